@@ -1,0 +1,77 @@
+// Installs and builds whatever is missing or out of date. It runs before anything is installed,
+// so it is plain JavaScript and imports only Node's own modules.
+import { execFileSync, execSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+/** @param {string} path @returns {string[]} */
+function filesIn(path) {
+  if (!existsSync(path) || path.endsWith("generated")) return [];
+  return statSync(path).isDirectory()
+    ? readdirSync(path)
+        .sort()
+        .flatMap((name) => filesIn(join(path, name)))
+    : [path];
+}
+
+/**
+ * Does `work` unless the file `stamp` shows that it was done for these very inputs.
+ * @param {string} stamp @param {string[]} inputs @param {string} doing @param {() => unknown} work
+ */
+async function unlessDone(stamp, inputs, doing, work) {
+  const hash = createHash("sha256");
+  for (const file of inputs.flatMap(filesIn)) hash.update(file).update(readFileSync(file));
+  const digest = hash.digest("hex");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  console.error(`${doing}…`);
+  await work();
+  writeFileSync(stamp, digest);
+}
+
+// Output goes to standard error, which keeps `npm pack --json` readable.
+const stdio = /** @type {const} */ (["ignore", 2, 2]);
+
+/** @param {string} script @param {string[]} args @param {Record<string, string>} env */
+const run = (script, args, env) =>
+  execFileSync(process.execPath, [join("node_modules", script), ...args], {
+    stdio: [...stdio],
+    env: { ...process.env, ...env },
+  });
+
+const LOCK = "package-lock.json";
+
+await unlessDone("node_modules/.installed", [LOCK], "Installing dependencies", () => {
+  // As `prepare`, this runs at the end of an install.
+  const installing = process.env.npm_lifecycle_event === "prepare" && existsSync("node_modules/next");
+  if (!installing) execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: [...stdio] });
+});
+
+await unlessDone(
+  "lib/store/sqlite/generated/.built",
+  [LOCK, "prisma/schema.prisma"],
+  "Generating the Prisma client",
+  () =>
+    // Generating needs no schema engine. Naming any file as one stops Prisma from downloading it.
+    run("prisma/build/index.js", ["generate", "--no-hints"], {
+      PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
+      CHECKPOINT_DISABLE: "1",
+    }),
+);
+
+await unlessDone(
+  "dist/.built",
+  [LOCK, "package.json", "scripts", "prisma", "lib", "collector", "cli", "demo"],
+  "Building the collector",
+  async () => (await import("./bundle.js")).bundle(),
+);
+
+if (!process.argv.includes("--no-dashboard")) {
+  await unlessDone(".next/.built", [LOCK, "next.config.js", "lib", "app", "components"], "Building the dashboard", () =>
+    // A Turbopack build links to node_modules, and so cannot be packed.
+    run("next/dist/bin/next", ["build", "--webpack"], { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" }),
+  );
+}

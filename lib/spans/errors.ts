@@ -1,0 +1,31 @@
+/** The input as a whole cannot be read. */
+export class UndecodableError extends Error {}
+
+/** One span is unusable; its neighbours are not affected. */
+export class BadSpanError extends Error {}
+
+const CAUSES_KEPT = 5;
+
+/** Counts the spans left out of a batch, and keeps the first few causes. */
+export class Rejections {
+  count = 0;
+  readonly causes: string[] = [];
+
+  /** Gives what `read` gives, or records the span as rejected and gives undefined. */
+  guard<T>(name: unknown, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof BadSpanError)) throw error;
+      this.count++;
+      const span = typeof name === "string" && name ? `span ${JSON.stringify(name.slice(0, 80))}` : "a span";
+      if (this.causes.length < CAUSES_KEPT) this.causes.push(`${span}: ${error.message}`);
+      return undefined;
+    }
+  }
+
+  get message(): string {
+    const more = this.count - this.causes.length;
+    return [...this.causes, ...(more ? [`and ${more} more`] : [])].join("; ");
+  }
+}

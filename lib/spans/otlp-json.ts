@@ -1,0 +1,196 @@
+import { BadSpanError, type Rejections, UndecodableError } from "./errors";
+import { MAX_NESTING } from "./inspect";
+import {
+  type Int64,
+  int64Of,
+  type OtlpAttribute,
+  type OtlpLink,
+  type OtlpRequest,
+  type OtlpResource,
+  type OtlpResourceSpans,
+  type OtlpScopeSpans,
+  type OtlpSpan,
+  type OtlpValue,
+} from "./protobuf";
+import { SPAN_KINDS } from "./span";
+
+type Json = Record<string, unknown>;
+
+// JSON.parse rounds integers beyond 2^53, so they are quoted first. Inside a string the key's closing
+// quote would follow a backslash, which is why this cannot match there.
+const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue)"\s*:\s*)(-?\d{16,})(?=\s*[,}])/g;
+const HEX = /^(?:[0-9a-f]{2})+$/i;
+const BASE64 = /^[\w+/-]+={0,2}$/;
+const INTEGER = /^-?\d{1,20}$/;
+const KINDS = ["unspecified", ...SPAN_KINDS];
+const STATUS_CODES = ["unset", "ok", "error"];
+
+const wrong = (what: string, expected: string): BadSpanError => new BadSpanError(`${what} must be ${expected}`);
+
+function objectOf(value: unknown, what: string): Json {
+  if (value === undefined || value === null) return {};
+  if (typeof value !== "object" || Array.isArray(value)) throw wrong(what, "an object");
+  return value as Json;
+}
+
+function listOf(value: unknown, what: string): unknown[] {
+  if (value === undefined || value === null) return [];
+  if (!Array.isArray(value)) throw wrong(what, "an array");
+  return value;
+}
+
+function textOf(value: unknown, what: string): string {
+  if (typeof value === "object" && value !== null) throw wrong(what, "a string");
+  return String(value ?? "");
+}
+
+const countOf = (value: unknown): number | undefined => Number(value) || undefined;
+
+function integerOf(value: unknown, what: string): Int64 {
+  const sent = value ?? 0;
+  if (Number.isInteger(sent) || (typeof sent === "string" && INTEGER.test(sent))) {
+    const exact = BigInt(sent as string | number);
+    if (exact >= -(2n ** 63n) && exact < 2n ** 64n) return int64Of(exact);
+  }
+  const { low, high } = sent as Json;
+  if (Number.isInteger(low) && Number.isInteger(high)) return { low: low as number, high: high as number };
+  throw wrong(what, "a 64-bit integer");
+}
+
+function enumOf(value: unknown, names: readonly string[], what: string): number {
+  const number = Number(value ?? 0);
+  if (Number.isInteger(number)) return number;
+  const index = names.indexOf(textOf(value, what).toLowerCase().split("_").at(-1) as string);
+  if (index < 0) throw wrong(what, `a number, or one of ${names.join(", ")}`);
+  return index;
+}
+
+/** Ids should be hex, but some senders write base64. Their length is checked with everyone else's, in `repair`. */
+function idOf(value: unknown, what: string): Uint8Array {
+  const text = textOf(value, what);
+  if (text === "" || HEX.test(text)) return Buffer.from(text, "hex");
+  if (BASE64.test(text)) return Buffer.from(text, "base64");
+  throw new BadSpanError(`invalid ${what}: it is neither hex nor base64`);
+}
+
+function anyValueOf(sent: unknown, depth: number): OtlpValue {
+  if (depth > MAX_NESTING) throw new BadSpanError(`an attribute is nested more than ${MAX_NESTING} deep`);
+  const json = objectOf(sent, "an attribute's value");
+  const text = json.stringValue ?? json.string_value;
+  if (text != null) return { stringValue: textOf(text, "stringValue") };
+  const integer = json.intValue ?? json.int_value;
+  if (integer != null) {
+    // OpenTelemetry JS writes every whole number as intValue, however large.
+    const fits = typeof integer !== "number" || Number.isSafeInteger(integer);
+    return fits ? { intValue: integerOf(integer, "intValue") } : { doubleValue: integer };
+  }
+  const flag = json.boolValue ?? json.bool_value;
+  if (flag != null) return { boolValue: flag === true || flag === "true" };
+  const double = json.doubleValue ?? json.double_value;
+  if (double != null) return { doubleValue: Number(textOf(double, "doubleValue")) };
+  const bytes = json.bytesValue ?? json.bytes_value;
+  if (bytes != null) return { bytesValue: Buffer.from(textOf(bytes, "bytesValue"), "base64") };
+  const array = json.arrayValue ?? json.array_value;
+  if (array != null) {
+    const values = listOf(objectOf(array, "arrayValue").values, "arrayValue.values");
+    return { arrayValue: { values: values.map((value) => anyValueOf(value, depth + 1)) } };
+  }
+  const list = json.kvlistValue ?? json.kvlist_value;
+  return list == null ? {} : { kvlistValue: { values: attributesOf(objectOf(list, "kvlistValue").values, depth + 1) } };
+}
+
+function attributesOf(sent: unknown, depth = 0): OtlpAttribute[] {
+  return listOf(sent, "attributes").map((attribute) => {
+    const { key, value } = objectOf(attribute, "an attribute");
+    return { key: textOf(key, "an attribute's key"), value: anyValueOf(value, depth) };
+  });
+}
+
+const attributed = (json: Json): OtlpResource => ({
+  attributes: attributesOf(json.attributes),
+  droppedAttributesCount: countOf(json.droppedAttributesCount ?? json.dropped_attributes_count),
+});
+
+const linkOf = (json: Json): OtlpLink => ({
+  traceId: idOf(json.traceId ?? json.trace_id, "trace id"),
+  spanId: idOf(json.spanId ?? json.span_id, "span id"),
+  traceState: textOf(json.traceState ?? json.trace_state, "traceState") || undefined,
+  flags: countOf(json.flags),
+  ...attributed(json),
+});
+
+function spanOf(json: Json): OtlpSpan {
+  const status = objectOf(json.status, "status");
+  return Object.assign(linkOf(json), {
+    parentSpanId: idOf(json.parentSpanId ?? json.parent_span_id, "parent span id"),
+    name: textOf(json.name, "name"),
+    kind: enumOf(json.kind, KINDS, "kind"),
+    startTimeUnixNano: integerOf(json.startTimeUnixNano ?? json.start_time_unix_nano, "the start time"),
+    endTimeUnixNano: integerOf(json.endTimeUnixNano ?? json.end_time_unix_nano, "the end time"),
+    events: listOf(json.events, "events").map((sent) => {
+      const event = objectOf(sent, "an event");
+      const timeUnixNano = integerOf(event.timeUnixNano ?? event.time_unix_nano, "an event's time");
+      return { timeUnixNano, name: textOf(event.name, "an event's name"), ...attributed(event) };
+    }),
+    droppedEventsCount: countOf(json.droppedEventsCount ?? json.dropped_events_count),
+    links: listOf(json.links, "links").map((link) => linkOf(objectOf(link, "a link"))),
+    droppedLinksCount: countOf(json.droppedLinksCount ?? json.dropped_links_count),
+    status: {
+      code: enumOf(status.code, STATUS_CODES, "the status code"),
+      message: textOf(status.message, "the status message") || undefined,
+    },
+  });
+}
+
+function scopeSpansOf(json: Json, rejections: Rejections): OtlpScopeSpans {
+  const scope = objectOf(json.scope ?? json.instrumentationLibrary ?? json.instrumentation_library, "scope");
+  return {
+    scope: {
+      name: textOf(scope.name, "scope.name"),
+      version: textOf(scope.version, "scope.version"),
+      ...attributed(scope),
+    },
+    spans: listOf(json.spans, "spans").flatMap(
+      (span) => rejections.guard((span as Json | null)?.name, () => spanOf(objectOf(span, "a span"))) ?? [],
+    ),
+    schemaUrl: textOf(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
+  };
+}
+
+function resourceSpansOf(json: Json, rejections: Rejections): OtlpResourceSpans {
+  const scopes = [
+    json.scopeSpans,
+    json.scope_spans,
+    json.instrumentationLibrarySpans,
+    json.instrumentation_library_spans,
+  ];
+  return {
+    resource: attributed(objectOf(json.resource, "resource")),
+    scopeSpans: scopes
+      .flatMap((list) => listOf(list, "scopeSpans"))
+      .map((scope) => scopeSpansOf(objectOf(scope, "scopeSpans"), rejections)),
+    schemaUrl: textOf(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
+  };
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.replace(LONG_INTEGER, '$1"$2"'));
+  } catch (error) {
+    // The parser's message can quote the input, which has not been masked yet.
+    const where = /at position \d+/.exec((error as Error).message)?.[0];
+    throw new UndecodableError(`not valid JSON${where ? ` ${where}` : ""}`);
+  }
+}
+
+/** Reads OTLP/JSON, and the departures from it that real senders make. */
+export function requestOfJson(sent: unknown, rejections: Rejections): OtlpRequest {
+  try {
+    if (sent === null) throw wrong("the request", "an object");
+    const json = objectOf(sent, "the request");
+    const resources = listOf(json.resourceSpans ?? json.resource_spans, "resourceSpans");
+    return { resourceSpans: resources.map((item) => resourceSpansOf(objectOf(item, "resourceSpans"), rejections)) };
+  } catch (error) {
+    throw error instanceof BadSpanError ? new UndecodableError(`not an OTLP JSON request: ${error.message}`) : error;
+  }
+}

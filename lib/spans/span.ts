@@ -1,0 +1,94 @@
+import {
+  type OtlpAttribute,
+  type OtlpResource,
+  type OtlpScope,
+  type OtlpSpan,
+  type OtlpValue,
+  unsignedOf,
+} from "./protobuf";
+
+export const SPAN_KINDS = ["internal", "server", "client", "producer", "consumer"] as const;
+export type SpanKind = (typeof SPAN_KINDS)[number];
+
+export type Scalar = string | number | boolean;
+export type Value = Scalar | null | Value[] | { [key: string]: Value };
+export type Attributes = Record<string, Value>;
+
+/** A whole span, whatever format it came in. Ids are lower-case hex, and times are nanoseconds in decimal. */
+export interface Span {
+  traceId: string;
+  spanId: string;
+  parentSpanId: string | null;
+  traceState: string;
+  name: string;
+  kind: SpanKind;
+  startTimeUnixNano: string;
+  endTimeUnixNano: string;
+  status: "unset" | "ok" | "error";
+  statusMessage: string;
+  attributes: Attributes;
+  events: { name: string; timeUnixNano: string; attributes: Attributes }[];
+  links: { traceId: string; spanId: string; attributes: Attributes }[];
+  resource: Attributes;
+  scope: { name: string; version: string; attributes: Attributes };
+}
+
+export const hexOf = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
+
+/** An integer too large for a number comes back as its decimal text, and bytes as hex. */
+export function plainValueOf(value: OtlpValue | null | undefined): Value {
+  // Decoded messages inherit a default for every field, so only an own property was really sent.
+  const sent = <K extends keyof OtlpValue>(key: K): OtlpValue[K] =>
+    value && Object.hasOwn(value, key) ? value[key] : undefined;
+  const integer = sent("intValue");
+  if (integer) {
+    const exact = BigInt.asIntN(64, unsignedOf(integer));
+    return Number.isSafeInteger(Number(exact)) ? Number(exact) : String(exact);
+  }
+  const bytes = sent("bytesValue");
+  const list = sent("kvlistValue");
+  return (
+    sent("stringValue") ??
+    sent("boolValue") ??
+    sent("doubleValue") ??
+    sent("arrayValue")?.values.map(plainValueOf) ??
+    (list ? attributesOf(list.values) : bytes ? hexOf(bytes) : null)
+  );
+}
+
+/** The one value that an attribute stands for: captured headers are arrays. Empty text is no value. */
+export function scalarOf(value: Value | undefined): Scalar | undefined {
+  if (Array.isArray(value)) return scalarOf(value[0]);
+  return typeof value === "object" || value === "" ? undefined : value;
+}
+
+const attributesOf = (attributes: OtlpAttribute[] = []): Attributes =>
+  Object.fromEntries(attributes.map(({ key, value }) => [key, plainValueOf(value)]));
+
+export function spanOf(span: OtlpSpan, resource?: OtlpResource | null, scope?: OtlpScope | null): Span {
+  return {
+    traceId: hexOf(span.traceId),
+    spanId: hexOf(span.spanId),
+    parentSpanId: span.parentSpanId?.length ? hexOf(span.parentSpanId) : null,
+    traceState: span.traceState ?? "",
+    name: span.name,
+    kind: SPAN_KINDS[span.kind - 1] ?? "internal",
+    startTimeUnixNano: String(unsignedOf(span.startTimeUnixNano)),
+    endTimeUnixNano: String(unsignedOf(span.endTimeUnixNano)),
+    status: (["unset", "ok", "error"] as const)[span.status?.code ?? 0] ?? "unset",
+    statusMessage: span.status?.message ?? "",
+    attributes: attributesOf(span.attributes),
+    events: span.events.map((event) => ({
+      name: event.name,
+      timeUnixNano: String(unsignedOf(event.timeUnixNano)),
+      attributes: attributesOf(event.attributes),
+    })),
+    links: span.links.map((link) => ({
+      traceId: hexOf(link.traceId),
+      spanId: hexOf(link.spanId),
+      attributes: attributesOf(link.attributes),
+    })),
+    resource: attributesOf(resource?.attributes),
+    scope: { name: scope?.name ?? "", version: scope?.version ?? "", attributes: attributesOf(scope?.attributes) },
+  };
+}

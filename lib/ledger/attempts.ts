@@ -1,0 +1,195 @@
+import { earlier, type Fact, isMarked } from "./fact";
+import { type Layer, layerOf } from "./layer";
+import type { AttemptOutcome } from "./outcomes";
+import { isWrapper, type Side } from "./sides";
+import type { Step } from "./steps";
+
+export interface Attempt {
+  /** Outermost first: any marked span around the call, the call, and the receiving side. Never empty. */
+  sides: Side[];
+  outer: Side;
+  /** The innermost side that is not the receiving one. */
+  caller: Side | undefined;
+  receiver: Side | undefined;
+  /** An unmarked INTERNAL entry with attempts beneath it. It has an outcome, but is not counted. */
+  wrapper: boolean;
+  layer: Layer;
+  request: number;
+  rpc: boolean;
+  parent: Attempt | undefined;
+  /** Earliest first. */
+  children: Attempt[];
+  /** Set on the tries that something between a caller and its callee made before this last one. */
+  resentAs: Attempt | undefined;
+  /** Set by `markEntries`. */
+  entry: boolean;
+  /** Set by `judgeAttempt`. */
+  outcome: AttemptOutcome;
+  /** Set by `groupSteps`, as is `previous`: the attempt that this one's own caller was retrying. */
+  step: Step;
+  previous: Attempt | undefined;
+}
+
+/** What sends inherit from the CLIENT span that was looked through to reach them. */
+interface Inherited {
+  callee: string | null;
+  request: number;
+  rpc: boolean;
+}
+
+const NOTHING: Inherited = { callee: null, request: 0, rpc: false };
+const REQUEST_RANGE = 2 ** 48;
+
+const kindOf = ({ fact }: Side): Fact["shape"]["kind"] => fact.shape.kind;
+const isServer = (side: Side): boolean => kindOf(side) === "server";
+const isSend = (side: Side): boolean => kindOf(side) === "client" || kindOf(side) === "internal";
+
+/** The kind of the span that makes the call, or of the only side there is. */
+export const attemptKindOf = (attempt: Attempt): Fact["shape"]["kind"] => kindOf(attempt.caller ?? attempt.outer);
+
+/** The first value that one of the attempt's sides gives, outermost first. */
+export function stated<T>({ sides }: Attempt, read: (fact: Fact) => T | null | undefined): T | undefined {
+  for (const { fact } of sides) {
+    const value = read(fact);
+    if (value != null) return value;
+  }
+  return undefined;
+}
+
+/** A marked span around exactly one unmarked call is that call. */
+function soleCall(side: Side): Side | undefined {
+  const [only] = side.beneath;
+  if (!only || side.beneath.length > 1 || !isSend(side) || !isMarked(side.fact) || isMarked(only.fact))
+    return undefined;
+  return kindOf(only) === "client" || kindOf(only) === "producer" ? only : undefined;
+}
+
+const holdsSends = (side: Side): boolean =>
+  kindOf(side) === "client" && side.beneath.some(isSend) && !side.beneath.some(isServer);
+
+function inherit(outer: Inherited, { fact }: Side): Inherited {
+  const { callee, rpc } = fact.shape;
+  return {
+    callee: outer.callee ?? callee,
+    request: (outer.request * 3 + fact.request) % REQUEST_RANGE,
+    rpc: outer.rpc || rpc,
+  };
+}
+
+class Builder {
+  readonly all: Attempt[] = [];
+  readonly roots: Attempt[] = [];
+  readonly #waiting: { side: Side; parent: Attempt | undefined; inherited: Inherited }[] = [];
+
+  build(outermost: Side[]): void {
+    this.#queue(outermost, undefined);
+    for (const { side, parent, inherited } of this.#waiting) this.#place(side, parent, inherited);
+  }
+
+  #queue(sides: Side[], parent: Attempt | undefined, inherited = NOTHING): void {
+    for (const side of sides) this.#waiting.push({ side, parent, inherited });
+  }
+
+  #place(outer: Side, parent: Attempt | undefined, fromAbove: Inherited): void {
+    const { shape, request } = outer.fact;
+    if (shape.kind === "server" || shape.kind === "consumer" || isWrapper(outer.fact)) {
+      const receiver = shape.kind === "internal" ? undefined : outer;
+      const attempt = this.#add(
+        [outer],
+        receiver ? undefined : outer,
+        receiver,
+        shape.ownLayer,
+        request,
+        shape.rpc,
+        parent,
+      );
+      attempt.wrapper = !receiver && outer.beneath.length > 0;
+      this.#queue(outer.beneath, attempt);
+      return;
+    }
+
+    const sides = [outer];
+    let inherited = fromAbove;
+    let caller = soleCall(outer) ?? outer;
+    if (caller !== outer) {
+      sides.push(caller);
+      if (shape.kind === "client") inherited = inherit(inherited, outer);
+    }
+    // Marks are about the whole call, so a marked span stays with its one send however many CLIENT spans nest.
+    while (
+      caller !== outer &&
+      holdsSends(caller) &&
+      caller.beneath.length === 1 &&
+      !isMarked((caller.beneath[0] as Side).fact)
+    ) {
+      inherited = inherit(inherited, caller);
+      caller = caller.beneath[0] as Side;
+      sides.push(caller);
+    }
+    if (holdsSends(caller)) {
+      for (const send of caller.beneath) if (!parent) send.orphan = outer.orphan;
+      this.#queue(caller.beneath, parent, inherit(inherited, caller));
+    } else this.#call(sides, caller, parent, inherited);
+  }
+
+  #call(sides: Side[], caller: Side, parent: Attempt | undefined, inherited: Inherited): void {
+    const { shape } = caller.fact;
+    const callee = inherited.callee ?? shape.callee ?? (sides[0] as Side).fact.shape.callee;
+    const layer = callee === shape.callee ? shape.callingLayer : layerOf(shape.service, callee as string);
+    const { request, rpc } =
+      inherited === NOTHING ? { request: caller.fact.request, rpc: shape.rpc } : inherit(inherited, caller);
+    const servers = shape.kind === "producer" ? [] : caller.beneath.filter(isServer);
+    const receiver = servers.pop();
+    if (receiver) sides.push(receiver);
+
+    const attempt = this.#add(sides, caller, receiver, layer, request, rpc, parent);
+    this.#queue(receiver ? caller.beneath.filter((side) => !isServer(side)) : caller.beneath, attempt);
+    if (receiver) this.#queue(receiver.beneath, attempt);
+    for (const server of servers) {
+      const resent = this.#add([server], undefined, server, layer, request, rpc, parent);
+      resent.resentAs = attempt;
+      this.#queue(server.beneath, resent);
+    }
+  }
+
+  #add(
+    sides: Side[],
+    caller: Side | undefined,
+    receiver: Side | undefined,
+    layer: Layer,
+    request: number,
+    rpc: boolean,
+    parent: Attempt | undefined,
+  ): Attempt {
+    const attempt: Attempt = {
+      sides,
+      outer: sides[0] as Side,
+      caller,
+      receiver,
+      wrapper: false,
+      layer,
+      request,
+      rpc,
+      parent,
+      children: [],
+      resentAs: undefined,
+      entry: false,
+      outcome: "failed",
+      step: undefined as unknown as Step,
+      previous: undefined,
+    };
+    this.all.push(attempt);
+    (parent?.children ?? this.roots).push(attempt);
+    return attempt;
+  }
+}
+
+export const earlierAttempt = (a: Attempt, b: Attempt): number => earlier(a.outer.fact, b.outer.fact);
+
+/** Joins the spans of each attempt. `all` has every attempt and wrapper after its parent. */
+export function attemptsOf(outermost: Side[]): { all: Attempt[]; roots: Attempt[] } {
+  const builder = new Builder();
+  builder.build(outermost);
+  for (const { children } of builder.all) if (children.length > 1) children.sort(earlierAttempt);
+  return { all: builder.all, roots: builder.roots.sort(earlierAttempt) };
+}

@@ -1,0 +1,39 @@
+import { type Attempt, attemptKindOf, earlierAttempt } from "./attempts";
+import type { Side } from "./sides";
+
+export const isConsumer = (attempt: Attempt): boolean => attemptKindOf(attempt) === "consumer";
+export const isProducer = (attempt: Attempt): boolean => attemptKindOf(attempt) === "producer";
+
+export function isAsynchronous(sides: Side[], roots: Attempt[]): boolean {
+  const onlyProduces = (root: Attempt): boolean =>
+    isProducer(root) || (root.wrapper && root.children.every(isProducer));
+  return sides.some(({ fact }) => fact.shape.async) || roots.some(onlyProduces);
+}
+
+/** Sets `entry`, and gives the entries earliest first. */
+export function markEntries(all: Attempt[], roots: Attempt[], async: boolean): Attempt[] {
+  const entries = async
+    ? all.filter((attempt) => !attempt.parent || isConsumer(attempt)).sort(earlierAttempt)
+    : roots.every(isConsumer)
+      ? roots
+      : roots.filter((root) => !isConsumer(root));
+  for (const attempt of entries) attempt.entry = true;
+  return entries;
+}
+
+/** Sets every side's deadline, and gives the latest that the operation states outside background work. */
+export function applyDeadlines(sides: Side[], attempts: Attempt[]): number | undefined {
+  for (const attempt of attempts) if (isConsumer(attempt) && !attempt.entry) attempt.outer.background = true;
+
+  let latest: number | undefined;
+  for (const side of sides) {
+    const { parent } = side;
+    const own = side.fact.tags.deadline;
+    if (side.background) side.deadline = own;
+    else if (parent) side.deadline = own ?? parent.deadline;
+    side.background ||= parent?.background ?? false;
+    if (!side.background && side.deadline !== undefined) latest = Math.max(latest ?? 0, side.deadline);
+  }
+  for (const side of sides) if (!side.background) side.deadline ??= latest;
+  return latest;
+}

@@ -1,0 +1,7 @@
+import type { Library } from "./library";
+
+export const dotnet: Library = {
+  name: ".NET: HttpClient",
+  unsent: [{ types: ["name_resolution_error", "connection_error", "secure_connection_error"] }],
+  gaveUp: [{ types: ["TaskCanceledException", "OperationCanceledException", "response_ended"] }],
+};

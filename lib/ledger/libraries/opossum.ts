@@ -1,0 +1,6 @@
+import type { Library } from "./library";
+
+export const opossum: Library = {
+  name: "opossum",
+  refused: [{ types: ["EOPENBREAKER", "ESEMLOCKED"] }, { message: /^Breaker is open$/ }],
+};

@@ -1,0 +1,190 @@
+import { type Attempt, stated } from "./attempts";
+import { isConsumer, isProducer } from "./entries";
+import { earlier } from "./fact";
+import { isAdmitted, type OperationOutcome, type StatedOutcome } from "./outcomes";
+import type { Side } from "./sides";
+import type { Step } from "./steps";
+
+/** An operator's verdict on an operation, made at `at` (epoch microseconds). */
+export interface Resolution {
+  outcome: StatedOutcome;
+  at: number;
+}
+
+export interface Evidence {
+  sides: Side[];
+  attempts: Attempt[];
+  entries: Attempt[];
+  steps: Step[];
+  async: boolean;
+  deadline: number | undefined;
+  resolution: Resolution | undefined;
+}
+
+/** Which rule decided the outcome. */
+export type Reason =
+  | "stated"
+  | "resolved"
+  | "inTime"
+  | "pastDeadline"
+  | "callerLeft"
+  | "unknownEffect"
+  | "droppedExpired"
+  | "expiredInQueue"
+  | "endedPastDeadline"
+  | "queued"
+  | "neverAdmitted"
+  | "noSuccess";
+
+export interface Verdict {
+  outcome: OperationOutcome;
+  reason: Reason;
+  /** When a useful operation completed. */
+  usefulAt?: number;
+  /** When the outcome will change with no new span. */
+  expiresAt?: number;
+}
+
+const succeeded = ({ outcome }: Attempt): boolean => outcome === "succeeded";
+const abandoned = ({ outcome }: Attempt): boolean => outcome === "abandoned";
+const inTime = ({ fact, deadline }: Side): boolean => deadline === undefined || fact.end <= deadline;
+const timely = (attempt: Attempt): boolean => succeeded(attempt) && inTime(attempt.outer);
+const endOf = ({ outer }: Attempt): number => outer.fact.end;
+const lastEnded = (attempts: Attempt[]): Attempt | undefined =>
+  attempts.reduce<Attempt | undefined>((last, next) => (last && endOf(last) > endOf(next) ? last : next), undefined);
+
+export const isFallback = (attempt: Attempt): boolean =>
+  stated(attempt, ({ shape }) => shape.attemptKind) === "fallback";
+
+/** The entries that must succeed. Being accepted by a queue does not complete an asynchronous operation. */
+const decisive = ({ entries, async }: Evidence): Attempt[] => (async ? entries.filter(isConsumer) : entries);
+
+/** When the last of their steps first had an attempt that `counts`; Infinity if one never had, or there is none. */
+function completion(entries: Attempt[], counts: (attempt: Attempt) => boolean): number {
+  const firsts = new Map<Step, number>();
+  for (const entry of entries) {
+    firsts.set(entry.step, Math.min(firsts.get(entry.step) ?? Infinity, counts(entry) ? endOf(entry) : Infinity));
+  }
+  let last = firsts.size ? 0 : Infinity;
+  for (const first of firsts.values()) last = Math.max(last, first);
+  return last;
+}
+
+/** A fallback entry is enough by itself, and is not needed when the others succeed. */
+function completedAt(
+  evidence: Evidence,
+  counts: (attempt: Attempt) => boolean,
+): { itself: number; byFallback: number } {
+  const itself = completion(
+    decisive(evidence).filter((entry) => !isFallback(entry)),
+    counts,
+  );
+  const fallbacks = evidence.entries.filter((entry) => isFallback(entry) && counts(entry));
+  return { itself, byFallback: fallbacks.reduce((first, entry) => Math.min(first, endOf(entry)), Infinity) };
+}
+
+function firstCompletion(evidence: Evidence, counts: (attempt: Attempt) => boolean): number | undefined {
+  const { itself, byFallback } = completedAt(evidence, counts);
+  const at = Math.min(itself, byFallback);
+  return at === Infinity ? undefined : at;
+}
+
+/** A useful operation needed a fallback if its entries did, or if one succeeded on the way to their success. */
+export function neededFallback(evidence: Evidence): boolean {
+  if (!evidence.attempts.some(isFallback)) return false;
+  const { itself, byFallback } = completedAt(evidence, timely);
+  if (byFallback < itself) return true;
+  const contributing = new Set<Attempt>();
+  for (const attempt of evidence.attempts) {
+    const onTheWay = attempt.entry || (attempt.parent && contributing.has(attempt.parent));
+    if (onTheWay && succeeded(attempt) && !attempt.outer.background) contributing.add(attempt);
+  }
+  return [...contributing].some((attempt) => !attempt.entry && isFallback(attempt));
+}
+
+function statedVerdict(evidence: Evidence): Verdict | undefined {
+  const { resolution, entries, deadline } = evidence;
+  let side: Side | undefined;
+  for (const next of evidence.sides) {
+    if (next.fact.shape.statedOutcome === null) continue;
+    if (!side || (next.fact.end - side.fact.end || earlier(next.fact, side.fact)) > 0) side = next;
+  }
+  const claim =
+    resolution && resolution.at >= (side?.fact.end ?? 0)
+      ? { ...resolution, deadline, reason: "resolved" as const }
+      : side && {
+          outcome: side.fact.shape.statedOutcome as StatedOutcome,
+          at: side.fact.end,
+          deadline: side.deadline,
+          reason: "stated" as const,
+        };
+  if (!claim || entries.some((entry) => succeeded(entry) && entry.outer.fact.start > claim.at)) return undefined;
+
+  const { outcome, reason, at } = claim;
+  if (outcome !== "completed") return { outcome: outcome === "dead_lettered" ? "deadLettered" : outcome, reason };
+  if (claim.deadline !== undefined && at > claim.deadline) return { outcome: "late", reason };
+  // An operator confirms an effect long after it happened.
+  const happenedAt = reason === "resolved" ? (lastEnded(entries)?.outer.fact.end ?? at) : at;
+  return { outcome: "useful", reason, usefulAt: firstCompletion(evidence, timely) ?? happenedAt };
+}
+
+/** The wrapper failed, yet everything that it called got done, some of it after the caller had left. */
+function finishedUnseen({ step }: Attempt): boolean {
+  const beneath = new Set(step.attempts.flatMap((wrapper) => wrapper.children.map((child) => child.step)));
+  const unseen = [...beneath].filter(({ attempts }) => !attempts.some(succeeded));
+  return unseen.length > 0 && unseen.every(({ attempts }) => attempts.some(abandoned));
+}
+
+function lateVerdict(evidence: Evidence): Verdict | undefined {
+  if (firstCompletion(evidence, succeeded) !== undefined) return { outcome: "late", reason: "pastDeadline" };
+  const judged = new Map<Step, boolean>();
+  const gotDone = (entry: Attempt): boolean => {
+    if (!entry.wrapper || succeeded(entry)) return succeeded(entry) || abandoned(entry);
+    if (!judged.has(entry.step)) judged.set(entry.step, finishedUnseen(entry));
+    return judged.get(entry.step) as boolean;
+  };
+  return firstCompletion(evidence, gotDone) === undefined ? undefined : { outcome: "late", reason: "callerLeft" };
+}
+
+export function mayHaveUnknownEffect({ attempts }: Step): boolean {
+  const unknown = (attempt: Attempt): boolean => {
+    const method = stated(attempt, ({ shape }) => shape.method);
+    return (
+      (attempt.outcome === "uncertain" || abandoned(attempt)) &&
+      !attempt.wrapper &&
+      method !== "GET" &&
+      method !== "HEAD"
+    );
+  };
+  return attempts.some(unknown) && !attempts.some(succeeded);
+}
+
+function isQueued({ async, attempts, entries }: Evidence): boolean {
+  if (!async || attempts.some(isConsumer)) return false;
+  const producers = attempts.filter(isProducer);
+  return (producers.length ? producers : entries).some(succeeded);
+}
+
+/** The first rule that applies. `now` is epoch microseconds. */
+export function judgeOperation(evidence: Evidence, now: number): Verdict {
+  const { entries, steps, deadline } = evidence;
+  const claimed = statedVerdict(evidence);
+  if (claimed) return claimed;
+  const usefulAt = firstCompletion(evidence, timely);
+  if (usefulAt !== undefined) return { outcome: "useful", reason: "inTime", usefulAt };
+  const late = lateVerdict(evidence);
+  if (late) return late;
+  if (steps.some(mayHaveUnknownEffect)) return { outcome: "uncertain", reason: "unknownEffect" };
+
+  if (entries.some(({ outcome }) => outcome === "expired")) return { outcome: "expired", reason: "droppedExpired" };
+  const queued = isQueued(evidence);
+  if (queued && deadline !== undefined && now > deadline) return { outcome: "expired", reason: "expiredInQueue" };
+  const last = lastEnded(entries)?.outer;
+  if (last?.deadline !== undefined && last.fact.end >= last.deadline)
+    return { outcome: "expired", reason: "endedPastDeadline" };
+  if (queued) return { outcome: "pending", reason: "queued", expiresAt: deadline };
+
+  const tried = entries.flatMap((entry) => (entry.wrapper ? entry.children : entry));
+  if (!tried.some(({ outcome }) => isAdmitted(outcome))) return { outcome: "rejected", reason: "neverAdmitted" };
+  return { outcome: "failed", reason: "noSuccess" };
+}

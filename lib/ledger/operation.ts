@@ -1,0 +1,84 @@
+import type { Share } from "./assemble";
+import { judgeAttempt } from "./attempt-outcome";
+import { attemptsOf } from "./attempts";
+import { applyDeadlines, isAsynchronous, markEntries } from "./entries";
+import { earlier, type Fact } from "./fact";
+import type { OperationKey } from "./operation-key";
+import { type Evidence, judgeOperation, neededFallback, type Resolution, type Verdict } from "./operation-outcome";
+import { sidesOf } from "./sides";
+import { groupSteps } from "./steps";
+
+/** Everything that the ledger concludes about one operation. Times are epoch microseconds. */
+export interface Operation extends Evidence {
+  key: OperationKey;
+  name: string;
+  class: string | null;
+  tenant: string | null;
+  startedAt: number;
+  endedAt: number;
+  verdict: Verdict;
+  degraded: boolean;
+  conflict: boolean;
+}
+
+const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(held, next) < 0 ? held : next);
+
+/**
+ * Accounts for one operation from its share of each trace, in any order. It is undefined while its spans
+ * are only context: no attempt, and no stated outcome.
+ */
+export function operationOf(
+  shares: readonly Share[],
+  resolution: Resolution | undefined,
+  now: number,
+): Operation | undefined {
+  const { all: sides, outermost } = sidesOf(shares);
+  const key = shares[0]?.key;
+  if (!key || (outermost.length === 0 && !sides.some(({ fact }) => fact.shape.statedOutcome))) return undefined;
+
+  const { all: attempts, roots } = attemptsOf(outermost);
+  const async = isAsynchronous(sides, roots);
+  const entries = markEntries(attempts, roots, async);
+  const deadline = applyDeadlines(sides, attempts);
+  for (const attempt of attempts) attempt.outcome = judgeAttempt(attempt);
+  const steps = groupSteps(attempts, roots, key.identity === "explicit");
+
+  let first: Fact | undefined;
+  let named: Fact | undefined;
+  let classed: Fact | undefined;
+  let tenanted: Fact | undefined;
+  let fingerprint: string | undefined;
+  let conflict = false;
+  let endedAt = 0;
+  for (const { fact } of sides) {
+    first = earliest(first, fact);
+    if (fact.shape.operationName !== null) named = earliest(named, fact);
+    if (fact.shape.operationClass !== null) classed = earliest(classed, fact);
+    if (fact.tags.tenant !== undefined) tenanted = earliest(tenanted, fact);
+    fingerprint ??= fact.tags.fingerprint;
+    conflict ||= (fact.tags.fingerprint ?? fingerprint) !== fingerprint;
+    endedAt = Math.max(endedAt, fact.end);
+  }
+
+  const evidence: Evidence = { sides, attempts, entries, steps, async, deadline, resolution };
+  const verdict = judgeOperation(evidence, now);
+  const firstEntry = outermost.find((side) => !side.background)?.fact ?? (first as Fact);
+  return {
+    sides,
+    attempts,
+    entries,
+    steps,
+    async,
+    deadline,
+    resolution,
+    key,
+    name: named?.shape.operationName ?? firstEntry.shape.name,
+    class: classed?.shape.operationClass ?? null,
+    tenant: tenanted?.tags.tenant ?? null,
+    startedAt: (first as Fact).start,
+    endedAt,
+    verdict,
+    degraded: verdict.outcome === "useful" && neededFallback(evidence),
+    conflict,
+  };
+}

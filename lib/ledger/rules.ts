@@ -1,0 +1,20 @@
+import type { Mapping } from "./vocabulary";
+import type { Rate } from "./work";
+
+/** Raise this with any change to a counting rule, or to how facts, accounts or cells are stored. */
+const EDITION = 1;
+
+/** The part of the configuration that the ledger depends on. */
+export interface Rules {
+  mapping: Mapping;
+  rates: Rate[];
+}
+
+export const DEFAULT_RULES: Rules = { mapping: {}, rates: [] };
+
+/** Differs whenever the same spans could be counted differently. */
+export const fingerprintOf = ({ mapping, rates }: Rules): string =>
+  JSON.stringify([EDITION, Object.entries(mapping).sort(), rates]);
+
+/** Far above real use. Spans that would take a trace or an operation past it are stored, reported and not counted. */
+export const MAX_SPANS = 500_000;

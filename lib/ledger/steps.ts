@@ -1,0 +1,165 @@
+import { type Attempt, earlierAttempt, stated } from "./attempts";
+import { isConsumer, isProducer } from "./entries";
+import { outerNameOf, Siblings, saysItRepeats } from "./siblings";
+import type { Side } from "./sides";
+
+/** One call that the operation needed. */
+export interface Step {
+  index: number;
+  /** Earliest first. An entry step may hold wrappers. */
+  attempts: Attempt[];
+  /** The steps directly beneath its attempts, by call, in the order in which one attempt makes them. */
+  beneath: LineUp | undefined;
+}
+
+type LineUp = Map<number, Step[]>;
+
+/** One caller's calls: what it is retrying, and how many steps it has opened for each call. */
+interface Caller {
+  siblings: Siblings | undefined;
+  opened: Map<number, number>;
+}
+
+const callOf = ({ request, layer }: Attempt): number => request + layer.hash;
+const entryCallOf = ({ fact }: Side, request = fact.request): number => request + fact.shape.ownLayer.hash;
+const mayRetry = (attempt: Attempt): boolean => attempt.outcome !== "succeeded" || saysItRepeats(attempt);
+
+class Grouping {
+  readonly steps: Step[] = [];
+  /** Steps that are found by a key of their own, wherever their attempts are: named ones and consumers'. */
+  #keyed: Map<string, Step> | undefined;
+  #messages: Map<Attempt, Map<string | undefined, number>> | undefined;
+
+  constructor(private readonly explicit: boolean) {}
+
+  entries(roots: Attempt[]): void {
+    const lineUp: LineUp = new Map();
+    const orphans = new Map<string, Caller>();
+    const byName = new Map<string, Step>();
+    // A SERVER whose calling side was lost is still the same call as one whose calling side arrived.
+    const callers = new Map<number, number>();
+    for (const { caller, receiver, outer, request } of roots) {
+      if (caller && receiver) callers.set(entryCallOf(receiver), entryCallOf(outer, request));
+    }
+
+    for (const entry of roots) {
+      if (this.#placeAnywhere(entry)) continue;
+      const own = entryCallOf(entry.outer, entry.request);
+      const call = entry.caller ? own : (callers.get(own) ?? own);
+      const name = roots.length > 1 ? outerNameOf(entry) : "";
+      const failedOver =
+        saysItRepeats(entry) && !lineUp.has(call) && !this.#nameOf(entry) ? byName.get(name) : undefined;
+      if (entry.caller && entry.outer.orphan) {
+        const { traceId, parentId } = entry.outer.fact;
+        const caller = orphans.get(traceId + parentId) ?? { siblings: new Siblings(), opened: new Map() };
+        orphans.set(traceId + parentId, caller);
+        this.#place(entry, call, caller, lineUp);
+      } else this.#rejoin(entry, this.#named(entry) ?? failedOver ?? this.#linedUp(lineUp, call, 0));
+      byName.set(name, entry.step);
+    }
+    this.#placeResent(roots);
+  }
+
+  children({ children, step }: Attempt): void {
+    const caller: Caller = {
+      siblings: children.length > 1 && children.some(mayRetry) ? new Siblings() : undefined,
+      opened: new Map(),
+    };
+    step.beneath ??= new Map();
+    for (const child of children)
+      if (!this.#placeAnywhere(child)) this.#place(child, callOf(child), caller, step.beneath);
+    this.#placeResent(children);
+  }
+
+  /** Places a delivery, whose step does not depend on its siblings. A resent attempt waits for its last try. */
+  #placeAnywhere(attempt: Attempt): boolean {
+    if (!isConsumer(attempt)) return attempt.resentAs !== undefined;
+    this.#keyed ??= new Map();
+    const key = `delivery ${callOf(attempt)} ${this.#messageOf(attempt)}`;
+    const name = `latest ${outerNameOf(attempt)}`;
+    const repeated = saysItRepeats(attempt) && !attempt.outer.fact.shape.group ? this.#keyed.get(name) : undefined;
+    this.#rejoin(attempt, this.#named(attempt) ?? this.#keyed.get(key) ?? repeated ?? this.#open());
+    this.#keyed.set(key, attempt.step).set(name, attempt.step);
+    return true;
+  }
+
+  #messageOf({ entry, outer, parent }: Attempt): string {
+    if (entry && outer.fact.tags.operationId !== undefined) return "";
+    const { messageId } = outer;
+    if (!parent || !isProducer(parent) || (messageId !== undefined && !(entry && this.explicit)))
+      return `id ${messageId}`;
+    // A message that is published again gets a new id, so here it is known by the step that published it.
+    this.#messages ??= new Map();
+    const order = this.#messages.get(parent) ?? new Map<string | undefined, number>();
+    this.#messages.set(parent, order.set(messageId, order.get(messageId) ?? order.size));
+    return `step ${parent.step.index} ${order.get(messageId)}`;
+  }
+
+  #place(attempt: Attempt, call: number, { siblings, opened }: Caller, lineUp: LineUp): void {
+    const retried = siblings?.add(attempt, call);
+    let step = this.#named(attempt) ?? retried?.step;
+    if (!step) {
+      const order = opened.get(call) ?? 0;
+      opened.set(call, order + 1);
+      step = this.#linedUp(lineUp, call, order);
+    }
+    const before = step.attempts.at(-1);
+    attempt.previous = retried?.step === step ? retried : before?.parent === attempt.parent ? before : undefined;
+    this.#join(attempt, step);
+  }
+
+  #placeResent(siblings: Attempt[]): void {
+    for (const attempt of siblings) {
+      const last = attempt.resentAs;
+      if (!last) continue;
+      attempt.previous = last.previous;
+      last.previous = attempt;
+      this.#join(attempt, last.step);
+    }
+  }
+
+  #nameOf(attempt: Attempt): string | undefined {
+    return stated(attempt, ({ tags }) => tags.step);
+  }
+
+  #named(attempt: Attempt): Step | undefined {
+    const name = this.#nameOf(attempt);
+    if (name === undefined) return undefined;
+    this.#keyed ??= new Map();
+    const step = this.#keyed.get(`named ${name}`) ?? this.#open();
+    this.#keyed.set(`named ${name}`, step);
+    return step;
+  }
+
+  #linedUp(lineUp: LineUp, call: number, order: number): Step {
+    const steps = lineUp.get(call) ?? [];
+    if (steps.length === 0) lineUp.set(call, steps);
+    steps[order] ??= this.#open();
+    return steps[order];
+  }
+
+  #open(): Step {
+    const step: Step = { index: this.steps.length, attempts: [], beneath: undefined };
+    this.steps.push(step);
+    return step;
+  }
+
+  #rejoin(attempt: Attempt, step: Step): void {
+    attempt.previous = step.attempts.at(-1);
+    this.#join(attempt, step);
+  }
+
+  #join(attempt: Attempt, step: Step): void {
+    attempt.step = step;
+    step.attempts.push(attempt);
+  }
+}
+
+/** Sets every attempt's `step` and `previous`. `all` has each attempt after its parent, with its outcome judged. */
+export function groupSteps(all: Attempt[], roots: Attempt[], explicit: boolean): Step[] {
+  const grouping = new Grouping(explicit);
+  grouping.entries(roots);
+  for (const attempt of all) if (attempt.children.length > 0) grouping.children(attempt);
+  for (const { attempts } of grouping.steps) if (attempts.length > 1) attempts.sort(earlierAttempt);
+  return grouping.steps;
+}

@@ -1,0 +1,71 @@
+import { type Part, post, type Tally } from "../ledger/tally";
+import { forEachAccount } from "./codec/account";
+import { addEncodedSheet } from "./codec/sheet";
+import type { PartitionReader, Range, TermFilter } from "./store";
+
+export const SECOND = 1e6;
+
+/** The widths of cells, in seconds, widest first. */
+export const WIDTHS = [86_400, 3600, 600, 60, 10, 1];
+
+export interface Question<P extends Part> {
+  filter: TermFilter;
+  range: Range;
+  parts: readonly P[];
+  /** The widths of the cells that may be used. Each such cell must fall within one tally. */
+  widths: number[];
+  tallyAt(time: number): Tally<P>;
+}
+
+/** What is left of `gaps` once the cells that start at `starts` are taken out. Both are in order. */
+function without(gaps: Range[], starts: number[], length: number): Range[] {
+  const left: Range[] = [];
+  let next = 0;
+  for (const { from, to } of gaps) {
+    let uncovered = from;
+    for (; (starts[next] ?? Infinity) < to; next++) {
+      const start = starts[next] as number;
+      if (start > uncovered) left.push({ from: uncovered, to: start });
+      uncovered = start + length;
+    }
+    if (uncovered < to) left.push({ from: uncovered, to });
+  }
+  return left;
+}
+
+/**
+ * Adds up one partition's operations. A cell that exists is exact, but only busy periods have one:
+ * the widest cells that fit are used, then narrower ones in the gaps, then the accounts in what is left.
+ */
+export async function cover<P extends Part>(reader: PartitionReader, question: Question<P>): Promise<void> {
+  const { filter, range, parts, tallyAt } = question;
+  const terms = Object.values(filter);
+  let gaps = range.from < range.to ? [range] : [];
+
+  for (const width of terms.length > 1 ? [] : question.widths) {
+    const length = width * SECOND;
+    const buckets = gaps
+      .map(({ from, to }) => ({ from: Math.ceil(from / length), to: Math.floor(to / length) }))
+      .filter(({ from, to }) => from < to);
+    const cells = buckets.length ? await reader.cells(width, terms[0] ?? 0, buckets, parts) : [];
+    for (const { bucket, sheets } of cells) {
+      const tally = tallyAt(bucket * length);
+      parts.forEach((part, at) => {
+        addEncodedSheet(tally[part], sheets[at] as Buffer);
+      });
+    }
+    gaps = without(
+      gaps,
+      cells.map(({ bucket }) => bucket * length).sort((a, b) => a - b),
+      length,
+    );
+  }
+
+  for (const gap of gaps) {
+    const within = (time: number): Tally<P> | undefined =>
+      time >= gap.from && time < gap.to ? tallyAt(time) : undefined;
+    for await (const run of reader.accounts(filter, gap, parts.includes("flow" as P))) {
+      forEachAccount(run, (account) => post(account, 1, within));
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import type { Part } from "../../ledger/tally";
+import type {
+  Cell,
+  ListRequest,
+  Notice,
+  OperationRow,
+  PartitionReader,
+  Progress,
+  Range,
+  Rank,
+  TermFilter,
+  TraceRow,
+} from "../store";
+import type { Connection, SqlValue } from "./connection";
+import { OperationSearch } from "./operation-search";
+import { readSetting } from "./settings";
+
+const LISTED = "(SELECT value FROM json_each(?))";
+
+/** Lives for one transaction. */
+export class SqlitePartitionReader implements PartitionReader {
+  protected readonly search: OperationSearch;
+
+  constructor(protected readonly connection: Connection) {
+    this.search = new OperationSearch(connection);
+  }
+
+  async progress(): Promise<Progress> {
+    return JSON.parse(readSetting(this.connection, "progress") as string) as Progress;
+  }
+
+  async rowsIn(slots: number[]): Promise<[number, number][]> {
+    return this.connection.json(`SELECT json_group_array(json_array(slot, row)) FROM Key WHERE slot IN ${LISTED}`, [
+      JSON.stringify(slots),
+    ]);
+  }
+
+  async slotsIn({ from, to }: Range): Promise<number[]> {
+    return this.connection.json("SELECT json_group_array(slot) FROM Key WHERE slot >= ? AND slot < ?", [from, to]);
+  }
+
+  async keyFilters(): Promise<Buffer[]> {
+    return this.connection.all<[Buffer]>("SELECT bits FROM KeyFilter ORDER BY epoch").map(([bits]) => bits);
+  }
+
+  async traces(rows: number[]): Promise<TraceRow[]> {
+    const found = this.connection.all<[number, Buffer]>(`SELECT row, facts FROM Trace WHERE row IN ${LISTED}`, [
+      JSON.stringify(rows),
+    ]);
+    return found.map(([row, facts]) => ({ row, facts }));
+  }
+
+  async operations(rows: number[]): Promise<OperationRow[]> {
+    return this.#operations(`row IN ${LISTED}`, [JSON.stringify(rows)]);
+  }
+
+  async expiring(before: number, limit: number): Promise<OperationRow[]> {
+    return this.#operations("expiresAt < ? LIMIT ?", [before, limit]);
+  }
+
+  async list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]> {
+    return this.search.list(request);
+  }
+
+  async extent(range: Range): Promise<Range | undefined> {
+    return this.search.extent(range);
+  }
+
+  accounts(filter: TermFilter, range: Range, earlier: boolean): AsyncIterable<Buffer> {
+    return this.search.accounts(filter, range, earlier);
+  }
+
+  async cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]> {
+    const rows = this.connection.all<[number, ...Buffer[]]>(
+      `SELECT bucket, ${parts} FROM json_each(?) AS wanted CROSS JOIN Cell INDEXED BY Cell_term_width_bucket_idx
+       WHERE term = ? AND width = ? AND bucket >= wanted.value ->> 0 AND bucket < wanted.value ->> 1`,
+      [JSON.stringify(buckets.map(({ from, to }) => [from, to])), term, width],
+    );
+    return rows.map(([bucket, ...sheets]) => ({ width, bucket, term, sheets }));
+  }
+
+  async cellsIn(width: number, buckets: number[]): Promise<[number, number][]> {
+    const sql = `SELECT json_group_array(json_array(bucket, term)) FROM Cell WHERE width = ? AND bucket IN ${LISTED}`;
+    return this.connection.json(sql, [width, JSON.stringify(buckets)]);
+  }
+
+  async notices(partition: number, after: number, limit: number): Promise<Notice[]> {
+    const sql = "SELECT row, dossiers FROM Notice WHERE row > ? AND partition = ? ORDER BY row LIMIT ?";
+    return this.connection
+      .all<[number, Buffer]>(sql, [after, partition, limit])
+      .map(([row, dossiers]) => ({ row, partition, dossiers }));
+  }
+
+  #operations(where: string, values: SqlValue[]): OperationRow[] {
+    const rows = this.connection.all<[number, Buffer | null, Buffer]>(
+      `SELECT row, account, dossier FROM Operation WHERE ${where}`,
+      values,
+    );
+    return rows.map(([row, account, dossier]) => ({ row, account, dossier }));
+  }
+}

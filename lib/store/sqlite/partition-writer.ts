@@ -1,0 +1,70 @@
+import { DIMENSIONS } from "../../ledger/account";
+import { PARTS } from "../../ledger/tally";
+import type { Cell, Listing, Notice, OperationRow, PartitionWriter, Progress, TraceRow } from "../store";
+import type { SqlValue } from "./connection";
+import { reachOf } from "./operation-search";
+import { SqlitePartitionReader } from "./partition-reader";
+import { writeSetting } from "./settings";
+
+const LISTING = ["reach", "startedAt", "lastEventAt", ...DIMENSIONS, "outcome", "attempts", "tiebreak", "expiresAt"];
+
+export class SqlitePartitionWriter extends SqlitePartitionReader implements PartitionWriter {
+  async putProgress(progress: Progress): Promise<void> {
+    writeSetting(this.connection, "progress", JSON.stringify(progress));
+  }
+
+  async putKeys(keys: [number, number][]): Promise<void> {
+    this.#put("Key", ["slot", "row"], keys, (key, values) => values.push(key[0], key[1]));
+  }
+
+  async putKeyFilter(epoch: number, bits: Buffer): Promise<void> {
+    this.connection.run("INSERT INTO KeyFilter (epoch, bits) VALUES (?, ?)", [epoch, bits]);
+  }
+
+  async putTraces(traces: TraceRow[]): Promise<void> {
+    this.#put("Trace", ["row", "facts"], traces, ({ row, facts }, values) => values.push(row, facts));
+  }
+
+  async putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void> {
+    this.search.forget();
+    this.#put(
+      "Operation",
+      ["row", "account", "dossier", ...LISTING],
+      operations,
+      ({ row, account, dossier, listing }, values) => {
+        values.push(row, account, dossier);
+        if (!listing) return values.push(...LISTING.map(() => null));
+        const { startedAt, lastEventAt } = listing;
+        values.push(reachOf(lastEventAt - startedAt), startedAt, lastEventAt);
+        for (const term of listing.dimensions) values.push(term || null);
+        return values.push(listing.outcome, listing.attempts, listing.tiebreak, listing.expiresAt ?? null);
+      },
+    );
+  }
+
+  async dropOperations(rows: number[]): Promise<void> {
+    this.connection.run("DELETE FROM Operation WHERE row IN (SELECT value FROM json_each(?))", [JSON.stringify(rows)]);
+  }
+
+  async putCells(cells: Cell[]): Promise<void> {
+    this.#put("Cell", ["width", "bucket", "term", ...PARTS], cells, ({ width, bucket, term, sheets }, values) =>
+      values.push(width, bucket, term, ...sheets),
+    );
+  }
+
+  async putNotices(notices: Notice[]): Promise<void> {
+    this.#put("Notice", ["row", "partition", "dossiers"], notices, ({ row, partition, dossiers }, values) =>
+      values.push(row, partition, dossiers),
+    );
+  }
+
+  async dropNotices(partition: number, upTo: number): Promise<void> {
+    this.connection.run("DELETE FROM Notice WHERE row <= ? AND partition = ?", [upTo, partition]);
+  }
+
+  #put<T>(table: string, columns: string[], rows: T[], push: (row: T, values: SqlValue[]) => unknown): void {
+    const values: SqlValue[] = [];
+    for (const row of rows) push(row, values);
+    this.connection.insert(`INSERT OR REPLACE INTO ${table} (${columns})`, columns.length, values);
+  }
+}

@@ -1,0 +1,194 @@
+import type { Dimension, TermKind } from "../ledger/account";
+import type { OperationKey } from "../ledger/operation-key";
+import type { StatedOutcome } from "../ledger/outcomes";
+import type { Part } from "../ledger/tally";
+import type { Terms } from "./terms";
+
+// The whole of what Goodput asks of a database. Every call is asynchronous and takes a batch.
+// Times are epoch microseconds.
+
+export interface Store {
+  journal: Journal;
+  terms: Terms;
+  /** Each holds the traces and operations whose ids hash to it, and has at most one accountant. */
+  partitions: Partition[];
+  close(): Promise<void>;
+}
+
+/** What was received, and what people decided. Everything else can be worked out from it again. */
+export interface Journal {
+  /** The key with which credentials are masked. */
+  maskKey: Uint8Array;
+  /** Resolves once all are synced to disk, or rejects with none stored. */
+  append(blocks: NewBlock[]): Promise<void>;
+  /** The position of the last block, or 0. */
+  end(): Promise<number>;
+  /** The blocks that follow `position`, about `weight` of them and at least one, oldest first. */
+  after(position: number, weight: number): Promise<Block[]>;
+  /** The same going backwards, from the block at `position`. */
+  upTo(position: number, weight: number): Promise<Block[]>;
+  at(positions: number[]): Promise<Block[]>;
+
+  resolve(resolution: NewResolution): Promise<void>;
+  resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]>;
+  resolutionsOf(key: OperationKey): Promise<StoredResolution[]>;
+}
+
+export interface NewBlock {
+  /** How far it moves the journal's position; see `packBlock`. */
+  weight: number;
+  data: Buffer;
+}
+
+export interface Block extends NewBlock {
+  position: number;
+}
+
+export interface NewResolution {
+  key: OperationKey;
+  outcome: StatedOutcome;
+  at: number;
+  /** Who decided. */
+  actor: string;
+  note: string;
+}
+
+export interface StoredResolution extends NewResolution {
+  id: number;
+}
+
+export interface Term {
+  kind: TermKind;
+  text: string;
+}
+
+export interface TermTable {
+  /** Their numbers, in order, giving one to each that has none. */
+  intern(terms: Term[]): Promise<number[]>;
+  find(term: Term): Promise<number | undefined>;
+  read(ids: number[]): Promise<(Term & { id: number })[]>;
+}
+
+export interface Partition {
+  /** Everything that `work` reads is from one moment. */
+  read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T>;
+  /** Everything that `work` writes is committed together, or not at all. */
+  write<T>(work: (writer: PartitionWriter) => Promise<T>): Promise<T>;
+}
+
+/** How far a partition's accountant has got. It is committed with the work that it describes. */
+export interface Progress {
+  /** Blocks up to `position` are accounted for, but for those up to `backfill`, which a rebuild has yet to reach. */
+  position: number;
+  backfill: number;
+  resolution: number;
+  /** The last notice taken from each partition. */
+  heard: number[];
+  /** The last number given to a trace, an operation or a notice. */
+  row: number;
+  epoch: number;
+  spans: number;
+  setAside: number;
+}
+
+/** From `from` up to, but not including, `to`. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+/** The term that each filtered dimension must have. */
+export type TermFilter = Partial<Record<Dimension, number>>;
+
+export interface TraceRow {
+  row: number;
+  facts: Buffer;
+}
+
+export interface OperationRow {
+  row: number;
+  /** Null while its spans are only context. */
+  account: Buffer | null;
+  dossier: Buffer;
+}
+
+/** What operations are searched and sorted by. */
+export interface Listing {
+  dimensions: number[];
+  startedAt: number;
+  lastEventAt: number;
+  outcome: number;
+  attempts: number;
+  /** Breaks ties the same way whatever the order of arrival. */
+  tiebreak: number;
+  expiresAt: number | undefined;
+}
+
+export const SORTS = ["started", "attempts"] as const;
+export type Sort = (typeof SORTS)[number];
+
+/** A place in a list: the sorted value, the start, and the tiebreak. Lists run from the greatest down. */
+export type Rank = [number, number, number];
+
+export interface ListRequest {
+  range: Range;
+  filter: TermFilter;
+  outcome: number | undefined;
+  minAttempts: number | undefined;
+  sort: Sort;
+  below: Rank | undefined;
+  limit: number;
+}
+
+/** The tally of one term (0 for all operations) over `width` seconds, from second `bucket` × `width`. */
+export interface CellKey {
+  width: number;
+  bucket: number;
+  term: number;
+}
+
+export interface Cell extends CellKey {
+  /** One for each part that was asked for. */
+  sheets: Buffer[];
+}
+
+/** Tells another partition's accountant that traces here have changed some of its operations. */
+export interface Notice {
+  row: number;
+  partition: number;
+  dossiers: Buffer;
+}
+
+export interface PartitionReader {
+  progress(): Promise<Progress>;
+  /** The rows filed under each of `slots`, as pairs of slot and row. */
+  rowsIn(slots: number[]): Promise<[number, number][]>;
+  slotsIn(range: Range): Promise<number[]>;
+  keyFilters(): Promise<Buffer[]>;
+  traces(rows: number[]): Promise<TraceRow[]>;
+  operations(rows: number[]): Promise<OperationRow[]>;
+  expiring(before: number, limit: number): Promise<OperationRow[]>;
+  list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]>;
+  /** The first and last start of any operation within `range`. */
+  extent(range: Range): Promise<Range | undefined>;
+  /** Runs of encoded accounts: those that started in `range`, and with `earlier` those with a later event in it too. */
+  accounts(filter: TermFilter, range: Range, earlier: boolean): AsyncIterable<Buffer>;
+  /** `buckets` are ranges of bucket numbers. */
+  cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]>;
+  /** Which cells exist, as pairs of bucket and term. */
+  cellsIn(width: number, buckets: number[]): Promise<[number, number][]>;
+  notices(partition: number, after: number, limit: number): Promise<Notice[]>;
+}
+
+export interface PartitionWriter extends PartitionReader {
+  putProgress(progress: Progress): Promise<void>;
+  putKeys(keys: [slot: number, row: number][]): Promise<void>;
+  putKeyFilter(epoch: number, bits: Buffer): Promise<void>;
+  putTraces(traces: TraceRow[]): Promise<void>;
+  putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void>;
+  dropOperations(rows: number[]): Promise<void>;
+  /** Each has a sheet for every part. */
+  putCells(cells: Cell[]): Promise<void>;
+  putNotices(notices: Notice[]): Promise<void>;
+  dropNotices(partition: number, upTo: number): Promise<void>;
+}

@@ -1,0 +1,29 @@
+import { BadQuestionError, selectionOf } from "@/lib/queries/question";
+import type { Selection } from "@/lib/queries/selection";
+import { type Runtime, runtime } from "@/lib/runtime";
+
+export interface Asked extends Runtime {
+  request: Request;
+  parameters: URLSearchParams;
+  selection: Selection;
+  /** Epoch milliseconds. */
+  now: number;
+}
+
+export const failure = (status: number, error: string, more?: object): Response =>
+  Response.json({ error, ...more }, { status });
+
+/** A route that gives what `ask` gives as JSON, or a 400 that says what was wrong with the question. */
+export function answer(ask: (asked: Asked) => Promise<object>): (request: Request) => Promise<Response> {
+  return async (request) => {
+    try {
+      const parameters = new URL(request.url).searchParams;
+      const now = Date.now();
+      const result = await ask({ ...runtime(), request, parameters, now, selection: selectionOf(parameters, now) });
+      return result instanceof Response ? result : Response.json(result, { headers: { "cache-control": "no-store" } });
+    } catch (error) {
+      if (error instanceof BadQuestionError) return failure(400, error.message);
+      throw error;
+    }
+  };
+}

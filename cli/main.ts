@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { UserError } from "../lib/errors";
+import { description, version } from "../package.json";
+import { configOption, dataOption, option, withListeningOptions } from "./options";
+
+const program = new Command("goodput").description(description).version(version).exitOverride();
+
+// Each command is loaded when it is run, so that none pays for the others.
+withListeningOptions(program.command("serve", { isDefault: true }).addOption(dataOption()).addOption(configOption()))
+  .description("run the collector and the dashboard (the default)")
+  .action(async (options) => (await import("./serve")).serveCommand(options));
+
+program
+  .command("import")
+  .description("add trace files to a data directory, whether or not a server holds it")
+  .argument("<file...>")
+  .addOption(dataOption())
+  .addOption(configOption())
+  .action(async (files, options) => (await import("./import")).importCommand(files, options));
+
+program
+  .command("report")
+  .description("account for trace files and print the result, keeping nothing")
+  .argument("<file...>")
+  .addOption(option("--json", "print JSON"))
+  .addOption(configOption())
+  .action(async (files, options) => (await import("./report")).reportCommand(files, options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
+  else {
+    console.error("goodput:", error instanceof UserError ? error.message : error);
+    process.exitCode = 1;
+  }
+}
+// Threads and servers that a failed start left behind would keep the process alive.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

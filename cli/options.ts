@@ -1,0 +1,34 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { isLoopback } from "../collector/guard";
+
+/** A flag, with its GOODPUT_* variable. */
+export function option(flags: string, description: string): Option {
+  const created = new Option(flags, description);
+  const variable = `GOODPUT_${created.name().toUpperCase().replaceAll("-", "_")}`;
+  // Commander would take any value of a switch's variable as on, "false" included.
+  const off = created.isBoolean() && /^(?:0|false|no|off)$/i.test(process.env[variable] ?? "");
+  if (off || process.env[variable] === "") delete process.env[variable];
+  return created.env(variable);
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is a number up to 65535.");
+  return Number(text);
+}
+
+function loopback(host: string): string {
+  if (isLoopback(host)) return host.replace(/[[\]]/g, "");
+  throw new InvalidArgumentError(
+    "Goodput has no sign-in, so it listens on loopback only: use 127.0.0.1, ::1 or localhost.",
+  );
+}
+
+export const dataOption = (): Option => option("--data <dir>", "the data directory").default("goodput-data");
+export const configOption = (): Option => option("--config <file>", "a configuration file, YAML or JSON");
+
+export const withListeningOptions = (command: Command): Command =>
+  command
+    .addOption(option("--host <address>", "the loopback address to listen on").default("127.0.0.1").argParser(loopback))
+    .addOption(option("--port <port>", "the dashboard and API; 0 picks a free port").default(3000).argParser(port))
+    .addOption(option("--otlp-http-port <port>", "OTLP over HTTP").default(4318).argParser(port))
+    .addOption(option("--otlp-grpc-port <port>", "OTLP over gRPC").default(4317).argParser(port));

@@ -1,0 +1,157 @@
+import type { Fact } from "../../lib/ledger/fact";
+import { FactReader } from "../../lib/ledger/fact-reader";
+import type { Rules } from "../../lib/ledger/rules";
+import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { standingOf } from "../../lib/store/backlog";
+import { unpackBlock } from "../../lib/store/blocks";
+import { ByteWriter } from "../../lib/store/codec/bytes";
+import { decodeDossier } from "../../lib/store/codec/dossier";
+import { KeyIndex } from "../../lib/store/key-index";
+import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
+import type { Block, Partition, Store } from "../../lib/store/store";
+import { Candidates } from "./candidates";
+import { hearNotices, sendNotices } from "./notices";
+import { Rollups } from "./rollups";
+import { type Touched, type Turn, touch } from "./turn";
+import { updateOperations } from "./update-operations";
+import { updateTraces } from "./update-traces";
+
+/** Sizes that affect speed and nothing else. */
+export interface Tuning {
+  /** The weight of the blocks taken in one pass. */
+  pass: number;
+  /** Passes are added to one commit for this long. */
+  turnMs: number;
+  epochKeys: number;
+  attemptsPerCell: number;
+}
+
+const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 250_000, attemptsPerCell: 256 };
+const LARGEST_PASS = 200_000;
+const REST_MS = 25;
+const LONGEST_REST_MS = 1000;
+/** About twice what it takes to account for a span again. */
+const REST_MS_PER_REREAD = 0.005;
+
+/** Brings one partition of the ledger up to date with the journal. */
+export class Accountant {
+  readonly #reader: FactReader;
+  readonly #candidates: Candidates;
+  readonly #bytes = new ByteWriter();
+  #keys: KeyIndex | undefined;
+  /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
+  #reread = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly partition: number,
+    private readonly rules: Rules,
+    private readonly tuning = TUNING,
+  ) {
+    this.#reader = new FactReader(new Vocabulary(rules.mapping));
+    this.#candidates = new Candidates(tuning.attemptsPerCell);
+  }
+
+  /** Makes at most one commit, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
+  async work(now: number): Promise<number> {
+    const { backlog } = await standingOf(this.store, now, this.partition);
+    if (backlog === 0 && !this.#candidates.anySettled(now)) return REST_MS;
+    try {
+      const behind = await (this.store.partitions[this.partition] as Partition).write(async (writer) => {
+        this.#keys ??= await KeyIndex.load(writer, this.tuning.epochKeys);
+        const { store, partition, rules } = this;
+        const rollups = new Rollups(this.#candidates, this.#bytes);
+        const progress = await writer.progress();
+        return this.#turn({
+          store,
+          partition,
+          rules,
+          now,
+          writer,
+          progress,
+          keys: this.#keys,
+          rollups,
+          bytes: this.#bytes,
+          reread: 0,
+        });
+      });
+      return behind ? 0 : Math.min(LONGEST_REST_MS, Math.max(REST_MS, this.#reread * REST_MS_PER_REREAD));
+    } catch (error) {
+      // It may describe an epoch that was rolled back.
+      this.#keys = undefined;
+      throw error;
+    }
+  }
+
+  async #turn(turn: Turn): Promise<boolean> {
+    const until = performance.now() + this.tuning.turnMs;
+    let behind: boolean;
+    do behind = await this.#pass(turn);
+    while (behind && performance.now() < until);
+    await turn.rollups.finish(turn.writer, turn.now);
+    await turn.writer.putProgress(turn.progress);
+    return behind;
+  }
+
+  /** Says whether it left work undone. */
+  async #pass(turn: Turn): Promise<boolean> {
+    const weight = Math.min(LARGEST_PASS, Math.max(this.tuning.pass, this.#reread));
+    const blocks = await this.#nextBlocks(turn, weight);
+    const touched: Touched = new Map();
+    turn.reread = 0;
+
+    const assembled = await updateTraces(turn, this.#arrivalsIn(blocks), touched);
+    await sendNotices(turn, touched);
+    await hearNotices(turn, touched);
+    const others = await this.#touchResolvedAndExpired(turn, touched);
+    await updateOperations(turn, touched, assembled);
+
+    this.#reread = turn.reread;
+    return (
+      others >= this.tuning.pass ||
+      turn.progress.backfill > 0 ||
+      blocks.reduce((sum, block) => sum + block.weight, 0) >= weight
+    );
+  }
+
+  /** New blocks come first. A rebuild then works backwards, so that the present is right soonest. */
+  async #nextBlocks({ progress }: Turn, weight: number): Promise<Block[]> {
+    const fresh = await this.store.journal.after(progress.position, weight);
+    progress.position = fresh.at(-1)?.position ?? progress.position;
+    if (fresh.length > 0 || progress.backfill === 0) return fresh;
+    const old = await this.store.journal.upTo(progress.backfill, weight);
+    const oldest = old.at(-1);
+    progress.backfill = oldest ? oldest.position - oldest.weight : 0;
+    return old;
+  }
+
+  #owns(hash: number): boolean {
+    return partitionOf(hash, this.store.partitions.length) === this.partition;
+  }
+
+  #arrivalsIn(blocks: Block[]): Map<string, Fact[]> {
+    const arrivals = new Map<string, Fact[]>();
+    for (const block of blocks) {
+      this.#reader.read(unpackBlock(block), block.position, (fact) => {
+        const facts = arrivals.get(fact.traceId);
+        if (facts) facts.push(fact);
+        else arrivals.set(fact.traceId, [fact]);
+      });
+    }
+    if (this.store.partitions.length > 1)
+      for (const traceId of arrivals.keys()) if (!this.#owns(traceHash(traceId))) arrivals.delete(traceId);
+    return arrivals;
+  }
+
+  async #touchResolvedAndExpired({ writer, progress, now }: Turn, touched: Touched): Promise<number> {
+    const resolutions = await this.store.journal.resolutionsAfter(progress.resolution, this.tuning.pass);
+    for (const { id, key, outcome, at } of resolutions) {
+      if (this.#owns(operationHash(key))) touch(touched, { key, traces: [], resolution: { outcome, at } });
+      progress.resolution = id;
+    }
+    const expired = await writer.expiring(now, this.tuning.pass);
+    for (const { dossier } of expired)
+      touch(touched, { key: decodeDossier(dossier).key, traces: [], resolution: undefined });
+    return resolutions.length + expired.length;
+  }
+}

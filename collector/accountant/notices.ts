@@ -1,0 +1,47 @@
+import { decodeDossiers, encodeDossier } from "../../lib/store/codec/dossier";
+import { operationHash, partitionOf } from "../../lib/store/keys";
+import { type Touched, type Turn, touch } from "./turn";
+
+// A trace and an operation that it has a share in can be in different partitions. The trace's accountant commits
+// a notice with the trace, and the operation's reads it later, so no commit ever spans two partitions.
+
+const NOTICES_PER_PASS = 16;
+
+/** Takes the operations of other partitions out of `touched`, and leaves a notice for each of their accountants. */
+export async function sendNotices(
+  { store, partition, writer, progress, bytes }: Turn,
+  touched: Touched,
+): Promise<void> {
+  const { length } = store.partitions;
+  if (length === 1) return;
+  const outgoing = store.partitions.map((): Buffer[] => []);
+  for (const [text, dossier] of touched) {
+    const owner = partitionOf(operationHash(dossier.key), length);
+    if (owner === partition) continue;
+    outgoing[owner]?.push(encodeDossier(bytes, dossier));
+    touched.delete(text);
+  }
+  await writer.putNotices(
+    outgoing.flatMap((dossiers, to) =>
+      dossiers.length ? { row: ++progress.row, partition: to, dossiers: Buffer.concat(dossiers) } : [],
+    ),
+  );
+}
+
+/** Touches the operations that other accountants have sent word of, and drops the notices that they have read. */
+export async function hearNotices({ store, partition, writer, progress }: Turn, touched: Touched): Promise<void> {
+  for (const [sender, other] of store.partitions.entries()) {
+    if (sender === partition) continue;
+    await other.read(async (reader) => {
+      for (const { row, dossiers } of await reader.notices(
+        partition,
+        progress.heard[sender] as number,
+        NOTICES_PER_PASS,
+      )) {
+        for (const dossier of decodeDossiers(dossiers)) touch(touched, dossier);
+        progress.heard[sender] = row;
+      }
+      await writer.dropNotices(sender, (await reader.progress()).heard[partition] as number);
+    });
+  }
+}

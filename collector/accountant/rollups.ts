@@ -1,0 +1,145 @@
+import { type Account, DIMENSIONS } from "../../lib/ledger/account";
+import { emptyTally, PARTS, post, type Tally } from "../../lib/ledger/tally";
+import type { ByteWriter } from "../../lib/store/codec/bytes";
+import { addEncodedSheet, encodeSheet } from "../../lib/store/codec/sheet";
+import { cover, SECOND, WIDTHS } from "../../lib/store/cover";
+import type { Cell, CellKey, PartitionWriter } from "../../lib/store/store";
+import type { Candidate, Candidates } from "./candidates";
+
+export interface Revision {
+  before: Account | undefined;
+  after: Account | undefined;
+}
+
+/** The cells of one bucket that exist, by term, each with this turn's change to it, if any. */
+type Bucket = Map<number, Tally | null>;
+
+/** How long one turn may spend making wide cells. The rest wait for the next. */
+const FOUNDING_MS = 150;
+
+function addSeconds(seconds: Set<number>, account: Account | undefined): void {
+  if (!account) return;
+  seconds.add(Math.floor(account.startedAt / SECOND));
+  if (account.usefulAt) seconds.add(Math.floor(account.usefulAt / SECOND));
+  for (const { startedAt } of account.postings) seconds.add(Math.floor(startedAt / SECOND));
+}
+
+/** Keeps every cell that exists exact, for the length of one turn, and makes new ones. */
+export class Rollups {
+  readonly #buckets = new Map(WIDTHS.map((width) => [width, new Map<number, Bucket>()]));
+  #clock: number | undefined;
+
+  constructor(
+    private readonly candidates: Candidates,
+    private readonly bytes: ByteWriter,
+  ) {}
+
+  /** Call before the revised accounts are written. */
+  async revise(writer: PartitionWriter, revisions: Revision[]): Promise<void> {
+    const seconds = new Set<number>();
+    for (const { before, after } of revisions) {
+      addSeconds(seconds, before);
+      addSeconds(seconds, after);
+    }
+    for (const width of WIDTHS) await this.#learn(writer, width, seconds);
+
+    const exists = (width: number, bucket: number, term: number): boolean =>
+      this.#bucket(width, bucket)?.has(term) ?? false;
+    for (const { before, after } of revisions) {
+      if (after) this.candidates.sample(after, after.postings.length - (before?.postings.length ?? 0), exists);
+    }
+    for (const candidate of this.candidates.takeSeconds()) await this.#found(writer, candidate);
+
+    for (const [width, buckets] of this.#buckets) {
+      if (![...seconds].some((second) => buckets.get(Math.floor(second / width))?.size)) continue;
+      for (const { before, after } of revisions) {
+        if (before) this.#post(width, buckets, before, -1);
+        if (after) this.#post(width, buckets, after, 1);
+      }
+    }
+    // The median, so that a span from 1970 does not look like the stream moving on.
+    this.#clock =
+      revisions
+        .flatMap(({ after }) => after?.endedAt ?? [])
+        .sort((a, b) => a - b)
+        .at(revisions.length / 2) ?? this.#clock;
+  }
+
+  /** Call once all accounts are written. */
+  async finish(writer: PartitionWriter, now: number): Promise<void> {
+    const changed: Cell[] = [];
+    for (const [width, buckets] of this.#buckets) {
+      for (const [bucket, terms] of buckets) {
+        for (const [term, change] of terms) {
+          if (!change) continue;
+          const [stored] = await writer.cells(width, term, [{ from: bucket, to: bucket + 1 }], PARTS);
+          PARTS.forEach((part, at) => {
+            addEncodedSheet(change[part], stored?.sheets[at] as Buffer);
+          });
+          changed.push(this.#cellOf({ width, bucket, term }, change));
+        }
+      }
+    }
+    await writer.putCells(changed);
+
+    const until = performance.now() + FOUNDING_MS;
+    for (const candidate of this.candidates.takeSettled(this.#clock ?? now)) {
+      await this.#found(writer, candidate);
+      if (performance.now() > until) break;
+    }
+  }
+
+  #bucket(width: number, bucket: number): Bucket | undefined {
+    return this.#buckets.get(width)?.get(bucket);
+  }
+
+  async #learn(writer: PartitionWriter, width: number, seconds: Set<number>): Promise<void> {
+    const buckets = this.#buckets.get(width) as Map<number, Bucket>;
+    const unknown = [...new Set(Array.from(seconds, (second) => Math.floor(second / width)))].filter(
+      (bucket) => !buckets.has(bucket),
+    );
+    if (unknown.length === 0) return;
+    for (const bucket of unknown) buckets.set(bucket, new Map());
+    for (const [bucket, term] of await writer.cellsIn(width, unknown)) buckets.get(bucket)?.set(term, null);
+  }
+
+  #post(width: number, buckets: Map<number, Bucket>, account: Account, sign: 1 | -1): void {
+    let term = 0;
+    let lastBucket = -1;
+    let last: Tally | undefined;
+    const changeAt = (time: number): Tally | undefined => {
+      const bucket = Math.floor(time / (width * SECOND));
+      if (bucket === lastBucket) return last;
+      lastBucket = bucket;
+      const terms = buckets.get(bucket) as Bucket;
+      if (terms.get(term) === null) terms.set(term, emptyTally(PARTS));
+      last = terms.get(term) ?? undefined;
+      return last;
+    };
+    post(account, sign, changeAt);
+    for (term of account.dimensions) {
+      lastBucket = -1;
+      if (term) post(account, sign, changeAt);
+    }
+  }
+
+  /** A new cell starts as the answer to its own question, from what is stored now. */
+  async #found(writer: PartitionWriter, candidate: Candidate): Promise<void> {
+    const { width, bucket, term } = candidate;
+    const dimension = DIMENSIONS[candidate.dimension];
+    const tally = emptyTally(PARTS);
+    await cover(writer, {
+      filter: dimension ? { [dimension]: term } : {},
+      range: { from: bucket * width * SECOND, to: (bucket + 1) * width * SECOND },
+      parts: PARTS,
+      widths: WIDTHS.filter((narrower) => narrower < width),
+      tallyAt: () => tally,
+    });
+    await writer.putCells([this.#cellOf(candidate, tally)]);
+    this.#bucket(width, bucket)?.set(term, null);
+  }
+
+  #cellOf({ width, bucket, term }: CellKey, tally: Tally): Cell {
+    return { width, bucket, term, sheets: PARTS.map((part) => encodeSheet(this.bytes, tally[part])) };
+  }
+}

@@ -1,0 +1,38 @@
+import type { Share } from "../../lib/ledger/assemble";
+import type { Rules } from "../../lib/ledger/rules";
+import type { ByteWriter } from "../../lib/store/codec/bytes";
+import type { Dossier } from "../../lib/store/codec/dossier";
+import type { KeyIndex } from "../../lib/store/key-index";
+import type { PartitionWriter, Progress, Store } from "../../lib/store/store";
+import type { Rollups } from "./rollups";
+
+/** One transaction of one partition's accountant. */
+export interface Turn {
+  store: Store;
+  partition: number;
+  rules: Rules;
+  /** Epoch microseconds. */
+  now: number;
+  writer: PartitionWriter;
+  progress: Progress;
+  keys: KeyIndex;
+  rollups: Rollups;
+  bytes: ByteWriter;
+  /** How many spans that were already counted had to be read again. */
+  reread: number;
+}
+
+/** The operations to account for again, by key text, each with what is new about it. */
+export type Touched = Map<string, Dossier>;
+
+/** Each trace's shares, by its reference. */
+export type Assembled = Map<number, Map<string, Share>>;
+
+export function touch(touched: Touched, news: Dossier): void {
+  const known = touched.get(news.key.text);
+  if (!known) touched.set(news.key.text, news);
+  else {
+    for (const trace of news.traces) known.traces.push(trace);
+    known.resolution = news.resolution ?? known.resolution;
+  }
+}

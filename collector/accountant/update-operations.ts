@@ -1,0 +1,118 @@
+import { type Account, accountOf, lastEventOf } from "../../lib/ledger/account";
+import { assemble, type Share } from "../../lib/ledger/assemble";
+import { type Operation, operationOf } from "../../lib/ledger/operation";
+import { MAX_SPANS } from "../../lib/ledger/rules";
+import { decodeAccount, encodeAccount } from "../../lib/store/codec/account";
+import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
+import { operationHash, tiebreakOf } from "../../lib/store/keys";
+import type { Listing, OperationRow } from "../../lib/store/store";
+import { loadTraces } from "../../lib/store/traces";
+import type { Revision } from "./rollups";
+import type { Assembled, Touched, Turn } from "./turn";
+
+/** Operations are judged a few at a time, so that what is built for each is gone before the next collection. */
+const SLICE = 256;
+
+interface Case {
+  dossier: Dossier;
+  stored: OperationRow | undefined;
+}
+
+async function casesOf({ writer, keys }: Turn, touched: Touched): Promise<Case[]> {
+  const hashes = Array.from(touched.values(), ({ key }) => operationHash(key));
+  const cases = new Map<string, Case>();
+  for (const stored of await writer.operations(await keys.find(writer, hashes))) {
+    const { key, traces, resolution } = decodeDossier(stored.dossier);
+    const news = touched.get(key.text);
+    if (news)
+      cases.set(key.text, {
+        stored,
+        dossier: { key, traces: traces.concat(news.traces), resolution: news.resolution ?? resolution },
+      });
+  }
+  return Array.from(touched, ([text, dossier]) => cases.get(text) ?? { dossier, stored: undefined });
+}
+
+async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
+  const missing = new Set<number>();
+  for (const { dossier } of cases) for (const trace of dossier.traces) if (!assembled.has(trace)) missing.add(trace);
+  if (missing.size === 0) return;
+  for (const [reference, facts] of await loadTraces(turn.store, missing, {
+    partition: turn.partition,
+    reader: turn.writer,
+  })) {
+    assembled.set(reference, assemble(facts));
+    turn.reread += facts.length;
+  }
+}
+
+/** Also leaves in the dossier only the traces that still have a share. */
+function judge({ now, progress }: Turn, dossier: Dossier, assembled: Assembled): Operation | undefined {
+  const shares: Share[] = [];
+  let spans = 0;
+  dossier.traces = (dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces).filter((reference) => {
+    const share = assembled.get(reference)?.get(dossier.key.text);
+    if (!share) return false;
+    spans += share.members.length;
+    if (spans > MAX_SPANS) progress.setAside += share.members.length;
+    else shares.push(share);
+    return spans <= MAX_SPANS;
+  });
+  return operationOf(shares, dossier.resolution, now);
+}
+
+const listingOf = ({ key, verdict }: Operation, account: Account): Listing => ({
+  dimensions: account.dimensions,
+  startedAt: account.startedAt,
+  lastEventAt: lastEventOf(account),
+  outcome: account.outcome,
+  attempts: account.postings.length,
+  tiebreak: tiebreakOf(key),
+  expiresAt: verdict.expiresAt,
+});
+
+async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
+  const { store, writer, progress, bytes } = turn;
+  const operations = cases.map(({ dossier }) => judge(turn, dossier, assembled));
+  const accounts = await store.terms.using(({ termOf }) =>
+    operations.map((operation) => operation && accountOf(operation, turn.rules.rates, termOf)),
+  );
+
+  const rows: (OperationRow & { listing: Listing | undefined })[] = [];
+  const revisions: Revision[] = [];
+  const dropped: number[] = [];
+  const newKeys: [number, number][] = [];
+  cases.forEach(({ dossier, stored }, at) => {
+    const after = accounts[at];
+    const account = after ? encodeAccount(bytes, after) : null;
+    if (!(account && stored?.account?.equals(account))) {
+      revisions.push({ before: stored?.account ? decodeAccount(stored.account) : undefined, after });
+    }
+    if (dossier.traces.length === 0 && !dossier.resolution) {
+      if (stored) dropped.push(stored.row);
+      return;
+    }
+    const row = stored?.row ?? ++progress.row;
+    const { scope, id } = dossier.key;
+    if (!stored) newKeys.push([operationHash(dossier.key), row]);
+    if (!stored && scope !== null) newKeys.push([operationHash({ scope: null, id }), row]);
+    rows.push({
+      row,
+      account,
+      dossier: encodeDossier(bytes, dossier),
+      listing: after && listingOf(operations[at] as Operation, after),
+    });
+  });
+
+  await turn.rollups.revise(writer, revisions);
+  await writer.putOperations(rows);
+  if (dropped.length) await writer.dropOperations(dropped);
+  await turn.keys.file(writer, progress, newKeys);
+}
+
+/** Accounts for each touched operation afresh, and moves the totals by the difference. */
+export async function updateOperations(turn: Turn, touched: Touched, assembled: Assembled): Promise<void> {
+  const cases = await casesOf(turn, touched);
+  await assembleMissing(turn, cases, assembled);
+  for (let at = 0; at < cases.length; at += SLICE) await settle(turn, cases.slice(at, at + SLICE), assembled);
+}

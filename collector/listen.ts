@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { messageOf, UserError } from "../lib/errors";
+
+const DRAIN_MS = 3000;
+
+export const authorityOf = (host: string, port: number): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;
+
+export function cannotListen(error: unknown, host: string, port: number, flag: string): UserError {
+  const cause = messageOf(error).includes("EADDRINUSE") ? "it is in use" : messageOf(error);
+  return new UserError(`cannot listen on ${authorityOf(host, port)}: ${cause}. Choose another port with ${flag}.`);
+}
+
+/** Gives the server's URL. `flag` is the one that moves this port. */
+export async function listen(server: Server, host: string, port: number, flag: string): Promise<string> {
+  await once(server.listen(port, host), "listening").catch((error) => {
+    throw cannotListen(error, host, port, flag);
+  });
+  return `http://${authorityOf(host, (server.address() as AddressInfo).port)}`;
+}
+
+/** Lets `close` finish the requests under way, and calls `force` if that takes too long. */
+export function drain(close: (done: () => void) => void, force: () => void): Promise<void> {
+  return new Promise((resolve) => {
+    const patience = setTimeout(() => {
+      force();
+      resolve();
+    }, DRAIN_MS);
+    close(() => {
+      clearTimeout(patience);
+      resolve();
+    });
+  });
+}
+
+export function closeHttp(server: Server): Promise<void> {
+  // A connection that finishes its request from now on would otherwise be kept alive.
+  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  return drain(
+    (done) => server.close(done),
+    () => server.closeAllConnections(),
+  ).finally(() => clearInterval(sweep));
+}

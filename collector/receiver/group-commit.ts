@@ -1,0 +1,30 @@
+import { setImmediate } from "node:timers/promises";
+import type { Batch } from "../../lib/spans/intake";
+import { packBlocks } from "../../lib/store/blocks";
+import type { Journal } from "../../lib/store/store";
+
+/** Batches that arrive while the disk is busy share the next synced commit. */
+export class GroupCommit {
+  #next: { batches: Batch[]; done: Promise<void> } | undefined;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly journal: Journal) {}
+
+  /** Resolves once the batch is synced to disk. */
+  append(batch: Batch): Promise<void> {
+    if (!this.#next) {
+      const batches: Batch[] = [];
+      this.#next = { batches, done: this.#commit(batches, this.#last) };
+      this.#last = this.#next.done.catch(() => {});
+    }
+    this.#next.batches.push(batch);
+    return this.#next.done;
+  }
+
+  async #commit(batches: Batch[], previous: Promise<unknown>): Promise<void> {
+    await previous;
+    await setImmediate();
+    this.#next = undefined;
+    await this.journal.append(packBlocks(batches));
+  }
+}

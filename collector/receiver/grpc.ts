@@ -1,0 +1,93 @@
+import {
+  type handleUnaryCall,
+  logVerbosity,
+  Metadata,
+  Server,
+  ServerCredentials,
+  ServerInterceptingCall,
+  type ServerInterceptor,
+  type StatusObject,
+  setLogVerbosity,
+} from "@grpc/grpc-js";
+import { authorityOf, cannotListen, drain } from "../listen";
+import type { Service } from "../thread";
+import type { Receiver } from "./receiver";
+import { MAX_BODY_BYTES, Refusal, refusalOf } from "./refusal";
+import { refusalBody, type Signal, successBody } from "./replies";
+
+const PATHS: Record<Signal, string> = {
+  traces: "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
+  metrics: "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export",
+  logs: "/opentelemetry.proto.collector.logs.v1.LogsService/Export",
+};
+const MAX_CALLS = 256;
+
+const asIs = (bytes: Buffer): Buffer => bytes;
+
+function statusOf(refusal: Refusal): StatusObject {
+  const metadata = new Metadata();
+  metadata.set("grpc-status-details-bin", refusalBody(refusal, "protobuf"));
+  return { code: refusal.grpc, details: refusal.message, metadata };
+}
+
+/** The library reads a whole message before its handler runs, so calls are counted, and refused, before that. */
+function limitCalls(): ServerInterceptor {
+  let calls = 0;
+  return (_, call) =>
+    new ServerInterceptingCall(call, {
+      start(next) {
+        const admitted = ++calls <= MAX_CALLS;
+        next({
+          onReceiveMetadata(metadata, proceed) {
+            if (admitted) proceed(metadata);
+            else
+              call.sendStatus(statusOf(new Refusal("unavailable", "too many requests are under way: send it again")));
+          },
+          // Called once at the end of every call, however it ends.
+          onCancel: () => calls--,
+        });
+      },
+    });
+}
+
+function handlerOf(receiver: Receiver, signal: Signal): handleUnaryCall<Buffer, Buffer> {
+  return async ({ request }, reply) => {
+    const hold = receiver.hold();
+    try {
+      if (signal === "traces") await receiver.admit();
+      hold.add(request.length);
+      reply(null, successBody(await receiver.export(signal, request, "protobuf"), signal, "protobuf"));
+    } catch (error) {
+      reply(statusOf(refusalOf(error)));
+    } finally {
+      hold.release();
+    }
+  };
+}
+
+/** Browsers cannot speak plain-text HTTP/2, so this port needs no check of Host or Origin. */
+export async function startOtlpGrpcServer(receiver: Receiver, host: string, port: number): Promise<Service<string>> {
+  setLogVerbosity(logVerbosity.NONE);
+  const server = new Server({
+    "grpc.max_receive_message_length": MAX_BODY_BYTES,
+    "grpc.enable_channelz": 0,
+    "grpc-node.flow_control_window": 1024 * 1024,
+    interceptors: [limitCalls()],
+  });
+  for (const signal of Object.keys(PATHS) as Signal[])
+    server.register(PATHS[signal], handlerOf(receiver, signal), asIs, asIs, "unary");
+
+  const bound = await new Promise<number>((resolve, reject) =>
+    server.bindAsync(authorityOf(host, port), ServerCredentials.createInsecure(), (error, actual) =>
+      error ? reject(cannotListen(error, host, port, "--otlp-grpc-port")) : resolve(actual),
+    ),
+  );
+  return {
+    ready: `http://${authorityOf(host, bound)}`,
+    stop: () =>
+      drain(
+        (done) => server.tryShutdown(done),
+        () => server.forceShutdown(),
+      ),
+  };
+}

@@ -1,0 +1,137 @@
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { unzipSync } from "node:zlib";
+import type { Config } from "../../lib/config/schema";
+import { messageOf } from "../../lib/errors";
+import { refusedHost } from "../guard";
+import type { Hold, Receiver } from "./receiver";
+import { MAX_BODY_BYTES, Refusal, refusalOf, tooLarge } from "./refusal";
+import { type Encoding, refusalBody, type Signal, successBody } from "./replies";
+
+const CONTENT_TYPES: Record<Encoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
+const ROUTE = /^\/+v1\/(traces|metrics|logs)\/?(?:\?|$)/;
+
+function encodingOf({ headers }: IncomingMessage): Encoding | undefined {
+  const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
+  return type === CONTENT_TYPES.json
+    ? "json"
+    : type === CONTENT_TYPES.protobuf || type === "application/protobuf"
+      ? "protobuf"
+      : undefined;
+}
+
+function isCompressed({ headers }: IncomingMessage): boolean {
+  const coding = headers["content-encoding"]?.trim().toLowerCase() || "identity";
+  if (!["identity", "gzip", "deflate"].includes(coding))
+    throw new Refusal("wrongType", `Content-Encoding ${coding} is not supported: use gzip`);
+  return coding !== "identity";
+}
+
+function readBody(request: IncomingMessage, hold: Hold): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const take = (chunk: Buffer): void => {
+      try {
+        size += chunk.length;
+        if (size > MAX_BODY_BYTES) throw tooLarge();
+        hold.add(chunk.length);
+        chunks.push(chunk);
+      } catch (refusal) {
+        // The rest is read and dropped: closing the connection instead would look like a fault worth retrying.
+        request.off("data", take);
+        chunks.length = 0;
+        reject(refusal);
+      }
+    };
+    request.on("data", take);
+    request.on("end", () => resolve(Buffer.concat(chunks)));
+    request.on("error", () => reject(new Refusal("undecodable", "the body was cut short")));
+  });
+}
+
+function decompress(body: Buffer): Buffer {
+  try {
+    return body.length ? unzipSync(body, { maxOutputLength: MAX_BODY_BYTES, chunkSize: 256 * 1024 }) : body;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
+    throw new Refusal(
+      "undecodable",
+      `the body cannot be decompressed as its Content-Encoding says: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** Browsers may send spans only from origins that the configuration lists. */
+function checkSender({ headers }: IncomingMessage, response: ServerResponse, config: Config): void {
+  const refused = refusedHost(headers, config.allowedHosts);
+  if (refused) throw new Refusal("forbidden", refused);
+  if (headers.origin === undefined) return;
+  if (!config.otlp.allowedOrigins.includes(headers.origin)) {
+    throw new Refusal(
+      "forbidden",
+      "this Origin may not send spans: list it under otlp.allowedOrigins in the configuration",
+    );
+  }
+  response.setHeader("access-control-allow-origin", headers.origin).setHeader("vary", "origin");
+  response
+    .setHeader("access-control-allow-credentials", "true")
+    .setHeader("access-control-expose-headers", "retry-after");
+}
+
+async function answer(
+  request: IncomingMessage,
+  response: ServerResponse,
+  receiver: Receiver,
+  hold: Hold,
+): Promise<void> {
+  const { method, headers, url = "" } = request;
+  const signal = ROUTE.exec(url)?.[1] as Signal | undefined;
+  if (!signal) throw new Refusal("notFound", "this is Goodput's OTLP/HTTP port: send traces to /v1/traces");
+  if (method === "OPTIONS" && headers.origin) {
+    const allowed = headers["access-control-request-headers"] ?? "content-type";
+    response
+      .writeHead(204, {
+        "access-control-allow-methods": "POST",
+        "access-control-allow-headers": allowed,
+        "access-control-max-age": "600",
+      })
+      .end();
+    return;
+  }
+  if (method !== "POST") {
+    response.setHeader("allow", "POST");
+    throw new Refusal("wrongMethod", "send OTLP with POST");
+  }
+  const encoding = encodingOf(request);
+  if (!encoding) throw new Refusal("wrongType", "set Content-Type to application/x-protobuf or application/json");
+  const compressed = isCompressed(request);
+  if (Number(headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
+  if (signal === "traces") await receiver.admit();
+
+  const sent = await readBody(request, hold);
+  const body = compressed ? decompress(sent) : sent;
+  if (compressed) hold.add(body.length);
+  const receipt = await receiver.export(signal, body, encoding);
+  response.setHeader("content-type", CONTENT_TYPES[encoding]).end(successBody(receipt, signal, encoding));
+}
+
+export function createOtlpHttpServer(receiver: Receiver, config: Config): Server {
+  // Senders' idle connections are outlasted, so that none is closed just as a batch is written to it.
+  const server = createServer({ requestTimeout: 60_000, keepAliveTimeout: 120_000 }, async (request, response) => {
+    const hold = receiver.hold();
+    try {
+      checkSender(request, response, config);
+      await answer(request, response, receiver, hold);
+    } catch (error) {
+      const refusal = refusalOf(error);
+      const encoding = encodingOf(request) ?? "json";
+      if (refusal.retryAfterSeconds) response.setHeader("retry-after", refusal.retryAfterSeconds);
+      response.statusCode = refusal.http;
+      response.setHeader("content-type", CONTENT_TYPES[encoding]).end(refusalBody(refusal, encoding));
+    } finally {
+      hold.release();
+    }
+  });
+  server.maxConnections = 10_000;
+  return server;
+}

@@ -1,0 +1,59 @@
+import { parseJson } from "../../lib/spans/otlp-json";
+import { delimited, Wire } from "../../lib/spans/wire";
+import type { Encoding, Receipt } from "./replies";
+
+/** The way down to each data point or log record: at each level, the field numbers and JSON keys to follow. */
+const PATHS: Record<"metrics" | "logs", [fields: number[], keys: string[]][]> = {
+  metrics: [
+    [[1], ["resourceMetrics"]],
+    [[2], ["scopeMetrics"]],
+    [[2], ["metrics"]],
+    [
+      [5, 7, 9, 10, 11],
+      ["gauge", "sum", "histogram", "exponentialHistogram", "summary"],
+    ],
+    [[1], ["dataPoints"]],
+  ],
+  logs: [
+    [[1], ["resourceLogs"]],
+    [[2], ["scopeLogs"]],
+    [[2], ["logRecords"]],
+  ],
+};
+
+function countInProtobuf(wire: Wire, end: number, [fields, ...deeper]: number[][]): number {
+  if (!fields) return 1;
+  let count = 0;
+  while (wire.position < end) {
+    const tag = wire.varint();
+    if (fields.some((field) => delimited(field) === tag)) {
+      const fieldEnd = wire.fieldEnd(end);
+      count += countInProtobuf(wire, fieldEnd, deeper);
+      wire.position = fieldEnd;
+    } else wire.skip(tag, end);
+  }
+  return count;
+}
+
+const countInJson = (json: unknown, path: string[][]): number =>
+  path.reduce(
+    (found, keys) => found.flatMap((item) => keys.flatMap((key) => (item as Record<string, unknown>)?.[key] ?? [])),
+    [json],
+  ).length;
+
+/** A partial success is the one answer that every SDK takes as final without treating it as an outage. */
+export function decline(signal: "metrics" | "logs", body: Buffer, encoding: Encoding): Receipt {
+  const rejected =
+    encoding === "json"
+      ? countInJson(
+          parseJson(new TextDecoder().decode(body) || "{}"),
+          PATHS[signal].map(([, keys]) => keys),
+        )
+      : countInProtobuf(
+          new Wire(body),
+          body.length,
+          PATHS[signal].map(([fields]) => fields),
+        );
+  const remedy = `set OTEL_${signal.toUpperCase()}_EXPORTER=none, or send them to another endpoint`;
+  return { rejected, errorMessage: `Goodput keeps traces only, so these ${signal} were not stored: ${remedy}` };
+}

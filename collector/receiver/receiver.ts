@@ -1,0 +1,82 @@
+import type { Rules } from "../../lib/ledger/rules";
+import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { Rejections } from "../../lib/spans/errors";
+import { Intake } from "../../lib/spans/intake";
+import { Masker } from "../../lib/spans/mask";
+import { parseJson, requestOfJson } from "../../lib/spans/otlp-json";
+import { messages } from "../../lib/spans/protobuf";
+import { standingOf } from "../../lib/store/backlog";
+import type { Store } from "../../lib/store/store";
+import { GroupCommit } from "./group-commit";
+import { decline } from "./other-signals";
+import { MAX_BODY_BYTES, Refusal } from "./refusal";
+import type { Encoding, Receipt, Signal } from "./replies";
+
+const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
+const LAG_CHECK_MS = 50;
+
+/** One request's claim on the receiver's memory. */
+export interface Hold {
+  /** Throws a Refusal if there is no room for this much more. */
+  add(bytes: number): void;
+  release(): void;
+}
+
+/** Takes export requests from any transport into the journal. */
+export class Receiver {
+  readonly #intake: Intake;
+  readonly #commits: GroupCommit;
+  #heldBytes = 0;
+  #lag = { weight: 0, checkedAt: -Infinity };
+
+  constructor(
+    private readonly store: Store,
+    rules: Rules,
+    private readonly maxBacklog: number,
+  ) {
+    this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
+    this.#commits = new GroupCommit(store.journal);
+  }
+
+  hold(): Hold {
+    let held = 0;
+    return {
+      add: (bytes) => {
+        if (this.#heldBytes + bytes > MAX_HELD_BYTES)
+          throw new Refusal("unavailable", "too many requests are under way: send it again");
+        this.#heldBytes += bytes;
+        held += bytes;
+      },
+      release: () => {
+        this.#heldBytes -= held;
+        held = 0;
+      },
+    };
+  }
+
+  /** Throws a Refusal while accounting is too far behind. It is cheap, and comes before any decoding. */
+  async admit(): Promise<void> {
+    if (performance.now() - this.#lag.checkedAt > LAG_CHECK_MS) {
+      this.#lag.checkedAt = performance.now();
+      this.#lag.weight = (await standingOf(this.store, 0)).lag;
+    }
+    if (this.#lag.weight >= this.maxBacklog)
+      throw new Refusal("unavailable", `accounting is ${this.#lag.weight} spans behind: send it again`);
+  }
+
+  /** Resolves only once every span that it does not reject is synced to disk. */
+  async export(signal: Signal, body: Buffer, encoding: Encoding): Promise<Receipt> {
+    if (signal !== "traces") return decline(signal, body, encoding);
+    const rejections = new Rejections();
+    const request =
+      encoding === "protobuf"
+        ? body
+        : messages.request.encode(requestOfJson(parseJson(new TextDecoder().decode(body) || "{}"), rejections));
+    const batch = this.#intake.take(request, rejections);
+    if (batch.spans > 0) {
+      this.#lag.weight += batch.spans;
+      await this.#commits.append(batch);
+    }
+    return { rejected: rejections.count, errorMessage: rejections.message };
+  }
+}

@@ -1,0 +1,44 @@
+import { UndecodableError } from "../../lib/spans/errors";
+
+export const MAX_BODY_BYTES = 64 * 1024 * 1024;
+
+/** A request that is not taken, with its status in both transports. Only `unavailable` is worth sending again. */
+export class Refusal extends Error {
+  static readonly KINDS = {
+    undecodable: { http: 400, grpc: 3 },
+    forbidden: { http: 403, grpc: 7 },
+    notFound: { http: 404, grpc: 12 },
+    wrongMethod: { http: 405, grpc: 12 },
+    tooLarge: { http: 413, grpc: 8 },
+    wrongType: { http: 415, grpc: 3 },
+    unavailable: { http: 503, grpc: 14 },
+  } as const;
+
+  readonly http: number;
+  readonly grpc: number;
+  /** Jittered, so that senders refused together do not return together. */
+  readonly retryAfterSeconds: number | undefined;
+
+  constructor(
+    readonly kind: keyof typeof Refusal.KINDS,
+    message: string,
+  ) {
+    super(message);
+    ({ http: this.http, grpc: this.grpc } = Refusal.KINDS[kind]);
+    this.retryAfterSeconds = kind === "unavailable" ? 1 + Math.floor(Math.random() * 3) : undefined;
+  }
+}
+
+export const tooLarge = (): Refusal =>
+  new Refusal("tooLarge", "the request is over 64 MiB, counted after decompression: send smaller batches");
+
+let lastSurprise = "";
+
+/** A fault of ours is never a 500, which senders take as final: they would drop the batch. */
+export function refusalOf(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof UndecodableError) return new Refusal("undecodable", error.message);
+  if (String(error) !== lastSurprise) console.error("goodput: a batch could not be stored:", error);
+  lastSurprise = String(error);
+  return new Refusal("unavailable", `the batch could not be stored (${lastSurprise}): send it again`);
+}

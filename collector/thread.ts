@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
+import { UserError } from "../lib/errors";
+import { PACKAGE_ROOT } from "../lib/package-root";
+
+export interface Service<Ready> {
+  ready: Ready;
+  stop(): Promise<void>;
+}
+
+type Report<Ready> = { ready: Ready } | { refused: string };
+
+/** Starts one of the bundled threads. If it dies later, so does the process: the journal makes a restart safe. */
+export async function startThread<Ready>(name: "receiver" | "accountant", options: unknown): Promise<Service<Ready>> {
+  const worker = new Worker(join(PACKAGE_ROOT, "dist", `${name}.js`), {
+    workerData: options,
+    // Large enough that what is built for one pass of accounting dies young.
+    resourceLimits: { maxYoungGenerationSizeMb: name === "accountant" ? 96 : 24 },
+  });
+  const [report] = (await once(worker, "message")) as [Report<Ready>];
+  if ("refused" in report) {
+    await worker.terminate();
+    throw new UserError(report.refused);
+  }
+  worker.on("error", (error) => {
+    console.error(`goodput: the ${name} stopped:`, error);
+    process.exit(1);
+  });
+  return {
+    ready: report.ready,
+    async stop() {
+      worker.postMessage("stop");
+      await once(worker, "message");
+      await worker.terminate();
+    },
+  };
+}
+
+/** The other end of `startThread`. */
+export async function runThread<Options, Ready>(start: (options: Options) => Promise<Service<Ready>>): Promise<void> {
+  const port = parentPort as MessagePort;
+  try {
+    const service = await start(workerData as Options);
+    port.postMessage({ ready: service.ready });
+    await once(port, "message");
+    await service.stop();
+    port.postMessage("stopped");
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    port.postMessage({ refused: error.message });
+  }
+}

@@ -1,0 +1,24 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { z } from "zod";
+import { messageOf, UserError } from "../errors";
+import { type Config, configSchema } from "./schema";
+
+function describe(issue: z.core.$ZodIssue): string[] {
+  const at = (path: PropertyKey[]): string => z.core.toDotPath(path) || "the top level";
+  if (issue.code !== "unrecognized_keys") return [`${at(issue.path)}: ${issue.message}`];
+  return issue.keys.map((key) => `${at([...issue.path, key])}: there is no such key`);
+}
+
+/** Reads a YAML or JSON file. With no file, it gives the defaults. */
+export function loadConfig(file?: string): Config {
+  let written: unknown;
+  try {
+    written = file === undefined ? {} : parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    throw new UserError(`cannot read the configuration in ${file}: ${messageOf(error)}`);
+  }
+  const { data, error } = configSchema.safeParse(written);
+  if (data) return data;
+  throw new UserError([`the configuration in ${file} has a mistake:`, ...error.issues.flatMap(describe)].join("\n  "));
+}

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import type { Rules } from "../ledger/rules";
+import { NAMES } from "../ledger/vocabulary";
+
+const price = z.number().min(0).max(1e12);
+const text = z.string().min(1);
+
+const rate = z
+  .strictObject({ from: text.nullable(), to: text, perAttempt: price, perSecond: price })
+  .partial()
+  .refine(
+    ({ perAttempt, perSecond }) => perAttempt !== undefined || perSecond !== undefined,
+    "give perAttempt, perSecond or both",
+  );
+
+const origin = text.refine(
+  (value) => URL.canParse(value) && new URL(value).origin === value,
+  "expected an origin with no path, such as https://shop.example.com",
+);
+
+const keys = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
+
+/** A heading with nothing under it is as good as none. */
+const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((value) => value ?? {}, z.strictObject(shape));
+
+export const configSchema = section({
+  cost: section({ unit: text.optional(), rates: z.array(rate).default([]) }),
+  attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), keys)),
+  otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
+  allowedHosts: z.array(z.hostname().toLowerCase()).default([]),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+export const rulesOf = ({ attributes, cost }: Config): Rules => ({ mapping: attributes, rates: cost.rates });

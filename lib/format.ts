@@ -1,0 +1,42 @@
+// How numbers and layers are written, on screen and in the terminal. An unknown value is a dash, never a zero.
+
+export const UNKNOWN = "–";
+
+const exact = new Intl.NumberFormat("en-US");
+const rounded = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const compact = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, notation: "compact" });
+
+export const formatCount = (count: number): string => exact.format(count);
+
+/** Three significant digits. */
+export const formatNumber = (value: number | null): string =>
+  value === null ? UNKNOWN : (Math.abs(value) < 10_000 ? rounded : compact).format(value);
+
+export const formatTimes = (factor: number | null): string =>
+  factor === null ? UNKNOWN : `${factor < 10 ? factor.toFixed(2) : formatNumber(factor)}×`;
+
+/** Something is never rounded to 0%, nor nearly everything to 100%. */
+export function formatShare(share: number | null): string {
+  if (share === null) return UNKNOWN;
+  if (share > 0 && share < 0.001) return "<0.1%";
+  return share > 0.999 && share < 1 ? ">99.9%" : `${rounded.format(Math.round(share * 1000) / 10)}%`;
+}
+
+const DURATION_UNITS: [string, number][] = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+  ["s", 1000],
+];
+
+export function formatDuration(ms: number | null): string {
+  if (ms === null) return UNKNOWN;
+  const [unit, size] = DURATION_UNITS.find(([, each]) => Math.abs(ms) >= each) ?? ["ms", 1];
+  return `${formatNumber(ms / size)}\u00a0${unit}`;
+}
+
+export const formatLayer = ({ from, to }: { from: string | null; to: string }): string =>
+  from === null ? `→ ${to}` : `${from} → ${to}`;
+
+export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
+  `${formatCount(count)} ${count === 1 ? noun : nouns}`;

@@ -1,0 +1,18 @@
+import type { Store } from "../store/store";
+import { millis, rangeOf, type Selection } from "./selection";
+
+/** The shortest window of whole seconds that holds every operation which started within `window`, if any did. */
+export async function extent(
+  { partitions }: Store,
+  window: Pick<Selection, "from" | "to">,
+): Promise<{ from: number; to: number } | undefined> {
+  const found = await Promise.all(
+    partitions.map((partition) => partition.read((reader) => reader.extent(rangeOf(window)))),
+  );
+  const ranges = found.filter((range) => range !== undefined);
+  if (ranges.length === 0) return undefined;
+  return {
+    from: Math.floor(millis(Math.min(...ranges.map(({ from }) => from))) / 1000) * 1000,
+    to: Math.ceil(millis(Math.max(...ranges.map(({ to }) => to))) / 1000) * 1000,
+  };
+}

@@ -1,0 +1,19 @@
+import { standingOf } from "../store/backlog";
+import type { Store } from "../store/store";
+
+export interface Health {
+  status: "ok";
+  /** Distinct spans taken in so far, context included. */
+  spans: number;
+  /** 0 once all that was acknowledged shows in every answer. */
+  backlog: number;
+  /** The part of the backlog that is old spans, being counted again under changed rules. */
+  rebuilding: number;
+  /** Spans that are stored but not counted, because their trace or operation is past the size limit. */
+  setAside: number;
+}
+
+export async function health(store: Store, now: number): Promise<Health> {
+  const { spans, backlog, rebuilding, setAside } = await standingOf(store, now * 1000);
+  return { status: "ok", spans, backlog, rebuilding, setAside };
+}

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { DIMENSIONS } from "../ledger/account";
+import { OPERATION_OUTCOMES } from "../ledger/outcomes";
+import { microsOfRfc3339 } from "../ledger/timestamp";
+import { SORTS } from "../store/store";
+import type { Selection } from "./selection";
+
+/** The asker's mistake. The message says what is wrong and how to mend it. */
+export class BadQuestionError extends Error {}
+
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const RELATIVE = /^now(?:([-+ ])(\d+(?:\.\d+)?)(ms|[smhdw]))?$/;
+
+/** Epoch milliseconds from epoch milliseconds, RFC 3339 or the likes of `now-15m`. */
+export function timeOf(text: string, now: number): number | undefined {
+  if (/^-?\d+(?:\.\d+)?$/.test(text)) return Number(text);
+  const [relative, sign, amount = 0, unit = "ms"] = RELATIVE.exec(text) ?? [];
+  if (relative) return now + (sign === "-" ? -1 : 1) * Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  // A "+" that was not percent-encoded arrives as a space.
+  const micros = microsOfRfc3339(text.replace(/ (\d\d:?\d\d)$/, "+$1"));
+  return micros === undefined ? undefined : micros / 1000;
+}
+
+const whole = (least: number, most: number) => {
+  const error = `expected a whole number from ${least} to ${most}`;
+  return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).optional();
+};
+
+const oneOf = <T extends string>(values: readonly T[]) =>
+  z.preprocess(
+    (sent) => values.find((value) => value.toLowerCase() === String(sent).replaceAll("_", "").toLowerCase()) ?? sent,
+    z.enum(values, { error: `expected one of ${values.join(", ")}` }),
+  );
+
+const text = z.string().optional();
+
+export const PARAMETERS = {
+  selection: z.object({ from: text, to: text, environment: text, name: text, class: text, tenant: text }),
+  series: z.object({ step: whole(1, 366 * 86_400_000) }),
+  layers: z.object({ limit: whole(1, 100_000) }),
+  breakdown: z.object({ by: oneOf(DIMENSIONS), limit: whole(1, 100_000) }),
+  operations: z.object({
+    outcome: oneOf(OPERATION_OUTCOMES).optional(),
+    minAttempts: whole(0, 1e9),
+    sort: oneOf(SORTS).optional(),
+    limit: whole(1, 10_000),
+    cursor: text,
+  }),
+  address: z.object({ scope: text, environment: text, identity: oneOf(["explicit", "inferred"]).optional() }),
+};
+
+/** A parameter that is left blank, as a form leaves it, is not given. Only an address can mean something by one. */
+export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLSearchParams): z.infer<Schema> {
+  const given = [...parameters].filter(([, value]) => value !== "" || (schema as z.ZodType) === PARAMETERS.address);
+  const { data, error } = schema.safeParse(Object.fromEntries(given));
+  if (!error) return data;
+  throw new BadQuestionError(
+    [...new Set(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`))].join("; "),
+  );
+}
+
+export function selectionOf(parameters: URLSearchParams, now: number): Selection {
+  const { from: fromText, to: toText, ...dimensions } = parse(PARAMETERS.selection, parameters);
+  const read = (name: string, sent: string | undefined): number | undefined => {
+    const time = sent === undefined ? undefined : timeOf(sent.trim(), now);
+    if (sent === undefined || time !== undefined) return time;
+    throw new BadQuestionError(
+      `${name}: expected epoch milliseconds, RFC 3339 with a zone (2026-03-01T14:00:00Z), or the likes of now-15m`,
+    );
+  };
+  const from = read("from", fromText);
+  const to = read("to", toText);
+  if ((from ?? -Infinity) > (to ?? Infinity)) throw new BadQuestionError("from is after to: swap them");
+  return { ...dimensions, from, to };
+}

@@ -1,0 +1,119 @@
+import { int64Of, type OtlpAttribute, type OtlpRequest, type OtlpSpan } from "../lib/spans/protobuf";
+import type { Random } from "../test/support/random";
+
+export interface BenchSpan {
+  service: string;
+  span: OtlpSpan;
+}
+
+/** One operation to write spans for. `start` is epoch milliseconds. */
+export interface Order {
+  start: number;
+  name: string;
+  tenant: string;
+  /** Undefined for a trace with no tags. */
+  id: string | undefined;
+  /** Its first call to payments is refused, and the one to inventory gives way to the retry. */
+  retried: boolean;
+}
+
+type Attributes = Record<string, string | number>;
+
+const attributesOf = (attributes: Attributes): OtlpAttribute[] =>
+  Object.entries(attributes).map(([key, value]) => ({
+    key,
+    value: typeof value === "string" ? { stringValue: value } : { intValue: int64Of(BigInt(value)) },
+  }));
+
+const nanos = (ms: number): ReturnType<typeof int64Of> => int64Of(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
+
+/** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. */
+export function traceOf(random: Random, order: Order): BenchSpan[] {
+  const traceId = random.bytes(16);
+  const spans: BenchSpan[] = [];
+  const add = (service: string, kind: number, name: string, parent: OtlpSpan | undefined, from: number, to: number, attributes: Attributes): OtlpSpan => {
+    const span: OtlpSpan = {
+      traceId,
+      spanId: random.bytes(8),
+      parentSpanId: parent?.spanId,
+      name,
+      kind,
+      startTimeUnixNano: nanos(order.start + from),
+      endTimeUnixNano: nanos(order.start + to),
+      attributes: attributesOf(attributes),
+      events: [],
+      links: [],
+      status: { code: Number(attributes["http.response.status_code"]) >= 500 ? 2 : 0 },
+    };
+    spans.push({ service, span });
+    return span;
+  };
+  const http = (host: string, status: number): Attributes => ({
+    "http.request.method": "POST",
+    "http.response.status_code": status,
+    "server.address": host,
+    "server.port": 8080,
+    "url.scheme": "http",
+  });
+  const network = (): Attributes => ({
+    "network.peer.address": `10.0.${random.below(4)}.${random.below(50)}`,
+    "network.protocol.version": "1.1",
+    "thread.id": random.below(64),
+  });
+
+  const length = 40 + random.next() * 60;
+  const identity: Attributes =
+    order.id === undefined
+      ? network()
+      : { "operation.id": order.id, "operation.name": order.name, "operation.tenant": order.tenant };
+  const root = add("shop", 2, `POST /${order.name}`, undefined, 0, length, {
+    ...http("shop", 200),
+    "http.route": `/${order.name}`,
+    "url.path": `/${order.name}`,
+    ...identity,
+  });
+
+  const item = random.below(1_000_000);
+  const callees = order.retried ? ["payments", "payments", "orders"] : ["inventory", "payments", "orders"];
+  callees.forEach((callee, at) => {
+    const status = order.retried && at === 0 ? 503 : 200;
+    const from = 1 + (at * length) / 3;
+    const to = from + (length / 3 - 4) * (0.6 + 0.4 * random.next());
+    const path = `/${callee}/${item}`;
+    const client = add("shop", 3, "POST", root, from, to, {
+      ...http(callee, status),
+      "url.full": `http://${callee}:8080${path}`,
+      "user_agent.original": "shop/4.2",
+      ...network(),
+    });
+    const server = add(callee, 2, `POST /${callee}/:id`, client, from + random.next(), to - random.next(), {
+      ...http(callee, status),
+      "http.route": `/${callee}/:id`,
+      "url.path": path,
+      ...network(),
+    });
+    if (callee !== "orders") return;
+    add(callee, 3, "INSERT orders", server, from + 1 + random.next(), to - 1 - random.next(), {
+      "db.system.name": "postgresql",
+      "db.namespace": "shop",
+      "db.operation.name": "INSERT",
+      "db.collection.name": "orders",
+      "db.query.text": "INSERT INTO orders VALUES ($1, $2)",
+      "server.address": "postgres",
+      "server.port": 5432,
+      ...network(),
+    });
+  });
+  return spans;
+}
+
+export function requestOf(spans: BenchSpan[]): OtlpRequest {
+  const services = new Map<string, OtlpSpan[]>();
+  for (const { service, span } of spans) services.get(service)?.push(span) ?? services.set(service, [span]);
+  return {
+    resourceSpans: Array.from(services, ([service, own]) => ({
+      resource: { attributes: attributesOf({ "service.name": service, "service.version": "4.2.0", "deployment.environment.name": "production" }) },
+      scopeSpans: [{ scope: { name: "bench", attributes: [] }, spans: own }],
+    })),
+  };
+}

@@ -9,9 +9,13 @@ import { Product } from "../test/support/product";
 import { sendAll } from "./send";
 import { standardWorkload } from "./workloads";
 
-const { values } = parseArgs({ options: { spans: { type: "string", default: "2000000" }, seed: { type: "string", default: "1" } } });
+const { values } = parseArgs({
+  options: { spans: { type: "string", default: "2000000" }, seed: { type: "string", default: "1" } },
+});
 
-console.log(`${availableParallelism()} × ${cpus()[0]?.model} (${process.arch}), Node ${process.version}; the sender shares the machine`);
+console.log(
+  `${availableParallelism()} × ${cpus()[0]?.model} (${process.arch}), Node ${process.version}; the sender shares the machine`,
+);
 const { requests, spans, operations } = standardWorkload(Number(values.spans), Number(values.seed));
 const product = await new Product().start();
 try {
@@ -22,7 +26,8 @@ try {
   const accounted = performance.now() - began;
 
   const { demand } = await product.get<Summary>("/api/summary");
-  if (health.spans !== spans || demand !== operations) throw new Error(`counted ${health.spans} spans and ${demand} operations, not ${spans} and ${operations}`);
+  if (health.spans !== spans || demand !== operations)
+    throw new Error(`counted ${health.spans} spans and ${demand} operations, not ${spans} and ${operations}`);
   await product.kill();
   const disk = sum(readdirSync(product.data).map((name) => statSync(join(product.data, name)).size));
   const rate = (ms: number): string => formatCount(Math.round((1000 * spans) / ms));

@@ -9,7 +9,9 @@ const AFTER_REFUSAL_MS = 100;
 export async function sendAll(url: string, requests: Buffer[]): Promise<void> {
   const agent = new Agent({ keepAlive: true });
   const post = async (body: Buffer): Promise<number | undefined> => {
-    const sent = request(url, { method: "POST", agent, headers: { "content-type": "application/x-protobuf" } }).end(body);
+    const sent = request(url, { method: "POST", agent, headers: { "content-type": "application/x-protobuf" } }).end(
+      body,
+    );
     const [response] = (await once(sent, "response")) as [IncomingMessage];
     await once(response.resume(), "end");
     return response.statusCode;

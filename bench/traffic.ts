@@ -25,13 +25,22 @@ const attributesOf = (attributes: Attributes): OtlpAttribute[] =>
     value: typeof value === "string" ? { stringValue: value } : { intValue: int64Of(BigInt(value)) },
   }));
 
-const nanos = (ms: number): ReturnType<typeof int64Of> => int64Of(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
+const nanos = (ms: number): ReturnType<typeof int64Of> =>
+  int64Of(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
 
 /** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. */
 export function traceOf(random: Random, order: Order): BenchSpan[] {
   const traceId = random.bytes(16);
   const spans: BenchSpan[] = [];
-  const add = (service: string, kind: number, name: string, parent: OtlpSpan | undefined, from: number, to: number, attributes: Attributes): OtlpSpan => {
+  const add = (
+    service: string,
+    kind: number,
+    name: string,
+    parent: OtlpSpan | undefined,
+    from: number,
+    to: number,
+    attributes: Attributes,
+  ): OtlpSpan => {
     const span: OtlpSpan = {
       traceId,
       spanId: random.bytes(8),
@@ -112,7 +121,13 @@ export function requestOf(spans: BenchSpan[]): OtlpRequest {
   for (const { service, span } of spans) services.get(service)?.push(span) ?? services.set(service, [span]);
   return {
     resourceSpans: Array.from(services, ([service, own]) => ({
-      resource: { attributes: attributesOf({ "service.name": service, "service.version": "4.2.0", "deployment.environment.name": "production" }) },
+      resource: {
+        attributes: attributesOf({
+          "service.name": service,
+          "service.version": "4.2.0",
+          "deployment.environment.name": "production",
+        }),
+      },
       scopeSpans: [{ scope: { name: "bench", attributes: [] }, spans: own }],
     })),
   };

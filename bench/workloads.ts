@@ -21,8 +21,17 @@ export function standardWorkload(spans: number, seed: number): Workload {
   for (let at = 0; at < operations; at++) {
     const start = origin + (1000 * at) / OPERATIONS_PER_SECOND;
     const id = `order-${random.bytes(8).toString("hex")}`;
-    batch.push(...traceOf(random, { start, id, name: `checkout${random.below(20)}`, tenant: `tenant${random.below(100)}`, retried: random.chance(0.1) }));
-    if (batch.length >= SPANS_PER_REQUEST || at === operations - 1) requests.push(messages.request.encode(requestOf(batch.splice(0))));
+    batch.push(
+      ...traceOf(random, {
+        start,
+        id,
+        name: `checkout${random.below(20)}`,
+        tenant: `tenant${random.below(100)}`,
+        retried: random.chance(0.1),
+      }),
+    );
+    if (batch.length >= SPANS_PER_REQUEST || at === operations - 1)
+      requests.push(messages.request.encode(requestOf(batch.splice(0))));
   }
   return { requests, spans: operations * 8, operations };
 }

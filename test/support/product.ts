@@ -11,11 +11,17 @@ import type { Health } from "../../lib/queries/health";
 export const BIN = join(PACKAGE_ROOT, "dist", "goodput.js");
 export const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];
 
-const ENV = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("GOODPUT_"))) as NodeJS.ProcessEnv;
+const ENV = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !name.startsWith("GOODPUT_")),
+) as NodeJS.ProcessEnv;
 
 export const scratchDirectory = (): string => mkdtempSync(join(tmpdir(), "goodput-test-"));
 
-export async function run(args: string[], env = {}, input?: Buffer): Promise<{ status: number; stdout: string; stderr: string }> {
+export async function run(
+  args: string[],
+  env = {},
+  input?: Buffer,
+): Promise<{ status: number; stdout: string; stderr: string }> {
   const child = spawn(process.execPath, [BIN, ...args], { env: { ...ENV, ...env } });
   child.stdin.end(input);
   const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);

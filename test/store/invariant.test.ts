@@ -1,0 +1,206 @@
+import { expect, test } from "vitest";
+import { operationKey } from "../../lib/ledger/operation-key";
+import { breakdown } from "../../lib/queries/breakdown";
+import { sum } from "../../lib/queries/counts";
+import { health } from "../../lib/queries/health";
+import { layers } from "../../lib/queries/layers";
+import { operation } from "../../lib/queries/operation";
+import { operations } from "../../lib/queries/operations";
+import { series } from "../../lib/queries/series";
+import { summary } from "../../lib/queries/summary";
+import { Books } from "../support/books";
+import { NAMES, randomSpans, TENANTS } from "../support/incident";
+import { groupBy, operationsOf, summaryOf } from "../support/ledger";
+import { Random } from "../support/random";
+import { charge, checkout, publish, query, T0, trace } from "../support/spans";
+
+const SEEDS = Number(process.env.SEEDS ?? 9);
+const attemptsIn = (one) => one.attempts.filter(({ wrapper }) => !wrapper);
+
+/** Shuffled, rebatched and partly sent twice, with accounting, restarts, rebuilds and the clock at random moments. */
+async function deliverBadly(books, spans, random, end) {
+  const queue = random.shuffled([...spans, ...spans.filter(() => random.chance(0.2))]);
+  if (random.chance(0.5)) queue.sort((a, b) => Number(BigInt(a.span.endTimeUnixNano) - BigInt(b.span.endTimeUnixNano)));
+  const { rules } = books;
+  books.now = T0;
+  while (queue.length) {
+    await books.send(queue.splice(0, 1 + random.below(40)));
+    books.now += random.below((end - books.now) / 4);
+    while (random.chance(0.6)) await random.pick(books.accountants).work(books.now * 1000);
+    if (random.chance(0.05)) await books.restart();
+    if (random.chance(0.01)) for (const next of [{ rates: [] }, rules]) await books.restart(next);
+  }
+  books.now = end;
+}
+
+async function listAll(books, selection, options) {
+  const page = await operations(books.store, selection, options, books.now);
+  return page.next
+    ? [...page.operations, ...(await listAll(books, selection, { ...options, cursor: page.next }))]
+    : page.operations;
+}
+
+async function expectAnswers(books, truth, selection, random) {
+  const { store } = books;
+  const inWindow = (micros) => micros >= (selection.from ?? 0) * 1000 && micros < (selection.to ?? Infinity) * 1000;
+  const matching = truth.filter(({ operation: one }) =>
+    Object.entries({ name: one.name, tenant: one.tenant, class: one.class, environment: one.key.environment }).every(
+      ([dimension, value]) => (selection[dimension] ?? value) === value,
+    ),
+  );
+  const counted = matching.filter(({ operation: one }) => inWindow(one.startedAt));
+  const cohort = counted.map(({ operation: one }) => one);
+
+  const totals = await summary(store, selection);
+  expect(totals).toEqual(summaryOf(counted));
+  expect([totals.demand, sum(Object.values(totals.outcomes))]).toEqual([cohort.length, cohort.length]);
+
+  const tried = cohort.flatMap((one) => attemptsIn(one).map(({ layer, step }) => ({ one, layer: layer.text, step })));
+  const distinct = (items, key) => new Set(items.map((item) => item[key])).size;
+  expect(
+    new Map(
+      (await layers(store, selection)).layers.map((row) => [
+        JSON.stringify([row.from, row.to]),
+        [row.attempts, row.steps, row.operations],
+      ]),
+    ),
+  ).toEqual(
+    new Map(
+      [...groupBy(tried, ({ layer }) => layer)].map(([layer, own]) => [
+        layer,
+        [own.length, distinct(own, "step"), distinct(own, "one")],
+      ]),
+    ),
+  );
+
+  expect(
+    new Map((await breakdown(store, selection, "tenant")).values.map(({ value, demand }) => [value, demand])),
+  ).toEqual(new Map([...groupBy(cohort, ({ tenant }) => tenant)].map(([tenant, own]) => [tenant, own.length])));
+
+  const step = random.pick([250, 1000, 10_000, 60_000, 3_600_000]);
+  const events = matching.flatMap(({ operation: one }) => [
+    ["demand", one.startedAt],
+    ["useful", one.verdict.usefulAt ?? -1],
+    ...attemptsIn(one).map(({ outer }) => ["attempts", outer.fact.start]),
+  ]);
+  const buckets = [
+    ...groupBy(
+      events.filter(([, at]) => inWindow(at)),
+      ([, at]) => Math.floor(at / 1000 / step) * step,
+    ),
+  ].sort(([a], [b]) => a - b);
+  const count = (own, measure) => own.filter(([each]) => each === measure).length;
+  expect((await series(store, selection, step)).points).toMatchObject(
+    buckets.map(([t, own]) => ({
+      t,
+      demand: count(own, "demand"),
+      attempts: count(own, "attempts"),
+      useful: count(own, "useful"),
+    })),
+  );
+
+  const options = {
+    limit: 17,
+    sort: random.pick(["started", "attempts"]),
+    outcome: random.pick([undefined, "useful", "failed"]),
+    minAttempts: random.pick([undefined, 2]),
+  };
+  const listed = await listAll(books, selection, options);
+  const wanted = cohort.filter(
+    (one) =>
+      (options.outcome ?? one.verdict.outcome) === one.verdict.outcome &&
+      attemptsIn(one).length >= (options.minAttempts ?? 0),
+  );
+  expect(listed.map((item) => operationKey(item.identity, item.environment, item.scope, item.id).text).sort()).toEqual(
+    wanted.map(({ key }) => key.text).sort(),
+  );
+  const order = listed.map((item) => (options.sort === "started" ? item.startedAt : item.attempts));
+  expect(order).toEqual(order.toSorted((a, b) => b - a));
+}
+
+test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
+  "any order, batching, duplication or restart gives the answers of one pass (seed %d)",
+  async (seed) => {
+    const random = new Random(seed);
+    const spread = random.pick([5000, 200_000, 3 * 86_400_000]);
+    const spans = randomSpans(random, 100, spread);
+    const rates = [{ to: "payments", perAttempt: 0.01, perSecond: 0.3 }];
+    const books = new Books({ partitions: seed % 3 === 2 ? 3 : 1, rates });
+    const now = Math.round(spread * random.pick([0.6, 3]));
+    const resolved = operationsOf(spans).find(
+      ({ operation: { key } }) => key.identity === "inferred" && key.scope === null && key.environment === null,
+    );
+    const { key } = resolved.operation;
+    await books.store.journal.resolve({ key, outcome: "superseded", at: (T0 + now) * 1000, actor: "test", note: "" });
+
+    await deliverBadly(books, spans, random, T0 + now);
+    await books.settle();
+
+    const truth = operationsOf(spans, { now, rates, resolutions: { [key.id]: { outcome: "superseded", at: now } } });
+    expect((await health(books.store, books.now)).spans).toBe(new Set(spans.map(({ span }) => span.spanId)).size);
+    await expectAnswers(books, truth, {}, random);
+    for (let question = 0; question < 8; question++) {
+      const [from, to] = [0, 0].map(() => T0 + random.below(spread * 1.2)).sort();
+      const filter = random.pick([
+        {},
+        { name: random.pick(NAMES) },
+        { tenant: random.pick(TENANTS) },
+        { environment: "prod" },
+        { name: "pay", class: "batch" },
+      ]);
+      await expectAnswers(books, truth, { from, to, ...filter }, random);
+    }
+    for (const { operation: one } of random.shuffled(truth).slice(0, 10)) {
+      const address = { ...one.key, scope: one.key.scope ?? "", environment: one.key.environment ?? "" };
+      const found = await operation(books.store, books.rules, address, books.now);
+      expect([found.operation.outcome, found.attempts.length]).toEqual([one.verdict.outcome, attemptsIn(one).length]);
+    }
+  },
+);
+
+test.each([1, 3])(
+  "a late parent moves spans to its operation and retracts the inferred one (%d partitions)",
+  async (partitions) => {
+    const [parent, ...calls] = trace(
+      checkout([0, 50], {}, [charge([5, 10], 503), charge([20, 30], 200), query([35, 40])]),
+    );
+    const books = await new Books({ partitions }).take(calls);
+    expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 1, attempts: 3 });
+
+    await books.restart();
+    await books.take([parent]);
+    expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 0, attempts: 3, steps: 2 });
+    expect(await operation(books.store, books.rules, { id: parent.span.traceId }, books.now)).toEqual({ matches: [] });
+  },
+);
+
+test("a deadline that passes with no new span expires the operation, across a restart", async () => {
+  const books = await new Books().take(
+    trace(publish([0, 5], { "operation.id": "a", "operation.deadline": T0 + 100_000 })),
+  );
+  expect((await summary(books.store, {})).outcomes).toMatchObject({ pending: 1, expired: 0 });
+
+  await books.restart();
+  books.now = T0 + 100_001;
+  expect((await health(books.store, books.now)).backlog).toBe(1);
+  await books.settle();
+  expect((await summary(books.store, {})).outcomes).toMatchObject({ pending: 0, expired: 1 });
+});
+
+test("a changed rate reaches spans that were stored before it", async () => {
+  const books = await new Books().take(trace(charge([0, 5], 200)));
+  await books.restart({ rates: [{ perAttempt: 2 }] });
+  expect((await health(books.store, books.now)).rebuilding).toBe(1);
+  await books.settle();
+  expect((await summary(books.store, {})).cost.total).toBe(2);
+});
+
+test("busy periods get cells of every width, which the answers above then rest on", async () => {
+  const books = await new Books().take(...Array.from({ length: 200 }, (_, at) => trace(charge([at, at + 5], 200))));
+  books.now += 2 * 86_400_000;
+  await books.settle();
+  const found = await books.store.partitions[0].read((reader) =>
+    Promise.all([1, 60, 86_400].map((width) => reader.cellsIn(width, [T0 / 1000 / width]))),
+  );
+  expect(found.map((cells) => cells.length)).toEqual([2, 2, 2]);
+});

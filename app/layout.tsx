@@ -1,7 +1,26 @@
-export default function L({ children }: { children: React.ReactNode }) {
+import { GeistMono } from "geist/font/mono";
+import { GeistSans } from "geist/font/sans";
+import type { Metadata } from "next";
+import { ThemeProvider } from "next-themes";
+import { NuqsAdapter } from "nuqs/adapters/next/app";
+import type { ReactNode } from "react";
+import { Header } from "@/components/shell/header";
+import "./globals.css";
+
+export const dynamic = "force-dynamic";
+export const metadata: Metadata = { title: { default: "Goodput", template: "%s · Goodput" } };
+
+export default function Layout({ children }: { children: ReactNode }): ReactNode {
   return (
-    <html>
-      <body>{children}</body>
+    <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`} suppressHydrationWarning>
+      <body>
+        <ThemeProvider attribute="class" disableTransitionOnChange>
+          <NuqsAdapter>
+            <Header />
+            <main className="mx-auto flex max-w-[1600px] flex-col gap-6 px-4 pt-4 pb-16 sm:px-6">{children}</main>
+          </NuqsAdapter>
+        </ThemeProvider>
+      </body>
     </html>
   );
 }

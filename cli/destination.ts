@@ -50,6 +50,7 @@ export async function ownDirectory(
     send: (request) => receiver.export("traces", request, "protobuf"),
     settle: () => untilAccounted(() => health(store, Date.now()), false),
     async close() {
+      await receiver.close();
       await store.close();
       await accountant.stop();
       release();

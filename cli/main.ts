@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { Argument, Command, CommanderError } from "commander";
+import { SCENARIOS } from "../demo/scenarios";
 import { UserError } from "../lib/errors";
 import { description, version } from "../package.json";
 import { configOption, dataOption, option, withListeningOptions } from "./options";
@@ -10,6 +11,14 @@ const program = new Command("goodput").description(description).version(version)
 withListeningOptions(program.command("serve", { isDefault: true }).addOption(dataOption()).addOption(configOption()))
   .description("run the collector and the dashboard (the default)")
   .action(async (options) => (await import("./serve")).serveCommand(options));
+
+withListeningOptions(program.command("demo"))
+  .description("the same, with a live incident to watch")
+  .addArgument(new Argument("[scenario]").choices(Object.keys(SCENARIOS)).default("layered"))
+  // Not GOODPUT_DATA: made-up orders must not land in a real store because a variable was set.
+  .option("--data <dir>", "keep the data here, rather than throwing it away")
+  .addOption(configOption())
+  .action(async (scenario, options) => (await import("./demo")).demoCommand(scenario, options));
 
 program
   .command("import")

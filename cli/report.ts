@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { loadConfig } from "../lib/config/load";
 import { rulesOf } from "../lib/config/schema";
 import { formatCount, formatLayer, formatTimes } from "../lib/format";
@@ -8,6 +5,7 @@ import { type Layers, layers } from "../lib/queries/layers";
 import { type Summary, summary } from "../lib/queries/summary";
 import { ownDirectory } from "./destination";
 import { sendFiles } from "./read-files";
+import { throwawayDirectory } from "./scratch";
 import { table } from "./table";
 
 function textOf(totals: Summary, { layers: rows }: Layers): string {
@@ -34,11 +32,9 @@ function textOf(totals: Summary, { layers: rows }: Layers): string {
 /** It accounts in a store of its own, as a server would, so that large files need little memory. */
 export async function reportCommand(files: string[], options: { json?: boolean; config?: string }): Promise<void> {
   const rules = rulesOf(loadConfig(options.config));
-  const directory = mkdtempSync(join(tmpdir(), "goodput-"));
-  process.on("exit", () => rmSync(directory, { recursive: true, force: true }));
   process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
 
-  const destination = await ownDirectory(directory, rules);
+  const destination = await ownDirectory(throwawayDirectory(), rules);
   try {
     if (await sendFiles(files, destination)) process.exitCode = 1;
     const totals = await summary(destination.store, {});

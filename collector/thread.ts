@@ -12,7 +12,10 @@ export interface Service<Ready> {
 type Report<Ready> = { ready: Ready } | { refused: string };
 
 /** Starts one of the bundled threads. If it dies later, so does the process: the journal makes a restart safe. */
-export async function startThread<Ready>(name: "receiver" | "accountant", options: unknown): Promise<Service<Ready>> {
+export async function startThread<Ready>(
+  name: "receiver" | "accountant" | "demo",
+  options: unknown,
+): Promise<Service<Ready>> {
   const worker = new Worker(join(PACKAGE_ROOT, "dist", `${name}.js`), {
     workerData: options,
     // Large enough that what is built for one pass of accounting dies young.

@@ -12,6 +12,13 @@ export const formatCount = (count: number): string => exact.format(count);
 export const formatNumber = (value: number | null): string =>
   value === null ? UNKNOWN : (Math.abs(value) < 10_000 ? rounded : compact).format(value);
 
+/** In whichever unit of time keeps it readable. */
+export function formatRate(perSecond: number | null): string {
+  if (perSecond === null) return UNKNOWN;
+  if (perSecond === 0 || perSecond >= 1) return `${formatNumber(perSecond)}/s`;
+  return perSecond * 60 >= 1 ? `${formatNumber(perSecond * 60)}/min` : `${formatNumber(perSecond * 3600)}/h`;
+}
+
 export const formatTimes = (factor: number | null): string =>
   factor === null ? UNKNOWN : `${factor < 10 ? factor.toFixed(2) : formatNumber(factor)}×`;
 

@@ -9,6 +9,7 @@ export async function bundle() {
       goodput: "cli/main.ts",
       receiver: "collector/receiver/main.ts",
       accountant: "collector/accountant/main.ts",
+      demo: "demo/main.ts",
     },
     outdir: "dist",
     bundle: true,

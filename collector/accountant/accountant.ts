@@ -89,6 +89,7 @@ export class Accountant {
     do behind = await this.#pass(turn);
     while (behind && performance.now() < until);
     await turn.rollups.finish(turn.writer, turn.now);
+    turn.progress.revision++;
     await turn.writer.putProgress(turn.progress);
     return behind;
   }

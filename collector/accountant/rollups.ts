@@ -1,5 +1,6 @@
 import { type Account, DIMENSIONS } from "../../lib/ledger/account";
-import { emptyTally, PARTS, post, type Tally } from "../../lib/ledger/tally";
+import { post } from "../../lib/ledger/post";
+import { emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/store/codec/bytes";
 import { addEncodedSheet, encodeSheet } from "../../lib/store/codec/sheet";
 import { cover, SECOND, WIDTHS } from "../../lib/store/cover";

@@ -1,10 +1,11 @@
-import { type Account, accountOf, lastEventOf } from "../../lib/ledger/account";
+import { type Account, accountOf, lastEventOf, sumsOf } from "../../lib/ledger/account";
 import { assemble, type Share } from "../../lib/ledger/assemble";
-import { type Operation, operationOf } from "../../lib/ledger/operation";
+import { aliasesOf, type Operation, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
+import { signsOf } from "../../lib/ledger/signs";
 import { decodeAccount, encodeAccount } from "../../lib/store/codec/account";
 import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
-import { operationHash, tiebreakOf } from "../../lib/store/keys";
+import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
 import type { Listing, OperationRow } from "../../lib/store/store";
 import { loadTraces } from "../../lib/store/traces";
 import type { Revision } from "./rollups";
@@ -61,15 +62,22 @@ function judge({ now, progress }: Turn, dossier: Dossier, assembled: Assembled):
   return operationOf(shares, dossier.resolution, now);
 }
 
-const listingOf = ({ key, verdict }: Operation, account: Account): Listing => ({
-  dimensions: account.dimensions,
-  startedAt: account.startedAt,
-  lastEventAt: lastEventOf(account),
-  outcome: account.outcome,
-  attempts: account.postings.length,
-  tiebreak: tiebreakOf(key),
-  expiresAt: verdict.expiresAt,
-});
+function listingOf({ key, verdict }: Operation, account: Account): Listing {
+  const { cost, work, waste } = sumsOf(account);
+  return {
+    dimensions: account.dimensions,
+    startedAt: account.startedAt,
+    lastEventAt: lastEventOf(account),
+    outcome: account.outcome,
+    attempts: account.postings.length,
+    signs: signsOf(account),
+    cost,
+    work,
+    waste,
+    tiebreak: tiebreakOf(key),
+    expiresAt: verdict.expiresAt,
+  };
+}
 
 async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
   const { store, writer, progress, bytes } = turn;
@@ -96,11 +104,13 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
     const { scope, id } = dossier.key;
     if (!stored) newKeys.push([operationHash(dossier.key), row]);
     if (!stored && scope !== null) newKeys.push([operationHash({ scope: null, id }), row]);
+    const operation = operations[at];
+    for (const alias of (operation && aliasesOf(operation)) ?? []) newKeys.push([aliasHash(alias), row]);
     rows.push({
       row,
       account,
       dossier: encodeDossier(bytes, dossier),
-      listing: after && listingOf(operations[at] as Operation, after),
+      listing: after && listingOf(operation as Operation, after),
     });
   });
 

@@ -12,7 +12,7 @@ import {
 import { authorityOf, cannotListen, drain } from "../listen";
 import type { Service } from "../thread";
 import type { Receiver } from "./receiver";
-import { MAX_BODY_BYTES, Refusal, refusalOf } from "./refusal";
+import { MAX_BODY_BYTES, type Refusal, tooBusy } from "./refusal";
 import { refusalBody, type Signal, successBody } from "./replies";
 
 const PATHS: Record<Signal, string> = {
@@ -31,17 +31,16 @@ function statusOf(refusal: Refusal): StatusObject {
 }
 
 /** The library reads a whole message before its handler runs, so calls are counted, and refused, before that. */
-function limitCalls(): ServerInterceptor {
+function limitCalls(receiver: Receiver): ServerInterceptor {
   let calls = 0;
-  return (_, call) =>
+  return ({ path }, call) =>
     new ServerInterceptingCall(call, {
       start(next) {
         const admitted = ++calls <= MAX_CALLS;
         next({
           onReceiveMetadata(metadata, proceed) {
             if (admitted) proceed(metadata);
-            else
-              call.sendStatus(statusOf(new Refusal("unavailable", "too many requests are under way: send it again")));
+            else call.sendStatus(statusOf(receiver.refuse(path === PATHS.traces ? "traces" : undefined, tooBusy())));
           },
           // Called once at the end of every call, however it ends.
           onCancel: () => calls--,
@@ -58,7 +57,7 @@ function handlerOf(receiver: Receiver, signal: Signal): handleUnaryCall<Buffer, 
       hold.add(request.length);
       reply(null, successBody(await receiver.export(signal, request, "protobuf"), signal, "protobuf"));
     } catch (error) {
-      reply(statusOf(refusalOf(error)));
+      reply(statusOf(receiver.refuse(signal, error)));
     } finally {
       hold.release();
     }
@@ -72,7 +71,7 @@ export async function startOtlpGrpcServer(receiver: Receiver, host: string, port
     "grpc.max_receive_message_length": MAX_BODY_BYTES,
     "grpc.enable_channelz": 0,
     "grpc-node.flow_control_window": 1024 * 1024,
-    interceptors: [limitCalls()],
+    interceptors: [limitCalls(receiver)],
   });
   for (const signal of Object.keys(PATHS) as Signal[])
     server.register(PATHS[signal], handlerOf(receiver, signal), asIs, asIs, "unary");

@@ -4,11 +4,13 @@ import type { Config } from "../../lib/config/schema";
 import { messageOf } from "../../lib/errors";
 import { refusedHost } from "../guard";
 import type { Hold, Receiver } from "./receiver";
-import { MAX_BODY_BYTES, Refusal, refusalOf, tooLarge } from "./refusal";
+import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
 import { type Encoding, refusalBody, type Signal, successBody } from "./replies";
 
 const CONTENT_TYPES: Record<Encoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
 const ROUTE = /^\/+v1\/(traces|metrics|logs)\/?(?:\?|$)/;
+
+const signalOf = ({ url = "" }: IncomingMessage): Signal | undefined => ROUTE.exec(url)?.[1] as Signal | undefined;
 
 function encodingOf({ headers }: IncomingMessage): Encoding | undefined {
   const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
@@ -84,8 +86,8 @@ async function answer(
   receiver: Receiver,
   hold: Hold,
 ): Promise<void> {
-  const { method, headers, url = "" } = request;
-  const signal = ROUTE.exec(url)?.[1] as Signal | undefined;
+  const { method, headers } = request;
+  const signal = signalOf(request);
   if (!signal) throw new Refusal("notFound", "this is Goodput's OTLP/HTTP port: send traces to /v1/traces");
   if (method === "OPTIONS" && headers.origin) {
     const allowed = headers["access-control-request-headers"] ?? "content-type";
@@ -123,7 +125,7 @@ export function createOtlpHttpServer(receiver: Receiver, config: Config): Server
       checkSender(request, response, config);
       await answer(request, response, receiver, hold);
     } catch (error) {
-      const refusal = refusalOf(error);
+      const refusal = receiver.refuse(signalOf(request), error);
       const encoding = encodingOf(request) ?? "json";
       if (refusal.retryAfterSeconds) response.setHeader("retry-after", refusal.retryAfterSeconds);
       response.statusCode = refusal.http;

@@ -24,6 +24,7 @@ await runThread(async ({ location, config, host, otlpHttpPort, otlpGrpcPort }: R
     ready: { otlpHttp, otlpGrpc: grpc.ready },
     async stop() {
       await Promise.all([closeHttp(http), grpc.stop()]);
+      await receiver.close();
       await store.close();
     },
   };

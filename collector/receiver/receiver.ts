@@ -9,7 +9,8 @@ import { standingOf } from "../../lib/store/backlog";
 import type { Store } from "../../lib/store/store";
 import { GroupCommit } from "./group-commit";
 import { decline } from "./other-signals";
-import { MAX_BODY_BYTES, Refusal } from "./refusal";
+import { MAX_BODY_BYTES, Refusal, refusalOf, tooBusy } from "./refusal";
+import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
@@ -26,6 +27,7 @@ export interface Hold {
 export class Receiver {
   readonly #intake: Intake;
   readonly #commits: GroupCommit;
+  readonly #refusals: RefusalLog;
   #heldBytes = 0;
   #lag = { weight: 0, checkedAt: -Infinity };
 
@@ -36,14 +38,14 @@ export class Receiver {
   ) {
     this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
     this.#commits = new GroupCommit(store.journal);
+    this.#refusals = new RefusalLog(store.journal);
   }
 
   hold(): Hold {
     let held = 0;
     return {
       add: (bytes) => {
-        if (this.#heldBytes + bytes > MAX_HELD_BYTES)
-          throw new Refusal("unavailable", "too many requests are under way: send it again");
+        if (this.#heldBytes + bytes > MAX_HELD_BYTES) throw tooBusy();
         this.#heldBytes += bytes;
         held += bytes;
       },
@@ -52,6 +54,18 @@ export class Receiver {
         held = 0;
       },
     };
+  }
+
+  /** The answer to a request that failed. It is counted if it may have held spans. */
+  refuse(signal: Signal | undefined, error: unknown): Refusal {
+    const refusal = refusalOf(error);
+    if (signal === "traces" && refusal.kind !== "wrongMethod")
+      this.#refusals.count(refusal.kind === "unavailable" ? "overloaded" : "refused", 1);
+    return refusal;
+  }
+
+  close(): Promise<void> {
+    return this.#refusals.flush();
   }
 
   /** Throws a Refusal while accounting is too far behind. It is cheap, and comes before any decoding. */
@@ -77,6 +91,7 @@ export class Receiver {
       this.#lag.weight += batch.spans;
       await this.#commits.append(batch);
     }
+    if (rejections.count) this.#refusals.count("badSpans", rejections.count);
     return { rejected: rejections.count, errorMessage: rejections.message };
   }
 }

@@ -32,6 +32,8 @@ export class Refusal extends Error {
 export const tooLarge = (): Refusal =>
   new Refusal("tooLarge", "the request is over 64 MiB, counted after decompression: send smaller batches");
 
+export const tooBusy = (): Refusal => new Refusal("unavailable", "too many requests are under way: send it again");
+
 let lastSurprise = "";
 
 /** A fault of ours is never a 500, which senders take as final: they would drop the batch. */

@@ -28,6 +28,14 @@ export const configSchema = section({
   cost: section({ unit: text.optional(), rates: z.array(rate).default([]) }),
   attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), keys)),
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
+  traceLinks: z
+    .array(
+      z.strictObject({
+        name: text,
+        url: z.url({ protocol: /^https?$/ }).includes("{traceId}", "it must contain {traceId}"),
+      }),
+    )
+    .default([]),
   allowedHosts: z.array(z.hostname().toLowerCase()).default([]),
 });
 

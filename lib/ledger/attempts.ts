@@ -28,6 +28,8 @@ export interface Attempt {
   /** Set by `groupSteps`, as is `previous`: the attempt that this one's own caller was retrying. */
   step: Step;
   previous: Attempt | undefined;
+  /** How many attempts `previous` leads back through, plus one. */
+  try: number;
 }
 
 /** What sends inherit from the CLIENT span that was looked through to reach them. */
@@ -177,6 +179,7 @@ class Builder {
       outcome: "failed",
       step: undefined as unknown as Step,
       previous: undefined,
+      try: 1,
     };
     this.all.push(attempt);
     (parent?.children ?? this.roots).push(attempt);

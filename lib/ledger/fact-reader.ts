@@ -54,6 +54,12 @@ const TAGS: [VaryingName, SetTag][] = [
   ["queue.limit", setter("queueLimit", amountOf)],
   ["messaging.message.id", setter("messageId", String)],
   ["http.request.header.idempotency-key", setter("idempotencyKey", String)],
+  [
+    "operation.key",
+    (tags, value) => {
+      tags.businessKeys = [...(tags.businessKeys ?? []), String(value)];
+    },
+  ],
 ];
 
 const COUNTER_TAGS = COUNTERS.map(({ key, first }) => ({

@@ -21,6 +21,7 @@ export interface Tags {
   queueLimit: number | undefined;
   /** The messages that a batch's links name. */
   linkedMessageIds: string[] | undefined;
+  businessKeys: string[] | undefined;
 }
 
 export const COST_SCALE = 1e9;
@@ -43,6 +44,7 @@ export const emptyTags = (): Tags => ({
   queueDepth: undefined,
   queueLimit: undefined,
   linkedMessageIds: undefined,
+  businessKeys: undefined,
 });
 
 /** Shared by every span that has none. */

@@ -14,3 +14,12 @@ export function layerOf(from: string | null, to: string): Layer {
 }
 
 export const layerOfText = (text: string): Layer => layerOf(...(JSON.parse(text) as [string | null, string]));
+
+/** How a layer is written in a URL: `shop>payments`, or `>shop` when it has no caller. */
+export const layerParameter = ({ from, to }: Pick<Layer, "from" | "to">): string =>
+  `${(from ?? "").replace(/[%>]/g, encodeURIComponent)}>${to}`;
+
+export function layerOfParameter(parameter: string): Layer | undefined {
+  const [, from, to] = /^([^>]*)>(.+)$/s.exec(parameter) ?? [];
+  return to === undefined ? undefined : layerOf(from?.replace(/%25|%3E/g, decodeURIComponent) || null, to);
+}

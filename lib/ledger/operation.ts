@@ -14,6 +14,8 @@ export interface Operation extends Evidence {
   name: string;
   class: string | null;
   tenant: string | null;
+  /** Every `attempt.policy` that its spans state, in order and joined. */
+  policy: string | null;
   startedAt: number;
   endedAt: number;
   verdict: Verdict;
@@ -49,6 +51,7 @@ export function operationOf(
   let tenanted: Fact | undefined;
   let fingerprint: string | undefined;
   let conflict = false;
+  let policies: Set<string> | undefined;
   let endedAt = 0;
   for (const { fact } of sides) {
     first = earliest(first, fact);
@@ -56,6 +59,7 @@ export function operationOf(
     if (fact.shape.operationClass !== null) classed = earliest(classed, fact);
     if (fact.tags.tenant !== undefined) tenanted = earliest(tenanted, fact);
     fingerprint ??= fact.tags.fingerprint;
+    if (fact.shape.policy !== null) policies = (policies ?? new Set<string>()).add(fact.shape.policy);
     conflict ||= (fact.tags.fingerprint ?? fingerprint) !== fingerprint;
     endedAt = Math.max(endedAt, fact.end);
   }
@@ -75,10 +79,21 @@ export function operationOf(
     name: named?.shape.operationName ?? firstEntry.shape.name,
     class: classed?.shape.operationClass ?? null,
     tenant: tenanted?.tags.tenant ?? null,
+    policy: policies ? [...policies].sort().join(" + ") : null,
     startedAt: (first as Fact).start,
     endedAt,
     verdict,
     degraded: verdict.outcome === "useful" && neededFallback(evidence),
     conflict,
   };
+}
+
+/** Its messages' ids and its business keys: what else it can be looked up by. */
+export function aliasesOf({ key, sides }: Operation): Set<string> | undefined {
+  let aliases: Set<string> | undefined;
+  for (const { fact, messageId } of sides) {
+    if (messageId !== undefined && messageId !== key.id) aliases = (aliases ?? new Set<string>()).add(messageId);
+    for (const value of fact.tags.businessKeys ?? []) aliases = (aliases ?? new Set<string>()).add(value);
+  }
+  return aliases;
 }

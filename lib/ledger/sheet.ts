@@ -13,6 +13,11 @@ export class Sheet {
     return row;
   }
 
+  /** For reading: zeros if there is no such row. */
+  peek(key: number): number[] {
+    return this.rows.get(key) ?? new Array<number>(this.width).fill(0);
+  }
+
   addRow(key: number, amounts: number[]): void {
     const row = this.row(key);
     for (let column = 0; column < this.width; column++) add(row, column, amounts[column] as number);

@@ -12,6 +12,10 @@ export interface Step {
   beneath: LineUp | undefined;
 }
 
+export const countedAttempts = ({ attempts }: Step): Attempt[] =>
+  attempts.some(isWrapper) ? attempts.filter((attempt) => !isWrapper(attempt)) : attempts;
+const isWrapper = ({ wrapper }: Attempt): boolean => wrapper;
+
 type LineUp = Map<number, Step[]>;
 
 /** One caller's calls: what it is retrying, and how many steps it has opened for each call. */
@@ -23,6 +27,11 @@ interface Caller {
 const callOf = ({ request, layer }: Attempt): number => request + layer.hash;
 const entryCallOf = ({ fact }: Side, request = fact.request): number => request + fact.shape.ownLayer.hash;
 const mayRetry = (attempt: Attempt): boolean => attempt.outcome !== "succeeded" || saysItRepeats(attempt);
+
+function follow(attempt: Attempt, previous: Attempt | undefined): void {
+  attempt.previous = previous;
+  attempt.try = previous ? previous.try + 1 : 1;
+}
 
 class Grouping {
   readonly steps: Step[] = [];
@@ -104,7 +113,9 @@ class Grouping {
       step = this.#linedUp(lineUp, call, order);
     }
     const before = step.attempts.at(-1);
-    attempt.previous = retried?.step === step ? retried : before?.parent === attempt.parent ? before : undefined;
+    // A call that is redone because its parent was is not this caller's retry, but a wrapper is this caller.
+    const sameCaller = before?.parent === attempt.parent || attempt.parent?.wrapper;
+    follow(attempt, retried?.step === step ? retried : sameCaller ? before : undefined);
     this.#join(attempt, step);
   }
 
@@ -112,8 +123,8 @@ class Grouping {
     for (const attempt of siblings) {
       const last = attempt.resentAs;
       if (!last) continue;
-      attempt.previous = last.previous;
-      last.previous = attempt;
+      follow(attempt, last.previous);
+      follow(last, attempt);
       this.#join(attempt, last.step);
     }
   }
@@ -145,7 +156,7 @@ class Grouping {
   }
 
   #rejoin(attempt: Attempt, step: Step): void {
-    attempt.previous = step.attempts.at(-1);
+    follow(attempt, step.attempts.at(-1));
     this.#join(attempt, step);
   }
 

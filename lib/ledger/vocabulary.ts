@@ -51,6 +51,8 @@ const VARYING = {
   "operation.tenant": [],
   "operation.deadline": [],
   "operation.fingerprint": [],
+  /** Every key mapped to this one is a business key, such as an order number, that finds its operation. */
+  "operation.key": [],
   "attempt.number": [],
   "attempt.step": [],
   "attempt.cost": [],
@@ -78,6 +80,7 @@ export const NAMES = [...Object.keys(STEADY), ...Object.keys(VARYING)] as Name[]
 export type Mapping = Partial<Record<Name, string[]>>;
 
 const ID_NAMES: Name[] = [
+  "operation.key",
   "operation.id",
   "operation.scope",
   "operation.tenant",

@@ -41,13 +41,15 @@ function writes(attempt: Attempt): boolean {
   return method === "POST" || method === "PATCH" || attempt.rpc || isConsumer(attempt);
 }
 
-/** Effects that one step's attempts are known to have had beyond the first, and those that they may have had. */
-export function duplicatesOf(attempts: Attempt[]): { known: number; possible: number } {
-  const beyondFirst = (counts: (attempt: Attempt) => boolean): number =>
-    Math.max(0, attempts.filter(counts).length - 1);
-  if (attempts.some(effectOf))
-    return { known: beyondFirst((attempt) => effectOf(attempt) === "committed"), possible: 0 };
-  const mayHaveActed = ({ outcome }: Attempt): boolean =>
-    outcome === "succeeded" || outcome === "abandoned" || outcome === "uncertain";
-  return { known: 0, possible: attempts.some(writes) ? beyondFirst(mayHaveActed) : 0 };
+/** Which of one step's attempts are known to have had an effect beyond the first, and which may have. */
+export function duplicatesOf(attempts: Attempt[]): { known: Set<Attempt>; possible: Set<Attempt> } {
+  const beyondFirst = (counts: (attempt: Attempt) => boolean): Set<Attempt> =>
+    new Set(attempts.filter(counts).slice(1));
+  const guessing = !attempts.some(effectOf) && attempts.some(writes);
+  return {
+    known: beyondFirst((attempt) => effectOf(attempt) === "committed"),
+    possible: beyondFirst(
+      ({ outcome }) => guessing && (outcome === "succeeded" || outcome === "abandoned" || outcome === "uncertain"),
+    ),
+  };
 }

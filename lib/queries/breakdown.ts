@@ -1,24 +1,59 @@
 import { DIMENSIONS, type Dimension } from "../ledger/account";
 import { compareText } from "../ledger/fact";
-import { valuesOf } from "../ledger/sheet";
+import { Sheet, valuesOf } from "../ledger/sheet";
 import { MEMBER, pairOf } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { largest, sum } from "./counts";
-import { type Selection, tallyOf } from "./selection";
+import { costOf, largest } from "./counts";
+import { millis, type Selection, tallyOf } from "./selection";
 
 export const VALUES_SHOWN = 20;
 
-export interface Share {
+export interface Portion {
   demand: number;
-  attempts: number;
   useful: number;
+  attempts: number;
+  steps: number;
+  workMs: number;
+  wastedMs: number;
+  cost: number;
 }
 
 export interface Breakdown {
   by: Dimension;
   /** A null value stands for the operations that have none. */
-  values: (Share & { value: string | null })[];
-  other: (Share & { values: number }) | null;
+  values: (Portion & { value: string | null })[];
+  other: (Portion & { values: number }) | null;
+}
+
+export function portionOf(row: number[]): Portion {
+  const { demand, useful, attempts, steps, work, waste, cost } = valuesOf(row, MEMBER);
+  return { demand, useful, attempts, steps, workMs: millis(work), wastedMs: millis(waste), cost: costOf(cost) };
+}
+
+/** Also gives the key of each value's row. */
+export async function breakdownOfSheet(
+  store: Store,
+  members: Sheet,
+  by: Dimension,
+  limit: number,
+): Promise<[Breakdown, number[]]> {
+  const rows = [...members.rows].filter(([key, row]) => DIMENSIONS[pairOf(key)[0]] === by && row[MEMBER.demand]);
+  const all = await store.terms.using(({ textOf }) =>
+    rows.map(([key, row]) => ({
+      key,
+      row,
+      demand: row[MEMBER.demand] as number,
+      value: pairOf(key)[1] ? textOf(pairOf(key)[1]) : null,
+    })),
+  );
+  const [shown, rest] = largest(all, limit, (a, b) => b.demand - a.demand || compareText(a.value ?? "", b.value ?? ""));
+  const together = new Sheet(MEMBER.width);
+  for (const { row } of rest) together.addRow(0, row);
+  const values = shown.map(({ value, row }) => ({ value, ...portionOf(row) }));
+  return [
+    { by, values, other: rest.length ? { values: rest.length, ...portionOf(together.row(0)) } : null },
+    shown.map(({ key }) => key),
+  ];
 }
 
 /** The values of one dimension with the most demand, and the rest together. */
@@ -29,25 +64,5 @@ export async function breakdown(
   limit = VALUES_SHOWN,
 ): Promise<Breakdown> {
   const { members } = await tallyOf(store, selection, ["members"]);
-  const rows = [...members.rows].filter(([key, row]) => DIMENSIONS[pairOf(key)[0]] === by && row[MEMBER.demand]);
-  const all = await store.terms.using(({ textOf }) =>
-    rows.map(([key, row]) => {
-      const [, term] = pairOf(key);
-      const { demand, attempts, useful } = valuesOf(row, MEMBER);
-      return { value: term ? textOf(term) : null, demand, attempts, useful };
-    }),
-  );
-  const [values, rest] = largest(
-    all,
-    limit,
-    (a, b) => b.demand - a.demand || compareText(a.value ?? "", b.value ?? ""),
-  );
-  const total = (measure: keyof Share): number => sum(rest.map((share) => share[measure]));
-  return {
-    by,
-    values,
-    other: rest.length
-      ? { values: rest.length, demand: total("demand"), attempts: total("attempts"), useful: total("useful") }
-      : null,
-  };
+  return (await breakdownOfSheet(store, members, by, limit))[0];
 }

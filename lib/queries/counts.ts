@@ -29,3 +29,13 @@ export function largest<T>(items: T[], limit: number, compare: (a: T, b: T) => n
   const sorted = items.toSorted(compare);
   return [sorted.slice(0, limit), sorted.slice(limit)];
 }
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}

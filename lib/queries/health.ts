@@ -11,9 +11,11 @@ export interface Health {
   rebuilding: number;
   /** Spans that are stored but not counted, because their trace or operation is past the size limit. */
   setAside: number;
+  /** Grows whenever an answer may have changed. */
+  revision: number;
 }
 
 export async function health(store: Store, now: number): Promise<Health> {
-  const { spans, backlog, rebuilding, setAside } = await standingOf(store, now * 1000);
-  return { status: "ok", spans, backlog, rebuilding, setAside };
+  const { spans, backlog, rebuilding, setAside, revision } = await standingOf(store, now * 1000);
+  return { status: "ok", spans, backlog, rebuilding, setAside, revision };
 }

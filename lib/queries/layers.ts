@@ -1,21 +1,34 @@
 import { compareText } from "../ledger/fact";
+import type { Percentiles } from "../ledger/histogram";
 import { layerOfText } from "../ledger/layer";
-import type { Traits } from "../ledger/shape";
-import { Sheet, valuesOf } from "../ledger/sheet";
-import { LAYER, pairOf } from "../ledger/tally";
+import { Sheet } from "../ledger/sheet";
+import { SPREAD, type Tally, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { type AttemptCounts, attemptCountsOf, costOf, largest, ratio } from "./counts";
-import { millis, type Selection, tallyOf } from "./selection";
+import { attemptCountsOf, groupBy, largest } from "./counts";
+import { lensOf, spreadOf } from "./lens";
+import { type Selection, tallyOf } from "./selection";
+import { type Totals, totalsOf } from "./summary";
+import { type Counted, countBy, traitCountsOf } from "./traits";
 
 export const LAYERS_SHOWN = 500;
+const ERRORS_SHOWN = 20;
 
-export interface LayerMeasures extends AttemptCounts {
-  steps: number;
-  amplification: number | null;
-  workMs: number;
-  afterDeadlineMs: number;
-  cost: number;
-}
+const OF_ATTEMPTS = [
+  "steps",
+  "attempts",
+  "admitted",
+  "amplification",
+  "attemptOutcomes",
+  "retries",
+  "timeouts",
+  "workMs",
+  "wastedMs",
+  "afterDeadlineMs",
+  "duplicateEffects",
+  "possibleDuplicates",
+] as const;
+
+export type LayerMeasures = Pick<Totals, (typeof OF_ATTEMPTS)[number]> & { cost: number; pricedShare: number | null };
 
 export interface LayerRow extends LayerMeasures {
   from: string | null;
@@ -23,6 +36,10 @@ export interface LayerRow extends LayerMeasures {
   /** The callee's own name, if a receiving side was seen. */
   service: string | null;
   operations: number;
+  /** The commonest first. */
+  errors: Counted[];
+  /** As callers saw it, within 4%. */
+  latencyMs: Percentiles;
 }
 
 export interface Layers {
@@ -31,61 +48,72 @@ export interface Layers {
   other: (LayerMeasures & { layers: number }) | null;
 }
 
-function measuresOf(row: number[]): LayerMeasures {
-  const { steps, work, afterDeadline, cost } = valuesOf(row, LAYER);
-  const counts = attemptCountsOf(row, LAYER.attemptOutcomes);
-  return {
-    steps,
-    ...counts,
-    amplification: ratio(counts.attempts, steps),
-    workMs: millis(work),
-    afterDeadlineMs: millis(afterDeadline),
-    cost: costOf(cost),
-  };
-}
+export const LAYER_PARTS = ["layers", "traits", "spreads"] as const;
 
-/** For each layer, the service that received most of its attempts. */
-function servicesOf(receivers: Sheet, textOf: (term: number) => string): Map<number, string> {
-  const counts = new Map<number, Map<string, number>>();
-  for (const [key, [count = 0]] of receivers.rows) {
-    const [layer, traits] = pairOf(key);
-    const { service } = JSON.parse(textOf(traits) || "{}") as Traits;
-    const services = counts.get(layer) ?? new Map<string, number>();
-    counts.set(layer, services.set(service, (services.get(service) ?? 0) + count));
-  }
-  const busiest = (services: Map<string, number>): string =>
-    [...services].sort(([a, m], [b, n]) => n - m || compareText(a, b))[0]?.[0] as string;
-  return new Map(Array.from(counts, ([layer, services]) => [layer, busiest(services)]));
-}
+const measuresOf = (totals: Totals): LayerMeasures => ({
+  ...(Object.fromEntries(OF_ATTEMPTS.map((name) => [name, totals[name]])) as Pick<
+    Totals,
+    (typeof OF_ATTEMPTS)[number]
+  >),
+  cost: totals.cost.total,
+  pricedShare: totals.cost.pricedShare,
+});
 
-/** The layers with the most attempts first. */
-export async function layers(store: Store, selection: Selection, limit = LAYERS_SHOWN): Promise<Layers> {
-  const tally = await tallyOf(store, selection, ["layers", "receivers"]);
-  const { all, services } = await store.terms.using(({ textOf }) => ({
-    all: Array.from(tally.layers.rows, ([term, row]) => ({
+/** With `only`, just the layer that has that term. */
+export async function layersOfTally(
+  store: Store,
+  tally: Tally<(typeof LAYER_PARTS)[number]>,
+  limit: number,
+  only?: number,
+): Promise<Layers> {
+  const rows = [...tally.layers.rows].filter(([term]) => (only ?? term) === term);
+  const all = await store.terms.using(({ textOf }) =>
+    rows.map(([term, row]) => ({
       term,
       row,
       text: textOf(term),
-      ...attemptCountsOf(row, LAYER.attemptOutcomes),
+      attempts: attemptCountsOf(row, TOTALS.attemptOutcomes).attempts,
     })),
-    services: servicesOf(tally.receivers, textOf),
-  }));
-  const present = all.filter(({ attempts }) => attempts > 0);
-  const [shown, rest] = largest(present, limit, (a, b) => b.attempts - a.attempts || compareText(a.text, b.text));
-  const together = new Sheet(LAYER.width);
+  );
+  const [shown, rest] = largest(
+    all.filter(({ attempts }) => attempts > 0),
+    limit,
+    (a, b) => b.attempts - a.attempts || compareText(a.text, b.text),
+  );
+  const together = new Sheet(TOTALS.width);
   for (const { row } of rest) together.addRow(0, row);
+  const traits = groupBy((await traitCountsOf(store, [tally.traits])).flat(), ({ layer }) => layer);
 
   return {
     layers: shown.map(({ term, row, text }) => {
       const { from, to } = layerOfText(text);
+      const totals = totalsOf(row);
+      const own = traits.get(term) ?? [];
       return {
         from,
         to,
-        service: services.get(term) ?? null,
-        operations: row[LAYER.operations] as number,
-        ...measuresOf(row),
+        service:
+          countBy(
+            own,
+            ({ service }) => service,
+            ({ receiving }) => receiving,
+          )[0]?.name ?? null,
+        operations: totals.demand,
+        ...measuresOf(totals),
+        errors: countBy(
+          own,
+          ({ error }) => error,
+          ({ calling }) => calling,
+        ).slice(0, ERRORS_SHOWN),
+        latencyMs: spreadOf(tally.spreads, term, SPREAD.latency),
       };
     }),
-    other: rest.length ? { layers: rest.length, ...measuresOf(together.row(0)) } : null,
+    other: rest.length ? { layers: rest.length, ...measuresOf(totalsOf(together.row(0))) } : null,
   };
+}
+
+/** The layers with the most attempts first. */
+export async function layers(store: Store, selection: Selection, limit = LAYERS_SHOWN): Promise<Layers> {
+  const lens = await lensOf(store, selection);
+  return layersOfTally(store, await tallyOf(store, lens.selection, LAYER_PARTS), limit, lens.layer);
 }

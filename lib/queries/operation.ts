@@ -1,151 +1,97 @@
-import { type Account, accountOf, countedAttempts } from "../ledger/account";
-import { assemble } from "../ledger/assemble";
-import { type Attempt, earlierAttempt, stated } from "../ledger/attempts";
-import { compareText } from "../ledger/fact";
-import { type Operation, operationOf } from "../ledger/operation";
-import type { Identity } from "../ledger/operation-key";
+import { type Account, accountOf, OperationFlag } from "../ledger/account";
+import type { Operation } from "../ledger/operation";
 import type { Reason } from "../ledger/operation-outcome";
-import type { AttemptOutcome } from "../ledger/outcomes";
+import type { StatedOutcome } from "../ledger/outcomes";
 import type { Rules } from "../ledger/rules";
-import type { AttemptKind, Effect } from "../ledger/shape";
-import { effectOf, workOf } from "../ledger/work";
-import { unpackedId } from "../spans/scan";
-import { decodeAccount } from "../store/codec/account";
-import { type Dossier, decodeDossier } from "../store/codec/dossier";
-import { operationHash, rowsWithHash } from "../store/keys";
-import type { Store } from "../store/store";
-import { loadTraces } from "../store/traces";
-import { costOf } from "./counts";
-import { itemOf, type OperationItem } from "./operations";
+import type { Store, StoredResolution } from "../store/store";
+import { type AttemptItem, attemptItemsOf } from "./attempt-items";
+import { explain } from "./explain";
+import { type Address, addressOf, bestAt, reopen } from "./find";
+import { itemOf, itemsOf, type OperationItem } from "./operations";
 import { millis } from "./selection";
 
-/** An id, and whatever is needed to tell apart operations that share it. Empty text selects those with none. */
-export interface Address {
-  id: string;
-  scope?: string;
-  environment?: string;
-  identity?: Identity;
-}
-
-export interface AttemptItem {
-  traceId: string;
-  spanId: string;
-  name: string;
-  from: string | null;
-  to: string;
-  /** Steps are numbered from 1, in the order in which they began. */
-  step: number;
-  outcome: AttemptOutcome;
-  error: string | null;
-  kind: AttemptKind | null;
-  effect: Effect | null;
-  startedAt: number;
-  endedAt: number;
-  workMs: number;
-  afterDeadlineMs: number;
-  cost: number | null;
+export interface ResolutionItem extends Address {
+  outcome: StatedOutcome;
+  at: number;
+  actor: string;
+  note: string;
 }
 
 export interface OperationDetail {
-  operation: OperationItem & { reason: Reason; deadline: number | null };
-  attempts: AttemptItem[];
-}
-
-interface Found {
-  dossier: Dossier;
-  account: Account;
-}
-
-async function find({ partitions }: Store, address: Address): Promise<Found[]> {
-  const hash = operationHash({ scope: address.scope || null, id: address.id });
-  const rows = await Promise.all(
-    partitions.map((partition) =>
-      partition.read(async (reader) => reader.operations(await rowsWithHash(reader, hash))),
-    ),
-  );
-  const matches = rows.flat().flatMap(({ account, dossier: bytes }) => {
-    const dossier = decodeDossier(bytes);
-    const fits = (["id", "scope", "environment", "identity"] as const).every(
-      (part) => (address[part] ?? dossier.key[part] ?? "") === (dossier.key[part] ?? ""),
-    );
-    return account && fits ? { dossier, account: decodeAccount(account) } : [];
-  });
-  // What was not asked for is taken to be absent, if that settles it.
-  const prefer = (found: Found[], plain: (key: Dossier["key"]) => boolean): Found[] => {
-    const preferred = found.filter(({ dossier }) => plain(dossier.key));
-    return preferred.length ? preferred : found;
+  operation: OperationItem & {
+    /** Which rule decided its outcome, and the same in words. */
+    reason: Reason;
+    explanation: string;
+    deadline: number | null;
+    conflict: boolean;
+    missingParent: boolean;
+    traces: number;
   };
-  const unscoped = prefer(matches, ({ scope }) => scope === null);
-  const tagged = prefer(unscoped, ({ identity }) => identity === "explicit");
-  return prefer(tagged, ({ environment }) => environment === null).sort((a, b) =>
-    compareText(a.dossier.key.text, b.dossier.key.text),
-  );
+  attempts: AttemptItem[];
+  /** Oldest first. */
+  resolutions: ResolutionItem[];
 }
 
-function attemptItemsOf({ steps }: Operation, { rates }: Rules): AttemptItem[] {
-  const counted = steps.map(countedAttempts).filter((attempts) => attempts.length > 0);
-  counted.sort(([a], [b]) => earlierAttempt(a as Attempt, b as Attempt));
-  const numbered = counted.flatMap((attempts, at) => attempts.map((attempt) => ({ attempt, step: at + 1 })));
-  return numbered
-    .sort((a, b) => earlierAttempt(a.attempt, b.attempt))
-    .map(({ attempt, step }) => {
-      const { fact } = attempt.outer;
-      const { work, afterDeadline, cost } = workOf(attempt, rates);
-      return {
-        traceId: fact.traceId,
-        spanId: unpackedId(fact.spanId),
-        name: (attempt.receiver?.fact.shape.name.startsWith(fact.shape.name) ? attempt.receiver.fact : fact).shape.name,
-        from: attempt.layer.from,
-        to: attempt.layer.to,
-        step,
-        outcome: attempt.outcome,
-        error: stated(attempt, ({ shape }) => shape.error) ?? null,
-        kind: stated(attempt, ({ shape }) => shape.attemptKind) ?? null,
-        effect: effectOf(attempt),
-        startedAt: millis(fact.start),
-        endedAt: millis(fact.end),
-        workMs: millis(work),
-        afterDeadlineMs: millis(afterDeadline),
-        cost: cost === undefined ? null : costOf(cost),
-      };
-    });
+export const resolutionItemOf = ({ key, outcome, at, actor, note }: StoredResolution): ResolutionItem => ({
+  ...addressOf(key),
+  outcome,
+  at: millis(at),
+  actor,
+  note,
+});
+
+/** An account whose terms are numbered just for it, with their texts. Nothing is written. */
+export function accountApart(judged: Operation, { rates }: Rules): [Account, (term: number) => string] {
+  const texts = [""];
+  return [
+    accountOf(judged, rates, (kind, text) => (kind === "layer" || kind === "traits" ? 0 : texts.push(text) - 1)),
+    (term) => texts[term] as string,
+  ];
 }
 
-/** The one operation at an address with its attempts; or, when there is not exactly one, all that match. */
+/** Its totals are worked out here with its attempts, so that the two always agree. */
+export async function detailOf(store: Store, rules: Rules, judged: Operation, now: number): Promise<OperationDetail> {
+  const [account, textOf] = accountApart(judged, rules);
+  const item = itemOf(judged.key, account, textOf, now);
+  const attempts = attemptItemsOf(judged, account);
+  const resolutions = (await store.journal.resolutionsOf(judged.key)).map(resolutionItemOf);
+  return {
+    operation: {
+      ...item,
+      reason: judged.verdict.reason,
+      explanation: explain(judged, item, attempts, resolutions.at(-1)?.actor),
+      deadline: judged.deadline === undefined ? null : millis(judged.deadline),
+      conflict: judged.conflict,
+      missingParent: (account.flags & OperationFlag.missingParent) !== 0,
+      traces: new Set(judged.sides.map(({ fact }) => fact.traceId)).size,
+    },
+    attempts,
+    resolutions,
+  };
+}
+
+export type Ambiguous = { matches: OperationItem[] };
+
+/** The one operation at an address; or, when there is not exactly one, all that match. */
+export async function judgedAt(store: Store, address: Address, now: number): Promise<Operation | Ambiguous> {
+  const found = await bestAt(store, address);
+  const [judged] =
+    found.length === 1
+      ? await reopen(
+          store,
+          found.map(({ dossier }) => dossier),
+          now,
+        )
+      : [];
+  return judged ?? { matches: found.length > 1 ? await itemsOf(store, found, now) : [] };
+}
+
 export async function operation(
   store: Store,
   rules: Rules,
   address: Address,
   now: number,
-): Promise<OperationDetail | { matches: OperationItem[] }> {
-  const found = await find(store, address);
-  const [only] = found;
-  if (!only || found.length > 1) {
-    return {
-      matches: await store.terms.using(({ textOf }) =>
-        found.map(({ dossier, account }) => itemOf(dossier.key, account, textOf, now)),
-      ),
-    };
-  }
-
-  // It is accounted for again here, so that its totals and its attempts come from the same spans.
-  const { key, traces, resolution } = only.dossier;
-  const shares = [...(await loadTraces(store, traces)).values()].flatMap(
-    (facts) => assemble(facts).get(key.text) ?? [],
-  );
-  const judged = operationOf(shares, resolution, now * 1000);
-  if (!judged) return { matches: [] };
-  const texts = [""];
-  const account = accountOf(judged, rules.rates, (kind, text) =>
-    kind === "layer" || kind === "traits" ? 0 : texts.push(text) - 1,
-  );
-  const item = itemOf(key, account, (term) => texts[term] as string, now);
-  return {
-    operation: {
-      ...item,
-      reason: judged.verdict.reason,
-      deadline: judged.deadline === undefined ? null : millis(judged.deadline),
-    },
-    attempts: attemptItemsOf(judged, rules),
-  };
+): Promise<OperationDetail | Ambiguous> {
+  const judged = await judgedAt(store, address, now);
+  return "matches" in judged ? judged : detailOf(store, rules, judged, now);
 }

@@ -1,42 +1,61 @@
-import type { Account } from "../ledger/account";
+import { setImmediate } from "node:timers/promises";
+import { type Account, DIMENSIONS, type Dimension, OperationFlag, sumsOf } from "../ledger/account";
 import type { Identity, OperationKey } from "../ledger/operation-key";
-import { OPERATION_OUTCOMES, type OperationOutcome } from "../ledger/outcomes";
+import { ATTEMPT_OUTCOMES, type AttemptOutcome, OPERATION_OUTCOMES, type OperationOutcome } from "../ledger/outcomes";
+import type { Posting } from "../ledger/posting";
+import type { Traits } from "../ledger/shape";
+import { attemptTestOf, bitOf, type Sign } from "../ledger/signs";
 import { decodeAccount } from "../store/codec/account";
-import { decodeDossier } from "../store/codec/dossier";
-import type { Rank, Sort, Store } from "../store/store";
+import { type Dossier, decodeDossier } from "../store/codec/dossier";
+import type { ListRequest, Range, Rank, Sort, Store } from "../store/store";
 import { costOf, sum } from "./counts";
+import { PROVISIONAL_MS } from "./horizons";
 import { BadQuestionError } from "./question";
-import { filterOf, millis, rangeOf, type Selection } from "./selection";
+import { filterOf, layerTermOf, millis, rangeOf, type Selection } from "./selection";
 
-export const PROVISIONAL_MS = 30_000;
+/** A filter that no index serves gives up after this long, and its cursor says where to go on. */
+const SEARCH_MS = 1500;
+const LARGEST_PAGE = 5000;
 
-export interface OperationItem {
+export interface OperationItem extends Record<Dimension, string | null> {
   id: string;
   scope: string | null;
-  environment: string | null;
-  name: string;
-  class: string | null;
-  tenant: string | null;
   identity: Identity;
   outcome: OperationOutcome;
   /** It was active in the last 30 seconds, so more spans may be on their way. */
   provisional: boolean;
+  degraded: boolean;
   startedAt: number;
   endedAt: number;
   attempts: number;
   steps: number;
   workMs: number;
+  wastedMs: number;
   cost: number;
   duplicateEffects: number;
   possibleDuplicates: number;
 }
 
+/** What is asked of attempts (a layer, an outcome, an error, a sign that attempts show) must hold of one and the same. */
 export interface ListOptions {
-  outcome?: OperationOutcome;
+  /** Any of these. */
+  outcome?: OperationOutcome[];
+  /** All of these. */
+  with?: Sign[];
+  attemptOutcome?: AttemptOutcome;
+  error?: string;
+  identity?: Identity;
   minAttempts?: number;
+  /** `active`: those with an attempt or a result in the window, as a series counts, and not only those that started in it. */
+  when?: "started" | "active";
   sort?: Sort;
   limit?: number;
   cursor?: string;
+}
+
+export interface Listed {
+  dossier: Dossier;
+  account: Account;
 }
 
 export interface OperationList {
@@ -50,29 +69,30 @@ export function itemOf(
   textOf: (term: number) => string,
   now: number,
 ): OperationItem {
-  const [, name = null, operationClass = null, tenant = null] = account.dimensions.map((term) =>
-    term ? textOf(term) : null,
-  );
+  const { steps, work, waste, cost, duplicateEffects, possibleDuplicates } = sumsOf(account);
+  const values = account.dimensions.map((term, at) => [DIMENSIONS[at], term ? textOf(term) : null]);
   return {
     id: key.id,
     scope: key.scope,
-    environment: key.environment,
-    name: name ?? "",
-    class: operationClass,
-    tenant,
+    ...(Object.fromEntries(values) as Record<Dimension, string | null>),
     identity: key.identity,
     outcome: OPERATION_OUTCOMES[account.outcome] as OperationOutcome,
     provisional: now - millis(account.endedAt) < PROVISIONAL_MS,
+    degraded: (account.flags & OperationFlag.degraded) !== 0,
     startedAt: millis(account.startedAt),
     endedAt: millis(account.endedAt),
     attempts: account.postings.length,
-    steps: account.steps,
-    workMs: millis(sum(account.postings.map(({ work }) => work))),
-    cost: costOf(sum(account.postings.map(({ cost }) => cost))),
-    duplicateEffects: account.duplicateEffects,
-    possibleDuplicates: account.possibleDuplicates,
+    steps,
+    workMs: millis(work),
+    wastedMs: millis(waste),
+    cost: costOf(cost),
+    duplicateEffects,
+    possibleDuplicates,
   };
 }
+
+export const itemsOf = (store: Store, listed: Listed[], now: number): Promise<OperationItem[]> =>
+  store.terms.using(({ textOf }) => listed.map(({ dossier, account }) => itemOf(dossier.key, account, textOf, now)));
 
 function rankOf(cursor: string, sort: Sort): Rank {
   const [sortedBy, ...rank] = cursor.split("_");
@@ -81,34 +101,90 @@ function rankOf(cursor: string, sort: Sort): Rank {
   throw new BadQuestionError("cursor: pass the `next` of the previous answer, with the same sort");
 }
 
-/** Newest first, or most attempts first. `now` is epoch milliseconds. */
+/** The part of a filter that only an account can answer. */
+function testOf(
+  options: ListOptions,
+  layer: number | undefined,
+  { from, to }: Range,
+  textOf: (term: number) => string,
+): (account: Account) => boolean {
+  const { attemptOutcome, error, identity } = options;
+  const within = (time: number): boolean => time >= from && time < to;
+  const errors = new Map<number, string | null>();
+  const errorOf = ({ traits }: Posting): string | null | undefined => {
+    if (!errors.has(traits)) errors.set(traits, (JSON.parse(textOf(traits) || "{}") as Traits).error);
+    return errors.get(traits);
+  };
+  const tests = [
+    ...(options.with ?? []).map(attemptTestOf),
+    layer !== undefined && ((posting: Posting) => posting.layer === layer),
+    attemptOutcome !== undefined && ((posting: Posting) => ATTEMPT_OUTCOMES[posting.outcome] === attemptOutcome),
+    error !== undefined && ((posting: Posting) => errorOf(posting) === error),
+  ].filter((test) => typeof test === "function");
+
+  return ({ flags, startedAt, usefulAt, postings }) => {
+    if (identity && (identity === "inferred") !== ((flags & OperationFlag.inferred) !== 0)) return false;
+    if (tests.length === 0 && (within(startedAt) || (usefulAt > 0 && within(usefulAt)))) return true;
+    return postings.some(
+      (posting) => (options.when !== "active" || within(posting.startedAt)) && tests.every((test) => test(posting)),
+    );
+  };
+}
+
+export async function listed(
+  store: Store,
+  selection: Selection,
+  options: ListOptions,
+): Promise<{ found: Listed[]; next: string | null }> {
+  const { sort = "started", limit = 50, minAttempts, cursor } = options;
+  const layer = await layerTermOf(store, selection);
+  const request: Omit<ListRequest, "outcome"> = {
+    range: rangeOf(selection),
+    active: options.when === "active",
+    filter: await filterOf(store, selection),
+    signs: sum(new Set(options.with?.map(bitOf))),
+    minAttempts,
+    sort,
+    beyond: cursor === undefined ? undefined : rankOf(cursor, sort),
+    limit: limit + 1,
+  };
+  const outcomes = options.outcome?.length
+    ? [...new Set(options.outcome)].map((outcome) => OPERATION_OUTCOMES.indexOf(outcome))
+    : [undefined];
+  const cursorAt = (rank: Rank): string => [sort, ...rank.map(BigInt)].join("_");
+
+  const found: (Listed & { rank: Rank })[] = [];
+  for (const until = performance.now() + SEARCH_MS; ; await setImmediate()) {
+    const pages = await Promise.all(
+      store.partitions.map((partition) =>
+        partition.read((reader) => Promise.all(outcomes.map((outcome) => reader.list({ ...request, outcome })))),
+      ),
+    );
+    const rows = pages
+      .flat(2)
+      .sort(({ rank: a }, { rank: b }) => (sort === "oldest" ? -1 : 1) * (b[0] - a[0] || b[1] - a[1] || b[2] - a[2]));
+    const page = rows.slice(0, request.limit).map((row) => ({ ...row, account: decodeAccount(row.account as Buffer) }));
+    const matching = await store.terms.using(({ textOf }) => {
+      const test = testOf(options, layer, request.range, textOf);
+      return page.filter(({ account }) => test(account));
+    });
+    for (const row of matching) found.push({ ...row, dossier: decodeDossier(row.dossier) });
+
+    if (found.length > limit) return { found: found.slice(0, limit), next: cursorAt(found[limit - 1]?.rank as Rank) };
+    if (page.length < request.limit) return { found, next: null };
+    request.beyond = page.at(-1)?.rank as Rank;
+    request.limit = Math.max(request.limit, Math.min(LARGEST_PAGE, 8 * request.limit));
+    if (performance.now() > until) return { found, next: cursorAt(request.beyond) };
+  }
+}
+
+/** Newest first, unless sorted otherwise. `now` is epoch milliseconds. */
 export async function operations(
   store: Store,
   selection: Selection,
   options: ListOptions,
   now: number,
 ): Promise<OperationList> {
-  const { sort = "started", limit = 50, minAttempts, cursor } = options;
-  const request = {
-    range: rangeOf(selection),
-    filter: await filterOf(store, selection),
-    outcome: options.outcome && OPERATION_OUTCOMES.indexOf(options.outcome),
-    minAttempts,
-    sort,
-    below: cursor === undefined ? undefined : rankOf(cursor, sort),
-    limit: limit + 1,
-  };
-  const found = await Promise.all(
-    store.partitions.map((partition) => partition.read((reader) => reader.list(request))),
-  );
-  const rows = found.flat().sort(({ rank: a }, { rank: b }) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2]);
-  const page = rows
-    .slice(0, limit)
-    .map(({ dossier, account }) => ({ key: decodeDossier(dossier).key, account: decodeAccount(account as Buffer) }));
-  return {
-    operations: await store.terms.using(({ textOf }) =>
-      page.map(({ key, account }) => itemOf(key, account, textOf, now)),
-    ),
-    next: rows.length > limit ? [sort, ...(rows[limit - 1]?.rank ?? []).map(BigInt)].join("_") : null,
-  };
+  const { found, next } = await listed(store, selection, options);
+  return { operations: await itemsOf(store, found, now), next };
 }

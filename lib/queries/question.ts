@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { DIMENSIONS } from "../ledger/account";
-import { OPERATION_OUTCOMES } from "../ledger/outcomes";
+import { layerOfParameter } from "../ledger/layer";
+import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../ledger/outcomes";
+import { SIGNS } from "../ledger/signs";
 import { microsOfRfc3339 } from "../ledger/timestamp";
 import { SORTS } from "../store/store";
 import type { Selection } from "./selection";
@@ -32,35 +34,60 @@ const oneOf = <T extends string>(values: readonly T[]) =>
     z.enum(values, { error: `expected one of ${values.join(", ")}` }),
   );
 
+const listOf = <T extends string>(values: readonly T[]) =>
+  z.preprocess((sent) => String(sent).split(/\s*,\s*/), z.array(oneOf(values))).optional();
+
 const text = z.string().optional();
 
 export const PARAMETERS = {
-  selection: z.object({ from: text, to: text, environment: text, name: text, class: text, tenant: text }),
+  selection: z.object({
+    from: text,
+    to: text,
+    environment: text,
+    name: text,
+    class: text,
+    tenant: text,
+    policy: text,
+    layer: text,
+  }),
   series: z.object({ step: whole(1, 366 * 86_400_000) }),
   layers: z.object({ limit: whole(1, 100_000) }),
   breakdown: z.object({ by: oneOf(DIMENSIONS), limit: whole(1, 100_000) }),
   operations: z.object({
-    outcome: oneOf(OPERATION_OUTCOMES).optional(),
+    outcome: listOf(OPERATION_OUTCOMES),
+    with: listOf(SIGNS),
+    attemptOutcome: oneOf(ATTEMPT_OUTCOMES).optional(),
+    error: text,
+    identity: oneOf(["explicit", "inferred"]).optional(),
+    when: oneOf(["started", "active"]).optional(),
     minAttempts: whole(0, 1e9),
     sort: oneOf(SORTS).optional(),
     limit: whole(1, 10_000),
     cursor: text,
   }),
+  overview: z.object({ split: oneOf([...DIMENSIONS, "layer"]).default("name") }),
+  search: z.object({ q: z.string({ error: "give the text to look for" }).trim().min(1).max(2000) }),
+  attempt: z.object({ attempt: z.string({ error: "give the attempt as TRACE_ID-SPAN_ID" }) }),
+  export: z.object({ format: oneOf(["csv", "json"]).default("csv") }),
   address: z.object({ scope: text, environment: text, identity: oneOf(["explicit", "inferred"]).optional() }),
 };
+
+export function checked<Schema extends z.ZodType>(schema: Schema, sent: unknown): z.infer<Schema> {
+  const { data, error } = schema.safeParse(sent);
+  if (!error) return data;
+  throw new BadQuestionError(
+    [...new Set(error.issues.map(({ path, message }) => [...path.slice(0, 1), message].join(": ")))].join("; "),
+  );
+}
 
 /** A parameter that is left blank, as a form leaves it, is not given. Only an address can mean something by one. */
 export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLSearchParams): z.infer<Schema> {
   const given = [...parameters].filter(([, value]) => value !== "" || (schema as z.ZodType) === PARAMETERS.address);
-  const { data, error } = schema.safeParse(Object.fromEntries(given));
-  if (!error) return data;
-  throw new BadQuestionError(
-    [...new Set(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`))].join("; "),
-  );
+  return checked(schema, Object.fromEntries(given));
 }
 
 export function selectionOf(parameters: URLSearchParams, now: number): Selection {
-  const { from: fromText, to: toText, ...dimensions } = parse(PARAMETERS.selection, parameters);
+  const { from: fromText, to: toText, layer: layerText, ...dimensions } = parse(PARAMETERS.selection, parameters);
   const read = (name: string, sent: string | undefined): number | undefined => {
     const time = sent === undefined ? undefined : timeOf(sent.trim(), now);
     if (sent === undefined || time !== undefined) return time;
@@ -71,5 +98,8 @@ export function selectionOf(parameters: URLSearchParams, now: number): Selection
   const from = read("from", fromText);
   const to = read("to", toText);
   if ((from ?? -Infinity) > (to ?? Infinity)) throw new BadQuestionError("from is after to: swap them");
-  return { ...dimensions, from, to };
+  const layer = layerText === undefined ? undefined : layerOfParameter(layerText);
+  if (layerText !== undefined && !layer)
+    throw new BadQuestionError("layer: expected CALLER>CALLEE, or >CALLEE for one with no caller");
+  return { ...dimensions, layer, from, to };
 }

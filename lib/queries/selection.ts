@@ -1,17 +1,22 @@
 import { DIMENSIONS, type Dimension } from "../ledger/account";
+import type { Layer } from "../ledger/layer";
 import { emptyTally, type Part, type Tally } from "../ledger/tally";
 import { LATEST_MICROS } from "../spans/repair";
 import { cover, type Question, WIDTHS } from "../store/cover";
 import type { Range, Store, TermFilter } from "../store/store";
+import { BadQuestionError } from "./question";
 
 /** The operations that a question is about. Times are epoch milliseconds; an absent one is unbounded. */
 export interface Selection extends Partial<Record<Dimension, string>> {
   from?: number;
   to?: number;
+  /** Keeps the operations that crossed this layer, and only their attempts in it. */
+  layer?: Layer;
 }
 
 /** Matches nothing: no term has this number. */
 const NO_SUCH_TERM = -1;
+const MAX_POINTS = 100_000;
 
 export const millis = (micros: number): number => micros / 1000;
 
@@ -29,14 +34,18 @@ export async function filterOf({ terms }: Store, selection: Selection): Promise<
   return filter;
 }
 
-export async function addUp<P extends Part>(
+export const layerTermOf = async ({ terms }: Store, { layer }: Selection): Promise<number | undefined> =>
+  layer && ((await terms.find("layer", layer.text)) ?? NO_SUCH_TERM);
+
+async function addUp<P extends Part>(
   store: Store,
   selection: Selection,
   question: Omit<Question<P>, "filter" | "range">,
 ): Promise<void> {
   const filter = await filterOf(store, selection);
+  const layer = await layerTermOf(store, selection);
   for (const partition of store.partitions) {
-    await partition.read((reader) => cover(reader, { ...question, filter, range: rangeOf(selection) }));
+    await partition.read((reader) => cover(reader, { ...question, filter, layer, range: rangeOf(selection) }));
   }
 }
 
@@ -49,4 +58,27 @@ export async function tallyOf<P extends Part>(
   const tally = emptyTally(parts);
   await addUp(store, selection, { parts, widths: WIDTHS, tallyAt: () => tally });
   return tally;
+}
+
+/** A tally for each step that has anything in it, by its start, earliest first. */
+export async function talliesByStep<P extends Part>(
+  store: Store,
+  selection: Selection,
+  stepMs: number,
+  parts: readonly P[],
+): Promise<Map<number, Tally<P>>> {
+  const tallies = new Map<number, Tally<P>>();
+  const tallyAt = (time: number): Tally<P> => {
+    const t = Math.floor(time / (stepMs * 1000)) * stepMs;
+    let tally = tallies.get(t);
+    if (!tally) {
+      if (tallies.size >= MAX_POINTS)
+        throw new BadQuestionError(`that is more than ${MAX_POINTS} points: use a larger step or a shorter window`);
+      tally = emptyTally(parts);
+      tallies.set(t, tally);
+    }
+    return tally;
+  };
+  await addUp(store, selection, { parts, widths: WIDTHS.filter((width) => stepMs % (width * 1000) === 0), tallyAt });
+  return new Map([...tallies].sort(([a], [b]) => a - b));
 }

@@ -1,29 +1,38 @@
-import { type Percentiles, percentilesOf } from "../ledger/histogram";
+import type { Percentiles } from "../ledger/histogram";
 import { OPERATION_OUTCOMES, type OperationOutcome } from "../ledger/outcomes";
 import { valuesOf } from "../ledger/sheet";
 import { type Tally, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
 import { type AttemptCounts, attemptCountsOf, costOf, named, ratio, sum } from "./counts";
+import { type Lens, lensOf } from "./lens";
 import { millis, type Selection, tallyOf } from "./selection";
 
-export interface Summary extends AttemptCounts {
+export interface Totals extends AttemptCounts {
   demand: number;
   inferred: number;
   steps: number;
   amplification: number | null;
+  /** Attempts that their own caller was repeating, as against those redone because something above them was. */
+  retries: number;
+  timeouts: number;
   workMs: number;
+  wastedMs: number;
   afterDeadlineMs: number;
   duplicateEffects: number;
   possibleDuplicates: number;
   conflicts: number;
   degraded: number;
+  /** Operations with a span whose parent has not been received. */
+  missingParents: number;
   outcomes: Record<OperationOutcome, number>;
   cost: { total: number; perAttempt: number | null; perUseful: number | null; pricedShare: number | null };
+}
+
+export interface Summary extends Totals {
   timeToUsefulMs: Percentiles;
 }
 
-export function summaryOfTally({ totals, times }: Tally<"totals" | "times">): Summary {
-  const row = totals.row(0);
+export function totalsOf(row: number[]): Totals {
   const values = valuesOf(row, TOTALS);
   const outcomes = named(row, TOTALS.outcomes, OPERATION_OUTCOMES);
   const { attempts, admitted, attemptOutcomes } = attemptCountsOf(row, TOTALS.attemptOutcomes);
@@ -35,12 +44,16 @@ export function summaryOfTally({ totals, times }: Tally<"totals" | "times">): Su
     steps: values.steps,
     admitted,
     amplification: ratio(attempts, values.steps),
+    retries: values.retries,
+    timeouts: values.timeouts,
     workMs: millis(values.work),
+    wastedMs: millis(values.waste),
     afterDeadlineMs: millis(values.afterDeadline),
     duplicateEffects: values.duplicateEffects,
     possibleDuplicates: values.possibleDuplicates,
     conflicts: values.conflicts,
     degraded: values.degraded,
+    missingParents: values.missingParents,
     outcomes,
     attemptOutcomes,
     cost: {
@@ -49,10 +62,16 @@ export function summaryOfTally({ totals, times }: Tally<"totals" | "times">): Su
       perUseful: ratio(total, outcomes.useful),
       pricedShare: ratio(values.priced, attempts),
     },
-    timeToUsefulMs: percentilesOf(Array.from(times.rows, ([bin, [count]]) => [bin, count as number])),
   };
 }
 
+export const summaryOfTally = (lens: Lens, tally: Tally<never>): Summary => ({
+  ...totalsOf(lens.totals(tally)),
+  timeToUsefulMs: lens.timeToUseful(tally),
+});
+
 /** The operations that started in the window, with all their attempts. */
-export const summary = async (store: Store, selection: Selection): Promise<Summary> =>
-  summaryOfTally(await tallyOf(store, selection, ["totals", "times"]));
+export async function summary(store: Store, selection: Selection): Promise<Summary> {
+  const lens = await lensOf(store, selection);
+  return summaryOfTally(lens, await tallyOf(store, lens.selection, [lens.parts.totals, lens.parts.times]));
+}

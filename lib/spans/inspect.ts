@@ -43,8 +43,9 @@ export class Inspector {
   #treatment: Treatment = "text";
   #hasTraceId = false;
   #hasSpanId = false;
-  #start = 0;
-  #end = 0;
+  /** The times of the span that was last inspected, in epoch microseconds. */
+  start = 0;
+  end = 0;
 
   constructor(private readonly masker: Masker) {
     this.#keys = new KeyTable((key) => masker.treatmentOf(key));
@@ -55,9 +56,9 @@ export class Inspector {
     this.#verdict = "clean";
     this.#treatment = "text";
     this.#hasTraceId = this.#hasSpanId = false;
-    this.#start = this.#end = 0;
+    this.start = this.end = 0;
     this.#message(wire, end, message, 0);
-    const timed = this.#start > 0 && this.#start <= this.#end && this.#end <= LATEST_MICROS;
+    const timed = this.start > 0 && this.start <= this.end && this.end <= LATEST_MICROS;
     if (message === SPAN && !(timed && this.#hasTraceId && this.#hasSpanId)) this.#doubt();
     return this.#verdict;
   }
@@ -71,8 +72,8 @@ export class Inspector {
       const tag = wire.varint();
       const field = tag < 128 && (tag & 7) === DELIMITED ? message[tag >> 3] : undefined;
       if (field === undefined) {
-        if (message === SPAN && tag === START_TAG) this.#start = wire.micros(end);
-        else if (message === SPAN && tag === END_TAG) this.#end = wire.micros(end);
+        if (message === SPAN && tag === START_TAG) this.start = wire.micros(end);
+        else if (message === SPAN && tag === END_TAG) this.end = wire.micros(end);
         else wire.skip(tag, end);
         continue;
       }

@@ -10,6 +10,9 @@ import { DELIMITED, delimited, Wire } from "./wire";
 export interface Batch {
   bytes: Buffer;
   spans: number;
+  /** The earliest start and the latest end, in epoch microseconds. */
+  from: number;
+  to: number;
 }
 
 /** New content for a field, `null` to drop it, or `undefined` to leave it. */
@@ -53,13 +56,16 @@ export class Intake {
 
   take(request: Buffer, rejections = new Rejections()): Batch {
     const wire = new Wire(request);
-    let spans = 0;
+    const batch: Batch = { bytes: request, spans: 0, from: Infinity, to: 0 };
 
     const scopeSpans = (tag: number, end: number): Edit => {
       if (tag === delimited(1)) return this.#origin(wire, end, SCOPE, messages.scope);
       if (tag !== delimited(2)) return undefined;
       const edit = this.#span(wire, end, rejections);
-      if (edit !== null) spans++;
+      if (edit === null) return null;
+      batch.spans++;
+      batch.from = Math.min(batch.from, this.#inspector.start);
+      batch.to = Math.max(batch.to, this.#inspector.end);
       return edit;
     };
     const resourceSpans = (tag: number, end: number): Edit => {
@@ -72,7 +78,7 @@ export class Intake {
     const edited = splice(wire, request.length, (tag, end) =>
       tag === delimited(1) ? splice(wire, end, resourceSpans) : undefined,
     );
-    return { bytes: edited ?? request, spans };
+    return { ...batch, bytes: edited ?? request };
   }
 
   #origin<T extends OtlpResource>(wire: Wire, end: number, layout: typeof SCOPE, codec: Codec<T>): Edit {

@@ -1,6 +1,7 @@
 import type { Store } from "./store";
 
 export interface Standing {
+  revision: number;
   spans: number;
   setAside: number;
   /** The weight of the blocks that arrived since accounting last caught up. */
@@ -14,7 +15,7 @@ export interface Standing {
 /** `now` is epoch microseconds. With `only`, the backlog is what that partition's accountant has to do. */
 export async function standingOf({ journal, partitions }: Store, now: number, only?: number): Promise<Standing> {
   const end = await journal.end();
-  const standing: Standing = { spans: 0, setAside: 0, lag: 0, rebuilding: 0, backlog: 0 };
+  const standing: Standing = { revision: 0, spans: 0, setAside: 0, lag: 0, rebuilding: 0, backlog: 0 };
   const heard = new Map<number, number[]>();
   for (const [index, partition] of partitions.entries()) {
     if (only !== undefined && only !== index) continue;
@@ -23,6 +24,7 @@ export async function standingOf({ journal, partitions }: Store, now: number, on
       expiring: await reader.expiring(now, 1),
     }));
     heard.set(index, progress.heard);
+    standing.revision += progress.revision;
     standing.spans += progress.spans;
     standing.setAside += progress.setAside;
     standing.lag = Math.max(standing.lag, end - progress.position);

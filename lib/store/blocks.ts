@@ -1,6 +1,6 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import type { Batch } from "../spans/intake";
-import type { NewBlock } from "./store";
+import type { Block, NewBlock } from "./store";
 
 /** Small requests are stored together, up to this size, so that they compress well. */
 const BLOCK_BYTES = 256 * 1024;
@@ -14,6 +14,10 @@ function packBlock(batches: Batch[]): NewBlock {
   const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length };
   return {
     weight: Math.max(spans, Math.ceil(bytes.length / BYTES_PER_WEIGHT)),
+    times: {
+      from: batches.reduce((first, { from }) => Math.min(first, from), Infinity),
+      to: batches.reduce((last, { to }) => Math.max(last, to), 0),
+    },
     data: brotliCompressSync(bytes, { params, chunkSize: 64 * 1024 }),
   };
 }
@@ -32,4 +36,4 @@ export function packBlocks(batches: Batch[]): NewBlock[] {
   return groups.map(packBlock);
 }
 
-export const unpackBlock = ({ data }: NewBlock): Buffer => brotliDecompressSync(data, { chunkSize: BLOCK_BYTES });
+export const unpackBlock = ({ data }: Block): Buffer => brotliDecompressSync(data, { chunkSize: BLOCK_BYTES });

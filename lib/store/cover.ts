@@ -1,4 +1,6 @@
-import { type Part, post, type Tally } from "../ledger/tally";
+import { withinLayer } from "../ledger/account";
+import { post } from "../ledger/post";
+import { isFlow, type Part, type Tally } from "../ledger/tally";
 import { forEachAccount } from "./codec/account";
 import { addEncodedSheet } from "./codec/sheet";
 import type { PartitionReader, Range, TermFilter } from "./store";
@@ -10,6 +12,8 @@ export const WIDTHS = [86_400, 3600, 600, 60, 10, 1];
 
 export interface Question<P extends Part> {
   filter: TermFilter;
+  /** Cells are not kept by layer, so this reads every account. The parts that are keyed by layer are the quick way. */
+  layer?: number;
   range: Range;
   parts: readonly P[];
   /** The widths of the cells that may be used. Each such cell must fall within one tally. */
@@ -38,11 +42,11 @@ function without(gaps: Range[], starts: number[], length: number): Range[] {
  * the widest cells that fit are used, then narrower ones in the gaps, then the accounts in what is left.
  */
 export async function cover<P extends Part>(reader: PartitionReader, question: Question<P>): Promise<void> {
-  const { filter, range, parts, tallyAt } = question;
+  const { filter, layer, range, parts, tallyAt } = question;
   const terms = Object.values(filter);
   let gaps = range.from < range.to ? [range] : [];
 
-  for (const width of terms.length > 1 ? [] : question.widths) {
+  for (const width of terms.length > 1 || layer !== undefined ? [] : question.widths) {
     const length = width * SECOND;
     const buckets = gaps
       .map(({ from, to }) => ({ from: Math.ceil(from / length), to: Math.floor(to / length) }))
@@ -64,8 +68,11 @@ export async function cover<P extends Part>(reader: PartitionReader, question: Q
   for (const gap of gaps) {
     const within = (time: number): Tally<P> | undefined =>
       time >= gap.from && time < gap.to ? tallyAt(time) : undefined;
-    for await (const run of reader.accounts(filter, gap, parts.includes("flow" as P))) {
-      forEachAccount(run, (account) => post(account, 1, within));
+    for await (const run of reader.accounts(filter, gap, parts.some(isFlow))) {
+      forEachAccount(run, (whole) => {
+        const account = layer === undefined ? whole : withinLayer(whole, layer);
+        if (account) post(account, 1, within);
+      });
     }
   }
 }

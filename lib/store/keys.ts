@@ -24,6 +24,9 @@ export const traceHash = (traceId: string): number => (idHash(null, traceId) | 1
 export const operationHash = ({ scope, id }: Pick<OperationKey, "scope" | "id">): number =>
   (idHash(scope, id) & ~1) >>> 0;
 
+/** For what else finds an operation: a message's id or a business key. */
+export const aliasHash = (alias: string): number => (hash.reset(1, 1).text(alias).bits32 & ~1) >>> 0;
+
 export const partitionOf = (keyHash: number, partitions: number): number => (keyHash >>> 1) % partitions;
 
 export const tiebreakOf = (key: OperationKey): number => hash.reset().text(key.text).bits48;

@@ -28,20 +28,37 @@ export interface Journal {
   /** The same going backwards, from the block at `position`. */
   upTo(position: number, weight: number): Promise<Block[]>;
   at(positions: number[]): Promise<Block[]>;
+  /** The positions of the blocks whose spans may overlap `range`, newest first. */
+  overlapping(range: Range): Promise<number[]>;
+
+  /** Adds to the counts of what the receiver turned away. */
+  countRefusals(refusals: RefusalCount[]): Promise<void>;
+  refusals(range: Range): Promise<RefusalCount[]>;
 
   resolve(resolution: NewResolution): Promise<void>;
   resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]>;
   resolutionsOf(key: OperationKey): Promise<StoredResolution[]>;
+  latestResolutions(limit: number): Promise<StoredResolution[]>;
 }
 
 export interface NewBlock {
   /** How far it moves the journal's position; see `packBlock`. */
   weight: number;
+  /** The earliest start and the latest end of its spans. */
+  times: Range;
   data: Buffer;
 }
 
-export interface Block extends NewBlock {
+export interface Block extends Omit<NewBlock, "times"> {
   position: number;
+}
+
+export interface RefusalCount {
+  /** Epoch seconds, by the collector's clock. */
+  second: number;
+  /** Requests that were asked to come again, requests refused for good, or single spans. */
+  kind: "overloaded" | "refused" | "badSpans";
+  count: number;
 }
 
 export interface NewResolution {
@@ -78,6 +95,8 @@ export interface Partition {
 
 /** How far a partition's accountant has got. It is committed with the work that it describes. */
 export interface Progress {
+  /** How many commits there have been. */
+  revision: number;
   /** Blocks up to `position` are accounted for, but for those up to `backfill`, which a rebuild has yet to reach. */
   position: number;
   backfill: number;
@@ -119,24 +138,33 @@ export interface Listing {
   lastEventAt: number;
   outcome: number;
   attempts: number;
+  signs: number;
+  cost: number;
+  work: number;
+  waste: number;
   /** Breaks ties the same way whatever the order of arrival. */
   tiebreak: number;
   expiresAt: number | undefined;
 }
 
-export const SORTS = ["started", "attempts"] as const;
+/** All but `oldest` run from the greatest down. */
+export const SORTS = ["started", "oldest", "attempts", "cost", "work", "waste"] as const;
 export type Sort = (typeof SORTS)[number];
 
-/** A place in a list: the sorted value, the start, and the tiebreak. Lists run from the greatest down. */
+/** A place in a list: the sorted value, the start, and the tiebreak. */
 export type Rank = [number, number, number];
 
 export interface ListRequest {
   range: Range;
+  /** Also those that started before the range, and have an event in it or after it. */
+  active: boolean;
   filter: TermFilter;
   outcome: number | undefined;
+  /** The bits of the signs that they must all have. */
+  signs: number;
   minAttempts: number | undefined;
   sort: Sort;
-  below: Rank | undefined;
+  beyond: Rank | undefined;
   limit: number;
 }
 
@@ -166,6 +194,8 @@ export interface PartitionReader {
   slotsIn(range: Range): Promise<number[]>;
   keyFilters(): Promise<Buffer[]>;
   traces(rows: number[]): Promise<TraceRow[]>;
+  /** The traces from row `from` up to row `to` whose encoded facts contain `bytes`. */
+  tracesHolding(bytes: Buffer, rows: Range): Promise<TraceRow[]>;
   operations(rows: number[]): Promise<OperationRow[]>;
   expiring(before: number, limit: number): Promise<OperationRow[]>;
   list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]>;

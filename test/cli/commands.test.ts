@@ -7,7 +7,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { FREE_PORTS, Product, run } from "../support/product";
 import { charge, checkout, requestOf, trace } from "../support/spans";
 
-let product;
+let product: Product;
 beforeEach(() => {
   product = new Product();
 });

@@ -6,7 +6,7 @@ import { Connection } from "../../lib/store/sqlite/connection";
 import { FREE_PORTS, Product, run } from "../support/product";
 import { charge, checkout, requestOf, trace } from "../support/spans";
 
-let product;
+let product: Product;
 beforeEach(async () => {
   product = await new Product().start();
 });

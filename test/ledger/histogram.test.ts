@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { binOf, percentilesOf } from "../../lib/ledger/histogram";
+import { FINE } from "../../lib/ledger/histogram";
 import { Random } from "../support/random";
 
 test("percentiles are within 1% of the nearest rank, from microseconds to days", () => {
@@ -8,7 +8,7 @@ test("percentiles are within 1% of the nearest rank, from microseconds to days",
     const micros = Array.from({ length: 1 + random.below(200) }, () => Math.floor(10 ** (11 * random.next())) - 1).sort(
       (a, b) => a - b,
     );
-    const found = percentilesOf(micros.map((time) => [binOf(time), 1]));
+    const found = FINE.percentilesOf(micros.map((time) => [FINE.binOf(time), 1]));
     for (const percent of [50, 90, 99]) {
       const exact = micros[Math.ceil((micros.length * percent) / 100) - 1] / 1000;
       expect(Math.abs(found[`p${percent}`] - exact)).toBeLessThanOrEqual(exact / 100);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { operationKey } from "../../lib/ledger/operation-key";
 import { breakdown } from "../../lib/queries/breakdown";
-import { sum } from "../../lib/queries/counts";
+import { groupBy, sum } from "../../lib/queries/counts";
 import { health } from "../../lib/queries/health";
 import { layers } from "../../lib/queries/layers";
 import { operation } from "../../lib/queries/operation";
@@ -10,7 +10,7 @@ import { series } from "../../lib/queries/series";
 import { summary } from "../../lib/queries/summary";
 import { Books } from "../support/books";
 import { NAMES, randomSpans, TENANTS } from "../support/incident";
-import { groupBy, operationsOf, summaryOf } from "../support/ledger";
+import { operationsOf, summaryOf } from "../support/ledger";
 import { Random } from "../support/random";
 import { charge, checkout, publish, query, T0, trace } from "../support/spans";
 
@@ -102,14 +102,13 @@ async function expectAnswers(books, truth, selection, random) {
   const options = {
     limit: 17,
     sort: random.pick(["started", "attempts"]),
-    outcome: random.pick([undefined, "useful", "failed"]),
+    outcome: random.pick([undefined, ["useful"], ["failed", "late"]]),
     minAttempts: random.pick([undefined, 2]),
   };
   const listed = await listAll(books, selection, options);
   const wanted = cohort.filter(
     (one) =>
-      (options.outcome ?? one.verdict.outcome) === one.verdict.outcome &&
-      attemptsIn(one).length >= (options.minAttempts ?? 0),
+      (options.outcome?.includes(one.verdict.outcome) ?? true) && attemptsIn(one).length >= (options.minAttempts ?? 0),
   );
   expect(listed.map((item) => operationKey(item.identity, item.environment, item.scope, item.id).text).sort()).toEqual(
     wanted.map(({ key }) => key.text).sort(),

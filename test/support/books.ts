@@ -38,6 +38,7 @@ export class Books {
   }
 
   async #close() {
+    await this.receiver.close();
     await this.store.close();
     this.claim.release();
   }

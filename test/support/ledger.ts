@@ -5,9 +5,12 @@ import { earlierAttempt } from "../../lib/ledger/attempts";
 import { mergeFacts } from "../../lib/ledger/fact";
 import { FactReader } from "../../lib/ledger/fact-reader";
 import { operationOf } from "../../lib/ledger/operation";
+import { post } from "../../lib/ledger/post";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
-import { emptyTally, post } from "../../lib/ledger/tally";
+import { emptyTally } from "../../lib/ledger/tally";
 import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { groupBy } from "../../lib/queries/counts";
+import { lensOn } from "../../lib/queries/lens";
 import { summaryOfTally } from "../../lib/queries/summary";
 import { Rejections } from "../../lib/spans/errors";
 import { requestOfJson } from "../../lib/spans/otlp-json";
@@ -15,12 +18,6 @@ import { messages } from "../../lib/spans/protobuf";
 import { requestOf, T0 } from "./spans";
 
 export const protobufOf = (spans) => messages.request.encode(requestOfJson(requestOf(spans), new Rejections()));
-
-export function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return groups;
-}
 
 /** `now` and the times of `resolutions` (by operation id) are milliseconds after T0. */
 export function operationsOf(spans, { now = 60_000, resolutions = {}, ...given } = {}) {
@@ -40,7 +37,7 @@ export function operationsOf(spans, { now = 60_000, resolutions = {}, ...given }
 export function summaryOf(operations) {
   const tally = emptyTally(["totals", "times"]);
   for (const { account } of operations) post(account, 1, () => tally);
-  return summaryOfTally(tally);
+  return summaryOfTally(lensOn({}), tally);
 }
 
 /** Every operation in plain terms, earliest first. `tries` are its attempts' outcomes, and `layers` their count by layer. */

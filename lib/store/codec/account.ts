@@ -1,29 +1,69 @@
-import type { Account, Posting } from "../../ledger/account";
+import { type Account, DIMENSIONS } from "../../ledger/account";
+import type { Posting, Readings } from "../../ledger/posting";
 import { ByteReader, type ByteWriter } from "./bytes";
 
 // Objects are read as literals, whose properties are evaluated in the order in which they are written here.
 
+const READINGS = [
+  "backoff",
+  "waiting",
+  "bulkheadActive",
+  "bulkheadLimit",
+  "queueDepth",
+  "queueLimit",
+  "timeout",
+] as const;
+
 function writePosting(writer: ByteWriter, posting: Posting, origin: number): void {
+  const { readings, duration, work, inDependency } = posting;
   writer.number(posting.layer);
+  writer.number(posting.traits);
   writer.number(posting.receiver);
   writer.number(posting.outcome);
   writer.number(posting.flags);
+  writer.number(posting.try);
   writer.number(posting.startedAt - origin);
-  writer.number(posting.work);
   writer.number(posting.afterDeadline);
   writer.number(posting.cost);
+  // The rest mostly follow from one another, and a difference of zero takes one byte.
+  writer.number(work);
+  writer.signed(duration - work);
+  writer.signed(posting.admission - (duration - work));
+  writer.number(inDependency);
+  writer.number(work - inDependency - posting.executing);
+  writer.number(readings ? 1 : 0);
+  if (readings) for (const name of READINGS) writer.number(readings[name] + 1);
 }
 
-const readPosting = (reader: ByteReader, origin: number): Posting => ({
-  layer: reader.number(),
-  receiver: reader.number(),
-  outcome: reader.number(),
-  flags: reader.number(),
-  startedAt: origin + reader.number(),
-  work: reader.number(),
-  afterDeadline: reader.number(),
-  cost: reader.number(),
-});
+function readReadings(reader: ByteReader): Readings {
+  const readings = {} as Readings;
+  for (const name of READINGS) readings[name] = reader.number() - 1;
+  return readings;
+}
+
+function readPosting(reader: ByteReader, origin: number): Posting {
+  const posting: Posting = {
+    layer: reader.number(),
+    traits: reader.number(),
+    receiver: reader.number(),
+    outcome: reader.number(),
+    flags: reader.number(),
+    try: reader.number(),
+    startedAt: origin + reader.number(),
+    afterDeadline: reader.number(),
+    cost: reader.number(),
+    work: reader.number(),
+    duration: reader.signed(),
+    admission: reader.signed(),
+    inDependency: reader.number(),
+    executing: reader.number(),
+    readings: reader.number() ? readReadings(reader) : undefined,
+  };
+  posting.admission += posting.duration;
+  posting.duration += posting.work;
+  posting.executing = posting.work - posting.inDependency - posting.executing;
+  return posting;
+}
 
 export function encodeAccount(writer: ByteWriter, account: Account): Buffer {
   const { startedAt } = account;
@@ -33,9 +73,6 @@ export function encodeAccount(writer: ByteWriter, account: Account): Buffer {
   writer.number(account.outcome);
   writer.number(account.flags);
   writer.number(account.endedAt - startedAt);
-  writer.number(account.steps);
-  writer.number(account.duplicateEffects);
-  writer.number(account.possibleDuplicates);
   writer.number(account.postings.length);
   for (const posting of account.postings) writePosting(writer, posting, startedAt);
   return writer.take();
@@ -45,15 +82,12 @@ function readAccount(reader: ByteReader): Account {
   const startedAt = reader.number();
   const useful = reader.number();
   return {
-    dimensions: [reader.number(), reader.number(), reader.number(), reader.number()],
+    dimensions: DIMENSIONS.map(() => reader.number()),
     outcome: reader.number(),
     flags: reader.number(),
     startedAt,
     endedAt: startedAt + reader.number(),
     usefulAt: useful ? startedAt + useful - 1 : 0,
-    steps: reader.number(),
-    duplicateEffects: reader.number(),
-    possibleDuplicates: reader.number(),
     postings: reader.list(() => readPosting(reader, startedAt)),
   };
 }

@@ -39,7 +39,7 @@ function readTags(reader: ByteReader): Readonly<Tags> {
   for (let index = reader.number(); index > 0; index = reader.number()) {
     const name = TAG_NAMES[index - 1] as keyof Tags;
     tags ??= emptyTags();
-    if (name === "linkedMessageIds") tags[name] = reader.list(() => reader.text());
+    if (name === "linkedMessageIds" || name === "businessKeys") tags[name] = reader.list(() => reader.text());
     else tags[name] = TEXT_TAGS.has(name) ? reader.text() : reader.number();
   }
   return (tags as Tags | undefined) ?? NO_TAGS;

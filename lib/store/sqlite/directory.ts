@@ -107,6 +107,7 @@ export function claimDirectory(directory: string, wanted?: Rules, partitions = 1
 
     const ledgers = Array.from({ length: partitions }, (_, index) => join(directory, `${prefix}${index}.db`));
     const fresh: Progress = {
+      revision: 0,
       position: end,
       backfill: end,
       resolution: 0,

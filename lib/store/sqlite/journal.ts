@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { type Identity, type OperationKey, operationKey } from "../../ledger/operation-key";
 import type { StatedOutcome } from "../../ledger/outcomes";
-import type { Block, Journal, NewBlock, NewResolution, StoredResolution } from "../store";
+import type { Block, Journal, NewBlock, NewResolution, Range, RefusalCount, StoredResolution } from "../store";
 import { BUSY_TIMEOUT_MS, type Connection, type SqlValue } from "./connection";
 import type { PrismaClient } from "./generated/client";
 import { readSetting } from "./settings";
@@ -22,9 +22,15 @@ export class SqliteJournal implements Journal {
   async append(blocks: NewBlock[]): Promise<void> {
     this.connection.atomically(() => {
       let position = this.#end();
-      for (const { weight, data } of blocks) {
+      for (const { weight, times, data } of blocks) {
         position += weight;
-        this.connection.run("INSERT INTO Block (position, weight, data) VALUES (?, ?, ?)", [position, weight, data]);
+        this.connection.run("INSERT INTO Block (position, weight, firstStart, lastEnd, data) VALUES (?, ?, ?, ?, ?)", [
+          position,
+          weight,
+          times.from,
+          times.to,
+          data,
+        ]);
       }
     });
   }
@@ -46,6 +52,27 @@ export class SqliteJournal implements Journal {
     return this.#blocks("position IN (SELECT value FROM json_each(?))", [JSON.stringify(positions)]);
   }
 
+  async overlapping({ from, to }: Range): Promise<number[]> {
+    const sql = "SELECT json_group_array(position) FROM Block WHERE lastEnd >= ? AND firstStart < ?";
+    return this.connection.json<number>(sql, [from, to]).sort((a, b) => b - a);
+  }
+
+  async countRefusals(refusals: RefusalCount[]): Promise<void> {
+    const sql =
+      "INSERT INTO Refusal (second, kind, count) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
+    this.connection.atomically(() => {
+      for (const { second, kind, count } of refusals) this.connection.run(sql, [second, kind, count]);
+    });
+  }
+
+  async refusals({ from, to }: Range): Promise<RefusalCount[]> {
+    const row = "json_object('second', second, 'kind', kind, 'count', count)";
+    return this.connection.json(`SELECT json_group_array(${row}) FROM Refusal WHERE second >= ? AND second < ?`, [
+      from / 1e6,
+      to / 1e6,
+    ]);
+  }
+
   async resolve({ key, outcome, at, actor, note }: NewResolution): Promise<void> {
     const { identity, environment, scope, id: operationId } = key;
     const prisma = await this.#client();
@@ -58,6 +85,10 @@ export class SqliteJournal implements Journal {
 
   async resolutionsOf(key: OperationKey): Promise<StoredResolution[]> {
     return this.#resolutions("operationId = ? ORDER BY id", [key.id]).filter((found) => found.key.text === key.text);
+  }
+
+  async latestResolutions(limit: number): Promise<StoredResolution[]> {
+    return this.#resolutions("1 ORDER BY id DESC LIMIT ?", [limit]);
   }
 
   async close(): Promise<void> {

@@ -12,18 +12,18 @@ import type {
   TraceRow,
 } from "../store";
 import type { Connection, SqlValue } from "./connection";
-import { OperationSearch } from "./operation-search";
+import { listOperations } from "./operation-list";
+import { accountRuns, extentOf, reachesInUse } from "./operation-scan";
 import { readSetting } from "./settings";
 
 const LISTED = "(SELECT value FROM json_each(?))";
 
 /** Lives for one transaction. */
 export class SqlitePartitionReader implements PartitionReader {
-  protected readonly search: OperationSearch;
+  /** The classes of reach that operations have. Writing operations unsets it. */
+  protected reaches: number[] | undefined;
 
-  constructor(protected readonly connection: Connection) {
-    this.search = new OperationSearch(connection);
-  }
+  constructor(protected readonly connection: Connection) {}
 
   async progress(): Promise<Progress> {
     return JSON.parse(readSetting(this.connection, "progress") as string) as Progress;
@@ -44,10 +44,11 @@ export class SqlitePartitionReader implements PartitionReader {
   }
 
   async traces(rows: number[]): Promise<TraceRow[]> {
-    const found = this.connection.all<[number, Buffer]>(`SELECT row, facts FROM Trace WHERE row IN ${LISTED}`, [
-      JSON.stringify(rows),
-    ]);
-    return found.map(([row, facts]) => ({ row, facts }));
+    return this.#traces(`row IN ${LISTED}`, [JSON.stringify(rows)]);
+  }
+
+  async tracesHolding(bytes: Buffer, { from, to }: Range): Promise<TraceRow[]> {
+    return this.#traces("row >= ? AND row < ? AND instr(facts, ?)", [from, to, bytes]);
   }
 
   async operations(rows: number[]): Promise<OperationRow[]> {
@@ -59,15 +60,15 @@ export class SqlitePartitionReader implements PartitionReader {
   }
 
   async list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]> {
-    return this.search.list(request);
+    return listOperations(this.connection, this.#reaches(), request);
   }
 
   async extent(range: Range): Promise<Range | undefined> {
-    return this.search.extent(range);
+    return extentOf(this.connection, this.#reaches(), range);
   }
 
   accounts(filter: TermFilter, range: Range, earlier: boolean): AsyncIterable<Buffer> {
-    return this.search.accounts(filter, range, earlier);
+    return accountRuns(this.connection, this.#reaches(), filter, range, earlier);
   }
 
   async cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]> {
@@ -89,6 +90,17 @@ export class SqlitePartitionReader implements PartitionReader {
     return this.connection
       .all<[number, Buffer]>(sql, [after, partition, limit])
       .map(([row, dossiers]) => ({ row, partition, dossiers }));
+  }
+
+  #reaches(): number[] {
+    this.reaches ??= reachesInUse(this.connection);
+    return this.reaches;
+  }
+
+  #traces(where: string, values: SqlValue[]): TraceRow[] {
+    return this.connection
+      .all<[number, Buffer]>(`SELECT row, facts FROM Trace WHERE ${where}`, values)
+      .map(([row, facts]) => ({ row, facts }));
   }
 
   #operations(where: string, values: SqlValue[]): OperationRow[] {

@@ -2,11 +2,24 @@ import { DIMENSIONS } from "../../ledger/account";
 import { PARTS } from "../../ledger/tally";
 import type { Cell, Listing, Notice, OperationRow, PartitionWriter, Progress, TraceRow } from "../store";
 import type { SqlValue } from "./connection";
-import { reachOf } from "./operation-search";
+import { reachOf } from "./operation-indexes";
 import { SqlitePartitionReader } from "./partition-reader";
 import { writeSetting } from "./settings";
 
-const LISTING = ["reach", "startedAt", "lastEventAt", ...DIMENSIONS, "outcome", "attempts", "tiebreak", "expiresAt"];
+const LISTING = [
+  "reach",
+  "startedAt",
+  "lastEventAt",
+  ...DIMENSIONS,
+  "outcome",
+  "attempts",
+  "signs",
+  "cost",
+  "work",
+  "waste",
+  "tiebreak",
+  "expiresAt",
+];
 
 export class SqlitePartitionWriter extends SqlitePartitionReader implements PartitionWriter {
   async putProgress(progress: Progress): Promise<void> {
@@ -26,7 +39,7 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
   }
 
   async putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void> {
-    this.search.forget();
+    this.reaches = undefined;
     this.#put(
       "Operation",
       ["row", "account", "dossier", ...LISTING],
@@ -37,7 +50,16 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
         const { startedAt, lastEventAt } = listing;
         values.push(reachOf(lastEventAt - startedAt), startedAt, lastEventAt);
         for (const term of listing.dimensions) values.push(term || null);
-        return values.push(listing.outcome, listing.attempts, listing.tiebreak, listing.expiresAt ?? null);
+        return values.push(
+          listing.outcome,
+          listing.attempts,
+          listing.signs,
+          listing.cost,
+          listing.work,
+          listing.waste,
+          listing.tiebreak,
+          listing.expiresAt ?? null,
+        );
       },
     );
   }

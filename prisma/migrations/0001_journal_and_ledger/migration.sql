@@ -1,7 +1,17 @@
 CREATE TABLE "Block" (
     "position" INTEGER NOT NULL PRIMARY KEY,
     "weight" INTEGER NOT NULL,
+    "firstStart" BIGINT NOT NULL,
+    "lastEnd" BIGINT NOT NULL,
     "data" BLOB NOT NULL
+);
+CREATE INDEX "Block_lastEnd_firstStart_idx" ON "Block"("lastEnd", "firstStart");
+
+CREATE TABLE "Refusal" (
+    "second" BIGINT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "count" INTEGER NOT NULL,
+    PRIMARY KEY ("second", "kind")
 );
 
 CREATE TABLE "Resolution" (
@@ -43,8 +53,13 @@ CREATE TABLE "Operation" (
     "name" INTEGER,
     "class" INTEGER,
     "tenant" INTEGER,
+    "policy" INTEGER,
     "outcome" INTEGER,
     "attempts" INTEGER,
+    "signs" INTEGER,
+    "cost" REAL,
+    "work" BIGINT,
+    "waste" BIGINT,
     "tiebreak" BIGINT,
     "expiresAt" BIGINT,
     "account" BLOB,
@@ -56,6 +71,8 @@ CREATE INDEX "Operation_attempts_startedAt_idx" ON "Operation"("attempts", "star
 CREATE INDEX "x_Operation_environment" ON "Operation"("environment", "reach", "startedAt") WHERE "environment" IS NOT NULL;
 CREATE INDEX "x_Operation_class" ON "Operation"("class", "reach", "startedAt") WHERE "class" IS NOT NULL;
 CREATE INDEX "x_Operation_tenant" ON "Operation"("tenant", "reach", "startedAt") WHERE "tenant" IS NOT NULL;
+CREATE INDEX "x_Operation_policy" ON "Operation"("policy", "reach", "startedAt") WHERE "policy" IS NOT NULL;
+CREATE INDEX "x_Operation_signs" ON "Operation"("reach", "startedAt", "signs") WHERE "signs" > 0;
 CREATE INDEX "x_Operation_outcome" ON "Operation"("outcome", "reach", "startedAt") WHERE "outcome" > 0;
 CREATE INDEX "x_Operation_expiresAt" ON "Operation"("expiresAt") WHERE "expiresAt" IS NOT NULL;
 
@@ -78,8 +95,11 @@ CREATE TABLE "Cell" (
     "flow" BLOB NOT NULL,
     "times" BLOB NOT NULL,
     "layers" BLOB NOT NULL,
-    "receivers" BLOB NOT NULL,
+    "layerFlow" BLOB NOT NULL,
+    "places" BLOB NOT NULL,
+    "traits" BLOB NOT NULL,
     "members" BLOB NOT NULL,
+    "spreads" BLOB NOT NULL,
     PRIMARY KEY ("width", "bucket", "term")
 );
 CREATE INDEX "Cell_term_width_bucket_idx" ON "Cell"("term", "width", "bucket");

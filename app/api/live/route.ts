@@ -1,0 +1,55 @@
+import { health } from "@/lib/queries/health";
+import { PROVISIONAL_MS } from "@/lib/queries/horizons";
+import { LiveViews, type Source } from "@/lib/queries/live";
+import { LIVE_VIEWS, type LiveView } from "@/lib/queries/views";
+import { viewOf } from "@/lib/queries/window";
+import type { Store } from "@/lib/store/store";
+import { answer, failure } from "../answer";
+
+const MOST_VIEWS = 100;
+const views = new LiveViews();
+
+function sourceOf(store: Store, name: LiveView, parameters: URLSearchParams): Source {
+  let last = "";
+  return async () => {
+    const now = Date.now();
+    const view = await viewOf(store, parameters, now);
+    const { from, to } = view.window;
+    const { revision } = await health(store, now);
+    const state = [revision, from, to, to > now - PROVISIONAL_MS ? now : 0].join();
+    if (state === last) return undefined;
+    const value = await LIVE_VIEWS[name](store, view, parameters);
+    last = state;
+    return value;
+  };
+}
+
+export const GET = answer(async ({ store, parameters }) => {
+  const name = parameters.get("view") as LiveView;
+  if (!Object.hasOwn(LIVE_VIEWS, name))
+    return failure(400, `view: expected one of ${Object.keys(LIVE_VIEWS).join(", ")}`);
+  if (views.size >= MOST_VIEWS) return failure(429, `${MOST_VIEWS} different live views are open: close some`);
+  parameters.sort();
+
+  const encoder = new TextEncoder();
+  let stop: (() => void) | undefined;
+  const body = new ReadableStream<Uint8Array>({
+    start(controller) {
+      stop = views.listen(String(parameters), sourceOf(store, name, parameters), (event, data) => {
+        // A reader that has stalled is let go, to reconnect, rather than queued for.
+        if ((controller.desiredSize ?? 0) > -10)
+          return controller.enqueue(encoder.encode(`event: ${event}\ndata: ${data}\n\n`));
+        stop?.();
+        controller.close();
+      });
+    },
+    cancel: () => stop?.(),
+  });
+  return new Response(body, {
+    headers: {
+      "content-type": "text/event-stream",
+      "cache-control": "no-store, no-transform",
+      "x-accel-buffering": "no",
+    },
+  });
+});

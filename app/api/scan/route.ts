@@ -1,0 +1,12 @@
+import { PARAMETERS, parse } from "@/lib/queries/question";
+import { scan } from "@/lib/queries/scan";
+import { answer } from "../answer";
+import { streamOf } from "../stream";
+
+export const GET = answer(async ({ store, selection, parameters, now }) => {
+  const { q } = parse(PARAMETERS.search, parameters);
+  async function* lines(): AsyncGenerator<string> {
+    for await (const progress of scan(store, selection, q, now)) yield `${JSON.stringify(progress)}\n`;
+  }
+  return streamOf(lines(), { "content-type": "application/x-ndjson" });
+});

@@ -1,0 +1,15 @@
+import { redirect } from "next/navigation";
+import { SearchPage } from "@/components/search/search";
+import { hrefOf, operationTarget } from "@/components/view/href";
+import { search } from "@/lib/queries/search";
+import { pageOf } from "../page-of";
+
+export const metadata = { title: "Search" };
+
+export default pageOf(async ({ store, view, parameters, now }) => {
+  const text = parameters.get("q")?.trim() ?? "";
+  const matches = text && !parameters.has("scan") ? await search(store, text, now) : { as: null, operations: [] };
+  const [only, another] = matches.operations;
+  if (only && !another) redirect(hrefOf(...operationTarget(only), parameters));
+  return <SearchPage window={view.window} text={text} matches={matches} />;
+});

@@ -1,0 +1,18 @@
+import { startThread } from "../collector/thread";
+import type { DemoOptions } from "../demo/main";
+import { SCENARIOS, type ScenarioName } from "../demo/scenarios";
+import { throwawayDirectory } from "./scratch";
+import { type ServeFlags, serveCommand } from "./serve";
+
+export function demoCommand(
+  scenario: ScenarioName,
+  flags: Omit<ServeFlags, "data"> & { data?: string },
+): Promise<void> {
+  return serveCommand({ ...flags, data: flags.data ?? throwawayDirectory() }, ({ otlpHttp }) => {
+    const others = Object.keys(SCENARIOS).filter((name) => name !== scenario);
+    console.log(
+      `\nScenario ${scenario}: ${SCENARIOS[scenario].about}\nOpen the dashboard to watch it. Other scenarios: ${others.join(", ")}.`,
+    );
+    return startThread("demo", { scenario, endpoint: otlpHttp } satisfies DemoOptions);
+  });
+}

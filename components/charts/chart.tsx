@@ -1,0 +1,88 @@
+"use client";
+
+import clsx from "clsx";
+import { type ReactNode, useMemo } from "react";
+import { Definition } from "../definition";
+import { Time } from "../view/clock";
+import type { Settings } from "../view/href";
+import { Behind } from "../view/link";
+import { indexAt, useCharted, useCursor } from "./group";
+import { Overlay } from "./overlay";
+import { Plot, type PlotProps } from "./plot";
+
+export interface ChartProps extends PlotProps {
+  title: string;
+  about: string;
+  /** What picks out the operations behind a moment of it. */
+  behind?: Settings;
+  /** Said in its place when it has nothing above zero. */
+  otherwise?: string;
+  className?: string;
+}
+
+function CursorTime(): ReactNode {
+  const charted = useCharted();
+  const [cursor] = useCursor();
+  const { from, to } = charted.window;
+  return (
+    <span className="ml-auto whitespace-nowrap text-muted text-xs">
+      {cursor && <Time at={charted.timeline.t[indexAt(charted, cursor.at)] ?? from} dated={to - from > 86_400_000} />}
+    </span>
+  );
+}
+
+/** It doubles as the readout, so that no tooltip covers the data. */
+function Legend({ series, format, stacked, behind }: PlotProps & { behind: Settings }): ReactNode {
+  const charted = useCharted();
+  const [cursor] = useCursor();
+  return (
+    <ul className="flex flex-wrap gap-x-2 text-xs">
+      {series.map(({ key, label, color, dash, behind: own }) => (
+        <li key={key}>
+          <Behind
+            window={charted.window}
+            settings={{ ...behind, ...own }}
+            className="figure inline-flex h-6 items-center gap-1"
+          >
+            <svg aria-hidden="true" width={stacked ? 9 : 16} height={9}>
+              <path d="M0 4.5h16" stroke={color} strokeWidth={stacked ? 9 : 2} strokeDasharray={dash} />
+            </svg>
+            <span className="text-muted">{label}</span>
+            <span className="w-11 whitespace-nowrap font-medium">
+              {cursor && format(charted.timeline.values[key]?.[indexAt(charted, cursor.at)] ?? null)}
+            </span>
+          </Behind>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Chart({ title, about, behind = {}, otherwise, className, series, ...plot }: ChartProps): ReactNode {
+  const { values } = useCharted().timeline;
+  const present = useMemo(() => series.filter(({ key }) => values[key]?.some(Boolean)), [series, values]);
+  const shown = useMemo(() => series.filter((each) => !each.optional || present.includes(each)), [series, present]);
+  const height = plot.tall ? "h-64" : "h-36";
+  return (
+    <section aria-label={title} className={clsx("flex min-w-0 flex-col", className)}>
+      <div className="flex items-center gap-1.5">
+        <h2 className="truncate">{title}</h2>
+        <Definition of={title}>{about}</Definition>
+        <CursorTime />
+      </div>
+      {otherwise && present.length === 0 ? (
+        <p className="mt-2 flex min-h-16 grow items-center justify-center bg-raised px-6 py-3 text-center text-muted">
+          {otherwise}
+        </p>
+      ) : (
+        <>
+          <div className={clsx("relative", height)}>
+            <Plot series={shown} {...plot} />
+            <Overlay title={title} behind={behind} labelled={plot.tall} />
+          </div>
+          <Legend series={shown} behind={behind} {...plot} />
+        </>
+      )}
+    </section>
+  );
+}

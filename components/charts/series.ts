@@ -1,0 +1,30 @@
+import { OUTCOMES, type Outcome } from "../outcome";
+import type { Settings } from "../view/href";
+
+export interface Series {
+  /** Its name in the timeline. */
+  key: string;
+  label: string;
+  color: string;
+  dash?: string;
+  /** What picks out the operations behind it. */
+  behind?: Settings;
+  /** Left out while it is all zeros. */
+  optional?: boolean;
+}
+
+export const INK = "var(--ink)";
+export const ATTEMPTS = "var(--attempts)";
+
+export const outcomeSeries = (
+  prefix: string,
+  outcomes: readonly Outcome[],
+  behind: (outcome: Outcome) => Settings,
+): Series[] =>
+  outcomes.map((outcome, at) => ({
+    key: prefix + outcome,
+    label: OUTCOMES[outcome].label,
+    color: OUTCOMES[outcome].color,
+    behind: behind(outcome),
+    optional: at > 0,
+  }));

@@ -1,0 +1,222 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
+import type { Portion } from "@/lib/queries/breakdown";
+import type { ComparedSide, Comparison } from "@/lib/queries/compare";
+import { ratio } from "@/lib/queries/counts";
+import type { Window } from "@/lib/queries/window";
+import { type Pricing, pricingOf } from "../cost";
+import { Empty } from "../empty";
+import { Notice } from "../notice";
+import { useClock } from "../view/clock";
+import type { Settings } from "../view/href";
+import { Behind } from "../view/link";
+import { useSettings } from "../view/settings";
+import { describePeriod, TimePicker } from "../view/time-picker";
+import { Toolbar } from "../view/toolbar";
+import { Wide } from "../wide";
+
+/** A measure's name, how to get it from a side, how to write it, and the operations behind it. */
+type Row<T> = [
+  name: string,
+  of: (side: T) => number | null,
+  format: (value: number | null) => string,
+  behind: Settings,
+];
+
+const count = (value: number | null): string => (value === null ? UNKNOWN : formatCount(value));
+
+const totalRows = ({ of, format, sort }: Pricing): Row<ComparedSide>[] => [
+  ["Operations", ({ summary }) => summary.demand, count, {}],
+  ["Under a demand of", ({ load }) => load, formatRate, {}],
+  ["Useful", ({ summary }) => ratio(summary.outcomes.useful, summary.demand), formatShare, { outcome: "useful" }],
+  [
+    "Late or expired",
+    ({ summary }) => ratio(summary.outcomes.late + summary.outcomes.expired, summary.demand),
+    formatShare,
+    { outcome: "late,expired" },
+  ],
+  [
+    "Uncertain",
+    ({ summary }) => ratio(summary.outcomes.uncertain, summary.demand),
+    formatShare,
+    { outcome: "uncertain" },
+  ],
+  ["Attempts per step", ({ summary }) => summary.amplification, formatTimes, { sort: "attempts" }],
+  ["Work wasted", ({ summary }) => ratio(summary.wastedMs, summary.workMs), formatShare, { sort: "waste" }],
+  [
+    "Cost per useful result",
+    ({ summary }) => ratio(of(summary.cost.total, summary.workMs), summary.outcomes.useful),
+    format,
+    { sort },
+  ],
+  ["Time to useful, p50", ({ summary }) => summary.timeToUsefulMs.p50, formatDuration, { outcome: "useful" }],
+  ["Time to useful, p99", ({ summary }) => summary.timeToUsefulMs.p99, formatDuration, { outcome: "useful" }],
+  ["Duplicate effects", ({ summary }) => summary.duplicateEffects, count, { with: "duplicateEffects" }],
+];
+
+const nameColumns = ({ of, format, sort }: Pricing): Row<Portion>[] => [
+  ["Demand", ({ demand }) => demand, count, {}],
+  ["Useful", ({ useful, demand }) => ratio(useful, demand), formatShare, { outcome: "useful" }],
+  ["Attempts per step", ({ attempts, steps }) => ratio(attempts, steps), formatTimes, { sort: "attempts" }],
+  ["Work wasted", ({ wastedMs, workMs }) => ratio(wastedMs, workMs), formatShare, { sort: "waste" }],
+  ["Cost per useful result", ({ cost, workMs, useful }) => ratio(of(cost, workMs), useful), format, { sort }],
+];
+
+function conclusionOf({ a: { summary: a }, b: { summary: b } }: Comparison): string {
+  if (a.demand === 0 || b.demand === 0)
+    return `${a.demand ? "B" : "A"} has no operations, so there is nothing to compare yet.`;
+  const useful = ({ outcomes, demand }: typeof a): string => formatShare(outcomes.useful / demand);
+  return `In B, ${useful(b)} of operations are useful at ${formatTimes(b.amplification)} amplification, against ${useful(a)} at ${formatTimes(a.amplification)} in A.`;
+}
+
+function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; policies: string[] }): ReactNode {
+  const clock = useClock();
+  const { settings, ask } = useSettings();
+  const byPolicy = settings.by === "policy";
+  return (
+    <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
+      <select
+        aria-label="Compare"
+        className="field"
+        value={byPolicy ? "policy" : ""}
+        onChange={({ target }) => ask({ by: target.value || null })}
+      >
+        <option value="">Two windows</option>
+        <option value="policy">Two policies</option>
+      </select>
+      {(["a", "b"] as const).map((name) => {
+        const { selection } = { a, b }[name];
+        return (
+          <span key={name} className="flex min-w-0 items-center gap-2">
+            <strong className="uppercase">{name}</strong>
+            {byPolicy ? (
+              <select
+                aria-label={`Policy ${name.toUpperCase()}`}
+                className="field"
+                value={selection.policy ?? ""}
+                onChange={({ target }) => ask({ [name]: target.value })}
+              >
+                {[...new Set([selection.policy ?? "", ...policies])].map((policy) => (
+                  <option key={policy}>{policy}</option>
+                ))}
+              </select>
+            ) : (
+              <TimePicker
+                label={describePeriod(selection, clock)}
+                period={selection}
+                presets={false}
+                onPick={(from, to) => ask(name === "a" ? { baseFrom: from, baseTo: to } : { from, to })}
+              />
+            )}
+          </span>
+        );
+      })}
+    </div>
+  );
+}
+
+interface Props {
+  window: Window;
+  policies: string[];
+  comparison: Comparison;
+  unit: string | undefined;
+  /** What sets B's wasted attempts apart. */
+  children: ReactNode;
+}
+
+export function ComparePage({ window, policies, comparison, unit, children }: Props): ReactNode {
+  const { a, b, names, moreNames, warnings } = comparison;
+  const pricing = pricingOf(Boolean(a.summary.cost.pricedShare || b.summary.cost.pricedShare), unit);
+  const figure = ({ selection }: ComparedSide, text: string, settings: Settings): ReactNode => (
+    <Behind window={selection} settings={{ policy: selection.policy, ...settings }}>
+      {text}
+    </Behind>
+  );
+  const lacksPolicies =
+    useSettings().settings.by === "policy" && (a.selection.policy === undefined || b.selection.policy === undefined);
+
+  return (
+    <>
+      <Toolbar window={window} />
+      <Sides comparison={comparison} policies={policies} />
+      {lacksPolicies ? (
+        <Empty title="This window has fewer than two policies" level="h1">
+          Set attempt.policy on your spans to name each retry policy, or widen the window to take in a change.
+        </Empty>
+      ) : (
+        <>
+          <h1 className="font-medium">{conclusionOf(comparison)}</h1>
+          {warnings.length > 0 && (
+            <div className="flex flex-col gap-2">
+              {warnings.map((warning) => (
+                <Notice key={warning}>{warning}</Notice>
+              ))}
+            </div>
+          )}
+          <div className="grid grid-cols-1 items-start gap-x-12 gap-y-8 lg:grid-cols-[2fr_3fr]">
+            <table className="ledger" aria-label="Totals">
+              <thead>
+                <tr>
+                  <th>Measure</th>
+                  <th>A</th>
+                  <th>B</th>
+                </tr>
+              </thead>
+              <tbody>
+                {totalRows(pricing).map(([name, of, format, behind]) => (
+                  <tr key={name}>
+                    <td>{name}</td>
+                    <td>{figure(a, format(of(a)), behind)}</td>
+                    <td className="font-medium">{figure(b, format(of(b)), behind)}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+            <section aria-labelledby="apart" className="min-w-0">
+              <h2 id="apart" className="mb-2">
+                What sets B's wasted attempts apart
+              </h2>
+              {children}
+            </section>
+          </div>
+          <div>
+            <h2>By operation, A → B</h2>
+            <Wide label="By operation">
+              <table className="ledger">
+                <thead>
+                  <tr>
+                    <th>Name</th>
+                    {nameColumns(pricing).map(([name]) => (
+                      <th key={name}>{name}</th>
+                    ))}
+                  </tr>
+                </thead>
+                <tbody>
+                  {names.map((row) => (
+                    <tr key={row.name}>
+                      <td className="max-w-72 truncate">{row.name}</td>
+                      {nameColumns(pricing).map(([name, of, format, behind]) => (
+                        <td key={name}>
+                          {figure(a, format(row.a && of(row.a)), { name: row.name, ...behind })}
+                          <span className="text-muted"> → </span>
+                          <span className="inline-block min-w-14 font-medium">
+                            {figure(b, format(row.b && of(row.b)), { name: row.name, ...behind })}
+                          </span>
+                        </td>
+                      ))}
+                    </tr>
+                  ))}
+                </tbody>
+              </table>
+            </Wide>
+            {moreNames > 0 && (
+              <p className="mt-2 text-muted text-xs">The totals also include {plural(moreNames, "smaller name")}.</p>
+            )}
+          </div>
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import { formatCount, formatShare } from "@/lib/format";
+import type { Culprits } from "@/lib/queries/culprits";
+import { Bar } from "../bar";
+import { ATTEMPTS } from "../charts/series";
+import { ViewLink } from "../view/link";
+
+/** These are worked out by the ledger, and are not on any span to be scanned for. */
+const DERIVED = /^(?:layer|span name|operation\.(?:name|class|tenant))$/;
+
+export function CulpritList({ culprits, wasted, rest }: Culprits): ReactNode {
+  if (wasted === 0) return <p className="text-muted">No attempt in the sample of B was wasted.</p>;
+  if (rest === 0)
+    return (
+      <p className="text-muted">
+        Every attempt in the sample was wasted, so there is nothing to set them against. Choose a healthy period as A.
+      </p>
+    );
+  return (
+    <>
+      {culprits.length === 0 && <p>No attribute stands out: the wasted attempts look like the rest.</p>}
+      <ol>
+        {culprits.map(({ key, value, ...shares }) => (
+          <li
+            key={`${key}=${value}`}
+            className="grid grid-cols-[1fr_9rem] items-center gap-x-4 border-t py-1.5 sm:grid-cols-[1fr_15rem]"
+          >
+            <span className="min-w-0 font-mono text-xs [overflow-wrap:anywhere]">
+              <span className="text-muted">{key} </span>
+              {DERIVED.test(key) ? (
+                value
+              ) : (
+                <ViewLink to="/search" settings={{ q: `${key}=${value}`, scan: 1 }} className="link">
+                  {value}
+                </ViewLink>
+              )}
+            </span>
+            <span className="grid grid-cols-[1fr_5.5rem] items-center gap-x-2 whitespace-nowrap text-xs">
+              <Bar share={shares.wasted} color={ATTEMPTS} />
+              <span>
+                {formatShare(shares.wasted)} <span className="text-muted">wasted</span>
+              </span>
+              <Bar share={shares.rest} color="var(--neutral)" />
+              <span>
+                {formatShare(shares.rest)} <span className="text-muted">rest</span>
+              </span>
+            </span>
+          </li>
+        ))}
+      </ol>
+      <p className="mt-2 text-muted text-xs">
+        Sampled: the share of {formatCount(wasted)} wasted attempts in B that have each value, against{" "}
+        {formatCount(rest)} others from A and B.
+      </p>
+    </>
+  );
+}

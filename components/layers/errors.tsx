@@ -1,0 +1,28 @@
+import type { ReactNode } from "react";
+import { formatCount, formatShare, UNKNOWN } from "@/lib/format";
+import { layerParameter } from "@/lib/ledger/layer";
+import type { LayerRow } from "@/lib/queries/layers";
+import type { Window } from "@/lib/queries/window";
+import { Behind } from "../view/link";
+
+/** A layer's commonest errors, each as a share of its attempts. */
+export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window; most: number }): ReactNode {
+  if (row.errors.length === 0) return UNKNOWN;
+  return (
+    <span className="inline-flex gap-x-3">
+      {row.errors.slice(0, most).map(({ name, count }) => (
+        <Behind
+          key={name}
+          window={window}
+          settings={{ layer: layerParameter(row), error: name }}
+          title={`${name}: ${formatCount(count)} attempts`}
+          className="figure inline-flex gap-1"
+        >
+          <span className="max-w-28 truncate">{name}</span>
+          <span className="text-muted">{formatShare(count / row.attempts)}</span>
+        </Behind>
+      ))}
+      {row.errors.length > most && <span className="text-muted">+{row.errors.length - most}</span>}
+    </span>
+  );
+}

@@ -1,0 +1,210 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { formatCount, formatDuration, formatLayer, formatShare, formatTimes, plural } from "@/lib/format";
+import { LAST_TRY } from "@/lib/ledger/tally";
+import { ratio, sum } from "@/lib/queries/counts";
+import type { LayerDetail } from "@/lib/queries/layer-detail";
+import type { LayerRow } from "@/lib/queries/layers";
+import { Bar } from "../bar";
+import { Chart } from "../charts/chart";
+import { ChartGroup } from "../charts/group";
+import { pricingOf } from "../cost";
+import { Facts } from "../facts";
+import { OUTCOMES } from "../outcome";
+import { ATTEMPTS_BY_OUTCOME } from "../overview/charts";
+import type { Settings } from "../view/href";
+import { Behind } from "../view/link";
+import { useLive } from "../view/live";
+import { NothingHere } from "../view/nothing-here";
+import { Toolbar } from "../view/toolbar";
+import { Wide } from "../wide";
+import { LATENCY_CHART, PLACES, PLACES_CHART, REPORTED_CHARTS } from "./layer-charts";
+import { inheritedBy } from "./table";
+
+function conclusionOf(row: LayerRow, { tries }: LayerDetail): string {
+  const inherited = inheritedBy(row);
+  if (row.retries === 0)
+    return inherited
+      ? `It makes no retries of its own, but inherits ${formatCount(inherited)} from the layers above it.`
+      : "It makes no retries, and inherits none.";
+  const helped = sum(tries.filter(({ number }) => number > 1).map(({ succeeded }) => succeeded));
+  const also = inherited ? ` It inherits ${formatCount(inherited)} more from the layers above it.` : "";
+  return `It adds ${plural(row.retries, "retry", "retries")}, of which ${formatShare(helped / row.retries)} succeeded.${also}`;
+}
+
+function Table({ title, headers, children }: { title: string; headers: string[]; children: ReactNode }): ReactNode {
+  return (
+    <div className="min-w-0">
+      <h2>{title}</h2>
+      <Wide label={title}>
+        <table className="ledger">
+          <thead>
+            <tr>
+              {headers.map((header) => (
+                <th key={header}>{header}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>{children}</tbody>
+        </table>
+      </Wide>
+    </div>
+  );
+}
+
+function Share({ share, color }: { share: number | null; color: string }): ReactNode {
+  return (
+    <span className="inline-flex items-center gap-2">
+      <Bar share={share ?? 0} color={color} className="w-12" />
+      <span className="w-11">{formatShare(share)}</span>
+    </span>
+  );
+}
+
+function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; detail: LayerDetail }): ReactNode {
+  const total = sum(Object.values(placesMs));
+  return (
+    <>
+      <Table title="Does trying again help?" headers={["Try", "Attempts", "Succeeded", "Backoff p50", "p99"]}>
+        {tries.map(({ number, attempts, succeeded, backoffMs }) => (
+          <tr key={number}>
+            <td>
+              {number}
+              {number === LAST_TRY && "+"}
+            </td>
+            <td>
+              <Behind
+                window={window}
+                settings={{ with: number > 1 ? "retry" : null, minAttempts: number > 1 ? number : null }}
+              >
+                {formatCount(attempts)}
+              </Behind>
+            </td>
+            <td>
+              <Share share={succeeded / attempts} color={OUTCOMES.succeeded.color} />
+            </td>
+            <td>{formatDuration(backoffMs.p50)}</td>
+            <td>{formatDuration(backoffMs.p99)}</td>
+          </tr>
+        ))}
+      </Table>
+      <Table title="Where an attempt's time goes" headers={["Place", "Mean", "Share"]}>
+        {PLACES.map(({ name, label, about, color }) => (
+          <tr key={name}>
+            <td title={about}>{label}</td>
+            <td>
+              <Behind window={window} settings={{ sort: "work" }}>
+                {formatDuration(placesMs[name] / row.attempts)}
+              </Behind>
+            </td>
+            <td>
+              <Share share={ratio(placesMs[name], total)} color={color} />
+            </td>
+          </tr>
+        ))}
+      </Table>
+      <Table title="Errors" headers={["Error", "Attempts", "Share"]}>
+        {row.errors.map(({ name, count }) => (
+          <tr key={name}>
+            <td className="max-w-52 truncate" title={name}>
+              {name}
+            </td>
+            <td>
+              <Behind window={window} settings={{ error: name }}>
+                {formatCount(count)}
+              </Behind>
+            </td>
+            <td>
+              <Share share={count / row.attempts} color="var(--neutral)" />
+            </td>
+          </tr>
+        ))}
+        {row.errors.length === 0 && (
+          <tr>
+            <td colSpan={3} className="text-muted">
+              None.
+            </td>
+          </tr>
+        )}
+      </Table>
+    </>
+  );
+}
+
+interface Props {
+  layer: { from: string | null; to: string };
+  initial: LayerDetail;
+  unit: string | undefined;
+}
+
+export function LayerPage({ layer, initial, unit }: Props): ReactNode {
+  const { data, stale } = useLive("layer", initial);
+  const { window, timeline, layer: row } = data;
+  const figure = (text: string, settings: Settings): ReactNode => (
+    <Behind window={window} settings={settings}>
+      {text}
+    </Behind>
+  );
+  const isReported = ({ series }: (typeof REPORTED_CHARTS)[number]): boolean =>
+    series.some(({ key }) => timeline.values[key]?.some(Boolean));
+  const unreported = REPORTED_CHARTS.filter((chart) => !isReported(chart));
+  const names = (counts: LayerDetail["breakers"]): string | false =>
+    counts.length > 0 && counts.map(({ name }) => name).join(", ");
+
+  return (
+    <>
+      <Toolbar window={window} stale={stale} />
+      <div>
+        <h1 className="break-words">{formatLayer(layer)}</h1>
+        {row && <p className="mt-1 text-base">{conclusionOf(row, data)}</p>}
+      </div>
+      {!row ? (
+        <NothingHere window={window} />
+      ) : (
+        <>
+          <Facts
+            facts={{
+              "Served by": row.service !== row.to && row.service,
+              Operations: figure(formatCount(row.operations), {}),
+              Attempts: figure(formatCount(row.attempts), { sort: "attempts" }),
+              "Per step": figure(formatTimes(row.amplification), { sort: "attempts" }),
+              Refused: figure(formatCount(row.attempts - row.admitted), { with: "refusal" }),
+              Timeouts: figure(formatCount(row.timeouts), { with: "timeout" }),
+              "Work wasted": figure(formatShare(ratio(row.wastedMs, row.workMs)), { with: "waste", sort: "waste" }),
+              "Past deadline": figure(formatDuration(row.afterDeadlineMs), { with: "workAfterDeadline" }),
+              "Duplicate effects": figure(formatCount(row.duplicateEffects), { with: "duplicateEffects" }),
+              Cost:
+                Boolean(row.pricedShare) &&
+                figure(
+                  pricingOf(true, unit).format(row.cost) +
+                    (row.pricedShare === 1 ? "" : ` (${formatShare(row.pricedShare)} priced)`),
+                  { sort: "cost" },
+                ),
+              Fallbacks: data.fallbacks > 0 && figure(formatCount(data.fallbacks), { with: "degraded" }),
+              Breaker: names(data.breakers),
+              Bulkhead: names(data.bulkheads),
+            }}
+          />
+          <ChartGroup window={window} timeline={timeline}>
+            <div className="grid grid-cols-1 gap-x-8 gap-y-6 md:grid-cols-2 xl:grid-cols-3">
+              {[ATTEMPTS_BY_OUTCOME, PLACES_CHART, LATENCY_CHART].map((chart) => (
+                <Chart key={chart.title} {...chart} />
+              ))}
+              <Tables row={row} detail={data} />
+              {REPORTED_CHARTS.filter(isReported).map(({ attribute, ...chart }) => (
+                <Chart key={attribute} {...chart} />
+              ))}
+            </div>
+          </ChartGroup>
+          {unreported.length > 0 && (
+            <p className="text-muted text-xs">
+              Not reported by this layer:{" "}
+              {unreported.map(({ title, attribute }) => `${title.toLowerCase()} (${attribute})`).join(", ")}.
+            </p>
+          )}
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,53 @@
+"use client";
+
+import { type ReactNode, useMemo } from "react";
+import { formatLayer, formatShare, plural } from "@/lib/format";
+import { sum } from "@/lib/queries/counts";
+import type { LayersView } from "@/lib/queries/views";
+import { pricingOf } from "../cost";
+import { useLive } from "../view/live";
+import { NothingHere } from "../view/nothing-here";
+import { Toolbar } from "../view/toolbar";
+import { LayerMap } from "./map";
+import { inheritedBy, LayerTable } from "./table";
+
+function conclusionOf({ layers, other }: LayersView): string {
+  const retries = sum(layers.map((row) => row.retries)) + (other?.retries ?? 0);
+  const adding = layers.filter((row) => row.retries > 0).sort((a, b) => b.retries - a.retries);
+  const inheriting = layers.filter((row) => row.retries === 0 && inheritedBy(row) > 0).length;
+  const [first] = adding;
+  if (!first) return "No layer is retrying.";
+  const who =
+    adding.length === 1
+      ? `Only ${formatLayer(first)} retries`
+      : `${plural(adding.length, "layer")} retry, and ${formatLayer(first)} adds the most`;
+  const share = adding.length > 1 ? `, ${formatShare(first.retries / retries)} of them all` : "";
+  return `${who}: ${plural(first.retries, "retry", "retries")}${share}.${inheriting ? ` ${plural(inheriting, "layer only inherits", "layers only inherit")} them.` : ""}`;
+}
+
+export function LayersPage({ initial, unit }: { initial: LayersView; unit: string | undefined }): ReactNode {
+  const { data, stale } = useLive("layers", initial);
+  const priced = data.layers.some(({ pricedShare }) => pricedShare);
+  const pricing = useMemo(() => pricingOf(priced, unit), [priced, unit]);
+  return (
+    <>
+      <Toolbar window={data.window} stale={stale} />
+      {data.layers.length === 0 ? (
+        <NothingHere window={data.window} level="h1" />
+      ) : (
+        <>
+          <h1 className="break-words font-medium">{conclusionOf(data)}</h1>
+          <LayerMap layers={data.layers} />
+          <LayerTable {...data} pricing={pricing} />
+          <p className="-mt-3 text-muted text-xs">
+            Latency is as callers saw it, within 4%. Wasted work is all but the one attempt at each step that served a
+            useful result.
+            {priced &&
+              data.layers.some(({ pricedShare }) => pricedShare !== 1) &&
+              " Cost covers only the attempts that have a price."}
+          </p>
+        </>
+      )}
+    </>
+  );
+}

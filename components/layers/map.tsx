@@ -1,0 +1,139 @@
+"use client";
+
+import { graphlib, layout } from "@dagrejs/dagre";
+import { type ReactNode, useMemo } from "react";
+import { formatLayer, formatTimes, plural } from "@/lib/format";
+import { layerParameter } from "@/lib/ledger/layer";
+import type { LayerRow } from "@/lib/queries/layers";
+import { ATTEMPTS } from "../charts/series";
+import { ViewLink } from "../view/link";
+import { Wide } from "../wide";
+
+const MOST_DRAWN = 40;
+const LONGEST_NAME = 26;
+const LABEL = { width: 54, height: 22 };
+
+type Point = { x: number; y: number };
+type Edge = [from: string, to: string, layer: string];
+
+const shortened = (name: string): string => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name);
+
+/** Whatever calls a layer with no caller is a node of its own, which no service's name can clash with. */
+const edgeOf = (row: LayerRow): Edge => [
+  row.from === null ? `-${row.to}` : `+${row.from}`,
+  `+${row.service ?? row.to}`,
+  layerParameter(row),
+];
+
+function arrange(edges: Edge[]): graphlib.Graph {
+  const graph = new graphlib.Graph({ multigraph: true }).setGraph({
+    rankdir: "LR",
+    ranksep: 70,
+    nodesep: 20,
+    marginx: 4,
+    marginy: 8,
+  });
+  for (const [from, to, layer] of edges) {
+    for (const node of [from, to])
+      graph.setNode(
+        node,
+        node[0] === "-" ? { width: 8, height: 8 } : { width: 20 + 7.2 * shortened(node.slice(1)).length, height: 32 },
+      );
+    graph.setEdge(from, to, { ...LABEL, labelpos: "c" }, layer);
+  }
+  layout(graph);
+  return graph;
+}
+
+const curveThrough = (points: Point[]): string =>
+  points
+    .map(({ x, y }, at) => {
+      const before = points[at - 1];
+      return before ? `C${(before.x + x) / 2} ${before.y} ${(before.x + x) / 2} ${y} ${x} ${y}` : `M${x} ${y}`;
+    })
+    .join("");
+
+/** The call graph. It is laid out again only when its layers change, not when their numbers do. */
+export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
+  const drawn = layers.slice(0, MOST_DRAWN);
+  const shape = JSON.stringify(drawn.map(edgeOf).sort());
+  const graph = useMemo(() => arrange(JSON.parse(shape)), [shape]);
+  const { width = 0, height = 0 } = graph.graph();
+  const most = Math.max(...drawn.map(({ attempts }) => attempts));
+
+  return (
+    <div>
+      <Wide label="Call graph">
+        <div className="relative mx-auto" style={{ width, height }}>
+          <svg aria-hidden="true" width={width} height={height} className="absolute">
+            <marker
+              id="arrow"
+              markerUnits="userSpaceOnUse"
+              markerWidth={10}
+              markerHeight={12}
+              refX={9}
+              refY={6}
+              orient="auto"
+            >
+              <path d="M0 0 10 6 0 12z" fill="context-stroke" />
+            </marker>
+            {drawn.map((row) => (
+              <path
+                key={layerParameter(row)}
+                d={curveThrough(graph.edge(...edgeOf(row)).points)}
+                fill="none"
+                stroke={row.retries > 0.05 * row.attempts ? ATTEMPTS : "var(--neutral)"}
+                strokeWidth={1 + 3 * (row.attempts / most)}
+                strokeDasharray={
+                  row.retries <= 0.05 * row.attempts && (row.amplification ?? 1) > 1.05 ? "6 3" : undefined
+                }
+                markerEnd="url(#arrow)"
+              />
+            ))}
+          </svg>
+          {graph.nodes().map((node) => {
+            const { x, y, width: w, height: h } = graph.node(node);
+            const style = { left: x - w / 2, top: y - h / 2, width: w, height: h };
+            return node[0] === "-" ? (
+              <span
+                key={node}
+                title="A caller or a queue that reports no span"
+                className="absolute rounded-full bg-(--neutral)"
+                style={style}
+              />
+            ) : (
+              <span
+                key={node}
+                title={node.slice(1)}
+                className="absolute truncate rounded border bg-raised px-1 text-center text-[13px] leading-[30px]"
+                style={style}
+              >
+                {shortened(node.slice(1))}
+              </span>
+            );
+          })}
+          {drawn.map((row) => {
+            const { x, y } = graph.edge(...edgeOf(row));
+            return (
+              <ViewLink
+                key={layerParameter(row)}
+                to="/layers/detail"
+                settings={{ layer: layerParameter(row) }}
+                title={`${formatLayer(row)}: ${plural(row.attempts, "attempt")}`}
+                className="figure absolute rounded-full border bg-page text-center font-medium text-xs leading-5"
+                style={{ left: x - LABEL.width / 2, top: y - LABEL.height / 2, ...LABEL }}
+              >
+                {formatTimes(row.amplification)}
+              </ViewLink>
+            );
+          })}
+        </div>
+      </Wide>
+      <p className="mt-2 text-center text-muted text-xs">
+        Attempts per step on each edge. A coloured edge adds retries, a dashed one only inherits them, and a thicker one
+        carries more attempts.
+        {layers.length > MOST_DRAWN && ` The ${MOST_DRAWN} busiest layers are drawn.`}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,199 @@
+"use client";
+
+import { type ColumnDef, flexRender, getCoreRowModel, getSortedRowModel, useReactTable } from "@tanstack/react-table";
+import clsx from "clsx";
+import { type ReactNode, useMemo } from "react";
+import { formatCount, formatDuration, formatLayer, formatTimes, plural } from "@/lib/format";
+import { layerParameter } from "@/lib/ledger/layer";
+import { ratio } from "@/lib/queries/counts";
+import type { LayerMeasures, LayerRow } from "@/lib/queries/layers";
+import type { LayersView } from "@/lib/queries/views";
+import type { Window } from "@/lib/queries/window";
+import type { Pricing } from "../cost";
+import type { Settings } from "../view/href";
+import { Behind, ViewLink } from "../view/link";
+import { useSettings } from "../view/settings";
+import { Wide } from "../wide";
+import { ErrorMix } from "./errors";
+
+/** Attempts beyond one a step that its own caller did not make: something above it tried again. */
+export const inheritedBy = ({ attempts, steps, retries }: LayerMeasures): number =>
+  Math.max(0, attempts - steps - retries);
+
+interface Figure {
+  id: string;
+  header: string;
+  of(row: LayerMeasures & Partial<LayerRow>): number | null;
+  format(value: number): string;
+  behind: Settings;
+}
+
+const RETRIED = { with: "retry", sort: "attempts" };
+
+const figuresOf = (pricing: Pricing): Figure[] => [
+  { id: "attempts", header: "Attempts", of: (row) => row.attempts, format: formatCount, behind: { sort: "attempts" } },
+  {
+    id: "perStep",
+    header: "Per step",
+    of: (row) => row.amplification,
+    format: formatTimes,
+    behind: { sort: "attempts" },
+  },
+  {
+    id: "perOperation",
+    header: "Per operation",
+    of: (row) => ratio(row.attempts, row.operations ?? 0),
+    format: (value) => value.toFixed(2),
+    behind: { sort: "attempts" },
+  },
+  { id: "added", header: "Retries added", of: (row) => row.retries, format: formatCount, behind: RETRIED },
+  { id: "inherited", header: "Inherited", of: inheritedBy, format: formatCount, behind: { sort: "attempts" } },
+  {
+    id: "refused",
+    header: "Refused",
+    of: (row) => row.attempts - row.admitted,
+    format: formatCount,
+    behind: { with: "refusal" },
+  },
+  { id: "timeouts", header: "Timeouts", of: (row) => row.timeouts, format: formatCount, behind: { with: "timeout" } },
+  {
+    id: "p50",
+    header: "p50",
+    of: (row) => row.latencyMs?.p50 ?? null,
+    format: formatDuration,
+    behind: { sort: "work" },
+  },
+  {
+    id: "p99",
+    header: "p99",
+    of: (row) => row.latencyMs?.p99 ?? null,
+    format: formatDuration,
+    behind: { sort: "work" },
+  },
+  {
+    id: "wasted",
+    header: "Wasted work",
+    of: (row) => row.wastedMs,
+    format: formatDuration,
+    behind: { with: "waste", sort: "waste" },
+  },
+  {
+    id: "cost",
+    header: pricing.priced ? "Cost" : "All work",
+    of: (row) => (pricing.priced && !row.pricedShare ? null : pricing.of(row.cost, row.workMs)),
+    format: pricing.format,
+    behind: { sort: pricing.sort },
+  },
+];
+
+const windowOf = (meta: unknown): Window => (meta as { window: Window }).window;
+
+// The window changes every second, so cells take it from the table: new cell functions would remount every link.
+const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
+  {
+    id: "layer",
+    header: "Layer",
+    accessorFn: formatLayer,
+    cell: ({ row: { original } }) => (
+      <span className="block max-w-80 truncate">
+        <ViewLink to="/layers/detail" settings={{ layer: layerParameter(original) }} className="link">
+          {formatLayer(original)}
+        </ViewLink>
+        {original.service !== null && original.service !== original.to && (
+          <span className="text-muted"> {original.service}</span>
+        )}
+      </span>
+    ),
+  },
+  ...figures.map(
+    ({ id, header, of, format, behind }): ColumnDef<LayerRow> => ({
+      id,
+      header,
+      accessorFn: (row) => of(row) ?? -1,
+      cell: ({ row: { original }, table }) => {
+        const value = of(original);
+        if (!value) return <span className="text-muted">{value ?? "–"}</span>;
+        return (
+          <Behind window={windowOf(table.options.meta)} settings={{ layer: layerParameter(original), ...behind }}>
+            {format(value)}
+          </Behind>
+        );
+      },
+    }),
+  ),
+  {
+    id: "errors",
+    header: "Errors",
+    accessorFn: ({ errors }) => errors.reduce((total, { count }) => total + count, 0),
+    cell: ({ row, table }) => <ErrorMix row={row.original} window={windowOf(table.options.meta)} most={2} />,
+  },
+];
+
+export function LayerTable({ layers, other, window, pricing }: LayersView & { pricing: Pricing }): ReactNode {
+  const { settings, show } = useSettings();
+  const figures = useMemo(() => figuresOf(pricing), [pricing]);
+  const columns = useMemo(() => columnsOf(figures), [figures]);
+  const order = settings.order ?? "-attempts";
+  const sorting = useMemo(() => [{ id: order.replace("-", ""), desc: order.startsWith("-") }], [order]);
+  const table = useReactTable({
+    data: layers,
+    columns,
+    state: { sorting },
+    meta: { window },
+    getRowId: layerParameter,
+    getCoreRowModel: getCoreRowModel(),
+    getSortedRowModel: getSortedRowModel(),
+    autoResetAll: false,
+  });
+
+  return (
+    <Wide label="Layers">
+      <table className="ledger">
+        <thead>
+          <tr>
+            {table.getFlatHeaders().map(({ id, column }) => {
+              const sorted = column.getIsSorted();
+              const descending = sorted ? sorted === "asc" : id !== "layer";
+              return (
+                <th
+                  key={id}
+                  className={clsx(id === "errors" && "text")}
+                  aria-sort={sorted ? `${sorted}ending` : undefined}
+                >
+                  <button
+                    type="button"
+                    className={clsx("hover:text-ink", sorted && "text-ink")}
+                    onClick={() => show({ order: `${descending ? "-" : ""}${id}` })}
+                  >
+                    {String(column.columnDef.header)}
+                    {sorted && (sorted === "asc" ? " ↑" : " ↓")}
+                  </button>
+                </th>
+              );
+            })}
+          </tr>
+        </thead>
+        <tbody>
+          {table.getRowModel().rows.map((row) => (
+            <tr key={row.id} className="hover:bg-raised">
+              {row.getVisibleCells().map((cell) => (
+                <td key={cell.id} className={clsx(cell.column.id === "errors" && "text")}>
+                  {flexRender(cell.column.columnDef.cell, cell.getContext())}
+                </td>
+              ))}
+            </tr>
+          ))}
+          {other && (
+            <tr className="text-muted">
+              <td>other ({plural(other.layers, "layer")})</td>
+              {figures.map(({ id, of, format }) => (
+                <td key={id}>{of(other) === null ? "–" : format(of(other) as number)}</td>
+              ))}
+              <td />
+            </tr>
+          )}
+        </tbody>
+      </table>
+    </Wide>
+  );
+}

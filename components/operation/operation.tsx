@@ -1,0 +1,99 @@
+"use client";
+
+import { type ReactNode, useMemo } from "react";
+import type { Config } from "@/lib/config/schema";
+import { formatCount, formatDuration, plural } from "@/lib/format";
+import type { OperationDetail } from "@/lib/queries/operation";
+import { pricingOf } from "../cost";
+import { Facts } from "../facts";
+import { Notice } from "../notice";
+import { Labels } from "../operations/table";
+import { OutcomeLabel } from "../outcome";
+import { Decide } from "../uncertain/decide";
+import { Decisions } from "../uncertain/decisions";
+import { Time } from "../view/clock";
+import { useSettings } from "../view/settings";
+import { unpack } from "./packed";
+import { attemptKey } from "./rows";
+import { AttemptSpans } from "./spans";
+import { Timeline } from "./timeline";
+import { RadialTree } from "./tree";
+
+interface Props extends Omit<OperationDetail, "attempts"> {
+  /** See `pack`. */
+  attempts: string;
+  traceLinks: Config["traceLinks"];
+  unit: string | undefined;
+}
+
+export function OperationPage({ operation, attempts: packed, resolutions, traceLinks, unit }: Props): ReactNode {
+  const attempts = useMemo(() => unpack(packed), [packed]);
+  const { settings, show } = useSettings();
+  const select = (attempt: string | null): void => show({ attempt });
+  const selected =
+    settings.attempt === null ? undefined : attempts.find((attempt) => attemptKey(attempt) === settings.attempt);
+  const skewed = useMemo(() => attempts.filter(({ skewMs }) => skewMs !== null).length, [attempts]);
+  const { startedAt, deadline } = operation;
+
+  return (
+    <>
+      <div className="flex flex-col gap-2">
+        <h1 className="flex flex-wrap items-center gap-x-3 gap-y-1">
+          <span className="min-w-0 break-words">{operation.name}</span>
+          <span className="min-w-0 break-all font-mono font-normal text-base text-muted">{operation.id}</span>
+          <OutcomeLabel outcome={operation.outcome} />
+          <Labels operation={operation} />
+        </h1>
+        <p className="max-w-4xl break-words text-base">{operation.explanation}</p>
+      </div>
+      {operation.missingParent && (
+        <Notice>
+          A span here has a parent that has not arrived. If its caller is instrumented, some attempts may be missing.
+        </Notice>
+      )}
+      {skewed > 0 && (
+        <Notice>
+          {plural(skewed, "attempt starts", "attempts start")} before whatever caused it, so some clocks disagree. Times
+          are drawn as reported.
+        </Notice>
+      )}
+      <Facts
+        facts={{
+          Attempts: formatCount(operation.attempts),
+          Steps: formatCount(operation.steps),
+          Traces: formatCount(operation.traces),
+          Took: formatDuration(operation.endedAt - startedAt),
+          Deadline: deadline !== null && (
+            <span>
+              {formatDuration(deadline - startedAt)}, at <Time at={deadline} dated={deadline - startedAt > 3_600_000} />
+            </span>
+          ),
+          Work: formatDuration(operation.workMs),
+          Wasted: formatDuration(operation.wastedMs),
+          Cost: operation.cost > 0 && pricingOf(true, unit).format(operation.cost),
+          Started: <Time at={startedAt} precision="millisecond" dated />,
+          Scope: operation.scope,
+          Environment: operation.environment,
+          Class: operation.class,
+          Tenant: operation.tenant,
+          Policy: operation.policy,
+        }}
+      />
+      {(operation.outcome === "uncertain" || operation.reason === "resolved") && <Decide operation={operation} />}
+      {resolutions.length > 0 && <Decisions decisions={resolutions.toReversed()} />}
+      <div className="grid grid-cols-1 gap-8 lg:grid-cols-[1fr_20rem]">
+        <Timeline
+          attempts={attempts}
+          startedAt={startedAt}
+          deadline={deadline}
+          selected={settings.attempt}
+          onSelect={select}
+        />
+        {attempts.length > 0 && <RadialTree attempts={attempts} onSelect={select} />}
+      </div>
+      {selected && (
+        <AttemptSpans operation={operation} attempt={selected} traceLinks={traceLinks} onClose={() => select(null)} />
+      )}
+    </>
+  );
+}

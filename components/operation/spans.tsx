@@ -1,0 +1,133 @@
+"use client";
+
+import { ExternalLink } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Config } from "@/lib/config/schema";
+import { formatDuration, formatLayer } from "@/lib/format";
+import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { OperationItem } from "@/lib/queries/operations";
+import type { Attributes, Span } from "@/lib/spans/span";
+import { Notice } from "../notice";
+import { OutcomeLabel } from "../outcome";
+import { Modal } from "../shell/modal";
+import { useAnswer } from "../view/answer";
+import { type Clock, useClock } from "../view/clock";
+import { operationRoute } from "../view/href";
+import { ViewLink } from "../view/link";
+import { attemptKey } from "./rows";
+
+/** To the nanosecond, as the span reported it. */
+const rawTime = (nanos: string, clock: Clock): string =>
+  `${clock.full(Number(nanos.slice(0, -9)) * 1000)}.${nanos.slice(-9)} ${clock.zone}`;
+
+function Pairs({ title, pairs }: { title?: ReactNode; pairs: Attributes }): ReactNode {
+  return (
+    <div>
+      {title && <h4 className="mb-0.5 text-muted text-xs">{title}</h4>}
+      <dl className="font-mono text-xs">
+        {Object.entries(pairs).map(([key, value]) => (
+          <div key={key} className="grid grid-cols-[2fr_3fr] gap-x-3 border-t py-1 [overflow-wrap:anywhere]">
+            <dt className="text-muted">{key}</dt>
+            <dd className="whitespace-pre-wrap">{typeof value === "string" ? value : JSON.stringify(value)}</dd>
+          </div>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+function SpanView({ span }: { span: Span }): ReactNode {
+  const clock = useClock();
+  const { scope } = span;
+  return (
+    <section className="flex flex-col gap-3">
+      <h3 className="break-words font-semibold">
+        {span.name} <span className="tag">{span.kind}</span>{" "}
+        <span className="font-normal text-muted">{String(span.resource["service.name"] ?? "")}</span>
+      </h3>
+      <Pairs
+        pairs={{
+          start: rawTime(span.startTimeUnixNano, clock),
+          end: rawTime(span.endTimeUnixNano, clock),
+          status: [span.status, span.statusMessage].filter(Boolean).join(": "),
+          "trace id": span.traceId,
+          "span id": span.spanId,
+          "parent span id": span.parentSpanId ?? "none",
+          ...(span.traceState && { "trace state": span.traceState }),
+          scope: `${scope.name} ${scope.version}`,
+        }}
+      />
+      <Pairs title="Attributes" pairs={span.attributes} />
+      {span.events.map(({ name, timeUnixNano, attributes }) => (
+        <Pairs
+          key={name + timeUnixNano}
+          title={`Event ${name}, at ${rawTime(timeUnixNano, clock)}`}
+          pairs={attributes}
+        />
+      ))}
+      {span.links.map(({ traceId, spanId, attributes }) => (
+        <Pairs
+          key={traceId + spanId}
+          title={
+            <>
+              Link to span {spanId} of trace{" "}
+              <ViewLink to="/search" settings={{ q: traceId }} className="link break-all">
+                {traceId}
+              </ViewLink>
+            </>
+          }
+          pairs={attributes}
+        />
+      ))}
+      <Pairs title="Resource" pairs={{ ...span.resource, ...scope.attributes }} />
+    </section>
+  );
+}
+
+interface Props {
+  operation: OperationItem;
+  attempt: AttemptItem;
+  traceLinks: Config["traceLinks"];
+  onClose(): void;
+}
+
+export function AttemptSpans({ operation, attempt, traceLinks, onClose }: Props): ReactNode {
+  const { answer, failure } = useAnswer<{ spans: Span[] }>(
+    operationRoute(operation, "spans", { attempt: attemptKey(attempt) }),
+  );
+  const { traceId, spanId, backoffMs, skewMs } = attempt;
+  return (
+    <Modal drawer title={`${formatLayer(attempt)}, try ${attempt.try}`} onClose={onClose}>
+      <div className="flex flex-col gap-6">
+        <p className="flex flex-wrap items-center gap-x-4 gap-y-1">
+          <OutcomeLabel outcome={attempt.outcome} />
+          <span>took {formatDuration(attempt.endedAt - attempt.startedAt)}</span>
+          {backoffMs !== null && <span>after a backoff of {formatDuration(backoffMs)}</span>}
+          {traceLinks.map(({ name, url }) => (
+            <a
+              key={name}
+              href={url.replaceAll("{traceId}", traceId).replaceAll("{spanId}", spanId)}
+              target="_blank"
+              rel="noreferrer"
+              className="link inline-flex items-center gap-1"
+            >
+              Open in {name}
+              <ExternalLink aria-hidden className="size-3.5" />
+            </a>
+          ))}
+        </p>
+        {skewMs !== null && (
+          <Notice>
+            A span here starts {formatDuration(skewMs)} before the one that caused it, so their clocks disagree. Times
+            are shown as reported.
+          </Notice>
+        )}
+        {answer?.spans.map((span) => <SpanView key={span.spanId + span.kind} span={span} />) ?? (
+          <p role="status" className="text-muted">
+            {failure ?? "Reading its spans…"}
+          </p>
+        )}
+      </div>
+    </Modal>
+  );
+}

@@ -1,0 +1,167 @@
+"use client";
+
+import { useWindowVirtualizer } from "@tanstack/react-virtual";
+import clsx from "clsx";
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { formatCount, formatDuration, formatLayer, plural } from "@/lib/format";
+import type { AttemptItem } from "@/lib/queries/attempt-items";
+import { OutcomeLabel } from "../outcome";
+import { attemptKey, type Row, rowsOf } from "./rows";
+import { MARKS, type Place, Track } from "./track";
+
+const ROW = 28;
+const LABELS = "w-[46%] shrink-0 sm:w-80";
+
+interface Props {
+  attempts: AttemptItem[];
+  startedAt: number;
+  deadline: number | null;
+  selected: string | null;
+  onSelect(key: string): void;
+}
+
+/** The deadline is drawn only if that leaves the attempts at least a third of the width. */
+function extentOf({
+  attempts,
+  startedAt,
+  deadline,
+}: Pick<Props, "attempts" | "startedAt" | "deadline">): [number, number] {
+  const to = attempts.reduce(
+    (last, { endedAt, finishedAt }) => Math.max(last, endedAt, finishedAt ?? 0),
+    startedAt + 0.001,
+  );
+  const shown = deadline !== null && deadline - startedAt <= 3 * (to - startedAt) ? Math.max(to, deadline) : to;
+  return [startedAt, shown + (shown - startedAt) * 0.02];
+}
+
+function ticksOf(length: number): number[] {
+  const unit = [3_600_000, 60_000].find((each) => length >= 3 * each) ?? 1;
+  const magnitude = 10 ** Math.floor(Math.log10(length / unit / 5));
+  const step = unit * magnitude * ([1, 2, 5].find((factor) => length / (unit * magnitude * factor) <= 6) ?? 10);
+  return Array.from({ length: Math.ceil((0.9 * length) / step) }, (_, at) => at * step);
+}
+
+function RowView({
+  row,
+  place,
+  selected,
+  onSelect,
+}: { row: Row; place: Place } & Pick<Props, "selected" | "onSelect">): ReactNode {
+  const indent = { paddingLeft: 8 * Math.min(row.depth, 6) };
+  if ("step" in row) {
+    const first = row.step[0] as AttemptItem;
+    return (
+      <div className="flex h-full items-center gap-2 whitespace-nowrap border-t bg-raised pr-2" style={indent}>
+        <h3 className="truncate pl-1 font-medium">{formatLayer(first)}</h3>
+        <span className="truncate text-muted max-sm:hidden">{first.name}</span>
+        <span className="text-muted text-xs">
+          step {formatCount(first.step)}, {plural(row.step.length, "attempt")}
+        </span>
+      </div>
+    );
+  }
+  const { attempt, ordinal } = row;
+  const key = attemptKey(attempt);
+  return (
+    <button
+      type="button"
+      data-attempt={attempt.outcome}
+      className={clsx("flex size-full text-left -outline-offset-2 hover:bg-raised", key === selected && "bg-raised")}
+      onClick={() => onSelect(key)}
+    >
+      <span className={clsx(LABELS, "flex items-center gap-1.5 overflow-hidden whitespace-nowrap pr-2")} style={indent}>
+        <span className="min-w-5 shrink-0 text-right text-muted text-xs">{formatCount(ordinal)}</span>
+        <OutcomeLabel outcome={attempt.outcome} />
+        {attempt.skewMs !== null && (
+          <span
+            className="tag border-watch text-watch"
+            title={`It starts ${formatDuration(attempt.skewMs)} before what caused it`}
+          >
+            skew
+          </span>
+        )}
+        <span className="truncate text-muted text-xs max-sm:hidden">
+          {[attempt.error, attempt.kind, attempt.effect === "deduplicated" && attempt.effect]
+            .filter(Boolean)
+            .join(", ")}
+        </span>
+        <span className="ml-auto text-muted text-xs max-sm:hidden">
+          {formatDuration(attempt.endedAt - attempt.startedAt)}
+        </span>
+      </span>
+      <span className="relative grow overflow-hidden">
+        <Track attempt={attempt} place={place} />
+      </span>
+    </button>
+  );
+}
+
+export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: Props): ReactNode {
+  const rows = useMemo(() => rowsOf(attempts), [attempts]);
+  const [from, to] = useMemo(() => extentOf({ attempts, startedAt, deadline }), [attempts, startedAt, deadline]);
+  const list = useRef<HTMLDivElement>(null);
+  const [top, setTop] = useState(0);
+  useLayoutEffect(() => setTop((list.current?.getBoundingClientRect().top ?? 0) + scrollY), []);
+  const virtual = useWindowVirtualizer({
+    count: rows.length,
+    estimateSize: () => ROW,
+    overscan: 30,
+    scrollMargin: top,
+    initialRect: { width: 0, height: 900 },
+  });
+
+  const percent = (length: number): string => `${(100 * length) / (to - from)}%`;
+  const place: Place = (start, end) => ({
+    left: percent(start - from),
+    width: end === undefined ? undefined : percent(end - start),
+  });
+  const deadlineShown = deadline !== null && deadline >= from && deadline <= to;
+
+  return (
+    <section aria-label="Attempts in time" className="min-w-0">
+      <ul className="mb-2 flex flex-wrap gap-x-4 gap-y-1 text-muted text-xs">
+        {Object.entries(MARKS).map(([name, look]) => (
+          <li key={name} className="flex items-center gap-1.5">
+            <span
+              className={clsx(
+                look,
+                /size-|w-0\.5|border-l/.test(look) || "w-4",
+                name === "as the caller saw it" && "bg-(--useful)",
+              )}
+            />
+            {name}
+          </li>
+        ))}
+      </ul>
+      <div className="sticky top-0 z-10 flex h-6 bg-page text-muted text-xs leading-6">
+        <span className={LABELS}>Attempts, by step</span>
+        <span className="relative grow">
+          {ticksOf(to - from).map((tick, at) => (
+            <span
+              key={tick}
+              className={clsx("absolute whitespace-nowrap border-l pl-1", at % 2 && "max-sm:hidden")}
+              style={place(from + tick)}
+            >
+              {tick ? formatDuration(tick) : 0}
+            </span>
+          ))}
+        </span>
+      </div>
+      <div ref={list} className="relative border-b" style={{ height: virtual.getTotalSize() }}>
+        {virtual.getVirtualItems().map(({ index }) => (
+          <div key={index} className="absolute inset-x-0" style={{ top: index * ROW, height: ROW }}>
+            <RowView row={rows[index] as Row} place={place} selected={selected} onSelect={onSelect} />
+          </div>
+        ))}
+        {deadlineShown && (
+          <div className="pointer-events-none absolute inset-0 flex">
+            <span className={LABELS} />
+            <span className="relative grow">
+              <span data-mark="deadline" className={`absolute h-full! ${MARKS.deadline}`} style={place(deadline)} />
+            </span>
+          </div>
+        )}
+      </div>
+    </section>
+  );
+}

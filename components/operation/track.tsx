@@ -1,0 +1,76 @@
+import type { CSSProperties, ReactNode } from "react";
+import { formatDuration } from "@/lib/format";
+import type { AttemptItem } from "@/lib/queries/attempt-items";
+import { OUTCOMES } from "../outcome";
+
+/** Places a stretch of time on the timeline. */
+export type Place = (from: number, to?: number) => CSSProperties;
+
+/** How each thing is drawn, on a track and in the legend. */
+export const MARKS = {
+  "as the caller saw it": "h-2.5 min-w-0.5",
+  "on the receiving side": "h-1 min-w-0.5 bg-muted",
+  "ran on after the caller left": "h-1 bg-harm",
+  "caller left": "h-4 w-0.5 bg-ink",
+  backoff: "border-muted border-t-2 border-dotted",
+  "waiting in a queue": "hatched h-2.5 border border-muted",
+  "effect committed": "size-2 rotate-45 bg-ink",
+  "duplicate effect": "size-2.5 rotate-45 bg-harm outline outline-harm outline-offset-1",
+  deadline: "h-4 border-watch border-l-2 border-dashed",
+};
+
+/** One attempt in time. Nothing is trimmed or shifted: each side is drawn where its own clock put it. */
+export function Track({ attempt, place }: { attempt: AttemptItem; place: Place }): ReactNode {
+  const { startedAt, endedAt, receivedAt, finishedAt, backoffMs, waitedMs, callerGaveUp, effect } = attempt;
+  const mark = (name: keyof typeof MARKS, position: string, style: CSSProperties, detail = ""): ReactNode => (
+    <span data-mark={name} title={`${name}${detail}`} className={`absolute ${position} ${MARKS[name]}`} style={style} />
+  );
+  // A server that reports a wait may have had its span open for it; a consumer never has.
+  const waitedInside = waitedMs !== null && receivedAt !== null && receivedAt - waitedMs < startedAt - 2;
+  const waitFrom = (receivedAt ?? startedAt) - (waitedInside ? 0 : (waitedMs ?? 0));
+  return (
+    <>
+      {backoffMs
+        ? mark("backoff", "top-2.5", place(startedAt - backoffMs, startedAt), `: ${formatDuration(backoffMs)}`)
+        : null}
+      {mark(
+        "as the caller saw it",
+        "top-1.5",
+        { ...place(startedAt, endedAt), background: OUTCOMES[attempt.outcome].color },
+        `: ${formatDuration(endedAt - startedAt)}`,
+      )}
+      {receivedAt !== null &&
+        finishedAt !== null &&
+        mark(
+          "on the receiving side",
+          "top-[18px]",
+          place(receivedAt, finishedAt),
+          `: ${formatDuration(finishedAt - receivedAt)}`,
+        )}
+      {waitedMs
+        ? mark(
+            "waiting in a queue",
+            receivedAt === null ? "top-1.5" : "top-[17px] h-1.5! bg-page",
+            place(waitFrom, waitFrom + waitedMs),
+            `: ${formatDuration(waitedMs)}`,
+          )
+        : null}
+      {callerGaveUp &&
+        finishedAt !== null &&
+        finishedAt > endedAt &&
+        mark(
+          "ran on after the caller left",
+          "top-[18px]",
+          place(Math.min(finishedAt, Math.max(endedAt, waitFrom + (waitedMs ?? 0))), finishedAt),
+          `: ${formatDuration(finishedAt - endedAt)}`,
+        )}
+      {callerGaveUp && mark("caller left", "top-0.5", place(endedAt))}
+      {effect === "committed" &&
+        mark(
+          attempt.duplicateEffect ? "duplicate effect" : "effect committed",
+          "top-4 -translate-x-1/2",
+          place(finishedAt ?? endedAt),
+        )}
+    </>
+  );
+}

@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import type { OperationItem } from "@/lib/queries/operations";
+import { Empty } from "../empty";
+import { ViewLink } from "../view/link";
+import { OperationTable } from "./table";
+
+/** For an id that no operation has, or that several have. */
+export function Ambiguous({ id, matches }: { id: string; matches: OperationItem[] }): ReactNode {
+  if (matches.length === 0) {
+    return (
+      <Empty title="No operation has this id" level="h1">
+        If it was inferred, a late span may have moved it to the operation that it belongs to.{" "}
+        <ViewLink to="/search" settings={{ q: id }} className="link">
+          Search for {id}
+        </ViewLink>
+        .
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <h1>Several operations have this id, in different scopes or environments</h1>
+      <OperationTable operations={matches} />
+    </>
+  );
+}

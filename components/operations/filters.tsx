@@ -1,0 +1,120 @@
+"use client";
+
+import clsx from "clsx";
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { formatCount } from "@/lib/format";
+import { OPERATION_OUTCOMES } from "@/lib/ledger/outcomes";
+import type { Sign } from "@/lib/ledger/signs";
+import type { Layers } from "@/lib/queries/layers";
+import type { Summary } from "@/lib/queries/summary";
+import { countBy } from "@/lib/queries/traits";
+import type { Window } from "@/lib/queries/window";
+import { OutcomeLabel } from "../outcome";
+import { Chip, FilterPicker } from "../view/filter-picker";
+import { hrefOf } from "../view/href";
+import { useSettings } from "../view/settings";
+
+export const LIST_FILTERS = ["outcome", "with", "attemptOutcome", "error", "identity", "minAttempts", "when"] as const;
+
+const SIGNS: Record<Sign, string> = {
+  retry: "a retry",
+  timeout: "a timeout",
+  refusal: "a refusal",
+  waste: "a wasted attempt",
+  workAfterDeadline: "work past its deadline",
+  duplicateEffects: "duplicate effects",
+  possibleDuplicates: "possible duplicates",
+  conflict: "a conflicting fingerprint",
+  degraded: "a degraded result",
+  missingParent: "a missing parent",
+};
+
+const listIn = (setting: string | null): string[] => setting?.split(",") ?? [];
+const toggled = (setting: string | null, value: string): string | null =>
+  (listIn(setting).includes(value)
+    ? listIn(setting).filter((each) => each !== value)
+    : [...listIn(setting), value]
+  ).join() || null;
+
+export function ListFilters({ window, totals }: { window: Window; totals: Summary }): ReactNode {
+  const current = useSearchParams();
+  const { settings, ask } = useSettings();
+  const outcomes = listIn(settings.outcome);
+  const chips = [
+    ["attemptOutcome", "an attempt", settings.attemptOutcome],
+    ["identity", "identity", settings.identity],
+    ["when", "also", settings.when === "active" ? "those that started earlier" : null],
+  ] as const;
+
+  return (
+    <div className="flex flex-wrap items-center gap-1.5">
+      {OPERATION_OUTCOMES.filter((outcome) => totals.outcomes[outcome] > 0 || outcomes.includes(outcome)).map(
+        (outcome) => (
+          <button
+            key={outcome}
+            type="button"
+            aria-pressed={outcomes.includes(outcome)}
+            className={clsx("control", outcomes.includes(outcome) && "border-accent bg-raised")}
+            onClick={() => ask({ outcome: toggled(settings.outcome, outcome) })}
+          >
+            <OutcomeLabel outcome={outcome} />{" "}
+            <span className="text-muted">{formatCount(totals.outcomes[outcome])}</span>
+          </button>
+        ),
+      )}
+      <select
+        aria-label="With"
+        className="field w-24 text-muted"
+        value=""
+        onChange={({ target }) => ask({ with: toggled(settings.with, target.value) })}
+      >
+        <option value="">With…</option>
+        {Object.entries(SIGNS).map(([sign, words]) => (
+          <option key={sign} value={sign}>
+            {words}
+          </option>
+        ))}
+      </select>
+      <input
+        key={settings.minAttempts}
+        type="number"
+        min={1}
+        aria-label="Least attempts"
+        placeholder="Least attempts"
+        className="field w-36"
+        defaultValue={settings.minAttempts ?? ""}
+        onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
+        onBlur={({ target: { value } }) =>
+          value !== (settings.minAttempts ?? "") && ask({ minAttempts: value || null })
+        }
+      />
+      <FilterPicker<Layers>
+        name="error"
+        chosen={settings.error}
+        choices={{
+          url: hrefOf("/api/layers", { from: window.from, to: window.to }, current),
+          read: ({ layers }) =>
+            countBy(
+              layers.flatMap(({ errors }) => errors),
+              ({ name }) => name,
+              ({ count }) => count,
+            ),
+        }}
+        onChoose={(error) => ask({ error })}
+      />
+      {listIn(settings.with).map((sign) => (
+        <Chip
+          key={sign}
+          name="with"
+          value={SIGNS[sign as Sign] ?? sign}
+          onRemove={() => ask({ with: toggled(settings.with, sign) })}
+        />
+      ))}
+      {chips.map(
+        ([setting, name, value]) =>
+          value && <Chip key={setting} name={name} value={value} onRemove={() => ask({ [setting]: null })} />,
+      )}
+    </div>
+  );
+}

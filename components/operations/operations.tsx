@@ -1,0 +1,95 @@
+"use client";
+
+import { Download, RotateCw } from "lucide-react";
+import { useRouter, useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { plural } from "@/lib/format";
+import type { OperationList } from "@/lib/queries/operations";
+import type { Summary } from "@/lib/queries/summary";
+import type { Window } from "@/lib/queries/window";
+import type { Sort } from "@/lib/store/store";
+import { pricingOf } from "../cost";
+import { Empty } from "../empty";
+import { FILTERS, hrefOf } from "../view/href";
+import { ViewLink } from "../view/link";
+import { NothingHere } from "../view/nothing-here";
+import { useSettings } from "../view/settings";
+import { Toolbar } from "../view/toolbar";
+import { LIST_FILTERS, ListFilters } from "./filters";
+import { Pager } from "./pager";
+import { OperationTable } from "./table";
+
+interface Props {
+  window: Window;
+  totals: Summary;
+  list: OperationList;
+  unit: string | undefined;
+}
+
+function Results({ window, totals, list: { operations, next }, unit }: Props): ReactNode {
+  const { settings, ask } = useSettings();
+  if (operations.length > 0) {
+    const pricing = pricingOf(Boolean(totals.cost.pricedShare), unit);
+    return (
+      <OperationTable
+        operations={operations}
+        pricing={pricing}
+        sort={(settings.sort ?? "started") as Sort}
+        onSort={(sort) => ask({ sort })}
+      />
+    );
+  }
+  if (next)
+    return (
+      <Empty title="No match so far">This filter has to read operations one by one, and there are more to read.</Empty>
+    );
+  if (totals.demand === 0) return <NothingHere window={window} />;
+  return (
+    <Empty title="None of them matches">
+      <ViewLink to="/operations" className="link">
+        Show them all
+      </ViewLink>
+      , or widen the window.
+    </Empty>
+  );
+}
+
+export function OperationsPage(props: Props): ReactNode {
+  const { window, totals, list } = props;
+  const router = useRouter();
+  const current = useSearchParams();
+  const narrowed = LIST_FILTERS.some((filter) => filter !== "when" && current.has(filter));
+  return (
+    <>
+      <Toolbar window={window} />
+      <div className="flex flex-wrap items-center gap-1.5">
+        <h1 className="mr-auto font-medium">
+          {plural(totals.demand, "operation")} started in this window
+          {narrowed && <span className="text-muted">, filtered below</span>}
+        </h1>
+        <button type="button" className="control" onClick={() => router.refresh()}>
+          <RotateCw aria-hidden className="size-3.5" />
+          Refresh
+        </button>
+        {["csv", "json"].map((format) => (
+          <a
+            key={format}
+            download
+            className="control"
+            href={hrefOf("/api/export", { from: window.from, to: window.to, format }, current, [
+              ...FILTERS,
+              ...LIST_FILTERS,
+              "sort",
+            ])}
+          >
+            <Download aria-hidden className="size-3.5" />
+            {format.toUpperCase()}
+          </a>
+        ))}
+      </div>
+      <ListFilters window={window} totals={totals} />
+      <Results {...props} />
+      <Pager next={list.next} label={list.operations.length ? undefined : "Look further"} />
+    </>
+  );
+}

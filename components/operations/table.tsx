@@ -1,0 +1,159 @@
+"use client";
+
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { formatCount, formatDuration, plural } from "@/lib/format";
+import type { OperationItem } from "@/lib/queries/operations";
+import type { Sort } from "@/lib/store/store";
+import { type Pricing, pricingOf } from "../cost";
+import { OutcomeLabel } from "../outcome";
+import { Time, useClock } from "../view/clock";
+import { operationTarget } from "../view/href";
+import { ViewLink } from "../view/link";
+import { Wide } from "../wide";
+
+export function OperationLink({
+  operation,
+  className = "link",
+}: {
+  operation: Pick<OperationItem, "id" | "scope" | "environment">;
+  className?: string;
+}): ReactNode {
+  const [to, settings] = operationTarget(operation);
+  return (
+    <ViewLink to={to} settings={settings} title={operation.id} className={clsx("font-mono text-[13px]", className)}>
+      {operation.id}
+    </ViewLink>
+  );
+}
+
+/** What qualifies an outcome. */
+export function Labels({ operation }: { operation: OperationItem }): ReactNode {
+  const { identity, provisional, degraded, duplicateEffects } = operation;
+  return (
+    <>
+      {duplicateEffects > 0 && (
+        <span className="tag border-harm text-harm">{plural(duplicateEffects, "duplicate")}</span>
+      )}
+      {degraded && (
+        <span className="tag" title="It was useful only thanks to a fallback">
+          degraded
+        </span>
+      )}
+      {identity === "inferred" && (
+        <span className="tag" title="No span has operation.id, so it was inferred from its trace or message">
+          inferred
+        </span>
+      )}
+      {provisional && (
+        <span className="tag" title="It was active in the last 30 seconds, so more spans may be on their way">
+          provisional
+        </span>
+      )}
+    </>
+  );
+}
+
+interface Props {
+  operations: OperationItem[];
+  pricing?: Pricing;
+  sort?: Sort;
+  onSort?(sort: Sort): void;
+}
+
+export function OperationTable({ operations, pricing = pricingOf(false, undefined), sort, onSort }: Props): ReactNode {
+  const clock = useClock();
+  const dimensions = (["scope", "environment", "class", "tenant"] as const).filter((name) =>
+    operations.some((operation) => operation[name] !== null),
+  );
+  const dated = operations.some(
+    ({ startedAt, provisional }) => !provisional && clock.date(startedAt) !== clock.date(operations[0]?.startedAt ?? 0),
+  );
+  const header = (label: string, by: Sort, other = by): ReactNode => {
+    const sorted = sort === by || sort === other;
+    return (
+      <th aria-sort={sorted ? (sort === "oldest" ? "ascending" : "descending") : undefined}>
+        {onSort ? (
+          <button
+            type="button"
+            className={clsx("hover:text-ink", sorted && "text-ink")}
+            onClick={() => onSort(sort === by ? other : by)}
+          >
+            {label}
+            {sorted && (sort === "oldest" ? " ↑" : " ↓")}
+          </button>
+        ) : (
+          label
+        )}
+      </th>
+    );
+  };
+
+  return (
+    <Wide label="Operations">
+      <table className="ledger">
+        <thead>
+          <tr>
+            <th>Operation</th>
+            <th className="text">Outcome</th>
+            {header("Attempts", "attempts")}
+            <th>Steps</th>
+            {header(pricing.priced ? "Cost" : "Work", pricing.sort)}
+            {header("Wasted", "waste")}
+            <th>Took</th>
+            {header(
+              dated || !operations[0] ? "Started" : `Started, ${clock.date(operations[0].startedAt)}`,
+              "started",
+              "oldest",
+            )}
+            <th className="text pl-6!">Name</th>
+            {dimensions.map((name) => (
+              <th key={name} className="text capitalize">
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {operations.map((operation) => (
+            <tr
+              key={JSON.stringify([operation.id, operation.scope, operation.environment, operation.identity])}
+              className="hover:bg-raised"
+            >
+              <td className="max-w-32 truncate sm:max-w-72">
+                <OperationLink operation={operation} />
+              </td>
+              <td className="text">
+                <span className="flex items-center gap-1.5 max-sm:[&>.tag]:hidden">
+                  <OutcomeLabel outcome={operation.outcome} />
+                  <Labels operation={operation} />
+                </span>
+              </td>
+              <td className={clsx(operation.attempts > operation.steps && "font-semibold")}>
+                {formatCount(operation.attempts)}
+              </td>
+              <td>{formatCount(operation.steps)}</td>
+              <td>{pricing.format(pricing.of(operation.cost, operation.workMs))}</td>
+              <td className={clsx(!operation.wastedMs && "text-muted")}>
+                {operation.wastedMs ? formatDuration(operation.wastedMs) : 0}
+              </td>
+              <td>{formatDuration(operation.endedAt - operation.startedAt)}</td>
+              <td>
+                <Time at={operation.startedAt} precision="millisecond" dated={dated} />
+              </td>
+              {(["name", ...dimensions] as const).map((name) => (
+                <td
+                  key={name}
+                  className={clsx("text max-w-56 truncate", name === "name" && "pl-6!")}
+                  title={operation[name] ?? undefined}
+                >
+                  {operation[name]}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Wide>
+  );
+}

@@ -1,0 +1,30 @@
+import type { ReactNode } from "react";
+import { plural } from "@/lib/format";
+import type { Overview } from "@/lib/queries/overview";
+import { Notice } from "../notice";
+
+/** A backlog this small is gone within a second. */
+const NOTABLE_BACKLOG = 100_000;
+
+/** Reasons why the numbers may be short. */
+export function Caveats({ health, refusals }: Pick<Overview, "health" | "refusals">): ReactNode {
+  const { overloaded, refused, badSpans } = refusals;
+  const caveats = {
+    rebuilding:
+      health.rebuilding > 0 &&
+      `The rules have changed, and stored spans are being counted again, newest first. About ${plural(health.rebuilding, "span")} remain, so older windows are incomplete.`,
+    behind:
+      health.backlog - health.rebuilding > NOTABLE_BACKLOG &&
+      `Accounting is ${plural(health.backlog - health.rebuilding, "span")} behind. They are stored, but the latest numbers are short.`,
+    overloaded:
+      overloaded > 0 &&
+      `The collector asked senders to try ${plural(overloaded, "request")} again later. Any that gave up lost their spans, so a drop here may not be a recovery.`,
+    refused:
+      refused + badSpans > 0 &&
+      `The collector could not take ${[refused && plural(refused, "request"), badSpans && plural(badSpans, "span")].filter(Boolean).join(" and ")}. Each sender was told why, so look in its log.`,
+    setAside:
+      health.setAside > 0 &&
+      `${plural(health.setAside, "span")} are stored but not counted, because one trace or operation is past the size limit. Check that operation.id is not a constant.`,
+  };
+  return Object.entries(caveats).map(([name, text]) => text && <Notice key={name}>{text}</Notice>);
+}

@@ -1,0 +1,195 @@
+"use client";
+
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural } from "@/lib/format";
+import { ratio } from "@/lib/queries/counts";
+import { EXPORT_DELAY_MS } from "@/lib/queries/horizons";
+import type { Overview } from "@/lib/queries/overview";
+import type { Summary } from "@/lib/queries/summary";
+import { ATTEMPTS, INK } from "../charts/series";
+import { Sparkline, settledOnly } from "../charts/sparkline";
+import type { Pricing } from "../cost";
+import { Definition } from "../definition";
+import { OUTCOMES } from "../outcome";
+import type { Settings } from "../view/href";
+import { Behind } from "../view/link";
+
+interface Measure {
+  name: string;
+  about: string;
+  of(summary: Summary): number | null;
+  format?(value: number | null): string;
+  behind: Settings;
+  /** Its name in the timeline. */
+  trend: string;
+  color: string;
+  /** The direction in which a large change is harm. */
+  harm?: 1 | -1;
+  detail: [text: string, behind: Settings][];
+}
+
+function measuresOf({ summary, window }: Overview, pricing: Pricing): Measure[] {
+  const { outcomes, cost, attempts, admitted } = summary;
+  const seconds = (Math.min(window.to, window.now) - Math.max(window.from, window.data?.from ?? 0)) / 1000;
+  const partlyPriced = pricing.priced && cost.pricedShare !== 1;
+  return [
+    {
+      name: "Demand",
+      about: "Business operations that started in the window. Each counts once, however often it was tried.",
+      of: ({ demand }) => demand,
+      behind: {},
+      trend: "demand",
+      color: INK,
+      detail: [
+        [formatRate(ratio(summary.demand, seconds)), {}],
+        ...(summary.inferred
+          ? [[`${formatCount(summary.inferred)} inferred`, { identity: "inferred" }] as Measure["detail"][number]]
+          : []),
+      ],
+    },
+    {
+      name: "Attempts",
+      about:
+        "Every try at every call that those operations made, the first included. A healthy system makes 1.00 for each step that it needs.",
+      of: (each) => each.attempts,
+      behind: { sort: "attempts" },
+      trend: "attempts",
+      color: ATTEMPTS,
+      detail: [[`${formatTimes(summary.amplification)} amplification`, { with: "retry", sort: "attempts" }]],
+    },
+    {
+      name: "Admitted",
+      about: "Attempts that took up capacity: all but those that were refused at the door or never sent.",
+      of: (each) => each.admitted,
+      behind: { sort: "work" },
+      trend: "admitted",
+      color: OUTCOMES.unsent.color,
+      detail: [[`${formatCount(attempts - admitted)} refused or unsent`, { with: "refusal" }]],
+    },
+    {
+      name: "Unique completions",
+      about:
+        "Operations that got done, each counted once: useful if in time, late if past the deadline or after the caller left. Degraded ones were useful only thanks to a fallback.",
+      of: (each) => each.outcomes.useful + each.outcomes.late,
+      behind: { outcome: "useful,late" },
+      trend: "completions",
+      color: OUTCOMES.useful.color,
+      harm: -1,
+      detail: [
+        [`${formatCount(outcomes.useful)} useful`, { outcome: "useful" }],
+        [`${formatCount(summary.degraded)} degraded`, { with: "degraded" }],
+      ],
+    },
+    {
+      name: "Expired work",
+      about:
+        "Operations that missed their moment: those that expired, and those that completed late. Below it, the work that ran on past a deadline.",
+      of: (each) => each.outcomes.expired + each.outcomes.late,
+      behind: { outcome: "expired,late" },
+      trend: "expiredWork",
+      color: OUTCOMES.late.color,
+      harm: 1,
+      detail: [
+        [`${formatDuration(summary.afterDeadlineMs)} past deadline`, { with: "workAfterDeadline", sort: "waste" }],
+      ],
+    },
+    {
+      name: "Uncertain",
+      about: "Operations with a write that may have taken effect without the caller knowing. Someone has to find out.",
+      of: (each) => each.outcomes.uncertain,
+      behind: { outcome: "uncertain" },
+      trend: "outcome.uncertain",
+      color: OUTCOMES.uncertain.color,
+      harm: 1,
+      detail: [
+        summary.duplicateEffects || !summary.possibleDuplicates
+          ? [plural(summary.duplicateEffects, "duplicate effect"), { with: "duplicateEffects" }]
+          : [plural(summary.possibleDuplicates, "possible duplicate"), { with: "possibleDuplicates" }],
+      ],
+    },
+    {
+      name: "Cost per useful result",
+      about: `All cost, failed and repeated work included, divided by the useful results.${pricing.priced ? "" : " Nothing has a price, so it is shown in time worked."}`,
+      of: (each) => ratio(pricing.of(each.cost.total, each.workMs), each.outcomes.useful),
+      format: pricing.format,
+      behind: { sort: pricing.sort },
+      trend: pricing.priced ? "costPerUseful" : "workPerUseful",
+      color: INK,
+      harm: 1,
+      detail: [
+        [
+          partlyPriced
+            ? `${formatShare(cost.pricedShare)} of attempts priced`
+            : `${formatShare(ratio(summary.wastedMs, summary.workMs))} of work wasted`,
+          { sort: "waste" },
+        ],
+      ],
+    },
+  ];
+}
+
+function Change({ measure, comparison }: { measure: Measure; comparison: Overview["comparison"] }): ReactNode {
+  const [now, before] = comparison ? [measure.of(comparison.current), measure.of(comparison.previous)] : [null, null];
+  if (now === null || before === null) return <span className="text-muted">no earlier window</span>;
+  const times = now / before;
+  const text =
+    now === before
+      ? "no change"
+      : before === 0
+        ? "▲ from none"
+        : times >= 2
+          ? `▲ ${formatTimes(times)}`
+          : `${times > 1 ? "▲" : "▼"} ${formatShare(Math.abs(times - 1))}`;
+  // Completions that fall because demand did are not harm.
+  const expected = measure.format ? 1 : (comparison?.current.demand ?? 0) / (comparison?.previous.demand || 1);
+  const harmful =
+    measure.harm !== undefined &&
+    measure.harm * (now - before * expected) > Math.max(0.2 * before * expected, measure.format ? 0 : 5);
+  return (
+    <span className="text-muted">
+      <span className={clsx(harmful ? "font-medium text-harm" : "text-ink")}>{text}</span> on previous
+    </span>
+  );
+}
+
+export function Measures({ overview, pricing }: { overview: Overview; pricing: Pricing }): ReactNode {
+  const { window, summary, timeline, comparison } = overview;
+  return (
+    <div className="grid grid-cols-2 gap-x-6 gap-y-4 border-y py-4 sm:grid-cols-4 xl:grid-cols-7">
+      {measuresOf(overview, pricing).map((measure) => {
+        const value = measure.of(summary);
+        const trend = settledOnly(
+          timeline.values[measure.trend],
+          timeline.t,
+          window.stepMs,
+          window.now - EXPORT_DELAY_MS,
+        );
+        return (
+          <section key={measure.name} aria-label={measure.name} className="flex min-w-0 flex-col text-xs leading-5">
+            <div className="flex items-center gap-1">
+              <h2 className="truncate font-medium text-muted">{measure.name}</h2>
+              <Definition of={measure.name}>{measure.about}</Definition>
+            </div>
+            <Behind
+              window={window}
+              settings={measure.behind}
+              className="figure self-start font-semibold text-2xl tracking-tight"
+            >
+              {measure.format ? measure.format(value) : formatCount(value ?? 0)}
+            </Behind>
+            <Sparkline className="my-1 h-7 w-full" lines={[{ values: trend, color: measure.color }]} />
+            <Change measure={measure} comparison={comparison} />
+            <p className="flex flex-wrap gap-x-2 text-muted">
+              {measure.detail.map(([text, behind]) => (
+                <Behind key={JSON.stringify(behind)} window={window} settings={behind}>
+                  {text}
+                </Behind>
+              ))}
+            </p>
+          </section>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,122 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { formatCount, formatLayer, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
+import { type Layer, layerOfParameter } from "@/lib/ledger/layer";
+import { ratio } from "@/lib/queries/counts";
+import { EXPORT_DELAY_MS } from "@/lib/queries/horizons";
+import type { Split } from "@/lib/queries/split";
+import type { Window } from "@/lib/queries/window";
+import { ATTEMPTS, INK } from "../charts/series";
+import { Sparkline, settledOnly } from "../charts/sparkline";
+import { OUTCOMES } from "../outcome";
+import { FILTERS, type Settings } from "../view/href";
+import { Behind, ViewLink } from "../view/link";
+import { useSettings } from "../view/settings";
+import { Wide } from "../wide";
+
+const LINES = [
+  ["attempts", ATTEMPTS],
+  ["useful", OUTCOMES.useful.color],
+  ["demand", INK, "3 4"],
+] as const;
+
+function Figures({
+  portion,
+  window,
+  filter,
+}: {
+  portion: NonNullable<Split["other"]> | Split["rows"][number];
+  window: Window;
+  filter?: Settings;
+}): ReactNode {
+  const { demand, useful = 0, attempts, steps } = portion;
+  const cells: [string, string, Settings][] = [
+    ["demand", demand === undefined ? UNKNOWN : formatCount(demand), {}],
+    ["attempts", formatCount(attempts), { sort: "attempts" }],
+    ["amplification", formatTimes(ratio(attempts, steps)), { with: "retry", sort: "attempts" }],
+    ["useful", formatShare(ratio(useful, demand ?? 0)), { outcome: "useful" }],
+  ];
+  return cells.map(([name, text, behind]) => (
+    <td key={name}>
+      {filter ? (
+        <Behind window={window} settings={{ ...filter, ...behind }}>
+          {text}
+        </Behind>
+      ) : (
+        text
+      )}
+    </td>
+  ));
+}
+
+export function SplitTable({ split: { by, rows, other }, window }: { split: Split; window: Window }): ReactNode {
+  const { ask } = useSettings();
+  return (
+    <div>
+      <h2>
+        <label className="flex items-center gap-2">
+          Split by
+          <select className="field h-7 font-normal" value={by} onChange={({ target }) => ask({ split: target.value })}>
+            {FILTERS.map((filter) => (
+              <option key={filter}>{filter}</option>
+            ))}
+          </select>
+        </label>
+      </h2>
+      <Wide label={`Split by ${by}`}>
+        <table className="ledger">
+          <thead>
+            <tr>
+              <th className="capitalize">{by}</th>
+              <th className="text w-1/3 max-sm:hidden">Demand, attempts and useful</th>
+              <th>Demand</th>
+              <th>Attempts</th>
+              <th>Amplification</th>
+              <th>Useful</th>
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row) => {
+              const { value, timeline } = row;
+              const lines = LINES.map(([name, color, dash]) => ({
+                color,
+                dash,
+                values: settledOnly(timeline.values[name], timeline.t, window.stepMs, window.now - EXPORT_DELAY_MS),
+              }));
+              return (
+                <tr key={JSON.stringify(value)}>
+                  <td className="max-w-64 truncate">
+                    {value === null ? (
+                      <span className="text-muted">no {by}</span>
+                    ) : (
+                      <ViewLink
+                        to="/"
+                        settings={{ [by]: value, split: by }}
+                        className="link"
+                        title={`Show only ${value}`}
+                      >
+                        {by === "layer" ? formatLayer(layerOfParameter(value) as Layer) : value}
+                      </ViewLink>
+                    )}
+                  </td>
+                  <td className="max-sm:hidden">
+                    <Sparkline className="h-6 w-full" lines={lines} />
+                  </td>
+                  <Figures portion={row} window={window} filter={value === null ? undefined : { [by]: value }} />
+                </tr>
+              );
+            })}
+            {other && (
+              <tr className="text-muted">
+                <td>other ({plural(other.values, "value")})</td>
+                <td className="max-sm:hidden" />
+                <Figures portion={other} window={window} />
+              </tr>
+            )}
+          </tbody>
+        </table>
+      </Wide>
+    </div>
+  );
+}

@@ -1,0 +1,7 @@
+export const PAGES = [
+  ["/", "Overview"],
+  ["/layers", "Layers"],
+  ["/operations", "Operations"],
+  ["/uncertain", "Uncertain"],
+  ["/compare", "Compare"],
+] as const;

@@ -1,0 +1,58 @@
+"use client";
+
+import { Command } from "cmdk";
+import { type ReactNode, useState } from "react";
+import { FILTERS } from "../view/href";
+import { useGo } from "../view/link";
+import { useSettings } from "../view/settings";
+import { PRESETS } from "../view/time-picker";
+import { Modal } from "./modal";
+import { PAGES } from "./pages";
+
+export type Action = [label: string, run: () => void];
+
+export function Palette({ actions, onClose }: { actions: Action[]; onClose(): void }): ReactNode {
+  const [typed, setTyped] = useState("");
+  const go = useGo();
+  const { ask } = useSettings();
+  const all: Action[] = [
+    ...PAGES.map(([path, name]): Action => [`Go to ${name}`, () => go(path)]),
+    ["Operations with the most attempts", () => go("/operations", { sort: "attempts" })],
+    ["Operations with duplicate effects", () => go("/operations", { with: "duplicateEffects" })],
+    ...Object.entries(PRESETS).map(
+      ([length, words]): Action => [`Show the last ${words}`, () => ask({ from: `now-${length}`, to: null })],
+    ),
+    ["Clear all filters", () => ask(Object.fromEntries(FILTERS.map((filter) => [filter, null])))],
+    ...actions,
+  ];
+  const words = typed.toLowerCase().split(" ");
+  const listed = all.filter(([label]) => words.every((word) => label.toLowerCase().includes(word)));
+  if (typed.trim()) listed.push([`Search for “${typed.trim()}”`, () => go("/search", { q: typed.trim() })]);
+
+  return (
+    <Modal title="Commands" onClose={onClose}>
+      <Command label="Commands" shouldFilter={false}>
+        <Command.Input
+          className="field w-full"
+          placeholder="Type a command, or paste an id"
+          value={typed}
+          onValueChange={setTyped}
+        />
+        <Command.List className="mt-2 max-h-80 overflow-y-auto">
+          {listed.map(([label, run]) => (
+            <Command.Item
+              key={label}
+              className="choice"
+              onSelect={() => {
+                onClose();
+                run();
+              }}
+            >
+              {label}
+            </Command.Item>
+          ))}
+        </Command.List>
+      </Command>
+    </Modal>
+  );
+}

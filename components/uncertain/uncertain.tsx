@@ -1,0 +1,107 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { formatDuration, formatLayer, plural } from "@/lib/format";
+import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { Worklist } from "@/lib/queries/uncertain";
+import type { Window } from "@/lib/queries/window";
+import { attemptKey } from "../operation/rows";
+import { Pager } from "../operations/pager";
+import { Labels, OperationLink } from "../operations/table";
+import { OutcomeLabel } from "../outcome";
+import { Time } from "../view/clock";
+import { operationTarget } from "../view/href";
+import { ViewLink } from "../view/link";
+import { Toolbar } from "../view/toolbar";
+import { Decide } from "./decide";
+import { Decisions } from "./decisions";
+
+function evidenceOf({ outcome, error, effect, startedAt, endedAt, finishedAt }: AttemptItem): string {
+  const caller = `${error ?? "ended"} after ${formatDuration(endedAt - startedAt)}`;
+  if (effect) return `${caller}; its effect was ${effect}`;
+  if (outcome === "abandoned") return `${caller}; the callee succeeded`;
+  if (outcome !== "uncertain") return caller;
+  return `${caller}; ${finishedAt === null ? "no span from the callee" : "the callee's span does not show how it ended"}`;
+}
+
+function Item({ operation, evidence, moreEvidence }: Worklist["items"][number]): ReactNode {
+  const [path, settings] = operationTarget(operation);
+  return (
+    <li className="flex flex-col gap-2 border-t py-4">
+      <h2 className="flex flex-wrap items-baseline gap-x-3 break-all">
+        {operation.name}
+        <OperationLink operation={operation} className="link font-normal" />
+        <span className="font-normal text-muted">
+          <Time at={operation.startedAt} dated />
+          {operation.tenant && `, ${operation.tenant}`}
+        </span>
+        <Labels operation={operation} />
+      </h2>
+      <p className="max-w-4xl break-words">{operation.explanation}</p>
+      <ul className="flex flex-col gap-0.5">
+        {evidence.map((attempt) => (
+          <li key={attemptKey(attempt)}>
+            <ViewLink
+              to={path}
+              settings={{ ...settings, attempt: attemptKey(attempt) }}
+              className="figure inline-flex flex-wrap items-center gap-x-2"
+            >
+              <OutcomeLabel outcome={attempt.outcome} />
+              <span className="break-all">
+                {formatLayer(attempt)} {attempt.name}
+              </span>
+              <span className="text-muted">{evidenceOf(attempt)}</span>
+            </ViewLink>
+          </li>
+        ))}
+        {moreEvidence > 0 && <li className="text-muted">and {plural(moreEvidence, "more attempt")}</li>}
+      </ul>
+      <Decide operation={operation} />
+    </li>
+  );
+}
+
+export function UncertainPage({
+  window,
+  worklist: { total, items, next, recent },
+}: {
+  window: Window | null;
+  worklist: Worklist;
+}): ReactNode {
+  return (
+    <>
+      <Toolbar window={window} />
+      <div>
+        <h1 className="font-medium">
+          {total
+            ? `${plural(total, "operation")} may have taken effect without the caller knowing`
+            : "No outcome is uncertain"}
+        </h1>
+        <p className="mt-1 text-muted">
+          {total
+            ? "Oldest first. Check each against the system that it wrote to, and record what you find. The totals follow."
+            : "An operation is listed here when a write timed out or lost its connection, and no later try settled it."}
+          {window && (
+            <>
+              {" "}
+              This is one window:{" "}
+              <ViewLink to="/uncertain" settings={{ from: null, to: null }} className="link">
+                show all time
+              </ViewLink>
+              .
+            </>
+          )}
+        </p>
+      </div>
+      {items.length > 0 && (
+        <ul>
+          {items.map((item) => (
+            <Item key={JSON.stringify(operationTarget(item.operation))} {...item} />
+          ))}
+        </ul>
+      )}
+      <Pager next={next} />
+      {recent.length > 0 && <Decisions decisions={recent} linked />}
+    </>
+  );
+}

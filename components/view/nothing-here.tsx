@@ -1,0 +1,43 @@
+"use client";
+
+import { usePathname } from "next/navigation";
+import type { ReactNode } from "react";
+import type { Window } from "@/lib/queries/window";
+import { Empty } from "../empty";
+import { Time } from "./clock";
+import { FILTERS } from "./href";
+import { ViewLink } from "./link";
+import { useSettings } from "./settings";
+
+/** For a window with no operations: why that may be, and the way out. */
+export function NothingHere({ window: { data, from, to }, level }: { window: Window; level?: "h1" }): ReactNode {
+  const path = usePathname();
+  const { settings } = useSettings();
+  if (!data)
+    return (
+      <Empty title="No spans have arrived yet" level={level}>
+        <ViewLink to="/" className="link">
+          Connect an application
+        </ViewLink>{" "}
+        to begin.
+      </Empty>
+    );
+
+  const filtered = FILTERS.some((filter) => settings[filter] !== null) && data.from < to && data.to > from;
+  return (
+    <Empty
+      title={filtered ? "No operation in this window matches the filters" : "No operation started in this window"}
+      level={level}
+    >
+      The data runs from <Time at={data.from} dated /> to <Time at={data.to} dated />.{" "}
+      <ViewLink
+        to={path}
+        className="link"
+        settings={filtered ? Object.fromEntries(FILTERS.map((filter) => [filter, null])) : { from: null, to: null }}
+      >
+        {filtered ? "Remove the filters" : "Show the latest"}
+      </ViewLink>
+      .
+    </Empty>
+  );
+}

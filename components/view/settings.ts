@@ -1,0 +1,63 @@
+"use client";
+
+import { parseAsString, useQueryStates } from "nuqs";
+
+/** Every setting that lives in the URL. The server checks their values; here they are text. */
+const NAMES = [
+  "from",
+  "to",
+  "environment",
+  "name",
+  "class",
+  "tenant",
+  "policy",
+  "layer",
+  "tz",
+  "paused",
+  "split",
+  "outcome",
+  "with",
+  "attemptOutcome",
+  "error",
+  "identity",
+  "minAttempts",
+  "when",
+  "sort",
+  "cursor",
+  "order",
+  "attempt",
+  "by",
+  "a",
+  "b",
+  "baseFrom",
+  "baseTo",
+  "q",
+  "scan",
+] as const;
+
+export type Name = (typeof NAMES)[number];
+export type Changes = Partial<Record<Name, string | null>>;
+
+const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString])) as Record<Name, typeof parseAsString>;
+
+interface UrlSettings {
+  settings: Record<Name, string | null>;
+  /** For what the server must answer afresh. Any list starts again from its top. */
+  ask(changes: Changes): void;
+  /** For what changes only how the same data is shown. */
+  show(changes: Changes): void;
+}
+
+export function useSettings(): UrlSettings {
+  const [settings, set] = useQueryStates(PARSERS, { history: "push" });
+  return {
+    settings,
+    ask: (changes) => void set({ cursor: null, ...changes }, { shallow: false }),
+    show: (changes) => void set(changes),
+  };
+}
+
+export const spanning = (from: number, to: number): Changes => ({
+  from: String(Math.floor(from / 1000) * 1000),
+  to: String(Math.ceil(to / 1000) * 1000),
+});

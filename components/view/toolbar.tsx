@@ -1,0 +1,104 @@
+"use client";
+
+import { ZoomOut } from "lucide-react";
+import { useSearchParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { formatLayer } from "@/lib/format";
+import { DIMENSIONS } from "@/lib/ledger/account";
+import { layerOfParameter, layerParameter } from "@/lib/ledger/layer";
+import type { Breakdown } from "@/lib/queries/breakdown";
+import type { Layers } from "@/lib/queries/layers";
+import type { Window } from "@/lib/queries/window";
+import { Notice } from "../notice";
+import { useKey } from "../shell/keys";
+import { useClock } from "./clock";
+import { FilterPicker } from "./filter-picker";
+import { hrefOf } from "./href";
+import { LiveSwitch, type Stale, StaleText } from "./live";
+import { spanning, useSettings } from "./settings";
+import { describePeriod, describeRolling, TimePicker } from "./time-picker";
+
+const MOST_CHOICES = 2000;
+
+function Zoom({ window: { from, to, now } }: { window: Window }): ReactNode {
+  const { ask } = useSettings();
+  const half = (to - from) / 2;
+  const zoomOut = (): void =>
+    ask(
+      to + half >= now
+        ? { from: `now-${Math.ceil((now - from + half) / 1000)}s`, to: null }
+        : spanning(from - half, to + half),
+    );
+  useKey("zoomOut", zoomOut);
+  useKey("earlier", () => ask(spanning(from - half, to - half)));
+  useKey("later", () => ask(spanning(from + half, to + half)));
+  return (
+    <button type="button" className="control px-2" aria-label="Zoom out" title="Zoom out" onClick={zoomOut}>
+      <ZoomOut aria-hidden className="size-4" />
+    </button>
+  );
+}
+
+interface Props {
+  /** Null for all time. */
+  window: Window | null;
+  /** Given only by a page that updates by itself. */
+  stale?: Stale | null;
+}
+
+/** The window and the filters, which every page shares. */
+export function Toolbar({ window, stale }: Props): ReactNode {
+  const clock = useClock();
+  const current = useSearchParams();
+  const { settings, ask } = useSettings();
+  const layer = settings.layer === null ? undefined : layerOfParameter(settings.layer);
+  const pinned = { from: window?.from, to: window?.to, layer: null, limit: MOST_CHOICES };
+  const rolls =
+    window?.rolling && window.to >= window.now && (settings.from?.startsWith("now") ?? settings.to === null);
+
+  return (
+    <div className="flex flex-col gap-3">
+      <div className="flex flex-wrap items-center gap-x-1.5 gap-y-2">
+        <TimePicker
+          label={!window ? "All time" : rolls ? describeRolling(window) : describePeriod(window, clock)}
+          period={window}
+          onPick={(from, to) => ask({ from, to })}
+        />
+        {window && <Zoom window={window} />}
+        {window && stale !== undefined && <LiveSwitch stale={stale} rolling={window.rolling} />}
+        <div className="flex min-w-0 flex-wrap items-center gap-x-0.5 gap-y-1 max-sm:w-full max-sm:text-xs sm:ml-2 sm:gap-x-1">
+          {DIMENSIONS.map((by) => (
+            <FilterPicker<Breakdown>
+              key={by}
+              name={by}
+              chosen={settings[by]}
+              choices={{
+                url: hrefOf("/api/breakdown", { ...pinned, by }, current),
+                read: ({ values }) =>
+                  values.flatMap(({ value, demand }) => (value === null ? [] : { name: value, count: demand })),
+              }}
+              onChoose={(value) => ask({ [by]: value })}
+            />
+          ))}
+          <FilterPicker<Layers>
+            name="layer"
+            chosen={layer ? formatLayer(layer) : null}
+            choices={{
+              url: hrefOf("/api/layers", pinned, current),
+              read: ({ layers }) =>
+                layers.map((row) => ({ name: layerParameter(row), label: formatLayer(row), count: row.attempts })),
+            }}
+            onChoose={(value) => ask({ layer: value })}
+          />
+        </div>
+      </div>
+      {stale && (
+        <div role="status">
+          <Notice>
+            <StaleText {...stale} />
+          </Notice>
+        </div>
+      )}
+    </div>
+  );
+}

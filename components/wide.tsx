@@ -1,0 +1,11 @@
+import type { ReactNode } from "react";
+
+/** Lets something that is wider than a phone scroll by itself, by touch or by keyboard. */
+export function Wide({ label, children }: { label: string; children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard
+    <section aria-label={label} tabIndex={0} className="relative min-w-0 overflow-x-auto">
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,61 @@
+import {
+  type Attributes,
+  type Context,
+  defaultTextMapGetter,
+  defaultTextMapSetter,
+  ROOT_CONTEXT,
+  type Span,
+  type SpanKind,
+  SpanStatusCode,
+  trace,
+} from "@opentelemetry/api";
+import { W3CTraceContextPropagator } from "@opentelemetry/core";
+import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
+import { resourceFromAttributes } from "@opentelemetry/resources";
+import { AlwaysOnSampler, BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+
+const propagator = new W3CTraceContextPropagator();
+
+/** Epoch milliseconds. Spans and the truth read the same clock, so they agree about every deadline. */
+export const now = (): number => Math.round(performance.timeOrigin + performance.now());
+
+export const contextOf = (span: Span): Context => trace.setSpan(ROOT_CONTEXT, span);
+export const contextIn = (headers: object): Context => propagator.extract(ROOT_CONTEXT, headers, defaultTextMapGetter);
+
+export function headersOf(span: Span): Record<string, string> {
+  const headers = {};
+  propagator.inject(contextOf(span), headers, defaultTextMapSetter);
+  return headers;
+}
+
+/** Gives the time at which it ended. */
+export function end(span: Span, failed: boolean, attributes: Attributes = {}): number {
+  const time = now();
+  if (failed) span.setStatus({ code: SpanStatusCode.ERROR });
+  span.setAttributes(attributes).end(new Date(time));
+  return time;
+}
+
+/** One service's own copy of the SDK. */
+export class Telemetry {
+  readonly #provider: NodeTracerProvider;
+
+  constructor(service: string, endpoint: string) {
+    const exporter = new OTLPTraceExporter({ url: `${endpoint}/v1/traces` });
+    this.#provider = new NodeTracerProvider({
+      resource: resourceFromAttributes({ "service.name": service, "service.version": "1.0.0" }),
+      sampler: new AlwaysOnSampler(),
+      spanProcessors: [new BatchSpanProcessor(exporter, { scheduledDelayMillis: 250, maxQueueSize: 50_000 })],
+    });
+  }
+
+  start(name: string, kind: SpanKind, parent: Context, attributes: Attributes): Span {
+    return this.#provider
+      .getTracer("goodput-demo")
+      .startSpan(name, { kind, attributes, startTime: new Date(now()) }, parent);
+  }
+
+  stop(): Promise<void> {
+    return this.#provider.shutdown();
+  }
+}

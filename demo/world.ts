@@ -1,0 +1,47 @@
+import { Agent } from "node:http";
+import type { Scenario, Service } from "./scenario";
+import { Truth } from "./truth";
+
+/** One business intent, as it travels between the services. */
+export interface Order {
+  id: string;
+  tenant: string;
+  deadline: number;
+}
+
+/** What the services of one run share. */
+export class World {
+  readonly truth = new Truth();
+  readonly ports = new Map<string, number>();
+  readonly agent = new Agent({ keepAlive: true, timeout: 0 });
+  readonly #began = performance.now();
+  readonly #underWay = new Set<Promise<unknown>>();
+
+  constructor(
+    readonly scenario: Scenario,
+    readonly endpoint: string,
+  ) {}
+
+  get seconds(): number {
+    return (performance.now() - this.#began) / 1000;
+  }
+
+  get faulty(): boolean {
+    const { fault } = this.scenario;
+    const seconds = this.seconds % (fault?.every ?? Infinity);
+    return fault !== undefined && seconds >= fault.from && seconds < fault.to;
+  }
+
+  service(name: string): Service {
+    return this.scenario.services.find((service) => service.name === name) as Service;
+  }
+
+  track(work: Promise<unknown>): void {
+    this.#underWay.add(work);
+    void work.finally(() => this.#underWay.delete(work));
+  }
+
+  async idle(): Promise<void> {
+    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+  }
+}

@@ -1,0 +1,138 @@
+import { formatLayer } from "../format";
+import type { Attempt } from "../ledger/attempts";
+import type { Operation } from "../ledger/operation";
+import { PostingFlag } from "../ledger/posting";
+import type { Rules } from "../ledger/rules";
+import { type Span, scalarOf } from "../spans/span";
+import type { Store } from "../store/store";
+import { postedAttempts } from "./attempt-items";
+import type { Bounded } from "./compare";
+import { groupBy, sum } from "./counts";
+import { extent } from "./extent";
+import { reopen } from "./find";
+import { accountApart } from "./operation";
+import { listed } from "./operations";
+import { spansOf } from "./spans";
+import { summary } from "./summary";
+
+const SLICES = 8;
+const PER_SLICE = 30;
+const ATTEMPTS_PER_OPERATION = 60;
+const SHOWN = 12;
+const LEAST_GAP = 0.1;
+/** These say that an attempt failed, which is known already, and not why. */
+const OUTCOME_KEY =
+  /status_code$|^error(?:\.|$)|^http\.(?:error|status)_|^(?:attempt|operation)\.(?:outcome|effect|number|deadline)$/;
+
+export interface Culprit {
+  key: string;
+  value: string;
+  /** The share of the wasted attempts that have it, and of the rest. */
+  wasted: number;
+  rest: number;
+}
+
+export interface Culprits {
+  culprits: Culprit[];
+  /** How many attempts of each kind were looked at. */
+  wasted: number;
+  rest: number;
+}
+
+/** An attempt that stands for `weight` like it. */
+interface Sampled {
+  attempt: Attempt;
+  operation: Operation;
+  wasted: boolean;
+  weight: number;
+}
+
+/** The first few operations of each slice of time, whose spans lie together and so are quick to read. */
+async function sample(store: Store, rules: Rules, selection: Bounded, now: number): Promise<Sampled[]> {
+  const data = await extent(store, selection);
+  if (!data) return [];
+  const edge = (slice: number): number =>
+    Math.min(selection.to, Math.max(selection.from, data.from + Math.round(((data.to - data.from) * slice) / SLICES)));
+  const sampled: Sampled[] = [];
+  for (let slice = 0; slice < SLICES; slice++) {
+    const part = { ...selection, from: edge(slice), to: edge(slice + 1) };
+    const { found, next } = await listed(store, part, { sort: "oldest", limit: PER_SLICE });
+    const standsFor = next ? (await summary(store, part)).demand / found.length : 1;
+    for (const operation of await reopen(
+      store,
+      found.map(({ dossier }) => dossier),
+      now,
+    )) {
+      if (!operation) continue;
+      const posted = postedAttempts(operation, accountApart(operation, rules)[0]).filter(
+        ([{ layer }]) => (selection.layer ?? layer).text === layer.text,
+      );
+      const stride = Math.ceil(posted.length / ATTEMPTS_PER_OPERATION);
+      for (const [attempt, { flags }] of posted.filter((_, at) => at % stride === 0)) {
+        sampled.push({ attempt, operation, wasted: (flags & PostingFlag.wasted) !== 0, weight: standsFor * stride });
+      }
+    }
+  }
+  return sampled;
+}
+
+function traitsOf({ attempt, operation }: Sampled, spans: Span[]): Set<string> {
+  const own = {
+    layer: formatLayer(attempt.layer),
+    "operation.name": operation.name,
+    "operation.class": operation.class,
+    "operation.tenant": operation.tenant,
+  };
+  const pairs = [
+    own,
+    ...spans.flatMap(({ name, attributes, resource }) => [{ "span name": name }, attributes, resource]),
+  ].flatMap(Object.entries);
+  return new Set(
+    pairs.flatMap(([key, value]) =>
+      scalarOf(value) === undefined || OUTCOME_KEY.test(key) ? [] : JSON.stringify([key, String(scalarOf(value))]),
+    ),
+  );
+}
+
+/** Ranks what sets the region's wasted attempts apart from its other attempts and those of the baseline. It reads a sample. */
+export async function culprits(
+  store: Store,
+  rules: Rules,
+  region: Bounded,
+  baseline: Bounded,
+  now: number,
+): Promise<Culprits> {
+  const outside = (await sample(store, rules, baseline, now)).filter(
+    ({ operation }) => operation.startedAt < region.from * 1000 || operation.startedAt >= region.to * 1000,
+  );
+  const sampled = [
+    ...(await sample(store, rules, region, now)),
+    ...outside.map((each) => ({ ...each, wasted: false })),
+  ];
+  const spans = await spansOf(
+    store,
+    sampled.flatMap(({ attempt }) => attempt.sides.map(({ fact }) => fact)),
+  );
+
+  const weights = new Map<string, { wasted: number; rest: number }>();
+  for (const each of sampled) {
+    for (const trait of traitsOf(
+      each,
+      each.attempt.sides.flatMap(({ fact }) => spans.get(fact) ?? []),
+    )) {
+      const weight = weights.get(trait) ?? { wasted: 0, rest: 0 };
+      weight[each.wasted ? "wasted" : "rest"] += each.weight;
+      weights.set(trait, weight);
+    }
+  }
+  const groups = groupBy(sampled, ({ wasted }) => wasted);
+  const [wasted = [], rest = []] = [groups.get(true), groups.get(false)];
+  const [inWasted, inRest] = [wasted, rest].map((group) => sum(group.map(({ weight }) => weight))) as [number, number];
+  const ranked = Array.from(weights, ([trait, weight]): Culprit => {
+    const [key, value] = JSON.parse(trait) as [string, string];
+    return { key, value, wasted: weight.wasted / inWasted, rest: weight.rest / inRest };
+  })
+    .filter((culprit) => culprit.wasted - culprit.rest >= LEAST_GAP)
+    .sort((a, b) => b.wasted - b.rest - (a.wasted - a.rest));
+  return { culprits: ranked.slice(0, SHOWN), wasted: wasted.length, rest: rest.length };
+}

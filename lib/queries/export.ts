@@ -1,0 +1,63 @@
+import { stringify } from "csv-stringify/sync";
+import type { Store } from "../store/store";
+import { type ListOptions, type OperationItem, operations } from "./operations";
+import type { Selection } from "./selection";
+
+const PAGE = 2000;
+
+const COLUMNS: (keyof OperationItem)[] = [
+  "id",
+  "scope",
+  "environment",
+  "name",
+  "class",
+  "tenant",
+  "policy",
+  "identity",
+  "outcome",
+  "degraded",
+  "provisional",
+  "startedAt",
+  "endedAt",
+  "attempts",
+  "steps",
+  "workMs",
+  "wastedMs",
+  "cost",
+  "duplicateEffects",
+  "possibleDuplicates",
+];
+
+/** Text that a spreadsheet would run as a formula gets a leading quote. */
+const csvOf = (items: OperationItem[], header: boolean): string =>
+  stringify(
+    items.map((item) => ({
+      ...item,
+      startedAt: new Date(item.startedAt).toISOString(),
+      endedAt: new Date(item.endedAt).toISOString(),
+    })),
+    { columns: COLUMNS, header, bom: header, escape_formulas: true, cast: { boolean: String } },
+  );
+
+/** Every operation of a list, a page at a time. */
+export async function* exported(
+  store: Store,
+  selection: Selection,
+  options: ListOptions,
+  format: "csv" | "json",
+  now: number,
+): AsyncGenerator<string> {
+  yield format === "csv" ? csvOf([], true) : "[";
+  let separator = "\n";
+  let cursor: string | undefined;
+  do {
+    const page = await operations(store, selection, { ...options, limit: PAGE, cursor }, now);
+    cursor = page.next ?? undefined;
+    if (page.operations.length === 0) continue;
+    yield format === "csv"
+      ? csvOf(page.operations, false)
+      : separator + page.operations.map((item) => JSON.stringify(item)).join(",\n");
+    separator = ",\n";
+  } while (cursor);
+  if (format === "json") yield "\n]\n";
+}

@@ -1,0 +1,79 @@
+import { assemble } from "../ledger/assemble";
+import { compareText } from "../ledger/fact";
+import { type Operation, operationOf } from "../ledger/operation";
+import type { Identity, OperationKey } from "../ledger/operation-key";
+import { decodeAccount } from "../store/codec/account";
+import { type Dossier, decodeDossier } from "../store/codec/dossier";
+import { operationHash, rowsWithHash } from "../store/keys";
+import type { Store } from "../store/store";
+import { loadTraces } from "../store/traces";
+import type { Listed } from "./operations";
+
+/** An id, and whatever is needed to tell apart operations that share it. Empty text selects those with none. */
+export interface Address {
+  id: string;
+  scope?: string;
+  environment?: string;
+  identity?: Identity;
+}
+
+/** The operations filed under a hash. Some may only have collided with it. */
+export async function operationsWithHash({ partitions }: Store, hash: number): Promise<Listed[]> {
+  const rows = await Promise.all(
+    partitions.map((partition) =>
+      partition.read(async (reader) => reader.operations(await rowsWithHash(reader, hash))),
+    ),
+  );
+  return rows
+    .flat()
+    .flatMap(({ account, dossier }) =>
+      account ? { dossier: decodeDossier(dossier), account: decodeAccount(account) } : [],
+    );
+}
+
+export async function allAt(store: Store, address: Address): Promise<Listed[]> {
+  const fits = (key: OperationKey): boolean =>
+    (["id", "scope", "environment", "identity"] as const).every(
+      (part) => address[part] === undefined || address[part] === (key[part] ?? ""),
+    );
+  const found = await operationsWithHash(store, operationHash({ scope: address.scope || null, id: address.id }));
+  return found
+    .filter(({ dossier }) => fits(dossier.key))
+    .sort((a, b) => compareText(a.dossier.key.text, b.dossier.key.text));
+}
+
+export const addressOf = ({ id, scope, environment, identity }: OperationKey): Address => ({
+  id,
+  scope: scope ?? "",
+  environment: environment ?? "",
+  identity,
+});
+
+/** What the address leaves out is taken to be absent, and the operation to be tagged, where that narrows it down. */
+export async function bestAt(store: Store, address: Address): Promise<Listed[]> {
+  const plain: ((key: OperationKey) => boolean)[] = [
+    ({ scope }) => scope === null,
+    ({ identity }) => identity === "explicit",
+    ({ environment }) => environment === null,
+  ];
+  return plain.reduce(
+    (found, holds) => {
+      const preferred = found.filter(({ dossier }) => holds(dossier.key));
+      return preferred.length ? preferred : found;
+    },
+    await allAt(store, address),
+  );
+}
+
+/** Accounts for operations afresh from their spans. One whose spans have just moved elsewhere is undefined. */
+export async function reopen(store: Store, dossiers: Dossier[], now: number): Promise<(Operation | undefined)[]> {
+  const traces = await loadTraces(store, new Set(dossiers.flatMap((dossier) => dossier.traces)));
+  const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts)]));
+  return dossiers.map(({ key, traces: own, resolution }) =>
+    operationOf(
+      own.flatMap((reference) => assembled.get(reference)?.get(key.text) ?? []),
+      resolution,
+      now * 1000,
+    ),
+  );
+}

@@ -1,0 +1,177 @@
+import { layerOfText } from "../ledger/layer";
+import { emptyTally, type Part, type Tally, totalOf } from "../ledger/tally";
+import type { RefusalCount, Store } from "../store/store";
+import { type Change, changesIn } from "./changes";
+import { groupBy, ratio, sum } from "./counts";
+import type { Moment } from "./episode";
+import { type Headline, headlineOf, type LayerTrouble } from "./headline";
+import { type Health, health } from "./health";
+import { EXPORT_DELAY_MS } from "./horizons";
+import { type Lens, lensOf } from "./lens";
+import { rangeOf, talliesByStep } from "./selection";
+import { flowOf } from "./series";
+import { type Split, type SplitBy, split } from "./split";
+import { type Summary, summary, summaryOfTally, totalsOf } from "./summary";
+import { perSecond, type Timeline, timelineOf } from "./timeline";
+import { countBy, type TraitCount, traitCountsOf } from "./traits";
+import { type Bucket, bucketsOf, type View, type Window } from "./window";
+
+export type Refusals = Record<RefusalCount["kind"], number>;
+
+export interface Overview {
+  window: Window;
+  headline: Headline;
+  summary: Summary;
+  /** This window and the one before it, less the part of the present that is still arriving. Null if the data starts later. */
+  comparison: { current: Summary; previous: Summary } | null;
+  timeline: Timeline;
+  changes: Change[];
+  refusals: Refusals;
+  split: Split;
+  health: Health;
+}
+
+interface Stretch extends Bucket, Moment {
+  totals: Summary;
+  tally: Tally<"layers" | "traits">;
+  traits: TraitCount[];
+  refusals: Refusals;
+}
+
+const refusalsOf = (counts: RefusalCount[] = []): Refusals => {
+  const of = (wanted: RefusalCount["kind"]): number =>
+    sum(counts.map(({ kind, count }) => (kind === wanted ? count : 0)));
+  return { overloaded: of("overloaded"), refused: of("refused"), badSpans: of("badSpans") };
+};
+
+async function stretchesOf(store: Store, lens: Lens, window: Window, parts: Part[]): Promise<Stretch[]> {
+  const { from, to, stepMs } = window;
+  const tallies = await talliesByStep(store, { ...lens.selection, from, to }, stepMs, parts);
+  const refused = groupBy(
+    await store.journal.refusals(rangeOf(window)),
+    ({ second }) => Math.floor((second * 1000) / stepMs) * stepMs,
+  );
+  const buckets = bucketsOf(window).map((bucket) => ({ ...bucket, tally: tallies.get(bucket.t) ?? emptyTally(parts) }));
+  const traits = await traitCountsOf(
+    store,
+    buckets.map(({ tally }) => tally.traits),
+  );
+  return buckets.map((bucket, at) => ({
+    ...bucket,
+    // Work that began earlier can go on after the last operation has started.
+    known: bucket.known || tallies.has(bucket.t) || refused.has(bucket.t),
+    flow: flowOf(lens.flow(bucket.tally)),
+    totals: summaryOfTally(lens, bucket.tally),
+    traits: (traits[at] ?? []).filter(({ layer }) => (lens.layer ?? layer) === layer),
+    refusals: refusalsOf(refused.get(bucket.t)),
+  }));
+}
+
+function valuesOf({ flow, totals, seconds, refusals }: Stretch): Record<string, number | null> {
+  const { outcomes, degraded, cost, workMs, attempts, timeToUsefulMs } = totals;
+  const { attemptOutcomes, ...events } = flow;
+  return {
+    ...perSecond("", events, seconds),
+    ...perSecond("attempt.", attemptOutcomes, seconds),
+    ...perSecond("outcome.", { ...outcomes, useful: outcomes.useful - degraded, degraded }, seconds),
+    ...perSecond("", { ...refusals, missingParents: totals.missingParents }, seconds),
+    ...perSecond(
+      "",
+      { completions: outcomes.useful + outcomes.late, expiredWork: outcomes.expired + outcomes.late },
+      seconds,
+    ),
+    ...timeToUsefulMs,
+    costPerAttempt: cost.perAttempt,
+    costPerUseful: cost.perUseful,
+    workPerAttempt: ratio(workMs, attempts),
+    workPerUseful: ratio(workMs, outcomes.useful),
+    pastDeadline: ratio(totals.afterDeadlineMs, workMs),
+    attemptSuccess: ratio(totals.attemptOutcomes.succeeded, attempts),
+    operationSuccess: ratio(outcomes.useful, totals.demand),
+  };
+}
+
+async function comparisonOf(
+  store: Store,
+  { window, selection }: View,
+  whole: Summary,
+): Promise<Overview["comparison"]> {
+  const length = window.to - window.from;
+  const to = Math.min(window.to, Math.floor((window.now - EXPORT_DELAY_MS) / 1000) * 1000);
+  if (!window.data || window.data.from > window.from - length + window.stepMs || to <= window.from) return null;
+  return {
+    current: to === window.to ? whole : await summary(store, { ...selection, to }),
+    previous: await summary(store, { ...selection, from: window.from - length, to: to - length }),
+  };
+}
+
+function troubleIn(stretches: Stretch[], texts: Map<number, string>): LayerTrouble[] {
+  const traits = groupBy(
+    stretches.flatMap((stretch) => stretch.traits),
+    ({ layer }) => layer,
+  );
+  const { layers } = totalOf(
+    stretches.map(({ tally }) => tally),
+    ["layers"],
+  );
+  return Array.from(traits, ([term, own]) => {
+    const { retries, attempts, attemptOutcomes } = totalsOf(layers.peek(term));
+    const service =
+      countBy(
+        own,
+        (each) => each.service,
+        ({ receiving }) => receiving,
+      )[0]?.name ?? null;
+    return {
+      ...layerOfText(texts.get(term) as string),
+      service,
+      retries,
+      failures: attempts - attemptOutcomes.succeeded,
+    };
+  });
+}
+
+export async function overview(store: Store, view: View, by: SplitBy): Promise<Overview> {
+  const { window, selection } = view;
+  const lens = await lensOf(store, selection);
+  const parts = [...new Set<Part>([...Object.values(lens.parts), "layers", "traits"])];
+  const current = await stretchesOf(store, lens, window, parts);
+  const before = await stretchesOf(
+    store,
+    lens,
+    { ...window, from: 2 * window.from - window.to, to: Math.floor(window.from / window.stepMs) * window.stepMs },
+    parts,
+  );
+  const totals = summaryOfTally(
+    lens,
+    totalOf(
+      current.map(({ tally }) => tally as Tally),
+      Object.values(lens.parts),
+    ),
+  );
+
+  const moments = [...before, ...current].filter(({ known }) => known);
+  const layers = new Set(moments.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
+  const texts = await store.terms.using(({ textOf }) => new Map(Array.from(layers, (layer) => [layer, textOf(layer)])));
+  const orphanShare = (some: Stretch[]): number =>
+    sum(some.map((each) => each.totals.missingParents)) / Math.max(1, sum(some.map((each) => each.totals.demand)));
+  const lossIn = (some: Stretch[]): boolean => {
+    const settled = some.filter(({ t }) => t < window.now - EXPORT_DELAY_MS - window.stepMs);
+    return (
+      some.some(({ refusals }) => sum(Object.values(refusals)) > 0) ||
+      orphanShare(settled) > orphanShare(moments.slice(0, 10)) + 0.1
+    );
+  };
+
+  return {
+    window,
+    headline: headlineOf({ window, totals, moments, troubleIn: (some) => troubleIn(some, texts), lossIn }),
+    summary: totals,
+    comparison: await comparisonOf(store, view, totals),
+    timeline: timelineOf(current, valuesOf),
+    changes: changesIn(moments).filter(({ t }) => t >= window.from),
+    refusals: refusalsOf(await store.journal.refusals(rangeOf(window))),
+    split: await split(store, view, by),
+    health: await health(store, window.now),
+  };
+}

@@ -1,0 +1,105 @@
+import { setImmediate } from "node:timers/promises";
+import { DIMENSIONS } from "../ledger/account";
+import { Scanner } from "../spans/scan";
+import type { Span, Value } from "../spans/span";
+import { unpackBlock } from "../store/blocks";
+import type { Store } from "../store/store";
+import { groupBy } from "./counts";
+import { itemsOf, type OperationItem } from "./operations";
+import { MOST_MATCHES, ownersOf, traceOf } from "./search";
+import { layerTermOf, rangeOf, type Selection } from "./selection";
+
+const BLOCKS_PER_REPORT = 8;
+
+export interface ScanProgress {
+  scanned: number;
+  total: number;
+  /** Those found since the last report. */
+  operations: OperationItem[];
+  /** It stopped early, having found as many as a page can use. */
+  full: boolean;
+}
+
+const textsOf = (value: Value): string[] =>
+  typeof value === "object" ? Object.values(value ?? {}).flatMap(textsOf) : [String(value)];
+
+/** Text matches a span that has it anywhere in a name, a message or a value. `key=value` also matches that attribute, exactly. */
+function matcherOf(text: string): { mayHold(block: Buffer): boolean; matches(span: Span): boolean } {
+  const [, key, value] = /^([\w.-]+)\s*=\s*"?(.*?)"?$/s.exec(text) ?? [];
+  // Numbers and booleans are not stored as text, so their bytes cannot be looked for.
+  const literal = !/^(?:-?[\d.]+|true|false)$/.test(text);
+  return {
+    mayHold: (block) => !literal || block.includes(text) || (key !== undefined && block.includes(key)),
+    matches(span) {
+      const holders = [
+        span.attributes,
+        span.resource,
+        ...[...span.events, ...span.links].map(({ attributes }) => attributes),
+      ];
+      if (
+        key !== undefined &&
+        holders.some((holder) => Object.hasOwn(holder, key) && textsOf(holder[key] as Value).includes(value as string))
+      )
+        return true;
+      return [span.name, span.statusMessage, ...span.events.map(({ name }) => name), ...textsOf(holders)].some((held) =>
+        held.includes(text),
+      );
+    },
+  };
+}
+
+/** Reads the window's spans, newest first, for the operations that hold some text. To cancel it, stop reading. */
+export async function* scan(
+  store: Store,
+  selection: Selection,
+  typed: string,
+  now: number,
+): AsyncGenerator<ScanProgress> {
+  const range = rangeOf(selection);
+  const layer = await layerTermOf(store, selection);
+  const { mayHold, matches } = matcherOf(typed.trim());
+  const positions = await store.journal.overlapping(range);
+  const scanner = new Scanner([]);
+  const seen = new Set<string>();
+  let found = 0;
+
+  for (let scanned = 0; scanned === 0 || scanned < positions.length; scanned += BLOCKS_PER_REPORT) {
+    const hits: Span[] = [];
+    for (const block of await store.journal.at(positions.slice(scanned, scanned + BLOCKS_PER_REPORT))) {
+      const bytes = unpackBlock(block);
+      if (!mayHold(bytes)) continue;
+      scanner.scan(bytes, () => {
+        const span = scanner.end >= range.from && scanner.start < range.to ? scanner.decode() : undefined;
+        if (span && matches(span)) hits.push(span);
+      });
+      await setImmediate();
+    }
+
+    const operations: OperationItem[] = [];
+    for (const [traceId, spans] of groupBy(hits.reverse(), (span) => span.traceId)) {
+      if (found + operations.length >= MOST_MATCHES) break;
+      const owners = await ownersOf(store, await traceOf(store, traceId), new Set(spans.map(({ spanId }) => spanId)));
+      const fresh = owners.filter(
+        ({ dossier, account }) =>
+          !seen.has(dossier.key.text) &&
+          (layer === undefined || account.postings.some((posting) => posting.layer === layer)),
+      );
+      for (const { dossier } of fresh) seen.add(dossier.key.text);
+      const items = await itemsOf(store, fresh, now);
+      operations.push(
+        ...items.filter((item) =>
+          DIMENSIONS.every((dimension) => (selection[dimension] ?? item[dimension]) === item[dimension]),
+        ),
+      );
+    }
+    found += operations.length;
+    yield {
+      scanned: Math.min(positions.length, scanned + BLOCKS_PER_REPORT),
+      total: positions.length,
+      operations,
+      full: found >= MOST_MATCHES,
+    };
+    if (found >= MOST_MATCHES) return;
+    await setImmediate();
+  }
+}

@@ -1,0 +1,97 @@
+import { setImmediate } from "node:timers/promises";
+import { assemble } from "../ledger/assemble";
+import type { Fact } from "../ledger/fact";
+import { aliasesOf } from "../ledger/operation";
+import { unpackedId } from "../spans/scan";
+import { decodeFacts } from "../store/codec/facts";
+import { aliasHash, rowsWithHash, traceHash } from "../store/keys";
+import type { Store, TraceRow } from "../store/store";
+import { addressOf, allAt, operationsWithHash, reopen } from "./find";
+import { itemsOf, type Listed, type OperationItem } from "./operations";
+
+export const MOST_MATCHES = 200;
+const ROWS_PER_LOOK = 100_000;
+
+export interface Matches {
+  /** What the text turned out to be. */
+  as: "operation id" | "trace id" | "span id" | "message id or business key" | null;
+  operations: OperationItem[];
+}
+
+const factsOf = (store: Store, rows: TraceRow[]): Promise<Fact[][]> =>
+  store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeFacts(facts, shapeOf)));
+
+export async function traceOf(store: Store, traceId: string): Promise<Fact[]> {
+  const rows = await Promise.all(
+    store.partitions.map((partition) =>
+      partition.read(async (reader) => reader.traces(await rowsWithHash(reader, traceHash(traceId)))),
+    ),
+  );
+  return (await factsOf(store, rows.flat())).find(([first]) => first?.traceId === traceId) ?? [];
+}
+
+/** The operations that hold any of these spans of a trace. If they are all context, then those of the whole trace. */
+export async function ownersOf(store: Store, trace: Fact[], spanIds?: Set<string>): Promise<Listed[]> {
+  const shares = [...assemble(trace).values()];
+  const holding = spanIds
+    ? shares.filter(({ members }) => members.some(({ fact }) => spanIds.has(unpackedId(fact.spanId))))
+    : [];
+  const owners: Listed[] = [];
+  for (const { key } of (holding.length ? holding : shares).slice(0, MOST_MATCHES))
+    owners.push(...(await allAt(store, addressOf(key))));
+  return owners;
+}
+
+/** Span ids have no index, which would cost more than all the others together. Traces are looked through, newest first. */
+async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
+  for (const partition of store.partitions) {
+    const { row } = await partition.read((reader) => reader.progress());
+    for (let to = row + 1; to > 0; to -= ROWS_PER_LOOK) {
+      const rows = await partition.read((reader) =>
+        reader.tracesHolding(Buffer.from(spanId, "hex"), { from: to - ROWS_PER_LOOK, to }),
+      );
+      const trace = (await factsOf(store, rows.slice(-MOST_MATCHES))).findLast((facts) =>
+        facts.some((fact) => unpackedId(fact.spanId) === spanId),
+      );
+      if (trace) return ownersOf(store, trace, new Set([spanId]));
+      await setImmediate();
+    }
+  }
+  return [];
+}
+
+async function byAlias(store: Store, alias: string, now: number): Promise<Listed[]> {
+  const filed = (await operationsWithHash(store, aliasHash(alias))).slice(-MOST_MATCHES);
+  const judged = await reopen(
+    store,
+    filed.map(({ dossier }) => dossier),
+    now,
+  );
+  return filed.filter((_, at) => judged[at] && aliasesOf(judged[at])?.has(alias));
+}
+
+/** Looks text up as every kind of id, whatever the window. */
+export async function search(store: Store, typed: string, now: number): Promise<Matches> {
+  const text = typed.trim();
+  // A whole traceparent, as copied from a log, is its trace's id.
+  const hex = (/^00-(\w{32})-\w{16}-\w\w$/.exec(text)?.[1] ?? text).toLowerCase();
+  const ways: [Matches["as"], () => Promise<Listed[]>][] = [
+    ["operation id", () => allAt(store, { id: text })],
+    ["message id or business key", () => byAlias(store, text, now)],
+    [
+      "trace id",
+      async () => (/^[0-9a-f]{16,32}$/.test(hex) ? ownersOf(store, await traceOf(store, hex.padStart(32, "0"))) : []),
+    ],
+  ];
+  let as: Matches["as"] = null;
+  const found = new Map<string, Listed>();
+  for (const [kind, look] of ways) {
+    for (const listed of await look()) {
+      as ??= kind;
+      found.set(listed.dossier.key.text, listed);
+    }
+  }
+  const matches = found.size === 0 && /^[0-9a-f]{16}$/.test(hex) ? await bySpanId(store, hex) : [...found.values()];
+  const newest = matches.sort((a, b) => b.account.startedAt - a.account.startedAt).slice(0, MOST_MATCHES);
+  return { as: as ?? (newest.length ? "span id" : null), operations: await itemsOf(store, newest, now) };
+}

@@ -1,0 +1,42 @@
+import { setImmediate } from "node:timers/promises";
+import type { Fact } from "../ledger/fact";
+import type { Operation } from "../ledger/operation";
+import { Scanner, unpackedId } from "../spans/scan";
+import type { Span } from "../spans/span";
+import { unpackBlock } from "../store/blocks";
+import type { Store } from "../store/store";
+import { groupBy } from "./counts";
+
+/** The whole span that each fact was read from. */
+export async function spansOf({ journal }: Store, facts: Fact[]): Promise<Map<Fact, Span>> {
+  const spans = new Map<Fact, Span>();
+  const scanner = new Scanner([]);
+  for (const [position, own] of groupBy(facts, ({ block }) => block)) {
+    const wanted = groupBy(own, ({ spanId }) => spanId);
+    for (const block of await journal.at([position])) {
+      scanner.scan(unpackBlock(block), () => {
+        for (const fact of wanted.get(scanner.spanId) ?? []) {
+          const span = fact.traceId === scanner.traceId && fact.end === scanner.end ? scanner.decode() : undefined;
+          if (span?.kind === fact.shape.kind) spans.set(fact, span);
+        }
+      });
+    }
+    await setImmediate();
+  }
+  return spans;
+}
+
+/** The spans of the attempt whose outermost span this is, outermost first. */
+export async function spansOfAttempt(
+  store: Store,
+  { attempts }: Operation,
+  traceId: string,
+  spanId: string,
+): Promise<Span[]> {
+  const attempt = attempts.find(
+    ({ outer: { fact } }) => fact.traceId === traceId && unpackedId(fact.spanId) === spanId,
+  );
+  const facts = attempt?.sides.map(({ fact }) => fact) ?? [];
+  const spans = await spansOf(store, facts);
+  return facts.flatMap((fact) => spans.get(fact) ?? []);
+}

@@ -1,0 +1,84 @@
+import type { Store } from "../store/store";
+import { extent } from "./extent";
+import { PROVISIONAL_MS } from "./horizons";
+import { selectionOf } from "./question";
+import type { Selection } from "./selection";
+
+const MINUTE = 60_000;
+const DAY = 86_400_000;
+const WANTED_POINTS = 180;
+const STEPS_MS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400].map(
+  (seconds) => seconds * 1000,
+);
+
+/** What a page shows. Times are epoch milliseconds. */
+export interface Window {
+  from: number;
+  to: number;
+  stepMs: number;
+  now: number;
+  /** It moves with the clock. */
+  rolling: boolean;
+  /** The first and last start of any operation up to now. Outside it, nothing is known. */
+  data: { from: number; to: number } | null;
+}
+
+export interface View {
+  window: Window;
+  selection: Selection;
+}
+
+/** A round step that divides a window into no more points than a chart can show. */
+export const stepFor = (lengthMs: number): number =>
+  STEPS_MS.find((step) => lengthMs / step <= WANTED_POINTS) ?? Math.ceil(lengthMs / WANTED_POINTS / DAY) * DAY;
+
+/** The last 15 minutes, or fewer while there is less data; and when those are empty, the latest data there is. */
+async function defaultWindow(
+  store: Store,
+  data: Window["data"],
+  now: number,
+): Promise<Pick<Window, "from" | "to" | "rolling">> {
+  if (!data || data.to > now - 15 * MINUTE) {
+    const minutes = [1, 2, 5].find((length) => data && data.from >= now - length * MINUTE) ?? 15;
+    return { from: now - minutes * MINUTE, to: now, rolling: true };
+  }
+  const latest = (await extent(store, { from: data.to - 7 * DAY, to: data.to })) ?? data;
+  // A little more, so that the last operations' attempts and results are on the charts too.
+  return { from: latest.from, to: latest.to + 2 * stepFor(latest.to - latest.from), rolling: false };
+}
+
+/** Unlike the API, a page always has a window. */
+export async function viewOf(store: Store, parameters: URLSearchParams, now: number): Promise<View> {
+  const asked = selectionOf(parameters, now);
+  const data = (await extent(store, { to: now + MINUTE })) ?? (await extent(store, {})) ?? null;
+  const { from, to, rolling } =
+    asked.from === undefined && asked.to === undefined
+      ? await defaultWindow(store, data, now)
+      : {
+          from: asked.from ?? Math.min(data?.from ?? now, asked.to ?? now),
+          to: asked.to ?? Math.max(now, asked.from ?? now),
+          rolling: (parameters.get("to") || "now").startsWith("now"),
+        };
+  const stepMs = stepFor(to - from);
+  // Whole steps, so that a rolling window's points stay where they are.
+  const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : { from, to };
+  return { window: { ...edges, stepMs, now, rolling, data }, selection: { ...asked, ...edges } };
+}
+
+export interface Bucket {
+  t: number;
+  /** How much of it lies within the window. */
+  seconds: number;
+  /** False before the first data, and where spans cannot have arrived yet: unknown is not zero. */
+  known: boolean;
+}
+
+export function bucketsOf({ from, to, stepMs, now, data }: Window): Bucket[] {
+  const buckets: Bucket[] = [];
+  const knownTo = Math.max(data?.to ?? 0, now - PROVISIONAL_MS);
+  for (let t = Math.floor(from / stepMs) * stepMs; t < to; t += stepMs) {
+    const seconds = (Math.min(to, t + stepMs) - Math.max(from, t)) / 1000;
+    buckets.push({ t, seconds, known: data !== null && t + stepMs > data.from && t < knownTo });
+  }
+  return buckets;
+}

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 /** A row of named figures. One that is null or false is left out. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (
-    <dl className="grid grid-cols-2 gap-x-8 gap-y-3 border-y py-3 sm:flex sm:flex-wrap">
+    <dl className="flex flex-wrap gap-x-6 gap-y-3 border-y py-3 sm:gap-x-8">
       {Object.entries(facts).map(
         ([name, value]) =>
           value !== null &&

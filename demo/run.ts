@@ -5,7 +5,7 @@ import { RunningService } from "./running-service";
 import type { Scenario } from "./scenario";
 import { end, now, Telemetry } from "./telemetry";
 import type { Truth } from "./truth";
-import { World } from "./world";
+import { tagsOf, World } from "./world";
 
 const TENANTS = ["acme", "acme", "acme", "globex", "initech"];
 const KINDS = [
@@ -26,14 +26,13 @@ export async function runScenario(scenario: Scenario, endpoint: string, stopped:
   const queued = world.service(scenario.entry.to).queue !== undefined;
 
   async function place(number: number): Promise<void> {
-    const order = { id: `order-${10_000 + number}`, tenant: pick(TENANTS), deadline: now() + scenario.deadlineMs };
-    const kind = pick(KINDS);
-    const span = telemetry.start(kind.name, SpanKind.INTERNAL, ROOT_CONTEXT, {
-      "operation.id": order.id,
-      "operation.class": kind.class,
-      "operation.tenant": order.tenant,
-      "operation.deadline": order.deadline,
-    });
+    const order = {
+      id: `order-${10_000 + number}`,
+      ...pick(KINDS),
+      tenant: pick(TENANTS),
+      deadline: now() + scenario.deadlineMs,
+    };
+    const span = telemetry.start(order.name, SpanKind.INTERNAL, ROOT_CONTEXT, tagsOf(order));
     const done = await caller.send(span, order);
     if (end(span, !done) <= order.deadline && done && !queued) world.truth.useful++;
   }

@@ -6,7 +6,7 @@ import { type Attributes, type Span, SpanKind } from "@opentelemetry/api";
 import { Caller } from "./caller";
 import type { Fault, Service } from "./scenario";
 import { contextIn, end, now, Telemetry } from "./telemetry";
-import type { Order, World } from "./world";
+import { type Order, tagsOf, type World } from "./world";
 
 const REMEMBERED_WRITES = 100_000;
 
@@ -53,6 +53,7 @@ export class RunningService {
     const { name, queue, workers } = this.service;
     const order = JSON.parse(headers.order as string) as Order;
     const found = {
+      ...tagsOf(order),
       "queue.depth": this.#waiting.length,
       "bulkhead.name": "workers",
       "bulkhead.active": this.#working,

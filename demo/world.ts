@@ -1,13 +1,25 @@
 import { Agent } from "node:http";
+import type { Attributes } from "@opentelemetry/api";
 import type { Scenario, Service } from "./scenario";
 import { Truth } from "./truth";
 
 /** One business intent, as it travels between the services. */
 export interface Order {
   id: string;
+  name: string;
+  class: string;
   tenant: string;
   deadline: number;
 }
+
+/** Every service tags its spans, so an operation is known for what it is before its first span has ended. */
+export const tagsOf = (order: Order): Attributes => ({
+  "operation.id": order.id,
+  "operation.name": order.name,
+  "operation.class": order.class,
+  "operation.tenant": order.tenant,
+  "operation.deadline": order.deadline,
+});
 
 /** What the services of one run share. */
 export class World {

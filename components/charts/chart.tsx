@@ -36,7 +36,7 @@ function Legend({ series, format, stacked, behind }: PlotProps & { behind: Setti
   const charted = useCharted();
   const [cursor] = useCursor();
   return (
-    <ul className="flex flex-wrap gap-x-2 text-xs">
+    <ul className="flex flex-wrap gap-x-1 text-xs">
       {series.map(({ key, label, color, dash, behind: own }) => (
         <li key={key}>
           <Behind
@@ -48,7 +48,7 @@ function Legend({ series, format, stacked, behind }: PlotProps & { behind: Setti
               <path d="M0 4.5h16" stroke={color} strokeWidth={stacked ? 9 : 2} strokeDasharray={dash} />
             </svg>
             <span className="text-muted">{label}</span>
-            <span className="w-11 whitespace-nowrap font-medium">
+            <span className="min-w-9 whitespace-nowrap font-medium">
               {cursor && format(charted.timeline.values[key]?.[indexAt(charted, cursor.at)] ?? null)}
             </span>
           </Behind>

@@ -91,7 +91,7 @@ export function Overlay({
       onKeyDown={key}
     >
       {to > now - PROVISIONAL_MS && (
-        <div className="hatched absolute inset-y-0 min-w-1 bg-page/25" style={between(now - PROVISIONAL_MS, to)}>
+        <div className="hatched absolute inset-y-0 min-w-1 bg-page/15" style={between(now - PROVISIONAL_MS, to)}>
           {labelled && <span className="absolute right-0 bottom-full">provisional</span>}
         </div>
       )}

@@ -90,13 +90,13 @@ export const Plot = memo(function Plot({ series, format, stacked, top, tall }: P
         width={INSET.left}
         tickCount={tall ? 5 : 3}
         interval={0}
-        tickFormatter={(value) => format(value)}
+        tickFormatter={(value) => (value ? format(value) : "0")}
         tick={TICK}
         tickLine={false}
         tickSize={2}
         axisLine={false}
       />
-      {series.map(({ key, color, dash }, column) =>
+      {series.map(({ key, color, dash, beneath }, column) =>
         stacked ? (
           <Area
             key={key}
@@ -116,6 +116,7 @@ export const Plot = memo(function Plot({ series, format, stacked, top, tall }: P
             stroke={color}
             strokeWidth={tall ? 2 : 1.5}
             strokeDasharray={dash}
+            zIndex={beneath ? 390 : 400}
             dot={hasGaps(column) && lone(column, color)}
             activeDot={false}
             isAnimationActive={false}

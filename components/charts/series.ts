@@ -7,6 +7,8 @@ export interface Series {
   label: string;
   color: string;
   dash?: string;
+  /** Drawn under the others, for a line that often lies on one of them. */
+  beneath?: boolean;
   /** What picks out the operations behind it. */
   behind?: Settings;
   /** Left out while it is all zeros. */

@@ -7,6 +7,7 @@ interface Props {
 
 /** The shape of a trend, from zero up. It has no axes, so the numbers beside it must carry the meaning. */
 export function Sparkline({ lines, className }: Props): ReactNode {
+  const first = Math.max(0, lines[0]?.values.findIndex((value) => value !== null) ?? 0);
   const top = Math.max(...lines.flatMap(({ values }) => values.map((value) => value ?? 0))) || 1;
   const pathOf = (values: (number | null)[]): string =>
     values
@@ -21,7 +22,7 @@ export function Sparkline({ lines, className }: Props): ReactNode {
       {lines.map(({ values, color, dash }) => (
         <path
           key={color}
-          d={pathOf(values)}
+          d={pathOf(values.slice(first))}
           fill="none"
           stroke={color}
           strokeWidth={1.5}

@@ -50,7 +50,7 @@ export function CulpritList({ culprits, wasted, rest }: Culprits): ReactNode {
       </ol>
       <p className="mt-2 text-muted text-xs">
         Sampled: the share of {formatCount(wasted)} wasted attempts in B that have each value, against{" "}
-        {formatCount(rest)} others from A and B.
+        {formatCount(rest)} in A and B that were not wasted.
       </p>
     </>
   );

@@ -9,7 +9,7 @@ import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { LayerMap } from "./map";
-import { inheritedBy, LayerTable } from "./table";
+import { inheritedBy, isFragment, LayerTable } from "./table";
 
 function conclusionOf({ layers, other }: LayersView): string {
   const retries = sum(layers.map((row) => row.retries)) + (other?.retries ?? 0);
@@ -27,6 +27,7 @@ function conclusionOf({ layers, other }: LayersView): string {
 
 export function LayersPage({ initial, unit }: { initial: LayersView; unit: string | undefined }): ReactNode {
   const { data, stale } = useLive("layers", initial);
+  const whole = data.layers.filter((row) => !isFragment(row, data.layers));
   const priced = data.layers.some(({ pricedShare }) => pricedShare);
   const pricing = useMemo(() => pricingOf(priced, unit), [priced, unit]);
   return (
@@ -36,8 +37,8 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
         <NothingHere window={data.window} level="h1" />
       ) : (
         <>
-          <h1 className="break-words font-medium">{conclusionOf(data)}</h1>
-          <LayerMap layers={data.layers} />
+          <h1 className="break-words font-medium">{conclusionOf({ ...data, layers: whole })}</h1>
+          <LayerMap layers={whole} />
           <LayerTable {...data} pricing={pricing} />
           <p className="-mt-3 text-muted text-xs">
             Latency is as callers saw it, within 4%. Wasted work is all but the one attempt at each step that served a

@@ -1,7 +1,7 @@
 "use client";
 
 import { graphlib, layout } from "@dagrejs/dagre";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useSyncExternalStore } from "react";
 import { formatLayer, formatTimes, plural } from "@/lib/format";
 import { layerParameter } from "@/lib/ledger/layer";
 import type { LayerRow } from "@/lib/queries/layers";
@@ -25,10 +25,10 @@ const edgeOf = (row: LayerRow): Edge => [
   layerParameter(row),
 ];
 
-function arrange(edges: Edge[]): graphlib.Graph {
+function arrange(edges: Edge[], downwards: boolean): graphlib.Graph {
   const graph = new graphlib.Graph({ multigraph: true }).setGraph({
-    rankdir: "LR",
-    ranksep: 70,
+    rankdir: downwards ? "TB" : "LR",
+    ranksep: downwards ? 36 : 70,
     nodesep: 20,
     marginx: 4,
     marginy: 8,
@@ -45,19 +45,31 @@ function arrange(edges: Edge[]): graphlib.Graph {
   return graph;
 }
 
-const curveThrough = (points: Point[]): string =>
+const curveThrough = (points: Point[], downwards: boolean): string =>
   points
     .map(({ x, y }, at) => {
       const before = points[at - 1];
-      return before ? `C${(before.x + x) / 2} ${before.y} ${(before.x + x) / 2} ${y} ${x} ${y}` : `M${x} ${y}`;
+      if (!before) return `M${x} ${y}`;
+      const [midX, midY] = [(before.x + x) / 2, (before.y + y) / 2];
+      return downwards ? `C${before.x} ${midY} ${x} ${midY} ${x} ${y}` : `C${midX} ${before.y} ${midX} ${y} ${x} ${y}`;
     })
     .join("");
+
+function onResize(changed: () => void): () => void {
+  addEventListener("resize", changed);
+  return () => removeEventListener("resize", changed);
+}
 
 /** The call graph. It is laid out again only when its layers change, not when their numbers do. */
 export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
   const drawn = layers.slice(0, MOST_DRAWN);
+  const downwards = useSyncExternalStore(
+    onResize,
+    () => innerWidth < 640,
+    () => false,
+  );
   const shape = JSON.stringify(drawn.map(edgeOf).sort());
-  const graph = useMemo(() => arrange(JSON.parse(shape)), [shape]);
+  const graph = useMemo(() => arrange(JSON.parse(shape), downwards), [shape, downwards]);
   const { width = 0, height = 0 } = graph.graph();
   const most = Math.max(...drawn.map(({ attempts }) => attempts));
 
@@ -80,7 +92,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
             {drawn.map((row) => (
               <path
                 key={layerParameter(row)}
-                d={curveThrough(graph.edge(...edgeOf(row)).points)}
+                d={curveThrough(graph.edge(...edgeOf(row)).points, downwards)}
                 fill="none"
                 stroke={row.retries > 0.05 * row.attempts ? ATTEMPTS : "var(--neutral)"}
                 strokeWidth={1 + 3 * (row.attempts / most)}

@@ -20,6 +20,12 @@ import { ErrorMix } from "./errors";
 export const inheritedBy = ({ attempts, steps, retries }: LayerMeasures): number =>
   Math.max(0, attempts - steps - retries);
 
+/** Receiving sides whose callers' spans are still on their way, or were lost. They come and go at the live edge. */
+export const isFragment = (row: LayerRow, all: LayerRow[]): boolean =>
+  row.from === null &&
+  row.missingParents === row.operations &&
+  all.some((other) => other.from !== null && other.service === row.to && other.attempts > 4 * row.attempts);
+
 interface Figure {
   id: string;
   header: string;
@@ -94,11 +100,12 @@ const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
     id: "layer",
     header: "Layer",
     accessorFn: formatLayer,
-    cell: ({ row: { original } }) => (
+    cell: ({ row: { original }, table }) => (
       <span className="block max-w-80 truncate">
         <ViewLink to="/layers/detail" settings={{ layer: layerParameter(original) }} className="link">
           {formatLayer(original)}
         </ViewLink>
+        {isFragment(original, table.options.data) && <span className="tag ml-1.5">caller missing</span>}
         {original.service !== null && original.service !== original.to && (
           <span className="text-muted"> {original.service}</span>
         )}

@@ -125,7 +125,7 @@ export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: 
             <span
               className={clsx(
                 look,
-                /size-|w-0\.5|border-l/.test(look) || "w-4",
+                /size-| w-|border-l/.test(look) || "w-4",
                 name === "as the caller saw it" && "bg-(--useful)",
               )}
             />

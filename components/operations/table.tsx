@@ -124,7 +124,7 @@ export function OperationTable({ operations, pricing = pricingOf(false, undefine
                 <OperationLink operation={operation} />
               </td>
               <td className="text">
-                <span className="flex items-center gap-1.5 max-sm:[&>.tag]:hidden">
+                <span className="flex gap-x-1.5 gap-y-0.5 max-sm:flex-col max-sm:items-start sm:items-center">
                   <OutcomeLabel outcome={operation.outcome} />
                   <Labels operation={operation} />
                 </span>

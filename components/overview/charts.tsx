@@ -19,7 +19,14 @@ const FLOW: ChartProps = {
   behind: { when: "active" },
   series: [
     { key: "attempts", label: "attempts", color: ATTEMPTS, behind: { sort: "attempts" } },
-    { key: "admitted", label: "admitted", color: OUTCOMES.unsent.color, dash: "2 3", behind: { sort: "work" } },
+    {
+      key: "admitted",
+      label: "admitted",
+      color: OUTCOMES.unsent.color,
+      dash: "2 3",
+      beneath: true,
+      behind: { sort: "work" },
+    },
     { key: "useful", label: "useful", color: OUTCOMES.useful.color, behind: { outcome: "useful" } },
     { key: "demand", label: "demand", color: INK, dash: DASHED, behind: { when: null } },
   ],

@@ -16,10 +16,12 @@ import { Palette } from "./palette";
 function Tab({ path, name }: { path: (typeof PAGES)[number][0]; name: string }): ReactNode {
   const go = useGo();
   const here = `/${usePathname().split("/")[1]}` === path;
-  useKey(path, () => go(path));
+  const settings = path === "/layers" ? { layer: null } : {};
+  useKey(path, () => go(path, settings));
   return (
     <ViewLink
       to={path}
+      settings={settings}
       aria-current={here ? "page" : undefined}
       className={clsx(
         "-mb-px flex h-11 items-center border-b-2",

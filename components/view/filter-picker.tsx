@@ -79,9 +79,9 @@ export function FilterPicker<T>({ name, chosen, choices, onChoose }: Props<T>): 
   if (chosen !== null) return <Chip name={name} value={chosen} onRemove={() => onChoose(null)} />;
   return (
     <Popover.Root>
-      <Popover.Trigger className="control gap-0.5 border-transparent px-1.5 text-muted capitalize">
+      <Popover.Trigger className="control gap-0.5 border-transparent px-1.5 text-muted capitalize max-sm:grow max-sm:justify-center max-sm:border-line">
         {name}
-        <ChevronDown aria-hidden className="size-3.5" />
+        <ChevronDown aria-hidden className="size-3.5 max-sm:hidden" />
       </Popover.Trigger>
       <Popover.Portal>
         <Popover.Content

@@ -94,7 +94,7 @@ function traitsOf({ attempt, operation }: Sampled, spans: Span[]): Set<string> {
   );
 }
 
-/** Ranks what sets the region's wasted attempts apart from its other attempts and those of the baseline. It reads a sample. */
+/** Ranks what sets the region's wasted attempts apart from those that served, there and in the baseline. It reads a sample. */
 export async function culprits(
   store: Store,
   rules: Rules,
@@ -103,12 +103,10 @@ export async function culprits(
   now: number,
 ): Promise<Culprits> {
   const outside = (await sample(store, rules, baseline, now)).filter(
-    ({ operation }) => operation.startedAt < region.from * 1000 || operation.startedAt >= region.to * 1000,
+    ({ operation, wasted }) =>
+      !wasted && (operation.startedAt < region.from * 1000 || operation.startedAt >= region.to * 1000),
   );
-  const sampled = [
-    ...(await sample(store, rules, region, now)),
-    ...outside.map((each) => ({ ...each, wasted: false })),
-  ];
+  const sampled = [...(await sample(store, rules, region, now)), ...outside];
   const spans = await spansOf(
     store,
     sampled.flatMap(({ attempt }) => attempt.sides.map(({ fact }) => fact)),

@@ -28,7 +28,7 @@ function failure(attempts: AttemptItem[]): string {
   const cause = last
     ? `the last failure was ${last.error ?? last.outcome} at ${formatLayer(last)}`
     : "its own span ended in an error, though every call succeeded";
-  return `It has not succeeded: ${cause}. A later retry would change that.`;
+  return `It has not succeeded: ${cause}. A later retry could change that.`;
 }
 
 function why(judged: Operation, item: OperationItem, attempts: AttemptItem[], actor: string | undefined): string {
@@ -76,8 +76,8 @@ export function explain(
   return [
     why(judged, item, attempts, actor),
     whatHappened(item, attempts),
-    duplicateEffects > 0 && `Its effect was committed ${plural(duplicateEffects, "time")} too many.`,
-    possibleDuplicates > 0 && `A write may have been applied ${plural(possibleDuplicates, "time")} too many.`,
+    duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,
+    possibleDuplicates > 0 && `A write may have been applied up to ${possibleDuplicates + 1} times.`,
     judged.conflict && "Its id was used for different content.",
   ]
     .filter(Boolean)

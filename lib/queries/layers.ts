@@ -36,6 +36,8 @@ export interface LayerRow extends LayerMeasures {
   /** The callee's own name, if a receiving side was seen. */
   service: string | null;
   operations: number;
+  /** How many of those have a span whose parent has not been received. */
+  missingParents: number;
   /** The commonest first. */
   errors: Counted[];
   /** As callers saw it, within 4%. */
@@ -99,6 +101,7 @@ export async function layersOfTally(
             ({ receiving }) => receiving,
           )[0]?.name ?? null,
         operations: totals.demand,
+        missingParents: totals.missingParents,
         ...measuresOf(totals),
         errors: countBy(
           own,

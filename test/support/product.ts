@@ -43,7 +43,11 @@ export class Product {
     await this.kill();
     const file = join(this.scratch, "config.json");
     writeFileSync(file, JSON.stringify(config ?? {}));
-    const child = spawn(process.execPath, [BIN, ...command, "--config", file, ...FREE_PORTS], { env: ENV });
+    const child = spawn(
+      process.execPath,
+      [BIN, command[0] as string, ...FREE_PORTS, "--config", file, ...command.slice(1)],
+      { env: ENV },
+    );
     this.child = child;
     this.log = "";
     for (const stream of [child.stdout, child.stderr]) {

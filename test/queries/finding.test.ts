@@ -1,0 +1,156 @@
+import { expect, test } from "vitest";
+import { layerOf } from "../../lib/ledger/layer";
+import { breakdown } from "../../lib/queries/breakdown";
+import { compare } from "../../lib/queries/compare";
+import { exported } from "../../lib/queries/export";
+import { layerDetail } from "../../lib/queries/layer-detail";
+import { layers } from "../../lib/queries/layers";
+import { operations } from "../../lib/queries/operations";
+import { scan } from "../../lib/queries/scan";
+import { search } from "../../lib/queries/search";
+import { summary } from "../../lib/queries/summary";
+import { viewOf } from "../../lib/queries/window";
+import { Books } from "../support/books";
+import { randomSpans } from "../support/incident";
+import { Random } from "../support/random";
+import { charge, checkout, deliver, handled, publish, query, T0, trace } from "../support/spans";
+
+const PAYMENTS = layerOf("shop", "payments");
+const committed = { "attempt.effect": "committed" };
+const named = (id, start, children, values) =>
+  trace(checkout([start, start + 900], { "operation.id": id, ...values }, children));
+
+const sample = () => [
+  named("clean", 0, [charge([1, 9], 200, { "attempt.cost": 9, "cart.items": 31 })], { "order.number": 1001 }),
+  named("twice", 1000, [
+    charge([1001, 1100], "TimeoutError", {}, [handled([1002, 1500], 200, committed)]),
+    charge([1200, 1210], 200, {}, [handled([1201, 1209], 200, committed)]),
+  ]),
+  named(
+    "refused",
+    2000,
+    [charge([2001, 2002], 503, { "url.full": "http://payments/rare?x=1" }), query([3010, 3020], { $error: true })],
+    { $error: true },
+  ),
+  named("=queued", 4000, [publish([4001, 4002], { "messaging.message.id": "m-9" }, [deliver([4300, 4400])])]),
+];
+const open = (traces = sample()) => new Books({ mapping: { "operation.key": ["order.number"] } }).take(...traces);
+const collect = async (parts) => {
+  const all = [];
+  for await (const part of parts) all.push(part);
+  return all;
+};
+
+test.each([
+  [{ with: ["duplicateEffects"] }, {}, ["twice"]],
+  [{ with: ["refusal"] }, {}, ["refused"]],
+  [{ error: "TimeoutError" }, {}, ["twice"]],
+  [{ attemptOutcome: "failed" }, {}, ["refused"]],
+  [{ attemptOutcome: "failed" }, { layer: PAYMENTS }, []],
+  [{ outcome: ["failed", "late"] }, {}, ["refused"]],
+  [{ when: "active" }, { from: T0 + 3000, to: T0 + 4000 }, ["refused"]],
+  [{}, { from: T0 + 3000, to: T0 + 4000 }, []],
+  [{ sort: "cost", limit: 1 }, {}, ["clean"]],
+  [{ sort: "waste", limit: 2 }, {}, ["twice", "refused"]],
+  [{ sort: "oldest", limit: 2 }, {}, ["clean", "twice"]],
+])("%j in %j lists %j", async (options, selection, ids) => {
+  const { store, now } = await open();
+  expect((await operations(store, selection, options, now)).operations.map(({ id }) => id)).toEqual(ids);
+});
+
+test("every kind of id finds its operation", async () => {
+  const traces = sample();
+  const { store, now } = await open(traces);
+  const { traceId, spanId } = traces[1].at(-1).span;
+  const found = async (text) => {
+    const { as, operations: matches } = await search(store, text, now);
+    return [as, ...matches.map(({ id }) => id)];
+  };
+  expect(await found(" clean ")).toEqual(["operation id", "clean"]);
+  expect(await found("1001")).toEqual(["message id or business key", "clean"]);
+  expect(await found("m-9")).toEqual(["message id or business key", "=queued"]);
+  for (const text of [traceId.toUpperCase(), `00-${traceId}-${spanId}-01`])
+    expect(await found(text)).toEqual(["trace id", "twice"]);
+  expect(await found(spanId)).toEqual(["span id", "twice"]);
+  expect(await found("f".repeat(16))).toEqual([null]);
+});
+
+test.each([
+  ["/rare?x=1", {}, ["refused"]],
+  ["cart.items=31", {}, ["clean"]],
+  ["31", {}, ["clean"]],
+  ["cart.items=3", {}, []],
+  ["/rare", { to: T0 + 1000 }, []],
+  ["/rare", { name: "other" }, []],
+])("a scan for %j in %j finds %j", async (text, selection, ids) => {
+  const { store, now } = await open();
+  expect(
+    (await collect(scan(store, selection, text, now))).flatMap((report) => report.operations.map(({ id }) => id)),
+  ).toEqual(ids);
+});
+
+test("an export holds every page, and a formula stays text", async () => {
+  const { store, now } = await open([
+    ...sample(),
+    ...Array.from({ length: 2100 }, (_, at) => named(`o${at}`, -1 - at, [])),
+  ]);
+  const text = async (format) => (await collect(exported(store, {}, {}, format, now))).join("");
+  expect(new Set(JSON.parse(await text("json")).map(({ id }) => id)).size).toBe(2104);
+  expect((await text("csv")).split("\n")[1]).toMatch(/^'=queued,.*,2026-06-01T00:00:04.000Z,/);
+});
+
+test("a layer knows its own retries from inherited ones, and where its time goes", async () => {
+  const attempt = (start, how) =>
+    charge([start, start + 100], how, {}, [
+      handled([start + 5, start + 95], how, { "attempt.queued_ms": 20, "queue.depth": 4 }, [
+        query([start + 40, start + 70]),
+      ]),
+    ]);
+  const { store, now } = await open([named("a", 0, [attempt(0, 500), attempt(300, 200)])]);
+  expect((await layers(store, {})).layers).toMatchObject([
+    { to: "postgresql", attempts: 2, steps: 1, retries: 0 },
+    { to: "payments", attempts: 2, steps: 1, retries: 1, wastedMs: 90, errors: [{ name: "500", count: 1 }] },
+  ]);
+  const detail = await layerDetail(
+    store,
+    await viewOf(store, new URLSearchParams({ from: T0, to: T0 + 1000, layer: "shop>payments" }), now),
+  );
+  expect(detail).toMatchObject({
+    placesMs: { admission: 20, waiting: 40, executing: 80, inDependency: 60 },
+    timeline: { values: { queueDepth: [4] } },
+  });
+  expect(
+    detail.tries.map(({ succeeded, backoffMs }) => [succeeded, backoffMs.p50 && Math.round(backoffMs.p50 / 20)]),
+  ).toEqual([
+    [0, null],
+    [1, 10],
+  ]);
+});
+
+test("a filter by layer gives the same from cells as from reading every operation", async () => {
+  const { store } = await open([randomSpans(new Random(1), 150, 5000)]);
+  const { demand, attempts, steps, workMs, outcomes } = await summary(store, { layer: PAYMENTS });
+  const { other } = await breakdown(store, { layer: PAYMENTS }, "name", 0);
+  expect(demand).toBeGreaterThan(10);
+  expect(other).toMatchObject({ demand, attempts, steps, workMs, useful: outcomes.useful });
+});
+
+test("a comparison warns of unlike demand or mix, and of too little data", async () => {
+  const minute = (at, count, name) =>
+    Array.from({ length: count }, (_, n) =>
+      named(`${at}-${n}`, 60_000 * (at + n / count), [], { "operation.name": name }),
+    );
+  const { store } = await open([
+    ...minute(0, 120, "pay"),
+    ...minute(1, 120, "pay"),
+    ...minute(2, 240, "pay"),
+    ...minute(3, 120, "quote"),
+    ...minute(4, 5, "pay"),
+  ]);
+  const window = (at) => ({ from: T0 + 60_000 * at, to: T0 + 60_000 * (at + 1) });
+  const warnings = async (at) => (await compare(store, window(0), window(at))).warnings;
+  expect(await warnings(1)).toEqual([]);
+  expect(await warnings(2)).toEqual([expect.stringContaining("A ran under 2/s of demand and B under 4/s")]);
+  expect(await warnings(3)).toEqual([expect.stringContaining("100% of demand has another name")]);
+  expect(await warnings(4)).toEqual(["B has only 5 operations, too few to compare."]);
+});

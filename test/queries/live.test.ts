@@ -1,0 +1,23 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { LiveViews } from "../../lib/queries/live";
+
+test("a view is worked out once for all who watch it, and not at all for nobody", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const views = new LiveViews();
+  let computed = 0;
+  const heard = Array.from({ length: 20 }, () => []);
+  const stops = heard.map((own) =>
+    views.listen(
+      "overview",
+      async () => ({ n: ++computed }),
+      (_, data) => own.push(JSON.parse(data).n),
+    ),
+  );
+
+  await vi.advanceTimersByTimeAsync(1500);
+  expect(heard).toEqual(heard.map(() => [1, 2, 3]));
+  for (const stop of stops) stop();
+  await vi.advanceTimersByTimeAsync(5000);
+  expect([computed, views.size]).toEqual([3, 0]);
+});

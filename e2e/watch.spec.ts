@@ -47,7 +47,7 @@ test("what the collector turned away is shown beside the numbers", async ({ page
   await send(product, [order("a", Date.now() - T0, [200], { $id: "ab" })]);
   await product.send(Buffer.from("not protobuf"));
   await page.goto(product.dashboard);
-  await expect(page.getByText("The collector could not take 1 request and 1 span")).toBeVisible();
+  await expect(page.getByText("The collector could not take 1 request and 2 spans")).toBeVisible();
   await expect(page.getByRole("link", { name: "missing a parent" })).toBeVisible();
 });
 

@@ -7,10 +7,17 @@ export const DIMENSIONS = ["environment", "name", "class", "tenant", "policy"] a
 export type Dimension = (typeof DIMENSIONS)[number];
 
 /** Text that repeats is stored once, as a term, and referred to by number. No term is numbered 0. */
-export type TermKind = Dimension | "shape" | "layer" | "traits";
+export type TermKind = Dimension | "service" | "shape" | "layer" | "traits";
 export type TermOf = (kind: TermKind, text: string) => number;
 
-export const OperationFlag = { inferred: 1, degraded: 2, conflict: 4, missingParent: 8 } as const;
+export const OperationFlag = {
+  inferred: 1,
+  degraded: 2,
+  conflict: 4,
+  missingParent: 8,
+  deadline: 16,
+  severalTraces: 32,
+} as const;
 
 /** All that one operation adds to the measures. Times are microseconds. */
 export interface Account {
@@ -23,6 +30,10 @@ export interface Account {
   endedAt: number;
   /** 0 unless it is useful. */
   usefulAt: number;
+  /** In thousandths, how many operations it stands for; 0 unless it was sampled. */
+  weight: number;
+  /** The terms of the services that have a span in it. */
+  services: number[];
   postings: Posting[];
 }
 
@@ -83,10 +94,14 @@ export function accountOf(operation: Operation, rates: readonly Rate[], termOf: 
       (key.identity === "inferred" ? OperationFlag.inferred : 0) |
       (operation.degraded ? OperationFlag.degraded : 0) |
       (operation.conflict ? OperationFlag.conflict : 0) |
+      (operation.deadline === undefined ? 0 : OperationFlag.deadline) |
+      (operation.traces > 1 ? OperationFlag.severalTraces : 0) |
       (operation.sides.some(({ orphan }) => orphan) ? OperationFlag.missingParent : 0),
     startedAt: operation.startedAt,
     endedAt: operation.endedAt,
     usefulAt: verdict.usefulAt ?? 0,
+    weight: Math.round(1000 * (operation.weight ?? 0)),
+    services: operation.services.map((service) => termOf("service", service)),
     postings: postingsOf(operation, rates, termOf),
   };
 }

@@ -21,6 +21,7 @@ function alone(result: Result, { children }: Attempt): AttemptOutcome {
     case "gateway":
       return didWork ? "failed" : "uncertain";
     case "gaveUp":
+    case "silent":
       return "uncertain";
     case "ok":
     case "failed":
@@ -36,12 +37,16 @@ function afterGivingUp(attempt: Attempt, left: Side, witness: Side): AttemptOutc
 }
 
 function ofDelivery(attempt: Attempt): AttemptOutcome | undefined {
-  if (attempt.children.some(({ caller }) => caller?.fact.shape.deadLetters)) return "failed";
+  if (attempt.outer.undone || attempt.children.some(({ caller }) => caller?.fact.shape.forwards)) return "failed";
   return attempt.outer.fact.shape.role === "receive" && resultOf(attempt.outer) === "ok" ? "uncertain" : undefined;
 }
 
 export function judgeAttempt(attempt: Attempt): AttemptOutcome {
-  const { sides, outer, receiver } = attempt;
+  if (attempt.hidden) return "failed";
+  const { receiver } = attempt;
+  const sides =
+    resultOf(attempt.outer) === "silent" && attempt.sides.length > 1 ? attempt.sides.slice(1) : attempt.sides;
+  const outer = sides[0] as Side;
   const known =
     stated(attempt, ({ shape }) => shape.attemptOutcome) ??
     (outer.fact.shape.kind === "consumer" ? ofDelivery(attempt) : undefined);

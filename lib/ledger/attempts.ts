@@ -21,6 +21,8 @@ export interface Attempt {
   children: Attempt[];
   /** Set on the tries that something between a caller and its callee made before this last one. */
   resentAs: Attempt | undefined;
+  /** A try that its caller's span only counts. It shares that span, and has no time of its own. */
+  hidden: boolean;
   /** Set by `markEntries`. */
   entry: boolean;
   /** Set by `judgeAttempt`. */
@@ -147,6 +149,12 @@ class Builder {
     const attempt = this.#add(sides, caller, receiver, layer, request, rpc, parent);
     this.#queue(receiver ? caller.beneath.filter((side) => !isServer(side)) : caller.beneath, attempt);
     if (receiver) this.#queue(receiver.beneath, attempt);
+    for (let count = servers.length; count < shape.hiddenRetries; count++) {
+      Object.assign(this.#add([caller], caller, undefined, layer, request, rpc, parent), {
+        resentAs: attempt,
+        hidden: true,
+      });
+    }
     for (const server of servers) {
       const resent = this.#add([server], undefined, server, layer, request, rpc, parent);
       resent.resentAs = attempt;
@@ -175,6 +183,7 @@ class Builder {
       parent,
       children: [],
       resentAs: undefined,
+      hidden: false,
       entry: false,
       outcome: "failed",
       step: undefined as unknown as Step,

@@ -22,7 +22,7 @@ export function markEntries(all: Attempt[], roots: Attempt[], async: boolean): A
 }
 
 /** Sets every side's deadline, and gives the latest that the operation states outside background work. */
-export function applyDeadlines(sides: Side[], attempts: Attempt[]): number | undefined {
+export function applyDeadlines(sides: Side[], attempts: Attempt[], otherwise: number | undefined): number | undefined {
   for (const attempt of attempts) if (isConsumer(attempt) && !attempt.entry) attempt.outer.background = true;
 
   let latest: number | undefined;
@@ -34,6 +34,7 @@ export function applyDeadlines(sides: Side[], attempts: Attempt[]): number | und
     side.background ||= parent?.background ?? false;
     if (!side.background && side.deadline !== undefined) latest = Math.max(latest ?? 0, side.deadline);
   }
+  latest ??= otherwise;
   for (const side of sides) if (!side.background) side.deadline ??= latest;
   return latest;
 }

@@ -1,83 +1,41 @@
 import { Hash, HashCache } from "../spans/hash";
-import { LATEST_MICROS } from "../spans/repair";
-import { Scanner } from "../spans/scan";
-import { type Scalar, scalarOf } from "../spans/span";
-import { COST_SCALE, emptyTags, type Fact, NO_TAGS, type Tags } from "./fact";
-import { numberOf, Reading } from "./reading";
+import { packedIdOf, Scanner, unpackedId } from "../spans/scan";
+import { type Span, scalarOf } from "../spans/span";
+import { emptyTags, type Fact, NO_TAGS, type Tags } from "./fact";
+import type { Link } from "./letters";
+import { hostOf, isHealthCheck, NO_PARTICULARS, type Particulars, weightOf } from "./particulars";
+import { Reading } from "./reading";
 import { type Shape, shapeOfText, shapeTextOf } from "./shape";
-import { microsOfRfc3339 } from "./timestamp";
-import { COUNTERS, type VaryingName, type Vocabulary } from "./vocabulary";
-
-type SetTag = (tags: Tags, value: Scalar) => void;
+import { KEYED_TAGS, NAMED_TAGS, type SetTag } from "./tag-readers";
+import { MESSAGE_IDS, type VaryingName, type Vocabulary } from "./vocabulary";
 
 /** How to read every span with one signature. */
 interface Plan {
   shape: Shape;
+  /** Its other shapes, by their particulars. */
+  variants: Map<string, Shape>;
   /** The request's hash so far, which the values in `requestSlots` complete. */
   requestSeed: Hash;
   requestSlots: number[];
   tagSlots: { slot: number; set: SetTag }[];
+  messageIdSlots: number[] | undefined;
+  /** Given only when they can change the shape. */
+  urlSlot: number | undefined;
+  userAgentSlot: number | undefined;
 }
 
-/** Negative, infinite and unreadable amounts are left out rather than guessed at. */
-function amountOf(value: Scalar, scale = 1): number | undefined {
-  const amount = numberOf(value);
-  return amount !== undefined && amount >= 0 && amount < 1e15 ? Math.round(amount * scale) : undefined;
-}
-
-function deadlineOf(value: Scalar): number | undefined {
-  const deadline = amountOf(value, 1000) ?? microsOfRfc3339(String(value));
-  // Zero is how most languages write "none".
-  return deadline && deadline > 0 ? Math.min(deadline, LATEST_MICROS) : undefined;
-}
-
-function setter<K extends keyof Tags>(tag: K, read: (value: Scalar) => Tags[K]): SetTag {
-  return (tags, value) => {
-    tags[tag] ??= read(value);
-  };
-}
-
-const TAGS: [VaryingName, SetTag][] = [
-  ["operation.id", setter("operationId", String)],
-  ["operation.scope", setter("scope", String)],
-  ["operation.tenant", setter("tenant", String)],
-  ["operation.fingerprint", setter("fingerprint", String)],
-  ["operation.deadline", setter("deadline", deadlineOf)],
-  ["attempt.step", setter("step", String)],
-  ["attempt.number", setter("number", amountOf)],
-  ["attempt.cost", setter("cost", (value) => amountOf(value, COST_SCALE))],
-  ["attempt.timeout_ms", setter("timeout", (value) => amountOf(value, 1000))],
-  ["attempt.queued_ms", setter("queued", (value) => amountOf(value, 1000))],
-  ["bulkhead.active", setter("bulkheadActive", amountOf)],
-  ["bulkhead.limit", setter("bulkheadLimit", amountOf)],
-  ["queue.depth", setter("queueDepth", amountOf)],
-  ["queue.limit", setter("queueLimit", amountOf)],
-  ["messaging.message.id", setter("messageId", String)],
-  ["http.request.header.idempotency-key", setter("idempotencyKey", String)],
-  [
-    "operation.key",
-    (tags, value) => {
-      tags.businessKeys = [...(tags.businessKeys ?? []), String(value)];
-    },
-  ],
-];
-
-const COUNTER_TAGS = COUNTERS.map(({ key, first }) => ({
-  key,
-  set: setter("number", (value) => {
-    const count = amountOf(value);
-    return count === undefined ? undefined : count + 1 - first;
-  }),
-}));
+const MOST_VARIANTS = 1000;
 
 /** Reads the facts of stored spans. Only the first span with each signature is decoded in full. */
 export class FactReader {
   readonly #scanner: Scanner;
   readonly #plans = new HashCache<Plan>(15);
   readonly #hash = new Hash();
+  readonly #messageIdKeys: string[];
 
   constructor(private readonly vocabulary: Vocabulary) {
     this.#scanner = new Scanner(vocabulary.watched);
+    this.#messageIdKeys = vocabulary.keysOf("messaging.message.id");
   }
 
   read(batch: Buffer, block: number, take: (fact: Fact) => void): void {
@@ -88,30 +46,71 @@ export class FactReader {
       this.#hash.reset(plan.requestSeed.a, plan.requestSeed.b);
       for (const slot of plan.requestSlots) scanner.hashValue(slot, this.#hash);
       const { traceId, spanId, parentId, start, end } = scanner;
-      const { shape } = plan;
-      take({ traceId, spanId, parentId, start, end, shape, request: this.#hash.bits48, tags: this.#tags(plan), block });
+      take({
+        traceId,
+        spanId,
+        parentId,
+        start,
+        end,
+        shape: this.#shape(plan),
+        request: this.#hash.bits48,
+        tags: this.#tags(plan),
+        block,
+      });
     });
   }
 
-  #tags({ tagSlots, shape }: Plan): Readonly<Tags> {
-    const linked = shape.kind === "consumer" && this.#scanner.hasLinkAttributes ? this.#linkedMessageIds() : undefined;
-    if (tagSlots.length === 0 && !linked) return NO_TAGS;
+  #shape({ shape, variants, urlSlot, userAgentSlot }: Plan): Shape {
+    const scanner = this.#scanner;
+    const { traceState } = scanner;
+    if (urlSlot === undefined && traceState === "") return shape;
+    const textAt = (slot: number | undefined): string => (slot === undefined ? "" : String(scanner.value(slot) ?? ""));
+    const url = textAt(urlSlot);
+    const host = shape.kind === "client" && shape.callee === null ? hostOf(url) : null;
+    const healthCheck = isRead(shape) && isHealthCheck(url, textAt(userAgentSlot));
+    const weight = traceState ? weightOf(traceState) : null;
+    if (host === null && !healthCheck && weight === null) return shape;
+
+    const key = `${healthCheck} ${weight} ${host}`;
+    if (variants.size > MOST_VARIANTS) variants.clear();
+    if (!variants.has(key)) variants.set(key, this.#shapeOf(scanner.decode(), { host, healthCheck, weight }));
+    return variants.get(key) as Shape;
+  }
+
+  #shapeOf(span: Span, particulars: Particulars): Shape {
+    return shapeOfText(shapeTextOf(new Reading(span, this.vocabulary), particulars));
+  }
+
+  #tags({ tagSlots, messageIdSlots, shape }: Plan): Readonly<Tags> {
+    const scanner = this.#scanner;
+    const linked = scanner.hasLinks && shape.kind === "consumer" && shape.role !== "chore";
+    if (tagSlots.length === 0 && !linked && !messageIdSlots && !shape.namesMessage) return NO_TAGS;
     const tags = emptyTags();
-    tags.linkedMessageIds = linked;
     for (const { slot, set } of tagSlots) {
-      const value = this.#scanner.value(slot);
+      const value = scanner.value(slot);
       if (value !== undefined) set(tags, value);
     }
+    tags.messageId ??= messageIdSlots?.map((slot) => scanner.value(slot)).join(":");
+    if (shape.namesMessage) tags.messageId ??= unpackedId(scanner.spanId);
+    if (linked) tags.links = this.#links();
     return tags;
   }
 
-  #linkedMessageIds(): string[] | undefined {
-    const keys = this.vocabulary.keysOf("messaging.message.id");
-    const ids = this.#scanner.decode().links.flatMap(({ attributes }) => {
-      const id = keys.map((key) => scalarOf(attributes[key])).find((value) => value !== undefined);
-      return id === undefined ? [] : String(id);
+  #links(): Link[] {
+    return this.#scanner.decode().links.map(({ traceId, spanId, attributes }) => {
+      const firstOf = (keys: string[]): string | undefined =>
+        keys.map((key) => scalarOf(attributes[key])?.toString()).find((value) => value !== undefined);
+      const parts = MESSAGE_IDS.map((spellings) => spellings.map(firstOf)).find(
+        (values) => !values.includes(undefined),
+      );
+      // A link may name its message and have no context to go with it.
+      const points = traceId.length === 32 && spanId.length === 16 && /[^0]/.test(spanId) && /[^0]/.test(traceId);
+      return {
+        traceId: points ? traceId : "",
+        spanId: points ? packedIdOf(spanId) : "",
+        messageId: firstOf(this.#messageIdKeys) ?? parts?.join(":"),
+      };
     });
-    return ids.length ? [...new Set(ids)] : undefined;
   }
 
   #slotsOf(name: VaryingName): number[] {
@@ -122,20 +121,32 @@ export class FactReader {
   }
 
   #plan(): Plan {
-    const shape = shapeOfText(shapeTextOf(new Reading(this.#scanner.decode(), this.vocabulary)));
+    const shape = this.#shapeOf(this.#scanner.decode(), NO_PARTICULARS);
     const first = (name: VaryingName): number[] => this.#slotsOf(name).slice(0, 1);
-    const url = first("url.full");
+    const slotOfAny = (keys: string[]): number[] =>
+      keys.flatMap((key) => this.#scanner.slotOf(key, "span") ?? []).slice(0, 1);
+    const full = first("url.full");
+    const url = full.length ? full : [...first("url.path"), ...first("url.query")];
+    const isMessaging = shape.kind === "producer" || shape.kind === "consumer";
+    const messageIds = MESSAGE_IDS.map((parts) => parts.map(slotOfAny)).find((slots) =>
+      slots.every(({ length }) => length > 0),
+    );
+    // Zipkin lower-cases names, and a trace may be held partly in each format.
+    const request = [shape.requestName.toLowerCase(), shape.method, shape.destination, shape.group];
     return {
       shape,
-      requestSeed: new Hash().reset().text(JSON.stringify([shape.name, shape.method, shape.destination, shape.group])),
-      requestSlots: [...(url.length ? url : [...first("url.path"), ...first("url.query")]), ...first("db.query.text")],
+      variants: new Map(),
+      requestSeed: new Hash().reset().text(JSON.stringify(request)),
+      requestSlots: [...url, ...first("db.query.text")],
       tagSlots: [
-        ...TAGS.flatMap(([name, set]) => this.#slotsOf(name).map((slot) => ({ slot, set }))),
-        ...COUNTER_TAGS.flatMap(({ key, set }) => {
-          const slot = this.#scanner.slotOf(key, "span");
-          return slot === undefined ? [] : { slot, set };
-        }),
+        ...NAMED_TAGS.flatMap(([name, set]) => this.#slotsOf(name).map((slot) => ({ slot, set }))),
+        ...KEYED_TAGS.flatMap(([key, set]) => slotOfAny([key]).map((slot) => ({ slot, set }))),
       ],
+      messageIdSlots: isMessaging ? messageIds?.flat() : undefined,
+      urlSlot: isRead(shape) || (shape.kind === "client" && shape.callee === null) ? url[0] : undefined,
+      userAgentSlot: first("user_agent.original")[0],
     };
   }
 }
+
+const isRead = ({ method }: Shape): boolean => method === "GET" || method === "HEAD";

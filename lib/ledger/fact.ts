@@ -1,3 +1,4 @@
+import type { Link } from "./letters";
 import type { Shape } from "./shape";
 
 /** The values that differ from one span to the next. Times and durations are microseconds. */
@@ -19,8 +20,8 @@ export interface Tags {
   bulkheadLimit: number | undefined;
   queueDepth: number | undefined;
   queueLimit: number | undefined;
-  /** The messages that a batch's links name. */
-  linkedMessageIds: string[] | undefined;
+  /** A consumer's links. */
+  links: Link[] | undefined;
   businessKeys: string[] | undefined;
 }
 
@@ -43,7 +44,7 @@ export const emptyTags = (): Tags => ({
   bulkheadLimit: undefined,
   queueDepth: undefined,
   queueLimit: undefined,
-  linkedMessageIds: undefined,
+  links: undefined,
   businessKeys: undefined,
 });
 
@@ -92,7 +93,11 @@ function supersedes(copy: Fact, held: Fact): boolean {
 }
 
 /** One trace's facts with more added, each span once and earliest first. Undefined if nothing changed. */
-export function mergeFacts(held: readonly Fact[], added: readonly Fact[]): Fact[] | undefined {
+export function mergeFacts(
+  held: readonly Fact[],
+  added: readonly Fact[],
+  onCopy?: (fact: Fact) => void,
+): Fact[] | undefined {
   const merged: Fact[] = [];
   const places = new Map<string, number>();
   const put = (fact: Fact): boolean => {
@@ -102,6 +107,7 @@ export function mergeFacts(held: readonly Fact[], added: readonly Fact[]): Fact[
       key += fact.shape.kind;
       place = places.get(key);
     }
+    if (place !== undefined) onCopy?.(fact);
     if (place === undefined) places.set(key, merged.push(fact) - 1);
     else if (supersedes(fact, merged[place] as Fact)) merged[place] = fact;
     else return false;

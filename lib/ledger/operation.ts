@@ -5,6 +5,7 @@ import { applyDeadlines, isAsynchronous, markEntries } from "./entries";
 import { earlier, type Fact } from "./fact";
 import type { OperationKey } from "./operation-key";
 import { type Evidence, judgeOperation, neededFallback, type Resolution, type Verdict } from "./operation-outcome";
+import { defaultDeadline, ignoredIn, type Overrides, outcomeByRule } from "./overrides";
 import { sidesOf } from "./sides";
 import { groupSteps } from "./steps";
 
@@ -21,6 +22,11 @@ export interface Operation extends Evidence {
   verdict: Verdict;
   degraded: boolean;
   conflict: boolean;
+  /** The most that any of its spans stands for, if they were sampled. */
+  weight: number | null;
+  traces: number;
+  /** In order. */
+  services: string[];
 }
 
 const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(held, next) < 0 ? held : next);
@@ -32,18 +38,12 @@ const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(
 export function operationOf(
   shares: readonly Share[],
   resolution: Resolution | undefined,
+  overrides: Overrides,
   now: number,
 ): Operation | undefined {
-  const { all: sides, outermost } = sidesOf(shares);
   const key = shares[0]?.key;
-  if (!key || (outermost.length === 0 && !sides.some(({ fact }) => fact.shape.statedOutcome))) return undefined;
-
-  const { all: attempts, roots } = attemptsOf(outermost);
-  const async = isAsynchronous(sides, roots);
-  const entries = markEntries(attempts, roots, async);
-  const deadline = applyDeadlines(sides, attempts);
-  for (const attempt of attempts) attempt.outcome = judgeAttempt(attempt);
-  const steps = groupSteps(attempts, roots, key.identity === "explicit");
+  const whole = sidesOf(shares);
+  if (!key) return undefined;
 
   let first: Fact | undefined;
   let named: Fact | undefined;
@@ -53,7 +53,9 @@ export function operationOf(
   let conflict = false;
   let policies: Set<string> | undefined;
   let endedAt = 0;
-  for (const { fact } of sides) {
+  let weight = 0;
+  const services = new Set<string>();
+  for (const { fact } of whole.all) {
     first = earliest(first, fact);
     if (fact.shape.operationName !== null) named = earliest(named, fact);
     if (fact.shape.operationClass !== null) classed = earliest(classed, fact);
@@ -61,12 +63,26 @@ export function operationOf(
     fingerprint ??= fact.tags.fingerprint;
     if (fact.shape.policy !== null) policies = (policies ?? new Set<string>()).add(fact.shape.policy);
     conflict ||= (fact.tags.fingerprint ?? fingerprint) !== fingerprint;
+    services.add(fact.shape.service);
+    weight = Math.max(weight, fact.shape.weight ?? 0);
     endedAt = Math.max(endedAt, fact.end);
   }
 
+  const name = named?.shape.operationName ?? (whole.outermost[0]?.fact ?? (first as Fact)).shape.name;
+  const ignored = ignoredIn(overrides, name);
+  const { all: sides, outermost } = ignored ? sidesOf(shares, ignored) : whole;
+  if (outermost.length === 0 && !sides.some(({ fact }) => fact.shape.statedOutcome && !ignored?.(fact)))
+    return undefined;
+
+  const { all: attempts, roots } = attemptsOf(outermost);
+  const async = isAsynchronous(sides, roots);
+  const entries = markEntries(attempts, roots, async);
+  const allowed = defaultDeadline(overrides, name, entries[0]);
+  const deadline = applyDeadlines(sides, attempts, allowed && (first as Fact).start + allowed);
+  for (const attempt of attempts) attempt.outcome = outcomeByRule(overrides, name, attempt) ?? judgeAttempt(attempt);
+  const steps = groupSteps(attempts, roots, key);
   const evidence: Evidence = { sides, attempts, entries, steps, async, deadline, resolution };
   const verdict = judgeOperation(evidence, now);
-  const firstEntry = outermost.find((side) => !side.background)?.fact ?? (first as Fact);
   return {
     sides,
     attempts,
@@ -76,7 +92,7 @@ export function operationOf(
     deadline,
     resolution,
     key,
-    name: named?.shape.operationName ?? firstEntry.shape.name,
+    name,
     class: classed?.shape.operationClass ?? null,
     tenant: tenanted?.tags.tenant ?? null,
     policy: policies ? [...policies].sort().join(" + ") : null,
@@ -85,6 +101,9 @@ export function operationOf(
     verdict,
     degraded: verdict.outcome === "useful" && neededFallback(evidence),
     conflict,
+    weight: weight || null,
+    traces: shares.length,
+    services: [...services].sort(),
   };
 }
 

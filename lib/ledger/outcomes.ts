@@ -36,6 +36,8 @@ export type Result =
   /** Timed out, was cancelled, or lost the connection. */
   | "gaveUp"
   /** Says that something further on did not answer: 502, 504. */
-  | "gateway";
+  | "gateway"
+  /** Says nothing either way: the call inside it does. */
+  | "silent";
 
 export const isAdmitted = (outcome: AttemptOutcome): boolean => outcome !== "rejected" && outcome !== "unsent";

@@ -1,22 +1,22 @@
+import { unpackedId } from "../spans/scan";
 import type { Fact } from "./fact";
-import type { Identity } from "./operation-key";
+import { adoptionId, type Letter, type Link, type Owner, type Trace, type Visit, visitId } from "./letters";
 import type { TraceNode } from "./trace-tree";
 
-/** The operation that a span belongs to, but for its environment. */
-export interface Owner {
-  identity: Identity;
-  scope: string | null;
-  id: string;
-}
-
-/** By a span's place in the walk. */
+/** By a span's place in the walk. A span with no owner is context. */
 export type Owners = (Owner | undefined)[];
 
-const RECEIVED_BY = { client: "server", producer: "consumer" } as const;
+/** One message that a consumer takes, and whose it is. */
+export interface Delivery {
+  owner: Owner;
+  messageId: string | undefined;
+}
 
-/** The last child that is the receiving side of `node` and for which `read` gives something. */
-function fromReceiver<T>(node: TraceNode, read: (fact: Fact) => T | undefined): T | undefined {
-  const kind = RECEIVED_BY[node.fact.shape.kind as keyof typeof RECEIVED_BY];
+const RECEIVED_BY: Partial<Record<string, string>> = { client: "server", producer: "consumer" };
+
+/** From the last child that is the receiving side of `node` and for which `read` gives something. */
+function fromReceiver(node: TraceNode, read: (fact: Fact) => Owner | undefined): Owner | undefined {
+  const kind = RECEIVED_BY[node.fact.shape.kind];
   for (let at = kind ? node.children.length - 1 : -1; at >= 0; at--) {
     const { fact } = node.children[at] as TraceNode;
     const found = fact.shape.kind === kind ? read(fact) : undefined;
@@ -30,27 +30,16 @@ const tagOf = ({ tags }: Fact): Owner | undefined =>
     ? undefined
     : { identity: "explicit", scope: tags.scope ?? null, id: tags.operationId };
 
-/** In a trace with tags, a span with no owner is context. */
-export function taggedOwners(walk: TraceNode[]): Owners {
-  const owners: Owners = [];
-  for (const node of walk) {
-    owners.push(tagOf(node.fact) ?? fromReceiver(node, tagOf) ?? (node.parent && owners[node.parent.first]));
-  }
-  return owners;
-}
-
-export const messageOwner = ({ shape }: Fact, id: string): Owner => ({
-  identity: "inferred",
-  scope: shape.destination,
-  id,
-});
+const messageOwner = ({ shape }: Fact, id: string | undefined): Owner | undefined =>
+  id === undefined ? undefined : { identity: "inferred", scope: shape.destination, id };
 
 function messageOf(fact: Fact): Owner | undefined {
   const { shape, tags } = fact;
-  if ((shape.kind !== "producer" && shape.kind !== "consumer") || shape.deadLetters || shape.role === "chore")
-    return undefined;
-  const id = tags.messageId ?? tags.linkedMessageIds?.[0];
-  return id === undefined ? undefined : messageOwner(fact, id);
+  const starts =
+    (shape.kind === "consumer" || (shape.kind === "producer" && !shape.forwards)) && shape.role !== "chore";
+  return starts
+    ? messageOwner(fact, tags.messageId ?? tags.links?.find(({ messageId }) => messageId)?.messageId)
+    : undefined;
 }
 
 function idempotencyKeyOf({ shape, tags }: Fact, tenant: string | undefined): Owner | undefined {
@@ -60,20 +49,103 @@ function idempotencyKeyOf({ shape, tags }: Fact, tenant: string | undefined): Ow
   return { identity: "inferred", scope: whose === undefined ? callee : `${callee} ${whose}`, id: tags.idempotencyKey };
 }
 
-/** In a trace with no tags: messages, then idempotency keys, and `remainder` for what is left. */
-export function inferredOwners(walk: TraceNode[], remainder: Owner): Owners {
-  const owners: Owners = [];
-  const tenants: (string | undefined)[] = [];
-  for (const node of walk) {
-    const { fact, parent } = node;
-    const tenant = fact.tags.tenant ?? (parent && tenants[parent.first]);
-    tenants.push(tenant);
-    const inherited = parent ? (owners[parent.first] as Owner) : remainder;
-    const keyOf = (side: Fact): Owner | undefined => messageOf(side) ?? idempotencyKeyOf(side, tenant);
-    const own = keyOf(fact) ?? (fact.shape.deadLetters ? undefined : fromReceiver(node, keyOf));
-    // The two sides of one call or message may name its destination differently.
-    const isReceiver = parent && RECEIVED_BY[parent.fact.shape.kind as keyof typeof RECEIVED_BY] === fact.shape.kind;
-    owners.push(own && !(isReceiver && own.id === inherited.id) ? own : inherited);
+const namedBy = (fact: Fact, { messageId }: Link): string | undefined => messageId ?? fact.tags.messageId;
+
+/** A link to its own parent adds nothing. */
+export const leavesHome = (fact: Fact, { traceId, spanId }: Link): boolean =>
+  traceId !== "" && (traceId !== fact.traceId || spanId !== fact.parentId);
+
+export const visitOf = (fact: Fact, link: Link): Visit => ({
+  traceId: fact.traceId,
+  start: fact.start,
+  producerId: link.spanId,
+  owner: tagOf(fact) ?? messageOwner(fact, namedBy(fact, link)),
+});
+
+/** Works out whose each span of one trace is. */
+export class Ownership {
+  readonly owners: Owners = [];
+  /** For each consumer that has links, its deliveries. The first is its owner's. */
+  readonly deliveries = new Map<TraceNode, Delivery[]>();
+  readonly remainder: Owner | undefined;
+  readonly #tenants: (string | undefined)[] = [];
+  readonly #letters = new Map<string, Letter>();
+  readonly #visitors = new Map<string, Owner>();
+
+  constructor(walk: TraceNode[], { traceId, letters }: Trace) {
+    for (const letter of letters) {
+      const { visit } = letter;
+      this.#letters.set(letter.id, letter);
+      if (visit?.owner && this.#visitors.get(visit.producerId)?.identity !== "explicit")
+        this.#visitors.set(visit.producerId, visit.owner);
+    }
+    const tagged = walk.some(({ fact }) => fact.tags.operationId !== undefined);
+    this.remainder = tagged ? undefined : { identity: "inferred", scope: null, id: traceId };
+    for (const node of walk) this.owners.push(this.#ownerOf(node));
   }
-  return owners;
+
+  #ownerOf(node: TraceNode): Owner | undefined {
+    const { fact, parent } = node;
+    const inherited = parent ? this.owners[parent.first] : this.remainder;
+    const visitor =
+      fact.shape.kind === "producer" && !fact.shape.forwards ? this.#visitors.get(fact.spanId) : undefined;
+    const tenant = fact.tags.tenant ?? (parent && this.#tenants[parent.first]);
+    this.#tenants.push(tenant);
+
+    const tag =
+      tagOf(fact) ??
+      (this.remainder ? undefined : fromReceiver(node, tagOf)) ??
+      (visitor?.identity === "explicit" ? visitor : undefined);
+    if (tag || inherited?.identity === "explicit") return tag ?? inherited;
+    // A message that a retry topic brings back has new coordinates, but is the same one.
+    if (fact.shape.kind === "consumer" && parent?.fact.shape.forwards === "retry") return inherited;
+    if (fact.tags.links) return this.#deliver(node, fact.tags.links, inherited) ?? inherited;
+    if (!this.remainder) return inherited;
+
+    const keyOf = (side: Fact): Owner | undefined => messageOf(side) ?? idempotencyKeyOf(side, tenant);
+    const own = keyOf(fact) ?? (fact.shape.forwards ? undefined : (fromReceiver(node, keyOf) ?? visitor));
+    return sameAsSender(node, own, inherited) ? inherited : (own ?? inherited);
+  }
+
+  #deliver(node: TraceNode, links: Link[], inherited: Owner | undefined): Owner | undefined {
+    const { fact } = node;
+    const deliveries = links.flatMap((link, at): Delivery[] => {
+      const messageId = namedBy(fact, link);
+      const own = this.remainder && messageOwner(fact, messageId);
+      const adoption = this.#letters.get(adoptionId(visitId(fact, at)))?.adoption;
+      // With no producer in sight, the link itself is what this delivery shares with the message's others.
+      const byLink = this.remainder && leavesHome(fact, link) ? messageOwner(fact, linkName(link)) : undefined;
+      const owner =
+        adoption ??
+        (sameAsSender(node, own, inherited) ? inherited : (own ?? (hasProducer(node) ? undefined : byLink)));
+      return owner ? [{ owner, messageId: messageId ?? (links.length > 1 ? linkName(link) : undefined) }] : [];
+    });
+    this.deliveries.set(node, deliveries);
+    return deliveries[0]?.owner;
+  }
+}
+
+const linkName = ({ spanId }: Link): string => unpackedId(spanId);
+const hasProducer = ({ parent }: TraceNode): boolean => parent?.fact.shape.kind === "producer";
+
+/** The two sides of one call or message may name its destination differently. */
+const sameAsSender = ({ fact, parent }: TraceNode, own: Owner | undefined, inherited: Owner | undefined): boolean =>
+  own !== undefined &&
+  own.id === inherited?.id &&
+  parent !== undefined &&
+  (fact.shape.kind === "consumer" || RECEIVED_BY[parent.fact.shape.kind] === fact.shape.kind);
+
+/** Makes context of the remainder's spans if nobody asked for them: upkeep, polls, and INTERNAL spans around other operations. */
+export function withoutHollowRemainder(walk: TraceNode[], { owners, remainder }: Ownership): Owners {
+  if (!remainder) return owners;
+  const idle: boolean[] = [];
+  let plain = true;
+  for (const { fact, parent, first } of walk) {
+    const { kind, role } = fact.shape;
+    const unasked = role !== "work" || (parent !== undefined && idle[parent.first] === true && kind !== "consumer");
+    idle.push(unasked);
+    if (owners[first] === remainder && !unasked && kind !== "internal") return owners;
+    plain &&= owners[first] === remainder && !unasked;
+  }
+  return plain ? owners : owners.map((owner) => (owner === remainder ? undefined : owner));
 }

@@ -47,9 +47,9 @@ export function placesOf(attempt: Attempt, work: number, publishers: Publishers)
   if (!isAdmitted(attempt.outcome)) return { admission: end - start, waiting, executing: 0, inDependency: 0 };
 
   // Only durations are compared, as the two sides have different clocks.
-  const outside = Math.max(0, end - start - work);
+  const outside = attempt.hidden ? 0 : Math.max(0, end - start - work);
   const { fact } = receiver ?? caller ?? outer;
-  const inDependency = timeInCalls(attempt, fact.start, fact.end);
+  const inDependency = timeInCalls(attempt, fact.start, fact.start + work);
   // A server may start its span before a request has waited for a worker, or after.
   const waited = isConsumer(attempt) ? 0 : (waiting ?? 0);
   const waitedInside = waited > outside && waited <= work - inDependency ? waited : 0;

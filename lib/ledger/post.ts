@@ -3,11 +3,16 @@ import { COARSE, FINE } from "./histogram";
 import { ATTEMPT_OUTCOMES } from "./outcomes";
 import { type Posting, PostingFlag } from "./posting";
 import { add, type Sheet } from "./sheet";
-import { BINS, FLOW, LAST_TRY, MEMBER, PLACES, pairKey, SPREAD, type Tally, TOTALS, TRAITS } from "./tally";
+import { BINS, FLOW, LAST_TRY, MEMBER, PLACES, pairKey, SERVICE, SPREAD, type Tally, TOTALS, TRAITS } from "./tally";
 
 const SUCCEEDED = ATTEMPT_OUTCOMES.indexOf("succeeded");
 
-function postOperation(row: number[], { outcome, flags }: Account, sign: number): void {
+function postOperation(row: number[], { outcome, flags, weight }: Account, sign: number): void {
+  if (weight) {
+    add(row, TOTALS.sampled, sign);
+    add(row, TOTALS.unseenDemand, sign * (weight - 1000));
+    if (flags & OperationFlag.severalTraces) add(row, TOTALS.unweighable, sign);
+  }
   add(row, TOTALS.outcomes + outcome, sign);
   if (flags & OperationFlag.inferred) add(row, TOTALS.inferred, sign);
   if (flags & OperationFlag.degraded) add(row, TOTALS.degraded, sign);
@@ -15,12 +20,15 @@ function postOperation(row: number[], { outcome, flags }: Account, sign: number)
   if (flags & OperationFlag.missingParent) add(row, TOTALS.missingParents, sign);
 }
 
-function postAttempt(row: number[], posting: Posting, opensStep: number, sign: number): void {
+function postAttempt(row: number[], { weight }: Account, posting: Posting, opensStep: number, sign: number): void {
   const { flags, work } = posting;
   add(row, TOTALS.attemptOutcomes + posting.outcome, sign);
   add(row, TOTALS.work, sign * work);
   add(row, TOTALS.afterDeadline, sign * posting.afterDeadline);
   add(row, TOTALS.cost, sign * posting.cost);
+  if (weight) add(row, TOTALS.unseenAttempts, sign * (weight - 1000));
+  if (flags & PostingFlag.oneSided) add(row, TOTALS.oneSided, sign);
+  if (flags & PostingFlag.skewed) add(row, TOTALS.skewed, sign);
   if (posting.try > 1) add(row, TOTALS.retries, sign);
   if (flags & opensStep) add(row, TOTALS.steps, sign);
   if (flags & PostingFlag.priced) add(row, TOTALS.priced, sign);
@@ -76,19 +84,29 @@ function postMembers(members: Sheet, account: Account, sign: number): void {
   }
 }
 
+function postServices(sheet: Sheet, { services, flags }: Account, sign: number): void {
+  for (const service of services) {
+    const row = sheet.row(service);
+    add(row, SERVICE.operations, sign);
+    if (flags & OperationFlag.inferred) add(row, SERVICE.inferred, sign);
+    if (flags & OperationFlag.deadline) add(row, SERVICE.withDeadline, sign);
+  }
+}
+
 function postCohort(tally: Tally<never>, account: Account, sign: number): void {
   const { times, layers, places, traits, members, spreads } = tally;
   const totals = tally.totals?.row(0);
   if (totals) postOperation(totals, account, sign);
   if (times && account.usefulAt) add(times.row(FINE.binOf(account.usefulAt - account.startedAt)), 0, sign);
+  if (tally.services) postServices(tally.services, account, sign);
   if (members) postMembers(members, account, sign);
   for (const posting of account.postings) {
     const { layer } = posting;
-    if (totals) postAttempt(totals, posting, PostingFlag.opensStep, sign);
+    if (totals) postAttempt(totals, account, posting, PostingFlag.opensStep, sign);
     if (layers) {
       const row = layers.row(layer);
       if (posting.flags & PostingFlag.opensLayer) postOperation(row, account, sign);
-      postAttempt(row, posting, PostingFlag.opensStepInLayer, sign);
+      postAttempt(row, account, posting, PostingFlag.opensStepInLayer, sign);
     }
     if (places) postPlaces(places.row(layer), posting, sign);
     if (spreads) postSpreads(spreads, account, posting, sign);

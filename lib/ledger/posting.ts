@@ -17,6 +17,9 @@ export const PostingFlag = {
   timedOut: 32,
   duplicateEffect: 64,
   possibleDuplicate: 128,
+  /** A call between two services, with one of its sides missing. */
+  oneSided: 256,
+  skewed: 512,
 } as const;
 
 /** What some attempts report or show, and most do not. -1 stands for none. */
@@ -118,6 +121,8 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
           (lastStep === step ? 0 : PostingFlag.opensStepInLayer) |
           (lastStep ? 0 : PostingFlag.opensLayer) |
           (cost === undefined ? 0 : PostingFlag.priced) |
+          (isOneSided(attempt) ? PostingFlag.oneSided : 0) |
+          (skewOf(attempt) ? PostingFlag.skewed : 0) |
           (attempt === kept ? 0 : PostingFlag.wasted) |
           (gaveUpOn(attempt) ? PostingFlag.timedOut : 0) |
           (duplicates?.known.has(attempt) ? PostingFlag.duplicateEffect : 0) |
@@ -140,3 +145,24 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
 
 export const gaveUpOn = ({ outcome, sides }: Attempt): boolean =>
   outcome !== "succeeded" && outcome !== "cancelled" && sides.some(({ fact }) => fact.shape.result === "gaveUp");
+
+/** Some SDKs give start times in whole milliseconds. */
+const SKEW_SLACK = 2000;
+
+/** By how much one of its spans seems to start before the span that caused it; 0 if none does. */
+export function skewOf({ sides, parent }: Attempt): number {
+  let skew = 0;
+  let cause = parent?.sides.at(-1)?.fact.start ?? 0;
+  for (const { fact } of sides) {
+    skew = Math.max(skew, cause - fact.start);
+    cause = fact.start;
+  }
+  return skew > SKEW_SLACK ? skew : 0;
+}
+
+/** Databases never have a receiving side, and a server at the edge never has a calling one. */
+function isOneSided({ caller, receiver, outer, rpc, outcome, hidden }: Attempt): boolean {
+  if (!caller) return outer.orphan && outer.fact.shape.kind === "server";
+  const { kind, method } = caller.fact.shape;
+  return !receiver && !hidden && kind === "client" && (rpc || method !== null) && outcome !== "unsent";
+}

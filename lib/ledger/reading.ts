@@ -29,6 +29,11 @@ export class Reading {
     return null;
   }
 
+  /** One of the span's own attributes, by its key. Only a library's table may ask, which has the scanner watch it. */
+  raw(key: string): string | undefined {
+    return scalarOf(this.span.attributes[key])?.toString();
+  }
+
   number(name: SteadyName): number | undefined {
     return numberOf(this.text(name) ?? undefined);
   }

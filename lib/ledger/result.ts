@@ -1,3 +1,4 @@
+import type { SpanKind } from "../spans/span";
 import { LIBRARIES } from "./libraries";
 import type { ErrorSign } from "./libraries/library";
 import type { Result } from "./outcomes";
@@ -35,7 +36,7 @@ const SIGNS = (["refused", "unsent", "gaveUp"] as const).map((result) => ({
   signs: LIBRARIES.flatMap((library): ErrorSign[] => library[result] ?? []),
 }));
 
-const shortType = (type: string): string => type.slice(type.lastIndexOf(".") + 1);
+const shortType = (type: string): string => type.replace(/[`<].*/, "").replace(/.*[.$:]/, "");
 
 function errorTypesOf(reading: Reading): string[] {
   // Node's http instrumentation names nearly every error "Error", and puts its code on the event.
@@ -73,8 +74,7 @@ export function httpCodeOf(reading: Reading): number | undefined {
   return code !== undefined && code >= 100 && code < 600 ? code : undefined;
 }
 
-function resultOfGrpc(code: GrpcCode, reading: Reading): Result {
-  const serving = reading.span.kind === "server";
+function resultOfGrpc(code: GrpcCode, reading: Reading, serving: boolean): Result {
   if (code === "RESOURCE_EXHAUSTED") return "refused";
   if (code === "CANCELLED") return "gaveUp";
   if (code === "DEADLINE_EXCEEDED") return serving ? "gateway" : "gaveUp";
@@ -88,12 +88,17 @@ function resultOfHttp(code: number): Result {
   return code === 502 || code === 504 ? "gateway" : "failed";
 }
 
-export function endingOf(reading: Reading): Ending {
-  const { kind, status } = reading.span;
+export function endingOf(reading: Reading, kind: SpanKind): Ending {
+  const { status } = reading.span;
   const grpcCode = grpcCodeOf(reading);
   const httpCode = httpCodeOf(reading);
-  if (httpCode && httpCode >= 400) return { result: resultOfHttp(httpCode), error: String(httpCode) };
-  if (grpcCode && grpcCode !== "OK") return { result: resultOfGrpc(grpcCode, reading), error: grpcCode };
+  if (httpCode && httpCode >= 400) {
+    // AWS answers a throttled request with a 400.
+    const throttled = httpCode === 400 && kind === "client" && resultOfError(reading) === "refused";
+    return { result: throttled ? "refused" : resultOfHttp(httpCode), error: String(httpCode) };
+  }
+  if (grpcCode && grpcCode !== "OK")
+    return { result: resultOfGrpc(grpcCode, reading, kind === "server"), error: grpcCode };
 
   const erred = status === "error" || (status === "unset" && (reading.text("error.type") || reading.flag("error")));
   if (!erred) {

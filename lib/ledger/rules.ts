@@ -1,3 +1,4 @@
+import type { Overrides } from "./overrides";
 import type { Mapping } from "./vocabulary";
 import type { Rate } from "./work";
 
@@ -5,16 +6,16 @@ import type { Rate } from "./work";
 const EDITION = 1;
 
 /** The part of the configuration that the ledger depends on. */
-export interface Rules {
+export interface Rules extends Overrides {
   mapping: Mapping;
   rates: Rate[];
 }
 
-export const DEFAULT_RULES: Rules = { mapping: {}, rates: [] };
+export const DEFAULT_RULES: Rules = { mapping: {}, rates: [], deadlines: [], ignore: [], errors: [] };
 
 /** Differs whenever the same spans could be counted differently. */
-export const fingerprintOf = ({ mapping, rates }: Rules): string =>
-  JSON.stringify([EDITION, Object.entries(mapping).sort(), rates]);
+export const fingerprintOf = ({ mapping, rates, deadlines, ignore, errors }: Rules): string =>
+  JSON.stringify([EDITION, Object.entries(mapping).sort(), rates, deadlines, ignore, errors]);
 
 /** Far above real use. Spans that would take a trace or an operation past it are stored, reported and not counted. */
 export const MAX_SPANS = 500_000;

@@ -1,6 +1,10 @@
 import type { SpanKind } from "../spans/span";
 import { type Layer, layerOf } from "./layer";
+import { LIBRARIES } from "./libraries";
+import type { Role } from "./libraries/library";
+import { meaningOf } from "./meaning";
 import { ATTEMPT_OUTCOMES, type AttemptOutcome, type Result, STATED_OUTCOMES, type StatedOutcome } from "./outcomes";
+import type { Particulars } from "./particulars";
 import type { Reading } from "./reading";
 import { endingOf, httpCodeOf } from "./result";
 
@@ -18,6 +22,8 @@ export interface Traits {
   breakerName: string | null;
   breakerState: "closed" | "open" | "half_open" | null;
   bulkheadName: string | null;
+  /** How many spans each one stands for, if a sampler says. */
+  weight: number | null;
 }
 
 interface Stored extends Traits {
@@ -30,9 +36,15 @@ interface Stored extends Traits {
   rpc: boolean;
   destination: string | null;
   group: string | null;
-  /** `chore`: a reconnect, an empty poll or a settlement. `receive`: takes delivery, but does not show the work. */
-  role: "work" | "chore" | "receive";
-  deadLetters: boolean;
+  role: Role;
+  /** A producer that passes on a message which could not be handled, rather than sending a new one. */
+  forwards: "deadLetter" | "retry" | null;
+  /** Its name, less the suffix of a retry topic. */
+  requestName: string;
+  failsDelivery: boolean;
+  namesMessage: boolean;
+  /** Tries that failed inside it, and have no span of their own. */
+  hiddenRetries: number;
   result: Result;
   redirected: boolean;
   operationName: string | null;
@@ -54,7 +66,8 @@ export interface Shape extends Stored {
 }
 
 const DEAD_LETTER = /(?:^|[^a-z])(?:dl[qtx]|dead[^a-z]?letter(?:s|ed|queue)?)(?:$|[^a-z])/i;
-const SETTLEMENTS = /^(?:DeleteMessage|ChangeMessageVisibility)(?:Batch)?$/;
+const RETRY_TOPIC = /[-._]retry(?:[-._]\d+\w{0,2}){0,2}$/i;
+const MOST_HIDDEN_RETRIES = 100;
 
 const isDeadLetterName = (name: string): boolean => DEAD_LETTER.test(name.replace(/([a-z])([A-Z])/g, "$1-$2"));
 
@@ -62,26 +75,44 @@ function calleeOf(reading: Reading): string | null {
   const address = reading.text("server.address");
   const port = reading.text("server.port");
   return (
-    reading.text("messaging.destination.name") ??
-    reading.text("peer.service") ??
-    (address && port ? `${address}:${port}` : address) ??
-    reading.text("db.system.name")
+    reading.text("peer.service") ?? (address && port ? `${address}:${port}` : address) ?? reading.text("db.system.name")
   );
 }
 
-function roleOf(reading: Reading): Stored["role"] {
+function roleOf(reading: Reading, meant: Role | undefined, healthCheck: boolean): Role {
   const type = reading.oneOf("messaging.operation.type", ["receive", "settle"]);
   const emptyPoll = type === "receive" && reading.number("messaging.batch.message_count") === 0;
-  const settles =
-    type === "settle" || (reading.span.kind === "client" && SETTLEMENTS.test(reading.text("rpc.method") ?? ""));
-  if (emptyPoll || settles || reading.oneOf("attempt.kind", ["reconnect"])) return "chore";
-  return type === "receive" ? "receive" : "work";
+  if (emptyPoll || type === "settle" || reading.oneOf("attempt.kind", ["reconnect"])) return "chore";
+  return meant ?? (type === "receive" ? "receive" : healthCheck ? "upkeep" : "work");
+}
+
+function hiddenRetriesOf(reading: Reading, result: Result): number {
+  const counts = LIBRARIES.map(({ hiddenRetries: sign }) => {
+    if (!sign) return 0;
+    if ("key" in sign) return Math.floor(Number(reading.raw(sign.key))) || 0;
+    // A last try that failed has an event too.
+    return (
+      reading.span.events.filter(({ name }) => name === sign.event).length -
+      (result === "ok" || result === "gaveUp" ? 0 : 1)
+    );
+  });
+  return Math.min(MOST_HIDDEN_RETRIES, Math.max(...counts));
 }
 
 export function shapeOfText(text: string): Shape {
   const stored = JSON.parse(text) as Stored;
-  const { service, version, error, policy, attemptKind, breakerName, breakerState, bulkheadName } = stored;
-  const traits: Traits = { service, version, error, policy, attemptKind, breakerName, breakerState, bulkheadName };
+  const { service, version, error, policy, attemptKind, breakerName, breakerState, bulkheadName, weight } = stored;
+  const traits: Traits = {
+    service,
+    version,
+    error,
+    policy,
+    attemptKind,
+    breakerName,
+    breakerState,
+    bulkheadName,
+    weight,
+  };
   return {
     ...stored,
     text,
@@ -91,9 +122,15 @@ export function shapeOfText(text: string): Shape {
   };
 }
 
-export function shapeTextOf(reading: Reading): string {
-  const { kind, name } = reading.span;
-  const destination = reading.text("messaging.destination.name");
+export function shapeTextOf(reading: Reading, { host, healthCheck, weight }: Particulars): string {
+  const { name } = reading.span;
+  const meaning = meaningOf(reading);
+  const kind = meaning.kind ?? reading.span.kind;
+  const named = reading.text("messaging.destination.name") ?? meaning.destination ?? null;
+  const retried = named !== null && RETRY_TOPIC.test(named);
+  const destination = retried ? named.replace(RETRY_TOPIC, "") : named;
+  const ending = endingOf(reading, kind);
+  const result = meaning.result ?? ending.result;
   const code = httpCodeOf(reading) ?? 0;
   const stored: Stored = {
     kind,
@@ -101,20 +138,27 @@ export function shapeTextOf(reading: Reading): string {
     service: reading.text("service.name") ?? "unknown_service",
     version: reading.text("service.version"),
     environment: reading.text("deployment.environment.name"),
-    callee: calleeOf(reading),
+    callee: named ?? calleeOf(reading) ?? meaning.callee ?? host,
     method: (reading.text("http.request.method") ?? reading.text("http.method"))?.toUpperCase() ?? null,
-    rpc: reading.text("rpc.system.name") !== null || reading.text("rpc.status_code") !== null,
+    rpc: meaning.rpc === true || reading.text("rpc.system.name") !== null || reading.text("rpc.status_code") !== null,
     destination,
     group: reading.text("messaging.consumer.group.name"),
-    role: roleOf(reading),
-    deadLetters: kind === "producer" && destination !== null && isDeadLetterName(destination),
-    ...endingOf(reading),
+    role: roleOf(reading, meaning.role, healthCheck),
+    forwards:
+      kind !== "producer" || named === null ? null : isDeadLetterName(named) ? "deadLetter" : retried ? "retry" : null,
+    requestName: retried ? name.replace(named, () => destination as string) : name,
+    failsDelivery: meaning.failsDelivery === true,
+    namesMessage: meaning.namesMessage === true,
+    hiddenRetries: hiddenRetriesOf(reading, result),
+    result,
+    error: result === "ok" || result === "silent" ? null : (meaning.error ?? ending.error ?? "error"),
+    weight: weight !== null && weight > 1 ? weight : null,
     redirected: code >= 300 && code < 400,
     operationName: reading.text("operation.name"),
     operationClass: reading.text("operation.class"),
     async: reading.flag("operation.async"),
     statedOutcome: reading.oneOf("operation.outcome", STATED_OUTCOMES),
-    attemptKind: reading.oneOf("attempt.kind", ATTEMPT_KINDS),
+    attemptKind: reading.oneOf("attempt.kind", ATTEMPT_KINDS) ?? (meaning.repeats ? "resubmit" : null),
     attemptOutcome: reading.oneOf("attempt.outcome", ATTEMPT_OUTCOMES),
     effect: reading.oneOf("attempt.effect", ["committed", "deduplicated"]),
     policy: reading.text("attempt.policy"),

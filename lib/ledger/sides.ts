@@ -18,6 +18,8 @@ export interface Side {
   beneath: Side[];
   /** Stated on it, or on a span of its own that is looked through. */
   effect: Effect | null;
+  /** A delivery that something beneath it shows to have failed: its settlement, or a handler that ran after it. */
+  undone: boolean;
 }
 
 export interface Sides {
@@ -41,7 +43,18 @@ function processors(shares: readonly Share[]): Set<string> {
   return services;
 }
 
-export function sidesOf(shares: readonly Share[]): Sides {
+function isChore(fact: Fact, parent: Side | undefined, chores: Set<Side>): boolean {
+  const { role, kind } = fact.shape;
+  if (role === "chore" || !parent) return role === "chore";
+  // A worker's loop can be the parent of the deliveries that it fetches.
+  if (kind === "consumer") return false;
+  return (
+    (chores.size > 0 && chores.has(parent)) ||
+    (parent.fact.shape.role === "receive" && kind === "client" && fact.start < parent.fact.end)
+  );
+}
+
+export function sidesOf(shares: readonly Share[], ignored?: (fact: Fact) => boolean): Sides {
   const all: Side[] = [];
   const outermost: Side[] = [];
   const chores = new Set<Side>();
@@ -62,15 +75,21 @@ export function sidesOf(shares: readonly Share[]): Sides {
         holder: undefined,
         beneath: [],
         effect,
+        undone: false,
       };
       all.push(side);
-      if (role === "chore" || (parent && chores.size > 0 && chores.has(parent))) {
+      const above = parent?.holder;
+      if (above?.fact.shape.kind === "consumer") {
+        const handlerFailed =
+          parent === above && isWrapper(fact) && fact.shape.error !== null && fact.end > above.fact.end;
+        above.undone ||= fact.shape.failsDelivery || handlerFailed;
+      }
+      if (isChore(fact, parent, chores) || ignored?.(fact)) {
         chores.add(side);
         continue;
       }
       if (role === "receive") processing ??= processors(shares);
-      const above = parent?.holder;
-      if ((role === "receive" && processing?.has(service)) || (parent && isWrapper(fact))) {
+      if ((role === "receive" && processing?.has(service)) || (above && isWrapper(fact))) {
         side.holder = above;
         if (above) above.effect ??= effect;
       } else {

@@ -1,5 +1,6 @@
 import { type Attempt, earlierAttempt, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
+import type { OperationKey } from "./operation-key";
 import { outerNameOf, Siblings, saysItRepeats } from "./siblings";
 import type { Side } from "./sides";
 
@@ -39,7 +40,14 @@ class Grouping {
   #keyed: Map<string, Step> | undefined;
   #messages: Map<Attempt, Map<string | undefined, number>> | undefined;
 
-  constructor(private readonly explicit: boolean) {}
+  private readonly explicit: boolean;
+  private readonly isMessage: boolean;
+
+  constructor({ identity, scope }: OperationKey, all: Attempt[]) {
+    this.explicit = identity === "explicit";
+    this.isMessage =
+      !this.explicit && scope !== null && all.every(({ outer }) => outer.fact.tags.idempotencyKey === undefined);
+  }
 
   entries(roots: Attempt[]): void {
     const lineUp: LineUp = new Map();
@@ -94,6 +102,8 @@ class Grouping {
 
   #messageOf({ entry, outer, parent }: Attempt): string {
     if (entry && outer.fact.tags.operationId !== undefined) return "";
+    // An operation that is one message has only that one, whatever coordinates a retry topic gives it.
+    if (this.isMessage) return "";
     const { messageId } = outer;
     if (!parent || !isProducer(parent) || (messageId !== undefined && !(entry && this.explicit)))
       return `id ${messageId}`;
@@ -167,8 +177,8 @@ class Grouping {
 }
 
 /** Sets every attempt's `step` and `previous`. `all` has each attempt after its parent, with its outcome judged. */
-export function groupSteps(all: Attempt[], roots: Attempt[], explicit: boolean): Step[] {
-  const grouping = new Grouping(explicit);
+export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey): Step[] {
+  const grouping = new Grouping(key, all);
   grouping.entries(roots);
   for (const attempt of all) if (attempt.children.length > 0) grouping.children(attempt);
   for (const { attempts } of grouping.steps) if (attempts.length > 1) attempts.sort(earlierAttempt);

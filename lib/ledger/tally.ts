@@ -20,6 +20,14 @@ export const TOTALS = columns({
   missingParents: 1,
   duplicateEffects: 1,
   possibleDuplicates: 1,
+  oneSided: 1,
+  skewed: 1,
+  sampled: 1,
+  /** Sampled operations in several traces, which no weight can be given to. */
+  unweighable: 1,
+  /** In thousandths, what the sampled operations stand for beyond themselves. */
+  unseenDemand: 1,
+  unseenAttempts: 1,
 });
 export const FLOW = columns({ demand: 1, useful: 1, attemptOutcomes });
 export const PLACES = columns({
@@ -32,6 +40,7 @@ export const PLACES = columns({
   queueDepth: 1,
   queueReports: 1,
 });
+export const SERVICE = columns({ operations: 1, inferred: 1, withDeadline: 1 });
 export const TRAITS = columns({ calling: 1, receiving: 1 });
 export const MEMBER = columns({ demand: 1, useful: 1, attempts: 1, steps: 1, work: 1, waste: 1, cost: 1 });
 
@@ -62,6 +71,8 @@ const WIDTHS = {
   places: PLACES.width,
   /** Keyed by `pairKey(layer, traits)`. */
   traits: TRAITS.width,
+  /** Keyed by service. */
+  services: SERVICE.width,
   /** Keyed by `pairKey(dimension's index, term)`. */
   members: MEMBER.width,
   /** Keyed by layer × SPREAD.width + a place in SPREAD. */

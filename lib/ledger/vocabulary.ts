@@ -29,14 +29,10 @@ const STEADY = {
   "rpc.status_code": ["rpc.response.status_code", "rpc.grpc.status_code", "grpc.status_code"],
   "db.system.name": ["db.system"],
   "messaging.destination.name": ["messaging.destination"],
-  "messaging.consumer.group.name": [
-    "messaging.destination.subscription.name",
-    "messaging.kafka.consumer.group",
-    "messaging.kafka.consumer_group",
-  ],
+  "messaging.consumer.group.name": ["messaging.destination.subscription.name"],
   "messaging.operation.type": ["messaging.operation"],
   "messaging.batch.message_count": [],
-  "rpc.method": [],
+
   error: [],
   "error.type": ["http.error_name"],
   "error.message": ["grpc.error_message", "http.error_message"],
@@ -65,9 +61,10 @@ const VARYING = {
   "messaging.message.id": ["messaging.message_id"],
   "http.request.header.idempotency-key": ["http.request.header.idempotency_key"],
   "url.full": ["http.url", "http.target"],
-  "url.path": [],
+  "url.path": ["http.path"],
+  "user_agent.original": ["http.user_agent"],
   "url.query": [],
-  "db.query.text": ["db.statement"],
+  "db.query.text": ["db.statement", "sql.query", "cassandra.query"],
 } as const satisfies Record<string, readonly string[]>;
 
 export type SteadyName = keyof typeof STEADY;
@@ -89,13 +86,31 @@ const ID_NAMES: Name[] = [
   "http.request.header.idempotency-key",
 ];
 
-export const COUNTERS = LIBRARIES.flatMap((library) => library.counters ?? []);
+export const MESSAGE_IDS = LIBRARIES.flatMap((library) => library.messageIds ?? []);
+
+const STOCK_KEYS: Record<string, readonly string[]> = { ...STEADY, ...VARYING };
+
+/** SDKs differ in whether a captured header's name has dashes or underscores, and all lower its case. */
+function spellingsOf(key: string): string[] {
+  const [, prefix, header] = /^((?:http|rpc)\..*\.(?:header|metadata)\.)(.+)$/i.exec(key) ?? [];
+  return header ? [key, ...["-", "_"].map((mark) => (prefix + header.replace(/[-_]/g, mark)).toLowerCase())] : [key];
+}
 
 export class Vocabulary {
-  constructor(private readonly mapping: Mapping = {}) {}
+  readonly #keys: Record<string, string[]>;
+
+  constructor(mapping: Mapping = {}) {
+    const keysOf = (name: Name): string[] => [
+      ...(mapping[name] ?? []).flatMap(spellingsOf),
+      name,
+      ...(STOCK_KEYS[name] ?? []),
+      ...LIBRARIES.flatMap(({ aliases }) => aliases?.[name] ?? []),
+    ];
+    this.#keys = Object.fromEntries(NAMES.map((name) => [name, [...new Set(keysOf(name))]]));
+  }
 
   keysOf(name: Name): string[] {
-    return [...(this.mapping[name] ?? []), name, ...{ ...STEADY, ...VARYING }[name]];
+    return this.#keys[name] as string[];
   }
 
   /** Whether a name that is absent from a span is looked for on its resource. */
@@ -109,8 +124,19 @@ export class Vocabulary {
   }
 
   get watched(): WatchedKey[] {
-    const steady = new Set((Object.keys(STEADY) as Name[]).flatMap((name) => this.keysOf(name)));
-    const all = new Set([...NAMES.flatMap((name) => this.keysOf(name)), ...COUNTERS.map(({ key }) => key)]);
+    const rules = LIBRARIES.flatMap((library) => library.spans ?? []);
+    const steady = new Set([
+      ...(Object.keys(STEADY) as Name[]).flatMap((name) => this.keysOf(name)),
+      ...rules.flatMap(({ values = {} }) => Object.keys(values)),
+      ...LIBRARIES.flatMap(({ hiddenRetries }) => (hiddenRetries && "key" in hiddenRetries ? hiddenRetries.key : [])),
+    ]);
+    const all = new Set([
+      ...steady,
+      ...NAMES.flatMap((name) => this.keysOf(name)),
+      ...rules.flatMap(({ has = [] }) => has),
+      ...LIBRARIES.flatMap(({ counters = [] }) => counters.map(({ key }) => key)),
+      ...MESSAGE_IDS.flat(2),
+    ]);
     return [...all].map((key) => ({ key, steady: steady.has(key) }));
   }
 }

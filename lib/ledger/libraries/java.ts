@@ -1,10 +1,22 @@
 import type { Library } from "./library";
 
 export const java: Library = {
-  name: "Java",
-  unsent: [{ types: ["ConnectException", "UnknownHostException", "HttpConnectTimeoutException"] }],
+  name: "Java: HttpClient, OkHttp, Apache, Netty",
+  unsent: [
+    { types: ["ConnectException", "UnknownHostException", "HttpConnectTimeoutException", "AnnotatedConnectException"] },
+    { types: ["HttpHostConnectException", "ConnectTimeoutException", "ConnectionRequestTimeoutException"] },
+  ],
   gaveUp: [
-    { types: ["SocketTimeoutException", "HttpTimeoutException", "InterruptedIOException", "ReadTimeoutException"] },
+    {
+      types: [
+        "SocketTimeoutException",
+        "HttpTimeoutException",
+        "InterruptedIOException",
+        "ReadTimeoutException",
+        "NoHttpResponseException",
+      ],
+    },
     { types: ["SocketException"], message: /Connection reset|Broken pipe/ },
+    { types: ["IOException"], message: /^Canceled|unexpected end of stream/ },
   ],
 };

@@ -2,6 +2,9 @@ import type { Library } from "./library";
 
 export const polly: Library = {
   name: "Polly",
-  refused: [{ types: ["BrokenCircuitException", "RateLimiterRejectedException", "BulkheadRejectedException"] }],
+  refused: [
+    { types: ["BrokenCircuitException", "IsolatedCircuitException", "BulkheadRejectedException"] },
+    { types: ["RateLimiterRejectedException", "RateLimitRejectedException"] },
+  ],
   gaveUp: [{ types: ["TimeoutRejectedException"] }],
 };

@@ -1,0 +1,73 @@
+import type { Fact } from "./fact";
+import type { Identity } from "./operation-key";
+
+// A delivery often has a trace of its own, and only a link to its producer. Neither trace can then be shared
+// out alone, so they write to each other: the consumer's says that it visits a producer, and the producer's answers
+// with the operation that adopts the delivery. A letter replaces any earlier one with its id.
+
+/** The operation that a span belongs to. Its environment is the span's own, unless that has none. */
+export interface Owner {
+  identity: Identity;
+  scope: string | null;
+  id: string;
+  environment?: string | null;
+}
+
+export interface Link {
+  traceId: string;
+  /** Packed. */
+  spanId: string;
+  messageId: string | undefined;
+}
+
+export interface Visit {
+  /** The consumer's trace, and its start. */
+  traceId: string;
+  start: number;
+  /** Packed. */
+  producerId: string;
+  /** The operation that the consumer would belong to by itself, if it names one. */
+  owner: Owner | undefined;
+}
+
+/** One with neither a visit nor an adoption withdraws the earlier one. */
+export interface Letter {
+  to: string;
+  id: string;
+  visit?: Visit;
+  adoption?: Owner;
+}
+
+/** All that is held of one trace: facts as `mergeFacts` gives them, and letters in order of id. */
+export interface Trace {
+  traceId: string;
+  facts: Fact[];
+  letters: Letter[];
+}
+
+export const visitId = ({ traceId, spanId }: Fact, link: number): string => `visit ${traceId} ${spanId} ${link}`;
+export const adoptionId = (visit: string): string => `adoption of ${visit}`;
+
+const textOf = (letter: Letter | undefined): string | undefined =>
+  letter?.visit || letter?.adoption ? JSON.stringify(letter) : undefined;
+
+/** Undefined if nothing changed. */
+export function mergeLetters(held: Letter[], arrived: Letter[]): Letter[] | undefined {
+  if (arrived.length === 0) return undefined;
+  const letters = new Map([...held, ...arrived].map((letter) => [letter.id, letter]));
+  const merged = [...letters.values()].filter(textOf).sort((a, b) => (a.id < b.id ? -1 : 1));
+  return merged.length === held.length &&
+    merged.every((letter, at) => letter === held[at] || textOf(letter) === textOf(held[at]))
+    ? undefined
+    : merged;
+}
+
+/** What must be sent for others to hold `after`, when they hold `before`. */
+export function corrections(before: Letter[], after: Letter[]): Letter[] {
+  if (before.length === 0) return after;
+  const address = ({ to, id }: Letter): string => to + id;
+  const sent = new Map(before.map((letter) => [address(letter), letter]));
+  const changed = after.filter((letter) => textOf(letter) !== textOf(sent.get(address(letter))));
+  for (const letter of after) sent.delete(address(letter));
+  return [...changed, ...Array.from(sent.values(), ({ to, id }) => ({ to, id }))];
+}

@@ -1,0 +1,20 @@
+import type { Library } from "./library";
+
+export const kafka: Library = {
+  name: "Kafka",
+  aliases: {
+    "messaging.destination.name": ["kafka.topic"],
+    "messaging.consumer.group.name": ["messaging.kafka.consumer.group", "messaging.kafka.consumer_group"],
+  },
+  // A key is not an identity: many messages share one.
+  messageIds: [
+    [
+      ["messaging.destination.partition.id", "messaging.kafka.destination.partition", "messaging.kafka.partition"],
+      ["messaging.kafka.offset", "messaging.kafka.message.offset"],
+    ],
+  ],
+  spans: [
+    { scope: /instrumentation\.kafka$/, kind: "consumer", means: { role: "receive" } },
+    { scope: /instrumentation\.confluent_kafka/, name: /^recv$/, means: { role: "receive" } },
+  ],
+};

@@ -1,0 +1,30 @@
+import type { Library } from "./library";
+
+export const serviceBus: Library = {
+  name: "Azure Service Bus",
+  aliases: { "messaging.destination.name": ["messaging.source.name", "message_bus.destination"] },
+  counters: [{ key: "messaging.servicebus.message.delivery_count", first: 1 }],
+  spans: [
+    {
+      name: /^ServiceBus(?:Receiver)?\.(?:abandon|dead-?letter|defer|release)$/i,
+      means: { role: "chore", failsDelivery: true },
+    },
+    { name: /^ServiceBus(?:Session)?(?:Receiver)?\.(?:complete|renew\w*Lock)$/i, means: { role: "chore" } },
+    {
+      kind: "consumer",
+      values: { "messaging.servicebus.disposition_status": /^(?:abandon|defer|dead_letter)$/ },
+      means: { result: "failed" },
+    },
+    {
+      values: { "messaging.servicebus.disposition_status": /^(?:abandon|defer|dead_letter)$/ },
+      means: { failsDelivery: true },
+    },
+    {
+      name: /^(?:ServiceBus(?:Receiver)?\.receive(?:Messages)?|BatchingReceiverLite\.process)$/i,
+      means: { kind: "consumer", role: "receive" },
+    },
+    // Each message has a span of its own, and this one sends them together.
+    { name: /^ServiceBus(?:Sender)?\.send$/i, means: { kind: "client", role: "upkeep" } },
+    { kind: "producer", name: /^(?:ServiceBus\.)?message$/i, means: { namesMessage: true } },
+  ],
+};

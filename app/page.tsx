@@ -6,7 +6,7 @@ import { pageOf } from "./page-of";
 
 export default pageOf(async ({ store, config, addresses, view, parameters, now }) =>
   view.window.data ? (
-    <OverviewPage initial={await LIVE_VIEWS.overview(store, view, parameters)} unit={config.cost.unit} />
+    <OverviewPage initial={await LIVE_VIEWS.overview(store, view, parameters, config)} unit={config.cost.unit} />
   ) : (
     <Connect addresses={addresses} health={await health(store, now)} />
   ),

@@ -1,12 +1,13 @@
+import type { ServeOptions } from "../collector/serve";
 import { startThread } from "../collector/thread";
 import type { DemoOptions } from "../demo/main";
 import { SCENARIOS, type ScenarioName } from "../demo/scenarios";
 import { throwawayDirectory } from "./scratch";
-import { type ServeFlags, serveCommand } from "./serve";
+import { serveCommand } from "./serve";
 
 export function demoCommand(
   scenario: ScenarioName,
-  flags: Omit<ServeFlags, "data"> & { data?: string },
+  flags: Omit<ServeOptions, "data"> & { data?: string },
 ): Promise<void> {
   return serveCommand({ ...flags, data: flags.data ?? throwawayDirectory() }, ({ otlpHttp }) => {
     const others = Object.keys(SCENARIOS).filter((name) => name !== scenario);

@@ -1,17 +1,23 @@
 import { resolve } from "node:path";
 import { loadConfig } from "../lib/config/load";
-import { rulesOf } from "../lib/config/schema";
+import { plural } from "../lib/format";
+import { sum } from "../lib/queries/counts";
+import { windowAround } from "../lib/queries/imported";
 import { destinationFor } from "./destination";
 import { sendFiles } from "./read-files";
 
 export async function importCommand(files: string[], options: { data: string; config?: string }): Promise<void> {
-  const destination = await destinationFor(
-    resolve(options.data),
-    options.config ? rulesOf(loadConfig(options.config)) : undefined,
-  );
+  const data = resolve(options.data);
+  const destination = await destinationFor(data, options.config ? loadConfig(options.config) : undefined);
   try {
-    if (await sendFiles(files, destination)) process.exitCode = 1;
-    console.log(`Imported into ${resolve(options.data)}.`);
+    const all = await sendFiles(files, destination);
+    const window = windowAround(all);
+    console.log(`Read ${plural(sum(all.map(({ spans }) => spans)), "span")} into ${data}.`);
+    const { dashboard = "http://127.0.0.1:3000" } = destination;
+    if (window)
+      console.log(
+        `${destination.dashboard ? "Open" : "Start Goodput on that directory, and open"} ${dashboard}/?from=${window.from}&to=${window.to}`,
+      );
   } finally {
     await destination.close();
   }

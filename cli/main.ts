@@ -23,7 +23,7 @@ withListeningOptions(program.command("demo"))
 program
   .command("import")
   .description("add trace files to a data directory, whether or not a server holds it")
-  .argument("<file...>")
+  .argument("<file...>", "OTLP, Jaeger, Zipkin or Tempo, gzipped or not; - for standard input")
   .addOption(dataOption())
   .addOption(configOption())
   .action(async (files, options) => (await import("./import")).importCommand(files, options));
@@ -31,10 +31,17 @@ program
 program
   .command("report")
   .description("account for trace files and print the result, keeping nothing")
-  .argument("<file...>")
+  .argument("<file...>", "OTLP, Jaeger, Zipkin or Tempo, gzipped or not; - for standard input")
   .addOption(option("--json", "print JSON"))
   .addOption(configOption())
   .action(async (files, options) => (await import("./report")).reportCommand(files, options));
+
+program
+  .command("rebuild")
+  .description("count every stored span again, under a changed configuration")
+  .addOption(dataOption())
+  .addOption(configOption())
+  .action(async (options) => (await import("./rebuild")).rebuildCommand(options));
 
 try {
   await program.parseAsync();

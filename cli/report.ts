@@ -1,5 +1,5 @@
 import { loadConfig } from "../lib/config/load";
-import { rulesOf } from "../lib/config/schema";
+
 import { formatCount, formatLayer, formatTimes } from "../lib/format";
 import { type Layers, layers } from "../lib/queries/layers";
 import { type Summary, summary } from "../lib/queries/summary";
@@ -17,6 +17,9 @@ function textOf(totals: Summary, { layers: rows }: Layers): string {
     `Demand ${formatCount(totals.demand)}: ${counts(totals.outcomes)}`,
     `Attempts ${formatCount(totals.attempts)}: ${counts(totals.attemptOutcomes)}`,
     `Amplification ${formatTimes(totals.amplification)} over ${formatCount(totals.steps)} steps`,
+    ...(totals.sampled
+      ? [`${formatCount(totals.sampled)} of these operations were sampled, so only what was kept is counted`]
+      : []),
     "",
     table([
       ["Layer", "Steps", "Attempts", "Admitted", "Amplification"],
@@ -31,12 +34,12 @@ function textOf(totals: Summary, { layers: rows }: Layers): string {
 
 /** It accounts in a store of its own, as a server would, so that large files need little memory. */
 export async function reportCommand(files: string[], options: { json?: boolean; config?: string }): Promise<void> {
-  const rules = rulesOf(loadConfig(options.config));
+  const config = loadConfig(options.config);
   process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
 
-  const destination = await ownDirectory(throwawayDirectory(), rules);
+  const destination = await ownDirectory(throwawayDirectory(), config);
   try {
-    if (await sendFiles(files, destination)) process.exitCode = 1;
+    await sendFiles(files, destination);
     const totals = await summary(destination.store, {});
     const byLayer = await layers(destination.store, {}, Infinity);
     console.log(

@@ -29,7 +29,8 @@ export async function createDashboard(config: Config): Promise<Server> {
   await app.prepare();
   const handle = app.getRequestHandler();
 
-  return createServer((request, response) => {
+  // An upload of several gigabytes takes longer than Node allows a request by default.
+  return createServer({ requestTimeout: 0 }, (request, response) => {
     response.setHeaders(HEADERS);
     const refuse = (status: number, error: string): unknown =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));

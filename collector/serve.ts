@@ -1,8 +1,9 @@
+import { loadConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
 import { type Addresses, provideRuntime } from "../lib/runtime";
-import { claimDirectory, openStore } from "../lib/store/sqlite/directory";
-import type { AccountantOptions } from "./accountant/main";
+import { DataDirectory, type Location } from "../lib/store/sqlite/directory";
 import { announce, withdraw } from "./announcement";
+import { type Books, openBooks } from "./books";
 import { createDashboard } from "./dashboard";
 import { closeHttp, listen } from "./listen";
 import type { ReceiverOptions } from "./receiver/main";
@@ -10,41 +11,78 @@ import { type Service, startThread } from "./thread";
 
 export interface ServeOptions {
   data: string;
+  config?: string;
   host: string;
   port: number;
   otlpHttpPort: number;
   otlpGrpcPort: number;
 }
 
+type OtlpAddresses = Omit<Addresses, "dashboard">;
+
 /** Three threads: one receives, one accounts, and this one answers questions. */
-export async function serve(options: ServeOptions, config: Config): Promise<Service<Addresses>> {
-  const { data, host, port, otlpHttpPort, otlpGrpcPort } = options;
-  const { location, rules, release } = claimDirectory(data, rulesOf(config));
+export async function serve({ data, host, port, config: file, ...ports }: ServeOptions): Promise<Service<Addresses>> {
+  let config = loadConfig(file);
+  const directory = new DataDirectory(data);
   withdraw(data);
-  const store = openStore(location);
-  const [receiver, accountant, dashboard] = await Promise.all([
-    startThread<Omit<Addresses, "dashboard">>("receiver", {
-      location,
-      config,
-      host,
-      otlpHttpPort,
-      otlpGrpcPort,
-    } satisfies ReceiverOptions),
-    startThread("accountant", { location, rules } satisfies AccountantOptions),
+  const start = (
+    location: Location,
+    { otlpHttpPort, otlpGrpcPort }: typeof ports,
+  ): Promise<[Service<OtlpAddresses>, Books]> =>
+    Promise.all([
+      startThread<OtlpAddresses>("receiver", {
+        location,
+        config,
+        host,
+        otlpHttpPort,
+        otlpGrpcPort,
+      } satisfies ReceiverOptions),
+      openBooks(location, rulesOf(config)),
+    ]);
+
+  const [started, dashboard] = await Promise.all([
+    start(directory.prepare(rulesOf(config)).location, ports),
     createDashboard(config),
   ]);
-
+  let [receiver, books] = started;
   const addresses = { dashboard: await listen(dashboard, host, port, "--port"), ...receiver.ready };
-  provideRuntime({ store, config, rules, addresses });
+  let changing: Promise<void> = Promise.resolve();
+
+  /** The OTLP ports close for a moment, which senders retry. */
+  async function switchTo(next: Config): Promise<void> {
+    const portOf = (url: string): number => Number(new URL(url).port || 80);
+    const old = books;
+    await receiver.stop();
+    config = next;
+    [receiver, books] = await start(directory.prepare(rulesOf(next), { afresh: true }).location, {
+      otlpHttpPort: portOf(addresses.otlpHttp),
+      otlpGrpcPort: portOf(addresses.otlpGrpc),
+    });
+    provide();
+    await old.close();
+    directory.dropOtherLedgers();
+  }
+  function provide(): void {
+    const { store, rules, importFile } = books;
+    const rebuild = async (sent?: Config): Promise<void> => {
+      const next = sent ?? loadConfig(file);
+      changing = changing.then(() => switchTo(next));
+      await changing;
+    };
+    provideRuntime({ store, rules, config, addresses, importFile, rebuild });
+  }
+
+  provide();
+  directory.dropOtherLedgers();
   announce(data, addresses);
   return {
     ready: addresses,
     async stop() {
       withdraw(data);
+      await changing;
       await Promise.all([receiver.stop(), closeHttp(dashboard)]);
-      await store.close();
-      await accountant.stop();
-      release();
+      await books.close();
+      directory.release();
     },
   };
 }

@@ -9,6 +9,7 @@ const PATHS = [
   "/operations/lost",
   "/uncertain",
   "/compare",
+  "/coverage",
   "/search?q=s7",
   "/?name=nothing",
   "/?split=nonsense",

@@ -8,12 +8,25 @@ export interface Addresses {
   otlpGrpc: string;
 }
 
+export interface Imported {
+  /** How many were read, those that were already stored included. */
+  spans: number;
+  /** The whole seconds that they cover, in epoch milliseconds. */
+  window: { from: number; to: number } | null;
+  skipped: number;
+  /** The first of what was skipped. In a binary file a line is a record, and 0 stands for the whole file. */
+  problems: { line: number; cause: string }[];
+}
+
 /** What the running server lends to the pages and routes that Next serves in its process. */
 export interface Runtime {
   store: Store;
   config: Config;
   rules: Rules;
   addresses: Addresses;
+  importFile(source: AsyncIterable<Buffer>): Promise<Imported>;
+  /** Begins to count every stored span again, under this configuration or else under its file as that is now. */
+  rebuild(config?: Config): Promise<void>;
 }
 
 // Next bundles its own copy of every module, so a global is the only thing that the two sides share.

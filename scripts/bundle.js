@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -19,5 +20,12 @@ export async function bundle() {
     target: "node20.19",
     packages: "external",
     logLevel: "warning",
+  });
+  // By itself, so that importing it loads nothing else of ours.
+  const instrument = "lib/instrument/index.ts";
+  await build({ entryPoints: { instrument }, outdir: "dist", format: "esm", target: "node20.19" });
+  const types = "--ignoreConfig --declaration --emitDeclarationOnly --skipLibCheck --outDir dist/instrument";
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...types.split(" "), instrument], {
+    stdio: ["ignore", 2, 2],
   });
 }

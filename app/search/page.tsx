@@ -6,9 +6,10 @@ import { pageOf } from "../page-of";
 
 export const metadata = { title: "Search" };
 
-export default pageOf(async ({ store, view, parameters, now }) => {
+export default pageOf(async ({ store, rules, view, parameters, now }) => {
   const text = parameters.get("q")?.trim() ?? "";
-  const matches = text && !parameters.has("scan") ? await search(store, text, now) : { as: null, operations: [] };
+  const matches =
+    text && !parameters.has("scan") ? await search(store, rules, text, now) : { as: null, operations: [] };
   const [only, another] = matches.operations;
   if (only && !another) redirect(hrefOf(...operationTarget(only), parameters));
   return <SearchPage window={view.window} text={text} matches={matches} />;

@@ -1,5 +1,6 @@
 import type { Fact } from "../../lib/ledger/fact";
 import { FactReader } from "../../lib/ledger/fact-reader";
+import type { Letter } from "../../lib/ledger/letters";
 import type { Rules } from "../../lib/ledger/rules";
 import { Vocabulary } from "../../lib/ledger/vocabulary";
 import { standingOf } from "../../lib/store/backlog";
@@ -9,10 +10,11 @@ import { decodeDossier } from "../../lib/store/codec/dossier";
 import { KeyIndex } from "../../lib/store/key-index";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import type { Block, Partition, Store } from "../../lib/store/store";
+import { ArrivalLog } from "./arrival-log";
 import { Candidates } from "./candidates";
 import { hearNotices, sendNotices } from "./notices";
 import { Rollups } from "./rollups";
-import { type Touched, type Turn, touch } from "./turn";
+import { type Assembled, type Touched, type Turn, touch } from "./turn";
 import { updateOperations } from "./update-operations";
 import { updateTraces } from "./update-traces";
 
@@ -72,6 +74,7 @@ export class Accountant {
           keys: this.#keys,
           rollups,
           bytes: this.#bytes,
+          arrivals: new ArrivalLog(),
           reread: 0,
         });
       });
@@ -89,6 +92,7 @@ export class Accountant {
     do behind = await this.#pass(turn);
     while (behind && performance.now() < until);
     await turn.rollups.finish(turn.writer, turn.now);
+    await turn.writer.countArrivals(turn.arrivals.counts);
     turn.progress.revision++;
     await turn.writer.putProgress(turn.progress);
     return behind;
@@ -101,9 +105,17 @@ export class Accountant {
     const touched: Touched = new Map();
     turn.reread = 0;
 
-    const assembled = await updateTraces(turn, this.#arrivalsIn(blocks), touched);
-    await sendNotices(turn, touched);
-    await hearNotices(turn, touched);
+    const heard: Touched = new Map();
+    const assembled: Assembled = new Map();
+    const outgoing: Letter[] = [];
+    let arrivals = this.#arrivalsIn(turn, blocks);
+    for (let letters = await hearNotices(turn, heard); arrivals.size > 0 || letters.length > 0; arrivals = new Map()) {
+      const written = await updateTraces(turn, arrivals, letters, touched, assembled);
+      letters = [];
+      for (const letter of written) (this.#owns(traceHash(letter.to)) ? letters : outgoing).push(letter);
+    }
+    await sendNotices(turn, touched, outgoing);
+    for (const news of heard.values()) touch(touched, news);
     const others = await this.#touchResolvedAndExpired(turn, touched);
     await updateOperations(turn, touched, assembled);
 
@@ -130,17 +142,18 @@ export class Accountant {
     return partitionOf(hash, this.store.partitions.length) === this.partition;
   }
 
-  #arrivalsIn(blocks: Block[]): Map<string, Fact[]> {
+  #arrivalsIn({ arrivals: log }: Turn, blocks: Block[]): Map<string, Fact[]> {
     const arrivals = new Map<string, Fact[]>();
     for (const block of blocks) {
       this.#reader.read(unpackBlock(block), block.position, (fact) => {
         const facts = arrivals.get(fact.traceId);
         if (facts) facts.push(fact);
-        else arrivals.set(fact.traceId, [fact]);
+        else if (this.store.partitions.length === 1 || this.#owns(traceHash(fact.traceId)))
+          arrivals.set(fact.traceId, [fact]);
+        else return;
+        log.received(fact, block.receivedAt);
       });
     }
-    if (this.store.partitions.length > 1)
-      for (const traceId of arrivals.keys()) if (!this.#owns(traceHash(traceId))) arrivals.delete(traceId);
     return arrivals;
   }
 

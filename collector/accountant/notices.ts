@@ -1,5 +1,7 @@
+import type { Letter } from "../../lib/ledger/letters";
+import { groupBy } from "../../lib/queries/counts";
 import { decodeDossiers, encodeDossier } from "../../lib/store/codec/dossier";
-import { operationHash, partitionOf } from "../../lib/store/keys";
+import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import { type Touched, type Turn, touch } from "./turn";
 
 // A trace and an operation that it has a share in can be in different partitions. The trace's accountant commits
@@ -7,10 +9,11 @@ import { type Touched, type Turn, touch } from "./turn";
 
 const NOTICES_PER_PASS = 16;
 
-/** Takes the operations of other partitions out of `touched`, and leaves a notice for each of their accountants. */
+/** Takes the operations of other partitions out of `touched`, and leaves a notice for each of their accountants, with any letters. */
 export async function sendNotices(
   { store, partition, writer, progress, bytes }: Turn,
   touched: Touched,
+  letters: Letter[],
 ): Promise<void> {
   const { length } = store.partitions;
   if (length === 1) return;
@@ -21,27 +24,38 @@ export async function sendNotices(
     outgoing[owner]?.push(encodeDossier(bytes, dossier));
     touched.delete(text);
   }
+  const mail = groupBy(letters, ({ to }) => partitionOf(traceHash(to), length));
   await writer.putNotices(
     outgoing.flatMap((dossiers, to) =>
-      dossiers.length ? { row: ++progress.row, partition: to, dossiers: Buffer.concat(dossiers) } : [],
+      dossiers.length || mail.has(to)
+        ? {
+            row: ++progress.row,
+            partition: to,
+            dossiers: Buffer.concat(dossiers),
+            letters: JSON.stringify(mail.get(to) ?? []),
+          }
+        : [],
     ),
   );
 }
 
-/** Touches the operations that other accountants have sent word of, and drops the notices that they have read. */
-export async function hearNotices({ store, partition, writer, progress }: Turn, touched: Touched): Promise<void> {
+/** Touches the operations that other accountants have sent word of, drops the notices that they have read, and gives their letters. */
+export async function hearNotices({ store, partition, writer, progress }: Turn, touched: Touched): Promise<Letter[]> {
+  const mail: Letter[][] = [];
   for (const [sender, other] of store.partitions.entries()) {
     if (sender === partition) continue;
     await other.read(async (reader) => {
-      for (const { row, dossiers } of await reader.notices(
+      for (const { row, dossiers, letters } of await reader.notices(
         partition,
         progress.heard[sender] as number,
         NOTICES_PER_PASS,
       )) {
         for (const dossier of decodeDossiers(dossiers)) touch(touched, dossier);
+        mail.push(JSON.parse(letters));
         progress.heard[sender] = row;
       }
       await writer.dropNotices(sender, (await reader.progress()).heard[partition] as number);
     });
   }
+  return mail.flat();
 }

@@ -4,6 +4,7 @@ import type { ByteWriter } from "../../lib/store/codec/bytes";
 import type { Dossier } from "../../lib/store/codec/dossier";
 import type { KeyIndex } from "../../lib/store/key-index";
 import type { PartitionWriter, Progress, Store } from "../../lib/store/store";
+import type { ArrivalLog } from "./arrival-log";
 import type { Rollups } from "./rollups";
 
 /** One transaction of one partition's accountant. */
@@ -18,6 +19,7 @@ export interface Turn {
   keys: KeyIndex;
   rollups: Rollups;
   bytes: ByteWriter;
+  arrivals: ArrivalLog;
   /** How many spans that were already counted had to be read again. */
   reread: number;
 }

@@ -38,17 +38,17 @@ async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled):
   const missing = new Set<number>();
   for (const { dossier } of cases) for (const trace of dossier.traces) if (!assembled.has(trace)) missing.add(trace);
   if (missing.size === 0) return;
-  for (const [reference, facts] of await loadTraces(turn.store, missing, {
+  for (const [reference, trace] of await loadTraces(turn.store, missing, {
     partition: turn.partition,
     reader: turn.writer,
   })) {
-    assembled.set(reference, assemble(facts));
-    turn.reread += facts.length;
+    assembled.set(reference, assemble(trace).shares);
+    turn.reread += trace.facts.length;
   }
 }
 
 /** Also leaves in the dossier only the traces that still have a share. */
-function judge({ now, progress }: Turn, dossier: Dossier, assembled: Assembled): Operation | undefined {
+function judge({ now, progress, rules }: Turn, dossier: Dossier, assembled: Assembled): Operation | undefined {
   const shares: Share[] = [];
   let spans = 0;
   dossier.traces = (dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces).filter((reference) => {
@@ -59,7 +59,7 @@ function judge({ now, progress }: Turn, dossier: Dossier, assembled: Assembled):
     else shares.push(share);
     return spans <= MAX_SPANS;
   });
-  return operationOf(shares, dossier.resolution, now);
+  return operationOf(shares, dossier.resolution, rules, now);
 }
 
 function listingOf({ key, verdict }: Operation, account: Account): Listing {

@@ -1,63 +1,82 @@
 import { assemble } from "../../lib/ledger/assemble";
 import { type Fact, mergeFacts } from "../../lib/ledger/fact";
+import { corrections, type Letter, mergeLetters, type Trace } from "../../lib/ledger/letters";
 import { MAX_SPANS } from "../../lib/ledger/rules";
-import { decodeFacts, encodeFacts } from "../../lib/store/codec/facts";
+import { groupBy } from "../../lib/queries/counts";
+import { decodeTrace, encodeTrace } from "../../lib/store/codec/facts";
 import { traceHash, traceReference } from "../../lib/store/keys";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 
-interface Trace {
+interface Held {
   row: number;
-  facts: Fact[];
+  trace: Trace;
 }
 
-async function storedTraces({ store, writer, keys }: Turn, hashes: number[]): Promise<Map<string, Trace>> {
+const NONE: never[] = [];
+
+async function storedTraces({ store, writer, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
   const rows = await writer.traces(await keys.find(writer, hashes));
   const traces = await store.terms.using(({ shapeOf }) =>
-    rows.map(({ row, facts }) => ({ row, facts: decodeFacts(facts, shapeOf) })),
+    rows.map(({ row, facts }) => ({ row, trace: decodeTrace(facts, shapeOf) })),
   );
-  return new Map(traces.map((trace) => [(trace.facts[0] as Fact).traceId, trace]));
+  return new Map(traces.map((held) => [held.trace.traceId, held]));
 }
 
-/** Adds spans to their traces, and touches every operation that had or has a share in a trace that changed. */
-export async function updateTraces(turn: Turn, arrivals: Map<string, Fact[]>, touched: Touched): Promise<Assembled> {
+/**
+ * Adds spans and letters to their traces, and touches every operation that had or has a share in a trace that changed.
+ * Gives the letters that those traces now have to send.
+ */
+export async function updateTraces(
+  turn: Turn,
+  arrivals: Map<string, Fact[]>,
+  delivered: Letter[],
+  touched: Touched,
+  assembled: Assembled,
+): Promise<Letter[]> {
   const { store, writer, progress } = turn;
+  const mail = groupBy(delivered, ({ to }) => to);
+  for (const traceId of mail.keys()) if (!arrivals.has(traceId)) arrivals.set(traceId, NONE);
   const hashes = Array.from(arrivals.keys(), traceHash);
   const stored = await storedTraces(turn, hashes);
-  const assembled: Assembled = new Map();
-  const changed: Trace[] = [];
+  const changed: Held[] = [];
   const newKeys: [number, number][] = [];
+  const written: Letter[] = [];
 
   let at = 0;
   for (const [traceId, arrived] of arrivals) {
     const hash = hashes[at++] as number;
     const before = stored.get(traceId);
-    const held = before?.facts ?? [];
-    const facts = mergeFacts(held, arrived);
+    const { facts: held = NONE, letters: heldLetters = NONE } = before?.trace ?? {};
+    let facts = mergeFacts(held, arrived, turn.arrivals.resent);
+    const letters = mergeLetters(heldLetters, mail.get(traceId) ?? NONE);
     turn.reread += held.length;
-    if (!facts) continue;
-    if (facts.length > MAX_SPANS) {
+    if (facts && facts.length > MAX_SPANS) {
       progress.setAside += facts.length - held.length;
-      continue;
+      facts = undefined;
     }
-    progress.spans += facts.length - held.length;
+    if (!facts && !letters) continue;
+
+    const trace = { traceId, facts: facts ?? held, letters: letters ?? heldLetters };
+    progress.spans += trace.facts.length - held.length;
     const row = before?.row ?? ++progress.row;
     if (!before) newKeys.push([hash, row]);
-    changed.push({ row, facts });
+    changed.push({ row, trace });
 
     const reference = traceReference(row, turn.partition, store.partitions.length);
-    const shares = assemble(facts);
+    const { shares, letters: sending } = assemble(trace);
+    const earlier = before && assemble(before.trace);
     assembled.set(reference, shares);
     for (const { key } of shares.values()) touch(touched, { key, traces: [reference], resolution: undefined });
-    if (!before) continue;
-    for (const { key } of assemble(held).values())
+    for (const { key } of earlier?.shares.values() ?? NONE)
       if (!shares.has(key.text)) touch(touched, { key, traces: [], resolution: undefined });
+    for (const letter of corrections(earlier?.letters ?? NONE, sending)) written.push(letter);
   }
 
   await writer.putTraces(
     await store.terms.using(({ termOf }) =>
-      changed.map(({ row, facts }) => ({ row, facts: encodeFacts(turn.bytes, facts, termOf) })),
+      changed.map(({ row, trace }) => ({ row, facts: encodeTrace(turn.bytes, trace, termOf) })),
     ),
   );
   await turn.keys.file(writer, progress, newKeys);
-  return assembled;
+  return written;
 }

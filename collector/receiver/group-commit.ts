@@ -8,7 +8,11 @@ export class GroupCommit {
   #next: { batches: Batch[]; done: Promise<void> } | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly journal: Journal) {}
+  /** `clock` gives the time of receipt, in epoch microseconds. */
+  constructor(
+    private readonly journal: Journal,
+    private readonly clock: () => number,
+  ) {}
 
   /** Resolves once the batch is synced to disk. */
   append(batch: Batch): Promise<void> {
@@ -25,6 +29,6 @@ export class GroupCommit {
     await previous;
     await setImmediate();
     this.#next = undefined;
-    await this.journal.append(packBlocks(batches));
+    await this.journal.append(packBlocks(batches, this.clock()));
   }
 }

@@ -8,9 +8,11 @@ import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
 import { type Encoding, refusalBody, type Signal, successBody } from "./replies";
 
 const CONTENT_TYPES: Record<Encoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
+const ZIPKIN = "/api/v2/spans";
 const ROUTE = /^\/+v1\/(traces|metrics|logs)\/?(?:\?|$)/;
 
-const signalOf = ({ url = "" }: IncomingMessage): Signal | undefined => ROUTE.exec(url)?.[1] as Signal | undefined;
+const signalOf = ({ url = "" }: IncomingMessage): Signal | undefined =>
+  url.startsWith(ZIPKIN) ? "traces" : (ROUTE.exec(url)?.[1] as Signal | undefined);
 
 function encodingOf({ headers }: IncomingMessage): Encoding | undefined {
   const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
@@ -106,6 +108,8 @@ async function answer(
   }
   const encoding = encodingOf(request);
   if (!encoding) throw new Refusal("wrongType", "set Content-Type to application/x-protobuf or application/json");
+  const zipkin = request.url?.startsWith(ZIPKIN);
+  if (zipkin && encoding !== "json") throw new Refusal("wrongType", "send Zipkin spans as application/json");
   const compressed = isCompressed(request);
   if (Number(headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
   if (signal === "traces") await receiver.admit();
@@ -113,6 +117,7 @@ async function answer(
   const sent = await readBody(request, hold);
   const body = compressed ? decompress(sent) : sent;
   if (compressed) hold.add(body.length);
+  if (zipkin) return void (await receiver.zipkin(body).then(() => response.writeHead(202).end()));
   const receipt = await receiver.export(signal, body, encoding);
   response.setHeader("content-type", CONTENT_TYPES[encoding]).end(successBody(receipt, signal, encoding));
 }

@@ -1,4 +1,4 @@
-import { parseJson } from "../../lib/spans/otlp-json";
+import { parseJson } from "../../lib/spans/json";
 import { delimited, Wire } from "../../lib/spans/wire";
 import type { Encoding, Receipt } from "./replies";
 

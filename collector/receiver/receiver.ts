@@ -1,9 +1,11 @@
 import type { Rules } from "../../lib/ledger/rules";
 import { Vocabulary } from "../../lib/ledger/vocabulary";
 import { Rejections } from "../../lib/spans/errors";
-import { Intake } from "../../lib/spans/intake";
+import { readWholeJson } from "../../lib/spans/files/read";
+import { type Batch, Intake } from "../../lib/spans/intake";
+import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
-import { parseJson, requestOfJson } from "../../lib/spans/otlp-json";
+import { requestOfJson } from "../../lib/spans/otlp-json";
 import { messages } from "../../lib/spans/protobuf";
 import { standingOf } from "../../lib/store/backlog";
 import type { Store } from "../../lib/store/store";
@@ -27,6 +29,7 @@ export interface Hold {
 export class Receiver {
   readonly #intake: Intake;
   readonly #commits: GroupCommit;
+  readonly #imports: GroupCommit;
   readonly #refusals: RefusalLog;
   #heldBytes = 0;
   #lag = { weight: 0, checkedAt: -Infinity };
@@ -37,7 +40,8 @@ export class Receiver {
     private readonly maxBacklog: number,
   ) {
     this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
-    this.#commits = new GroupCommit(store.journal);
+    this.#commits = new GroupCommit(store.journal, () => Date.now() * 1000);
+    this.#imports = new GroupCommit(store.journal, () => 0);
     this.#refusals = new RefusalLog(store.journal);
   }
 
@@ -86,12 +90,37 @@ export class Receiver {
       encoding === "protobuf"
         ? body
         : messages.request.encode(requestOfJson(parseJson(new TextDecoder().decode(body) || "{}"), rejections));
+    return this.#store(request, rejections, this.#commits);
+  }
+
+  /** Takes Zipkin's v2 JSON, which has no way to say that only some spans were bad. */
+  async zipkin(body: Buffer): Promise<void> {
+    const readings = readWholeJson(body);
+    const requests = readings.flatMap((reading) => ("request" in reading ? reading.request : []));
+    const problems = readings.flatMap((reading) => ("problem" in reading ? reading.problem : []));
+    if (problems[0] && requests.length === 0) throw new Refusal("undecodable", problems[0]);
+    if (problems.length) this.#refusals.count("badSpans", problems.length);
+    await this.#store(Buffer.concat(requests), new Rejections(), this.#commits);
+  }
+
+  /** The same as `export` for a request from a file, whose spans are not late however old they are. */
+  import(request: Buffer): Promise<Receipt & Omit<Batch, "bytes">> {
+    return this.#store(request, new Rejections(), this.#imports);
+  }
+
+  async #store(request: Buffer, rejections: Rejections, commits: GroupCommit): Promise<Receipt & Omit<Batch, "bytes">> {
     const batch = this.#intake.take(request, rejections);
     if (batch.spans > 0) {
       this.#lag.weight += batch.spans;
-      await this.#commits.append(batch);
+      await commits.append(batch);
     }
-    if (rejections.count) this.#refusals.count("badSpans", rejections.count);
-    return { rejected: rejections.count, errorMessage: rejections.message };
+    for (const [service, count] of rejections.byService) this.#refusals.count("badSpans", count, service);
+    return {
+      rejected: rejections.count,
+      errorMessage: rejections.message,
+      spans: batch.spans,
+      from: batch.from,
+      to: batch.to,
+    };
   }
 }

@@ -1,8 +1,8 @@
 import type { Journal, RefusalCount } from "../../lib/store/store";
 
 const FLUSH_MS = 1000;
-/** An hour's worth, if they cannot be written for that long. */
-const MOST_HELD = 3 * 3600;
+/** About an hour's worth, if they cannot be written for that long. */
+const MOST_HELD = 10 * 3600;
 
 /** Refusals come thousands a second or not at all, so they are counted and written once a second. */
 export class RefusalLog {
@@ -11,11 +11,11 @@ export class RefusalLog {
 
   constructor(private readonly journal: Journal) {}
 
-  count(kind: RefusalCount["kind"], count: number, second = Math.floor(Date.now() / 1000)): void {
-    const key = `${second} ${kind}`;
+  count(kind: RefusalCount["kind"], count: number, service = "", second = Math.floor(Date.now() / 1000)): void {
+    const key = `${second} ${kind} ${service}`;
     const held = this.#counts.get(key);
     if (held) held.count += count;
-    else if (this.#counts.size < MOST_HELD) this.#counts.set(key, { second, kind, count });
+    else if (this.#counts.size < MOST_HELD) this.#counts.set(key, { second, kind, service, count });
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
   }
 
@@ -27,7 +27,7 @@ export class RefusalLog {
     if (counts.length === 0) return;
     // The likely cause is a full disk, which is also when there is most to count.
     await this.journal.countRefusals(counts).catch(() => {
-      for (const { kind, count, second } of counts) this.count(kind, count, second);
+      for (const { kind, count, service, second } of counts) this.count(kind, count, service, second);
     });
   }
 }

@@ -2,7 +2,7 @@ import protobuf from "protobufjs";
 import { codecOf } from "../../lib/spans/protobuf";
 import type { Refusal } from "./refusal";
 
-const { root } = protobuf.parse(`
+export const { root: replyTypes } = protobuf.parse(`
   syntax = "proto2";
   message Response { optional PartialSuccess partial_success = 1; }
   message PartialSuccess { optional int64 rejected = 1; optional string error_message = 2; }
@@ -11,7 +11,7 @@ const { root } = protobuf.parse(`
   message RetryInfo { optional Duration retry_delay = 1; }
   message Duration { optional int64 seconds = 1; }
 `);
-const encode = (type: string, message: object): Buffer => codecOf(root.lookupType(type)).encode(message);
+const encode = (type: string, message: object): Buffer => codecOf(replyTypes.lookupType(type)).encode(message);
 
 export type Encoding = "protobuf" | "json";
 export type Signal = "traces" | "metrics" | "logs";
@@ -45,11 +45,3 @@ export function refusalBody({ grpc: code, message, retryAfterSeconds: seconds }:
   };
   return encode("Status", { code, message, details: seconds ? [retry] : [] });
 }
-
-export function receiptOf(body: Buffer): Receipt {
-  const { partialSuccess } = codecOf<{ partialSuccess: Receipt | null }>(root.lookupType("Response")).decode(body);
-  return { rejected: Number(partialSuccess?.rejected ?? 0), errorMessage: partialSuccess?.errorMessage ?? "" };
-}
-
-export const causeOf = (body: Buffer): string =>
-  codecOf<{ message: string }>(root.lookupType("Status")).decode(body).message;

@@ -13,6 +13,7 @@ import { pricingOf } from "../cost";
 import { Facts } from "../facts";
 import { OUTCOMES } from "../outcome";
 import { ATTEMPTS_BY_OUTCOME } from "../overview/charts";
+import { SampledTag } from "../sampled";
 import type { Settings } from "../view/href";
 import { Behind } from "../view/link";
 import { useLive } from "../view/live";
@@ -156,7 +157,10 @@ export function LayerPage({ layer, initial, unit }: Props): ReactNode {
     <>
       <Toolbar window={window} stale={stale} />
       <div>
-        <h1 className="break-words">{formatLayer(layer)}</h1>
+        <h1 className="break-words">
+          {formatLayer(layer)}
+          {Boolean(row?.sampled) && <SampledTag />}
+        </h1>
         {row && <p className="mt-1 text-base">{conclusionOf(row, data)}</p>}
       </div>
       {!row ? (

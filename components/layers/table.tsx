@@ -10,6 +10,7 @@ import type { LayerMeasures, LayerRow } from "@/lib/queries/layers";
 import type { LayersView } from "@/lib/queries/views";
 import type { Window } from "@/lib/queries/window";
 import type { Pricing } from "../cost";
+import { SampledTag } from "../sampled";
 import type { Settings } from "../view/href";
 import { Behind, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
@@ -105,6 +106,7 @@ const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
         <ViewLink to="/layers/detail" settings={{ layer: layerParameter(original) }} className="link">
           {formatLayer(original)}
         </ViewLink>
+        {original.sampled > 0 && <SampledTag />}
         {isFragment(original, table.options.data) && <span className="tag ml-1.5">caller missing</span>}
         {original.service !== null && original.service !== original.to && (
           <span className="text-muted"> {original.service}</span>

@@ -10,6 +10,7 @@ import type { Window } from "@/lib/queries/window";
 import type { Sort } from "@/lib/store/store";
 import { pricingOf } from "../cost";
 import { Empty } from "../empty";
+import { SampledTag } from "../sampled";
 import { FILTERS, hrefOf } from "../view/href";
 import { ViewLink } from "../view/link";
 import { NothingHere } from "../view/nothing-here";
@@ -65,6 +66,7 @@ export function OperationsPage(props: Props): ReactNode {
       <div className="flex flex-wrap items-center gap-1.5">
         <h1 className="mr-auto font-medium">
           {plural(totals.demand, "operation")} started in this window
+          {totals.sampled > 0 && <SampledTag />}
           {narrowed && <span className="text-muted">, filtered below</span>}
         </h1>
         <button type="button" className="control" onClick={() => router.refresh()}>

@@ -7,6 +7,7 @@ import type { OperationItem } from "@/lib/queries/operations";
 import type { Sort } from "@/lib/store/store";
 import { type Pricing, pricingOf } from "../cost";
 import { OutcomeLabel } from "../outcome";
+import { SampledTag } from "../sampled";
 import { Time, useClock } from "../view/clock";
 import { operationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
@@ -45,6 +46,7 @@ export function Labels({ operation }: { operation: OperationItem }): ReactNode {
           inferred
         </span>
       )}
+      {operation.sampled && <SampledTag />}
       {provisional && (
         <span className="tag" title="It was active in the last 30 seconds, so more spans may be on their way">
           provisional

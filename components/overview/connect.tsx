@@ -1,19 +1,19 @@
 "use client";
 
 import { useRouter } from "next/navigation";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect } from "react";
 import { plural } from "@/lib/format";
 import type { Health } from "@/lib/queries/health";
 import type { Addresses } from "@/lib/runtime";
+import { Snippet } from "../snippet";
 import { ask } from "../view/answer";
-import { Wide } from "../wide";
 
 const POLL_MS = 1000;
 
 /** What a new install shows, until its first operation arrives. */
 export function Connect({ addresses, health }: { addresses: Addresses; health: Health }): ReactNode {
   const router = useRouter();
-  const [copied, setCopied] = useState(false);
+
   const lines = [
     `export OTEL_EXPORTER_OTLP_ENDPOINT=${addresses.otlpHttp}`,
     "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
@@ -35,27 +35,14 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
       <p className="text-muted">
         Start any application that has an OpenTelemetry SDK with these three lines. Nothing in its code needs to change.
       </p>
-      <div className="rounded border bg-raised">
-        <Wide label="Environment variables">
-          <pre className="p-4 font-mono text-[13px] leading-6">{lines}</pre>
-        </Wide>
-      </div>
-      <div className="flex flex-wrap items-center gap-3">
-        <button
-          type="button"
-          className="control"
-          onClick={() => navigator.clipboard.writeText(lines).then(() => setCopied(true))}
-        >
-          {copied ? "Copied" : "Copy"}
-        </button>
-        <p role="status" className="text-muted">
-          {health.backlog > 0
-            ? "Counting the spans that have arrived…"
-            : health.spans > 0
-              ? `${plural(health.spans, "span")} arrived, but none is an attempt at anything yet.`
-              : "Waiting for the first span. This page will change by itself."}
-        </p>
-      </div>
+      <Snippet label="Environment variables" text={lines} />
+      <p role="status" className="text-muted">
+        {health.backlog > 0
+          ? "Counting the spans that have arrived…"
+          : health.spans > 0
+            ? `${plural(health.spans, "span")} arrived, but none is an attempt at anything yet.`
+            : "Waiting for the first span. This page will change by itself."}
+      </p>
       <ul className="flex flex-col gap-1.5 border-t pt-4 text-muted [&_code]:text-[13px] [&_code]:text-ink">
         <li>
           For gRPC, the endpoint is <code>{addresses.otlpGrpc}</code>.
@@ -63,6 +50,7 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
         <li>
           Set <code>operation.id</code> on a span to follow one business intent across traces.
         </li>
+        <li>Or drop a trace file on this page: OTLP, Jaeger, Zipkin or Tempo.</li>
         <li>
           To watch a retry storm first, run <code>npm run demo</code>.
         </li>

@@ -36,16 +36,18 @@ function Words({ phrase, window }: { phrase: Phrase; window: Window }): ReactNod
 export function HeadlineView({
   headline: { tone, phrases, episode },
   window,
+  children,
 }: {
   headline: Headline;
   window: Window;
+  children: ReactNode;
 }): ReactNode {
   const { Icon, label, className } = TONES[tone];
   const period = episode ?? window;
   return (
     <div className="flex gap-2.5">
       <Icon role="img" aria-label={label} className={clsx("mt-1 size-5 shrink-0", className)} />
-      <div className="min-w-0">
+      <div className="min-w-0 grow">
         <h1 className="break-words font-medium text-lg leading-7 sm:text-xl">
           {phrases.map((phrase, at) => (
             // biome-ignore lint/suspicious/noArrayIndexKey: phrases have nothing but their order
@@ -61,6 +63,7 @@ export function HeadlineView({
           <ViewLink to="/compare" settings={{ from: period.from, to: period.to }} className="link">
             What sets the wasted attempts apart
           </ViewLink>
+          {children}
         </p>
       </div>
     </div>

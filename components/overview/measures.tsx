@@ -12,6 +12,7 @@ import { Sparkline, settledOnly } from "../charts/sparkline";
 import type { Pricing } from "../cost";
 import { Definition } from "../definition";
 import { OUTCOMES } from "../outcome";
+import { SampledTag } from "../sampled";
 import type { Settings } from "../view/href";
 import { Behind } from "../view/link";
 
@@ -155,6 +156,7 @@ function Change({ measure, comparison }: { measure: Measure; comparison: Overvie
 
 export function Measures({ overview, pricing }: { overview: Overview; pricing: Pricing }): ReactNode {
   const { window, summary, timeline, comparison } = overview;
+  const sampled = overview.sources.some(({ completeness }) => completeness === "sampled");
   return (
     <div className="grid grid-cols-2 gap-x-6 gap-y-4 border-y py-4 sm:grid-cols-4 xl:grid-cols-7">
       {measuresOf(overview, pricing).map((measure) => {
@@ -177,6 +179,7 @@ export function Measures({ overview, pricing }: { overview: Overview; pricing: P
               className="figure self-start font-semibold text-2xl tracking-tight"
             >
               {measure.format ? measure.format(value) : formatCount(value ?? 0)}
+              {sampled && <SampledTag />}
             </Behind>
             <Sparkline className="my-1 h-7 w-full" lines={[{ values: trend, color: measure.color }]} />
             <Change measure={measure} comparison={comparison} />

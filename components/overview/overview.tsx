@@ -11,6 +11,7 @@ import { Caveats } from "./caveats";
 import { OverviewCharts } from "./charts";
 import { HeadlineView } from "./headline";
 import { Measures } from "./measures";
+import { SamplingNotice, SourcesLink } from "./sources";
 import { SplitTable } from "./split";
 
 export function OverviewPage({ initial, unit }: { initial: Overview; unit: string | undefined }): ReactNode {
@@ -23,8 +24,13 @@ export function OverviewPage({ initial, unit }: { initial: Overview; unit: strin
   return (
     <>
       <Toolbar window={window} stale={stale} />
-      {!empty && <HeadlineView headline={data.headline} window={window} />}
+      {!empty && (
+        <HeadlineView headline={data.headline} window={window}>
+          <SourcesLink {...data} />
+        </HeadlineView>
+      )}
       <Caveats {...data} />
+      <SamplingNotice {...data} />
       {empty ? (
         <NothingHere window={window} level="h1" />
       ) : (

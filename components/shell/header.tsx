@@ -8,6 +8,7 @@ import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { useClock } from "../view/clock";
 import { useGo, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
+import { Importer } from "./importer";
 import { KEYS, useKey } from "./keys";
 import { Modal } from "./modal";
 import { PAGES } from "./pages";
@@ -96,19 +97,20 @@ export function Header(): ReactNode {
 
   return (
     <header className="border-b">
-      <div className="mx-auto flex max-w-[1600px] flex-wrap items-center gap-x-1.5 px-4 max-md:pt-2 sm:px-6">
+      <div className="mx-auto flex max-w-[1600px] flex-wrap items-center gap-x-1.5 px-4 max-lg:pt-2 sm:px-6">
         <ViewLink to="/" className="mr-2 font-semibold text-base tracking-tight md:mr-6">
           Goodput
         </ViewLink>
         <nav
           aria-label="Pages"
-          className="flex gap-x-5 max-md:order-last max-md:w-full max-sm:justify-between max-sm:gap-x-2 md:mr-4"
+          className="flex gap-x-5 max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:gap-x-1 max-sm:text-xs md:mr-4"
         >
           {PAGES.map(([path, name]) => (
             <Tab key={path} path={path} name={name} />
           ))}
         </nav>
         <SearchBox />
+        <Importer />
         <button type="button" className="control border-transparent px-1.5" title={KEYS.zone[2]} onClick={switchZone}>
           {clock.zone}
         </button>

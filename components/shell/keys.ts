@@ -12,6 +12,7 @@ export const KEYS = {
   "/operations": ["g>p", "g then p", "Go to operations"],
   "/uncertain": ["g>u", "g then u", "Go to uncertain outcomes"],
   "/compare": ["g>c", "g then c", "Go to compare"],
+  "/coverage": ["g>v", "g then v", "Go to coverage"],
   pause: ["period", ".", "Pause or resume"],
   zoomOut: ["minus", "-", "Zoom out"],
   earlier: ["bracketleft", "[", "Move the window earlier"],

@@ -4,4 +4,5 @@ export const PAGES = [
   ["/operations", "Operations"],
   ["/uncertain", "Uncertain"],
   ["/compare", "Compare"],
+  ["/coverage", "Coverage"],
 ] as const;

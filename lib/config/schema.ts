@@ -1,12 +1,18 @@
 import { z } from "zod";
+import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import type { Rules } from "../ledger/rules";
 import { NAMES } from "../ledger/vocabulary";
 
 const price = z.number().min(0).max(1e12);
 const text = z.string().min(1);
 
+const layer = { from: text.nullable().optional(), to: text.optional() };
+const target = { operation: text.optional(), ...layer };
+const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
+const completeness = z.enum(["complete", "sampled", "unknown"]);
+
 const rate = z
-  .strictObject({ from: text.nullable(), to: text, perAttempt: price, perSecond: price })
+  .strictObject({ ...layer, perAttempt: price, perSecond: price })
   .partial()
   .refine(
     ({ perAttempt, perSecond }) => perAttempt !== undefined || perSecond !== undefined,
@@ -27,6 +33,16 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
 export const configSchema = section({
   cost: section({ unit: text.optional(), rates: z.array(rate).default([]) }),
   attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), keys)),
+  deadlines: listOf(z.strictObject({ ...target, afterMs: z.number().positive().max(1e12) })),
+  ignore: listOf(
+    z
+      .strictObject({ ...target, service: text.optional(), span: text.optional() })
+      .refine((rule) => Object.keys(rule).length > 0, "say what to ignore"),
+  ),
+  errors: listOf(
+    z.strictObject({ ...target, error: z.union([text, z.int().transform(String)]), outcome: z.enum(ATTEMPT_OUTCOMES) }),
+  ),
+  sources: section({ default: completeness.default("unknown"), services: z.record(text, completeness).default({}) }),
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
   traceLinks: z
     .array(
@@ -41,4 +57,10 @@ export const configSchema = section({
 
 export type Config = z.infer<typeof configSchema>;
 
-export const rulesOf = ({ attributes, cost }: Config): Rules => ({ mapping: attributes, rates: cost.rates });
+export const rulesOf = ({ attributes, cost, deadlines, ignore, errors }: Config): Rules => ({
+  mapping: attributes,
+  rates: cost.rates,
+  deadlines,
+  ignore,
+  errors,
+});

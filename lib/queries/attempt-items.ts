@@ -2,16 +2,13 @@ import type { Account } from "../ledger/account";
 import { type Attempt, earlierAttempt, stated } from "../ledger/attempts";
 import type { Operation } from "../ledger/operation";
 import type { AttemptOutcome } from "../ledger/outcomes";
-import { beganAt, gaveUpOn, type Posting, PostingFlag } from "../ledger/posting";
+import { beganAt, gaveUpOn, type Posting, PostingFlag, skewOf } from "../ledger/posting";
 import type { AttemptKind, Effect } from "../ledger/shape";
 import { countedAttempts, type Step } from "../ledger/steps";
 import { effectOf } from "../ledger/work";
 import { unpackedId } from "../spans/scan";
 import { costOf } from "./counts";
 import { millis } from "./selection";
-
-/** Some SDKs give start times in whole milliseconds. */
-const SKEW_SLACK = 2000;
 
 /** Times are raw: each is by the clock of the service that reported it. */
 export interface AttemptItem {
@@ -52,11 +49,6 @@ export function postedAttempts({ steps }: Operation, { postings }: Account): [At
   return steps.flatMap(countedAttempts).map((attempt, at) => [attempt, postings[at] as Posting]);
 }
 
-function skewOf({ sides, parent }: Attempt): number {
-  const starts = [...(parent ? [parent.sides.at(-1)] : []), ...sides].map((side) => side?.fact.start as number);
-  return Math.max(...starts.map((start, at) => (starts[at - 1] ?? start) - start));
-}
-
 const optional = (micros: number | undefined): number | null =>
   micros === undefined || micros < 0 ? null : millis(micros);
 
@@ -94,7 +86,7 @@ export function attemptItemsOf(operation: Operation, account: Account): AttemptI
       deadline: optional((receiver ?? outer).deadline),
       backoffMs: optional(readings?.backoff),
       waitedMs: optional(readings?.waiting),
-      skewMs: skew > SKEW_SLACK ? millis(skew) : null,
+      skewMs: skew ? millis(skew) : null,
       workMs: millis(work),
       afterDeadlineMs: millis(afterDeadline),
       cost: flags & PostingFlag.priced ? costOf(cost) : null,

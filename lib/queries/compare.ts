@@ -78,6 +78,9 @@ function warningsOf(a: ComparedSide, b: ComparedSide, mixOf: (by: Dimension) => 
   const [loadA, loadB] = [a.load as number, b.load as number];
   const unequal = Math.max(loadA, loadB) > DEMAND_TOLERANCE * Math.min(loadA, loadB);
   return [
+    ...(a.summary.sampled + b.summary.sampled > 0
+      ? ["Some of these operations were sampled, so the figures count only what was kept."]
+      : []),
     ...(unequal
       ? [
           `A ran under ${formatRate(loadA)} of demand and B under ${formatRate(loadB)}. Load alone could explain the difference.`,

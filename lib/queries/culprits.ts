@@ -59,7 +59,7 @@ async function sample(store: Store, rules: Rules, selection: Bounded, now: numbe
     const { found, next } = await listed(store, part, { sort: "oldest", limit: PER_SLICE });
     const standsFor = next ? (await summary(store, part)).demand / found.length : 1;
     for (const operation of await reopen(
-      store,
+      { store, rules },
       found.map(({ dossier }) => dossier),
       now,
     )) {

@@ -17,6 +17,7 @@ const COLUMNS: (keyof OperationItem)[] = [
   "outcome",
   "degraded",
   "provisional",
+  "sampled",
   "startedAt",
   "endedAt",
   "attempts",

@@ -2,12 +2,19 @@ import { assemble } from "../ledger/assemble";
 import { compareText } from "../ledger/fact";
 import { type Operation, operationOf } from "../ledger/operation";
 import type { Identity, OperationKey } from "../ledger/operation-key";
+import type { Rules } from "../ledger/rules";
 import { decodeAccount } from "../store/codec/account";
 import { type Dossier, decodeDossier } from "../store/codec/dossier";
 import { operationHash, rowsWithHash } from "../store/keys";
 import type { Store } from "../store/store";
 import { loadTraces } from "../store/traces";
 import type { Listed } from "./operations";
+
+/** A store, with the rules that it is counted under. */
+export interface Books {
+  store: Store;
+  rules: Rules;
+}
 
 /** An id, and whatever is needed to tell apart operations that share it. Empty text selects those with none. */
 export interface Address {
@@ -66,13 +73,18 @@ export async function bestAt(store: Store, address: Address): Promise<Listed[]> 
 }
 
 /** Accounts for operations afresh from their spans. One whose spans have just moved elsewhere is undefined. */
-export async function reopen(store: Store, dossiers: Dossier[], now: number): Promise<(Operation | undefined)[]> {
+export async function reopen(
+  { store, rules }: Books,
+  dossiers: Dossier[],
+  now: number,
+): Promise<(Operation | undefined)[]> {
   const traces = await loadTraces(store, new Set(dossiers.flatMap((dossier) => dossier.traces)));
-  const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts)]));
+  const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts).shares]));
   return dossiers.map(({ key, traces: own, resolution }) =>
     operationOf(
       own.flatMap((reference) => assembled.get(reference)?.get(key.text) ?? []),
       resolution,
+      rules,
       now * 1000,
     ),
   );

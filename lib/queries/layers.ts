@@ -26,6 +26,7 @@ const OF_ATTEMPTS = [
   "afterDeadlineMs",
   "duplicateEffects",
   "possibleDuplicates",
+  "sampled",
 ] as const;
 
 export type LayerMeasures = Pick<Totals, (typeof OF_ATTEMPTS)[number]> & { cost: number; pricedShare: number | null };

@@ -63,7 +63,7 @@ export async function detailOf(store: Store, rules: Rules, judged: Operation, no
       deadline: judged.deadline === undefined ? null : millis(judged.deadline),
       conflict: judged.conflict,
       missingParent: (account.flags & OperationFlag.missingParent) !== 0,
-      traces: new Set(judged.sides.map(({ fact }) => fact.traceId)).size,
+      traces: judged.traces,
     },
     attempts,
     resolutions,
@@ -73,12 +73,17 @@ export async function detailOf(store: Store, rules: Rules, judged: Operation, no
 export type Ambiguous = { matches: OperationItem[] };
 
 /** The one operation at an address; or, when there is not exactly one, all that match. */
-export async function judgedAt(store: Store, address: Address, now: number): Promise<Operation | Ambiguous> {
+export async function judgedAt(
+  store: Store,
+  rules: Rules,
+  address: Address,
+  now: number,
+): Promise<Operation | Ambiguous> {
   const found = await bestAt(store, address);
   const [judged] =
     found.length === 1
       ? await reopen(
-          store,
+          { store, rules },
           found.map(({ dossier }) => dossier),
           now,
         )
@@ -92,6 +97,6 @@ export async function operation(
   address: Address,
   now: number,
 ): Promise<OperationDetail | Ambiguous> {
-  const judged = await judgedAt(store, address, now);
+  const judged = await judgedAt(store, rules, address, now);
   return "matches" in judged ? judged : detailOf(store, rules, judged, now);
 }

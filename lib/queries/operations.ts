@@ -25,6 +25,7 @@ export interface OperationItem extends Record<Dimension, string | null> {
   /** It was active in the last 30 seconds, so more spans may be on their way. */
   provisional: boolean;
   degraded: boolean;
+  sampled: boolean;
   startedAt: number;
   endedAt: number;
   attempts: number;
@@ -79,6 +80,7 @@ export function itemOf(
     outcome: OPERATION_OUTCOMES[account.outcome] as OperationOutcome,
     provisional: now - millis(account.endedAt) < PROVISIONAL_MS,
     degraded: (account.flags & OperationFlag.degraded) !== 0,
+    sampled: account.weight > 0,
     startedAt: millis(account.startedAt),
     endedAt: millis(account.endedAt),
     attempts: account.postings.length,

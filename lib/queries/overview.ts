@@ -1,3 +1,4 @@
+import type { Config } from "../config/schema";
 import { layerOfText } from "../ledger/layer";
 import { emptyTally, type Part, type Tally, totalOf } from "../ledger/tally";
 import type { RefusalCount, Store } from "../store/store";
@@ -10,6 +11,7 @@ import { EXPORT_DELAY_MS } from "./horizons";
 import { type Lens, lensOf } from "./lens";
 import { rangeOf, talliesByStep } from "./selection";
 import { flowOf } from "./series";
+import { type Source, sourcesOf } from "./sources";
 import { type Split, type SplitBy, split } from "./split";
 import { type Summary, summary, summaryOfTally, totalsOf } from "./summary";
 import { perSecond, type Timeline, timelineOf } from "./timeline";
@@ -28,6 +30,7 @@ export interface Overview {
   changes: Change[];
   refusals: Refusals;
   split: Split;
+  sources: Source[];
   health: Health;
 }
 
@@ -131,7 +134,7 @@ function troubleIn(stretches: Stretch[], texts: Map<number, string>): LayerTroub
   });
 }
 
-export async function overview(store: Store, view: View, by: SplitBy): Promise<Overview> {
+export async function overview(store: Store, config: Config, view: View, by: SplitBy): Promise<Overview> {
   const { window, selection } = view;
   const lens = await lensOf(store, selection);
   const parts = [...new Set<Part>([...Object.values(lens.parts), "layers", "traits"])];
@@ -172,6 +175,10 @@ export async function overview(store: Store, view: View, by: SplitBy): Promise<O
     changes: changesIn(moments).filter(({ t }) => t >= window.from),
     refusals: refusalsOf(await store.journal.refusals(rangeOf(window))),
     split: await split(store, view, by),
+    sources: sourcesOf(
+      current.flatMap(({ traits }) => traits),
+      config,
+    ),
     health: await health(store, window.now),
   };
 }

@@ -1,9 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { assemble } from "../ledger/assemble";
-import type { Fact } from "../ledger/fact";
+import type { Trace } from "../ledger/letters";
 import { aliasesOf } from "../ledger/operation";
+import type { Rules } from "../ledger/rules";
 import { unpackedId } from "../spans/scan";
-import { decodeFacts } from "../store/codec/facts";
+import { decodeTrace } from "../store/codec/facts";
 import { aliasHash, rowsWithHash, traceHash } from "../store/keys";
 import type { Store, TraceRow } from "../store/store";
 import { addressOf, allAt, operationsWithHash, reopen } from "./find";
@@ -18,21 +19,27 @@ export interface Matches {
   operations: OperationItem[];
 }
 
-const factsOf = (store: Store, rows: TraceRow[]): Promise<Fact[][]> =>
-  store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeFacts(facts, shapeOf)));
+const tracesOf = (store: Store, rows: TraceRow[]): Promise<Trace[]> =>
+  store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
 
-export async function traceOf(store: Store, traceId: string): Promise<Fact[]> {
+export async function traceOf(store: Store, traceId: string): Promise<Trace> {
   const rows = await Promise.all(
     store.partitions.map((partition) =>
       partition.read(async (reader) => reader.traces(await rowsWithHash(reader, traceHash(traceId)))),
     ),
   );
-  return (await factsOf(store, rows.flat())).find(([first]) => first?.traceId === traceId) ?? [];
+  return (
+    (await tracesOf(store, rows.flat())).find((trace) => trace.traceId === traceId) ?? {
+      traceId,
+      facts: [],
+      letters: [],
+    }
+  );
 }
 
 /** The operations that hold any of these spans of a trace. If they are all context, then those of the whole trace. */
-export async function ownersOf(store: Store, trace: Fact[], spanIds?: Set<string>): Promise<Listed[]> {
-  const shares = [...assemble(trace).values()];
+export async function ownersOf(store: Store, trace: Trace, spanIds?: Set<string>): Promise<Listed[]> {
+  const shares = [...assemble(trace).shares.values()];
   const holding = spanIds
     ? shares.filter(({ members }) => members.some(({ fact }) => spanIds.has(unpackedId(fact.spanId))))
     : [];
@@ -50,7 +57,7 @@ async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
       const rows = await partition.read((reader) =>
         reader.tracesHolding(Buffer.from(spanId, "hex"), { from: to - ROWS_PER_LOOK, to }),
       );
-      const trace = (await factsOf(store, rows.slice(-MOST_MATCHES))).findLast((facts) =>
+      const trace = (await tracesOf(store, rows.slice(-MOST_MATCHES))).findLast(({ facts }) =>
         facts.some((fact) => unpackedId(fact.spanId) === spanId),
       );
       if (trace) return ownersOf(store, trace, new Set([spanId]));
@@ -60,10 +67,10 @@ async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
   return [];
 }
 
-async function byAlias(store: Store, alias: string, now: number): Promise<Listed[]> {
+async function byAlias(store: Store, rules: Rules, alias: string, now: number): Promise<Listed[]> {
   const filed = (await operationsWithHash(store, aliasHash(alias))).slice(-MOST_MATCHES);
   const judged = await reopen(
-    store,
+    { store, rules },
     filed.map(({ dossier }) => dossier),
     now,
   );
@@ -71,13 +78,13 @@ async function byAlias(store: Store, alias: string, now: number): Promise<Listed
 }
 
 /** Looks text up as every kind of id, whatever the window. */
-export async function search(store: Store, typed: string, now: number): Promise<Matches> {
+export async function search(store: Store, rules: Rules, typed: string, now: number): Promise<Matches> {
   const text = typed.trim();
   // A whole traceparent, as copied from a log, is its trace's id.
   const hex = (/^00-(\w{32})-\w{16}-\w\w$/.exec(text)?.[1] ?? text).toLowerCase();
   const ways: [Matches["as"], () => Promise<Listed[]>][] = [
     ["operation id", () => allAt(store, { id: text })],
-    ["message id or business key", () => byAlias(store, text, now)],
+    ["message id or business key", () => byAlias(store, rules, text, now)],
     [
       "trace id",
       async () => (/^[0-9a-f]{16,32}$/.test(hex) ? ownersOf(store, await traceOf(store, hex.padStart(32, "0"))) : []),

@@ -17,7 +17,8 @@ export async function spansOf({ journal }: Store, facts: Fact[]): Promise<Map<Fa
       scanner.scan(unpackBlock(block), () => {
         for (const fact of wanted.get(scanner.spanId) ?? []) {
           const span = fact.traceId === scanner.traceId && fact.end === scanner.end ? scanner.decode() : undefined;
-          if (span?.kind === fact.shape.kind) spans.set(fact, span);
+          // The two sides of a Zipkin call share an id. A library's table may also have changed the kind.
+          if (span && (span.kind === fact.shape.kind || !spans.has(fact))) spans.set(fact, span);
         }
       });
     }

@@ -24,6 +24,10 @@ export interface Totals extends AttemptCounts {
   degraded: number;
   /** Operations with a span whose parent has not been received. */
   missingParents: number;
+  /** Operations that a sampler says it kept from among more. */
+  sampled: number;
+  /** What there would have been with no sampling. Null unless something was sampled, and all of that in one trace each. */
+  estimates: { demand: number; attempts: number } | null;
   outcomes: Record<OperationOutcome, number>;
   cost: { total: number; perAttempt: number | null; perUseful: number | null; pricedShare: number | null };
 }
@@ -37,8 +41,9 @@ export function totalsOf(row: number[]): Totals {
   const outcomes = named(row, TOTALS.outcomes, OPERATION_OUTCOMES);
   const { attempts, admitted, attemptOutcomes } = attemptCountsOf(row, TOTALS.attemptOutcomes);
   const total = costOf(values.cost);
+  const demand = sum(Object.values(outcomes));
   return {
-    demand: sum(Object.values(outcomes)),
+    demand,
     inferred: values.inferred,
     attempts,
     steps: values.steps,
@@ -54,6 +59,14 @@ export function totalsOf(row: number[]): Totals {
     conflicts: values.conflicts,
     degraded: values.degraded,
     missingParents: values.missingParents,
+    sampled: values.sampled,
+    estimates:
+      values.sampled && !values.unweighable
+        ? {
+            demand: Math.round(demand + values.unseenDemand / 1000),
+            attempts: Math.round(attempts + values.unseenAttempts / 1000),
+          }
+        : null,
     outcomes,
     attemptOutcomes,
     cost: {

@@ -47,7 +47,7 @@ export async function worklist(
   });
   const items: Worklist["items"] = [];
   for (const judged of await reopen(
-    store,
+    { store, rules },
     found.map(({ dossier }) => dossier),
     now,
   )) {

@@ -1,3 +1,4 @@
+import type { Config } from "../config/schema";
 import type { Store } from "../store/store";
 import { layerDetail } from "./layer-detail";
 import { type Layers, layers } from "./layers";
@@ -11,8 +12,8 @@ export interface LayersView extends Layers {
 
 /** The data of each page that updates by itself. The page's first render and its stream both come from here. */
 export const LIVE_VIEWS = {
-  overview: (store: Store, view: View, parameters: URLSearchParams) =>
-    overview(store, view, parse(PARAMETERS.overview, parameters).split),
+  overview: (store: Store, view: View, parameters: URLSearchParams, config: Config) =>
+    overview(store, config, view, parse(PARAMETERS.overview, parameters).split),
   layers: async (store: Store, { window, selection }: View): Promise<LayersView> => ({
     window,
     ...(await layers(store, selection)),

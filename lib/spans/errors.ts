@@ -1,3 +1,5 @@
+import type { OtlpResource } from "./protobuf";
+
 /** The input as a whole cannot be read. */
 export class UndecodableError extends Error {}
 
@@ -10,6 +12,9 @@ const CAUSES_KEPT = 5;
 export class Rejections {
   count = 0;
   readonly causes: string[] = [];
+  readonly byService = new Map<string, number>();
+  /** Gives the resource of the spans that are being read. It is asked for only when one is rejected. */
+  resource: () => OtlpResource | undefined = () => undefined;
 
   /** Gives what `read` gives, or records the span as rejected and gives undefined. */
   guard<T>(name: unknown, read: () => T): T | undefined {
@@ -18,6 +23,9 @@ export class Rejections {
     } catch (error) {
       if (!(error instanceof BadSpanError)) throw error;
       this.count++;
+      const service =
+        this.resource()?.attributes.find(({ key }) => key === "service.name")?.value?.stringValue ?? "unknown_service";
+      this.byService.set(service, (this.byService.get(service) ?? 0) + 1);
       const span = typeof name === "string" && name ? `span ${JSON.stringify(name.slice(0, 80))}` : "a span";
       if (this.causes.length < CAUSES_KEPT) this.causes.push(`${span}: ${error.message}`);
       return undefined;

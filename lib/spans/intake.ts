@@ -70,7 +70,10 @@ export class Intake {
     };
     const resourceSpans = (tag: number, end: number): Edit => {
       const start = wire.position;
-      if (tag === delimited(1)) return this.#origin(wire, end, RESOURCE, messages.resource);
+      if (tag === delimited(1)) {
+        rejections.resource = () => messages.resource.decode(request.subarray(start, end));
+        return this.#origin(wire, end, RESOURCE, messages.resource);
+      }
       if (tag === delimited(2)) return splice(wire, end, scopeSpans);
       if (tag === LEGACY_SCOPE_SPANS) return splice(wire, end, scopeSpans) ?? request.subarray(start, end);
       return undefined;

@@ -1,5 +1,6 @@
 import { BadSpanError, type Rejections, UndecodableError } from "./errors";
 import { MAX_NESTING } from "./inspect";
+import { type Json, listOf, objectOf, textOf, wrong } from "./json";
 import {
   type Int64,
   int64Of,
@@ -8,41 +9,18 @@ import {
   type OtlpRequest,
   type OtlpResource,
   type OtlpResourceSpans,
+  type OtlpScope,
   type OtlpScopeSpans,
   type OtlpSpan,
   type OtlpValue,
 } from "./protobuf";
 import { SPAN_KINDS } from "./span";
 
-type Json = Record<string, unknown>;
-
-// JSON.parse rounds integers beyond 2^53, so they are quoted first. Inside a string the key's closing
-// quote would follow a backslash, which is why this cannot match there.
-const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue)"\s*:\s*)(-?\d{16,})(?=\s*[,}])/g;
 const HEX = /^(?:[0-9a-f]{2})+$/i;
 const BASE64 = /^[\w+/-]+={0,2}$/;
 const INTEGER = /^-?\d{1,20}$/;
 const KINDS = ["unspecified", ...SPAN_KINDS];
 const STATUS_CODES = ["unset", "ok", "error"];
-
-const wrong = (what: string, expected: string): BadSpanError => new BadSpanError(`${what} must be ${expected}`);
-
-function objectOf(value: unknown, what: string): Json {
-  if (value === undefined || value === null) return {};
-  if (typeof value !== "object" || Array.isArray(value)) throw wrong(what, "an object");
-  return value as Json;
-}
-
-function listOf(value: unknown, what: string): unknown[] {
-  if (value === undefined || value === null) return [];
-  if (!Array.isArray(value)) throw wrong(what, "an array");
-  return value;
-}
-
-function textOf(value: unknown, what: string): string {
-  if (typeof value === "object" && value !== null) throw wrong(what, "a string");
-  return String(value ?? "");
-}
 
 const countOf = (value: unknown): number | undefined => Number(value) || undefined;
 
@@ -106,7 +84,7 @@ function attributesOf(sent: unknown, depth = 0): OtlpAttribute[] {
   });
 }
 
-const attributed = (json: Json): OtlpResource => ({
+export const resourceOfJson = (json: Json): OtlpResource => ({
   attributes: attributesOf(json.attributes),
   droppedAttributesCount: countOf(json.droppedAttributesCount ?? json.dropped_attributes_count),
 });
@@ -116,10 +94,10 @@ const linkOf = (json: Json): OtlpLink => ({
   spanId: idOf(json.spanId ?? json.span_id, "span id"),
   traceState: textOf(json.traceState ?? json.trace_state, "traceState") || undefined,
   flags: countOf(json.flags),
-  ...attributed(json),
+  ...resourceOfJson(json),
 });
 
-function spanOf(json: Json): OtlpSpan {
+export function spanOfJson(json: Json): OtlpSpan {
   const status = objectOf(json.status, "status");
   return Object.assign(linkOf(json), {
     parentSpanId: idOf(json.parentSpanId ?? json.parent_span_id, "parent span id"),
@@ -130,7 +108,7 @@ function spanOf(json: Json): OtlpSpan {
     events: listOf(json.events, "events").map((sent) => {
       const event = objectOf(sent, "an event");
       const timeUnixNano = integerOf(event.timeUnixNano ?? event.time_unix_nano, "an event's time");
-      return { timeUnixNano, name: textOf(event.name, "an event's name"), ...attributed(event) };
+      return { timeUnixNano, name: textOf(event.name, "an event's name"), ...resourceOfJson(event) };
     }),
     droppedEventsCount: countOf(json.droppedEventsCount ?? json.dropped_events_count),
     links: listOf(json.links, "links").map((link) => linkOf(objectOf(link, "a link"))),
@@ -142,45 +120,43 @@ function spanOf(json: Json): OtlpSpan {
   });
 }
 
-function scopeSpansOf(json: Json, rejections: Rejections): OtlpScopeSpans {
+/** `json` is what holds the scope and its spans. */
+export function scopeOfJson(json: Json): OtlpScope {
   const scope = objectOf(json.scope ?? json.instrumentationLibrary ?? json.instrumentation_library, "scope");
   return {
-    scope: {
-      name: textOf(scope.name, "scope.name"),
-      version: textOf(scope.version, "scope.version"),
-      ...attributed(scope),
-    },
+    name: textOf(scope.name, "scope.name"),
+    version: textOf(scope.version, "scope.version"),
+    ...resourceOfJson(scope),
+  };
+}
+
+export const SCOPE_SPANS_KEYS = [
+  "scopeSpans",
+  "scope_spans",
+  "instrumentationLibrarySpans",
+  "instrumentation_library_spans",
+];
+
+function scopeSpansOf(json: Json, rejections: Rejections): OtlpScopeSpans {
+  return {
+    scope: scopeOfJson(json),
     spans: listOf(json.spans, "spans").flatMap(
-      (span) => rejections.guard((span as Json | null)?.name, () => spanOf(objectOf(span, "a span"))) ?? [],
+      (span) => rejections.guard((span as Json | null)?.name, () => spanOfJson(objectOf(span, "a span"))) ?? [],
     ),
     schemaUrl: textOf(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
   };
 }
 
 function resourceSpansOf(json: Json, rejections: Rejections): OtlpResourceSpans {
-  const scopes = [
-    json.scopeSpans,
-    json.scope_spans,
-    json.instrumentationLibrarySpans,
-    json.instrumentation_library_spans,
-  ];
+  const resource = resourceOfJson(objectOf(json.resource, "resource"));
+  rejections.resource = () => resource;
   return {
-    resource: attributed(objectOf(json.resource, "resource")),
-    scopeSpans: scopes
-      .flatMap((list) => listOf(list, "scopeSpans"))
-      .map((scope) => scopeSpansOf(objectOf(scope, "scopeSpans"), rejections)),
+    resource,
+    scopeSpans: SCOPE_SPANS_KEYS.flatMap((key) => listOf(json[key], "scopeSpans")).map((scope) =>
+      scopeSpansOf(objectOf(scope, "scopeSpans"), rejections),
+    ),
     schemaUrl: textOf(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
   };
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(LONG_INTEGER, '$1"$2"'));
-  } catch (error) {
-    // The parser's message can quote the input, which has not been masked yet.
-    const where = /at position \d+/.exec((error as Error).message)?.[0];
-    throw new UndecodableError(`not valid JSON${where ? ` ${where}` : ""}`);
-  }
 }
 
 /** Reads OTLP/JSON, and the departures from it that real senders make. */

@@ -22,6 +22,7 @@ type Place = "span" | "resource" | "event";
 const packedId = (view: DataView, at: number): string =>
   String.fromCharCode(view.getUint16(at), view.getUint16(at + 2), view.getUint16(at + 4), view.getUint16(at + 6));
 
+export const packedIdOf = (hex: string): string => Buffer.from(hex, "hex").swap16().toString("utf16le");
 export const unpackedId = (id: string): string => Buffer.from(id, "utf16le").swap16().toString("hex");
 
 /**
@@ -37,7 +38,8 @@ export class Scanner {
   /** Epoch microseconds. */
   start = 0;
   end = 0;
-  hasLinkAttributes = false;
+  hasLinks = false;
+  traceState = "";
   readonly signature = new Hash();
 
   readonly #slots: KeyTable<number>;
@@ -151,7 +153,8 @@ export class Scanner {
     this.#spanEnd = end;
     this.#spanTurn++;
     this.parentId = "";
-    this.hasLinkAttributes = false;
+    this.hasLinks = false;
+    this.traceState = "";
     while (wire.position < end) {
       const tag = wire.varint();
       if (tag === 7 * 8 + 1) this.start = wire.micros(end);
@@ -174,19 +177,14 @@ export class Scanner {
     else if (field === 4) this.parentId = end > start ? packedId(view, start) : "";
     else if (field === 5 || field === 15) this.signature.word(field).bytes(view, start, end);
     else if (field === 11) this.#event(start, end);
-    else if (field === 13) this.#link(start, end);
+    else if (field === 13) this.hasLinks = true;
+    else if (field === 3 && end > start) this.traceState = this.#wire.bytes.toString("latin1", start, end);
   }
 
   #event(start: number, end: number): void {
     this.signature.word(11);
     this.#each(start, end, 2, (nameStart, nameEnd) => this.signature.bytes(this.#wire.view, nameStart, nameEnd));
     this.#each(start, end, 3, (_, attributeEnd) => this.#attribute(attributeEnd, "event"));
-  }
-
-  #link(start: number, end: number): void {
-    this.#each(start, end, 4, () => {
-      this.hasLinkAttributes = true;
-    });
   }
 
   #readTraceId(at: number): void {

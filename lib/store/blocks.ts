@@ -7,7 +7,7 @@ const BLOCK_BYTES = 256 * 1024;
 const BYTES_PER_WEIGHT = 2048;
 
 /** A block weighs one for each span, or for each 2 KiB if that is more, so that limits on weight bound memory too. */
-function packBlock(batches: Batch[]): NewBlock {
+function packBlock(batches: Batch[], receivedAt: number): NewBlock {
   // Protobuf messages that are joined end to end read as one.
   const bytes = batches.length === 1 ? (batches[0] as Batch).bytes : Buffer.concat(batches.map((batch) => batch.bytes));
   const spans = batches.reduce((sum, batch) => sum + batch.spans, 0);
@@ -18,11 +18,12 @@ function packBlock(batches: Batch[]): NewBlock {
       from: batches.reduce((first, { from }) => Math.min(first, from), Infinity),
       to: batches.reduce((last, { to }) => Math.max(last, to), 0),
     },
+    receivedAt,
     data: brotliCompressSync(bytes, { params, chunkSize: 64 * 1024 }),
   };
 }
 
-export function packBlocks(batches: Batch[]): NewBlock[] {
+export function packBlocks(batches: Batch[], receivedAt: number): NewBlock[] {
   const groups: Batch[][] = [];
   let size = Infinity;
   for (const batch of batches) {
@@ -33,7 +34,7 @@ export function packBlocks(batches: Batch[]): NewBlock[] {
       size = batch.bytes.length;
     }
   }
-  return groups.map(packBlock);
+  return groups.map((group) => packBlock(group, receivedAt));
 }
 
 export const unpackBlock = ({ data }: Block): Buffer => brotliDecompressSync(data, { chunkSize: BLOCK_BYTES });

@@ -46,6 +46,8 @@ export interface NewBlock {
   weight: number;
   /** The earliest start and the latest end of its spans. */
   times: Range;
+  /** 0 for what was imported. */
+  receivedAt: number;
   data: Buffer;
 }
 
@@ -58,6 +60,8 @@ export interface RefusalCount {
   second: number;
   /** Requests that were asked to come again, requests refused for good, or single spans. */
   kind: "overloaded" | "refused" | "badSpans";
+  /** Empty for a whole request, which is refused unread. */
+  service: string;
   count: number;
 }
 
@@ -185,6 +189,17 @@ export interface Notice {
   row: number;
   partition: number;
   dossiers: Buffer;
+  /** For its traces, as JSON. */
+  letters: string;
+}
+
+/** One service's spans that ended in one minute (since the epoch), counted each time that they were sent. */
+export interface ArrivalCount {
+  minute: number;
+  service: string;
+  received: number;
+  resent: number;
+  late: number;
 }
 
 export interface PartitionReader {
@@ -207,6 +222,8 @@ export interface PartitionReader {
   cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]>;
   /** Which cells exist, as pairs of bucket and term. */
   cellsIn(width: number, buckets: number[]): Promise<[number, number][]>;
+  /** Added up for each service, over the minutes that overlap `range`. */
+  arrivals(range: Range): Promise<Omit<ArrivalCount, "minute">[]>;
   notices(partition: number, after: number, limit: number): Promise<Notice[]>;
 }
 
@@ -219,6 +236,7 @@ export interface PartitionWriter extends PartitionReader {
   dropOperations(rows: number[]): Promise<void>;
   /** Each has a sheet for every part. */
   putCells(cells: Cell[]): Promise<void>;
+  countArrivals(counts: ArrivalCount[]): Promise<void>;
   putNotices(notices: Notice[]): Promise<void>;
   dropNotices(partition: number, upTo: number): Promise<void>;
 }

@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { FREE_PORTS, Product, run } from "../support/product";
-import { charge, checkout, requestOf, trace } from "../support/spans";
+import { charge, checkout, requestOf, T0, trace } from "../support/spans";
 
 let product: Product;
 beforeEach(() => {
@@ -78,4 +78,45 @@ test("a mistake in the configuration stops start-up", async () => {
     fileOf("c.yaml", "cost:\n  rate: []\n"),
   ]);
   expect([status, stderr]).toEqual([1, expect.stringContaining("cost.rate: there is no such key")]);
+});
+
+test("import reads standard input, and says where to look", async () => {
+  await product.start();
+  const { status, stdout } = await run(["import", "-", "--data", product.data], {}, gzipSync(line("a")));
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringContaining(`Open ${product.dashboard}/?from=${T0}&to=${T0 + 1000}`),
+  ]);
+});
+
+test("a file that is missing or holds no spans is named, and the others are read", async () => {
+  const { status, stdout, stderr } = await run([
+    "report",
+    join(product.scratch, "none"),
+    fileOf("empty", ""),
+    fileOf("a", line("a")),
+  ]);
+  expect([status, stderr, stdout]).toEqual([
+    1,
+    expect.stringMatching(/none: skipped: there is no such file\n.*empty: skipped: it holds no spans\n$/),
+    expect.stringContaining("Demand 1"),
+  ]);
+});
+
+test("rebuild applies a changed mapping to stored spans, with or without a server", async () => {
+  const rebuild = (config) => run(["rebuild", "--data", product.data, "--config", fileOf("new.yaml", config)]);
+  await product.start();
+  await run(["import", fileOf("a.json", `${line("a")}\n${line("b")}`), "--data", product.data]);
+
+  expect((await rebuild("attributes: { operation.tenant: peer.service }")).status).toBe(0);
+  expect((await product.get("/api/summary?tenant=payments")).demand).toBe(2);
+  expect((await product.send(JSON.parse(line("c")))).status).toBe(200);
+  await product.settled();
+  expect((await product.get("/api/summary?tenant=payments")).demand).toBe(3);
+
+  expect(await product.kill()).toBe(0);
+  expect((await rebuild("ignore: [{ to: payments }]")).status).toBe(0);
+  await product.start({ ignore: [{ to: "payments" }] });
+  expect([(await product.get("/api/health")).backlog, (await product.get("/api/summary")).attempts]).toEqual([0, 3]);
+  expect(readdirSync(product.data).filter((name) => /^ledger.*db$/.test(name))).toHaveLength(1);
 });

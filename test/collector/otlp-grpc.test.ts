@@ -1,8 +1,8 @@
 import { Client, compressionAlgorithms, credentials, status } from "@grpc/grpc-js";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { receiptOf } from "../../collector/receiver/replies";
 import { protobufOf } from "../support/ledger";
 import { Product } from "../support/product";
+import { receiptOf } from "../support/replies";
 import { checkout, trace } from "../support/spans";
 
 const TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { causeOf, receiptOf } from "../../collector/receiver/replies";
 import { protobufOf } from "../support/ledger";
 import { Product } from "../support/product";
+import { causeOf, receiptOf } from "../support/replies";
 import { charge, checkout, requestOf, trace } from "../support/spans";
 
 const product = new Product();

@@ -60,10 +60,10 @@ test.each([
 
 test("every kind of id finds its operation", async () => {
   const traces = sample();
-  const { store, now } = await open(traces);
+  const { store, rules, now } = await open(traces);
   const { traceId, spanId } = traces[1].at(-1).span;
   const found = async (text) => {
-    const { as, operations: matches } = await search(store, text, now);
+    const { as, operations: matches } = await search(store, rules, text, now);
     return [as, ...matches.map(({ id }) => id)];
   };
   expect(await found(" clean ")).toEqual(["operation id", "clean"]);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { loadConfig } from "../../lib/config/load";
 import { overview } from "../../lib/queries/overview";
 import { viewOf } from "../../lib/queries/window";
 import { Books } from "../support/books";
@@ -31,7 +32,12 @@ async function overviewOf(phases, { parameters = { from: T0, to: T0 + 120_000 },
     ...traces,
   );
   await before?.(books);
-  const found = await overview(books.store, await viewOf(books.store, new URLSearchParams(parameters), now), "name");
+  const found = await overview(
+    books.store,
+    loadConfig(),
+    await viewOf(books.store, new URLSearchParams(parameters), now),
+    "name",
+  );
   const words = found.headline.phrases.map((phrase) =>
     typeof phrase === "string" ? phrase : phrase.time ? `${(phrase.time - T0) / 1000}s` : `${phrase.from}>${phrase.to}`,
   );
@@ -108,7 +114,7 @@ test("random failures at a steady rate are not an incident", async () => {
 
 test("a recovery is not announced while the collector is refusing spans", async () => {
   const before = ({ store }) =>
-    store.journal.countRefusals([{ second: T0 / 1000 + 100, kind: "overloaded", count: 7 }]);
+    store.journal.countRefusals([{ second: T0 / 1000 + 100, kind: "overloaded", service: "", count: 7 }]);
   const { sentence, refusals } = await overviewOf(
     [
       [40, 20, calm],

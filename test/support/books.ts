@@ -5,7 +5,7 @@ import { Accountant } from "../../collector/accountant/accountant";
 import { Receiver } from "../../collector/receiver/receiver";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
 import { standingOf } from "../../lib/store/backlog";
-import { claimDirectory, openStore } from "../../lib/store/sqlite/directory";
+import { DataDirectory, openStore } from "../../lib/store/sqlite/directory";
 import { protobufOf } from "./ledger";
 import { scratchDirectory } from "./product";
 import { T0 } from "./spans";
@@ -29,8 +29,9 @@ export class Books {
 
   #open(rules) {
     this.rules = { ...DEFAULT_RULES, ...rules };
-    this.claim = claimDirectory(this.directory, this.rules, this.partitions);
-    this.store = openStore(this.claim.location);
+    this.claim = new DataDirectory(this.directory);
+    this.store = openStore(this.claim.prepare(this.rules, { partitions: this.partitions }).location);
+    this.claim.dropOtherLedgers();
     this.receiver = new Receiver(this.store, this.rules, Infinity);
     this.accountants = this.store.partitions.map(
       (_, index) => new Accountant(this.store, index, this.rules, this.tuning),

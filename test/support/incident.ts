@@ -51,7 +51,7 @@ export function randomSpans(random, traces, spreadMs) {
       () =>
         deliver(
           times,
-          { ...values, ...failed, ...random.pick([message(), { $links: [message(), message()] }]) },
+          { ...values, ...failed, ...random.pick([{}, message(), { $links: [message(), message()] }]) },
           children,
         ),
     ])();
@@ -60,6 +60,13 @@ export function randomSpans(random, traces, spreadMs) {
   const spans = Array.from({ length: traces }, () =>
     trace(node(random.next() * spreadMs, random.below(3), random.pick([0, 0.9]))),
   );
+  const producers = spans.flat().filter(({ span }) => span.kind === 4);
+  for (const { span } of spans.flat()) {
+    if (span.kind !== 5 || random.chance(0.4)) continue;
+    if (span.links.length === 0) span.links.push({ attributes: [] });
+    for (const link of span.links)
+      Object.assign(link, (({ traceId, spanId }) => ({ traceId, spanId }))(random.pick(producers).span));
+  }
   return spans.flat().flatMap((one) => {
     if (random.chance(0.03)) return [];
     const later = String(BigInt(one.span.endTimeUnixNano) + random.pick([0n, 5_000_000n]));

@@ -1,8 +1,9 @@
 import { Vocabulary } from "../../lib/ledger/vocabulary";
 import { Rejections } from "../../lib/spans/errors";
 import { Intake } from "../../lib/spans/intake";
+import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
-import { parseJson, requestOfJson } from "../../lib/spans/otlp-json";
+import { requestOfJson } from "../../lib/spans/otlp-json";
 import { messages } from "../../lib/spans/protobuf";
 import { spanOf } from "../../lib/spans/span";
 

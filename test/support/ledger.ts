@@ -4,6 +4,7 @@ import { assemble } from "../../lib/ledger/assemble";
 import { earlierAttempt } from "../../lib/ledger/attempts";
 import { mergeFacts } from "../../lib/ledger/fact";
 import { FactReader } from "../../lib/ledger/fact-reader";
+import { mergeLetters } from "../../lib/ledger/letters";
 import { operationOf } from "../../lib/ledger/operation";
 import { post } from "../../lib/ledger/post";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
@@ -24,12 +25,34 @@ export function operationsOf(spans, { now = 60_000, resolutions = {}, ...given }
   const rules = { ...DEFAULT_RULES, ...given };
   const facts = [];
   new FactReader(new Vocabulary(rules.mapping)).read(protobufOf(spans), 0, (fact) => facts.push(fact));
-  const shares = [...groupBy(facts, (fact) => fact.traceId).values()].flatMap((own) => [
-    ...assemble(mergeFacts([], own)).values(),
-  ]);
+  const traces = new Map(
+    [...groupBy(facts, (fact) => fact.traceId)].map(([traceId, own]) => [
+      traceId,
+      { traceId, facts: mergeFacts([], own), letters: [] },
+    ]),
+  );
+  // Every trace is given all the letters that are addressed to it, again and again until they stop changing.
+  for (let changed = true; changed; ) {
+    const mail = groupBy(
+      [...traces.values()].flatMap((trace) => assemble(trace).letters),
+      ({ to }) => to,
+    );
+    changed = false;
+    for (const trace of traces.values()) {
+      const letters = mergeLetters([], mail.get(trace.traceId) ?? []) ?? [];
+      changed ||= JSON.stringify(letters) !== JSON.stringify(trace.letters);
+      trace.letters = letters;
+    }
+  }
+  const shares = [...traces.values()].flatMap((trace) => [...assemble(trace).shares.values()]);
   return [...groupBy(shares, (share) => share.key.text).values()].flatMap((own) => {
     const resolved = resolutions[own[0].key.id];
-    const operation = operationOf(own, resolved && { ...resolved, at: (T0 + resolved.at) * 1000 }, (T0 + now) * 1000);
+    const operation = operationOf(
+      own,
+      resolved && { ...resolved, at: (T0 + resolved.at) * 1000 },
+      rules,
+      (T0 + now) * 1000,
+    );
     return operation ? { operation, account: accountOf(operation, rules.rates, () => 1) } : [];
   });
 }

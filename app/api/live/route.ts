@@ -3,28 +3,30 @@ import { PROVISIONAL_MS } from "@/lib/queries/horizons";
 import { LiveViews, type Source } from "@/lib/queries/live";
 import { LIVE_VIEWS, type LiveView } from "@/lib/queries/views";
 import { viewOf } from "@/lib/queries/window";
-import type { Store } from "@/lib/store/store";
+import { runtime } from "@/lib/runtime";
 import { answer, failure } from "../answer";
 
 const MOST_VIEWS = 100;
 const views = new LiveViews();
 
-function sourceOf(store: Store, name: LiveView, parameters: URLSearchParams): Source {
+function sourceOf(name: LiveView, parameters: URLSearchParams): Source {
   let last = "";
   return async () => {
+    // A rebuild replaces the store.
+    const { store, config } = runtime();
     const now = Date.now();
     const view = await viewOf(store, parameters, now);
     const { from, to } = view.window;
     const { revision } = await health(store, now);
     const state = [revision, from, to, to > now - PROVISIONAL_MS ? now : 0].join();
     if (state === last) return undefined;
-    const value = await LIVE_VIEWS[name](store, view, parameters);
+    const value = await LIVE_VIEWS[name](store, view, parameters, config);
     last = state;
     return value;
   };
 }
 
-export const GET = answer(async ({ store, parameters }) => {
+export const GET = answer(async ({ parameters }) => {
   const name = parameters.get("view") as LiveView;
   if (!Object.hasOwn(LIVE_VIEWS, name))
     return failure(400, `view: expected one of ${Object.keys(LIVE_VIEWS).join(", ")}`);
@@ -35,7 +37,7 @@ export const GET = answer(async ({ store, parameters }) => {
   let stop: (() => void) | undefined;
   const body = new ReadableStream<Uint8Array>({
     start(controller) {
-      stop = views.listen(String(parameters), sourceOf(store, name, parameters), (event, data) => {
+      stop = views.listen(String(parameters), sourceOf(name, parameters), (event, data) => {
         // A reader that has stalled is let go, to reconnect, rather than queued for.
         if ((controller.desiredSize ?? 0) > -10)
           return controller.enqueue(encoder.encode(`event: ${event}\ndata: ${data}\n\n`));

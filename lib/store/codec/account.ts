@@ -73,6 +73,9 @@ export function encodeAccount(writer: ByteWriter, account: Account): Buffer {
   writer.number(account.outcome);
   writer.number(account.flags);
   writer.number(account.endedAt - startedAt);
+  writer.number(account.weight);
+  writer.number(account.services.length);
+  for (const service of account.services) writer.number(service);
   writer.number(account.postings.length);
   for (const posting of account.postings) writePosting(writer, posting, startedAt);
   return writer.take();
@@ -88,6 +91,8 @@ function readAccount(reader: ByteReader): Account {
     startedAt,
     endedAt: startedAt + reader.number(),
     usefulAt: useful ? startedAt + useful - 1 : 0,
+    weight: reader.number(),
+    services: reader.list(() => reader.number()),
     postings: reader.list(() => readPosting(reader, startedAt)),
   };
 }

@@ -1,5 +1,6 @@
 import type { TermOf } from "../../ledger/account";
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/fact";
+import type { Trace } from "../../ledger/letters";
 import type { Shape } from "../../ledger/shape";
 import { ByteReader, type ByteWriter } from "./bytes";
 
@@ -26,10 +27,7 @@ function writeTags(writer: ByteWriter, tags: Readonly<Tags>): void {
     writer.number(index + 1);
     if (typeof value === "number") writer.number(value);
     else if (typeof value === "string") writer.text(value);
-    else {
-      writer.number(value.length);
-      for (const item of value) writer.text(item);
-    }
+    else writer.text(JSON.stringify(value));
   });
   writer.number(0);
 }
@@ -39,7 +37,7 @@ function readTags(reader: ByteReader): Readonly<Tags> {
   for (let index = reader.number(); index > 0; index = reader.number()) {
     const name = TAG_NAMES[index - 1] as keyof Tags;
     tags ??= emptyTags();
-    if (name === "linkedMessageIds" || name === "businessKeys") tags[name] = reader.list(() => reader.text());
+    if (name === "links" || name === "businessKeys") tags[name] = JSON.parse(reader.text());
     else tags[name] = TEXT_TAGS.has(name) ? reader.text() : reader.number();
   }
   return (tags as Tags | undefined) ?? NO_TAGS;
@@ -56,9 +54,9 @@ function writeParent(writer: ByteWriter, facts: readonly Fact[], at: number): vo
   }
 }
 
-/** `facts` are one trace's, earliest first. */
-export function encodeFacts(writer: ByteWriter, facts: readonly Fact[], termOf: TermOf): Buffer {
-  writer.text((facts[0] as Fact).traceId, "hex");
+export function encodeTrace(writer: ByteWriter, { traceId, facts, letters }: Trace, termOf: TermOf): Buffer {
+  writer.text(traceId, "hex");
+  writer.text(letters.length ? JSON.stringify(letters) : "");
   facts.forEach((fact, at) => {
     const previous = at > 0 ? facts[at - 1] : undefined;
     writer.units(fact.spanId);
@@ -73,9 +71,10 @@ export function encodeFacts(writer: ByteWriter, facts: readonly Fact[], termOf: 
   return writer.take();
 }
 
-export function decodeFacts(bytes: Buffer, shapeOf: (term: number) => Shape): Fact[] {
+export function decodeTrace(bytes: Buffer, shapeOf: (term: number) => Shape): Trace {
   const reader = new ByteReader(bytes);
   const traceId = reader.text("hex");
+  const letters = reader.text();
   const facts: Fact[] = [];
   let start = 0;
   let block = 0;
@@ -96,5 +95,5 @@ export function decodeFacts(bytes: Buffer, shapeOf: (term: number) => Shape): Fa
     block += reader.signed();
     facts.push({ traceId, spanId, parentId, start, end, shape, request, tags, block });
   }
-  return facts;
+  return { traceId, facts, letters: letters ? JSON.parse(letters) : [] };
 }

@@ -14,7 +14,6 @@ import { SqliteTermTable } from "./term-table";
 
 /** Where a store is, in a form that can be sent to another thread. */
 export interface Location {
-  directory: string;
   journal: string;
   ledgers: string[];
 }
@@ -63,49 +62,50 @@ function prepare<T>(file: string, work: (connection: Connection) => T): T {
   }
 }
 
-export interface Claim {
-  location: Location;
+interface Prepared {
   rules: Rules;
-  release(): void;
+  /** Changes whenever the ledger must be filled afresh. */
+  edition: string;
+  end: number;
 }
 
-function prepareJournal(
-  connection: Connection,
-  wanted: Rules | undefined,
-): { maskKey: string; rules: Rules; end: number } {
+function prepareJournal(connection: Connection, wanted: Rules | undefined, afresh: boolean): Prepared {
   const settle = (name: string, value: string): string => {
     if (readSetting(connection, name) !== value) writeSetting(connection, name, value);
     return value;
   };
-  const rules = wanted ? JSON.stringify(wanted) : (readSetting(connection, "rules") ?? JSON.stringify(DEFAULT_RULES));
-  return {
-    maskKey: settle("maskKey", readSetting(connection, "maskKey") ?? randomBytes(32).toString("hex")),
-    rules: JSON.parse(settle("rules", rules)) as Rules,
-    end: connection.value<number>("SELECT max(position) FROM Block") ?? 0,
+  const random = (name: string, renew = false): string =>
+    settle(name, (!renew && readSetting(connection, name)) || randomBytes(32).toString("hex"));
+  const rules = {
+    ...DEFAULT_RULES,
+    ...JSON.parse(settle("rules", wanted ? JSON.stringify(wanted) : (readSetting(connection, "rules") ?? "{}"))),
   };
+  random("maskKey");
+  const edition = JSON.stringify([fingerprintOf(rules), random("generation", afresh), migrations().length]);
+  return { rules, edition, end: connection.value<number>("SELECT max(position) FROM Block") ?? 0 };
 }
 
-/**
- * Takes a data directory for this process, and brings it up to date. Without `wanted`, its rules stay as they were.
- * A ledger's file is named after the rules, so when they change a new one is filled from the journal.
- */
-export function claimDirectory(directory: string, wanted?: Rules, partitions = 1): Claim {
-  const held = lock(directory);
-  const release = (): void => {
-    held.rollBack();
-    held.close();
-  };
-  try {
-    const journal = join(directory, "journal.db");
-    const { maskKey, rules, end } = prepare(journal, (connection) => prepareJournal(connection, wanted));
-    const edition = createHash("sha256")
-      .update(JSON.stringify([fingerprintOf(rules), partitions, maskKey, migrations().length]))
-      .digest("hex");
-    const prefix = `ledger-${edition.slice(0, 16)}-`;
-    for (const name of readdirSync(directory))
-      if (LEDGER_FILE.test(name) && !name.startsWith(prefix)) rmSync(join(directory, name));
+/** A data directory, held by this process until it is released. */
+export class DataDirectory {
+  readonly #lock: Connection;
+  #ledgers: string[] = [];
 
-    const ledgers = Array.from({ length: partitions }, (_, index) => join(directory, `${prefix}${index}.db`));
+  constructor(private readonly path: string) {
+    this.#lock = lock(path);
+  }
+
+  /**
+   * Brings it up to date. Without `wanted`, its rules stay as they were.
+   * A ledger's file is named after the rules, so when they change a new one is filled from the journal.
+   */
+  prepare(wanted?: Rules, { afresh = false, partitions = 1 } = {}): { location: Location; rules: Rules } {
+    const journal = join(this.path, "journal.db");
+    const { rules, edition, end } = prepare(journal, (connection) => prepareJournal(connection, wanted, afresh));
+    const name = createHash("sha256")
+      .update(edition + partitions)
+      .digest("hex")
+      .slice(0, 16);
+    const ledgers = Array.from({ length: partitions }, (_, index) => join(this.path, `ledger-${name}-${index}.db`));
     const fresh: Progress = {
       revision: 0,
       position: end,
@@ -124,10 +124,21 @@ export function claimDirectory(directory: string, wanted?: Rules, partitions = 1
           readSetting(connection, "progress") ?? writeSetting(connection, "progress", JSON.stringify(fresh)),
       );
     }
-    return { location: { directory, journal, ledgers }, rules, release };
-  } catch (error) {
-    release();
-    throw error;
+    this.#ledgers = ledgers;
+    return { location: { journal, ledgers }, rules };
+  }
+
+  /** Call once nothing has an earlier ledger open. */
+  dropOtherLedgers(): void {
+    for (const name of readdirSync(this.path).filter((each) => LEDGER_FILE.test(each))) {
+      const file = join(this.path, name);
+      if (!this.#ledgers.some((ledger) => file.startsWith(ledger))) rmSync(file, { force: true });
+    }
+  }
+
+  release(): void {
+    this.#lock.rollBack();
+    this.#lock.close();
   }
 }
 

@@ -22,15 +22,12 @@ export class SqliteJournal implements Journal {
   async append(blocks: NewBlock[]): Promise<void> {
     this.connection.atomically(() => {
       let position = this.#end();
-      for (const { weight, times, data } of blocks) {
+      for (const { weight, times, receivedAt, data } of blocks) {
         position += weight;
-        this.connection.run("INSERT INTO Block (position, weight, firstStart, lastEnd, data) VALUES (?, ?, ?, ?, ?)", [
-          position,
-          weight,
-          times.from,
-          times.to,
-          data,
-        ]);
+        this.connection.run(
+          "INSERT INTO Block (position, weight, firstStart, lastEnd, receivedAt, data) VALUES (?, ?, ?, ?, ?, ?)",
+          [position, weight, times.from, times.to, receivedAt, data],
+        );
       }
     });
   }
@@ -59,14 +56,15 @@ export class SqliteJournal implements Journal {
 
   async countRefusals(refusals: RefusalCount[]): Promise<void> {
     const sql =
-      "INSERT INTO Refusal (second, kind, count) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
+      "INSERT INTO Refusal (second, kind, service, count) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
     this.connection.atomically(() => {
-      for (const { second, kind, count } of refusals) this.connection.run(sql, [second, kind, count]);
+      for (const { second, kind, service, count } of refusals)
+        this.connection.run(sql, [second, kind, JSON.stringify(service), count]);
     });
   }
 
   async refusals({ from, to }: Range): Promise<RefusalCount[]> {
-    const row = "json_object('second', second, 'kind', kind, 'count', count)";
+    const row = "json_object('second', second, 'kind', kind, 'service', json(service), 'count', count)";
     return this.connection.json(`SELECT json_group_array(${row}) FROM Refusal WHERE second >= ? AND second < ?`, [
       from / 1e6,
       to / 1e6,
@@ -101,11 +99,11 @@ export class SqliteJournal implements Journal {
   }
 
   #blocks(where: string, values: SqlValue[]): Block[] {
-    const rows = this.connection.all<[number, number, Buffer]>(
-      `SELECT position, weight, data FROM Block WHERE ${where}`,
+    const rows = this.connection.all<[number, number, number, Buffer]>(
+      `SELECT position, weight, receivedAt, data FROM Block WHERE ${where}`,
       values,
     );
-    return rows.map(([position, weight, data]) => ({ position, weight, data }));
+    return rows.map(([position, weight, receivedAt, data]) => ({ position, weight, receivedAt, data }));
   }
 
   #resolutions(where: string, values: SqlValue[]): StoredResolution[] {

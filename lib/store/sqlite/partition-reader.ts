@@ -1,5 +1,6 @@
 import type { Part } from "../../ledger/tally";
 import type {
+  ArrivalCount,
   Cell,
   ListRequest,
   Notice,
@@ -85,11 +86,18 @@ export class SqlitePartitionReader implements PartitionReader {
     return this.connection.json(sql, [width, JSON.stringify(buckets)]);
   }
 
+  async arrivals({ from, to }: Range): Promise<Omit<ArrivalCount, "minute">[]> {
+    const sql =
+      "SELECT service, sum(received), sum(resent), sum(late) FROM Arrival WHERE minute > ? AND minute < ? GROUP BY service";
+    const rows = this.connection.all<[string, number, number, number]>(sql, [from / 60e6 - 1, to / 60e6]);
+    return rows.map(([service, received, resent, late]) => ({ service: JSON.parse(service), received, resent, late }));
+  }
+
   async notices(partition: number, after: number, limit: number): Promise<Notice[]> {
-    const sql = "SELECT row, dossiers FROM Notice WHERE row > ? AND partition = ? ORDER BY row LIMIT ?";
+    const sql = "SELECT row, dossiers, letters FROM Notice WHERE row > ? AND partition = ? ORDER BY row LIMIT ?";
     return this.connection
-      .all<[number, Buffer]>(sql, [after, partition, limit])
-      .map(([row, dossiers]) => ({ row, partition, dossiers }));
+      .all<[number, Buffer, string]>(sql, [after, partition, limit])
+      .map(([row, dossiers, letters]) => ({ row, partition, dossiers, letters }));
   }
 
   #reaches(): number[] {

@@ -1,6 +1,6 @@
 import { DIMENSIONS } from "../../ledger/account";
 import { PARTS } from "../../ledger/tally";
-import type { Cell, Listing, Notice, OperationRow, PartitionWriter, Progress, TraceRow } from "../store";
+import type { ArrivalCount, Cell, Listing, Notice, OperationRow, PartitionWriter, Progress, TraceRow } from "../store";
 import type { SqlValue } from "./connection";
 import { reachOf } from "./operation-indexes";
 import { SqlitePartitionReader } from "./partition-reader";
@@ -74,9 +74,19 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
     );
   }
 
+  async countArrivals(counts: ArrivalCount[]): Promise<void> {
+    const sql = `INSERT INTO Arrival (minute, service, received, resent, late) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+      SET received = received + excluded.received, resent = resent + excluded.resent, late = late + excluded.late`;
+    for (const { minute, service, received, resent, late } of counts)
+      this.connection.run(sql, [minute, JSON.stringify(service), received, resent, late]);
+  }
+
   async putNotices(notices: Notice[]): Promise<void> {
-    this.#put("Notice", ["row", "partition", "dossiers"], notices, ({ row, partition, dossiers }, values) =>
-      values.push(row, partition, dossiers),
+    this.#put(
+      "Notice",
+      ["row", "partition", "dossiers", "letters"],
+      notices,
+      ({ row, partition, dossiers, letters }, values) => values.push(row, partition, dossiers, letters),
     );
   }
 

@@ -3,6 +3,7 @@ CREATE TABLE "Block" (
     "weight" INTEGER NOT NULL,
     "firstStart" BIGINT NOT NULL,
     "lastEnd" BIGINT NOT NULL,
+    "receivedAt" BIGINT NOT NULL,
     "data" BLOB NOT NULL
 );
 CREATE INDEX "Block_lastEnd_firstStart_idx" ON "Block"("lastEnd", "firstStart");
@@ -10,8 +11,9 @@ CREATE INDEX "Block_lastEnd_firstStart_idx" ON "Block"("lastEnd", "firstStart");
 CREATE TABLE "Refusal" (
     "second" BIGINT NOT NULL,
     "kind" TEXT NOT NULL,
+    "service" TEXT NOT NULL,
     "count" INTEGER NOT NULL,
-    PRIMARY KEY ("second", "kind")
+    PRIMARY KEY ("second", "kind", "service")
 );
 
 CREATE TABLE "Resolution" (
@@ -98,6 +100,7 @@ CREATE TABLE "Cell" (
     "layerFlow" BLOB NOT NULL,
     "places" BLOB NOT NULL,
     "traits" BLOB NOT NULL,
+    "services" BLOB NOT NULL,
     "members" BLOB NOT NULL,
     "spreads" BLOB NOT NULL,
     PRIMARY KEY ("width", "bucket", "term")
@@ -107,5 +110,15 @@ CREATE INDEX "Cell_term_width_bucket_idx" ON "Cell"("term", "width", "bucket");
 CREATE TABLE "Notice" (
     "row" INTEGER NOT NULL PRIMARY KEY,
     "partition" INTEGER NOT NULL,
-    "dossiers" BLOB NOT NULL
+    "dossiers" BLOB NOT NULL,
+    "letters" TEXT NOT NULL
+);
+
+CREATE TABLE "Arrival" (
+    "minute" INTEGER NOT NULL,
+    "service" TEXT NOT NULL,
+    "received" INTEGER NOT NULL,
+    "resent" INTEGER NOT NULL,
+    "late" INTEGER NOT NULL,
+    PRIMARY KEY ("minute", "service")
 );

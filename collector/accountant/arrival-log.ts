@@ -1,0 +1,40 @@
+import type { Fact } from "../../lib/ledger/fact";
+import { PROVISIONAL_MS } from "../../lib/queries/horizons";
+import type { ArrivalCount } from "../../lib/store/store";
+
+const MINUTE = 60e6;
+
+/** Counts one turn's spans by service, for the coverage page. Unlike the ledger, this does depend on how they were sent. */
+export class ArrivalLog {
+  readonly #minutes = new Map<number, Map<string, ArrivalCount>>();
+
+  get counts(): ArrivalCount[] {
+    return [...this.#minutes.values()].flatMap((services) => [...services.values()]);
+  }
+
+  /** A span is late if it came after its operation had stopped being provisional. */
+  received(fact: Fact, at: number): void {
+    const count = this.#countOf(fact);
+    count.received++;
+    if (at - fact.end > PROVISIONAL_MS * 1000) count.late++;
+  }
+
+  readonly resent = (fact: Fact): void => {
+    this.#countOf(fact).resent++;
+  };
+
+  #countOf({ end, shape: { service } }: Fact): ArrivalCount {
+    const minute = Math.floor(end / MINUTE);
+    let services = this.#minutes.get(minute);
+    if (!services) {
+      services = new Map();
+      this.#minutes.set(minute, services);
+    }
+    let count = services.get(service);
+    if (!count) {
+      count = { minute, service, received: 0, resent: 0, late: 0 };
+      services.set(service, count);
+    }
+    return count;
+  }
+}

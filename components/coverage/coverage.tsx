@@ -1,0 +1,153 @@
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import { formatCount, formatShare, plural } from "@/lib/format";
+import type { Advice, Coverage, ServiceCoverage } from "@/lib/queries/coverage";
+import type { Proposal } from "@/lib/queries/id-proposals";
+import type { Window } from "@/lib/queries/window";
+import { Definition } from "../definition";
+import { Snippet } from "../snippet";
+import { NothingHere } from "../view/nothing-here";
+import { Toolbar } from "../view/toolbar";
+import { Wide } from "../wide";
+
+const ADVICE: Record<Advice, [title: string, why: string, paste?: string]> = {
+  stopSampling: [
+    "Send Goodput its spans before they are sampled",
+    "Counts cover only the traces that were kept, and a retry in another trace is usually lost. The manual has a Collector configuration that samples for your trace store alone.",
+  ],
+  mapId: [
+    "Name your operations with an attribute that you already send",
+    "A retry that starts a new trace now counts as new demand. Add one of these to the configuration, and run goodput rebuild.",
+  ],
+  tagId: [
+    "Set operation.id where each operation begins",
+    "A retry that starts a new trace now counts as new demand. One attribute on one span joins them.",
+    'span.setAttribute("operation.id", order.id);',
+  ],
+  stateDeadlines: [
+    "Say when a result stops being useful",
+    "Without deadlines, a result that came too late counts as useful, and no work shows as expired. Set operation.deadline, or give a default in the configuration.",
+    'deadlines:\n  - { operation: "*", afterMs: 10000 }',
+  ],
+  instrumentCallees: [
+    "Instrument the services that these call",
+    "With only the caller's side of a call, a timeout stays uncertain. The callee's span would show how it ended.",
+  ],
+  declareSources: [
+    "Say whether your sources are complete",
+    "Tail sampling leaves no mark, and keeping errors plus 1% of the rest turns 1% of failures into 50%. If nothing is sampled on the way here, say so in the configuration.",
+    "sources:\n  default: complete",
+  ],
+};
+
+const COLUMNS: [name: string, about: string, of: (service: ServiceCoverage) => number | null, share?: true][] = [
+  [
+    "Received",
+    "Spans that arrived, each time that they were sent. Span counts are by whole minutes, and ignore the filters.",
+    (s) => s.received,
+  ],
+  ["Resent", "Spans that had arrived before. Each counts once.", (s) => s.resent],
+  [
+    "Refused",
+    "Spans that were left out as invalid, by when they arrived. A whole request that is refused has no known service.",
+    (s) => s.refused,
+  ],
+  ["Late", "Spans that arrived more than 30 seconds after they ended, and so revised the past.", (s) => s.late],
+  ["Operations", "The operations in which it has a span.", (s) => s.operations],
+  ["Tagged", "The share of those that have an operation.id.", (s) => s.taggedShare, true],
+  ["With deadline", "The share of those that have a deadline.", (s) => s.deadlineShare, true],
+  [
+    "Both sides",
+    "The share of its attempts that lack neither side. Databases and outside callers are not expected to report one.",
+    (s) => s.bothSidesShare,
+    true,
+  ],
+  ["Skewed", "Its attempts with a span that starts before its cause, so that two clocks disagree.", (s) => s.skewed],
+];
+
+function ProposalView({ proposal: { key, example, services, traceShare, joins } }: { proposal: Proposal }): ReactNode {
+  return (
+    <li className="flex flex-col gap-2">
+      <p className="break-words">
+        <code className="font-semibold">{key}</code>, such as <code>{example}</code>, is on {formatShare(traceShare)} of
+        the latest untagged traces, in {services.join(", ")}.
+        {joins > 0 && ` It would join ${plural(joins, "retry", "retries")} among them.`}
+      </p>
+      <Snippet label={`Configuration for ${key}`} text={`attributes:\n  operation.id: ${JSON.stringify(key)}`} />
+    </li>
+  );
+}
+
+export function CoveragePage({
+  window,
+  coverage: { services, moreServices, proposals, advice },
+}: {
+  window: Window;
+  coverage: Coverage;
+}): ReactNode {
+  const [title, why, paste] = advice
+    ? ADVICE[advice]
+    : [
+        "Your telemetry has all that Goodput needs",
+        "Most operations are tagged and have deadlines, and every source is declared complete.",
+      ];
+  return (
+    <>
+      <Toolbar window={window} />
+      {services.length === 0 ? (
+        <NothingHere window={window} level="h1" />
+      ) : (
+        <>
+          <div className="flex max-w-3xl flex-col gap-3">
+            <div>
+              {advice && <p className="text-muted text-xs">The one change that would tell you most</p>}
+              <h1 className="font-medium">{title}</h1>
+              <p className="mt-1 text-muted">{why}</p>
+            </div>
+            {paste && <Snippet label="What to add" text={paste} />}
+            {proposals.length > 0 && advice !== "mapId" && <h2>Attributes that behave like an operation id</h2>}
+            {proposals.length > 0 && (
+              <ul className="flex flex-col gap-4">
+                {proposals.map((proposal) => (
+                  <ProposalView key={proposal.key} proposal={proposal} />
+                ))}
+              </ul>
+            )}
+          </div>
+          <Wide label="Services">
+            <table className="ledger">
+              <thead>
+                <tr>
+                  <th>Service</th>
+                  <th className="text">Source</th>
+                  {COLUMNS.map(([name, about]) => (
+                    <th key={name}>
+                      {name} <Definition of={name}>{about}</Definition>
+                    </th>
+                  ))}
+                </tr>
+              </thead>
+              <tbody>
+                {services.map((service) => (
+                  <tr key={service.service}>
+                    <td className="max-w-64 truncate">{service.service}</td>
+                    <td className={clsx("text", service.completeness === "sampled" && "font-medium text-watch")}>
+                      {service.completeness}
+                      {service.keptShare !== null && `, ${formatShare(service.keptShare)} kept`}
+                    </td>
+                    {COLUMNS.map(([name, , of, share]) => (
+                      <td key={name} className={clsx(!of(service) && "text-muted")}>
+                        {share ? formatShare(of(service)) : formatCount(of(service) ?? 0)}
+                      </td>
+                    ))}
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </Wide>
+          {moreServices > 0 && <p className="text-muted">And {plural(moreServices, "quieter service")}.</p>}
+        </>
+      )}
+    </>
+  );
+}

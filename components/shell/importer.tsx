@@ -1,0 +1,131 @@
+"use client";
+
+import { Upload } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { formatShare, plural } from "@/lib/format";
+import { sum } from "@/lib/queries/counts";
+import { windowAround } from "@/lib/queries/imported";
+import type { Imported } from "@/lib/runtime";
+import { Modal } from "./modal";
+
+interface Progress {
+  /** The file being sent, and how much of it has gone. Absent once all are done. */
+  sending?: { name: string; share: number };
+  done: (Imported & { name: string })[];
+}
+
+// Not fetch, which cannot report how much it has sent.
+const upload = (file: File, onProgress: (share: number) => void): Promise<Imported> =>
+  new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", "/api/import");
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onloadend = () => {
+      const cause = request.response?.error ?? "Goodput stopped answering. Drop the file again: no span counts twice.";
+      resolve(
+        request.status === 200
+          ? request.response
+          : { spans: 0, window: null, skipped: 1, problems: [{ line: 0, cause }] },
+      );
+    };
+    request.send(file);
+  });
+
+function Report({ sending, done }: Progress): ReactNode {
+  return (
+    <div role="status" className="flex flex-col gap-3">
+      {done.map(({ name, spans, skipped, problems }) => (
+        <div key={name} className="break-words">
+          <p>
+            <span className="font-medium">{name}</span>: {plural(spans, "span")} read
+            {skipped > 0 && `, and ${plural(skipped, "record")} skipped`}.
+          </p>
+          <ul className="text-muted">
+            {problems.slice(0, 10).map(({ line, cause }) => (
+              <li key={line + cause}>
+                {line > 0 && `Line ${line}: `}
+                {cause}
+              </li>
+            ))}
+          </ul>
+        </div>
+      ))}
+      {sending && (
+        <label className="flex flex-col gap-1 break-words">
+          {sending.name}: {sending.share < 1 ? formatShare(sending.share) : "counting…"}
+          <progress className="w-full accent-accent" value={sending.share} />
+        </label>
+      )}
+    </div>
+  );
+}
+
+/** Takes trace files that are dropped anywhere on a page, or chosen with its button, and opens on their time. */
+export function Importer(): ReactNode {
+  const router = useRouter();
+  const input = useRef<HTMLInputElement>(null);
+  const [over, setOver] = useState(false);
+  const [progress, setProgress] = useState<Progress>();
+
+  async function take(files: File[]): Promise<void> {
+    const done: Progress["done"] = [];
+    for (const file of files) {
+      const show = (share: number): void => setProgress({ sending: { name: file.name, share }, done: [...done] });
+      show(0);
+      done.push({ name: file.name, ...(await upload(file, show)) });
+    }
+    const window = windowAround(done);
+    setProgress(sum(done.map(({ skipped }) => skipped)) > 0 ? { done } : undefined);
+    if (window) router.push(`/?from=${window.from}&to=${window.to}`);
+  }
+
+  const onDrag = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    setOver(event.type === "dragover" || (event.type === "dragleave" && event.relatedTarget !== null));
+    if (event.type === "drop") void take([...event.dataTransfer.files]);
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const)
+      addEventListener(type, (event) => onDrag(event), { signal: listening.signal });
+    return () => listening.abort();
+  }, []);
+
+  return (
+    <>
+      <button
+        type="button"
+        className="control border-transparent px-1.5"
+        aria-label="Import trace files"
+        title="Import trace files"
+        onClick={() => input.current?.click()}
+      >
+        <Upload aria-hidden className="size-4" />
+      </button>
+      <input
+        ref={input}
+        type="file"
+        multiple
+        hidden
+        onChange={async ({ target }) => {
+          await take([...(target.files ?? [])]);
+          // So that the same file can be chosen again.
+          target.value = "";
+        }}
+      />
+      {over && (
+        <p className="pointer-events-none fixed inset-3 z-50 flex items-center justify-center rounded-lg border-2 border-accent border-dashed bg-page/90 p-6 text-center text-lg">
+          Drop OTLP, Jaeger, Zipkin or Tempo files to import them
+        </p>
+      )}
+      {progress && (
+        <Modal title="Import" onClose={() => setProgress(undefined)}>
+          <Report {...progress} />
+        </Modal>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+"use client";
+
+import { type ReactNode, useState } from "react";
+import { Wide } from "./wide";
+
+/** Text to paste somewhere else. */
+export function Snippet({ label, text }: { label: string; text: string }): ReactNode {
+  const [copied, setCopied] = useState(false);
+  return (
+    <div className="flex items-start rounded border bg-raised [&>section]:grow">
+      <Wide label={label}>
+        <pre className="p-3 font-mono text-[13px] leading-6">{text}</pre>
+      </Wide>
+      <button
+        type="button"
+        className="control m-2"
+        onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}
+      >
+        {copied ? "Copied" : "Copy"}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,107 @@
+import type { Config } from "../config/schema";
+import { compareText } from "../ledger/fact";
+import { layerOfText } from "../ledger/layer";
+import { valuesOf } from "../ledger/sheet";
+import { SERVICE, TOTALS } from "../ledger/tally";
+import type { Store } from "../store/store";
+import { attemptCountsOf, groupBy, ratio, sum } from "./counts";
+import { idProposals, type Proposal } from "./id-proposals";
+import { rangeOf, type Selection, tallyOf } from "./selection";
+import { type Source, sourcesOf } from "./sources";
+import { traitCountsOf } from "./traits";
+
+const SERVICES_SHOWN = 500;
+
+export interface ServiceCoverage extends Source {
+  /** Spans, by whole minutes, whatever the filters. */
+  received: number;
+  resent: number;
+  refused: number;
+  late: number;
+  /** The operations that it has a span in. */
+  operations: number;
+  taggedShare: number | null;
+  deadlineShare: number | null;
+  /** Of the attempts that it makes, or takes with no caller. */
+  bothSidesShare: number | null;
+  skewed: number;
+}
+
+/** The one change that would tell the most. */
+export type Advice = "mapId" | "tagId" | "stopSampling" | "instrumentCallees" | "stateDeadlines" | "declareSources";
+
+export interface Coverage {
+  /** The busiest first. */
+  services: ServiceCoverage[];
+  moreServices: number;
+  proposals: Proposal[];
+  advice: Advice | null;
+}
+
+function adviceFor(services: ServiceCoverage[], proposals: Proposal[]): Advice | null {
+  const total = sum(services.map(({ operations }) => operations));
+  const mean = (share: (service: ServiceCoverage) => number | null): number =>
+    sum(services.map((each) => (share(each) ?? 1) * each.operations)) / total;
+  if (total === 0) return null;
+  if (services.some(({ completeness }) => completeness === "sampled")) return "stopSampling";
+  if (mean(({ taggedShare }) => taggedShare) < 0.5) return proposals.length ? "mapId" : "tagId";
+  if (mean(({ deadlineShare }) => deadlineShare) < 0.5) return "stateDeadlines";
+  if (mean(({ bothSidesShare }) => bothSidesShare) < 0.8) return "instrumentCallees";
+  return services.some(({ completeness }) => completeness === "unknown") ? "declareSources" : null;
+}
+
+export async function coverage(store: Store, config: Config, selection: Selection): Promise<Coverage> {
+  const range = rangeOf(selection);
+  const tally = await tallyOf(store, selection, ["services", "layers", "traits"]);
+  const { counts, layers } = await store.terms.using(({ textOf }) => ({
+    counts: new Map(Array.from(tally.services.rows, ([term, row]) => [textOf(term), valuesOf(row, SERVICE)])),
+    layers: Array.from(tally.layers.rows, ([term, row]) => ({ ...layerOfText(textOf(term) || "[]"), row })),
+  }));
+  const calls = groupBy(layers, ({ from, to }) => from ?? to);
+  const partitions = await Promise.all(
+    store.partitions.map((partition) => partition.read((reader) => reader.arrivals(range))),
+  );
+  const arrivals = groupBy(partitions.flat(), ({ service }) => service);
+  const refusals = groupBy(
+    (await store.journal.refusals(range)).filter(({ service }) => service !== ""),
+    ({ service }) => service,
+  );
+  const named = [...counts.keys(), ...arrivals.keys(), ...refusals.keys()].map((service) => ({
+    service,
+    weight: null,
+  }));
+
+  const services = sourcesOf([...named, ...(await traitCountsOf(store, [tally.traits])).flat()], config).map(
+    (source): ServiceCoverage => {
+      const { service } = source;
+      const { operations = 0, inferred = 0, withDeadline = 0 } = counts.get(service) ?? {};
+      const spans = (name: "received" | "resent" | "late"): number =>
+        sum((arrivals.get(service) ?? []).map((count) => count[name]));
+      const made = (read: (row: number[]) => number | undefined): number =>
+        sum((calls.get(service) ?? []).map(({ row }) => read(row) ?? 0));
+      const attempts = made((row) => attemptCountsOf(row, TOTALS.attemptOutcomes).attempts);
+      return {
+        ...source,
+        received: spans("received"),
+        resent: spans("resent"),
+        refused: sum((refusals.get(service) ?? []).map(({ count }) => count)),
+        late: spans("late"),
+        operations,
+        taggedShare: ratio(operations - inferred, operations),
+        deadlineShare: ratio(withDeadline, operations),
+        bothSidesShare: ratio(attempts - made((row) => row[TOTALS.oneSided]), attempts),
+        skewed: made((row) => row[TOTALS.skewed]),
+      };
+    },
+  );
+  services.sort((a, b) => b.received - a.received || compareText(a.service, b.service));
+  const proposals = services.some(({ taggedShare }) => (taggedShare ?? 1) < 0.95)
+    ? await idProposals(store, config, selection)
+    : [];
+  return {
+    services: services.slice(0, SERVICES_SHOWN),
+    moreServices: Math.max(0, services.length - SERVICES_SHOWN),
+    proposals,
+    advice: adviceFor(services, proposals),
+  };
+}

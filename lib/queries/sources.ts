@@ -1,0 +1,28 @@
+import type { Config } from "../config/schema";
+import { compareText } from "../ledger/fact";
+import type { TraitCount } from "./traits";
+
+export type Completeness = Config["sources"]["default"];
+
+export interface Source {
+  service: string;
+  /** Tail sampling leaves no mark, so a source is complete only if the configuration says so. */
+  completeness: Completeness;
+  /** The share of its spans that a sampler says it kept, at the least. */
+  keptShare: number | null;
+}
+
+/** What a sampler says on the spans outranks the configuration. */
+export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], { sources }: Config): Source[] {
+  const weights = new Map<string, number>();
+  for (const { service, weight } of traits) weights.set(service, Math.max(weights.get(service) ?? 0, weight ?? 0));
+  return Array.from(weights, ([service, weight]) => ({
+    service,
+    completeness: weight
+      ? "sampled"
+      : Object.hasOwn(sources.services, service)
+        ? (sources.services[service] as Completeness)
+        : sources.default,
+    keptShare: weight ? 1 / weight : null,
+  })).sort((a, b) => compareText(a.service, b.service));
+}

@@ -1,0 +1,209 @@
+import { BadSpanError, Rejections, UndecodableError } from "../errors";
+import { Origins, type Placed } from "../foreign";
+import { spanOfJaeger } from "../jaeger";
+import { type Json, objectOf, parseJson } from "../json";
+import { requestOfJson, resourceOfJson, SCOPE_SPANS_KEYS, scopeOfJson, spanOfJson } from "../otlp-json";
+import { repair } from "../repair";
+import { joinPieces, spanOfZipkin } from "../zipkin";
+import type { Container } from "./json-walk";
+
+/** Spans that wait for something later in their document are let go once there are this many. */
+const HELD = 20_000;
+/** Those that cannot be read without it wait longer. */
+const MOST_HELD = 1_000_000;
+
+export interface Sink {
+  span(placed: Placed): void;
+  problem(line: number, cause: string): void;
+}
+
+interface Piece {
+  json: Json;
+  line: number;
+}
+
+/** Runs `read`, and reports what it finds wrong. */
+function attempt<T>(sink: Sink, line: number, name: unknown, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof BadSpanError || error instanceof UndecodableError)) throw error;
+    sink.problem(
+      line,
+      typeof name === "string" && name ? `span ${JSON.stringify(name.slice(0, 80))}: ${error.message}` : error.message,
+    );
+    return undefined;
+  }
+}
+
+function emit(sink: Sink, { json, line }: Piece, read: (json: Json) => Placed): void {
+  attempt(sink, line, json.name ?? json.operationName, () => {
+    const placed = read(json);
+    repair(placed.span);
+    sink.span(placed);
+  });
+}
+
+/** An object whose fields are gathered, but for those that `opens` reads piece by piece. */
+function fields(
+  sink: Sink,
+  into: Json,
+  opens: (key: string, isArray: boolean) => Container | undefined,
+  close: Container["close"],
+): Container {
+  const take: Container["take"] = (key, text, line) =>
+    void Object.assign(into, { [key]: attempt(sink, line, undefined, () => parseJson(text)) });
+  return { open: opens, take, close };
+}
+
+/** An array of objects that are read piece by piece. */
+const each = (sink: Sink, open: () => Container): Container => ({
+  open: (_, isArray) => (isArray ? undefined : open()),
+  take: (_, __, line) => sink.problem(line, "expected an object"),
+  close: () => {},
+});
+
+/** An array of objects that are each read whole. */
+const pieces = (sink: Sink, take: (piece: Piece) => void, close = (): void => {}): Container => ({
+  open: () => undefined,
+  take(_, text, line) {
+    const json = attempt(sink, line, undefined, () => objectOf(parseJson(text), "a span"));
+    if (json) take({ json, line });
+  },
+  close,
+});
+
+/** OTLP's and Tempo's. A span is held until its resource and scope are known, which may come after it. */
+function resourceSpans(sink: Sink): Container {
+  const owner: Json = {};
+  let held: { scope: Json; spans: Piece[] }[] = [];
+  let count = 0;
+  const flush = (): void => {
+    for (const { scope, spans } of held) {
+      const read = (): Placed["origin"] => ({
+        resource: resourceOfJson(objectOf(owner.resource, "resource")),
+        scope: scopeOfJson(scope),
+      });
+      const origin = spans[0] && attempt(sink, spans[0].line, undefined, read);
+      for (const piece of spans.splice(0))
+        if (origin) emit(sink, piece, (json) => ({ origin, span: spanOfJson(json) }));
+    }
+    held = held.slice(-1);
+    count = 0;
+  };
+  const scopeSpans = (): Container => {
+    const group = { scope: {}, spans: [] as Piece[] };
+    held.push(group);
+    const hold = (piece: Piece): void => {
+      group.spans.push(piece);
+      if (++count >= (owner.resource ? HELD : MOST_HELD)) flush();
+    };
+    return fields(
+      sink,
+      group.scope,
+      (key, isArray) => (key === "spans" && isArray ? pieces(sink, hold) : undefined),
+      () => {},
+    );
+  };
+  return fields(
+    sink,
+    owner,
+    (key, isArray) => (isArray && SCOPE_SPANS_KEYS.includes(key) ? each(sink, scopeSpans) : undefined),
+    flush,
+  );
+}
+
+/** The spans of one Jaeger trace, whose processes come after them. */
+function jaegerSpans(sink: Sink, trace: Json): { list: Container; flush(whole: boolean): void } {
+  const held: Piece[] = [];
+  const flush = (whole: boolean): void => {
+    const origins = new Origins();
+    // Without its processes, every span would be put down to the wrong service.
+    if (!whole && !trace.processes && held[0])
+      sink.problem(held[0].line, `${held.length} spans have lost their trace's processes`);
+    else
+      for (const piece of held)
+        emit(sink, piece, (json) => spanOfJaeger(json, objectOf(trace.processes, "processes"), origins));
+    held.length = 0;
+  };
+  return { flush, list: pieces(sink, (piece) => void (held.push(piece) >= MOST_HELD && flush(false))) };
+}
+
+/** Recognises each format by where its spans are, and by what they hold. */
+export class JsonFormats implements Container {
+  readonly #zipkin: Piece[] = [];
+
+  constructor(
+    private readonly sink: Sink,
+    /** The line that the walk has reached. */
+    private readonly line: () => number,
+  ) {}
+
+  open(_: string, isArray: boolean): Container {
+    return isArray ? this.#array() : this.#document();
+  }
+
+  take(): void {}
+
+  close(): void {
+    const origins = new Origins();
+    for (const piece of joinPieces(this.#zipkin.splice(0)))
+      emit(this.sink, piece, (json) => spanOfZipkin(json, origins));
+  }
+
+  /** Zipkin's list of spans, or its list of such lists; or a list of whole documents. */
+  #array(): Container {
+    return {
+      ...pieces(this.sink, (piece) => this.#loose(piece)),
+      open: (_, isArray) => (isArray ? this.#array() : undefined),
+    };
+  }
+
+  #loose({ json, line }: Piece): void {
+    if ("id" in json || "traceId" in json) {
+      if (this.#zipkin.length >= HELD && this.#zipkin.at(-1)?.json.traceId !== json.traceId) this.close();
+      if (this.#zipkin.push({ json, line }) >= 10 * HELD) this.close();
+    } else if ("resourceSpans" in json) {
+      const rejections = new Rejections();
+      for (const { resource, scopeSpans } of attempt(this.sink, line, undefined, () => requestOfJson(json, rejections))
+        ?.resourceSpans ?? []) {
+        for (const { scope, spans } of scopeSpans) {
+          const origin = { resource, scope } as Placed["origin"];
+          for (const span of spans) emit(this.sink, { json: { name: span.name }, line }, () => ({ origin, span }));
+        }
+      }
+      if (rejections.count) this.sink.problem(line, rejections.message);
+    } else if (Array.isArray(json.spans) && "processes" in json) {
+      const origins = new Origins();
+      for (const span of json.spans)
+        emit(this.sink, { json: span ?? {}, line }, (each) =>
+          spanOfJaeger(each, objectOf(json.processes, "processes"), origins),
+        );
+    } else this.sink.problem(line, "not a trace in a format that Goodput reads: OTLP, Jaeger, Zipkin v2 or Tempo");
+  }
+
+  #document(): Container {
+    const { sink } = this;
+    const line = this.line();
+    const json: Json = {};
+    const jaeger = jaegerSpans(sink, json);
+    let known = false;
+    const opens = (key: string, isArray: boolean): Container | undefined => {
+      const opened = !isArray
+        ? (key === "result" || key === "trace") && this.#document()
+        : key === "spans"
+          ? jaeger.list
+          : key === "data"
+            ? each(sink, () => this.#document())
+            : ["resourceSpans", "resource_spans", "batches"].includes(key) && each(sink, () => resourceSpans(sink));
+      known ||= Boolean(opened);
+      return opened || undefined;
+    };
+    return fields(sink, json, opens, (whole) => {
+      jaeger.flush(whole);
+      // A Collector writes metrics and logs to the same file as its traces.
+      const expected = known || "resourceMetrics" in json || "resourceLogs" in json || Object.keys(json).length === 0;
+      if (whole && !expected) this.#loose({ json, line });
+    });
+  }
+}

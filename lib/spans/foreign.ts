@@ -1,0 +1,104 @@
+// What the readers of other tracers' formats share.
+import { BadSpanError } from "./errors";
+import {
+  type Int64,
+  int64Of,
+  type OtlpAttribute,
+  type OtlpRequest,
+  type OtlpResource,
+  type OtlpScope,
+  type OtlpSpan,
+  type OtlpValue,
+} from "./protobuf";
+import { SPAN_KINDS } from "./span";
+
+/** A span with its resource and scope. Spans of one origin should share the object. */
+export interface Placed {
+  origin: { resource: OtlpResource; scope: OtlpScope };
+  span: OtlpSpan;
+}
+
+/** Ids may have lost their leading zeros, and a trace's may have only 64 bits. */
+export function paddedId(sent: unknown, label: string, size: number): Buffer {
+  const text = String(sent ?? "");
+  if (text === "") throw new BadSpanError(`the ${label} is missing`);
+  if (!/^[0-9a-f]+$/i.test(text) || text.length > 2 * size)
+    throw new BadSpanError(`invalid ${label}: it must be up to ${2 * size} hex digits`);
+  return Buffer.from(text.padStart(2 * size, "0"), "hex");
+}
+
+export function microsIn(sent: unknown, label: string): number {
+  const micros = Number(sent ?? 0);
+  if (!(micros >= 0 && micros <= Number.MAX_SAFE_INTEGER))
+    throw new BadSpanError(`${label} must be a number of microseconds`);
+  return Math.round(micros);
+}
+
+export const nanosOf = (micros: number): Int64 => int64Of(BigInt(micros) * 1000n);
+
+export const kindNamed = (name: unknown): number =>
+  SPAN_KINDS.indexOf(String(name).toLowerCase() as "internal") + 1 || 1;
+
+export function anyValueOf(value: unknown): OtlpValue {
+  if (typeof value === "boolean") return { boolValue: value };
+  if (typeof value === "number")
+    return Number.isSafeInteger(value) ? { intValue: int64Of(BigInt(value)) } : { doubleValue: value };
+  return { stringValue: typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "") };
+}
+
+// Neither format has arrays, so a captured header arrives as the JSON of one.
+const ONE_HEADER = /^\["((?:[^"\\])*)"\]$/;
+
+export const attributesOf = (tags: Iterable<[string, unknown]>): OtlpAttribute[] =>
+  Array.from(tags, ([key, value]) => ({
+    key,
+    value: anyValueOf(key.includes(".header.") && typeof value === "string" ? value.replace(ONE_HEADER, "$1") : value),
+  }));
+
+/** Takes out the tags in which OpenTelemetry's exporters put what these formats have no field for. */
+export function takeOtelTags(
+  tags: Map<string, unknown>,
+): Pick<OtlpSpan, "status" | "traceState"> & { scope: string; version: string } {
+  const take = (...keys: string[]): string | undefined => {
+    const value = keys.map((key) => tags.get(key)).find((each) => each !== undefined);
+    for (const key of keys) tags.delete(key);
+    return value === undefined ? undefined : String(value);
+  };
+  const error = take("error");
+  const code = take("otel.status_code")?.toUpperCase();
+  // Zipkin's error tag holds the message, and marks an error even when that is empty.
+  const failed = code === "ERROR" || (error !== undefined && error !== "false");
+  const message = take("otel.status_description") ?? (failed && error !== "true" ? error : undefined);
+  return {
+    status: { code: failed ? 2 : code === "OK" ? 1 : 0, message },
+    traceState: take("w3c.tracestate"),
+    scope: take("otel.scope.name", "otel.library.name") ?? "",
+    version: take("otel.scope.version", "otel.library.version") ?? "",
+  };
+}
+
+/** Gives equal origins as one object. */
+export class Origins {
+  readonly #known = new Map<string, Placed["origin"]>();
+
+  of(owner: string, resource: () => Iterable<[string, unknown]>, name: string, version: string): Placed["origin"] {
+    const key = JSON.stringify([owner, name, version]);
+    const origin = this.#known.get(key) ?? {
+      resource: { attributes: attributesOf(resource()) },
+      scope: { name, version, attributes: [] },
+    };
+    this.#known.set(key, origin);
+    return origin;
+  }
+}
+
+export function requestOfPlaced(spans: Placed[]): OtlpRequest {
+  const groups = new Map<Placed["origin"], OtlpSpan[]>();
+  for (const { origin, span } of spans) groups.get(origin)?.push(span) ?? groups.set(origin, [span]);
+  return {
+    resourceSpans: Array.from(groups, ([{ resource, scope }, own]) => ({
+      resource,
+      scopeSpans: [{ scope, spans: own }],
+    })),
+  };
+}

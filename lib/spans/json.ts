@@ -1,0 +1,36 @@
+import { BadSpanError, UndecodableError } from "./errors";
+
+export type Json = Record<string, unknown>;
+
+// JSON.parse rounds integers beyond 2^53, so they are quoted first. Inside a string the key's closing
+// quote would follow a backslash, which is why this cannot match there.
+const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue)"\s*:\s*)(-?\d{16,})(?=\s*[,}])/g;
+
+export const wrong = (what: string, expected: string): BadSpanError => new BadSpanError(`${what} must be ${expected}`);
+
+export function objectOf(value: unknown, what: string): Json {
+  if (value === undefined || value === null) return {};
+  if (typeof value !== "object" || Array.isArray(value)) throw wrong(what, "an object");
+  return value as Json;
+}
+
+export function listOf(value: unknown, what: string): unknown[] {
+  if (value === undefined || value === null) return [];
+  if (!Array.isArray(value)) throw wrong(what, "an array");
+  return value;
+}
+
+export function textOf(value: unknown, what: string): string {
+  if (typeof value === "object" && value !== null) throw wrong(what, "a string");
+  return String(value ?? "");
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.replace(LONG_INTEGER, '$1"$2"'));
+  } catch (error) {
+    // The parser's message can quote the input, which has not been masked yet.
+    const where = /at position \d+/.exec((error as Error).message)?.[0];
+    throw new UndecodableError(`not valid JSON${where ? ` ${where}` : ""}`);
+  }
+}

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { configSchema } from "../../lib/config/schema";
+import { coverage } from "../../lib/queries/coverage";
+import { Books } from "../support/books";
+import { charge, checkout, handled, T0, trace } from "../support/spans";
+
+const coverageOf = async (books, config) => coverage(books.store, configSchema.parse(config), {});
+
+test("each service's spans and shares are counted", async () => {
+  const tagged = trace(
+    checkout([0, 50], { "operation.deadline": T0 + 99 }, [charge([10, 20], 200, {}, [handled([1, 9], 200)])]),
+  );
+  const books = await new Books().take(tagged, trace(charge([0, 5], 200)), trace(handled([0, 5], 200, { $id: "ab" })));
+  await books.take(tagged.slice(0, 1));
+  await books.restart();
+  expect((await coverageOf(books, { sources: { services: { payments: "complete" } } })).services).toMatchObject([
+    {
+      service: "shop",
+      completeness: "unknown",
+      received: 4,
+      resent: 1,
+      late: 4,
+      refused: 0,
+      taggedShare: 0.5,
+      deadlineShare: 0.5,
+      bothSidesShare: 0.5,
+      skewed: 1,
+    },
+    { service: "payments", completeness: "complete", received: 1, resent: 0, refused: 1, taggedShare: 1 },
+  ]);
+});
+
+test("a sampler's word outranks the configuration's", async () => {
+  const books = await new Books().take(trace(charge([0, 5], 200, { $state: "ot=th:c" })));
+  expect(await coverageOf(books, { sources: { default: "complete" } })).toMatchObject({
+    advice: "stopSampling",
+    services: [{ completeness: "sampled", keptShare: 0.25 }],
+  });
+});
+
+test("an attribute that comes again only after a failure is proposed as the id, and a customer's or a request's is not", async () => {
+  const request = (n, at, how) =>
+    trace(
+      handled([at, at + 5], how, {
+        "shop.basket": `b${n}`,
+        "product.id": `p${n % 8}`,
+        "http.request.header.x-request-id": [`r${at}`],
+        "cart.weight": at,
+      }),
+    );
+  const traces = Array.from({ length: 40 }, (_, n) =>
+    n % 5 ? [request(n, 100 * n, 200)] : [request(n, 100 * n, 503), request(n, 100 * n + 50, 200)],
+  );
+  const books = await new Books().take(...traces.flat());
+  expect(await coverageOf(books)).toMatchObject({
+    advice: "mapId",
+    proposals: [{ key: "shop.basket", joins: 8, traceShare: 1, services: ["payments"] }],
+  });
+
+  await books.restart({ mapping: { "operation.id": ["shop.basket"] } });
+  await books.settle();
+  expect(await coverageOf(books)).toMatchObject({
+    advice: "stateDeadlines",
+    proposals: [],
+    services: [{ operations: 40 }],
+  });
+});

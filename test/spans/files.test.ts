@@ -1,0 +1,130 @@
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { summary } from "../../lib/queries/summary";
+import { readTraceFile } from "../../lib/spans/files/read";
+import { Books } from "../support/books";
+import { jaegerOf, prefixed, tempoOf, zipkinOf } from "../support/formats";
+import { taken } from "../support/intake";
+import { operationsOf, protobufOf, summaryOf } from "../support/ledger";
+import { Random } from "../support/random";
+import { charge, checkout, handled, query, requestOf, trace } from "../support/spans";
+
+const spans = trace(
+  checkout([0, 90], { note: 'é "}] \\' }, [
+    charge([1, 9], 503, {}, [handled([2, 8], 503)]),
+    charge([20, 40], 200, {}, [handled([21, 39], 200, {}, [query([22, 30])])]),
+  ]),
+);
+const json = (value, indent) => JSON.stringify(value, null, indent);
+const lines = spans.map((span) => json(requestOf([span])));
+const reversed = (value) =>
+  JSON.parse(json(value), (_, each) =>
+    each?.constructor === Object ? Object.fromEntries(Object.entries(each).reverse()) : each,
+  );
+/** One frame with one uncompressed block. */
+const zstd = (bytes) =>
+  Buffer.concat([
+    Buffer.from("28b52ffd0058", "hex"),
+    Buffer.from(Uint32Array.of((bytes.length << 3) | 1).buffer, 0, 3),
+    bytes,
+  ]);
+
+const FILES = {
+  "OTLP JSON": json(requestOf(spans), 2),
+  "OTLP JSON with its resources last": json(reversed(requestOf(spans))),
+  "JSON lines, with a BOM, CRLF, blank lines and metrics": `\uFEFF${[...lines, '{"resourceMetrics":[]}'].join("\r\n\r\n")}`,
+  "a list of requests": `\n[${lines}]`,
+  "a bare protobuf request": protobufOf(spans),
+  "the Collector's protobuf": prefixed(...spans.map((span) => protobufOf([span]))),
+  "the Collector's compressed records": prefixed(
+    zstd(protobufOf(spans.slice(0, 2))),
+    zstd(Buffer.from(json(requestOf(spans.slice(2))))),
+  ),
+  "a zstd file": zstd(Buffer.from(lines.join("\n"))),
+  "Jaeger's download": json(jaegerOf(spans), 1),
+  "a bare Jaeger trace": json(jaegerOf(spans).data[0]),
+  "Jaeger's v3 API": json({ result: requestOf(spans) }),
+  Zipkin: json(zipkinOf(spans), 2),
+  "Zipkin's search": json([zipkinOf(spans)]),
+  "a Zipkin span to a line": zipkinOf(spans)
+    .map((span) => json(span))
+    .join("\n"),
+  "Tempo v1": json(tempoOf(spans)),
+  "Tempo v2": json({ trace: { resourceSpans: tempoOf(spans).batches }, metrics: {} }),
+};
+
+/** Fed in chunks of random sizes, so that every token is split somewhere. */
+async function read(content, seed = 0) {
+  const random = new Random(seed);
+  async function* chunks() {
+    for (let rest = Buffer.from(content); rest.length; ) {
+      const size = 1 + random.below(random.pick([3, 300]));
+      yield rest.subarray(0, size);
+      rest = rest.subarray(size);
+    }
+  }
+  const [requests, problems] = [[], []];
+  for await (const { request, place, problem } of readTraceFile(chunks()))
+    request ? requests.push(request) : problems.push(`${place}: ${problem}`);
+  return { request: Buffer.concat(requests), problems, count: taken(Buffer.concat(requests)).spans.length };
+}
+
+test.each(Object.keys(FILES))(
+  "%s gives the same account, gzipped or not, and adds nothing to its twin",
+  async (format) => {
+    const books = new Books();
+    for (const [seed, content] of [FILES[format], gzipSync(FILES[format]), protobufOf(spans)].entries()) {
+      const { request, problems } = await read(content, seed);
+      await books.receiver.import(request);
+      await books.settle();
+      expect([problems, await summary(books.store, {})]).toEqual([[], summaryOf(operationsOf(spans))]);
+    }
+  },
+);
+
+test("a line that is cut short anywhere is named, and costs no other line", async () => {
+  for (let length = 1; length < lines[1].length; length += 7) {
+    const { problems, count } = await read([lines[0], lines[1].slice(0, length), ...lines.slice(2)].join("\n"), length);
+    expect([problems[0]?.slice(0, 17), count >= spans.length - 1]).toEqual(["2: not valid JSON", true]);
+  }
+});
+
+test("a bad span in a long document is named by its own line", async () => {
+  const text = json(zipkinOf(spans), 2).replace(`"id": "${spans[2].span.spanId}"`, '"id": "nope"');
+  const line = text.slice(0, text.indexOf('"nope"')).split("\n").length - 2;
+  expect(await read(text)).toMatchObject({
+    count: spans.length - 1,
+    problems: [`${line}: span "post": invalid span id: it must be up to 16 hex digits`],
+  });
+});
+
+test("what comes before a file is cut off is kept", async () => {
+  const stored = gzipSync(lines.join("\n"), { level: 0 });
+  for (const whole of [FILES["OTLP JSON"], FILES["the Collector's protobuf"], stored]) {
+    const { count, problems } = await read(Buffer.from(whole).subarray(0, -100));
+    expect([count >= spans.length - 1, problems.length > 0]).toEqual([true, true]);
+  }
+});
+
+test("the pieces of a Zipkin span are joined, and one with no time takes its trace's", async () => {
+  const [root, call] = zipkinOf(spans);
+  const { timestamp, duration, tags, ...bare } = call;
+  const { request, problems } = await read(
+    json([root, { ...bare, tags }, { ...bare, timestamp, duration }, { ...bare, id: "1" }]),
+  );
+  expect([problems, taken(request).spans.slice(1)]).toMatchObject([
+    [],
+    [
+      { status: "error", startTimeUnixNano: spans[1].span.startTimeUnixNano },
+      { startTimeUnixNano: spans[0].span.startTimeUnixNano },
+    ],
+  ]);
+});
+
+test.each([
+  ["id,name\n1,pay\n", "1: not valid JSON"],
+  ['{"name":"package"}', "1: not a trace in a format that Goodput reads"],
+  [Buffer.from(`\uFEFF${lines[0]}`, "utf16le"), "save it as UTF-8"],
+])("%j is refused, with the cause", async (content, cause) => {
+  expect((await read(content)).problems).toEqual([expect.stringContaining(cause)]);
+});

@@ -1,0 +1,67 @@
+// The same spans as other tools write them.
+import { requestOf } from "./spans";
+
+const KINDS = [undefined, undefined, "server", "client", "producer", "consumer"];
+const micros = (nanos) => Number(BigInt(nanos) / 1000n);
+const tagsOf = ({ attributes, status }) => [
+  ...attributes.map(({ key, value }) => [key, value.intValue ? Number(value.intValue) : Object.values(value)[0]]),
+  ...(status.code ? [["error", true]] : []),
+];
+
+export function jaegerOf(spans) {
+  const services = [...new Set(spans.map(({ resource }) => resource["service.name"]))];
+  const written = spans.map(({ resource, span }) => ({
+    traceID: span.traceId.replace(/^0{16}/, ""),
+    spanID: span.spanId,
+    operationName: span.name,
+    references: span.parentSpanId ? [{ refType: "CHILD_OF", traceID: span.traceId, spanID: span.parentSpanId }] : [],
+    startTime: micros(span.startTimeUnixNano),
+    duration: micros(span.endTimeUnixNano) - micros(span.startTimeUnixNano),
+    tags: [...tagsOf(span), ["span.kind", KINDS[span.kind] ?? "internal"]].map(([key, value]) => ({ key, value })),
+    processID: `p${services.indexOf(resource["service.name"])}`,
+  }));
+  return {
+    data: [
+      {
+        spans: written,
+        processes: Object.fromEntries(services.map((serviceName, at) => [`p${at}`, { serviceName, tags: [] }])),
+      },
+    ],
+    errors: null,
+  };
+}
+
+export const zipkinOf = (spans) =>
+  spans.map(({ resource, span }) => ({
+    traceId: span.traceId,
+    id: span.spanId,
+    parentId: span.parentSpanId,
+    kind: KINDS[span.kind]?.toUpperCase(),
+    name: span.name.toLowerCase(),
+    timestamp: micros(span.startTimeUnixNano),
+    duration: micros(span.endTimeUnixNano) - micros(span.startTimeUnixNano),
+    localEndpoint: { serviceName: resource["service.name"] },
+    tags: Object.fromEntries(tagsOf(span).map(([key, value]) => [key, key === "error" ? "" : String(value)])),
+  }));
+
+const base64 = (hex) => hex && Buffer.from(hex, "hex").toString("base64");
+
+export const tempoOf = (spans) => ({
+  batches: requestOf(
+    spans.map(({ span, ...rest }) => ({
+      ...rest,
+      span: {
+        ...span,
+        traceId: base64(span.traceId),
+        spanId: base64(span.spanId),
+        parentSpanId: base64(span.parentSpanId),
+      },
+    })),
+  ).resourceSpans,
+});
+
+export function prefixed(...records) {
+  return Buffer.concat(
+    records.flatMap((record) => [Buffer.from(Uint32Array.of(record.length).buffer).reverse(), Buffer.from(record)]),
+  );
+}

@@ -28,8 +28,8 @@ const attributesOf = (attributes: Attributes): OtlpAttribute[] =>
 const nanos = (ms: number): ReturnType<typeof int64Of> =>
   int64Of(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
 
-/** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. */
-export function traceOf(random: Random, order: Order): BenchSpan[] {
+/** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. Without `calls`, just the first. */
+export function traceOf(random: Random, order: Order, calls = true): BenchSpan[] {
   const traceId = random.bytes(16);
   const spans: BenchSpan[] = [];
   const add = (
@@ -82,6 +82,7 @@ export function traceOf(random: Random, order: Order): BenchSpan[] {
     ...identity,
   });
 
+  if (!calls) return spans;
   const item = random.below(1_000_000);
   const callees = order.retried ? ["payments", "payments", "orders"] : ["inventory", "payments", "orders"];
   callees.forEach((callee, at) => {

@@ -1,37 +1,95 @@
-import { messages } from "../lib/spans/protobuf";
 import { Random } from "../test/support/random";
-import { type BenchSpan, requestOf, traceOf } from "./traffic";
+import { type BenchSpan, type Order, traceOf } from "./traffic";
 
-const SPANS_PER_REQUEST = 512;
-const OPERATIONS_PER_SECOND = 10_000;
+export const SPANS_PER_REQUEST = 512;
+const SPANS_PER_SECOND = 80_000;
+/** Scattered spans are shuffled among this many: about 200 requests. */
+const SCATTER = 100_000;
 
-export interface Workload {
-  requests: Buffer[];
-  spans: number;
-  operations: number;
+/** Gives about `spans` spans, in the order in which they are sent. A resent span is the same object again. */
+export type Workload = (random: Random, spans: number) => Iterable<BenchSpan>;
+
+export interface Mix {
+  names: number;
+  tenants: number;
+  retried: number;
+  /** Epoch milliseconds. */
+  from: number;
+  to: number;
 }
 
-/** Tagged operations of eight spans each, with random ids, 20 names and 100 tenants. One in ten has a retry. */
-export function standardWorkload(spans: number, seed: number): Workload {
-  const random = new Random(seed);
-  const operations = Math.ceil(spans / 8);
-  const origin = Date.now() - (1000 * operations) / OPERATIONS_PER_SECOND;
-  const requests: Buffer[] = [];
-  const batch: BenchSpan[] = [];
-  for (let at = 0; at < operations; at++) {
-    const start = origin + (1000 * at) / OPERATIONS_PER_SECOND;
-    const id = `order-${random.bytes(8).toString("hex")}`;
-    batch.push(
-      ...traceOf(random, {
-        start,
-        id,
-        name: `checkout${random.below(20)}`,
-        tenant: `tenant${random.below(100)}`,
-        retried: random.chance(0.1),
-      }),
-    );
-    if (batch.length >= SPANS_PER_REQUEST || at === operations - 1)
-      requests.push(messages.request.encode(requestOf(batch.splice(0))));
+export function* ordersOf(random: Random, count: number, { names, tenants, retried, from, to }: Mix): Iterable<Order> {
+  for (let at = 0; at < count; at++) {
+    yield {
+      start: from + ((to - from) * at) / count,
+      id: `order-${random.bytes(8).toString("hex")}`,
+      name: `checkout${random.below(names)}`,
+      tenant: `tenant${random.below(tenants)}`,
+      retried: random.chance(retried),
+    };
   }
-  return { requests, spans: operations * 8, operations };
 }
+
+/** As if they had been made just now, at a steady rate. */
+const recent = (random: Random, spans: number, each: number, retried = 0.1): Iterable<Order> =>
+  ordersOf(random, spans / each, {
+    names: 20,
+    tenants: 100,
+    retried,
+    from: Date.now() - (1000 * spans) / SPANS_PER_SECOND,
+    to: Date.now(),
+  });
+
+export const WORKLOADS = {
+  /** Tagged operations of eight spans, with random ids. One in ten has a retry. */
+  *standard(random, spans) {
+    for (const order of recent(random, spans, 8)) yield* traceOf(random, order);
+  },
+  *single(random, spans) {
+    for (const order of recent(random, spans, 1)) yield* traceOf(random, order, false);
+  },
+  /** Each operation is tried in four traces, and its spans arrive in no order. */
+  *scattered(random, spans) {
+    let held: BenchSpan[] = [];
+    for (const order of recent(random, spans, 32)) {
+      for (let again = 0; again < 4; again++)
+        held.push(...traceOf(random, { ...order, start: order.start + 150 * again }));
+      if (held.length < SCATTER) continue;
+      yield* random.shuffled(held);
+      held = [];
+    }
+    yield* random.shuffled(held);
+  },
+  *untagged(random, spans) {
+    for (const order of recent(random, spans, 8)) yield* traceOf(random, { ...order, id: undefined });
+  },
+  /** Nine in ten operations retry, and one request in five is sent again a little later. */
+  *storm(random, spans) {
+    const requests: BenchSpan[][] = [[]];
+    for (const order of recent(random, spans, 8, 0.9)) {
+      const trace = traceOf(random, order);
+      yield* trace;
+      if ((requests.at(-1)?.push(...trace) as number) < SPANS_PER_REQUEST) continue;
+      const old = requests.push([]) > 50 ? requests.shift() : undefined;
+      if (old && random.chance(0.2)) yield* old;
+    }
+  },
+  /** Operations of 100,000 spans each. */
+  *giant(random, spans) {
+    let at = 0;
+    for (const order of recent(random, spans, 8))
+      yield* traceOf(random, { ...order, id: `giant-${Math.floor(at++ / 12_500)}` });
+  },
+} satisfies Record<string, Workload>;
+
+export function* inRequests(spans: Iterable<BenchSpan>, size = SPANS_PER_REQUEST): Iterable<BenchSpan[]> {
+  let batch: BenchSpan[] = [];
+  for (const span of spans) {
+    if (batch.push(span) < size) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length) yield batch;
+}
+
+export const seeded = (seed: string): Random => new Random(Number(seed));

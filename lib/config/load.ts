@@ -16,7 +16,7 @@ export function loadConfig(file?: string): Config {
   try {
     written = file === undefined ? {} : parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
-    throw new UserError(`cannot read the configuration in ${file}: ${messageOf(error)}`);
+    throw new UserError(`cannot read the configuration in ${file}: ${messageOf(error).split(":\n")[0]}`);
   }
   const { data, error } = configSchema.safeParse(written);
   if (data) return data;

@@ -3,7 +3,9 @@ import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import type { Rules } from "../ledger/rules";
 import { NAMES } from "../ledger/vocabulary";
 
-const price = z.number().min(0).max(1e12);
+const numeric = (schema: z.ZodNumber) =>
+  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
+const price = numeric(z.number().min(0).max(1e12));
 const text = z.string().min(1);
 
 const layer = { from: text.nullable().optional(), to: text.optional() };
@@ -31,9 +33,9 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.preprocess((value) => value ?? {}, z.strictObject(shape));
 
 export const configSchema = section({
-  cost: section({ unit: text.optional(), rates: z.array(rate).default([]) }),
+  cost: section({ unit: z.preprocess((value) => value ?? undefined, text.optional()), rates: listOf(rate) }),
   attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), keys)),
-  deadlines: listOf(z.strictObject({ ...target, afterMs: z.number().positive().max(1e12) })),
+  deadlines: listOf(z.strictObject({ ...target, afterMs: numeric(z.number().positive().max(1e12)) })),
   ignore: listOf(
     z
       .strictObject({ ...target, service: text.optional(), span: text.optional() })

@@ -139,7 +139,7 @@ export function shapeTextOf(reading: Reading, { host, healthCheck, weight }: Par
     version: reading.text("service.version"),
     environment: reading.text("deployment.environment.name"),
     callee: named ?? calleeOf(reading) ?? meaning.callee ?? host,
-    method: (reading.text("http.request.method") ?? reading.text("http.method"))?.toUpperCase() ?? null,
+    method: (reading.text("http.request.method") ?? reading.text("http.method"))?.trim().toUpperCase() ?? null,
     rpc: meaning.rpc === true || reading.text("rpc.system.name") !== null || reading.text("rpc.status_code") !== null,
     destination,
     group: reading.text("messaging.consumer.group.name"),

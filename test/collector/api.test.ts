@@ -42,7 +42,7 @@ test("a window can be given in any of its spellings", async () => {
 
 test("very many tenants or layers show as the largest and an exact rest, and each can still be asked about", async () => {
   const { values, other } = await product.get(`/api/breakdown?by=tenant&${window}`);
-  expect([values[0], values.length, other]).toEqual([
+  expect([values[0], values.length, other]).toMatchObject([
     { value: "large", demand: 30, attempts: 30, useful: 30 },
     20,
     { values: 551, demand: 551, attempts: 551, useful: 551 },

@@ -23,6 +23,10 @@ test("YAML and JSON mean the same, with a BOM and CRLF too", () => {
   expect(load(JSON.stringify(config, null, "\t"))).toEqual(config);
 });
 
+test("a number may be quoted", () => {
+  expect(load("cost: { unit: , rates: [{ perAttempt: '0.5' }] }").cost).toEqual({ rates: [{ perAttempt: 0.5 }] });
+});
+
 test("an empty file or heading gives the defaults", () => {
   for (const text of ["", "# nothing yet\n", "cost:\nattributes:\n"]) expect(load(text)).toEqual(loadConfig());
 });

@@ -142,6 +142,10 @@ describe("what is a retry", () => {
     expect(operation).toMatchObject({ steps: 1, outcome: "useful" });
   });
 
+  test("a method is the same however it is spelled", () => {
+    expect(under(charge([0, 5], 500, { "http.request.method": " post " }), charge([10, 15], 200)).steps).toBe(1);
+  });
+
   test("the same attempt.step, even for different requests that overlap", () => {
     expect(under(charge([0, 9], 200, { "attempt.step": "pay" }), query([1, 2], { "attempt.step": "pay" })).steps).toBe(
       1,

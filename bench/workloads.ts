@@ -1,4 +1,4 @@
-import { Random } from "../test/support/random";
+import type { Random } from "../test/support/random";
 import { type BenchSpan, type Order, traceOf } from "./traffic";
 
 export const SPANS_PER_REQUEST = 512;
@@ -91,5 +91,3 @@ export function* inRequests(spans: Iterable<BenchSpan>, size = SPANS_PER_REQUEST
   }
   if (batch.length) yield batch;
 }
-
-export const seeded = (seed: string): Random => new Random(Number(seed));

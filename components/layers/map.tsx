@@ -55,6 +55,17 @@ const curveThrough = (points: Point[], downwards: boolean): string =>
     })
     .join("");
 
+/** A service that calls itself gets a loop out to its label. The layout keeps room for one, but gives no usable path. */
+function pathOf(graph: graphlib.Graph, edge: Edge, downwards: boolean): string {
+  const { points, x, y } = graph.edge(...edge);
+  if (edge[0] !== edge[1]) return curveThrough(points, downwards);
+  const node = graph.node(edge[0]);
+  const [side, foot] = [node.x + node.width / 2, node.y + node.height / 2];
+  return downwards
+    ? `M${side} ${node.y - 9}H${x}V${node.y + 9}H${side}`
+    : `M${node.x - 10} ${foot}V${y}H${node.x + 10}V${foot}`;
+}
+
 function onResize(changed: () => void): () => void {
   addEventListener("resize", changed);
   return () => removeEventListener("resize", changed);
@@ -92,7 +103,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
             {drawn.map((row) => (
               <path
                 key={layerParameter(row)}
-                d={curveThrough(graph.edge(...edgeOf(row)).points, downwards)}
+                d={pathOf(graph, edgeOf(row), downwards)}
                 fill="none"
                 stroke={row.retries > 0.05 * row.attempts ? ATTEMPTS : "var(--neutral)"}
                 strokeWidth={1 + 3 * (row.attempts / most)}

@@ -3,11 +3,12 @@ import { expect, test } from "vitest";
 import { summary } from "../../lib/queries/summary";
 import { readTraceFile } from "../../lib/spans/files/read";
 import { Books } from "../support/books";
-import { jaegerOf, prefixed, tempoOf, zipkinOf } from "../support/formats";
+import { jaegerOf, prefixed, zipkinOf } from "../support/formats";
 import { taken } from "../support/intake";
 import { operationsOf, protobufOf, summaryOf } from "../support/ledger";
 import { Random } from "../support/random";
 import { charge, checkout, handled, query, requestOf, trace } from "../support/spans";
+import { tempoOf } from "../support/tempo";
 
 const spans = trace(
   checkout([0, 90], { note: 'é "}] \\' }, [

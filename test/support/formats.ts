@@ -1,14 +1,29 @@
 // The same spans as other tools write them.
-import { requestOf } from "./spans";
+
+/** A span in OTLP/JSON, with its resource's attributes. */
+export interface Described {
+  resource: Record<string, string>;
+  span: {
+    traceId: string;
+    spanId: string;
+    parentSpanId: string | undefined;
+    name: string;
+    kind: number;
+    startTimeUnixNano: string;
+    endTimeUnixNano: string;
+    attributes: { key: string; value: Record<string, unknown> }[];
+    status: { code?: number };
+  };
+}
 
 const KINDS = [undefined, undefined, "server", "client", "producer", "consumer"];
-const micros = (nanos) => Number(BigInt(nanos) / 1000n);
-const tagsOf = ({ attributes, status }) => [
+const micros = (nanos: string) => Number(BigInt(nanos) / 1000n);
+const tagsOf = ({ attributes, status }: Described["span"]) => [
   ...attributes.map(({ key, value }) => [key, value.intValue ? Number(value.intValue) : Object.values(value)[0]]),
   ...(status.code ? [["error", true]] : []),
 ];
 
-export function jaegerOf(spans) {
+export function jaegerOf(spans: Described[]) {
   const services = [...new Set(spans.map(({ resource }) => resource["service.name"]))];
   const written = spans.map(({ resource, span }) => ({
     traceID: span.traceId.replace(/^0{16}/, ""),
@@ -31,7 +46,7 @@ export function jaegerOf(spans) {
   };
 }
 
-export const zipkinOf = (spans) =>
+export const zipkinOf = (spans: Described[]) =>
   spans.map(({ resource, span }) => ({
     traceId: span.traceId,
     id: span.spanId,
@@ -44,23 +59,7 @@ export const zipkinOf = (spans) =>
     tags: Object.fromEntries(tagsOf(span).map(([key, value]) => [key, key === "error" ? "" : String(value)])),
   }));
 
-const base64 = (hex) => hex && Buffer.from(hex, "hex").toString("base64");
-
-export const tempoOf = (spans) => ({
-  batches: requestOf(
-    spans.map(({ span, ...rest }) => ({
-      ...rest,
-      span: {
-        ...span,
-        traceId: base64(span.traceId),
-        spanId: base64(span.spanId),
-        parentSpanId: base64(span.parentSpanId),
-      },
-    })),
-  ).resourceSpans,
-});
-
-export function prefixed(...records) {
+export function prefixed(...records: Uint8Array[]) {
   return Buffer.concat(
     records.flatMap((record) => [Buffer.from(Uint32Array.of(record.length).buffer).reverse(), Buffer.from(record)]),
   );

@@ -1,0 +1,101 @@
+import { setTimeout } from "node:timers/promises";
+import type { Health } from "../lib/queries/health";
+import type { Product } from "../test/support/product";
+import { Random } from "../test/support/random";
+import { protobufOf } from "./encodings";
+import { expectSpans, millisecondsOf, type Options, peakMegabytes, percentile, withProduct } from "./measure";
+import { overHttp, sendAll } from "./send";
+import { type BenchSpan, traceOf } from "./traffic";
+import { inRequests, ordersOf, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
+
+const WEEK = 7 * 24 * 3600_000;
+const MIX = { names: 200, tenants: 1000, retried: 0.1 };
+const LIVE_RATE = 20_000;
+const LIVE_SECONDS = 20;
+
+/** Sends at a steady rate, and gives each request's time from acknowledged to visible. */
+async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
+  const transport = overHttp(`${product.otlpHttp}/v1/traces`);
+  const acknowledged: number[] = [];
+  const delays: number[] = [];
+  const watching = (async () => {
+    while (delays.length < requests.length) {
+      const visible = Math.ceil(((await product.get<Health>("/api/health")).spans - stored) / SPANS_PER_REQUEST);
+      for (const at of acknowledged.slice(delays.length, visible)) delays.push(performance.now() - at);
+      await setTimeout(20);
+    }
+  })();
+  const began = performance.now();
+  for (const [at, body] of requests.entries()) {
+    await setTimeout(Math.max(0, began + (1000 * at * SPANS_PER_REQUEST) / LIVE_RATE - performance.now()));
+    if (!(await transport.send(body))) throw new Error("the steady load was refused");
+    acknowledged.push(performance.now());
+  }
+  await watching.finally(transport.close);
+  return delays;
+}
+
+/** Questions about random windows of a stored week, asked while more arrives. */
+export async function answers({ spans, seed }: Options): Promise<void> {
+  const random = new Random(seed);
+  const now = Date.now();
+  const ids: string[] = [];
+  function* week(): Iterable<BenchSpan> {
+    for (const order of ordersOf(random, spans / 8, { ...MIX, from: now - WEEK, to: now })) {
+      if (random.chance(8000 / spans)) ids.push(order.id as string);
+      yield* traceOf(random, order);
+    }
+  }
+  function* history(): Iterable<Buffer> {
+    for (const batch of inRequests(week())) yield protobufOf(batch);
+  }
+  const selection = (): { from: number; length: number; query: string } => {
+    const length = Math.round(60_000 * (WEEK / 60_000) ** random.next());
+    const from = Math.round(now - length - random.next() * (WEEK - length));
+    const filter = random.pick([
+      "",
+      `&name=checkout${random.below(MIX.names)}`,
+      `&tenant=tenant${random.below(MIX.tenants)}`,
+    ]);
+    return { from, length, query: `from=${from}&to=${from + length}${filter}` };
+  };
+  const questions: Record<string, () => string> = {
+    summary: () => `/api/summary?${selection().query}`,
+    series: () => {
+      const { length, query } = selection();
+      return `/api/series?${query}&step=${[1000, 10_000, 60_000, 600_000, 3600_000].find((step) => length / step < 200)}`;
+    },
+    layers: () => `/api/layers?${selection().query}`,
+    operations: () => `/api/operations?${selection().query}`,
+    "by id": () => `/api/operations/${random.pick(ids)}`,
+  };
+
+  await withProduct(async (product) => {
+    await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), history());
+    await expectSpans(product, spans);
+    const live = Array.from(inRequests(WORKLOADS.standard(random, LIVE_RATE * LIVE_SECONDS)), protobufOf);
+    for (const pathOf of Object.values(questions)) await product.get(pathOf());
+
+    const times = new Map(Object.keys(questions).map((name) => [name, [] as number[]]));
+    let sending = true;
+    const delays = sendLive(product, live, spans).finally(() => {
+      sending = false;
+    });
+    while (sending) {
+      for (const [name, pathOf] of Object.entries(questions))
+        times.get(name)?.push(await millisecondsOf(() => product.get(pathOf())));
+    }
+    times.set("acknowledged to visible", await delays);
+    const rowOf = (ms: number[]): object => ({
+      count: ms.length,
+      "p50 ms": percentile(ms, 0.5),
+      "p95 ms": percentile(ms, 0.95),
+      "p99 ms": percentile(ms, 0.99),
+    });
+    console.table(Object.fromEntries(Array.from(times, ([name, ms]) => [name, rowOf(ms)])));
+    console.log(`peak ${peakMegabytes(product)} MB`);
+    console.log(
+      `ready again in ${Math.round(await product.kill().then(() => millisecondsOf(() => product.start())))} ms`,
+    );
+  });
+}

@@ -1,0 +1,21 @@
+// The obvious design, to compare with: decode everything, then write a synced SQLite row for each span. It counts nothing.
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { messages } from "../lib/spans/protobuf";
+import { spanOf } from "../lib/spans/span";
+import { Connection } from "../lib/store/sqlite/connection";
+
+const database = new Connection(process.argv[2] as string, ["journal_mode = WAL", "synchronous = FULL"]);
+database.exec("CREATE TABLE Span (traceId TEXT, spanId TEXT, span TEXT, PRIMARY KEY (traceId, spanId))");
+
+const server = createServer(async (request, response) => {
+  const rows = messages.request
+    .decode(await buffer(request))
+    .resourceSpans.flatMap(({ resource, scopeSpans }) =>
+      scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => spanOf(span, resource, scope))),
+    )
+    .flatMap((span) => [span.traceId, span.spanId, JSON.stringify(span)]);
+  database.atomically(() => database.insert("INSERT OR IGNORE INTO Span", 3, rows));
+  response.end();
+}).listen(0, "127.0.0.1", () => process.send?.(`http://127.0.0.1:${(server.address() as AddressInfo).port}`));

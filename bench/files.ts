@@ -1,0 +1,35 @@
+import { appendFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { jaegerOf, prefixed, zipkinOf } from "../test/support/formats";
+import { run, scratchDirectory } from "../test/support/product";
+import { Random } from "../test/support/random";
+import { describedOf, jsonOf, protobufOf } from "./encodings";
+import { millisecondsOf, type Options, perSecond } from "./measure";
+import type { BenchSpan } from "./traffic";
+import { inRequests, WORKLOADS } from "./workloads";
+
+const line = (value: unknown): string => `${JSON.stringify(value)}\n`;
+const FORMATS: Record<string, (spans: BenchSpan[]) => string | Buffer> = {
+  protobuf: (spans) => prefixed(protobufOf(spans)),
+  json: (spans) => line(jsonOf(spans)),
+  jaeger: (spans) => line(jaegerOf(describedOf(spans))),
+  zipkin: (spans) => line(zipkinOf(describedOf(spans))),
+};
+
+/** The whole of `goodput import`, start-up included. */
+export async function files({ spans, seed, only }: Options): Promise<void> {
+  const rows: Record<string, object> = {};
+  for (const [name, encode] of Object.entries(FORMATS)) {
+    if (only.length && !only.includes(name)) continue;
+    const directory = scratchDirectory();
+    const file = join(directory, "spans");
+    for (const batch of inRequests(WORKLOADS.standard(new Random(seed), spans))) appendFileSync(file, encode(batch));
+    const ms = await millisecondsOf(async () => {
+      const { status, stderr } = await run(["import", "--data", join(directory, "data"), file]);
+      if (status !== 0) throw new Error(stderr);
+    });
+    rmSync(directory, { recursive: true });
+    rows[name] = { "spans/s": perSecond(spans, ms) };
+  }
+  console.table(rows);
+}

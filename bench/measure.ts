@@ -1,0 +1,46 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { formatCount } from "../lib/format";
+import { sum } from "../lib/queries/counts";
+import { Product } from "../test/support/product";
+
+export interface Options {
+  spans: number;
+  seed: number;
+  /** Another OTLP/HTTP traces endpoint, which is sent the same bytes. */
+  url: string | undefined;
+  /** The cases to run, or all if it is empty. */
+  only: string[];
+}
+
+export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+export const perSecond = (count: number, ms: number): string => formatCount(Math.round(count / ms) * 1000);
+
+export const percentile = (values: number[], share: number): number =>
+  Math.round(values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number);
+
+export const bytesIn = (directory: string): number =>
+  sum(readdirSync(directory).map((name) => statSync(join(directory, name)).size));
+
+/** Only Linux tells. */
+export function peakMegabytes({ child }: Product): number | undefined {
+  if (process.platform !== "linux") return undefined;
+  return Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child?.pid}/status`, "utf8"))?.[1]) / 1024);
+}
+
+export async function withProduct<T>(work: (product: Product) => Promise<T>, command?: string[]): Promise<T> {
+  const product = await new Product().start({}, command);
+  return work(product).finally(() => product.stop());
+}
+
+/** A figure is worth nothing unless every span was counted, once. */
+export async function expectSpans(product: Product, expected: number): Promise<void> {
+  const { spans, setAside } = await product.settled();
+  if (spans !== expected || setAside > 0)
+    throw new Error(`counted ${spans} spans and set ${setAside} aside, but ${expected} were sent`);
+}

@@ -1,0 +1,56 @@
+import { chromium } from "@playwright/test";
+import { launchOptions } from "../scripts/chromium.js";
+import { Random } from "../test/support/random";
+import { protobufOf } from "./encodings";
+import { millisecondsOf, type Options, withProduct } from "./measure";
+import { overHttp, sendAll } from "./send";
+import { inRequests, WORKLOADS } from "./workloads";
+
+/** Times in Chromium, each for the first visit to its page. */
+export async function pages({ seed }: Options): Promise<void> {
+  const random = new Random(seed);
+  const browser = await chromium.launch(launchOptions);
+  const page = await browser.newPage();
+  const rows: Record<string, object> = {};
+  const time = async (name: string, work: () => Promise<unknown>): Promise<void> => {
+    rows[name] = { ms: Math.round(await millisecondsOf(work)) };
+  };
+  try {
+    await withProduct(async (product) => {
+      const send = async (workload: keyof typeof WORKLOADS, spans: number): Promise<void> => {
+        const requests = Array.from(inRequests(WORKLOADS[workload](random, spans)), protobufOf);
+        await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), requests);
+        await product.settled();
+      };
+      await send("standard", 200_000);
+      await time("overview, charts drawn", async () => {
+        await page.goto(`${product.dashboard}/?from=now-15m`);
+        await page.locator(".recharts-line path").first().waitFor({ state: "attached" });
+      });
+      await send("standard", 8 * 111);
+      await time("accounted to on screen", () => page.getByText("25,111").first().waitFor());
+      await send("giant", 100_000);
+      const { operation } = await product.get<{ operation: { attempts: number } }>("/api/operations/giant-0");
+      await time(`operation of ${operation.attempts} attempts`, async () => {
+        await page.goto(`${product.dashboard}/operations/giant-0`);
+        await page.locator("[data-index]").first().waitFor();
+      });
+    });
+    await time("demo, from start to the storm named", () =>
+      withProduct(
+        async ({ dashboard }) => {
+          await page.goto(dashboard);
+          await page
+            .getByText(/times normal/)
+            .first()
+            .waitFor();
+          await page.close();
+        },
+        ["demo"],
+      ),
+    );
+  } finally {
+    await browser.close();
+  }
+  console.table(rows);
+}

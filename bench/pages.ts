@@ -33,7 +33,7 @@ export async function pages({ seed }: Options): Promise<void> {
       const { operation } = await product.get<{ operation: { attempts: number } }>("/api/operations/giant-0");
       await time(`operation of ${operation.attempts} attempts`, async () => {
         await page.goto(`${product.dashboard}/operations/giant-0`);
-        await page.locator("[data-index]").first().waitFor();
+        await page.getByRole("region", { name: "Attempts in time" }).getByRole("button").first().waitFor();
       });
     });
     await time("demo, from start to the storm named", () =>

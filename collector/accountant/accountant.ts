@@ -14,6 +14,7 @@ import { ArrivalLog } from "./arrival-log";
 import { Candidates } from "./candidates";
 import { hearNotices, sendNotices } from "./notices";
 import { Rollups } from "./rollups";
+import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 import { updateOperations } from "./update-operations";
 import { updateTraces } from "./update-traces";
@@ -142,17 +143,25 @@ export class Accountant {
     return partitionOf(hash, this.store.partitions.length) === this.partition;
   }
 
-  #arrivalsIn({ arrivals: log }: Turn, blocks: Block[]): Map<string, Fact[]> {
+  #arrivalsIn(turn: Turn, blocks: Block[]): Map<string, Fact[]> {
     const arrivals = new Map<string, Fact[]>();
     for (const block of blocks) {
-      this.#reader.read(unpackBlock(block), block.position, (fact) => {
+      let read = 0;
+      const take = (fact: Fact): void => {
+        read++;
         const facts = arrivals.get(fact.traceId);
         if (facts) facts.push(fact);
         else if (this.store.partitions.length === 1 || this.#owns(traceHash(fact.traceId)))
           arrivals.set(fact.traceId, [fact]);
         else return;
-        log.received(fact, block.receivedAt);
-      });
+        turn.arrivals.received(fact, block.receivedAt);
+      };
+      try {
+        this.#reader.read(unpackBlock(block), block.position, take);
+      } catch (error) {
+        // Every partition reads the block, but only one must count the loss.
+        if (this.partition === 0) setAside(turn, block.weight - read, `block ${block.position} of the journal`, error);
+      }
     }
     return arrivals;
   }

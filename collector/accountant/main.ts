@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { messageOf } from "../../lib/errors";
+
 import type { Rules } from "../../lib/ledger/rules";
 import { type Location, openStore } from "../../lib/store/sqlite/directory";
 import { runThread } from "../thread";
@@ -16,18 +16,15 @@ await runThread(async ({ location, rules }: AccountantOptions) => {
   const store = openStore(location);
   const accountants = store.partitions.map((_, partition) => new Accountant(store, partition, rules));
   let running = true;
-  let lastFailure: string | undefined;
 
   async function round(): Promise<number> {
     try {
       const rests: number[] = [];
       for (const accountant of accountants) rests.push(await accountant.work(Date.now() * 1000));
-      lastFailure = undefined;
+
       return Math.min(...rests);
     } catch (error) {
-      if (messageOf(error) !== lastFailure)
-        console.error("goodput: accounting is held up, and will be tried again:", error);
-      lastFailure = messageOf(error);
+      store.faults.report("accounting is held up, and will be tried again", error);
       return AFTER_FAILURE_MS;
     }
   }

@@ -6,14 +6,12 @@ import { addEncodedSheet, encodeSheet } from "../../lib/store/codec/sheet";
 import { cover, SECOND, WIDTHS } from "../../lib/store/cover";
 import type { Cell, CellKey, PartitionWriter } from "../../lib/store/store";
 import type { Candidate, Candidates } from "./candidates";
+import { CellChanges, TENANT } from "./cell-changes";
 
 export interface Revision {
   before: Account | undefined;
   after: Account | undefined;
 }
-
-/** The cells of one bucket that exist, by term, each with this turn's change to it, if any. */
-type Bucket = Map<number, Tally | null>;
 
 /** How long one turn may spend making wide cells. The rest wait for the next. */
 const FOUNDING_MS = 150;
@@ -27,7 +25,7 @@ function addSeconds(seconds: Set<number>, account: Account | undefined): void {
 
 /** Keeps every cell that exists exact, for the length of one turn, and makes new ones. */
 export class Rollups {
-  readonly #buckets = new Map(WIDTHS.map((width) => [width, new Map<number, Bucket>()]));
+  readonly #buckets = new Map(WIDTHS.map((width) => [width, new Map<number, CellChanges>()]));
   #clock: number | undefined;
 
   constructor(
@@ -45,14 +43,14 @@ export class Rollups {
     for (const width of WIDTHS) await this.#learn(writer, width, seconds);
 
     const exists = (width: number, bucket: number, term: number): boolean =>
-      this.#bucket(width, bucket)?.has(term) ?? false;
+      this.#bucket(width, bucket)?.terms.has(term) ?? false;
     for (const { before, after } of revisions) {
       if (after) this.candidates.sample(after, after.postings.length - (before?.postings.length ?? 0), exists);
     }
     for (const candidate of this.candidates.takeSeconds()) await this.#found(writer, candidate);
 
     for (const [width, buckets] of this.#buckets) {
-      if (![...seconds].some((second) => buckets.get(Math.floor(second / width))?.size)) continue;
+      if (![...seconds].some((second) => buckets.get(Math.floor(second / width))?.terms.size)) continue;
       for (const { before, after } of revisions) {
         if (before) this.#post(width, buckets, before, -1);
         if (after) this.#post(width, buckets, after, 1);
@@ -70,9 +68,8 @@ export class Rollups {
   async finish(writer: PartitionWriter, now: number): Promise<void> {
     const changed: Cell[] = [];
     for (const [width, buckets] of this.#buckets) {
-      for (const [bucket, terms] of buckets) {
-        for (const [term, change] of terms) {
-          if (!change) continue;
+      for (const [bucket, changes] of buckets) {
+        for (const [term, change] of changes.byTerm()) {
           const [stored] = await writer.cells(width, term, [{ from: bucket, to: bucket + 1 }], PARTS);
           PARTS.forEach((part, at) => {
             addEncodedSheet(change[part], stored?.sheets[at] as Buffer);
@@ -90,38 +87,36 @@ export class Rollups {
     }
   }
 
-  #bucket(width: number, bucket: number): Bucket | undefined {
+  #bucket(width: number, bucket: number): CellChanges | undefined {
     return this.#buckets.get(width)?.get(bucket);
   }
 
   async #learn(writer: PartitionWriter, width: number, seconds: Set<number>): Promise<void> {
-    const buckets = this.#buckets.get(width) as Map<number, Bucket>;
+    const buckets = this.#buckets.get(width) as Map<number, CellChanges>;
     const unknown = [...new Set(Array.from(seconds, (second) => Math.floor(second / width)))].filter(
       (bucket) => !buckets.has(bucket),
     );
     if (unknown.length === 0) return;
-    for (const bucket of unknown) buckets.set(bucket, new Map());
-    for (const [bucket, term] of await writer.cellsIn(width, unknown)) buckets.get(bucket)?.set(term, null);
+    for (const bucket of unknown) buckets.set(bucket, new CellChanges());
+    for (const [bucket, term] of await writer.cellsIn(width, unknown)) buckets.get(bucket)?.terms.add(term);
   }
 
-  #post(width: number, buckets: Map<number, Bucket>, account: Account, sign: 1 | -1): void {
-    let term = 0;
+  #post(width: number, buckets: Map<number, CellChanges>, account: Account, sign: 1 | -1): void {
+    let tenant = 0;
     let lastBucket = -1;
     let last: Tally | undefined;
     const changeAt = (time: number): Tally | undefined => {
       const bucket = Math.floor(time / (width * SECOND));
       if (bucket === lastBucket) return last;
       lastBucket = bucket;
-      const terms = buckets.get(bucket) as Bucket;
-      if (terms.get(term) === null) terms.set(term, emptyTally(PARTS));
-      last = terms.get(term) ?? undefined;
+      const changes = buckets.get(bucket) as CellChanges;
+      last = tenant ? changes.alone(tenant) : changes.shared(account.dimensions);
       return last;
     };
     post(account, sign, changeAt);
-    for (term of account.dimensions) {
-      lastBucket = -1;
-      if (term) post(account, sign, changeAt);
-    }
+    tenant = account.dimensions[TENANT] as number;
+    lastBucket = -1;
+    if (tenant) post(account, sign, changeAt);
   }
 
   /** A new cell starts as the answer to its own question, from what is stored now. */
@@ -137,7 +132,7 @@ export class Rollups {
       tallyAt: () => tally,
     });
     await writer.putCells([this.#cellOf(candidate, tally)]);
-    this.#bucket(width, bucket)?.set(term, null);
+    this.#bucket(width, bucket)?.terms.add(term);
   }
 
   #cellOf({ width, bucket, term }: CellKey, tally: Tally): Cell {

@@ -3,12 +3,14 @@ import { assemble, type Share } from "../../lib/ledger/assemble";
 import { aliasesOf, type Operation, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
 import { signsOf } from "../../lib/ledger/signs";
+import { sum } from "../../lib/queries/counts";
 import { decodeAccount, encodeAccount } from "../../lib/store/codec/account";
 import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
 import type { Listing, OperationRow } from "../../lib/store/store";
 import { loadTraces } from "../../lib/store/traces";
 import type { Revision } from "./rollups";
+import { setAside } from "./set-aside";
 import type { Assembled, Touched, Turn } from "./turn";
 
 /** Operations are judged a few at a time, so that what is built for each is gone before the next collection. */
@@ -48,7 +50,8 @@ async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled):
 }
 
 /** Also leaves in the dossier only the traces that still have a share. */
-function judge({ now, progress, rules }: Turn, dossier: Dossier, assembled: Assembled): Operation | undefined {
+function judge(turn: Turn, dossier: Dossier, assembled: Assembled): Operation | undefined {
+  const { now, progress, rules } = turn;
   const shares: Share[] = [];
   let spans = 0;
   dossier.traces = (dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces).filter((reference) => {
@@ -59,7 +62,18 @@ function judge({ now, progress, rules }: Turn, dossier: Dossier, assembled: Asse
     else shares.push(share);
     return spans <= MAX_SPANS;
   });
-  return operationOf(shares, dossier.resolution, rules, now);
+  try {
+    return operationOf(shares, dossier.resolution, rules, now);
+  } catch (error) {
+    setAside(
+      turn,
+      sum(shares.map(({ members }) => members.length)),
+      `operation ${JSON.stringify(dossier.key.id)}`,
+      error,
+    );
+    dossier.traces = [];
+    return undefined;
+  }
 }
 
 function listingOf({ key, verdict }: Operation, account: Account): Listing {

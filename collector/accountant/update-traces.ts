@@ -5,6 +5,7 @@ import { MAX_SPANS } from "../../lib/ledger/rules";
 import { groupBy } from "../../lib/queries/counts";
 import { decodeTrace, encodeTrace } from "../../lib/store/codec/facts";
 import { traceHash, traceReference } from "../../lib/store/keys";
+import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 
 interface Held {
@@ -57,13 +58,20 @@ export async function updateTraces(
     if (!facts && !letters) continue;
 
     const trace = { traceId, facts: facts ?? held, letters: letters ?? heldLetters };
+    let assembly: ReturnType<typeof assemble>;
+    try {
+      assembly = assemble(trace);
+    } catch (error) {
+      setAside(turn, trace.facts.length - held.length, `trace ${traceId}`, error);
+      continue;
+    }
     progress.spans += trace.facts.length - held.length;
     const row = before?.row ?? ++progress.row;
     if (!before) newKeys.push([hash, row]);
     changed.push({ row, trace });
 
     const reference = traceReference(row, turn.partition, store.partitions.length);
-    const { shares, letters: sending } = assemble(trace);
+    const { shares, letters: sending } = assembly;
     const earlier = before && assemble(before.trace);
     assembled.set(reference, shares);
     for (const { key } of shares.values()) touch(touched, { key, traces: [reference], resolution: undefined });

@@ -62,7 +62,7 @@ export class Receiver {
 
   /** The answer to a request that failed. It is counted if it may have held spans. */
   refuse(signal: Signal | undefined, error: unknown): Refusal {
-    const refusal = refusalOf(error);
+    const refusal = refusalOf(error, this.store.faults);
     if (signal === "traces" && refusal.kind !== "wrongMethod")
       this.#refusals.count(refusal.kind === "unavailable" ? "overloaded" : "refused", 1);
     return refusal;

@@ -1,4 +1,6 @@
+import { messageOf } from "../../lib/errors";
 import { UndecodableError } from "../../lib/spans/errors";
+import type { Faults } from "../../lib/store/faults";
 
 export const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
@@ -34,13 +36,10 @@ export const tooLarge = (): Refusal =>
 
 export const tooBusy = (): Refusal => new Refusal("unavailable", "too many requests are under way: send it again");
 
-let lastSurprise = "";
-
 /** A fault of ours is never a 500, which senders take as final: they would drop the batch. */
-export function refusalOf(error: unknown): Refusal {
+export function refusalOf(error: unknown, faults: Faults): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof UndecodableError) return new Refusal("undecodable", error.message);
-  if (String(error) !== lastSurprise) console.error("goodput: a batch could not be stored:", error);
-  lastSurprise = String(error);
-  return new Refusal("unavailable", `the batch could not be stored (${lastSurprise}): send it again`);
+  faults.report("a batch could not be stored", error);
+  return new Refusal("unavailable", `the batch could not be stored (${messageOf(error)}): send it again`);
 }

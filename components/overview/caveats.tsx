@@ -24,7 +24,7 @@ export function Caveats({ health, refusals }: Pick<Overview, "health" | "refusal
       `The collector could not take ${[refused && plural(refused, "request"), badSpans && plural(badSpans, "span")].filter(Boolean).join(" and ")}. Each sender was told why, so look in its log.`,
     setAside:
       health.setAside > 0 &&
-      `${plural(health.setAside, "span")} are stored but not counted, because one trace or operation is past the size limit. Check that operation.id is not a constant.`,
+      `${plural(health.setAside, "span")} could not be counted. Either one trace or operation is past the size limit, so check that operation.id is not a constant, or Goodput's log gives the cause.`,
   };
   return Object.entries(caveats).map(([name, text]) => text && <Notice key={name}>{text}</Notice>);
 }

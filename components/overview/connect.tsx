@@ -7,6 +7,7 @@ import type { Health } from "@/lib/queries/health";
 import type { Addresses } from "@/lib/runtime";
 import { Snippet } from "../snippet";
 import { ask } from "../view/answer";
+import { Fault } from "./fault";
 
 const POLL_MS = 1000;
 
@@ -23,14 +24,15 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
   useEffect(() => {
     const look = async (): Promise<void> => {
       const latest = (await (await ask("/api/health")).json()) as Health;
-      if (latest.revision !== health.revision) router.refresh();
+      if (latest.revision !== health.revision || latest.fault !== health.fault) router.refresh();
     };
     const timer = setInterval(() => look().catch(() => {}), POLL_MS);
     return () => clearInterval(timer);
-  }, [router, health.revision]);
+  }, [router, health]);
 
   return (
     <div className="mx-auto flex w-full max-w-2xl flex-col gap-4 pt-8 sm:pt-16">
+      <Fault health={health} />
       <h1>Connect an application</h1>
       <p className="text-muted">
         Start any application that has an OpenTelemetry SDK with these three lines. Nothing in its code needs to change.

@@ -9,6 +9,7 @@ import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { Caveats } from "./caveats";
 import { OverviewCharts } from "./charts";
+import { Fault } from "./fault";
 import { HeadlineView } from "./headline";
 import { Measures } from "./measures";
 import { SamplingNotice, SourcesLink } from "./sources";
@@ -29,6 +30,7 @@ export function OverviewPage({ initial, unit }: { initial: Overview; unit: strin
           <SourcesLink {...data} />
         </HeadlineView>
       )}
+      <Fault health={data.health} />
       <Caveats {...data} />
       <SamplingNotice {...data} />
       {empty ? (

@@ -92,10 +92,13 @@ export function emptyTally<P extends Part>(parts: readonly P[]): Tally<P> {
   return tally as Tally<P>;
 }
 
+export function addTally<P extends Part>(into: Tally<P>, tally: Tally<P>, parts: readonly P[]): void {
+  for (const part of parts) for (const [key, row] of tally[part].rows) into[part].addRow(key, row);
+}
+
 export function totalOf<P extends Part>(tallies: Tally<P>[], parts: readonly P[]): Tally<P> {
   const total = emptyTally(parts);
-  for (const tally of tallies)
-    for (const part of parts) for (const [key, row] of tally[part].rows) total[part].addRow(key, row);
+  for (const tally of tallies) addTally(total, tally, parts);
   return total;
 }
 

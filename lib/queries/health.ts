@@ -2,14 +2,16 @@ import { standingOf } from "../store/backlog";
 import type { Store } from "../store/store";
 
 export interface Health {
-  status: "ok";
+  status: "ok" | "failing";
+  /** Why a write has failed in the last few seconds. */
+  fault: string | null;
   /** Distinct spans taken in so far, context included. */
   spans: number;
   /** 0 once all that was acknowledged shows in every answer. */
   backlog: number;
   /** The part of the backlog that is old spans, being counted again under changed rules. */
   rebuilding: number;
-  /** Spans that are stored but not counted, because their trace or operation is past the size limit. */
+  /** Spans that are stored but not counted, because their trace or operation is past the size limit or could not be read. */
   setAside: number;
   /** Grows whenever an answer may have changed. */
   revision: number;
@@ -17,5 +19,6 @@ export interface Health {
 
 export async function health(store: Store, now: number): Promise<Health> {
   const { spans, backlog, rebuilding, setAside, revision } = await standingOf(store, now * 1000);
-  return { status: "ok", spans, backlog, rebuilding, setAside, revision };
+  const fault = store.faults.current;
+  return { status: fault === null ? "ok" : "failing", fault, spans, backlog, rebuilding, setAside, revision };
 }

@@ -2,6 +2,7 @@ import type { Dimension, TermKind } from "../ledger/account";
 import type { OperationKey } from "../ledger/operation-key";
 import type { StatedOutcome } from "../ledger/outcomes";
 import type { Part } from "../ledger/tally";
+import type { Faults } from "./faults";
 import type { Terms } from "./terms";
 
 // The whole of what Goodput asks of a database. Every call is asynchronous and takes a batch.
@@ -12,6 +13,7 @@ export interface Store {
   terms: Terms;
   /** Each holds the traces and operations whose ids hash to it, and has at most one accountant. */
   partitions: Partition[];
+  faults: Faults;
   close(): Promise<void>;
 }
 

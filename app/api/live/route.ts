@@ -17,8 +17,8 @@ function sourceOf(name: LiveView, parameters: URLSearchParams): Source {
     const now = Date.now();
     const view = await viewOf(store, parameters, now);
     const { from, to } = view.window;
-    const { revision } = await health(store, now);
-    const state = [revision, from, to, to > now - PROVISIONAL_MS ? now : 0].join();
+    const { revision, fault } = await health(store, now);
+    const state = [revision, fault, from, to, to > now - PROVISIONAL_MS ? now : 0].join();
     if (state === last) return undefined;
     const value = await LIVE_VIEWS[name](store, view, parameters, config);
     last = state;

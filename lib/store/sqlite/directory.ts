@@ -3,6 +3,7 @@ import { chmodSync, closeSync, mkdirSync, openSync, readdirSync, rmSync } from "
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
 import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
+import { Faults } from "../faults";
 import type { Progress, Store } from "../store";
 import { Terms } from "../terms";
 import { Connection } from "./connection";
@@ -151,12 +152,15 @@ export function openStore(location: Location): Store {
   ]);
   const journal = new SqliteJournal(connection, location.journal);
   const partitions = location.ledgers.map((file) => new SqlitePartition(file));
+  const faults = new Faults(location.journal);
   return {
     journal,
+    faults,
     terms: new Terms(new SqliteTermTable(connection)),
     partitions,
     async close() {
       for (const partition of partitions) partition.close();
+      faults.close();
       await journal.close();
     },
   };

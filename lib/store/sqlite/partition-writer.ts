@@ -27,7 +27,7 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
   }
 
   async putKeys(keys: [number, number][]): Promise<void> {
-    this.#put("Key", ["slot", "row"], keys, (key, values) => values.push(key[0], key[1]));
+    this.#put("IGNORE", "Key", ["slot", "row"], keys, (key, values) => values.push(key[0], key[1]));
   }
 
   async putKeyFilter(epoch: number, bits: Buffer): Promise<void> {
@@ -35,12 +35,15 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
   }
 
   async putTraces(traces: TraceRow[]): Promise<void> {
-    this.#put("Trace", ["row", "facts"], traces, ({ row, facts }, values) => values.push(row, facts));
+    this.#put("REPLACE", "Trace", ["row", "facts"], traces, ({ row, facts }, values) => values.push(row, facts));
   }
 
   async putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void> {
     this.reaches = undefined;
+    const last = this.connection.value<number>("SELECT max(row) FROM Operation") ?? 0;
+    await this.dropOperations(operations.map(({ row }) => row).filter((row) => row <= last));
     this.#put(
+      "FAIL",
       "Operation",
       ["row", "account", "dossier", ...LISTING],
       operations,
@@ -69,8 +72,12 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
   }
 
   async putCells(cells: Cell[]): Promise<void> {
-    this.#put("Cell", ["width", "bucket", "term", ...PARTS], cells, ({ width, bucket, term, sheets }, values) =>
-      values.push(width, bucket, term, ...sheets),
+    this.#put(
+      "REPLACE",
+      "Cell",
+      ["width", "bucket", "term", ...PARTS],
+      cells,
+      ({ width, bucket, term, sheets }, values) => values.push(width, bucket, term, ...sheets),
     );
   }
 
@@ -83,6 +90,7 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
 
   async putNotices(notices: Notice[]): Promise<void> {
     this.#put(
+      "FAIL",
       "Notice",
       ["row", "partition", "dossiers", "letters"],
       notices,
@@ -94,9 +102,16 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
     this.connection.run("DELETE FROM Notice WHERE row <= ? AND partition = ?", [upTo, partition]);
   }
 
-  #put<T>(table: string, columns: string[], rows: T[], push: (row: T, values: SqlValue[]) => unknown): void {
+  /** REPLACE is slow where writes are scattered: SQLite copies each page that the statement touches, in case it must undo it. */
+  #put<T>(
+    conflict: "FAIL" | "IGNORE" | "REPLACE",
+    table: string,
+    columns: string[],
+    rows: T[],
+    push: (row: T, values: SqlValue[]) => unknown,
+  ): void {
     const values: SqlValue[] = [];
     for (const row of rows) push(row, values);
-    this.connection.insert(`INSERT OR REPLACE INTO ${table} (${columns})`, columns.length, values);
+    this.connection.insert(`INSERT OR ${conflict} INTO ${table} (${columns})`, columns.length, values);
   }
 }

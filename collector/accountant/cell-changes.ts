@@ -1,0 +1,64 @@
+import { DIMENSIONS } from "../../lib/ledger/account";
+import { addTally, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
+
+/** The changes that are bound for the same cells: those on the way here from the root. */
+interface Group {
+  change: Tally | undefined;
+  narrower: Map<number, Group>;
+}
+
+export const TENANT = DIMENSIONS.indexOf("tenant");
+/** Those with the fewest values first. There are too many tenants for their accounts to gain by sharing a group. */
+const SHARED = (["environment", "class", "policy", "name"] as const).map((name) => DIMENSIONS.indexOf(name));
+
+const newGroup = (): Group => ({ change: undefined, narrower: new Map() });
+
+/** One turn's changes to the cells of one bucket. An account is posted once, however many of them it belongs in. */
+export class CellChanges {
+  /** The terms that have a cell. 0 stands for all operations. */
+  readonly terms = new Set<number>();
+  readonly #root = newGroup();
+
+  /** Where to post for every cell of these dimensions but the tenant's. Undefined if there is none. */
+  shared(dimensions: number[]): Tally | undefined {
+    let group = this.#within(this.#root, 0);
+    for (const at of SHARED) if (dimensions[at]) group = this.#within(group, dimensions[at]);
+    return this.#changeOf(group);
+  }
+
+  alone(term: number): Tally | undefined {
+    return this.#changeOf(this.#within(this.#root, term));
+  }
+
+  /** The whole change to each cell that has one. */
+  byTerm(): Map<number, Tally> {
+    const changes = new Map<number, Tally>();
+    const gather = (term: number, group: Group): Tally => {
+      const change = group.change ?? emptyTally(PARTS);
+      for (const [narrower, inner] of group.narrower) addTally(change, gather(narrower, inner), PARTS);
+      // Its parent has yet to read `change`, and does so before anything else is added to it.
+      const known = changes.get(term);
+      if (known) addTally(known, change, PARTS);
+      else changes.set(term, change);
+      return change;
+    };
+    for (const [term, group] of this.#root.narrower) gather(term, group);
+    return changes;
+  }
+
+  #within(group: Group, term: number): Group {
+    if (!this.terms.has(term)) return group;
+    let inner = group.narrower.get(term);
+    if (!inner) {
+      inner = newGroup();
+      group.narrower.set(term, inner);
+    }
+    return inner;
+  }
+
+  #changeOf(group: Group): Tally | undefined {
+    if (group === this.#root) return undefined;
+    group.change ??= emptyTally(PARTS);
+    return group.change;
+  }
+}

@@ -1,0 +1,149 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { protobufOf } from "../../bench/encodings";
+import { peakMegabytes } from "../../bench/measure";
+import { inRequests, WORKLOADS } from "../../bench/workloads";
+import { DEFAULT_RULES } from "../../lib/ledger/rules";
+import { unpackedId } from "../../lib/spans/scan";
+import { hexOf } from "../../lib/spans/span";
+import { decodeTrace } from "../../lib/store/codec/facts";
+import { Connection } from "../../lib/store/sqlite/connection";
+import { DataDirectory, openStore } from "../../lib/store/sqlite/directory";
+import { Product } from "../support/product";
+import { Random } from "../support/random";
+
+const onLinux = test.runIf(process.platform === "linux");
+let product: Product;
+beforeEach(async () => {
+  product = await new Product().start();
+});
+afterEach(() => product.stop());
+
+/** Each holds twelve whole operations. */
+const batchesOf = (count, seed = 1) =>
+  Array.from(inRequests(WORKLOADS.standard(new Random(seed), 96 * count), 96), (spans) => ({
+    body: protobufOf(spans),
+    ids: spans.map(({ span }) => hexOf(span.spanId)),
+  }));
+
+const idsOf = (batches) => batches.flatMap(({ ids }) => ids).sort();
+
+/** Four senders, which stop at their first failure. Gives what was acknowledged, and leaves the rest in `waiting`. */
+async function sendFrom(waiting, pauseMs = 0) {
+  const acknowledged = [];
+  const sender = async () => {
+    for (let batch = waiting.shift(); batch; batch = waiting.shift()) {
+      const response = await product.send(batch.body).catch(() => undefined);
+      if (!response?.ok) return waiting.unshift(batch);
+      acknowledged.push(batch);
+      await setTimeout(pauseMs);
+    }
+  };
+  await Promise.all([1, 2, 3, 4].map(sender));
+  return acknowledged;
+}
+
+/** The id of every span that the ledger counts, as often as it counts it. It stops the server. */
+async function countedIds() {
+  await product.settled();
+  await product.kill();
+  const directory = new DataDirectory(product.data);
+  const store = openStore(directory.prepare(DEFAULT_RULES).location);
+  const rows = await store.partitions[0].read(async (reader) =>
+    reader.traces(Array.from({ length: (await reader.progress()).row + 1 }, (_, row) => row)),
+  );
+  const traces = await store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
+  await store.close();
+  directory.release();
+  return traces.flatMap(({ facts }) => facts.map(({ spanId }) => unpackedId(spanId))).sort();
+}
+
+test("after twenty kills under load, with only the unacknowledged resent, every span counts once", async () => {
+  const random = new Random(7);
+  const batches = batchesOf(1000);
+  const waiting = [...batches];
+  for (let kill = 0; kill < 20; kill++) {
+    const some = waiting.splice(0, 50);
+    await Promise.all([sendFrom(some, 25), setTimeout(40 + random.below(300)).then(() => product.kill("SIGKILL"))]);
+    waiting.unshift(...some);
+    await product.start();
+  }
+  expect(waiting.length).toBeLessThan(batches.length);
+  await sendFrom(waiting);
+  await product.settled();
+  expect(await product.get("/api/summary")).toMatchObject({ demand: 12_000, outcomes: { useful: 12_000 } });
+  expect(await countedIds()).toEqual(idsOf(batches));
+}, 180_000);
+
+test("SIGTERM answers all that it has stored, and stores all that it answers", async () => {
+  const [acknowledged, status] = await Promise.all([
+    sendFrom(batchesOf(500)),
+    setTimeout(250).then(() => product.kill()),
+  ]);
+  expect([status, acknowledged.length > 0]).toEqual([0, true]);
+  await product.start();
+  expect(await countedIds()).toEqual(idsOf(acknowledged));
+});
+
+onLinux("while no file can grow, senders are told to retry and the dashboard says why; then it recovers", async () => {
+  const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", String(product.child.pid), `--fsize=${bytes}:`]);
+  const batches = batchesOf(60);
+  const waiting = [...batches];
+  await sendFrom(waiting.splice(0, 20));
+  limitFiles(4096);
+
+  const refusal = await product.send(waiting[0].body);
+  expect([refusal.status, refusal.headers.has("retry-after")]).toEqual([503, true]);
+  await vi.waitFor(async () => expect((await product.get("/api/health")).status).toBe("failing"), 5000);
+  expect(await (await fetch(product.dashboard)).text()).toContain("cannot write to its data directory");
+
+  limitFiles("unlimited");
+  await sendFrom(waiting);
+  expect(await countedIds()).toEqual(idsOf(batches));
+});
+
+test("a flood gets only 200 and 503, the dashboard answers meanwhile, and just what was acknowledged counts", async () => {
+  await product.start({ otlp: { maxBacklog: 2000 } });
+  const batches = batchesOf(1200);
+  const queue = batches.values();
+  const acknowledged = [];
+  const statuses = new Set();
+  const sender = async () => {
+    for (const batch of queue) {
+      const { status } = await product.send(batch.body);
+      statuses.add(status);
+      if (status === 200) acknowledged.push(batch);
+      if (acknowledged.length % 50 === 0) await product.get("/api/summary");
+    }
+  };
+  await Promise.all(Array.from({ length: 64 }, sender));
+  expect(statuses).toEqual(new Set([200, 503]));
+  expect(await countedIds()).toEqual(idsOf(acknowledged));
+});
+
+test("a block that cannot be read is set aside and reported, and those after it are counted", async () => {
+  const [before, after] = batchesOf(2);
+  await product.send(before.body);
+  await product.kill();
+  new Connection(join(product.data, "journal.db")).exec(
+    "INSERT INTO Block SELECT position + 5, 5, firstStart, lastEnd, receivedAt, x'ffffffff' FROM Block",
+  );
+  await product.start();
+  await product.send(after.body);
+  expect(await product.settled()).toMatchObject({ status: "ok", spans: 192, setAside: 5 });
+  expect(product.log).toContain("block 101 of the journal could not be counted");
+  expect(await countedIds()).toEqual(idsOf([before, after]));
+});
+
+onLinux("compression bombs, many at once, are refused within bounded memory", async () => {
+  const bomb = Buffer.concat(Array(1000).fill(gzipSync(Buffer.alloc(10_000_000))));
+  const answers = await Promise.all(
+    Array.from({ length: 12 }, () => product.send(bomb, { "content-encoding": "gzip" })),
+  );
+  for (const { status } of answers) expect([413, 503]).toContain(status);
+  expect(peakMegabytes(product)).toBeLessThan(800);
+  expect((await product.send(batchesOf(1)[0].body)).status).toBe(200);
+});

@@ -3,7 +3,15 @@ import type { Health } from "../lib/queries/health";
 import type { Product } from "../test/support/product";
 import { Random } from "../test/support/random";
 import { protobufOf } from "./encodings";
-import { expectSpans, millisecondsOf, type Options, peakMegabytes, percentile, withProduct } from "./measure";
+import {
+  expectSpans,
+  millisecondsOf,
+  type Options,
+  peakMegabytes,
+  percentile,
+  perSecond,
+  withProduct,
+} from "./measure";
 import { overHttp, sendAll } from "./send";
 import { type BenchSpan, traceOf } from "./traffic";
 import { inRequests, ordersOf, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
@@ -12,6 +20,7 @@ const WEEK = 7 * 24 * 3600_000;
 const MIX = { names: 200, tenants: 1000, retried: 0.1 };
 const LIVE_RATE = 20_000;
 const LIVE_SECONDS = 20;
+const BURST = 1_000_000;
 
 /** Sends at a steady rate, and gives each request's time from acknowledged to visible. */
 async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
@@ -93,6 +102,12 @@ export async function answers({ spans, seed }: Options): Promise<void> {
       "p99 ms": percentile(ms, 0.99),
     });
     console.table(Object.fromEntries(Array.from(times, ([name, ms]) => [name, rowOf(ms)])));
+    const burst = Array.from(inRequests(WORKLOADS.standard(random, BURST)), protobufOf);
+    const burstMs = await millisecondsOf(async () => {
+      await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), burst);
+      await expectSpans(product, spans + LIVE_RATE * LIVE_SECONDS + BURST);
+    });
+    console.log(`then at full speed, ${perSecond(BURST, burstMs)} spans/s`);
     console.log(`peak ${peakMegabytes(product)} MB`);
     console.log(
       `ready again in ${Math.round(await product.kill().then(() => millisecondsOf(() => product.start())))} ms`,

@@ -36,18 +36,20 @@ export async function pages({ seed }: Options): Promise<void> {
         await page.getByRole("region", { name: "Attempts in time" }).getByRole("button").first().waitFor();
       });
     });
-    await time("demo, from start to the storm named", () =>
-      withProduct(
-        async ({ dashboard }) => {
-          await page.goto(dashboard);
-          await page
-            .getByText(/times normal/)
-            .first()
-            .waitFor();
-          await page.close();
-        },
-        ["demo"],
-      ),
+    const began = performance.now();
+    await withProduct(
+      async ({ dashboard }) => {
+        await page.goto(dashboard);
+        for (const [name, text] of Object.entries({
+          shown: /(1\.[2-9]\d|[2-9]\.\d\d)× amplification/,
+          named: /times normal/,
+        })) {
+          await page.getByText(text).first().waitFor();
+          rows[`demo, from start to the storm ${name}`] = { ms: Math.round(performance.now() - began) };
+        }
+        await page.close();
+      },
+      ["demo"],
     );
   } finally {
     await browser.close();

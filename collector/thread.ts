@@ -1,8 +1,12 @@
 import { once } from "node:events";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { type MessagePort, parentPort, Worker, workerData } from "node:worker_threads";
 import { UserError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/package-root";
+
+// Left alone, a heap may grow to four times what it holds before it is collected.
+setFlagsFromString("--heap-growing-percent=60");
 
 export interface Service<Ready> {
   ready: Ready;

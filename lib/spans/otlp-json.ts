@@ -19,6 +19,7 @@ import { SPAN_KINDS } from "./span";
 const HEX = /^(?:[0-9a-f]{2})+$/i;
 const BASE64 = /^[\w+/-]+={0,2}$/;
 const INTEGER = /^-?\d{1,20}$/;
+const SMALL_INTEGER = /^\d{1,9}$/;
 const KINDS = ["unspecified", ...SPAN_KINDS];
 const STATUS_CODES = ["unset", "ok", "error"];
 
@@ -26,6 +27,9 @@ const countOf = (value: unknown): number | undefined => Number(value) || undefin
 
 function integerOf(value: unknown, what: string): Int64 {
   const sent = value ?? 0;
+  // Most are small, and need no BigInt.
+  const small = typeof sent === "string" && SMALL_INTEGER.test(sent) ? Number(sent) : sent;
+  if (typeof small === "number" && small === small >>> 0) return { low: small | 0, high: 0 };
   if (Number.isInteger(sent) || (typeof sent === "string" && INTEGER.test(sent))) {
     const exact = BigInt(sent as string | number);
     if (exact >= -(2n ** 63n) && exact < 2n ** 64n) return int64Of(exact);

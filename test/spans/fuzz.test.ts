@@ -1,4 +1,4 @@
-// For a longer run: FUZZ_ROUNDS=1000000 FUZZ_SEED=2 npx vitest run fuzz --testTimeout 0
+
 import { expect, test } from "vitest";
 import { protobufOf } from "../../bench/encodings";
 import { WORKLOADS } from "../../bench/workloads";

@@ -29,7 +29,7 @@ export async function pages({ seed }: Options): Promise<void> {
       });
       await send("standard", 8 * 111);
       await time("accounted to on screen", () => page.getByText("25,111").first().waitFor());
-      await send("giant", 100_000);
+      await send("giant", 64_000);
       const { operation } = await product.get<{ operation: { attempts: number } }>("/api/operations/giant-0");
       await time(`operation of ${operation.attempts} attempts`, async () => {
         await page.goto(`${product.dashboard}/operations/giant-0`);

@@ -1,4 +1,3 @@
-
 import { expect, test } from "vitest";
 import { protobufOf } from "../../bench/encodings";
 import { WORKLOADS } from "../../bench/workloads";

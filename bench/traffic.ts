@@ -1,3 +1,4 @@
+import { groupBy } from "../lib/queries/counts";
 import { int64Of, type OtlpAttribute, type OtlpRequest, type OtlpSpan } from "../lib/spans/protobuf";
 import type { Random } from "../test/support/random";
 
@@ -118,8 +119,7 @@ export function traceOf(random: Random, order: Order, calls = true): BenchSpan[]
 }
 
 export function requestOf(spans: BenchSpan[]): OtlpRequest {
-  const services = new Map<string, OtlpSpan[]>();
-  for (const { service, span } of spans) services.get(service)?.push(span) ?? services.set(service, [span]);
+  const services = groupBy(spans, ({ service }) => service);
   return {
     resourceSpans: Array.from(services, ([service, own]) => ({
       resource: {
@@ -129,7 +129,7 @@ export function requestOf(spans: BenchSpan[]): OtlpRequest {
           "deployment.environment.name": "production",
         }),
       },
-      scopeSpans: [{ scope: { name: "bench", attributes: [] }, spans: own }],
+      scopeSpans: [{ scope: { name: "bench", attributes: [] }, spans: own.map(({ span }) => span) }],
     })),
   };
 }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { sum } from "../lib/collections";
 import { formatCount } from "../lib/format";
-import { sum } from "../lib/queries/counts";
 import { Product } from "../test/support/product";
 
 export interface Options {

@@ -1,4 +1,4 @@
-import { groupBy } from "../lib/queries/counts";
+import { groupBy } from "../lib/collections";
 import { int64Of, type OtlpAttribute, type OtlpRequest, type OtlpSpan } from "../lib/spans/protobuf";
 import type { Random } from "../test/support/random";
 

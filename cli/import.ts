@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import { sum } from "../lib/collections";
 import { loadConfig } from "../lib/config/load";
 import { plural } from "../lib/format";
-import { sum } from "../lib/queries/counts";
 import { windowAround } from "../lib/queries/imported";
 import { destinationFor } from "./destination";
 import { sendFiles } from "./read-files";

@@ -1,11 +1,11 @@
 import type { Imported } from "../lib/runtime";
 import { UndecodableError } from "../lib/spans/errors";
 import { readTraceFile } from "../lib/spans/files/read";
-import type { Receipt } from "./receiver/replies";
+import type { Stored } from "./receiver/receiver";
 
 const PROBLEMS_KEPT = 100;
 
-export type Send = (request: Buffer) => Promise<Receipt & { spans: number; from: number; to: number }>;
+export type Send = (request: Buffer) => Promise<Stored>;
 
 /** Reads one trace file into a store. `onProblem` hears of everything that is left out, as it is found. */
 export async function importFile(

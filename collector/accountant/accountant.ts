@@ -1,11 +1,10 @@
 import type { Fact } from "../../lib/ledger/fact";
-import { FactReader } from "../../lib/ledger/fact-reader";
+
 import type { Letter } from "../../lib/ledger/letters";
 import type { Rules } from "../../lib/ledger/rules";
-import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { ByteWriter } from "../../lib/spans/bytes";
 import { standingOf } from "../../lib/store/backlog";
 import { unpackBlock } from "../../lib/store/blocks";
-import { ByteWriter } from "../../lib/store/codec/bytes";
 import { decodeDossier } from "../../lib/store/codec/dossier";
 import { KeyIndex } from "../../lib/store/key-index";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
@@ -29,7 +28,7 @@ export interface Tuning {
   attemptsPerCell: number;
 }
 
-const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 250_000, attemptsPerCell: 256 };
+const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19, attemptsPerCell: 256 };
 const LARGEST_PASS = 200_000;
 const REST_MS = 25;
 const LONGEST_REST_MS = 1000;
@@ -38,7 +37,6 @@ const REST_MS_PER_REREAD = 0.005;
 
 /** Brings one partition of the ledger up to date with the journal. */
 export class Accountant {
-  readonly #reader: FactReader;
   readonly #candidates: Candidates;
   readonly #bytes = new ByteWriter();
   #keys: KeyIndex | undefined;
@@ -51,7 +49,6 @@ export class Accountant {
     private readonly rules: Rules,
     private readonly tuning = TUNING,
   ) {
-    this.#reader = new FactReader(new Vocabulary(rules.mapping));
     this.#candidates = new Candidates(tuning.attemptsPerCell);
   }
 
@@ -93,6 +90,7 @@ export class Accountant {
     do behind = await this.#pass(turn);
     while (behind && performance.now() < until);
     await turn.rollups.finish(turn.writer, turn.now);
+    await turn.keys.save(turn.writer);
     await turn.writer.countArrivals(turn.arrivals.counts);
     turn.progress.revision++;
     await turn.writer.putProgress(turn.progress);
@@ -145,22 +143,21 @@ export class Accountant {
 
   #arrivalsIn(turn: Turn, blocks: Block[]): Map<string, Fact[]> {
     const arrivals = new Map<string, Fact[]>();
+    const wants = this.store.partitions.length > 1 ? (traceId: string) => this.#owns(traceHash(traceId)) : undefined;
     for (const block of blocks) {
-      let read = 0;
+      const what = `block ${block.position} of the journal`;
       const take = (fact: Fact): void => {
-        read++;
         const facts = arrivals.get(fact.traceId);
         if (facts) facts.push(fact);
-        else if (this.store.partitions.length === 1 || this.#owns(traceHash(fact.traceId)))
-          arrivals.set(fact.traceId, [fact]);
-        else return;
+        else arrivals.set(fact.traceId, [fact]);
         turn.arrivals.received(fact, block.receivedAt);
       };
+      const fail = (error: unknown): void => setAside(turn, 1, `a span in ${what}`, error);
       try {
-        this.#reader.read(unpackBlock(block), block.position, take);
+        this.store.facts.read(unpackBlock(block), block.position, { wants, take, fail });
       } catch (error) {
         // Every partition reads the block, but only one must count the loss.
-        if (this.partition === 0) setAside(turn, block.weight - read, `block ${block.position} of the journal`, error);
+        if (this.partition === 0) setAside(turn, block.weight, what, error);
       }
     }
     return arrivals;

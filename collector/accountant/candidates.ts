@@ -7,6 +7,8 @@ const REMEMBERED = 100_000;
 /** Most of a period's spans have arrived this long after its end. */
 const SETTLING = 15 * SECOND;
 
+type Exists = (width: number, bucket: number, term: number) => boolean;
+
 export interface Candidate extends CellKey {
   /** The index of the dimension that the term is a value of, or -1 for all operations. */
   dimension: number;
@@ -17,34 +19,46 @@ export interface Candidate extends CellKey {
  * affect only speed: where there is no cell, a question reads narrower cells or the accounts themselves.
  */
 export class Candidates {
-  #samples = new Map<string, number>();
-  readonly #busy = new Map<string, Candidate>();
+  #samples = new Map<number, number>();
+  readonly #seconds = new Map<number, Candidate>();
+  readonly #wide = new Map<number, Candidate>();
 
   constructor(private readonly attemptsPerCell: number) {}
 
   /** `attempts` is how many of the account's attempts are new. */
-  sample(account: Account, attempts: number, exists: (width: number, bucket: number, term: number) => boolean): void {
+  sample(account: Account, attempts: number, exists: Exists): void {
     const weight = (attempts * SAMPLES_PER_CELL) / this.attemptsPerCell;
     if (Math.random() >= weight) return;
     if (this.#samples.size > REMEMBERED) this.#samples = new Map();
-    const times = [account.startedAt, lastEventOf(account)];
+    const last = lastEventOf(account);
     for (const width of WIDTHS) {
-      for (const bucket of new Set(times.map((time) => Math.floor(time / (width * SECOND))))) {
-        [0, ...account.dimensions].forEach((term, at) => {
-          if ((term === 0 && at > 0) || exists(width, bucket, term)) return;
-          const key = `${width} ${bucket} ${term}`;
-          const samples = (this.#samples.get(key) ?? 0) + Math.max(1, weight);
-          this.#samples.set(key, samples);
-          if (samples >= SAMPLES_PER_CELL && this.#busy.size < REMEMBERED)
-            this.#busy.set(key, { width, bucket, term, dimension: at - 1 });
-        });
+      const first = Math.floor(account.startedAt / (width * SECOND));
+      const final = Math.floor(last / (width * SECOND));
+      for (let dimension = -1; dimension < account.dimensions.length; dimension++) {
+        const term = dimension < 0 ? 0 : (account.dimensions[dimension] as number);
+        if (term === 0 && dimension >= 0) continue;
+        this.#count({ width, bucket: first, term, dimension }, weight, exists);
+        if (final > first) this.#count({ width, bucket: final, term, dimension }, weight, exists);
       }
     }
   }
 
+  #count(candidate: Candidate, weight: number, exists: Exists): void {
+    const { width, bucket, term } = candidate;
+    if (exists(width, bucket, term)) return;
+    // Keys that collide only change which cell is made.
+    const key = (Math.imul(bucket, 0x9e3779b1) + Math.imul(term, 0x85ebca77) + width) >> 1;
+    // What was busy a second ago likely still is, and a cell that is made early has little to catch up with.
+    const likely = width === 1 && exists(1, bucket - 1, term);
+    const samples = (this.#samples.get(key) ?? 0) + (likely ? SAMPLES_PER_CELL : Math.max(1, weight));
+    const busy = width === 1 ? this.#seconds : this.#wide;
+    if (samples >= SAMPLES_PER_CELL && busy.size < REMEMBERED) busy.set(key, candidate);
+    else this.#samples.set(key, samples);
+  }
+
   /** The busy cells of one second, which are made at once. */
   takeSeconds(): Candidate[] {
-    return [...this.#take((width) => width === 1)];
+    return [...this.#take(this.#seconds, () => true)];
   }
 
   /**
@@ -53,18 +67,18 @@ export class Candidates {
    */
   *takeSettled(clock: number): Iterable<Candidate> {
     for (const wanted of WIDTHS.toReversed())
-      yield* this.#take((width, bucket) => width === wanted && isSettled(width, bucket, clock));
+      yield* this.#take(this.#wide, (width, bucket) => width === wanted && isSettled(width, bucket, clock));
   }
 
   anySettled(clock: number): boolean {
-    for (const { width, bucket } of this.#busy.values()) if (isSettled(width, bucket, clock)) return true;
+    for (const { width, bucket } of this.#wide.values()) if (isSettled(width, bucket, clock)) return true;
     return false;
   }
 
-  *#take(wanted: (width: number, bucket: number) => boolean): Iterable<Candidate> {
-    for (const [key, candidate] of this.#busy) {
+  *#take(busy: Map<number, Candidate>, wanted: (width: number, bucket: number) => boolean): Iterable<Candidate> {
+    for (const [key, candidate] of busy) {
       if (!wanted(candidate.width, candidate.bucket)) continue;
-      this.#busy.delete(key);
+      busy.delete(key);
       this.#samples.delete(key);
       yield candidate;
     }

@@ -1,5 +1,5 @@
+import { groupBy } from "../../lib/collections";
 import type { Letter } from "../../lib/ledger/letters";
-import { groupBy } from "../../lib/queries/counts";
 import { decodeDossiers, encodeDossier } from "../../lib/store/codec/dossier";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import { type Touched, type Turn, touch } from "./turn";

@@ -1,7 +1,7 @@
 import { type Account, DIMENSIONS } from "../../lib/ledger/account";
 import { post } from "../../lib/ledger/post";
 import { emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
-import type { ByteWriter } from "../../lib/store/codec/bytes";
+import type { ByteWriter } from "../../lib/spans/bytes";
 import { addEncodedSheet, encodeSheet } from "../../lib/store/codec/sheet";
 import { cover, SECOND, WIDTHS } from "../../lib/store/cover";
 import type { Cell, CellKey, PartitionWriter } from "../../lib/store/store";
@@ -41,6 +41,7 @@ export class Rollups {
       addSeconds(seconds, after);
     }
     for (const width of WIDTHS) await this.#learn(writer, width, seconds);
+    await this.#learn(writer, 1, new Set(Array.from(seconds, (second) => second - 1)));
 
     const exists = (width: number, bucket: number, term: number): boolean =>
       this.#bucket(width, bucket)?.terms.has(term) ?? false;

@@ -1,6 +1,6 @@
 import type { Share } from "../../lib/ledger/assemble";
 import type { Rules } from "../../lib/ledger/rules";
-import type { ByteWriter } from "../../lib/store/codec/bytes";
+import type { ByteWriter } from "../../lib/spans/bytes";
 import type { Dossier } from "../../lib/store/codec/dossier";
 import type { KeyIndex } from "../../lib/store/key-index";
 import type { PartitionWriter, Progress, Store } from "../../lib/store/store";

@@ -1,9 +1,9 @@
+import { sum } from "../../lib/collections";
 import { type Account, accountOf, lastEventOf, sumsOf } from "../../lib/ledger/account";
 import { assemble, type Share } from "../../lib/ledger/assemble";
 import { aliasesOf, type Operation, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
 import { signsOf } from "../../lib/ledger/signs";
-import { sum } from "../../lib/queries/counts";
 import { decodeAccount, encodeAccount } from "../../lib/store/codec/account";
 import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
@@ -12,6 +12,7 @@ import { loadTraces } from "../../lib/store/traces";
 import type { Revision } from "./rollups";
 import { setAside } from "./set-aside";
 import type { Assembled, Touched, Turn } from "./turn";
+import { type Held, putTraces } from "./update-traces";
 
 /** Operations are judged a few at a time, so that what is built for each is gone before the next collection. */
 const SLICE = 256;
@@ -40,13 +41,17 @@ async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled):
   const missing = new Set<number>();
   for (const { dossier } of cases) for (const trace of dossier.traces) if (!assembled.has(trace)) missing.add(trace);
   if (missing.size === 0) return;
+  const needed: Held[] = [];
   for (const [reference, trace] of await loadTraces(turn.store, missing, {
     partition: turn.partition,
     reader: turn.writer,
   })) {
     assembled.set(reference, assemble(trace).shares);
     turn.reread += trace.facts.length;
+    // Only a store of one partition leaves facts in blocks, and there a reference is a row.
+    if (trace.leftIn) needed.push({ row: reference, trace: { ...trace, leftIn: 0 } });
   }
+  await putTraces(turn, needed);
 }
 
 /** Also leaves in the dossier only the traces that still have a share. */

@@ -1,26 +1,39 @@
+import { groupBy } from "../../lib/collections";
 import { assemble } from "../../lib/ledger/assemble";
 import { type Fact, mergeFacts } from "../../lib/ledger/fact";
-import { corrections, type Letter, mergeLetters, type Trace } from "../../lib/ledger/letters";
+import { corrections, type Letter, mergeLetters } from "../../lib/ledger/letters";
 import { MAX_SPANS } from "../../lib/ledger/rules";
-import { groupBy } from "../../lib/queries/counts";
-import { decodeTrace, encodeTrace } from "../../lib/store/codec/facts";
+import { encodeTrace, type StoredTrace } from "../../lib/store/codec/facts";
 import { traceHash, traceReference } from "../../lib/store/keys";
+import { tracesOf } from "../../lib/store/traces";
 import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 
-interface Held {
+export interface Held {
   row: number;
-  trace: Trace;
+  trace: StoredTrace;
 }
 
 const NONE: never[] = [];
 
 async function storedTraces({ store, writer, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
   const rows = await writer.traces(await keys.find(writer, hashes));
-  const traces = await store.terms.using(({ shapeOf }) =>
-    rows.map(({ row, facts }) => ({ row, trace: decodeTrace(facts, shapeOf) })),
+  const traces = await tracesOf(store, rows);
+  return new Map(traces.map((trace, at) => [trace.traceId, { row: rows[at]?.row as number, trace }]));
+}
+
+/** A trace that comes whole in one block is seldom needed again, so its facts are not stored until it is. */
+function soleBlockOf(facts: readonly Fact[]): number {
+  const block = facts[0]?.block ?? 0;
+  return facts.every((fact) => fact.block === block) && facts.some(({ parentId }) => parentId === "") ? block : 0;
+}
+
+export async function putTraces({ store, writer, bytes }: Turn, traces: Held[]): Promise<void> {
+  await writer.putTraces(
+    await store.terms.using(({ termOf }) =>
+      traces.map(({ row, trace }) => ({ row, facts: encodeTrace(bytes, trace, termOf) })),
+    ),
   );
-  return new Map(traces.map((held) => [held.trace.traceId, held]));
 }
 
 /**
@@ -57,7 +70,9 @@ export async function updateTraces(
     }
     if (!facts && !letters) continue;
 
-    const trace = { traceId, facts: facts ?? held, letters: letters ?? heldLetters };
+    // An accountant of another partition could not store the facts that it found it needed.
+    const leftIn = before || letters || store.partitions.length > 1 ? 0 : soleBlockOf(facts as Fact[]);
+    const trace = { traceId, leftIn, facts: facts ?? held, letters: letters ?? heldLetters };
     let assembly: ReturnType<typeof assemble>;
     try {
       assembly = assemble(trace);
@@ -80,11 +95,7 @@ export async function updateTraces(
     for (const letter of corrections(earlier?.letters ?? NONE, sending)) written.push(letter);
   }
 
-  await writer.putTraces(
-    await store.terms.using(({ termOf }) =>
-      changed.map(({ row, trace }) => ({ row, facts: encodeTrace(turn.bytes, trace, termOf) })),
-    ),
-  );
+  await putTraces(turn, changed);
   await turn.keys.file(writer, progress, newKeys);
   return written;
 }

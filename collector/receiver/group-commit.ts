@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Batch } from "../../lib/spans/intake";
+import type { Batch } from "../../lib/spans/packed";
 import { packBlocks } from "../../lib/store/blocks";
 import type { Journal } from "../../lib/store/store";
 
@@ -14,14 +14,14 @@ export class GroupCommit {
     private readonly clock: () => number,
   ) {}
 
-  /** Resolves once the batch is synced to disk. */
-  append(batch: Batch): Promise<void> {
+  /** Resolves once they are synced to disk. */
+  append(added: Batch[]): Promise<void> {
     if (!this.#next) {
       const batches: Batch[] = [];
       this.#next = { batches, done: this.#commit(batches, this.#last) };
       this.#last = this.#next.done.catch(() => {});
     }
-    this.#next.batches.push(batch);
+    this.#next.batches.push(...added);
     return this.#next.done;
   }
 

@@ -1,11 +1,13 @@
+import { sum } from "../../lib/collections";
 import type { Rules } from "../../lib/ledger/rules";
 import { Vocabulary } from "../../lib/ledger/vocabulary";
 import { Rejections } from "../../lib/spans/errors";
 import { readWholeJson } from "../../lib/spans/files/read";
-import { type Batch, Intake } from "../../lib/spans/intake";
+import { Intake } from "../../lib/spans/intake";
 import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
 import { requestOfJson } from "../../lib/spans/otlp-json";
+import type { Batch } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { standingOf } from "../../lib/store/backlog";
 import type { Store } from "../../lib/store/store";
@@ -17,6 +19,8 @@ import type { Encoding, Receipt, Signal } from "./replies";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
 const LAG_CHECK_MS = 50;
+
+export type Stored = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
 /** One request's claim on the receiver's memory. */
 export interface Hold {
@@ -104,23 +108,22 @@ export class Receiver {
   }
 
   /** The same as `export` for a request from a file, whose spans are not late however old they are. */
-  import(request: Buffer): Promise<Receipt & Omit<Batch, "bytes">> {
+  import(request: Buffer): Promise<Stored> {
     return this.#store(request, new Rejections(), this.#imports);
   }
 
-  async #store(request: Buffer, rejections: Rejections, commits: GroupCommit): Promise<Receipt & Omit<Batch, "bytes">> {
-    const batch = this.#intake.take(request, rejections);
-    if (batch.spans > 0) {
-      this.#lag.weight += batch.spans;
-      await commits.append(batch);
-    }
+  async #store(request: Buffer, rejections: Rejections, commits: GroupCommit): Promise<Stored> {
+    const batches = this.#intake.take(request, rejections);
+    const spans = sum(batches.map((batch) => batch.spans));
+    this.#lag.weight += spans;
+    if (spans > 0) await commits.append(batches);
     for (const [service, count] of rejections.byService) this.#refusals.count("badSpans", count, service);
     return {
       rejected: rejections.count,
       errorMessage: rejections.message,
-      spans: batch.spans,
-      from: batch.from,
-      to: batch.to,
+      spans,
+      from: Math.min(...batches.map(({ from }) => from)),
+      to: Math.max(...batches.map(({ to }) => to)),
     };
   }
 }

@@ -1,9 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { sum } from "@/lib/collections";
 import { formatCount, formatDuration, formatLayer, formatShare, formatTimes, plural } from "@/lib/format";
 import { LAST_TRY } from "@/lib/ledger/tally";
-import { ratio, sum } from "@/lib/queries/counts";
+import { ratio } from "@/lib/queries/counts";
 import type { LayerDetail } from "@/lib/queries/layer-detail";
 import type { LayerRow } from "@/lib/queries/layers";
 import { Bar } from "../bar";

@@ -1,8 +1,8 @@
 "use client";
 
 import { type ReactNode, useMemo } from "react";
+import { sum } from "@/lib/collections";
 import { formatLayer, formatShare, plural } from "@/lib/format";
-import { sum } from "@/lib/queries/counts";
 import type { LayersView } from "@/lib/queries/views";
 import { pricingOf } from "../cost";
 import { useLive } from "../view/live";

@@ -1,5 +1,5 @@
+import { groupBy } from "@/lib/collections";
 import type { AttemptItem } from "@/lib/queries/attempt-items";
-import { groupBy } from "@/lib/queries/counts";
 
 export type Row = { depth: number } & ({ step: AttemptItem[] } | { attempt: AttemptItem; ordinal: number });
 

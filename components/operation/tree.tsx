@@ -2,9 +2,9 @@
 
 import { hierarchy, tree } from "d3-hierarchy";
 import { type ReactNode, useMemo } from "react";
+import { groupBy } from "@/lib/collections";
 import { formatCount, formatLayer } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/attempt-items";
-import { groupBy } from "@/lib/queries/counts";
 import { OUTCOMES } from "../outcome";
 import { attemptKey } from "./rows";
 

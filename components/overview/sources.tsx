@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import { groupBy } from "@/lib/collections";
 import { formatCount, formatNumber, formatShare, plural } from "@/lib/format";
-import { groupBy } from "@/lib/queries/counts";
 import type { Overview } from "@/lib/queries/overview";
 import { Notice } from "../notice";
 import { ViewLink } from "../view/link";

@@ -3,8 +3,8 @@
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { sum } from "@/lib/collections";
 import { formatShare, plural } from "@/lib/format";
-import { sum } from "@/lib/queries/counts";
 import { windowAround } from "@/lib/queries/imported";
 import type { Imported } from "@/lib/runtime";
 import { Modal } from "./modal";

@@ -1,6 +1,8 @@
 import { Hash, HashCache } from "../spans/hash";
-import { packedIdOf, Scanner, unpackedId } from "../spans/scan";
+import type { Packed } from "../spans/packed";
+import { Scanner } from "../spans/scan";
 import { type Span, scalarOf } from "../spans/span";
+import { packedIdOf, Unpacker, unpackedId } from "../spans/unpacker";
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "./fact";
 import type { Link } from "./letters";
 import { hostOf, isHealthCheck, NO_PARTICULARS, type Particulars, weightOf } from "./particulars";
@@ -24,40 +26,50 @@ interface Plan {
   userAgentSlot: number | undefined;
 }
 
+export interface FactSink {
+  /** Without it, every trace is read. */
+  wants?(traceId: string): boolean;
+  take(fact: Fact): void;
+  /** One span could not be read. */
+  fail(error: unknown): void;
+}
+
 const MOST_VARIANTS = 1000;
 
 /** Reads the facts of stored spans. Only the first span with each signature is decoded in full. */
 export class FactReader {
+  readonly #spans = new Unpacker();
   readonly #scanner: Scanner;
   readonly #plans = new HashCache<Plan>(15);
   readonly #hash = new Hash();
   readonly #messageIdKeys: string[];
 
   constructor(private readonly vocabulary: Vocabulary) {
-    this.#scanner = new Scanner(vocabulary.watched);
+    this.#scanner = new Scanner(this.#spans, vocabulary.watched);
     this.#messageIdKeys = vocabulary.keysOf("messaging.message.id");
   }
 
-  read(batch: Buffer, block: number, take: (fact: Fact) => void): void {
-    const scanner = this.#scanner;
-    scanner.scan(batch, () => {
-      const { a, b } = scanner.signature;
-      const plan = this.#plans.get(a, b) ?? this.#plans.set(a, b, this.#plan());
-      this.#hash.reset(plan.requestSeed.a, plan.requestSeed.b);
-      for (const slot of plan.requestSlots) scanner.hashValue(slot, this.#hash);
-      const { traceId, spanId, parentId, start, end } = scanner;
-      take({
-        traceId,
-        spanId,
-        parentId,
-        start,
-        end,
-        shape: this.#shape(plan),
-        request: this.#hash.bits48,
-        tags: this.#tags(plan),
-        block,
-      });
+  read(packed: Packed, block: number, { wants, take, fail }: FactSink): void {
+    this.#spans.walk(packed, () => {
+      if (wants && !wants(this.#spans.traceId)) return;
+      try {
+        take(this.#fact(block));
+      } catch (error) {
+        fail(error);
+      }
     });
+  }
+
+  #fact(block: number): Fact {
+    const scanner = this.#scanner;
+    scanner.scan();
+    const { a, b } = scanner.signature;
+    const plan = this.#plans.get(a, b) ?? this.#plans.set(a, b, this.#plan());
+    this.#hash.reset(plan.requestSeed.a, plan.requestSeed.b);
+    for (const slot of plan.requestSlots) scanner.hashValue(slot, this.#hash);
+    const { traceId, spanId, parentId, start, end } = this.#spans;
+    const request = this.#hash.bits48;
+    return { traceId, spanId, parentId, start, end, shape: this.#shape(plan), request, tags: this.#tags(plan), block };
   }
 
   #shape({ shape, variants, urlSlot, userAgentSlot }: Plan): Shape {
@@ -73,7 +85,7 @@ export class FactReader {
 
     const key = `${healthCheck} ${weight} ${host}`;
     if (variants.size > MOST_VARIANTS) variants.clear();
-    if (!variants.has(key)) variants.set(key, this.#shapeOf(scanner.decode(), { host, healthCheck, weight }));
+    if (!variants.has(key)) variants.set(key, this.#shapeOf(this.#spans.decode(), { host, healthCheck, weight }));
     return variants.get(key) as Shape;
   }
 
@@ -91,13 +103,13 @@ export class FactReader {
       if (value !== undefined) set(tags, value);
     }
     tags.messageId ??= messageIdSlots?.map((slot) => scanner.value(slot)).join(":");
-    if (shape.namesMessage) tags.messageId ??= unpackedId(scanner.spanId);
+    if (shape.namesMessage) tags.messageId ??= unpackedId(this.#spans.spanId);
     if (linked) tags.links = this.#links();
     return tags;
   }
 
   #links(): Link[] {
-    return this.#scanner.decode().links.map(({ traceId, spanId, attributes }) => {
+    return this.#spans.decode().links.map(({ traceId, spanId, attributes }) => {
       const firstOf = (keys: string[]): string | undefined =>
         keys.map((key) => scalarOf(attributes[key])?.toString()).find((value) => value !== undefined);
       const parts = MESSAGE_IDS.map((spellings) => spellings.map(firstOf)).find(
@@ -121,7 +133,7 @@ export class FactReader {
   }
 
   #plan(): Plan {
-    const shape = this.#shapeOf(this.#scanner.decode(), NO_PARTICULARS);
+    const shape = this.#shapeOf(this.#spans.decode(), NO_PARTICULARS);
     const first = (name: VaryingName): number[] => this.#slotsOf(name).slice(0, 1);
     const slotOfAny = (keys: string[]): number[] =>
       keys.flatMap((key) => this.#scanner.slotOf(key, "span") ?? []).slice(0, 1);

@@ -1,4 +1,4 @@
-import { unpackedId } from "../spans/scan";
+import { unpackedId } from "../spans/unpacker";
 import type { Fact } from "./fact";
 import { adoptionId, type Letter, type Link, type Owner, type Trace, type Visit, visitId } from "./letters";
 import type { TraceNode } from "./trace-tree";

@@ -2,55 +2,55 @@ import { type Account, DIMENSIONS, OperationFlag, sumsOf } from "./account";
 import { COARSE, FINE } from "./histogram";
 import { ATTEMPT_OUTCOMES } from "./outcomes";
 import { type Posting, PostingFlag } from "./posting";
-import { add, type Sheet } from "./sheet";
+import type { Sheet } from "./sheet";
 import { BINS, FLOW, LAST_TRY, MEMBER, PLACES, pairKey, SERVICE, SPREAD, type Tally, TOTALS, TRAITS } from "./tally";
 
 const SUCCEEDED = ATTEMPT_OUTCOMES.indexOf("succeeded");
 
-function postOperation(row: number[], { outcome, flags, weight }: Account, sign: number): void {
+function postOperation(row: Sheet, { outcome, flags, weight }: Account, sign: number): void {
   if (weight) {
-    add(row, TOTALS.sampled, sign);
-    add(row, TOTALS.unseenDemand, sign * (weight - 1000));
-    if (flags & OperationFlag.severalTraces) add(row, TOTALS.unweighable, sign);
+    row.add(TOTALS.sampled, sign);
+    row.add(TOTALS.unseenDemand, sign * (weight - 1000));
+    if (flags & OperationFlag.severalTraces) row.add(TOTALS.unweighable, sign);
   }
-  add(row, TOTALS.outcomes + outcome, sign);
-  if (flags & OperationFlag.inferred) add(row, TOTALS.inferred, sign);
-  if (flags & OperationFlag.degraded) add(row, TOTALS.degraded, sign);
-  if (flags & OperationFlag.conflict) add(row, TOTALS.conflicts, sign);
-  if (flags & OperationFlag.missingParent) add(row, TOTALS.missingParents, sign);
+  row.add(TOTALS.outcomes + outcome, sign);
+  if (flags & OperationFlag.inferred) row.add(TOTALS.inferred, sign);
+  if (flags & OperationFlag.degraded) row.add(TOTALS.degraded, sign);
+  if (flags & OperationFlag.conflict) row.add(TOTALS.conflicts, sign);
+  if (flags & OperationFlag.missingParent) row.add(TOTALS.missingParents, sign);
 }
 
-function postAttempt(row: number[], { weight }: Account, posting: Posting, opensStep: number, sign: number): void {
+function postAttempt(row: Sheet, { weight }: Account, posting: Posting, opensStep: number, sign: number): void {
   const { flags, work } = posting;
-  add(row, TOTALS.attemptOutcomes + posting.outcome, sign);
-  add(row, TOTALS.work, sign * work);
-  add(row, TOTALS.afterDeadline, sign * posting.afterDeadline);
-  add(row, TOTALS.cost, sign * posting.cost);
-  if (weight) add(row, TOTALS.unseenAttempts, sign * (weight - 1000));
-  if (flags & PostingFlag.oneSided) add(row, TOTALS.oneSided, sign);
-  if (flags & PostingFlag.skewed) add(row, TOTALS.skewed, sign);
-  if (posting.try > 1) add(row, TOTALS.retries, sign);
-  if (flags & opensStep) add(row, TOTALS.steps, sign);
-  if (flags & PostingFlag.priced) add(row, TOTALS.priced, sign);
-  if (flags & PostingFlag.wasted) add(row, TOTALS.waste, sign * work);
-  if (flags & PostingFlag.timedOut) add(row, TOTALS.timeouts, sign);
-  if (flags & PostingFlag.duplicateEffect) add(row, TOTALS.duplicateEffects, sign);
-  if (flags & PostingFlag.possibleDuplicate) add(row, TOTALS.possibleDuplicates, sign);
+  row.add(TOTALS.attemptOutcomes + posting.outcome, sign);
+  row.add(TOTALS.work, sign * work);
+  row.add(TOTALS.afterDeadline, sign * posting.afterDeadline);
+  row.add(TOTALS.cost, sign * posting.cost);
+  if (weight) row.add(TOTALS.unseenAttempts, sign * (weight - 1000));
+  if (flags & PostingFlag.oneSided) row.add(TOTALS.oneSided, sign);
+  if (flags & PostingFlag.skewed) row.add(TOTALS.skewed, sign);
+  if (posting.try > 1) row.add(TOTALS.retries, sign);
+  if (flags & opensStep) row.add(TOTALS.steps, sign);
+  if (flags & PostingFlag.priced) row.add(TOTALS.priced, sign);
+  if (flags & PostingFlag.wasted) row.add(TOTALS.waste, sign * work);
+  if (flags & PostingFlag.timedOut) row.add(TOTALS.timeouts, sign);
+  if (flags & PostingFlag.duplicateEffect) row.add(TOTALS.duplicateEffects, sign);
+  if (flags & PostingFlag.possibleDuplicate) row.add(TOTALS.possibleDuplicates, sign);
 }
 
-function postPlaces(row: number[], { admission, executing, inDependency, readings }: Posting, sign: number): void {
-  add(row, PLACES.admission, sign * admission);
-  add(row, PLACES.executing, sign * executing);
-  add(row, PLACES.inDependency, sign * inDependency);
+function postPlaces(row: Sheet, { admission, executing, inDependency, readings }: Posting, sign: number): void {
+  row.add(PLACES.admission, sign * admission);
+  row.add(PLACES.executing, sign * executing);
+  row.add(PLACES.inDependency, sign * inDependency);
   if (!readings) return;
-  if (readings.waiting >= 0) add(row, PLACES.waiting, sign * readings.waiting);
+  if (readings.waiting >= 0) row.add(PLACES.waiting, sign * readings.waiting);
   if (readings.bulkheadActive >= 0 && readings.bulkheadLimit > 0) {
-    add(row, PLACES.bulkheadActive, sign * readings.bulkheadActive);
-    add(row, PLACES.bulkheadLimit, sign * readings.bulkheadLimit);
+    row.add(PLACES.bulkheadActive, sign * readings.bulkheadActive);
+    row.add(PLACES.bulkheadLimit, sign * readings.bulkheadLimit);
   }
   if (readings.queueDepth >= 0) {
-    add(row, PLACES.queueDepth, sign * readings.queueDepth);
-    add(row, PLACES.queueReports, sign);
+    row.add(PLACES.queueDepth, sign * readings.queueDepth);
+    row.add(PLACES.queueReports, sign);
   }
 }
 
@@ -58,60 +58,60 @@ function postSpreads(spreads: Sheet, account: Account, posting: Posting, sign: n
   const { readings } = posting;
   const first = posting.layer * SPREAD.width;
   const tryIndex = Math.min(posting.try, LAST_TRY) - 1;
-  add(spreads.row(first + SPREAD.tried + tryIndex), 0, sign);
-  add(spreads.row(first + SPREAD.latency + COARSE.binOf(posting.duration)), 0, sign);
-  if (posting.outcome === SUCCEEDED) add(spreads.row(first + SPREAD.succeeded + tryIndex), 0, sign);
+  spreads.at(first + SPREAD.tried + tryIndex).add(0, sign);
+  spreads.at(first + SPREAD.latency + COARSE.binOf(posting.duration)).add(0, sign);
+  if (posting.outcome === SUCCEEDED) spreads.at(first + SPREAD.succeeded + tryIndex).add(0, sign);
   if (account.usefulAt && posting.flags & PostingFlag.opensLayer) {
-    add(spreads.row(first + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)), 0, sign);
+    spreads.at(first + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
   }
   if (!readings) return;
-  if (readings.waiting >= 0) add(spreads.row(first + SPREAD.waiting + COARSE.binOf(readings.waiting)), 0, sign);
+  if (readings.waiting >= 0) spreads.at(first + SPREAD.waiting + COARSE.binOf(readings.waiting)).add(0, sign);
   if (readings.backoff >= 0)
-    add(spreads.row(first + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.binOf(readings.backoff)), 0, sign);
+    spreads.at(first + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.binOf(readings.backoff)).add(0, sign);
 }
 
 function postMembers(members: Sheet, account: Account, sign: number): void {
   const { steps, work, waste, cost } = sumsOf(account);
   for (let index = 0; index < DIMENSIONS.length; index++) {
-    const row = members.row(pairKey(index, account.dimensions[index] as number));
-    add(row, MEMBER.demand, sign);
-    if (account.usefulAt) add(row, MEMBER.useful, sign);
-    add(row, MEMBER.attempts, sign * account.postings.length);
-    add(row, MEMBER.steps, sign * steps);
-    add(row, MEMBER.work, sign * work);
-    add(row, MEMBER.waste, sign * waste);
-    add(row, MEMBER.cost, sign * cost);
+    const row = members.at(pairKey(index, account.dimensions[index] as number));
+    row.add(MEMBER.demand, sign);
+    if (account.usefulAt) row.add(MEMBER.useful, sign);
+    row.add(MEMBER.attempts, sign * account.postings.length);
+    row.add(MEMBER.steps, sign * steps);
+    row.add(MEMBER.work, sign * work);
+    row.add(MEMBER.waste, sign * waste);
+    row.add(MEMBER.cost, sign * cost);
   }
 }
 
 function postServices(sheet: Sheet, { services, flags }: Account, sign: number): void {
   for (const service of services) {
-    const row = sheet.row(service);
-    add(row, SERVICE.operations, sign);
-    if (flags & OperationFlag.inferred) add(row, SERVICE.inferred, sign);
-    if (flags & OperationFlag.deadline) add(row, SERVICE.withDeadline, sign);
+    const row = sheet.at(service);
+    row.add(SERVICE.operations, sign);
+    if (flags & OperationFlag.inferred) row.add(SERVICE.inferred, sign);
+    if (flags & OperationFlag.deadline) row.add(SERVICE.withDeadline, sign);
   }
 }
 
 function postCohort(tally: Tally<never>, account: Account, sign: number): void {
   const { times, layers, places, traits, members, spreads } = tally;
-  const totals = tally.totals?.row(0);
+  const totals = tally.totals?.at(0);
   if (totals) postOperation(totals, account, sign);
-  if (times && account.usefulAt) add(times.row(FINE.binOf(account.usefulAt - account.startedAt)), 0, sign);
+  if (times && account.usefulAt) times.at(FINE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
   if (tally.services) postServices(tally.services, account, sign);
   if (members) postMembers(members, account, sign);
   for (const posting of account.postings) {
     const { layer } = posting;
     if (totals) postAttempt(totals, account, posting, PostingFlag.opensStep, sign);
     if (layers) {
-      const row = layers.row(layer);
+      const row = layers.at(layer);
       if (posting.flags & PostingFlag.opensLayer) postOperation(row, account, sign);
       postAttempt(row, account, posting, PostingFlag.opensStepInLayer, sign);
     }
-    if (places) postPlaces(places.row(layer), posting, sign);
+    if (places) postPlaces(places.at(layer), posting, sign);
     if (spreads) postSpreads(spreads, account, posting, sign);
-    if (traits) add(traits.row(pairKey(layer, posting.traits)), TRAITS.calling, sign);
-    if (traits && posting.receiver) add(traits.row(pairKey(layer, posting.receiver)), TRAITS.receiving, sign);
+    if (traits) traits.at(pairKey(layer, posting.traits)).add(TRAITS.calling, sign);
+    if (traits && posting.receiver) traits.at(pairKey(layer, posting.receiver)).add(TRAITS.receiving, sign);
   }
 }
 
@@ -120,15 +120,15 @@ export function post(account: Account, sign: 1 | -1, tallyAt: (time: number) => 
   const started = tallyAt(account.startedAt);
   const completed = account.usefulAt ? tallyAt(account.usefulAt) : undefined;
   if (started) postCohort(started, account, sign);
-  if (started?.flow) add(started.flow.row(0), FLOW.demand, sign);
-  if (completed?.flow) add(completed.flow.row(0), FLOW.useful, sign);
+  if (started?.flow) started.flow.at(0).add(FLOW.demand, sign);
+  if (completed?.flow) completed.flow.at(0).add(FLOW.useful, sign);
 
   for (const { layer, outcome, flags, startedAt } of account.postings) {
     const tried = tallyAt(startedAt);
-    if (tried?.flow) add(tried.flow.row(0), FLOW.attemptOutcomes + outcome, sign);
-    if (tried?.layerFlow) add(tried.layerFlow.row(layer), FLOW.attemptOutcomes + outcome, sign);
+    if (tried?.flow) tried.flow.at(0).add(FLOW.attemptOutcomes + outcome, sign);
+    if (tried?.layerFlow) tried.layerFlow.at(layer).add(FLOW.attemptOutcomes + outcome, sign);
     if (!(flags & PostingFlag.opensLayer)) continue;
-    if (started?.layerFlow) add(started.layerFlow.row(layer), FLOW.demand, sign);
-    if (completed?.layerFlow) add(completed.layerFlow.row(layer), FLOW.useful, sign);
+    if (started?.layerFlow) started.layerFlow.at(layer).add(FLOW.demand, sign);
+    if (completed?.layerFlow) completed.layerFlow.at(layer).add(FLOW.useful, sign);
   }
 }

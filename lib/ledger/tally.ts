@@ -93,7 +93,7 @@ export function emptyTally<P extends Part>(parts: readonly P[]): Tally<P> {
 }
 
 export function addTally<P extends Part>(into: Tally<P>, tally: Tally<P>, parts: readonly P[]): void {
-  for (const part of parts) for (const [key, row] of tally[part].rows) into[part].addRow(key, row);
+  for (const part of parts) into[part].addSheet(tally[part]);
 }
 
 export function totalOf<P extends Part>(tallies: Tally<P>[], parts: readonly P[]): Tally<P> {

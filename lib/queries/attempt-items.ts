@@ -6,7 +6,7 @@ import { beganAt, gaveUpOn, type Posting, PostingFlag, skewOf } from "../ledger/
 import type { AttemptKind, Effect } from "../ledger/shape";
 import { countedAttempts, type Step } from "../ledger/steps";
 import { effectOf } from "../ledger/work";
-import { unpackedId } from "../spans/scan";
+import { unpackedId } from "../spans/unpacker";
 import { costOf } from "./counts";
 import { millis } from "./selection";
 

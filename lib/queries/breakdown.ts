@@ -1,6 +1,6 @@
 import { DIMENSIONS, type Dimension } from "../ledger/account";
 import { compareText } from "../ledger/fact";
-import { Sheet, valuesOf } from "../ledger/sheet";
+import { type Sheet, sumOfRows, valuesOf } from "../ledger/sheet";
 import { MEMBER, pairOf } from "../ledger/tally";
 import type { Store } from "../store/store";
 import { costOf, largest } from "./counts";
@@ -37,7 +37,7 @@ export async function breakdownOfSheet(
   by: Dimension,
   limit: number,
 ): Promise<[Breakdown, number[]]> {
-  const rows = [...members.rows].filter(([key, row]) => DIMENSIONS[pairOf(key)[0]] === by && row[MEMBER.demand]);
+  const rows = members.rows.filter(([key, row]) => DIMENSIONS[pairOf(key)[0]] === by && row[MEMBER.demand]);
   const all = await store.terms.using(({ textOf }) =>
     rows.map(([key, row]) => ({
       key,
@@ -47,11 +47,14 @@ export async function breakdownOfSheet(
     })),
   );
   const [shown, rest] = largest(all, limit, (a, b) => b.demand - a.demand || compareText(a.value ?? "", b.value ?? ""));
-  const together = new Sheet(MEMBER.width);
-  for (const { row } of rest) together.addRow(0, row);
+
   const values = shown.map(({ value, row }) => ({ value, ...portionOf(row) }));
   return [
-    { by, values, other: rest.length ? { values: rest.length, ...portionOf(together.row(0)) } : null },
+    {
+      by,
+      values,
+      other: rest.length ? { values: rest.length, ...portionOf(sumOfRows(rest.map(({ row }) => row))) } : null,
+    },
     shown.map(({ key }) => key),
   ];
 }

@@ -1,8 +1,8 @@
+import { sum } from "../collections";
 import { formatCount, formatRate, formatShare } from "../format";
 import type { Dimension } from "../ledger/account";
 import type { Store } from "../store/store";
 import { breakdownOfSheet, type Portion } from "./breakdown";
-import { sum } from "./counts";
 import { type Selection, tallyOf } from "./selection";
 import { series } from "./series";
 import { type Summary, summary } from "./summary";

@@ -1,3 +1,4 @@
+import { sum } from "../collections";
 import { COST_SCALE } from "../ledger/fact";
 import { ATTEMPT_OUTCOMES, type AttemptOutcome } from "../ledger/outcomes";
 
@@ -8,8 +9,6 @@ export interface AttemptCounts {
 }
 
 export const ratio = (amount: number, per: number): number | null => (per > 0 ? amount / per : null);
-
-export const sum = (amounts: Iterable<number>): number => [...amounts].reduce((total, amount) => total + amount, 0);
 
 /** Beyond 2^53 billionths, a sum's last digits depend on the order in which it was added up. */
 export const costOf = (billionths: number): number => Number((billionths / COST_SCALE).toPrecision(14));
@@ -28,14 +27,4 @@ export function attemptCountsOf(row: number[], first: number): AttemptCounts {
 export function largest<T>(items: T[], limit: number, compare: (a: T, b: T) => number): [T[], T[]] {
   const sorted = items.toSorted(compare);
   return [sorted.slice(0, limit), sorted.slice(limit)];
-}
-
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }

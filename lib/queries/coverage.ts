@@ -1,10 +1,11 @@
+import { groupBy, sum } from "../collections";
 import type { Config } from "../config/schema";
 import { compareText } from "../ledger/fact";
 import { layerOfText } from "../ledger/layer";
 import { valuesOf } from "../ledger/sheet";
 import { SERVICE, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { attemptCountsOf, groupBy, ratio, sum } from "./counts";
+import { attemptCountsOf, ratio } from "./counts";
 import { idProposals, type Proposal } from "./id-proposals";
 import { rangeOf, type Selection, tallyOf } from "./selection";
 import { type Source, sourcesOf } from "./sources";

@@ -1,3 +1,4 @@
+import { groupBy, sum } from "../collections";
 import { formatLayer } from "../format";
 import type { Attempt } from "../ledger/attempts";
 import type { Operation } from "../ledger/operation";
@@ -7,7 +8,6 @@ import { type Span, scalarOf } from "../spans/span";
 import type { Store } from "../store/store";
 import { postedAttempts } from "./attempt-items";
 import type { Bounded } from "./compare";
-import { groupBy, sum } from "./counts";
 import { extent } from "./extent";
 import { reopen } from "./find";
 import { accountApart } from "./operation";

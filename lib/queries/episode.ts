@@ -1,4 +1,4 @@
-import { sum } from "./counts";
+import { sum } from "../collections";
 import type { Flow } from "./series";
 import type { Totals } from "./summary";
 

@@ -5,7 +5,8 @@ import type { Identity, OperationKey } from "../ledger/operation-key";
 import type { Rules } from "../ledger/rules";
 import { decodeAccount } from "../store/codec/account";
 import { type Dossier, decodeDossier } from "../store/codec/dossier";
-import { operationHash, rowsWithHash } from "../store/keys";
+import { rowsWithHashes } from "../store/key-pages";
+import { operationHash } from "../store/keys";
 import type { Store } from "../store/store";
 import { loadTraces } from "../store/traces";
 import type { Listed } from "./operations";
@@ -28,7 +29,7 @@ export interface Address {
 export async function operationsWithHash({ partitions }: Store, hash: number): Promise<Listed[]> {
   const rows = await Promise.all(
     partitions.map((partition) =>
-      partition.read(async (reader) => reader.operations(await rowsWithHash(reader, hash))),
+      partition.read(async (reader) => reader.operations(await rowsWithHashes(reader, [hash]))),
     ),
   );
   return rows

@@ -1,5 +1,5 @@
+import { sum } from "../collections";
 import { formatCount, formatNumber, formatRate, formatShare, plural } from "../format";
-import { sum } from "./counts";
 import { type Episode, latestEpisode, type Moment } from "./episode";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "./horizons";
 import type { Totals } from "./summary";

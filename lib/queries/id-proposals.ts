@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
+import { groupBy } from "../collections";
 import type { Config } from "../config/schema";
 import { Vocabulary } from "../ledger/vocabulary";
-import { Scanner } from "../spans/scan";
 import { type Span, scalarOf } from "../spans/span";
+import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
 import type { Store } from "../store/store";
-import { groupBy } from "./counts";
 import { rangeOf, type Selection } from "./selection";
 
 const MOST_SPANS = 10_000;
@@ -37,18 +37,18 @@ interface Sighting {
 
 async function latestSpans({ journal }: Store, selection: Selection): Promise<Span[]> {
   const range = rangeOf(selection);
-  const scanner = new Scanner([]);
+  const unpacker = new Unpacker();
   const spans: Span[] = [];
   for (const position of (await journal.overlapping(range)).slice(0, MOST_BLOCKS)) {
     for (const block of await journal.at([position])) {
-      scanner.scan(
+      unpacker.walk(
         unpackBlock(block),
         () =>
           void (
             spans.length < MOST_SPANS &&
-            scanner.start >= range.from &&
-            scanner.start < range.to &&
-            spans.push(scanner.decode())
+            unpacker.start >= range.from &&
+            unpacker.start < range.to &&
+            spans.push(unpacker.decode())
           ),
       );
     }

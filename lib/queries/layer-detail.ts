@@ -1,8 +1,9 @@
+import { sum } from "../collections";
 import type { Percentiles } from "../ledger/histogram";
 import { valuesOf } from "../ledger/sheet";
 import { BINS, emptyTally, LAST_TRY, PLACES, SPREAD, totalOf } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { ratio, sum } from "./counts";
+import { ratio } from "./counts";
 import { LAYER_PARTS, type LayerRow, layersOfTally } from "./layers";
 import { lensOf, spreadOf } from "./lens";
 import { millis, talliesByStep } from "./selection";

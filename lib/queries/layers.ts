@@ -1,10 +1,11 @@
+import { groupBy } from "../collections";
 import { compareText } from "../ledger/fact";
 import type { Percentiles } from "../ledger/histogram";
 import { layerOfText } from "../ledger/layer";
-import { Sheet } from "../ledger/sheet";
+import { sumOfRows } from "../ledger/sheet";
 import { SPREAD, type Tally, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { attemptCountsOf, groupBy, largest } from "./counts";
+import { attemptCountsOf, largest } from "./counts";
 import { lensOf, spreadOf } from "./lens";
 import { type Selection, tallyOf } from "./selection";
 import { type Totals, totalsOf } from "./summary";
@@ -69,7 +70,7 @@ export async function layersOfTally(
   limit: number,
   only?: number,
 ): Promise<Layers> {
-  const rows = [...tally.layers.rows].filter(([term]) => (only ?? term) === term);
+  const rows = tally.layers.rows.filter(([term]) => (only ?? term) === term);
   const all = await store.terms.using(({ textOf }) =>
     rows.map(([term, row]) => ({
       term,
@@ -83,8 +84,7 @@ export async function layersOfTally(
     limit,
     (a, b) => b.attempts - a.attempts || compareText(a.text, b.text),
   );
-  const together = new Sheet(TOTALS.width);
-  for (const { row } of rest) together.addRow(0, row);
+
   const traits = groupBy((await traitCountsOf(store, [tally.traits])).flat(), ({ layer }) => layer);
 
   return {
@@ -112,7 +112,7 @@ export async function layersOfTally(
         latencyMs: spreadOf(tally.spreads, term, SPREAD.latency),
       };
     }),
-    other: rest.length ? { layers: rest.length, ...measuresOf(totalsOf(together.row(0))) } : null,
+    other: rest.length ? { layers: rest.length, ...measuresOf(totalsOf(sumOfRows(rest.map(({ row }) => row)))) } : null,
   };
 }
 

@@ -20,10 +20,11 @@ export interface Lens {
 }
 
 /** The percentiles of one of a layer's distributions, whose bins start at `place` in SPREAD. */
-export function spreadOf({ rows }: Sheet, layer: number, place: number): Percentiles {
+export function spreadOf({ starts, values }: Sheet, layer: number, place: number): Percentiles {
   const counts: [number, number][] = [];
-  for (let bin = 0; bin < BINS && rows.size > 0; bin++) {
-    const count = rows.get(layer * SPREAD.width + place + bin)?.[0];
+  for (let bin = 0; bin < BINS && starts.size > 0; bin++) {
+    const start = starts.get(layer * SPREAD.width + place + bin);
+    const count = start && values[start];
     if (count) counts.push([bin, count]);
   }
   return COARSE.percentilesOf(counts);
@@ -43,7 +44,7 @@ export function lensOn(selection: Selection, layer?: number): Lens {
     flow: (tally) => sheet(tally, "flow").peek(layer ?? 0),
     timeToUseful: (tally) =>
       layer === undefined
-        ? FINE.percentilesOf(Array.from(sheet(tally, "times").rows, ([bin, [count = 0]]) => [bin, count]))
+        ? FINE.percentilesOf(sheet(tally, "times").rows.map(([bin, [count = 0]]) => [bin, count]))
         : spreadOf(sheet(tally, "times"), layer, SPREAD.useful),
   };
 }

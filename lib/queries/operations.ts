@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { sum } from "../collections";
 import { type Account, DIMENSIONS, type Dimension, OperationFlag, sumsOf } from "../ledger/account";
 import type { Identity, OperationKey } from "../ledger/operation-key";
 import { ATTEMPT_OUTCOMES, type AttemptOutcome, OPERATION_OUTCOMES, type OperationOutcome } from "../ledger/outcomes";
@@ -8,7 +9,7 @@ import { attemptTestOf, bitOf, type Sign } from "../ledger/signs";
 import { decodeAccount } from "../store/codec/account";
 import { type Dossier, decodeDossier } from "../store/codec/dossier";
 import type { ListRequest, Range, Rank, Sort, Store } from "../store/store";
-import { costOf, sum } from "./counts";
+import { costOf } from "./counts";
 import { PROVISIONAL_MS } from "./horizons";
 import { BadQuestionError } from "./question";
 import { filterOf, layerTermOf, millis, rangeOf, type Selection } from "./selection";

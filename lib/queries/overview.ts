@@ -1,9 +1,10 @@
+import { groupBy, sum } from "../collections";
 import type { Config } from "../config/schema";
 import { layerOfText } from "../ledger/layer";
 import { emptyTally, type Part, type Tally, totalOf } from "../ledger/tally";
 import type { RefusalCount, Store } from "../store/store";
 import { type Change, changesIn } from "./changes";
-import { groupBy, ratio, sum } from "./counts";
+import { ratio } from "./counts";
 import type { Moment } from "./episode";
 import { type Headline, headlineOf, type LayerTrouble } from "./headline";
 import { type Health, health } from "./health";

@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
+import { groupBy } from "../collections";
 import { DIMENSIONS } from "../ledger/account";
-import { Scanner } from "../spans/scan";
 import type { Span, Value } from "../spans/span";
+import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
 import type { Store } from "../store/store";
-import { groupBy } from "./counts";
 import { itemsOf, type OperationItem } from "./operations";
 import { MOST_MATCHES, ownersOf, traceOf } from "./search";
 import { layerTermOf, rangeOf, type Selection } from "./selection";
@@ -59,17 +59,17 @@ export async function* scan(
   const layer = await layerTermOf(store, selection);
   const { mayHold, matches } = matcherOf(typed.trim());
   const positions = await store.journal.overlapping(range);
-  const scanner = new Scanner([]);
+  const unpacker = new Unpacker();
   const seen = new Set<string>();
   let found = 0;
 
   for (let scanned = 0; scanned === 0 || scanned < positions.length; scanned += BLOCKS_PER_REPORT) {
     const hits: Span[] = [];
     for (const block of await store.journal.at(positions.slice(scanned, scanned + BLOCKS_PER_REPORT))) {
-      const bytes = unpackBlock(block);
-      if (!mayHold(bytes)) continue;
-      scanner.scan(bytes, () => {
-        const span = scanner.end >= range.from && scanner.start < range.to ? scanner.decode() : undefined;
+      const packed = unpackBlock(block);
+      if (!mayHold(packed.sparse)) continue;
+      unpacker.walk(packed, () => {
+        const span = unpacker.end >= range.from && unpacker.start < range.to ? unpacker.decode() : undefined;
         if (span && matches(span)) hits.push(span);
       });
       await setImmediate();

@@ -3,15 +3,17 @@ import { assemble } from "../ledger/assemble";
 import type { Trace } from "../ledger/letters";
 import { aliasesOf } from "../ledger/operation";
 import type { Rules } from "../ledger/rules";
-import { unpackedId } from "../spans/scan";
-import { decodeTrace } from "../store/codec/facts";
-import { aliasHash, rowsWithHash, traceHash } from "../store/keys";
-import type { Store, TraceRow } from "../store/store";
+import { packedIdOf, Unpacker, unpackedId } from "../spans/unpacker";
+import { unpackBlock } from "../store/blocks";
+import { rowsWithHashes } from "../store/key-pages";
+import { aliasHash, traceHash } from "../store/keys";
+import type { Store } from "../store/store";
+import { tracesOf } from "../store/traces";
 import { addressOf, allAt, operationsWithHash, reopen } from "./find";
 import { itemsOf, type Listed, type OperationItem } from "./operations";
 
 export const MOST_MATCHES = 200;
-const ROWS_PER_LOOK = 100_000;
+const SPANS_PER_LOOK = 500_000;
 
 export interface Matches {
   /** What the text turned out to be. */
@@ -19,13 +21,10 @@ export interface Matches {
   operations: OperationItem[];
 }
 
-const tracesOf = (store: Store, rows: TraceRow[]): Promise<Trace[]> =>
-  store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
-
 export async function traceOf(store: Store, traceId: string): Promise<Trace> {
   const rows = await Promise.all(
     store.partitions.map((partition) =>
-      partition.read(async (reader) => reader.traces(await rowsWithHash(reader, traceHash(traceId)))),
+      partition.read(async (reader) => reader.traces(await rowsWithHashes(reader, [traceHash(traceId)]))),
     ),
   );
   return (
@@ -49,20 +48,19 @@ export async function ownersOf(store: Store, trace: Trace, spanIds?: Set<string>
   return owners;
 }
 
-/** Span ids have no index, which would cost more than all the others together. Traces are looked through, newest first. */
+/** Span ids have no index, which would cost more than all the others together. Blocks are looked through, newest first. */
 async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
-  for (const partition of store.partitions) {
-    const { row } = await partition.read((reader) => reader.progress());
-    for (let to = row + 1; to > 0; to -= ROWS_PER_LOOK) {
-      const rows = await partition.read((reader) =>
-        reader.tracesHolding(Buffer.from(spanId, "hex"), { from: to - ROWS_PER_LOOK, to }),
-      );
-      const trace = (await tracesOf(store, rows.slice(-MOST_MATCHES))).findLast(({ facts }) =>
-        facts.some((fact) => unpackedId(fact.spanId) === spanId),
-      );
-      if (trace) return ownersOf(store, trace, new Set([spanId]));
-      await setImmediate();
+  const spans = new Unpacker();
+  const wanted = packedIdOf(spanId);
+  for (let to = (await store.journal.end()) + 1; to > 0; to -= SPANS_PER_LOOK) {
+    for (const block of await store.journal.holding(Buffer.from(spanId, "hex"), { from: to - SPANS_PER_LOOK, to })) {
+      let traceId: string | undefined;
+      spans.walk(unpackBlock(block), () => {
+        if (spans.spanId === wanted) traceId = spans.traceId;
+      });
+      if (traceId) return ownersOf(store, await traceOf(store, traceId), new Set([spanId]));
     }
+    await setImmediate();
   }
   return [];
 }

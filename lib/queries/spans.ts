@@ -1,22 +1,22 @@
 import { setImmediate } from "node:timers/promises";
+import { groupBy } from "../collections";
 import type { Fact } from "../ledger/fact";
 import type { Operation } from "../ledger/operation";
-import { Scanner, unpackedId } from "../spans/scan";
 import type { Span } from "../spans/span";
+import { Unpacker, unpackedId } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
 import type { Store } from "../store/store";
-import { groupBy } from "./counts";
 
 /** The whole span that each fact was read from. */
 export async function spansOf({ journal }: Store, facts: Fact[]): Promise<Map<Fact, Span>> {
   const spans = new Map<Fact, Span>();
-  const scanner = new Scanner([]);
+  const unpacker = new Unpacker();
   for (const [position, own] of groupBy(facts, ({ block }) => block)) {
     const wanted = groupBy(own, ({ spanId }) => spanId);
     for (const block of await journal.at([position])) {
-      scanner.scan(unpackBlock(block), () => {
-        for (const fact of wanted.get(scanner.spanId) ?? []) {
-          const span = fact.traceId === scanner.traceId && fact.end === scanner.end ? scanner.decode() : undefined;
+      unpacker.walk(unpackBlock(block), () => {
+        for (const fact of wanted.get(unpacker.spanId) ?? []) {
+          const span = fact.traceId === unpacker.traceId && fact.end === unpacker.end ? unpacker.decode() : undefined;
           // The two sides of a Zipkin call share an id. A library's table may also have changed the kind.
           if (span && (span.kind === fact.shape.kind || !spans.has(fact))) spans.set(fact, span);
         }

@@ -1,10 +1,11 @@
+import { sum } from "../collections";
 import { DIMENSIONS } from "../ledger/account";
 import { compareText } from "../ledger/fact";
 import { layerOfText, layerParameter } from "../ledger/layer";
 import { emptyTally, type Tally, totalOf } from "../ledger/tally";
 import type { Store } from "../store/store";
 import { breakdownOfSheet, type Portion, portionOf } from "./breakdown";
-import { largest, sum } from "./counts";
+import { largest } from "./counts";
 import { lensOf } from "./lens";
 import { talliesByStep } from "./selection";
 import { totalsOf } from "./summary";

@@ -1,9 +1,10 @@
+import { sum } from "../collections";
 import type { Percentiles } from "../ledger/histogram";
 import { OPERATION_OUTCOMES, type OperationOutcome } from "../ledger/outcomes";
 import { valuesOf } from "../ledger/sheet";
 import { type Tally, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { type AttemptCounts, attemptCountsOf, costOf, named, ratio, sum } from "./counts";
+import { type AttemptCounts, attemptCountsOf, costOf, named, ratio } from "./counts";
 import { type Lens, lensOf } from "./lens";
 import { millis, type Selection, tallyOf } from "./selection";
 

@@ -1,9 +1,9 @@
 import { setTimeout } from "node:timers/promises";
+import { groupBy } from "../collections";
 import type { Operation } from "../ledger/operation";
 import type { Rules } from "../ledger/rules";
 import type { Store } from "../store/store";
 import type { AttemptItem } from "./attempt-items";
-import { groupBy } from "./counts";
 import { addressOf, allAt, reopen } from "./find";
 import { detailOf, type OperationDetail, type ResolutionItem, resolutionItemOf } from "./operation";
 import { listed } from "./operations";

@@ -1,4 +1,5 @@
 // What the readers of other tracers' formats share.
+import { groupBy } from "../collections";
 import { BadSpanError } from "./errors";
 import {
   type Int64,
@@ -93,12 +94,11 @@ export class Origins {
 }
 
 export function requestOfPlaced(spans: Placed[]): OtlpRequest {
-  const groups = new Map<Placed["origin"], OtlpSpan[]>();
-  for (const { origin, span } of spans) groups.get(origin)?.push(span) ?? groups.set(origin, [span]);
+  const groups = groupBy(spans, ({ origin }) => origin);
   return {
     resourceSpans: Array.from(groups, ([{ resource, scope }, own]) => ({
       resource,
-      scopeSpans: [{ scope, spans: own }],
+      scopeSpans: [{ scope, spans: own.map(({ span }) => span) }],
     })),
   };
 }

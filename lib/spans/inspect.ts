@@ -1,6 +1,6 @@
 import { KeyTable } from "./key-table";
 import { isRedis, type Masker, type Treatment } from "./mask";
-import { LATEST_MICROS, SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
+import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 import { DELIMITED, type Wire } from "./wire";
 
 /** Arrays and maps inside one attribute. */
@@ -8,28 +8,24 @@ export const MAX_NESTING = 24;
 
 export type Verdict = "clean" | "needsWork" | "tooDeep";
 
-type Field = "text" | "attribute" | "value" | "traceId" | "spanId" | "parentId" | Layout;
+type Field = "text" | "attribute" | "value" | "traceId" | "spanId" | Layout;
 /** The length-delimited fields of a message that need a look, by field number. */
 type Layout = (Field | undefined)[];
 
 const layout = (fields: Record<number, Field>): Layout => Array.from({ length: 16 }, (_, number) => fields[number]);
 
 const VALUE = layout({ 1: "text", 5: layout({ 1: "value" }), 6: layout({ 1: "attribute" }) });
-export const RESOURCE = layout({ 1: "attribute" });
-export const SCOPE = layout({ 3: "attribute" });
+export const RESOURCE_ORIGIN = layout({ 1: layout({ 1: "attribute" }) });
+export const SCOPE_ORIGIN = layout({ 1: layout({ 3: "attribute" }) });
+/** Its own ids and times are the packer's to check. */
 export const SPAN = layout({
-  1: "traceId",
-  2: "spanId",
-  4: "parentId",
   5: "text",
   9: "attribute",
   11: layout({ 2: "text", 3: "attribute" }),
-  13: layout({ 1: "traceId", 2: "parentId", 4: "attribute" }),
+  13: layout({ 1: "traceId", 2: "spanId", 4: "attribute" }),
   15: layout({ 2: "text" }),
 });
 
-const START_TAG = 7 * 8 + 1;
-const END_TAG = 8 * 8 + 1;
 const KEY_TAG = 1 * 8 + DELIMITED;
 const VALUE_TAG = 2 * 8 + DELIMITED;
 
@@ -41,11 +37,6 @@ export class Inspector {
   readonly #keys: KeyTable<Treatment>;
   #verdict: Verdict = "clean";
   #treatment: Treatment = "text";
-  #hasTraceId = false;
-  #hasSpanId = false;
-  /** The times of the span that was last inspected, in epoch microseconds. */
-  start = 0;
-  end = 0;
 
   constructor(private readonly masker: Masker) {
     this.#keys = new KeyTable((key) => masker.treatmentOf(key));
@@ -55,11 +46,7 @@ export class Inspector {
   inspect(wire: Wire, end: number, message: Layout): Verdict {
     this.#verdict = "clean";
     this.#treatment = "text";
-    this.#hasTraceId = this.#hasSpanId = false;
-    this.start = this.end = 0;
     this.#message(wire, end, message, 0);
-    const timed = this.start > 0 && this.start <= this.end && this.end <= LATEST_MICROS;
-    if (message === SPAN && !(timed && this.#hasTraceId && this.#hasSpanId)) this.#doubt();
     return this.#verdict;
   }
 
@@ -72,29 +59,22 @@ export class Inspector {
       const tag = wire.varint();
       const field = tag < 128 && (tag & 7) === DELIMITED ? message[tag >> 3] : undefined;
       if (field === undefined) {
-        if (message === SPAN && tag === START_TAG) this.start = wire.micros(end);
-        else if (message === SPAN && tag === END_TAG) this.end = wire.micros(end);
-        else wire.skip(tag, end);
+        wire.skip(tag, end);
         continue;
       }
       const fieldEnd = wire.fieldEnd(end);
       if (field === "attribute") this.#attribute(wire, fieldEnd, depth);
       else if (field === "text") this.#text(wire, fieldEnd);
       else if (field === "value") this.#value(wire, fieldEnd, depth);
-      else if (field === "traceId") {
-        if (this.#id(wire, fieldEnd, TRACE_ID_BYTES) && message === SPAN) this.#hasTraceId = true;
-      } else if (field === "spanId") this.#hasSpanId = this.#id(wire, fieldEnd, SPAN_ID_BYTES);
-      else if (field === "parentId") {
-        if (fieldEnd > wire.position) this.#id(wire, fieldEnd, SPAN_ID_BYTES);
-      } else this.#message(wire, fieldEnd, field, depth);
+      else if (field === "traceId") this.#id(fieldEnd - wire.position, TRACE_ID_BYTES);
+      else if (field === "spanId") this.#id(fieldEnd - wire.position, SPAN_ID_BYTES);
+      else this.#message(wire, fieldEnd, field, depth);
       wire.position = fieldEnd;
     }
   }
 
-  #id({ position, view }: Wire, end: number, size: number): boolean {
-    const sound = end - position === size && (view.getInt32(end - 4) | view.getInt32(position)) !== 0;
-    if (!sound) this.#doubt();
-    return sound;
+  #id(length: number, size: number): void {
+    if (length !== size && length > 0) this.#doubt();
   }
 
   #attribute(wire: Wire, end: number, depth: number): void {

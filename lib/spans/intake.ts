@@ -1,110 +1,108 @@
-import protobuf from "protobufjs";
 import { BadSpanError, Rejections, UndecodableError } from "./errors";
-import { Inspector, MAX_NESTING, RESOURCE, SCOPE, SPAN } from "./inspect";
+import { Inspector, MAX_NESTING, RESOURCE_ORIGIN, SCOPE_ORIGIN, SPAN } from "./inspect";
 import type { Masker } from "./mask";
+import type { Batch } from "./packed";
+import { Packer } from "./packer";
 import { type Codec, messages, type OtlpResource } from "./protobuf";
 import { repair } from "./repair";
-import { DELIMITED, delimited, Wire } from "./wire";
+import { delimited, Wire } from "./wire";
 
-/** An export request that is well formed, masked, and holds only spans that can be counted. */
-export interface Batch {
-  bytes: Buffer;
-  spans: number;
-  /** The earliest start and the latest end, in epoch microseconds. */
-  from: number;
-  to: number;
-}
-
-/** New content for a field, `null` to drop it, or `undefined` to leave it. */
-type Edit = Buffer | null | undefined;
-
+const RESOURCE_SPANS = [delimited(1)];
 // Senders from before OTLP 0.15 put scope spans in field 1000, with the same layout.
-const LEGACY_SCOPE_SPANS = delimited(1000);
+const SCOPE_SPANS = [delimited(2), delimited(1000)];
+const SPANS = [delimited(2)];
 const TOO_DEEP = `an attribute is nested more than ${MAX_NESTING} deep`;
 
-/** Gives the message with its length-delimited fields edited, or undefined if none changed. */
-function splice(wire: Wire, end: number, editField: (tag: number, end: number) => Edit): Buffer | undefined {
-  const chunks: Uint8Array[] = [];
-  let copied = wire.position;
+/** Parts the message from the wire's position into its children, each as a start and an end, and its other fields. */
+function part(wire: Wire, end: number, childTags: number[]): { children: number[]; rest: Buffer } {
+  const children: number[] = [];
+  const rest: Buffer[] = [];
   while (wire.position < end) {
-    const fieldStart = wire.position;
+    const start = wire.position;
     const tag = wire.varint();
-    if ((tag & 7) !== DELIMITED || tag < 8 || tag > 0xffffffff) {
+    if (childTags.includes(tag)) {
+      const childEnd = wire.fieldEnd(end);
+      children.push(wire.position, childEnd);
+      wire.position = childEnd;
+    } else {
       wire.skip(tag, end);
-      continue;
+      if (tag >>> 3 <= 3) rest.push(wire.bytes.subarray(start, wire.position));
     }
-    const fieldEnd = wire.fieldEnd(end);
-    const edit = editField(tag, fieldEnd);
-    wire.position = fieldEnd;
-    if (edit === undefined) continue;
-    chunks.push(wire.bytes.subarray(copied, fieldStart));
-    copied = fieldEnd;
-    if (edit === null) continue;
-    const header = protobuf.Writer.create().uint32(tag === LEGACY_SCOPE_SPANS ? delimited(2) : tag);
-    chunks.push(header.uint32(edit.length).finish(), edit);
   }
-  return chunks.length ? Buffer.concat([...chunks, wire.bytes.subarray(copied, end)]) : undefined;
+  return { children, rest: Buffer.concat(rest) };
 }
 
-/** Turns what a sender sent into what may be stored. A request that needs no change is never copied. */
+function each(wire: Wire, children: number[], visit: (end: number) => void): void {
+  for (let at = 0; at < children.length; at += 2) {
+    wire.position = children[at] as number;
+    visit(children[at + 1] as number);
+  }
+}
+
+/** Turns what a sender sent into what may be stored. Only a span that needs repair or masking is decoded. */
 export class Intake {
   readonly #inspector: Inspector;
+  readonly #packer: Packer;
 
   constructor(private readonly masker: Masker) {
     this.#inspector = new Inspector(masker);
+    this.#packer = new Packer(this.#inspector);
   }
 
-  take(request: Buffer, rejections = new Rejections()): Batch {
+  take(request: Buffer, rejections = new Rejections()): Batch[] {
     const wire = new Wire(request);
-    const batch: Batch = { bytes: request, spans: 0, from: Infinity, to: 0 };
-
-    const scopeSpans = (tag: number, end: number): Edit => {
-      if (tag === delimited(1)) return this.#origin(wire, end, SCOPE, messages.scope);
-      if (tag !== delimited(2)) return undefined;
-      const edit = this.#span(wire, end, rejections);
-      if (edit === null) return null;
-      batch.spans++;
-      batch.from = Math.min(batch.from, this.#inspector.start);
-      batch.to = Math.max(batch.to, this.#inspector.end);
-      return edit;
-    };
-    const resourceSpans = (tag: number, end: number): Edit => {
-      const start = wire.position;
-      if (tag === delimited(1)) {
-        rejections.resource = () => messages.resource.decode(request.subarray(start, end));
-        return this.#origin(wire, end, RESOURCE, messages.resource);
-      }
-      if (tag === delimited(2)) return splice(wire, end, scopeSpans);
-      if (tag === LEGACY_SCOPE_SPANS) return splice(wire, end, scopeSpans) ?? request.subarray(start, end);
-      return undefined;
-    };
-    const edited = splice(wire, request.length, (tag, end) =>
-      tag === delimited(1) ? splice(wire, end, resourceSpans) : undefined,
-    );
-    return { ...batch, bytes: edited ?? request };
+    try {
+      each(wire, part(wire, request.length, RESOURCE_SPANS).children, (end) => this.#resource(wire, end, rejections));
+    } catch (error) {
+      this.#packer.finish();
+      throw error;
+    }
+    return this.#packer.finish();
   }
 
-  #origin<T extends OtlpResource>(wire: Wire, end: number, layout: typeof SCOPE, codec: Codec<T>): Edit {
-    const start = wire.position;
-    const verdict = this.#inspector.inspect(wire, end, layout);
-    if (verdict === "clean") return undefined;
+  #resource(wire: Wire, end: number, rejections: Rejections): void {
+    const { children, rest } = part(wire, end, SCOPE_SPANS);
+    const origin = this.#masked(rest, RESOURCE_ORIGIN, messages.resourceSpans, ({ resource }) => resource);
+    rejections.resource = () => messages.resourceSpans.decode(origin).resource ?? undefined;
+    this.#packer.origin("resource", origin);
+    each(wire, children, (scopeEnd) => this.#scope(wire, scopeEnd, rejections));
+  }
+
+  #scope(wire: Wire, end: number, rejections: Rejections): void {
+    const { children, rest } = part(wire, end, SPANS);
+    this.#packer.origin(
+      "scope",
+      this.#masked(rest, SCOPE_ORIGIN, messages.scopeSpans, ({ scope }) => scope),
+    );
+    each(wire, children, (spanEnd) => {
+      const start = wire.position;
+      if (!this.#packer.add(wire, spanEnd)) this.#mend(wire.bytes.subarray(start, spanEnd), rejections);
+    });
+  }
+
+  #masked<T>(
+    bytes: Buffer,
+    layout: typeof SPAN,
+    codec: Codec<T>,
+    holderOf: (origin: T) => OtlpResource | null | undefined,
+  ): Buffer {
+    const verdict = this.#inspector.inspect(new Wire(bytes), bytes.length, layout);
+    if (verdict === "clean") return bytes;
     if (verdict === "tooDeep") throw new UndecodableError(`in a resource or scope, ${TOO_DEEP}`);
-    const origin = codec.decode(wire.bytes.subarray(start, end));
-    this.masker.attributes(origin.attributes);
+    const origin = codec.decode(bytes);
+    this.masker.attributes(holderOf(origin)?.attributes ?? []);
     return codec.encode(origin);
   }
 
-  #span(wire: Wire, end: number, rejections: Rejections): Edit {
-    const start = wire.position;
-    const verdict = this.#inspector.inspect(wire, end, SPAN);
-    if (verdict === "clean") return undefined;
-    const span = verdict === "tooDeep" ? undefined : messages.span.decode(wire.bytes.subarray(start, end));
+  #mend(bytes: Buffer, rejections: Rejections): void {
+    const tooDeep = this.#inspector.inspect(new Wire(bytes), bytes.length, SPAN) === "tooDeep";
+    const span = tooDeep ? undefined : messages.span.decode(bytes);
     if (span) this.masker.span(span);
-    const edit = rejections.guard(span?.name, () => {
+    rejections.guard(span?.name, () => {
       if (!span) throw new BadSpanError(TOO_DEEP);
       repair(span);
-      return messages.span.encode(span);
+      const mended = messages.span.encode(span);
+      if (!this.#packer.add(new Wire(mended), mended.length, true)) throw new BadSpanError("it cannot be stored");
     });
-    return edit ?? null;
   }
 }

@@ -128,8 +128,8 @@ export function codecOf<T extends object>(type: protobuf.Type): Codec<T> {
 
 export const messages = {
   request: codecOf<OtlpRequest>(root.lookupType("Request")),
-  resource: codecOf<OtlpResource>(root.lookupType("Resource")),
-  scope: codecOf<OtlpScope>(root.lookupType("Scope")),
+  resourceSpans: codecOf<OtlpResourceSpans>(root.lookupType("ResourceSpans")),
+  scopeSpans: codecOf<OtlpScopeSpans>(root.lookupType("ScopeSpans")),
   span: codecOf<OtlpSpan>(root.lookupType("Span")),
   value: codecOf<OtlpValue>(root.lookupType("AnyValue")),
 };
@@ -144,3 +144,5 @@ export const unsignedOf = ({ low, high }: Int64): bigint => (BigInt(high >>> 0) 
 /** Whole microseconds from nanoseconds, without BigInt: 2^32 = 4,294,967 × 1,000 + 296. */
 export const microsOf = (low: number, high: number): number =>
   (high >>> 0) * 4_294_967 + Math.floor(((high >>> 0) * 296 + (low >>> 0)) / 1000);
+
+export const nanosPastMicros = (low: number, high: number): number => ((high >>> 0) * 296 + (low >>> 0)) % 1000;

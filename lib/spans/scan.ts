@@ -1,8 +1,9 @@
 import { Hash } from "./hash";
 import { KeyTable } from "./key-table";
 import { messages } from "./protobuf";
-import { plainValueOf, type Scalar, type Span, scalarOf, spanOf } from "./span";
-import { delimited, Wire } from "./wire";
+import { plainValueOf, type Scalar, scalarOf } from "./span";
+import type { Unpacker } from "./unpacker";
+import { DELIMITED, delimited, Wire } from "./wire";
 
 /** An attribute that the scanner watches for. */
 export interface WatchedKey {
@@ -11,101 +12,75 @@ export interface WatchedKey {
   steady: boolean;
 }
 
-const UNWATCHED = -1;
+/** What one stored field means, worked out when a span first uses it. */
+interface Meaning {
+  /** What it adds to a signature. Both are 0 if it adds nothing. */
+  a: number;
+  b: number;
+  /** The index of its key, if it is a watched attribute with a value; or one of the negative kinds below. */
+  key: number;
+  /** Where that value is. */
+  start: number;
+  end: number;
+  value: Scalar | undefined;
+}
+
+const [OTHER, LINK, TRACE_STATE] = [-1, -2, -3];
 const STRING_TAG = delimited(1);
 const INTEGER_TAG = 3 * 8;
 const DOUBLE_TAG = 4 * 8 + 1;
-
-type Place = "span" | "resource" | "event";
-
-/** A span id as four 16-bit characters, which is far cheaper to make than hex and sorts the same way. */
-const packedId = (view: DataView, at: number): string =>
-  String.fromCharCode(view.getUint16(at), view.getUint16(at + 2), view.getUint16(at + 4), view.getUint16(at + 6));
-
-export const packedIdOf = (hex: string): string => Buffer.from(hex, "hex").swap16().toString("utf16le");
-export const unpackedId = (id: string): string => Buffer.from(id, "utf16le").swap16().toString("hex");
+const KIND_TAG = 6 * 8;
 
 /**
- * Walks the spans of a stored batch without building them. While `visit` runs, the scanner describes one span.
+ * Reads the watched attributes of the span that an unpacker is at.
  * Spans with equal signatures differ only in their ids, times, links and the values of keys that are not
  * steady or not watched: whatever is worked out from the rest can be worked out once.
  */
 export class Scanner {
-  traceId = "";
-  /** Packed, as is `parentId`, which is empty for a root. */
-  spanId = "";
-  parentId = "";
-  /** Epoch microseconds. */
-  start = 0;
-  end = 0;
   hasLinks = false;
   traceState = "";
   readonly signature = new Hash();
 
-  readonly #slots: KeyTable<number>;
-  readonly #steady: boolean[];
+  readonly #indexes: KeyTable<number>;
+  readonly #hash = new Hash();
   // A key's slot holds the span's value; that slot plus the number of keys holds the resource's.
-  readonly #valueStart: Int32Array;
-  readonly #valueEnd: Int32Array;
+  readonly #values: Meaning[] = [];
   readonly #seenIn: Float64Array;
   #spanTurn = 0;
   #resourceTurn = 0;
   #wire = new Wire(Buffer.alloc(0));
-  #traceIdAt = -1;
-  #spanStart = 0;
-  #spanEnd = 0;
-  #resource: Buffer | undefined;
-  #scope: Buffer | undefined;
+  #meanings: (Meaning | undefined)[] = [];
+  #at = { batch: 0, resource: 0, scope: 0 };
+  readonly #origin = new Hash();
 
-  constructor(private readonly keys: readonly WatchedKey[]) {
-    const slots = new Map(keys.map(({ key }, slot) => [key, slot]));
-    this.#slots = new KeyTable((key) => slots.get(key) ?? UNWATCHED);
-    this.#steady = keys.map(({ steady }) => steady);
-    this.#valueStart = new Int32Array(2 * keys.length);
-    this.#valueEnd = new Int32Array(2 * keys.length);
+  constructor(
+    private readonly spans: Unpacker,
+    private readonly keys: readonly WatchedKey[],
+  ) {
+    const indexes = new Map(keys.map(({ key }, index) => [key, index]));
+    this.#indexes = new KeyTable((key) => indexes.get(key) ?? OTHER);
     this.#seenIn = new Float64Array(2 * keys.length);
+    this.#values = Array.from(this.#seenIn, () => this.#meaning(OTHER, 0, 0));
   }
 
-  /** `batch` must have come through `Intake`. */
-  scan(batch: Buffer, visit: () => void): void {
-    const wire = new Wire(batch);
-    this.#wire = wire;
-    this.#traceIdAt = -1;
-    this.#each(0, batch.length, 1, (resourceStart, resourceEnd) => {
-      this.signature.reset();
-      this.#resourceTurn++;
-      this.#resource = undefined;
-      this.#each(resourceStart, resourceEnd, 1, (start, end) => {
-        this.#resource = batch.subarray(start, end);
-        this.#each(start, end, 1, (_, attributeEnd) => this.#attribute(attributeEnd, "resource"));
-      });
-      const resource = { a: this.signature.a, b: this.signature.b };
-
-      this.#each(resourceStart, resourceEnd, 2, (scopeStart, scopeEnd) => {
-        this.signature.reset(resource.a, resource.b);
-        this.#scope = undefined;
-        this.#each(scopeStart, scopeEnd, 1, (start, end) => {
-          this.#scope = batch.subarray(start, end);
-          this.signature.bytes(wire.view, start, end);
-        });
-        const { a, b } = this.signature;
-
-        this.#each(scopeStart, scopeEnd, 2, (_, spanEnd) => {
-          this.signature.reset(a, b);
-          this.#span(spanEnd);
-          visit();
-        });
-      });
-    });
-  }
-
-  /** The whole span, at several times the cost of scanning it. */
-  decode(): Span {
-    return spanOf(
-      messages.span.decode(this.#wire.bytes.subarray(this.#spanStart, this.#spanEnd)),
-      this.#resource && messages.resource.decode(this.#resource),
-      this.#scope && messages.scope.decode(this.#scope),
-    );
+  scan(): void {
+    const { batch, resource, scope, fields, count } = this.spans;
+    if (batch !== this.#at.batch || resource !== this.#at.resource || scope !== this.#at.scope) this.#enterOrigin();
+    const signature = this.signature.reset(this.#origin.a, this.#origin.b);
+    const turn = ++this.#spanTurn;
+    this.hasLinks = false;
+    this.traceState = "";
+    for (let at = 0; at < count; at++) {
+      const field = fields[at] as number;
+      const meaning = this.#meanings[field] ?? this.#learn(field);
+      const { a, b, key } = meaning;
+      if (a | b) signature.word(a).word(b);
+      if (key >= 0) {
+        this.#values[key] = meaning;
+        this.#seenIn[key] = turn;
+      } else if (key === LINK) this.hasLinks = true;
+      else if (key === TRACE_STATE) this.traceState = this.#wire.bytes.toString("latin1", meaning.start, meaning.end);
+    }
   }
 
   /** Where this span keeps a watched key, if it has it. The same slot serves every span with this signature. */
@@ -117,9 +92,18 @@ export class Scanner {
   }
 
   value(slot: number): Scalar | undefined {
+    const meaning = this.#values[slot] as Meaning;
+    meaning.value ??= this.#valueOf(meaning);
+    return meaning.value;
+  }
+
+  hashValue(slot: number, into: Hash): void {
+    const { start, end } = this.#values[slot] as Meaning;
+    into.bytes(this.#wire.view, start, end);
+  }
+
+  #valueOf({ start, end }: Meaning): Scalar | undefined {
     const wire = this.#wire;
-    const start = this.#valueStart[slot] as number;
-    const end = this.#valueEnd[slot] as number;
     wire.position = start + 1;
     const tag = wire.bytes[start];
     if (tag === STRING_TAG && wire.fieldEnd(end) === end) return wire.bytes.toString("utf8", wire.position, end);
@@ -128,8 +112,26 @@ export class Scanner {
     return scalarOf(plainValueOf(messages.value.decode(wire.bytes.subarray(start, end))));
   }
 
-  hashValue(slot: number, into: Hash): void {
-    into.bytes(this.#wire.view, this.#valueStart[slot] as number, this.#valueEnd[slot] as number);
+  #enterOrigin(): void {
+    const { batch, resource, scope, bytes, bounds } = this.spans;
+    if (batch !== this.#at.batch) {
+      this.#wire = new Wire(bytes);
+      this.#meanings = [];
+    }
+    this.#at = { batch, resource, scope };
+    const origin = this.#origin.reset();
+    const turn = ++this.#resourceTurn;
+    this.#each(bounds[resource] as number, bounds[resource + 1] as number, 1, (start, end) =>
+      this.#each(start, end, 1, (_, attributeEnd) => {
+        this.#hash.reset();
+        const meaning = this.#attribute(attributeEnd);
+        if (meaning.key < 0) return;
+        origin.word(meaning.a).word(meaning.b);
+        this.#values[meaning.key + this.keys.length] = meaning;
+        this.#seenIn[meaning.key + this.keys.length] = turn;
+      }),
+    );
+    origin.bytes(this.#wire.view, bounds[scope] as number, bounds[scope + 1] as number);
   }
 
   #each(start: number, end: number, field: number, visit: (start: number, end: number) => void): void {
@@ -147,83 +149,56 @@ export class Scanner {
     }
   }
 
-  #span(end: number): void {
+  #learn(field: number): Meaning {
+    const { bounds } = this.spans;
+    while (this.#meanings.length < field) this.#meanings.push(undefined);
+    this.#meanings[field] = this.#meaningOf(bounds[field] as number, bounds[field + 1] as number);
+    return this.#meanings[field];
+  }
+
+  #meaningOf(start: number, end: number): Meaning {
     const wire = this.#wire;
-    this.#spanStart = wire.position;
-    this.#spanEnd = end;
-    this.#spanTurn++;
-    this.parentId = "";
-    this.hasLinks = false;
-    this.traceState = "";
-    while (wire.position < end) {
-      const tag = wire.varint();
-      if (tag === 7 * 8 + 1) this.start = wire.micros(end);
-      else if (tag === 8 * 8 + 1) this.end = wire.micros(end);
-      else if (tag === 6 * 8) this.signature.word(tag).word(wire.varint());
-      else if ((tag & 7) !== 2) wire.skip(tag, end);
-      else {
-        const fieldEnd = wire.fieldEnd(end);
-        this.#spanField(tag >>> 3, wire.position, fieldEnd);
-        wire.position = fieldEnd;
-      }
-    }
+    wire.position = start;
+    const tag = wire.varint();
+    const hash = this.#hash.reset();
+    if ((tag & 7) === DELIMITED) wire.fieldEnd(end);
+    const content = wire.position;
+    if (tag === delimited(9)) return this.#attribute(end);
+    if (tag === delimited(13)) return this.#meaning(LINK, content, end);
+    if (tag === delimited(3)) return this.#meaning(TRACE_STATE, content, end);
+    if (tag === delimited(11)) {
+      hash.word(tag);
+      this.#each(content, end, 2, (nameStart, nameEnd) => hash.bytes(wire.view, nameStart, nameEnd));
+      this.#each(content, end, 3, (_, attributeEnd) => this.#attribute(attributeEnd));
+    } else if (tag === KIND_TAG || tag === delimited(5) || tag === delimited(15)) hash.bytes(wire.view, start, end);
+    else return this.#meaning(OTHER, content, end);
+    return this.#meaning(OTHER, content, end, hash);
   }
 
-  #spanField(field: number, start: number, end: number): void {
-    const { view } = this.#wire;
-    if (field === 9) this.#attribute(end, "span");
-    else if (field === 1) this.#readTraceId(start);
-    else if (field === 2) this.spanId = packedId(view, start);
-    else if (field === 4) this.parentId = end > start ? packedId(view, start) : "";
-    else if (field === 5 || field === 15) this.signature.word(field).bytes(view, start, end);
-    else if (field === 11) this.#event(start, end);
-    else if (field === 13) this.hasLinks = true;
-    else if (field === 3 && end > start) this.traceState = this.#wire.bytes.toString("latin1", start, end);
+  #meaning(key: number, start: number, end: number, hash?: Hash): Meaning {
+    return { a: hash ? hash.a : 0, b: hash ? hash.b : 0, key, start, end, value: undefined };
   }
 
-  #event(start: number, end: number): void {
-    this.signature.word(11);
-    this.#each(start, end, 2, (nameStart, nameEnd) => this.signature.bytes(this.#wire.view, nameStart, nameEnd));
-    this.#each(start, end, 3, (_, attributeEnd) => this.#attribute(attributeEnd, "event"));
-  }
-
-  #readTraceId(at: number): void {
-    const { view, bytes } = this.#wire;
-    let same = this.#traceIdAt >= 0;
-    for (let offset = 0; same && offset < 16; offset += 4) {
-      same = view.getInt32(at + offset) === view.getInt32(this.#traceIdAt + offset);
-    }
-    if (!same) this.traceId = bytes.toString("hex", at, at + 16);
-    this.#traceIdAt = at;
-  }
-
-  #attribute(end: number, place: Place): void {
+  /** Reads from the wire's position, and adds to the running hash. */
+  #attribute(end: number): Meaning {
     const wire = this.#wire;
-    let index = UNWATCHED;
+    let index = OTHER;
     while (wire.position < end) {
       const tag = wire.varint();
       if (tag === delimited(1)) {
         const keyEnd = wire.fieldEnd(end);
-        index = this.#slots.at(wire, wire.position, keyEnd);
-        if (index === UNWATCHED) return;
+        index = this.#indexes.at(wire, wire.position, keyEnd);
+        if (index === OTHER) break;
         wire.position = keyEnd;
-      } else if (tag === delimited(2) && index !== UNWATCHED) {
+      } else if (tag === delimited(2) && index !== OTHER) {
         const valueEnd = wire.fieldEnd(end);
-        this.#note(index, wire.position, valueEnd, place);
-        return;
+        const start = wire.position;
+        if (valueEnd === start || (valueEnd - start === 2 && wire.bytes[start] === STRING_TAG)) break;
+        this.#hash.word(index);
+        if (this.keys[index]?.steady) this.#hash.bytes(wire.view, start, valueEnd);
+        return this.#meaning(index, start, valueEnd, this.#hash);
       } else wire.skip(tag, end);
     }
-  }
-
-  #note(index: number, start: number, end: number, place: Place): void {
-    const empty = end === start || (end - start === 2 && this.#wire.bytes[start] === STRING_TAG);
-    if (empty) return;
-    const slot = place === "resource" ? index + this.keys.length : index;
-    this.signature.word(place === "event" ? -1 - slot : slot + 32);
-    if (this.#steady[index]) this.signature.bytes(this.#wire.view, start, end);
-    if (place === "event") return;
-    this.#valueStart[slot] = start;
-    this.#valueEnd[slot] = end;
-    this.#seenIn[slot] = place === "span" ? this.#spanTurn : this.#resourceTurn;
+    return this.#meaning(OTHER, 0, 0);
   }
 }

@@ -1,40 +1,38 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
-import type { Batch } from "../spans/intake";
-import type { Block, NewBlock } from "./store";
+import { BATCH_SIZE, BATCH_SPANS, type Batch, joined, type Packed } from "../spans/packed";
+import type { NewBlock } from "./store";
 
-/** Small requests are stored together, up to this size, so that they compress well. */
-const BLOCK_BYTES = 256 * 1024;
 const BYTES_PER_WEIGHT = 2048;
+const CHUNK = { chunkSize: 64 * 1024 };
 
 /** A block weighs one for each span, or for each 2 KiB if that is more, so that limits on weight bound memory too. */
-function packBlock(batches: Batch[], receivedAt: number): NewBlock {
-  // Protobuf messages that are joined end to end read as one.
-  const bytes = batches.length === 1 ? (batches[0] as Batch).bytes : Buffer.concat(batches.map((batch) => batch.bytes));
-  const spans = batches.reduce((sum, batch) => sum + batch.spans, 0);
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_SIZE_HINT]: bytes.length };
+export function packBlock(batches: Batch[], receivedAt: number): NewBlock {
+  const { dense, sparse, spans, size, from, to } = joined(batches);
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_SIZE_HINT]: sparse.length };
   return {
-    weight: Math.max(spans, Math.ceil(bytes.length / BYTES_PER_WEIGHT)),
-    times: {
-      from: batches.reduce((first, { from }) => Math.min(first, from), Infinity),
-      to: batches.reduce((last, { to }) => Math.max(last, to), 0),
-    },
+    weight: Math.max(spans, Math.ceil(size / BYTES_PER_WEIGHT)),
+    times: { from, to },
     receivedAt,
-    data: brotliCompressSync(bytes, { params, chunkSize: 64 * 1024 }),
+    dense,
+    data: brotliCompressSync(sparse, { params, ...CHUNK }),
   };
 }
 
+/** Small batches are stored together, so that they compress well. */
 export function packBlocks(batches: Batch[], receivedAt: number): NewBlock[] {
-  const groups: Batch[][] = [];
-  let size = Infinity;
+  const groups: { batches: Batch[]; spans: number; size: number }[] = [];
   for (const batch of batches) {
-    size += batch.bytes.length;
-    if (size <= BLOCK_BYTES) groups.at(-1)?.push(batch);
-    else {
-      groups.push([batch]);
-      size = batch.bytes.length;
-    }
+    const last = groups.at(-1);
+    if (last && last.spans + batch.spans < BATCH_SPANS && last.size + batch.size < BATCH_SIZE) {
+      last.batches.push(batch);
+      last.spans += batch.spans;
+      last.size += batch.size;
+    } else groups.push({ batches: [batch], spans: batch.spans, size: batch.size });
   }
-  return groups.map((group) => packBlock(group, receivedAt));
+  return groups.map((group) => packBlock(group.batches, receivedAt));
 }
 
-export const unpackBlock = ({ data }: Block): Buffer => brotliDecompressSync(data, { chunkSize: BLOCK_BYTES });
+export const unpackBlock = ({ dense, data }: Pick<NewBlock, "dense" | "data">): Packed => ({
+  dense,
+  sparse: brotliDecompressSync(data, CHUNK),
+});

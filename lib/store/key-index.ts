@@ -1,71 +1,91 @@
-import { hashOfSlot, slotOf } from "./keys";
+import { filterOf, type KeyFilter, mayHold } from "./key-filter";
+import { collectRows, hashAt, KEY_BYTES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
-// A split-block Bloom filter: a key sets one bit in each word of one 32-byte block, so a probe is one cache miss.
-// With 250,000 keys, about one probe in 800 is a false hit.
-const BLOCK_BITS = 14;
-const SALTS = Int32Array.of(
-  0x47b6137b,
-  0x44974d91,
-  0x8824ad5b,
-  0xa2b7289d,
-  0x705495c7,
-  0x2df1424b,
-  0x9efc4947,
-  0x5c6bfb31,
-);
-const newFilter = (): Int32Array => new Int32Array(SALTS.length << BLOCK_BITS);
-const blockOf = (hash: number): number => (hash >>> (32 - BLOCK_BITS)) * SALTS.length;
-const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
+/** Every look-up outside the accountant reads all the runs, so beyond this many they are written again as one. */
+const MOST_RUNS = 256;
 
-function mayHold(filter: Int32Array, hash: number): boolean {
-  const block = blockOf(hash);
-  for (let word = 0; word < SALTS.length; word++)
-    if (!((filter[block + word] as number) & bitOf(hash, word))) return false;
-  return true;
-}
-
-/** Finds rows by key hash. Nearly every key that was never seen is answered from memory. */
+/** Finds rows by key hash, for their one writer. The open epoch is in memory, and so is a filter of each closed one. */
 export class KeyIndex {
-  #open = newFilter();
-  #openKeys = 0;
+  readonly #open: Buffer;
+  /** Chains of keys with like hashes. A link is a key's number + 1. */
+  readonly #heads: Int32Array;
+  readonly #links: Int32Array;
+  #count = 0;
+  #saved = 0;
+  #runs = 0;
 
   private constructor(
-    private readonly closed: Int32Array[],
+    private readonly closed: KeyFilter[],
     private readonly epochKeys: number,
-  ) {}
+  ) {
+    this.#open = Buffer.allocUnsafeSlow(epochKeys * KEY_BYTES);
+    this.#heads = new Int32Array(epochKeys);
+    this.#links = new Int32Array(epochKeys);
+  }
 
   static async load(reader: PartitionReader, epochKeys: number): Promise<KeyIndex> {
     const closed = (await reader.keyFilters()).map((bits) => new Int32Array(new Uint8Array(bits).buffer));
-    const index = new KeyIndex(closed, epochKeys);
-    const slots = await reader.slotsIn({ from: slotOf(closed.length, 0), to: slotOf(closed.length + 1, 0) });
-    for (const slot of slots) index.#note(hashOfSlot(slot));
+    const runs = await reader.keyRuns();
+    const keys = Buffer.concat(runs);
+    const count = keys.length / KEY_BYTES;
+    const index = new KeyIndex(closed, Math.max(epochKeys, count + 1));
+    for (let key = 0; key < count; key++) index.#add(hashAt(keys, key), rowAt(keys, key));
+    index.#saved = count;
+    index.#runs = runs.length;
     return index;
   }
 
   /** Every row that may have one of these hashes. */
   async find(reader: PartitionReader, hashes: number[]): Promise<number[]> {
-    const slots: number[] = [];
-    [...this.closed, this.#open].forEach((filter, epoch) => {
-      for (const hash of hashes) if (mayHold(filter, hash)) slots.push(slotOf(epoch, hash));
+    const rows = new Set<number>();
+    const slots = new Set<number>();
+    const likely: number[] = [];
+    this.closed.forEach((filter, epoch) => {
+      for (const hash of hashes) if (mayHold(filter, hash)) slots.add(slotOf(epoch, hash)) && likely.push(hash);
     });
-    return slots.length ? [...new Set((await reader.rowsIn(slots)).map(([, row]) => row))] : [];
+    if (slots.size > 0) collectRows(await reader.keyPages([...slots]), likely, rows);
+    for (const hash of hashes) {
+      for (let link = this.#heads[hash % this.epochKeys] as number; link > 0; link = this.#links[link - 1] as number)
+        if (hashAt(this.#open, link - 1) === hash) rows.add(rowAt(this.#open, link - 1));
+    }
+    return [...rows];
   }
 
   async file(writer: PartitionWriter, progress: Progress, keys: [hash: number, row: number][]): Promise<void> {
-    for (const [hash] of keys) this.#note(hash);
-    await writer.putKeys(keys.map(([hash, row]) => [slotOf(progress.epoch, hash), row]));
-    if (this.#openKeys < this.epochKeys) return;
-    await writer.putKeyFilter(progress.epoch++, Buffer.from(this.#open.buffer));
-    this.closed.push(this.#open);
-    this.#open = newFilter();
-    this.#openKeys = 0;
+    for (const [hash, row] of keys) {
+      this.#add(hash, row);
+      if (this.#count === this.epochKeys) await this.#closeEpoch(writer, progress);
+    }
   }
 
-  #note(hash: number): void {
-    const block = blockOf(hash);
-    for (let word = 0; word < SALTS.length; word++)
-      this.#open[block + word] = (this.#open[block + word] as number) | bitOf(hash, word);
-    this.#openKeys++;
+  /** Call before each commit. */
+  async save(writer: PartitionWriter): Promise<void> {
+    if (this.#saved === this.#count) return;
+    if (this.#runs >= MOST_RUNS) await this.#dropRuns(writer);
+    await writer.putKeyRun(Buffer.from(this.#open.subarray(this.#saved * KEY_BYTES, this.#count * KEY_BYTES)));
+    this.#saved = this.#count;
+    this.#runs++;
+  }
+
+  #add(hash: number, row: number): void {
+    const key = this.#count++;
+    writeKey(this.#open, key, hash, row);
+    this.#links[key] = this.#heads[hash % this.epochKeys] as number;
+    this.#heads[hash % this.epochKeys] = key + 1;
+  }
+
+  async #dropRuns(writer: PartitionWriter): Promise<void> {
+    await writer.dropKeyRuns();
+    this.#saved = this.#runs = 0;
+  }
+
+  async #closeEpoch(writer: PartitionWriter, progress: Progress): Promise<void> {
+    const filter = filterOf(this.#count, (key) => hashAt(this.#open, key));
+    await this.#dropRuns(writer);
+    await writer.putKeyEpoch(progress.epoch, Buffer.from(filter.buffer), pagesOf(progress.epoch++, this.#open));
+    this.closed.push(filter);
+    this.#heads.fill(0);
+    this.#count = 0;
   }
 }

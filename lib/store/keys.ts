@@ -1,15 +1,7 @@
 import type { OperationKey } from "../ledger/operation-key";
 import { Hash } from "../spans/hash";
-import type { PartitionReader } from "./store";
-
-// Random ids in one growing index get slower to insert by the hour. So a key is filed in a slot made of the
-// current epoch and a 32-bit hash, and an epoch closes when it is full. Hashes collide: always check the row.
 
 const hash = new Hash();
-const EPOCH_SLOTS = 2 ** 32;
-
-export const slotOf = (epoch: number, keyHash: number): number => epoch * EPOCH_SLOTS + keyHash;
-export const hashOfSlot = (slot: number): number => slot % EPOCH_SLOTS;
 
 const idHash = (scope: string | null, id: string): number =>
   hash
@@ -34,10 +26,3 @@ export const tiebreakOf = (key: OperationKey): number => hash.reset().text(key.t
 /** One number for a trace's row and the partition that holds it. */
 export const traceReference = (row: number, partition: number, partitions: number): number =>
   row * partitions + partition;
-
-/** The rows filed under a hash in any epoch. The accountant, which asks far more often, uses `KeyIndex`. */
-export async function rowsWithHash(reader: PartitionReader, keyHash: number): Promise<number[]> {
-  const { epoch } = await reader.progress();
-  const slots = Array.from({ length: epoch + 1 }, (_, each) => slotOf(each, keyHash));
-  return (await reader.rowsIn(slots)).map(([, row]) => row);
-}

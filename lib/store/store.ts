@@ -1,4 +1,5 @@
 import type { Dimension, TermKind } from "../ledger/account";
+import type { FactReader } from "../ledger/fact-reader";
 import type { OperationKey } from "../ledger/operation-key";
 import type { StatedOutcome } from "../ledger/outcomes";
 import type { Part } from "../ledger/tally";
@@ -11,6 +12,8 @@ import type { Terms } from "./terms";
 export interface Store {
   journal: Journal;
   terms: Terms;
+  /** Reads blocks under the rules that the ledger is counted by. */
+  facts: FactReader;
   /** Each holds the traces and operations whose ids hash to it, and has at most one accountant. */
   partitions: Partition[];
   faults: Faults;
@@ -30,6 +33,8 @@ export interface Journal {
   /** The same going backwards, from the block at `position`. */
   upTo(position: number, weight: number): Promise<Block[]>;
   at(positions: number[]): Promise<Block[]>;
+  /** Those of these blocks whose dense part contains `bytes`. */
+  holding(bytes: Buffer, positions: Range): Promise<Block[]>;
   /** The positions of the blocks whose spans may overlap `range`, newest first. */
   overlapping(range: Range): Promise<number[]>;
 
@@ -50,6 +55,8 @@ export interface NewBlock {
   times: Range;
   /** 0 for what was imported. */
   receivedAt: number;
+  /** The two parts of its packed spans, the second compressed. */
+  dense: Buffer;
   data: Buffer;
 }
 
@@ -124,6 +131,12 @@ export interface Range {
 
 /** The term that each filtered dimension must have. */
 export type TermFilter = Partial<Record<Dimension, number>>;
+
+/** See key-pages.ts. */
+export interface KeyPage {
+  slot: number;
+  keys: Buffer;
+}
 
 export interface TraceRow {
   row: number;
@@ -206,13 +219,10 @@ export interface ArrivalCount {
 
 export interface PartitionReader {
   progress(): Promise<Progress>;
-  /** The rows filed under each of `slots`, as pairs of slot and row. */
-  rowsIn(slots: number[]): Promise<[number, number][]>;
-  slotsIn(range: Range): Promise<number[]>;
+  keyPages(slots: number[]): Promise<Buffer[]>;
+  keyRuns(): Promise<Buffer[]>;
   keyFilters(): Promise<Buffer[]>;
   traces(rows: number[]): Promise<TraceRow[]>;
-  /** The traces from row `from` up to row `to` whose encoded facts contain `bytes`. */
-  tracesHolding(bytes: Buffer, rows: Range): Promise<TraceRow[]>;
   operations(rows: number[]): Promise<OperationRow[]>;
   expiring(before: number, limit: number): Promise<OperationRow[]>;
   list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]>;
@@ -231,8 +241,9 @@ export interface PartitionReader {
 
 export interface PartitionWriter extends PartitionReader {
   putProgress(progress: Progress): Promise<void>;
-  putKeys(keys: [slot: number, row: number][]): Promise<void>;
-  putKeyFilter(epoch: number, bits: Buffer): Promise<void>;
+  putKeyRun(keys: Buffer): Promise<void>;
+  dropKeyRuns(): Promise<void>;
+  putKeyEpoch(epoch: number, filter: Buffer, pages: KeyPage[]): Promise<void>;
   putTraces(traces: TraceRow[]): Promise<void>;
   putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void>;
   dropOperations(rows: number[]): Promise<void>;

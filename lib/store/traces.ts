@@ -1,28 +1,61 @@
-import type { Trace } from "../ledger/letters";
-import { decodeTrace } from "./codec/facts";
+import { groupBy } from "../collections";
+import { type Fact, mergeFacts } from "../ledger/fact";
+import { unpackBlock } from "./blocks";
+import { decodeTrace, type StoredTrace } from "./codec/facts";
 import { traceReference } from "./keys";
-import type { PartitionReader, Store } from "./store";
+import type { Block, PartitionReader, Store, TraceRow } from "./store";
+
+const BLOCKS_PER_READ = 32;
+
+/** Whatever cannot be read was reported when it was first met, or has been damaged since. */
+function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[]): void {
+  const found = new Map(traces.map(({ traceId }) => [traceId, [] as Fact[]]));
+  try {
+    reader.read(unpackBlock(block), block.position, {
+      wants: (traceId) => found.has(traceId),
+      take: (fact) => found.get(fact.traceId)?.push(fact),
+      fail: () => {},
+    });
+  } catch (error) {
+    console.error(`goodput: block ${block.position} of the journal is damaged:`, error);
+  }
+  for (const trace of traces) trace.facts = mergeFacts([], found.get(trace.traceId) as Fact[]) ?? [];
+}
+
+/** In the order of `rows`. */
+export async function tracesOf(store: Store, rows: TraceRow[]): Promise<StoredTrace[]> {
+  const traces = await store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
+  const byBlock = groupBy(
+    traces.filter(({ leftIn }) => leftIn),
+    ({ leftIn }) => leftIn,
+  );
+  for (const positions = [...byBlock.keys()]; positions.length > 0; )
+    for (const block of await store.journal.at(positions.splice(0, BLOCKS_PER_READ)))
+      fillFrom(store, block, byBlock.get(block.position) as StoredTrace[]);
+  return traces;
+}
 
 /** Each referenced trace. `open` is a partition that the caller is already reading or writing. */
 export async function loadTraces(
-  { partitions, terms }: Store,
+  store: Store,
   references: Iterable<number>,
   open?: { partition: number; reader: PartitionReader },
-): Promise<Map<number, Trace>> {
+): Promise<Map<number, StoredTrace>> {
+  const { partitions } = store;
   const wanted = partitions.map((): number[] => []);
   for (const reference of references)
     wanted[reference % partitions.length]?.push(Math.floor(reference / partitions.length));
 
-  const traces = new Map<number, Trace>();
+  const traces = new Map<number, StoredTrace>();
   for (const [index, partition] of partitions.entries()) {
     const rows = wanted[index] as number[];
     if (rows.length === 0) continue;
     const stored = await (open?.partition === index
       ? open.reader.traces(rows)
       : partition.read((reader) => reader.traces(rows)));
-    const decoded = await terms.using(({ shapeOf }) => stored.map(({ facts }) => decodeTrace(facts, shapeOf)));
+    const decoded = await tracesOf(store, stored);
     stored.forEach(({ row }, at) => {
-      traces.set(traceReference(row, index, partitions.length), decoded[at] as Trace);
+      traces.set(traceReference(row, index, partitions.length), decoded[at] as StoredTrace);
     });
   }
   return traces;

@@ -37,7 +37,7 @@ test("no credential reaches the disk, and only the owner can read what does", as
 
   expect(await product.kill()).toBe(0);
   const [[data]] = new Connection(join(product.data, "journal.db")).all("SELECT data FROM Block");
-  expect(String(unpackBlock({ data }))).toMatch(/^(?!.*s3cret).*token=masked-/s);
+  expect(String(unpackBlock({ data }).sparse)).toMatch(/^(?!.*s3cret).*token=masked-/s);
 });
 
 test("a second server on the same directory is refused, and the first carries on", async () => {

@@ -7,11 +7,11 @@ import { protobufOf } from "../../bench/encodings";
 import { peakMegabytes } from "../../bench/measure";
 import { inRequests, WORKLOADS } from "../../bench/workloads";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
-import { unpackedId } from "../../lib/spans/scan";
 import { hexOf } from "../../lib/spans/span";
-import { decodeTrace } from "../../lib/store/codec/facts";
+import { unpackedId } from "../../lib/spans/unpacker";
 import { Connection } from "../../lib/store/sqlite/connection";
 import { DataDirectory, openStore } from "../../lib/store/sqlite/directory";
+import { tracesOf } from "../../lib/store/traces";
 import { Product } from "../support/product";
 import { Random } from "../support/random";
 
@@ -55,7 +55,7 @@ async function countedIds() {
   const rows = await store.partitions[0].read(async (reader) =>
     reader.traces(Array.from({ length: (await reader.progress()).row + 1 }, (_, row) => row)),
   );
-  const traces = await store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
+  const traces = await tracesOf(store, rows);
   await store.close();
   directory.release();
   return traces.flatMap(({ facts }) => facts.map(({ spanId }) => unpackedId(spanId))).sort();
@@ -129,7 +129,7 @@ test("a block that cannot be read is set aside and reported, and those after it 
   await product.send(before.body);
   await product.kill();
   new Connection(join(product.data, "journal.db")).exec(
-    "INSERT INTO Block SELECT position + 5, 5, firstStart, lastEnd, receivedAt, x'ffffffff' FROM Block",
+    "INSERT INTO Block SELECT position + 5, 5, firstStart, lastEnd, receivedAt, x'ffffffff', x'' FROM Block",
   );
   await product.start();
   await product.send(after.body);

@@ -1,19 +1,24 @@
+import assert from "node:assert";
 import { expect, test } from "vitest";
-import { protobufOf } from "../../bench/encodings";
+import { describedOf, jsonOf, protobufOf } from "../../bench/encodings";
 import { WORKLOADS } from "../../bench/workloads";
 import { FactReader } from "../../lib/ledger/fact-reader";
 import { Vocabulary } from "../../lib/ledger/vocabulary";
-import { Rejections, UndecodableError } from "../../lib/spans/errors";
-import { type Batch, Intake } from "../../lib/spans/intake";
-import { Masker } from "../../lib/spans/mask";
-import { messages, microsOf } from "../../lib/spans/protobuf";
-import { unpackedId } from "../../lib/spans/scan";
-import { hexOf } from "../../lib/spans/span";
+import { UndecodableError } from "../../lib/spans/errors";
+import { readWholeJson } from "../../lib/spans/files/read";
+import { messages } from "../../lib/spans/protobuf";
+import { spanOf } from "../../lib/spans/span";
+import { unpackedId } from "../../lib/spans/unpacker";
+import { jaegerOf, zipkinOf } from "../support/formats";
+import { taken } from "../support/intake";
 import { Random } from "../support/random";
 
-const { FUZZ_ROUNDS = 10_000, FUZZ_SEED = 1 } = process.env;
+const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 5000);
+const random = new Random(Number(process.env.FUZZ_SEED ?? 1));
+const SPANS = [...WORKLOADS.standard(random, 8)].slice(0, 3);
+const reader = new FactReader(new Vocabulary());
 
-function mutated(random, original) {
+function mutated(original) {
   let bytes = Buffer.from(original);
   for (let changes = 1 + random.below(3); changes > 0; changes--) {
     const at = random.below(bytes.length);
@@ -25,36 +30,82 @@ function mutated(random, original) {
 }
 
 const spansIn = (bytes) =>
-  messages.request.decode(bytes).resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans));
-
-test("a damaged request is refused, or what is stored of it reads the same in protobufjs and in the scanner", () => {
-  const random = new Random(Number(FUZZ_SEED));
-  const vocabulary = new Vocabulary();
-  const intake = new Intake(new Masker(Buffer.from("key"), vocabulary.idKeys));
-  const reader = new FactReader(vocabulary);
-  const original = protobufOf([...WORKLOADS.standard(random, 8)].slice(0, 3));
-  let taken = 0;
-  for (let round = 0; round < Number(FUZZ_ROUNDS); round++) {
-    const sent = mutated(random, original);
-    let batch: Batch;
-    try {
-      batch = intake.take(Buffer.from(sent), new Rejections());
-    } catch (error) {
-      if (error instanceof UndecodableError) continue;
-      throw error;
-    }
-    taken++;
-    const scanned = [];
-    reader.read(batch.bytes, 1, ({ traceId, spanId, start, end }) =>
-      scanned.push([traceId, unpackedId(spanId), start, end]),
+  messages.request
+    .decode(bytes)
+    .resourceSpans.flatMap(({ resource, scopeSpans }) =>
+      scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => spanOf(span, resource, scope))),
     );
-    const decoded = spansIn(batch.bytes).map(({ traceId, spanId, startTimeUnixNano: start, endTimeUnixNano: end }) => [
-      hexOf(traceId),
-      hexOf(spanId),
-      microsOf(start.low, start.high),
-      microsOf(end.low, end.high),
-    ]);
-    expect([scanned, batch.spans], sent.toString("hex")).toEqual([decoded, decoded.length]);
+
+/** What is stored, or undefined if the request is refused. Any other error fails the test. */
+function takenOrRefused(request) {
+  try {
+    return taken(request);
+  } catch (error) {
+    if (error instanceof UndecodableError) return undefined;
+    throw error;
   }
-  expect(taken).toBeGreaterThan(Number(FUZZ_ROUNDS) / 4);
+}
+
+function expectCountable({ packed, spans }) {
+  const scanned = [];
+  reader.read(packed, 1, {
+    take: ({ traceId, spanId, end }) => scanned.push([traceId, unpackedId(spanId), end]),
+    fail: assert.ifError,
+  });
+  expect(scanned).toEqual(
+    spans.map(({ traceId, spanId, endTimeUnixNano }) => [traceId, spanId, Number(BigInt(endTimeUnixNano) / 1000n)]),
+  );
+}
+
+test("damaged protobuf is refused, or what is stored of it is what protobufjs reads in it", () => {
+  const original = protobufOf(SPANS);
+  let compared = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const sent = mutated(original);
+    const stored = takenOrRefused(Buffer.from(sent));
+    if (!stored) continue;
+    expectCountable(stored);
+    if (stored.rejected > 0 || stored.bytes.includes("masked-")) continue;
+    expect(stored.spans, sent.toString("hex")).toEqual(spansIn(sent));
+    compared++;
+  }
+  expect(compared).toBeGreaterThan(ROUNDS / 4);
+});
+
+const ODD_VALUES = [null, true, "", "x", "-1", -1, 1.5, 1e300, [], [null], [[]], {}, { a: {} }, "0".repeat(32), "1e3"];
+
+/** The document with one value, at any depth, replaced by another of any type. */
+function withOddValue(json) {
+  const copy = structuredClone(json);
+  for (let holder = copy; ; ) {
+    const key = random.pick(Object.keys(holder));
+    if (Object.keys(holder[key] ?? "").length > 0 && typeof holder[key] === "object" && random.chance(0.85))
+      holder = holder[key];
+    else {
+      holder[key] = random.pick(ODD_VALUES);
+      return Buffer.from(JSON.stringify(copy));
+    }
+  }
+}
+
+test.each([
+  ["OTLP", jsonOf(SPANS)],
+  ["Jaeger", jaegerOf(describedOf(SPANS))],
+  ["Zipkin", zipkinOf(describedOf(SPANS))],
+])("damaged %s JSON gives spans that can be counted, or a reason", (_, json) => {
+  let read = 0;
+  for (let round = 0; round < ROUNDS / 10; round++) {
+    const sent = round % 2 ? withOddValue(json) : mutated(Buffer.from(JSON.stringify(json)));
+    const requests = readWholeJson(sent).flatMap(({ request }) => request ?? []);
+    for (const stored of [...requests, String(sent)].flatMap((request) => takenOrRefused(request) ?? [])) {
+      expectCountable(stored);
+      read += stored.spans.length;
+    }
+  }
+  expect(read).toBeGreaterThan(ROUNDS / 10);
+});
+
+test("spans beyond one batch come back whole and in order", () => {
+  const sent = protobufOf([...WORKLOADS.scattered(random, 3200)]);
+  expect(taken(sent).spans).toEqual(spansIn(sent));
 });

@@ -79,7 +79,14 @@ test("equal credentials match, others do not, and neither do those under another
   expect(mask("a", "one")).not.toBe(mask("a", "two"));
 });
 
-test("a request with nothing to mask is stored as the very bytes that were sent", () => {
-  const sent = protobufOf(trace(client("call", [0, 1], { "url.full": "https://shop.example/?page=2" })));
-  expect(taken(sent).bytes).toBe(sent);
+test("a Redis statement is masked even if the very same one was clean in another span", () => {
+  const statement = { "db.query.text": "SET cart:1 s3cret" };
+  const { spans } = taken(
+    protobufOf(
+      ["redis", "other", "redis"].flatMap((system) =>
+        trace(client("call", [0, 1], { ...statement, "db.system.name": system })),
+      ),
+    ),
+  );
+  expect(spans.map(({ attributes }) => attributes["db.query.text"].includes("s3cret"))).toEqual([false, true, false]);
 });

@@ -89,7 +89,7 @@ describe("protobuf", () => {
         .bytes(bytes)
         .finish(),
     );
-  const span = () => messages.request.decode(taken(wrap(clean)).bytes).resourceSpans[0].scopeSpans[0].spans[0];
+  const span = () => messages.request.decode(taken(wrap(clean)).sent).resourceSpans[0].scopeSpans[0].spans[0];
 
   test("with hex text for ids, or with scope spans in field 1000, gives the clean span", () => {
     const hexText = messages.span.encode(
@@ -100,7 +100,7 @@ describe("protobuf", () => {
   });
 
   test("that is cut short anywhere is undecodable", () => {
-    const { bytes } = taken(wrap(clean));
+    const { sent: bytes } = taken(wrap(clean));
     for (let length = 1; length < bytes.length; length++)
       expect(() => taken(bytes.subarray(0, length))).toThrow(UndecodableError);
   });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { groupBy, sum } from "../../lib/collections";
 import { operationKey } from "../../lib/ledger/operation-key";
 import { breakdown } from "../../lib/queries/breakdown";
-import { groupBy, sum } from "../../lib/queries/counts";
 import { health } from "../../lib/queries/health";
 import { layers } from "../../lib/queries/layers";
 import { operation } from "../../lib/queries/operation";

@@ -14,12 +14,11 @@ import { T0 } from "./spans";
 export const TINY = { pass: 16, turnMs: 1, epochKeys: 40, attemptsPerCell: 24 };
 
 export class Books {
-  directory = scratchDirectory();
   /** Epoch milliseconds. */
   now = T0 + 60_000;
 
-  constructor({ partitions = 1, tuning = TINY, ...rules } = {}) {
-    Object.assign(this, { partitions, tuning });
+  constructor({ partitions = 1, tuning = TINY, directory = scratchDirectory(), ...rules } = {}) {
+    Object.assign(this, { partitions, tuning, directory });
     this.#open(rules);
     onTestFinished(async () => {
       await this.#close();

@@ -1,3 +1,5 @@
+import assert from "node:assert";
+import { groupBy } from "../../lib/collections";
 // The ledger as one pass of its pure functions, with no store: what every other answer is compared with.
 import { accountOf } from "../../lib/ledger/account";
 import { assemble } from "../../lib/ledger/assemble";
@@ -10,12 +12,12 @@ import { post } from "../../lib/ledger/post";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
 import { emptyTally } from "../../lib/ledger/tally";
 import { Vocabulary } from "../../lib/ledger/vocabulary";
-import { groupBy } from "../../lib/queries/counts";
 import { lensOn } from "../../lib/queries/lens";
 import { summaryOfTally } from "../../lib/queries/summary";
 import { Rejections } from "../../lib/spans/errors";
 import { requestOfJson } from "../../lib/spans/otlp-json";
 import { messages } from "../../lib/spans/protobuf";
+import { taken } from "./intake";
 import { requestOf, T0 } from "./spans";
 
 export const protobufOf = (spans) => messages.request.encode(requestOfJson(requestOf(spans), new Rejections()));
@@ -24,7 +26,10 @@ export const protobufOf = (spans) => messages.request.encode(requestOfJson(reque
 export function operationsOf(spans, { now = 60_000, resolutions = {}, ...given } = {}) {
   const rules = { ...DEFAULT_RULES, ...given };
   const facts = [];
-  new FactReader(new Vocabulary(rules.mapping)).read(protobufOf(spans), 0, (fact) => facts.push(fact));
+  new FactReader(new Vocabulary(rules.mapping)).read(taken(protobufOf(spans), rules).packed, 0, {
+    take: (fact) => facts.push(fact),
+    fail: assert.ifError,
+  });
   const traces = new Map(
     [...groupBy(facts, (fact) => fact.traceId)].map(([traceId, own]) => [
       traceId,

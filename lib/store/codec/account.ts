@@ -1,6 +1,6 @@
 import { type Account, DIMENSIONS } from "../../ledger/account";
 import type { Posting, Readings } from "../../ledger/posting";
-import { ByteReader, type ByteWriter } from "./bytes";
+import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 // Objects are read as literals, whose properties are evaluated in the order in which they are written here.
 

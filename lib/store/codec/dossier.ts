@@ -1,7 +1,7 @@
 import { type OperationKey, operationKey } from "../../ledger/operation-key";
 import type { Resolution } from "../../ledger/operation-outcome";
 import { STATED_OUTCOMES } from "../../ledger/outcomes";
-import { ByteReader, type ByteWriter } from "./bytes";
+import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 /** What is needed to account for an operation again. */
 export interface Dossier {

@@ -2,7 +2,7 @@ import type { TermOf } from "../../ledger/account";
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/fact";
 import type { Trace } from "../../ledger/letters";
 import type { Shape } from "../../ledger/shape";
-import { ByteReader, type ByteWriter } from "./bytes";
+import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 const TAG_NAMES = Object.keys(NO_TAGS) as (keyof Tags)[];
 const TEXT_TAGS: ReadonlySet<keyof Tags> = new Set([
@@ -54,8 +54,19 @@ function writeParent(writer: ByteWriter, facts: readonly Fact[], at: number): vo
   }
 }
 
-export function encodeTrace(writer: ByteWriter, { traceId, facts, letters }: Trace, termOf: TermOf): Buffer {
+export interface StoredTrace extends Trace {
+  /** The one block that holds all its spans, if its facts are to be read from there again; else 0. */
+  leftIn: number;
+}
+
+export function encodeTrace(
+  writer: ByteWriter,
+  { traceId, leftIn, facts, letters }: StoredTrace,
+  termOf: TermOf,
+): Buffer {
   writer.text(traceId, "hex");
+  writer.number(leftIn);
+  if (leftIn) return writer.take();
   writer.text(letters.length ? JSON.stringify(letters) : "");
   facts.forEach((fact, at) => {
     const previous = at > 0 ? facts[at - 1] : undefined;
@@ -71,10 +82,11 @@ export function encodeTrace(writer: ByteWriter, { traceId, facts, letters }: Tra
   return writer.take();
 }
 
-export function decodeTrace(bytes: Buffer, shapeOf: (term: number) => Shape): Trace {
+export function decodeTrace(bytes: Buffer, shapeOf: (term: number) => Shape): StoredTrace {
   const reader = new ByteReader(bytes);
   const traceId = reader.text("hex");
-  const letters = reader.text();
+  const leftIn = reader.number();
+  const letters = leftIn ? "" : reader.text();
   const facts: Fact[] = [];
   let start = 0;
   let block = 0;
@@ -95,5 +107,5 @@ export function decodeTrace(bytes: Buffer, shapeOf: (term: number) => Shape): Tr
     block += reader.signed();
     facts.push({ traceId, spanId, parentId, start, end, shape, request, tags, block });
   }
-  return { traceId, facts, letters: letters ? JSON.parse(letters) : [] };
+  return { traceId, leftIn, facts, letters: letters ? JSON.parse(letters) : [] };
 }

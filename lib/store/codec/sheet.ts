@@ -1,23 +1,24 @@
-import { add, type Sheet } from "../../ledger/sheet";
-import { ByteReader, type ByteWriter } from "./bytes";
+import type { Sheet } from "../../ledger/sheet";
+import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 /** Each row is its key, a bit for each column that is not zero, and those columns. Empty rows are left out. */
-export function encodeSheet(writer: ByteWriter, { rows }: Sheet): Buffer {
-  for (const [key, row] of rows) {
-    const present = row.reduceRight((bits, amount) => 2 * bits + (amount > 0 ? 1 : 0), 0);
+export function encodeSheet(writer: ByteWriter, { starts, values, width }: Sheet): Buffer {
+  for (const [key, start] of starts) {
+    let present = 0;
+    for (let at = start + width - 1; at >= start; at--) present = 2 * present + ((values[at] as number) > 0 ? 1 : 0);
     if (present === 0) continue;
     writer.number(key);
     writer.number(present);
-    for (const amount of row) if (amount > 0) writer.number(amount);
+    for (let at = start; at < start + width; at++) if ((values[at] as number) > 0) writer.number(values[at] as number);
   }
   return writer.take();
 }
 
 export function addEncodedSheet(into: Sheet, bytes: Buffer): void {
   for (const reader = new ByteReader(bytes); !reader.done; ) {
-    const row = into.row(reader.number());
+    into.at(reader.number());
     for (let present = reader.number(), column = 0; present > 0; present = Math.floor(present / 2), column++) {
-      if (present & 1) add(row, column, reader.number());
+      if (present & 1) into.add(column, reader.number());
     }
   }
 }

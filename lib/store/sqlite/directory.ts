@@ -2,7 +2,9 @@ import { createHash, randomBytes } from "node:crypto";
 import { chmodSync, closeSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
+import { FactReader } from "../../ledger/fact-reader";
 import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
+import { type Mapping, Vocabulary } from "../../ledger/vocabulary";
 import { Faults } from "../faults";
 import type { Progress, Store } from "../store";
 import { Terms } from "../terms";
@@ -17,6 +19,7 @@ import { SqliteTermTable } from "./term-table";
 export interface Location {
   journal: string;
   ledgers: string[];
+  mapping: Mapping;
 }
 
 export class DirectoryInUseError extends UserError {}
@@ -126,7 +129,7 @@ export class DataDirectory {
       );
     }
     this.#ledgers = ledgers;
-    return { location: { journal, ledgers }, rules };
+    return { location: { journal, ledgers, mapping: rules.mapping }, rules };
   }
 
   /** Call once nothing has an earlier ledger open. */
@@ -156,6 +159,7 @@ export function openStore(location: Location): Store {
   return {
     journal,
     faults,
+    facts: new FactReader(new Vocabulary(location.mapping)),
     terms: new Terms(new SqliteTermTable(connection)),
     partitions,
     async close() {

@@ -22,11 +22,11 @@ export class SqliteJournal implements Journal {
   async append(blocks: NewBlock[]): Promise<void> {
     this.connection.atomically(() => {
       let position = this.#end();
-      for (const { weight, times, receivedAt, data } of blocks) {
+      for (const { weight, times, receivedAt, dense, data } of blocks) {
         position += weight;
         this.connection.run(
-          "INSERT INTO Block (position, weight, firstStart, lastEnd, receivedAt, data) VALUES (?, ?, ?, ?, ?, ?)",
-          [position, weight, times.from, times.to, receivedAt, data],
+          "INSERT INTO Block (position, weight, firstStart, lastEnd, receivedAt, dense, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
+          [position, weight, times.from, times.to, receivedAt, dense, data],
         );
       }
     });
@@ -47,6 +47,10 @@ export class SqliteJournal implements Journal {
 
   async at(positions: number[]): Promise<Block[]> {
     return this.#blocks("position IN (SELECT value FROM json_each(?))", [JSON.stringify(positions)]);
+  }
+
+  async holding(bytes: Buffer, { from, to }: Range): Promise<Block[]> {
+    return this.#blocks("position >= ? AND position < ? AND instr(dense, ?) ORDER BY position DESC", [from, to, bytes]);
   }
 
   async overlapping({ from, to }: Range): Promise<number[]> {
@@ -99,11 +103,11 @@ export class SqliteJournal implements Journal {
   }
 
   #blocks(where: string, values: SqlValue[]): Block[] {
-    const rows = this.connection.all<[number, number, number, Buffer]>(
-      `SELECT position, weight, receivedAt, data FROM Block WHERE ${where}`,
+    const rows = this.connection.all<[number, number, number, Buffer, Buffer]>(
+      `SELECT position, weight, receivedAt, dense, data FROM Block WHERE ${where}`,
       values,
     );
-    return rows.map(([position, weight, receivedAt, data]) => ({ position, weight, receivedAt, data }));
+    return rows.map(([position, weight, receivedAt, dense, data]) => ({ position, weight, receivedAt, dense, data }));
   }
 
   #resolutions(where: string, values: SqlValue[]): StoredResolution[] {

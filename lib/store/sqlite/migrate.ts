@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { UserError } from "../../errors";
 import { PACKAGE_ROOT } from "../../package-root";
 import type { Connection } from "./connection";
+import { repackBlocks } from "./repack";
 
 const DIRECTORY = join(PACKAGE_ROOT, "prisma", "migrations");
 
@@ -23,6 +24,7 @@ export function migrate(connection: Connection, file: string): void {
   if (version === all.length) return;
   connection.atomically(() => {
     for (const migration of all.slice(version)) connection.exec(migration);
+    if (version === 1) repackBlocks(connection);
     connection.exec(`PRAGMA user_version = ${all.length}`);
   });
 }

@@ -30,26 +30,25 @@ export class SqlitePartitionReader implements PartitionReader {
     return JSON.parse(readSetting(this.connection, "progress") as string) as Progress;
   }
 
-  async rowsIn(slots: number[]): Promise<[number, number][]> {
-    return this.connection.json(`SELECT json_group_array(json_array(slot, row)) FROM Key WHERE slot IN ${LISTED}`, [
-      JSON.stringify(slots),
-    ]);
+  async keyPages(slots: number[]): Promise<Buffer[]> {
+    return this.#blobs(
+      `SELECT CAST(group_concat(keys, '') AS BLOB) FROM KeyPage WHERE slot IN ${LISTED} HAVING count(*)`,
+      [JSON.stringify(slots)],
+    );
   }
 
-  async slotsIn({ from, to }: Range): Promise<number[]> {
-    return this.connection.json("SELECT json_group_array(slot) FROM Key WHERE slot >= ? AND slot < ?", [from, to]);
+  async keyRuns(): Promise<Buffer[]> {
+    return this.#blobs("SELECT keys FROM KeyRun");
   }
 
   async keyFilters(): Promise<Buffer[]> {
-    return this.connection.all<[Buffer]>("SELECT bits FROM KeyFilter ORDER BY epoch").map(([bits]) => bits);
+    return this.#blobs("SELECT bits FROM KeyFilter ORDER BY epoch");
   }
 
   async traces(rows: number[]): Promise<TraceRow[]> {
-    return this.#traces(`row IN ${LISTED}`, [JSON.stringify(rows)]);
-  }
-
-  async tracesHolding(bytes: Buffer, { from, to }: Range): Promise<TraceRow[]> {
-    return this.#traces("row >= ? AND row < ? AND instr(facts, ?)", [from, to, bytes]);
+    return this.connection
+      .all<[number, Buffer]>(`SELECT row, facts FROM Trace WHERE row IN ${LISTED}`, [JSON.stringify(rows)])
+      .map(([row, facts]) => ({ row, facts }));
   }
 
   async operations(rows: number[]): Promise<OperationRow[]> {
@@ -105,10 +104,8 @@ export class SqlitePartitionReader implements PartitionReader {
     return this.reaches;
   }
 
-  #traces(where: string, values: SqlValue[]): TraceRow[] {
-    return this.connection
-      .all<[number, Buffer]>(`SELECT row, facts FROM Trace WHERE ${where}`, values)
-      .map(([row, facts]) => ({ row, facts }));
+  #blobs(sql: string, values: SqlValue[] = []): Buffer[] {
+    return this.connection.all<[Buffer]>(sql, values).map(([blob]) => blob);
   }
 
   #operations(where: string, values: SqlValue[]): OperationRow[] {

@@ -1,6 +1,16 @@
 import { DIMENSIONS } from "../../ledger/account";
 import { PARTS } from "../../ledger/tally";
-import type { ArrivalCount, Cell, Listing, Notice, OperationRow, PartitionWriter, Progress, TraceRow } from "../store";
+import type {
+  ArrivalCount,
+  Cell,
+  KeyPage,
+  Listing,
+  Notice,
+  OperationRow,
+  PartitionWriter,
+  Progress,
+  TraceRow,
+} from "../store";
 import type { SqlValue } from "./connection";
 import { reachOf } from "./operation-indexes";
 import { SqlitePartitionReader } from "./partition-reader";
@@ -26,12 +36,17 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
     writeSetting(this.connection, "progress", JSON.stringify(progress));
   }
 
-  async putKeys(keys: [number, number][]): Promise<void> {
-    this.#put("IGNORE", "Key", ["slot", "row"], keys, (key, values) => values.push(key[0], key[1]));
+  async putKeyRun(keys: Buffer): Promise<void> {
+    this.connection.run("INSERT INTO KeyRun (run, keys) VALUES (?, ?)", [null, keys]);
   }
 
-  async putKeyFilter(epoch: number, bits: Buffer): Promise<void> {
-    this.connection.run("INSERT INTO KeyFilter (epoch, bits) VALUES (?, ?)", [epoch, bits]);
+  async dropKeyRuns(): Promise<void> {
+    this.connection.run("DELETE FROM KeyRun");
+  }
+
+  async putKeyEpoch(epoch: number, filter: Buffer, pages: KeyPage[]): Promise<void> {
+    this.connection.run("INSERT INTO KeyFilter (epoch, bits) VALUES (?, ?)", [epoch, filter]);
+    this.#put("FAIL", "KeyPage", ["slot", "keys"], pages, ({ slot, keys }, values) => values.push(slot, keys));
   }
 
   async putTraces(traces: TraceRow[]): Promise<void> {
@@ -104,7 +119,7 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
 
   /** REPLACE is slow where writes are scattered: SQLite copies each page that the statement touches, in case it must undo it. */
   #put<T>(
-    conflict: "FAIL" | "IGNORE" | "REPLACE",
+    conflict: "FAIL" | "REPLACE",
     table: string,
     columns: string[],
     rows: T[],

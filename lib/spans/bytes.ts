@@ -88,6 +88,11 @@ export class ByteReader {
     return this.bytes.toString(encoding, this.#position - length, this.#position);
   }
 
+  take(length: number): Buffer {
+    this.#position += length;
+    return this.bytes.subarray(this.#position - length, this.#position);
+  }
+
   list<T>(read: () => T): T[] {
     const items: T[] = [];
     for (let count = this.number(); count > 0; count--) items.push(read());

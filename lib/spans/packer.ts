@@ -1,0 +1,179 @@
+import { ByteWriter } from "./bytes";
+import { Dictionary } from "./dictionary";
+import { type Inspector, SPAN } from "./inspect";
+import { BATCH_SIZE, BATCH_SPANS, type Batch, NEW, NO_PARENT, Origin } from "./packed";
+import { nanosPastMicros } from "./protobuf";
+import { LATEST_MICROS, SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
+import { delimited, Wire } from "./wire";
+
+const [TRACE_ID_TAG, SPAN_ID_TAG, PARENT_ID_TAG] = [delimited(1), delimited(2), delimited(4)];
+const START_TAG = 7 * 8 + 1;
+const END_TAG = 8 * 8 + 1;
+const MISSING = -1;
+const UNSOUND = -2;
+
+/** Where an id is, or why it cannot be used as it is. */
+function idAt(wire: Wire, limit: number, size: number): number {
+  const end = wire.fieldEnd(limit);
+  const start = wire.position;
+  wire.position = end;
+  if (end - start !== size) return end === start ? MISSING : UNSOUND;
+  for (let at = start; at < end; at += 4) if (wire.view.getInt32(at) !== 0) return start;
+  return UNSOUND;
+}
+
+/** Writes the format that packed.ts describes. */
+export class Packer {
+  readonly #fields = new Dictionary();
+  readonly #traceIds = new Dictionary();
+  readonly #spanIds = new Dictionary();
+  readonly #references = new ByteWriter();
+  readonly #times = new ByteWriter();
+  /** By field: whether it is known to be fit to store in any span. */
+  readonly #clean: boolean[] = [];
+  /** The fields of the span that is being added. */
+  readonly #own: number[] = [];
+  /** How many fields have been written as NEW. */
+  #introduced = 0;
+  #origins: [resource: Buffer, scope: Buffer] = [Buffer.alloc(0), Buffer.alloc(0)];
+  #unwritten = 0;
+  #lastStart = 0;
+  #totals = { spans: 0, size: 0, from: Infinity, to: 0 };
+  readonly #batches: Batch[] = [];
+
+  constructor(private readonly inspector: Inspector) {}
+
+  /** Sets the resource or the scope of the spans that follow. */
+  origin(which: keyof typeof Origin, bytes: Buffer): void {
+    this.#origins[which === "resource" ? 0 : 1] = bytes;
+    this.#unwritten |= which === "resource" ? Origin.resource | Origin.scope : Origin.scope;
+  }
+
+  /** Adds the span from the wire's position to `end`, unless it needs repair or masking: then it gives false. */
+  add(wire: Wire, end: number, masked = false): boolean {
+    const size = end - wire.position;
+    if (this.#totals.spans === 0) this.#unwritten = Origin.resource | Origin.scope;
+    const known = this.#fields.count;
+    let count = this.#unwritten ? this.#internOrigins() : 0;
+    const origins = count;
+    let traceId = MISSING;
+    let spanId = MISSING;
+    let parentId = MISSING;
+    let start = 0;
+    let finish = 0;
+    let startNanos = 0;
+    let finishNanos = 0;
+    let fit = true;
+    while (fit && wire.position < end) {
+      const at = wire.position;
+      const tag = wire.varint();
+      if (tag === TRACE_ID_TAG) traceId = idAt(wire, end, TRACE_ID_BYTES);
+      else if (tag === SPAN_ID_TAG) spanId = idAt(wire, end, SPAN_ID_BYTES);
+      else if (tag === PARENT_ID_TAG) parentId = idAt(wire, end, SPAN_ID_BYTES);
+      else if (tag === START_TAG) {
+        start = wire.micros(end);
+        startNanos = this.#nanosBefore(wire);
+      } else if (tag === END_TAG) {
+        finish = wire.micros(end);
+        finishNanos = this.#nanosBefore(wire);
+      } else {
+        wire.skip(tag, end);
+        const field = this.#intern(wire.view, at, wire.position);
+        this.#own[count++] = field;
+        fit = masked || this.#clean[field] || this.#inspect(wire, at, field);
+      }
+    }
+    const timed = start > 0 && start <= finish && finish <= LATEST_MICROS;
+    if (!(fit && timed && traceId >= 0 && spanId >= 0 && parentId !== UNSOUND)) {
+      this.#fields.count = known;
+      return false;
+    }
+
+    this.#writeFields(count, origins);
+    this.#references.number(this.#distance(this.#traceIds, wire, traceId, TRACE_ID_BYTES));
+    this.#references.number(this.#distance(this.#spanIds, wire, spanId, SPAN_ID_BYTES));
+    this.#references.number(
+      parentId === MISSING ? NO_PARENT : 1 + this.#distance(this.#spanIds, wire, parentId, SPAN_ID_BYTES),
+    );
+    this.#times.signed(start - this.#lastStart);
+    this.#times.number(finish - start);
+    this.#times.number(startNanos * 1000 + finishNanos);
+    this.#lastStart = start;
+    this.#count(size, start, finish);
+    return true;
+  }
+
+  /** Gives all that was added since it was last called. */
+  finish(): Batch[] {
+    this.#endBatch();
+    return this.#batches.splice(0);
+  }
+
+  #nanosBefore({ view, position }: Wire): number {
+    return nanosPastMicros(view.getInt32(position - 8, true), view.getInt32(position - 4, true));
+  }
+
+  #intern(view: DataView, start: number, end: number): number {
+    const next = this.#fields.count;
+    const field = this.#fields.intern(view, start, end);
+    if (field === next) this.#clean[field] = false;
+    return field;
+  }
+
+  #internOrigins(): number {
+    const origins = this.#origins.slice(this.#unwritten & Origin.resource ? 0 : 1);
+    for (const [at, bytes] of origins.entries()) this.#own[at] = this.#intern(new Wire(bytes).view, 0, bytes.length);
+    return origins.length;
+  }
+
+  #inspect(wire: Wire, start: number, field: number): boolean {
+    const end = wire.position;
+    wire.position = start;
+    this.#clean[field] = this.inspector.inspect(wire, end, SPAN) === "clean";
+    return this.#clean[field];
+  }
+
+  #writeFields(count: number, origins: number): void {
+    const references = this.#references;
+    references.number((count - origins) * 4 + this.#unwritten);
+    this.#unwritten = 0;
+    for (let at = 0; at < count; at++) {
+      const field = this.#own[at] as number;
+      if (field < this.#introduced) references.number(field + 1);
+      else {
+        references.number(NEW);
+        references.number(this.#fields.lengthOf(this.#introduced++));
+      }
+    }
+  }
+
+  /** NEW for an id that it adds. */
+  #distance(ids: Dictionary, { view }: Wire, at: number, size: number): number {
+    return ids.count - ids.intern(view, at, at + size);
+  }
+
+  #count(size: number, start: number, end: number): void {
+    const totals = this.#totals;
+    totals.size += size;
+    totals.from = Math.min(totals.from, start);
+    totals.to = Math.max(totals.to, end);
+    if (++totals.spans >= BATCH_SPANS || totals.size >= BATCH_SIZE) this.#endBatch();
+  }
+
+  #endBatch(): void {
+    const { spans } = this.#totals;
+    if (spans > 0) {
+      const references = this.#references.take();
+      const fields = this.#fields.bytes;
+      for (const count of [spans, this.#traceIds.count, this.#spanIds.count, fields.length])
+        this.#references.number(count);
+      this.#batches.push({
+        ...this.#totals,
+        dense: Buffer.concat([this.#traceIds.bytes, this.#spanIds.bytes, this.#times.take()]),
+        sparse: Buffer.concat([this.#references.take(), fields, references]),
+      });
+    }
+    this.#fields.count = this.#traceIds.count = this.#spanIds.count = this.#introduced = this.#lastStart = 0;
+    this.#totals = { spans: 0, size: 0, from: Infinity, to: 0 };
+  }
+}

@@ -1,0 +1,57 @@
+import type { KeyPage, PartitionReader } from "./store";
+
+// Random ids in one growing index get slower to insert by the hour. So keys, each a 32-bit hash and a row, are only
+// appended, in runs. When an epoch is full, its runs are sorted into pages by hash. Hashes collide: always check the row.
+
+export const KEY_BYTES = 10;
+const PAGE_BITS = 11;
+const PAGES = 2 ** PAGE_BITS;
+
+const pageOf = (hash: number): number => hash >>> (32 - PAGE_BITS);
+export const slotOf = (epoch: number, hash: number): number => epoch * PAGES + pageOf(hash);
+
+export const hashAt = (keys: Buffer, key: number): number => keys.readUInt32LE(key * KEY_BYTES);
+export const rowAt = (keys: Buffer, key: number): number => keys.readUIntLE(key * KEY_BYTES + 4, 6);
+
+export function writeKey(keys: Buffer, key: number, hash: number, row: number): void {
+  keys.writeUIntLE(row, keys.writeUInt32LE(hash, key * KEY_BYTES), 6);
+}
+
+export function pagesOf(epoch: number, keys: Buffer): KeyPage[] {
+  const count = keys.length / KEY_BYTES;
+  const sizes = new Int32Array(PAGES);
+  for (let key = 0; key < count; key++) (sizes[pageOf(hashAt(keys, key))] as number)++;
+  const pages = Array.from(sizes, (size, page) => ({
+    slot: epoch * PAGES + page,
+    keys: Buffer.allocUnsafe(size * KEY_BYTES),
+  }));
+  for (let key = 0; key < count; key++) {
+    const hash = hashAt(keys, key);
+    writeKey((pages[pageOf(hash)] as KeyPage).keys, --(sizes[pageOf(hash)] as number), hash, rowAt(keys, key));
+  }
+  return pages.filter((page) => page.keys.length > 0);
+}
+
+/** Adds to `rows` those that these pages or runs file under any of the hashes. */
+export function collectRows(pages: Buffer[], hashes: number[], rows: Set<number>): void {
+  // Far quicker than the set, and rules out nearly every key.
+  const endings = new Uint8Array(1 << 16);
+  for (const hash of hashes) endings[hash & 0xffff] = 1;
+  const wanted = new Set(hashes);
+  for (const keys of pages) {
+    for (let at = 0; at < keys.length; at += KEY_BYTES) {
+      if (endings[(keys[at] as number) | ((keys[at + 1] as number) << 8)] && wanted.has(hashAt(keys, at / KEY_BYTES)))
+        rows.add(rowAt(keys, at / KEY_BYTES));
+    }
+  }
+}
+
+/** The rows filed under any of the hashes, lowest first. The accountant, which asks far more often, uses `KeyIndex`. */
+export async function rowsWithHashes(reader: PartitionReader, hashes: number[]): Promise<number[]> {
+  const { epoch } = await reader.progress();
+  const rows = new Set<number>();
+  for (let closed = 0; closed < epoch; closed++)
+    collectRows(await reader.keyPages([...new Set(hashes.map((hash) => slotOf(closed, hash)))]), hashes, rows);
+  collectRows(await reader.keyRuns(), hashes, rows);
+  return [...rows].sort((a, b) => a - b);
+}

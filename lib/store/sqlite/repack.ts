@@ -1,0 +1,23 @@
+import { brotliDecompressSync } from "node:zlib";
+import { Vocabulary } from "../../ledger/vocabulary";
+import { Intake } from "../../spans/intake";
+import { Masker } from "../../spans/mask";
+import { packBlock } from "../blocks";
+import type { Connection } from "./connection";
+import { readSetting } from "./settings";
+
+/** Format 1 held each block as an OTLP request. One that cannot be read is left as it is, to be reported later. */
+export function repackBlocks(connection: Connection): void {
+  const { idKeys } = new Vocabulary(JSON.parse(readSetting(connection, "rules") ?? "{}").mapping);
+  const intake = new Intake(new Masker(Buffer.from(readSetting(connection, "maskKey") ?? "", "hex"), idKeys));
+  for (const position of connection.json<number>("SELECT json_group_array(position) FROM Block")) {
+    const stored = connection.value<Buffer>("SELECT data FROM Block WHERE position = ?", [position]) as Buffer;
+    let block: ReturnType<typeof packBlock>;
+    try {
+      block = packBlock(intake.take(brotliDecompressSync(stored)), 0);
+    } catch {
+      continue;
+    }
+    connection.run("UPDATE Block SET dense = ?, data = ? WHERE position = ?", [block.dense, block.data, position]);
+  }
+}

@@ -1,0 +1,13 @@
+ALTER TABLE "Block" ADD COLUMN "dense" BLOB;
+
+DROP TABLE "Key";
+
+CREATE TABLE "KeyPage" (
+    "slot" INTEGER NOT NULL PRIMARY KEY,
+    "keys" BLOB NOT NULL
+);
+
+CREATE TABLE "KeyRun" (
+    "run" INTEGER NOT NULL PRIMARY KEY,
+    "keys" BLOB NOT NULL
+);

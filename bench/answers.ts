@@ -102,6 +102,19 @@ export async function answers({ spans, seed }: Options): Promise<void> {
       "p99 ms": percentile(ms, 0.99),
     });
     console.table(Object.fromEntries(Array.from(times, ([name, ms]) => [name, rowOf(ms)])));
+    const whole = `from=${now - WEEK}&to=${now}`;
+    for (const filter of [
+      "name=checkout1&tenant=tenant1",
+      "environment=production&tenant=tenant2",
+      "environment=production&name=checkout2",
+      "layer=shop>orders&name=checkout3",
+    ])
+      console.log(
+        `a week of ${filter}: ${Math.round(await millisecondsOf(() => product.get(`/api/summary?${whole}&${filter}`)))} ms`,
+      );
+    console.log(
+      `a span id that is nowhere: ${Math.round(await millisecondsOf(() => product.get("/api/search?q=0123456789abcdef")))} ms`,
+    );
     const burst = Array.from(inRequests(WORKLOADS.standard(random, BURST)), protobufOf);
     const burstMs = await millisecondsOf(async () => {
       await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), burst);

@@ -5,9 +5,10 @@ import { files } from "./files";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
 import type { Options } from "./measure";
+import { overload } from "./overload";
 import { pages } from "./pages";
 
-const SUITES = { ingest, answers, files, pages, instrument };
+const SUITES = { ingest, overload, answers, files, pages, instrument };
 
 await program
   .name("npm run bench --")

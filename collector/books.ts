@@ -6,6 +6,7 @@ import { standingOf } from "../lib/store/backlog";
 import { type Location, openStore } from "../lib/store/sqlite/directory";
 import type { Store } from "../lib/store/store";
 import type { AccountantOptions } from "./accountant/main";
+import { FileReader } from "./file-reader/file-reader";
 import { importFile } from "./import";
 import { Receiver } from "./receiver/receiver";
 import { startThread } from "./thread";
@@ -31,6 +32,8 @@ export async function openBooks(location: Location, rules: Rules): Promise<Books
   const store = openStore(location);
   const accountant = await startThread("accountant", { location, rules } satisfies AccountantOptions);
   const receiver = new Receiver(store, rules, Infinity);
+
+  const files = new FileReader();
 
   async function until(
     holds: (standing: Awaited<ReturnType<typeof standingOf>>, end: number) => boolean,
@@ -60,11 +63,12 @@ export async function openBooks(location: Location, rules: Rules): Promise<Books
         await until(({ lag }) => lag < IMPORT_LAG);
         return receiver.import(request);
       };
-      const imported = await importFile(source, send, onProblem);
+      const imported = await importFile(files.read(source), send, onProblem);
       await caughtUp();
       return imported;
     },
     async close() {
+      await files.close();
       await receiver.close();
       await store.close();
       await accountant.stop();

@@ -1,15 +1,17 @@
 import type { Imported } from "../lib/runtime";
 import { UndecodableError } from "../lib/spans/errors";
-import { readTraceFile } from "../lib/spans/files/read";
+import type { Reading } from "../lib/spans/files/read";
 import type { Stored } from "./receiver/receiver";
 
 const PROBLEMS_KEPT = 100;
+/** Requests that are sent together share a synced commit. */
+const BYTES_TOGETHER = 4 * 1024 * 1024;
 
 export type Send = (request: Buffer) => Promise<Stored>;
 
-/** Reads one trace file into a store. `onProblem` hears of everything that is left out, as it is found. */
+/** Takes what is read of one trace file into a store. `onProblem` hears of everything that is left out, as it is found. */
 export async function importFile(
-  source: AsyncIterable<Buffer>,
+  readings: AsyncIterable<Reading>,
   send: Send,
   onProblem?: (problem: Imported["problems"][number]) => void,
 ): Promise<Imported> {
@@ -18,15 +20,11 @@ export async function importFile(
     if (imported.skipped++ < PROBLEMS_KEPT) imported.problems.push({ line, cause });
     onProblem?.({ line, cause });
   };
-  for await (const reading of readTraceFile(source)) {
-    if ("problem" in reading) {
-      skip(reading.place, reading.problem);
-      continue;
-    }
+  const store = async ({ place, request }: Extract<Reading, { request: Buffer }>): Promise<void> => {
     try {
-      const { spans, from, to, errorMessage } = await send(reading.request);
-      if (errorMessage) skip(reading.place, errorMessage);
-      if (spans === 0) continue;
+      const { spans, from, to, errorMessage } = await send(request);
+      if (errorMessage) skip(place, errorMessage);
+      if (spans === 0) return;
       const { window } = imported;
       imported.spans += spans;
       imported.window = {
@@ -35,9 +33,25 @@ export async function importFile(
       };
     } catch (error) {
       if (!(error instanceof UndecodableError)) throw error;
-      skip(reading.place, error.message);
+      skip(place, error.message);
+    }
+  };
+  const waiting: Parameters<typeof store>[0][] = [];
+  let bytes = 0;
+  const flush = async (): Promise<void> => {
+    bytes = 0;
+    await Promise.all(waiting.splice(0).map(store));
+  };
+  for await (const reading of readings) {
+    if ("problem" in reading) {
+      await flush();
+      skip(reading.place, reading.problem);
+    } else {
+      bytes += reading.request.length;
+      if (waiting.push(reading) >= 256 || bytes >= BYTES_TOGETHER) await flush();
     }
   }
+  await flush();
   if (imported.spans + imported.skipped === 0) skip(0, "it holds no spans");
   return imported;
 }

@@ -6,7 +6,7 @@ import { UserError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/package-root";
 
 // Left alone, a heap may grow to four times what it holds before it is collected.
-setFlagsFromString("--heap-growing-percent=60");
+setFlagsFromString("--heap-growing-percent=40");
 
 export interface Service<Ready> {
   ready: Ready;
@@ -15,25 +15,25 @@ export interface Service<Ready> {
 
 type Report<Ready> = { ready: Ready } | { refused: string };
 
-/** Starts one of the bundled threads. If it dies later, so does the process: the journal makes a restart safe. */
-export async function startThread<Ready>(
-  name: "receiver" | "accountant" | "demo",
-  options: unknown,
-): Promise<Service<Ready>> {
-  const worker = new Worker(join(PACKAGE_ROOT, "dist", `${name}.js`), {
-    workerData: options,
-    // Large enough that what is built for one pass of accounting dies young.
-    resourceLimits: { maxYoungGenerationSizeMb: name === "accountant" ? 96 : 24 },
+/** Megabytes of young heap: enough that what is built for one pass of accounting, or one piece of a file, dies young. */
+const YOUNG = { receiver: 48, accountant: 96, "file-reader": 192, demo: 24 };
+
+/** One of the bundled threads. If it dies, so does the process: the journal makes a restart safe. */
+export function newThread(name: keyof typeof YOUNG, workerData?: unknown): Worker {
+  const resourceLimits = { maxYoungGenerationSizeMb: YOUNG[name] };
+  return new Worker(join(PACKAGE_ROOT, "dist", `${name}.js`), { workerData, resourceLimits }).on("error", (error) => {
+    console.error(`goodput: the ${name} stopped:`, error);
+    process.exit(1);
   });
+}
+
+export async function startThread<Ready>(name: keyof typeof YOUNG, options: unknown): Promise<Service<Ready>> {
+  const worker = newThread(name, options);
   const [report] = (await once(worker, "message")) as [Report<Ready>];
   if ("refused" in report) {
     await worker.terminate();
     throw new UserError(report.refused);
   }
-  worker.on("error", (error) => {
-    console.error(`goodput: the ${name} stopped:`, error);
-    process.exit(1);
-  });
   return {
     ready: report.ready,
     async stop() {

@@ -10,6 +10,7 @@ export async function bundle() {
       goodput: "cli/main.ts",
       receiver: "collector/receiver/main.ts",
       accountant: "collector/accountant/main.ts",
+      "file-reader": "collector/file-reader/main.ts",
       demo: "demo/main.ts",
     },
     outdir: "dist",

@@ -29,7 +29,8 @@ export interface Tuning {
 }
 
 const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19, attemptsPerCell: 256 };
-const LARGEST_PASS = 200_000;
+const LARGEST_PASS = 130_000;
+const PASS_PER_REREAD = 8;
 const REST_MS = 25;
 const LONGEST_REST_MS = 1000;
 /** About twice what it takes to account for a span again. */
@@ -99,7 +100,7 @@ export class Accountant {
 
   /** Says whether it left work undone. */
   async #pass(turn: Turn): Promise<boolean> {
-    const weight = Math.min(LARGEST_PASS, Math.max(this.tuning.pass, this.#reread));
+    const weight = Math.min(LARGEST_PASS, Math.max(this.tuning.pass, PASS_PER_REREAD * this.#reread));
     const blocks = await this.#nextBlocks(turn, weight);
     const touched: Touched = new Map();
     turn.reread = 0;

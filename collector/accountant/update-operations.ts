@@ -14,7 +14,7 @@ import { setAside } from "./set-aside";
 import type { Assembled, Touched, Turn } from "./turn";
 import { type Held, putTraces } from "./update-traces";
 
-/** Operations are judged a few at a time, so that what is built for each is gone before the next collection. */
+/** Operations of this many traces are judged at a time, so that what is built for them is gone before the next collection. */
 const SLICE = 256;
 
 interface Case {
@@ -55,8 +55,7 @@ async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled):
 }
 
 /** Also leaves in the dossier only the traces that still have a share. */
-function judge(turn: Turn, dossier: Dossier, assembled: Assembled): Operation | undefined {
-  const { now, progress, rules } = turn;
+function sharesOf({ progress }: Turn, dossier: Dossier, assembled: Assembled): Share[] {
   const shares: Share[] = [];
   let spans = 0;
   dossier.traces = (dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces).filter((reference) => {
@@ -67,18 +66,43 @@ function judge(turn: Turn, dossier: Dossier, assembled: Assembled): Operation | 
     else shares.push(share);
     return spans <= MAX_SPANS;
   });
-  try {
-    return operationOf(shares, dossier.resolution, rules, now);
-  } catch (error) {
-    setAside(
-      turn,
-      sum(shares.map(({ members }) => members.length)),
-      `operation ${JSON.stringify(dossier.key.id)}`,
-      error,
-    );
+  return shares;
+}
+
+interface Judged {
+  operation: Operation;
+  after: Account;
+  encoded: Buffer;
+}
+
+/** Undefined for a case that is only context, or that had to be set aside. */
+async function judge(turn: Turn, cases: Case[], assembled: Assembled): Promise<(Judged | undefined)[]> {
+  const { store, rules, now, bytes } = turn;
+  const shares = cases.map(({ dossier }) => sharesOf(turn, dossier, assembled));
+  const operations: (Operation | undefined)[] = [];
+  const failures = new Map<number, unknown>();
+  const judged = await store.terms.using(({ termOf }) =>
+    cases.map(({ dossier }, at) => {
+      try {
+        operations[at] ??= operationOf(shares[at] as Share[], dossier.resolution, rules, now);
+        const operation = operations[at];
+        if (!operation) return undefined;
+        const after = accountOf(operation, rules.rates, termOf);
+        return { operation, after, encoded: encodeAccount(bytes, after) };
+      } catch (error) {
+        bytes.take();
+        failures.set(at, error);
+        return undefined;
+      }
+    }),
+  );
+  for (const [at, error] of failures) {
+    const { dossier } = cases[at] as Case;
+    const spans = sum((shares[at] as Share[]).map(({ members }) => members.length));
+    setAside(turn, spans, `operation ${JSON.stringify(dossier.key.id)}`, error);
     dossier.traces = [];
-    return undefined;
   }
+  return judged;
 }
 
 function listingOf({ key, verdict }: Operation, account: Account): Listing {
@@ -99,19 +123,15 @@ function listingOf({ key, verdict }: Operation, account: Account): Listing {
 }
 
 async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
-  const { store, writer, progress, bytes } = turn;
-  const operations = cases.map(({ dossier }) => judge(turn, dossier, assembled));
-  const accounts = await store.terms.using(({ termOf }) =>
-    operations.map((operation) => operation && accountOf(operation, turn.rules.rates, termOf)),
-  );
+  const { writer, progress, bytes } = turn;
+  const judged = await judge(turn, cases, assembled);
 
   const rows: (OperationRow & { listing: Listing | undefined })[] = [];
   const revisions: Revision[] = [];
   const dropped: number[] = [];
   const newKeys: [number, number][] = [];
   cases.forEach(({ dossier, stored }, at) => {
-    const after = accounts[at];
-    const account = after ? encodeAccount(bytes, after) : null;
+    const { operation, after, encoded: account = null } = judged[at] ?? {};
     if (!(account && stored?.account?.equals(account))) {
       revisions.push({ before: stored?.account ? decodeAccount(stored.account) : undefined, after });
     }
@@ -123,7 +143,6 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
     const { scope, id } = dossier.key;
     if (!stored) newKeys.push([operationHash(dossier.key), row]);
     if (!stored && scope !== null) newKeys.push([operationHash({ scope: null, id }), row]);
-    const operation = operations[at];
     for (const alias of (operation && aliasesOf(operation)) ?? []) newKeys.push([aliasHash(alias), row]);
     rows.push({
       row,
@@ -135,7 +154,7 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
 
   await turn.rollups.revise(writer, revisions);
   await writer.putOperations(rows);
-  if (dropped.length) await writer.dropOperations(dropped);
+  await writer.dropOperations(dropped);
   await turn.keys.file(writer, progress, newKeys);
 }
 
@@ -143,5 +162,8 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
 export async function updateOperations(turn: Turn, touched: Touched, assembled: Assembled): Promise<void> {
   const cases = await casesOf(turn, touched);
   await assembleMissing(turn, cases, assembled);
-  for (let at = 0; at < cases.length; at += SLICE) await settle(turn, cases.slice(at, at + SLICE), assembled);
+  for (let from = 0, to = 0; from < cases.length; from = to) {
+    for (let traces = 0; to < cases.length && traces < SLICE; to++) traces += cases[to]?.dossier.traces.length || 1;
+    await settle(turn, cases.slice(from, to), assembled);
+  }
 }

@@ -1,5 +1,6 @@
 const CHUNK = 1 << 16;
 const LONGEST_NUMBER = 32;
+const LARGEST = 0x80 ** LONGEST_NUMBER;
 
 /** Writes records one after another into shared chunks. Numbers are whole and not negative, of any size. */
 export class ByteWriter {
@@ -9,6 +10,7 @@ export class ByteWriter {
 
   number(value: number): void {
     this.#reserve(LONGEST_NUMBER);
+    if (!(value >= 0 && value < LARGEST)) throw new RangeError(`${value} cannot be stored`);
     let rest = value;
     for (; rest > 0x7fffffff; rest = Math.floor(rest / 0x80)) this.#bytes[this.#position++] = (rest & 0x7f) | 0x80;
     for (; rest > 0x7f; rest >>>= 7) this.#bytes[this.#position++] = (rest & 0x7f) | 0x80;

@@ -50,20 +50,23 @@ export function anyValueOf(value: unknown): OtlpValue {
 // Neither format has arrays, so a captured header arrives as the JSON of one.
 const ONE_HEADER = /^\["((?:[^"\\])*)"\]$/;
 
-export const attributesOf = (tags: Iterable<[string, unknown]>): OtlpAttribute[] =>
-  Array.from(tags, ([key, value]) => ({
-    key,
-    value: anyValueOf(key.includes(".header.") && typeof value === "string" ? value.replace(ONE_HEADER, "$1") : value),
-  }));
+export function attributesOf(tags: Iterable<[string, unknown]>): OtlpAttribute[] {
+  const attributes: OtlpAttribute[] = [];
+  for (const [key, value] of tags) {
+    const header = typeof value === "string" && value[0] === "[" && key.includes(".header.");
+    attributes.push({ key, value: anyValueOf(header ? value.replace(ONE_HEADER, "$1") : value) });
+  }
+  return attributes;
+}
 
 /** Takes out the tags in which OpenTelemetry's exporters put what these formats have no field for. */
 export function takeOtelTags(
   tags: Map<string, unknown>,
 ): Pick<OtlpSpan, "status" | "traceState"> & { scope: string; version: string } {
-  const take = (...keys: string[]): string | undefined => {
-    const value = keys.map((key) => tags.get(key)).find((each) => each !== undefined);
-    for (const key of keys) tags.delete(key);
-    return value === undefined ? undefined : String(value);
+  const take = (key: string, older?: string): string | undefined => {
+    const value = tags.get(key);
+    const otherwise = older && take(older);
+    return tags.delete(key) && value !== undefined ? String(value) : otherwise;
   };
   const error = take("error");
   const code = take("otel.status_code")?.toUpperCase();
@@ -83,7 +86,7 @@ export class Origins {
   readonly #known = new Map<string, Placed["origin"]>();
 
   of(owner: string, resource: () => Iterable<[string, unknown]>, name: string, version: string): Placed["origin"] {
-    const key = JSON.stringify([owner, name, version]);
+    const key = `${name.length} ${version.length} ${name}${version}${owner}`;
     const origin = this.#known.get(key) ?? {
       resource: { attributes: attributesOf(resource()) },
       scope: { name, version, attributes: [] },

@@ -16,7 +16,6 @@ import {
 } from "./protobuf";
 import { SPAN_KINDS } from "./span";
 
-const HEX = /^(?:[0-9a-f]{2})+$/i;
 const BASE64 = /^[\w+/-]+={0,2}$/;
 const INTEGER = /^-?\d{1,20}$/;
 const SMALL_INTEGER = /^\d{1,9}$/;
@@ -50,7 +49,8 @@ function enumOf(value: unknown, names: readonly string[], what: string): number 
 /** Ids should be hex, but some senders write base64. Their length is checked with everyone else's, in `repair`. */
 function idOf(value: unknown, what: string): Uint8Array {
   const text = textOf(value, what);
-  if (text === "" || HEX.test(text)) return Buffer.from(text, "hex");
+  const hex = Buffer.from(text, "hex");
+  if (2 * hex.length === text.length) return hex;
   if (BASE64.test(text)) return Buffer.from(text, "base64");
   throw new BadSpanError(`invalid ${what}: it is neither hex nor base64`);
 }
@@ -88,9 +88,12 @@ function attributesOf(sent: unknown, depth = 0): OtlpAttribute[] {
   });
 }
 
+const droppedOf = (json: Json): number | undefined =>
+  countOf(json.droppedAttributesCount ?? json.dropped_attributes_count);
+
 export const resourceOfJson = (json: Json): OtlpResource => ({
   attributes: attributesOf(json.attributes),
-  droppedAttributesCount: countOf(json.droppedAttributesCount ?? json.dropped_attributes_count),
+  droppedAttributesCount: droppedOf(json),
 });
 
 const linkOf = (json: Json): OtlpLink => ({
@@ -98,12 +101,21 @@ const linkOf = (json: Json): OtlpLink => ({
   spanId: idOf(json.spanId ?? json.span_id, "span id"),
   traceState: textOf(json.traceState ?? json.trace_state, "traceState") || undefined,
   flags: countOf(json.flags),
-  ...resourceOfJson(json),
+  attributes: attributesOf(json.attributes),
+  droppedAttributesCount: droppedOf(json),
 });
 
 export function spanOfJson(json: Json): OtlpSpan {
   const status = objectOf(json.status, "status");
-  return Object.assign(linkOf(json), {
+  // Named one by one, which is several times quicker than spreading them.
+  const { traceId, spanId, traceState, flags, attributes, droppedAttributesCount } = linkOf(json);
+  return {
+    traceId,
+    spanId,
+    traceState,
+    flags,
+    attributes,
+    droppedAttributesCount,
     parentSpanId: idOf(json.parentSpanId ?? json.parent_span_id, "parent span id"),
     name: textOf(json.name, "name"),
     kind: enumOf(json.kind, KINDS, "kind"),
@@ -121,7 +133,7 @@ export function spanOfJson(json: Json): OtlpSpan {
       code: enumOf(status.code, STATUS_CODES, "the status code"),
       message: textOf(status.message, "the status message") || undefined,
     },
-  });
+  };
 }
 
 /** `json` is what holds the scope and its spans. */

@@ -50,25 +50,31 @@ export function joinPieces<T extends { json: Json }>(records: T[]): T[] {
 
 /** The Collector writes a link as `trace|span|…`. */
 function takeLinks(tags: Map<string, unknown>): OtlpLink[] {
-  return [...tags].flatMap(([key, value]) => {
-    if (!LINK.test(key)) return [];
+  const links: OtlpLink[] = [];
+  for (const key of tags.keys()) {
+    if (!key.startsWith("otlp.link.") || !LINK.test(key)) continue;
+    const [traceId, spanId] = String(tags.get(key)).split("|");
     tags.delete(key);
-    const [traceId, spanId] = String(value).split("|");
-    return {
+    links.push({
       traceId: paddedId(traceId, "linked trace id", TRACE_ID_BYTES),
       spanId: paddedId(spanId, "linked span id", SPAN_ID_BYTES),
       attributes: [],
-    };
-  });
+    });
+  }
+  return links;
 }
 
 /** One span of Zipkin's v2 JSON. */
 export function spanOfZipkin(json: Json, origins: Origins): Placed {
-  const tags = new Map(Object.entries(objectOf(json.tags, "tags")));
+  const tags = new Map<string, unknown>();
+  const resource: [string, unknown][] = [];
+  const sent = objectOf(json.tags, "tags");
+  for (const key in sent) {
+    if (OF_RESOURCE.test(key)) resource.push([key, sent[key]]);
+    else tags.set(key, sent[key]);
+  }
   const { status, traceState, scope, version } = takeOtelTags(tags);
   const links = takeLinks(tags);
-  const resource = [...tags].filter(([key]) => OF_RESOURCE.test(key));
-  for (const [key] of resource) tags.delete(key);
   resource.push(["service.name", serviceOf(json)]);
 
   const kind = kindNamed(json.kind);
@@ -82,7 +88,12 @@ export function spanOfZipkin(json: Json, origins: Origins): Placed {
   const start = microsIn(json.timestamp, "the timestamp");
 
   return {
-    origin: origins.of(JSON.stringify(resource), () => resource, scope, version),
+    origin: origins.of(
+      resource.length > 1 ? JSON.stringify(resource) : ` ${serviceOf(json)}`,
+      () => resource,
+      scope,
+      version,
+    ),
     span: {
       traceId: paddedId(json.traceId, "trace id", TRACE_ID_BYTES),
       spanId: paddedId(json.id, "span id", SPAN_ID_BYTES),

@@ -1,4 +1,4 @@
-// No span is known to break the counting rules, so two of their functions are made to fail on one name.
+// No span is known to break the counting rules, so three of their functions are made to fail on one name.
 import { expect, test, vi } from "vitest";
 import { health } from "../../lib/queries/health";
 import { summary } from "../../lib/queries/summary";
@@ -19,7 +19,16 @@ vi.mock("../../lib/ledger/operation", async (original) => {
   return { ...real, operationOf: failingOn("bad operation", real.operationOf) };
 });
 
-test.each(["bad trace", "bad operation"])(
+vi.mock("../../lib/ledger/account", async (original) => {
+  const real = await original();
+  const accountOf = (operation, ...rest) => ({
+    ...real.accountOf(operation, ...rest),
+    ...(operation.key.id === "bad account" && { weight: Infinity }),
+  });
+  return { ...real, accountOf };
+});
+
+test.each(["bad trace", "bad operation", "bad account"])(
   "a %s is set aside and logged, and its neighbours are counted",
   async (id) => {
     const log = vi.spyOn(console, "error").mockImplementation(() => {});
@@ -28,6 +37,6 @@ test.each(["bad trace", "bad operation"])(
     );
     expect(await health(books.store, books.now)).toMatchObject({ backlog: 0, setAside: 1 });
     expect((await summary(books.store, {})).demand).toBe(2);
-    expect(log).toHaveBeenCalledWith(expect.stringContaining("is set aside"), new Error(id));
+    expect(log).toHaveBeenCalledWith(expect.stringContaining("is set aside"), expect.any(Error));
   },
 );

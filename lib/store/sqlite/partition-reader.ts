@@ -21,7 +21,7 @@ const LISTED = "(SELECT value FROM json_each(?))";
 
 /** Lives for one transaction. */
 export class SqlitePartitionReader implements PartitionReader {
-  /** The classes of reach that operations have. Writing operations unsets it. */
+  /** The classes of reach that operations have.  */
   protected reaches: number[] | undefined;
 
   constructor(protected readonly connection: Connection) {}
@@ -46,13 +46,14 @@ export class SqlitePartitionReader implements PartitionReader {
   }
 
   async traces(rows: number[]): Promise<TraceRow[]> {
+    if (rows.length === 0) return [];
     return this.connection
       .all<[number, Buffer]>(`SELECT row, facts FROM Trace WHERE row IN ${LISTED}`, [JSON.stringify(rows)])
       .map(([row, facts]) => ({ row, facts }));
   }
 
   async operations(rows: number[]): Promise<OperationRow[]> {
-    return this.#operations(`row IN ${LISTED}`, [JSON.stringify(rows)]);
+    return rows.length === 0 ? [] : this.#operations(`row IN ${LISTED}`, [JSON.stringify(rows)]);
   }
 
   async expiring(before: number, limit: number): Promise<OperationRow[]> {

@@ -32,6 +32,8 @@ const LISTING = [
 ];
 
 export class SqlitePartitionWriter extends SqlitePartitionReader implements PartitionWriter {
+  #lastRow: number | undefined;
+
   async putProgress(progress: Progress): Promise<void> {
     writeSetting(this.connection, "progress", JSON.stringify(progress));
   }
@@ -54,9 +56,10 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
   }
 
   async putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void> {
-    this.reaches = undefined;
-    const last = this.connection.value<number>("SELECT max(row) FROM Operation") ?? 0;
+    this.#lastRow ??= this.connection.value<number>("SELECT max(row) FROM Operation") ?? 0;
+    const last = this.#lastRow;
     await this.dropOperations(operations.map(({ row }) => row).filter((row) => row <= last));
+    this.#lastRow = operations.reduce((most, { row }) => Math.max(most, row), last);
     this.#put(
       "FAIL",
       "Operation",
@@ -66,7 +69,9 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
         values.push(row, account, dossier);
         if (!listing) return values.push(...LISTING.map(() => null));
         const { startedAt, lastEventAt } = listing;
-        values.push(reachOf(lastEventAt - startedAt), startedAt, lastEventAt);
+        const reach = reachOf(lastEventAt - startedAt);
+        if (this.reaches?.includes(reach) === false) this.reaches.push(reach);
+        values.push(reach, startedAt, lastEventAt);
         for (const term of listing.dimensions) values.push(term || null);
         return values.push(
           listing.outcome,
@@ -83,7 +88,10 @@ export class SqlitePartitionWriter extends SqlitePartitionReader implements Part
   }
 
   async dropOperations(rows: number[]): Promise<void> {
-    this.connection.run("DELETE FROM Operation WHERE row IN (SELECT value FROM json_each(?))", [JSON.stringify(rows)]);
+    if (rows.length > 0)
+      this.connection.run("DELETE FROM Operation WHERE row IN (SELECT value FROM json_each(?))", [
+        JSON.stringify(rows),
+      ]);
   }
 
   async putCells(cells: Cell[]): Promise<void> {

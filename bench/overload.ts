@@ -1,0 +1,66 @@
+import { setTimeout } from "node:timers/promises";
+import { Random } from "../test/support/random";
+import { protobufOf } from "./encodings";
+import {
+  expectSpans,
+  millisecondsOf,
+  type Options,
+  peakMegabytes,
+  percentile,
+  perSecond,
+  withProduct,
+} from "./measure";
+import { overHttp, sendAll } from "./send";
+import { inRequests, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
+
+const TIMES = 3;
+/** Enough to fill the backlog and keep it full. */
+const FLOOD_SPANS = 4_096_000;
+const MOST_IN_FLIGHT = 64;
+
+/** Finds the sustainable rate, then offers three times that whatever the answers are. A refused request comes again. */
+export async function overload({ spans, seed }: Options): Promise<void> {
+  const random = new Random(seed);
+  const requestsOf = (count: number): Buffer[] => Array.from(inRequests(WORKLOADS.standard(random, count)), protobufOf);
+  const [calm, waiting] = [requestsOf(spans), requestsOf(FLOOD_SPANS)];
+  await withProduct(async (product) => {
+    const url = `${product.otlpHttp}/v1/traces`;
+    const calmMs = await millisecondsOf(() => sendAll(overHttp(url), calm).then(() => expectSpans(product, spans)));
+    const gapMs = calmMs / calm.length / TIMES;
+    const transport = overHttp(url);
+    const answerMs: number[] = [];
+    const counts = { offered: 0, refused: 0, inFlight: 0 };
+    const flooding = (): boolean => waiting.length + counts.inFlight > 0;
+    const offer = async (body: Buffer): Promise<void> => {
+      counts.offered++;
+      counts.inFlight++;
+      if (!(await transport.send(body))) {
+        counts.refused++;
+        waiting.unshift(body);
+      }
+      counts.inFlight--;
+    };
+    const watching = (async () => {
+      for (; flooding(); await setTimeout(100))
+        answerMs.push(await millisecondsOf(() => product.get("/api/summary?from=now-15m")));
+    })();
+    const began = performance.now();
+    for (; flooding(); await setTimeout(1)) {
+      const due = (performance.now() - began) / gapMs;
+      while (counts.offered < due && counts.inFlight < MOST_IN_FLIGHT && waiting.length > 0)
+        void offer(waiting.shift() as Buffer);
+    }
+    const floodMs = performance.now() - began;
+    const counted = (await product.get<{ spans: number }>("/api/health")).spans - spans;
+    await watching.finally(transport.close);
+    await expectSpans(product, spans + FLOOD_SPANS);
+    console.table({
+      "sustainable spans/s": perSecond(spans, calmMs),
+      "offered spans/s": perSecond(counts.offered * SPANS_PER_REQUEST, floodMs),
+      "counted spans/s": perSecond(counted, floodMs),
+      "requests refused": `${Math.round((100 * counts.refused) / counts.offered)}%`,
+      "summary p95 ms": percentile(answerMs, 0.95),
+      "peak MB": peakMegabytes(product),
+    });
+  });
+}

@@ -1,0 +1,27 @@
+import { Readable } from "node:stream";
+import { TransformStream } from "node:stream/web";
+import type { TransferListItem, Worker } from "node:worker_threads";
+import type { Reading } from "../../lib/spans/files/read";
+import { newThread } from "../thread";
+import type { Job } from "./main";
+
+/** Parses files on a thread of its own, so that pages stay quick during an import. */
+export class FileReader {
+  #thread: Worker | undefined;
+
+  async *read(source: AsyncIterable<Buffer>): AsyncIterable<Reading> {
+    this.#thread ??= newThread("file-reader");
+    const { readable, writable } = new TransformStream<Reading, Reading>();
+    const chunks = Readable.toWeb(Readable.from(source, { highWaterMark: 2 }));
+    this.#thread.postMessage({ chunks, readings: writable } satisfies Job, [
+      chunks,
+      writable,
+    ] as unknown as TransferListItem[]);
+    for await (const reading of readable)
+      yield "request" in reading ? { ...reading, request: Buffer.from(reading.request) } : reading;
+  }
+
+  async close(): Promise<void> {
+    await this.#thread?.terminate();
+  }
+}

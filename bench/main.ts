@@ -1,19 +1,21 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, program } from "commander";
 import { answers } from "./answers";
+import { deadLetters } from "./dead-letters";
 import { files } from "./files";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
 import type { Options } from "./measure";
 import { overload } from "./overload";
 import { pages } from "./pages";
+import { replay } from "./replay";
 
-const SUITES = { ingest, overload, answers, files, pages, instrument };
+const SUITES = { ingest, overload, answers, files, pages, instrument, "dead-letters": deadLetters, replay };
 
 await program
   .name("npm run bench --")
   .addArgument(new Argument("[suite]").choices(Object.keys(SUITES)).default("ingest"))
-  .option("--spans <count>", "spans in each case", Number, 1_000_000)
+  .option("--spans <count>", "spans in each case, or dead letters", Number, 1_000_000)
   .option("--seed <number>", "varies the workloads", Number, 1)
   .option("--url <url>", "another OTLP/HTTP traces endpoint to compare with")
   .option("--only <cases>", "the cases to run, between commas", (text) => text.split(","), [] as string[])

@@ -19,7 +19,8 @@ export async function millisecondsOf(work: () => Promise<unknown>): Promise<numb
   return performance.now() - began;
 }
 
-export const perSecond = (count: number, ms: number): string => formatCount(Math.round(count / ms) * 1000);
+export const perSecond = (count: number, ms: number): string =>
+  formatCount(Number(((1000 * count) / ms).toPrecision(3)));
 
 export const percentile = (values: number[], share: number): number =>
   Math.round(values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number);

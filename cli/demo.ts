@@ -5,15 +5,21 @@ import { SCENARIOS, type ScenarioName } from "../demo/scenarios";
 import { throwawayDirectory } from "./scratch";
 import { serveCommand } from "./serve";
 
+/** The demo's services keep every span. */
+const COMPLETE = { sources: { default: "complete" } };
+
 export function demoCommand(
   scenario: ScenarioName,
   flags: Omit<ServeOptions, "data"> & { data?: string },
 ): Promise<void> {
-  return serveCommand({ ...flags, data: flags.data ?? throwawayDirectory() }, ({ otlpHttp }) => {
-    const others = Object.keys(SCENARIOS).filter((name) => name !== scenario);
-    console.log(
-      `\nScenario ${scenario}: ${SCENARIOS[scenario].about}\nOpen the dashboard to watch it. Other scenarios: ${others.join(", ")}.`,
-    );
-    return startThread("demo", { scenario, endpoint: otlpHttp } satisfies DemoOptions);
-  });
+  return serveCommand(
+    { ...flags, data: flags.data ?? throwawayDirectory(), otherwise: COMPLETE },
+    ({ otlpHttp, dashboard }) => {
+      const others = Object.keys(SCENARIOS).filter((name) => name !== scenario);
+      console.log(
+        `\nScenario ${scenario}: ${SCENARIOS[scenario].about}\nOpen the dashboard to watch it. Other scenarios: ${others.join(", ")}.`,
+      );
+      return startThread("demo", { scenario, endpoint: otlpHttp, dashboard } satisfies DemoOptions);
+    },
+  );
 }

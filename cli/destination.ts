@@ -5,9 +5,12 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
 import { announced, withdraw } from "../collector/announcement";
 import { type Books, openBooks } from "../collector/books";
+import { loadConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
+import { type AnswerTo, REQUESTS, type RequestName } from "../lib/dead-letters/requests";
 import { UserError } from "../lib/errors";
 import type { Health } from "../lib/queries/health";
+import { BadQuestionError } from "../lib/queries/question";
 import type { Imported } from "../lib/runtime";
 import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
 
@@ -16,37 +19,61 @@ const POLL_MS = 100;
 /** Where a command does its work: a data directory of its own, or the server that holds one. */
 export interface Destination extends Pick<Books, "importFile" | "caughtUp" | "close"> {
   dashboard?: string;
+  ask<Name extends RequestName>(name: Name, input: Record<string, unknown>): Promise<AnswerTo<Name>>;
 }
 
 /** Without a configuration, the directory's rules stay as they were. */
-export async function ownDirectory(path: string, config: Config | undefined, afresh = false): Promise<Books> {
+export async function ownDirectory(
+  path: string,
+  config: Config | undefined,
+  afresh = false,
+): Promise<Books & Destination> {
   const directory = new DataDirectory(path);
   withdraw(path);
   const { location, rules } = directory.prepare(config && rulesOf(config), { afresh });
   directory.dropOtherLedgers();
-  const books = await openBooks(location, rules);
-  return { ...books, close: () => books.close().finally(() => directory.release()) };
+  const books = await openBooks(location, rules, config ?? loadConfig());
+  const ask = async (name: RequestName, input: unknown) => REQUESTS[name].answer(books, input, Date.now());
+  return { ...books, ask: ask as Destination["ask"], close: () => books.close().finally(() => directory.release()) };
 }
 
 // Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
-async function call<T>(url: string, body?: AsyncIterable<Buffer> | string[]): Promise<T> {
+async function respond(url: string, body?: AsyncIterable<Buffer> | string[]): Promise<IncomingMessage> {
   const sent = request(url, { method: body ? "POST" : "GET" });
   const [[response]] = (await Promise.all([once(sent, "response"), pipeline(body ?? [], sent)]).catch(({ message }) => {
     throw new UserError(
-      `the server at ${new URL(url).origin} stopped answering (${message}). Run this again: no span counts twice.`,
+      `the server at ${new URL(url).origin} stopped answering (${message}). Run this again: nothing counts twice.`,
     );
   })) as [[IncomingMessage], unknown];
-  const answer = (await json(response).catch(() => ({}))) as T & { error?: string };
-  if (response.statusCode !== 200)
-    throw new UserError(answer.error ?? `the server answered ${response.statusCode}; its own output has the cause`);
-  return answer;
+  if (response.statusCode === 200) return response;
+  const { error } = (await json(response).catch(() => ({}))) as { error?: string };
+  throw new (response.statusCode === 400 ? BadQuestionError : UserError)(
+    error ?? `the server answered ${response.statusCode}; its own output has the cause`,
+  );
+}
+
+const call = async <T>(...args: Parameters<typeof respond>): Promise<T> => json(await respond(...args)) as T;
+
+async function askServer(
+  dashboard: string,
+  name: RequestName,
+  { id, ...input }: Record<string, unknown>,
+): Promise<unknown> {
+  const [method, path = ""] = REQUESTS[name].route.split(" ");
+  const url = dashboard + path.replace(":id", encodeURIComponent(String(id)));
+  if (method === "POST") return call(url, [JSON.stringify(input)]);
+  const query = new URLSearchParams(
+    Object.entries(input).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
+  );
+  return name === "export" ? { chunks: await respond(`${url}?${query}`) } : call(`${url}?${query}`);
 }
 
 function runningServer(dashboard: string): Destination {
   return {
     dashboard,
-    async importFile(source, onProblem) {
-      const imported = await call<Imported>(`${dashboard}/api/import`, source);
+    ask: ((name, input) => askServer(dashboard, name, input)) as Destination["ask"],
+    async importFile(source, { queue = "", onProblem } = {}) {
+      const imported = await call<Imported>(`${dashboard}/api/import?${new URLSearchParams({ queue })}`, source);
       for (const problem of imported.problems) onProblem?.(problem);
       return imported;
     },

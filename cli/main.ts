@@ -3,6 +3,7 @@ import { Argument, Command, CommanderError } from "commander";
 import { SCENARIOS } from "../demo/scenarios";
 import { UserError } from "../lib/errors";
 import { description, version } from "../package.json";
+import { addDlqCommands } from "./dlq-commands";
 import { configOption, dataOption, option, withListeningOptions } from "./options";
 
 const program = new Command("goodput").description(description).version(version).exitOverride();
@@ -22,8 +23,9 @@ withListeningOptions(program.command("demo"))
 
 program
   .command("import")
-  .description("add trace files to a data directory, whether or not a server holds it")
-  .argument("<file...>", "OTLP, Jaeger, Zipkin or Tempo, gzipped or not; - for standard input")
+  .description("add trace files and dead-letter exports to a data directory, whether or not a server holds it")
+  .argument("<file...>", "gzipped or not; - for standard input")
+  .addOption(option("--queue <name>", "the queue that any dead letters in them came from"))
   .addOption(dataOption())
   .addOption(configOption())
   .action(async (files, options) => (await import("./import")).importCommand(files, options));
@@ -42,6 +44,8 @@ program
   .addOption(dataOption())
   .addOption(configOption())
   .action(async (options) => (await import("./rebuild")).rebuildCommand(options));
+
+addDlqCommands(program.command("dlq").description("audit dead letters, and replay those that are safe"));
 
 try {
   await program.parseAsync();

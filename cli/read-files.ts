@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Presets, SingleBar } from "cli-progress";
 import { plural } from "../lib/format";
+import { nothingImported } from "../lib/queries/imported";
 import type { Imported } from "../lib/runtime";
 import type { Destination } from "./destination";
 import { printable } from "./table";
@@ -16,7 +17,7 @@ async function* counted(chunks: AsyncIterable<Buffer>, bar: SingleBar): AsyncIte
 }
 
 /** `-` is standard input. The bar shows only on a terminal. */
-async function sendFile(file: string, destination: Destination): Promise<Imported> {
+async function sendFile(file: string, destination: Destination, queue?: string): Promise<Imported> {
   const name = file === "-" ? "standard input" : file;
   const report = (place: string, cause: string): void =>
     console.error(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${printable(`${place}: skipped: ${cause}`)}`);
@@ -30,7 +31,7 @@ async function sendFile(file: string, destination: Destination): Promise<Importe
           : found.message
         : "it is a directory: name the files in it",
     );
-    return { spans: 0, window: null, skipped: 1, problems: [] };
+    return { ...nothingImported(), skipped: 1 };
   }
 
   const format = found?.size ? "{bar} {percentage}%  {eta_formatted} left  {name}" : "{value} bytes read from {name}";
@@ -39,19 +40,19 @@ async function sendFile(file: string, destination: Destination): Promise<Importe
   let named = 0;
   const source = file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 1 << 20 });
   const imported = await destination
-    .importFile(
-      counted(source, bar),
-      ({ line, cause }) => ++named <= MOST_NAMED && report(line ? `${name}:${line}` : name, cause),
-    )
+    .importFile(counted(source, bar), {
+      queue,
+      onProblem: ({ line, cause }) => ++named <= MOST_NAMED && report(line ? `${name}:${line}` : name, cause),
+    })
     .finally(() => bar.stop());
   if (imported.skipped > MOST_NAMED) report(name, plural(imported.skipped - MOST_NAMED, "more record"));
   return imported;
 }
 
 /** Sends every file, names on standard error what was skipped, and fails the command if anything was. */
-export async function sendFiles(files: string[], destination: Destination): Promise<Imported[]> {
+export async function sendFiles(files: string[], destination: Destination, queue?: string): Promise<Imported[]> {
   const all: Imported[] = [];
-  for (const file of files) all.push(await sendFile(file, destination));
+  for (const file of files) all.push(await sendFile(file, destination, queue));
   if (all.some(({ skipped }) => skipped > 0)) process.exitCode = 1;
   return all;
 }

@@ -1,10 +1,12 @@
 import { setTimeout } from "node:timers/promises";
+import type { Config } from "../lib/config/schema";
+import type { Desk } from "../lib/dead-letters/desk";
+import { Pass } from "../lib/dead-letters/pass";
 import { UserError } from "../lib/errors";
 import type { Rules } from "../lib/ledger/rules";
 import type { Imported } from "../lib/runtime";
 import { standingOf } from "../lib/store/backlog";
 import { type Location, openStore } from "../lib/store/sqlite/directory";
-import type { Store } from "../lib/store/store";
 import type { AccountantOptions } from "./accountant/main";
 import { FileReader } from "./file-reader/file-reader";
 import { importFile } from "./import";
@@ -18,17 +20,18 @@ const STALLED_MS = 120_000;
 const IMPORT_LAG = 200_000;
 
 /** A store with its accountant at work. */
-export interface Books {
-  store: Store;
-  rules: Rules;
+export interface Books extends Desk {
   /** Resolves once the file's spans show in every answer. */
-  importFile(source: AsyncIterable<Buffer>, onProblem?: Parameters<typeof importFile>[2]): Promise<Imported>;
+  importFile(
+    source: AsyncIterable<Buffer>,
+    options?: { queue?: string; onProblem?: Parameters<typeof importFile>[3] },
+  ): Promise<Imported>;
   /** Waits until all that is stored now is accounted for. Spans that arrive meanwhile are not waited for. */
   caughtUp(): Promise<void>;
   close(): Promise<void>;
 }
 
-export async function openBooks(location: Location, rules: Rules): Promise<Books> {
+export async function openBooks(location: Location, rules: Rules, config: Config): Promise<Books> {
   const store = openStore(location);
   const accountant = await startThread("accountant", { location, rules } satisfies AccountantOptions);
   const receiver = new Receiver(store, rules, Infinity);
@@ -57,14 +60,17 @@ export async function openBooks(location: Location, rules: Rules): Promise<Books
   return {
     store,
     rules,
+    config,
     caughtUp,
-    async importFile(source, onProblem) {
+    async importFile(source, { queue, onProblem } = {}) {
       const send = async (request: Buffer): ReturnType<Receiver["import"]> => {
         await until(({ lag }) => lag < IMPORT_LAG);
         return receiver.import(request);
       };
-      const imported = await importFile(files.read(source), send, onProblem);
-      await caughtUp();
+      const { payloads, operationId } = config.deadLetters;
+      const readings = files.read(source, { payloads, operationId, queue });
+      const imported = await importFile(readings, send, new Pass({ store, rules, config }, "export"), onProblem);
+      if (imported.spans > 0) await caughtUp();
       return imported;
     },
     async close() {

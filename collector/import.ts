@@ -1,3 +1,7 @@
+import { setImmediate } from "node:timers/promises";
+import type { Pass } from "../lib/dead-letters/pass";
+import type { Sighting } from "../lib/dead-letters/sighting";
+import { nothingImported } from "../lib/queries/imported";
 import type { Imported } from "../lib/runtime";
 import { UndecodableError } from "../lib/spans/errors";
 import type { Reading } from "../lib/spans/files/read";
@@ -9,13 +13,14 @@ const BYTES_TOGETHER = 4 * 1024 * 1024;
 
 export type Send = (request: Buffer) => Promise<Stored>;
 
-/** Takes what is read of one trace file into a store. `onProblem` hears of everything that is left out, as it is found. */
+/** Takes what is read of one file into a store. `onProblem` hears of everything that is left out, as it is found. */
 export async function importFile(
-  readings: AsyncIterable<Reading>,
+  readings: AsyncIterable<Reading<Sighting[]>>,
   send: Send,
+  pass: Pass,
   onProblem?: (problem: Imported["problems"][number]) => void,
 ): Promise<Imported> {
-  const imported: Imported = { spans: 0, window: null, skipped: 0, problems: [] };
+  const imported: Imported = nothingImported();
   const skip = (line: number, cause: string): void => {
     if (imported.skipped++ < PROBLEMS_KEPT) imported.problems.push({ line, cause });
     onProblem?.({ line, cause });
@@ -46,12 +51,17 @@ export async function importFile(
     if ("problem" in reading) {
       await flush();
       skip(reading.place, reading.problem);
+    } else if ("other" in reading) {
+      imported.deadLetters += (await pass.take(reading.other, Date.now())).length;
+      // Pages get a turn.
+      await setImmediate();
     } else {
       bytes += reading.request.length;
       if (waiting.push(reading) >= 256 || bytes >= BYTES_TOGETHER) await flush();
     }
   }
   await flush();
-  if (imported.spans + imported.skipped === 0) skip(0, "it holds no spans");
+  imported.newDeadLetters = pass.added;
+  if (imported.spans + imported.deadLetters + imported.skipped === 0) skip(0, "it holds no spans or dead letters");
   return imported;
 }

@@ -5,6 +5,7 @@ import { DataDirectory, type Location } from "../lib/store/sqlite/directory";
 import { announce, withdraw } from "./announcement";
 import { type Books, openBooks } from "./books";
 import { createDashboard } from "./dashboard";
+import type { KeeperOptions } from "./keeper/main";
 import { closeHttp, listen } from "./listen";
 import type { ReceiverOptions } from "./receiver/main";
 import { type Service, startThread } from "./thread";
@@ -12,6 +13,8 @@ import { type Service, startThread } from "./thread";
 export interface ServeOptions {
   data: string;
   config?: string;
+  /** The configuration, if there is no file. */
+  otherwise?: object;
   host: string;
   port: number;
   otlpHttpPort: number;
@@ -20,15 +23,22 @@ export interface ServeOptions {
 
 type OtlpAddresses = Omit<Addresses, "dashboard">;
 
-/** Three threads: one receives, one accounts, and this one answers questions. */
-export async function serve({ data, host, port, config: file, ...ports }: ServeOptions): Promise<Service<Addresses>> {
-  let config = loadConfig(file);
+/** Four threads: one receives, one accounts, one keeps the dead letters, and this one answers questions. */
+export async function serve({
+  data,
+  host,
+  port,
+  config: file,
+  otherwise,
+  ...ports
+}: ServeOptions): Promise<Service<Addresses>> {
+  let config = loadConfig(file, otherwise);
   const directory = new DataDirectory(data);
   withdraw(data);
   const start = (
     location: Location,
     { otlpHttpPort, otlpGrpcPort }: typeof ports,
-  ): Promise<[Service<OtlpAddresses>, Books]> =>
+  ): Promise<[Service<OtlpAddresses>, Books, Service<unknown>]> =>
     Promise.all([
       startThread<OtlpAddresses>("receiver", {
         location,
@@ -37,14 +47,15 @@ export async function serve({ data, host, port, config: file, ...ports }: ServeO
         otlpHttpPort,
         otlpGrpcPort,
       } satisfies ReceiverOptions),
-      openBooks(location, rulesOf(config)),
+      openBooks(location, rulesOf(config), config),
+      startThread("keeper", { location, config } satisfies KeeperOptions),
     ]);
 
   const [started, dashboard] = await Promise.all([
     start(directory.prepare(rulesOf(config)).location, ports),
     createDashboard(config),
   ]);
-  let [receiver, books] = started;
+  let [receiver, books, keeper] = started;
   const addresses = { dashboard: await listen(dashboard, host, port, "--port"), ...receiver.ready };
   let changing: Promise<void> = Promise.resolve();
 
@@ -52,9 +63,9 @@ export async function serve({ data, host, port, config: file, ...ports }: ServeO
   async function switchTo(next: Config): Promise<void> {
     const portOf = (url: string): number => Number(new URL(url).port || 80);
     const old = books;
-    await receiver.stop();
+    await Promise.all([receiver.stop(), keeper.stop()]);
     config = next;
-    [receiver, books] = await start(directory.prepare(rulesOf(next), { afresh: true }).location, {
+    [receiver, books, keeper] = await start(directory.prepare(rulesOf(next), { afresh: true }).location, {
       otlpHttpPort: portOf(addresses.otlpHttp),
       otlpGrpcPort: portOf(addresses.otlpGrpc),
     });
@@ -65,7 +76,7 @@ export async function serve({ data, host, port, config: file, ...ports }: ServeO
   function provide(): void {
     const { store, rules, importFile } = books;
     const rebuild = async (sent?: Config): Promise<void> => {
-      const next = sent ?? loadConfig(file);
+      const next = sent ?? loadConfig(file, otherwise);
       changing = changing.then(() => switchTo(next));
       await changing;
     };
@@ -80,7 +91,7 @@ export async function serve({ data, host, port, config: file, ...ports }: ServeO
     async stop() {
       withdraw(data);
       await changing;
-      await Promise.all([receiver.stop(), closeHttp(dashboard)]);
+      await Promise.all([receiver.stop(), keeper.stop(), closeHttp(dashboard)]);
       await books.close();
       directory.release();
     },

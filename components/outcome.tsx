@@ -42,8 +42,10 @@ export const OUTCOMES: Record<Outcome, ReturnType<typeof look>> = {
   cancelled: look("cancelled", "neutral", Minus),
 };
 
-export function OutcomeLabel({ outcome }: { outcome: Outcome }): ReactNode {
-  const { label, color, Icon } = OUTCOMES[outcome];
+export const OutcomeLabel = ({ outcome }: { outcome: Outcome }): ReactNode => <Marked {...OUTCOMES[outcome]} />;
+
+/** A word with its shape and colour. */
+export function Marked({ label, color, Icon }: ReturnType<typeof look>): ReactNode {
   return (
     <span className="inline-flex shrink-0 items-center gap-1 whitespace-nowrap">
       <Icon

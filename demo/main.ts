@@ -1,15 +1,24 @@
+import { setTimeout } from "node:timers/promises";
 import { runThread } from "../collector/thread";
+import { sendBacklog } from "./backlog";
 import { runScenario } from "./run";
 import { SCENARIOS, type ScenarioName } from "./scenarios";
 
 export interface DemoOptions {
   scenario: ScenarioName;
   endpoint: string;
+  dashboard: string;
 }
 
-await runThread(async ({ scenario, endpoint }: DemoOptions) => {
+const BACKLOG_AFTER_MS = 1500;
+
+await runThread(async ({ scenario, endpoint, dashboard }: DemoOptions) => {
   const stopping = new AbortController();
   void runScenario(SCENARIOS[scenario], endpoint, stopping.signal);
+  // After the first live spans, so that a page which is opened at once shows those.
+  void setTimeout(BACKLOG_AFTER_MS, undefined, { signal: stopping.signal })
+    .then(() => sendBacklog(endpoint, dashboard))
+    .catch((error) => stopping.signal.aborted || console.error("goodput: the demo has no dead letters:", error));
   // The data is about to be thrown away, so the work under way is not waited for.
   return { ready: true, stop: async () => stopping.abort() };
 });

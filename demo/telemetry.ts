@@ -29,8 +29,7 @@ export function headersOf(span: Span): Record<string, string> {
 }
 
 /** Gives the time at which it ended. */
-export function end(span: Span, failed: boolean, attributes: Attributes = {}): number {
-  const time = now();
+export function end(span: Span, failed: boolean, attributes: Attributes = {}, time = now()): number {
   if (failed) span.setStatus({ code: SpanStatusCode.ERROR });
   span.setAttributes(attributes).end(new Date(time));
   return time;
@@ -49,10 +48,10 @@ export class Telemetry {
     });
   }
 
-  start(name: string, kind: SpanKind, parent: Context, attributes: Attributes): Span {
+  start(name: string, kind: SpanKind, parent: Context, attributes: Attributes, time = now()): Span {
     return this.#provider
       .getTracer("goodput-demo")
-      .startSpan(name, { kind, attributes, startTime: new Date(now()) }, parent);
+      .startSpan(name, { kind, attributes, startTime: new Date(time) }, parent);
   }
 
   stop(): Promise<void> {

@@ -1,5 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
-import { expect, incident, order, send, test, WINDOW } from "./fixtures";
+import { envelope } from "../test/support/envelope";
+import { expect, incident, order, problemsOf, send, test, WINDOW } from "./fixtures";
 
 const PATHS = [
   "/",
@@ -8,6 +8,8 @@ const PATHS = [
   "/operations",
   "/operations/lost",
   "/uncertain",
+  "/dead-letters",
+  "/dead-letters/1",
   "/compare",
   "/coverage",
   "/search?q=s7",
@@ -15,13 +17,6 @@ const PATHS = [
   "/?split=nonsense",
   "/nowhere",
 ];
-
-async function problemsOf(page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  const spills = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-  return [...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), ...(spills ? ["wider than the screen"] : [])];
-}
 
 for (const [colorScheme, width] of [
   ["light", 1440],
@@ -36,6 +31,10 @@ for (const [colorScheme, width] of [
       ...incident(),
       order("lost", 70_000, ["TimeoutError"], { "operation.name": "a name that goes on and on ".repeat(6) }),
     ]);
+    const body = JSON.stringify(
+      envelope("a reason that goes on and on ".repeat(9), { operationId: "lost", long: "x".repeat(300) }),
+    );
+    await fetch(`${product.dashboard}/api/dead-letters`, { method: "POST", body });
     for (const path of PATHS) {
       await page.goto(`${product.dashboard}${path}${path.includes("?") ? "&" : "?"}${WINDOW}`);
       await expect(page.getByRole("heading", { level: 1 })).toBeVisible();

@@ -1,3 +1,4 @@
+import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { protobufOf } from "../test/support/ledger";
 import { Product } from "../test/support/product";
@@ -73,3 +74,10 @@ export const traffic = (from, seconds, storm, offset = 0) =>
 /** A calm minute from T0, then a minute of storm. */
 export const incident = () => [...traffic(0, 60, false), ...traffic(60, 60, true)];
 export const WINDOW = `from=${T0}&to=${T0 + 120_000}&tz=utc`;
+
+export async function problemsOf(page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const spills = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+  return [...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), ...(spills ? ["wider than the screen"] : [])];
+}

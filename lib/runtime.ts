@@ -13,6 +13,9 @@ export interface Imported {
   spans: number;
   /** The whole seconds that they cover, in epoch milliseconds. */
   window: { from: number; to: number } | null;
+  /** How many dead letters were read, and how many of those were new. */
+  deadLetters: number;
+  newDeadLetters: number;
   skipped: number;
   /** The first of what was skipped. In a binary file a line is a record, and 0 stands for the whole file. */
   problems: { line: number; cause: string }[];
@@ -24,7 +27,8 @@ export interface Runtime {
   config: Config;
   rules: Rules;
   addresses: Addresses;
-  importFile(source: AsyncIterable<Buffer>): Promise<Imported>;
+  /** `queue` names the queue of any dead letters in it. */
+  importFile(source: AsyncIterable<Buffer>, options?: { queue?: string }): Promise<Imported>;
   /** Begins to count every stored span again, under this configuration or else under its file as that is now. */
   rebuild(config?: Config): Promise<void>;
 }

@@ -11,6 +11,7 @@ export async function bundle() {
       receiver: "collector/receiver/main.ts",
       accountant: "collector/accountant/main.ts",
       "file-reader": "collector/file-reader/main.ts",
+      keeper: "collector/keeper/main.ts",
       demo: "demo/main.ts",
     },
     outdir: "dist",

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { TransformStream } from "node:stream/web";
 import type { TransferListItem, Worker } from "node:worker_threads";
+import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
 import type { Reading } from "../../lib/spans/files/read";
 import { newThread } from "../thread";
 import type { Job } from "./main";
@@ -9,16 +10,18 @@ import type { Job } from "./main";
 export class FileReader {
   #thread: Worker | undefined;
 
-  async *read(source: AsyncIterable<Buffer>): AsyncIterable<Reading> {
+  async *read(source: AsyncIterable<Buffer>, options: SightingOptions): AsyncIterable<Reading<Sighting[]>> {
     this.#thread ??= newThread("file-reader");
-    const { readable, writable } = new TransformStream<Reading, Reading>();
+    const { readable, writable } = new TransformStream<Reading<string>, Reading<string>>();
     const chunks = Readable.toWeb(Readable.from(source, { highWaterMark: 2 }));
-    this.#thread.postMessage({ chunks, readings: writable } satisfies Job, [
+    this.#thread.postMessage({ chunks, readings: writable, options } satisfies Job, [
       chunks,
       writable,
     ] as unknown as TransferListItem[]);
-    for await (const reading of readable)
-      yield "request" in reading ? { ...reading, request: Buffer.from(reading.request) } : reading;
+    for await (const reading of readable) {
+      if ("request" in reading) yield { ...reading, request: Buffer.from(reading.request) };
+      else yield "other" in reading ? { ...reading, other: JSON.parse(reading.other) } : reading;
+    }
   }
 
   async close(): Promise<void> {

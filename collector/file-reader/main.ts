@@ -2,15 +2,33 @@ import { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream, WritableStream } from "node:stream/web";
 import { parentPort } from "node:worker_threads";
-import { readTraceFile } from "../../lib/spans/files/read";
+import { deadLetterRecords } from "../../lib/dead-letters/read-file";
+import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
+import { type Reading, readTraceFile } from "../../lib/spans/files/read";
 
 export interface Job {
   chunks: ReadableStream;
   readings: WritableStream;
+  options: SightingOptions;
 }
 
-parentPort?.on("message", ({ chunks, readings }: Job) => {
+const DEAD_LETTERS_TOGETHER = 2000;
+
+/** Dead letters cross to the other thread many at a time, and as JSON, which is quicker than cloning them. */
+async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<string>> {
+  const sightings: Sighting[] = [];
+  let place = 0;
+  const together = (): Reading<string> => ({ place, other: JSON.stringify(sightings.splice(0)) });
+  for await (const reading of readings) {
+    place = reading.place;
+    if (!("other" in reading)) yield reading;
+    else if (sightings.push(reading.other) >= DEAD_LETTERS_TOGETHER) yield together();
+  }
+  if (sightings.length > 0) yield together();
+}
+
+parentPort?.on("message", ({ chunks, readings, options }: Job) => {
   const output = Writable.fromWeb(readings, { objectMode: true, highWaterMark: 4 });
   // It fails only when the other side has given up on the file, and that side knows why.
-  pipeline(readTraceFile(Readable.fromWeb(chunks)), output).catch(() => {});
+  pipeline(gathered(readTraceFile(Readable.fromWeb(chunks), deadLetterRecords(options))), output).catch(() => {});
 });

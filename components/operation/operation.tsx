@@ -2,9 +2,12 @@
 
 import { type ReactNode, useMemo } from "react";
 import type { Config } from "@/lib/config/schema";
+import type { DeadLetterItem } from "@/lib/dead-letters/list";
 import { formatCount, formatDuration, plural } from "@/lib/format";
 import type { OperationDetail } from "@/lib/queries/operation";
+import { isOpen } from "@/lib/store/dead-letters";
 import { pricingOf } from "../cost";
+import { DeadLetterTable } from "../dead-letters/table";
 import { Facts } from "../facts";
 import { Notice } from "../notice";
 import { Labels } from "../operations/table";
@@ -24,9 +27,19 @@ interface Props extends Omit<OperationDetail, "attempts"> {
   attempts: string;
   traceLinks: Config["traceLinks"];
   unit: string | undefined;
+  deadLetters: DeadLetterItem[];
+  now: number;
 }
 
-export function OperationPage({ operation, attempts: packed, resolutions, traceLinks, unit }: Props): ReactNode {
+export function OperationPage({
+  operation,
+  attempts: packed,
+  resolutions,
+  traceLinks,
+  unit,
+  deadLetters,
+  now,
+}: Props): ReactNode {
   const attempts = useMemo(() => unpack(packed), [packed]);
   const { settings, show } = useSettings();
   const select = (attempt: string | null): void => show({ attempt });
@@ -46,6 +59,13 @@ export function OperationPage({ operation, attempts: packed, resolutions, traceL
         </h1>
         <p className="max-w-4xl break-words text-base">{operation.explanation}</p>
       </div>
+      {operation.outcome === "useful" &&
+        deadLetters.some(({ status, verdict }) => isOpen(status) && verdict !== "already_done") && (
+          <Notice>
+            Its caller saw success, but a message that it sent is a dead letter. That part of the work may never have
+            been done.
+          </Notice>
+        )}
       {operation.missingParent && (
         <Notice>
           A span here has a parent that has not arrived. If its caller is instrumented, some attempts may be missing.
@@ -81,6 +101,12 @@ export function OperationPage({ operation, attempts: packed, resolutions, traceL
       />
       {(operation.outcome === "uncertain" || operation.reason === "resolved") && <Decide operation={operation} />}
       {resolutions.length > 0 && <Decisions decisions={resolutions.toReversed()} />}
+      {deadLetters.length > 0 && (
+        <div>
+          <h2>Dead letters</h2>
+          <DeadLetterTable items={deadLetters} now={now} />
+        </div>
+      )}
       <div className="grid grid-cols-1 gap-8 lg:grid-cols-[1fr_20rem]">
         <Timeline
           attempts={attempts}

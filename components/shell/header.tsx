@@ -25,7 +25,7 @@ function Tab({ path, name }: { path: (typeof PAGES)[number][0]; name: string }):
       settings={settings}
       aria-current={here ? "page" : undefined}
       className={clsx(
-        "-mb-px flex h-11 items-center border-b-2",
+        "-mb-px flex h-11 items-center max-sm:h-9 border-b-2",
         here ? "border-ink" : "border-transparent text-muted hover:text-ink",
       )}
     >
@@ -97,14 +97,11 @@ export function Header(): ReactNode {
 
   return (
     <header className="border-b">
-      <div className="mx-auto flex max-w-[1600px] flex-wrap items-center gap-x-1.5 px-4 max-lg:pt-2 sm:px-6">
+      <div className="mx-auto flex max-w-[1600px] flex-wrap items-center gap-x-1.5 px-4 max-xl:pt-2 sm:px-6">
         <ViewLink to="/" className="mr-2 font-semibold text-base tracking-tight md:mr-6">
           Goodput
         </ViewLink>
-        <nav
-          aria-label="Pages"
-          className="flex gap-x-5 max-lg:order-last max-lg:w-full max-sm:justify-between max-sm:gap-x-1 max-sm:text-xs md:mr-4"
-        >
+        <nav aria-label="Pages" className="flex flex-wrap gap-x-5 max-xl:order-last max-xl:w-full md:mr-4">
           {PAGES.map(([path, name]) => (
             <Tab key={path} path={path} name={name} />
           ))}

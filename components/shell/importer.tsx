@@ -5,7 +5,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { sum } from "@/lib/collections";
 import { formatShare, plural } from "@/lib/format";
-import { windowAround } from "@/lib/queries/imported";
+import { contentsOf, nothingImported, pageFor } from "@/lib/queries/imported";
 import type { Imported } from "@/lib/runtime";
 import { Modal } from "./modal";
 
@@ -24,11 +24,7 @@ const upload = (file: File, onProgress: (share: number) => void): Promise<Import
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     request.onloadend = () => {
       const cause = request.response?.error ?? "Goodput stopped answering. Drop the file again: no span counts twice.";
-      resolve(
-        request.status === 200
-          ? request.response
-          : { spans: 0, window: null, skipped: 1, problems: [{ line: 0, cause }] },
-      );
+      resolve(request.status === 200 ? request.response : nothingImported([{ line: 0, cause }]));
     };
     request.send(file);
   });
@@ -36,10 +32,10 @@ const upload = (file: File, onProgress: (share: number) => void): Promise<Import
 function Report({ sending, done }: Progress): ReactNode {
   return (
     <div role="status" className="flex flex-col gap-3">
-      {done.map(({ name, spans, skipped, problems }) => (
+      {done.map(({ name, skipped, problems }, at) => (
         <div key={name} className="break-words">
           <p>
-            <span className="font-medium">{name}</span>: {plural(spans, "span")} read
+            <span className="font-medium">{name}</span>: {contentsOf(done.slice(at, at + 1))} read
             {skipped > 0 && `, and ${plural(skipped, "record")} skipped`}.
           </p>
           <ul className="text-muted">
@@ -62,7 +58,7 @@ function Report({ sending, done }: Progress): ReactNode {
   );
 }
 
-/** Takes trace files that are dropped anywhere on a page, or chosen with its button, and opens on their time. */
+/** Takes files that are dropped anywhere on a page, or chosen with its button, and shows what they held. */
 export function Importer(): ReactNode {
   const router = useRouter();
   const input = useRef<HTMLInputElement>(null);
@@ -76,9 +72,10 @@ export function Importer(): ReactNode {
       show(0);
       done.push({ name: file.name, ...(await upload(file, show)) });
     }
-    const window = windowAround(done);
+    const page = pageFor(done);
     setProgress(sum(done.map(({ skipped }) => skipped)) > 0 ? { done } : undefined);
-    if (window) router.push(`/?from=${window.from}&to=${window.to}`);
+    if (page) router.push(page);
+    if (page === location.pathname) router.refresh();
   }
 
   const onDrag = useEffectEvent((event: DragEvent) => {
@@ -99,8 +96,8 @@ export function Importer(): ReactNode {
       <button
         type="button"
         className="control border-transparent px-1.5"
-        aria-label="Import trace files"
-        title="Import trace files"
+        aria-label="Import files"
+        title="Import files"
         onClick={() => input.current?.click()}
       >
         <Upload aria-hidden className="size-4" />
@@ -118,7 +115,7 @@ export function Importer(): ReactNode {
       />
       {over && (
         <p className="pointer-events-none fixed inset-3 z-50 flex items-center justify-center rounded-lg border-2 border-accent border-dashed bg-page/90 p-6 text-center text-lg">
-          Drop OTLP, Jaeger, Zipkin or Tempo files to import them
+          Drop trace files or dead-letter exports to import them
         </p>
       )}
       {progress && (

@@ -11,6 +11,7 @@ export const KEYS = {
   "/layers": ["g>l", "g then l", "Go to layers"],
   "/operations": ["g>p", "g then p", "Go to operations"],
   "/uncertain": ["g>u", "g then u", "Go to uncertain outcomes"],
+  "/dead-letters": ["g>d", "g then d", "Go to dead letters"],
   "/compare": ["g>c", "g then c", "Go to compare"],
   "/coverage": ["g>v", "g then v", "Go to coverage"],
   pause: ["period", ".", "Pause or resume"],

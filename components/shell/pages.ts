@@ -3,6 +3,7 @@ export const PAGES = [
   ["/layers", "Layers"],
   ["/operations", "Operations"],
   ["/uncertain", "Uncertain"],
+  ["/dead-letters", "Dead letters"],
   ["/compare", "Compare"],
   ["/coverage", "Coverage"],
 ] as const;

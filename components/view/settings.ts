@@ -33,6 +33,8 @@ const NAMES = [
   "baseTo",
   "q",
   "scan",
+  "status",
+  "messageId",
 ] as const;
 
 export type Name = (typeof NAMES)[number];

@@ -10,11 +10,11 @@ function describe(issue: z.core.$ZodIssue): string[] {
   return issue.keys.map((key) => `${at([...issue.path, key])}: there is no such key`);
 }
 
-/** Reads a YAML or JSON file. With no file, it gives the defaults. */
-export function loadConfig(file?: string): Config {
+/** Reads a YAML or JSON file. With no file, it gives `otherwise`, filled out with the defaults. */
+export function loadConfig(file?: string, otherwise = {}): Config {
   let written: unknown;
   try {
-    written = file === undefined ? {} : parse(new TextDecoder().decode(readFileSync(file)));
+    written = file === undefined ? otherwise : parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
     throw new UserError(`cannot read the configuration in ${file}: ${messageOf(error).split(":\n")[0]}`);
   }

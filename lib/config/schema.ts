@@ -2,15 +2,13 @@ import { z } from "zod";
 import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import type { Rules } from "../ledger/rules";
 import { NAMES } from "../ledger/vocabulary";
+import { deadLettersSchema } from "./dead-letters";
+import { listOf, numeric, section, text, texts } from "./parts";
 
-const numeric = (schema: z.ZodNumber) =>
-  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
 const price = numeric(z.number().min(0).max(1e12));
-const text = z.string().min(1);
 
 const layer = { from: text.nullable().optional(), to: text.optional() };
 const target = { operation: text.optional(), ...layer };
-const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
 const completeness = z.enum(["complete", "sampled", "unknown"]);
 
 const rate = z
@@ -26,15 +24,9 @@ const origin = text.refine(
   "expected an origin with no path, such as https://shop.example.com",
 );
 
-const keys = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
-
-/** A heading with nothing under it is as good as none. */
-const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess((value) => value ?? {}, z.strictObject(shape));
-
 export const configSchema = section({
   cost: section({ unit: z.preprocess((value) => value ?? undefined, text.optional()), rates: listOf(rate) }),
-  attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), keys)),
+  attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), texts)),
   deadlines: listOf(z.strictObject({ ...target, afterMs: numeric(z.number().positive().max(1e12)) })),
   ignore: listOf(
     z
@@ -46,6 +38,7 @@ export const configSchema = section({
   ),
   sources: section({ default: completeness.default("unknown"), services: z.record(text, completeness).default({}) }),
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
+  deadLetters: deadLettersSchema,
   traceLinks: z
     .array(
       z.strictObject({

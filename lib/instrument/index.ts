@@ -148,13 +148,17 @@ export function carry(): Record<string, string> {
   return carrier;
 }
 
-/** Runs one delivery of a message that holds what `carry` gave. */
+/** Runs one delivery of a message that holds what `carry` gave. One that Goodput replayed is marked so. */
 export function deliver<T>(queue: string, carrier: Carrier, work: () => T): T {
   const parent = propagation.extract(ROOT_CONTEXT, carrier);
   return within(
     `process ${queue}`,
     SpanKind.CONSUMER,
-    { "messaging.destination.name": queue, ...carriedIn(parent) },
+    {
+      "messaging.destination.name": queue,
+      "attempt.kind": String(carrier["attempt.kind"]) === "replay" ? "replay" : undefined,
+      ...carriedIn(parent),
+    },
     parent,
     work,
   );

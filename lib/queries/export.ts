@@ -30,15 +30,14 @@ const COLUMNS: (keyof OperationItem)[] = [
 ];
 
 /** Text that a spreadsheet would run as a formula gets a leading quote. */
-const csvOf = (items: OperationItem[], header: boolean): string =>
-  stringify(
-    items.map((item) => ({
-      ...item,
-      startedAt: new Date(item.startedAt).toISOString(),
-      endedAt: new Date(item.endedAt).toISOString(),
-    })),
-    { columns: COLUMNS, header, bom: header, escape_formulas: true, cast: { boolean: String } },
-  );
+export const csvOf = (rows: object[], columns: string[], header: boolean): string =>
+  stringify(rows, { columns, header, bom: header, escape_formulas: true, cast: { boolean: String } });
+
+const rowOf = (item: OperationItem): object => ({
+  ...item,
+  startedAt: new Date(item.startedAt).toISOString(),
+  endedAt: new Date(item.endedAt).toISOString(),
+});
 
 /** Every operation of a list, a page at a time. */
 export async function* exported(
@@ -48,7 +47,7 @@ export async function* exported(
   format: "csv" | "json",
   now: number,
 ): AsyncGenerator<string> {
-  yield format === "csv" ? csvOf([], true) : "[";
+  yield format === "csv" ? csvOf([], COLUMNS, true) : "[";
   let separator = "\n";
   let cursor: string | undefined;
   do {
@@ -56,7 +55,7 @@ export async function* exported(
     cursor = page.next ?? undefined;
     if (page.operations.length === 0) continue;
     yield format === "csv"
-      ? csvOf(page.operations, false)
+      ? csvOf(page.operations.map(rowOf), COLUMNS, false)
       : separator + page.operations.map((item) => JSON.stringify(item)).join(",\n");
     separator = ",\n";
   } while (cursor);

@@ -1,14 +1,15 @@
 import { assemble } from "../ledger/assemble";
 import { compareText } from "../ledger/fact";
+import type { Trace } from "../ledger/letters";
 import { type Operation, operationOf } from "../ledger/operation";
 import type { Identity, OperationKey } from "../ledger/operation-key";
 import type { Rules } from "../ledger/rules";
 import { decodeAccount } from "../store/codec/account";
 import { type Dossier, decodeDossier } from "../store/codec/dossier";
 import { rowsWithHashes } from "../store/key-pages";
-import { operationHash } from "../store/keys";
+import { operationHash, traceHash } from "../store/keys";
 import type { Store } from "../store/store";
-import { loadTraces } from "../store/traces";
+import { loadTraces, tracesOf } from "../store/traces";
 import type { Listed } from "./operations";
 
 /** A store, with the rules that it is counted under. */
@@ -25,11 +26,11 @@ export interface Address {
   identity?: Identity;
 }
 
-/** The operations filed under a hash. Some may only have collided with it. */
-export async function operationsWithHash({ partitions }: Store, hash: number): Promise<Listed[]> {
+/** The operations filed under any of the hashes. Some may only have collided with one. */
+export async function operationsWithHashes({ partitions }: Store, hashes: number[]): Promise<Listed[]> {
   const rows = await Promise.all(
     partitions.map((partition) =>
-      partition.read(async (reader) => reader.operations(await rowsWithHashes(reader, [hash]))),
+      partition.read(async (reader) => reader.operations(await rowsWithHashes(reader, hashes))),
     ),
   );
   return rows
@@ -39,12 +40,24 @@ export async function operationsWithHash({ partitions }: Store, hash: number): P
     );
 }
 
+/** Those that the ledger has, in no order. */
+export async function tracesWithIds(store: Store, traceIds: string[]): Promise<Trace[]> {
+  const hashes = traceIds.map(traceHash);
+  const rows = await Promise.all(
+    store.partitions.map((partition) =>
+      partition.read(async (reader) => reader.traces(await rowsWithHashes(reader, hashes))),
+    ),
+  );
+  const wanted = new Set(traceIds);
+  return (await tracesOf(store, rows.flat())).filter(({ traceId }) => wanted.has(traceId));
+}
+
 export async function allAt(store: Store, address: Address): Promise<Listed[]> {
   const fits = (key: OperationKey): boolean =>
     (["id", "scope", "environment", "identity"] as const).every(
       (part) => address[part] === undefined || address[part] === (key[part] ?? ""),
     );
-  const found = await operationsWithHash(store, operationHash({ scope: address.scope || null, id: address.id }));
+  const found = await operationsWithHashes(store, [operationHash({ scope: address.scope || null, id: address.id })]);
   return found
     .filter(({ dossier }) => fits(dossier.key))
     .sort((a, b) => compareText(a.dossier.key.text, b.dossier.key.text));

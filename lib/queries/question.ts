@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { UserError } from "../errors";
 import { DIMENSIONS } from "../ledger/account";
 import { layerOfParameter } from "../ledger/layer";
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../ledger/outcomes";
@@ -8,7 +9,7 @@ import { SORTS } from "../store/store";
 import type { Selection } from "./selection";
 
 /** The asker's mistake. The message says what is wrong and how to mend it. */
-export class BadQuestionError extends Error {}
+export class BadQuestionError extends UserError {}
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const RELATIVE = /^now(?:([-+ ])(\d+(?:\.\d+)?)(ms|[smhdw]))?$/;
@@ -23,14 +24,16 @@ export function timeOf(text: string, now: number): number | undefined {
   return micros === undefined ? undefined : micros / 1000;
 }
 
-const whole = (least: number, most: number) => {
+export const whole = (least: number, most: number) => {
   const error = `expected a whole number from ${least} to ${most}`;
   return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).optional();
 };
 
-const oneOf = <T extends string>(values: readonly T[]) =>
+const bare = (word: string): string => word.replace(/[-_]/g, "").toLowerCase();
+
+export const oneOf = <T extends string>(values: readonly T[]) =>
   z.preprocess(
-    (sent) => values.find((value) => value.toLowerCase() === String(sent).replaceAll("_", "").toLowerCase()) ?? sent,
+    (sent) => values.find((value) => bare(value) === bare(String(sent))) ?? sent,
     z.enum(values, { error: `expected one of ${values.join(", ")}` }),
   );
 
@@ -38,6 +41,17 @@ const listOf = <T extends string>(values: readonly T[]) =>
   z.preprocess((sent) => String(sent).split(/\s*,\s*/), z.array(oneOf(values))).optional();
 
 const text = z.string().optional();
+
+/** What a person wrote. */
+export const prose = (most: number) =>
+  z
+    .string("expected text")
+    .max(most)
+    .regex(/^[^\0]*$/, "it must not hold a NUL")
+    .trim();
+
+/** Who did something, and why. */
+export const SIGNED = { actor: prose(200).min(1, "say who is doing this"), note: prose(5000).default("") };
 
 export const PARAMETERS = {
   selection: z.object({
@@ -80,10 +94,16 @@ export function checked<Schema extends z.ZodType>(schema: Schema, sent: unknown)
   );
 }
 
-/** A parameter that is left blank, as a form leaves it, is not given. Only an address can mean something by one. */
+/** A parameter that is left blank, as a form leaves it, is not given. */
+export const given = (parameters: URLSearchParams): Record<string, string> =>
+  Object.fromEntries([...parameters].filter(([, value]) => value !== ""));
+
+/** Only an address can mean something by a blank. */
 export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLSearchParams): z.infer<Schema> {
-  const given = [...parameters].filter(([, value]) => value !== "" || (schema as z.ZodType) === PARAMETERS.address);
-  return checked(schema, Object.fromEntries(given));
+  return checked(
+    schema,
+    (schema as z.ZodType) === PARAMETERS.address ? Object.fromEntries(parameters) : given(parameters),
+  );
 }
 
 export function selectionOf(parameters: URLSearchParams, now: number): Selection {

@@ -5,11 +5,11 @@ import { aliasesOf } from "../ledger/operation";
 import type { Rules } from "../ledger/rules";
 import { packedIdOf, Unpacker, unpackedId } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
-import { rowsWithHashes } from "../store/key-pages";
-import { aliasHash, traceHash } from "../store/keys";
+
+import { aliasHash } from "../store/keys";
 import type { Store } from "../store/store";
-import { tracesOf } from "../store/traces";
-import { addressOf, allAt, operationsWithHash, reopen } from "./find";
+
+import { addressOf, allAt, operationsWithHashes, reopen, tracesWithIds } from "./find";
 import { itemsOf, type Listed, type OperationItem } from "./operations";
 
 export const MOST_MATCHES = 200;
@@ -21,20 +21,8 @@ export interface Matches {
   operations: OperationItem[];
 }
 
-export async function traceOf(store: Store, traceId: string): Promise<Trace> {
-  const rows = await Promise.all(
-    store.partitions.map((partition) =>
-      partition.read(async (reader) => reader.traces(await rowsWithHashes(reader, [traceHash(traceId)]))),
-    ),
-  );
-  return (
-    (await tracesOf(store, rows.flat())).find((trace) => trace.traceId === traceId) ?? {
-      traceId,
-      facts: [],
-      letters: [],
-    }
-  );
-}
+export const traceOf = async (store: Store, traceId: string): Promise<Trace> =>
+  (await tracesWithIds(store, [traceId]))[0] ?? { traceId, facts: [], letters: [] };
 
 /** The operations that hold any of these spans of a trace. If they are all context, then those of the whole trace. */
 export async function ownersOf(store: Store, trace: Trace, spanIds?: Set<string>): Promise<Listed[]> {
@@ -66,7 +54,7 @@ async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
 }
 
 async function byAlias(store: Store, rules: Rules, alias: string, now: number): Promise<Listed[]> {
-  const filed = (await operationsWithHash(store, aliasHash(alias))).slice(-MOST_MATCHES);
+  const filed = (await operationsWithHashes(store, [aliasHash(alias)])).slice(-MOST_MATCHES);
   const judged = await reopen(
     { store, rules },
     filed.map(({ dossier }) => dossier),

@@ -12,17 +12,19 @@ export interface Source {
   keptShare: number | null;
 }
 
+/** As the configuration has it. Null stands for a service that it does not name. */
+export const completenessOf = (service: string | null, { sources }: Config): Completeness =>
+  service !== null && Object.hasOwn(sources.services, service)
+    ? (sources.services[service] as Completeness)
+    : sources.default;
+
 /** What a sampler says on the spans outranks the configuration. */
-export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], { sources }: Config): Source[] {
+export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], config: Config): Source[] {
   const weights = new Map<string, number>();
   for (const { service, weight } of traits) weights.set(service, Math.max(weights.get(service) ?? 0, weight ?? 0));
   return Array.from(weights, ([service, weight]) => ({
     service,
-    completeness: weight
-      ? "sampled"
-      : Object.hasOwn(sources.services, service)
-        ? (sources.services[service] as Completeness)
-        : sources.default,
+    completeness: weight ? "sampled" : completenessOf(service, config),
     keptShare: weight ? 1 / weight : null,
   })).sort((a, b) => compareText(a.service, b.service));
 }

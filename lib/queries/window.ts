@@ -50,15 +50,20 @@ async function defaultWindow(
 /** Unlike the API, a page always has a window. */
 export async function viewOf(store: Store, parameters: URLSearchParams, now: number): Promise<View> {
   const asked = selectionOf(parameters, now);
-  const data = (await extent(store, { to: now + MINUTE })) ?? (await extent(store, {})) ?? null;
-  const { from, to, rolling } =
-    asked.from === undefined && asked.to === undefined
-      ? await defaultWindow(store, data, now)
-      : {
-          from: asked.from ?? Math.min(data?.from ?? now, asked.to ?? now),
-          to: asked.to ?? Math.max(now, asked.from ?? now),
-          rolling: (parameters.get("to") || "now").startsWith("now"),
-        };
+  const unasked = asked.from === undefined && asked.to === undefined;
+  // What came before an hour of silence says nothing of what is normal now.
+  const lately = unasked ? await extent(store, { from: now - 75 * MINUTE, to: now + MINUTE }) : undefined;
+  const data =
+    lately && lately.to > now - 15 * MINUTE
+      ? lately
+      : ((await extent(store, { to: now + MINUTE })) ?? (await extent(store, {})) ?? null);
+  const { from, to, rolling } = unasked
+    ? await defaultWindow(store, data, now)
+    : {
+        from: asked.from ?? Math.min(data?.from ?? now, asked.to ?? now),
+        to: asked.to ?? Math.max(now, asked.from ?? now),
+        rolling: (parameters.get("to") || "now").startsWith("now"),
+      };
   const stepMs = stepFor(to - from);
   // Whole steps, so that a rolling window's points stay where they are.
   const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : { from, to };

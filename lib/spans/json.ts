@@ -4,7 +4,7 @@ export type Json = Record<string, unknown>;
 
 // JSON.parse rounds integers beyond 2^53, so they are quoted first. Inside a string the key's closing
 // quote would follow a backslash, which is why this cannot match there.
-const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue)"\s*:\s*)(-?\d{16,})(?=\s*[,}])/g;
+const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue|"offset|equence_?[nN]umber)"\s*:\s*)(-?\d{16,})(?=\s*[,}])/g;
 
 export const wrong = (what: string, expected: string): BadSpanError => new BadSpanError(`${what} must be ${expected}`);
 

@@ -27,6 +27,12 @@ const REDIS = /^(?:redis|valkey)$/i;
 // The first argument of most commands is a key, which is an id. For these it is a value.
 const REDIS_STATEMENT = /^(\s*(?:(?:auth|echo|ping|hello)\s+|\S+\s+\S+\s+))(\S.*)$/is;
 
+/** Replaces the passwords in URLs, and the values of parameters that are named like credentials. */
+export function withoutCredentials(text: string, replace: (secret: string) => string): string {
+  const mask = (_: string, kept: string, secret: string): string => kept + replace(secret);
+  return /[=@]/.test(text) ? text.replace(USER_INFO, mask).replace(CREDENTIAL_PARAMETER, mask) : text;
+}
+
 export const isRedis = (system: string): boolean => REDIS.test(system);
 
 /** Replaces credentials with a keyed hash: equal requests still match, and a guess cannot be checked without the key. */
@@ -53,8 +59,7 @@ export class Masker {
 
   /** URLs turn up in names and error messages too, so all text goes through this. */
   text(text: string): string {
-    const mask = (_: string, kept: string, secret: string): string => kept + this.#token(secret);
-    return text.replace(USER_INFO, mask).replace(CREDENTIAL_PARAMETER, mask);
+    return withoutCredentials(text, (secret) => this.#token(secret));
   }
 
   span(span: OtlpSpan): void {

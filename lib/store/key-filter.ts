@@ -15,6 +15,9 @@ const SALTS = Int32Array.of(
 
 export type KeyFilter = Int32Array;
 
+/** A copy, as stored bytes may not be aligned. */
+export const filterIn = (bytes: Buffer): KeyFilter => new Int32Array(new Uint8Array(bytes).buffer);
+
 const blockOf = (filter: KeyFilter, hash: number): number => ((hash * filter.length) / 2 ** 32) & -SALTS.length;
 const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 

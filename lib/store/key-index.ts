@@ -1,4 +1,4 @@
-import { filterOf, type KeyFilter, mayHold } from "./key-filter";
+import { filterIn, filterOf, type KeyFilter, mayHold } from "./key-filter";
 import { collectRows, hashAt, KEY_BYTES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
@@ -25,7 +25,7 @@ export class KeyIndex {
   }
 
   static async load(reader: PartitionReader, epochKeys: number): Promise<KeyIndex> {
-    const closed = (await reader.keyFilters()).map((bits) => new Int32Array(new Uint8Array(bits).buffer));
+    const closed = (await reader.keyFilters()).map(filterIn);
     const runs = await reader.keyRuns();
     const keys = Buffer.concat(runs);
     const count = keys.length / KEY_BYTES;
@@ -42,7 +42,11 @@ export class KeyIndex {
     const slots = new Set<number>();
     const likely: number[] = [];
     this.closed.forEach((filter, epoch) => {
-      for (const hash of hashes) if (mayHold(filter, hash)) slots.add(slotOf(epoch, hash)) && likely.push(hash);
+      for (const hash of hashes) {
+        if (!mayHold(filter, hash)) continue;
+        slots.add(slotOf(epoch, hash));
+        likely.push(hash);
+      }
     });
     if (slots.size > 0) collectRows(await reader.keyPages([...slots]), likely, rows);
     for (const hash of hashes) {

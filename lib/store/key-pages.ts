@@ -1,3 +1,4 @@
+import { filterIn, mayHold } from "./key-filter";
 import type { KeyPage, PartitionReader } from "./store";
 
 // Random ids in one growing index get slower to insert by the hour. So keys, each a 32-bit hash and a row, are only
@@ -48,10 +49,16 @@ export function collectRows(pages: Buffer[], hashes: number[], rows: Set<number>
 
 /** The rows filed under any of the hashes, lowest first. The accountant, which asks far more often, uses `KeyIndex`. */
 export async function rowsWithHashes(reader: PartitionReader, hashes: number[]): Promise<number[]> {
+  if (hashes.length === 0) return [];
   const { epoch } = await reader.progress();
   const rows = new Set<number>();
-  for (let closed = 0; closed < epoch; closed++)
-    collectRows(await reader.keyPages([...new Set(hashes.map((hash) => slotOf(closed, hash)))]), hashes, rows);
+  // Loading the filters is worth it only when they spare many pages.
+  const filters = hashes.length > PAGES / 8 ? (await reader.keyFilters()).map(filterIn) : [];
+  for (let closed = 0; closed < epoch; closed++) {
+    const filter = filters[closed];
+    const likely = filter ? hashes.filter((hash) => mayHold(filter, hash)) : hashes;
+    collectRows(await reader.keyPages([...new Set(likely.map((hash) => slotOf(closed, hash)))]), likely, rows);
+  }
   collectRows(await reader.keyRuns(), hashes, rows);
   return [...rows].sort((a, b) => a - b);
 }

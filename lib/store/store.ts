@@ -3,6 +3,7 @@ import type { FactReader } from "../ledger/fact-reader";
 import type { OperationKey } from "../ledger/operation-key";
 import type { StatedOutcome } from "../ledger/outcomes";
 import type { Part } from "../ledger/tally";
+import type { DeadLetterStore } from "./dead-letters";
 import type { Faults } from "./faults";
 import type { Terms } from "./terms";
 
@@ -16,6 +17,7 @@ export interface Store {
   facts: FactReader;
   /** Each holds the traces and operations whose ids hash to it, and has at most one accountant. */
   partitions: Partition[];
+  deadLetters: DeadLetterStore;
   faults: Faults;
   close(): Promise<void>;
 }

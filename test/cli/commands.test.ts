@@ -98,7 +98,9 @@ test("a file that is missing or holds no spans is named, and the others are read
   ]);
   expect([status, stderr, stdout]).toEqual([
     1,
-    expect.stringMatching(/none: skipped: there is no such file\n.*empty: skipped: it holds no spans\n$/),
+    expect.stringMatching(
+      /none: skipped: there is no such file\n.*empty: skipped: it holds no spans or dead letters\n$/,
+    ),
     expect.stringContaining("Demand 1"),
   ]);
 });

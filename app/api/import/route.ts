@@ -1,7 +1,6 @@
-import { Readable } from "node:stream";
-import type { ReadableStream } from "node:stream/web";
 import { answer, failure } from "../answer";
+import { importBody } from "../importing";
 
-export const POST = answer(async ({ request: { body }, importFile }) =>
-  body ? importFile(Readable.fromWeb(body as ReadableStream)) : failure(400, "send a trace file as the body"),
+export const POST = answer(async (asked) =>
+  asked.request.body ? importBody(asked) : failure(400, "send a trace file or a dead-letter export as the body"),
 );

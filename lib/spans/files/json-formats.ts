@@ -14,6 +14,8 @@ const MOST_HELD = 1_000_000;
 
 export interface Sink {
   span(placed: Placed): void;
+  /** Says whether it took the record, as one that is not a span. */
+  other(record: Json, line: number): boolean;
   problem(line: number, cause: string): void;
 }
 
@@ -51,8 +53,11 @@ function fields(
   opens: (key: string, isArray: boolean) => Container | undefined,
   close: Container["close"],
 ): Container {
-  const take: Container["take"] = (key, text, line) =>
-    void Object.assign(into, { [key]: attempt(sink, line, undefined, () => parseJson(text)) });
+  const take: Container["take"] = (key, bytes, line) => {
+    // kcat writes a record's headers as a list of raw bytes, which need not be UTF-8.
+    const text = bytes.toString(key === "headers" && bytes[0] === 0x5b ? "latin1" : "utf8");
+    into[key] = attempt(sink, line, undefined, () => parseJson(text));
+  };
   return { open: opens, take, close };
 }
 
@@ -66,8 +71,8 @@ const each = (sink: Sink, open: () => Container): Container => ({
 /** An array of objects that are each read whole. */
 const pieces = (sink: Sink, take: (piece: Piece) => void, close = (): void => {}): Container => ({
   open: () => undefined,
-  take(_, text, line) {
-    const json = attempt(sink, line, undefined, () => objectOf(parseJson(text), "a span"));
+  take(_, bytes, line) {
+    const json = attempt(sink, line, undefined, () => objectOf(parseJson(bytes.toString()), "a record"));
     if (json) take({ json, line });
   },
   close,
@@ -135,6 +140,8 @@ export class JsonFormats implements Container {
 
   constructor(
     private readonly sink: Sink,
+    /** The fields of a document that hold lists of other records. */
+    private readonly lists: string[],
     /** The line that the walk has reached. */
     private readonly line: () => number,
   ) {}
@@ -160,6 +167,7 @@ export class JsonFormats implements Container {
   }
 
   #loose({ json, line }: Piece): void {
+    if (this.sink.other(json, line)) return;
     if ("id" in json || "traceId" in json) {
       if (this.#zipkin.length >= HELD && this.#zipkin.at(-1)?.json.traceId !== json.traceId) this.close();
       if (this.#zipkin.push({ json, line }) >= 10 * HELD) this.close();
@@ -179,7 +187,11 @@ export class JsonFormats implements Container {
         emit(this.sink, { json: span ?? {}, line }, (each) =>
           spanOfJaeger(each, objectOf(json.processes, "processes"), origins),
         );
-    } else this.sink.problem(line, "not a trace in a format that Goodput reads: OTLP, Jaeger, Zipkin v2 or Tempo");
+    } else
+      this.sink.problem(
+        line,
+        "not a trace in a format that Goodput reads (OTLP, Jaeger, Zipkin v2 or Tempo), nor a dead letter",
+      );
   }
 
   #document(): Container {
@@ -188,14 +200,16 @@ export class JsonFormats implements Container {
     const json: Json = {};
     const jaeger = jaegerSpans(sink, json);
     let known = false;
+    const listIn = (key: string): Container | false => {
+      if (key === "spans") return jaeger.list;
+      if (key === "data") return each(sink, () => this.#document());
+      if (this.lists.includes(key)) return this.#array();
+      return ["resourceSpans", "resource_spans", "batches"].includes(key) && each(sink, () => resourceSpans(sink));
+    };
     const opens = (key: string, isArray: boolean): Container | undefined => {
-      const opened = !isArray
-        ? (key === "result" || key === "trace") && this.#document()
-        : key === "spans"
-          ? jaeger.list
-          : key === "data"
-            ? each(sink, () => this.#document())
-            : ["resourceSpans", "resource_spans", "batches"].includes(key) && each(sink, () => resourceSpans(sink));
+      // A record of another kind, such as a job, may have fields of any name.
+      if (key !== "spans" && ("name" in json || "id" in json)) return undefined;
+      const opened = isArray ? listIn(key) : (key === "result" || key === "trace") && this.#document();
       known ||= Boolean(opened);
       return opened || undefined;
     };

@@ -2,7 +2,7 @@
 export interface Container {
   /** For a value that begins here: the container to read it with, or undefined to be given it whole. */
   open(key: string, isArray: boolean): Container | undefined;
-  take(key: string, text: string, line: number): void;
+  take(key: string, bytes: Buffer, line: number): void;
   /** `whole` is false if it was cut short. */
   close(whole: boolean): void;
 }
@@ -35,6 +35,8 @@ export class JsonWalk {
   #at = 0;
   line = 1;
   #lost = false;
+  /** How the document that is being read begins, up to the end of its first key. The next of its kind begins so too. */
+  #opening: string | undefined;
   #waiting: Buffer[] = [];
   #waitingBytes = 0;
   readonly #stack: Frame[] = [];
@@ -96,6 +98,7 @@ export class JsonWalk {
     const wantsKey = frame !== undefined && !frame.isArray && frame.key === undefined;
     if (frame ? wantsKey && byte !== QUOTE : !nests) return this.#skip("not valid JSON");
 
+    if (!frame) this.#opening = /^\{ ?"[^"]*"/.exec(this.#textAt(this.#at))?.[0];
     const parent = frame?.container ?? this.root;
     const key = frame?.key ?? "";
     const container = nests && this.#stack.length < MAX_DEPTH ? parent.open(key, byte === OPEN_ARRAY) : undefined;
@@ -121,7 +124,7 @@ export class JsonWalk {
     }
     if (wantsKey) frame.key = this.#bytes.toString("utf8", start + 1, end - 1);
     else {
-      parent.take(key, this.#bytes.toString("utf8", start, end), this.line);
+      parent.take(key, this.#bytes.subarray(start, end), this.line);
       if (frame) frame.key = undefined;
     }
     this.#at = end;
@@ -130,12 +133,13 @@ export class JsonWalk {
   }
 
   #beginsDocument(at: number): boolean {
-    const bytes = this.#bytes;
-    return (
-      bytes[at - 1] === NEWLINE &&
-      bytes[at] === OPEN_OBJECT &&
-      DOCUMENT.test(bytes.toString("latin1", at, at + LOOK_AHEAD))
-    );
+    if (this.#bytes[at - 1] !== NEWLINE || this.#bytes[at] !== OPEN_OBJECT) return false;
+    const text = this.#textAt(at);
+    return DOCUMENT.test(text) || (this.#opening !== undefined && text.startsWith(this.#opening));
+  }
+
+  #textAt(at: number): string {
+    return this.#bytes.toString("latin1", at, at + LOOK_AHEAD);
   }
 
   #endOf(start: number): number {

@@ -1,20 +1,31 @@
-import { Readable } from "node:stream";
+import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress, decompress } from "fzstd";
 import { UndecodableError } from "../errors";
 import { type Placed, requestOfPlaced } from "../foreign";
+import type { Json } from "../json";
 import { messages } from "../protobuf";
 import { Wire } from "../wire";
 import { JsonFormats } from "./json-formats";
 import { JsonWalk, MAX_VALUE_BYTES } from "./json-walk";
 
 const SPANS_PER_REQUEST = 1024;
-const HEAD_BYTES = 64;
+const HEAD_BYTES = 8192;
+const MAGIC_BYTES = 64;
 const GZIP = Buffer.from("1f8b", "hex");
 const ZSTD = Buffer.from("28b52ffd", "hex");
 
-/** An OTLP protobuf request, or something that was left out. `place` is a line, or for a binary file a record. */
-export type Reading = { place: number } & ({ request: Buffer } | { problem: string });
+/** An OTLP protobuf request, another kind of record, or something that was left out. `place` is a line, or for a binary file a record. */
+export type Reading<Other = never> = { place: number } & ({ request: Buffer } | { other: Other } | { problem: string });
+
+/** Reads the records of a file that are not spans. */
+export interface OtherRecords<Other> {
+  /** The fields of a JSON document that hold lists of them. */
+  lists: string[];
+  ofJson(record: Json, place: number): Reading<Other> | undefined;
+  /** Undefined unless `head` shows that the whole file is theirs. */
+  ofText(head: Buffer, chunks: Chunks): AsyncIterable<Reading<Other>> | undefined;
+}
 
 type Chunks = AsyncIterable<Buffer>;
 
@@ -23,13 +34,18 @@ const startsWith = (bytes: Buffer, magic: Buffer): boolean => bytes.subarray(0, 
 async function peek(chunks: Chunks): Promise<[head: Buffer, all: Chunks]> {
   const iterator = chunks[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  while (head.length < HEAD_BYTES) {
-    const { done, value } = await iterator.next();
-    if (done) break;
-    head = Buffer.concat([head, value]);
+  let failure: { error: unknown } | undefined;
+  while (head.length < HEAD_BYTES && !failure) {
+    const next = await iterator.next().catch((error) => {
+      failure = { error };
+    });
+    if (next?.done) break;
+    if (next) head = Buffer.concat([head, next.value]);
   }
   async function* all(): Chunks {
     yield head;
+    // What came before a fault is read first.
+    if (failure) throw failure.error;
     yield* { [Symbol.asyncIterator]: () => iterator };
   }
   return [head.subarray(0, HEAD_BYTES), all()];
@@ -47,24 +63,36 @@ async function* unzstd(chunks: Chunks): Chunks {
 }
 
 /** Reads JSON that is fed to it, into requests and problems. */
-export class JsonReader {
-  readonly #readings: Reading[] = [];
+class JsonReader<Other> {
+  readonly #readings: Reading<Other>[] = [];
   readonly #spans: Placed[] = [];
-  readonly #formats = new JsonFormats(
-    {
-      span: (placed) => void (this.#spans.push(placed) >= SPANS_PER_REQUEST && this.#flush()),
-      problem: (place, problem) => void this.#readings.push({ place, problem }),
-    },
-    () => this.#walk.line,
-  );
-  readonly #walk: JsonWalk = new JsonWalk(this.#formats, (place, problem) => this.#readings.push({ place, problem }));
+  readonly #formats: JsonFormats;
+  readonly #walk: JsonWalk;
 
-  feed(chunk: Buffer): Reading[] {
+  constructor(others?: OtherRecords<Other>) {
+    const problem = (place: number, cause: string): void => void this.#readings.push({ place, problem: cause });
+    this.#formats = new JsonFormats(
+      {
+        span: (placed) => void (this.#spans.push(placed) >= SPANS_PER_REQUEST && this.#flush()),
+        other: (record, place) => {
+          const reading = others?.ofJson(record, place);
+          if (reading) this.#readings.push(reading);
+          return reading !== undefined;
+        },
+        problem,
+      },
+      others?.lists ?? [],
+      () => this.#walk.line,
+    );
+    this.#walk = new JsonWalk(this.#formats, problem);
+  }
+
+  feed(chunk: Buffer): Reading<Other>[] {
     this.#walk.feed(chunk);
     return this.#readings.splice(0);
   }
 
-  finish(): Reading[] {
+  finish(): Reading<Other>[] {
     this.#walk.finish();
     this.#formats.close();
     this.#flush();
@@ -81,12 +109,12 @@ export class JsonReader {
 }
 
 export function readWholeJson(bytes: Buffer): Reading[] {
-  const reader = new JsonReader();
+  const reader = new JsonReader<never>();
   return [...reader.feed(bytes), ...reader.finish()];
 }
 
-async function* readJson(chunks: Chunks): AsyncIterable<Reading> {
-  const reader = new JsonReader();
+async function* readJson<Other>(chunks: Chunks, others?: OtherRecords<Other>): AsyncIterable<Reading<Other>> {
+  const reader = new JsonReader(others);
   try {
     for await (const chunk of chunks) yield* reader.feed(chunk);
   } finally {
@@ -137,23 +165,31 @@ async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<Rea
   if (Buffer.concat(held).some(Boolean)) yield { place: place + 1, problem: "the last record is cut short" };
 }
 
-async function* read(source: Chunks): AsyncIterable<Reading> {
-  const [head, chunks] = await peek(source);
-  if (startsWith(head, GZIP)) yield* read(Readable.from(chunks).compose(createGunzip({ chunkSize: 256 * 1024 })));
-  else if (startsWith(head, ZSTD)) yield* read(unzstd(chunks));
+async function* read<Other>(source: Chunks, others?: OtherRecords<Other>): AsyncIterable<Reading<Other>> {
+  const [start, chunks] = await peek(source);
+  const head = start.subarray(0, MAGIC_BYTES);
+  if (startsWith(head, GZIP))
+    yield* read(
+      pipeline(chunks, createGunzip({ chunkSize: 256 * 1024 }), () => {}),
+      others,
+    );
+  else if (startsWith(head, ZSTD)) yield* read(unzstd(chunks), others);
   else if (head.length >= 4 && (head[0] as number) < 4) yield* readRecords(chunks, prefixed);
   // Protobuf begins with what is also a newline, but text has no other control character.
   else if (head[0] === 0x0a && head.some((byte) => byte < 0x20 && !"\t\n\r".includes(String.fromCharCode(byte))))
     yield* readRecords(chunks, bare);
   else if (head.includes(0))
     throw new UndecodableError("it is neither UTF-8 text nor OTLP protobuf. If it is UTF-16, save it as UTF-8");
-  else yield* readJson(chunks);
+  else yield* others?.ofText(start, chunks) ?? readJson(chunks, others);
 }
 
 /** Reads a trace file in any of the known formats, which it tells from the content. Its memory does not grow with the file. */
-export async function* readTraceFile(source: Chunks): AsyncIterable<Reading> {
+export async function* readTraceFile<Other = never>(
+  source: Chunks,
+  others?: OtherRecords<Other>,
+): AsyncIterable<Reading<Other>> {
   try {
-    yield* read(source);
+    yield* read(source, others);
   } catch (error) {
     yield { place: 0, problem: (error as Error).message };
   }

@@ -4,6 +4,8 @@ import Database from "libsql";
 export type SqlValue = string | number | Buffer | null;
 
 export const BUSY_TIMEOUT_MS = 10_000;
+/** The values of a JSON array that is bound to it. */
+export const LISTED = "(SELECT value FROM json_each(?))";
 const ROWS_PER_INSERT = 100;
 
 /** One SQLite connection, which prepares each statement once. Rows come back as arrays. */

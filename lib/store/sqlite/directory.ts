@@ -9,6 +9,7 @@ import { Faults } from "../faults";
 import type { Progress, Store } from "../store";
 import { Terms } from "../terms";
 import { Connection } from "./connection";
+import { SqliteDeadLetterStore } from "./dead-letter-store";
 import { SqliteJournal } from "./journal";
 import { migrate, migrations } from "./migrate";
 import { SqlitePartition } from "./partition";
@@ -19,13 +20,15 @@ import { SqliteTermTable } from "./term-table";
 export interface Location {
   journal: string;
   ledgers: string[];
+  deadLetters: string;
+  custodyKey: string;
   mapping: Mapping;
 }
 
 export class DirectoryInUseError extends UserError {}
 
 const LEDGER_FILE = /^ledger-[0-9a-f]{16}-\d+\.db/;
-const OWN_FILE = /^(?:lock$|server\.json$|journal\.db|ledger-)/;
+const OWN_FILE = /^(?:lock$|server\.json$|journal\.db|ledger-|dead-letters\.db|custody\.key)/;
 
 /** SQLite gives its side files the mode of the main one. An open file is never touched: closing it would drop its locks. */
 function createPrivate(file: string): string {
@@ -129,7 +132,12 @@ export class DataDirectory {
       );
     }
     this.#ledgers = ledgers;
-    return { location: { journal, ledgers, mapping: rules.mapping }, rules };
+    const deadLetters = join(this.path, "dead-letters.db");
+    prepare(deadLetters, () => {});
+    return {
+      location: { journal, ledgers, deadLetters, custodyKey: join(this.path, "custody.key"), mapping: rules.mapping },
+      rules,
+    };
   }
 
   /** Call once nothing has an earlier ledger open. */
@@ -155,6 +163,7 @@ export function openStore(location: Location): Store {
   ]);
   const journal = new SqliteJournal(connection, location.journal);
   const partitions = location.ledgers.map((file) => new SqlitePartition(file));
+  const deadLetters = new SqliteDeadLetterStore(location.deadLetters);
   const faults = new Faults(location.journal);
   return {
     journal,
@@ -162,8 +171,9 @@ export function openStore(location: Location): Store {
     facts: new FactReader(new Vocabulary(location.mapping)),
     terms: new Terms(new SqliteTermTable(connection)),
     partitions,
+    deadLetters,
     async close() {
-      for (const partition of partitions) partition.close();
+      for (const each of [...partitions, deadLetters]) await each.close();
       faults.close();
       await journal.close();
     },

@@ -50,7 +50,12 @@ export class SqliteJournal implements Journal {
   }
 
   async holding(bytes: Buffer, { from, to }: Range): Promise<Block[]> {
-    return this.#blocks("position >= ? AND position < ? AND instr(dense, ?) ORDER BY position DESC", [from, to, bytes]);
+    // SQLite's own search is several times slower than reading the bytes out and searching them here.
+    const rows = this.connection.all<[number, Buffer | null]>(
+      "SELECT position, dense FROM Block WHERE position >= ? AND position < ?",
+      [from, to],
+    );
+    return this.at(rows.flatMap(([position, dense]) => (dense?.includes(bytes) ? position : [])));
   }
 
   async overlapping({ from, to }: Range): Promise<number[]> {

@@ -12,12 +12,10 @@ import type {
   TermFilter,
   TraceRow,
 } from "../store";
-import type { Connection, SqlValue } from "./connection";
+import { type Connection, LISTED, type SqlValue } from "./connection";
 import { listOperations } from "./operation-list";
 import { accountRuns, extentOf, reachesInUse } from "./operation-scan";
 import { readSetting } from "./settings";
-
-const LISTED = "(SELECT value FROM json_each(?))";
 
 /** Lives for one transaction. */
 export class SqlitePartitionReader implements PartitionReader {

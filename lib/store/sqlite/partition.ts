@@ -1,10 +1,8 @@
 import type { Partition, PartitionReader, PartitionWriter } from "../store";
-import { Connection } from "./connection";
 import { SqlitePartitionReader } from "./partition-reader";
 import { SqlitePartitionWriter } from "./partition-writer";
+import { Pool } from "./pool";
 
-const IDLE_READERS = 4;
-const READING = ["query_only = ON", "cache_size = -16000"];
 // A commit lost in a power cut is made again from the journal, so commits need not wait for the disk.
 const WRITING = [
   "synchronous = NORMAL",
@@ -14,39 +12,21 @@ const WRITING = [
 ];
 
 export class SqlitePartition implements Partition {
-  readonly #idle: Connection[] = [];
-  #writer: Connection | undefined;
+  readonly #pool: Pool;
 
-  constructor(private readonly file: string) {}
-
-  async read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T> {
-    const connection = this.#idle.pop() ?? new Connection(this.file, READING);
-    try {
-      connection.exec("BEGIN");
-      return await work(new SqlitePartitionReader(connection));
-    } finally {
-      connection.rollBack();
-      if (this.#idle.length < IDLE_READERS) this.#idle.push(connection);
-      else connection.close();
-    }
+  constructor(file: string) {
+    this.#pool = new Pool(file, WRITING);
   }
 
-  async write<T>(work: (writer: PartitionWriter) => Promise<T>): Promise<T> {
-    this.#writer ??= new Connection(this.file, WRITING);
-    const connection = this.#writer;
-    connection.exec("BEGIN IMMEDIATE");
-    try {
-      const result = await work(new SqlitePartitionWriter(connection));
-      connection.exec("COMMIT");
-      return result;
-    } finally {
-      connection.rollBack();
-    }
+  read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T> {
+    return this.#pool.read((connection) => work(new SqlitePartitionReader(connection)));
   }
 
-  close(): void {
-    for (const connection of this.#idle.splice(0)) connection.close();
-    this.#writer?.exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    this.#writer?.close();
+  write<T>(work: (writer: PartitionWriter) => Promise<T>): Promise<T> {
+    return this.#pool.write((connection) => work(new SqlitePartitionWriter(connection)));
+  }
+
+  close(): Promise<void> {
+    return this.#pool.close();
   }
 }

@@ -1,23 +1,15 @@
 import { z } from "zod";
 import { addressOf } from "@/lib/queries/find";
 import { operation } from "@/lib/queries/operation";
-import { checked } from "@/lib/queries/question";
+import { checked, SIGNED } from "@/lib/queries/question";
 import { resolve } from "@/lib/queries/uncertain";
 import { failure } from "../../../answer";
 import { about } from "../about";
 
-const text = (most: number) =>
-  z
-    .string()
-    .max(most)
-    .regex(/^[^\0]*$/, "it must not hold a NUL")
-    .trim();
-
 const decision = z.object(
   {
     tookEffect: z.boolean("expected true or false"),
-    actor: text(200).min(1, "say who decided"),
-    note: text(5000).default(""),
+    ...SIGNED,
   },
   "expected a JSON object with tookEffect, actor and note",
 );

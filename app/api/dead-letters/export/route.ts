@@ -1,0 +1,9 @@
+import { requested } from "../../requested";
+import { streamOf } from "../../stream";
+
+export const GET = requested("export", ({ format, chunks }) =>
+  streamOf(chunks, {
+    "content-type": `text/${format}; charset=utf-8`,
+    "content-disposition": `attachment; filename="dead-letters.${format === "csv" ? "csv" : "md"}"`,
+  }),
+);

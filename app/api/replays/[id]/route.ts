@@ -1,0 +1,4 @@
+import { requested } from "../../requested";
+
+export const GET = requested("replay");
+export const POST = requested("control");

@@ -1,0 +1,4 @@
+import { requested } from "../requested";
+
+export const GET = requested("replays");
+export const POST = requested("plan");

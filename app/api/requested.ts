@@ -1,0 +1,23 @@
+import { type AnswerTo, NotFoundError, REQUESTS, type RequestName } from "@/lib/dead-letters/requests";
+import { given } from "@/lib/queries/question";
+import { answer, failure } from "./answer";
+
+type Route = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
+
+/** The route of one of the requests about dead letters. Its input is the query or the body, and any id in the path. */
+export function requested<Name extends RequestName>(
+  name: Name,
+  respond: (result: AnswerTo<Name>) => object = (result) => result,
+): Route {
+  return (request, { params }) =>
+    answer(async ({ store, rules, config, parameters, now }) => {
+      const sent = request.method === "POST" ? await request.json().catch(() => null) : given(parameters);
+      const input = sent?.constructor === Object ? { ...sent, ...(await params) } : sent;
+      try {
+        return respond((await REQUESTS[name].answer({ store, rules, config }, input, now)) as AnswerTo<Name>);
+      } catch (error) {
+        if (error instanceof NotFoundError) return failure(404, error.message);
+        throw error;
+      }
+    })(request);
+}

@@ -1,0 +1,130 @@
+import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/list";
+import type { DryRun, ReplayDetail } from "../lib/dead-letters/replay/plan";
+import type { DeadLetterSummary } from "../lib/dead-letters/summary";
+import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS } from "../lib/dead-letters/words";
+import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
+import { ITEM_STATES, type Replay } from "../lib/store/dead-letters";
+import { printable, table } from "./table";
+
+const iso = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
+const lines = (...all: (string | false | null)[]): string => all.filter((line) => typeof line === "string").join("\n");
+const reasons = (all: ReplayDetail["skipped"]): string[] =>
+  all.map(({ why, count }) => printable(`  ${formatCount(count)}: ${why}`));
+
+export function summaryText(summary: DeadLetterSummary): string {
+  const { queues, causes } = summary;
+  const queueRows = queues.map(({ queue, depth, source, inCustody, oldestAt, inflow, outflow, overdue }) => [
+    queue,
+    formatCount(depth),
+    source?.depth == null ? UNKNOWN : formatCount(source.depth),
+    formatCount(inCustody),
+    formatDuration(oldestAt && Date.now() - oldestAt),
+    ...[inflow, outflow, overdue.unclaimed, overdue.unresolved].map(formatCount),
+  ]);
+  const causeRows = causes.map(({ id, count, verdicts, fixed, kind, cause }) => [
+    String(id ?? UNKNOWN),
+    formatCount(count),
+    formatCount(verdicts.safe),
+    fixed ? "fixed" : kind,
+    cause,
+  ]);
+  return lines(
+    backlogSentence(summary),
+    queues.length > 0 &&
+      `\n${table([["Queue", "Open", "Broker", "Custody", "Oldest", "In 24 h", "Out 24 h", "Unclaimed late", "Unresolved late"], ...queueRows])}`,
+    ...queues.map(({ queue, source }) => {
+      const trouble = source?.failure ?? (source?.unread && `its messages are not read: ${source.unread}`);
+      return !!trouble && printable(`${queue}: ${trouble}`);
+    }),
+    causes.length > 0 && `\n${table([["Cause id", "Open", "Safe", "Kind", "Cause"], ...causeRows], [0, 3, 4])}`,
+  );
+}
+
+export function listText({ deadLetters, next }: DeadLetterList): string {
+  const rows = deadLetters.map(({ id, deadAt, queue, messageId, verdict, owner, cause }) => [
+    String(id),
+    iso(deadAt),
+    queue,
+    messageId ?? UNKNOWN,
+    verdict,
+    owner ?? UNKNOWN,
+    cause,
+  ]);
+  if (rows.length === 0) return "No dead letter matches.";
+  return lines(
+    table([["Id", "Died", "Queue", "Message", "Verdict", "Owner", "Cause"], ...rows], [1, 2, 3, 4, 5, 6]),
+    next && `There are more: --cursor ${next}`,
+  );
+}
+
+export const trailText = (trail: DeadLetterDetail["audit"]): string =>
+  table(
+    [
+      ["When", "Who", "What", "Messages", "Note"],
+      ...trail.map(({ at, actor, action, about, count, note }) => [
+        iso(at),
+        actor,
+        `${action} ${about}`,
+        formatCount(count),
+        note,
+      ]),
+    ],
+    [0, 1, 2, 4],
+  );
+
+export function detailText(detail: DeadLetterDetail): string {
+  const { deadLetter: item, content, audit } = detail;
+  const facts = {
+    Verdict: item.verdict,
+    ...Object.fromEntries(
+      QUESTIONS.map(([name, question]) => [question, `${detail[name].answer}. ${detail[name].evidence}`]),
+    ),
+    Reason: item.reason ?? item.cause,
+    Queue: item.queue,
+    Message: item.messageId,
+    Operation: item.operationId,
+    Died: iso(item.deadAt),
+    Status: item.owner ? `${item.status}, ${item.owner}` : item.status,
+    Original: PLACE_WORDS[item.place],
+    Payload: content.payload ?? `${plural(content.bytes, "byte")}, not kept`,
+  };
+  return lines(
+    table(
+      Object.entries(facts).map(([name, value]) => [name, value ?? UNKNOWN]),
+      [0, 1],
+    ),
+    audit.length > 0 && `\n${trailText(audit)}`,
+  );
+}
+
+export function replayText({ replay, counts, skipped }: ReplayDetail): string {
+  return lines(
+    printable(
+      `Replay ${replay.id} of ${replay.queue} to ${replay.targets.join(", ") || "nowhere"} is ${replay.state}. ${replay.why}`,
+    ),
+    ...ITEM_STATES.map((state) => counts[state] > 0 && `${formatCount(counts[state])} ${ITEM_WORDS[state]}`),
+    ...reasons(skipped),
+    replay.state === "planned" && `Nothing is sent until: goodput dlq start ${replay.id}`,
+  );
+}
+
+export const replaysText = ({ replays }: { replays: Replay[] }): string =>
+  table(
+    [
+      ["Id", "Planned", "By", "Queue", "State"],
+      ...replays.map(({ id, plannedAt, actor, queue, state, why }) => [
+        String(id),
+        iso(plannedAt),
+        actor,
+        queue,
+        `${state} ${why}`,
+      ]),
+    ],
+    [1, 2, 3, 4],
+  );
+
+export const dryRunText = ({ wouldSend, wouldSkip }: DryRun): string =>
+  lines(
+    `It would send ${plural(wouldSend, "message")}${wouldSkip.length ? ", and skip:" : "."}`,
+    ...reasons(wouldSkip),
+  );

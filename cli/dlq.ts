@@ -1,0 +1,119 @@
+import { resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { setTimeout } from "node:timers/promises";
+import { CommanderError } from "commander";
+import { loadConfig } from "../lib/config/load";
+import { isUnderWay } from "../lib/dead-letters/custody";
+import { FILTER } from "../lib/dead-letters/requests";
+import { UserError } from "../lib/errors";
+import { plural } from "../lib/format";
+import { BadQuestionError } from "../lib/queries/question";
+import { type Destination, destinationFor } from "./destination";
+import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
+
+export interface Flags extends Record<string, unknown> {
+  data: string;
+  config?: string;
+  json?: boolean;
+  verb: string;
+  args: string[];
+}
+
+const POLL_MS = 300;
+
+/** An answer, and the same in words. */
+type Handler = (destination: Destination, flags: Flags) => Promise<[answer: unknown, text: string] | undefined>;
+
+const filterOf = (flags: Flags): object =>
+  Object.fromEntries(Object.entries(flags).filter(([name]) => name in FILTER.shape));
+const signatureOf = ({ actor, note }: Flags): object => ({ actor, note });
+const worded = <T>(answer: T, words: (answer: T) => string): [T, string] => [answer, words(answer)];
+
+function choiceOf(flags: Flags): object {
+  const filter = filterOf(flags);
+  const filtered = Object.keys(filter).length > 0 || flags.all === true;
+  if (filtered === flags.args.length > 0)
+    throw new BadQuestionError("choose either by ids, or by a filter such as --cause, or --all");
+  return filtered ? { filter } : { ids: flags.args };
+}
+
+function needServer({ dashboard }: Destination): void {
+  if (!dashboard) throw new UserError("this is done by the server: start Goodput on this data directory first");
+}
+
+export const HANDLERS = {
+  summary: async ({ ask }, { queue }) => worded(await ask("summary", { queue }), summaryText),
+  list: async ({ ask }, flags) =>
+    worded(await ask("list", { ...filterOf(flags), limit: flags.limit, cursor: flags.cursor }), listText),
+  show: async ({ ask }, { args: [id] }) => worded(await ask("show", { id }), detailText),
+  trail: async ({ ask }, { limit }) => worded(await ask("trail", { limit }), ({ trail }) => trailText(trail)),
+
+  async export({ ask }, flags) {
+    const { chunks } = await ask("export", { ...filterOf(flags), format: flags.format, part: flags.part });
+    await pipeline(chunks, process.stdout, { end: false });
+    return undefined;
+  },
+
+  act: async ({ ask }, flags) =>
+    worded(
+      await ask("act", { action: flags.verb, owner: flags.to, ...signatureOf(flags), ...choiceOf(flags) }),
+      ({ changed, unchanged }) =>
+        `Changed ${plural(changed, "dead letter")}.${unchanged ? ` It did not apply to ${unchanged}.` : ""}`,
+    ),
+
+  fixed: async ({ ask }, flags) =>
+    worded(
+      await ask("markCause", { id: flags.args[0], fixed: !flags.undo, ...signatureOf(flags) }),
+      ({ changed }) => `Marked. ${plural(changed, "verdict")} changed.`,
+    ),
+
+  async custody(destination, flags) {
+    needServer(destination);
+    const [action, queue] = flags.args;
+    let { task } = await destination.ask("custody", { action, queue, ...signatureOf(flags) });
+    for (; isUnderWay(task); await setTimeout(POLL_MS))
+      task = (await destination.ask("summary", { queue })).queues[0]?.source?.task ?? null;
+    const moved = plural(task?.count ?? 0, "message");
+    if (task?.failure) throw new UserError(`it stopped after ${moved}, and none is lost: ${task.failure}`);
+    return [task, action === "take" ? `Took ${moved} into custody.` : `Returned ${moved} to ${queue}.`];
+  },
+
+  plan: async ({ ask }, flags) =>
+    worded(
+      await ask("plan", {
+        actor: flags.actor,
+        override: flags.override,
+        unwatched: flags.unwatched,
+        ...choiceOf(flags),
+      }),
+      replayText,
+    ),
+
+  replays: async ({ ask }, { args: [id] }) =>
+    id ? worded(await ask("replay", { id }), replayText) : worded(await ask("replays", {}), replaysText),
+  "dry-run": async ({ ask }, { args: [id] }) => worded(await ask("dryRun", { id }), dryRunText),
+
+  async control(destination, flags) {
+    const [id] = flags.args;
+    if (flags.verb === "start" || flags.verb === "resume") needServer(destination);
+    let detail = await destination.ask("control", { id, action: flags.verb, ...signatureOf(flags) });
+    for (; flags.wait && detail.replay.state === "running"; detail = await destination.ask("replay", { id }))
+      await setTimeout(POLL_MS);
+    if (flags.wait && detail.replay.state !== "finished") process.exitCode = 1;
+    return worded(detail, replayText);
+  },
+} satisfies Record<string, Handler>;
+
+export async function dlqCommand(name: keyof typeof HANDLERS, flags: Flags): Promise<void> {
+  const destination = await destinationFor(resolve(flags.data), flags.config ? loadConfig(flags.config) : undefined);
+  try {
+    const result = await (HANDLERS[name] as Handler)(destination, flags);
+    if (result) console.log(flags.json ? JSON.stringify(result[0], null, 2) : result[1]);
+  } catch (error) {
+    if (!(error instanceof BadQuestionError)) throw error;
+    console.error("goodput:", error.message);
+    throw new CommanderError(2, "goodput.badQuestion", error.message);
+  } finally {
+    await destination.close();
+  }
+}

@@ -1,0 +1,36 @@
+import { carryOut } from "../../lib/dead-letters/custodian";
+import { isUnderWay, reviseSource } from "../../lib/dead-letters/custody";
+import type { Link } from "../../lib/dead-letters/link";
+import { look } from "../../lib/dead-letters/look";
+import { runReplay } from "../../lib/dead-letters/replay/run";
+import { rest } from "./rest";
+
+const ORDERS_MS = 200;
+/** A long queue is looked at less often: for about a tenth of the time. */
+const REST_MS_PER_MESSAGE = 3;
+
+/** Does one thing at a time with a source: what a person has asked for, or else a look when one is due. */
+export async function keepSource(link: Link, stop: AbortSignal): Promise<void> {
+  const { name, pollSeconds } = link.source;
+  const { deadLetters, faults } = link.desk.store;
+  let lookAt = 0;
+
+  async function turn(): Promise<void> {
+    const { task } = (await deadLetters.sources()).find((state) => state.name === name) ?? {};
+    const [replay] = await deadLetters.replays({ queue: name, state: "running" }, 1);
+    if (task && isUnderWay(task)) await carryOut(link, task, stop);
+    else if (replay) await runReplay(link, replay, stop);
+    if (replay || isUnderWay(task)) lookAt = 0;
+    if (Date.now() < lookAt || stop.aborted) return;
+    const read = await look(link, stop).catch(async (error) => {
+      await link.close();
+      await deadLetters.write((writer) => reviseSource(writer, name, () => ({ failure: link.describe(error) })));
+      return 0;
+    });
+    lookAt = Date.now() + Math.max(pollSeconds * 1000, REST_MS_PER_MESSAGE * read);
+  }
+
+  for (; !stop.aborted; await rest(ORDERS_MS, stop))
+    await turn().catch((error) => faults.report(`the dead letters of ${name} cannot be kept`, link.describe(error)));
+  await link.close();
+}

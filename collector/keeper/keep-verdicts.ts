@@ -1,0 +1,52 @@
+import type { Desk } from "../../lib/dead-letters/desk";
+import { pagesOf, review } from "../../lib/dead-letters/review";
+import { recordStated, statedPage } from "../../lib/dead-letters/stated";
+import { isOpen } from "../../lib/store/dead-letters";
+import { rest } from "./rest";
+
+const ROUND_MS = 1000;
+/** Each of the two loops takes at most a twentieth of a core. */
+const REST_PER_WORK = 19;
+const NEWEST = 500;
+
+/** Spans come late and deadlines pass, so verdicts are worked out again for ever: the newest often, and all in turn. */
+export async function keepVerdicts(desk: Desk, stop: AbortSignal): Promise<void> {
+  const { deadLetters, faults } = desk.store;
+  const gently = async (work: () => Promise<unknown>): Promise<void> => {
+    const began = performance.now();
+    await work();
+    await rest(REST_PER_WORK * (performance.now() - began), stop);
+  };
+
+  async function newest(cursor?: string): Promise<string | undefined> {
+    // Listed first, so that a message whose spans have just come is joined before its operation is taken to have none.
+    const { found, next } = await statedPage(desk, cursor);
+    const last = await deadLetters.lastId();
+    const letters = await deadLetters.letters(Array.from({ length: Math.min(last, NEWEST) }, (_, back) => last - back));
+    if (found.length > 0 || cursor === undefined)
+      await review(
+        desk,
+        letters.filter(({ status }) => isOpen(status)),
+        Date.now(),
+      );
+    await recordStated(desk, found, Date.now());
+    return next;
+  }
+
+  async function all(): Promise<void> {
+    for await (const letters of pagesOf(deadLetters, {})) {
+      await gently(() => review(desk, letters, Date.now()));
+      if (stop.aborted) return;
+    }
+    for (let cursor = (await statedPage(desk)).next; cursor !== undefined && !stop.aborted; )
+      await gently(async () => {
+        cursor = await newest(cursor);
+      });
+  }
+
+  async function forEver(work: () => Promise<unknown>): Promise<void> {
+    for (; !stop.aborted; await rest(ROUND_MS, stop))
+      await work().catch((error) => faults.report("dead letters cannot be judged, and will be tried again", error));
+  }
+  await Promise.all([forEver(() => gently(newest)), forEver(all)]);
+}

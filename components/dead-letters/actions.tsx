@@ -1,0 +1,138 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import type { Action, Choice } from "@/lib/dead-letters/ownership";
+import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
+import { formatCount } from "@/lib/format";
+import { Confirm, Field } from "./confirm";
+
+interface Props {
+  choice: Choice;
+  /** Such as "12 dead letters". */
+  what: string;
+  /** Whether they are open. */
+  open: boolean;
+  /** Why they cannot be replayed, if they cannot. */
+  noReplay: string | null;
+  onDone?(): void;
+}
+
+const WORDS: Record<Action["action"], [label: string, says: string]> = {
+  claim: ["Claim", "Any that someone else has claimed stay theirs."],
+  assign: ["Assign", "This takes them from whoever has them now."],
+  release: ["Release", "They will be unclaimed again."],
+  note: ["Note", "It is added to the audit trail."],
+  resolve: ["Resolve", "This records that the work is done. Nothing is sent, and nothing leaves the broker."],
+  discard: [
+    "Discard",
+    "This records that the work will not be done. Nothing leaves the broker, and it can be reopened.",
+  ],
+  reopen: ["Reopen", "They will count as open again."],
+};
+
+function Plan({ choice, what, noReplay }: Pick<Props, "choice" | "what" | "noReplay">): ReactNode {
+  const router = useRouter();
+  const [overriding, setOverriding] = useState(false);
+  return (
+    <>
+      <Confirm
+        label="Plan a replay"
+        title={`Plan a replay of ${what}`}
+        disabled={noReplay !== null}
+        onConfirm={({ override, unwatched }, send) =>
+          send<ReplayDetail>("/api/replays", { ...choice, override, unwatched: unwatched === "on" }, ({ replay }) =>
+            router.push(`/dead-letters/replays/${replay.id}`),
+          )
+        }
+      >
+        <p>The plan takes those that are safe. You will see it before anything is sent.</p>
+        <label className="flex items-center gap-2">
+          <input type="checkbox" checked={overriding} onChange={({ target }) => setOverriding(target.checked)} />
+          Also send those that are not safe
+        </label>
+        {overriding && (
+          <>
+            <Field name="override" label="Why that is all right" required />
+            <label className="flex items-center gap-2">
+              <input type="checkbox" name="unwatched" />
+              Their consumer sends no spans, so do not wait for any
+            </label>
+          </>
+        )}
+      </Confirm>
+      {noReplay && <span className="text-muted text-xs">{noReplay}</span>}
+    </>
+  );
+}
+
+/** All that can be done with some dead letters. */
+export function Actions({ choice, what, open, noReplay, onDone }: Props): ReactNode {
+  const [result, setResult] = useState("");
+  const names = open
+    ? (["claim", "assign", "release", "note", "resolve", "discard"] as const)
+    : (["reopen", "note"] as const);
+  return (
+    <div className="flex flex-wrap items-center gap-1.5">
+      {names.map((action) => (
+        <Confirm
+          key={action}
+          label={WORDS[action][0]}
+          title={`${WORDS[action][0]}${action === "note" ? " on" : ""} ${what}`}
+          onConfirm={(fields, send, done) =>
+            send<{ changed: number; unchanged: number }>(
+              "/api/dead-letters/actions",
+              { action, ...fields, ...choice },
+              ({ changed, unchanged }) => {
+                setResult(
+                  unchanged ? `${formatCount(changed)} changed. It did not apply to ${formatCount(unchanged)}.` : "",
+                );
+                done();
+                onDone?.();
+              },
+            )
+          }
+        >
+          <p>{WORDS[action][1]}</p>
+          {action === "assign" && <Field name="owner" label="New owner" required />}
+          <Field
+            label={action === "discard" ? "Reason" : action === "note" ? "Note" : "Note, if any"}
+            required={action === "discard" || action === "note"}
+          />
+        </Confirm>
+      ))}
+      {open && <Plan choice={choice} what={what} noReplay={noReplay} />}
+      <span role="status" className="text-muted">
+        {result}
+      </span>
+    </div>
+  );
+}
+
+export function MarkFixed({
+  id,
+  cause,
+  fixed,
+  className,
+}: {
+  id: number;
+  cause: string;
+  fixed: boolean;
+  className?: string;
+}): ReactNode {
+  return (
+    <Confirm
+      label={fixed ? "Unmark" : "Mark fixed"}
+      title={cause}
+      className={className}
+      onConfirm={(fields, send, done) => send(`/api/dead-letters/causes/${id}`, { ...fields, fixed: !fixed }, done)}
+    >
+      <p>
+        {fixed
+          ? "Its messages will be judged as if it had not been fixed."
+          : "Messages that have died of this so far may then be safe to replay. Any that die of it later are not covered."}
+      </p>
+      <Field label={fixed ? "Note, if any" : "What fixed it"} />
+    </Confirm>
+  );
+}

@@ -1,0 +1,117 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import type { ComponentProps, ReactNode } from "react";
+import { backlogSentence } from "@/lib/dead-letters/words";
+import { formatCount, formatDuration, plural } from "@/lib/format";
+import { type Replay, VERDICTS } from "@/lib/store/dead-letters";
+import { Empty } from "../empty";
+import { Time } from "../view/clock";
+import { ViewLink } from "../view/link";
+import { Causes } from "./causes";
+import { Messages } from "./messages";
+import { Narrow } from "./narrow";
+import { Queues, SourceNotice } from "./queues";
+import { useRefresh } from "./refresh";
+import { VerdictLabel, VerdictStack } from "./verdict";
+
+function Replays({ replays }: { replays: Replay[] }): ReactNode {
+  return (
+    <section aria-label="Replays">
+      <h2>Replays</h2>
+      <ul className="mt-1">
+        {replays.map(({ id, queue, state, why, actor, plannedAt }) => (
+          <li key={id} className="break-words border-t py-1.5">
+            <ViewLink to={`/dead-letters/replays/${id}`} className="link">
+              Replay {id}
+            </ViewLink>{" "}
+            of {queue}:{" "}
+            <strong className={state === "stopped" ? "font-medium text-harm" : "font-medium"}>{state}</strong>. {why}{" "}
+            <span className="text-muted">
+              Planned by {actor}, <Time at={plannedAt} dated />.
+            </span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function BacklogPage({ replays, ...props }: ComponentProps<typeof Messages> & { replays: Replay[] }): ReactNode {
+  const { summary, filter, now } = props;
+  const { depth, overdue, dueBefore, verdicts, queues, upTo } = summary;
+  const router = useRouter();
+  useRefresh(
+    queues.some(
+      ({ source }) =>
+        source && (["waiting", "running"].includes(source.task?.state ?? "") || !(source.checkedAt ?? source.failure)),
+    ),
+  );
+  const unread = queues.reduce((total, { source }) => total + ((source?.unread && source.depth) || 0), 0);
+  const clock = (count: number, word: "unclaimed" | "unresolved"): ReactNode =>
+    count > 0 && (
+      <Narrow
+        settings={{ status: word === "unclaimed" ? word : null, deadBefore: dueBefore[word] }}
+        className="figure text-harm"
+      >
+        {formatCount(count)} {word} for over {formatDuration(Math.floor((now - dueBefore[word]) / 60_000) * 60_000)}.{" "}
+      </Narrow>
+    );
+
+  if (upTo === 0 && queues.length === 0)
+    return (
+      <Empty title="No dead letters yet" level="h1">
+        Drop an export from RabbitMQ, SQS, Kafka, BullMQ or Service Bus on this page, or a CSV file. To watch a queue,
+        list it under deadLetters.sources in the configuration.
+      </Empty>
+    );
+  return (
+    <>
+      <div className="flex flex-col gap-1">
+        {filter.queue !== undefined && (
+          <p className="break-words text-muted">
+            <Narrow settings={{ queue: null }} className="link">
+              All queues
+            </Narrow>{" "}
+            / {filter.queue}
+          </p>
+        )}
+        <h1 className="font-medium">
+          {depth === 0 && unread > 0
+            ? `${plural(unread, "dead letter is", "dead letters are")} waiting unread.`
+            : backlogSentence(summary)}
+        </h1>
+        <p>
+          {clock(overdue.unclaimed, "unclaimed")}
+          {clock(overdue.unresolved, "unresolved")}
+          <span className="text-muted">
+            As of <Time at={now} />.{" "}
+            <button type="button" className="link" onClick={() => router.refresh()}>
+              Refresh
+            </button>
+          </span>
+        </p>
+      </div>
+      {queues.map((row) => (
+        <SourceNotice key={row.queue} {...row} />
+      ))}
+      {depth > 0 && (
+        <section aria-label="Verdicts" className="flex flex-col gap-2">
+          <VerdictStack verdicts={verdicts} />
+          <div className="grid grid-cols-3 gap-x-4 gap-y-2 max-sm:text-xs md:flex md:gap-x-10">
+            {VERDICTS.map((verdict) => (
+              <Narrow key={verdict} settings={{ verdict }} className="figure flex flex-col">
+                <span className="font-medium text-xl">{formatCount(verdicts[verdict])}</span>
+                <VerdictLabel verdict={verdict} />
+              </Narrow>
+            ))}
+          </div>
+        </section>
+      )}
+      {queues.length > 0 && <Queues summary={summary} now={now} />}
+      {replays.length > 0 && <Replays replays={replays} />}
+      {depth > 0 && <Causes summary={summary} />}
+      {upTo > 0 && <Messages {...props} />}
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+"use client";
+
+import { type ReactNode, useState } from "react";
+import type { CauseKind } from "@/lib/dead-letters/cause";
+import type { DeadLetterSummary } from "@/lib/dead-letters/summary";
+import { formatCount } from "@/lib/format";
+import { MarkFixed } from "./actions";
+import { Narrow } from "./narrow";
+import { VerdictMix } from "./verdict";
+
+const AT_FIRST = 10;
+const KINDS: Record<CauseKind, string> = {
+  transient: "transient",
+  timeout: "transient",
+  expiry: "waited too long",
+  permanent: "needs a fix",
+  bug: "needs a person",
+  unknown: "unclassified",
+};
+
+export function Causes({ summary: { causes, today } }: { summary: DeadLetterSummary }): ReactNode {
+  const [all, setAll] = useState(false);
+  return (
+    <div className="grid grid-cols-1 gap-x-10 gap-y-6 lg:grid-cols-[1fr_20rem]">
+      <section aria-label="Causes">
+        <h2>Causes</h2>
+        <ul className="mt-1">
+          {causes.slice(0, all ? undefined : AT_FIRST).map(({ id, cause, count, kind, fixed, verdicts }) => (
+            <li
+              key={id}
+              className="grid grid-cols-[3.5rem_1fr] gap-x-3 gap-y-0.5 border-t py-1.5 md:grid-cols-[4.5rem_minmax(0,1.3fr)_minmax(0,1fr)_5rem]"
+            >
+              <span className="text-right font-medium">{formatCount(count)}</span>
+              <span className="min-w-0 break-words">
+                {id === null ? cause : <Narrow settings={{ cause: id }}>{cause}</Narrow>}{" "}
+                {id !== null && <span className="tag">{fixed ? `fixed by ${fixed.actor}` : KINDS[kind]}</span>}
+              </span>
+              <span className="max-md:col-start-2">
+                <VerdictMix verdicts={verdicts} />
+              </span>
+              {id !== null && (fixed || ["permanent", "bug", "unknown"].includes(kind)) && (
+                <span className="max-md:col-start-2 md:text-right">
+                  <MarkFixed id={id} cause={cause} fixed={fixed !== null} className="link" />
+                </span>
+              )}
+            </li>
+          ))}
+        </ul>
+        {!all && causes.length > AT_FIRST && (
+          <button type="button" className="control mt-1" onClick={() => setAll(true)}>
+            Show {causes.length - AT_FIRST} more
+          </button>
+        )}
+      </section>
+      <section aria-label="Top causes of the last 24 hours">
+        <h2>Most deaths in the last 24 hours</h2>
+        <ol className="mt-1">
+          {today.map(({ id, cause, count }) => (
+            <li key={id} className="flex justify-between gap-4 border-t py-1.5">
+              <Narrow settings={{ cause: id }} className="figure min-w-0 break-words">
+                {cause}
+              </Narrow>
+              <span className="font-medium">{formatCount(count)}</span>
+            </li>
+          ))}
+        </ol>
+        {today.length === 0 && <p className="border-t py-1.5 text-muted">None died in that time.</p>}
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,159 @@
+"use client";
+
+import { X } from "lucide-react";
+import { useSearchParams } from "next/navigation";
+import { type FormEvent, type ReactNode, useState } from "react";
+import type { DeadLetterList } from "@/lib/dead-letters/list";
+import type { DeadLetterSummary } from "@/lib/dead-letters/summary";
+import { PLACE_WORDS, VERDICT_WORDS } from "@/lib/dead-letters/words";
+import { plural } from "@/lib/format";
+import { type Filter, isOpen, STATUSES } from "@/lib/store/dead-letters";
+import { Pager } from "../operations/pager";
+import { useClock } from "../view/clock";
+import { hrefOf } from "../view/href";
+import { useSettings } from "../view/settings";
+import { Actions } from "./actions";
+import { LIST_FILTERS, Narrow } from "./narrow";
+import { DeadLetterTable } from "./table";
+
+interface Props {
+  summary: DeadLetterSummary;
+  list: DeadLetterList;
+  filter: Filter;
+  now: number;
+}
+
+/** How many a filter lets through, where the summary or a short list tells. */
+function countOf(
+  { summary, list, filter: { queue: _, cause, verdict, ...others } }: Props,
+  paged: boolean,
+): number | undefined {
+  if (!list.next && !paged) return list.deadLetters.length;
+  const within =
+    cause === undefined
+      ? { count: summary.depth, verdicts: summary.verdicts }
+      : summary.causes.find(({ id }) => id === cause);
+  return Object.keys(others).length > 0 ? undefined : verdict ? within?.verdicts[verdict] : within?.count;
+}
+
+function whyNoReplay({ summary: { queues } }: Props, names: string[]): string | null {
+  const chosen = queues.filter(({ queue }) => names.includes(queue));
+  if (chosen.length !== 1) return "Choose one queue to replay from.";
+  return chosen[0]?.source?.replay ? null : "Replay is off for this queue. The configuration turns it on.";
+}
+
+function Chips({ summary, list, filter }: Props): ReactNode {
+  const clock = useClock();
+  const { cause, verdict, place, owner, deadBefore } = filter;
+  const words = {
+    cause:
+      cause !== undefined &&
+      (summary.causes.find(({ id }) => id === cause)?.cause ?? list.deadLetters[0]?.cause ?? "one cause"),
+    verdict: verdict && VERDICT_WORDS[verdict].label,
+    place: place && PLACE_WORDS[place],
+    owner: owner && `owned by ${owner}`,
+    deadBefore: deadBefore !== undefined && `died before ${clock.full(deadBefore, "minute")}`,
+  };
+  return Object.entries(words).map(
+    ([name, text]) =>
+      text && (
+        <Narrow
+          key={name}
+          keep
+          settings={{ [name]: null }}
+          aria-label={`Stop filtering by ${text}`}
+          className="control max-w-full bg-raised"
+        >
+          <span className="truncate">{text}</span>
+          <X aria-hidden className="size-3.5 shrink-0" />
+        </Narrow>
+      ),
+  );
+}
+
+export function Messages(props: Props): ReactNode {
+  const { summary, list, filter, now } = props;
+  const current = useSearchParams();
+  const { settings, ask } = useSettings();
+  const [selected, setSelected] = useState(new Set<number>());
+  const ticked = list.deadLetters.filter(({ id }) => selected.has(id));
+  const count = ticked.length || countOf(props, settings.cursor !== null);
+  const what = count === undefined ? "all that match" : plural(count, "dead letter");
+  const whole = !list.next && settings.cursor === null;
+  const queues =
+    ticked.length || whole
+      ? (ticked.length ? ticked : list.deadLetters).map(({ queue }) => queue)
+      : summary.queues.filter(({ depth }) => depth > 0).map(({ queue }) => queue);
+  const find = (event: FormEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    ask({ messageId: String(new FormData(event.currentTarget).get("messageId")).trim() || null });
+  };
+
+  return (
+    <section id="messages" aria-label="Messages" className="flex scroll-mt-4 flex-col gap-2">
+      <div className="flex flex-wrap items-center gap-1.5">
+        <h2 className="mr-2">Messages, oldest first</h2>
+        <select
+          aria-label="Status"
+          className="field"
+          value={filter.status ?? ""}
+          onChange={({ target }) => ask({ status: target.value || null })}
+        >
+          <option value="">open</option>
+          {STATUSES.map((status) => (
+            <option key={status}>{status}</option>
+          ))}
+        </select>
+        <form onSubmit={find}>
+          <input
+            name="messageId"
+            type="search"
+            aria-label="Message id"
+            placeholder="Message id"
+            defaultValue={filter.messageId}
+            className="field w-36"
+          />
+        </form>
+        <Chips {...props} />
+        <span className="ml-auto flex gap-3 text-muted">
+          Export
+          {Object.entries({
+            CSV: { format: "csv" },
+            Markdown: { format: "markdown" },
+            "Trail as CSV": { part: "trail" },
+          }).map(([name, how]) => (
+            <a key={name} className="link" href={hrefOf("/api/dead-letters/export", how, current, LIST_FILTERS)}>
+              {name}
+            </a>
+          ))}
+        </span>
+      </div>
+      {list.deadLetters.length === 0 ? (
+        <p className="border-t py-6 text-center text-muted">No dead letter matches.</p>
+      ) : (
+        <>
+          <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
+            <span className="text-muted">
+              {ticked.length
+                ? `With the ${ticked.length} selected:`
+                : `With ${count === undefined || count === 1 ? what : `all ${what}`}:`}
+            </span>
+            <Actions
+              choice={
+                ticked.length || whole
+                  ? { ids: (ticked.length ? ticked : list.deadLetters).map(({ id }) => id) }
+                  : { filter: { ...filter, upTo: summary.upTo } }
+              }
+              what={what}
+              open={isOpen(filter.status ?? "unclaimed")}
+              noReplay={whyNoReplay(props, queues)}
+              onDone={() => setSelected(new Set())}
+            />
+          </div>
+          <DeadLetterTable items={list.deadLetters} now={now} selection={{ ids: selected, set: setSelected }} />
+        </>
+      )}
+      <Pager next={list.next} />
+    </section>
+  );
+}

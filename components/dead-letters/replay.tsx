@@ -1,0 +1,215 @@
+"use client";
+
+import clsx from "clsx";
+import { type FormEvent, type ReactNode, useState } from "react";
+import type { DeadLetterItem } from "@/lib/dead-letters/list";
+import type { DryRun, ReplayDetail } from "@/lib/dead-letters/replay/plan";
+import { ITEM_WORDS } from "@/lib/dead-letters/words";
+import { formatCount, formatRate, plural } from "@/lib/format";
+import { ITEM_STATES, type ItemState, type ReplayState } from "@/lib/store/dead-letters";
+import { Facts } from "../facts";
+import { Notice } from "../notice";
+import { ActorField, Failure, useSending } from "../view/actor";
+import { useAnswer } from "../view/answer";
+import { Time } from "../view/clock";
+import { ViewLink } from "../view/link";
+import { Narrow } from "./narrow";
+import { useRefresh } from "./refresh";
+import { Stack } from "./stack";
+import { DeadLetterTable } from "./table";
+
+interface Props extends ReplayDetail {
+  /** The first of the messages that are in this state. */
+  shown: { state: ItemState; items: DeadLetterItem[] };
+  now: number;
+}
+
+const COLORS: Record<ItemState, string> = {
+  done: "useful",
+  sent: "rejected",
+  sending: "unsent",
+  died: "failed",
+  doubt: "uncertain",
+  waiting: "pending",
+  skipped: "raised",
+};
+const BUTTONS: Record<ReplayState, string[]> = {
+  planned: ["Start", "Abort"],
+  running: ["Pause", "Abort"],
+  paused: ["Resume", "Abort"],
+  stopped: ["Resume", "Abort"],
+  aborted: [],
+  finished: [],
+};
+
+function headline({ replay: { id, state, targets }, counts }: ReplayDetail): string {
+  const planned = ITEM_STATES.reduce((total, each) => total + (each === "skipped" ? 0 : counts[each]), 0);
+  if (state === "planned")
+    return planned
+      ? `Replay ${id} will send ${plural(planned, "message")} to ${targets.join(", ")}`
+      : `Replay ${id} has nothing that it may send`;
+  const verb = {
+    running: "is running",
+    paused: "is paused",
+    stopped: "stopped itself",
+    aborted: "was aborted",
+    finished: "has finished",
+  }[state];
+  return `Replay ${id} ${verb}: ${formatCount(counts.done)} of ${formatCount(planned)} done`;
+}
+
+function Reasons({ reasons }: { reasons: ReplayDetail["skipped"] }): ReactNode {
+  return (
+    <ul>
+      {reasons.map(({ why, count }) => (
+        <li key={why} className="break-words">
+          {formatCount(count)} left out: {why}.
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Trial({ id, round }: { id: number; round: number }): ReactNode {
+  const { answer, failure } = useAnswer<DryRun>(`/api/replays/${id}/dry-run?round=${round}`);
+  return (
+    <div role="status" className="border-l-2 bg-raised px-3 py-2">
+      {failure ??
+        (answer
+          ? `Dry run: it would now send ${plural(answer.wouldSend, "message")}. Nothing was sent.`
+          : "Checking each verdict again…")}
+      {answer && <Reasons reasons={answer.wouldSkip} />}
+    </div>
+  );
+}
+
+export function ReplayPage(props: Props): ReactNode {
+  const { replay, counts, skipped, maxPerSecond, shown, now } = props;
+  const { id, state } = replay;
+  const { busy, failure, send } = useSending();
+  const [round, setRound] = useState(0);
+  useRefresh(state === "running" || counts.sent + counts.sending > 0);
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    send(
+      `/api/replays/${id}`,
+      { action: ((event.nativeEvent as SubmitEvent).submitter as HTMLButtonElement).value },
+      () => setRound(0),
+    );
+  };
+  const states = (Object.keys(COLORS) as ItemState[]).filter(
+    (each) => counts[each] > 0 || each === "done" || each === "waiting",
+  );
+
+  return (
+    <>
+      <div className="flex flex-col gap-1">
+        <p className="break-words text-muted">
+          <Narrow settings={{ queue: replay.queue }} className="link">
+            {replay.queue}
+          </Narrow>{" "}
+          / replay {id}
+        </p>
+        <h1 className="break-words font-medium">{headline(props)}</h1>
+        <p
+          role="status"
+          className={clsx("min-h-6 break-words text-base", state === "stopped" ? "text-harm" : "text-muted")}
+        >
+          {replay.why ||
+            (state === "planned" && "A canary goes first, and each verdict is checked again as it is sent.")}
+        </p>
+      </div>
+      {replay.override !== null && (
+        <Notice>
+          {replay.actor} included messages that are not safe
+          {replay.unwatched && ", and turned off waiting for the ledger"}: {replay.override}
+        </Notice>
+      )}
+      {counts.doubt > 0 && (
+        <Notice>
+          {plural(counts.doubt, "message")} may or may not have reached the broker. None is sent again unless you
+          override its verdict in a new plan.
+        </Notice>
+      )}
+      {BUTTONS[state].length > 0 && (
+        // Enter in the field would press the first button.
+        <form
+          className="flex flex-wrap gap-1.5"
+          onSubmit={submit}
+          onKeyDown={(event) =>
+            event.key === "Enter" && event.target instanceof HTMLInputElement && event.preventDefault()
+          }
+        >
+          {BUTTONS[state].map((name, at) => (
+            <button
+              key={name}
+              type="submit"
+              value={name}
+              disabled={busy || (name === "Start" && counts.waiting === 0)}
+              className={clsx("control", at === 0 && "primary")}
+            >
+              {name}
+            </button>
+          ))}
+          {state !== "running" && (
+            <button type="button" className="control" onClick={() => setRound(round + 1)}>
+              Dry run
+            </button>
+          )}
+          <ActorField />
+          <Failure failure={failure} />
+        </form>
+      )}
+      {round > 0 && <Trial id={id} round={round} />}
+      <section aria-label="Progress" className="flex flex-col gap-2">
+        <Stack
+          parts={states
+            .filter((each) => each !== "skipped")
+            .map((name) => ({ name, count: counts[name], color: `var(--${COLORS[name]})` }))}
+        />
+        <div className="flex flex-wrap gap-x-10 gap-y-2">
+          {states.map((each) => (
+            <ViewLink
+              key={each}
+              to={`/dead-letters/replays/${id}`}
+              settings={{ show: each }}
+              aria-current={each === shown.state}
+              className="figure flex flex-col"
+            >
+              <span className="font-medium text-xl">{formatCount(counts[each])}</span>
+              <span className="flex items-center gap-1.5">
+                <span className="size-2.5 border" style={{ background: `var(--${COLORS[each]})` }} />
+                {ITEM_WORDS[each]}
+              </span>
+            </ViewLink>
+          ))}
+        </div>
+        <div className="text-muted">
+          <Reasons reasons={skipped} />
+        </div>
+      </section>
+      <Facts
+        facts={{
+          To: replay.targets.join(", ") || null,
+          Watching: replay.services.join(", ") || "no known consumer",
+          Pace: state === "running" && formatRate(replay.perSecond),
+          Cap: formatRate(maxPerSecond),
+          "Planned by": replay.actor,
+          Planned: <Time at={replay.plannedAt} dated />,
+          Started: replay.startedAt && <Time at={replay.startedAt} dated />,
+        }}
+      />
+      {shown.items.length > 0 && (
+        <div>
+          <h2 className="first-letter:uppercase">
+            {ITEM_WORDS[shown.state]}{" "}
+            {counts[shown.state] > shown.items.length && (
+              <span className="font-normal text-muted">the first {shown.items.length}</span>
+            )}
+          </h2>
+          <DeadLetterTable items={shown.items} now={now} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+"use client";
+
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import type { DeadLetterItem } from "@/lib/dead-letters/list";
+import { formatDuration, UNKNOWN } from "@/lib/format";
+import { isOpen } from "@/lib/store/dead-letters";
+import { OperationLink } from "../operations/table";
+import { ViewLink } from "../view/link";
+import { Wide } from "../wide";
+import { VerdictLabel } from "./verdict";
+
+const SENT = { sending: "being sent", sent: "replayed", doubt: "send in doubt", copy: "copy replayed" };
+
+export function Tags({ item: { replay, place, status } }: { item: DeadLetterItem }): ReactNode {
+  const tags = [!isOpen(status) && status, replay && SENT[replay.state], place === "gone" && "gone from the broker"];
+  return tags.map(
+    (tag) =>
+      tag && (
+        <span key={tag} className={clsx("tag ml-1.5", replay?.state === "doubt" && "text-harm")}>
+          {tag}
+        </span>
+      ),
+  );
+}
+
+interface Props {
+  items: DeadLetterItem[];
+  now: number;
+  selection?: { ids: Set<number>; set(ids: Set<number>): void };
+}
+
+export function DeadLetterTable({ items, now, selection }: Props): ReactNode {
+  const box = (label: string, ids: number[]): ReactNode => {
+    const checked = ids.every((id) => selection?.ids.has(id));
+    const others = [...(selection?.ids ?? [])].filter((id) => !ids.includes(id));
+    return (
+      <input
+        type="checkbox"
+        aria-label={label}
+        className="size-4 align-middle"
+        checked={checked}
+        onChange={() => selection?.set(new Set(checked ? others : [...others, ...ids]))}
+      />
+    );
+  };
+  return (
+    <Wide label="Dead letters">
+      <table className="ledger">
+        <thead>
+          <tr>
+            {selection && (
+              <th className="w-6">
+                {box(
+                  "Select this page",
+                  items.map(({ id }) => id),
+                )}
+              </th>
+            )}
+            {["Message", "Verdict", "Cause", "Operation", "Queue", "Owner"].map((name) => (
+              <th key={name} className="text">
+                {name}
+              </th>
+            ))}
+            <th>Age</th>
+          </tr>
+        </thead>
+        <tbody>
+          {items.map((item) => (
+            <tr key={item.id}>
+              {selection && <td>{box(`Select #${item.id}`, [item.id])}</td>}
+              <td className="text max-w-40 truncate sm:max-w-52">
+                <ViewLink to={`/dead-letters/${item.id}`} className="link">
+                  #{item.id}
+                </ViewLink>{" "}
+                <span className="font-mono text-[13px] text-muted">{item.messageId}</span>
+              </td>
+              <td className="text">
+                <VerdictLabel verdict={item.verdict} />
+                <Tags item={item} />
+              </td>
+              <td className="text max-w-sm truncate" title={item.reason ?? undefined}>
+                {item.reason ?? item.cause}
+              </td>
+              <td className="text max-w-52 truncate">
+                {item.operation ? (
+                  <OperationLink operation={item.operation} />
+                ) : (
+                  <span className="text-muted">{item.operationId ?? UNKNOWN}</span>
+                )}
+              </td>
+              <td className="text max-w-48 truncate">{item.queue}</td>
+              <td className="text max-w-32 truncate">{item.owner ?? <span className="text-muted">nobody</span>}</td>
+              <td>
+                {item.timeOf === "sighting" ? "≥ " : item.timeOf === "sending" && "≤ "}
+                {formatDuration(Math.max(0, now - item.deadAt))}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Wide>
+  );
+}

@@ -1,0 +1,45 @@
+import { Check, CheckCheck, CircleHelp, Hourglass, type LucideIcon, Minus, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { VERDICT_WORDS } from "@/lib/dead-letters/words";
+import { formatCount } from "@/lib/format";
+import { VERDICTS, type Verdict } from "@/lib/store/dead-letters";
+import { Marked } from "../outcome";
+import { Stack } from "./stack";
+
+/** Where a verdict says the same as an outcome, it has that outcome's colour. */
+const LOOKS: Record<Verdict, [color: string, Icon: LucideIcon]> = {
+  safe: ["var(--useful)", Check],
+  already_done: ["var(--unsent)", CheckCheck],
+  effect_uncertain: ["var(--uncertain)", CircleHelp],
+  expired: ["var(--expired)", Hourglass],
+  will_fail_again: ["var(--failed)", X],
+  unknown: ["var(--neutral)", Minus],
+};
+
+export function VerdictLabel({ verdict }: { verdict: Verdict }): ReactNode {
+  const [color, Icon] = LOOKS[verdict];
+  return <Marked label={VERDICT_WORDS[verdict].label} color={color} Icon={Icon} />;
+}
+
+export function VerdictMix({ verdicts }: { verdicts: Record<Verdict, number> }): ReactNode {
+  const present = VERDICTS.filter((verdict) => verdicts[verdict] > 0);
+  return (
+    <span className="flex flex-wrap gap-x-3 gap-y-0.5">
+      {present.map((verdict) => (
+        <span key={verdict} className="inline-flex items-center gap-1">
+          {formatCount(verdicts[verdict])} <VerdictLabel verdict={verdict} />
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export const VerdictStack = ({ verdicts }: { verdicts: Record<Verdict, number> }): ReactNode => (
+  <Stack
+    parts={VERDICTS.map((verdict) => ({
+      name: VERDICT_WORDS[verdict].label,
+      count: verdicts[verdict],
+      color: LOOKS[verdict][0],
+    }))}
+  />
+);

@@ -1,0 +1,110 @@
+import { setTimeout } from "node:timers/promises";
+import { lacks, startRabbitMq } from "../test/support/servers";
+import { Shop } from "../test/support/shop";
+import { expect, problemsOf, test } from "./fixtures";
+
+const ids = (prefix, count) => Array.from({ length: count }, (_, at) => `${prefix}-${at}`);
+const BACKLOG = [
+  ["refused", 120, "ECONNREFUSED"],
+  ["lost", 5, "lost answer"],
+  ["hung", 4, "TimeoutError"],
+  ["missing", 3, 404],
+  ["stale", 2, "ECONNREFUSED", { deadline: 1e12 }],
+  ["broken", 1, "NullPointerException"],
+];
+
+async function confirm(page, label, fields = {}) {
+  await page.getByRole("button", { name: label, exact: true }).click();
+  const dialog = page.getByRole("dialog");
+  for (const [name, value] of Object.entries({ "Your name": "ana", ...fields }))
+    await dialog.getByLabel(name).fill(value);
+  await dialog.getByRole("button", { name: label, exact: true }).click();
+  await expect(dialog).toBeHidden();
+}
+
+test("a mixed backlog is audited and its safe part replayed, stopping while the consumer is slow", async ({
+  page,
+  product,
+}) => {
+  test.skip(lacks("rabbitmq-server"));
+  test.setTimeout(240_000);
+  const rabbit = await startRabbitMq();
+  const shop = new Shop("shipments");
+  const source = { type: "rabbitmq", url: rabbit.url, queue: shop.dlq, pollSeconds: 0.5, replay: { maxPerSecond: 15 } };
+  await product.start({ sources: { default: "complete" }, deadLetters: { sources: [source] } });
+  await shop.open(rabbit.url, product, "quorum");
+  const live = [];
+  const customers = setInterval(() => shop.order(live[live.push(`live-${live.length}`) - 1]), 100);
+  const heading = page.getByRole("heading", { level: 1 });
+  try {
+    shop.carrier = (id) => BACKLOG.find(([prefix]) => id.startsWith(prefix))?.[2] ?? "ok";
+    for (const [prefix, count, , extra] of BACKLOG) for (const id of ids(prefix, count)) shop.order(id, extra);
+    await expect.poll(() => shop.depth()).toBe(135);
+    shop.carrier = () => "ok";
+    await expect.poll(async () => (await product.get("/api/dead-letters/summary")).queues[0].source.depth).toBe(135);
+
+    await page.goto(`${product.dashboard}/dead-letters`);
+    await expect(heading).toHaveText("135 dead letters are waiting unread.");
+    await confirm(page, "Take custody");
+    await expect(async () => {
+      await page.getByRole("button", { name: "Refresh" }).click();
+      await expect(page.getByRole("region", { name: "Verdicts" })).toHaveText(
+        /^120safe5already done4effect uncertain2expired3will fail again1unknown$/,
+        { timeout: 1000 },
+      );
+    }).toPass();
+    expect(await problemsOf(page)).toEqual([]);
+
+    await page.getByRole("link", { name: "5 already done" }).click();
+    await expect(page.getByText("With all 5 dead letters")).toBeVisible();
+    await page
+      .getByRole("link", { name: /^#\d+$/ })
+      .first()
+      .click();
+    await expect(page.getByRole("region", { name: "Did an earlier try take effect?" })).toContainText(
+      "committed its effect",
+    );
+    await expect(page.getByRole("region", { name: "Message" })).toContainText('"email":"[email]"');
+    expect(await problemsOf(page)).toEqual([]);
+    await page.getByRole("link", { name: /^lost-/ }).click();
+    await expect(page.getByRole("region", { name: "Dead letters" })).toContainText("already done");
+
+    await page.goto(`${product.dashboard}/dead-letters?verdict=already_done`);
+    await confirm(page, "Resolve");
+    await page.goto(`${product.dashboard}/dead-letters`);
+    await confirm(page, "Plan a replay");
+    await expect(heading).toHaveText("Replay 1 will send 120 messages to shipments");
+    await page.getByRole("button", { name: "Dry run" }).click();
+    await expect(page.getByText("it would now send 120 messages")).toBeVisible();
+
+    await page.getByRole("button", { name: "Start" }).click();
+    await expect(heading).toHaveText(/is running: \d\d of 120/);
+    shop.workMs = 400;
+    await expect(page.getByText(/Live work slowed at .*worker/)).toBeVisible();
+    await expect(heading).toContainText("stopped itself");
+    expect(await problemsOf(page)).toEqual([]);
+    shop.workMs = 0;
+    await setTimeout(1000);
+    const replayed = () => shop.shipped.filter((id) => id.startsWith("refused")).length;
+    const whenStopped = replayed();
+    await setTimeout(1000);
+    expect([replayed(), whenStopped < 120]).toEqual([whenStopped, true]);
+
+    await page.getByRole("button", { name: "Resume" }).click();
+    await expect(heading).toHaveText("Replay 1 has finished: 120 of 120 done", { timeout: 60_000 });
+    clearInterval(customers);
+    await expect
+      .poll(() => shop.shipped.toSorted())
+      .toEqual([...ids("refused", 120), ...ids("lost", 5), ...live].sort());
+    expect((await product.get("/api/summary")).duplicateEffects).toBe(0);
+
+    await page.goto(`${product.dashboard}/dead-letters`);
+    await expect(heading).toContainText("10 dead letters are open");
+    await confirm(page, "Return to the broker");
+    await expect.poll(() => shop.depth()).toBe(10);
+  } finally {
+    clearInterval(customers);
+    await shop.close();
+    await rabbit.stop();
+  }
+});

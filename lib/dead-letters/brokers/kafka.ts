@@ -1,0 +1,134 @@
+import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
+import kafkajs, { type Batch, type Kafka, type KafkaMessage, type SASLOptions } from "kafkajs";
+import type { SourceOf } from "../../config/dead-letters";
+import { messageOfKafka } from "../formats/kafka";
+import { type Broker, type Delivery, NotSentError, type Reader } from "./broker";
+
+type Original = Pick<KafkaMessage, "key" | "value" | "headers">;
+/** By partition: the first offset wanted, and the one past the last. */
+type Offsets = Map<number, [from: bigint, to: bigint]>;
+
+/** What described its death. Left on, they would mislead the consumer's error handler the next time. */
+const OF_DEATH = /^(?:kafka_dlt-|kafka_exception-|kafka_original-|retry_topic-|__connect\.errors\.)/;
+
+function deliveryOf(
+  { topic, partition }: Batch,
+  { key, value, headers = {}, offset, timestamp }: KafkaMessage,
+): Delivery<Original> {
+  const pairs = Object.entries(headers).flatMap(([name, values]) =>
+    [values ?? []].flat().map((each): [string, Buffer] => [name, Buffer.from(each)]),
+  );
+  return {
+    message: messageOfKafka({ topic, partition, offset, timestamp, headers: pairs, body: value ?? Buffer.alloc(0) }),
+    original: { key, value, headers },
+  };
+}
+
+/** Reads in a group of its own, which commits nothing, so that no application's position moves. */
+async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<Reader<Original>> {
+  const left = new Map([...wanted].filter(([, [from, to]]) => from < to));
+  if (left.size === 0) return { read: async () => [], remove: async () => {}, close: async () => {} };
+  const consumer = kafka.consumer({
+    groupId: `goodput-${randomUUID()}`,
+    allowAutoTopicCreation: false,
+    maxWaitTimeInMs: 200,
+    retry: { retries: 2, restartOnFailure: async () => false },
+  });
+  const topicPartitions = [{ topic }];
+  const batches = new Readable({ objectMode: true, highWaterMark: 1, read: () => consumer.resume(topicPartitions) });
+  const iterator = batches.on("error", () => {})[Symbol.asyncIterator]();
+  consumer.on(consumer.events.CRASH, ({ payload }) => batches.destroy(payload.error));
+  // A partition may end in a transaction's marker, which is no record.
+  consumer.on(consumer.events.END_BATCH_PROCESS, ({ payload: { partition, lastOffset } }) => {
+    if (BigInt(lastOffset) + 1n >= (left.get(partition)?.[1] ?? 0n) && left.delete(partition) && left.size === 0)
+      batches.push(null);
+  });
+  try {
+    await consumer.connect();
+    await consumer.subscribe({ topic, fromBeginning: true });
+    await consumer.run({
+      autoCommit: false,
+      async eachBatch({ batch }) {
+        const [from, to] = left.get(batch.partition) ?? [0n, 0n];
+        const records = batch.messages.filter(({ offset }) => BigInt(offset) >= from && BigInt(offset) < to);
+        if (records.length > 0 && !batches.push(records.map((record) => deliveryOf(batch, record))))
+          consumer.pause(topicPartitions);
+      },
+    });
+    for (const [partition, [from]] of left) if (from > 0n) consumer.seek({ topic, partition, offset: String(from) });
+  } catch (error) {
+    await consumer.disconnect();
+    throw error;
+  }
+  return {
+    read: async () => (await iterator.next()).value ?? [],
+    remove: async () => {},
+    close: () => consumer.disconnect(),
+  };
+}
+
+export async function connect({ brokers, queue: topic, tls, sasl }: SourceOf<"kafka">): Promise<Broker<Original>> {
+  const { Kafka: Client, logLevel, Partitioners } = kafkajs;
+  const kafka = new Client({
+    clientId: "goodput",
+    brokers,
+    ssl: tls,
+    sasl: sasl as SASLOptions | undefined,
+    logLevel: logLevel.NOTHING,
+    retry: { retries: 2 },
+  });
+  const admin = kafka.admin();
+  // A retry after a lost confirmation would send the record twice.
+  const producer = kafka.producer({
+    allowAutoTopicCreation: false,
+    createPartitioner: Partitioners.DefaultPartitioner,
+    retry: { retries: 0 },
+  });
+  await admin.connect();
+  const offsets = async (): Promise<Offsets> =>
+    new Map(
+      (await admin.fetchTopicOffsets(topic)).map(({ partition, low, high }) => [
+        partition,
+        [BigInt(low), BigInt(high)],
+      ]),
+    );
+  let looked: Offsets = new Map();
+  let producing: Promise<void> | undefined;
+
+  return {
+    incremental: true,
+    inspect: async () => ({
+      depth: Number([...(await offsets()).values()].reduce((total, [from, to]) => total + to - from, 0n)),
+    }),
+    async open(purpose) {
+      const all = await offsets();
+      if (purpose !== "look") return readerOf(kafka, topic, all);
+      const fresh = Array.from(all, ([partition, [from, to]]) => {
+        const reached = looked.get(partition)?.[1] ?? from;
+        return [partition, [reached > from && reached <= to ? reached : from, to]] as [number, [bigint, bigint]];
+      });
+      const reader = await readerOf(kafka, topic, new Map(fresh));
+      const read = async (): ReturnType<typeof reader.read> => {
+        const deliveries = await reader.read();
+        if (deliveries.length === 0) looked = all;
+        return deliveries;
+      };
+      return { ...reader, read };
+    },
+    async publish(target, { key, value, headers = {} }, marks) {
+      producing ??= producer.connect();
+      await producing.catch((error: Error) => Promise.reject(new NotSentError(error.message)));
+      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_DEATH.test(name)));
+      const [receipt] = await producer.send({
+        topic: target,
+        acks: -1,
+        messages: [{ key, value, headers: { ...kept, ...marks } }],
+      });
+      return receipt && `${receipt.partition}:${receipt.baseOffset}`;
+    },
+    async close() {
+      await Promise.allSettled([admin.disconnect(), producer.disconnect()]);
+    },
+  };
+}

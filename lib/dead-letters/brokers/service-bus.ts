@@ -1,0 +1,120 @@
+import {
+  isServiceBusError,
+  ServiceBusAdministrationClient,
+  ServiceBusClient,
+  type ServiceBusMessage,
+  type ServiceBusReceivedMessage,
+  type ServiceBusReceiver,
+} from "@azure/service-bus";
+import type { SourceOf } from "../../config/dead-letters";
+import { messageOfServiceBus } from "../formats/service-bus";
+import { type Broker, type Delivery, NotSentError, type Reader } from "./broker";
+
+type Original = ServiceBusMessage & { bodyType: string | undefined };
+
+const BATCH = 250;
+const WAIT_MS = 3000;
+const KEPT = [
+  "body",
+  "messageId",
+  "contentType",
+  "correlationId",
+  "sessionId",
+  "partitionKey",
+  "replyToSessionId",
+  "subject",
+  "to",
+  "replyTo",
+  "applicationProperties",
+] as const;
+const REFUSALS = [
+  "MessagingEntityNotFound",
+  "MessagingEntityDisabled",
+  "MessageSizeExceeded",
+  "QuotaExceeded",
+  "UnauthorizedAccess",
+];
+
+function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean): Reader<Original> {
+  const locked = new Map<Delivery<Original>, ServiceBusReceivedMessage>();
+  // One whose lock runs out is handed over again.
+  const seen = new Set<string>();
+  return {
+    async read() {
+      const received = await (peeking
+        ? receiver.peekMessages(BATCH)
+        : receiver.receiveMessages(BATCH, { maxWaitTimeInMs: WAIT_MS }));
+      return received.flatMap((each) => {
+        const sequenceNumber = String(each.sequenceNumber);
+        if (seen.has(sequenceNumber) || !seen.add(sequenceNumber)) return [];
+        const original = {
+          ...Object.fromEntries(KEPT.map((name) => [name, each[name]])),
+          bodyType: each._rawAmqpMessage.bodyType,
+        } as Original;
+        const delivery = { message: { ...messageOfServiceBus({ ...each, sequenceNumber }), origin: queue }, original };
+        if (!peeking) locked.set(delivery, each);
+        return delivery;
+      });
+    },
+    async remove(deliveries) {
+      await Promise.all(
+        deliveries.map((delivery) => receiver.completeMessage(locked.get(delivery) as ServiceBusReceivedMessage)),
+      );
+      for (const delivery of deliveries) locked.delete(delivery);
+    },
+    async close() {
+      // A dead-letter queue has no limit on deliveries, so this costs a message nothing.
+      await Promise.allSettled(Array.from(locked.values(), (each) => receiver.abandonMessage(each)));
+      await receiver.close();
+    },
+  };
+}
+
+export async function connect({
+  connectionString,
+  queue,
+  subscription,
+}: SourceOf<"service-bus">): Promise<Broker<Original>> {
+  // A retry after a lost confirmation would send the message twice.
+  const client = new ServiceBusClient(connectionString, { retryOptions: { maxRetries: 0 } });
+  const admin = new ServiceBusAdministrationClient(connectionString);
+  const options = { subQueueType: "deadLetter", skipParsingBodyAsJson: true, skipConvertingDate: true } as const;
+  const sender = client.createSender(queue);
+  let dropsRepeats: Promise<boolean> | undefined;
+
+  return {
+    async inspect() {
+      const counts = await (subscription
+        ? admin.getSubscriptionRuntimeProperties(queue, subscription)
+        : admin.getQueueRuntimeProperties(queue));
+      return { depth: counts.deadLetterMessageCount };
+    },
+    async open(purpose) {
+      const receiver = subscription
+        ? client.createReceiver(queue, subscription, options)
+        : client.createReceiver(queue, options);
+      return readerOf(receiver, queue, purpose === "look");
+    },
+    async publish(target, { bodyType, applicationProperties, ...message }, marks) {
+      if (target !== queue) throw new NotSentError("a message can only go back to the queue whose dead letter it is");
+      dropsRepeats ??= admin.getQueue(queue).then(({ requiresDuplicateDetection }) => requiresDuplicateDetection);
+      // Such a queue would confirm an id that it has lately seen, and drop the message.
+      const renamed = (await dropsRepeats.catch((error: Error) => Promise.reject(new NotSentError(error.message))))
+        ? `${message.messageId}-${Date.now().toString(36)}`.slice(-128)
+        : undefined;
+      const { DeadLetterReason: _, DeadLetterErrorDescription: __, ...own } = applicationProperties ?? {};
+      // The SDK reads the body's type from here when it is given a message that it received.
+      const resent = {
+        ...message,
+        messageId: renamed ?? message.messageId,
+        applicationProperties: { ...own, ...marks },
+        _rawAmqpMessage: { bodyType },
+      };
+      await sender.sendMessages(resent).catch((error: Error) => {
+        throw isServiceBusError(error) && REFUSALS.includes(error.code) ? new NotSentError(error.message) : error;
+      });
+      return renamed;
+    },
+    close: () => client.close(),
+  };
+}

@@ -1,0 +1,118 @@
+import { type Message as Received, SQS, SQSServiceException } from "@aws-sdk/client-sqs";
+import type { SourceOf } from "../../config/dead-letters";
+import { messageOfSqs } from "../formats/sqs";
+import { MARKS } from "../message";
+import { type Broker, NotSentError } from "./broker";
+
+type Original = Omit<Received, "ReceiptHandle">;
+
+const MOST_ATTRIBUTES = 10;
+/** The most that one call can receive or delete. */
+const BATCH = 10;
+const CALLS_AT_ONCE = 10;
+const HIDDEN_SECONDS = 120;
+
+export async function connect({ url, region, endpoint, credentials }: SourceOf<"sqs">): Promise<Broker<Original>> {
+  const settings = {
+    region,
+    endpoint,
+    credentials,
+    requestHandler: { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true },
+  };
+  const sqs = new SQS(settings);
+  // A retry after a lost answer would send the message twice.
+  const sender = new SQS({ ...settings, maxAttempts: 1 });
+  const depth = async (): Promise<number> => {
+    const { Attributes } = await sqs.getQueueAttributes({
+      QueueUrl: url,
+      AttributeNames: ["ApproximateNumberOfMessages"],
+    });
+    return Number(Attributes?.ApproximateNumberOfMessages);
+  };
+
+  async function send(
+    QueueUrl: string,
+    original: Original,
+    marks: Record<string, string>,
+  ): Promise<string | undefined> {
+    const { Body, MessageId, Attributes = {}, MessageAttributes = {} } = original;
+    const kept = Object.entries(MessageAttributes).filter(([name]) => name !== MARKS.fingerprint && !(name in marks));
+    const added = Object.entries(marks).map(([name, StringValue]) => [name, { DataType: "String", StringValue }]);
+    const { AWSTraceHeader, MessageGroupId } = Attributes;
+    try {
+      const sent = await sender.sendMessage({
+        QueueUrl,
+        MessageBody: Body,
+        MessageAttributes: Object.fromEntries([...kept, ...added].slice(0, MOST_ATTRIBUTES)),
+        MessageSystemAttributes: AWSTraceHeader
+          ? { AWSTraceHeader: { DataType: "String", StringValue: AWSTraceHeader } }
+          : undefined,
+        MessageGroupId,
+        // With the id that it was first sent under, a FIFO queue might drop it and still confirm.
+        MessageDeduplicationId: QueueUrl.endsWith(".fifo") ? `goodput-${MessageId}-${Date.now()}` : undefined,
+      });
+      return sent.MessageId;
+    } catch (error) {
+      throw error instanceof SQSServiceException && error.$fault === "client" ? new NotSentError(error.message) : error;
+    }
+  }
+
+  return {
+    inspect: async () => ({ depth: await depth(), harm: "SQS counts a look as a delivery" }),
+    async open() {
+      const handles = new WeakMap<object, string | undefined>();
+      // The count is approximate, and what dies meanwhile could keep it going for ever.
+      let wanted = 2 * (await depth()) + BATCH * CALLS_AT_ONCE;
+      const receive = (WaitTimeSeconds: number) =>
+        sqs.receiveMessage({
+          QueueUrl: url,
+          MaxNumberOfMessages: BATCH,
+          WaitTimeSeconds,
+          VisibilityTimeout: HIDDEN_SECONDS,
+          MessageSystemAttributeNames: ["All"],
+          MessageAttributeNames: ["All"],
+        });
+      return {
+        async read() {
+          if (wanted <= 0) return [];
+          const quick = await Promise.all(Array.from({ length: CALLS_AT_ONCE }, () => receive(0)));
+          // A short poll asks only some servers, and may find nothing although there is more.
+          const answers = quick.some(({ Messages }) => Messages?.length) ? quick : [await receive(2)];
+          // SQS may hand one message over twice.
+          const received = new Map(
+            answers.flatMap(({ Messages = [] }) => Messages).map((each) => [each.MessageId, each]),
+          );
+          wanted -= received.size;
+          return Array.from(received.values(), ({ ReceiptHandle, ...original }) => {
+            handles.set(original, ReceiptHandle);
+            return { message: messageOfSqs(original), original };
+          });
+        },
+        async remove(deliveries) {
+          const entries = deliveries.map(({ original }, at) => ({
+            Id: String(at),
+            ReceiptHandle: handles.get(original),
+          }));
+          const calls = Array.from({ length: Math.ceil(entries.length / BATCH) }, () =>
+            sqs.deleteMessageBatch({ QueueUrl: url, Entries: entries.splice(0, BATCH) }),
+          );
+          const [failed] = (await Promise.all(calls)).flatMap(({ Failed = [] }) => Failed);
+          if (failed) throw new Error(`a message could not be deleted: ${failed.Message ?? failed.Code}`);
+        },
+        close: async () => {},
+      };
+    },
+    // A dead-letter queue is always in the account and region of its source.
+    publish: (queue, original, marks) =>
+      send(
+        url.replace(/[^/]+$/, () => queue),
+        original,
+        marks,
+      ),
+    restore: (original, fingerprint) => send(url, original, { [MARKS.fingerprint]: fingerprint }),
+    async close() {
+      sqs.destroy();
+      sender.destroy();
+    },
+  };
+}

@@ -1,0 +1,78 @@
+import { Hash } from "../spans/hash";
+import type { Described } from "../store/dead-letters";
+
+export const NO_REASON = "No reason given";
+export const OTHER_CAUSES = "Other causes";
+const LONGEST = 200;
+
+const STATUS_BEFORE =
+  /(?:^|\b(?:status(?:[ _]?code)?|code|answered|returned|responded(?: with)?|received|got|http(?:\/[\d.]+)?|error|exception)[\s:=([]{0,3})$/i;
+const STATUS_AFTER =
+  /^\W{0,3}(?:bad |unauthori[sz]ed|forbidden|not found|conflict|gone|unprocessable|too many|internal server|service unavailable|gateway time|(?:client|server) error)/i;
+/** A quoted word after one of these names a part of the program, and is not a value. */
+const NAMES_CODE =
+  /(?:reading|setting|property|attribute|field|column|constraint|table|relation|method|function|class|keyerror:?)\s?$/i;
+
+const isStatus = (word: string, at: number, text: string): boolean =>
+  /^[45]\d\d$/.test(word) &&
+  !/^\s?(?:ms|s|bytes)\b/.test(text.slice(at + 3)) &&
+  (STATUS_BEFORE.test(text.slice(Math.max(0, at - 24), at)) || STATUS_AFTER.test(text.slice(at + 3)));
+
+/** An error's first line, with whatever varies from one message to the next replaced by an ellipsis. */
+export function normalised(reason: string): string {
+  const line = reason.trim().split(/\r?\n/, 1)[0] as string;
+  return line
+    .slice(0, 5 * LONGEST)
+    .replace(/\[(?:email|card|secret|encoded)\]/g, "…")
+    .replace(/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi, "…")
+    .replace(/\b(\w+:\/\/[^\s/?]+)[/?]\S*/g, "$1/…")
+    .replace(/\{.*\}|(?<==)\(.*\)|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d+ )?[A-Z][a-z]{2}\b/g, "…")
+    .replace(/(?<!\w)(["'`])[^"'`]{0,200}\1/g, (quoted, _, at, text) =>
+      NAMES_CODE.test(text.slice(0, at)) || text.startsWith(" object", at + quoted.length) ? quoted : "…",
+    )
+    .replace(/[\w$€£#]+(?:[-+/][\w]+)*=*/g, (word, at, text) => {
+      const isId = /\d|^[a-z]{2,5}_[a-z]*[A-Z]\w{6,}$|^[a-f]{6,}$/.test(word);
+      return isId && !isStatus(word, at, text) ? "…" : word;
+    })
+    .replace(/…(?:[\s.,:/_+-]{0,2}…)+|-…/g, "…")
+    .replace(/\s+/g, " ")
+    .slice(0, LONGEST);
+}
+
+/** `error` is what the spans of its last delivery show, which tells apart messages that have no reason of their own. */
+export function causeOf({ reason, brokerReason, origin }: Described, error: string | null): string {
+  if (reason?.trim()) return normalised(reason);
+  const broker = brokerReason && (origin ? `${brokerReason} in ${origin}` : brokerReason);
+  return [broker, error].filter(Boolean).join(": ") || NO_REASON;
+}
+
+export const causeIdOf = (text: string): number => new Hash().reset().text(text).bits48;
+
+/** `expiry`: nothing failed, it only waited too long. `bug`: a person must look. */
+export type CauseKind = "transient" | "timeout" | "permanent" | "expiry" | "bug" | "unknown";
+
+/** The first that matches decides. */
+const KINDS: [CauseKind, RegExp][] = [
+  ["expiry", /^(?:expired|TTLExpiredException)\b/],
+  ["transient", /^maxlen\b/],
+  [
+    "bug",
+    /null ?(?:pointer|reference|deref)|cannot (?:read|set|destructure) propert|of (?:undefined|null)|NoneType|nil pointer|for nil|is not a function|object reference not set/i,
+  ],
+  [
+    "timeout",
+    /timed? ?out|deadline[ _]?exceeded|\b(?:408|504)\b|ECONNRESET|EPIPE|connection reset|socket hang up|broken pipe/i,
+  ],
+  ["transient", /\b(?:429|50[023])\b/],
+  ["unknown", /\b40[13]\b|ENOTFOUND/],
+  [
+    "permanent",
+    /malformed|invalid|illegal ?argument|(?:parse|parsing|syntax|deseriali[sz]|conversion|validation|value|argument|decode)\w* ?(?:error|exception|fail)|unexpected (?:token|end of json)|not valid json|(?:fail\w*|unable) to (?:parse|deseriali[sz]e|decode)|cannot deseriali[sz]e|not[ _]?found|\b(?:400|404|410|422)\b|bad request|duplicate[ _]?(?:key|entry)|unique (?:constraint|violation)|already[ _]exists|is required/i,
+  ],
+  [
+    "transient",
+    /conn\w* ?refused|deadlock|unavailable|internal server error|bad gateway|too many (?:requests|connections)|rate[ _]?limit|throttl|resource[ _]exhausted|could not serialize access|EAI_AGAIN|E(?:HOST|NET)UNREACH|(?:circuit|breaker).{0,12}open|temporar/i,
+  ],
+];
+
+export const kindOf = (cause: string): CauseKind => KINDS.find(([, pattern]) => pattern.test(cause))?.[0] ?? "unknown";

@@ -1,0 +1,107 @@
+import { pipeline } from "node:stream";
+import { parse } from "csv-parse";
+import { parse as parseWhole } from "csv-parse/sync";
+import { BadMessageError, bodyOf, countOf, loosely, type Message, plainName, textOf } from "../message";
+import { millisOf, timeOf } from "../time";
+
+/** What each column may be called, less case and separators. The first that is there wins. */
+const COLUMNS = {
+  id: ["messageid", "jobid", "id"],
+  queue: ["queue", "queuename", "dlq", "deadletterqueue", "topic"],
+  origin: ["sourcequeue", "originalqueue", "originaltopic", "source", "origin"],
+  reason: [
+    "error",
+    "errormessage",
+    "lasterror",
+    "exception",
+    "failurereason",
+    "failedreason",
+    "deadletterreason",
+    "reason",
+    "cause",
+  ],
+  body: ["payload", "body", "originalmessage", "message", "data"],
+  time: ["deadat", "deadletteredat", "dlqtimestamp", "failedat", "timestamp", "time", "date", "createdat"],
+  attempts: ["attempts", "currentattempt", "attemptsmade"],
+};
+const KNOWN = new Set(Object.values(COLUMNS).flat());
+const SEPARATORS = [",", ";", "\t", "|"];
+const LONGEST_RECORD = 64 * 1024 * 1024;
+
+export interface Layout {
+  delimiter: string;
+  /** Of the header, from 1. Any lines above it are a title. */
+  line: number;
+}
+
+/** Undefined unless one of the first lines names at least two of the known columns. */
+export function layoutOf(head: Buffer): Layout | undefined {
+  const lines = new TextDecoder().decode(head).split(/\r\n|\r|\n/, 20);
+  if (/^\s*(?:\{|\[\s*(?:[[{\]]|$))/.test(lines.join(""))) return undefined;
+  for (const [at, text] of lines.entries()) {
+    const delimiter = SEPARATORS.find((each) => {
+      const [cells = []] = parseWhole(text, { delimiter: each, relax_quotes: true, skip_records_with_error: true });
+      return cells.filter((cell) => cell.length < 40 && KNOWN.has(plainName(cell))).length >= 2;
+    });
+    if (delimiter) return { delimiter, line: at + 1 };
+  }
+  return undefined;
+}
+
+function messageOfRow(names: string[], cells: string[]): Message {
+  if (cells.slice(names.length).some(Boolean))
+    throw new BadMessageError(
+      `it has ${cells.length} cells and the header has ${names.length}: quote any that holds the separator`,
+    );
+  const row = Object.fromEntries(names.map((name, at) => [name, cells[at]?.trim().replace(/\r\n?/g, "\n")]));
+  const field = loosely(row);
+  const cell = (column: keyof typeof COLUMNS): string | undefined => textOf(field(...COLUMNS[column]));
+  const headers = Object.fromEntries(
+    Object.entries(row).filter(([name, value]) => value && !KNOWN.has(plainName(name))),
+  );
+  return {
+    format: "csv",
+    stamp: [cell("reason"), cell("origin"), textOf(field("operationid", "traceparent"))],
+    queue: cell("queue"),
+    origin: cell("origin"),
+    id: cell("id"),
+    body: bodyOf(cell("body")),
+    headers,
+    time: timeOf("death", millisOf(cell("time"))),
+    reason: cell("reason"),
+    attempts: countOf(cell("attempts")),
+  };
+}
+
+/** Gives each row's line, with a function that reads it or throws why it cannot. */
+export async function* rowsOf(
+  chunks: AsyncIterable<Buffer>,
+  { delimiter, line }: Layout,
+): AsyncIterable<[line: number, read: () => Message]> {
+  const rows = parse({
+    delimiter,
+    record_delimiter: ["\r\n", "\n", "\r"],
+    from_line: line,
+    bom: true,
+    info: true,
+    relax_column_count: true,
+    relax_quotes: true,
+    skip_records_with_error: true,
+    max_record_size: LONGEST_RECORD,
+  });
+  // The library's own message may quote the row, which is not masked yet.
+  rows.on("skip", ({ lines }) => rows.push({ info: { lines } }));
+  let names: string[] | undefined;
+  for await (const { record, info } of pipeline(chunks, rows, () => {})) {
+    const cells = record as string[] | undefined;
+    const header = names;
+    if (!cells) yield [info.lines, refuse("a quote is not closed, or a row is over 64 MiB")];
+    else if (!header) names = cells.map((name) => name.trim());
+    else if (cells.some((cell, at) => cell.trim() && cell.trim() !== header[at]))
+      yield [info.lines, () => messageOfRow(header, cells)];
+  }
+}
+
+const refuse = (cause: string) => (): never => {
+  throw new BadMessageError(cause);
+};

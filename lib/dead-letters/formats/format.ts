@@ -1,0 +1,9 @@
+import type { Fields, Message } from "../message";
+
+/** One way in which dead letters are exported as JSON. */
+export interface Format {
+  /** The fields of a document that hold its list of messages, if it is not the list itself. */
+  lists?: string[];
+  /** Undefined if the record is not of this format. */
+  read(record: Fields): Message | undefined;
+}

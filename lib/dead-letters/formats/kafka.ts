@@ -1,0 +1,83 @@
+import { isUtf8 } from "node:buffer";
+import { bodyOf, countOf, fieldsOf, type Message, textOf } from "../message";
+import { millisIfAny, timeOf } from "../time";
+import type { Format } from "./format";
+
+interface KafkaRecord {
+  topic: string;
+  partition: unknown;
+  offset: unknown;
+  timestamp: unknown;
+  /** In order. A name may come again. */
+  headers: [name: string, value: Buffer][];
+  body: Buffer;
+}
+
+const SPRING_NUMBER =
+  /^(?:kafka_(?:dlt-)?original-(?:partition|offset|timestamp)|kafka_deliveryAttempt|retry_topic-(?:attempts|\w+-timestamp))$/;
+/** Spring puts the listener's own error after this. */
+const SPRING_WRAPPER = /^Listener (?:method '.*?' threw exception|failed);?\s*(?:nested exception is )?/s;
+
+/** Spring writes big-endian integers, which a re-encoded export may have spoilt. */
+function numberOf(bytes: Buffer): string | undefined {
+  if (/^\d+$/.test(bytes.toString("latin1"))) return bytes.toString();
+  return bytes.length <= 8 && !bytes.includes("\uFFFD") && bytes.length > 0
+    ? String(BigInt(`0x${bytes.toString("hex")}`))
+    : undefined;
+}
+
+export function messageOfKafka({ topic, partition, offset, timestamp, headers: pairs, body }: KafkaRecord): Message {
+  const values = pairs.map(([name, bytes]) => [name, SPRING_NUMBER.test(name) ? numberOf(bytes) : bytes] as const);
+  const headers = Object.fromEntries(values);
+  // Each hop adds its own. The first is where the message began.
+  const earliest = Object.fromEntries(values.toReversed());
+  const original = (part: string): string | undefined =>
+    textOf(
+      earliest[`kafka_original-${part}`] ??
+        earliest[`kafka_dlt-original-${part}`] ??
+        earliest[`__connect.errors.${part}`],
+    );
+  const exception = (spring: string, connect = spring): string | undefined =>
+    textOf(
+      headers[`kafka_dlt-exception-${spring}`] ??
+        headers[`kafka_exception-${spring}`] ??
+        headers[`__connect.errors.exception.${connect}`],
+    );
+  const type = (exception("cause-fqcn") ?? exception("fqcn", "class.name"))?.split(".").at(-1);
+  const text = exception("message")?.replace(SPRING_WRAPPER, "");
+  const [from, at] = original("topic") ? [original("partition"), original("offset")] : [partition, offset];
+  return {
+    format: "kafka",
+    stamp: [topic, String(partition), String(offset)],
+    stampIsEnough: true,
+    queue: topic,
+    origin: original("topic"),
+    group: original("consumer-group"),
+    id: from === undefined || at === undefined ? undefined : `${from}:${at}`,
+    body,
+    headers,
+    // Connect keeps the record's first timestamp.
+    time: timeOf("__connect.errors.topic" in headers ? "sending" : "death", millisIfAny(timestamp)),
+    reason: (text && type && !text.includes(type) ? `${type}: ${text}` : text || type) || undefined,
+    attempts: countOf(headers.kafka_deliveryAttempt),
+  };
+}
+
+/** kcat writes a header's bytes raw, so they arrive here one to a character, unless something has re-encoded them. */
+function bytesOf(name: string, value: unknown): Buffer {
+  const text = String(value ?? "");
+  const raw = Buffer.from(text, "latin1");
+  return raw.toString("latin1") === text && (isUtf8(raw) || SPRING_NUMBER.test(name)) ? raw : Buffer.from(text);
+}
+
+/** The output of `kcat -J`. */
+export const kafka: Format = {
+  read({ topic, partition, offset, ts, headers, payload }) {
+    if (typeof topic !== "string" || partition === undefined || offset === undefined) return undefined;
+    const pairs = Array.isArray(headers)
+      ? headers.flatMap((name, at) => (at % 2 ? [] : [[String(name), headers[at + 1]] as const]))
+      : Object.entries(fieldsOf(headers));
+    const bytes = pairs.map(([name, value]): [string, Buffer] => [name, bytesOf(name, value)]);
+    return messageOfKafka({ topic, partition, offset, timestamp: ts, headers: bytes, body: bodyOf(payload) });
+  },
+};

@@ -1,0 +1,97 @@
+import { groupBy } from "../collections";
+import { assemble } from "../ledger/assemble";
+import type { Operation } from "../ledger/operation";
+import { type Books, operationsWithHashes, reopen, tracesWithIds } from "../queries/find";
+import { packedIdOf } from "../spans/unpacker";
+import type { Described, Sent } from "../store/dead-letters";
+import { aliasHash, operationHash } from "../store/keys";
+import { namesQueue, spanIndexOf } from "./own-step";
+
+export type Joinable = Described & { sent?: Sent | null };
+
+export interface Joined {
+  operation: Operation;
+  by: "operation id" | "traceparent" | "message id";
+  /** A replay that got a new message id is an operation of its own, unless it is tagged. */
+  replayed: Operation | undefined;
+}
+
+/** Shorter ids, such as a job's number or an offset, are used again on every queue. */
+const UNIQUE_ID_LENGTH = 16;
+
+const sole = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+
+/** For each trace, and for each span in it, the keys of the operations that it belongs to. */
+async function keysByTrace({ store }: Books, traceIds: string[]): Promise<Map<string, Operation["key"][]>> {
+  const keys = new Map<string, Operation["key"][]>();
+  const note = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
+  for (const trace of await tracesWithIds(store, traceIds)) {
+    for (const { key, members } of assemble(trace).shares.values()) {
+      note(trace.traceId, key);
+      for (const { fact } of members) {
+        note(trace.traceId + fact.spanId, key);
+        // The span that sent it may not have been exported.
+        if (fact.shape.kind === "consumer") note(`${trace.traceId}${fact.parentId} child`, key);
+      }
+    }
+  }
+  return keys;
+}
+
+/** Finds each dead letter's operation. Where several could be it, none is. */
+export async function join(books: Books, letters: Joinable[], now: number): Promise<(Joined | undefined)[]> {
+  const traced = await keysByTrace(books, [...new Set(letters.flatMap(({ clues }) => clues.traceId ?? []))]);
+  const tracedKeys = ({ clues: { traceId = "", spanId } }: Joinable): Operation["key"][] => {
+    const span = traceId + packedIdOf(spanId ?? "");
+    return traced.get(`${span} child`) ?? traced.get(span) ?? traced.get(traceId) ?? [];
+  };
+  const hashes = new Set<number>();
+  for (const letter of letters) {
+    const { clues, messageId, sent } = letter;
+    for (const key of tracedKeys(letter)) hashes.add(operationHash(key));
+    for (const id of [clues.operationId, messageId, sent?.as]) if (id) hashes.add(operationHash({ scope: null, id }));
+    for (const id of [messageId, sent?.as]) if (id) hashes.add(aliasHash(id));
+  }
+  const filed = await operationsWithHashes(books.store, [...hashes]);
+  const dossiers = filed.map(({ dossier }) => dossier);
+  const operations = (await reopen(books, dossiers, now)).flatMap((operation) => operation ?? []);
+
+  const byKey = new Map(operations.map((operation) => [operation.key.text, operation]));
+  const byId = groupBy(operations, ({ key }) => key.id);
+  const byMessage = groupBy(
+    operations.flatMap((operation) =>
+      Array.from(spanIndexOf(operation).byMessage, ([id, own]) => ({ id, own, operation })),
+    ),
+    ({ id }) => id,
+  );
+  const carrying = (id: string | null | undefined, { origin, queue }: Joinable): Operation[] =>
+    (byMessage.get(id ?? "") ?? [])
+      .filter(
+        ({ own }) => (id as string).length >= UNIQUE_ID_LENGTH || own.some((each) => namesQueue(each, origin ?? queue)),
+      )
+      .map(({ operation }) => operation);
+
+  return letters.map((letter) => {
+    const { operationId, scope } = letter.clues;
+    const ways: [Joined["by"], Operation[]][] = [
+      [
+        "operation id",
+        (byId.get(operationId ?? "") ?? []).filter(
+          ({ key }) => (scope ?? key.scope) === key.scope && (key.identity === "explicit" || letter.format === "span"),
+        ),
+      ],
+      ["message id", carrying(letter.messageId, letter)],
+      ["traceparent", [...new Set(tracedKeys(letter).flatMap(({ text }) => byKey.get(text) ?? []))]],
+    ];
+    const [by, found = []] = ways.find(([, each]) => each.length > 0) ?? [];
+    // The other clues may tell apart what the best one cannot, such as one id in two environments.
+    const operation = sole(
+      ways.reduce(
+        (left, [, each]) => (left.length > 1 && each.length ? left.filter((one) => each.includes(one)) : left),
+        found,
+      ),
+    );
+    const replayed = sole(carrying(letter.sent?.as, letter));
+    return by && operation && { operation, by, replayed: replayed === operation ? undefined : replayed };
+  });
+}

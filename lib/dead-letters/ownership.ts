@@ -1,0 +1,105 @@
+import { setImmediate } from "node:timers/promises";
+import { BadQuestionError } from "../queries/question";
+import { type DeadLetter, type DeadLetterReader, type Filter, isOpen } from "../store/dead-letters";
+import { OTHER_CAUSES } from "./cause";
+import { type Desk, idsOf, revise } from "./desk";
+import { pagesOf, review } from "./review";
+
+/** Some dead letters by id, or all that a filter lets through. */
+export type Choice = { ids: number[] } | { filter: Filter };
+
+export interface Signed {
+  actor: string;
+  note: string;
+}
+
+export const ACTIONS = ["claim", "assign", "release", "note", "resolve", "discard", "reopen"] as const;
+
+export interface Action extends Signed {
+  action: (typeof ACTIONS)[number];
+  owner?: string;
+}
+
+export async function* chosen(reader: DeadLetterReader, choice: Choice): AsyncIterable<DeadLetter[]> {
+  if ("filter" in choice) return yield* pagesOf(reader, { upTo: await reader.lastId(), ...choice.filter });
+  const ids = [...new Set(choice.ids)];
+  const last = await reader.lastId();
+  const missing = ids.find((id) => id > last);
+  if (missing) throw new BadQuestionError(`there is no dead letter ${missing}`);
+  for (; ids.length > 0; await setImmediate()) yield await reader.letters(ids.splice(0, 1000));
+}
+
+/** False where the action does not apply. */
+function patchOf(
+  { action, actor, owner = actor }: Action,
+  letter: DeadLetter,
+  now: number,
+): Partial<DeadLetter> | false {
+  const open = isOpen(letter.status);
+  switch (action) {
+    case "claim":
+      return letter.status === "unclaimed" && { status: "claimed", owner: actor };
+    case "assign":
+      return open && letter.owner !== owner && { status: "claimed", owner };
+    case "release":
+      return letter.status === "claimed" && { status: "unclaimed", owner: null };
+    case "note":
+      return {};
+    case "resolve":
+      return open && { status: "resolved", closedAt: now };
+    case "discard":
+      return open && { status: "discarded", closedAt: now };
+    case "reopen":
+      return (
+        !open && letter.status !== "replaced" && { status: letter.owner ? "claimed" : "unclaimed", closedAt: null }
+      );
+  }
+}
+
+/** Each thousand commits with its audit row. A claim leaves alone what someone else has claimed. */
+export async function act(
+  { store: { deadLetters } }: Desk,
+  choice: Choice,
+  action: Action,
+  now: number,
+): Promise<{ changed: number; unchanged: number }> {
+  const entry = { at: now, actor: action.actor, action: action.action, about: action.owner ?? "", note: action.note };
+  const result = { changed: 0, unchanged: 0 };
+  for await (const letters of chosen(deadLetters, choice)) {
+    const changed = await deadLetters.write(async (writer) => {
+      const ids = await revise(writer, idsOf(letters), (letter) => patchOf(action, letter, now));
+      if (ids.length > 0) await writer.record(entry, ids);
+      return ids.length;
+    });
+    result.changed += changed;
+    result.unchanged += letters.length - changed;
+  }
+  return result;
+}
+
+/** The mark holds for what died before it, so a cause that comes back is not taken to be fixed. */
+export async function markCause(
+  desk: Desk,
+  id: number,
+  fixed: boolean,
+  { actor, note }: Signed,
+  now: number,
+): Promise<{ changed: number }> {
+  const { deadLetters } = desk.store;
+  await deadLetters.write(async (writer) => {
+    const cause = (await writer.causes([id])).get(id);
+    if (!cause) throw new BadQuestionError(`there is no cause ${id}`);
+    if (cause.text === OTHER_CAUSES) throw new BadQuestionError("these are many causes, which cannot be marked as one");
+    await writer.putCauses([{ ...cause, fixed: fixed ? { at: now, actor, note } : null }]);
+    await writer.record(
+      { at: now, actor, action: fixed ? "mark fixed" : "mark not fixed", about: cause.text, note },
+      [],
+    );
+  });
+  let changed = 0;
+  for await (const letters of pagesOf(deadLetters, { cause: id })) {
+    const judgements = await review(desk, letters, Date.now());
+    changed += letters.filter(({ verdict }, at) => verdict !== judgements[at]?.verdict).length;
+  }
+  return { changed };
+}

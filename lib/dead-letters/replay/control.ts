@@ -1,0 +1,60 @@
+import { BadQuestionError } from "../../queries/question";
+import type { DeadLetterWriter, Replay, ReplayState } from "../../store/dead-letters";
+import { isUnderWay } from "../custody";
+import { type Desk, GOODPUT } from "../desk";
+import type { Signed } from "../ownership";
+import { replayableSource } from "./plan";
+
+export const CONTROLS = {
+  start: { from: ["planned"], to: "running" },
+  pause: { from: ["running"], to: "paused" },
+  resume: { from: ["paused", "stopped"], to: "running" },
+  abort: { from: ["planned", "running", "paused", "stopped"], to: "aborted" },
+} satisfies Record<string, { from: ReplayState[]; to: ReplayState }>;
+
+export type Control = keyof typeof CONTROLS;
+
+/** The server's connector for the queue acts on the new state within a moment. */
+export function control(desk: Desk, id: number, action: Control, { actor, note }: Signed, now: number): Promise<void> {
+  const { from, to } = CONTROLS[action];
+  return desk.store.deadLetters.write(async (writer) => {
+    const replay = (await writer.replay(id)) as Replay;
+    if (!(from as ReplayState[]).includes(replay.state))
+      throw new BadQuestionError(`cannot ${action} a replay that is ${replay.state}`);
+    if (to === "running") {
+      replayableSource(desk, replay.queue);
+      const [other] = await writer.replays({ queue: replay.queue, state: "running" }, 1);
+      if (other) throw new BadQuestionError(`replay ${other.id} of this queue is running: wait for it, or pause it`);
+      if (isUnderWay((await writer.sources()).find(({ name }) => name === replay.queue)?.task))
+        throw new BadQuestionError("custody of this queue is changing: wait for that to end");
+    }
+    const running = to === "running";
+    await writer.putReplay({
+      ...replay,
+      state: to,
+      why: running ? "" : `${actor} ${to} it.`,
+      perSecond: 0,
+      startedAt: replay.startedAt ?? (running ? now : null),
+    });
+    await writer.record({ at: now, actor, action: `${action} replay`, about: `replay ${id}`, note }, []);
+  });
+}
+
+/** Changes a replay unless a person has just changed its state. Says whether it is still running. */
+export async function whileRunning(writer: DeadLetterWriter, id: number, patch: Partial<Replay>): Promise<boolean> {
+  const replay = (await writer.replay(id)) as Replay;
+  if (replay.state !== "running") return false;
+  await writer.putReplay({ ...replay, ...patch });
+  if (patch.state)
+    await writer.record(
+      {
+        at: Date.now(),
+        actor: GOODPUT,
+        action: patch.state === "finished" ? "finish replay" : "stop replay",
+        about: `replay ${id}`,
+        note: patch.why ?? "",
+      },
+      [],
+    );
+  return !patch.state;
+}

@@ -1,0 +1,32 @@
+import type { Source } from "../../config/dead-letters";
+import { type DeadLetter, isOpen, type Replay, type Verdict } from "../../store/dead-letters";
+
+export const COPY = "it is a copy of another that is sent";
+
+export const targetOf = ({ origin }: DeadLetter, { replay }: Source): string | null => replay?.target ?? origin;
+
+/** Equal for copies of one message. Without an id or an operation, equal bodies may be separate intents. */
+export function copyKeyOf({ messageId, operation, origin, body }: DeadLetter): string | undefined {
+  const identity = messageId ?? operation?.text;
+  return identity === undefined ? undefined : JSON.stringify([identity, origin, body]);
+}
+
+/** Why a dead letter must not be sent, if it must not. `planned` is the verdict that the operator saw. */
+export function obstacleTo(
+  letter: DeadLetter,
+  verdict: Verdict,
+  planned: Verdict,
+  { override }: Pick<Replay, "override">,
+  source: Source,
+): string | undefined {
+  if (!isOpen(letter.status)) return `it is ${letter.status}`;
+  if (letter.place === "export" || letter.place === "span")
+    return "its original has not been found in the broker or in custody";
+  if (letter.place === "gone") return "the broker no longer has it";
+  if (targetOf(letter, source) === null) return "it does not name its source queue: set replay.target";
+  if (letter.sent && override === null) return "it has been replayed before";
+  if (verdict === "safe") return undefined;
+  if (verdict !== planned) return `its verdict has become ${verdict}`;
+  // An override covers what the operator saw, and nothing that has happened since.
+  return override === null ? `its verdict is ${verdict}` : undefined;
+}

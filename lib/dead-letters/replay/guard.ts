@@ -1,0 +1,80 @@
+import { formatDuration, formatLayer, formatShare, plural } from "../../format";
+import type { Vitals } from "./vitals";
+
+/** What has become of the replays sent since it was last started. */
+export interface Outcomes {
+  done: number;
+  /** The latest to end, oldest first: true for one that failed again. */
+  lately: boolean[];
+  /** Their operations have more duplicate effects than they had. */
+  duplicated: number;
+  /** How many ended well in each of the last few seconds. */
+  donePerSecond: number;
+  /** For how long some have been under way with none seen to end. */
+  silentMs: number;
+}
+
+export interface Signs {
+  /** Live work before the replay began, and now. */
+  usual: Map<string, Vitals>;
+  live: Map<string, Vitals>;
+  outcomes: Outcomes;
+  /** Why the ledger cannot be trusted at the moment, if it cannot. */
+  blind: string | null;
+}
+
+export interface Limits {
+  maxPerSecond: number;
+  canary: number;
+  silentSeconds: number;
+}
+
+/** Fewer attempts than this prove nothing. */
+const FEWEST = 10;
+const SLOWER = { times: 2, ms: 50 };
+const MORE_REFUSED = 0.05;
+const DYING = { share: 0.05, count: 3 };
+/** The share of its capacity that live work and replays together may take. */
+const FULL = 0.8;
+const SLOWEST_PER_SECOND = 1;
+
+function harmTo(now: Vitals, usual: Vitals | undefined): string | undefined {
+  const layer = formatLayer(now);
+  const shareOf = (measure: "refused" | "duplicateEffects", vitals: Vitals | undefined): number =>
+    vitals ? vitals[measure] / vitals.attempts : 0;
+  if (shareOf("duplicateEffects", now) > 2 * shareOf("duplicateEffects", usual))
+    return `A duplicate effect appeared in live work at ${layer}.`;
+  if (now.attempts < FEWEST) return undefined;
+  const [refused, usually] = [shareOf("refused", now), shareOf("refused", usual)];
+  if (now.refused >= DYING.count && refused > usually + MORE_REFUSED)
+    return `Refusals rose at ${layer}: ${formatShare(refused)} of live attempts, against ${formatShare(usually)} before.`;
+  if (usual && usual.attempts >= FEWEST && now.slowMs > SLOWER.times * usual.slowMs + SLOWER.ms)
+    return `Live work slowed at ${layer}: one in ten takes ${formatDuration(now.slowMs)}, against ${formatDuration(usual.slowMs)} before.`;
+  return undefined;
+}
+
+/** Why a replay must stop, if it must. */
+export function reasonToStop({ usual, live, outcomes, blind }: Signs, limits: Limits): string | undefined {
+  const { duplicated, lately, done, silentMs } = outcomes;
+  const died = lately.filter(Boolean).length;
+  if (duplicated > 0) return `A duplicate effect appeared in ${plural(duplicated, "replayed operation")}.`;
+  if (died > 0 && done < limits.canary) return "The canary failed again.";
+  if (died >= DYING.count && died / lately.length > DYING.share)
+    return `Replays are dying again: ${died} of the last ${lately.length}.`;
+  if (blind) return `Telemetry cannot be trusted: ${blind}.`;
+  if (silentMs > limits.silentSeconds * 1000)
+    return `Telemetry went silent: no replay has been seen to end for ${formatDuration(Math.round(silentMs / 1000) * 1000)}.`;
+  return Array.from(live, ([text, vitals]) => harmTo(vitals, usual.get(text))).find(Boolean);
+}
+
+/**
+ * Messages a second. Where the consumer says how many workers it has, they get what live work leaves of them.
+ * Either way it goes at most twice as fast as the ledger has seen replays complete.
+ */
+export function paceOf({ usual, live, outcomes }: Signs, { maxPerSecond, canary }: Limits): number {
+  const spare = Array.from(new Map([...usual, ...live]), ([text, { from, capacity }]) =>
+    from === null && capacity !== null ? FULL * capacity - (live.get(text)?.perSecond ?? 0) : Infinity,
+  );
+  const proven = Math.max(SLOWEST_PER_SECOND, canary, 2 * outcomes.donePerSecond);
+  return Math.max(0, Math.min(maxPerSecond, proven, ...spare));
+}

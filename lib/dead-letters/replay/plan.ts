@@ -1,0 +1,168 @@
+import { groupBy, sum } from "../../collections";
+import type { Source } from "../../config/dead-letters";
+import { formatCount } from "../../format";
+import { BadQuestionError } from "../../queries/question";
+import {
+  type DeadLetter,
+  ITEM_STATES,
+  type ItemState,
+  type Replay,
+  type ReplayItem,
+  type Verdict,
+} from "../../store/dead-letters";
+import type { Desk } from "../desk";
+import { type Judgement, judge } from "../judge";
+import { type Choice, chosen } from "../ownership";
+import { COPY, copyKeyOf, obstacleTo, targetOf } from "./eligibility";
+
+const LARGEST_PLAN = 250_000;
+
+export interface ReplayDetail {
+  replay: Replay;
+  maxPerSecond: number | null;
+  counts: Record<ItemState, number>;
+  /** Why some are not sent, the commonest first. */
+  skipped: { why: string; count: number }[];
+}
+
+export function replayableSource({ config }: Desk, queue: string): Source & { replay: NonNullable<Source["replay"]> } {
+  const source = config.deadLetters.sources.find(({ name }) => name === queue);
+  if (source?.replay) return { ...source, replay: source.replay };
+  const mend = source ? "set replay: true on its source" : "connect it under deadLetters.sources, with replay: true,";
+  throw new BadQuestionError(`replay is off for ${JSON.stringify(queue)}: ${mend} in the configuration`);
+}
+
+/** Says why each is not to be sent, one page after another. */
+function sifterOf(
+  plan: Pick<Replay, "override">,
+  source: Source,
+): (letter: DeadLetter, verdict: Verdict, planned: Verdict) => string {
+  const copies = new Set<string>();
+  return (letter, verdict, planned) => {
+    const obstacle = obstacleTo(letter, verdict, planned, plan, source);
+    const key = copyKeyOf(letter);
+    if (obstacle || key === undefined) return obstacle ?? "";
+    return copies.has(key) || !copies.add(key) ? COPY : "";
+  };
+}
+
+/** Freezes the messages that were chosen, each with its verdict. Nothing is sent until it is started. */
+export async function plan(
+  desk: Desk,
+  choice: Choice,
+  asked: Pick<Replay, "actor" | "override" | "unwatched">,
+  now: number,
+): Promise<ReplayDetail> {
+  const { deadLetters } = desk.store;
+  const items: Omit<ReplayItem, "replay">[] = [];
+  const [targets, services] = [new Set<string>(), new Set<string>()];
+  let planning: { source: Source; sift: ReturnType<typeof sifterOf> } | undefined;
+
+  for await (const letters of chosen(deadLetters, choice)) {
+    const judgements = await judge(desk, letters, now);
+    for (const [at, letter] of letters.entries()) {
+      const source = planning?.source ?? replayableSource(desk, letter.queue);
+      planning ??= { source, sift: sifterOf(asked, source) };
+      if (letter.queue !== source.name) throw new BadQuestionError("a replay is of one queue: choose which");
+      const { verdict, own } = judgements[at] as Judgement;
+      const why = planning.sift(letter, verdict, letter.verdict);
+      // A copy stays in the plan, to be settled when its twin is sent.
+      items.push({ letter: letter.id, verdict, state: why && why !== COPY ? "skipped" : "waiting", why });
+      if (why) continue;
+      targets.add(targetOf(letter, source) as string);
+      for (const { layer } of own.tries) services.add(layer.to);
+    }
+    if (items.length > LARGEST_PLAN)
+      throw new BadQuestionError(
+        `a replay takes up to ${formatCount(LARGEST_PLAN)} messages: choose one cause at a time`,
+      );
+  }
+  if (!planning) throw new BadQuestionError("no open dead letter was chosen");
+
+  const queue = planning.source.name;
+  const id = await deadLetters.write(async (writer) => {
+    const next = ((await writer.replays({}, 1))[0]?.id ?? 0) + 1;
+    await writer.putReplay({
+      id: next,
+      queue,
+      state: "planned",
+      why: "",
+      ...asked,
+      plannedAt: now,
+      startedAt: null,
+      targets: [...targets],
+      services: [...services],
+      perSecond: 0,
+    });
+    await writer.putItems(items.map((item) => ({ ...item, replay: next })));
+    const planned = items.filter(({ state }) => state === "waiting").map(({ letter }) => letter);
+    await writer.record(
+      {
+        at: now,
+        actor: asked.actor,
+        action: asked.override === null ? "plan replay" : "plan replay with override",
+        about: `replay ${next}`,
+        note: asked.override ?? "",
+      },
+      planned,
+    );
+    return next;
+  });
+  return (await replayDetail(desk, id)) as ReplayDetail;
+}
+
+const reasonsOf = (counts: { why: string; count: number }[]): ReplayDetail["skipped"] =>
+  Array.from(
+    groupBy(counts, ({ why }) => why),
+    ([why, own]) => ({ why, count: sum(own.map(({ count }) => count)) }),
+  ).sort((a, b) => b.count - a.count);
+
+export async function replayDetail(
+  { store: { deadLetters }, config }: Desk,
+  id: number,
+): Promise<ReplayDetail | undefined> {
+  const replay = await deadLetters.replay(id);
+  if (!replay) return undefined;
+  const counts = (await deadLetters.itemCounts(id)).map((each) =>
+    each.why === COPY ? { ...each, state: "skipped" } : each,
+  );
+  const countOf = (wanted: ItemState): number =>
+    sum(counts.filter(({ state }) => state === wanted).map(({ count }) => count));
+  return {
+    replay,
+    maxPerSecond: config.deadLetters.sources.find(({ name }) => name === replay.queue)?.replay?.maxPerSecond ?? null,
+    counts: Object.fromEntries(ITEM_STATES.map((state) => [state, countOf(state)])) as ReplayDetail["counts"],
+    skipped: reasonsOf(counts.filter(({ state }) => state === "skipped")),
+  };
+}
+
+export interface DryRun {
+  wouldSend: number;
+  wouldSkip: ReplayDetail["skipped"];
+}
+
+/** What would happen to those still waiting, by their verdicts now. It touches neither the broker nor the plan. */
+export async function dryRun(desk: Desk, replay: Replay, now: number): Promise<DryRun> {
+  const { deadLetters } = desk.store;
+  const sift = sifterOf(replay, replayableSource(desk, replay.queue));
+  const outcomes: { why: string; count: number }[] = [];
+  for (
+    let items = await deadLetters.items(replay.id, "waiting", 0, 1000);
+    items.length > 0;
+    items = await deadLetters.items(replay.id, "waiting", items.at(-1)?.letter as number, 1000)
+  ) {
+    const letters = await deadLetters.letters(items.map(({ letter }) => letter));
+    const judgements = await judge(desk, letters, now);
+    outcomes.push(
+      ...letters.map((letter, at) => ({
+        why: sift(letter, judgements[at]?.verdict as Verdict, items[at]?.verdict as Verdict),
+        count: 1,
+      })),
+    );
+  }
+  const reasons = reasonsOf(outcomes);
+  return {
+    wouldSend: reasons.find(({ why }) => why === "")?.count ?? 0,
+    wouldSkip: reasons.filter(({ why }) => why !== ""),
+  };
+}

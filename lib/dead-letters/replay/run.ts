@@ -1,0 +1,157 @@
+import { setTimeout } from "node:timers/promises";
+import { plural } from "../../format";
+import { standingOf } from "../../store/backlog";
+import type { Replay } from "../../store/dead-letters";
+import type { Desk } from "../desk";
+import type { Link } from "../link";
+import { look } from "../look";
+import { whileRunning } from "./control";
+import { type Limits, paceOf, reasonToStop } from "./guard";
+import { replayableSource } from "./plan";
+import { conclude, send } from "./send";
+import { Supply } from "./supply";
+import { Watch } from "./watch";
+
+const TICK_MS = 100;
+const WATCH_MS = 500;
+const LARGEST_BATCH = 1000;
+/** Spans come about this late, so this much of the pace may be under way unseen. */
+const UNSEEN_SECONDS = 10;
+
+type Ending = Pick<Replay, "state" | "why">;
+
+/** One replay, from when it is started or resumed until it ends or is stopped. */
+class Run {
+  readonly #supply: Supply;
+  readonly #watch: Watch;
+  #pace = { perSecond: 0, room: 0, why: "" };
+  #credit = 0;
+  #drained = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly replay: Replay,
+    private readonly limits: Limits,
+  ) {
+    this.#supply = new Supply(link, replay);
+    this.#watch = new Watch(link.desk, replay);
+  }
+
+  /** Undefined if a person, or the server's stopping, ended it. */
+  async until(stop: AbortSignal): Promise<Ending | undefined> {
+    const due = { watch: 0, look: Date.now() + this.link.source.pollSeconds * 1000 };
+    try {
+      for (let last = Date.now(); !stop.aborted; await setTimeout(Math.max(0, last + TICK_MS - Date.now()))) {
+        const now = Date.now();
+        if (now >= due.watch) {
+          const why = await this.#check(now);
+          if (why) return { state: "stopped", why };
+          if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0))
+            return { state: "finished", why: "" };
+          const { perSecond, why: doing } = this.#pace;
+          if (
+            !(await this.link.desk.store.deadLetters.write((writer) =>
+              whileRunning(writer, this.replay.id, { perSecond, why: doing }),
+            ))
+          )
+            return undefined;
+          due.watch = Date.now() + WATCH_MS;
+        }
+        if (now >= due.look) {
+          await look(this.link, stop, true);
+          due.look = Date.now() + this.link.source.pollSeconds * 1000;
+        }
+        await this.#send(now - last);
+        last = now;
+      }
+      return undefined;
+    } finally {
+      await this.#supply.close().catch(() => {});
+    }
+  }
+
+  async #check(now: number): Promise<string | undefined> {
+    const { limits } = this;
+    const signs = await this.#watch.signs(now);
+    if (this.replay.unwatched) {
+      this.#pace = {
+        perSecond: limits.maxPerSecond,
+        room: Infinity,
+        why: "Sending at the cap, without waiting for the ledger.",
+      };
+      return reasonToStop(
+        { ...signs, blind: null, outcomes: { ...signs.outcomes, silentMs: 0, done: Infinity } },
+        limits,
+      );
+    }
+    const { done } = signs.outcomes;
+    const perSecond = paceOf(signs, limits);
+    const canary = done < limits.canary;
+    const room = canary
+      ? limits.canary - this.#watch.underWay - done
+      : Math.ceil(perSecond * UNSEEN_SECONDS) - this.#watch.underWay;
+    const waiting = `Waiting for the ledger to see ${plural(this.#watch.underWay, "replay")} end.`;
+    const why = canary
+      ? "The canary goes first."
+      : this.#drained || (room <= 0 && perSecond > 0)
+        ? waiting
+        : perSecond === 0
+          ? "Live work leaves the consumer no spare capacity."
+          : "";
+    this.#pace = { perSecond, room, why };
+    return reasonToStop(signs, limits);
+  }
+
+  async #send(elapsedMs: number): Promise<void> {
+    const { perSecond, room } = this.#pace;
+    // At most a second's worth is saved up.
+    this.#credit = Math.min(Math.max(1, perSecond), this.#credit + (perSecond * elapsedMs) / 1000);
+    const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
+    if (count <= 0 || this.#drained) return;
+    const candidates = await this.#supply.take(count);
+    this.#drained = candidates.length < count;
+    if (candidates.length === 0) return;
+    await caughtUp(this.link.desk, this.limits.silentSeconds * 1000);
+    const { sent, failure } = await send(this.link, this.replay, candidates, Date.now());
+    this.#watch.sent(
+      sent.map(({ id }) => id),
+      Date.now(),
+    );
+    this.#credit -= sent.length;
+    this.#pace.room -= sent.length;
+    await this.#supply.remove(sent);
+    if (failure) throw failure;
+  }
+}
+
+/** A verdict must not miss a success that has been received and is yet to be counted. */
+async function caughtUp({ store }: Desk, patienceMs: number): Promise<void> {
+  const goal = await store.journal.end();
+  for (const until = Date.now() + patienceMs; ; await setTimeout(20)) {
+    const end = await store.journal.end();
+    if (end - (await standingOf(store, 0)).lag >= goal) return;
+    if (Date.now() > until) throw new Error("the ledger is too far behind to check verdicts");
+  }
+}
+
+export async function runReplay(link: Link, replay: Replay, stop: AbortSignal): Promise<void> {
+  const ending = await new Run(link, replay, replayableSource(link.desk, replay.queue).replay)
+    .until(stop)
+    .catch(async (error): Promise<Ending> => {
+      await link.close();
+      return { state: "stopped", why: `It could not go on: ${link.describe(error)}.` };
+    });
+  if (ending)
+    await link.desk.store.deadLetters.write((writer) => whileRunning(writer, replay.id, { ...ending, perSecond: 0 }));
+}
+
+/** At start-up. Nothing is sent again until a person says so, and a send that was under way is in doubt. */
+export function recoverReplays({ store: { deadLetters } }: Desk): Promise<void> {
+  return deadLetters.write(async (writer) => {
+    for (const replay of await writer.replays({}, 1000)) {
+      const sending = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
+      await conclude(writer, replay, new Map(sending.map(({ letter }) => [letter, "doubt"])));
+      await whileRunning(writer, replay.id, { state: "stopped", why: "Goodput restarted.", perSecond: 0 });
+    }
+  });
+}

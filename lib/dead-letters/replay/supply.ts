@@ -1,0 +1,93 @@
+import type { Replay, Verdict } from "../../store/dead-letters";
+import type { Reader } from "../brokers/broker";
+import { idsOf } from "../desk";
+import type { Link } from "../link";
+import { Pass } from "../pass";
+import type { Candidate } from "./send";
+
+/** RabbitMQ closes a channel that holds a message for half an hour, and Service Bus renews a lock for five minutes. */
+const LONGEST_HOLD_MS = 240_000;
+const LEAST_HOLD_PER_SEARCH = 3;
+
+/** Finds the originals of a plan's messages: first those in custody, then those with the broker, in its order. */
+export class Supply {
+  readonly #ready: Candidate[] = [];
+  /** Those that are to be looked for in the broker. */
+  readonly #wanted = new Map<number, Verdict>();
+  #after = 0;
+  #listed = false;
+  #open: { reader: Reader; pass: Pass; since: number; searchedMs?: number } | undefined;
+
+  constructor(
+    private readonly link: Link,
+    private readonly replay: Replay,
+  ) {}
+
+  /** Fewer than `count` only when there are no more. */
+  async take(count: number): Promise<Candidate[]> {
+    const { since = Infinity, searchedMs = 0 } = this.#open ?? {};
+    if (Date.now() - since > Math.max(LONGEST_HOLD_MS, LEAST_HOLD_PER_SEARCH * searchedMs)) await this.close();
+    while (this.#ready.length < count && !this.#listed) await this.#fromCustody();
+    while (this.#ready.length < count && this.#wanted.size > 0) await this.#fromBroker();
+    return this.#ready.splice(0, count);
+  }
+
+  async remove(sent: Candidate[]): Promise<void> {
+    const deliveries = sent.flatMap(({ delivery }) => delivery ?? []);
+    if (deliveries.length > 0) await this.#open?.reader.remove(deliveries);
+  }
+
+  /** Gives back to the broker all that it is holding. */
+  async close(): Promise<void> {
+    for (const candidate of this.#ready.splice(0)) {
+      if (candidate.delivery) this.#wanted.set(candidate.id, candidate.planned);
+      else this.#ready.push(candidate);
+    }
+    const reader = this.#open?.reader;
+    this.#open = undefined;
+    await reader?.close();
+  }
+
+  async #fromCustody(): Promise<void> {
+    const { desk, seal } = this.link;
+    const items = await desk.store.deadLetters.items(this.replay.id, "waiting", this.#after, 200);
+    const sealed = await desk.store.deadLetters.custody(items.map(({ letter }) => letter));
+    for (const { letter: id, verdict: planned } of items) {
+      const bytes = sealed.get(id);
+      if (bytes) this.#ready.push({ id, planned, original: seal.open(id, bytes) });
+      else this.#wanted.set(id, planned);
+      this.#after = id;
+    }
+    this.#listed = items.length === 0;
+  }
+
+  async #fromBroker(): Promise<void> {
+    const broker = await this.link.broker();
+    if (!this.#open) {
+      const { harm } = await broker.inspect();
+      if (harm) return this.#giveUp(`it is not in custody, and ${harm}`);
+      this.#open = { reader: await broker.open("pick"), pass: new Pass(this.link.desk, "broker"), since: Date.now() };
+    }
+    const open = this.#open;
+    const batch = await open.reader.read();
+    if (batch.length === 0) return this.#giveUp("the broker no longer has it");
+    const letters = await open.pass.take(this.link.sightingsOf(batch, Date.now()), Date.now());
+    for (const [at, id] of idsOf(letters).entries()) {
+      const [planned, delivery] = [this.#wanted.get(id), batch[at]];
+      if (!planned || !this.#wanted.delete(id)) continue;
+      this.#ready.push({ id, planned, original: delivery?.original, delivery });
+      open.searchedMs ??= Date.now() - open.since;
+    }
+  }
+
+  async #giveUp(why: string): Promise<void> {
+    const items = Array.from(this.#wanted.keys(), (letter) => ({
+      replay: this.replay.id,
+      letter,
+      state: "skipped" as const,
+      why,
+    }));
+    await this.link.desk.store.deadLetters.write((writer) => writer.moveItems(items));
+    this.#wanted.clear();
+  }
+}

@@ -1,0 +1,104 @@
+import { health } from "../../queries/health";
+import { isOpen, type Replay } from "../../store/dead-letters";
+import type { Desk } from "../desk";
+import type { Judgement } from "../judge";
+import { review } from "../review";
+import type { Signs } from "./guard";
+import { duplicatesIn } from "./send";
+import { type Vitals, vitalsOf } from "./vitals";
+
+const USUAL_MS = 600_000;
+const LIVE_MS = 10_000;
+const PACE_MS = 2000;
+const REMEMBERED = 100;
+/** Outcomes are seen roughly in the order of sending, so only the oldest are looked up each time. */
+const LOOKED_UP = 5000;
+
+/** Follows, in the ledger, what a running replay has sent and what that does to live work. */
+export class Watch {
+  readonly #underWay = new Set<number>();
+  readonly #began = Date.now();
+  readonly #ends: { at: number; count: number }[] = [];
+  #usual: Map<string, Vitals> | undefined;
+  #counts = { done: 0, duplicated: 0 };
+  #lately: boolean[] = [];
+  #heardAt = 0;
+
+  constructor(
+    private readonly desk: Desk,
+    private readonly replay: Replay,
+  ) {}
+
+  get underWay(): number {
+    return this.#underWay.size;
+  }
+
+  sent(ids: number[], now: number): void {
+    if (this.#underWay.size === 0) this.#heardAt = now;
+    for (const id of ids) this.#underWay.add(id);
+  }
+
+  async signs(now: number): Promise<Signs> {
+    const { store } = this.desk;
+    const { services, startedAt } = this.replay;
+    await this.#settle(now);
+    this.#usual ??= await vitalsOf(store, services, (startedAt as number) - USUAL_MS, startedAt as number);
+    while (
+      (this.#ends[0]?.at ?? now) < now - PACE_MS &&
+      this.#ends.length > 1 &&
+      (this.#ends[1]?.at as number) < now - PACE_MS
+    )
+      this.#ends.shift();
+    const [first, ...later] = this.#ends;
+    const { fault, rebuilding } = await health(store, now);
+    const refusals = await store.journal.refusals({
+      from: Math.max(this.#began, now - LIVE_MS) * 1000,
+      to: (now + 1000) * 1000,
+    });
+    const refusing = refusals.some(({ kind }) => kind === "overloaded");
+    return {
+      usual: this.#usual,
+      // What made it stop last time is left out when it is resumed.
+      live: await vitalsOf(store, services, Math.max(this.#began, now - LIVE_MS), now + 1),
+      outcomes: {
+        ...this.#counts,
+        lately: this.#lately,
+        donePerSecond: first
+          ? (1000 * later.reduce((total, { count }) => total + count, 0)) /
+            Math.max(PACE_MS, (later.at(-1)?.at ?? now) - first.at)
+          : 0,
+        silentMs: this.#underWay.size > 0 ? now - this.#heardAt : 0,
+      },
+      blind:
+        fault ?? (rebuilding > 0 ? "the ledger is being rebuilt" : refusing ? "the collector is refusing spans" : null),
+    };
+  }
+
+  async #settle(now: number): Promise<void> {
+    const { deadLetters } = this.desk.store;
+    const letters = await deadLetters.letters([...this.#underWay].slice(0, LOOKED_UP));
+    const judgements = await review(this.desk, letters, now);
+    const died: number[] = [];
+    let done = 0;
+    for (const [at, { id, status, sent }] of letters.entries()) {
+      const judgement = judgements[at] as Judgement;
+      const finished = judgement.verdict === "already_done";
+      const failed = !finished && (status === "replaced" || judgement.own.tries.length > (sent?.deliveries ?? 0));
+      if (!finished && !failed && isOpen(status)) continue;
+      this.#underWay.delete(id);
+      if (!finished && !failed) continue;
+      if (duplicatesIn(judgement) > (sent?.duplicates ?? 0)) this.#counts.duplicated++;
+      this.#lately.push(failed);
+      this.#heardAt = now;
+      if (failed) died.push(id);
+      else done++;
+    }
+    this.#lately = this.#lately.slice(-REMEMBERED);
+    this.#counts.done += done;
+    if (done > 0) this.#ends.push({ at: now, count: done });
+    if (died.length > 0)
+      await deadLetters.write((writer) =>
+        writer.moveItems(died.map((letter) => ({ replay: this.replay.id, letter, state: "died", why: "" }))),
+      );
+  }
+}

@@ -1,0 +1,158 @@
+import { z } from "zod";
+import { UserError } from "../errors";
+import { BadQuestionError, checked, oneOf, prose, SIGNED, whole } from "../queries/question";
+import { PLACES, STATUSES, VERDICTS } from "../store/dead-letters";
+import { askCustody } from "./custody";
+import type { Desk } from "./desk";
+import { EXPORT_FORMATS, EXPORT_PARTS, exportedAudit } from "./export";
+import { deadLetter, deadLetters } from "./list";
+import { ACTIONS, act, type Choice, markCause } from "./ownership";
+import { CONTROLS, type Control, control } from "./replay/control";
+import { dryRun, plan, replayDetail } from "./replay/plan";
+import { deadLetterSummary } from "./summary";
+
+// Everything that can be asked about dead letters, checked and answered once for the API and the command line.
+
+export class NotFoundError extends UserError {}
+
+const text = z.string().optional();
+const count = whole(0, Number.MAX_SAFE_INTEGER);
+const id = whole(1, Number.MAX_SAFE_INTEGER).unwrap();
+
+export const FILTER = z.object({
+  queue: text,
+  cause: count,
+  verdict: oneOf(VERDICTS).optional(),
+  status: oneOf(STATUSES).optional(),
+  place: oneOf(PLACES).optional(),
+  owner: text,
+  messageId: text,
+  deadBefore: count,
+  upTo: count,
+});
+
+/** A mistyped filter must not be taken for no filter. */
+const CHOICE = { ids: z.array(id).min(1).max(100_000).optional(), filter: z.strictObject(FILTER.shape).optional() };
+
+function choiceOf({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FILTER> }): Choice {
+  if (ids && !filter) return { ids };
+  if (filter && !ids) return { filter };
+  throw new BadQuestionError("choose the dead letters by either ids or filter");
+}
+
+const body = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, { error: ({ code }) => (code === "invalid_type" ? "expected a JSON object" : undefined) });
+
+function found<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new NotFoundError(`there is no ${what}`);
+  return value;
+}
+
+function request<Schema extends z.ZodType, Answer>(
+  route: `${"GET" | "POST"} /api/${string}`,
+  schema: Schema,
+  answer: (desk: Desk, input: z.infer<Schema>, now: number) => Promise<Answer>,
+) {
+  return { route, answer: (desk: Desk, sent: unknown, now: number) => answer(desk, checked(schema, sent), now) };
+}
+
+export const REQUESTS = {
+  summary: request("GET /api/dead-letters/summary", z.object({ queue: text }), (desk, { queue }, now) =>
+    deadLetterSummary(desk, queue, now),
+  ),
+
+  list: request(
+    "GET /api/dead-letters",
+    FILTER.extend({ cursor: text, limit: whole(1, 10_000) }),
+    (desk, { cursor, limit, ...filter }) => deadLetters(desk, filter, cursor, limit),
+  ),
+
+  show: request("GET /api/dead-letters/:id", z.object({ id }), async (desk, input, now) =>
+    found(await deadLetter(desk, input.id, now), `dead letter ${input.id}`),
+  ),
+
+  trail: request(
+    "GET /api/dead-letters/trail",
+    z.object({ before: count, limit: whole(1, 10_000) }),
+    async ({ store }, { before, limit = 100 }) => ({
+      trail: await store.deadLetters.audit({ before }, limit),
+    }),
+  ),
+
+  export: request(
+    "GET /api/dead-letters/export",
+    FILTER.extend({ format: oneOf(EXPORT_FORMATS).default("csv"), part: oneOf(EXPORT_PARTS).default("messages") }),
+    async (desk, { format, part, ...filter }, now) => ({
+      format,
+      chunks: exportedAudit(desk, filter, format, part, now),
+    }),
+  ),
+
+  act: request(
+    "POST /api/dead-letters/actions",
+    body({ action: oneOf(ACTIONS), owner: prose(200).min(1).optional(), ...SIGNED, ...CHOICE })
+      .refine(
+        ({ action, owner }) => (action === "assign") === (owner !== undefined),
+        "give an owner to assign to, and only then",
+      )
+      .refine(({ action, note }) => note !== "" || action !== "note", "give the note")
+      .refine(({ action, note }) => note !== "" || action !== "discard", "give the reason for discarding, as the note"),
+    (desk, input, now) => act(desk, choiceOf(input), input, now),
+  ),
+
+  markCause: request(
+    "POST /api/dead-letters/causes/:id",
+    body({ id, fixed: z.boolean("expected true or false"), ...SIGNED }),
+    (desk, input, now) => markCause(desk, input.id, input.fixed, input, now),
+  ),
+
+  custody: request(
+    "POST /api/dead-letters/custody",
+    body({ queue: z.string("name the queue"), action: oneOf(["take", "return"] as const), ...SIGNED }),
+    (desk, input, now) => askCustody(desk, input.queue, input.action, input, now),
+  ),
+
+  replays: request(
+    "GET /api/replays",
+    z.object({ queue: text, limit: whole(1, 1000) }),
+    async ({ store }, { queue, limit = 20 }) => ({
+      replays: await store.deadLetters.replays({ queue }, limit),
+    }),
+  ),
+
+  plan: request(
+    "POST /api/replays",
+    body({
+      actor: SIGNED.actor,
+      override: prose(5000).min(1, "give the reason").nullable().default(null),
+      unwatched: z.boolean().default(false),
+      ...CHOICE,
+    }).refine(
+      ({ unwatched, override }) => !unwatched || override !== null,
+      "an unwatched replay needs a reason, as the override",
+    ),
+    (desk, { actor, override, unwatched, ...choice }, now) =>
+      plan(desk, choiceOf(choice), { actor, override, unwatched }, now),
+  ),
+
+  replay: request("GET /api/replays/:id", z.object({ id }), async (desk, input) =>
+    found(await replayDetail(desk, input.id), `replay ${input.id}`),
+  ),
+
+  dryRun: request("GET /api/replays/:id/dry-run", z.object({ id }), async (desk, input, now) =>
+    dryRun(desk, found(await desk.store.deadLetters.replay(input.id), `replay ${input.id}`), now),
+  ),
+
+  control: request(
+    "POST /api/replays/:id",
+    body({ id, action: oneOf(Object.keys(CONTROLS) as Control[]), ...SIGNED }),
+    async (desk, input, now) => {
+      found(await desk.store.deadLetters.replay(input.id), `replay ${input.id}`);
+      await control(desk, input.id, input.action, input, now);
+      return found(await replayDetail(desk, input.id), `replay ${input.id}`);
+    },
+  ),
+};
+
+export type RequestName = keyof typeof REQUESTS;
+export type AnswerTo<Name extends RequestName> = Awaited<ReturnType<(typeof REQUESTS)[Name]["answer"]>>;

@@ -1,0 +1,129 @@
+import { isUtf8 } from "node:buffer";
+import { hash } from "node:crypto";
+import type { Config } from "../config/schema";
+import type { Clues, Content, Described } from "../store/dead-letters";
+import { masked, maskedHeader, withoutEmails } from "./mask";
+import { countOf, type Fields, fieldsOf, loosely, MARKS, type Message, plainName, textOf } from "./message";
+import { millisIfAny } from "./time";
+
+/** One message as it was seen, fit to be stored. */
+export interface Sighting {
+  described: Described;
+  content: Content;
+}
+
+export interface SightingOptions extends Pick<Config["deadLetters"], "payloads" | "operationId"> {
+  /** Overrides what the message says. */
+  queue: string | undefined;
+}
+
+/** RabbitMQ's management page cuts payloads here, and such an export must still match its message. */
+const HASHED_BYTES = 50_000;
+const KEPT = { payload: 8192, value: 2000, name: 256, headers: 100, tries: 100 };
+/** Masking looks this far past a cut, so that the cut cannot hide what it is in the middle of. */
+const OVERHANG = 1000;
+const TRACEPARENT = /\b00-([\da-f]{32})-([\da-f]{16})-/i;
+const X_RAY = /Root=1-([\da-f]{8})-([\da-f]{24})(?:.*Parent=([\da-f]{16}))?/;
+
+const digest = (data: string | Buffer): string => hash("sha256", data, "base64url").slice(0, 16);
+/** SQLite ends text at a NUL. */
+const nameOf = (text: string | undefined): string | null =>
+  text === undefined ? null : withoutEmails(text.slice(0, KEPT.name).replaceAll("\0", "\uFFFD").toWellFormed());
+
+function parsed(text: string | null): Fields {
+  try {
+    return text?.trimStart().startsWith("{") ? JSON.parse(text.replace(/(":\s*)(\d{16,})(?=\s*[,}])/g, '$1"$2"')) : {};
+  } catch {
+    return {};
+  }
+}
+
+function baggageOf(header: unknown): Fields {
+  const entries = (textOf(header) ?? "").split(",").map((entry) => entry.split(";")[0]?.trim().replaceAll("+", "%2B"));
+  return Object.fromEntries(new URLSearchParams(entries.join("&")));
+}
+
+function cluesOf(headers: Fields, text: string | null, names: string[]): Clues {
+  const header = loosely(headers);
+  const payload = parsed(text);
+  const field = loosely(payload);
+  const atPath = (path: string): unknown =>
+    path.split(".").reduce<unknown>((held, key) => fieldsOf(held)[key], payload);
+  const named = (name: string): unknown => header(plainName(name)) ?? payload[name] ?? atPath(name);
+  const baggage = baggageOf(header("baggage") ?? field("baggage"));
+  const own = (part: string): unknown =>
+    header(`operation${part}`, `xoperation${part}`) ?? field(`operation${part}`) ?? atPath(`operation.${part}`);
+
+  const [, w3c, parent] =
+    TRACEPARENT.exec(textOf(header("traceparent", "diagnosticid") ?? field("traceparent")) ?? "") ?? [];
+  const [, epoch, random, segment] = X_RAY.exec(textOf(header("awstraceheader", "xamzntraceid")) ?? "") ?? [];
+  const id = [...names.map(named), own("id"), baggage["operation.id"]].map(textOf).find(Boolean);
+  return {
+    operationId: nameOf(id) ?? undefined,
+    scope: nameOf(textOf(own("scope") ?? baggage["operation.scope"])) ?? undefined,
+    traceId: w3c?.toLowerCase() ?? (epoch && epoch + random),
+    spanId: parent?.toLowerCase() ?? segment,
+    // Not the one in baggage, which is the caller's and may not bind work that was left to a queue.
+    deadline: millisIfAny(textOf(own("deadline"))),
+  };
+}
+
+function fingerprintOf({ format, stamp, stampIsEnough, id, body, size, time, headers }: Message): string {
+  const bytes = stampIsEnough ? [] : [size ?? body.length, digest(body.subarray(0, HASHED_BYTES))];
+  // The time comes first so that an export, which is in order of it, is written to one part of the index.
+  const own = `${Math.floor((time?.at ?? 0) / 1000).toString(36)}.${digest(JSON.stringify([format, id, stamp, bytes]))}`;
+  return nameOf(textOf(headers[MARKS.fingerprint])) ?? own;
+}
+
+function headerText(value: unknown): string {
+  if (Buffer.isBuffer(value) && !isUtf8(value)) return `(${value.length} bytes)`;
+  return textOf(value) ?? JSON.stringify(value ?? "");
+}
+
+export function sightingOf(message: Message, options: SightingOptions, now: number): Sighting {
+  const { body, size = body.length, headers } = message;
+  const whole = options.payloads === "whole";
+  const safe = (text: string, kept: number, name = ""): string => {
+    const start = text.slice(0, kept + OVERHANG);
+    const shown = whole ? start : name ? maskedHeader(name, start) : masked(start);
+    return shown.slice(0, start.length < text.length ? Math.min(kept, Math.max(0, shown.length - OVERHANG)) : kept);
+  };
+  // An export's own cut may fall inside a character or a secret, so the last word before it is dropped.
+  const decoded = size > body.length ? body.toString().replace(/[\d -]{0,24}[^\s"]{0,256}$/, "") : body.toString();
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks a body as binary
+  const text = /[\0-\x08\x0e-\x1f\uFFFD]/.test(decoded) ? null : decoded;
+  const omitted = options.payloads === "omitted";
+
+  return {
+    described: {
+      fingerprint: fingerprintOf(message),
+      body: digest(body),
+      format: message.format,
+      queue: nameOf(options.queue ?? message.queue ?? message.guess) ?? "unnamed",
+      queueGuessed: (options.queue ?? message.queue) === undefined,
+      origin: nameOf(message.origin),
+      group: nameOf(message.group),
+      messageId: nameOf(message.id),
+      deadAt: message.time?.at ?? now,
+      timeOf: message.time?.of ?? "sighting",
+      reason: message.reason === undefined ? null : safe(message.reason, KEPT.value),
+      brokerReason: message.brokerReason === undefined ? null : safe(message.brokerReason, KEPT.name),
+      attempts: message.attempts ?? null,
+      clues: cluesOf(headers, text, options.operationId),
+      replayOf: countOf(textOf(headers[MARKS.replayOf])) ?? null,
+    },
+    content: {
+      payload: text === null || omitted ? null : safe(text, KEPT.payload),
+      bytes: size,
+      cut: size > body.length || decoded.length > KEPT.payload,
+      headers: Object.fromEntries(
+        Object.entries(omitted ? {} : headers)
+          .slice(0, KEPT.headers)
+          .map(([name, value]) => [nameOf(name), safe(headerText(value), KEPT.value, name)]),
+      ),
+      history: (message.history ?? [])
+        .slice(-KEPT.tries)
+        .map((each) => ({ ...each, error: safe(each.error, KEPT.name) })),
+    },
+  };
+}

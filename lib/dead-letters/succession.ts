@@ -1,0 +1,68 @@
+import { groupBy } from "../collections";
+import { type DeadLetter, type DeadLetterWriter, isOpen } from "../store/dead-letters";
+import { GOODPUT, idsOf, revise } from "./desk";
+
+/** The open dead letter, if any, that each of these now stands for: one that was replayed, or was known only from a span. */
+async function predecessorsOf(
+  writer: DeadLetterWriter,
+  letters: DeadLetter[],
+): Promise<Map<number, [old: DeadLetter, heir: DeadLetter]>> {
+  const named = await writer.letters(letters.flatMap(({ replayOf }) => replayOf ?? []));
+  const sameId = await writer.find(
+    "messageId",
+    letters.flatMap(({ messageId }) => messageId ?? []),
+  );
+  const stated = await writer.find(
+    "operation",
+    letters.flatMap(({ operation }) => operation?.text ?? []),
+  );
+  const byId = new Map(named.map((old) => [old.id, old]));
+  const byMessage = groupBy(sameId, ({ messageId }) => messageId);
+  const byOperation = new Map(stated.flatMap((old) => (old.place === "span" ? [[old.operation?.text, old]] : [])));
+
+  const pairs = new Map<number, [DeadLetter, DeadLetter]>();
+  for (const heir of letters) {
+    const replayed = [byId.get(heir.replayOf ?? 0) ?? [], byMessage.get(heir.messageId) ?? []]
+      .flat()
+      .filter(
+        (old) =>
+          old.sent &&
+          old.sent.state !== "copy" &&
+          old.id < heir.id &&
+          old.body === heir.body &&
+          old.fingerprint !== heir.fingerprint &&
+          !heir.sent,
+      );
+    for (const old of [
+      replayed.filter(({ queue }) => queue === heir.queue),
+      byOperation.get(heir.operation?.text) ?? [],
+    ].flat())
+      if (isOpen(old.status) && old.id !== heir.id && heir.place !== "span") pairs.set(old.id, [old, heir]);
+  }
+  return pairs;
+}
+
+/** One message must be one open dead letter. Closes those that these now stand for, and passes on their owners. */
+export async function succeed(writer: DeadLetterWriter, letters: DeadLetter[], now: number): Promise<void> {
+  const pairs = [...(await predecessorsOf(writer, letters)).values()];
+  if (pairs.length === 0) return;
+  const olds = pairs.map(([old]) => old);
+  const owners = new Map(pairs.map(([old, heir]) => [heir.id, old.owner]));
+  await revise(writer, idsOf(olds), () => ({ status: "replaced", closedAt: now }));
+  await revise(
+    writer,
+    [...owners.keys()],
+    ({ id, status }) => status === "unclaimed" && !!owners.get(id) && { status: "claimed", owner: owners.get(id) },
+  );
+  await writer.dropCustody(idsOf(olds));
+  await writer.moveItems(
+    olds.flatMap(({ id, sent }) => (sent ? { replay: sent.replay, letter: id, state: "died", why: "" } : [])),
+  );
+  for (const [old, heir] of pairs) {
+    const note = old.sent ? "It died again." : "The message itself was found.";
+    await writer.record({ at: now, actor: GOODPUT, action: "replaced", about: `#${old.id} by #${heir.id}`, note }, [
+      old.id,
+      heir.id,
+    ]);
+  }
+}

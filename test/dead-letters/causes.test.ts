@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { kindOf, normalised } from "../../lib/dead-letters/cause";
+import { masked, maskedHeader } from "../../lib/dead-letters/mask";
+
+const causeOf = (reason) => normalised(masked(reason));
+
+test.each([
+  [
+    "Order ord_481 not found (request 0f3a9c)",
+    "Order ord_77102 not found (request beefaa)",
+    "Order … not found (request …)",
+  ],
+  ["User 'alice' is locked", "User 'bob o' is locked", "User … is locked"],
+  ["connect ETIMEDOUT 10.0.0.7:5432", "connect ETIMEDOUT 172.16.30.1:5432\n at x", "connect ETIMEDOUT …"],
+  [
+    "POST https://h.example/t/ab1 answered 503 after 12 ms",
+    "POST https://h.example/t/zz answered 503 after 404 ms",
+    "POST https://h.example/… answered 503 after … ms",
+  ],
+  ["Key (email)=(a@b.example) already exists", "Key (email)=(Bob) already exists", "Key (email)=… already exists"],
+  ["late since 2026-03-01T14:00:00.120Z", "late since 2027-11-21T04:10:59+02:00", "late since …"],
+  [
+    "Card 4111 1111 1111 1111 declined for a@b.example",
+    "Card 378282246310005 declined for c+d@e.example",
+    "Card … declined for …",
+  ],
+  ['rejected {"sku":"a"}', 'rejected {"sku":"b","n":{}}', "rejected …"],
+  ["no such customer cus_NffrFeUfNVaHib", "no such customer cus_9s6XKzkNRiz8i3", "no such customer …"],
+])("%s and its like are one cause", (first, second, cause) => {
+  expect([causeOf(first), causeOf(second)]).toEqual([cause, cause]);
+});
+
+test.each([
+  ["Request failed with status code 404", "Request failed with status code 503"],
+  ["Cannot read properties of null (reading 'zip')", "Cannot read properties of null (reading 'name')"],
+])("%s is not the same cause as %s", (first, second) => {
+  expect(causeOf(first)).not.toBe(causeOf(second));
+});
+
+test.each([
+  [
+    "permanent",
+    [
+      "Unexpected token < in JSON at position 0",
+      "INVALID_ARGUMENT: bad sku",
+      "HTTP 404",
+      "duplicate key value violates unique constraint",
+      "DeserializationException: x",
+    ],
+  ],
+  [
+    "timeout",
+    ["Gateway timed out after 30 ms", "ETIMEDOUT", "4 DEADLINE_EXCEEDED: x", "504 Gateway Timeout", "socket hang up"],
+  ],
+  [
+    "transient",
+    ["connect ECONNREFUSED", "deadlock detected", "status 500", "got 503: invalid upstream", "429 Too Many Requests"],
+  ],
+  [
+    "bug",
+    [
+      "java.lang.NullPointerException",
+      "'NoneType' object has no attribute 'id'",
+      "Cannot read properties of undefined (reading 'timeout')",
+    ],
+  ],
+  ["unknown", ["card declined", "getaddrinfo ENOTFOUND pay", "payment refused by the bank", "order 500 is on hold"]],
+])("what is %s", (kind, reasons) => {
+  expect(reasons.map((reason) => kindOf(causeOf(reason)))).toEqual(reasons.map(() => kind));
+});
+
+const JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ4In0.c2lnbmF0dXJl";
+const base64 = (text) => Buffer.from(text).toString("base64");
+
+test.each([
+  ['{"to":"zoë.o\'neil+x@mail.example.org"}', '{"to":"[email]"}'],
+  ["/unsubscribe/ana%40example.com", "/unsubscribe/[email]"],
+  ['{"pan":4111111111111111,"n":2}', '{"pan":[card],"n":2}'],
+  ["paid with 4242-4242-4242-4242 12 29", "paid with [card]"],
+  ["card_5555555555554444", "card_[card]"],
+  [`jwt ${JWT}!`, "jwt [secret]!"],
+  ["Authorization: Bearer abcDEFghiJKLmnoPQRstu", "Authorization: Bearer [secret]"],
+  ["key sk_live_abcdefghijklmnop refused", "key [secret] refused"],
+  ['{"password":"a b, c","user":"x"}', '{"password":"[secret]","user":"x"}'],
+  ['{"cvv":123,"user":"x"}', '{"cvv":[secret],"user":"x"}'],
+  ['{"body":"{\\"accessToken\\":\\"abc\\"}"}', '{"body":"{\\"accessToken\\":\\"[secret]\\"}"}'],
+  ["<apiKey>abc</apiKey>", "<apiKey>[secret]</apiKey>"],
+  ["amqp://shop:hunter2@broker/x?token=abc", "amqp://[secret]@broker/x?token=[secret]"],
+  [`{"data":"${base64('{"email":"ana@example.com"}')}"}`, '{"data":"[encoded]"}'],
+  [`{"data":"${base64(base64("4111111111111111"))}"}`, '{"data":"[encoded]"}'],
+])("%s is masked", (text, expected) => {
+  expect(masked(text)).toBe(expected);
+});
+
+test.each([
+  '{"at":1798857264003,"order":"4111111111111112","id":"cc5d9cf0-6d10-4300-8811-4dd3698476fe"}',
+  "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
+  "Unexpected token } in lodash@4.17.21",
+])("%s is left alone", (text) => {
+  expect(masked(text)).toBe(text);
+});
+
+test("a header is masked by its name too", () => {
+  expect(["X-Api-Key", "cookie", "x-order"].map((name) => maskedHeader(name, "abc"))).toEqual([
+    "[secret]",
+    "[secret]",
+    "abc",
+  ]);
+});

@@ -1,0 +1,250 @@
+import { describe, expect, test } from "vitest";
+import { recordStated, statedPage } from "../../lib/dead-letters/stated";
+import { operationKey } from "../../lib/ledger/operation-key";
+import { summary } from "../../lib/queries/summary";
+import { Desk } from "../support/desk";
+import { envelope } from "../support/envelope";
+import { charge, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
+
+const COMPLETE = { sources: { default: "complete" } };
+const ID = { "messaging.message.id": "m1" };
+const FAILED = { ...ID, $error: true };
+
+/** A checkout that answers 200, and leaves its message to these deliveries. */
+const ghost = (deliveries, values = {}) =>
+  trace(
+    server("POST /checkout", [0, 20], { "operation.id": "order-1", "http.response.status_code": 200, ...values }, [
+      publish([5, 10], ID, deliveries),
+    ]),
+  );
+const failing = (calls, values = {}, at = 100) => deliver([at, at + 200], { ...FAILED, ...values }, calls);
+const refused = (at = 100) => failing([charge([at + 1, at + 5], "ECONNREFUSED")], {}, at);
+const timedOut = (values, beneath = [], at = 100) =>
+  failing([charge([at + 1, at + 50], "TimeoutError", values, beneath)], {}, at);
+
+async function judged(spans, letter, config = COMPLETE) {
+  const desk = await new Desk(config).take(spans);
+  await desk.import(letter);
+  const { deadLetter, defect, intent, effect } = await desk.ask("show", { id: 1 });
+  return { desk, ...deadLetter, answers: [defect.answer, intent.answer, effect.answer], evidence: effect.evidence };
+}
+
+test("a ghost order is a useful operation whose message is still owed", async () => {
+  const { desk, ...letter } = await judged(ghost([refused()]), envelope("connect ECONNREFUSED"));
+  expect((await summary(desk.store, {})).outcomes.useful).toBe(1);
+  expect(letter).toMatchObject({
+    verdict: "safe",
+    operationId: "order-1",
+    joinedBy: "message id",
+    answers: ["transient", "live", "none"],
+  });
+});
+
+test("a checkout's success says nothing of a consumer that has no spans", async () => {
+  const spans = trace(server("POST /checkout", [0, 20], { "operation.id": "order-1" }));
+  const letter = await judged(spans, envelope("connection refused", { operationId: "order-1" }));
+  expect(letter).toMatchObject({ verdict: "unknown", joinedBy: "operation id" });
+});
+
+const committed = (times) => handled(times, 200, { "attempt.effect": "committed" });
+const KEY = (key) => ({ "http.request.header.idempotency-key": key });
+
+test.each([
+  ["a later delivery succeeded", [refused(), deliver([400, 450], ID)], "connection refused", "already_done"],
+  ["the delivery states its effect", [failing([], { "attempt.effect": "committed" })], "ack timed out", "already_done"],
+  ["its write committed and the answer was lost", [timedOut({}, [committed([102, 250])])], "timed out", "already_done"],
+  ["a write timed out", [timedOut()], "timed out", "effect_uncertain"],
+  [
+    "a write timed out and the callee answered too late",
+    [timedOut({}, [handled([102, 250], 200)])],
+    "timed out",
+    "effect_uncertain",
+  ],
+  [
+    "one write went through before another failed",
+    [failing([query([101, 105]), charge([110, 120], 503)])],
+    "status 503",
+    "effect_uncertain",
+  ],
+  [
+    "the callee wrote and then failed",
+    [failing([charge([101, 150], 500, {}, [handled([102, 149], 500, {}, [query([103, 110])])])])],
+    "HTTP 500",
+    "effect_uncertain",
+  ],
+  ["it timed out with no call to show on what", [failing([])], "timed out", "effect_uncertain"],
+  ["only a read timed out", [timedOut({ "http.request.method": "GET" })], "timed out", "safe"],
+  [
+    "a timed-out write keeps one idempotency key",
+    [timedOut(KEY("k")), timedOut(KEY("k"), [], 500)],
+    "timed out",
+    "safe",
+  ],
+  [
+    "a timed-out write has a new key each time",
+    [timedOut(KEY("a")), timedOut(KEY("b"), [], 500)],
+    "timed out",
+    "effect_uncertain",
+  ],
+  [
+    "the callee answered 500 and wrote nothing",
+    [failing([charge([101, 150], 500)])],
+    "Request failed with status code 500",
+    "safe",
+  ],
+  ["its own deadline has passed", [failing([], { "operation.deadline": T0 + 5000 })], "deadlock detected", "expired"],
+  ["its own deadline is ahead", [failing([], { "operation.deadline": T0 + 1e12 })], "deadlock detected", "safe"],
+  ["it was superseded", [failing([], { "operation.outcome": "superseded" })], "deadlock detected", "expired"],
+  ["the customer does not exist", [failing([charge([101, 150], 404)])], "customer 7 not found", "will_fail_again"],
+  ["it hit a null", [failing([])], "TypeError: Cannot read properties of undefined (reading 'zip')", "unknown"],
+  ["its spans were sampled", [failing([], { $state: "ot=th:c" })], "deadlock detected", "unknown"],
+  ["no delivery has a span", [], "deadlock detected", "unknown"],
+])("when %s, it is judged so", async (_, deliveries, reason, verdict) => {
+  expect((await judged(ghost(deliveries), envelope(reason))).verdict).toBe(verdict);
+});
+
+test("the checkout's deadline does not bind work that it left to a queue, unless it waits for that work", async () => {
+  const deadline = { "operation.deadline": T0 + 2000 };
+  expect((await judged(ghost([refused()], deadline), envelope("connection refused"))).verdict).toBe("safe");
+  expect(
+    (await judged(ghost([refused()], { ...deadline, "operation.async": true }), envelope("connection refused")))
+      .verdict,
+  ).toBe("expired");
+});
+
+describe("a missing span is no evidence", () => {
+  test("on a source that is not known to be complete", async () => {
+    const letter = await judged(ghost([refused()]), envelope("connection refused"), {
+      sources: { services: { shop: "complete" } },
+    });
+    expect(letter).toMatchObject({
+      verdict: "unknown",
+      evidence: expect.stringContaining("worker is not declared complete"),
+    });
+  });
+
+  test("when the message was delivered more often than spans show", async () => {
+    expect((await judged(ghost([refused()]), envelope("connection refused", { tries: 3 }))).evidence).toContain(
+      "only 1 of its 3",
+    );
+  });
+
+  test("when the collector was refusing spans", async () => {
+    const { desk } = await judged(ghost([refused()]), envelope("connection refused"));
+    await desk.store.journal.countRefusals([{ second: T0 / 1000 + 3, kind: "overloaded", service: "", count: 1 }]);
+    expect((await desk.ask("show", { id: 1 })).deadLetter.verdict).toBe("unknown");
+  });
+
+  test("but a consumer that deduplicates needs none", async () => {
+    const letter = await judged(ghost([timedOut()]), envelope("timed out"), {
+      deadLetters: { deduplicating: "orders" },
+    });
+    expect(letter).toMatchObject({ verdict: "safe", answers: ["transient", "live", "deduplicated"] });
+  });
+});
+
+describe("its own step is not", () => {
+  test("another queue's delivery of the same message", async () => {
+    const emailed = consumer("process emails", [50, 60], {
+      ...ID,
+      $service: "mailer",
+      "messaging.destination.name": "emails",
+    });
+    expect((await judged(ghost([emailed, refused()]), envelope("connection refused"))).verdict).toBe("safe");
+    expect((await judged(ghost([emailed]), envelope("connection refused"))).verdict).toBe("unknown");
+  });
+
+  test("another message that the same operation sent", async () => {
+    const other = { "messaging.message.id": "m2", "operation.id": "order-1" };
+    const spans = trace(
+      server("POST /checkout", [0, 20], { "operation.id": "order-1", "operation.async": true }, [
+        publish([2, 4], other, [deliver([30, 40], other)]),
+        publish([8, 10], ID, [failing([], { "operation.id": "order-1" })]),
+      ]),
+    );
+    expect((await judged(spans, envelope("deadlock"))).verdict).toBe("safe");
+  });
+
+  test("a job with the same small id on another queue", async () => {
+    const elsewhere = trace(consumer("process emails", [0, 9], { ...ID, "messaging.destination.name": "emails" }));
+    expect(await judged(elsewhere, envelope("connection refused"))).toMatchObject({
+      verdict: "unknown",
+      operation: null,
+    });
+  });
+});
+
+test("a traceparent joins a message that has no id, and the spans give it the cause that it lacks", async () => {
+  const spans = trace(
+    server("POST /checkout", [0, 20], {}, [
+      publish([5, 10], {}, [deliver([100, 200], { $error: true }, [charge([101, 105], 404)])]),
+    ]),
+  );
+  const { traceId, spanId } = spans[1].span;
+  const headers = {
+    traceparent: `00-${traceId}-${spanId}-01`,
+    "x-death": [{ queue: "orders", reason: "rejected", count: 1, time: T0 / 1000 }],
+  };
+  const letter = await judged(spans, [{ payload: "{}", payload_encoding: "string", properties: { headers } }]);
+  expect(letter).toMatchObject({
+    joinedBy: "traceparent",
+    operationId: traceId,
+    cause: "rejected in orders: 404",
+    verdict: "will_fail_again",
+  });
+});
+
+test("marking a cause fixed covers what has died so far, and not what dies later", async () => {
+  const { desk, causeId } = await judged(ghost([failing([])]), envelope("invalid postcode 12"));
+  expect(await desk.ask("markCause", { id: causeId, fixed: true, actor: "ana" })).toEqual({ changed: 1 });
+  await desk.import(envelope("invalid postcode 99", { id: "m2", at: 120_000 }));
+  expect((await desk.all()).map(({ causeId: id, verdict }) => [id, verdict])).toEqual([
+    [causeId, "safe"],
+    [causeId, "will_fail_again"],
+  ]);
+});
+
+test.each([
+  ["completed", "already_done"],
+  ["failed", "safe"],
+])("an operator's finding that an uncertain write %s settles it", async (outcome, verdict) => {
+  const { desk } = await judged(ghost([timedOut()]), envelope("timed out"));
+  await desk.store.journal.resolve({
+    key: operationKey("explicit", null, null, "order-1"),
+    outcome,
+    at: (T0 + 9000) * 1000,
+    actor: "ana",
+    note: "",
+  });
+  await desk.settle();
+  expect((await desk.ask("show", { id: 1 })).deadLetter.verdict).toBe(verdict);
+});
+
+describe("a span that states dead_lettered", () => {
+  const dying = failing([], { "operation.outcome": "dead_lettered", $error: "no stock for ana@example.com" });
+  async function stated() {
+    const spans = ghost([dying]);
+    const desk = await new Desk(COMPLETE).take(spans);
+    for (const _ of [1, 2]) await recordStated(desk, (await statedPage(desk)).found, desk.now);
+    return { desk, spans };
+  }
+
+  test("is one dead letter, which is resolved when its work is done", async () => {
+    const { desk, spans } = await stated();
+    expect(await desk.all()).toMatchObject([
+      { place: "span", messageId: "m1", operationId: "order-1", reason: "no stock for [email]" },
+    ]);
+    await desk.take(
+      trace(deliver([900, 950], { ...ID, $trace: spans[1].span.traceId, $parent: spans[1].span.spanId })),
+    );
+    expect((await desk.ask("show", { id: 1 })).deadLetter.status).toBe("resolved");
+  });
+
+  test("gives way to the message itself, which takes over its owner", async () => {
+    const { desk } = await stated();
+    await desk.ask("act", { action: "claim", ids: [1], actor: "ana" });
+    await desk.import(envelope("no stock"));
+    expect(await desk.all()).toMatchObject([{ id: 2, place: "export", owner: "ana" }]);
+    expect(await desk.ask("summary")).toMatchObject({ depth: 1, inflow: 1, outflow: 0 });
+  });
+});

@@ -1,0 +1,118 @@
+// Real brokers, and stand-ins, on loopback. Each is stopped by the function that it gives.
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { scratchDirectory } from "./product";
+
+export interface Server {
+  url: string;
+  stop(): Promise<void>;
+}
+
+// Debian's rabbitmq-server on the PATH is a wrapper that runs only as root or as its own user.
+const RABBITMQ = ["/usr/lib/rabbitmq/bin/rabbitmq-server"].find(existsSync) ?? "rabbitmq-server";
+
+/** In CI nothing is skipped: a missing program fails its tests. */
+export const lacks = (program: "redis-server" | "rabbitmq-server" | "kcat"): boolean =>
+  !process.env.CI &&
+  spawnSync("sh", ["-c", `command -v ${program === "rabbitmq-server" ? RABBITMQ : program}`]).status !== 0;
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+async function listening(port: number, child: ChildProcess): Promise<void> {
+  for (; child.exitCode === null; await setTimeout(100)) {
+    const socket = connect(port, "127.0.0.1");
+    const open = await once(socket, "connect").catch(() => false);
+    socket.destroy();
+    if (open) return;
+  }
+  throw new Error(`${child.spawnfile} exited with ${child.exitCode}`);
+}
+
+/** In a group of its own, as some of them are scripts that start the real program. */
+async function start(program: string, args: string[], port: number, env = {}): Promise<() => Promise<void>> {
+  const child = spawn(program, args, { env: { ...process.env, ...env }, detached: true, stdio: "ignore" });
+  await once(child, "spawn");
+  const kill = (): void =>
+    void (child.exitCode === null && child.signalCode === null && process.kill(-(child.pid as number), "SIGKILL"));
+  process.once("exit", kill);
+  await listening(port, child);
+  return async () => {
+    kill();
+    if (child.exitCode === null && child.signalCode === null) await once(child, "exit");
+  };
+}
+
+export async function startRedis(): Promise<Server> {
+  const port = await freePort();
+  const stop = await start("redis-server", ["--bind", "127.0.0.1", "--port", String(port), "--save", ""], port);
+  return { url: `redis://127.0.0.1:${port}`, stop };
+}
+
+export const RABBITMQ_PASSWORD = "s3cret-of-the-broker";
+
+export async function startRabbitMq(): Promise<Server> {
+  const home = scratchDirectory();
+  const [port, mapper, distribution] = [await freePort(), await freePort(), await freePort()];
+  const settings = {
+    "listeners.tcp.1": `127.0.0.1:${port}`,
+    default_user: "shop",
+    default_pass: RABBITMQ_PASSWORD,
+    "distribution.listener.interface": "127.0.0.1",
+  };
+  writeFileSync(
+    join(home, "rabbitmq.conf"),
+    Object.entries(settings)
+      .map(([name, value]) => `${name} = ${value}\n`)
+      .join(""),
+  );
+  writeFileSync(join(home, "plugins"), "[].");
+  const erlang = { HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };
+  // Left to itself, Erlang would start this as a daemon that outlives the test.
+  const stopMapper = await start("epmd", [], mapper, erlang);
+  const stopBroker = await start(RABBITMQ, [], port, {
+    ...erlang,
+    RABBITMQ_NODENAME: "goodput-test@localhost",
+    RABBITMQ_DIST_PORT: String(distribution),
+    RABBITMQ_CONFIG_FILE: join(home, "rabbitmq.conf"),
+    RABBITMQ_CONF_ENV_FILE: join(home, "none"),
+    RABBITMQ_ENABLED_PLUGINS_FILE: join(home, "plugins"),
+    RABBITMQ_MNESIA_BASE: join(home, "data"),
+    RABBITMQ_LOG_BASE: join(home, "log"),
+    RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: "+sbwt none +sbwtdcpu none +sbwtdio none",
+  });
+  return {
+    url: `amqp://shop:${RABBITMQ_PASSWORD}@127.0.0.1:${port}`,
+    async stop() {
+      await stopBroker();
+      await stopMapper();
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}
+
+/** librdkafka's mock cluster. Its `url` is the broker's host and port. */
+export async function startKafka(): Promise<Server> {
+  const child = spawn("kcat", ["-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1", "-P", "-t", "idle"], {
+    stdio: ["pipe", "ignore", "pipe"],
+  });
+  let log = "";
+  child.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  const address = (): string | undefined => /replaced with (127\.0\.0\.1:\d+)/.exec(log)?.[1];
+  for (await once(child, "spawn"); !address(); await setTimeout(20)) if (child.exitCode !== null) throw new Error(log);
+  return {
+    url: address() as string,
+    stop: async () => void (await Promise.all([once(child, "exit"), child.kill("SIGKILL")])),
+  };
+}

@@ -70,11 +70,11 @@ export async function deadLetters({ spans: count, seed }: Options): Promise<void
     const paths: Record<string, () => string> = {
       summary: () => "/api/dead-letters/summary",
       "list, by cause": () => `/api/dead-letters?cause=${random.pick(causes).id}`,
-      "list, a filter that nothing meets": () => "/api/dead-letters?verdict=safe",
+      "list, a filter that nothing meets": () => "/api/dead-letters?owner=nobody",
       "list, by message id": () => `/api/dead-letters?messageId=${first?.messageId}`,
       "the page": () => "/dead-letters",
       "the page, one queue": () => `/dead-letters?queue=work${random.below(QUEUES)}.dlx`,
-      "the page, a filter that nothing meets": () => "/dead-letters?verdict=safe",
+      "the page, a filter that nothing meets": () => "/dead-letters?owner=nobody",
       "one dead letter's page": () => `/dead-letters/${1 + random.below(count)}`,
     };
     const rows: Record<string, object> = {};

@@ -54,7 +54,7 @@ export async function replay({ seed }: Options): Promise<void> {
   try {
     await channel.consume("work", (message) => message && handle(message));
     for (let at = 0; at < COUNT; at++) {
-      const [messageId, body] = [`order-${at}`, random.bytes(1 + random.below(2000))];
+      const [messageId, body] = [`order-${at}`, random.bytes(4 + 4 * random.below(500))];
       const span = shop.start("send work", SpanKind.PRODUCER, ROOT_CONTEXT, about(messageId));
       channel.sendToQueue("work", body, { messageId, headers: headersOf(span), persistent: true });
       owed.set(messageId, body);

@@ -31,7 +31,7 @@ export function summaryText(summary: DeadLetterSummary): string {
   return lines(
     backlogSentence(summary),
     queues.length > 0 &&
-      `\n${table([["Queue", "Open", "Broker", "Custody", "Oldest", "In 24 h", "Out 24 h", "Unclaimed late", "Unresolved late"], ...queueRows])}`,
+      `\n${table([["Queue", "Open", "Broker", "Custody", "Oldest", "Day's inflow", "Outflow", "Unclaimed late", "Unresolved late"], ...queueRows])}`,
     ...queues.map(({ queue, source }) => {
       const trouble = source?.failure ?? (source?.unread && `its messages are not read: ${source.unread}`);
       return !!trouble && printable(`${queue}: ${trouble}`);

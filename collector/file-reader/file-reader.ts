@@ -4,7 +4,13 @@ import type { TransferListItem, Worker } from "node:worker_threads";
 import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
 import type { Reading } from "../../lib/spans/files/read";
 import { newThread } from "../thread";
-import type { Job } from "./main";
+import type { Job, Together } from "./main";
+
+const sightingsOf = ([json, contents]: Together): Sighting[] =>
+  (JSON.parse(json) as Sighting["described"][]).map((described, at) => ({
+    described,
+    content: contents[at] as string,
+  }));
 
 /** Parses files on a thread of its own, so that pages stay quick during an import. */
 export class FileReader {
@@ -12,7 +18,7 @@ export class FileReader {
 
   async *read(source: AsyncIterable<Buffer>, options: SightingOptions): AsyncIterable<Reading<Sighting[]>> {
     this.#thread ??= newThread("file-reader");
-    const { readable, writable } = new TransformStream<Reading<string>, Reading<string>>();
+    const { readable, writable } = new TransformStream<Reading<Together>, Reading<Together>>();
     const chunks = Readable.toWeb(Readable.from(source, { highWaterMark: 2 }));
     this.#thread.postMessage({ chunks, readings: writable, options } satisfies Job, [
       chunks,
@@ -20,7 +26,7 @@ export class FileReader {
     ] as unknown as TransferListItem[]);
     for await (const reading of readable) {
       if ("request" in reading) yield { ...reading, request: Buffer.from(reading.request) };
-      else yield "other" in reading ? { ...reading, other: JSON.parse(reading.other) } : reading;
+      else yield "other" in reading ? { ...reading, other: sightingsOf(reading.other) } : reading;
     }
   }
 

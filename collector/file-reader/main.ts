@@ -12,13 +12,21 @@ export interface Job {
   options: SightingOptions;
 }
 
-const DEAD_LETTERS_TOGETHER = 2000;
+const DEAD_LETTERS_TOGETHER = 1000;
 
 /** Dead letters cross to the other thread many at a time, and as JSON, which is quicker than cloning them. */
-async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<string>> {
+export type Together = [described: string, contents: string[]];
+
+async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<Together>> {
   const sightings: Sighting[] = [];
   let place = 0;
-  const together = (): Reading<string> => ({ place, other: JSON.stringify(sightings.splice(0)) });
+  const together = (): Reading<Together> => {
+    const some = sightings.splice(0);
+    return {
+      place,
+      other: [JSON.stringify(some.map(({ described }) => described)), some.map(({ content }) => content)],
+    };
+  };
   for await (const reading of readings) {
     place = reading.place;
     if (!("other" in reading)) yield reading;

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { CauseKind } from "@/lib/dead-letters/cause";
 import type { DeadLetterSummary } from "@/lib/dead-letters/summary";
 import { formatCount } from "@/lib/format";
+import { Time } from "../view/clock";
 import { MarkFixed } from "./actions";
 import { Narrow } from "./narrow";
 import { VerdictMix } from "./verdict";
@@ -18,7 +19,7 @@ const KINDS: Record<CauseKind, string> = {
   unknown: "unclassified",
 };
 
-export function Causes({ summary: { causes, today } }: { summary: DeadLetterSummary }): ReactNode {
+export function Causes({ summary: { causes, today, dayFrom } }: { summary: DeadLetterSummary }): ReactNode {
   const [all, setAll] = useState(false);
   return (
     <div className="grid grid-cols-1 gap-x-10 gap-y-6 lg:grid-cols-[1fr_20rem]">
@@ -52,8 +53,13 @@ export function Causes({ summary: { causes, today } }: { summary: DeadLetterSumm
           </button>
         )}
       </section>
-      <section aria-label="Top causes of the last 24 hours">
-        <h2>Most deaths in the last 24 hours</h2>
+      <section aria-label="The day’s top three">
+        <h2>
+          The day’s top three{" "}
+          <span className="font-normal text-muted">
+            since <Time at={dayFrom} precision="minute" dated />
+          </span>
+        </h2>
         <ol className="mt-1">
           {today.map(({ id, cause, count }) => (
             <li key={id} className="flex justify-between gap-4 border-t py-1.5">

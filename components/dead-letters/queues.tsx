@@ -109,8 +109,8 @@ export function Queues({
               "In custody",
               "Oldest",
               ...AGES,
-              "In, 24 h",
-              "Out, 24 h",
+              "Day’s inflow",
+              "Outflow",
               "Unclaimed too long",
               "Unresolved too long",
             ].map((name) => (

@@ -40,8 +40,8 @@ export function normalised(reason: string): string {
 }
 
 /** `error` is what the spans of its last delivery show, which tells apart messages that have no reason of their own. */
-export function causeOf({ reason, brokerReason, origin }: Described, error: string | null): string {
-  if (reason?.trim()) return normalised(reason);
+export function causeOf({ gist, brokerReason, origin }: Described, error: string | null): string {
+  if (gist) return gist;
   const broker = brokerReason && (origin ? `${brokerReason} in ${origin}` : brokerReason);
   return [broker, error].filter(Boolean).join(": ") || NO_REASON;
 }

@@ -39,7 +39,7 @@ function deduplicates(call: Call): boolean {
 
 /** The calls that may write, at any depth. What is beneath one that deduplicates is as safe as it is. */
 function writesBeneath(tries: Attempt[]): { exposed: Call[]; guarded: Call[]; seen: Attempt[] } {
-  const calls = callsBeneath(tries);
+  const calls = tries.length ? callsBeneath(tries) : [];
   const found = { exposed: [] as Call[], guarded: [] as Call[] };
   for (const call of calls) {
     const guarded = deduplicates(call);

@@ -76,14 +76,14 @@ async function overview(desk: Desk, queue: string | undefined, now: number): Pro
     open: row.depth,
     broker: row.source?.depth ?? null,
     oldest: iso(row.oldestAt),
-    "in, 24 h": row.inflow,
-    "out, 24 h": row.outflow,
+    "day's inflow": row.inflow,
+    outflow: row.outflow,
   }));
   const causeRows = causes.map(({ cause, count, verdicts }) => ({ cause, count, ...verdicts }));
   return [
     `# Dead letters at ${iso(now)}\n`,
     `${plural(depth, "is", "are")} open. Overdue: ${formatCount(overdue.unclaimed)} unclaimed, ${formatCount(overdue.unresolved)} unresolved.\n`,
-    `## Queues\n\n${markdownOf(queueRows, ["queue", "open", "broker", "oldest", "in, 24 h", "out, 24 h"], true)}`,
+    `## Queues\n\n${markdownOf(queueRows, ["queue", "open", "broker", "oldest", "day's inflow", "outflow"], true)}`,
     `## Causes\n\n${markdownOf(causeRows, ["cause", "count", ...VERDICTS], true)}`,
     "## Messages\n\n",
   ].join("\n");

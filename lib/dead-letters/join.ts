@@ -42,6 +42,7 @@ async function keysByTrace({ store }: Books, traceIds: string[]): Promise<Map<st
 export async function join(books: Books, letters: Joinable[], now: number): Promise<(Joined | undefined)[]> {
   const traced = await keysByTrace(books, [...new Set(letters.flatMap(({ clues }) => clues.traceId ?? []))]);
   const tracedKeys = ({ clues: { traceId = "", spanId } }: Joinable): Operation["key"][] => {
+    if (!traced.has(traceId)) return [];
     const span = traceId + packedIdOf(spanId ?? "");
     return traced.get(`${span} child`) ?? traced.get(span) ?? traced.get(traceId) ?? [];
   };
@@ -56,6 +57,7 @@ export async function join(books: Books, letters: Joinable[], now: number): Prom
   const dossiers = filed.map(({ dossier }) => dossier);
   const operations = (await reopen(books, dossiers, now)).flatMap((operation) => operation ?? []);
 
+  if (operations.length === 0) return [];
   const byKey = new Map(operations.map((operation) => [operation.key.text, operation]));
   const byId = groupBy(operations, ({ key }) => key.id);
   const byMessage = groupBy(

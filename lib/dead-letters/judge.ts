@@ -62,14 +62,24 @@ export async function judge(desk: Desk, letters: Joinable[], now: number): Promi
   const complete = await completeness(desk, since, now);
   return letters.map((letter, at) => {
     const text = texts[at] as string;
-    const grounds = {
-      joined: joins[at],
-      own: steps[at] as OwnStep,
-      cause: causes.get(text) as Cause,
-      kind: kinds.get(text) as Case["kind"],
-    };
+    const [joined, own, cause, kind] = [
+      joins[at],
+      steps[at] as OwnStep,
+      causes.get(text) as Cause,
+      kinds.get(text) as Case["kind"],
+    ];
     const deduplicating = desk.config.deadLetters.deduplicating.includes(letter.origin ?? "");
-    return Object.assign(assess({ letter, deduplicating, complete, now, ...grounds }), grounds);
+    const { verdict, defect, intent, effect } = assess({
+      letter,
+      joined,
+      own,
+      cause,
+      kind,
+      deduplicating,
+      complete,
+      now,
+    });
+    return { verdict, defect, intent, effect, joined, own, cause, kind };
   });
 }
 

@@ -1,6 +1,15 @@
 import { type Identity, type OperationKey, operationKey } from "../ledger/operation-key";
 import { BadQuestionError } from "../queries/question";
-import type { AuditEntry, Content, DeadLetter, DeadLetterReader, Filter, Position } from "../store/dead-letters";
+import {
+  type AuditEntry,
+  type Content,
+  type DeadLetter,
+  type DeadLetterReader,
+  type Filter,
+  isOpen,
+  type Position,
+  VERDICTS,
+} from "../store/dead-letters";
 import type { CauseKind } from "./cause";
 import type { Desk } from "./desk";
 import type { Joined } from "./join";
@@ -97,6 +106,17 @@ function positionOf(cursor: string): Position {
   return cursor.split("-").map(Number) as Position;
 }
 
+/** The counts know at once what a search would read every dead letter to find out. */
+async function anyMayMeet(reader: DeadLetterReader, { queue, cause, verdict, status }: Filter): Promise<boolean> {
+  return (await reader.counts("verdict")).some(
+    (each) =>
+      (queue ?? each.queue) === each.queue &&
+      (cause ?? each.cause) === each.cause &&
+      (verdict ?? VERDICTS[each.at]) === VERDICTS[each.at] &&
+      (status ? status === each.status : isOpen(each.status)),
+  );
+}
+
 /** Oldest first. */
 export async function deadLetters(
   { store }: Desk,
@@ -104,7 +124,10 @@ export async function deadLetters(
   cursor: string | undefined,
   limit = 50,
 ): Promise<DeadLetterList> {
-  const found = await store.deadLetters.list(filter, cursor === undefined ? undefined : positionOf(cursor), limit + 1);
+  const after = cursor === undefined ? undefined : positionOf(cursor);
+  const found = (await anyMayMeet(store.deadLetters, filter))
+    ? await store.deadLetters.list(filter, after, limit + 1)
+    : [];
   const last = found.length > limit ? found[limit - 1] : undefined;
   return {
     deadLetters: await itemsOf(store.deadLetters, found.slice(0, limit)),

@@ -8,8 +8,6 @@ const DIGITS = /(?<![a-z\d])\d(?:[ .-]?\d){12,}(?![a-z\d])/gi;
 const TOKEN = new RegExp(
   [
     /\beyJ[\w-]{8,}\.[\w-]+\.?[\w-]*/,
-    /(?<=\b(?:[Bb]earer|BEARER|Basic|[Tt]oken:?) )(?=[\w.~+/-]{0,64}[\d=])[\w.~+/-]{8,}=*/,
-    /(?<=\b(?:[Bb]earer|BEARER) )[\w.~+/-]{12,}=*/,
     /\b(?:tok|token|[spr]k|whsec|gh[pousr]|github_pat|glpat|xox[abprs]|npm)[_-][\w-]{12,}/,
     /\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\bAIza[\w-]{35}/,
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]+/,
@@ -18,6 +16,8 @@ const TOKEN = new RegExp(
     .join("|"),
   "g",
 );
+/** What follows one of these words is a token if it is long, or has a digit. */
+const NAMED_TOKEN = /\b(bearer(?= [\w.~+/-]{12})|(?:bearer|basic|token:?)(?= [\w.~+/-]{0,64}[\d=])) [\w.~+/-]{8,}=*/gi;
 const SECRET_NAME =
   "passw(?:or)?d|secret|token|authorization|cookie|signature|credentials?|(?:api|access|private|secret)[_-]?key|cv[vc]2?|card[_-]?(?:number|no)";
 /** A field with such a name, in JSON that may itself be inside a string, in XML, or in a language's own notation. */
@@ -26,7 +26,9 @@ const SECRET_FIELD = new RegExp(
   "gi",
 );
 const SECRET_HEADER = new RegExp(`(?:${SECRET_NAME})$`, "i");
-const BASE64 = /(?<![\w+/-])[\w+/-]{20,}={0,2}/g;
+/** A traceparent, or a word too short to be anything. */
+const PLAIN_HEADER = /^(?:00-[\da-f]{32}-[\da-f]{16}-0\d|[\w./-]{0,12})$/;
+const BASE64 = /[\w+/-]{20,}={0,2}/g;
 const HIDDEN = "[secret]";
 
 function passesLuhn(digits: string): boolean {
@@ -57,10 +59,13 @@ export const withoutEmails = (text: string): string =>
 const plain = (text: string): string =>
   withoutEmails(withoutCredentials(text, () => HIDDEN))
     .replace(TOKEN, HIDDEN)
+    .replace(NAMED_TOKEN, `$1 ${HIDDEN}`)
     .replace(SECRET_FIELD, `$1${HIDDEN}`)
     .replace(DIGITS, (digits) => (holdsCard(digits) ? "[card]" : digits));
 
 function hidesSomething(encoded: string): boolean {
+  // Ids are hex, and base64 of any length is not.
+  if (!/[^\da-f-]/.test(encoded)) return false;
   const bytes = Buffer.from(encoded, "base64");
   // What is compressed cannot be looked into.
   if (encoded.startsWith("H4sI") || encoded.startsWith("eJ")) return encoded.length > 40;
@@ -74,4 +79,4 @@ export const masked = (text: string): string =>
   plain(text).replace(BASE64, (encoded) => (hidesSomething(encoded) ? "[encoded]" : encoded));
 
 export const maskedHeader = (name: string, value: string): string =>
-  SECRET_HEADER.test(name) ? HIDDEN : masked(value);
+  SECRET_HEADER.test(name) ? HIDDEN : PLAIN_HEADER.test(value) ? value : masked(value);

@@ -37,8 +37,10 @@ export const fieldsOf = (value: unknown): Fields =>
 
 /** Finds fields whatever their letter case and word separators: SDKs and spreadsheets differ in both. */
 export function loosely(value: unknown): (...names: string[]) => unknown {
-  const fields = new Map(Object.entries(fieldsOf(value)).map(([name, held]) => [plainName(name), held]));
-  return (...names) => names.map((name) => fields.get(name)).find((held) => held != null && held !== "");
+  const fields = new Map<string, unknown>();
+  for (const [name, held] of Object.entries(fieldsOf(value)))
+    if (held != null && held !== "") fields.set(plainName(name), held);
+  return (...names) => fields.get(names.find((name) => fields.has(name)) ?? "");
 }
 
 export const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");

@@ -1,5 +1,5 @@
 import { groupBy } from "../collections";
-import type { Change, DeadLetter, DeadLetterWriter, Place } from "../store/dead-letters";
+import type { Change, DeadLetter, DeadLetterWriter, Described, Place } from "../store/dead-letters";
 import type { Desk } from "./desk";
 import { filed, type Judgement, judge, putNewCauses } from "./judge";
 import type { Sighting } from "./sighting";
@@ -11,6 +11,56 @@ const FOUND_AGAIN: Partial<Record<Place, Place[]>> = {
   // One that is in custody has left the broker, so another like it there is a second message.
   taking: ["broker", "taking", "replayed", "gone", "export"],
 };
+
+// Spelled out, as spreading an object of this size costs more than storing it.
+function newLetter(id: number, described: Described, judgement: Judgement, place: Place): DeadLetter {
+  const {
+    fingerprint,
+    body,
+    format,
+    queue,
+    queueGuessed,
+    origin,
+    group,
+    messageId,
+    deadAt,
+    timeOf,
+    reason,
+    brokerReason,
+    gist,
+    attempts,
+    clues,
+    replayOf,
+  } = described;
+  const { verdict, cause, operation } = filed(judgement);
+  return {
+    fingerprint,
+    body,
+    format,
+    queue,
+    queueGuessed,
+    origin,
+    group,
+    messageId,
+    deadAt,
+    timeOf,
+    reason,
+    brokerReason,
+    gist,
+    attempts,
+    clues,
+    replayOf,
+    id,
+    verdict,
+    cause,
+    operation,
+    place,
+    status: "unclaimed",
+    owner: null,
+    closedAt: null,
+    sent: null,
+  };
+}
 
 /**
  * One reading of an export or a queue. A message is the dead letter that an earlier reading stored for it,
@@ -98,16 +148,7 @@ export class Pass {
       const before = matches[at];
       const after = before
         ? this.#moved(before, sighting)
-        : {
-            ...sighting.described,
-            ...filed(judged.get(sighting) as Judgement),
-            id: ++id,
-            status: "unclaimed" as const,
-            owner: null,
-            closedAt: null,
-            place: this.place,
-            sent: null,
-          };
+        : newLetter(++id, sighting.described, judged.get(sighting) as Judgement, this.place);
       if (after) changes.push({ before, after });
       if (!before) contents.push([id, sighting.content]);
       return after ?? (before as DeadLetter);

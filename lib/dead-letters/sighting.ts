@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
 import type { Config } from "../config/schema";
 import type { Clues, Content, Described } from "../store/dead-letters";
+import { normalised } from "./cause";
 import { masked, maskedHeader, withoutEmails } from "./mask";
 import { countOf, type Fields, fieldsOf, loosely, MARKS, type Message, plainName, textOf } from "./message";
 import { millisIfAny } from "./time";
@@ -9,7 +10,8 @@ import { millisIfAny } from "./time";
 /** One message as it was seen, fit to be stored. */
 export interface Sighting {
   described: Described;
-  content: Content;
+  /** A Content, as JSON. */
+  content: string;
 }
 
 export interface SightingOptions extends Pick<Config["deadLetters"], "payloads" | "operationId"> {
@@ -39,20 +41,21 @@ function parsed(text: string | null): Fields {
 }
 
 function baggageOf(header: unknown): Fields {
+  if (header === undefined) return {};
   const entries = (textOf(header) ?? "").split(",").map((entry) => entry.split(";")[0]?.trim().replaceAll("+", "%2B"));
   return Object.fromEntries(new URLSearchParams(entries.join("&")));
 }
 
 function cluesOf(headers: Fields, text: string | null, names: string[]): Clues {
   const header = loosely(headers);
-  const payload = parsed(text);
+  const payload = names.length > 0 || /operation|traceparent|baggage/i.test(text ?? "") ? parsed(text) : {};
   const field = loosely(payload);
   const atPath = (path: string): unknown =>
     path.split(".").reduce<unknown>((held, key) => fieldsOf(held)[key], payload);
   const named = (name: string): unknown => header(plainName(name)) ?? payload[name] ?? atPath(name);
   const baggage = baggageOf(header("baggage") ?? field("baggage"));
   const own = (part: string): unknown =>
-    header(`operation${part}`, `xoperation${part}`) ?? field(`operation${part}`) ?? atPath(`operation.${part}`);
+    header(`operation${part}`, `xoperation${part}`) ?? field(`operation${part}`) ?? fieldsOf(payload.operation)[part];
 
   const [, w3c, parent] =
     TRACEPARENT.exec(textOf(header("traceparent", "diagnosticid") ?? field("traceparent")) ?? "") ?? [];
@@ -93,6 +96,11 @@ export function sightingOf(message: Message, options: SightingOptions, now: numb
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks a body as binary
   const text = /[\0-\x08\x0e-\x1f\uFFFD]/.test(decoded) ? null : decoded;
   const omitted = options.payloads === "omitted";
+  const reason = message.reason === undefined ? null : safe(message.reason, KEPT.value);
+  const shown: Content["headers"] = Object.create(null);
+  for (const name of omitted ? [] : Object.keys(headers).slice(0, KEPT.headers))
+    shown[nameOf(name) as string] =
+      reason !== null && headers[name] === message.reason ? reason : safe(headerText(headers[name]), KEPT.value, name);
 
   return {
     described: {
@@ -106,24 +114,21 @@ export function sightingOf(message: Message, options: SightingOptions, now: numb
       messageId: nameOf(message.id),
       deadAt: message.time?.at ?? now,
       timeOf: message.time?.of ?? "sighting",
-      reason: message.reason === undefined ? null : safe(message.reason, KEPT.value),
+      reason,
+      gist: reason && normalised(reason),
       brokerReason: message.brokerReason === undefined ? null : safe(message.brokerReason, KEPT.name),
       attempts: message.attempts ?? null,
       clues: cluesOf(headers, text, options.operationId),
       replayOf: countOf(textOf(headers[MARKS.replayOf])) ?? null,
     },
-    content: {
+    content: JSON.stringify({
       payload: text === null || omitted ? null : safe(text, KEPT.payload),
       bytes: size,
       cut: size > body.length || decoded.length > KEPT.payload,
-      headers: Object.fromEntries(
-        Object.entries(omitted ? {} : headers)
-          .slice(0, KEPT.headers)
-          .map(([name, value]) => [nameOf(name), safe(headerText(value), KEPT.value, name)]),
-      ),
+      headers: shown,
       history: (message.history ?? [])
         .slice(-KEPT.tries)
         .map((each) => ({ ...each, error: safe(each.error, KEPT.name) })),
-    },
+    } satisfies Content),
   };
 }

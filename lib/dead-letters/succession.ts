@@ -21,7 +21,7 @@ async function predecessorsOf(
   const byOperation = new Map(stated.flatMap((old) => (old.place === "span" ? [[old.operation?.text, old]] : [])));
 
   const pairs = new Map<number, [DeadLetter, DeadLetter]>();
-  for (const heir of letters) {
+  for (const heir of byId.size + byMessage.size + byOperation.size > 0 ? letters : []) {
     const replayed = [byId.get(heir.replayOf ?? 0) ?? [], byMessage.get(heir.messageId) ?? []]
       .flat()
       .filter(

@@ -37,7 +37,7 @@ export interface Backlog {
   depth: number;
   oldestAt: number | null;
   ages: number[];
-  /** In the last 24 hours. */
+  /** Since `dayFrom`. */
   inflow: number;
   outflow: number;
   overdue: { unclaimed: number; unresolved: number };
@@ -55,9 +55,11 @@ export interface DeadLetterSummary extends Backlog {
   verdicts: Record<Verdict, number>;
   /** The commonest first. Their counts add up to the depth. */
   causes: CauseRow[];
-  /** The three that killed the most in the last 24 hours, whether or not those are still open. */
+  /** The three that killed the most since `dayFrom`, whether or not those are still open. */
   today: { id: number; cause: string; count: number }[];
   queues: QueueRow[];
+  /** The first whole hour of the last 24. */
+  dayFrom: number;
   /** What died before these is overdue. */
   dueBefore: { unclaimed: number; unresolved: number };
   /** The newest id. Give it with a filter, and an action covers only what this summary counted. */
@@ -75,14 +77,16 @@ const byCause = (counts: Count[]): [number, Count[]][] =>
   [...groupBy(counts, ({ cause }) => cause)].sort(([a, first], [b, second]) => total(second) - total(first) || a - b);
 
 /** Clocks move by the minute. */
-export const before = (now: number, ms: number): number => Math.floor((now - ms) / MINUTE_MS) * MINUTE_MS;
+const before = (now: number, ms: number): number => Math.floor((now - ms) / MINUTE_MS) * MINUTE_MS;
 
-async function countsSince(reader: DeadLetterReader, event: "died" | "closed", time: number): Promise<Count[]> {
+const ONWARDS = Number.MAX_SAFE_INTEGER;
+/** One that was replaced is counted as its successor. */
+const distinct = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
+
+async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
   const hour = Math.ceil(time / HOUR_MS);
-  const minutes = await reader.counts(`${event}Minute`, { from: time / MINUTE_MS, to: hour * 60 });
-  const hours = await reader.counts(`${event}Hour`, { from: hour, to: Number.MAX_SAFE_INTEGER });
-  // One that was replaced is counted as its successor.
-  return [...minutes, ...hours].filter(({ status }) => status !== "replaced");
+  const minutes = await reader.counts("diedMinute", { from: time / MINUTE_MS, to: hour * 60 });
+  return distinct([...minutes, ...(await reader.counts("diedHour", { from: hour, to: ONWARDS }))]);
 }
 
 async function causeRowsOf(reader: DeadLetterReader, counts: Count[]): Promise<CauseRow[]> {
@@ -122,6 +126,7 @@ export function deadLetterSummary(
     unclaimed: before(now, unclaimedHours * HOUR_MS),
     unresolved: before(now, unresolvedHours * HOUR_MS),
   };
+  const dayFrom = Math.ceil((now - DAY_MS) / HOUR_MS) * HOUR_MS;
   return store.deadLetters.read(async (reader) => {
     const [waiting, places, oldest, states] = await Promise.all([
       reader.counts("verdict").then(open),
@@ -129,13 +134,11 @@ export function deadLetterSummary(
       reader.oldest(),
       reader.sources(),
     ]);
-    const times = [...AGES_MS.map((age) => before(now, age)), dueBefore.unclaimed, dueBefore.unresolved];
+    const times = [...AGES_MS.map((age) => before(now, age)), dueBefore.unclaimed, dueBefore.unresolved, dayFrom];
     const died = new Map(
-      await Promise.all(
-        [...new Set(times)].map(async (time) => [time, await countsSince(reader, "died", time)] as const),
-      ),
+      await Promise.all([...new Set(times)].map(async (time) => [time, await deathsSince(reader, time)] as const)),
     );
-    const closed = await countsSince(reader, "closed", before(now, DAY_MS));
+    const closed = distinct(await reader.counts("closedHour", { from: dayFrom / HOUR_MS, to: ONWARDS }));
     const of = (queue: string | undefined, counts: Count[]): Count[] =>
       counts.filter((each) => (queue ?? each.queue) === each.queue);
     const diedSince = (queue: string | undefined, time: number): Count[] => of(queue, died.get(time) as Count[]);
@@ -149,7 +152,7 @@ export function deadLetterSummary(
         depth,
         oldestAt: firsts.length ? Math.min(...firsts) : null,
         ages: younger.slice(1).map((count, at) => count - (younger[at] as number)),
-        inflow: total(diedSince(queue, before(now, DAY_MS))),
+        inflow: total(diedSince(queue, dayFrom)),
         outflow: total(of(queue, closed)),
         overdue: {
           unclaimed: total(unclaimed(own)) - total(unclaimed(diedSince(queue, dueBefore.unclaimed))),
@@ -169,7 +172,7 @@ export function deadLetterSummary(
       };
     };
 
-    const top = byCause(diedSince(only, before(now, DAY_MS))).slice(0, 3);
+    const top = byCause(diedSince(only, dayFrom)).slice(0, 3);
     const named = await reader.causes(top.map(([id]) => id));
     const queues = new Set([...[...waiting, ...closed].map(({ queue }) => queue), ...sources.map(({ name }) => name)]);
     return {
@@ -181,6 +184,7 @@ export function deadLetterSummary(
         .filter((queue) => (only ?? queue) === queue)
         .map(queueRowOf)
         .sort((a, b) => b.depth - a.depth || compareText(a.queue, b.queue)),
+      dayFrom,
       dueBefore,
       upTo: await reader.lastId(),
     };

@@ -1,37 +1,35 @@
-import { type Change, type Count, type DeadLetter, type Facet, PLACES, VERDICTS } from "./dead-letters";
+import { groupBy } from "../collections";
+import { type Change, type Count, type DeadLetter, type Facet, isOpen, PLACES, VERDICTS } from "./dead-letters";
 
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;
 
-/** Only deaths and verdicts are asked for by cause. */
-function facetsOf({ verdict, place, deadAt, closedAt, cause }: DeadLetter): [Facet, at: number, cause: number][] {
-  const periodsOf = (event: "died" | "closed", time: number, by: number): [Facet, number, number][] => [
-    [`${event}Hour`, Math.floor(time / HOUR_MS), by],
-    [`${event}Minute`, Math.floor(time / MINUTE_MS), by],
-  ];
-  return [
-    ["verdict", VERDICTS.indexOf(verdict), cause],
-    ["place", PLACES.indexOf(place), 0],
-    ...periodsOf("died", deadAt, cause),
-    ...(closedAt === null ? [] : periodsOf("closed", closedAt, 0)),
-  ];
-}
-
-/** By how much some changes move each count. */
+/** By how much some changes move each count. Only verdicts and the hours of death are counted by cause. */
 export function movementsOf(changes: Change[]): (Count & { facet: Facet })[] {
-  const movements = new Map<string, Count & { facet: Facet }>();
-  const move = (letter: DeadLetter, by: number): void => {
-    const { queue, status } = letter;
-    for (const [facet, at, cause] of facetsOf(letter)) {
-      const key = `${facet} ${at} ${cause} ${status} ${queue}`;
-      const known = movements.get(key);
-      if (known) known.count += by;
-      else movements.set(key, { facet, at, queue, status, cause, count: by });
+  const movements: (Count & { facet: Facet })[] = [];
+  const move = (letters: DeadLetter[], by: number): void => {
+    for (const alike of groupBy(letters, ({ status, queue }) => status + queue).values()) {
+      const { queue, status } = alike[0] as DeadLetter;
+      const count = (facet: Facet, some: DeadLetter[], atOf: (letter: DeadLetter) => number, cause = 0): void => {
+        for (const [at, { length }] of groupBy(some, atOf))
+          movements.push({ facet, at, queue, status, cause, count: by * length });
+      };
+      count("place", alike, ({ place }) => PLACES.indexOf(place));
+      count("diedMinute", alike, ({ deadAt }) => Math.floor(deadAt / MINUTE_MS));
+      if (!isOpen(status)) count("closedHour", alike, ({ closedAt }) => Math.floor((closedAt as number) / HOUR_MS));
+      for (const [cause, own] of groupBy(alike, (letter) => letter.cause)) {
+        count("verdict", own, ({ verdict }) => VERDICTS.indexOf(verdict), cause);
+        count("diedHour", own, ({ deadAt }) => Math.floor(deadAt / HOUR_MS), cause);
+      }
     }
   };
-  for (const { before, after } of changes) {
-    if (before) move(before, -1);
-    move(after, 1);
-  }
-  return [...movements.values()].filter(({ count }) => count !== 0);
+  move(
+    changes.flatMap(({ before }) => before ?? []),
+    -1,
+  );
+  move(
+    changes.map(({ after }) => after),
+    1,
+  );
+  return movements;
 }

@@ -46,6 +46,8 @@ export interface Described {
   /** The application's error, and the broker's own word for why it died. */
   reason: string | null;
   brokerReason: string | null;
+  /** The reason, normalised. */
+  gist: string | null;
   /** It was delivered at least this often. */
   attempts: number | null;
   clues: Clues;
@@ -119,9 +121,9 @@ export interface Filter {
 
 /**
  * Dead letters are counted by verdict and by place, where `at` is an index into VERDICTS or PLACES,
- * and by the hour or minute in which they died or were closed, where it is that period's number.
+ * and by the period in which they died or were closed, where it is that period's number.
  */
-export type Facet = "verdict" | "place" | "diedHour" | "diedMinute" | "closedHour" | "closedMinute";
+export type Facet = "verdict" | "place" | "diedHour" | "diedMinute" | "closedHour";
 
 export interface Count {
   queue: string;
@@ -225,7 +227,8 @@ export interface Change {
 export interface DeadLetterWriter extends DeadLetterReader {
   /** Also moves the counts. `before` must have been read by this writer. */
   put(changes: Change[]): Promise<void>;
-  putContents(contents: [id: number, Content][]): Promise<void>;
+  /** Each is a Content, as JSON. */
+  putContents(contents: [id: number, json: string][]): Promise<void>;
   putCustody(originals: [id: number, sealed: Buffer][]): Promise<void>;
   dropCustody(ids: number[]): Promise<void>;
   putCauses(causes: Cause[]): Promise<void>;

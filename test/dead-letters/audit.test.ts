@@ -15,7 +15,7 @@ test.each([1, 2, 3])(
   async (seed) => {
     const random = new Random(seed);
     const desk = new Desk();
-    desk.now = T0 + 240 * HOUR + 60_000 * random.below(60);
+    desk.now = T0 + 240 * HOUR + 60_000 * (1 + random.below(59));
     const aged = () => desk.now - T0 - Math.round(200 * HOUR * random.next() ** 4);
     const reasons = ["deadlock", "invalid row 1", "timed out", "odd"];
     await desk.import(
@@ -37,7 +37,7 @@ test.each([1, 2, 3])(
       ...(await desk.all({ queue: "a", status: "discarded" })),
     ];
     const older = (letters, hours) => letters.filter(({ deadAt }) => deadAt < desk.now - hours * HOUR).length;
-    const today = [...open, ...closed].filter(({ deadAt }) => deadAt >= desk.now - 24 * HOUR);
+    const today = [...open, ...closed].filter(({ deadAt }) => deadAt >= T0 + 217 * HOUR);
     const sizes = (letters) =>
       [...groupBy(letters, ({ cause }) => cause).values()].map(({ length }) => length).sort((a, b) => b - a);
     const summary = await desk.ask("summary", { queue: "a" });

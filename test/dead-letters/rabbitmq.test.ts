@@ -165,7 +165,7 @@ describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
     });
 
     await operator.dlq("plan", "--all", "--override", "a test", "--unwatched");
-    for (const action of ["start", "resume"]) {
+    for (let action = "start"; (await operator.product.get("/api/replays/1")).counts.doubt === 0; action = "resume") {
       await operator.post("/api/replays/1", { action });
       await eventually(
         async () => expect((await operator.product.get("/api/replays/1")).counts.sending).toBeGreaterThan(0),

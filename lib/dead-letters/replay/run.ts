@@ -47,7 +47,7 @@ class Run {
           const why = await this.#check(now);
           if (why) return { state: "stopped", why };
           if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0))
-            return { state: "finished", why: "" };
+            return await this.#finish();
           const { perSecond, why: doing } = this.#pace;
           if (
             !(await this.link.desk.store.deadLetters.write((writer) =>
@@ -70,7 +70,13 @@ class Run {
     }
   }
 
-  async #check(now: number): Promise<string | undefined> {
+  /** A pause that was over before it was noticed may have passed some by. Those get another run. */
+async #finish(): Promise<Ending | undefined> {
+const waiting = await this.link.desk.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
+return waiting.length > 0 ? undefined : { state: "finished", why: "" };
+}
+
+async #check(now: number): Promise<string | undefined> {
     const { limits } = this;
     const signs = await this.#watch.signs(now);
     if (this.replay.unwatched) {
@@ -104,9 +110,9 @@ class Run {
 
   async #send(elapsedMs: number): Promise<void> {
     const { perSecond, room } = this.#pace;
-    // At most a second's worth is saved up.
-    this.#credit = Math.min(Math.max(1, perSecond), this.#credit + (perSecond * elapsedMs) / 1000);
-    const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
+    // Little is saved up, so that a pause is not followed by a burst above the cap.
+this.#credit = Math.min(1 + perSecond / 4, this.#credit + (perSecond * elapsedMs) / 1000);
+const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
     if (count <= 0 || this.#drained) return;
     const candidates = await this.#supply.take(count);
     this.#drained = candidates.length < count;

@@ -40,12 +40,12 @@ export class Connection {
   }
 
   /** `values` holds the rows one after another, `width` to a row. */
-  insert(head: string, width: number, values: SqlValue[]): void {
+  insert(head: string, width: number, values: SqlValue[], tail = ""): void {
     const row = `(${Array(width).fill("?")})`;
     let at = 0;
     for (const rows of [ROWS_PER_INSERT, 10, 1]) {
       const size = rows * width;
-      const sql = values.length - at >= size ? `${head} VALUES ${Array(rows).fill(row)}` : "";
+      const sql = values.length - at >= size ? `${head} VALUES ${Array(rows).fill(row)} ${tail}` : "";
       for (; at + size <= values.length; at += size) this.run(sql, values.slice(at, at + size));
     }
   }

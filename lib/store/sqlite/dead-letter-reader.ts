@@ -1,3 +1,4 @@
+import { Hash } from "../../spans/hash";
 import { HOUR_MS } from "../dead-letter-counts";
 import {
   type Cause,
@@ -16,8 +17,24 @@ import {
 } from "../dead-letters";
 import { type Connection, LISTED, type SqlValue } from "./connection";
 
-const LETTER = `json_object('id', id, 'fingerprint', fingerprint, 'deadAt', deadAt, 'queue', queue, 'cause', cause,
-  'verdict', verdict, 'status', status, 'place', place, 'owner', owner, 'messageId', messageId, 'sent', json(sent))`;
+const OWN_COLUMN = [
+  "id",
+  "fingerprint",
+  "deadAt",
+  "queue",
+  "cause",
+  "verdict",
+  "status",
+  "place",
+  "owner",
+  "messageId",
+] as const;
+export type Rest = Omit<DeadLetter, (typeof OWN_COLUMN)[number] | "sent">;
+/** The two objects are joined as text, so that each dead letter is parsed whole. */
+const LETTER = `rtrim(json_object(${OWN_COLUMN.map((name) => `'${name}', ${name}`)}), '}') || ',"sent":' || coalesce(sent, 'null') || ',' || substr(rest, 2)`;
+
+/** Short enough to keep in the list's index. */
+export const messageHashOf = (id: string | null): number => (id === null ? 0 : new Hash().reset().text(id).bits32 >> 8);
 
 const CONDITIONS: Record<keyof Filter, string> = {
   status: "status = ?",
@@ -49,10 +66,16 @@ export class SqliteDeadLetterReader implements DeadLetterReader {
 
   async list(filter: Filter, after: Position | undefined, limit: number): Promise<DeadLetter[]> {
     const given = (Object.keys(CONDITIONS) as (keyof Filter)[]).filter((name) => filter[name] !== undefined);
-    const where = ["open = ?", "(deadAt, id) > (?, ?)", ...given.map((name) => CONDITIONS[name])].join(" AND ");
+    const where = [
+      "open = ?",
+      "(deadAt, id) > (?, ?)",
+      "messageHash = coalesce(?, messageHash)",
+      ...given.map((name) => CONDITIONS[name]),
+    ].join(" AND ");
     const ids = `SELECT id FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE ${where} ORDER BY deadAt, id LIMIT ?`;
+    const hash = filter.messageId === undefined ? null : messageHashOf(filter.messageId);
     const open = Number(isOpen(filter.status ?? "unclaimed"));
-    const values = [open, ...(after ?? [-1, 0]), ...given.map((name) => filter[name] as SqlValue), limit];
+    const values = [open, ...(after ?? [-1, 0]), hash, ...given.map((name) => filter[name] as SqlValue), limit];
     return this.#letters(`id IN (${ids})`, values).sort((a, b) => a.deadAt - b.deadAt);
   }
 
@@ -136,10 +159,8 @@ export class SqliteDeadLetterReader implements DeadLetterReader {
   }
 
   #letters(where: string, values: SqlValue[]): DeadLetter[] {
-    const sql = `SELECT '[' || group_concat('[' || ${LETTER} || ',' || rest || ']') || ']' FROM DeadLetter WHERE ${where}`;
     return this.connection
-      .json<[DeadLetter, DeadLetter]>(sql, values)
-      .map(([columns, rest]) => Object.assign(rest, columns))
+      .json<DeadLetter>(`SELECT '[' || group_concat(${LETTER}) || ']' FROM DeadLetter WHERE ${where}`, values)
       .sort((a, b) => a.id - b.id);
   }
 }

@@ -3,7 +3,6 @@ import {
   type AuditEntry,
   type Cause,
   type Change,
-  type Content,
   type DeadLetter,
   type DeadLetterWriter,
   isOpen,
@@ -12,15 +11,62 @@ import {
   type SourceState,
 } from "../dead-letters";
 import { LISTED, type SqlValue } from "./connection";
-import { SqliteDeadLetterReader } from "./dead-letter-reader";
+import { messageHashOf, type Rest, SqliteDeadLetterReader } from "./dead-letter-reader";
 
 const COLUMNS =
-  "id, fingerprint, open, deadAt, queue, cause, verdict, status, place, owner, messageId, operation, sent, rest";
+  "id, fingerprint, open, deadAt, queue, cause, verdict, status, place, owner, messageId, messageHash, operation, sent, rest";
 
+// Spelled out, as spreading an object of this size costs more than storing it.
 function rowOf(letter: DeadLetter): SqlValue[] {
-  const { id, fingerprint, deadAt, queue, cause, verdict, status, place, owner, messageId, sent, ...rest } = letter;
-  const indexed = [id, fingerprint, Number(isOpen(status)), deadAt, queue, cause, verdict, status, place, owner];
-  return [...indexed, messageId, rest.operation?.text ?? null, sent && JSON.stringify(sent), JSON.stringify(rest)];
+  const { id, fingerprint, deadAt, queue, cause, verdict, status, place, owner, messageId, sent, operation } = letter;
+  const {
+    body,
+    format,
+    queueGuessed,
+    origin,
+    group,
+    timeOf,
+    reason,
+    brokerReason,
+    gist,
+    attempts,
+    clues,
+    replayOf,
+    closedAt,
+  } = letter;
+  const rest: Rest = {
+    body,
+    format,
+    queueGuessed,
+    origin,
+    group,
+    timeOf,
+    reason,
+    brokerReason,
+    gist,
+    attempts,
+    clues,
+    replayOf,
+    closedAt,
+    operation,
+  };
+  return [
+    id,
+    fingerprint,
+    Number(isOpen(status)),
+    deadAt,
+    queue,
+    cause,
+    verdict,
+    status,
+    place,
+    owner,
+    messageId,
+    messageHashOf(messageId),
+    operation?.text ?? null,
+    sent && JSON.stringify(sent),
+    JSON.stringify(rest),
+  ];
 }
 
 export class SqliteDeadLetterWriter extends SqliteDeadLetterReader implements DeadLetterWriter {
@@ -31,25 +77,22 @@ export class SqliteDeadLetterWriter extends SqliteDeadLetterReader implements De
       `FAIL INTO DeadLetter (${COLUMNS})`,
       changes.map(({ after }) => rowOf(after)),
     );
-    for (const { facet, at, queue, status, cause, count } of movementsOf(changes)) {
-      const key = [facet, at, queue, status, cause];
-      this.connection.run(
-        "INSERT INTO DeadLetterCount VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
-        [...key, count],
-      );
-      if (count < 0)
-        this.connection.run(
-          "DELETE FROM DeadLetterCount WHERE (facet, at, queue, status, cause) = (?, ?, ?, ?, ?) AND count = 0",
-          key,
-        );
-    }
+    const movements = movementsOf(changes).map(({ facet, at, queue, status, cause, count }) => [
+      facet,
+      at,
+      queue,
+      status,
+      cause,
+      count,
+    ]);
+    this.#insert("FAIL INTO DeadLetterCount", movements, "ON CONFLICT DO UPDATE SET count = count + excluded.count");
+    const emptied =
+      "DELETE FROM DeadLetterCount WHERE (facet, at, queue, status, cause) = (?, ?, ?, ?, ?) AND count = 0";
+    for (const row of movements) if ((row[5] as number) < 0) this.connection.run(emptied, row.slice(0, 5));
   }
 
-  async putContents(contents: [number, Content][]): Promise<void> {
-    this.#insert(
-      "FAIL INTO Content",
-      contents.map(([id, content]) => [id, JSON.stringify(content)]),
-    );
+  async putContents(contents: [number, string][]): Promise<void> {
+    this.#insert("FAIL INTO Content", contents);
   }
 
   async putCustody(originals: [number, Buffer][]): Promise<void> {
@@ -96,7 +139,9 @@ export class SqliteDeadLetterWriter extends SqliteDeadLetterReader implements De
     for (const { replay, letter, state, why } of items) this.connection.run(sql, [state, why, replay, letter]);
   }
 
-  #insert(into: string, rows: SqlValue[][]): void {
-    if (rows[0]) this.connection.insert(`INSERT OR ${into}`, rows[0].length, rows.flat());
+  #insert(into: string, rows: SqlValue[][], tail?: string): void {
+    const values: SqlValue[] = [];
+    for (const row of rows) for (const value of row) values.push(value);
+    if (rows[0]) this.connection.insert(`INSERT OR ${into}`, rows[0].length, values, tail);
   }
 }

@@ -10,12 +10,13 @@ CREATE TABLE "DeadLetter" (
     "place" TEXT NOT NULL,
     "owner" TEXT,
     "messageId" TEXT,
+    "messageHash" INTEGER NOT NULL,
     "operation" TEXT,
     "sent" TEXT,
     "rest" TEXT NOT NULL
 );
 CREATE INDEX "DeadLetter_fingerprint_idx" ON "DeadLetter"("fingerprint");
-CREATE INDEX "DeadLetter_list_idx" ON "DeadLetter"("open", "deadAt", "id", "queue", "cause", "verdict", "status", "place", "owner");
+CREATE INDEX "DeadLetter_list_idx" ON "DeadLetter"("open", "deadAt", "id", "queue", "cause", "verdict", "status", "place", "owner", "messageHash");
 CREATE INDEX "x_DeadLetter_operation" ON "DeadLetter"("operation") WHERE "operation" IS NOT NULL;
 CREATE INDEX "x_DeadLetter_sent" ON "DeadLetter"("messageId") WHERE "sent" IS NOT NULL;
 

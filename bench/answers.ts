@@ -76,6 +76,7 @@ export async function answers({ spans, seed }: Options): Promise<void> {
     },
     layers: () => `/api/layers?${selection().query}`,
     operations: () => `/api/operations?${selection().query}`,
+    findings: () => `/api/findings?${selection().query}`,
     "by id": () => `/api/operations/${random.pick(ids)}`,
   };
 

@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import { Argument, program } from "commander";
 import { answers } from "./answers";
 import { deadLetters } from "./dead-letters";
+import { model, naming } from "./diagnosis";
 import { files } from "./files";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
@@ -10,7 +11,18 @@ import { overload } from "./overload";
 import { pages } from "./pages";
 import { replay } from "./replay";
 
-const SUITES = { ingest, overload, answers, files, pages, instrument, "dead-letters": deadLetters, replay };
+const SUITES = {
+  ingest,
+  overload,
+  answers,
+  files,
+  pages,
+  instrument,
+  "dead-letters": deadLetters,
+  replay,
+  naming,
+  model,
+};
 
 await program
   .name("npm run bench --")

@@ -7,10 +7,10 @@ import { announced, withdraw } from "../collector/announcement";
 import { type Books, openBooks } from "../collector/books";
 import { loadConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
-import { type AnswerTo, REQUESTS, type RequestName } from "../lib/dead-letters/requests";
 import { UserError } from "../lib/errors";
 import type { Health } from "../lib/queries/health";
 import { BadQuestionError } from "../lib/queries/question";
+import { type AnswerTo, REQUESTS, type RequestName } from "../lib/requests";
 import type { Imported } from "../lib/runtime";
 import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
 
@@ -21,6 +21,9 @@ export interface Destination extends Pick<Books, "importFile" | "caughtUp" | "cl
   dashboard?: string;
   ask<Name extends RequestName>(name: Name, input: Record<string, unknown>): Promise<AnswerTo<Name>>;
 }
+
+export const askerOf = (books: Books, clock = Date.now): Destination["ask"] =>
+  (async (name: RequestName, input: unknown) => REQUESTS[name].answer(books, input, clock())) as Destination["ask"];
 
 /** Without a configuration, the directory's rules stay as they were. */
 export async function ownDirectory(
@@ -33,8 +36,7 @@ export async function ownDirectory(
   const { location, rules } = directory.prepare(config && rulesOf(config), { afresh });
   directory.dropOtherLedgers();
   const books = await openBooks(location, rules, config ?? loadConfig());
-  const ask = async (name: RequestName, input: unknown) => REQUESTS[name].answer(books, input, Date.now());
-  return { ...books, ask: ask as Destination["ask"], close: () => books.close().finally(() => directory.release()) };
+  return { ...books, ask: askerOf(books), close: () => books.close().finally(() => directory.release()) };
 }
 
 // Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
@@ -65,7 +67,9 @@ async function askServer(
   const query = new URLSearchParams(
     Object.entries(input).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
   );
-  return name === "export" ? { chunks: await respond(`${url}?${query}`) } : call(`${url}?${query}`);
+  return name === "export" || name === "report"
+    ? { chunks: await respond(`${url}?${query}`) }
+    : call(`${url}?${query}`);
 }
 
 function runningServer(dashboard: string): Destination {
@@ -78,7 +82,14 @@ function runningServer(dashboard: string): Destination {
       return imported;
     },
     async caughtUp() {
-      while ((await call<Health>(`${dashboard}/api/health`)).rebuilding > 0) await setTimeout(POLL_MS);
+      // Under a steady load the backlog is never 0, so it is enough that what was waiting at first has been counted.
+      const first = await call<Health>(`${dashboard}/api/health`);
+      for (
+        let now = first;
+        now.rebuilding > 0 || (now.backlog > 0 && now.position < first.position + first.backlog);
+        await setTimeout(POLL_MS)
+      )
+        now = await call<Health>(`${dashboard}/api/health`);
     },
     close: async () => {},
   };

@@ -4,7 +4,7 @@ import type { DeadLetterSummary } from "../lib/dead-letters/summary";
 import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS } from "../lib/dead-letters/words";
 import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
 import { ITEM_STATES, type Replay } from "../lib/store/dead-letters";
-import { printable, table } from "./table";
+import { printable, table } from "../lib/text/terminal";
 
 const iso = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
 const lines = (...all: (string | false | null)[]): string => all.filter((line) => typeof line === "string").join("\n");

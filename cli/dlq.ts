@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
-import { CommanderError } from "commander";
+
 import { loadConfig } from "../lib/config/load";
 import { isUnderWay } from "../lib/dead-letters/custody";
-import { FILTER } from "../lib/dead-letters/requests";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
 import { BadQuestionError } from "../lib/queries/question";
+import { FILTER } from "../lib/requests/dead-letters";
 import { type Destination, destinationFor } from "./destination";
 import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
 
@@ -109,10 +109,6 @@ export async function dlqCommand(name: keyof typeof HANDLERS, flags: Flags): Pro
   try {
     const result = await (HANDLERS[name] as Handler)(destination, flags);
     if (result) console.log(flags.json ? JSON.stringify(result[0], null, 2) : result[1]);
-  } catch (error) {
-    if (!(error instanceof BadQuestionError)) throw error;
-    console.error("goodput:", error.message);
-    throw new CommanderError(2, "goodput.badQuestion", error.message);
   } finally {
     await destination.close();
   }

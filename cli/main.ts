@@ -2,9 +2,11 @@
 import { Argument, Command, CommanderError } from "commander";
 import { SCENARIOS } from "../demo/scenarios";
 import { UserError } from "../lib/errors";
+import { BadQuestionError } from "../lib/queries/question";
 import { description, version } from "../package.json";
 import { addDlqCommands } from "./dlq-commands";
 import { configOption, dataOption, option, withListeningOptions } from "./options";
+import { addReportCommands } from "./report-commands";
 
 const program = new Command("goodput").description(description).version(version).exitOverride();
 
@@ -30,13 +32,7 @@ program
   .addOption(configOption())
   .action(async (files, options) => (await import("./import")).importCommand(files, options));
 
-program
-  .command("report")
-  .description("account for trace files and print the result, keeping nothing")
-  .argument("<file...>", "OTLP, Jaeger, Zipkin or Tempo, gzipped or not; - for standard input")
-  .addOption(option("--json", "print JSON"))
-  .addOption(configOption())
-  .action(async (files, options) => (await import("./report")).reportCommand(files, options));
+addReportCommands(program);
 
 program
   .command("rebuild")
@@ -53,7 +49,7 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else {
     console.error("goodput:", error instanceof UserError ? error.message : error);
-    process.exitCode = 1;
+    process.exitCode = error instanceof BadQuestionError ? 2 : 1;
   }
 }
 // Threads and servers that a failed start left behind would keep the process alive.

@@ -4,8 +4,8 @@ import { Presets, SingleBar } from "cli-progress";
 import { plural } from "../lib/format";
 import { nothingImported } from "../lib/queries/imported";
 import type { Imported } from "../lib/runtime";
+import { printable } from "../lib/text/terminal";
 import type { Destination } from "./destination";
-import { printable } from "./table";
 
 const MOST_NAMED = 100;
 

@@ -24,7 +24,7 @@ export interface Books extends Desk {
   /** Resolves once the file's spans show in every answer. */
   importFile(
     source: AsyncIterable<Buffer>,
-    options?: { queue?: string; onProblem?: Parameters<typeof importFile>[3] },
+    options?: { queue?: string; posted?: boolean; onProblem?: Parameters<typeof importFile>[3] },
   ): Promise<Imported>;
   /** Waits until all that is stored now is accounted for. Spans that arrive meanwhile are not waited for. */
   caughtUp(): Promise<void>;
@@ -53,7 +53,7 @@ export async function openBooks(location: Location, rules: Rules, config: Config
   async function caughtUp(): Promise<void> {
     const goal = await store.journal.end();
     await until(
-      ({ backlog, lag, rebuilding }, end) => backlog === 0 || (rebuilding === 0 && end > goal && end - lag >= goal),
+      ({ backlog, position, rebuilding }, end) => backlog === 0 || (rebuilding === 0 && end > goal && position >= goal),
     );
   }
 
@@ -62,14 +62,19 @@ export async function openBooks(location: Location, rules: Rules, config: Config
     rules,
     config,
     caughtUp,
-    async importFile(source, { queue, onProblem } = {}) {
+    async importFile(source, { queue, posted, onProblem } = {}) {
       const send = async (request: Buffer): ReturnType<Receiver["import"]> => {
         await until(({ lag }) => lag < IMPORT_LAG);
         return receiver.import(request);
       };
       const { payloads, operationId } = config.deadLetters;
       const readings = files.read(source, { payloads, operationId, queue });
-      const imported = await importFile(readings, send, new Pass({ store, rules, config }, "export"), onProblem);
+      const imported = await importFile(
+        readings,
+        send,
+        new Pass({ store, rules, config }, posted ? "posted" : "export"),
+        onProblem,
+      );
       if (imported.spans > 0) await caughtUp();
       return imported;
     },

@@ -15,7 +15,7 @@ export type Send = (request: Buffer) => Promise<Stored>;
 
 /** Takes what is read of one file into a store. `onProblem` hears of everything that is left out, as it is found. */
 export async function importFile(
-  readings: AsyncIterable<Reading<Sighting[]>>,
+  readings: AsyncIterable<Reading<Sighting>>,
   send: Send,
   pass: Pass,
   onProblem?: (problem: Imported["problems"][number]) => void,
@@ -51,8 +51,8 @@ export async function importFile(
     if ("problem" in reading) {
       await flush();
       skip(reading.place, reading.problem);
-    } else if ("other" in reading) {
-      imported.deadLetters += (await pass.take(reading.other, Date.now())).length;
+    } else if ("others" in reading) {
+      imported.deadLetters += (await pass.take(reading.others, Date.now())).length;
       // Pages get a turn.
       await setImmediate();
     } else {

@@ -23,7 +23,7 @@ export interface ServeOptions {
 
 type OtlpAddresses = Omit<Addresses, "dashboard">;
 
-/** Four threads: one receives, one accounts, one keeps the dead letters, and this one answers questions. */
+/** Four threads: one receives, one accounts, one keeps dead letters and alerts, and this one answers questions. */
 export async function serve({
   data,
   host,
@@ -38,7 +38,7 @@ export async function serve({
   const start = (
     location: Location,
     { otlpHttpPort, otlpGrpcPort }: typeof ports,
-  ): Promise<[Service<OtlpAddresses>, Books, Service<unknown>]> =>
+  ): Promise<[Service<OtlpAddresses>, Books]> =>
     Promise.all([
       startThread<OtlpAddresses>("receiver", {
         location,
@@ -48,15 +48,14 @@ export async function serve({
         otlpGrpcPort,
       } satisfies ReceiverOptions),
       openBooks(location, rulesOf(config), config),
-      startThread("keeper", { location, config } satisfies KeeperOptions),
     ]);
 
-  const [started, dashboard] = await Promise.all([
-    start(directory.prepare(rulesOf(config)).location, ports),
-    createDashboard(config),
-  ]);
-  let [receiver, books, keeper] = started;
+  const first = directory.prepare(rulesOf(config)).location;
+  const [started, dashboard] = await Promise.all([start(first, ports), createDashboard(config)]);
+  let [receiver, books] = started;
   const addresses = { dashboard: await listen(dashboard, host, port, "--port"), ...receiver.ready };
+  const keep = (location: Location): Promise<Service<unknown>> =>
+    startThread("keeper", { location, config, dashboard: addresses.dashboard } satisfies KeeperOptions);
   let changing: Promise<void> = Promise.resolve();
 
   /** The OTLP ports close for a moment, which senders retry. */
@@ -65,11 +64,13 @@ export async function serve({
     const old = books;
     await Promise.all([receiver.stop(), keeper.stop()]);
     config = next;
-    [receiver, books, keeper] = await start(directory.prepare(rulesOf(next), { afresh: true }).location, {
+    const { location } = directory.prepare(rulesOf(next), { afresh: true });
+    [receiver, books] = await start(location, {
       otlpHttpPort: portOf(addresses.otlpHttp),
       otlpGrpcPort: portOf(addresses.otlpGrpc),
     });
     provide();
+    keeper = await keep(location);
     await old.close();
     directory.dropOtherLedgers();
   }
@@ -84,6 +85,7 @@ export async function serve({
   }
 
   provide();
+  let keeper = await keep(first);
   directory.dropOtherLedgers();
   announce(data, addresses);
   return {

@@ -11,6 +11,8 @@ const PATHS = [
   "/dead-letters",
   "/dead-letters/1",
   "/compare",
+  "/alerts",
+  "/what-if",
   "/coverage",
   "/search?q=s7",
   "/?name=nothing",

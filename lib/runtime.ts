@@ -27,8 +27,8 @@ export interface Runtime {
   config: Config;
   rules: Rules;
   addresses: Addresses;
-  /** `queue` names the queue of any dead letters in it. */
-  importFile(source: AsyncIterable<Buffer>, options?: { queue?: string }): Promise<Imported>;
+  /** `queue` names the queue of any dead letters in it. Those that are `posted` have just died, and are not history. */
+  importFile(source: AsyncIterable<Buffer>, options?: { queue?: string; posted?: boolean }): Promise<Imported>;
   /** Begins to count every stored span again, under this configuration or else under its file as that is now. */
   rebuild(config?: Config): Promise<void>;
 }

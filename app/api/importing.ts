@@ -4,7 +4,10 @@ import { nothingImported } from "@/lib/queries/imported";
 import type { Imported } from "@/lib/runtime";
 import type { Asked } from "./answer";
 
-export async function importBody({ request: { body }, parameters, importFile }: Asked): Promise<Imported> {
+export async function importBody(
+  { request: { body }, parameters, importFile }: Asked,
+  posted = false,
+): Promise<Imported> {
   if (!body) return nothingImported([{ line: 0, cause: "the body is empty" }]);
-  return importFile(Readable.fromWeb(body as ReadableStream), { queue: parameters.get("queue") || undefined });
+  return importFile(Readable.fromWeb(body as ReadableStream), { queue: parameters.get("queue") || undefined, posted });
 }

@@ -1,10 +1,11 @@
-import { type AnswerTo, NotFoundError, REQUESTS, type RequestName } from "@/lib/dead-letters/requests";
 import { given } from "@/lib/queries/question";
+import { type AnswerTo, REQUESTS, type RequestName } from "@/lib/requests";
+import { NotFoundError } from "@/lib/requests/request";
 import { answer, failure } from "./answer";
 
 type Route = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
 
-/** The route of one of the requests about dead letters. Its input is the query or the body, and any id in the path. */
+/** The route of one of the requests. Its input is the query or the body, and any id in the path. */
 export function requested<Name extends RequestName>(
   name: Name,
   respond: (result: AnswerTo<Name>) => object = (result) => result,

@@ -1,8 +1,8 @@
 import { BacklogPage } from "@/components/dead-letters/backlog";
 import { deadLetters } from "@/lib/dead-letters/list";
-import { FILTER } from "@/lib/dead-letters/requests";
 import { deadLetterSummary } from "@/lib/dead-letters/summary";
 import { parse } from "@/lib/queries/question";
+import { FILTER } from "@/lib/requests/dead-letters";
 import { pageOf } from "../page-of";
 
 export const metadata = { title: "Dead letters" };

@@ -1,9 +1,9 @@
 import { LayersPage } from "@/components/layers/layers";
-import { LIVE_VIEWS } from "@/lib/queries/views";
+import { LIVE_VIEWS } from "@/lib/requests/views";
 import { pageOf } from "../page-of";
 
 export const metadata = { title: "Layers" };
 
-export default pageOf(async ({ store, config, view }) => (
-  <LayersPage initial={await LIVE_VIEWS.layers(store, view)} unit={config.cost.unit} />
+export default pageOf(async ({ view, ...desk }) => (
+  <LayersPage initial={await LIVE_VIEWS.layers(desk, view)} unit={desk.config.cost.unit} />
 ));

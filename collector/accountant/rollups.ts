@@ -1,4 +1,4 @@
-import { type Account, DIMENSIONS } from "../../lib/ledger/account";
+import { type Account, DIMENSIONS, sequelOf } from "../../lib/ledger/account";
 import { post } from "../../lib/ledger/post";
 import { emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
@@ -20,7 +20,10 @@ function addSeconds(seconds: Set<number>, account: Account | undefined): void {
   if (!account) return;
   seconds.add(Math.floor(account.startedAt / SECOND));
   if (account.usefulAt) seconds.add(Math.floor(account.usefulAt / SECOND));
-  for (const { startedAt } of account.postings) seconds.add(Math.floor(startedAt / SECOND));
+  for (const posting of account.postings) {
+    seconds.add(Math.floor(posting.startedAt / SECOND));
+    if (posting.readings) seconds.add(Math.floor((sequelOf(posting) ?? posting.startedAt) / SECOND));
+  }
 }
 
 /** Keeps every cell that exists exact, for the length of one turn, and makes new ones. */

@@ -4,10 +4,10 @@ import type { TransferListItem, Worker } from "node:worker_threads";
 import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
 import type { Reading } from "../../lib/spans/files/read";
 import { newThread } from "../thread";
-import type { Job, Together } from "./main";
+import type { Job } from "./main";
 
-const sightingsOf = ([json, contents]: Together): Sighting[] =>
-  (JSON.parse(json) as Sighting["described"][]).map((described, at) => ({
+const sightingsOf = ([json, ...contents]: string[]): Sighting[] =>
+  (JSON.parse(json as string) as Sighting["described"][]).map((described, at) => ({
     described,
     content: contents[at] as string,
   }));
@@ -16,9 +16,11 @@ const sightingsOf = ([json, contents]: Together): Sighting[] =>
 export class FileReader {
   #thread: Worker | undefined;
 
-  async *read(source: AsyncIterable<Buffer>, options: SightingOptions): AsyncIterable<Reading<Sighting[]>> {
+  async *read(source: AsyncIterable<Buffer>, options: SightingOptions): AsyncIterable<Reading<Sighting>> {
     this.#thread ??= newThread("file-reader");
-    const { readable, writable } = new TransformStream<Reading<Together>, Reading<Together>>();
+    const { readable, writable } = new TransformStream<Reading<string>, Reading<string>>({}, undefined, {
+      highWaterMark: 4,
+    });
     const chunks = Readable.toWeb(Readable.from(source, { highWaterMark: 2 }));
     this.#thread.postMessage({ chunks, readings: writable, options } satisfies Job, [
       chunks,
@@ -26,7 +28,7 @@ export class FileReader {
     ] as unknown as TransferListItem[]);
     for await (const reading of readable) {
       if ("request" in reading) yield { ...reading, request: Buffer.from(reading.request) };
-      else yield "other" in reading ? { ...reading, other: sightingsOf(reading.other) } : reading;
+      else yield "others" in reading ? { ...reading, others: sightingsOf(reading.others) } : reading;
     }
   }
 

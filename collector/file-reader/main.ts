@@ -14,29 +14,27 @@ export interface Job {
 
 const DEAD_LETTERS_TOGETHER = 1000;
 
-/** Dead letters cross to the other thread many at a time, and as JSON, which is quicker than cloning them. */
-export type Together = [described: string, contents: string[]];
-
-async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<Together>> {
+/** Dead letters cross to the other thread many at a time, and as JSON, which is quicker than cloning: all that is described, then each content. */
+async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<string>> {
   const sightings: Sighting[] = [];
   let place = 0;
-  const together = (): Reading<Together> => {
+  const together = (): Reading<string> => {
     const some = sightings.splice(0);
     return {
       place,
-      other: [JSON.stringify(some.map(({ described }) => described)), some.map(({ content }) => content)],
+      others: [JSON.stringify(some.map(({ described }) => described)), ...some.map(({ content }) => content)],
     };
   };
   for await (const reading of readings) {
     place = reading.place;
-    if (!("other" in reading)) yield reading;
-    else if (sightings.push(reading.other) >= DEAD_LETTERS_TOGETHER) yield together();
+    if (!("others" in reading)) yield reading;
+    else if (sightings.push(...reading.others) >= DEAD_LETTERS_TOGETHER) yield together();
   }
   if (sightings.length > 0) yield together();
 }
 
 parentPort?.on("message", ({ chunks, readings, options }: Job) => {
-  const output = Writable.fromWeb(readings, { objectMode: true, highWaterMark: 4 });
+  const output = Writable.fromWeb(readings, { objectMode: true, highWaterMark: 8 });
   // It fails only when the other side has given up on the file, and that side knows why.
   pipeline(gathered(readTraceFile(Readable.fromWeb(chunks), deadLetterRecords(options))), output).catch(() => {});
 });

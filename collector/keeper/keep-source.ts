@@ -3,7 +3,7 @@ import { isUnderWay, reviseSource } from "../../lib/dead-letters/custody";
 import type { Link } from "../../lib/dead-letters/link";
 import { look } from "../../lib/dead-letters/look";
 import { runReplay } from "../../lib/dead-letters/replay/run";
-import { rest } from "./rest";
+import { forEver } from "./rest";
 
 const ORDERS_MS = 200;
 /** A long queue is looked at less often: for about a tenth of the time. */
@@ -30,7 +30,8 @@ export async function keepSource(link: Link, stop: AbortSignal): Promise<void> {
     lookAt = Date.now() + Math.max(pollSeconds * 1000, REST_MS_PER_MESSAGE * read);
   }
 
-  for (; !stop.aborted; await rest(ORDERS_MS, stop))
-    await turn().catch((error) => faults.report(`the dead letters of ${name} cannot be kept`, link.describe(error)));
+  await forEver(ORDERS_MS, stop, turn, (error) =>
+    faults.report(`the dead letters of ${name} cannot be kept`, link.describe(error)),
+  );
   await link.close();
 }

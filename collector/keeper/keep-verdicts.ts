@@ -2,7 +2,7 @@ import type { Desk } from "../../lib/dead-letters/desk";
 import { pagesOf, review } from "../../lib/dead-letters/review";
 import { recordStated, statedPage } from "../../lib/dead-letters/stated";
 import { isOpen } from "../../lib/store/dead-letters";
-import { rest } from "./rest";
+import { forEver, rest } from "./rest";
 
 const ROUND_MS = 1000;
 /** Each of the two loops takes at most a twentieth of a core. */
@@ -44,9 +44,7 @@ export async function keepVerdicts(desk: Desk, stop: AbortSignal): Promise<void>
       });
   }
 
-  async function forEver(work: () => Promise<unknown>): Promise<void> {
-    for (; !stop.aborted; await rest(ROUND_MS, stop))
-      await work().catch((error) => faults.report("dead letters cannot be judged, and will be tried again", error));
-  }
-  await Promise.all([forEver(() => gently(newest)), forEver(all)]);
+  const failed = (error: unknown): void =>
+    faults.report("dead letters cannot be judged, and will be tried again", error);
+  await Promise.all([forEver(ROUND_MS, stop, () => gently(newest), failed), forEver(ROUND_MS, stop, all, failed)]);
 }

@@ -45,7 +45,7 @@ export class Receiver {
   ) {
     this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
     this.#commits = new GroupCommit(store.journal, () => Date.now() * 1000);
-    this.#imports = new GroupCommit(store.journal, () => 0);
+    this.#imports = new GroupCommit(store.journal, () => -Date.now() * 1000);
     this.#refusals = new RefusalLog(store.journal);
   }
 

@@ -37,13 +37,9 @@ function Legend({ series, format, stacked, behind }: PlotProps & { behind: Setti
   const [cursor] = useCursor();
   return (
     <ul className="flex flex-wrap gap-x-1 text-xs">
-      {series.map(({ key, label, color, dash, behind: own }) => (
-        <li key={key}>
-          <Behind
-            window={charted.window}
-            settings={{ ...behind, ...own }}
-            className="figure inline-flex h-6 items-center gap-1"
-          >
+      {series.map(({ key, label, color, dash, modelled, behind: own }) => {
+        const entry = (
+          <span className="inline-flex h-6 items-center gap-1">
             <svg aria-hidden="true" width={stacked ? 9 : 16} height={9}>
               <path d="M0 4.5h16" stroke={color} strokeWidth={stacked ? 9 : 2} strokeDasharray={dash} />
             </svg>
@@ -51,9 +47,20 @@ function Legend({ series, format, stacked, behind }: PlotProps & { behind: Setti
             <span className="min-w-9 whitespace-nowrap font-medium">
               {cursor && format(charted.timeline.values[key]?.[indexAt(charted, cursor.at)] ?? null)}
             </span>
-          </Behind>
-        </li>
-      ))}
+          </span>
+        );
+        return (
+          <li key={key}>
+            {modelled ? (
+              entry
+            ) : (
+              <Behind window={charted.window} settings={{ ...behind, ...own }} className="figure inline-block">
+                {entry}
+              </Behind>
+            )}
+          </li>
+        );
+      })}
     </ul>
   );
 }

@@ -11,6 +11,8 @@ export interface Series {
   beneath?: boolean;
   /** What picks out the operations behind it. */
   behind?: Settings;
+  /** No operations are behind it. */
+  modelled?: boolean;
   /** Left out while it is all zeros. */
   optional?: boolean;
 }

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import type { Action, Choice } from "@/lib/dead-letters/ownership";
 import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { formatCount } from "@/lib/format";
-import { Confirm, Field } from "./confirm";
+import { Confirm, Field } from "../view/confirm";
 
 interface Props {
   choice: Choice;

@@ -8,11 +8,11 @@ import { type Replay, VERDICTS } from "@/lib/store/dead-letters";
 import { Empty } from "../empty";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
+import { useRefresh } from "../view/refresh";
 import { Causes } from "./causes";
 import { Messages } from "./messages";
 import { Narrow } from "./narrow";
 import { Queues, SourceNotice } from "./queues";
-import { useRefresh } from "./refresh";
 import { VerdictLabel, VerdictStack } from "./verdict";
 
 function Replays({ replays }: { replays: Replay[] }): ReactNode {

@@ -6,8 +6,8 @@ import type { DeadLetterSummary, QueueRow } from "@/lib/dead-letters/summary";
 import { formatCount, formatDuration, plural, UNKNOWN } from "@/lib/format";
 import { Notice } from "../notice";
 import { Time } from "../view/clock";
+import { Confirm, Field } from "../view/confirm";
 import { Wide } from "../wide";
-import { Confirm, Field } from "./confirm";
 import { Narrow } from "./narrow";
 
 const AGES = ["Age < 1 h", "1–4 h", "4–24 h", "1–7 d", "> 7 d"];

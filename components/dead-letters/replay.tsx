@@ -13,8 +13,8 @@ import { ActorField, Failure, useSending } from "../view/actor";
 import { useAnswer } from "../view/answer";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
+import { useRefresh } from "../view/refresh";
 import { Narrow } from "./narrow";
-import { useRefresh } from "./refresh";
 import { Stack } from "./stack";
 import { DeadLetterTable } from "./table";
 

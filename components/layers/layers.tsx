@@ -3,7 +3,7 @@
 import { type ReactNode, useMemo } from "react";
 import { sum } from "@/lib/collections";
 import { formatLayer, formatShare, plural } from "@/lib/format";
-import type { LayersView } from "@/lib/queries/views";
+import type { LayersView } from "@/lib/requests/views";
 import { pricingOf } from "../cost";
 import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";

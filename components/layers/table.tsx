@@ -7,8 +7,8 @@ import { formatCount, formatDuration, formatLayer, formatTimes, plural } from "@
 import { layerParameter } from "@/lib/ledger/layer";
 import { ratio } from "@/lib/queries/counts";
 import type { LayerMeasures, LayerRow } from "@/lib/queries/layers";
-import type { LayersView } from "@/lib/queries/views";
 import type { Window } from "@/lib/queries/window";
+import type { LayersView } from "@/lib/requests/views";
 import type { Pricing } from "../cost";
 import { SampledTag } from "../sampled";
 import type { Settings } from "../view/href";

@@ -28,6 +28,12 @@ const SIGNS: Record<Sign, string> = {
   conflict: "a conflicting fingerprint",
   degraded: "a degraded result",
   missingParent: "a missing parent",
+  exhausted: "its retries used up",
+  nestedRetry: "a retry under a retry",
+  hopelessRetry: "a retry of a wrong request",
+  retryWhileOpen: "a retry against an open breaker",
+  outlasting: "a call that outlasts its caller",
+  slow: "a call near its timeout",
 };
 
 const listIn = (setting: string | null): string[] => setting?.split(",") ?? [];

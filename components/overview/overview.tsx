@@ -1,9 +1,13 @@
 "use client";
 
 import { type ReactNode, useMemo } from "react";
-import type { Overview } from "@/lib/queries/overview";
+import { plural } from "@/lib/format";
+import type { OverviewView } from "@/lib/requests/views";
 import { ChartGroup } from "../charts/group";
 import { pricingOf } from "../cost";
+import { Findings } from "../findings/findings";
+import { Forecasts } from "../findings/forecasts";
+import { ViewLink } from "../view/link";
 import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
@@ -12,10 +16,11 @@ import { OverviewCharts } from "./charts";
 import { Fault } from "./fault";
 import { HeadlineView } from "./headline";
 import { Measures } from "./measures";
+import { Postmortem } from "./postmortem";
 import { SamplingNotice, SourcesLink } from "./sources";
 import { SplitTable } from "./split";
 
-export function OverviewPage({ initial, unit }: { initial: Overview; unit: string | undefined }): ReactNode {
+export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: string | undefined }): ReactNode {
   const { data, stale } = useLive("overview", initial);
   const { window, summary, timeline, changes } = data;
   const priced = Boolean(summary.cost.pricedShare);
@@ -24,9 +29,16 @@ export function OverviewPage({ initial, unit }: { initial: Overview; unit: strin
 
   return (
     <>
-      <Toolbar window={window} stale={stale} />
+      <Toolbar window={window} stale={stale}>
+        {!empty && <Postmortem window={window} />}
+      </Toolbar>
       {!empty && (
         <HeadlineView headline={data.headline} window={window}>
+          {data.incidents > 0 && (
+            <ViewLink to="/alerts" className="link">
+              {plural(data.incidents, "open incident")}
+            </ViewLink>
+          )}
           <SourcesLink {...data} />
         </HeadlineView>
       )}
@@ -37,7 +49,9 @@ export function OverviewPage({ initial, unit }: { initial: Overview; unit: strin
         <NothingHere window={window} level="h1" />
       ) : (
         <>
+          <Findings {...data} />
           <Measures overview={data} pricing={pricing} />
+          <Forecasts forecasts={data.forecasts} />
           <ChartGroup window={window} timeline={timeline} changes={changes}>
             <OverviewCharts pricing={pricing}>
               <SplitTable split={data.split} window={window} />

@@ -12,6 +12,8 @@ export const KEYS = {
   "/operations": ["g>p", "g then p", "Go to operations"],
   "/uncertain": ["g>u", "g then u", "Go to uncertain outcomes"],
   "/dead-letters": ["g>d", "g then d", "Go to dead letters"],
+  "/alerts": ["g>a", "g then a", "Go to alerts"],
+  "/what-if": ["g>w", "g then w", "Go to what if"],
   "/compare": ["g>c", "g then c", "Go to compare"],
   "/coverage": ["g>v", "g then v", "Go to coverage"],
   pause: ["period", ".", "Pause or resume"],

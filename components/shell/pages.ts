@@ -4,6 +4,8 @@ export const PAGES = [
   ["/operations", "Operations"],
   ["/uncertain", "Uncertain"],
   ["/dead-letters", "Dead letters"],
+  ["/alerts", "Alerts"],
   ["/compare", "Compare"],
+  ["/what-if", "What if"],
   ["/coverage", "Coverage"],
 ] as const;

@@ -4,7 +4,7 @@ import clsx from "clsx";
 import { Pause, Play } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
-import type { LiveView } from "@/lib/queries/views";
+import type { LiveView } from "@/lib/requests/views";
 import { useKey } from "../shell/keys";
 import { Time } from "./clock";
 import { FILTERS, hrefOf } from "./href";

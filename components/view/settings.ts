@@ -35,6 +35,7 @@ const NAMES = [
   "scan",
   "status",
   "messageId",
+  "changes",
 ] as const;
 
 export type Name = (typeof NAMES)[number];

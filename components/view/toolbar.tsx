@@ -44,10 +44,11 @@ interface Props {
   window: Window | null;
   /** Given only by a page that updates by itself. */
   stale?: Stale | null;
+  children?: ReactNode;
 }
 
 /** The window and the filters, which every page shares. */
-export function Toolbar({ window, stale }: Props): ReactNode {
+export function Toolbar({ window, stale, children }: Props): ReactNode {
   const clock = useClock();
   const current = useSearchParams();
   const { settings, ask } = useSettings();
@@ -91,7 +92,8 @@ export function Toolbar({ window, stale }: Props): ReactNode {
             onChoose={(value) => ask({ layer: value })}
           />
         </div>
-      </div>
+        {children}
+      </div>{" "}
       {stale && (
         <div role="status">
           <Notice>

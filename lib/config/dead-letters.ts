@@ -1,16 +1,6 @@
 import { z } from "zod";
-import { listOf, numeric, section, text, texts } from "./parts";
+import { address, listOf, numeric, secret, section, text, texts } from "./parts";
 
-/** `${NAME}` is replaced by that environment variable, so that the file need hold no password. */
-const secret = text.transform((written, context) =>
-  written.replace(/\$\{(\w+)\}/g, (_, name: string) => {
-    if (!process.env[name])
-      context.addIssue({ code: "custom", message: `the environment variable ${name} is not set` });
-    return process.env[name] ?? "";
-  }),
-);
-const address = (protocol: RegExp, example: string) =>
-  secret.pipe(z.url({ protocol, error: `expected an address such as ${example}` }));
 const positive = (most: number) => numeric(z.number().positive().max(most));
 
 const replay = z.strictObject({

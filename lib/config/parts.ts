@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { durationOf } from "../duration";
 
 export const numeric = (schema: z.ZodNumber) =>
   z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
@@ -13,3 +14,23 @@ export const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((valu
 /** A heading with nothing under it is as good as none. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.preprocess((value) => value ?? {}, z.strictObject(shape));
+
+/** `${NAME}` is replaced by that environment variable, so that the file need hold no password. */
+export const secret = text.transform((written, context) =>
+  written.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+    if (!process.env[name])
+      context.addIssue({ code: "custom", message: `the environment variable ${name} is not set` });
+    return process.env[name] ?? "";
+  }),
+);
+
+export const address = (protocol: RegExp, example: string) =>
+  secret.pipe(z.url({ protocol, error: `expected an address such as ${example}` }));
+
+const A_DURATION = "expected a duration with its unit, such as 90s, 5m, 2h or 7d";
+
+/** In milliseconds. */
+export const duration = z
+  .string(A_DURATION)
+  .refine((written) => durationOf(written) !== undefined, A_DURATION)
+  .transform((written) => durationOf(written) as number);

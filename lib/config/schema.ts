@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import type { Rules } from "../ledger/rules";
 import { NAMES } from "../ledger/vocabulary";
+import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
 import { listOf, numeric, section, text, texts } from "./parts";
 
@@ -39,6 +40,8 @@ export const configSchema = section({
   sources: section({ default: completeness.default("unknown"), services: z.record(text, completeness).default({}) }),
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
   deadLetters: deadLettersSchema,
+  alerts: alertsSchema,
+  publicUrl: origin.optional(),
   traceLinks: z
     .array(
       z.strictObject({

@@ -1,6 +1,7 @@
 import { formatCount, plural } from "../format";
 import { csvOf } from "../queries/export";
 import { type AuditEntry, type DeadLetter, type Filter, VERDICTS } from "../store/dead-letters";
+import { markdownRow } from "../text/markdown";
 import type { Desk } from "./desk";
 import { judge } from "./judge";
 import { itemsOf } from "./list";
@@ -31,18 +32,9 @@ const TRAIL_PAGE = 1000;
 
 const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
 
-/** Whatever Markdown or HTML would act on is escaped, and so is what a renderer would make a link of. */
-const escaped = (value: Row[string] | undefined): string =>
-  String(value ?? "")
-    .replace(/\s+/g, " ")
-    .replace(/[\\`*_[\]<>|#!~&@$]|:(?=\/\/)|(?<=www)\./g, "\\$&");
-
 const markdownOf = (rows: Row[], columns: string[], header: boolean): string =>
-  [
-    ...(header ? [columns, columns.map(() => "---")] : []),
-    ...rows.map((row) => columns.map((column) => escaped(row[column]))),
-  ]
-    .map((cells) => `| ${cells.join(" | ")} |\n`)
+  [...(header ? [columns, columns.map(() => "---")] : []), ...rows.map((row) => columns.map((column) => row[column]))]
+    .map(markdownRow)
     .join("");
 
 async function messageRows(desk: Desk, letters: DeadLetter[], now: number): Promise<Row[]> {

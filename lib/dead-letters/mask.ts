@@ -56,12 +56,17 @@ function holdsCard(text: string): boolean {
 export const withoutEmails = (text: string): string =>
   /@|%40|u0040/.test(text) ? text.replace(EMAIL, "[email]") : text;
 
-const plain = (text: string): string =>
-  withoutEmails(withoutCredentials(text, () => HIDDEN))
-    .replace(TOKEN, HIDDEN)
-    .replace(NAMED_TOKEN, `$1 ${HIDDEN}`)
-    .replace(SECRET_FIELD, `$1${HIDDEN}`)
-    .replace(DIGITS, (digits) => (holdsCard(digits) ? "[card]" : digits));
+/** One search for the words that the next three patterns need is quicker than running them all. */
+const TELLTALE =
+  /eyJ|[_-][\w-]{12}|AKIA|ASIA|AIza|-----|bearer|basic|tok|passw|secret|auth|cookie|sign|cred|key|cv[vc]|card[_-]?n/i;
+
+function plain(text: string): string {
+  const bare = withoutEmails(withoutCredentials(text, () => HIDDEN));
+  const tokenless = TELLTALE.test(bare)
+    ? bare.replace(TOKEN, HIDDEN).replace(NAMED_TOKEN, `$1 ${HIDDEN}`).replace(SECRET_FIELD, `$1${HIDDEN}`)
+    : bare;
+  return tokenless.replace(DIGITS, (digits) => (holdsCard(digits) ? "[card]" : digits));
+}
 
 function hidesSomething(encoded: string): boolean {
   // Ids are hex, and base64 of any length is not.

@@ -7,9 +7,9 @@ import { succeed } from "./succession";
 
 /** Where a dead letter may have been for the same one to be found in this place now. */
 const FOUND_AGAIN: Partial<Record<Place, Place[]>> = {
-  broker: ["broker", "taking", "replayed", "gone", "export"],
+  broker: ["broker", "taking", "replayed", "gone", "export", "posted"],
   // One that is in custody has left the broker, so another like it there is a second message.
-  taking: ["broker", "taking", "replayed", "gone", "export"],
+  taking: ["broker", "taking", "replayed", "gone", "export", "posted"],
 };
 
 // Spelled out, as spreading an object of this size costs more than storing it.
@@ -127,7 +127,7 @@ export class Pass {
   /** An export says nothing of where a message is now, but may name its queue. */
   #moved(known: DeadLetter, { described }: Sighting): DeadLetter | undefined {
     const place =
-      this.place === "export" || (known.place === "replayed" && this.place === "broker") ? known.place : this.place;
+      !FOUND_AGAIN[this.place] || (known.place === "replayed" && this.place === "broker") ? known.place : this.place;
     const named = known.queueGuessed && !described.queueGuessed;
     if (place === known.place && !named) return undefined;
     const { queue, body, origin } = described;

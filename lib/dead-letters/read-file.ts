@@ -10,7 +10,7 @@ export function deadLetterRecords(options: SightingOptions): OtherRecords<Sighti
   function readingOf(place: number, read: () => Message | undefined): Reading<Sighting> | undefined {
     try {
       const message = read();
-      return message && { place, other: sightingOf(message, options, now) };
+      return message && { place, others: [sightingOf(message, options, now)] };
     } catch (error) {
       if (error instanceof BadMessageError) return { place, problem: error.message };
       if (error instanceof RangeError)

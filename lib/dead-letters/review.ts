@@ -23,8 +23,8 @@ export async function* pagesOf(reader: DeadLetterReader, filter: Filter): AsyncI
 }
 
 /** Nothing more is owed once its work is done, unless the message itself is still waiting somewhere. */
-const isFinished = ({ sent, place, status }: DeadLetter, { verdict }: Judgement): boolean =>
-  isOpen(status) && verdict === "already_done" && (sent !== null || place === "span");
+const isFinished = ({ sent, format, status }: DeadLetter, { verdict }: Judgement): boolean =>
+  isOpen(status) && verdict === "already_done" && (sent !== null || format === "span");
 
 const differs = (letter: DeadLetter, { verdict, cause, joined }: Judgement): boolean =>
   letter.verdict !== verdict || letter.cause !== cause.id || letter.operation?.text !== joined?.operation.key.text;

@@ -1,3 +1,4 @@
+import { groupBy } from "../collections";
 import type { Fact } from "../ledger/fact";
 import type { Operation } from "../ledger/operation";
 import { reopen } from "../queries/find";
@@ -58,8 +59,12 @@ export async function recordStated(desk: Desk, found: Listed[], now: number): Pr
     stating.map(({ fact }) => fact),
   );
   const options = { ...desk.config.deadLetters, operationId: [], queue: undefined };
-  const sightings = stating.map(({ operation, fact }) =>
-    sightingOf(messageOf(operation, fact, spans.get(fact)), options, now),
-  );
-  await new Pass(desk, "span").take(sightings, now);
+  const blocks = await desk.store.journal.at([...new Set(stating.map(({ fact }) => fact.block))]);
+  const imported = new Set(blocks.flatMap(({ position, receivedAt }) => (receivedAt > 0 ? [] : position)));
+  for (const [place, own] of groupBy(stating, ({ fact }) => (imported.has(fact.block) ? "export" : "span"))) {
+    const sightings = own.map(({ operation, fact }) =>
+      sightingOf(messageOf(operation, fact, spans.get(fact)), options, now),
+    );
+    await new Pass(desk, place).take(sightings, now);
+  }
 }

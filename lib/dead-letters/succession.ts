@@ -18,7 +18,7 @@ async function predecessorsOf(
   );
   const byId = new Map(named.map((old) => [old.id, old]));
   const byMessage = groupBy(sameId, ({ messageId }) => messageId);
-  const byOperation = new Map(stated.flatMap((old) => (old.place === "span" ? [[old.operation?.text, old]] : [])));
+  const byOperation = new Map(stated.flatMap((old) => (old.format === "span" ? [[old.operation?.text, old]] : [])));
 
   const pairs = new Map<number, [DeadLetter, DeadLetter]>();
   for (const heir of byId.size + byMessage.size + byOperation.size > 0 ? letters : []) {
@@ -37,7 +37,7 @@ async function predecessorsOf(
       replayed.filter(({ queue }) => queue === heir.queue),
       byOperation.get(heir.operation?.text) ?? [],
     ].flat())
-      if (isOpen(old.status) && old.id !== heir.id && heir.place !== "span") pairs.set(old.id, [old, heir]);
+      if (isOpen(old.status) && old.id !== heir.id && heir.format !== "span") pairs.set(old.id, [old, heir]);
   }
   return pairs;
 }

@@ -83,7 +83,8 @@ const ONWARDS = Number.MAX_SAFE_INTEGER;
 /** One that was replaced is counted as its successor. */
 const distinct = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
 
-async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
+/** `time` is a whole minute. */
+export async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
   const hour = Math.ceil(time / HOUR_MS);
   const minutes = await reader.counts("diedMinute", { from: time / MINUTE_MS, to: hour * 60 });
   return distinct([...minutes, ...(await reader.counts("diedHour", { from: hour, to: ONWARDS }))]);

@@ -26,6 +26,7 @@ export const PLACE_WORDS: Record<Place, string> = {
   gone: "gone from the broker",
   export: "only imported",
   span: "known only from a span",
+  posted: "posted by the application",
 };
 
 export const ITEM_WORDS: Record<ItemState, string> = {

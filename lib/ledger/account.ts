@@ -17,6 +17,7 @@ export const OperationFlag = {
   missingParent: 8,
   deadline: 16,
   severalTraces: 32,
+  exhausted: 64,
 } as const;
 
 /** All that one operation adds to the measures. Times are microseconds. */
@@ -37,10 +38,14 @@ export interface Account {
   postings: Posting[];
 }
 
+/** When its message was first delivered, or its callee finished without it. */
+export const sequelOf = ({ startedAt, readings }: Posting): number | undefined =>
+  readings && readings.sequel >= 0 ? startedAt + readings.sequel : undefined;
+
 /** The last moment at which it adds to a series. */
 export function lastEventOf({ startedAt, usefulAt, postings }: Account): number {
   let last = Math.max(startedAt, usefulAt);
-  for (const posting of postings) last = Math.max(last, posting.startedAt);
+  for (const posting of postings) last = Math.max(last, sequelOf(posting) ?? posting.startedAt);
   return last;
 }
 
@@ -78,6 +83,9 @@ export function withinLayer(account: Account, layer: number): Account | undefine
   return postings.length ? { ...account, postings } : undefined;
 }
 
+const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
+  !["useful", "late", "pending", "superseded"].includes(outcome) && attempts.some(({ previous }) => previous);
+
 export function accountOf(operation: Operation, rates: readonly Rate[], termOf: TermOf): Account {
   const { key, verdict } = operation;
   const dimension = (kind: Dimension, value: string | null): number => (value === null ? 0 : termOf(kind, value));
@@ -95,6 +103,7 @@ export function accountOf(operation: Operation, rates: readonly Rate[], termOf: 
       (operation.degraded ? OperationFlag.degraded : 0) |
       (operation.conflict ? OperationFlag.conflict : 0) |
       (operation.deadline === undefined ? 0 : OperationFlag.deadline) |
+      (isExhausted(operation) ? OperationFlag.exhausted : 0) |
       (operation.traces > 1 ? OperationFlag.severalTraces : 0) |
       (operation.sides.some(({ orphan }) => orphan) ? OperationFlag.missingParent : 0),
     startedAt: operation.startedAt,

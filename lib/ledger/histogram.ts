@@ -16,19 +16,19 @@ export class Scale {
     return micros < 1 ? 0 : 1 + Math.floor(Math.log(micros) / this.#logGrowth);
   }
 
-  /** Nearest-rank percentiles, in milliseconds, from pairs of a bin and its count. */
+  /** The nearest-rank percentile, in milliseconds, from pairs of a bin and its count, lowest bin first. */
+  percentileOf(bins: [bin: number, count: number][], percent: number): number | null {
+    let remaining = Math.ceil((bins.reduce((sum, [, count]) => sum + count, 0) * percent) / 100);
+    for (const [bin, count] of bins) {
+      remaining -= count;
+      if (count > 0 && remaining <= 0) return bin && Number((this.growth ** (bin - 0.5) / 1000).toPrecision(4));
+    }
+    return null;
+  }
+
   percentilesOf(counts: [bin: number, count: number][]): Percentiles {
     const bins = counts.toSorted(([a], [b]) => a - b);
-    const total = bins.reduce((sum, [, count]) => sum + count, 0);
-    const at = (percent: number): number | null => {
-      let remaining = Math.ceil((total * percent) / 100);
-      for (const [bin, count] of bins) {
-        remaining -= count;
-        if (count > 0 && remaining <= 0) return bin && Number((this.growth ** (bin - 0.5) / 1000).toPrecision(4));
-      }
-      return null;
-    };
-    return { p50: at(50), p90: at(90), p99: at(99) };
+    return { p50: this.percentileOf(bins, 50), p90: this.percentileOf(bins, 90), p99: this.percentileOf(bins, 99) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Attempt, stated } from "./attempts";
+import { type Attempt, earlierAttempt, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import { isAdmitted } from "./outcomes";
 
@@ -20,11 +20,18 @@ export const publishersOf = (attempts: Attempt[]): Publishers =>
     ? new Map(attempts.filter(isProducer).map((producer) => [producer.outer.messageId, producer]))
     : undefined;
 
+const publisherOf = ({ parent, outer }: Attempt, publishers: Publishers): Attempt | undefined =>
+  parent && isProducer(parent) ? parent : publishers?.get(outer.messageId);
+
+/** By the attempt that published its message. */
+export function firstDeliveriesOf(attempts: Attempt[], publishers: Publishers): Map<Attempt | undefined, Attempt> {
+  const deliveries = attempts.filter(isConsumer).sort(earlierAttempt).reverse();
+  return new Map(deliveries.map((delivery) => [publisherOf(delivery, publishers), delivery]));
+}
+
 function waitInQueue(attempt: Attempt, publishers: Publishers): number | undefined {
-  if (!isConsumer(attempt) || attempt.previous) return undefined;
-  const { parent, outer } = attempt;
-  const producer = parent && isProducer(parent) ? parent : publishers?.get(outer.messageId);
-  return producer && Math.max(0, outer.fact.start - producer.outer.fact.end);
+  const producer = isConsumer(attempt) && !attempt.previous ? publisherOf(attempt, publishers) : undefined;
+  return producer && Math.max(0, attempt.outer.fact.start - producer.outer.fact.end);
 }
 
 /** How much of `from` to `to` had at least one call under way. */

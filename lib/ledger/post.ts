@@ -1,11 +1,16 @@
-import { type Account, DIMENSIONS, OperationFlag, sumsOf } from "./account";
+import { type Account, DIMENSIONS, OperationFlag, sequelOf, sumsOf } from "./account";
 import { COARSE, FINE } from "./histogram";
-import { ATTEMPT_OUTCOMES } from "./outcomes";
+import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "./outcomes";
 import { type Posting, PostingFlag } from "./posting";
 import type { Sheet } from "./sheet";
 import { BINS, FLOW, LAST_TRY, MEMBER, PLACES, pairKey, SERVICE, SPREAD, type Tally, TOTALS, TRAITS } from "./tally";
 
 const SUCCEEDED = ATTEMPT_OUTCOMES.indexOf("succeeded");
+const ABANDONED = ATTEMPT_OUTCOMES.indexOf("abandoned");
+const UNSERVED = OPERATION_OUTCOMES.map((outcome) => ["rejected", "expired", "late", "pending"].includes(outcome));
+const FAULTS = (["nestedRetries", "outlasting", "hopelessRetries", "retriesWhileOpen", "slow", "ranOn"] as const).map(
+  (name) => [PostingFlag[name], TOTALS[name]] as const,
+);
 
 function postOperation(row: Sheet, { outcome, flags, weight }: Account, sign: number): void {
   if (weight) {
@@ -14,6 +19,7 @@ function postOperation(row: Sheet, { outcome, flags, weight }: Account, sign: nu
     if (flags & OperationFlag.severalTraces) row.add(TOTALS.unweighable, sign);
   }
   row.add(TOTALS.outcomes + outcome, sign);
+  if (flags & OperationFlag.exhausted) row.add(TOTALS.exhausted, sign);
   if (flags & OperationFlag.inferred) row.add(TOTALS.inferred, sign);
   if (flags & OperationFlag.degraded) row.add(TOTALS.degraded, sign);
   if (flags & OperationFlag.conflict) row.add(TOTALS.conflicts, sign);
@@ -29,7 +35,11 @@ function postAttempt(row: Sheet, { weight }: Account, posting: Posting, opensSte
   if (weight) row.add(TOTALS.unseenAttempts, sign * (weight - 1000));
   if (flags & PostingFlag.oneSided) row.add(TOTALS.oneSided, sign);
   if (flags & PostingFlag.skewed) row.add(TOTALS.skewed, sign);
-  if (posting.try > 1) row.add(TOTALS.retries, sign);
+  if (posting.try > 1) {
+    row.add(TOTALS.retries, sign);
+    row.add(TOTALS.backoff, sign * (posting.readings?.backoff ?? 0));
+  }
+  if (flags >= PostingFlag.nestedRetries) for (const [flag, column] of FAULTS) if (flags & flag) row.add(column, sign);
   if (flags & opensStep) row.add(TOTALS.steps, sign);
   if (flags & PostingFlag.priced) row.add(TOTALS.priced, sign);
   if (flags & PostingFlag.wasted) row.add(TOTALS.waste, sign * work);
@@ -38,19 +48,22 @@ function postAttempt(row: Sheet, { weight }: Account, posting: Posting, opensSte
   if (flags & PostingFlag.possibleDuplicate) row.add(TOTALS.possibleDuplicates, sign);
 }
 
-function postPlaces(row: Sheet, { admission, executing, inDependency, readings }: Posting, sign: number): void {
+function postPlaces(row: Sheet, { admission, executing, inDependency, readings, flags }: Posting, sign: number): void {
   row.add(PLACES.admission, sign * admission);
   row.add(PLACES.executing, sign * executing);
   row.add(PLACES.inDependency, sign * inDependency);
+  if (flags & PostingFlag.delivery) row.add(PLACES.deliveries, sign);
   if (!readings) return;
   if (readings.waiting >= 0) row.add(PLACES.waiting, sign * readings.waiting);
   if (readings.bulkheadActive >= 0 && readings.bulkheadLimit > 0) {
     row.add(PLACES.bulkheadActive, sign * readings.bulkheadActive);
+    row.add(PLACES.bulkheadReports, sign);
     row.add(PLACES.bulkheadLimit, sign * readings.bulkheadLimit);
   }
   if (readings.queueDepth >= 0) {
     row.add(PLACES.queueDepth, sign * readings.queueDepth);
     row.add(PLACES.queueReports, sign);
+    row.add(PLACES.queueLimit, sign * Math.max(0, readings.queueLimit));
   }
 }
 
@@ -61,6 +74,10 @@ function postSpreads(spreads: Sheet, account: Account, posting: Posting, sign: n
   spreads.at(first + SPREAD.tried + tryIndex).add(0, sign);
   spreads.at(first + SPREAD.latency + COARSE.binOf(posting.duration)).add(0, sign);
   if (posting.outcome === SUCCEEDED) spreads.at(first + SPREAD.succeeded + tryIndex).add(0, sign);
+  if (posting.outcome === SUCCEEDED || posting.outcome === ABANDONED)
+    spreads.at(first + SPREAD.served + COARSE.binOf(posting.work)).add(0, sign);
+  if (posting.flags & PostingFlag.timedOut)
+    spreads.at(first + SPREAD.timedOut + COARSE.binOf(posting.duration)).add(0, sign);
   if (account.usefulAt && posting.flags & PostingFlag.opensLayer) {
     spreads.at(first + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
   }
@@ -76,6 +93,7 @@ function postMembers(members: Sheet, account: Account, sign: number): void {
     const row = members.at(pairKey(index, account.dimensions[index] as number));
     row.add(MEMBER.demand, sign);
     if (account.usefulAt) row.add(MEMBER.useful, sign);
+    if (UNSERVED[account.outcome]) row.add(MEMBER.unserved, sign);
     row.add(MEMBER.attempts, sign * account.postings.length);
     row.add(MEMBER.steps, sign * steps);
     row.add(MEMBER.work, sign * work);
@@ -123,10 +141,17 @@ export function post(account: Account, sign: 1 | -1, tallyAt: (time: number) => 
   if (started?.flow) started.flow.at(0).add(FLOW.demand, sign);
   if (completed?.flow) completed.flow.at(0).add(FLOW.useful, sign);
 
-  for (const { layer, outcome, flags, startedAt } of account.postings) {
+  for (const posting of account.postings) {
+    const { layer, outcome, flags, startedAt } = posting;
     const tried = tallyAt(startedAt);
     if (tried?.flow) tried.flow.at(0).add(FLOW.attemptOutcomes + outcome, sign);
     if (tried?.layerFlow) tried.layerFlow.at(layer).add(FLOW.attemptOutcomes + outcome, sign);
+    if (flags & PostingFlag.enqueued) tried?.layerFlow?.at(layer).add(FLOW.enqueued, sign);
+    const sequel = flags & (PostingFlag.enqueued | PostingFlag.ranOn) ? sequelOf(posting) : undefined;
+    if (sequel)
+      tallyAt(sequel)
+        ?.layerFlow?.at(layer)
+        .add(flags & PostingFlag.ranOn ? FLOW.finishedLate : FLOW.dequeued, sign);
     if (!(flags & PostingFlag.opensLayer)) continue;
     if (started?.layerFlow) started.layerFlow.at(layer).add(FLOW.demand, sign);
     if (completed?.layerFlow) completed.layerFlow.at(layer).add(FLOW.useful, sign);

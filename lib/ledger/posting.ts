@@ -1,8 +1,10 @@
 import type { TermOf } from "./account";
 import { type Attempt, stated } from "./attempts";
+import { isConsumer, isProducer } from "./entries";
+import { gaveUpOn, isSlow, outlasted, ranOn, retriedAbove, retriesAnOpenBreaker, retriesTheHopeless } from "./faults";
 import type { Operation } from "./operation";
 import { ATTEMPT_OUTCOMES } from "./outcomes";
-import { placesOf, publishersOf } from "./places";
+import { firstDeliveriesOf, placesOf, publishersOf } from "./places";
 import type { Traits } from "./shape";
 import { countedAttempts, type Step } from "./steps";
 import { duplicatesOf, type Rate, workOf } from "./work";
@@ -20,6 +22,16 @@ export const PostingFlag = {
   /** A call between two services, with one of its sides missing. */
   oneSided: 256,
   skewed: 512,
+  // See faults.ts.
+  nestedRetries: 2 ** 10,
+  outlasting: 2 ** 11,
+  hopelessRetries: 2 ** 12,
+  retriesWhileOpen: 2 ** 13,
+  slow: 2 ** 14,
+  ranOn: 2 ** 15,
+  /** A queue accepted it. */
+  enqueued: 2 ** 16,
+  delivery: 2 ** 17,
 } as const;
 
 /** What some attempts report or show, and most do not. -1 stands for none. */
@@ -32,6 +44,8 @@ export interface Readings {
   queueDepth: number;
   queueLimit: number;
   timeout: number;
+  /** From its start until its message was first delivered, or until its callee finished without it. */
+  sequel: number;
 }
 
 /** One attempt, as the measures see it. Times are microseconds, and cost is in billionths. */
@@ -71,12 +85,17 @@ function traitsTextOf({ sides, outer, caller, receiver }: Attempt): string {
 export const beganAt = ({ previous, receiver, outer }: Attempt): number =>
   (previous?.resentAs && previous.resentAs.receiver === receiver && receiver ? receiver : outer).fact.start;
 
-function readingsOf(attempt: Attempt, waiting: number | undefined): Readings | undefined {
+function readingsOf(
+  attempt: Attempt,
+  waiting: number | undefined,
+  delivery: Attempt | undefined,
+): Readings | undefined {
   const { previous } = attempt;
   const reports = attempt.sides.some(
     ({ fact: { tags } }) => (tags.bulkheadActive ?? tags.queueDepth ?? tags.timeout) !== undefined,
   );
-  if (!previous && waiting === undefined && !reports) return undefined;
+  const sequelAt = ranOn(attempt) ? attempt.receiver?.fact.end : delivery?.outer.fact.start;
+  if (!previous && waiting === undefined && !reports && sequelAt === undefined) return undefined;
   const tag = (name: "bulkheadActive" | "bulkheadLimit" | "queueDepth" | "queueLimit" | "timeout"): number =>
     stated(attempt, ({ tags }) => tags[name]) ?? -1;
   return {
@@ -87,6 +106,7 @@ function readingsOf(attempt: Attempt, waiting: number | undefined): Readings | u
     queueDepth: tag("queueDepth"),
     queueLimit: tag("queueLimit"),
     timeout: tag("timeout"),
+    sequel: sequelAt === undefined ? -1 : Math.max(0, sequelAt - attempt.outer.fact.start),
   };
 }
 
@@ -101,6 +121,7 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
   const postings: Posting[] = [];
   const lastStepIn = new Map<string, Step>();
   const publishers = publishersOf(operation.attempts);
+  const deliveries = publishers && firstDeliveriesOf(operation.attempts, publishers);
   for (const step of operation.steps) {
     const attempts = countedAttempts(step);
     const kept = keptOf(attempts, operation);
@@ -125,6 +146,7 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
           (skewOf(attempt) ? PostingFlag.skewed : 0) |
           (attempt === kept ? 0 : PostingFlag.wasted) |
           (gaveUpOn(attempt) ? PostingFlag.timedOut : 0) |
+          faultsOf(attempt) |
           (duplicates?.known.has(attempt) ? PostingFlag.duplicateEffect : 0) |
           (duplicates?.possible.has(attempt) ? PostingFlag.possibleDuplicate : 0),
         try: attempt.try,
@@ -136,15 +158,29 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
         admission,
         executing,
         inDependency,
-        readings: readingsOf(attempt, waiting),
+        readings: readingsOf(attempt, waiting, deliveries?.get(attempt)),
       });
     }
   }
   return postings;
 }
 
-export const gaveUpOn = ({ outcome, sides }: Attempt): boolean =>
-  outcome !== "succeeded" && outcome !== "cancelled" && sides.some(({ fact }) => fact.shape.result === "gaveUp");
+function faultsOf(attempt: Attempt): number {
+  const ofRetry = attempt.previous
+    ? (retriedAbove(attempt) ? PostingFlag.nestedRetries : 0) |
+      (retriesTheHopeless(attempt) ? PostingFlag.hopelessRetries : 0) |
+      (retriesAnOpenBreaker(attempt) ? PostingFlag.retriesWhileOpen : 0)
+    : 0;
+  const enqueued = attempt.outcome === "succeeded" && isProducer(attempt) && !attempt.caller?.fact.shape.forwards;
+  return (
+    ofRetry |
+    (outlasted(attempt) ? PostingFlag.outlasting : 0) |
+    (isSlow(attempt) ? PostingFlag.slow : 0) |
+    (ranOn(attempt) ? PostingFlag.ranOn : 0) |
+    (enqueued ? PostingFlag.enqueued : 0) |
+    (isConsumer(attempt) ? PostingFlag.delivery : 0)
+  );
+}
 
 /** Some SDKs give start times in whole milliseconds. */
 const SKEW_SLACK = 2000;

@@ -28,6 +28,11 @@ export class Sheet {
     }
   }
 
+  valueAt(key: number, column: number): number {
+    const start = this.starts.get(key);
+    return start === undefined ? 0 : (this.values[start + column] as number);
+  }
+
   /** A copy of a row: zeros if there is no such row. */
   peek(key: number): number[] {
     const start = this.starts.get(key);
@@ -63,8 +68,7 @@ export function columns<K extends string>(widths: Record<K, number>): Record<K, 
 
 /** Reads a row by the names of its columns. */
 export function valuesOf<K extends string>(row: number[], layout: Record<K, number>): Record<K, number> {
-  return Object.fromEntries(Object.entries<number>(layout).map(([name, column]) => [name, row[column]])) as Record<
-    K,
-    number
-  >;
+  const values = {} as Record<K, number>;
+  for (const name in layout) values[name] = row[layout[name]] as number;
+  return values;
 }

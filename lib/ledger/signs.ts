@@ -13,6 +13,7 @@ const OF_OPERATION = {
   degraded: flagged(OperationFlag.degraded),
   conflict: flagged(OperationFlag.conflict),
   missingParent: flagged(OperationFlag.missingParent),
+  exhausted: flagged(OperationFlag.exhausted),
 };
 
 const OF_ATTEMPT = {
@@ -20,6 +21,11 @@ const OF_ATTEMPT = {
   possibleDuplicates: flagged(PostingFlag.possibleDuplicate),
   timeout: flagged(PostingFlag.timedOut),
   waste: flagged(PostingFlag.wasted),
+  nestedRetry: flagged(PostingFlag.nestedRetries),
+  hopelessRetry: flagged(PostingFlag.hopelessRetries),
+  retryWhileOpen: flagged(PostingFlag.retriesWhileOpen),
+  outlasting: flagged(PostingFlag.outlasting),
+  slow: flagged(PostingFlag.slow),
   retry: (posting: Posting): boolean => posting.try > 1,
   refusal: ({ outcome }: Posting): boolean => !isAdmitted(ATTEMPT_OUTCOMES[outcome] ?? "failed"),
   workAfterDeadline: ({ afterDeadline }: Posting): boolean => afterDeadline > 0,
@@ -34,11 +40,28 @@ export const bitOf = (sign: Sign): number => 1 << SIGNS.indexOf(sign);
 export const attemptTestOf = (sign: Sign): ((posting: Posting) => boolean) | undefined =>
   OF_ATTEMPT[sign as keyof typeof OF_ATTEMPT];
 
-const TESTS = [
-  ...Object.values(OF_OPERATION),
-  ...Object.values(OF_ATTEMPT).map((test) => (account: Account) => account.postings.some(test)),
-];
+const OPERATION_TESTS = Object.values(OF_OPERATION);
+const ATTEMPT_TESTS = Object.values(OF_ATTEMPT);
+/** An attempt that succeeded at its first try, with only these flags, shows no sign. */
+const HARMLESS =
+  PostingFlag.opensStep |
+  PostingFlag.opensStepInLayer |
+  PostingFlag.opensLayer |
+  PostingFlag.priced |
+  PostingFlag.oneSided |
+  PostingFlag.enqueued |
+  PostingFlag.delivery;
+const mayShow = ({ flags, outcome, try: number, afterDeadline }: Posting): boolean =>
+  (flags & ~HARMLESS) !== 0 || outcome > 0 || number > 1 || afterDeadline > 0;
 
 /** A bit for each sign that it has. */
-export const signsOf = (account: Account): number =>
-  TESTS.reduce((bits, test, at) => (test(account) ? bits | (1 << at) : bits), 0);
+export function signsOf(account: Account): number {
+  const telling = account.postings.filter(mayShow);
+  const own = OPERATION_TESTS.reduce((bits, test, at) => (test(account) ? bits | (1 << at) : bits), 0);
+  return telling.length === 0
+    ? own
+    : ATTEMPT_TESTS.reduce(
+        (bits, test, at) => (telling.some(test) ? bits | (1 << (OPERATION_TESTS.length + at)) : bits),
+        own,
+      );
+}

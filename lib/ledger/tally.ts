@@ -28,8 +28,28 @@ export const TOTALS = columns({
   /** In thousandths, what the sampled operations stand for beyond themselves. */
   unseenDemand: 1,
   unseenAttempts: 1,
+  /** Operations that retried and still did not get done. */
+  exhausted: 1,
+  /** Summed over retries. */
+  backoff: 1,
+  // Attempts with each of the flags of the same name.
+  nestedRetries: 1,
+  outlasting: 1,
+  hopelessRetries: 1,
+  retriesWhileOpen: 1,
+  slow: 1,
+  ranOn: 1,
 });
-export const FLOW = columns({ demand: 1, useful: 1, attemptOutcomes });
+export const FLOW = columns({
+  demand: 1,
+  useful: 1,
+  attemptOutcomes,
+  // These three are kept only by layer.
+  enqueued: 1,
+  dequeued: 1,
+  /** A callee's success after its caller had gone. */
+  finishedLate: 1,
+});
 export const PLACES = columns({
   admission: 1,
   executing: 1,
@@ -39,10 +59,14 @@ export const PLACES = columns({
   bulkheadLimit: 1,
   queueDepth: 1,
   queueReports: 1,
+  queueLimit: 1,
+  bulkheadReports: 1,
+  deliveries: 1,
 });
 export const SERVICE = columns({ operations: 1, inferred: 1, withDeadline: 1 });
 export const TRAITS = columns({ calling: 1, receiving: 1 });
-export const MEMBER = columns({ demand: 1, useful: 1, attempts: 1, steps: 1, work: 1, waste: 1, cost: 1 });
+/** `unserved`: refused, or left waiting. */
+export const MEMBER = columns({ demand: 1, useful: 1, unserved: 1, attempts: 1, steps: 1, work: 1, waste: 1, cost: 1 });
 
 /** Tries from this one on are counted together. */
 export const LAST_TRY = 8;
@@ -55,6 +79,9 @@ export const SPREAD = columns({
   latency: BINS,
   useful: BINS,
   waiting: BINS,
+  /** How long the callee took over what it got done, and how long callers waited before giving up. */
+  served: BINS,
+  timedOut: BINS,
   backoff: BINS * (LAST_TRY - 1),
 });
 

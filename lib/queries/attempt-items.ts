@@ -1,8 +1,9 @@
 import type { Account } from "../ledger/account";
 import { type Attempt, earlierAttempt, stated } from "../ledger/attempts";
+import { gaveUpOn } from "../ledger/faults";
 import type { Operation } from "../ledger/operation";
 import type { AttemptOutcome } from "../ledger/outcomes";
-import { beganAt, gaveUpOn, type Posting, PostingFlag, skewOf } from "../ledger/posting";
+import { beganAt, type Posting, PostingFlag, skewOf } from "../ledger/posting";
 import type { AttemptKind, Effect } from "../ledger/shape";
 import { countedAttempts, type Step } from "../ledger/steps";
 import { effectOf } from "../ledger/work";

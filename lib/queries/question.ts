@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { durationOf } from "../duration";
 import { UserError } from "../errors";
 import { DIMENSIONS } from "../ledger/account";
 import { layerOfParameter } from "../ledger/layer";
@@ -11,14 +12,12 @@ import type { Selection } from "./selection";
 /** The asker's mistake. The message says what is wrong and how to mend it. */
 export class BadQuestionError extends UserError {}
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-const RELATIVE = /^now(?:([-+ ])(\d+(?:\.\d+)?)(ms|[smhdw]))?$/;
-
 /** Epoch milliseconds from epoch milliseconds, RFC 3339 or the likes of `now-15m`. */
 export function timeOf(text: string, now: number): number | undefined {
   if (/^-?\d+(?:\.\d+)?$/.test(text)) return Number(text);
-  const [relative, sign, amount = 0, unit = "ms"] = RELATIVE.exec(text) ?? [];
-  if (relative) return now + (sign === "-" ? -1 : 1) * Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  const [relative, sign, written = "0s"] = /^now(?:([-+ ])(\S+))?$/.exec(text) ?? [];
+  const length = durationOf(written);
+  if (relative && length !== undefined) return now + (sign === "-" ? -length : length);
   // A "+" that was not percent-encoded arrives as a space.
   const micros = microsOfRfc3339(text.replace(/ (\d\d:?\d\d)$/, "+$1"));
   return micros === undefined ? undefined : micros / 1000;
@@ -41,6 +40,7 @@ const listOf = <T extends string>(values: readonly T[]) =>
   z.preprocess((sent) => String(sent).split(/\s*,\s*/), z.array(oneOf(values))).optional();
 
 const text = z.string().optional();
+const time = z.union([z.string(), z.number().transform(String)]).optional();
 
 /** What a person wrote. */
 export const prose = (most: number) =>
@@ -55,8 +55,8 @@ export const SIGNED = { actor: prose(200).min(1, "say who is doing this"), note:
 
 export const PARAMETERS = {
   selection: z.object({
-    from: text,
-    to: text,
+    from: time,
+    to: time,
     environment: text,
     name: text,
     class: text,
@@ -106,8 +106,11 @@ export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLS
   );
 }
 
-export function selectionOf(parameters: URLSearchParams, now: number): Selection {
-  const { from: fromText, to: toText, layer: layerText, ...dimensions } = parse(PARAMETERS.selection, parameters);
+export const selectionOf = (parameters: URLSearchParams, now: number): Selection =>
+  selected(parse(PARAMETERS.selection, parameters), now);
+
+export function selected(given: z.infer<typeof PARAMETERS.selection>, now: number): Selection {
+  const { from: fromText, to: toText, layer: layerText, ...dimensions } = given;
   const read = (name: string, sent: string | undefined): number | undefined => {
     const time = sent === undefined ? undefined : timeOf(sent.trim(), now);
     if (sent === undefined || time !== undefined) return time;

@@ -16,6 +16,10 @@ export interface Totals extends AttemptCounts {
   /** Attempts that their own caller was repeating, as against those redone because something above them was. */
   retries: number;
   timeouts: number;
+  /** Operations that retried and still did not get done. */
+  exhausted: number;
+  /** The mean wait before a retry. */
+  retryDelayMs: number | null;
   workMs: number;
   wastedMs: number;
   afterDeadlineMs: number;
@@ -52,6 +56,8 @@ export function totalsOf(row: number[]): Totals {
     amplification: ratio(attempts, values.steps),
     retries: values.retries,
     timeouts: values.timeouts,
+    exhausted: values.exhausted,
+    retryDelayMs: ratio(millis(values.backoff), values.retries),
     workMs: millis(values.work),
     wastedMs: millis(values.waste),
     afterDeadlineMs: millis(values.afterDeadline),

@@ -6,6 +6,8 @@ export interface Standing {
   setAside: number;
   /** The weight of the blocks that arrived since accounting last caught up. */
   lag: number;
+  /** How far along the journal the slowest accountant is. */
+  position: number;
   /** The weight of the older blocks that a rebuild has yet to reach. */
   rebuilding: number;
   /** All that is still to be done, resolutions, notices and passed deadlines included. 0 when every answer is complete. */
@@ -15,7 +17,7 @@ export interface Standing {
 /** `now` is epoch microseconds. With `only`, the backlog is what that partition's accountant has to do. */
 export async function standingOf({ journal, partitions }: Store, now: number, only?: number): Promise<Standing> {
   const end = await journal.end();
-  const standing: Standing = { revision: 0, spans: 0, setAside: 0, lag: 0, rebuilding: 0, backlog: 0 };
+  const standing: Standing = { revision: 0, spans: 0, setAside: 0, lag: 0, position: 0, rebuilding: 0, backlog: 0 };
   const heard = new Map<number, number[]>();
   for (const [index, partition] of partitions.entries()) {
     if (only !== undefined && only !== index) continue;
@@ -38,6 +40,7 @@ export async function standingOf({ journal, partitions }: Store, now: number, on
         standing.backlog += (await partition.read((reader) => reader.notices(index, from[sender] as number, 1))).length;
     }
   }
+  standing.position = end - standing.lag;
   standing.backlog += standing.lag + standing.rebuilding;
   return standing;
 }

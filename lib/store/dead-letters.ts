@@ -12,9 +12,10 @@ export const isOpen = (status: Status): boolean => status === "unclaimed" || sta
 
 /**
  * Where its bytes are. `taking`: in custody, and perhaps still with the broker. `replayed`: back on its source queue.
- * `gone`: the broker had it, and has not now. `export` and `span`: it is known only from a file, or from telemetry.
+ * `gone`: the broker had it, and has not now. `export`, `span` and `posted`: it is known only from a file,
+ * from telemetry, or from the application itself.
  */
-export const PLACES = ["broker", "taking", "custody", "replayed", "gone", "export", "span"] as const;
+export const PLACES = ["broker", "taking", "custody", "replayed", "gone", "export", "span", "posted"] as const;
 export type Place = (typeof PLACES)[number];
 
 /** What a message says about its operation. */

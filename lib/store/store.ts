@@ -5,6 +5,7 @@ import type { StatedOutcome } from "../ledger/outcomes";
 import type { Part } from "../ledger/tally";
 import type { DeadLetterStore } from "./dead-letters";
 import type { Faults } from "./faults";
+import type { RecordStore } from "./records";
 import type { Terms } from "./terms";
 
 // The whole of what Goodput asks of a database. Every call is asynchronous and takes a batch.
@@ -18,6 +19,7 @@ export interface Store {
   /** Each holds the traces and operations whose ids hash to it, and has at most one accountant. */
   partitions: Partition[];
   deadLetters: DeadLetterStore;
+  records: RecordStore;
   faults: Faults;
   close(): Promise<void>;
 }
@@ -40,6 +42,10 @@ export interface Journal {
   /** The positions of the blocks whose spans may overlap `range`, newest first. */
   overlapping(range: Range): Promise<number[]>;
 
+  /** How late the imported spans that may overlap `range` go, or 0. A date after its own import is not believed. */
+  importedUntil(range: Range): Promise<number>;
+  /** When a block last came from a sender, or 0. */
+  lastReceived(): Promise<number>;
   /** Adds to the counts of what the receiver turned away. */
   countRefusals(refusals: RefusalCount[]): Promise<void>;
   refusals(range: Range): Promise<RefusalCount[]>;
@@ -55,7 +61,7 @@ export interface NewBlock {
   weight: number;
   /** The earliest start and the latest end of its spans. */
   times: Range;
-  /** 0 for what was imported. */
+  /** Negated for what was imported. */
   receivedAt: number;
   /** The two parts of its packed spans, the second compressed. */
   dense: Buffer;

@@ -4,23 +4,22 @@ import { importFile } from "../../collector/import";
 import { configSchema } from "../../lib/config/schema";
 import { Pass } from "../../lib/dead-letters/pass";
 import { deadLetterRecords } from "../../lib/dead-letters/read-file";
-import { REQUESTS } from "../../lib/dead-letters/requests";
+import { REQUESTS } from "../../lib/requests";
 import { readTraceFile } from "../../lib/spans/files/read";
 import { Books } from "./books";
 
 export class Desk extends Books {
-  constructor(config = {}) {
-    super();
+  constructor(config = {}, options = {}) {
+    super(options);
     this.config = configSchema.parse(config);
   }
 
   /** Takes text or bytes, or anything else as its JSON. */
-  async import(file, queue) {
+  async import(file, queue, place = "export") {
     const bytes = Buffer.isBuffer(file) ? file : Buffer.from(typeof file === "string" ? file : JSON.stringify(file));
     const records = deadLetterRecords({ ...this.config.deadLetters, queue });
-    const readings = Readable.from(readTraceFile(Readable.from([bytes]), records));
-    const batched = readings.map((reading) => ("other" in reading ? { ...reading, other: [reading.other] } : reading));
-    return importFile(batched, (request) => this.receiver.import(request), new Pass(this, "export"));
+    const readings = readTraceFile(Readable.from([bytes]), records);
+    return importFile(readings, (request) => this.receiver.import(request), new Pass(this, place));
   }
 
   ask(name, input = {}) {

@@ -16,7 +16,7 @@ export interface Server {
 const RABBITMQ = ["/usr/lib/rabbitmq/bin/rabbitmq-server"].find(existsSync) ?? "rabbitmq-server";
 
 /** In CI nothing is skipped: a missing program fails its tests. */
-export const lacks = (program: "redis-server" | "rabbitmq-server" | "kcat"): boolean =>
+export const lacks = (program: string): boolean =>
   !process.env.CI &&
   spawnSync("sh", ["-c", `command -v ${program === "rabbitmq-server" ? RABBITMQ : program}`]).status !== 0;
 
@@ -116,3 +116,35 @@ export async function startKafka(): Promise<Server> {
     stop: async () => void (await Promise.all([once(child, "exit"), child.kill("SIGKILL")])),
   };
 }
+
+/** One of Prometheus's programs, with a directory of its own. */
+async function startConfigured(program: string, config: object, flagsIn: (home: string) => string[]): Promise<Server> {
+  const [home, port] = [scratchDirectory(), await freePort()];
+  writeFileSync(join(home, "config.yml"), JSON.stringify(config));
+  const stop = await start(
+    program,
+    [`--config.file=${home}/config.yml`, `--web.listen-address=127.0.0.1:${port}`, ...flagsIn(home)],
+    port,
+  );
+  return {
+    url: `http://127.0.0.1:${port}`,
+    stop: () => stop().then(() => rmSync(home, { recursive: true, force: true })),
+  };
+}
+
+export const startPrometheus = (target: string): Promise<Server> =>
+  startConfigured(
+    "prometheus",
+    {
+      global: { scrape_interval: "1s" },
+      scrape_configs: [{ job_name: "goodput", static_configs: [{ targets: [target] }] }],
+    },
+    (home) => [`--storage.tsdb.path=${home}/data`],
+  );
+
+export const startAlertmanager = (): Promise<Server> =>
+  startConfigured(
+    "prometheus-alertmanager",
+    { route: { receiver: "nobody" }, receivers: [{ name: "nobody" }] },
+    (home) => [`--storage.path=${home}/data`, "--cluster.listen-address="],
+  );

@@ -1,8 +1,8 @@
 import { health } from "@/lib/queries/health";
 import { PROVISIONAL_MS } from "@/lib/queries/horizons";
 import { LiveViews, type Source } from "@/lib/queries/live";
-import { LIVE_VIEWS, type LiveView } from "@/lib/queries/views";
 import { viewOf } from "@/lib/queries/window";
+import { LIVE_VIEWS, type LiveView } from "@/lib/requests/views";
 import { runtime } from "@/lib/runtime";
 import { answer, failure } from "../answer";
 
@@ -13,14 +13,15 @@ function sourceOf(name: LiveView, parameters: URLSearchParams): Source {
   let last = "";
   return async () => {
     // A rebuild replaces the store.
-    const { store, config } = runtime();
+    const desk = runtime();
+    const { store } = desk;
     const now = Date.now();
     const view = await viewOf(store, parameters, now);
     const { from, to } = view.window;
     const { revision, fault } = await health(store, now);
     const state = [revision, fault, from, to, to > now - PROVISIONAL_MS ? now : 0].join();
     if (state === last) return undefined;
-    const value = await LIVE_VIEWS[name](store, view, parameters, config);
+    const value = await LIVE_VIEWS[name](desk, view, parameters);
     last = state;
     return value;
   };

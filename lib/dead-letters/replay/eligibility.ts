@@ -20,7 +20,7 @@ export function obstacleTo(
   source: Source,
 ): string | undefined {
   if (!isOpen(letter.status)) return `it is ${letter.status}`;
-  if (letter.place === "export" || letter.place === "span")
+  if (["export", "span", "posted"].includes(letter.place))
     return "its original has not been found in the broker or in custody";
   if (letter.place === "gone") return "the broker no longer has it";
   if (targetOf(letter, source) === null) return "it does not name its source queue: set replay.target";

@@ -46,8 +46,7 @@ class Run {
         if (now >= due.watch) {
           const why = await this.#check(now);
           if (why) return { state: "stopped", why };
-          if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0))
-            return await this.#finish();
+          if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0)) return await this.#finish();
           const { perSecond, why: doing } = this.#pace;
           if (
             !(await this.link.desk.store.deadLetters.write((writer) =>
@@ -71,12 +70,12 @@ class Run {
   }
 
   /** A pause that was over before it was noticed may have passed some by. Those get another run. */
-async #finish(): Promise<Ending | undefined> {
-const waiting = await this.link.desk.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
-return waiting.length > 0 ? undefined : { state: "finished", why: "" };
-}
+  async #finish(): Promise<Ending | undefined> {
+    const waiting = await this.link.desk.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
+    return waiting.length > 0 ? undefined : { state: "finished", why: "" };
+  }
 
-async #check(now: number): Promise<string | undefined> {
+  async #check(now: number): Promise<string | undefined> {
     const { limits } = this;
     const signs = await this.#watch.signs(now);
     if (this.replay.unwatched) {
@@ -111,8 +110,8 @@ async #check(now: number): Promise<string | undefined> {
   async #send(elapsedMs: number): Promise<void> {
     const { perSecond, room } = this.#pace;
     // Little is saved up, so that a pause is not followed by a burst above the cap.
-this.#credit = Math.min(1 + perSecond / 4, this.#credit + (perSecond * elapsedMs) / 1000);
-const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
+    this.#credit = Math.min(1 + perSecond / 4, this.#credit + (perSecond * elapsedMs) / 1000);
+    const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
     if (count <= 0 || this.#drained) return;
     const candidates = await this.#supply.take(count);
     this.#drained = candidates.length < count;

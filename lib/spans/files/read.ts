@@ -15,8 +15,12 @@ const MAGIC_BYTES = 64;
 const GZIP = Buffer.from("1f8b", "hex");
 const ZSTD = Buffer.from("28b52ffd", "hex");
 
-/** An OTLP protobuf request, another kind of record, or something that was left out. `place` is a line, or for a binary file a record. */
-export type Reading<Other = never> = { place: number } & ({ request: Buffer } | { other: Other } | { problem: string });
+/** An OTLP protobuf request, records of another kind, or something that was left out. `place` is a line, or for a binary file a record. */
+export type Reading<Other = never> = { place: number } & (
+  | { request: Buffer }
+  | { others: Other[] }
+  | { problem: string }
+);
 
 /** Reads the records of a file that are not spans. */
 export interface OtherRecords<Other> {
@@ -76,7 +80,9 @@ class JsonReader<Other> {
         span: (placed) => void (this.#spans.push(placed) >= SPANS_PER_REQUEST && this.#flush()),
         other: (record, place) => {
           const reading = others?.ofJson(record, place);
-          if (reading) this.#readings.push(reading);
+          const last = this.#readings.at(-1);
+          if (reading && "others" in reading && last && "others" in last) last.others.push(...reading.others);
+          else if (reading) this.#readings.push(reading);
           return reading !== undefined;
         },
         problem,

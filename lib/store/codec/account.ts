@@ -12,6 +12,7 @@ const READINGS = [
   "queueDepth",
   "queueLimit",
   "timeout",
+  "sequel",
 ] as const;
 
 function writePosting(writer: ByteWriter, posting: Posting, origin: number): void {

@@ -13,6 +13,7 @@ import { SqliteDeadLetterStore } from "./dead-letter-store";
 import { SqliteJournal } from "./journal";
 import { migrate, migrations } from "./migrate";
 import { SqlitePartition } from "./partition";
+import { SqliteRecords } from "./records";
 import { readSetting, writeSetting } from "./settings";
 import { SqliteTermTable } from "./term-table";
 
@@ -172,6 +173,7 @@ export function openStore(location: Location): Store {
     terms: new Terms(new SqliteTermTable(connection)),
     partitions,
     deadLetters,
+    records: new SqliteRecords(connection),
     async close() {
       for (const each of [...partitions, deadLetters]) await each.close();
       faults.close();

@@ -63,6 +63,20 @@ export class SqliteJournal implements Journal {
     return this.connection.json<number>(sql, [from, to]).sort((a, b) => b - a);
   }
 
+  async importedUntil({ from, to }: Range): Promise<number> {
+    const end = "CASE WHEN receivedAt < 0 AND lastEnd > -receivedAt THEN -receivedAt ELSE lastEnd END";
+    const sql = `SELECT max(${end}) FROM Block INDEXED BY x_Block_imported WHERE receivedAt <= 0 AND lastEnd >= ? AND firstStart < ?`;
+    return this.connection.value<number>(sql, [from, to]) ?? 0;
+  }
+
+  async lastReceived(): Promise<number> {
+    return (
+      this.connection.value<number>(
+        "SELECT receivedAt FROM Block WHERE receivedAt > 0 ORDER BY position DESC LIMIT 1",
+      ) ?? 0
+    );
+  }
+
   async countRefusals(refusals: RefusalCount[]): Promise<void> {
     const sql =
       "INSERT INTO Refusal (second, kind, service, count) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";

@@ -2,7 +2,7 @@
 
 import { type FormEvent, type ReactNode, useState } from "react";
 import { Modal } from "../shell/modal";
-import { ActorField, Failure, type Sending, useSending } from "../view/actor";
+import { ActorField, Failure, type Sending, useSending } from "./actor";
 
 interface Props {
   /** On the button that opens it, and on the one that confirms. */

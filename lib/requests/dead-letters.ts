@@ -1,19 +1,14 @@
 import { z } from "zod";
-import { UserError } from "../errors";
-import { BadQuestionError, checked, oneOf, prose, SIGNED, whole } from "../queries/question";
+import { askCustody } from "../dead-letters/custody";
+import { EXPORT_FORMATS, EXPORT_PARTS, exportedAudit } from "../dead-letters/export";
+import { deadLetter, deadLetters } from "../dead-letters/list";
+import { ACTIONS, act, type Choice, markCause } from "../dead-letters/ownership";
+import { CONTROLS, type Control, control } from "../dead-letters/replay/control";
+import { dryRun, plan, replayDetail } from "../dead-letters/replay/plan";
+import { deadLetterSummary } from "../dead-letters/summary";
+import { BadQuestionError, oneOf, prose, SIGNED, whole } from "../queries/question";
 import { PLACES, STATUSES, VERDICTS } from "../store/dead-letters";
-import { askCustody } from "./custody";
-import type { Desk } from "./desk";
-import { EXPORT_FORMATS, EXPORT_PARTS, exportedAudit } from "./export";
-import { deadLetter, deadLetters } from "./list";
-import { ACTIONS, act, type Choice, markCause } from "./ownership";
-import { CONTROLS, type Control, control } from "./replay/control";
-import { dryRun, plan, replayDetail } from "./replay/plan";
-import { deadLetterSummary } from "./summary";
-
-// Everything that can be asked about dead letters, checked and answered once for the API and the command line.
-
-export class NotFoundError extends UserError {}
+import { body, found, request } from "./request";
 
 const text = z.string().optional();
 const count = whole(0, Number.MAX_SAFE_INTEGER);
@@ -40,23 +35,7 @@ function choiceOf({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FIL
   throw new BadQuestionError("choose the dead letters by either ids or filter");
 }
 
-const body = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.strictObject(shape, { error: ({ code }) => (code === "invalid_type" ? "expected a JSON object" : undefined) });
-
-function found<T>(value: T | undefined, what: string): T {
-  if (value === undefined) throw new NotFoundError(`there is no ${what}`);
-  return value;
-}
-
-function request<Schema extends z.ZodType, Answer>(
-  route: `${"GET" | "POST"} /api/${string}`,
-  schema: Schema,
-  answer: (desk: Desk, input: z.infer<Schema>, now: number) => Promise<Answer>,
-) {
-  return { route, answer: (desk: Desk, sent: unknown, now: number) => answer(desk, checked(schema, sent), now) };
-}
-
-export const REQUESTS = {
+export const DEAD_LETTER_REQUESTS = {
   summary: request("GET /api/dead-letters/summary", z.object({ queue: text }), (desk, { queue }, now) =>
     deadLetterSummary(desk, queue, now),
   ),
@@ -153,6 +132,3 @@ export const REQUESTS = {
     },
   ),
 };
-
-export type RequestName = keyof typeof REQUESTS;
-export type AnswerTo<Name extends RequestName> = Awaited<ReturnType<(typeof REQUESTS)[Name]["answer"]>>;

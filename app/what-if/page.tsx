@@ -1,0 +1,31 @@
+import { NothingHere } from "@/components/view/nothing-here";
+import { Toolbar } from "@/components/view/toolbar";
+import { WhatIf } from "@/components/what-if/what-if";
+import { CHANGES } from "@/lib/model/changes";
+import { seededModel } from "@/lib/model/what-if";
+import { BadQuestionError, checked } from "@/lib/queries/question";
+import { pageOf } from "../page-of";
+
+export const metadata = { title: "What if" };
+
+function changesIn(parameters: URLSearchParams): unknown {
+  try {
+    return JSON.parse(parameters.get("changes") ?? "{}");
+  } catch {
+    throw new BadQuestionError("changes: expected JSON");
+  }
+}
+
+export default pageOf(async ({ view: { window, selection }, parameters, now, ...books }) => {
+  const seeded = await seededModel(books, selection, now);
+  return (
+    <>
+      <Toolbar window={window} />
+      {seeded ? (
+        <WhatIf seeded={seeded} window={window} initial={checked(CHANGES, changesIn(parameters))} />
+      ) : (
+        <NothingHere window={window} level="h1" />
+      )}
+    </>
+  );
+});

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { loadConfig } from "../lib/config/load";
+import { UserError } from "../lib/errors";
+import { extent } from "../lib/queries/extent";
+import { PROVISIONAL_MS } from "../lib/queries/horizons";
+import { PARAMETERS } from "../lib/queries/question";
+import { askerOf, type Destination, destinationFor, ownDirectory } from "./destination";
+import { sendFiles } from "./read-files";
+import { throwawayDirectory } from "./scratch";
+
+export interface BooksFlags extends Record<string, unknown> {
+  data: string;
+  config?: string;
+}
+
+/** The flags that select operations. */
+export const selectionIn = (flags: BooksFlags): object => PARAMETERS.selection.parse(flags);
+
+/** Asks about some files, which are counted in a store of their own; or with none, about the data directory. */
+export async function withBooksOf<T>(
+  files: string[],
+  flags: BooksFlags,
+  work: (ask: Destination["ask"]) => Promise<T>,
+): Promise<T> {
+  if (files.length === 0) {
+    const data = resolve(flags.data);
+    if (!existsSync(data))
+      throw new UserError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
+    const destination = await destinationFor(data, flags.config ? loadConfig(flags.config) : undefined);
+    return destination
+      .caughtUp()
+      .then(() => work(destination.ask))
+      .finally(destination.close);
+  }
+  const config = loadConfig(flags.config);
+  process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
+  const books = await ownDirectory(throwawayDirectory(), config);
+  try {
+    await sendFiles(files, books);
+    // A file is whole however recent it is, so none of it is left out as still arriving.
+    const now = Math.max(Date.now(), ((await extent(books.store, {}))?.to ?? 0) + 2 * PROVISIONAL_MS);
+    return await work(askerOf(books, () => now));
+  } finally {
+    await books.close();
+  }
+}

@@ -1,0 +1,72 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { Board } from "@/lib/alerts/board";
+import { plural } from "@/lib/format";
+import { Notice } from "../notice";
+import { ViewLink } from "../view/link";
+import { useRefresh } from "../view/refresh";
+import { IncidentRow } from "./incident";
+import { Channels, Rules } from "./settings";
+import { SilenceButton, Silences } from "./silences";
+
+const PAGE = 50;
+
+export function AlertsPage({ board, now }: { board: Board; now: number }): ReactNode {
+  const { alerts, open, history, channels } = board;
+  const holding = alerts.filter(({ firedAt }) => firedAt === null);
+  const failing = channels.filter(({ last }) => last?.failure);
+  useRefresh(true, 3000);
+  return (
+    <>
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <h1 className="font-medium">
+          {open.length > 0 ? `${plural(open.length, "incident is", "incidents are")} open.` : "Nothing is firing."}
+          {holding.length > 0 &&
+            ` ${plural(holding.length, "alert is", "alerts are")} in ${holding.length === 1 ? "its" : "their"} hold time.`}
+        </h1>
+        <SilenceButton rule={null} />
+      </div>
+      {channels.length === 0 && (
+        <Notice>
+          No channel is configured, so alerts show only here. Add one under <code>alerts.channels</code> in the
+          configuration.
+        </Notice>
+      )}
+      {failing.map(({ name, last }) => (
+        <Notice key={name}>
+          The last notice to {name} did not arrive: {last?.failure}.
+        </Notice>
+      ))}
+      {open.length > 0 && (
+        <ul aria-label="Open incidents" className="border-b">
+          {open.map((incident) => (
+            <IncidentRow
+              key={incident.id}
+              incident={incident}
+              alerts={alerts.filter((alert) => alert.incident === incident.id)}
+              now={now}
+            />
+          ))}
+        </ul>
+      )}
+      <Silences silences={board.silences} />
+      <Rules rules={board.rules} alerts={alerts} now={now} />
+      <Channels channels={channels} />
+      <section aria-label="History">
+        <h2 className="mb-1.5">History</h2>
+        {history.length === 0 && <p className="text-muted">No incident has ended.</p>}
+        <ul>
+          {history.map((incident) => (
+            <IncidentRow key={incident.id} incident={incident} alerts={[]} now={now} />
+          ))}
+        </ul>
+        {history.length === PAGE && (
+          <ViewLink to="/alerts" settings={{ before: history.at(-1)?.endedAt }} className="link">
+            Earlier
+          </ViewLink>
+        )}
+      </section>
+    </>
+  );
+}

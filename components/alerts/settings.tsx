@@ -1,0 +1,119 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { Board } from "@/lib/alerts/board";
+import type { AlertRule } from "@/lib/config/alerts";
+import { formatCount, formatDuration, formatNumber, formatShare, UNKNOWN } from "@/lib/format";
+import { Time } from "../view/clock";
+import { Confirm } from "../view/confirm";
+import { Wide } from "../wide";
+import { standingOf } from "./incident";
+
+function conditionOf({ measure, finding, above, below, over, where = {} }: AlertRule): string {
+  const format = /Ms$/.test(measure ?? "")
+    ? formatDuration
+    : /Rate$|Share$/.test(measure ?? "")
+      ? formatShare
+      : formatNumber;
+  const limits = Object.entries({ above, below }).flatMap(([side, limit]) =>
+    limit === undefined ? [] : `${side} ${format(limit)}`,
+  );
+  const windowed = !["deadLetterDepth", "deadLetterAgeMs", "silenceMs", "backlog"].includes(measure ?? "");
+  const what = finding
+    ? `finding ${finding.join(" or ")}`
+    : `${measure} ${limits.join(" or ")}${windowed ? ` over ${formatDuration(over)}` : ""}`;
+  return [what, ...Object.entries(where).map((filter) => filter.join(" "))].join(", ");
+}
+
+export function Rules({ rules, alerts, now }: Pick<Board, "rules" | "alerts"> & { now: number }): ReactNode {
+  return (
+    <div>
+      <h2>Rules</h2>
+      <Wide label="Rules">
+        <table className="ledger">
+          <thead>
+            <tr>
+              <th>Name</th>
+              <th className="text">Now</th>
+              <th className="text">Fires on</th>
+              <th className="text">Severity</th>
+              <th>Hold</th>
+              <th>Recovery</th>
+            </tr>
+          </thead>
+          <tbody>
+            {rules.map((rule) => {
+              const own = alerts.find((alert) => alert.rule === rule.name);
+              return (
+                <tr key={rule.name}>
+                  <td>{rule.name}</td>
+                  <td className={own ? "text font-medium" : "text text-muted"}>
+                    {own ? standingOf(own, now) : "quiet"}
+                  </td>
+                  <td className="text">{conditionOf(rule)}</td>
+                  <td className="text">{rule.severity ?? (rule.finding ? "the finding's" : "warning")}</td>
+                  <td>{rule.for ? formatDuration(rule.for) : "none"}</td>
+                  <td>{formatDuration(rule.recoverAfter)}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </Wide>
+    </div>
+  );
+}
+
+export function Channels({ channels }: Pick<Board, "channels">): ReactNode {
+  return (
+    channels.length > 0 && (
+      <div>
+        <h2>Channels</h2>
+        <Wide label="Channels">
+          <table className="ledger">
+            <thead>
+              <tr>
+                <th>Name</th>
+                <th className="text">From severity</th>
+                <th className="text">Last notice</th>
+                <th>Waiting</th>
+                <th>
+                  <span className="sr-only">Test</span>
+                </th>
+              </tr>
+            </thead>
+            <tbody>
+              {channels.map(({ name, type, severity, waiting, last }) => (
+                <tr key={name}>
+                  <td>
+                    {name} {name !== type && <span className="tag">{type}</span>}
+                  </td>
+                  <td className="text">{severity}</td>
+                  <td className="text">
+                    {last ? (
+                      <>
+                        <Time at={last.at} dated />, {last.failure ?? "delivered"}
+                      </>
+                    ) : (
+                      UNKNOWN
+                    )}
+                  </td>
+                  <td>{formatCount(waiting)}</td>
+                  <td>
+                    <Confirm
+                      label="Send a test"
+                      title={`Send a test to ${name}`}
+                      onConfirm={(_, send, done) => send("/api/alerts/test", { channel: name }, done)}
+                    >
+                      <p>It is a real notice, so it may page someone.</p>
+                    </Confirm>
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </Wide>
+      </div>
+    )
+  );
+}

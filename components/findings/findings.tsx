@@ -1,0 +1,151 @@
+"use client";
+
+import type { ReactNode } from "react";
+import type { Finding } from "@/lib/findings/finding";
+import type { Diagnosis } from "@/lib/findings/findings";
+import { formatDuration, formatLayer, plural } from "@/lib/format";
+import { layerParameter } from "@/lib/ledger/layer";
+import type { Window } from "@/lib/queries/window";
+import { Time } from "../view/clock";
+import { operationTarget } from "../view/href";
+import { Behind, ViewLink } from "../view/link";
+import { SeverityMark } from "./severity";
+
+const CAUSES_SHOWN = 3;
+/** A model needs to see the calm before the trouble. */
+const LEAD_MS = 30_000;
+
+interface Props {
+  finding: Finding;
+  window: Window;
+}
+
+const periodOf = ({ finding: { startedAt, endedAt }, window }: Props): { from: number; to: number } => ({
+  from: startedAt,
+  to: endedAt ?? window.to,
+});
+
+function Evidence({ finding, window, children }: Props & { children: ReactNode }): ReactNode {
+  const { from, to, shownBy } = finding;
+  return (
+    <Behind
+      window={periodOf({ finding, window })}
+      settings={{ layer: to === null ? undefined : layerParameter({ from, to }), ...shownBy }}
+    >
+      {children}
+    </Behind>
+  );
+}
+
+function Cause({ finding, symptoms, window }: Props & { symptoms: Finding[] }): ReactNode {
+  const { kind, from, to, severity, title, action, startedAt, endedAt, harm, examples } = finding;
+  const period = periodOf({ finding, window });
+  return (
+    <li className="flex gap-2.5 border-t py-2.5 pl-0.5 first:border-t-0">
+      <SeverityMark severity={severity} over={endedAt !== null} />
+      <div className="flex min-w-0 grow flex-col gap-1 break-words pl-0.5">
+        <h3 className="font-semibold">
+          <Evidence finding={finding} window={window}>
+            {title}
+          </Evidence>
+        </h3>
+        <p>{action}</p>
+        <p className="flex flex-wrap items-baseline gap-x-4 gap-y-1 text-muted text-xs">
+          <span className="tag">{kind.replaceAll("_", " ")}</span>
+          <span>
+            {endedAt === null ? "Since " : "From "}
+            <Time at={startedAt} dated={window.now - startedAt > 86_400_000} />
+            {endedAt !== null && `, for ${formatDuration(endedAt - startedAt)}`}
+          </span>
+          {harm > 0 && <span>{plural(harm, "operation")} harmed</span>}
+          {examples.length > 0 && (
+            <span className="flex min-w-0 gap-x-2">
+              Such as
+              {examples.slice(0, 2).map((example) => {
+                const [path, settings] = operationTarget(example);
+                return (
+                  <ViewLink key={path + example.scope} to={path} settings={settings} className="link max-w-32 truncate">
+                    {example.id}
+                  </ViewLink>
+                );
+              })}
+            </span>
+          )}
+          {to !== null && (
+            <ViewLink to="/layers/detail" settings={{ layer: layerParameter({ from, to }) }} className="link">
+              {formatLayer({ from, to })}
+            </ViewLink>
+          )}
+          <ViewLink
+            to="/what-if"
+            settings={{ from: period.from - LEAD_MS, to: period.to + LEAD_MS, layer: null }}
+            className="link"
+          >
+            Try a change
+          </ViewLink>
+        </p>
+        {symptoms.length > 0 && (
+          <details>
+            <summary className="text-muted text-xs">
+              {plural(symptoms.length, "symptom")}:{" "}
+              {[...new Set(symptoms.map((each) => each.kind.replaceAll("_", " ")))].join(", ")}
+            </summary>
+            <ul className="mt-1.5 flex flex-col gap-1.5 border-l pl-3">
+              {symptoms.map((symptom) => (
+                <li key={symptom.id}>
+                  <Evidence finding={symptom} window={window}>
+                    {symptom.title}.
+                  </Evidence>{" "}
+                  <span className="text-muted">{symptom.action}</span>
+                </li>
+              ))}
+            </ul>
+          </details>
+        )}
+      </div>
+    </li>
+  );
+}
+
+export function Findings({
+  findings,
+  warnings,
+  window,
+}: Pick<Diagnosis, "findings" | "warnings"> & { window: Window }): ReactNode {
+  const causes = [...findings.filter(({ cause }) => cause === null), ...warnings];
+  const listOf = (some: Finding[]): ReactNode => (
+    <ul>
+      {some.map((finding) => (
+        // Not by its id, which changes whenever its start is revised.
+        <Cause
+          key={[
+            finding.kind,
+            finding.from,
+            finding.to,
+            finding.endedAt,
+            finding.evidence.error,
+            finding.evidence.tenant,
+            finding.evidence.class,
+          ].join()}
+          finding={finding}
+          window={window}
+          symptoms={findings.filter(({ cause }) => cause === finding.id)}
+        />
+      ))}
+    </ul>
+  );
+  return (
+    causes.length > 0 && (
+      <section aria-label="Findings" className="-mb-6 border-t">
+        <h2 className="sr-only">Findings</h2>
+        {listOf(causes.slice(0, CAUSES_SHOWN))}
+        {causes.length > CAUSES_SHOWN && (
+          <details className="border-t py-2">
+            <summary className="text-muted">{plural(causes.length - CAUSES_SHOWN, "more finding")}</summary>
+            {listOf(causes.slice(CAUSES_SHOWN))}
+          </details>
+        )}
+      </section>
+    )
+  );
+}

@@ -1,0 +1,114 @@
+"use client";
+
+import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
+import { sum } from "@/lib/collections";
+import { formatNumber, formatRate, formatShare, formatTimes } from "@/lib/format";
+import type { Changes } from "@/lib/model/changes";
+import { changed, type Model, type Run } from "@/lib/model/model";
+import { runOf } from "@/lib/model/scale";
+import type { Seeded } from "@/lib/model/what-if";
+import { ratio } from "@/lib/queries/counts";
+import type { Window } from "@/lib/queries/window";
+import { Chart } from "../charts/chart";
+import { ChartGroup } from "../charts/group";
+import { ATTEMPTS, INK, type Series } from "../charts/series";
+import { Notice } from "../notice";
+import { OUTCOMES } from "../outcome";
+import { useSettings } from "../view/settings";
+import { Assumptions } from "./assumptions";
+import { Controls } from "./controls";
+
+/** A model that is further than this from what was measured should not be leant on. */
+const TRUSTED_ERROR = 0.15;
+
+function tryRun(model: Model): Run | string {
+  try {
+    return runOf(model);
+  } catch (error) {
+    if (error instanceof RangeError) return error.message;
+    throw error;
+  }
+}
+
+const seriesOf = (measure: keyof Run, color: string, altered: boolean): Series[] => [
+  ...(measure === "waiting" ? [] : [{ key: `measured.${measure}`, label: "measured", color }]),
+  { key: `asItWas.${measure}`, label: "modelled as it was", color: "var(--muted)", dash: "2 3", modelled: true },
+  ...(altered
+    ? [{ key: `changed.${measure}`, label: "modelled with your changes", color: INK, dash: "6 3", modelled: true }]
+    : []),
+];
+
+export function WhatIf({ seeded, window, initial }: { seeded: Seeded; window: Window; initial: Changes }): ReactNode {
+  const { from, model, measured } = seeded;
+  const { show } = useSettings();
+  const [changes, setChanges] = useState(initial);
+  const settled = useDeferredValue(changes);
+  const altered = JSON.stringify(changed(model, settled)) !== JSON.stringify(model);
+  const asItWas = useMemo(() => tryRun(model), [model]);
+  const run = useMemo(() => (altered ? tryRun(changed(model, settled)) : asItWas), [altered, asItWas, model, settled]);
+  const charted = useMemo(() => {
+    const values = Object.entries({ measured, asItWas, changed: run }).flatMap(([name, own]) =>
+      typeof own === "string" ? [] : Object.entries(own).map(([measure, rates]) => [`${name}.${measure}`, rates]),
+    );
+    const t = model.demand.map((_, step) => from + step * model.stepMs);
+    return {
+      window: { ...window, from, to: from + t.length * model.stepMs, stepMs: model.stepMs },
+      timeline: { t, values: Object.fromEntries(values) },
+    };
+  }, [asItWas, from, measured, model, run, window]);
+
+  const change = (next: Changes): void => {
+    setChanges(next);
+    show({ changes: JSON.stringify(next) });
+  };
+  const shareOf = ({ useful }: Pick<Run, "useful">): string =>
+    formatShare(ratio(Math.min(sum(useful), sum(model.demand)), sum(model.demand)));
+  const error =
+    typeof asItWas === "string"
+      ? 0
+      : Math.abs(sum(asItWas.useful) - sum(measured.useful)) / Math.max(sum(measured.useful), sum(model.demand) / 10);
+  return (
+    <>
+      <h1 className="break-words font-medium">
+        {typeof run === "string" || typeof asItWas === "string"
+          ? `Not modelled: ${run}.`
+          : altered
+            ? `Modelled: with your changes, ${shareOf(run)} of operations are useful rather than ${shareOf(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
+            : `Modelled as it was, ${shareOf(asItWas)} of operations are useful, against ${shareOf(measured)} measured. Change a setting to see what it would have done.`}
+      </h1>
+      {error > TRUSTED_ERROR && (
+        <Notice>
+          With nothing changed, the model's useful results are {formatShare(error)} off what was measured. Something
+          that it leaves out matters here, so take it as a direction and not as a figure.
+        </Notice>
+      )}
+      <Controls model={model} changes={changes} onChange={change} />
+      <ChartGroup {...charted}>
+        <div className="grid gap-6 lg:grid-cols-2">
+          <Chart
+            tall
+            title="Useful results"
+            about="By when each was completed. Only the solid line was measured."
+            format={formatRate}
+            series={seriesOf("useful", OUTCOMES.useful.color, altered)}
+          />
+          <Chart
+            tall
+            title="Attempts"
+            about="The measured line counts every layer, and the model only those above."
+            format={formatRate}
+            series={seriesOf("attempts", ATTEMPTS, altered)}
+          />
+          <Chart
+            title="Waiting in queues, modelled"
+            about="At the end of each step, in all the modelled layers."
+            format={formatNumber}
+            otherwise="Nothing waits in the model."
+            series={seriesOf("waiting", INK, altered)}
+          />
+          <Assumptions seeded={seeded} />
+        </div>
+      </ChartGroup>
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import { clipped, type Format, headingOf, linesOf } from "./format";
+
+const SECTION_LIMIT = 3000;
+
+/** `<!channel>` in a span's name must not ring everyone. */
+const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+const plain = (text: string): object => ({
+  type: "section",
+  text: { type: "plain_text", text: clipped(text, SECTION_LIMIT), emoji: false },
+});
+
+/** An incoming webhook, with Block Kit. */
+export const slack: Format<"slack"> = {
+  takesDigest: true,
+  bodyOf: (message) => ({
+    text: escaped(clipped(headingOf(message), SECTION_LIMIT)),
+    blocks: [
+      ...[headingOf(message), linesOf(message).join("\n")].filter(Boolean).map(plain),
+      { type: "section", text: { type: "mrkdwn", text: `<${escaped(message.link)}|Open in Goodput>` } },
+    ],
+  }),
+};

@@ -1,0 +1,8 @@
+import type { Format } from "./format";
+
+export const webhook: Format<"webhook"> = {
+  takesDigest: true,
+  bodyOf({ id, event, at, link, alerts, incident: { id: incident, severity, title, action, startedAt, endedAt } }) {
+    return { id, event, at, incident, severity, title, action, startedAt, endedAt, link, alerts };
+  },
+};

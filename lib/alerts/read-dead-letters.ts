@@ -1,0 +1,105 @@
+import { groupBy, sum } from "../collections";
+import type { AlertRule } from "../config/alerts";
+import { deathsSince } from "../dead-letters/summary";
+import { formatCount, formatDuration, formatShare } from "../format";
+import { ratio } from "../queries/counts";
+import { MINUTE_MS } from "../store/dead-letter-counts";
+import { type DeadLetter, type DeadLetterReader, isOpen, PLACES, type SourceState } from "../store/dead-letters";
+import type { Reading } from "./advance";
+import { breachOf, pathOf } from "./breach";
+import type { Survey } from "./survey";
+
+const MOST_IMPORTED = 100_000;
+
+/** A queue's open dead letters, less those that were only imported. */
+interface Queue {
+  queue: string;
+  depth: number;
+  imported: number;
+  oldest: DeadLetter | undefined;
+  source: SourceState | undefined;
+}
+
+async function queuesOf(reader: DeadLetterReader, connected: string[]): Promise<Queue[]> {
+  const counts = groupBy(
+    (await reader.counts("place")).filter(({ status }) => isOpen(status)),
+    ({ queue }) => queue,
+  );
+  const sources = (await reader.sources()).filter(({ name }) => connected.includes(name));
+  const queues: Queue[] = [];
+  for (const queue of new Set([...counts.keys(), ...connected])) {
+    const byPlace = groupBy(counts.get(queue) ?? [], ({ at }) => PLACES[at]);
+    const held = (...places: (typeof PLACES)[number][]): number =>
+      sum(places.flatMap((place) => byPlace.get(place) ?? []).map(({ count }) => count));
+    const firsts: DeadLetter[] = [];
+    for (const place of byPlace.keys())
+      if (place !== "export") firsts.push(...(await reader.list({ queue, place }, undefined, 1)));
+    const source = sources.find(({ name }) => name === queue);
+    // A queue that cannot be read without harm is known by the broker's own count.
+    const unread = source?.unread ? Math.max(0, (source.depth ?? 0) - held("broker", "taking")) : 0;
+    queues.push({
+      queue,
+      depth: held(...PLACES) - held("export") + unread,
+      imported: held("export"),
+      oldest: firsts.sort((a, b) => a.deadAt - b.deadAt)[0],
+      source,
+    });
+  }
+  return queues;
+}
+
+async function rateOf({ queue, imported }: Queue, rule: AlertRule, survey: Survey): Promise<number | null> {
+  const { deadLetters } = survey.desk.store;
+  const from = Math.floor((survey.now - rule.over) / MINUTE_MS) * MINUTE_MS;
+  const deaths = await survey.once(["deaths", from], () => deathsSince(deadLetters, from));
+  const history = imported ? await deadLetters.list({ queue, place: "export" }, [from, 0], MOST_IMPORTED) : [];
+  const died = sum(deaths.map((each) => (each.queue === queue ? each.count : 0))) - history.length;
+  return history.length < MOST_IMPORTED
+    ? ratio(died, (await survey.summary({ from, to: survey.settled })).demand)
+    : null;
+}
+
+export async function readDeadLetters(rule: AlertRule, survey: Survey): Promise<Omit<Reading, "rule">> {
+  const { store, config } = survey.desk;
+  const all = await survey.once("queues", () =>
+    store.deadLetters.read((reader) =>
+      queuesOf(
+        reader,
+        config.deadLetters.sources.map(({ name }) => name),
+      ),
+    ),
+  );
+  const breaches: Reading["breaches"] = [];
+  for (const each of all.filter(({ queue, depth }) => depth > 0 && (rule.where?.queue ?? queue) === queue)) {
+    const { queue, depth, oldest } = each;
+    const breach =
+      rule.measure === "deadLetterDepth"
+        ? breachOf(rule, { words: `The number of dead letters in ${queue}`, format: formatCount }, depth)
+        : rule.measure === "deadLetterAgeMs"
+          ? breachOf(
+              rule,
+              { words: `The age of the oldest dead letter in ${queue}`, format: formatDuration },
+              oldest ? survey.now - oldest.deadAt : null,
+            )
+          : breachOf(
+              rule,
+              { words: `The share of operations that die in ${queue}`, format: formatShare },
+              await rateOf(each, rule, survey),
+            );
+    const explains = [`dead letters of ${queue}`];
+    if (breach)
+      breaches.push({
+        ...breach,
+        subject: queue,
+        path: pathOf("/dead-letters", { queue }),
+        explains,
+        around: [...explains, oldest?.origin ?? queue],
+      });
+  }
+  const loss = rule.measure === "deadLetterRate" ? (await survey.loss())(null) : null;
+  return {
+    breaches,
+    doubt: ({ subject }) =>
+      all.find(({ queue }) => queue === subject)?.source?.failure ? "its broker cannot be reached" : loss,
+  };
+}

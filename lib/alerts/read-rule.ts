@@ -1,0 +1,137 @@
+import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
+import type { Finding } from "../findings/finding";
+import { formatCount, formatDuration } from "../format";
+import { layerParameter } from "../ledger/layer";
+import { health } from "../queries/health";
+import type { LayerRow } from "../queries/layers";
+import { MEASURES, type MeasureName } from "../queries/measures";
+import type { Reading } from "./advance";
+import { breachOf, pathOf } from "./breach";
+import { readDeadLetters } from "./read-dead-letters";
+import type { Breach } from "./state";
+import type { Survey } from "./survey";
+
+/** A ratio of fewer operations than this breaks no rule. */
+const FEWEST = 20;
+/** After a start, senders have this long to be heard from again. */
+const GRACE_MS = 60_000;
+
+type Read = (rule: AlertRule, survey: Survey) => Promise<Omit<Reading, "rule">>;
+
+const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
+  findings.find(
+    (finding) =>
+      finding.cause === null && (finding.to === null || finding.around.some((name) => around.includes(name))),
+  );
+
+const troubleIn = (name: MeasureName, { duplicateEffects, retries, attempts, attemptOutcomes }: LayerRow): number =>
+  name === "duplicateEffects" ? duplicateEffects : retries + attempts - attemptOutcomes.succeeded;
+
+const readLedger: Read = async (rule, survey) => {
+  const name = rule.measure as MeasureName;
+  const measure = MEASURES[name];
+  const window = await survey.windowOf(rule);
+  const totals = await survey.summary(window);
+  // A count over a window that an import has cut short, or that began before any span came, is too low.
+  const partial =
+    window.to - window.from < rule.over || survey.now - survey.watchingSince < Math.min(rule.over, GRACE_MS);
+  const judged = measure.relative ? totals.demand >= FEWEST : !(partial && rule.above === undefined);
+  const breach = breachOf(
+    rule,
+    measure,
+    judged ? measure.of(totals) : null,
+    ` over ${formatDuration(window.to - window.from)}`,
+  );
+  const loss = await survey.loss();
+  const doubt: Reading["doubt"] = ({ layer }) =>
+    loss(layer) ?? (judged && totals.demand > 0 ? null : "too few operations are arriving to tell");
+  if (!breach) return { breaches: [], doubt };
+  const [worst] = (await survey.layers(window)).toSorted((a, b) => troubleIn(name, b) - troubleIn(name, a));
+  const names = worst ? [worst.from ?? [], worst.to, worst.service ?? []].flat() : ["telemetry"];
+  const cause = causeOf(await survey.findings(rule.where), names);
+  const around = [...new Set([...names, ...(cause?.around ?? [])])];
+  const { from, to } = window;
+  const path = measure.relative
+    ? pathOf("/", { ...rule.where, from: from - 10 * 60_000, to: survey.now })
+    : pathOf("/operations", { ...rule.where, from, to, ...measure.shownBy });
+  const layer = worst ? layerParameter(worst) : null;
+  return {
+    breaches: [
+      {
+        ...breach,
+        path,
+        around,
+        explains: around,
+        layer,
+        cause: cause ? { title: cause.title, action: cause.action } : null,
+      },
+    ],
+    doubt,
+  };
+};
+
+const readFindings: Read = async (rule, survey) => {
+  const all = await survey.findings(rule.where, rule.over);
+  const wanted = all.filter(({ kind }) => rule.finding?.some((name) => name === kind || name === "any"));
+  const breaches = wanted.map((finding): Breach => {
+    const { kind, from, to, title, startedAt, evidence } = finding;
+    const layer = to === null ? null : layerParameter({ from, to });
+    const { title: diagnosis, action } = all.find(({ id }) => id === finding.cause) ?? finding;
+    const around = [
+      ...new Set(
+        all
+          .filter((each) => (each.cause ?? each.id) === (finding.cause ?? finding.id))
+          .flatMap((each) => [each.kind + each.to, ...each.around]),
+      ),
+    ];
+    return {
+      subject: [kind, layer, evidence.error ?? evidence.class ?? evidence.tenant].filter(Boolean).join(" "),
+      severity: rule.severity ?? finding.severity,
+      sentence: `${title}.`,
+      path: pathOf("/", { ...rule.where, from: startedAt - 5 * 60_000, to: survey.now }),
+      around,
+      explains: around,
+      layer,
+      cause: { title: diagnosis, action },
+    };
+  });
+  const loss = await survey.loss();
+  return { breaches, doubt: ({ layer }) => loss(layer) };
+};
+
+const readCollector: Read = async (rule, survey) => {
+  const { now, watchingSince, desk } = survey;
+  const heardAt = await survey.heardAt();
+  const waiting =
+    rule.measure === "silenceMs" &&
+    heardAt < watchingSince &&
+    now - watchingSince < Math.min(rule.above ?? 0, GRACE_MS);
+  const breach =
+    rule.measure === "backlog"
+      ? breachOf(
+          rule,
+          { words: "The number of spans that wait to be counted", format: formatCount },
+          (await health(desk.store, now)).backlog,
+        )
+      : breachOf(
+          rule,
+          { words: "The time since any span arrived", format: formatDuration },
+          heardAt && !waiting ? now - heardAt : null,
+        );
+  return {
+    breaches: breach ? [{ ...breach, path: "/coverage", around: ["telemetry"], explains: ["telemetry"] }] : [],
+    doubt: () => (waiting ? "no spans are arriving" : null),
+  };
+};
+
+export async function readRule(rule: AlertRule, survey: Survey): Promise<Reading> {
+  const among = (names: readonly string[]): boolean => names.includes(rule.measure as string);
+  const read = rule.finding
+    ? readFindings
+    : among(DEAD_LETTER_MEASURES)
+      ? readDeadLetters
+      : among(COLLECTOR_MEASURES)
+        ? readCollector
+        : readLedger;
+  return { rule, ...(await read(rule, survey)) };
+}

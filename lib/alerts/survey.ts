@@ -1,0 +1,102 @@
+import { sum } from "../collections";
+import type { AlertRule } from "../config/alerts";
+import type { Desk } from "../dead-letters/desk";
+import type { Finding } from "../findings/finding";
+import { diagnosisOf } from "../findings/findings";
+import { LULL_MS } from "../findings/spells";
+import { layerOfParameter, layerParameter } from "../ledger/layer";
+import { health } from "../queries/health";
+import { EXPORT_DELAY_MS } from "../queries/horizons";
+import { type LayerRow, layers } from "../queries/layers";
+import { millis, rangeOf, type Selection } from "../queries/selection";
+import { type Summary, summary } from "../queries/summary";
+
+const RECENT_MS = 60_000;
+const DIAGNOSED_MS = 300_000;
+/** With accounting further behind than this, the latest numbers are short. */
+const NOTABLE_BACKLOG = 100_000;
+
+export type Bounded = Selection & { from: number; to: number };
+
+/** What one evaluation asks of the books. Each question is answered once, however many rules ask it. */
+export class Survey {
+  readonly #answers = new Map<string, Promise<unknown>>();
+  readonly settled: number;
+
+  /** `watchingSince` is when this process began to evaluate. */
+  constructor(
+    readonly desk: Desk,
+    readonly now: number,
+    readonly watchingSince: number,
+  ) {
+    this.settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
+  }
+
+  once<T>(question: unknown, answer: () => Promise<T>): Promise<T> {
+    const key = JSON.stringify(question);
+    if (!this.#answers.has(key)) this.#answers.set(key, answer());
+    return this.#answers.get(key) as Promise<T>;
+  }
+
+  /** A rule's window. It starts after anything that was imported, which is history however recent. */
+  async windowOf({ over, where = {} }: Pick<AlertRule, "over" | "where">): Promise<Bounded> {
+    const { queue: _, layer, ...dimensions } = where;
+    const [from, to] = [this.settled - over, this.settled];
+    const imported = await this.once(["imported", over], () =>
+      this.desk.store.journal.importedUntil(rangeOf({ from, to })),
+    );
+    const start = Math.min(to, Math.max(from, Math.floor(millis(imported) / 1000 + 1) * 1000));
+    return { ...dimensions, layer: layer === undefined ? undefined : layerOfParameter(layer), from: start, to };
+  }
+
+  summary(window: Bounded): Promise<Summary> {
+    return this.once(["summary", window], () => summary(this.desk.store, window));
+  }
+
+  layers(window: Bounded): Promise<LayerRow[]> {
+    return this.once(["layers", window], async () => (await layers(this.desk.store, window)).layers);
+  }
+
+  /** Those that last, and go on past anything imported. */
+  async findings(where: AlertRule["where"], over = DIAGNOSED_MS): Promise<Finding[]> {
+    const window = await this.windowOf({ over, where });
+    if (window.to - window.from < Math.min(over, 2 * LULL_MS)) return [];
+    const { findings } = await this.once(["findings", window], () => diagnosisOf(this.desk, window, this.now));
+    return findings.filter(({ endedAt }) => endedAt === null);
+  }
+
+  /** When a sender was last heard from, or 0. */
+  heardAt(): Promise<number> {
+    return this.once("heard", async () => millis(await this.desk.store.journal.lastReceived()));
+  }
+
+  /** Why what looks like a recovery may be only spans going missing, from everywhere or from one layer. */
+  loss(): Promise<(layer: string | null) => string | null> {
+    return this.once("loss", async () => {
+      const { store } = this.desk;
+      const recent = { from: this.settled - RECENT_MS, to: this.settled };
+      const [lately, earlier] = [
+        await this.summary(recent),
+        await this.summary({ from: this.settled - 3_600_000, to: recent.from }),
+      ];
+      const refusals = await store.journal.refusals(rangeOf({ from: recent.from }));
+      const badSpans = sum(refusals.map(({ kind, count }) => (kind === "badSpans" ? count : 0)));
+      const orphaned = ({ missingParents, demand }: Summary): number => missingParents / (demand || 1);
+      const { fault, backlog } = await health(store, this.now);
+      const causes: [boolean, string][] = [
+        [fault !== null, "Goodput cannot write"],
+        [backlog > NOTABLE_BACKLOG, "accounting is behind"],
+        [
+          refusals.some(({ kind }) => kind !== "badSpans") || badSpans > lately.attempts / 100,
+          "spans are being turned away",
+        ],
+        [lately.demand === 0, "no spans are arriving"],
+        [orphaned(lately) > orphaned(earlier) + 0.1, "spans are going missing"],
+      ];
+      const heard = new Set((await this.layers(recent)).map(layerParameter));
+      return (layer) =>
+        causes.find(([holds]) => holds)?.[1] ??
+        (layer === null || heard.has(layer) ? null : "its layer sends no spans");
+    });
+  }
+}

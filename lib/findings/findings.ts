@@ -1,0 +1,69 @@
+import { layerOf } from "../ledger/layer";
+import type { Books } from "../queries/find";
+import { EXPORT_DELAY_MS } from "../queries/horizons";
+import { operations } from "../queries/operations";
+import { checked, PARAMETERS } from "../queries/question";
+import { sampleOf } from "../queries/sample";
+import type { Selection } from "../queries/selection";
+import { diagnose } from "./diagnose";
+import type { Finding } from "./finding";
+import { type Forecast, forecastsOf } from "./forecast";
+import { historyOf } from "./history";
+import { REMEDIES } from "./remedies";
+
+const EXAMPLES = 3;
+/** Beyond this many, findings get no examples. */
+const ILLUSTRATED = 20;
+
+export interface Diagnosis {
+  /** Those that overlap the window. Causes come in order of harm, each followed by its symptoms. */
+  findings: Finding[];
+  /** Nothing has failed yet. */
+  warnings: Finding[];
+  forecasts: Forecast[];
+}
+
+async function illustrated(books: Books, selection: Selection, finding: Finding, now: number): Promise<Finding> {
+  const { class: itsClass = selection.class, tenant = selection.tenant, ...options } = finding.shownBy;
+  const layer = finding.to === null ? undefined : layerOf(finding.from, finding.to);
+  const during = {
+    ...selection,
+    class: itsClass,
+    tenant,
+    layer,
+    from: finding.startedAt,
+    to: finding.endedAt ?? now - EXPORT_DELAY_MS,
+  };
+  const listed = await operations(
+    books.store,
+    during,
+    { ...checked(PARAMETERS.operations, options), limit: EXAMPLES },
+    now,
+  );
+  const remedy = REMEDIES[finding.kind];
+  return {
+    ...finding,
+    examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
+    ...remedy?.(finding, await sampleOf(books, during, { slices: 10, each: 10 }, now)),
+  };
+}
+
+export async function diagnosisOf(books: Books, selection: Selection, now: number): Promise<Diagnosis> {
+  const history = await historyOf(books.store, selection, now);
+  const { from = -Infinity, to = Infinity, layer } = selection;
+  const inLayer = (each: Finding | Forecast): boolean => !layer || (each.from === layer.from && each.to === layer.to);
+  const shown = diagnose(history).filter(
+    (each) => each.startedAt < to && (each.endedAt ?? Infinity) > from && inLayer(each),
+  );
+  const ids = new Set(shown.map(({ id }) => id));
+  const all: Finding[] = [];
+  for (const [at, each] of shown.entries()) {
+    const finding = { ...each, cause: ids.has(each.cause ?? "") ? each.cause : null };
+    all.push(at < ILLUSTRATED ? await illustrated(books, selection, finding, now) : finding);
+  }
+  return {
+    findings: all.filter(({ kind }) => kind !== "slow_calls"),
+    warnings: all.filter(({ kind }) => kind === "slow_calls"),
+    forecasts: forecastsOf(history, to).filter(inLayer),
+  };
+}

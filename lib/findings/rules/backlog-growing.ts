@@ -1,0 +1,49 @@
+import { formatCount, formatLayer, formatRate } from "../../format";
+import type { Rule, Sign } from "../finding";
+import { endOf, total } from "../history";
+import { type Level, levelsOf } from "../levels";
+import { LASTING_SECONDS } from "../spells";
+
+const SMALLEST = 20;
+
+/** Each stretch from a low up to a peak, and down again to half of it. */
+function risesOf(levels: Level[]): { rise: Level[]; last: Level }[] {
+  const rises: { rise: Level[]; last: Level }[] = [];
+  for (let low = 0, peak = 0, at = 1; at <= levels.length; at++) {
+    const [bottom, top] = [levels[low]?.backlog as number, levels[peak]?.backlog as number];
+    const backlog = levels[at]?.backlog ?? -Infinity;
+    if (backlog < (bottom + top) / 2 || backlog <= bottom + 1) {
+      rises.push({ rise: levels.slice(low, peak + 1), last: levels[at - 1] as Level });
+      low = peak = at;
+    } else if (backlog > top) peak = at;
+  }
+  return rises;
+}
+
+/** Work arrives faster than it is taken. */
+export const backlogGrowing: Rule = ({ tracks }) =>
+  tracks.flatMap((track) =>
+    risesOf(levelsOf(track)).flatMap(({ rise: [low, ...rise], last }): Sign[] => {
+      const peak = rise.at(-1);
+      if (!low || !peak) return [];
+      const [growth, seconds] = [peak.backlog - low.backlog, total(rise, (each) => each.seconds)];
+      const arrived = total(rise, (each) => each.arrived);
+      if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
+      return [
+        {
+          layer: track.term,
+          startedAt: endOf(low),
+          endedAt: endOf(last),
+          strength: peak.counted ? Infinity : growth,
+          title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(growth / seconds)}`,
+          action: `A longer queue will not help. Add ${formatRate(growth / seconds)} of capacity, or take in that much less than the ${formatRate(arrived / seconds)} that arrive.`,
+          evidence: {
+            backlog: Math.round(peak.backlog),
+            growthPerSecond: growth / seconds,
+            arrivalsPerSecond: arrived / seconds,
+          },
+          shownBy: {},
+        },
+      ];
+    }),
+  );

@@ -1,0 +1,72 @@
+import { formatCount, formatLayer, formatShare } from "../../format";
+import { OPEN_BREAKER } from "../../ledger/faults";
+import type { Rule } from "../finding";
+import { endOf, type LayerMoment, total } from "../history";
+import { layerSpells, placeOf } from "../spells";
+
+const FLAPS = 3;
+const BETWEEN_FLAPS_MS = 120_000;
+
+export const metOpen = ({ traits }: Pick<LayerMoment, "traits">): number =>
+  total(traits, ({ breakerState, error, calling }) =>
+    breakerState === "open" || OPEN_BREAKER.test(error ?? "") ? calling : 0,
+  );
+
+export const breakerOpen: Rule = (history) =>
+  layerSpells(history, {
+    count: (moment) => [metOpen(moment), moment.totals.attempts],
+    share: 0.5,
+    seconds: 8,
+    fewest: 10,
+  }).map((spell) => ({
+    ...placeOf(spell),
+    title: `The breaker at ${formatLayer(spell.track)} is open, and refused ${formatShare(spell.share)} of attempts`,
+    action: `Mend ${spell.track.service ?? spell.track.to}, and leave the breaker to close by itself. Until then, fail fast or fall back.`,
+    evidence: { refused: spell.hits, share: spell.share },
+    shownBy: { with: "refusal" },
+  }));
+
+/** It closes, and opens again. A probe that fails while it is half open is not that. */
+export const breakerFlapping: Rule = ({ tracks }) =>
+  tracks.flatMap((track) => {
+    const runs: { openings: number; startedAt: number; endedAt: number }[] = [];
+    let open = false;
+    for (const moment of track.moments) {
+      const [refused, { attempts }] = [metOpen(moment), moment.totals];
+      const passed =
+        attempts -
+        refused -
+        total(moment.traits, ({ breakerState, calling }) => (breakerState === "half_open" ? calling : 0));
+      const run = runs.at(-1);
+      if (refused > passed) {
+        if (!run || moment.t - run.endedAt > BETWEEN_FLAPS_MS)
+          runs.push({ openings: 1, startedAt: moment.t, endedAt: endOf(moment) });
+        else Object.assign(run, { openings: run.openings + Number(!open), endedAt: endOf(moment) });
+        open = true;
+      } else if (passed > Math.max(1, refused)) open = false;
+    }
+    return runs
+      .filter(({ openings }) => openings >= FLAPS)
+      .map(({ openings, ...times }) => ({
+        layer: track.term,
+        ...times,
+        title: `The breaker at ${formatLayer(track)} opened ${formatCount(openings)} times`,
+        action:
+          "Keep it open for longer, and let traffic back by degrees: the callee falls over each time that it gets its full load.",
+        evidence: { openings },
+        shownBy: { with: "refusal" },
+      }));
+  });
+
+export const retryWhileOpen: Rule = (history) =>
+  layerSpells(history, {
+    count: ({ counts, totals }) => [counts.retriesWhileOpen, totals.attempts],
+    share: 0.05,
+    seconds: 6,
+  }).map((spell) => ({
+    ...placeOf(spell),
+    title: `${formatLayer(spell.track)} made ${formatCount(spell.hits)} retries against its own open breaker`,
+    action: "Treat an open breaker as final: take its error out of what the retry policy retries.",
+    evidence: { retries: spell.hits, share: spell.share },
+    shownBy: { with: "retryWhileOpen" },
+  }));

@@ -1,0 +1,37 @@
+import { formatRate, formatTimes } from "../../format";
+import type { Rule } from "../finding";
+import { type Moment, rate, total } from "../history";
+import { spellsOf } from "../spells";
+
+const TIMES = 1.8;
+const REMEMBERED = 40;
+const demandOf = ({ totals }: Moment): number => totals.demand;
+
+/** Customers themselves ask for far more than they did. */
+export const demandSurge: Rule = ({ moments }) => {
+  // Each period is held against the calm ones before it, so that a surge does not become its own normal.
+  const calm: Moment[] = [];
+  const usual = new Map<Moment, number>();
+  for (const moment of moments) {
+    const known = total(calm, demandOf) >= 50 && total(calm, ({ seconds }) => seconds) >= 10;
+    const expected = known ? rate(calm.slice(-REMEMBERED), demandOf) * moment.seconds : 0;
+    usual.set(moment, expected);
+    if (!known || demandOf(moment) <= TIMES * expected + 3 * Math.sqrt(expected)) calm.push(moment);
+  }
+  const count = (moment: Moment): [number, number] =>
+    usual.get(moment) ? [demandOf(moment), usual.get(moment) as number] : [0, 0];
+  return spellsOf(moments, { count, share: TIMES, fewest: 60 }).map(({ during, startedAt, endedAt, share }) => {
+    const [demand, useful] = [rate(during, demandOf), rate(during, ({ totals }) => totals.outcomes.useful)];
+    return {
+      startedAt,
+      endedAt,
+      title: `Demand surged to ${formatRate(demand)}, ${formatTimes(share)} the usual`,
+      action:
+        useful > 0.95 * demand
+          ? "It is being served. These are new operations and not retries, so no retry policy needs to change."
+          : `These are new operations and not retries. Add capacity for ${formatRate(demand - useful)}, or shed that much at the edge.`,
+      evidence: { demandPerSecond: demand, usualDemandPerSecond: demand / share, usefulPerSecond: useful },
+      shownBy: {},
+    };
+  });
+};

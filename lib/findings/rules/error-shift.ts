@@ -1,0 +1,39 @@
+import { formatLayer, formatShare } from "../../format";
+import type { Rule } from "../finding";
+import { type LayerMoment, total } from "../history";
+import { placeOf, spellsOf } from "../spells";
+
+/** Up 300%. */
+const TIMES = 4;
+const LEAST_SHARE = 0.04;
+
+/** One error's share of a layer's attempts is far above what it was. */
+export const errorShift: Rule = ({ tracks }) =>
+  tracks.flatMap((track) => {
+    const errors = new Set(
+      track.moments.flatMap(({ traits }) => traits.flatMap(({ error, calling }) => (calling && error) || [])),
+    );
+    return [...errors].flatMap((error) => {
+      const count = ({ traits, totals }: LayerMoment): [number, number] => [
+        total(traits, (each) => (each.error === error ? each.calling : 0)),
+        totals.attempts,
+      ];
+      const shareIn = (moments: LayerMoment[]): number =>
+        total(moments, (moment) => count(moment)[0]) / (total(moments, ({ totals }) => totals.attempts) || 1);
+      const opening = shareIn(track.moments.slice(0, Math.ceil(track.moments.length / 5)));
+      return spellsOf(track.moments, { count, share: Math.max(LEAST_SHARE, (TIMES / 2) * opening) }).flatMap(
+        (spell) => {
+          const usual = shareIn(spell.before);
+          if (total(spell.before, ({ totals }) => totals.attempts) < 50 || spell.share < TIMES * usual) return [];
+          return {
+            ...placeOf({ ...spell, track }),
+            strength: spell.hits,
+            title: `${error} rose from ${formatShare(usual)} to ${formatShare(spell.share)} of attempts at ${formatLayer(track)}`,
+            action: `Look at what changed in ${track.service ?? track.to} when it began: a deploy, its configuration, or what it calls.`,
+            evidence: { error, share: spell.share, usualShare: usual, attempts: spell.hits },
+            shownBy: { error },
+          };
+        },
+      );
+    });
+  });

@@ -1,0 +1,42 @@
+import type { Finding, Rule } from "../finding";
+import { backlogGrowing } from "./backlog-growing";
+import { breakerFlapping, breakerOpen, retryWhileOpen } from "./breakers";
+import { bulkheadSaturated } from "./bulkhead-saturated";
+import { demandSurge } from "./demand-surge";
+import { duplicateEffects } from "./duplicate-effects";
+import { errorShift } from "./error-shift";
+import { fallbackOverload } from "./fallback-overload";
+import { keyConflict } from "./key-conflict";
+import { layeredRetries } from "./layered-retries";
+import { metastable } from "./metastable";
+import { nonRetryableRetried } from "./non-retryable-retried";
+import { retryStorm } from "./retry-storm";
+import { slowCalls } from "./slow-calls";
+import { starvation } from "./starvation";
+import { synchronizedRetries } from "./synchronized-retries";
+import { timeoutInversion } from "./timeout-inversion";
+import { timeoutTooTight } from "./timeout-too-tight";
+import { workAfterDeadline } from "./work-after-deadline";
+
+export const RULES: Record<Finding["kind"], Rule> = {
+  demand_surge: demandSurge,
+  metastable,
+  layered_retries: layeredRetries,
+  timeout_too_tight: timeoutTooTight,
+  timeout_inversion: timeoutInversion,
+  non_retryable_retried: nonRetryableRetried,
+  breaker_flapping: breakerFlapping,
+  retry_while_open: retryWhileOpen,
+  backlog_growing: backlogGrowing,
+  starvation,
+  retry_storm: retryStorm,
+  fallback_overload: fallbackOverload,
+  breaker_open: breakerOpen,
+  bulkhead_saturated: bulkheadSaturated,
+  synchronized_retries: synchronizedRetries,
+  work_after_deadline: workAfterDeadline,
+  error_shift: errorShift,
+  duplicate_effects: duplicateEffects,
+  key_conflict: keyConflict,
+  slow_calls: slowCalls,
+};

@@ -1,0 +1,36 @@
+import { formatLayer, formatRate, formatTimes } from "../../format";
+import type { Rule } from "../finding";
+import { rate, total } from "../history";
+import { layerSpells, placeOf } from "../spells";
+
+/** Attempts rise, and demand does not. */
+export const retryStorm: Rule = (history) =>
+  layerSpells(history, {
+    count: ({ totals }) => [totals.retries, totals.attempts - totals.retries],
+    share: 0.3,
+    fewest: 30,
+  }).flatMap((spell) => {
+    const { during, before, track } = spell;
+    const [demand, usual] = [during, before].map((moments) => rate(moments, ({ totals }) => totals.demand)) as [
+      number,
+      number,
+    ];
+    const amplification = total(during, ({ totals }) => totals.attempts) / total(during, ({ totals }) => totals.steps);
+    // When customers multiply the load more than retries do, it is a surge.
+    if (total(before, ({ totals }) => totals.demand) >= 50 && demand / usual > Math.max(1.5, amplification)) return [];
+    const attempts = rate(during, ({ totals }) => totals.attempts);
+    return {
+      ...placeOf(spell),
+      strength: spell.hits,
+      title: `Retry storm at ${formatLayer(track)}: ${formatRate(attempts)} attempts for ${formatRate(demand)} of demand, ${formatTimes(amplification)} the steps`,
+      action: `Give ${formatLayer(track)} a retry budget of 10%, which would hold it to ${formatRate(1.1 * rate(during, ({ totals }) => totals.attempts - totals.retries))}.`,
+      evidence: {
+        amplification,
+        retries: spell.hits,
+        attemptsPerSecond: attempts,
+        demandPerSecond: demand,
+        usualDemandPerSecond: usual || null,
+      },
+      shownBy: { with: "retry" },
+    };
+  });

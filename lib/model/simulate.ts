@@ -1,0 +1,188 @@
+import TinyQueue from "tinyqueue";
+import { Hash } from "../spans/hash";
+import type { Model, ModelLayer, Policy, Run } from "./model";
+
+/** A budget can save up this many retries. */
+const SAVED_RETRIES = 10;
+/** Far above real use: a model that needs more is cut short rather than left to hang a page. */
+const MOST_EVENTS = 6_000_000;
+
+type Done = (succeeded: boolean) => void;
+
+interface Intent {
+  deadline: number;
+  /** By layer: whether the callee failed it the last time. */
+  failed: boolean[];
+  complete(): void;
+}
+
+export function waitBefore(
+  retry: number,
+  { backoffMs, jitter }: Pick<Policy, "backoffMs" | "jitter">,
+  random: () => number,
+): number {
+  return backoffMs * 2 ** (retry - 1) * { none: 1, some: 1 + random() / 10, full: random() }[jitter];
+}
+
+class Clock {
+  now = 0;
+  #order = 0;
+  readonly #events = new TinyQueue<{ at: number; order: number; act(): void }>(
+    [],
+    (a, b) => a.at - b.at || a.order - b.order,
+  );
+
+  after(ms: number, act: () => void): void {
+    this.#events.push({ at: this.now + ms, order: this.#order++, act });
+  }
+
+  runUntil(end: number): void {
+    for (let next = this.#events.pop(); next && next.at <= end; next = this.#events.pop()) {
+      if (this.#order > MOST_EVENTS) throw new RangeError("these settings make too many attempts to model");
+      this.now = next.at;
+      next.act();
+    }
+  }
+}
+
+class Simulation {
+  readonly clock = new Clock();
+  readonly run: Run;
+  readonly #states: { busy: number; queue: (() => void)[]; head: number; saved: number }[];
+  readonly #hash = new Hash();
+  #draws = 0;
+
+  constructor(
+    private readonly model: Model,
+    private readonly seed: number,
+  ) {
+    const zeros = (): number[] => model.demand.map(() => 0);
+    this.run = { attempts: zeros(), useful: zeros(), waiting: zeros(), deepest: zeros() };
+    this.#states = model.layers.map(() => ({ busy: 0, queue: [], head: 0, saved: SAVED_RETRIES }));
+  }
+
+  readonly random = (): number =>
+    (this.#hash
+      .reset()
+      .word(this.seed)
+      .word(this.#draws++)
+      .word(0).bits32 +
+      0.5) /
+    2 ** 32;
+
+  get step(): number {
+    return Math.min(this.model.demand.length - 1, Math.floor(this.clock.now / this.model.stepMs));
+  }
+
+  get waiting(): number {
+    return this.#states.reduce((total, { queue, head }) => total + queue.length - head, 0);
+  }
+
+  count(measure: keyof Run): void {
+    (this.run[measure][this.step] as number) += 1000 / this.model.stepMs;
+  }
+
+  place(): void {
+    const { shed, deadlineMs, layers } = this.model;
+    if (this.random() < shed) return;
+    const deadline = this.clock.now + (deadlineMs ?? Infinity);
+    let complete = false;
+    const intent: Intent = {
+      deadline,
+      failed: [],
+      complete: () => {
+        if (!complete && this.clock.now <= deadline) this.count("useful");
+        complete = true;
+      },
+    };
+    this.#call(0, intent, 1, (succeeded) => succeeded && !layers.some(({ queued }) => queued) && intent.complete());
+  }
+
+  #call(depth: number, intent: Intent, tried: number, done: Done): void {
+    const layer = this.model.layers[depth] as ModelLayer;
+    const state = this.#states[depth] as { saved: number };
+    if (tried === 1) state.saved = Math.min(SAVED_RETRIES, state.saved + (layer.budget ?? 0));
+    this.count("attempts");
+    if (depth === this.model.layers.length - 1) this.count("deepest");
+    let open = true;
+    const end: Done = (succeeded) => {
+      if (!open) return;
+      open = false;
+      if (succeeded || tried >= layer.attempts || (layer.budget !== null && state.saved < 1)) done(succeeded);
+      else {
+        if (layer.budget !== null) state.saved--;
+        this.clock.after(waitBefore(tried, layer, this.random), () => this.#call(depth, intent, tried + 1, done));
+      }
+    };
+    if (layer.queued) {
+      // Being sent and being delivered are two attempts.
+      const accepted = this.#admit(depth, intent, (succeeded) => {
+        this.count("attempts");
+        if (succeeded) intent.complete();
+      });
+      end(accepted);
+      return;
+    }
+    if (layer.timeoutMs !== null) this.clock.after(layer.timeoutMs, () => end(false));
+    const answer: Done = (succeeded) => this.random() >= (layer.lost[this.step] as number) && end(succeeded);
+    if (!this.#admit(depth, intent, answer)) this.clock.after(1, () => end(false));
+  }
+
+  #admit(depth: number, intent: Intent, answer: Done): boolean {
+    const { workers, queueLimit } = this.model.layers[depth] as ModelLayer;
+    const state = this.#states[depth] as { busy: number; queue: (() => void)[]; head: number };
+    const work = (): void =>
+      this.#work(depth, intent, (succeeded) => {
+        const next = state.queue[state.head];
+        if (next) {
+          delete state.queue[state.head++];
+          this.clock.after(0, next);
+        } else state.busy--;
+        answer(succeeded);
+      });
+    if (state.busy < (workers ?? Infinity)) {
+      state.busy++;
+      work();
+    } else if (state.queue.length - state.head < (queueLimit ?? Infinity)) state.queue.push(work);
+    else return false;
+    return true;
+  }
+
+  #work(depth: number, intent: Intent, done: Done): void {
+    const layer = this.model.layers[depth] as ModelLayer;
+    const { step } = this;
+    const mean = layer.workMs[step] as number;
+    // A fixed part and an exponential part, which together have the right mean and variation.
+    const varying = Math.min(1, layer.variation);
+    const finish = (): void => {
+      intent.failed[depth] = this.random() < ((intent.failed[depth] ? layer.repeats : layer.errors)[step] as number);
+      if (intent.failed[depth] || depth === this.model.layers.length - 1) done(!intent.failed[depth]);
+      else this.#call(depth + 1, intent, 1, done);
+    };
+    if (layer.dropsExpired && this.clock.now > intent.deadline) done(false);
+    else if (mean === Infinity) this.clock.after(this.model.stepMs, () => this.#work(depth, intent, done));
+    else this.clock.after(mean * (1 - varying - varying * Math.log(this.random())), finish);
+  }
+}
+
+/** Plays every operation through the model. The same seed gives the same run. */
+export function simulate(model: Model, seed = 1): Run {
+  const simulation = new Simulation(model, seed);
+  const { clock, run, random } = simulation;
+  const { stepMs, demand, bursty } = model;
+  // How much demand must still go by before the next operation.
+  let owed = 0.5;
+  const arrivals = (step: number): void => {
+    const count = ((demand[step] as number) * stepMs) / 1000;
+    for (; owed < count; owed += bursty ? -Math.log(random()) : 1)
+      clock.after((owed / count) * stepMs, () => simulation.place());
+    owed -= count;
+    clock.after(stepMs, () => {
+      run.waiting[step] = simulation.waiting;
+      if (step + 1 < demand.length) arrivals(step + 1);
+    });
+  };
+  arrivals(0);
+  clock.runUntil(demand.length * stepMs);
+  return run;
+}

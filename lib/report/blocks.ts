@@ -1,0 +1,167 @@
+import type { Finding } from "../findings/finding";
+import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
+import { DIMENSIONS } from "../ledger/account";
+import { ratio } from "../queries/counts";
+import type { Report } from "./report";
+
+const LAYERS_LISTED = 50;
+
+export interface ChartBlock {
+  chart: string;
+  t: number[];
+  lines: { name: string; color: string; values: number[] }[];
+}
+
+/** A postmortem, before it is any one format. All its text is plain. */
+export type Block =
+  | { heading: string; level: 1 | 2 | 3 }
+  | { text: string }
+  /** The first row heads it, and the first `words` columns are not figures. */
+  | { table: string[][]; words: number }
+  | ChartBlock;
+
+export const timeText = (time: number): string => new Date(time).toISOString().slice(0, 19).replace("T", " ");
+
+const countsText = (counts: Record<string, number>): string =>
+  Object.entries(counts)
+    .flatMap(([outcome, count]) => (count ? `${formatCount(count)} ${outcome.replace("dL", "d-l")}` : []))
+    .join(", ") || "none";
+
+function opening({ course, selection, summary: { sampled } }: Report): Block[] {
+  if (!course) return [{ text: "No operation started." }];
+  const { window, headline, refusals } = course;
+  const filters = [
+    ...DIMENSIONS.flatMap((name) => (selection[name] === undefined ? [] : `${name} ${selection[name]}`)),
+    ...(selection.layer ? [formatLayer(selection.layer)] : []),
+  ];
+  const words = headline.phrases.map((phrase) =>
+    typeof phrase === "string" ? phrase : "time" in phrase ? timeText(phrase.time).slice(11) : formatLayer(phrase),
+  );
+  return [
+    `${timeText(window.from)} to ${timeText(window.to)} UTC${filters.length ? `, for ${filters.join(", ")}` : ""}.`,
+    words.join(""),
+    sampled > 0 && `${formatCount(sampled)} of these operations were sampled, so only what was kept is counted.`,
+    refusals.overloaded + refusals.refused + refusals.badSpans > 0 &&
+      "The collector turned some spans away in this time, so the numbers may be short.",
+  ].flatMap((text) => (text ? { text } : []));
+}
+
+function measures({ summary: totals, unit }: Report): Block {
+  const { cost, workMs, timeToUsefulMs: times, outcomes } = totals;
+  const priced = cost.pricedShare === 1 ? "" : `, with ${formatShare(cost.pricedShare)} of attempts priced`;
+  return {
+    words: 2,
+    table: [
+      ["Measure", "Value"],
+      ["Demand", `${formatCount(totals.demand)}: ${countsText(outcomes)}`],
+      ["Attempts", `${formatCount(totals.attempts)}: ${countsText(totals.attemptOutcomes)}`],
+      ["Amplification", `${formatTimes(totals.amplification)} over ${plural(totals.steps, "step")}`],
+      [
+        "Work",
+        `${formatDuration(workMs)}, of which ${formatShare(ratio(totals.wastedMs, workMs))} was wasted and ${formatShare(ratio(totals.afterDeadlineMs, workMs))} past its deadline`,
+      ],
+      ["Degraded results", formatCount(totals.degraded)],
+      [
+        "Duplicate effects",
+        `${formatCount(totals.duplicateEffects)}, and ${formatCount(totals.possibleDuplicates)} possible`,
+      ],
+      [
+        "Time to useful",
+        `p50 ${formatDuration(times.p50)}, p90 ${formatDuration(times.p90)}, p99 ${formatDuration(times.p99)}`,
+      ],
+      [
+        "Cost per useful result",
+        cost.pricedShare
+          ? `${formatNumber(cost.perUseful)} ${unit ?? "units"}${priced}`
+          : `${formatDuration(ratio(workMs, outcomes.useful))} of work`,
+      ],
+    ],
+  };
+}
+
+function charts({ course }: Report): Block[] {
+  if (!course || course.timeline.t.length < 3) return [];
+  const { t, values } = course.timeline;
+  const line = (name: string, color: string, key = name): ChartBlock["lines"][number] => ({
+    name,
+    color,
+    values: t.map((_, at) => values[key]?.[at] ?? 0),
+  });
+  const harms = [
+    line("late", "#e69f00", "outcome.late"),
+    line("expired", "#8c5a1e", "outcome.expired"),
+    line("uncertain", "#8659d6", "outcome.uncertain"),
+    line("rejected", "#56b4e9", "outcome.rejected"),
+    line("failed", "#d6341f", "outcome.failed"),
+  ].filter((each) => each.values.some(Boolean));
+  return [
+    {
+      chart: "Demand, attempts and useful results, per second",
+      t,
+      lines: [line("demand", "#838c99"), line("attempts", "#c03a8c"), line("useful", "#00916a")],
+    },
+    ...(harms.length > 0 ? [{ chart: "Operations that were not useful, per second", t, lines: harms }] : []),
+  ];
+}
+
+function findingBlocks({ title, action, severity, kind, cause, startedAt, endedAt, harm, examples }: Finding): Block[] {
+  const when = `from ${timeText(startedAt)}${endedAt === null ? ", and it goes on" : ` for ${formatDuration(endedAt - startedAt)}`}`;
+  if (cause !== null) return [{ text: `Symptom: ${title}. ${action}` }];
+  const harmed = `${plural(harm, "operation")} harmed${examples.length ? `; see ${examples.map(({ id }) => id).join(", ")}` : ""}`;
+  return [
+    { heading: title, level: 3 },
+    { text: `${kind}, ${severity}, ${when}. ${harmed}.` },
+    { text: `What to change: ${action}` },
+  ];
+}
+
+function timeline({ course, findings }: Report): Block[] {
+  const events: [number, string][] = [
+    ...(course?.changes ?? []).map(({ t, service, what, to }): [number, string] => [
+      t,
+      `${service} began to report ${what} ${to}`,
+    ]),
+    ...findings.map(({ startedAt, title }): [number, string] => [startedAt, `Began: ${title}`]),
+    ...findings.flatMap(({ endedAt, kind, from, to }): [number, string][] =>
+      endedAt === null ? [] : [[endedAt, `Last seen: ${kind}${to === null ? "" : ` at ${formatLayer({ from, to })}`}`]],
+    ),
+    ...(course?.incidents ?? []).flatMap(({ log }) =>
+      log.map(({ at, rule, text }): [number, string] => [at, `Alert ${rule}: ${text}`]),
+    ),
+  ];
+  const rows = events.sort(([a], [b]) => a - b).map(([at, text]) => [timeText(at), text]);
+  return rows.length > 0
+    ? [
+        { heading: "Timeline", level: 2 },
+        { table: [["UTC", "Event"], ...rows], words: 2 },
+      ]
+    : [];
+}
+
+function layerTable({ layers }: Report): Block[] {
+  const rows = layers
+    .slice(0, LAYERS_LISTED)
+    .map((row) => [
+      formatLayer(row),
+      ...[row.steps, row.attempts, row.admitted].map(formatCount),
+      formatTimes(row.amplification),
+    ]);
+  return [
+    { heading: "Layers", level: 2 },
+    { table: [["Layer", "Steps", "Attempts", "Admitted", "Amplification"], ...rows], words: 1 },
+    ...(layers.length > LAYERS_LISTED
+      ? [{ text: `And ${plural(layers.length - LAYERS_LISTED, "quieter layer")}.` }]
+      : []),
+  ];
+}
+
+export const blocksOf = (report: Report): Block[] => [
+  { heading: "Goodput report", level: 1 },
+  ...opening(report),
+  measures(report),
+  ...charts(report),
+  { heading: "Findings", level: 2 },
+  ...(report.findings.length > 0 ? report.findings.flatMap(findingBlocks) : [{ text: "None." }]),
+  ...timeline(report),
+  ...layerTable(report),
+];

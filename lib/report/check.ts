@@ -1,0 +1,56 @@
+import type { Kind } from "../findings/finding";
+import { diagnosisOf } from "../findings/findings";
+import { formatCount, UNKNOWN } from "../format";
+import type { Books } from "../queries/find";
+import { health } from "../queries/health";
+import { MEASURES, type MeasureName } from "../queries/measures";
+import type { Selection } from "../queries/selection";
+import { summary } from "../queries/summary";
+
+export interface Limits {
+  max: Partial<Record<MeasureName, number>>;
+  min: Partial<Record<MeasureName, number>>;
+  failOn: (Kind | "any")[];
+}
+
+export interface Checked {
+  passed: boolean;
+  results: { limit: string; value: number | null; passed: boolean; sentence: string }[];
+}
+
+/** Nothing passes for want of data: an empty window fails, and so does a limit on what cannot be measured. */
+export async function check(books: Books, selection: Selection, limits: Limits, now: number): Promise<Checked> {
+  const totals = await summary(books.store, selection);
+  const { setAside } = await health(books.store, now);
+  const results: Checked["results"] = (["max", "min"] as const).flatMap((side) =>
+    Object.entries(limits[side]).map(([name, limit]) => {
+      const { words, format, of } = MEASURES[name as MeasureName];
+      // Where nothing was retried, nothing waited.
+      const value = of(totals) ?? (name === "retryDelayMs" ? 0 : null);
+      const passed = value !== null && (side === "max" ? value <= limit : value >= limit);
+      return {
+        limit: `${side} ${name}`,
+        value,
+        passed,
+        sentence: `${words} is ${value === null ? UNKNOWN : format(value)}, and must be at ${side === "max" ? "most" : "least"} ${format(limit)}.`,
+      };
+    }),
+  );
+  const findings = limits.failOn.length > 0 ? (await diagnosisOf(books, selection, now)).findings : [];
+  for (const wanted of limits.failOn) {
+    const found = findings.filter(({ kind }) => wanted === "any" || kind === wanted);
+    const sentence =
+      found.map(({ title }) => `${title}.`).join(" ") || `There is no ${wanted === "any" ? "" : `${wanted} `}finding.`;
+    results.push({ limit: `no ${wanted}`, value: found.length, passed: found.length === 0, sentence });
+  }
+  if (totals.demand === 0)
+    results.push({ limit: "some demand", value: 0, passed: false, sentence: "There is no operation to check." });
+  if (setAside > 0)
+    results.push({
+      limit: "all counted",
+      value: setAside,
+      passed: false,
+      sentence: `${formatCount(setAside)} spans could not be counted.`,
+    });
+  return { passed: results.every(({ passed }) => passed), results };
+}

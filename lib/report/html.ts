@@ -1,0 +1,47 @@
+import { formatNumber } from "../format";
+import { type Block, type ChartBlock, timeText } from "./blocks";
+
+const STYLE = `
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; font-variant-numeric: tabular-nums; }
+body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+h2 { margin-top: 2rem; } h3 { margin-bottom: 0; } p { margin: 0.5rem 0; } figure { margin: 1.5rem 0; }
+table { border-collapse: collapse; width: 100%; margin: 1rem 0; }
+th, td { padding: 0.3rem 0.75rem 0.3rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #8884; overflow-wrap: normal; }
+.wide { overflow-x: auto; } .figure { text-align: right; } td:first-child { white-space: nowrap; }
+svg { display: block; width: 100%; height: 12rem; border-bottom: 1px solid #888; border-top: 1px dashed #8886; }
+path { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; }
+.axis { display: flex; justify-content: space-between; font-size: 0.8rem; opacity: 0.75; }
+figcaption span { margin-left: 0.75rem; white-space: nowrap; }`;
+
+const escaped = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function figureOf({ chart, t, lines }: ChartBlock): string {
+  const top = Math.max(...lines.flatMap(({ values }) => values)) || 1;
+  const paths = lines.map(
+    ({ color, values }) =>
+      `<path stroke="${color}" d="M${values.map((value, at) => `${at} ${(100 * (1 - value / top)).toFixed(1)}`).join("L")}"/>`,
+  );
+  const legend = lines.map(({ name, color }) => `<span><b style="color:${color}">━</b> ${name}</span>`);
+  return `<figure><figcaption><b>${chart}</b> ${legend.join(" ")}</figcaption><div class="axis">${formatNumber(top)}/s</div>
+<svg role="img" aria-label="${chart}" viewBox="0 -1 ${t.length - 1} 102" preserveAspectRatio="none">${paths.join("")}</svg>
+<div class="axis"><span>${timeText(t[0] ?? 0)}</span><span>${timeText(t.at(-1) ?? 0)} UTC</span></div></figure>`;
+}
+
+function blockHtml(block: Block): string {
+  if ("text" in block) return `<p>${escaped(block.text)}</p>`;
+  if ("chart" in block) return figureOf(block);
+  if ("heading" in block) return `<h${block.level}>${escaped(block.heading)}</h${block.level}>`;
+  const rowOf = (cells: string[], row: number): string => {
+    const tag = row === 0 ? "th" : "td";
+    return `<tr>${cells.map((cell, at) => `<${tag}${at < block.words ? "" : ' class="figure"'}>${escaped(cell)}</${tag}>`).join("")}</tr>`;
+  };
+  return `<div class="wide"><table>${block.table.map(rowOf).join("\n")}</table></div>`;
+}
+
+/** One file, with no script and nothing to fetch. */
+export const htmlOf = (blocks: Block[]): string => `<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Goodput report</title><style>${STYLE}</style>
+<main>${blocks.map(blockHtml).join("\n")}</main></html>
+`;

@@ -1,0 +1,32 @@
+import { sum } from "../collections";
+import { formatNumber } from "../format";
+import { printable, table } from "../text/terminal";
+import type { Block, ChartBlock } from "./blocks";
+
+const BARS = " ▁▂▃▄▅▆▇█";
+const COLUMNS = 60;
+
+function sparklines({ chart, t, lines }: ChartBlock): string {
+  const each = Math.ceil(t.length / COLUMNS);
+  const top = Math.max(...lines.flatMap(({ values }) => values)) || 1;
+  const rows = lines.map(({ name, values }) => {
+    const parts = Array.from({ length: Math.ceil(t.length / each) }, (_, at) =>
+      values.slice(at * each, (at + 1) * each),
+    );
+    return [
+      name,
+      parts.map((part) => BARS[Math.ceil((8 * sum(part)) / part.length / top)] ?? "█").join(""),
+      `peak ${formatNumber(Math.max(...values))}`,
+    ];
+  });
+  return `${chart}\n${table(rows, [0, 1, 2])}`;
+}
+
+function blockText(block: Block): string {
+  if ("text" in block) return printable(block.text);
+  if ("chart" in block) return sparklines(block);
+  if ("table" in block) return table(block.table, [...Array(block.words).keys()]);
+  return block.level === 3 ? `* ${printable(block.heading)}` : block.heading.toUpperCase();
+}
+
+export const textOf = (blocks: Block[]): string => `${blocks.map(blockText).join("\n\n")}\n`;

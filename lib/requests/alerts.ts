@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { board } from "../alerts/board";
+import { deliveriesOf, plainNotice } from "../alerts/outbox";
+import { SILENCES } from "../alerts/state";
+import { alertRulesOf } from "../config/alerts";
+import { duration } from "../config/parts";
+import { BadQuestionError, SIGNED, whole } from "../queries/question";
+import { body, found, request } from "./request";
+
+const LONGEST_SILENCE_MS = 90 * 86_400_000;
+
+export const ALERT_REQUESTS = {
+  alerts: request(
+    "GET /api/alerts",
+    z.object({ before: whole(0, Number.MAX_SAFE_INTEGER), limit: whole(1, 10_000) }),
+    board,
+  ),
+  silence: request(
+    "POST /api/alerts/silences",
+    body({
+      rule: z.string().nullable().default(null),
+      for: duration.pipe(z.number().positive().max(LONGEST_SILENCE_MS, "at most 90 days")),
+      ...SIGNED,
+    }),
+    async ({ store, config }, { for: length, ...rest }, now) => {
+      const names = alertRulesOf(config.alerts).map(({ name }) => name);
+      if (rest.rule !== null && !names.includes(rest.rule))
+        throw new BadQuestionError(`rule: expected one of ${names.join(", ")}`);
+      const silence = { id: randomUUID(), from: now, until: now + length, ...rest };
+      await store.records.commit([SILENCES.put(silence)]);
+      return silence;
+    },
+  ),
+  endSilence: request(
+    "POST /api/alerts/silences/:id",
+    body({ id: z.string(), ...SIGNED }),
+    async ({ store }, { id, actor }, now) => {
+      const silence = found(await SILENCES.get(store.records, id), `silence ${id}`);
+      const ended = { ...silence, until: Math.min(silence.until, now), endedBy: actor };
+      await store.records.commit([SILENCES.put(ended)]);
+      return ended;
+    },
+  ),
+  testChannel: request(
+    "POST /api/alerts/test",
+    body({ channel: z.string("name the channel"), ...SIGNED }),
+    async ({ store, config }, { channel, actor }, now) => {
+      const chosen = found(
+        config.alerts.channels.find(({ name }) => name === channel),
+        `channel ${channel}`,
+      );
+      await store.records.commit(
+        deliveriesOf(
+          [plainNotice("test", `${actor} is checking that Goodput's alerts arrive`, "/alerts", [], now)],
+          [chosen],
+        ),
+      );
+      return { status: "queued" };
+    },
+  ),
+};

@@ -1,0 +1,86 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
+import { Metrics } from "../../lib/metrics/metrics";
+import { Desk } from "../support/desk";
+import { envelope } from "../support/envelope";
+import { protobufOf } from "../support/ledger";
+import { Product } from "../support/product";
+import { lacks, startPrometheus } from "../support/servers";
+import { charge, checkout, T0, trace } from "../support/spans";
+
+const samplesOf = (text) =>
+  Object.fromEntries([...text.matchAll(/^(goodput.*) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]));
+const orderOf = (id, how, values = {}, at = 0) =>
+  trace(
+    checkout([at, at + 20], { "operation.id": id, $error: how !== 200, ...values }, [
+      charge([at + 1, at + 19], how, values),
+    ]),
+  );
+
+test("a counter does not fall when a late span revises the past, and does not count twice", async () => {
+  const desk = new Desk();
+  const metrics = new Metrics(T0);
+  const counts = async () => {
+    const samples = samplesOf(await metrics.scrape(desk, desk.now));
+    return ["failed", "useful"].map((outcome) => samples[`goodput_operations_total{outcome="${outcome}"}`]);
+  };
+  await desk.take(orderOf("a", 500), orderOf("history", 500, {}, -5000));
+  expect(await counts()).toEqual([1, 0]);
+  await desk.take(orderOf("a", 200, {}, 100));
+  expect(await counts()).toEqual([1, 1]);
+  await desk.take(orderOf("b", 500));
+  expect(await counts()).toEqual([1, 1]);
+});
+
+test("labels are bounded, and what is past the bound is still counted", async () => {
+  const desk = new Desk();
+  await desk.take(
+    ...Array.from({ length: 130 }, (_, n) =>
+      orderOf(`o${n}`, 200, { "operation.name": `name "${n}"\n`, "peer.service": `peer${n}` }),
+    ),
+  );
+  const samples = samplesOf(await new Metrics(T0).scrape(desk, desk.now));
+  expect(Object.keys(samples).filter((name) => name.startsWith("goodput_demand_total"))).toHaveLength(101);
+  expect([
+    samples['goodput_demand_total{name="(other)"}'],
+    samples['goodput_steps_total{from="(other)",to="(other)"}'],
+  ]).toEqual([30, 30]);
+});
+
+test.skipIf(lacks("prometheus"))(
+  "promtool and a real Prometheus take the metrics, the rules and the dashboard's queries",
+  async () => {
+    const promtool = (args, input) => {
+      const { status, stdout, stderr } = spawnSync("promtool", args, { input, encoding: "utf8" });
+      expect(status, stdout + stderr).toBe(0);
+    };
+    const desk = new Desk({ alerts: { channels: [{ type: "webhook", url: "http://127.0.0.1:1" }] } });
+    await desk.take(orderOf("a", 200, { "operation.name": 'say "hi"\\\n' }));
+    await desk.import(envelope("boom"));
+    const full = await new Metrics(T0).scrape(desk, desk.now);
+    promtool(["check", "metrics"], full);
+    promtool(["test", "rules", "test/metrics/rules.test.yml"]);
+
+    const product = await new Product().start();
+    onTestFinished(() => product.stop());
+    await product.send(protobufOf(orderOf("a", 200)));
+    const { url, stop } = await startPrometheus(new URL(product.dashboard).host);
+    onTestFinished(stop);
+    const ask = (query) =>
+      fetch(`${url}/api/v1/query?${new URLSearchParams({ query })}`)
+        .then((response) => response.json())
+        .catch(() => ({}));
+    await expect
+      .poll(async () => (await ask("goodput_spans_total")).data?.result[0]?.value[1], { timeout: 40_000 })
+      .toBe("2");
+
+    const { panels } = JSON.parse(readFileSync("monitoring/grafana-dashboard.json", "utf8"));
+    const { groups } = parse(readFileSync("monitoring/prometheus-rules.yml", "utf8"));
+    for (const { expr } of [...panels.flatMap(({ targets }) => targets), ...groups[0].rules]) {
+      expect(await ask(expr.replaceAll("$__rate_interval", "1m")), expr).toMatchObject({ status: "success" });
+      for (const name of expr.match(/goodput_\w+/g)) expect(full).toContain(`# TYPE ${name} `);
+    }
+  },
+);

@@ -20,7 +20,7 @@ export async function naming({ only }: Options): Promise<void> {
       withProduct(async (product) => {
         const onset = Date.now() + 1000 * SCENARIOS[name].fault.from;
         const stopping = new AbortController();
-        void runScenario(SCENARIOS[name], product.otlpHttp, stopping.signal);
+        const running = runScenario(SCENARIOS[name], product.otlpHttp, stopping.signal);
         const seen: string[] = [];
         for (let last = ""; Date.now() < onset + 1000 * WATCHED_SECONDS; await setTimeout(1000)) {
           const kind = (await product.get<Diagnosis>("/api/findings")).findings[0]?.kind ?? "";
@@ -28,13 +28,12 @@ export async function naming({ only }: Options): Promise<void> {
           last = kind;
         }
         stopping.abort();
+        await running;
         return [name, seen.join(", then ") || "none"];
       }),
     ),
   );
   console.table(Object.fromEntries(rows));
-  // A collapsed scenario would take minutes to drain.
-  process.exit();
 }
 
 const RUN_MS = 30_000;

@@ -1,7 +1,8 @@
+import { BadQuestionError } from "../lib/queries/question";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { loadConfig } from "../lib/config/load";
-import { UserError } from "../lib/errors";
+
 import { extent } from "../lib/queries/extent";
 import { PROVISIONAL_MS } from "../lib/queries/horizons";
 import { PARAMETERS } from "../lib/queries/question";
@@ -26,7 +27,7 @@ export async function withBooksOf<T>(
   if (files.length === 0) {
     const data = resolve(flags.data);
     if (!existsSync(data))
-      throw new UserError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
+      throw new BadQuestionError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
     const destination = await destinationFor(data, flags.config ? loadConfig(flags.config) : undefined);
     return destination
       .caughtUp()

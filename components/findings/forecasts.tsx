@@ -20,8 +20,8 @@ function Row({ forecast }: { forecast: Forecast }): ReactNode {
       <p className="min-w-0 flex-1 basis-80 break-words">
         <ViewLink to="/layers/detail" settings={{ layer: layerParameter(forecast) }} className="link">
           {formatLayer(forecast)}
-        </ViewLink>{" "}
-        {forecast.sentence}
+        </ViewLink>
+        : {forecast.sentence}
       </p>
       <dl className="grid grid-cols-5 gap-x-3 max-sm:w-full sm:text-right">
         {Object.entries(figures).map(([name, value]) => (

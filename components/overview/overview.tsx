@@ -25,6 +25,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
   const { window, summary, timeline, changes } = data;
   const priced = Boolean(summary.cost.pricedShare);
   const pricing = useMemo(() => pricingOf(priced, unit), [priced, unit]);
+  const strained = data.forecasts.some(({ outlook }) => outlook !== "keeping up");
   const empty = summary.demand === 0 && !timeline.values.attempts?.some(Boolean);
 
   return (
@@ -51,12 +52,13 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
         <>
           <Findings {...data} />
           <Measures overview={data} pricing={pricing} />
-          <Forecasts forecasts={data.forecasts} />
+          {strained && <Forecasts forecasts={data.forecasts} />}
           <ChartGroup window={window} timeline={timeline} changes={changes}>
             <OverviewCharts pricing={pricing}>
               <SplitTable split={data.split} window={window} />
             </OverviewCharts>
           </ChartGroup>
+          {!strained && <Forecasts forecasts={data.forecasts} />}
         </>
       )}
     </>

@@ -13,8 +13,8 @@ export function Postmortem({ window: { from, to } }: { window: Window }): ReactN
   const current = useSearchParams();
   return (
     <Popover.Root>
-      <Popover.Trigger className="control sm:ml-auto">
-        <FileDown aria-hidden className="size-4" /> Postmortem
+      <Popover.Trigger className="control ml-auto sm:order-last">
+        <FileDown aria-hidden className="size-4" /> <span className="max-sm:sr-only">Postmortem</span>
       </Popover.Trigger>
       <Popover.Portal>
         <Popover.Content aria-label="Postmortem" align="end" sideOffset={4} collisionPadding={8} className="panel p-1">

@@ -101,7 +101,7 @@ export function Header(): ReactNode {
         <ViewLink to="/" className="mr-2 font-semibold text-base tracking-tight md:mr-6">
           Goodput
         </ViewLink>
-        <nav aria-label="Pages" className="flex flex-wrap gap-x-5 max-xl:order-last max-xl:w-full md:mr-4">
+        <nav aria-label="Pages" className="flex flex-wrap gap-x-4 sm:gap-x-5 max-xl:order-last max-xl:w-full md:mr-4">
           {PAGES.map(([path, name]) => (
             <Tab key={path} path={path} name={name} />
           ))}

@@ -67,6 +67,7 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
         />
         {window && <Zoom window={window} />}
         {window && stale !== undefined && <LiveSwitch stale={stale} rolling={window.rolling} />}
+        {children}
         <div className="flex min-w-0 flex-wrap items-center gap-x-0.5 gap-y-1 max-sm:w-full max-sm:text-xs sm:ml-2 sm:gap-x-1">
           {DIMENSIONS.map((by) => (
             <FilterPicker<Breakdown>
@@ -92,7 +93,6 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
             onChoose={(value) => ask({ layer: value })}
           />
         </div>
-        {children}
       </div>{" "}
       {stale && (
         <div role="status">

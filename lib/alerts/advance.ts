@@ -114,14 +114,14 @@ function announcement(incident: Incident, own: Alert[], silences: Silence[], now
     .sort((a, b) => rankOf(a) - rankOf(b));
   const [worst] = audible;
   const last = incident.announced.at(-1);
-  if (!worst || (last && rankOf(worst) >= rankOf({ severity: last }))) return [];
   const cause = audible.find((alert) => alert.cause)?.cause;
-  Object.assign(incident, {
-    severity: worst.severity,
-    title: cause?.title ?? worst.sentence,
-    action: cause?.action ?? null,
-    path: worst.path,
-  });
+  Object.assign(incident, cause);
+  if (!worst || (last && rankOf(worst) >= rankOf({ severity: last }))) return [];
+  Object.assign(
+    incident,
+    { severity: worst.severity, path: worst.path },
+    cause ?? { title: worst.sentence, action: null },
+  );
   incident.announced.push(worst.severity);
   note(incident, { at: now, what: "notified", rule: worst.rule, text: `Raised as ${worst.severity}.` });
   return [noticeOf(last ? "escalated" : "firing", incident, audible, now)];

@@ -18,10 +18,13 @@ const GRACE_MS = 60_000;
 
 type Read = (rule: AlertRule, survey: Survey) => Promise<Omit<Reading, "rule">>;
 
+/** A lack of jitter is seen sooner than anything else, and makes trouble worse without starting it. */
 const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
   findings.find(
     (finding) =>
-      finding.cause === null && (finding.to === null || finding.around.some((name) => around.includes(name))),
+      finding.cause === null &&
+      finding.kind !== "synchronized_retries" &&
+      (finding.to === null || finding.around.some((name) => around.includes(name))),
   );
 
 const troubleIn = (name: MeasureName, { duplicateEffects, retries, attempts, attemptOutcomes }: LayerRow): number =>

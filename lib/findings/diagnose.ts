@@ -1,6 +1,7 @@
 import { groupBy } from "../collections";
 import { type Finding, KINDS, SEVERITIES, type Sign } from "./finding";
-import { type Cohort, endOf, type History, type Track, total } from "./history";
+import type { History, Track } from "./history";
+import { type Cohort, endOf, total } from "./moments";
 import { RULES } from "./rules";
 import { LULL_MS } from "./spells";
 

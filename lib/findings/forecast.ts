@@ -1,7 +1,8 @@
 import { formatDuration, formatRate, formatShare } from "../format";
 import { fillSeconds } from "../model/queueing";
-import { endOf, type History, type LayerMoment, rate, type Track, total } from "./history";
+import type { History, LayerMoment, Track } from "./history";
 import { type Level, levelsOf } from "./levels";
+import { endOf, rate, total } from "./moments";
 import { SATURATED } from "./rules/bulkhead-saturated";
 
 const RECENT_MS = 10_000;

@@ -1,4 +1,5 @@
-import { endOf, type LayerMoment, type Period, type Track, total } from "./history";
+import type { LayerMoment, Track } from "./history";
+import { endOf, type Period, total } from "./moments";
 
 /** A layer's queue in one period. */
 export interface Level extends Period {
@@ -37,7 +38,7 @@ export function levelsOf({ moments, fed }: Track): Level[] {
     return {
       t,
       seconds,
-      arrived: flow.attempts,
+      arrived: totals.admitted,
       taken: Math.max(0, totals.admitted - (backlog - before)),
       backlog,
       counted,

@@ -1,4 +1,5 @@
-import { endOf, type History, type Period, type Track, total } from "./history";
+import type { History, Track } from "./history";
+import { type Cohort, endOf, total, unbroken } from "./moments";
 
 /** Anything shorter is a blip. */
 export const LASTING_SECONDS = 12;
@@ -27,7 +28,7 @@ export interface Test<M> {
 }
 
 /** A spell runs for as long as its hits go on gaining on their share, so one quiet second does not end it. */
-export function spellsOf<M extends Period>(moments: M[], test: Test<M>): Spell<M>[] {
+export function spellsOf<M extends Cohort>(moments: M[], test: Test<M>): Spell<M>[] {
   const { seconds = LASTING_SECONDS, fewest = FEWEST, lullMs = LULL_MS } = test;
   const counts = moments.map((moment) => test.count(moment));
   const gains = counts.map(([hits, outOf]) => hits - test.share * outOf);
@@ -57,7 +58,14 @@ export function spellsOf<M extends Period>(moments: M[], test: Test<M>): Spell<M
       );
     const [startedAt, endedAt] = [(moments[first] as M).t, endOf(moments[last] as M)];
     if (hits >= fewest && (endedAt - startedAt) / 1000 - calm >= seconds)
-      spells.push({ during, before: moments.slice(0, first), startedAt, endedAt, hits, share: hits / outOf });
+      spells.push({
+        during,
+        before: unbroken(moments.slice(0, first).reverse()).reverse(),
+        startedAt,
+        endedAt,
+        hits,
+        share: hits / outOf,
+      });
     first = last;
   }
   return spells;

@@ -5,6 +5,9 @@ import { simulate } from "./simulate";
 /** About a fifth of a second's work. */
 const MOST_ATTEMPTS = 150_000;
 
+/** A model that needs more is refused, rather than left to hang a page. */
+const MOST_EVENTS = 6_000_000;
+
 /** The share of a model's operations that is played. */
 export function scaleOf({ demand, stepMs, layers }: Model): number {
   const fanOut = layers.reduce(
@@ -31,8 +34,7 @@ export function runOf(model: Model): Run {
   const { attempts, useful, waiting, deepest } = simulate({
     ...model,
     layers,
-    demand: model.demand.map((each) => each * scale),
-  });
+    demand: model.demand.map((each) => each * scale) }, MOST_EVENTS);
   const up = (values: number[]): number[] => values.map((value) => value / scale);
   return { attempts: up(attempts), useful: up(useful), waiting: up(waiting), deepest: up(deepest) };
 }

@@ -88,7 +88,11 @@ function calleeOf(
     [...handlings]
       .filter(([attempt]) => again.has(attempt) === repeat)
       .map(([, { at, failed }]) => [at, Number(failed)]);
-  const works = [...handlings].filter(([attempt]) => isAdmitted(attempt.outcome)).map(([, each]) => each);
+  // Where the callee sends spans, a timeout without one says only how long its caller waited.
+  const seen = handled.some(({ receiver }) => receiver);
+  const works = [...handlings]
+    .filter(([attempt]) => isAdmitted(attempt.outcome) && !(seen && !attempt.receiver && gaveUpOn(attempt)))
+    .map(([, each]) => each);
   const workMs = byStep(
     grid,
     works.map(({ at, ms }) => [at, ms]),

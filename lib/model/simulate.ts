@@ -4,9 +4,6 @@ import type { Model, ModelLayer, Policy, Run } from "./model";
 
 /** A budget can save up this many retries. */
 const SAVED_RETRIES = 10;
-/** Far above real use: a model that needs more is cut short rather than left to hang a page. */
-const MOST_EVENTS = 6_000_000;
-
 type Done = (succeeded: boolean) => void;
 
 interface Intent {
@@ -36,9 +33,9 @@ class Clock {
     this.#events.push({ at: this.now + ms, order: this.#order++, act });
   }
 
-  runUntil(end: number): void {
+  runUntil(end: number, mostEvents: number): void {
     for (let next = this.#events.pop(); next && next.at <= end; next = this.#events.pop()) {
-      if (this.#order > MOST_EVENTS) throw new RangeError("these settings make too many attempts to model");
+      if (this.#order > mostEvents) throw new RangeError("these settings make too many attempts to model");
       this.now = next.at;
       next.act();
     }
@@ -54,7 +51,7 @@ class Simulation {
 
   constructor(
     private readonly model: Model,
-    private readonly seed: number,
+    
   ) {
     const zeros = (): number[] => model.demand.map(() => 0);
     this.run = { attempts: zeros(), useful: zeros(), waiting: zeros(), deepest: zeros() };
@@ -64,7 +61,7 @@ class Simulation {
   readonly random = (): number =>
     (this.#hash
       .reset()
-      .word(this.seed)
+      .word(1)
       .word(this.#draws++)
       .word(0).bits32 +
       0.5) /
@@ -165,9 +162,9 @@ class Simulation {
   }
 }
 
-/** Plays every operation through the model. The same seed gives the same run. */
-export function simulate(model: Model, seed = 1): Run {
-  const simulation = new Simulation(model, seed);
+/** Plays every operation through the model. The same model gives the same run. */
+export function simulate(model: Model, mostEvents = Infinity): Run {
+  const simulation = new Simulation(model);
   const { clock, run, random } = simulation;
   const { stepMs, demand, bursty } = model;
   // How much demand must still go by before the next operation.
@@ -183,6 +180,6 @@ export function simulate(model: Model, seed = 1): Run {
     });
   };
   arrivals(0);
-  clock.runUntil(demand.length * stepMs);
+  clock.runUntil(demand.length * stepMs, mostEvents);
   return run;
 }

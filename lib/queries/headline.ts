@@ -146,7 +146,10 @@ export function headlineOf<M extends Moment>(evidence: Evidence<M>): Headline {
   const quietMs = Math.min(window.to, window.now) - quietSince;
   const silent = window.rolling && quietMs > PROVISIONAL_MS && (quietMs / 1000) * rateOf(active, "demand") > 20;
 
-  const settled = active.filter(({ t, seconds }) => t + seconds * 1000 <= window.now - EXPORT_DELAY_MS);
+  // A long step is hardly changed by its last few seconds.
+  const settled = active.filter(
+    ({ t, seconds }) => t + seconds * 1000 <= window.now - EXPORT_DELAY_MS || seconds * 1000 >= 10 * EXPORT_DELAY_MS,
+  );
   const episode = latestEpisode(settled);
   const inWindow = episode && (episode.during.at(-1) as M).t >= window.from;
   const headline = inWindow ? episodeHeadline(evidence, episode) : steadyHeadline(evidence, settled);

@@ -38,7 +38,7 @@ test("report names a broken record by file and line, keeps the rest, and fails",
   const file = fileOf("a.jsonl", `${line("a")}\n{"resourceSpans": [\n${line("b")}\n`);
   const { status, stdout, stderr } = await run(["report", file], { GOODPUT_JSON: "false" });
   expect([status, stderr]).toEqual([1, expect.stringContaining(`${file}:2: skipped: not valid JSON`)]);
-  expect(stdout).toContain("Demand 2: 2 useful");
+  expect(stdout).toMatch(/Demand +2: 2 useful/);
 });
 
 test("import works with no server, and then through one", async () => {
@@ -52,7 +52,7 @@ test.each([
   [["serve", "--host", "0.0.0.0"], "loopback only"],
   [["--port", "eighty"], "A port is a number"],
   [["--prot", "1"], "Did you mean --port?"],
-  [["report"], "missing required argument"],
+  [["report"], "Name some trace files"],
 ])("%j is a wrong call", async (args, cause) => {
   expect(await run(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
 });
@@ -101,7 +101,7 @@ test("a file that is missing or holds no spans is named, and the others are read
     expect.stringMatching(
       /none: skipped: there is no such file\n.*empty: skipped: it holds no spans or dead letters\n$/,
     ),
-    expect.stringContaining("Demand 1"),
+    expect.stringMatching(/Demand +1:/),
   ]);
 });
 

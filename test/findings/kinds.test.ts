@@ -204,6 +204,18 @@ test("a finding has its start and end, whichever part of it the window holds", a
   expect(await storm({}, T0 + 80_000)).toMatchObject({ endedAt: null });
 });
 
+test("a minute's storm keeps its times and its rates in a day's window, and traffic that resumes is no surge", async () => {
+  const earlier = traffic(healthy, { from: -86_400_000, to: -7_200_000, rateAt: () => 0.01 });
+  const { findings } = await diagnosed([...earlier, ...CASES.retry_storm[0]()]);
+  expect(findings.filter(({ cause }) => cause === null)).toMatchObject([
+    {
+      kind: "retry_storm",
+      startedAt: expect.closeTo(T0 + ONSET, -4.3),
+      evidence: { demandPerSecond: expect.closeTo(10, -0.2) },
+    },
+  ]);
+});
+
 test("symptoms follow their cause", async () => {
   const [cause, ...symptoms] = (await diagnosed(CASES.layered_retries[0]())).findings;
   expect(cause).toMatchObject({ kind: "layered_retries", cause: null });

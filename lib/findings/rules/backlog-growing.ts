@@ -1,7 +1,7 @@
 import { formatCount, formatLayer, formatRate } from "../../format";
 import type { Rule, Sign } from "../finding";
-import { endOf, total } from "../history";
 import { type Level, levelsOf } from "../levels";
+import { endOf, rate, total } from "../moments";
 import { LASTING_SECONDS } from "../spells";
 
 const SMALLEST = 20;
@@ -29,18 +29,21 @@ export const backlogGrowing: Rule = ({ tracks }) =>
       const [growth, seconds] = [peak.backlog - low.backlog, total(rise, (each) => each.seconds)];
       const arrived = total(rise, (each) => each.arrived);
       if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
+      // A queue that has filled stops growing, though as much too much still comes.
+      const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
+      const perSecond = ((filling.at(-1) as Level).backlog - low.backlog) / total(filling, (each) => each.seconds);
       return [
         {
           layer: track.term,
           startedAt: endOf(low),
           endedAt: endOf(last),
           strength: peak.counted ? Infinity : growth,
-          title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(growth / seconds)}`,
-          action: `A longer queue will not help. Add ${formatRate(growth / seconds)} of capacity, or take in that much less than the ${formatRate(arrived / seconds)} that arrive.`,
+          title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
+          action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,
           evidence: {
             backlog: Math.round(peak.backlog),
-            growthPerSecond: growth / seconds,
-            arrivalsPerSecond: arrived / seconds,
+            growthPerSecond: perSecond,
+            arrivalsPerSecond: rate(filling, (each) => each.arrived),
           },
           shownBy: {},
         },

@@ -1,7 +1,8 @@
 import { formatCount, formatLayer, formatShare } from "../../format";
 import { OPEN_BREAKER } from "../../ledger/faults";
 import type { Rule } from "../finding";
-import { endOf, type LayerMoment, total } from "../history";
+import type { LayerMoment } from "../history";
+import { endOf, total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 const FLAPS = 3;

@@ -1,7 +1,8 @@
 import { formatCount, formatDuration, formatLayer, formatRate, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/tally";
 import type { Rule } from "../finding";
-import { rate, spreadOver, total } from "../history";
+import { spreadOver } from "../history";
+import { rate, total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 export const SATURATED = 0.8;

@@ -1,6 +1,7 @@
 import { formatLayer, formatShare } from "../../format";
 import type { Rule } from "../finding";
-import { type LayerMoment, total } from "../history";
+import type { LayerMoment } from "../history";
+import { total } from "../moments";
 import { placeOf, spellsOf } from "../spells";
 
 /** Up 300%. */

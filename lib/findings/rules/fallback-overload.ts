@@ -1,6 +1,7 @@
 import { formatLayer, formatRate, formatShare } from "../../format";
 import type { Rule } from "../finding";
-import { type LayerMoment, rate, total } from "../history";
+import type { LayerMoment } from "../history";
+import { rate, total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 const fallbacks = ({ traits }: LayerMoment, failed = false): number =>

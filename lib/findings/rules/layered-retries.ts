@@ -1,6 +1,6 @@
 import { formatLayer, formatTimes } from "../../format";
 import type { Rule } from "../finding";
-import { total } from "../history";
+import { total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 /** Several layers retry the same failure, and their attempts multiply. */

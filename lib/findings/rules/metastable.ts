@@ -1,6 +1,7 @@
 import { formatLayer, formatRate, formatShare } from "../../format";
 import type { Rule } from "../finding";
-import { endOf, type LayerMoment, rate, total } from "../history";
+import type { LayerMoment } from "../history";
+import { endOf, rate, total } from "../moments";
 import { layerSpells, placeOf, spellsOf } from "../spells";
 
 const firstTries = ({ totals }: LayerMoment): number => totals.attempts - totals.retries;
@@ -20,7 +21,10 @@ export const metastable: Rule = (history) =>
       total(during, ({ totals }) => totals.timeouts) > 0.3 * total(during, ({ totals }) => totals.attempts);
     if (!overloaded || offered < 1.3 * demand) return [];
     // Whatever began it has gone once the callee does enough work for the first tries, and they are no more than it used to serve.
-    const usual = total(before, firstTries) >= 20 ? rate(before, firstTries) : demand;
+    const usual =
+      total(before, firstTries) >= 20 && total(before, ({ seconds }) => seconds) >= 6
+        ? rate(before.slice(1), firstTries) || demand
+        : demand;
     const able = spellsOf(during, { count: (moment) => [served(moment), demand * moment.seconds], share: 0.85 }).at(-1);
     if (
       !able ||

@@ -1,6 +1,6 @@
 import { formatLayer, formatRate, formatTimes } from "../../format";
 import type { Rule } from "../finding";
-import { rate, total } from "../history";
+import { rate, total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 /** Attempts rise, and demand does not. */

@@ -2,7 +2,7 @@ import { formatShare } from "../../format";
 import { DIMENSIONS } from "../../ledger/account";
 import { MEMBER, pairOf } from "../../ledger/tally";
 import type { Rule } from "../finding";
-import { type Moment, total } from "../history";
+import { type Moment, total } from "../moments";
 import { spellsOf } from "../spells";
 
 const OF = ["class", "tenant"] as const;

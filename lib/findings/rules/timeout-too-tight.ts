@@ -1,7 +1,8 @@
 import { formatDuration, formatLayer, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/tally";
 import type { Rule } from "../finding";
-import { spreadOver, total } from "../history";
+import { spreadOver } from "../history";
+import { total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 /** The callee is as quick as ever, and the timeout cuts off the tail of its healthy answers. */

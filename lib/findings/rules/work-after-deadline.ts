@@ -1,6 +1,7 @@
 import { formatLayer, formatShare } from "../../format";
 import type { Rule } from "../finding";
-import { type LayerMoment, total } from "../history";
+import type { LayerMoment } from "../history";
+import { total } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 /** Where no deadline is stated, a caller that has gone stands for one. */

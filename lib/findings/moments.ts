@@ -1,0 +1,141 @@
+import { sum } from "../collections";
+import { valuesOf } from "../ledger/sheet";
+import { emptyTally, type Tally, TOTALS } from "../ledger/tally";
+import { extent } from "../queries/extent";
+import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/horizons";
+import { type Selection, talliesByStep } from "../queries/selection";
+import { type Totals, totalsOf } from "../queries/summary";
+import { stepFor } from "../queries/window";
+import type { Store } from "../store/store";
+
+const PARTS = ["totals", "layers", "layerFlow", "places", "traits", "spreads", "members"] as const;
+/** What is normal is learnt from before the window, and an end is looked for after it. */
+const LEAST_MARGIN_MS = 600_000;
+const MARGIN_STEPS_MS = [10_000, 60_000, 600_000, 3_600_000, 86_400_000];
+/** What came before a silence this long is another story. */
+export const SILENCE_MS = 120_000;
+/** Periods are split this many at a time, and this often, where something changes between them. */
+const SPLITS = { each: 6, rounds: 4 };
+const SPLIT_STEPS_MS = [86_400_000, 3_600_000, 600_000, 60_000, 10_000, 1000];
+/** In standard deviations of what chance would give. */
+const SHARP = 6;
+
+export interface Period {
+  t: number;
+  seconds: number;
+}
+
+export type Columns<Layout> = Record<keyof Layout, number>;
+
+/** The operations that started in one period, or their attempts in one layer. */
+export interface Cohort extends Period {
+  totals: Totals;
+  counts: Columns<typeof TOTALS>;
+}
+
+export interface Moment extends Cohort {
+  tally: Tally<(typeof PARTS)[number]>;
+}
+
+export const endOf = ({ t, seconds }: Period): number => t + 1000 * seconds;
+export const total = <M>(moments: M[], read: (moment: M) => number): number => sum(moments.map(read));
+export const rate = <M extends Period>(moments: M[], read: (moment: M) => number): number =>
+  total(moments, read) / (total(moments, ({ seconds }) => seconds) || 1);
+
+async function momentsIn(
+  store: Store,
+  selection: Selection,
+  from: number,
+  to: number,
+  stepMs: number,
+): Promise<Moment[]> {
+  const tallies = to > from ? await talliesByStep(store, { ...selection, from, to }, stepMs, PARTS) : undefined;
+  const moments: Moment[] = [];
+  for (let step = Math.floor(from / stepMs) * stepMs; tallies && step < to; step += stepMs) {
+    const tally = tallies.get(step) ?? emptyTally(PARTS);
+    const [t, row] = [Math.max(from, step), tally.totals.peek(0)];
+    moments.push({
+      t,
+      seconds: (Math.min(to, step + stepMs) - t) / 1000,
+      tally,
+      totals: totalsOf(row),
+      counts: valuesOf(row, TOTALS),
+    });
+  }
+  return moments;
+}
+
+/** The periods that run on from the first without a long silence. */
+export function unbroken<M extends Cohort>(moments: M[]): M[] {
+  let silent = 0;
+  const end = moments.findIndex(({ totals, seconds }) => {
+    silent = totals.demand > 0 ? 0 : silent + 1000 * seconds;
+    return silent >= SILENCE_MS;
+  });
+  const kept = end < 0 ? moments : moments.slice(0, end);
+  return kept.slice(0, kept.findLastIndex(({ totals }) => totals.demand > 0) + 1);
+}
+
+const WATCHED: ((totals: Totals) => number)[] = [
+  ({ demand }) => demand,
+  ({ retries }) => retries,
+  ({ demand, outcomes }) => demand - outcomes.useful,
+];
+
+/** By how much a period's counts differ from what a neighbour's rates would give it, beyond chance and drift. */
+function sharpnessOf(moment: Moment, neighbour: Moment | undefined): number {
+  if (!neighbour) return 0;
+  const scale = moment.seconds / neighbour.seconds;
+  return Math.max(
+    ...WATCHED.map((read) => {
+      const [count, expected] = [read(moment.totals), scale * read(neighbour.totals)];
+      return (
+        (Math.abs(count - expected) - 0.1 * Math.min(count, expected)) /
+        Math.sqrt(1 + count + Math.max(1, scale) * expected)
+      );
+    }),
+  );
+}
+
+/** A minute's incident would be lost in a long period, or have its rates spread over all of it. */
+async function sharpened(store: Store, selection: Selection, coarse: Moment[]): Promise<Moment[]> {
+  let moments = coarse;
+  for (let round = 0; round < SPLITS.rounds; round++) {
+    const sharp = moments
+      .map((moment, at, all) => ({
+        moment,
+        sharpness: Math.max(sharpnessOf(moment, all[at - 1]), sharpnessOf(moment, all[at + 1])),
+      }))
+      .filter(({ moment, sharpness }) => sharpness > SHARP && moment.seconds > 2 && moment.totals.demand > 0)
+      .sort((a, b) => b.sharpness - a.sharpness)
+      .slice(0, SPLITS.each);
+    const parts = new Map<Moment, Moment[]>();
+    for (const { moment } of sharp) {
+      const stepMs = SPLIT_STEPS_MS.find((step) => step < (1000 * moment.seconds) / 2) as number;
+      parts.set(moment, await momentsIn(store, selection, moment.t, endOf(moment), stepMs));
+    }
+    moments = moments.flatMap((moment) => parts.get(moment) ?? moment);
+  }
+  return moments;
+}
+
+/** The periods of a window, and of what leads up to it and follows it. They are shortest where the most changes. */
+export async function momentsAround(store: Store, selection: Selection, now: number): Promise<Moment[]> {
+  const settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
+  const asked = { from: selection.from ?? 0, to: Math.min(selection.to ?? Infinity, settled) };
+  // A window of a few seconds may start after the last settled operation has.
+  const data = await extent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
+  if (!data) return [];
+  const stepMs = stepFor(data.to - data.from);
+  const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
+  const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
+  const earlier = await extent(store, { from: data.from - marginMs, to: data.from });
+  const later = await extent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
+  const before = earlier ? await momentsIn(store, selection, earlier.from, data.from, coarseMs) : [];
+  const after = later ? await momentsIn(store, selection, data.to, later.to, coarseMs) : [];
+  return sharpened(store, selection, [
+    ...unbroken(before.reverse()).reverse(),
+    ...(await momentsIn(store, selection, data.from, data.to, stepMs)),
+    ...unbroken(after),
+  ]);
+}

@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
+import { Away } from "@/components/away";
 import { Empty } from "@/components/empty";
+import { isUnavailable } from "@/lib/errors";
 import { BadQuestionError } from "@/lib/queries/question";
 import { type View, viewOf } from "@/lib/queries/window";
 import { type Runtime, runtime } from "@/lib/runtime";
@@ -33,6 +35,7 @@ export function pageOf(render: (visit: Visit) => Promise<ReactNode>): (props: Pa
         view: await viewOf(runtime().store, parameters, now),
       });
     } catch (error) {
+      if (isUnavailable(error)) return <Away cause={error.message} />;
       if (!(error instanceof BadQuestionError)) throw error;
       return (
         <Empty title="This address has a mistake in it" level="h1">

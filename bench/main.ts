@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, program } from "commander";
 import { answers } from "./answers";
+import { cluster } from "./cluster";
 import { deadLetters } from "./dead-letters";
 import { model, naming } from "./diagnosis";
 import { files } from "./files";
@@ -22,6 +23,7 @@ const SUITES = {
   replay,
   naming,
   model,
+  cluster,
 };
 
 await program

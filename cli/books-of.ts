@@ -1,19 +1,14 @@
-import { BadQuestionError } from "../lib/queries/question";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { loadConfig } from "../lib/config/load";
-
 import { extent } from "../lib/queries/extent";
 import { PROVISIONAL_MS } from "../lib/queries/horizons";
-import { PARAMETERS } from "../lib/queries/question";
-import { askerOf, type Destination, destinationFor, ownDirectory } from "./destination";
+import { BadQuestionError, PARAMETERS } from "../lib/queries/question";
+import { askerOf, type Destination, destinationFor, ownStore, type StoreFlags } from "./destination";
 import { sendFiles } from "./read-files";
 import { throwawayDirectory } from "./scratch";
 
-export interface BooksFlags extends Record<string, unknown> {
-  data: string;
-  config?: string;
-}
+export type BooksFlags = StoreFlags & Record<string, unknown>;
 
 /** The flags that select operations. */
 export const selectionIn = (flags: BooksFlags): object => PARAMETERS.selection.parse(flags);
@@ -26,9 +21,9 @@ export async function withBooksOf<T>(
 ): Promise<T> {
   if (files.length === 0) {
     const data = resolve(flags.data);
-    if (!existsSync(data))
+    if (!flags.database && !existsSync(data))
       throw new BadQuestionError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
-    const destination = await destinationFor(data, flags.config ? loadConfig(flags.config) : undefined);
+    const destination = await destinationFor(flags);
     return destination
       .caughtUp()
       .then(() => work(destination.ask))
@@ -36,7 +31,7 @@ export async function withBooksOf<T>(
   }
   const config = loadConfig(flags.config);
   process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
-  const books = await ownDirectory(throwawayDirectory(), config);
+  const books = await ownStore({ data: throwawayDirectory() }, config);
   try {
     await sendFiles(files, books);
     // A file is whole however recent it is, so none of it is left out as still arriving.

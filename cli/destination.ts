@@ -1,42 +1,67 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
+import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { setTimeout } from "node:timers/promises";
+import type { AccountantOptions } from "../collector/accountant/main";
 import { announced, withdraw } from "../collector/announcement";
 import { type Books, openBooks } from "../collector/books";
-import { loadConfig } from "../lib/config/load";
+import { startThread } from "../collector/thread";
+import { loadConfig, readConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
 import { UserError } from "../lib/errors";
-import type { Health } from "../lib/queries/health";
 import { BadQuestionError } from "../lib/queries/question";
 import { type AnswerTo, REQUESTS, type RequestName } from "../lib/requests";
 import type { Imported } from "../lib/runtime";
-import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
+import { claim, type Location, type Whereabouts } from "../lib/store/place";
+import { DirectoryInUseError } from "../lib/store/sqlite/directory";
 
-const POLL_MS = 100;
+export interface StoreFlags extends Whereabouts {
+  config?: string;
+}
 
-/** Where a command does its work: a data directory of its own, or the server that holds one. */
+/** Where a command does its work: a store that it opens itself, or the server that holds a data directory. */
 export interface Destination extends Pick<Books, "importFile" | "caughtUp" | "close"> {
   dashboard?: string;
+  /** Whether a server is there to do what is asked of brokers. */
+  hasKeeper(): Promise<boolean>;
   ask<Name extends RequestName>(name: Name, input: Record<string, unknown>): Promise<AnswerTo<Name>>;
 }
 
 export const askerOf = (books: Books, clock = Date.now): Destination["ask"] =>
   (async (name: RequestName, input: unknown) => REQUESTS[name].answer(books, input, clock())) as Destination["ask"];
 
-/** Without a configuration, the directory's rules stay as they were. */
-export async function ownDirectory(
-  path: string,
+export function existingDirectory(data: string): string {
+  if (!existsSync(data)) throw new UserError(`there is no data in ${data}. Name the directory with --data.`);
+  return data;
+}
+
+/** Without a configuration, the store's rules stay as they were. */
+export async function ownStore(
+  where: Whereabouts,
   config: Config | undefined,
   afresh = false,
-): Promise<Books & Destination> {
-  const directory = new DataDirectory(path);
-  withdraw(path);
-  const { location, rules } = directory.prepare(config && rulesOf(config), { afresh });
-  directory.dropOtherLedgers();
-  const books = await openBooks(location, rules, config ?? loadConfig());
-  return { ...books, ask: askerOf(books), close: () => books.close().finally(() => directory.release()) };
+): Promise<Books & Destination & { location: Location }> {
+  const place = await claim(where);
+  if (!where.database) withdraw(where.data);
+  const location = await place.prepare(config && rulesOf(config), afresh);
+  await place.dropOtherLedgers();
+  const [books, accountant] = await Promise.all([
+    openBooks(location, config ?? loadConfig()),
+    startThread("accountant", { location, standIn: true } satisfies AccountantOptions),
+  ]);
+  return {
+    ...books,
+    location,
+    ask: askerOf(books),
+    hasKeeper: async () => (await books.store.leases(false)).held.includes("keeper"),
+    close: () =>
+      books
+        .close()
+        .finally(accountant.stop)
+        .finally(() => place.release()),
+  };
 }
 
 // Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
@@ -82,27 +107,24 @@ function runningServer(dashboard: string): Destination {
       return imported;
     },
     async caughtUp() {
-      // Under a steady load the backlog is never 0, so it is enough that what was waiting at first has been counted.
-      const first = await call<Health>(`${dashboard}/api/health`);
-      for (
-        let now = first;
-        now.rebuilding > 0 || (now.backlog > 0 && now.position < first.position + first.backlog);
-        await setTimeout(POLL_MS)
-      )
-        now = await call<Health>(`${dashboard}/api/health`);
+      for (let done = false; !done; )
+        done = (await call<{ caughtUp: boolean }>(`${dashboard}/api/health?wait=1`)).caughtUp;
     },
+    hasKeeper: async () => true,
     close: async () => {},
   };
 }
 
 /** With `afresh`, every stored span is counted again. */
-export async function destinationFor(path: string, config: Config | undefined, afresh = false): Promise<Destination> {
+export async function destinationFor(flags: StoreFlags, afresh = false): Promise<Destination> {
+  const data = resolve(flags.data);
   try {
-    return await ownDirectory(path, config, afresh);
+    return await ownStore({ ...flags, data }, flags.config ? loadConfig(flags.config) : undefined, afresh);
   } catch (error) {
-    const addresses = error instanceof DirectoryInUseError ? announced(path) : undefined;
+    const addresses = error instanceof DirectoryInUseError ? announced(data) : undefined;
     if (!addresses) throw error;
-    if (afresh) await call(`${addresses.dashboard}/api/rebuild`, config ? [JSON.stringify(config)] : []);
+    if (afresh)
+      await call(`${addresses.dashboard}/api/rebuild`, flags.config ? [JSON.stringify(readConfig(flags.config))] : []);
     return runningServer(addresses.dashboard);
   }
 }

@@ -2,7 +2,7 @@ import { userInfo } from "node:os";
 import { Argument, type Command, Option } from "commander";
 import { PLACES, STATUSES, VERDICTS } from "../lib/store/dead-letters";
 import type { Flags } from "./dlq";
-import { configOption, dataOption, option } from "./options";
+import { configOption, databaseOption, dataOption, option } from "./options";
 
 type Handlers = typeof import("./dlq").HANDLERS;
 
@@ -36,6 +36,7 @@ export function addDlqCommands(dlq: Command): void {
       .command(name, { isDefault })
       .description(description)
       .addOption(dataOption())
+      .addOption(databaseOption())
       .addOption(configOption())
       .addOption(option("--json", "print JSON"))
       .action(async function (this: Command) {

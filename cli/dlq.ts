@@ -1,19 +1,15 @@
-import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
 
-import { loadConfig } from "../lib/config/load";
 import { isUnderWay } from "../lib/dead-letters/custody";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
 import { BadQuestionError } from "../lib/queries/question";
 import { FILTER } from "../lib/requests/dead-letters";
-import { type Destination, destinationFor } from "./destination";
+import { type Destination, destinationFor, type StoreFlags } from "./destination";
 import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
 
-export interface Flags extends Record<string, unknown> {
-  data: string;
-  config?: string;
+export interface Flags extends StoreFlags, Record<string, unknown> {
   json?: boolean;
   verb: string;
   args: string[];
@@ -37,8 +33,8 @@ function choiceOf(flags: Flags): object {
   return filtered ? { filter } : { ids: flags.args };
 }
 
-function needServer({ dashboard }: Destination): void {
-  if (!dashboard) throw new UserError("this is done by the server: start Goodput on this data directory first");
+async function needServer({ hasKeeper }: Destination): Promise<void> {
+  if (!(await hasKeeper())) throw new UserError("this is done by the server: start Goodput on this store first");
 }
 
 export const HANDLERS = {
@@ -68,7 +64,7 @@ export const HANDLERS = {
     ),
 
   async custody(destination, flags) {
-    needServer(destination);
+    await needServer(destination);
     const [action, queue] = flags.args;
     let { task } = await destination.ask("custody", { action, queue, ...signatureOf(flags) });
     for (; isUnderWay(task); await setTimeout(POLL_MS))
@@ -95,7 +91,7 @@ export const HANDLERS = {
 
   async control(destination, flags) {
     const [id] = flags.args;
-    if (flags.verb === "start" || flags.verb === "resume") needServer(destination);
+    if (flags.verb === "start" || flags.verb === "resume") await needServer(destination);
     let detail = await destination.ask("control", { id, action: flags.verb, ...signatureOf(flags) });
     for (; flags.wait && detail.replay.state === "running"; detail = await destination.ask("replay", { id }))
       await setTimeout(POLL_MS);
@@ -105,7 +101,7 @@ export const HANDLERS = {
 } satisfies Record<string, Handler>;
 
 export async function dlqCommand(name: keyof typeof HANDLERS, flags: Flags): Promise<void> {
-  const destination = await destinationFor(resolve(flags.data), flags.config ? loadConfig(flags.config) : undefined);
+  const destination = await destinationFor(flags);
   try {
     const result = await (HANDLERS[name] as Handler)(destination, flags);
     if (result) console.log(flags.json ? JSON.stringify(result[0], null, 2) : result[1]);

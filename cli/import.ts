@@ -1,23 +1,19 @@
 import { resolve } from "node:path";
 
-import { loadConfig } from "../lib/config/load";
-
 import { contentsOf, pageFor } from "../lib/queries/imported";
-import { destinationFor } from "./destination";
+import { destinationFor, type StoreFlags } from "./destination";
 import { sendFiles } from "./read-files";
 
-export async function importCommand(
-  files: string[],
-  options: { data: string; config?: string; queue?: string },
-): Promise<void> {
-  const data = resolve(options.data);
-  const destination = await destinationFor(data, options.config ? loadConfig(options.config) : undefined);
+export async function importCommand(files: string[], options: StoreFlags & { queue?: string }): Promise<void> {
+  const data = options.database ? "the database" : resolve(options.data);
+  const destination = await destinationFor(options);
   try {
     const all = await sendFiles(files, destination, options.queue);
     const page = pageFor(all);
     console.log(`Read ${contentsOf(all)} into ${data}.`);
     const { dashboard = "http://127.0.0.1:3000" } = destination;
-    if (page)
+    if (page && options.database) console.log(`Open ${page} on a dashboard.`);
+    else if (page)
       console.log(
         `${destination.dashboard ? "Open" : "Start Goodput on that directory, and open"} ${dashboard}${page}`,
       );

@@ -5,13 +5,29 @@ import { UserError } from "../lib/errors";
 import { BadQuestionError } from "../lib/queries/question";
 import { description, version } from "../package.json";
 import { addDlqCommands } from "./dlq-commands";
-import { configOption, dataOption, option, withListeningOptions } from "./options";
+import {
+  configOption,
+  databaseOption,
+  dataOption,
+  option,
+  partitionsOption,
+  roleOption,
+  withListeningOptions,
+} from "./options";
 import { addReportCommands } from "./report-commands";
 
 const program = new Command("goodput").description(description).version(version).exitOverride();
 
 // Each command is loaded when it is run, so that none pays for the others.
-withListeningOptions(program.command("serve", { isDefault: true }).addOption(dataOption()).addOption(configOption()))
+withListeningOptions(
+  program
+    .command("serve", { isDefault: true })
+    .addOption(dataOption())
+    .addOption(databaseOption())
+    .addOption(configOption()),
+)
+  .addOption(roleOption())
+  .addOption(partitionsOption())
   .description("run the collector and the dashboard (the default)")
   .action(async (options) => (await import("./serve")).serveCommand(options));
 
@@ -29,6 +45,7 @@ program
   .argument("<file...>", "gzipped or not; - for standard input")
   .addOption(option("--queue <name>", "the queue that any dead letters in them came from"))
   .addOption(dataOption())
+  .addOption(databaseOption())
   .addOption(configOption())
   .action(async (files, options) => (await import("./import")).importCommand(files, options));
 
@@ -38,8 +55,17 @@ program
   .command("rebuild")
   .description("count every stored span again, under a changed configuration")
   .addOption(dataOption())
+  .addOption(databaseOption())
   .addOption(configOption())
   .action(async (options) => (await import("./rebuild")).rebuildCommand(options));
+
+program
+  .command("move")
+  .description("copy a data directory into an empty PostgreSQL database, and check the totals")
+  .addOption(dataOption())
+  .addOption(databaseOption().makeOptionMandatory())
+  .addOption(partitionsOption())
+  .action(async (options) => (await import("./move")).moveCommand(options));
 
 addDlqCommands(program.command("dlq").description("audit dead letters, and replay those that are safe"));
 

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isLoopback } from "../collector/guard";
+import { ROLES, type Role } from "../collector/roles";
 
 /** A flag, with its GOODPUT_* variable. */
 export function option(flags: string, description: string): Option {
@@ -32,3 +33,24 @@ export const withListeningOptions = (command: Command): Command =>
     .addOption(option("--port <port>", "the dashboard and API; 0 picks a free port").default(3000).argParser(port))
     .addOption(option("--otlp-http-port <port>", "OTLP over HTTP").default(4318).argParser(port))
     .addOption(option("--otlp-grpc-port <port>", "OTLP over gRPC").default(4317).argParser(port));
+
+// Commander would repeat a value that is refused, and this one may hold a password.
+export const databaseOption = (): Option =>
+  option("--database <url>", "a PostgreSQL database, in place of the directory");
+
+export const partitionsOption = (): Option =>
+  option("--partitions <count>", "for a new database: the most accountants that can share it (default: 4)").argParser(
+    (text) => {
+      if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 256) return Number(text);
+      throw new InvalidArgumentError("It is a number from 1 to 256.");
+    },
+  );
+
+export const roleOption = (): Option =>
+  option("--role <roles>", `with --database, any of ${ROLES.join(", ")}, between commas (default: all)`).argParser(
+    (text, earlier: string[] = []) => {
+      const roles = text.toLowerCase().split(/\s*,\s*/);
+      if (roles.every((role) => ROLES.includes(role as Role))) return [...earlier, ...roles];
+      throw new InvalidArgumentError(`The roles are ${ROLES.join(", ")}.`);
+    },
+  );

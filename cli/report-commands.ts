@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { MEASURE_NAMES } from "../lib/queries/measures";
-import { configOption, dataOption, option } from "./options";
+import { configOption, databaseOption, dataOption, option } from "./options";
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
@@ -24,6 +24,7 @@ function aboutBooks(command: Command): Command {
   return command
     .addOption(option("--layer <layer>", "only this layer, written as shop>payments"))
     .addOption(dataOption())
+    .addOption(databaseOption())
     .addOption(configOption());
 }
 

@@ -3,23 +3,21 @@ import type { Config } from "../lib/config/schema";
 import type { Desk } from "../lib/dead-letters/desk";
 import { Pass } from "../lib/dead-letters/pass";
 import { UserError } from "../lib/errors";
-import type { Rules } from "../lib/ledger/rules";
+
 import type { Imported } from "../lib/runtime";
-import { standingOf } from "../lib/store/backlog";
-import { type Location, openStore } from "../lib/store/sqlite/directory";
-import type { AccountantOptions } from "./accountant/main";
+import { caughtUp, lagIn } from "../lib/store/backlog";
+import { type Location, openStore } from "../lib/store/place";
+
 import { FileReader } from "./file-reader/file-reader";
 import { importFile } from "./import";
 import { Receiver } from "./receiver/receiver";
-import { startThread } from "./thread";
 
-const POLL_MS = 20;
 /** Far longer than one commit takes. */
 const STALLED_MS = 120_000;
 /** An import waits for accounting beyond this, so that it never causes live senders to be refused. */
 const IMPORT_LAG = 200_000;
 
-/** A store with its accountant at work. */
+/** A store that files can be imported into. Some thread or process must be its accountant. */
 export interface Books extends Desk {
   /** Resolves once the file's spans show in every answer. */
   importFile(
@@ -31,40 +29,38 @@ export interface Books extends Desk {
   close(): Promise<void>;
 }
 
-export async function openBooks(location: Location, rules: Rules, config: Config): Promise<Books> {
-  const store = openStore(location);
-  const accountant = await startThread("accountant", { location, rules } satisfies AccountantOptions);
+export async function openBooks(location: Location, config: Config): Promise<Books> {
+  const { rules } = location;
+  const store = await openStore(location);
   const receiver = new Receiver(store, rules, Infinity);
-
   const files = new FileReader();
+  let rooms: Promise<void> | undefined;
+  const heldUp = (): UserError => new UserError("the spans are stored, but accounting for them is held up");
 
-  async function until(
-    holds: (standing: Awaited<ReturnType<typeof standingOf>>, end: number) => boolean,
-  ): Promise<void> {
-    for (let last = { revision: -1, at: 0 }; ; await setTimeout(POLL_MS)) {
-      const end = await store.journal.end();
-      const standing = await standingOf(store, Date.now() * 1000);
-      if (holds(standing, end)) return;
-      if (standing.revision !== last.revision) last = { revision: standing.revision, at: performance.now() };
-      if (performance.now() - last.at > STALLED_MS)
-        throw new UserError("the spans are stored, but accounting for them is held up");
-    }
+  async function room(): Promise<void> {
+    for (
+      const until = performance.now() + STALLED_MS;
+      (await lagIn(store)) >= IMPORT_LAG;
+      await setTimeout(store.pollMs)
+    )
+      if (performance.now() > until) throw heldUp();
   }
-  async function caughtUp(): Promise<void> {
-    const goal = await store.journal.end();
-    await until(
-      ({ backlog, position, rebuilding }, end) => backlog === 0 || (rebuilding === 0 && end > goal && position >= goal),
-    );
+
+  async function counted(): Promise<void> {
+    if (!(await caughtUp(store, STALLED_MS))) throw heldUp();
   }
 
   return {
     store,
     rules,
     config,
-    caughtUp,
+    caughtUp: counted,
     async importFile(source, { queue, posted, onProblem } = {}) {
       const send = async (request: Buffer): ReturnType<Receiver["import"]> => {
-        await until(({ lag }) => lag < IMPORT_LAG);
+        rooms ??= room().finally(() => {
+          rooms = undefined;
+        });
+        await rooms;
         return receiver.import(request);
       };
       const { payloads, operationId } = config.deadLetters;
@@ -75,14 +71,13 @@ export async function openBooks(location: Location, rules: Rules, config: Config
         new Pass({ store, rules, config }, posted ? "posted" : "export"),
         onProblem,
       );
-      if (imported.spans > 0) await caughtUp();
+      if (imported.spans > 0) await counted();
       return imported;
     },
     async close() {
       await files.close();
       await receiver.close();
       await store.close();
-      await accountant.stop();
     },
   };
 }

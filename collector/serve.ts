@@ -1,101 +1,136 @@
 import { loadConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
+import { isUnavailable, messageOf } from "../lib/errors";
+import type { Rules } from "../lib/ledger/rules";
 import { type Addresses, provideRuntime } from "../lib/runtime";
-import { DataDirectory, type Location } from "../lib/store/sqlite/directory";
+import { claim, type Location, type Whereabouts } from "../lib/store/place";
+import type { AccountantOptions } from "./accountant/main";
 import { announce, withdraw } from "./announcement";
-import { type Books, openBooks } from "./books";
+import { openBooks } from "./books";
 import { createDashboard } from "./dashboard";
 import type { KeeperOptions } from "./keeper/main";
-import { closeHttp, listen } from "./listen";
+import { authorityOf, closeHttp, listen } from "./listen";
 import type { ReceiverOptions } from "./receiver/main";
+import { forEver } from "./rest";
+import { ROLES, type Role } from "./roles";
 import { type Service, startThread } from "./thread";
 
-export interface ServeOptions {
-  data: string;
+export interface ServeOptions extends Whereabouts {
   config?: string;
   /** The configuration, if there is no file. */
   otherwise?: object;
+  role?: readonly Role[];
   host: string;
   port: number;
   otlpHttpPort: number;
   otlpGrpcPort: number;
 }
 
-type OtlpAddresses = Omit<Addresses, "dashboard">;
+const FOLLOW_MS = 1000;
+
+const portOf = (url: string | undefined, otherwise: number): number =>
+  url ? Number(new URL(url).port || 80) : otherwise;
 
 /** Four threads: one receives, one accounts, one keeps dead letters and alerts, and this one answers questions. */
-export async function serve({
-  data,
-  host,
-  port,
-  config: file,
-  otherwise,
-  ...ports
-}: ServeOptions): Promise<Service<Addresses>> {
+export async function serve(options: ServeOptions): Promise<Service<Partial<Addresses>>> {
+  const { data, database, host, port, config: file, otherwise, role: roles = ROLES } = options;
   let config = loadConfig(file, otherwise);
-  const directory = new DataDirectory(data);
-  withdraw(data);
-  const start = (
-    location: Location,
-    { otlpHttpPort, otlpGrpcPort }: typeof ports,
-  ): Promise<[Service<OtlpAddresses>, Books]> =>
-    Promise.all([
-      startThread<OtlpAddresses>("receiver", {
-        location,
-        config,
-        host,
-        otlpHttpPort,
-        otlpGrpcPort,
-      } satisfies ReceiverOptions),
-      openBooks(location, rulesOf(config), config),
+  const place = await claim(options);
+  if (!database) withdraw(data);
+  const addresses: Partial<Addresses> = {};
+  const expected = (own: number): string => `http://${authorityOf(host, own)}`;
+  const all = (): Addresses => ({
+    dashboard: expected(port),
+    otlpHttp: expected(options.otlpHttpPort),
+    otlpGrpc: expected(options.otlpGrpcPort),
+    ...addresses,
+  });
+  const as = async <T>(role: Role, start: () => Promise<T>): Promise<T | undefined> =>
+    roles.includes(role) ? start() : undefined;
+
+  async function open(location: Location) {
+    const ports = {
+      otlpHttpPort: portOf(addresses.otlpHttp, options.otlpHttpPort),
+      otlpGrpcPort: portOf(addresses.otlpGrpc, options.otlpGrpcPort),
+    };
+    const [books, receiver, accountant] = await Promise.all([
+      openBooks(location, config),
+      as("collector", () =>
+        startThread<Partial<Addresses>>("receiver", { location, config, host, ...ports } satisfies ReceiverOptions),
+      ),
+      as("accountant", () => startThread("accountant", { location, standIn: false } satisfies AccountantOptions)),
     ]);
-
-  const first = directory.prepare(rulesOf(config)).location;
-  const [started, dashboard] = await Promise.all([start(first, ports), createDashboard(config)]);
-  let [receiver, books] = started;
-  const addresses = { dashboard: await listen(dashboard, host, port, "--port"), ...receiver.ready };
-  const keep = (location: Location): Promise<Service<unknown>> =>
-    startThread("keeper", { location, config, dashboard: addresses.dashboard } satisfies KeeperOptions);
-  let changing: Promise<void> = Promise.resolve();
-
-  /** The OTLP ports close for a moment, which senders retry. */
-  async function switchTo(next: Config): Promise<void> {
-    const portOf = (url: string): number => Number(new URL(url).port || 80);
-    const old = books;
-    await Promise.all([receiver.stop(), keeper.stop()]);
-    config = next;
-    const { location } = directory.prepare(rulesOf(next), { afresh: true });
-    [receiver, books] = await start(location, {
-      otlpHttpPort: portOf(addresses.otlpHttp),
-      otlpGrpcPort: portOf(addresses.otlpGrpc),
-    });
-    provide();
-    keeper = await keep(location);
-    await old.close();
-    directory.dropOtherLedgers();
+    Object.assign(addresses, receiver?.ready);
+    return { location, books, receiver, accountant };
   }
-  function provide(): void {
-    const { store, rules, importFile } = books;
+
+  /** Once every address is known. */
+  function begin(): Promise<Service<unknown> | undefined> {
+    const {
+      location,
+      books: { store, rules, importFile },
+    } = running;
     const rebuild = async (sent?: Config): Promise<void> => {
       const next = sent ?? loadConfig(file, otherwise);
-      changing = changing.then(() => switchTo(next));
-      await changing;
+      await change(next, rulesOf(next));
     };
-    provideRuntime({ store, rules, config, addresses, importFile, rebuild });
+    provideRuntime({ store, rules, config, addresses: all(), importFile, rebuild });
+    return as("accountant", () =>
+      startThread("keeper", { location, config, dashboard: all().dashboard } satisfies KeeperOptions),
+    );
   }
 
-  provide();
-  let keeper = await keep(first);
-  directory.dropOtherLedgers();
-  announce(data, addresses);
+  /** Counts afresh under `wanted`, or else follows another process that does. The OTLP ports close for a moment, which senders retry. */
+  function change(next: Config, wanted?: Rules): Promise<void> {
+    const changed = changing.then(async () => {
+      const old = running;
+      await Promise.all([old.accountant?.stop(), keeper?.stop()]);
+      const prepared = place.prepare(wanted, wanted !== undefined);
+      const location = await prepared.catch(() => old.location);
+      if (location !== old.location) config = next;
+      await old.receiver?.stop();
+      running = await open(location);
+      keeper = await begin();
+      await old.books.close();
+      await prepared;
+      await place.dropOtherLedgers();
+    });
+    changing = changed.catch(() => {});
+    return changed;
+  }
+
+  // On a shared database, a process with no file of its own counts as the others do.
+  const first = await place.prepare(database && !file ? undefined : rulesOf(config));
+  let [running, dashboard] = await Promise.all([open(first), as("dashboard", () => createDashboard(config))]);
+  if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
+  let changing: Promise<void> = Promise.resolve();
+  let keeper = await begin();
+  await place.dropOtherLedgers();
+  if (!database) announce(data, all());
+
+  const stopping = new AbortController();
+  const follow = async (): Promise<void> => {
+    await changing;
+    if (!(await running.books.store.isCurrent()) && !stopping.signal.aborted) await change(config);
+  };
+  const following =
+    database &&
+    forEver(FOLLOW_MS, stopping.signal, follow, (error) => {
+      if (isUnavailable(error)) return;
+      console.error("goodput:", messageOf(error));
+      process.exit(1);
+    });
+
   return {
     ready: addresses,
     async stop() {
-      withdraw(data);
-      await changing;
-      await Promise.all([receiver.stop(), keeper.stop(), closeHttp(dashboard)]);
-      await books.close();
-      directory.release();
+      if (!database) withdraw(data);
+      stopping.abort();
+      await Promise.all([following, changing]);
+      await Promise.all([running.receiver?.stop(), keeper?.stop(), dashboard && closeHttp(dashboard)]);
+      await running.books.close();
+      await running.accountant?.stop();
+      await place.release();
     },
   };
 }

@@ -19,7 +19,7 @@ test("a storm is named, leads to its operations and to a model, and is written u
 
   await findings.getByRole("link", { name: /^Retry storm/ }).click();
   await expect(page).toHaveURL(/operations.*with=retry/);
-await expect(page.getByRole("link", { name: "order-1197" })).toBeVisible();
+  await expect(page.getByRole("link", { name: "order-1197" })).toBeVisible();
   await page.goBack();
 
   await findings.getByRole("link", { name: "Try a change" }).first().click();

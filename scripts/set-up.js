@@ -10,7 +10,7 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 /** @param {string} path @returns {string[]} */
 function filesIn(path) {
-  if (!existsSync(path) || path.endsWith("generated")) return [];
+  if (!existsSync(path)) return [];
   return statSync(path).isDirectory()
     ? readdirSync(path)
         .sort()
@@ -49,18 +49,6 @@ await unlessDone("node_modules/.installed", [LOCK], "Installing dependencies", (
   const installing = process.env.npm_lifecycle_event === "prepare" && existsSync("node_modules/next");
   if (!installing) execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: [...stdio] });
 });
-
-await unlessDone(
-  "lib/store/sqlite/generated/.built",
-  [LOCK, "prisma/schema.prisma"],
-  "Generating the Prisma client",
-  () =>
-    // Generating needs no schema engine. Naming any file as one stops Prisma from downloading it.
-    run("prisma/build/index.js", ["generate", "--no-hints"], {
-      PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
-      CHECKPOINT_DISABLE: "1",
-    }),
-);
 
 await unlessDone(
   "dist/.built",

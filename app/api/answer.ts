@@ -1,3 +1,4 @@
+import { isUnavailable } from "@/lib/errors";
 import { BadQuestionError, selectionOf } from "@/lib/queries/question";
 import type { Selection } from "@/lib/queries/selection";
 import { type Runtime, runtime } from "@/lib/runtime";
@@ -23,6 +24,7 @@ export function answer(ask: (asked: Asked) => Promise<object>): (request: Reques
       return result instanceof Response ? result : Response.json(result, { headers: { "cache-control": "no-store" } });
     } catch (error) {
       if (error instanceof BadQuestionError) return failure(400, error.message);
+      if (isUnavailable(error)) return failure(503, `${error.message}: try again`, { status: "failing" });
       throw error;
     }
   };

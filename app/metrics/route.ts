@@ -1,12 +1,11 @@
 import { Metrics } from "@/lib/metrics/metrics";
-import { runtime } from "@/lib/runtime";
+import { answer } from "../api/answer";
 
 export const dynamic = "force-dynamic";
 
 const metrics = new Metrics(performance.timeOrigin);
 
-export async function GET(): Promise<Response> {
-  return new Response(await metrics.scrape(runtime(), Date.now()), {
-    headers: { "content-type": metrics.contentType },
-  });
-}
+export const GET = answer(
+  async (desk) =>
+    new Response(await metrics.scrape(desk, desk.now), { headers: { "content-type": metrics.contentType } }),
+);

@@ -3,7 +3,7 @@ import type { Fact } from "../../lib/ledger/fact";
 import type { Letter } from "../../lib/ledger/letters";
 import type { Rules } from "../../lib/ledger/rules";
 import { ByteWriter } from "../../lib/spans/bytes";
-import { standingOf } from "../../lib/store/backlog";
+import { type Standing, standingOf } from "../../lib/store/backlog";
 import { unpackBlock } from "../../lib/store/blocks";
 import { decodeDossier } from "../../lib/store/codec/dossier";
 import { KeyIndex } from "../../lib/store/key-index";
@@ -31,7 +31,7 @@ export interface Tuning {
 const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19, attemptsPerCell: 256 };
 const LARGEST_PASS = 130_000;
 const PASS_PER_REREAD = 8;
-const REST_MS = 25;
+
 const LONGEST_REST_MS = 1000;
 /** About twice what it takes to account for a span again. */
 const REST_MS_PER_REREAD = 0.005;
@@ -54,9 +54,9 @@ export class Accountant {
   }
 
   /** Makes at most one commit, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
-  async work(now: number): Promise<number> {
-    const { backlog } = await standingOf(this.store, now, this.partition);
-    if (backlog === 0 && !this.#candidates.anySettled(now)) return REST_MS;
+  async work(now: number, standing?: Standing): Promise<number> {
+    const { backlogs } = standing ?? (await standingOf(this.store, now));
+    if (backlogs[this.partition] === 0 && !this.#candidates.anySettled(now)) return this.store.pollMs;
     try {
       const behind = await (this.store.partitions[this.partition] as Partition).write(async (writer) => {
         this.#keys ??= await KeyIndex.load(writer, this.tuning.epochKeys);
@@ -77,7 +77,7 @@ export class Accountant {
           reread: 0,
         });
       });
-      return behind ? 0 : Math.min(LONGEST_REST_MS, Math.max(REST_MS, this.#reread * REST_MS_PER_REREAD));
+      return behind ? 0 : Math.min(LONGEST_REST_MS, Math.max(this.store.pollMs, this.#reread * REST_MS_PER_REREAD));
     } catch (error) {
       // It may describe an epoch that was rolled back.
       this.#keys = undefined;
@@ -122,6 +122,7 @@ export class Accountant {
     this.#reread = turn.reread;
     return (
       others >= this.tuning.pass ||
+      heard.size >= this.tuning.pass / 8 ||
       turn.progress.backfill > 0 ||
       blocks.reduce((sum, block) => sum + block.weight, 0) >= weight
     );
@@ -129,10 +130,11 @@ export class Accountant {
 
   /** New blocks come first. A rebuild then works backwards, so that the present is right soonest. */
   async #nextBlocks({ progress }: Turn, weight: number): Promise<Block[]> {
-    const fresh = await this.store.journal.after(progress.position, weight);
+    const { lane } = this.store.partitions[this.partition] as Partition;
+    const fresh = await lane.after(progress.position, weight);
     progress.position = fresh.at(-1)?.position ?? progress.position;
     if (fresh.length > 0 || progress.backfill === 0) return fresh;
-    const old = await this.store.journal.upTo(progress.backfill, weight);
+    const old = await lane.upTo(progress.backfill, weight);
     const oldest = old.at(-1);
     progress.backfill = oldest ? oldest.position - oldest.weight : 0;
     return old;
@@ -144,7 +146,6 @@ export class Accountant {
 
   #arrivalsIn(turn: Turn, blocks: Block[]): Map<string, Fact[]> {
     const arrivals = new Map<string, Fact[]>();
-    const wants = this.store.partitions.length > 1 ? (traceId: string) => this.#owns(traceHash(traceId)) : undefined;
     for (const block of blocks) {
       const what = `block ${block.position} of the journal`;
       const take = (fact: Fact): void => {
@@ -155,10 +156,9 @@ export class Accountant {
       };
       const fail = (error: unknown): void => setAside(turn, 1, `a span in ${what}`, error);
       try {
-        this.store.facts.read(unpackBlock(block), block.position, { wants, take, fail });
+        this.store.facts.read(unpackBlock(block), block.position, { take, fail });
       } catch (error) {
-        // Every partition reads the block, but only one must count the loss.
-        if (this.partition === 0) setAside(turn, block.weight, what, error);
+        setAside(turn, block.weight, what, error);
       }
     }
     return arrivals;

@@ -25,11 +25,15 @@ export async function sendNotices(
     touched.delete(text);
   }
   const mail = groupBy(letters, ({ to }) => partitionOf(traceHash(to), length));
+  const sentTo = (to: number): number => {
+    progress.sent[to] = ++progress.row;
+    return progress.row;
+  };
   await writer.putNotices(
     outgoing.flatMap((dossiers, to) =>
       dossiers.length || mail.has(to)
         ? {
-            row: ++progress.row,
+            row: sentTo(to),
             partition: to,
             dossiers: Buffer.concat(dossiers),
             letters: JSON.stringify(mail.get(to) ?? []),
@@ -44,18 +48,17 @@ export async function hearNotices({ store, partition, writer, progress }: Turn, 
   const mail: Letter[][] = [];
   for (const [sender, other] of store.partitions.entries()) {
     if (sender === partition) continue;
-    await other.read(async (reader) => {
-      for (const { row, dossiers, letters } of await reader.notices(
-        partition,
-        progress.heard[sender] as number,
-        NOTICES_PER_PASS,
-      )) {
-        for (const dossier of decodeDossiers(dossiers)) touch(touched, dossier);
-        mail.push(JSON.parse(letters));
-        progress.heard[sender] = row;
-      }
-      await writer.dropNotices(sender, (await reader.progress()).heard[partition] as number);
-    });
+    const reader = other.glance();
+    const { sent, heard } = await reader.progress();
+    const after = progress.heard[sender] as number;
+    for (const { row, dossiers, letters } of sent[partition] === after
+      ? []
+      : await reader.notices(partition, after, NOTICES_PER_PASS)) {
+      for (const dossier of decodeDossiers(dossiers)) touch(touched, dossier);
+      mail.push(JSON.parse(letters));
+      progress.heard[sender] = row;
+    }
+    await writer.dropNotices(sender, heard[partition] as number);
   }
   return mail.flat();
 }

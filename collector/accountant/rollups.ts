@@ -73,12 +73,13 @@ export class Rollups {
     const changed: Cell[] = [];
     for (const [width, buckets] of this.#buckets) {
       for (const [bucket, changes] of buckets) {
-        for (const [term, change] of changes.byTerm()) {
-          const [stored] = await writer.cells(width, term, [{ from: bucket, to: bucket + 1 }], PARTS);
+        const byTerm = changes.byTerm();
+        for (const stored of byTerm.size > 0 ? await writer.wholeCells(width, bucket, [...byTerm.keys()]) : []) {
+          const change = byTerm.get(stored.term) as Tally;
           PARTS.forEach((part, at) => {
-            addEncodedSheet(change[part], stored?.sheets[at] as Buffer);
+            addEncodedSheet(change[part], stored.sheets[at] as Buffer);
           });
-          changed.push(this.#cellOf({ width, bucket, term }, change));
+          changed.push(this.#cellOf(stored, change));
         }
       }
     }

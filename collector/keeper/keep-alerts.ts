@@ -1,7 +1,7 @@
 import { evaluate } from "../../lib/alerts/evaluate";
 import { deliver, dropStrays, remind } from "../../lib/alerts/outbox";
 import type { Desk } from "../../lib/dead-letters/desk";
-import { forEver } from "./rest";
+import { forEver } from "../rest";
 
 const OUTBOX_MS = 500;
 const REMINDER_MS = 60_000;

@@ -3,7 +3,7 @@ import { isUnderWay, reviseSource } from "../../lib/dead-letters/custody";
 import type { Link } from "../../lib/dead-letters/link";
 import { look } from "../../lib/dead-letters/look";
 import { runReplay } from "../../lib/dead-letters/replay/run";
-import { forEver } from "./rest";
+import { forEver } from "../rest";
 
 const ORDERS_MS = 200;
 /** A long queue is looked at less often: for about a tenth of the time. */

@@ -2,7 +2,7 @@ import type { Desk } from "../../lib/dead-letters/desk";
 import { pagesOf, review } from "../../lib/dead-letters/review";
 import { recordStated, statedPage } from "../../lib/dead-letters/stated";
 import { isOpen } from "../../lib/store/dead-letters";
-import { forEver, rest } from "./rest";
+import { forEver, rest } from "../rest";
 
 const ROUND_MS = 1000;
 /** Each of the two loops takes at most a twentieth of a core. */

@@ -1,10 +1,12 @@
 import { setTimeout } from "node:timers/promises";
-import { type Config, rulesOf } from "../../lib/config/schema";
+import type { Config } from "../../lib/config/schema";
 import type { Desk } from "../../lib/dead-letters/desk";
 import { Link } from "../../lib/dead-letters/link";
 import { recoverReplays } from "../../lib/dead-letters/replay/run";
-import { Seal } from "../../lib/dead-letters/seal";
-import { type Location, openStore } from "../../lib/store/sqlite/directory";
+import { Seal, secretIn } from "../../lib/dead-letters/seal";
+import { type Location, openStore } from "../../lib/store/place";
+import { filesOf } from "../../lib/store/sqlite/engine";
+import { forEver } from "../rest";
 import { runThread } from "../thread";
 import { keepAlerts } from "./keep-alerts";
 import { keepSource } from "./keep-source";
@@ -17,25 +19,45 @@ export interface KeeperOptions {
   dashboard: string;
 }
 
-/** A broker that does not answer must not hold up a stop. What was under way is recovered at the next start. */
+/** A broker that does not answer must not hold up a stop. What was under way is recovered by the next keeper. */
 const PATIENCE_MS = 5000;
+const WAITING_MS = 1000;
 
-// The thread that does whatever nobody is waiting for.
-await runThread(async ({ location, config, dashboard }: KeeperOptions) => {
-  const desk: Desk = { store: openStore(location), rules: rulesOf(config), config };
-  const seal = new Seal(config.deadLetters.keyFile ?? location.custodyKey);
-  const stopping = new AbortController();
+async function keep(desk: Desk, { location, config, dashboard }: KeeperOptions, stop: AbortSignal): Promise<void> {
+  const file =
+    config.deadLetters.keyFile ?? ("directory" in location ? filesOf(location.directory, "").custodyKey : undefined);
+  const shared = file ? "" : await desk.store.journal.secret("custodyKey");
+  const seal = new Seal(file ?? "the database", (creating) => (file ? secretIn(file, creating) : shared));
   await recoverReplays(desk);
-  const working = Promise.all([
-    keepVerdicts(desk, stopping.signal),
-    keepAlerts(desk, config.publicUrl ?? dashboard, stopping.signal),
-    ...config.deadLetters.sources.map((source) => keepSource(new Link(desk, source, seal), stopping.signal)),
+  await Promise.all([
+    keepVerdicts(desk, stop),
+    keepAlerts(desk, config.publicUrl ?? dashboard, stop),
+    ...config.deadLetters.sources.map((source) => keepSource(new Link(desk, source, seal), stop)),
   ]);
+}
+
+// The thread that does whatever nobody is waiting for. Of all the processes on one store, one does so at a time.
+await runThread(async (options: KeeperOptions) => {
+  const { location, config } = options;
+  const store = await openStore(location);
+  const stopping = new AbortController();
+  const term = async (): Promise<void> => {
+    const lease = (await store.leases(false)).held.includes("keeper") ? undefined : await store.lease("keeper");
+    if (lease)
+      await keep(
+        { store: lease.store, rules: location.rules, config },
+        options,
+        AbortSignal.any([stopping.signal, lease.lost]),
+      ).finally(lease.release);
+  };
+  const working = forEver(WAITING_MS, stopping.signal, term, (error) =>
+    store.faults.report("dead letters and alerts cannot be kept just now", error),
+  );
   return {
     ready: true,
     async stop() {
       stopping.abort();
-      await Promise.race([working.then(() => desk.store.close()), setTimeout(PATIENCE_MS)]);
+      await Promise.race([working.then(() => store.close()), setTimeout(PATIENCE_MS)]);
     },
   };
 });

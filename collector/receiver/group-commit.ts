@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Batch } from "../../lib/spans/packed";
-import { packBlocks } from "../../lib/store/blocks";
-import type { Journal } from "../../lib/store/store";
+import { append } from "../../lib/store/lanes";
+import type { Store } from "../../lib/store/store";
 
 /** Batches that arrive while the disk is busy share the next synced commit. */
 export class GroupCommit {
@@ -10,7 +10,7 @@ export class GroupCommit {
 
   /** `clock` gives the time of receipt, in epoch microseconds. */
   constructor(
-    private readonly journal: Journal,
+    private readonly store: Store,
     private readonly clock: () => number,
   ) {}
 
@@ -29,6 +29,6 @@ export class GroupCommit {
     await previous;
     await setImmediate();
     this.#next = undefined;
-    await this.journal.append(packBlocks(batches, this.clock()));
+    await append(this.store, batches, this.clock());
   }
 }

@@ -1,5 +1,5 @@
-import { type Config, rulesOf } from "../../lib/config/schema";
-import { type Location, openStore } from "../../lib/store/sqlite/directory";
+import type { Config } from "../../lib/config/schema";
+import { type Location, openStore } from "../../lib/store/place";
 import { closeHttp, listen } from "../listen";
 import { runThread } from "../thread";
 import { startOtlpGrpcServer } from "./grpc";
@@ -15,8 +15,8 @@ export interface ReceiverOptions {
 }
 
 await runThread(async ({ location, config, host, otlpHttpPort, otlpGrpcPort }: ReceiverOptions) => {
-  const store = openStore(location);
-  const receiver = new Receiver(store, rulesOf(config), config.otlp.maxBacklog);
+  const store = await openStore(location);
+  const receiver = new Receiver(store, location.rules, config.otlp.maxBacklog);
   const http = createOtlpHttpServer(receiver, config);
   const otlpHttp = await listen(http, host, otlpHttpPort, "--otlp-http-port");
   const grpc = await startOtlpGrpcServer(receiver, host, otlpGrpcPort);

@@ -9,7 +9,7 @@ import { Masker } from "../../lib/spans/mask";
 import { requestOfJson } from "../../lib/spans/otlp-json";
 import type { Batch } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
-import { standingOf } from "../../lib/store/backlog";
+import { lagIn } from "../../lib/store/backlog";
 import type { Store } from "../../lib/store/store";
 import { GroupCommit } from "./group-commit";
 import { decline } from "./other-signals";
@@ -18,7 +18,6 @@ import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
-const LAG_CHECK_MS = 50;
 
 export type Stored = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
@@ -44,8 +43,8 @@ export class Receiver {
     private readonly maxBacklog: number,
   ) {
     this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
-    this.#commits = new GroupCommit(store.journal, () => Date.now() * 1000);
-    this.#imports = new GroupCommit(store.journal, () => -Date.now() * 1000);
+    this.#commits = new GroupCommit(store, () => Date.now() * 1000);
+    this.#imports = new GroupCommit(store, () => -Date.now() * 1000);
     this.#refusals = new RefusalLog(store.journal);
   }
 
@@ -78,9 +77,9 @@ export class Receiver {
 
   /** Throws a Refusal while accounting is too far behind. It is cheap, and comes before any decoding. */
   async admit(): Promise<void> {
-    if (performance.now() - this.#lag.checkedAt > LAG_CHECK_MS) {
+    if (performance.now() - this.#lag.checkedAt > 2 * this.store.pollMs) {
       this.#lag.checkedAt = performance.now();
-      this.#lag.weight = (await standingOf(this.store, 0)).lag;
+      this.#lag.weight = await lagIn(this.store);
     }
     if (this.#lag.weight >= this.maxBacklog)
       throw new Refusal("unavailable", `accounting is ${this.#lag.weight} spans behind: send it again`);

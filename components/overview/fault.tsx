@@ -6,8 +6,8 @@ export function Fault({ health: { fault } }: { health: Health }): ReactNode {
   return (
     fault && (
       <Notice>
-        Goodput cannot write to its data directory ({fault}), so the latest numbers are short. Check that the disk has
-        room. Senders are being asked to try again, and it will recover by itself.
+        Goodput cannot write to its store ({fault}), so the latest numbers are short. Check that its disk has room, and
+        that any database is up. Senders are being asked to try again, and it will recover by itself.
       </Notice>
     )
   );

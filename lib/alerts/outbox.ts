@@ -70,6 +70,8 @@ export async function deliver(
   const waiting = (await OUTBOX.list(records)).filter((delivery) => delivery.channel === channel.name).reverse();
   for (const delivery of waiting) {
     if (delivery.nextAt > now) return;
+    // This fails if another process has taken over, so that only one sends it.
+    await records.commit([OUTBOX.put(delivery)]);
     const failure = await send(channel, delivery, base);
     await records.commit(changesAfter(delivery, failure, now));
     if (failure && !failure.final) return;

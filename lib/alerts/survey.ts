@@ -10,6 +10,7 @@ import { EXPORT_DELAY_MS } from "../queries/horizons";
 import { type LayerRow, layers } from "../queries/layers";
 import { millis, rangeOf, type Selection } from "../queries/selection";
 import { type Summary, summary } from "../queries/summary";
+import { latestIn } from "../store/lanes";
 
 const RECENT_MS = 60_000;
 const DIAGNOSED_MS = 300_000;
@@ -43,7 +44,7 @@ export class Survey {
     const { queue: _, layer, ...dimensions } = where;
     const [from, to] = [this.settled - over, this.settled];
     const imported = await this.once(["imported", over], () =>
-      this.desk.store.journal.importedUntil(rangeOf({ from, to })),
+      latestIn(this.desk.store, (lane) => lane.importedUntil(rangeOf({ from, to }))),
     );
     const start = Math.min(to, Math.max(from, Math.floor(millis(imported) / 1000 + 1) * 1000));
     return { ...dimensions, layer: layer === undefined ? undefined : layerOfParameter(layer), from: start, to };
@@ -67,7 +68,7 @@ export class Survey {
 
   /** When a sender was last heard from, or 0. */
   heardAt(): Promise<number> {
-    return this.once("heard", async () => millis(await this.desk.store.journal.lastReceived()));
+    return this.once("heard", async () => millis(await latestIn(this.desk.store, (lane) => lane.lastReceived())));
   }
 
   /** Why what looks like a recovery may be only spans going missing, from everywhere or from one layer. */

@@ -10,15 +10,18 @@ function describe(issue: z.core.$ZodIssue): string[] {
   return issue.keys.map((key) => `${at([...issue.path, key])}: there is no such key`);
 }
 
-/** Reads a YAML or JSON file. With no file, it gives `otherwise`, filled out with the defaults. */
-export function loadConfig(file?: string, otherwise = {}): Config {
-  let written: unknown;
+/** A YAML or JSON file, as it is written. */
+export function readConfig(file: string): unknown {
   try {
-    written = file === undefined ? otherwise : parse(new TextDecoder().decode(readFileSync(file)));
+    return parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
     throw new UserError(`cannot read the configuration in ${file}: ${messageOf(error).split(":\n")[0]}`);
   }
-  const { data, error } = configSchema.safeParse(written);
+}
+
+/** With no file, it gives `otherwise`, filled out with the defaults. */
+export function loadConfig(file?: string, otherwise = {}): Config {
+  const { data, error } = configSchema.safeParse(file === undefined ? otherwise : readConfig(file));
   if (data) return data;
   throw new UserError([`the configuration in ${file} has a mistake:`, ...error.issues.flatMap(describe)].join("\n  "));
 }

@@ -18,38 +18,47 @@ function create(file: string): void {
   closeSync(directory);
 }
 
+export function secretIn(file: string, creating: boolean): string {
+  if (creating && !existsSync(file)) create(file);
+  return readFileSync(file, "utf8");
+}
+
 /** Encrypts originals, each bound to its dead letter's id. */
 export class Seal {
   #key: Buffer | undefined;
 
-  constructor(private readonly file: string) {}
+  constructor(
+    private readonly where: string,
+    private readonly secretOf: (creating: boolean) => string,
+  ) {}
 
   close(id: number, original: unknown): Buffer {
-    if (!this.#key && !existsSync(this.file)) create(this.file);
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.#load(), nonce).setAAD(Buffer.from(String(id)));
+    const cipher = createCipheriv(CIPHER, this.#load(true), nonce).setAAD(Buffer.from(String(id)));
     const sealed = Buffer.concat([cipher.update(serialize(original)), cipher.final()]);
     return Buffer.concat([nonce, cipher.getAuthTag(), sealed]);
   }
 
   open(id: number, sealed: Buffer): unknown {
-    const cipher = createDecipheriv(CIPHER, this.#load(), sealed.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES })
+    const cipher = createDecipheriv(CIPHER, this.#load(false), sealed.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    })
       .setAAD(Buffer.from(String(id)))
       .setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
     try {
       return deserialize(Buffer.concat([cipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]));
     } catch {
       throw new Error(
-        `dead letter ${id} cannot be decrypted: it was sealed with another key than the one in ${this.file}`,
+        `dead letter ${id} cannot be decrypted: it was sealed with another key than the one in ${this.where}`,
       );
     }
   }
 
-  #load(): Buffer {
+  #load(creating: boolean): Buffer {
     if (this.#key) return this.#key;
-    const secret = readFileSync(this.file, "utf8").trim();
+    const secret = this.secretOf(creating).trim();
     if (secret.length < SHORTEST_SECRET)
-      throw new Error(`the key in ${this.file} must be at least ${SHORTEST_SECRET} characters`);
+      throw new Error(`the key in ${this.where} must be at least ${SHORTEST_SECRET} characters`);
     this.#key = Buffer.from(hkdfSync("sha256", secret, "", "goodput custody", 32));
     return this.#key;
   }

@@ -5,6 +5,7 @@ import { reopen } from "../queries/find";
 import { type Listed, listed } from "../queries/operations";
 import { spansOf } from "../queries/spans";
 import type { Span } from "../spans/span";
+import { blocksOf } from "../store/lanes";
 import type { Desk } from "./desk";
 import { type Message, textOf } from "./message";
 import { Pass } from "./pass";
@@ -59,9 +60,14 @@ export async function recordStated(desk: Desk, found: Listed[], now: number): Pr
     stating.map(({ fact }) => fact),
   );
   const options = { ...desk.config.deadLetters, operationId: [], queue: undefined };
-  const blocks = await desk.store.journal.at([...new Set(stating.map(({ fact }) => fact.block))]);
-  const imported = new Set(blocks.flatMap(({ position, receivedAt }) => (receivedAt > 0 ? [] : position)));
-  for (const [place, own] of groupBy(stating, ({ fact }) => (imported.has(fact.block) ? "export" : "span"))) {
+  const imported = new Set<Fact>();
+  for await (const [{ receivedAt }, own] of blocksOf(
+    desk.store,
+    stating.map(({ fact }) => fact),
+    ({ block }) => block,
+  ))
+    if (receivedAt <= 0) for (const fact of own) imported.add(fact);
+  for (const [place, own] of groupBy(stating, ({ fact }) => (imported.has(fact) ? "export" : "span"))) {
     const sightings = own.map(({ operation, fact }) =>
       sightingOf(messageOf(operation, fact, spans.get(fact)), options, now),
     );

@@ -13,6 +13,7 @@ import { PROVISIONAL_MS } from "../queries/horizons";
 import { type LayerRow, layers } from "../queries/layers";
 import { rangeOf, type Selection } from "../queries/selection";
 import { summary } from "../queries/summary";
+import { latestIn } from "../store/lanes";
 import { BoundedValues, OTHER, RisingCounters } from "./counters";
 
 const RECENT_MS = 300_000;
@@ -206,7 +207,7 @@ export class Metrics {
       "last_span_timestamp_seconds",
       "When a sender was last heard from, or 0.",
       [],
-      [[[], (await store.journal.lastReceived()) / 1e6]],
+      [[[], (await latestIn(store, (lane) => lane.lastReceived())) / 1e6]],
     );
     this.#gauge("resident_memory_bytes", "Of this process.", [], [[[], process.memoryUsage.rss()]]);
   }

@@ -31,10 +31,14 @@ export function runOf(model: Model): Run {
       queueLimit: layer.queueLimit && Math.ceil(layer.queueLimit * scale),
     };
   });
-  const { attempts, useful, waiting, deepest } = simulate({
-    ...model,
-    layers,
-    demand: model.demand.map((each) => each * scale) }, MOST_EVENTS);
+  const { attempts, useful, waiting, deepest } = simulate(
+    {
+      ...model,
+      layers,
+      demand: model.demand.map((each) => each * scale),
+    },
+    MOST_EVENTS,
+  );
   const up = (values: number[]): number[] => values.map((value) => value / scale);
   return { attempts: up(attempts), useful: up(useful), waiting: up(waiting), deepest: up(deepest) };
 }

@@ -49,10 +49,7 @@ class Simulation {
   readonly #hash = new Hash();
   #draws = 0;
 
-  constructor(
-    private readonly model: Model,
-    
-  ) {
+  constructor(private readonly model: Model) {
     const zeros = (): number[] => model.demand.map(() => 0);
     this.run = { attempts: zeros(), useful: zeros(), waiting: zeros(), deepest: zeros() };
     this.#states = model.layers.map(() => ({ busy: 0, queue: [], head: 0, saved: SAVED_RETRIES }));

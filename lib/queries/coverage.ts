@@ -59,9 +59,7 @@ export async function coverage(store: Store, config: Config, selection: Selectio
     layers: Array.from(tally.layers.rows, ([term, row]) => ({ ...layerOfText(textOf(term) || "[]"), row })),
   }));
   const calls = groupBy(layers, ({ from, to }) => from ?? to);
-  const partitions = await Promise.all(
-    store.partitions.map((partition) => partition.read((reader) => reader.arrivals(range))),
-  );
+  const partitions = await Promise.all(store.partitions.map((partition) => partition.glance().arrivals(range)));
   const arrivals = groupBy(partitions.flat(), ({ service }) => service);
   const refusals = groupBy(
     (await store.journal.refusals(range)).filter(({ service }) => service !== ""),

@@ -6,9 +6,7 @@ export async function extent(
   { partitions }: Store,
   window: Pick<Selection, "from" | "to">,
 ): Promise<{ from: number; to: number } | undefined> {
-  const found = await Promise.all(
-    partitions.map((partition) => partition.read((reader) => reader.extent(rangeOf(window)))),
-  );
+  const found = await Promise.all(partitions.map((partition) => partition.glance().extent(rangeOf(window))));
   const ranges = found.filter((range) => range !== undefined);
   if (ranges.length === 0) return undefined;
   return {

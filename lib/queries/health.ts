@@ -13,14 +13,13 @@ export interface Health {
   rebuilding: number;
   /** Spans that are stored but not counted, because their trace or operation is past the size limit or could not be read. */
   setAside: number;
-  /** How far along the journal accounting is, in the unit of the backlog. */
-  position: number;
+
   /** Grows whenever an answer may have changed. */
   revision: number;
 }
 
 export async function health(store: Store, now: number): Promise<Health> {
-  const { spans, backlog, rebuilding, setAside, position, revision } = await standingOf(store, now * 1000);
+  const { spans, backlog, rebuilding, setAside, revision } = await standingOf(store, now * 1000);
   const fault = store.faults.current;
-  return { status: fault === null ? "ok" : "failing", fault, spans, backlog, rebuilding, setAside, position, revision };
+  return { status: fault === null ? "ok" : "failing", fault, spans, backlog, rebuilding, setAside, revision };
 }

@@ -5,6 +5,7 @@ import { Vocabulary } from "../ledger/vocabulary";
 import { type Span, scalarOf } from "../spans/span";
 import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
+import { blocksIn } from "../store/lanes";
 import type { Store } from "../store/store";
 import { rangeOf, type Selection } from "./selection";
 
@@ -35,12 +36,12 @@ interface Sighting {
   failed: boolean;
 }
 
-async function latestSpans({ journal }: Store, selection: Selection): Promise<Span[]> {
+async function latestSpans(store: Store, selection: Selection): Promise<Span[]> {
   const range = rangeOf(selection);
   const unpacker = new Unpacker();
   const spans: Span[] = [];
-  for (const position of (await journal.overlapping(range)).slice(0, MOST_BLOCKS)) {
-    for (const block of await journal.at([position])) {
+  for (const read of (await blocksIn(store, range)).slice(0, MOST_BLOCKS)) {
+    for (const block of await read()) {
       unpacker.walk(
         unpackBlock(block),
         () =>

@@ -4,6 +4,7 @@ import { DIMENSIONS } from "../ledger/account";
 import type { Span, Value } from "../spans/span";
 import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
+import { blocksIn } from "../store/lanes";
 import type { Store } from "../store/store";
 import { itemsOf, type OperationItem } from "./operations";
 import { MOST_MATCHES, ownersOf, traceOf } from "./search";
@@ -58,14 +59,16 @@ export async function* scan(
   const range = rangeOf(selection);
   const layer = await layerTermOf(store, selection);
   const { mayHold, matches } = matcherOf(typed.trim());
-  const positions = await store.journal.overlapping(range);
+  const blocks = await blocksIn(store, range);
   const unpacker = new Unpacker();
   const seen = new Set<string>();
   let found = 0;
 
-  for (let scanned = 0; scanned === 0 || scanned < positions.length; scanned += BLOCKS_PER_REPORT) {
+  for (let scanned = 0; scanned === 0 || scanned < blocks.length; scanned += BLOCKS_PER_REPORT) {
     const hits: Span[] = [];
-    for (const block of await store.journal.at(positions.slice(scanned, scanned + BLOCKS_PER_REPORT))) {
+    for (const block of (
+      await Promise.all(blocks.slice(scanned, scanned + BLOCKS_PER_REPORT).map((read) => read()))
+    ).flat()) {
       const packed = unpackBlock(block);
       if (!mayHold(packed.sparse)) continue;
       unpacker.walk(packed, () => {
@@ -94,8 +97,8 @@ export async function* scan(
     }
     found += operations.length;
     yield {
-      scanned: Math.min(positions.length, scanned + BLOCKS_PER_REPORT),
-      total: positions.length,
+      scanned: Math.min(blocks.length, scanned + BLOCKS_PER_REPORT),
+      total: blocks.length,
       operations,
       full: found >= MOST_MATCHES,
     };

@@ -40,8 +40,13 @@ export async function ownersOf(store: Store, trace: Trace, spanIds?: Set<string>
 async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
   const spans = new Unpacker();
   const wanted = packedIdOf(spanId);
-  for (let to = (await store.journal.end()) + 1; to > 0; to -= SPANS_PER_LOOK) {
-    for (const block of await store.journal.holding(Buffer.from(spanId, "hex"), { from: to - SPANS_PER_LOOK, to })) {
+  const ends = await Promise.all(store.partitions.map(({ lane }) => lane.end()));
+  for (let back = 0; back < Math.max(...ends); back += SPANS_PER_LOOK) {
+    const holding = store.partitions.map(({ lane }, at) => {
+      const to = (ends[at] as number) + 1 - back;
+      return lane.holding(Buffer.from(spanId, "hex"), { from: to - SPANS_PER_LOOK, to });
+    });
+    for (const block of (await Promise.all(holding)).flat()) {
       let traceId: string | undefined;
       spans.walk(unpackBlock(block), () => {
         if (spans.spanId === wanted) traceId = spans.traceId;

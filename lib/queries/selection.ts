@@ -44,9 +44,11 @@ async function addUp<P extends Part>(
 ): Promise<void> {
   const filter = await filterOf(store, selection);
   const layer = await layerTermOf(store, selection);
-  for (const partition of store.partitions) {
-    await partition.read((reader) => cover(reader, { ...question, filter, layer, range: rangeOf(selection) }));
-  }
+  await Promise.all(
+    store.partitions.map((partition) =>
+      partition.read((reader) => cover(reader, { ...question, filter, layer, range: rangeOf(selection) })),
+    ),
+  );
 }
 
 /** One tally of all that is selected. */

@@ -5,23 +5,23 @@ import type { Operation } from "../ledger/operation";
 import type { Span } from "../spans/span";
 import { Unpacker, unpackedId } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
+import { blocksOf } from "../store/lanes";
 import type { Store } from "../store/store";
 
 /** The whole span that each fact was read from. */
-export async function spansOf({ journal }: Store, facts: Fact[]): Promise<Map<Fact, Span>> {
+export async function spansOf(store: Store, facts: Fact[]): Promise<Map<Fact, Span>> {
   const spans = new Map<Fact, Span>();
   const unpacker = new Unpacker();
-  for (const [position, own] of groupBy(facts, ({ block }) => block)) {
+  for await (const [block, own] of blocksOf(store, facts, (fact) => fact.block)) {
     const wanted = groupBy(own, ({ spanId }) => spanId);
-    for (const block of await journal.at([position])) {
-      unpacker.walk(unpackBlock(block), () => {
-        for (const fact of wanted.get(unpacker.spanId) ?? []) {
-          const span = fact.traceId === unpacker.traceId && fact.end === unpacker.end ? unpacker.decode() : undefined;
-          // The two sides of a Zipkin call share an id. A library's table may also have changed the kind.
-          if (span && (span.kind === fact.shape.kind || !spans.has(fact))) spans.set(fact, span);
-        }
-      });
-    }
+
+    unpacker.walk(unpackBlock(block), () => {
+      for (const fact of wanted.get(unpacker.spanId) ?? []) {
+        const span = fact.traceId === unpacker.traceId && fact.end === unpacker.end ? unpacker.decode() : undefined;
+        // The two sides of a Zipkin call share an id. A library's table may also have changed the kind.
+        if (span && (span.kind === fact.shape.kind || !spans.has(fact))) spans.set(fact, span);
+      }
+    });
     await setImmediate();
   }
   return spans;

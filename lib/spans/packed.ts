@@ -9,6 +9,8 @@
 // A field is its number + 1, or NEW and its length when it is first used. An origin is stored like a field: it is a
 // ResourceSpans or a ScopeSpans with no spans, and holds until the next. Batches can be joined end to end.
 
+import { delimited } from "./wire";
+
 export interface Packed {
   /** What would not compress. */
   dense: Buffer;
@@ -28,6 +30,10 @@ export interface Batch extends Packed {
 /** Reading one span back means scanning its batch, so a batch ends at either limit. */
 export const BATCH_SPANS = 1024;
 export const BATCH_SIZE = 1024 * 1024;
+
+/** The fields of a span that go in the dense part. */
+export const [TRACE_ID_TAG, SPAN_ID_TAG, PARENT_ID_TAG] = [delimited(1), delimited(2), delimited(4)];
+export const [START_TAG, END_TAG] = [7 * 8 + 1, 8 * 8 + 1];
 
 export const Origin = { resource: 1, scope: 2 } as const;
 export const NEW = 0;

@@ -1,14 +1,23 @@
 import { ByteWriter } from "./bytes";
 import { Dictionary } from "./dictionary";
 import { type Inspector, SPAN } from "./inspect";
-import { BATCH_SIZE, BATCH_SPANS, type Batch, NEW, NO_PARENT, Origin } from "./packed";
+import {
+  BATCH_SIZE,
+  BATCH_SPANS,
+  type Batch,
+  END_TAG,
+  NEW,
+  NO_PARENT,
+  Origin,
+  PARENT_ID_TAG,
+  SPAN_ID_TAG,
+  START_TAG,
+  TRACE_ID_TAG,
+} from "./packed";
 import { nanosPastMicros } from "./protobuf";
 import { LATEST_MICROS, SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
-import { delimited, Wire } from "./wire";
+import { Wire } from "./wire";
 
-const [TRACE_ID_TAG, SPAN_ID_TAG, PARENT_ID_TAG] = [delimited(1), delimited(2), delimited(4)];
-const START_TAG = 7 * 8 + 1;
-const END_TAG = 8 * 8 + 1;
 const MISSING = -1;
 const UNSOUND = -2;
 
@@ -41,7 +50,8 @@ export class Packer {
   #totals = { spans: 0, size: 0, from: Infinity, to: 0 };
   readonly #batches: Batch[] = [];
 
-  constructor(private readonly inspector: Inspector) {}
+  /** Without an inspector, it takes only spans that are known to be masked. */
+  constructor(private readonly inspector?: Inspector) {}
 
   /** Sets the resource or the scope of the spans that follow. */
   origin(which: keyof typeof Origin, bytes: Buffer): void {
@@ -129,7 +139,7 @@ export class Packer {
   #inspect(wire: Wire, start: number, field: number): boolean {
     const end = wire.position;
     wire.position = start;
-    this.#clean[field] = this.inspector.inspect(wire, end, SPAN) === "clean";
+    this.#clean[field] = this.inspector?.inspect(wire, end, SPAN) === "clean";
     return this.#clean[field];
   }
 

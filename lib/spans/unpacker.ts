@@ -1,12 +1,39 @@
 import { ByteReader } from "./bytes";
-import { NEW, NO_PARENT, Origin, type Packed } from "./packed";
-import { int64Of, messages } from "./protobuf";
+import {
+  END_TAG,
+  NEW,
+  NO_PARENT,
+  Origin,
+  PARENT_ID_TAG,
+  type Packed,
+  SPAN_ID_TAG,
+  START_TAG,
+  TRACE_ID_TAG,
+} from "./packed";
+import { messages } from "./protobuf";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 import { type Span, spanOf } from "./span";
 
 /** A span id as four 16-bit characters, which is far cheaper to make than hex and sorts the same way. */
 export const packedIdOf = (hex: string): string => Buffer.from(hex, "hex").swap16().toString("utf16le");
 export const unpackedId = (id: string): string => Buffer.from(id, "utf16le").swap16().toString("hex");
+
+/** Three ids and two times, with their tags. */
+const DENSE_BYTES = 56;
+
+function writeId(into: Buffer, at: number, tag: number, id: string): number {
+  let end = into.writeUInt16BE(256 * tag + 2 * id.length, at);
+  for (let unit = 0; unit < id.length; unit++) end = into.writeUInt16BE(id.charCodeAt(unit), end);
+  return end;
+}
+
+/** In two halves, as nanoseconds since the epoch are too many for a double. */
+function writeTime(into: Buffer, at: number, tag: number, micros: number, nanos: number): number {
+  const high = Math.floor(micros / 2 ** 32);
+  const low = (micros - high * 2 ** 32) * 1000 + nanos;
+  const carry = Math.floor(low / 2 ** 32);
+  return into.writeUInt32LE(high * 1000 + carry, into.writeUInt32LE(low - carry * 2 ** 32, into.writeUInt8(tag, at)));
+}
 
 /** Gives the ids of one batch in the order in which its spans first use them. */
 class Ids {
@@ -52,19 +79,41 @@ export class Unpacker {
     for (const references = new ByteReader(sparse); !references.done; ) this.#walkBatch(references, numbers, visit);
   }
 
+  field(number: number): Buffer {
+    return this.bytes.subarray(this.bounds[number], this.bounds[number + 1]);
+  }
+
+  /** At least the length of the span as protobuf. */
+  get size(): number {
+    let size = DENSE_BYTES;
+    for (let at = 0; at < this.count; at++)
+      size +=
+        (this.bounds[(this.fields[at] as number) + 1] as number) - (this.bounds[this.fields[at] as number] as number);
+    return size;
+  }
+
+  /** Writes the span as protobuf, and gives its length. */
+  encode(into: Buffer): number {
+    const { bytes, bounds } = this;
+    let end = into.writeUInt16BE(256 * TRACE_ID_TAG + TRACE_ID_BYTES, 0);
+    end += into.write(this.traceId, end, "hex");
+    end = writeId(into, writeId(into, end, SPAN_ID_TAG, this.spanId), PARENT_ID_TAG, this.parentId);
+    end = writeTime(into, end, START_TAG, this.start, Math.floor(this.#nanos / 1000));
+    end = writeTime(into, end, END_TAG, this.end, this.#nanos % 1000);
+    for (let at = 0; at < this.count; at++) {
+      const field = this.fields[at] as number;
+      for (let from = bounds[field] as number, to = bounds[field + 1] as number; from < to; from++)
+        into[end++] = bytes[from] as number;
+    }
+    return end;
+  }
+
   /** The whole span, at many times the cost of walking past it. */
   decode(): Span {
-    const bytesOf = (field: number): Buffer => this.bytes.subarray(this.bounds[field], this.bounds[field + 1]);
-    const nanosOf = (micros: number, nanos: number) => int64Of(BigInt(micros) * 1000n + BigInt(nanos));
-    const span = Object.assign(messages.span.decode(Buffer.concat(this.fields.slice(0, this.count).map(bytesOf))), {
-      traceId: Buffer.from(this.traceId, "hex"),
-      spanId: Buffer.from(unpackedId(this.spanId), "hex"),
-      parentSpanId: Buffer.from(unpackedId(this.parentId), "hex"),
-      startTimeUnixNano: nanosOf(this.start, Math.floor(this.#nanos / 1000)),
-      endTimeUnixNano: nanosOf(this.end, this.#nanos % 1000),
-    });
-    const { resource } = messages.resourceSpans.decode(bytesOf(this.resource));
-    return spanOf(span, resource, messages.scopeSpans.decode(bytesOf(this.scope)).scope);
+    const bytes = Buffer.allocUnsafe(this.size);
+    const span = messages.span.decode(bytes.subarray(0, this.encode(bytes)));
+    const { resource } = messages.resourceSpans.decode(this.field(this.resource));
+    return spanOf(span, resource, messages.scopeSpans.decode(this.field(this.scope)).scope);
   }
 
   #walkBatch(references: ByteReader, dense: ByteReader, visit: () => void): void {

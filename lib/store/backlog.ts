@@ -1,4 +1,6 @@
-import type { Store } from "./store";
+import { setTimeout } from "node:timers/promises";
+import { sum } from "../collections";
+import type { Progress, Store } from "./store";
 
 export interface Standing {
   revision: number;
@@ -6,41 +8,77 @@ export interface Standing {
   setAside: number;
   /** The weight of the blocks that arrived since accounting last caught up. */
   lag: number;
-  /** How far along the journal the slowest accountant is. */
-  position: number;
   /** The weight of the older blocks that a rebuild has yet to reach. */
   rebuilding: number;
   /** All that is still to be done, resolutions, notices and passed deadlines included. 0 when every answer is complete. */
   backlog: number;
+  /** The same for each partition. */
+  backlogs: number[];
 }
 
-/** `now` is epoch microseconds. With `only`, the backlog is what that partition's accountant has to do. */
-export async function standingOf({ journal, partitions }: Store, now: number, only?: number): Promise<Standing> {
-  const end = await journal.end();
-  const standing: Standing = { revision: 0, spans: 0, setAside: 0, lag: 0, position: 0, rebuilding: 0, backlog: 0 };
-  const heard = new Map<number, number[]>();
-  for (const [index, partition] of partitions.entries()) {
-    if (only !== undefined && only !== index) continue;
-    const { progress, expiring } = await partition.read(async (reader) => ({
-      progress: await reader.progress(),
-      expiring: await reader.expiring(now, 1),
-    }));
-    heard.set(index, progress.heard);
-    standing.revision += progress.revision;
-    standing.spans += progress.spans;
-    standing.setAside += progress.setAside;
-    standing.lag = Math.max(standing.lag, end - progress.position);
-    standing.rebuilding = Math.max(standing.rebuilding, progress.backfill);
-    standing.backlog += expiring.length + (await journal.resolutionsAfter(progress.resolution, 1)).length;
-  }
-  // Notices are counted last, so that none sent by the work seen above can be missed.
-  for (const [index, from] of heard) {
-    for (const [sender, partition] of partitions.entries()) {
-      if (sender !== index)
-        standing.backlog += (await partition.read((reader) => reader.notices(index, from[sender] as number, 1))).length;
+type Mark = Progress & { end: number };
+
+const marksOf = ({ partitions }: Store): Promise<Mark[]> =>
+  Promise.all(partitions.map(async ({ lane, glance }) => ({ end: await lane.end(), ...(await glance().progress()) })));
+
+const lagOf = ({ end, position }: Mark): number => Math.max(0, end - position);
+
+export const lagIn = async (store: Store): Promise<number> => sum((await marksOf(store)).map(lagOf));
+
+/** `now` is epoch microseconds.  */
+export async function standingOf(store: Store, now: number): Promise<Standing> {
+  const marks = await marksOf(store);
+  const resolved = (await store.journal.latestResolutions(1))[0]?.id ?? 0;
+  const backlogs = await Promise.all(
+    store.partitions.map(async ({ glance }, index) => {
+      const own = marks[index] as Mark;
+
+      // Partitions are read at different moments. Any notice that was under way between them shows as a difference.
+      const unheard = marks.filter(({ sent }, sender) => sent[index] !== own.heard[sender]).length;
+      return (
+        lagOf(own) +
+        own.backfill +
+        unheard +
+        Math.max(0, resolved - own.resolution) +
+        (await glance().expiring(now, 1)).length
+      );
+    }),
+  );
+  const total = (read: (mark: Mark) => number): number => sum(marks.map(read));
+  return {
+    revision: total(({ revision }) => revision),
+    spans: total(({ spans }) => spans),
+    setAside: total(({ setAside }) => setAside),
+    lag: total(lagOf),
+    rebuilding: total(({ backfill }) => backfill),
+    backlog: sum(backlogs),
+    backlogs,
+  };
+}
+
+/** A span's trace is counted, then what links to it, and then its operation, each perhaps in another partition. */
+const HOPS = 3;
+
+/**
+ * Waits until all that is stored now shows in every answer. Spans that arrive meanwhile are not waited for.
+ * Gives false if accounting stands still for `patienceMs`, or if `totalMs` pass.
+ */
+export async function caughtUp(store: Store, patienceMs: number, totalMs = Infinity): Promise<boolean> {
+  const until = performance.now() + totalMs;
+  let marks = await marksOf(store);
+  for (let hop = 0, movedAt = performance.now(); hop <= HOPS; hop++) {
+    const goals = marks;
+    const reached = ({ position, backfill, heard }: Mark, index: number): boolean =>
+      backfill === 0 &&
+      (hop > 0 || position >= (goals[index] as Mark).end) &&
+      goals.every(({ sent }, sender) => (heard[sender] as number) >= (sent[index] as number));
+    while (!marks.every(reached)) {
+      if (performance.now() > Math.min(until, movedAt + patienceMs)) return false;
+      await setTimeout(store.pollMs);
+      const before = marks;
+      marks = await marksOf(store);
+      if (marks.some(({ revision }, index) => revision !== before[index]?.revision)) movedAt = performance.now();
     }
   }
-  standing.position = end - standing.lag;
-  standing.backlog += standing.lag + standing.rebuilding;
-  return standing;
+  return true;
 }

@@ -1,5 +1,5 @@
 import { BroadcastChannel } from "node:worker_threads";
-import { messageOf } from "../errors";
+import { messageOf, UserError } from "../errors";
 
 /** Senders and the accountant try again well within this, so a fault that lasts is always known. */
 const REMEMBERED_MS = 10_000;
@@ -21,7 +21,7 @@ export class Faults {
   /** Logs it too, unless it is already known. */
   report(what: string, error: unknown): void {
     const cause = messageOf(error);
-    if (cause !== this.current) console.error(`goodput: ${what}:`, error);
+    if (cause !== this.current) console.error(`goodput: ${what}:`, error instanceof UserError ? cause : error);
     this.#note(cause);
     this.#channel.postMessage(cause);
   }

@@ -67,7 +67,10 @@ export class KeyIndex {
   async save(writer: PartitionWriter): Promise<void> {
     if (this.#saved === this.#count) return;
     if (this.#runs >= MOST_RUNS) await this.#dropRuns(writer);
-    await writer.putKeyRun(Buffer.from(this.#open.subarray(this.#saved * KEY_BYTES, this.#count * KEY_BYTES)));
+    await writer.putKeyRun(
+      this.#runs,
+      Buffer.from(this.#open.subarray(this.#saved * KEY_BYTES, this.#count * KEY_BYTES)),
+    );
     this.#saved = this.#count;
     this.#runs++;
   }

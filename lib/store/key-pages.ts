@@ -54,11 +54,12 @@ export async function rowsWithHashes(reader: PartitionReader, hashes: number[]):
   const rows = new Set<number>();
   // Loading the filters is worth it only when they spare many pages.
   const filters = hashes.length > PAGES / 8 ? (await reader.keyFilters()).map(filterIn) : [];
+  const slots = new Set<number>();
   for (let closed = 0; closed < epoch; closed++) {
     const filter = filters[closed];
-    const likely = filter ? hashes.filter((hash) => mayHold(filter, hash)) : hashes;
-    collectRows(await reader.keyPages([...new Set(likely.map((hash) => slotOf(closed, hash)))]), likely, rows);
+    for (const hash of hashes) if (!filter || mayHold(filter, hash)) slots.add(slotOf(closed, hash));
   }
+  for (const all = [...slots]; all.length > 0; ) collectRows(await reader.keyPages(all.splice(0, PAGES)), hashes, rows);
   collectRows(await reader.keyRuns(), hashes, rows);
   return [...rows].sort((a, b) => a - b);
 }

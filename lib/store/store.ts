@@ -16,18 +16,33 @@ export interface Store {
   terms: Terms;
   /** Reads blocks under the rules that the ledger is counted by. */
   facts: FactReader;
-  /** Each holds the traces and operations whose ids hash to it, and has at most one accountant. */
+  /** Each holds the spans, traces and operations whose ids hash to it. */
   partitions: Partition[];
   deadLetters: DeadLetterStore;
   records: RecordStore;
   faults: Faults;
+  /** How long to rest between looks for news. */
+  pollMs: number;
+  /** The sole right to keep a partition's books, or to do the keeper's work. Undefined if another process has it. */
+  lease(name: LeaseName): Promise<Lease | undefined>;
+  /** Which leases are held, and how many processes want a share of them. With `joining`, this is one of those. */
+  leases(joining: boolean): Promise<{ held: LeaseName[]; sharers: number }>;
+  /** False once another process has begun a new ledger. */
+  isCurrent(): Promise<boolean>;
   close(): Promise<void>;
 }
 
-/** What was received, and what people decided. Everything else can be worked out from it again. */
-export interface Journal {
-  /** The key with which credentials are masked. */
-  maskKey: Uint8Array;
+export type LeaseName = number | "keeper";
+
+export interface Lease {
+  /** What is written through this commits only while the lease is held. */
+  store: Store;
+  lost: AbortSignal;
+  release(): Promise<void>;
+}
+
+/** One partition's spans, in the order of their arrival. Its ledger can be worked out from them again. */
+export interface Lane {
   /** Resolves once all are synced to disk, or rejects with none stored. */
   append(blocks: NewBlock[]): Promise<void>;
   /** The position of the last block, or 0. */
@@ -39,13 +54,21 @@ export interface Journal {
   at(positions: number[]): Promise<Block[]>;
   /** Those of these blocks whose dense part contains `bytes`. */
   holding(bytes: Buffer, positions: Range): Promise<Block[]>;
-  /** The positions of the blocks whose spans may overlap `range`, newest first. */
-  overlapping(range: Range): Promise<number[]>;
+  /** The blocks whose spans may overlap `range`. */
+  overlapping(range: Range): Promise<[position: number, lastEnd: number][]>;
 
   /** How late the imported spans that may overlap `range` go, or 0. A date after its own import is not believed. */
   importedUntil(range: Range): Promise<number>;
   /** When a block last came from a sender, or 0. */
   lastReceived(): Promise<number>;
+}
+
+/** What was turned away, and what people decided. */
+export interface Journal {
+  /** The key with which credentials are masked. */
+  maskKey: Uint8Array;
+  /** A random key that every process shares. It is made when it is first asked for. */
+  secret(name: string): Promise<string>;
   /** Adds to the counts of what the receiver turned away. */
   countRefusals(refusals: RefusalCount[]): Promise<void>;
   refusals(range: Range): Promise<RefusalCount[]>;
@@ -108,6 +131,9 @@ export interface TermTable {
 }
 
 export interface Partition {
+  lane: Lane;
+  /** For single questions, each of which may see a later moment. */
+  glance(): PartitionReader;
   /** Everything that `work` reads is from one moment. */
   read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T>;
   /** Everything that `work` writes is committed together, or not at all. */
@@ -124,6 +150,8 @@ export interface Progress {
   resolution: number;
   /** The last notice taken from each partition. */
   heard: number[];
+  /** The last notice left for each. */
+  sent: number[];
   /** The last number given to a trace, an operation or a notice. */
   row: number;
   epoch: number;
@@ -240,6 +268,8 @@ export interface PartitionReader {
   accounts(filter: TermFilter, range: Range, earlier: boolean): AsyncIterable<Buffer>;
   /** `buckets` are ranges of bucket numbers. */
   cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]>;
+  /** With every part. */
+  wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]>;
   /** Which cells exist, as pairs of bucket and term. */
   cellsIn(width: number, buckets: number[]): Promise<[number, number][]>;
   /** Added up for each service, over the minutes that overlap `range`. */
@@ -249,7 +279,7 @@ export interface PartitionReader {
 
 export interface PartitionWriter extends PartitionReader {
   putProgress(progress: Progress): Promise<void>;
-  putKeyRun(keys: Buffer): Promise<void>;
+  putKeyRun(run: number, keys: Buffer): Promise<void>;
   dropKeyRuns(): Promise<void>;
   putKeyEpoch(epoch: number, filter: Buffer, pages: KeyPage[]): Promise<void>;
   putTraces(traces: TraceRow[]): Promise<void>;

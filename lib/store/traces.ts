@@ -1,11 +1,9 @@
-import { groupBy } from "../collections";
 import { type Fact, mergeFacts } from "../ledger/fact";
 import { unpackBlock } from "./blocks";
 import { decodeTrace, type StoredTrace } from "./codec/facts";
 import { traceReference } from "./keys";
+import { blocksOf } from "./lanes";
 import type { Block, PartitionReader, Store, TraceRow } from "./store";
-
-const BLOCKS_PER_READ = 32;
 
 /** Whatever cannot be read was reported when it was first met, or has been damaged since. */
 function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[]): void {
@@ -25,13 +23,12 @@ function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[])
 /** In the order of `rows`. */
 export async function tracesOf(store: Store, rows: TraceRow[]): Promise<StoredTrace[]> {
   const traces = await store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
-  const byBlock = groupBy(
+  for await (const [block, own] of blocksOf(
+    store,
     traces.filter(({ leftIn }) => leftIn),
     ({ leftIn }) => leftIn,
-  );
-  for (const positions = [...byBlock.keys()]; positions.length > 0; )
-    for (const block of await store.journal.at(positions.splice(0, BLOCKS_PER_READ)))
-      fillFrom(store, block, byBlock.get(block.position) as StoredTrace[]);
+  ))
+    fillFrom(store, block, own);
   return traces;
 }
 
@@ -50,9 +47,7 @@ export async function loadTraces(
   for (const [index, partition] of partitions.entries()) {
     const rows = wanted[index] as number[];
     if (rows.length === 0) continue;
-    const stored = await (open?.partition === index
-      ? open.reader.traces(rows)
-      : partition.read((reader) => reader.traces(rows)));
+    const stored = await (open?.partition === index ? open.reader : partition.glance()).traces(rows);
     const decoded = await tracesOf(store, stored);
     stored.forEach(({ row }, at) => {
       traces.set(traceReference(row, index, partitions.length), decoded[at] as StoredTrace);

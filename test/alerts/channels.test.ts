@@ -30,7 +30,7 @@ const FIRING = {
 const RESOLVED = { event: "resolved", at: AT + 1, incident: { ...incident, endedAt: AT + 1 }, alerts: [] };
 
 async function queued(channel, notices = [FIRING, RESOLVED]) {
-  const desk = new Desk({ alerts: { channels: [channel] } });
+  const desk = await Desk.open({ alerts: { channels: [channel] } });
   const [own] = desk.config.alerts.channels;
   await desk.store.records.commit(deliveriesOf(notices, [own]));
   return {

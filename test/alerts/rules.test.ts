@@ -60,7 +60,7 @@ const only = (rule) => ({ defaults: false, rules: [{ name: "own", ...rule }] });
 const RETRIES = { measure: "retryRate", above: "5%", for: "2m", recoverAfter: "1m" };
 
 test("a rule fires after its hold time, and recovers after its own", async () => {
-  const watch = new Watch(only(RETRIES));
+  const watch = await Watch.open(only(RETRIES));
   await watch.pass(MINUTE, calm);
   await watch.pass(TICK, storm);
   await watch.pass(3 * MINUTE, calm);
@@ -91,7 +91,7 @@ test("a rule fires after its hold time, and recovers after its own", async () =>
 });
 
 test("one storm pages once, through a restart, however many default rules it breaks", async () => {
-  const watch = new Watch();
+  const watch = await Watch.open();
   const slowStorm = () => Array(3).fill({ how: 500, wait: 3000 });
   await watch.pass(MINUTE, calm);
   await watch.pass(3 * MINUTE, slowStorm);
@@ -103,7 +103,7 @@ test("one storm pages once, through a restart, however many default rules it bre
 });
 
 test("an incident that becomes critical pages again, and an unrelated one pages for itself", async () => {
-  const watch = new Watch({ rules: [{ name: "dead-letter-rate", enabled: false }] });
+  const watch = await Watch.open({ rules: [{ name: "dead-letter-rate", enabled: false }] });
   const committed = { serve: { "attempt.effect": "committed" } };
   await watch.pass(MINUTE, storm);
   await watch.pass(TICK, () => [
@@ -127,7 +127,7 @@ test("an incident that becomes critical pages again, and an unrelated one pages 
 });
 
 test("silence is not recovery, and is an alert of its own", async () => {
-  const watch = new Watch({
+  const watch = await Watch.open({
     rules: [
       { name: "retry-rate", for: "0s" },
       { name: "exhausted", enabled: false },
@@ -159,7 +159,7 @@ test.each([
   ],
   ["its layer sends no spans", (watch) => watch.pass(TICK, () => [{ how: 200, call: { "peer.service": "search" } }])],
 ])("nothing recovers while %s", async (unknown, tick) => {
-  const watch = new Watch(only({ ...RETRIES, for: "0s" }));
+  const watch = await Watch.open(only({ ...RETRIES, for: "0s" }));
   await watch.pass(MINUTE, storm);
   for (let ticks = 0; ticks < 12; ticks++) await tick(watch);
   expect((await watch.ask("alerts")).alerts).toMatchObject([{ unknown }]);
@@ -167,7 +167,7 @@ test.each([
 });
 
 test("imported spans and dead letters raise nothing, however recent", async () => {
-  const watch = new Watch({
+  const watch = await Watch.open({
     rules: [
       { name: "anything", finding: "any" },
       { name: "idle", measure: "demand", below: 1 },
@@ -180,7 +180,7 @@ test("imported spans and dead letters raise nothing, however recent", async () =
 });
 
 test("dead letters that are live break the three rules about them, as one incident", async () => {
-  const watch = new Watch();
+  const watch = await Watch.open();
   await watch.pass(MINUTE, calm);
   await watch.import(
     Array.from({ length: 101 }, (_, id) => envelope("boom", { id, at: watch.now - T0 - (id ? 0 : 3_700_000) })),
@@ -195,14 +195,14 @@ test("dead letters that are live break the three rules about them, as one incide
 });
 
 test("an open breaker is an alert", async () => {
-  const watch = new Watch();
+  const watch = await Watch.open();
   await watch.pass(MINUTE, calm);
   await watch.pass(MINUTE, () => [{ how: "EOPENBREAKER", call: { "breaker.state": "open" } }]);
   expect(await watch.firing()).toEqual(["breaker-open"]);
 });
 
 test("a silenced alert is recorded, and is sent if it outlasts the silence", async () => {
-  const watch = new Watch(only({ ...RETRIES, for: "0s" }));
+  const watch = await Watch.open(only({ ...RETRIES, for: "0s" }));
   await watch.ask("silence", { rule: "own", for: "2m", actor: "on call" });
   await watch.pass(2 * MINUTE - TICK, storm);
   expect([await watch.firing(), await watch.events()]).toEqual([["own"], []]);
@@ -214,7 +214,7 @@ test("a silenced alert is recorded, and is sent if it outlasts the silence", asy
 });
 
 test("the digest gives the day's three commonest causes, once", async () => {
-  const watch = new Watch({ defaults: false, digest: "00:01" });
+  const watch = await Watch.open({ defaults: false, digest: "00:01" });
   const causes = [
     "timed out",
     "timed out",
@@ -237,7 +237,7 @@ test("the digest gives the day's three commonest causes, once", async () => {
 });
 
 test("with no channel, nothing is queued", async () => {
-  const watch = new Watch({ channels: [] });
+  const watch = await Watch.open({ channels: [] });
   await watch.pass(MINUTE, storm);
   expect([await watch.firing(), await watch.notices()]).toEqual([["exhausted"], []]);
 });

@@ -6,12 +6,12 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { protobufOf } from "../../bench/encodings";
 import { peakMegabytes } from "../../bench/measure";
 import { inRequests, WORKLOADS } from "../../bench/workloads";
-import { DEFAULT_RULES } from "../../lib/ledger/rules";
+
 import { hexOf } from "../../lib/spans/span";
-import { unpackedId } from "../../lib/spans/unpacker";
+
 import { Connection } from "../../lib/store/sqlite/connection";
-import { DataDirectory, openStore } from "../../lib/store/sqlite/directory";
-import { tracesOf } from "../../lib/store/traces";
+import { countedIn } from "../support/counted";
+
 import { Product } from "../support/product";
 import { Random } from "../support/random";
 
@@ -50,15 +50,7 @@ async function sendFrom(waiting, pauseMs = 0) {
 async function countedIds() {
   await product.settled();
   await product.kill();
-  const directory = new DataDirectory(product.data);
-  const store = openStore(directory.prepare(DEFAULT_RULES).location);
-  const rows = await store.partitions[0].read(async (reader) =>
-    reader.traces(Array.from({ length: (await reader.progress()).row + 1 }, (_, row) => row)),
-  );
-  const traces = await tracesOf(store, rows);
-  await store.close();
-  directory.release();
-  return traces.flatMap(({ facts }) => facts.map(({ spanId }) => unpackedId(spanId))).sort();
+  return countedIn({ data: product.data });
 }
 
 test("after twenty kills under load, with only the unacknowledged resent, every span counts once", async () => {
@@ -98,7 +90,7 @@ onLinux("while no file can grow, senders are told to retry and the dashboard say
   const refusal = await product.send(waiting[0].body);
   expect([refusal.status, refusal.headers.has("retry-after")]).toEqual([503, true]);
   await vi.waitFor(async () => expect((await product.get("/api/health")).status).toBe("failing"), 5000);
-  expect(await (await fetch(product.dashboard)).text()).toContain("cannot write to its data directory");
+  expect(await (await fetch(product.dashboard)).text()).toContain("cannot write to its store");
 
   limitFiles("unlimited");
   await sendFrom(waiting);

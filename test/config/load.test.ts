@@ -20,7 +20,7 @@ test("YAML and JSON mean the same, with a BOM and CRLF too", () => {
     cost: { rates: [{ to: "payments", perAttempt: 0.02 }] },
     attributes: { "operation.id": ["order.id"] },
   });
-  expect(load(JSON.stringify(config, null, "\t"))).toEqual(config);
+  expect(load(JSON.stringify({ cost: config.cost, attributes: config.attributes }, null, "\t"))).toEqual(config);
 });
 
 test("a number may be quoted", () => {

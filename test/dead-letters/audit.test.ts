@@ -14,7 +14,7 @@ test.each([1, 2, 3])(
   "after any actions, the summary is what counting the dead letters gives (seed %d)",
   async (seed) => {
     const random = new Random(seed);
-    const desk = new Desk();
+    const desk = await Desk.open();
     desk.now = T0 + 240 * HOUR + 60_000 * (1 + random.below(59));
     const aged = () => desk.now - T0 - Math.round(200 * HOUR * random.next() ** 4);
     const reasons = ["deadlock", "invalid row 1", "timed out", "odd"];
@@ -72,7 +72,7 @@ test.each([1, 2, 3])(
 );
 
 async function deskOf(...reasons) {
-  const desk = new Desk();
+  const desk = await Desk.open();
   await desk.import(reasons.map((reason, id) => envelope(reason, { id })));
   return desk;
 }

@@ -165,20 +165,20 @@ test.each([
   ],
   ["gzip", gzipSync(JSON.stringify([JOB])), { messageId: "12" }],
 ])("%s is read, and importing it again adds nothing", async (_, file, expected) => {
-  const desk = new Desk();
+  const desk = await Desk.open();
   expect(await desk.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 1, problems: [] });
   expect(await desk.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 0 });
   expect(await desk.all()).toMatchObject([{ origin: "orders", deadAt: T0, ...expected }]);
 });
 
 test("identical messages in one export are distinct, and absence from a later one resolves nothing", async () => {
-  const desk = new Desk();
+  const desk = await Desk.open();
   const added = async (count) => (await desk.import(Array(count).fill(rabbit({})))).newDeadLetters;
   expect([await added(2), await added(1), await added(3), (await desk.ask("summary")).depth]).toEqual([2, 0, 1, 3]);
 });
 
 test("naming the queue later renames its messages, and the same message in a second queue is another", async () => {
-  const desk = new Desk();
+  const desk = await Desk.open();
   for (const queue of [undefined, "a", "b"]) await desk.import([rabbit({})], queue);
   expect((await desk.all()).map(({ queue }) => queue)).toEqual(["a", "b"]);
 });
@@ -190,13 +190,13 @@ test("a broken record is named, and its neighbours are kept", async () => {
     lines(envelope("d")).slice(0, 44),
     lines(envelope("c")),
   ].join("\n");
-  const { deadLetters, problems } = await new Desk().import(file);
+  const { deadLetters, problems } = await (await Desk.open()).import(file);
   expect([deadLetters, problems.map(({ line }) => line)]).toEqual([2, [2, 3]]);
 });
 
 describe("a payload", () => {
   const contentOf = async (message, config) => {
-    const desk = new Desk(config);
+    const desk = await Desk.open(config);
     await desk.import([rabbit({ note: "for ana@example.com" }, message)]);
     return (await desk.ask("show", { id: 1 })).content;
   };
@@ -247,7 +247,7 @@ describe("CSV", () => {
       (time) => [`dated ${time}`, withTime(time)],
     ),
   ])("%s is the same message as in the clean file", async (_, file) => {
-    const desk = new Desk();
+    const desk = await Desk.open();
     await desk.import(CLEAN);
     expect(await desk.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 0, problems: [] });
   });
@@ -257,6 +257,8 @@ describe("CSV", () => {
     [CLEAN.replace('"no, thanks"', "no, thanks"), "has 6 cells"],
     [CLEAN.replace('}"', "}"), "quote is not closed"],
   ])("says what is wrong with a row", async (file, cause) => {
-    expect((await new Desk().import(file)).problems).toEqual([{ line: 2, cause: expect.stringContaining(cause) }]);
+    expect((await (await Desk.open()).import(file)).problems).toEqual([
+      { line: 2, cause: expect.stringContaining(cause) },
+    ]);
   });
 });

@@ -23,7 +23,7 @@ const timedOut = (values, beneath = [], at = 100) =>
   failing([charge([at + 1, at + 50], "TimeoutError", values, beneath)], {}, at);
 
 async function judged(spans, letter, config = COMPLETE) {
-  const desk = await new Desk(config).take(spans);
+  const desk = await (await Desk.open(config)).take(spans);
   await desk.import(letter);
   const { deadLetter, defect, intent, effect } = await desk.ask("show", { id: 1 });
   return { desk, ...deadLetter, answers: [defect.answer, intent.answer, effect.answer], evidence: effect.evidence };
@@ -224,7 +224,7 @@ describe("a span that states dead_lettered", () => {
   const dying = failing([], { "operation.outcome": "dead_lettered", $error: "no stock for ana@example.com" });
   async function stated() {
     const spans = ghost([dying]);
-    const desk = await new Desk(COMPLETE).take(spans);
+    const desk = await (await Desk.open(COMPLETE)).take(spans);
     for (const _ of [1, 2]) await recordStated(desk, (await statedPage(desk)).found, desk.now);
     return { desk, spans };
   }

@@ -6,7 +6,7 @@ import { checkout, deliver, publish, T0, trace } from "../support/spans";
 import { END, healthy, ONSET, order, planted, RELIEF, traffic, tries } from "../support/traffic";
 
 async function diagnosed(spans, selection = {}, now = T0 + 3_600_000) {
-  const books = new Books({ tuning: QUICK });
+  const books = await Books.open({ tuning: QUICK });
   books.now = now;
   return diagnosisOf(await books.take(spans), selection, now);
 }

@@ -20,7 +20,7 @@ const orderOf = (id, how, values = {}, at = 0) =>
   );
 
 test("a counter does not fall when a late span revises the past, and does not count twice", async () => {
-  const desk = new Desk();
+  const desk = await Desk.open();
   const metrics = new Metrics(T0);
   const counts = async () => {
     const samples = samplesOf(await metrics.scrape(desk, desk.now));
@@ -35,7 +35,7 @@ test("a counter does not fall when a late span revises the past, and does not co
 });
 
 test("labels are bounded, and what is past the bound is still counted", async () => {
-  const desk = new Desk();
+  const desk = await Desk.open();
   await desk.take(
     ...Array.from({ length: 130 }, (_, n) =>
       orderOf(`o${n}`, 200, { "operation.name": `name "${n}"\n`, "peer.service": `peer${n}` }),
@@ -56,7 +56,7 @@ test.skipIf(lacks("prometheus"))(
       const { status, stdout, stderr } = spawnSync("promtool", args, { input, encoding: "utf8" });
       expect(status, stdout + stderr).toBe(0);
     };
-    const desk = new Desk({ alerts: { channels: [{ type: "webhook", url: "http://127.0.0.1:1" }] } });
+    const desk = await Desk.open({ alerts: { channels: [{ type: "webhook", url: "http://127.0.0.1:1" }] } });
     await desk.take(orderOf("a", 200, { "operation.name": 'say "hi"\\\n' }));
     await desk.import(envelope("boom"));
     const full = await new Metrics(T0).scrape(desk, desk.now);

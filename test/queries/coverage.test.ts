@@ -10,7 +10,11 @@ test("each service's spans and shares are counted", async () => {
   const tagged = trace(
     checkout([0, 50], { "operation.deadline": T0 + 99 }, [charge([10, 20], 200, {}, [handled([1, 9], 200)])]),
   );
-  const books = await new Books().take(tagged, trace(charge([0, 5], 200)), trace(handled([0, 5], 200, { $id: "ab" })));
+  const books = await (await Books.open()).take(
+    tagged,
+    trace(charge([0, 5], 200)),
+    trace(handled([0, 5], 200, { $id: "ab" })),
+  );
   await books.take(tagged.slice(0, 1));
   await books.restart();
   expect((await coverageOf(books, { sources: { services: { payments: "complete" } } })).services).toMatchObject([
@@ -31,7 +35,7 @@ test("each service's spans and shares are counted", async () => {
 });
 
 test("a sampler's word outranks the configuration's", async () => {
-  const books = await new Books().take(trace(charge([0, 5], 200, { $state: "ot=th:c" })));
+  const books = await (await Books.open()).take(trace(charge([0, 5], 200, { $state: "ot=th:c" })));
   expect(await coverageOf(books, { sources: { default: "complete" } })).toMatchObject({
     advice: "stopSampling",
     services: [{ completeness: "sampled", keptShare: 0.25 }],
@@ -51,7 +55,7 @@ test("an attribute that comes again only after a failure is proposed as the id, 
   const traces = Array.from({ length: 40 }, (_, n) =>
     n % 5 ? [request(n, 100 * n, 200)] : [request(n, 100 * n, 503), request(n, 100 * n + 50, 200)],
   );
-  const books = await new Books().take(...traces.flat());
+  const books = await (await Books.open()).take(...traces.flat());
   expect(await coverageOf(books)).toMatchObject({
     advice: "mapId",
     proposals: [{ key: "shop.basket", joins: 8, traceShare: 1, services: ["payments"] }],

@@ -34,7 +34,8 @@ const sample = () => [
   ),
   named("=queued", 4000, [publish([4001, 4002], { "messaging.message.id": "m-9" }, [deliver([4300, 4400])])]),
 ];
-const open = (traces = sample()) => new Books({ mapping: { "operation.key": ["order.number"] } }).take(...traces);
+const open = async (traces = sample()) =>
+  (await Books.open({ mapping: { "operation.key": ["order.number"] } })).take(...traces);
 const collect = async (parts) => {
   const all = [];
   for await (const part of parts) all.push(part);

@@ -73,7 +73,7 @@ async function read(content, seed = 0) {
 test.each(Object.keys(FILES))(
   "%s gives the same account, gzipped or not, and adds nothing to its twin",
   async (format) => {
-    const books = new Books();
+    const books = await Books.open();
     for (const [seed, content] of [FILES[format], gzipSync(FILES[format]), protobufOf(spans)].entries()) {
       const { request, problems } = await read(content, seed);
       await books.receiver.import(request);

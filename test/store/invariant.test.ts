@@ -17,6 +17,15 @@ import { charge, checkout, publish, query, T0, trace } from "../support/spans";
 const SEEDS = Number(process.env.SEEDS ?? 9);
 const attemptsIn = (one) => one.attempts.filter(({ wrapper }) => !wrapper);
 
+/** As when a shard commits and its coordinator then fails. */
+async function workAndLoseTheAnswer(books, index) {
+  const partition = books.store.partitions[index];
+  const { write } = partition;
+  partition.write = (work) => write(work).then(() => Promise.reject(new Error("lost")));
+  await books.accountants[index].work(books.now * 1000).catch((error) => expect(error.message).toBe("lost"));
+  partition.write = write;
+}
+
 /** Shuffled, rebatched and partly sent twice, with accounting, restarts, rebuilds and the clock at random moments. */
 async function deliverBadly(books, spans, random, end) {
   const queue = random.shuffled([...spans, ...spans.filter(() => random.chance(0.2))]);
@@ -27,6 +36,7 @@ async function deliverBadly(books, spans, random, end) {
     await books.send(queue.splice(0, 1 + random.below(40)));
     books.now += random.below((end - books.now) / 4);
     while (random.chance(0.6)) await random.pick(books.accountants).work(books.now * 1000);
+    if (random.chance(0.2)) await workAndLoseTheAnswer(books, random.below(books.accountants.length));
     if (random.chance(0.05)) await books.restart();
     if (random.chance(0.01)) for (const next of [{ rates: [] }, rules]) await books.restart(next);
   }
@@ -124,7 +134,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
     const spread = random.pick([5000, 200_000, 3 * 86_400_000]);
     const spans = randomSpans(random, 100, spread);
     const rates = [{ to: "payments", perAttempt: 0.01, perSecond: 0.3 }];
-    const books = new Books({ partitions: seed % 3 === 2 ? 3 : 1, rates });
+    const books = await Books.open({ rates });
     const now = Math.round(spread * random.pick([0.6, 3]));
     const resolved = operationsOf(spans).find(
       ({ operation: { key } }) => key.identity === "inferred" && key.scope === null && key.environment === null,
@@ -157,24 +167,21 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
   },
 );
 
-test.each([1, 3])(
-  "a late parent moves spans to its operation and retracts the inferred one (%d partitions)",
-  async (partitions) => {
-    const [parent, ...calls] = trace(
-      checkout([0, 50], {}, [charge([5, 10], 503), charge([20, 30], 200), query([35, 40])]),
-    );
-    const books = await new Books({ partitions }).take(calls);
-    expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 1, attempts: 3 });
+test("a late parent moves spans to its operation and retracts the inferred one", async () => {
+  const [parent, ...calls] = trace(
+    checkout([0, 50], {}, [charge([5, 10], 503), charge([20, 30], 200), query([35, 40])]),
+  );
+  const books = await (await Books.open()).take(calls);
+  expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 1, attempts: 3 });
 
-    await books.restart();
-    await books.take([parent]);
-    expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 0, attempts: 3, steps: 2 });
-    expect(await operation(books.store, books.rules, { id: parent.span.traceId }, books.now)).toEqual({ matches: [] });
-  },
-);
+  await books.restart();
+  await books.take([parent]);
+  expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 0, attempts: 3, steps: 2 });
+  expect(await operation(books.store, books.rules, { id: parent.span.traceId }, books.now)).toEqual({ matches: [] });
+});
 
 test("a deadline that passes with no new span expires the operation, across a restart", async () => {
-  const books = await new Books().take(
+  const books = await (await Books.open()).take(
     trace(publish([0, 5], { "operation.id": "a", "operation.deadline": T0 + 100_000 })),
   );
   expect((await summary(books.store, {})).outcomes).toMatchObject({ pending: 1, expired: 0 });
@@ -187,7 +194,7 @@ test("a deadline that passes with no new span expires the operation, across a re
 });
 
 test("a changed rate reaches spans that were stored before it", async () => {
-  const books = await new Books().take(trace(charge([0, 5], 200)));
+  const books = await (await Books.open()).take(trace(charge([0, 5], 200)));
   await books.restart({ rates: [{ perAttempt: 2 }] });
   expect((await health(books.store, books.now)).rebuilding).toBe(1);
   await books.settle();
@@ -195,7 +202,9 @@ test("a changed rate reaches spans that were stored before it", async () => {
 });
 
 test("busy periods get cells of every width, which the answers above then rest on", async () => {
-  const books = await new Books().take(...Array.from({ length: 200 }, (_, at) => trace(charge([at, at + 5], 200))));
+  const books = await (await Books.open()).take(
+    ...Array.from({ length: 200 }, (_, at) => trace(charge([at, at + 5], 200))),
+  );
   books.now += 2 * 86_400_000;
   await books.settle();
   const found = await books.store.partitions[0].read((reader) =>

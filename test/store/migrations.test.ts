@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { summary } from "../../lib/queries/summary";
+import { migrations } from "../../lib/store/sql/migrations";
 import { Connection } from "../../lib/store/sqlite/connection";
-import { migrations } from "../../lib/store/sqlite/migrate";
 import { Books } from "../support/books";
 import { protobufOf } from "../support/ledger";
 import { scratchDirectory } from "../support/product";
@@ -17,7 +17,7 @@ test("a journal of format 1 is counted in full", async () => {
   old.run("INSERT INTO Block VALUES (3, 3, 0, 0, 0, ?)", [brotliCompressSync(request)]);
   old.close();
 
-  const books = new Books({ directory });
+  const books = await Books.open({ directory });
   await books.settle();
   expect(await summary(books.store, {})).toMatchObject({ demand: 1, attempts: 2, steps: 1 });
 });

@@ -32,7 +32,7 @@ test.each(["bad trace", "bad operation", "bad account"])(
   "a %s is set aside and logged, and its neighbours are counted",
   async (id) => {
     const log = vi.spyOn(console, "error").mockImplementation(() => {});
-    const books = await new Books().take(
+    const books = await (await Books.open()).take(
       ...["a", id, "b"].map((each) => trace(checkout([0, 9], { "operation.id": each }))),
     );
     expect(await health(books.store, books.now)).toMatchObject({ backlog: 0, setAside: 1 });

@@ -1,12 +1,13 @@
 // A real store in this process, with its accountants driven by the test and its clock in the test's hands.
 import { rmSync } from "node:fs";
-import { onTestFinished } from "vitest";
+import { inject, onTestFinished } from "vitest";
 import { Accountant } from "../../collector/accountant/accountant";
 import { Receiver } from "../../collector/receiver/receiver";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
 import { standingOf } from "../../lib/store/backlog";
-import { DataDirectory, openStore } from "../../lib/store/sqlite/directory";
+import { claim, openStore } from "../../lib/store/place";
 import { protobufOf } from "./ledger";
+import { ask, newDatabase } from "./postgres";
 import { scratchDirectory } from "./product";
 import { T0 } from "./spans";
 
@@ -19,20 +20,29 @@ export class Books {
   /** Epoch milliseconds. */
   now = T0 + 60_000;
 
-  constructor({ partitions = 1, tuning = TINY, directory = scratchDirectory(), ...rules } = {}) {
-    Object.assign(this, { partitions, tuning, directory });
-    this.#open(rules);
-    onTestFinished(async () => {
-      await this.#close();
-      rmSync(this.directory, { recursive: true });
-    });
+  constructor({ tuning = TINY, directory = scratchDirectory(), ...rules } = {}) {
+    Object.assign(this, { tuning, directory, rules });
   }
 
-  #open(rules) {
+  /** On PostgreSQL it has three partitions. */
+  static async open(...given) {
+    const books = new this(...given);
+    const server = inject("postgres");
+    books.where = { data: books.directory, ...(server && { database: await newDatabase(server), partitions: 3 }) };
+    await books.#open(books.rules);
+    onTestFinished(async () => {
+      await books.#close();
+      rmSync(books.directory, { recursive: true });
+      if (server) await ask(server, `DROP DATABASE ${new URL(books.where.database).pathname.slice(1)} (FORCE)`);
+    });
+    return books;
+  }
+
+  async #open(rules) {
     this.rules = { ...DEFAULT_RULES, ...rules };
-    this.claim = new DataDirectory(this.directory);
-    this.store = openStore(this.claim.prepare(this.rules, { partitions: this.partitions }).location);
-    this.claim.dropOtherLedgers();
+    this.claim = await claim(this.where);
+    this.store = await openStore(await this.claim.prepare(this.rules));
+    await this.claim.dropOtherLedgers();
     this.receiver = new Receiver(this.store, this.rules, Infinity);
     this.accountants = this.store.partitions.map(
       (_, index) => new Accountant(this.store, index, this.rules, this.tuning),
@@ -42,12 +52,12 @@ export class Books {
   async #close() {
     await this.receiver.close();
     await this.store.close();
-    this.claim.release();
+    await this.claim.release();
   }
 
   async restart(rules = this.rules) {
     await this.#close();
-    this.#open(rules);
+    await this.#open(rules);
   }
 
   send(spans) {

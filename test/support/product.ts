@@ -45,7 +45,7 @@ export class Product {
     writeFileSync(file, JSON.stringify(config ?? {}));
     const child = spawn(
       process.execPath,
-      [BIN, command[0] as string, ...FREE_PORTS, "--config", file, ...command.slice(1)],
+      [BIN, command[0] as string, ...FREE_PORTS, ...(config ? ["--config", file] : []), ...command.slice(1)],
       { env: ENV },
     );
     this.child = child;
@@ -55,12 +55,13 @@ export class Product {
         this.log += chunk;
       });
     }
-    const addresses = (): string[] => this.log.match(/http:\/\/127\.0\.0\.1:\d+/g) ?? [];
-    while (addresses().length < 3) {
+    while (!this.log.includes("  Data  ")) {
       if (child.exitCode !== null) throw new Error(`goodput exited: ${this.log}`);
       await setTimeout(10);
     }
-    [this.dashboard, this.otlpHttp, this.otlpGrpc] = addresses() as [string, string, string];
+    [this.dashboard, this.otlpHttp, this.otlpGrpc] = ["Dashboard", "OTLP/HTTP", "OTLP/gRPC"].map(
+      (name) => new RegExp(`${name} +(\\S+)`).exec(this.log)?.[1] ?? "",
+    ) as [string, string, string];
     return this;
   }
 
@@ -81,11 +82,11 @@ export class Product {
   }
 
   /** Waits until all that was acknowledged shows in every answer. */
-  async settled(): Promise<Health> {
+  async settled(pollMs = 20): Promise<Health> {
     for (;;) {
       const health = await this.get<Health>("/api/health");
       if (health.backlog === 0) return health;
-      await setTimeout(20);
+      await setTimeout(pollMs);
     }
   }
 

@@ -1,4 +1,10 @@
 import { health } from "@/lib/queries/health";
+import { caughtUp } from "@/lib/store/backlog";
 import { answer } from "../answer";
 
-export const GET = answer(({ store, now }) => health(store, now));
+const LONGEST_WAIT_MS = 20_000;
+
+export const GET = answer(async ({ store, parameters }) => {
+  const waited = parameters.has("wait") && { caughtUp: await caughtUp(store, Infinity, LONGEST_WAIT_MS) };
+  return { ...(await health(store, Date.now())), ...waited };
+});

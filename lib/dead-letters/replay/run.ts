@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { plural } from "../../format";
-import { standingOf } from "../../store/backlog";
+import { caughtUp } from "../../store/backlog";
 import type { Replay } from "../../store/dead-letters";
 import type { Desk } from "../desk";
 import type { Link } from "../link";
@@ -116,7 +116,9 @@ class Run {
     const candidates = await this.#supply.take(count);
     this.#drained = candidates.length < count;
     if (candidates.length === 0) return;
-    await caughtUp(this.link.desk, this.limits.silentSeconds * 1000);
+    // A verdict must not miss a success that has been received and is yet to be counted.
+    if (!(await caughtUp(this.link.desk.store, Infinity, this.limits.silentSeconds * 1000)))
+      throw new Error("the ledger is too far behind to check verdicts");
     const { sent, failure } = await send(this.link, this.replay, candidates, Date.now());
     this.#watch.sent(
       sent.map(({ id }) => id),
@@ -126,16 +128,6 @@ class Run {
     this.#pace.room -= sent.length;
     await this.#supply.remove(sent);
     if (failure) throw failure;
-  }
-}
-
-/** A verdict must not miss a success that has been received and is yet to be counted. */
-async function caughtUp({ store }: Desk, patienceMs: number): Promise<void> {
-  const goal = await store.journal.end();
-  for (const until = Date.now() + patienceMs; ; await setTimeout(20)) {
-    const end = await store.journal.end();
-    if (end - (await standingOf(store, 0)).lag >= goal) return;
-    if (Date.now() > until) throw new Error("the ledger is too far behind to check verdicts");
   }
 }
 

@@ -1,11 +1,7 @@
 import Database from "libsql";
+import type { SqlValue } from "../sql/database";
 
-/** libsql aborts the process on a boolean or an undefined, so neither is allowed here. */
-export type SqlValue = string | number | Buffer | null;
-
-export const BUSY_TIMEOUT_MS = 10_000;
-/** The values of a JSON array that is bound to it. */
-export const LISTED = "(SELECT value FROM json_each(?))";
+const BUSY_TIMEOUT_MS = 10_000;
 const ROWS_PER_INSERT = 100;
 
 /** One SQLite connection, which prepares each statement once. Rows come back as arrays. */

@@ -1,30 +1,14 @@
-import { createHash, randomBytes } from "node:crypto";
 import { chmodSync, closeSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
-import { FactReader } from "../../ledger/fact-reader";
-import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
-import { type Mapping, Vocabulary } from "../../ledger/vocabulary";
-import { Faults } from "../faults";
-import type { Progress, Store } from "../store";
-import { Terms } from "../terms";
+import type { Rules } from "../../ledger/rules";
+import type { Location, Place } from "../place";
+import { beginLedger, chooseEdition } from "../sql/edition";
+import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
-import { SqliteDeadLetterStore } from "./dead-letter-store";
-import { SqliteJournal } from "./journal";
-import { migrate, migrations } from "./migrate";
-import { SqlitePartition } from "./partition";
-import { SqliteRecords } from "./records";
-import { readSetting, writeSetting } from "./settings";
-import { SqliteTermTable } from "./term-table";
-
-/** Where a store is, in a form that can be sent to another thread. */
-export interface Location {
-  journal: string;
-  ledgers: string[];
-  deadLetters: string;
-  custodyKey: string;
-  mapping: Mapping;
-}
+import { SqliteDatabase } from "./database";
+import { filesOf, openSqlite } from "./engine";
+import { migrate } from "./migrate";
 
 export class DirectoryInUseError extends UserError {}
 
@@ -60,124 +44,54 @@ function lock(directory: string): Connection {
   }
 }
 
-function prepare<T>(file: string, work: (connection: Connection) => T): T {
+function prepareFile(file: string): void {
   const connection = new Connection(createPrivate(file));
   try {
     migrate(connection, file);
-    return work(connection);
   } finally {
     connection.close();
   }
 }
 
-interface Prepared {
-  rules: Rules;
-  /** Changes whenever the ledger must be filled afresh. */
-  edition: string;
-  end: number;
-}
-
-function prepareJournal(connection: Connection, wanted: Rules | undefined, afresh: boolean): Prepared {
-  const settle = (name: string, value: string): string => {
-    if (readSetting(connection, name) !== value) writeSetting(connection, name, value);
-    return value;
-  };
-  const random = (name: string, renew = false): string =>
-    settle(name, (!renew && readSetting(connection, name)) || randomBytes(32).toString("hex"));
-  const rules = {
-    ...DEFAULT_RULES,
-    ...JSON.parse(settle("rules", wanted ? JSON.stringify(wanted) : (readSetting(connection, "rules") ?? "{}"))),
-  };
-  random("maskKey");
-  const edition = JSON.stringify([fingerprintOf(rules), random("generation", afresh), migrations().length]);
-  return { rules, edition, end: connection.value<number>("SELECT max(position) FROM Block") ?? 0 };
-}
-
 /** A data directory, held by this process until it is released. */
-export class DataDirectory {
+export class DataDirectory implements Place {
   readonly #lock: Connection;
-  #ledgers: string[] = [];
+  #ledger = "";
 
   constructor(private readonly path: string) {
     this.#lock = lock(path);
   }
 
-  /**
-   * Brings it up to date. Without `wanted`, its rules stay as they were.
-   * A ledger's file is named after the rules, so when they change a new one is filled from the journal.
-   */
-  prepare(wanted?: Rules, { afresh = false, partitions = 1 } = {}): { location: Location; rules: Rules } {
-    const journal = join(this.path, "journal.db");
-    const { rules, edition, end } = prepare(journal, (connection) => prepareJournal(connection, wanted, afresh));
-    const name = createHash("sha256")
-      .update(edition + partitions)
-      .digest("hex")
-      .slice(0, 16);
-    const ledgers = Array.from({ length: partitions }, (_, index) => join(this.path, `ledger-${name}-${index}.db`));
-    const fresh: Progress = {
-      revision: 0,
-      position: end,
-      backfill: end,
-      resolution: 0,
-      heard: ledgers.map(() => 0),
-      row: 0,
-      epoch: 0,
-      spans: 0,
-      setAside: 0,
-    };
-    for (const ledger of ledgers) {
-      prepare(
-        ledger,
-        (connection) =>
-          readSetting(connection, "progress") ?? writeSetting(connection, "progress", JSON.stringify(fresh)),
-      );
+  async prepare(wanted?: Rules, afresh = false): Promise<Location> {
+    const { journal } = filesOf(this.path, "");
+    prepareFile(journal);
+    const home = new SqliteDatabase(journal, []);
+    const edition = await home.write((sql) => chooseEdition(sql, wanted, afresh)).finally(() => home.close());
+    const files = filesOf(this.path, edition.ledger);
+    for (const file of [files.ledger, files.deadLetters]) prepareFile(file);
+    const location = { ...edition, directory: this.path };
+    const { databases, close } = openSqlite(location);
+    try {
+      for (const { ledger, lane } of databases.partitions)
+        if (!(await readSetting(ledger, "progress"))) await ledger.write((sql) => beginLedger(sql, lane, 1));
+      if ((await readSetting(databases.home, "ledger")) !== edition.ledger)
+        await databases.home.write((sql) => writeSetting(sql, "ledger", edition.ledger));
+    } finally {
+      await close();
     }
-    this.#ledgers = ledgers;
-    const deadLetters = join(this.path, "dead-letters.db");
-    prepare(deadLetters, () => {});
-    return {
-      location: { journal, ledgers, deadLetters, custodyKey: join(this.path, "custody.key"), mapping: rules.mapping },
-      rules,
-    };
+    this.#ledger = files.ledger;
+    return location;
   }
 
-  /** Call once nothing has an earlier ledger open. */
-  dropOtherLedgers(): void {
+  async dropOtherLedgers(): Promise<void> {
     for (const name of readdirSync(this.path).filter((each) => LEDGER_FILE.test(each))) {
       const file = join(this.path, name);
-      if (!this.#ledgers.some((ledger) => file.startsWith(ledger))) rmSync(file, { force: true });
+      if (!file.startsWith(this.#ledger)) rmSync(file, { force: true });
     }
   }
 
-  release(): void {
+  async release(): Promise<void> {
     this.#lock.rollBack();
     this.#lock.close();
   }
-}
-
-/** Opens a claimed directory for one thread. */
-export function openStore(location: Location): Store {
-  const connection = new Connection(location.journal, [
-    "synchronous = FULL",
-    "fullfsync = ON",
-    "journal_size_limit = 67108864",
-  ]);
-  const journal = new SqliteJournal(connection, location.journal);
-  const partitions = location.ledgers.map((file) => new SqlitePartition(file));
-  const deadLetters = new SqliteDeadLetterStore(location.deadLetters);
-  const faults = new Faults(location.journal);
-  return {
-    journal,
-    faults,
-    facts: new FactReader(new Vocabulary(location.mapping)),
-    terms: new Terms(new SqliteTermTable(connection)),
-    partitions,
-    deadLetters,
-    records: new SqliteRecords(connection),
-    async close() {
-      for (const each of [...partitions, deadLetters]) await each.close();
-      faults.close();
-      await journal.close();
-    },
-  };
 }

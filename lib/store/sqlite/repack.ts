@@ -4,12 +4,13 @@ import { Intake } from "../../spans/intake";
 import { Masker } from "../../spans/mask";
 import { packBlock } from "../blocks";
 import type { Connection } from "./connection";
-import { readSetting } from "./settings";
 
 /** Format 1 held each block as an OTLP request. One that cannot be read is left as it is, to be reported later. */
 export function repackBlocks(connection: Connection): void {
-  const { idKeys } = new Vocabulary(JSON.parse(readSetting(connection, "rules") ?? "{}").mapping);
-  const intake = new Intake(new Masker(Buffer.from(readSetting(connection, "maskKey") ?? "", "hex"), idKeys));
+  const setting = (name: string): string | undefined =>
+    connection.value<string>("SELECT value FROM Setting WHERE name = ?", [name]);
+  const { idKeys } = new Vocabulary(JSON.parse(setting("rules") ?? "{}").mapping);
+  const intake = new Intake(new Masker(Buffer.from(setting("maskKey") ?? "", "hex"), idKeys));
   for (const position of connection.json<number>("SELECT json_group_array(position) FROM Block")) {
     const stored = connection.value<Buffer>("SELECT data FROM Block WHERE position = ?", [position]) as Buffer;
     let block: ReturnType<typeof packBlock>;

@@ -1,5 +1,5 @@
-import type { ListRequest, OperationRow, Rank, Sort } from "../store";
-import type { Connection } from "./connection";
+import type { ListRequest, Rank, Sort } from "../store";
+import { firstOf, type Reading } from "./database";
 import {
   activeFrom,
   allOf,
@@ -36,16 +36,18 @@ function indexedOf({ filter, outcome, signs }: ListRequest): Indexed[] {
   ];
 }
 
-/** Gives at least the first `limit` rows, in no order. */
-export function listOperations(
-  connection: Connection,
+/** The ranks of at least the first `limit` rows, by row. */
+export async function listOperations(
+  sql: Reading,
   reaches: number[],
   request: ListRequest,
-): (OperationRow & { rank: Rank })[] {
+): Promise<Map<number, Rank>> {
   const { range, active, outcome, minAttempts, sort, beyond, limit } = request;
   const byTime = SORTED_BY[sort] === "startedAt";
   const rank = `${SORTED_BY[sort]}, startedAt, tiebreak`;
-  const order = [...new Set(rank.split(", "))].map((column) => `${column} ${sort === "oldest" ? "ASC" : "DESC"}`);
+  const order = [...new Set(rank.split(", "))].map(
+    (column) => `Operation.${column} ${sort === "oldest" ? "ASC" : "DESC"}`,
+  );
   const indexed = indexedOf(request);
   const enough: Indexed[] =
     minAttempts === undefined ? [] : [{ sql: "attempts >= ?", values: [minAttempts], index: BY_ATTEMPTS }];
@@ -67,25 +69,32 @@ export function listOperations(
         : { from, to: Math.min(range.to, beyond[1] + 1) },
     );
   };
-  const isFew = (index: string, { sql, values }: Condition): boolean =>
-    connection.value(`SELECT 1 FROM Operation INDEXED BY ${index} WHERE ${sql} LIMIT 1 OFFSET ${FEW}`, values) ===
-    undefined;
-  const select = (index: string, window: Condition): [number, Buffer, Buffer, ...Rank][] => {
-    const { sql, values } = allOf([window, ...conditions]);
-    const rows = `SELECT row FROM Operation INDEXED BY ${index} WHERE ${sql} ORDER BY ${order} LIMIT ?`;
-    return connection.all(`SELECT row, account, dossier, ${rank} FROM Operation WHERE row IN (${rows})`, [
-      ...values,
-      limit,
-    ]);
+  const areFew = async (index: string, all: Condition[]): Promise<boolean> => {
+    for (const each of all)
+      if (
+        await firstOf(
+          sql,
+          `SELECT 1 FROM Operation INDEXED BY ${index} WHERE ${each.sql} LIMIT 1 OFFSET ${FEW}`,
+          each.values,
+        )
+      )
+        return false;
+    return all.length > 0;
   };
-
   const leading = indexed[0] ?? BY_TIME;
   const byAttempts =
-    enough.some((condition) => isFew(BY_ATTEMPTS, condition)) ||
-    (sort === "attempts" && !reaches.every((reach) => isFew(leading.index, allOf([leading, windowOf(reach)]))));
+    (await areFew(BY_ATTEMPTS, enough)) ||
+    (sort === "attempts" &&
+      !(await areFew(
+        leading.index,
+        reaches.map((reach) => allOf([leading, windowOf(reach)])),
+      )));
   const anyReach = { sql: "startedAt >= ? AND startedAt < ?", values: [active ? 0 : range.from, range.to] };
-  const rows = byAttempts
-    ? select(BY_ATTEMPTS, anyReach)
-    : reaches.flatMap((reach) => select(leading.index, windowOf(reach)));
-  return rows.map(([row, account, dossier, ...rank]) => ({ row, account, dossier, rank }));
+  const ranks = new Map<number, Rank>();
+  for (const window of byAttempts ? [anyReach] : reaches.map(windowOf)) {
+    const where = allOf([window, ...conditions]);
+    const query = `SELECT row, ${rank} FROM Operation INDEXED BY ${byAttempts ? BY_ATTEMPTS : leading.index} WHERE ${where.sql} ORDER BY ${order} LIMIT ?`;
+    for (const [row, ...own] of await sql.all<[number, ...Rank]>(query, [...where.values, limit])) ranks.set(row, own);
+  }
+  return ranks;
 }

@@ -25,7 +25,7 @@ export interface Indexed extends Condition {
   index: string;
 }
 
-export const BY_TIME: Indexed = { sql: "1", values: [], index: "Operation_reach_startedAt_lastEventAt_idx" };
+export const BY_TIME: Indexed = { sql: "TRUE", values: [], index: "Operation_reach_startedAt_lastEventAt_idx" };
 export const BY_ATTEMPTS = "Operation_attempts_startedAt_idx";
 
 /** Those that usually narrow the most come first. */

@@ -1,0 +1,57 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { Presets, SingleBar } from "cli-progress";
+import { UserError } from "../lib/errors";
+import { plural } from "../lib/format";
+import { summary } from "../lib/queries/summary";
+import { claim, openEngine, type Whereabouts } from "../lib/store/place";
+import { moveStore } from "../lib/store/sql/move";
+import { filesOf } from "../lib/store/sqlite/engine";
+import { existingDirectory, ownStore } from "./destination";
+
+/** The directory is left as it was, so going back is starting on it again. */
+export async function moveCommand(flags: Whereabouts): Promise<void> {
+  const data = existingDirectory(resolve(flags.data));
+  const source = await ownStore({ data }, undefined);
+  const bar = new SingleBar(
+    { format: "{bar} {percentage}%  {eta_formatted} left", clearOnComplete: true, barsize: 30 },
+    Presets.shades_classic,
+  );
+  try {
+    await source.caughtUp();
+    const [from, to] = [
+      await openEngine(source.location),
+      await openEngine(await (await claim(flags)).prepare(source.rules)),
+    ];
+    try {
+      if ((await to.leases(false)).sharers > 0)
+        throw new UserError("Goodput is running on that database. Stop it first.");
+      const { custodyKey } = filesOf(data, "");
+      bar.start(1, 0);
+      await moveStore(
+        from.databases,
+        to.databases,
+        existsSync(custodyKey) ? readFileSync(custodyKey, "utf8") : undefined,
+        (share) => bar.update(share),
+      );
+    } finally {
+      bar.stop();
+      await Promise.all([from.close(), to.close()]);
+    }
+    console.log("Copied. Counting it in the database…");
+    const target = await ownStore(flags, undefined);
+    const moved = await target
+      .caughtUp()
+      .then(() => summary(target.store, {}))
+      .finally(target.close);
+    await source.caughtUp();
+    if (!isDeepStrictEqual(moved, await summary(source.store, {})))
+      throw new UserError(
+        "the database's totals differ from the directory's. Keep using the directory, which is unchanged.",
+      );
+    console.log(`Moved ${plural(moved.demand, "operation")}, and the totals agree. Start Goodput with --database.`);
+  } finally {
+    await source.close();
+  }
+}

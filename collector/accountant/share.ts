@@ -1,0 +1,51 @@
+import type { Rules } from "../../lib/ledger/rules";
+import { standingOf } from "../../lib/store/backlog";
+import type { Lease, Store } from "../../lib/store/store";
+import { Accountant } from "./accountant";
+
+const SHARING_MS = 1000;
+
+/** The partitions that this process keeps: an equal share of them, by however many processes there are just now. */
+export class Share {
+  readonly #held = new Map<number, { lease: Lease; accountant: Accountant }>();
+  #sharedAt = -Infinity;
+
+  /** A command's `standIn` works only while no server does. */
+  constructor(
+    private readonly store: Store,
+    private readonly rules: Rules,
+    private readonly standIn: boolean,
+  ) {}
+
+  /** Gives each partition a turn, and then the milliseconds to rest. */
+  async round(): Promise<number> {
+    for (const [partition, { lease }] of this.#held) if (lease.lost.aborted) this.#held.delete(partition);
+    if (performance.now() - this.#sharedAt > SHARING_MS) await this.#reshare();
+    if (this.#held.size === 0) return SHARING_MS / 4;
+    const now = Date.now() * 1000;
+    const standing = await standingOf(this.store, now);
+    const turns = Array.from(this.#held.values(), ({ accountant }) => accountant.work(now, standing));
+    await Promise.allSettled(turns);
+    return Math.min(...(await Promise.all(turns)));
+  }
+
+  async release(): Promise<void> {
+    await Promise.all(Array.from(this.#held.values(), ({ lease }) => lease.release()));
+  }
+
+  async #reshare(): Promise<void> {
+    this.#sharedAt = performance.now();
+    const { length } = this.store.partitions;
+    const { held, sharers } = await this.store.leases(!this.standIn);
+    const fair = this.standIn && sharers > 0 ? 0 : Math.ceil(length / (sharers || 1));
+    for (const [partition, { lease }] of [...this.#held].slice(fair)) {
+      this.#held.delete(partition);
+      await lease.release();
+    }
+    for (let partition = 0; partition < length && this.#held.size < fair; partition++) {
+      const lease =
+        held.includes(partition) || this.#held.has(partition) ? undefined : await this.store.lease(partition);
+      if (lease) this.#held.set(partition, { lease, accountant: new Accountant(lease.store, partition, this.rules) });
+    }
+  }
+}

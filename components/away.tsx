@@ -1,0 +1,14 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { Empty } from "./empty";
+import { useRefresh } from "./view/refresh";
+
+export function Away({ cause }: { cause: string }): ReactNode {
+  useRefresh(true, 2000);
+  return (
+    <Empty title="No numbers can be shown just now" level="h1">
+      Goodput is running, but {cause}. Senders are being asked to try again, and this page will come back by itself.
+    </Empty>
+  );
+}

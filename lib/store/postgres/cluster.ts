@@ -1,0 +1,110 @@
+import { Client } from "pg";
+import { messageOf, UnavailableError, UserError } from "../../errors";
+import { EDITION, type Rules } from "../../ledger/rules";
+import type { Location, Place } from "../place";
+import { beginLedger, chooseEdition } from "../sql/edition";
+import { migrations, refuseNewer } from "../sql/migrations";
+import { readSetting, writeSetting } from "../sql/settings";
+import { dropSchemas, type Layout, layOut, newLayout, shardsInUse } from "./layout";
+import { HOME, homeScope, LOCKS, laneScope, ledgerSchema, ledgerScope } from "./names";
+import { schemaOf } from "./schema";
+import { classified, configOf, type Query, transact } from "./session";
+import { PostgresSql } from "./sql";
+
+const DEFAULT_PARTITIONS = 4;
+const SETTING_UP = 3;
+const OLDEST_VERSION = 140_000;
+
+/** A PostgreSQL database, which any number of processes share. */
+export class Cluster implements Place {
+  constructor(
+    private readonly url: string,
+    private readonly partitions: number | undefined,
+  ) {}
+
+  prepare(wanted?: Rules, afresh = false): Promise<Location> {
+    return this.#alone(async (query) => {
+      const layout = await this.#migrate(query);
+      const home = new PostgresSql(query, homeScope());
+      if (Number(await readSetting(home, "edition")) > EDITION)
+        throw new UserError("a later Goodput counts in this database. Upgrade this one.");
+      await writeSetting(home, "edition", String(EDITION));
+      const edition = await chooseEdition(home, wanted, afresh);
+      const { ledger } = edition;
+      if ((await readSetting(home, "ledger")) !== ledger) {
+        await dropSchemas(query, layout, [ledgerSchema(ledger)]);
+        await layOut(query, layout, "ledger", (partition) => ledgerScope(ledger, partition));
+        for (const partition of layout.keys())
+          await beginLedger(
+            new PostgresSql(query, ledgerScope(ledger, partition)),
+            new PostgresSql(query, laneScope(partition)),
+            layout.length,
+          );
+        await writeSetting(home, "ledger", ledger);
+      }
+      return { ...edition, url: this.url, partitions: layout.length };
+    });
+  }
+
+  dropOtherLedgers(): Promise<void> {
+    return this.#alone(async (query) => {
+      const home = new PostgresSql(query, homeScope());
+      const current = ledgerSchema((await readSetting(home, "ledger")) as string);
+      const others = await query(
+        `SELECT nspname FROM pg_namespace WHERE nspname ~ '^${HOME}_[0-9a-f]{16}$' AND nspname <> $1`,
+        [current],
+      );
+      if (others.length > 0)
+        await dropSchemas(query, JSON.parse((await readSetting(home, "layout")) as string), others.flat() as string[]);
+    });
+  }
+
+  async release(): Promise<void> {}
+
+  /** Of several processes that start at once, one does the work, and the rest find it done. */
+  async #alone<T>(work: (query: Query) => Promise<T>): Promise<T> {
+    const client = new Client({ ...configOf(this.url), query_timeout: 0 }).on("error", () => {});
+    try {
+      await client.connect().catch((error) => Promise.reject(classified(error)));
+      return await transact(
+        client,
+        `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${SETTING_UP})`,
+        work,
+        () => {},
+      );
+    } catch (error) {
+      const { host, database } = client;
+      throw error instanceof UserError && !(error instanceof UnavailableError)
+        ? error
+        : new UnavailableError(`cannot use the database ${database} at ${host}: ${messageOf(error)}`);
+    } finally {
+      await client.end();
+    }
+  }
+
+  async #migrate(query: Query): Promise<Layout> {
+    const home = new PostgresSql(query, homeScope());
+    const [[exists, server] = []] = await query(
+      `SELECT to_regclass('${HOME}.setting')::text, current_setting('server_version_num')::int`,
+    );
+    if (Number(server) < OLDEST_VERSION) throw new UserError("Goodput needs PostgreSQL 14 or later.");
+    const version = exists ? Number(await readSetting(home, "format")) : 0;
+    refuseNewer(version, "the database");
+    const layout: Layout = exists
+      ? JSON.parse((await readSetting(home, "layout")) as string)
+      : await newLayout(query, this.partitions ?? DEFAULT_PARTITIONS);
+    if ((this.partitions ?? layout.length) !== layout.length)
+      throw new UserError(`the database has ${layout.length} partitions, which --partitions cannot change.`);
+    if (version === migrations().length) return layout;
+    const [taken] = exists ? [] : await shardsInUse(query, layout);
+    if (taken)
+      throw new UserError(
+        `the shard ${taken} already holds another store's spans. Give each coordinator databases of its own.`,
+      );
+    await query(schemaOf("home", homeScope()));
+    await layOut(query, layout, "lane", laneScope);
+    await writeSetting(home, "layout", JSON.stringify(layout));
+    await writeSetting(home, "format", String(migrations().length));
+    return layout;
+  }
+}

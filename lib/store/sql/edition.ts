@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto";
+import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
+import type { Progress } from "../store";
+import type { Reading, Sql } from "./database";
+import { endOfLane } from "./lane";
+import { migrations } from "./migrations";
+import { randomKey, readSetting, settled, writeSetting } from "./settings";
+
+/** Which ledger is in use. It is named after its rules, so when they change a new one is filled from the journal. */
+export interface Edition {
+  rules: Rules;
+  ledger: string;
+}
+
+export async function storedEdition(home: Reading): Promise<Edition> {
+  const rules = { ...DEFAULT_RULES, ...JSON.parse((await readSetting(home, "rules")) ?? "{}") };
+  const named = JSON.stringify([fingerprintOf(rules), await readSetting(home, "generation"), migrations().length]);
+  return { rules, ledger: createHash("sha256").update(named).digest("hex").slice(0, 16) };
+}
+
+/** Without `wanted`, the rules stay as they were. With `afresh`, the ledger is a new one even so. */
+export async function chooseEdition(home: Sql, wanted: Rules | undefined, afresh: boolean): Promise<Edition> {
+  await settled(home, "maskKey", randomKey());
+  await (afresh ? writeSetting : settled)(home, "generation", randomKey());
+  if (wanted && JSON.stringify(wanted) !== (await readSetting(home, "rules")))
+    await writeSetting(home, "rules", JSON.stringify(wanted));
+  return storedEdition(home);
+}
+
+/** A new ledger takes new blocks from here on, and works backwards through those that its lane already has. */
+export async function beginLedger(ledger: Sql, lane: Reading, partitions: number): Promise<void> {
+  const [end, none] = [await endOfLane(lane), Array<number>(partitions).fill(0)];
+  const progress: Progress = {
+    revision: 0,
+    position: end,
+    backfill: end,
+    resolution: 0,
+    heard: none,
+    sent: none,
+    row: 0,
+    epoch: 0,
+    spans: 0,
+    setAside: 0,
+  };
+  await writeSetting(ledger, "progress", JSON.stringify(progress));
+}

@@ -1,0 +1,89 @@
+import { type Identity, type OperationKey, operationKey } from "../../ledger/operation-key";
+import type { StatedOutcome } from "../../ledger/outcomes";
+import type { Journal, NewResolution, Range, RefusalCount, StoredResolution } from "../store";
+import { type Bound, type Database, firstOf } from "./database";
+import { randomKey, readSetting, settled } from "./settings";
+
+const RESOLUTION = ["id", "identity", "environment", "scope", "operationId", "outcome", "at", "actor", "note"];
+type ResolutionRow = [number, Identity, string | null, string | null, string, StatedOutcome, number, string, string];
+const REFUSAL = ["second", "kind", "service", "count"];
+
+export class SqlJournal implements Journal {
+  constructor(
+    private readonly database: Database,
+    readonly maskKey: Uint8Array,
+  ) {}
+
+  async secret(name: string): Promise<string> {
+    return (await readSetting(this.database, name)) ?? this.database.write((sql) => settled(sql, name, randomKey()));
+  }
+
+  countRefusals(refusals: RefusalCount[]): Promise<void> {
+    const values = refusals.flatMap(({ second, kind, service, count }) => [
+      second,
+      kind,
+      JSON.stringify(service.slice(0, 500)),
+      count,
+    ]);
+    return this.database.write((sql) =>
+      sql.insert(
+        "Refusal",
+        REFUSAL,
+        values,
+        "ON CONFLICT (second, kind, service) DO UPDATE SET count = Refusal.count + excluded.count",
+      ),
+    );
+  }
+
+  async refusals({ from, to }: Range): Promise<RefusalCount[]> {
+    const rows = await this.database.plain<[number, RefusalCount["kind"], string, number]>(
+      REFUSAL,
+      "FROM Refusal WHERE second >= ? AND second < ?",
+      [Math.ceil(from / 1e6), Math.ceil(to / 1e6)],
+    );
+    return rows.map(([second, kind, service, count]) => ({ second, kind, service: JSON.parse(service), count }));
+  }
+
+  resolve({ key, outcome, at, actor, note }: NewResolution): Promise<void> {
+    return this.database.write(async (sql) => {
+      const last = (await firstOf<number>(sql, "SELECT max(id) FROM Resolution")) ?? 0;
+      await sql.insert("Resolution", RESOLUTION, [
+        last + 1,
+        key.identity,
+        key.environment,
+        key.scope,
+        key.id,
+        outcome,
+        at,
+        actor,
+        note,
+      ]);
+    });
+  }
+
+  resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]> {
+    return this.#resolutions("id > ? ORDER BY id LIMIT ?", [id, limit]);
+  }
+
+  async resolutionsOf(key: OperationKey): Promise<StoredResolution[]> {
+    return (await this.#resolutions("operationId = ? ORDER BY id", [key.id])).filter(
+      (found) => found.key.text === key.text,
+    );
+  }
+
+  latestResolutions(limit: number): Promise<StoredResolution[]> {
+    return this.#resolutions("TRUE ORDER BY id DESC LIMIT ?", [limit]);
+  }
+
+  async #resolutions(where: string, values: Bound[]): Promise<StoredResolution[]> {
+    const rows = await this.database.all<ResolutionRow>(`SELECT ${RESOLUTION} FROM Resolution WHERE ${where}`, values);
+    return rows.map(([id, identity, environment, scope, operationId, outcome, at, actor, note]) => ({
+      id,
+      key: operationKey(identity, environment, scope, operationId),
+      outcome,
+      at,
+      actor,
+      note,
+    }));
+  }
+}

@@ -1,0 +1,77 @@
+import type { Block, Lane, NewBlock, Range } from "../store";
+import { type Bound, type Database, firstOf, type Reading } from "./database";
+
+export const endOfLane = async (sql: Reading): Promise<number> =>
+  (await firstOf<number>(sql, "SELECT max(position) FROM Block")) ?? 0;
+
+export class SqlLane implements Lane {
+  constructor(private readonly database: Database) {}
+
+  append(blocks: NewBlock[]): Promise<void> {
+    return this.database.write(async (sql) => {
+      let position = await endOfLane(sql);
+      const values = blocks.flatMap(({ weight, times, receivedAt, dense, data }) => {
+        position += weight;
+        return [position, weight, times.from, times.to, receivedAt, dense, data];
+      });
+      await sql.insert("Block", ["position", "weight", "firstStart", "lastEnd", "receivedAt", "dense", "data"], values);
+    });
+  }
+
+  end(): Promise<number> {
+    return endOfLane(this.database);
+  }
+
+  async after(position: number, weight: number): Promise<Block[]> {
+    const last = await firstOf<number>(this.database, "SELECT min(position) FROM Block WHERE position >= ?", [
+      position + weight,
+    ]);
+    return this.#blocks("position > ? AND position <= ? ORDER BY position", [position, last ?? position + weight]);
+  }
+
+  async upTo(position: number, weight: number): Promise<Block[]> {
+    const last =
+      (await firstOf<number>(this.database, "SELECT max(position) FROM Block WHERE position <= ?", [position])) ?? 0;
+    return this.#blocks("position <= ? AND position > ? ORDER BY position DESC", [last, last - weight]);
+  }
+
+  at(positions: number[]): Promise<Block[]> {
+    return this.#blocks("position IN ?", [positions]);
+  }
+
+  async holding(bytes: Buffer, { from, to }: Range): Promise<Block[]> {
+    // SQLite's own search is several times slower than reading the bytes out and searching them here.
+    const rows = await this.database.all<[number, Buffer | null]>(
+      "SELECT position, dense FROM Block WHERE position >= ? AND position < ?",
+      [from, to],
+    );
+    return this.at(rows.flatMap(([position, dense]) => (dense?.includes(bytes) ? position : [])));
+  }
+
+  overlapping({ from, to }: Range): Promise<[position: number, lastEnd: number][]> {
+    return this.database.plain(["position", "lastEnd"], "FROM Block WHERE lastEnd >= ? AND firstStart < ?", [from, to]);
+  }
+
+  async importedUntil({ from, to }: Range): Promise<number> {
+    const rest = "FROM Block INDEXED BY x_Block_imported WHERE receivedAt <= 0 AND lastEnd >= ? AND firstStart < ?";
+    const rows = await this.database.plain<[number, number]>(["lastEnd", "receivedAt"], rest, [from, to]);
+    return rows.reduce((latest, [end, receivedAt]) => Math.max(latest, Math.min(end, -receivedAt || end)), 0);
+  }
+
+  async lastReceived(): Promise<number> {
+    return (
+      (await firstOf<number>(
+        this.database,
+        "SELECT receivedAt FROM Block WHERE receivedAt > 0 ORDER BY position DESC LIMIT 1",
+      )) ?? 0
+    );
+  }
+
+  async #blocks(where: string, values: Bound[]): Promise<Block[]> {
+    const rows = await this.database.all<[number, number, number, Buffer, Buffer]>(
+      `SELECT position, weight, receivedAt, dense, data FROM Block WHERE ${where}`,
+      values,
+    );
+    return rows.map(([position, weight, receivedAt, dense, data]) => ({ position, weight, receivedAt, dense, data }));
+  }
+}

@@ -1,0 +1,92 @@
+import { type Bound, type Database, type Reading, type Sql, type SqlValue, Turns } from "../sql/database";
+import { Connection } from "./connection";
+
+const IDLE_READERS = 4;
+const READING = ["query_only = ON", "cache_size = -16000"];
+
+const listing = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
+const scalars = (values: Bound[]): SqlValue[] =>
+  values.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value));
+
+class SqliteSql implements Sql {
+  constructor(readonly connection: Connection) {}
+
+  async all<Row extends SqlValue[]>(sql: string, values: Bound[] = []): Promise<Row[]> {
+    return this.connection.all<Row>(listing(sql), scalars(values));
+  }
+
+  async plain<Row extends SqlValue[]>(columns: string[], rest: string, values: Bound[] = []): Promise<Row[]> {
+    const names = columns.map((_, at) => `c${at}`);
+    const sql = `WITH found(${names}) AS (SELECT ${columns} ${rest}) SELECT json_group_array(json_array(${names})) FROM found`;
+    return this.connection.json<Row>(listing(sql), scalars(values));
+  }
+
+  async joined(column: string, rest: string, values: Bound[] = []): Promise<Buffer | undefined> {
+    return this.connection.value<Buffer>(
+      listing(`SELECT CAST(group_concat(${column}, '') AS BLOB) ${rest}`),
+      scalars(values),
+    );
+  }
+
+  async run(sql: string, values: Bound[] = []): Promise<void> {
+    this.connection.run(listing(sql), scalars(values));
+  }
+
+  // Without OR FAIL, SQLite copies each page that the statement touches, in case it must undo it.
+  async insert(table: string, columns: string[], values: SqlValue[], tail?: string): Promise<void> {
+    this.connection.insert(`INSERT OR FAIL INTO ${table} (${columns})`, columns.length, values, tail);
+  }
+
+  async replace(table: string, _keys: number, columns: string[], values: SqlValue[]): Promise<void> {
+    this.connection.insert(`INSERT OR REPLACE INTO ${table} (${columns})`, columns.length, values);
+  }
+}
+
+/** One thread's connections to one file: any number that read, and one that writers take turns at. */
+export class SqliteDatabase extends SqliteSql implements Database {
+  readonly #idle: SqliteSql[] = [];
+  readonly #turns = new Turns();
+  #writer: SqliteSql | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly writing: string[],
+  ) {
+    super(new Connection(file, READING));
+  }
+
+  async read<T>(work: (sql: Reading) => Promise<T>): Promise<T> {
+    const reader = this.#idle.pop() ?? new SqliteSql(new Connection(this.file, READING));
+    try {
+      reader.connection.exec("BEGIN");
+      return await work(reader);
+    } finally {
+      reader.connection.rollBack();
+      if (this.#idle.length < IDLE_READERS) this.#idle.push(reader);
+      else reader.connection.close();
+    }
+  }
+
+  write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return this.#turns.take(async () => {
+      this.#writer ??= new SqliteSql(new Connection(this.file, this.writing));
+      const { connection } = this.#writer;
+      connection.exec("BEGIN IMMEDIATE");
+      try {
+        const result = await work(this.#writer);
+        connection.exec("COMMIT");
+        return result;
+      } finally {
+        connection.rollBack();
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#turns.take(async () => {
+      for (const { connection } of [this, ...this.#idle.splice(0)]) connection.close();
+      this.#writer?.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      this.#writer?.connection.close();
+    });
+  }
+}

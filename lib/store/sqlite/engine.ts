@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import type { Edition } from "../sql/edition";
+import type { Engine } from "../sql/store";
+import { SqliteDatabase } from "./database";
+
+export interface DirectoryLocation extends Edition {
+  directory: string;
+}
+
+const SYNCED = ["synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864"];
+// A commit lost in a power cut is made again from the journal, so commits need not wait for the disk.
+const LEDGER = [
+  "synchronous = NORMAL",
+  "cache_size = -64000",
+  "wal_autocheckpoint = 16000",
+  "journal_size_limit = 134217728",
+];
+const DEAD_LETTERS = [...SYNCED, "cache_size = -16000", "wal_autocheckpoint = 8000"];
+
+/** Three files, so that receiving never waits for anything else. */
+export const filesOf = (directory: string, ledger: string) => ({
+  journal: join(directory, "journal.db"),
+  ledger: join(directory, `ledger-${ledger}-0.db`),
+  deadLetters: join(directory, "dead-letters.db"),
+  custodyKey: join(directory, "custody.key"),
+});
+
+/** One process holds the directory, so every lease is its own. */
+export function openSqlite({ directory, ledger: name }: DirectoryLocation): Engine {
+  const files = filesOf(directory, name);
+  const journal = new SqliteDatabase(files.journal, SYNCED);
+  const ledger = new SqliteDatabase(files.ledger, LEDGER);
+  const deadLetters = new SqliteDatabase(files.deadLetters, DEAD_LETTERS);
+  const databases = { home: journal, records: journal, deadLetters, partitions: [{ lane: journal, ledger }] };
+  return {
+    name: files.journal,
+    databases,
+    pollMs: 25,
+    lease: async () => ({ databases, lost: new AbortController().signal, release: async () => {} }),
+    leases: async (joining) => ({ held: [], sharers: Number(joining) }),
+    async close() {
+      for (const each of [ledger, deadLetters, journal]) await each.close();
+    },
+  };
+}

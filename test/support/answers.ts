@@ -1,0 +1,19 @@
+/** What a server says of all its data, less what depends on the clock. */
+export async function answersOf(product) {
+  await product.settled();
+  const paths = [
+    "summary",
+    "series?step=10000",
+    "layers",
+    "breakdown?by=tenant",
+    "operations?limit=500&sort=attempts",
+    "operations?limit=500&outcome=uncertain,failed",
+    "findings",
+    "dead-letters?limit=500",
+    "dead-letters/trail",
+  ];
+  return {
+    spans: (await product.get("/api/health")).spans,
+    ...Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await product.get(`/api/${path}`)]))),
+  };
+}

@@ -42,6 +42,11 @@ export function formatDuration(ms: number | null): string {
   return `${formatNumber(ms / size)}\u00a0${unit}`;
 }
 
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${formatNumber(bytes / 1000 ** power)}\u00a0${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
 export const formatLayer = ({ from, to }: { from: string | null; to: string }): string =>
   from === null ? `→ ${to}` : `${from} → ${to}`;
 

@@ -1,5 +1,6 @@
 import { isUnavailable } from "@/lib/errors";
 import { BadQuestionError, selectionOf } from "@/lib/queries/question";
+import { resolutionOf } from "@/lib/queries/resolution";
 import type { Selection } from "@/lib/queries/selection";
 import { type Runtime, runtime } from "@/lib/runtime";
 
@@ -29,3 +30,7 @@ export function answer(ask: (asked: Asked) => Promise<object>): (request: Reques
     }
   };
 }
+
+/** The same for totals, which also state how finely their window is known. */
+export const totals = (ask: Parameters<typeof answer>[0]): ReturnType<typeof answer> =>
+  answer(async (asked) => ({ ...(await ask(asked)), resolutionMs: await resolutionOf(asked.store, asked.selection) }));

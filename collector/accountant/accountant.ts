@@ -1,5 +1,4 @@
 import type { Fact } from "../../lib/ledger/fact";
-
 import type { Letter } from "../../lib/ledger/letters";
 import type { Rules } from "../../lib/ledger/rules";
 import { ByteWriter } from "../../lib/spans/bytes";
@@ -8,10 +7,12 @@ import { unpackBlock } from "../../lib/store/blocks";
 import { decodeDossier } from "../../lib/store/codec/dossier";
 import { KeyIndex } from "../../lib/store/key-index";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
+import { sealingOf } from "../../lib/store/sealing";
 import type { Block, Partition, Store } from "../../lib/store/store";
 import { ArrivalLog } from "./arrival-log";
 import { Candidates } from "./candidates";
 import { hearNotices, sendNotices } from "./notices";
+import { obey } from "./orders/obey";
 import { Rollups } from "./rollups";
 import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
@@ -55,28 +56,33 @@ export class Accountant {
 
   /** Makes at most one commit, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
   async work(now: number, standing?: Standing): Promise<number> {
-    const { backlogs } = standing ?? (await standingOf(this.store, now));
-    if (backlogs[this.partition] === 0 && !this.#candidates.anySettled(now)) return this.store.pollMs;
+    const { backlogs, ordered } = standing ?? (await standingOf(this.store, now));
+    const obeying = ordered[this.partition] as boolean;
+    if (backlogs[this.partition] === 0 && !obeying && !this.#candidates.anySettled(now)) return this.store.pollMs;
     try {
       const behind = await (this.store.partitions[this.partition] as Partition).write(async (writer) => {
         this.#keys ??= await KeyIndex.load(writer, this.tuning.epochKeys);
         const { store, partition, rules } = this;
         const rollups = new Rollups(this.#candidates, this.#bytes);
         const progress = await writer.progress();
-        return this.#turn({
-          store,
-          partition,
-          rules,
-          now,
-          writer,
-          progress,
-          keys: this.#keys,
-          rollups,
-          bytes: this.#bytes,
-          arrivals: new ArrivalLog(),
-          reread: 0,
-        });
-      });
+        return this.#turn(
+          {
+            store,
+            partition,
+            rules,
+            now,
+            writer,
+            progress,
+            sealing: await sealingOf(store),
+            keys: this.#keys,
+            rollups,
+            bytes: this.#bytes,
+            arrivals: new ArrivalLog(),
+            reread: 0,
+          },
+          obeying,
+        );
+      }, obeying);
       return behind ? 0 : Math.min(LONGEST_REST_MS, Math.max(this.store.pollMs, this.#reread * REST_MS_PER_REREAD));
     } catch (error) {
       // It may describe an epoch that was rolled back.
@@ -85,11 +91,13 @@ export class Accountant {
     }
   }
 
-  async #turn(turn: Turn): Promise<boolean> {
+  /** A turn that obeys retention must be synced, as spans are removed on the strength of it. */
+  async #turn(turn: Turn, obeying: boolean): Promise<boolean> {
     const until = performance.now() + this.tuning.turnMs;
     let behind: boolean;
     do behind = await this.#pass(turn);
     while (behind && performance.now() < until);
+    if (obeying && (await obey(turn, this.tuning.pass))) behind = true;
     await turn.rollups.finish(turn.writer, turn.now);
     await turn.keys.save(turn.writer);
     await turn.writer.countArrivals(turn.arrivals.counts);

@@ -2,7 +2,7 @@ import { type Account, DIMENSIONS, sequelOf } from "../../lib/ledger/account";
 import { post } from "../../lib/ledger/post";
 import { emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
-import { addEncodedSheet, encodeSheet } from "../../lib/store/codec/sheet";
+import { addEncodedSheets, encodeSheet } from "../../lib/store/codec/sheet";
 import { cover, SECOND, WIDTHS } from "../../lib/store/cover";
 import type { Cell, CellKey, PartitionWriter } from "../../lib/store/store";
 import type { Candidate, Candidates } from "./candidates";
@@ -74,13 +74,15 @@ export class Rollups {
     for (const [width, buckets] of this.#buckets) {
       for (const [bucket, changes] of buckets) {
         const byTerm = changes.byTerm();
+        const emptied: number[] = [];
         for (const stored of byTerm.size > 0 ? await writer.wholeCells(width, bucket, [...byTerm.keys()]) : []) {
           const change = byTerm.get(stored.term) as Tally;
-          PARTS.forEach((part, at) => {
-            addEncodedSheet(change[part], stored.sheets[at] as Buffer);
-          });
-          changed.push(this.#cellOf(stored, change));
+          addEncodedSheets(change, PARTS, stored.sheets);
+          const cell = this.#cellOf(stored, change);
+          if (cell.sheets.some(({ length }) => length > 0)) changed.push(cell);
+          else emptied.push(cell.term);
         }
+        if (emptied.length > 0) await writer.dropCells(width, { from: bucket, to: bucket + 1 }, emptied);
       }
     }
     await writer.putCells(changed);

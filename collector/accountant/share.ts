@@ -9,6 +9,7 @@ const SHARING_MS = 1000;
 export class Share {
   readonly #held = new Map<number, { lease: Lease; accountant: Accountant }>();
   #sharedAt = -Infinity;
+  #reclaimAt = 0;
 
   /** A command's `standIn` works only while no server does. */
   constructor(
@@ -26,7 +27,10 @@ export class Share {
     const standing = await standingOf(this.store, now);
     const turns = Array.from(this.#held.values(), ({ accountant }) => accountant.work(now, standing));
     await Promise.allSettled(turns);
-    return Math.min(...(await Promise.all(turns)));
+    const rest = Math.min(...(await Promise.all(turns)));
+    if (standing.sealing.order && performance.now() > this.#reclaimAt && !(await this.store.disk?.reclaim()))
+      this.#reclaimAt = performance.now() + SHARING_MS;
+    return rest;
   }
 
   async release(): Promise<void> {

@@ -3,6 +3,7 @@ import type { Rules } from "../../lib/ledger/rules";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import type { Dossier } from "../../lib/store/codec/dossier";
 import type { KeyIndex } from "../../lib/store/key-index";
+import type { Sealing } from "../../lib/store/sealing";
 import type { PartitionWriter, Progress, Store } from "../../lib/store/store";
 import type { ArrivalLog } from "./arrival-log";
 import type { Rollups } from "./rollups";
@@ -16,6 +17,7 @@ export interface Turn {
   now: number;
   writer: PartitionWriter;
   progress: Progress;
+  sealing: Sealing;
   keys: KeyIndex;
   rollups: Rollups;
   bytes: ByteWriter;

@@ -7,7 +7,8 @@ import { signsOf } from "../../lib/ledger/signs";
 import { decodeAccount, encodeAccount } from "../../lib/store/codec/account";
 import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
-import type { Listing, OperationRow } from "../../lib/store/store";
+import { isArchived } from "../../lib/store/sealing";
+import type { Kept, Listing, OperationRow } from "../../lib/store/store";
 import { loadTraces } from "../../lib/store/traces";
 import type { Revision } from "./rollups";
 import { setAside } from "./set-aside";
@@ -122,9 +123,35 @@ function listingOf({ key, verdict }: Operation, account: Account): Listing {
   };
 }
 
+/** What is left of an operation that is in the sealed totals must not count again. Gives the cases that are kept instead. */
+async function leaveOutArchived(
+  { writer, sealing, progress }: Turn,
+  cases: Case[],
+  judged: (Judged | undefined)[],
+): Promise<Set<number>> {
+  const old =
+    sealing.sealed.length === 0
+      ? []
+      : cases.flatMap((each, at) => {
+          const startedAt = judged[at]?.after.startedAt;
+          return startedAt !== undefined && isArchived(startedAt, sealing, progress)
+            ? { at, hash: tiebreakOf(each.dossier.key) }
+            : [];
+        });
+  const known = await writer.keptAmong(old.map(({ hash }) => hash));
+  const kept = new Set<number>();
+  for (const { at, hash } of old) {
+    if (known.has(hash)) kept.add(at);
+    else judged[at] = undefined;
+  }
+  return kept;
+}
+
 async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
   const { writer, progress, bytes } = turn;
   const judged = await judge(turn, cases, assembled);
+  const keeping = await leaveOutArchived(turn, cases, judged);
+  const kept: Kept[] = [];
 
   const rows: (OperationRow & { listing: Listing | undefined })[] = [];
   const revisions: Revision[] = [];
@@ -140,6 +167,7 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
       return;
     }
     const row = stored?.row ?? ++progress.row;
+    if (keeping.has(at)) kept.push({ hash: tiebreakOf(dossier.key), row });
     const { scope, id } = dossier.key;
     if (!stored) newKeys.push([operationHash(dossier.key), row]);
     if (!stored && scope !== null) newKeys.push([operationHash({ scope: null, id }), row]);
@@ -154,6 +182,7 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
 
   await turn.rollups.revise(writer, revisions);
   await writer.putOperations(rows);
+  await writer.putKept(kept);
   await writer.dropOperations(dropped);
   await turn.keys.file(writer, progress, newKeys);
 }

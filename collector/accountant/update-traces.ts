@@ -16,7 +16,7 @@ export interface Held {
 
 const NONE: never[] = [];
 
-async function storedTraces({ store, writer, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
+export async function storedTraces({ store, writer, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
   const rows = await writer.traces(await keys.find(writer, hashes));
   const traces = await tracesOf(store, rows);
   return new Map(traces.map((trace, at) => [trace.traceId, { row: rows[at]?.row as number, trace }]));

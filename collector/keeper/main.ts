@@ -4,6 +4,7 @@ import type { Desk } from "../../lib/dead-letters/desk";
 import { Link } from "../../lib/dead-letters/link";
 import { recoverReplays } from "../../lib/dead-letters/replay/run";
 import { Seal, secretIn } from "../../lib/dead-letters/seal";
+import { planRetention } from "../../lib/retention/plan";
 import { type Location, openStore } from "../../lib/store/place";
 import { filesOf } from "../../lib/store/sqlite/engine";
 import { forEver } from "../rest";
@@ -22,6 +23,7 @@ export interface KeeperOptions {
 /** A broker that does not answer must not hold up a stop. What was under way is recovered by the next keeper. */
 const PATIENCE_MS = 5000;
 const WAITING_MS = 1000;
+const RETENTION_MS = 500;
 
 async function keep(desk: Desk, { location, config, dashboard }: KeeperOptions, stop: AbortSignal): Promise<void> {
   const file =
@@ -31,6 +33,12 @@ async function keep(desk: Desk, { location, config, dashboard }: KeeperOptions, 
   await recoverReplays(desk);
   await Promise.all([
     keepVerdicts(desk, stop),
+    forEver(
+      RETENTION_MS,
+      stop,
+      () => planRetention(desk, Date.now()),
+      (error) => desk.store.faults.report("retention is held up, and will be tried again", error),
+    ),
     keepAlerts(desk, config.publicUrl ?? dashboard, stop),
     ...config.deadLetters.sources.map((source) => keepSource(new Link(desk, source, seal), stop)),
   ]);

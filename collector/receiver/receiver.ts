@@ -10,14 +10,17 @@ import { requestOfJson } from "../../lib/spans/otlp-json";
 import type { Batch } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { lagIn } from "../../lib/store/backlog";
+import { type Sealing, sealingOf } from "../../lib/store/sealing";
 import type { Store } from "../../lib/store/store";
 import { GroupCommit } from "./group-commit";
 import { decline } from "./other-signals";
 import { MAX_BODY_BYTES, Refusal, refusalOf, tooBusy } from "./refusal";
 import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
+import { withoutSealed } from "./sealed";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
+const SEALING_CHECK_MS = 250;
 
 export type Stored = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
@@ -35,6 +38,7 @@ export class Receiver {
   readonly #imports: GroupCommit;
   readonly #refusals: RefusalLog;
   #heldBytes = 0;
+  #sealing: { state: Promise<Sealing>; at: number } | undefined;
   #lag = { weight: 0, checkedAt: -Infinity };
 
   constructor(
@@ -81,6 +85,8 @@ export class Receiver {
       this.#lag.checkedAt = performance.now();
       this.#lag.weight = await lagIn(this.store);
     }
+    const { full } = await this.#currentSealing();
+    if (full) throw new Refusal("unavailable", full);
     if (this.#lag.weight >= this.maxBacklog)
       throw new Refusal("unavailable", `accounting is ${this.#lag.weight} spans behind: send it again`);
   }
@@ -111,8 +117,15 @@ export class Receiver {
     return this.#store(request, new Rejections(), this.#imports);
   }
 
+  #currentSealing(): Promise<Sealing> {
+    if (!this.#sealing || performance.now() - this.#sealing.at > SEALING_CHECK_MS)
+      this.#sealing = { state: sealingOf(this.store), at: performance.now() };
+    return this.#sealing.state;
+  }
+
   async #store(request: Buffer, rejections: Rejections, commits: GroupCommit): Promise<Stored> {
-    const batches = this.#intake.take(request, rejections);
+    const { sealed } = await this.#currentSealing();
+    const batches = withoutSealed(this.#intake.take(request, rejections), sealed, rejections);
     const spans = sum(batches.map((batch) => batch.spans));
     this.#lag.weight += spans;
     if (spans > 0) await commits.append(batches);

@@ -7,6 +7,7 @@ import { ChartGroup } from "../charts/group";
 import { pricingOf } from "../cost";
 import { Findings } from "../findings/findings";
 import { Forecasts } from "../findings/forecasts";
+import { PinButton } from "../storage/storage";
 import { ViewLink } from "../view/link";
 import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";
@@ -31,7 +32,14 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
   return (
     <>
       <Toolbar window={window} stale={stale}>
-        {!empty && <Postmortem window={window} />}
+        {!empty && (
+          <div className="ml-auto flex gap-1.5 sm:order-last">
+            <span className="contents max-sm:hidden">
+              <PinButton window={window} />
+            </span>
+            <Postmortem window={window} />
+          </div>
+        )}
       </Toolbar>
       {!empty && (
         <HeadlineView headline={data.headline} window={window}>

@@ -13,7 +13,7 @@ export function Postmortem({ window: { from, to } }: { window: Window }): ReactN
   const current = useSearchParams();
   return (
     <Popover.Root>
-      <Popover.Trigger className="control ml-auto sm:order-last">
+      <Popover.Trigger className="control">
         <FileDown aria-hidden className="size-4" /> <span className="max-sm:sr-only">Postmortem</span>
       </Popover.Trigger>
       <Popover.Portal>

@@ -3,7 +3,7 @@
 import { ZoomOut } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import { formatLayer } from "@/lib/format";
+import { formatDuration, formatLayer } from "@/lib/format";
 import { DIMENSIONS } from "@/lib/ledger/account";
 import { layerOfParameter, layerParameter } from "@/lib/ledger/layer";
 import type { Breakdown } from "@/lib/queries/breakdown";
@@ -94,6 +94,12 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
           />
         </div>
       </div>{" "}
+      {window && window.resolutionMs > 1000 && (
+        <Notice>
+          Some of this window is sealed. Its totals are exact, in steps of {formatDuration(window.resolutionMs)}, but
+          its spans are gone, and lists show only the operations that were kept.
+        </Notice>
+      )}
       {stale && (
         <div role="status">
           <Notice>

@@ -5,6 +5,7 @@ import { NAMES } from "../ledger/vocabulary";
 import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
 import { listOf, numeric, section, text, texts } from "./parts";
+import { retentionSchema } from "./retention";
 
 const price = numeric(z.number().min(0).max(1e12));
 
@@ -41,6 +42,7 @@ export const configSchema = section({
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
   deadLetters: deadLettersSchema,
   alerts: alertsSchema,
+  retention: retentionSchema,
   publicUrl: origin.optional(),
   traceLinks: z
     .array(

@@ -3,6 +3,7 @@ import { valuesOf } from "../ledger/sheet";
 import { emptyTally, type Tally, TOTALS } from "../ledger/tally";
 import { extent } from "../queries/extent";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/horizons";
+import { resolutionOf, stepWithin } from "../queries/resolution";
 import { type Selection, talliesByStep } from "../queries/selection";
 import { type Totals, totalsOf } from "../queries/summary";
 import { stepFor } from "../queries/window";
@@ -47,8 +48,9 @@ async function momentsIn(
   selection: Selection,
   from: number,
   to: number,
-  stepMs: number,
+  wantedMs: number,
 ): Promise<Moment[]> {
+  const stepMs = stepWithin(await resolutionOf(store, { ...selection, from, to }), wantedMs);
   const tallies = to > from ? await talliesByStep(store, { ...selection, from, to }, stepMs, PARTS) : undefined;
   const moments: Moment[] = [];
   for (let step = Math.floor(from / stepMs) * stepMs; tallies && step < to; step += stepMs) {

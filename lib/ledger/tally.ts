@@ -1,6 +1,8 @@
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "./outcomes";
 import { columns, Sheet } from "./sheet";
 
+// Sealed totals are stored in these layouts for good. Add a column at the end; any other change needs a migration.
+
 const attemptOutcomes = ATTEMPT_OUTCOMES.length;
 
 export const TOTALS = columns({

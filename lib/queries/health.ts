@@ -3,7 +3,7 @@ import type { Store } from "../store/store";
 
 export interface Health {
   status: "ok" | "failing";
-  /** Why a write has failed in the last few seconds. */
+  /** Why a write has failed in the last few seconds, or why none is being made. */
   fault: string | null;
   /** Distinct spans taken in so far, context included. */
   spans: number;
@@ -19,7 +19,7 @@ export interface Health {
 }
 
 export async function health(store: Store, now: number): Promise<Health> {
-  const { spans, backlog, rebuilding, setAside, revision } = await standingOf(store, now * 1000);
-  const fault = store.faults.current;
+  const { spans, backlog, rebuilding, setAside, revision, sealing } = await standingOf(store, now * 1000);
+  const fault = store.faults.current ?? sealing.full;
   return { status: fault === null ? "ok" : "failing", fault, spans, backlog, rebuilding, setAside, revision };
 }

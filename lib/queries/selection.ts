@@ -2,7 +2,10 @@ import { DIMENSIONS, type Dimension } from "../ledger/account";
 import type { Layer } from "../ledger/layer";
 import { emptyTally, type Part, type Tally } from "../ledger/tally";
 import { LATEST_MICROS } from "../spans/repair";
+import { coverSealed } from "../store/archive";
 import { cover, type Question, WIDTHS } from "../store/cover";
+import { overlaps } from "../store/ranges";
+import { sealingOf } from "../store/sealing";
 import type { Range, Store, TermFilter } from "../store/store";
 import { BadQuestionError } from "./question";
 
@@ -44,9 +47,23 @@ async function addUp<P extends Part>(
 ): Promise<void> {
   const filter = await filterOf(store, selection);
   const layer = await layerTermOf(store, selection);
+  const whole = { ...question, filter, layer, range: rangeOf(selection) };
+  const { sealed } = await sealingOf(store);
+  if (overlaps(sealed, whole.range) && (layer !== undefined || Object.keys(filter).length > 1))
+    throw new BadQuestionError(
+      "part of this window is sealed, and its totals are kept for one filter at a time: remove one, or choose a later window",
+    );
+  // A tenant's hour can start before its first sealed minute.
+  const archived =
+    layer === undefined &&
+    Object.keys(filter).length <= 1 &&
+    overlaps(sealed, { from: whole.range.from, to: whole.range.to + 3_600e6 });
   await Promise.all(
     store.partitions.map((partition) =>
-      partition.read((reader) => cover(reader, { ...question, filter, layer, range: rangeOf(selection) })),
+      partition.read(async (reader) => {
+        await cover(reader, whole);
+        if (archived) await coverSealed(reader, whole);
+      }),
     ),
   );
 }

@@ -2,6 +2,7 @@ import type { Store } from "../store/store";
 import { extent } from "./extent";
 import { PROVISIONAL_MS } from "./horizons";
 import { selectionOf } from "./question";
+import { EXACT_MS, resolutionOf, stepWithin } from "./resolution";
 import type { Selection } from "./selection";
 
 const MINUTE = 60_000;
@@ -16,6 +17,8 @@ export interface Window {
   from: number;
   to: number;
   stepMs: number;
+  /** More than a second if some of it is sealed. */
+  resolutionMs: number;
   now: number;
   /** It moves with the clock. */
   rolling: boolean;
@@ -64,10 +67,15 @@ export async function viewOf(store: Store, parameters: URLSearchParams, now: num
         to: asked.to ?? Math.max(now, asked.from ?? now),
         rolling: (parameters.get("to") || "now").startsWith("now"),
       };
-  const stepMs = stepFor(to - from);
+  const resolutionMs = await resolutionOf(store, { ...asked, from, to });
+  const stepMs = stepWithin(resolutionMs, stepFor(to - from));
+  const snapped =
+    resolutionMs > EXACT_MS
+      ? { from: Math.floor(from / resolutionMs) * resolutionMs, to: Math.ceil(to / resolutionMs) * resolutionMs }
+      : { from, to };
   // Whole steps, so that a rolling window's points stay where they are.
-  const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : { from, to };
-  return { window: { ...edges, stepMs, now, rolling, data }, selection: { ...asked, ...edges } };
+  const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : snapped;
+  return { window: { ...edges, stepMs, resolutionMs, now, rolling, data }, selection: { ...asked, ...edges } };
 }
 
 export interface Bucket {

@@ -2,6 +2,7 @@ import type { Finding } from "../findings/finding";
 import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
 import { DIMENSIONS } from "../ledger/account";
 import { ratio } from "../queries/counts";
+import { EXACT_MS } from "../queries/resolution";
 import type { Report } from "./report";
 
 const LAYERS_LISTED = 50;
@@ -40,6 +41,8 @@ function opening({ course, selection, summary: { sampled } }: Report): Block[] {
   return [
     `${timeText(window.from)} to ${timeText(window.to)} UTC${filters.length ? `, for ${filters.join(", ")}` : ""}.`,
     words.join(""),
+    window.resolutionMs > EXACT_MS &&
+      `Some of this time is sealed, and is known only to ${formatDuration(window.resolutionMs)}.`,
     sampled > 0 && `${formatCount(sampled)} of these operations were sampled, so only what was kept is counted.`,
     refusals.overloaded + refusals.refused + refusals.badSpans > 0 &&
       "The collector turned some spans away in this time, so the numbers may be short.",

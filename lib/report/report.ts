@@ -4,6 +4,7 @@ import { type Diagnosis, diagnosisOf } from "../findings/findings";
 import { extent } from "../queries/extent";
 import { type LayerRow, layers } from "../queries/layers";
 import { type Overview, overview } from "../queries/overview";
+import { resolutionOf, stepWithin } from "../queries/resolution";
 import type { Selection } from "../queries/selection";
 import { type Summary, summary } from "../queries/summary";
 import { stepFor } from "../queries/window";
@@ -26,7 +27,16 @@ async function courseOf({ store, config }: Desk, selection: Selection, now: numb
     Math.max(selection.from ?? 0, data.from),
     Math.min(selection.to ?? Infinity, Math.max(data.to, data.from + 1000)),
   ];
-  const window = { from, to, stepMs: stepFor(to - from), now, rolling: false, data };
+  const resolutionMs = await resolutionOf(store, selection);
+  const window = {
+    from,
+    to,
+    resolutionMs,
+    stepMs: stepWithin(resolutionMs, stepFor(to - from)),
+    now,
+    rolling: false,
+    data,
+  };
   const { headline, timeline, changes, refusals } = await overview(
     store,
     config,

@@ -11,6 +11,7 @@ const CAUSES_KEPT = 5;
 /** Counts the spans left out of a batch, and keeps the first few causes. */
 export class Rejections {
   count = 0;
+  #explained = 0;
   readonly causes: string[] = [];
   readonly byService = new Map<string, number>();
   /** Gives the resource of the spans that are being read. It is asked for only when one is rejected. */
@@ -32,8 +33,16 @@ export class Rejections {
     }
   }
 
+  /** Spans that are well formed, and are all left out for one reason. */
+  addMany(services: string[], cause: string): void {
+    for (const service of services) this.byService.set(service, (this.byService.get(service) ?? 0) + 1);
+    this.count += services.length;
+    this.#explained += services.length - 1;
+    this.causes.push(`${services.length} of the spans ${cause}`);
+  }
+
   get message(): string {
-    const more = this.count - this.causes.length;
+    const more = this.count - this.causes.length - this.#explained;
     return [...this.causes, ...(more ? [`and ${more} more`] : [])].join("; ");
   }
 }

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { sum } from "../collections";
+import { hasObeyed, type Sealing, sealingOf } from "./sealing";
 import type { Progress, Store } from "./store";
 
 export interface Standing {
@@ -14,6 +15,9 @@ export interface Standing {
   backlog: number;
   /** The same for each partition. */
   backlogs: number[];
+  /** Whether each has an order of retention to carry out, which changes no answer. */
+  ordered: boolean[];
+  sealing: Sealing;
 }
 
 type Mark = Progress & { end: number };
@@ -28,6 +32,7 @@ export const lagIn = async (store: Store): Promise<number> => sum((await marksOf
 /** `now` is epoch microseconds.  */
 export async function standingOf(store: Store, now: number): Promise<Standing> {
   const marks = await marksOf(store);
+  const sealing = await sealingOf(store);
   const resolved = (await store.journal.latestResolutions(1))[0]?.id ?? 0;
   const backlogs = await Promise.all(
     store.partitions.map(async ({ glance }, index) => {
@@ -53,6 +58,8 @@ export async function standingOf(store: Store, now: number): Promise<Standing> {
     rebuilding: total(({ backfill }) => backfill),
     backlog: sum(backlogs),
     backlogs,
+    ordered: marks.map((mark) => !hasObeyed(mark, sealing)),
+    sealing,
   };
 }
 

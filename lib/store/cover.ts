@@ -2,7 +2,7 @@ import { withinLayer } from "../ledger/account";
 import { post } from "../ledger/post";
 import { isFlow, type Part, type Tally } from "../ledger/tally";
 import { forEachAccount } from "./codec/account";
-import { addEncodedSheet } from "./codec/sheet";
+import { addEncodedSheets } from "./codec/sheet";
 import type { PartitionReader, Range, TermFilter } from "./store";
 
 export const SECOND = 1e6;
@@ -52,12 +52,7 @@ export async function cover<P extends Part>(reader: PartitionReader, question: Q
       .map(({ from, to }) => ({ from: Math.ceil(from / length), to: Math.floor(to / length) }))
       .filter(({ from, to }) => from < to);
     const cells = buckets.length ? await reader.cells(width, terms[0] ?? 0, buckets, parts) : [];
-    for (const { bucket, sheets } of cells) {
-      const tally = tallyAt(bucket * length);
-      parts.forEach((part, at) => {
-        addEncodedSheet(tally[part], sheets[at] as Buffer);
-      });
-    }
+    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * length), parts, sheets);
     gaps = without(
       gaps,
       cells.map(({ bucket }) => bucket * length).sort((a, b) => a - b),

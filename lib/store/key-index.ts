@@ -1,5 +1,5 @@
 import { filterIn, filterOf, type KeyFilter, mayHold } from "./key-filter";
-import { collectRows, hashAt, KEY_BYTES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
+import { collectRows, hashAt, KEY_BYTES, PAGES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
 /** Every look-up outside the accountant reads all the runs, so beyond this many they are written again as one. */
@@ -17,6 +17,7 @@ export class KeyIndex {
 
   private constructor(
     private readonly closed: KeyFilter[],
+    private firstEpoch: number,
     private readonly epochKeys: number,
   ) {
     this.#open = Buffer.allocUnsafeSlow(epochKeys * KEY_BYTES);
@@ -29,7 +30,7 @@ export class KeyIndex {
     const runs = await reader.keyRuns();
     const keys = Buffer.concat(runs);
     const count = keys.length / KEY_BYTES;
-    const index = new KeyIndex(closed, Math.max(epochKeys, count + 1));
+    const index = new KeyIndex(closed, (await reader.progress()).firstEpoch, Math.max(epochKeys, count + 1));
     for (let key = 0; key < count; key++) index.#add(hashAt(keys, key), rowAt(keys, key));
     index.#saved = count;
     index.#runs = runs.length;
@@ -44,7 +45,7 @@ export class KeyIndex {
     this.closed.forEach((filter, epoch) => {
       for (const hash of hashes) {
         if (!mayHold(filter, hash)) continue;
-        slots.add(slotOf(epoch, hash));
+        slots.add(slotOf(this.firstEpoch + epoch, hash));
         likely.push(hash);
       }
     });
@@ -61,6 +62,25 @@ export class KeyIndex {
       this.#add(hash, row);
       if (this.#count === this.epochKeys) await this.#closeEpoch(writer, progress);
     }
+  }
+
+  /** Once most of its rows are gone, files the rest again. Says whether it did. */
+  async dropOldestEpoch(writer: PartitionWriter, progress: Progress): Promise<boolean> {
+    if (this.closed.length === 0) return false;
+    const first = this.firstEpoch * PAGES;
+    const keys = Buffer.concat(await writer.keyPages(Array.from({ length: PAGES }, (_, page) => first + page)));
+    const all = Array.from({ length: keys.length / KEY_BYTES }, (_, key): [number, number] => [
+      hashAt(keys, key),
+      rowAt(keys, key),
+    ]);
+    const used = await writer.rowsInUse(all.map(([, row]) => row));
+    const left = all.filter(([, row]) => used.has(row));
+    if (left.length > all.length / 2) return false;
+    await writer.dropKeyEpoch(this.firstEpoch, { from: first, to: first + PAGES });
+    this.closed.shift();
+    progress.firstEpoch = ++this.firstEpoch;
+    await this.file(writer, progress, left);
+    return true;
   }
 
   /** Call before each commit. */

@@ -6,7 +6,7 @@ import type { KeyPage, PartitionReader } from "./store";
 
 export const KEY_BYTES = 10;
 const PAGE_BITS = 11;
-const PAGES = 2 ** PAGE_BITS;
+export const PAGES = 2 ** PAGE_BITS;
 
 const pageOf = (hash: number): number => hash >>> (32 - PAGE_BITS);
 export const slotOf = (epoch: number, hash: number): number => epoch * PAGES + pageOf(hash);
@@ -50,13 +50,13 @@ export function collectRows(pages: Buffer[], hashes: number[], rows: Set<number>
 /** The rows filed under any of the hashes, lowest first. The accountant, which asks far more often, uses `KeyIndex`. */
 export async function rowsWithHashes(reader: PartitionReader, hashes: number[]): Promise<number[]> {
   if (hashes.length === 0) return [];
-  const { epoch } = await reader.progress();
+  const { firstEpoch, epoch } = await reader.progress();
   const rows = new Set<number>();
   // Loading the filters is worth it only when they spare many pages.
   const filters = hashes.length > PAGES / 8 ? (await reader.keyFilters()).map(filterIn) : [];
   const slots = new Set<number>();
-  for (let closed = 0; closed < epoch; closed++) {
-    const filter = filters[closed];
+  for (let closed = firstEpoch; closed < epoch; closed++) {
+    const filter = filters[closed - firstEpoch];
     for (const hash of hashes) if (!filter || mayHold(filter, hash)) slots.add(slotOf(closed, hash));
   }
   for (const all = [...slots]; all.length > 0; ) collectRows(await reader.keyPages(all.splice(0, PAGES)), hashes, rows);

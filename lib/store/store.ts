@@ -21,6 +21,8 @@ export interface Store {
   deadLetters: DeadLetterStore;
   records: RecordStore;
   faults: Faults;
+  /** Only where the files are Goodput's own. */
+  disk?: Disk;
   /** How long to rest between looks for news. */
   pollMs: number;
   /** The sole right to keep a partition's books, or to do the keeper's work. Undefined if another process has it. */
@@ -30,6 +32,13 @@ export interface Store {
   /** False once another process has begun a new ledger. */
   isCurrent(): Promise<boolean>;
   close(): Promise<void>;
+}
+
+export interface Disk {
+  /** In bytes: what the data takes, and the most that it could. */
+  measure(): Promise<{ used: number; room: number }>;
+  /** Returns a little free space to the file system. Says whether there may be more. */
+  reclaim(): Promise<boolean>;
 }
 
 export type LeaseName = number | "keeper";
@@ -52,6 +61,10 @@ export interface Lane {
   /** The same going backwards, from the block at `position`. */
   upTo(position: number, weight: number): Promise<Block[]>;
   at(positions: number[]): Promise<Block[]>;
+  /** The same as `after`, without their spans. */
+  heads(position: number, weight: number): Promise<BlockHead[]>;
+  /** Gives blocks other contents, or none. Their positions stay as they were. */
+  rewrite(blocks: Map<number, NewBlock | undefined>): Promise<void>;
   /** Those of these blocks whose dense part contains `bytes`. */
   holding(bytes: Buffer, positions: Range): Promise<Block[]>;
   /** The blocks whose spans may overlap `range`. */
@@ -72,6 +85,7 @@ export interface Journal {
   /** Adds to the counts of what the receiver turned away. */
   countRefusals(refusals: RefusalCount[]): Promise<void>;
   refusals(range: Range): Promise<RefusalCount[]>;
+  dropRefusals(before: number): Promise<void>;
 
   resolve(resolution: NewResolution): Promise<void>;
   resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]>;
@@ -94,6 +108,8 @@ export interface NewBlock {
 export interface Block extends Omit<NewBlock, "times"> {
   position: number;
 }
+
+export type BlockHead = Pick<NewBlock, "times" | "receivedAt"> & { position: number };
 
 export interface RefusalCount {
   /** Epoch seconds, by the collector's clock. */
@@ -136,8 +152,8 @@ export interface Partition {
   glance(): PartitionReader;
   /** Everything that `work` reads is from one moment. */
   read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T>;
-  /** Everything that `work` writes is committed together, or not at all. */
-  write<T>(work: (writer: PartitionWriter) => Promise<T>): Promise<T>;
+  /** Everything that `work` writes is committed together, or not at all. Unless it is `synced`, a power cut may undo it. */
+  write<T>(work: (writer: PartitionWriter) => Promise<T>, synced?: boolean): Promise<T>;
 }
 
 /** How far a partition's accountant has got. It is committed with the work that it describes. */
@@ -154,9 +170,20 @@ export interface Progress {
   sent: number[];
   /** The last number given to a trace, an operation or a notice. */
   row: number;
+  /** The epochs of keys run from the first to the open one. */
+  firstEpoch: number;
   epoch: number;
   spans: number;
   setAside: number;
+  /** How far it has got with retention's order; see sealing.ts. */
+  order: { id: number; cursor: number; done: boolean };
+  /** How many of its spans have been removed. */
+  swept: number;
+}
+
+export interface Kept {
+  hash: number;
+  row: number;
 }
 
 /** From `from` up to, but not including, `to`. */
@@ -261,6 +288,8 @@ export interface PartitionReader {
   traces(rows: number[]): Promise<TraceRow[]>;
   operations(rows: number[]): Promise<OperationRow[]>;
   expiring(before: number, limit: number): Promise<OperationRow[]>;
+  /** Those that are not counted, by row. */
+  uncounted(after: number, limit: number): Promise<OperationRow[]>;
   list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]>;
   /** The first and last start of any operation within `range`. */
   extent(range: Range): Promise<Range | undefined>;
@@ -270,11 +299,17 @@ export interface PartitionReader {
   cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]>;
   /** With every part. */
   wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]>;
+  cellsBetween(width: number, buckets: Range): Promise<Cell[]>;
   /** Which cells exist, as pairs of bucket and term. */
   cellsIn(width: number, buckets: number[]): Promise<[number, number][]>;
   /** Added up for each service, over the minutes that overlap `range`. */
   arrivals(range: Range): Promise<Omit<ArrivalCount, "minute">[]>;
   notices(partition: number, after: number, limit: number): Promise<Notice[]>;
+  /** By hash. */
+  kept(after: number, limit: number): Promise<Kept[]>;
+  keptAmong(hashes: number[]): Promise<Set<number>>;
+  /** Those of these rows that a trace or an operation has. */
+  rowsInUse(rows: number[]): Promise<Set<number>>;
 }
 
 export interface PartitionWriter extends PartitionReader {
@@ -290,4 +325,12 @@ export interface PartitionWriter extends PartitionReader {
   countArrivals(counts: ArrivalCount[]): Promise<void>;
   putNotices(notices: Notice[]): Promise<void>;
   dropNotices(partition: number, upTo: number): Promise<void>;
+  putKept(kept: Kept[]): Promise<void>;
+  dropKept(hashes: number[]): Promise<void>;
+  dropTraces(rows: number[]): Promise<void>;
+
+  /** Without `terms`, those of every term. */
+  dropCells(width: number, buckets: Range, terms?: number[]): Promise<void>;
+  dropArrivals(range: Range): Promise<void>;
+  dropKeyEpoch(epoch: number, slots: Range): Promise<void>;
 }

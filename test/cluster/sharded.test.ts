@@ -55,7 +55,7 @@ test.skipIf(lacksPostgres())(
     const statuses = new Set();
     const sender = async (queue, pauseMs) => {
       for (const request of queue) {
-        for (let status; status !== 200; await setTimeout(pauseMs)) {
+        for (let status = 0; status !== 200; await setTimeout(pauseMs)) {
           status = await random
             .pick(collectors)
             .send(request)

@@ -38,10 +38,10 @@ export class Books {
     return books;
   }
 
-  async #open(rules) {
+  async #open(rules, afresh = false) {
     this.rules = { ...DEFAULT_RULES, ...rules };
     this.claim = await claim(this.where);
-    this.store = await openStore(await this.claim.prepare(this.rules));
+    this.store = await openStore(await this.claim.prepare(this.rules, afresh));
     await this.claim.dropOtherLedgers();
     this.receiver = new Receiver(this.store, this.rules, Infinity);
     this.accountants = this.store.partitions.map(
@@ -58,6 +58,11 @@ export class Books {
   async restart(rules = this.rules) {
     await this.#close();
     await this.#open(rules);
+  }
+
+  async rebuild() {
+    await this.#close();
+    await this.#open(this.rules, true);
   }
 
   send(spans) {

@@ -1,8 +1,8 @@
 import { breakdown } from "@/lib/queries/breakdown";
 import { PARAMETERS, parse } from "@/lib/queries/question";
-import { answer } from "../answer";
+import { totals } from "../answer";
 
-export const GET = answer(({ store, selection, parameters }) => {
+export const GET = totals(({ store, selection, parameters }) => {
   const { by, limit } = parse(PARAMETERS.breakdown, parameters);
   return breakdown(store, selection, by, limit);
 });

@@ -1,7 +1,7 @@
 import { layers } from "@/lib/queries/layers";
 import { PARAMETERS, parse } from "@/lib/queries/question";
-import { answer } from "../answer";
+import { totals } from "../answer";
 
-export const GET = answer(({ store, selection, parameters }) =>
+export const GET = totals(({ store, selection, parameters }) =>
   layers(store, selection, parse(PARAMETERS.layers, parameters).limit),
 );

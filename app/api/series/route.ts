@@ -1,7 +1,7 @@
 import { PARAMETERS, parse } from "@/lib/queries/question";
 import { series } from "@/lib/queries/series";
-import { answer } from "../answer";
+import { totals } from "../answer";
 
-export const GET = answer(({ store, selection, parameters }) =>
+export const GET = totals(({ store, selection, parameters }) =>
   series(store, selection, parse(PARAMETERS.series, parameters).step),
 );

@@ -1,4 +1,4 @@
 import { summary } from "@/lib/queries/summary";
-import { answer } from "../answer";
+import { totals } from "../answer";
 
-export const GET = answer(({ store, selection }) => summary(store, selection));
+export const GET = totals(({ store, selection }) => summary(store, selection));

@@ -1,4 +1,5 @@
 import type { Sheet } from "../../ledger/sheet";
+import type { Part, Tally } from "../../ledger/tally";
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 /** Each row is its key, a bit for each column that is not zero, and those columns. Empty rows are left out. */
@@ -14,11 +15,15 @@ export function encodeSheet(writer: ByteWriter, { starts, values, width }: Sheet
   return writer.take();
 }
 
-export function addEncodedSheet(into: Sheet, bytes: Buffer): void {
+function addEncodedSheet(into: Sheet, bytes: Buffer): void {
   for (const reader = new ByteReader(bytes); !reader.done; ) {
     into.at(reader.number());
     for (let present = reader.number(), column = 0; present > 0; present = Math.floor(present / 2), column++) {
       if (present & 1) into.add(column, reader.number());
     }
   }
+}
+
+export function addEncodedSheets<P extends Part>(into: Tally<P>, parts: readonly P[], sheets: Buffer[]): void {
+  for (const [at, part] of parts.entries()) addEncodedSheet(into[part], sheets[at] as Buffer);
 }

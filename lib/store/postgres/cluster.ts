@@ -2,7 +2,7 @@ import { Client } from "pg";
 import { messageOf, UnavailableError, UserError } from "../../errors";
 import { EDITION, type Rules } from "../../ledger/rules";
 import type { Location, Place } from "../place";
-import { beginLedger, chooseEdition } from "../sql/edition";
+import { beginLedger, chooseEdition, inherit } from "../sql/edition";
 import { migrations, refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
 import { dropSchemas, type Layout, layOut, newLayout, shardsInUse } from "./layout";
@@ -22,24 +22,28 @@ export class Cluster implements Place {
     private readonly partitions: number | undefined,
   ) {}
 
-  prepare(wanted?: Rules, afresh = false): Promise<Location> {
+  async prepare(wanted?: Rules, afresh = false): Promise<Location> {
+    const layout = await this.#alone((query) => this.#migrate(query));
     return this.#alone(async (query) => {
-      const layout = await this.#migrate(query);
       const home = new PostgresSql(query, homeScope());
       if (Number(await readSetting(home, "edition")) > EDITION)
         throw new UserError("a later Goodput counts in this database. Upgrade this one.");
       await writeSetting(home, "edition", String(EDITION));
       const edition = await chooseEdition(home, wanted, afresh);
       const { ledger } = edition;
-      if ((await readSetting(home, "ledger")) !== ledger) {
+      const previous = await readSetting(home, "ledger");
+      if (previous !== ledger) {
+        // The accountants wait, so that nothing more is sealed in a ledger that has been read.
+        for (const partition of layout.keys())
+          await query(`SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${ledgerScope(ledger, partition).lock})`);
         await dropSchemas(query, layout, [ledgerSchema(ledger)]);
         await layOut(query, layout, "ledger", (partition) => ledgerScope(ledger, partition));
-        for (const partition of layout.keys())
-          await beginLedger(
-            new PostgresSql(query, ledgerScope(ledger, partition)),
-            new PostgresSql(query, laneScope(partition)),
-            layout.length,
-          );
+
+        for (const partition of layout.keys()) {
+          const own = new PostgresSql(query, ledgerScope(ledger, partition));
+          await beginLedger(own, new PostgresSql(query, laneScope(partition)), layout.length);
+          await inherit(home, () => new PostgresSql(query, ledgerScope(previous as string, partition)), own);
+        }
         await writeSetting(home, "ledger", ledger);
       }
       return { ...edition, url: this.url, partitions: layout.length };

@@ -48,9 +48,12 @@ export async function layOut(
     for (const [child] of children) await query(`ALTER TABLE ${schema}.${table} DETACH PARTITION ${child}`);
     await query(`DROP TABLE IF EXISTS ${schema}.${table}`);
   }
+  // A shard is seen as it was when this transaction first asked it anything, so every table is made before that.
+  for (const [partition, shard] of layout.entries())
+    await runOn(query, shard, schemaOf(group, scopeOf(partition), partition));
   for (const [partition, shard] of layout.entries()) {
     const own = tables.map((table) => `${table}_${partition}`);
-    await runOn(query, shard, schemaOf(group, scopeOf(partition), partition));
+
     if (shard === null) continue;
     await query(`DROP FOREIGN TABLE IF EXISTS ${own.map((table) => `${schema}.${table}`)}`);
     await query(

@@ -13,6 +13,7 @@ export const LEDGER_TABLES = [
   "Cell",
   "Notice",
   "Arrival",
+  "Kept",
 ];
 
 /** A group of tables that commit together. */

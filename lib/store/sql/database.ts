@@ -23,7 +23,7 @@ export interface Database extends Pick<Sql, "all" | "plain" | "joined"> {
   /** Everything that `work` reads is from one moment. */
   read<T>(work: (sql: Reading) => Promise<T>): Promise<T>;
   /** Everything that `work` writes is committed together, or not at all. Writers take turns, in every process. */
-  write<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  write<T>(work: (sql: Sql) => Promise<T>, synced?: boolean): Promise<T>;
 }
 
 export type Reading = Pick<Sql, "all" | "plain" | "joined">;

@@ -1,9 +1,14 @@
 import { createHash } from "node:crypto";
 import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
+import { carryOver } from "../archive";
+import { SEALING } from "../sealing";
 import type { Progress } from "../store";
 import type { Reading, Sql } from "./database";
 import { endOfLane } from "./lane";
 import { migrations } from "./migrations";
+import { SqlPartitionReader } from "./partition-reader";
+import { SqlPartitionWriter } from "./partition-writer";
+import { recordIn } from "./records";
 import { randomKey, readSetting, settled, writeSetting } from "./settings";
 
 /** Which ledger is in use. It is named after its rules, so when they change a new one is filled from the journal. */
@@ -38,9 +43,18 @@ export async function beginLedger(ledger: Sql, lane: Reading, partitions: number
     heard: none,
     sent: none,
     row: 0,
+    firstEpoch: 0,
     epoch: 0,
     spans: 0,
     setAside: 0,
+    order: { id: 0, cursor: 0, done: true },
+    swept: 0,
   };
   await writeSetting(ledger, "progress", JSON.stringify(progress));
+}
+
+/** Gives a new ledger what was sealed in the one before it. */
+export async function inherit(home: Reading, previous: () => Reading, ledger: Sql): Promise<void> {
+  const { sealed = [], order = null } = JSON.parse((await recordIn(home, SEALING.name, "state")) ?? "{}");
+  if (order) await carryOver(new SqlPartitionReader(previous()), new SqlPartitionWriter(ledger), sealed, true);
 }

@@ -44,6 +44,10 @@ export class SqlJournal implements Journal {
     return rows.map(([second, kind, service, count]) => ({ second, kind, service: JSON.parse(service), count }));
   }
 
+  dropRefusals(before: number): Promise<void> {
+    return this.database.write((sql) => sql.run("DELETE FROM Refusal WHERE second < ?", [Math.floor(before / 1e6)]));
+  }
+
   resolve({ key, outcome, at, actor, note }: NewResolution): Promise<void> {
     return this.database.write(async (sql) => {
       const last = (await firstOf<number>(sql, "SELECT max(id) FROM Resolution")) ?? 0;

@@ -1,8 +1,11 @@
-import type { Block, Lane, NewBlock, Range } from "../store";
+import { packBlock } from "../blocks";
+import type { Block, BlockHead, Lane, NewBlock, Range } from "../store";
 import { type Bound, type Database, firstOf, type Reading } from "./database";
 
 export const endOfLane = async (sql: Reading): Promise<number> =>
   (await firstOf<number>(sql, "SELECT max(position) FROM Block")) ?? 0;
+
+const FOLLOWING = "position > ? AND position <= ? ORDER BY position";
 
 export class SqlLane implements Lane {
   constructor(private readonly database: Database) {}
@@ -23,10 +26,36 @@ export class SqlLane implements Lane {
   }
 
   async after(position: number, weight: number): Promise<Block[]> {
-    const last = await firstOf<number>(this.database, "SELECT min(position) FROM Block WHERE position >= ?", [
-      position + weight,
-    ]);
-    return this.#blocks("position > ? AND position <= ? ORDER BY position", [position, last ?? position + weight]);
+    return this.#blocks(FOLLOWING, await this.#following(position, weight));
+  }
+
+  async heads(position: number, weight: number): Promise<BlockHead[]> {
+    const rows = await this.database.plain<[number, number, number, number]>(
+      ["position", "firstStart", "lastEnd", "receivedAt"],
+      `FROM Block WHERE ${FOLLOWING}`,
+      await this.#following(position, weight),
+    );
+    return rows.map(([own, from, to, receivedAt]) => ({ position: own, times: { from, to }, receivedAt }));
+  }
+
+  rewrite(blocks: Map<number, NewBlock | undefined>): Promise<void> {
+    return this.database.write(async (sql) => {
+      // The last block stays, though empty, as the next one's position follows from it.
+      const end = await endOfLane(sql);
+      const going = [...blocks].flatMap(([position, block]) => (block || position === end ? [] : position));
+      await sql.run("DELETE FROM Block WHERE position IN ?", [going]);
+      for (const [position, block] of blocks) {
+        if (!block && position !== end) continue;
+        const { times, dense, data } = block ?? { ...packBlock([], 0), times: { from: 0, to: 0 } };
+        await sql.run("UPDATE Block SET firstStart = ?, lastEnd = ?, dense = ?, data = ? WHERE position = ?", [
+          times.from,
+          times.to,
+          dense,
+          data,
+          position,
+        ]);
+      }
+    });
   }
 
   async upTo(position: number, weight: number): Promise<Block[]> {
@@ -65,6 +94,13 @@ export class SqlLane implements Lane {
         "SELECT receivedAt FROM Block WHERE receivedAt > 0 ORDER BY position DESC LIMIT 1",
       )) ?? 0
     );
+  }
+
+  async #following(position: number, weight: number): Promise<number[]> {
+    const last = await firstOf<number>(this.database, "SELECT min(position) FROM Block WHERE position >= ?", [
+      position + weight,
+    ]);
+    return [position, last ?? position + weight];
   }
 
   async #blocks(where: string, values: Bound[]): Promise<Block[]> {

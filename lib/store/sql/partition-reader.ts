@@ -2,6 +2,7 @@ import { PARTS, type Part } from "../../ledger/tally";
 import type {
   ArrivalCount,
   Cell,
+  Kept,
   ListRequest,
   Notice,
   OperationRow,
@@ -59,6 +60,13 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return this.#operations("expiresAt < ? LIMIT ?", [before, limit]);
   }
 
+  uncounted(after: number, limit: number): Promise<OperationRow[]> {
+    return this.#operations(
+      "reach IS NULL AND startedAt IS NULL AND lastEventAt IS NULL AND row > ? ORDER BY row LIMIT ?",
+      [after, limit],
+    );
+  }
+
   async list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]> {
     const ranks = await listOperations(this.sql, await this.#reaches(), request);
     return (await this.operations([...ranks.keys()])).map((found) => ({
@@ -89,12 +97,12 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return cells;
   }
 
-  async wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]> {
-    const rows = await this.sql.all<[number, ...Buffer[]]>(
-      `SELECT term, ${PARTS} FROM Cell WHERE width = ? AND bucket = ? AND term IN ?`,
-      [width, bucket, terms],
-    );
-    return rows.map(([term, ...sheets]) => ({ width, bucket, term, sheets }));
+  wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]> {
+    return this.#cells(width, "bucket = ? AND term IN ?", [bucket, terms]);
+  }
+
+  cellsBetween(width: number, { from, to }: Range): Promise<Cell[]> {
+    return this.#cells(width, "bucket >= ? AND bucket < ?", [from, to]);
   }
 
   cellsIn(width: number, buckets: number[]): Promise<[number, number][]> {
@@ -115,6 +123,37 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     const query = "SELECT row, dossiers, letters FROM Notice WHERE row > ? AND partition = ? ORDER BY row LIMIT ?";
     const rows = await this.sql.all<[number, Buffer, string]>(query, [after, partition, limit]);
     return rows.map(([row, dossiers, letters]) => ({ row, partition, dossiers, letters }));
+  }
+
+  async kept(after: number, limit: number): Promise<Kept[]> {
+    const rows = await this.sql.plain<[number, number]>(
+      ["hash", "row"],
+      "FROM Kept WHERE hash > ? ORDER BY hash LIMIT ?",
+      [after, limit],
+    );
+    return rows.map(([hash, row]) => ({ hash, row }));
+  }
+
+  async keptAmong(hashes: number[]): Promise<Set<number>> {
+    return new Set(await this.#among("Kept", "hash", hashes));
+  }
+
+  async rowsInUse(rows: number[]): Promise<Set<number>> {
+    return new Set([await this.#among("Trace", "row", rows), await this.#among("Operation", "row", rows)].flat());
+  }
+
+  async #among(table: string, key: string, values: number[]): Promise<number[]> {
+    return values.length === 0
+      ? []
+      : (await this.sql.plain<[number]>([key], `FROM ${table} WHERE ${key} IN ?`, [values])).flat();
+  }
+
+  async #cells(width: number, where: string, values: Bound[]): Promise<Cell[]> {
+    const rows = await this.sql.all<[number, number, ...Buffer[]]>(
+      `SELECT bucket, term, ${PARTS} FROM Cell WHERE width = ? AND ${where}`,
+      [width, ...values],
+    );
+    return rows.map(([bucket, term, ...sheets]) => ({ width, bucket, term, sheets }));
   }
 
   async #reaches(): Promise<number[]> {

@@ -3,12 +3,14 @@ import { PARTS } from "../../ledger/tally";
 import type {
   ArrivalCount,
   Cell,
+  Kept,
   KeyPage,
   Listing,
   Notice,
   OperationRow,
   PartitionWriter,
   Progress,
+  Range,
   TraceRow,
 } from "../store";
 import { firstOf, type Sql, type SqlValue } from "./database";
@@ -128,6 +130,39 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
 
   dropNotices(partition: number, upTo: number): Promise<void> {
     return this.sql.run("DELETE FROM Notice WHERE row <= ? AND partition = ?", [upTo, partition]);
+  }
+
+  putKept(kept: Kept[]): Promise<void> {
+    return this.sql.replace(
+      "Kept",
+      1,
+      ["hash", "row"],
+      kept.flatMap(({ hash, row }) => [hash, row]),
+    );
+  }
+
+  async dropKept(hashes: number[]): Promise<void> {
+    if (hashes.length > 0) await this.sql.run("DELETE FROM Kept WHERE hash IN ?", [hashes]);
+  }
+
+  dropTraces(rows: number[]): Promise<void> {
+    return this.#drop("Trace", rows);
+  }
+
+  dropCells(width: number, { from, to }: Range, terms?: number[]): Promise<void> {
+    return this.sql.run(
+      `DELETE FROM Cell WHERE width = ? AND bucket >= ? AND bucket < ? ${terms ? "AND term IN ?" : ""}`,
+      [width, from, to, ...(terms ? [terms] : [])],
+    );
+  }
+
+  dropArrivals({ from, to }: Range): Promise<void> {
+    return this.sql.run("DELETE FROM Arrival WHERE minute >= ? AND minute < ?", [from / 60e6, to / 60e6]);
+  }
+
+  async dropKeyEpoch(epoch: number, { from, to }: Range): Promise<void> {
+    await this.sql.run("DELETE FROM KeyFilter WHERE epoch = ?", [epoch]);
+    await this.sql.run("DELETE FROM KeyPage WHERE slot >= ? AND slot < ?", [from, to]);
   }
 
   async #drop(table: string, rows: number[]): Promise<void> {

@@ -1,11 +1,14 @@
 import type { RecordChange, RecordStore } from "../records";
-import { type Database, firstOf } from "./database";
+import { type Database, firstOf, type Reading } from "./database";
+
+export const recordIn = (sql: Reading, kind: string, id: string): Promise<string | undefined> =>
+  firstOf<string>(sql, "SELECT json FROM Record WHERE kind = ? AND id = ?", [kind, id]);
 
 export class SqlRecords implements RecordStore {
   constructor(private readonly database: Database) {}
 
   get(kind: string, id: string): Promise<string | undefined> {
-    return firstOf<string>(this.database, "SELECT json FROM Record WHERE kind = ? AND id = ?", [kind, id]);
+    return recordIn(this.database, kind, id);
   }
 
   async list(kind: string, { from, to }: { from: number; to: number }, limit: number): Promise<string[]> {

@@ -26,7 +26,7 @@ export interface Databases {
 }
 
 /** One thread's way into one kind of database. */
-export interface Engine extends Pick<Store, "pollMs" | "close" | "leases"> {
+export interface Engine extends Pick<Store, "disk" | "pollMs" | "close" | "leases"> {
   /** Tells it from any other store in this process. */
   name: string;
   databases: Databases;
@@ -38,7 +38,7 @@ const partitionOf = ({ lane, ledger }: Databases["partitions"][number]): Partiti
   lane: new SqlLane(lane),
   glance: () => new SqlPartitionReader(ledger),
   read: (work) => ledger.read((sql) => work(new SqlPartitionReader(sql))),
-  write: (work) => ledger.write((sql) => work(new SqlPartitionWriter(sql))),
+  write: (work, synced) => ledger.write((sql) => work(new SqlPartitionWriter(sql)), synced),
 });
 
 const deadLettersOf = (database: Database): DeadLetterStore =>
@@ -58,7 +58,7 @@ const partsOf = ({
 });
 
 export async function storeOn(engine: Engine, { rules, ledger }: Edition): Promise<Store> {
-  const { databases, pollMs, leases } = engine;
+  const { databases, disk, pollMs, leases } = engine;
   const maskKey = Buffer.from((await readSetting(databases.home, "maskKey")) as string, "hex");
   const faults = new Faults(engine.name);
   const store: Store = {
@@ -67,6 +67,7 @@ export async function storeOn(engine: Engine, { rules, ledger }: Edition): Promi
     terms: new Terms(new SqlTermTable(databases.home)),
     facts: new FactReader(new Vocabulary(rules.mapping)),
     faults,
+    disk,
     pollMs,
     leases,
     async lease(name) {

@@ -48,6 +48,7 @@ export class SqliteDatabase extends SqliteSql implements Database {
   readonly #turns = new Turns();
   #writer: SqliteSql | undefined;
 
+  /** `writing` begins with how a commit is usually synced. */
   constructor(
     private readonly file: string,
     private readonly writing: string[],
@@ -67,19 +68,35 @@ export class SqliteDatabase extends SqliteSql implements Database {
     }
   }
 
-  write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+  write<T>(work: (sql: Sql) => Promise<T>, synced = false): Promise<T> {
     return this.#turns.take(async () => {
-      this.#writer ??= new SqliteSql(new Connection(this.file, this.writing));
-      const { connection } = this.#writer;
+      const writer = this.#opened();
+      const { connection } = writer;
+      if (synced) connection.exec("PRAGMA synchronous = FULL");
       connection.exec("BEGIN IMMEDIATE");
       try {
-        const result = await work(this.#writer);
+        const result = await work(writer);
         connection.exec("COMMIT");
         return result;
       } finally {
         connection.rollBack();
+        if (synced) connection.exec(`PRAGMA ${this.writing[0]}`);
       }
     });
+  }
+
+  /** Gives free pages back. The file itself shrinks at a checkpoint. */
+  shrink(pages: number, checkpoint: boolean): Promise<void> {
+    return this.#turns.take(async () => {
+      const { connection } = this.#opened();
+      connection.exec(`PRAGMA incremental_vacuum(${pages})`);
+      if (checkpoint) connection.exec("PRAGMA wal_checkpoint(PASSIVE)");
+    });
+  }
+
+  #opened(): SqliteSql {
+    this.#writer ??= new SqliteSql(new Connection(this.file, this.writing));
+    return this.#writer;
   }
 
   close(): Promise<void> {

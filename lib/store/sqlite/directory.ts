@@ -1,13 +1,14 @@
-import { chmodSync, closeSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
 import type { Rules } from "../../ledger/rules";
 import type { Location, Place } from "../place";
-import { beginLedger, chooseEdition } from "../sql/edition";
+import type { Reading } from "../sql/database";
+import { beginLedger, chooseEdition, inherit } from "../sql/edition";
 import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
 import { SqliteDatabase } from "./database";
-import { filesOf, openSqlite } from "./engine";
+import { filesOf, SYNCED } from "./engine";
 import { migrate } from "./migrate";
 
 export class DirectoryInUseError extends UserError {}
@@ -53,6 +54,27 @@ function prepareFile(file: string): void {
   }
 }
 
+async function beginFile(home: Reading, file: string, previousFile: string): Promise<void> {
+  const previous = existsSync(previousFile) ? new SqliteDatabase(previousFile, SYNCED) : undefined;
+  for (const ending of ["", "-wal", "-shm"]) rmSync(file + ending, { force: true });
+  prepareFile(file);
+  const ledger = new SqliteDatabase(file, SYNCED);
+  const missing = (): never => {
+    throw new UserError(`${previousFile} is missing, and held the totals of sealed periods. Restore it from a backup.`);
+  };
+  try {
+    await ledger.write(async (sql) => {
+      await beginLedger(sql, home, 1);
+      await inherit(home, () => previous ?? missing(), sql);
+    });
+  } catch (error) {
+    rmSync(file);
+    throw error;
+  } finally {
+    await Promise.all([ledger.close(), previous?.close()]);
+  }
+}
+
 /** A data directory, held by this process until it is released. */
 export class DataDirectory implements Place {
   readonly #lock: Connection;
@@ -65,22 +87,22 @@ export class DataDirectory implements Place {
   async prepare(wanted?: Rules, afresh = false): Promise<Location> {
     const { journal } = filesOf(this.path, "");
     prepareFile(journal);
-    const home = new SqliteDatabase(journal, []);
-    const edition = await home.write((sql) => chooseEdition(sql, wanted, afresh)).finally(() => home.close());
-    const files = filesOf(this.path, edition.ledger);
-    for (const file of [files.ledger, files.deadLetters]) prepareFile(file);
-    const location = { ...edition, directory: this.path };
-    const { databases, close } = openSqlite(location);
+    const home = new SqliteDatabase(journal, SYNCED);
     try {
-      for (const { ledger, lane } of databases.partitions)
-        if (!(await readSetting(ledger, "progress"))) await ledger.write((sql) => beginLedger(sql, lane, 1));
-      if ((await readSetting(databases.home, "ledger")) !== edition.ledger)
-        await databases.home.write((sql) => writeSetting(sql, "ledger", edition.ledger));
+      return await home.write(async (sql) => {
+        const edition = await chooseEdition(sql, wanted, afresh);
+        const [files, previous] = [filesOf(this.path, edition.ledger), await readSetting(sql, "ledger")];
+        prepareFile(files.deadLetters);
+        if (previous !== edition.ledger || !existsSync(files.ledger)) {
+          await beginFile(sql, files.ledger, filesOf(this.path, previous ?? "").ledger);
+          await writeSetting(sql, "ledger", edition.ledger);
+        }
+        this.#ledger = files.ledger;
+        return { ...edition, directory: this.path };
+      });
     } finally {
-      await close();
+      await home.close();
     }
-    this.#ledger = files.ledger;
-    return location;
   }
 
   async dropOtherLedgers(): Promise<void> {

@@ -2,15 +2,17 @@ import { join } from "node:path";
 import type { Edition } from "../sql/edition";
 import type { Engine } from "../sql/store";
 import { SqliteDatabase } from "./database";
+import { diskOf } from "./disk";
 
 export interface DirectoryLocation extends Edition {
   directory: string;
 }
 
-const SYNCED = ["synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864"];
+export const SYNCED = ["synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864"];
 // A commit lost in a power cut is made again from the journal, so commits need not wait for the disk.
 const LEDGER = [
   "synchronous = NORMAL",
+  "fullfsync = ON",
   "cache_size = -64000",
   "wal_autocheckpoint = 16000",
   "journal_size_limit = 134217728",
@@ -35,6 +37,7 @@ export function openSqlite({ directory, ledger: name }: DirectoryLocation): Engi
   return {
     name: files.journal,
     databases,
+    disk: diskOf(directory, [journal, ledger, deadLetters]),
     pollMs: 25,
     lease: async () => ({ databases, lost: new AbortController().signal, release: async () => {} }),
     leases: async (joining) => ({ held: [], sharers: Number(joining) }),

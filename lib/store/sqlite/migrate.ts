@@ -6,11 +6,15 @@ export function migrate(connection: Connection, file: string): void {
   const all = migrations();
   const version = connection.value<number>("PRAGMA user_version") as number;
   refuseNewer(version, file);
+  if (!connection.value("PRAGMA auto_vacuum")) connection.exec("PRAGMA auto_vacuum = INCREMENTAL");
   connection.exec("PRAGMA journal_mode = WAL");
-  if (version === all.length) return;
-  connection.atomically(() => {
-    for (const migration of all.slice(version)) connection.exec(migration);
-    if (version === 1) repackBlocks(connection);
-    connection.exec(`PRAGMA user_version = ${all.length}`);
-  });
+
+  if (version < all.length)
+    connection.atomically(() => {
+      for (const migration of all.slice(version)) connection.exec(migration);
+      if (version === 1) repackBlocks(connection);
+      connection.exec(`PRAGMA user_version = ${all.length}`);
+    });
+  // A file that was made without the means to shrink gains them only by being written afresh.
+  if (!connection.value("PRAGMA auto_vacuum")) connection.exec("VACUUM");
 }

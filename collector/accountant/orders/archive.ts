@@ -1,0 +1,78 @@
+import type { Account } from "../../../lib/ledger/account";
+import { OPERATION_OUTCOMES } from "../../../lib/ledger/outcomes";
+import { Additions } from "../../../lib/store/archive";
+import { decodeAccount } from "../../../lib/store/codec/account";
+import { decodeDossier } from "../../../lib/store/codec/dossier";
+import { isOpen } from "../../../lib/store/dead-letters";
+import { tiebreakOf } from "../../../lib/store/keys";
+import { clippedTo, contains } from "../../../lib/store/ranges";
+import type { OperationRow, Range } from "../../../lib/store/store";
+import type { Turn } from "../turn";
+
+const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
+
+const liesIn = (sealed: Range[], { startedAt, endedAt, postings }: Account): boolean =>
+  [startedAt, endedAt].every((time) => contains(sealed, time)) &&
+  postings.every((posting) => contains(sealed, posting.startedAt));
+
+/** Moves operations from the ledger into its sealed totals, but for those whose evidence is still needed. */
+async function archive({ store, writer, rollups, sealing }: Turn, rows: OperationRow[]): Promise<void> {
+  const cases = rows.map(({ row, account, dossier }) => ({
+    row,
+    account: decodeAccount(account as Buffer),
+    key: decodeDossier(dossier).key,
+  }));
+  const letters = await store.deadLetters.find(
+    "operation",
+    cases.map(({ key }) => key.text),
+  );
+  const owed = new Set(letters.flatMap(({ status, operation }) => (isOpen(status) ? operation?.text : [])));
+  const stays = ({ account, key }: (typeof cases)[number]): boolean =>
+    account.outcome === UNCERTAIN || owed.has(key.text) || !liesIn(sealing.sealed, account);
+  const going = cases.filter((each) => !stays(each));
+  const additions = new Additions();
+  for (const { account } of going) additions.post(account);
+  await additions.widen().writeTo(writer);
+  await rollups.revise(
+    writer,
+    going.map(({ account }) => ({ before: account, after: undefined })),
+  );
+  await writer.dropOperations(going.map(({ row }) => row));
+  await writer.dropKept(going.map(({ key }) => tiebreakOf(key)));
+  await writer.putKept(cases.filter(stays).map(({ row, key }) => ({ hash: tiebreakOf(key), row })));
+}
+
+/** Archives the next operations of the periods that are closing. The cursor is a time. */
+export async function archiveClosing(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
+  const [range] = clippedTo(turn.sealing.closing?.ranges ?? [], { from: cursor, to: Infinity });
+  if (!range) return undefined;
+  const request = {
+    range,
+    active: false,
+    filter: {},
+    outcome: undefined,
+    signs: 0,
+    minAttempts: undefined,
+    sort: "oldest",
+    beyond: undefined,
+    limit: limit + 1,
+  } as const;
+  const rows = (await turn.writer.list(request)).sort((a, b) => a.rank[1] - b.rank[1]);
+  const until = rows[limit]?.rank[1] ?? range.to;
+  // The cursor cannot stop between operations that started in the same microsecond.
+  if (until === rows[0]?.rank[1]) return archiveClosing(turn, cursor, 2 * limit);
+  await archive(
+    turn,
+    rows.filter(({ rank }) => rank[1] < until),
+  );
+  return until;
+}
+
+/** Archives the next kept operations that need keeping no longer. The cursor is a hash. */
+export async function revisitKept(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
+  const kept = await turn.writer.kept(cursor - 1, limit);
+  const rows = (await turn.writer.operations(kept.map(({ row }) => row))).filter(({ account }) => account);
+  await turn.writer.dropKept(kept.map(({ hash }) => hash));
+  await archive(turn, rows);
+  return kept.length < limit ? undefined : (kept.at(-1)?.hash as number) + 1;
+}

@@ -1,0 +1,28 @@
+import { forgetDay } from "../../../lib/store/archive";
+import { decodeDossier } from "../../../lib/store/codec/dossier";
+import { traceReference } from "../../../lib/store/keys";
+import type { Turn } from "../turn";
+
+async function referencesInUse({ store: { partitions } }: Turn, references: number[]): Promise<Set<number>> {
+  const { length } = partitions;
+  const used = partitions.map(async (partition, index) => {
+    const rows = references
+      .filter((reference) => reference % length === index)
+      .map((reference) => Math.floor(reference / length));
+    return Array.from(await partition.glance().rowsInUse(rows), (row) => traceReference(row, index, length));
+  });
+  return new Set((await Promise.all(used)).flat());
+}
+
+/** Drops the totals of these days, and whatever only points at what has gone. The cursor is a row. */
+export async function forget(turn: Turn, days: number[], cursor: number, limit: number): Promise<number | undefined> {
+  const { writer, progress, keys } = turn;
+  for (const day of cursor === 0 ? days : []) await forgetDay(writer, day);
+  const rows = (await writer.uncounted(cursor, limit)).map(({ row, dossier }) => ({ row, ...decodeDossier(dossier) }));
+  const used = await referencesInUse(
+    turn,
+    rows.flatMap(({ traces }) => traces),
+  );
+  await writer.dropOperations(rows.flatMap(({ row, traces }) => (traces.some((trace) => used.has(trace)) ? [] : row)));
+  return rows.at(-1)?.row ?? ((await keys.dropOldestEpoch(writer, progress)) ? cursor : undefined);
+}

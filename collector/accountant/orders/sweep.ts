@@ -1,0 +1,66 @@
+import { repacked } from "../../../lib/spans/repack";
+import { Unpacker } from "../../../lib/spans/unpacker";
+import { packBlock, unpackBlock } from "../../../lib/store/blocks";
+import { traceHash } from "../../../lib/store/keys";
+import { contains } from "../../../lib/store/ranges";
+import type { Block, NewBlock, Partition } from "../../../lib/store/store";
+import type { Turn } from "../turn";
+import { storedTraces } from "../update-traces";
+import { neededAmong } from "./needed";
+
+const SPANS_PER_OPERATION = 4;
+const spans = new Unpacker();
+
+/** False for a damaged block, which has been reported already and is left as it is. */
+function walked(block: Block, visit: () => void): boolean {
+  try {
+    spans.walk(unpackBlock(block), visit);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What becomes of a block, if it changes. */
+function without(block: Block, goes: (span: Unpacker) => boolean): [number, NewBlock | undefined][] {
+  const counts = { staying: 0, going: 0 };
+  if (!walked(block, () => void counts[goes(spans) ? "going" : "staying"]++)) return [];
+  if (counts.staying === 0) return [[block.position, undefined]];
+  if (counts.going === 0) return [];
+  return [
+    [
+      block.position,
+      packBlock(repacked(unpackBlock(block), (span) => (goes(span) ? undefined : 0)).get(0) ?? [], block.receivedAt),
+    ],
+  ];
+}
+
+/** Removes the traces of the lane's next blocks that nothing needs. The cursor is a position. */
+export async function sweep(turn: Turn, cursor: number, until: number, limit: number): Promise<number | undefined> {
+  const {
+    writer,
+    progress,
+    sealing: { sealed },
+  } = turn;
+  const { lane } = turn.store.partitions[turn.partition] as Partition;
+  const blocks = (await lane.after(cursor, SPANS_PER_OPERATION * limit)).filter(({ position }) => position <= until);
+  const old = new Set<string>();
+  for (const block of blocks) walked(block, () => void (contains(sealed, spans.start) && old.add(spans.traceId)));
+  const stored = [...(await storedTraces(turn, Array.from(old, traceHash))).values()].filter(({ trace }) =>
+    old.has(trace.traceId),
+  );
+  const needed = await neededAmong(
+    turn,
+    stored.map(({ trace }) => trace),
+  );
+  const going = stored.filter(({ trace }) => !needed.has(trace.traceId));
+  // A trace goes whole, wherever its other spans are: a part of one could be counted as something else.
+  const elsewhere = new Set(going.flatMap(({ trace }) => trace.facts.map(({ block }) => block)));
+  for (const { position } of blocks) elsewhere.delete(position);
+  const goes = ({ traceId, start }: Unpacker): boolean =>
+    old.has(traceId) && !needed.has(traceId) && contains(sealed, start);
+  await lane.rewrite(new Map([...blocks, ...(await lane.at([...elsewhere]))].flatMap((block) => without(block, goes))));
+  await writer.dropTraces(going.map(({ row }) => row));
+  for (const { trace } of going) progress.swept += trace.facts.length;
+  return blocks.at(-1)?.position;
+}

@@ -1,0 +1,69 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { formatBytes, formatDuration } from "@/lib/format";
+import type { Window } from "@/lib/queries/window";
+import type { Storage } from "@/lib/retention/storage";
+import { Time } from "../view/clock";
+import { Confirm, Field } from "../view/confirm";
+import { ViewLink } from "../view/link";
+
+const Period = ({ from, to }: { from: number; to: number }): ReactNode => (
+  <>
+    <Time at={from} dated precision="minute" /> to <Time at={to} dated precision="minute" />
+  </>
+);
+
+export function PinButton({ window: { from, to } }: { window: Window }): ReactNode {
+  return (
+    <Confirm
+      label="Pin"
+      title="Keep this window's spans"
+      onConfirm={({ note }, send, done) => send("/api/pins", { from, to, note }, done)}
+    >
+      <p>
+        Retention will leave <Period from={from} to={to} /> alone, until it is unpinned on the Coverage page.
+      </p>
+      <Field label="Which incident" />
+    </Confirm>
+  );
+}
+
+export function StorageView({ storage }: { storage: Storage }): ReactNode {
+  const { usedBytes, limitBytes, reckoned, spansMs, totalsMs, sealed, pins } = storage;
+  return (
+    <section aria-label="Storage" className="max-w-3xl">
+      <h2>Storage</h2>
+      <p className="mt-1 text-muted">
+        It holds {reckoned && "about "}
+        {formatBytes(usedBytes)} of the {formatBytes(limitBytes)} that it may. Spans are kept for{" "}
+        {formatDuration(spansMs)}, or less if room runs short, and totals for {formatDuration(totalsMs)} after that.{" "}
+        {sealed ? (
+          <>
+            Periods from <Period {...sealed} /> are sealed.
+          </>
+        ) : (
+          "No period is sealed."
+        )}{" "}
+        {pins.length === 0 && "Pin a window on the overview to keep its spans."}
+      </p>
+      {pins.map(({ id, from, to, actor, note }) => (
+        <div key={id} className="mt-1.5 flex items-center justify-between gap-3 border-t pt-1.5">
+          <p className="min-w-0 break-words">
+            <ViewLink to="/" settings={{ from, to }} className="link">
+              <Period from={from} to={to} />
+            </ViewLink>{" "}
+            {note} <span className="text-muted">Pinned by {actor}.</span>
+          </p>
+          <Confirm
+            label="Unpin"
+            title="Let this window's spans go"
+            onConfirm={(_, send, done) => send(`/api/pins/${id}`, {}, done)}
+          >
+            <p>If they are past their age, they go within hours, for good.</p>
+          </Confirm>
+        </div>
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,30 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { BadQuestionError, PARAMETERS, SIGNED, selected } from "../queries/question";
+import { EXACT_MS, resolutionOf } from "../queries/resolution";
+import { PINS } from "../retention/pins";
+import { storageOf } from "../retention/storage";
+import { body, found, request } from "./request";
+
+const { from, to } = PARAMETERS.selection.shape;
+
+export const STORAGE_REQUESTS = {
+  storage: request("GET /api/storage", z.object({}), (desk, _, now) => storageOf(desk, now)),
+  pin: request(
+    "POST /api/pins",
+    body({ from: from.unwrap(), to: to.unwrap(), ...SIGNED }),
+    async ({ store }, { actor, note, ...times }, now) => {
+      const window = selected(times, now) as { from: number; to: number };
+      if ((await resolutionOf(store, window)) > EXACT_MS)
+        throw new BadQuestionError("some of this window's spans are gone already: pin a later one");
+      const pin = { id: randomUUID(), from: window.from, to: window.to, at: now, actor, note };
+      await store.records.commit([PINS.put(pin)]);
+      return pin;
+    },
+  ),
+  unpin: request("POST /api/pins/:id", body({ id: z.string(), ...SIGNED }), async ({ store }, { id }) => {
+    const pin = found(await PINS.get(store.records, id), `pin ${id}`);
+    await store.records.commit([PINS.drop(id)]);
+    return pin;
+  }),
+};

@@ -1,0 +1,66 @@
+import { groupBy } from "../collections";
+import { Unpacker } from "../spans/unpacker";
+import { DAY, HOUR, MINUTE } from "../store/archive";
+import { unpackBlock } from "../store/blocks";
+import { SECOND } from "../store/cover";
+import { contains } from "../store/ranges";
+import type { Sealed } from "../store/sealing";
+import type { BlockHead, Lane, Range } from "../store/store";
+
+export const MINUTE_MICROS = MINUTE * SECOND;
+/** A lull no longer than this is sealed with what is around it, which keeps the list of periods short. */
+const LULL_MINUTES = 60;
+
+const minuteOf = (micros: number): number => Math.floor(micros / MINUTE_MICROS);
+
+/** The minutes that a block's spans are in. A stray date adds its own minute, and not the years between. */
+export async function minutesOf(lane: Lane, { position, times }: BlockHead): Promise<Set<number>> {
+  const minutes = new Set<number>();
+  if (times.to - times.from > HOUR * SECOND) {
+    const spans = new Unpacker();
+    for (const block of await lane.at([position]))
+      spans.walk(unpackBlock(block), () => void minutes.add(minuteOf(spans.start)).add(minuteOf(spans.end)));
+  } else if (times.to > 0)
+    for (let minute = minuteOf(times.from); minute <= minuteOf(times.to); minute++) minutes.add(minute);
+  return minutes;
+}
+
+/** Joins those that touch, within a day. */
+function merged(ranges: Sealed[]): Sealed[] {
+  const all: Sealed[] = [];
+  for (const range of ranges.toSorted((a, b) => a.from - b.from)) {
+    const last = all.at(-1);
+    if (last?.to === range.from && range.from % (DAY * SECOND) !== 0)
+      Object.assign(last, { to: range.to, at: Math.max(last.at, range.at) });
+    else all.push({ ...range });
+  }
+  return all;
+}
+
+/** Seals these minutes, and short lulls before them, but for any that are pinned. Gives what is new, and the whole. */
+export function sealedWith(
+  sealed: Sealed[],
+  minutes: Set<number>,
+  pinned: Range[],
+  at: number,
+): { added: Range[]; sealed: Sealed[] } {
+  const isSealed = (minute: number): boolean => contains(sealed, minute * MINUTE_MICROS);
+  const all = new Set([...minutes].filter((minute) => !isSealed(minute)));
+  for (const minute of [...all]) {
+    let back = 1;
+    while (back <= LULL_MINUTES && !all.has(minute - back) && !isSealed(minute - back)) back++;
+    if (back <= LULL_MINUTES) while (--back > 0) all.add(minute - back);
+  }
+  const added = Array.from(all, (minute) => ({
+    from: minute * MINUTE_MICROS,
+    to: (minute + 1) * MINUTE_MICROS,
+    at,
+  })).filter(({ from, to }) => !pinned.some((pin) => pin.from < to && from < pin.to));
+  return { added: merged(added), sealed: merged([...sealed, ...added]) };
+}
+
+/** The days whose every period was sealed before `time`. */
+export const daysSealedBefore = (sealed: Sealed[], time: number): number[] =>
+  [...groupBy(sealed, ({ from }) => Math.floor(from / (DAY * SECOND)))].flatMap(([day, own]) =>
+    own.every(({ at }) => at < time) ? day : [],
+  );

@@ -1,0 +1,140 @@
+// The totals of operations whose spans are gone. They are cells with a negated width, and share no operation with
+// the other cells. Unlike those, every period that has anything has one, and they cannot be worked out again.
+import { groupBy } from "../collections";
+import { type Account, DIMENSIONS } from "../ledger/account";
+import { post } from "../ledger/post";
+import { addTally, emptyTally, PARTS, type Part, type Tally } from "../ledger/tally";
+import { ByteWriter } from "../spans/bytes";
+import { addEncodedSheets, encodeSheet } from "./codec/sheet";
+import { type Question, SECOND } from "./cover";
+import type { Sealed } from "./sealing";
+import type { CellKey, PartitionReader, PartitionWriter, Range, TermFilter } from "./store";
+
+export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
+const WIDTHS = [DAY, HOUR, MINUTE];
+const TENANT = DIMENSIONS.indexOf("tenant");
+const KEPT_TOGETHER = 10_000;
+
+/** In seconds. There are too many tenants to keep each one's minutes. */
+export const finestFor = ({ tenant }: TermFilter | { tenant?: string }): number =>
+  tenant === undefined ? MINUTE : HOUR;
+
+export const daysOf = (sealed: Range[]): number[] => [
+  ...new Set(sealed.map(({ from }) => Math.floor(from / (DAY * SECOND)))),
+];
+
+/** What is to be added to sealed totals. */
+export class Additions {
+  readonly #cells = new Map<string, CellKey & { tally: Tally }>();
+
+  tallyOf(width: number, bucket: number, term: number): Tally {
+    const key = `${width} ${bucket} ${term}`;
+    if (!this.#cells.has(key)) this.#cells.set(key, { width, bucket, term, tally: emptyTally(PARTS) });
+    return this.#cells.get(key)?.tally as Tally;
+  }
+
+  /** To the finest cells. Call `widen` once all are posted. */
+  post(account: Account): void {
+    for (const [at, term] of [...account.dimensions, 0].entries()) {
+      const width = at === TENANT ? HOUR : MINUTE;
+      if (term || at === DIMENSIONS.length)
+        post(account, 1, (time) => this.tallyOf(width, Math.floor(time / (width * SECOND)), term));
+    }
+  }
+
+  widen(): this {
+    for (const [narrow, wide] of [
+      [MINUTE, HOUR],
+      [HOUR, DAY],
+    ] as const)
+      for (const { width, bucket, term, tally } of [...this.#cells.values()])
+        if (width === narrow) addTally(this.tallyOf(wide, Math.floor((bucket * narrow) / wide), term), tally, PARTS);
+    return this;
+  }
+
+  async writeTo(writer: PartitionWriter): Promise<void> {
+    const cells = [...this.#cells.values()];
+    for (const alike of groupBy(cells, ({ width, bucket }) => `${width} ${bucket}`).values()) {
+      const { width, bucket } = alike[0] as CellKey;
+      for (const { term, sheets } of await writer.wholeCells(
+        -width,
+        bucket,
+        alike.map((cell) => cell.term),
+      ))
+        addEncodedSheets(this.tallyOf(width, bucket, term), PARTS, sheets);
+    }
+    const bytes = new ByteWriter();
+    await writer.putCells(
+      cells.map(({ width, bucket, term, tally }) => ({
+        width: -width,
+        bucket,
+        term,
+        sheets: PARTS.map((part) => encodeSheet(bytes, tally[part])),
+      })),
+    );
+  }
+}
+
+/** Adds each of the finest cells that starts within the question's range, through the widest that fit. */
+export async function coverSealed<P extends Part>(
+  reader: PartitionReader,
+  { filter, range, parts, widths, tallyAt }: Question<P>,
+): Promise<void> {
+  const finest = finestFor(filter);
+  const snapped = (time: number): number => Math.ceil(time / (finest * SECOND)) * finest;
+  let gaps = [{ from: snapped(range.from), to: snapped(range.to) }];
+  for (const width of WIDTHS.filter((each) => each === finest || (each > finest && widths.includes(each)))) {
+    const fitting = gaps.map(({ from, to }) => ({ from: Math.ceil(from / width), to: Math.floor(to / width) }));
+    const cells = await reader.cells(
+      -width,
+      Object.values(filter)[0] ?? 0,
+      fitting.filter(({ from, to }) => from < to),
+      parts,
+    );
+    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * width * SECOND), parts, sheets);
+    gaps = gaps.flatMap((gap, at) => {
+      const { from, to } = fitting[at] as Range;
+      return from < to
+        ? [
+            { from: gap.from, to: from * width },
+            { from: to * width, to: gap.to },
+          ]
+        : gap;
+    });
+  }
+}
+
+export async function forgetDay(writer: PartitionWriter, day: number): Promise<void> {
+  for (const width of WIDTHS)
+    await writer.dropCells(-width, { from: (day * DAY) / width, to: ((day + 1) * DAY) / width });
+  await writer.dropArrivals({ from: day * DAY * SECOND, to: (day + 1) * DAY * SECOND });
+}
+
+/** Adds to one ledger all that another holds which cannot be worked out again. Each list of kept operations goes to every partition. */
+export async function carryOver(
+  from: PartitionReader,
+  to: PartitionWriter,
+  sealed: Sealed[],
+  withTotals: boolean,
+): Promise<void> {
+  for (const day of withTotals ? daysOf(sealed) : []) {
+    for (const width of WIDTHS) {
+      for (let [bucket, end] = [(day * DAY) / width, ((day + 1) * DAY) / width]; bucket < end; bucket += 60) {
+        const additions = new Additions();
+        for (const cell of await from.cellsBetween(-width, { from: bucket, to: Math.min(end, bucket + 60) }))
+          addEncodedSheets(additions.tallyOf(width, cell.bucket, cell.term), PARTS, cell.sheets);
+        await additions.writeTo(to);
+      }
+    }
+  }
+  // Rows are numbered afresh in every ledger, and are noted again as each operation is counted.
+  for (
+    let kept = await from.kept(-1, KEPT_TOGETHER);
+    kept.length > 0;
+    kept = await from.kept(kept.at(-1)?.hash as number, KEPT_TOGETHER)
+  )
+    await to.putKept(kept.map(({ hash }) => ({ hash, row: 0 })));
+  const [before, after] = [await from.progress(), await to.progress()];
+  const swept = withTotals ? before.swept : 0;
+  await to.putProgress({ ...after, order: before.order, swept: after.swept + swept, spans: after.spans + swept });
+}

@@ -1,0 +1,4 @@
+CREATE TABLE "Kept" (
+    "hash" INTEGER NOT NULL PRIMARY KEY,
+    "row" INTEGER NOT NULL
+);

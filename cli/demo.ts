@@ -14,12 +14,15 @@ export function demoCommand(
 ): Promise<void> {
   return serveCommand(
     { ...flags, data: flags.data ?? throwawayDirectory(), otherwise: COMPLETE },
-    ({ otlpHttp, dashboard }) => {
+    ({ addresses, security }) => {
+      const [endpoint = "", dashboard = ""] = [addresses.otlpHttp, addresses.dashboard].map((url) =>
+        url?.replace(/0\.0\.0\.0/, "127.0.0.1").replace("[::]", "[::1]"),
+      );
       const others = Object.keys(SCENARIOS).filter((name) => name !== scenario);
       console.log(
         `\nScenario ${scenario}: ${SCENARIOS[scenario].about}\nOpen the dashboard to watch it. Other scenarios: ${others.join(", ")}.`,
       );
-      return startThread("demo", { scenario, endpoint: otlpHttp, dashboard } satisfies DemoOptions);
+      return startThread("demo", { scenario, endpoint, dashboard, token: security.ownerToken } satisfies DemoOptions);
     },
   );
 }

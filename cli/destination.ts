@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { AccountantOptions } from "../collector/accountant/main";
-import { announced, withdraw } from "../collector/announcement";
+import { type Announcement, announced, withdraw } from "../collector/announcement";
 import { type Books, openBooks } from "../collector/books";
 import { startThread } from "../collector/thread";
 import { loadConfig, readConfig } from "../lib/config/load";
@@ -64,13 +64,17 @@ export async function ownStore(
   };
 }
 
+type Control = Announcement["control"];
+
 // Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
-async function respond(url: string, body?: AsyncIterable<Buffer> | string[]): Promise<IncomingMessage> {
-  const sent = request(url, { method: body ? "POST" : "GET" });
+async function respond(
+  { url, token }: Control,
+  path: string,
+  body?: AsyncIterable<Buffer> | string[],
+): Promise<IncomingMessage> {
+  const sent = request(url + path, { method: body ? "POST" : "GET", headers: { authorization: `Bearer ${token}` } });
   const [[response]] = (await Promise.all([once(sent, "response"), pipeline(body ?? [], sent)]).catch(({ message }) => {
-    throw new UserError(
-      `the server at ${new URL(url).origin} stopped answering (${message}). Run this again: nothing counts twice.`,
-    );
+    throw new UserError(`the server at ${url} stopped answering (${message}). Run this again: nothing counts twice.`);
   })) as [[IncomingMessage], unknown];
   if (response.statusCode === 200) return response;
   const { error } = (await json(response).catch(() => ({}))) as { error?: string };
@@ -82,33 +86,33 @@ async function respond(url: string, body?: AsyncIterable<Buffer> | string[]): Pr
 const call = async <T>(...args: Parameters<typeof respond>): Promise<T> => json(await respond(...args)) as T;
 
 async function askServer(
-  dashboard: string,
+  control: Control,
   name: RequestName,
   { id, ...input }: Record<string, unknown>,
 ): Promise<unknown> {
   const [method, path = ""] = REQUESTS[name].route.split(" ");
-  const url = dashboard + path.replace(":id", encodeURIComponent(String(id)));
-  if (method === "POST") return call(url, [JSON.stringify(input)]);
+  const url = path.replace(":id", encodeURIComponent(String(id)));
+  if (method === "POST") return call(control, url, [JSON.stringify(input)]);
   const query = new URLSearchParams(
     Object.entries(input).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
   );
   return name === "export" || name === "report"
-    ? { chunks: await respond(`${url}?${query}`) }
-    : call(`${url}?${query}`);
+    ? { chunks: await respond(control, `${url}?${query}`) }
+    : call(control, `${url}?${query}`);
 }
 
-function runningServer(dashboard: string): Destination {
+function runningServer({ dashboard, control }: Announcement): Destination {
   return {
     dashboard,
-    ask: ((name, input) => askServer(dashboard, name, input)) as Destination["ask"],
+    ask: ((name, input) => askServer(control, name, input)) as Destination["ask"],
     async importFile(source, { queue = "", onProblem } = {}) {
-      const imported = await call<Imported>(`${dashboard}/api/import?${new URLSearchParams({ queue })}`, source);
+      const imported = await call<Imported>(control, `/api/import?${new URLSearchParams({ queue })}`, source);
       for (const problem of imported.problems) onProblem?.(problem);
       return imported;
     },
     async caughtUp() {
       for (let done = false; !done; )
-        done = (await call<{ caughtUp: boolean }>(`${dashboard}/api/health?wait=1`)).caughtUp;
+        done = (await call<{ caughtUp: boolean }>(control, "/api/health?wait=1")).caughtUp;
     },
     hasKeeper: async () => true,
     close: async () => {},
@@ -124,7 +128,7 @@ export async function destinationFor(flags: StoreFlags, afresh = false): Promise
     const addresses = error instanceof DirectoryInUseError ? announced(data) : undefined;
     if (!addresses) throw error;
     if (afresh)
-      await call(`${addresses.dashboard}/api/rebuild`, flags.config ? [JSON.stringify(readConfig(flags.config))] : []);
-    return runningServer(addresses.dashboard);
+      await call(addresses.control, "/api/rebuild", flags.config ? [JSON.stringify(readConfig(flags.config))] : []);
+    return runningServer(addresses);
   }
 }

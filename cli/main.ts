@@ -4,7 +4,10 @@ import { SCENARIOS } from "../demo/scenarios";
 import { UserError } from "../lib/errors";
 import { BadQuestionError } from "../lib/queries/question";
 import { description, version } from "../package.json";
+import { addAccessCommands } from "./access-commands";
 import { addDlqCommands } from "./dlq-commands";
+import { addExamples } from "./help";
+import { addOperatingCommands } from "./operating-commands";
 import {
   configOption,
   databaseOption,
@@ -13,18 +16,17 @@ import {
   partitionsOption,
   roleOption,
   withListeningOptions,
+  withTlsOptions,
 } from "./options";
 import { addReportCommands } from "./report-commands";
 
 const program = new Command("goodput").description(description).version(version).exitOverride();
 
 // Each command is loaded when it is run, so that none pays for the others.
-withListeningOptions(
-  program
-    .command("serve", { isDefault: true })
-    .addOption(dataOption())
-    .addOption(databaseOption())
-    .addOption(configOption()),
+withTlsOptions(
+  withListeningOptions(
+    program.command("serve").addOption(dataOption()).addOption(databaseOption()).addOption(configOption()),
+  ),
 )
   .addOption(roleOption())
   .addOption(partitionsOption())
@@ -51,26 +53,17 @@ program
 
 addReportCommands(program);
 
-program
-  .command("rebuild")
-  .description("count every stored span again, under a changed configuration")
-  .addOption(dataOption())
-  .addOption(databaseOption())
-  .addOption(configOption())
-  .action(async (options) => (await import("./rebuild")).rebuildCommand(options));
-
-program
-  .command("move")
-  .description("copy a data directory into an empty PostgreSQL database, and check the totals")
-  .addOption(dataOption())
-  .addOption(databaseOption().makeOptionMandatory())
-  .addOption(partitionsOption())
-  .action(async (options) => (await import("./move")).moveCommand(options));
-
 addDlqCommands(program.command("dlq").description("audit dead letters, and replay those that are safe"));
 
+addAccessCommands(program);
+addOperatingCommands(program);
+addExamples(program);
+
 try {
-  await program.parseAsync();
+  // Not Commander's default command, which would take a mistyped name for an argument, and suggest nothing.
+  const [first = "--"] = process.argv.slice(2);
+  const serving = first.startsWith("-") && !["-h", "--help", "-V", "--version"].includes(first);
+  await program.parseAsync([...(serving ? ["serve"] : []), ...process.argv.slice(2)], { from: "user" });
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else {

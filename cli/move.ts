@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Presets, SingleBar } from "cli-progress";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
 import { summary } from "../lib/queries/summary";
+import { standingOf } from "../lib/store/backlog";
 import { claim, openEngine, type Whereabouts } from "../lib/store/place";
 import { moveStore } from "../lib/store/sql/move";
 import { filesOf } from "../lib/store/sqlite/engine";
@@ -20,6 +22,7 @@ export async function moveCommand(flags: Whereabouts): Promise<void> {
   );
   try {
     await source.caughtUp();
+    while ((await standingOf(source.store, 0)).ordered.includes(true)) await setTimeout(source.store.pollMs);
     const [from, to] = [
       await openEngine(source.location),
       await openEngine(await (await claim(flags)).prepare(source.rules)),

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { isLoopback } from "../collector/guard";
+
 import { ROLES, type Role } from "../collector/roles";
 
 /** A flag, with its GOODPUT_* variable. */
@@ -17,19 +17,16 @@ function port(text: string): number {
   return Number(text);
 }
 
-function loopback(host: string): string {
-  if (isLoopback(host)) return host.replace(/[[\]]/g, "");
-  throw new InvalidArgumentError(
-    "Goodput has no sign-in, so it listens on loopback only: use 127.0.0.1, ::1 or localhost.",
-  );
-}
-
 export const dataOption = (): Option => option("--data <dir>", "the data directory").default("goodput-data");
 export const configOption = (): Option => option("--config <file>", "a configuration file, YAML or JSON");
 
 export const withListeningOptions = (command: Command): Command =>
   command
-    .addOption(option("--host <address>", "the loopback address to listen on").default("127.0.0.1").argParser(loopback))
+    .addOption(
+      option("--host <address>", "the address to listen on; any but loopback needs a sign-in")
+        .default("127.0.0.1")
+        .argParser((host) => host.replace(/[[\]]/g, "")),
+    )
     .addOption(option("--port <port>", "the dashboard and API; 0 picks a free port").default(3000).argParser(port))
     .addOption(option("--otlp-http-port <port>", "OTLP over HTTP").default(4318).argParser(port))
     .addOption(option("--otlp-grpc-port <port>", "OTLP over gRPC").default(4317).argParser(port));
@@ -54,3 +51,8 @@ export const roleOption = (): Option =>
       throw new InvalidArgumentError(`The roles are ${ROLES.join(", ")}.`);
     },
   );
+
+export const withTlsOptions = (command: Command): Command =>
+  command
+    .addOption(option("--tls-cert <file>", "a PEM certificate chain, for all three ports"))
+    .addOption(option("--tls-key <file>", "its private key"));

@@ -1,9 +1,15 @@
-import { createServer, type Server } from "node:http";
+import { randomBytes } from "node:crypto";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { createRequire } from "node:module";
 import type next from "next";
+import { NONCE_HEADER, PERSON_HEADER, personText } from "../lib/access/person";
 import type { Config } from "../lib/config/schema";
+import { isUnavailable } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/package-root";
-import { refusedHost, refusedOrigin } from "./guard";
+import { Exchange, refuse } from "./gate/exchange";
+import { Gate } from "./gate/gate";
+import { ALIVE, refusedHost, refusedOrigin } from "./guard";
+import { type Security, schemeOf } from "./security";
 
 const HEADERS = new Map([
   ["x-frame-options", "DENY"],
@@ -13,30 +19,69 @@ const HEADERS = new Map([
   ["cross-origin-opener-policy", "same-origin"],
 ]);
 
-function isDecodable(url: string): boolean {
+/** Style attributes are how charts and bars are placed. They can load nothing from elsewhere. */
+const policyOf = (nonce: string): string =>
+  [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}' 'strict-dynamic'`,
+    `style-src 'self' 'nonce-${nonce}'`,
+    "style-src-attr 'unsafe-inline'",
+    "img-src 'self' data:",
+    "font-src 'self'",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+  ].join("; ");
+
+function urlOf({ url = "", headers }: IncomingMessage, origin: string | undefined, scheme: string): URL | undefined {
   try {
-    decodeURIComponent(url.split("?")[0] as string);
-    return true;
+    const { pathname, search } = new URL(`http://here${url}`);
+    decodeURIComponent(pathname);
+    return url.startsWith("/")
+      ? Object.assign(new URL(origin ?? `${scheme}://${headers.host}`), { pathname, search })
+      : undefined;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-/** The built Next application, behind the checks that keep other sites' pages out. */
-export async function createDashboard(config: Config): Promise<Server> {
+/** The built Next application, behind the checks that keep other sites' pages and strangers out. */
+export async function createDashboard(
+  { allowedHosts, publicUrl }: Config,
+  security: Security,
+): Promise<RequestListener> {
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
   const app = (createRequire(import.meta.url)("next") as typeof next)({ dev: false, dir: PACKAGE_ROOT, quiet: true });
   await app.prepare();
   const handle = app.getRequestHandler();
+  const gate = security.required ? new Gate(security.ownerToken) : undefined;
 
-  // An upload of several gigabytes takes longer than Node allows a request by default.
-  return createServer({ requestTimeout: 0 }, (request, response) => {
-    response.setHeaders(HEADERS);
-    const refuse = (status: number, error: string): unknown =>
-      response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify({ error }));
-    const forbidden = refusedHost(request.headers, config.allowedHosts) ?? refusedOrigin(request.headers);
-    if (forbidden) refuse(403, forbidden);
-    else if (!isDecodable(request.url ?? "")) refuse(400, "the path is not valid percent-encoding: write % as %25");
-    else void handle(request, response);
-  });
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { headers } = request;
+    const nonce = randomBytes(16).toString("base64");
+    response.setHeaders(HEADERS).setHeader("content-security-policy", policyOf(nonce));
+    if (request.url === ALIVE) return void response.end("alive\n");
+    const forbidden = (gate ? undefined : refusedHost(headers, allowedHosts)) ?? refusedOrigin(headers, publicUrl);
+    if (forbidden) return refuse(response, 403, forbidden);
+    const url = urlOf(request, publicUrl, schemeOf(security));
+    if (!url) return refuse(response, 400, "the path is not valid percent-encoding: write % as %25");
+    const person = await gate?.admit(new Exchange(request, response, url, nonce));
+    if (gate && !person) return;
+    // Next is given the very path that the gate judged, and reads the nonce from the policy.
+    request.url = url.pathname + url.search;
+    Object.assign(headers, {
+      [PERSON_HEADER]: person ? personText(person) : "null",
+      [NONCE_HEADER]: nonce,
+      "content-security-policy": policyOf(nonce),
+    });
+    await handle(request, response);
+  }
+
+  return (request, response) =>
+    answer(request, response).catch((error) => {
+      if (isUnavailable(error)) return refuse(response, 503, `${error.message}: try again`);
+      if (!request.destroyed) console.error("goodput:", error);
+      response.destroy();
+    });
 }

@@ -1,6 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIPv4 } from "node:net";
 
+/** For a load balancer. It needs no credential, and tells nothing. */
+export const ALIVE = "/alive";
+
 export const isLoopback = (host: string): boolean =>
   host === "localhost" || host === "::1" || host === "[::1]" || (isIPv4(host) && host.startsWith("127."));
 
@@ -16,9 +19,12 @@ export function refusedHost({ host = "" }: IncomingHttpHeaders, allowed: string[
 }
 
 /** Another site may link to the dashboard, and do nothing else with it. */
-export function refusedOrigin(headers: IncomingHttpHeaders): string | undefined {
+export function refusedOrigin(headers: IncomingHttpHeaders, publicUrl: string | undefined): string | undefined {
   const { origin, host } = headers;
-  const foreign = origin !== undefined && !(URL.canParse(origin) && new URL(origin).host === host?.toLowerCase());
+  const foreign =
+    origin !== undefined &&
+    origin !== publicUrl &&
+    !(URL.canParse(origin) && new URL(origin).host === host?.toLowerCase());
   const fromAnotherSite = !["same-origin", "none", undefined].includes(headers["sec-fetch-site"] as string | undefined);
   const followsLink = headers["sec-fetch-mode"] === "navigate" && headers["sec-fetch-dest"] === "document";
   return foreign || (fromAnotherSite && !followsLink) ? "requests from another site's pages are refused" : undefined;

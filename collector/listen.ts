@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { Server as TlsServer } from "node:tls";
 import { messageOf, UserError } from "../lib/errors";
 
 const DRAIN_MS = 3000;
@@ -17,7 +18,7 @@ export async function listen(server: Server, host: string, port: number, flag: s
   await once(server.listen(port, host), "listening").catch((error) => {
     throw cannotListen(error, host, port, flag);
   });
-  return `http://${authorityOf(host, (server.address() as AddressInfo).port)}`;
+  return `${server instanceof TlsServer ? "https" : "http"}://${authorityOf(host, (server.address() as AddressInfo).port)}`;
 }
 
 /** Lets `close` finish the requests under way, and calls `force` if that takes too long. */

@@ -1,6 +1,7 @@
+import { type FirstCredentials, firstCredentials } from "../lib/access/first-run";
 import { loadConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
-import { isUnavailable, messageOf } from "../lib/errors";
+import { isUnavailable, messageOf, UserError } from "../lib/errors";
 import type { Rules } from "../lib/ledger/rules";
 import { type Addresses, provideRuntime } from "../lib/runtime";
 import { claim, type Location, type Whereabouts } from "../lib/store/place";
@@ -13,32 +14,41 @@ import { authorityOf, closeHttp, listen } from "./listen";
 import type { ReceiverOptions } from "./receiver/main";
 import { forEver } from "./rest";
 import { ROLES, type Role } from "./roles";
+import { type Security, type SecurityFlags, schemeOf, securityOf, serverFor } from "./security";
 import { type Service, startThread } from "./thread";
 
-export interface ServeOptions extends Whereabouts {
+export interface ServeOptions extends Whereabouts, SecurityFlags {
   config?: string;
   /** The configuration, if there is no file. */
   otherwise?: object;
   role?: readonly Role[];
-  host: string;
   port: number;
   otlpHttpPort: number;
   otlpGrpcPort: number;
 }
 
+export interface Serving {
+  addresses: Partial<Addresses>;
+  security: Security;
+  credentials: FirstCredentials;
+}
+
+// An upload of several gigabytes takes longer than Node allows a request by default.
+const PATIENT = { requestTimeout: 0 };
 const FOLLOW_MS = 1000;
 
 const portOf = (url: string | undefined, otherwise: number): number =>
   url ? Number(new URL(url).port || 80) : otherwise;
 
 /** Four threads: one receives, one accounts, one keeps dead letters and alerts, and this one answers questions. */
-export async function serve(options: ServeOptions): Promise<Service<Partial<Addresses>>> {
+export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   const { data, database, host, port, config: file, otherwise, role: roles = ROLES } = options;
   let config = loadConfig(file, otherwise);
+  const security = securityOf(options, config);
   const place = await claim(options);
   if (!database) withdraw(data);
   const addresses: Partial<Addresses> = {};
-  const expected = (own: number): string => `http://${authorityOf(host, own)}`;
+  const expected = (own: number): string => `${schemeOf(security)}://${authorityOf(host, own)}`;
   const all = (): Addresses => ({
     dashboard: expected(port),
     otlpHttp: expected(options.otlpHttpPort),
@@ -56,7 +66,13 @@ export async function serve(options: ServeOptions): Promise<Service<Partial<Addr
     const [books, receiver, accountant] = await Promise.all([
       openBooks(location, config),
       as("collector", () =>
-        startThread<Partial<Addresses>>("receiver", { location, config, host, ...ports } satisfies ReceiverOptions),
+        startThread<Partial<Addresses>>("receiver", {
+          location,
+          config,
+          security,
+          host,
+          ...ports,
+        } satisfies ReceiverOptions),
       ),
       as("accountant", () => startThread("accountant", { location, standIn: false } satisfies AccountantOptions)),
     ]);
@@ -72,6 +88,8 @@ export async function serve(options: ServeOptions): Promise<Service<Partial<Addr
     } = running;
     const rebuild = async (sent?: Config): Promise<void> => {
       const next = sent ?? loadConfig(file, otherwise);
+      if (securityOf(options, next).required && !security.required)
+        throw new UserError("this configuration needs a sign-in, which takes a restart");
       await change(next, rulesOf(next));
     };
     provideRuntime({ store, rules, config, addresses: all(), importFile, rebuild });
@@ -101,12 +119,22 @@ export async function serve(options: ServeOptions): Promise<Service<Partial<Addr
 
   // On a shared database, a process with no file of its own counts as the others do.
   const first = await place.prepare(database && !file ? undefined : rulesOf(config));
-  let [running, dashboard] = await Promise.all([open(first), as("dashboard", () => createDashboard(config))]);
+  let [running, pages] = await Promise.all([open(first), as("dashboard", () => createDashboard(config, security))]);
+  const dashboard = pages && serverFor(security, PATIENT, pages);
   if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
   let changing: Promise<void> = Promise.resolve();
   let keeper = await begin();
   await place.dropOtherLedgers();
-  if (!database) announce(data, all());
+  // Commands have a plain port of their own when the dashboard's has a certificate, or may not be on loopback.
+  const control =
+    pages && !database && (security.tls || security.required)
+      ? serverFor({ tls: undefined }, PATIENT, pages)
+      : undefined;
+  const url = control ? await listen(control, "127.0.0.1", 0, "--host") : all().dashboard;
+  if (!database) announce(data, { ...all(), control: { url, token: security.ownerToken } });
+  const credentials = security.required
+    ? await firstCredentials(running.books.store, config.access.oidc !== undefined, Date.now())
+    : {};
 
   const stopping = new AbortController();
   const follow = async (): Promise<void> => {
@@ -122,12 +150,16 @@ export async function serve(options: ServeOptions): Promise<Service<Partial<Addr
     });
 
   return {
-    ready: addresses,
+    ready: { addresses, security, credentials },
     async stop() {
       if (!database) withdraw(data);
       stopping.abort();
       await Promise.all([following, changing]);
-      await Promise.all([running.receiver?.stop(), keeper?.stop(), dashboard && closeHttp(dashboard)]);
+      await Promise.all([
+        running.receiver?.stop(),
+        keeper?.stop(),
+        ...[dashboard, control].map((server) => server && closeHttp(server)),
+      ]);
       await running.books.close();
       await running.accountant?.stop();
       await place.release();

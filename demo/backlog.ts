@@ -115,7 +115,7 @@ function ghostOrder([shop, worker, billing]: Telemetry[], story: Story, order: n
 }
 
 /** Makes up the last day's dead letters, with their spans. There is no broker, so they cannot be replayed. */
-export async function sendBacklog(otlpHttp: string, dashboard: string): Promise<void> {
+export async function sendBacklog(otlpHttp: string, dashboard: string, token: string): Promise<void> {
   const services = ["storefront", "invoicing", "billing"].map((name) => new Telemetry(name, otlpHttp));
   let order = 1000;
   const envelopes = STORIES.flatMap((story) => {
@@ -125,5 +125,9 @@ export async function sendBacklog(otlpHttp: string, dashboard: string): Promise<
     );
   });
   await Promise.all(services.map((service) => service.stop()));
-  await fetch(`${dashboard}/api/dead-letters`, { method: "POST", body: JSON.stringify(envelopes) });
+  await fetch(`${dashboard}/api/dead-letters`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}` },
+    body: JSON.stringify(envelopes),
+  });
 }

@@ -8,16 +8,18 @@ export interface DemoOptions {
   scenario: ScenarioName;
   endpoint: string;
   dashboard: string;
+  token: string;
 }
 
 const BACKLOG_AFTER_MS = 1500;
 
-await runThread(async ({ scenario, endpoint, dashboard }: DemoOptions) => {
+await runThread(async ({ scenario, endpoint, dashboard, token }: DemoOptions) => {
+  process.env.OTEL_EXPORTER_OTLP_TRACES_HEADERS = `authorization=Bearer%20${token}`;
   const stopping = new AbortController();
   void runScenario(SCENARIOS[scenario], endpoint, stopping.signal);
   // After the first live spans, so that a page which is opened at once shows those.
   void setTimeout(BACKLOG_AFTER_MS, undefined, { signal: stopping.signal })
-    .then(() => sendBacklog(endpoint, dashboard))
+    .then(() => sendBacklog(endpoint, dashboard, token))
     .catch((error) => stopping.signal.aborted || console.error("goodput: the demo has no dead letters:", error));
   // The data is about to be thrown away, so the work under way is not waited for.
   return { ready: true, stop: async () => stopping.abort() };

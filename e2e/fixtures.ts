@@ -16,10 +16,14 @@ export const test = base.extend({
     await provide(product);
     await product.stop();
   },
-  // Every test also proves that its pages throw nothing and ask no other host.
+  // Every test also proves that its pages throw nothing, break no policy and ask no other host.
   page: async ({ page }, provide) => {
     const problems = [];
     page.on("pageerror", ({ message }) => problems.push(message));
+    page.on(
+      "console",
+      (message) => message.text().includes("Content Security Policy") && problems.push(message.text()),
+    );
     page.on(
       "request",
       (request) => /^(?:data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || problems.push(request.url()),

@@ -1,3 +1,4 @@
+import { type Person, personIn } from "@/lib/access/person";
 import { isUnavailable } from "@/lib/errors";
 import { BadQuestionError, selectionOf } from "@/lib/queries/question";
 import { resolutionOf } from "@/lib/queries/resolution";
@@ -6,6 +7,8 @@ import { type Runtime, runtime } from "@/lib/runtime";
 
 export interface Asked extends Runtime {
   request: Request;
+  /** Null where there is no sign-in. */
+  person: Person | null;
   parameters: URLSearchParams;
   selection: Selection;
   /** Epoch milliseconds. */
@@ -21,7 +24,14 @@ export function answer(ask: (asked: Asked) => Promise<object>): (request: Reques
     try {
       const parameters = new URL(request.url).searchParams;
       const now = Date.now();
-      const result = await ask({ ...runtime(), request, parameters, now, selection: selectionOf(parameters, now) });
+      const result = await ask({
+        ...runtime(),
+        request,
+        person: personIn(request.headers),
+        parameters,
+        now,
+        selection: selectionOf(parameters, now),
+      });
       return result instanceof Response ? result : Response.json(result, { headers: { "cache-control": "no-store" } });
     } catch (error) {
       if (error instanceof BadQuestionError) return failure(400, error.message);

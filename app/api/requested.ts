@@ -1,3 +1,4 @@
+import { signedBy } from "@/lib/access/person";
 import { given } from "@/lib/queries/question";
 import { type AnswerTo, REQUESTS, type RequestName } from "@/lib/requests";
 import { NotFoundError } from "@/lib/requests/request";
@@ -11,9 +12,12 @@ export function requested<Name extends RequestName>(
   respond: (result: AnswerTo<Name>) => object = (result) => result,
 ): Route {
   return (request, { params }) =>
-    answer(async ({ store, rules, config, parameters, now }) => {
+    answer(async ({ store, rules, config, parameters, person, now }) => {
       const sent = request.method === "POST" ? await request.json().catch(() => null) : given(parameters);
-      const input = sent?.constructor === Object ? { ...sent, ...(await params) } : sent;
+      const input =
+        sent?.constructor === Object
+          ? { ...sent, ...(await params), ...("actor" in REQUESTS[name].schema.shape && signedBy(person)) }
+          : sent;
       try {
         return respond((await REQUESTS[name].answer({ store, rules, config }, input, now)) as AnswerTo<Name>);
       } catch (error) {

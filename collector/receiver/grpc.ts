@@ -10,10 +10,12 @@ import {
   setLogVerbosity,
 } from "@grpc/grpc-js";
 import { authorityOf, cannotListen, drain } from "../listen";
+import { type Security, schemeOf } from "../security";
 import type { Service } from "../thread";
 import type { Receiver } from "./receiver";
 import { MAX_BODY_BYTES, type Refusal, tooBusy } from "./refusal";
 import { refusalBody, type Signal, successBody } from "./replies";
+import type { CheckSender } from "./senders";
 
 const PATHS: Record<Signal, string> = {
   traces: "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
@@ -30,8 +32,8 @@ function statusOf(refusal: Refusal): StatusObject {
   return { code: refusal.grpc, details: refusal.message, metadata };
 }
 
-/** The library reads a whole message before its handler runs, so calls are counted, and refused, before that. */
-function limitCalls(receiver: Receiver): ServerInterceptor {
+/** The library reads a whole message before its handler runs, so calls are counted, checked and refused, before that. */
+function limitCalls(receiver: Receiver, checkSender: CheckSender): ServerInterceptor {
   let calls = 0;
   return ({ path }, call) =>
     new ServerInterceptingCall(call, {
@@ -39,8 +41,11 @@ function limitCalls(receiver: Receiver): ServerInterceptor {
         const admitted = ++calls <= MAX_CALLS;
         next({
           onReceiveMetadata(metadata, proceed) {
-            if (admitted) proceed(metadata);
-            else call.sendStatus(statusOf(receiver.refuse(path === PATHS.traces ? "traces" : undefined, tooBusy())));
+            (admitted ? checkSender(metadata.get("authorization")[0]?.toString()) : Promise.reject(tooBusy())).then(
+              () => proceed(metadata),
+              (error) =>
+                call.sendStatus(statusOf(receiver.refuse(path === PATHS.traces ? "traces" : undefined, error))),
+            );
           },
           // Called once at the end of every call, however it ends.
           onCancel: () => calls--,
@@ -65,24 +70,33 @@ function handlerOf(receiver: Receiver, signal: Signal): handleUnaryCall<Buffer, 
 }
 
 /** Browsers cannot speak plain-text HTTP/2, so this port needs no check of Host or Origin. */
-export async function startOtlpGrpcServer(receiver: Receiver, host: string, port: number): Promise<Service<string>> {
+export async function startOtlpGrpcServer(
+  receiver: Receiver,
+  host: string,
+  port: number,
+  { tls }: Security,
+  checkSender: CheckSender,
+): Promise<Service<string>> {
   setLogVerbosity(logVerbosity.NONE);
   const server = new Server({
     "grpc.max_receive_message_length": MAX_BODY_BYTES,
     "grpc.enable_channelz": 0,
     "grpc-node.flow_control_window": 1024 * 1024,
-    interceptors: [limitCalls(receiver)],
+    interceptors: [limitCalls(receiver, checkSender)],
   });
   for (const signal of Object.keys(PATHS) as Signal[])
     server.register(PATHS[signal], handlerOf(receiver, signal), asIs, asIs, "unary");
 
+  const credentials = tls
+    ? ServerCredentials.createSsl(null, [{ cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) }])
+    : ServerCredentials.createInsecure();
   const bound = await new Promise<number>((resolve, reject) =>
-    server.bindAsync(authorityOf(host, port), ServerCredentials.createInsecure(), (error, actual) =>
+    server.bindAsync(authorityOf(host, port), credentials, (error, actual) =>
       error ? reject(cannotListen(error, host, port, "--otlp-grpc-port")) : resolve(actual),
     ),
   );
   return {
-    ready: `http://${authorityOf(host, bound)}`,
+    ready: `${schemeOf({ tls })}://${authorityOf(host, bound)}`,
     stop: () =>
       drain(
         (done) => server.tryShutdown(done),

@@ -1,11 +1,13 @@
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { unzipSync } from "node:zlib";
 import type { Config } from "../../lib/config/schema";
 import { messageOf } from "../../lib/errors";
-import { refusedHost } from "../guard";
+import { ALIVE, refusedHost } from "../guard";
+import { type Security, serverFor } from "../security";
 import type { Hold, Receiver } from "./receiver";
 import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
 import { type Encoding, refusalBody, type Signal, successBody } from "./replies";
+import type { CheckSender } from "./senders";
 
 const CONTENT_TYPES: Record<Encoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
 const ZIPKIN = "/api/v2/spans";
@@ -66,8 +68,13 @@ function decompress(body: Buffer): Buffer {
 }
 
 /** Browsers may send spans only from origins that the configuration lists. */
-function checkSender({ headers }: IncomingMessage, response: ServerResponse, config: Config): void {
-  const refused = refusedHost(headers, config.allowedHosts);
+function checkOrigin(
+  { headers }: IncomingMessage,
+  response: ServerResponse,
+  config: Config,
+  { required }: Security,
+): void {
+  const refused = !required && refusedHost(headers, config.allowedHosts);
   if (refused) throw new Refusal("forbidden", refused);
   if (headers.origin === undefined) return;
   if (!config.otlp.allowedOrigins.includes(headers.origin)) {
@@ -122,23 +129,35 @@ async function answer(
   response.setHeader("content-type", CONTENT_TYPES[encoding]).end(successBody(receipt, signal, encoding));
 }
 
-export function createOtlpHttpServer(receiver: Receiver, config: Config): Server {
+export function createOtlpHttpServer(
+  receiver: Receiver,
+  config: Config,
+  security: Security,
+  checkSender: CheckSender,
+): Server {
   // Senders' idle connections are outlasted, so that none is closed just as a batch is written to it.
-  const server = createServer({ requestTimeout: 60_000, keepAliveTimeout: 120_000 }, async (request, response) => {
-    const hold = receiver.hold();
-    try {
-      checkSender(request, response, config);
-      await answer(request, response, receiver, hold);
-    } catch (error) {
-      const refusal = receiver.refuse(signalOf(request), error);
-      const encoding = encodingOf(request) ?? "json";
-      if (refusal.retryAfterSeconds) response.setHeader("retry-after", refusal.retryAfterSeconds);
-      response.statusCode = refusal.http;
-      response.setHeader("content-type", CONTENT_TYPES[encoding]).end(refusalBody(refusal, encoding));
-    } finally {
-      hold.release();
-    }
-  });
+  const server = serverFor(
+    security,
+    { requestTimeout: 60_000, keepAliveTimeout: 120_000 },
+    async (request, response) => {
+      if (request.url === ALIVE) return void response.end("alive\n");
+      const hold = receiver.hold();
+      try {
+        checkOrigin(request, response, config, security);
+        if (request.method !== "OPTIONS") await checkSender(request.headers.authorization);
+        await answer(request, response, receiver, hold);
+      } catch (error) {
+        const refusal = receiver.refuse(signalOf(request), error);
+        const encoding = encodingOf(request) ?? "json";
+        if (refusal.retryAfterSeconds) response.setHeader("retry-after", refusal.retryAfterSeconds);
+        if (refusal.http === 401) response.setHeader("www-authenticate", "Bearer");
+        response.statusCode = refusal.http;
+        response.setHeader("content-type", CONTENT_TYPES[encoding]).end(refusalBody(refusal, encoding));
+      } finally {
+        hold.release();
+      }
+    },
+  );
   server.maxConnections = 10_000;
   return server;
 }

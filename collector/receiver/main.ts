@@ -1,25 +1,29 @@
 import type { Config } from "../../lib/config/schema";
 import { type Location, openStore } from "../../lib/store/place";
 import { closeHttp, listen } from "../listen";
+import type { Security } from "../security";
 import { runThread } from "../thread";
 import { startOtlpGrpcServer } from "./grpc";
 import { createOtlpHttpServer } from "./http";
 import { Receiver } from "./receiver";
+import { senderCheckOf } from "./senders";
 
 export interface ReceiverOptions {
   location: Location;
   config: Config;
+  security: Security;
   host: string;
   otlpHttpPort: number;
   otlpGrpcPort: number;
 }
 
-await runThread(async ({ location, config, host, otlpHttpPort, otlpGrpcPort }: ReceiverOptions) => {
+await runThread(async ({ location, config, security, host, otlpHttpPort, otlpGrpcPort }: ReceiverOptions) => {
   const store = await openStore(location);
   const receiver = new Receiver(store, location.rules, config.otlp.maxBacklog);
-  const http = createOtlpHttpServer(receiver, config);
+  const checkSender = senderCheckOf(store, security);
+  const http = createOtlpHttpServer(receiver, config, security, checkSender);
   const otlpHttp = await listen(http, host, otlpHttpPort, "--otlp-http-port");
-  const grpc = await startOtlpGrpcServer(receiver, host, otlpGrpcPort);
+  const grpc = await startOtlpGrpcServer(receiver, host, otlpGrpcPort, security, checkSender);
   return {
     ready: { otlpHttp, otlpGrpc: grpc.ready },
     async stop() {

@@ -22,6 +22,9 @@ import { withoutSealed } from "./sealed";
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
 const SEALING_CHECK_MS = 250;
 
+/** Not counted as lost spans: anyone could otherwise hold every alert back from recovering. */
+const STRANGERS = ["wrongMethod", "unauthenticated"];
+
 export type Stored = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
 /** One request's claim on the receiver's memory. */
@@ -70,7 +73,7 @@ export class Receiver {
   /** The answer to a request that failed. It is counted if it may have held spans. */
   refuse(signal: Signal | undefined, error: unknown): Refusal {
     const refusal = refusalOf(error, this.store.faults);
-    if (signal === "traces" && refusal.kind !== "wrongMethod")
+    if (signal === "traces" && !STRANGERS.includes(refusal.kind))
       this.#refusals.count(refusal.kind === "unavailable" ? "overloaded" : "refused", 1);
     return refusal;
   }

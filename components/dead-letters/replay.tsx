@@ -86,7 +86,7 @@ function Trial({ id, round }: { id: number; round: number }): ReactNode {
 export function ReplayPage(props: Props): ReactNode {
   const { replay, counts, skipped, maxPerSecond, shown, now } = props;
   const { id, state } = replay;
-  const { busy, failure, send } = useSending();
+  const { busy, barred, failure, send } = useSending();
   const [round, setRound] = useState(0);
   useRefresh(state === "running" || counts.sent + counts.sending > 0);
   const submit = (event: FormEvent): void => {
@@ -145,7 +145,8 @@ export function ReplayPage(props: Props): ReactNode {
               key={name}
               type="submit"
               value={name}
-              disabled={busy || (name === "Start" && counts.waiting === 0)}
+              title={barred}
+              disabled={!!barred || busy || (name === "Start" && counts.waiting === 0)}
               className={clsx("control", at === 0 && "primary")}
             >
               {name}

@@ -5,6 +5,7 @@ import { type ReactNode, useEffect } from "react";
 import { plural } from "@/lib/format";
 import type { Health } from "@/lib/queries/health";
 import type { Addresses } from "@/lib/runtime";
+import { usePerson } from "../shell/person";
 import { Snippet } from "../snippet";
 import { ask } from "../view/answer";
 import { Fault } from "./fault";
@@ -15,10 +16,12 @@ const POLL_MS = 1000;
 export function Connect({ addresses, health }: { addresses: Addresses; health: Health }): ReactNode {
   const router = useRouter();
 
+  const secured = usePerson() !== null;
   const lines = [
     `export OTEL_EXPORTER_OTLP_ENDPOINT=${addresses.otlpHttp}`,
     "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
     "export OTEL_SERVICE_NAME=my-service",
+    ...(secured ? ["export OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN"] : []),
   ].join("\n");
 
   useEffect(() => {
@@ -35,7 +38,13 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
       <Fault health={health} />
       <h1>Connect an application</h1>
       <p className="text-muted">
-        Start any application that has an OpenTelemetry SDK with these three lines. Nothing in its code needs to change.
+        Start any application that has an OpenTelemetry SDK with these lines. Nothing in its code needs to change.
+        {secured && (
+          <>
+            {" "}
+            TOKEN is the one that the first start printed, or a new one from <code>goodput token add NAME</code>.
+          </>
+        )}
       </p>
       <Snippet label="Environment variables" text={lines} />
       <p role="status" className="text-muted">
@@ -54,7 +63,7 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
         </li>
         <li>Or drop a trace file on this page: OTLP, Jaeger, Zipkin or Tempo.</li>
         <li>
-          To watch a retry storm first, run <code>npm run demo</code>.
+          To watch a retry storm first, run <code>goodput demo</code>, or in a clone <code>npm run demo</code>.
         </li>
       </ul>
     </div>

@@ -13,6 +13,7 @@ import { KEYS, useKey } from "./keys";
 import { Modal } from "./modal";
 import { PAGES } from "./pages";
 import { Palette } from "./palette";
+import { SignOut, useBarred } from "./person";
 
 function Tab({ path, name }: { path: (typeof PAGES)[number][0]; name: string }): ReactNode {
   const go = useGo();
@@ -84,6 +85,7 @@ function KeyList({ onClose }: { onClose(): void }): ReactNode {
 
 export function Header(): ReactNode {
   const clock = useClock();
+  const barred = useBarred();
   const { settings, show } = useSettings();
   const { resolvedTheme, setTheme } = useTheme();
   const [open, setOpen] = useState<"palette" | "help">();
@@ -107,7 +109,7 @@ export function Header(): ReactNode {
           ))}
         </nav>
         <SearchBox />
-        <Importer />
+        {!barred && <Importer />}
         <button type="button" className="control border-transparent px-1.5" title={KEYS.zone[2]} onClick={switchZone}>
           {clock.zone}
         </button>
@@ -129,7 +131,8 @@ export function Header(): ReactNode {
         >
           <Keyboard aria-hidden className="size-4" />
         </button>
-      </div>
+        <SignOut />
+      </div>{" "}
       {open === "help" && <KeyList onClose={close} />}
       {open === "palette" && (
         <Palette

@@ -7,7 +7,7 @@ import { operationRoute } from "../view/href";
 
 /** Records whether an uncertain operation took effect. */
 export function Decide({ operation }: { operation: OperationItem }): ReactNode {
-  const { busy, failure, send } = useSending();
+  const { busy, barred, failure, send } = useSending();
 
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
@@ -34,10 +34,24 @@ export function Decide({ operation }: { operation: OperationItem }): ReactNode {
         className="field grow basis-56"
       />
       <ActorField />
-      <button type="submit" name="tookEffect" value="true" disabled={busy} className="control">
+      <button
+        type="submit"
+        name="tookEffect"
+        value="true"
+        disabled={busy || !!barred}
+        title={barred}
+        className="control"
+      >
         Took effect
       </button>
-      <button type="submit" name="tookEffect" value="false" disabled={busy} className="control">
+      <button
+        type="submit"
+        name="tookEffect"
+        value="false"
+        disabled={busy || !!barred}
+        title={barred}
+        className="control"
+      >
         Did not
       </button>
       <Failure failure={failure} />

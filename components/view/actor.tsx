@@ -2,6 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState, useSyncExternalStore, useTransition } from "react";
+import { useBarred, usePerson } from "../shell/person";
 import { ask } from "./answer";
 
 const ACTOR = "goodput.actor";
@@ -25,22 +26,28 @@ export const useActor = (): string =>
     () => "",
   );
 
+/** Only where there is no sign-in. */
 export function ActorField(): ReactNode {
+  const actor = useActor();
   return (
-    <input
-      required
-      aria-label="Your name"
-      placeholder="Your name"
-      maxLength={200}
-      className="field w-28 max-sm:grow"
-      value={useActor()}
-      onChange={({ target }) => setActor(target.value)}
-    />
+    !usePerson() && (
+      <input
+        required
+        aria-label="Your name"
+        placeholder="Your name"
+        maxLength={200}
+        className="field w-28 max-sm:grow"
+        value={actor}
+        onChange={({ target }) => setActor(target.value)}
+      />
+    )
   );
 }
 
 export interface Sending {
   busy: boolean;
+  /** Why the reader cannot act, if they cannot. */
+  barred: string | undefined;
   failure: string;
   /** Posts an action under the reader's name. Once it is done, calls `then` and shows the page afresh. */
   send<Answer>(url: string, body: object, then?: (answer: Answer) => void): void;
@@ -66,7 +73,7 @@ export function useSending(): Sending {
         setFailure((error as Error).message);
       }
     });
-  return { busy, failure, send };
+  return { busy, barred: useBarred(), failure, send };
 }
 
 export const Failure = ({ failure }: Pick<Sending, "failure">): ReactNode =>

@@ -18,7 +18,7 @@ interface Props {
 /** A button for an action that is signed, and that first says what it will do. */
 export function Confirm({ label, title, disabled, className = "control", onConfirm, children }: Props): ReactNode {
   const [open, setOpen] = useState(false);
-  const { busy, failure, send } = useSending();
+  const { busy, barred, failure, send } = useSending();
   const close = (): void => setOpen(false);
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
@@ -26,7 +26,13 @@ export function Confirm({ label, title, disabled, className = "control", onConfi
   };
   return (
     <>
-      <button type="button" className={className} disabled={disabled} onClick={() => setOpen(true)}>
+      <button
+        type="button"
+        className={className}
+        disabled={disabled || !!barred}
+        title={barred}
+        onClick={() => setOpen(true)}
+      >
         {label}
       </button>
       {open && (

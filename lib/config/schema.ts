@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import type { Rules } from "../ledger/rules";
 import { NAMES } from "../ledger/vocabulary";
+import { accessSchema } from "./access";
 import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
 import { listOf, numeric, section, text, texts } from "./parts";
@@ -27,6 +28,8 @@ const origin = text.refine(
 );
 
 export const configSchema = section({
+  /** For editors. */
+  $schema: text.optional(),
   cost: section({ unit: z.preprocess((value) => value ?? undefined, text.optional()), rates: listOf(rate) }),
   attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), texts)),
   deadlines: listOf(z.strictObject({ ...target, afterMs: numeric(z.number().positive().max(1e12)) })),
@@ -42,6 +45,7 @@ export const configSchema = section({
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
   deadLetters: deadLettersSchema,
   alerts: alertsSchema,
+  access: accessSchema,
   retention: retentionSchema,
   publicUrl: origin.optional(),
   traceLinks: z

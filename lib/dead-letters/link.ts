@@ -18,6 +18,12 @@ function secretsOf(source: Source): string[] {
   ].flatMap((secret) => secret || []);
 }
 
+/** An error in words that are fit to show. A client's own may quote the address that it was given. */
+export function describeFailure(source: Source, error: unknown): string {
+  const text = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  return masked(secretsOf(source).reduce((shown, secret) => shown.replaceAll(secret, "[secret]"), text)).slice(0, 500);
+}
+
 /** One configured source, and its connection while there is one. */
 export class Link {
   #broker: Promise<Broker> | undefined;
@@ -39,13 +45,8 @@ export class Link {
     return deliveries.map(({ message }) => sightingOf({ ...message, origin: message.origin ?? origin }, options, now));
   }
 
-  /** An error in words that are fit to show. A client's own may quote the address that it was given. */
   describe(error: unknown): string {
-    const text = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    return masked(secretsOf(this.source).reduce((shown, secret) => shown.replaceAll(secret, "[secret]"), text)).slice(
-      0,
-      500,
-    );
+    return describeFailure(this.source, error);
   }
 
   /** The next use connects again. */

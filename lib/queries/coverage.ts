@@ -1,5 +1,4 @@
 import { groupBy, sum } from "../collections";
-import type { Config } from "../config/schema";
 import { compareText } from "../ledger/fact";
 import { layerOfText } from "../ledger/layer";
 import { valuesOf } from "../ledger/sheet";
@@ -8,6 +7,7 @@ import type { Store } from "../store/store";
 import { attemptCountsOf, ratio } from "./counts";
 import { idProposals, type Proposal } from "./id-proposals";
 import { rangeOf, type Selection, tallyOf } from "./selection";
+import type { Declared } from "./sources";
 import { type Source, sourcesOf } from "./sources";
 import { traitCountsOf } from "./traits";
 
@@ -51,7 +51,7 @@ function adviceFor(services: ServiceCoverage[], proposals: Proposal[]): Advice |
   return services.some(({ completeness }) => completeness === "unknown") ? "declareSources" : null;
 }
 
-export async function coverage(store: Store, config: Config, selection: Selection): Promise<Coverage> {
+export async function coverage(store: Store, config: Declared, selection: Selection): Promise<Coverage> {
   const range = rangeOf(selection);
   const tally = await tallyOf(store, selection, ["services", "layers", "traits"]);
   const { counts, layers } = await store.terms.using(({ textOf }) => ({

@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../collections";
-import type { Config } from "../config/schema";
 import { Vocabulary } from "../ledger/vocabulary";
 import { type Span, scalarOf } from "../spans/span";
 import { Unpacker } from "../spans/unpacker";
@@ -8,6 +7,7 @@ import { unpackBlock } from "../store/blocks";
 import { blocksIn } from "../store/lanes";
 import type { Store } from "../store/store";
 import { rangeOf, type Selection } from "./selection";
+import type { Declared } from "./sources";
 
 const MOST_SPANS = 10_000;
 const MOST_BLOCKS = 500;
@@ -98,7 +98,7 @@ function judge(key: string, traces: Span[][], total: number): Proposal | undefin
 }
 
 /** Attributes that behave like an operation id, the most telling first, from the window's latest spans. */
-export async function idProposals(store: Store, config: Config, selection: Selection): Promise<Proposal[]> {
+export async function idProposals(store: Store, config: Declared, selection: Selection): Promise<Proposal[]> {
   const known = new Vocabulary(config.attributes);
   const used = new Set([...known.keysOf("operation.id"), ...known.keysOf("http.request.header.idempotency-key")]);
   const traces = [...groupBy(await latestSpans(store, selection), ({ traceId }) => traceId).values()];

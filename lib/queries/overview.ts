@@ -1,5 +1,4 @@
 import { groupBy, sum } from "../collections";
-import type { Config } from "../config/schema";
 import { layerOfText } from "../ledger/layer";
 import { emptyTally, type Part, type Tally, totalOf } from "../ledger/tally";
 import type { RefusalCount, Store } from "../store/store";
@@ -12,6 +11,7 @@ import { EXPORT_DELAY_MS } from "./horizons";
 import { type Lens, lensOf } from "./lens";
 import { rangeOf, talliesByStep } from "./selection";
 import { flowOf } from "./series";
+import type { Declared } from "./sources";
 import { type Source, sourcesOf } from "./sources";
 import { type Split, type SplitBy, split } from "./split";
 import { type Summary, summary, summaryOfTally, totalsOf } from "./summary";
@@ -135,7 +135,7 @@ function troubleIn(stretches: Stretch[], texts: Map<number, string>): LayerTroub
   });
 }
 
-export async function overview(store: Store, config: Config, view: View, by: SplitBy): Promise<Overview> {
+export async function overview(store: Store, config: Declared, view: View, by: SplitBy): Promise<Overview> {
   const { window, selection } = view;
   const lens = await lensOf(store, selection);
   const parts = [...new Set<Part>([...Object.values(lens.parts), "layers", "traits"])];

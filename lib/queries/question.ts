@@ -64,6 +64,12 @@ export const PARAMETERS = {
     policy: text,
     layer: text,
   }),
+  health: z.object({ wait: text }),
+  import: z.object({ queue: text }),
+  decision: z.object(
+    { tookEffect: z.boolean("expected true or false"), ...SIGNED },
+    "expected a JSON object with tookEffect, actor and note",
+  ),
   series: z.object({ step: whole(1, 366 * 86_400_000) }),
   layers: z.object({ limit: whole(1, 100_000) }),
   breakdown: z.object({ by: oneOf(DIMENSIONS), limit: whole(1, 100_000) }),

@@ -1,8 +1,14 @@
-import type { Config } from "../config/schema";
 import { compareText } from "../ledger/fact";
+import type { Mapping } from "../ledger/vocabulary";
 import type { TraitCount } from "./traits";
 
-export type Completeness = Config["sources"]["default"];
+export type Completeness = "complete" | "sampled" | "unknown";
+
+/** What the configuration says of the telemetry. */
+export interface Declared {
+  sources: { default: Completeness; services: Record<string, Completeness> };
+  attributes: Mapping;
+}
 
 export interface Source {
   service: string;
@@ -13,13 +19,13 @@ export interface Source {
 }
 
 /** As the configuration has it. Null stands for a service that it does not name. */
-export const completenessOf = (service: string | null, { sources }: Config): Completeness =>
+export const completenessOf = (service: string | null, { sources }: Declared): Completeness =>
   service !== null && Object.hasOwn(sources.services, service)
     ? (sources.services[service] as Completeness)
     : sources.default;
 
 /** What a sampler says on the spans outranks the configuration. */
-export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], config: Config): Source[] {
+export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], config: Declared): Source[] {
   const weights = new Map<string, number>();
   for (const { service, weight } of traits) weights.set(service, Math.max(weights.get(service) ?? 0, weight ?? 0));
   return Array.from(weights, ([service, weight]) => ({

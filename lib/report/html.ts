@@ -1,4 +1,5 @@
 import { formatNumber } from "../format";
+import { htmlText } from "../text/html";
 import { type Block, type ChartBlock, timeText } from "./blocks";
 
 const STYLE = `
@@ -13,8 +14,6 @@ path { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; }
 .axis { display: flex; justify-content: space-between; font-size: 0.8rem; opacity: 0.75; }
 figcaption span { margin-left: 0.75rem; white-space: nowrap; }`;
 
-const escaped = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-
 function figureOf({ chart, t, lines }: ChartBlock): string {
   const top = Math.max(...lines.flatMap(({ values }) => values)) || 1;
   const paths = lines.map(
@@ -28,12 +27,12 @@ function figureOf({ chart, t, lines }: ChartBlock): string {
 }
 
 function blockHtml(block: Block): string {
-  if ("text" in block) return `<p>${escaped(block.text)}</p>`;
+  if ("text" in block) return `<p>${htmlText(block.text)}</p>`;
   if ("chart" in block) return figureOf(block);
-  if ("heading" in block) return `<h${block.level}>${escaped(block.heading)}</h${block.level}>`;
+  if ("heading" in block) return `<h${block.level}>${htmlText(block.heading)}</h${block.level}>`;
   const rowOf = (cells: string[], row: number): string => {
     const tag = row === 0 ? "th" : "td";
-    return `<tr>${cells.map((cell, at) => `<${tag}${at < block.words ? "" : ' class="figure"'}>${escaped(cell)}</${tag}>`).join("")}</tr>`;
+    return `<tr>${cells.map((cell, at) => `<${tag}${at < block.words ? "" : ' class="figure"'}>${htmlText(cell)}</${tag}>`).join("")}</tr>`;
   };
   return `<div class="wide"><table>${block.table.map(rowOf).join("\n")}</table></div>`;
 }

@@ -13,11 +13,13 @@ const LONGEST_SILENCE_MS = 90 * 86_400_000;
 export const ALERT_REQUESTS = {
   alerts: request(
     "GET /api/alerts",
+    "Alerts, incidents, silences, rules and channels",
     z.object({ before: whole(0, Number.MAX_SAFE_INTEGER), limit: whole(1, 10_000) }),
     board,
   ),
   silence: request(
     "POST /api/alerts/silences",
+    "Silence a rule",
     body({
       rule: z.string().nullable().default(null),
       for: duration.pipe(z.number().positive().max(LONGEST_SILENCE_MS, "at most 90 days")),
@@ -34,6 +36,7 @@ export const ALERT_REQUESTS = {
   ),
   endSilence: request(
     "POST /api/alerts/silences/:id",
+    "End a silence",
     body({ id: z.string(), ...SIGNED }),
     async ({ store }, { id, actor }, now) => {
       const silence = found(await SILENCES.get(store.records, id), `silence ${id}`);
@@ -44,6 +47,7 @@ export const ALERT_REQUESTS = {
   ),
   testChannel: request(
     "POST /api/alerts/test",
+    "Send a test to a channel",
     body({ channel: z.string("name the channel"), ...SIGNED }),
     async ({ store, config }, { channel, actor }, now) => {
       const chosen = found(

@@ -36,22 +36,30 @@ function choiceOf({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FIL
 }
 
 export const DEAD_LETTER_REQUESTS = {
-  summary: request("GET /api/dead-letters/summary", z.object({ queue: text }), (desk, { queue }, now) =>
-    deadLetterSummary(desk, queue, now),
+  summary: request(
+    "GET /api/dead-letters/summary",
+    "Depth, clocks and causes",
+    z.object({ queue: text }),
+    (desk, { queue }, now) => deadLetterSummary(desk, queue, now),
   ),
 
   list: request(
     "GET /api/dead-letters",
+    "A page of dead letters",
     FILTER.extend({ cursor: text, limit: whole(1, 10_000) }),
     (desk, { cursor, limit, ...filter }) => deadLetters(desk, filter, cursor, limit),
   ),
 
-  show: request("GET /api/dead-letters/:id", z.object({ id }), async (desk, input, now) =>
-    found(await deadLetter(desk, input.id, now), `dead letter ${input.id}`),
+  show: request(
+    "GET /api/dead-letters/:id",
+    "A dead letter, with the evidence for its verdict",
+    z.object({ id }),
+    async (desk, input, now) => found(await deadLetter(desk, input.id, now), `dead letter ${input.id}`),
   ),
 
   trail: request(
     "GET /api/dead-letters/trail",
+    "Who did what",
     z.object({ before: count, limit: whole(1, 10_000) }),
     async ({ store }, { before, limit = 100 }) => ({
       trail: await store.deadLetters.audit({ before }, limit),
@@ -60,6 +68,7 @@ export const DEAD_LETTER_REQUESTS = {
 
   export: request(
     "GET /api/dead-letters/export",
+    "The audit, as a file",
     FILTER.extend({ format: oneOf(EXPORT_FORMATS).default("csv"), part: oneOf(EXPORT_PARTS).default("messages") }),
     async (desk, { format, part, ...filter }, now) => ({
       format,
@@ -69,6 +78,7 @@ export const DEAD_LETTER_REQUESTS = {
 
   act: request(
     "POST /api/dead-letters/actions",
+    "Claim, assign, note or close dead letters",
     body({ action: oneOf(ACTIONS), owner: prose(200).min(1).optional(), ...SIGNED, ...CHOICE })
       .refine(
         ({ action, owner }) => (action === "assign") === (owner !== undefined),
@@ -81,18 +91,21 @@ export const DEAD_LETTER_REQUESTS = {
 
   markCause: request(
     "POST /api/dead-letters/causes/:id",
+    "Mark a cause fixed, or not",
     body({ id, fixed: z.boolean("expected true or false"), ...SIGNED }),
     (desk, input, now) => markCause(desk, input.id, input.fixed, input, now),
   ),
 
   custody: request(
     "POST /api/dead-letters/custody",
+    "Take a queue's messages into custody, or return them",
     body({ queue: z.string("name the queue"), action: oneOf(["take", "return"] as const), ...SIGNED }),
     (desk, input, now) => askCustody(desk, input.queue, input.action, input, now),
   ),
 
   replays: request(
     "GET /api/replays",
+    "The latest replays",
     z.object({ queue: text, limit: whole(1, 1000) }),
     async ({ store }, { queue, limit = 20 }) => ({
       replays: await store.deadLetters.replays({ queue }, limit),
@@ -101,6 +114,7 @@ export const DEAD_LETTER_REQUESTS = {
 
   plan: request(
     "POST /api/replays",
+    "Plan a replay",
     body({
       actor: SIGNED.actor,
       override: prose(5000).min(1, "give the reason").nullable().default(null),
@@ -114,16 +128,21 @@ export const DEAD_LETTER_REQUESTS = {
       plan(desk, choiceOf(choice), { actor, override, unwatched }, now),
   ),
 
-  replay: request("GET /api/replays/:id", z.object({ id }), async (desk, input) =>
+  replay: request("GET /api/replays/:id", "A replay and its progress", z.object({ id }), async (desk, input) =>
     found(await replayDetail(desk, input.id), `replay ${input.id}`),
   ),
 
-  dryRun: request("GET /api/replays/:id/dry-run", z.object({ id }), async (desk, input, now) =>
-    dryRun(desk, found(await desk.store.deadLetters.replay(input.id), `replay ${input.id}`), now),
+  dryRun: request(
+    "GET /api/replays/:id/dry-run",
+    "What a replay would send now",
+    z.object({ id }),
+    async (desk, input, now) =>
+      dryRun(desk, found(await desk.store.deadLetters.replay(input.id), `replay ${input.id}`), now),
   ),
 
   control: request(
     "POST /api/replays/:id",
+    "Start, pause, resume or abort a replay",
     body({ id, action: oneOf(Object.keys(CONTROLS) as Control[]), ...SIGNED }),
     async (desk, input, now) => {
       found(await desk.store.deadLetters.replay(input.id), `replay ${input.id}`);

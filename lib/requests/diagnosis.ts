@@ -16,11 +16,12 @@ const SELECTION = PARAMETERS.selection.shape;
 const limits = z.partialRecord(z.enum(MEASURE_NAMES), z.number()).default({});
 
 export const DIAGNOSIS_REQUESTS = {
-  findings: request("GET /api/findings", z.object(SELECTION), (desk, input, now) =>
+  findings: request("GET /api/findings", "Findings and forecasts", z.object(SELECTION), (desk, input, now) =>
     diagnosisOf(desk, selected(input, now), now),
   ),
   whatIf: request(
     "POST /api/what-if",
+    "Model a window under other settings",
     body({ ...SELECTION, changes: CHANGES.prefault({}) }),
     async (desk, { changes, ...input }, now) => {
       const seeded = await seededModel(desk, selected(input, now), now);
@@ -34,6 +35,7 @@ export const DIAGNOSIS_REQUESTS = {
   ),
   report: request(
     "GET /api/report",
+    "A postmortem, as a file",
     z.object({ ...SELECTION, format: oneOf(REPORT_FORMATS).default("html") }),
     async (desk, { format, ...input }, now) => ({
       format,
@@ -42,6 +44,7 @@ export const DIAGNOSIS_REQUESTS = {
   ),
   check: request(
     "POST /api/check",
+    "Hold a window to limits",
     body({ ...SELECTION, max: limits, min: limits, failOn: z.array(oneOf([...KINDS, "any"])).default([]) }),
     (desk, { max, min, failOn, ...input }, now) => check(desk, selected(input, now), { max, min, failOn }, now),
   ),

@@ -1,10 +1,17 @@
+import { ACCESS_REQUESTS } from "./access";
 import { ALERT_REQUESTS } from "./alerts";
 import { DEAD_LETTER_REQUESTS } from "./dead-letters";
 import { DIAGNOSIS_REQUESTS } from "./diagnosis";
 import { STORAGE_REQUESTS } from "./storage";
 
 /** Each is checked and answered once, for the API and the command line. */
-export const REQUESTS = { ...DEAD_LETTER_REQUESTS, ...ALERT_REQUESTS, ...DIAGNOSIS_REQUESTS, ...STORAGE_REQUESTS };
+export const REQUESTS = {
+  ...DEAD_LETTER_REQUESTS,
+  ...ALERT_REQUESTS,
+  ...DIAGNOSIS_REQUESTS,
+  ...STORAGE_REQUESTS,
+  ...ACCESS_REQUESTS,
+};
 
 export type RequestName = keyof typeof REQUESTS;
 export type AnswerTo<Name extends RequestName> = Awaited<ReturnType<(typeof REQUESTS)[Name]["answer"]>>;

@@ -15,8 +15,14 @@ export function found<T>(value: T | undefined, what: string): T {
 
 export function request<Schema extends z.ZodType, Answer>(
   route: `${"GET" | "POST"} /api/${string}`,
+  summary: string,
   schema: Schema,
   answer: (desk: Desk, input: z.infer<Schema>, now: number) => Promise<Answer>,
 ) {
-  return { route, answer: (desk: Desk, sent: unknown, now: number) => answer(desk, checked(schema, sent), now) };
+  return {
+    route,
+    summary,
+    schema,
+    answer: (desk: Desk, sent: unknown, now: number) => answer(desk, checked(schema, sent), now),
+  };
 }

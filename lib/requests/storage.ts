@@ -9,9 +9,12 @@ import { body, found, request } from "./request";
 const { from, to } = PARAMETERS.selection.shape;
 
 export const STORAGE_REQUESTS = {
-  storage: request("GET /api/storage", z.object({}), (desk, _, now) => storageOf(desk, now)),
+  storage: request("GET /api/storage", "Size, retention and pins", z.object({}), (desk, _, now) =>
+    storageOf(desk, now),
+  ),
   pin: request(
     "POST /api/pins",
+    "Keep a window's spans",
     body({ from: from.unwrap(), to: to.unwrap(), ...SIGNED }),
     async ({ store }, { actor, note, ...times }, now) => {
       const window = selected(times, now) as { from: number; to: number };
@@ -22,9 +25,14 @@ export const STORAGE_REQUESTS = {
       return pin;
     },
   ),
-  unpin: request("POST /api/pins/:id", body({ id: z.string(), ...SIGNED }), async ({ store }, { id }) => {
-    const pin = found(await PINS.get(store.records, id), `pin ${id}`);
-    await store.records.commit([PINS.drop(id)]);
-    return pin;
-  }),
+  unpin: request(
+    "POST /api/pins/:id",
+    "Unpin a window",
+    body({ id: z.string(), ...SIGNED }),
+    async ({ store }, { id }) => {
+      const pin = found(await PINS.get(store.records, id), `pin ${id}`);
+      await store.records.commit([PINS.drop(id)]);
+      return pin;
+    },
+  ),
 };

@@ -11,6 +11,3 @@ export interface Pin {
 }
 
 export const PINS = new RecordKind<Pin>("pin", ({ from }) => from);
-
-/** While one of these lasts, nothing more is sealed or removed. */
-export const PAUSES = new RecordKind<{ id: string; until: number }>("retentionPause", ({ until }) => until);

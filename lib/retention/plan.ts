@@ -6,7 +6,8 @@ import { caughtUp } from "../store/backlog";
 import { SECOND } from "../store/cover";
 import { hasObeyed, type Order, SEALING, type Sealing, sealingOf } from "../store/sealing";
 import { daysSealedBefore, MINUTE_MICROS, minutesOf, sealedWith } from "./minutes";
-import { PAUSES, PINS } from "./pins";
+import { PAUSES } from "./pause";
+import { PINS } from "./pins";
 import { sizeOf } from "./storage";
 
 /** However short of room it is, this much of the present stays. */

@@ -81,7 +81,7 @@ export interface Journal {
   /** The key with which credentials are masked. */
   maskKey: Uint8Array;
   /** A random key that every process shares. It is made when it is first asked for. */
-  secret(name: string): Promise<string>;
+  secret(name: string, first?: string): Promise<string>;
   /** Adds to the counts of what the receiver turned away. */
   countRefusals(refusals: RefusalCount[]): Promise<void>;
   refusals(range: Range): Promise<RefusalCount[]>;

@@ -49,7 +49,9 @@ test("import works with no server, and then through one", async () => {
 });
 
 test.each([
-  [["serve", "--host", "0.0.0.0"], "loopback only"],
+  [["--prot", "1"], "Did you mean --port?"],
+  [["improt"], "Did you mean import?"],
+  [["--role", "collector"], "--role needs --database"],
   [["--port", "eighty"], "A port is a number"],
   [["--prot", "1"], "Did you mean --port?"],
   [["report"], "Name some trace files"],

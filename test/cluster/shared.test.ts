@@ -146,9 +146,9 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     await single.send(order("lost", "TimeoutError"));
     await single.settled();
     await post(single, "/api/operations/lost/resolution", { tookEffect: true, actor: "on call" });
-    await post(single, "/api/dead-letters", [envelope("boom"), envelope("bang", { id: "m2" })]);
+    await post(single, "/api/dead-letters?queue=orders.dlq", [envelope("boom"), envelope("bang", { id: "m2" })]);
     await post(single, "/api/dead-letters/actions", { action: "claim", filter: { messageId: "m2" }, actor: "on call" });
-    await setTimeout(2000);
+
     const before = await answersOf(single);
     const move = () => run(["move", "--data", single.data, "--database", database]);
     expect((await move()).stderr).toContain("another Goodput is using");
@@ -157,6 +157,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     expect((await move()).stderr).toContain("already holds data");
     const moved = await on(database);
     expect(await answersOf(moved)).toEqual(before);
+    expect(before["dead-letters?queue=orders.dlq"].deadLetters).toMatchObject([{ owner: null }, { owner: "on call" }]);
     await moved.send(protobufOf([retried]));
     await moved.settled();
     expect((await moved.get("/api/operations/masked")).operation).toMatchObject({ attempts: 2, steps: 1 });

@@ -1,5 +1,5 @@
 /** What a server says of all its data, less what depends on the clock. */
-export async function answersOf(product) {
+export async function answersOf(product, window = "") {
   await product.settled();
   const paths = [
     "summary",
@@ -9,11 +9,14 @@ export async function answersOf(product) {
     "operations?limit=500&sort=attempts",
     "operations?limit=500&outcome=uncertain,failed",
     "findings",
-    "dead-letters?limit=500",
-    "dead-letters/trail",
+    "dead-letters?queue=orders.dlq",
   ];
   return {
     spans: (await product.get("/api/health")).spans,
-    ...Object.fromEntries(await Promise.all(paths.map(async (path) => [path, await product.get(`/api/${path}`)]))),
+    ...Object.fromEntries(
+      await Promise.all(
+        paths.map(async (path) => [path, await product.get(`/api/${path}${path.includes("?") ? "&" : "?"}${window}`)]),
+      ),
+    ),
   };
 }

@@ -60,7 +60,7 @@ export class Product {
       await setTimeout(10);
     }
     [this.dashboard, this.otlpHttp, this.otlpGrpc] = ["Dashboard", "OTLP/HTTP", "OTLP/gRPC"].map(
-      (name) => new RegExp(`${name} +(\\S+)`).exec(this.log)?.[1] ?? "",
+      (name) => new RegExp(`${name} +(\\S+)`).exec(this.log)?.[1]?.replace("0.0.0.0", "127.0.0.1") ?? "",
     ) as [string, string, string];
     return this;
   }

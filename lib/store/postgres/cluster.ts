@@ -1,8 +1,10 @@
 import { Client } from "pg";
 import { messageOf, UnavailableError, UserError } from "../../errors";
+import { plural } from "../../format";
 import { EDITION, type Rules } from "../../ledger/rules";
 import type { Location, Place } from "../place";
 import { beginLedger, chooseEdition, inherit } from "../sql/edition";
+import { endOfLane } from "../sql/lane";
 import { migrations, refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
 import { dropSchemas, type Layout, layOut, newLayout, shardsInUse } from "./layout";
@@ -60,6 +62,30 @@ export class Cluster implements Place {
       );
       if (others.length > 0)
         await dropSchemas(query, JSON.parse((await readSetting(home, "layout")) as string), others.flat() as string[]);
+    });
+  }
+
+  /** Asks every partition something, and changes nothing. */
+  examine(): Promise<string> {
+    return this.#alone(async (query) => {
+      const [[exists, version] = []] = await query(
+        `SELECT to_regclass('${HOME}.setting')::text, current_setting('server_version')`,
+      );
+      if (!exists) return `PostgreSQL ${version}, with no tables of Goodput's yet`;
+      const home = new PostgresSql(query, homeScope());
+      const [format, ledger, layout] = await Promise.all(
+        ["format", "ledger", "layout"].map((name) => readSetting(home, name)),
+      );
+      refuseNewer(Number(format), "it");
+      const servers: Layout = JSON.parse(layout as string);
+      for (const partition of servers.keys()) {
+        const { position } = JSON.parse(
+          (await readSetting(new PostgresSql(query, ledgerScope(ledger as string, partition)), "progress")) as string,
+        );
+        if (position > (await endOfLane(new PostgresSql(query, laneScope(partition)))))
+          throw new UserError(`partition ${partition} has counted spans that it does not hold. Restore a backup.`);
+      }
+      return `PostgreSQL ${version}, format ${format}, ${plural(servers.length, "partition")} on ${plural(new Set(servers).size, "server")}`;
     });
   }
 

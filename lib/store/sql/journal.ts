@@ -14,8 +14,8 @@ export class SqlJournal implements Journal {
     readonly maskKey: Uint8Array,
   ) {}
 
-  async secret(name: string): Promise<string> {
-    return (await readSetting(this.database, name)) ?? this.database.write((sql) => settled(sql, name, randomKey()));
+  async secret(name: string, first = randomKey()): Promise<string> {
+    return (await readSetting(this.database, name)) ?? this.database.write((sql) => settled(sql, name, first));
   }
 
   countRefusals(refusals: RefusalCount[]): Promise<void> {

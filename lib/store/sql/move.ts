@@ -1,11 +1,17 @@
+import { sum } from "../../collections";
 import { messageOf, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
 import { repacked } from "../../spans/repack";
+import { carryOver } from "../archive";
 import { unpackBlock } from "../blocks";
 import { append } from "../lanes";
+import { SEALING, sealingOf } from "../sealing";
 import type { Block } from "../store";
 import { copyTable, hasRows, tableOf } from "./copy";
 import { SqlLane } from "./lane";
+import { SqlPartitionReader } from "./partition-reader";
+import { SqlPartitionWriter } from "./partition-writer";
+import { SqlRecords } from "./records";
 import { readSetting, writeSetting } from "./settings";
 import type { Databases } from "./store";
 
@@ -46,12 +52,64 @@ function batchesOf(block: Block): Batch[] {
   }
 }
 
-/** Copies all but the ledger, which is then counted afresh. If it is cut short, running it again goes on. */
+async function moveSealed(from: Databases, to: Databases): Promise<void> {
+  const records = new SqlRecords(to.records);
+  const sealing = await sealingOf({ records });
+  for (const [index, { ledger }] of to.partitions.entries()) {
+    await ledger.write(async (sql) => {
+      if (await readSetting(sql, "moved")) return;
+      for (const source of from.partitions)
+        await carryOver(
+          new SqlPartitionReader(source.ledger),
+          new SqlPartitionWriter(sql),
+          sealing.sealed,
+          index === 0,
+        );
+      await writeSetting(sql, "moved", "true");
+    }, true);
+  }
+  // Blocks have new positions.
+  await records.commit([
+    SEALING.put({
+      ...sealing,
+      swept: [],
+      closing: sealing.closing && { ...sealing.closing, upTo: to.partitions.map(() => 0) },
+    }),
+  ]);
+}
+
+/** In the order of their arrival, which retention goes by. */
+async function moveBlocks(from: Databases, to: Databases, onProgress?: (share: number) => void): Promise<void> {
+  const target = { partitions: to.partitions.map(({ lane }) => ({ lane: new SqlLane(lane) })) };
+  const moved: number[] = JSON.parse((await readSetting(to.home, "moved")) ?? "[]");
+  const sources = await Promise.all(
+    from.partitions.map(async (partition, index) => {
+      const lane = new SqlLane(partition.lane);
+      return { lane, end: await lane.end(), position: moved[index] ?? 0, at: 0 };
+    }),
+  );
+  for (;;) {
+    const [source] = sources.filter(({ position, end }) => position < end).sort((a, b) => a.at - b.at);
+    if (!source) return;
+    for (const block of await source.lane.after(source.position, WEIGHT_TOGETHER)) {
+      const batches = batchesOf(block);
+      if (batches.length > 0) await append(target, batches, block.receivedAt);
+      Object.assign(source, { position: block.position, at: Math.abs(block.receivedAt) });
+    }
+    await to.home.write((sql) => writeSetting(sql, "moved", JSON.stringify(sources.map(({ position }) => position))));
+    onProgress?.(sum(sources.map(({ position }) => position)) / sum(sources.map(({ end }) => end)));
+  }
+}
+
+/**
+ * Copies all but what can be counted again. If it is cut short, running it again goes on.
+ * Retention must have finished its order, and stand still.
+ */
 export async function moveStore(
   from: Databases,
   to: Databases,
   custodyKey: string | undefined,
-  onProgress: (share: number) => void,
+  onProgress?: (share: number) => void,
 ): Promise<void> {
   const maskKey = (await readSetting(from.home, "maskKey")) as string;
   if ((await readSetting(to.home, "moving")) !== maskKey) {
@@ -69,16 +127,10 @@ export async function moveStore(
       if (value) await writeSetting(sql, name, value);
     for (const table of KEPT.home) await copyTable(from.home, sql, table);
   });
-  for (const table of KEPT.deadLetters) await to.deadLetters.write((sql) => copyTable(from.deadLetters, sql, table));
-  const target = { partitions: to.partitions.map(({ lane }) => ({ lane: new SqlLane(lane) })) };
-  const source = new SqlLane(from.partitions[0]?.lane as Databases["home"]);
-  const end = await source.end();
-  for (let position = Number((await readSetting(to.home, "moved")) ?? 0); position < end; onProgress(position / end)) {
-    for (const block of await source.after(position, WEIGHT_TOGETHER)) {
-      await append(target, batchesOf(block), block.receivedAt);
-      position = block.position;
-    }
-    await to.home.write((sql) => writeSetting(sql, "moved", String(position)));
-  }
+  await from.deadLetters.read(async (source) => {
+    for (const table of KEPT.deadLetters) await to.deadLetters.write((sql) => copyTable(source, sql, table));
+  });
+  await moveSealed(from, to);
+  await moveBlocks(from, to, onProgress);
   await to.home.write((sql) => sql.run("DELETE FROM Setting WHERE name IN ?", [["moving", "moved"]]));
 }

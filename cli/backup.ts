@@ -1,0 +1,34 @@
+import { copyFileSync, existsSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { backUp, emptyDirectory } from "../lib/backup/backup";
+import { verifiedFiles } from "../lib/backup/manifest";
+import { UserError } from "../lib/errors";
+import type { Whereabouts } from "../lib/store/place";
+import { filesOf } from "../lib/store/sqlite/engine";
+import { ownStore } from "./destination";
+import { moveCommand } from "./move";
+import { throwawayDirectory } from "./scratch";
+
+export async function backupCommand(into: string, flags: Whereabouts): Promise<void> {
+  const data = resolve(flags.data);
+  if (!flags.database && !existsSync(filesOf(data, "").journal))
+    throw new UserError(`there is no data in ${data}. Name the directory with --data.`);
+  await backUp({ ...flags, data }, resolve(into));
+  console.log(`Backed up to ${resolve(into)}. It holds every span and key, so keep it as private as the data.`);
+}
+
+export async function restoreCommand(from: string, flags: Whereabouts): Promise<void> {
+  const names = await verifiedFiles(resolve(from));
+  const data = flags.database ? throwawayDirectory() : resolve(flags.data);
+  emptyDirectory(data);
+  try {
+    for (const name of names) copyFileSync(join(from, name), join(data, name));
+  } catch (error) {
+    for (const name of names) rmSync(join(data, name), { force: true });
+    throw error;
+  }
+  if (flags.database) return moveCommand({ ...flags, data });
+  const restored = await ownStore({ data }, undefined);
+  await restored.caughtUp().finally(restored.close);
+  console.log(`Restored into ${data}.`);
+}

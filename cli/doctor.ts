@@ -1,0 +1,111 @@
+import { existsSync, readdirSync, statfsSync } from "node:fs";
+import { createServer } from "node:http";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { announced } from "../collector/announcement";
+import { closeHttp, listen } from "../collector/listen";
+import { securityOf } from "../collector/security";
+import type { ServeOptions } from "../collector/serve";
+import type { Source } from "../lib/config/dead-letters";
+import { loadConfig } from "../lib/config/load";
+import { connect } from "../lib/dead-letters/brokers";
+import { describeFailure } from "../lib/dead-letters/link";
+import { messageOf } from "../lib/errors";
+import { formatBytes, plural } from "../lib/format";
+import { refuseNewer } from "../lib/store/sql/migrations";
+import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
+import { examine } from "../lib/store/sqlite/snapshot";
+import { printable } from "../lib/text/terminal";
+
+const LEAST_FREE = 500e6;
+const PATIENCE_MS = 15_000;
+const PORTS = {
+  dashboard: ["--port", "port"],
+  otlpHttp: ["--otlp-http-port", "otlpHttpPort"],
+  otlpGrpc: ["--otlp-grpc-port", "otlpGrpcPort"],
+} as const;
+
+const fail = (why: string): never => {
+  throw new Error(why);
+};
+
+/** A check gives what it found, or throws what is wrong. */
+async function report(what: string, check: () => Promise<string> | string): Promise<void> {
+  const [verdict, said] = await Promise.resolve()
+    .then(check)
+    .then(
+      (found) => ["ok    ", found],
+      (error) => ["FAILED", messageOf(error)],
+    );
+  if (verdict === "FAILED") process.exitCode = 1;
+  console.log(`${verdict}  ${`${what}: ${said}`.split("\n").map(printable).join("\n        ")}`);
+}
+
+async function isServed(data: string): Promise<boolean> {
+  try {
+    if (announced(data)) await new DataDirectory(data).release();
+    return false;
+  } catch (error) {
+    return error instanceof DirectoryInUseError;
+  }
+}
+
+function checkDisk(data: string): string {
+  const nearest = (path: string): string => (existsSync(path) ? path : nearest(dirname(path)));
+  const { bavail, bsize } = statfsSync(nearest(data));
+  const free = `${formatBytes(bavail * bsize)} free for ${data}`;
+  return bavail * bsize < LEAST_FREE ? fail(`only ${free}`) : free;
+}
+
+function checkFile(file: string): string {
+  const { format, damage } = examine(file);
+  refuseNewer(format, "it");
+  return damage ? fail(`it is damaged (${damage}). Restore a backup.`) : `sound, format ${format}`;
+}
+
+async function checkSource(source: Source): Promise<string> {
+  const inspected = connect(source).then((broker) => broker.inspect().finally(() => broker.close()));
+  const { depth, harm } = await Promise.race([
+    inspected,
+    setTimeout(PATIENCE_MS).then(() => fail("it does not answer")),
+  ]).catch((error) => fail(describeFailure(source, error)));
+  return `${plural(depth, "message")}${harm ? `, which are not read: ${harm}` : ""}`;
+}
+
+/** It changes nothing, and may run beside a server. */
+export async function doctorCommand(flags: ServeOptions): Promise<void> {
+  const data = resolve(flags.data);
+  let config = loadConfig();
+  await report("Configuration", () => {
+    config = loadConfig(flags.config);
+    const { required, tls } = securityOf(flags, config);
+    const access = !required
+      ? "open, on loopback"
+      : tls || config.publicUrl?.startsWith("https")
+        ? "sign-in, over TLS"
+        : "sign-in, with no TLS";
+    return `${flags.config ?? "the defaults"}; ${access}; ${plural(config.alerts.channels.length, "alert channel")}`;
+  });
+  const served = !flags.database && (await isServed(data)) ? announced(data) : undefined;
+  for (const [name, [flag, key]] of Object.entries(PORTS)) {
+    await report(flag, async () => {
+      if (served) return `Goodput is running at ${served[name as keyof typeof PORTS]}`;
+      const server = createServer();
+      await listen(server, flags.host, flags[key], flag);
+      await closeHttp(server);
+      return `${flags[key]} is free`;
+    });
+  }
+  const { database } = flags;
+  if (database)
+    await report("Database", async () =>
+      new (await import("../lib/store/postgres/cluster")).Cluster(database, undefined).examine(),
+    );
+  else {
+    await report("Disk", () => checkDisk(data));
+    for (const name of existsSync(data) ? readdirSync(data).filter((each) => each.endsWith(".db")) : [])
+      await report(name, () => checkFile(join(data, name)));
+  }
+  for (const source of config.deadLetters.sources)
+    await report(`${source.type} ${source.name}`, () => checkSource(source));
+}

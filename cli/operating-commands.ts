@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import {
+  configOption,
+  databaseOption,
+  dataOption,
+  partitionsOption,
+  withListeningOptions,
+  withTlsOptions,
+} from "./options";
+
+export function addOperatingCommands(program: Command): void {
+  const command = (name: string, description: string, database = databaseOption()): Command =>
+    program.command(name).description(description).addOption(dataOption()).addOption(database);
+
+  command("rebuild", "count every stored span again, under a changed configuration")
+    .addOption(configOption())
+    .action(async (flags) => (await import("./rebuild")).rebuildCommand(flags));
+
+  command("backup", "copy the store into a new directory, while it runs")
+    .argument("<directory>")
+    .action(async (into, flags) => (await import("./backup")).backupCommand(into, flags));
+
+  command("restore", "fill an empty directory or database from a backup")
+    .argument("<directory>")
+    .addOption(partitionsOption())
+    .action(async (from, flags) => (await import("./backup")).restoreCommand(from, flags));
+
+  command(
+    "move",
+    "copy a data directory into an empty PostgreSQL database, and check the totals",
+    databaseOption().makeOptionMandatory(),
+  )
+    .addOption(partitionsOption())
+    .action(async (flags) => (await import("./move")).moveCommand(flags));
+
+  withTlsOptions(withListeningOptions(command("doctor", "check the configuration, ports, disk, data and brokers")))
+    .addOption(configOption())
+    .action(async (flags) => (await import("./doctor")).doctorCommand(flags));
+}

@@ -1,0 +1,147 @@
+import { text } from "node:stream/consumers";
+import { beginSession, endSession, SESSION_MS, signIn } from "../../lib/access/credentials";
+import { Doorkeeper } from "../../lib/access/doorkeeper";
+import type { Person } from "../../lib/access/person";
+import { isUnavailable, messageOf } from "../../lib/errors";
+import { runtime } from "../../lib/runtime";
+import { refusedRole } from "./allowed";
+import { type Exchange, refuse } from "./exchange";
+import { signInPage } from "./sign-in-page";
+
+const MINUTE_MS = 60_000;
+const TRIES_A_MINUTE = { byName: 10, byAddress: 60 };
+const LONGEST_FORM = 4096;
+const CALLBACK = "/auth/oidc/callback";
+/** A stream that is open is ended this soon after its credential is. */
+const RECHECK_MS = 10_000;
+
+/** Only ever a path of ours, whatever was asked for. */
+function pathIn(next: string | null): string {
+  const { pathname, search } = new URL(
+    next?.startsWith("/") && URL.canParse(next, "http://here") ? next : "/",
+    "http://here",
+  );
+  return pathname.replace(/^\/+/, "/") + search;
+}
+
+function askToSignIn(exchange: Exchange, status: number, next: string, failure?: string): void {
+  exchange.html(
+    status,
+    signInPage({ nonce: exchange.nonce, next, failure, provider: runtime().config.access.oidc !== undefined }),
+  );
+}
+
+/** Signs people in and out, and lets through only what their role allows. */
+export class Gate {
+  readonly #doorkeeper: Doorkeeper;
+  #tries = { minute: 0, counts: new Map<string, number>() };
+
+  constructor(ownerToken: string) {
+    this.#doorkeeper = new Doorkeeper(() => runtime().store.records, ownerToken);
+  }
+
+  /** Undefined if it has answered the request itself. */
+  async admit(exchange: Exchange): Promise<Person | undefined> {
+    const { request, response, url } = exchange;
+    const route = `${request.method} ${url.pathname}`;
+    if (route === "POST /auth/sign-in") return void (await this.#signIn(exchange));
+    if (route === "POST /auth/sign-out") return void (await this.#signOut(exchange));
+    if (route === "GET /auth/oidc" || route === `GET ${CALLBACK}`) return void (await this.#withProvider(exchange));
+    const person = await this.#personOf(exchange);
+    const refusal = person && refusedRole(person, request.method as string, url.pathname);
+    if (refusal) return void refuse(response, 403, refusal);
+    if (person) return this.#watched(exchange, person);
+    if (request.method === "GET" && request.headers.accept?.includes("text/html"))
+      askToSignIn(exchange, 401, url.pathname + url.search);
+    else refuse(response, 401, "sign in, or send a token as Authorization: Bearer TOKEN");
+    return undefined;
+  }
+
+  async #personOf(exchange: Exchange): Promise<Person | undefined> {
+    return (
+      (await this.#doorkeeper.bearerOf(exchange.request.headers.authorization)) ??
+      this.#doorkeeper.holderOf("session", exchange.cookie("session"))
+    );
+  }
+
+  #watched(exchange: Exchange, person: Person): Person {
+    const recheck = setInterval(
+      () =>
+        this.#personOf(exchange).then(
+          (still) => still || exchange.response.destroy(),
+          () => {},
+        ),
+      RECHECK_MS,
+    ).unref();
+    exchange.response.once("close", () => clearInterval(recheck));
+    return person;
+  }
+
+  #isPast(most: number, key: string): boolean {
+    const minute = Math.floor(Date.now() / MINUTE_MS);
+    if (this.#tries.minute !== minute) this.#tries = { minute, counts: new Map() };
+    const { counts } = this.#tries;
+    return (counts.set(key, (counts.get(key) ?? 0) + 1).get(key) as number) > most;
+  }
+
+  async #signIn(exchange: Exchange): Promise<void> {
+    const { request, url } = exchange;
+    const next = pathIn(url.searchParams.get("next"));
+    if (!(Number(request.headers["content-length"]) <= LONGEST_FORM))
+      return askToSignIn(exchange, 413, next, "That is too long.");
+    const form = new URLSearchParams(await text(request));
+    const [name, address] = [form.get("name") ?? "", String(request.socket.remoteAddress)];
+    if (
+      this.#isPast(TRIES_A_MINUTE.byAddress, address) ||
+      this.#isPast(TRIES_A_MINUTE.byName, `${address} ${name.trim().toLowerCase()}`)
+    )
+      return askToSignIn(exchange, 429, next, "There have been too many tries. Wait a minute.");
+    const session = await signIn(runtime().store.records, name, form.get("password") ?? "", Date.now());
+    return session
+      ? exchange.setCookie("session", session, SESSION_MS).redirect(next)
+      : askToSignIn(exchange, 401, next, "That name or password is wrong.");
+  }
+
+  async #signOut(exchange: Exchange): Promise<void> {
+    const session = exchange.cookie("session");
+    if (session && (await this.#doorkeeper.holderOf("session", session)))
+      await endSession(runtime().store.records, session);
+    this.#doorkeeper.forget(session ?? "");
+    exchange.setCookie("session", "", 0).redirect("/");
+  }
+
+  async #withProvider(exchange: Exchange): Promise<void> {
+    const { url } = exchange;
+    const {
+      store,
+      config: {
+        access: { oidc },
+      },
+    } = runtime();
+    if (!oidc) return askToSignIn(exchange, 404, "/", "Single sign-on is not configured.");
+    const { arrival, departure } = await import("./oidc");
+    try {
+      if (url.pathname !== CALLBACK) {
+        const { url: provider, visit } = await departure(oidc, url.origin + CALLBACK);
+        const kept = JSON.stringify({ ...visit, next: url.searchParams.get("next") });
+        return exchange.setCookie("visit", Buffer.from(kept).toString("base64url"), 10 * MINUTE_MS).redirect(provider);
+      }
+      const kept = exchange.cookie("visit");
+      if (!kept) return askToSignIn(exchange, 401, "/", "That took too long. Try again.");
+      const visit = JSON.parse(Buffer.from(kept, "base64url").toString());
+      const { name, role } = await arrival(oidc, url, visit);
+      if (!role)
+        return askToSignIn(
+          exchange,
+          403,
+          "/",
+          `${name} is not among the operators or viewers in Goodput's configuration.`,
+        );
+      const session = await beginSession(store.records, { name, role }, Date.now());
+      return exchange.setCookie("visit", "", 0).setCookie("session", session, SESSION_MS).redirect(pathIn(visit.next));
+    } catch (error) {
+      if (isUnavailable(error)) throw error;
+      return askToSignIn(exchange, 401, "/", `Single sign-on failed: ${messageOf(error)}.`);
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import { Doorkeeper } from "../../lib/access/doorkeeper";
+import type { Store } from "../../lib/store/store";
+import type { Security } from "../security";
+import { Refusal } from "./refusal";
+
+/** Rejects with a Refusal unless this Authorization may send spans. */
+export type CheckSender = (authorization: string | undefined) => Promise<void>;
+
+export function senderCheckOf({ records }: Store, { required, ownerToken }: Security): CheckSender {
+  const doorkeeper = new Doorkeeper(() => records, ownerToken);
+  return async (authorization) => {
+    if (!required) return;
+    const sender = await doorkeeper.bearerOf(authorization);
+    if (!sender)
+      throw new Refusal(
+        "unauthenticated",
+        "send an ingest token: set OTEL_EXPORTER_OTLP_HEADERS to Authorization=Bearer%20TOKEN",
+      );
+    if (sender.role === "viewer") throw new Refusal("forbidden", "a viewer's token cannot send spans");
+  };
+}

@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import Provider from "oidc-provider";
+import { protobufOf } from "../test/support/ledger";
+import { Product } from "../test/support/product";
+import { expect, incident, order, problemsOf, test, WINDOW } from "./fixtures";
+
+const ACCOUNTS = {
+  ana: { email: "ana@example.com", email_verified: true, groups: ["on-call"] },
+  vi: { email: "vi@example.com", email_verified: true },
+  impostor: { email: "ana@example.com", email_verified: false },
+};
+
+/** A real OpenID provider, which signs in whoever `who` names without asking. */
+function providerFor(issuer, dashboard, who) {
+  const provider = new Provider(issuer, {
+    clients: [{ client_id: "goodput", client_secret: "a secret", redirect_uris: [`${dashboard}/auth/oidc/callback`] }],
+    claims: { email: ["email", "email_verified"], profile: ["groups"] },
+    findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...ACCOUNTS[sub] }) }),
+    features: { devInteractions: { enabled: false } },
+  });
+  return async (request, response) => {
+    if (!request.url.startsWith("/interaction/")) return provider.callback()(request, response);
+    const grant = new provider.Grant({ accountId: who(), clientId: "goodput" });
+    grant.addOIDCScope("openid email profile");
+    return provider.interactionFinished(request, response, {
+      login: { accountId: who() },
+      consent: { grantId: await grant.save() },
+    });
+  };
+}
+
+test("people sign in through a provider, and get only what their role allows", async ({ page, context }) => {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const issuer = `http://127.0.0.1:${server.address().port}`;
+  const oidc = {
+    issuer,
+    clientId: "goodput",
+    clientSecret: "a secret",
+    operators: "group:on-call",
+    viewers: "*@example.com",
+  };
+  const product = await new Product().start({ access: { oidc } });
+  let who = "";
+  server.on(
+    "request",
+    providerFor(issuer, product.dashboard, () => who),
+  );
+  const signIn = async (name) => {
+    who = name;
+    await context.clearCookies();
+    await page.goto(`${product.dashboard}/uncertain?${WINDOW}`);
+    expect(await problemsOf(page)).toEqual([]);
+    await page.getByRole("link", { name: "Continue with single sign-on" }).click();
+  };
+  try {
+    const authorization = `Bearer ${/Ingest token +(\S+)/.exec(product.log)[1]}`;
+    await product.send(protobufOf([...incident(), order("lost", 70_000, ["TimeoutError"])].flat()), { authorization });
+    await signIn("impostor");
+    await expect(page.getByRole("alert")).toContainText("impostor is not among the operators or viewers");
+    await signIn("vi");
+    await expect(page.getByRole("button", { name: "Took effect" })).toBeDisabled();
+    await signIn("ana");
+    await page.getByRole("button", { name: "Took effect" }).click();
+    await expect(page.getByRole("main")).toContainText("ana@example.com");
+
+    await page.goto(`${product.dashboard}/?${WINDOW}`);
+    await page.getByRole("button", { name: "Pin" }).click();
+    await page.getByRole("dialog").getByRole("button", { name: "Pin" }).click();
+    await expect(page.getByRole("dialog")).toBeHidden();
+    await page.getByRole("link", { name: "Coverage" }).click();
+    await expect(page.getByRole("region", { name: "Storage" })).toContainText("Pinned by ana@example.com");
+    await page.getByRole("button", { name: /^Sign out/ }).click();
+    await expect(page.getByRole("heading", { name: "Sign in to Goodput" })).toBeVisible();
+  } finally {
+    await product.stop();
+    server.close().closeAllConnections();
+  }
+});

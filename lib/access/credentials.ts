@@ -1,0 +1,104 @@
+// Users, tokens and sessions. Only hashes are stored, so a copy of the data lets nobody in.
+import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { RecordKind, type RecordStore } from "../store/records";
+import type { Person } from "./person";
+
+export const SESSION_MS = 12 * 3_600_000;
+// One of OWASP's settings for scrypt, with little enough memory for many at once.
+const COST = { N: 2 ** 14, r: 8, p: 5 };
+
+interface User {
+  /** Its name. */
+  id: string;
+  role: Person["role"];
+  salt: string;
+  hash: string;
+  at: number;
+}
+
+/** `id` is the hash of its secret. */
+interface Token extends Person {
+  id: string;
+  at: number;
+}
+
+interface Session extends Token {
+  /** Of the user's password, so that changing it ends the session. Null for one that a provider vouched for. */
+  salt: string | null;
+}
+
+export const USERS = new RecordKind<User>("user", ({ at }) => at);
+export const TOKENS = new RecordKind<Token>("token", ({ at }) => at);
+const SESSIONS = new RecordKind<Session>("session", ({ at }) => at);
+
+export const newSecret = (bytes = 24): string => randomBytes(bytes).toString("base64url");
+export const digestOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+
+const stretched = (password: string, salt: string): Promise<Buffer> =>
+  new Promise((resolve, reject) =>
+    scrypt(password.normalize(), salt, 32, COST, (error, hash) => (error ? reject(error) : resolve(hash))),
+  );
+
+/** Adds a user, or gives one another password and role. Gives the password. */
+export async function putUser(
+  records: RecordStore,
+  { name, role }: Person,
+  now: number,
+  password = newSecret(15),
+): Promise<string> {
+  const salt = newSecret();
+  await records.commit([
+    USERS.put({ id: name.toLowerCase(), role, salt, hash: (await stretched(password, salt)).toString("hex"), at: now }),
+  ]);
+  return password;
+}
+
+export async function addToken(records: RecordStore, person: Person, now: number): Promise<string> {
+  const token = `goodput_${newSecret()}`;
+  await records.commit([TOKENS.put({ ...person, id: digestOf(token), at: now })]);
+  return token;
+}
+
+/** Gives the session's secret. */
+export async function beginSession(
+  records: RecordStore,
+  person: Person,
+  now: number,
+  salt: string | null = null,
+): Promise<string> {
+  const secret = newSecret();
+  await records.dropBefore(SESSIONS.name, now - SESSION_MS);
+  await records.commit([SESSIONS.put({ ...person, id: digestOf(secret), at: now, salt })]);
+  return secret;
+}
+
+export const endSession = (records: RecordStore, secret: string): Promise<void> =>
+  records.commit([SESSIONS.drop(digestOf(secret))]);
+
+/** Gives a session's secret, unless the name or the password is wrong. It takes as long either way. */
+export async function signIn(
+  records: RecordStore,
+  name: string,
+  password: string,
+  now: number,
+): Promise<string | undefined> {
+  const user = await USERS.get(records, name.trim().toLowerCase());
+  const hash = await stretched(password, user?.salt ?? "");
+  return user && timingSafeEqual(hash, Buffer.from(user.hash, "hex"))
+    ? beginSession(records, { name: user.id, role: user.role }, now, user.salt)
+    : undefined;
+}
+
+export async function personWith(
+  records: RecordStore,
+  kind: "token" | "session",
+  secret: string,
+  now: number,
+): Promise<Person | undefined> {
+  const found = await (kind === "token" ? TOKENS : SESSIONS).get(records, digestOf(secret));
+  if (!found) return undefined;
+  const { name, role, at, salt } = found as Session;
+  const ended =
+    kind === "session" && (now - at > SESSION_MS || (salt !== null && (await USERS.get(records, name))?.salt !== salt));
+  return ended ? undefined : { name, role };
+}

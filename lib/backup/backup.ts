@@ -1,0 +1,99 @@
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { UserError } from "../errors";
+import { PAUSES, withRetentionPaused } from "../retention/pause";
+import { standingOf } from "../store/backlog";
+import { claim, openEngine, type Whereabouts } from "../store/place";
+import { migrations } from "../store/sql/migrations";
+import { moveStore } from "../store/sql/move";
+import { SqlRecords } from "../store/sql/records";
+import { readSetting } from "../store/sql/settings";
+import { storeOn } from "../store/sql/store";
+import { SqliteDatabase } from "../store/sqlite/database";
+import { DataDirectory, DirectoryInUseError } from "../store/sqlite/directory";
+import { filesOf, SYNCED } from "../store/sqlite/engine";
+import { snapshot } from "../store/sqlite/snapshot";
+import { writeManifest } from "./manifest";
+
+const ORDER_MS = 600_000;
+
+export function emptyDirectory(path: string): void {
+  if (existsSync(path) && readdirSync(path).length > 0)
+    throw new UserError(`${path} is not empty. Name a new directory.`);
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Gives the format that the files have. They are not migrated, so this also serves before an upgrade. */
+async function copyDirectory(data: string, into: string): Promise<number> {
+  const { journal, custodyKey } = filesOf(data, "");
+  const copy = async (): Promise<void> => {
+    const ledgers = (): string[] => readdirSync(data).filter((name) => /^ledger-.*\.db$/.test(name));
+    const before = ledgers();
+    // The journal goes last, so that it holds all that the others refer to.
+    for (const name of [...before, "dead-letters.db", "journal.db"])
+      if (existsSync(join(data, name))) snapshot(join(data, name), join(into, name));
+    if (existsSync(custodyKey)) copyFileSync(custodyKey, filesOf(into, "").custodyKey);
+    if (String(ledgers()) !== String(before))
+      throw new UserError("a rebuild began while the copy was being made. Run this again.");
+  };
+  try {
+    const idle = new DataDirectory(data);
+    await copy().finally(() => idle.release());
+  } catch (error) {
+    if (!(error instanceof DirectoryInUseError)) throw error;
+    const [live, copied] = [journal, filesOf(into, "").journal];
+    await withFile(live, (file) => withRetentionPaused(new SqlRecords(file), copy));
+    await withFile(copied, (file) => new SqlRecords(file).dropBefore(PAUSES.name, Number.MAX_SAFE_INTEGER));
+  }
+  return withFile(
+    filesOf(into, "").journal,
+    async (file) => (await file.all<[number]>("PRAGMA user_version"))[0]?.[0] as number,
+  );
+}
+
+function withFile<T>(path: string, work: (file: SqliteDatabase) => Promise<T>): Promise<T> {
+  const file = new SqliteDatabase(path, SYNCED);
+  return work(file).finally(() => file.close());
+}
+
+/** Into the same files as a data directory's. They are counted when they are restored. */
+async function copyDatabase(where: Whereabouts, into: string): Promise<number> {
+  const location = await (await claim(where)).prepare();
+  const directory = new DataDirectory(into);
+  const [from, to] = [await openEngine(location), await openEngine(await directory.prepare(location.rules))];
+  const store = await storeOn(from, location);
+  try {
+    await withRetentionPaused(store.records, async () => {
+      for (
+        const until = Date.now() + ORDER_MS;
+        (await standingOf(store, 0)).ordered.includes(true);
+        await setTimeout(store.pollMs)
+      )
+        if (Date.now() > until)
+          throw new UserError("retention is half way through a step. Start an accountant, and run this again.");
+      await moveStore(from.databases, to.databases, undefined);
+    });
+    await new SqlRecords(to.databases.records).dropBefore(PAUSES.name, Number.MAX_SAFE_INTEGER);
+    const key = await readSetting(from.databases.home, "custodyKey");
+    if (key) writeFileSync(filesOf(into, "").custodyKey, key, { mode: 0o600 });
+  } finally {
+    await Promise.all([store.close(), to.close()]);
+    await directory.release();
+    rmSync(join(into, "lock"));
+  }
+  return migrations().length;
+}
+
+export async function backUp(where: Whereabouts, into: string): Promise<void> {
+  emptyDirectory(into);
+  try {
+    const format = await (where.database ? copyDatabase(where, into) : copyDirectory(where.data, into));
+    // Its files are closed, so these hold nothing.
+    for (const name of readdirSync(into).filter((each) => /-(?:wal|shm)$/.test(each))) rmSync(join(into, name));
+    await writeManifest(into, format);
+  } catch (error) {
+    for (const name of readdirSync(into)) rmSync(join(into, name));
+    throw error;
+  }
+}

@@ -28,13 +28,13 @@ test("every configuration in the manual is valid, by the validator and by the JS
   const examples = readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
     .flatMap((name) =>
-      [...readFileSync(`docs/${name}`, "utf8").matchAll(/```yaml\n(?!# OpenTelemetry)(.*?)```/gs)].map(
+      [...readFileSync(`docs/${name}`, "utf8").matchAll(/```yaml\n(?!processors:|receivers:)(.*?)```/gs)].map(
         ([, yaml]) => yaml,
       ),
     );
   expect(examples.length).toBeGreaterThan(3);
   for (const example of examples) {
-    const config = parse(example.replace(/\$\{\w+\}/g, "https://example.com"));
+    const config = parse(example.replace(/\$\{\w+\}/g, (name) => (name.includes("WEBHOOK") ? "https://example.com" : "secret")));
     expect([configSchema.safeParse(config).error, fits(config) || fits.errors], example).toEqual([undefined, true]);
   }
   expect([fits({ retension: {} }), fits({ alerts: { rules: [{ name: "a", measure: "speed" }] } })]).toEqual([

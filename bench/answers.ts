@@ -23,7 +23,7 @@ const LIVE_SECONDS = 20;
 const BURST = 1_000_000;
 
 /** Sends at a steady rate, and gives each request's time from acknowledged to visible. */
-async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
+export async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
   const transport = overHttp(`${product.otlpHttp}/v1/traces`);
   const acknowledged: number[] = [];
   const delays: number[] = [];
@@ -103,6 +103,16 @@ export async function answers({ spans, seed }: Options): Promise<void> {
       "p99 ms": percentile(ms, 0.99),
     });
     console.table(Object.fromEntries(Array.from(times, ([name, ms]) => [name, rowOf(ms)])));
+    for (const [what, path] of Object.entries({
+      "findings over a day": `/api/findings?from=${now - WEEK / 7}`,
+      "the overview of a day": `/?from=${now - WEEK / 7}`,
+      "the overview": "/",
+      metrics: "/metrics",
+    })) {
+      const all: number[] = [];
+      while (all.length < 9) all.push(await millisecondsOf(async () => (await fetch(product.dashboard + path)).text()));
+      console.log(`${what}: ${percentile(all, 0.5)} ms`);
+    }
     const whole = `from=${now - WEEK}&to=${now}`;
     for (const filter of [
       "name=checkout1&tenant=tenant1",

@@ -11,6 +11,7 @@ import type { Options } from "./measure";
 import { overload } from "./overload";
 import { pages } from "./pages";
 import { replay } from "./replay";
+import { retention } from "./retention";
 
 const SUITES = {
   ingest,
@@ -24,6 +25,7 @@ const SUITES = {
   naming,
   model,
   cluster,
+  retention,
 };
 
 await program

@@ -16,7 +16,7 @@ const MARGIN_STEPS_MS = [10_000, 60_000, 600_000, 3_600_000, 86_400_000];
 /** What came before a silence this long is another story. */
 export const SILENCE_MS = 120_000;
 /** Periods are split this many at a time, and this often, where something changes between them. */
-const SPLITS = { each: 6, rounds: 4 };
+const SPLITS = { each: 6, rounds: 6 };
 const SPLIT_STEPS_MS = [86_400_000, 3_600_000, 600_000, 60_000, 10_000, 1000];
 /** In standard deviations of what chance would give. */
 const SHARP = 6;

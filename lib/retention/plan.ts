@@ -16,8 +16,8 @@ const YOUNGEST_MS = 300_000;
 export const NOTICE_MS = 2000;
 const REVISIT_MS = 6 * 3_600_000;
 const MOST_WEIGHT = 1_000_000;
-/** More than a span takes, so that making room does not overshoot. */
-const BYTES_PER_WEIGHT = 400;
+/** More than most spans take, so that making room does not overshoot. */
+const BYTES_PER_WEIGHT = 250;
 /** Past its size by this much, it stops taking spans. */
 const FULL = { times: 1.25, bytes: 32e6 };
 

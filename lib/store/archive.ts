@@ -1,8 +1,7 @@
 // The totals of operations whose spans are gone. They are cells with a negated width, and share no operation with
 // the other cells. Unlike those, every period that has anything has one, and they cannot be worked out again.
 import { groupBy } from "../collections";
-import { type Account, DIMENSIONS } from "../ledger/account";
-import { post } from "../ledger/post";
+
 import { addTally, emptyTally, PARTS, type Part, type Tally } from "../ledger/tally";
 import { ByteWriter } from "../spans/bytes";
 import { addEncodedSheets, encodeSheet } from "./codec/sheet";
@@ -12,7 +11,7 @@ import type { CellKey, PartitionReader, PartitionWriter, Range, TermFilter } fro
 
 export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
 const WIDTHS = [DAY, HOUR, MINUTE];
-const TENANT = DIMENSIONS.indexOf("tenant");
+
 const KEPT_TOGETHER = 10_000;
 
 /** In seconds. There are too many tenants to keep each one's minutes. */
@@ -33,15 +32,7 @@ export class Additions {
     return this.#cells.get(key)?.tally as Tally;
   }
 
-  /** To the finest cells. Call `widen` once all are posted. */
-  post(account: Account): void {
-    for (const [at, term] of [...account.dimensions, 0].entries()) {
-      const width = at === TENANT ? HOUR : MINUTE;
-      if (term || at === DIMENSIONS.length)
-        post(account, 1, (time) => this.tallyOf(width, Math.floor(time / (width * SECOND)), term));
-    }
-  }
-
+  /** Adds the finest cells to the wider ones. */
   widen(): this {
     for (const [narrow, wide] of [
       [MINUTE, HOUR],

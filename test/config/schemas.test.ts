@@ -34,7 +34,9 @@ test("every configuration in the manual is valid, by the validator and by the JS
     );
   expect(examples.length).toBeGreaterThan(3);
   for (const example of examples) {
-    const config = parse(example.replace(/\$\{\w+\}/g, (name) => (name.includes("WEBHOOK") ? "https://example.com" : "secret")));
+    const config = parse(
+      example.replace(/\$\{\w+\}/g, (name) => (name.includes("WEBHOOK") ? "https://example.com" : "secret")),
+    );
     expect([configSchema.safeParse(config).error, fits(config) || fits.errors], example).toEqual([undefined, true]);
   }
   expect([fits({ retension: {} }), fits({ alerts: { rules: [{ name: "a", measure: "speed" }] } })]).toEqual([

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { KINDS } from "../../lib/findings/finding";
 import { diagnosisOf } from "../../lib/findings/findings";
 import { Books, QUICK } from "../support/books";
+import { Random } from "../support/random";
 import { checkout, deliver, publish, T0, trace } from "../support/spans";
 import { END, healthy, ONSET, order, planted, RELIEF, traffic, tries } from "../support/traffic";
 
@@ -204,9 +205,13 @@ test("a finding has its start and end, whichever part of it the window holds", a
   expect(await storm({}, T0 + 80_000)).toMatchObject({ endedAt: null });
 });
 
-test("a minute's storm keeps its times and its rates in a day's window, and traffic that resumes is no surge", async () => {
+test("a minute's storm keeps its times and its rates in a window of decades, and traffic that resumes is no surge", async () => {
   const earlier = traffic(healthy, { from: -86_400_000, to: -7_200_000, rateAt: () => 0.01 });
-  const { findings } = await diagnosed([...earlier, ...CASES.retry_storm[0]()]);
+  const { findings } = await diagnosed([
+    ...healthy({ t: 1000 - T0, id: "1970", random: new Random(1) }),
+    ...earlier,
+    ...CASES.retry_storm[0](),
+  ]);
   expect(findings.filter(({ cause }) => cause === null)).toMatchObject([
     {
       kind: "retry_storm",

@@ -1,12 +1,16 @@
 import type { Account } from "../../../lib/ledger/account";
 import { OPERATION_OUTCOMES } from "../../../lib/ledger/outcomes";
-import { Additions } from "../../../lib/store/archive";
+import { post } from "../../../lib/ledger/post";
+import { addTally, PARTS } from "../../../lib/ledger/tally";
+import { Additions, HOUR, MINUTE } from "../../../lib/store/archive";
 import { decodeAccount } from "../../../lib/store/codec/account";
 import { decodeDossier } from "../../../lib/store/codec/dossier";
+import { SECOND, WIDTHS } from "../../../lib/store/cover";
 import { isOpen } from "../../../lib/store/dead-letters";
 import { tiebreakOf } from "../../../lib/store/keys";
 import { clippedTo, contains } from "../../../lib/store/ranges";
 import type { OperationRow, Range } from "../../../lib/store/store";
+import { CellChanges, TENANT } from "../cell-changes";
 import type { Turn } from "../turn";
 
 const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
@@ -14,6 +18,26 @@ const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
 const liesIn = (sealed: Range[], { startedAt, endedAt, postings }: Account): boolean =>
   [startedAt, endedAt].every((time) => contains(sealed, time)) &&
   postings.every((posting) => contains(sealed, posting.startedAt));
+
+function additionsOf(accounts: Account[]): Additions {
+  const additions = new Additions();
+  const minutes = new Map<number, CellChanges>();
+  for (const account of accounts) {
+    const { dimensions } = account;
+    const tenant = dimensions[TENANT];
+    if (tenant) post(account, 1, (time) => additions.tallyOf(HOUR, Math.floor(time / (HOUR * SECOND)), tenant));
+    post(account, 1, (time) => {
+      const minute = Math.floor(time / (MINUTE * SECOND));
+      const changes = minutes.get(minute) ?? (minutes.set(minute, new CellChanges()).get(minute) as CellChanges);
+      for (const term of dimensions) changes.terms.add(term);
+      changes.terms.add(0);
+      return changes.shared(dimensions);
+    });
+  }
+  for (const [minute, changes] of minutes)
+    for (const [term, tally] of changes.byTerm()) addTally(additions.tallyOf(MINUTE, minute, term), tally, PARTS);
+  return additions.widen();
+}
 
 /** Moves operations from the ledger into its sealed totals, but for those whose evidence is still needed. */
 async function archive({ store, writer, rollups, sealing }: Turn, rows: OperationRow[]): Promise<void> {
@@ -30,9 +54,7 @@ async function archive({ store, writer, rollups, sealing }: Turn, rows: Operatio
   const stays = ({ account, key }: (typeof cases)[number]): boolean =>
     account.outcome === UNCERTAIN || owed.has(key.text) || !liesIn(sealing.sealed, account);
   const going = cases.filter((each) => !stays(each));
-  const additions = new Additions();
-  for (const { account } of going) additions.post(account);
-  await additions.widen().writeTo(writer);
+  await additionsOf(going.map(({ account }) => account)).writeTo(writer);
   await rollups.revise(
     writer,
     going.map(({ account }) => ({ before: account, after: undefined })),
@@ -61,6 +83,12 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
   const until = rows[limit]?.rank[1] ?? range.to;
   // The cursor cannot stop between operations that started in the same microsecond.
   if (until === rows[0]?.rank[1]) return archiveClosing(turn, cursor, 2 * limit);
+  // Where there is no cell a question reads narrower ones, so it is quicker to drop these than to take each operation out.
+  for (const width of WIDTHS)
+    await turn.writer.dropCells(width, {
+      from: Math.floor(range.from / (width * SECOND)),
+      to: Math.ceil(until / (width * SECOND)),
+    });
   await archive(
     turn,
     rows.filter(({ rank }) => rank[1] < until),

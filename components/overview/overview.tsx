@@ -34,9 +34,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
       <Toolbar window={window} stale={stale}>
         {!empty && (
           <div className="ml-auto flex gap-1.5 sm:order-last">
-            <span className="contents max-sm:hidden">
-              <PinButton window={window} />
-            </span>
+            <PinButton window={window} />
             <Postmortem window={window} />
           </div>
         )}

@@ -1,4 +1,5 @@
 import { layerOf } from "../ledger/layer";
+import type { Operation } from "../ledger/operation";
 import type { Books } from "../queries/find";
 import { EXPORT_DELAY_MS } from "../queries/horizons";
 import { operations } from "../queries/operations";
@@ -12,6 +13,7 @@ import { historyOf } from "./history";
 import { REMEDIES } from "./remedies";
 
 const EXAMPLES = 3;
+const [MOST_SLICES, PER_SLICE] = [12, 16];
 /** Beyond this many, findings get no examples. */
 const ILLUSTRATED = 20;
 
@@ -21,6 +23,17 @@ export interface Diagnosis {
   /** Nothing has failed yet. */
   warnings: Finding[];
   forecasts: Forecast[];
+}
+
+/** Slices keep their places as a finding goes on, so that its figures do not jump at every update. */
+function steadySample(
+  books: Books,
+  during: Selection & { from: number; to: number },
+  now: number,
+): Promise<Operation[]> {
+  const length = 2 ** Math.ceil(Math.log2(Math.max(1000, (during.to - during.from) / MOST_SLICES)));
+  const slices = Math.max(1, Math.floor((during.to - during.from) / length));
+  return sampleOf(books, { ...during, to: during.from + slices * length }, { slices, each: PER_SLICE }, now);
 }
 
 async function illustrated(books: Books, selection: Selection, finding: Finding, now: number): Promise<Finding> {
@@ -44,7 +57,7 @@ async function illustrated(books: Books, selection: Selection, finding: Finding,
   return {
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
-    ...remedy?.(finding, await sampleOf(books, during, { slices: 10, each: 10 }, now)),
+    ...remedy?.(finding, await steadySample(books, during, now)),
   };
 }
 

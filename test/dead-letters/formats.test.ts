@@ -230,6 +230,16 @@ describe("a payload", () => {
 });
 
 describe("CSV", () => {
+  test("a line of prose under the table is named, and is no dead letter", async () => {
+    const imported = await (await Desk.open()).import(
+      "queue,message_id,reason\norders.dlq,m1,timed out\nExported by the console\n",
+    );
+    expect(imported).toMatchObject({
+      deadLetters: 1,
+      problems: [{ line: 3, cause: expect.stringContaining("one cell") }],
+    });
+  });
+
   const CLEAN = 'message_id,queue,error,failed_at,payload\nm1,orders,"no, thanks",2026-06-13T14:05:00Z,"{""a"":1}"\n';
   const withTime = (time) => CLEAN.replace("2026-06-13T14:05:00Z", time);
 

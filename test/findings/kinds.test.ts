@@ -221,6 +221,16 @@ test("a minute's storm keeps its times and its rates in a window of decades, and
   ]);
 });
 
+test("an error that begins early is laid at the innermost layer", async () => {
+  const spans = traffic(
+    (at) => order(at, [{ how: at.faulty ? 500 : 200, beneath: calling(at.faulty ? [500, 500] : [200], at.random) }]),
+    { from: ONSET - 6000, to: RELIEF },
+  );
+  expect((await diagnosed(spans)).findings.filter(({ kind }) => kind === "error_shift")).toMatchObject([
+    { to: "ledger" },
+  ]);
+});
+
 test("symptoms follow their cause", async () => {
   const [cause, ...symptoms] = (await diagnosed(CASES.layered_retries[0]())).findings;
   expect(cause).toMatchObject({ kind: "layered_retries", cause: null });

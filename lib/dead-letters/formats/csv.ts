@@ -97,6 +97,8 @@ export async function* rowsOf(
     const header = names;
     if (!cells) yield [info.lines, refuse("a quote is not closed, or a row is over 64 MiB")];
     else if (!header) names = cells.map((name) => name.trim());
+    else if (header.length > 1 && cells.length === 1 && cells[0]?.trim())
+      yield [info.lines, refuse(`it has one cell, and the table has ${header.length} columns`)];
     else if (cells.some((cell, at) => cell.trim() && cell.trim() !== header[at]))
       yield [info.lines, () => messageOfRow(header, cells)];
   }

@@ -7,6 +7,8 @@ import { placeOf, spellsOf } from "../spells";
 /** Up 300%. */
 const TIMES = 4;
 const LEAST_SHARE = 0.04;
+/** Attempts from which to learn what is usual. */
+const FEWEST = 50;
 
 /** One error's share of a layer's attempts is far above what it was. */
 export const errorShift: Rule = ({ tracks }) =>
@@ -21,15 +23,26 @@ export const errorShift: Rule = ({ tracks }) =>
       ];
       const shareIn = (moments: LayerMoment[]): number =>
         total(moments, (moment) => count(moment)[0]) / (total(moments, ({ totals }) => totals.attempts) || 1);
-      const opening = shareIn(track.moments.slice(0, Math.ceil(track.moments.length / 5)));
+      // The first fifth, unless the error has already begun within it.
+      let seen = 0;
+      const first = shareIn(
+        track.moments.filter(({ totals }) => {
+          seen += totals.attempts;
+          return seen - totals.attempts < FEWEST;
+        }),
+      );
+      const opening = Math.min(
+        shareIn(track.moments.slice(0, Math.ceil(track.moments.length / 5))),
+        first + Math.sqrt(first / FEWEST),
+      );
       return spellsOf(track.moments, { count, share: Math.max(LEAST_SHARE, (TIMES / 2) * opening) }).flatMap(
         (spell) => {
           const usual = shareIn(spell.before);
-          if (total(spell.before, ({ totals }) => totals.attempts) < 50 || spell.share < TIMES * usual) return [];
+          if (total(spell.before, ({ totals }) => totals.attempts) < FEWEST || spell.share < TIMES * usual) return [];
           return {
             ...placeOf({ ...spell, track }),
             strength: spell.hits,
-            title: `${error} rose from ${formatShare(usual)} to ${formatShare(spell.share)} of attempts at ${formatLayer(track)}`,
+            title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(spell.share)} of attempts at ${formatLayer(track)}`,
             action: `Look at what changed in ${track.service ?? track.to} when it began: a deploy, its configuration, or what it calls.`,
             evidence: { error, share: spell.share, usualShare: usual, attempts: spell.hits },
             shownBy: { error },

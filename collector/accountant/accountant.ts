@@ -2,7 +2,7 @@ import type { Fact } from "../../lib/ledger/fact";
 import type { Letter } from "../../lib/ledger/letters";
 import type { Rules } from "../../lib/ledger/rules";
 import { ByteWriter } from "../../lib/spans/bytes";
-import { type Standing, standingOf } from "../../lib/store/backlog";
+import { Barrier, type Standing, standingOf } from "../../lib/store/backlog";
 import { unpackBlock } from "../../lib/store/blocks";
 import { decodeDossier } from "../../lib/store/codec/dossier";
 import { KeyIndex } from "../../lib/store/key-index";
@@ -44,6 +44,7 @@ export class Accountant {
   #keys: KeyIndex | undefined;
   /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
   #reread = 0;
+  #awaited: { order: number; barrier: Barrier } | undefined;
 
   constructor(
     private readonly store: Store,
@@ -55,10 +56,11 @@ export class Accountant {
   }
 
   /** Makes at most one commit, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
-  async work(now: number, standing?: Standing): Promise<number> {
-    const { backlogs, ordered } = standing ?? (await standingOf(this.store, now));
-    const obeying = ordered[this.partition] as boolean;
-    if (backlogs[this.partition] === 0 && !obeying && !this.#candidates.anySettled(now)) return this.store.pollMs;
+  async work(now: number, known?: Standing): Promise<number> {
+    const standing = known ?? (await standingOf(this.store, now));
+    const obeying = this.#mayObey(standing);
+    if (standing.backlogs[this.partition] === 0 && !obeying && !this.#candidates.anySettled(now))
+      return this.store.pollMs;
     try {
       const behind = await (this.store.partitions[this.partition] as Partition).write(async (writer) => {
         this.#keys ??= await KeyIndex.load(writer, this.tuning.epochKeys);
@@ -87,8 +89,17 @@ export class Accountant {
     } catch (error) {
       // It may describe an epoch that was rolled back.
       this.#keys = undefined;
+      this.#awaited = undefined;
+
       throw error;
     }
+  }
+
+  /** An operation is sealed for good, so every partition must first have given its share, even after a rebuild. */
+  #mayObey({ ordered, sealing: { order }, marks }: Standing): boolean {
+    if (!order || !ordered[this.partition]) return false;
+    if (this.#awaited?.order !== order.id) this.#awaited = { order: order.id, barrier: new Barrier() };
+    return this.#awaited.barrier.isPassed(marks);
   }
 
   /** A turn that obeys retention must be synced, as spans are removed on the strength of it. */
@@ -97,7 +108,8 @@ export class Accountant {
     let behind: boolean;
     do behind = await this.#pass(turn);
     while (behind && performance.now() < until);
-    if (obeying && (await obey(turn, this.tuning.pass))) behind = true;
+    if (obeying && turn.sealing.order?.id === this.#awaited?.order && (await obey(turn, this.tuning.pass)))
+      behind = true;
     await turn.rollups.finish(turn.writer, turn.now);
     await turn.keys.save(turn.writer);
     await turn.writer.countArrivals(turn.arrivals.counts);

@@ -104,7 +104,7 @@ export function diagnose(history: History): Finding[] {
     const { kind, track, startedAt, endedAt, title, action, evidence, shownBy } = sign;
     const cause = causes.get(sign);
     const lasts = live && last !== undefined && endOf(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
-    const place = { from: track?.from ?? null, to: track?.to ?? null, around: [...(sign.around ?? [])] };
+    const place = { from: track?.from ?? null, to: track?.to ?? null, around: [...(sign.around ?? [])].sort() };
     return {
       id: idOf(sign),
       kind,

@@ -32,6 +32,7 @@ export interface Track extends Layer {
 /** What happened in and around a window, period by period, up to the part of the present that is still arriving. */
 export interface History {
   moments: Moment[];
+  /** By name, so that no finding depends on which layer was seen first. */
   tracks: Track[];
   textOf(term: number): string;
   /** Its last period is the present. */
@@ -94,7 +95,7 @@ export async function historyOf(store: Store, selection: Selection, now: number)
         moments: own,
         fed: queues && own.some(({ places }) => places.deliveries > 0),
       };
-    }),
+    }).sort((a, b) => (a.text < b.text ? -1 : 1)),
     textOf: (term) => texts.get(term) ?? "",
     live: last !== undefined && endOf(last) > now - PROVISIONAL_MS,
   };

@@ -2,7 +2,7 @@ import type { Desk } from "../dead-letters/desk";
 import { formatBytes } from "../format";
 import { millis, rangeOf } from "../queries/selection";
 import { DAY } from "../store/archive";
-import { caughtUp } from "../store/backlog";
+
 import { SECOND } from "../store/cover";
 import { hasObeyed, type Order, SEALING, type Sealing, sealingOf } from "../store/sealing";
 import { daysSealedBefore, MINUTE_MICROS, minutesOf, sealedWith } from "./minutes";
@@ -21,12 +21,12 @@ const BYTES_PER_WEIGHT = 250;
 /** Past its size by this much, it stops taking spans. */
 const FULL = { times: 1.25, bytes: 32e6 };
 
-type Unnumbered<T> = T extends unknown ? Omit<T, "id" | "ends"> : never;
+type Unnumbered<T> = T extends unknown ? Omit<T, "id"> : never;
 
-async function ordered({ store }: Desk, state: Sealing, order: Unnumbered<Order>): Promise<Sealing> {
-  const ends = await Promise.all(store.partitions.map(({ lane }) => lane.end()));
-  return { ...state, order: { ...order, id: (state.order?.id ?? 0) + 1, ends } };
-}
+const ordered = (state: Sealing, order: Unnumbered<Order>): Sealing => ({
+  ...state,
+  order: { ...order, id: (state.order?.id ?? 0) + 1 },
+});
 
 /** Blocks go in the order of their arrival, so neither an old file nor a wrong clock decides what is old. */
 async function closed(
@@ -76,24 +76,19 @@ async function next(desk: Desk, state: Sealing, excess: number, now: number): Pr
   const { closing, order } = state;
   if (closing && (order?.kind === "archive" || closing.ranges.length === 0)) {
     const from = closing.upTo.map((_, index) => state.swept[index] ?? 0);
-    return ordered(desk, { ...state, closing: null, swept: closing.upTo }, { kind: "sweep", from, to: closing.upTo });
+    return ordered({ ...state, closing: null, swept: closing.upTo }, { kind: "sweep", from, to: closing.upTo });
   }
-  if (closing)
-    return now - closing.at >= NOTICE_MS && (await caughtUp(store, Infinity, 60_000))
-      ? ordered(desk, state, { kind: "archive" })
-      : undefined;
+  if (closing) return now - closing.at >= NOTICE_MS ? ordered(state, { kind: "archive" }) : undefined;
   if (order?.kind === "revisit") {
     const days = daysSealedBefore(state.sealed, now - config.retention.totals);
     await store.journal.dropRefusals((now - config.retention.totals - config.retention.spans) * 1000);
     const sealed = state.sealed.filter(({ from }) => !days.includes(Math.floor(from / (DAY * SECOND))));
-    return ordered(desk, { ...state, sealed, swept: [] }, { kind: "forget", days });
+    return ordered({ ...state, sealed, swept: [] }, { kind: "forget", days });
   }
   const sealing = await closed(desk, state, excess, now);
   if (sealing || !order || now - state.revisitedAt < (excess > 0 ? YOUNGEST_MS : REVISIT_MS)) return sealing;
   // What was kept may since have been resolved or unpinned.
-  return (await caughtUp(store, Infinity, 60_000))
-    ? ordered(desk, { ...state, revisitedAt: now }, { kind: "revisit" })
-    : undefined;
+  return ordered({ ...state, revisitedAt: now }, { kind: "revisit" });
 }
 
 /** Moves retention on by one step, and says whether it did. The accountants do the work. */

@@ -18,6 +18,7 @@ export interface Standing {
   /** Whether each has an order of retention to carry out, which changes no answer. */
   ordered: boolean[];
   sealing: Sealing;
+  marks: Mark[];
 }
 
 type Mark = Progress & { end: number };
@@ -60,32 +61,44 @@ export async function standingOf(store: Store, now: number): Promise<Standing> {
     backlogs,
     ordered: marks.map((mark) => !hasObeyed(mark, sealing)),
     sealing,
+    marks,
   };
 }
 
 /** A span's trace is counted, then what links to it, and then its operation, each perhaps in another partition. */
 const HOPS = 3;
 
-/**
- * Waits until all that is stored now shows in every answer. Spans that arrive meanwhile are not waited for.
- * Gives false if accounting stands still for `patienceMs`, or if `totalMs` pass.
- */
-export async function caughtUp(store: Store, patienceMs: number, totalMs = Infinity): Promise<boolean> {
-  const until = performance.now() + totalMs;
-  let marks = await marksOf(store);
-  for (let hop = 0, movedAt = performance.now(); hop <= HOPS; hop++) {
-    const goals = marks;
-    const reached = ({ position, backfill, heard }: Mark, index: number): boolean =>
-      backfill === 0 &&
-      (hop > 0 || position >= (goals[index] as Mark).end) &&
-      goals.every(({ sent }, sender) => (heard[sender] as number) >= (sent[index] as number));
-    while (!marks.every(reached)) {
-      if (performance.now() > Math.min(until, movedAt + patienceMs)) return false;
-      await setTimeout(store.pollMs);
-      const before = marks;
-      marks = await marksOf(store);
-      if (marks.some(({ revision }, index) => revision !== before[index]?.revision)) movedAt = performance.now();
+/** Tells when all that was stored at its first look shows in every answer. Spans that arrive meanwhile are not waited for. */
+export class Barrier {
+  #goals: Mark[] | undefined;
+  #hop = 0;
+
+  isPassed(marks: Mark[]): boolean {
+    for (; this.#hop <= HOPS; this.#hop++, this.#goals = marks) {
+      this.#goals ??= marks;
+      if (!marks.every((mark, index) => this.#isReached(mark, index, this.#goals as Mark[]))) return false;
     }
+    return true;
+  }
+
+  #isReached({ position, backfill, heard }: Mark, index: number, goals: Mark[]): boolean {
+    return (
+      backfill === 0 &&
+      (this.#hop > 0 || position >= (goals[index] as Mark).end) &&
+      goals.every(({ sent }, sender) => (heard[sender] as number) >= (sent[index] as number))
+    );
+  }
+}
+
+/** Waits for a barrier. Gives false if accounting stands still for `patienceMs`, or if `totalMs` pass. */
+export async function caughtUp(store: Store, patienceMs: number, totalMs = Infinity): Promise<boolean> {
+  const [barrier, until] = [new Barrier(), performance.now() + totalMs];
+  for (let marks = await marksOf(store), movedAt = performance.now(); !barrier.isPassed(marks); ) {
+    if (performance.now() > Math.min(until, movedAt + patienceMs)) return false;
+    await setTimeout(store.pollMs);
+    const before = marks;
+    marks = await marksOf(store);
+    if (marks.some(({ revision }, index) => revision !== before[index]?.revision)) movedAt = performance.now();
   }
   return true;
 }

@@ -11,7 +11,7 @@ export interface Sealed extends Range {
  * The keeper gives one order at a time, and waits until every partition has carried it out.
  * So spans go only once every operation that they belong to is in the totals for good.
  */
-export type Order = { id: number /** Each lane must be counted this far first. */; ends: number[] } & (
+export type Order = { id: number } & (
   | { kind: "archive" }
   | { kind: "sweep"; from: number[]; to: number[] }
   | { kind: "revisit" }

@@ -15,8 +15,10 @@ import { series } from "../../lib/queries/series";
 import { spansOf } from "../../lib/queries/spans";
 import { summary } from "../../lib/queries/summary";
 import { viewOf } from "../../lib/queries/window";
+import { NOTICE_MS, planRetention } from "../../lib/retention/plan";
 import { Unpacker } from "../../lib/spans/unpacker";
 import { unpackBlock } from "../../lib/store/blocks";
+import { sealingOf } from "../../lib/store/sealing";
 import { QUICK } from "../support/books";
 import { envelope } from "../support/envelope";
 import { NAMES, randomSpans, TENANTS } from "../support/incident";
@@ -99,6 +101,21 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => se
   },
   180_000,
 );
+
+test("a partition that is rebuilt first seals nothing until the others have given it all of each operation", async () => {
+  const books = await Retained.open();
+  await books.retain();
+  const tries = [500, 500, 500, 200];
+  const orders = Array.from({ length: 30 }, (_, id) => tries.map((how, at) => orderAt(`o${id}`, 1000 * at + id, how)));
+  await books.at(T0 + HOUR).take(...orders.flat());
+  const before = await summary(books.store, {});
+  for (const wait of [0, NOTICE_MS]) await planRetention(books.at(T0 + 15 * DAY + wait), books.now);
+  expect((await sealingOf(books.store)).order.kind).toBe("archive");
+  await books.rebuild();
+  for (let turn = 0; turn < 30; turn++) await books.accountants[0].work(books.now * 1000);
+  await books.retain();
+  expect([await storedSpans(books), before.outcomes.useful, await summary(books.store, {})]).toEqual([0, 30, before]);
+});
 
 test("uncertain operations, open dead letters and pinned windows keep their evidence until they are let go", async () => {
   const books = await Retained.open();

@@ -17,6 +17,8 @@ export class Retained extends Desk {
       await this.settle();
       busy = await planRetention(this.at(this.now + NOTICE_MS), this.now);
       while ((await standingOf(this.store, this.now * 1000)).ordered.includes(true)) {
+        busy = true;
+
         for (const index of this.accountants.keys()) {
           await this.accountants[index].work(this.now * 1000);
           await between();

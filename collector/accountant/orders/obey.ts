@@ -25,10 +25,10 @@ function step(turn: Turn, order: Order, cursor: number, limit: number): Promise<
 
 /** Does the next part of what retention has ordered, for about `limit` operations. Says whether any is left. */
 export async function obey(turn: Turn, limit: number): Promise<boolean> {
-  const { progress, sealing, partition } = turn;
+  const { progress, sealing } = turn;
   const { order } = sealing;
   if (!order || hasObeyed(progress, sealing)) return false;
-  if (progress.backfill > 0 || progress.position < (order.ends[partition] as number)) return true;
+
   const cursor = await step(turn, order, progress.order.id === order.id ? progress.order.cursor : 0, limit);
   progress.order = { id: order.id, cursor: cursor ?? 0, done: cursor === undefined };
   return cursor !== undefined;

@@ -7,6 +7,8 @@ import { PACKAGE_ROOT } from "../lib/package-root";
 
 // Left alone, a heap may grow to four times what it holds before it is collected.
 setFlagsFromString("--heap-growing-percent=40");
+// What a pass of accounting builds lives just long enough to be taken for lasting, and would go straight to the old heap.
+setFlagsFromString("--no-allocation-site-pretenuring");
 
 export interface Service<Ready> {
   ready: Ready;
@@ -16,7 +18,7 @@ export interface Service<Ready> {
 type Report<Ready> = { ready: Ready } | { refused: string };
 
 /** Megabytes of young heap: enough that what is built for one pass of accounting, or one piece of a file, dies young. */
-const YOUNG = { receiver: 48, accountant: 96, "file-reader": 192, keeper: 24, demo: 24 };
+const YOUNG = { receiver: 24, accountant: 96, clerk: 24, "file-reader": 192, keeper: 12, demo: 24 };
 
 /** One of the bundled threads. If it dies, so does the process: the journal makes a restart safe. */
 export function newThread(name: keyof typeof YOUNG, workerData?: unknown): Worker {

@@ -10,6 +10,7 @@ export async function bundle() {
       goodput: "cli/main.ts",
       receiver: "collector/receiver/main.ts",
       accountant: "collector/accountant/main.ts",
+      clerk: "collector/clerk/main.ts",
       "file-reader": "collector/file-reader/main.ts",
       keeper: "collector/keeper/main.ts",
       demo: "demo/main.ts",

@@ -9,11 +9,11 @@ import { KeyIndex } from "../../lib/store/key-index";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import { sealingOf } from "../../lib/store/sealing";
 import type { Block, Partition, Store } from "../../lib/store/store";
+import type { Clerk } from "../clerk/clerk";
 import { ArrivalLog } from "./arrival-log";
-import { Candidates } from "./candidates";
 import { hearNotices, sendNotices } from "./notices";
 import { obey } from "./orders/obey";
-import { Rollups } from "./rollups";
+
 import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 import { updateOperations } from "./update-operations";
@@ -26,11 +26,10 @@ export interface Tuning {
   /** Passes are added to one commit for this long. */
   turnMs: number;
   epochKeys: number;
-  attemptsPerCell: number;
 }
 
-const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19, attemptsPerCell: 256 };
-const LARGEST_PASS = 130_000;
+const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
+const LARGEST_PASS = 100_000;
 const PASS_PER_REREAD = 8;
 
 const LONGEST_REST_MS = 1000;
@@ -39,45 +38,44 @@ const REST_MS_PER_REREAD = 0.005;
 
 /** Brings one partition of the ledger up to date with the journal. */
 export class Accountant {
-  readonly #candidates: Candidates;
   readonly #bytes = new ByteWriter();
   #keys: KeyIndex | undefined;
   /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
   #reread = 0;
+  #totalsDueAt = Infinity;
+
   #awaited: { order: number; barrier: Barrier } | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly partition: number,
     private readonly rules: Rules,
+    private readonly clerk: Clerk,
     private readonly tuning = TUNING,
-  ) {
-    this.#candidates = new Candidates(tuning.attemptsPerCell);
-  }
+  ) {}
 
   /** Makes at most one commit, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
   async work(now: number, known?: Standing): Promise<number> {
     const standing = known ?? (await standingOf(this.store, now));
     const obeying = this.#mayObey(standing);
-    if (standing.backlogs[this.partition] === 0 && !obeying && !this.#candidates.anySettled(now))
-      return this.store.pollMs;
+    if (standing.backlogs[this.partition] === 0 && !obeying && now < this.#totalsDueAt) return this.store.pollMs;
     try {
-      const behind = await (this.store.partitions[this.partition] as Partition).write(async (writer) => {
-        this.#keys ??= await KeyIndex.load(writer, this.tuning.epochKeys);
+      const behind = await this.clerk.write(async (ledger) => {
+        this.#keys ??= await KeyIndex.load(ledger, this.tuning.epochKeys);
         const { store, partition, rules } = this;
-        const rollups = new Rollups(this.#candidates, this.#bytes);
-        const progress = await writer.progress();
+
+        const progress = await ledger.progress();
         return this.#turn(
           {
             store,
             partition,
             rules,
             now,
-            writer,
+            ledger,
             progress,
             sealing: await sealingOf(store),
             keys: this.#keys,
-            rollups,
+
             bytes: this.#bytes,
             arrivals: new ArrivalLog(),
             reread: 0,
@@ -110,11 +108,13 @@ export class Accountant {
     while (behind && performance.now() < until);
     if (obeying && turn.sealing.order?.id === this.#awaited?.order && (await obey(turn, this.tuning.pass)))
       behind = true;
-    await turn.rollups.finish(turn.writer, turn.now);
-    await turn.keys.save(turn.writer);
-    await turn.writer.countArrivals(turn.arrivals.counts);
+
+    await turn.keys.save(turn.ledger);
+    await turn.ledger.countArrivals(turn.arrivals.counts);
     turn.progress.revision++;
-    await turn.writer.putProgress(turn.progress);
+    await turn.ledger.putProgress(turn.progress);
+    this.#totalsDueAt = await turn.ledger.finish(turn.now);
+
     return behind;
   }
 
@@ -184,13 +184,13 @@ export class Accountant {
     return arrivals;
   }
 
-  async #touchResolvedAndExpired({ writer, progress, now }: Turn, touched: Touched): Promise<number> {
+  async #touchResolvedAndExpired({ ledger, progress, now }: Turn, touched: Touched): Promise<number> {
     const resolutions = await this.store.journal.resolutionsAfter(progress.resolution, this.tuning.pass);
     for (const { id, key, outcome, at } of resolutions) {
       if (this.#owns(operationHash(key))) touch(touched, { key, traces: [], resolution: { outcome, at } });
       progress.resolution = id;
     }
-    const expired = await writer.expiring(now, this.tuning.pass);
+    const expired = await ledger.expiring(now, this.tuning.pass);
     for (const { dossier } of expired)
       touch(touched, { key: decodeDossier(dossier).key, traces: [], resolution: undefined });
     return resolutions.length + expired.length;

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Location, openStore } from "../../lib/store/place";
+import { ClerkThread } from "../clerk/clerk-thread";
 import { rest } from "../rest";
 import { runThread } from "../thread";
 import { Share } from "./share";
@@ -12,8 +13,10 @@ export interface AccountantOptions {
 const AFTER_FAILURE_MS = 1000;
 
 await runThread(async ({ location, standIn }: AccountantOptions) => {
+  const clerk = "directory" in location ? new ClerkThread(location) : undefined;
   const store = await openStore(location);
-  const share = new Share(store, location.rules, standIn);
+
+  const share = new Share(store, location.rules, standIn, clerk);
   const stopping = new AbortController();
   const failed = (error: unknown): number => {
     store.faults.report("accounting is held up, and will be tried again", error);
@@ -25,6 +28,7 @@ await runThread(async ({ location, standIn }: AccountantOptions) => {
       await (restMs ? rest(restMs, stopping.signal) : setImmediate());
     }
     await share.release();
+    await clerk?.close();
     await store.close();
   })();
   return {

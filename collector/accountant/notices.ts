@@ -11,7 +11,7 @@ const NOTICES_PER_PASS = 16;
 
 /** Takes the operations of other partitions out of `touched`, and leaves a notice for each of their accountants, with any letters. */
 export async function sendNotices(
-  { store, partition, writer, progress, bytes }: Turn,
+  { store, partition, ledger, progress, bytes }: Turn,
   touched: Touched,
   letters: Letter[],
 ): Promise<void> {
@@ -29,7 +29,7 @@ export async function sendNotices(
     progress.sent[to] = ++progress.row;
     return progress.row;
   };
-  await writer.putNotices(
+  await ledger.putNotices(
     outgoing.flatMap((dossiers, to) =>
       dossiers.length || mail.has(to)
         ? {
@@ -44,7 +44,7 @@ export async function sendNotices(
 }
 
 /** Touches the operations that other accountants have sent word of, drops the notices that they have read, and gives their letters. */
-export async function hearNotices({ store, partition, writer, progress }: Turn, touched: Touched): Promise<Letter[]> {
+export async function hearNotices({ store, partition, ledger, progress }: Turn, touched: Touched): Promise<Letter[]> {
   const mail: Letter[][] = [];
   for (const [sender, other] of store.partitions.entries()) {
     if (sender === partition) continue;
@@ -58,7 +58,7 @@ export async function hearNotices({ store, partition, writer, progress }: Turn, 
       mail.push(JSON.parse(letters));
       progress.heard[sender] = row;
     }
-    await writer.dropNotices(sender, heard[partition] as number);
+    await ledger.dropNotices(sender, heard[partition] as number);
   }
   return mail.flat();
 }

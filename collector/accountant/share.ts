@@ -1,6 +1,7 @@
 import type { Rules } from "../../lib/ledger/rules";
 import { standingOf } from "../../lib/store/backlog";
-import type { Lease, Store } from "../../lib/store/store";
+import type { Lease, Partition, Store } from "../../lib/store/store";
+import { type Clerk, clerkOf } from "../clerk/clerk";
 import { Accountant } from "./accountant";
 
 const SHARING_MS = 1000;
@@ -11,11 +12,12 @@ export class Share {
   #sharedAt = -Infinity;
   #reclaimAt = 0;
 
-  /** A command's `standIn` works only while no server does. */
+  /** A command's `standIn` works only while no server does. Without a `clerk`, each partition's is on this thread. */
   constructor(
     private readonly store: Store,
     private readonly rules: Rules,
     private readonly standIn: boolean,
+    private readonly clerk: Clerk | undefined,
   ) {}
 
   /** Gives each partition a turn, and then the milliseconds to rest. */
@@ -49,7 +51,9 @@ export class Share {
     for (let partition = 0; partition < length && this.#held.size < fair; partition++) {
       const lease =
         held.includes(partition) || this.#held.has(partition) ? undefined : await this.store.lease(partition);
-      if (lease) this.#held.set(partition, { lease, accountant: new Accountant(lease.store, partition, this.rules) });
+      if (!lease) continue;
+      const clerk = this.clerk ?? clerkOf(lease.store.partitions[partition] as Partition);
+      this.#held.set(partition, { lease, accountant: new Accountant(lease.store, partition, this.rules, clerk) });
     }
   }
 }

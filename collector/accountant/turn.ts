@@ -4,9 +4,9 @@ import type { ByteWriter } from "../../lib/spans/bytes";
 import type { Dossier } from "../../lib/store/codec/dossier";
 import type { KeyIndex } from "../../lib/store/key-index";
 import type { Sealing } from "../../lib/store/sealing";
-import type { PartitionWriter, Progress, Store } from "../../lib/store/store";
+import type { Progress, Store } from "../../lib/store/store";
+import type { Ledger } from "../clerk/clerk";
 import type { ArrivalLog } from "./arrival-log";
-import type { Rollups } from "./rollups";
 
 /** One transaction of one partition's accountant. */
 export interface Turn {
@@ -15,11 +15,11 @@ export interface Turn {
   rules: Rules;
   /** Epoch microseconds. */
   now: number;
-  writer: PartitionWriter;
+  ledger: Ledger;
   progress: Progress;
   sealing: Sealing;
   keys: KeyIndex;
-  rollups: Rollups;
+
   bytes: ByteWriter;
   arrivals: ArrivalLog;
   /** How many spans that were already counted had to be read again. */

@@ -1,32 +1,32 @@
 import { sum } from "../../lib/collections";
-import { type Account, accountOf, lastEventOf, sumsOf } from "../../lib/ledger/account";
+import { accountOf } from "../../lib/ledger/account";
 import { assemble, type Share } from "../../lib/ledger/assemble";
 import { aliasesOf, type Operation, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
-import { signsOf } from "../../lib/ledger/signs";
-import { decodeAccount, encodeAccount } from "../../lib/store/codec/account";
+
+import { encodeAccount } from "../../lib/store/codec/account";
 import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
 import { isArchived } from "../../lib/store/sealing";
-import type { Kept, Listing, OperationRow } from "../../lib/store/store";
+import type { Kept, OperationRow } from "../../lib/store/store";
 import { loadTraces } from "../../lib/store/traces";
-import type { Revision } from "./rollups";
+import { type Entry, removalOf, writeEntry } from "../clerk/entries";
 import { setAside } from "./set-aside";
 import type { Assembled, Touched, Turn } from "./turn";
 import { type Held, putTraces } from "./update-traces";
 
 /** Operations of this many traces are judged at a time, so that what is built for them is gone before the next collection. */
-const SLICE = 256;
+const SLICE = 128;
 
 interface Case {
   dossier: Dossier;
   stored: OperationRow | undefined;
 }
 
-async function casesOf({ writer, keys }: Turn, touched: Touched): Promise<Case[]> {
+async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]> {
   const hashes = Array.from(touched.values(), ({ key }) => operationHash(key));
   const cases = new Map<string, Case>();
-  for (const stored of await writer.operations(await keys.find(writer, hashes))) {
+  for (const stored of await ledger.operations(await keys.find(ledger, hashes))) {
     const { key, traces, resolution } = decodeDossier(stored.dossier);
     const news = touched.get(key.text);
     if (news)
@@ -45,7 +45,7 @@ async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled):
   const needed: Held[] = [];
   for (const [reference, trace] of await loadTraces(turn.store, missing, {
     partition: turn.partition,
-    reader: turn.writer,
+    reader: turn.ledger,
   })) {
     assembled.set(reference, assemble(trace).shares);
     turn.reread += trace.facts.length;
@@ -72,8 +72,7 @@ function sharesOf({ progress }: Turn, dossier: Dossier, assembled: Assembled): S
 
 interface Judged {
   operation: Operation;
-  after: Account;
-  encoded: Buffer;
+  account: Buffer;
 }
 
 /** Undefined for a case that is only context, or that had to be set aside. */
@@ -87,9 +86,7 @@ async function judge(turn: Turn, cases: Case[], assembled: Assembled): Promise<(
       try {
         operations[at] ??= operationOf(shares[at] as Share[], dossier.resolution, rules, now);
         const operation = operations[at];
-        if (!operation) return undefined;
-        const after = accountOf(operation, rules.rates, termOf);
-        return { operation, after, encoded: encodeAccount(bytes, after) };
+        return operation && { operation, account: encodeAccount(bytes, accountOf(operation, rules.rates, termOf)) };
       } catch (error) {
         bytes.take();
         failures.set(at, error);
@@ -106,39 +103,20 @@ async function judge(turn: Turn, cases: Case[], assembled: Assembled): Promise<(
   return judged;
 }
 
-function listingOf({ key, verdict }: Operation, account: Account): Listing {
-  const { cost, work, waste } = sumsOf(account);
-  return {
-    dimensions: account.dimensions,
-    startedAt: account.startedAt,
-    lastEventAt: lastEventOf(account),
-    outcome: account.outcome,
-    attempts: account.postings.length,
-    signs: signsOf(account),
-    cost,
-    work,
-    waste,
-    tiebreak: tiebreakOf(key),
-    expiresAt: verdict.expiresAt,
-  };
-}
-
 /** What is left of an operation that is in the sealed totals must not count again. Gives the cases that are kept instead. */
 async function leaveOutArchived(
-  { writer, sealing, progress }: Turn,
+  { ledger, sealing, progress }: Turn,
   cases: Case[],
   judged: (Judged | undefined)[],
 ): Promise<Set<number>> {
-  const old =
-    sealing.sealed.length === 0
-      ? []
-      : cases.flatMap((each, at) => {
-          const startedAt = judged[at]?.after.startedAt;
-          return startedAt !== undefined && isArchived(startedAt, sealing, progress)
-            ? { at, hash: tiebreakOf(each.dossier.key) }
-            : [];
-        });
-  const known = await writer.keptAmong(old.map(({ hash }) => hash));
+  const old = cases.flatMap((each, at) => {
+    const startedAt = judged[at]?.operation.startedAt;
+    return startedAt !== undefined && isArchived(startedAt, sealing, progress)
+      ? { at, hash: tiebreakOf(each.dossier.key) }
+      : [];
+  });
+  if (old.length === 0) return new Set();
+  const known = await ledger.keptAmong(old.map(({ hash }) => hash));
   const kept = new Set<number>();
   for (const { at, hash } of old) {
     if (known.has(hash)) kept.add(at);
@@ -148,43 +126,35 @@ async function leaveOutArchived(
 }
 
 async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
-  const { writer, progress, bytes } = turn;
+  const { ledger, progress, bytes } = turn;
   const judged = await judge(turn, cases, assembled);
   const keeping = await leaveOutArchived(turn, cases, judged);
   const kept: Kept[] = [];
 
-  const rows: (OperationRow & { listing: Listing | undefined })[] = [];
-  const revisions: Revision[] = [];
-  const dropped: number[] = [];
+  const entries: Entry[] = [];
   const newKeys: [number, number][] = [];
   cases.forEach(({ dossier, stored }, at) => {
-    const { operation, after, encoded: account = null } = judged[at] ?? {};
-    if (!(account && stored?.account?.equals(account))) {
-      revisions.push({ before: stored?.account ? decodeAccount(stored.account) : undefined, after });
-    }
+    const { operation, account = null } = judged[at] ?? {};
+    const before = stored?.account ?? null;
     if (dossier.traces.length === 0 && !dossier.resolution) {
-      if (stored) dropped.push(stored.row);
+      if (stored) entries.push(removalOf(stored.row, before));
       return;
     }
     const row = stored?.row ?? ++progress.row;
-    if (keeping.has(at)) kept.push({ hash: tiebreakOf(dossier.key), row });
+    const tiebreak = tiebreakOf(dossier.key);
+    if (keeping.has(at)) kept.push({ hash: tiebreak, row });
     const { scope, id } = dossier.key;
     if (!stored) newKeys.push([operationHash(dossier.key), row]);
     if (!stored && scope !== null) newKeys.push([operationHash({ scope: null, id }), row]);
     for (const alias of (operation && aliasesOf(operation)) ?? []) newKeys.push([aliasHash(alias), row]);
-    rows.push({
-      row,
-      account,
-      dossier: encodeDossier(bytes, dossier),
-      listing: after && listingOf(operation as Operation, after),
-    });
+    const expiresAt = operation?.verdict.expiresAt;
+    entries.push({ row, before, account, dossier: encodeDossier(bytes, dossier), tiebreak, expiresAt });
   });
 
-  await turn.rollups.revise(writer, revisions);
-  await writer.putOperations(rows);
-  await writer.putKept(kept);
-  await writer.dropOperations(dropped);
-  await turn.keys.file(writer, progress, newKeys);
+  for (const entry of entries) writeEntry(bytes, entry);
+  await ledger.enter(bytes.take());
+  if (kept.length > 0) await ledger.putKept(kept);
+  await turn.keys.file(ledger, progress, newKeys);
 }
 
 /** Accounts for each touched operation afresh, and moves the totals by the difference. */

@@ -16,8 +16,8 @@ export interface Held {
 
 const NONE: never[] = [];
 
-export async function storedTraces({ store, writer, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
-  const rows = await writer.traces(await keys.find(writer, hashes));
+export async function storedTraces({ store, ledger, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
+  const rows = await ledger.traces(await keys.find(ledger, hashes));
   const traces = await tracesOf(store, rows);
   return new Map(traces.map((trace, at) => [trace.traceId, { row: rows[at]?.row as number, trace }]));
 }
@@ -28,8 +28,8 @@ function soleBlockOf(facts: readonly Fact[]): number {
   return facts.every((fact) => fact.block === block) && facts.some(({ parentId }) => parentId === "") ? block : 0;
 }
 
-export async function putTraces({ store, writer, bytes }: Turn, traces: Held[]): Promise<void> {
-  await writer.putTraces(
+export async function putTraces({ store, ledger, bytes }: Turn, traces: Held[]): Promise<void> {
+  await ledger.putTraces(
     await store.terms.using(({ termOf }) =>
       traces.map(({ row, trace }) => ({ row, facts: encodeTrace(bytes, trace, termOf) })),
     ),
@@ -47,7 +47,7 @@ export async function updateTraces(
   touched: Touched,
   assembled: Assembled,
 ): Promise<Letter[]> {
-  const { store, writer, progress } = turn;
+  const { store, ledger, progress } = turn;
   const mail = groupBy(delivered, ({ to }) => to);
   for (const traceId of mail.keys()) if (!arrivals.has(traceId)) arrivals.set(traceId, NONE);
   const hashes = Array.from(arrivals.keys(), traceHash);
@@ -96,6 +96,6 @@ export async function updateTraces(
   }
 
   await putTraces(turn, changed);
-  await turn.keys.file(writer, progress, newKeys);
+  await turn.keys.file(ledger, progress, newKeys);
   return written;
 }

@@ -38,6 +38,15 @@ export class ByteWriter {
     this.#position += this.#bytes.write(text, this.#position, length, encoding);
   }
 
+  /** Null stands for a run of no bytes. */
+  run(bytes: Buffer | null): void {
+    this.number(bytes ? bytes.length : 0);
+    if (!bytes) return;
+    this.#reserve(bytes.length);
+    this.#bytes.set(bytes, this.#position);
+    this.#position += bytes.length;
+  }
+
   /** Ends a record, and gives its bytes. They stay valid. */
   take(): Buffer {
     const record = this.#bytes.subarray(this.#start, this.#position);
@@ -93,6 +102,11 @@ export class ByteReader {
   take(length: number): Buffer {
     this.#position += length;
     return this.bytes.subarray(this.#position - length, this.#position);
+  }
+
+  run(): Buffer | null {
+    const length = this.number();
+    return length ? this.take(length) : null;
   }
 
   list<T>(read: () => T): T[] {

@@ -43,7 +43,7 @@ export class Additions {
     return this;
   }
 
-  async writeTo(writer: PartitionWriter): Promise<void> {
+  async writeTo(writer: Pick<PartitionWriter, "wholeCells" | "putCells">): Promise<void> {
     const cells = [...this.#cells.values()];
     for (const alike of groupBy(cells, ({ width, bucket }) => `${width} ${bucket}`).values()) {
       const { width, bucket } = alike[0] as CellKey;
@@ -95,7 +95,10 @@ export async function coverSealed<P extends Part>(
   }
 }
 
-export async function forgetDay(writer: PartitionWriter, day: number): Promise<void> {
+export async function forgetDay(
+  writer: Pick<PartitionWriter, "dropCells" | "dropArrivals">,
+  day: number,
+): Promise<void> {
   for (const width of WIDTHS)
     await writer.dropCells(-width, { from: (day * DAY) / width, to: ((day + 1) * DAY) / width });
   await writer.dropArrivals({ from: day * DAY * SECOND, to: (day + 1) * DAY * SECOND });

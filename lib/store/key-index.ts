@@ -2,6 +2,9 @@ import { filterIn, filterOf, type KeyFilter, mayHold } from "./key-filter";
 import { collectRows, hashAt, KEY_BYTES, PAGES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
+type KeyReader = Pick<PartitionReader, "progress" | "keyFilters" | "keyRuns" | "keyPages" | "rowsInUse">;
+type KeyWriter = KeyReader & Pick<PartitionWriter, "putKeyRun" | "dropKeyRuns" | "putKeyEpoch" | "dropKeyEpoch">;
+
 /** Every look-up outside the accountant reads all the runs, so beyond this many they are written again as one. */
 const MOST_RUNS = 256;
 
@@ -25,7 +28,7 @@ export class KeyIndex {
     this.#links = new Int32Array(epochKeys);
   }
 
-  static async load(reader: PartitionReader, epochKeys: number): Promise<KeyIndex> {
+  static async load(reader: KeyReader, epochKeys: number): Promise<KeyIndex> {
     const closed = (await reader.keyFilters()).map(filterIn);
     const runs = await reader.keyRuns();
     const keys = Buffer.concat(runs);
@@ -38,7 +41,7 @@ export class KeyIndex {
   }
 
   /** Every row that may have one of these hashes. */
-  async find(reader: PartitionReader, hashes: number[]): Promise<number[]> {
+  async find(reader: KeyReader, hashes: number[]): Promise<number[]> {
     const rows = new Set<number>();
     const slots = new Set<number>();
     const likely: number[] = [];
@@ -57,7 +60,7 @@ export class KeyIndex {
     return [...rows];
   }
 
-  async file(writer: PartitionWriter, progress: Progress, keys: [hash: number, row: number][]): Promise<void> {
+  async file(writer: KeyWriter, progress: Progress, keys: [hash: number, row: number][]): Promise<void> {
     for (const [hash, row] of keys) {
       this.#add(hash, row);
       if (this.#count === this.epochKeys) await this.#closeEpoch(writer, progress);
@@ -65,7 +68,7 @@ export class KeyIndex {
   }
 
   /** Once most of its rows are gone, files the rest again. Says whether it did. */
-  async dropOldestEpoch(writer: PartitionWriter, progress: Progress): Promise<boolean> {
+  async dropOldestEpoch(writer: KeyWriter, progress: Progress): Promise<boolean> {
     if (this.closed.length === 0) return false;
     const first = this.firstEpoch * PAGES;
     const keys = Buffer.concat(await writer.keyPages(Array.from({ length: PAGES }, (_, page) => first + page)));
@@ -84,7 +87,7 @@ export class KeyIndex {
   }
 
   /** Call before each commit. */
-  async save(writer: PartitionWriter): Promise<void> {
+  async save(writer: KeyWriter): Promise<void> {
     if (this.#saved === this.#count) return;
     if (this.#runs >= MOST_RUNS) await this.#dropRuns(writer);
     await writer.putKeyRun(
@@ -102,12 +105,12 @@ export class KeyIndex {
     this.#heads[hash % this.epochKeys] = key + 1;
   }
 
-  async #dropRuns(writer: PartitionWriter): Promise<void> {
+  async #dropRuns(writer: KeyWriter): Promise<void> {
     await writer.dropKeyRuns();
     this.#saved = this.#runs = 0;
   }
 
-  async #closeEpoch(writer: PartitionWriter, progress: Progress): Promise<void> {
+  async #closeEpoch(writer: KeyWriter, progress: Progress): Promise<void> {
     const filter = filterOf(this.#count, (key) => hashAt(this.#open, key));
     await this.#dropRuns(writer);
     await writer.putKeyEpoch(progress.epoch, Buffer.from(filter.buffer), pagesOf(progress.epoch++, this.#open));

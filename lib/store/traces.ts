@@ -36,7 +36,7 @@ export async function tracesOf(store: Store, rows: TraceRow[]): Promise<StoredTr
 export async function loadTraces(
   store: Store,
   references: Iterable<number>,
-  open?: { partition: number; reader: PartitionReader },
+  open?: { partition: number; reader: Pick<PartitionReader, "traces"> },
 ): Promise<Map<number, StoredTrace>> {
   const { partitions } = store;
   const wanted = partitions.map((): number[] => []);

@@ -2,6 +2,7 @@
 import { rmSync } from "node:fs";
 import { inject, onTestFinished } from "vitest";
 import { Accountant } from "../../collector/accountant/accountant";
+import { clerkOf } from "../../collector/clerk/clerk";
 import { Receiver } from "../../collector/receiver/receiver";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
 import { standingOf } from "../../lib/store/backlog";
@@ -45,7 +46,8 @@ export class Books {
     await this.claim.dropOtherLedgers();
     this.receiver = new Receiver(this.store, this.rules, Infinity);
     this.accountants = this.store.partitions.map(
-      (_, index) => new Accountant(this.store, index, this.rules, this.tuning),
+      (partition, index) =>
+        new Accountant(this.store, index, this.rules, clerkOf(partition, this.tuning.attemptsPerCell), this.tuning),
     );
   }
 

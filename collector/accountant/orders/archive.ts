@@ -10,7 +10,8 @@ import { isOpen } from "../../../lib/store/dead-letters";
 import { tiebreakOf } from "../../../lib/store/keys";
 import { clippedTo, contains } from "../../../lib/store/ranges";
 import type { OperationRow, Range } from "../../../lib/store/store";
-import { CellChanges, TENANT } from "../cell-changes";
+import { CellChanges, TENANT } from "../../clerk/cell-changes";
+import { removalOf, writeEntry } from "../../clerk/entries";
 import type { Turn } from "../turn";
 
 const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
@@ -40,9 +41,10 @@ function additionsOf(accounts: Account[]): Additions {
 }
 
 /** Moves operations from the ledger into its sealed totals, but for those whose evidence is still needed. */
-async function archive({ store, writer, rollups, sealing }: Turn, rows: OperationRow[]): Promise<void> {
+async function archive({ store, ledger, bytes, sealing }: Turn, rows: OperationRow[]): Promise<void> {
   const cases = rows.map(({ row, account, dossier }) => ({
     row,
+    encoded: account,
     account: decodeAccount(account as Buffer),
     key: decodeDossier(dossier).key,
   }));
@@ -54,14 +56,11 @@ async function archive({ store, writer, rollups, sealing }: Turn, rows: Operatio
   const stays = ({ account, key }: (typeof cases)[number]): boolean =>
     account.outcome === UNCERTAIN || owed.has(key.text) || !liesIn(sealing.sealed, account);
   const going = cases.filter((each) => !stays(each));
-  await additionsOf(going.map(({ account }) => account)).writeTo(writer);
-  await rollups.revise(
-    writer,
-    going.map(({ account }) => ({ before: account, after: undefined })),
-  );
-  await writer.dropOperations(going.map(({ row }) => row));
-  await writer.dropKept(going.map(({ key }) => tiebreakOf(key)));
-  await writer.putKept(cases.filter(stays).map(({ row, key }) => ({ hash: tiebreakOf(key), row })));
+  await additionsOf(going.map(({ account }) => account)).writeTo(ledger);
+  for (const { row, encoded } of going) writeEntry(bytes, removalOf(row, encoded));
+  await ledger.enter(bytes.take());
+  await ledger.dropKept(going.map(({ key }) => tiebreakOf(key)));
+  await ledger.putKept(cases.filter(stays).map(({ row, key }) => ({ hash: tiebreakOf(key), row })));
 }
 
 /** Archives the next operations of the periods that are closing. The cursor is a time. */
@@ -79,13 +78,13 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
     beyond: undefined,
     limit: limit + 1,
   } as const;
-  const rows = (await turn.writer.list(request)).sort((a, b) => a.rank[1] - b.rank[1]);
+  const rows = (await turn.ledger.list(request)).sort((a, b) => a.rank[1] - b.rank[1]);
   const until = rows[limit]?.rank[1] ?? range.to;
   // The cursor cannot stop between operations that started in the same microsecond.
   if (until === rows[0]?.rank[1]) return archiveClosing(turn, cursor, 2 * limit);
   // Where there is no cell a question reads narrower ones, so it is quicker to drop these than to take each operation out.
   for (const width of WIDTHS)
-    await turn.writer.dropCells(width, {
+    await turn.ledger.dropCells(width, {
       from: Math.floor(range.from / (width * SECOND)),
       to: Math.ceil(until / (width * SECOND)),
     });
@@ -98,9 +97,9 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
 
 /** Archives the next kept operations that need keeping no longer. The cursor is a hash. */
 export async function revisitKept(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
-  const kept = await turn.writer.kept(cursor - 1, limit);
-  const rows = (await turn.writer.operations(kept.map(({ row }) => row))).filter(({ account }) => account);
-  await turn.writer.dropKept(kept.map(({ hash }) => hash));
+  const kept = await turn.ledger.kept(cursor - 1, limit);
+  const rows = (await turn.ledger.operations(kept.map(({ row }) => row))).filter(({ account }) => account);
+  await turn.ledger.dropKept(kept.map(({ hash }) => hash));
   await archive(turn, rows);
   return kept.length < limit ? undefined : (kept.at(-1)?.hash as number) + 1;
 }

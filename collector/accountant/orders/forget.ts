@@ -16,13 +16,13 @@ async function referencesInUse({ store: { partitions } }: Turn, references: numb
 
 /** Drops the totals of these days, and whatever only points at what has gone. The cursor is a row. */
 export async function forget(turn: Turn, days: number[], cursor: number, limit: number): Promise<number | undefined> {
-  const { writer, progress, keys } = turn;
-  for (const day of cursor === 0 ? days : []) await forgetDay(writer, day);
-  const rows = (await writer.uncounted(cursor, limit)).map(({ row, dossier }) => ({ row, ...decodeDossier(dossier) }));
+  const { ledger, progress, keys } = turn;
+  for (const day of cursor === 0 ? days : []) await forgetDay(ledger, day);
+  const rows = (await ledger.uncounted(cursor, limit)).map(({ row, dossier }) => ({ row, ...decodeDossier(dossier) }));
   const used = await referencesInUse(
     turn,
     rows.flatMap(({ traces }) => traces),
   );
-  await writer.dropOperations(rows.flatMap(({ row, traces }) => (traces.some((trace) => used.has(trace)) ? [] : row)));
-  return rows.at(-1)?.row ?? ((await keys.dropOldestEpoch(writer, progress)) ? cursor : undefined);
+  await ledger.dropOperations(rows.flatMap(({ row, traces }) => (traces.some((trace) => used.has(trace)) ? [] : row)));
+  return rows.at(-1)?.row ?? ((await keys.dropOldestEpoch(ledger, progress)) ? cursor : undefined);
 }

@@ -38,7 +38,7 @@ function without(block: Block, goes: (span: Unpacker) => boolean): [number, NewB
 /** Removes the traces of the lane's next blocks that nothing needs. The cursor is a position. */
 export async function sweep(turn: Turn, cursor: number, until: number, limit: number): Promise<number | undefined> {
   const {
-    writer,
+    ledger,
     progress,
     sealing: { sealed },
   } = turn;
@@ -60,7 +60,7 @@ export async function sweep(turn: Turn, cursor: number, until: number, limit: nu
   const goes = ({ traceId, start }: Unpacker): boolean =>
     old.has(traceId) && !needed.has(traceId) && contains(sealed, start);
   await lane.rewrite(new Map([...blocks, ...(await lane.at([...elsewhere]))].flatMap((block) => without(block, goes))));
-  await writer.dropTraces(going.map(({ row }) => row));
+  await ledger.dropTraces(going.map(({ row }) => row));
   for (const { trace } of going) progress.swept += trace.facts.length;
   return blocks.at(-1)?.position;
 }

@@ -70,9 +70,12 @@ export class Candidates {
       yield* this.#take(this.#wide, (width, bucket) => width === wanted && isSettled(width, bucket, clock));
   }
 
-  anySettled(clock: number): boolean {
-    for (const { width, bucket } of this.#wide.values()) if (isSettled(width, bucket, clock)) return true;
-    return false;
+  /** The first time, from `clock` on, at which one of them is settled. */
+  settlesAt(clock: number): number {
+    let first = Infinity;
+    for (const { width, bucket } of this.#wide.values())
+      first = Math.min(first, isSettled(width, bucket, clock) ? clock : (bucket + 1) * width * SECOND + SETTLING);
+    return first;
   }
 
   *#take(busy: Map<number, Candidate>, wanted: (width: number, bucket: number) => boolean): Iterable<Candidate> {

@@ -1,0 +1,17 @@
+import type { Ledger } from "./clerk";
+
+/** A turn is a `begin`, any calls of its ledger, and an `end` that says whether to commit. */
+export type Call = ["begin", [synced: boolean]] | [keyof Ledger, unknown[]] | ["end", [commit: boolean]];
+
+/** After a failure, every call of the turn that is answered gets that failure. */
+export type Answer = { value: unknown } | { failure: unknown };
+
+/** Writes are not waited for, and that is what lets both threads work at once. */
+export const isAnswered = ([name]: Call): boolean => !/^(?:begin|enter|put|drop|count)/.test(name);
+
+/** A Buffer arrives from another thread as a plain Uint8Array. */
+export function withBuffers<T>(value: T): T {
+  if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length) as T;
+  for (const key in value) if (typeof value[key] === "object") value[key] = withBuffers(value[key]);
+  return value;
+}

@@ -1,0 +1,37 @@
+import { on } from "node:events";
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { openStore } from "../../lib/store/place";
+import type { Partition } from "../../lib/store/store";
+import { type Answer, type Call, isAnswered, withBuffers } from "./calls";
+import { clerkOf, type Ledger } from "./clerk";
+
+const port = parentPort as MessagePort;
+const calls = on(port, "message");
+const store = await openStore(workerData);
+const clerk = clerkOf(store.partitions[0] as Partition);
+
+const next = async (): Promise<Call | null> => (await calls.next()).value[0];
+const answer = (given: Answer): void => port.postMessage(given);
+
+async function turn(synced: boolean): Promise<void> {
+  let call: Call | undefined;
+  const work = async (ledger: Ledger): Promise<void> => {
+    for (call = (await next()) as Call; call[0] !== "end"; call = (await next()) as Call) {
+      const value = await Reflect.apply(ledger[call[0] as keyof Ledger], ledger, withBuffers(call[1]));
+      if (isAnswered(call)) answer({ value });
+    }
+    if (!call[1][0]) throw new Error("the turn was abandoned");
+  };
+  try {
+    answer({ value: await clerk.write(work, synced) });
+  } catch (error) {
+    // The database's own errors cannot be cloned whole.
+    const failure = new Error((error as Error).message, { cause: (error as Error).stack });
+    for (; call?.[0] !== "end"; call = (await next()) as Call) if (call && isAnswered(call)) answer({ failure });
+    answer({ failure });
+  }
+}
+
+for (let call = await next(); call; call = await next()) await turn(call[1][0] as boolean);
+await store.close();
+await calls.return?.();

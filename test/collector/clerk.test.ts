@@ -1,0 +1,37 @@
+import { expect, onTestFinished, test } from "vitest";
+import { ClerkThread } from "../../collector/clerk/clerk-thread";
+import { claim } from "../../lib/store/place";
+import { scratchDirectory } from "../support/product";
+
+async function opened() {
+  const place = await claim({ data: scratchDirectory() });
+  const clerk = new ClerkThread(await place.prepare());
+  onTestFinished(() => clerk.close().then(() => place.release()));
+  return clerk;
+}
+
+const traceAt = (row) => ({ row, facts: Buffer.from(`facts of ${row}`) });
+const stored = (clerk) => clerk.write((ledger) => ledger.traces([1, 2, 3]), false);
+
+test("a turn reads what it has written, as Buffers, and commits it", async () => {
+  const clerk = await opened();
+  const read = await clerk.write((ledger) => ledger.putTraces([traceAt(1)]).then(() => ledger.traces([1])), true);
+  expect([read, await stored(clerk)]).toStrictEqual([[traceAt(1)], [traceAt(1)]]);
+});
+
+test.each([
+  ["the accountant fails", () => Promise.reject(new Error("its own fault")), "its own fault"],
+  ["a write that nobody waited for fails", (ledger) => ledger.putTraces([traceAt(2), traceAt(2)]), "UNIQUE"],
+  [
+    "a read follows a write that failed",
+    (ledger) => ledger.putTraces([traceAt(2), traceAt(2)]).then(() => ledger.progress()),
+    "UNIQUE",
+  ],
+])("when %s, nothing of the turn is kept and the next one works", async (_, fail, message) => {
+  const clerk = await opened();
+  await expect(clerk.write((ledger) => ledger.putTraces([traceAt(1)]).then(() => fail(ledger)), false)).rejects.toThrow(
+    message,
+  );
+  await clerk.write((ledger) => ledger.putTraces([traceAt(3)]), false);
+  expect(await stored(clerk)).toEqual([traceAt(3)]);
+});

@@ -1,10 +1,12 @@
 import { Readable } from "node:stream";
-import { TransformStream } from "node:stream/web";
+import { ReadableStream, TransformStream } from "node:stream/web";
 import type { TransferListItem, Worker } from "node:worker_threads";
 import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
 import type { Reading } from "../../lib/spans/files/read";
 import { newThread } from "../thread";
 import type { Job } from "./main";
+
+const PIECE_BYTES = 1024 * 1024;
 
 const sightingsOf = ([json, ...contents]: string[]): Sighting[] =>
   (JSON.parse(json as string) as Sighting["described"][]).map((described, at) => ({
@@ -21,7 +23,8 @@ export class FileReader {
     const { readable, writable } = new TransformStream<Reading<string>, Reading<string>>({}, undefined, {
       highWaterMark: 4,
     });
-    const chunks = Readable.toWeb(Readable.from(source, { highWaterMark: 2 }));
+    // Each piece is handed over only when this thread is free, so it is all that has come meanwhile.
+    const chunks = ReadableStream.from(Readable.from(source, { objectMode: false, highWaterMark: PIECE_BYTES }));
     this.#thread.postMessage({ chunks, readings: writable, options } satisfies Job, [
       chunks,
       writable,

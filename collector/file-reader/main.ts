@@ -13,6 +13,14 @@ export interface Job {
 }
 
 const DEAD_LETTERS_TOGETHER = 1000;
+const READ_AHEAD_BYTES = 2 * 1024 * 1024;
+const SLICE_BYTES = 128 * 1024;
+
+/** Much is fetched at a time, as the other thread is seldom free; and little is parsed at a time, so that it dies young. */
+async function* slicesOf(chunks: ReadableStream): AsyncIterable<Buffer> {
+  for await (const chunk of Readable.fromWeb(chunks, { highWaterMark: READ_AHEAD_BYTES }))
+    for (let at = 0; at < chunk.length; at += SLICE_BYTES) yield chunk.subarray(at, at + SLICE_BYTES);
+}
 
 /** Dead letters cross to the other thread many at a time, and as JSON, which is quicker than cloning: all that is described, then each content. */
 async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<string>> {
@@ -36,5 +44,5 @@ async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncItera
 parentPort?.on("message", ({ chunks, readings, options }: Job) => {
   const output = Writable.fromWeb(readings, { objectMode: true, highWaterMark: 8 });
   // It fails only when the other side has given up on the file, and that side knows why.
-  pipeline(gathered(readTraceFile(Readable.fromWeb(chunks), deadLetterRecords(options))), output).catch(() => {});
+  pipeline(gathered(readTraceFile(slicesOf(chunks), deadLetterRecords(options))), output).catch(() => {});
 });

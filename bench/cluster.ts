@@ -43,12 +43,11 @@ export async function cluster({ spans, seed, only }: Options): Promise<void> {
     const [coordinator, ...others] = (await Promise.all(
       Array.from({ length: 1 + shards }, () => new Postgres().start()),
     )) as [Postgres, ...Postgres[]];
-    if (shards > 0)
-      await addShards(
-        coordinator.url,
-        others.map(({ url }) => url),
-      );
-    const flags = ["serve", "--database", coordinator.url, "--partitions", String(partitions), "--role"];
+    const database = await addShards(
+      coordinator.url,
+      others.map(({ url }) => url),
+    );
+    const flags = ["serve", "--database", database, "--partitions", String(partitions), "--role"];
     const nodes = await Promise.all(
       ["collector", "accountant", "dashboard"].map((role) => new Product().start(undefined, [...flags, role])),
     );

@@ -14,14 +14,14 @@ test.skipIf(lacksPostgres())(
   async () => {
     const servers = await Promise.all([1, 2, 3].map(() => new Postgres().start()));
     const [coordinator, ...shards] = servers;
-    await addShards(
+    const database = await addShards(
       coordinator.url,
       shards.map(({ url }) => url),
     );
     const nodes = ["collector", "collector", "collector", "accountant", "accountant", "dashboard"].map((role) => {
       const node = new Product();
       return Object.assign(node, {
-        begin: () => node.start(undefined, ["serve", "--database", coordinator.url, "--role", role]),
+        begin: () => node.start(undefined, ["serve", "--database", database, "--role", role]),
       });
     });
     const single = new Product();
@@ -75,19 +75,14 @@ test.skipIf(lacksPostgres())(
 
     expect(statuses).toEqual(new Set([200, 503, "no answer"]));
     expect(await answersOf(dashboard)).toEqual(await answersOf(single));
-    expect(await countedIn({ database: coordinator.url })).toEqual(
-      [...new Set(spans.map(({ span }) => span.spanId))].sort(),
-    );
+    expect(await countedIn({ database })).toEqual([...new Set(spans.map(({ span }) => span.spanId))].sort());
     const held = await Promise.all(
       shards.map(
         async ({ url }) =>
           (await ask(url, "SELECT count(*)::int FROM pg_tables WHERE tablename ~ '^(block|operation)_'"))[0][0],
       ),
     );
-    expect([held, await ask(coordinator.url, "SELECT count(DISTINCT part)::int FROM goodput.block")]).toEqual([
-      [4, 4],
-      [[4]],
-    ]);
+    expect([held, await ask(database, "SELECT count(DISTINCT part)::int FROM goodput.block")]).toEqual([[4, 4], [[4]]]);
   },
   240_000,
 );

@@ -2,7 +2,8 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, rmSync } from "node:fs";
+import { chownSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Client } from "pg";
 import { programOf } from "../../scripts/postgres.js";
@@ -36,6 +37,10 @@ export class Postgres {
       programOf("initdb"),
       ["-D", ".", "-U", "goodput", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"],
       { ...USER, cwd: this.home },
+    );
+    writeFileSync(
+      join(this.home, "pg_hba.conf"),
+      "host all goodput 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n",
     );
     process.once("exit", () => this.child?.kill("SIGQUIT"));
   }
@@ -75,12 +80,19 @@ export class Postgres {
   }
 }
 
-/** Gives a database its shards, as the manual says to. */
-export async function addShards(coordinator: string, shards: string[]): Promise<void> {
+const ORDINARY = { username: "ordinary", password: "sesame" };
+
+/** Gives a database its shards as the manual says to, for a user with no privileges, and gives that user's URL. */
+export async function addShards(coordinator: string, shards: string[]): Promise<string> {
+  const { username, password } = ORDINARY;
+  for (const url of [coordinator, ...shards])
+    await ask(url, `CREATE USER ${username} PASSWORD '${password}'; ALTER DATABASE postgres OWNER TO ${username}`);
   const servers = shards.map((url, at) => {
-    const { hostname, port, pathname, username } = new URL(url);
-    return `CREATE SERVER goodput_shard_${at + 1} FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '${hostname}', port '${port}', dbname '${pathname.slice(1)}');
-      CREATE USER MAPPING FOR CURRENT_USER SERVER goodput_shard_${at + 1} OPTIONS (user '${username}');`;
+    const [{ hostname, port }, server] = [new URL(url), `goodput_shard_${at + 1}`];
+    return `CREATE SERVER ${server} FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '${hostname}', port '${port}', dbname 'postgres');
+      CREATE USER MAPPING FOR ${username} SERVER ${server} OPTIONS (user '${username}', password '${password}');
+      ALTER SERVER ${server} OWNER TO ${username};`;
   });
   await ask(coordinator, `CREATE EXTENSION postgres_fdw; CREATE EXTENSION dblink; ${servers.join("")}`);
+  return Object.assign(new URL(coordinator), ORDINARY).href;
 }

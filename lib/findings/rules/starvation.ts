@@ -8,13 +8,8 @@ import { spellsOf } from "../spells";
 const OF = ["class", "tenant"] as const;
 
 /** One class or tenant is refused, or left waiting, while the others are served. Errors of its own are another matter. */
-export const starvation: Rule = ({ moments, textOf }) => {
-  const keys = new Set<number>();
-  for (const {
-    tally: { members },
-  } of moments)
-    for (const [key, start] of members.starts) if (members.values[start + MEMBER.unserved]) keys.add(key);
-  return [...keys].flatMap((key) => {
+export const starvation: Rule = ({ moments, unserved: keys, textOf }) =>
+  keys.flatMap((key) => {
     const [index, term] = pairOf(key);
     const dimension = OF.find((each) => each === DIMENSIONS[index]);
     if (!dimension || !term) return [];
@@ -39,4 +34,3 @@ export const starvation: Rule = ({ moments, textOf }) => {
       },
     );
   });
-};

@@ -9,7 +9,7 @@ import { storedAnswers } from "../support/stored-answers";
 
 test.each(readdirSync("test/fixtures"))("a store of %s opens whole", async (format) => {
   const [fixture, directory] = [join("test/fixtures", format), scratchDirectory()];
-  for (const name of readdirSync(fixture).filter((each) => each.endsWith(".db.gz")))
+  for (const name of readdirSync(fixture).filter((each) => each.includes(".db")))
     writeFileSync(join(directory, name.slice(0, -3)), gunzipSync(readFileSync(join(fixture, name))));
   const { now, answers } = JSON.parse(gunzipSync(readFileSync(join(fixture, "answers.json.gz"))));
   const desk = Object.assign(await Desk.open({}, { directory }), { now });

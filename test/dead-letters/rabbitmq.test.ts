@@ -116,7 +116,7 @@ describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
     await operator.dlq("plan", "--all");
     shop.channel.sendToQueue(shop.queue, shop.received[0].content, shop.received[0].properties);
     await operator.sees({ verdicts: { already_done: 1 } });
-    expect(await operator.dlq("start", "1", "--wait")).toContain("1: its verdict has become already_done");
+    expect(await operator.dlq("start", "1", "--wait")).toContain("1: the verdict has become “already done”");
     expect(shop.shipped).toEqual(["o0", "o1"]);
   });
 

@@ -1,5 +1,6 @@
 import type { Source } from "../../config/dead-letters";
 import { type DeadLetter, isOpen, type Replay, type Verdict } from "../../store/dead-letters";
+import { VERDICT_WORDS } from "../words";
 
 export const COPY = "it is a copy of another that is sent";
 
@@ -26,7 +27,8 @@ export function obstacleTo(
   if (targetOf(letter, source) === null) return "it does not name its source queue: set replay.target";
   if (letter.sent && override === null) return "it has been replayed before";
   if (verdict === "safe") return undefined;
-  if (verdict !== planned) return `its verdict has become ${verdict}`;
+  const { label } = VERDICT_WORDS[verdict];
+  if (verdict !== planned) return `the verdict has become “${label}”`;
   // An override covers what the operator saw, and nothing that has happened since.
-  return override === null ? `its verdict is ${verdict}` : undefined;
+  return override === null ? `the verdict is “${label}”` : undefined;
 }

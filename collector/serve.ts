@@ -40,7 +40,7 @@ const FOLLOW_MS = 1000;
 const portOf = (url: string | undefined, otherwise: number): number =>
   url ? Number(new URL(url).port || 80) : otherwise;
 
-/** Four threads: one receives, one accounts, one keeps dead letters and alerts, and this one answers questions. */
+/** One thread receives, one accounts, one keeps dead letters and alerts, and this one answers questions. */
 export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   const { data, database, host, port, config: file, otherwise, role: roles = ROLES } = options;
   let config = loadConfig(file, otherwise);

@@ -19,7 +19,7 @@ function setActor(name: string): void {
 }
 
 /** The name that this browser signs actions with. */
-export const useActor = (): string =>
+const useActor = (): string =>
   useSyncExternalStore(
     onActor,
     () => localStorage.getItem(ACTOR) ?? "",

@@ -1,7 +1,7 @@
 import { Hash } from "../spans/hash";
 import type { Described } from "../store/dead-letters";
 
-export const NO_REASON = "No reason given";
+const NO_REASON = "No reason given";
 export const OTHER_CAUSES = "Other causes";
 const LONGEST = 200;
 

@@ -12,55 +12,16 @@ const FOUND_AGAIN: Partial<Record<Place, Place[]>> = {
   taking: ["broker", "taking", "replayed", "gone", "export", "posted"],
 };
 
-// Spelled out, as spreading an object of this size costs more than storing it.
-function newLetter(id: number, described: Described, judgement: Judgement, place: Place): DeadLetter {
-  const {
-    fingerprint,
-    body,
-    format,
-    queue,
-    queueGuessed,
-    origin,
-    group,
-    messageId,
-    deadAt,
-    timeOf,
-    reason,
-    brokerReason,
-    gist,
-    attempts,
-    clues,
-    replayOf,
-  } = described;
-  const { verdict, cause, operation } = filed(judgement);
-  return {
-    fingerprint,
-    body,
-    format,
-    queue,
-    queueGuessed,
-    origin,
-    group,
-    messageId,
-    deadAt,
-    timeOf,
-    reason,
-    brokerReason,
-    gist,
-    attempts,
-    clues,
-    replayOf,
+// What is described becomes the letter, as copying an object of this size costs more than storing it.
+const newLetter = (id: number, described: Described, judgement: Judgement, place: Place): DeadLetter =>
+  Object.assign(described, filed(judgement), {
     id,
-    verdict,
-    cause,
-    operation,
     place,
-    status: "unclaimed",
+    status: "unclaimed" as const,
     owner: null,
     closedAt: null,
     sent: null,
-  };
-}
+  });
 
 /**
  * One reading of an export or a queue. A message is the dead letter that an earlier reading stored for it,

@@ -18,7 +18,7 @@ import type { Desk } from "./desk";
 
 const DAY_MS = 24 * HOUR_MS;
 /** Open dead letters are counted as younger than each of these, or older than all. */
-export const AGES_MS = [HOUR_MS, 4 * HOUR_MS, DAY_MS, 7 * DAY_MS];
+const AGES_MS = [HOUR_MS, 4 * HOUR_MS, DAY_MS, 7 * DAY_MS];
 const CAUSES_SHOWN = 200;
 
 export interface CauseRow {

@@ -2,7 +2,7 @@ import { LIBRARIES } from "./libraries";
 import type { Meaning, SpanRule } from "./libraries/library";
 import type { Reading } from "./reading";
 
-export const SPAN_RULES = LIBRARIES.flatMap((library) => library.spans ?? []);
+const SPAN_RULES = LIBRARIES.flatMap((library) => library.spans ?? []);
 
 export type Understood = Meaning & { callee?: string; destination?: string };
 

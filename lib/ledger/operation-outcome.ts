@@ -53,8 +53,7 @@ const endOf = ({ outer }: Attempt): number => outer.fact.end;
 const lastEnded = (attempts: Attempt[]): Attempt | undefined =>
   attempts.reduce<Attempt | undefined>((last, next) => (last && endOf(last) > endOf(next) ? last : next), undefined);
 
-export const isFallback = (attempt: Attempt): boolean =>
-  stated(attempt, ({ shape }) => shape.attemptKind) === "fallback";
+const isFallback = (attempt: Attempt): boolean => stated(attempt, ({ shape }) => shape.attemptKind) === "fallback";
 
 /** The entries that must succeed. Being accepted by a queue does not complete an asynchronous operation. */
 const decisive = ({ entries, async }: Evidence): Attempt[] => (async ? entries.filter(isConsumer) : entries);

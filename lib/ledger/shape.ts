@@ -8,7 +8,7 @@ import type { Particulars } from "./particulars";
 import type { Reading } from "./reading";
 import { endingOf, httpCodeOf } from "./result";
 
-export const ATTEMPT_KINDS = ["hedge", "resubmit", "redelivery", "replay", "fallback", "reconnect"] as const;
+const ATTEMPT_KINDS = ["hedge", "resubmit", "redelivery", "replay", "fallback", "reconnect"] as const;
 export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
 export type Effect = "committed" | "deduplicated";
 

@@ -6,7 +6,7 @@ import type { Store } from "../store/store";
 import { costOf, largest } from "./counts";
 import { millis, type Selection, tallyOf } from "./selection";
 
-export const VALUES_SHOWN = 20;
+const VALUES_SHOWN = 20;
 
 export interface Portion {
   demand: number;

@@ -11,7 +11,7 @@ import { type Selection, tallyOf } from "./selection";
 import { type Totals, totalsOf } from "./summary";
 import { type Counted, countBy, traitCountsOf } from "./traits";
 
-export const LAYERS_SHOWN = 500;
+const LAYERS_SHOWN = 500;
 const ERRORS_SHOWN = 20;
 
 const OF_ATTEMPTS = [

@@ -18,9 +18,7 @@ const KEPT_TOGETHER = 10_000;
 export const finestFor = ({ tenant }: TermFilter | { tenant?: string }): number =>
   tenant === undefined ? MINUTE : HOUR;
 
-export const daysOf = (sealed: Range[]): number[] => [
-  ...new Set(sealed.map(({ from }) => Math.floor(from / (DAY * SECOND)))),
-];
+const daysOf = (sealed: Range[]): number[] => [...new Set(sealed.map(({ from }) => Math.floor(from / (DAY * SECOND))))];
 
 /** What is to be added to sealed totals. */
 export class Additions {

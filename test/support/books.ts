@@ -13,7 +13,7 @@ import { scratchDirectory } from "./product";
 import { T0 } from "./spans";
 
 /** Small enough that a few hundred spans close epochs, take several passes and make cells. */
-export const TINY = { pass: 16, turnMs: 1, epochKeys: 40, attemptsPerCell: 24 };
+const TINY = { pass: 16, turnMs: 1, epochKeys: 40, attemptsPerCell: 24 };
 
 export const QUICK = { pass: 4096, turnMs: 300, epochKeys: 2 ** 16, attemptsPerCell: 24 };
 

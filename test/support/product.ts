@@ -8,7 +8,7 @@ import { setTimeout } from "node:timers/promises";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import type { Health } from "../../lib/queries/health";
 
-export const BIN = join(PACKAGE_ROOT, "dist", "goodput.js");
+const BIN = join(PACKAGE_ROOT, "dist", "goodput.js");
 export const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];
 
 const ENV = Object.fromEntries(

@@ -8,7 +8,7 @@ import { layerSpells, placeOf } from "../spells";
 const FLAPS = 3;
 const BETWEEN_FLAPS_MS = 120_000;
 
-export const metOpen = ({ traits }: Pick<LayerMoment, "traits">): number =>
+const metOpen = ({ traits }: Pick<LayerMoment, "traits">): number =>
   total(traits, ({ breakerState, error, calling }) =>
     breakerState === "open" || OPEN_BREAKER.test(error ?? "") ? calling : 0,
   );

@@ -17,7 +17,7 @@ export interface Edition {
   ledger: string;
 }
 
-export async function storedEdition(home: Reading): Promise<Edition> {
+async function storedEdition(home: Reading): Promise<Edition> {
   const rules = { ...DEFAULT_RULES, ...JSON.parse((await readSetting(home, "rules")) ?? "{}") };
   const named = JSON.stringify([fingerprintOf(rules), await readSetting(home, "generation"), migrations().length]);
   return { rules, ledger: createHash("sha256").update(named).digest("hex").slice(0, 16) };

@@ -29,7 +29,7 @@ export interface Tuning {
 }
 
 const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
-const LARGEST_PASS = 100_000;
+const LARGEST_PASS = 130_000;
 const PASS_PER_REREAD = 8;
 
 const LONGEST_REST_MS = 1000;

@@ -3,10 +3,12 @@ import { BadQuestionError } from "../queries/question";
 import {
   type AuditEntry,
   type Content,
+  type Count,
   type DeadLetter,
   type DeadLetterReader,
   type Filter,
   isOpen,
+  PLACES,
   type Position,
   VERDICTS,
 } from "../store/dead-letters";
@@ -107,13 +109,16 @@ function positionOf(cursor: string): Position {
 }
 
 /** The counts know at once what a search would read every dead letter to find out. */
-async function anyMayMeet(reader: DeadLetterReader, { queue, cause, verdict, status }: Filter): Promise<boolean> {
+async function anyMayMeet(
+  reader: DeadLetterReader,
+  { queue, cause, verdict, status, place }: Filter,
+): Promise<boolean> {
+  const fits = (each: Count): boolean =>
+    (queue ?? each.queue) === each.queue && (status ? status === each.status : isOpen(each.status));
+  if (place && !(await reader.counts("place")).some((each) => fits(each) && PLACES[each.at] === place)) return false;
   return (await reader.counts("verdict")).some(
     (each) =>
-      (queue ?? each.queue) === each.queue &&
-      (cause ?? each.cause) === each.cause &&
-      (verdict ?? VERDICTS[each.at]) === VERDICTS[each.at] &&
-      (status ? status === each.status : isOpen(each.status)),
+      fits(each) && (cause ?? each.cause) === each.cause && (verdict ?? VERDICTS[each.at]) === VERDICTS[each.at],
   );
 }
 

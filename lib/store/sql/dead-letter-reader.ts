@@ -74,7 +74,8 @@ export class SqlDeadLetterReader<S extends Reading = Reading> implements DeadLet
       ...hash.map(() => "messageHash = ?"),
       ...given.map((name) => CONDITIONS[name]),
     ].join(" AND ");
-    const ids = `SELECT id FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE ${where} ORDER BY deadAt, id LIMIT ?`;
+    const index = filter.owner === undefined || hash.length > 0 ? "DeadLetter_list_idx" : "x_DeadLetter_owner";
+    const ids = `SELECT id FROM DeadLetter INDEXED BY ${index} WHERE ${where} ORDER BY deadAt, id LIMIT ?`;
     const values = [
       Number(isOpen(filter.status ?? "unclaimed")),
       ...(after ?? [-1, 0]),

@@ -16,8 +16,9 @@ CREATE TABLE "DeadLetter" (
     "rest" TEXT NOT NULL
 );
 CREATE INDEX "DeadLetter_fingerprint_idx" ON "DeadLetter"("fingerprint");
-CREATE INDEX "DeadLetter_list_idx" ON "DeadLetter"("open", "deadAt", "id", "queue", "cause", "verdict", "status", "place", "owner", "messageHash");
+CREATE INDEX "DeadLetter_list_idx" ON "DeadLetter"("open", "deadAt", "id", "messageHash", "queue", "cause", "verdict", "status", "place");
 CREATE INDEX "x_DeadLetter_operation" ON "DeadLetter"("operation") WHERE "operation" IS NOT NULL;
+CREATE INDEX "x_DeadLetter_owner" ON "DeadLetter"("owner", "open", "deadAt", "id", "queue", "cause", "verdict", "status") WHERE "owner" IS NOT NULL;
 CREATE INDEX "x_DeadLetter_sent" ON "DeadLetter"("messageId") WHERE "sent" IS NOT NULL;
 
 CREATE TABLE "Content" (

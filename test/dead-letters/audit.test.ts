@@ -84,13 +84,12 @@ test("a claim leaves alone what another has claimed, and each action is in the t
   const trails = await Promise.all([1, 2].map(async (id) => (await desk.ask("show", { id })).audit));
   expect(trails).toMatchObject([
     [{ actor: "ana", action: "assign", about: "li" }],
-        [{ actor: "sam", action: "claim" }],
+    [{ actor: "sam", action: "claim" }],
   ]);
   const idsOf = async (filter) => (await desk.ask("list", filter)).deadLetters.map(({ id }) => id);
   expect(
     await Promise.all([{ owner: "sam" }, { owner: "ana" }, { place: "export" }, { place: "custody" }].map(idsOf)),
   ).toEqual([[2], [], [1, 2], []]);
-
 });
 
 test("an action by filter leaves out what has come since the operator looked", async () => {

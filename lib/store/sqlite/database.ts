@@ -2,7 +2,8 @@ import { type Bound, type Database, type Reading, type Sql, type SqlValue, Turns
 import { Connection } from "./connection";
 
 const IDLE_READERS = 4;
-const READING = ["query_only = ON", "cache_size = -16000"];
+// Every commit empties a reader's cache, so a large one only takes memory.
+const READING = ["query_only = ON", "cache_size = -4000"];
 
 const listing = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
 const scalars = (values: Bound[]): SqlValue[] =>

@@ -231,6 +231,14 @@ test("an error that begins early is laid at the innermost layer", async () => {
   ]);
 });
 
+test("a queue that fills in a moment is a backlog if it stays full, and a blip if it does not", async () => {
+  const fullFor = async (ms) => {
+    const spans = planted(({ t }) => [{ how: 200, serve: { "queue.depth": t < ONSET + ms ? 60 : 0 } }]);
+    return (await diagnosed(spans)).findings.filter(({ kind }) => kind === "backlog_growing");
+  };
+  expect([await fullFor(30_000), await fullFor(4000)]).toMatchObject([[{ evidence: { backlog: 60 } }], []]);
+});
+
 test("symptoms follow their cause", async () => {
   const [cause, ...symptoms] = (await diagnosed(CASES.layered_retries[0]())).findings;
   expect(cause).toMatchObject({ kind: "layered_retries", cause: null });

@@ -7,13 +7,13 @@ import { LASTING_SECONDS } from "../spells";
 const SMALLEST = 20;
 
 /** Each stretch from a low up to a peak, and down again to half of it. */
-function risesOf(levels: Level[]): { rise: Level[]; last: Level }[] {
-  const rises: { rise: Level[]; last: Level }[] = [];
+function risesOf(levels: Level[]): { rise: Level[]; after: Level[] }[] {
+  const rises: { rise: Level[]; after: Level[] }[] = [];
   for (let low = 0, peak = 0, at = 1; at <= levels.length; at++) {
     const [bottom, top] = [levels[low]?.backlog as number, levels[peak]?.backlog as number];
     const backlog = levels[at]?.backlog ?? -Infinity;
     if (backlog < (bottom + top) / 2 || backlog <= bottom + 1) {
-      rises.push({ rise: levels.slice(low, peak + 1), last: levels[at - 1] as Level });
+      rises.push({ rise: levels.slice(low, peak + 1), after: levels.slice(peak + 1, at) });
       low = peak = at;
     } else if (backlog > top) peak = at;
   }
@@ -23,11 +23,13 @@ function risesOf(levels: Level[]): { rise: Level[]; last: Level }[] {
 /** Work arrives faster than it is taken. */
 export const backlogGrowing: Rule = ({ tracks }) =>
   tracks.flatMap((track) =>
-    risesOf(levelsOf(track)).flatMap(({ rise: [low, ...rise], last }): Sign[] => {
+    risesOf(levelsOf(track)).flatMap(({ rise: [low, ...rise], after }): Sign[] => {
       const peak = rise.at(-1);
       if (!low || !peak) return [];
-      const [growth, seconds] = [peak.backlog - low.backlog, total(rise, (each) => each.seconds)];
-      const arrived = total(rise, (each) => each.arrived);
+      // A queue can fill in a moment, and then stay full.
+      const held = [...rise, ...after.filter(({ t }) => t < endOf(low) + 1000 * LASTING_SECONDS)];
+      const [growth, seconds] = [peak.backlog - low.backlog, total(held, (each) => each.seconds)];
+      const arrived = total(held, (each) => each.arrived);
       if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
       // A queue that has filled stops growing, though as much too much still comes.
       const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
@@ -36,7 +38,7 @@ export const backlogGrowing: Rule = ({ tracks }) =>
         {
           layer: track.term,
           startedAt: endOf(low),
-          endedAt: endOf(last),
+          endedAt: endOf(after.at(-1) ?? peak),
           strength: peak.counted ? Infinity : growth,
           title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
           action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,

@@ -13,7 +13,6 @@ import type { Clerk } from "../clerk/clerk";
 import { ArrivalLog } from "./arrival-log";
 import { hearNotices, sendNotices } from "./notices";
 import { obey } from "./orders/obey";
-
 import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 import { updateOperations } from "./update-operations";
@@ -43,7 +42,6 @@ export class Accountant {
   /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
   #reread = 0;
   #totalsDueAt = Infinity;
-
   #awaited: { order: number; barrier: Barrier } | undefined;
 
   constructor(
@@ -63,7 +61,6 @@ export class Accountant {
       const behind = await this.clerk.write(async (ledger) => {
         this.#keys ??= await KeyIndex.load(ledger, this.tuning.epochKeys);
         const { store, partition, rules } = this;
-
         const progress = await ledger.progress();
         return this.#turn(
           {
@@ -75,7 +72,6 @@ export class Accountant {
             progress,
             sealing: await sealingOf(store),
             keys: this.#keys,
-
             bytes: this.#bytes,
             arrivals: new ArrivalLog(),
             reread: 0,
@@ -88,7 +84,6 @@ export class Accountant {
       // It may describe an epoch that was rolled back.
       this.#keys = undefined;
       this.#awaited = undefined;
-
       throw error;
     }
   }
@@ -114,7 +109,6 @@ export class Accountant {
     turn.progress.revision++;
     await turn.ledger.putProgress(turn.progress);
     this.#totalsDueAt = await turn.ledger.finish(turn.now);
-
     return behind;
   }
 

@@ -19,7 +19,6 @@ export interface Turn {
   progress: Progress;
   sealing: Sealing;
   keys: KeyIndex;
-
   bytes: ByteWriter;
   arrivals: ArrivalLog;
   /** How many spans that were already counted had to be read again. */

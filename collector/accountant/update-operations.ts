@@ -3,7 +3,6 @@ import { accountOf } from "../../lib/ledger/account";
 import { assemble, type Share } from "../../lib/ledger/assemble";
 import { aliasesOf, type Operation, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
-
 import { encodeAccount } from "../../lib/store/codec/account";
 import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";

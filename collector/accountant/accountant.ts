@@ -4,7 +4,7 @@ import type { Rules } from "../../lib/ledger/rules";
 import { ByteWriter } from "../../lib/spans/bytes";
 import { Barrier, type Standing, standingOf } from "../../lib/store/backlog";
 import { unpackBlock } from "../../lib/store/blocks";
-import { decodeDossier } from "../../lib/store/codec/dossier";
+import { dossiersIn } from "../../lib/store/codec/operation";
 import { KeyIndex } from "../../lib/store/key-index";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import { sealingOf } from "../../lib/store/sealing";
@@ -42,6 +42,8 @@ export class Accountant {
   /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
   #reread = 0;
   #totalsDueAt = Infinity;
+  /** A turn has one time, so once it has found all that expired by then, it need not ask again. */
+  #mayExpire = true;
   #awaited: { order: number; barrier: Barrier } | undefined;
 
   constructor(
@@ -59,8 +61,12 @@ export class Accountant {
     if (standing.backlogs[this.partition] === 0 && !obeying && now < this.#totalsDueAt) return this.store.pollMs;
     try {
       const behind = await this.clerk.write(async (ledger) => {
-        this.#keys ??= await KeyIndex.load(ledger, this.tuning.epochKeys);
         const { store, partition, rules } = this;
+        this.#keys ??= await KeyIndex.load(
+          ledger,
+          (store.partitions[partition] as Partition).glance(),
+          this.tuning.epochKeys,
+        );
         const progress = await ledger.progress();
         return this.#turn(
           {
@@ -84,6 +90,7 @@ export class Accountant {
       // It may describe an epoch that was rolled back.
       this.#keys = undefined;
       this.#awaited = undefined;
+      this.#bytes.length = 0;
       throw error;
     }
   }
@@ -98,6 +105,7 @@ export class Accountant {
   /** A turn that obeys retention must be synced, as spans are removed on the strength of it. */
   async #turn(turn: Turn, obeying: boolean): Promise<boolean> {
     const until = performance.now() + this.tuning.turnMs;
+    this.#mayExpire = true;
     let behind: boolean;
     do behind = await this.#pass(turn);
     while (behind && performance.now() < until);
@@ -184,9 +192,10 @@ export class Accountant {
       if (this.#owns(operationHash(key))) touch(touched, { key, traces: [], resolution: { outcome, at } });
       progress.resolution = id;
     }
-    const expired = await ledger.expiring(now, this.tuning.pass);
-    for (const { dossier } of expired)
-      touch(touched, { key: decodeDossier(dossier).key, traces: [], resolution: undefined });
+    const expired = this.#mayExpire ? await ledger.expiring(now, this.tuning.pass) : [];
+    for (const { dossier } of expired.length > 0 ? dossiersIn(await ledger.operations(expired)) : [])
+      touch(touched, { key: dossier.key, traces: [], resolution: undefined });
+    this.#mayExpire = expired.length === this.tuning.pass;
     return resolutions.length + expired.length;
   }
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "../../lib/collections";
 import type { Letter } from "../../lib/ledger/letters";
-import { decodeDossiers, encodeDossier } from "../../lib/store/codec/dossier";
+import { decodeDossiers, writeDossier } from "../../lib/store/codec/dossier";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import { type Touched, type Turn, touch } from "./turn";
 
@@ -21,7 +21,8 @@ export async function sendNotices(
   for (const [text, dossier] of touched) {
     const owner = partitionOf(operationHash(dossier.key), length);
     if (owner === partition) continue;
-    outgoing[owner]?.push(encodeDossier(bytes, dossier));
+    writeDossier(bytes, dossier);
+    outgoing[owner]?.push(bytes.take());
     touched.delete(text);
   }
   const mail = groupBy(letters, ({ to }) => partitionOf(traceHash(to), length));

@@ -1,55 +1,71 @@
 import { sum } from "../../lib/collections";
-import { accountOf } from "../../lib/ledger/account";
+import { type Account, accountOf } from "../../lib/ledger/account";
 import { assemble, type Share } from "../../lib/ledger/assemble";
-import { aliasesOf, type Operation, operationOf } from "../../lib/ledger/operation";
+import { aliasesOf, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
-import { encodeAccount } from "../../lib/store/codec/account";
-import { type Dossier, decodeDossier, encodeDossier } from "../../lib/store/codec/dossier";
+import type { Dossier } from "../../lib/store/codec/dossier";
+import type { StoredTrace } from "../../lib/store/codec/facts";
+import { dossiersIn, writeOperation } from "../../lib/store/codec/operation";
+import { openRow } from "../../lib/store/codec/rows";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
 import { isArchived } from "../../lib/store/sealing";
-import type { Kept, OperationRow } from "../../lib/store/store";
+import type { Kept } from "../../lib/store/store";
 import { loadTraces } from "../../lib/store/traces";
-import { type Entry, removalOf, writeEntry } from "../clerk/entries";
 import { setAside } from "./set-aside";
 import type { Assembled, Touched, Turn } from "./turn";
-import { type Held, putTraces } from "./update-traces";
+import { putTraces } from "./update-traces";
 
 /** Operations of this many traces are judged at a time, so that what is built for them is gone before the next collection. */
-const SLICE = 128;
+const SLICE = 512;
 
+/** One operation, on its way through a pass. */
 interface Case {
   dossier: Dossier;
-  stored: OperationRow | undefined;
+  hash: number;
+  /** 0 if it is new. */
+  row: number;
+}
+
+/** What a case comes to, if it is counted. */
+interface Judged {
+  account: Account;
+  expiresAt: number | undefined;
+  aliases: Set<string> | undefined;
 }
 
 async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]> {
-  const hashes = Array.from(touched.values(), ({ key }) => operationHash(key));
-  const cases = new Map<string, Case>();
-  for (const stored of await ledger.operations(await keys.find(ledger, hashes))) {
-    const { key, traces, resolution } = decodeDossier(stored.dossier);
-    const news = touched.get(key.text);
-    if (news)
-      cases.set(key.text, {
-        stored,
-        dossier: { key, traces: traces.concat(news.traces), resolution: news.resolution ?? resolution },
-      });
+  const cases: Case[] = [];
+  for (const dossier of touched.values()) cases.push({ dossier, hash: operationHash(dossier.key), row: 0 });
+  const rows = await keys.find(
+    ledger,
+    cases.map(({ hash }) => hash),
+  );
+  if (rows.length === 0) return cases;
+  const stored = new Map(dossiersIn(await ledger.operations(rows)).map((each) => [each.dossier.key.text, each]));
+  for (const each of cases) {
+    const { dossier: news } = each;
+    const known = stored.get(news.key.text);
+    if (!known) continue;
+    each.row = known.row;
+    news.traces = known.dossier.traces.concat(news.traces);
+    news.resolution ??= known.dossier.resolution;
   }
-  return Array.from(touched, ([text, dossier]) => cases.get(text) ?? { dossier, stored: undefined });
+  return cases;
 }
 
 async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
   const missing = new Set<number>();
   for (const { dossier } of cases) for (const trace of dossier.traces) if (!assembled.has(trace)) missing.add(trace);
   if (missing.size === 0) return;
-  const needed: Held[] = [];
+  const needed: StoredTrace[] = [];
   for (const [reference, trace] of await loadTraces(turn.store, missing, {
     partition: turn.partition,
     reader: turn.ledger,
   })) {
     assembled.set(reference, assemble(trace).shares);
     turn.reread += trace.facts.length;
-    // Only a store of one partition leaves facts in blocks, and there a reference is a row.
-    if (trace.leftIn) needed.push({ row: reference, trace: { ...trace, leftIn: 0 } });
+    // Only a store of one partition leaves facts in blocks.
+    if (trace.leftIn) needed.push({ ...trace, leftIn: 0 });
   }
   await putTraces(turn, needed);
 }
@@ -69,36 +85,31 @@ function sharesOf({ progress }: Turn, dossier: Dossier, assembled: Assembled): S
   return shares;
 }
 
-interface Judged {
-  operation: Operation;
-  account: Buffer;
+function giveUpOn(turn: Turn, { dossier }: Case, assembled: Assembled, error: unknown): void {
+  const spans = sum(sharesOf(turn, dossier, assembled).map(({ members }) => members.length));
+  setAside(turn, spans, `operation ${JSON.stringify(dossier.key.id)}`, error);
+  dossier.traces = [];
 }
 
 /** Undefined for a case that is only context, or that had to be set aside. */
 async function judge(turn: Turn, cases: Case[], assembled: Assembled): Promise<(Judged | undefined)[]> {
-  const { store, rules, now, bytes } = turn;
+  const { store, rules, now } = turn;
   const shares = cases.map(({ dossier }) => sharesOf(turn, dossier, assembled));
-  const operations: (Operation | undefined)[] = [];
-  const failures = new Map<number, unknown>();
+  const failures = new Map<Case, unknown>();
   const judged = await store.terms.using(({ termOf }) =>
-    cases.map(({ dossier }, at) => {
+    cases.map((each, at) => {
       try {
-        operations[at] ??= operationOf(shares[at] as Share[], dossier.resolution, rules, now);
-        const operation = operations[at];
-        return operation && { operation, account: encodeAccount(bytes, accountOf(operation, rules.rates, termOf)) };
+        const operation = operationOf(shares[at] as Share[], each.dossier.resolution, rules, now);
+        if (!operation) return undefined;
+        const account = accountOf(operation, rules.rates, termOf);
+        return { account, expiresAt: operation.verdict.expiresAt, aliases: aliasesOf(operation) };
       } catch (error) {
-        bytes.take();
-        failures.set(at, error);
+        failures.set(each, error);
         return undefined;
       }
     }),
   );
-  for (const [at, error] of failures) {
-    const { dossier } = cases[at] as Case;
-    const spans = sum((shares[at] as Share[]).map(({ members }) => members.length));
-    setAside(turn, spans, `operation ${JSON.stringify(dossier.key.id)}`, error);
-    dossier.traces = [];
-  }
+  for (const [each, error] of failures) giveUpOn(turn, each, assembled, error);
   return judged;
 }
 
@@ -107,53 +118,57 @@ async function leaveOutArchived(
   { ledger, sealing, progress }: Turn,
   cases: Case[],
   judged: (Judged | undefined)[],
-): Promise<Set<number>> {
+): Promise<Set<Case>> {
   const old = cases.flatMap((each, at) => {
-    const startedAt = judged[at]?.operation.startedAt;
+    const startedAt = judged[at]?.account.startedAt;
     return startedAt !== undefined && isArchived(startedAt, sealing, progress)
-      ? { at, hash: tiebreakOf(each.dossier.key) }
+      ? { each, at, hash: tiebreakOf(each.dossier.key) }
       : [];
   });
-  if (old.length === 0) return new Set();
-  const known = await ledger.keptAmong(old.map(({ hash }) => hash));
-  const kept = new Set<number>();
-  for (const { at, hash } of old) {
-    if (known.has(hash)) kept.add(at);
+  const known = old.length > 0 ? await ledger.keptAmong(old.map(({ hash }) => hash)) : new Set();
+  const kept = new Set<Case>();
+  for (const { each, at, hash } of old) {
+    if (known.has(hash)) kept.add(each);
     else judged[at] = undefined;
   }
   return kept;
 }
 
+/** Writes what becomes of a case's row, and notes its keys. */
+function write({ progress, bytes, keys }: Turn, each: Case, judged: Judged | undefined): void {
+  const { dossier } = each;
+  if (dossier.traces.length === 0 && !dossier.resolution) {
+    if (each.row) bytes.close(openRow(bytes, each.row));
+    return;
+  }
+  const row = each.row || ++progress.row;
+  writeOperation(bytes, row, dossier, judged?.account, judged?.expiresAt);
+  const { scope, id } = dossier.key;
+  if (!each.row) keys.add(each.hash, row);
+  if (!each.row && scope !== null) keys.add(operationHash({ scope: null, id }), row);
+  if (judged?.aliases) for (const alias of judged.aliases) keys.add(aliasHash(alias), row);
+  each.row = row;
+}
+
 async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
-  const { ledger, progress, bytes } = turn;
+  const { ledger, progress, bytes, sealing } = turn;
   const judged = await judge(turn, cases, assembled);
-  const keeping = await leaveOutArchived(turn, cases, judged);
-  const kept: Kept[] = [];
-
-  const entries: Entry[] = [];
-  const newKeys: [number, number][] = [];
-  cases.forEach(({ dossier, stored }, at) => {
-    const { operation, account = null } = judged[at] ?? {};
-    const before = stored?.account ?? null;
-    if (dossier.traces.length === 0 && !dossier.resolution) {
-      if (stored) entries.push(removalOf(stored.row, before));
-      return;
+  const keeping = sealing.sealed.length > 0 ? await leaveOutArchived(turn, cases, judged) : new Set<Case>();
+  cases.forEach((each, at) => {
+    const { length } = bytes;
+    try {
+      write(turn, each, judged[at]);
+    } catch (error) {
+      bytes.length = length;
+      giveUpOn(turn, each, assembled, error);
+      keeping.delete(each);
+      write(turn, each, undefined);
     }
-    const row = stored?.row ?? ++progress.row;
-    const tiebreak = tiebreakOf(dossier.key);
-    if (keeping.has(at)) kept.push({ hash: tiebreak, row });
-    const { scope, id } = dossier.key;
-    if (!stored) newKeys.push([operationHash(dossier.key), row]);
-    if (!stored && scope !== null) newKeys.push([operationHash({ scope: null, id }), row]);
-    for (const alias of (operation && aliasesOf(operation)) ?? []) newKeys.push([aliasHash(alias), row]);
-    const expiresAt = operation?.verdict.expiresAt;
-    entries.push({ row, before, account, dossier: encodeDossier(bytes, dossier), tiebreak, expiresAt });
   });
-
-  for (const entry of entries) writeEntry(bytes, entry);
   await ledger.enter(bytes.take());
+  const kept = Array.from(keeping, ({ dossier, row }): Kept => ({ hash: tiebreakOf(dossier.key), row }));
   if (kept.length > 0) await ledger.putKept(kept);
-  await turn.keys.file(ledger, progress, newKeys);
+  await turn.keys.file(ledger, progress);
 }
 
 /** Accounts for each touched operation afresh, and moves the totals by the difference. */

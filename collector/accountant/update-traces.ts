@@ -3,23 +3,22 @@ import { assemble } from "../../lib/ledger/assemble";
 import { type Fact, mergeFacts } from "../../lib/ledger/fact";
 import { corrections, type Letter, mergeLetters } from "../../lib/ledger/letters";
 import { MAX_SPANS } from "../../lib/ledger/rules";
-import { encodeTrace, type StoredTrace } from "../../lib/store/codec/facts";
+import { type StoredTrace, writeTrace } from "../../lib/store/codec/facts";
 import { traceHash, traceReference } from "../../lib/store/keys";
 import { tracesOf } from "../../lib/store/traces";
 import { setAside } from "./set-aside";
 import { type Assembled, type Touched, type Turn, touch } from "./turn";
 
-export interface Held {
-  row: number;
-  trace: StoredTrace;
-}
-
 const NONE: never[] = [];
 
-export async function storedTraces({ store, ledger, keys }: Turn, hashes: number[]): Promise<Map<string, Held>> {
-  const rows = await ledger.traces(await keys.find(ledger, hashes));
-  const traces = await tracesOf(store, rows);
-  return new Map(traces.map((trace, at) => [trace.traceId, { row: rows[at]?.row as number, trace }]));
+export async function storedTraces(
+  { store, ledger, keys }: Turn,
+  wanted: { has(traceId: string): boolean },
+  hashes: number[],
+): Promise<Map<string, StoredTrace>> {
+  const rows = await keys.find(ledger, hashes);
+  const traces = rows.length > 0 ? await tracesOf(store, await ledger.traces(rows), wanted) : [];
+  return new Map(traces.map((trace) => [trace.traceId, trace]));
 }
 
 /** A trace that comes whole in one block is seldom needed again, so its facts are not stored until it is. */
@@ -28,12 +27,13 @@ function soleBlockOf(facts: readonly Fact[]): number {
   return facts.every((fact) => fact.block === block) && facts.some(({ parentId }) => parentId === "") ? block : 0;
 }
 
-export async function putTraces({ store, ledger, bytes }: Turn, traces: Held[]): Promise<void> {
-  await ledger.putTraces(
-    await store.terms.using(({ termOf }) =>
-      traces.map(({ row, trace }) => ({ row, facts: encodeTrace(bytes, trace, termOf) })),
-    ),
-  );
+export async function putTraces({ store, ledger, bytes }: Turn, traces: StoredTrace[]): Promise<void> {
+  if (traces.length === 0) return;
+  await store.terms.using(({ termOf }) => {
+    bytes.length = 0;
+    for (const trace of traces) writeTrace(bytes, trace, termOf);
+  });
+  await ledger.putTraces(bytes.take());
 }
 
 /**
@@ -51,16 +51,16 @@ export async function updateTraces(
   const mail = groupBy(delivered, ({ to }) => to);
   for (const traceId of mail.keys()) if (!arrivals.has(traceId)) arrivals.set(traceId, NONE);
   const hashes = Array.from(arrivals.keys(), traceHash);
-  const stored = await storedTraces(turn, hashes);
-  const changed: Held[] = [];
-  const newKeys: [number, number][] = [];
+  const stored = await storedTraces(turn, arrivals, hashes);
+  const changed: StoredTrace[] = [];
+
   const written: Letter[] = [];
 
   let at = 0;
   for (const [traceId, arrived] of arrivals) {
     const hash = hashes[at++] as number;
     const before = stored.get(traceId);
-    const { facts: held = NONE, letters: heldLetters = NONE } = before?.trace ?? {};
+    const { facts: held = NONE, letters: heldLetters = NONE } = before ?? {};
     let facts = mergeFacts(held, arrived, turn.arrivals.resent);
     const letters = mergeLetters(heldLetters, mail.get(traceId) ?? NONE);
     turn.reread += held.length;
@@ -72,7 +72,8 @@ export async function updateTraces(
 
     // An accountant of another partition could not store the facts that it found it needed.
     const leftIn = before || letters || store.partitions.length > 1 ? 0 : soleBlockOf(facts as Fact[]);
-    const trace = { traceId, leftIn, facts: facts ?? held, letters: letters ?? heldLetters };
+    const row = before?.row ?? ++progress.row;
+    const trace = { row, traceId, leftIn, facts: facts ?? held, letters: letters ?? heldLetters };
     let assembly: ReturnType<typeof assemble>;
     try {
       assembly = assemble(trace);
@@ -81,13 +82,12 @@ export async function updateTraces(
       continue;
     }
     progress.spans += trace.facts.length - held.length;
-    const row = before?.row ?? ++progress.row;
-    if (!before) newKeys.push([hash, row]);
-    changed.push({ row, trace });
+    if (!before) turn.keys.add(hash, row);
+    changed.push(trace);
 
     const reference = traceReference(row, turn.partition, store.partitions.length);
     const { shares, letters: sending } = assembly;
-    const earlier = before && assemble(before.trace);
+    const earlier = before && assemble(before);
     assembled.set(reference, shares);
     for (const { key } of shares.values()) touch(touched, { key, traces: [reference], resolution: undefined });
     for (const { key } of earlier?.shares.values() ?? NONE)
@@ -96,6 +96,6 @@ export async function updateTraces(
   }
 
   await putTraces(turn, changed);
-  await turn.keys.file(ledger, progress, newKeys);
+  await turn.keys.file(ledger, progress);
   return written;
 }

@@ -9,6 +9,15 @@ export type Answer = { value: unknown } | { failure: unknown };
 /** Writes are not waited for, and that is what lets both threads work at once. */
 export const isAnswered = ([name]: Call): boolean => !/^(?:begin|enter|put|drop|count)/.test(name);
 
+/** A Buffer would be cloned with all the memory that it is a part of. */
+export function handedOver([name, given]: Call): [Call, ArrayBuffer[]] {
+  const own = given.map((value) => (value instanceof Buffer ? new Uint8Array(value) : value));
+  return [
+    [name, own] as Call,
+    own.flatMap((value) => (value instanceof Uint8Array ? (value.buffer as ArrayBuffer) : [])),
+  ];
+}
+
 /** A Buffer arrives from another thread as a plain Uint8Array. */
 export function withBuffers<T>(value: T): T {
   if (value instanceof Uint8Array) return Buffer.from(value.buffer, value.byteOffset, value.length) as T;

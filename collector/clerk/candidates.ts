@@ -6,6 +6,9 @@ const SAMPLES_PER_CELL = 8;
 const REMEMBERED = 100_000;
 /** Most of a period's spans have arrived this long after its end. */
 const SETTLING = 15 * SECOND;
+/** What was busy within this many seconds likely still is. */
+const LASTING = 10;
+const NARROWEST_FIRST = WIDTHS.toReversed();
 
 type Exists = (width: number, bucket: number, term: number) => boolean;
 
@@ -19,7 +22,9 @@ export interface Candidate extends CellKey {
  * affect only speed: where there is no cell, a question reads narrower cells or the accounts themselves.
  */
 export class Candidates {
-  #samples = new Map<number, number>();
+  readonly #samples = new Map<number, number>();
+  /** By term: a recent second in which it was busy. */
+  readonly #busyIn = new Map<number, number>();
   readonly #seconds = new Map<number, Candidate>();
   readonly #wide = new Map<number, Candidate>();
 
@@ -29,31 +34,40 @@ export class Candidates {
   sample(account: Account, attempts: number, exists: Exists): void {
     const weight = (attempts * SAMPLES_PER_CELL) / this.attemptsPerCell;
     if (Math.random() >= weight) return;
-    if (this.#samples.size > REMEMBERED) this.#samples = new Map();
-    const last = lastEventOf(account);
-    for (const width of WIDTHS) {
-      const first = Math.floor(account.startedAt / (width * SECOND));
-      const final = Math.floor(last / (width * SECOND));
-      for (let dimension = -1; dimension < account.dimensions.length; dimension++) {
-        const term = dimension < 0 ? 0 : (account.dimensions[dimension] as number);
-        if (term === 0 && dimension >= 0) continue;
-        this.#count({ width, bucket: first, term, dimension }, weight, exists);
-        if (final > first) this.#count({ width, bucket: final, term, dimension }, weight, exists);
-      }
+    for (const memory of [this.#samples, this.#busyIn]) if (memory.size > REMEMBERED) memory.clear();
+    const [{ startedAt, dimensions }, last] = [account, lastEventOf(account)];
+    for (let dimension = -1; dimension < dimensions.length; dimension++) {
+      const term = dimension < 0 ? 0 : (dimensions[dimension] as number);
+      if (term === 0 && dimension >= 0) continue;
+      this.#count(startedAt, term, dimension, weight, exists);
+      if (Math.floor(last / SECOND) > Math.floor(startedAt / SECOND))
+        this.#count(last, term, dimension, weight, exists, startedAt);
     }
   }
 
-  #count(candidate: Candidate, weight: number, exists: Exists): void {
-    const { width, bucket, term } = candidate;
-    if (exists(width, bucket, term)) return;
-    // Keys that collide only change which cell is made.
-    const key = (Math.imul(bucket, 0x9e3779b1) + Math.imul(term, 0x85ebca77) + width) >> 1;
-    // What was busy a second ago likely still is, and a cell that is made early has little to catch up with.
-    const likely = width === 1 && exists(1, bucket - 1, term);
-    const samples = (this.#samples.get(key) ?? 0) + (likely ? SAMPLES_PER_CELL : Math.max(1, weight));
-    const busy = width === 1 ? this.#seconds : this.#wide;
-    if (samples >= SAMPLES_PER_CELL && busy.size < REMEMBERED) busy.set(key, candidate);
-    else this.#samples.set(key, samples);
+  /** Leaves out the periods that hold `counted` too. */
+  #count(time: number, term: number, dimension: number, weight: number, exists: Exists, counted = -Infinity): void {
+    for (const width of NARROWEST_FIRST) {
+      const bucket = Math.floor(time / (width * SECOND));
+      // Keys that collide only change which cell is made.
+      const key = (Math.imul(bucket, 0x9e3779b1) + Math.imul(term, 0x85ebca77) + width) >> 1;
+      const busy = width === 1 ? this.#seconds : this.#wide;
+      // The periods around a busy one are busy already.
+      if (bucket === Math.floor(counted / (width * SECOND)) || this.#wide.has(key)) return;
+      const samples = (this.#samples.get(key) ?? 0) + Math.max(1, weight);
+      this.#samples.set(key, samples);
+      if (samples < SAMPLES_PER_CELL) continue;
+      if (width === 1) this.#busyIn.set(term, bucket);
+      if (busy.size < REMEMBERED && !exists(width, bucket, term)) busy.set(key, { width, bucket, term, dimension });
+    }
+  }
+
+  /** The terms that are likely to be busy in this second. A cell that is made early has little to catch up with. */
+  expectedIn(second: number): number[] {
+    const isRecent = (busyIn = -Infinity): boolean => Math.abs(second - busyIn) <= LASTING;
+    if (!isRecent(this.#busyIn.get(0))) return [];
+    for (const [term, busyIn] of this.#busyIn) if (!isRecent(busyIn)) this.#busyIn.delete(term);
+    return [...this.#busyIn.keys()];
   }
 
   /** The busy cells of one second, which are made at once. */
@@ -66,7 +80,7 @@ export class Candidates {
    * A wide cell is costly to rewrite, so it is not made while its period is still filling.
    */
   *takeSettled(clock: number): Iterable<Candidate> {
-    for (const wanted of WIDTHS.toReversed())
+    for (const wanted of NARROWEST_FIRST)
       yield* this.#take(this.#wide, (width, bucket) => width === wanted && isSettled(width, bucket, clock));
   }
 
@@ -82,7 +96,6 @@ export class Candidates {
     for (const [key, candidate] of busy) {
       if (!wanted(candidate.width, candidate.bucket)) continue;
       busy.delete(key);
-      this.#samples.delete(key);
       yield candidate;
     }
   }

@@ -17,7 +17,14 @@ const newGroup = (): Group => ({ change: undefined, narrower: new Map() });
 export class CellChanges {
   /** The terms that have a cell. 0 stands for all operations. */
   readonly terms = new Set<number>();
+  /** Those whose cell is yet to be stored, so that their change is the whole of it. */
+  readonly founded = new Set<number>();
   readonly #root = newGroup();
+
+  found(term: number): void {
+    this.terms.add(term);
+    this.founded.add(term);
+  }
 
   /** Where to post for every cell of these dimensions but the tenant's. Undefined if there is none. */
   shared(dimensions: number[]): Tally | undefined {

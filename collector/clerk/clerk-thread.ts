@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Worker } from "node:worker_threads";
 import type { Location } from "../../lib/store/place";
 import { newThread } from "../thread";
-import { type Answer, type Call, isAnswered, withBuffers } from "./calls";
+import { type Answer, type Call, handedOver, isAnswered, withBuffers } from "./calls";
 import type { Clerk, Ledger } from "./clerk";
 
 /** A clerk on a thread of its own, for a data directory: SQLite does its work on the thread that calls it. */
@@ -36,7 +36,7 @@ export class ClerkThread implements Clerk {
   }
 
   async #call(call: Call): Promise<unknown> {
-    this.#thread.postMessage(call);
+    this.#thread.postMessage(...handedOver(call));
     if (!isAnswered(call)) return undefined;
     const answer = await new Promise<Answer>((resolve) => this.#waiting.push(resolve));
     if ("failure" in answer) throw answer.failure;

@@ -1,16 +1,13 @@
-import { type Account, lastEventOf, sumsOf } from "../../lib/ledger/account";
-import { signsOf } from "../../lib/ledger/signs";
 import { ByteWriter } from "../../lib/spans/bytes";
-import { decodeAccount } from "../../lib/store/codec/account";
-import type { Listing, Partition, PartitionWriter } from "../../lib/store/store";
+import { type Booked, readBooked } from "../../lib/store/codec/operation";
+import { mapRows, RowReader, type Rows } from "../../lib/store/codec/rows";
+import type { Partition, PartitionWriter, Revision, Watch } from "../../lib/store/store";
 import { Candidates } from "./candidates";
-import { type Entry, entriesIn } from "./entries";
-import { type Revision, Rollups } from "./rollups";
+import { Rollups } from "./rollups";
 
 /** What one turn reads and writes. An operation is written only through `enter`, so that the totals move with it. */
-export interface Ledger extends Omit<PartitionWriter, "accounts" | "putOperations"> {
-  /** Takes what `writeEntry` wrote. */
-  enter(entries: Buffer): Promise<void>;
+export interface Ledger extends Omit<PartitionWriter, "list" | "within" | "putOperations" | "putWatches"> {
+  enter(operations: Rows): Promise<void>;
   /** Call last. Gives the time by which the totals want another turn, even if nothing arrives. */
   finish(now: number): Promise<number>;
 }
@@ -23,38 +20,23 @@ export interface Clerk {
 /** A period with fewer attempts is quick enough to add up from its accounts. */
 const ATTEMPTS_PER_CELL = 256;
 
-function listingOf({ tiebreak, expiresAt }: Entry, account: Account): Listing {
-  const { cost, work, waste } = sumsOf(account);
-  return {
-    dimensions: account.dimensions,
-    startedAt: account.startedAt,
-    lastEventAt: lastEventOf(account),
-    outcome: account.outcome,
-    attempts: account.postings.length,
-    signs: signsOf(account),
-    cost,
-    work,
-    waste,
-    tiebreak,
-    expiresAt,
-  };
-}
+const isWatched = ({ account, expiresAt }: Booked): boolean => !account || expiresAt !== undefined;
 
-async function enter(writer: PartitionWriter, rollups: Rollups, entries: Entry[]): Promise<void> {
-  const rows: Parameters<PartitionWriter["putOperations"]>[0] = [];
-  const revisions: Revision[] = [];
-  const dropped: number[] = [];
-  for (const entry of entries) {
-    const { row, before, account, dossier } = entry;
-    const after = account ? decodeAccount(account) : undefined;
-    if (!(account && before?.equals(account)))
-      revisions.push({ before: before ? decodeAccount(before) : undefined, after });
-    if (dossier) rows.push({ row, account, dossier, listing: after && listingOf(entry, after) });
-    else dropped.push(row);
+async function enter(writer: PartitionWriter, rollups: Rollups, operations: Rows): Promise<void> {
+  const stored = await writer.operations(mapRows(operations, ({ row }) => row));
+  const earlier = new Map(mapRows(stored, (reader) => [reader.row, readBooked(reader)]));
+  const [revisions, ended, watches]: [Revision[], number[], Watch[]] = [[], [], []];
+  for (const reader = new RowReader(operations); reader.next(); ) {
+    const { row } = reader;
+    const before = earlier.size > 0 ? earlier.get(row) : undefined;
+    const after = reader.isEmpty ? undefined : readBooked(reader);
+    revisions.push({ row, before: before?.account, after: after?.account });
+    if (before && isWatched(before)) ended.push(row);
+    if (after && isWatched(after)) watches.push({ row, expiresAt: after.expiresAt });
   }
   await rollups.revise(writer, revisions);
-  await writer.putOperations(rows);
-  await writer.dropOperations(dropped);
+  await writer.putOperations(operations, revisions);
+  await writer.putWatches(ended, watches);
 }
 
 export function clerkOf(partition: Partition, attemptsPerCell = ATTEMPTS_PER_CELL): Clerk {
@@ -65,7 +47,7 @@ export function clerkOf(partition: Partition, attemptsPerCell = ATTEMPTS_PER_CEL
         const rollups = new Rollups(candidates, bytes);
         return work(
           Object.assign(writer, {
-            enter: (entries: Buffer) => enter(writer, rollups, entriesIn(entries)),
+            enter: (operations: Rows) => enter(writer, rollups, operations),
             finish: (now: number) => rollups.finish(writer, now).then(() => candidates.settlesAt(now)),
           }),
         );

@@ -3,28 +3,74 @@ import { post } from "../../lib/ledger/post";
 import { emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import { addEncodedSheets, encodeSheet } from "../../lib/store/codec/sheet";
-import { cover, SECOND, WIDTHS } from "../../lib/store/cover";
-import type { Cell, CellKey, PartitionWriter } from "../../lib/store/store";
+import { cover, forEachAccount, SECOND, WIDTHS } from "../../lib/store/cover";
+import type { Cell, CellKey, PartitionWriter, Range, Revision } from "../../lib/store/store";
 import type { Candidate, Candidates } from "./candidates";
 import { CellChanges, TENANT } from "./cell-changes";
 
-export interface Revision {
-  before: Account | undefined;
-  after: Account | undefined;
-}
-
 /** How long one turn may spend making wide cells. The rest wait for the next. */
 const FOUNDING_MS = 150;
+const CLOCK_SAMPLES = 32;
 
-function addSeconds(seconds: Set<number>, account: Account | undefined): void {
-  if (!account) return;
-  seconds.add(Math.floor(account.startedAt / SECOND));
-  if (account.usefulAt) seconds.add(Math.floor(account.usefulAt / SECOND));
-  for (const posting of account.postings) {
-    seconds.add(Math.floor(posting.startedAt / SECOND));
-    if (posting.readings) seconds.add(Math.floor((sequelOf(posting) ?? posting.startedAt) / SECOND));
+/** The seconds in which some accounts have events. */
+class Seconds {
+  readonly all = new Set<number>();
+  #last = -1;
+
+  addAccount({ startedAt, usefulAt, postings }: Account): void {
+    this.#add(startedAt);
+    if (usefulAt) this.#add(usefulAt);
+    for (const posting of postings) {
+      this.#add(posting.startedAt);
+      if (posting.readings) this.#add(sequelOf(posting) ?? posting.startedAt);
+    }
+  }
+
+  #add(time: number): void {
+    const second = Math.floor(time / SECOND);
+    if (second !== this.#last) this.all.add(second);
+    this.#last = second;
   }
 }
+
+/** Posts accounts to the cells of one width. */
+class Poster {
+  #dimensions: number[] = [];
+  #tenant = 0;
+  #from = 0;
+  #to = 0;
+  #change: Tally | undefined;
+
+  constructor(
+    private readonly width: number,
+    private readonly buckets: Map<number, CellChanges>,
+  ) {}
+
+  post(account: Account, sign: 1 | -1): void {
+    this.#dimensions = account.dimensions;
+    this.#tenant = this.#to = 0;
+    post(account, sign, this.#changeAt);
+    this.#tenant = account.dimensions[TENANT] as number;
+    this.#to = 0;
+    if (this.#tenant) post(account, sign, this.#changeAt);
+  }
+
+  readonly #changeAt = (time: number): Tally | undefined =>
+    time >= this.#from && time < this.#to ? this.#change : this.#enter(Math.floor(time / (this.width * SECOND)));
+
+  #enter(bucket: number): Tally | undefined {
+    const changes = this.buckets.get(bucket);
+    this.#from = bucket * this.width * SECOND;
+    this.#to = this.#from + this.width * SECOND;
+    this.#change = this.#tenant ? changes?.alone(this.#tenant) : changes?.shared(this.#dimensions);
+    return this.#change;
+  }
+}
+
+const rangeOf = ({ width, bucket }: Omit<CellKey, "term">): Range => ({
+  from: bucket * width * SECOND,
+  to: (bucket + 1) * width * SECOND,
+});
 
 /** Keeps every cell that exists exact, for the length of one turn, and makes new ones. */
 export class Rollups {
@@ -38,34 +84,41 @@ export class Rollups {
 
   /** Call before the revised accounts are written. */
   async revise(writer: PartitionWriter, revisions: Revision[]): Promise<void> {
-    const seconds = new Set<number>();
+    const seconds = new Seconds();
     for (const { before, after } of revisions) {
-      addSeconds(seconds, before);
-      addSeconds(seconds, after);
+      if (before) seconds.addAccount(before);
+      if (after) seconds.addAccount(after);
     }
-    for (const width of WIDTHS) await this.#learn(writer, width, seconds);
-    await this.#learn(writer, 1, new Set(Array.from(seconds, (second) => second - 1)));
+    for (const width of WIDTHS) await this.#learn(writer, width, seconds.all);
+    for (const second of seconds.all) await this.#foundExpected(writer, second);
+    this.#sample(revisions);
+    for (const candidate of this.candidates.takeSeconds()) {
+      const changes = this.#bucket(1, candidate.bucket) as CellChanges;
+      changes.found(candidate.term);
+      await this.#addUp(writer, candidate, changes.alone(candidate.term) as Tally);
+    }
+    this.#post(revisions, [...seconds.all]);
+  }
 
+  #sample(revisions: Revision[]): void {
     const exists = (width: number, bucket: number, term: number): boolean =>
       this.#bucket(width, bucket)?.terms.has(term) ?? false;
-    for (const { before, after } of revisions) {
+    for (const { before, after } of revisions)
       if (after) this.candidates.sample(after, after.postings.length - (before?.postings.length ?? 0), exists);
-    }
-    for (const candidate of this.candidates.takeSeconds()) await this.#found(writer, candidate);
+    // The median of a few, so that a span from 1970 does not look like the stream moving on.
+    const ends = revisions.slice(-CLOCK_SAMPLES).flatMap(({ after }) => after?.endedAt ?? []);
+    this.#clock = ends.sort((a, b) => a - b)[ends.length >> 1] ?? this.#clock;
+  }
 
+  #post(revisions: Revision[], seconds: number[]): void {
     for (const [width, buckets] of this.#buckets) {
-      if (![...seconds].some((second) => buckets.get(Math.floor(second / width))?.terms.size)) continue;
+      if (!seconds.some((second) => buckets.get(Math.floor(second / width))?.terms.size)) continue;
+      const poster = new Poster(width, buckets);
       for (const { before, after } of revisions) {
-        if (before) this.#post(width, buckets, before, -1);
-        if (after) this.#post(width, buckets, after, 1);
+        if (before) poster.post(before, -1);
+        if (after) poster.post(after, 1);
       }
     }
-    // The median, so that a span from 1970 does not look like the stream moving on.
-    this.#clock =
-      revisions
-        .flatMap(({ after }) => after?.endedAt ?? [])
-        .sort((a, b) => a - b)
-        .at(revisions.length / 2) ?? this.#clock;
   }
 
   /** Call once all accounts are written. */
@@ -74,13 +127,15 @@ export class Rollups {
     for (const [width, buckets] of this.#buckets) {
       for (const [bucket, changes] of buckets) {
         const byTerm = changes.byTerm();
+        const known = [...byTerm.keys()].filter((term) => !changes.founded.has(term));
+        const stored = known.length > 0 ? await writer.wholeCells(width, bucket, known) : [];
+        for (const { term, sheets } of stored) addEncodedSheets(byTerm.get(term) as Tally, PARTS, sheets);
         const emptied: number[] = [];
-        for (const stored of byTerm.size > 0 ? await writer.wholeCells(width, bucket, [...byTerm.keys()]) : []) {
-          const change = byTerm.get(stored.term) as Tally;
-          addEncodedSheets(change, PARTS, stored.sheets);
-          const cell = this.#cellOf(stored, change);
-          if (cell.sheets.some(({ length }) => length > 0)) changed.push(cell);
-          else emptied.push(cell.term);
+        for (const term of [...changes.founded, ...stored.map((cell) => cell.term)]) {
+          const tally = byTerm.get(term);
+          const cell = tally && this.#cellOf({ width, bucket, term }, tally);
+          if (cell?.sheets.some(({ length }) => length > 0)) changed.push(cell);
+          else if (cell) emptied.push(term);
         }
         if (emptied.length > 0) await writer.dropCells(width, { from: bucket, to: bucket + 1 }, emptied);
       }
@@ -89,7 +144,9 @@ export class Rollups {
 
     const until = performance.now() + FOUNDING_MS;
     for (const candidate of this.candidates.takeSettled(this.#clock ?? now)) {
-      await this.#found(writer, candidate);
+      const tally = emptyTally(PARTS);
+      await this.#addUp(writer, candidate, tally);
+      await writer.putCells([this.#cellOf(candidate, tally)]);
       if (performance.now() > until) break;
     }
   }
@@ -108,38 +165,26 @@ export class Rollups {
     for (const [bucket, term] of await writer.cellsIn(width, unknown)) buckets.get(bucket)?.terms.add(term);
   }
 
-  #post(width: number, buckets: Map<number, CellChanges>, account: Account, sign: 1 | -1): void {
-    let tenant = 0;
-    let lastBucket = -1;
-    let last: Tally | undefined;
-    const changeAt = (time: number): Tally | undefined => {
-      const bucket = Math.floor(time / (width * SECOND));
-      if (bucket === lastBucket) return last;
-      lastBucket = bucket;
-      const changes = buckets.get(bucket) as CellChanges;
-      last = tenant ? changes.alone(tenant) : changes.shared(account.dimensions);
-      return last;
-    };
-    post(account, sign, changeAt);
-    tenant = account.dimensions[TENANT] as number;
-    lastBucket = -1;
-    if (tenant) post(account, sign, changeAt);
+  /** A second that has no cell yet gets all that it is expected to need, from one reading of its accounts. */
+  async #foundExpected(writer: PartitionWriter, bucket: number): Promise<void> {
+    const changes = this.#bucket(1, bucket) as CellChanges;
+    if (changes.terms.size > 0) return;
+    for (const term of this.candidates.expectedIn(bucket)) changes.found(term);
+    if (changes.terms.size === 0) return;
+    const poster = new Poster(1, new Map([[bucket, changes]]));
+    await forEachAccount(writer, {}, [rangeOf({ width: 1, bucket })], true, (account) => poster.post(account, 1));
   }
 
   /** A new cell starts as the answer to its own question, from what is stored now. */
-  async #found(writer: PartitionWriter, candidate: Candidate): Promise<void> {
-    const { width, bucket, term } = candidate;
+  #addUp(writer: PartitionWriter, candidate: Candidate, tally: Tally): Promise<void> {
     const dimension = DIMENSIONS[candidate.dimension];
-    const tally = emptyTally(PARTS);
-    await cover(writer, {
-      filter: dimension ? { [dimension]: term } : {},
-      range: { from: bucket * width * SECOND, to: (bucket + 1) * width * SECOND },
+    return cover(writer, {
+      filter: dimension ? { [dimension]: candidate.term } : {},
+      range: rangeOf(candidate),
       parts: PARTS,
-      widths: WIDTHS.filter((narrower) => narrower < width),
+      widths: WIDTHS.filter((narrower) => narrower < candidate.width),
       tallyAt: () => tally,
     });
-    await writer.putCells([this.#cellOf(candidate, tally)]);
-    this.#bucket(width, bucket)?.terms.add(term);
   }
 
   #cellOf({ width, bucket, term }: CellKey, tally: Tally): Cell {

@@ -77,15 +77,17 @@ export async function historyOf(store: Store, selection: Selection, now: number)
       moments.map(({ tally }) => tally.traits),
     )
   ).map((own) => groupBy(own, ({ layer }) => layer));
-  const layers = new Set(moments.flatMap(({ tally }) => [...tally.layers.starts.keys()]));
+  const layers = new Set(moments.flatMap(({ tally }) => tally.layers.keys));
   const unserved = new Set<number>();
-  for (const { starts, values } of moments.map(({ tally }) => tally.members))
-    starts.forEach((start, key) => void (values[start + MEMBER.unserved] && unserved.add(key)));
+  for (const {
+    tally: { members },
+  } of moments)
+    members.visit((key, start) => members.values[start + MEMBER.unserved] && unserved.add(key));
   const terms = [...layers, ...Array.from(unserved, (key) => pairOf(key)[1]).filter(Boolean)];
   const texts = await store.terms.using(({ textOf }) => new Map(terms.map((term) => [term, textOf(term)])));
   const last = moments.at(-1);
   const queues = moments.some(({ tally: { layerFlow } }) =>
-    [...layerFlow.starts.keys()].some((term) => layerFlow.valueAt(term, FLOW.dequeued) > 0),
+    layerFlow.keys.some((term) => layerFlow.valueAt(term, FLOW.dequeued) > 0),
   );
   return {
     moments,

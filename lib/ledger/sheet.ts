@@ -1,54 +1,106 @@
-/** Rows of sums under numeric keys. Sheets add up in any order, and a contribution can be taken out again. */
+const SLAB = 8192;
+const FIRST_SHIFT = 31;
+/** Added to a key, so that 0 marks a free place. */
+const TAKEN = 0.5;
+
+/** Sheets are many and mostly small, so their tables are cut from shared arrays. */
+const slab = { values: new Float64Array(0), used: 0 };
+
+/** Rows of sums under whole keys. Sheets add up in any order, and a contribution can be taken out again. */
 export class Sheet {
-  /** Where each row starts in `values`. */
-  readonly starts = new Map<number, number>();
-  /** The fraction at its head makes V8 keep every sheet's values as raw doubles. */
-  readonly values = [0.5];
-  #key = -1;
-  #start = 0;
+  /** From `first` to `end` is a hash table. Each place in it has a key, and then a row. */
+  values = slab.values;
+  first = 0;
+  end = 0;
+  size = 0;
+  /** Where the row is that `add` adds to. */
+  start = 0;
+  #shift = 32;
 
   constructor(readonly width: number) {}
 
   /** Chooses the row that `add` adds to. */
   at(key: number): this {
-    if (key === this.#key) return this;
-    this.#key = key;
-    this.#start = this.starts.get(key) ?? this.#open(key);
+    const place = this.size > 0 ? this.#placeOf(key) : 0;
+    this.start = 1 + (this.size > 0 && this.values[place] !== 0 ? place : this.#open(key));
     return this;
   }
 
   add(column: number, amount: number): void {
-    (this.values[this.#start + column] as number) += amount;
+    (this.values[this.start + column] as number) += amount;
   }
 
-  addSheet({ starts, values }: Sheet): void {
-    for (const [key, start] of starts) {
+  /** In no order. A row runs from `start` in `values`. */
+  visit(each: (key: number, start: number) => void): void {
+    const { values, end, width } = this;
+    for (let place = this.first; place < end; place += 1 + width)
+      if (values[place] !== 0) each((values[place] as number) - TAKEN, place + 1);
+  }
+
+  addSheet(other: Sheet): void {
+    const { values } = other;
+    other.visit((key, start) => {
       this.at(key);
       for (let column = 0; column < this.width; column++) this.add(column, values[start + column] as number);
-    }
+    });
   }
 
+  /** 0 if there is no such row. */
   valueAt(key: number, column: number): number {
-    const start = this.starts.get(key);
-    return start === undefined ? 0 : (this.values[start + column] as number);
+    return this.size > 0 ? (this.values[this.#placeOf(key) + 1 + column] as number) : 0;
   }
 
-  /** A copy of a row: zeros if there is no such row. */
+  /** A copy of a row. */
   peek(key: number): number[] {
-    const start = this.starts.get(key);
-    return start === undefined ? new Array<number>(this.width).fill(0) : this.values.slice(start, start + this.width);
+    const row = new Array<number>(this.width).fill(0);
+    const start = this.size > 0 ? this.#placeOf(key) + 1 : 0;
+    if (start > 0)
+      for (let column = 0; column < this.width; column++) row[column] = this.values[start + column] as number;
+    return row;
   }
 
-  /** Copies of them all, with their keys. */
+  get keys(): number[] {
+    const keys: number[] = [];
+    this.visit((key) => keys.push(key));
+    return keys.sort((a, b) => a - b);
+  }
+
+  /** Copies of them all, in the order of their keys. */
   get rows(): [key: number, row: number[]][] {
-    return Array.from(this.starts.keys(), (key) => [key, this.peek(key)]);
+    return this.keys.map((key) => [key, this.peek(key)]);
+  }
+
+  /** Where the key is, or would be put. A place is always free. */
+  #placeOf(key: number): number {
+    const { values, first, end } = this;
+    const step = 1 + this.width;
+    // Each size of table has an order of its own, or copying one into a smaller one would crowd a few places.
+    const mixed = Math.imul((key | 0) + ((key / 2 ** 32) | 0) * 0x632be5ab + this.#shift, 0x9e3779b1);
+    let place = first + step * (Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> this.#shift);
+    while (values[place] !== key + TAKEN && values[place] !== 0) place = place + step === end ? first : place + step;
+    return place;
   }
 
   #open(key: number): number {
-    const start = this.values.length;
-    for (let column = 0; column < this.width; column++) this.values.push(0);
-    this.starts.set(key, start);
-    return start;
+    if (3 * ++this.size * (1 + this.width) > 2 * (this.end - this.first)) this.#grow();
+    const place = this.#placeOf(key);
+    this.values[place] = key + TAKEN;
+    return place;
+  }
+
+  #grow(): void {
+    const { values, first, end, width } = this;
+    this.#shift = Math.min(FIRST_SHIFT, this.#shift - (width === 1 && this.size < 1024 ? 2 : 1));
+    const length = (1 + width) << (32 - this.#shift);
+    if (slab.used + length > slab.values.length)
+      Object.assign(slab, { values: new Float64Array(Math.max(SLAB, length)), used: 0 });
+    [this.values, this.first, this.end] = [slab.values, slab.used, slab.used + length];
+    slab.used = this.end;
+    for (let from = first; from < end; from += 1 + width) {
+      if (values[from] === 0) continue;
+      const to = this.#placeOf((values[from] as number) - TAKEN);
+      for (let at = 0; at <= width; at++) this.values[to + at] = values[from + at] as number;
+    }
   }
 }
 

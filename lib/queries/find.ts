@@ -4,8 +4,8 @@ import type { Trace } from "../ledger/letters";
 import { type Operation, operationOf } from "../ledger/operation";
 import type { Identity, OperationKey } from "../ledger/operation-key";
 import type { Rules } from "../ledger/rules";
-import { decodeAccount } from "../store/codec/account";
-import { type Dossier, decodeDossier } from "../store/codec/dossier";
+import type { Dossier } from "../store/codec/dossier";
+import { operationsIn } from "../store/codec/operation";
 import { rowsWithHashes } from "../store/key-pages";
 import { operationHash, traceHash } from "../store/keys";
 import type { Store } from "../store/store";
@@ -33,11 +33,7 @@ export async function operationsWithHashes({ partitions }: Store, hashes: number
       partition.read(async (reader) => reader.operations(await rowsWithHashes(reader, hashes))),
     ),
   );
-  return rows
-    .flat()
-    .flatMap(({ account, dossier }) =>
-      account ? { dossier: decodeDossier(dossier), account: decodeAccount(account) } : [],
-    );
+  return rows.flatMap(operationsIn);
 }
 
 /** Those that the ledger has, in no order. */
@@ -48,8 +44,7 @@ export async function tracesWithIds(store: Store, traceIds: string[]): Promise<T
       partition.read(async (reader) => reader.traces(await rowsWithHashes(reader, hashes))),
     ),
   );
-  const wanted = new Set(traceIds);
-  return (await tracesOf(store, rows.flat())).filter(({ traceId }) => wanted.has(traceId));
+  return tracesOf(store, Buffer.concat(rows), new Set(traceIds));
 }
 
 export async function allAt(store: Store, address: Address): Promise<Listed[]> {

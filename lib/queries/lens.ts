@@ -22,7 +22,7 @@ export interface Lens {
 /** The percentiles of one of a layer's distributions, whose bins start at `place` in SPREAD. */
 export function spreadOf(sheet: Sheet, layer: number, place: number): Percentiles {
   const counts: [number, number][] = [];
-  for (let bin = 0; bin < BINS && sheet.starts.size > 0; bin++) {
+  for (let bin = 0; bin < BINS && sheet.size > 0; bin++) {
     const count = sheet.valueAt(layer * SPREAD.width + place + bin, 0);
     if (count) counts.push([bin, count]);
   }

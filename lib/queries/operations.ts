@@ -6,9 +6,9 @@ import { ATTEMPT_OUTCOMES, type AttemptOutcome, OPERATION_OUTCOMES, type Operati
 import type { Posting } from "../ledger/posting";
 import type { Traits } from "../ledger/shape";
 import { attemptTestOf, bitOf, type Sign } from "../ledger/signs";
-import { decodeAccount } from "../store/codec/account";
-import { type Dossier, decodeDossier } from "../store/codec/dossier";
-import type { ListRequest, Range, Rank, Sort, Store } from "../store/store";
+import type { Dossier } from "../store/codec/dossier";
+import { inOrderOf } from "../store/ranks";
+import type { ListRequest, Range, Rank, Ranked, Sort, Store } from "../store/store";
 import { costOf } from "./counts";
 import { PROVISIONAL_MS } from "./horizons";
 import { BadQuestionError } from "./question";
@@ -156,22 +156,19 @@ export async function listed(
     : [undefined];
   const cursorAt = (rank: Rank): string => [sort, ...rank.map(BigInt)].join("_");
 
-  const found: (Listed & { rank: Rank })[] = [];
+  const found: Ranked[] = [];
   for (const until = performance.now() + SEARCH_MS; ; await setImmediate()) {
     const pages = await Promise.all(
       store.partitions.map((partition) =>
         partition.read((reader) => Promise.all(outcomes.map((outcome) => reader.list({ ...request, outcome })))),
       ),
     );
-    const rows = pages
-      .flat(2)
-      .sort(({ rank: a }, { rank: b }) => (sort === "oldest" ? -1 : 1) * (b[0] - a[0] || b[1] - a[1] || b[2] - a[2]));
-    const page = rows.slice(0, request.limit).map((row) => ({ ...row, account: decodeAccount(row.account as Buffer) }));
+    const page = pages.flat(2).sort(inOrderOf(sort)).slice(0, request.limit);
     const matching = await store.terms.using(({ textOf }) => {
       const test = testOf(options, layer, request.range, textOf);
       return page.filter(({ account }) => test(account));
     });
-    for (const row of matching) found.push({ ...row, dossier: decodeDossier(row.dossier) });
+    for (const row of matching) found.push(row);
 
     if (found.length > limit) return { found: found.slice(0, limit), next: cursorAt(found[limit - 1]?.rank as Rank) };
     if (page.length < request.limit) return { found, next: null };

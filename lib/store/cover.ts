@@ -1,8 +1,10 @@
-import { withinLayer } from "../ledger/account";
+import { type Account, withinLayer } from "../ledger/account";
 import { post } from "../ledger/post";
 import { isFlow, type Part, type Tally } from "../ledger/tally";
-import { forEachAccount } from "./codec/account";
+import { readBooked } from "./codec/operation";
+import { RowReader } from "./codec/rows";
 import { addEncodedSheets } from "./codec/sheet";
+import { contains } from "./ranges";
 import type { PartitionReader, Range, TermFilter } from "./store";
 
 export const SECOND = 1e6;
@@ -60,14 +62,21 @@ export async function cover<P extends Part>(reader: PartitionReader, question: Q
     );
   }
 
-  for (const gap of gaps) {
-    const within = (time: number): Tally<P> | undefined =>
-      time >= gap.from && time < gap.to ? tallyAt(time) : undefined;
-    for await (const run of reader.accounts(filter, gap, parts.some(isFlow))) {
-      forEachAccount(run, (whole) => {
-        const account = layer === undefined ? whole : withinLayer(whole, layer);
-        if (account) post(account, 1, within);
-      });
-    }
-  }
+  if (gaps.length === 0) return;
+  const inGap = (time: number): Tally<P> | undefined => (contains(gaps, time) ? tallyAt(time) : undefined);
+  await forEachAccount(reader, filter, gaps, parts.some(isFlow), (whole) => {
+    const account = layer === undefined ? whole : withinLayer(whole, layer);
+    if (account) post(account, 1, inGap);
+  });
+}
+
+export async function forEachAccount(
+  reader: PartitionReader,
+  filter: TermFilter,
+  ranges: Range[],
+  earlier: boolean,
+  visit: (account: Account) => void,
+): Promise<void> {
+  for await (const rows of reader.within(filter, ranges, earlier))
+    for (const row = new RowReader(rows); row.next(); ) visit(readBooked(row).account as Account);
 }

@@ -21,14 +21,11 @@ export const filterIn = (bytes: Buffer): KeyFilter => new Int32Array(new Uint8Ar
 const blockOf = (filter: KeyFilter, hash: number): number => ((hash * filter.length) / 2 ** 32) & -SALTS.length;
 const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 
-export function filterOf(count: number, hashOf: (key: number) => number): KeyFilter {
-  const filter = new Int32Array(SALTS.length * Math.ceil(count / KEYS_PER_BLOCK));
-  for (let key = 0; key < count; key++) {
-    const hash = hashOf(key);
-    const block = blockOf(filter, hash);
-    for (let word = 0; word < SALTS.length; word++) (filter[block + word] as number) |= bitOf(hash, word);
-  }
-  return filter;
+export const filterFor = (keys: number): KeyFilter => new Int32Array(SALTS.length * Math.ceil(keys / KEYS_PER_BLOCK));
+
+export function include(filter: KeyFilter, hash: number): void {
+  const block = blockOf(filter, hash);
+  for (let word = 0; word < SALTS.length; word++) (filter[block + word] as number) |= bitOf(hash, word);
 }
 
 export function mayHold(filter: KeyFilter, hash: number): boolean {

@@ -1,4 +1,4 @@
-import { filterIn, filterOf, type KeyFilter, mayHold } from "./key-filter";
+import { filterFor, filterIn, include, type KeyFilter, mayHold } from "./key-filter";
 import { collectRows, hashAt, KEY_BYTES, PAGES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
@@ -14,27 +14,40 @@ export class KeyIndex {
   /** Chains of keys with like hashes. A link is a key's number + 1. */
   readonly #heads: Int32Array;
   readonly #links: Int32Array;
+  #filter: KeyFilter;
   #count = 0;
   #saved = 0;
   #runs = 0;
+  /** Hashes and rows, by turns, that are yet to be filed. */
+  readonly #waiting: number[] = [];
+  /** The epochs before this one are committed. */
+  #committed: number;
 
   private constructor(
     private readonly closed: KeyFilter[],
     private firstEpoch: number,
     private readonly epochKeys: number,
+    private readonly outside: Pick<PartitionReader, "keyPages">,
   ) {
+    this.#committed = firstEpoch + closed.length;
+    this.#filter = filterFor(epochKeys);
     this.#open = Buffer.allocUnsafeSlow(epochKeys * KEY_BYTES);
     this.#heads = new Int32Array(epochKeys);
     this.#links = new Int32Array(epochKeys);
   }
 
-  static async load(reader: KeyReader, epochKeys: number): Promise<KeyIndex> {
+  /** `outside` reads what is committed, without waiting for the writer. */
+  static async load(
+    reader: KeyReader,
+    outside: Pick<PartitionReader, "keyPages">,
+    epochKeys: number,
+  ): Promise<KeyIndex> {
     const closed = (await reader.keyFilters()).map(filterIn);
     const runs = await reader.keyRuns();
     const keys = Buffer.concat(runs);
     const count = keys.length / KEY_BYTES;
-    const index = new KeyIndex(closed, (await reader.progress()).firstEpoch, Math.max(epochKeys, count + 1));
-    for (let key = 0; key < count; key++) index.#add(hashAt(keys, key), rowAt(keys, key));
+    const index = new KeyIndex(closed, (await reader.progress()).firstEpoch, Math.max(epochKeys, count + 1), outside);
+    for (let key = 0; key < count; key++) index.#file(hashAt(keys, key), rowAt(keys, key));
     index.#saved = count;
     index.#runs = runs.length;
     return index;
@@ -43,28 +56,33 @@ export class KeyIndex {
   /** Every row that may have one of these hashes. */
   async find(reader: KeyReader, hashes: number[]): Promise<number[]> {
     const rows = new Set<number>();
-    const slots = new Set<number>();
+    const [committed, recent] = [new Set<number>(), new Set<number>()];
     const likely: number[] = [];
-    this.closed.forEach((filter, epoch) => {
-      for (const hash of hashes) {
+    this.closed.forEach((filter, index) => {
+      const epoch = this.firstEpoch + index;
+      for (let at = 0; at < hashes.length; at++) {
+        const hash = hashes[at] as number;
         if (!mayHold(filter, hash)) continue;
-        slots.add(slotOf(this.firstEpoch + epoch, hash));
+        (epoch < this.#committed ? committed : recent).add(slotOf(epoch, hash));
         likely.push(hash);
       }
     });
-    if (slots.size > 0) collectRows(await reader.keyPages([...slots]), likely, rows);
-    for (const hash of hashes) {
-      for (let link = this.#heads[hash % this.epochKeys] as number; link > 0; link = this.#links[link - 1] as number)
-        if (hashAt(this.#open, link - 1) === hash) rows.add(rowAt(this.#open, link - 1));
-    }
+    if (committed.size > 0) collectRows(await this.outside.keyPages([...committed]), likely, rows);
+    if (recent.size > 0) collectRows(await reader.keyPages([...recent]), likely, rows);
+    this.#findOpen(hashes, rows);
     return [...rows];
   }
 
-  async file(writer: KeyWriter, progress: Progress, keys: [hash: number, row: number][]): Promise<void> {
-    for (const [hash, row] of keys) {
-      this.#add(hash, row);
-      if (this.#count === this.epochKeys) await this.#closeEpoch(writer, progress);
-    }
+  /** It is found once `file` has been called. */
+  add(hash: number, row: number): void {
+    this.#waiting.push(hash, row);
+  }
+
+  async file(writer: KeyWriter, progress: Progress): Promise<void> {
+    const waiting = this.#waiting;
+    for (let at = this.#fileFrom(0); this.#count === this.epochKeys; at = this.#fileFrom(at))
+      await this.#closeEpoch(writer, progress);
+    waiting.length = 0;
   }
 
   /** Once most of its rows are gone, files the rest again. Says whether it did. */
@@ -82,12 +100,14 @@ export class KeyIndex {
     await writer.dropKeyEpoch(this.firstEpoch, { from: first, to: first + PAGES });
     this.closed.shift();
     progress.firstEpoch = ++this.firstEpoch;
-    await this.file(writer, progress, left);
+    for (const [hash, row] of left) this.add(hash, row);
+    await this.file(writer, progress);
     return true;
   }
 
   /** Call before each commit. */
   async save(writer: KeyWriter): Promise<void> {
+    this.#committed = this.firstEpoch + this.closed.length;
     if (this.#saved === this.#count) return;
     if (this.#runs >= MOST_RUNS) await this.#dropRuns(writer);
     await writer.putKeyRun(
@@ -98,11 +118,33 @@ export class KeyIndex {
     this.#runs++;
   }
 
-  #add(hash: number, row: number): void {
-    const key = this.#count++;
+  #findOpen(hashes: number[], rows: Set<number>): void {
+    for (let at = 0; at < hashes.length; at++) {
+      const hash = hashes[at] as number;
+      if (!mayHold(this.#filter, hash)) continue;
+      for (let link = this.#heads[this.#chainOf(hash)] as number; link > 0; link = this.#links[link - 1] as number)
+        if (hashAt(this.#open, link - 1) === hash) rows.add(rowAt(this.#open, link - 1));
+    }
+  }
+
+  #chainOf(hash: number): number {
+    return ((hash * this.epochKeys) / 2 ** 32) | 0;
+  }
+
+  /** Stops when the epoch is full, and gives where. */
+  #fileFrom(first: number): number {
+    let at = first;
+    for (; at < this.#waiting.length && this.#count < this.epochKeys; at += 2)
+      this.#file(this.#waiting[at] as number, this.#waiting[at + 1] as number);
+    return at;
+  }
+
+  #file(hash: number, row: number): void {
+    const [key, chain] = [this.#count++, this.#chainOf(hash)];
     writeKey(this.#open, key, hash, row);
-    this.#links[key] = this.#heads[hash % this.epochKeys] as number;
-    this.#heads[hash % this.epochKeys] = key + 1;
+    include(this.#filter, hash);
+    this.#links[key] = this.#heads[chain] as number;
+    this.#heads[chain] = key + 1;
   }
 
   async #dropRuns(writer: KeyWriter): Promise<void> {
@@ -111,10 +153,11 @@ export class KeyIndex {
   }
 
   async #closeEpoch(writer: KeyWriter, progress: Progress): Promise<void> {
-    const filter = filterOf(this.#count, (key) => hashAt(this.#open, key));
+    const filter = this.#filter;
     await this.#dropRuns(writer);
     await writer.putKeyEpoch(progress.epoch, Buffer.from(filter.buffer), pagesOf(progress.epoch++, this.#open));
     this.closed.push(filter);
+    this.#filter = filterFor(this.epochKeys);
     this.#heads.fill(0);
     this.#count = 0;
   }

@@ -11,26 +11,36 @@ export const PAGES = 2 ** PAGE_BITS;
 const pageOf = (hash: number): number => hash >>> (32 - PAGE_BITS);
 export const slotOf = (epoch: number, hash: number): number => epoch * PAGES + pageOf(hash);
 
-export const hashAt = (keys: Buffer, key: number): number => keys.readUInt32LE(key * KEY_BYTES);
+const halfAt = (keys: Buffer, at: number): number => (keys[at] as number) | ((keys[at + 1] as number) << 8);
+
+export const hashAt = (keys: Buffer, key: number): number =>
+  (halfAt(keys, key * KEY_BYTES) | (halfAt(keys, key * KEY_BYTES + 2) << 16)) >>> 0;
 export const rowAt = (keys: Buffer, key: number): number => keys.readUIntLE(key * KEY_BYTES + 4, 6);
 
 export function writeKey(keys: Buffer, key: number, hash: number, row: number): void {
-  keys.writeUIntLE(row, keys.writeUInt32LE(hash, key * KEY_BYTES), 6);
+  const at = key * KEY_BYTES;
+  for (let byte = 0; byte < 4; byte++) {
+    keys[at + byte] = hash >>> (8 * byte);
+    keys[at + 4 + byte] = row >>> (8 * byte);
+  }
+  keys[at + 8] = row / 2 ** 32;
+  keys[at + 9] = row / 2 ** 40;
 }
 
 export function pagesOf(epoch: number, keys: Buffer): KeyPage[] {
   const count = keys.length / KEY_BYTES;
-  const sizes = new Int32Array(PAGES);
-  for (let key = 0; key < count; key++) (sizes[pageOf(hashAt(keys, key))] as number)++;
-  const pages = Array.from(sizes, (size, page) => ({
-    slot: epoch * PAGES + page,
-    keys: Buffer.allocUnsafe(size * KEY_BYTES),
-  }));
+  const ends = new Int32Array(PAGES);
+  for (let key = 0; key < count; key++) (ends[pageOf(hashAt(keys, key))] as number)++;
+  for (let page = 1; page < PAGES; page++) (ends[page] as number) += ends[page - 1] as number;
+  const [sorted, starts] = [Buffer.allocUnsafeSlow(keys.length), ends.slice()];
   for (let key = 0; key < count; key++) {
-    const hash = hashAt(keys, key);
-    writeKey((pages[pageOf(hash)] as KeyPage).keys, --(sizes[pageOf(hash)] as number), hash, rowAt(keys, key));
+    const to = KEY_BYTES * --(starts[pageOf(hashAt(keys, key))] as number);
+    for (let byte = 0; byte < KEY_BYTES; byte++) sorted[to + byte] = keys[key * KEY_BYTES + byte] as number;
   }
-  return pages.filter((page) => page.keys.length > 0);
+  return Array.from(starts, (start, page) => ({
+    slot: epoch * PAGES + page,
+    keys: sorted.subarray(start * KEY_BYTES, (ends[page] as number) * KEY_BYTES),
+  })).filter((page) => page.keys.length > 0);
 }
 
 /** Adds to `rows` those that these pages or runs file under any of the hashes. */
@@ -41,8 +51,7 @@ export function collectRows(pages: Buffer[], hashes: number[], rows: Set<number>
   const wanted = new Set(hashes);
   for (const keys of pages) {
     for (let at = 0; at < keys.length; at += KEY_BYTES) {
-      if (endings[(keys[at] as number) | ((keys[at + 1] as number) << 8)] && wanted.has(hashAt(keys, at / KEY_BYTES)))
-        rows.add(rowAt(keys, at / KEY_BYTES));
+      if (endings[halfAt(keys, at)] && wanted.has(hashAt(keys, at / KEY_BYTES))) rows.add(rowAt(keys, at / KEY_BYTES));
     }
   }
 }

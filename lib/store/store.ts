@@ -1,8 +1,10 @@
-import type { Dimension, TermKind } from "../ledger/account";
+import type { Account, Dimension, TermKind } from "../ledger/account";
 import type { FactReader } from "../ledger/fact-reader";
 import type { OperationKey } from "../ledger/operation-key";
 import type { StatedOutcome } from "../ledger/outcomes";
 import type { Part } from "../ledger/tally";
+import type { Dossier } from "./codec/dossier";
+import type { Rows } from "./codec/rows";
 import type { DeadLetterStore } from "./dead-letters";
 import type { Faults } from "./faults";
 import type { RecordStore } from "./records";
@@ -201,31 +203,16 @@ export interface KeyPage {
   keys: Buffer;
 }
 
-export interface TraceRow {
+/** What becomes of one operation's account. */
+export interface Revision {
   row: number;
-  facts: Buffer;
+  before: Account | undefined;
+  after: Account | undefined;
 }
 
-export interface OperationRow {
+/** An operation that will expire unless more is heard of it, or without a time, one that is not counted. */
+export interface Watch {
   row: number;
-  /** Null while its spans are only context. */
-  account: Buffer | null;
-  dossier: Buffer;
-}
-
-/** What operations are searched and sorted by. */
-export interface Listing {
-  dimensions: number[];
-  startedAt: number;
-  lastEventAt: number;
-  outcome: number;
-  attempts: number;
-  signs: number;
-  cost: number;
-  work: number;
-  waste: number;
-  /** Breaks ties the same way whatever the order of arrival. */
-  tiebreak: number;
   expiresAt: number | undefined;
 }
 
@@ -233,8 +220,15 @@ export interface Listing {
 export const SORTS = ["started", "oldest", "attempts", "cost", "work", "waste"] as const;
 export type Sort = (typeof SORTS)[number];
 
-/** A place in a list: the sorted value, the start, and the tiebreak. */
+/** A place in a list: the sorted value, the start, and a hash that breaks ties whatever the order of arrival. */
 export type Rank = [number, number, number];
+
+export interface Ranked {
+  row: number;
+  dossier: Dossier;
+  account: Account;
+  rank: Rank;
+}
 
 export interface ListRequest {
   range: Range;
@@ -285,16 +279,19 @@ export interface PartitionReader {
   keyPages(slots: number[]): Promise<Buffer[]>;
   keyRuns(): Promise<Buffer[]>;
   keyFilters(): Promise<Buffer[]>;
-  traces(rows: number[]): Promise<TraceRow[]>;
-  operations(rows: number[]): Promise<OperationRow[]>;
-  expiring(before: number, limit: number): Promise<OperationRow[]>;
-  /** Those that are not counted, by row. */
-  uncounted(after: number, limit: number): Promise<OperationRow[]>;
-  list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]>;
+  traces(rows: number[]): Promise<Rows>;
+  operations(rows: number[]): Promise<Rows>;
+  expiring(before: number, limit: number): Promise<number[]>;
+  /** The rows of those that are not counted, in order. */
+  uncounted(after: number, limit: number): Promise<number[]>;
+  /** In order. */
+  list(request: ListRequest): Promise<Ranked[]>;
+  /** At least the first `limit` to start within `range`, in order. */
+  oldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]>;
   /** The first and last start of any operation within `range`. */
   extent(range: Range): Promise<Range | undefined>;
-  /** Runs of encoded accounts: those that started in `range`, and with `earlier` those with a later event in it too. */
-  accounts(filter: TermFilter, range: Range, earlier: boolean): AsyncIterable<Buffer>;
+  /** Each operation that started in one of `ranges`, once. With `earlier`, also those that may have a later event there. */
+  within(filter: TermFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows>;
   /** `buckets` are ranges of bucket numbers. */
   cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]>;
   /** With every part. */
@@ -317,9 +314,10 @@ export interface PartitionWriter extends PartitionReader {
   putKeyRun(run: number, keys: Buffer): Promise<void>;
   dropKeyRuns(): Promise<void>;
   putKeyEpoch(epoch: number, filter: Buffer, pages: KeyPage[]): Promise<void>;
-  putTraces(traces: TraceRow[]): Promise<void>;
-  putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void>;
-  dropOperations(rows: number[]): Promise<void>;
+  putTraces(traces: Rows): Promise<void>;
+  putOperations(operations: Rows, revisions: Revision[]): Promise<void>;
+  /** The rows that are `ended` are watched no more, unless they are in `watches` too. */
+  putWatches(ended: number[], watches: Watch[]): Promise<void>;
   /** Each has a sheet for every part. */
   putCells(cells: Cell[]): Promise<void>;
   countArrivals(counts: ArrivalCount[]): Promise<void>;
@@ -327,7 +325,6 @@ export interface PartitionWriter extends PartitionReader {
   dropNotices(partition: number, upTo: number): Promise<void>;
   putKept(kept: Kept[]): Promise<void>;
   dropKept(hashes: number[]): Promise<void>;
-  dropTraces(rows: number[]): Promise<void>;
 
   /** Without `terms`, those of every term. */
   dropCells(width: number, buckets: Range, terms?: number[]): Promise<void>;

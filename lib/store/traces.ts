@@ -1,9 +1,10 @@
 import { type Fact, mergeFacts } from "../ledger/fact";
 import { unpackBlock } from "./blocks";
-import { decodeTrace, type StoredTrace } from "./codec/facts";
+import { readTrace, type StoredTrace } from "./codec/facts";
+import { mapRows, type Rows } from "./codec/rows";
 import { traceReference } from "./keys";
 import { blocksOf } from "./lanes";
-import type { Block, PartitionReader, Store, TraceRow } from "./store";
+import type { Block, PartitionReader, Store } from "./store";
 
 /** Whatever cannot be read was reported when it was first met, or has been damaged since. */
 function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[]): void {
@@ -20,9 +21,14 @@ function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[])
   for (const trace of traces) trace.facts = mergeFacts([], found.get(trace.traceId) as Fact[]) ?? [];
 }
 
-/** In the order of `rows`. */
-export async function tracesOf(store: Store, rows: TraceRow[]): Promise<StoredTrace[]> {
-  const traces = await store.terms.using(({ shapeOf }) => rows.map(({ facts }) => decodeTrace(facts, shapeOf)));
+/** A row that was found by its hash may be another trace's, which is then not `wanted`. */
+export async function tracesOf(
+  store: Store,
+  rows: Rows,
+  wanted?: { has(traceId: string): boolean },
+): Promise<StoredTrace[]> {
+  const all = await store.terms.using(({ shapeOf }) => mapRows(rows, (reader) => readTrace(reader, shapeOf)));
+  const traces = wanted ? all.filter(({ traceId }) => wanted.has(traceId)) : all;
   for await (const [block, own] of blocksOf(
     store,
     traces.filter(({ leftIn }) => leftIn),
@@ -48,10 +54,8 @@ export async function loadTraces(
     const rows = wanted[index] as number[];
     if (rows.length === 0) continue;
     const stored = await (open?.partition === index ? open.reader : partition.glance()).traces(rows);
-    const decoded = await tracesOf(store, stored);
-    stored.forEach(({ row }, at) => {
-      traces.set(traceReference(row, index, partitions.length), decoded[at] as StoredTrace);
-    });
+    for (const trace of await tracesOf(store, stored))
+      traces.set(traceReference(trace.row, index, partitions.length), trace);
   }
   return traces;
 }

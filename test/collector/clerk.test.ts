@@ -10,28 +10,25 @@ async function opened() {
   return clerk;
 }
 
-const traceAt = (row) => ({ row, facts: Buffer.from(`facts of ${row}`) });
+const traceAt = (row) => Buffer.from([row, 3, 7, 8, 9]);
+const twice = (ledger) => ledger.putKeyRun(1, traceAt(1)).then(() => ledger.putKeyRun(1, traceAt(1)));
 const stored = (clerk) => clerk.write((ledger) => ledger.traces([1, 2, 3]), false);
 
 test("a turn reads what it has written, as Buffers, and commits it", async () => {
   const clerk = await opened();
-  const read = await clerk.write((ledger) => ledger.putTraces([traceAt(1)]).then(() => ledger.traces([1])), true);
-  expect([read, await stored(clerk)]).toStrictEqual([[traceAt(1)], [traceAt(1)]]);
+  const read = await clerk.write((ledger) => ledger.putTraces(traceAt(1)).then(() => ledger.traces([1])), true);
+  expect([read, await stored(clerk)]).toStrictEqual([traceAt(1), traceAt(1)]);
 });
 
 test.each([
   ["the accountant fails", () => Promise.reject(new Error("its own fault")), "its own fault"],
-  ["a write that nobody waited for fails", (ledger) => ledger.putTraces([traceAt(2), traceAt(2)]), "UNIQUE"],
-  [
-    "a read follows a write that failed",
-    (ledger) => ledger.putTraces([traceAt(2), traceAt(2)]).then(() => ledger.progress()),
-    "UNIQUE",
-  ],
+  ["a write that nobody waited for fails", twice, "UNIQUE"],
+  ["a read follows a write that failed", (ledger) => twice(ledger).then(() => ledger.progress()), "UNIQUE"],
 ])("when %s, nothing of the turn is kept and the next one works", async (_, fail, message) => {
   const clerk = await opened();
-  await expect(clerk.write((ledger) => ledger.putTraces([traceAt(1)]).then(() => fail(ledger)), false)).rejects.toThrow(
+  await expect(clerk.write((ledger) => ledger.putTraces(traceAt(1)).then(() => fail(ledger)), false)).rejects.toThrow(
     message,
   );
-  await clerk.write((ledger) => ledger.putTraces([traceAt(3)]), false);
-  expect(await stored(clerk)).toEqual([traceAt(3)]);
+  await clerk.write((ledger) => ledger.putTraces(traceAt(3)), false);
+  expect(await stored(clerk)).toEqual(traceAt(3));
 });

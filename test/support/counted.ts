@@ -13,7 +13,7 @@ export async function countedIn(where) {
       ),
     ),
   );
-  const traces = await tracesOf(store, rows.flat());
+  const traces = await tracesOf(store, Buffer.concat(rows));
   await store.close();
   await place.release();
   return traces.flatMap(({ facts }) => facts.map(({ spanId }) => unpackedId(spanId))).sort();

@@ -3,15 +3,15 @@ import { OPERATION_OUTCOMES } from "../../../lib/ledger/outcomes";
 import { post } from "../../../lib/ledger/post";
 import { addTally, PARTS } from "../../../lib/ledger/tally";
 import { Additions, HOUR, MINUTE } from "../../../lib/store/archive";
-import { decodeAccount } from "../../../lib/store/codec/account";
-import { decodeDossier } from "../../../lib/store/codec/dossier";
+import { operationsIn } from "../../../lib/store/codec/operation";
+import { removalsOf } from "../../../lib/store/codec/rows";
 import { SECOND, WIDTHS } from "../../../lib/store/cover";
 import { isOpen } from "../../../lib/store/dead-letters";
 import { tiebreakOf } from "../../../lib/store/keys";
 import { clippedTo, contains } from "../../../lib/store/ranges";
-import type { OperationRow, Range } from "../../../lib/store/store";
+import type { Range } from "../../../lib/store/store";
 import { CellChanges, TENANT } from "../../clerk/cell-changes";
-import { removalOf, writeEntry } from "../../clerk/entries";
+
 import type { Turn } from "../turn";
 
 const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
@@ -41,12 +41,11 @@ function additionsOf(accounts: Account[]): Additions {
 }
 
 /** Moves operations from the ledger into its sealed totals, but for those whose evidence is still needed. */
-async function archive({ store, ledger, bytes, sealing }: Turn, rows: OperationRow[]): Promise<void> {
-  const cases = rows.map(({ row, account, dossier }) => ({
+async function archive({ store, ledger, bytes, sealing }: Turn, rows: number[]): Promise<void> {
+  const cases = operationsIn(await ledger.operations(rows)).map(({ row, account, dossier: { key } }) => ({
     row,
-    encoded: account,
-    account: decodeAccount(account as Buffer),
-    key: decodeDossier(dossier).key,
+    account,
+    key,
   }));
   const letters = await store.deadLetters.find(
     "operation",
@@ -57,8 +56,12 @@ async function archive({ store, ledger, bytes, sealing }: Turn, rows: OperationR
     account.outcome === UNCERTAIN || owed.has(key.text) || !liesIn(sealing.sealed, account);
   const going = cases.filter((each) => !stays(each));
   await additionsOf(going.map(({ account }) => account)).writeTo(ledger);
-  for (const { row, encoded } of going) writeEntry(bytes, removalOf(row, encoded));
-  await ledger.enter(bytes.take());
+  await ledger.enter(
+    removalsOf(
+      bytes,
+      going.map(({ row }) => row),
+    ),
+  );
   await ledger.dropKept(going.map(({ key }) => tiebreakOf(key)));
   await ledger.putKept(cases.filter(stays).map(({ row, key }) => ({ hash: tiebreakOf(key), row })));
 }
@@ -67,21 +70,10 @@ async function archive({ store, ledger, bytes, sealing }: Turn, rows: OperationR
 export async function archiveClosing(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
   const [range] = clippedTo(turn.sealing.closing?.ranges ?? [], { from: cursor, to: Infinity });
   if (!range) return undefined;
-  const request = {
-    range,
-    active: false,
-    filter: {},
-    outcome: undefined,
-    signs: 0,
-    minAttempts: undefined,
-    sort: "oldest",
-    beyond: undefined,
-    limit: limit + 1,
-  } as const;
-  const rows = (await turn.ledger.list(request)).sort((a, b) => a.rank[1] - b.rank[1]);
-  const until = rows[limit]?.rank[1] ?? range.to;
+  const oldest = await turn.ledger.oldest(range, limit + 1);
+  const until = oldest[limit]?.startedAt ?? range.to;
   // The cursor cannot stop between operations that started in the same microsecond.
-  if (until === rows[0]?.rank[1]) return archiveClosing(turn, cursor, 2 * limit);
+  if (until === oldest[0]?.startedAt) return archiveClosing(turn, cursor, 2 * limit);
   // Where there is no cell a question reads narrower ones, so it is quicker to drop these than to take each operation out.
   for (const width of WIDTHS)
     await turn.ledger.dropCells(width, {
@@ -90,7 +82,7 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
     });
   await archive(
     turn,
-    rows.filter(({ rank }) => rank[1] < until),
+    oldest.flatMap(({ row, startedAt }) => (startedAt < until ? row : [])),
   );
   return until;
 }
@@ -98,8 +90,11 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
 /** Archives the next kept operations that need keeping no longer. The cursor is a hash. */
 export async function revisitKept(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
   const kept = await turn.ledger.kept(cursor - 1, limit);
-  const rows = (await turn.ledger.operations(kept.map(({ row }) => row))).filter(({ account }) => account);
+
   await turn.ledger.dropKept(kept.map(({ hash }) => hash));
-  await archive(turn, rows);
+  await archive(
+    turn,
+    kept.map(({ row }) => row),
+  );
   return kept.length < limit ? undefined : (kept.at(-1)?.hash as number) + 1;
 }

@@ -1,5 +1,6 @@
 import { forgetDay } from "../../../lib/store/archive";
-import { decodeDossier } from "../../../lib/store/codec/dossier";
+import { dossiersIn } from "../../../lib/store/codec/operation";
+import { removalsOf } from "../../../lib/store/codec/rows";
 import { traceReference } from "../../../lib/store/keys";
 import type { Turn } from "../turn";
 
@@ -18,11 +19,13 @@ async function referencesInUse({ store: { partitions } }: Turn, references: numb
 export async function forget(turn: Turn, days: number[], cursor: number, limit: number): Promise<number | undefined> {
   const { ledger, progress, keys } = turn;
   for (const day of cursor === 0 ? days : []) await forgetDay(ledger, day);
-  const rows = (await ledger.uncounted(cursor, limit)).map(({ row, dossier }) => ({ row, ...decodeDossier(dossier) }));
+  const rows = await ledger.uncounted(cursor, limit);
+  const stored = dossiersIn(await ledger.operations(rows));
   const used = await referencesInUse(
     turn,
-    rows.flatMap(({ traces }) => traces),
+    stored.flatMap(({ dossier }) => dossier.traces),
   );
-  await ledger.dropOperations(rows.flatMap(({ row, traces }) => (traces.some((trace) => used.has(trace)) ? [] : row)));
-  return rows.at(-1)?.row ?? ((await keys.dropOldestEpoch(ledger, progress)) ? cursor : undefined);
+  const unused = stored.flatMap(({ row, dossier }) => (dossier.traces.some((trace) => used.has(trace)) ? [] : row));
+  await ledger.enter(removalsOf(turn.bytes, unused));
+  return rows.at(-1) ?? ((await keys.dropOldestEpoch(ledger, progress)) ? cursor : undefined);
 }

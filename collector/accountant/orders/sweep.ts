@@ -1,6 +1,7 @@
 import { repacked } from "../../../lib/spans/repack";
 import { Unpacker } from "../../../lib/spans/unpacker";
 import { packBlock, unpackBlock } from "../../../lib/store/blocks";
+import { removalsOf } from "../../../lib/store/codec/rows";
 import { traceHash } from "../../../lib/store/keys";
 import { contains } from "../../../lib/store/ranges";
 import type { Block, NewBlock, Partition } from "../../../lib/store/store";
@@ -46,21 +47,21 @@ export async function sweep(turn: Turn, cursor: number, until: number, limit: nu
   const blocks = (await lane.after(cursor, SPANS_PER_OPERATION * limit)).filter(({ position }) => position <= until);
   const old = new Set<string>();
   for (const block of blocks) walked(block, () => void (contains(sealed, spans.start) && old.add(spans.traceId)));
-  const stored = [...(await storedTraces(turn, Array.from(old, traceHash))).values()].filter(({ trace }) =>
-    old.has(trace.traceId),
-  );
-  const needed = await neededAmong(
-    turn,
-    stored.map(({ trace }) => trace),
-  );
-  const going = stored.filter(({ trace }) => !needed.has(trace.traceId));
+  const stored = [...(await storedTraces(turn, old, Array.from(old, traceHash))).values()];
+  const needed = await neededAmong(turn, stored);
+  const going = stored.filter(({ traceId }) => !needed.has(traceId));
   // A trace goes whole, wherever its other spans are: a part of one could be counted as something else.
-  const elsewhere = new Set(going.flatMap(({ trace }) => trace.facts.map(({ block }) => block)));
+  const elsewhere = new Set(going.flatMap(({ facts }) => facts.map(({ block }) => block)));
   for (const { position } of blocks) elsewhere.delete(position);
   const goes = ({ traceId, start }: Unpacker): boolean =>
     old.has(traceId) && !needed.has(traceId) && contains(sealed, start);
   await lane.rewrite(new Map([...blocks, ...(await lane.at([...elsewhere]))].flatMap((block) => without(block, goes))));
-  await ledger.dropTraces(going.map(({ row }) => row));
-  for (const { trace } of going) progress.swept += trace.facts.length;
+  await ledger.putTraces(
+    removalsOf(
+      turn.bytes,
+      going.map(({ row }) => row),
+    ),
+  );
+  for (const { facts } of going) progress.swept += facts.length;
   return blocks.at(-1)?.position;
 }

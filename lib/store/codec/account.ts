@@ -1,6 +1,6 @@
 import { type Account, DIMENSIONS } from "../../ledger/account";
 import type { Posting, Readings } from "../../ledger/posting";
-import { ByteReader, type ByteWriter } from "../../spans/bytes";
+import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
 // Objects are read as literals, whose properties are evaluated in the order in which they are written here.
 
@@ -66,7 +66,7 @@ function readPosting(reader: ByteReader, origin: number): Posting {
   return posting;
 }
 
-export function encodeAccount(writer: ByteWriter, account: Account): Buffer {
+export function writeAccount(writer: ByteWriter, account: Account): void {
   const { startedAt } = account;
   writer.number(startedAt);
   writer.number(account.usefulAt ? account.usefulAt - startedAt + 1 : 0);
@@ -79,28 +79,22 @@ export function encodeAccount(writer: ByteWriter, account: Account): Buffer {
   for (const service of account.services) writer.number(service);
   writer.number(account.postings.length);
   for (const posting of account.postings) writePosting(writer, posting, startedAt);
-  return writer.take();
 }
 
-function readAccount(reader: ByteReader): Account {
+export function readAccount(reader: ByteReader): Account {
   const startedAt = reader.number();
   const useful = reader.number();
-  return {
-    dimensions: DIMENSIONS.map(() => reader.number()),
+  const account: Account = {
+    dimensions: reader.numbers(DIMENSIONS.length),
     outcome: reader.number(),
     flags: reader.number(),
     startedAt,
     endedAt: startedAt + reader.number(),
     usefulAt: useful ? startedAt + useful - 1 : 0,
     weight: reader.number(),
-    services: reader.list(() => reader.number()),
-    postings: reader.list(() => readPosting(reader, startedAt)),
+    services: reader.numbers(),
+    postings: new Array(reader.number()),
   };
-}
-
-export const decodeAccount = (bytes: Buffer): Account => readAccount(new ByteReader(bytes));
-
-/** Accounts end by themselves, so many can be read from one run of bytes. */
-export function forEachAccount(bytes: Buffer, visit: (account: Account) => void): void {
-  for (const reader = new ByteReader(bytes); !reader.done; ) visit(readAccount(reader));
+  for (let at = 0; at < account.postings.length; at++) account.postings[at] = readPosting(reader, startedAt);
+  return account;
 }

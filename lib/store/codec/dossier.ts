@@ -11,7 +11,7 @@ export interface Dossier {
   resolution: Resolution | undefined;
 }
 
-export function encodeDossier(writer: ByteWriter, { key, traces, resolution }: Dossier): Buffer {
+export function writeDossier(writer: ByteWriter, { key, traces, resolution }: Dossier): void {
   writer.number(key.identity === "explicit" ? 0 : 1);
   // No attribute is ever empty text, so that can stand for none.
   writer.text(key.environment ?? "");
@@ -21,22 +21,19 @@ export function encodeDossier(writer: ByteWriter, { key, traces, resolution }: D
   for (const trace of traces) writer.number(trace);
   writer.number(resolution ? STATED_OUTCOMES.indexOf(resolution.outcome) + 1 : 0);
   if (resolution) writer.number(resolution.at);
-  return writer.take();
 }
 
-function readDossier(reader: ByteReader): Dossier {
+export function readDossier(reader: ByteReader): Dossier {
   const key = operationKey(
     reader.number() ? "inferred" : "explicit",
     reader.text() || null,
     reader.text() || null,
     reader.text(),
   );
-  const traces = reader.list(() => reader.number());
+  const traces = reader.numbers();
   const outcome = STATED_OUTCOMES[reader.number() - 1];
   return { key, traces, resolution: outcome && { outcome, at: reader.number() } };
 }
-
-export const decodeDossier = (bytes: Buffer): Dossier => readDossier(new ByteReader(bytes));
 
 export function* decodeDossiers(bytes: Buffer): Iterable<Dossier> {
   for (const reader = new ByteReader(bytes); !reader.done; ) yield readDossier(reader);

@@ -2,7 +2,8 @@ import type { TermOf } from "../../ledger/account";
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/fact";
 import type { Trace } from "../../ledger/letters";
 import type { Shape } from "../../ledger/shape";
-import { ByteReader, type ByteWriter } from "../../spans/bytes";
+import type { ByteReader, ByteWriter } from "../../spans/bytes";
+import { openRow, type RowReader } from "./rows";
 
 const TAG_NAMES = Object.keys(NO_TAGS) as (keyof Tags)[];
 const TEXT_TAGS: ReadonlySet<keyof Tags> = new Set([
@@ -55,18 +56,20 @@ function writeParent(writer: ByteWriter, facts: readonly Fact[], at: number): vo
 }
 
 export interface StoredTrace extends Trace {
+  row: number;
   /** The one block that holds all its spans, if its facts are to be read from there again; else 0. */
   leftIn: number;
 }
 
-export function encodeTrace(
-  writer: ByteWriter,
-  { traceId, leftIn, facts, letters }: StoredTrace,
-  termOf: TermOf,
-): Buffer {
-  writer.text(traceId, "hex");
-  writer.number(leftIn);
-  if (leftIn) return writer.take();
+export function writeTrace(writer: ByteWriter, trace: StoredTrace, termOf: TermOf): void {
+  const opened = openRow(writer, trace.row);
+  writer.hex(trace.traceId);
+  writer.number(trace.leftIn);
+  if (!trace.leftIn) writeFacts(writer, trace, termOf);
+  writer.close(opened);
+}
+
+function writeFacts(writer: ByteWriter, { facts, letters }: Trace, termOf: TermOf): void {
   writer.text(letters.length ? JSON.stringify(letters) : "");
   facts.forEach((fact, at) => {
     const previous = at > 0 ? facts[at - 1] : undefined;
@@ -79,18 +82,16 @@ export function encodeTrace(
     writeTags(writer, fact.tags);
     writer.signed(fact.block - (previous?.block ?? 0));
   });
-  return writer.take();
 }
 
-export function decodeTrace(bytes: Buffer, shapeOf: (term: number) => Shape): StoredTrace {
-  const reader = new ByteReader(bytes);
+export function readTrace(reader: RowReader, shapeOf: (term: number) => Shape): StoredTrace {
   const traceId = reader.text("hex");
   const leftIn = reader.number();
   const letters = leftIn ? "" : reader.text();
   const facts: Fact[] = [];
   let start = 0;
   let block = 0;
-  while (!reader.done) {
+  while (!reader.isEmpty) {
     const spanId = reader.fourUnits();
     const parent = reader.number();
     const parentId =
@@ -107,5 +108,5 @@ export function decodeTrace(bytes: Buffer, shapeOf: (term: number) => Shape): St
     block += reader.signed();
     facts.push({ traceId, spanId, parentId, start, end, shape, request, tags, block });
   }
-  return { traceId, leftIn, facts, letters: letters ? JSON.parse(letters) : [] };
+  return { row: reader.row, traceId, leftIn, facts, letters: letters ? JSON.parse(letters) : [] };
 }

@@ -3,15 +3,16 @@ import type { Part, Tally } from "../../ledger/tally";
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 /** Each row is its key, a bit for each column that is not zero, and those columns. Empty rows are left out. */
-export function encodeSheet(writer: ByteWriter, { starts, values, width }: Sheet): Buffer {
-  for (const [key, start] of starts) {
+export function encodeSheet(writer: ByteWriter, sheet: Sheet): Buffer {
+  const { values, width } = sheet;
+  sheet.visit((key, start) => {
     let present = 0;
     for (let at = start + width - 1; at >= start; at--) present = 2 * present + ((values[at] as number) > 0 ? 1 : 0);
-    if (present === 0) continue;
+    if (present === 0) return;
     writer.number(key);
     writer.number(present);
     for (let at = start; at < start + width; at++) if ((values[at] as number) > 0) writer.number(values[at] as number);
-  }
+  });
   return writer.take();
 }
 

@@ -7,6 +7,8 @@ export const LEDGER_TABLES = [
   "Setting",
   "Trace",
   "Operation",
+  "Listing",
+  "Watch",
   "KeyPage",
   "KeyRun",
   "KeyFilter",

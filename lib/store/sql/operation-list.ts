@@ -1,100 +1,170 @@
-import type { ListRequest, Rank, Sort } from "../store";
-import { firstOf, type Reading } from "./database";
-import {
-  activeFrom,
-  allOf,
-  BY_ATTEMPTS,
-  BY_TIME,
-  type Condition,
-  conditionsOf,
-  type Indexed,
-  lookBack,
-  startedIn,
-} from "./operation-indexes";
+import { type Entry, PERIOD, timeOf } from "../codec/listing";
+import { operationsIn } from "../codec/operation";
+import type { Rows } from "../codec/rows";
+import { tiebreakOf } from "../keys";
+import { directionOf, inOrderOf } from "../ranks";
+import type { ListRequest, Range, Rank, Ranked } from "../store";
+import type { Reading } from "./database";
+import { ALL, listOf, lookBack, SIGNED, slotsOf, termOfOutcome, termsOf, visitEntries } from "./listings";
 
-/** Up to this many rows are quicker to sort than to look for along an index in the order wanted. */
-const FEW = 20_000;
+const HEADS_TOGETHER = 256;
+const MOST_LISTINGS = 64;
 
-const SORTED_BY: Record<Sort, string> = {
-  started: "startedAt",
-  oldest: "startedAt",
-  attempts: "attempts",
-  cost: "cost",
-  work: "work",
-  waste: "waste",
-};
-
-/** The indexed conditions of a request, those that usually narrow the most first. */
-function indexedOf({ filter, outcome, signs }: ListRequest): Indexed[] {
-  const dimensions = conditionsOf(filter);
-  const narrowest = filter.tenant === undefined ? [] : dimensions.splice(0, 1);
-  return [
-    ...narrowest,
-    ...(outcome ? [{ sql: "outcome > 0 AND outcome = ?", values: [outcome], index: "x_Operation_outcome" }] : []),
-    ...(signs ? [{ sql: "signs > 0 AND signs & ? = ?", values: [signs, signs], index: "x_Operation_signs" }] : []),
-    ...dimensions,
-  ];
+/** A place in a list, but for its tiebreak. Both are negated for a list that runs upwards, so the greatest comes first. */
+interface Standing {
+  value: number;
+  start: number;
 }
 
-/** The ranks of at least the first `limit` rows, by row. */
-export async function listOperations(
-  sql: Reading,
-  reaches: number[],
-  request: ListRequest,
-): Promise<Map<number, Rank>> {
-  const { range, active, outcome, minAttempts, sort, beyond, limit } = request;
-  const byTime = SORTED_BY[sort] === "startedAt";
-  const rank = `${SORTED_BY[sort]}, startedAt, tiebreak`;
-  const order = [...new Set(rank.split(", "))].map(
-    (column) => `Operation.${column} ${sort === "oldest" ? "ASC" : "DESC"}`,
-  );
-  const indexed = indexedOf(request);
-  const enough: Indexed[] =
-    minAttempts === undefined ? [] : [{ sql: "attempts >= ?", values: [minAttempts], index: BY_ATTEMPTS }];
-  const conditions: Condition[] = [
-    ...indexed,
-    ...enough,
-    ...(outcome === 0 ? [{ sql: "outcome = 0", values: [] }] : []),
-    ...(active ? [activeFrom(range.from)] : []),
-    ...(beyond ? [{ sql: `(${rank}) ${sort === "oldest" ? ">" : "<"} (?, ?, ?)`, values: beyond }] : []),
-  ];
+type Top = Standing & { row: number };
 
-  const windowOf = (reach: number): Condition => {
-    const from = active ? lookBack(range.from, reach) : range.from;
-    if (!beyond || !byTime) return startedIn(reach, { from, to: range.to });
-    return startedIn(
-      reach,
-      sort === "oldest"
-        ? { from: Math.max(from, beyond[1]), to: range.to }
-        : { from, to: Math.min(range.to, beyond[1] + 1) },
-    );
-  };
-  const areFew = async (index: string, all: Condition[]): Promise<boolean> => {
-    for (const each of all)
-      if (
-        await firstOf(
-          sql,
-          `SELECT 1 FROM Operation INDEXED BY ${index} WHERE ${each.sql} LIMIT 1 OFFSET ${FEW}`,
-          each.values,
-        )
-      )
-        return false;
-    return all.length > 0;
-  };
-  const leading = indexed[0] ?? BY_TIME;
-  const byAttempts =
-    (await areFew(BY_ATTEMPTS, enough)) ||
-    (sort === "attempts" &&
-      !(await areFew(
-        leading.index,
-        reaches.map((reach) => allOf([leading, windowOf(reach)])),
-      )));
-  const anyReach = { sql: "startedAt >= ? AND startedAt < ?", values: [active ? 0 : range.from, range.to] };
-  const ranks = new Map<number, Rank>();
-  for (const window of byAttempts ? [anyReach] : reaches.map(windowOf)) {
-    const where = allOf([window, ...conditions]);
-    const query = `SELECT row, ${rank} FROM Operation INDEXED BY ${byAttempts ? BY_ATTEMPTS : leading.index} WHERE ${where.sql} ORDER BY ${order} LIMIT ?`;
-    for (const [row, ...own] of await sql.all<[number, ...Rank]>(query, [...where.values, limit])) ranks.set(row, own);
+const byStanding = (a: Standing, b: Standing): number => b.value - a.value || b.start - a.start;
+
+/** The first `limit` entries after a cursor, and any that only their tiebreaks could tell from those. */
+class Leaders {
+  readonly #atCursor: Top[] = [];
+  #best: Top[] = [];
+  #last: Standing = { value: -Infinity, start: -Infinity };
+  #trimAt: number;
+
+  constructor(
+    private readonly limit: number,
+    private readonly cursor: Standing | undefined,
+  ) {
+    this.#trimAt = limit;
   }
-  return ranks;
+
+  get all(): Top[] {
+    return [...this.#atCursor, ...this.#best];
+  }
+
+  admits(value: number, start: number): boolean {
+    return (value - this.#last.value || start - this.#last.start) >= 0;
+  }
+
+  add(value: number, start: number, row: number): void {
+    const { cursor } = this;
+    const past = cursor ? cursor.value - value || cursor.start - start : 1;
+    if (past === 0) this.#atCursor.push({ value, start, row });
+    else if (past > 0 && this.admits(value, start) && this.#best.push({ value, start, row }) > this.#trimAt)
+      this.trim();
+  }
+
+  trim(): void {
+    this.#last = this.#best.sort(byStanding)[this.limit - 1] ?? this.#last;
+    this.#best = this.#best.filter(({ value, start }) => this.admits(value, start));
+    this.#trimAt = 2 * this.#best.length + HEADS_TOGETHER;
+  }
 }
+
+/** The first is read, and the others only narrow it. Entries say for themselves what their outcome and signs are. */
+function termsFor({ filter, outcome, signs }: ListRequest): number[] {
+  const terms = termsOf(filter);
+  if (filter.tenant === undefined && (outcome || signs)) terms.unshift(outcome ? termOfOutcome(outcome) : SIGNED);
+  return terms.length > 0 ? terms : [ALL];
+}
+
+const matches = ({ range, active, outcome, signs, minAttempts = 0 }: ListRequest, entry: Entry): boolean =>
+  entry.startedAt < range.to &&
+  (active ? entry.lastEventAt : entry.startedAt) >= range.from &&
+  (outcome === undefined || entry.outcome === outcome) &&
+  (entry.signs & signs) === signs &&
+  entry.attempts >= minAttempts;
+
+/** The listings that may have a match, each with the best standing that one could have. By time, only the nearest few. */
+async function headsOf(
+  sql: Reading,
+  list: number,
+  slots: Range,
+  request: ListRequest,
+): Promise<(Standing & { slot: number })[]> {
+  const { range, active, outcome, signs, minAttempts = 0, sort } = request;
+  const start = sort === "oldest" ? "firstStart" : "lastStart";
+  const heads = await sql.all<[number, number, number]>(
+    `SELECT slot, ${isByTime(request) ? start : sort}, ${start} FROM Listing WHERE list = ? AND slot >= ? AND slot < ?
+      AND firstStart < ? AND ${active ? "lastEventAt" : "lastStart"} >= ? AND outcomes & ? > 0 AND signs & ? = ? AND attempts >= ?
+      ${isByTime(request) ? `ORDER BY slot ${sort === "oldest" ? "ASC" : "DESC"} LIMIT ${HEADS_TOGETHER}` : ""}`,
+    [
+      list,
+      slots.from,
+      slots.to,
+      range.to,
+      range.from,
+      outcome === undefined ? -1 : 1 << outcome,
+      signs,
+      signs,
+      minAttempts,
+    ],
+  );
+  const sign = directionOf(sort);
+  return heads.map(([slot, value, time]) => ({ slot, value: sign * value, start: sign * time }));
+}
+
+const isByTime = ({ sort }: ListRequest): boolean => sort === "started" || sort === "oldest";
+
+/** Reads the most promising listings first, and none that cannot beat what has been found. */
+export async function topEntries(sql: Reading, reaches: number[], request: ListRequest): Promise<Top[]> {
+  const { range, active, sort, beyond, limit } = request;
+  const sign = directionOf(sort);
+  const sortedBy = sort === "started" || sort === "oldest" ? "startedAt" : sort;
+  const leaders = new Leaders(limit, beyond && { value: sign * beyond[0], start: sign * beyond[1] });
+  const left = { ...range };
+  if (beyond && sort === "started") left.to = Math.min(left.to, beyond[1] + 1);
+  const narrowed = { ...request, range: left };
+
+  for (const reach of reaches) {
+    const lists = termsFor(request).map((term) => listOf(term, reach));
+    const from = Math.max(active ? lookBack(left.from, reach) : left.from, beyond && sort === "oldest" ? beyond[1] : 0);
+    for (const slots = slotsOf({ from, to: left.to }); ; ) {
+      const heads = await headsOf(sql, lists[0] as number, slots, narrowed);
+      const last = isByTime(request) ? heads[HEADS_TOGETHER - 1]?.slot : undefined;
+      heads.sort(byStanding);
+      for (let count = 1; ; count = Math.min(MOST_LISTINGS, 4 * count)) {
+        const next = heads.splice(0, count).filter(({ value, start }) => leaders.admits(value, start));
+        if (next.length === 0) break;
+        await visitEntries(
+          sql,
+          lists,
+          next.map(({ slot }) => slot),
+          (entry) => {
+            if (matches(request, entry))
+              leaders.add(sign * entry[sortedBy], sign * entry.startedAt, entry.firstRow + entry.row);
+          },
+        );
+        leaders.trim();
+      }
+      if (last === undefined) break;
+      const edge = sign > 0 ? timeOf(last) + PERIOD : -timeOf(last);
+      if (!leaders.admits(edge, edge)) break;
+      Object.assign(slots, sign > 0 ? { to: last } : { from: last + 1 });
+    }
+  }
+  return leaders.all;
+}
+
+/** Breaks the ties among the top entries, given their operations. */
+export function ranked(top: Top[], operations: Rows, { sort, beyond, limit }: ListRequest): Ranked[] {
+  const standings = new Map(top.map((each) => [each.row, each]));
+  const order = inOrderOf(sort);
+  return operationsIn(operations)
+    .map((operation) => {
+      const { value, start } = standings.get(operation.row) as Top;
+      return { ...operation, rank: [Math.abs(value), Math.abs(start), tiebreakOf(operation.dossier.key)] as Rank };
+    })
+    .filter((operation) => !beyond || order({ rank: beyond }, operation) < 0)
+    .sort(order)
+    .slice(0, limit);
+}
+
+/** Asks for the first `limit` operations that started in `range`, from one end. */
+export const endOf = (range: Range, sort: "started" | "oldest", limit: number): ListRequest => ({
+  range,
+  sort,
+  limit,
+  active: false,
+  filter: {},
+  outcome: undefined,
+  signs: 0,
+  minAttempts: undefined,
+  beyond: undefined,
+});

@@ -1,49 +1,55 @@
 import { setImmediate } from "node:timers/promises";
+import { overlaps } from "../ranges";
 import type { Range, TermFilter } from "../store";
-import { firstOf, type Reading } from "./database";
-import { activeFrom, allOf, BY_TIME, conditionsOf, lookBack, REACHES, startedIn } from "./operation-indexes";
+import type { Reading } from "./database";
+import { ALL, listOf, lookBack, slotsOf, termsOf, visitEntries } from "./listings";
 
-const ACCOUNTS_PER_RUN = 10_000;
+const LISTINGS_TOGETHER = 64;
+const ROWS_TOGETHER = 4096;
 
-export async function reachesInUse(sql: Reading): Promise<number[]> {
-  const [row = []] = await sql.all<(number | null)[]>(
-    `SELECT ${REACHES.map((_, reach) => `(SELECT reach FROM Operation WHERE reach = ${reach} LIMIT 1)`)}`,
-  );
-  return row.filter((reach) => reach !== null);
+/** Joins those that overlap, so that no listing is read twice. */
+function slotRangesOf(ranges: Range[], reach: number, earlier: boolean): Range[] {
+  const joined: Range[] = [];
+  for (const { from, to } of ranges) {
+    const [slots, last] = [slotsOf({ from: earlier ? lookBack(from, reach) : from, to }), joined.at(-1)];
+    if (last && slots.from <= last.to) last.to = slots.to;
+    else joined.push(slots);
+  }
+  return joined;
 }
 
-export async function extentOf(sql: Reading, reaches: number[], range: Range): Promise<Range | undefined> {
-  if (reaches.length === 0) return undefined;
-  const asked = reaches.flatMap((reach) => ["min", "max"].map((end) => ({ end, ...startedIn(reach, range) })));
-  const [row = []] = await sql.all<(number | null)[]>(
-    `SELECT ${asked.map((each) => `(SELECT ${each.end}(startedAt) FROM Operation INDEXED BY ${BY_TIME.index} WHERE ${each.sql})`)}`,
-    asked.flatMap(({ values }) => values),
-  );
-  const ends = row.filter((end) => end !== null);
-  return ends.length ? { from: Math.min(...ends), to: Math.max(...ends) + 1 } : undefined;
-}
-
-/** A long scan is cut into runs, between which other requests get their turn. */
-export async function* accountRuns(
+/** The rows of the operations in `ranges`. A long scan is cut into parts, between which other requests get their turn. */
+export async function* rowsWithin(
   sql: Reading,
   reaches: number[],
   filter: TermFilter,
-  range: Range,
+  ranges: Range[],
   earlier: boolean,
-): AsyncIterable<Buffer> {
-  const conditions = conditionsOf(filter);
-  const leading = conditions[0] ?? BY_TIME;
-  const table = `Operation INDEXED BY ${leading.index}`;
+): AsyncIterable<number[]> {
+  const [leading = ALL, ...others] = termsOf(filter);
+  const touches = (from: number, last: number): boolean => overlaps(ranges, { from, to: last + 1 });
+  const rows: number[] = [];
   for (const reach of reaches) {
-    for (let from = earlier ? lookBack(range.from, reach) : range.from; from < range.to; ) {
-      const ahead = allOf([leading, startedIn(reach, { from: from + 1, to: range.to })]);
-      const limit = `SELECT startedAt FROM ${table} WHERE ${ahead.sql} ORDER BY startedAt LIMIT 1 OFFSET ${ACCOUNTS_PER_RUN}`;
-      const to = (await firstOf<number>(sql, limit, ahead.values)) ?? range.to;
-      const within = allOf([...conditions, startedIn(reach, { from, to }), activeFrom(range.from)]);
-      const run = await sql.joined("account", `FROM ${table} WHERE ${within.sql}`, within.values);
-      if (run) yield run;
-      if (to < range.to) await setImmediate();
-      from = to;
+    const lists = [leading, ...others].map((term) => listOf(term, reach));
+    const slots: number[] = [];
+    for (const { from, to } of slotRangesOf(ranges, reach, earlier)) {
+      const heads = await sql.plain<[number, number, number]>(
+        ["slot", "firstStart", earlier ? "lastEventAt" : "lastStart"],
+        "FROM Listing WHERE list = ? AND slot >= ? AND slot < ?",
+        [listOf(leading, reach), from, to],
+      );
+      for (const [slot, first, last] of heads) if (touches(first, last)) slots.push(slot);
+    }
+    for (let at = 0; at < slots.length; at += LISTINGS_TOGETHER) {
+      await visitEntries(sql, lists, slots.slice(at, at + LISTINGS_TOGETHER), (entry) => {
+        if (touches(entry.startedAt, earlier ? entry.lastEventAt : entry.startedAt))
+          rows.push(entry.firstRow + entry.row);
+      });
+      while (rows.length >= ROWS_TOGETHER) {
+        yield rows.splice(-ROWS_TOGETHER);
+        await setImmediate();
+      }
     }
   }
+  if (rows.length > 0) yield rows;
 }

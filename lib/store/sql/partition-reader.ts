@@ -1,28 +1,29 @@
 import { PARTS, type Part } from "../../ledger/tally";
+import { mapRows, type Rows } from "../codec/rows";
 import type {
   ArrivalCount,
   Cell,
   Kept,
   ListRequest,
   Notice,
-  OperationRow,
   PartitionReader,
   Progress,
   Range,
-  Rank,
+  Ranked,
   TermFilter,
-  TraceRow,
 } from "../store";
+import { readRows } from "./bundles";
 import type { Bound, Reading } from "./database";
-import { listOperations } from "./operation-list";
-import { accountRuns, extentOf, reachesInUse } from "./operation-scan";
+import { reachesInUse } from "./listings";
+import { endOf, ranked, topEntries } from "./operation-list";
+import { rowsWithin } from "./operation-scan";
 import { readSetting } from "./settings";
 
 const RANGES_TOGETHER = 8;
+const ROWS_TOGETHER = 20_000;
 
 /** Lives for one transaction. */
 export class SqlPartitionReader<S extends Reading = Reading> implements PartitionReader {
-  /** The classes of reach that operations have. */
   protected reaches: number[] | undefined;
 
   constructor(protected readonly sql: S) {}
@@ -44,43 +45,42 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return this.#blobs("SELECT bits FROM KeyFilter ORDER BY epoch");
   }
 
-  async traces(rows: number[]): Promise<TraceRow[]> {
-    const found =
-      rows.length === 0
-        ? []
-        : await this.sql.all<[number, Buffer]>("SELECT row, facts FROM Trace WHERE row IN ?", [rows]);
-    return found.map(([row, facts]) => ({ row, facts }));
+  traces(rows: number[]): Promise<Rows> {
+    return readRows(this.sql, "Trace", rows);
   }
 
-  async operations(rows: number[]): Promise<OperationRow[]> {
-    return rows.length === 0 ? [] : this.#operations("row IN ?", [rows]);
+  operations(rows: number[]): Promise<Rows> {
+    return readRows(this.sql, "Operation", rows);
   }
 
-  expiring(before: number, limit: number): Promise<OperationRow[]> {
-    return this.#operations("expiresAt < ? LIMIT ?", [before, limit]);
+  async expiring(before: number, limit: number): Promise<number[]> {
+    return (await this.sql.plain<[number]>(["row"], "FROM Watch WHERE expiresAt < ? LIMIT ?", [before, limit])).flat();
   }
 
-  uncounted(after: number, limit: number): Promise<OperationRow[]> {
-    return this.#operations(
-      "reach IS NULL AND startedAt IS NULL AND lastEventAt IS NULL AND row > ? ORDER BY row LIMIT ?",
-      [after, limit],
-    );
+  async uncounted(after: number, limit: number): Promise<number[]> {
+    const rest = "FROM Watch WHERE expiresAt IS NULL AND row > ? ORDER BY row LIMIT ?";
+    return (await this.sql.plain<[number]>(["row"], rest, [after, limit])).flat();
   }
 
-  async list(request: ListRequest): Promise<(OperationRow & { rank: Rank })[]> {
-    const ranks = await listOperations(this.sql, await this.#reaches(), request);
-    return (await this.operations([...ranks.keys()])).map((found) => ({
-      ...found,
-      rank: ranks.get(found.row) as Rank,
-    }));
+  async list(request: ListRequest): Promise<Ranked[]> {
+    const top = await topEntries(this.sql, await this.searchable(), request);
+    return ranked(top, await this.operations(top.map(({ row }) => row)), request);
+  }
+
+  async oldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]> {
+    const top = await topEntries(this.sql, await this.searchable(), endOf(range, "oldest", limit));
+    return top.map(({ row, start }) => ({ row, startedAt: -start }));
   }
 
   async extent(range: Range): Promise<Range | undefined> {
-    return extentOf(this.sql, await this.#reaches(), range);
+    const [first] = await this.oldest(range, 1);
+    const [last] = first ? await topEntries(this.sql, await this.searchable(), endOf(range, "started", 1)) : [];
+    return first && last && { from: first.startedAt, to: last.start + 1 };
   }
 
-  async *accounts(filter: TermFilter, range: Range, earlier: boolean): AsyncIterable<Buffer> {
-    yield* accountRuns(this.sql, await this.#reaches(), filter, range, earlier);
+  async *within(filter: TermFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows> {
+    for await (const rows of rowsWithin(this.sql, await this.searchable(), filter, ranges, earlier))
+      yield readRows(this.sql, "Operation", rows);
   }
 
   async cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]> {
@@ -135,17 +135,27 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
   }
 
   async keptAmong(hashes: number[]): Promise<Set<number>> {
-    return new Set(await this.#among("Kept", "hash", hashes));
+    return new Set(
+      hashes.length === 0
+        ? []
+        : (await this.sql.plain<[number]>(["hash"], "FROM Kept WHERE hash IN ?", [hashes])).flat(),
+    );
   }
 
   async rowsInUse(rows: number[]): Promise<Set<number>> {
-    return new Set([await this.#among("Trace", "row", rows), await this.#among("Operation", "row", rows)].flat());
+    const used = new Set<number>();
+    for (const left = rows.toSorted((a, b) => a - b); left.length > 0; ) {
+      const some = left.splice(-ROWS_TOGETHER);
+      for (const table of ["Trace", "Operation"] as const)
+        mapRows(await readRows(this.sql, table, some), ({ row }) => used.add(row));
+    }
+    return used;
   }
 
-  async #among(table: string, key: string, values: number[]): Promise<number[]> {
-    return values.length === 0
-      ? []
-      : (await this.sql.plain<[number]>([key], `FROM ${table} WHERE ${key} IN ?`, [values])).flat();
+  /** Call before reading listings. Gives the classes of reach that operations have. */
+  protected async searchable(): Promise<number[]> {
+    this.reaches ??= await reachesInUse(this.sql);
+    return this.reaches;
   }
 
   async #cells(width: number, where: string, values: Bound[]): Promise<Cell[]> {
@@ -156,20 +166,7 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return rows.map(([bucket, term, ...sheets]) => ({ width, bucket, term, sheets }));
   }
 
-  async #reaches(): Promise<number[]> {
-    this.reaches ??= await reachesInUse(this.sql);
-    return this.reaches;
-  }
-
   async #blobs(query: string): Promise<Buffer[]> {
     return (await this.sql.all<[Buffer]>(query)).map(([blob]) => blob);
-  }
-
-  async #operations(where: string, values: Bound[]): Promise<OperationRow[]> {
-    const rows = await this.sql.all<[number, Buffer | null, Buffer]>(
-      `SELECT row, account, dossier FROM Operation WHERE ${where}`,
-      values,
-    );
-    return rows.map(([row, account, dossier]) => ({ row, account, dossier }));
   }
 }

@@ -1,41 +1,54 @@
-import { DIMENSIONS } from "../../ledger/account";
 import { PARTS } from "../../ledger/tally";
+import type { Rows } from "../codec/rows";
 import type {
   ArrivalCount,
   Cell,
   Kept,
   KeyPage,
-  Listing,
   Notice,
-  OperationRow,
   PartitionWriter,
   Progress,
   Range,
-  TraceRow,
+  Revision,
+  Watch,
 } from "../store";
-import { firstOf, type Sql, type SqlValue } from "./database";
-import { reachOf } from "./operation-indexes";
+import { BundleWriter } from "./bundles";
+import type { Sql } from "./database";
+import { ListingWriter } from "./listing-writer";
 import { SqlPartitionReader } from "./partition-reader";
 import { writeSetting } from "./settings";
 
-const LISTING = [
-  "reach",
-  "startedAt",
-  "lastEventAt",
-  ...DIMENSIONS,
-  "outcome",
-  "attempts",
-  "signs",
-  "cost",
-  "work",
-  "waste",
-  "tiebreak",
-  "expiresAt",
-];
 const ARRIVAL = ["minute", "service", "received", "resent", "late"];
 
+/** Traces and operations are held back, to be written many at once. `flush` must be called before the commit. */
 export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements PartitionWriter {
-  readonly #lastRows = new Map<string, number>();
+  readonly #traces = new BundleWriter(this.sql, "Trace");
+  readonly #operations = new BundleWriter(this.sql, "Operation");
+  readonly #listings = new ListingWriter(this.sql);
+
+  async flush(): Promise<void> {
+    await this.#traces.flush();
+    await this.#operations.flush();
+    if (await this.#listings.flush()) this.reaches = undefined;
+  }
+
+  protected override async searchable(): Promise<number[]> {
+    await this.flush();
+    return super.searchable();
+  }
+
+  override async rowsInUse(rows: number[]): Promise<Set<number>> {
+    await this.flush();
+    return super.rowsInUse(rows);
+  }
+
+  override traces(rows: number[]): Promise<Rows> {
+    return this.#traces.get(rows);
+  }
+
+  override operations(rows: number[]): Promise<Rows> {
+    return this.#operations.get(rows);
+  }
 
   putProgress(progress: Progress): Promise<void> {
     return writeSetting(this.sql, "progress", JSON.stringify(progress));
@@ -58,43 +71,22 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     );
   }
 
-  async putTraces(traces: TraceRow[]): Promise<void> {
-    const values: SqlValue[] = [];
-    for (const { row, facts } of traces) values.push(row, facts);
-    await this.#makeRoom("Trace", traces);
-    await this.sql.insert("Trace", ["row", "facts"], values);
+  putTraces(traces: Rows): Promise<void> {
+    return this.#traces.put(traces);
   }
 
-  async putOperations(operations: (OperationRow & { listing: Listing | undefined })[]): Promise<void> {
-    const values: SqlValue[] = [];
-    for (const { row, account, dossier, listing } of operations) {
-      values.push(row, account, dossier);
-      if (!listing) {
-        values.push(...LISTING.map(() => null));
-        continue;
-      }
-      const { startedAt, lastEventAt } = listing;
-      const reach = reachOf(lastEventAt - startedAt);
-      if (this.reaches?.includes(reach) === false) this.reaches.push(reach);
-      values.push(reach, startedAt, lastEventAt);
-      for (const term of listing.dimensions) values.push(term || null);
-      values.push(
-        listing.outcome,
-        listing.attempts,
-        listing.signs,
-        listing.cost,
-        listing.work,
-        listing.waste,
-        listing.tiebreak,
-        listing.expiresAt ?? null,
-      );
-    }
-    await this.#makeRoom("Operation", operations);
-    await this.sql.insert("Operation", ["row", "account", "dossier", ...LISTING], values);
+  putOperations(operations: Rows, revisions: Revision[]): Promise<void> {
+    for (const revision of revisions) this.#listings.revise(revision);
+    return this.#operations.put(operations);
   }
 
-  dropOperations(rows: number[]): Promise<void> {
-    return this.#drop("Operation", rows);
+  async putWatches(ended: number[], watches: Watch[]): Promise<void> {
+    if (ended.length > 0) await this.sql.run("DELETE FROM Watch WHERE row IN ?", [ended]);
+    await this.sql.insert(
+      "Watch",
+      ["row", "expiresAt"],
+      watches.flatMap(({ row, expiresAt }) => [row, expiresAt ?? null]),
+    );
   }
 
   putCells(cells: Cell[]): Promise<void> {
@@ -145,10 +137,6 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     if (hashes.length > 0) await this.sql.run("DELETE FROM Kept WHERE hash IN ?", [hashes]);
   }
 
-  dropTraces(rows: number[]): Promise<void> {
-    return this.#drop("Trace", rows);
-  }
-
   dropCells(width: number, { from, to }: Range, terms?: number[]): Promise<void> {
     return this.sql.run(
       `DELETE FROM Cell WHERE width = ? AND bucket >= ? AND bucket < ? ${terms ? "AND term IN ?" : ""}`,
@@ -163,23 +151,5 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
   async dropKeyEpoch(epoch: number, { from, to }: Range): Promise<void> {
     await this.sql.run("DELETE FROM KeyFilter WHERE epoch = ?", [epoch]);
     await this.sql.run("DELETE FROM KeyPage WHERE slot >= ? AND slot < ?", [from, to]);
-  }
-
-  async #drop(table: string, rows: number[]): Promise<void> {
-    if (rows.length > 0) await this.sql.run(`DELETE FROM ${table} WHERE row IN ?`, [rows]);
-  }
-
-  /** Most rows are new, and beyond the last, so it is quicker to drop the few that are not than to replace them all. */
-  async #makeRoom(table: string, coming: { row: number }[]): Promise<void> {
-    if (coming.length === 0) return;
-    const last = this.#lastRows.get(table) ?? (await firstOf<number>(this.sql, `SELECT max(row) FROM ${table}`)) ?? 0;
-    await this.#drop(
-      table,
-      coming.map(({ row }) => row).filter((row) => row <= last),
-    );
-    this.#lastRows.set(
-      table,
-      coming.reduce((most, { row }) => Math.max(most, row), last),
-    );
   }
 }

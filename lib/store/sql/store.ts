@@ -38,7 +38,13 @@ const partitionOf = ({ lane, ledger }: Databases["partitions"][number]): Partiti
   lane: new SqlLane(lane),
   glance: () => new SqlPartitionReader(ledger),
   read: (work) => ledger.read((sql) => work(new SqlPartitionReader(sql))),
-  write: (work, synced) => ledger.write((sql) => work(new SqlPartitionWriter(sql)), synced),
+  write: (work, synced) =>
+    ledger.write(async (sql) => {
+      const writer = new SqlPartitionWriter(sql);
+      const result = await work(writer);
+      await writer.flush();
+      return result;
+    }, synced),
 });
 
 const deadLettersOf = (database: Database): DeadLetterStore =>

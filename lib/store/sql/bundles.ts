@@ -1,0 +1,169 @@
+import { ByteWriter } from "../../spans/bytes";
+import { openRow, RowReader, type Rows } from "../codec/rows";
+import { firstOf, type Reading, type Sql, type SqlValue } from "./database";
+
+// A database takes far longer over a row of its own than over a few hundred more bytes, so neighbouring traces or
+// operations are stored together, as a bundle. A large one would make its neighbours slow to read and write. It is
+// left empty in its bundle, and stored alone under its row negated.
+
+type Table = "Trace" | "Operation";
+
+const BUNDLE_ROWS = 16;
+const LARGE_BYTES = 4096;
+const MOST_HELD = 2048;
+const COLUMNS = ["bundle", "contents"];
+const NONE: Rows = Buffer.alloc(0);
+
+const bundleOf = (row: number): number => Math.floor(row / BUNDLE_ROWS);
+const bitOf = (row: number): number => 1 << (row & (BUNDLE_ROWS - 1));
+
+const stored = async (sql: Reading, table: Table, bundles: number[]): Promise<Rows> =>
+  (bundles.length > 0 && (await sql.joined("contents", `FROM ${table} WHERE bundle IN ?`, [bundles]))) || NONE;
+
+async function gather(rows: number[], load: (bundles: number[]) => Promise<Rows[]>): Promise<Rows> {
+  if (rows.length === 0) return NONE;
+  const wanted = new Map<number, number>();
+  for (const row of rows) wanted.set(bundleOf(row), (wanted.get(bundleOf(row)) ?? 0) | bitOf(row));
+  const found = new ByteWriter(256);
+  const large: number[] = [];
+  for (const contents of await load([...wanted.keys()])) {
+    for (const reader = new RowReader(contents); reader.next(); ) {
+      const { row, from, to } = reader;
+      if (!((wanted.get(bundleOf(row)) as number) & bitOf(row))) continue;
+      if (reader.isEmpty) large.push(-row);
+      else found.copy(contents, from, to);
+    }
+  }
+  return large.length > 0 ? Buffer.concat([found.take(), ...(await load(large))]) : found.take();
+}
+
+export const readRows = (sql: Reading, table: Table, rows: number[]): Promise<Rows> =>
+  gather(rows, async (bundles) => [await stored(sql, table, bundles)]);
+
+/** Rows that follow one another, and belong in one bundle. */
+interface Stretch {
+  bundle: number;
+  from: number;
+  to: number;
+  /** A bit for each of its rows. */
+  rows: number;
+  /** None of them is large, or is to go. */
+  plain: boolean;
+}
+
+function stretchesOf(rows: Rows, bundleFor: (row: number) => number): Stretch[] {
+  const stretches: Stretch[] = [];
+  let last: Stretch | undefined;
+  for (const reader = new RowReader(rows); reader.next(); ) {
+    const { row, from, to } = reader;
+    const bundle = bundleFor(row);
+    if (last?.bundle !== bundle) {
+      last = { bundle, from, to, rows: 0, plain: true };
+      stretches.push(last);
+    }
+    last.to = to;
+    last.rows |= bitOf(row);
+    last.plain &&= !reader.isEmpty && to - from < LARGE_BYTES;
+  }
+  return stretches;
+}
+
+/** Changes one table within one transaction. What it has read or changed it holds until it is flushed. */
+export class BundleWriter {
+  readonly #held = new Map<number, Rows>();
+  readonly #changed = new Set<number>();
+  readonly #bytes = new ByteWriter(8192);
+  /** The last bundle in the table, and the last anywhere. Most rows are new, and beyond both. */
+  #ends: { stored: number; held: number } | undefined;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly table: Table,
+  ) {}
+
+  async get(rows: number[]): Promise<Rows> {
+    const last = rows.length > 0 ? (await this.#end()).held : 0;
+    return gather(
+      rows.filter((row) => bundleOf(row) <= last),
+      async (bundles) => {
+        await this.#load(bundles);
+        return bundles.map((bundle) => this.#held.get(bundle) ?? NONE);
+      },
+    );
+  }
+
+  async put(rows: Rows): Promise<void> {
+    if (rows.length === 0) return;
+    const ends = await this.#end();
+    const stretches = stretchesOf(rows, bundleOf);
+    await this.#load(stretches.map(({ bundle }) => bundle));
+    for (const stretch of stretches) {
+      const { bundle, from, to, plain } = stretch;
+      const [before = NONE, added] = [this.#held.get(bundle), rows.subarray(from, to)];
+      this.#change(bundle, plain && before.length === 0 ? added : this.#merged(before, added, stretch.rows));
+      ends.held = Math.max(ends.held, bundle);
+    }
+    if (this.#held.size > MOST_HELD) await this.flush();
+  }
+
+  async flush(): Promise<void> {
+    if (this.#changed.size > 0) {
+      const ends = await this.#end();
+      const [fresh, known, emptied]: [SqlValue[], SqlValue[], number[]] = [[], [], []];
+      for (const bundle of [...this.#changed].sort((a, b) => a - b)) {
+        const contents = this.#held.get(bundle) as Rows;
+        if (contents.length === 0) emptied.push(bundle);
+        else (bundle > Math.max(0, ends.stored) ? fresh : known).push(bundle, contents);
+      }
+      if (emptied.length > 0) await this.sql.run(`DELETE FROM ${this.table} WHERE bundle IN ?`, [emptied]);
+      await this.sql.replace(this.table, 1, COLUMNS, known);
+      await this.sql.insert(this.table, COLUMNS, fresh);
+      ends.stored = ends.held;
+    }
+    this.#held.clear();
+    this.#changed.clear();
+  }
+
+  #change(bundle: number, contents: Rows): void {
+    this.#held.set(bundle, contents);
+    this.#changed.add(bundle);
+  }
+
+  #merged(before: Rows, added: Rows, replaced: number): Rows {
+    const bytes = this.#bytes;
+    let kept = 0;
+    for (const reader = new RowReader(before); reader.next(); ) {
+      if (!(replaced & bitOf(reader.row))) continue;
+      if (reader.isEmpty) this.#change(-reader.row, NONE);
+      bytes.copy(before, kept, reader.from);
+      kept = reader.to;
+    }
+    bytes.copy(before, kept);
+    for (const reader = new RowReader(added); reader.next(); ) {
+      const { row, from, to } = reader;
+      if (to - from >= LARGE_BYTES) {
+        this.#change(-row, added.subarray(from, to));
+        bytes.close(openRow(bytes, row));
+      } else if (!reader.isEmpty) bytes.copy(added, from, to);
+    }
+    return bytes.take();
+  }
+
+  async #load(bundles: number[]): Promise<void> {
+    const ends = await this.#end();
+    const missing = bundles.filter((bundle) => bundle <= ends.stored && !this.#held.has(bundle));
+    const rows = await stored(this.sql, this.table, missing);
+    // Large ones are asked for by themselves.
+    const bundleFor = (missing[0] ?? 0) < 0 ? (row: number): number => -row : bundleOf;
+    for (const bundle of missing) this.#held.set(bundle, NONE);
+    for (const { bundle, from, to } of stretchesOf(rows, bundleFor)) this.#held.set(bundle, rows.subarray(from, to));
+  }
+
+  async #end(): Promise<{ stored: number; held: number }> {
+    if (!this.#ends) {
+      const last = (await firstOf<number>(this.sql, `SELECT max(bundle) FROM ${this.table}`)) ?? -1;
+      this.#ends = { stored: last, held: last };
+    }
+    return this.#ends;
+  }
+}

@@ -7,9 +7,14 @@ const MINUTE = 60e6;
 /** Counts one turn's spans by service, for the coverage page. Unlike the ledger, this does depend on how they were sent. */
 export class ArrivalLog {
   readonly #minutes = new Map<number, Map<string, ArrivalCount>>();
+  #latest: ArrivalCount | undefined;
 
-  get counts(): ArrivalCount[] {
-    return [...this.#minutes.values()].flatMap((services) => [...services.values()]);
+  /** Gives the counts since it was last called. */
+  take(): ArrivalCount[] {
+    const counts = [...this.#minutes.values()].flatMap((services) => [...services.values()]);
+    this.#minutes.clear();
+    this.#latest = undefined;
+    return counts;
   }
 
   /** A span is late if it came after its operation had stopped being provisional. */
@@ -25,6 +30,12 @@ export class ArrivalLog {
 
   #countOf({ end, shape: { service } }: Fact): ArrivalCount {
     const minute = Math.floor(end / MINUTE);
+    if (!(this.#latest?.minute === minute && this.#latest.service === service))
+      this.#latest = this.#find(minute, service);
+    return this.#latest;
+  }
+
+  #find(minute: number, service: string): ArrivalCount {
     let services = this.#minutes.get(minute);
     if (!services) {
       services = new Map();

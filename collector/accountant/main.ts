@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Location, openStore } from "../../lib/store/place";
+import type { Partition } from "../../lib/store/store";
 import { ClerkThread } from "../clerk/clerk-thread";
 import { rest } from "../rest";
 import { runThread } from "../thread";
@@ -13,8 +14,8 @@ export interface AccountantOptions {
 const AFTER_FAILURE_MS = 1000;
 
 await runThread(async ({ location, standIn }: AccountantOptions) => {
-  const clerk = "directory" in location ? new ClerkThread(location) : undefined;
   const store = await openStore(location);
+  const clerk = "directory" in location ? new ClerkThread(location, store.partitions[0] as Partition) : undefined;
 
   const share = new Share(store, location.rules, standIn, clerk);
   const stopping = new AbortController();

@@ -1,4 +1,3 @@
-import type { Share } from "../../lib/ledger/assemble";
 import type { Rules } from "../../lib/ledger/rules";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import type { Dossier } from "../../lib/store/codec/dossier";
@@ -8,7 +7,7 @@ import type { Progress, Store } from "../../lib/store/store";
 import type { Ledger } from "../clerk/clerk";
 import type { ArrivalLog } from "./arrival-log";
 
-/** One transaction of one partition's accountant. */
+/** One spell of work by one partition's accountant. */
 export interface Turn {
   store: Store;
   partition: number;
@@ -21,15 +20,14 @@ export interface Turn {
   keys: KeyIndex;
   bytes: ByteWriter;
   arrivals: ArrivalLog;
-  /** How many spans that were already counted had to be read again. */
-  reread: number;
+  /** How many spans of the rows up to one, which earlier passes had counted, this pass has had to read again. */
+  reread: { spans: number; upTo: number };
+  /** A turn has one time, so once it has found all that expired by then, it need not ask again. */
+  mayExpire: boolean;
 }
 
 /** The operations to account for again, by key text, each with what is new about it. */
 export type Touched = Map<string, Dossier>;
-
-/** Each trace's shares, by its reference. */
-export type Assembled = Map<number, Map<string, Share>>;
 
 export function touch(touched: Touched, news: Dossier): void {
   const known = touched.get(news.key.text);

@@ -1,19 +1,20 @@
 import { sum } from "../../lib/collections";
 import { type Account, accountOf } from "../../lib/ledger/account";
-import { assemble, type Share } from "../../lib/ledger/assemble";
+import type { Share } from "../../lib/ledger/assemble";
+import { NONE, plus } from "../../lib/ledger/few";
 import { aliasesOf, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
 import type { Dossier } from "../../lib/store/codec/dossier";
-import type { StoredTrace } from "../../lib/store/codec/facts";
 import { dossiersIn, writeOperation } from "../../lib/store/codec/operation";
 import { openRow } from "../../lib/store/codec/rows";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
 import { isArchived } from "../../lib/store/sealing";
 import type { Kept } from "../../lib/store/store";
-import { loadTraces } from "../../lib/store/traces";
+
+import type { Assembled } from "./assembled";
+import { assembleMissing, bringOutOfBlocks } from "./reassemble";
 import { setAside } from "./set-aside";
-import type { Assembled, Touched, Turn } from "./turn";
-import { putTraces } from "./update-traces";
+import { type Touched, type Turn, touch } from "./turn";
 
 /** Operations of this many traces are judged at a time, so that what is built for them is gone before the next collection. */
 const SLICE = 512;
@@ -53,35 +54,22 @@ async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]
   return cases;
 }
 
-async function assembleMissing(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
-  const missing = new Set<number>();
-  for (const { dossier } of cases) for (const trace of dossier.traces) if (!assembled.has(trace)) missing.add(trace);
-  if (missing.size === 0) return;
-  const needed: StoredTrace[] = [];
-  for (const [reference, trace] of await loadTraces(turn.store, missing, {
-    partition: turn.partition,
-    reader: turn.ledger,
-  })) {
-    assembled.set(reference, assemble(trace).shares);
-    turn.reread += trace.facts.length;
-    // Only a store of one partition leaves facts in blocks.
-    if (trace.leftIn) needed.push({ ...trace, leftIn: 0 });
-  }
-  await putTraces(turn, needed);
-}
-
 /** Also leaves in the dossier only the traces that still have a share. */
 function sharesOf({ progress }: Turn, dossier: Dossier, assembled: Assembled): Share[] {
-  const shares: Share[] = [];
+  let shares: Share[] = NONE;
   let spans = 0;
-  dossier.traces = (dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces).filter((reference) => {
-    const share = assembled.get(reference)?.get(dossier.key.text);
-    if (!share) return false;
+  const traces = dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces;
+  for (const reference of traces) {
+    const share = assembled.get(reference)?.shareOf(dossier.key);
+    if (!share) continue;
     spans += share.members.length;
     if (spans > MAX_SPANS) progress.setAside += share.members.length;
-    else shares.push(share);
-    return spans <= MAX_SPANS;
-  });
+    else {
+      traces[shares.length] = reference;
+      shares = plus(shares, share);
+    }
+  }
+  dossier.traces = shares.length < traces.length ? traces.slice(0, shares.length) : traces;
   return shares;
 }
 
@@ -171,12 +159,43 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
   await turn.keys.file(ledger, progress);
 }
 
-/** Accounts for each touched operation afresh, and moves the totals by the difference. */
-export async function updateOperations(turn: Turn, touched: Touched, assembled: Assembled): Promise<void> {
-  const cases = await casesOf(turn, touched);
-  await assembleMissing(turn, cases, assembled);
+function* slicesOf(cases: Case[]): Iterable<Case[]> {
   for (let from = 0, to = 0; from < cases.length; from = to) {
     for (let traces = 0; to < cases.length && traces < SLICE; to++) traces += cases[to]?.dossier.traces.length || 1;
-    await settle(turn, cases.slice(from, to), assembled);
+    yield cases.slice(from, to);
+  }
+}
+
+/** Accounts for each touched operation afresh, and moves the totals by the difference. With `later`, only for new ones: it takes the rest. */
+export async function updateOperations(
+  turn: Turn,
+  touched: Touched,
+  assembled: Assembled,
+  later?: Touched,
+): Promise<void> {
+  const all = await casesOf(turn, touched);
+  const cases = later ? all.filter(({ row }) => !row) : all;
+  if (later) for (const { row, dossier } of all) if (row) touch(later, dossier);
+  const missing = new Set<number>();
+  const [ready, waiting]: [Case[], Case[]] = [[], []];
+  for (const each of cases) {
+    let isReady = true;
+    for (const trace of each.dossier.traces) {
+      if (assembled.get(trace)) continue;
+      missing.add(trace);
+      isReady = false;
+    }
+    (isReady ? ready : waiting).push(each);
+  }
+  for (const slice of slicesOf(ready)) await settle(turn, slice, assembled);
+  if (missing.size > SLICE) await bringOutOfBlocks(turn, [...missing]);
+  for (const slice of slicesOf(waiting)) {
+    await assembleMissing(
+      turn,
+      slice.flatMap(({ dossier }) => dossier.traces),
+      assembled,
+    );
+    await settle(turn, slice, assembled);
+    if (missing.size > 4 * SLICE) assembled.forgetSmall();
   }
 }

@@ -1,15 +1,19 @@
 import { groupBy } from "../../lib/collections";
+import type { Assembly, Share } from "../../lib/ledger/assemble";
 import { assemble } from "../../lib/ledger/assemble";
 import { type Fact, mergeFacts } from "../../lib/ledger/fact";
+import { NONE } from "../../lib/ledger/few";
 import { corrections, type Letter, mergeLetters } from "../../lib/ledger/letters";
 import { MAX_SPANS } from "../../lib/ledger/rules";
+import { type Shape, termsOf } from "../../lib/ledger/shape";
+import type { Dossier } from "../../lib/store/codec/dossier";
 import { type StoredTrace, writeTrace } from "../../lib/store/codec/facts";
 import { traceHash, traceReference } from "../../lib/store/keys";
 import { tracesOf } from "../../lib/store/traces";
+import type { Arrivals } from "./arrivals";
+import type { Assembled } from "./assembled";
 import { setAside } from "./set-aside";
-import { type Assembled, type Touched, type Turn, touch } from "./turn";
-
-const NONE: never[] = [];
+import { type Touched, type Turn, touch } from "./turn";
 
 export async function storedTraces(
   { store, ledger, keys }: Turn,
@@ -23,17 +27,43 @@ export async function storedTraces(
 
 /** A trace that comes whole in one block is seldom needed again, so its facts are not stored until it is. */
 function soleBlockOf(facts: readonly Fact[]): number {
-  const block = facts[0]?.block ?? 0;
-  return facts.every((fact) => fact.block === block) && facts.some(({ parentId }) => parentId === "") ? block : 0;
+  const { block } = facts[0] as Fact;
+  let rooted = false;
+  for (const fact of facts) {
+    if (fact.block !== block) return 0;
+    rooted ||= fact.parentId.length === 0;
+  }
+  return rooted ? block : 0;
 }
 
 export async function putTraces({ store, ledger, bytes }: Turn, traces: StoredTrace[]): Promise<void> {
   if (traces.length === 0) return;
   await store.terms.using(({ termOf }) => {
+    const numberOf = (shape: Shape): number => {
+      const terms = termsOf(shape, termOf);
+      terms.whole ||= termOf("shape", shape.text);
+      return terms.whole;
+    };
     bytes.length = 0;
-    for (const trace of traces) writeTrace(bytes, trace, termOf);
+    for (const trace of traces) writeTrace(bytes, trace, numberOf);
   });
   await ledger.putTraces(bytes.take());
+}
+
+interface Findings {
+  touched: Touched;
+  /** If it is given, it takes from `touched` the operations that have one trace so far, which came whole. */
+  whole: Touched | undefined;
+  assembled: Assembled;
+}
+
+/** A trace that will soon be needed again is not left in its block. */
+function sortOut(trace: StoredTrace, { shares }: Assembly, touched: Touched, whole: Touched): void {
+  if (shares.some(({ key }) => touched.get(key.text)?.traces.length !== 1)) trace.leftIn = 0;
+  for (const { key } of trace.leftIn ? shares : (NONE as Share[])) {
+    whole.set(key.text, touched.get(key.text) as Dossier);
+    touched.delete(key.text);
+  }
 }
 
 /**
@@ -42,10 +72,9 @@ export async function putTraces({ store, ledger, bytes }: Turn, traces: StoredTr
  */
 export async function updateTraces(
   turn: Turn,
-  arrivals: Map<string, Fact[]>,
+  arrivals: Arrivals,
   delivered: Letter[],
-  touched: Touched,
-  assembled: Assembled,
+  { touched, whole, assembled }: Findings,
 ): Promise<Letter[]> {
   const { store, ledger, progress } = turn;
   const mail = groupBy(delivered, ({ to }) => to);
@@ -59,11 +88,12 @@ export async function updateTraces(
   let at = 0;
   for (const [traceId, arrived] of arrivals) {
     const hash = hashes[at++] as number;
-    const before = stored.get(traceId);
-    const { facts: held = NONE, letters: heldLetters = NONE } = before ?? {};
+    const before = stored.size > 0 ? stored.get(traceId) : undefined;
+    const held = before?.facts ?? NONE;
+    const heldLetters = before?.letters ?? NONE;
     let facts = mergeFacts(held, arrived, turn.arrivals.resent);
-    const letters = mergeLetters(heldLetters, mail.get(traceId) ?? NONE);
-    turn.reread += held.length;
+    const letters = mergeLetters(heldLetters, (mail.size > 0 && mail.get(traceId)) || NONE);
+    turn.reread.spans += held.length;
     if (facts && facts.length > MAX_SPANS) {
       progress.setAside += facts.length - held.length;
       facts = undefined;
@@ -74,7 +104,7 @@ export async function updateTraces(
     const leftIn = before || letters || store.partitions.length > 1 ? 0 : soleBlockOf(facts as Fact[]);
     const row = before?.row ?? ++progress.row;
     const trace = { row, traceId, leftIn, facts: facts ?? held, letters: letters ?? heldLetters };
-    let assembly: ReturnType<typeof assemble>;
+    let assembly: Assembly;
     try {
       assembly = assemble(trace);
     } catch (error) {
@@ -88,13 +118,16 @@ export async function updateTraces(
     const reference = traceReference(row, turn.partition, store.partitions.length);
     const { shares, letters: sending } = assembly;
     const earlier = before && assemble(before);
-    assembled.set(reference, shares);
-    for (const { key } of shares.values()) touch(touched, { key, traces: [reference], resolution: undefined });
-    for (const { key } of earlier?.shares.values() ?? NONE)
-      if (!shares.has(key.text)) touch(touched, { key, traces: [], resolution: undefined });
+    assembled.set(reference, assembly);
+    for (const { key } of shares) touch(touched, { key, traces: [reference], resolution: undefined });
+    for (const { key } of earlier?.shares ?? NONE)
+      if (!assembly.shareOf(key)) touch(touched, { key, traces: [], resolution: undefined });
     for (const letter of corrections(earlier?.letters ?? NONE, sending)) written.push(letter);
   }
 
+  // Only a store of one partition leaves facts in blocks, and there a reference is a row.
+  if (whole)
+    for (const trace of changed) if (trace.leftIn) sortOut(trace, assembled.get(trace.row) as Assembly, touched, whole);
   await putTraces(turn, changed);
   await turn.keys.file(ledger, progress);
   return written;

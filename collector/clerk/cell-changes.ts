@@ -19,11 +19,22 @@ export class CellChanges {
   readonly terms = new Set<number>();
   /** Those whose cell is yet to be stored, so that their change is the whole of it. */
   readonly founded = new Set<number>();
+  /**
+   * By tenant, the places of accounts that are yet to be posted, negated for one that is taken out. Tenants are many,
+   * and it is several times quicker to fill their tallies one after another than all at once.
+   */
+  readonly owed = new Map<number, number[]>();
   readonly #root = newGroup();
 
   found(term: number): void {
     this.terms.add(term);
     this.founded.add(term);
+  }
+
+  owe(term: number, place: number): void {
+    const places = this.owed.get(term);
+    if (places) places.push(place);
+    else if (this.terms.has(term)) this.owed.set(term, [place]);
   }
 
   /** Where to post for every cell of these dimensions but the tenant's. Undefined if there is none. */

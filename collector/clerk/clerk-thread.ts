@@ -1,38 +1,67 @@
 import { once } from "node:events";
 import type { Worker } from "node:worker_threads";
+import type { Rows } from "../../lib/store/codec/rows";
 import type { Location } from "../../lib/store/place";
+import type { Partition } from "../../lib/store/store";
 import { newThread } from "../thread";
 import { type Answer, type Call, handedOver, isAnswered, withBuffers } from "./calls";
 import type { Clerk, Ledger } from "./clerk";
+import { Uncommitted } from "./uncommitted";
 
 /** A clerk on a thread of its own, for a data directory: SQLite does its work on the thread that calls it. */
 export class ClerkThread implements Clerk {
   readonly #thread: Worker;
   readonly #waiting: ((answer: Answer) => void)[] = [];
-  readonly #ledger = new Proxy({} as Ledger, {
-    get:
-      (_, name: keyof Ledger) =>
-      (...given: unknown[]) =>
-        this.#call([name, given]),
+  readonly #traces: Uncommitted;
+  readonly #operations: Uncommitted;
+  /** The number of the commit that what is written now will be part of. */
+  #commit = 0;
+
+  readonly #own: Partial<Ledger> = {
+    traces: (rows) => this.#traces.read(rows),
+    operations: (rows) => this.#operations.read(rows),
+    putTraces: (rows) => this.#put("putTraces", this.#traces, rows),
+    enter: (rows) => this.#put("enter", this.#operations, rows),
+    commit: (now) => this.#ended(["commit", [now]]),
+  };
+  readonly #ledger = new Proxy(this.#own as Ledger, {
+    get: (own, name: keyof Ledger) => own[name] ?? ((...given: unknown[]) => this.#call([name, given])),
   });
 
-  constructor(location: Location) {
+  constructor(location: Location, partition: Partition) {
     this.#thread = newThread("clerk", location).on("message", (answer) => this.#waiting.shift()?.(answer));
+    this.#traces = new Uncommitted((rows) => partition.glance().traces(rows));
+    this.#operations = new Uncommitted((rows) => partition.glance().operations(rows));
   }
 
   async write<T>(work: (ledger: Ledger) => Promise<T>, synced: boolean): Promise<T> {
     await this.#call(["begin", [synced]]);
     const result = await work(this.#ledger).catch(async (error) => {
-      await this.#call(["end", [false]]).catch(() => {});
+      await this.#ended(["end", [false]]).catch(() => this.#forget(this.#commit));
       throw error;
     });
-    await this.#call(["end", [true]]);
+    await this.#ended(["end", [true]]).finally(() => this.#forget(this.#commit));
     return result;
   }
 
   async close(): Promise<void> {
     this.#thread.postMessage(null);
     await once(this.#thread, "exit");
+  }
+
+  async #put(name: keyof Ledger, table: Uncommitted, rows: Rows): Promise<void> {
+    table.add(rows, this.#commit);
+    await this.#call([name, [rows]]);
+  }
+
+  async #ended(call: Call): Promise<void> {
+    const commit = this.#commit++;
+    await this.#call(call);
+    this.#forget(commit);
+  }
+
+  #forget(commit: number): void {
+    for (const table of [this.#traces, this.#operations]) table.forget(commit);
   }
 
   async #call(call: Call): Promise<unknown> {

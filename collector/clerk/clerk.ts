@@ -1,18 +1,20 @@
 import { ByteWriter } from "../../lib/spans/bytes";
-import { type Booked, readBooked } from "../../lib/store/codec/operation";
-import { mapRows, RowReader, type Rows } from "../../lib/store/codec/rows";
-import type { Partition, PartitionWriter, Revision, Watch } from "../../lib/store/store";
+
+import type { Rows } from "../../lib/store/codec/rows";
+import type { Partition, PartitionWriter, Watch } from "../../lib/store/store";
 import { Candidates } from "./candidates";
-import { Rollups } from "./rollups";
+import { type PlacedRevision, Rollups } from "./rollups";
 
 /** What one turn reads and writes. An operation is written only through `enter`, so that the totals move with it. */
 export interface Ledger extends Omit<PartitionWriter, "list" | "within" | "putOperations" | "putWatches"> {
   enter(operations: Rows): Promise<void>;
   /** Call last. Gives the time by which the totals want another turn, even if nothing arrives. */
   finish(now: number): Promise<number>;
+  /** Only on a thread of its own: finishes and commits what there is so far. The turn need not wait for that to go on. */
+  commit?(now: number): Promise<void>;
 }
 
-/** Writes down what an accountant works out. All that `work` writes is committed together, or not at all. */
+/** Writes down what an accountant works out. What `work` writes between commits is committed together, or not at all. */
 export interface Clerk {
   write<T>(work: (ledger: Ledger) => Promise<T>, synced: boolean): Promise<T>;
 }
@@ -20,19 +22,16 @@ export interface Clerk {
 /** A period with fewer attempts is quick enough to add up from its accounts. */
 const ATTEMPTS_PER_CELL = 256;
 
-const isWatched = ({ account, expiresAt }: Booked): boolean => !account || expiresAt !== undefined;
-
 async function enter(writer: PartitionWriter, rollups: Rollups, operations: Rows): Promise<void> {
-  const stored = await writer.operations(mapRows(operations, ({ row }) => row));
-  const earlier = new Map(mapRows(stored, (reader) => [reader.row, readBooked(reader)]));
-  const [revisions, ended, watches]: [Revision[], number[], Watch[]] = [[], [], []];
-  for (const reader = new RowReader(operations); reader.next(); ) {
-    const { row } = reader;
+  const coming = rollups.accounts.read(operations);
+  const stored = rollups.accounts.read(await writer.operations(coming.map(({ row }) => row)));
+  const earlier = new Map(stored.map((each) => [each.row, each]));
+  const [revisions, ended, watches]: [PlacedRevision[], number[], Watch[]] = [[], [], []];
+  for (const { row, place, account, expiresAt, isWatched } of coming) {
     const before = earlier.size > 0 ? earlier.get(row) : undefined;
-    const after = reader.isEmpty ? undefined : readBooked(reader);
-    revisions.push({ row, before: before?.account, after: after?.account });
-    if (before && isWatched(before)) ended.push(row);
-    if (after && isWatched(after)) watches.push({ row, expiresAt: after.expiresAt });
+    revisions.push({ row, before: before?.account, beforeAt: before?.place, after: account, afterAt: place });
+    if (before?.isWatched) ended.push(row);
+    if (isWatched) watches.push({ row, expiresAt });
   }
   await rollups.revise(writer, revisions);
   await writer.putOperations(operations, revisions);

@@ -14,16 +14,26 @@ const next = async (): Promise<Call | null> => (await calls.next()).value[0];
 const answer = (given: Answer): void => port.postMessage(given);
 
 async function turn(synced: boolean): Promise<void> {
-  let call: Call | undefined;
-  const work = async (ledger: Ledger): Promise<void> => {
+  let call = undefined as Call | undefined;
+  /** Says whether the turn goes on after this commit. */
+  const work = async (ledger: Ledger): Promise<boolean> => {
     for (call = (await next()) as Call; call[0] !== "end"; call = (await next()) as Call) {
-      const value = await Reflect.apply(ledger[call[0] as keyof Ledger], ledger, withBuffers(call[1]));
+      if (call[0] === "commit") return ledger.finish(call[1][0] as number).then(() => true);
+      const value = await Reflect.apply(
+        ledger[call[0] as Exclude<keyof Ledger, "commit">],
+        ledger,
+        withBuffers(call[1]),
+      );
       if (isAnswered(call)) answer({ value });
     }
     if (!call[1][0]) throw new Error("the turn was abandoned");
+    return false;
   };
   try {
-    answer({ value: await clerk.write(work, synced) });
+    for (let more = true; more; answer({ value: undefined })) {
+      call = undefined;
+      more = await clerk.write(work, synced);
+    }
   } catch (error) {
     // The database's own errors cannot be cloned whole.
     const failure = new Error((error as Error).message, { cause: (error as Error).stack });

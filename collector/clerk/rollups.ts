@@ -1,12 +1,20 @@
 import { type Account, DIMENSIONS, sequelOf } from "../../lib/ledger/account";
 import { post } from "../../lib/ledger/post";
-import { emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
+import { addTally, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import { addEncodedSheets, encodeSheet } from "../../lib/store/codec/sheet";
 import { cover, forEachAccount, SECOND, WIDTHS } from "../../lib/store/cover";
 import type { Cell, CellKey, PartitionWriter, Range, Revision } from "../../lib/store/store";
 import type { Candidate, Candidates } from "./candidates";
-import { CellChanges, TENANT } from "./cell-changes";
+import { CellChanges } from "./cell-changes";
+import { EncodedAccounts } from "./encoded-accounts";
+import { Poster } from "./poster";
+
+/** With where its accounts are among the turn's encoded ones. */
+export interface PlacedRevision extends Revision {
+  beforeAt: number | undefined;
+  afterAt: number;
+}
 
 /** How long one turn may spend making wide cells. The rest wait for the next. */
 const FOUNDING_MS = 150;
@@ -33,40 +41,6 @@ class Seconds {
   }
 }
 
-/** Posts accounts to the cells of one width. */
-class Poster {
-  #dimensions: number[] = [];
-  #tenant = 0;
-  #from = 0;
-  #to = 0;
-  #change: Tally | undefined;
-
-  constructor(
-    private readonly width: number,
-    private readonly buckets: Map<number, CellChanges>,
-  ) {}
-
-  post(account: Account, sign: 1 | -1): void {
-    this.#dimensions = account.dimensions;
-    this.#tenant = this.#to = 0;
-    post(account, sign, this.#changeAt);
-    this.#tenant = account.dimensions[TENANT] as number;
-    this.#to = 0;
-    if (this.#tenant) post(account, sign, this.#changeAt);
-  }
-
-  readonly #changeAt = (time: number): Tally | undefined =>
-    time >= this.#from && time < this.#to ? this.#change : this.#enter(Math.floor(time / (this.width * SECOND)));
-
-  #enter(bucket: number): Tally | undefined {
-    const changes = this.buckets.get(bucket);
-    this.#from = bucket * this.width * SECOND;
-    this.#to = this.#from + this.width * SECOND;
-    this.#change = this.#tenant ? changes?.alone(this.#tenant) : changes?.shared(this.#dimensions);
-    return this.#change;
-  }
-}
-
 const rangeOf = ({ width, bucket }: Omit<CellKey, "term">): Range => ({
   from: bucket * width * SECOND,
   to: (bucket + 1) * width * SECOND,
@@ -74,7 +48,9 @@ const rangeOf = ({ width, bucket }: Omit<CellKey, "term">): Range => ({
 
 /** Keeps every cell that exists exact, for the length of one turn, and makes new ones. */
 export class Rollups {
+  readonly accounts = new EncodedAccounts();
   readonly #buckets = new Map(WIDTHS.map((width) => [width, new Map<number, CellChanges>()]));
+  readonly #scratch = emptyTally(PARTS);
   #clock: number | undefined;
 
   constructor(
@@ -83,7 +59,7 @@ export class Rollups {
   ) {}
 
   /** Call before the revised accounts are written. */
-  async revise(writer: PartitionWriter, revisions: Revision[]): Promise<void> {
+  async revise(writer: PartitionWriter, revisions: PlacedRevision[]): Promise<void> {
     const seconds = new Seconds();
     for (const { before, after } of revisions) {
       if (before) seconds.addAccount(before);
@@ -100,7 +76,7 @@ export class Rollups {
     this.#post(revisions, [...seconds.all]);
   }
 
-  #sample(revisions: Revision[]): void {
+  #sample(revisions: PlacedRevision[]): void {
     const exists = (width: number, bucket: number, term: number): boolean =>
       this.#bucket(width, bucket)?.terms.has(term) ?? false;
     for (const { before, after } of revisions)
@@ -110,13 +86,13 @@ export class Rollups {
     this.#clock = ends.sort((a, b) => a - b)[ends.length >> 1] ?? this.#clock;
   }
 
-  #post(revisions: Revision[], seconds: number[]): void {
+  #post(revisions: PlacedRevision[], seconds: number[]): void {
     for (const [width, buckets] of this.#buckets) {
       if (!seconds.some((second) => buckets.get(Math.floor(second / width))?.terms.size)) continue;
       const poster = new Poster(width, buckets);
-      for (const { before, after } of revisions) {
-        if (before) poster.post(before, -1);
-        if (after) poster.post(after, 1);
+      for (const { before, beforeAt, after, afterAt } of revisions) {
+        if (before) poster.post(before, -1, beforeAt);
+        if (after) poster.post(after, 1, afterAt);
       }
     }
   }
@@ -126,16 +102,10 @@ export class Rollups {
     const changed: Cell[] = [];
     for (const [width, buckets] of this.#buckets) {
       for (const [bucket, changes] of buckets) {
-        const byTerm = changes.byTerm();
-        const known = [...byTerm.keys()].filter((term) => !changes.founded.has(term));
-        const stored = known.length > 0 ? await writer.wholeCells(width, bucket, known) : [];
-        for (const { term, sheets } of stored) addEncodedSheets(byTerm.get(term) as Tally, PARTS, sheets);
         const emptied: number[] = [];
-        for (const term of [...changes.founded, ...stored.map((cell) => cell.term)]) {
-          const tally = byTerm.get(term);
-          const cell = tally && this.#cellOf({ width, bucket, term }, tally);
-          if (cell?.sheets.some(({ length }) => length > 0)) changed.push(cell);
-          else if (cell) emptied.push(term);
+        for (const cell of await this.#changedCells(writer, { width, bucket }, changes)) {
+          if (cell.sheets.some(({ length }) => length > 0)) changed.push(cell);
+          else emptied.push(cell.term);
         }
         if (emptied.length > 0) await writer.dropCells(width, { from: bucket, to: bucket + 1 }, emptied);
       }
@@ -144,11 +114,38 @@ export class Rollups {
 
     const until = performance.now() + FOUNDING_MS;
     for (const candidate of this.candidates.takeSettled(this.#clock ?? now)) {
-      const tally = emptyTally(PARTS);
+      const tally = this.#cleared();
       await this.#addUp(writer, candidate, tally);
       await writer.putCells([this.#cellOf(candidate, tally)]);
       if (performance.now() > until) break;
     }
+  }
+
+  async #changedCells(
+    writer: PartitionWriter,
+    { width, bucket }: Omit<CellKey, "term">,
+    changes: CellChanges,
+  ): Promise<Cell[]> {
+    const byTerm = changes.byTerm();
+    const terms = [...new Set([...byTerm.keys(), ...changes.owed.keys()])];
+    const known = terms.filter((term) => !changes.founded.has(term));
+    const stored = known.length > 0 ? await writer.wholeCells(width, bucket, known) : [];
+    const founded = terms.flatMap((term) => (changes.founded.has(term) ? { term, sheets: undefined } : []));
+    const { from, to } = rangeOf({ width, bucket });
+    const within = (time: number): Tally | undefined => (time >= from && time < to ? this.#scratch : undefined);
+    return [...stored, ...founded].map(({ term, sheets }) => {
+      const [tally, change] = [this.#cleared(), byTerm.get(term)];
+      if (change) addTally(tally, change, PARTS);
+      if (sheets) addEncodedSheets(tally, PARTS, sheets);
+      for (const place of changes.owed.get(term) ?? [])
+        post(this.accounts.at(Math.abs(place)), place < 0 ? -1 : 1, within);
+      return this.#cellOf({ width, bucket, term }, tally);
+    });
+  }
+
+  #cleared(): Tally {
+    for (const part of PARTS) this.#scratch[part].clear();
+    return this.#scratch;
   }
 
   #bucket(width: number, bucket: number): CellChanges | undefined {

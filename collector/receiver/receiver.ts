@@ -12,6 +12,7 @@ import { messages } from "../../lib/spans/protobuf";
 import { lagIn } from "../../lib/store/backlog";
 import { type Sealing, sealingOf } from "../../lib/store/sealing";
 import type { Store } from "../../lib/store/store";
+import { discarded } from "../garbage";
 import { GroupCommit } from "./group-commit";
 import { decline } from "./other-signals";
 import { MAX_BODY_BYTES, Refusal, refusalOf, tooBusy } from "./refusal";
@@ -65,6 +66,7 @@ export class Receiver {
       },
       release: () => {
         this.#heldBytes -= held;
+        discarded(held);
         held = 0;
       },
     };

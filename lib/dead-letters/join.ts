@@ -26,7 +26,7 @@ async function keysByTrace({ store }: Books, traceIds: string[]): Promise<Map<st
   const keys = new Map<string, Operation["key"][]>();
   const note = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
   for (const trace of await tracesWithIds(store, traceIds)) {
-    for (const { key, members } of assemble(trace).shares.values()) {
+    for (const { key, members } of assemble(trace).shares) {
       note(trace.traceId, key);
       for (const { fact } of members) {
         note(trace.traceId + fact.spanId, key);

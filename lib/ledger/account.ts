@@ -1,6 +1,7 @@
 import type { Operation } from "./operation";
 import { OPERATION_OUTCOMES } from "./outcomes";
 import { type Posting, PostingFlag, postingsOf } from "./posting";
+import type { Side } from "./sides";
 import type { Rate } from "./work";
 
 export const DIMENSIONS = ["environment", "name", "class", "tenant", "policy"] as const;
@@ -84,18 +85,24 @@ export function withinLayer(account: Account, layer: number): Account | undefine
 }
 
 const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
-  !["useful", "late", "pending", "superseded"].includes(outcome) && attempts.some(({ previous }) => previous);
+  outcome !== "useful" &&
+  !["late", "pending", "superseded"].includes(outcome) &&
+  attempts.some(({ previous }) => previous);
+
+const isOrphan = ({ orphan }: Side): boolean => orphan;
+const dimensionOf = (termOf: TermOf, kind: Dimension, value: string | null): number =>
+  value === null ? 0 : termOf(kind, value);
 
 export function accountOf(operation: Operation, rates: readonly Rate[], termOf: TermOf): Account {
   const { key, verdict } = operation;
-  const dimension = (kind: Dimension, value: string | null): number => (value === null ? 0 : termOf(kind, value));
+
   return {
     dimensions: [
-      dimension("environment", key.environment),
-      dimension("name", operation.name),
-      dimension("class", operation.class),
-      dimension("tenant", operation.tenant),
-      dimension("policy", operation.policy),
+      dimensionOf(termOf, "environment", key.environment),
+      dimensionOf(termOf, "name", operation.name),
+      dimensionOf(termOf, "class", operation.class),
+      dimensionOf(termOf, "tenant", operation.tenant),
+      dimensionOf(termOf, "policy", operation.policy),
     ],
     outcome: OPERATION_OUTCOMES.indexOf(verdict.outcome),
     flags:
@@ -105,7 +112,7 @@ export function accountOf(operation: Operation, rates: readonly Rate[], termOf: 
       (operation.deadline === undefined ? 0 : OperationFlag.deadline) |
       (isExhausted(operation) ? OperationFlag.exhausted : 0) |
       (operation.traces > 1 ? OperationFlag.severalTraces : 0) |
-      (operation.sides.some(({ orphan }) => orphan) ? OperationFlag.missingParent : 0),
+      (operation.sides.some(isOrphan) ? OperationFlag.missingParent : 0),
     startedAt: operation.startedAt,
     endedAt: operation.endedAt,
     usefulAt: verdict.usefulAt ?? 0,

@@ -1,4 +1,5 @@
 import type { Fact } from "./fact";
+import { FewMap, NONE, plus } from "./few";
 import { adoptionId, type Letter, type Owner, type Trace, visitId } from "./letters";
 import { type OperationKey, operationKey } from "./operation-key";
 import { leavesHome, type Owners, Ownership, visitOf, withoutHollowRemainder } from "./owners";
@@ -9,6 +10,8 @@ export interface Member {
   fact: Fact;
   /** The place in the share of its nearest ancestor there, or -1. */
   parent: number;
+  /** The place in the walk of its last descendant. */
+  last: number;
   orphan: boolean;
   /** The nearest deadline on it or above it in the trace, not looking past a CONSUMER. */
   deadline: number | undefined;
@@ -23,15 +26,10 @@ export interface Share {
 }
 
 export interface Assembly {
-  /** By key text. */
-  shares: Map<string, Share>;
+  shares: Share[];
   /** What other traces need to hear from this one. */
   letters: Letter[];
-}
-
-interface OpenShare extends Share {
-  /** The members that the walk is still inside, with the place in the walk where each ends. */
-  ancestors: { place: number; last: number }[];
+  shareOf(key: OperationKey): Share | undefined;
 }
 
 function visitsOf(walk: TraceNode[]): Letter[] {
@@ -71,58 +69,68 @@ function adoptionsOf(walk: TraceNode[], owners: Owners, { letters }: Trace, trac
   });
 }
 
+class Sharing implements Assembly {
+  shares: Share[] = NONE;
+  letters: Letter[] = NONE;
+  readonly #byText = new FewMap<string, Share>();
+  #latest: Share | undefined;
+
+  constructor(readonly environment: string | null) {}
+
+  shareOf({ text }: OperationKey): Share | undefined {
+    return this.#byText.get(text);
+  }
+
+  join({ fact, orphan, first, last, deadline }: TraceNode, owner: Owner, messageId: string | undefined): void {
+    const share = this.#shareFor(owner, fact.shape.environment ?? this.environment ?? owner.environment ?? null);
+    const { members } = share;
+    let parent = members.length - 1;
+    // Links that name the same message, or none, are one delivery.
+    if (parent >= 0 && members[parent]?.fact === fact && members[parent]?.messageId === messageId) return;
+    for (; parent >= 0; parent = (members[parent] as Member).parent) {
+      const member = members[parent] as Member;
+      if (member.last >= first && member.fact !== fact) break;
+    }
+    share.members = plus(members, { fact, parent, last, orphan, deadline, messageId });
+  }
+
+  #shareFor({ identity, scope, id }: Owner, environment: string | null): Share {
+    const key = this.#latest?.key;
+    if (!(key?.id === id && key.scope === scope && key.identity === identity && key.environment === environment)) {
+      const own = operationKey(identity, environment, scope, id);
+      this.#latest = this.shareOf(own) ?? this.#open(own);
+    }
+    return this.#latest as Share;
+  }
+
+  #open(key: OperationKey): Share {
+    const share = this.#byText.add(key.text, { key, members: NONE });
+    this.shares = plus(this.shares, share);
+    return share;
+  }
+}
+
+const statesEnvironment = ({ shape }: Fact): boolean => shape.environment !== null;
+
 /** Shares out one trace among operations. */
 export function assemble(trace: Trace): Assembly {
-  const shares = new Map<string, OpenShare>();
   const walk = walkTrace(trace.facts);
-  const ownership = new Ownership(walk, trace);
-  const owners = withoutHollowRemainder(walk, ownership);
-  const traceEnvironment = trace.facts.find(({ shape }) => shape.environment !== null)?.shape.environment ?? null;
-
-  let latest: { owner: Owner; share: OpenShare } | undefined;
-  const shareOf = (owner: Owner, environment: string | null): OpenShare => {
-    if (latest?.owner === owner && latest.share.key.environment === environment) return latest.share;
-    const key = operationKey(owner.identity, environment, owner.scope, owner.id);
-    const share = shares.get(key.text) ?? { key, members: [], ancestors: [] };
-    shares.set(key.text, share);
-    latest = { owner, share };
-    return share;
-  };
-
-  const deadlines: (number | undefined)[] = [];
-  const join = ({ fact, orphan, first, last }: TraceNode, owner: Owner, messageId: string | undefined): void => {
-    const { members, ancestors } = shareOf(
-      owner,
-      fact.shape.environment ?? traceEnvironment ?? owner.environment ?? null,
-    );
-    // Links that name the same message, or none, are one delivery.
-    if (members.at(-1)?.fact === fact && members.at(-1)?.messageId === messageId) return;
-    while (
-      ancestors.length &&
-      ((ancestors.at(-1)?.last as number) < first || members[ancestors.at(-1)?.place as number]?.fact === fact)
-    )
-      ancestors.pop();
-    const parent = ancestors.at(-1)?.place ?? -1;
-    const place = members.push({ fact, parent, orphan, deadline: deadlines[first], messageId }) - 1;
-    if (last > first) ancestors.push({ place, last });
-  };
+  const { owners: all, remainder, deliveries } = new Ownership(walk, trace);
+  const owners = remainder ? withoutHollowRemainder(walk, all, remainder) : all;
+  const sharing = new Sharing(trace.facts.find(statesEnvironment)?.shape.environment ?? null);
 
   let linked = false;
   for (const node of walk) {
-    const { fact, parent } = node;
-    deadlines.push(
-      fact.tags.deadline ?? (parent && fact.shape.kind !== "consumer" ? deadlines[parent.first] : undefined),
-    );
-    linked ||= fact.tags.links !== undefined;
+    const { tags } = node.fact;
+    linked ||= tags.links !== undefined;
     const owner = owners[node.first];
-    const deliveries = linked ? ownership.deliveries.get(node) : undefined;
+    const delivered = deliveries?.get(node);
     // The calls beneath a batch stay with its first message, so that they count once.
-    if (deliveries?.length) for (const delivery of deliveries) join(node, delivery.owner, delivery.messageId);
-    else if (owner) join(node, owner, fact.tags.messageId);
+    if (delivered?.length) for (const delivery of delivered) sharing.join(node, delivery.owner, delivery.messageId);
+    else if (owner) sharing.join(node, owner, tags.messageId);
   }
-  const letters = linked ? visitsOf(walk) : [];
-  return {
-    shares,
-    letters: trace.letters.length ? letters.concat(adoptionsOf(walk, owners, trace, traceEnvironment)) : letters,
-  };
+  if (linked) sharing.letters = visitsOf(walk);
+  if (trace.letters.length > 0)
+    sharing.letters = sharing.letters.concat(adoptionsOf(walk, owners, trace, sharing.environment));
+  return sharing;
 }

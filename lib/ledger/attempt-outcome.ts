@@ -1,4 +1,4 @@
-import { type Attempt, stated } from "./attempts";
+import { type Attempt, STATED, stated } from "./attempts";
 import type { AttemptOutcome, Result } from "./outcomes";
 import type { Side } from "./sides";
 
@@ -48,8 +48,7 @@ export function judgeAttempt(attempt: Attempt): AttemptOutcome {
     resultOf(attempt.outer) === "silent" && attempt.sides.length > 1 ? attempt.sides.slice(1) : attempt.sides;
   const outer = sides[0] as Side;
   const known =
-    stated(attempt, ({ shape }) => shape.attemptOutcome) ??
-    (outer.fact.shape.kind === "consumer" ? ofDelivery(attempt) : undefined);
+    stated(attempt, STATED.outcome) ?? (outer.fact.shape.kind === "consumer" ? ofDelivery(attempt) : undefined);
   if (known) return known;
   if (resultOf(outer) === "ok") return sides.some(statesFailure) ? "failed" : "succeeded";
 

@@ -1,4 +1,5 @@
 import { earlier, type Fact, isMarked } from "./fact";
+import { NONE, plus, sorted } from "./few";
 import { type Layer, layerOf } from "./layer";
 import type { AttemptOutcome } from "./outcomes";
 import { isWrapper, type Side } from "./sides";
@@ -53,18 +54,28 @@ export const attemptKindOf = (attempt: Attempt): Fact["shape"]["kind"] => kindOf
 
 /** The first value that one of the attempt's sides gives, outermost first. */
 export function stated<T>({ sides }: Attempt, read: (fact: Fact) => T | null | undefined): T | undefined {
-  for (const { fact } of sides) {
-    const value = read(fact);
-    if (value != null) return value;
+  for (let at = 0; at < sides.length; at++) {
+    const value = read((sides[at] as Side).fact);
+    if (value !== null && value !== undefined) return value;
   }
   return undefined;
 }
 
+/** What is asked of every attempt. A function that is written where it is used would be made anew each time. */
+export const STATED = {
+  kind: ({ shape }: Fact) => shape.attemptKind,
+  outcome: ({ shape }: Fact) => shape.attemptOutcome,
+  number: ({ tags }: Fact) => tags.number,
+  step: ({ tags }: Fact) => tags.step,
+  timeout: ({ tags }: Fact) => tags.timeout,
+  queued: ({ tags }: Fact) => tags.queued,
+  cost: ({ tags }: Fact) => tags.cost,
+};
+
 /** A marked span around exactly one unmarked call is that call. */
 function soleCall(side: Side): Side | undefined {
-  const [only] = side.beneath;
-  if (!only || side.beneath.length > 1 || !isSend(side) || !isMarked(side.fact) || isMarked(only.fact))
-    return undefined;
+  const only = side.beneath.length === 1 ? side.beneath[0] : undefined;
+  if (!only || !isSend(side) || !isMarked(side.fact) || isMarked(only.fact)) return undefined;
   return kindOf(only) === "client" || kindOf(only) === "producer" ? only : undefined;
 }
 
@@ -80,18 +91,34 @@ function inherit(outer: Inherited, { fact }: Side): Inherited {
   };
 }
 
+/** A side that is yet to be made part of an attempt. */
+interface Waiting {
+  side: Side;
+  parent: Attempt | undefined;
+  inherited: Inherited;
+  next: Waiting | undefined;
+}
+
 class Builder {
-  readonly all: Attempt[] = [];
-  readonly roots: Attempt[] = [];
-  readonly #waiting: { side: Side; parent: Attempt | undefined; inherited: Inherited }[] = [];
+  all: Attempt[] = NONE;
+  roots: Attempt[] = NONE;
+  #first: Waiting | undefined;
+  #last: Waiting | undefined;
 
   build(outermost: Side[]): void {
-    this.#queue(outermost, undefined);
-    for (const { side, parent, inherited } of this.#waiting) this.#place(side, parent, inherited);
+    for (const side of outermost) this.#place(side, undefined, NOTHING);
+    for (; this.#first; this.#first = this.#first.next)
+      this.#place(this.#first.side, this.#first.parent, this.#first.inherited);
   }
 
-  #queue(sides: Side[], parent: Attempt | undefined, inherited = NOTHING): void {
-    for (const side of sides) this.#waiting.push({ side, parent, inherited });
+  #queue(sides: Side[], parent: Attempt | undefined, inherited: Inherited, butServers = false): void {
+    for (const side of sides) {
+      if (butServers && isServer(side)) continue;
+      const waiting = { side, parent, inherited, next: undefined };
+      if (this.#last) this.#last.next = waiting;
+      else this.#first = waiting;
+      this.#last = waiting;
+    }
   }
 
   #place(outer: Side, parent: Attempt | undefined, fromAbove: Inherited): void {
@@ -108,15 +135,15 @@ class Builder {
         parent,
       );
       attempt.wrapper = !receiver && outer.beneath.length > 0;
-      this.#queue(outer.beneath, attempt);
+      this.#queue(outer.beneath, attempt, NOTHING);
       return;
     }
 
-    const sides = [outer];
+    let sides = [outer];
     let inherited = fromAbove;
     let caller = soleCall(outer) ?? outer;
     if (caller !== outer) {
-      sides.push(caller);
+      sides = [outer, caller];
       if (shape.kind === "client") inherited = inherit(inherited, outer);
     }
     // Marks are about the whole call, so a marked span stays with its one send however many CLIENT spans nest.
@@ -140,25 +167,30 @@ class Builder {
     const { shape } = caller.fact;
     const callee = inherited.callee ?? shape.callee ?? (sides[0] as Side).fact.shape.callee;
     const layer = callee === shape.callee ? shape.callingLayer : layerOf(shape.service, callee as string);
-    const { request, rpc } =
-      inherited === NOTHING ? { request: caller.fact.request, rpc: shape.rpc } : inherit(inherited, caller);
-    const servers = shape.kind === "producer" ? [] : caller.beneath.filter(isServer);
-    const receiver = servers.pop();
-    if (receiver) sides.push(receiver);
+    const whole = inherited === NOTHING ? undefined : inherit(inherited, caller);
+    const request = whole ? whole.request : caller.fact.request;
+    const rpc = whole ? whole.rpc : shape.rpc;
+    const receiver = shape.kind === "producer" ? undefined : caller.beneath.findLast(isServer);
 
-    const attempt = this.#add(sides, caller, receiver, layer, request, rpc, parent);
-    this.#queue(receiver ? caller.beneath.filter((side) => !isServer(side)) : caller.beneath, attempt);
-    if (receiver) this.#queue(receiver.beneath, attempt);
-    for (let count = servers.length; count < shape.hiddenRetries; count++) {
-      Object.assign(this.#add([caller], caller, undefined, layer, request, rpc, parent), {
-        resentAs: attempt,
-        hidden: true,
-      });
+    const attempt = this.#add(receiver ? plus(sides, receiver) : sides, caller, receiver, layer, request, rpc, parent);
+    this.#queue(caller.beneath, attempt, NOTHING, receiver !== undefined);
+    if (receiver) this.#queue(receiver.beneath, attempt, NOTHING);
+    if (shape.hiddenRetries > 0 || (receiver && caller.beneath.length > 1)) this.#addResent(attempt, caller);
+  }
+
+  /** The tries before the last, which its caller's span only counts, or which only their receiving sides show. */
+  #addResent(last: Attempt, caller: Side): void {
+    const { layer, request, rpc, parent, receiver } = last;
+    const servers = receiver ? caller.beneath.filter((side) => isServer(side) && side !== receiver) : NONE;
+    for (let count = servers.length; count < caller.fact.shape.hiddenRetries; count++) {
+      const hidden = this.#add([caller], caller, undefined, layer, request, rpc, parent);
+      hidden.resentAs = last;
+      hidden.hidden = true;
     }
     for (const server of servers) {
       const resent = this.#add([server], undefined, server, layer, request, rpc, parent);
-      resent.resentAs = attempt;
-      this.#queue(server.beneath, resent);
+      resent.resentAs = last;
+      this.#queue(server.beneath, resent, NOTHING);
     }
   }
 
@@ -181,7 +213,7 @@ class Builder {
       request,
       rpc,
       parent,
-      children: [],
+      children: NONE,
       resentAs: undefined,
       hidden: false,
       entry: false,
@@ -190,8 +222,9 @@ class Builder {
       previous: undefined,
       try: 1,
     };
-    this.all.push(attempt);
-    (parent?.children ?? this.roots).push(attempt);
+    this.all = plus(this.all, attempt);
+    if (parent) parent.children = plus(parent.children, attempt);
+    else this.roots = plus(this.roots, attempt);
     return attempt;
   }
 }
@@ -202,6 +235,7 @@ export const earlierAttempt = (a: Attempt, b: Attempt): number => earlier(a.oute
 export function attemptsOf(outermost: Side[]): { all: Attempt[]; roots: Attempt[] } {
   const builder = new Builder();
   builder.build(outermost);
-  for (const { children } of builder.all) if (children.length > 1) children.sort(earlierAttempt);
-  return { all: builder.all, roots: builder.roots.sort(earlierAttempt) };
+  for (const { children } of builder.all) if (children.length > 1) sorted(children, earlierAttempt);
+  sorted(builder.roots, earlierAttempt);
+  return builder;
 }

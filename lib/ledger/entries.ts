@@ -1,20 +1,24 @@
 import { type Attempt, attemptKindOf, earlierAttempt } from "./attempts";
+import { sorted } from "./few";
 import type { Side } from "./sides";
 
 export const isConsumer = (attempt: Attempt): boolean => attemptKindOf(attempt) === "consumer";
 export const isProducer = (attempt: Attempt): boolean => attemptKindOf(attempt) === "producer";
 
-export function isAsynchronous(sides: Side[], roots: Attempt[]): boolean {
-  const onlyProduces = (root: Attempt): boolean =>
-    isProducer(root) || (root.wrapper && root.children.every(isProducer));
-  return sides.some(({ fact }) => fact.shape.async) || roots.some(onlyProduces);
-}
+const onlyProduces = (root: Attempt): boolean => isProducer(root) || (root.wrapper && root.children.every(isProducer));
+const saysAsynchronous = ({ fact }: Side): boolean => fact.shape.async;
+
+export const isAsynchronous = (sides: Side[], roots: Attempt[]): boolean =>
+  sides.some(saysAsynchronous) || roots.some(onlyProduces);
 
 /** Sets `entry`, and gives the entries earliest first. */
 export function markEntries(all: Attempt[], roots: Attempt[], async: boolean): Attempt[] {
   const entries = async
-    ? all.filter((attempt) => !attempt.parent || isConsumer(attempt)).sort(earlierAttempt)
-    : roots.every(isConsumer)
+    ? sorted(
+        all.filter((attempt) => !attempt.parent || isConsumer(attempt)),
+        earlierAttempt,
+      )
+    : !roots.some(isConsumer) || roots.every(isConsumer)
       ? roots
       : roots.filter((root) => !isConsumer(root));
   for (const attempt of entries) attempt.entry = true;

@@ -1,5 +1,7 @@
+import { sorted } from "./few";
 import type { Link } from "./letters";
 import type { Shape } from "./shape";
+import { spanIndex } from "./span-index";
 
 /** The values that differ from one span to the next. Times and durations are microseconds. */
 export interface Tags {
@@ -98,23 +100,23 @@ export function mergeFacts(
   added: readonly Fact[],
   onCopy?: (fact: Fact) => void,
 ): Fact[] | undefined {
-  const merged: Fact[] = [];
-  const places = new Map<string, number>();
-  const put = (fact: Fact): boolean => {
-    let key = fact.spanId;
-    let place = places.get(key);
-    if (place !== undefined && (merged[place] as Fact).shape.kind !== fact.shape.kind) {
-      key += fact.shape.kind;
-      place = places.get(key);
-    }
-    if (place !== undefined) onCopy?.(fact);
-    if (place === undefined) places.set(key, merged.push(fact) - 1);
-    else if (supersedes(fact, merged[place] as Fact)) merged[place] = fact;
-    else return false;
-    return true;
-  };
-  for (const fact of held) put(fact);
+  const merged = held.length > 0 ? held.concat(added) : added.slice();
+  spanIndex.reset(merged.length);
+  let count = 0;
   let changed = false;
-  for (const fact of added) changed = put(fact) || changed;
-  return changed ? merged.sort(earlier) : undefined;
+  for (let at = 0; at < merged.length; at++) {
+    const fact = merged[at] as Fact;
+    const place = spanIndex.find(merged, fact.spanId, fact.shape.kind);
+    if (place < 0) {
+      spanIndex.put(count);
+      merged[count++] = fact;
+    } else {
+      onCopy?.(fact);
+      if (!supersedes(fact, merged[place] as Fact)) continue;
+      merged[place] = fact;
+    }
+    changed ||= at >= held.length;
+  }
+  if (count < merged.length) merged.length = count;
+  return changed ? sorted(merged, earlier) : undefined;
 }

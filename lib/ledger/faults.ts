@@ -1,5 +1,5 @@
 // Mistakes in a retry policy that single attempts show.
-import { type Attempt, stated } from "./attempts";
+import { type Attempt, STATED, stated } from "./attempts";
 import { isConsumer } from "./entries";
 
 /** Clocks and timers are not finer than this. */
@@ -13,7 +13,7 @@ const HOPELESS =
 export const OPEN_BREAKER = /OPENBREAKER|BrokenCircuit|CallNotPermitted|CircuitOpen|DegradeException/i;
 
 const durationOf = ({ outer: { fact } }: Attempt): number => fact.end - fact.start;
-const timeoutOf = (attempt: Attempt): number | undefined => stated(attempt, ({ tags }) => tags.timeout);
+const timeoutOf = (attempt: Attempt): number | undefined => stated(attempt, STATED.timeout);
 const errorOf = (attempt: Attempt): string => stated(attempt, ({ shape }) => shape.error) ?? "";
 
 export const gaveUpOn = ({ outcome, sides }: Attempt): boolean =>
@@ -41,6 +41,7 @@ export function outlasted(attempt: Attempt): Attempt | undefined {
   if (!attempt.caller || !attempt.parent) return undefined;
   const own = timeoutOf(attempt) ?? 0;
   const lasted = durationOf(attempt);
+  if (own === 0 && lasted <= SLACK) return undefined;
   return above(
     attempt,
     (outer) => own > (timeoutOf(outer) ?? Infinity) || (lasted > durationOf(outer) + SLACK && gaveUpOn(outer)),

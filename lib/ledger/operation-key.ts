@@ -9,12 +9,13 @@ export interface OperationKey {
   text: string;
 }
 
+const sized = (part: string | null): string => (part === null ? "-" : `${part.length}:${part}`);
+
 export function operationKey(
   identity: Identity,
   environment: string | null,
   scope: string | null,
   id: string,
 ): OperationKey {
-  const sized = (part: string | null): string => (part === null ? "-" : `${part.length}:${part}`);
   return { identity, environment, scope, id, text: `${identity[0]}${sized(environment)}${sized(scope)}${id}` };
 }

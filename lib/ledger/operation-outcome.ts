@@ -1,4 +1,4 @@
-import { type Attempt, stated } from "./attempts";
+import { type Attempt, STATED, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import { earlier } from "./fact";
 import { isAdmitted, type OperationOutcome, type StatedOutcome } from "./outcomes";
@@ -53,46 +53,41 @@ const endOf = ({ outer }: Attempt): number => outer.fact.end;
 const lastEnded = (attempts: Attempt[]): Attempt | undefined =>
   attempts.reduce<Attempt | undefined>((last, next) => (last && endOf(last) > endOf(next) ? last : next), undefined);
 
-const isFallback = (attempt: Attempt): boolean => stated(attempt, ({ shape }) => shape.attemptKind) === "fallback";
+const isFallback = (attempt: Attempt): boolean => stated(attempt, STATED.kind) === "fallback";
 
-/** The entries that must succeed. Being accepted by a queue does not complete an asynchronous operation. */
-const decisive = ({ entries, async }: Evidence): Attempt[] => (async ? entries.filter(isConsumer) : entries);
+/** Whether an entry must succeed. Being accepted by a queue does not complete an asynchronous operation. */
+const isDecisive = (entry: Attempt, { async }: Evidence): boolean =>
+  (!async || isConsumer(entry)) && !isFallback(entry);
 
-/** When the last of their steps first had an attempt that `counts`; Infinity if one never had, or there is none. */
-function completion(entries: Attempt[], counts: (attempt: Attempt) => boolean): number {
-  const firsts = new Map<Step, number>();
-  for (const entry of entries) {
-    firsts.set(entry.step, Math.min(firsts.get(entry.step) ?? Infinity, counts(entry) ? endOf(entry) : Infinity));
+/** When the last of the decisive entries' steps first had one that `counts`; Infinity if one never had, or there is none. */
+function completion(evidence: Evidence, counts: (attempt: Attempt) => boolean): number {
+  let last = -1;
+  for (const { attempts } of evidence.steps) {
+    let first = -1;
+    for (const attempt of attempts)
+      if (attempt.entry && isDecisive(attempt, evidence))
+        first = Math.min(first < 0 ? Infinity : first, counts(attempt) ? endOf(attempt) : Infinity);
+    last = Math.max(last, first);
   }
-  let last = firsts.size ? 0 : Infinity;
-  for (const first of firsts.values()) last = Math.max(last, first);
-  return last;
+  return last < 0 ? Infinity : last;
 }
 
 /** A fallback entry is enough by itself, and is not needed when the others succeed. */
-function completedAt(
-  evidence: Evidence,
-  counts: (attempt: Attempt) => boolean,
-): { itself: number; byFallback: number } {
-  const itself = completion(
-    decisive(evidence).filter((entry) => !isFallback(entry)),
-    counts,
-  );
-  const fallbacks = evidence.entries.filter((entry) => isFallback(entry) && counts(entry));
-  return { itself, byFallback: fallbacks.reduce((first, entry) => Math.min(first, endOf(entry)), Infinity) };
+function completionByFallback({ entries }: Evidence, counts: (attempt: Attempt) => boolean): number {
+  let first = Infinity;
+  for (const entry of entries) if (isFallback(entry) && counts(entry)) first = Math.min(first, endOf(entry));
+  return first;
 }
 
 function firstCompletion(evidence: Evidence, counts: (attempt: Attempt) => boolean): number | undefined {
-  const { itself, byFallback } = completedAt(evidence, counts);
-  const at = Math.min(itself, byFallback);
+  const at = Math.min(completion(evidence, counts), completionByFallback(evidence, counts));
   return at === Infinity ? undefined : at;
 }
 
 /** A useful operation needed a fallback if its entries did, or if one succeeded on the way to their success. */
 export function neededFallback(evidence: Evidence): boolean {
   if (!evidence.attempts.some(isFallback)) return false;
-  const { itself, byFallback } = completedAt(evidence, timely);
-  if (byFallback < itself) return true;
+  if (completionByFallback(evidence, timely) < completion(evidence, timely)) return true;
   const contributing = new Set<Attempt>();
   for (const attempt of evidence.attempts) {
     const onTheWay = attempt.entry || (attempt.parent && contributing.has(attempt.parent));
@@ -101,11 +96,13 @@ export function neededFallback(evidence: Evidence): boolean {
   return [...contributing].some((attempt) => !attempt.entry && isFallback(attempt));
 }
 
+const statesOutcome = ({ fact }: Side): boolean => fact.shape.statedOutcome !== null;
+
 function statedVerdict(evidence: Evidence): Verdict | undefined {
   const { resolution, entries, deadline } = evidence;
   let side: Side | undefined;
   for (const next of evidence.sides) {
-    if (next.fact.shape.statedOutcome === null) continue;
+    if (!statesOutcome(next)) continue;
     if (!side || (next.fact.end - side.fact.end || earlier(next.fact, side.fact)) > 0) side = next;
   }
   const claim =
@@ -167,7 +164,7 @@ function isQueued({ async, attempts, entries }: Evidence): boolean {
 /** The first rule that applies. `now` is epoch microseconds. */
 export function judgeOperation(evidence: Evidence, now: number): Verdict {
   const { entries, steps, deadline } = evidence;
-  const claimed = statedVerdict(evidence);
+  const claimed = (evidence.resolution || evidence.sides.some(statesOutcome)) && statedVerdict(evidence);
   if (claimed) return claimed;
   const usefulAt = firstCompletion(evidence, timely);
   if (usefulAt !== undefined) return { outcome: "useful", reason: "inTime", usefulAt };

@@ -2,11 +2,12 @@ import type { Share } from "./assemble";
 import { judgeAttempt } from "./attempt-outcome";
 import { attemptsOf } from "./attempts";
 import { applyDeadlines, isAsynchronous, markEntries } from "./entries";
-import { earlier, type Fact } from "./fact";
+import { compareText, earlier, type Fact } from "./fact";
+import { FewMap, NONE, plus, sorted } from "./few";
 import type { OperationKey } from "./operation-key";
 import { type Evidence, judgeOperation, neededFallback, type Resolution, type Verdict } from "./operation-outcome";
 import { defaultDeadline, ignoredIn, type Overrides, outcomeByRule } from "./overrides";
-import { sidesOf } from "./sides";
+import { type Side, sidesOf } from "./sides";
 import { groupSteps } from "./steps";
 
 /** Everything that the ledger concludes about one operation. Times are epoch microseconds. */
@@ -31,6 +32,9 @@ export interface Operation extends Evidence {
 
 const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(held, next) < 0 ? held : next);
 
+const statesOutcome = (sides: Side[], ignored: ((fact: Fact) => boolean) | undefined): boolean =>
+  sides.some(({ fact }) => fact.shape.statedOutcome && !ignored?.(fact));
+
 /**
  * Accounts for one operation from its share of each trace, in any order. It is undefined while its spans
  * are only context: no attempt, and no stated outcome.
@@ -54,7 +58,8 @@ export function operationOf(
   let policies: Set<string> | undefined;
   let endedAt = 0;
   let weight = 0;
-  const services = new Set<string>();
+  const seen = new FewMap<string, true>();
+  let services: string[] = NONE;
   for (const { fact } of whole.all) {
     first = earliest(first, fact);
     if (fact.shape.operationName !== null) named = earliest(named, fact);
@@ -63,7 +68,8 @@ export function operationOf(
     fingerprint ??= fact.tags.fingerprint;
     if (fact.shape.policy !== null) policies = (policies ?? new Set<string>()).add(fact.shape.policy);
     conflict ||= (fact.tags.fingerprint ?? fingerprint) !== fingerprint;
-    services.add(fact.shape.service);
+    if (!seen.get(fact.shape.service) && seen.add(fact.shape.service, true))
+      services = plus(services, fact.shape.service);
     weight = Math.max(weight, fact.shape.weight ?? 0);
     endedAt = Math.max(endedAt, fact.end);
   }
@@ -71,8 +77,7 @@ export function operationOf(
   const name = named?.shape.operationName ?? (whole.outermost[0]?.fact ?? (first as Fact)).shape.name;
   const ignored = ignoredIn(overrides, name);
   const { all: sides, outermost } = ignored ? sidesOf(shares, ignored) : whole;
-  if (outermost.length === 0 && !sides.some(({ fact }) => fact.shape.statedOutcome && !ignored?.(fact)))
-    return undefined;
+  if (outermost.length === 0 && !statesOutcome(sides, ignored)) return undefined;
 
   const { all: attempts, roots } = attemptsOf(outermost);
   const async = isAsynchronous(sides, roots);
@@ -103,7 +108,7 @@ export function operationOf(
     conflict,
     weight: weight || null,
     traces: shares.length,
-    services: [...services].sort(),
+    services: sorted(services, compareText),
   };
 }
 
@@ -112,7 +117,7 @@ export function aliasesOf({ key, sides }: Operation): Set<string> | undefined {
   let aliases: Set<string> | undefined;
   for (const { fact, messageId } of sides) {
     if (messageId !== undefined && messageId !== key.id) aliases = (aliases ?? new Set<string>()).add(messageId);
-    for (const value of fact.tags.businessKeys ?? []) aliases = (aliases ?? new Set<string>()).add(value);
+    for (const value of fact.tags.businessKeys ?? NONE) aliases = (aliases ?? new Set<string>()).add(value);
   }
   return aliases;
 }

@@ -31,7 +31,10 @@ export const inLayer = ({ from, to }: Target, layer: Layer): boolean =>
   matches(from, layer.from) && matches(to, layer.to);
 
 /** Undefined when no span of this operation is ignored. */
-export function ignoredIn({ ignore }: Overrides, name: string): ((fact: Fact) => boolean) | undefined {
+export const ignoredIn = ({ ignore }: Overrides, name: string): ((fact: Fact) => boolean) | undefined =>
+  ignore.length > 0 ? ignoredBy(ignore, name) : undefined;
+
+function ignoredBy(ignore: Overrides["ignore"], name: string): ((fact: Fact) => boolean) | undefined {
   const rules = ignore.filter(({ operation }) => matches(operation, name));
   if (rules.length === 0) return undefined;
   return ({ shape }) => {

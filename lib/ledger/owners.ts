@@ -1,3 +1,4 @@
+import type { SpanKind } from "../spans/span";
 import { unpackedId } from "../spans/unpacker";
 import type { Fact } from "./fact";
 import { adoptionId, type Letter, type Link, type Owner, type Trace, type Visit, visitId } from "./letters";
@@ -12,23 +13,25 @@ export interface Delivery {
   messageId: string | undefined;
 }
 
-const RECEIVED_BY: Partial<Record<string, string>> = { client: "server", producer: "consumer" };
+const receiverOf = ({ shape: { kind } }: Fact): SpanKind | undefined =>
+  kind === "client" ? "server" : kind === "producer" ? "consumer" : undefined;
 
 /** From the last child that is the receiving side of `node` and for which `read` gives something. */
 function fromReceiver(node: TraceNode, read: (fact: Fact) => Owner | undefined): Owner | undefined {
-  const kind = RECEIVED_BY[node.fact.shape.kind];
-  for (let at = kind ? node.children.length - 1 : -1; at >= 0; at--) {
-    const { fact } = node.children[at] as TraceNode;
-    const found = fact.shape.kind === kind ? read(fact) : undefined;
-    if (found) return found;
-  }
-  return undefined;
+  const kind = receiverOf(node.fact);
+  let found: Owner | undefined;
+  for (let child = kind ? node.child : undefined; child; child = child.next)
+    if (child.fact.shape.kind === kind) found = read(child.fact) ?? found;
+  return found;
 }
 
 const tagOf = ({ tags }: Fact): Owner | undefined =>
   tags.operationId === undefined
     ? undefined
     : { identity: "explicit", scope: tags.scope ?? null, id: tags.operationId };
+
+const isTagged = ({ fact }: TraceNode): boolean => fact.tags.operationId !== undefined;
+const isKeyed = ({ fact }: TraceNode): boolean => fact.tags.idempotencyKey !== undefined;
 
 const messageOwner = ({ shape }: Fact, id: string | undefined): Owner | undefined =>
   id === undefined ? undefined : { identity: "inferred", scope: shape.destination, id };
@@ -64,33 +67,37 @@ export const visitOf = (fact: Fact, link: Link): Visit => ({
 
 /** Works out whose each span of one trace is. */
 export class Ownership {
-  readonly owners: Owners = [];
+  readonly owners: Owners;
   /** For each consumer that has links, its deliveries. The first is its owner's. */
-  readonly deliveries = new Map<TraceNode, Delivery[]>();
+  deliveries: Map<TraceNode, Delivery[]> | undefined;
   readonly remainder: Owner | undefined;
-  readonly #tenants: (string | undefined)[] = [];
-  readonly #letters = new Map<string, Letter>();
-  readonly #visitors = new Map<string, Owner>();
+  /** Kept only where there are idempotency keys. */
+  readonly #tenants: (string | undefined)[] | undefined;
+  #letters: Map<string, Letter> | undefined;
+  #visitors: Map<string, Owner> | undefined;
 
   constructor(walk: TraceNode[], { traceId, letters }: Trace) {
-    for (const letter of letters) {
-      const { visit } = letter;
-      this.#letters.set(letter.id, letter);
+    if (letters.length > 0) this.#read(letters);
+    this.remainder = walk.some(isTagged) ? undefined : { identity: "inferred", scope: null, id: traceId };
+    this.#tenants = this.remainder && walk.some(isKeyed) ? [] : undefined;
+    this.owners = new Array(walk.length);
+    for (const node of walk) this.owners[node.first] = this.#ownerOf(node);
+  }
+
+  #read(letters: Letter[]): void {
+    this.#letters = new Map(letters.map((letter) => [letter.id, letter]));
+    this.#visitors = new Map();
+    for (const { visit } of letters)
       if (visit?.owner && this.#visitors.get(visit.producerId)?.identity !== "explicit")
         this.#visitors.set(visit.producerId, visit.owner);
-    }
-    const tagged = walk.some(({ fact }) => fact.tags.operationId !== undefined);
-    this.remainder = tagged ? undefined : { identity: "inferred", scope: null, id: traceId };
-    for (const node of walk) this.owners.push(this.#ownerOf(node));
   }
 
   #ownerOf(node: TraceNode): Owner | undefined {
     const { fact, parent } = node;
     const inherited = parent ? this.owners[parent.first] : this.remainder;
     const visitor =
-      fact.shape.kind === "producer" && !fact.shape.forwards ? this.#visitors.get(fact.spanId) : undefined;
-    const tenant = fact.tags.tenant ?? (parent && this.#tenants[parent.first]);
-    this.#tenants.push(tenant);
+      fact.shape.kind === "producer" && !fact.shape.forwards ? this.#visitors?.get(fact.spanId) : undefined;
+    this.#tenants?.push(fact.tags.tenant ?? (parent && this.#tenants[parent.first]));
 
     const tag =
       tagOf(fact) ??
@@ -100,8 +107,12 @@ export class Ownership {
     // A message that a retry topic brings back has new coordinates, but is the same one.
     if (fact.shape.kind === "consumer" && parent?.fact.shape.forwards === "retry") return inherited;
     if (fact.tags.links) return this.#deliver(node, fact.tags.links, inherited) ?? inherited;
-    if (!this.remainder) return inherited;
+    return this.remainder ? this.#inferred(node, inherited, visitor) : inherited;
+  }
 
+  #inferred(node: TraceNode, inherited: Owner | undefined, visitor: Owner | undefined): Owner | undefined {
+    const { fact } = node;
+    const tenant = this.#tenants?.[node.first];
     const keyOf = (side: Fact): Owner | undefined => messageOf(side) ?? idempotencyKeyOf(side, tenant);
     const own = keyOf(fact) ?? (fact.shape.forwards ? undefined : (fromReceiver(node, keyOf) ?? visitor));
     return sameAsSender(node, own, inherited) ? inherited : (own ?? inherited);
@@ -112,7 +123,7 @@ export class Ownership {
     const deliveries = links.flatMap((link, at): Delivery[] => {
       const messageId = namedBy(fact, link);
       const own = this.remainder && messageOwner(fact, messageId);
-      const adoption = this.#letters.get(adoptionId(visitId(fact, at)))?.adoption;
+      const adoption = this.#letters?.get(adoptionId(visitId(fact, at)))?.adoption;
       // With no producer in sight, the link itself is what this delivery shares with the message's others.
       const byLink = this.remainder && leavesHome(fact, link) ? messageOwner(fact, linkName(link)) : undefined;
       const owner =
@@ -120,6 +131,7 @@ export class Ownership {
         (sameAsSender(node, own, inherited) ? inherited : (own ?? (hasProducer(node) ? undefined : byLink)));
       return owner ? [{ owner, messageId: messageId ?? (links.length > 1 ? linkName(link) : undefined) }] : [];
     });
+    this.deliveries ??= new Map();
     this.deliveries.set(node, deliveries);
     return deliveries[0]?.owner;
   }
@@ -133,17 +145,16 @@ const sameAsSender = ({ fact, parent }: TraceNode, own: Owner | undefined, inher
   own !== undefined &&
   own.id === inherited?.id &&
   parent !== undefined &&
-  (fact.shape.kind === "consumer" || RECEIVED_BY[parent.fact.shape.kind] === fact.shape.kind);
+  (fact.shape.kind === "consumer" || receiverOf(parent.fact) === fact.shape.kind);
 
 /** Makes context of the remainder's spans if nobody asked for them: upkeep, polls, and INTERNAL spans around other operations. */
-export function withoutHollowRemainder(walk: TraceNode[], { owners, remainder }: Ownership): Owners {
-  if (!remainder) return owners;
-  const idle: boolean[] = [];
+export function withoutHollowRemainder(walk: TraceNode[], owners: Owners, remainder: Owner): Owners {
+  const idle = new Array<boolean>(walk.length);
   let plain = true;
   for (const { fact, parent, first } of walk) {
     const { kind, role } = fact.shape;
     const unasked = role !== "work" || (parent !== undefined && idle[parent.first] === true && kind !== "consumer");
-    idle.push(unasked);
+    idle[first] = unasked;
     if (owners[first] === remainder && !unasked && kind !== "internal") return owners;
     plain &&= owners[first] === remainder && !unasked;
   }

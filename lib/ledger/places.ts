@@ -1,4 +1,4 @@
-import { type Attempt, earlierAttempt, stated } from "./attempts";
+import { type Attempt, earlierAttempt, STATED, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import { isAdmitted } from "./outcomes";
 
@@ -49,7 +49,7 @@ function timeInCalls({ children }: Attempt, from: number, to: number): number {
 
 export function placesOf(attempt: Attempt, work: number, publishers: Publishers): Places {
   const { outer, caller, receiver } = attempt;
-  const waiting = stated(attempt, ({ tags }) => tags.queued) ?? waitInQueue(attempt, publishers);
+  const waiting = stated(attempt, STATED.queued) ?? waitInQueue(attempt, publishers);
   const { start, end } = (caller ?? outer).fact;
   if (!isAdmitted(attempt.outcome)) return { admission: end - start, waiting, executing: 0, inDependency: 0 };
 

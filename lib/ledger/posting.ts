@@ -2,12 +2,14 @@ import type { TermOf } from "./account";
 import { type Attempt, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import { gaveUpOn, isSlow, outlasted, ranOn, retriedAbove, retriesAnOpenBreaker, retriesTheHopeless } from "./faults";
+import { FewMap, NONE, plus } from "./few";
 import type { Operation } from "./operation";
 import { ATTEMPT_OUTCOMES } from "./outcomes";
 import { firstDeliveriesOf, placesOf, publishersOf } from "./places";
-import type { Traits } from "./shape";
+import { type Shape, type Traits, termsOf } from "./shape";
+import type { Side } from "./sides";
 import { countedAttempts, type Step } from "./steps";
-import { duplicatesOf, type Rate, workOf } from "./work";
+import { effectsIn, type Rate, workOf } from "./work";
 
 export const PostingFlag = {
   opensStep: 1,
@@ -72,8 +74,7 @@ export interface Posting {
 }
 
 /** A marked span and the call inside it each know a part: one the policy, say, and the other the error. */
-function traitsTextOf({ sides, outer, caller, receiver }: Attempt): string {
-  if (!caller || caller === outer) return outer.fact.shape.traitsText;
+function joinedTraitsOf({ sides, receiver }: Attempt): string {
   const traits = sides
     .filter((side) => side !== receiver)
     .map(({ fact }) => JSON.parse(fact.shape.traitsText) as Traits);
@@ -81,21 +82,40 @@ function traitsTextOf({ sides, outer, caller, receiver }: Attempt): string {
   return JSON.stringify(Object.assign({}, traits[0], ...known));
 }
 
+function traitsTermOf(shape: Shape, termOf: TermOf): number {
+  const terms = termsOf(shape, termOf);
+  terms.traits ||= termOf("traits", shape.traitsText);
+  return terms.traits;
+}
+
+function layerTermOf({ layer, caller, outer }: Attempt, termOf: TermOf): number {
+  const { shape } = (caller ?? outer).fact;
+  const terms = termsOf(shape, termOf);
+  if (layer === shape.callingLayer) terms.callingLayer ||= termOf("layer", layer.text);
+  else if (layer === shape.ownLayer) terms.ownLayer ||= termOf("layer", layer.text);
+  else return termOf("layer", layer.text);
+  return layer === shape.ownLayer ? terms.ownLayer : terms.callingLayer;
+}
+
 /** When its try began. For the last of several that something in between sent, that is not when its caller's span did. */
 export const beganAt = ({ previous, receiver, outer }: Attempt): number =>
   (previous?.resentAs && previous.resentAs.receiver === receiver && receiver ? receiver : outer).fact.start;
+
+const reports = ({ fact: { tags } }: Side): boolean =>
+  (tags.bulkheadActive ?? tags.queueDepth ?? tags.timeout) !== undefined;
 
 function readingsOf(
   attempt: Attempt,
   waiting: number | undefined,
   delivery: Attempt | undefined,
 ): Readings | undefined {
-  const { previous } = attempt;
-  const reports = attempt.sides.some(
-    ({ fact: { tags } }) => (tags.bulkheadActive ?? tags.queueDepth ?? tags.timeout) !== undefined,
-  );
   const sequelAt = ranOn(attempt) ? attempt.receiver?.fact.end : delivery?.outer.fact.start;
-  if (!previous && waiting === undefined && !reports && sequelAt === undefined) return undefined;
+  const any = attempt.previous || waiting !== undefined || sequelAt !== undefined || attempt.sides.some(reports);
+  return any ? readingsWith(attempt, waiting, sequelAt) : undefined;
+}
+
+function readingsWith(attempt: Attempt, waiting: number | undefined, sequelAt: number | undefined): Readings {
+  const { previous } = attempt;
   const tag = (name: "bulkheadActive" | "bulkheadLimit" | "queueDepth" | "queueLimit" | "timeout"): number =>
     stated(attempt, ({ tags }) => tags[name]) ?? -1;
   return {
@@ -113,29 +133,36 @@ function readingsOf(
 /** The one attempt of a step that was not wasted: its first success, if that serves a result which someone got or may yet get. */
 function keptOf(attempts: Attempt[], { verdict }: Operation): Attempt | undefined {
   const serves = verdict.outcome === "useful" || verdict.outcome === "pending";
-  return attempts.find(({ outcome, outer }) => outcome === "succeeded" && (serves || outer.background));
+  for (const attempt of attempts)
+    if (attempt.outcome === "succeeded" && (serves || attempt.outer.background)) return attempt;
+  return undefined;
 }
 
 /** In the order of `operation.steps`, and of each step's counted attempts. */
 export function postingsOf(operation: Operation, rates: readonly Rate[], termOf: TermOf): Posting[] {
-  const postings: Posting[] = [];
-  const lastStepIn = new Map<string, Step>();
+  let postings: Posting[] = NONE;
+  const lastStepIn = new FewMap<number, Step>();
   const publishers = publishersOf(operation.attempts);
   const deliveries = publishers && firstDeliveriesOf(operation.attempts, publishers);
   for (const step of operation.steps) {
     const attempts = countedAttempts(step);
     const kept = keptOf(attempts, operation);
-    const duplicates = attempts.length > 1 ? duplicatesOf(attempts) : undefined;
+    const effects = attempts.length > 1 ? effectsIn(attempts) : undefined;
+    let acts = 0;
     for (const attempt of attempts) {
-      const { layer, receiver, outer } = attempt;
+      const { layer, caller, receiver, outer } = attempt;
+      const duplicate = effects?.acted(attempt) && acts++ > 0;
       const { work, afterDeadline, cost } = workOf(attempt, rates);
       const { admission, waiting, executing, inDependency } = placesOf(attempt, work, publishers);
-      const lastStep = lastStepIn.get(layer.text);
-      if (lastStep !== step) lastStepIn.set(layer.text, step);
-      postings.push({
-        layer: termOf("layer", layer.text),
-        traits: termOf("traits", traitsTextOf(attempt)),
-        receiver: receiver ? termOf("traits", receiver.fact.shape.traitsText) : 0,
+      const lastStep = lastStepIn.get(layer.hash);
+      if (lastStep !== step) lastStepIn.set(layer.hash, step);
+      postings = plus(postings, {
+        layer: layerTermOf(attempt, termOf),
+        traits:
+          caller && caller !== outer
+            ? termOf("traits", joinedTraitsOf(attempt))
+            : traitsTermOf(outer.fact.shape, termOf),
+        receiver: receiver ? traitsTermOf(receiver.fact.shape, termOf) : 0,
         outcome: ATTEMPT_OUTCOMES.indexOf(attempt.outcome),
         flags:
           (attempt === attempts[0] ? PostingFlag.opensStep : 0) |
@@ -147,8 +174,7 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
           (attempt === kept ? 0 : PostingFlag.wasted) |
           (gaveUpOn(attempt) ? PostingFlag.timedOut : 0) |
           faultsOf(attempt) |
-          (duplicates?.known.has(attempt) ? PostingFlag.duplicateEffect : 0) |
-          (duplicates?.possible.has(attempt) ? PostingFlag.possibleDuplicate : 0),
+          (!duplicate ? 0 : effects?.known ? PostingFlag.duplicateEffect : PostingFlag.possibleDuplicate),
         try: attempt.try,
         startedAt: outer.fact.start,
         duration: outer.fact.end - outer.fact.start,
@@ -188,7 +214,7 @@ const SKEW_SLACK = 2000;
 /** By how much one of its spans seems to start before the span that caused it; 0 if none does. */
 export function skewOf({ sides, parent }: Attempt): number {
   let skew = 0;
-  let cause = parent?.sides.at(-1)?.fact.start ?? 0;
+  let cause = parent ? (parent.sides[parent.sides.length - 1] as Side).fact.start : 0;
   for (const { fact } of sides) {
     skew = Math.max(skew, cause - fact.start);
     cause = fact.start;

@@ -63,6 +63,23 @@ export interface Shape extends Stored {
   /** Its layer when it makes a call, and when it stands with no calling side. */
   callingLayer: Layer;
   ownLayer: Layer;
+  /** Kept by `termsOf`. */
+  terms: ShapeTerms;
+}
+
+/** The terms of a shape's texts, as one dictionary numbers them. Each is 0 until it is needed. */
+export interface ShapeTerms {
+  dictionary: unknown;
+  whole: number;
+  traits: number;
+  callingLayer: number;
+  ownLayer: number;
+}
+
+export function termsOf(shape: Shape, dictionary: unknown): ShapeTerms {
+  if (shape.terms.dictionary !== dictionary)
+    shape.terms = { dictionary, whole: 0, traits: 0, callingLayer: 0, ownLayer: 0 };
+  return shape.terms;
 }
 
 const DEAD_LETTER = /(?:^|[^a-z])(?:dl[qtx]|dead[^a-z]?letter(?:s|ed|queue)?)(?:$|[^a-z])/i;
@@ -113,13 +130,14 @@ export function shapeOfText(text: string): Shape {
     bulkheadName,
     weight,
   };
-  return {
-    ...stored,
+  // A spread would give each shape a layout of its own, and make every reading of one slow.
+  return Object.assign(stored, {
     text,
     traitsText: JSON.stringify(traits),
     callingLayer: layerOf(service, stored.callee ?? service),
     ownLayer: layerOf(null, service),
-  };
+    terms: { dictionary: undefined, whole: 0, traits: 0, callingLayer: 0, ownLayer: 0 },
+  });
 }
 
 export function shapeTextOf(reading: Reading, { host, healthCheck, weight }: Particulars): string {

@@ -21,13 +21,22 @@ export class Sheet {
 
   /** Chooses the row that `add` adds to. */
   at(key: number): this {
-    const place = this.size > 0 ? this.#placeOf(key) : 0;
-    this.start = 1 + (this.size > 0 && this.values[place] !== 0 ? place : this.#open(key));
+    if (this.size === 0) this.start = 1 + this.#open(key);
+    else if (this.values[this.start - 1] !== key + TAKEN) {
+      const place = this.#placeOf(key);
+      this.start = 1 + (this.values[place] === 0 ? this.#open(key) : place);
+    }
     return this;
   }
 
   add(column: number, amount: number): void {
     (this.values[this.start + column] as number) += amount;
+  }
+
+  /** Keeps its table, to be filled again. */
+  clear(): void {
+    this.values.fill(0, this.first, this.end);
+    this.size = 0;
   }
 
   /** In no order. A row runs from `start` in `values`. */

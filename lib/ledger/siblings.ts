@@ -1,5 +1,6 @@
 import TinyQueue from "tinyqueue";
-import { type Attempt, earlierAttempt, stated } from "./attempts";
+import { type Attempt, earlierAttempt, STATED, stated } from "./attempts";
+import { FewMap } from "./few";
 
 /** Clocks and timers are not finer than this, so attempts this close together are concurrent. */
 const SLACK = 2000;
@@ -16,14 +17,14 @@ interface Failure {
   attempt: Attempt;
 }
 
+const byEnd = (a: Failure, b: Failure): number =>
+  a.attempt.outer.fact.end - b.attempt.outer.fact.end || earlierAttempt(a.attempt, b.attempt);
+
 /** The runs of one request that could be tried again. A queue and a heap keep wide fan-outs from going quadratic. */
 class Failures {
   readonly #byStart: Failure[] = [];
   #next = 0;
-  readonly #byEnd = new TinyQueue<Failure>(
-    [],
-    (a, b) => a.attempt.outer.fact.end - b.attempt.outer.fact.end || earlierAttempt(a.attempt, b.attempt),
-  );
+  readonly #byEnd = new TinyQueue<Failure>([], byEnd);
 
   add(failure: Failure): void {
     this.#byStart.push(failure);
@@ -46,40 +47,44 @@ class Failures {
 
 /** Its marks say that it repeats an earlier attempt. */
 export function saysItRepeats(attempt: Attempt): boolean {
-  const kind = stated(attempt, ({ shape }) => shape.attemptKind);
-  return (kind !== undefined && kind !== "fallback") || (stated(attempt, ({ tags }) => tags.number) ?? 1) > 1;
+  const kind = stated(attempt, STATED.kind);
+  return (kind !== undefined && kind !== "fallback") || (stated(attempt, STATED.number) ?? 1) > 1;
 }
 
 export const outerNameOf = ({ outer }: Attempt): string => `${outer.fact.shape.ownLayer.text}${outer.fact.shape.name}`;
 
 /** Tells retries from loops, polls and fan-out among the attempts of one caller, taken earliest first. */
 export class Siblings {
-  readonly #failures = new Map<number, Failures>();
-  readonly #latest = new Map<number | string, Run>();
+  readonly #failures = new FewMap<number, Failures>();
+  /** By request and by name. Only marks look here. */
+  readonly #latest: Map<number | string, Run> | undefined;
+
+  /** `marked`: some of them may say that they repeat. */
+  constructor(marked: boolean) {
+    this.#latest = marked ? new Map() : undefined;
+  }
 
   /** Gives the attempt that this one retries, if any. Attempts with equal `request` are the same call. */
   add(attempt: Attempt, request: number): Attempt | undefined {
-    const name = outerNameOf(attempt);
-    const retried = saysItRepeats(attempt)
-      ? this.#marked(request, name)
-      : this.#failures.get(request)?.take(attempt.outer.fact.start);
+    const name = this.#latest ? outerNameOf(attempt) : "";
+    const retried =
+      this.#latest && saysItRepeats(attempt)
+        ? this.#marked(request, name)
+        : this.#failures.get(request)?.take(attempt.outer.fact.start);
     const previous = retried?.latest;
 
     const run = retried ?? { latest: attempt, succeeded: false };
     run.latest = attempt;
     run.succeeded ||= attempt.outcome === "succeeded";
-    this.#latest.set(request, run).set(name, run);
+    this.#latest?.set(request, run).set(name, run);
     // A hedge that loses after its twin has won leaves nothing to retry.
-    if (!run.succeeded) {
-      const failures = this.#failures.get(request) ?? new Failures();
-      this.#failures.set(request, failures);
-      failures.add({ run, attempt });
-    }
+    if (!run.succeeded)
+      (this.#failures.get(request) ?? this.#failures.add(request, new Failures())).add({ run, attempt });
     return previous;
   }
 
   #marked(request: number, name: string): Run | undefined {
-    const run = this.#latest.get(request) ?? this.#latest.get(name);
+    const run = this.#latest?.get(request) ?? this.#latest?.get(name);
     // Stock resend counters count redirects too, and following one is not a retry.
     return run?.latest.caller?.fact.shape.redirected ? undefined : run;
   }

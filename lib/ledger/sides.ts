@@ -1,5 +1,6 @@
-import type { Share } from "./assemble";
+import type { Member, Share } from "./assemble";
 import { earlier, type Fact, isMarked } from "./fact";
+import { NONE, plus, sorted } from "./few";
 import type { Effect } from "./shape";
 
 /** A span of an operation. Those that describe attempts, and wrappers, form a tree through `beneath`. */
@@ -20,6 +21,8 @@ export interface Side {
   effect: Effect | null;
   /** A delivery that something beneath it shows to have failed: its settlement, or a handler that ran after it. */
   undone: boolean;
+  /** Neither it nor what it leads to is an attempt. */
+  chore: boolean;
 }
 
 export interface Sides {
@@ -32,6 +35,9 @@ export const isWrapper = (fact: Fact): boolean => fact.shape.kind === "internal"
 
 const byEarlier = (a: Side, b: Side): number => earlier(a.fact, b.fact);
 
+const byFirstMember = (a: Share, b: Share): number =>
+  earlier((a.members[0] as Member).fact, (b.members[0] as Member).fact);
+
 /** The services whose spans show a message being worked on. There, taking delivery of it is not another attempt. */
 function processors(shares: readonly Share[]): Set<string> {
   const services = new Set<string>();
@@ -43,25 +49,25 @@ function processors(shares: readonly Share[]): Set<string> {
   return services;
 }
 
-function isChore(fact: Fact, parent: Side | undefined, chores: Set<Side>): boolean {
+function isChore(fact: Fact, parent: Side | undefined): boolean {
   const { role, kind } = fact.shape;
   if (role === "chore" || !parent) return role === "chore";
   // A worker's loop can be the parent of the deliveries that it fetches.
   if (kind === "consumer") return false;
-  return (
-    (chores.size > 0 && chores.has(parent)) ||
-    (parent.fact.shape.role === "receive" && kind === "client" && fact.start < parent.fact.end)
-  );
+  return parent.chore || (parent.fact.shape.role === "receive" && kind === "client" && fact.start < parent.fact.end);
 }
 
 export function sidesOf(shares: readonly Share[], ignored?: (fact: Fact) => boolean): Sides {
-  const all: Side[] = [];
-  const outermost: Side[] = [];
-  const chores = new Set<Side>();
+  let count = 0;
+  for (const { members } of shares) count += members.length;
+  const all = new Array<Side>(count);
+  let outermost: Side[] = NONE;
   let processing: Set<string> | undefined;
 
-  for (const { members } of shares) {
-    const offset = all.length;
+  count = 0;
+  // All that is sorted later is then nearly in order already.
+  for (const { members } of shares.length > 1 ? sorted(shares.slice(), byFirstMember) : shares) {
+    const offset = count;
     for (const { fact, orphan, messageId, deadline, parent: place } of members) {
       const { role, service, effect } = fact.shape;
       const parent = place < 0 ? undefined : all[offset + place];
@@ -73,31 +79,30 @@ export function sidesOf(shares: readonly Share[], ignored?: (fact: Fact) => bool
         deadline,
         background: false,
         holder: undefined,
-        beneath: [],
+        beneath: NONE,
         effect,
         undone: false,
+        chore: isChore(fact, parent) || ignored?.(fact) === true,
       };
-      all.push(side);
+      all[count++] = side;
       const above = parent?.holder;
       if (above?.fact.shape.kind === "consumer") {
         const handlerFailed =
           parent === above && isWrapper(fact) && fact.shape.error !== null && fact.end > above.fact.end;
         above.undone ||= fact.shape.failsDelivery || handlerFailed;
       }
-      if (isChore(fact, parent, chores) || ignored?.(fact)) {
-        chores.add(side);
-        continue;
-      }
+      if (side.chore) continue;
       if (role === "receive") processing ??= processors(shares);
       if ((role === "receive" && processing?.has(service)) || (above && isWrapper(fact))) {
         side.holder = above;
         if (above) above.effect ??= effect;
       } else {
         side.holder = side;
-        (above?.beneath ?? outermost).push(side);
+        if (above) above.beneath = plus(above.beneath, side);
+        else outermost = plus(outermost, side);
       }
     }
   }
-  for (const { beneath } of all) if (beneath.length > 1) beneath.sort(byEarlier);
-  return { all, outermost: outermost.sort(byEarlier) };
+  for (const { beneath } of all) if (beneath.length > 1) sorted(beneath, byEarlier);
+  return { all, outermost: sorted(outermost, byEarlier) };
 }

@@ -1,5 +1,6 @@
-import { type Attempt, earlierAttempt, stated } from "./attempts";
+import { type Attempt, earlierAttempt, STATED, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
+import { FewMap, NONE, plus, sorted } from "./few";
 import type { OperationKey } from "./operation-key";
 import { outerNameOf, Siblings, saysItRepeats } from "./siblings";
 import type { Side } from "./sides";
@@ -17,17 +18,21 @@ export const countedAttempts = ({ attempts }: Step): Attempt[] =>
   attempts.some(isWrapper) ? attempts.filter((attempt) => !isWrapper(attempt)) : attempts;
 const isWrapper = ({ wrapper }: Attempt): boolean => wrapper;
 
-type LineUp = Map<number, Step[]>;
+type LineUp = FewMap<number, Step[]>;
 
 /** One caller's calls: what it is retrying, and how many steps it has opened for each call. */
 interface Caller {
   siblings: Siblings | undefined;
-  opened: Map<number, number>;
+  opened: FewMap<number, number>;
 }
 
 const callOf = ({ request, layer }: Attempt): number => request + layer.hash;
 const entryCallOf = ({ fact }: Side, request = fact.request): number => request + fact.shape.ownLayer.hash;
-const mayRetry = (attempt: Attempt): boolean => attempt.outcome !== "succeeded" || saysItRepeats(attempt);
+const isUnsuccessful = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
+
+const isKeyed = ({ outer }: Attempt): boolean => outer.fact.tags.idempotencyKey !== undefined;
+const latestOf = ({ attempts }: Step): Attempt | undefined =>
+  attempts.length > 0 ? attempts[attempts.length - 1] : undefined;
 
 function follow(attempt: Attempt, previous: Attempt | undefined): void {
   attempt.previous = previous;
@@ -35,7 +40,7 @@ function follow(attempt: Attempt, previous: Attempt | undefined): void {
 }
 
 class Grouping {
-  readonly steps: Step[] = [];
+  steps: Step[] = NONE;
   /** Steps that are found by a key of their own, wherever their attempts are: named ones and consumers'. */
   #keyed: Map<string, Step> | undefined;
   #messages: Map<Attempt, Map<string | undefined, number>> | undefined;
@@ -45,17 +50,17 @@ class Grouping {
 
   constructor({ identity, scope }: OperationKey, all: Attempt[]) {
     this.explicit = identity === "explicit";
-    this.isMessage =
-      !this.explicit && scope !== null && all.every(({ outer }) => outer.fact.tags.idempotencyKey === undefined);
+    this.isMessage = !this.explicit && scope !== null && !all.some(isKeyed);
   }
 
   entries(roots: Attempt[]): void {
-    const lineUp: LineUp = new Map();
-    const orphans = new Map<string, Caller>();
-    const byName = new Map<string, Step>();
+    const lineUp: LineUp = new FewMap();
+    const several = roots.length > 1;
+    const orphans = new FewMap<string, Caller>();
+    const byName = several && roots.some(saysItRepeats) ? new Map<string, Step>() : undefined;
     // A SERVER whose calling side was lost is still the same call as one whose calling side arrived.
-    const callers = new Map<number, number>();
-    for (const { caller, receiver, outer, request } of roots) {
+    const callers = new FewMap<number, number>();
+    for (const { caller, receiver, outer, request } of several ? roots : (NONE as Attempt[])) {
       if (caller && receiver) callers.set(entryCallOf(receiver), entryCallOf(outer, request));
     }
 
@@ -63,26 +68,28 @@ class Grouping {
       if (this.#placeAnywhere(entry)) continue;
       const own = entryCallOf(entry.outer, entry.request);
       const call = entry.caller ? own : (callers.get(own) ?? own);
-      const name = roots.length > 1 ? outerNameOf(entry) : "";
+      const name = byName ? outerNameOf(entry) : "";
       const failedOver =
-        saysItRepeats(entry) && !lineUp.has(call) && !this.#nameOf(entry) ? byName.get(name) : undefined;
+        byName && saysItRepeats(entry) && !lineUp.get(call) && !this.#nameOf(entry) ? byName.get(name) : undefined;
       if (entry.caller && entry.outer.orphan) {
-        const { traceId, parentId } = entry.outer.fact;
-        const caller = orphans.get(traceId + parentId) ?? { siblings: new Siblings(), opened: new Map() };
-        orphans.set(traceId + parentId, caller);
+        const parent = entry.outer.fact.traceId + entry.outer.fact.parentId;
+        const caller =
+          orphans.get(parent) ??
+          orphans.add(parent, { siblings: new Siblings(byName !== undefined), opened: new FewMap() });
         this.#place(entry, call, caller, lineUp);
       } else this.#rejoin(entry, this.#named(entry) ?? failedOver ?? this.#linedUp(lineUp, call, 0));
-      byName.set(name, entry.step);
+      byName?.set(name, entry.step);
     }
     this.#placeResent(roots);
   }
 
   children({ children, step }: Attempt): void {
+    const marked = children.length > 1 && children.some(saysItRepeats);
     const caller: Caller = {
-      siblings: children.length > 1 && children.some(mayRetry) ? new Siblings() : undefined,
-      opened: new Map(),
+      siblings: marked || (children.length > 1 && children.some(isUnsuccessful)) ? new Siblings(marked) : undefined,
+      opened: new FewMap(),
     };
-    step.beneath ??= new Map();
+    step.beneath ??= new FewMap();
     for (const child of children)
       if (!this.#placeAnywhere(child)) this.#place(child, callOf(child), caller, step.beneath);
     this.#placeResent(children);
@@ -122,7 +129,7 @@ class Grouping {
       opened.set(call, order + 1);
       step = this.#linedUp(lineUp, call, order);
     }
-    const before = step.attempts.at(-1);
+    const before = latestOf(step);
     // A call that is redone because its parent was is not this caller's retry, but a wrapper is this caller.
     const sameCaller = before?.parent === attempt.parent || attempt.parent?.wrapper;
     follow(attempt, retried?.step === step ? retried : sameCaller ? before : undefined);
@@ -140,7 +147,7 @@ class Grouping {
   }
 
   #nameOf(attempt: Attempt): string | undefined {
-    return stated(attempt, ({ tags }) => tags.step);
+    return stated(attempt, STATED.step);
   }
 
   #named(attempt: Attempt): Step | undefined {
@@ -153,26 +160,25 @@ class Grouping {
   }
 
   #linedUp(lineUp: LineUp, call: number, order: number): Step {
-    const steps = lineUp.get(call) ?? [];
-    if (steps.length === 0) lineUp.set(call, steps);
-    steps[order] ??= this.#open();
-    return steps[order];
+    const steps = lineUp.get(call) ?? lineUp.add(call, [this.#open()]);
+    if (order === steps.length) steps.push(this.#open());
+    return steps[order] as Step;
   }
 
   #open(): Step {
-    const step: Step = { index: this.steps.length, attempts: [], beneath: undefined };
-    this.steps.push(step);
+    const step: Step = { index: this.steps.length, attempts: NONE, beneath: undefined };
+    this.steps = plus(this.steps, step);
     return step;
   }
 
   #rejoin(attempt: Attempt, step: Step): void {
-    follow(attempt, step.attempts.at(-1));
+    follow(attempt, latestOf(step));
     this.#join(attempt, step);
   }
 
   #join(attempt: Attempt, step: Step): void {
     attempt.step = step;
-    step.attempts.push(attempt);
+    step.attempts = plus(step.attempts, attempt);
   }
 }
 
@@ -181,6 +187,6 @@ export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey):
   const grouping = new Grouping(key, all);
   grouping.entries(roots);
   for (const attempt of all) if (attempt.children.length > 0) grouping.children(attempt);
-  for (const { attempts } of grouping.steps) if (attempts.length > 1) attempts.sort(earlierAttempt);
+  for (const { attempts } of grouping.steps) if (attempts.length > 1) sorted(attempts, earlierAttempt);
   return grouping.steps;
 }

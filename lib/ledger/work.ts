@@ -1,4 +1,4 @@
-import { type Attempt, stated } from "./attempts";
+import { type Attempt, STATED, stated } from "./attempts";
 import { isConsumer } from "./entries";
 import { COST_SCALE } from "./fact";
 import { isAdmitted } from "./outcomes";
@@ -22,19 +22,20 @@ export interface Work {
 }
 
 function costOf(attempt: Attempt, work: number, rates: readonly Rate[]): number | undefined {
-  const cost = attempt.hidden
-    ? undefined
-    : (attempt.receiver?.fact.tags.cost ?? stated(attempt, ({ tags }) => tags.cost));
-  if (cost !== undefined) return cost;
-  const { layer } = attempt;
+  const cost = attempt.hidden ? undefined : (attempt.receiver?.fact.tags.cost ?? stated(attempt, STATED.cost));
+  return cost ?? (rates.length > 0 ? priceOf(attempt, work, rates) : undefined);
+}
+
+function priceOf({ layer }: Attempt, work: number, rates: readonly Rate[]): number | undefined {
   const rate = rates.find((each) => inLayer(each, layer));
   return rate && Math.round(((rate.perAttempt ?? 0) + ((rate.perSecond ?? 0) * work) / 1e6) * COST_SCALE);
 }
 
 export function workOf(attempt: Attempt, rates: readonly Rate[]): Work {
-  const { fact, deadline = Infinity } = attempt.receiver ?? attempt.caller ?? attempt.outer;
+  const { fact, deadline } = attempt.receiver ?? attempt.caller ?? attempt.outer;
   const work = isAdmitted(attempt.outcome) && !attempt.hidden ? fact.end - fact.start : 0;
-  return { work, afterDeadline: Math.min(work, Math.max(0, fact.end - deadline)), cost: costOf(attempt, work, rates) };
+  const afterDeadline = deadline === undefined ? 0 : Math.min(work, Math.max(0, fact.end - deadline));
+  return { work, afterDeadline, cost: costOf(attempt, work, rates) };
 }
 
 export const effectOf = ({ sides, hidden }: Attempt): Effect | null =>
@@ -45,15 +46,12 @@ function writes(attempt: Attempt): boolean {
   return method === "POST" || method === "PATCH" || attempt.rpc || isConsumer(attempt);
 }
 
-/** Which of one step's attempts are known to have had an effect beyond the first, and which may have. */
-export function duplicatesOf(attempts: Attempt[]): { known: Set<Attempt>; possible: Set<Attempt> } {
-  const beyondFirst = (counts: (attempt: Attempt) => boolean): Set<Attempt> =>
-    new Set(attempts.filter(counts).slice(1));
-  const guessing = !attempts.some(effectOf) && attempts.some(writes);
-  return {
-    known: beyondFirst((attempt) => effectOf(attempt) === "committed"),
-    possible: beyondFirst(
-      ({ outcome }) => guessing && (outcome === "succeeded" || outcome === "abandoned" || outcome === "uncertain"),
-    ),
-  };
+const mayHaveActed = ({ outcome }: Attempt): boolean =>
+  outcome === "succeeded" || outcome === "abandoned" || outcome === "uncertain";
+export const committed = (attempt: Attempt): boolean => effectOf(attempt) === "committed";
+
+/** How to tell which of one step's attempts had an effect, or where none says, which may have. All but the first are duplicates. */
+export function effectsIn(attempts: Attempt[]): { known: boolean; acted: (attempt: Attempt) => boolean } | undefined {
+  if (attempts.some(effectOf)) return { known: true, acted: committed };
+  return attempts.some(writes) ? { known: false, acted: mayHaveActed } : undefined;
 }

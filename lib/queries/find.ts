@@ -88,10 +88,10 @@ export async function reopen(
   now: number,
 ): Promise<(Operation | undefined)[]> {
   const traces = await loadTraces(store, new Set(dossiers.flatMap((dossier) => dossier.traces)));
-  const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts).shares]));
+  const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts)]));
   return dossiers.map(({ key, traces: own, resolution }) =>
     operationOf(
-      own.flatMap((reference) => assembled.get(reference)?.get(key.text) ?? []),
+      own.flatMap((reference) => assembled.get(reference)?.shareOf(key) ?? []),
       resolution,
       rules,
       now * 1000,

@@ -26,7 +26,7 @@ export const traceOf = async (store: Store, traceId: string): Promise<Trace> =>
 
 /** The operations that hold any of these spans of a trace. If they are all context, then those of the whole trace. */
 export async function ownersOf(store: Store, trace: Trace, spanIds?: Set<string>): Promise<Listed[]> {
-  const shares = [...assemble(trace).shares.values()];
+  const { shares } = assemble(trace);
   const holding = spanIds
     ? shares.filter(({ members }) => members.some(({ fact }) => spanIds.has(unpackedId(fact.spanId))))
     : [];

@@ -67,7 +67,8 @@ export class ByteWriter {
 
   copy(bytes: Buffer, from = 0, to = bytes.length): void {
     this.#reserve(to - from);
-    const [own, shift] = [this.#bytes, this.#position - from];
+    const own = this.#bytes;
+    const shift = this.#position - from;
     if (to - from > SHORT) bytes.copy(own, this.#position, from, to);
     else for (let at = from; at < to; at++) own[at + shift] = bytes[at] as number;
     this.#position = to + shift;
@@ -121,7 +122,8 @@ export class ByteWriter {
 
   #ascii(text: string): boolean {
     this.#reserve(1 + text.length);
-    const [bytes, start] = [this.#bytes, this.#position + 1];
+    const bytes = this.#bytes;
+    const start = this.#position + 1;
     for (let at = 0; at < text.length; at++) {
       const unit = text.charCodeAt(at);
       if (unit > 0x7f) return false;

@@ -26,10 +26,11 @@ export class Hash {
   }
 
   text(text: string): this {
-    for (let at = 0; at < text.length; at += 2) {
-      this.word(text.charCodeAt(at) | (at + 1 < text.length ? text.charCodeAt(at + 1) << 16 : 0));
-    }
-    return this.word(text.length);
+    const { length } = text;
+    let at = 0;
+    for (; at + 1 < length; at += 2) this.word(text.charCodeAt(at) | (text.charCodeAt(at + 1) << 16));
+    if (at < length) this.word(text.charCodeAt(at));
+    return this.word(length);
   }
 
   get bits32(): number {

@@ -14,12 +14,19 @@ import {
   START_TAG,
   TRACE_ID_TAG,
 } from "./packed";
-import { nanosPastMicros } from "./protobuf";
+
 import { LATEST_MICROS, SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
-import { Wire } from "./wire";
+import { DELIMITED, Wire } from "./wire";
 
 const MISSING = -1;
 const UNSOUND = -2;
+
+/** By its first byte: whether a field is length-delimited, and is stored as it is. */
+const KEPT_WHOLE = Uint8Array.from({ length: 256 }, (_, tag) =>
+  Number(
+    tag >= 8 && tag < 0x80 && (tag & 7) === DELIMITED && ![TRACE_ID_TAG, SPAN_ID_TAG, PARENT_ID_TAG].includes(tag),
+  ),
+);
 
 /** Where an id is, or why it cannot be used as it is. */
 function idAt(wire: Wire, limit: number, size: number): number {
@@ -38,10 +45,11 @@ export class Packer {
   readonly #spanIds = new Dictionary();
   readonly #references = new ByteWriter();
   readonly #times = new ByteWriter();
-  /** By field: whether it is known to be fit to store in any span. */
-  readonly #clean: boolean[] = [];
+
   /** The fields of the span that is being added. */
   readonly #own: number[] = [];
+  /** By field: whether it is known to be fit to store in any span. */
+  readonly #clean: boolean[] = [];
   /** How many fields have been written as NEW. */
   #introduced = 0;
   #origins: [resource: Buffer, scope: Buffer] = [Buffer.alloc(0), Buffer.alloc(0)];
@@ -74,24 +82,38 @@ export class Packer {
     let startNanos = 0;
     let finishNanos = 0;
     let fit = true;
-    while (fit && wire.position < end) {
-      const at = wire.position;
-      const tag = wire.varint();
-      if (tag === TRACE_ID_TAG) traceId = idAt(wire, end, TRACE_ID_BYTES);
-      else if (tag === SPAN_ID_TAG) spanId = idAt(wire, end, SPAN_ID_BYTES);
-      else if (tag === PARENT_ID_TAG) parentId = idAt(wire, end, SPAN_ID_BYTES);
-      else if (tag === START_TAG) {
-        start = wire.micros(end);
-        startNanos = this.#nanosBefore(wire);
-      } else if (tag === END_TAG) {
-        finish = wire.micros(end);
-        finishNanos = this.#nanosBefore(wire);
-      } else {
-        wire.skip(tag, end);
-        const field = this.#intern(wire.view, at, wire.position);
-        this.#own[count++] = field;
-        fit = masked || this.#clean[field] || this.#inspect(wire, at, field);
+    const { bytes, view } = wire;
+    for (let at = wire.position; fit && at < end; ) {
+      // Nearly every field has a tag of one byte, and then a length of one.
+
+      let next = at + 2 + (bytes[at + 1] as number);
+      if (!(KEPT_WHOLE[bytes[at] as number] && next - at < 0x82 && next <= end)) {
+        wire.position = at;
+        const tag = wire.varint();
+        let whole = false;
+        if (tag === TRACE_ID_TAG) traceId = idAt(wire, end, TRACE_ID_BYTES);
+        else if (tag === SPAN_ID_TAG) spanId = idAt(wire, end, SPAN_ID_BYTES);
+        else if (tag === PARENT_ID_TAG) parentId = idAt(wire, end, SPAN_ID_BYTES);
+        else if (tag === START_TAG) {
+          start = wire.micros(end);
+          startNanos = wire.nanos;
+        } else if (tag === END_TAG) {
+          finish = wire.micros(end);
+          finishNanos = wire.nanos;
+        } else {
+          wire.skip(tag, end);
+          whole = true;
+        }
+        next = wire.position;
+        if (!whole) {
+          at = next;
+          continue;
+        }
       }
+      const field = this.#intern(view, at, next - at);
+      this.#own[count++] = field;
+      fit = this.#clean[field] || masked || this.#inspect(wire, at, next, field);
+      at = next;
     }
     const timed = start > 0 && start <= finish && finish <= LATEST_MICROS;
     if (!(fit && timed && traceId >= 0 && spanId >= 0 && parentId !== UNSOUND)) {
@@ -119,25 +141,20 @@ export class Packer {
     return this.#batches.splice(0);
   }
 
-  #nanosBefore({ view, position }: Wire): number {
-    return nanosPastMicros(view.getInt32(position - 8, true), view.getInt32(position - 4, true));
-  }
-
-  #intern(view: DataView, start: number, end: number): number {
-    const next = this.#fields.count;
-    const field = this.#fields.intern(view, start, end);
-    if (field === next) this.#clean[field] = false;
-    return field;
-  }
-
   #internOrigins(): number {
     const origins = this.#origins.slice(this.#unwritten & Origin.resource ? 0 : 1);
     for (const [at, bytes] of origins.entries()) this.#own[at] = this.#intern(new Wire(bytes).view, 0, bytes.length);
     return origins.length;
   }
 
-  #inspect(wire: Wire, start: number, field: number): boolean {
-    const end = wire.position;
+  #intern(view: DataView, start: number, length: number): number {
+    const next = this.#fields.count;
+    const field = this.#fields.intern(view, start, length);
+    if (field === next) this.#clean[field] = false;
+    return field;
+  }
+
+  #inspect(wire: Wire, start: number, end: number, field: number): boolean {
     wire.position = start;
     this.#clean[field] = this.inspector?.inspect(wire, end, SPAN) === "clean";
     return this.#clean[field];
@@ -159,7 +176,7 @@ export class Packer {
 
   /** NEW for an id that it adds. */
   #distance(ids: Dictionary, { view }: Wire, at: number, size: number): number {
-    return ids.count - ids.intern(view, at, at + size);
+    return ids.count - ids.intern(view, at, size);
   }
 
   #count(size: number, start: number, end: number): void {

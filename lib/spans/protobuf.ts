@@ -145,4 +145,5 @@ export const unsignedOf = ({ low, high }: Int64): bigint => (BigInt(high >>> 0) 
 export const microsOf = (low: number, high: number): number =>
   (high >>> 0) * 4_294_967 + Math.floor(((high >>> 0) * 296 + (low >>> 0)) / 1000);
 
-export const nanosPastMicros = (low: number, high: number): number => ((high >>> 0) * 296 + (low >>> 0)) % 1000;
+/** Only the low 32 bits of the whole and of its microseconds are needed to tell their difference. */
+export const nanosPastMicros = (low: number, high: number): number => (low - Math.imul(microsOf(low, high), 1000)) | 0;

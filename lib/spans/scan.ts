@@ -12,18 +12,16 @@ export interface WatchedKey {
   steady: boolean;
 }
 
-/** What one stored field means, worked out when a span first uses it. */
-interface Meaning {
-  /** What it adds to a signature. Both are 0 if it adds nothing. */
-  a: number;
-  b: number;
-  /** The index of its key, if it is a watched attribute with a value; or one of the negative kinds below. */
-  key: number;
-  /** Where that value is. */
-  start: number;
-  end: number;
-  value: Scalar | undefined;
-}
+// What a stored field means is worked out when a span first uses it, and is kept as six numbers:
+/** What it adds to a signature. Both are 0 if it adds nothing. */
+const [A, B] = [0, 1];
+/** The index of its key, if it is a watched attribute with a value; or one of the negative kinds below. */
+const KEY = 2;
+/** Where that value is. */
+const [START, END] = [3, 4];
+/** The batch that it was worked out in. */
+const BATCH = 5;
+const MEANING = 6;
 
 const [OTHER, LINK, TRACE_STATE] = [-1, -2, -3];
 const STRING_TAG = delimited(1);
@@ -43,13 +41,16 @@ export class Scanner {
 
   readonly #indexes: KeyTable<number>;
   readonly #hash = new Hash();
-  // A key's slot holds the span's value; that slot plus the number of keys holds the resource's.
-  readonly #values: Meaning[] = [];
+  /** A key's slot has the meaning of the span's value; that slot plus the number of keys has the resource's. */
+  readonly #slots: Int32Array;
   readonly #seenIn: Float64Array;
   #spanTurn = 0;
   #resourceTurn = 0;
   #wire = new Wire(Buffer.alloc(0));
-  #meanings: (Meaning | undefined)[] = [];
+  /** A meaning for each key of the resource, one to work in, and then one for each of the batch's fields. */
+  #meanings = new Int32Array(MEANING * 4096);
+  /** By meaning, once it is asked for. */
+  #values: (Scalar | undefined)[] = [];
   #at = { batch: 0, resource: 0, scope: 0 };
   readonly #origin = new Hash();
 
@@ -60,27 +61,36 @@ export class Scanner {
     const indexes = new Map(keys.map(({ key }, index) => [key, index]));
     this.#indexes = new KeyTable((key) => indexes.get(key) ?? OTHER);
     this.#seenIn = new Float64Array(2 * keys.length);
-    this.#values = Array.from(this.#seenIn, () => this.#meaning(OTHER, 0, 0));
+    this.#slots = new Int32Array(2 * keys.length);
   }
 
   scan(): void {
-    const { batch, resource, scope, fields, count } = this.spans;
+    const { batch, resource, scope, fields, count, fieldCount } = this.spans;
+    const first = this.keys.length + 1;
+    if (MEANING * (first + fieldCount) > this.#meanings.length) this.#grow(2 * (first + fieldCount));
     if (batch !== this.#at.batch || resource !== this.#at.resource || scope !== this.#at.scope) this.#enterOrigin();
-    const signature = this.signature.reset(this.#origin.a, this.#origin.b);
+    const meanings = this.#meanings;
+    let { a, b } = this.#origin;
     const turn = ++this.#spanTurn;
     this.hasLinks = false;
     this.traceState = "";
     for (let at = 0; at < count; at++) {
-      const field = fields[at] as number;
-      const meaning = this.#meanings[field] ?? this.#learn(field);
-      const { a, b, key } = meaning;
-      if (a | b) signature.word(a).word(b);
+      const meaning = first + (fields[at] as number);
+      const base = meaning * MEANING;
+      if (meanings[base + BATCH] !== (batch | 0)) this.#learn(fields[at] as number, meaning);
+      if ((meanings[base + A] as number) | (meanings[base + B] as number)) {
+        a = (Math.imul(a ^ (a >>> 15), 0x9e3779b1) + (meanings[base + A] as number)) | 0;
+        b = (Math.imul(b ^ (b >>> 13), 0x85ebca77) + (meanings[base + B] as number)) | 0;
+      }
+      const key = meanings[base + KEY] as number;
       if (key >= 0) {
-        this.#values[key] = meaning;
+        this.#slots[key] = meaning;
         this.#seenIn[key] = turn;
       } else if (key === LINK) this.hasLinks = true;
-      else if (key === TRACE_STATE) this.traceState = this.#wire.bytes.toString("latin1", meaning.start, meaning.end);
+      else if (key === TRACE_STATE)
+        this.traceState = this.#wire.bytes.toString("latin1", meanings[base + START], meanings[base + END]);
     }
+    this.signature.reset(a, b);
   }
 
   /** Where this span keeps a watched key, if it has it. The same slot serves every span with this signature. */
@@ -92,31 +102,42 @@ export class Scanner {
   }
 
   value(slot: number): Scalar | undefined {
-    const meaning = this.#values[slot] as Meaning;
-    meaning.value ??= this.#valueOf(meaning);
-    return meaning.value;
+    const meaning = this.#slots[slot] as number;
+    this.#values[meaning] ??= this.#valueOf(this.#part(meaning, START), this.#part(meaning, END));
+    return this.#values[meaning];
   }
 
   hashValue(slot: number, into: Hash): void {
-    const { start, end } = this.#values[slot] as Meaning;
-    into.bytes(this.#wire.view, start, end);
+    const meaning = this.#slots[slot] as number;
+    into.bytes(this.#wire.view, this.#part(meaning, START), this.#part(meaning, END));
   }
 
-  #valueOf({ start, end }: Meaning): Scalar | undefined {
+  #part(meaning: number, part: number): number {
+    return this.#meanings[meaning * MEANING + part] as number;
+  }
+
+  #valueOf(start: number, end: number): Scalar | undefined {
     const wire = this.#wire;
     wire.position = start + 1;
     const tag = wire.bytes[start];
-    if (tag === STRING_TAG && wire.fieldEnd(end) === end) return wire.bytes.toString("utf8", wire.position, end);
+    if (tag === STRING_TAG && wire.fieldEnd(end) === end) return wire.bytes.toString(undefined, wire.position, end);
     if (tag === DOUBLE_TAG && end - start === 9) return wire.view.getFloat64(start + 1, true);
     if (tag === INTEGER_TAG && end - start <= 8) return wire.varint();
     return scalarOf(plainValueOf(messages.value.decode(wire.bytes.subarray(start, end))));
   }
 
+  #grow(count: number): void {
+    const meanings = new Int32Array(MEANING * count);
+    meanings.set(this.#meanings);
+    this.#meanings = meanings;
+  }
+
   #enterOrigin(): void {
     const { batch, resource, scope, bytes, bounds } = this.spans;
+    const spare = this.keys.length;
     if (batch !== this.#at.batch) {
       this.#wire = new Wire(bytes);
-      this.#meanings = [];
+      this.#values = new Array(2048);
     }
     this.#at = { batch, resource, scope };
     const origin = this.#origin.reset();
@@ -124,11 +145,14 @@ export class Scanner {
     this.#each(bounds[resource] as number, bounds[resource + 1] as number, 1, (start, end) =>
       this.#each(start, end, 1, (_, attributeEnd) => {
         this.#hash.reset();
-        const meaning = this.#attribute(attributeEnd);
-        if (meaning.key < 0) return;
-        origin.word(meaning.a).word(meaning.b);
-        this.#values[meaning.key + this.keys.length] = meaning;
-        this.#seenIn[meaning.key + this.keys.length] = turn;
+        this.#attribute(attributeEnd, spare);
+        const key = this.#part(spare, KEY);
+        if (key < 0) return;
+        origin.word(this.#hash.a).word(this.#hash.b);
+        this.#mean(key, key, this.#part(spare, START), this.#part(spare, END), false);
+        this.#values[key] = undefined;
+        this.#slots[key + spare] = key;
+        this.#seenIn[key + spare] = turn;
       }),
     );
     origin.bytes(this.#wire.view, bounds[scope] as number, bounds[scope + 1] as number);
@@ -149,38 +173,52 @@ export class Scanner {
     }
   }
 
-  #learn(field: number): Meaning {
-    const { bounds } = this.spans;
-    while (this.#meanings.length < field) this.#meanings.push(undefined);
-    this.#meanings[field] = this.#meaningOf(bounds[field] as number, bounds[field + 1] as number);
-    return this.#meanings[field];
-  }
-
-  #meaningOf(start: number, end: number): Meaning {
+  #learn(field: number, meaning: number): void {
+    const { bounds, batch } = this.spans;
+    const start = bounds[field] as number;
+    const end = bounds[field + 1] as number;
     const wire = this.#wire;
     wire.position = start;
     const tag = wire.varint();
-    const hash = this.#hash.reset();
+    this.#hash.reset();
     if ((tag & 7) === DELIMITED) wire.fieldEnd(end);
     const content = wire.position;
-    if (tag === delimited(9)) return this.#attribute(end);
-    if (tag === delimited(13)) return this.#meaning(LINK, content, end);
-    if (tag === delimited(3)) return this.#meaning(TRACE_STATE, content, end);
-    if (tag === delimited(11)) {
-      hash.word(tag);
-      this.#each(content, end, 2, (nameStart, nameEnd) => hash.bytes(wire.view, nameStart, nameEnd));
-      this.#each(content, end, 3, (_, attributeEnd) => this.#attribute(attributeEnd));
-    } else if (tag === KIND_TAG || tag === delimited(5) || tag === delimited(15)) hash.bytes(wire.view, start, end);
-    else return this.#meaning(OTHER, content, end);
-    return this.#meaning(OTHER, content, end, hash);
+    if (tag === delimited(9)) this.#attribute(end, meaning);
+    else if (tag === delimited(11)) this.#event(end, meaning);
+    else {
+      const steady = tag === KIND_TAG || tag === delimited(5) || tag === delimited(15);
+      if (steady) this.#hash.bytes(wire.view, start, end);
+      this.#mean(
+        meaning,
+        tag === delimited(13) ? LINK : tag === delimited(3) ? TRACE_STATE : OTHER,
+        content,
+        end,
+        steady,
+      );
+    }
+    this.#meanings[meaning * MEANING + BATCH] = batch;
   }
 
-  #meaning(key: number, start: number, end: number, hash?: Hash): Meaning {
-    return { a: hash ? hash.a : 0, b: hash ? hash.b : 0, key, start, end, value: undefined };
+  #event(end: number, meaning: number): void {
+    const { view, position } = this.#wire;
+    this.#hash.word(delimited(11));
+    this.#each(position, end, 2, (nameStart, nameEnd) => this.#hash.bytes(view, nameStart, nameEnd));
+    this.#each(position, end, 3, (_, attributeEnd) => this.#attribute(attributeEnd, meaning));
+    this.#mean(meaning, OTHER, 0, 0, true);
+  }
+
+  #mean(meaning: number, key: number, start: number, end: number, hashed: boolean): void {
+    const meanings = this.#meanings;
+    const base = meaning * MEANING;
+    meanings[base + A] = hashed ? this.#hash.a : 0;
+    meanings[base + B] = hashed ? this.#hash.b : 0;
+    meanings[base + KEY] = key;
+    meanings[base + START] = start;
+    meanings[base + END] = end;
   }
 
   /** Reads from the wire's position, and adds to the running hash. */
-  #attribute(end: number): Meaning {
+  #attribute(end: number, meaning: number): void {
     const wire = this.#wire;
     let index = OTHER;
     while (wire.position < end) {
@@ -196,9 +234,10 @@ export class Scanner {
         if (valueEnd === start || (valueEnd - start === 2 && wire.bytes[start] === STRING_TAG)) break;
         this.#hash.word(index);
         if (this.keys[index]?.steady) this.#hash.bytes(wire.view, start, valueEnd);
-        return this.#meaning(index, start, valueEnd, this.#hash);
+        this.#mean(meaning, index, start, valueEnd, true);
+        return;
       } else wire.skip(tag, end);
     }
-    return this.#meaning(OTHER, 0, 0);
+    this.#mean(meaning, OTHER, 0, 0, false);
   }
 }

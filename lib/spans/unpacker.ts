@@ -37,18 +37,20 @@ function writeTime(into: Buffer, at: number, tag: number, micros: number, nanos:
 
 /** Gives the ids of one batch in the order in which its spans first use them. */
 class Ids {
-  readonly #used: string[] = [];
+  readonly #ids: string[];
+  #used = 0;
 
   constructor(
     private readonly all: string,
     private readonly width: number,
-  ) {}
+  ) {
+    this.#ids = new Array(all.length / width);
+  }
 
   at(distance: number): string {
-    const used = this.#used;
-    if (distance !== NEW) return used[used.length - distance] as string;
-    const id = this.all.slice(used.length * this.width, (used.length + 1) * this.width);
-    used.push(id);
+    if (distance !== NEW) return this.#ids[this.#used - distance] as string;
+    const id = this.all.slice(this.#used * this.width, (this.#used + 1) * this.width);
+    this.#ids[this.#used++] = id;
     return id;
   }
 }
@@ -71,7 +73,9 @@ export class Unpacker {
   count = 0;
   /** Field `n` runs from `bounds[n]` to `bounds[n + 1]` in `bytes`. */
   bytes: Buffer = Buffer.alloc(0);
-  bounds: number[] = [];
+  readonly bounds = [0];
+  /** How many of the batch's fields have been used so far. */
+  fieldCount = 0;
   #nanos = 0;
 
   walk({ dense, sparse }: Packed, visit: () => void): void {
@@ -122,7 +126,7 @@ export class Unpacker {
     const swapped = Buffer.from(dense.take(references.number() * SPAN_ID_BYTES)).swap16();
     const spanIds = new Ids(swapped.toString("utf16le"), SPAN_ID_BYTES / 2);
     this.bytes = references.take(references.number());
-    this.bounds = [0];
+    this.fieldCount = 0;
     this.batch++;
     this.start = 0;
     for (let left = spans; left > 0; left--) {
@@ -146,7 +150,7 @@ export class Unpacker {
   #field(references: ByteReader): number {
     const reference = references.number();
     if (reference !== NEW) return reference - 1;
-    const { bounds } = this;
-    return bounds.push((bounds[bounds.length - 1] as number) + references.number()) - 2;
+    this.bounds[this.fieldCount + 1] = (this.bounds[this.fieldCount] as number) + references.number();
+    return this.fieldCount++;
   }
 }

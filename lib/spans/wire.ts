@@ -1,5 +1,5 @@
 import { UndecodableError } from "./errors";
-import { microsOf } from "./protobuf";
+import { microsOf, nanosPastMicros } from "./protobuf";
 
 export const DELIMITED = 2;
 
@@ -9,6 +9,8 @@ export const delimited = (field: number): number => field * 8 + DELIMITED;
 /** A cursor over protobuf bytes, for the two passes that cannot afford to build objects. */
 export class Wire {
   position = 0;
+  /** What `micros` last left over. */
+  nanos = 0;
   readonly view: DataView;
 
   constructor(readonly bytes: Buffer) {
@@ -43,7 +45,10 @@ export class Wire {
   micros(limit: number): number {
     const at = this.position;
     this.#advance(8, limit);
-    return microsOf(this.view.getInt32(at, true), this.view.getInt32(at + 4, true));
+    const low = this.view.getInt32(at, true);
+    const high = this.view.getInt32(at + 4, true);
+    this.nanos = nanosPastMicros(low, high);
+    return microsOf(low, high);
   }
 
   skip(tag: number, limit: number): void {

@@ -3,18 +3,17 @@ import { BATCH_SIZE, BATCH_SPANS, type Batch, joined, type Packed } from "../spa
 import type { NewBlock } from "./store";
 
 const BYTES_PER_WEIGHT = 2048;
-const CHUNK = { chunkSize: 64 * 1024 };
 
 /** A block weighs one for each span, or for each 2 KiB if that is more, so that limits on weight bound memory too. */
 export function packBlock(batches: Batch[], receivedAt: number): NewBlock {
-  const { dense, sparse, spans, size, from, to } = joined(batches);
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_SIZE_HINT]: sparse.length };
+  const { dense, sparse, spans, size, from, to } = batches.length === 1 ? (batches[0] as Batch) : joined(batches);
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 0, [constants.BROTLI_PARAM_SIZE_HINT]: sparse.length };
   return {
     weight: Math.max(spans, Math.ceil(size / BYTES_PER_WEIGHT)),
     times: { from, to },
     receivedAt,
     dense,
-    data: brotliCompressSync(sparse, { params, ...CHUNK }),
+    data: brotliCompressSync(sparse, { params }),
   };
 }
 
@@ -34,5 +33,5 @@ export function packBlocks(batches: Batch[], receivedAt: number): NewBlock[] {
 
 export const unpackBlock = ({ dense, data }: Pick<NewBlock, "dense" | "data">): Packed => ({
   dense,
-  sparse: brotliDecompressSync(data, CHUNK),
+  sparse: brotliDecompressSync(data, { chunkSize: 8 * data.length + 64 }),
 });

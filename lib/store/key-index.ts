@@ -1,4 +1,4 @@
-import { filterFor, filterIn, include, type KeyFilter, mayHold } from "./key-filter";
+import { filterFor, filterIn, include, type KeyFilter, likelyIn } from "./key-filter";
 import { collectRows, hashAt, KEY_BYTES, PAGES, pagesOf, rowAt, slotOf, writeKey } from "./key-pages";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
@@ -18,8 +18,8 @@ export class KeyIndex {
   #count = 0;
   #saved = 0;
   #runs = 0;
-  /** Hashes and rows, by turns, that are yet to be filed. */
-  readonly #waiting: number[] = [];
+  /** What is yet to be filed. */
+  #waiting: { hashes: number[]; rows: number[] } = { hashes: [], rows: [] };
   /** The epochs before this one are committed. */
   #committed: number;
 
@@ -32,7 +32,7 @@ export class KeyIndex {
     this.#committed = firstEpoch + closed.length;
     this.#filter = filterFor(epochKeys);
     this.#open = Buffer.allocUnsafeSlow(epochKeys * KEY_BYTES);
-    this.#heads = new Int32Array(epochKeys);
+    this.#heads = new Int32Array(Math.ceil(epochKeys / 4));
     this.#links = new Int32Array(epochKeys);
   }
 
@@ -47,7 +47,8 @@ export class KeyIndex {
     const keys = Buffer.concat(runs);
     const count = keys.length / KEY_BYTES;
     const index = new KeyIndex(closed, (await reader.progress()).firstEpoch, Math.max(epochKeys, count + 1), outside);
-    for (let key = 0; key < count; key++) index.#file(hashAt(keys, key), rowAt(keys, key));
+    const each = (read: typeof hashAt): number[] => Array.from({ length: count }, (_, key) => read(keys, key));
+    index.#file(each(hashAt), each(rowAt));
     index.#saved = count;
     index.#runs = runs.length;
     return index;
@@ -60,9 +61,7 @@ export class KeyIndex {
     const likely: number[] = [];
     this.closed.forEach((filter, index) => {
       const epoch = this.firstEpoch + index;
-      for (let at = 0; at < hashes.length; at++) {
-        const hash = hashes[at] as number;
-        if (!mayHold(filter, hash)) continue;
+      for (const hash of likelyIn(filter, hashes)) {
         (epoch < this.#committed ? committed : recent).add(slotOf(epoch, hash));
         likely.push(hash);
       }
@@ -75,14 +74,18 @@ export class KeyIndex {
 
   /** It is found once `file` has been called. */
   add(hash: number, row: number): void {
-    this.#waiting.push(hash, row);
+    this.#waiting.hashes.push(hash);
+    this.#waiting.rows.push(row);
   }
 
   async file(writer: KeyWriter, progress: Progress): Promise<void> {
-    const waiting = this.#waiting;
-    for (let at = this.#fileFrom(0); this.#count === this.epochKeys; at = this.#fileFrom(at))
-      await this.#closeEpoch(writer, progress);
-    waiting.length = 0;
+    const { hashes, rows } = this.#waiting;
+    this.#waiting = { hashes: [], rows: [] };
+    while (hashes.length > 0) {
+      const room = this.epochKeys - this.#count;
+      this.#file(hashes.splice(0, room), rows.splice(0, room));
+      if (this.#count === this.epochKeys) await this.#closeEpoch(writer, progress);
+    }
   }
 
   /** Once most of its rows are gone, files the rest again. Says whether it did. */
@@ -105,10 +108,16 @@ export class KeyIndex {
     return true;
   }
 
-  /** Call before each commit. */
-  async save(writer: KeyWriter): Promise<void> {
-    this.#committed = this.firstEpoch + this.closed.length;
-    if (this.#saved === this.#count) return;
+  /** Call before each commit, and call what it gives once that is made. */
+  async save(writer: KeyWriter): Promise<() => void> {
+    const epoch = this.firstEpoch + this.closed.length;
+    if (this.#saved < this.#count) await this.#saveRun(writer);
+    return () => {
+      this.#committed = epoch;
+    };
+  }
+
+  async #saveRun(writer: KeyWriter): Promise<void> {
     if (this.#runs >= MOST_RUNS) await this.#dropRuns(writer);
     await writer.putKeyRun(
       this.#runs,
@@ -119,32 +128,28 @@ export class KeyIndex {
   }
 
   #findOpen(hashes: number[], rows: Set<number>): void {
-    for (let at = 0; at < hashes.length; at++) {
-      const hash = hashes[at] as number;
-      if (!mayHold(this.#filter, hash)) continue;
+    for (const hash of likelyIn(this.#filter, hashes)) {
       for (let link = this.#heads[this.#chainOf(hash)] as number; link > 0; link = this.#links[link - 1] as number)
         if (hashAt(this.#open, link - 1) === hash) rows.add(rowAt(this.#open, link - 1));
     }
   }
 
   #chainOf(hash: number): number {
-    return ((hash * this.epochKeys) / 2 ** 32) | 0;
+    return ((hash * this.#heads.length) / 2 ** 32) | 0;
   }
 
-  /** Stops when the epoch is full, and gives where. */
-  #fileFrom(first: number): number {
-    let at = first;
-    for (; at < this.#waiting.length && this.#count < this.epochKeys; at += 2)
-      this.#file(this.#waiting[at] as number, this.#waiting[at + 1] as number);
-    return at;
-  }
-
-  #file(hash: number, row: number): void {
-    const [key, chain] = [this.#count++, this.#chainOf(hash)];
-    writeKey(this.#open, key, hash, row);
-    include(this.#filter, hash);
-    this.#links[key] = this.#heads[chain] as number;
-    this.#heads[chain] = key + 1;
+  /** A short loop for each table lets the processor wait for many of its places at once. */
+  #file(hashes: number[], rows: number[]): void {
+    const [heads, links, first] = [this.#heads, this.#links, this.#count];
+    for (let at = 0; at < hashes.length; at++)
+      writeKey(this.#open, first + at, hashes[at] as number, rows[at] as number);
+    for (let at = 0; at < hashes.length; at++) {
+      const chain = this.#chainOf(hashes[at] as number);
+      links[first + at] = heads[chain] as number;
+      heads[chain] = first + at + 1;
+    }
+    include(this.#filter, hashes);
+    this.#count += hashes.length;
   }
 
   async #dropRuns(writer: KeyWriter): Promise<void> {

@@ -1,4 +1,4 @@
-import { filterIn, mayHold } from "./key-filter";
+import { filterIn, likelyIn } from "./key-filter";
 import type { KeyPage, PartitionReader } from "./store";
 
 // Random ids in one growing index get slower to insert by the hour. So keys, each a 32-bit hash and a row, are only
@@ -66,7 +66,7 @@ export async function rowsWithHashes(reader: PartitionReader, hashes: number[]):
   const slots = new Set<number>();
   for (let closed = firstEpoch; closed < epoch; closed++) {
     const filter = filters[closed - firstEpoch];
-    for (const hash of hashes) if (!filter || mayHold(filter, hash)) slots.add(slotOf(closed, hash));
+    for (const hash of filter ? likelyIn(filter, hashes) : hashes) slots.add(slotOf(closed, hash));
   }
   for (const all = [...slots]; all.length > 0; ) collectRows(await reader.keyPages(all.splice(0, PAGES)), hashes, rows);
   collectRows(await reader.keyRuns(), hashes, rows);

@@ -29,13 +29,16 @@ export async function tracesOf(
 ): Promise<StoredTrace[]> {
   const all = await store.terms.using(({ shapeOf }) => mapRows(rows, (reader) => readTrace(reader, shapeOf)));
   const traces = wanted ? all.filter(({ traceId }) => wanted.has(traceId)) : all;
-  for await (const [block, own] of blocksOf(
+  await fill(
     store,
     traces.filter(({ leftIn }) => leftIn),
-    ({ leftIn }) => leftIn,
-  ))
-    fillFrom(store, block, own);
+  );
   return traces;
+}
+
+/** Reads the facts of traces that were left in their blocks. */
+export async function fill(store: Store, traces: StoredTrace[]): Promise<void> {
+  for await (const [block, own] of blocksOf(store, traces, ({ leftIn }) => leftIn)) fillFrom(store, block, own);
 }
 
 /** Each referenced trace. `open` is a partition that the caller is already reading or writing. */

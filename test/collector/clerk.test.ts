@@ -1,12 +1,17 @@
 import { expect, onTestFinished, test } from "vitest";
 import { ClerkThread } from "../../collector/clerk/clerk-thread";
-import { claim } from "../../lib/store/place";
+import { claim, openStore } from "../../lib/store/place";
 import { scratchDirectory } from "../support/product";
 
 async function opened() {
   const place = await claim({ data: scratchDirectory() });
-  const clerk = new ClerkThread(await place.prepare());
-  onTestFinished(() => clerk.close().then(() => place.release()));
+  const location = await place.prepare();
+  const store = await openStore(location);
+  const clerk = new ClerkThread(location, store.partitions[0]);
+  onTestFinished(async () => {
+    for (const each of [clerk, store]) await each.close();
+    await place.release();
+  });
   return clerk;
 }
 

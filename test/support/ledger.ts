@@ -49,7 +49,7 @@ export function operationsOf(spans, { now = 60_000, resolutions = {}, ...given }
       trace.letters = letters;
     }
   }
-  const shares = [...traces.values()].flatMap((trace) => [...assemble(trace).shares.values()]);
+  const shares = [...traces.values()].flatMap((trace) => assemble(trace).shares);
   return [...groupBy(shares, (share) => share.key.text).values()].flatMap((own) => {
     const resolved = resolutions[own[0].key.id];
     const operation = operationOf(

@@ -22,7 +22,7 @@ async function examined(
     const { shares: own, letters } = assemble(trace);
     if (facts.some(({ start }) => !contains(sealing.sealed, start))) needed.add(traceId);
     links.set(traceId, [...letters.map(({ to }) => to), ...trace.letters.flatMap(({ visit }) => visit?.traceId ?? [])]);
-    return Array.from(own.values(), ({ key }) => ({
+    return own.map(({ key }) => ({
       traceId,
       hash: tiebreakOf(key),
       owner: partitionOf(operationHash(key), store.partitions.length),

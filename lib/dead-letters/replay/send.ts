@@ -1,5 +1,5 @@
 import { sum } from "../../collections";
-import { duplicatesOf } from "../../ledger/work";
+import { committed } from "../../ledger/work";
 import type { DeadLetter, DeadLetterWriter, Replay, ReplayItem, Sent, Verdict } from "../../store/dead-letters";
 import { type Delivery, NotSentError } from "../brokers/broker";
 import { idsOf, revise } from "../desk";
@@ -28,11 +28,7 @@ export interface Result {
 }
 
 export const duplicatesIn = ({ joined }: Judgement): number =>
-  sum(
-    (joined?.operation.steps ?? []).map(({ attempts }) =>
-      attempts.length > 1 ? duplicatesOf(attempts).known.size : 0,
-    ),
-  );
+  sum((joined?.operation.steps ?? []).map(({ attempts }) => Math.max(0, attempts.filter(committed).length - 1)));
 
 async function copiesSentAmong(
   writer: DeadLetterWriter,

@@ -4,17 +4,6 @@ import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
 // Objects are read as literals, whose properties are evaluated in the order in which they are written here.
 
-const READINGS = [
-  "backoff",
-  "waiting",
-  "bulkheadActive",
-  "bulkheadLimit",
-  "queueDepth",
-  "queueLimit",
-  "timeout",
-  "sequel",
-] as const;
-
 function writePosting(writer: ByteWriter, posting: Posting, origin: number): void {
   const { readings, duration, work, inDependency } = posting;
   writer.number(posting.layer);
@@ -33,14 +22,30 @@ function writePosting(writer: ByteWriter, posting: Posting, origin: number): voi
   writer.number(inDependency);
   writer.number(work - inDependency - posting.executing);
   writer.number(readings ? 1 : 0);
-  if (readings) for (const name of READINGS) writer.number(readings[name] + 1);
+  if (readings) writeReadings(writer, readings);
 }
 
-function readReadings(reader: ByteReader): Readings {
-  const readings = {} as Readings;
-  for (const name of READINGS) readings[name] = reader.number() - 1;
-  return readings;
+function writeReadings(writer: ByteWriter, readings: Readings): void {
+  writer.number(readings.backoff + 1);
+  writer.number(readings.waiting + 1);
+  writer.number(readings.bulkheadActive + 1);
+  writer.number(readings.bulkheadLimit + 1);
+  writer.number(readings.queueDepth + 1);
+  writer.number(readings.queueLimit + 1);
+  writer.number(readings.timeout + 1);
+  writer.number(readings.sequel + 1);
 }
+
+const readReadings = (reader: ByteReader): Readings => ({
+  backoff: reader.number() - 1,
+  waiting: reader.number() - 1,
+  bulkheadActive: reader.number() - 1,
+  bulkheadLimit: reader.number() - 1,
+  queueDepth: reader.number() - 1,
+  queueLimit: reader.number() - 1,
+  timeout: reader.number() - 1,
+  sequel: reader.number() - 1,
+});
 
 function readPosting(reader: ByteReader, origin: number): Posting {
   const posting: Posting = {

@@ -1,5 +1,5 @@
-import type { TermOf } from "../../ledger/account";
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/fact";
+import { NONE } from "../../ledger/few";
 import type { Trace } from "../../ledger/letters";
 import type { Shape } from "../../ledger/shape";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
@@ -22,14 +22,15 @@ const FULL_PARENT = 1;
 const NEAR = 16;
 
 function writeTags(writer: ByteWriter, tags: Readonly<Tags>): void {
-  const values: Tags[keyof Tags][] = tags === NO_TAGS ? [] : Object.values(tags);
-  values.forEach((value, index) => {
-    if (value === undefined) return;
-    writer.number(index + 1);
+  let index = 0;
+  for (const name in tags === NO_TAGS ? undefined : tags) {
+    const value = tags[name as keyof Tags];
+    index++;
+    if (value === undefined) continue;
+    writer.number(index);
     if (typeof value === "number") writer.number(value);
-    else if (typeof value === "string") writer.text(value);
-    else writer.text(JSON.stringify(value));
-  });
+    else writer.text(typeof value === "string" ? value : JSON.stringify(value));
+  }
   writer.number(0);
 }
 
@@ -46,7 +47,7 @@ function readTags(reader: ByteReader): Readonly<Tags> {
 
 function writeParent(writer: ByteWriter, facts: readonly Fact[], at: number): void {
   const { parentId } = facts[at] as Fact;
-  let back = 1;
+  let back = parentId.length > 0 ? 1 : Infinity;
   while (back <= NEAR && back <= at && (facts[at - back] as Fact).spanId !== parentId) back++;
   if (back <= NEAR && back <= at) writer.number(FULL_PARENT + back);
   else {
@@ -61,37 +62,44 @@ export interface StoredTrace extends Trace {
   leftIn: number;
 }
 
-export function writeTrace(writer: ByteWriter, trace: StoredTrace, termOf: TermOf): void {
+export function writeTrace(writer: ByteWriter, trace: StoredTrace, numberOf: (shape: Shape) => number): void {
   const opened = openRow(writer, trace.row);
   writer.hex(trace.traceId);
   writer.number(trace.leftIn);
-  if (!trace.leftIn) writeFacts(writer, trace, termOf);
+  if (!trace.leftIn) {
+    writer.text(trace.letters.length ? JSON.stringify(trace.letters) : "");
+    writeFacts(writer, trace.facts, numberOf);
+  }
   writer.close(opened);
 }
 
-function writeFacts(writer: ByteWriter, { facts, letters }: Trace, termOf: TermOf): void {
-  writer.text(letters.length ? JSON.stringify(letters) : "");
-  facts.forEach((fact, at) => {
+export function writeFacts(writer: ByteWriter, facts: Fact[], numberOf: (shape: Shape) => number): void {
+  writer.number(facts.length);
+  for (let at = 0; at < facts.length; at++) {
+    const fact = facts[at] as Fact;
     const previous = at > 0 ? facts[at - 1] : undefined;
     writer.units(fact.spanId);
     writeParent(writer, facts, at);
-    writer.number(fact.start - (previous?.start ?? 0));
+    if (previous) writer.signed(fact.start - previous.start);
+    else writer.number(fact.start);
     writer.number(fact.end - fact.start);
-    writer.number(termOf("shape", fact.shape.text));
+    writer.number(numberOf(fact.shape));
     writer.number(fact.request);
     writeTags(writer, fact.tags);
     writer.signed(fact.block - (previous?.block ?? 0));
-  });
+  }
 }
 
-export function readTrace(reader: RowReader, shapeOf: (term: number) => Shape): StoredTrace {
-  const traceId = reader.text("hex");
-  const leftIn = reader.number();
-  const letters = leftIn ? "" : reader.text();
-  const facts: Fact[] = [];
+/** Adds them to `facts`. */
+export function readFacts(
+  reader: ByteReader,
+  traceId: string,
+  shapeOf: (number: number) => Shape,
+  facts: Fact[],
+): Fact[] {
   let start = 0;
   let block = 0;
-  while (!reader.isEmpty) {
+  for (let at = 0, count = reader.number(); at < count; at++) {
     const spanId = reader.fourUnits();
     const parent = reader.number();
     const parentId =
@@ -99,8 +107,8 @@ export function readTrace(reader: RowReader, shapeOf: (term: number) => Shape): 
         ? ""
         : parent === FULL_PARENT
           ? reader.fourUnits()
-          : (facts.at(FULL_PARENT - parent) as Fact).spanId;
-    start += reader.number();
+          : (facts[facts.length + FULL_PARENT - parent] as Fact).spanId;
+    start += at > 0 ? reader.signed() : reader.number();
     const end = start + reader.number();
     const shape = shapeOf(reader.number());
     const request = reader.number();
@@ -108,5 +116,23 @@ export function readTrace(reader: RowReader, shapeOf: (term: number) => Shape): 
     block += reader.signed();
     facts.push({ traceId, spanId, parentId, start, end, shape, request, tags, block });
   }
-  return { row: reader.row, traceId, leftIn, facts, letters: letters ? JSON.parse(letters) : [] };
+  return facts;
+}
+
+/** With none of its facts or letters. */
+export const readHead = (reader: RowReader): StoredTrace => ({
+  row: reader.row,
+  traceId: reader.text("hex"),
+  leftIn: reader.number(),
+  facts: NONE,
+  letters: NONE,
+});
+
+export function readTrace(reader: RowReader, shapeOf: (term: number) => Shape): StoredTrace {
+  const trace = readHead(reader);
+  if (trace.leftIn) return trace;
+  const letters = reader.text();
+  if (letters) trace.letters = JSON.parse(letters);
+  trace.facts = readFacts(reader, trace.traceId, shapeOf, []);
+  return trace;
 }

@@ -5,11 +5,49 @@ import type { Revision } from "../store";
 import type { Sql, SqlValue } from "./database";
 import { ALL, listOf, reachOf, SIGNED, termOfOutcome } from "./listings";
 
-const COLUMNS = "slot list firstStart lastStart lastEventAt outcomes signs attempts cost work waste entries".split(" ");
+/** What a listing's columns say of its entries. */
+class Bounds {
+  firstStart = Infinity;
+  lastStart = 0;
+  lastEventAt = 0;
+  outcomes = 0;
+  signs = 0;
+  attempts = 0;
+  cost = 0;
+  work = 0;
+  waste = 0;
 
-/** One transaction's changes to one listing. */
+  include(entry: Entry): void {
+    this.firstStart = Math.min(this.firstStart, entry.startedAt);
+    this.lastStart = Math.max(this.lastStart, entry.startedAt);
+    this.lastEventAt = Math.max(this.lastEventAt, entry.lastEventAt);
+    this.outcomes |= 1 << entry.outcome;
+    this.signs |= entry.signs;
+    this.attempts = Math.max(this.attempts, entry.attempts);
+    this.cost = Math.max(this.cost, entry.cost);
+    this.work = Math.max(this.work, entry.work);
+    this.waste = Math.max(this.waste, entry.waste);
+  }
+
+  /** Both are in the order of the columns. */
+  joinedWith(stored: number[] | undefined): number[] {
+    return Object.entries(this).map(([name, own], at) => {
+      const other = stored?.[at] ?? own;
+      return name === "firstStart"
+        ? Math.min(own, other)
+        : name === "outcomes" || name === "signs"
+          ? own | other
+          : Math.max(own, other);
+    });
+  }
+}
+
+const COLUMNS = ["slot", "list", ...Object.keys(new Bounds()), "entries"];
+
+/** One transaction's changes to one listing. Bounds only ever widen, which at worst has a listing read in vain. */
 class Changes {
   readonly added = new ByteWriter(256);
+  readonly bounds = new Bounds();
   /** By place: how much had been added when its entry was last removed. Only what came after that stands. */
   removed: Map<number, number> | undefined;
 
@@ -33,33 +71,6 @@ class Changes {
   }
 }
 
-function boundsOf(entries: Buffer, slot: number): number[] {
-  let [firstStart, lastStart, lastEventAt, outcomes, signs, attempts, cost, work, waste] = [
-    Infinity,
-    0,
-    0,
-    0,
-    0,
-    0,
-    0,
-    0,
-    0,
-  ];
-  for (const entry = new EntryReader(entries, slot); entry.next(); ) {
-    entry.read();
-    firstStart = Math.min(firstStart, entry.startedAt);
-    lastStart = Math.max(lastStart, entry.startedAt);
-    lastEventAt = Math.max(lastEventAt, entry.lastEventAt);
-    outcomes |= 1 << entry.outcome;
-    signs |= entry.signs;
-    attempts = Math.max(attempts, entry.attempts);
-    cost = Math.max(cost, entry.cost);
-    work = Math.max(work, entry.work);
-    waste = Math.max(waste, entry.waste);
-  }
-  return [firstStart, lastStart, lastEventAt, outcomes, signs, attempts, cost, work, waste];
-}
-
 /** Gathers one transaction's changes, so that each listing is written once. */
 export class ListingWriter {
   /** By slot and list. */
@@ -74,19 +85,27 @@ export class ListingWriter {
     const entry = entryOf(after);
     this.#entry.length = 0;
     writeEntry(this.#entry, row, entry);
-    for (const { added } of this.#listingsOf(row, after, entry)) added.append(this.#entry);
+    for (const { added, bounds } of this.#listingsOf(row, after, entry)) {
+      added.append(this.#entry);
+      bounds.include(entry);
+    }
   }
 
   /** Says whether there was anything to write. */
   async flush(): Promise<boolean> {
     const values: SqlValue[] = [];
     for (const [slot, lists] of this.#changes) {
-      const query = "SELECT list, entries FROM Listing WHERE slot = ? AND list IN ?";
-      const stored = new Map(await this.sql.all<[number, Buffer]>(query, [slot, [...lists.keys()]]));
+      const stored = await this.sql.all<[number, number, ...number[], Buffer]>(
+        `SELECT ${COLUMNS} FROM Listing WHERE slot = ? AND list IN ?`,
+        [slot, [...lists.keys()]],
+      );
+      const held = new Map(stored.map(([, list, ...rest]) => [list, rest]));
       const emptied: number[] = [];
       for (const [list, changes] of lists) {
-        const entries = changes.appliedTo(stored.get(list), slot);
-        if (entries.length > 0) values.push(slot, list, ...boundsOf(entries, slot), entries);
+        const before = held.get(list);
+        const entries = changes.appliedTo(before?.at(-1) as Buffer | undefined, slot);
+        if (entries.length > 0)
+          values.push(slot, list, ...changes.bounds.joinedWith(before as number[] | undefined), entries);
         else emptied.push(list);
       }
       if (emptied.length > 0) await this.sql.run("DELETE FROM Listing WHERE slot = ? AND list IN ?", [slot, emptied]);

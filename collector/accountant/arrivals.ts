@@ -1,0 +1,73 @@
+import type { Fact } from "../../lib/ledger/fact";
+import type { Shape } from "../../lib/ledger/shape";
+import { ByteReader, ByteWriter } from "../../lib/spans/bytes";
+import { unpackBlock } from "../../lib/store/blocks";
+import { readFacts, writeFacts } from "../../lib/store/codec/facts";
+import type { Block } from "../../lib/store/store";
+import { setAside } from "./set-aside";
+import type { Turn } from "./turn";
+
+/** By trace. */
+export type Arrivals = Map<string, Fact[]>;
+
+export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
+  const arrivals: Arrivals = new Map();
+  for (const block of blocks) {
+    const what = `block ${block.position} of the journal`;
+    let facts: Fact[] | undefined;
+    const take = (fact: Fact): void => {
+      const known = facts?.[0]?.traceId === fact.traceId ? facts : arrivals.get(fact.traceId);
+      facts = known ?? [fact];
+      if (known) known.push(fact);
+      else arrivals.set(fact.traceId, facts);
+      turn.arrivals.received(fact, block.receivedAt);
+    };
+    const fail = (error: unknown): void => setAside(turn, 1, `a span in ${what}`, error);
+    try {
+      turn.store.facts.read(unpackBlock(block), block.position, { take, fail });
+    } catch (error) {
+      setAside(turn, block.weight, what, error);
+    }
+  }
+  return arrivals;
+}
+
+/**
+ * The arrivals of a large pass, dealt out by trace into parts of an ordinary size. They wait as bytes, which take
+ * a fifth of the memory and none of the garbage collector's time.
+ */
+export class Parts {
+  readonly #parts: ByteWriter[];
+  readonly #shapes: Shape[] = [];
+  readonly #numbers = new Map<Shape, number>();
+
+  constructor(count: number) {
+    this.#parts = Array.from({ length: count }, () => new ByteWriter(4096));
+  }
+
+  add(turn: Turn, blocks: Block[]): void {
+    const numberOf = (shape: Shape): number =>
+      this.#numbers.get(shape) ?? (this.#numbers.set(shape, this.#shapes.push(shape) - 1).get(shape) as number);
+    for (const [traceId, facts] of arrivalsIn(turn, blocks)) {
+      let hash = 0;
+      for (let at = 3; at < traceId.length; at += 4) hash = (31 * hash + traceId.charCodeAt(at)) & 0xffffff;
+      const part = this.#parts[hash % this.#parts.length] as ByteWriter;
+      part.text(traceId);
+      writeFacts(part, facts, numberOf);
+    }
+  }
+
+  *[Symbol.iterator](): Iterator<Arrivals> {
+    const shapeOf = (number: number): Shape => this.#shapes[number] as Shape;
+    for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
+      const arrivals: Arrivals = new Map();
+      for (const reader = new ByteReader(part.take()); !reader.done; ) {
+        const traceId = reader.text();
+        const known = arrivals.get(traceId);
+        const facts = readFacts(reader, known?.[0]?.traceId ?? traceId, shapeOf, known ?? []);
+        if (!known) arrivals.set(traceId, facts);
+      }
+      yield arrivals;
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { sum } from "../../lib/collections";
+import type { Letter } from "../../lib/ledger/letters";
+import { dossiersIn } from "../../lib/store/codec/operation";
+import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
+import type { Block, Partition } from "../../lib/store/store";
+import { type Arrivals, arrivalsIn, Parts } from "./arrivals";
+import { Assembled } from "./assembled";
+import { hearNotices, sendNotices } from "./notices";
+import { type Touched, type Turn, touch } from "./turn";
+import { updateOperations } from "./update-operations";
+import { updateTraces } from "./update-traces";
+
+/** Beyond this many, operations are accounted for without waiting for the end of a large pass. */
+const MOST_WAITING = 40_000;
+/** New blocks come first. A rebuild then works backwards, so that the present is right soonest. */
+async function nextBlocks({ store, partition, progress }: Turn, weight: number): Promise<Block[]> {
+  const { lane } = store.partitions[partition] as Partition;
+  const fresh = await lane.after(progress.position, weight);
+  progress.position = fresh.at(-1)?.position ?? progress.position;
+  if (fresh.length > 0 || progress.backfill === 0) return fresh;
+  const old = await lane.upTo(progress.backfill, weight);
+  const oldest = old.at(-1);
+  progress.backfill = oldest ? oldest.position - oldest.weight : 0;
+  return old;
+}
+
+const weightOf = (blocks: Block[]): number => sum(blocks.map(({ weight }) => weight));
+
+/** Takes some blocks, with any notices, resolutions and deadlines that are due, and accounts for all that they touch. */
+export class Pass {
+  readonly #touched: Touched = new Map();
+  readonly #assembled = new Assembled();
+  #letters: Letter[] = [];
+
+  /** `size` is the weight of an ordinary pass. */
+  constructor(
+    private readonly turn: Turn,
+    private readonly size: number,
+  ) {}
+
+  /** Takes up to about `weight`, and says whether it left work undone. */
+  async run(weight: number): Promise<boolean> {
+    const { turn, size } = this;
+    const { store, partition, progress } = turn;
+    turn.reread = { spans: 0, upTo: progress.row };
+    const waiting =
+      weight < 2 * size
+        ? 0
+        : progress.backfill + (await (store.partitions[partition] as Partition).lane.end()) - progress.position;
+    const parts = Math.floor(Math.min(weight, waiting) / size);
+    const full = await (parts > 2 ? this.#takeLarge(parts) : this.#take(weight));
+
+    const heard: Touched = new Map();
+    this.#letters = this.#letters.concat(await hearNotices(turn, heard));
+    await this.#deliver();
+    for (const news of heard.values()) touch(this.#touched, news);
+    const others = Math.max(await this.#touchResolved(), await this.#touchExpired());
+    await updateOperations(turn, this.#touched, this.#assembled);
+    return full || others >= size || heard.size >= size / 8 || progress.backfill > 0;
+  }
+
+  async #take(weight: number): Promise<boolean> {
+    const blocks = await nextBlocks(this.turn, weight);
+    await this.#update(arrivalsIn(this.turn, blocks), []);
+    return weightOf(blocks) >= weight;
+  }
+
+  /** Traces that arrive in pieces are first gathered, so that each is read again only once. */
+  async #takeLarge(count: number): Promise<boolean> {
+    const { turn, size } = this;
+    let parts: Parts | undefined;
+    for (let taken = 0; taken < count * size; ) {
+      const blocks = await nextBlocks(turn, size);
+      if (turn.reread.spans > taken / 4) parts ??= new Parts(count);
+      if (parts) parts.add(turn, blocks);
+      else await this.#takePart(arrivalsIn(turn, blocks));
+      taken += weightOf(blocks) || Infinity;
+    }
+    for (const arrivals of parts ?? []) await this.#takePart(arrivals);
+    return true;
+  }
+
+  /** Only a new operation that came whole is accounted for with its part. Any other may have spans in the next. */
+  async #takePart(arrivals: Arrivals): Promise<void> {
+    const { turn } = this;
+    const whole: Touched = new Map();
+    await this.#update(arrivals, [], whole);
+    await updateOperations(turn, whole, this.#assembled, this.#touched);
+    if (this.#touched.size > MOST_WAITING) {
+      await sendNotices(turn, this.#touched, []);
+      await updateOperations(turn, this.#touched, this.#assembled);
+      this.#touched.clear();
+    }
+    this.#assembled.forgetSmall();
+  }
+
+  async #update(arrivals: Arrivals, letters: Letter[], whole?: Touched): Promise<void> {
+    for (const letter of await updateTraces(this.turn, arrivals, letters, {
+      touched: this.#touched,
+      whole,
+      assembled: this.#assembled,
+    }))
+      this.#letters.push(letter);
+  }
+
+  /** Letters beget letters. Those for other partitions' traces leave with the notices. */
+  async #deliver(): Promise<void> {
+    const outgoing: Letter[] = [];
+    while (this.#letters.length > 0) {
+      const own: Letter[] = [];
+      for (const letter of this.#letters.splice(0)) (this.#owns(traceHash(letter.to)) ? own : outgoing).push(letter);
+      if (own.length > 0) await this.#update(new Map(), own);
+    }
+    await sendNotices(this.turn, this.#touched, outgoing);
+  }
+
+  #owns(hash: number): boolean {
+    return partitionOf(hash, this.turn.store.partitions.length) === this.turn.partition;
+  }
+
+  async #touchResolved(): Promise<number> {
+    const { store, progress } = this.turn;
+    const resolutions = await store.journal.resolutionsAfter(progress.resolution, this.size);
+    for (const { id, key, outcome, at } of resolutions) {
+      if (this.#owns(operationHash(key))) touch(this.#touched, { key, traces: [], resolution: { outcome, at } });
+      progress.resolution = id;
+    }
+    return resolutions.length;
+  }
+
+  async #touchExpired(): Promise<number> {
+    const { ledger, now, mayExpire } = this.turn;
+    const expired = mayExpire ? await ledger.expiring(now, this.size) : [];
+    for (const { dossier } of expired.length > 0 ? dossiersIn(await ledger.operations(expired)) : [])
+      touch(this.#touched, { key: dossier.key, traces: [], resolution: undefined });
+    this.turn.mayExpire = expired.length === this.size;
+    return expired.length;
+  }
+}

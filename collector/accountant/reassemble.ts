@@ -1,0 +1,44 @@
+import { assemble } from "../../lib/ledger/assemble";
+import { readHead, type StoredTrace } from "../../lib/store/codec/facts";
+import { mapRows } from "../../lib/store/codec/rows";
+import { fill, loadTraces } from "../../lib/store/traces";
+import type { Assembled } from "./assembled";
+import type { Turn } from "./turn";
+import { putTraces } from "./update-traces";
+
+// Only a store of one partition leaves facts in blocks, and there a reference is a row.
+
+const TRACES_TOGETHER = 1024;
+
+const storeFacts = (turn: Turn, traces: StoredTrace[]): Promise<void> =>
+  putTraces(
+    turn,
+    traces.map((trace) => ({ ...trace, leftIn: 0 })),
+  );
+
+/** Stores the facts of those that were left in their blocks, reading each block once however they are then needed. */
+export async function bringOutOfBlocks(turn: Turn, references: number[]): Promise<void> {
+  if (turn.store.partitions.length > 1) return;
+  const heads = mapRows(await turn.ledger.traces(references), readHead);
+  const left = heads.filter(({ leftIn }) => leftIn).sort((a, b) => a.leftIn - b.leftIn);
+  while (left.length > 0) {
+    const some = left.splice(-TRACES_TOGETHER);
+    await fill(turn.store, some);
+    await storeFacts(turn, some);
+  }
+}
+
+export async function assembleMissing(turn: Turn, references: number[], assembled: Assembled): Promise<void> {
+  const { store, partition, ledger, reread } = turn;
+  const missing = new Set(references.filter((reference) => !assembled.get(reference)));
+  const traces = await loadTraces(store, missing, { partition, reader: ledger });
+  for (const [reference, trace] of traces) {
+    assembled.set(reference, assemble(trace));
+    if (trace.row <= reread.upTo || reference % store.partitions.length !== partition)
+      reread.spans += trace.facts.length;
+  }
+  await storeFacts(
+    turn,
+    [...traces.values()].filter(({ leftIn }) => leftIn),
+  );
+}

@@ -1,0 +1,52 @@
+import { type Account, lastEventOf } from "../../lib/ledger/account";
+import { post } from "../../lib/ledger/post";
+import type { Tally } from "../../lib/ledger/tally";
+import { SECOND } from "../../lib/store/cover";
+import { type CellChanges, TENANT } from "./cell-changes";
+
+/** Posts accounts to the cells of one width. */
+export class Poster {
+  #dimensions: number[] = [];
+  #tenant = 0;
+  #from = 0;
+  #to = 0;
+  #change: Tally | undefined;
+
+  constructor(
+    private readonly width: number,
+    private readonly buckets: Map<number, CellChanges>,
+  ) {}
+
+  /** With its `place` among the turn's encoded accounts, its tenant's share can be left for later. */
+  post(account: Account, sign: 1 | -1, place?: number): void {
+    this.#dimensions = account.dimensions;
+    this.#tenant = this.#to = 0;
+    post(account, sign, this.#changeAt);
+    const tenant = account.dimensions[TENANT] as number;
+    if (!tenant) return;
+    const first = this.#bucketOf(account.startedAt);
+    const last = this.#bucketOf(lastEventOf(account));
+    if (place !== undefined && last - first <= 1) {
+      for (let bucket = first; bucket <= last; bucket++) this.buckets.get(bucket)?.owe(tenant, sign * place);
+      return;
+    }
+    this.#tenant = tenant;
+    this.#to = 0;
+    post(account, sign, this.#changeAt);
+  }
+
+  readonly #changeAt = (time: number): Tally | undefined =>
+    time >= this.#from && time < this.#to ? this.#change : this.#enter(this.#bucketOf(time));
+
+  #bucketOf(time: number): number {
+    return Math.floor(time / (this.width * SECOND));
+  }
+
+  #enter(bucket: number): Tally | undefined {
+    const changes = this.buckets.get(bucket);
+    this.#from = bucket * this.width * SECOND;
+    this.#to = this.#from + this.width * SECOND;
+    this.#change = this.#tenant ? changes?.alone(this.#tenant) : changes?.shared(this.#dimensions);
+    return this.#change;
+  }
+}

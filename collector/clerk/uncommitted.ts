@@ -1,0 +1,60 @@
+import { ByteWriter } from "../../lib/spans/bytes";
+import { RowReader, type Rows } from "../../lib/store/codec/rows";
+
+const PLACES = 2 ** 32;
+
+/** Rows that were handed over together. */
+interface Part {
+  reader: RowReader;
+  first: number;
+  last: number;
+  commit: number;
+}
+
+/** The rows of one table that a clerk has been handed and may not have committed, so that they can be read without waiting for it. */
+export class Uncommitted {
+  #parts: Part[] = [];
+  /** By row, its part and its place there. Most rows are never asked for, so only the first few parts may be in it. */
+  #index = new Map<number, number>();
+  #indexed = 0;
+
+  constructor(private readonly committed: (rows: number[]) => Promise<Rows>) {}
+
+  add(rows: Rows, commit: number): void {
+    const part = { reader: new RowReader(rows), first: Infinity, last: 0, commit };
+    while (part.reader.next()) {
+      part.first = Math.min(part.first, part.reader.row);
+      part.last = Math.max(part.last, part.reader.row);
+    }
+    this.#parts.push(part);
+  }
+
+  /** Call once this commit and those before it are made, or abandoned. */
+  forget(commit: number): void {
+    this.#parts = this.#parts.filter((part) => part.commit > commit);
+    this.#index = new Map();
+    this.#indexed = 0;
+  }
+
+  async read(rows: number[]): Promise<Rows> {
+    const mayHave = ({ first, last }: Part): boolean => rows.some((row) => row >= first && row <= last);
+    for (
+      const end = this.#indexed + this.#parts.slice(this.#indexed).findLastIndex(mayHave);
+      this.#indexed <= end;
+      this.#indexed++
+    ) {
+      const { reader } = this.#parts[this.#indexed] as Part;
+      for (reader.to = 0; reader.next(); ) this.#index.set(reader.row, this.#indexed * PLACES + reader.from);
+    }
+    const found = new ByteWriter(256);
+    const others = rows.filter((row) => {
+      const place = this.#index.get(row);
+      if (place === undefined) return true;
+      const { reader } = this.#parts[Math.floor(place / PLACES)] as Part;
+      reader.to = place >>> 0;
+      if (reader.next() && !reader.isEmpty) found.copy(reader.bytes, reader.from, reader.to);
+      return false;
+    });
+    return Buffer.concat([found.take(), await this.committed(others)]);
+  }
+}

@@ -1,0 +1,19 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+const BYTES_PER_COLLECTION = 2 * 1024 * 1024;
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc") as (options: { type: "minor" }) => void;
+let since = 0;
+
+/**
+ * Buffers do not fill the young heap, so a thread that makes little else is left to free them by collecting
+ * its whole heap, many times a second. Collecting the young one first costs a twentieth of that.
+ */
+export function discarded(bytes: number): void {
+  since += bytes;
+  if (since < BYTES_PER_COLLECTION) return;
+  since = 0;
+  collect({ type: "minor" });
+}

@@ -25,6 +25,9 @@ const PASS_PER_REREAD = 8;
 /** A turn has one time, and one view of retention, so it must not go on for long. */
 const COMMITS_PER_TURN = 8;
 
+/** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */
+const REST_PER_WORK = 4;
+const LONGEST_BATCHING_MS = 150;
 const LONGEST_REST_MS = 1000;
 /** About twice what it takes to account for a span again. */
 const REST_MS_PER_REREAD = 0.005;
@@ -35,6 +38,8 @@ export class Accountant {
   #keys: KeyIndex | undefined;
   /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
   #reread = 0;
+  /** Also from the last pass. What one holds, and the garbage collector must copy, goes more by its rows than its spans. */
+  #weightPerRow = 2;
   #totalsDueAt = Infinity;
   #awaited: { order: number; barrier: Barrier } | undefined;
 
@@ -51,6 +56,7 @@ export class Accountant {
     const standing = known ?? (await standingOf(this.store, now));
     const obeying = this.#mayObey(standing);
     if (standing.backlogs[this.partition] === 0 && !obeying && now < this.#totalsDueAt) return this.store.pollMs;
+    const began = performance.now();
     try {
       const behind = await this.clerk.write(async (ledger) => {
         const { store, partition, rules } = this;
@@ -78,7 +84,10 @@ export class Accountant {
           obeying,
         );
       }, obeying);
-      return behind ? 0 : Math.min(LONGEST_REST_MS, Math.max(this.store.pollMs, this.#reread * REST_MS_PER_REREAD));
+      const batching = Math.min(LONGEST_BATCHING_MS, REST_PER_WORK * (performance.now() - began));
+      return behind
+        ? 0
+        : Math.min(LONGEST_REST_MS, Math.max(this.store.pollMs, batching, this.#reread * REST_MS_PER_REREAD));
     } catch (error) {
       // It may describe an epoch that was rolled back.
       this.#keys = undefined;
@@ -125,9 +134,15 @@ export class Accountant {
     const until = performance.now() + this.tuning.turnMs;
     let behind: boolean;
     do {
-      const weight = Math.min(LARGEST_PASS, Math.max(this.tuning.pass, PASS_PER_REREAD * this.#reread));
-      behind = await new Pass(turn, this.tuning.pass).run(weight);
+      const { pass } = this.tuning;
+      const size = Math.ceil(Math.min(pass, (pass / 2) * this.#weightPerRow));
+      const [position, row] = [turn.progress.position - turn.progress.backfill, turn.progress.row];
+      behind = await new Pass(turn, size).run(Math.min(LARGEST_PASS, Math.max(size, PASS_PER_REREAD * this.#reread)));
       this.#reread = turn.reread.spans;
+      this.#weightPerRow = Math.max(
+        0.5,
+        (turn.progress.position - turn.progress.backfill - position + 1) / (turn.progress.row - row + 1),
+      );
     } while (behind && performance.now() < until);
     return behind;
   }

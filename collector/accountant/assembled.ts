@@ -13,18 +13,28 @@ function isLarge({ shares }: Assembly): boolean {
 export class Assembled {
   readonly #large = new Map<number, Assembly>();
   #others = new Map<number, Assembly>();
+  /** Most are new, and so are numbered one after another from `#first`. */
+  #run: Assembly[] = [];
+  #first = 0;
 
   get(reference: number): Assembly | undefined {
+    const at = reference - this.#first;
+    if (at >= 0 && at < this.#run.length) return this.#run[at];
     return this.#others.get(reference) ?? this.#large.get(reference);
   }
 
   set(reference: number, assembly: Assembly): void {
     if (this.#large.size > 0) this.#large.delete(reference);
-    (isLarge(assembly) ? this.#large : this.#others).set(reference, assembly);
+    if (this.#run.length === 0) this.#first = reference;
+    const at = reference - this.#first;
+    if (at >= 0 && at <= this.#run.length) this.#run[at] = assembly;
+    else this.#others.set(reference, assembly);
+    if (isLarge(assembly)) this.#large.set(reference, assembly);
   }
 
   /** A Map that has grown old would keep what was deleted from it alive until the next full collection. */
   forgetSmall(): void {
     this.#others = new Map();
+    this.#run = [];
   }
 }

@@ -2,20 +2,35 @@ import { type Account, lastEventOf } from "../../lib/ledger/account";
 import { post } from "../../lib/ledger/post";
 import type { Tally } from "../../lib/ledger/tally";
 import { SECOND } from "../../lib/store/cover";
+import type { Range } from "../../lib/store/store";
 import { type CellChanges, TENANT } from "./cell-changes";
 
-/** Posts accounts to the cells of one width. */
-export class Poster {
+const NO_BUCKETS = new Map<number, CellChanges>();
+
+/** Posts accounts to cells. A thread has one, as the compiled code of a function that is made anew each turn is thrown away with it. */
+class Poster {
+  #width = 1;
+  #buckets = NO_BUCKETS;
   #dimensions: number[] = [];
   #tenant = 0;
   #from = 0;
   #to = 0;
   #change: Tally | undefined;
 
-  constructor(
-    private readonly width: number,
-    private readonly buckets: Map<number, CellChanges>,
-  ) {}
+  /** Chooses the cells that `post` posts to. */
+  aim(width: number, buckets: Map<number, CellChanges>): void {
+    this.#width = width;
+    this.#buckets = buckets;
+  }
+
+  /** Adds to one tally what an account has within `range`. */
+  postWithin(account: Account, sign: 1 | -1, { from, to }: Range, tally: Tally): void {
+    this.#buckets = NO_BUCKETS;
+    this.#from = from;
+    this.#to = to;
+    this.#change = tally;
+    post(account, sign, this.#changeAt);
+  }
 
   /** With its `place` among the turn's encoded accounts, its tenant's share can be left for later. */
   post(account: Account, sign: 1 | -1, place?: number): void {
@@ -27,7 +42,7 @@ export class Poster {
     const first = this.#bucketOf(account.startedAt);
     const last = this.#bucketOf(lastEventOf(account));
     if (place !== undefined && last - first <= 1) {
-      for (let bucket = first; bucket <= last; bucket++) this.buckets.get(bucket)?.owe(tenant, sign * place);
+      for (let bucket = first; bucket <= last; bucket++) this.#buckets.get(bucket)?.owe(tenant, sign * place);
       return;
     }
     this.#tenant = tenant;
@@ -39,14 +54,17 @@ export class Poster {
     time >= this.#from && time < this.#to ? this.#change : this.#enter(this.#bucketOf(time));
 
   #bucketOf(time: number): number {
-    return Math.floor(time / (this.width * SECOND));
+    return Math.floor(time / (this.#width * SECOND));
   }
 
   #enter(bucket: number): Tally | undefined {
-    const changes = this.buckets.get(bucket);
-    this.#from = bucket * this.width * SECOND;
-    this.#to = this.#from + this.width * SECOND;
-    this.#change = this.#tenant ? changes?.alone(this.#tenant) : changes?.shared(this.#dimensions);
+    const changes = this.#buckets.get(bucket);
+    if (!changes) return undefined;
+    this.#from = bucket * this.#width * SECOND;
+    this.#to = this.#from + this.#width * SECOND;
+    this.#change = this.#tenant ? changes.alone(this.#tenant) : changes.shared(this.#dimensions);
     return this.#change;
   }
 }
+
+export const poster = new Poster();

@@ -1,5 +1,5 @@
 import { type Account, DIMENSIONS, sequelOf } from "../../lib/ledger/account";
-import { post } from "../../lib/ledger/post";
+
 import { addTally, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import { addEncodedSheets, encodeSheet } from "../../lib/store/codec/sheet";
@@ -8,7 +8,7 @@ import type { Cell, CellKey, PartitionWriter, Range, Revision } from "../../lib/
 import type { Candidate, Candidates } from "./candidates";
 import { CellChanges } from "./cell-changes";
 import { EncodedAccounts } from "./encoded-accounts";
-import { Poster } from "./poster";
+import { poster } from "./poster";
 
 /** With where its accounts are among the turn's encoded ones. */
 export interface PlacedRevision extends Revision {
@@ -25,7 +25,14 @@ class Seconds {
   readonly all = new Set<number>();
   #last = -1;
 
-  addAccount({ startedAt, usefulAt, postings }: Account): void {
+  constructor(revisions: Revision[]) {
+    for (const { before, after } of revisions) {
+      if (before) this.#addAccount(before);
+      if (after) this.#addAccount(after);
+    }
+  }
+
+  #addAccount({ startedAt, usefulAt, postings }: Account): void {
     this.#add(startedAt);
     if (usefulAt) this.#add(usefulAt);
     for (const posting of postings) {
@@ -60,11 +67,7 @@ export class Rollups {
 
   /** Call before the revised accounts are written. */
   async revise(writer: PartitionWriter, revisions: PlacedRevision[]): Promise<void> {
-    const seconds = new Seconds();
-    for (const { before, after } of revisions) {
-      if (before) seconds.addAccount(before);
-      if (after) seconds.addAccount(after);
-    }
+    const seconds = new Seconds(revisions);
     for (const width of WIDTHS) await this.#learn(writer, width, seconds.all);
     for (const second of seconds.all) await this.#foundExpected(writer, second);
     this.#sample(revisions);
@@ -89,7 +92,7 @@ export class Rollups {
   #post(revisions: PlacedRevision[], seconds: number[]): void {
     for (const [width, buckets] of this.#buckets) {
       if (!seconds.some((second) => buckets.get(Math.floor(second / width))?.terms.size)) continue;
-      const poster = new Poster(width, buckets);
+      poster.aim(width, buckets);
       for (const { before, beforeAt, after, afterAt } of revisions) {
         if (before) poster.post(before, -1, beforeAt);
         if (after) poster.post(after, 1, afterAt);
@@ -131,16 +134,19 @@ export class Rollups {
     const known = terms.filter((term) => !changes.founded.has(term));
     const stored = known.length > 0 ? await writer.wholeCells(width, bucket, known) : [];
     const founded = terms.flatMap((term) => (changes.founded.has(term) ? { term, sheets: undefined } : []));
-    const { from, to } = rangeOf({ width, bucket });
-    const within = (time: number): Tally | undefined => (time >= from && time < to ? this.#scratch : undefined);
-    return [...stored, ...founded].map(({ term, sheets }) => {
+    const cells: Cell[] = [];
+    for (const { term, sheets } of [...stored, ...founded]) {
       const [tally, change] = [this.#cleared(), byTerm.get(term)];
       if (change) addTally(tally, change, PARTS);
       if (sheets) addEncodedSheets(tally, PARTS, sheets);
-      for (const place of changes.owed.get(term) ?? [])
-        post(this.accounts.at(Math.abs(place)), place < 0 ? -1 : 1, within);
-      return this.#cellOf({ width, bucket, term }, tally);
-    });
+      this.#postOwed(changes.owed.get(term) ?? [], rangeOf({ width, bucket }), tally);
+      cells.push(this.#cellOf({ width, bucket, term }, tally));
+    }
+    return cells;
+  }
+
+  #postOwed(places: number[], range: Range, tally: Tally): void {
+    for (const place of places) poster.postWithin(this.accounts.at(Math.abs(place)), place < 0 ? -1 : 1, range, tally);
   }
 
   #cleared(): Tally {
@@ -168,8 +174,11 @@ export class Rollups {
     if (changes.terms.size > 0) return;
     for (const term of this.candidates.expectedIn(bucket)) changes.found(term);
     if (changes.terms.size === 0) return;
-    const poster = new Poster(1, new Map([[bucket, changes]]));
-    await forEachAccount(writer, {}, [rangeOf({ width: 1, bucket })], true, (account) => poster.post(account, 1));
+    const alone = new Map([[bucket, changes]]);
+    await forEachAccount(writer, {}, [rangeOf({ width: 1, bucket })], true, (account) => {
+      poster.aim(1, alone);
+      poster.post(account, 1);
+    });
   }
 
   /** A new cell starts as the answer to its own question, from what is stored now. */

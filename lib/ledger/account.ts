@@ -8,7 +8,8 @@ export const DIMENSIONS = ["environment", "name", "class", "tenant", "policy"] a
 export type Dimension = (typeof DIMENSIONS)[number];
 
 /** Text that repeats is stored once, as a term, and referred to by number. No term is numbered 0. */
-export type TermKind = Dimension | "service" | "shape" | "layer" | "traits";
+export const TERM_KINDS = [...DIMENSIONS, "service", "shape", "layer", "traits"] as const;
+export type TermKind = (typeof TERM_KINDS)[number];
 export type TermOf = (kind: TermKind, text: string) => number;
 
 export const OperationFlag = {

@@ -84,7 +84,8 @@ export function operationOf(
   const entries = markEntries(attempts, roots, async);
   const allowed = defaultDeadline(overrides, name, entries[0]);
   const deadline = applyDeadlines(sides, attempts, allowed && (first as Fact).start + allowed);
-  for (const attempt of attempts) attempt.outcome = outcomeByRule(overrides, name, attempt) ?? judgeAttempt(attempt);
+  for (const attempt of attempts)
+    attempt.outcome = (overrides.errors.length > 0 && outcomeByRule(overrides, name, attempt)) || judgeAttempt(attempt);
   const steps = groupSteps(attempts, roots, key);
   const evidence: Evidence = { sides, attempts, entries, steps, async, deadline, resolution };
   const verdict = judgeOperation(evidence, now);

@@ -97,8 +97,8 @@ function postMembers(members: Sheet, account: Account, sign: number): void {
     row.add(MEMBER.attempts, sign * account.postings.length);
     row.add(MEMBER.steps, sign * steps);
     row.add(MEMBER.work, sign * work);
-    row.add(MEMBER.waste, sign * waste);
-    row.add(MEMBER.cost, sign * cost);
+    if (waste) row.add(MEMBER.waste, sign * waste);
+    if (cost) row.add(MEMBER.cost, sign * cost);
   }
 }
 

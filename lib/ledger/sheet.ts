@@ -3,29 +3,29 @@ const FIRST_SHIFT = 31;
 /** Added to a key, so that 0 marks a free place. */
 const TAKEN = 0.5;
 
+const NO_TABLE = new Float64Array(1);
+
 /** Sheets are many and mostly small, so their tables are cut from shared arrays. */
-const slab = { values: new Float64Array(0), used: 0 };
+const slab = { values: NO_TABLE, used: 0 };
 
 /** Rows of sums under whole keys. Sheets add up in any order, and a contribution can be taken out again. */
 export class Sheet {
   /** From `first` to `end` is a hash table. Each place in it has a key, and then a row. */
-  values = slab.values;
+  values = NO_TABLE;
   first = 0;
   end = 0;
   size = 0;
   /** Where the row is that `add` adds to. */
   start = 0;
   #shift = 32;
+  #multiplier = 0;
 
   constructor(readonly width: number) {}
 
   /** Chooses the row that `add` adds to. */
   at(key: number): this {
-    if (this.size === 0) this.start = 1 + this.#open(key);
-    else if (this.values[this.start - 1] !== key + TAKEN) {
-      const place = this.#placeOf(key);
-      this.start = 1 + (this.values[place] === 0 ? this.#open(key) : place);
-    }
+    const place = this.#homeOf(key);
+    this.start = 1 + (this.values[place] === key + TAKEN ? place : this.#find(key));
     return this;
   }
 
@@ -79,19 +79,28 @@ export class Sheet {
     return this.keys.map((key) => [key, this.peek(key)]);
   }
 
+  /** Each size of table has an order of its own, or copying one into a smaller one would crowd a few places. */
+  #homeOf(key: number): number {
+    const folded = (key | 0) + Math.imul(key / 2 ** 26, 0x632be5ab);
+    return this.first + (1 + this.width) * (Math.imul(folded, this.#multiplier) >>> this.#shift);
+  }
+
   /** Where the key is, or would be put. A place is always free. */
   #placeOf(key: number): number {
     const { values, first, end } = this;
     const step = 1 + this.width;
-    // Each size of table has an order of its own, or copying one into a smaller one would crowd a few places.
-    const mixed = Math.imul((key | 0) + ((key / 2 ** 32) | 0) * 0x632be5ab + this.#shift, 0x9e3779b1);
-    let place = first + step * (Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> this.#shift);
+    let place = this.#homeOf(key);
     while (values[place] !== key + TAKEN && values[place] !== 0) place = place + step === end ? first : place + step;
     return place;
   }
 
+  #find(key: number): number {
+    const place = this.size > 0 ? this.#placeOf(key) : 0;
+    return this.size > 0 && this.values[place] !== 0 ? place : this.#open(key);
+  }
+
   #open(key: number): number {
-    if (3 * ++this.size * (1 + this.width) > 2 * (this.end - this.first)) this.#grow();
+    if (2 * ++this.size * (1 + this.width) > this.end - this.first) this.#grow();
     const place = this.#placeOf(key);
     this.values[place] = key + TAKEN;
     return place;
@@ -100,6 +109,7 @@ export class Sheet {
   #grow(): void {
     const { values, first, end, width } = this;
     this.#shift = Math.min(FIRST_SHIFT, this.#shift - (width === 1 && this.size < 1024 ? 2 : 1));
+    this.#multiplier = Math.imul(0x9e3779b1, 2 * this.#shift + 1);
     const length = (1 + width) << (32 - this.#shift);
     if (slab.used + length > slab.values.length)
       Object.assign(slab, { values: new Float64Array(Math.max(SLAB, length)), used: 0 });

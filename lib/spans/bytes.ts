@@ -36,6 +36,19 @@ export class ByteWriter {
     this.#position = at + 1;
   }
 
+  /** For many numbers below 2^28, several times quicker than one at a time. */
+  smallNumbers(numbers: number[], count: number): void {
+    this.#reserve(4 * count);
+    const bytes = this.#bytes;
+    let at = this.#position;
+    for (let index = 0; index < count; index++) {
+      let rest = numbers[index] as number;
+      for (; rest > 0x7f; rest >>= 7) bytes[at++] = rest | 0x80;
+      bytes[at++] = rest;
+    }
+    this.#position = at;
+  }
+
   signed(value: number): void {
     this.number(value < 0 ? -2 * value - 1 : 2 * value);
   }

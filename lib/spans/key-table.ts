@@ -1,15 +1,25 @@
-import { Hash, HashCache } from "./hash";
+import { Dictionary } from "./dictionary";
 import type { Wire } from "./wire";
+
+const MOST_KEYS = 4096;
+const MOST_BYTES = 1 << 20;
 
 /** Classifies attribute keys from their bytes, decoding each distinct key once. */
 export class KeyTable<T> {
-  readonly #cache = new HashCache<T>(13);
-  readonly #hash = new Hash();
+  readonly #keys = new Dictionary();
+  readonly #classes: T[] = [];
 
   constructor(private readonly classify: (key: string) => T) {}
 
   at(wire: Wire, start: number, end: number): T {
-    const { a, b } = this.#hash.reset().bytes(wire.view, start, end);
-    return this.#cache.get(a, b) ?? this.#cache.set(a, b, this.classify(wire.bytes.toString("utf8", start, end)));
+    const { count } = this.#keys;
+    const key = this.#keys.intern(wire.view, start, end - start);
+    return key < count ? (this.#classes[key] as T) : this.#learn(key, wire.bytes.toString("utf8", start, end));
+  }
+
+  #learn(key: number, text: string): T {
+    this.#classes[key] = this.classify(text);
+    if (key >= MOST_KEYS || this.#keys.bytes.length > MOST_BYTES) this.#keys.count = 0;
+    return this.#classes[key];
   }
 }

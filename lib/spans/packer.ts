@@ -38,6 +38,10 @@ function idAt(wire: Wire, limit: number, size: number): number {
   return UNSOUND;
 }
 
+/** NEW for an id that it adds. */
+const distanceOf = (ids: Dictionary, view: DataView, at: number, size: number): number =>
+  ids.count - ids.intern(view, at, size);
+
 /** Writes the format that packed.ts describes. */
 export class Packer {
   readonly #fields = new Dictionary();
@@ -45,13 +49,12 @@ export class Packer {
   readonly #spanIds = new Dictionary();
   readonly #references = new ByteWriter();
   readonly #times = new ByteWriter();
-
-  /** The fields of the span that is being added. */
-  readonly #own: number[] = [];
+  /** What the span that is being added has in the sparse part, and how much of that there is. */
+  readonly #own = [0];
+  #owned = 0;
   /** By field: whether it is known to be fit to store in any span. */
   readonly #clean: boolean[] = [];
-  /** How many fields have been written as NEW. */
-  #introduced = 0;
+
   #origins: [resource: Buffer, scope: Buffer] = [Buffer.alloc(0), Buffer.alloc(0)];
   #unwritten = 0;
   #lastStart = 0;
@@ -72,8 +75,9 @@ export class Packer {
     const size = end - wire.position;
     if (this.#totals.spans === 0) this.#unwritten = Origin.resource | Origin.scope;
     const known = this.#fields.count;
-    let count = this.#unwritten ? this.#internOrigins() : 0;
-    const origins = count;
+    this.#owned = 1;
+    if (this.#unwritten) this.#referToOrigins();
+    let count = 0;
     let traceId = MISSING;
     let spanId = MISSING;
     let parentId = MISSING;
@@ -85,7 +89,6 @@ export class Packer {
     const { bytes, view } = wire;
     for (let at = wire.position; fit && at < end; ) {
       // Nearly every field has a tag of one byte, and then a length of one.
-
       let next = at + 2 + (bytes[at + 1] as number);
       if (!(KEPT_WHOLE[bytes[at] as number] && next - at < 0x82 && next <= end)) {
         wire.position = at;
@@ -110,8 +113,8 @@ export class Packer {
           continue;
         }
       }
-      const field = this.#intern(view, at, next - at);
-      this.#own[count++] = field;
+      const field = this.#refer(view, at, next - at);
+      count++;
       fit = this.#clean[field] || masked || this.#inspect(wire, at, next, field);
       at = next;
     }
@@ -121,12 +124,14 @@ export class Packer {
       return false;
     }
 
-    this.#writeFields(count, origins);
-    this.#references.number(this.#distance(this.#traceIds, wire, traceId, TRACE_ID_BYTES));
-    this.#references.number(this.#distance(this.#spanIds, wire, spanId, SPAN_ID_BYTES));
-    this.#references.number(
-      parentId === MISSING ? NO_PARENT : 1 + this.#distance(this.#spanIds, wire, parentId, SPAN_ID_BYTES),
-    );
+    const own = this.#own;
+    let owned = this.#owned;
+    own[0] = count * 4 + this.#unwritten;
+    own[owned++] = distanceOf(this.#traceIds, view, traceId, TRACE_ID_BYTES);
+    own[owned++] = distanceOf(this.#spanIds, view, spanId, SPAN_ID_BYTES);
+    own[owned++] = parentId === MISSING ? NO_PARENT : 1 + distanceOf(this.#spanIds, view, parentId, SPAN_ID_BYTES);
+    this.#references.smallNumbers(own, owned);
+    this.#unwritten = 0;
     this.#times.signed(start - this.#lastStart);
     this.#times.number(finish - start);
     this.#times.number(startNanos * 1000 + finishNanos);
@@ -141,16 +146,19 @@ export class Packer {
     return this.#batches.splice(0);
   }
 
-  #internOrigins(): number {
-    const origins = this.#origins.slice(this.#unwritten & Origin.resource ? 0 : 1);
-    for (const [at, bytes] of origins.entries()) this.#own[at] = this.#intern(new Wire(bytes).view, 0, bytes.length);
-    return origins.length;
+  #referToOrigins(): void {
+    for (const bytes of this.#origins.slice(this.#unwritten & Origin.resource ? 0 : 1))
+      this.#refer(new Wire(bytes).view, 0, bytes.length);
   }
 
-  #intern(view: DataView, start: number, length: number): number {
+  #refer(view: DataView, start: number, length: number): number {
     const next = this.#fields.count;
     const field = this.#fields.intern(view, start, length);
-    if (field === next) this.#clean[field] = false;
+    if (field === next) {
+      this.#clean[field] = false;
+      this.#own[this.#owned++] = NEW;
+    }
+    this.#own[this.#owned++] = field === next ? length : field + 1;
     return field;
   }
 
@@ -158,25 +166,6 @@ export class Packer {
     wire.position = start;
     this.#clean[field] = this.inspector?.inspect(wire, end, SPAN) === "clean";
     return this.#clean[field];
-  }
-
-  #writeFields(count: number, origins: number): void {
-    const references = this.#references;
-    references.number((count - origins) * 4 + this.#unwritten);
-    this.#unwritten = 0;
-    for (let at = 0; at < count; at++) {
-      const field = this.#own[at] as number;
-      if (field < this.#introduced) references.number(field + 1);
-      else {
-        references.number(NEW);
-        references.number(this.#fields.lengthOf(this.#introduced++));
-      }
-    }
-  }
-
-  /** NEW for an id that it adds. */
-  #distance(ids: Dictionary, { view }: Wire, at: number, size: number): number {
-    return ids.count - ids.intern(view, at, size);
   }
 
   #count(size: number, start: number, end: number): void {
@@ -200,7 +189,7 @@ export class Packer {
         sparse: Buffer.concat([this.#references.take(), fields, references]),
       });
     }
-    this.#fields.count = this.#traceIds.count = this.#spanIds.count = this.#introduced = this.#lastStart = 0;
+    this.#fields.count = this.#traceIds.count = this.#spanIds.count = this.#lastStart = 0;
     this.#totals = { spans: 0, size: 0, from: Infinity, to: 0 };
   }
 }

@@ -135,7 +135,7 @@ export class Unpacker {
       if (head & Origin.resource) this.resource = this.#field(references);
       if (head & Origin.scope) this.scope = this.#field(references);
       this.count = head >>> 2;
-      for (let at = 0; at < this.count; at++) this.fields[at] = this.#field(references);
+      this.#readFields(references);
       this.traceId = traceIds.at(references.number());
       this.spanId = spanIds.at(references.number());
       const parent = references.number();
@@ -145,6 +145,27 @@ export class Unpacker {
       this.#nanos = dense.number();
       visit();
     }
+  }
+
+  /** Most are known fields with small numbers, which are read here without a call. */
+  #readFields(references: ByteReader): void {
+    const { fields, count } = this;
+    const { bytes } = references;
+    let { position } = references;
+    for (let at = 0; at < count; at++) {
+      const first = bytes[position] as number;
+      const second = bytes[position + 1] as number;
+      const long = first >> 7;
+      if (first !== NEW && (long & (second >> 7)) === 0) {
+        fields[at] = ((first & 0x7f) | ((second << 7) & -long)) - 1;
+        position += 1 + long;
+      } else {
+        references.position = position;
+        fields[at] = this.#field(references);
+        ({ position } = references);
+      }
+    }
+    references.position = position;
   }
 
   #field(references: ByteReader): number {

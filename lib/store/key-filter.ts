@@ -1,5 +1,6 @@
 // A split-block Bloom filter: a key sets one bit in each word of one 32-byte block, so a probe is one cache miss.
-// With 16 keys to a block, about one probe in 800 is a false hit.
+// With 16 keys to a block, about one probe in 800 is a false hit. Each first word is touched in a loop by itself,
+// which is short enough for the processor to wait for many blocks at once.
 
 const KEYS_PER_BLOCK = 16;
 const WORDS = 8;
@@ -19,13 +20,13 @@ export type KeyFilter = Int32Array;
 /** A copy, as stored bytes may not be aligned. */
 export const filterIn = (bytes: Buffer): KeyFilter => new Int32Array(new Uint8Array(bytes).buffer);
 
-const blockOf = (filter: KeyFilter, hash: number): number => ((hash * filter.length) / 2 ** 32) & -WORDS;
+const blockOf = (filter: KeyFilter, hash: number): number => (Math.imul(hash >>> 16, filter.length >> 3) >>> 16) << 3;
 const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 
+/** For up to a million keys. */
 export const filterFor = (keys: number): KeyFilter => new Int32Array(WORDS * Math.ceil(keys / KEYS_PER_BLOCK));
 
-export function include(filter: KeyFilter, hashes: number[]): void {
-  // The first word alone brings each block from memory, in a loop short enough that many are waited for at once.
+export function include(filter: KeyFilter, hashes: Int32Array): void {
   for (let at = 0; at < hashes.length; at++)
     (filter[blockOf(filter, hashes[at] as number)] as number) |= bitOf(hashes[at] as number, 0);
   for (let at = 0; at < hashes.length; at++) {
@@ -35,23 +36,25 @@ export function include(filter: KeyFilter, hashes: number[]): void {
   }
 }
 
-let passed = new Uint32Array(4096);
+let firstWords = new Int32Array(4096);
 
-/** Those that it may hold. They are sifted a word at a time, with no branch for the processor to mispredict. */
-export function likelyIn(filter: KeyFilter, hashes: number[]): number[] {
-  if (passed.length < hashes.length) passed = new Uint32Array(2 * hashes.length);
-  const left = passed;
-  left.set(hashes);
-  let count = hashes.length;
-  for (let word = 0; word < WORDS; word++) {
-    const salt = SALTS[word] as number;
-    const before = count;
-    count = 0;
-    for (let at = 0; at < before; at++) {
-      const hash = left[at] as number;
-      left[count] = hash;
-      count += ((filter[blockOf(filter, hash) + word] as number) >>> (Math.imul(hash, salt) >>> 27)) & 1;
-    }
+/** Those that it may hold. */
+export function likelyIn(filter: KeyFilter, hashes: Int32Array): number[] {
+  if (firstWords.length < hashes.length) firstWords = new Int32Array(2 * hashes.length);
+  const [firsts, likely]: [Int32Array, number[]] = [firstWords, []];
+  for (let at = 0; at < hashes.length; at++) firsts[at] = filter[blockOf(filter, hashes[at] as number)] as number;
+  for (let at = 0; at < hashes.length; at++) {
+    const hash = hashes[at] as number;
+    const block = blockOf(filter, hash);
+    // Four words rule out all but one in fifty, and so the branch is seldom mispredicted.
+    let missing =
+      (bitOf(hash, 0) & ~(firsts[at] as number)) |
+      (bitOf(hash, 1) & ~(filter[block + 1] as number)) |
+      (bitOf(hash, 2) & ~(filter[block + 2] as number)) |
+      (bitOf(hash, 3) & ~(filter[block + 3] as number));
+    for (let word = 4; missing === 0 && word < WORDS; word++)
+      missing = bitOf(hash, word) & ~(filter[block + word] as number);
+    if (missing === 0) likely.push(hash >>> 0);
   }
-  return count > 0 ? Array.from(left.subarray(0, count)) : [];
+  return likely;
 }

@@ -32,7 +32,7 @@ export class KeyIndex {
     this.#committed = firstEpoch + closed.length;
     this.#filter = filterFor(epochKeys);
     this.#open = Buffer.allocUnsafeSlow(epochKeys * KEY_BYTES);
-    this.#heads = new Int32Array(Math.ceil(epochKeys / 4));
+    this.#heads = new Int32Array(2 ** Math.floor(Math.log2(1 + epochKeys / 2)));
     this.#links = new Int32Array(epochKeys);
   }
 
@@ -48,24 +48,25 @@ export class KeyIndex {
     const count = keys.length / KEY_BYTES;
     const index = new KeyIndex(closed, (await reader.progress()).firstEpoch, Math.max(epochKeys, count + 1), outside);
     const each = (read: typeof hashAt): number[] => Array.from({ length: count }, (_, key) => read(keys, key));
-    index.#file(each(hashAt), each(rowAt));
+    index.#file(new Int32Array(each(hashAt)), each(rowAt));
     index.#saved = count;
     index.#runs = runs.length;
     return index;
   }
 
   /** Every row that may have one of these hashes. */
-  async find(reader: KeyReader, hashes: number[]): Promise<number[]> {
+  async find(reader: KeyReader, wanted: number[]): Promise<number[]> {
     const rows = new Set<number>();
     const [committed, recent] = [new Set<number>(), new Set<number>()];
     const likely: number[] = [];
-    this.closed.forEach((filter, index) => {
+    const hashes = new Int32Array(wanted);
+    for (const [index, filter] of this.closed.entries()) {
       const epoch = this.firstEpoch + index;
       for (const hash of likelyIn(filter, hashes)) {
         (epoch < this.#committed ? committed : recent).add(slotOf(epoch, hash));
         likely.push(hash);
       }
-    });
+    }
     if (committed.size > 0) collectRows(await this.outside.keyPages([...committed]), likely, rows);
     if (recent.size > 0) collectRows(await reader.keyPages([...recent]), likely, rows);
     this.#findOpen(hashes, rows);
@@ -74,7 +75,7 @@ export class KeyIndex {
 
   /** It is found once `file` has been called. */
   add(hash: number, row: number): void {
-    this.#waiting.hashes.push(hash);
+    this.#waiting.hashes.push(hash | 0);
     this.#waiting.rows.push(row);
   }
 
@@ -83,7 +84,7 @@ export class KeyIndex {
     this.#waiting = { hashes: [], rows: [] };
     while (hashes.length > 0) {
       const room = this.epochKeys - this.#count;
-      this.#file(hashes.splice(0, room), rows.splice(0, room));
+      this.#file(new Int32Array(hashes.splice(0, room)), rows.splice(0, room));
       if (this.#count === this.epochKeys) await this.#closeEpoch(writer, progress);
     }
   }
@@ -127,7 +128,7 @@ export class KeyIndex {
     this.#runs++;
   }
 
-  #findOpen(hashes: number[], rows: Set<number>): void {
+  #findOpen(hashes: Int32Array, rows: Set<number>): void {
     for (const hash of likelyIn(this.#filter, hashes)) {
       for (let link = this.#heads[this.#chainOf(hash)] as number; link > 0; link = this.#links[link - 1] as number)
         if (hashAt(this.#open, link - 1) === hash) rows.add(rowAt(this.#open, link - 1));
@@ -135,11 +136,11 @@ export class KeyIndex {
   }
 
   #chainOf(hash: number): number {
-    return ((hash * this.#heads.length) / 2 ** 32) | 0;
+    return (hash >>> 1) & (this.#heads.length - 1);
   }
 
   /** A short loop for each table lets the processor wait for many of its places at once. */
-  #file(hashes: number[], rows: number[]): void {
+  #file(hashes: Int32Array, rows: number[]): void {
     const [heads, links, first] = [this.#heads, this.#links, this.#count];
     for (let at = 0; at < hashes.length; at++)
       writeKey(this.#open, first + at, hashes[at] as number, rows[at] as number);

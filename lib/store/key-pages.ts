@@ -5,6 +5,7 @@ import type { KeyPage, PartitionReader } from "./store";
 // appended, in runs. When an epoch is full, its runs are sorted into pages by hash. Hashes collide: always check the row.
 
 export const KEY_BYTES = 10;
+const HALVES = KEY_BYTES / 2;
 const PAGE_BITS = 11;
 export const PAGES = 2 ** PAGE_BITS;
 
@@ -29,24 +30,28 @@ export function writeKey(keys: Buffer, key: number, hash: number, row: number): 
 
 export function pagesOf(epoch: number, keys: Buffer): KeyPage[] {
   const count = keys.length / KEY_BYTES;
+  const [from, to] = [new Uint16Array(keys.buffer, keys.byteOffset, count * HALVES), new Uint16Array(count * HALVES)];
   const ends = new Int32Array(PAGES);
   for (let key = 0; key < count; key++) (ends[pageOf(hashAt(keys, key))] as number)++;
   for (let page = 1; page < PAGES; page++) (ends[page] as number) += ends[page - 1] as number;
-  const [sorted, starts] = [Buffer.allocUnsafeSlow(keys.length), ends.slice()];
+  const starts = ends.slice();
   for (let key = 0; key < count; key++) {
-    const to = KEY_BYTES * --(starts[pageOf(hashAt(keys, key))] as number);
-    for (let byte = 0; byte < KEY_BYTES; byte++) sorted[to + byte] = keys[key * KEY_BYTES + byte] as number;
+    const place = HALVES * --(starts[pageOf(hashAt(keys, key))] as number);
+    for (let half = 0; half < HALVES; half++) to[place + half] = from[key * HALVES + half] as number;
   }
+  const sorted = Buffer.from(to.buffer);
   return Array.from(starts, (start, page) => ({
     slot: epoch * PAGES + page,
     keys: sorted.subarray(start * KEY_BYTES, (ends[page] as number) * KEY_BYTES),
   })).filter((page) => page.keys.length > 0);
 }
 
+const endings = new Uint8Array(1 << 16);
+
 /** Adds to `rows` those that these pages or runs file under any of the hashes. */
 export function collectRows(pages: Buffer[], hashes: number[], rows: Set<number>): void {
   // Far quicker than the set, and rules out nearly every key.
-  const endings = new Uint8Array(1 << 16);
+  endings.fill(0);
   for (const hash of hashes) endings[hash & 0xffff] = 1;
   const wanted = new Set(hashes);
   for (const keys of pages) {
@@ -66,7 +71,7 @@ export async function rowsWithHashes(reader: PartitionReader, hashes: number[]):
   const slots = new Set<number>();
   for (let closed = firstEpoch; closed < epoch; closed++) {
     const filter = filters[closed - firstEpoch];
-    for (const hash of filter ? likelyIn(filter, hashes) : hashes) slots.add(slotOf(closed, hash));
+    for (const hash of filter ? likelyIn(filter, new Int32Array(hashes)) : hashes) slots.add(slotOf(closed, hash));
   }
   for (const all = [...slots]; all.length > 0; ) collectRows(await reader.keyPages(all.splice(0, PAGES)), hashes, rows);
   collectRows(await reader.keyRuns(), hashes, rows);

@@ -1,4 +1,4 @@
-import type { TermKind, TermOf } from "../ledger/account";
+import { TERM_KINDS, type TermKind, type TermOf } from "../ledger/account";
 import { type Shape, shapeOfText } from "../ledger/shape";
 import type { Term, TermTable } from "./store";
 
@@ -15,7 +15,10 @@ const UNKNOWN_SHAPE = shapeOfText("{}");
 
 /** Numbers for text that repeats, with a bounded cache in front of the table. */
 export class Terms {
-  readonly #ids = new Map<TermKind, Map<string, number>>();
+  readonly #ids = Object.fromEntries(TERM_KINDS.map((kind) => [kind, new Map()])) as Record<
+    TermKind,
+    Map<string, number>
+  >;
   readonly #texts = new Map<number, string>();
   readonly #shapes = new Map<number, Shape>();
 
@@ -30,7 +33,8 @@ export class Terms {
    * If it used terms that were not at hand, they are fetched in one batch and it runs again.
    */
   async using<T>(work: (dictionary: Dictionary) => T): Promise<T> {
-    if (this.#texts.size > REMEMBERED) for (const cache of [this.#ids, this.#texts, this.#shapes]) cache.clear();
+    if (this.#texts.size > REMEMBERED)
+      for (const cache of [...Object.values(this.#ids), this.#texts, this.#shapes]) cache.clear();
     for (;;) {
       const unnumbered = new Map<string, Term>();
       const unread = new Set<number>();
@@ -47,7 +51,7 @@ export class Terms {
   }
 
   #remember({ id, kind, text }: Term & { id: number }): void {
-    this.#ids.set(kind, (this.#ids.get(kind) ?? new Map()).set(text, id));
+    this.#ids[kind].set(text, id);
     this.#texts.set(id, text);
     if (kind === "shape") this.#shapes.set(id, shapeOfText(text));
   }
@@ -59,7 +63,7 @@ export class Terms {
     };
     return {
       termOf: (kind, text) => {
-        const id = this.#ids.get(kind)?.get(text);
+        const id = this.#ids[kind].get(text);
         if (id === undefined) unnumbered.set(`${kind} ${text}`, { kind, text });
         return id ?? 0;
       },

@@ -38,8 +38,15 @@ class SqliteSql implements Sql {
     this.connection.insert(`INSERT OR FAIL INTO ${table} (${columns})`, columns.length, values, tail);
   }
 
-  async replace(table: string, _keys: number, columns: string[], values: SqlValue[]): Promise<void> {
-    this.connection.insert(`INSERT OR REPLACE INTO ${table} (${columns})`, columns.length, values);
+  // OR REPLACE would take each row out of every index, and put it in again.
+  replace(table: string, keys: number, columns: string[], values: SqlValue[]): Promise<void> {
+    const changes = columns.slice(keys).map((column) => `${column} = excluded.${column}`);
+    return this.insert(
+      table,
+      columns,
+      values,
+      `ON CONFLICT DO ${changes.length > 0 ? `UPDATE SET ${changes}` : "NOTHING"}`,
+    );
   }
 }
 

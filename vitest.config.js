@@ -11,7 +11,7 @@ const postgres = {
     "test/dead-letters/{audit,formats,verdicts}.test.ts",
     "test/alerts/rules.test.ts",
   ],
-  exclude: ["test/store/{formats,schema}.test.ts"],
+  exclude: ["test/store/schema.test.ts"],
   globalSetup: "test/support/postgres-set-up.ts",
 };
 

@@ -20,7 +20,7 @@ export interface Tuning {
 }
 
 const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
-const LARGEST_PASS = 500_000;
+const LARGEST_PASS = 400_000;
 const PASS_PER_REREAD = 8;
 /** A turn has one time, and one view of retention, so it must not go on for long. */
 const COMMITS_PER_TURN = 8;

@@ -32,17 +32,22 @@ export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
   return arrivals;
 }
 
+interface Part {
+  writer: ByteWriter;
+  pieces: Buffer[];
+}
+
 /**
  * The arrivals of a large pass, dealt out by trace into parts of an ordinary size. They wait as bytes, which take
  * a fifth of the memory and none of the garbage collector's time.
  */
 export class Parts {
-  readonly #parts: ByteWriter[];
+  readonly #parts: Part[];
   readonly #shapes: Shape[] = [];
   readonly #numbers = new Map<Shape, number>();
 
   constructor(count: number) {
-    this.#parts = Array.from({ length: count }, () => new ByteWriter(4096));
+    this.#parts = Array.from({ length: count }, () => ({ writer: new ByteWriter(16_384), pieces: [] }));
   }
 
   add(turn: Turn, blocks: Block[]): void {
@@ -51,18 +56,19 @@ export class Parts {
     for (const [traceId, facts] of arrivalsIn(turn, blocks)) {
       let hash = 0;
       for (let at = 3; at < traceId.length; at += 4) hash = (31 * hash + traceId.charCodeAt(at)) & 0xffffff;
-      const part = this.#parts[hash % this.#parts.length] as ByteWriter;
-      part.text(traceId);
-      writeFacts(part, facts, numberOf);
+      const { writer } = this.#parts[hash % this.#parts.length] as Part;
+      writer.hex(traceId);
+      writeFacts(writer, facts, numberOf);
     }
+    for (const { writer, pieces } of this.#parts) pieces.push(writer.take());
   }
 
   *[Symbol.iterator](): Iterator<Arrivals> {
     const shapeOf = (number: number): Shape => this.#shapes[number] as Shape;
     for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
       const arrivals: Arrivals = new Map();
-      for (const reader = new ByteReader(part.take()); !reader.done; ) {
-        const traceId = reader.text();
+      for (const reader = new ByteReader(Buffer.concat(part.pieces)); !reader.done; ) {
+        const traceId = reader.text("hex");
         const known = arrivals.get(traceId);
         const facts = readFacts(reader, known?.[0]?.traceId ?? traceId, shapeOf, known ?? []);
         if (!known) arrivals.set(traceId, facts);

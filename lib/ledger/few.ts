@@ -71,3 +71,6 @@ export class FewMap<K, V> {
     for (let pair = this.#first; pair; pair = pair.next) this.#many.set(pair.key, pair);
   }
 }
+
+/** The same number. The difference of two times is otherwise kept as a double, in 16 bytes of its own. */
+export const unboxed = (amount: number): number => (amount === (amount | 0) ? amount | 0 : amount);

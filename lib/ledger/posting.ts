@@ -2,7 +2,7 @@ import type { TermOf } from "./account";
 import { type Attempt, stated } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import { gaveUpOn, isSlow, outlasted, ranOn, retriedAbove, retriesAnOpenBreaker, retriesTheHopeless } from "./faults";
-import { FewMap, NONE, plus } from "./few";
+import { FewMap, NONE, plus, unboxed } from "./few";
 import type { Operation } from "./operation";
 import { ATTEMPT_OUTCOMES } from "./outcomes";
 import { firstDeliveriesOf, placesOf, publishersOf } from "./places";
@@ -119,7 +119,7 @@ function readingsWith(attempt: Attempt, waiting: number | undefined, sequelAt: n
   const tag = (name: "bulkheadActive" | "bulkheadLimit" | "queueDepth" | "queueLimit" | "timeout"): number =>
     stated(attempt, ({ tags }) => tags[name]) ?? -1;
   return {
-    backoff: previous ? Math.max(0, beganAt(attempt) - previous.outer.fact.end) : -1,
+    backoff: previous ? unboxed(Math.max(0, beganAt(attempt) - previous.outer.fact.end)) : -1,
     waiting: waiting ?? -1,
     bulkheadActive: tag("bulkheadActive"),
     bulkheadLimit: tag("bulkheadLimit"),
@@ -177,13 +177,13 @@ export function postingsOf(operation: Operation, rates: readonly Rate[], termOf:
           (!duplicate ? 0 : effects?.known ? PostingFlag.duplicateEffect : PostingFlag.possibleDuplicate),
         try: attempt.try,
         startedAt: outer.fact.start,
-        duration: outer.fact.end - outer.fact.start,
-        work,
-        afterDeadline,
+        duration: unboxed(outer.fact.end - outer.fact.start),
+        work: unboxed(work),
+        afterDeadline: unboxed(afterDeadline),
         cost: cost ?? 0,
-        admission,
-        executing,
-        inDependency,
+        admission: unboxed(admission),
+        executing: unboxed(executing),
+        inDependency: unboxed(inDependency),
         readings: readingsOf(attempt, waiting, deliveries?.get(attempt)),
       });
     }

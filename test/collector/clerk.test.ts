@@ -37,3 +37,19 @@ test.each([
   await clerk.write((ledger) => ledger.putTraces(traceAt(3)), false);
   expect(await stored(clerk)).toEqual(traceAt(3));
 });
+
+test("a turn goes on past a commit, reads what is not committed yet, and loses only that when it fails", async () => {
+  const clerk = await opened();
+  const work = async (ledger) => {
+    await ledger.putTraces(Buffer.concat([traceAt(1), traceAt(2)]));
+    const first = ledger.commit(0);
+    await ledger.putTraces(Buffer.concat([Buffer.from([1, 0]), traceAt(3)]));
+    expect(await ledger.traces([1, 2, 3])).toEqual(Buffer.concat([traceAt(2), traceAt(3)]));
+    await first;
+    await twice(ledger);
+    await expect(ledger.commit(0)).rejects.toThrow("UNIQUE");
+    await ledger.putTraces(traceAt(3));
+  };
+  await expect(clerk.write(work, false)).rejects.toThrow("UNIQUE");
+  expect(await stored(clerk)).toEqual(Buffer.concat([traceAt(1), traceAt(2)]));
+});

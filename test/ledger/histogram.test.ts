@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FINE } from "../../lib/ledger/histogram";
+import { COARSE, FINE } from "../../lib/ledger/histogram";
 import { Random } from "../support/random";
 
 test("percentiles are within 1% of the nearest rank, from microseconds to days", () => {
@@ -14,4 +14,17 @@ test("percentiles are within 1% of the nearest rank, from microseconds to days",
       expect(Math.abs(found[`p${percent}`] - exact)).toBeLessThanOrEqual(exact / 100);
     }
   }
+});
+
+test.each([
+  [FINE, 1.016],
+  [COARSE, 1.08],
+])("bins are those that sealed totals were stored with (%#)", (scale, growth) => {
+  const edges = Array.from({ length: Math.log(2 ** 33) / Math.log(growth) }, (_, bin) => Math.floor(growth ** bin));
+  const durations = [
+    ...Array(20_000).keys(),
+    ...edges.flatMap((edge) => [edge - 1, edge, edge + 1, Math.floor(1.004 * edge)]),
+  ];
+  const binOf = (micros) => (micros < 1 ? 0 : 1 + Math.floor(Math.log(micros) / Math.log(growth)));
+  expect(durations.filter((micros) => scale.binOf(micros) !== binOf(micros))).toEqual([]);
 });

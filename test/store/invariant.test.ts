@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { Parts } from "../../collector/accountant/arrivals";
 import { groupBy, sum } from "../../lib/collections";
 import { operationKey } from "../../lib/ledger/operation-key";
 import { breakdown } from "../../lib/queries/breakdown";
@@ -134,7 +135,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
     const spread = random.pick([5000, 200_000, 3 * 86_400_000]);
     const spans = randomSpans(random, 100, spread);
     const rates = [{ to: "payments", perAttempt: 0.01, perSecond: 0.3 }];
-    const books = await Books.open({ rates });
+    const books = await Books.open({ rates, threaded: seed % 4 === 3 });
     const now = Math.round(spread * random.pick([0.6, 3]));
     const resolved = operationsOf(spans).find(
       ({ operation: { key } }) => key.identity === "inferred" && key.scope === null && key.environment === null,
@@ -164,6 +165,26 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
       const found = await operation(books.store, books.rules, address, books.now);
       expect([found.operation.outcome, found.attempts.length]).toEqual([one.verdict.outcome, attemptsIn(one).length]);
     }
+  },
+);
+
+test.each([false, true])(
+  "a backlog is taken in large passes, with the answers of one (clerk on a thread: %s)",
+  async (threaded) => {
+    const random = new Random(7);
+    const whole = (id, at) => trace(checkout([at, at + 9], { "operation.id": id }, [charge([at + 1, at + 8], 200)]));
+    const sent = [
+      // One operation of many traces makes passes large, and spans in no order make them gather their traces.
+      ...Array.from({ length: 600 }, (_, at) => whole(at % 2 ? "busy" : `order-${at % 500}`, at)).flat(),
+      ...random.shuffled(randomSpans(random, 200, 5000)),
+    ];
+    const books = await Books.open({ threaded });
+    for (let at = 0; at < sent.length; at += 10) await books.send(sent.slice(at, at + 10));
+    const gathering = vi.spyOn(Parts.prototype, "add");
+    await books.settle();
+    expect(gathering).toHaveBeenCalled();
+    gathering.mockRestore();
+    await expectAnswers(books, operationsOf(sent), {}, random);
   },
 );
 

@@ -3,6 +3,7 @@ import { rmSync } from "node:fs";
 import { inject, onTestFinished } from "vitest";
 import { Accountant } from "../../collector/accountant/accountant";
 import { clerkOf } from "../../collector/clerk/clerk";
+import { ClerkThread } from "../../collector/clerk/clerk-thread";
 import { Receiver } from "../../collector/receiver/receiver";
 import { DEFAULT_RULES } from "../../lib/ledger/rules";
 import { standingOf } from "../../lib/store/backlog";
@@ -21,8 +22,8 @@ export class Books {
   /** Epoch milliseconds. */
   now = T0 + 60_000;
 
-  constructor({ tuning = TINY, directory = scratchDirectory(), ...rules } = {}) {
-    Object.assign(this, { tuning, directory, rules });
+  constructor({ tuning = TINY, directory = scratchDirectory(), threaded = false, dump = "", ...rules } = {}) {
+    Object.assign(this, { tuning, directory, threaded, dump, rules });
   }
 
   /** On PostgreSQL it has three partitions. */
@@ -30,6 +31,7 @@ export class Books {
     const books = new this(...given);
     const server = inject("postgres");
     books.where = { data: books.directory, ...(server && { database: await newDatabase(server), partitions: 3 }) };
+    if (books.dump) await ask(books.where.database, books.dump);
     await books.#open(books.rules);
     onTestFinished(async () => {
       await books.#close();
@@ -42,17 +44,27 @@ export class Books {
   async #open(rules, afresh = false) {
     this.rules = { ...DEFAULT_RULES, ...rules };
     this.claim = await claim(this.where);
-    this.store = await openStore(await this.claim.prepare(this.rules, afresh));
+    const location = await this.claim.prepare(this.rules, afresh);
+    this.store = await openStore(location);
+    this.clerk =
+      this.threaded && !this.where.database ? new ClerkThread(location, this.store.partitions[0]) : undefined;
     await this.claim.dropOtherLedgers();
     this.receiver = new Receiver(this.store, this.rules, Infinity);
     this.accountants = this.store.partitions.map(
       (partition, index) =>
-        new Accountant(this.store, index, this.rules, clerkOf(partition, this.tuning.attemptsPerCell), this.tuning),
+        new Accountant(
+          this.store,
+          index,
+          this.rules,
+          this.clerk ?? clerkOf(partition, this.tuning.attemptsPerCell),
+          this.tuning,
+        ),
     );
   }
 
   async #close() {
     await this.receiver.close();
+    await this.clerk?.close();
     await this.store.close();
     await this.claim.release();
   }

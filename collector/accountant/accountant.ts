@@ -27,7 +27,7 @@ const COMMITS_PER_TURN = 8;
 
 /** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */
 const REST_PER_WORK = 4;
-const LONGEST_BATCHING_MS = 150;
+const LONGEST_BATCHING_MS = 80;
 const LONGEST_REST_MS = 1000;
 /** About twice what it takes to account for a span again. */
 const REST_MS_PER_REREAD = 0.005;

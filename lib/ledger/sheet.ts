@@ -1,5 +1,6 @@
 const SLAB = 8192;
-const FIRST_SHIFT = 31;
+/** A table with fewer values than this grows fourfold. */
+const QUICK_GROWTH = 200;
 /** Added to a key, so that 0 marks a free place. */
 const TAKEN = 0.5;
 
@@ -33,6 +34,13 @@ export class Sheet {
     (this.values[this.start + column] as number) += amount;
   }
 
+  /** Makes room at once for this many rows in all. */
+  expect(rows: number): void {
+    let shift = this.#shift;
+    while (!this.#hasRoomFor(rows, shift)) shift--;
+    if (shift < this.#shift) this.#grow(shift);
+  }
+
   /** Keeps its table, to be filled again. */
   clear(): void {
     this.values.fill(0, this.first, this.end);
@@ -48,6 +56,7 @@ export class Sheet {
 
   addSheet(other: Sheet): void {
     const { values } = other;
+    this.expect(other.size);
     other.visit((key, start) => {
       this.at(key);
       for (let column = 0; column < this.width; column++) this.add(column, values[start + column] as number);
@@ -100,15 +109,22 @@ export class Sheet {
   }
 
   #open(key: number): number {
-    if (2 * ++this.size * (1 + this.width) > this.end - this.first) this.#grow();
+    this.size++;
+    if (!this.#hasRoomFor(this.size, this.#shift))
+      this.#grow(this.size > 1 && this.size * this.width < QUICK_GROWTH ? this.#shift - 2 : this.#shift - 1);
     const place = this.#placeOf(key);
     this.values[place] = key + TAKEN;
     return place;
   }
 
-  #grow(): void {
+  /** Narrow rows are many, and are looked up the most. */
+  #hasRoomFor(rows: number, shift: number): boolean {
+    return rows <= (this.width === 1 ? 0.5 : 0.8) * (1 << (32 - shift));
+  }
+
+  #grow(shift: number): void {
     const { values, first, end, width } = this;
-    this.#shift = Math.min(FIRST_SHIFT, this.#shift - (width === 1 && this.size < 1024 ? 2 : 1));
+    this.#shift = shift;
     this.#multiplier = Math.imul(0x9e3779b1, 2 * this.#shift + 1);
     const length = (1 + width) << (32 - this.#shift);
     if (slab.used + length > slab.values.length)
@@ -139,7 +155,8 @@ export function columns<K extends string>(widths: Record<K, number>): Record<K, 
 
 /** Reads a row by the names of its columns. */
 export function valuesOf<K extends string>(row: number[], layout: Record<K, number>): Record<K, number> {
-  const values = {} as Record<K, number>;
+  // A copy, because an object that is given this many properties one by one is slow to make and to read.
+  const values = { ...layout };
   for (const name in layout) values[name] = row[layout[name]] as number;
   return values;
 }

@@ -17,6 +17,8 @@ export function encodeSheet(writer: ByteWriter, sheet: Sheet): Buffer {
 }
 
 function addEncodedSheet(into: Sheet, bytes: Buffer): void {
+  // A little less than it has, going by the usual length of a row.
+  into.expect(bytes.length / (5 + 2 * into.width));
   for (const reader = new ByteReader(bytes); !reader.done; ) {
     into.at(reader.number());
     for (let present = reader.number(), column = 0; present > 0; present = Math.floor(present / 2), column++) {

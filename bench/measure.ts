@@ -40,7 +40,7 @@ export async function withProduct<T>(work: (product: Product) => Promise<T>, com
 }
 
 /** A figure is worth nothing unless every span was counted, once. */
-export async function expectSpans(product: Product, expected: number, pollMs = 50): Promise<void> {
+export async function expectSpans(product: Product, expected: number, pollMs = 100): Promise<void> {
   const { spans, setAside } = await product.settled(pollMs);
   if (spans !== expected || setAside > 0)
     throw new Error(`counted ${spans} spans and set ${setAside} aside, but ${expected} were sent`);

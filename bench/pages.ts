@@ -1,4 +1,4 @@
-import { chromium } from "@playwright/test";
+import { chromium, type Page } from "@playwright/test";
 import { launchOptions } from "../scripts/chromium.js";
 import { Random } from "../test/support/random";
 import { protobufOf } from "./encodings";
@@ -6,7 +6,7 @@ import { millisecondsOf, type Options, withProduct } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { inRequests, WORKLOADS } from "./workloads";
 
-/** Times in Chromium, each for the first visit to its page. */
+/** Times in Chromium, each with nothing of its page in the cache. */
 export async function pages({ seed }: Options): Promise<void> {
   const random = new Random(seed);
   const browser = await chromium.launch(launchOptions);
@@ -23,10 +23,14 @@ export async function pages({ seed }: Options): Promise<void> {
         await product.settled();
       };
       await send("standard", 200_000);
-      await time("overview, charts drawn", async () => {
-        await page.goto(`${product.dashboard}/?from=now-15m`);
-        await page.locator(".recharts-line path").first().waitFor({ state: "attached" });
-      });
+      const visit = async (own: Page): Promise<void> => {
+        await own.goto(`${product.dashboard}/?from=now-15m`);
+        await own.locator(".recharts-line path").first().waitFor({ state: "attached" });
+      };
+      const first = await browser.newPage();
+      await time("overview's main chart, first visit since the server started", () => visit(first));
+      await first.close();
+      await time("the same for the next visitor", () => visit(page));
       await send("standard", 8 * 111);
       await time("accounted to on screen", () => page.getByText("25,111").first().waitFor());
       await send("giant", 64_000);

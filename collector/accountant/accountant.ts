@@ -23,7 +23,7 @@ const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
 const LARGEST_PASS = 400_000;
 const PASS_PER_REREAD = 8;
 /** A turn has one time, and one view of retention, so it must not go on for long. */
-const COMMITS_PER_TURN = 8;
+const COMMITS_PER_TURN = 12;
 
 /** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */
 const REST_PER_WORK = 4;

@@ -1,6 +1,7 @@
 import type { Fact } from "../../lib/ledger/fact";
 import type { Shape } from "../../lib/ledger/shape";
 import { ByteReader, ByteWriter } from "../../lib/spans/bytes";
+import { TRACE_ID_BYTES } from "../../lib/spans/repair";
 import { unpackBlock } from "../../lib/store/blocks";
 import { readFacts, writeFacts } from "../../lib/store/codec/facts";
 import type { Block } from "../../lib/store/store";
@@ -32,10 +33,19 @@ export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
   return arrivals;
 }
 
-interface Part {
-  writer: ByteWriter;
-  pieces: Buffer[];
+/** Traces' ids end to end, and their facts in the same order. */
+interface Piece {
+  ids: string;
+  facts: Buffer;
 }
+
+interface Part {
+  ids: string[];
+  writer: ByteWriter;
+  pieces: Piece[];
+}
+
+const ID_LENGTH = 2 * TRACE_ID_BYTES;
 
 /**
  * The arrivals of a large pass, dealt out by trace into parts of an ordinary size. They wait as bytes, which take
@@ -47,7 +57,7 @@ export class Parts {
   readonly #numbers = new Map<Shape, number>();
 
   constructor(count: number) {
-    this.#parts = Array.from({ length: count }, () => ({ writer: new ByteWriter(16_384), pieces: [] }));
+    this.#parts = Array.from({ length: count }, () => ({ ids: [], writer: new ByteWriter(16_384), pieces: [] }));
   }
 
   add(turn: Turn, blocks: Block[]): void {
@@ -56,24 +66,30 @@ export class Parts {
     for (const [traceId, facts] of arrivalsIn(turn, blocks)) {
       let hash = 0;
       for (let at = 3; at < traceId.length; at += 4) hash = (31 * hash + traceId.charCodeAt(at)) & 0xffffff;
-      const { writer } = this.#parts[hash % this.#parts.length] as Part;
-      writer.hex(traceId);
+      const { ids, writer } = this.#parts[hash % this.#parts.length] as Part;
+      ids.push(traceId);
       writeFacts(writer, facts, numberOf);
     }
-    for (const { writer, pieces } of this.#parts) pieces.push(writer.take());
+    for (const { ids, writer, pieces } of this.#parts)
+      pieces.push({ ids: ids.splice(0).join(""), facts: writer.take() });
   }
 
   *[Symbol.iterator](): Iterator<Arrivals> {
-    const shapeOf = (number: number): Shape => this.#shapes[number] as Shape;
     for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
       const arrivals: Arrivals = new Map();
-      for (const reader = new ByteReader(Buffer.concat(part.pieces)); !reader.done; ) {
-        const traceId = reader.text("hex");
-        const known = arrivals.get(traceId);
-        const facts = readFacts(reader, known?.[0]?.traceId ?? traceId, shapeOf, known ?? []);
-        if (!known) arrivals.set(traceId, facts);
-      }
+      for (const piece of part.pieces) this.#read(piece, arrivals);
       yield arrivals;
+    }
+  }
+
+  #read({ ids, facts }: Piece, arrivals: Arrivals): void {
+    const shapeOf = (number: number): Shape => this.#shapes[number] as Shape;
+    const reader = new ByteReader(facts);
+    for (let at = 0; at < ids.length; at += ID_LENGTH) {
+      const traceId = ids.slice(at, at + ID_LENGTH);
+      const known = arrivals.get(traceId);
+      if (known) readFacts(reader, known[0]?.traceId as string, shapeOf, known);
+      else arrivals.set(traceId, readFacts(reader, traceId, shapeOf, []));
     }
   }
 }

@@ -19,8 +19,12 @@ const storeFacts = (turn: Turn, traces: StoredTrace[]): Promise<void> =>
 /** Stores the facts of those that were left in their blocks, reading each block once however they are then needed. */
 export async function bringOutOfBlocks(turn: Turn, references: number[]): Promise<void> {
   if (turn.store.partitions.length > 1) return;
-  const heads = mapRows(await turn.ledger.traces(references), readHead);
-  const left = heads.filter(({ leftIn }) => leftIn).sort((a, b) => a.leftIn - b.leftIn);
+  const left: StoredTrace[] = [];
+  for (const rows = references.toSorted((a, b) => a - b); rows.length > 0; )
+    left.push(
+      ...mapRows(await turn.ledger.traces(rows.splice(-TRACES_TOGETHER)), readHead).filter(({ leftIn }) => leftIn),
+    );
+  left.sort((a, b) => a.leftIn - b.leftIn);
   while (left.length > 0) {
     const some = left.splice(-TRACES_TOGETHER);
     await fill(turn.store, some);

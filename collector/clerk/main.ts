@@ -1,4 +1,5 @@
 import { on } from "node:events";
+import { getPriority, setPriority } from "node:os";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { openStore } from "../../lib/store/place";
 import type { Partition } from "../../lib/store/store";
@@ -6,6 +7,9 @@ import { type Answer, type Call, isAnswered, withBuffers } from "./calls";
 import { clerkOf, type Ledger } from "./clerk";
 
 const port = parentPort as MessagePort;
+// The accountant has the most to do, and should not wait for a core. Only on Linux has a thread a priority of its own.
+if (process.platform === "linux") setPriority(Math.min(19, getPriority() + 4));
+
 const calls = on(port, "message");
 const store = await openStore(workerData);
 const clerk = clerkOf(store.partitions[0] as Partition);

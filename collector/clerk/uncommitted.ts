@@ -9,19 +9,19 @@ interface Part {
   first: number;
   last: number;
   commit: number;
+  indexed: boolean;
 }
 
 /** The rows of one table that a clerk has been handed and may not have committed, so that they can be read without waiting for it. */
 export class Uncommitted {
   #parts: Part[] = [];
-  /** By row, its part and its place there. Most rows are never asked for, so only the first few parts may be in it. */
+  /** By row, its part and its place there. Most rows are never asked for, so a part is put in it only when it may have one that is. */
   #index = new Map<number, number>();
-  #indexed = 0;
 
   constructor(private readonly committed: (rows: number[]) => Promise<Rows>) {}
 
   add(rows: Rows, commit: number): void {
-    const part = { reader: new RowReader(rows), first: Infinity, last: 0, commit };
+    const part = { reader: new RowReader(rows), first: Infinity, last: 0, commit, indexed: false };
     while (part.reader.next()) {
       part.first = Math.min(part.first, part.reader.row);
       part.last = Math.max(part.last, part.reader.row);
@@ -33,19 +33,12 @@ export class Uncommitted {
   forget(commit: number): void {
     this.#parts = this.#parts.filter((part) => part.commit > commit);
     this.#index = new Map();
-    this.#indexed = 0;
+    for (const part of this.#parts) part.indexed = false;
   }
 
   async read(rows: number[]): Promise<Rows> {
-    const mayHave = ({ first, last }: Part): boolean => rows.some((row) => row >= first && row <= last);
-    for (
-      const end = this.#indexed + this.#parts.slice(this.#indexed).findLastIndex(mayHave);
-      this.#indexed <= end;
-      this.#indexed++
-    ) {
-      const { reader } = this.#parts[this.#indexed] as Part;
-      for (reader.to = 0; reader.next(); ) this.#index.set(reader.row, this.#indexed * PLACES + reader.from);
-    }
+    for (const [at, part] of this.#parts.entries())
+      if (!part.indexed && rows.some((row) => row >= part.first && row <= part.last)) this.#enter(part, at);
     const found = new ByteWriter(256);
     const others = rows.filter((row) => {
       const place = this.#index.get(row);
@@ -56,5 +49,12 @@ export class Uncommitted {
       return false;
     });
     return Buffer.concat([found.take(), await this.committed(others)]);
+  }
+
+  #enter(part: Part, at: number): void {
+    const { reader } = part;
+    for (reader.to = 0; reader.next(); )
+      this.#index.set(reader.row, Math.max(at * PLACES + reader.from, this.#index.get(reader.row) ?? 0));
+    part.indexed = true;
   }
 }

@@ -1,7 +1,7 @@
 "use client";
 
 import clsx from "clsx";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useDeferredValue, useMemo } from "react";
 import { Definition } from "../definition";
 import { Time } from "../view/clock";
 import type { Settings } from "../view/href";
@@ -69,6 +69,8 @@ export function Chart({ title, about, behind = {}, otherwise, className, series,
   const { values } = useCharted().timeline;
   const present = useMemo(() => series.filter(({ key }) => values[key]?.some(Boolean)), [series, values]);
   const shown = useMemo(() => series.filter((each) => !each.optional || present.includes(each)), [series, present]);
+  // The main chart does not wait for the small ones.
+  const drawn = useDeferredValue(true, plot.tall === true);
   const height = plot.tall ? "h-64" : "h-36";
   return (
     <section aria-label={title} className={clsx("flex min-w-0 flex-col", className)}>
@@ -84,7 +86,7 @@ export function Chart({ title, about, behind = {}, otherwise, className, series,
       ) : (
         <>
           <div className={clsx("relative", height)}>
-            <Plot series={shown} {...plot} />
+            {drawn && <Plot series={shown} {...plot} />}
             <Overlay title={title} behind={behind} labelled={plot.tall} />
           </div>
           <Legend series={shown} behind={behind} {...plot} />

@@ -22,7 +22,7 @@ export function packBlocks(batches: Batch[], receivedAt: number): NewBlock[] {
   const groups: { batches: Batch[]; spans: number; size: number }[] = [];
   for (const batch of batches) {
     const last = groups.at(-1);
-    if (last && last.spans + batch.spans < BATCH_SPANS && last.size + batch.size < BATCH_SIZE) {
+    if (last && last.spans + batch.spans <= BATCH_SPANS && last.size + batch.size < BATCH_SIZE) {
       last.batches.push(batch);
       last.spans += batch.spans;
       last.size += batch.size;

@@ -20,8 +20,8 @@ export class KeyIndex {
   #runs = 0;
   /** What is yet to be filed. */
   #waiting: { hashes: number[]; rows: number[] } = { hashes: [], rows: [] };
-  /** The epochs before this one are committed. */
-  #committed: number;
+  /** By slot, the pages that are not yet known to be committed. */
+  readonly #recent = new Map<number, Buffer>();
 
   private constructor(
     private readonly closed: KeyFilter[],
@@ -29,7 +29,6 @@ export class KeyIndex {
     private readonly epochKeys: number,
     private readonly outside: Pick<PartitionReader, "keyPages">,
   ) {
-    this.#committed = firstEpoch + closed.length;
     this.#filter = filterFor(epochKeys);
     this.#open = Buffer.allocUnsafeSlow(epochKeys * KEY_BYTES);
     this.#heads = new Int32Array(2 ** Math.floor(Math.log2(1 + epochKeys / 2)));
@@ -55,20 +54,26 @@ export class KeyIndex {
   }
 
   /** Every row that may have one of these hashes. */
-  async find(reader: KeyReader, wanted: number[]): Promise<number[]> {
+  async find(wanted: number[]): Promise<number[]> {
     const rows = new Set<number>();
-    const [committed, recent] = [new Set<number>(), new Set<number>()];
+    const slots = new Set<number>();
     const likely: number[] = [];
     const hashes = new Int32Array(wanted);
     for (const [index, filter] of this.closed.entries()) {
       const epoch = this.firstEpoch + index;
       for (const hash of likelyIn(filter, hashes)) {
-        (epoch < this.#committed ? committed : recent).add(slotOf(epoch, hash));
+        slots.add(slotOf(epoch, hash));
         likely.push(hash);
       }
     }
-    if (committed.size > 0) collectRows(await this.outside.keyPages([...committed]), likely, rows);
-    if (recent.size > 0) collectRows(await reader.keyPages([...recent]), likely, rows);
+    if (slots.size > 0) {
+      const recent = [...slots].flatMap((slot) => this.#recent.get(slot) ?? []);
+      collectRows(
+        [...recent, ...(await this.outside.keyPages([...slots].filter((slot) => !this.#recent.has(slot))))],
+        likely,
+        rows,
+      );
+    }
     this.#findOpen(hashes, rows);
     return [...rows];
   }
@@ -111,10 +116,10 @@ export class KeyIndex {
 
   /** Call before each commit, and call what it gives once that is made. */
   async save(writer: KeyWriter): Promise<() => void> {
-    const epoch = this.firstEpoch + this.closed.length;
+    const slots = [...this.#recent.keys()];
     if (this.#saved < this.#count) await this.#saveRun(writer);
     return () => {
-      this.#committed = epoch;
+      for (const slot of slots) this.#recent.delete(slot);
     };
   }
 
@@ -161,7 +166,9 @@ export class KeyIndex {
   async #closeEpoch(writer: KeyWriter, progress: Progress): Promise<void> {
     const filter = this.#filter;
     await this.#dropRuns(writer);
-    await writer.putKeyEpoch(progress.epoch, Buffer.from(filter.buffer), pagesOf(progress.epoch++, this.#open));
+    const pages = pagesOf(progress.epoch, this.#open);
+    for (const { slot, keys } of pages) this.#recent.set(slot, keys);
+    await writer.putKeyEpoch(progress.epoch++, Buffer.from(filter.buffer), pages);
     this.closed.push(filter);
     this.#filter = filterFor(this.epochKeys);
     this.#heads.fill(0);

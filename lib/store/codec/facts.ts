@@ -23,7 +23,7 @@ const NEAR = 16;
 
 function writeTags(writer: ByteWriter, tags: Readonly<Tags>): void {
   let index = 0;
-  for (const name in tags === NO_TAGS ? undefined : tags) {
+  for (const name in tags) {
     const value = tags[name as keyof Tags];
     index++;
     if (value === undefined) continue;
@@ -31,7 +31,6 @@ function writeTags(writer: ByteWriter, tags: Readonly<Tags>): void {
     if (typeof value === "number") writer.number(value);
     else writer.text(typeof value === "string" ? value : JSON.stringify(value));
   }
-  writer.number(0);
 }
 
 function readTags(reader: ByteReader): Readonly<Tags> {
@@ -85,7 +84,8 @@ export function writeFacts(writer: ByteWriter, facts: Fact[], numberOf: (shape: 
     writer.number(fact.end - fact.start);
     writer.number(numberOf(fact.shape));
     writer.number(fact.request);
-    writeTags(writer, fact.tags);
+    if (fact.tags !== NO_TAGS) writeTags(writer, fact.tags);
+    writer.number(0);
     writer.signed(fact.block - (previous?.block ?? 0));
   }
 }

@@ -8,9 +8,10 @@ import { firstOf, type Reading, type Sql, type SqlValue } from "./database";
 
 type Table = "Trace" | "Operation";
 
-const BUNDLE_ROWS = 16;
+/** One for each bit of a word. */
+const BUNDLE_ROWS = 32;
 const LARGE_BYTES = 4096;
-const MOST_HELD = 2048;
+const MOST_HELD = 1024;
 const COLUMNS = ["bundle", "contents"];
 const NONE: Rows = Buffer.alloc(0);
 

@@ -5,7 +5,7 @@ import type { Reading } from "./database";
 import { ALL, listOf, lookBack, slotsOf, termsOf, visitEntries } from "./listings";
 
 const LISTINGS_TOGETHER = 64;
-const ROWS_TOGETHER = 1024;
+const ROWS_TOGETHER = 512;
 
 /** Joins those that overlap, so that no listing is read twice. */
 function slotRangesOf(ranges: Range[], reach: number, earlier: boolean): Range[] {

@@ -23,7 +23,7 @@ const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
 const LARGEST_PASS = 400_000;
 const PASS_PER_REREAD = 8;
 /** A turn has one time, and one view of retention, so it must not go on for long. */
-const COMMITS_PER_TURN = 12;
+const LONGEST_TURN_MS = 3000;
 
 /** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */
 const REST_PER_WORK = 4;
@@ -107,9 +107,9 @@ export class Accountant {
   /** A turn that obeys retention must be synced, as spans are removed on the strength of it. */
   async #turn(turn: Turn, obeying: boolean): Promise<boolean> {
     const { ledger, keys, now } = turn;
-
+    const until = performance.now() + LONGEST_TURN_MS;
     let committed: Promise<void> | undefined;
-    for (let commits = 1; ; commits++) {
+    for (;;) {
       let behind = await this.#passes(turn);
       if (obeying && turn.sealing.order?.id === this.#awaited?.order && (await obey(turn, this.tuning.pass)))
         behind = true;
@@ -118,7 +118,7 @@ export class Accountant {
       turn.progress.revision++;
       await ledger.putProgress(turn.progress);
       await committed;
-      if (!behind || obeying || !ledger.commit || commits === COMMITS_PER_TURN) {
+      if (!behind || obeying || !ledger.commit || performance.now() > until) {
         this.#totalsDueAt = await ledger.finish(now);
         // If the commit then fails, the index is thrown away.
         confirm();

@@ -1,3 +1,4 @@
+import type { OtlpSpan } from "../lib/spans/protobuf";
 import type { Random } from "../test/support/random";
 import { type BenchSpan, type Order, traceOf } from "./traffic";
 
@@ -79,6 +80,19 @@ export const WORKLOADS = {
     let at = 0;
     for (const order of recent(random, spans, 8))
       yield* traceOf(random, { ...order, id: `giant-${Math.floor(at++ / 12_500)}` });
+  },
+  /** Traces of 100,000 spans each. */
+  *giantTrace(random, spans) {
+    let at = 0;
+    let first: OtlpSpan | undefined;
+    for (const order of recent(random, spans, 8)) {
+      const opens = at++ % 12_500 === 0;
+      const trace = traceOf(random, opens ? order : { ...order, id: undefined });
+      if (opens) first = trace[0]?.span;
+      for (const { span } of opens ? [] : trace)
+        Object.assign(span, { traceId: first?.traceId, parentSpanId: span.parentSpanId ?? first?.spanId });
+      yield* trace;
+    }
   },
 } satisfies Record<string, Workload>;
 

@@ -1,6 +1,5 @@
 import { groupBy } from "../../lib/collections";
-import type { Assembly, Share } from "../../lib/ledger/assemble";
-import { assemble } from "../../lib/ledger/assemble";
+import { type Assembly, assemble } from "../../lib/ledger/assemble";
 import { type Fact, mergeFacts } from "../../lib/ledger/fact";
 import { NONE } from "../../lib/ledger/few";
 import { corrections, type Letter, mergeLetters } from "../../lib/ledger/letters";
@@ -50,7 +49,7 @@ export async function putTraces({ store, ledger, bytes }: Turn, traces: StoredTr
   await ledger.putTraces(bytes.take());
 }
 
-interface Findings {
+interface Destinations {
   touched: Touched;
   /** If it is given, it takes from `touched` the operations that have one trace so far, which came whole. */
   whole: Touched | undefined;
@@ -59,8 +58,11 @@ interface Findings {
 
 /** A trace that will soon be needed again is not left in its block. */
 function sortOut(trace: StoredTrace, { shares }: Assembly, touched: Touched, whole: Touched): void {
-  if (shares.some(({ key }) => touched.get(key.text)?.traces.length !== 1)) trace.leftIn = 0;
-  for (const { key } of trace.leftIn ? shares : (NONE as Share[])) {
+  if (shares.some(({ key }) => touched.get(key.text)?.traces.length !== 1)) {
+    trace.leftIn = 0;
+    return;
+  }
+  for (const { key } of shares) {
     whole.set(key.text, touched.get(key.text) as Dossier);
     touched.delete(key.text);
   }
@@ -74,7 +76,7 @@ export async function updateTraces(
   turn: Turn,
   arrivals: Arrivals,
   delivered: Letter[],
-  { touched, whole, assembled }: Findings,
+  { touched, whole, assembled }: Destinations,
 ): Promise<Letter[]> {
   const { store, ledger, progress } = turn;
   const mail = groupBy(delivered, ({ to }) => to);
@@ -82,7 +84,6 @@ export async function updateTraces(
   const hashes = Array.from(arrivals.keys(), traceHash);
   const stored = await storedTraces(turn, arrivals, hashes);
   const changed: StoredTrace[] = [];
-
   const written: Letter[] = [];
 
   let at = 0;

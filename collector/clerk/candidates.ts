@@ -49,8 +49,7 @@ export class Candidates {
   #count(time: number, term: number, dimension: number, weight: number, exists: Exists, counted = -Infinity): void {
     for (const width of NARROWEST_FIRST) {
       const bucket = Math.floor(time / (width * SECOND));
-      // Keys that collide only change which cell is made.
-      const key = (Math.imul(bucket, 0x9e3779b1) + Math.imul(term, 0x85ebca77) + width) >> 1;
+      const key = keyOf(width, bucket, term);
       const busy = width === 1 ? this.#seconds : this.#wide;
       // The periods around a busy one are busy already.
       if (bucket === Math.floor(counted / (width * SECOND)) || this.#wide.has(key)) return;
@@ -72,16 +71,23 @@ export class Candidates {
 
   /** The busy cells of one second, which are made at once. */
   takeSeconds(): Candidate[] {
-    return [...this.#take(this.#seconds, () => true)];
+    const taken = [...this.#seconds.values()];
+    this.#seconds.clear();
+    return taken;
   }
 
   /**
-   * The busy cells whose period the stream of spans, now at `clock`, has left; narrowest first.
-   * A wide cell is costly to rewrite, so it is not made while its period is still filling.
+   * The busy cells whose period the stream of spans, now at `clock`, has left. A wide cell is costly to rewrite, so it
+   * is not made while its period is still filling. Each comes after those within it, and before any that end later.
    */
-  *takeSettled(clock: number): Iterable<Candidate> {
-    for (const wanted of NARROWEST_FIRST)
-      yield* this.#take(this.#wide, (width, bucket) => width === wanted && isSettled(width, bucket, clock));
+  settled(clock: number): Candidate[] {
+    return [...this.#wide.values()]
+      .filter(({ width, bucket }) => isSettled(width, bucket, clock))
+      .sort((a, b) => (a.bucket + 1) * a.width - (b.bucket + 1) * b.width || a.width - b.width);
+  }
+
+  made({ width, bucket, term }: Candidate): void {
+    this.#wide.delete(keyOf(width, bucket, term));
   }
 
   /** The first time, from `clock` on, at which one of them is settled. */
@@ -91,15 +97,11 @@ export class Candidates {
       first = Math.min(first, isSettled(width, bucket, clock) ? clock : (bucket + 1) * width * SECOND + SETTLING);
     return first;
   }
-
-  *#take(busy: Map<number, Candidate>, wanted: (width: number, bucket: number) => boolean): Iterable<Candidate> {
-    for (const [key, candidate] of busy) {
-      if (!wanted(candidate.width, candidate.bucket)) continue;
-      busy.delete(key);
-      yield candidate;
-    }
-  }
 }
+
+/** Keys that collide only change which cell is made. */
+const keyOf = (width: number, bucket: number, term: number): number =>
+  (Math.imul(bucket, 0x9e3779b1) + Math.imul(term, 0x85ebca77) + width) >> 1;
 
 const isSettled = (width: number, bucket: number, clock: number): boolean =>
   clock < bucket * width * SECOND - SETTLING || clock > (bucket + 1) * width * SECOND + SETTLING;

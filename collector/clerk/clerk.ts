@@ -1,5 +1,4 @@
 import { ByteWriter } from "../../lib/spans/bytes";
-
 import type { Rows } from "../../lib/store/codec/rows";
 import type { Partition, PartitionWriter, Watch } from "../../lib/store/store";
 import { Candidates } from "./candidates";

@@ -8,7 +8,11 @@ import { clerkOf, type Ledger } from "./clerk";
 
 const port = parentPort as MessagePort;
 // The accountant has the most to do, and should not wait for a core. Only on Linux has a thread a priority of its own.
-if (process.platform === "linux") setPriority(Math.min(19, getPriority() + 4));
+try {
+  if (process.platform === "linux") setPriority(Math.min(19, getPriority() + 4));
+} catch {
+  // A sandbox may forbid it.
+}
 
 const calls = on(port, "message");
 const store = await openStore(workerData);

@@ -1,5 +1,4 @@
 import { type Account, DIMENSIONS, sequelOf } from "../../lib/ledger/account";
-
 import { addTally, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import { addEncodedSheets, encodeSheet } from "../../lib/store/codec/sheet";
@@ -16,8 +15,8 @@ export interface PlacedRevision extends Revision {
   afterAt: number;
 }
 
-/** How long one turn may spend making wide cells. The rest wait for the next. */
-const FOUNDING_MS = 150;
+/** How long one commit may spend making wide cells. The rest wait for the next, but must not pile up as history is taken in. */
+const foundingMs = (waiting: number): number => Math.min(2000, Math.max(150, waiting / 8));
 const CLOCK_SAMPLES = 32;
 
 /** The seconds in which some accounts have events. */
@@ -115,8 +114,10 @@ export class Rollups {
     }
     await writer.putCells(changed);
 
-    const until = performance.now() + FOUNDING_MS;
-    for (const candidate of this.candidates.takeSettled(this.#clock ?? now)) {
+    const settled = this.candidates.settled(this.#clock ?? now);
+    const until = performance.now() + foundingMs(settled.length);
+    for (const candidate of settled) {
+      this.candidates.made(candidate);
       const tally = this.#cleared();
       await this.#addUp(writer, candidate, tally);
       await writer.putCells([this.#cellOf(candidate, tally)]);

@@ -50,7 +50,7 @@ function readBody(request: IncomingMessage, hold: Hold): Promise<Buffer> {
       }
     };
     request.on("data", take);
-    request.on("end", () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size)));
+    request.on("end", () => resolve(Buffer.concat(chunks)));
     request.on("error", () => reject(new Refusal("undecodable", "the body was cut short")));
   });
 }

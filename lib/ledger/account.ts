@@ -96,7 +96,6 @@ const dimensionOf = (termOf: TermOf, kind: Dimension, value: string | null): num
 
 export function accountOf(operation: Operation, rates: readonly Rate[], termOf: TermOf): Account {
   const { key, verdict } = operation;
-
   return {
     dimensions: [
       dimensionOf(termOf, "environment", key.environment),

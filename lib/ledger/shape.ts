@@ -68,7 +68,7 @@ export interface Shape extends Stored {
 }
 
 /** The terms of a shape's texts, as one dictionary numbers them. Each is 0 until it is needed. */
-export interface ShapeTerms {
+interface ShapeTerms {
   dictionary: unknown;
   whole: number;
   traits: number;

@@ -110,14 +110,9 @@ export class ByteWriter {
     this.#position += length;
   }
 
-  /** The record so far, valid until more is written. */
-  peek(): Buffer {
-    return this.#bytes.subarray(this.#start, this.#position);
-  }
-
   /** Ends a record, and gives its bytes. They stay valid. */
   take(): Buffer {
-    const record = this.peek();
+    const record = this.#bytes.subarray(this.#start, this.#position);
     this.#start = this.#position;
     return record;
   }

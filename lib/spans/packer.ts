@@ -14,7 +14,6 @@ import {
   START_TAG,
   TRACE_ID_TAG,
 } from "./packed";
-
 import { LATEST_MICROS, SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 import { DELIMITED, Wire } from "./wire";
 
@@ -54,7 +53,6 @@ export class Packer {
   #owned = 0;
   /** By field: whether it is known to be fit to store in any span. */
   readonly #clean: boolean[] = [];
-
   #origins: [resource: Buffer, scope: Buffer] = [Buffer.alloc(0), Buffer.alloc(0)];
   #unwritten = 0;
   #lastStart = 0;

@@ -11,7 +11,6 @@ import { tiebreakOf } from "../../../lib/store/keys";
 import { clippedTo, contains } from "../../../lib/store/ranges";
 import type { Range } from "../../../lib/store/store";
 import { CellChanges, TENANT } from "../../clerk/cell-changes";
-
 import type { Turn } from "../turn";
 
 const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
@@ -90,7 +89,6 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
 /** Archives the next kept operations that need keeping no longer. The cursor is a hash. */
 export async function revisitKept(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
   const kept = await turn.ledger.kept(cursor - 1, limit);
-
   await turn.ledger.dropKept(kept.map(({ hash }) => hash));
   await archive(
     turn,

@@ -37,7 +37,7 @@ interface Judged {
 async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]> {
   const cases: Case[] = [];
   for (const dossier of touched.values()) cases.push({ dossier, hash: operationHash(dossier.key), row: 0 });
-  const rows = await keys.find(cases.map(({ hash }) => hash));
+  const rows = await keys.find(new Int32Array(cases.map(({ hash }) => hash)));
   if (rows.length === 0) return cases;
   const stored = new Map(dossiersIn(await ledger.operations(rows)).map((each) => [each.dossier.key.text, each]));
   for (const each of cases) {

@@ -19,7 +19,7 @@ export async function storedTraces(
   wanted: { has(traceId: string): boolean },
   hashes: number[],
 ): Promise<Map<string, StoredTrace>> {
-  const rows = await keys.find(hashes);
+  const rows = await keys.find(new Int32Array(hashes));
   const traces = rows.length > 0 ? await tracesOf(store, await ledger.traces(rows), wanted) : [];
   return new Map(traces.map((trace) => [trace.traceId, trace]));
 }

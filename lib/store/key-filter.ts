@@ -1,6 +1,5 @@
-// A split-block Bloom filter: a key sets one bit in each word of one 32-byte block, so a probe is one cache miss.
-// With 16 keys to a block, about one probe in 800 is a false hit. Each first word is touched in a loop by itself,
-// which is short enough for the processor to wait for many blocks at once.
+// A split-block Bloom filter: a key sets one bit in each word of one 32-byte block. With 16 keys to a block, about
+// one probe in 800 is a false hit.
 
 const KEYS_PER_BLOCK = 16;
 const WORDS = 8;
@@ -15,46 +14,118 @@ const SALTS = Int32Array.of(
   0x5c6bfb31,
 );
 
-export type KeyFilter = Int32Array;
+/** This many filters share a shelf. */
+const SHELF = 8;
+/** How many hashes' blocks are sent for at once. */
+const AHEAD = 32;
 
-/** A copy, as stored bytes may not be aligned. */
-export const filterIn = (bytes: Buffer): KeyFilter => new Int32Array(new Uint8Array(bytes).buffer);
-
-const blockOf = (filter: KeyFilter, hash: number): number => (Math.imul(hash >>> 16, filter.length >> 3) >>> 16) << 3;
+const blockOf = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
 const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 
-/** For up to a million keys. */
-export const filterFor = (keys: number): KeyFilter => new Int32Array(WORDS * Math.ceil(keys / KEYS_PER_BLOCK));
-
-export function include(filter: KeyFilter, hashes: Int32Array): void {
-  for (let at = 0; at < hashes.length; at++)
-    (filter[blockOf(filter, hashes[at] as number)] as number) |= bitOf(hashes[at] as number, 0);
+/** For up to a million keys. It is made several times quicker if they are nearly in order. */
+export function filterOf(hashes: Int32Array): Buffer {
+  const blocks = Math.ceil(hashes.length / KEYS_PER_BLOCK);
+  const filter = new Int32Array(WORDS * blocks);
   for (let at = 0; at < hashes.length; at++) {
     const hash = hashes[at] as number;
-    const block = blockOf(filter, hash);
-    for (let word = 1; word < WORDS; word++) (filter[block + word] as number) |= bitOf(hash, word);
+    const first = WORDS * blockOf(blocks, hash);
+    for (let word = 0; word < WORDS; word++) (filter[first + word] as number) |= bitOf(hash, word);
+  }
+  return Buffer.from(filter.buffer);
+}
+
+/** Filters of one size, with the same word of each side by side, so that asking them all waits for memory only once. */
+class Shelf {
+  count = 0;
+  readonly #words: Int32Array;
+  readonly #fetched = new Int32Array(AHEAD);
+
+  constructor(
+    readonly firstEpoch: number,
+    readonly blocks: number,
+  ) {
+    this.#words = new Int32Array(blocks * WORDS * SHELF);
+  }
+
+  add(filter: Int32Array): void {
+    for (let at = 0; at < filter.length; at++) this.#words[at * SHELF + this.count] = filter[at] as number;
+    this.count++;
+  }
+
+  ask(hashes: Int32Array, fromEpoch: number, likely: Likely[]): void {
+    const [words, blocks] = [this.#words, this.blocks];
+    for (let from = 0; from < hashes.length; from += AHEAD) {
+      const to = Math.min(hashes.length, from + AHEAD);
+      // This loop is short enough for the processor to wait for all of its blocks together.
+      for (let at = from; at < to; at++) {
+        const first = WORDS * SHELF * blockOf(blocks, hashes[at] as number);
+        this.#fetched[at - from] = (words[first] as number) ^ (words[first + 3 * SHELF] as number);
+      }
+      for (let at = from; at < to; at++) this.#askFor(hashes[at] as number, fromEpoch, likely);
+    }
+  }
+
+  #askFor(hash: number, fromEpoch: number, likely: Likely[]): void {
+    const words = this.#words;
+    const first = WORDS * SHELF * blockOf(this.blocks, hash);
+    const a = bitOf(hash, 0);
+    const b = bitOf(hash, 1);
+    const c = bitOf(hash, 2);
+    const d = bitOf(hash, 3);
+    for (let at = first + Math.max(0, fromEpoch - this.firstEpoch); at < first + this.count; at++) {
+      // Four words rule out all but one in fifty, and so the branch is seldom mispredicted.
+      let missing =
+        (a & ~(words[at] as number)) |
+        (b & ~(words[at + SHELF] as number)) |
+        (c & ~(words[at + 2 * SHELF] as number)) |
+        (d & ~(words[at + 3 * SHELF] as number));
+      for (let word = 4; missing === 0 && word < WORDS; word++)
+        missing = bitOf(hash, word) & ~(words[at + word * SHELF] as number);
+      if (missing === 0) likely.push({ epoch: this.firstEpoch + at - first, hash: hash >>> 0 });
+    }
   }
 }
 
-let firstWords = new Int32Array(4096);
+/** An epoch may have this hash. */
+export interface Likely {
+  epoch: number;
+  hash: number;
+}
 
-/** Those that it may hold. */
-export function likelyIn(filter: KeyFilter, hashes: Int32Array): number[] {
-  if (firstWords.length < hashes.length) firstWords = new Int32Array(2 * hashes.length);
-  const [firsts, likely]: [Int32Array, number[]] = [firstWords, []];
-  for (let at = 0; at < hashes.length; at++) firsts[at] = filter[blockOf(filter, hashes[at] as number)] as number;
-  for (let at = 0; at < hashes.length; at++) {
-    const hash = hashes[at] as number;
-    const block = blockOf(filter, hash);
-    // Four words rule out all but one in fifty, and so the branch is seldom mispredicted.
-    let missing =
-      (bitOf(hash, 0) & ~(firsts[at] as number)) |
-      (bitOf(hash, 1) & ~(filter[block + 1] as number)) |
-      (bitOf(hash, 2) & ~(filter[block + 2] as number)) |
-      (bitOf(hash, 3) & ~(filter[block + 3] as number));
-    for (let word = 4; missing === 0 && word < WORDS; word++)
-      missing = bitOf(hash, word) & ~(filter[block + word] as number);
-    if (missing === 0) likely.push(hash >>> 0);
+/** The filters of a run of epochs. */
+export class Filters {
+  #shelves: Shelf[] = [];
+  #endEpoch: number;
+
+  constructor(
+    public firstEpoch: number,
+    filters: Buffer[],
+  ) {
+    this.#endEpoch = firstEpoch;
+    for (const filter of filters) this.add(filter);
   }
-  return likely;
+
+  get isEmpty(): boolean {
+    return this.firstEpoch === this.#endEpoch;
+  }
+
+  add(bytes: Buffer): void {
+    // A copy, as stored bytes may not be aligned.
+    const filter = new Int32Array(new Uint8Array(bytes).buffer);
+    const [blocks, last] = [filter.length / WORDS, this.#shelves.at(-1)];
+    if (last?.blocks !== blocks || last.count === SHELF) this.#shelves.push(new Shelf(this.#endEpoch, blocks));
+    this.#shelves.at(-1)?.add(filter);
+    this.#endEpoch++;
+  }
+
+  dropFirst(): void {
+    this.firstEpoch++;
+    this.#shelves = this.#shelves.filter(({ firstEpoch, count }) => firstEpoch + count > this.firstEpoch);
+  }
+
+  ask(hashes: Int32Array): Likely[] {
+    const likely: Likely[] = [];
+    for (const shelf of this.#shelves) shelf.ask(hashes, this.firstEpoch, likely);
+    return likely;
+  }
 }

@@ -22,8 +22,8 @@ export interface Tuning {
 const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
 const LARGEST_PASS = 400_000;
 const PASS_PER_REREAD = 8;
-/** A turn has one time, and one view of retention, so it must not go on for long. */
-const LONGEST_TURN_MS = 3000;
+/** A turn has one time, and one view of retention, so it cannot go on for ever. But its end waits for the clerk. */
+const LONGEST_TURN_MS = 10_000;
 
 /** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */
 const REST_PER_WORK = 4;
@@ -52,7 +52,7 @@ export class Accountant {
   ) {}
 
   /** Takes a turn, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
-  async work(now: number, known?: Standing): Promise<number> {
+  async work(now: number, known?: Standing, stopping?: AbortSignal): Promise<number> {
     const standing = known ?? (await standingOf(this.store, now));
     const obeying = this.#mayObey(standing);
     if (standing.backlogs[this.partition] === 0 && !obeying && now < this.#totalsDueAt) return this.store.pollMs;
@@ -82,6 +82,7 @@ export class Accountant {
             mayExpire: true,
           },
           obeying,
+          stopping,
         );
       }, obeying);
       const batching = Math.min(LONGEST_BATCHING_MS, REST_PER_WORK * (performance.now() - began));
@@ -105,7 +106,7 @@ export class Accountant {
   }
 
   /** A turn that obeys retention must be synced, as spans are removed on the strength of it. */
-  async #turn(turn: Turn, obeying: boolean): Promise<boolean> {
+  async #turn(turn: Turn, obeying: boolean, stopping: AbortSignal | undefined): Promise<boolean> {
     const { ledger, keys, now } = turn;
     const until = performance.now() + LONGEST_TURN_MS;
     let committed: Promise<void> | undefined;
@@ -118,7 +119,7 @@ export class Accountant {
       turn.progress.revision++;
       await ledger.putProgress(turn.progress);
       await committed;
-      if (!behind || obeying || !ledger.commit || performance.now() > until) {
+      if (!behind || obeying || !ledger.commit || stopping?.aborted || performance.now() > until) {
         this.#totalsDueAt = await ledger.finish(now);
         // If the commit then fails, the index is thrown away.
         confirm();

@@ -25,7 +25,7 @@ await runThread(async ({ location, standIn }: AccountantOptions) => {
   };
   const finished = (async () => {
     while (!stopping.signal.aborted) {
-      const restMs = await share.round().catch(failed);
+      const restMs = await share.round(stopping.signal).catch(failed);
       await (restMs ? rest(restMs, stopping.signal) : setImmediate());
     }
     await share.release();

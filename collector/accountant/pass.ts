@@ -12,6 +12,9 @@ import { updateTraces } from "./update-traces";
 
 /** Beyond this many, operations are accounted for without waiting for the end of a large pass. */
 const MOST_WAITING = 40_000;
+/** A large pass is at least this many ordinary ones. */
+const FEWEST_PARTS = 3;
+
 /** New blocks come first. A rebuild then works backwards, so that the present is right soonest. */
 async function nextBlocks({ store, partition, progress }: Turn, weight: number): Promise<Block[]> {
   const { lane } = store.partitions[partition] as Partition;
@@ -44,11 +47,11 @@ export class Pass {
     const { store, partition, progress } = turn;
     turn.reread = { spans: 0, upTo: progress.row };
     const waiting =
-      weight < 2 * size
+      weight < FEWEST_PARTS * size
         ? 0
         : progress.backfill + (await (store.partitions[partition] as Partition).lane.end()) - progress.position;
     const parts = Math.floor(Math.min(weight, waiting) / size);
-    const full = await (parts > 2 ? this.#takeLarge(parts) : this.#take(weight));
+    const full = await (parts >= FEWEST_PARTS ? this.#takeLarge(parts) : this.#take(weight));
 
     const heard: Touched = new Map();
     this.#letters = this.#letters.concat(await hearNotices(turn, heard));

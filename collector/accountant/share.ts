@@ -21,13 +21,13 @@ export class Share {
   ) {}
 
   /** Gives each partition a turn, and then the milliseconds to rest. */
-  async round(): Promise<number> {
+  async round(stopping: AbortSignal): Promise<number> {
     for (const [partition, { lease }] of this.#held) if (lease.lost.aborted) this.#held.delete(partition);
     if (performance.now() - this.#sharedAt > SHARING_MS) await this.#reshare();
     if (this.#held.size === 0) return SHARING_MS / 4;
     const now = Date.now() * 1000;
     const standing = await standingOf(this.store, now);
-    const turns = Array.from(this.#held.values(), ({ accountant }) => accountant.work(now, standing));
+    const turns = Array.from(this.#held.values(), ({ accountant }) => accountant.work(now, standing, stopping));
     await Promise.allSettled(turns);
     const rest = Math.min(...(await Promise.all(turns)));
     if (standing.sealing.order && performance.now() > this.#reclaimAt && !(await this.store.disk?.reclaim()))

@@ -22,7 +22,7 @@ export class ClerkThread implements Clerk {
     operations: (rows) => this.#operations.read(rows),
     putTraces: (rows) => this.#put("putTraces", this.#traces, rows),
     enter: (rows) => this.#put("enter", this.#operations, rows),
-    commit: (now) => this.#ended(["commit", [now]]),
+    commit: (now) => this.#committed(now),
   };
   readonly #ledger = new Proxy(this.#own as Ledger, {
     get: (own, name: keyof Ledger) => own[name] ?? ((...given: unknown[]) => this.#call([name, given])),
@@ -36,12 +36,16 @@ export class ClerkThread implements Clerk {
 
   async write<T>(work: (ledger: Ledger) => Promise<T>, synced: boolean): Promise<T> {
     await this.#call(["begin", [synced]]);
-    const result = await work(this.#ledger).catch(async (error) => {
-      await this.#ended(["end", [false]]).catch(() => this.#forget(this.#commit));
-      throw error;
-    });
-    await this.#ended(["end", [true]]).finally(() => this.#forget(this.#commit));
-    return result;
+    let worked = false;
+    try {
+      const result = await work(this.#ledger);
+      worked = true;
+      await this.#call(["end", [true]]);
+      return result;
+    } finally {
+      if (!worked) await this.#call(["end", [false]]).catch(() => {});
+      this.#forget(this.#commit++);
+    }
   }
 
   async close(): Promise<void> {
@@ -54,9 +58,9 @@ export class ClerkThread implements Clerk {
     await this.#call([name, [rows]]);
   }
 
-  async #ended(call: Call): Promise<void> {
+  async #committed(now: number): Promise<void> {
     const commit = this.#commit++;
-    await this.#call(call);
+    await this.#call(["commit", [now]]);
     this.#forget(commit);
   }
 

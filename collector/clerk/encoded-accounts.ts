@@ -1,12 +1,9 @@
 import type { Account } from "../../lib/ledger/account";
 import { type Booked, readBooked } from "../../lib/store/codec/operation";
-import { RowReader, type Rows } from "../../lib/store/codec/rows";
-
-const PLACES = 2 ** 32;
+import { placeIn, RowReader, type Rows, readerAt } from "../../lib/store/codec/rows";
 
 export interface Placed extends Booked {
   row: number;
-  /** Never 0, so that it can take a sign. */
   place: number;
   isWatched: boolean;
 }
@@ -17,14 +14,14 @@ export class EncodedAccounts {
 
   read(rows: Rows): Placed[] {
     const reader = new RowReader(rows);
-    const first = PLACES * this.#readers.push(reader);
+    const index = this.#readers.push(reader) - 1;
     const all: Placed[] = [];
     while (reader.next()) {
-      const { row, from, isEmpty } = reader;
+      const { row, isEmpty } = reader;
       const { account, expiresAt } = isEmpty ? { account: undefined, expiresAt: undefined } : readBooked(reader);
       all.push({
         row,
-        place: first + from,
+        place: placeIn(index, reader),
         account,
         expiresAt,
         isWatched: !isEmpty && (!account || expiresAt !== undefined),
@@ -34,9 +31,6 @@ export class EncodedAccounts {
   }
 
   at(place: number): Account {
-    const reader = this.#readers[Math.floor(place / PLACES) - 1] as RowReader;
-    reader.to = place >>> 0;
-    reader.next();
-    return readBooked(reader).account as Account;
+    return readBooked(readerAt(this.#readers, place)).account as Account;
   }
 }

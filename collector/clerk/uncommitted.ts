@@ -1,7 +1,5 @@
 import { ByteWriter } from "../../lib/spans/bytes";
-import { RowReader, type Rows } from "../../lib/store/codec/rows";
-
-const PLACES = 2 ** 32;
+import { placeIn, RowReader, type Rows, readerAt } from "../../lib/store/codec/rows";
 
 /** Rows that were handed over together. */
 interface Part {
@@ -39,13 +37,12 @@ export class Uncommitted {
   async read(rows: number[]): Promise<Rows> {
     for (const [at, part] of this.#parts.entries())
       if (!part.indexed && rows.some((row) => row >= part.first && row <= part.last)) this.#enter(part, at);
-    const found = new ByteWriter(256);
+    const [found, readers] = [new ByteWriter(256), this.#parts.map(({ reader }) => reader)];
     const others = rows.filter((row) => {
       const place = this.#index.get(row);
       if (place === undefined) return true;
-      const { reader } = this.#parts[Math.floor(place / PLACES)] as Part;
-      reader.to = place >>> 0;
-      if (reader.next() && !reader.isEmpty) found.copy(reader.bytes, reader.from, reader.to);
+      const reader = readerAt(readers, place);
+      if (!reader.isEmpty) found.copy(reader.bytes, reader.from, reader.to);
       return false;
     });
     return Buffer.concat([found.take(), await this.committed(others)]);
@@ -54,7 +51,7 @@ export class Uncommitted {
   #enter(part: Part, at: number): void {
     const { reader } = part;
     for (reader.to = 0; reader.next(); )
-      this.#index.set(reader.row, Math.max(at * PLACES + reader.from, this.#index.get(reader.row) ?? 0));
+      this.#index.set(reader.row, Math.max(placeIn(at, reader), this.#index.get(reader.row) ?? 0));
     part.indexed = true;
   }
 }

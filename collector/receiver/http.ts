@@ -1,5 +1,6 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { unzipSync } from "node:zlib";
+import { sum } from "../../lib/collections";
 import type { Config } from "../../lib/config/schema";
 import { messageOf } from "../../lib/errors";
 import { ALIVE, refusedHost } from "../guard";
@@ -32,7 +33,7 @@ function isCompressed({ headers }: IncomingMessage): boolean {
   return coding !== "identity";
 }
 
-function readBody(request: IncomingMessage, hold: Hold): Promise<Buffer> {
+function readBody(request: IncomingMessage, hold: Hold): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -50,9 +51,19 @@ function readBody(request: IncomingMessage, hold: Hold): Promise<Buffer> {
       }
     };
     request.on("data", take);
-    request.on("end", () => resolve(Buffer.concat(chunks)));
+    request.on("end", () => resolve(chunks));
     request.on("error", () => reject(new Refusal("undecodable", "the body was cut short")));
   });
+}
+
+const scratch = Buffer.allocUnsafeSlow(1024 * 1024);
+
+/** Empties `chunks`. What it gives lasts only until the next call: a buffer for each body would outlive the young heap. */
+function joined(chunks: Buffer[]): Buffer {
+  const size = sum(chunks.map(({ length }) => length));
+  if (size > scratch.length) return Buffer.concat(chunks.splice(0));
+  chunks.splice(0).reduce((at, chunk) => at + chunk.copy(scratch, at), 0);
+  return scratch.subarray(0, size);
 }
 
 function decompress(body: Buffer): Buffer {
@@ -121,7 +132,7 @@ async function answer(
   if (Number(headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
   if (signal === "traces") await receiver.admit();
 
-  const sent = await readBody(request, hold);
+  const sent = joined(await readBody(request, hold));
   const body = compressed ? decompress(sent) : sent;
   if (compressed) hold.add(body.length);
   if (zipkin) return void (await receiver.zipkin(body).then(() => response.writeHead(202).end()));

@@ -35,7 +35,7 @@ export interface Hold {
   release(): void;
 }
 
-/** Takes export requests from any transport into the journal. */
+/** Takes export requests from any transport into the journal. It is done with a body before it first waits. */
 export class Receiver {
   readonly #intake: Intake;
   readonly #commits: GroupCommit;
@@ -129,8 +129,8 @@ export class Receiver {
   }
 
   async #store(request: Buffer, rejections: Rejections, commits: GroupCommit): Promise<Stored> {
-    const { sealed } = await this.#currentSealing();
-    const batches = withoutSealed(this.#intake.take(request, rejections), sealed, rejections);
+    const taken = this.#intake.take(request, rejections);
+    const batches = withoutSealed(taken, (await this.#currentSealing()).sealed, rejections);
     const spans = sum(batches.map((batch) => batch.spans));
     this.#lag.weight += spans;
     if (spans > 0) await commits.append(batches);

@@ -96,15 +96,17 @@ export function neededFallback(evidence: Evidence): boolean {
   return [...contributing].some((attempt) => !attempt.entry && isFallback(attempt));
 }
 
-const statesOutcome = ({ fact }: Side): boolean => fact.shape.statedOutcome !== null;
-
-function statedVerdict(evidence: Evidence): Verdict | undefined {
-  const { resolution, entries, deadline } = evidence;
+function lastToState(sides: Side[]): Side | undefined {
   let side: Side | undefined;
-  for (const next of evidence.sides) {
-    if (!statesOutcome(next)) continue;
+  for (const next of sides) {
+    if (next.fact.shape.statedOutcome === null) continue;
     if (!side || (next.fact.end - side.fact.end || earlier(next.fact, side.fact)) > 0) side = next;
   }
+  return side;
+}
+
+function statedVerdict(evidence: Evidence, side: Side | undefined): Verdict | undefined {
+  const { resolution, entries, deadline } = evidence;
   const claim =
     resolution && resolution.at >= (side?.fact.end ?? 0)
       ? { ...resolution, deadline, reason: "resolved" as const }
@@ -164,7 +166,8 @@ function isQueued({ async, attempts, entries }: Evidence): boolean {
 /** The first rule that applies. `now` is epoch microseconds. */
 export function judgeOperation(evidence: Evidence, now: number): Verdict {
   const { entries, steps, deadline } = evidence;
-  const claimed = (evidence.resolution || evidence.sides.some(statesOutcome)) && statedVerdict(evidence);
+  const stating = lastToState(evidence.sides);
+  const claimed = (evidence.resolution || stating) && statedVerdict(evidence, stating);
   if (claimed) return claimed;
   const usefulAt = firstCompletion(evidence, timely);
   if (usefulAt !== undefined) return { outcome: "useful", reason: "inTime", usefulAt };

@@ -32,7 +32,7 @@ export interface Operation extends Evidence {
 
 const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(held, next) < 0 ? held : next);
 
-const statesOutcome = (sides: Side[], ignored: ((fact: Fact) => boolean) | undefined): boolean =>
+const anyStatesOutcome = (sides: Side[], ignored: ((fact: Fact) => boolean) | undefined): boolean =>
   sides.some(({ fact }) => fact.shape.statedOutcome && !ignored?.(fact));
 
 /**
@@ -77,15 +77,14 @@ export function operationOf(
   const name = named?.shape.operationName ?? (whole.outermost[0]?.fact ?? (first as Fact)).shape.name;
   const ignored = ignoredIn(overrides, name);
   const { all: sides, outermost } = ignored ? sidesOf(shares, ignored) : whole;
-  if (outermost.length === 0 && !statesOutcome(sides, ignored)) return undefined;
+  if (outermost.length === 0 && !anyStatesOutcome(sides, ignored)) return undefined;
 
   const { all: attempts, roots } = attemptsOf(outermost);
   const async = isAsynchronous(sides, roots);
   const entries = markEntries(attempts, roots, async);
   const allowed = defaultDeadline(overrides, name, entries[0]);
   const deadline = applyDeadlines(sides, attempts, allowed && (first as Fact).start + allowed);
-  for (const attempt of attempts)
-    attempt.outcome = (overrides.errors.length > 0 && outcomeByRule(overrides, name, attempt)) || judgeAttempt(attempt);
+  for (const attempt of attempts) attempt.outcome = outcomeByRule(overrides, name, attempt) ?? judgeAttempt(attempt);
   const steps = groupSteps(attempts, roots, key);
   const evidence: Evidence = { sides, attempts, entries, steps, async, deadline, resolution };
   const verdict = judgeOperation(evidence, now);

@@ -60,7 +60,7 @@ export function defaultDeadline(
 }
 
 export function outcomeByRule({ errors }: Overrides, name: string, attempt: Attempt): AttemptOutcome | undefined {
-  if (stated(attempt, STATED.outcome)) return undefined;
+  if (errors.length === 0 || stated(attempt, STATED.outcome)) return undefined;
   const error = attempt.outer.fact.shape.result === "ok" ? undefined : stated(attempt, ({ shape }) => shape.error);
   return error
     ? errors.find((rule) => matches(rule.error, error) && matches(rule.operation, name) && inLayer(rule, attempt.layer))

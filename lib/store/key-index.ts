@@ -48,7 +48,11 @@ export class KeyIndex {
       const slots = [...new Set(likely.map(({ epoch, hash }) => slotOf(epoch, hash)))];
       const recent = slots.flatMap((slot) => this.#recent.get(slot) ?? []);
       const stored = await this.outside.keyPages(slots.filter((slot) => !this.#recent.has(slot)));
-      collectRows([...recent, ...stored], likely.map(({ hash }) => hash), rows);
+      collectRows(
+        [...recent, ...stored],
+        likely.map(({ hash }) => hash),
+        rows,
+      );
     }
     this.open.collect(hashes, rows);
     return [...rows];
@@ -71,7 +75,9 @@ export class KeyIndex {
   async dropOldestEpoch(writer: KeyWriter, progress: Progress): Promise<boolean> {
     if (this.closed.isEmpty) return false;
     const first = this.closed.firstEpoch * PAGES;
-    const { hashes, rows } = decodeKeys(await writer.keyPages(Array.from({ length: PAGES }, (_, page) => first + page)));
+    const { hashes, rows } = decodeKeys(
+      await writer.keyPages(Array.from({ length: PAGES }, (_, page) => first + page)),
+    );
     const used = await writer.rowsInUse([...rows]);
     const left = [...rows.keys()].filter((key) => used.has(rows[key] as number));
     if (left.length > rows.length / 2) return false;

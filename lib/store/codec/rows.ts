@@ -43,3 +43,26 @@ export function mapRows<T>(rows: Rows, read: (reader: RowReader) => T): T[] {
   for (const reader = new RowReader(rows); reader.next(); ) all.push(read(reader));
   return all;
 }
+
+/** Copies all the rows but those that `leaves` picks. */
+export function copyRows(into: ByteWriter, reader: RowReader, leaves: (reader: RowReader) => boolean): void {
+  let kept = 0;
+  while (reader.next()) {
+    if (!leaves(reader)) continue;
+    into.copy(reader.bytes, kept, reader.from);
+    kept = reader.to;
+  }
+  into.copy(reader.bytes, kept);
+}
+
+const PLACES = 2 ** 32;
+
+/** One number for the row that a reader is at, if it is `readers[index]`. It is never 0, so it can take a sign. */
+export const placeIn = (index: number, { from }: RowReader): number => (index + 1) * PLACES + from;
+
+export function readerAt(readers: RowReader[], place: number): RowReader {
+  const reader = readers[Math.floor(place / PLACES) - 1] as RowReader;
+  reader.to = place >>> 0;
+  reader.next();
+  return reader;
+}

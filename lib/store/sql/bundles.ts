@@ -1,5 +1,5 @@
 import { ByteWriter } from "../../spans/bytes";
-import { openRow, RowReader, type Rows } from "../codec/rows";
+import { copyRows, openRow, RowReader, type Rows } from "../codec/rows";
 import { firstOf, type Reading, type Sql, type SqlValue } from "./database";
 
 // A database takes far longer over a row of its own than over a few hundred more bytes, so neighbouring traces or
@@ -132,14 +132,11 @@ export class BundleWriter {
 
   #merged(before: Rows, added: Rows, replaced: number): Rows {
     const bytes = this.#bytes;
-    let kept = 0;
-    for (const reader = new RowReader(before); reader.next(); ) {
-      if (!(replaced & bitOf(reader.row))) continue;
-      if (reader.isEmpty) this.#change(-reader.row, NONE);
-      bytes.copy(before, kept, reader.from);
-      kept = reader.to;
-    }
-    bytes.copy(before, kept);
+    copyRows(bytes, new RowReader(before), ({ row, isEmpty }) => {
+      const isReplaced = (replaced & bitOf(row)) !== 0;
+      if (isReplaced && isEmpty) this.#change(-row, NONE);
+      return isReplaced;
+    });
     for (const reader = new RowReader(added); reader.next(); ) {
       const { row, from, to } = reader;
       if (to - from >= LARGE_BYTES) {

@@ -1,53 +1,63 @@
 import type { Account } from "../../ledger/account";
 import { ByteWriter } from "../../spans/bytes";
-import { type Entry, EntryReader, entryOf, placeOf, slotOf, writeEntry } from "../codec/listing";
+import { type Entry, entryOf, placeOf, slotOf, writeEntry } from "../codec/listing";
+import { copyRows, RowReader } from "../codec/rows";
 import type { Revision } from "../store";
 import type { Sql, SqlValue } from "./database";
 import { ALL, listOf, reachOf, SIGNED, termOfOutcome } from "./listings";
 
 /** What a listing's columns say of its entries. */
-class Bounds {
-  firstStart = Infinity;
-  lastStart = 0;
-  lastEventAt = 0;
-  outcomes = 0;
-  signs = 0;
-  attempts = 0;
-  cost = 0;
-  work = 0;
-  waste = 0;
+const NO_BOUNDS = {
+  firstStart: Infinity,
+  lastStart: 0,
+  lastEventAt: 0,
+  outcomes: 0,
+  signs: 0,
+  attempts: 0,
+  cost: 0,
+  work: 0,
+  waste: 0,
+};
+type Bounds = typeof NO_BOUNDS;
+const BOUNDS = Object.keys(NO_BOUNDS) as (keyof Bounds)[];
+const COLUMNS = ["slot", "list", ...BOUNDS, "entries"];
 
-  include(entry: Entry): void {
-    this.firstStart = Math.min(this.firstStart, entry.startedAt);
-    this.lastStart = Math.max(this.lastStart, entry.startedAt);
-    this.lastEventAt = Math.max(this.lastEventAt, entry.lastEventAt);
-    this.outcomes |= 1 << entry.outcome;
-    this.signs |= entry.signs;
-    this.attempts = Math.max(this.attempts, entry.attempts);
-    this.cost = Math.max(this.cost, entry.cost);
-    this.work = Math.max(this.work, entry.work);
-    this.waste = Math.max(this.waste, entry.waste);
-  }
-
-  /** Both are in the order of the columns. */
-  joinedWith(stored: number[] | undefined): number[] {
-    return Object.entries(this).map(([name, own], at) => {
-      const other = stored?.[at] ?? own;
-      return name === "firstStart"
-        ? Math.min(own, other)
-        : name === "outcomes" || name === "signs"
-          ? own | other
-          : Math.max(own, other);
-    });
-  }
+function boundsOf({ startedAt, lastEventAt, outcome, signs, attempts, cost, work, waste }: Entry): Bounds {
+  return {
+    firstStart: startedAt,
+    lastStart: startedAt,
+    lastEventAt,
+    outcomes: 1 << outcome,
+    signs,
+    attempts,
+    cost,
+    work,
+    waste,
+  };
 }
 
-const COLUMNS = ["slot", "list", ...Object.keys(new Bounds()), "entries"];
+function boundsIn(columns: unknown[]): Bounds {
+  const bounds = { ...NO_BOUNDS };
+  for (const [at, name] of BOUNDS.entries()) bounds[name] = columns[at] as number;
+  return bounds;
+}
+
+function widen(bounds: Bounds, by: Bounds): void {
+  bounds.firstStart = Math.min(bounds.firstStart, by.firstStart);
+  bounds.lastStart = Math.max(bounds.lastStart, by.lastStart);
+  bounds.lastEventAt = Math.max(bounds.lastEventAt, by.lastEventAt);
+  bounds.outcomes |= by.outcomes;
+  bounds.signs |= by.signs;
+  bounds.attempts = Math.max(bounds.attempts, by.attempts);
+  bounds.cost = Math.max(bounds.cost, by.cost);
+  bounds.work = Math.max(bounds.work, by.work);
+  bounds.waste = Math.max(bounds.waste, by.waste);
+}
 
 /** One transaction's changes to one listing. Bounds only ever widen, which at worst has a listing read in vain. */
 class Changes {
   readonly added = new ByteWriter(256);
-  readonly bounds = new Bounds();
+  readonly bounds = { ...NO_BOUNDS };
   /** By place: how much had been added when its entry was last removed. Only what came after that stands. */
   removed: Map<number, number> | undefined;
 
@@ -56,17 +66,16 @@ class Changes {
     this.removed.set(place, this.added.length);
   }
 
-  appliedTo(stored: Buffer | undefined, slot: number): Buffer {
+  appliedTo(stored: Buffer | undefined): Buffer {
     const all = stored ? Buffer.concat([stored, this.added.take()]) : this.added.take();
-    if (!this.removed) return all;
+    const { removed } = this;
+    if (!removed) return all;
     const left = new ByteWriter(all.length);
-    let kept = 0;
-    for (const entry = new EntryReader(all, slot); entry.next(); ) {
-      if (!(entry.from - (stored?.length ?? 0) < (this.removed.get(entry.row) ?? -Infinity))) continue;
-      left.copy(all, kept, entry.from);
-      kept = entry.to;
-    }
-    left.copy(all, kept);
+    copyRows(
+      left,
+      new RowReader(all),
+      ({ row, from }) => from - (stored?.length ?? 0) < (removed.get(row) ?? -Infinity),
+    );
     return left.take();
   }
 }
@@ -85,9 +94,10 @@ export class ListingWriter {
     const entry = entryOf(after);
     this.#entry.length = 0;
     writeEntry(this.#entry, row, entry);
+    const own = boundsOf(entry);
     for (const { added, bounds } of this.#listingsOf(row, after, entry)) {
       added.append(this.#entry);
-      bounds.include(entry);
+      widen(bounds, own);
     }
   }
 
@@ -103,9 +113,9 @@ export class ListingWriter {
       const emptied: number[] = [];
       for (const [list, changes] of lists) {
         const before = held.get(list);
-        const entries = changes.appliedTo(before?.at(-1) as Buffer | undefined, slot);
-        if (entries.length > 0)
-          values.push(slot, list, ...changes.bounds.joinedWith(before as number[] | undefined), entries);
+        const entries = changes.appliedTo(before?.at(-1) as Buffer | undefined);
+        if (before) widen(changes.bounds, boundsIn(before));
+        if (entries.length > 0) values.push(slot, list, ...Object.values(changes.bounds), entries);
         else emptied.push(list);
       }
       if (emptied.length > 0) await this.sql.run("DELETE FROM Listing WHERE slot = ? AND list IN ?", [slot, emptied]);

@@ -26,7 +26,7 @@ export const listOf = (term: number, reach: number): number => 8 * term + reach;
 /** Those that usually narrow the most come first. */
 const NARROWEST: Dimension[] = ["tenant", "name", "policy", "class", "environment"];
 
-export const termsOf = (filter: TermFilter): number[] => NARROWEST.flatMap((dimension) => filter[dimension] ?? []);
+export const termsIn = (filter: TermFilter): number[] => NARROWEST.flatMap((dimension) => filter[dimension] ?? []);
 
 /** The slots of the operations that started in `range`, and of some on either side. */
 export const slotsOf = ({ from, to }: Range): Range => ({ from: slotOf(from, 0), to: slotOf(to + PERIOD - 1, 0) });

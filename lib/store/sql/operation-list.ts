@@ -5,7 +5,7 @@ import { tiebreakOf } from "../keys";
 import { directionOf, inOrderOf } from "../ranks";
 import type { ListRequest, Range, Rank, Ranked } from "../store";
 import type { Reading } from "./database";
-import { ALL, listOf, lookBack, SIGNED, slotsOf, termOfOutcome, termsOf, visitEntries } from "./listings";
+import { ALL, listOf, lookBack, SIGNED, slotsOf, termOfOutcome, termsIn, visitEntries } from "./listings";
 
 const HEADS_TOGETHER = 256;
 const MOST_LISTINGS = 64;
@@ -59,7 +59,7 @@ class Leaders {
 
 /** The first is read, and the others only narrow it. Entries say for themselves what their outcome and signs are. */
 function termsFor({ filter, outcome, signs }: ListRequest): number[] {
-  const terms = termsOf(filter);
+  const terms = termsIn(filter);
   if (filter.tenant === undefined && (outcome || signs)) terms.unshift(outcome ? termOfOutcome(outcome) : SIGNED);
   return terms.length > 0 ? terms : [ALL];
 }
@@ -81,9 +81,9 @@ async function headsOf(
   const { range, active, outcome, signs, minAttempts = 0, sort } = request;
   const start = sort === "oldest" ? "firstStart" : "lastStart";
   const heads = await sql.all<[number, number, number]>(
-    `SELECT slot, ${isByTime(request) ? start : sort}, ${start} FROM Listing WHERE list = ? AND slot >= ? AND slot < ?
+    `SELECT slot, ${isByTime(sort) ? start : sort}, ${start} FROM Listing WHERE list = ? AND slot >= ? AND slot < ?
       AND firstStart < ? AND ${active ? "lastEventAt" : "lastStart"} >= ? AND outcomes & ? > 0 AND signs & ? = ? AND attempts >= ?
-      ${isByTime(request) ? `ORDER BY slot ${sort === "oldest" ? "ASC" : "DESC"} LIMIT ${HEADS_TOGETHER}` : ""}`,
+      ${isByTime(sort) ? `ORDER BY slot ${sort === "oldest" ? "ASC" : "DESC"} LIMIT ${HEADS_TOGETHER}` : ""}`,
     [
       list,
       slots.from,
@@ -100,13 +100,13 @@ async function headsOf(
   return heads.map(([slot, value, time]) => ({ slot, value: sign * value, start: sign * time }));
 }
 
-const isByTime = ({ sort }: ListRequest): boolean => sort === "started" || sort === "oldest";
+const isByTime = (sort: ListRequest["sort"]): sort is "started" | "oldest" => sort === "started" || sort === "oldest";
 
 /** Reads the most promising listings first, and none that cannot beat what has been found. */
 export async function topEntries(sql: Reading, reaches: number[], request: ListRequest): Promise<Top[]> {
   const { range, active, sort, beyond, limit } = request;
   const sign = directionOf(sort);
-  const sortedBy = sort === "started" || sort === "oldest" ? "startedAt" : sort;
+  const sortedBy = isByTime(sort) ? "startedAt" : sort;
   const leaders = new Leaders(limit, beyond && { value: sign * beyond[0], start: sign * beyond[1] });
   const left = { ...range };
   if (beyond && sort === "started") left.to = Math.min(left.to, beyond[1] + 1);
@@ -117,7 +117,7 @@ export async function topEntries(sql: Reading, reaches: number[], request: ListR
     const from = Math.max(active ? lookBack(left.from, reach) : left.from, beyond && sort === "oldest" ? beyond[1] : 0);
     for (const slots = slotsOf({ from, to: left.to }); ; ) {
       const heads = await headsOf(sql, lists[0] as number, slots, narrowed);
-      const last = isByTime(request) ? heads[HEADS_TOGETHER - 1]?.slot : undefined;
+      const last = isByTime(sort) ? heads[HEADS_TOGETHER - 1]?.slot : undefined;
       heads.sort(byStanding);
       for (let count = 1; ; count = Math.min(MOST_LISTINGS, 4 * count)) {
         const next = heads.splice(0, count).filter(({ value, start }) => leaders.admits(value, start));

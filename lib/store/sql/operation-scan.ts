@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { overlaps } from "../ranges";
 import type { Range, TermFilter } from "../store";
 import type { Reading } from "./database";
-import { ALL, listOf, lookBack, slotsOf, termsOf, visitEntries } from "./listings";
+import { ALL, listOf, lookBack, slotsOf, termsIn, visitEntries } from "./listings";
 
 const LISTINGS_TOGETHER = 64;
 const ROWS_TOGETHER = 512;
@@ -26,7 +26,7 @@ export async function* rowsWithin(
   ranges: Range[],
   earlier: boolean,
 ): AsyncIterable<number[]> {
-  const [leading = ALL, ...others] = termsOf(filter);
+  const [leading = ALL, ...others] = termsIn(filter);
   const touches = (from: number, last: number): boolean => overlaps(ranges, { from, to: last + 1 });
   const rows: number[] = [];
   for (const reach of reaches) {

@@ -7,6 +7,7 @@ import type { Partition, Store } from "../../lib/store/store";
 import type { Clerk } from "../clerk/clerk";
 import { ArrivalLog } from "./arrival-log";
 import { obey } from "./orders/obey";
+import { Effort, Pace } from "./pace";
 import { Pass } from "./pass";
 import type { Turn } from "./turn";
 
@@ -20,26 +21,15 @@ export interface Tuning {
 }
 
 const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
-const LARGEST_PASS = 400_000;
-const PASS_PER_REREAD = 8;
+
 /** A turn has one time, and one view of retention, so it cannot go on for ever. But its end waits for the clerk. */
 const LONGEST_TURN_MS = 10_000;
-
-/** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */
-const REST_PER_WORK = 4;
-const LONGEST_BATCHING_MS = 80;
-const LONGEST_REST_MS = 1000;
-/** About twice what it takes to account for a span again. */
-const REST_MS_PER_REREAD = 0.005;
 
 /** Brings one partition of the ledger up to date with the journal. */
 export class Accountant {
   readonly #bytes = new ByteWriter();
   #keys: KeyIndex | undefined;
-  /** From the last pass. When it is large, so is the next pass: a huge operation must not cost a pass for each batch. */
-  #reread = 0;
-  /** Also from the last pass. What one holds, and the garbage collector must copy, goes more by its rows than its spans. */
-  #weightPerRow = 2;
+  readonly #pace: Pace;
   #totalsDueAt = Infinity;
   #awaited: { order: number; barrier: Barrier } | undefined;
 
@@ -49,14 +39,17 @@ export class Accountant {
     private readonly rules: Rules,
     private readonly clerk: Clerk,
     private readonly tuning = TUNING,
-  ) {}
+  ) {
+    this.#pace = new Pace(tuning.pass);
+  }
 
   /** Takes a turn, and gives the milliseconds to rest before the next. `now` is epoch microseconds. */
   async work(now: number, known?: Standing, stopping?: AbortSignal): Promise<number> {
     const standing = known ?? (await standingOf(this.store, now));
     const obeying = this.#mayObey(standing);
-    if (standing.backlogs[this.partition] === 0 && !obeying && now < this.#totalsDueAt) return this.store.pollMs;
-    const began = performance.now();
+    const [backlog = 0, began] = [standing.backlogs[this.partition], performance.now()];
+    const isDue = backlog > 0 ? !this.#pace.waitsWith(backlog, began) : now >= this.#totalsDueAt;
+    if (!isDue && !obeying) return this.store.pollMs;
     try {
       const behind = await this.clerk.write(async (ledger) => {
         const { store, partition, rules } = this;
@@ -78,17 +71,14 @@ export class Accountant {
             keys: this.#keys,
             bytes: this.#bytes,
             arrivals: new ArrivalLog(),
-            reread: { spans: 0, upTo: 0 },
+            effort: new Effort(0),
             mayExpire: true,
           },
           obeying,
           stopping,
         );
       }, obeying);
-      const batching = Math.min(LONGEST_BATCHING_MS, REST_PER_WORK * (performance.now() - began));
-      return behind
-        ? 0
-        : Math.min(LONGEST_REST_MS, Math.max(this.store.pollMs, batching, this.#reread * REST_MS_PER_REREAD));
+      return behind ? 0 : Math.max(this.store.pollMs, this.#pace.restAfter(performance.now() - began));
     } catch (error) {
       // It may describe an epoch that was rolled back.
       this.#keys = undefined;
@@ -119,7 +109,14 @@ export class Accountant {
       turn.progress.revision++;
       await ledger.putProgress(turn.progress);
       await committed;
-      if (!behind || obeying || !ledger.commit || stopping?.aborted || performance.now() > until) {
+      if (
+        !behind ||
+        obeying ||
+        this.#pace.isWaiting ||
+        !ledger.commit ||
+        stopping?.aborted ||
+        performance.now() > until
+      ) {
         this.#totalsDueAt = await ledger.finish(now);
         // If the commit then fails, the index is thrown away.
         confirm();
@@ -132,19 +129,14 @@ export class Accountant {
   }
 
   async #passes(turn: Turn): Promise<boolean> {
-    const until = performance.now() + this.tuning.turnMs;
+    const [pace, until] = [this.#pace, performance.now() + this.tuning.turnMs];
     let behind: boolean;
     do {
-      const { pass } = this.tuning;
-      const size = Math.ceil(Math.min(pass, (pass / 2) * this.#weightPerRow));
-      const [position, row] = [turn.progress.position - turn.progress.backfill, turn.progress.row];
-      behind = await new Pass(turn, size).run(Math.min(LARGEST_PASS, Math.max(size, PASS_PER_REREAD * this.#reread)));
-      this.#reread = turn.reread.spans;
-      this.#weightPerRow = Math.max(
-        0.5,
-        (turn.progress.position - turn.progress.backfill - position + 1) / (turn.progress.row - row + 1),
-      );
-    } while (behind && performance.now() < until);
+      const { progress } = turn;
+      const [position, row] = [progress.position - progress.backfill, progress.row];
+      behind = await new Pass(turn, pace.size).run(pace.weight);
+      pace.passed(turn.effort, progress.position - progress.backfill - position, progress.row - row, performance.now());
+    } while (behind && !pace.isWaiting && performance.now() < until);
     return behind;
   }
 }

@@ -1,4 +1,5 @@
 import type { Fact } from "../../lib/ledger/fact";
+import { NONE, plus } from "../../lib/ledger/few";
 import type { Shape } from "../../lib/ledger/shape";
 import { ByteReader, ByteWriter } from "../../lib/spans/bytes";
 import { TRACE_ID_BYTES } from "../../lib/spans/repair";
@@ -11,16 +12,18 @@ import type { Turn } from "./turn";
 /** By trace. */
 export type Arrivals = Map<string, Fact[]>;
 
-export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
-  const arrivals: Arrivals = new Map();
+/** Gives each run of spans that are of one trace. */
+function readRuns(turn: Turn, blocks: Block[], visit: (traceId: string, facts: Fact[]) => void): void {
   for (const block of blocks) {
     const what = `block ${block.position} of the journal`;
-    let facts: Fact[] | undefined;
+    let [traceId, facts]: [string, Fact[]] = ["", NONE];
     const take = (fact: Fact): void => {
-      const known = facts?.[0]?.traceId === fact.traceId ? facts : arrivals.get(fact.traceId);
-      facts = known ?? [fact];
-      if (known) known.push(fact);
-      else arrivals.set(fact.traceId, facts);
+      if (fact.traceId !== traceId) {
+        if (facts.length > 0) visit(traceId, facts);
+        traceId = fact.traceId;
+        facts = NONE;
+      }
+      facts = plus(facts, fact);
       turn.arrivals.received(fact, block.receivedAt);
     };
     const fail = (error: unknown): void => setAside(turn, 1, `a span in ${what}`, error);
@@ -29,7 +32,17 @@ export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
     } catch (error) {
       setAside(turn, block.weight, what, error);
     }
+    if (facts.length > 0) visit(traceId, facts);
   }
+}
+
+export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
+  const arrivals: Arrivals = new Map();
+  readRuns(turn, blocks, (traceId, facts) => {
+    const known = arrivals.get(traceId);
+    if (known) for (const fact of facts) known.push(fact);
+    else arrivals.set(traceId, facts);
+  });
   return arrivals;
 }
 
@@ -63,13 +76,13 @@ export class Parts {
   add(turn: Turn, blocks: Block[]): void {
     const numberOf = (shape: Shape): number =>
       this.#numbers.get(shape) ?? (this.#numbers.set(shape, this.#shapes.push(shape) - 1).get(shape) as number);
-    for (const [traceId, facts] of arrivalsIn(turn, blocks)) {
+    readRuns(turn, blocks, (traceId, facts) => {
       let hash = 0;
       for (let at = 3; at < traceId.length; at += 4) hash = (31 * hash + traceId.charCodeAt(at)) & 0xffffff;
       const { ids, writer } = this.#parts[hash % this.#parts.length] as Part;
       ids.push(traceId);
       writeFacts(writer, facts, numberOf);
-    }
+    });
     for (const { ids, writer, pieces } of this.#parts)
       pieces.push({ ids: ids.splice(0).join(""), facts: writer.take() });
   }

@@ -6,6 +6,7 @@ import type { Block, Partition } from "../../lib/store/store";
 import { type Arrivals, arrivalsIn, Parts } from "./arrivals";
 import { Assembled } from "./assembled";
 import { hearNotices, sendNotices } from "./notices";
+import { Effort } from "./pace";
 import { type Touched, type Turn, touch } from "./turn";
 import { updateOperations } from "./update-operations";
 import { updateTraces } from "./update-traces";
@@ -45,12 +46,12 @@ export class Pass {
   async run(weight: number): Promise<boolean> {
     const { turn, size } = this;
     const { store, partition, progress } = turn;
-    turn.reread = { spans: 0, upTo: progress.row };
+    turn.effort = new Effort(progress.row);
     const waiting =
       weight < FEWEST_PARTS * size
         ? 0
         : progress.backfill + (await (store.partitions[partition] as Partition).lane.end()) - progress.position;
-    const parts = Math.floor(Math.min(weight, waiting) / size);
+    const parts = Math.ceil(Math.min(weight, waiting) / size);
     const full = await (parts >= FEWEST_PARTS ? this.#takeLarge(parts) : this.#take(weight));
 
     const heard: Touched = new Map();
@@ -72,15 +73,17 @@ export class Pass {
   async #takeLarge(count: number): Promise<boolean> {
     const { turn, size } = this;
     let parts: Parts | undefined;
-    for (let taken = 0; taken < count * size; ) {
+    let [taken, full] = [0, true];
+    while (full && taken < count * size) {
       const blocks = await nextBlocks(turn, size);
-      if (turn.reread.spans > taken / 4) parts ??= new Parts(count);
+      if (turn.effort.reread > taken / 4) parts ??= new Parts(count);
       if (parts) parts.add(turn, blocks);
       else await this.#takePart(arrivalsIn(turn, blocks));
-      taken += weightOf(blocks) || Infinity;
+      taken += weightOf(blocks);
+      full = weightOf(blocks) >= size;
     }
     for (const arrivals of parts ?? []) await this.#takePart(arrivals);
-    return true;
+    return full;
   }
 
   /** Only a new operation that came whole is accounted for with its part. Any other may have spans in the next. */

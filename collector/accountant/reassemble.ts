@@ -33,13 +33,13 @@ export async function bringOutOfBlocks(turn: Turn, references: number[]): Promis
 }
 
 export async function assembleMissing(turn: Turn, references: number[], assembled: Assembled): Promise<void> {
-  const { store, partition, ledger, reread } = turn;
+  const { store, partition, ledger, effort } = turn;
   const missing = new Set(references.filter((reference) => !assembled.get(reference)));
   const traces = await loadTraces(store, missing, { partition, reader: ledger });
   for (const [reference, trace] of traces) {
     assembled.set(reference, assemble(trace));
-    if (trace.row <= reread.upTo || reference % store.partitions.length !== partition)
-      reread.spans += trace.facts.length;
+    if (trace.row <= effort.lastRow || reference % store.partitions.length !== partition)
+      effort.reread += trace.facts.length;
   }
   await storeFacts(
     turn,

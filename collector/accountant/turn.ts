@@ -6,6 +6,7 @@ import type { Sealing } from "../../lib/store/sealing";
 import type { Progress, Store } from "../../lib/store/store";
 import type { Ledger } from "../clerk/clerk";
 import type { ArrivalLog } from "./arrival-log";
+import type { Effort } from "./pace";
 
 /** One spell of work by one partition's accountant. */
 export interface Turn {
@@ -20,8 +21,7 @@ export interface Turn {
   keys: KeyIndex;
   bytes: ByteWriter;
   arrivals: ArrivalLog;
-  /** How many spans of the rows up to one, which earlier passes had counted, this pass has had to read again. */
-  reread: { spans: number; upTo: number };
+  effort: Effort;
   /** A turn has one time, so once it has found all that expired by then, it need not ask again. */
   mayExpire: boolean;
 }

@@ -52,7 +52,7 @@ async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]
 }
 
 /** Also leaves in the dossier only the traces that still have a share. */
-function sharesOf({ progress }: Turn, dossier: Dossier, assembled: Assembled): Share[] {
+function sharesOf({ progress, effort }: Turn, dossier: Dossier, assembled: Assembled): Share[] {
   let shares: Share[] = NONE;
   let spans = 0;
   const traces = dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces;
@@ -66,6 +66,7 @@ function sharesOf({ progress }: Turn, dossier: Dossier, assembled: Assembled): S
       shares = plus(shares, share);
     }
   }
+  effort.judged(spans);
   dossier.traces = shares.length < traces.length ? traces.slice(0, shares.length) : traces;
   return shares;
 }

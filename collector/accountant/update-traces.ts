@@ -94,7 +94,7 @@ export async function updateTraces(
     const heldLetters = before?.letters ?? NONE;
     let facts = mergeFacts(held, arrived, turn.arrivals.resent);
     const letters = mergeLetters(heldLetters, (mail.size > 0 && mail.get(traceId)) || NONE);
-    turn.reread.spans += held.length;
+    turn.effort.reread += held.length;
     if (facts && facts.length > MAX_SPANS) {
       progress.setAside += facts.length - held.length;
       facts = undefined;

@@ -6,7 +6,7 @@ import { UserError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/package-root";
 
 // Left alone, a heap may grow to four times what it holds before it is collected.
-setFlagsFromString("--heap-growing-percent=80");
+setFlagsFromString("--heap-growing-percent=40");
 // What a pass of accounting builds lives just long enough to be taken for lasting, and would go straight to the old heap.
 setFlagsFromString("--no-allocation-site-pretenuring");
 

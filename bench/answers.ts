@@ -20,7 +20,6 @@ const WEEK = 7 * 24 * 3600_000;
 const MIX = { names: 200, tenants: 1000, retried: 0.1 };
 const LIVE_RATE = 20_000;
 const LIVE_SECONDS = 20;
-const BURST = 1_000_000;
 
 /** Sends at a steady rate, and gives each request's time from acknowledged to visible. */
 export async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
@@ -126,15 +125,22 @@ export async function answers({ spans, seed }: Options): Promise<void> {
     console.log(
       `a span id that is nowhere: ${Math.round(await millisecondsOf(() => product.get("/api/search?q=0123456789abcdef")))} ms`,
     );
-    const burst = Array.from(inRequests(WORKLOADS.standard(random, BURST)), protobufOf);
-    const burstMs = await millisecondsOf(async () => {
-      await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), burst);
-      await expectSpans(product, spans + LIVE_RATE * LIVE_SECONDS + BURST);
-    });
-    console.log(`then at full speed, ${perSecond(BURST, burstMs)} spans/s`);
     console.log(`peak ${peakMegabytes(product)} MB`);
+
+    // A tenth as many again, beside an empty store. Both servers have just started, so neither's compiler has warmed up.
+    const burst = Array.from(inRequests(WORKLOADS.standard(random, spans / 10)), protobufOf);
+    const burstMs = async (into: Product): Promise<number> => {
+      const total = (await into.settled()).spans + spans / 10;
+      return millisecondsOf(() =>
+        sendAll(overHttp(`${into.otlpHttp}/v1/traces`), burst).then(() => expectSpans(into, total)),
+      );
+    };
+    await product.kill();
+    const emptyMs = await withProduct(burstMs);
+    console.log(`ready again in ${Math.round(await millisecondsOf(() => product.start()))} ms`);
+    const fullMs = await burstMs(product);
     console.log(
-      `ready again in ${Math.round(await product.kill().then(() => millisecondsOf(() => product.start())))} ms`,
+      `then ${perSecond(spans / 10, fullMs)} spans/s in ${peakMegabytes(product)} MB: ${Math.round((100 * emptyMs) / fullMs)}% of ${perSecond(spans / 10, emptyMs)} when empty`,
     );
   });
 }

@@ -14,11 +14,14 @@ import { overHttp, sendAll } from "./send";
 import { inRequests, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
 
 const TIMES = 3;
-/** Enough to fill the backlog and keep it full. */
-const FLOOD_SPANS = 4_096_000;
-const MOST_IN_FLIGHT = 64;
+/** Enough to fill the backlog, and then keep it full for a while. */
+const FLOOD_SPANS = 8_192_000;
+const MOST_IN_FLIGHT = 256;
 
-/** Finds the sustainable rate, then offers three times that whatever the answers are. A refused request comes again. */
+/**
+ * Finds the sustainable rate, then offers three times that whatever the answers are. A refused request comes again.
+ * Rates are from the first refusal on: until then the backlog is filling, and requests wait to be read.
+ */
 export async function overload({ spans, seed }: Options): Promise<void> {
   const random = new Random(seed);
   const requestsOf = (count: number): Buffer[] => Array.from(inRequests(WORKLOADS.standard(random, count)), protobufOf);
@@ -44,21 +47,27 @@ export async function overload({ spans, seed }: Options): Promise<void> {
       for (; flooding(); await setTimeout(100))
         answerMs.push(await millisecondsOf(() => product.get("/api/summary?from=now-15m")));
     })();
-    const began = performance.now();
-    for (; flooding(); await setTimeout(1)) {
-      const due = (performance.now() - began) / gapMs;
-      while (counts.offered < due && counts.inFlight < MOST_IN_FLIGHT && waiting.length > 0)
-        void offer(waiting.shift() as Buffer);
-    }
-    const floodMs = performance.now() - began;
-    const counted = (await product.get<{ spans: number }>("/api/health")).spans - spans;
+    const spansCounted = async (): Promise<number> => (await product.get<{ spans: number }>("/api/health")).spans;
+    const flood = async (goesOn: () => boolean): Promise<void> => {
+      const began = performance.now();
+      for (counts.offered = counts.refused = 0; goesOn() && waiting.length > 0; await setTimeout(1)) {
+        const due = (performance.now() - began) / gapMs;
+        while (counts.offered < due && counts.inFlight < MOST_IN_FLIGHT && waiting.length > 0)
+          void offer(waiting.shift() as Buffer);
+      }
+    };
+    await flood(() => counts.refused === 0);
+    const before = await spansCounted();
+    const floodMs = await millisecondsOf(() => flood(() => true));
+    const [{ offered, refused }, counted] = [counts, (await spansCounted()) - before];
+    while (flooding()) await flood(() => true).then(() => setTimeout(1));
     await watching.finally(transport.close);
     await expectSpans(product, spans + FLOOD_SPANS);
     console.table({
       "sustainable spans/s": perSecond(spans, calmMs),
-      "offered spans/s": perSecond(counts.offered * SPANS_PER_REQUEST, floodMs),
+      "offered spans/s": perSecond(offered * SPANS_PER_REQUEST, floodMs),
       "counted spans/s": perSecond(counted, floodMs),
-      "requests refused": `${Math.round((100 * counts.refused) / counts.offered)}%`,
+      "requests refused": `${Math.round((100 * refused) / offered)}%`,
       "summary p95 ms": percentile(answerMs, 0.95),
       "peak MB": peakMegabytes(product),
     });

@@ -16,6 +16,8 @@ export async function pages({ seed }: Options): Promise<void> {
     rows[name] = { ms: Math.round(await millisecondsOf(work)) };
   };
   try {
+    // A browser that has only just started is slow over its first page, whatever that is.
+    await page.goto("data:text/html,<h1>Ready</h1><svg><text>Ready</text></svg>");
     await withProduct(async (product) => {
       const send = async (workload: keyof typeof WORKLOADS, spans: number): Promise<void> => {
         const requests = Array.from(inRequests(WORKLOADS[workload](random, spans)), protobufOf);

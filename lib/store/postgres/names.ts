@@ -44,4 +44,7 @@ export const ledgerScope = (ledger: string, partition: number): Scope => ({
 });
 
 export const qualified = (sql: string, { schema, suffix }: Scope): string =>
-  sql.replace(/ INDEXED BY \w+/g, "").replace(/\b[A-Z][a-z]+(?:[A-Z][a-z]+)*\b/g, `${schema}.$&${suffix}`);
+  sql
+    .replace(/ INDEXED BY \w+/g, "")
+    .replaceAll("instr(", '"position"(')
+    .replace(/\b[A-Z][a-z]+(?:[A-Z][a-z]+)*\b/g, `${schema}.$&${suffix}`);

@@ -68,13 +68,8 @@ export class SqlLane implements Lane {
     return this.#blocks("position IN ?", [positions]);
   }
 
-  async holding(bytes: Buffer, { from, to }: Range): Promise<Block[]> {
-    // SQLite's own search is several times slower than reading the bytes out and searching them here.
-    const rows = await this.database.all<[number, Buffer | null]>(
-      "SELECT position, dense FROM Block WHERE position >= ? AND position < ?",
-      [from, to],
-    );
-    return this.at(rows.flatMap(([position, dense]) => (dense?.includes(bytes) ? position : [])));
+  holding(bytes: Buffer, { from, to }: Range): Promise<Block[]> {
+    return this.#blocks("position >= ? AND position < ? AND instr(dense, ?) > 0", [from, to, bytes]);
   }
 
   overlapping({ from, to }: Range): Promise<[position: number, lastEnd: number][]> {

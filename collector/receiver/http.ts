@@ -3,6 +3,7 @@ import { unzipSync } from "node:zlib";
 import { sum } from "../../lib/collections";
 import type { Config } from "../../lib/config/schema";
 import { messageOf } from "../../lib/errors";
+import { discarded } from "../garbage";
 import { ALIVE, refusedHost } from "../guard";
 import { type Security, serverFor } from "../security";
 import type { Hold, Receiver } from "./receiver";
@@ -159,6 +160,7 @@ export function createOtlpHttpServer(
         await answer(request, response, receiver, hold);
       } catch (error) {
         const refusal = receiver.refuse(signalOf(request), error);
+        request.on("data", ({ length }) => discarded(length));
         const encoding = encodingOf(request) ?? "json";
         if (refusal.retryAfterSeconds) response.setHeader("retry-after", refusal.retryAfterSeconds);
         if (refusal.http === 401) response.setHeader("www-authenticate", "Bearer");

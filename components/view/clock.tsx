@@ -1,7 +1,7 @@
 "use client";
 
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useMemo, useSyncExternalStore } from "react";
+import { type ReactNode, useSyncExternalStore } from "react";
 
 export type Precision = "minute" | "second" | "millisecond";
 
@@ -21,17 +21,18 @@ export interface Clock {
 
 const LENGTHS: Record<Precision, number> = { minute: 5, second: 8, millisecond: 12 };
 
+const localZone = (): string =>
+  new Intl.DateTimeFormat("en", { timeZoneName: "short" }).formatToParts().find(({ type }) => type === "timeZoneName")
+    ?.value ?? "local";
+
 function clockOf(utc: boolean): Clock {
   const offset = (time: number): number => (utc ? 0 : -60_000 * new Date(time).getTimezoneOffset());
   const wall = (time: number): string => new Date(time + offset(time)).toISOString();
   const date: Clock["date"] = (time) => wall(time).slice(0, 10);
   const time: Clock["time"] = (at, precision = "second") => wall(at).slice(11, 11 + LENGTHS[precision]);
-  const named = new Intl.DateTimeFormat("en", { timeZoneName: "short" })
-    .formatToParts()
-    .find(({ type }) => type === "timeZoneName");
   return {
     utc,
-    zone: utc ? "UTC" : (named?.value ?? "local"),
+    zone: utc ? "UTC" : localZone(),
     date,
     time,
     full: (at, precision) => `${date(at)} ${time(at, precision)}`,
@@ -43,6 +44,9 @@ function clockOf(utc: boolean): Clock {
   };
 }
 
+const UTC = clockOf(true);
+let local: Clock | undefined;
+
 const never = (): (() => void) => () => {};
 
 /** The reader's own zone, or UTC with `tz=utc`. The server cannot know the first, so it always writes UTC. */
@@ -52,8 +56,9 @@ export function useClock(): Clock {
     () => true,
     () => false,
   );
-  const utc = useSearchParams().get("tz") === "utc" || !inBrowser;
-  return useMemo(() => clockOf(utc), [utc]);
+  if (useSearchParams().get("tz") === "utc" || !inBrowser) return UTC;
+  local ??= clockOf(false);
+  return local;
 }
 
 export function Time({ at, precision, dated }: { at: number; precision?: Precision; dated?: boolean }): ReactNode {

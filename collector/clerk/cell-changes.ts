@@ -65,12 +65,10 @@ export class CellChanges {
   }
 
   #within(group: Group, term: number): Group {
-    if (!this.terms.has(term)) return group;
-    let inner = group.narrower.get(term);
-    if (!inner) {
-      inner = newGroup();
-      group.narrower.set(term, inner);
-    }
+    const known = group.narrower.get(term);
+    if (known || !this.terms.has(term)) return known ?? group;
+    const inner = newGroup();
+    group.narrower.set(term, inner);
     return inner;
   }
 

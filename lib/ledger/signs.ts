@@ -56,12 +56,13 @@ const mayShow = ({ flags, outcome, try: number, afterDeadline }: Posting): boole
 
 /** A bit for each sign that it has. */
 export function signsOf(account: Account): number {
-  const telling = account.postings.filter(mayShow);
-  const own = OPERATION_TESTS.reduce((bits, test, at) => (test(account) ? bits | (1 << at) : bits), 0);
-  return telling.length === 0
-    ? own
-    : ATTEMPT_TESTS.reduce(
-        (bits, test, at) => (telling.some(test) ? bits | (1 << (OPERATION_TESTS.length + at)) : bits),
-        own,
-      );
+  let bits = 0;
+  for (let at = 0; account.flags && at < OPERATION_TESTS.length; at++)
+    if (OPERATION_TESTS[at]?.(account)) bits |= 1 << at;
+  for (const posting of account.postings) {
+    if (!mayShow(posting)) continue;
+    for (let at = 0; at < ATTEMPT_TESTS.length; at++)
+      if (ATTEMPT_TESTS[at]?.(posting)) bits |= 1 << (OPERATION_TESTS.length + at);
+  }
+  return bits;
 }

@@ -18,7 +18,7 @@ export interface Service<Ready> {
 type Report<Ready> = { ready: Ready } | { refused: string };
 
 /** Megabytes of young heap: enough that what is built for one pass of accounting, or one piece of a file, dies young. */
-const YOUNG = { receiver: 24, accountant: 96, clerk: 48, "file-reader": 192, keeper: 12, demo: 24 };
+const YOUNG = { receiver: 24, accountant: 96, clerk: 24, "file-reader": 192, keeper: 12, demo: 24 };
 
 /** One of the bundled threads. If it dies, so does the process: the journal makes a restart safe. */
 export function newThread(name: keyof typeof YOUNG, workerData?: unknown): Worker {

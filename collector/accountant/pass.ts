@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { sum } from "../../lib/collections";
 import type { Letter } from "../../lib/ledger/letters";
 import { dossiersIn } from "../../lib/store/codec/operation";
@@ -81,6 +82,8 @@ export class Pass {
       else await this.#takePart(arrivalsIn(turn, blocks));
       taken += weightOf(blocks);
       full = weightOf(blocks) >= size;
+// Lets word of the last commit in, so that its rows need be held no longer.
+await setImmediate();
     }
     for (const arrivals of parts ?? []) await this.#takePart(arrivals);
     return full;

@@ -1,7 +1,7 @@
-// A split-block Bloom filter: a key sets one bit in each word of one 32-byte block. With 16 keys to a block, about
-// one probe in 800 is a false hit.
+// A split-block Bloom filter: a key sets one bit in each word of one 32-byte block. With 12 keys to a block, about
+// one probe in 2,500 is a false hit.
 
-const KEYS_PER_BLOCK = 16;
+const KEYS_PER_BLOCK = 12;
 const WORDS = 8;
 const SALTS = Int32Array.of(
   0x47b6137b,
@@ -22,7 +22,7 @@ const AHEAD = 32;
 const blockOf = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
 const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 
-/** For up to a million keys. It is made several times quicker if they are nearly in order. */
+/** For up to 700,000 keys. It is made several times quicker if they are nearly in order. */
 export function filterOf(hashes: Int32Array): Buffer {
   const blocks = Math.ceil(hashes.length / KEYS_PER_BLOCK);
   const filter = new Int32Array(WORDS * blocks);
@@ -73,7 +73,7 @@ class Shelf {
     const c = bitOf(hash, 2);
     const d = bitOf(hash, 3);
     for (let at = first + Math.max(0, fromEpoch - this.firstEpoch); at < first + this.count; at++) {
-      // Four words rule out all but one in fifty, and so the branch is seldom mispredicted.
+      // Four words rule out all but one in a hundred, and so the branch is seldom mispredicted.
       let missing =
         (a & ~(words[at] as number)) |
         (b & ~(words[at + SHELF] as number)) |

@@ -5,12 +5,14 @@ import { ByteReader, ByteWriter } from "../../lib/spans/bytes";
 import { TRACE_ID_BYTES } from "../../lib/spans/repair";
 import { unpackBlock } from "../../lib/store/blocks";
 import { readFacts, writeFacts } from "../../lib/store/codec/facts";
+import { traceHash } from "../../lib/store/keys";
 import type { Block } from "../../lib/store/store";
+import { ByHash } from "./by-hash";
 import { setAside } from "./set-aside";
 import type { Turn } from "./turn";
 
 /** By trace. */
-export type Arrivals = Map<string, Fact[]>;
+export type Arrivals = ByHash<Fact[]>;
 
 /** Gives each run of spans that are of one trace. */
 function readRuns(turn: Turn, blocks: Block[], visit: (traceId: string, facts: Fact[]) => void): void {
@@ -37,11 +39,10 @@ function readRuns(turn: Turn, blocks: Block[], visit: (traceId: string, facts: F
 }
 
 export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
-  const arrivals: Arrivals = new Map();
+  const arrivals: Arrivals = new ByHash();
   readRuns(turn, blocks, (traceId, facts) => {
-    const known = arrivals.get(traceId);
+    const known = arrivals.offer(traceHash(traceId), traceId, facts);
     if (known) for (const fact of facts) known.push(fact);
-    else arrivals.set(traceId, facts);
   });
   return arrivals;
 }
@@ -77,10 +78,10 @@ export class Parts {
     const numberOf = (shape: Shape): number =>
       this.#numbers.get(shape) ?? (this.#numbers.set(shape, this.#shapes.push(shape) - 1).get(shape) as number);
     readRuns(turn, blocks, (traceId, facts) => {
-      let hash = 0;
-      for (let at = 3; at < traceId.length; at += 4) hash = (31 * hash + traceId.charCodeAt(at)) & 0xffffff;
-      const { ids, writer } = this.#parts[hash % this.#parts.length] as Part;
+      const hash = traceHash(traceId);
+      const { ids, writer } = this.#parts[(hash >>> 12) % this.#parts.length] as Part;
       ids.push(traceId);
+      writer.number(hash >>> 1);
       writeFacts(writer, facts, numberOf);
     });
     for (const { ids, writer, pieces } of this.#parts)
@@ -89,7 +90,7 @@ export class Parts {
 
   *[Symbol.iterator](): Iterator<Arrivals> {
     for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
-      const arrivals: Arrivals = new Map();
+      const arrivals: Arrivals = new ByHash();
       for (const piece of part.pieces) this.#read(piece, arrivals);
       yield arrivals;
     }
@@ -100,9 +101,10 @@ export class Parts {
     const reader = new ByteReader(facts);
     for (let at = 0; at < ids.length; at += ID_LENGTH) {
       const traceId = ids.slice(at, at + ID_LENGTH);
-      const known = arrivals.get(traceId);
+      const hash = 2 * reader.number() + 1;
+      const known = arrivals.get(hash, traceId);
       if (known) readFacts(reader, known[0]?.traceId as string, shapeOf, known);
-      else arrivals.set(traceId, readFacts(reader, traceId, shapeOf, []));
+      else arrivals.offer(hash, traceId, readFacts(reader, traceId, shapeOf, []));
     }
   }
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../../lib/collections";
 import type { Letter } from "../../lib/ledger/letters";
 import { decodeDossiers, writeDossier } from "../../lib/store/codec/dossier";
-import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
+import { partitionOf, traceHash } from "../../lib/store/keys";
 import { type Touched, type Turn, touch } from "./turn";
 
 // A trace and an operation that it has a share in can be in different partitions. The trace's accountant commits
@@ -18,12 +18,10 @@ export async function sendNotices(
   const { length } = store.partitions;
   if (length === 1) return;
   const outgoing = store.partitions.map((): Buffer[] => []);
-  for (const [text, dossier] of touched) {
-    const owner = partitionOf(operationHash(dossier.key), length);
-    if (owner === partition) continue;
+  const others = touched.takeOut((_, hash) => partitionOf(hash, length) !== partition);
+  for (const [at, dossier] of others.values.entries()) {
     writeDossier(bytes, dossier);
-    outgoing[owner]?.push(bytes.take());
-    touched.delete(text);
+    outgoing[partitionOf(others.hashes[at] as number, length)]?.push(bytes.take());
   }
   const mail = groupBy(letters, ({ to }) => partitionOf(traceHash(to), length));
   const sentTo = (to: number): number => {

@@ -6,6 +6,7 @@ import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import type { Block, Partition } from "../../lib/store/store";
 import { type Arrivals, arrivalsIn, Parts } from "./arrivals";
 import { Assembled } from "./assembled";
+import { ByHash } from "./by-hash";
 import { hearNotices, sendNotices } from "./notices";
 import { Effort } from "./pace";
 import { type Touched, type Turn, touch } from "./turn";
@@ -33,7 +34,7 @@ const weightOf = (blocks: Block[]): number => sum(blocks.map(({ weight }) => wei
 
 /** Takes some blocks, with any notices, resolutions and deadlines that are due, and accounts for all that they touch. */
 export class Pass {
-  readonly #touched: Touched = new Map();
+  #touched: Touched = new ByHash();
   readonly #assembled = new Assembled();
   #letters: Letter[] = [];
 
@@ -55,10 +56,10 @@ export class Pass {
     const parts = Math.ceil(Math.min(weight, waiting) / size);
     const full = await (parts >= FEWEST_PARTS ? this.#takeLarge(parts) : this.#take(weight));
 
-    const heard: Touched = new Map();
+    const heard: Touched = new ByHash();
     this.#letters = this.#letters.concat(await hearNotices(turn, heard));
     await this.#deliver();
-    for (const news of heard.values()) touch(this.#touched, news);
+    for (const news of heard.values) touch(this.#touched, news);
     const others = Math.max(await this.#touchResolved(), await this.#touchExpired());
     await updateOperations(turn, this.#touched, this.#assembled);
     return full || others >= size || heard.size >= size / 8 || progress.backfill > 0;
@@ -82,8 +83,8 @@ export class Pass {
       else await this.#takePart(arrivalsIn(turn, blocks));
       taken += weightOf(blocks);
       full = weightOf(blocks) >= size;
-// Lets word of the last commit in, so that its rows need be held no longer.
-await setImmediate();
+      // Lets word of the last commit in, so that its rows need be held no longer.
+      await setImmediate();
     }
     for (const arrivals of parts ?? []) await this.#takePart(arrivals);
     return full;
@@ -92,21 +93,21 @@ await setImmediate();
   /** Only a new operation that came whole is accounted for with its part. Any other may have spans in the next. */
   async #takePart(arrivals: Arrivals): Promise<void> {
     const { turn } = this;
-    const whole: Touched = new Map();
+    const whole: Touched = new ByHash();
     await this.#update(arrivals, [], whole);
     await updateOperations(turn, whole, this.#assembled, this.#touched);
     if (this.#touched.size > MOST_WAITING) {
       await sendNotices(turn, this.#touched, []);
       await updateOperations(turn, this.#touched, this.#assembled);
-      this.#touched.clear();
+      this.#touched = new ByHash();
     }
     this.#assembled.forgetSmall();
   }
 
   async #update(arrivals: Arrivals, letters: Letter[], whole?: Touched): Promise<void> {
     for (const letter of await updateTraces(this.turn, arrivals, letters, {
-      touched: this.#touched,
-      whole,
+      touched: whole ?? this.#touched,
+      later: whole && this.#touched,
       assembled: this.#assembled,
     }))
       this.#letters.push(letter);
@@ -118,7 +119,7 @@ await setImmediate();
     while (this.#letters.length > 0) {
       const own: Letter[] = [];
       for (const letter of this.#letters.splice(0)) (this.#owns(traceHash(letter.to)) ? own : outgoing).push(letter);
-      if (own.length > 0) await this.#update(new Map(), own);
+      if (own.length > 0) await this.#update(new ByHash(), own);
     }
     await sendNotices(this.turn, this.#touched, outgoing);
   }

@@ -2,10 +2,12 @@ import type { Rules } from "../../lib/ledger/rules";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import type { Dossier } from "../../lib/store/codec/dossier";
 import type { KeyIndex } from "../../lib/store/key-index";
+import { operationHash } from "../../lib/store/keys";
 import type { Sealing } from "../../lib/store/sealing";
 import type { Progress, Store } from "../../lib/store/store";
 import type { Ledger } from "../clerk/clerk";
 import type { ArrivalLog } from "./arrival-log";
+import type { ByHash } from "./by-hash";
 import type { Effort } from "./pace";
 
 /** One spell of work by one partition's accountant. */
@@ -27,13 +29,11 @@ export interface Turn {
 }
 
 /** The operations to account for again, by key text, each with what is new about it. */
-export type Touched = Map<string, Dossier>;
+export type Touched = ByHash<Dossier>;
 
 export function touch(touched: Touched, news: Dossier): void {
-  const known = touched.get(news.key.text);
-  if (!known) touched.set(news.key.text, news);
-  else {
-    for (const trace of news.traces) known.traces.push(trace);
-    known.resolution = news.resolution ?? known.resolution;
-  }
+  const known = touched.offer(operationHash(news.key), news.key.text, news);
+  if (!known) return;
+  for (const trace of news.traces) known.traces.push(trace);
+  known.resolution = news.resolution ?? known.resolution;
 }

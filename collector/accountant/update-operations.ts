@@ -35,19 +35,18 @@ interface Judged {
 }
 
 async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]> {
-  const cases: Case[] = [];
-  for (const dossier of touched.values()) cases.push({ dossier, hash: operationHash(dossier.key), row: 0 });
-  const rows = await keys.find(new Int32Array(cases.map(({ hash }) => hash)));
+  const cases = touched.values.map((dossier, at): Case => ({ dossier, hash: touched.hashes[at] as number, row: 0 }));
+  const rows = await keys.find(new Int32Array(touched.hashes));
   if (rows.length === 0) return cases;
-  const stored = new Map(dossiersIn(await ledger.operations(rows)).map((each) => [each.dossier.key.text, each]));
-  for (const each of cases) {
-    const { dossier: news } = each;
-    const known = stored.get(news.key.text);
-    if (!known) continue;
-    each.row = known.row;
-    news.traces = known.dossier.traces.concat(news.traces);
-    news.resolution ??= known.dossier.resolution;
+  const known = new Map<Dossier, number>();
+  for (const { row, dossier } of dossiersIn(await ledger.operations(rows))) {
+    const news = touched.get(operationHash(dossier.key), dossier.key.text);
+    if (!news) continue;
+    known.set(news, row);
+    news.traces = dossier.traces.concat(news.traces);
+    news.resolution ??= dossier.resolution;
   }
+  if (known.size > 0) for (const each of cases) each.row = known.get(each.dossier) ?? 0;
   return cases;
 }
 

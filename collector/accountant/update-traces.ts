@@ -1,13 +1,13 @@
 import { groupBy } from "../../lib/collections";
-import { type Assembly, assemble } from "../../lib/ledger/assemble";
+import { type Assembly, assemble, type Share } from "../../lib/ledger/assemble";
 import { type Fact, mergeFacts } from "../../lib/ledger/fact";
 import { NONE } from "../../lib/ledger/few";
 import { corrections, type Letter, mergeLetters } from "../../lib/ledger/letters";
 import { MAX_SPANS } from "../../lib/ledger/rules";
 import { type Shape, termsOf } from "../../lib/ledger/shape";
-import type { Dossier } from "../../lib/store/codec/dossier";
+
 import { type StoredTrace, writeTrace } from "../../lib/store/codec/facts";
-import { traceHash, traceReference } from "../../lib/store/keys";
+import { operationHash, traceHash, traceReference } from "../../lib/store/keys";
 import { tracesOf } from "../../lib/store/traces";
 import type { Arrivals } from "./arrivals";
 import type { Assembled } from "./assembled";
@@ -16,11 +16,11 @@ import { type Touched, type Turn, touch } from "./turn";
 
 export async function storedTraces(
   { store, ledger, keys }: Turn,
-  wanted: { has(traceId: string): boolean },
+  isWanted: (traceId: string) => boolean,
   hashes: number[],
 ): Promise<Map<string, StoredTrace>> {
   const rows = await keys.find(new Int32Array(hashes));
-  const traces = rows.length > 0 ? await tracesOf(store, await ledger.traces(rows), wanted) : [];
+  const traces = rows.length > 0 ? await tracesOf(store, await ledger.traces(rows), isWanted) : [];
   return new Map(traces.map((trace) => [trace.traceId, trace]));
 }
 
@@ -51,21 +51,23 @@ export async function putTraces({ store, ledger, bytes }: Turn, traces: StoredTr
 
 interface Destinations {
   touched: Touched;
-  /** If it is given, it takes from `touched` the operations that have one trace so far, which came whole. */
-  whole: Touched | undefined;
+  /** If it is given, it takes from `touched` every operation but those that have one trace so far, which came whole. */
+  later: Touched | undefined;
   assembled: Assembled;
 }
 
-/** A trace that will soon be needed again is not left in its block. */
-function sortOut(trace: StoredTrace, { shares }: Assembly, touched: Touched, whole: Touched): void {
-  if (shares.some(({ key }) => touched.get(key.text)?.traces.length !== 1)) {
-    trace.leftIn = 0;
-    return;
+/** A trace that will soon be needed again is not left in its block. Only a store of one partition leaves any, and there a reference is a row. */
+function sortOut(changed: StoredTrace[], { touched, assembled }: Destinations, later: Touched): void {
+  const isAlone = ({ key }: Share): boolean => {
+    const hash = operationHash(key);
+    return touched.get(hash, key.text)?.traces.length === 1 && !later.get(hash, key.text);
+  };
+  const whole = new Set<number | undefined>();
+  for (const trace of changed) {
+    if (trace.leftIn && assembled.get(trace.row)?.shares.every(isAlone)) whole.add(trace.row);
+    else trace.leftIn = 0;
   }
-  for (const { key } of shares) {
-    whole.set(key.text, touched.get(key.text) as Dossier);
-    touched.delete(key.text);
-  }
+  for (const news of touched.takeOut(({ traces }) => !whole.has(traces[0])).values) touch(later, news);
 }
 
 /**
@@ -76,23 +78,23 @@ export async function updateTraces(
   turn: Turn,
   arrivals: Arrivals,
   delivered: Letter[],
-  { touched, whole, assembled }: Destinations,
+  destinations: Destinations,
 ): Promise<Letter[]> {
+  const { touched, later, assembled } = destinations;
   const { store, ledger, progress } = turn;
   const mail = groupBy(delivered, ({ to }) => to);
-  for (const traceId of mail.keys()) if (!arrivals.has(traceId)) arrivals.set(traceId, NONE);
-  const hashes = Array.from(arrivals.keys(), traceHash);
-  const stored = await storedTraces(turn, arrivals, hashes);
+  for (const traceId of mail.keys()) arrivals.offer(traceHash(traceId), traceId, NONE);
+  const { hashes, texts, values } = arrivals;
+  const stored = await storedTraces(turn, (traceId) => arrivals.get(traceHash(traceId), traceId) !== undefined, hashes);
   const changed: StoredTrace[] = [];
   const written: Letter[] = [];
 
-  let at = 0;
-  for (const [traceId, arrived] of arrivals) {
-    const hash = hashes[at++] as number;
+  for (let at = 0; at < values.length; at++) {
+    const traceId = texts[at] as string;
     const before = stored.size > 0 ? stored.get(traceId) : undefined;
     const held = before?.facts ?? NONE;
     const heldLetters = before?.letters ?? NONE;
-    let facts = mergeFacts(held, arrived, turn.arrivals.resent);
+    let facts = mergeFacts(held, values[at] as Fact[], turn.arrivals.resent);
     const letters = mergeLetters(heldLetters, (mail.size > 0 && mail.get(traceId)) || NONE);
     turn.effort.reread += held.length;
     if (facts && facts.length > MAX_SPANS) {
@@ -113,7 +115,7 @@ export async function updateTraces(
       continue;
     }
     progress.spans += trace.facts.length - held.length;
-    if (!before) turn.keys.add(hash, row);
+    if (!before) turn.keys.add(hashes[at] as number, row);
     changed.push(trace);
 
     const reference = traceReference(row, turn.partition, store.partitions.length);
@@ -126,9 +128,7 @@ export async function updateTraces(
     for (const letter of corrections(earlier?.letters ?? NONE, sending)) written.push(letter);
   }
 
-  // Only a store of one partition leaves facts in blocks, and there a reference is a row.
-  if (whole)
-    for (const trace of changed) if (trace.leftIn) sortOut(trace, assembled.get(trace.row) as Assembly, touched, whole);
+  if (later) sortOut(changed, destinations, later);
   await putTraces(turn, changed);
   await turn.keys.file(ledger, progress);
   return written;

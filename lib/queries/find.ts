@@ -44,7 +44,8 @@ export async function tracesWithIds(store: Store, traceIds: string[]): Promise<T
       partition.read(async (reader) => reader.traces(await rowsWithHashes(reader, hashes))),
     ),
   );
-  return tracesOf(store, Buffer.concat(rows), new Set(traceIds));
+  const wanted = new Set(traceIds);
+  return tracesOf(store, Buffer.concat(rows), (traceId) => wanted.has(traceId));
 }
 
 export async function allAt(store: Store, address: Address): Promise<Listed[]> {

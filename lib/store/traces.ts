@@ -21,14 +21,14 @@ function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[])
   for (const trace of traces) trace.facts = mergeFacts([], found.get(trace.traceId) as Fact[]) ?? [];
 }
 
-/** A row that was found by its hash may be another trace's, which is then not `wanted`. */
+/** A row that was found by its hash may be another trace's, which is then not wanted. */
 export async function tracesOf(
   store: Store,
   rows: Rows,
-  wanted?: { has(traceId: string): boolean },
+  isWanted?: (traceId: string) => boolean,
 ): Promise<StoredTrace[]> {
   const all = await store.terms.using(({ shapeOf }) => mapRows(rows, (reader) => readTrace(reader, shapeOf)));
-  const traces = wanted ? all.filter(({ traceId }) => wanted.has(traceId)) : all;
+  const traces = isWanted ? all.filter(({ traceId }) => isWanted(traceId)) : all;
   await fill(
     store,
     traces.filter(({ leftIn }) => leftIn),

@@ -47,7 +47,7 @@ export async function sweep(turn: Turn, cursor: number, until: number, limit: nu
   const blocks = (await lane.after(cursor, SPANS_PER_OPERATION * limit)).filter(({ position }) => position <= until);
   const old = new Set<string>();
   for (const block of blocks) walked(block, () => void (contains(sealed, spans.start) && old.add(spans.traceId)));
-  const stored = [...(await storedTraces(turn, old, Array.from(old, traceHash))).values()];
+  const stored = [...(await storedTraces(turn, (traceId) => old.has(traceId), Array.from(old, traceHash))).values()];
   const needed = await neededAmong(turn, stored);
   const going = stored.filter(({ traceId }) => !needed.has(traceId));
   // A trace goes whole, wherever its other spans are: a part of one could be counted as something else.

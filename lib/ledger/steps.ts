@@ -39,6 +39,14 @@ function follow(attempt: Attempt, previous: Attempt | undefined): void {
   attempt.try = previous ? previous.try + 1 : 1;
 }
 
+/** A SERVER whose calling side was lost is still the same call as one whose calling side arrived. */
+function callersOf(roots: Attempt[]): FewMap<number, number> {
+  const callers = new FewMap<number, number>();
+  for (const { caller, receiver, outer, request } of roots)
+    if (caller && receiver) callers.set(entryCallOf(receiver), entryCallOf(outer, request));
+  return callers;
+}
+
 class Grouping {
   steps: Step[] = NONE;
   /** Steps that are found by a key of their own, wherever their attempts are: named ones and consumers'. */
@@ -56,23 +64,20 @@ class Grouping {
   entries(roots: Attempt[]): void {
     const lineUp: LineUp = new FewMap();
     const several = roots.length > 1;
-    const orphans = new FewMap<string, Caller>();
+    let orphans: FewMap<string, Caller> | undefined;
     const byName = several && roots.some(saysItRepeats) ? new Map<string, Step>() : undefined;
-    // A SERVER whose calling side was lost is still the same call as one whose calling side arrived.
-    const callers = new FewMap<number, number>();
-    for (const { caller, receiver, outer, request } of several ? roots : (NONE as Attempt[])) {
-      if (caller && receiver) callers.set(entryCallOf(receiver), entryCallOf(outer, request));
-    }
+    const callers = several ? callersOf(roots) : undefined;
 
     for (const entry of roots) {
       if (this.#placeAnywhere(entry)) continue;
       const own = entryCallOf(entry.outer, entry.request);
-      const call = entry.caller ? own : (callers.get(own) ?? own);
+      const call = entry.caller ? own : (callers?.get(own) ?? own);
       const name = byName ? outerNameOf(entry) : "";
       const failedOver =
         byName && saysItRepeats(entry) && !lineUp.get(call) && !this.#nameOf(entry) ? byName.get(name) : undefined;
       if (entry.caller && entry.outer.orphan) {
         const parent = entry.outer.fact.traceId + entry.outer.fact.parentId;
+        orphans ??= new FewMap();
         const caller =
           orphans.get(parent) ??
           orphans.add(parent, { siblings: new Siblings(byName !== undefined), opened: new FewMap() });

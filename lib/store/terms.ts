@@ -15,10 +15,8 @@ const UNKNOWN_SHAPE = shapeOfText("{}");
 
 /** Numbers for text that repeats, with a bounded cache in front of the table. */
 export class Terms {
-  readonly #ids = Object.fromEntries(TERM_KINDS.map((kind) => [kind, new Map()])) as Record<
-    TermKind,
-    Map<string, number>
-  >;
+  /** In the order of TERM_KINDS. */
+  readonly #ids = TERM_KINDS.map(() => new Map<string, number>());
   readonly #texts = new Map<number, string>();
   readonly #shapes = new Map<number, Shape>();
 
@@ -33,8 +31,7 @@ export class Terms {
    * If it used terms that were not at hand, they are fetched in one batch and it runs again.
    */
   async using<T>(work: (dictionary: Dictionary) => T): Promise<T> {
-    if (this.#texts.size > REMEMBERED)
-      for (const cache of [...Object.values(this.#ids), this.#texts, this.#shapes]) cache.clear();
+    if (this.#texts.size > REMEMBERED) for (const cache of [...this.#ids, this.#texts, this.#shapes]) cache.clear();
     for (;;) {
       const unnumbered = new Map<string, Term>();
       const unread = new Set<number>();
@@ -51,7 +48,7 @@ export class Terms {
   }
 
   #remember({ id, kind, text }: Term & { id: number }): void {
-    this.#ids[kind].set(text, id);
+    this.#ids[TERM_KINDS.indexOf(kind)]?.set(text, id);
     this.#texts.set(id, text);
     if (kind === "shape") this.#shapes.set(id, shapeOfText(text));
   }
@@ -63,7 +60,7 @@ export class Terms {
     };
     return {
       termOf: (kind, text) => {
-        const id = this.#ids[kind].get(text);
+        const id = this.#ids[TERM_KINDS.indexOf(kind)]?.get(text);
         if (id === undefined) unnumbered.set(`${kind} ${text}`, { kind, text });
         return id ?? 0;
       },

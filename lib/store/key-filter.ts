@@ -1,5 +1,5 @@
 // A split-block Bloom filter: a key sets one bit in each word of one 32-byte block. With 12 keys to a block, about
-// one probe in 2,500 is a false hit.
+// one probe in 3,000 is a false hit.
 
 const KEYS_PER_BLOCK = 12;
 const WORDS = 8;

@@ -46,6 +46,21 @@ test.each([
   });
 });
 
+test("bodies whose pieces arrive by turns, and end together, are each stored as they were sent", async () => {
+  const notes = [10, 70_000, 300_000, 1_200_000, 5000, 40].map((length, at) => String(at).repeat(length));
+  const headers = { "content-type": "application/x-protobuf" };
+  const sending = notes.map((note, at) => ({
+    body: protobufOf(trace(checkout([0, 9], { "operation.id": `turns-${at}`, "operation.tenant": `t${at}`, note }))),
+    sent: request(`${product.otlpHttp}/v1/traces`, { method: "POST", headers }),
+  }));
+  for (const { body, sent } of sending) await new Promise((done) => sent.write(body.subarray(0, -9), done));
+  const responses = await Promise.all(sending.map(({ body, sent }) => once(sent.end(body.subarray(-9)), "response")));
+  expect(responses.map(([response]) => response.resume().statusCode)).toEqual(notes.map(() => 200));
+  await product.settled();
+  for (const at of notes.keys())
+    expect((await product.get(`/api/operations/turns-${at}`)).operation.tenant).toBe(`t${at}`);
+});
+
 test("empty requests succeed", async () => {
   for (const body of [{}, Buffer.alloc(0)]) expect((await product.send(body)).status).toBe(200);
 });

@@ -6,6 +6,7 @@ import { sealingOf } from "../../lib/store/sealing";
 import type { Partition, Store } from "../../lib/store/store";
 import type { Clerk } from "../clerk/clerk";
 import { ArrivalLog } from "./arrival-log";
+import { Feed } from "./feed";
 import { obey } from "./orders/obey";
 import { Effort, Pace } from "./pace";
 import { Pass } from "./pass";
@@ -18,9 +19,11 @@ export interface Tuning {
   /** Passes are added to one commit for this long. */
   turnMs: number;
   epochKeys: number;
+  /** How many spans share a filter of their ids. */
+  filterSpans: number;
 }
 
-const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19 };
+const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19, filterSpans: 200_000 };
 
 /** A turn has one time, and one view of retention, so it cannot go on for ever. But its end waits for the clerk. */
 const LONGEST_TURN_MS = 10_000;
@@ -29,6 +32,7 @@ const LONGEST_TURN_MS = 10_000;
 export class Accountant {
   readonly #bytes = new ByteWriter();
   #keys: KeyIndex | undefined;
+  #feed: Feed | undefined;
   readonly #pace: Pace;
   #totalsDueAt = Infinity;
   #awaited: { order: number; barrier: Barrier } | undefined;
@@ -58,6 +62,7 @@ export class Accountant {
           (store.partitions[partition] as Partition).glance(),
           this.tuning.epochKeys,
         );
+        this.#feed ??= new Feed((store.partitions[partition] as Partition).lane, this.tuning.filterSpans);
         const progress = await ledger.progress();
         return this.#turn(
           {
@@ -69,6 +74,7 @@ export class Accountant {
             progress,
             sealing: await sealingOf(store),
             keys: this.#keys,
+            feed: this.#feed,
             bytes: this.#bytes,
             arrivals: new ArrivalLog(),
             effort: new Effort(0),
@@ -80,8 +86,8 @@ export class Accountant {
       }, obeying);
       return behind ? 0 : Math.max(this.store.pollMs, this.#pace.restAfter(performance.now() - began));
     } catch (error) {
-      // It may describe an epoch that was rolled back.
-      this.#keys = undefined;
+      // They may describe what was rolled back.
+      this.#keys = this.#feed = undefined;
       this.#awaited = undefined;
       this.#bytes.length = 0;
       throw error;

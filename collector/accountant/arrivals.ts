@@ -26,6 +26,7 @@ function readRuns(turn: Turn, blocks: Block[], visit: (traceId: string, facts: F
         facts = NONE;
       }
       facts = plus(facts, fact);
+      turn.feed.stretch.add(fact.spanId);
       turn.arrivals.received(fact, block.receivedAt);
     };
     const fail = (error: unknown): void => setAside(turn, 1, `a span in ${what}`, error);

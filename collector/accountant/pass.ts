@@ -18,18 +18,8 @@ const MOST_WAITING = 40_000;
 /** A large pass is at least this many ordinary ones. */
 const FEWEST_PARTS = 3;
 
-/** New blocks come first. A rebuild then works backwards, so that the present is right soonest. */
-async function nextBlocks({ store, partition, progress }: Turn, weight: number): Promise<Block[]> {
-  const { lane } = store.partitions[partition] as Partition;
-  const fresh = await lane.after(progress.position, weight);
-  progress.position = fresh.at(-1)?.position ?? progress.position;
-  if (fresh.length > 0 || progress.backfill === 0) return fresh;
-  const old = await lane.upTo(progress.backfill, weight);
-  const oldest = old.at(-1);
-  progress.backfill = oldest ? oldest.position - oldest.weight : 0;
-  return old;
-}
-
+const nextBlocks = ({ feed, ledger, progress }: Turn, weight: number): Promise<Block[]> =>
+  feed.next(ledger, progress, weight);
 const weightOf = (blocks: Block[]): number => sum(blocks.map(({ weight }) => weight));
 
 /** Takes some blocks, with any notices, resolutions and deadlines that are due, and accounts for all that they touch. */

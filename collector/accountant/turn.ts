@@ -8,6 +8,7 @@ import type { Progress, Store } from "../../lib/store/store";
 import type { Ledger } from "../clerk/clerk";
 import type { ArrivalLog } from "./arrival-log";
 import type { ByHash } from "./by-hash";
+import type { Feed } from "./feed";
 import type { Effort } from "./pace";
 
 /** One spell of work by one partition's accountant. */
@@ -23,6 +24,7 @@ export interface Turn {
   keys: KeyIndex;
   bytes: ByteWriter;
   arrivals: ArrivalLog;
+  feed: Feed;
   effort: Effort;
   /** A turn has one time, so once it has found all that expired by then, it need not ask again. */
   mayExpire: boolean;

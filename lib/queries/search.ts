@@ -7,7 +7,8 @@ import { packedIdOf, Unpacker, unpackedId } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
 
 import { aliasHash } from "../store/keys";
-import type { Store } from "../store/store";
+import { positionsFor } from "../store/span-filters";
+import type { Lane, Range, Store } from "../store/store";
 
 import { addressOf, allAt, operationsWithHashes, reopen, tracesWithIds } from "./find";
 import { itemsOf, type Listed, type OperationItem } from "./operations";
@@ -36,24 +37,29 @@ export async function ownersOf(store: Store, trace: Trace, spanIds?: Set<string>
   return owners;
 }
 
-/** Span ids have no index, which would cost more than all the others together. Blocks are looked through, newest first. */
-async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
-  const spans = new Unpacker();
-  const wanted = packedIdOf(spanId);
-  const ends = await Promise.all(store.partitions.map(({ lane }) => lane.end()));
-  for (let back = 0; back < Math.max(...ends); back += SPANS_PER_LOOK) {
-    const holding = store.partitions.map(({ lane }, at) => {
-      const to = (ends[at] as number) + 1 - back;
-      return lane.holding(Buffer.from(spanId, "hex"), { from: to - SPANS_PER_LOOK, to });
-    });
-    for (const block of (await Promise.all(holding)).flat()) {
+async function traceWith(lane: Lane, ranges: Range[], spanId: string): Promise<string | undefined> {
+  const [spans, wanted] = [new Unpacker(), packedIdOf(spanId)];
+  for (const { from, to: end } of ranges) {
+    for (let to = end; to > from; to -= SPANS_PER_LOOK) {
       let traceId: string | undefined;
-      spans.walk(unpackBlock(block), () => {
-        if (spans.spanId === wanted) traceId = spans.traceId;
-      });
-      if (traceId) return ownersOf(store, await traceOf(store, traceId), new Set([spanId]));
+      const positions = { from: Math.max(from, to - SPANS_PER_LOOK), to };
+      for (const block of await lane.holding(Buffer.from(spanId, "hex"), positions)) {
+        spans.walk(unpackBlock(block), () => {
+          if (spans.spanId === wanted) traceId = spans.traceId;
+        });
+        if (traceId) return traceId;
+      }
+      await setImmediate();
     }
-    await setImmediate();
+  }
+  return undefined;
+}
+
+async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
+  for (const { lane, glance } of store.partitions) {
+    const ranges = await positionsFor(glance(), packedIdOf(spanId), (await lane.end()) + 1);
+    const traceId = await traceWith(lane, ranges, spanId);
+    if (traceId) return ownersOf(store, await traceOf(store, traceId), new Set([spanId]));
   }
   return [];
 }

@@ -1,6 +1,8 @@
 // A split-block Bloom filter: a key sets one bit in each word of one 32-byte block. With 12 keys to a block, about
 // one probe in 3,000 is a false hit.
 
+import type { PartitionReader } from "./store";
+
 const KEYS_PER_BLOCK = 12;
 const WORDS = 8;
 const SALTS = Int32Array.of(
@@ -22,9 +24,9 @@ const AHEAD = 32;
 const blockOf = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
 const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 
-/** For up to 700,000 keys. It is made several times quicker if they are nearly in order. */
-export function filterOf(hashes: Int32Array): Buffer {
-  const blocks = Math.ceil(hashes.length / KEYS_PER_BLOCK);
+/** It is made several times quicker if the hashes are nearly in order. */
+export function filterOf(hashes: Int32Array, keysPerBlock = KEYS_PER_BLOCK): Buffer {
+  const blocks = Math.min(2 ** 16, Math.ceil(hashes.length / keysPerBlock));
   const filter = new Int32Array(WORDS * blocks);
   for (let at = 0; at < hashes.length; at++) {
     const hash = hashes[at] as number;
@@ -32,6 +34,11 @@ export function filterOf(hashes: Int32Array): Buffer {
     for (let word = 0; word < WORDS; word++) (filter[first + word] as number) |= bitOf(hash, word);
   }
   return Buffer.from(filter.buffer);
+}
+
+export function mayHold(filter: Buffer, hash: number): boolean {
+  const first = WORDS * blockOf(filter.length / (4 * WORDS), hash);
+  return SALTS.every((_, word) => filter.readInt32LE(4 * (first + word)) & bitOf(hash, word));
 }
 
 /** Filters of one size, with the same word of each side by side, so that asking them all waits for memory only once. */
@@ -47,8 +54,9 @@ class Shelf {
     this.#words = new Int32Array(blocks * WORDS * SHELF);
   }
 
-  add(filter: Int32Array): void {
-    for (let at = 0; at < filter.length; at++) this.#words[at * SHELF + this.count] = filter[at] as number;
+  add(filter: Buffer): void {
+    const [words, view] = [this.#words, new DataView(filter.buffer, filter.byteOffset, filter.length)];
+    for (let at = 0; at < filter.length / 4; at++) words[at * SHELF + this.count] = view.getInt32(4 * at, true);
     this.count++;
   }
 
@@ -97,22 +105,23 @@ export class Filters {
   #shelves: Shelf[] = [];
   #endEpoch: number;
 
-  constructor(
-    public firstEpoch: number,
-    filters: Buffer[],
-  ) {
+  constructor(public firstEpoch: number) {
     this.#endEpoch = firstEpoch;
-    for (const filter of filters) this.add(filter);
+  }
+
+  static async load(reader: Pick<PartitionReader, "progress" | "keyFilter">): Promise<Filters> {
+    const { firstEpoch, epoch: end } = await reader.progress();
+    const filters = new Filters(firstEpoch);
+    for (let epoch = firstEpoch; epoch < end; epoch++) filters.add(await reader.keyFilter(epoch));
+    return filters;
   }
 
   get isEmpty(): boolean {
     return this.firstEpoch === this.#endEpoch;
   }
 
-  add(bytes: Buffer): void {
-    // A copy, as stored bytes may not be aligned.
-    const filter = new Int32Array(new Uint8Array(bytes).buffer);
-    const [blocks, last] = [filter.length / WORDS, this.#shelves.at(-1)];
+  add(filter: Buffer): void {
+    const [blocks, last] = [filter.length / (4 * WORDS), this.#shelves.at(-1)];
     if (last?.blocks !== blocks || last.count === SHELF) this.#shelves.push(new Shelf(this.#endEpoch, blocks));
     this.#shelves.at(-1)?.add(filter);
     this.#endEpoch++;

@@ -3,7 +3,7 @@ import { collectRows, decodeKeys, encodeKeys, PAGES, pagesOf, slotOf } from "./k
 import { OpenKeys } from "./open-keys";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
-type KeyReader = Pick<PartitionReader, "progress" | "keyFilters" | "keyRuns" | "keyPages" | "rowsInUse">;
+type KeyReader = Pick<PartitionReader, "progress" | "keyFilter" | "keyRuns" | "keyPages" | "rowsInUse">;
 type KeyWriter = KeyReader & Pick<PartitionWriter, "putKeyRun" | "dropKeyRuns" | "putKeyEpoch" | "dropKeyEpoch">;
 
 /** Every look-up outside the accountant reads all the runs, so beyond this many they are written again as one. */
@@ -30,7 +30,7 @@ export class KeyIndex {
     outside: Pick<PartitionReader, "keyPages">,
     epochKeys: number,
   ): Promise<KeyIndex> {
-    const closed = new Filters((await reader.progress()).firstEpoch, await reader.keyFilters());
+    const closed = await Filters.load(reader);
     const runs = await reader.keyRuns();
     const { hashes, rows } = decodeKeys(runs);
     const index = new KeyIndex(closed, new OpenKeys(Math.max(epochKeys, hashes.length + 1)), outside);

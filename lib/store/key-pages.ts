@@ -83,7 +83,7 @@ export async function rowsWithHashes(reader: PartitionReader, hashes: number[]):
   const { firstEpoch, epoch } = await reader.progress();
   const rows = new Set<number>();
   // Loading the filters is worth it only when they spare many pages.
-  const filters = hashes.length > PAGES / 8 ? new Filters(firstEpoch, await reader.keyFilters()) : undefined;
+  const filters = hashes.length > PAGES / 8 ? await Filters.load(reader) : undefined;
   const slots = new Set(filters?.ask(new Int32Array(hashes)).map((each) => slotOf(each.epoch, each.hash)));
   if (!filters)
     for (let closed = firstEpoch; closed < epoch; closed++) for (const hash of hashes) slots.add(slotOf(closed, hash));

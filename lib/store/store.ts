@@ -198,6 +198,11 @@ export interface Range {
 export type TermFilter = Partial<Record<Dimension, number>>;
 
 /** See key-pages.ts. */
+/** Of the blocks at some positions. */
+export interface SpanFilter extends Range {
+  bits: Buffer;
+}
+
 export interface KeyPage {
   slot: number;
   keys: Buffer;
@@ -278,7 +283,10 @@ export interface PartitionReader {
   progress(): Promise<Progress>;
   keyPages(slots: number[]): Promise<Buffer[]>;
   keyRuns(): Promise<Buffer[]>;
-  keyFilters(): Promise<Buffer[]>;
+  /** Of a closed epoch. */
+  keyFilter(epoch: number): Promise<Buffer>;
+  /** The last few that end before this position, newest first. */
+  spanFilters(position: number, limit: number): Promise<SpanFilter[]>;
   traces(rows: number[]): Promise<Rows>;
   operations(rows: number[]): Promise<Rows>;
   expiring(before: number, limit: number): Promise<number[]>;
@@ -329,5 +337,8 @@ export interface PartitionWriter extends PartitionReader {
   /** Without `terms`, those of every term. */
   dropCells(width: number, buckets: Range, terms?: number[]): Promise<void>;
   dropArrivals(range: Range): Promise<void>;
+  putSpanFilter(positions: Range, bits: Buffer): Promise<void>;
+  /** Those that end at one of these positions. */
+  dropSpanFilters(positions: Range): Promise<void>;
   dropKeyEpoch(epoch: number, slots: Range): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { sum } from "../../lib/collections";
 import { layerOf } from "../../lib/ledger/layer";
 import { breakdown } from "../../lib/queries/breakdown";
 import { compare } from "../../lib/queries/compare";
@@ -10,6 +11,7 @@ import { scan } from "../../lib/queries/scan";
 import { search } from "../../lib/queries/search";
 import { summary } from "../../lib/queries/summary";
 import { viewOf } from "../../lib/queries/window";
+import { positionsFor } from "../../lib/store/span-filters";
 import { Books } from "../support/books";
 import { randomSpans } from "../support/incident";
 import { Random } from "../support/random";
@@ -74,6 +76,35 @@ test("every kind of id finds its operation", async () => {
     expect(await found(text)).toEqual(["trace id", "twice"]);
   expect(await found(spanId)).toEqual(["span id", "twice"]);
   expect(await found("f".repeat(16))).toEqual([null]);
+});
+
+test("every span is found by its id, across filters, a restart and a rebuild, and most blocks are then not read", async () => {
+  const books = await Books.open();
+  const all = Array.from({ length: 150 }, (_, at) =>
+    trace(checkout([at, at + 9], { "operation.id": `order-${at}` }, [charge([at + 1, at + 8], 200)])),
+  );
+  const send = async (from, to) => {
+    for (let at = from; at < to; at += 5) await books.send(all.slice(at, Math.min(to, at + 5)).flat());
+  };
+  await send(0, 50);
+  await books.rebuild();
+  // New blocks are now taken between old ones.
+  for (let at = 50; at < 100; at += 5) {
+    await send(at, at + 5);
+    for (const accountant of books.accountants) await accountant.work(books.now * 1000);
+  }
+  await books.restart();
+  await send(100, 150);
+  await books.settle();
+  const { store, rules, now } = books;
+  for (const [at, spans] of all.entries()) {
+    const { operations: found } = await search(store, rules, spans[at % spans.length].span.spanId, now);
+    expect(found.map(({ id }) => id)).toEqual([`order-${at}`]);
+  }
+  const [{ lane, glance }] = store.partitions;
+  const end = await lane.end();
+  const ranges = await positionsFor(glance(), "none", end + 1);
+  expect(sum(ranges.map(({ from, to }) => to - from))).toBeLessThan(0.6 * end);
 });
 
 test.each([

@@ -29,7 +29,7 @@ async function overviewOf(phases, { parameters = { from: T0, to: T0 + 120_000 },
     start += 1000 * seconds;
   }
   const books = await (
-    await Books.open({ tuning: { pass: 4096, turnMs: 300, epochKeys: 1e5, attemptsPerCell: 256 } })
+    await Books.open({ tuning: { pass: 4096, turnMs: 300, epochKeys: 1e5, filterSpans: 1e5, attemptsPerCell: 256 } })
   ).take(...traces);
   await before?.(books);
   const found = await overview(

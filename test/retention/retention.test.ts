@@ -222,7 +222,7 @@ test("a storm is still found once it is sealed, and nothing else is", async () =
 
 test("past its size the oldest spans go first, and their space is returned", async () => {
   const books = await Retained.open(
-    { retention: { size: inject("postgres") ? "5MB" : "4MB" } },
+    { retention: { size: inject("postgres") ? "5MB" : "2.5MB" } },
     { tuning: { ...QUICK, epochKeys: 4096, attemptsPerCell: 256 } },
   );
   for (let minute = 0; minute < 20; minute++)

@@ -39,7 +39,8 @@ test("keys are found as in a plain list, over many epochs, restarts and changes 
 test("filters name every epoch that has a hash, few that do not, and none that is dropped", () => {
   const random = new Random(2);
   const epochs = Array.from({ length: 20 }, () => Int32Array.from({ length: 6000 }, () => hashOf(random)));
-  const filters = new Filters(5, epochs.map(filterOf));
+  const filters = new Filters(5);
+  for (const hashes of epochs) filters.add(filterOf(hashes));
   for (let dropped = 0; dropped < 10; dropped++) filters.dropFirst();
   const likely = epochs.map((hashes) => filters.ask(hashes));
   const own = likely.map((each, at) => each.filter(({ epoch }) => epoch === 5 + at).length);

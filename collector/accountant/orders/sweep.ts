@@ -63,5 +63,7 @@ export async function sweep(turn: Turn, cursor: number, until: number, limit: nu
     ),
   );
   for (const { facts } of going) progress.swept += facts.length;
-  return blocks.at(-1)?.position;
+  const last = blocks.at(-1)?.position;
+  if (last) await ledger.dropSpanFilters({ from: cursor + 1, to: last + 1 });
+  return last;
 }

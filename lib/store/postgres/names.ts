@@ -12,6 +12,7 @@ export const LEDGER_TABLES = [
   "KeyPage",
   "KeyRun",
   "KeyFilter",
+  "SpanFilter",
   "Cell",
   "Notice",
   "Arrival",

@@ -12,6 +12,8 @@ type Table = "Trace" | "Operation";
 const BUNDLE_ROWS = 32;
 const LARGE_BYTES = 4096;
 const MOST_HELD = 1024;
+/** About a megabyte. */
+const BUNDLES_TOGETHER = 200;
 const COLUMNS = ["bundle", "contents"];
 const NONE: Rows = Buffer.alloc(0);
 
@@ -27,12 +29,14 @@ async function gather(rows: number[], load: (bundles: number[]) => Promise<Rows[
   for (const row of rows) wanted.set(bundleOf(row), (wanted.get(bundleOf(row)) ?? 0) | bitOf(row));
   const found = new ByteWriter(256);
   const large: number[] = [];
-  for (const contents of await load([...wanted.keys()])) {
-    for (const reader = new RowReader(contents); reader.next(); ) {
-      const { row, from, to } = reader;
-      if (!((wanted.get(bundleOf(row)) as number) & bitOf(row))) continue;
-      if (reader.isEmpty) large.push(-row);
-      else found.copy(contents, from, to);
+  for (const bundles = [...wanted.keys()]; bundles.length > 0; ) {
+    for (const contents of await load(bundles.splice(0, BUNDLES_TOGETHER))) {
+      for (const reader = new RowReader(contents); reader.next(); ) {
+        const { row, from, to } = reader;
+        if (!((wanted.get(bundleOf(row)) as number) & bitOf(row))) continue;
+        if (reader.isEmpty) large.push(-row);
+        else found.copy(contents, from, to);
+      }
     }
   }
   return large.length > 0 ? Buffer.concat([found.take(), ...(await load(large))]) : found.take();

@@ -10,10 +10,11 @@ import type {
   Progress,
   Range,
   Ranked,
+  SpanFilter,
   TermFilter,
 } from "../store";
 import { readRows } from "./bundles";
-import type { Bound, Reading } from "./database";
+import { type Bound, firstOf, type Reading } from "./database";
 import { reachesInUse } from "./listings";
 import { endOf, ranked, topEntries } from "./operation-list";
 import { rowsWithin } from "./operation-scan";
@@ -37,12 +38,18 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return keys ? [keys] : [];
   }
 
-  keyRuns(): Promise<Buffer[]> {
-    return this.#blobs("SELECT keys FROM KeyRun ORDER BY run");
+  async keyRuns(): Promise<Buffer[]> {
+    return (await this.sql.all<[Buffer]>("SELECT keys FROM KeyRun ORDER BY run")).flat();
   }
 
-  keyFilters(): Promise<Buffer[]> {
-    return this.#blobs("SELECT bits FROM KeyFilter ORDER BY epoch");
+  async keyFilter(epoch: number): Promise<Buffer> {
+    return (await firstOf<Buffer>(this.sql, "SELECT bits FROM KeyFilter WHERE epoch = ?", [epoch])) as Buffer;
+  }
+
+  async spanFilters(position: number, limit: number): Promise<SpanFilter[]> {
+    const query = "SELECT first, last, bits FROM SpanFilter WHERE last < ? ORDER BY last DESC LIMIT ?";
+    const rows = await this.sql.all<[number, number, Buffer]>(query, [position, limit]);
+    return rows.map(([from, last, bits]) => ({ from, to: last + 1, bits }));
   }
 
   traces(rows: number[]): Promise<Rows> {
@@ -164,9 +171,5 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
       [width, ...values],
     );
     return rows.map(([bucket, term, ...sheets]) => ({ width, bucket, term, sheets }));
-  }
-
-  async #blobs(query: string): Promise<Buffer[]> {
-    return (await this.sql.all<[Buffer]>(query)).map(([blob]) => blob);
   }
 }

@@ -71,6 +71,14 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     );
   }
 
+  putSpanFilter({ from, to }: Range, bits: Buffer): Promise<void> {
+    return this.sql.insert("SpanFilter", ["last", "first", "bits"], [to - 1, from, bits]);
+  }
+
+  dropSpanFilters({ from, to }: Range): Promise<void> {
+    return this.sql.run("DELETE FROM SpanFilter WHERE last >= ? AND last < ?", [from, to]);
+  }
+
   putTraces(traces: Rows): Promise<void> {
     return this.#traces.put(traces);
   }

@@ -8,7 +8,7 @@ import { beginLedger, chooseEdition, inherit } from "../sql/edition";
 import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
 import { SqliteDatabase } from "./database";
-import { filesOf, LEDGER_PAGE_BYTES, SYNCED } from "./engine";
+import { filesOf, SYNCED } from "./engine";
 import { migrate } from "./migrate";
 
 export class DirectoryInUseError extends UserError {}
@@ -45,8 +45,8 @@ function lock(directory: string): Connection {
   }
 }
 
-function prepareFile(file: string, pragmas?: string[]): void {
-  const connection = new Connection(createPrivate(file), pragmas);
+function prepareFile(file: string): void {
+  const connection = new Connection(createPrivate(file));
   try {
     migrate(connection, file);
   } finally {
@@ -57,7 +57,7 @@ function prepareFile(file: string, pragmas?: string[]): void {
 async function beginFile(home: Reading, file: string, previousFile: string): Promise<void> {
   const previous = existsSync(previousFile) ? new SqliteDatabase(previousFile, SYNCED) : undefined;
   for (const ending of ["", "-wal", "-shm"]) rmSync(file + ending, { force: true });
-  prepareFile(file, [`page_size = ${LEDGER_PAGE_BYTES}`]);
+  prepareFile(file);
   const ledger = new SqliteDatabase(file, SYNCED);
   const missing = (): never => {
     throw new UserError(`${previousFile} is missing, and held the totals of sealed periods. Restore it from a backup.`);

@@ -9,14 +9,12 @@ export interface DirectoryLocation extends Edition {
 }
 
 export const SYNCED = ["synchronous = FULL", "fullfsync = ON", "journal_size_limit = 67108864"];
-/** A bundle or a listing would fill several smaller pages, and each page takes two calls to the system to write. */
-export const LEDGER_PAGE_BYTES = 32_768;
 // A commit lost in a power cut is made again from the journal, so commits need not wait for the disk.
 const LEDGER = [
   "synchronous = NORMAL",
   "fullfsync = ON",
   "cache_size = -16000",
-  `wal_autocheckpoint = ${2 ** 26 / LEDGER_PAGE_BYTES}`,
+  "wal_autocheckpoint = 16000",
   "journal_size_limit = 134217728",
 ];
 const DEAD_LETTERS = [...SYNCED, "cache_size = -16000", "wal_autocheckpoint = 8000"];

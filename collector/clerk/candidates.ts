@@ -3,6 +3,8 @@ import { SECOND, WIDTHS } from "../../lib/store/cover";
 import type { CellKey } from "../../lib/store/store";
 
 const SAMPLES_PER_CELL = 8;
+/** The few operations of a long period lie far apart, and each takes a read of its own, so fewer deserve a cell. */
+const LONG = { width: 600, samples: 3 };
 const REMEMBERED = 100_000;
 /** Most of a period's spans have arrived this long after its end. */
 const SETTLING = 15 * SECOND;
@@ -55,7 +57,7 @@ export class Candidates {
       if (bucket === Math.floor(counted / (width * SECOND)) || this.#wide.has(key)) return;
       const samples = (this.#samples.get(key) ?? 0) + Math.max(1, weight);
       this.#samples.set(key, samples);
-      if (samples < SAMPLES_PER_CELL) continue;
+      if (samples < (width < LONG.width ? SAMPLES_PER_CELL : LONG.samples)) continue;
       if (width === 1) this.#busyIn.set(term, bucket);
       if (busy.size < REMEMBERED && !exists(width, bucket, term)) busy.set(key, { width, bucket, term, dimension });
     }

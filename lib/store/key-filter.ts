@@ -22,7 +22,8 @@ const SHELF = 8;
 const AHEAD = 32;
 
 const blockOf = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
-const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
+const placeOf = (hash: number, word: number): number => Math.imul(hash, SALTS[word] as number) >>> 27;
+const bitOf = (hash: number, word: number): number => 1 << placeOf(hash, word);
 
 /** It is made several times quicker if the hashes are nearly in order. */
 export function filterOf(hashes: Int32Array, keysPerBlock = KEYS_PER_BLOCK): Buffer {
@@ -41,56 +42,49 @@ export function mayHold(filter: Buffer, hash: number): boolean {
   return SALTS.every((_, word) => filter.readInt32LE(4 * (first + word)) & bitOf(hash, word));
 }
 
-/** Filters of one size, with the same word of each side by side, so that asking them all waits for memory only once. */
+/** Filters of one size. Each of their bits is a byte here, with a bit for each filter, so they are all asked at once. */
 class Shelf {
   count = 0;
-  readonly #words: Int32Array;
-  readonly #fetched = new Int32Array(AHEAD);
+  readonly #bits: Uint8Array;
+  readonly #fetched = new Uint8Array(AHEAD);
 
   constructor(
     readonly firstEpoch: number,
     readonly blocks: number,
   ) {
-    this.#words = new Int32Array(blocks * WORDS * SHELF);
+    this.#bits = new Uint8Array(32 * WORDS * blocks);
   }
 
   add(filter: Buffer): void {
-    const [words, view] = [this.#words, new DataView(filter.buffer, filter.byteOffset, filter.length)];
-    for (let at = 0; at < filter.length / 4; at++) words[at * SHELF + this.count] = view.getInt32(4 * at, true);
-    this.count++;
+    const bits = this.#bits;
+    const own = 1 << this.count++;
+    for (let word = 0; word < filter.length / 4; word++)
+      for (let left = filter.readInt32LE(4 * word); left !== 0; left &= left - 1)
+        (bits[32 * word + 31 - Math.clz32(left & -left)] as number) |= own;
   }
 
   ask(hashes: Int32Array, fromEpoch: number, likely: Likely[]): void {
-    const [words, blocks] = [this.#words, this.blocks];
+    const wanted = -1 << Math.max(0, fromEpoch - this.firstEpoch);
     for (let from = 0; from < hashes.length; from += AHEAD) {
-      const to = Math.min(hashes.length, from + AHEAD);
-      // This loop is short enough for the processor to wait for all of its blocks together.
-      for (let at = from; at < to; at++) {
-        const first = WORDS * SHELF * blockOf(blocks, hashes[at] as number);
-        this.#fetched[at - from] = (words[first] as number) ^ (words[first + 3 * SHELF] as number);
+      const count = Math.min(AHEAD, hashes.length - from);
+      // This loop is short enough for the processor to wait for several blocks together.
+      for (let at = 0; at < count; at++) {
+        const hash = hashes[from + at] as number;
+        this.#fetched[at] =
+          this.#having(hash, 0) & this.#having(hash, 1) & this.#having(hash, 2) & this.#having(hash, 3);
       }
-      for (let at = from; at < to; at++) this.#askFor(hashes[at] as number, fromEpoch, likely);
+      for (let at = 0; at < count; at++) {
+        const hash = hashes[from + at] as number;
+        let having = wanted & (this.#fetched[at] as number);
+        for (let word = 4; having !== 0 && word < WORDS; word++) having &= this.#having(hash, word);
+        for (let epoch = this.firstEpoch; having !== 0; having >>= 1, epoch++)
+          if (having & 1) likely.push({ epoch, hash: hash >>> 0 });
+      }
     }
   }
 
-  #askFor(hash: number, fromEpoch: number, likely: Likely[]): void {
-    const words = this.#words;
-    const first = WORDS * SHELF * blockOf(this.blocks, hash);
-    const a = bitOf(hash, 0);
-    const b = bitOf(hash, 1);
-    const c = bitOf(hash, 2);
-    const d = bitOf(hash, 3);
-    for (let at = first + Math.max(0, fromEpoch - this.firstEpoch); at < first + this.count; at++) {
-      // Four words rule out all but one in a hundred, and so the branch is seldom mispredicted.
-      let missing =
-        (a & ~(words[at] as number)) |
-        (b & ~(words[at + SHELF] as number)) |
-        (c & ~(words[at + 2 * SHELF] as number)) |
-        (d & ~(words[at + 3 * SHELF] as number));
-      for (let word = 4; missing === 0 && word < WORDS; word++)
-        missing = bitOf(hash, word) & ~(words[at + word * SHELF] as number);
-      if (missing === 0) likely.push({ epoch: this.firstEpoch + at - first, hash: hash >>> 0 });
-    }
+  #having(hash: number, word: number): number {
+    return this.#bits[32 * (WORDS * blockOf(this.blocks, hash) + word) + placeOf(hash, word)] as number;
   }
 }
 

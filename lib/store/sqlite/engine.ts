@@ -13,7 +13,7 @@ export const SYNCED = ["synchronous = FULL", "fullfsync = ON", "journal_size_lim
 const LEDGER = [
   "synchronous = NORMAL",
   "fullfsync = ON",
-  "cache_size = -16000",
+  "cache_size = -8000",
   "wal_autocheckpoint = 16000",
   "journal_size_limit = 134217728",
 ];

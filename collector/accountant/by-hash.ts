@@ -1,4 +1,4 @@
-/** A map from text whose hash is needed anyway. A built-in one would hash it again, and takes three times as long. */
+/** A map from text whose hash is needed anyway. A built-in one would hash it again. */
 export class ByHash<V> {
   /** These three go together, in the order in which they were added. */
   readonly hashes: number[] = [];

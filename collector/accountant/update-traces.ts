@@ -5,7 +5,6 @@ import { NONE } from "../../lib/ledger/few";
 import { corrections, type Letter, mergeLetters } from "../../lib/ledger/letters";
 import { MAX_SPANS } from "../../lib/ledger/rules";
 import { type Shape, termsOf } from "../../lib/ledger/shape";
-
 import { type StoredTrace, writeTrace } from "../../lib/store/codec/facts";
 import { operationHash, traceHash, traceReference } from "../../lib/store/keys";
 import { tracesOf } from "../../lib/store/traces";
@@ -56,7 +55,10 @@ interface Destinations {
   assembled: Assembled;
 }
 
-/** A trace that will soon be needed again is not left in its block. Only a store of one partition leaves any, and there a reference is a row. */
+/**
+ * A trace that will soon be needed again is not left in its block.
+ * Only a store of one partition leaves any, and there a reference is a row.
+ */
 function sortOut(changed: StoredTrace[], { touched, assembled }: Destinations, later: Touched): void {
   const isAlone = ({ key }: Share): boolean => {
     const hash = operationHash(key);

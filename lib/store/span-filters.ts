@@ -4,7 +4,7 @@
 import { filterOf, mayHold } from "./key-filter";
 import type { PartitionReader, Range, SpanFilter } from "./store";
 
-/** A byte for each span. About one search in 30 then reads a stretch in vain. */
+/** A byte for each span. A search then reads a few stretches in a hundred in vain. */
 const SPANS_PER_BLOCK = 32;
 const FILTERS_TOGETHER = 8;
 

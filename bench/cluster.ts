@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { sum } from "../lib/collections";
 import { addShards, ask, Postgres } from "../test/support/postgres";
 import { Product } from "../test/support/product";
 import { Random } from "../test/support/random";
 import { protobufOf } from "./encodings";
-import { expectSpans, millisecondsOf, type Options, percentile, perSecond } from "./measure";
+import { cpuMicrosOf, expectSpans, millisecondsOf, type Options, percentile, perSecond } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { inRequests, WORKLOADS } from "./workloads";
 
@@ -14,24 +13,7 @@ const CASES: Record<string, { shards: number; partitions: number }> = {
   "16 partitions": { shards: 0, partitions: 16 },
   sharded: { shards: 2, partitions: 4 },
 };
-const MICROS_PER_TICK = 10_000;
 const PAGES = ["/api/summary", "/api/series", "/api/operations", "/"];
-
-/** Of a process and its children, living or ended. Only Linux tells. */
-function cpuMicrosOf(pid: number | undefined): number {
-  const ticks = readdirSync("/proc").flatMap((name) => {
-    try {
-      const fields = readFileSync(`/proc/${Number(name)}/stat`, "utf8")
-        .replace(/^.*\) /s, "")
-        .split(" ")
-        .map(Number);
-      return Number(name) === pid || fields[1] === pid ? fields.slice(11, 15) : [];
-    } catch {
-      return [];
-    }
-  });
-  return MICROS_PER_TICK * sum(ticks);
-}
 
 /** The standard workload through a process for each role, with PostgreSQL on the same machine. */
 export async function cluster({ spans, seed, only }: Options): Promise<void> {

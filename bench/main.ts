@@ -5,6 +5,7 @@ import { cluster } from "./cluster";
 import { deadLetters } from "./dead-letters";
 import { model, naming } from "./diagnosis";
 import { files } from "./files";
+import { giants } from "./giants";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
 import type { Options } from "./measure";
@@ -15,6 +16,7 @@ import { retention } from "./retention";
 
 const SUITES = {
   ingest,
+  giants,
   overload,
   answers,
   files,

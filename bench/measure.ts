@@ -34,6 +34,24 @@ export function peakMegabytes({ child }: Product): number | undefined {
   return Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child?.pid}/status`, "utf8"))?.[1]) / 1024);
 }
 
+const MICROS_PER_TICK = 10_000;
+
+/** Of a process and its children, living or ended. Only Linux tells. */
+export function cpuMicrosOf(pid: number | undefined): number {
+  const ticks = readdirSync("/proc").flatMap((name) => {
+    try {
+      const fields = readFileSync(`/proc/${Number(name)}/stat`, "utf8")
+        .replace(/^.*\) /s, "")
+        .split(" ")
+        .map(Number);
+      return Number(name) === pid || fields[1] === pid ? fields.slice(11, 15) : [];
+    } catch {
+      return [];
+    }
+  });
+  return MICROS_PER_TICK * sum(ticks);
+}
+
 export async function withProduct<T>(work: (product: Product) => Promise<T>, command?: string[]): Promise<T> {
   const product = await new Product().start({}, command);
   return work(product).finally(() => product.stop());

@@ -57,6 +57,8 @@ export async function overload({ spans, seed }: Options): Promise<void> {
       }
     };
     await flood(() => counts.refused === 0);
+    if (counts.refused === 0)
+      throw new Error("nothing was refused: this machine takes the whole flood into its backlog");
     const before = await spansCounted();
     const floodMs = await millisecondsOf(() => flood(() => true));
     const [{ offered, refused }, counted] = [counts, (await spansCounted()) - before];

@@ -7,9 +7,11 @@ import type { Partition, Store } from "../../lib/store/store";
 import type { Clerk } from "../clerk/clerk";
 import { ArrivalLog } from "./arrival-log";
 import { Feed } from "./feed";
+import { Giants } from "./giants";
 import { obey } from "./orders/obey";
-import { Effort, Pace } from "./pace";
+import { Pace } from "./pace";
 import { Pass } from "./pass";
+import { pileLeft } from "./postpone";
 import type { Turn } from "./turn";
 
 /** Sizes that affect speed and nothing else. */
@@ -21,9 +23,19 @@ export interface Tuning {
   epochKeys: number;
   /** How many spans share a filter of their ids. */
   filterSpans: number;
+  /** From how many spans a trace or an operation is a giant, and the shortest pause after which one is taken to be complete. */
+  giantSpans: number;
+  pauseMs: number;
 }
 
-const TUNING: Tuning = { pass: 4096, turnMs: 300, epochKeys: 2 ** 19, filterSpans: 200_000 };
+const TUNING: Tuning = {
+  pass: 4096,
+  turnMs: 300,
+  epochKeys: 2 ** 19,
+  filterSpans: 200_000,
+  giantSpans: 1000,
+  pauseMs: 40,
+};
 
 /** A turn has one time, and one view of retention, so it cannot go on for ever. But its end waits for the clerk. */
 const LONGEST_TURN_MS = 10_000;
@@ -33,6 +45,7 @@ export class Accountant {
   readonly #bytes = new ByteWriter();
   #keys: KeyIndex | undefined;
   #feed: Feed | undefined;
+  #giants: Giants | undefined;
   readonly #pace: Pace;
   #totalsDueAt = Infinity;
   #awaited: { order: number; barrier: Barrier } | undefined;
@@ -51,8 +64,11 @@ export class Accountant {
   async work(now: number, known?: Standing, stopping?: AbortSignal): Promise<number> {
     const standing = known ?? (await standingOf(this.store, now));
     const obeying = this.#mayObey(standing);
-    const [backlog = 0, began] = [standing.backlogs[this.partition], performance.now()];
-    const isDue = backlog > 0 ? !this.#pace.waitsWith(backlog, began) : now >= this.#totalsDueAt;
+    const began = performance.now();
+    // What waits for giants counts as one.
+    const backlog =
+      (standing.backlogs[this.partition] ?? 0) - Number(this.#giants?.all.some(({ waiting }) => waiting) ?? 0);
+    const isDue = backlog > 0 || now >= this.#totalsDueAt || this.#giants?.due().length;
     if (!isDue && !obeying) return this.store.pollMs;
     try {
       const behind = await this.clerk.write(async (ledger) => {
@@ -63,31 +79,31 @@ export class Accountant {
           this.tuning.epochKeys,
         );
         this.#feed ??= new Feed((store.partitions[partition] as Partition).lane, this.tuning.filterSpans);
-        const progress = await ledger.progress();
-        return this.#turn(
-          {
-            store,
-            partition,
-            rules,
-            now,
-            ledger,
-            progress,
-            sealing: await sealingOf(store),
-            keys: this.#keys,
-            feed: this.#feed,
-            bytes: this.#bytes,
-            arrivals: new ArrivalLog(),
-            effort: new Effort(0),
-            mayExpire: true,
-          },
-          obeying,
-          stopping,
-        );
+        const isNew = !this.#giants;
+        this.#giants ??= new Giants(this.tuning.giantSpans, this.tuning.pauseMs);
+        const turn: Turn = {
+          store,
+          partition,
+          rules,
+          now,
+          ledger,
+          progress: await ledger.progress(),
+          sealing: await sealingOf(store),
+          keys: this.#keys,
+          feed: this.#feed,
+          giants: this.#giants,
+          bytes: this.#bytes,
+          arrivals: new ArrivalLog(),
+          effort: { lastRow: 0, reread: 0 },
+          mayExpire: true,
+        };
+        if (isNew) await new Pass(turn, this.#pace.size).resume(await pileLeft(turn));
+        return this.#turn(turn, obeying, stopping);
       }, obeying);
       return behind ? 0 : Math.max(this.store.pollMs, this.#pace.restAfter(performance.now() - began));
     } catch (error) {
       // They may describe what was rolled back.
-      this.#keys = this.#feed = undefined;
+      this.#keys = this.#feed = this.#giants = undefined;
       this.#awaited = undefined;
       this.#bytes.length = 0;
       throw error;
@@ -115,14 +131,7 @@ export class Accountant {
       turn.progress.revision++;
       await ledger.putProgress(turn.progress);
       await committed;
-      if (
-        !behind ||
-        obeying ||
-        this.#pace.isWaiting ||
-        !ledger.commit ||
-        stopping?.aborted ||
-        performance.now() > until
-      ) {
+      if (!behind || obeying || !ledger.commit || stopping?.aborted || performance.now() > until) {
         this.#totalsDueAt = await ledger.finish(now);
         // If the commit then fails, the index is thrown away.
         confirm();
@@ -138,11 +147,12 @@ export class Accountant {
     const [pace, until] = [this.#pace, performance.now() + this.tuning.turnMs];
     let behind: boolean;
     do {
-      const { progress } = turn;
+      const { progress, giants } = turn;
       const [position, row] = [progress.position - progress.backfill, progress.row];
       behind = await new Pass(turn, pace.size).run(pace.weight);
-      pace.passed(turn.effort, progress.position - progress.backfill - position, progress.row - row, performance.now());
-    } while (behind && !pace.isWaiting && performance.now() < until);
+      pace.passed(turn.effort.reread, progress.position - progress.backfill - position, progress.row - row);
+      for (const giant of giants.due()) await new Pass(turn, pace.size).resume(giants.take(giant));
+    } while (behind && performance.now() < until);
     return behind;
   }
 }

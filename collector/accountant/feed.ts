@@ -14,9 +14,12 @@ export class Feed {
   ) {}
 
   /** New blocks come first. A rebuild then works backwards, so that the present is right soonest. */
-  async next(ledger: Pick<PartitionWriter, "putSpanFilter">, progress: Progress, weight: number): Promise<Block[]> {
+  async next(
+    { ledger, progress }: { ledger: Pick<PartitionWriter, "putSpanFilter">; progress: Progress },
+    weight: number,
+  ): Promise<Block[]> {
     const filter = this.stretch.take(this.filterSpans);
-    if (filter) await ledger.putSpanFilter({ from: filter.from, to: filter.to }, filter.bits);
+    if (filter) await ledger.putSpanFilter(filter);
 
     const { position, backfill } = progress;
     const fresh = await this.lane.after(position, weight);

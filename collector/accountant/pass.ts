@@ -7,8 +7,9 @@ import type { Block, Partition } from "../../lib/store/store";
 import { type Arrivals, arrivalsIn, Parts } from "./arrivals";
 import { Assembled } from "./assembled";
 import { ByHash } from "./by-hash";
+import type { Pile } from "./giants";
 import { hearNotices, sendNotices } from "./notices";
-import { Effort } from "./pace";
+import { dropTakenUp, postponeOperations, postponeTraces, takeUp } from "./postpone";
 import { type Touched, type Turn, touch } from "./turn";
 import { updateOperations } from "./update-operations";
 import { updateTraces } from "./update-traces";
@@ -18,8 +19,6 @@ const MOST_WAITING = 40_000;
 /** A large pass is at least this many ordinary ones. */
 const FEWEST_PARTS = 3;
 
-const nextBlocks = ({ feed, ledger, progress }: Turn, weight: number): Promise<Block[]> =>
-  feed.next(ledger, progress, weight);
 const weightOf = (blocks: Block[]): number => sum(blocks.map(({ weight }) => weight));
 
 /** Takes some blocks, with any notices, resolutions and deadlines that are due, and accounts for all that they touch. */
@@ -27,6 +26,7 @@ export class Pass {
   #touched: Touched = new ByHash();
   readonly #assembled = new Assembled();
   #letters: Letter[] = [];
+  #resuming = false;
 
   /** `size` is the weight of an ordinary pass. */
   constructor(
@@ -38,7 +38,7 @@ export class Pass {
   async run(weight: number): Promise<boolean> {
     const { turn, size } = this;
     const { store, partition, progress } = turn;
-    turn.effort = new Effort(progress.row);
+    turn.effort = { lastRow: progress.row, reread: 0 };
     const waiting =
       weight < FEWEST_PARTS * size
         ? 0
@@ -51,12 +51,27 @@ export class Pass {
     await this.#deliver();
     for (const news of heard.values) touch(this.#touched, news);
     const others = Math.max(await this.#touchResolved(), await this.#touchExpired());
-    await updateOperations(turn, this.#touched, this.#assembled);
+    await this.#account();
     return full || others >= size || heard.size >= size / 8 || progress.backfill > 0;
   }
 
+  /** Accounts for what has piled up, and postpones nothing that comes of it. */
+  async resume(pile: Pile): Promise<void> {
+    const arrivals: Arrivals = new ByHash();
+    this.#resuming = true;
+    await this.#update(arrivals, await takeUp(this.turn, [pile], arrivals, this.#touched));
+    await this.#deliver();
+    await this.#account();
+    await dropTakenUp(this.turn);
+  }
+
+  async #account(): Promise<void> {
+    if (!this.#resuming) await postponeOperations(this.turn, this.#touched);
+    await updateOperations(this.turn, this.#touched, this.#assembled);
+  }
+
   async #take(weight: number): Promise<boolean> {
-    const blocks = await nextBlocks(this.turn, weight);
+    const blocks = await this.turn.feed.next(this.turn, weight);
     await this.#update(arrivalsIn(this.turn, blocks), []);
     return weightOf(blocks) >= weight;
   }
@@ -67,7 +82,7 @@ export class Pass {
     let parts: Parts | undefined;
     let [taken, full] = [0, true];
     while (full && taken < count * size) {
-      const blocks = await nextBlocks(turn, size);
+      const blocks = await turn.feed.next(turn, size);
       if (turn.effort.reread > taken / 4) parts ??= new Parts(count);
       if (parts) parts.add(turn, blocks);
       else await this.#takePart(arrivalsIn(turn, blocks));
@@ -88,19 +103,32 @@ export class Pass {
     await updateOperations(turn, whole, this.#assembled, this.#touched);
     if (this.#touched.size > MOST_WAITING) {
       await sendNotices(turn, this.#touched, []);
-      await updateOperations(turn, this.#touched, this.#assembled);
+      await this.#account();
       this.#touched = new ByHash();
     }
     this.#assembled.forgetSmall();
   }
 
   async #update(arrivals: Arrivals, letters: Letter[], whole?: Touched): Promise<void> {
-    for (const letter of await updateTraces(this.turn, arrivals, letters, {
+    const delivered = await (this.#resuming
+      ? this.#withEarlier(arrivals, letters)
+      : postponeTraces(this.turn, arrivals, letters));
+    for (const letter of await updateTraces(this.turn, arrivals, delivered, {
       touched: whole ?? this.#touched,
       later: whole && this.#touched,
       assembled: this.#assembled,
     }))
       this.#letters.push(letter);
+  }
+
+  /** A letter replaces an earlier one, so it must not overtake any that wait. */
+  async #withEarlier(arrivals: Arrivals, letters: Letter[]): Promise<Letter[]> {
+    const { giants } = this.turn;
+    const addressed = new Set(letters.map(({ to }) => to));
+    const piles = giants.all
+      .filter(({ name, waiting }) => waiting && addressed.has(name))
+      .map((giant) => giants.take(giant));
+    return (await takeUp(this.turn, piles, arrivals, this.#touched)).concat(letters);
   }
 
   /** Letters beget letters. Those for other partitions' traces leave with the notices. */

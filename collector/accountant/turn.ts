@@ -9,6 +9,7 @@ import type { Ledger } from "../clerk/clerk";
 import type { ArrivalLog } from "./arrival-log";
 import type { ByHash } from "./by-hash";
 import type { Feed } from "./feed";
+import type { Giants } from "./giants";
 import type { Effort } from "./pace";
 
 /** One spell of work by one partition's accountant. */
@@ -25,6 +26,7 @@ export interface Turn {
   bytes: ByteWriter;
   arrivals: ArrivalLog;
   feed: Feed;
+  giants: Giants;
   effort: Effort;
   /** A turn has one time, so once it has found all that expired by then, it need not ask again. */
   mayExpire: boolean;

@@ -51,7 +51,7 @@ async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]
 }
 
 /** Also leaves in the dossier only the traces that still have a share. */
-function sharesOf({ progress, effort }: Turn, dossier: Dossier, assembled: Assembled): Share[] {
+function sharesOf({ progress, giants }: Turn, { dossier, hash }: Case, assembled: Assembled): Share[] {
   let shares: Share[] = NONE;
   let spans = 0;
   const traces = dossier.traces.length > 1 ? [...new Set(dossier.traces)] : dossier.traces;
@@ -65,13 +65,14 @@ function sharesOf({ progress, effort }: Turn, dossier: Dossier, assembled: Assem
       shares = plus(shares, share);
     }
   }
-  effort.judged(spans);
+  giants.met(hash, dossier.key.text, spans);
   dossier.traces = shares.length < traces.length ? traces.slice(0, shares.length) : traces;
   return shares;
 }
 
-function giveUpOn(turn: Turn, { dossier }: Case, assembled: Assembled, error: unknown): void {
-  const spans = sum(sharesOf(turn, dossier, assembled).map(({ members }) => members.length));
+function giveUpOn(turn: Turn, each: Case, assembled: Assembled, error: unknown): void {
+  const { dossier } = each;
+  const spans = sum(sharesOf(turn, each, assembled).map(({ members }) => members.length));
   setAside(turn, spans, `operation ${JSON.stringify(dossier.key.id)}`, error);
   dossier.traces = [];
 }
@@ -79,7 +80,7 @@ function giveUpOn(turn: Turn, { dossier }: Case, assembled: Assembled, error: un
 /** Undefined for a case that is only context, or that had to be set aside. */
 async function judge(turn: Turn, cases: Case[], assembled: Assembled): Promise<(Judged | undefined)[]> {
   const { store, rules, now } = turn;
-  const shares = cases.map(({ dossier }) => sharesOf(turn, dossier, assembled));
+  const shares = cases.map((each) => sharesOf(turn, each, assembled));
   const failures = new Map<Case, unknown>();
   const judged = await store.terms.using(({ termOf }) =>
     cases.map((each, at) => {

@@ -83,7 +83,7 @@ export async function updateTraces(
   destinations: Destinations,
 ): Promise<Letter[]> {
   const { touched, later, assembled } = destinations;
-  const { store, ledger, progress } = turn;
+  const { store, ledger, progress, giants } = turn;
   const mail = groupBy(delivered, ({ to }) => to);
   for (const traceId of mail.keys()) arrivals.offer(traceHash(traceId), traceId, NONE);
   const { hashes, texts, values } = arrivals;
@@ -119,12 +119,16 @@ export async function updateTraces(
     progress.spans += trace.facts.length - held.length;
     if (!before) turn.keys.add(hashes[at] as number, row);
     changed.push(trace);
+    giants.met(hashes[at] as number, traceId, trace.facts.length);
 
     const reference = traceReference(row, turn.partition, store.partitions.length);
     const { shares, letters: sending } = assembly;
     const earlier = before && assemble(before);
     assembled.set(reference, assembly);
-    for (const { key } of shares) touch(touched, { key, traces: [reference], resolution: undefined });
+    for (const { key } of shares) {
+      touch(touched, { key, traces: [reference], resolution: undefined });
+      if (giants.has(key.text)) trace.leftIn = 0;
+    }
     for (const { key } of earlier?.shares ?? NONE)
       if (!assembly.shareOf(key)) touch(touched, { key, traces: [], resolution: undefined });
     for (const letter of corrections(earlier?.letters ?? NONE, sending)) written.push(letter);

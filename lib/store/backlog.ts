@@ -68,13 +68,16 @@ export async function standingOf(store: Store, now: number): Promise<Standing> {
 /** A span's trace is counted, then what links to it, and then its operation, each perhaps in another partition. */
 const HOPS = 3;
 
+/** Every other wait is for what a partition has postponed of the hop before. */
+const lastWaitOf = (partitions: number): number => (partitions > 1 ? 2 * HOPS + 1 : 1);
+
 /** Tells when all that was stored at its first look shows in every answer. Spans that arrive meanwhile are not waited for. */
 export class Barrier {
   #goals: Mark[] | undefined;
-  #hop = 0;
+  #wait = 0;
 
   isPassed(marks: Mark[]): boolean {
-    for (; this.#hop <= HOPS; this.#hop++, this.#goals = marks) {
+    for (; this.#wait <= lastWaitOf(marks.length); this.#wait++, this.#goals = marks) {
       this.#goals ??= marks;
       if (!marks.every((mark, index) => this.#isReached(mark, index, this.#goals as Mark[]))) return false;
     }
@@ -84,8 +87,11 @@ export class Barrier {
   #isReached({ position, backfill, heard }: Mark, index: number, goals: Mark[]): boolean {
     return (
       backfill === 0 &&
-      (this.#hop > 0 || position >= (goals[index] as Mark).end) &&
-      goals.every(({ sent }, sender) => (heard[sender] as number) >= (sent[index] as number))
+      (this.#wait > 0 || position >= (goals[index] as Mark).end) &&
+      goals.every(
+        ({ sent }, sender) =>
+          (sender === index) !== (this.#wait % 2 === 1) || (heard[sender] as number) >= (sent[index] as number),
+      )
     );
   }
 }

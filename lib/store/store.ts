@@ -197,12 +197,12 @@ export interface Range {
 /** The term that each filtered dimension must have. */
 export type TermFilter = Partial<Record<Dimension, number>>;
 
-/** See key-pages.ts. */
 /** Of the blocks at some positions. */
 export interface SpanFilter extends Range {
   bits: Buffer;
 }
 
+/** See key-pages.ts. */
 export interface KeyPage {
   slot: number;
   keys: Buffer;
@@ -261,7 +261,7 @@ export interface Cell extends CellKey {
   sheets: Buffer[];
 }
 
-/** Tells another partition's accountant that traces here have changed some of its operations. */
+/** Tells another partition's accountant that traces here have changed some of its operations, or its own what it has postponed. */
 export interface Notice {
   row: number;
   partition: number;
@@ -337,7 +337,7 @@ export interface PartitionWriter extends PartitionReader {
   /** Without `terms`, those of every term. */
   dropCells(width: number, buckets: Range, terms?: number[]): Promise<void>;
   dropArrivals(range: Range): Promise<void>;
-  putSpanFilter(positions: Range, bits: Buffer): Promise<void>;
+  putSpanFilter(filter: SpanFilter): Promise<void>;
   /** Those that end at one of these positions. */
   dropSpanFilters(positions: Range): Promise<void>;
   dropKeyEpoch(epoch: number, slots: Range): Promise<void>;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { loadConfig } from "../../lib/config/load";
 import { overview } from "../../lib/queries/overview";
 import { viewOf } from "../../lib/queries/window";
-import { Books } from "../support/books";
+import { Books, QUICK } from "../support/books";
 import { Random } from "../support/random";
 import { charge, checkout, handled, query, T0, trace } from "../support/spans";
 
@@ -28,9 +28,7 @@ async function overviewOf(phases, { parameters = { from: T0, to: T0 + 120_000 },
     }
     start += 1000 * seconds;
   }
-  const books = await (
-    await Books.open({ tuning: { pass: 4096, turnMs: 300, epochKeys: 1e5, filterSpans: 1e5, attemptsPerCell: 256 } })
-  ).take(...traces);
+  const books = await (await Books.open({ tuning: { ...QUICK, attemptsPerCell: 256 } })).take(...traces);
   await before?.(books);
   const found = await overview(
     books.store,

@@ -14,9 +14,17 @@ import { scratchDirectory } from "./product";
 import { T0 } from "./spans";
 
 /** Small enough that a few hundred spans close epochs, take several passes and make cells. */
-const TINY = { pass: 16, turnMs: 1, epochKeys: 40, filterSpans: 20, attemptsPerCell: 24 };
+const TINY = { pass: 16, turnMs: 1, epochKeys: 40, filterSpans: 20, giantSpans: 6, pauseMs: 2, attemptsPerCell: 24 };
 
-export const QUICK = { pass: 4096, turnMs: 300, epochKeys: 2 ** 16, filterSpans: 5000, attemptsPerCell: 24 };
+export const QUICK = {
+  pass: 4096,
+  turnMs: 300,
+  epochKeys: 2 ** 16,
+  filterSpans: 5000,
+  giantSpans: 1000,
+  pauseMs: 2,
+  attemptsPerCell: 24,
+};
 
 export class Books {
   /** Epoch milliseconds. */

@@ -10,6 +10,7 @@ import type {
   Progress,
   Range,
   Revision,
+  SpanFilter,
   Watch,
 } from "../store";
 import { BundleWriter } from "./bundles";
@@ -71,7 +72,7 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     );
   }
 
-  putSpanFilter({ from, to }: Range, bits: Buffer): Promise<void> {
+  putSpanFilter({ from, to, bits }: SpanFilter): Promise<void> {
     return this.sql.insert("SpanFilter", ["last", "first", "bits"], [to - 1, from, bits]);
   }
 

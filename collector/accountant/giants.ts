@@ -1,0 +1,88 @@
+import type { Dossier } from "../../lib/store/codec/dossier";
+
+/** The longest that news waits: fifty times what it takes to account for the giant again, up to an SDK's usual delay. */
+const WAIT_MS_PER_SPAN = 0.25;
+const LONGEST_WAIT_MS = 5000;
+/** By how much a pause must be longer than one that turned out not to be the end. */
+const CAUTION = 4;
+
+/** What has come for a giant since it was last accounted for. */
+export interface Pile {
+  news: Dossier[];
+  /** The rows that hold pieces of a trace. */
+  pieces: number[];
+}
+
+/** A trace or an operation that is too large to account for again at every batch. */
+export interface Giant {
+  hash: number;
+  /** A trace's id, or the text of an operation's key. */
+  name: string;
+  spans: number;
+  /** It is taken to be complete once nothing has come for this long. */
+  pauseMs: number;
+  /** When something last came for it, or it was accounted for. */
+  activeAt: number;
+  /** `notice` is the first that lists any of the pile. */
+  waiting: (Pile & { since: number; notice: number }) | undefined;
+  /** It was last accounted for because of a pause. */
+  seemedComplete: boolean;
+}
+
+const longestWaitOf = ({ spans }: Giant): number => Math.min(LONGEST_WAIT_MS, WAIT_MS_PER_SPAN * spans);
+
+/** The giants that were active just now, and when each is due. This affects only speed, and how soon they show. */
+export class Giants {
+  readonly #byName = new Map<string, Giant>();
+
+  constructor(
+    private readonly leastSpans: number,
+    private readonly leastPauseMs: number,
+    private readonly clock = (): number => performance.now(),
+  ) {}
+
+  get all(): Giant[] {
+    return [...this.#byName.values()];
+  }
+
+  has(name: string): boolean {
+    return this.#byName.size > 0 && this.#byName.has(name);
+  }
+
+  /** Call whenever a trace or an operation is accounted for. */
+  met(hash: number, name: string, spans: number): void {
+    if (spans < this.leastSpans) return;
+    const first = { hash, name, pauseMs: this.leastPauseMs, waiting: undefined, seemedComplete: false };
+    this.#byName.set(name, Object.assign(this.#byName.get(name) ?? first, { spans, activeAt: this.clock() }));
+  }
+
+  add(giant: Giant, { news, pieces }: Pile, notice: number): void {
+    if (giant.seemedComplete) giant.pauseMs *= CAUTION;
+    giant.seemedComplete = false;
+    giant.activeAt = this.clock();
+    giant.waiting ??= { news: [], pieces: [], since: giant.activeAt, notice };
+    giant.waiting.news.push(...news);
+    giant.waiting.pieces.push(...pieces);
+  }
+
+  /** Also forgets those that have been idle for longer than they would be waited for. */
+  due(): Giant[] {
+    const now = this.clock();
+    for (const giant of this.all)
+      if (!giant.waiting && now - giant.activeAt > longestWaitOf(giant)) this.#byName.delete(giant.name);
+    return this.all.filter(
+      (giant) => giant.waiting && (this.#hasPaused(giant) || now - giant.waiting.since >= longestWaitOf(giant)),
+    );
+  }
+
+  take(giant: Giant): Pile {
+    const pile = giant.waiting ?? { news: [], pieces: [] };
+    giant.seemedComplete = this.#hasPaused(giant);
+    giant.waiting = undefined;
+    return pile;
+  }
+
+  #hasPaused({ activeAt, pauseMs }: Giant): boolean {
+    return this.clock() - activeAt >= pauseMs;
+  }
+}

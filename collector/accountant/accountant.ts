@@ -2,6 +2,7 @@ import type { Rules } from "../../lib/ledger/rules";
 import { ByteWriter } from "../../lib/spans/bytes";
 import { Barrier, type Standing, standingOf } from "../../lib/store/backlog";
 import { KeyIndex } from "../../lib/store/key-index";
+import { PAGES } from "../../lib/store/key-pages";
 import { sealingOf } from "../../lib/store/sealing";
 import type { Partition, Store } from "../../lib/store/store";
 import type { Clerk } from "../clerk/clerk";
@@ -20,6 +21,7 @@ export interface Tuning {
   pass: number;
   /** Passes are added to one commit for this long. */
   turnMs: number;
+  /** By default, as many as let a page of keys fill one of the database. */
   epochKeys: number;
   /** How many spans share a filter of their ids. */
   filterSpans: number;
@@ -31,7 +33,7 @@ export interface Tuning {
 const TUNING: Tuning = {
   pass: 4096,
   turnMs: 300,
-  epochKeys: 2 ** 19,
+  epochKeys: 330 * PAGES,
   filterSpans: 200_000,
   giantSpans: 1000,
   pauseMs: 40,

@@ -82,7 +82,7 @@ export class Parts {
       const hash = traceHash(traceId);
       const { ids, writer } = this.#parts[(hash >>> 12) % this.#parts.length] as Part;
       ids.push(traceId);
-      writer.number(hash >>> 1);
+      writer.number(hash);
       writeFacts(writer, facts, numberOf);
     });
     for (const { ids, writer, pieces } of this.#parts)
@@ -102,7 +102,7 @@ export class Parts {
     const reader = new ByteReader(facts);
     for (let at = 0; at < ids.length; at += ID_LENGTH) {
       const traceId = ids.slice(at, at + ID_LENGTH);
-      const hash = 2 * reader.number() + 1;
+      const hash = reader.number();
       const known = arrivals.get(hash, traceId);
       if (known) readFacts(reader, known[0]?.traceId as string, shapeOf, known);
       else arrivals.offer(hash, traceId, readFacts(reader, traceId, shapeOf, []));

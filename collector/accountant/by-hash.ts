@@ -12,16 +12,16 @@ export class ByHash<V> {
   }
 
   get(hash: number, text: string): V | undefined {
-    const place = this.#slots[this.#slotOf(hash | 0, text)] as number;
+    const place = this.#slots[this.#slotOf(hash, text)] as number;
     return place > 0 ? this.values[place - 1] : undefined;
   }
 
   /** Gives the value that it already has for this text, and adds this one only if there is none. */
   offer(hash: number, text: string, value: V): V | undefined {
-    const slot = this.#slotOf(hash | 0, text);
+    const slot = this.#slotOf(hash, text);
     const place = this.#slots[slot] as number;
     if (place > 0) return this.values[place - 1];
-    this.hashes.push(hash | 0);
+    this.hashes.push(hash);
     this.texts.push(text);
     this.#slots[slot] = this.values.push(value);
     if (2 * this.size > this.#slots.length) this.#grow();
@@ -41,7 +41,7 @@ export class ByHash<V> {
   #slotOf(hash: number, text: string): number {
     const slots = this.#slots;
     for (
-      let slot = Math.imul(hash, 0x9e3779b1) >>> (Math.clz32(slots.length) + 1);
+      let slot = Math.imul(hash | 0, 0x9e3779b1) >>> (Math.clz32(slots.length) + 1);
       ;
       slot = (slot + 1) & (slots.length - 1)
     ) {

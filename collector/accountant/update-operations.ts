@@ -36,7 +36,7 @@ interface Judged {
 
 async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]> {
   const cases = touched.values.map((dossier, at): Case => ({ dossier, hash: touched.hashes[at] as number, row: 0 }));
-  const rows = await keys.find(new Int32Array(touched.hashes));
+  const rows = await keys.find(touched.hashes);
   if (rows.length === 0) return cases;
   const known = new Map<Dossier, number>();
   for (const { row, dossier } of dossiersIn(await ledger.operations(rows))) {

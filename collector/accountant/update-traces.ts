@@ -18,7 +18,7 @@ export async function storedTraces(
   isWanted: (traceId: string) => boolean,
   hashes: number[],
 ): Promise<Map<string, StoredTrace>> {
-  const rows = await keys.find(new Int32Array(hashes));
+  const rows = await keys.find(hashes);
   const traces = rows.length > 0 ? await tracesOf(store, await ledger.traces(rows), isWanted) : [];
   return new Map(traces.map((trace) => [trace.traceId, trace]));
 }

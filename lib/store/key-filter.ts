@@ -1,134 +1,162 @@
-// A split-block Bloom filter: a key sets one bit in each word of one 32-byte block. With 12 keys to a block, about
-// one probe in 3,000 is a false hit.
+// A filter says which epochs have a hash. It is their hashes in order, at three bytes each, so it is never wrong,
+// and several epochs' filters merge into one that is asked with a single look.
 
-import type { PartitionReader } from "./store";
+import { EXTRA_BITS, extraOf } from "./keys";
 
-const KEYS_PER_BLOCK = 12;
-const WORDS = 8;
-const SALTS = Int32Array.of(
-  0x47b6137b,
-  0x44974d91,
-  0x8824ad5b,
-  0xa2b7289d,
-  0x705495c7,
-  0x2df1424b,
-  0x9efc4947,
-  0x5c6bfb31,
-);
+/** A hash's top 16 bits are its bucket, and are not stored. */
+const BUCKETS = 2 ** 16;
+const STARTS_BYTES = 4 * (BUCKETS + 1);
+/** A tag has a hash's extra bits, and above them its epoch, counted from the filter's first. */
+const EPOCHS = 2 ** (8 - EXTRA_BITS);
+const EXTRA = 2 ** EXTRA_BITS - 1;
 
-/** This many filters share a shelf. */
-const SHELF = 8;
-/** How many hashes' blocks are sent for at once. */
-const AHEAD = 32;
-
-const blockOf = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
-const placeOf = (hash: number, word: number): number => Math.imul(hash, SALTS[word] as number) >>> 27;
-const bitOf = (hash: number, word: number): number => 1 << placeOf(hash, word);
-
-/** It is made several times quicker if the hashes are nearly in order. */
-export function filterOf(hashes: Int32Array, keysPerBlock = KEYS_PER_BLOCK): Buffer {
-  const blocks = Math.min(2 ** 16, Math.ceil(hashes.length / keysPerBlock));
-  const filter = new Int32Array(WORDS * blocks);
-  for (let at = 0; at < hashes.length; at++) {
-    const hash = hashes[at] as number;
-    const first = WORDS * blockOf(blocks, hash);
-    for (let word = 0; word < WORDS; word++) (filter[first + word] as number) |= bitOf(hash, word);
-  }
-  return Buffer.from(filter.buffer);
-}
-
-export function mayHold(filter: Buffer, hash: number): boolean {
-  const first = WORDS * blockOf(filter.length / (4 * WORDS), hash);
-  return SALTS.every((_, word) => filter.readInt32LE(4 * (first + word)) & bitOf(hash, word));
-}
-
-/** Filters of one size. Each of their bits is a byte here, with a bit for each filter, so they are all asked at once. */
-class Shelf {
-  count = 0;
-  readonly #bits: Uint8Array;
-  readonly #fetched = new Uint8Array(AHEAD);
-
-  constructor(
-    readonly firstEpoch: number,
-    readonly blocks: number,
-  ) {
-    this.#bits = new Uint8Array(32 * WORDS * blocks);
-  }
-
-  add(filter: Buffer): void {
-    const bits = this.#bits;
-    const own = 1 << this.count++;
-    for (let word = 0; word < filter.length / 4; word++)
-      for (let left = filter.readInt32LE(4 * word); left !== 0; left &= left - 1)
-        (bits[32 * word + 31 - Math.clz32(left & -left)] as number) |= own;
-  }
-
-  ask(hashes: Int32Array, fromEpoch: number, likely: Likely[]): void {
-    const wanted = -1 << Math.max(0, fromEpoch - this.firstEpoch);
-    for (let from = 0; from < hashes.length; from += AHEAD) {
-      const count = Math.min(AHEAD, hashes.length - from);
-      // This loop is short enough for the processor to wait for several blocks together.
-      for (let at = 0; at < count; at++) {
-        const hash = hashes[from + at] as number;
-        this.#fetched[at] =
-          this.#having(hash, 0) & this.#having(hash, 1) & this.#having(hash, 2) & this.#having(hash, 3);
-      }
-      for (let at = 0; at < count; at++) {
-        const hash = hashes[from + at] as number;
-        let having = wanted & (this.#fetched[at] as number);
-        for (let word = 4; having !== 0 && word < WORDS; word++) having &= this.#having(hash, word);
-        for (let epoch = this.firstEpoch; having !== 0; having >>= 1, epoch++)
-          if (having & 1) likely.push({ epoch, hash: hash >>> 0 });
-      }
-    }
-  }
-
-  #having(hash: number, word: number): number {
-    return this.#bits[32 * (WORDS * blockOf(this.blocks, hash) + word) + placeOf(hash, word)] as number;
-  }
-}
-
-/** An epoch may have this hash. */
-export interface Likely {
+/** This epoch has this hash. */
+export interface Found {
   epoch: number;
   hash: number;
 }
 
+export class KeyFilter {
+  #epochs = 1;
+  readonly #starts: Int32Array;
+  readonly #lows: Uint16Array;
+  readonly #tags: Uint8Array;
+
+  private constructor(
+    readonly firstEpoch: number,
+    private readonly memory: ArrayBufferLike,
+  ) {
+    const room = (memory.byteLength - STARTS_BYTES) / 3;
+    this.#starts = new Int32Array(memory, 0, BUCKETS + 1);
+    this.#lows = new Uint16Array(memory, STARTS_BYTES, room);
+    this.#tags = new Uint8Array(memory, STARTS_BYTES + 2 * room);
+  }
+
+  static ofBytes(epoch: number, bytes: Buffer): KeyFilter {
+    return new KeyFilter(epoch, new Uint8Array(bytes).buffer);
+  }
+
+  /** It is made several times quicker if the hashes are nearly in order. */
+  static of(epoch: number, hashes: Float64Array): KeyFilter {
+    const filter = new KeyFilter(epoch, new ArrayBuffer(STARTS_BYTES + 3 * hashes.length));
+    const [starts, lows, tags] = [filter.#starts, filter.#lows, filter.#tags];
+    for (let at = 0; at < hashes.length; at++) (starts[1 + ((hashes[at] as number) >>> 16)] as number)++;
+    for (let bucket = 0; bucket < BUCKETS; bucket++) (starts[bucket + 1] as number) += starts[bucket] as number;
+    const ends = starts.slice();
+    for (let at = 0; at < hashes.length; at++) {
+      const hash = hashes[at] as number;
+      let place = (ends[hash >>> 16] as number)++;
+      for (; place > (starts[hash >>> 16] as number) && (lows[place - 1] as number) > (hash & 0xffff); place--) {
+        lows[place] = lows[place - 1] as number;
+        tags[place] = tags[place - 1] as number;
+      }
+      lows[place] = hash & 0xffff;
+      tags[place] = extraOf(hash);
+    }
+    return filter;
+  }
+
+  get bytes(): Buffer {
+    return Buffer.from(this.memory);
+  }
+
+  get endEpoch(): number {
+    return this.firstEpoch + this.#epochs;
+  }
+
+  get #count(): number {
+    return this.#starts[BUCKETS] as number;
+  }
+
+  /** A copy that can take in the epochs that follow. Its room takes no memory until it is used. */
+  withRoom(): KeyFilter {
+    const roomy = new KeyFilter(this.firstEpoch, new ArrayBuffer(STARTS_BYTES + 3 * EPOCHS * this.#count));
+    roomy.#epochs = 0;
+    roomy.takesIn(this);
+    return roomy;
+  }
+
+  /** Merges the next epoch's filter into this one, if there is room. */
+  takesIn(next: KeyFilter): boolean {
+    if (this.#epochs === EPOCHS || this.#count + next.#count > this.#lows.length) return false;
+    const epoch = this.#epochs++ << EXTRA_BITS;
+    for (let bucket = BUCKETS - 1; bucket >= 0; bucket--) this.#mergeBucket(bucket, next, epoch);
+    return true;
+  }
+
+  /** From the back, so that nothing is overwritten before it has moved. */
+  #mergeBucket(bucket: number, next: KeyFilter, epoch: number): void {
+    const lows = this.#lows;
+    const tags = this.#tags;
+    const first = this.#starts[bucket] as number;
+    const nextFirst = next.#starts[bucket] as number;
+    let own = (this.#starts[bucket + 1] as number) - 1;
+    let shift = next.#starts[bucket + 1] as number;
+    this.#starts[bucket + 1] = own + 1 + shift;
+    for (; ; shift--) {
+      const low = shift > nextFirst ? (next.#lows[shift - 1] as number) : -1;
+      for (; own >= first && (lows[own] as number) > low; own--) {
+        lows[own + shift] = lows[own] as number;
+        tags[own + shift] = tags[own] as number;
+      }
+      if (low < 0) return;
+      lows[own + shift] = low;
+      tags[own + shift] = (next.#tags[shift - 1] as number) | epoch;
+    }
+  }
+
+  /** Adds to `found`. */
+  ask(hashes: readonly number[], found: Found[]): void {
+    const starts = this.#starts;
+    const lows = this.#lows;
+    // Hashes are spread evenly, so each is close to where its value suggests.
+    const guesses = new Int32Array(hashes.length);
+    for (let at = 0; at < hashes.length; at++) {
+      const hash = hashes[at] as number;
+      const first = starts[hash >>> 16] as number;
+      guesses[at] = first + (((starts[(hash >>> 16) + 1] as number) - first) * (hash & 0xffff)) / BUCKETS;
+    }
+    // This loop is short enough for the processor to wait for many of them together.
+    const fetched = new Uint16Array(hashes.length);
+    for (let at = 0; at < hashes.length; at++) fetched[at] = lows[guesses[at] as number] as number;
+    for (let at = 0; at < hashes.length; at++) {
+      const hash = hashes[at] as number;
+      const low = hash & 0xffff;
+      const first = starts[hash >>> 16] as number;
+      const end = starts[(hash >>> 16) + 1] as number;
+      let place = guesses[at] as number;
+      if ((fetched[at] as number) < low) while (place < end && (lows[place] as number) < low) place++;
+      else while (place > first && (lows[place - 1] as number) >= low) place--;
+      for (; place < end && lows[place] === low; place++) {
+        const tag = this.#tags[place] as number;
+        if ((tag & EXTRA) === extraOf(hash)) found.push({ epoch: this.firstEpoch + (tag >> EXTRA_BITS), hash });
+      }
+    }
+  }
+}
+
 /** The filters of a run of epochs. */
 export class Filters {
-  #shelves: Shelf[] = [];
-  #endEpoch: number;
+  #merged: KeyFilter[] = [];
 
-  constructor(public firstEpoch: number) {
-    this.#endEpoch = firstEpoch;
-  }
-
-  static async load(reader: Pick<PartitionReader, "progress" | "keyFilter">): Promise<Filters> {
-    const { firstEpoch, epoch: end } = await reader.progress();
-    const filters = new Filters(firstEpoch);
-    for (let epoch = firstEpoch; epoch < end; epoch++) filters.add(await reader.keyFilter(epoch));
-    return filters;
-  }
+  constructor(public firstEpoch: number) {}
 
   get isEmpty(): boolean {
-    return this.firstEpoch === this.#endEpoch;
+    return this.#merged.length === 0;
   }
 
-  add(filter: Buffer): void {
-    const [blocks, last] = [filter.length / (4 * WORDS), this.#shelves.at(-1)];
-    if (last?.blocks !== blocks || last.count === SHELF) this.#shelves.push(new Shelf(this.#endEpoch, blocks));
-    this.#shelves.at(-1)?.add(filter);
-    this.#endEpoch++;
+  add(filter: KeyFilter): void {
+    if (!this.#merged.at(-1)?.takesIn(filter)) this.#merged.push(filter.withRoom());
   }
 
   dropFirst(): void {
     this.firstEpoch++;
-    this.#shelves = this.#shelves.filter(({ firstEpoch, count }) => firstEpoch + count > this.firstEpoch);
+    this.#merged = this.#merged.filter(({ endEpoch }) => endEpoch > this.firstEpoch);
   }
 
-  ask(hashes: Int32Array): Likely[] {
-    const likely: Likely[] = [];
-    for (const shelf of this.#shelves) shelf.ask(hashes, this.firstEpoch, likely);
-    return likely;
+  ask(hashes: readonly number[]): Found[] {
+    const found: Found[] = [];
+    for (const filter of this.#merged) filter.ask(hashes, found);
+    return found.filter(({ epoch }) => epoch >= this.firstEpoch);
   }
 }

@@ -1,4 +1,4 @@
-import { Filters, filterOf } from "./key-filter";
+import { Filters, KeyFilter } from "./key-filter";
 import { collectRows, decodeKeys, encodeKeys, PAGES, pagesOf, slotOf } from "./key-pages";
 import { OpenKeys } from "./open-keys";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
@@ -30,7 +30,10 @@ export class KeyIndex {
     outside: Pick<PartitionReader, "keyPages">,
     epochKeys: number,
   ): Promise<KeyIndex> {
-    const closed = await Filters.load(reader);
+    const { firstEpoch, epoch: end } = await reader.progress();
+    const closed = new Filters(firstEpoch);
+    for (let epoch = firstEpoch; epoch < end; epoch++)
+      closed.add(KeyFilter.ofBytes(epoch, await reader.keyFilter(epoch)));
     const runs = await reader.keyRuns();
     const { hashes, rows } = decodeKeys(runs);
     const index = new KeyIndex(closed, new OpenKeys(Math.max(epochKeys, hashes.length + 1)), outside);
@@ -41,16 +44,16 @@ export class KeyIndex {
   }
 
   /** Every row that may have one of these hashes. */
-  async find(hashes: Int32Array): Promise<number[]> {
+  async find(hashes: readonly number[]): Promise<number[]> {
     const rows = new Set<number>();
-    const likely = this.closed.ask(hashes);
-    if (likely.length > 0) {
-      const slots = [...new Set(likely.map(({ epoch, hash }) => slotOf(epoch, hash)))];
+    const found = this.closed.ask(hashes);
+    if (found.length > 0) {
+      const slots = [...new Set(found.map(({ epoch, hash }) => slotOf(epoch, hash)))];
       const recent = slots.flatMap((slot) => this.#recent.get(slot) ?? []);
       const stored = await this.outside.keyPages(slots.filter((slot) => !this.#recent.has(slot)));
       collectRows(
         [...recent, ...stored],
-        likely.map(({ hash }) => hash),
+        found.map(({ hash }) => hash),
         rows,
       );
     }
@@ -60,7 +63,7 @@ export class KeyIndex {
 
   /** It is sure to be found once `file` has been called. */
   add(hash: number, row: number): void {
-    if (this.open.count < this.open.capacity) this.open.add(hash | 0, row);
+    if (this.open.count < this.open.capacity) this.open.add(hash, row);
     else this.#waiting.push([hash, row]);
   }
 
@@ -111,10 +114,10 @@ export class KeyIndex {
 
   async #closeEpoch(writer: KeyWriter, progress: Progress): Promise<void> {
     await this.#dropRuns(writer);
-    const { pages, hashes } = pagesOf(progress.epoch, this.open.keys);
-    const filter = filterOf(hashes);
+    const { pages, filter } = pagesOf(progress.epoch, this.open.keys);
+
     for (const { slot, keys } of pages) this.#recent.set(slot, keys);
-    await writer.putKeyEpoch(progress.epoch++, filter, pages);
+    await writer.putKeyEpoch(progress.epoch++, filter.bytes, pages);
     this.closed.add(filter);
     this.open.clear();
   }

@@ -1,10 +1,13 @@
-import { Filters } from "./key-filter";
+import { type Found, KeyFilter } from "./key-filter";
+import { EXTRA_BITS, extraOf } from "./keys";
 import type { KeyPage, PartitionReader } from "./store";
 
-// Random ids in one growing index get slower to insert by the hour. So keys, each a 32-bit hash and a row, are only
+// Random ids in one growing index get slower to insert by the hour. So keys, each a hash and a row, are only
 // appended, in runs. When an epoch is full, its runs are sorted into pages by hash. Hashes collide: always check the row.
 
+/** The low 32 bits of its hash; then its row, with the extra bits of the hash above that. */
 const KEY_BYTES = 10;
+const HIGH_ROW_BITS = 16 - EXTRA_BITS;
 const PAGE_BITS = 11;
 export const PAGES = 2 ** PAGE_BITS;
 
@@ -13,15 +16,25 @@ export const slotOf = (epoch: number, hash: number): number => epoch * PAGES + p
 
 /** Each hash goes with the row at its place. */
 export interface Keys {
-  hashes: Int32Array;
+  hashes: Float64Array;
   rows: Float64Array;
 }
 
-export const roomForKeys = (count: number): Keys => ({ hashes: new Int32Array(count), rows: new Float64Array(count) });
+export const roomForKeys = (count: number): Keys => ({
+  hashes: new Float64Array(count),
+  rows: new Float64Array(count),
+});
 
 const halfAt = (keys: Buffer, at: number): number => (keys[at] as number) | ((keys[at + 1] as number) << 8);
-const hashAt = (keys: Buffer, at: number): number => (halfAt(keys, at) | (halfAt(keys, at + 2) << 16)) >>> 0;
-const rowAt = (keys: Buffer, at: number): number => keys.readUIntLE(at + 4, 6);
+const hashAt = (keys: Buffer, at: number): number =>
+  keys.readUInt32LE(at) + (halfAt(keys, at + 8) >> HIGH_ROW_BITS) * 2 ** 32;
+const rowAt = (keys: Buffer, at: number): number => keys.readUIntLE(at + 4, 6) % 2 ** (32 + HIGH_ROW_BITS);
+
+function writeKey(view: DataView, place: number, hash: number, row: number): void {
+  view.setInt32(place * KEY_BYTES, hash, true);
+  view.setUint32(place * KEY_BYTES + 4, row, true);
+  view.setUint16(place * KEY_BYTES + 8, (extraOf(hash) << HIGH_ROW_BITS) | (row * 2 ** -32), true);
+}
 
 export function decodeKeys(pages: Buffer[]): Keys {
   const bytes = Buffer.concat(pages);
@@ -35,31 +48,27 @@ export function decodeKeys(pages: Buffer[]): Keys {
 
 export function encodeKeys({ hashes, rows }: Keys, from: number, to: number): Buffer {
   const view = new DataView(new ArrayBuffer((to - from) * KEY_BYTES));
-  for (let key = from, at = 0; key < to; key++, at += KEY_BYTES) {
-    view.setInt32(at, hashes[key] as number, true);
-    view.setUint32(at + 4, rows[key] as number, true);
-    view.setUint16(at + 8, (rows[key] as number) * 2 ** -32, true);
-  }
+  for (let key = from; key < to; key++) writeKey(view, key - from, hashes[key] as number, rows[key] as number);
   return Buffer.from(view.buffer);
 }
 
-/** Also gives their hashes, in the order of the pages. */
-export function pagesOf(epoch: number, { hashes, rows }: Keys): { pages: KeyPage[]; hashes: Int32Array } {
+export function pagesOf(epoch: number, { hashes, rows }: Keys): { pages: KeyPage[]; filter: KeyFilter } {
   const ends = new Int32Array(PAGES);
   for (let key = 0; key < hashes.length; key++) (ends[pageOf(hashes[key] as number)] as number)++;
   for (let page = 1; page < PAGES; page++) (ends[page] as number) += ends[page - 1] as number;
-  const [starts, sorted] = [ends.slice(), roomForKeys(hashes.length)];
+  const [starts, paged] = [ends.slice(), new Float64Array(hashes.length)];
+  const view = new DataView(new ArrayBuffer(hashes.length * KEY_BYTES));
   for (let key = 0; key < hashes.length; key++) {
     const place = --(starts[pageOf(hashes[key] as number)] as number);
-    sorted.hashes[place] = hashes[key] as number;
-    sorted.rows[place] = rows[key] as number;
+    paged[place] = hashes[key] as number;
+    writeKey(view, place, hashes[key] as number, rows[key] as number);
   }
-  const bytes = encodeKeys(sorted, 0, hashes.length);
+  const bytes = Buffer.from(view.buffer);
   const pages = Array.from(starts, (start, page) => ({
     slot: epoch * PAGES + page,
     keys: bytes.subarray(start * KEY_BYTES, (ends[page] as number) * KEY_BYTES),
   }));
-  return { pages: pages.filter(({ keys }) => keys.length > 0), hashes: sorted.hashes };
+  return { pages: pages.filter(({ keys }) => keys.length > 0), filter: KeyFilter.of(epoch, paged) };
 }
 
 const endings = new Uint8Array(1 << 16);
@@ -82,11 +91,13 @@ export async function rowsWithHashes(reader: PartitionReader, hashes: number[]):
   if (hashes.length === 0) return [];
   const { firstEpoch, epoch } = await reader.progress();
   const rows = new Set<number>();
-  // Loading the filters is worth it only when they spare many pages.
-  const filters = hashes.length > PAGES / 8 ? await Filters.load(reader) : undefined;
-  const slots = new Set(filters?.ask(new Int32Array(hashes)).map((each) => slotOf(each.epoch, each.hash)));
-  if (!filters)
-    for (let closed = firstEpoch; closed < epoch; closed++) for (const hash of hashes) slots.add(slotOf(closed, hash));
+  const found: Found[] = [];
+  for (let closed = firstEpoch; closed < epoch; closed++) {
+    // Reading a filter is worth it only when it spares many pages.
+    if (hashes.length > PAGES / 8) KeyFilter.ofBytes(closed, await reader.keyFilter(closed)).ask(hashes, found);
+    else for (const hash of hashes) found.push({ epoch: closed, hash });
+  }
+  const slots = new Set(found.map((each) => slotOf(each.epoch, each.hash)));
   for (const all = [...slots]; all.length > 0; ) collectRows(await reader.keyPages(all.splice(0, PAGES)), hashes, rows);
   collectRows(await reader.keyRuns(), hashes, rows);
   return [...rows].sort((a, b) => a - b);

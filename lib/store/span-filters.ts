@@ -1,7 +1,7 @@
 // An index of span ids would cost more than all the others together. So long stretches of a lane get a Bloom filter,
 // and a search reads the blocks that no filter rules out. One that is missing makes it slower, and nothing else.
 
-import { filterOf, mayHold } from "./key-filter";
+import { bloomOf, mayHold } from "./bloom";
 import type { PartitionReader, Range, SpanFilter } from "./store";
 
 /** A byte for each span. A search then reads a few stretches in a hundred in vain. */
@@ -40,7 +40,7 @@ export class Stretch {
   /** Its filter, once it has this many spans. It then begins again. */
   take(spans: number): SpanFilter | undefined {
     if (this.#count < spans) return undefined;
-    const filter = { ...this.#positions, bits: filterOf(this.#hashes.subarray(0, this.#count), SPANS_PER_BLOCK) };
+    const filter = { ...this.#positions, bits: bloomOf(this.#hashes.subarray(0, this.#count), SPANS_PER_BLOCK) };
     [this.#positions, this.#count] = [{ from: 0, to: 0 }, 0];
     return filter;
   }

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { Filters, filterOf } from "../../lib/store/key-filter";
+import { Filters, KeyFilter } from "../../lib/store/key-filter";
 import { KeyIndex } from "../../lib/store/key-index";
 import { rowsWithHashes } from "../../lib/store/key-pages";
 import { Books } from "../support/books";
 import { Random } from "../support/random";
 
-const hashOf = (random) => random.bytes(4).readUInt32LE();
+const hashOf = (random) => random.bytes(8).readUIntLE(0, 5) % 2 ** 36;
 const inOrder = (rows) => [...new Set(rows)].sort((a, b) => a - b);
 
 test("keys are found as in a plain list, over many epochs, restarts and changes of size", async () => {
@@ -29,22 +29,38 @@ test("keys are found as in a plain list, over many epochs, restarts and changes 
     for (const count of [1, 40, 400]) {
       const hashes = Array.from({ length: count }, () => (random.chance(0.7) ? random.pick(filed)[0] : hashOf(random)));
       const rows = inOrder(filed.flatMap(([hash, row]) => (hashes.includes(hash) ? row : [])));
-      expect(inOrder(await index.find(new Int32Array(hashes)))).toEqual(rows);
+      expect(inOrder(await index.find(hashes))).toEqual(rows);
       expect(await rowsWithHashes(partition.glance(), hashes)).toEqual(rows);
       confirm();
     }
   }
 });
 
-test("filters name every epoch that has a hash, few that do not, and none that is dropped", () => {
+test.each([
+  ["spread evenly", hashOf],
+  [
+    "crowded into a few buckets",
+    (random) => random.below(16) * 2 ** 32 + random.pick([0, 7, 0xffff]) * 2 ** 16 + 257 * random.below(256),
+  ],
+])("filters name just the epochs that have a hash and are not dropped, with hashes %s", (_, next) => {
   const random = new Random(2);
-  const epochs = Array.from({ length: 20 }, () => Int32Array.from({ length: 6000 }, () => hashOf(random)));
+  const epochs = Array.from({ length: 40 }, (_, at) =>
+    Float64Array.from({ length: at === 25 ? 9000 : 600 }, () => next(random)),
+  );
   const filters = new Filters(5);
-  for (const hashes of epochs) filters.add(filterOf(hashes));
+  for (const [at, hashes] of epochs.entries())
+    filters.add(KeyFilter.ofBytes(5 + at, KeyFilter.of(5 + at, hashes).bytes));
   for (let dropped = 0; dropped < 10; dropped++) filters.dropFirst();
-  const likely = epochs.map((hashes) => filters.ask(hashes));
-  const own = likely.map((each, at) => each.filter(({ epoch }) => epoch === 5 + at).length);
-  expect(own).toEqual([...Array(10).fill(0), ...Array(10).fill(6000)]);
-  const falseHits = likely.flat().length - 10 * 6000;
-  expect((190 * 6000) / falseHits).toBeGreaterThan(2000);
+
+  const held = epochs.map((hashes) => random.pick([...hashes]));
+  const asked = new Set([...held, ...held.map((hash) => (hash + 2 ** 32) % 2 ** 36), ...held.map(() => next(random))]);
+  const expected = epochs.flatMap((hashes, at) =>
+    [...hashes].flatMap((hash) => (at >= 10 && asked.has(hash) ? `${5 + at} ${hash}` : [])),
+  );
+  expect(
+    filters
+      .ask([...asked])
+      .map(({ epoch, hash }) => `${epoch} ${hash}`)
+      .sort(),
+  ).toEqual(expected.sort());
 });

@@ -22,6 +22,7 @@ export interface Clerk {
 const ATTEMPTS_PER_CELL = 256;
 
 async function enter(writer: PartitionWriter, rollups: Rollups, operations: Rows): Promise<void> {
+  rollups.accounts.reuse();
   const coming = rollups.accounts.read(operations);
   const stored = rollups.accounts.read(await writer.operations(coming.map(({ row }) => row)));
   const earlier = new Map(stored.map((each) => [each.row, each]));

@@ -1,16 +1,27 @@
 import type { Account } from "../../lib/ledger/account";
-import { type Booked, readBooked } from "../../lib/store/codec/operation";
+import { blankAccount, readAccount } from "../../lib/store/codec/account";
+import { readCounted, readExpiry } from "../../lib/store/codec/operation";
 import { placeIn, RowReader, type Rows, readerAt } from "../../lib/store/codec/rows";
 
-export interface Placed extends Booked {
+export interface Placed {
   row: number;
   place: number;
+  account: Account | undefined;
+  expiresAt: number | undefined;
   isWatched: boolean;
 }
 
 /** The operations that one turn has seen. Reading an account again costs less than the collector's keeping it would. */
 export class EncodedAccounts {
   readonly #readers: RowReader[] = [];
+  readonly #accounts: Account[] = [];
+  #used = 0;
+  readonly #single = blankAccount();
+
+  /** The accounts that `read` has given will be overwritten. */
+  reuse(): void {
+    this.#used = 0;
+  }
 
   read(rows: Rows): Placed[] {
     const reader = new RowReader(rows);
@@ -18,19 +29,21 @@ export class EncodedAccounts {
     const all: Placed[] = [];
     while (reader.next()) {
       const { row, isEmpty } = reader;
-      const { account, expiresAt } = isEmpty ? { account: undefined, expiresAt: undefined } : readBooked(reader);
-      all.push({
-        row,
-        place: placeIn(index, reader),
-        account,
-        expiresAt,
-        isWatched: !isEmpty && (!account || expiresAt !== undefined),
-      });
+      const expiresAt = isEmpty ? undefined : readExpiry(reader);
+      const account = reader.isEmpty ? undefined : readAccount(reader, this.#spare());
+      const isWatched = !isEmpty && (!account || expiresAt !== undefined);
+      all.push({ row, place: placeIn(index, reader), account, expiresAt, isWatched });
     }
     return all;
   }
 
+  /** It lasts until the next call. */
   at(place: number): Account {
-    return readBooked(readerAt(this.#readers, place)).account as Account;
+    return readCounted(readerAt(this.#readers, place), this.#single);
+  }
+
+  #spare(): Account {
+    if (this.#used === this.#accounts.length) this.#accounts.push(blankAccount());
+    return this.#accounts[this.#used++] as Account;
   }
 }

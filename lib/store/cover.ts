@@ -1,7 +1,8 @@
 import { type Account, withinLayer } from "../ledger/account";
 import { post } from "../ledger/post";
 import { isFlow, type Part, type Tally } from "../ledger/tally";
-import { readBooked } from "./codec/operation";
+import { blankAccount } from "./codec/account";
+import { readCounted } from "./codec/operation";
 import { RowReader } from "./codec/rows";
 import { addEncodedSheets } from "./codec/sheet";
 import { contains } from "./ranges";
@@ -70,6 +71,7 @@ export async function cover<P extends Part>(reader: PartitionReader, question: Q
   });
 }
 
+/** An account lasts only until the next is visited. */
 export async function forEachAccount(
   reader: PartitionReader,
   filter: TermFilter,
@@ -77,6 +79,7 @@ export async function forEachAccount(
   earlier: boolean,
   visit: (account: Account) => void,
 ): Promise<void> {
+  const account = blankAccount();
   for await (const rows of reader.within(filter, ranges, earlier))
-    for (const row = new RowReader(rows); row.next(); ) visit(readBooked(row).account as Account);
+    for (const row = new RowReader(rows); row.next(); ) visit(readCounted(row, account));
 }

@@ -2,8 +2,6 @@ import { type Account, DIMENSIONS } from "../../ledger/account";
 import type { Posting, Readings } from "../../ledger/posting";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
-// Objects are read as literals, whose properties are evaluated in the order in which they are written here.
-
 function writePosting(writer: ByteWriter, posting: Posting, origin: number): void {
   const { readings, duration, work, inDependency } = posting;
   writer.number(posting.layer);
@@ -36,6 +34,7 @@ function writeReadings(writer: ByteWriter, readings: Readings): void {
   writer.number(readings.sequel + 1);
 }
 
+// The properties of a literal are evaluated in the order in which they are written.
 const readReadings = (reader: ByteReader): Readings => ({
   backoff: reader.number() - 1,
   waiting: reader.number() - 1,
@@ -47,28 +46,41 @@ const readReadings = (reader: ByteReader): Readings => ({
   sequel: reader.number() - 1,
 });
 
-function readPosting(reader: ByteReader, origin: number): Posting {
-  const posting: Posting = {
-    layer: reader.number(),
-    traits: reader.number(),
-    receiver: reader.number(),
-    outcome: reader.number(),
-    flags: reader.number(),
-    try: reader.number(),
-    startedAt: origin + reader.number(),
-    afterDeadline: reader.number(),
-    cost: reader.number(),
-    work: reader.number(),
-    duration: reader.signed(),
-    admission: reader.signed(),
-    inDependency: reader.number(),
-    executing: reader.number(),
-    readings: reader.number() ? readReadings(reader) : undefined,
-  };
-  posting.admission += posting.duration;
-  posting.duration += posting.work;
-  posting.executing = posting.work - posting.inDependency - posting.executing;
-  return posting;
+const blankPosting = (): Posting => ({
+  layer: 0,
+  traits: 0,
+  receiver: 0,
+  outcome: 0,
+  flags: 0,
+  try: 0,
+  startedAt: 0,
+  duration: 0,
+  work: 0,
+  afterDeadline: 0,
+  cost: 0,
+  admission: 0,
+  executing: 0,
+  inDependency: 0,
+  readings: undefined,
+});
+
+function readPosting(reader: ByteReader, origin: number, posting: Posting): void {
+  posting.layer = reader.number();
+  posting.traits = reader.number();
+  posting.receiver = reader.number();
+  posting.outcome = reader.number();
+  posting.flags = reader.number();
+  posting.try = reader.number();
+  posting.startedAt = origin + reader.number();
+  posting.afterDeadline = reader.number();
+  posting.cost = reader.number();
+  posting.work = reader.number();
+  const outside = reader.signed();
+  posting.duration = posting.work + outside;
+  posting.admission = outside + reader.signed();
+  posting.inDependency = reader.number();
+  posting.executing = posting.work - posting.inDependency - reader.number();
+  posting.readings = reader.number() ? readReadings(reader) : undefined;
 }
 
 export function writeAccount(writer: ByteWriter, account: Account): void {
@@ -86,20 +98,41 @@ export function writeAccount(writer: ByteWriter, account: Account): void {
   for (const posting of account.postings) writePosting(writer, posting, startedAt);
 }
 
-export function readAccount(reader: ByteReader): Account {
+export const blankAccount = (): Account => ({
+  dimensions: [],
+  outcome: 0,
+  flags: 0,
+  startedAt: 0,
+  endedAt: 0,
+  usefulAt: 0,
+  weight: 0,
+  services: [],
+  postings: [],
+});
+
+function readTerms(reader: ByteReader, count: number, terms: number[]): void {
+  for (let at = 0; at < count; at++) terms[at] = reader.number();
+  if (terms.length > count) terms.length = count;
+}
+
+/** Overwrites `account`. Where many are read and none is kept, reading them all into one spares most of the cost. */
+export function readAccount(reader: ByteReader, account: Account): Account {
   const startedAt = reader.number();
   const useful = reader.number();
-  const account: Account = {
-    dimensions: reader.numbers(DIMENSIONS.length),
-    outcome: reader.number(),
-    flags: reader.number(),
-    startedAt,
-    endedAt: startedAt + reader.number(),
-    usefulAt: useful ? startedAt + useful - 1 : 0,
-    weight: reader.number(),
-    services: reader.numbers(),
-    postings: new Array(reader.number()),
-  };
-  for (let at = 0; at < account.postings.length; at++) account.postings[at] = readPosting(reader, startedAt);
+  account.startedAt = startedAt;
+  account.usefulAt = useful ? startedAt + useful - 1 : 0;
+  readTerms(reader, DIMENSIONS.length, account.dimensions);
+  account.outcome = reader.number();
+  account.flags = reader.number();
+  account.endedAt = startedAt + reader.number();
+  account.weight = reader.number();
+  readTerms(reader, reader.number(), account.services);
+  const { postings } = account;
+  const count = reader.number();
+  for (let at = 0; at < count; at++) {
+    if (at === postings.length) postings.push(blankPosting());
+    readPosting(reader, startedAt, postings[at] as Posting);
+  }
+  if (postings.length > count) postings.length = count;
   return account;
 }

@@ -1,6 +1,6 @@
 import type { Account } from "../../ledger/account";
 import type { ByteWriter } from "../../spans/bytes";
-import { readAccount, writeAccount } from "./account";
+import { blankAccount, readAccount, writeAccount } from "./account";
 import { type Dossier, readDossier, writeDossier } from "./dossier";
 import { mapRows, openRow, type RowReader, type Rows } from "./rows";
 
@@ -9,12 +9,6 @@ import { mapRows, openRow, type RowReader, type Rows } from "./rows";
 export interface Stored {
   row: number;
   dossier: Dossier;
-}
-
-export interface Booked {
-  /** When its outcome will change with no new span. */
-  expiresAt: number | undefined;
-  account: Account | undefined;
 }
 
 export function writeOperation(
@@ -38,15 +32,18 @@ function readStored(reader: RowReader): Stored {
   return { row: reader.row, dossier: readDossier(reader) };
 }
 
-function readRest(reader: RowReader): Booked {
-  const expiry = reader.number();
-  return { expiresAt: expiry ? expiry - 1 : undefined, account: reader.isEmpty ? undefined : readAccount(reader) };
-}
-
-export function readBooked(reader: RowReader): Booked {
+/** When the outcome of the operation that `reader` has come to will change with no new span. Its account follows, if it has one. */
+export function readExpiry(reader: RowReader): number | undefined {
   const length = reader.number();
   reader.position += length;
-  return readRest(reader);
+  const expiry = reader.number();
+  return expiry ? expiry - 1 : undefined;
+}
+
+/** Of an operation that is counted. It overwrites `account`. */
+export function readCounted(reader: RowReader, account: Account): Account {
+  readExpiry(reader);
+  return readAccount(reader, account);
 }
 
 export const dossiersIn = (rows: Rows): Stored[] => mapRows(rows, readStored);
@@ -55,6 +52,6 @@ export const dossiersIn = (rows: Rows): Stored[] => mapRows(rows, readStored);
 export const operationsIn = (rows: Rows): (Stored & { account: Account })[] =>
   mapRows(rows, (reader) => {
     const { row, dossier } = readStored(reader);
-    const { account } = readRest(reader);
-    return account ? { row, dossier, account } : [];
+    reader.number();
+    return reader.isEmpty ? [] : { row, dossier, account: readAccount(reader, blankAccount()) };
   }).flat();

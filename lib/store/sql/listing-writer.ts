@@ -22,18 +22,15 @@ type Bounds = typeof NO_BOUNDS;
 const BOUNDS = Object.keys(NO_BOUNDS) as (keyof Bounds)[];
 const COLUMNS = ["slot", "list", ...BOUNDS, "entries"];
 
-function boundsOf({ startedAt, lastEventAt, outcome, signs, attempts, cost, work, waste }: Entry): Bounds {
-  return {
-    firstStart: startedAt,
-    lastStart: startedAt,
-    lastEventAt,
-    outcomes: 1 << outcome,
-    signs,
-    attempts,
-    cost,
-    work,
-    waste,
-  };
+function setBounds(bounds: Bounds, entry: Entry): void {
+  bounds.firstStart = bounds.lastStart = entry.startedAt;
+  bounds.lastEventAt = entry.lastEventAt;
+  bounds.outcomes = 1 << entry.outcome;
+  bounds.signs = entry.signs;
+  bounds.attempts = entry.attempts;
+  bounds.cost = entry.cost;
+  bounds.work = entry.work;
+  bounds.waste = entry.waste;
 }
 
 function boundsIn(columns: unknown[]): Bounds {
@@ -80,24 +77,33 @@ class Changes {
   }
 }
 
+const changesIn = (lists: Map<number, Changes>, list: number): Changes =>
+  lists.get(list) ?? (lists.set(list, new Changes()).get(list) as Changes);
+
 /** Gathers one transaction's changes, so that each listing is written once. */
 export class ListingWriter {
   /** By slot and list. */
   readonly #changes = new Map<number, Map<number, Changes>>();
   readonly #entry = new ByteWriter(256);
 
+  readonly #own = { ...NO_BOUNDS };
+  /** The listings that `#findListings` last found come first. */
+  readonly #found: Changes[] = [];
+
   constructor(private readonly sql: Sql) {}
 
   revise({ row, before, after }: Revision): void {
-    if (before) for (const changes of this.#listingsOf(row, before, entryOf(before))) changes.remove(placeOf(row));
+    for (let at = before ? this.#findListings(row, before, entryOf(before)) : 0; at > 0; at--)
+      this.#found[at - 1]?.remove(placeOf(row));
     if (!after) return;
     const entry = entryOf(after);
     this.#entry.length = 0;
     writeEntry(this.#entry, row, entry);
-    const own = boundsOf(entry);
-    for (const { added, bounds } of this.#listingsOf(row, after, entry)) {
+    setBounds(this.#own, entry);
+    for (let at = this.#findListings(row, after, entry); at > 0; at--) {
+      const { added, bounds } = this.#found[at - 1] as Changes;
       added.append(this.#entry);
-      widen(bounds, own);
+      widen(bounds, this.#own);
     }
   }
 
@@ -126,18 +132,18 @@ export class ListingWriter {
     return size > 0;
   }
 
-  #listingsOf(row: number, { dimensions }: Account, { startedAt, lastEventAt, outcome, signs }: Entry): Changes[] {
-    const [slot, reach] = [slotOf(startedAt, row), reachOf(lastEventAt - startedAt)];
+  /** Gives how many there are. */
+  #findListings(row: number, { dimensions }: Account, { startedAt, lastEventAt, outcome, signs }: Entry): number {
+    const slot = slotOf(startedAt, row);
+    const reach = reachOf(lastEventAt - startedAt);
     const lists = this.#changes.get(slot) ?? new Map<number, Changes>();
     if (lists.size === 0) this.#changes.set(slot, lists);
-    const under = (term: number): Changes => {
-      const list = listOf(term, reach);
-      return lists.get(list) ?? (lists.set(list, new Changes()).get(list) as Changes);
-    };
-    const listings = [under(ALL)];
-    for (const term of dimensions) if (term) listings.push(under(term));
-    if (outcome) listings.push(under(termOfOutcome(outcome)));
-    if (signs) listings.push(under(SIGNED));
-    return listings;
+    const found = this.#found;
+    let count = 0;
+    found[count++] = changesIn(lists, listOf(ALL, reach));
+    for (const term of dimensions) if (term) found[count++] = changesIn(lists, listOf(term, reach));
+    if (outcome) found[count++] = changesIn(lists, listOf(termOfOutcome(outcome), reach));
+    if (signs) found[count++] = changesIn(lists, listOf(SIGNED, reach));
+    return count;
   }
 }

@@ -11,7 +11,11 @@ import type { Reading } from "./database";
  */
 const REACHES = [1, 16, 256, 4096, 65_536, Infinity].map((seconds) => seconds * SECOND);
 
-export const reachOf = (length: number): number => REACHES.findIndex((reach) => length <= reach);
+export function reachOf(length: number): number {
+  let reach = 0;
+  while (length > (REACHES[reach] as number)) reach++;
+  return reach;
+}
 
 /** The earliest start of an operation of this class that can have an event at `time`. */
 export const lookBack = (time: number, reach: number): number => Math.max(0, time - (REACHES[reach] as number));

@@ -90,7 +90,9 @@ function postSpreads(spreads: Sheet, account: Account, posting: Posting, sign: n
 function postMembers(members: Sheet, account: Account, sign: number): void {
   const { steps, work, waste, cost } = sumsOf(account);
   for (let index = 0; index < DIMENSIONS.length; index++) {
-    const row = members.at(pairKey(index, account.dimensions[index] as number));
+    const term = account.dimensions[index] as number;
+    if (term === 0) continue;
+    const row = members.at(pairKey(index, term));
     row.add(MEMBER.demand, sign);
     if (account.usefulAt) row.add(MEMBER.useful, sign);
     if (UNSERVED[account.outcome]) row.add(MEMBER.unserved, sign);

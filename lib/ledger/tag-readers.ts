@@ -28,9 +28,21 @@ function setter<K extends keyof Tags>(tag: K, read: (value: Scalar) => Tags[K]):
 }
 
 export const NAMED_TAGS: [VaryingName, SetTag][] = [
-  ["operation.id", setter("operationId", String)],
+  // These two are on most roots, and a function of their own sets them several times quicker.
+  [
+    "operation.id",
+    (tags, value) => {
+      tags.operationId ??= String(value);
+    },
+  ],
+  [
+    "operation.tenant",
+    (tags, value) => {
+      tags.tenant ??= String(value);
+    },
+  ],
   ["operation.scope", setter("scope", String)],
-  ["operation.tenant", setter("tenant", String)],
+
   ["operation.fingerprint", setter("fingerprint", String)],
   ["operation.deadline", setter("deadline", deadlineOf)],
   ["attempt.step", setter("step", String)],

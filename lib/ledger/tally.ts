@@ -102,7 +102,7 @@ const WIDTHS = {
   traits: TRAITS.width,
   /** Keyed by service. */
   services: SERVICE.width,
-  /** Keyed by `pairKey(dimension's index, term)`. */
+  /** Keyed by `pairKey(dimension's index, term)`. The operations that have no value of a dimension may be left out of its rows. */
   members: MEMBER.width,
   /** Keyed by layer × SPREAD.width + a place in SPREAD. */
   spreads: 1,

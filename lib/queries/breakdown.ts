@@ -1,7 +1,7 @@
 import { DIMENSIONS, type Dimension } from "../ledger/account";
 import { compareText } from "../ledger/fact";
 import { type Sheet, sumOfRows, valuesOf } from "../ledger/sheet";
-import { MEMBER, pairOf } from "../ledger/tally";
+import { MEMBER, pairKey, pairOf } from "../ledger/tally";
 import type { Store } from "../store/store";
 import { costOf, largest } from "./counts";
 import { millis, type Selection, tallyOf } from "./selection";
@@ -30,6 +30,20 @@ export function portionOf(row: number[]): Portion {
   return { demand, useful, attempts, steps, workMs: millis(work), wastedMs: millis(waste), cost: costOf(cost) };
 }
 
+/** Every operation has a name, so those that have no value of another dimension are what that one's rows lack. */
+export function addValueless(members: Sheet, by: Dimension): void {
+  const lacking = new Array<number>(MEMBER.width).fill(0);
+  members.visit((key, start) => {
+    const dimension = DIMENSIONS[pairOf(key)[0]];
+    const sign = Number(dimension === "name") - Number(dimension === by);
+    for (let column = 0; sign !== 0 && column < MEMBER.width; column++)
+      (lacking[column] as number) += sign * (members.values[start + column] as number);
+  });
+  if (!lacking[MEMBER.demand]) return;
+  members.at(pairKey(DIMENSIONS.indexOf(by), 0));
+  for (const [column, amount] of lacking.entries()) members.add(column, amount);
+}
+
 /** Also gives the key of each value's row. */
 export async function breakdownOfSheet(
   store: Store,
@@ -37,6 +51,7 @@ export async function breakdownOfSheet(
   by: Dimension,
   limit: number,
 ): Promise<[Breakdown, number[]]> {
+  addValueless(members, by);
   const rows = members.rows.filter(([key, row]) => DIMENSIONS[pairOf(key)[0]] === by && row[MEMBER.demand]);
   const all = await store.terms.using(({ textOf }) =>
     rows.map(([key, row]) => ({

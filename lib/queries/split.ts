@@ -4,7 +4,7 @@ import { compareText } from "../ledger/fact";
 import { layerOfText, layerParameter } from "../ledger/layer";
 import { emptyTally, type Tally, totalOf } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { breakdownOfSheet, type Portion, portionOf } from "./breakdown";
+import { addValueless, breakdownOfSheet, type Portion, portionOf } from "./breakdown";
 import { largest } from "./counts";
 import { lensOf } from "./lens";
 import { talliesByStep } from "./selection";
@@ -48,6 +48,7 @@ export async function split(store: Store, { window, selection }: View, by: Split
 
   if (by !== "layer") {
     const [{ values, other }, keys] = await breakdownOfSheet(store, total, by, SHOWN);
+    if (values.some(({ value }) => value === null)) for (const each of tallies.values()) addValueless(each[part], by);
     return { by, rows: values.map(({ value }, at) => rowOf(keys[at] as number, value)), other };
   }
   const all = await store.terms.using(({ textOf }) =>

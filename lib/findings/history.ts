@@ -3,7 +3,7 @@ import { COARSE } from "../ledger/histogram";
 import { type Layer, layerOfText } from "../ledger/layer";
 import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import { valuesOf } from "../ledger/sheet";
-import { BINS, FLOW, MEMBER, PLACES, pairOf, SPREAD, TOTALS } from "../ledger/tally";
+import { BINS, FLOW, PLACES, pairOf, SPREAD, TOTALS } from "../ledger/tally";
 import { PROVISIONAL_MS } from "../queries/horizons";
 import type { Selection } from "../queries/selection";
 import { totalsOf } from "../queries/summary";
@@ -34,7 +34,7 @@ export interface History {
   moments: Moment[];
   /** By name, so that no finding depends on which layer was seen first. */
   tracks: Track[];
-  /** The keys of the members that had any operation refused or left waiting. */
+  /** The keys of the members that had many operations refused or left waiting. */
   unserved: number[];
   textOf(term: number): string;
   /** Its last period is the present. */
@@ -70,7 +70,7 @@ function layerMomentOf({ t, seconds, tally }: Moment, term: number, traits: Trai
 }
 
 export async function historyOf(store: Store, selection: Selection, now: number): Promise<History> {
-  const moments = await momentsAround(store, { ...selection, layer: undefined }, now);
+  const { moments, unserved } = await momentsAround(store, { ...selection, layer: undefined }, now);
   const traits = (
     await traitCountsOf(
       store,
@@ -78,11 +78,6 @@ export async function historyOf(store: Store, selection: Selection, now: number)
     )
   ).map((own) => groupBy(own, ({ layer }) => layer));
   const layers = new Set(moments.flatMap(({ tally }) => tally.layers.keys));
-  const unserved = new Set<number>();
-  for (const {
-    tally: { members },
-  } of moments)
-    members.visit((key, start) => members.values[start + MEMBER.unserved] && unserved.add(key));
   const terms = [...layers, ...Array.from(unserved, (key) => pairOf(key)[1]).filter(Boolean)];
   const texts = await store.terms.using(({ textOf }) => new Map(terms.map((term) => [term, textOf(term)])));
   const last = moments.at(-1);
@@ -102,7 +97,7 @@ export async function historyOf(store: Store, selection: Selection, now: number)
         fed: queues && own.some(({ places }) => places.deliveries > 0),
       };
     }).sort((a, b) => (a.text < b.text ? -1 : 1)),
-    unserved: [...unserved],
+    unserved,
     textOf: (term) => texts.get(term) ?? "",
     live: last !== undefined && endOf(last) > now - PROVISIONAL_MS,
   };

@@ -1,10 +1,10 @@
 import { sum } from "../collections";
 import { valuesOf } from "../ledger/sheet";
-import { emptyTally, type Tally, TOTALS } from "../ledger/tally";
+import { emptyTally, MEMBER, type Tally, TOTALS } from "../ledger/tally";
 import { extent } from "../queries/extent";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/horizons";
 import { resolutionOf, stepWithin } from "../queries/resolution";
-import { type Selection, talliesByStep } from "../queries/selection";
+import { type Selection, talliesByStep, tallyOf } from "../queries/selection";
 import { type Totals, totalsOf } from "../queries/summary";
 import { stepFor } from "../queries/window";
 import type { Store } from "../store/store";
@@ -20,6 +20,9 @@ const SPLITS = { each: 6, rounds: 6 };
 const SPLIT_STEPS_MS = [86_400_000, 3_600_000, 600_000, 60_000, 10_000, 1000];
 /** In standard deviations of what chance would give. */
 const SHARP = 6;
+
+/** Fewer than this prove nothing. */
+export const FEWEST = 20;
 
 export interface Period {
   t: number;
@@ -43,15 +46,38 @@ export const total = <M>(moments: M[], read: (moment: M) => number): number => s
 export const rate = <M extends Period>(moments: M[], read: (moment: M) => number): number =>
   total(moments, read) / (total(moments, ({ seconds }) => seconds) || 1);
 
+/** What periods are read from. */
+interface Source {
+  store: Store;
+  selection: Selection;
+  /** The keys of the members that had enough operations refused or left waiting to matter. Periods have no others whole. */
+  unserved: Set<number>;
+}
+
+async function sourceOf(store: Store, selection: Selection): Promise<Source> {
+  const { members } = await tallyOf(store, selection, ["members"]);
+  const unserved = new Set<number>();
+  members.visit((key, start) => (members.values[start + MEMBER.unserved] as number) >= FEWEST && unserved.add(key));
+  return { store, selection, unserved };
+}
+
 async function momentsIn(
-  store: Store,
-  selection: Selection,
+  { store, selection, unserved }: Source,
   from: number,
   to: number,
   wantedMs: number,
 ): Promise<Moment[]> {
   const stepMs = stepWithin(await resolutionOf(store, { ...selection, from, to }), wantedMs);
-  const tallies = to > from ? await talliesByStep(store, { ...selection, from, to }, stepMs, PARTS) : undefined;
+  const tallies =
+    to > from
+      ? await talliesByStep(
+          store,
+          { ...selection, from, to },
+          stepMs,
+          unserved.size > 0 ? PARTS : PARTS.filter((part) => part !== "members"),
+          (key) => unserved.has(key),
+        )
+      : undefined;
   const moments: Moment[] = [];
   for (let step = Math.floor(from / stepMs) * stepMs; tallies && step < to; step += stepMs) {
     const tally = tallies.get(step) ?? emptyTally(PARTS);
@@ -100,7 +126,7 @@ function sharpnessOf(moment: Moment, neighbour: Moment | undefined): number {
 }
 
 /** A minute's incident would be lost in a long period, or have its rates spread over all of it. */
-async function sharpened(store: Store, selection: Selection, coarse: Moment[]): Promise<Moment[]> {
+async function sharpened(source: Source, coarse: Moment[]): Promise<Moment[]> {
   let moments = coarse;
   for (let round = 0; round < SPLITS.rounds; round++) {
     const sharp = moments
@@ -114,7 +140,7 @@ async function sharpened(store: Store, selection: Selection, coarse: Moment[]): 
     const parts = new Map<Moment, Moment[]>();
     for (const { moment } of sharp) {
       const stepMs = SPLIT_STEPS_MS.find((step) => step < (1000 * moment.seconds) / 2) as number;
-      parts.set(moment, await momentsIn(store, selection, moment.t, endOf(moment), stepMs));
+      parts.set(moment, await momentsIn(source, moment.t, endOf(moment), stepMs));
     }
     moments = moments.flatMap((moment) => parts.get(moment) ?? moment);
   }
@@ -122,22 +148,28 @@ async function sharpened(store: Store, selection: Selection, coarse: Moment[]): 
 }
 
 /** The periods of a window, and of what leads up to it and follows it. They are shortest where the most changes. */
-export async function momentsAround(store: Store, selection: Selection, now: number): Promise<Moment[]> {
+export async function momentsAround(
+  store: Store,
+  selection: Selection,
+  now: number,
+): Promise<{ moments: Moment[]; unserved: number[] }> {
   const settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
   const asked = { from: selection.from ?? 0, to: Math.min(selection.to ?? Infinity, settled) };
   // A window of a few seconds may start after the last settled operation has.
   const data = await extent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
-  if (!data) return [];
+  if (!data) return { moments: [], unserved: [] };
   const stepMs = stepFor(data.to - data.from);
   const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
   const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
   const earlier = await extent(store, { from: data.from - marginMs, to: data.from });
   const later = await extent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
-  const before = earlier ? await momentsIn(store, selection, earlier.from, data.from, coarseMs) : [];
-  const after = later ? await momentsIn(store, selection, data.to, later.to, coarseMs) : [];
-  return sharpened(store, selection, [
+  const source = await sourceOf(store, { ...selection, from: (earlier ?? data).from, to: (later ?? data).to });
+  const before = earlier ? await momentsIn(source, earlier.from, data.from, coarseMs) : [];
+  const after = later ? await momentsIn(source, data.to, later.to, coarseMs) : [];
+  const moments = await sharpened(source, [
     ...unbroken(before.reverse()).reverse(),
-    ...(await momentsIn(store, selection, data.from, data.to, stepMs)),
+    ...(await momentsIn(source, data.from, data.to, stepMs)),
     ...unbroken(after),
   ]);
+  return { moments, unserved: [...source.unserved].sort((a, b) => a - b) };
 }

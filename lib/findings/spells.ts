@@ -1,10 +1,9 @@
 import type { History, Track } from "./history";
-import { type Cohort, endOf, total, unbroken } from "./moments";
+import { type Cohort, endOf, FEWEST, total, unbroken } from "./moments";
 
 /** Anything shorter is a blip. */
 export const LASTING_SECONDS = 12;
-/** Fewer than this prove nothing. */
-const FEWEST = 20;
+
 /** A lull this long ends a spell. */
 export const LULL_MS = 15_000;
 

@@ -31,11 +31,15 @@ export function portionOf(row: number[]): Portion {
 }
 
 /** Every operation has a name, so those that have no value of another dimension are what that one's rows lack. */
+export function signForValueless(key: number, by: Dimension): number {
+  const dimension = DIMENSIONS[pairOf(key)[0]];
+  return Number(dimension === "name") - Number(dimension === by);
+}
+
 export function addValueless(members: Sheet, by: Dimension): void {
   const lacking = new Array<number>(MEMBER.width).fill(0);
   members.visit((key, start) => {
-    const dimension = DIMENSIONS[pairOf(key)[0]];
-    const sign = Number(dimension === "name") - Number(dimension === by);
+    const sign = signForValueless(key, by);
     for (let column = 0; sign !== 0 && column < MEMBER.width; column++)
       (lacking[column] as number) += sign * (members.values[start + column] as number);
   });

@@ -3,6 +3,7 @@ import type { Layer } from "../ledger/layer";
 import { emptyTally, type Part, type Tally } from "../ledger/tally";
 import { LATEST_MICROS } from "../spans/repair";
 import { coverSealed } from "../store/archive";
+import type { Wants } from "../store/codec/sheet";
 import { cover, type Question, WIDTHS } from "../store/cover";
 import { overlaps } from "../store/ranges";
 import { sealingOf } from "../store/sealing";
@@ -85,6 +86,7 @@ export async function talliesByStep<P extends Part>(
   selection: Selection,
   stepMs: number,
   parts: readonly P[],
+  members?: Wants,
 ): Promise<Map<number, Tally<P>>> {
   const tallies = new Map<number, Tally<P>>();
   const tallyAt = (time: number): Tally<P> => {
@@ -98,6 +100,11 @@ export async function talliesByStep<P extends Part>(
     }
     return tally;
   };
-  await addUp(store, selection, { parts, widths: WIDTHS.filter((width) => stepMs % (width * 1000) === 0), tallyAt });
+  await addUp(store, selection, {
+    parts,
+    members,
+    widths: WIDTHS.filter((width) => stepMs % (width * 1000) === 0),
+    tallyAt,
+  });
   return new Map([...tallies].sort(([a], [b]) => a - b));
 }

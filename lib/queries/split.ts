@@ -1,16 +1,16 @@
 import { sum } from "../collections";
-import { DIMENSIONS } from "../ledger/account";
+import { DIMENSIONS, type Dimension } from "../ledger/account";
 import { compareText } from "../ledger/fact";
 import { layerOfText, layerParameter } from "../ledger/layer";
-import { emptyTally, type Tally, totalOf } from "../ledger/tally";
+import { emptyTally, totalOf } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { addValueless, breakdownOfSheet, type Portion, portionOf } from "./breakdown";
+import { addValueless, breakdownOfSheet, type Portion, portionOf, signForValueless } from "./breakdown";
 import { largest } from "./counts";
 import { lensOf } from "./lens";
-import { talliesByStep } from "./selection";
+import { talliesByStep, tallyOf } from "./selection";
 import { totalsOf } from "./summary";
 import { type Timeline, timelineOf } from "./timeline";
-import { bucketsOf, type View } from "./window";
+import { bucketsOf, type View, type Window } from "./window";
 
 export const SPLITS = [...DIMENSIONS, "layer"] as const;
 export type SplitBy = (typeof SPLITS)[number];
@@ -30,35 +30,56 @@ function layerPortionOf(row: number[]): Portion {
   return { demand, useful: outcomes.useful, attempts, steps, workMs, wastedMs, cost: cost.total };
 }
 
-/** The view's operations, by where they started, for each of the largest values of one dimension. */
-export async function split(store: Store, { window, selection }: View, by: SplitBy): Promise<Split> {
-  const lens = await lensOf(store, selection);
-  const [part, read] = by === "layer" ? (["layers", layerPortionOf] as const) : (["members", portionOf] as const);
-  const tallies = await talliesByStep(store, by === "layer" ? lens.selection : selection, window.stepMs, [part]);
-  const total = totalOf([...tallies.values()], [part])[part];
-  const empty: Tally<typeof part> = emptyTally([part]);
-  const rowOf = (key: number, value: string | null): Split["rows"][number] => ({
-    value,
-    ...read(total.peek(key)),
-    timeline: timelineOf(bucketsOf(window), ({ t, seconds }) => {
-      const { demand, attempts, useful } = read((tallies.get(t) ?? empty)[part].peek(key));
-      return { demand: demand / seconds, attempts: attempts / seconds, useful: useful / seconds };
-    }),
-  });
+/** `at` gives the figures of the step that starts at a time. */
+const rowOf = (
+  window: Window,
+  value: string | null,
+  whole: Portion,
+  at: (t: number) => Portion,
+): Split["rows"][number] => ({
+  value,
+  ...whole,
+  timeline: timelineOf(bucketsOf(window), ({ t, seconds }) => {
+    const { demand, attempts, useful } = at(t);
+    return { demand: demand / seconds, attempts: attempts / seconds, useful: useful / seconds };
+  }),
+});
 
-  if (by !== "layer") {
-    const [{ values, other }, keys] = await breakdownOfSheet(store, total, by, SHOWN);
-    if (values.some(({ value }) => value === null)) for (const each of tallies.values()) addValueless(each[part], by);
-    return { by, rows: values.map(({ value }, at) => rowOf(keys[at] as number, value)), other };
-  }
+async function splitByDimension(store: Store, { window, selection }: View, by: Dimension): Promise<Split> {
+  const { members } = await tallyOf(store, selection, ["members"]);
+  const [{ values, other }, keys] = await breakdownOfSheet(store, members, by, SHOWN);
+  const hasValueless = values.some(({ value }) => value === null);
+  const tallies = await talliesByStep(store, selection, window.stepMs, ["members"], (key) =>
+    hasValueless ? signForValueless(key, by) !== 0 : keys.includes(key),
+  );
+  if (hasValueless) for (const tally of tallies.values()) addValueless(tally.members, by);
+  const empty = emptyTally(["members"]);
+  const rows = values.map(({ value, ...whole }, at) =>
+    rowOf(window, value, whole, (t) => portionOf((tallies.get(t) ?? empty).members.peek(keys[at] as number))),
+  );
+  return { by, rows, other };
+}
+
+async function splitByLayer(store: Store, { window, selection }: View): Promise<Split> {
+  const lens = await lensOf(store, selection);
+  const tallies = await talliesByStep(store, lens.selection, window.stepMs, ["layers"]);
   const all = await store.terms.using(({ textOf }) =>
-    Array.from(total.rows, ([key, row]) => ({ key, text: textOf(key), ...read(row) })),
+    totalOf([...tallies.values()], ["layers"]).layers.rows.map(([key, row]) => ({
+      key,
+      text: textOf(key),
+      ...layerPortionOf(row),
+    })),
   );
   const present = all.filter(({ key, attempts }) => attempts > 0 && (lens.layer ?? key) === key);
   const [shown, rest] = largest(present, SHOWN, (a, b) => b.attempts - a.attempts || compareText(a.text, b.text));
+  const empty = emptyTally(["layers"]);
   return {
-    by,
-    rows: shown.map(({ key, text }) => rowOf(key, layerParameter(layerOfText(text)))),
+    by: "layer",
+    rows: shown.map(({ key, text, ...whole }) =>
+      rowOf(window, layerParameter(layerOfText(text)), whole, (t) =>
+        layerPortionOf((tallies.get(t) ?? empty).layers.peek(key)),
+      ),
+    ),
     other: rest.length
       ? {
           values: rest.length,
@@ -68,3 +89,7 @@ export async function split(store: Store, { window, selection }: View, by: Split
       : null,
   };
 }
+
+/** The view's operations, by where they started, for each of the largest values of one dimension. */
+export const split = (store: Store, view: View, by: SplitBy): Promise<Split> =>
+  by === "layer" ? splitByLayer(store, view) : splitByDimension(store, view, by);

@@ -67,7 +67,7 @@ export class Additions {
 /** Adds each of the finest cells that starts within the question's range, through the widest that fit. */
 export async function coverSealed<P extends Part>(
   reader: PartitionReader,
-  { filter, range, parts, widths, tallyAt }: Question<P>,
+  { filter, range, parts, members, widths, tallyAt }: Question<P>,
 ): Promise<void> {
   const finest = finestFor(filter);
   const snapped = (time: number): number => Math.ceil(time / (finest * SECOND)) * finest;
@@ -80,7 +80,7 @@ export async function coverSealed<P extends Part>(
       fitting.filter(({ from, to }) => from < to),
       parts,
     );
-    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * width * SECOND), parts, sheets);
+    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * width * SECOND), parts, sheets, members);
     gaps = gaps.flatMap((gap, at) => {
       const { from, to } = fitting[at] as Range;
       return from < to

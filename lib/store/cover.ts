@@ -4,7 +4,7 @@ import { isFlow, type Part, type Tally } from "../ledger/tally";
 import { blankAccount } from "./codec/account";
 import { readCounted } from "./codec/operation";
 import { RowReader } from "./codec/rows";
-import { addEncodedSheets } from "./codec/sheet";
+import { addEncodedSheets, type Wants } from "./codec/sheet";
 import { contains } from "./ranges";
 import type { PartitionReader, Range, TermFilter } from "./store";
 
@@ -19,6 +19,8 @@ export interface Question<P extends Part> {
   layer?: number;
   range: Range;
   parts: readonly P[];
+  /** With many tenants, members are most of a tally. If this is given, only the rows that it picks are sure to be whole. */
+  members?: Wants;
   /** The widths of the cells that may be used. Each such cell must fall within one tally. */
   widths: number[];
   tallyAt(time: number): Tally<P>;
@@ -55,7 +57,7 @@ export async function cover<P extends Part>(reader: PartitionReader, question: Q
       .map(({ from, to }) => ({ from: Math.ceil(from / length), to: Math.floor(to / length) }))
       .filter(({ from, to }) => from < to);
     const cells = buckets.length ? await reader.cells(width, terms[0] ?? 0, buckets, parts) : [];
-    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * length), parts, sheets);
+    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * length), parts, sheets, question.members);
     gaps = without(
       gaps,
       cells.map(({ bucket }) => bucket * length).sort((a, b) => a - b),

@@ -16,17 +16,29 @@ export function encodeSheet(writer: ByteWriter, sheet: Sheet): Buffer {
   return writer.take();
 }
 
-function addEncodedSheet(into: Sheet, bytes: Buffer): void {
+/** Picks rows by their keys. */
+export type Wants = (key: number) => boolean;
+
+function addEncodedSheet(into: Sheet, bytes: Buffer, wants: Wants | undefined): void {
   // A little less than it has, going by the usual length of a row.
-  into.expect(bytes.length / (5 + 2 * into.width));
+  if (!wants) into.expect(bytes.length / (5 + 2 * into.width));
   for (const reader = new ByteReader(bytes); !reader.done; ) {
-    into.at(reader.number());
+    const key = reader.number();
+    const row = wants?.(key) === false ? undefined : into.at(key);
     for (let present = reader.number(), column = 0; present > 0; present = Math.floor(present / 2), column++) {
-      if (present & 1) into.add(column, reader.number());
+      if (!(present & 1)) continue;
+      const amount = reader.number();
+      row?.add(column, amount);
     }
   }
 }
 
-export function addEncodedSheets<P extends Part>(into: Tally<P>, parts: readonly P[], sheets: Buffer[]): void {
-  for (const [at, part] of parts.entries()) addEncodedSheet(into[part], sheets[at] as Buffer);
+export function addEncodedSheets<P extends Part>(
+  into: Tally<P>,
+  parts: readonly P[],
+  sheets: Buffer[],
+  members?: Wants,
+): void {
+  for (const [at, part] of parts.entries())
+    addEncodedSheet(into[part], sheets[at] as Buffer, part === "members" ? members : undefined);
 }

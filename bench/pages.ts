@@ -10,7 +10,8 @@ import { inRequests, WORKLOADS } from "./workloads";
 export async function pages({ seed }: Options): Promise<void> {
   const random = new Random(seed);
   const browser = await chromium.launch(launchOptions);
-  const page = await browser.newPage();
+  // A tab that is still opening would take the processor from its page.
+  const [first, page] = [await browser.newPage(), await browser.newPage()];
   const rows: Record<string, object> = {};
   const time = async (name: string, work: () => Promise<unknown>): Promise<void> => {
     rows[name] = { ms: Math.round(await millisecondsOf(work)) };
@@ -29,7 +30,7 @@ export async function pages({ seed }: Options): Promise<void> {
         await own.goto(`${product.dashboard}/?from=now-15m`);
         await own.locator(".recharts-line path").first().waitFor({ state: "attached" });
       };
-      const first = await browser.newPage();
+
       await time("overview's main chart, first visit since the server started", () => visit(first));
       await first.close();
       await time("the same for the next visitor", () => visit(page));

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
-import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
+import { IncomingMessage, type RequestListener, ServerResponse } from "node:http";
 import { createRequire } from "node:module";
+import type { Socket } from "node:net";
+import { PassThrough } from "node:stream";
 import type next from "next";
 import { NONCE_HEADER, PERSON_HEADER, personText } from "../lib/access/person";
 import type { Config } from "../lib/config/schema";
@@ -46,11 +48,14 @@ function urlOf({ url = "", headers }: IncomingMessage, origin: string | undefine
   }
 }
 
+export interface Dashboard {
+  listener: RequestListener;
+  /** Renders the overview for nobody. The first page that a process renders takes three times as long as the next. */
+  rehearse(): Promise<void>;
+}
+
 /** The built Next application, behind the checks that keep other sites' pages and strangers out. */
-export async function createDashboard(
-  { allowedHosts, publicUrl }: Config,
-  security: Security,
-): Promise<RequestListener> {
+export async function createDashboard({ allowedHosts, publicUrl }: Config, security: Security): Promise<Dashboard> {
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
   const app = (createRequire(import.meta.url)("next") as typeof next)({ dev: false, dir: PACKAGE_ROOT, quiet: true });
   await app.prepare();
@@ -78,10 +83,24 @@ export async function createDashboard(
     await handle(request, response);
   }
 
-  return (request, response) =>
+  function rehearse(): Promise<void> {
+    const nowhere = new PassThrough().resume() as unknown as Socket;
+    const request = Object.assign(new IncomingMessage(nowhere), {
+      method: "GET",
+      url: "/",
+      headers: { host: "localhost", [PERSON_HEADER]: "null" },
+    });
+    request.push(null);
+    const response = new ServerResponse(request);
+    response.assignSocket(nowhere);
+    return handle(request, response);
+  }
+
+  const listener: RequestListener = (request, response) =>
     answer(request, response).catch((error) => {
       if (isUnavailable(error)) return refuse(response, 503, `${error.message}: try again`);
       if (!request.destroyed) console.error("goodput:", error);
       response.destroy();
     });
+  return { listener, rehearse };
 }

@@ -120,7 +120,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   // On a shared database, a process with no file of its own counts as the others do.
   const first = await place.prepare(database && !file ? undefined : rulesOf(config));
   let [running, pages] = await Promise.all([open(first), as("dashboard", () => createDashboard(config, security))]);
-  const dashboard = pages && serverFor(security, PATIENT, pages);
+  const dashboard = pages && serverFor(security, PATIENT, pages.listener);
   if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
   let changing: Promise<void> = Promise.resolve();
   let keeper = await begin();
@@ -128,7 +128,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   // Commands have a plain port of their own when the dashboard's has a certificate, or may not be on loopback.
   const control =
     pages && !database && (security.tls || security.required)
-      ? serverFor({ tls: undefined }, PATIENT, pages)
+      ? serverFor({ tls: undefined }, PATIENT, pages.listener)
       : undefined;
   const url = control ? await listen(control, "127.0.0.1", 0, "--host") : all().dashboard;
   if (!database) announce(data, { ...all(), control: { url, token: security.ownerToken } });
@@ -136,6 +136,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     ? await firstCredentials(running.books.store, config.access.oidc !== undefined, Date.now())
     : {};
 
+  const rehearsed = pages?.rehearse();
   const stopping = new AbortController();
   const follow = async (): Promise<void> => {
     await changing;
@@ -154,7 +155,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     async stop() {
       if (!database) withdraw(data);
       stopping.abort();
-      await Promise.all([following, changing]);
+      await Promise.all([following, changing, rehearsed]);
       await Promise.all([
         running.receiver?.stop(),
         keeper?.stop(),

@@ -3,7 +3,7 @@
 import clsx from "clsx";
 import { Pause, Play } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import { type ReactNode, useEffect, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import type { LiveView } from "@/lib/requests/views";
 import { useKey } from "../shell/keys";
 import { Time } from "./clock";
@@ -12,6 +12,8 @@ import { useSettings } from "./settings";
 
 const SILENT_MS = 8000;
 const LONGEST_WAIT_MS = 10_000;
+/** A page that has just been rendered is up to date, and needs the processor to draw its charts. */
+const FRESH_MS = 700;
 
 export interface Stale {
   since: number;
@@ -24,13 +26,18 @@ function onVisibility(changed: () => void): () => void {
 }
 
 /** Keeps a stream open until the returned function is called, reconnecting after a growing, random wait. */
-function follow(url: string, update: (data: string) => void, setStale: (stale: Stale | null) => void): () => void {
-  let source: EventSource;
+function follow(
+  url: string,
+  firstWaitMs: number,
+  update: (data: string) => void,
+  setStale: (stale: Stale | null) => void,
+): () => void {
+  let source: EventSource | undefined;
   let timer: number;
   let failures = 0;
   let heardAt = Date.now();
   const drop = (): void => {
-    source.close();
+    source?.close();
     clearTimeout(timer);
   };
   const retry = (cause: string): void => {
@@ -56,7 +63,7 @@ function follow(url: string, update: (data: string) => void, setStale: (stale: S
     source.addEventListener("error", () => retry("the connection to Goodput was lost"));
     watch();
   }
-  connect();
+  timer = window.setTimeout(connect, firstWaitMs);
   return drop;
 }
 
@@ -73,11 +80,19 @@ export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Stale 
   const [pushed, setPushed] = useState<{ after: T; data: T }>();
   const [stale, setStale] = useState<Stale | null>(null);
 
-  useEffect(
-    () =>
-      following ? follow(url, (data) => setPushed({ after: initial, data: JSON.parse(data) }), setStale) : undefined,
-    [following, url, initial],
-  );
+  const followed = useRef<T>(undefined);
+
+  useEffect(() => {
+    const isFresh = followed.current !== initial;
+    followed.current = initial;
+    if (following)
+      return follow(
+        url,
+        isFresh ? FRESH_MS : 0,
+        (data) => setPushed({ after: initial, data: JSON.parse(data) }),
+        setStale,
+      );
+  }, [following, url, initial]);
   return { data: pushed?.after === initial ? pushed.data : initial, stale: following ? stale : null };
 }
 

@@ -22,23 +22,20 @@ export class KeyFilter {
   readonly #lows: Uint16Array;
   readonly #tags: Uint8Array;
 
-  private constructor(
+  constructor(
     readonly firstEpoch: number,
-    private readonly memory: ArrayBufferLike,
+    readonly bytes: Buffer,
   ) {
-    const room = (memory.byteLength - STARTS_BYTES) / 3;
-    this.#starts = new Int32Array(memory, 0, BUCKETS + 1);
-    this.#lows = new Uint16Array(memory, STARTS_BYTES, room);
-    this.#tags = new Uint8Array(memory, STARTS_BYTES + 2 * room);
-  }
-
-  static ofBytes(epoch: number, bytes: Buffer): KeyFilter {
-    return new KeyFilter(epoch, new Uint8Array(bytes).buffer);
+    const { buffer, byteOffset, length } = bytes;
+    const room = (length - STARTS_BYTES) / 3;
+    this.#starts = new Int32Array(buffer, byteOffset, BUCKETS + 1);
+    this.#lows = new Uint16Array(buffer, byteOffset + STARTS_BYTES, room);
+    this.#tags = new Uint8Array(buffer, byteOffset + STARTS_BYTES + 2 * room, room);
   }
 
   /** It is made several times quicker if the hashes are nearly in order. */
   static of(epoch: number, hashes: Float64Array): KeyFilter {
-    const filter = new KeyFilter(epoch, new ArrayBuffer(STARTS_BYTES + 3 * hashes.length));
+    const filter = new KeyFilter(epoch, Buffer.alloc(STARTS_BYTES + 3 * hashes.length));
     const [starts, lows, tags] = [filter.#starts, filter.#lows, filter.#tags];
     for (let at = 0; at < hashes.length; at++) (starts[1 + ((hashes[at] as number) >>> 16)] as number)++;
     for (let bucket = 0; bucket < BUCKETS; bucket++) (starts[bucket + 1] as number) += starts[bucket] as number;
@@ -56,10 +53,6 @@ export class KeyFilter {
     return filter;
   }
 
-  get bytes(): Buffer {
-    return Buffer.from(this.memory);
-  }
-
   get endEpoch(): number {
     return this.firstEpoch + this.#epochs;
   }
@@ -70,7 +63,7 @@ export class KeyFilter {
 
   /** A copy that can take in the epochs that follow. Its room takes no memory until it is used. */
   withRoom(): KeyFilter {
-    const roomy = new KeyFilter(this.firstEpoch, new ArrayBuffer(STARTS_BYTES + 3 * EPOCHS * this.#count));
+    const roomy = new KeyFilter(this.firstEpoch, Buffer.alloc(STARTS_BYTES + 3 * EPOCHS * this.#count));
     roomy.#epochs = 0;
     roomy.takesIn(this);
     return roomy;

@@ -3,7 +3,7 @@ import { collectRows, decodeKeys, encodeKeys, PAGES, pagesOf, slotOf } from "./k
 import { OpenKeys } from "./open-keys";
 import type { PartitionReader, PartitionWriter, Progress } from "./store";
 
-type KeyReader = Pick<PartitionReader, "progress" | "keyFilter" | "keyRuns" | "keyPages" | "rowsInUse">;
+type KeyReader = Pick<PartitionReader, "progress" | "keyRuns" | "keyPages" | "rowsInUse">;
 type KeyWriter = KeyReader & Pick<PartitionWriter, "putKeyRun" | "dropKeyRuns" | "putKeyEpoch" | "dropKeyEpoch">;
 
 /** Every look-up outside the accountant reads all the runs, so beyond this many they are written again as one. */
@@ -27,13 +27,12 @@ export class KeyIndex {
   /** `outside` reads what is committed, without waiting for the writer. */
   static async load(
     reader: KeyReader,
-    outside: Pick<PartitionReader, "keyPages">,
+    outside: Pick<PartitionReader, "keyPages" | "keyFilter">,
     epochKeys: number,
   ): Promise<KeyIndex> {
     const { firstEpoch, epoch: end } = await reader.progress();
     const closed = new Filters(firstEpoch);
-    for (let epoch = firstEpoch; epoch < end; epoch++)
-      closed.add(KeyFilter.ofBytes(epoch, await reader.keyFilter(epoch)));
+    for (let epoch = firstEpoch; epoch < end; epoch++) closed.add(new KeyFilter(epoch, await outside.keyFilter(epoch)));
     const runs = await reader.keyRuns();
     const { hashes, rows } = decodeKeys(runs);
     const index = new KeyIndex(closed, new OpenKeys(Math.max(epochKeys, hashes.length + 1)), outside);

@@ -94,7 +94,7 @@ export async function rowsWithHashes(reader: PartitionReader, hashes: number[]):
   const found: Found[] = [];
   for (let closed = firstEpoch; closed < epoch; closed++) {
     // Reading a filter is worth it only when it spares many pages.
-    if (hashes.length > PAGES / 8) KeyFilter.ofBytes(closed, await reader.keyFilter(closed)).ask(hashes, found);
+    if (hashes.length > PAGES / 8) new KeyFilter(closed, await reader.keyFilter(closed)).ask(hashes, found);
     else for (const hash of hashes) found.push({ epoch: closed, hash });
   }
   const slots = new Set(found.map((each) => slotOf(each.epoch, each.hash)));

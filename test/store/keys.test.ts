@@ -48,8 +48,7 @@ test.each([
     Float64Array.from({ length: at === 25 ? 9000 : 600 }, () => next(random)),
   );
   const filters = new Filters(5);
-  for (const [at, hashes] of epochs.entries())
-    filters.add(KeyFilter.ofBytes(5 + at, KeyFilter.of(5 + at, hashes).bytes));
+  for (const [at, hashes] of epochs.entries()) filters.add(KeyFilter.of(5 + at, hashes));
   for (let dropped = 0; dropped < 10; dropped++) filters.dropFirst();
 
   const held = epochs.map((hashes) => random.pick([...hashes]));

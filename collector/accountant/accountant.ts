@@ -8,7 +8,7 @@ import type { Partition, Store } from "../../lib/store/store";
 import type { Clerk } from "../clerk/clerk";
 import { ArrivalLog } from "./arrival-log";
 import { Feed } from "./feed";
-import { Giants } from "./giants";
+import { Giants, PATIENCE, type Patience } from "./giants";
 import { obey } from "./orders/obey";
 import { Pace } from "./pace";
 import { Pass } from "./pass";
@@ -25,9 +25,7 @@ export interface Tuning {
   epochKeys: number;
   /** How many spans share a filter of their ids. */
   filterSpans: number;
-  /** From how many spans a trace or an operation is a giant, and the shortest pause after which one is taken to be complete. */
-  giantSpans: number;
-  pauseMs: number;
+  patience: Patience;
 }
 
 const TUNING: Tuning = {
@@ -35,8 +33,7 @@ const TUNING: Tuning = {
   turnMs: 300,
   epochKeys: 330 * PAGES,
   filterSpans: 200_000,
-  giantSpans: 1000,
-  pauseMs: 40,
+  patience: PATIENCE,
 };
 
 /** A turn has one time, and one view of retention, so it cannot go on for ever. But its end waits for the clerk. */
@@ -82,7 +79,7 @@ export class Accountant {
         );
         this.#feed ??= new Feed((store.partitions[partition] as Partition).lane, this.tuning.filterSpans);
         const isNew = !this.#giants;
-        this.#giants ??= new Giants(this.tuning.giantSpans, this.tuning.pauseMs);
+        this.#giants ??= new Giants(this.tuning.patience);
         const turn: Turn = {
           store,
           partition,

@@ -1,7 +1,18 @@
 import type { Dossier } from "../../lib/store/codec/dossier";
 
-/** The longest that news waits: fifty times what it takes to account for the giant again, up to an SDK's usual delay. */
-const WAIT_MS_PER_SPAN = 0.25;
+/** What is postponed, and for how long. */
+export interface Patience {
+  /** A trace or an operation with this many spans is a giant. */
+  spans: number;
+  /** The shortest pause after which one is taken to be complete. */
+  pauseMs: number;
+  /** The longest that its news waits. */
+  msPerSpan: number;
+}
+
+/** A giant that never pauses is accounted for again in about a fiftieth of the time that it waits. */
+export const PATIENCE: Patience = { spans: 1000, pauseMs: 40, msPerSpan: 0.25 };
+/** As long as an SDK usually holds a span. */
 const LONGEST_WAIT_MS = 5000;
 /** By how much a pause must be longer than one that turned out not to be the end. */
 const CAUTION = 4;
@@ -29,15 +40,12 @@ export interface Giant {
   seemedComplete: boolean;
 }
 
-const longestWaitOf = ({ spans }: Giant): number => Math.min(LONGEST_WAIT_MS, WAIT_MS_PER_SPAN * spans);
-
 /** The giants that were active just now, and when each is due. This affects only speed, and how soon they show. */
 export class Giants {
   readonly #byName = new Map<string, Giant>();
 
   constructor(
-    private readonly leastSpans: number,
-    private readonly leastPauseMs: number,
+    private readonly patience: Patience,
     private readonly clock = (): number => performance.now(),
   ) {}
 
@@ -51,8 +59,8 @@ export class Giants {
 
   /** Call whenever a trace or an operation is accounted for. */
   met(hash: number, name: string, spans: number): void {
-    if (spans < this.leastSpans) return;
-    const first = { hash, name, pauseMs: this.leastPauseMs, waiting: undefined, seemedComplete: false };
+    if (spans < this.patience.spans) return;
+    const first = { hash, name, pauseMs: this.patience.pauseMs, waiting: undefined, seemedComplete: false };
     this.#byName.set(name, Object.assign(this.#byName.get(name) ?? first, { spans, activeAt: this.clock() }));
   }
 
@@ -69,9 +77,9 @@ export class Giants {
   due(): Giant[] {
     const now = this.clock();
     for (const giant of this.all)
-      if (!giant.waiting && now - giant.activeAt > longestWaitOf(giant)) this.#byName.delete(giant.name);
+      if (!giant.waiting && now - giant.activeAt > this.#longestWaitOf(giant)) this.#byName.delete(giant.name);
     return this.all.filter(
-      (giant) => giant.waiting && (this.#hasPaused(giant) || now - giant.waiting.since >= longestWaitOf(giant)),
+      (giant) => giant.waiting && (this.#hasPaused(giant) || now - giant.waiting.since >= this.#longestWaitOf(giant)),
     );
   }
 
@@ -80,6 +88,10 @@ export class Giants {
     giant.seemedComplete = this.#hasPaused(giant);
     giant.waiting = undefined;
     return pile;
+  }
+
+  #longestWaitOf({ spans }: Giant): number {
+    return Math.min(LONGEST_WAIT_MS, this.patience.msPerSpan * spans);
   }
 
   #hasPaused({ activeAt, pauseMs }: Giant): boolean {

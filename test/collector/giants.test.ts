@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { Giants } from "../../collector/accountant/giants";
+import { Giants, PATIENCE } from "../../collector/accountant/giants";
 import { sum } from "../../lib/collections";
 
 /** When one that comes in 1,000 batches of 100 spans, this far apart, is accounted for, and how large it is then. */
 function accountings(gapMs) {
   let [now, spans] = [0, 0];
-  const giants = new Giants(1000, 40, () => now);
+  const giants = new Giants(PATIENCE, () => now);
   const all = [];
   const account = () => {
     giants.met(1, "giant", spans);

@@ -57,8 +57,13 @@ test("bodies whose pieces arrive by turns, and end together, are each stored as 
   const responses = await Promise.all(sending.map(({ body, sent }) => once(sent.end(body.subarray(-9)), "response")));
   expect(responses.map(([response]) => response.resume().statusCode)).toEqual(notes.map(() => 200));
   await product.settled();
-  for (const at of notes.keys())
-    expect((await product.get(`/api/operations/turns-${at}`)).operation.tenant).toBe(`t${at}`);
+  for (const [at, note] of notes.entries()) {
+    const { operation, attempts } = await product.get(`/api/operations/turns-${at}`);
+    const { spans } = await product.get(
+      `/api/operations/turns-${at}/spans?attempt=${attempts[0].traceId}-${attempts[0].spanId}`,
+    );
+    expect([operation.tenant, spans[0].attributes.note === note]).toEqual([`t${at}`, true]);
+  }
 });
 
 test("empty requests succeed", async () => {

@@ -23,7 +23,7 @@ describe.each([
     const books = await Books.open({ tuning: QUICK, threaded: true });
     const spans = spansOf();
     await books.send(spans.slice(0, -2));
-    for (let round = 0; round < 3; round++) await workAfter(books, QUICK.pauseMs);
+    for (let round = 0; round < 3; round++) await workAfter(books, QUICK.patience.pauseMs);
     const before = await summary(books.store, {});
     await books.send([...spans.slice(-2), ...order("small", 5)]);
     await workAfter(books, 0);

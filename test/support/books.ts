@@ -1,7 +1,9 @@
 // A real store in this process, with its accountants driven by the test and its clock in the test's hands.
+
 import { rmSync } from "node:fs";
 import { inject, onTestFinished } from "vitest";
 import { Accountant } from "../../collector/accountant/accountant";
+import { PATIENCE } from "../../collector/accountant/giants";
 import { clerkOf } from "../../collector/clerk/clerk";
 import { ClerkThread } from "../../collector/clerk/clerk-thread";
 import { Receiver } from "../../collector/receiver/receiver";
@@ -14,15 +16,21 @@ import { scratchDirectory } from "./product";
 import { T0 } from "./spans";
 
 /** Small enough that a few hundred spans close epochs, take several passes and make cells. */
-const TINY = { pass: 16, turnMs: 1, epochKeys: 40, filterSpans: 20, giantSpans: 6, pauseMs: 2, attemptsPerCell: 24 };
+const TINY = {
+  pass: 16,
+  turnMs: 1,
+  epochKeys: 40,
+  filterSpans: 20,
+  patience: { spans: 4, pauseMs: 8, msPerSpan: 15 },
+  attemptsPerCell: 24,
+};
 
 export const QUICK = {
   pass: 4096,
   turnMs: 300,
   epochKeys: 2 ** 16,
   filterSpans: 5000,
-  giantSpans: 1000,
-  pauseMs: 2,
+  patience: PATIENCE,
   attemptsPerCell: 24,
 };
 

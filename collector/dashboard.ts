@@ -84,7 +84,8 @@ export async function createDashboard({ allowedHosts, publicUrl }: Config, secur
   }
 
   function rehearse(): Promise<void> {
-    const nowhere = new PassThrough().resume() as unknown as Socket;
+    // It must never ask the response to wait, as only a server would tell that when to go on.
+    const nowhere = new PassThrough({ highWaterMark: Number.MAX_SAFE_INTEGER }).resume() as unknown as Socket;
     const request = Object.assign(new IncomingMessage(nowhere), {
       method: "GET",
       url: "/",

@@ -80,6 +80,19 @@ test("SIGTERM answers all that it has stored, and stores all that it answers", a
   expect(await countedIds()).toEqual(idsOf(acknowledged));
 });
 
+test("it carries on once whatever read its log has gone", async () => {
+  product.child.stderr.destroy();
+  // Next logs each of these.
+  for (let times = 0; times < 5; times++) {
+    const signal = AbortSignal.timeout(10_000);
+    const response = await fetch(product.dashboard, { method: "POST", headers: { "next-action": "none" }, signal });
+    expect([response.status, await response.text()]).toEqual([400, expect.any(String)]);
+  }
+  const batches = batchesOf(5);
+  await sendFrom([...batches]);
+  expect(await countedIds()).toEqual(idsOf(batches));
+});
+
 onLinux("while no file can grow, senders are told to retry and the dashboard says why; then it recovers", async () => {
   const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", String(product.child.pid), `--fsize=${bytes}:`]);
   const batches = batchesOf(60);

@@ -221,9 +221,11 @@ test("a storm is still found once it is sealed, and nothing else is", async () =
 });
 
 test("past its size the oldest spans go first, and their space is returned", async () => {
+  // Few epochs, as even the smallest one's filter takes 256 KB.
+  const [limit, epochKeys] = inject("postgres") ? ["5MB", 4096] : ["2.5MB", 12_288];
   const books = await Retained.open(
-    { retention: { size: inject("postgres") ? "5MB" : "2.5MB" } },
-    { tuning: { ...QUICK, epochKeys: 4096, attemptsPerCell: 256 } },
+    { retention: { size: limit } },
+    { tuning: { ...QUICK, epochKeys, attemptsPerCell: 256 } },
   );
   for (let minute = 0; minute < 20; minute++)
     await books

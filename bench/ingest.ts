@@ -19,7 +19,7 @@ interface Case {
   grpc?: boolean;
 }
 
-const { standard, single, scattered, untagged, storm, giant, giantTrace } = WORKLOADS;
+const { standard, single, scattered, untagged, storm, giant } = WORKLOADS;
 const CASES: Record<string, Case> = {
   standard: { workload: standard },
   single: { workload: single },
@@ -27,8 +27,7 @@ const CASES: Record<string, Case> = {
   untagged: { workload: untagged },
   storm: { workload: storm },
   giant: { workload: giant, requestSpans: 100 },
-  "giant-trace": { workload: giantTrace, requestSpans: 100 },
-  small: { workload: standard, requestSpans: 100 },
+
   grpc: { workload: standard, grpc: true },
   gzip: {
     workload: standard,

@@ -7,6 +7,7 @@ import { unpackBlock } from "../../lib/store/blocks";
 import { readFacts, writeFacts } from "../../lib/store/codec/facts";
 import { traceHash } from "../../lib/store/keys";
 import type { Block } from "../../lib/store/store";
+import { release } from "../garbage";
 import { ByHash } from "./by-hash";
 import { setAside } from "./set-aside";
 import type { Turn } from "./turn";
@@ -72,7 +73,7 @@ export class Parts {
   readonly #numbers = new Map<Shape, number>();
 
   constructor(count: number) {
-    this.#parts = Array.from({ length: count }, () => ({ ids: [], writer: new ByteWriter(16_384), pieces: [] }));
+    this.#parts = Array.from({ length: count }, () => ({ ids: [], writer: new ByteWriter(), pieces: [] }));
   }
 
   add(turn: Turn, blocks: Block[]): void {
@@ -93,6 +94,7 @@ export class Parts {
     for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
       const arrivals: Arrivals = new ByHash();
       for (const piece of part.pieces) this.#read(piece, arrivals);
+      release(part.pieces.map(({ facts }) => facts));
       yield arrivals;
     }
   }

@@ -126,7 +126,7 @@ export async function updateTraces(
     const earlier = before && assemble(before);
     assembled.set(reference, assembly);
     for (const { key } of shares) {
-      touch(touched, { key, traces: [reference], resolution: undefined });
+      touch((!leftIn && later) || touched, { key, traces: [reference], resolution: undefined });
       if (giants.has(key.text)) trace.leftIn = 0;
     }
     for (const { key } of earlier?.shares ?? NONE)

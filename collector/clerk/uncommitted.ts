@@ -1,5 +1,6 @@
 import { ByteWriter } from "../../lib/spans/bytes";
 import { placeIn, RowReader, type Rows, readerAt } from "../../lib/store/codec/rows";
+import { release } from "../garbage";
 
 /** Rows that were handed over together. */
 interface Part {
@@ -19,7 +20,7 @@ export class Uncommitted {
   constructor(private readonly committed: (rows: number[]) => Promise<Rows>) {}
 
   add(rows: Rows, commit: number): void {
-    const part = { reader: new RowReader(rows), first: Infinity, last: 0, commit, indexed: false };
+    const part = { reader: new RowReader(Buffer.from(new Uint8Array(rows).buffer)), first: Infinity, last: 0, commit, indexed: false };
     while (part.reader.next()) {
       part.first = Math.min(part.first, part.reader.row);
       part.last = Math.max(part.last, part.reader.row);
@@ -29,6 +30,7 @@ export class Uncommitted {
 
   /** Call once this commit and those before it are made, or abandoned. */
   forget(commit: number): void {
+        release(this.#parts.flatMap((part) => (part.commit > commit ? [] : part.reader.bytes)));
     this.#parts = this.#parts.filter((part) => part.commit > commit);
     this.#index = new Map();
     for (const part of this.#parts) part.indexed = false;

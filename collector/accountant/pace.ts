@@ -1,4 +1,4 @@
-const LARGEST_PASS = 400_000;
+const LARGEST_PASS = 350_000;
 const PASS_PER_REREAD = 8;
 
 /** Every commit rewrites the same few cells and listings, so under load it pays to let more spans gather. */

@@ -20,17 +20,19 @@ export class Uncommitted {
   constructor(private readonly committed: (rows: number[]) => Promise<Rows>) {}
 
   add(rows: Rows, commit: number): void {
-    const part = { reader: new RowReader(Buffer.from(new Uint8Array(rows).buffer)), first: Infinity, last: 0, commit, indexed: false };
-    while (part.reader.next()) {
-      part.first = Math.min(part.first, part.reader.row);
-      part.last = Math.max(part.last, part.reader.row);
+    // A copy shares its memory with nothing, and so can be released.
+    const reader = new RowReader(Buffer.from(new Uint8Array(rows).buffer));
+    const part = { reader, first: Infinity, last: 0, commit, indexed: false };
+    while (reader.next()) {
+      part.first = Math.min(part.first, reader.row);
+      part.last = Math.max(part.last, reader.row);
     }
     this.#parts.push(part);
   }
 
   /** Call once this commit and those before it are made, or abandoned. */
   forget(commit: number): void {
-        release(this.#parts.flatMap((part) => (part.commit > commit ? [] : part.reader.bytes)));
+    release(this.#parts.flatMap((part) => (part.commit > commit ? [] : part.reader.bytes)));
     this.#parts = this.#parts.filter((part) => part.commit > commit);
     this.#index = new Map();
     for (const part of this.#parts) part.indexed = false;

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import { sum } from "../lib/collections";
 import type { Health } from "../lib/queries/health";
 import type { Product } from "../test/support/product";
 import { Random } from "../test/support/random";
@@ -20,6 +21,7 @@ const WEEK = 7 * 24 * 3600_000;
 const MIX = { names: 200, tenants: 1000, retried: 0.1 };
 const LIVE_RATE = 20_000;
 const LIVE_SECONDS = 20;
+const ROUNDS = 4;
 
 /** Sends at a steady rate, and gives each request's time from acknowledged to visible. */
 export async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
@@ -41,6 +43,25 @@ export async function sendLive(product: Product, requests: Buffer[], stored: num
   }
   await watching.finally(transport.close);
   return delays;
+}
+
+/** The two take turns, so that the machine's own drift falls on both. The first round only warms them up. */
+async function compareIngest(full: Product, empty: Product, random: Random, spans: number): Promise<void> {
+  const [fullMs, emptyMs]: [number[], number[]] = [[], []];
+  for (let round = 0; round <= ROUNDS; round++) {
+    const burst = Array.from(inRequests(WORKLOADS.standard(random, spans)), protobufOf);
+    for (const into of round % 2 ? [full, empty] : [empty, full]) {
+      const total = (await into.settled()).spans + spans;
+      const send = () => sendAll(overHttp(`${into.otlpHttp}/v1/traces`), burst).then(() => expectSpans(into, total));
+      const ms = await millisecondsOf(send);
+      if (round > 0) (into === full ? fullMs : emptyMs).push(ms);
+    }
+  }
+  const rateOf = (ms: number[]): string => perSecond(ROUNDS * spans, sum(ms));
+  const share = Math.round((100 * sum(emptyMs)) / sum(fullMs));
+  console.log(
+    `then ${rateOf(fullMs)} spans/s in ${peakMegabytes(full)} MB: ${share}% of ${rateOf(emptyMs)} when empty`,
+  );
 }
 
 /** Questions about random windows of a stored week, asked while more arrives. */
@@ -127,20 +148,8 @@ export async function answers({ spans, seed }: Options): Promise<void> {
     );
     console.log(`peak ${peakMegabytes(product)} MB`);
 
-    // A tenth as many again, beside an empty store. Both servers have just started, so neither's compiler has warmed up.
-    const burst = Array.from(inRequests(WORKLOADS.standard(random, spans / 10)), protobufOf);
-    const burstMs = async (into: Product): Promise<number> => {
-      const total = (await into.settled()).spans + spans / 10;
-      return millisecondsOf(() =>
-        sendAll(overHttp(`${into.otlpHttp}/v1/traces`), burst).then(() => expectSpans(into, total)),
-      );
-    };
     await product.kill();
-    const emptyMs = await withProduct(burstMs);
     console.log(`ready again in ${Math.round(await millisecondsOf(() => product.start()))} ms`);
-    const fullMs = await burstMs(product);
-    console.log(
-      `then ${perSecond(spans / 10, fullMs)} spans/s in ${peakMegabytes(product)} MB: ${Math.round((100 * emptyMs) / fullMs)}% of ${perSecond(spans / 10, emptyMs)} when empty`,
-    );
+    await withProduct((empty) => compareIngest(product, empty, random, spans / 40));
   });
 }

@@ -27,7 +27,6 @@ const CASES: Record<string, Case> = {
   untagged: { workload: untagged },
   storm: { workload: storm },
   giant: { workload: giant, requestSpans: 100 },
-
   grpc: { workload: standard, grpc: true },
   gzip: {
     workload: standard,

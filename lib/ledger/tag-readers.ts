@@ -42,7 +42,6 @@ export const NAMED_TAGS: [VaryingName, SetTag][] = [
     },
   ],
   ["operation.scope", setter("scope", String)],
-
   ["operation.fingerprint", setter("fingerprint", String)],
   ["operation.deadline", setter("deadline", deadlineOf)],
   ["attempt.step", setter("step", String)],

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import amqp from "amqplib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { connect } from "../../lib/dead-letters/brokers/rabbitmq";
 import { eventually, Operator } from "../support/operator";
 import { lacks, RABBITMQ_PASSWORD, type Server, startRabbitMq } from "../support/servers";
 import { Shop } from "../support/shop";
@@ -54,6 +56,19 @@ describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
       expect((await operator.list()).map(({ place }) => place).sort()).toEqual(["broker", "broker", "gone"]),
     );
     await operator.sees({ depth: 3 });
+  });
+
+  test("what reaches a quorum queue just after it was seen to be empty is not looked at", async () => {
+    const connection = await amqp.connect(rabbit.url);
+    const channel = await connection.createConfirmChannel();
+    await channel.assertQueue("sudden", { arguments: { "x-queue-type": "quorum" } });
+    const broker = await connect({ url: rabbit.url, queue: "sudden" });
+    onTestFinished(() => Promise.all([broker.close(), connection.close()]));
+    expect(await broker.inspect()).toEqual({ depth: 0 });
+    channel.sendToQueue("sudden", Buffer.from("a"));
+    await channel.waitForConfirms();
+    expect(await (await broker.open("look")).read()).toEqual([]);
+    expect(await broker.inspect()).toEqual({ depth: 1, harm: expect.stringContaining("quorum") });
   });
 
   test("a quorum queue is only counted, until custody takes it, which can be undone", async () => {

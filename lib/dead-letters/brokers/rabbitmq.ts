@@ -149,7 +149,9 @@ export async function connect({ url, queue, browse }: SourceOf<"rabbitmq">): Pro
     },
     async open(purpose) {
       const channel = await channelOf(connection);
-      return readerOf(channel, queue, purpose === "drain" ? await consuming(channel, queue) : getting(channel, queue));
+      if (purpose === "drain") return readerOf(channel, queue, await consuming(channel, queue));
+      // It was empty when inspected, so its type is not known, and what has come since may be harmed by a look.
+      return readerOf(channel, queue, known ? getting(channel, queue) : async () => []);
     },
     publish,
     restore: (original) => publish(queue, original, {}),

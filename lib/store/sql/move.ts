@@ -20,7 +20,7 @@ const WEIGHT_TOGETHER = 20_000;
 /** Every table that cannot be worked out again, but for the blocks. */
 export const KEPT = {
   home: [
-    tableOf("Term", "id", "kind text"),
+    tableOf("Term", "id", "kind text usedIn"),
     tableOf("Resolution", "id", "identity environment scope operationId outcome at actor note"),
     tableOf("Refusal", "second kind service", "count"),
     tableOf("Record", "kind id", "at json"),

@@ -33,7 +33,7 @@ export async function serveCommand(
   const data = resolve(flags.data);
   if (flags.role && !flags.database)
     throw new BadQuestionError("--role needs --database: one process holds a data directory");
-  // Next logs an unhandled error, so a log whose reader has gone would have it fail and log for ever.
+  // A log whose reader has gone must not stop the server.
   for (const log of [process.stdout, process.stderr]) log.on("error", () => {});
   const stopAsked = new Promise((stop) => process.on("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop));
   const { ready, stop } = await serve({ ...flags, data });

@@ -1,16 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { IncomingMessage, type RequestListener, ServerResponse } from "node:http";
-import { createRequire } from "node:module";
-import type { Socket } from "node:net";
-import { PassThrough } from "node:stream";
-import type next from "next";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { NONCE_HEADER, PERSON_HEADER, personText } from "../lib/access/person";
 import type { Config } from "../lib/config/schema";
 import { isUnavailable } from "../lib/errors";
-import { PACKAGE_ROOT } from "../lib/package-root";
 import { Exchange, refuse } from "./gate/exchange";
-import { Gate } from "./gate/gate";
+import { type Current, Gate } from "./gate/gate";
+import { unansweredPage } from "./gate/unanswered-page";
 import { ALIVE, refusedHost, refusedOrigin } from "./guard";
+import type { QueryProcess } from "./query-process/query-process";
 import { type Security, schemeOf } from "./security";
 
 const HEADERS = new Map([
@@ -48,19 +45,20 @@ function urlOf({ url = "", headers }: IncomingMessage, origin: string | undefine
   }
 }
 
-export interface Dashboard {
-  listener: RequestListener;
-  /** Renders the overview for nobody. The first page that a process renders takes three times as long as the next. */
-  rehearse(): Promise<void>;
+function refuseUnanswered(exchange: Exchange, cause: string): void {
+  const { request, response, nonce } = exchange;
+  if (request.headers.accept?.includes("text/html")) exchange.html(503, unansweredPage(nonce, cause));
+  else refuse(response, 503, `${cause}. Spans are still being received. Try again, with a shorter window or a filter`);
 }
 
-/** The built Next application, behind the checks that keep other sites' pages and strangers out. */
-export async function createDashboard({ allowedHosts, publicUrl }: Config, security: Security): Promise<Dashboard> {
-  Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
-  const app = (createRequire(import.meta.url)("next") as typeof next)({ dev: false, dir: PACKAGE_ROOT, quiet: true });
-  await app.prepare();
-  const handle = app.getRequestHandler();
-  const gate = security.required ? new Gate(security.ownerToken) : undefined;
+/** The query process, behind the checks that keep other sites' pages and strangers out. */
+export function dashboardOf(
+  { allowedHosts, publicUrl }: Config,
+  security: Security,
+  queries: QueryProcess,
+  current: () => Current,
+): RequestListener {
+  const gate = security.required ? new Gate(security.ownerToken, current) : undefined;
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers } = request;
@@ -71,7 +69,8 @@ export async function createDashboard({ allowedHosts, publicUrl }: Config, secur
     if (forbidden) return refuse(response, 403, forbidden);
     const url = urlOf(request, publicUrl, schemeOf(security));
     if (!url) return refuse(response, 400, "the path is not valid percent-encoding: write % as %25");
-    const person = await gate?.admit(new Exchange(request, response, url, nonce));
+    const exchange = new Exchange(request, response, url, nonce);
+    const person = await gate?.admit(exchange);
     if (gate && !person) return;
     // Next is given the very path that the gate judged, and reads the nonce from the policy.
     request.url = url.pathname + url.search;
@@ -80,28 +79,14 @@ export async function createDashboard({ allowedHosts, publicUrl }: Config, secur
       [NONCE_HEADER]: nonce,
       "content-security-policy": policyOf(nonce),
     });
-    await handle(request, response);
+    const unanswered = await queries.answer(request, response);
+    if (unanswered) refuseUnanswered(exchange, unanswered);
   }
 
-  function rehearse(): Promise<void> {
-    // It must never ask the response to wait, as only a server would tell that when to go on.
-    const nowhere = new PassThrough({ highWaterMark: Number.MAX_SAFE_INTEGER }).resume() as unknown as Socket;
-    const request = Object.assign(new IncomingMessage(nowhere), {
-      method: "GET",
-      url: "/",
-      headers: { host: "localhost", [PERSON_HEADER]: "null" },
-    });
-    request.push(null);
-    const response = new ServerResponse(request);
-    response.assignSocket(nowhere);
-    return handle(request, response);
-  }
-
-  const listener: RequestListener = (request, response) =>
+  return (request, response) =>
     answer(request, response).catch((error) => {
       if (isUnavailable(error)) return refuse(response, 503, `${error.message}: try again`);
       if (!request.destroyed) console.error("goodput:", error);
       response.destroy();
     });
-  return { listener, rehearse };
 }

@@ -3,14 +3,14 @@ import { loadConfig } from "../lib/config/load";
 import { type Config, rulesOf } from "../lib/config/schema";
 import { isUnavailable, messageOf, UserError } from "../lib/errors";
 import type { Rules } from "../lib/ledger/rules";
-import { type Addresses, provideRuntime } from "../lib/runtime";
-import { claim, type Location, type Whereabouts } from "../lib/store/place";
+import type { Addresses } from "../lib/runtime";
+import { claim, type Location, openStore, type Whereabouts } from "../lib/store/place";
 import type { AccountantOptions } from "./accountant/main";
 import { announce, withdraw } from "./announcement";
-import { openBooks } from "./books";
-import { createDashboard } from "./dashboard";
+import { dashboardOf } from "./dashboard";
 import type { KeeperOptions } from "./keeper/main";
 import { authorityOf, closeHttp, listen } from "./listen";
+import { QueryProcess } from "./query-process/query-process";
 import type { ReceiverOptions } from "./receiver/main";
 import { forEver } from "./rest";
 import { ROLES, type Role } from "./roles";
@@ -40,7 +40,7 @@ const FOLLOW_MS = 1000;
 const portOf = (url: string | undefined, otherwise: number): number =>
   url ? Number(new URL(url).port || 80) : otherwise;
 
-/** One thread receives, one accounts, one keeps dead letters and alerts, and this one answers questions. */
+/** One thread receives, one accounts, one keeps dead letters and alerts, and a second process answers questions. */
 export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   const { data, database, host, port, config: file, otherwise, role: roles = ROLES } = options;
   let config = loadConfig(file, otherwise);
@@ -63,8 +63,8 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
       otlpHttpPort: portOf(addresses.otlpHttp, options.otlpHttpPort),
       otlpGrpcPort: portOf(addresses.otlpGrpc, options.otlpGrpcPort),
     };
-    const [books, receiver, accountant] = await Promise.all([
-      openBooks(location, config),
+    const [store, receiver, accountant] = await Promise.all([
+      openStore(location),
       as("collector", () =>
         startThread<Partial<Addresses>>("receiver", {
           location,
@@ -77,25 +77,27 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
       as("accountant", () => startThread("accountant", { location, standIn: false } satisfies AccountantOptions)),
     ]);
     Object.assign(addresses, receiver?.ready);
-    return { location, books, receiver, accountant };
+    return { location, store, receiver, accountant };
+  }
+
+  async function rebuild(sent?: Config): Promise<void> {
+    const next = sent ?? loadConfig(file, otherwise);
+    if (securityOf(options, next).required && !security.required)
+      throw new UserError("this configuration needs a sign-in, which takes a restart");
+    await change(next, rulesOf(next));
   }
 
   /** Once every address is known. */
-  function begin(): Promise<Service<unknown> | undefined> {
-    const {
-      location,
-      books: { store, rules, importFile },
-    } = running;
-    const rebuild = async (sent?: Config): Promise<void> => {
-      const next = sent ?? loadConfig(file, otherwise);
-      if (securityOf(options, next).required && !security.required)
-        throw new UserError("this configuration needs a sign-in, which takes a restart");
-      await change(next, rulesOf(next));
-    };
-    provideRuntime({ store, rules, config, addresses: all(), importFile, rebuild });
-    return as("accountant", () =>
-      startThread("keeper", { location, config, dashboard: all().dashboard } satisfies KeeperOptions),
-    );
+  async function begin(): Promise<Service<unknown> | undefined> {
+    const { location, store } = running;
+    store.faults.onNote = (cause) => queries?.noteFault(cause);
+    const [started] = await Promise.all([
+      as("accountant", () =>
+        startThread("keeper", { location, config, dashboard: all().dashboard } satisfies KeeperOptions),
+      ),
+      queries?.open({ location, config, addresses: all() }),
+    ]);
+    return started;
   }
 
   /** Counts afresh under `wanted`, or else follows another process that does. The OTLP ports close for a moment, which senders retry. */
@@ -109,7 +111,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
       await old.receiver?.stop();
       running = await open(location);
       keeper = await begin();
-      await old.books.close();
+      await old.store.close();
       await prepared;
       await place.dropOtherLedgers();
     });
@@ -119,8 +121,9 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
 
   // On a shared database, a process with no file of its own counts as the others do.
   const first = await place.prepare(database && !file ? undefined : rulesOf(config));
-  let [running, pages] = await Promise.all([open(first), as("dashboard", () => createDashboard(config, security))]);
-  const dashboard = pages && serverFor(security, PATIENT, pages.listener);
+  let [running, queries] = await Promise.all([open(first), as("dashboard", () => QueryProcess.start(rebuild))]);
+  const pages = queries && dashboardOf(config, security, queries, () => ({ store: running.store, config }));
+  const dashboard = pages && serverFor(security, PATIENT, pages);
   if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
   let changing: Promise<void> = Promise.resolve();
   let keeper = await begin();
@@ -128,19 +131,18 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   // Commands have a plain port of their own when the dashboard's has a certificate, or may not be on loopback.
   const control =
     pages && !database && (security.tls || security.required)
-      ? serverFor({ tls: undefined }, PATIENT, pages.listener)
+      ? serverFor({ tls: undefined }, PATIENT, pages)
       : undefined;
   const url = control ? await listen(control, "127.0.0.1", 0, "--host") : all().dashboard;
   if (!database) announce(data, { ...all(), control: { url, token: security.ownerToken } });
   const credentials = security.required
-    ? await firstCredentials(running.books.store, config.access.oidc !== undefined, Date.now())
+    ? await firstCredentials(running.store, config.access.oidc !== undefined, Date.now())
     : {};
 
-  const rehearsed = pages?.rehearse();
   const stopping = new AbortController();
   const follow = async (): Promise<void> => {
     await changing;
-    if (!(await running.books.store.isCurrent()) && !stopping.signal.aborted) await change(config);
+    if (!(await running.store.isCurrent()) && !stopping.signal.aborted) await change(config);
   };
   const following =
     database &&
@@ -155,13 +157,14 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     async stop() {
       if (!database) withdraw(data);
       stopping.abort();
-      await Promise.all([following, changing, rehearsed]);
+      await Promise.all([following, changing]);
       await Promise.all([
         running.receiver?.stop(),
         keeper?.stop(),
         ...[dashboard, control].map((server) => server && closeHttp(server)),
       ]);
-      await running.books.close();
+      await queries?.stop();
+      await running.store.close();
       await running.accountant?.stop();
       await place.release();
     },

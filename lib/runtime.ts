@@ -21,7 +21,7 @@ export interface Imported {
   problems: { line: number; cause: string }[];
 }
 
-/** What the running server lends to the pages and routes that Next serves in its process. */
+/** What the query process lends to the pages and routes that Next serves in it. */
 export interface Runtime {
   store: Store;
   config: Config;
@@ -31,6 +31,8 @@ export interface Runtime {
   importFile(source: AsyncIterable<Buffer>, options?: { queue?: string; posted?: boolean }): Promise<Imported>;
   /** Begins to count every stored span again, under this configuration or else under its file as that is now. */
   rebuild(config?: Config): Promise<void>;
+  /** Of the server and its query process together. */
+  residentBytes(): number;
 }
 
 // Next bundles its own copy of every module, so a global is the only thing that the two sides share.

@@ -13,6 +13,7 @@ export async function bundle() {
       clerk: "collector/clerk/main.ts",
       "file-reader": "collector/file-reader/main.ts",
       keeper: "collector/keeper/main.ts",
+      "query-process": "collector/query-process/main.ts",
       demo: "demo/main.ts",
     },
     outdir: "dist",

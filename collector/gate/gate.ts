@@ -3,7 +3,7 @@ import { beginSession, endSession, SESSION_MS, signIn } from "../../lib/access/c
 import { Doorkeeper } from "../../lib/access/doorkeeper";
 import type { Person } from "../../lib/access/person";
 import { isUnavailable, messageOf } from "../../lib/errors";
-import { runtime } from "../../lib/runtime";
+import type { Runtime } from "../../lib/runtime";
 import { refusedRole } from "./allowed";
 import { type Exchange, refuse } from "./exchange";
 import { signInPage } from "./sign-in-page";
@@ -15,6 +15,9 @@ const CALLBACK = "/auth/oidc/callback";
 /** A stream that is open is ended this soon after its credential is. */
 const RECHECK_MS = 10_000;
 
+/** A rebuild replaces both. */
+export type Current = Pick<Runtime, "store" | "config">;
+
 /** Only ever a path of ours, whatever was asked for. */
 function pathIn(next: string | null): string {
   const { pathname, search } = new URL(
@@ -24,20 +27,16 @@ function pathIn(next: string | null): string {
   return pathname.replace(/^\/+/, "/") + search;
 }
 
-function askToSignIn(exchange: Exchange, status: number, next: string, failure?: string): void {
-  exchange.html(
-    status,
-    signInPage({ nonce: exchange.nonce, next, failure, provider: runtime().config.access.oidc !== undefined }),
-  );
-}
-
 /** Signs people in and out, and lets through only what their role allows. */
 export class Gate {
   readonly #doorkeeper: Doorkeeper;
   #tries = { minute: 0, counts: new Map<string, number>() };
 
-  constructor(ownerToken: string) {
-    this.#doorkeeper = new Doorkeeper(() => runtime().store.records, ownerToken);
+  constructor(
+    ownerToken: string,
+    private readonly current: () => Current,
+  ) {
+    this.#doorkeeper = new Doorkeeper(() => this.current().store.records, ownerToken);
   }
 
   /** Undefined if it has answered the request itself. */
@@ -52,9 +51,14 @@ export class Gate {
     if (refusal) return void refuse(response, 403, refusal);
     if (person) return this.#watched(exchange, person);
     if (request.method === "GET" && request.headers.accept?.includes("text/html"))
-      askToSignIn(exchange, 401, url.pathname + url.search);
+      this.#askToSignIn(exchange, 401, url.pathname + url.search);
     else refuse(response, 401, "sign in, or send a token as Authorization: Bearer TOKEN");
     return undefined;
+  }
+
+  #askToSignIn(exchange: Exchange, status: number, next: string, failure?: string): void {
+    const provider = this.current().config.access.oidc !== undefined;
+    exchange.html(status, signInPage({ nonce: exchange.nonce, next, failure, provider }));
   }
 
   async #personOf(exchange: Exchange): Promise<Person | undefined> {
@@ -88,24 +92,24 @@ export class Gate {
     const { request, url } = exchange;
     const next = pathIn(url.searchParams.get("next"));
     if (!(Number(request.headers["content-length"]) <= LONGEST_FORM))
-      return askToSignIn(exchange, 413, next, "That is too long.");
+      return this.#askToSignIn(exchange, 413, next, "That is too long.");
     const form = new URLSearchParams(await text(request));
     const [name, address] = [form.get("name") ?? "", String(request.socket.remoteAddress)];
     if (
       this.#isPast(TRIES_A_MINUTE.byAddress, address) ||
       this.#isPast(TRIES_A_MINUTE.byName, `${address} ${name.trim().toLowerCase()}`)
     )
-      return askToSignIn(exchange, 429, next, "There have been too many tries. Wait a minute.");
-    const session = await signIn(runtime().store.records, name, form.get("password") ?? "", Date.now());
+      return this.#askToSignIn(exchange, 429, next, "There have been too many tries. Wait a minute.");
+    const session = await signIn(this.current().store.records, name, form.get("password") ?? "", Date.now());
     return session
       ? exchange.setCookie("session", session, SESSION_MS).redirect(next)
-      : askToSignIn(exchange, 401, next, "That name or password is wrong.");
+      : this.#askToSignIn(exchange, 401, next, "That name or password is wrong.");
   }
 
   async #signOut(exchange: Exchange): Promise<void> {
     const session = exchange.cookie("session");
     if (session && (await this.#doorkeeper.holderOf("session", session)))
-      await endSession(runtime().store.records, session);
+      await endSession(this.current().store.records, session);
     this.#doorkeeper.forget(session ?? "");
     exchange.setCookie("session", "", 0).redirect("/");
   }
@@ -117,8 +121,8 @@ export class Gate {
       config: {
         access: { oidc },
       },
-    } = runtime();
-    if (!oidc) return askToSignIn(exchange, 404, "/", "Single sign-on is not configured.");
+    } = this.current();
+    if (!oidc) return this.#askToSignIn(exchange, 404, "/", "Single sign-on is not configured.");
     const { arrival, departure } = await import("./oidc");
     try {
       if (url.pathname !== CALLBACK) {
@@ -127,11 +131,11 @@ export class Gate {
         return exchange.setCookie("visit", Buffer.from(kept).toString("base64url"), 10 * MINUTE_MS).redirect(provider);
       }
       const kept = exchange.cookie("visit");
-      if (!kept) return askToSignIn(exchange, 401, "/", "That took too long. Try again.");
+      if (!kept) return this.#askToSignIn(exchange, 401, "/", "That took too long. Try again.");
       const visit = JSON.parse(Buffer.from(kept, "base64url").toString());
       const { name, role } = await arrival(oidc, url, visit);
       if (!role)
-        return askToSignIn(
+        return this.#askToSignIn(
           exchange,
           403,
           "/",
@@ -141,7 +145,7 @@ export class Gate {
       return exchange.setCookie("visit", "", 0).setCookie("session", session, SESSION_MS).redirect(pathIn(visit.next));
     } catch (error) {
       if (isUnavailable(error)) throw error;
-      return askToSignIn(exchange, 401, "/", `Single sign-on failed: ${messageOf(error)}.`);
+      return this.#askToSignIn(exchange, 401, "/", `Single sign-on failed: ${messageOf(error)}.`);
     }
   }
 }

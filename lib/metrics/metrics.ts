@@ -30,7 +30,10 @@ export class Metrics {
   readonly #layers = new BoundedValues(MOST_VALUES);
   readonly #queues = new BoundedValues(MOST_VALUES);
 
-  constructor(private readonly since: number) {}
+  constructor(
+    private readonly since: number,
+    private readonly residentBytes: () => number = process.memoryUsage.rss,
+  ) {}
 
   get contentType(): string {
     return this.#registry.contentType;
@@ -209,6 +212,6 @@ export class Metrics {
       [],
       [[[], (await latestIn(store, (lane) => lane.lastReceived())) / 1e6]],
     );
-    this.#gauge("resident_memory_bytes", "Of this process.", [], [[[], process.memoryUsage.rss()]]);
+    this.#gauge("resident_memory_bytes", "Of the server and its query process.", [], [[[], this.residentBytes()]]);
   }
 }

@@ -6,12 +6,13 @@ const REMEMBERED_MS = 10_000;
 
 /** Tells every thread that uses a store why a write failed. It cannot be written down: the disk may be full. */
 export class Faults {
+  onNote: ((cause: string) => void) | undefined;
   readonly #channel: BroadcastChannel;
   #last = { cause: "", at: -Infinity };
 
   constructor(store: string) {
     this.#channel = new BroadcastChannel(store).unref();
-    this.#channel.onmessage = (event) => this.#note(event.data);
+    this.#channel.onmessage = (event) => this.note(event.data);
   }
 
   get current(): string | null {
@@ -22,7 +23,7 @@ export class Faults {
   report(what: string, error: unknown): void {
     const cause = messageOf(error);
     if (cause !== this.current) console.error(`goodput: ${what}:`, error instanceof UserError ? cause : error);
-    this.#note(cause);
+    this.note(cause);
     this.#channel.postMessage(cause);
   }
 
@@ -30,7 +31,9 @@ export class Faults {
     this.#channel.close();
   }
 
-  #note(cause: string): void {
+  /** Takes a fault that was reported elsewhere. */
+  note(cause: string): void {
     this.#last = { cause, at: performance.now() };
+    this.onNote?.(cause);
   }
 }

@@ -38,6 +38,8 @@ export class Product {
   log = "";
   child: ChildProcess | undefined;
 
+  constructor(private readonly nodeFlags: string[] = []) {}
+
   /** Starts it, or starts it again on the same data. */
   async start(config?: object, command = ["serve", "--data", this.data]): Promise<this> {
     await this.kill();
@@ -45,7 +47,14 @@ export class Product {
     writeFileSync(file, JSON.stringify(config ?? {}));
     const child = spawn(
       process.execPath,
-      [BIN, command[0] as string, ...FREE_PORTS, ...(config ? ["--config", file] : []), ...command.slice(1)],
+      [
+        ...this.nodeFlags,
+        BIN,
+        command[0] as string,
+        ...FREE_PORTS,
+        ...(config ? ["--config", file] : []),
+        ...command.slice(1),
+      ],
       { env: ENV },
     );
     this.child = child;

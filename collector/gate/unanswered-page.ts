@@ -1,0 +1,12 @@
+import { htmlText } from "../../lib/text/html";
+import { plainPage } from "./plain-page";
+
+export const unansweredPage = (nonce: string, cause: string): string =>
+  plainPage(
+    nonce,
+    "No answer",
+    `<h1>This page got no answer</h1>
+<p role="alert">The dashboard was restarted, because ${htmlText(cause)}.</p>
+<p>Spans are still being received. If it happens again, choose a shorter window or add a filter.</p>
+<a href="">Try again</a><a href="?from=now-1m">Show only the last minute</a>`,
+  );

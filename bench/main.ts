@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from "node:os";
 import { Argument, program } from "commander";
 import { answers } from "./answers";
+import { cardinality } from "./cardinality";
 import { cluster } from "./cluster";
 import { deadLetters } from "./dead-letters";
 import { model, naming } from "./diagnosis";
@@ -19,6 +20,7 @@ const SUITES = {
   giants,
   overload,
   answers,
+  cardinality,
   files,
   pages,
   instrument,

@@ -28,29 +28,34 @@ export const percentile = (values: number[], share: number): number =>
 export const bytesIn = (directory: string): number =>
   sum(readdirSync(directory).map((name) => statSync(join(directory, name)).size));
 
-/** Only Linux tells. */
-export function peakMegabytes({ child }: Product): number | undefined {
-  if (process.platform !== "linux") return undefined;
-  return Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child?.pid}/status`, "utf8"))?.[1]) / 1024);
-}
-
-const MICROS_PER_TICK = 10_000;
-
-/** Of a process and its children, living or ended. Only Linux tells. */
-export function cpuMicrosOf(pid: number | undefined): number {
-  const ticks = readdirSync("/proc").flatMap((name) => {
+/** What Linux says of a process and of its children, from the third field of each one's `stat` on. */
+const familyOf = (pid: number | undefined): { pid: string; fields: number[] }[] =>
+  readdirSync("/proc").flatMap((name) => {
     try {
       const fields = readFileSync(`/proc/${Number(name)}/stat`, "utf8")
         .replace(/^.*\) /s, "")
         .split(" ")
         .map(Number);
-      return Number(name) === pid || fields[1] === pid ? fields.slice(11, 15) : [];
+      return Number(name) === pid || fields[1] === pid ? { pid: name, fields } : [];
     } catch {
       return [];
     }
   });
-  return MICROS_PER_TICK * sum(ticks);
+
+/** The sum of each process's own peak, so pages that they share are counted for each. Only Linux tells. */
+export function peakMegabytes({ child }: Product): number | undefined {
+  if (process.platform !== "linux") return undefined;
+  const peaks = familyOf(child?.pid).map(({ pid }) =>
+    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8")),
+  );
+  return Math.round(sum(peaks.map((peak) => Number(peak?.[1]))) / 1024);
 }
+
+const MICROS_PER_TICK = 10_000;
+
+/** Of a process and its children, living or ended. Only Linux tells. */
+export const cpuMicrosOf = (pid: number | undefined): number =>
+  MICROS_PER_TICK * sum(familyOf(pid).flatMap(({ fields }) => fields.slice(11, 15)));
 
 export async function withProduct<T>(work: (product: Product) => Promise<T>, command?: string[]): Promise<T> {
   const product = await new Product().start({}, command);

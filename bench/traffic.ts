@@ -18,15 +18,15 @@ export interface Order {
   retried: boolean;
 }
 
-type Attributes = Record<string, string | number>;
+export type Attributes = Record<string, string | number>;
 
-const attributesOf = (attributes: Attributes): OtlpAttribute[] =>
+export const attributesOf = (attributes: Attributes): OtlpAttribute[] =>
   Object.entries(attributes).map(([key, value]) => ({
     key,
     value: typeof value === "string" ? { stringValue: value } : { intValue: int64Of(BigInt(value)) },
   }));
 
-const nanos = (ms: number): ReturnType<typeof int64Of> =>
+export const nanos = (ms: number): ReturnType<typeof int64Of> =>
   int64Of(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
 
 /** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. Without `calls`, just the first. */

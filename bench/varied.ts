@@ -1,0 +1,70 @@
+// Traffic in which something has another value on every call, as webhook hosts, pod addresses and raw error texts do.
+import type { OtlpSpan } from "../lib/spans/protobuf";
+import { Random } from "../test/support/random";
+import { protobufOf } from "./encodings";
+import { type Attributes, attributesOf, type BenchSpan, nanos } from "./traffic";
+import { inRequests } from "./workloads";
+
+export const KINDS = ["hosts", "services", "names", "tenants", "errors", "others"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Varied {
+  /** `others` are environments, classes, policies, versions, breakers, bulkheads and the names of spans. */
+  kinds: readonly Kind[];
+  calls: number;
+  /** The calls are spread evenly between these epoch milliseconds. */
+  from: number;
+  to: number;
+  /** Otherwise each call is an operation of its own. */
+  oneOperation?: boolean;
+}
+
+function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterable<BenchSpan> {
+  const random = new Random(1);
+  const spanOf = (
+    name: string,
+    [start, end]: [number, number],
+    attributes: Attributes,
+    parent?: OtlpSpan,
+  ): OtlpSpan => ({
+    traceId: parent?.traceId ?? random.bytes(16),
+    spanId: random.bytes(8),
+    parentSpanId: parent?.spanId,
+    name,
+    kind: parent ? 3 : 1,
+    startTimeUnixNano: nanos(start),
+    endTimeUnixNano: nanos(end),
+    attributes: attributesOf(attributes),
+    events: [],
+    links: [],
+    status: { code: "error.type" in attributes ? 2 : 0 },
+  });
+  const whole = oneOperation ? spanOf("notify", [from, to], { "operation.id": "fan-out" }) : undefined;
+  if (whole) yield { service: "notifier", span: whole };
+  for (let n = 0; n < calls; n++) {
+    const varying = (kind: Kind, ...keys: string[]): Attributes =>
+      Object.fromEntries(kinds.includes(kind) ? keys.map((key) => [key, `${key.split(".").at(-2)}-${n}`]) : []);
+    const start = from + (n * (to - from - 20)) / calls;
+    const service = kinds.includes("services") ? `service-${n}` : "notifier";
+    const ofOperation = {
+      "operation.id": `varied-${n}`,
+      "operation.name": kinds.includes("names") ? `name-${n}` : "notify",
+      "operation.tenant": kinds.includes("tenants") ? `tenant-${n}` : "acme",
+      ...varying("others", "operation.class", "deployment.environment.name"),
+    };
+    const operation = whole ?? spanOf("notify", [start, start + 10], ofOperation);
+    if (!whole) yield { service, span: operation };
+    const ofCall = {
+      "http.request.method": "POST",
+      "http.response.status_code": kinds.includes("errors") ? 400 : 200,
+      "url.full": `http://hooks/${n}`,
+      "peer.service": kinds.includes("hosts") ? `host-${n}` : "hooks",
+      ...varying("errors", "error.type"),
+      ...varying("others", "attempt.policy", "service.version", "breaker.name", "bulkhead.name"),
+    };
+    const name = kinds.includes("others") ? `POST /${n}` : "POST";
+    yield { service, span: spanOf(name, [start + 1, start + 9], ofCall, operation) };
+  }
+}
+
+export const variedRequests = (varied: Varied): Buffer[] => Array.from(inRequests(variedSpans(varied)), protobufOf);

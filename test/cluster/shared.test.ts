@@ -127,7 +127,8 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
       const dlq = (...args) =>
         run(["dlq", ...args, "--database", database, "--config", join(first.scratch, "config.json")]);
       await dlq("plan", "--all", "--override", "a test", "--unwatched");
-      expect(await dlq("start", "1", "--wait")).toMatchObject({ status: 0 });
+      // It is refused until another process has taken over, which takes up to a second.
+      await eventually(async () => expect(await dlq("start", "1", "--wait")).toMatchObject({ status: 0 }));
       await setTimeout(500);
       expect([tries.length, new Set(tries.slice(20)).size, inbox.received.length]).toEqual([40, 20, 1]);
     },

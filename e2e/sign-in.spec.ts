@@ -1,34 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import Provider from "oidc-provider";
 import { protobufOf } from "../test/support/ledger";
 import { Product } from "../test/support/product";
+import { providerFor } from "../test/support/provider";
 import { expect, incident, order, problemsOf, test, WINDOW } from "./fixtures";
-
-const ACCOUNTS = {
-  ana: { email: "ana@example.com", email_verified: true, groups: ["on-call"] },
-  vi: { email: "vi@example.com", email_verified: true },
-  impostor: { email: "ana@example.com", email_verified: false },
-};
-
-/** A real OpenID provider, which signs in whoever `who` names without asking. */
-function providerFor(issuer, dashboard, who) {
-  const provider = new Provider(issuer, {
-    clients: [{ client_id: "goodput", client_secret: "a secret", redirect_uris: [`${dashboard}/auth/oidc/callback`] }],
-    claims: { email: ["email", "email_verified"], profile: ["groups"] },
-    findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...ACCOUNTS[sub] }) }),
-    features: { devInteractions: { enabled: false } },
-  });
-  return async (request, response) => {
-    if (!request.url.startsWith("/interaction/")) return provider.callback()(request, response);
-    const grant = new provider.Grant({ accountId: who(), clientId: "goodput" });
-    grant.addOIDCScope("openid email profile");
-    return provider.interactionFinished(request, response, {
-      login: { accountId: who() },
-      consent: { grantId: await grant.save() },
-    });
-  };
-}
 
 test("people sign in through a provider, and get only what their role allows", async ({ page, context }) => {
   const server = createServer().listen(0, "127.0.0.1");

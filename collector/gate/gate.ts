@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { beginSession, endSession, SESSION_MS, signIn } from "../../lib/access/credentials";
 import { Doorkeeper } from "../../lib/access/doorkeeper";
 import type { Person } from "../../lib/access/person";
+import { roleOf } from "../../lib/access/provider";
 import { isUnavailable, messageOf } from "../../lib/errors";
 import type { Runtime } from "../../lib/runtime";
 import { refusedRole } from "./allowed";
@@ -12,8 +13,8 @@ const MINUTE_MS = 60_000;
 const TRIES_A_MINUTE = { byName: 10, byAddress: 60 };
 const LONGEST_FORM = 4096;
 const CALLBACK = "/auth/oidc/callback";
-/** A stream that is open is ended this soon after its credential is. */
-const RECHECK_MS = 10_000;
+/** A stream or an upload that is under way is ended this soon after the right to it is. */
+const RECHECK_MS = 2000;
 
 /** A rebuild replaces both. */
 export type Current = Pick<Runtime, "store" | "config">;
@@ -62,22 +63,26 @@ export class Gate {
   }
 
   async #personOf(exchange: Exchange): Promise<Person | undefined> {
+    const { method, headers } = exchange.request;
+    // A change needs the store's word, as the database may be back by the time that the change is made.
+    const trust = { forMs: 0, whileUnavailable: method === "GET" || method === "HEAD" };
     return (
-      (await this.#doorkeeper.bearerOf(exchange.request.headers.authorization)) ??
-      this.#doorkeeper.holderOf("session", exchange.cookie("session"))
+      (await this.#doorkeeper.bearerOf(headers.authorization, trust)) ??
+      this.#doorkeeper.signedInWith(exchange.cookie("session"), this.current().config.access.oidc, trust)
     );
   }
 
   #watched(exchange: Exchange, person: Person): Person {
+    const { request, response, url } = exchange;
     const recheck = setInterval(
       () =>
         this.#personOf(exchange).then(
-          (still) => still || exchange.response.destroy(),
+          (still) => (still && !refusedRole(still, request.method as string, url.pathname)) || response.destroy(),
           () => {},
         ),
       RECHECK_MS,
     ).unref();
-    exchange.response.once("close", () => clearInterval(recheck));
+    response.once("close", () => clearInterval(recheck));
     return person;
   }
 
@@ -108,9 +113,7 @@ export class Gate {
 
   async #signOut(exchange: Exchange): Promise<void> {
     const session = exchange.cookie("session");
-    if (session && (await this.#doorkeeper.holderOf("session", session)))
-      await endSession(this.current().store.records, session);
-    this.#doorkeeper.forget(session ?? "");
+    if (session) await endSession(this.current().store.records, session);
     exchange.setCookie("session", "", 0).redirect("/");
   }
 
@@ -133,15 +136,15 @@ export class Gate {
       const kept = exchange.cookie("visit");
       if (!kept) return this.#askToSignIn(exchange, 401, "/", "That took too long. Try again.");
       const visit = JSON.parse(Buffer.from(kept, "base64url").toString());
-      const { name, role } = await arrival(oidc, url, visit);
-      if (!role)
+      const { name, identity } = await arrival(oidc, url, visit);
+      if (!roleOf(identity, oidc))
         return this.#askToSignIn(
           exchange,
           403,
           "/",
           `${name} is not among the operators or viewers in Goodput's configuration.`,
         );
-      const session = await beginSession(store.records, { name, role }, Date.now());
+      const session = await beginSession(store.records, { name, identity }, Date.now());
       return exchange.setCookie("visit", "", 0).setCookie("session", session, SESSION_MS).redirect(pathIn(visit.next));
     } catch (error) {
       if (isUnavailable(error)) throw error;

@@ -1,5 +1,5 @@
 import * as client from "openid-client";
-import type { Person } from "../../lib/access/person";
+import type { Identity } from "../../lib/access/provider";
 import type { Oidc } from "../../lib/config/access";
 import { isLoopback } from "../guard";
 
@@ -33,35 +33,32 @@ export async function departure(oidc: Oidc, callback: string): Promise<{ url: st
   return { url: url.href, visit };
 }
 
-/** Who came back. Their role is undefined if the configuration lists neither them nor a group of theirs. */
+/** Who came back. */
 export async function arrival(
   oidc: Oidc,
   url: URL,
   { verifier, state, nonce }: Visit,
-): Promise<{ name: string; role: Person["role"] | undefined }> {
+): Promise<{ name: string; identity: Identity }> {
   const provider = await discover(oidc);
   const tokens = await client.authorizationCodeGrant(provider, url, {
     pkceCodeVerifier: verifier,
     expectedState: state,
     expectedNonce: nonce,
   });
-  const identity = tokens.claims() as client.IDToken;
+  const token = tokens.claims() as client.IDToken;
   const more = provider.serverMetadata().userinfo_endpoint
-    ? await client.fetchUserInfo(provider, tokens.access_token, identity.sub)
+    ? await client.fetchUserInfo(provider, tokens.access_token, token.sub)
     : {};
-  const claims: Record<string, unknown> = { ...more, ...identity };
+  const claims: Record<string, unknown> = { ...more, ...token };
   // Some providers let anyone claim an address.
   const email =
     String(claims.email_verified) === "true" && typeof claims.email === "string"
       ? claims.email.toLowerCase()
       : undefined;
-  const groups = [claims[oidc.groupsClaim] ?? []].flat().map((group) => `group:${group}`);
-  const names = ["*", `sub:${identity.sub}`, ...groups, ...(email ? [email, email.replace(/^.*@/, "*@")] : [])];
-  const lists = (listed: string[]): boolean =>
-    listed.some((each) => names.includes(each.includes(":") ? each : each.toLowerCase()));
-  const shown = typeof claims.name === "string" ? `${claims.name} (${identity.sub})` : identity.sub;
+  const groups = [claims[oidc.groupsClaim] ?? []].flat().map(String);
+  const shown = typeof claims.name === "string" ? `${claims.name} (${token.sub})` : token.sub;
   return {
     name: email ?? shown,
-    role: lists(oidc.operators) ? "operator" : lists(oidc.viewers) ? "viewer" : undefined,
+    identity: { issuer: oidc.issuer, groupsClaim: oidc.groupsClaim, subject: token.sub, email, groups },
   };
 }

@@ -1,7 +1,10 @@
-import { Doorkeeper } from "../../lib/access/doorkeeper";
+import { Doorkeeper, type Trust } from "../../lib/access/doorkeeper";
 import type { Store } from "../../lib/store/store";
 import type { Security } from "../security";
 import { Refusal } from "./refusal";
+
+/** Exporters send too often to ask the store each time, so a token that is removed can send for this long. */
+const TRUST: Trust = { forMs: 2000, whileUnavailable: true };
 
 /** Rejects with a Refusal unless this Authorization may send spans. */
 export type CheckSender = (authorization: string | undefined) => Promise<void>;
@@ -10,7 +13,7 @@ export function senderCheckOf({ records }: Store, { required, ownerToken }: Secu
   const doorkeeper = new Doorkeeper(() => records, ownerToken);
   return async (authorization) => {
     if (!required) return;
-    const sender = await doorkeeper.bearerOf(authorization);
+    const sender = await doorkeeper.bearerOf(authorization, TRUST);
     if (!sender)
       throw new Refusal(
         "unauthenticated",

@@ -2,6 +2,7 @@
 import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
 import { RecordKind, type RecordStore } from "../store/records";
 import type { Person } from "./person";
+import { type Identity, type Listing, roleOf } from "./provider";
 
 export const SESSION_MS = 12 * 3_600_000;
 // One of OWASP's settings for scrypt, with little enough memory for many at once.
@@ -22,9 +23,16 @@ interface Token extends Person {
   at: number;
 }
 
-interface Session extends Token {
-  /** Of the user's password, so that changing it ends the session. Null for one that a provider vouched for. */
-  salt: string | null;
+/** A session holds no role. That is looked up for each request, so that a change to it applies at once. */
+interface Session {
+  /** The hash of its secret. */
+  id: string;
+  at: number;
+  name: string;
+  /** Of a local user's password, so that changing it ends the session. */
+  salt?: string;
+  /** What a provider said of someone who came through single sign-on. */
+  identity?: Identity;
 }
 
 export const USERS = new RecordKind<User>("user", ({ at }) => at);
@@ -62,18 +70,19 @@ export async function addToken(records: RecordStore, person: Person, now: number
 /** Gives the session's secret. */
 export async function beginSession(
   records: RecordStore,
-  person: Person,
+  holder: Omit<Session, "id" | "at">,
   now: number,
-  salt: string | null = null,
 ): Promise<string> {
   const secret = newSecret();
   await records.dropBefore(SESSIONS.name, now - SESSION_MS);
-  await records.commit([SESSIONS.put({ ...person, id: digestOf(secret), at: now, salt })]);
+  await records.commit([SESSIONS.put({ ...holder, id: digestOf(secret), at: now })]);
   return secret;
 }
 
-export const endSession = (records: RecordStore, secret: string): Promise<void> =>
-  records.commit([SESSIONS.drop(digestOf(secret))]);
+/** Anyone can ask for this, so nothing is written unless there is such a session. */
+export async function endSession(records: RecordStore, secret: string): Promise<void> {
+  if (await SESSIONS.get(records, digestOf(secret))) await records.commit([SESSIONS.drop(digestOf(secret))]);
+}
 
 /** Gives a session's secret, unless the name or the password is wrong. It takes as long either way. */
 export async function signIn(
@@ -85,20 +94,29 @@ export async function signIn(
   const user = await USERS.get(records, name.trim().toLowerCase());
   const hash = await stretched(password, user?.salt ?? "");
   return user && timingSafeEqual(hash, Buffer.from(user.hash, "hex"))
-    ? beginSession(records, { name: user.id, role: user.role }, now, user.salt)
+    ? beginSession(records, { name: user.id, salt: user.salt }, now)
     : undefined;
 }
 
-export async function personWith(
+export async function holderOfToken(records: RecordStore, secret: string): Promise<Person | undefined> {
+  const token = await TOKENS.get(records, digestOf(secret));
+  return token && { name: token.name, role: token.role };
+}
+
+/** `listing` is the single sign-on configuration, if there is one. */
+export async function holderOfSession(
   records: RecordStore,
-  kind: "token" | "session",
   secret: string,
+  listing: Listing | undefined,
   now: number,
 ): Promise<Person | undefined> {
-  const found = await (kind === "token" ? TOKENS : SESSIONS).get(records, digestOf(secret));
-  if (!found) return undefined;
-  const { name, role, at, salt } = found as Session;
-  const ended =
-    kind === "session" && (now - at > SESSION_MS || (salt !== null && (await USERS.get(records, name))?.salt !== salt));
-  return ended ? undefined : { name, role };
+  const session = await SESSIONS.get(records, digestOf(secret));
+  if (!session || now - session.at > SESSION_MS) return undefined;
+  const { name, salt, identity } = session;
+  if (identity) {
+    const role = listing && roleOf(identity, listing);
+    return role && { name, role };
+  }
+  const user = await USERS.get(records, name);
+  return user && user.salt === salt ? { name, role: user.role } : undefined;
 }

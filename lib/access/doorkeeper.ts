@@ -1,13 +1,20 @@
 import { isUnavailable } from "../errors";
 import type { RecordStore } from "../store/records";
-import { digestOf, personWith } from "./credentials";
+import { digestOf, holderOfSession, holderOfToken } from "./credentials";
 import type { Person } from "./person";
+import type { Listing } from "./provider";
 
-/** What is revoked works for at most this long. */
-const TRUSTED_MS = 2000;
 const REMEMBERED = 10_000;
 
-/** Says who holds a token or a session, without asking the store for every request. */
+/** How far an earlier answer may stand in for the store's. */
+export interface Trust {
+  /** The store is not asked again for this long. */
+  forMs: number;
+  /** While the database is away, those who were in are told why nothing works, and are not asked to sign in. */
+  whileUnavailable: boolean;
+}
+
+/** Says who holds a token or a session, and what their role is now. */
 export class Doorkeeper {
   readonly #known = new Map<string, { person: Person; at: number }>();
 
@@ -16,27 +23,38 @@ export class Doorkeeper {
     private readonly ownerToken: string,
   ) {}
 
-  bearerOf(authorization: string | undefined): Promise<Person | undefined> {
-    return this.holderOf("token", /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1]);
+  async bearerOf(authorization: string | undefined, trust: Trust): Promise<Person | undefined> {
+    const secret = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+    if (!secret) return undefined;
+    const digest = digestOf(secret);
+    if (digest === digestOf(this.ownerToken)) return { name: "owner", role: "owner" };
+    return this.#holderOf(`token ${digest}`, trust, () => holderOfToken(this.records(), secret));
   }
 
-  async holderOf(kind: "token" | "session", secret: string | undefined): Promise<Person | undefined> {
-    if (!secret) return undefined;
-    const key = kind + digestOf(secret);
-    if (key === `token${digestOf(this.ownerToken)}`) return { name: "owner", role: "owner" };
-    const known = this.#known.get(key);
-    if (known && performance.now() - known.at < TRUSTED_MS) return known.person;
-    // While the database is away, those who were in are still told why nothing can be shown.
-    const person = await personWith(this.records(), kind, secret, Date.now()).catch((error) =>
-      known && isUnavailable(error) ? known.person : Promise.reject(error),
+  async signedInWith(
+    session: string | undefined,
+    listing: Listing | undefined,
+    trust: Trust,
+  ): Promise<Person | undefined> {
+    if (!session) return undefined;
+    return this.#holderOf(`session ${digestOf(session)}`, trust, () =>
+      holderOfSession(this.records(), session, listing, Date.now()),
     );
+  }
+
+  async #holderOf(key: string, trust: Trust, ask: () => Promise<Person | undefined>): Promise<Person | undefined> {
+    const known = this.#known.get(key);
+    if (known && performance.now() - known.at < trust.forMs) return known.person;
+    let person: Person | undefined;
+    try {
+      person = await ask();
+    } catch (error) {
+      if (known && trust.whileUnavailable && isUnavailable(error)) return known.person;
+      throw error;
+    }
     if (this.#known.size > REMEMBERED) this.#known.clear();
     if (person) this.#known.set(key, { person, at: performance.now() });
     else this.#known.delete(key);
     return person;
-  }
-
-  forget(session: string): void {
-    this.#known.delete(`session${digestOf(session)}`);
   }
 }

@@ -130,6 +130,49 @@ test("signing out, a new password and a removal each end access, a stream's too;
   ).toContain(429);
 });
 
+test("the very next request after a removal or a demotion is refused, and a name that is added again starts afresh", async () => {
+  const { product, command, sessionOf } = await startSecured();
+  const ana = await sessionOf("ana", await command("user", "add", "ana", "--role", "operator"));
+  const robot = bearer(await command("token", "add", "robot", "--role", "operator"));
+  const discard = (headers) => statusOf(product, "POST", "/api/dead-letters/actions", headers);
+  // Each is used all the while, so that an answer which was remembered would still be fresh.
+  const after = async (headers, ...change) => {
+    let changed = false;
+    const changing = command(...change).then(() => {
+      changed = true;
+    });
+    while (!changed) await discard(headers);
+    await changing;
+    return discard(headers);
+  };
+  expect([await discard(ana), await discard(robot)]).toEqual([400, 400]);
+  expect(await after(ana, "user", "add", "ana", "--role", "viewer")).toBe(401);
+  expect(await after(robot, "token", "remove", "robot")).toBe(401);
+  await command("user", "remove", "ana");
+  await command("user", "add", "ana", "--role", "operator");
+  await command("token", "add", "robot", "--role", "operator");
+  expect([await discard(ana), await discard(robot)]).toEqual([401, 401]);
+});
+
+test("a proxy cannot open to everyone a server that has no sign-in", async () => {
+  const product = await new Product().start({ allowedHosts: ["goodput.test"] });
+  onTestFinished(() => product.stop());
+  for (const [headers, status] of [
+    [{ "x-forwarded-for": "192.0.2.7, 127.0.0.1" }, 403],
+    [{ "x-real-ip": "2001:db8::7" }, 403],
+    [{ "x-forwarded-host": "goodput.example.com" }, 403],
+    [{ forwarded: 'for="[2001:db8::7]:4711";proto=https' }, 403],
+    [{ "x-forwarded-for": "::ffff:127.0.0.1, ::1", "x-forwarded-host": "goodput.localhost:8080" }, 200],
+    [{ "x-forwarded-for": "192.0.2.7", "x-forwarded-host": "goodput.test" }, 200],
+  ]) {
+    const statuses = [
+      await statusOf(product, "GET", "/api/summary", headers),
+      (await product.send(LOST, headers)).status,
+    ];
+    expect([headers, statuses]).toEqual([headers, [status, status]]);
+  }
+});
+
 test("a public address needs a sign-in even on loopback, and works through a proxy that changes the Host", async () => {
   const product = await new Product().start({ publicUrl: "https://goodput.example.com" });
   onTestFinished(() => product.stop());

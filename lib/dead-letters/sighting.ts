@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import type { Config } from "../config/schema";
 import type { Clues, Content, Described } from "../store/dead-letters";
 import { normalised } from "./cause";
-import { masked, maskedHeader, withoutEmails } from "./mask";
+import { masked, maskedHeader, withoutEmails, withoutUrlPasswords } from "./mask";
 import { countOf, type Fields, fieldsOf, loosely, MARKS, type Message, plainName, textOf } from "./message";
 import { millisIfAny } from "./time";
 
@@ -99,7 +99,7 @@ export function sightingOf(message: Message, options: SightingOptions, now: numb
   const reason = message.reason === undefined ? null : safe(message.reason, KEPT.value);
   const shown: Content["headers"] = Object.create(null);
   for (const name of omitted ? [] : Object.keys(headers).slice(0, KEPT.headers))
-    shown[nameOf(name) as string] =
+    shown[nameOf(masked(name)) as string] =
       reason !== null && headers[name] === message.reason ? reason : safe(headerText(headers[name]), KEPT.value, name);
 
   return {
@@ -109,7 +109,7 @@ export function sightingOf(message: Message, options: SightingOptions, now: numb
       format: message.format,
       queue: nameOf(options.queue ?? message.queue ?? message.guess) ?? "unnamed",
       queueGuessed: (options.queue ?? message.queue) === undefined,
-      origin: nameOf(message.origin),
+      origin: nameOf(message.origin && withoutUrlPasswords(message.origin)),
       group: nameOf(message.group),
       messageId: nameOf(message.id),
       deadAt: message.time?.at ?? now,

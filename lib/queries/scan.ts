@@ -1,6 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../collections";
 import { DIMENSIONS } from "../ledger/account";
+import { findEmailsAndCards } from "../masking/text";
+import { Masker } from "../spans/mask";
 import type { Span, Value } from "../spans/span";
 import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/blocks";
@@ -58,7 +60,9 @@ export async function* scan(
 ): AsyncGenerator<ScanProgress> {
   const range = rangeOf(selection);
   const layer = await layerTermOf(store, selection);
-  const { mayHold, matches } = matcherOf(typed.trim());
+  // An email address or a card number is stored as its hash, unless it is an id.
+  const stored = new Masker(store.journal.maskKey, new Set()).text(typed.trim(), findEmailsAndCards);
+  const matchers = [...new Set([typed.trim(), stored])].map(matcherOf);
   const blocks = await blocksIn(store, range);
   const unpacker = new Unpacker();
   const seen = new Set<string>();
@@ -70,10 +74,10 @@ export async function* scan(
       await Promise.all(blocks.slice(scanned, scanned + BLOCKS_PER_REPORT).map((read) => read()))
     ).flat()) {
       const packed = unpackBlock(block);
-      if (!mayHold(packed.sparse)) continue;
+      if (!matchers.some(({ mayHold }) => mayHold(packed.sparse))) continue;
       unpacker.walk(packed, () => {
         const span = unpacker.end >= range.from && unpacker.start < range.to ? unpacker.decode() : undefined;
-        if (span && matches(span)) hits.push(span);
+        if (span && matchers.some(({ matches }) => matches(span))) hits.push(span);
       });
       await setImmediate();
     }

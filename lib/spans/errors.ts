@@ -1,3 +1,4 @@
+import { withLabels } from "../masking/text";
 import type { OtlpResource } from "./protobuf";
 
 /** The input as a whole cannot be read. */
@@ -7,6 +8,10 @@ export class UndecodableError extends Error {}
 export class BadSpanError extends Error {}
 
 const CAUSES_KEPT = 5;
+
+/** How a problem names its span. Problems are logged, and the span may not have been masked yet. */
+export const spanNamed = (name: unknown): string | undefined =>
+  typeof name === "string" && name ? `span ${JSON.stringify(withLabels(name.slice(0, 2000)).slice(0, 80))}` : undefined;
 
 /** Counts the spans left out of a batch, and keeps the first few causes. */
 export class Rejections {
@@ -24,11 +29,11 @@ export class Rejections {
     } catch (error) {
       if (!(error instanceof BadSpanError)) throw error;
       this.count++;
-      const service =
-        this.resource()?.attributes.find(({ key }) => key === "service.name")?.value?.stringValue ?? "unknown_service";
+      const service = withLabels(
+        this.resource()?.attributes.find(({ key }) => key === "service.name")?.value?.stringValue ?? "unknown_service",
+      );
       this.byService.set(service, (this.byService.get(service) ?? 0) + 1);
-      const span = typeof name === "string" && name ? `span ${JSON.stringify(name.slice(0, 80))}` : "a span";
-      if (this.causes.length < CAUSES_KEPT) this.causes.push(`${span}: ${error.message}`);
+      if (this.causes.length < CAUSES_KEPT) this.causes.push(`${spanNamed(name) ?? "a span"}: ${error.message}`);
       return undefined;
     }
   }

@@ -3,7 +3,7 @@ import { Inspector, MAX_NESTING, RESOURCE_ORIGIN, SCOPE_ORIGIN, SPAN } from "./i
 import type { Masker } from "./mask";
 import type { Batch } from "./packed";
 import { Packer } from "./packer";
-import { type Codec, messages, type OtlpResource } from "./protobuf";
+import { type Codec, messages, type OtlpResourceSpans, type OtlpScopeSpans } from "./protobuf";
 import { repair } from "./repair";
 import { delimited, Wire } from "./wire";
 
@@ -62,7 +62,7 @@ export class Intake {
 
   #resource(wire: Wire, end: number, rejections: Rejections): void {
     const { children, rest } = part(wire, end, SCOPE_SPANS);
-    const origin = this.#masked(rest, RESOURCE_ORIGIN, messages.resourceSpans, ({ resource }) => resource);
+    const origin = this.#masked(rest, RESOURCE_ORIGIN, messages.resourceSpans);
     rejections.resource = () => messages.resourceSpans.decode(origin).resource ?? undefined;
     this.#packer.origin("resource", origin);
     each(wire, children, (scopeEnd) => this.#scope(wire, scopeEnd, rejections));
@@ -70,27 +70,19 @@ export class Intake {
 
   #scope(wire: Wire, end: number, rejections: Rejections): void {
     const { children, rest } = part(wire, end, SPANS);
-    this.#packer.origin(
-      "scope",
-      this.#masked(rest, SCOPE_ORIGIN, messages.scopeSpans, ({ scope }) => scope),
-    );
+    this.#packer.origin("scope", this.#masked(rest, SCOPE_ORIGIN, messages.scopeSpans));
     each(wire, children, (spanEnd) => {
       const start = wire.position;
       if (!this.#packer.add(wire, spanEnd)) this.#mend(wire.bytes.subarray(start, spanEnd), rejections);
     });
   }
 
-  #masked<T>(
-    bytes: Buffer,
-    layout: typeof SPAN,
-    codec: Codec<T>,
-    holderOf: (origin: T) => OtlpResource | null | undefined,
-  ): Buffer {
+  #masked<T extends OtlpResourceSpans | OtlpScopeSpans>(bytes: Buffer, layout: typeof SPAN, codec: Codec<T>): Buffer {
     const verdict = this.#inspector.inspect(new Wire(bytes), bytes.length, layout);
     if (verdict === "clean") return bytes;
     if (verdict === "tooDeep") throw new UndecodableError(`in a resource or scope, ${TOO_DEEP}`);
     const origin = codec.decode(bytes);
-    this.masker.attributes(holderOf(origin)?.attributes ?? []);
+    this.masker.origin(origin);
     return codec.encode(origin);
   }
 

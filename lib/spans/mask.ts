@@ -1,42 +1,70 @@
+import { isUtf8 } from "node:buffer";
 import { createHmac } from "node:crypto";
-import type { OtlpAttribute, OtlpSpan, OtlpValue } from "./protobuf";
+import type { Search } from "../masking/encodings";
+import { isCount, isSecretName, mayCount, namesNumber } from "../masking/names";
+import { isReplacement } from "../masking/replacements";
+import { isCard } from "../masking/rules/cards";
+import { secretStarts } from "../masking/rules/commands";
+import { findRedisValues, isRedis, startsWithCommand } from "../masking/rules/redis";
+import { bindsSecret } from "../masking/rules/sql";
+import { findSecrets, holdsSecret, maskText } from "../masking/text";
+import { isPlaceholder } from "../masking/values";
+import {
+  type OtlpAttribute,
+  type OtlpResourceSpans,
+  type OtlpScopeSpans,
+  type OtlpSpan,
+  type OtlpValue,
+  unsignedOf,
+} from "./protobuf";
 
-/** How an attribute's values are treated, going by its key. */
-export type Treatment = "id" | "credential" | "query" | "statement" | "system" | "text";
+/**
+ * How an attribute's values are treated, going by its key.
+ * - `id`: never masked.
+ * - `secret`: masked whole. `secretOrCount` is the same, but a small number is kept.
+ * - `parameter`: bound to a statement, and masked whole if that statement binds a secret.
+ * - `number`: like `text`, but a value that is all digits is not taken for a card.
+ * - `query`, `statement`, `system`, `text`: searched for secrets.
+ */
+export type Treatment =
+  "id" | "secret" | "secretOrCount" | "parameter" | "number" | "query" | "statement" | "system" | "text";
 
-const CAPTURED_HEADER = /(?:^|\.)(?:headers?|metadata)\.(.+)$/i;
+const CAPTURED_HEADER = /(?:^|\.)(?:headers?|metadata)\.(.{1,256})$/i;
 const CREDENTIAL_HEADER =
-  /auth(?!or(?:ity)?$)|cookie|token|secret|passw|credential|signature|session|jwt|assertion|csrf|xsrf|(?:^|[-_.]|api|access|app)key$/i;
-const ID_HEADER = /idempoten|(?:request|correlation|trace|message|operation)[-_]?id$/i;
-const CREDENTIAL_KEY =
-  /(?:^|[._-])(?:password|passwd|secret|authorization|api[_-]?key|(?:access|auth|refresh)[_-]?token)$/i;
+  /auth(?!or(?:ity)?$)|cookie|token(?!s)|secret|passw|credential|signature|session|jwt|assertion|csrf|xsrf|(?:^|[-_.]|api|access|app)key$/i;
+const ID_HEADER =
+  /idempoten|(?:request|correlation|trace|message|operation)[-_]?id$|(?:routing|partition|message)[-_]?key$/i;
+const BOUND_PARAMETER = /^db\.(?:\w+\.)?(?:parameters?|params|values|args|bindings)(?:\.|$)/;
+/** Smaller numbers have at most 13 digits, as times in milliseconds do. */
+const SMALLEST_CARD = 1e13;
+const MOST_KEYS = 4096;
+const LONGEST_KEY = 256;
 
-// Every quantifier is bounded or follows a literal, so that matching stays linear in the text.
-const USER_INFO = /(:\/\/)([^\s/?#"<>]{1,2048})(?=@)/g;
-const SECRET_ENDINGS =
-  "token|secret|password|passwd|credentials?|signature|assertion|session_?id|" +
-  "(?:api|access|app|auth|private|secret|subscription|account)[_-]?key(?:_?id)?";
-// Too common in ordinary text to be masked unless they stand in a query or a connection string.
-const SECRET_WORDS = "key|sig|code|auth|authorization|jwt|pwd|pass|session|sid|ticket";
-const CREDENTIAL_PARAMETER = new RegExp(
-  `((?:(?:^|[?&;# ])(?!idempoten)[\\w.%[\\]-]{0,40}(?:${SECRET_ENDINGS})(?:\\]|%5D)?|[?&;#](?:${SECRET_WORDS}))=)([^\\s&;#"<>]+)`,
-  "gi",
-);
-
-const REDIS = /^(?:redis|valkey)$/i;
-// The first argument of most commands is a key, which is an id. For these it is a value.
-const REDIS_STATEMENT = /^(\s*(?:(?:auth|echo|ping|hello)\s+|\S+\s+\S+\s+))(\S.*)$/is;
-
-/** Replaces the passwords in URLs, and the values of parameters that are named like credentials. */
-export function withoutCredentials(text: string, replace: (secret: string) => string): string {
-  const mask = (_: string, kept: string, secret: string): string => kept + replace(secret);
-  return /[=@]/.test(text) ? text.replace(USER_INFO, mask).replace(CREDENTIAL_PARAMETER, mask) : text;
+interface Key {
+  treatment: Treatment;
+  masked: string;
 }
 
-export const isRedis = (system: string): boolean => REDIS.test(system);
+export const isCardNumber = (number: string): boolean => Number(number) >= SMALLEST_CARD && isCard(number);
 
-/** Replaces credentials with a keyed hash: equal requests still match, and a guess cannot be checked without the key. */
+export const isGzip = (bytes: Buffer, at: number): boolean => bytes[at] === 0x1f && bytes[at + 1] === 0x8b;
+
+const findInRedis: Search = (text, report) => {
+  findRedisValues(text, report);
+  findSecrets(text, report);
+};
+
+function numberIn(value: OtlpValue): string | undefined {
+  if (Object.hasOwn(value, "doubleValue")) return String(value.doubleValue);
+  return Object.hasOwn(value, "intValue") && value.intValue
+    ? String(BigInt.asIntN(64, unsignedOf(value.intValue)))
+    : undefined;
+}
+
+/** Replaces secrets with a keyed hash: equal requests still match, and a guess cannot be checked without the key. */
 export class Masker {
+  readonly #keys = new Map<string, Key>();
+
   /** `ids` are the attribute keys that identify something, and so must be kept as they are. */
   constructor(
     private readonly key: Uint8Array,
@@ -49,56 +77,125 @@ export class Masker {
     if (key === "db.statement" || key === "db.query.text") return "statement";
     if (key === "db.system" || key === "db.system.name") return "system";
     const header = CAPTURED_HEADER.exec(key)?.[1];
-    const secret = header ? CREDENTIAL_HEADER.test(header) && !ID_HEADER.test(header) : CREDENTIAL_KEY.test(key);
-    return secret ? "credential" : "text";
+    if (header && ID_HEADER.test(header)) return "number";
+    if (header && CREDENTIAL_HEADER.test(header)) return "secret";
+    if (isSecretName(key)) return mayCount(key) ? "secretOrCount" : "secret";
+    if (BOUND_PARAMETER.test(key)) return "parameter";
+    return namesNumber(key) ? "number" : "text";
   }
 
-  holdsCredential(text: string): boolean {
-    return text.search(USER_INFO) >= 0 || text.search(CREDENTIAL_PARAMETER) >= 0;
-  }
-
-  /** URLs turn up in names and error messages too, so all text goes through this. */
-  text(text: string): string {
-    return withoutCredentials(text, (secret) => this.#token(secret));
+  text(text: string, search?: Search): string {
+    return maskText(text, this.#hash, search);
   }
 
   span(span: OtlpSpan): void {
-    span.name = this.text(span.name);
+    const { redis, statement } = this.#databaseOf(span.attributes);
+    const isStatement = redis && (span.name === statement || startsWithCommand(span.name));
+    // Names are compared in lower case, because Zipkin sends them so.
+    span.name = maskText(
+      span.name,
+      (secret) => this.#hash(secret.toLowerCase()),
+      isStatement ? findInRedis : undefined,
+    );
     if (span.status?.message) span.status.message = this.text(span.status.message);
     for (const event of span.events) event.name = this.text(event.name);
-    for (const { attributes } of [span, ...span.events, ...span.links]) this.attributes(attributes);
+    for (const holder of [span, ...span.links]) {
+      // Each vendor's entry is masked by itself, so that the sampler's is never lost with another.
+      if (holder.traceState && holdsSecret(holder.traceState))
+        holder.traceState = holder.traceState.replace(/[^,]+/g, (entry) => this.text(entry));
+    }
+    for (const { attributes } of [span, ...span.events, ...span.links]) this.#attributes(attributes);
   }
 
-  attributes(attributes: OtlpAttribute[]): void {
-    const treatments = attributes.map(({ key }) => this.treatmentOf(key));
-    const redis = attributes.some(({ value }, at) => treatments[at] === "system" && isRedis(value?.stringValue ?? ""));
-    attributes.forEach(({ value }, at) => {
-      const treatment = treatments[at];
-      if (!value || treatment === "id") return;
-      if (treatment === "credential") this.#value(value, (text) => this.#token(text), true);
-      else if (treatment === "query") this.#value(value, (text) => this.text(`?${text}`).slice(1), false);
-      else if (treatment === "statement" && redis) this.#value(value, (text) => this.#redisStatement(text), true);
-      else this.#value(value, (text) => this.text(text), false);
+  origin(origin: Partial<OtlpResourceSpans & OtlpScopeSpans>): void {
+    const { resource, scope, schemaUrl } = origin;
+    if (schemaUrl) origin.schemaUrl = this.text(schemaUrl);
+    if (scope?.name) scope.name = this.text(scope.name);
+    if (scope?.version) scope.version = this.text(scope.version);
+    this.#attributes((resource ?? scope)?.attributes ?? []);
+  }
+
+  #databaseOf(attributes: OtlpAttribute[]): { redis: boolean; statement: string } {
+    const textOf = (treatment: Treatment): string =>
+      attributes.find(({ key }) => this.#keyOf(key).treatment === treatment)?.value?.stringValue ?? "";
+    return { redis: isRedis(textOf("system")), statement: textOf("statement") };
+  }
+
+  #attributes(attributes: OtlpAttribute[]): void {
+    const { redis, statement } = this.#databaseOf(attributes);
+    let secretIsBound: boolean | undefined;
+    for (const attribute of attributes) {
+      const { value } = attribute;
+      const key = this.#keyOf(attribute.key);
+      if (key.masked !== attribute.key) attribute.key = key.masked;
+      let { treatment } = key;
+      if (treatment === "parameter") {
+        secretIsBound ??= redis || bindsSecret(statement);
+        if (secretIsBound) treatment = "secret";
+      }
+      if (value && treatment !== "id") this.#value(value, treatment, redis && treatment === "statement");
+    }
+  }
+
+  #value(value: OtlpValue, treatment: Treatment, redis: boolean): void {
+    const whole = treatment === "secret" || treatment === "secretOrCount";
+    const counts = (text: string): boolean => treatment === "secretOrCount" && isCount(text);
+    const mask = (text: string): string => {
+      if (whole) return isPlaceholder(text) || isReplacement(text) || counts(text) ? text : this.#hash(text);
+      if (treatment === "query") return this.text(`?${text}`).replace(/^\?/, "");
+      return treatment === "number" && /^\d+$/.test(text) ? text : this.text(text, redis ? findInRedis : undefined);
+    };
+    if (value.stringValue) value.stringValue = mask(value.stringValue);
+    if (value.bytesValue?.length) value.bytesValue = this.#bytes(Buffer.from(value.bytesValue), mask);
+
+    const number = numberIn(value);
+    if (number && (whole ? !counts(number) : treatment !== "number" && isCardNumber(number))) {
+      delete value.intValue;
+      delete value.doubleValue;
+      value.stringValue = this.#hash(number);
+    }
+
+    const items = value.arrayValue?.values ?? [];
+    if (items.length > 0 && !whole) this.#arguments(items);
+    for (const item of items) this.#value(item, treatment, redis);
+    const entries = value.kvlistValue?.values ?? [];
+    if (!whole) {
+      if (entries.length > 0) this.#attributes(entries);
+      return;
+    }
+    for (const entry of entries) {
+      entry.key = this.text(entry.key);
+      if (entry.value) this.#value(entry.value, treatment, false);
+    }
+  }
+
+  #bytes(bytes: Buffer, mask: (text: string) => string): Buffer {
+    // What is compressed cannot be looked into.
+    if (isGzip(bytes, 0)) return Buffer.from(this.#hash(bytes.toString("latin1")));
+    const encoding = isUtf8(bytes) ? "utf8" : "latin1";
+    return Buffer.from(mask(bytes.toString(encoding)), encoding);
+  }
+
+  #arguments(items: OtlpValue[]): void {
+    const args = items.map((item) => numberIn(item) ?? item.stringValue ?? "");
+    secretStarts(args).forEach((start, at) => {
+      const argument = args[at] as string;
+      if (start !== undefined && !isReplacement(argument.slice(start)))
+        items[at] = { stringValue: argument.slice(0, start) + this.#hash(argument.slice(start)) };
     });
   }
 
-  #value(value: OtlpValue, mask: (text: string) => string, bytesToo: boolean): void {
-    if (value.stringValue) value.stringValue = mask(value.stringValue);
-    if (bytesToo && value.bytesValue?.length) {
-      value.bytesValue = Buffer.from(mask(Buffer.from(value.bytesValue).toString("latin1")), "latin1");
+  #keyOf(key: string): Key {
+    let known = this.#keys.get(key);
+    if (!known) {
+      const treatment = this.treatmentOf(key);
+      known = { treatment, masked: treatment === "id" ? key : this.text(key) };
+      if (this.#keys.size >= MOST_KEYS) this.#keys.clear();
+      if (key.length <= LONGEST_KEY) this.#keys.set(key, known);
     }
-    for (const item of value.arrayValue?.values ?? []) this.#value(item, mask, bytesToo);
-    if (!value.kvlistValue) return;
-    if (!bytesToo) this.attributes(value.kvlistValue.values);
-    else for (const item of value.kvlistValue.values) this.#value(item.value ?? {}, mask, true);
+    return known;
   }
 
-  #redisStatement(statement: string): string {
-    const [, kept, values] = REDIS_STATEMENT.exec(statement) ?? [];
-    return kept && values ? this.text(kept) + this.#token(values) : this.text(statement);
-  }
-
-  #token(secret: string): string {
-    return `masked-${createHmac("sha256", this.key).update(secret).digest("hex").slice(0, 16)}`;
-  }
+  readonly #hash = (secret: string): string =>
+    `masked-${createHmac("sha256", this.key).update(secret).digest("hex").slice(0, 16)}`;
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { kindOf, normalised } from "../../lib/dead-letters/cause";
 import { masked, maskedHeader } from "../../lib/dead-letters/mask";
+import { sightingOf } from "../../lib/dead-letters/sighting";
 
 const causeOf = (reason) => normalised(masked(reason));
 
@@ -106,4 +107,25 @@ test("a header is masked by its name too", () => {
     "[secret]",
     "abc",
   ]);
+});
+
+test("a message has the fingerprint, the id and the cause that version 0.5.0 stored for it", () => {
+  const message = {
+    format: "envelope",
+    stamp: [1],
+    id: "ann@example.com-1",
+    queue: "orders",
+    time: { at: 1e12, of: "death" },
+    body: Buffer.from('{"dbPwd":"fake"}'),
+    headers: {},
+    reason: "login for ann@example.com at amqp://app:fake@mq failed: token=fake1 timed out",
+  };
+  const { described, content } = sightingOf(message, { payloads: "masked", operationId: [] }, 0);
+  expect(JSON.parse(content).payload).toBe('{"dbPwd":"[secret]"}');
+  expect(described).toMatchObject({
+    fingerprint: "gjdgxs.lfE3UdyS5GZ7UeLt",
+    body: "bGNMmB8TUMR5XB_O",
+    messageId: "[email]-1",
+    gist: "login for … at amqp://…@mq failed: token=… timed out",
+  });
 });

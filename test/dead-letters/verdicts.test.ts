@@ -232,7 +232,12 @@ describe("a span that states dead_lettered", () => {
   test("is one dead letter, which is resolved when its work is done", async () => {
     const { desk, spans } = await stated();
     expect(await desk.all()).toMatchObject([
-      { place: "span", messageId: "m1", operationId: "order-1", reason: "no stock for [email]" },
+      {
+        place: "span",
+        messageId: "m1",
+        operationId: "order-1",
+        reason: expect.stringMatching(/^no stock for masked-\w{16}$/),
+      },
     ]);
     await desk.take(
       trace(deliver([900, 950], { ...ID, $trace: spans[1].span.traceId, $parent: spans[1].span.spanId })),

@@ -121,6 +121,18 @@ test.each([
   ).toEqual(ids);
 });
 
+test("calls with a secret and an address are counted as they were sent, and the address still finds them", async () => {
+  const call = (at, how, email) =>
+    charge([at, at + 5], how, { "url.full": `http://app:fake/pw@payments/users/${email}`, "peer.service": undefined });
+  const calls = [call(1, 503, "ann@example.com"), call(10, 200, "ann@example.com"), call(20, 200, "bo@example.com")];
+  const { store, now } = await open([named("mailed", 0, calls)]);
+  expect((await operations(store, { layer: layerOf("shop", "payments:80") }, {}, now)).operations).toMatchObject([
+    { attempts: 3, steps: 2 },
+  ]);
+  const found = async (text) => (await collect(scan(store, {}, text, now))).flatMap((report) => report.operations);
+  expect([await found("bo@example.com"), await found("cy@example.com")]).toMatchObject([[{ id: "mailed" }], []]);
+});
+
 test("an export holds every page, and a formula stays text", async () => {
   const { store, now } = await open([
     ...sample(),

@@ -1,4 +1,4 @@
-import { BadSpanError, Rejections, UndecodableError } from "../errors";
+import { BadSpanError, Rejections, spanNamed, UndecodableError } from "../errors";
 import { Origins, type Placed } from "../foreign";
 import { spanOfJaeger } from "../jaeger";
 import { type Json, objectOf, parseJson } from "../json";
@@ -30,10 +30,8 @@ function attempt<T>(sink: Sink, line: number, name: unknown, read: () => T): T |
     return read();
   } catch (error) {
     if (!(error instanceof BadSpanError || error instanceof UndecodableError)) throw error;
-    sink.problem(
-      line,
-      typeof name === "string" && name ? `span ${JSON.stringify(name.slice(0, 80))}: ${error.message}` : error.message,
-    );
+    const span = spanNamed(name);
+    sink.problem(line, span ? `${span}: ${error.message}` : error.message);
     return undefined;
   }
 }

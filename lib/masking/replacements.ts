@@ -1,0 +1,17 @@
+// What stands in a secret's place is recognised, so that an export can be imported again and stay the same.
+
+export const REPLACEMENT = /masked-[\da-f]{16}|\[(?:secret|email|card|encoded)\]/;
+const LONGEST = "masked-".length + 16;
+
+/** Whether this part of the text is empty, or lies within one replacement. */
+export function isMasked(text: string, start: number, end: number): boolean {
+  if (end <= start) return true;
+  if (end - start > LONGEST) return false;
+  for (let from = Math.max(0, end - LONGEST); from <= start; from++) {
+    const match = text[from] === "m" || text[from] === "[" ? REPLACEMENT.exec(text.slice(from, from + LONGEST)) : null;
+    if (match?.index === 0 && end <= from + match[0].length) return true;
+  }
+  return false;
+}
+
+export const isReplacement = (text: string): boolean => isMasked(text, 0, text.length);

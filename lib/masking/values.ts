@@ -1,0 +1,78 @@
+// Finds where a value ends, in JSON, SQL, a shell command, a connection string or a language's own notation.
+import { anyOf, matchFrom } from "./rule";
+
+/** `start` and `end` leave out any quotes or brackets, and `next` is the position after them. */
+export interface Value {
+  start: number;
+  end: number;
+  next: number;
+}
+
+const OPENING_QUOTE = /[bruEN]?(\\{0,15})(["'`])/y;
+const BRACKET_OR_QUOTE = /[[\]{}]|\\{0,15}["']/g;
+/** In standard SQL a backslash is an ordinary character, so a string may end with one. */
+const AFTER_SQL_STRING = /\s?,\s?'|\s(?:and|where)\s/iy;
+const BARE_END = anyOf(
+  [
+    /\s|<\/[\w:]{1,64}>/,
+    // The next parameter, setting, field or header.
+    /[&;,](?=[\w.%[\]-]{1,64}=|\s|$)|,(?=\{?\\{0,15}["'][\w.-]{1,64}\\{0,15}["']\s?:)|(?:\\r)?\\n(?=[\w-]{1,64}[:=])/,
+    // The end of the string that the value is in.
+    /\\{0,15}["'`](?=[)}\]>]{0,16}(?:[.,;:]?(?:\s|$)|,[\\"'[{\d]|\\{0,15}"))/,
+  ],
+  "g",
+);
+const PREVIEW_LENGTH = 256;
+const PLACEHOLDER =
+  /^(?:\?|\$\d{1,3}|%s|%\(\w+\)s|\$?\{\{?\w+\}?\}|\*+|[[<]?(?:redacted|filtered|hidden)[\]>]?|null|nil|none|undefined|true|false)?$/i;
+
+/** Whether the sender has already left the secret out. */
+export const isPlaceholder = (value: string): boolean => value.length < 64 && PLACEHOLDER.test(value);
+
+/** A value that was cut short runs to the end of the text. */
+export function quotedAt(text: string, at: number): Value | undefined {
+  const opening = matchFrom(text, OPENING_QUOTE, at);
+  if (!opening) return undefined;
+  const start = at + opening[0].length;
+  const escapes = (opening[1] as string).length;
+  const quote = opening[2] as string;
+  for (let end = text.indexOf(quote, start); end >= 0; end = text.indexOf(quote, end + 1)) {
+    let backslashes = 0;
+    while (end - backslashes > start && text[end - backslashes - 1] === "\\") backslashes++;
+    // Each time that JSON is put inside a string, every backslash doubles and every quote gains one.
+    const closes = backslashes % (2 * escapes + 2) === escapes;
+    if (closes && escapes === 0 && text[end + 1] === quote) end++;
+    else if (closes || (quote === "'" && escapes === 0 && matchFrom(text, AFTER_SQL_STRING, end + 1)))
+      return { start, end: end - escapes, next: end + 1 };
+  }
+  return { start, end: text.length, next: text.length };
+}
+
+/** An array or an object, with all that is nested in it. */
+export function bracketedAt(text: string, at: number): Value | undefined {
+  if (text[at] !== "[" && text[at] !== "{") return undefined;
+  let depth = 0;
+  for (let from = at; ; ) {
+    const mark = matchFrom(text, BRACKET_OR_QUOTE, from);
+    if (!mark) return { start: at + 1, end: text.length, next: text.length };
+    from = quotedAt(text, mark.index)?.next ?? mark.index + 1;
+    if (mark[0] === "[" || mark[0] === "{") depth++;
+    else if ((mark[0] === "]" || mark[0] === "}") && --depth === 0)
+      return { start: at + 1, end: mark.index, next: from };
+  }
+}
+
+/** A password may contain any punctuation, so `&`, `;` and `,` end a value only where another one follows. */
+export function bareAt(text: string, start: number): Value {
+  const next = matchFrom(text, BARE_END, start)?.index ?? text.length;
+  let end = next;
+  while (end > start && ")]}".includes(text[end - 1] as string)) end--;
+  return { start, end, next };
+}
+
+/** The start of a bare value. Reading all of each value that is then passed over would take quadratic time. */
+export function previewAt(text: string, start: number): { word: string; after: string } {
+  const preview = text.slice(start, start + PREVIEW_LENGTH);
+  const { end, next } = bareAt(preview, 0);
+  return { word: preview.slice(0, end), after: preview.charAt(next) };
+}

@@ -6,7 +6,12 @@ export const bullmq: Library = {
   counters: [{ key: "bullmq.job.attempts.made", first: 1 }],
   spans: [
     // It never sets a status. A try with neither event was put back by a rate limit, or by its handler.
-    { kind: "consumer", has: ["bullmq.queue.name"], event: /^job completed$/, means: { result: "ok" } },
+    {
+      kind: "consumer",
+      has: ["bullmq.queue.name"],
+      event: /^job completed$/,
+      means: { result: "ok", acknowledges: true },
+    },
     {
       kind: "consumer",
       has: ["bullmq.queue.name"],
@@ -15,5 +20,6 @@ export const bullmq: Library = {
     },
     { kind: "consumer", has: ["bullmq.queue.name"], means: { result: "refused", error: "deferred" } },
     { values: { "bullmq.queue.operation": /^(?!add|process$)./ }, means: { role: "chore" } },
+    { values: { "bullmq.queue.operation": /^(?:complete|fail|retry|delay)$/ }, means: { settlesIn: "redis" } },
   ],
 };

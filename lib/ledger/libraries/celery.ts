@@ -12,5 +12,6 @@ export const celery: Library = {
       values: { "celery.state": /^(?:RETRY|FAILURE|REJECTED|REVOKED)$/ },
       means: { result: "failed" },
     },
+    { kind: "consumer", values: { "celery.state": /^SUCCESS$/ }, means: { acknowledges: true } },
   ],
 };

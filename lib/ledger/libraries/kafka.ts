@@ -16,5 +16,7 @@ export const kafka: Library = {
   spans: [
     { scope: /instrumentation\.kafka$/, kind: "consumer", means: { role: "receive" } },
     { scope: /instrumentation\.confluent_kafka/, name: /^recv$/, means: { role: "receive" } },
+    // These last from one record to the next, and the loop's body is not inside the instrumentation.
+    { scope: /kafka-clients-|instrumentation\.confluent_kafka/, kind: "consumer", means: { hidesFailure: true } },
   ],
 };

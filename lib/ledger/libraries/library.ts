@@ -23,6 +23,12 @@ export interface Meaning {
   error?: string;
   /** A settlement that hands its message back, or gives up on it: the delivery above it failed. */
   failsDelivery?: true;
+  /** It tells the broker that its message was handled, or is a delivery that records having done so. */
+  acknowledges?: true;
+  /** A delivery that ends without an error whatever its handler did. */
+  hidesFailure?: true;
+  /** A settlement that the library makes by calling this database system, in which it keeps its queues. */
+  settlesIn?: string;
   /** A producer's span is all that identifies its message. */
   namesMessage?: true;
   /** It repeats an earlier try, though it has no number. */

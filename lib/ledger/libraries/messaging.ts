@@ -8,6 +8,7 @@ export const messaging: Library = {
       kind: "client",
       means: { role: "chore", failsDelivery: true },
     },
+    { values: { "messaging.operation.name": /^(?:ack|complete)$/i }, kind: "client", means: { acknowledges: true } },
     {
       values: { "messaging.operation.type": /^receive$/i },
       kind: "client",

@@ -11,7 +11,11 @@ export const pubsub: Library = {
       means: { role: "chore" },
     },
     { scope: /pubsub/, name: / (?:ack|nack|modack)$/, means: { role: "chore" } },
-    { kind: "consumer", values: { "messaging.gcp_pubsub.result": /^ack(?:ed)?$/ }, means: { role: "work" } },
+    {
+      kind: "consumer",
+      values: { "messaging.gcp_pubsub.result": /^ack(?:ed)?$/ },
+      means: { role: "work", acknowledges: true },
+    },
     {
       kind: "consumer",
       values: { "messaging.gcp_pubsub.result": /^nack(?:ed)?$/ },
@@ -29,7 +33,7 @@ export const pubsub: Library = {
       event: /^nack start$/,
       means: { role: "work", result: "failed", error: "nacked" },
     },
-    { scope: /pubsub/, name: / subscribe$/, event: /^ack start$/, means: { role: "work" } },
+    { scope: /pubsub/, name: / subscribe$/, event: /^ack start$/, means: { role: "work", acknowledges: true } },
     { scope: /pubsub/, name: / subscribe$/, means: { role: "receive" } },
     { scope: /pubsub/, name: / create$/, means: { namesMessage: true } },
   ],

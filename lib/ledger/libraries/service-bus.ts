@@ -10,6 +10,7 @@ export const serviceBus: Library = {
       means: { role: "chore", failsDelivery: true },
     },
     { name: /^ServiceBus(?:Session)?(?:Receiver)?\.(?:complete|renew\w*Lock)$/i, means: { role: "chore" } },
+    { name: /^ServiceBus(?:Session)?(?:Receiver)?\.complete$/i, means: { acknowledges: true } },
     {
       kind: "consumer",
       values: { "messaging.servicebus.disposition_status": /^(?:abandon|defer|dead_letter)$/ },

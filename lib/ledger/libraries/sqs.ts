@@ -8,6 +8,9 @@ export const sqs: Library = {
       values: { "rpc.method": /^(?:DeleteMessage|ChangeMessageVisibility)(?:Batch)?$/ },
       means: { role: "chore" },
     },
+    { kind: "client", values: { "rpc.method": /^DeleteMessage$/ }, means: { acknowledges: true } },
+    // These follow a loop over the received messages, and the loop's body is not inside the instrumentation.
+    { scope: /aws-sdk|boto3sqs/, kind: "consumer", means: { hidesFailure: true } },
     { values: { "rpc.method": /^(?:GetQueueUrl|GetQueueAttributes)$/ }, means: { role: "upkeep" } },
     // botocore reports both ends as plain calls.
     { kind: "client", name: /^SQS\.SendMessage$/i, means: { kind: "producer" } },

@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import type { CauseKind } from "@/lib/dead-letters/cause";
+import type { CauseKind } from "@/lib/dead-letters/cause-kind";
 import type { DeadLetterSummary } from "@/lib/dead-letters/summary";
 import { formatCount } from "@/lib/format";
 import { Time } from "../view/clock";

@@ -1,22 +1,28 @@
+import type { Fact } from "../ledger/fact";
 import type { Cause } from "../store/dead-letters";
-import type { CauseKind } from "./cause";
+import type { CauseKind } from "./cause-kind";
+import type { Completeness } from "./completeness";
+import type { Details } from "./details";
 import type { Joinable, Joined } from "./join";
 import type { OwnStep } from "./own-step";
+import type { Surroundings } from "./surroundings";
+
+/** A dead letter, and the spans that may show how it was handled. */
+export interface Observed {
+  letter: Joinable;
+  around: Surroundings;
+  details: Map<Fact, Details>;
+}
 
 /** All that a verdict rests on. Times are epoch milliseconds. */
-export interface Case {
-  letter: Joinable;
+export interface Case extends Observed {
   joined: Joined | undefined;
   own: OwnStep;
   cause: Cause;
   kind: CauseKind;
   /** The configuration says that its queue's consumers deduplicate. */
   deduplicating: boolean;
-  complete: {
-    /** Null asks about a service that is not known. */
-    service(name: string | null): boolean;
-    around(time: number): boolean;
-  };
+  complete: Completeness;
   now: number;
 }
 

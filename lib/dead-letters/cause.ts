@@ -47,32 +47,3 @@ export function causeOf({ gist, brokerReason, origin }: Described, error: string
 }
 
 export const causeIdOf = (text: string): number => new Hash().reset().text(text).bits48;
-
-/** `expiry`: nothing failed, it only waited too long. `bug`: a person must look. */
-export type CauseKind = "transient" | "timeout" | "permanent" | "expiry" | "bug" | "unknown";
-
-/** The first that matches decides. */
-const KINDS: [CauseKind, RegExp][] = [
-  ["expiry", /^(?:expired|TTLExpiredException)\b/],
-  ["transient", /^maxlen\b/],
-  [
-    "bug",
-    /null ?(?:pointer|reference|deref)|cannot (?:read|set|destructure) propert|of (?:undefined|null)|NoneType|nil pointer|for nil|is not a function|object reference not set/i,
-  ],
-  [
-    "timeout",
-    /timed? ?out|deadline[ _]?exceeded|\b(?:408|504)\b|ECONNRESET|EPIPE|connection reset|socket hang up|broken pipe/i,
-  ],
-  ["transient", /\b(?:429|50[023])\b/],
-  ["unknown", /\b40[13]\b|ENOTFOUND/],
-  [
-    "permanent",
-    /malformed|invalid|illegal ?argument|(?:parse|parsing|syntax|deseriali[sz]|conversion|validation|value|argument|decode)\w* ?(?:error|exception|fail)|unexpected (?:token|end of json)|not valid json|(?:fail\w*|unable) to (?:parse|deseriali[sz]e|decode)|cannot deseriali[sz]e|not[ _]?found|\b(?:400|404|410|422)\b|bad request|duplicate[ _]?(?:key|entry)|unique (?:constraint|violation)|already[ _]exists|is required/i,
-  ],
-  [
-    "transient",
-    /conn\w* ?refused|deadlock|unavailable|internal server error|bad gateway|too many (?:requests|connections)|rate[ _]?limit|throttl|resource[ _]exhausted|could not serialize access|EAI_AGAIN|E(?:HOST|NET)UNREACH|(?:circuit|breaker).{0,12}open|temporar/i,
-  ],
-];
-
-export const kindOf = (cause: string): CauseKind => KINDS.find(([, pattern]) => pattern.test(cause))?.[0] ?? "unknown";

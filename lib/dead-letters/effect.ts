@@ -1,126 +1,162 @@
-import { groupBy } from "../collections";
 import { formatLayer, plural } from "../format";
-import { type Attempt, stated } from "../ledger/attempts";
-import { isConsumer } from "../ledger/entries";
+import type { Fact } from "../ledger/fact";
 import { isAdmitted } from "../ledger/outcomes";
+import type { TraceNode } from "../ledger/trace-tree";
 import { effectOf } from "../ledger/work";
-import { EXPORT_DELAY_MS } from "../queries/horizons";
+import { packedIdOf } from "../spans/unpacker";
 import type { Case, Finding } from "./case";
+import { whyIncomplete } from "./completeness";
+import { callsBeneath, deduplicatedCalls } from "./deduplication";
+import { failedCalls, isBatch, showsFailure, timesDelivered } from "./delivery-end";
+import { type Harm, harmOf } from "./harm";
+import { replayedDeliveries, successesOf, wasUndelivered } from "./success";
+import { type Delivery, spansIn } from "./surroundings";
+import { isKind, isWithin } from "./trace-index";
 
 /** `done`: its step took effect. `none` and `deduplicated` are what make a replay harmless. */
 export type Effect = Finding<"done" | "uncertain" | "none" | "deduplicated" | "unknown">;
 
-/** One call that the tries made, with its attempts under all of them. */
-type Call = Attempt[];
+/** How the delivery that a replay caused ended. `unclear`: it has a span, which would look the same after a failure. */
+export type ReplayEnd = "done" | "failed" | "unclear";
 
-const HARMLESS = /^(?:[\w.]+:)?(?:select|get|mget|hget\w*|exists|find\w*|show|begin|rollback|(?:[\w-]+\.)?connect)\b/i;
-
-function writes(attempt: Attempt): boolean {
-  const { method, forwards, name, rpc } = (attempt.caller ?? attempt.outer).fact.shape;
-  if (effectOf(attempt)) return true;
-  if (forwards) return false;
-  return method === null ? rpc || !HARMLESS.test(name) : method !== "GET" && method !== "HEAD";
+interface Harms extends Record<Exclude<Harm, "none">, TraceNode[]> {
+  /** Calls that may write, but that a repeat does not do twice. */
+  guarded: TraceNode[];
 }
 
-const callsBeneath = (attempts: Attempt[]): Call[] => [
-  ...groupBy(
-    attempts.flatMap(({ children }) => children.filter((child) => !isConsumer(child))),
-    ({ step }) => step,
-  ).values(),
-];
-
-function deduplicates(call: Call): boolean {
-  const keys = call.map((attempt) => stated(attempt, ({ tags }) => tags.idempotencyKey));
-  // A key that is made afresh for each delivery protects nothing, and one delivery cannot show which it is.
-  const steadyKey =
-    keys[0] !== undefined && new Set(keys).size === 1 && new Set(call.map(({ parent }) => parent)).size > 1;
-  return steadyKey || call.some((attempt) => effectOf(attempt) === "deduplicated");
-}
-
-/** The calls that may write, at any depth. What is beneath one that deduplicates is as safe as it is. */
-function writesBeneath(tries: Attempt[]): { exposed: Call[]; guarded: Call[]; seen: Attempt[] } {
-  const calls = tries.length ? callsBeneath(tries) : [];
-  const found = { exposed: [] as Call[], guarded: [] as Call[] };
-  for (const call of calls) {
-    const guarded = deduplicates(call);
-    if (call.some(writes)) found[guarded ? "guarded" : "exposed"].push(call);
-    if (!guarded) for (const deeper of callsBeneath(call)) calls.push(deeper);
-  }
-  return { ...found, seen: [...tries, ...calls.flat()] };
-}
-
-const nameOf = ([first]: Call): string => `${formatLayer((first as Attempt).layer)} ${first?.outer.fact.shape.name}`;
-const has = (call: Call, ...outcomes: Attempt["outcome"][]): boolean =>
-  call.some(({ outcome }) => outcomes.includes(outcome));
-const committed = (call: Call): boolean => call.some((attempt) => effectOf(attempt) !== null);
 const found = (answer: Effect["answer"], evidence: string): Effect => ({ answer, evidence });
 
-function done({ own: { tries } }: Case, { exposed }: ReturnType<typeof writesBeneath>): Effect | undefined {
-  const won = tries.findIndex(({ outcome }) => outcome === "succeeded");
-  if (won >= 0) return found("done", `Try ${won + 1} of ${tries.length} at handling it succeeded.`);
-  if (committed(tries)) return found("done", "A try at handling it states that its effect was committed.");
-  // Its only write went through, and just the answer was lost.
-  const [only, ...more] = exposed.filter(([first]) => tries.includes(first?.parent as Attempt));
-  return only && more.length === 0 && committed(only) && !has(only, "succeeded")
-    ? found("done", `${nameOf(only)} committed its effect, although its caller saw a failure.`)
+const nameOf = ({ fact: { shape } }: TraceNode): string =>
+  `${formatLayer(shape.kind === "client" || shape.kind === "producer" ? shape.callingLayer : shape.ownLayer)} ${shape.name}`;
+
+function nodesOf(facts: Fact[], { around }: Case): TraceNode[] {
+  const wanted = new Set(facts);
+  return wanted.size ? spansIn(around).filter(({ fact }) => wanted.has(fact)) : [];
+}
+
+function harmsOf(subject: Case): Harms {
+  const { around, own, now } = subject;
+  const guards = nodesOf(
+    deduplicatedCalls(own.tries, now).map(({ outer }) => outer.fact),
+    subject,
+  );
+  const harms: Harms = { wrote: [], lost: [], unclear: [], guarded: [] };
+  for (const node of spansIn(around)) {
+    const harm = harmOf(node, subject);
+    if (harm !== "none") harms[guards.some((guard) => isWithin(node, guard)) ? "guarded" : harm].push(node);
+  }
+  return harms;
+}
+
+/** The attempts at its only write, if the callee states that one committed and just the answer was lost. */
+function lostAnswers(subject: Case, { wrote, lost, unclear }: Harms): TraceNode[] {
+  const [call, ...more] = callsBeneath(subject.own.tries).filter((attempts) => attempts.some(effectOf));
+  if (!call || more.length > 0 || subject.around.deliveries.some((delivery) => isBatch(delivery, subject))) return [];
+  const nodesIn = (attempts: typeof call): TraceNode[] =>
+    nodesOf(
+      attempts.map(({ outer }) => outer.fact),
+      subject,
+    );
+  const attempts = nodesIn(call);
+  const alone = [...wrote, ...lost, ...unclear].every((node) => attempts.some((attempt) => isWithin(node, attempt)));
+  return alone && attempts.every(({ fact }) => fact.shape.result !== "ok") ? nodesIn(call.filter(effectOf)) : [];
+}
+
+function done(subject: Case, harms: Harms): Effect | undefined {
+  const { around, joined } = subject;
+  const [success] = successesOf(subject);
+  if (success?.stated) return found("done", "A try at handling it states that its work was done.");
+  if (success) {
+    const { deliveries } = around;
+    return found(
+      "done",
+      `Try ${deliveries.indexOf(success.delivery) + 1} of ${deliveries.length} at handling it succeeded.`,
+    );
+  }
+  const [committed] = lostAnswers(subject, harms);
+  if (committed) return found("done", `${nameOf(committed)} committed its effect, although its caller saw a failure.`);
+  const doubts = doubtsOf(subject, harms);
+  return doubts.length > 0 && joined?.operation.resolution?.outcome === "completed" && wasChecked(doubts, subject)
+    ? found("done", "An operator checked its uncertain write, and recorded that it took effect.")
     : undefined;
 }
 
-/** Why a span that is missing might still exist, if it might. */
-function blindSpot({ letter, own: { tries }, complete, now }: Case, seen: Attempt[]): string | undefined {
-  const sides = seen.flatMap((attempt) => attempt.sides);
-  const partial = sides.find(({ fact }) => fact.shape.weight !== null || !complete.service(fact.shape.service));
-  if (partial?.fact.shape.weight) return `the spans of ${partial.fact.shape.service} are sampled`;
-  if (partial) return `${partial.fact.shape.service} is not declared complete under sources in the configuration`;
-  if (tries.length < (letter.attempts ?? 0))
-    return `only ${tries.length} of its ${letter.attempts} deliveries have spans`;
-  const times = tries.length ? tries.map(({ outer }) => outer.fact.end / 1000) : [letter.deadAt];
-  if (times.some((time) => Math.abs(now - time) < EXPORT_DELAY_MS)) return "its last spans may still be on their way";
-  return times.every(complete.around) ? undefined : "spans were being refused or counted again at the time";
+/** The writes that got no answer, and the deliveries that show neither an end nor a call. */
+const doubtsOf = ({ around, own }: Case, { lost }: Harms): TraceNode[] => [
+  ...lost,
+  ...around.deliveries
+    .filter(({ span, beneath }) => {
+      const counted = own.tries.find(({ outer }) => outer.fact === span.fact);
+      return beneath.length === 0 && counted?.outcome === "uncertain";
+    })
+    .map(({ span }) => span),
+];
+
+/** An operator's finding covers the writes that the operation showed as uncertain at the time. */
+function wasChecked(doubts: TraceNode[], { joined }: Case): boolean {
+  const { resolution, attempts = [] } = joined?.operation ?? {};
+  const shown = new Set(attempts.flatMap(({ sides }) => sides.map(({ fact }) => fact)));
+  return doubts.every(({ fact }) => shown.has(fact) && fact.end <= (resolution?.at ?? 0));
 }
 
 function ofUnseen(subject: Case): Effect {
-  const { letter, joined, own, kind, complete } = subject;
-  const undelivered = letter.brokerReason === "maxlen" || kind === "expiry";
+  const { letter, joined, own, around, kind, complete } = subject;
   if (kind === "timeout") return found("uncertain", "It timed out, and no span shows whether the work went on.");
   if (!joined) return found("unknown", "No operation in the ledger has its operation id, message id or trace.");
   if (own.ambiguous) return found("unknown", "Several deliveries in its operation could be this message.");
-  return undelivered && complete.service(null) && !blindSpot(subject, [])
+  const untouched = around.beside.length === 0 && joined.operation.weight === null && complete.service(null);
+  return wasUndelivered(letter) && untouched && !whyIncomplete(subject)
     ? found("none", "The broker dropped it undelivered, and no consumer has a span for it.")
     : found("unknown", "Its operation has no span of this message being handled.");
 }
 
-function risk({ own: { tries, others }, letter, joined, kind }: Case, exposed: Call[]): Effect | undefined {
-  const landed = exposed.find((call) => committed(call) || has(call, "succeeded", "abandoned"));
+/** A broker's message is handled by a consumer. A request that failed after sending it is not that consumer. */
+function isSender({ span, beneath }: Delivery, { letter }: Case): boolean {
+  if (isKind(span, "consumer") || span.fact.shape.statedOutcome === "dead_lettered") return false;
+  const carried = packedIdOf(letter.clues.spanId ?? "");
+  return (
+    !["envelope", "csv", "span"].includes(letter.format) &&
+    (!isKind(span, "internal") || [span, ...beneath].some(({ fact }) => fact.spanId === carried))
+  );
+}
+
+function risk(subject: Case, harms: Harms): Effect | undefined {
+  const { around, own, letter, joined, kind } = subject;
+  const [landed] = harms.wrote;
   if (landed)
     return found(
       "uncertain",
       `${nameOf(landed)} went through although the message failed, and a replay would repeat it.`,
     );
-  const resolution = joined?.operation.resolution;
-  const ruledOut = resolution?.outcome === "failed" && tries.every(({ outer }) => outer.fact.end <= resolution.at);
-  const lost = ruledOut ? undefined : [...exposed, tries].find((call) => has(call, "uncertain"));
-  if (lost && (lost !== tries || !tries.every(({ children }) => children.length > 0)))
-    return found("uncertain", `${nameOf(lost)} timed out or was cut off, and nothing shows how it ended.`);
-  if (kind === "timeout" && !ruledOut && tries.every(({ children }) => children.length === 0))
+  const doubts = doubtsOf(subject, harms);
+  const ends = around.deliveries.map(({ span }) => span);
+  const ruledOut = joined?.operation.resolution?.outcome === "failed" && wasChecked([...doubts, ...ends], subject);
+  if (doubts[0] && !ruledOut)
+    return found("uncertain", `${nameOf(doubts[0])} timed out or was cut off, and nothing shows how it ended.`);
+  const last = around.deliveries.findLast((delivery) => showsFailure(delivery, subject));
+  if (
+    kind === "timeout" &&
+    !ruledOut &&
+    !(last && failedCalls(last, subject).some((call) => !isKind(call, "internal")))
+  )
     return found("uncertain", "It timed out, and no span shows what it was waiting for.");
-  const reached = letter.format === "kafka" ? others.find(({ outcome }) => isAdmitted(outcome)) : undefined;
-  return reached && found("uncertain", `A replay also reaches ${reached.layer.to}, which has had this record already.`);
+  const reached =
+    letter.format === "kafka" &&
+    own.others.find(({ outcome, outer }) => isAdmitted(outcome) && !ends.some(({ fact }) => fact === outer.fact));
+  return reached
+    ? found("uncertain", `A replay also reaches ${reached.layer.to}, which has had this record already.`)
+    : undefined;
 }
 
 /** Did an earlier try already take effect, and would another do harm? */
 export function effectOfTries(subject: Case): Effect {
-  const { letter, own, joined, deduplicating } = subject;
-  const { tries } = own;
-  const beneath = writesBeneath(tries);
-  const finished = done(subject, beneath);
+  const { letter, around, deduplicating } = subject;
+  const harms = harmsOf(subject);
+  const finished = done(subject, harms);
   if (finished) return finished;
-  const inDoubt = [...beneath.exposed, tries].some((call) => has(call, "uncertain"));
-  if (inDoubt && joined?.operation.resolution?.outcome === "completed")
-    return found("done", "An operator checked its uncertain write, and recorded that it took effect.");
   if (deduplicating)
     return found("deduplicated", `The configuration says that the consumers of ${letter.origin} deduplicate.`);
-  if (letter.sent && tries.length <= letter.sent.deliveries) {
+  if (letter.sent && replayedDeliveries(subject).length === 0) {
     const how = {
       sending: "is being replayed",
       sent: "was replayed",
@@ -129,17 +165,31 @@ export function effectOfTries(subject: Case): Effect {
     };
     return found("uncertain", `It ${how[letter.sent.state]}, and no span shows that delivery yet.`);
   }
-  if (tries.length === 0) return ofUnseen(subject);
-  const risky = risk(subject, beneath.exposed);
+  if (around.deliveries.length === 0) return ofUnseen(subject);
+  const risky = risk(subject, harms);
   if (risky) return risky;
 
-  const blind = blindSpot(subject, beneath.seen);
-  if (blind) return found("unknown", `No span shows an effect, but ${blind}.`);
-  const [guarded] = beneath.guarded;
+  if (around.deliveries.some((delivery) => isSender(delivery, subject)))
+    return found("unknown", "Its operation has no span of this message being handled.");
+  const [unclear] = harms.unclear;
+  if (unclear) return found("unknown", `Nothing shows whether ${nameOf(unclear)} wrote anything.`);
+  const incomplete = whyIncomplete(subject);
+  if (incomplete) return found("unknown", `No span shows an effect, but ${incomplete}.`);
+  const [guarded] = harms.guarded;
+  const tries = plural(timesDelivered(subject), "try", "tries");
   return guarded
     ? found("deduplicated", `${nameOf(guarded)} deduplicates, and nothing else was written.`)
-    : found(
-        "none",
-        `Nothing was written in ${plural(tries.length, "try", "tries")}, and every service that took part reports all its spans.`,
-      );
+    : found("none", `Nothing was written in ${tries}, and every service that took part reports all its spans.`);
+}
+
+/** Undefined until a span shows the delivery that the replay caused. No earlier success counts. */
+export function replayEndOf(subject: Case): ReplayEnd | undefined {
+  const replayed = replayedDeliveries(subject);
+  if (replayed.length === 0) return undefined;
+  const proofs = [
+    ...successesOf(subject).map(({ delivery }) => delivery.span),
+    ...lostAnswers(subject, harmsOf(subject)),
+  ];
+  if (proofs.some((node) => replayed.some(({ span }) => isWithin(node, span)))) return "done";
+  return replayed.some((delivery) => showsFailure(delivery, subject)) ? "failed" : "unclear";
 }

@@ -1,7 +1,8 @@
 import { groupBy } from "../collections";
 import { assemble } from "../ledger/assemble";
+import type { Trace } from "../ledger/letters";
 import type { Operation } from "../ledger/operation";
-import { type Books, operationsWithHashes, reopen, tracesWithIds } from "../queries/find";
+import { type Books, operationsWithHashes, reopenFrom, tracesOfAll, tracesWithIds } from "../queries/find";
 import { packedIdOf } from "../spans/unpacker";
 import type { Described, Sent } from "../store/dead-letters";
 import { aliasHash, operationHash } from "../store/keys";
@@ -14,6 +15,8 @@ export interface Joined {
   by: "operation id" | "traceparent" | "message id";
   /** A replay that got a new message id is an operation of its own, unless it is tagged. */
   replayed: Operation | undefined;
+  /** The whole traces of both, with the spans that belong to other operations or to none. */
+  traces: Trace[];
 }
 
 /** Shorter ids, such as a job's number or an offset, are used again on every queue. */
@@ -55,9 +58,14 @@ export async function join(books: Books, letters: Joinable[], now: number): Prom
   }
   const filed = await operationsWithHashes(books.store, [...hashes]);
   const dossiers = filed.map(({ dossier }) => dossier);
-  const operations = (await reopen(books, dossiers, now)).flatMap((operation) => operation ?? []);
+  const traces = await tracesOfAll(books, dossiers);
+  const operations = reopenFrom(traces, books, dossiers, now).flatMap((operation) => operation ?? []);
 
   if (operations.length === 0) return [];
+  const tracesByKey = new Map(
+    dossiers.map(({ key, traces: own }) => [key.text, own.flatMap((reference) => traces.get(reference) ?? [])]),
+  );
+  const tracesOf = ({ key }: Operation): Trace[] => tracesByKey.get(key.text) as Trace[];
   const byKey = new Map(operations.map((operation) => [operation.key.text, operation]));
   const byId = groupBy(operations, ({ key }) => key.id);
   const byMessage = groupBy(
@@ -93,7 +101,10 @@ export async function join(books: Books, letters: Joinable[], now: number): Prom
         found,
       ),
     );
+    if (!by || !operation) return undefined;
     const replayed = sole(carrying(letter.sent?.as, letter));
-    return by && operation && { operation, by, replayed: replayed === operation ? undefined : replayed };
+    return replayed && replayed !== operation
+      ? { operation, by, replayed, traces: [...new Set([operation, replayed].flatMap(tracesOf))] }
+      : { operation, by, replayed: undefined, traces: tracesOf(operation) };
   });
 }

@@ -12,7 +12,7 @@ import {
   type Position,
   VERDICTS,
 } from "../store/dead-letters";
-import type { CauseKind } from "./cause";
+import type { CauseKind } from "./cause-kind";
 import type { Desk } from "./desk";
 import type { Joined } from "./join";
 import type { Judgement } from "./judge";

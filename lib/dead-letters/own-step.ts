@@ -2,6 +2,7 @@ import { groupBy } from "../collections";
 import { type Attempt, earlierAttempt } from "../ledger/attempts";
 import { isConsumer, isProducer } from "../ledger/entries";
 import type { Operation } from "../ledger/operation";
+import type { Shape } from "../ledger/shape";
 import { packedIdOf } from "../spans/unpacker";
 import type { Joinable, Joined } from "./join";
 
@@ -54,10 +55,11 @@ export function spanIndexOf(operation: Operation): SpanIndex {
 }
 
 /** Some libraries give the exchange as the destination, and the queue only in the span's name. */
-export function namesQueue({ outer, caller }: Attempt, queue: string): boolean {
-  const { destination, requestName } = (caller ?? outer).fact.shape;
-  return [destination, destination?.split(/[:/]/).at(-1), ...requestName.split(" ")].includes(queue);
-}
+export const shapeNamesQueue = ({ destination, requestName }: Shape, queue: string): boolean =>
+  [destination, destination?.split(/[:/]/).at(-1), ...requestName.split(" ")].includes(queue);
+
+export const namesQueue = ({ outer, caller }: Attempt, queue: string): boolean =>
+  shapeNamesQueue((caller ?? outer).fact.shape, queue);
 
 const succeeded = ({ outcome }: Attempt): boolean => outcome === "succeeded";
 const consumerOf = ({ outer: { fact } }: Attempt): string => `${fact.shape.service} ${fact.shape.group}`;

@@ -23,8 +23,12 @@ export async function* pagesOf(reader: DeadLetterReader, filter: Filter): AsyncI
 }
 
 /** Nothing more is owed once its work is done, unless the message itself is still waiting somewhere. */
-const isFinished = ({ sent, format, status }: DeadLetter, { verdict }: Judgement): boolean =>
-  isOpen(status) && verdict === "already_done" && (sent !== null || format === "span");
+function isFinished({ sent, format, status }: DeadLetter, { verdict, replayEnd }: Judgement): boolean {
+  if (!isOpen(status)) return false;
+  // What was replayed is on its queue again, and only that delivery can show that it has left it.
+  if (sent && sent.state !== "copy") return replayEnd === "done";
+  return verdict === "already_done" && (sent !== null || format === "span");
+}
 
 const differs = (letter: DeadLetter, { verdict, cause, joined }: Judgement): boolean =>
   letter.verdict !== verdict || letter.cause !== cause.id || letter.operation?.text !== joined?.operation.key.text;

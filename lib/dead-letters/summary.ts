@@ -12,7 +12,7 @@ import {
   VERDICTS,
   type Verdict,
 } from "../store/dead-letters";
-import { type CauseKind, kindOf } from "./cause";
+import { type CauseKind, kindOf } from "./cause-kind";
 import { HELD, unchecked } from "./custody";
 import type { Desk } from "./desk";
 

@@ -1,7 +1,8 @@
 import { formatDuration } from "../format";
 import type { Verdict } from "../store/dead-letters";
 import type { Case, Finding } from "./case";
-import type { CauseKind } from "./cause";
+import { type CauseKind, isExpiry } from "./cause-kind";
+import { showsFailure } from "./delivery-end";
 import { type Effect, effectOfTries } from "./effect";
 
 type Defect = Finding<"fixed" | "transient" | "permanent" | "unknown">;
@@ -30,10 +31,12 @@ const DEFECTS: Record<CauseKind, Defect> = {
   },
 };
 
-function defectOf({ letter, own, cause: { fixed }, kind }: Case): Defect {
+function defectOf(subject: Case): Defect {
+  const { letter, around, cause, kind } = subject;
+  const { fixed } = cause;
   if (!fixed) return DEFECTS[kind];
-  const failedSince = own.tries.some(
-    ({ outcome, outer }) => outcome !== "succeeded" && outer.fact.start > fixed.at * 1000,
+  const failedSince = around.deliveries.some(
+    (delivery) => delivery.span.fact.start > fixed.at * 1000 && showsFailure(delivery, subject),
   );
   if (letter.deadAt <= fixed.at && !failedSince)
     return {
@@ -57,7 +60,7 @@ function deadlineOf({ letter, joined, own }: Case): number | undefined {
 }
 
 function intentOf(subject: Case): Intent {
-  const { joined, kind, now } = subject;
+  const { letter, joined, kind, now } = subject;
   const deadline = deadlineOf(subject);
   if (joined?.operation.verdict.outcome === "superseded")
     return { answer: "expired", evidence: "Its operation was superseded." };
@@ -65,7 +68,7 @@ function intentOf(subject: Case): Intent {
     return { answer: "expired", evidence: `Its deadline passed ${formatDuration(now - deadline)} ago.` };
   if (deadline !== undefined)
     return { answer: "live", evidence: `Its deadline is ${formatDuration(deadline - now)} away.` };
-  if (kind === "expiry")
+  if (kind === "expiry" || (letter.reason === null && isExpiry(letter.brokerReason)))
     return { answer: "expired", evidence: "It outlived the time that its sender or its queue gave it." };
   if (subject.own.tries.at(-1)?.outcome === "expired")
     return { answer: "expired", evidence: "Its consumer dropped it as expired." };

@@ -83,12 +83,19 @@ export async function bestAt(store: Store, address: Address): Promise<Listed[]> 
 }
 
 /** Accounts for operations afresh from their spans. One whose spans have just moved elsewhere is undefined. */
-export async function reopen(
-  { store, rules }: Books,
+export const reopen = async (books: Books, dossiers: Dossier[], now: number): Promise<(Operation | undefined)[]> =>
+  reopenFrom(await tracesOfAll(books, dossiers), books, dossiers, now);
+
+/** The whole traces that have a share in these operations, by reference. */
+export const tracesOfAll = ({ store }: Books, dossiers: Dossier[]): Promise<Map<number, Trace>> =>
+  loadTraces(store, new Set(dossiers.flatMap((dossier) => dossier.traces)));
+
+export function reopenFrom(
+  traces: Map<number, Trace>,
+  { rules }: Books,
   dossiers: Dossier[],
   now: number,
-): Promise<(Operation | undefined)[]> {
-  const traces = await loadTraces(store, new Set(dossiers.flatMap((dossier) => dossier.traces)));
+): (Operation | undefined)[] {
   const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts)]));
   return dossiers.map(({ key, traces: own, resolution }) =>
     operationOf(

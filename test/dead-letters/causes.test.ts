@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { kindOf, normalised } from "../../lib/dead-letters/cause";
+import { normalised } from "../../lib/dead-letters/cause";
 import { masked, maskedHeader } from "../../lib/dead-letters/mask";
 import { sightingOf } from "../../lib/dead-letters/sighting";
 
@@ -36,38 +36,6 @@ test.each([
   ["Cannot read properties of null (reading 'zip')", "Cannot read properties of null (reading 'name')"],
 ])("%s is not the same cause as %s", (first, second) => {
   expect(causeOf(first)).not.toBe(causeOf(second));
-});
-
-test.each([
-  [
-    "permanent",
-    [
-      "Unexpected token < in JSON at position 0",
-      "INVALID_ARGUMENT: bad sku",
-      "HTTP 404",
-      "duplicate key value violates unique constraint",
-      "DeserializationException: x",
-    ],
-  ],
-  [
-    "timeout",
-    ["Gateway timed out after 30 ms", "ETIMEDOUT", "4 DEADLINE_EXCEEDED: x", "504 Gateway Timeout", "socket hang up"],
-  ],
-  [
-    "transient",
-    ["connect ECONNREFUSED", "deadlock detected", "status 500", "got 503: invalid upstream", "429 Too Many Requests"],
-  ],
-  [
-    "bug",
-    [
-      "java.lang.NullPointerException",
-      "'NoneType' object has no attribute 'id'",
-      "Cannot read properties of undefined (reading 'timeout')",
-    ],
-  ],
-  ["unknown", ["card declined", "getaddrinfo ENOTFOUND pay", "payment refused by the bank", "order 500 is on hold"]],
-])("what is %s", (kind, reasons) => {
-  expect(reasons.map((reason) => kindOf(causeOf(reason)))).toEqual(reasons.map(() => kind));
 });
 
 const JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ4In0.c2lnbmF0dXJl";

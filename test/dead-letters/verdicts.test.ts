@@ -4,30 +4,8 @@ import { operationKey } from "../../lib/ledger/operation-key";
 import { summary } from "../../lib/queries/summary";
 import { Desk } from "../support/desk";
 import { envelope } from "../support/envelope";
+import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../support/ghost-order";
 import { charge, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
-
-const COMPLETE = { sources: { default: "complete" } };
-const ID = { "messaging.message.id": "m1" };
-const FAILED = { ...ID, $error: true };
-
-/** A checkout that answers 200, and leaves its message to these deliveries. */
-const ghost = (deliveries, values = {}) =>
-  trace(
-    server("POST /checkout", [0, 20], { "operation.id": "order-1", "http.response.status_code": 200, ...values }, [
-      publish([5, 10], ID, deliveries),
-    ]),
-  );
-const failing = (calls, values = {}, at = 100) => deliver([at, at + 200], { ...FAILED, ...values }, calls);
-const refused = (at = 100) => failing([charge([at + 1, at + 5], "ECONNREFUSED")], {}, at);
-const timedOut = (values, beneath = [], at = 100) =>
-  failing([charge([at + 1, at + 50], "TimeoutError", values, beneath)], {}, at);
-
-async function judged(spans, letter, config = COMPLETE) {
-  const desk = await (await Desk.open(config)).take(spans);
-  await desk.import(letter);
-  const { deadLetter, defect, intent, effect } = await desk.ask("show", { id: 1 });
-  return { desk, ...deadLetter, answers: [defect.answer, intent.answer, effect.answer], evidence: effect.evidence };
-}
 
 test("a ghost order is a useful operation whose message is still owed", async () => {
   const { desk, ...letter } = await judged(ghost([refused()]), envelope("connect ECONNREFUSED"));
@@ -50,7 +28,7 @@ const committed = (times) => handled(times, 200, { "attempt.effect": "committed"
 const KEY = (key) => ({ "http.request.header.idempotency-key": key });
 
 test.each([
-  ["a later delivery succeeded", [refused(), deliver([400, 450], ID)], "connection refused", "already_done"],
+  ["a later delivery succeeded", [refused(), deliver([9000, 9050], ID)], "connection refused", "already_done"],
   ["the delivery states its effect", [failing([], { "attempt.effect": "committed" })], "ack timed out", "already_done"],
   ["its write committed and the answer was lost", [timedOut({}, [committed([102, 250])])], "timed out", "already_done"],
   ["a write timed out", [timedOut()], "timed out", "effect_uncertain"],
@@ -88,15 +66,24 @@ test.each([
   ],
   [
     "the callee answered 500 and wrote nothing",
-    [failing([charge([101, 150], 500)])],
+    [failing([charge([101, 150], 500, {}, [handled([102, 149], 500)])])],
     "Request failed with status code 500",
     "safe",
   ],
+  ["a callee with no spans answered 500", [failing([charge([101, 150], 500)])], "HTTP 500", "unknown"],
   ["its own deadline has passed", [failing([], { "operation.deadline": T0 + 5000 })], "deadlock detected", "expired"],
   ["its own deadline is ahead", [failing([], { "operation.deadline": T0 + 1e12 })], "deadlock detected", "safe"],
   ["it was superseded", [failing([], { "operation.outcome": "superseded" })], "deadlock detected", "expired"],
   ["the customer does not exist", [failing([charge([101, 150], 404)])], "customer 7 not found", "will_fail_again"],
   ["it hit a null", [failing([])], "TypeError: Cannot read properties of undefined (reading 'zip')", "unknown"],
+  [
+    "its input names a status",
+    [failing([])],
+    "ValidationError: quantity must be at most 100, got 500",
+    "will_fail_again",
+  ],
+  ["its input names a timeout", [failing([])], "timeout must be a positive integer", "will_fail_again"],
+  ["the card has expired", [failing([])], "expired card", "unknown"],
   ["its spans were sampled", [failing([], { $state: "ot=th:c" })], "deadlock detected", "unknown"],
   ["no delivery has a span", [], "deadlock detected", "unknown"],
 ])("when %s, it is judged so", async (_, deliveries, reason, verdict) => {
@@ -192,6 +179,19 @@ test("a traceparent joins a message that has no id, and the spans give it the ca
     cause: "rejected in orders: 404",
     verdict: "will_fail_again",
   });
+});
+
+test.each([
+  ["its own error outranks a call's", [charge([101, 105], 503)], "TypeError: x is not a function", "bug"],
+  [
+    "a call that was retried with success is not the cause",
+    [charge([101, 105], 503), charge([110, 115], 200)],
+    true,
+    "unknown",
+  ],
+  ["the call that failed last is", [charge([101, 105], 503)], true, "transient"],
+])("where a dead letter gives no reason, %s", async (_, calls, $error, kind) => {
+  expect((await judged(ghost([failing(calls, { $error })]), envelope(undefined))).kind).toBe(kind);
 });
 
 test("marking a cause fixed covers what has died so far, and not what dies later", async () => {

@@ -1,0 +1,61 @@
+// Spans and dead letters of real consumers, on RabbitMQ 3.10, Kafka 4.1 and a stand-in for SQS (moto).
+// The Java ones are Spring Boot 3.5, and the Python ones have version 0.65b0 of the instrumentations.
+// A message's body says what its handler does, such as "charge-refused": charge a card, then meet a refused connection.
+// `wrote` lists the messages for which the payment service or the database took a write.
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { QUICK } from "../support/books";
+import { Desk } from "../support/desk";
+
+async function judged(name) {
+  const { spans, exports, wrote } = JSON.parse(
+    gunzipSync(readFileSync(`test/dead-letters/recordings/${name}.json.gz`)),
+  );
+  const desk = await Desk.open({ sources: { default: "complete" } }, { tuning: QUICK });
+  desk.now = Number(spans.resourceSpans[0].scopeSpans[0].spans[0].endTimeUnixNano) / 1e6 + 600_000;
+  await desk.import(spans);
+  await desk.settle();
+  const verdicts = {};
+  let id = 0;
+  for (const [consumer, text] of Object.entries(exports)) {
+    await desk.import(Buffer.from(text, "latin1"));
+    verdicts[consumer] = {};
+    while (id < (await desk.store.deadLetters.lastId())) {
+      const { deadLetter, content } = await desk.ask("show", { id: ++id });
+      verdicts[consumer][content.payload] = deadLetter.verdict;
+    }
+  }
+  return { verdicts, wrote };
+}
+
+const WRITERS = {
+  "charge-refused": "effect_uncertain",
+  "charge-timeout": "effect_uncertain",
+  "insert-refused": "effect_uncertain",
+};
+const RIGHT = { ...WRITERS, refused: "safe", busy: "safe", "read-refused": "safe", invalid: "will_fail_again" };
+/** The handler catches its error, so a failure that is not a call's leaves no trace. */
+const CAUGHT = { ...RIGHT, invalid: "unknown" };
+const JAVA = { amqp: RIGHT, "amqp-manual": CAUGHT, "amqp-plain": CAUGHT, kafka: RIGHT, iterator: RIGHT, sqs: CAUGHT };
+/** Micrometer has no span for JDBC, so declaring that service complete was untrue, and nothing can show it. */
+const untraced = ({ "insert-refused": _, ...verdicts }) => verdicts;
+/** Nothing leads from these dead letters to a span of their handler. */
+const unseen = (...bodies) => Object.fromEntries(bodies.map((body) => [body, "unknown"]));
+
+test.each([
+  ["java-agent-2.25", { ...JAVA, batch: unseen("refused") }],
+  ["java-agent-2.34", { ...JAVA, batch: unseen("fine", "refused") }],
+  ["java-agent-2.34-receive-spans", { ...JAVA, batch: unseen("fine", "refused") }],
+  [
+    "micrometer",
+    { amqp: untraced(RIGHT), "amqp-manual": untraced(CAUGHT), kafka: untraced(RIGHT), batch: unseen("refused") },
+  ],
+  ["python", { callback: CAUGHT, generator: CAUGHT, sqs: unseen(...Object.keys(RIGHT)) }],
+])("the dead letters of %s are judged by what their handlers really did", async (name, expected) => {
+  const { verdicts, wrote } = await judged(name);
+  expect(verdicts).toMatchObject(expected);
+  for (const [consumer, own] of Object.entries(expected))
+    for (const body of Object.keys(own))
+      expect(wrote.includes(`${consumer} ${body}`), `${consumer} ${body}`).toBe(body in WRITERS || body === "fine");
+});

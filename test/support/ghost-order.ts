@@ -1,0 +1,26 @@
+// One order's message, the deliveries that failed to handle it, and the verdict on its dead letter.
+import { Desk } from "./desk";
+import { charge, deliver, publish, server, trace } from "./spans";
+
+export const COMPLETE = { sources: { default: "complete" } };
+export const ID = { "messaging.message.id": "m1" };
+const FAILED = { ...ID, $error: true };
+
+/** A checkout that answers 200, and leaves its message to these deliveries. */
+export const ghost = (deliveries, values = {}) =>
+  trace(
+    server("POST /checkout", [0, 20], { "operation.id": "order-1", "http.response.status_code": 200, ...values }, [
+      publish([5, 10], ID, deliveries),
+    ]),
+  );
+export const failing = (calls, values = {}, at = 100) => deliver([at, at + 200], { ...FAILED, ...values }, calls);
+export const refused = (at = 100) => failing([charge([at + 1, at + 5], "ECONNREFUSED")], {}, at);
+export const timedOut = (values, beneath = [], at = 100) =>
+  failing([charge([at + 1, at + 50], "TimeoutError", values, beneath)], {}, at);
+
+export async function judged(spans, letter, config = COMPLETE, rules = {}) {
+  const desk = await (await Desk.open(config, rules)).take(spans);
+  await desk.import(letter);
+  const { deadLetter, defect, intent, effect } = await desk.ask("show", { id: 1 });
+  return { desk, ...deadLetter, answers: [defect.answer, intent.answer, effect.answer], evidence: effect.evidence };
+}

@@ -56,18 +56,29 @@ function patchOf(
   }
 }
 
+/** A stored verdict may be an earlier version's, and closing a message whose work is not done would lose that work. */
+async function stillDone(desk: Desk, letters: DeadLetter[], now: number): Promise<DeadLetter[]> {
+  const open = letters.filter(({ status }) => isOpen(status));
+  const judgements = await review(desk, open, now);
+  const undone = new Set(open.filter((_, at) => judgements[at]?.verdict !== "already_done"));
+  return letters.filter((letter) => !undone.has(letter));
+}
+
 /** Each thousand commits with its audit row. A claim leaves alone what someone else has claimed. */
 export async function act(
-  { store: { deadLetters } }: Desk,
+  desk: Desk,
   choice: Choice,
   action: Action,
   now: number,
 ): Promise<{ changed: number; unchanged: number }> {
   const entry = { at: now, actor: action.actor, action: action.action, about: action.owner ?? "", note: action.note };
   const result = { changed: 0, unchanged: 0 };
+  const { deadLetters } = desk.store;
   for await (const letters of chosen(deadLetters, choice)) {
+    const meant =
+      "filter" in choice && choice.filter.verdict === "already_done" ? await stillDone(desk, letters, now) : letters;
     const changed = await deadLetters.write(async (writer) => {
-      const ids = await revise(writer, idsOf(letters), (letter) => patchOf(action, letter, now));
+      const ids = await revise(writer, idsOf(meant), (letter) => patchOf(action, letter, now));
       if (ids.length > 0) await writer.record(entry, ids);
       return ids.length;
     });

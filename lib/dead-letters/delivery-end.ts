@@ -45,7 +45,9 @@ export const recordsFailure = (delivery: Delivery, subject: Observed): boolean =
 
 /** A handler that catches its error leaves a span that looks successful, and only the call beneath it shows the failure. */
 export const showsFailure = (delivery: Delivery, subject: Observed): boolean =>
-  recordsFailure(delivery, subject) || failedCalls(delivery, subject).length > 0;
+  recordsFailure(delivery, subject) ||
+  subject.details.get(delivery.span.fact)?.threw === true ||
+  failedCalls(delivery, subject).length > 0;
 
 export const isAcknowledged = (delivery: Delivery, { details }: Observed): boolean =>
   [delivery.span, ...handlerOf(delivery)].some(({ fact }) => details.get(fact)?.meaning.acknowledges);

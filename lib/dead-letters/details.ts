@@ -20,6 +20,8 @@ export interface Details {
   messages: number | undefined;
   /** Its error's type and message, with a line for each error that caused it. Empty if it names none. */
   error: string;
+  /** It records an exception, as a handler that catches one may do without setting a status. */
+  threw: boolean;
 }
 
 function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): Details {
@@ -29,6 +31,7 @@ function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): Details
   const micrometer = (key: string): string | undefined => textAt("uri") && textAt("outcome") && textAt(key);
   const type = reading.withEvents("exception.type").at(-1) ?? shape.error;
   const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
+  const address = reading.text("server.address");
   const stack = span.events.map(({ attributes }) => scalarOf(attributes["exception.stacktrace"])).findLast(Boolean);
   const causes = String(stack ?? "").match(/^Caused by: .*/gm) ?? [];
   return {
@@ -37,10 +40,11 @@ function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): Details
     attributeKeys: Object.keys(span.attributes),
     method: shape.method ?? micrometer("method")?.toUpperCase() ?? null,
     status: reading.number("http.response.status_code") ?? (Number(micrometer("status")) || undefined),
-    address: reading.text("server.address"),
+    address: address && `${address}:${reading.text("server.port")}`,
     database: reading.text("db.system.name"),
     statement: [...vocabulary.keysOf("db.query.text"), "jdbc.query[0]"].map(textAt).find(Boolean),
     messages: reading.number("messaging.batch.message_count"),
+    threw: span.events.some(({ name }) => name === "exception"),
     error: [[type === "error" ? "" : type, message].filter(Boolean).join(": "), ...causes].join("\n"),
   };
 }

@@ -18,6 +18,8 @@ const READ_METHODS = ["GET", "HEAD", "OPTIONS"];
 const CONNECTING =
   /^(?:[\w-]+[.:])*(?:connect|getConnection|lookup)$|^(?:DNS lookup|TLS client handshake|socket connect)\b/i;
 const CALL_KEY = /^(?:db|rpc|http|url|messaging|jdbc|sql|aws|peer|server|net\.peer|gen_ai|faas\.invoked)[._]/;
+/** A web framework's spans of its middleware, handlers and answers describe the request that it serves. */
+const FRAMEWORK_KEY = /^(?:http\.route|(?:express|koa|fastify|hapi|nestjs|asgi\.event)\.type)$/;
 const CALL_WORD =
   /(?:^|[^a-z])(?:insert|update|upsert|delete|remove|save|store|persist|merge|flush|write|put|post|patch|create|add|set|commit|exec|execute|query|sql|db|rpc|grpc|http|call|invoke|send|publish|enqueue|emit|notify|upload|submit|charge|pay|payment|capture|refund|transfer|debit|credit|reserve|book|ship|cancel)(?:$|[^a-z])/i;
 /** The callee answers with these before it does any of the work. */
@@ -60,13 +62,16 @@ export function endsDelivery(node: TraceNode, subject: Observed): boolean {
   return settles(node, details) || passesOn(node, subject) || (!!details && reachesBroker(node, details, subject));
 }
 
-/** An INTERNAL span with nothing beneath it may be the only record of a call. */
+/** An INTERNAL span may be the only record of a call. */
 function looksLikeCall(node: TraceNode, { attributeKeys, method, statement }: Details): boolean {
   const { shape } = node.fact;
-  if (childrenOf(node).length > 0 && statement === undefined) return false;
-  if (isMarked(node.fact) || shape.callee !== null || method !== null || statement !== undefined) return true;
-  // A web framework's span of a middleware or a handler has the route of the request that it serves.
-  if (attributeKeys.includes("http.route")) return false;
+  const children = childrenOf(node);
+  if (statement !== undefined) return true;
+  if (attributeKeys.some((key) => FRAMEWORK_KEY.test(key)) || children.some((child) => !isKind(child, "internal")))
+    return false;
+  if (shape.callee !== null || shape.rpc || method !== null) return true;
+  if (children.length > 0) return false;
+  if (isMarked(node.fact)) return true;
   return (
     attributeKeys.some((key) => CALL_KEY.test(key)) || CALL_WORD.test(shape.name.replace(/([a-z])([A-Z])/g, "$1 $2"))
   );

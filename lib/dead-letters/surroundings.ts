@@ -98,7 +98,9 @@ function looseAround(index: TraceIndex, own: TraceNode[], { clues }: Joinable): 
   const [services, traces] = [new Set(own.map(serviceOf)), new Set(anchors.map(({ fact }) => fact.traceId))];
   return index.loose.filter((node) => {
     const { traceId, start, end } = node.fact;
-    if (end < sentAt || anchors.some((anchor) => isWithin(anchor, node))) return false;
+    // Another service's clock cannot show that its span came before the message was sent.
+    const before = end < sentAt && senders.some((sender) => serviceOf(sender) === serviceOf(node));
+    if (before || anchors.some((anchor) => isWithin(anchor, node))) return false;
     if (node.orphan && traces.has(traceId)) return true;
     return (
       services.has(serviceOf(node)) && (node.parent !== undefined || node.orphan || (end >= from && start <= until))

@@ -1,5 +1,7 @@
 // Each message here died 1 second in. A span without an error is not enough to say that its work was done.
 import { expect, test } from "vitest";
+import { revise } from "../../lib/dead-letters/desk";
+import { review } from "../../lib/dead-letters/review";
 import { envelope } from "../support/envelope";
 import { COMPLETE, failing, ghost, ID, judged, refused } from "../support/ghost-order";
 import { charge, client, consumer, deliver, handled, internal, publish, T0, trace } from "../support/spans";
@@ -65,6 +67,7 @@ test.each([
     [failing([charge([101, 105], 503)], { "messaging.batch.message_count": 5, "attempt.effect": "committed" })],
     rabbit(),
   ],
+  ["the later span records an exception", [refused(), quiet(LATER, { $events: [["exception"]] })], rabbit()],
   ["the broker gives no time of death", [refused(), quiet(LATER)], sqs],
   ["an iterator's span has no error", [quiet(100, ITERATOR), quiet(LATER, ITERATOR)], sqs],
   [
@@ -141,4 +144,27 @@ test("another message of the operation does not make it done", async () => {
 test("yesterday's job with the same id does not make it done", async () => {
   const spans = [job(30, "job completed"), job(100, "job failed")].flatMap((run) => trace(publish([5, 10], ID, [run])));
   expect((await judged(spans, envelope("connection refused"))).verdict).toBe("effect_uncertain");
+});
+
+const buffered = (at) => quiet(at, CLIENT, []);
+
+test.each([
+  [
+    "done by a listener that showed the first failure",
+    [buffered(90), refused()],
+    [buffered(LATER), quiet(LATER + 5)],
+    "done",
+  ],
+  ["not done by the span that only buffers it", [buffered(90), refused()], [buffered(LATER)], "unclear"],
+  ["failed in spite of that span", [buffered(90), refused()], [buffered(LATER), refused(LATER + 5)], "failed"],
+  ["not done by a handler that hid the first failure", [caught(100)], [quiet(LATER)], "unclear"],
+  ["failed by a call whose error the handler caught", [caught(100)], [caught(LATER)], "failed"],
+])("a replay is %s", async (_, before, after, end) => {
+  const { desk } = await judged(ghost([...before, ...after]), rabbit());
+  const { deadLetters } = desk.store;
+  const sent = { state: "sent", replay: 1, at: T0 + LATER - 10, deliveries: before.length, duplicates: 0 };
+  await deadLetters.write((writer) => revise(writer, [1], () => ({ sent })));
+  const [{ replayEnd }] = await review(desk, await deadLetters.letters([1]), desk.now);
+  const [{ status }] = await deadLetters.letters([1]);
+  expect([replayEnd, status]).toEqual([end, end === "done" ? "resolved" : "unclaimed"]);
 });

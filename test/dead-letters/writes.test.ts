@@ -64,6 +64,18 @@ describe("a charge counts though the ledger left it out, as it is", () => {
       "an orphan of a delivery that crashed",
       ghost([refused(), paid({ ...WORKER, $parent: "f".repeat(16) }, [30, 40])]),
     ],
+    [
+      "an orphan on a clock that is behind",
+      ghost([refused(), paid({ ...WORKER, $parent: "f".repeat(16) }, [-900, -800])]),
+    ],
+    [
+      "beneath a settlement that goes to the same host",
+      after(
+        client("nack", [105, 130], { ...SETTLE, "server.address": "localhost", "server.port": 5672 }, [
+          paid({ "server.address": "localhost", "server.port": 80 }),
+        ]),
+      ),
+    ],
     ["known only from the callee's orphan", ghost([refused(), handled(AT, 201, { $parent: "f".repeat(16) })])],
     [
       "beneath another service's delivery from the same queue",
@@ -130,6 +142,16 @@ test.each([
     "effect_uncertain",
   ],
   ["a failed call that shows only its connection", charge(AT, 500, {}, [client("tcp.connect", AT)]), "unknown"],
+  [
+    "an INTERNAL RPC with a span of its own inside",
+    internal("Pay", AT, { "rpc.system": "thrift" }, [internal("encode", AT)]),
+    "unknown",
+  ],
+  [
+    "a middleware of the callee",
+    charge(AT, 500, {}, [handled(AT, 500, {}, [internal("middleware - query", AT, { "express.type": "middleware" })])]),
+    "safe",
+  ],
   ["an INTERNAL span that only computes", internal("validate", AT), "safe"],
   ["a locking read", sql("SELECT count(*) FROM t WHERE note = 'delete' AND id IN (1) FOR UPDATE"), "safe"],
   ["a Redis read", client("hget", AT, { "db.system": "redis" }), "safe"],
@@ -287,5 +309,6 @@ test("adding a call that is not understood, anywhere in or beside a delivery, ne
   await desk.import(orders.map((_, at) => envelope("connection refused", { id: `m${at}` })));
   const safe = (await desk.all({ verdict: "safe" })).map(({ messageId }) => Number(messageId.slice(1)));
   expect(safe.filter((at) => at % 2 === 1)).toEqual([]);
-  expect(safe.length).toBeGreaterThan(180);
+  // The other half has no such call. A few of those have no operation, as a tag deep in a trace makes the rest context.
+  expect(safe.length).toBeGreaterThan(150);
 });

@@ -8,7 +8,7 @@ const postgres = {
   name: "postgres",
   include: [
     "test/{store,queries,retention}/*.test.ts",
-    "test/dead-letters/{audit,formats,verdicts}.test.ts",
+    "test/dead-letters/{audit,formats,verdicts,writes}.test.ts",
     "test/alerts/rules.test.ts",
   ],
   exclude: ["test/store/schema.test.ts"],

@@ -16,6 +16,8 @@ export const PATIENCE: Patience = { spans: 1000, pauseMs: 40, msPerSpan: 0.25 };
 const LONGEST_WAIT_MS = 5000;
 /** By how much a pause must be longer than one that turned out not to be the end. */
 const CAUTION = 4;
+/** One that is slow to account for waits this many times as long as that took, so that other senders get most of the time. */
+const WAIT_PER_WORK = 3;
 
 /** What has come for a giant since it was last accounted for. */
 export interface Pile {
@@ -38,6 +40,9 @@ export interface Giant {
   waiting: (Pile & { since: number; notice: number }) | undefined;
   /** It was last accounted for because of a pause. */
   seemedComplete: boolean;
+  /** When accounting for it began, until that is seen to have ended; and how long it took last time. */
+  workingSince: number | undefined;
+  workMs: number;
 }
 
 /** The giants that were active just now, and when each is due. This affects only speed, and how soon they show. */
@@ -60,8 +65,12 @@ export class Giants {
   /** Call whenever a trace or an operation is accounted for. */
   met(hash: number, name: string, spans: number): void {
     if (spans < this.patience.spans) return;
-    const first = { hash, name, pauseMs: this.patience.pauseMs, waiting: undefined, seemedComplete: false };
-    this.#byName.set(name, Object.assign(this.#byName.get(name) ?? first, { spans, activeAt: this.clock() }));
+    const first = { hash, name, pauseMs: this.patience.pauseMs, waiting: undefined, seemedComplete: false, workMs: 0 };
+    const [known, activeAt] = [this.#byName.get(name), this.clock()];
+    this.#byName.set(
+      name,
+      Object.assign(known ?? first, { spans, activeAt, workingSince: known?.workingSince ?? activeAt }),
+    );
   }
 
   add(giant: Giant, { news, pieces }: Pile, notice: number): void {
@@ -73,11 +82,15 @@ export class Giants {
     giant.waiting.pieces.push(...pieces);
   }
 
-  /** Also forgets those that have been idle for longer than they would be waited for. */
+  /** Call after each pass. Also forgets those that have been idle for longer than they would be waited for. */
   due(): Giant[] {
     const now = this.clock();
-    for (const giant of this.all)
+    for (const giant of this.all) {
+      // The time that it took to account for is not idleness, or a slow one would be forgotten at once.
+      if (giant.workingSince !== undefined)
+        Object.assign(giant, { workMs: now - giant.workingSince, workingSince: undefined, activeAt: now });
       if (!giant.waiting && now - giant.activeAt > this.#longestWaitOf(giant)) this.#byName.delete(giant.name);
+    }
     return this.all.filter(
       (giant) => giant.waiting && (this.#hasPaused(giant) || now - giant.waiting.since >= this.#longestWaitOf(giant)),
     );
@@ -90,8 +103,9 @@ export class Giants {
     return pile;
   }
 
-  #longestWaitOf({ spans }: Giant): number {
-    return Math.min(LONGEST_WAIT_MS, this.patience.msPerSpan * spans);
+  #longestWaitOf({ spans, workMs }: Giant): number {
+    const usual = Math.min(LONGEST_WAIT_MS, this.patience.msPerSpan * spans);
+    return usual < LONGEST_WAIT_MS ? usual : Math.max(usual, WAIT_PER_WORK * workMs);
   }
 
   #hasPaused({ activeAt, pauseMs }: Giant): boolean {

@@ -32,6 +32,13 @@ export interface Operation extends Evidence {
 
 const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(held, next) < 0 ? held : next);
 
+const POLICIES_NAMED = 20;
+
+function joinedPolicies(policies: Set<string>): string {
+  const more = policies.size > POLICIES_NAMED ? " + more" : "";
+  return [...policies].sort().slice(0, POLICIES_NAMED).join(" + ") + more;
+}
+
 const anyStatesOutcome = (sides: Side[], ignored: ((fact: Fact) => boolean) | undefined): boolean =>
   sides.some(({ fact }) => fact.shape.statedOutcome && !ignored?.(fact));
 
@@ -100,7 +107,7 @@ export function operationOf(
     name,
     class: classed?.shape.operationClass ?? null,
     tenant: tenanted?.tags.tenant ?? null,
-    policy: policies ? [...policies].sort().join(" + ") : null,
+    policy: policies ? joinedPolicies(policies) : null,
     startedAt: (first as Fact).start,
     endedAt,
     verdict,

@@ -39,3 +39,13 @@ test.each([
 test("batches that are further apart than it is worth waiting are not kept waiting", () => {
   expect(accountings(6000).every(({ at }) => at % 6000 === 0)).toBe(true);
 });
+
+test("one that takes longer to account for than it would wait is not forgotten, and waits three times as long", () => {
+  let now = 0;
+  const giants = new Giants(PATIENCE, () => now);
+  giants.met(1, "giant", 100_000);
+  now = 8000;
+  expect([giants.due(), giants.has("giant")]).toEqual([[], true]);
+  for (; giants.due().length === 0; now += 10) giants.add(giants.all[0], { news: [], pieces: [now] }, 1);
+  expect(now).toBe(32_000);
+});

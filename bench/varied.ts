@@ -46,21 +46,24 @@ function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterabl
       Object.fromEntries(kinds.includes(kind) ? keys.map((key) => [key, `${key.split(".").at(-2)}-${n}`]) : []);
     const start = from + (n * (to - from - 20)) / calls;
     const service = kinds.includes("services") ? `service-${n}` : "notifier";
+    // Spans of different environments are never one operation.
+    const ofBoth = varying("others", "service.version", ...(whole ? [] : ["deployment.environment.name"]));
     const ofOperation = {
       "operation.id": `varied-${n}`,
       "operation.name": kinds.includes("names") ? `name-${n}` : "notify",
       "operation.tenant": kinds.includes("tenants") ? `tenant-${n}` : "acme",
-      ...varying("others", "operation.class", "deployment.environment.name"),
+      ...varying("others", "operation.class"),
+      ...ofBoth,
     };
     const operation = whole ?? spanOf("notify", [start, start + 10], ofOperation);
     if (!whole) yield { service, span: operation };
     const ofCall = {
       "http.request.method": "POST",
-      "http.response.status_code": kinds.includes("errors") ? 400 : 200,
       "url.full": `http://hooks/${n}`,
       "peer.service": kinds.includes("hosts") ? `host-${n}` : "hooks",
-      ...varying("errors", "error.type"),
-      ...varying("others", "attempt.policy", "service.version", "breaker.name", "bulkhead.name"),
+      ...(kinds.includes("errors") ? varying("errors", "error.type") : { "http.response.status_code": 200 }),
+      ...varying("others", "attempt.policy", "breaker.name", "bulkhead.name"),
+      ...ofBoth,
     };
     const name = kinds.includes("others") ? `POST /${n}` : "POST";
     yield { service, span: spanOf(name, [start + 1, start + 9], ofCall, operation) };

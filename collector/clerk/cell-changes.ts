@@ -1,5 +1,5 @@
 import { DIMENSIONS } from "../../lib/ledger/account";
-import { addTally, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
+import { addTally, emptyTally, PARTS, type Tally, totalOf } from "../../lib/ledger/tally";
 
 /** The changes that are bound for the same cells: those on the way here from the root. */
 interface Group {
@@ -48,16 +48,24 @@ export class CellChanges {
     return this.#changeOf(this.#within(this.#root, term));
   }
 
-  /** The whole change to each cell that has one. */
+  /** The whole change to each cell that has one. Cells that have the same change may share it, so it must only be read. */
   byTerm(): Map<number, Tally> {
     const changes = new Map<number, Tally>();
+    const shared = new Set<Tally>();
     const gather = (term: number, group: Group): Tally => {
-      const change = group.change ?? emptyTally(PARTS);
-      for (const [narrower, inner] of group.narrower) addTally(change, gather(narrower, inner), PARTS);
+      let change = group.change ?? (group.narrower.size === 1 ? undefined : emptyTally(PARTS));
+      for (const [narrower, inner] of group.narrower) {
+        const part = gather(narrower, inner);
+        if (change) addTally(change, part, PARTS);
+        else shared.add(part);
+        change ??= part;
+      }
+      change ??= emptyTally(PARTS);
       // Its parent has yet to read `change`, and does so before anything else is added to it.
       const known = changes.get(term);
-      if (known) addTally(known, change, PARTS);
-      else changes.set(term, change);
+      if (!known) changes.set(term, change);
+      else if (shared.has(known)) changes.set(term, totalOf([known, change], PARTS));
+      else addTally(known, change, PARTS);
       return change;
     };
     for (const [term, group] of this.#root.narrower) gather(term, group);

@@ -38,12 +38,12 @@ async function enter(writer: PartitionWriter, rollups: Rollups, operations: Rows
   await writer.putWatches(ended, watches);
 }
 
-export function clerkOf(partition: Partition, attemptsPerCell = ATTEMPTS_PER_CELL): Clerk {
+export function clerkOf(partition: Partition, attemptsPerCell = ATTEMPTS_PER_CELL, largestCellBytes?: number): Clerk {
   const [candidates, bytes] = [new Candidates(attemptsPerCell), new ByteWriter()];
   return {
     write: (work, synced) =>
       partition.write((writer) => {
-        const rollups = new Rollups(candidates, bytes);
+        const rollups = new Rollups(candidates, bytes, largestCellBytes);
         return work(
           Object.assign(writer, {
             enter: (operations: Rows) => enter(writer, rollups, operations),

@@ -1,5 +1,5 @@
 import { type Account, DIMENSIONS, sequelOf } from "../../lib/ledger/account";
-import { addTally, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
+import { addTally, bytesOf, emptyTally, PARTS, type Tally } from "../../lib/ledger/tally";
 import type { ByteWriter } from "../../lib/spans/bytes";
 import { addEncodedSheets, encodeSheet } from "../../lib/store/codec/sheet";
 import { cover, forEachAccount, SECOND, WIDTHS } from "../../lib/store/cover";
@@ -18,6 +18,10 @@ export interface PlacedRevision extends Revision {
 /** How long one commit may spend making wide cells. The rest wait for the next, but must not pile up as history is taken in. */
 const foundingMs = (waiting: number): number => Math.min(2000, Math.max(150, waiting / 8));
 const CLOCK_SAMPLES = 32;
+/** A period whose sums take more memory than this has no wide cell, and questions read the narrower ones within it. */
+const LARGEST_CELL_BYTES = 256 * 2 ** 20;
+
+class TooLarge extends Error {}
 
 /** The seconds in which some accounts have events. */
 class Seconds {
@@ -56,12 +60,13 @@ const rangeOf = ({ width, bucket }: Omit<CellKey, "term">): Range => ({
 export class Rollups {
   readonly accounts = new EncodedAccounts();
   readonly #buckets = new Map(WIDTHS.map((width) => [width, new Map<number, CellChanges>()]));
-  readonly #scratch = emptyTally(PARTS);
+  #scratch = emptyTally(PARTS);
   #clock: number | undefined;
 
   constructor(
     private readonly candidates: Candidates,
     private readonly bytes: ByteWriter,
+    private readonly largestBytes = LARGEST_CELL_BYTES,
   ) {}
 
   /** Call before the revised accounts are written. */
@@ -119,8 +124,7 @@ export class Rollups {
     for (const candidate of settled) {
       this.candidates.made(candidate);
       const tally = this.#cleared();
-      await this.#addUp(writer, candidate, tally);
-      await writer.putCells([this.#cellOf(candidate, tally)]);
+      if (await this.#addUp(writer, candidate, tally)) await writer.putCells([this.#cellOf(candidate, tally)]);
       if (performance.now() > until) break;
     }
   }
@@ -141,7 +145,7 @@ export class Rollups {
       if (change) addTally(tally, change, PARTS);
       if (sheets) addEncodedSheets(tally, PARTS, sheets);
       this.#postOwed(changes.owed.get(term) ?? [], rangeOf({ width, bucket }), tally);
-      cells.push(this.#cellOf({ width, bucket, term }, tally));
+      cells.push(this.#cellOf({ width, bucket, term }, this.#isTooLarge(width, tally) ? this.#cleared() : tally));
     }
     return cells;
   }
@@ -151,6 +155,7 @@ export class Rollups {
   }
 
   #cleared(): Tally {
+    if (bytesOf(this.#scratch) > this.largestBytes) this.#scratch = emptyTally(PARTS);
     for (const part of PARTS) this.#scratch[part].clear();
     return this.#scratch;
   }
@@ -182,16 +187,28 @@ export class Rollups {
     });
   }
 
-  /** A new cell starts as the answer to its own question, from what is stored now. */
-  #addUp(writer: PartitionWriter, candidate: Candidate, tally: Tally): Promise<void> {
+  #isTooLarge(width: number, tally: Tally): boolean {
+    return width > 1 && bytesOf(tally) > this.largestBytes;
+  }
+
+  /** A new cell starts as the answer to its own question, from what is stored now. False if it would be too large. */
+  async #addUp(writer: PartitionWriter, candidate: Candidate, tally: Tally): Promise<boolean> {
     const dimension = DIMENSIONS[candidate.dimension];
-    return cover(writer, {
-      filter: dimension ? { [dimension]: candidate.term } : {},
-      range: rangeOf(candidate),
-      parts: PARTS,
-      widths: WIDTHS.filter((narrower) => narrower < candidate.width),
-      tallyAt: () => tally,
-    });
+    try {
+      await cover(writer, {
+        filter: dimension ? { [dimension]: candidate.term } : {},
+        range: rangeOf(candidate),
+        parts: PARTS,
+        widths: WIDTHS.filter((narrower) => narrower < candidate.width),
+        tallyAt: () => {
+          if (this.#isTooLarge(candidate.width, tally)) throw new TooLarge();
+          return tally;
+        },
+      });
+    } catch (error) {
+      if (!(error instanceof TooLarge)) throw error;
+    }
+    return !this.#isTooLarge(candidate.width, tally);
   }
 
   #cellOf({ width, bucket, term }: CellKey, tally: Tally): Cell {

@@ -1,8 +1,10 @@
 "use client";
 
+import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Finding } from "@/lib/findings/finding";
 import type { Diagnosis } from "@/lib/findings/findings";
+import { omissionsText } from "@/lib/findings/omissions";
 import { formatDuration, formatLayer, plural } from "@/lib/format";
 import { layerParameter } from "@/lib/ledger/layer";
 import type { Window } from "@/lib/queries/window";
@@ -110,8 +112,9 @@ function Cause({ finding, symptoms, window }: Props & { symptoms: Finding[] }): 
 export function Findings({
   findings,
   warnings,
+  omitted,
   window,
-}: Pick<Diagnosis, "findings" | "warnings"> & { window: Window }): ReactNode {
+}: Pick<Diagnosis, "findings" | "warnings" | "omitted"> & { window: Window }): ReactNode {
   const causes = [...findings.filter(({ cause }) => cause === null), ...warnings];
   const listOf = (some: Finding[]): ReactNode => (
     <ul>
@@ -134,8 +137,9 @@ export function Findings({
       ))}
     </ul>
   );
+  const omissions = omissionsText(omitted);
   return (
-    causes.length > 0 && (
+    (causes.length > 0 || omissions) && (
       <section aria-label="Findings" className="-mb-6 border-t">
         <h2 className="sr-only">Findings</h2>
         {listOf(causes.slice(0, CAUSES_SHOWN))}
@@ -145,6 +149,7 @@ export function Findings({
             {listOf(causes.slice(CAUSES_SHOWN))}
           </details>
         )}
+        {omissions && <p className={clsx("py-2 text-muted", causes.length > 0 && "border-t")}>{omissions}</p>}
       </section>
     )
   );

@@ -8,6 +8,7 @@ import { Behind } from "../view/link";
 /** A layer's commonest errors, each as a share of its attempts. */
 export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window; most: number }): ReactNode {
   if (row.errors.length === 0) return UNKNOWN;
+  const more = row.errors.length - most + (row.otherErrors?.errors ?? 0);
   return (
     <span className="inline-flex gap-x-3">
       {row.errors.slice(0, most).map(({ name, count }) => (
@@ -22,7 +23,7 @@ export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window;
           <span className="text-muted">{formatShare(count / row.attempts)}</span>
         </Behind>
       ))}
-      {row.errors.length > most && <span className="text-muted">+{row.errors.length - most}</span>}
+      {more > 0 && <span className="text-muted">+{formatCount(more)}</span>}
     </span>
   );
 }

@@ -122,6 +122,15 @@ function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; d
             </td>
           </tr>
         ))}
+        {row.otherErrors && (
+          <tr className="text-muted">
+            <td>other ({plural(row.otherErrors.errors, "error")})</td>
+            <td>{formatCount(row.otherErrors.count)}</td>
+            <td>
+              <Share share={row.otherErrors.count / row.attempts} color="var(--neutral)" />
+            </td>
+          </tr>
+        )}
         {row.errors.length === 0 && (
           <tr>
             <td colSpan={3} className="text-muted">
@@ -151,8 +160,8 @@ export function LayerPage({ layer, initial, unit }: Props): ReactNode {
   const isReported = ({ series }: (typeof REPORTED_CHARTS)[number]): boolean =>
     series.some(({ key }) => timeline.values[key]?.some(Boolean));
   const unreported = REPORTED_CHARTS.filter((chart) => !isReported(chart));
-  const names = (counts: LayerDetail["breakers"]): string | false =>
-    counts.length > 0 && counts.map(({ name }) => name).join(", ");
+  const names = ({ names: some, more }: LayerDetail["breakers"]): string | false =>
+    some.length > 0 && `${some.join(", ")}${more > 0 ? ` and ${formatCount(more)} more` : ""}`;
 
   return (
     <>

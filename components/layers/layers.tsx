@@ -18,10 +18,10 @@ function conclusionOf({ layers, other }: LayersView): string {
   const [first] = adding;
   if (!first) return "No layer is retrying.";
   const who =
-    adding.length === 1
+    adding.length === 1 && !other?.retries
       ? `Only ${formatLayer(first)} retries`
-      : `${plural(adding.length, "layer")} retry, and ${formatLayer(first)} adds the most`;
-  const share = adding.length > 1 ? `, ${formatShare(first.retries / retries)} of them all` : "";
+      : `${other?.retries ? `More than ${plural(adding.length, "layer retries", "layers retry")}` : `${plural(adding.length, "layer")} retry`}, and ${formatLayer(first)} adds the most`;
+  const share = adding.length > 1 || other?.retries ? `, ${formatShare(first.retries / retries)} of them all` : "";
   return `${who}: ${plural(first.retries, "retry", "retries")}${share}.${inheriting ? ` ${plural(inheriting, "layer only inherits", "layers only inherit")} them.` : ""}`;
 }
 
@@ -43,6 +43,7 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
           <p className="-mt-3 text-muted text-xs">
             Latency is as callers saw it, within 4%. Wasted work is all but the one attempt at each step that served a
             useful result.
+            {data.other && " The busiest layers and the worst are listed. Filter by layer to see any other."}
             {priced &&
               data.layers.some(({ pricedShare }) => pricedShare !== 1) &&
               " Cost covers only the attempts that have a price."}

@@ -71,9 +71,16 @@ function onResize(changed: () => void): () => void {
   return () => removeEventListener("resize", changed);
 }
 
+/** The busiest, but up to half of the places go to those that add the most retries. */
+function drawnOf(layers: LayerRow[]): LayerRow[] {
+  const retrying = layers.filter(({ retries }) => retries > 0).sort((a, b) => b.retries - a.retries);
+  const drawn = new Set([...new Set([...retrying.slice(0, MOST_DRAWN / 2), ...layers])].slice(0, MOST_DRAWN));
+  return layers.filter((row) => drawn.has(row));
+}
+
 /** The call graph. It is laid out again only when its layers change, not when their numbers do. */
 export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
-  const drawn = layers.slice(0, MOST_DRAWN);
+  const drawn = drawnOf(layers);
   const downwards = useSyncExternalStore(
     onResize,
     () => innerWidth < 640,
@@ -155,7 +162,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
       <p className="mt-2 text-center text-muted text-xs">
         Attempts per step on each edge. A coloured edge adds retries, a dashed one only inherits them, and a thicker one
         carries more attempts.
-        {layers.length > MOST_DRAWN && ` The ${MOST_DRAWN} busiest layers are drawn.`}
+        {layers.length > MOST_DRAWN && ` Only ${MOST_DRAWN} layers are drawn: the busiest, and those that retry most.`}
       </p>
     </div>
   );

@@ -156,7 +156,7 @@ function Change({ measure, comparison }: { measure: Measure; comparison: Overvie
 
 export function Measures({ overview, pricing }: { overview: Overview; pricing: Pricing }): ReactNode {
   const { window, summary, timeline, comparison } = overview;
-  const sampled = overview.sources.some(({ completeness }) => completeness === "sampled");
+  const sampled = overview.sources.counts.sampled > 0;
   return (
     <div className="grid grid-cols-2 gap-x-6 gap-y-4 border-y py-4 sm:grid-cols-4 xl:grid-cols-7">
       {measuresOf(overview, pricing).map((measure) => {

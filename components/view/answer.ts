@@ -14,10 +14,11 @@ export async function ask(url: string, init?: RequestInit): Promise<Response> {
   );
 }
 
-/** Both are undefined while it is loading. */
-export function useAnswer<T>(url: string): { answer?: T; failure?: string } {
+/** Both are undefined while it is loading, or has no `url` to ask. */
+export function useAnswer<T>(url: string | null): { answer?: T; failure?: string } {
   const [state, setState] = useState<{ url: string; answer?: T; failure?: string }>();
   useEffect(() => {
+    if (url === null) return;
     const leaving = new AbortController();
     ask(url, { signal: leaving.signal })
       .then(async (response) => setState({ url, answer: await response.json() }))

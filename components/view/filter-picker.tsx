@@ -3,7 +3,7 @@
 import * as Popover from "@radix-ui/react-popover";
 import { Command } from "cmdk";
 import { ChevronDown, X } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { formatCount } from "@/lib/format";
 import type { Counted } from "@/lib/queries/traits";
 import { useAnswer } from "./answer";
@@ -15,6 +15,8 @@ export interface Choice extends Counted {
 export interface Choices<T> {
   url: string;
   read(answer: T): Choice[];
+  /** How many values the answer leaves out. If it can leave any out, `url` must take `contains`, to search them all. */
+  more?(answer: T): number;
 }
 
 interface Props<T> {
@@ -26,14 +28,27 @@ interface Props<T> {
 }
 
 const MOST_LISTED = 50;
+const TYPING_MS = 250;
 
 function ChoiceList<T>({ name, choices, onChoose }: Omit<Props<T>, "chosen">): ReactNode {
   const [typed, setTyped] = useState("");
-  const { answer, failure } = useAnswer<T>(choices.url);
-  const all = answer ? choices.read(answer) : [];
+  const [sought, setSought] = useState("");
+  useEffect(() => {
+    const pause = setTimeout(() => setSought(typed), TYPING_MS);
+    return () => clearTimeout(pause);
+  }, [typed]);
+  // A window that follows the clock would otherwise ask again every second, and a slow answer would never come.
+  const [url] = useState(choices.url);
+  const { answer, failure } = useAnswer<T>(url);
+  const more = (answer && choices.more?.(answer)) || 0;
+  const found = useAnswer<T>(more > 0 && sought ? `${url}&${new URLSearchParams({ contains: sought })}` : null);
+  const searching = more > 0 && typed !== "" && (typed !== sought || !(found.answer ?? found.failure));
+  const source = (typed.includes(sought) && found.answer) || answer;
+  const all = source ? choices.read(source) : [];
   const listed = all
     .filter((choice) => (choice.label ?? choice.name).toLowerCase().includes(typed.toLowerCase()))
     .slice(0, MOST_LISTED);
+  const unlisted = typed ? 0 : more + all.length - listed.length;
   return (
     <Command label={`Filter by ${name}`} shouldFilter={false}>
       <Command.Input className="field w-full" placeholder={`Find a ${name}`} value={typed} onValueChange={setTyped} />
@@ -49,12 +64,17 @@ function ChoiceList<T>({ name, choices, onChoose }: Omit<Props<T>, "chosen">): R
             <span className="text-muted">{formatCount(choice.count)}</span>
           </Command.Item>
         ))}
-        {typed && listed.length === 0 && (
+        {typed && listed.length === 0 && !searching && (
           <Command.Item className="choice" onSelect={() => onChoose(typed)}>
             Exactly “{typed}”
           </Command.Item>
         )}
       </Command.List>
+      {(searching || unlisted > 0) && (
+        <p className="px-2 pt-2 text-muted text-xs">
+          {searching ? "Searching…" : `There are ${formatCount(unlisted)} more. Type to search them all.`}
+        </p>
+      )}
     </Command>
   );
 }

@@ -18,7 +18,7 @@ import { LiveSwitch, type Stale, StaleText } from "./live";
 import { spanning, useSettings } from "./settings";
 import { describePeriod, describeRolling, TimePicker } from "./time-picker";
 
-const MOST_CHOICES = 2000;
+const MOST_CHOICES = 200;
 
 function Zoom({ window: { from, to, now } }: { window: Window }): ReactNode {
   const { ask } = useSettings();
@@ -78,6 +78,7 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
                 url: hrefOf("/api/breakdown", { ...pinned, by }, current),
                 read: ({ values }) =>
                   values.flatMap(({ value, demand }) => (value === null ? [] : { name: value, count: demand })),
+                more: ({ other }) => other?.values ?? 0,
               }}
               onChoose={(value) => ask({ [by]: value })}
             />
@@ -89,6 +90,7 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
               url: hrefOf("/api/layers", pinned, current),
               read: ({ layers }) =>
                 layers.map((row) => ({ name: layerParameter(row), label: formatLayer(row), count: row.attempts })),
+              more: ({ other }) => other?.layers ?? 0,
             }}
             onChoose={(value) => ask({ layer: value })}
           />

@@ -22,7 +22,7 @@ export async function evaluate(desk: Desk, now: number, watchingSince: number): 
   const { records } = desk.store;
   const { alerts } = desk.config;
   const before = (await STATE.get(records, "state")) ?? NO_ALERTS;
-  const survey = new Survey(desk, now, watchingSince);
+  const survey = new Survey(desk, now, watchingSince, [...new Set(before.alerts.flatMap(({ layer }) => layer ?? []))]);
   const readings = [];
   for (const rule of alertRulesOf(alerts)) readings.push(await readRule(rule, survey));
   const { state, ended, notices } = advance(before, readings, await SILENCES.list(records, { from: now + 1 }), now);

@@ -1,3 +1,4 @@
+import { groupBy } from "../collections";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
 import type { Finding } from "../findings/finding";
 import { formatCount, formatDuration } from "../format";
@@ -15,6 +16,8 @@ import type { Survey } from "./survey";
 const FEWEST = 20;
 /** After a start, senders have this long to be heard from again. */
 const GRACE_MS = 60_000;
+/** Every alert stores the names around it. Those of its cause come first. */
+const MOST_NAMES = 100;
 
 type Read = (rule: AlertRule, survey: Survey) => Promise<Omit<Reading, "rule">>;
 
@@ -76,17 +79,20 @@ const readLedger: Read = async (rule, survey) => {
 const readFindings: Read = async (rule, survey) => {
   const all = await survey.findings(rule.where, rule.over);
   const wanted = all.filter(({ kind }) => rule.finding?.some((name) => name === kind || name === "any"));
+  const related = new Map(
+    Array.from(
+      groupBy(all, ({ cause, id }) => cause ?? id),
+      ([cause, own]) => [
+        cause,
+        [...new Set(own.flatMap(({ kind, to, around }) => [kind + to, ...around]))].slice(0, MOST_NAMES),
+      ],
+    ),
+  );
   const breaches = wanted.map((finding): Breach => {
     const { kind, from, to, title, startedAt, evidence } = finding;
     const layer = to === null ? null : layerParameter({ from, to });
     const { title: diagnosis, action } = all.find(({ id }) => id === finding.cause) ?? finding;
-    const around = [
-      ...new Set(
-        all
-          .filter((each) => (each.cause ?? each.id) === (finding.cause ?? finding.id))
-          .flatMap((each) => [each.kind + each.to, ...each.around]),
-      ),
-    ];
+    const around = related.get(finding.cause ?? finding.id) ?? [];
     return {
       subject: [kind, layer, evidence.error ?? evidence.class ?? evidence.tenant].filter(Boolean).join(" "),
       severity: rule.severity ?? finding.severity,

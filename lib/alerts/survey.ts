@@ -4,16 +4,18 @@ import type { Desk } from "../dead-letters/desk";
 import type { Finding } from "../findings/finding";
 import { diagnosisOf } from "../findings/findings";
 import { LULL_MS } from "../findings/spells";
-import { layerOfParameter, layerParameter } from "../ledger/layer";
+import { type Layer, layerOfParameter } from "../ledger/layer";
 import { health } from "../queries/health";
 import { EXPORT_DELAY_MS } from "../queries/horizons";
+import { LayerRanks } from "../queries/layer-ranks";
 import { type LayerRow, layers } from "../queries/layers";
-import { millis, rangeOf, type Selection } from "../queries/selection";
+import { layerTermOf, millis, rangeOf, type Selection } from "../queries/selection";
 import { type Summary, summary } from "../queries/summary";
 import { latestIn } from "../store/lanes";
 
 const RECENT_MS = 60_000;
 const DIAGNOSED_MS = 300_000;
+const MOST_WATCHED = 200;
 /** With accounting further behind than this, the latest numbers are short. */
 const NOTABLE_BACKLOG = 100_000;
 
@@ -24,11 +26,12 @@ export class Survey {
   readonly #answers = new Map<string, Promise<unknown>>();
   readonly settled: number;
 
-  /** `watchingSince` is when this process began to evaluate. */
+  /** `watchingSince` is when this process began to evaluate, and `alerted` has the layers that alerts are about. */
   constructor(
     readonly desk: Desk,
     readonly now: number,
     readonly watchingSince: number,
+    private readonly alerted: string[],
   ) {
     this.settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
   }
@@ -62,8 +65,26 @@ export class Survey {
   async findings(where: AlertRule["where"], over = DIAGNOSED_MS): Promise<Finding[]> {
     const window = await this.windowOf({ over, where });
     if (window.to - window.from < Math.min(over, 2 * LULL_MS)) return [];
-    const { findings } = await this.once(["findings", window], () => diagnosisOf(this.desk, window, this.now));
+    const { findings } = await this.once(["findings", window], () =>
+      diagnosisOf(this.desk, window, this.now, this.#watched()),
+    );
     return findings.filter(({ endedAt }) => endedAt === null);
+  }
+
+  /** An alert must not look recovered only because worse layers have crowded its own out. */
+  #watched(): Layer[] {
+    return this.alerted.slice(0, MOST_WATCHED).flatMap((layer) => layerOfParameter(layer) ?? []);
+  }
+
+  /** Those of the alerts' layers that have an attempt in a window. */
+  async #heardIn(window: Bounded): Promise<Set<string>> {
+    const heard = new Set<string>();
+    if (this.alerted.length === 0) return heard;
+    const { store } = this.desk;
+    const ranks = await LayerRanks.of(store, window, false);
+    for (const layer of this.alerted)
+      if (ranks.has((await layerTermOf(store, { layer: layerOfParameter(layer) })) ?? 0)) heard.add(layer);
+    return heard;
   }
 
   /** When a sender was last heard from, or 0. */
@@ -94,7 +115,7 @@ export class Survey {
         [lately.demand === 0, "no spans are arriving"],
         [orphaned(lately) > orphaned(earlier) + 0.1, "spans are going missing"],
       ];
-      const heard = new Set((await this.layers(recent)).map(layerParameter));
+      const heard = await this.#heardIn(recent);
       return (layer) =>
         causes.find(([holds]) => holds)?.[1] ??
         (layer === null || heard.has(layer) ? null : "its layer sends no spans");

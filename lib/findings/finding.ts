@@ -58,7 +58,7 @@ export interface Finding extends Omit<Sign, "layer" | "endedAt" | "strength"> {
   harm: number;
   /** The finding that this is a symptom of. */
   cause: string | null;
-  /** The names in its layer, and in the layers that are joined to that by calls. */
+  /** The names in its layer, and the commonest in the layers that are joined to that by calls. */
   around: string[];
   examples: { id: string; scope: string | null; environment: string | null }[];
 }

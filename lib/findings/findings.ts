@@ -1,4 +1,5 @@
-import { layerOf } from "../ledger/layer";
+import { groupBy } from "../collections";
+import { type Layer, layerOf } from "../ledger/layer";
 import type { Operation } from "../ledger/operation";
 import type { Books } from "../queries/find";
 import { EXPORT_DELAY_MS } from "../queries/horizons";
@@ -6,16 +7,18 @@ import { operations } from "../queries/operations";
 import { checked, PARAMETERS } from "../queries/question";
 import { sampleOf } from "../queries/sample";
 import type { Selection } from "../queries/selection";
-import { diagnose } from "./diagnose";
+import { diagnose, worstFirst } from "./diagnose";
 import type { Finding } from "./finding";
 import { type Forecast, forecastsOf } from "./forecast";
 import { historyOf } from "./history";
+import type { Omissions } from "./omissions";
 import { REMEDIES } from "./remedies";
 
 const EXAMPLES = 3;
 const [MOST_SLICES, PER_SLICE] = [12, 16];
 /** Beyond this many, findings get no examples. */
 const ILLUSTRATED = 20;
+const MOST_OF_A_KIND = 50;
 
 export interface Diagnosis {
   /** Those that overlap the window. Causes come in order of harm, each followed by its symptoms. */
@@ -23,6 +26,7 @@ export interface Diagnosis {
   /** Nothing has failed yet. */
   warnings: Finding[];
   forecasts: Forecast[];
+  omitted: Omissions;
 }
 
 /** Slices keep their places as a finding goes on, so that its figures do not jump at every update. */
@@ -61,13 +65,29 @@ async function illustrated(books: Books, selection: Selection, finding: Finding,
   };
 }
 
-export async function diagnosisOf(books: Books, selection: Selection, now: number): Promise<Diagnosis> {
-  const history = await historyOf(books.store, selection, now);
+/** The worst of each kind, and any in the layers that are watched. */
+function worstOf(findings: Finding[], watched: Layer[]): Finding[] {
+  const kinds = [...groupBy(findings, ({ kind }) => kind).values()];
+  const worst = new Set(kinds.flatMap((own) => own.sort(worstFirst).slice(0, MOST_OF_A_KIND)));
+  return findings.filter(
+    (each) => worst.has(each) || watched.some(({ from, to }) => each.from === from && each.to === to),
+  );
+}
+
+/** The `watched` layers are examined however many others are in worse trouble, and so is a layer that is selected. */
+export async function diagnosisOf(
+  books: Books,
+  selection: Selection,
+  now: number,
+  watched: Layer[] = [],
+): Promise<Diagnosis> {
   const { from = -Infinity, to = Infinity, layer } = selection;
+  const history = await historyOf(books.store, selection, now, layer ? [layer] : watched);
   const inLayer = (each: Finding | Forecast): boolean => !layer || (each.from === layer.from && each.to === layer.to);
-  const shown = diagnose(history).filter(
+  const found = diagnose(history).filter(
     (each) => each.startedAt < to && (each.endedAt ?? Infinity) > from && inLayer(each),
   );
+  const shown = worstOf(found, watched);
   const ids = new Set(shown.map(({ id }) => id));
   const all: Finding[] = [];
   for (const [at, each] of shown.entries()) {
@@ -78,5 +98,6 @@ export async function diagnosisOf(books: Books, selection: Selection, now: numbe
     findings: all.filter(({ kind }) => kind !== "slow_calls"),
     warnings: all.filter(({ kind }) => kind === "slow_calls"),
     forecasts: forecastsOf(history, to).filter(inLayer),
+    omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.missed },
   };
 }

@@ -3,19 +3,22 @@ import { COARSE } from "../ledger/histogram";
 import { type Layer, layerOfText } from "../ledger/layer";
 import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
 import { valuesOf } from "../ledger/sheet";
-import { BINS, FLOW, PLACES, pairOf, SPREAD, TOTALS } from "../ledger/tally";
+import { BINS, emptyTally, FLOW, PLACES, pairOf, SPREAD, type Tally, TOTALS } from "../ledger/tally";
+import { OTHER_LAYERS } from "../queries/few-layers";
 import { PROVISIONAL_MS } from "../queries/horizons";
 import type { Selection } from "../queries/selection";
 import { totalsOf } from "../queries/summary";
-import { type TraitCount, traitCountsOf } from "../queries/traits";
+import { textsOf } from "../queries/texts";
+import { traitReader } from "../queries/traits";
 import type { Store } from "../store/store";
-import { type Cohort, type Columns, endOf, type Moment, momentsAround, total } from "./moments";
+import { type AttemptTraits, attemptTraitsOf, READ_TRAITS } from "./attempt-traits";
+import { type Cohort, type Columns, endOf, momentsAround, type Period, type Periods, total } from "./moments";
 
 export interface LayerMoment extends Cohort {
   /** By when each event happened. */
   flow: Columns<typeof FLOW> & { succeeded: number; attempts: number };
   places: Columns<typeof PLACES>;
-  traits: TraitCount[];
+  traits: AttemptTraits;
   /** The count at a place in SPREAD. */
   spread(place: number): number;
 }
@@ -30,12 +33,9 @@ export interface Track extends Layer {
 }
 
 /** What happened in and around a window, period by period, up to the part of the present that is still arriving. */
-export interface History {
-  moments: Moment[];
+export interface History extends Periods {
   /** By name, so that no finding depends on which layer was seen first. */
   tracks: Track[];
-  /** The keys of the members that had many operations refused or left waiting. */
-  unserved: number[];
   textOf(term: number): string;
   /** Its last period is the present. */
   live: boolean;
@@ -53,7 +53,13 @@ export function spreadOver(
   return { count: total(counts, ([, count]) => count), at: (percent) => COARSE.percentileOf(counts, percent) };
 }
 
-function layerMomentOf({ t, seconds, tally }: Moment, term: number, traits: TraitCount[] = []): LayerMoment {
+const LAYER_PARTS = ["layers", "layerFlow", "places", "spreads"] as const;
+
+function layerMomentOf(
+  { t, seconds, tally }: Period & { tally: Tally<(typeof LAYER_PARTS)[number]> },
+  term: number,
+  traits: AttemptTraits,
+): LayerMoment {
   const [row, events] = [tally.layers.peek(term), tally.layerFlow.peek(term)];
 
   const outcomes = events.slice(FLOW.attemptOutcomes, FLOW.attemptOutcomes + ATTEMPT_OUTCOMES.length);
@@ -69,26 +75,40 @@ function layerMomentOf({ t, seconds, tally }: Moment, term: number, traits: Trai
   };
 }
 
-export async function historyOf(store: Store, selection: Selection, now: number): Promise<History> {
-  const { moments, unserved } = await momentsAround(store, { ...selection, layer: undefined }, now);
-  const traits = (
-    await traitCountsOf(
-      store,
-      moments.map(({ tally }) => tally.traits),
-    )
-  ).map((own) => groupBy(own, ({ layer }) => layer));
+/** Most periods of a quiet layer have nothing in them, and these share their figures. */
+const IDLE = layerMomentOf({ t: 0, seconds: 0, tally: emptyTally(LAYER_PARTS) }, 0, attemptTraitsOf([]));
+
+/** However many layers there are, it has a track for each of `including`. */
+export async function historyOf(store: Store, selection: Selection, now: number, including: Layer[]): Promise<History> {
+  const periods = await momentsAround(store, { ...selection, layer: undefined }, now, including);
+  const { moments, unserved } = periods;
+  const traitsIn = await traitReader(
+    store,
+    moments.map(({ tally }) => tally.traits),
+    [...READ_TRAITS],
+  );
+  const active = moments.map((moment) => {
+    const { layers, layerFlow, traits } = moment.tally;
+    const counts = groupBy(traitsIn(traits), ({ layer }) => layer);
+    return new Map(
+      Array.from(new Set([...layers.keys, ...layerFlow.keys]), (term) => [
+        term,
+        layerMomentOf(moment, term, attemptTraitsOf(counts.get(term) ?? [])),
+      ]),
+    );
+  });
   const layers = new Set(moments.flatMap(({ tally }) => tally.layers.keys));
-  const terms = [...layers, ...Array.from(unserved, (key) => pairOf(key)[1]).filter(Boolean)];
-  const texts = await store.terms.using(({ textOf }) => new Map(terms.map((term) => [term, textOf(term)])));
+  layers.delete(OTHER_LAYERS);
+  const texts = await textsOf(store, [...layers, ...unserved.flatMap((key) => pairOf(key)[1] || [])]);
   const last = moments.at(-1);
   const queues = moments.some(({ tally: { layerFlow } }) =>
     layerFlow.keys.some((term) => layerFlow.valueAt(term, FLOW.dequeued) > 0),
   );
   return {
-    moments,
+    ...periods,
     tracks: Array.from(layers, (term) => {
-      const own = moments.map((moment, at) => layerMomentOf(moment, term, traits[at]?.get(term)));
-      const service = own.flatMap((moment) => moment.traits).find(({ receiving }) => receiving > 0)?.service ?? null;
+      const own = moments.map(({ t, seconds }, at) => active[at]?.get(term) ?? { ...IDLE, t, seconds });
+      const service = own.find(({ traits }) => traits.service !== null)?.traits.service ?? null;
       return {
         ...layerOfText(texts.get(term) as string),
         term,
@@ -97,7 +117,6 @@ export async function historyOf(store: Store, selection: Selection, now: number)
         fed: queues && own.some(({ places }) => places.deliveries > 0),
       };
     }).sort((a, b) => (a.text < b.text ? -1 : 1)),
-    unserved,
     textOf: (term) => texts.get(term) ?? "",
     live: last !== undefined && endOf(last) > now - PROVISIONAL_MS,
   };

@@ -1,11 +1,16 @@
 import { sum } from "../collections";
+import type { Layer } from "../ledger/layer";
 import { valuesOf } from "../ledger/sheet";
 import { emptyTally, MEMBER, type Tally, TOTALS } from "../ledger/tally";
+import { byMember, dimensionOf } from "../queries/breakdown";
 import { extent } from "../queries/extent";
+import { byLayer, followingLayers } from "../queries/few-layers";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/horizons";
+import { leadersOf, type Narrowing, projected } from "../queries/narrow-sheets";
 import { resolutionOf, stepWithin } from "../queries/resolution";
 import { type Selection, talliesByStep, tallyOf } from "../queries/selection";
 import { type Totals, totalsOf } from "../queries/summary";
+import { termsNamed } from "../queries/texts";
 import { stepFor } from "../queries/window";
 import type { Store } from "../store/store";
 
@@ -20,6 +25,9 @@ const SPLITS = { each: 6, rounds: 6 };
 const SPLIT_STEPS_MS = [86_400_000, 3_600_000, 600_000, 60_000, 10_000, 1000];
 /** In standard deviations of what chance would give. */
 const SHARP = 6;
+
+/** How many classes and tenants are looked at for starvation. */
+const MOST_UNSERVED = 100;
 
 /** Fewer than this prove nothing. */
 export const FEWEST = 20;
@@ -50,34 +58,31 @@ export const rate = <M extends Period>(moments: M[], read: (moment: M) => number
 interface Source {
   store: Store;
   selection: Selection;
-  /** The keys of the members that had enough operations refused or left waiting to matter. Periods have no others whole. */
-  unserved: Set<number>;
+  parts: readonly (typeof PARTS)[number][];
+  narrowing: Narrowing;
 }
 
-async function sourceOf(store: Store, selection: Selection): Promise<Source> {
-  const { members } = await tallyOf(store, selection, ["members"]);
-  const unserved = new Set<number>();
-  members.visit((key, start) => (members.values[start + MEMBER.unserved] as number) >= FEWEST && unserved.add(key));
-  return { store, selection, unserved };
+/** The keys of the classes and tenants that had enough operations refused or left waiting to matter. */
+async function unservedIn(store: Store, selection: Selection): Promise<number[]> {
+  const canStarve = (key: number): boolean => dimensionOf(key) === "class" || dimensionOf(key) === "tenant";
+  const { members } = await tallyOf(store, selection, ["members"], {
+    members: projected([[MEMBER.unserved], [MEMBER.demand]], (key) => (canStarve(key) ? key : 0)),
+  });
+  // A count times its share, so that a small tenant which is starved ranks above large ones that lose a little.
+  return leadersOf(members, MOST_UNSERVED, (column, key) =>
+    canStarve(key) && column(0) >= FEWEST ? column(0) ** 2 / column(1) : 0,
+  ).sort((a, b) => a - b);
 }
 
 async function momentsIn(
-  { store, selection, unserved }: Source,
+  { store, selection, parts, narrowing }: Source,
   from: number,
   to: number,
   wantedMs: number,
 ): Promise<Moment[]> {
   const stepMs = stepWithin(await resolutionOf(store, { ...selection, from, to }), wantedMs);
   const tallies =
-    to > from
-      ? await talliesByStep(
-          store,
-          { ...selection, from, to },
-          stepMs,
-          unserved.size > 0 ? PARTS : PARTS.filter((part) => part !== "members"),
-          (key) => unserved.has(key),
-        )
-      : undefined;
+    to > from ? await talliesByStep(store, { ...selection, from, to }, stepMs, parts, narrowing) : undefined;
   const moments: Moment[] = [];
   for (let step = Math.floor(from / stepMs) * stepMs; tallies && step < to; step += stepMs) {
     const tally = tallies.get(step) ?? emptyTally(PARTS);
@@ -147,29 +152,52 @@ async function sharpened(source: Source, coarse: Moment[]): Promise<Moment[]> {
   return moments;
 }
 
+export interface Periods {
+  moments: Moment[];
+  /** The keys of the members that had many operations refused or left waiting. Periods keep no others apart. */
+  unserved: number[];
+  /** How many layers in trouble the periods do not keep apart. */
+  missed: number;
+}
+
 /** The periods of a window, and of what leads up to it and follows it. They are shortest where the most changes. */
 export async function momentsAround(
   store: Store,
   selection: Selection,
   now: number,
-): Promise<{ moments: Moment[]; unserved: number[] }> {
+  including: Layer[],
+): Promise<Periods> {
   const settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
   const asked = { from: selection.from ?? 0, to: Math.min(selection.to ?? Infinity, settled) };
   // A window of a few seconds may start after the last settled operation has.
   const data = await extent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
-  if (!data) return { moments: [], unserved: [] };
+  if (!data) return { moments: [], unserved: [], missed: 0 };
   const stepMs = stepFor(data.to - data.from);
   const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
   const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
   const earlier = await extent(store, { from: data.from - marginMs, to: data.from });
   const later = await extent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
-  const source = await sourceOf(store, { ...selection, from: (earlier ?? data).from, to: (later ?? data).to });
-  const before = earlier ? await momentsIn(source, earlier.from, data.from, coarseMs) : [];
-  const after = later ? await momentsIn(source, data.to, later.to, coarseMs) : [];
-  const moments = await sharpened(source, [
-    ...unbroken(before.reverse()).reverse(),
-    ...(await momentsIn(source, data.from, data.to, stepMs)),
-    ...unbroken(after),
-  ]);
-  return { moments, unserved: [...source.unserved].sort((a, b) => a - b) };
+  const around = { ...selection, from: (earlier ?? data).from, to: (later ?? data).to };
+  const unserved = await unservedIn(store, around);
+  const parts = unserved.length > 0 ? PARTS : PARTS.filter((part) => part !== "members");
+  const kept = new Set(unserved);
+  const read = async (layers: Narrowing): Promise<Moment[]> => {
+    const source = { store, selection, parts, narrowing: { ...layers, ...byMember((key) => kept.has(key)) } };
+    const during = await momentsIn(source, data.from, data.to, stepMs);
+    const before = earlier ? await momentsIn(source, earlier.from, data.from, coarseMs) : [];
+    const after = later ? await momentsIn(source, data.to, later.to, coarseMs) : [];
+    return sharpened(source, [...unbroken(before.reverse()).reverse(), ...during, ...unbroken(after)]);
+  };
+  const { answer, missed } = await followingLayers(
+    store,
+    around,
+    (fold) => read(byLayer(fold)),
+    () =>
+      termsNamed(
+        store,
+        "layer",
+        including.map(({ text }) => text),
+      ),
+  );
+  return { moments: answer, unserved, missed };
 }

@@ -41,8 +41,15 @@ export class Sheet {
     if (shift < this.#shift) this.#grow(shift);
   }
 
-  /** Keeps its table, to be filled again. */
+  get bytes(): number {
+    return 8 * (this.end - this.first);
+  }
+
+  /** Keeps its table, to be filled again, unless that is large and was mostly empty. */
   clear(): void {
+    // Each clearing and each visit takes as long as the table is large, however few rows it has.
+    if (this.end - this.first > SLAB && this.#hasRoomFor(8 * this.size, this.#shift))
+      [this.values, this.first, this.end, this.#shift] = [NO_TABLE, 0, 0, 32];
     this.values.fill(0, this.first, this.end);
     this.size = 0;
   }
@@ -59,7 +66,7 @@ export class Sheet {
     this.expect(other.size);
     other.visit((key, start) => {
       this.at(key);
-      for (let column = 0; column < this.width; column++) this.add(column, values[start + column] as number);
+      for (let column = 0; column < other.width; column++) this.add(column, values[start + column] as number);
     });
   }
 
@@ -127,10 +134,12 @@ export class Sheet {
     this.#shift = shift;
     this.#multiplier = Math.imul(0x9e3779b1, 2 * this.#shift + 1);
     const length = (1 + width) << (32 - this.#shift);
-    if (slab.used + length > slab.values.length)
-      Object.assign(slab, { values: new Float64Array(Math.max(SLAB, length)), used: 0 });
-    [this.values, this.first, this.end] = [slab.values, slab.used, slab.used + length];
-    slab.used = this.end;
+    if (length > SLAB) [this.values, this.first, this.end] = [new Float64Array(length), 0, length];
+    else {
+      if (slab.used + length > slab.values.length) Object.assign(slab, { values: new Float64Array(SLAB), used: 0 });
+      [this.values, this.first, this.end] = [slab.values, slab.used, slab.used + length];
+      slab.used = this.end;
+    }
     for (let from = first; from < end; from += 1 + width) {
       if (values[from] === 0) continue;
       const to = this.#placeOf((values[from] as number) - TAKEN);

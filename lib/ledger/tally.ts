@@ -131,6 +131,10 @@ export function totalOf<P extends Part>(tallies: Tally<P>[], parts: readonly P[]
   return total;
 }
 
+/** How much memory its sheets take. */
+export const bytesOf = (tally: Tally<never>): number =>
+  PARTS.reduce((bytes, part) => bytes + (tally[part]?.bytes ?? 0), 0);
+
 const PAIR_RANGE = 2 ** 26;
 export const pairKey = (first: number, second: number): number => first * PAIR_RANGE + second;
 export const pairOf = (key: number): [number, number] => [Math.floor(key / PAIR_RANGE), key % PAIR_RANGE];

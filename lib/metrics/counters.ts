@@ -2,14 +2,38 @@ import { Counter, type Registry } from "prom-client";
 
 export const OTHER = "(other)";
 
-/** The first values to be seen keep their names for good, and all later ones share one. */
-export class BoundedValues {
-  readonly #known = new Set<string>();
+/** A row's figures, with the labels that they count under. They are taken out where `sign` is -1. */
+export interface Labelled<Row> {
+  /** Undefined for the labels that all other values share. */
+  value: string | undefined;
+  row: Row;
+  sign: 1 | -1;
+}
 
-  constructor(private readonly most: number) {}
+/**
+ * The first values to be seen keep their names for good. So do a few later ones that stand out, so that a flood of values
+ * cannot take every name. What such a one had counted before stays among the others, and the counters still add up.
+ */
+export class LabelledValues<Row> {
+  /** For each that came later, its row as it was then. */
+  readonly #known = new Map<string, Row | undefined>();
 
-  admits(value: string): boolean {
-    return this.#known.has(value) || (this.#known.size < this.most && !!this.#known.add(value));
+  constructor(
+    private readonly first: number,
+    private readonly later: number,
+  ) {}
+
+  get values(): string[] {
+    return [...this.#known.keys()];
+  }
+
+  label(value: string, row: Row, standsOut: boolean): Labelled<Row>[] {
+    const known = this.#known;
+    if (!known.has(value) && known.size < this.first) known.set(value, undefined);
+    if (!known.has(value) && standsOut && known.size < this.first + this.later) known.set(value, row);
+    const before = known.get(value);
+    const whole = { value: known.has(value) ? value : undefined, row, sign: 1 } as const;
+    return before ? [whole, { value, row: before, sign: -1 }, { value: undefined, row: before, sign: 1 }] : [whole];
   }
 }
 

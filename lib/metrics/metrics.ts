@@ -5,30 +5,37 @@ import type { Desk } from "../dead-letters/desk";
 import { deadLetterSummary } from "../dead-letters/summary";
 import { KINDS, SEVERITIES } from "../findings/finding";
 import { diagnosisOf } from "../findings/findings";
-import { layerParameter } from "../ledger/layer";
+import { layerOfText } from "../ledger/layer";
 import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
-import { breakdown } from "../queries/breakdown";
+import { breakdown, type Portion } from "../queries/breakdown";
 import { health } from "../queries/health";
 import { PROVISIONAL_MS } from "../queries/horizons";
-import { type LayerRow, layers } from "../queries/layers";
+import { layerList } from "../queries/layer-list";
+import { type LayerMeasures, measuresOf } from "../queries/layers";
 import { rangeOf, type Selection } from "../queries/selection";
-import { summary } from "../queries/summary";
+import { summary, totalsOf } from "../queries/summary";
 import { latestIn } from "../store/lanes";
-import { BoundedValues, OTHER, RisingCounters } from "./counters";
+import { LabelledValues, OTHER, RisingCounters } from "./counters";
 
 const RECENT_MS = 300_000;
 const MOST_VALUES = 100;
+const LATER_VALUES = 50;
+/** A value stands out with this many cases, if they are failures or retries, or else are a hundredth of all. */
+const NOTABLE = 20;
 const LONGEST_VALUE = 120;
 
 type Samples = [labels: string[], value: number][];
+
+const standsOut = (count: number, trouble: number, all: number): boolean =>
+  trouble >= NOTABLE || count >= Math.max(NOTABLE, all / 100);
 
 /** The ledger in Prometheus's text format. Counters cover the operations that started since `since`, once they have settled. */
 export class Metrics {
   readonly #registry = new Registry();
   readonly #counters = new RisingCounters(this.#registry);
-  readonly #names = new BoundedValues(MOST_VALUES);
-  readonly #layers = new BoundedValues(MOST_VALUES);
-  readonly #queues = new BoundedValues(MOST_VALUES);
+  readonly #names = new LabelledValues<Portion>(MOST_VALUES, LATER_VALUES);
+  readonly #layers = new LabelledValues<LayerMeasures>(MOST_VALUES, LATER_VALUES);
+  readonly #queues = new LabelledValues<null>(MOST_VALUES, 0);
 
   constructor(
     private readonly since: number,
@@ -87,45 +94,61 @@ export class Metrics {
     );
     this.#count("degraded_operations", "Useful operations that needed a fallback.", [], [[[], totals.degraded]]);
     this.#count("conflicts", "Operations with more than one fingerprint.", [], [[[], totals.conflicts]]);
-    const named = (await breakdown(store, settled, "name", Infinity)).values.map((row) => {
-      const name = (row.value ?? "").slice(0, LONGEST_VALUE);
-      return { ...row, labels: [this.#names.admits(name) ? name : OTHER] };
-    });
+    const { values, other } = await breakdown(store, settled, "name", MOST_VALUES, { including: this.#names.values });
+    const named = [
+      ...values.flatMap((row) =>
+        this.#names.label(row.value ?? "", row, standsOut(row.demand, row.demand - row.useful, totals.demand)),
+      ),
+      ...(other ? [{ value: undefined, row: other, sign: 1 }] : []),
+    ].map(({ value = OTHER, ...rest }) => ({ ...rest, labels: [value.slice(0, LONGEST_VALUE)] }));
     this.#count(
       "demand",
       "Operations started, by name.",
       ["name"],
-      named.map(({ labels, demand }) => [labels, demand]),
+      named.map(({ labels, row, sign }) => [labels, sign * row.demand]),
     );
     this.#count(
       "useful",
       "Operations that were useful, by name.",
       ["name"],
-      named.map(({ labels, useful }) => [labels, useful]),
+      named.map(({ labels, row, sign }) => [labels, sign * row.useful]),
     );
   }
 
   async #attempts({ store }: Desk, settled: Selection): Promise<void> {
-    const rows = (await layers(store, settled, Infinity)).layers.map((row) => ({
-      row,
-      labels: this.#layers.admits(layerParameter(row))
-        ? [row.from ?? "", row.to].map((name) => name.slice(0, LONGEST_VALUE))
-        : [OTHER, OTHER],
-    }));
+    const { listed, other } = await layerList(
+      store,
+      settled,
+      { limit: MOST_VALUES, including: this.#layers.values },
+      [],
+    );
+    const own = listed.map(({ text, row }) => ({ text, row: measuresOf(totalsOf(row)) }));
+    const rest = other ? [{ value: undefined, row: measuresOf(totalsOf(other.row)), sign: 1 }] : [];
+    const all = sum([...own, ...rest].map(({ row }) => row.attempts));
+    const rows = [
+      ...own.flatMap(({ text, row }) => {
+        const trouble = row.retries + row.attempts - row.attemptOutcomes.succeeded;
+        return this.#layers.label(text, row, standsOut(row.attempts, trouble, all));
+      }),
+      ...rest,
+    ].map(({ value, ...counted }) => {
+      const { from, to } = value === undefined ? { from: OTHER, to: OTHER } : layerOfText(value);
+      return { ...counted, labels: [from ?? "", to].map((name) => name.slice(0, LONGEST_VALUE)) };
+    });
     this.#count(
       "attempts",
       "Attempts, by layer and outcome.",
       ["from", "to", "outcome"],
-      rows.flatMap(({ row, labels }) =>
-        ATTEMPT_OUTCOMES.map((outcome): Samples[number] => [[...labels, outcome], row.attemptOutcomes[outcome]]),
+      rows.flatMap(({ row, labels, sign }) =>
+        ATTEMPT_OUTCOMES.map((outcome): Samples[number] => [[...labels, outcome], sign * row.attemptOutcomes[outcome]]),
       ),
     );
-    const byLayer = (name: string, help: string, read: (row: LayerRow) => number): void =>
+    const byLayer = (name: string, help: string, read: (row: LayerMeasures) => number): void =>
       this.#count(
         name,
         help,
         ["from", "to"],
-        rows.map(({ row, labels }) => [labels, read(row)]),
+        rows.map(({ row, labels, sign }) => [labels, sign * read(row)]),
       );
     byLayer("steps", "Calls that operations needed. Attempts over steps is amplification.", ({ steps }) => steps);
     byLayer("retries", "Attempts that their own caller was repeating.", ({ retries }) => retries);
@@ -157,7 +180,7 @@ export class Metrics {
       KINDS.map((kind) => [[kind], lasting.filter((finding) => finding.kind === kind).length]),
     );
     const { queues } = await deadLetterSummary(desk, undefined, now);
-    const own = queues.filter(({ queue }) => this.#queues.admits(queue));
+    const own = queues.filter(({ queue }) => this.#queues.label(queue, null, false)[0]?.value !== undefined);
     const rest = queues.filter((each) => !own.includes(each));
     const groups = [
       ...own.map((each) => [each.queue, [each]] as const),

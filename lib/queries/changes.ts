@@ -1,6 +1,11 @@
+import { groupBy } from "../collections";
 import type { TraitCount } from "./traits";
 
 const MOST_CHANGES = 12;
+/** A service that reports more values than this is not being changed so often: the attribute holds something else. */
+const MOST_VALUES = 50;
+/** A value that skips no more buckets than this, as a small canary does, has not come back: it never left. */
+const SKIPPED = 10;
 
 export interface Change {
   t: number;
@@ -9,32 +14,38 @@ export interface Change {
   to: string;
 }
 
+type Report = TraitCount<"service" | "version" | "policy">;
+
+/** What one service has reported of one thing. */
+interface Reported {
+  /** How many buckets it has reported in. */
+  buckets: number;
+  /** For each value, the last of those buckets that had it. */
+  lastSeen: Map<string, number>;
+}
+
 /** Where a service began to report a version or a policy that it was not reporting just before. Earliest first. */
-export function changesIn(buckets: { t: number; traits: TraitCount[] }[]): Change[] {
+export function changesIn(buckets: { t: number; traits: Report[] }[]): Change[] {
   const changes: Change[] = [];
-  // A value that skips a few buckets, as a small canary does, has not come back: it never left.
-  const lastSeen = new Map<string, Map<string, number>>();
-  const turns = new Map<string, number>();
+  const known = { version: new Map<string, Reported>(), policy: new Map<string, Reported>() };
   for (const { t, traits } of buckets) {
     for (const what of ["version", "policy"] as const) {
       const reports = traits.filter((counted) => counted[what] !== null && counted.calling + counted.receiving > 0);
-      for (const service of new Set(reports.map((report) => report.service))) {
-        const key = JSON.stringify([what, service]);
-        const seen = lastSeen.get(key) ?? new Map<string, number>();
-        const turn = (turns.get(key) ?? 0) + 1;
-        const values = new Set(
-          reports.flatMap((report) => (report.service === service ? (report[what] as string) : [])),
-        );
-        for (const to of values) {
-          const last = seen.get(to);
-          const returned = last !== undefined && turn - last > 10 && [...seen.values()].some((other) => other > last);
-          if (turn > 1 && (last === undefined || returned)) changes.push({ t, service, what, to });
+      for (const [service, own] of groupBy(reports, (report) => report.service)) {
+        const reported = known[what].get(service) ?? { buckets: 0, lastSeen: new Map() };
+        known[what].set(service, reported);
+        const bucket = ++reported.buckets;
+        for (const report of own) {
+          if (reported.lastSeen.size > MOST_VALUES) break;
+          const to = report[what] as string;
+          if (bucket > 1 && bucket - (reported.lastSeen.get(to) ?? -Infinity) > SKIPPED)
+            changes.push({ t, service, what, to });
+          reported.lastSeen.set(to, bucket);
         }
-        for (const value of values) seen.set(value, turn);
-        lastSeen.set(key, seen);
-        turns.set(key, turn);
       }
     }
   }
-  return changes.slice(-MOST_CHANGES);
+  return changes
+    .filter(({ what, service }) => (known[what].get(service) as Reported).lastSeen.size <= MOST_VALUES)
+    .slice(-MOST_CHANGES);
 }

@@ -1,11 +1,16 @@
 import { sum } from "../collections";
 import { formatCount, formatRate, formatShare } from "../format";
 import type { Dimension } from "../ledger/account";
+import { compareText } from "../ledger/fact";
+import { Sheet } from "../ledger/sheet";
+import { MEMBER, pairOf } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { breakdownOfSheet, type Portion } from "./breakdown";
+import { addValueless, byMember, dimensionOf, type Portion, portionOf } from "./breakdown";
+import { leadersOf } from "./narrow-sheets";
 import { type Selection, tallyOf } from "./selection";
 import { series } from "./series";
 import { type Summary, summary } from "./summary";
+import { textsOf } from "./texts";
 import { stepFor } from "./window";
 
 const NAMES_SHOWN = 30;
@@ -32,8 +37,6 @@ export interface Comparison {
   warnings: string[];
 }
 
-type Mix = Map<string | null, Portion>;
-
 async function loadOf(store: Store, selection: Bounded): Promise<number | null> {
   // Steps of at least ten seconds, so that chance bunching does not read as load.
   const step = Math.max(10_000, stepFor(selection.to - selection.from));
@@ -47,29 +50,38 @@ async function loadOf(store: Store, selection: Bounded): Promise<number | null> 
   return demand ? sum(own.map((point) => point.demand * (rates.get(point.t) ?? 0))) / demand : null;
 }
 
-async function sideOf(store: Store, selection: Bounded): Promise<[ComparedSide, Map<Dimension, Mix>]> {
-  const { members } = await tallyOf(store, selection, ["members"]);
-  const mixes = new Map<Dimension, Mix>();
-  for (const by of MIXES) {
-    const [{ values }] = await breakdownOfSheet(store, members, by, Infinity);
-    mixes.set(by, new Map(values.map(({ value, ...portion }) => [value, portion])));
-  }
-  return [{ selection, summary: await summary(store, selection), load: await loadOf(store, selection) }, mixes];
+async function sideOf(store: Store, selection: Bounded): Promise<[ComparedSide, Sheet]> {
+  const isMixed = (key: number): boolean => (MIXES as readonly unknown[]).includes(dimensionOf(key));
+  const { members } = await tallyOf(store, selection, ["members"], byMember(isMixed));
+  for (const by of MIXES) addValueless(members, by);
+  return [{ selection, summary: await summary(store, selection), load: await loadOf(store, selection) }, members];
+}
+
+/** Each member's demand, with a column for each side. */
+function mixesOf(sides: Sheet[]): Sheet {
+  const mixes = new Sheet(sides.length);
+  for (const [side, members] of sides.entries())
+    members.visit((key, start) => mixes.at(key).add(side, members.values[start + MEMBER.demand] as number));
+  return mixes;
 }
 
 /** The share of one side's demand that would have to move to match the other's, and how much of that chance would give. */
-function distance(a: Mix, b: Mix): { moved: number; chance: number } {
-  const [inA, inB] = [a, b].map((mix) => sum(Array.from(mix.values(), ({ demand }) => demand))) as [number, number];
-  const shares = [...new Set([...a.keys(), ...b.keys()])].map(
-    (value) => [(a.get(value)?.demand ?? 0) / inA, (b.get(value)?.demand ?? 0) / inB] as const,
-  );
+function distance(mixes: Sheet, by: Dimension): { moved: number; chance: number } {
+  const total = (read: (a: number, b: number) => number): number => {
+    let amount = 0;
+    mixes.visit((key, start) => {
+      if (dimensionOf(key) === by) amount += read(mixes.values[start] as number, mixes.values[start + 1] as number);
+    });
+    return amount;
+  };
+  const [inA, inB] = [total((a) => a), total((_, b) => b)];
   return {
-    moved: sum(shares.map(([p, q]) => Math.abs(p - q))) / 2,
-    chance: sum(shares.map(([p, q]) => 0.4 * Math.sqrt(((p + q) / 2) * (1 / inA + 1 / inB)))),
+    moved: total((a, b) => Math.abs(a / inA - b / inB)) / 2,
+    chance: total((a, b) => 0.4 * Math.sqrt(((a / inA + b / inB) / 2) * (1 / inA + 1 / inB))),
   };
 }
 
-function warningsOf(a: ComparedSide, b: ComparedSide, mixOf: (by: Dimension) => [Mix, Mix]): string[] {
+function warningsOf(a: ComparedSide, b: ComparedSide, mixes: Sheet): string[] {
   const few = Object.entries({ A: a, B: b }).filter(([, side]) => side.summary.demand < FEWEST);
   if (few.length)
     return few.map(
@@ -87,7 +99,7 @@ function warningsOf(a: ComparedSide, b: ComparedSide, mixOf: (by: Dimension) => 
         ]
       : []),
     ...MIXES.flatMap((by) => {
-      const { moved, chance } = distance(...mixOf(by));
+      const { moved, chance } = distance(mixes, by);
       return moved - chance > MIX_TOLERANCE
         ? `The mix differs: ${formatShare(moved)} of demand has another ${by}. The totals do not compare like with like.`
         : [];
@@ -96,22 +108,22 @@ function warningsOf(a: ComparedSide, b: ComparedSide, mixOf: (by: Dimension) => 
 }
 
 export async function compare(store: Store, first: Bounded, second: Bounded): Promise<Comparison> {
-  const [a, mixesA] = await sideOf(store, first);
-  const [b, mixesB] = await sideOf(store, second);
-  const mixOf = (by: Dimension): [Mix, Mix] => [mixesA.get(by) as Mix, mixesB.get(by) as Mix];
-  const [namesA, namesB] = mixOf("name");
-  const names = [...new Set([...namesA.keys(), ...namesB.keys()])].map((name) => ({
-    name: name ?? "",
-    a: namesA.get(name) ?? null,
-    b: namesB.get(name) ?? null,
-  }));
+  const [a, inA] = await sideOf(store, first);
+  const [b, inB] = await sideOf(store, second);
+  const mixes = mixesOf([inA, inB]);
+  const keys = leadersOf(mixes, NAMES_SHOWN, (column, key) =>
+    dimensionOf(key) === "name" ? column(0) + column(1) : 0,
+  );
+  const texts = await textsOf(
+    store,
+    keys.flatMap((key) => pairOf(key)[1] || []),
+  );
+  const portionIn = (members: Sheet, key: number): Portion | null =>
+    members.valueAt(key, MEMBER.demand) > 0 ? portionOf(members.peek(key)) : null;
   const size = (row: Comparison["names"][number]): number => (row.a?.demand ?? 0) + (row.b?.demand ?? 0);
-  names.sort((x, y) => size(y) - size(x));
-  return {
-    a,
-    b,
-    names: names.slice(0, NAMES_SHOWN),
-    moreNames: Math.max(0, names.length - NAMES_SHOWN),
-    warnings: warningsOf(a, b, mixOf),
-  };
+  const names = keys
+    .map((key) => ({ name: texts.get(pairOf(key)[1]) ?? "", a: portionIn(inA, key), b: portionIn(inB, key) }))
+    .sort((x, y) => size(y) - size(x) || compareText(x.name, y.name));
+  const moreNames = mixes.keys.filter((key) => dimensionOf(key) === "name").length - names.length;
+  return { a, b, names, moreNames, warnings: warningsOf(a, b, mixes) };
 }

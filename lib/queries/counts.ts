@@ -22,9 +22,3 @@ export function attemptCountsOf(row: number[], first: number): AttemptCounts {
   const attempts = sum(Object.values(attemptOutcomes));
   return { attempts, admitted: attempts - attemptOutcomes.rejected - attemptOutcomes.unsent, attemptOutcomes };
 }
-
-/** The `limit` largest, and the rest. */
-export function largest<T>(items: T[], limit: number, compare: (a: T, b: T) => number): [T[], T[]] {
-  const sorted = items.toSorted(compare);
-  return [sorted.slice(0, limit), sorted.slice(limit)];
-}

@@ -70,29 +70,30 @@ export async function coverage(store: Store, config: Declared, selection: Select
     weight: null,
   }));
 
-  const services = sourcesOf([...named, ...(await traitCountsOf(store, [tally.traits])).flat()], config).map(
-    (source): ServiceCoverage => {
-      const { service } = source;
-      const { operations = 0, inferred = 0, withDeadline = 0 } = counts.get(service) ?? {};
-      const spans = (name: "received" | "resent" | "late"): number =>
-        sum((arrivals.get(service) ?? []).map((count) => count[name]));
-      const made = (read: (row: number[]) => number | undefined): number =>
-        sum((calls.get(service) ?? []).map(({ row }) => read(row) ?? 0));
-      const attempts = made((row) => attemptCountsOf(row, TOTALS.attemptOutcomes).attempts);
-      return {
-        ...source,
-        received: spans("received"),
-        resent: spans("resent"),
-        refused: sum((refusals.get(service) ?? []).map(({ count }) => count)),
-        late: spans("late"),
-        operations,
-        taggedShare: ratio(operations - inferred, operations),
-        deadlineShare: ratio(withDeadline, operations),
-        bothSidesShare: ratio(attempts - made((row) => row[TOTALS.oneSided]), attempts),
-        skewed: made((row) => row[TOTALS.skewed]),
-      };
-    },
-  );
+  const services = sourcesOf(
+    [...named, ...(await traitCountsOf(store, tally.traits, ["service", "weight"]))],
+    config,
+  ).map((source): ServiceCoverage => {
+    const { service } = source;
+    const { operations = 0, inferred = 0, withDeadline = 0 } = counts.get(service) ?? {};
+    const spans = (name: "received" | "resent" | "late"): number =>
+      sum((arrivals.get(service) ?? []).map((count) => count[name]));
+    const made = (read: (row: number[]) => number | undefined): number =>
+      sum((calls.get(service) ?? []).map(({ row }) => read(row) ?? 0));
+    const attempts = made((row) => attemptCountsOf(row, TOTALS.attemptOutcomes).attempts);
+    return {
+      ...source,
+      received: spans("received"),
+      resent: spans("resent"),
+      refused: sum((refusals.get(service) ?? []).map(({ count }) => count)),
+      late: spans("late"),
+      operations,
+      taggedShare: ratio(operations - inferred, operations),
+      deadlineShare: ratio(withDeadline, operations),
+      bothSidesShare: ratio(attempts - made((row) => row[TOTALS.oneSided]), attempts),
+      skewed: made((row) => row[TOTALS.skewed]),
+    };
+  });
   services.sort((a, b) => b.received - a.received || compareText(a.service, b.service));
   const proposals = services.some(({ taggedShare }) => (taggedShare ?? 1) < 0.95)
     ? await idProposals(store, config, selection)

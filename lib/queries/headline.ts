@@ -23,12 +23,18 @@ export interface LayerTrouble {
   failures: number;
 }
 
+export interface Trouble {
+  layers: LayerTrouble[];
+  /** In all layers, of which only the busiest and the worst may be listed. */
+  retries: number;
+}
+
 export interface Evidence<M extends Moment> {
   window: Window;
   totals: Totals;
   /** Those of the window, after those of the one before it. Only where something is known. */
   moments: M[];
-  troubleIn(moments: M[]): LayerTrouble[];
+  troubleIn(moments: M[]): Trouble;
   /** Whether spans were refused or went missing during these moments. */
   lossIn(moments: M[]): boolean;
 }
@@ -48,10 +54,9 @@ function demandSentence(now: Moment[], before: Moment[]): string {
 }
 
 /** Where the retries are made; with none, where failures start, as they are passed up from there. */
-function place(trouble: LayerTrouble[], lead: string): Phrase[] {
-  const retried = sum(trouble.map(({ retries }) => retries));
+function place({ layers: trouble, retries: retried }: Trouble, lead: string): Phrase[] {
   const failed = Math.max(0, ...trouble.map(({ failures }) => failures));
-  if (retried > failed / 4) {
+  if (retried > failed / 4 && trouble.length > 0) {
     const worst = trouble.reduce((a, b) => (b.retries > a.retries ? b : a));
     return [`${lead}${worst.retries > retried / 2 ? "mostly" : "most of all"} at `, { from: worst.from, to: worst.to }];
   }

@@ -4,15 +4,26 @@ import { valuesOf } from "../ledger/sheet";
 import { BINS, emptyTally, LAST_TRY, PLACES, SPREAD, totalOf } from "../ledger/tally";
 import type { Store } from "../store/store";
 import { ratio } from "./counts";
-import { LAYER_PARTS, type LayerRow, layersOfTally } from "./layers";
-import { lensOf, spreadOf } from "./lens";
+import { byLayer, keeping } from "./few-layers";
+import { layersIn } from "./layer-list";
+import { type LayerRow, layerRowsOf } from "./layers";
+import { lensOf, spreadsOf } from "./lens";
 import { millis, talliesByStep } from "./selection";
 import { flowOf } from "./series";
 import { perSecond, type Timeline, timelineOf } from "./timeline";
-import { type Counted, countBy, type TraitCount, traitCountsOf } from "./traits";
+import { countBy, type TraitCount, traitCountsOf, traitReader } from "./traits";
 import { bucketsOf, type View, type Window } from "./window";
 
-const PARTS = [...LAYER_PARTS, "layerFlow", "places"] as const;
+const PARTS = ["layers", "traits", "spreads", "layerFlow", "places"] as const;
+const NAMES_SHOWN = 5;
+
+type Guarded = TraitCount<"attemptKind" | "breakerState">;
+
+/** The commonest few, and how many more there are. */
+export interface Names {
+  names: string[];
+  more: number;
+}
 
 export interface Try {
   /** The last one stands for all later tries too. */
@@ -30,8 +41,8 @@ export interface LayerDetail {
   placesMs: Record<"admission" | "waiting" | "executing" | "inDependency", number>;
   tries: Try[];
   fallbacks: number;
-  breakers: Counted[];
-  bulkheads: Counted[];
+  breakers: Names;
+  bulkheads: Names;
   timeline: Timeline;
 }
 
@@ -45,57 +56,51 @@ function placesOf(row: number[]): LayerDetail["placesMs"] {
   };
 }
 
-const attemptsWhere = (counts: TraitCount[], holds: (traits: TraitCount) => boolean): number =>
+const attemptsWhere = (counts: Guarded[], holds: (traits: Guarded) => boolean): number =>
   sum(counts.filter(holds).map(({ calling }) => calling));
 
 /** All about the layer that the view selects. */
 export async function layerDetail(store: Store, { window, selection }: View): Promise<LayerDetail> {
   const lens = await lensOf(store, selection);
   const term = lens.layer ?? 0;
-  const tallies = await talliesByStep(store, lens.selection, window.stepMs, PARTS);
-  const buckets = bucketsOf(window).map((bucket, at) => ({
+  const tallies = await talliesByStep(store, lens.selection, window.stepMs, PARTS, byLayer(keeping([term])));
+  const buckets = bucketsOf(window).map((bucket) => ({
     ...bucket,
-    at,
     tally: tallies.get(bucket.t) ?? emptyTally(PARTS),
   }));
   const total = totalOf([...tallies.values()], PARTS);
-  const traitsByBucket = (
-    await traitCountsOf(
-      store,
-      buckets.map(({ tally }) => tally.traits),
-    )
-  ).map((counts) => counts.filter(({ layer }) => layer === term));
-  const traits = traitsByBucket.flat();
+  const guarded = await traitReader(store, [total.traits], ["attemptKind", "breakerState"]);
+  const named = await traitCountsOf(store, total.traits, ["breakerName", "bulkheadName"]);
+  const namesOf = (trait: "breakerName" | "bulkheadName"): Names => {
+    const all = countBy(
+      named,
+      (counted) => counted[trait],
+      ({ calling, receiving }) => calling || receiving,
+    );
+    return { names: all.slice(0, NAMES_SHOWN).map(({ name }) => name), more: Math.max(0, all.length - NAMES_SHOWN) };
+  };
   const spread = (place: number): number => total.spreads.peek(term * SPREAD.width + place)[0] as number;
 
   return {
     window,
-    layer: (await layersOfTally(store, total, 1, term)).layers[0] ?? null,
+    layer: (await layerRowsOf(store, total, await layersIn(store, total)))[0] ?? null,
     placesMs: placesOf(total.places.peek(term)),
     tries: Array.from({ length: LAST_TRY }, (_, at) => ({
       number: at + 1,
       attempts: spread(SPREAD.tried + at),
       succeeded: spread(SPREAD.succeeded + at),
       backoffMs: at
-        ? spreadOf(total.spreads, term, SPREAD.backoff + (at - 1) * BINS)
+        ? spreadsOf(total.spreads, SPREAD.backoff + (at - 1) * BINS)(term)
         : { p50: null, p90: null, p99: null },
     })).filter(({ attempts }) => attempts > 0),
-    fallbacks: attemptsWhere(traits, ({ attemptKind }) => attemptKind === "fallback"),
-    breakers: countBy(
-      traits,
-      ({ breakerName }) => breakerName,
-      ({ calling, receiving }) => calling || receiving,
-    ),
-    bulkheads: countBy(
-      traits,
-      ({ bulkheadName }) => bulkheadName,
-      ({ calling, receiving }) => calling || receiving,
-    ),
-    timeline: timelineOf(buckets, ({ tally, seconds, at }) => {
-      const own = traitsByBucket[at] as TraitCount[];
+    fallbacks: attemptsWhere(guarded(total.traits), ({ attemptKind }) => attemptKind === "fallback"),
+    breakers: namesOf("breakerName"),
+    bulkheads: namesOf("bulkheadName"),
+    timeline: timelineOf(buckets, ({ tally, seconds }) => {
+      const own = guarded(tally.traits);
       const places = valuesOf(tally.places.peek(term), PLACES);
-      const latency = spreadOf(tally.spreads, term, SPREAD.latency);
-      const waited = spreadOf(tally.spreads, term, SPREAD.waiting);
+      const latency = spreadsOf(tally.spreads, SPREAD.latency)(term);
+      const waited = spreadsOf(tally.spreads, SPREAD.waiting)(term);
       const states = Object.fromEntries(
         ["closed", "half_open", "open"].map((state) => [
           state,

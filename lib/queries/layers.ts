@@ -1,15 +1,14 @@
-import { groupBy } from "../collections";
-import { compareText } from "../ledger/fact";
+import { groupBy, sum } from "../collections";
 import type { Percentiles } from "../ledger/histogram";
 import { layerOfText } from "../ledger/layer";
-import { sumOfRows } from "../ledger/sheet";
-import { SPREAD, type Tally, TOTALS } from "../ledger/tally";
+import { SPREAD, type Tally } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { attemptCountsOf, largest } from "./counts";
-import { lensOf, spreadOf } from "./lens";
-import { type Selection, tallyOf } from "./selection";
+import type { ListOf } from "./breakdown";
+import { type ListedLayer, layerList } from "./layer-list";
+import { spreadsOf } from "./lens";
+import type { Selection } from "./selection";
 import { type Totals, totalsOf } from "./summary";
-import { type Counted, countBy, traitCountsOf } from "./traits";
+import { type Counted, calleeOf, countBy, traitCountsOf } from "./traits";
 
 const LAYERS_SHOWN = 500;
 const ERRORS_SHOWN = 20;
@@ -42,6 +41,8 @@ export interface LayerRow extends LayerMeasures {
   missingParents: number;
   /** The commonest first. */
   errors: Counted[];
+  /** Only where there are more errors than are listed: how many more, and the attempts that had them. */
+  otherErrors?: { errors: number; count: number };
   /** As callers saw it, within 4%. */
   latencyMs: Percentiles;
 }
@@ -52,9 +53,7 @@ export interface Layers {
   other: (LayerMeasures & { layers: number }) | null;
 }
 
-export const LAYER_PARTS = ["layers", "traits", "spreads"] as const;
-
-const measuresOf = (totals: Totals): LayerMeasures => ({
+export const measuresOf = (totals: Totals): LayerMeasures => ({
   ...(Object.fromEntries(OF_ATTEMPTS.map((name) => [name, totals[name]])) as Pick<
     Totals,
     (typeof OF_ATTEMPTS)[number]
@@ -63,61 +62,47 @@ const measuresOf = (totals: Totals): LayerMeasures => ({
   pricedShare: totals.cost.pricedShare,
 });
 
-/** With `only`, just the layer that has that term. */
-export async function layersOfTally(
+export async function layerRowsOf(
   store: Store,
-  tally: Tally<(typeof LAYER_PARTS)[number]>,
-  limit: number,
-  only?: number,
-): Promise<Layers> {
-  const rows = tally.layers.rows.filter(([term]) => (only ?? term) === term);
-  const all = await store.terms.using(({ textOf }) =>
-    rows.map(([term, row]) => ({
-      term,
-      row,
-      text: textOf(term),
-      attempts: attemptCountsOf(row, TOTALS.attemptOutcomes).attempts,
-    })),
-  );
-  const [shown, rest] = largest(
-    all.filter(({ attempts }) => attempts > 0),
-    limit,
-    (a, b) => b.attempts - a.attempts || compareText(a.text, b.text),
-  );
-
-  const traits = groupBy((await traitCountsOf(store, [tally.traits])).flat(), ({ layer }) => layer);
-
-  return {
-    layers: shown.map(({ term, row, text }) => {
-      const { from, to } = layerOfText(text);
-      const totals = totalsOf(row);
-      const own = traits.get(term) ?? [];
-      return {
-        from,
-        to,
-        service:
-          countBy(
-            own,
-            ({ service }) => service,
-            ({ receiving }) => receiving,
-          )[0]?.name ?? null,
-        operations: totals.demand,
-        missingParents: totals.missingParents,
-        ...measuresOf(totals),
-        errors: countBy(
-          own,
-          ({ error }) => error,
-          ({ calling }) => calling,
-        ).slice(0, ERRORS_SHOWN),
-        latencyMs: spreadOf(tally.spreads, term, SPREAD.latency),
-      };
-    }),
-    other: rest.length ? { layers: rest.length, ...measuresOf(totalsOf(sumOfRows(rest.map(({ row }) => row)))) } : null,
-  };
+  tally: Tally<"traits" | "spreads">,
+  listed: ListedLayer[],
+): Promise<LayerRow[]> {
+  const traits = groupBy(await traitCountsOf(store, tally.traits, ["service", "error"]), ({ layer }) => layer);
+  const latencyOf = spreadsOf(tally.spreads, SPREAD.latency);
+  return listed.map(({ term, row, text }) => {
+    const { from, to } = layerOfText(text);
+    const totals = totalsOf(row);
+    const own = traits.get(term) ?? [];
+    const errors = countBy(
+      own,
+      ({ error }) => error,
+      ({ calling }) => calling,
+    );
+    const rare = errors.splice(ERRORS_SHOWN);
+    return {
+      from,
+      to,
+      service: calleeOf(own),
+      operations: totals.demand,
+      missingParents: totals.missingParents,
+      ...measuresOf(totals),
+      errors,
+      ...(rare.length > 0 && { otherErrors: { errors: rare.length, count: sum(rare.map(({ count }) => count)) } }),
+      latencyMs: latencyOf(term),
+    };
+  });
 }
 
-/** The layers with the most attempts first. */
-export async function layers(store: Store, selection: Selection, limit = LAYERS_SHOWN): Promise<Layers> {
-  const lens = await lensOf(store, selection);
-  return layersOfTally(store, await tallyOf(store, lens.selection, LAYER_PARTS), limit, lens.layer);
+/** The busiest layers and the worst, with the most attempts first. */
+export async function layers(
+  store: Store,
+  selection: Selection,
+  limit = LAYERS_SHOWN,
+  which: Omit<ListOf, "limit"> = {},
+): Promise<Layers> {
+  const { tally, listed, other } = await layerList(store, selection, { limit, ...which }, ["traits", "spreads"]);
+  return {
+    layers: await layerRowsOf(store, tally, listed),
+    other: other && { layers: other.count, ...measuresOf(totalsOf(other.row)) },
+  };
 }

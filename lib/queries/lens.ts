@@ -2,6 +2,8 @@ import { COARSE, FINE, type Percentiles } from "../ledger/histogram";
 import type { Sheet } from "../ledger/sheet";
 import { BINS, type Part, SPREAD, type Tally } from "../ledger/tally";
 import type { Store } from "../store/store";
+import { byLayer, keeping } from "./few-layers";
+import type { Narrowing } from "./narrow-sheets";
 import { layerTermOf, type Selection } from "./selection";
 
 /**
@@ -13,20 +15,24 @@ export interface Lens {
   selection: Selection;
   /** The term of the selected layer, if any. */
   layer: number | undefined;
+  /** Leaves out all other layers, if one is selected. */
+  narrowing: Narrowing;
   parts: Record<"totals" | "flow" | "times", Part>;
   totals(tally: Tally<never>): number[];
   flow(tally: Tally<never>): number[];
   timeToUseful(tally: Tally<never>): Percentiles;
 }
 
-/** The percentiles of one of a layer's distributions, whose bins start at `place` in SPREAD. */
-export function spreadOf(sheet: Sheet, layer: number, place: number): Percentiles {
-  const counts: [number, number][] = [];
-  for (let bin = 0; bin < BINS && sheet.size > 0; bin++) {
-    const count = sheet.valueAt(layer * SPREAD.width + place + bin, 0);
-    if (count) counts.push([bin, count]);
-  }
-  return COARSE.percentilesOf(counts);
+/** Gives any layer's percentiles of the distribution whose bins start at `place` in SPREAD. */
+export function spreadsOf(sheet: Sheet, place: number): (layer: number) => Percentiles {
+  const counts = new Map<number, [bin: number, count: number][]>();
+  sheet.visit((key, start) => {
+    const [layer, bin] = [Math.floor(key / SPREAD.width), (key % SPREAD.width) - place];
+    if (bin < 0 || bin >= BINS) return;
+    if (!counts.has(layer)) counts.set(layer, []);
+    counts.get(layer)?.push([bin, sheet.values[start] as number]);
+  });
+  return (layer) => COARSE.percentilesOf(counts.get(layer) ?? []);
 }
 
 export function lensOn(selection: Selection, layer?: number): Lens {
@@ -38,13 +44,14 @@ export function lensOn(selection: Selection, layer?: number): Lens {
   return {
     selection: { ...selection, layer: undefined },
     layer,
+    narrowing: layer === undefined ? {} : byLayer(keeping([layer])),
     parts,
     totals: (tally) => sheet(tally, "totals").peek(layer ?? 0),
     flow: (tally) => sheet(tally, "flow").peek(layer ?? 0),
     timeToUseful: (tally) =>
       layer === undefined
         ? FINE.percentilesOf(sheet(tally, "times").rows.map(([bin, [count = 0]]) => [bin, count]))
-        : spreadOf(sheet(tally, "times"), layer, SPREAD.useful),
+        : spreadsOf(sheet(tally, "times"), SPREAD.useful)(layer),
   };
 }
 

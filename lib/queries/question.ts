@@ -71,8 +71,8 @@ export const PARAMETERS = {
     "expected a JSON object with tookEffect, actor and note",
   ),
   series: z.object({ step: whole(1, 366 * 86_400_000) }),
-  layers: z.object({ limit: whole(1, 100_000) }),
-  breakdown: z.object({ by: oneOf(DIMENSIONS), limit: whole(1, 100_000) }),
+  layers: z.object({ limit: whole(1, 100_000), contains: text }),
+  breakdown: z.object({ by: oneOf(DIMENSIONS), limit: whole(1, 100_000), contains: text }),
   operations: z.object({
     outcome: listOf(OPERATION_OUTCOMES),
     with: listOf(SIGNS),

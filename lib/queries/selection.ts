@@ -1,13 +1,13 @@
 import { DIMENSIONS, type Dimension } from "../ledger/account";
 import type { Layer } from "../ledger/layer";
-import { emptyTally, type Part, type Tally } from "../ledger/tally";
+import type { Part, Tally } from "../ledger/tally";
 import { LATEST_MICROS } from "../spans/repair";
 import { coverSealed } from "../store/archive";
-import type { Wants } from "../store/codec/sheet";
 import { cover, type Question, WIDTHS } from "../store/cover";
 import { overlaps } from "../store/ranges";
 import { sealingOf } from "../store/sealing";
 import type { Range, Store, TermFilter } from "../store/store";
+import { type Narrowing, narrowTally } from "./narrow-sheets";
 import { BadQuestionError } from "./question";
 
 /** The operations that a question is about. Times are epoch milliseconds; an absent one is unbounded. */
@@ -74,8 +74,9 @@ export async function tallyOf<P extends Part>(
   store: Store,
   selection: Selection,
   parts: readonly P[],
+  narrowing: Narrowing = {},
 ): Promise<Tally<P>> {
-  const tally = emptyTally(parts);
+  const tally = narrowTally(parts, narrowing);
   await addUp(store, selection, { parts, widths: WIDTHS, tallyAt: () => tally });
   return tally;
 }
@@ -86,7 +87,7 @@ export async function talliesByStep<P extends Part>(
   selection: Selection,
   stepMs: number,
   parts: readonly P[],
-  members?: Wants,
+  narrowing: Narrowing = {},
 ): Promise<Map<number, Tally<P>>> {
   const tallies = new Map<number, Tally<P>>();
   const tallyAt = (time: number): Tally<P> => {
@@ -95,14 +96,13 @@ export async function talliesByStep<P extends Part>(
     if (!tally) {
       if (tallies.size >= MAX_POINTS)
         throw new BadQuestionError(`that is more than ${MAX_POINTS} points: use a larger step or a shorter window`);
-      tally = emptyTally(parts);
+      tally = narrowTally(parts, narrowing);
       tallies.set(t, tally);
     }
     return tally;
   };
   await addUp(store, selection, {
     parts,
-    members,
     widths: WIDTHS.filter((width) => stepMs % (width * 1000) === 0),
     tallyAt,
   });

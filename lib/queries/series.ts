@@ -29,7 +29,7 @@ export async function series(store: Store, selection: Selection, step?: number):
   const wanted = step ?? stepFor((selection.to ?? data?.to ?? 0) - (selection.from ?? data?.from ?? 0));
   const stepMs = stepWithin(await resolutionOf(store, selection), wanted);
   const lens = await lensOf(store, selection);
-  const tallies = await talliesByStep(store, lens.selection, stepMs, [lens.parts.flow]);
+  const tallies = await talliesByStep(store, lens.selection, stepMs, [lens.parts.flow], lens.narrowing);
   const points = Array.from(tallies, ([t, tally]) => ({ t, ...flowOf(lens.flow(tally)) }));
   return { stepMs, points: points.filter(({ demand, attempts, useful }) => demand + attempts + useful > 0) };
 }

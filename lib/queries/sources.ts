@@ -1,6 +1,6 @@
 import { compareText } from "../ledger/fact";
+import type { Traits } from "../ledger/shape";
 import type { Mapping } from "../ledger/vocabulary";
-import type { TraitCount } from "./traits";
 
 export type Completeness = "complete" | "sampled" | "unknown";
 
@@ -25,7 +25,7 @@ export const completenessOf = (service: string | null, { sources }: Declared): C
     : sources.default;
 
 /** What a sampler says on the spans outranks the configuration. */
-export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], config: Declared): Source[] {
+export function sourcesOf(traits: Pick<Traits, "service" | "weight">[], config: Declared): Source[] {
   const weights = new Map<string, number>();
   for (const { service, weight } of traits) weights.set(service, Math.max(weights.get(service) ?? 0, weight ?? 0));
   return Array.from(weights, ([service, weight]) => ({
@@ -33,4 +33,19 @@ export function sourcesOf(traits: Pick<TraitCount, "service" | "weight">[], conf
     completeness: weight ? "sampled" : completenessOf(service, config),
     keptShare: weight ? 1 / weight : null,
   })).sort((a, b) => compareText(a.service, b.service));
+}
+
+const SAMPLED_NAMED = 3;
+
+/** What the overview says of its sources, which is as short for any number of them. */
+export interface SourceCounts {
+  counts: Record<Completeness, number>;
+  /** The first few of those that are sampled. */
+  sampled: Source[];
+}
+
+export function countSources(sources: Source[]): SourceCounts {
+  const counts = { complete: 0, sampled: 0, unknown: 0 };
+  for (const { completeness } of sources) counts[completeness]++;
+  return { counts, sampled: sources.filter(({ completeness }) => completeness === "sampled").slice(0, SAMPLED_NAMED) };
 }

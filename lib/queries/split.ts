@@ -1,13 +1,11 @@
-import { sum } from "../collections";
 import { DIMENSIONS, type Dimension } from "../ledger/account";
-import { compareText } from "../ledger/fact";
 import { layerOfText, layerParameter } from "../ledger/layer";
-import { emptyTally, totalOf } from "../ledger/tally";
+import { emptyTally } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { addValueless, breakdownOfSheet, type Portion, portionOf, signForValueless } from "./breakdown";
-import { largest } from "./counts";
-import { lensOf } from "./lens";
-import { talliesByStep, tallyOf } from "./selection";
+import { addValueless, byMember, keyedBreakdown, type Portion, portionOf } from "./breakdown";
+import { byLayer, keeping } from "./few-layers";
+import { layerList } from "./layer-list";
+import { talliesByStep } from "./selection";
 import { totalsOf } from "./summary";
 import { type Timeline, timelineOf } from "./timeline";
 import { bucketsOf, type View, type Window } from "./window";
@@ -46,11 +44,15 @@ const rowOf = (
 });
 
 async function splitByDimension(store: Store, { window, selection }: View, by: Dimension): Promise<Split> {
-  const { members } = await tallyOf(store, selection, ["members"]);
-  const [{ values, other }, keys] = await breakdownOfSheet(store, members, by, SHOWN);
+  const [{ values, other }, keys] = await keyedBreakdown(store, selection, by, { limit: SHOWN });
   const hasValueless = values.some(({ value }) => value === null);
-  const tallies = await talliesByStep(store, selection, window.stepMs, ["members"], (key) =>
-    hasValueless ? signForValueless(key, by) !== 0 : keys.includes(key),
+  const shown = new Set(keys);
+  const tallies = await talliesByStep(
+    store,
+    selection,
+    window.stepMs,
+    ["members"],
+    byMember((key) => shown.has(key)),
   );
   if (hasValueless) for (const tally of tallies.values()) addValueless(tally.members, by);
   const empty = emptyTally(["members"]);
@@ -61,32 +63,19 @@ async function splitByDimension(store: Store, { window, selection }: View, by: D
 }
 
 async function splitByLayer(store: Store, { window, selection }: View): Promise<Split> {
-  const lens = await lensOf(store, selection);
-  const tallies = await talliesByStep(store, lens.selection, window.stepMs, ["layers"]);
-  const all = await store.terms.using(({ textOf }) =>
-    totalOf([...tallies.values()], ["layers"]).layers.rows.map(([key, row]) => ({
-      key,
-      text: textOf(key),
-      ...layerPortionOf(row),
-    })),
-  );
-  const present = all.filter(({ key, attempts }) => attempts > 0 && (lens.layer ?? key) === key);
-  const [shown, rest] = largest(present, SHOWN, (a, b) => b.attempts - a.attempts || compareText(a.text, b.text));
+  const { listed, other } = await layerList(store, selection, { limit: SHOWN }, []);
+  const narrowing = byLayer(keeping(listed.map(({ term }) => term)));
+  const tallies = await talliesByStep(store, { ...selection, layer: undefined }, window.stepMs, ["layers"], narrowing);
   const empty = emptyTally(["layers"]);
+  const rest = other && totalsOf(other.row);
   return {
     by: "layer",
-    rows: shown.map(({ key, text, ...whole }) =>
-      rowOf(window, layerParameter(layerOfText(text)), whole, (t) =>
-        layerPortionOf((tallies.get(t) ?? empty).layers.peek(key)),
+    rows: listed.map(({ term, text, row }) =>
+      rowOf(window, layerParameter(layerOfText(text)), layerPortionOf(row), (t) =>
+        layerPortionOf((tallies.get(t) ?? empty).layers.peek(term)),
       ),
     ),
-    other: rest.length
-      ? {
-          values: rest.length,
-          attempts: sum(rest.map(({ attempts }) => attempts)),
-          steps: sum(rest.map(({ steps }) => steps)),
-        }
-      : null,
+    other: rest && { values: other.count, attempts: rest.attempts, steps: rest.steps },
   };
 }
 

@@ -93,5 +93,8 @@ export const summaryOfTally = (lens: Lens, tally: Tally<never>): Summary => ({
 /** The operations that started in the window, with all their attempts. */
 export async function summary(store: Store, selection: Selection): Promise<Summary> {
   const lens = await lensOf(store, selection);
-  return summaryOfTally(lens, await tallyOf(store, lens.selection, [lens.parts.totals, lens.parts.times]));
+  return summaryOfTally(
+    lens,
+    await tallyOf(store, lens.selection, [lens.parts.totals, lens.parts.times], lens.narrowing),
+  );
 }

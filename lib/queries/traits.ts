@@ -1,33 +1,77 @@
 import { compareText } from "../ledger/fact";
 import type { Traits } from "../ledger/shape";
-import type { Sheet } from "../ledger/sheet";
-import { pairOf, TRAITS } from "../ledger/tally";
+import { Sheet } from "../ledger/sheet";
+import { pairKey, pairOf, TRAITS } from "../ledger/tally";
 import type { Store } from "../store/store";
+import { forEachText } from "./texts";
 
 /** How many of a layer's attempts had these traits on their calling side, and on their receiving side. */
-export interface TraitCount extends Traits {
+export type TraitCount<K extends keyof Traits> = Pick<Traits, K> & {
   layer: number;
   calling: number;
   receiving: number;
+};
+
+/**
+ * Gives a function that reads any of these sheets. Rows that differ only in other traits than `names` are added together,
+ * so that a trait with many values costs little where it is not asked about.
+ */
+export async function traitReader<K extends keyof Traits>(
+  store: Store,
+  sheets: Sheet[],
+  names: K[],
+): Promise<(sheet: Sheet) => TraitCount<K>[]> {
+  const groupOf = new Map<number, number>();
+  for (const sheet of sheets) sheet.visit((key) => groupOf.set(pairOf(key)[1], 0));
+  groupOf.delete(0);
+  const [numbers, groups] = [new Map<string, number>(), [] as Traits[K][][]];
+  await forEachText(
+    store,
+    [...groupOf.keys()].sort((a, b) => a - b),
+    (text, term) => {
+      const traits = JSON.parse(text) as Traits;
+      const values = names.map((name) => traits[name]);
+      const identity = JSON.stringify(values);
+      if (!numbers.has(identity)) numbers.set(identity, groups.push(values) - 1);
+      groupOf.set(term, numbers.get(identity) as number);
+    },
+  );
+  numbers.clear();
+
+  return (sheet) => {
+    const merged = new Sheet(TRAITS.width);
+    sheet.visit((key, start) => {
+      const [layer, term] = pairOf(key);
+      if (term === 0) return;
+      merged.at(pairKey(layer, groupOf.get(term) as number));
+      for (let column = 0; column < TRAITS.width; column++) merged.add(column, sheet.values[start + column] as number);
+    });
+    return merged.keys.map((key) => {
+      const [layer, group] = pairOf(key);
+      const count: Record<string, unknown> = {
+        layer,
+        calling: merged.valueAt(key, TRAITS.calling),
+        receiving: merged.valueAt(key, TRAITS.receiving),
+      };
+      for (const [at, name] of names.entries()) count[name] = groups[group]?.[at];
+      return count as TraitCount<K>;
+    });
+  };
 }
 
-export function traitCountsOf(store: Store, sheets: Sheet[]): Promise<TraitCount[][]> {
-  return store.terms.using(({ textOf }) => {
-    const parsed = new Map<number, Traits>();
-    return sheets.map(({ rows }) =>
-      Array.from(rows, ([key, row]) => {
-        const [layer, term] = pairOf(key);
-        if (!parsed.has(term)) parsed.set(term, JSON.parse(textOf(term) || "{}"));
-        return {
-          ...(parsed.get(term) as Traits),
-          layer,
-          calling: row[TRAITS.calling] as number,
-          receiving: row[TRAITS.receiving] as number,
-        };
-      }),
-    );
-  });
-}
+export const traitCountsOf = async <K extends keyof Traits>(
+  store: Store,
+  sheet: Sheet,
+  names: K[],
+): Promise<TraitCount<K>[]> => (await traitReader(store, [sheet], names))(sheet);
+
+/** The callee's own name, if a receiving side was seen. */
+export const calleeOf = (traits: TraitCount<"service">[]): string | null =>
+  countBy(
+    traits,
+    ({ service }) => service,
+    ({ receiving }) => receiving,
+  )[0]?.name ?? null;
 
 export interface Counted {
   name: string;

@@ -1,7 +1,11 @@
+import { sum } from "../collections";
 import type { Finding } from "../findings/finding";
+import { omissionsText } from "../findings/omissions";
 import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
 import { DIMENSIONS } from "../ledger/account";
+import { layerParameter } from "../ledger/layer";
 import { ratio } from "../queries/counts";
+import type { LayerMeasures, LayerRow } from "../queries/layers";
 import { EXACT_MS } from "../queries/resolution";
 import type { Report } from "./report";
 
@@ -141,20 +145,22 @@ function timeline({ course, findings }: Report): Block[] {
     : [];
 }
 
-function layerTable({ layers }: Report): Block[] {
-  const rows = layers
-    .slice(0, LAYERS_LISTED)
-    .map((row) => [
-      formatLayer(row),
-      ...[row.steps, row.attempts, row.admitted].map(formatCount),
-      formatTimes(row.amplification),
-    ]);
+/** The busiest layers and those with a finding, and one row for the rest. */
+function layerTable({ layers, otherLayers, findings }: Report): Block[] {
+  const atFault = new Set(findings.flatMap(({ from, to }) => (to === null ? [] : layerParameter({ from, to }))));
+  const isListed = (row: LayerRow, at: number): boolean => at < LAYERS_LISTED || atFault.has(layerParameter(row));
+  const rest = layers.filter((row, at) => !isListed(row, at));
+  const rowOf = (name: string, some: LayerMeasures[]): string[] => {
+    const total = (measure: "steps" | "attempts" | "admitted"): number => sum(some.map((each) => each[measure]));
+    const counts = [total("steps"), total("attempts"), total("admitted")];
+    return [name, ...counts.map(formatCount), formatTimes(ratio(total("attempts"), total("steps")))];
+  };
+  const rows = layers.filter(isListed).map((row) => rowOf(formatLayer(row), [row]));
+  const others = rest.length + (otherLayers?.layers ?? 0);
+  if (others > 0) rows.push(rowOf(plural(others, "other layer"), otherLayers ? [...rest, otherLayers] : rest));
   return [
     { heading: "Layers", level: 2 },
     { table: [["Layer", "Steps", "Attempts", "Admitted", "Amplification"], ...rows], words: 1 },
-    ...(layers.length > LAYERS_LISTED
-      ? [{ text: `And ${plural(layers.length - LAYERS_LISTED, "quieter layer")}.` }]
-      : []),
   ];
 }
 
@@ -165,6 +171,7 @@ export const blocksOf = (report: Report): Block[] => [
   ...charts(report),
   { heading: "Findings", level: 2 },
   ...(report.findings.length > 0 ? report.findings.flatMap(findingBlocks) : [{ text: "None." }]),
+  ...[omissionsText(report.omitted)].flatMap((text) => (text ? { text } : [])),
   ...timeline(report),
   ...layerTable(report),
 ];

@@ -7,6 +7,8 @@ import { MEASURES, type MeasureName } from "../queries/measures";
 import type { Selection } from "../queries/selection";
 import { summary } from "../queries/summary";
 
+const TITLES_SHOWN = 10;
+
 export interface Limits {
   max: Partial<Record<MeasureName, number>>;
   min: Partial<Record<MeasureName, number>>;
@@ -39,8 +41,9 @@ export async function check(books: Books, selection: Selection, limits: Limits, 
   const findings = limits.failOn.length > 0 ? (await diagnosisOf(books, selection, now)).findings : [];
   for (const wanted of limits.failOn) {
     const found = findings.filter(({ kind }) => wanted === "any" || kind === wanted);
-    const sentence =
-      found.map(({ title }) => `${title}.`).join(" ") || `There is no ${wanted === "any" ? "" : `${wanted} `}finding.`;
+    const titles = found.slice(0, TITLES_SHOWN).map(({ title }) => `${title}.`);
+    if (found.length > TITLES_SHOWN) titles.push("The report has more.");
+    const sentence = titles.join(" ") || `There is no ${wanted === "any" ? "" : `${wanted} `}finding.`;
     results.push({ limit: `no ${wanted}`, value: found.length, passed: found.length === 0, sentence });
   }
   if (totals.demand === 0)

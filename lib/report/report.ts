@@ -2,17 +2,21 @@ import { INCIDENTS, type Incident, STATE } from "../alerts/state";
 import type { Desk } from "../dead-letters/desk";
 import { type Diagnosis, diagnosisOf } from "../findings/findings";
 import { extent } from "../queries/extent";
-import { type LayerRow, layers } from "../queries/layers";
+import { type LayerRow, type Layers, layers } from "../queries/layers";
 import { type Overview, overview } from "../queries/overview";
 import { resolutionOf, stepWithin } from "../queries/resolution";
 import type { Selection } from "../queries/selection";
 import { type Summary, summary } from "../queries/summary";
 import { stepFor } from "../queries/window";
 
+const MOST_LAYERS = 1000;
+
 export interface Report extends Diagnosis {
   selection: Selection;
   summary: Summary;
   layers: LayerRow[];
+  /** The layers that are too many to list, together. */
+  otherLayers: Layers["other"];
   /** Null if no operation started. */
   course:
     | (Pick<Overview, "window" | "headline" | "timeline" | "changes" | "refusals"> & { incidents: Incident[] })
@@ -59,10 +63,12 @@ async function courseOf({ store, config }: Desk, selection: Selection, now: numb
 
 /** All that a postmortem draws on. */
 export async function reportOf(desk: Desk, selection: Selection, now: number): Promise<Report> {
+  const listed = await layers(desk.store, selection, MOST_LAYERS);
   return {
     selection,
     summary: await summary(desk.store, selection),
-    layers: (await layers(desk.store, selection, Infinity)).layers,
+    layers: listed.layers,
+    otherLayers: listed.other,
     ...(await diagnosisOf(desk, selection, now)),
     course: await courseOf(desk, selection, now),
     unit: desk.config.cost.unit,

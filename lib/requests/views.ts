@@ -8,6 +8,8 @@ import { type Overview, overview } from "../queries/overview";
 import { PARAMETERS, parse } from "../queries/question";
 import type { View, Window } from "../queries/window";
 
+const LAYERS_ON_PAGE = 200;
+
 export interface OverviewView extends Overview, Diagnosis {
   /** How many are open. */
   incidents: number;
@@ -26,7 +28,7 @@ export const LIVE_VIEWS = {
   }),
   layers: async ({ store }: Desk, { window, selection }: View): Promise<LayersView> => ({
     window,
-    ...(await layers(store, selection)),
+    ...(await layers(store, selection, LAYERS_ON_PAGE)),
   }),
   layer: ({ store }: Desk, view: View) => layerDetail(store, view),
 };

@@ -2,10 +2,10 @@
 // the other cells. Unlike those, every period that has anything has one, and they cannot be worked out again.
 import { groupBy } from "../collections";
 
-import { addTally, emptyTally, PARTS, type Part, type Tally } from "../ledger/tally";
+import { emptyTally, PARTS, type Part, type Tally } from "../ledger/tally";
 import { ByteWriter } from "../spans/bytes";
 import { addEncodedSheets, encodeSheet } from "./codec/sheet";
-import { type Question, SECOND } from "./cover";
+import { addCells, type Question, SECOND } from "./cover";
 import type { Sealed } from "./sealing";
 import type { CellKey, PartitionReader, PartitionWriter, Range, TermFilter } from "./store";
 
@@ -20,67 +20,80 @@ export const finestFor = ({ tenant }: TermFilter | { tenant?: string }): number 
 
 const daysOf = (sealed: Range[]): number[] => [...new Set(sealed.map(({ from }) => Math.floor(from / (DAY * SECOND))))];
 
+/** Smaller sheets are always added up afresh. */
+const LARGE_SHEET_BYTES = 256 * 1024;
+
+/**
+ * Rows with the same key add up when they are read, so a few more can be put after a large sheet, which would be slow to
+ * decode at every batch. It is added up afresh each time that its length doubles, which keeps it compact.
+ */
+const mayAppend = ({ length }: Buffer, more: number): boolean =>
+  length >= LARGE_SHEET_BYTES && Math.clz32(length) === Math.clz32(length + more);
+
 /** What is to be added to sealed totals. */
 export class Additions {
-  readonly #cells = new Map<string, CellKey & { tally: Tally }>();
+  readonly #cells = new Map<string, CellKey & { own: Tally | undefined; narrower: Tally[] }>();
 
   tallyOf(width: number, bucket: number, term: number): Tally {
-    const key = `${width} ${bucket} ${term}`;
-    if (!this.#cells.has(key)) this.#cells.set(key, { width, bucket, term, tally: emptyTally(PARTS) });
-    return this.#cells.get(key)?.tally as Tally;
+    const cell = this.#cellOf(width, bucket, term);
+    cell.own ??= emptyTally(PARTS);
+    return cell.own;
   }
 
   /** Adds the finest cells to the wider ones. */
   widen(): this {
-    for (const [narrow, wide] of [
-      [MINUTE, HOUR],
-      [HOUR, DAY],
-    ] as const)
-      for (const { width, bucket, term, tally } of [...this.#cells.values()])
-        if (width === narrow) addTally(this.tallyOf(wide, Math.floor((bucket * narrow) / wide), term), tally, PARTS);
+    for (const { width, bucket, term, own } of [...this.#cells.values()])
+      for (const wide of WIDTHS)
+        if (own && wide > width) this.#cellOf(wide, Math.floor((bucket * width) / wide), term).narrower.push(own);
     return this;
   }
 
+  /** Only one cell is decoded at a time. */
   async writeTo(writer: Pick<PartitionWriter, "wholeCells" | "putCells">): Promise<void> {
-    const cells = [...this.#cells.values()];
-    for (const alike of groupBy(cells, ({ width, bucket }) => `${width} ${bucket}`).values()) {
+    const [bytes, scratch] = [new ByteWriter(), emptyTally(PARTS)];
+    for (const alike of groupBy(this.#cells.values(), ({ width, bucket }) => `${width} ${bucket}`).values()) {
       const { width, bucket } = alike[0] as CellKey;
-      for (const { term, sheets } of await writer.wholeCells(
-        -width,
-        bucket,
-        alike.map((cell) => cell.term),
-      ))
-        addEncodedSheets(this.tallyOf(width, bucket, term), PARTS, sheets);
+      const terms = alike.map(({ term }) => term);
+      const stored = new Map(
+        (await writer.wholeCells(-width, bucket, terms)).map(({ term, sheets }) => [term, sheets]),
+      );
+      const cells = alike.map(({ term, own, narrower }) => {
+        const sheets = PARTS.map((part, at) => {
+          const [sum, before] = [scratch[part], stored.get(term)?.[at]];
+          sum.clear();
+          for (const tally of own ? [own, ...narrower] : narrower) sum.addSheet(tally[part]);
+          const added = encodeSheet(bytes, sum);
+          if (!before?.length) return added;
+          if (mayAppend(before, added.length)) return Buffer.concat([before, added]);
+          addEncodedSheets(scratch, [part], [before]);
+          return encodeSheet(bytes, sum);
+        });
+        return { width: -width, bucket, term, sheets };
+      });
+      await writer.putCells(cells);
     }
-    const bytes = new ByteWriter();
-    await writer.putCells(
-      cells.map(({ width, bucket, term, tally }) => ({
-        width: -width,
-        bucket,
-        term,
-        sheets: PARTS.map((part) => encodeSheet(bytes, tally[part])),
-      })),
-    );
+  }
+
+  #cellOf(width: number, bucket: number, term: number) {
+    const key = `${width} ${bucket} ${term}`;
+    const cell = this.#cells.get(key) ?? { width, bucket, term, own: undefined, narrower: [] };
+    this.#cells.set(key, cell);
+    return cell;
   }
 }
 
 /** Adds each of the finest cells that starts within the question's range, through the widest that fit. */
 export async function coverSealed<P extends Part>(
   reader: PartitionReader,
-  { filter, range, parts, members, widths, tallyAt }: Question<P>,
+  { filter, range, parts, widths, tallyAt }: Question<P>,
 ): Promise<void> {
   const finest = finestFor(filter);
   const snapped = (time: number): number => Math.ceil(time / (finest * SECOND)) * finest;
   let gaps = [{ from: snapped(range.from), to: snapped(range.to) }];
   for (const width of WIDTHS.filter((each) => each === finest || (each > finest && widths.includes(each)))) {
     const fitting = gaps.map(({ from, to }) => ({ from: Math.ceil(from / width), to: Math.floor(to / width) }));
-    const cells = await reader.cells(
-      -width,
-      Object.values(filter)[0] ?? 0,
-      fitting.filter(({ from, to }) => from < to),
-      parts,
-    );
-    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * width * SECOND), parts, sheets, members);
+    const buckets = fitting.filter(({ from, to }) => from < to);
+    await addCells(reader, -width, Object.values(filter)[0] ?? 0, buckets, { parts, tallyAt });
     gaps = gaps.flatMap((gap, at) => {
       const { from, to } = fitting[at] as Range;
       return from < to

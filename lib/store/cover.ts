@@ -4,7 +4,7 @@ import { isFlow, type Part, type Tally } from "../ledger/tally";
 import { blankAccount } from "./codec/account";
 import { readCounted } from "./codec/operation";
 import { RowReader } from "./codec/rows";
-import { addEncodedSheets, type Wants } from "./codec/sheet";
+import { addEncodedSheets } from "./codec/sheet";
 import { contains } from "./ranges";
 import type { PartitionReader, Range, TermFilter } from "./store";
 
@@ -19,8 +19,6 @@ export interface Question<P extends Part> {
   layer?: number;
   range: Range;
   parts: readonly P[];
-  /** With many tenants, members are most of a tally. If this is given, only the rows that it picks are sure to be whole. */
-  members?: Wants;
   /** The widths of the cells that may be used. Each such cell must fall within one tally. */
   widths: number[];
   tallyAt(time: number): Tally<P>;
@@ -42,6 +40,27 @@ function without(gaps: Range[], starts: number[], length: number): Range[] {
   return left;
 }
 
+/** Larger cells are read one at a time, so that a long window with many layers is never in memory at once. */
+const LARGEST_READ_TOGETHER = 128 * 1024;
+
+/** Adds the cells of one width, which is negative for sealed ones, and gives the buckets that have one. */
+export async function addCells<P extends Part>(
+  reader: PartitionReader,
+  width: number,
+  term: number,
+  buckets: Range[],
+  { parts, tallyAt }: Pick<Question<P>, "parts" | "tallyAt">,
+): Promise<number[]> {
+  const cells = await reader.cells(width, term, buckets, parts, LARGEST_READ_TOGETHER);
+  for (const cell of cells) {
+    const { bucket } = cell;
+    const whole =
+      cell.sheets.length > 0 ? [cell] : await reader.cells(width, term, [{ from: bucket, to: bucket + 1 }], parts);
+    for (const { sheets } of whole) addEncodedSheets(tallyAt(bucket * Math.abs(width) * SECOND), parts, sheets);
+  }
+  return cells.map(({ bucket }) => bucket);
+}
+
 /**
  * Adds up one partition's operations. A cell that exists is exact, but only busy periods have one:
  * the widest cells that fit are used, then narrower ones in the gaps, then the accounts in what is left.
@@ -56,11 +75,10 @@ export async function cover<P extends Part>(reader: PartitionReader, question: Q
     const buckets = gaps
       .map(({ from, to }) => ({ from: Math.ceil(from / length), to: Math.floor(to / length) }))
       .filter(({ from, to }) => from < to);
-    const cells = buckets.length ? await reader.cells(width, terms[0] ?? 0, buckets, parts) : [];
-    for (const { bucket, sheets } of cells) addEncodedSheets(tallyAt(bucket * length), parts, sheets, question.members);
+    const found = buckets.length ? await addCells(reader, width, terms[0] ?? 0, buckets, question) : [];
     gaps = without(
       gaps,
-      cells.map(({ bucket }) => bucket * length).sort((a, b) => a - b),
+      found.map((bucket) => bucket * length).sort((a, b) => a - b),
       length,
     );
   }

@@ -300,8 +300,8 @@ export interface PartitionReader {
   extent(range: Range): Promise<Range | undefined>;
   /** Each operation that started in one of `ranges`, once. With `earlier`, also those that may have a later event there. */
   within(filter: TermFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows>;
-  /** `buckets` are ranges of bucket numbers. */
-  cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]>;
+  /** `buckets` are ranges of bucket numbers. A cell whose parts have more than `largest` bytes comes with no sheets. */
+  cells(width: number, term: number, buckets: Range[], parts: readonly Part[], largest?: number): Promise<Cell[]>;
   /** With every part. */
   wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]>;
   cellsBetween(width: number, buckets: Range): Promise<Cell[]>;

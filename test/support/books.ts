@@ -72,7 +72,7 @@ export class Books {
           this.store,
           index,
           this.rules,
-          this.clerk ?? clerkOf(partition, this.tuning.attemptsPerCell),
+          this.clerk ?? clerkOf(partition, this.tuning.attemptsPerCell, this.tuning.largestCellBytes),
           this.tuning,
         ),
     );

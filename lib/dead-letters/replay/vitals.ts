@@ -1,7 +1,7 @@
 import { layerOfText } from "../../ledger/layer";
 import { valuesOf } from "../../ledger/sheet";
 import { PLACES, SPREAD } from "../../ledger/tally";
-import { spreadOf } from "../../queries/lens";
+import { spreadsOf } from "../../queries/lens";
 import { tallyOf } from "../../queries/selection";
 import { totalsOf } from "../../queries/summary";
 import type { Store } from "../../store/store";
@@ -31,13 +31,13 @@ export async function vitalsOf(
   const named = await store.terms.using(({ textOf }) =>
     layers.rows.map(([term, row]) => ({ term, row, text: textOf(term) })),
   );
+  const [latencyOf, waitingOf] = [spreadsOf(spreads, SPREAD.latency), spreadsOf(spreads, SPREAD.waiting)];
   const vitals = new Map<string, Vitals>();
   for (const { term, row, text } of named) {
     const layer = layerOfText(text);
     const { attempts, admitted, attemptOutcomes, duplicateEffects, workMs } = totalsOf(row);
     if (attempts === 0 || !services.includes(layer.from ?? layer.to)) continue;
     const workers = valuesOf(places.peek(term), PLACES).bulkheadLimit / attempts;
-    const p90 = (place: number): number => spreadOf(spreads, term, place).p90 ?? 0;
     vitals.set(text, {
       from: layer.from,
       to: layer.to,
@@ -45,7 +45,7 @@ export async function vitalsOf(
       perSecond: (1000 * attempts) / (to - from),
       refused: attemptOutcomes.rejected + attemptOutcomes.unsent,
       duplicateEffects,
-      slowMs: p90(SPREAD.latency) + p90(SPREAD.waiting),
+      slowMs: (latencyOf(term).p90 ?? 0) + (waitingOf(term).p90 ?? 0),
       capacity: workers > 0 && workMs > 0 ? (1000 * workers * admitted) / workMs : null,
     });
   }

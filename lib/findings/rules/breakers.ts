@@ -1,21 +1,14 @@
 import { formatCount, formatLayer, formatShare } from "../../format";
-import { OPEN_BREAKER } from "../../ledger/faults";
 import type { Rule } from "../finding";
-import type { LayerMoment } from "../history";
-import { endOf, total } from "../moments";
+import { endOf } from "../moments";
 import { layerSpells, placeOf } from "../spells";
 
 const FLAPS = 3;
 const BETWEEN_FLAPS_MS = 120_000;
 
-const metOpen = ({ traits }: Pick<LayerMoment, "traits">): number =>
-  total(traits, ({ breakerState, error, calling }) =>
-    breakerState === "open" || OPEN_BREAKER.test(error ?? "") ? calling : 0,
-  );
-
 export const breakerOpen: Rule = (history) =>
   layerSpells(history, {
-    count: (moment) => [metOpen(moment), moment.totals.attempts],
+    count: ({ traits, totals }) => [traits.metOpen, totals.attempts],
     share: 0.5,
     seconds: 8,
     fewest: 10,
@@ -33,11 +26,8 @@ export const breakerFlapping: Rule = ({ tracks }) =>
     const runs: { openings: number; startedAt: number; endedAt: number }[] = [];
     let open = false;
     for (const moment of track.moments) {
-      const [refused, { attempts }] = [metOpen(moment), moment.totals];
-      const passed =
-        attempts -
-        refused -
-        total(moment.traits, ({ breakerState, calling }) => (breakerState === "half_open" ? calling : 0));
+      const refused = moment.traits.metOpen;
+      const passed = moment.totals.attempts - refused - moment.traits.metHalfOpen;
       const run = runs.at(-1);
       if (refused > passed) {
         if (!run || moment.t - run.endedAt > BETWEEN_FLAPS_MS)

@@ -1,7 +1,7 @@
 import { formatLayer, formatShare } from "../../format";
 import type { Rule } from "../finding";
 import type { LayerMoment } from "../history";
-import { total } from "../moments";
+import { FEWEST as FEWEST_CASES, total } from "../moments";
 import { placeOf, spellsOf } from "../spells";
 
 /** Up 300%. */
@@ -10,15 +10,23 @@ const LEAST_SHARE = 0.04;
 /** Attempts from which to learn what is usual. */
 const FEWEST = 50;
 
+/** Only an error with enough cases, and with its least share of some period, can make a spell. */
+function commonErrorsIn(moments: LayerMoment[]): string[] {
+  const common = new Map<string, number>();
+  for (const { traits, totals } of moments)
+    for (const [error, count] of traits.errors) if (count > LEAST_SHARE * totals.attempts) common.set(error, 0);
+  for (const { traits } of moments)
+    for (const [error, count] of traits.errors)
+      if (common.has(error)) common.set(error, count + (common.get(error) ?? 0));
+  return [...common].flatMap(([error, count]) => (count >= FEWEST_CASES ? error : []));
+}
+
 /** One error's share of a layer's attempts is far above what it was. */
 export const errorShift: Rule = ({ tracks }) =>
   tracks.flatMap((track) => {
-    const errors = new Set(
-      track.moments.flatMap(({ traits }) => traits.flatMap(({ error, calling }) => (calling && error) || [])),
-    );
-    return [...errors].flatMap((error) => {
+    return commonErrorsIn(track.moments).flatMap((error) => {
       const count = ({ traits, totals }: LayerMoment): [number, number] => [
-        total(traits, (each) => (each.error === error ? each.calling : 0)),
+        traits.errors.get(error) ?? 0,
         totals.attempts,
       ];
       const shareIn = (moments: LayerMoment[]): number =>

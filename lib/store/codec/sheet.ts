@@ -16,29 +16,17 @@ export function encodeSheet(writer: ByteWriter, sheet: Sheet): Buffer {
   return writer.take();
 }
 
-/** Picks rows by their keys. */
-export type Wants = (key: number) => boolean;
-
-function addEncodedSheet(into: Sheet, bytes: Buffer, wants: Wants | undefined): void {
+function addEncodedSheet(into: Sheet, bytes: Buffer): void {
   // A little less than it has, going by the usual length of a row.
-  if (!wants) into.expect(bytes.length / (5 + 2 * into.width));
+  into.expect(bytes.length / (5 + 2 * into.width));
   for (const reader = new ByteReader(bytes); !reader.done; ) {
-    const key = reader.number();
-    const row = wants?.(key) === false ? undefined : into.at(key);
+    into.at(reader.number());
     for (let present = reader.number(), column = 0; present > 0; present = Math.floor(present / 2), column++) {
-      if (!(present & 1)) continue;
-      const amount = reader.number();
-      row?.add(column, amount);
+      if (present & 1) into.add(column, reader.number());
     }
   }
 }
 
-export function addEncodedSheets<P extends Part>(
-  into: Tally<P>,
-  parts: readonly P[],
-  sheets: Buffer[],
-  members?: Wants,
-): void {
-  for (const [at, part] of parts.entries())
-    addEncodedSheet(into[part], sheets[at] as Buffer, part === "members" ? members : undefined);
+export function addEncodedSheets<P extends Part>(into: Tally<P>, parts: readonly P[], sheets: Buffer[]): void {
+  for (const [at, part] of parts.entries()) addEncodedSheet(into[part], sheets[at] as Buffer);
 }

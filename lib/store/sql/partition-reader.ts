@@ -90,16 +90,24 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
       yield readRows(this.sql, "Operation", rows);
   }
 
-  async cells(width: number, term: number, buckets: Range[], parts: readonly Part[]): Promise<Cell[]> {
+  async cells(
+    width: number,
+    term: number,
+    buckets: Range[],
+    parts: readonly Part[],
+    largest?: number,
+  ): Promise<Cell[]> {
+    const fits = `${parts.map((part) => `length(${part})`).join(" + ")} <= ${largest}`;
+    const sheets = largest === undefined ? parts : parts.map((part) => `CASE WHEN ${fits} THEN ${part} END`);
     const cells: Cell[] = [];
     for (let at = 0; at < buckets.length; at += RANGES_TOGETHER) {
       const some = buckets.slice(at, at + RANGES_TOGETHER);
-      const one = `SELECT bucket, ${parts} FROM Cell INDEXED BY Cell_term_width_bucket_idx WHERE term = ? AND width = ? AND bucket >= ? AND bucket < ?`;
+      const one = `SELECT bucket, ${sheets} FROM Cell INDEXED BY Cell_term_width_bucket_idx WHERE term = ? AND width = ? AND bucket >= ? AND bucket < ?`;
       const rows = await this.sql.all<[number, ...Buffer[]]>(
         some.map(() => one).join(" UNION ALL "),
         some.flatMap(({ from, to }) => [term, width, from, to]),
       );
-      for (const [bucket, ...sheets] of rows) cells.push({ width, bucket, term, sheets });
+      for (const [bucket, ...own] of rows) cells.push({ width, bucket, term, sheets: own[0] === null ? [] : own });
     }
     return cells;
   }

@@ -1,0 +1,37 @@
+import { OPEN_BREAKER } from "../ledger/faults";
+import type { TraitCount } from "../queries/traits";
+
+export const READ_TRAITS = ["service", "error", "attemptKind", "breakerState"] as const;
+
+/** What the rules need of the traits of one layer's attempts in one period. */
+export interface AttemptTraits {
+  /** The callee's own name, if a receiving side was seen. */
+  service: string | null;
+  /** Attempts, by their error. */
+  errors: Map<string, number>;
+  /** Attempts that met an open breaker, and a half-open one. */
+  metOpen: number;
+  metHalfOpen: number;
+  fallbacks: number;
+  failedFallbacks: number;
+}
+
+export function attemptTraitsOf(counts: TraitCount<(typeof READ_TRAITS)[number]>[]): AttemptTraits {
+  const traits: AttemptTraits = {
+    service: null,
+    errors: new Map(),
+    metOpen: 0,
+    metHalfOpen: 0,
+    fallbacks: 0,
+    failedFallbacks: 0,
+  };
+  for (const { service, error, attemptKind, breakerState, calling, receiving } of counts) {
+    if (receiving > 0) traits.service ??= service;
+    if (calling > 0 && error) traits.errors.set(error, (traits.errors.get(error) ?? 0) + calling);
+    if (breakerState === "open" || OPEN_BREAKER.test(error ?? "")) traits.metOpen += calling;
+    if (breakerState === "half_open") traits.metHalfOpen += calling;
+    if (attemptKind === "fallback") traits.fallbacks += calling;
+    if (attemptKind === "fallback" && error !== null) traits.failedFallbacks += calling;
+  }
+  return traits;
+}

@@ -1,0 +1,227 @@
+// More values than any list or diagnosis holds, and few enough to be quick. test/collector/cardinality.test.ts has 100,000.
+import { afterEach, expect, test, vi } from "vitest";
+import { KINDS, variedRequests } from "../../bench/varied";
+import { evaluate } from "../../lib/alerts/evaluate";
+import { sum } from "../../lib/collections";
+import { diagnosisOf } from "../../lib/findings/findings";
+import { layerOf } from "../../lib/ledger/layer";
+import { Metrics } from "../../lib/metrics/metrics";
+import { breakdown } from "../../lib/queries/breakdown";
+import { changesIn } from "../../lib/queries/changes";
+import { compare } from "../../lib/queries/compare";
+import { layerDetail } from "../../lib/queries/layer-detail";
+import { layers } from "../../lib/queries/layers";
+import { overview } from "../../lib/queries/overview";
+import { summary } from "../../lib/queries/summary";
+import { viewOf } from "../../lib/queries/window";
+import { QUICK } from "../support/books";
+import { Retained } from "../support/retained";
+import { charge, checkout, T0, trace } from "../support/spans";
+import { END, ONSET, order, planted, RELIEF, traffic } from "../support/traffic";
+
+afterEach(() => vi.useRealTimers());
+
+const MANY = 3000;
+const WINDOW = { from: T0, to: T0 + END };
+const PAYMENTS = layerOf("shop", "payments");
+
+async function opened(config = {}, tuning = {}) {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  return (await Retained.open(config, { tuning: { ...QUICK, ...tuning } })).at(T0 + END + 60_000);
+}
+
+async function flood(desk, kinds, options = {}) {
+  for (const request of variedRequests({ kinds, calls: MANY, ...WINDOW, ...options }))
+    await desk.receiver.export("traces", request, "protobuf");
+  await desk.settle();
+  return desk;
+}
+
+const viewIn = ({ store, now }, more = {}) => viewOf(store, new URLSearchParams({ ...WINDOW, ...more }), now);
+
+/** One operation that calls each of `hosts` hosts once. */
+const fanOut = (t, hosts, how, more = {}) =>
+  trace(
+    checkout(
+      [t, t + 20],
+      { "operation.id": `fan-${t}` },
+      Array.from({ length: hosts }, (_, n) => charge([t + 1, t + 9], how, { "peer.service": `host-${n}`, ...more })),
+    ),
+  );
+
+test.each([300, MANY])("a list of %i layers has the busiest and the worst, and the rest add up", async (calls) => {
+  const desk = await flood(await opened(), ["hosts"], { calls });
+  await desk.take(fanOut(1000, 200, 200), fanOut(2000, 200, 200), trace(charge([0, 5], 500)));
+  const { layers: listed, other } = await layers(desk.store, {}, 100);
+  expect(listed).toHaveLength(100);
+  expect(listed.find(({ to }) => to === "payments")).toMatchObject({
+    attempts: 1,
+    errors: [{ name: "500", count: 1 }],
+  });
+  expect(other.layers).toBe(calls + 201 - 100);
+  expect(sum(listed.map(({ attempts }) => attempts)) + other.attempts).toBe(calls + 401);
+});
+
+test("one layer or name among many can be asked for, or searched for", async () => {
+  const desk = await flood(await opened(), ["hosts", "names"]);
+  const { store } = desk;
+  const layer = layerOf("notifier", "host-2999");
+  expect(await layers(store, { layer })).toMatchObject({ layers: [{ to: "host-2999", attempts: 1 }], other: null });
+  expect(await summary(store, { layer })).toMatchObject({ demand: 1, attempts: 1 });
+  expect((await layerDetail(store, await viewIn(desk, { layer: "notifier>host-2999" }))).tries).toMatchObject([
+    { attempts: 1, succeeded: 1 },
+  ]);
+  expect(await layers(store, {}, 20, { contains: "HOST-2999" })).toMatchObject({
+    layers: [{ to: "host-2999" }],
+    other: { layers: MANY - 1, attempts: MANY - 1 },
+  });
+  expect(await breakdown(store, {}, "name", 20, { contains: "e-2999" })).toMatchObject({
+    values: [{ value: "name-2999", demand: 1 }],
+    other: { values: MANY - 1, demand: MANY - 1 },
+  });
+});
+
+test("the overview, a comparison and a layer's errors are short and exact when everything varies", async () => {
+  const desk = await flood(await opened(), KINDS);
+  const view = await viewIn(desk);
+  for (const by of ["name", "tenant", "class", "environment", "policy", "layer"]) {
+    const { summary: totals, split, sources, changes } = await overview(desk.store, desk.config, view, by);
+    expect([totals.attempts, split.rows.length, changes]).toEqual([MANY, 8, []]);
+    expect(split.other).toMatchObject({ values: MANY - 8, attempts: MANY - 8 });
+    expect(sources).toEqual({ counts: { complete: 0, sampled: 0, unknown: MANY }, sampled: [] });
+  }
+  const halves = [T0, T0 + END / 2].map((from) => ({ from, to: from + END / 2 }));
+  expect(await compare(desk.store, ...halves)).toMatchObject({ names: { length: 30 }, moreNames: MANY - 30 });
+
+  const single = await flood(await opened(), ["errors", "others"]);
+  expect(await layerDetail(single.store, await viewIn(single, { layer: "notifier>hooks" }))).toMatchObject({
+    layer: { errors: { length: 20 }, otherErrors: { errors: MANY - 20, count: MANY - 20 } },
+    breakers: { names: { length: 5 }, more: MANY - 5 },
+  });
+});
+
+test("a deploy is still marked beside a service whose version is different on every span", () => {
+  const report = (service, version) => ({ service, version, policy: null, layer: 1, calling: 1, receiving: 0 });
+  const buckets = Array.from({ length: 100 }, (_, t) => ({
+    t,
+    traits: [report("shop", t < 10 ? "1" : "2"), report("noisy", `pod-${t}`)],
+  }));
+  expect(changesIn(buckets)).toEqual([{ t: 10, service: "shop", what: "version", to: "2" }]);
+});
+
+const FAULTS = {
+  retry_storm: () => planted(({ random }) => random.chance(0.6) && [500, 500, 200]),
+  error_shift: () => traffic((at) => order(at, [at.random.chance(at.faulty ? 0.2 : 0.02) ? 500 : 200])),
+  bulkhead_saturated: () => planted(() => [{ how: 200, serve: { "bulkhead.active": 9, "bulkhead.limit": 10 } }]),
+  duplicate_effects: () => {
+    const committed = { serve: { "attempt.effect": "committed" } };
+    const twice = [
+      { how: "TimeoutError", ms: 200, served: 20, ...committed },
+      { how: 200, ...committed },
+    ];
+    return traffic((at) => order(at, twice), { from: ONSET, to: ONSET + 1 });
+  },
+};
+
+test.each(Object.keys(FAULTS))("%s in one layer is found among many others that fail", async (kind) => {
+  const desk = await (await opened()).take(FAULTS[kind]());
+  const found = async () =>
+    (await diagnosisOf(desk, WINDOW, desk.now)).findings
+      .filter((finding) => finding.kind === kind)
+      .map(({ to, evidence }) => ({ to, evidence }));
+  const alone = await found();
+  expect(alone).toMatchObject([{ to: "payments" }]);
+  expect(await found(await flood(desk, KINDS))).toEqual(alone);
+});
+
+test("an error that rises is found among many distinct errors in its own layer", async () => {
+  let n = 0;
+  const spans = traffic((at) => order(at, [at.faulty && at.random.chance(0.2) ? "EPIPE" : `error-${n++}`]));
+  const desk = await (await opened()).take(spans);
+  const { findings } = await diagnosisOf(desk, WINDOW, desk.now);
+  expect(findings.filter(({ kind }) => kind === "error_shift")).toMatchObject([{ evidence: { error: "EPIPE" } }]);
+});
+
+test("with too many layers in trouble, it says how many were left out, and any one can still be diagnosed", async () => {
+  const desk = await opened();
+  const slow = { "attempt.timeout_ms": 9 };
+  await desk.take(...Array.from({ length: 25 }, (_, at) => fanOut(1000 * at, 260, 200, slow)));
+  const { warnings, omitted } = await diagnosisOf(desk, WINDOW, desk.now);
+  expect([warnings.length, omitted]).toEqual([50, { findings: 150, layers: 60 }]);
+  expect(Math.max(...warnings.map(({ around }) => around.length))).toBeLessThanOrEqual(42);
+  expect(await diagnosisOf(desk, { ...WINDOW, layer: layerOf("shop", "host-259") }, desk.now)).toMatchObject({
+    warnings: [{ to: "host-259" }],
+    omitted: { findings: 0, layers: 0 },
+  });
+});
+
+test("an alert names a quiet layer among many busier ones, and sees it recover", async () => {
+  const rules = [{ name: "own", measure: "exhausted", above: 0, over: "1m", for: "0s", recoverAfter: "0s" }];
+  const desk = await opened({ alerts: { defaults: false, digest: false, rules } });
+  const evaluated = async (from, plan) => {
+    desk.at(T0 + from + 60_000);
+    await desk.take(
+      ...Array.from({ length: 4 }, (_, at) => fanOut(from + 1000 * at, 1100, 200)),
+      traffic((at) => order(at, plan), { from: from + 1000, to: from + 1001 }),
+    );
+    await evaluate(desk, desk.now, T0 - END);
+    return (await desk.ask("alerts")).alerts;
+  };
+  expect(await evaluated(0, [500, 500])).toMatchObject([{ rule: "own", layer: "shop>payments" }]);
+  expect(await evaluated(120_000, [200])).toEqual([]);
+});
+
+test("metrics add up, and a layer that fails later gets labels although a flood took the first ones", async () => {
+  const desk = await flood(await opened(), ["hosts", "names"]);
+  const metrics = new Metrics(T0);
+  const scraped = async (name) => {
+    const text = await metrics.scrape(desk, desk.now);
+    const samples = [...text.matchAll(new RegExp(`^goodput_${name}_total(\\S+) (\\S+)$`, "gm"))];
+    return Object.fromEntries(samples.map(([, labels, value]) => [labels, Number(value)]));
+  };
+  expect(await scraped("steps")).toMatchObject({ '{from="(other)",to="(other)"}': MANY - 100 });
+  for (const from of [ONSET, RELIEF]) {
+    await desk.take(...Array.from({ length: 30 }, (_, n) => trace(charge([from + n, from + n + 1], 500))));
+    await scraped("steps");
+  }
+  const [steps, demand] = [await scraped("steps"), await scraped("demand")];
+  expect([Object.keys(steps).length, steps['{from="shop",to="payments"}']]).toEqual([102, 30]);
+  expect([sum(Object.values(steps)), sum(Object.values(demand))]).toEqual([MANY + 60, MANY + 60]);
+});
+
+const answersOf = ({ store }) =>
+  Promise.all([
+    summary(store, {}),
+    layers(store, {}, 100_000),
+    layers(store, { layer: PAYMENTS }),
+    breakdown(store, {}, "name", 100_000),
+  ]);
+
+test("a period with too many layers for a wide cell gives the same answers from narrower ones", async () => {
+  const [usual, limited] = [await opened(), await opened({}, { largestCellBytes: 200_000 })];
+  const minuteCells = async ({ store }) =>
+    (await Promise.all(store.partitions.map((each) => each.glance().cellsIn(60, [T0 / 60_000])))).flat().length;
+  for (const desk of [usual, limited]) {
+    await flood(desk, ["hosts"]);
+    await desk.take(trace(charge([END + 50_000, END + 50_001], 200)));
+    for (let turn = 0; turn < 5; turn++) for (const each of desk.accountants) await each.work(desk.now * 1000);
+  }
+  expect(await minuteCells(usual)).toBeGreaterThan(0);
+  expect(await minuteCells(limited)).toBe(0);
+  expect(await answersOf(limited)).toEqual(await answersOf(usual));
+});
+
+test("sealing many layers and names a batch at a time changes no total, nor does a rebuild", {
+  timeout: 180_000,
+}, async () => {
+  const desk = await opened({ retention: { spans: "1d" } }, { pass: 1024 });
+  await flood(desk, ["hosts", "names"], { calls: 14_000 });
+  await desk.take(trace(charge([0, 5], 500)));
+  const before = await answersOf(desk);
+  for (const hours of [12, 23, 26, 28, 32]) await desk.at(T0 + hours * 3_600_000).retain();
+  expect((await desk.ask("storage")).sealed).not.toEqual([]);
+  expect(await answersOf(desk)).toEqual(before);
+  await desk.rebuild();
+  await desk.settle();
+  expect(await answersOf(desk)).toEqual(before);
+});

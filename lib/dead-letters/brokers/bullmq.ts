@@ -2,12 +2,15 @@ import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import type { SourceOf } from "../../config/dead-letters";
 import { messageOfBullMq } from "../formats/bullmq";
-import { type Broker, NotSentError } from "./broker";
+import { type Broker, type Delivery, LeftOutError, NotSentError, type Purpose } from "./broker";
+import { RETRY } from "./bullmq-retry";
 
-/** A failed job stays in Redis, and is retried where it is. */
+/** A failed job is retried where it is. If Redis has lost it since, it is made again from this. */
 interface Original {
   id: string;
-  finishedOn: number | undefined;
+  /** The job's hash, and the results of its children. A look leaves them out. */
+  fields: Record<string, string>;
+  results: Record<string, string>;
 }
 
 const BATCH = 500;
@@ -23,23 +26,29 @@ export async function connect({ url, queue: name, prefix }: SourceOf<"bullmq">):
   await Promise.race([failed, redis.connect()]);
   // Otherwise opening a queue overwrites the settings that its application gave it.
   const queue = new Queue(name, { connection: redis, prefix, skipMetasUpdate: true }).on("error", () => {});
+
+  async function deliveryOf(id: string, purpose: Purpose): Promise<Delivery<Original>[]> {
+    const key = queue.toKey(id);
+    const [job, fields, results] = await Promise.all([
+      queue.getJob(id),
+      purpose === "look" ? {} : redis.hgetall(key),
+      purpose === "look" ? {} : redis.hgetall(`${key}:processed`),
+    ]);
+    if (!job?.finishedOn) return [];
+    // If it changed between the reads, this makes the retry refuse it.
+    const original = { id, fields: { ...fields, finishedOn: String(job.finishedOn) }, results };
+    return [{ message: messageOfBullMq(job.toJSON()), original }];
+  }
+
   return {
     inspect: async () => ({ depth: await queue.getFailedCount() }),
-    async open() {
+    async open(purpose) {
       // The ids are taken at once, as a retry would shift the pages of a list.
       const ids = await queue.getRanges(["failed"], 0, -1, true);
       return {
         async read() {
           for (; ids.length > 0; ) {
-            const jobs = await Promise.all(ids.splice(0, BATCH).map((id) => queue.getJob(id)));
-            const deliveries = jobs.flatMap((job) =>
-              job?.finishedOn
-                ? {
-                    message: messageOfBullMq(job.toJSON()),
-                    original: { id: job.id as string, finishedOn: job.finishedOn },
-                  }
-                : [],
-            );
+            const deliveries = (await Promise.all(ids.splice(0, BATCH).map((id) => deliveryOf(id, purpose)))).flat();
             if (deliveries.length > 0) return deliveries;
           }
           return [];
@@ -48,12 +57,13 @@ export async function connect({ url, queue: name, prefix }: SourceOf<"bullmq">):
         close: async () => {},
       };
     },
-    async publish(target, { id, finishedOn }) {
+    async publish(target, { id, ...original }, _, again) {
       if (target !== name) throw new NotSentError("a job can only be retried on its own queue");
-      const job = await queue.getJob(id);
-      if (!job || job.finishedOn !== finishedOn || !(await job.isFailed()))
-        throw new NotSentError(`job ${id} has been retried or removed by someone else`);
-      await job.retry("failed");
+      const json = JSON.stringify({ ...original, now: Date.now() });
+      const why = await redis.eval(RETRY, 1, queue.toKey(""), id, again ? "1" : "0", json).catch((error) => {
+        throw /^(?:NOPERM|READONLY|OOM) /.test(error.message) ? new NotSentError(error.message) : error;
+      });
+      if (why) throw new LeftOutError(String(why));
       return undefined;
     },
     async close() {

@@ -2,7 +2,7 @@ import { type Message as Received, SQS, SQSServiceException } from "@aws-sdk/cli
 import type { SourceOf } from "../../config/dead-letters";
 import { messageOfSqs } from "../formats/sqs";
 import { MARKS } from "../message";
-import { type Broker, NotSentError } from "./broker";
+import { type Broker, type Inspection, NotSentError } from "./broker";
 
 type Original = Omit<Received, "ReceiptHandle">;
 
@@ -22,12 +22,16 @@ export async function connect({ url, region, endpoint, credentials }: SourceOf<"
   const sqs = new SQS(settings);
   // A retry after a lost answer would send the message twice.
   const sender = new SQS({ ...settings, maxAttempts: 1 });
-  const depth = async (): Promise<number> => {
+  const inspect = async (): Promise<Inspection> => {
     const { Attributes } = await sqs.getQueueAttributes({
       QueueUrl: url,
-      AttributeNames: ["ApproximateNumberOfMessages"],
+      AttributeNames: ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
     });
-    return Number(Attributes?.ApproximateNumberOfMessages);
+    return {
+      depth: Number(Attributes?.ApproximateNumberOfMessages),
+      harm: "SQS counts a look as a delivery",
+      shared: Number(Attributes?.ApproximateNumberOfMessagesNotVisible) > 0 || undefined,
+    };
   };
 
   async function send(
@@ -58,11 +62,11 @@ export async function connect({ url, region, endpoint, credentials }: SourceOf<"
   }
 
   return {
-    inspect: async () => ({ depth: await depth(), harm: "SQS counts a look as a delivery" }),
-    async open() {
+    inspect,
+    async open(_, stop) {
       const handles = new WeakMap<object, string | undefined>();
       // The count is approximate, and what dies meanwhile could keep it going for ever.
-      let wanted = 2 * (await depth()) + BATCH * CALLS_AT_ONCE;
+      let wanted = 2 * (await inspect()).depth + BATCH * CALLS_AT_ONCE;
       const receive = (WaitTimeSeconds: number) =>
         sqs.receiveMessage({
           QueueUrl: url,
@@ -74,7 +78,7 @@ export async function connect({ url, region, endpoint, credentials }: SourceOf<"
         });
       return {
         async read() {
-          if (wanted <= 0) return [];
+          if (wanted <= 0 || stop?.aborted) return [];
           const quick = await Promise.all(Array.from({ length: CALLS_AT_ONCE }, () => receive(0)));
           // A short poll asks only some servers, and may find nothing although there is more.
           const answers = quick.some(({ Messages }) => Messages?.length) ? quick : [await receive(2)];

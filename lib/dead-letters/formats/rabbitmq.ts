@@ -15,10 +15,22 @@ interface Delivered {
 /** amqplib wraps a timestamp, and the management API does not. */
 const secondsOf = (time: unknown): number | undefined => millisIfAny(fieldsOf(time).value ?? time);
 
+const deathsIn = (headers: Fields): Fields[] =>
+  (Array.isArray(headers["x-death"]) ? headers["x-death"] : []).map(fieldsOf);
+
+/** After a wait queue the newest death says "expired", whatever went wrong. */
+const decisiveAmong = (deaths: Fields[]): Fields | undefined =>
+  deaths.find(({ reason }) => reason !== "expired") ?? deaths[0];
+
+/** The routing key with which it reached the queue that it died on, followed by its CC keys, if it records them. */
+export function routingKeysIn(headers: Fields): string[] | undefined {
+  const keys = [decisiveAmong(deathsIn(headers))?.["routing-keys"] ?? headers["x-original-routingKey"] ?? []].flat();
+  return keys.length > 0 ? keys.map(String) : undefined;
+}
+
 export function messageOfRabbitMq({ exchange, routingKey, id, timestamp, headers, body, size }: Delivered): Message {
-  const deaths = (Array.isArray(headers["x-death"]) ? headers["x-death"] : []).map(fieldsOf);
-  // After a wait queue the newest death says "expired", whatever went wrong.
-  const death = deaths.find(({ reason }) => reason !== "expired") ?? deaths[0];
+  const deaths = deathsIn(headers);
+  const death = decisiveAmong(deaths);
   const times = deaths.flatMap(({ time }) => secondsOf(time) ?? []);
   const reason = textOf(headers["x-exception-message"] ?? headers["x-exception-stacktrace"]);
   return {

@@ -1,0 +1,129 @@
+import { hash } from "node:crypto";
+import type { ChannelModel, ConfirmChannel, Options } from "amqplib";
+import { messageOf } from "../../errors";
+import { NotSentError } from "./broker";
+import { briefly, ignore, REPLY, replyCodeOf } from "./rabbitmq-channel";
+
+type Send = (key: string, content: Buffer, options: Options.Publish) => Promise<void>;
+
+const LONGEST_NAME_BYTES = 255;
+
+export class NoPermissionError extends NotSentError {}
+
+const noQueue = (queue: string): Error => new NotSentError(`there is no queue named ${queue}`);
+
+/** Each exchange and queue has a channel, so that a refusal puts no other's messages in doubt. */
+function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Send {
+  let refused = false;
+  let confirmed = false;
+  // A message that no queue takes is returned just before it is confirmed.
+  let returned = 0;
+  channel.on("return", () => returned++);
+  channel.on("error", (error) => {
+    refused = replyCodeOf(error) === REPLY.accessRefused;
+  });
+  const failureOf = (error: Error): Error => {
+    if (/nack/.test(error.message)) return new NotSentError(`${queue} refused it, and may be full`);
+    // If the permission was taken away midway, some of those that are not confirmed may have gone.
+    return refused && !confirmed
+      ? new NoPermissionError(`its RabbitMQ user needs the write permission on ${exchange || "amq.default"}`)
+      : error;
+  };
+  return (key, content, options) =>
+    new Promise((resolve, reject) => {
+      const answered = (error: Error | null): void => {
+        confirmed ||= !error;
+        if (error) reject(failureOf(error));
+        else if (returned === 0) resolve();
+        else {
+          returned--;
+          reject(noQueue(queue));
+        }
+      };
+      try {
+        channel.publish(exchange, key, content, options, answered);
+      } catch (error) {
+        reject(refused ? failureOf(error as Error) : new NotSentError(messageOf(error)));
+      }
+    });
+}
+
+/**
+ * Publishes to one queue and no other, under any routing key.
+ *
+ * The default exchange can do that only with the queue's name as the key. The message's own exchange would also reach
+ * every other queue that is bound to it. So any other key goes through a fanout exchange that only this queue is bound to.
+ */
+export class Publisher {
+  readonly #senders = new Map<string, Promise<Send>>();
+  readonly #channels: ConfirmChannel[] = [];
+  readonly #declared = new Set<string>();
+
+  /** `owner` keeps its exchanges apart from those of another source with the same target. */
+  constructor(
+    private readonly connection: ChannelModel,
+    private readonly owner: string,
+  ) {}
+
+  /** `keys` are the routing key, and then any CC keys. */
+  async publish(queue: string, keys: string[], content: Buffer, options: Options.Publish): Promise<void> {
+    const [key = queue, ...CC] = keys;
+    const send = await this.#senderTo(queue, key === queue && CC.length === 0);
+    await send(key, content, { ...options, CC: CC.length > 0 ? CC : undefined, mandatory: true });
+  }
+
+  /** Fails unless it may publish, which it tries with a message that no queue can receive. */
+  async check(): Promise<void> {
+    await (await this.#senderTo("", true))("", Buffer.alloc(0), {});
+  }
+
+  /** Deletes the exchanges that it has declared, and any that an earlier process left for these queues. */
+  async cleanUp(queues: string[]): Promise<void> {
+    for (const queue of new Set([...this.#declared, ...queues])) {
+      await briefly(this.connection, (channel) => channel.deleteExchange(this.#exchangeFor(queue))).catch((error) => {
+        // A user who may not delete it could not have declared it.
+        if (replyCodeOf(error) !== REPLY.accessRefused) throw error;
+      });
+      this.#declared.delete(queue);
+    }
+    this.#senders.clear();
+    await Promise.all(this.#channels.splice(0).map((channel) => channel.close().catch(ignore)));
+  }
+
+  /** It ends in the queue's name because some instrumentations give only the exchange as a span's destination. */
+  #exchangeFor(queue: string): string {
+    const own = `goodput.${hash("sha256", JSON.stringify([this.owner, queue])).slice(0, 8)}`;
+    return Buffer.byteLength(`${own}:${queue}`) > LONGEST_NAME_BYTES ? own : `${own}:${queue}`;
+  }
+
+  #senderTo(queue: string, direct: boolean): Promise<Send> {
+    const route = `${direct} ${queue}`;
+    const sender = this.#senders.get(route) ?? this.#open(queue, direct);
+    this.#senders.set(route, sender);
+    return sender;
+  }
+
+  async #open(queue: string, direct: boolean): Promise<Send> {
+    const exchange = direct ? "" : this.#exchangeFor(queue);
+    try {
+      if (!direct) await this.#declare(exchange, queue);
+      const channel = await this.connection.createConfirmChannel();
+      this.#channels.push(channel);
+      return senderOf(channel, exchange, queue);
+    } catch (error) {
+      if (replyCodeOf(error) === REPLY.notFound) throw noQueue(queue);
+      if (replyCodeOf(error) !== REPLY.accessRefused) throw new NotSentError(messageOf(error));
+      throw new NoPermissionError(
+        `to keep the routing key, its RabbitMQ user needs the configure, write and read permissions on ${exchange}, and write on ${queue}`,
+      );
+    }
+  }
+
+  #declare(exchange: string, queue: string): Promise<void> {
+    return briefly(this.connection, async (channel) => {
+      await channel.assertExchange(exchange, "fanout", { durable: false, autoDelete: true });
+      this.#declared.add(queue);
+      await channel.bindQueue(queue, exchange, "");
+    });
+  }
+}

@@ -15,6 +15,7 @@ const withFilter = (command: Command): Command =>
     .addOption(new Option("--status <status>", "closed ones too, or only some open ones").choices(STATUSES))
     .addOption(new Option("--place <place>", "by where the original is").choices(PLACES))
     .option("--owner <name>", "only this person's")
+    .option("--replay <id>", "only those that this replay sent and has not seen done")
     .option("--message-id <id>", "only this message");
 
 const choosing = (command: Command): Command =>
@@ -69,7 +70,8 @@ export function addDlqCommands(dlq: Command): void {
   signed(command("fixed", "mark a cause fixed")).argument("<cause>", "its id").option("--undo", "take the mark back");
   signed(command("custody", "take a queue's messages into custody, or return them"))
     .addArgument(new Argument("<action>").choices(["take", "return"]))
-    .argument("<queue>");
+    .argument("<queue>")
+    .option("--replay <id>", "with return: only those that this replay sent and has not seen done");
 
   signed(choosing(command("plan", "freeze a replay of the safe ones; nothing is sent yet")))
     .option("--override <reason>", "include those that are not safe")

@@ -1,9 +1,10 @@
 import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/list";
 import type { DryRun, ReplayDetail } from "../lib/dead-letters/replay/plan";
+import { keptSentence, repeatSentence } from "../lib/dead-letters/replay/words";
 import type { DeadLetterSummary } from "../lib/dead-letters/summary";
-import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS } from "../lib/dead-letters/words";
+import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "../lib/dead-letters/words";
 import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
-import { ITEM_STATES, type Replay } from "../lib/store/dead-letters";
+import { ITEM_STATES, type Replay, VERDICTS } from "../lib/store/dead-letters";
 import { printable, table } from "../lib/text/terminal";
 
 const iso = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
@@ -97,13 +98,23 @@ export function detailText(detail: DeadLetterDetail): string {
   );
 }
 
-export function replayText({ replay, counts, skipped }: ReplayDetail): string {
+export function replayText(detail: ReplayDetail): string {
+  const { replay, counts, verdicts, skipped, returnable } = detail;
+  const held = VERDICTS.filter((verdict) => verdicts[verdict] > 0).map(
+    (verdict) => `${formatCount(verdicts[verdict])} ${VERDICT_WORDS[verdict].label}`,
+  );
+  const kept = keptSentence(detail);
   return lines(
     printable(
       `Replay ${replay.id} of ${replay.queue} to ${replay.targets.join(", ") || "nowhere"} is ${replay.state}. ${replay.why}`,
     ),
     ...ITEM_STATES.map((state) => counts[state] > 0 && `${formatCount(counts[state])} ${ITEM_WORDS[state]}`),
     ...reasons(skipped),
+    held.length > 0 && `Verdicts in the plan: ${held.join(", ")}.`,
+    repeatSentence(detail),
+    kept,
+    kept && `  To send again: goodput dlq plan --replay ${replay.id} --override REASON`,
+    kept && returnable && printable(`  To return: goodput dlq custody return ${replay.queue} --replay ${replay.id}`),
     replay.state === "planned" && `Nothing is sent until: goodput dlq start ${replay.id}`,
   );
 }

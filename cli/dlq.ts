@@ -66,7 +66,7 @@ export const HANDLERS = {
   async custody(destination, flags) {
     await needServer(destination);
     const [action, queue] = flags.args;
-    let { task } = await destination.ask("custody", { action, queue, ...signatureOf(flags) });
+    let { task } = await destination.ask("custody", { action, queue, replay: flags.replay, ...signatureOf(flags) });
     for (; isUnderWay(task); await setTimeout(POLL_MS))
       task = (await destination.ask("summary", { queue })).queues[0]?.source?.task ?? null;
     const moved = plural(task?.count ?? 0, "message");

@@ -8,21 +8,36 @@ import { forEver } from "../rest";
 const ORDERS_MS = 200;
 /** A long queue is looked at less often: for about a tenth of the time. */
 const REST_MS_PER_MESSAGE = 3;
+const REPLAYS_CLEANED = 1000;
 
 /** Does one thing at a time with a source: what a person has asked for, or else a look when one is due. */
 export async function keepSource(link: Link, stop: AbortSignal): Promise<void> {
   const { name, pollSeconds } = link.source;
   const { deadLetters, faults } = link.desk.store;
   let lookAt = 0;
+  // A process that was killed may have left something declared on the broker.
+  let untidy = true;
+
+  async function cleanUp(): Promise<void> {
+    const started = (await deadLetters.replays({ queue: name }, REPLAYS_CLEANED)).filter(({ startedAt }) => startedAt);
+    const { task } = (await deadLetters.sources()).find((state) => state.name === name) ?? {};
+    if (task || started.length > 0) await (await link.broker()).cleanUp?.(started.flatMap(({ targets }) => targets));
+    untidy = false;
+  }
+
+  async function poll(): Promise<number> {
+    if (untidy) await cleanUp();
+    return look(link, stop);
+  }
 
   async function turn(): Promise<void> {
     const { task } = (await deadLetters.sources()).find((state) => state.name === name) ?? {};
     const [replay] = await deadLetters.replays({ queue: name, state: "running" }, 1);
     if (task && isUnderWay(task)) await carryOut(link, task, stop);
     else if (replay) await runReplay(link, replay, stop);
-    if (replay || isUnderWay(task)) lookAt = 0;
+    if (replay || isUnderWay(task)) [lookAt, untidy] = [0, true];
     if (Date.now() < lookAt || stop.aborted) return;
-    const read = await look(link, stop).catch(async (error) => {
+    const read = await poll().catch(async (error) => {
       await link.close();
       await deadLetters.write((writer) => reviseSource(writer, name, () => ({ failure: link.describe(error) })));
       return 0;

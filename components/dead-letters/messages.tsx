@@ -44,7 +44,7 @@ function whyNoReplay({ summary: { queues } }: Props, names: string[]): string | 
 
 function Chips({ summary, list, filter }: Props): ReactNode {
   const clock = useClock();
-  const { cause, verdict, place, owner, deadBefore } = filter;
+  const { cause, verdict, place, owner, deadBefore, replay } = filter;
   const words = {
     cause:
       cause !== undefined &&
@@ -53,6 +53,7 @@ function Chips({ summary, list, filter }: Props): ReactNode {
     place: place && PLACE_WORDS[place],
     owner: owner && `owned by ${owner}`,
     deadBefore: deadBefore !== undefined && `died before ${clock.full(deadBefore, "minute")}`,
+    replay: replay !== undefined && `sent by replay ${replay}, not done`,
   };
   return Object.entries(words).map(
     ([name, text]) =>

@@ -14,6 +14,7 @@ export const LIST_FILTERS = [
   "owner",
   "messageId",
   "deadBefore",
+  "replay",
 ] as const;
 
 /** A figure that lists the dead letters behind it. It keeps the chosen queue, or with `keep` every filter. */

@@ -133,7 +133,8 @@ export function Queues({
                 {inCustody > 0 && source && (
                   <span className="mr-2">
                     <Custody queue={queue} action="return">
-                      The open messages in custody go back to the end of the dead-letter queue. None is replayed.
+                      The open messages in custody go back to the dead-letter queue, with any replay that failed and is
+                      not there. None is replayed.
                     </Custody>
                   </span>
                 )}

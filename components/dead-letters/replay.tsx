@@ -4,6 +4,7 @@ import clsx from "clsx";
 import { type FormEvent, type ReactNode, useState } from "react";
 import type { DeadLetterItem } from "@/lib/dead-letters/list";
 import type { DryRun, ReplayDetail } from "@/lib/dead-letters/replay/plan";
+import { repeatSentence } from "@/lib/dead-letters/replay/words";
 import { ITEM_WORDS } from "@/lib/dead-letters/words";
 import { formatCount, formatRate, plural } from "@/lib/format";
 import { ITEM_STATES, type ItemState, type ReplayState } from "@/lib/store/dead-letters";
@@ -14,9 +15,11 @@ import { useAnswer } from "../view/answer";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
+import { Kept } from "./kept";
 import { Narrow } from "./narrow";
 import { Stack } from "./stack";
 import { DeadLetterTable } from "./table";
+import { VerdictMix } from "./verdict";
 
 interface Props extends ReplayDetail {
   /** The first of the messages that are in this state. */
@@ -84,7 +87,7 @@ function Trial({ id, round }: { id: number; round: number }): ReactNode {
 }
 
 export function ReplayPage(props: Props): ReactNode {
-  const { replay, counts, skipped, maxPerSecond, shown, now } = props;
+  const { replay, counts, verdicts, skipped, maxPerSecond, shown, now } = props;
   const { id, state } = replay;
   const { busy, barred, failure, send } = useSending();
   const [round, setRound] = useState(0);
@@ -97,6 +100,7 @@ export function ReplayPage(props: Props): ReactNode {
       () => setRound(0),
     );
   };
+  const repeats = repeatSentence(props);
   const states = (Object.keys(COLORS) as ItemState[]).filter(
     (each) => counts[each] > 0 || each === "done" || each === "waiting",
   );
@@ -116,9 +120,17 @@ export function ReplayPage(props: Props): ReactNode {
           className={clsx("min-h-6 break-words text-base", state === "stopped" ? "text-harm" : "text-muted")}
         >
           {replay.why ||
-            (state === "planned" && "A canary goes first, and each verdict is checked again as it is sent.")}
+            (state === "planned" &&
+              `${replay.unwatched ? "There is no canary" : "A canary goes first"}, and each verdict is checked again as it is sent.`)}
         </p>
       </div>
+      {Object.values(verdicts).some(Boolean) && (
+        <section aria-label="Verdicts in the plan" className="flex flex-wrap gap-x-3 gap-y-0.5">
+          <h2 className="font-normal text-muted text-sm">Verdicts in the plan</h2>
+          <VerdictMix verdicts={verdicts} />
+        </section>
+      )}
+      {repeats && <Notice>{repeats}</Notice>}
       {replay.override !== null && (
         <Notice>
           {replay.actor} included messages that are not safe
@@ -131,6 +143,7 @@ export function ReplayPage(props: Props): ReactNode {
           override its verdict in a new plan.
         </Notice>
       )}
+      <Kept {...props} />
       {BUTTONS[state].length > 0 && (
         // Enter in the field would press the first button.
         <form

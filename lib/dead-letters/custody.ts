@@ -1,3 +1,4 @@
+import type { Source } from "../config/dead-letters";
 import { BadQuestionError } from "../queries/question";
 import type { CustodyTask, DeadLetterWriter, Place, SourceState } from "../store/dead-letters";
 import type { Desk } from "./desk";
@@ -27,6 +28,8 @@ export async function reviseSource(
   return after;
 }
 
+export const allowsCustody = ({ type }: Source): boolean => type === "rabbitmq" || type === "sqs";
+
 export const isUnderWay = (task: CustodyTask | null | undefined): boolean =>
   task?.state === "waiting" || task?.state === "running";
 
@@ -34,22 +37,29 @@ export const isUnderWay = (task: CustodyTask | null | undefined): boolean =>
 export function askCustody(
   { store, config }: Desk,
   queue: string,
-  kind: CustodyTask["kind"],
+  { kind, replay }: Pick<CustodyTask, "kind" | "replay">,
   { actor, note }: Signed,
   now: number,
 ): Promise<SourceState> {
   const source = config.deadLetters.sources.find(({ name }) => name === queue);
   if (!source) throw new BadQuestionError(`queue: the configuration connects no queue named ${JSON.stringify(queue)}`);
-  if (source.type !== "rabbitmq" && source.type !== "sqs")
-    throw new BadQuestionError("this queue can be read without harm, so it needs no custody");
+  if (!allowsCustody(source))
+    throw new BadQuestionError(
+      replay
+        ? "this broker cannot take a dead letter back: plan another replay of them instead"
+        : "this queue can be read without harm, so it needs no custody",
+    );
   return store.deadLetters.write(async (writer) => {
+    if (replay && (await writer.replay(replay))?.queue !== queue)
+      throw new BadQuestionError(`replay: this queue has no replay ${replay}`);
     if ((await writer.replays({ queue, state: "running" }, 1)).length > 0)
       throw new BadQuestionError("a replay of this queue is running: pause it first");
-    await writer.record({ at: now, actor, action: `ask to ${kind} custody`, about: queue, note }, []);
+    const about = replay ? `${queue}, replay ${replay}` : queue;
+    await writer.record({ at: now, actor, action: `ask to ${kind} custody`, about, note }, []);
     return reviseSource(writer, queue, ({ task }) => {
       if (isUnderWay(task))
         throw new BadQuestionError("custody of this queue is already changing: wait for that to end");
-      return { task: { kind, actor, state: "waiting", count: 0, failure: null } };
+      return { task: { kind, replay, actor, state: "waiting", count: 0, failure: null } };
     });
   });
 }

@@ -18,7 +18,7 @@ import { type Assessment, assess } from "./verdict";
 const MOST_CAUSES = 10_000;
 const UNSEEN: OwnStep = { tries: [], ambiguous: false, others: [] };
 
-export interface Judgement extends Assessment, Pick<Case, "joined" | "own" | "cause" | "kind"> {
+export interface Judgement extends Assessment, Pick<Case, "joined" | "own" | "around" | "cause" | "kind"> {
   replayEnd: ReplayEnd | undefined;
 }
 
@@ -70,7 +70,7 @@ export async function judge(desk: Desk, letters: Joinable[], now: number): Promi
     const kind = kindOfDeath({ letter, around, details });
     const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, now };
     const { verdict, defect, intent, effect } = assess(subject);
-    return { verdict, defect, intent, effect, joined, own, cause, kind, replayEnd: replayEndOf(subject) };
+    return { verdict, defect, intent, effect, joined, own, around, cause, kind, replayEnd: replayEndOf(subject) };
   });
 }
 

@@ -26,6 +26,8 @@ export function describeFailure(source: Source, error: unknown): string {
 
 /** One configured source, and its connection while there is one. */
 export class Link {
+  /** `SourceState.counted`, once that has been read. It holds here even if it could not be stored. */
+  counted: boolean | undefined;
   #broker: Promise<Broker> | undefined;
 
   constructor(

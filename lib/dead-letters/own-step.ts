@@ -5,6 +5,7 @@ import type { Operation } from "../ledger/operation";
 import type { Shape } from "../ledger/shape";
 import { packedIdOf } from "../spans/unpacker";
 import type { Joinable, Joined } from "./join";
+import { isOfReplay } from "./replay/baseline";
 
 /** The tries at handling one message, as against the rest of its operation. */
 export interface OwnStep {
@@ -111,7 +112,7 @@ function ownStepIn(operation: Operation, letter: Joinable): OwnStep {
   const unnamed = [...groupBy(proven && letter.brokerReason !== "expired" ? inGroup : [], consumerOf).values()];
   const candidates = named.length
     ? [...groupBy(named, consumerOf).values()]
-    : unnamed.filter((own) => !own.some(succeeded));
+    : unnamed.filter((own) => !own.some((each) => succeeded(each) && !isOfReplay(each.outer.fact, letter.sent)));
   // Of several consumers, only one that failed can have dead-lettered it.
   const failing = candidates.length > 1 ? candidates.filter((own) => !own.every(succeeded)) : candidates;
   const [own = []] = failing;

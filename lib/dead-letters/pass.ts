@@ -5,12 +5,13 @@ import { filed, type Judgement, judge, putNewCauses } from "./judge";
 import type { Sighting } from "./sighting";
 import { succeed } from "./succession";
 
-/** Where a dead letter may have been for the same one to be found in this place now. */
-const FOUND_AGAIN: Partial<Record<Place, Place[]>> = {
-  broker: ["broker", "taking", "replayed", "gone", "export", "posted"],
-  // One that is in custody has left the broker, so another like it there is a second message.
-  taking: ["broker", "taking", "replayed", "gone", "export", "posted"],
-};
+const READS_BROKER: Place[] = ["broker", "taking"];
+
+/** Whether a message that a broker gives could be this dead letter, which has its fingerprint. */
+function mayBeWithBroker({ place, format }: DeadLetter): boolean {
+  // RabbitMQ gives a message no identity. Once one has left the queue, another like it there is a second message.
+  return place !== "span" && !(format === "rabbitmq" && (place === "custody" || place === "replayed"));
+}
 
 // What is described becomes the letter, as copying an object of this size costs more than storing it.
 const newLetter = (id: number, described: Described, judgement: Judgement, place: Place): DeadLetter =>
@@ -71,16 +72,15 @@ export class Pass {
       sightings.map(({ described }) => described.fingerprint),
     );
     const free = all.filter(
-      ({ id, place }) => !this.seen.has(id) && (FOUND_AGAIN[this.place]?.includes(place) ?? true),
+      (known) => !this.seen.has(known.id) && (!READS_BROKER.includes(this.place) || mayBeWithBroker(known)),
     );
-    // Of identical messages, the one that was replayed is the last to be taken for one that is still there.
-    const waiting = groupBy(
-      free.sort((a, b) => Number(a.place === "replayed") - Number(b.place === "replayed")),
-      ({ fingerprint }) => fingerprint,
-    );
-    return sightings.map(({ described: { fingerprint, queue, queueGuessed } }) => {
+    const waiting = groupBy(free, ({ fingerprint }) => fingerprint);
+    return sightings.map(({ described: { fingerprint, queue, queueGuessed, replayOf } }) => {
       const own = waiting.get(fingerprint) ?? [];
-      const at = own.findIndex((known) => known.queue === queue || known.queueGuessed || queueGuessed);
+      // A replay that dies again can differ from its first death in nothing but Goodput's mark.
+      const at = own.findIndex(
+        (known) => known.replayOf === replayOf && (known.queue === queue || known.queueGuessed || queueGuessed),
+      );
       return at < 0 ? undefined : own.splice(at, 1)[0];
     });
   }
@@ -88,7 +88,9 @@ export class Pass {
   /** An export says nothing of where a message is now, but may name its queue. */
   #moved(known: DeadLetter, { described }: Sighting): DeadLetter | undefined {
     const place =
-      !FOUND_AGAIN[this.place] || (known.place === "replayed" && this.place === "broker") ? known.place : this.place;
+      !READS_BROKER.includes(this.place) || (known.place === "replayed" && this.place === "broker")
+        ? known.place
+        : this.place;
     const named = known.queueGuessed && !described.queueGuessed;
     if (place === known.place && !named) return undefined;
     const { queue, body, origin } = described;
@@ -117,9 +119,12 @@ export class Pass {
     await putNewCauses(writer, [...judged.values()]);
     await writer.put(changes);
     await writer.putContents(contents);
+    // One that was only imported or posted can stand for another once its bytes are found.
+    const isNew = ({ place }: DeadLetter, before: DeadLetter | undefined): boolean =>
+      !before || (before.place !== place && (before.place === "export" || before.place === "posted"));
     await succeed(
       writer,
-      letters.filter((_, at) => !matches[at]),
+      letters.filter((letter, at) => isNew(letter, matches[at])),
       now,
     );
     this.added += contents.length;

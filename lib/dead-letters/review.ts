@@ -8,6 +8,7 @@ import {
 } from "../store/dead-letters";
 import { type Desk, GOODPUT, idsOf, revise } from "./desk";
 import { filed, type Judgement, judge, putNewCauses } from "./judge";
+import { isNewFailure, recordFailures } from "./replay/failures";
 import { succeed } from "./succession";
 
 const PAGE = 1000;
@@ -23,12 +24,8 @@ export async function* pagesOf(reader: DeadLetterReader, filter: Filter): AsyncI
 }
 
 /** Nothing more is owed once its work is done, unless the message itself is still waiting somewhere. */
-function isFinished({ sent, format, status }: DeadLetter, { verdict, replayEnd }: Judgement): boolean {
-  if (!isOpen(status)) return false;
-  // What was replayed is on its queue again, and only that delivery can show that it has left it.
-  if (sent && sent.state !== "copy") return replayEnd === "done";
-  return verdict === "already_done" && (sent !== null || format === "span");
-}
+const isFinished = ({ format, status }: DeadLetter, { verdict, replayEnd }: Judgement): boolean =>
+  isOpen(status) && (replayEnd === "done" || (format === "span" && verdict === "already_done"));
 
 const differs = (letter: DeadLetter, { verdict, cause, joined }: Judgement): boolean =>
   letter.verdict !== verdict || letter.cause !== cause.id || letter.operation?.text !== joined?.operation.key.text;
@@ -59,12 +56,14 @@ export async function review(desk: Desk, letters: DeadLetter[], now: number): Pr
   const judgementOf = ({ id }: DeadLetter): Judgement => judged.get(id) as Judgement;
   const changed = letters.filter((letter) => differs(letter, judgementOf(letter)));
   const finished = letters.filter((letter) => isFinished(letter, judgementOf(letter)));
-  if (changed.length + finished.length === 0) return judgements;
+  const failed = letters.filter((letter) => isNewFailure(letter, judgementOf(letter).replayEnd));
+  if (changed.length + finished.length + failed.length === 0) return judgements;
 
   await desk.store.deadLetters.write(async (writer) => {
     await putNewCauses(writer, changed.map(judgementOf));
     await revise(writer, idsOf(changed), (letter) => filed(judgementOf(letter)));
     await resolve(writer, finished, now);
+    await recordFailures(writer, failed);
     await succeed(writer, await writer.letters(idsOf(changed.filter(({ operation }) => operation === null))), now);
   });
   return judgements;

@@ -8,7 +8,7 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const SHORTEST_SECRET = 16;
 
-/** Without this file, what is in custody is lost, so it is on disk before anything is sealed with it. */
+/** Without this file, the originals that are kept are lost, so it is on disk before anything is sealed with it. */
 function create(file: string): void {
   writeFileSync(`${file}.new`, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
   renameSync(`${file}.new`, file);
@@ -31,6 +31,11 @@ export class Seal {
     private readonly where: string,
     private readonly secretOf: (creating: boolean) => string,
   ) {}
+
+  /** Fails if the key cannot be read or made. */
+  check(): void {
+    this.#load(true);
+  }
 
   close(id: number, original: unknown): Buffer {
     const nonce = randomBytes(NONCE_BYTES);

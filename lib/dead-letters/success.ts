@@ -1,10 +1,10 @@
 // A dead letter is proof that one delivery failed. A span that merely has no error does not outweigh that.
 import { isProducer } from "../ledger/entries";
-import { EXPORT_DELAY_MS } from "../queries/horizons";
 import type { Case } from "./case";
 import { isExpiry } from "./cause-kind";
 import { hidesFailure, isAcknowledged, isBatch, recorderOf, recordsFailure, showsFailure } from "./delivery-end";
 import type { Joinable } from "./join";
+import { isOfReplay } from "./replay/baseline";
 import type { Delivery } from "./surroundings";
 import { childrenOf, isKind, messageIdsOf } from "./trace-index";
 
@@ -18,13 +18,8 @@ export const wasUndelivered = ({ brokerReason, reason }: Joinable): boolean =>
   reason === null && (brokerReason === "maxlen" || isExpiry(brokerReason));
 
 /** The deliveries that Goodput's own replay caused. A span of an earlier one may have arrived only since. */
-export function replayedDeliveries({ letter: { sent, deadAt, timeOf }, own, around }: Case): Delivery[] {
-  if (!sent) return [];
-  const known = new Set(own.tries.slice(0, sent.deliveries).map(({ outer }) => outer.fact));
-  const died = timeOf === "death" ? Math.min(deadAt + DEATH_SLACK_MS, sent.at) : 0;
-  const from = Math.floor(Math.max(sent.at - EXPORT_DELAY_MS, died));
-  return around.deliveries.filter((delivery) => !known.has(delivery.span.fact) && startOf(delivery) >= from);
-}
+export const replayedDeliveries = ({ letter, around }: Case): Delivery[] =>
+  around.deliveries.filter(({ span }) => isOfReplay(span.fact, letter.sent));
 
 /** A time by which it had died for the last time, if its record gives one. */
 function diedBy({ format, deadAt, timeOf, attempts, reason }: Joinable): number {

@@ -1,8 +1,15 @@
 import { groupBy } from "../collections";
-import { type DeadLetter, type DeadLetterWriter, isOpen } from "../store/dead-letters";
+import { type DeadLetter, type DeadLetterWriter, isOpen, type Place } from "../store/dead-letters";
 import { GOODPUT, idsOf, revise } from "./desk";
 
-/** The open dead letter, if any, that each of these now stands for: one that was replayed, or was known only from a span. */
+/** The places from which a message can be replayed for the first time. */
+const HAS_BYTES: Place[] = ["broker", "taking", "custody"];
+
+/** A replay that the broker dead-letters again has failed, even if its spans looked like a success. */
+const mayGiveWay = (old: DeadLetter, heir: DeadLetter): boolean =>
+  isOpen(old.status) || (old.status === "resolved" && old.id === heir.replayOf);
+
+/** The dead letter, if any, that each of these now stands for: one that was replayed, or was known only from a span. */
 async function predecessorsOf(
   writer: DeadLetterWriter,
   letters: DeadLetter[],
@@ -16,28 +23,29 @@ async function predecessorsOf(
     "operation",
     letters.flatMap(({ operation }) => operation?.text ?? []),
   );
+  const kept = await writer.inCustody(idsOf([...named, ...sameId]));
   const byId = new Map(named.map((old) => [old.id, old]));
   const byMessage = groupBy(sameId, ({ messageId }) => messageId);
   const byOperation = new Map(stated.flatMap((old) => (old.format === "span" ? [[old.operation?.text, old]] : [])));
 
   const pairs = new Map<number, [DeadLetter, DeadLetter]>();
   for (const heir of byId.size + byMessage.size + byOperation.size > 0 ? letters : []) {
-    const replayed = [byId.get(heir.replayOf ?? 0) ?? [], byMessage.get(heir.messageId) ?? []]
-      .flat()
-      .filter(
-        (old) =>
-          old.sent &&
-          old.sent.state !== "copy" &&
-          old.id < heir.id &&
-          old.body === heir.body &&
-          old.fingerprint !== heir.fingerprint &&
-          !heir.sent,
-      );
+    const replayed = [byId.get(heir.replayOf ?? 0) ?? [], byMessage.get(heir.messageId) ?? []].flat().filter(
+      (old) =>
+        old.sent &&
+        old.sent.state !== "copy" &&
+        old.id < heir.id &&
+        old.body === heir.body &&
+        (old.id === heir.replayOf || old.fingerprint !== heir.fingerprint) &&
+        !heir.sent &&
+        // An export or a post cannot be replayed, so it does not stand for one whose original is kept.
+        (HAS_BYTES.includes(heir.place) || !kept.has(old.id)),
+    );
     for (const old of [
       replayed.filter(({ queue }) => queue === heir.queue),
       byOperation.get(heir.operation?.text) ?? [],
     ].flat())
-      if (isOpen(old.status) && old.id !== heir.id && heir.format !== "span") pairs.set(old.id, [old, heir]);
+      if (mayGiveWay(old, heir) && old.id !== heir.id && heir.format !== "span") pairs.set(old.id, [old, heir]);
   }
   return pairs;
 }

@@ -23,6 +23,7 @@ export const FILTER = z.object({
   owner: text,
   messageId: text,
   deadBefore: count,
+  replay: count,
   upTo: count,
 });
 
@@ -99,8 +100,13 @@ export const DEAD_LETTER_REQUESTS = {
   custody: request(
     "POST /api/dead-letters/custody",
     "Take a queue's messages into custody, or return them",
-    body({ queue: z.string("name the queue"), action: oneOf(["take", "return"] as const), ...SIGNED }),
-    (desk, input, now) => askCustody(desk, input.queue, input.action, input, now),
+    body({
+      queue: z.string("name the queue"),
+      action: oneOf(["take", "return"] as const),
+      replay: id.optional(),
+      ...SIGNED,
+    }).refine(({ action, replay }) => !replay || action === "return", "a replay's messages can only be returned"),
+    (desk, input, now) => askCustody(desk, input.queue, { kind: input.action, replay: input.replay }, input, now),
   ),
 
   replays: request(

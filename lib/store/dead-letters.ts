@@ -11,9 +11,9 @@ export type Status = (typeof STATUSES)[number];
 export const isOpen = (status: Status): boolean => status === "unclaimed" || status === "claimed";
 
 /**
- * Where its bytes are. `taking`: in custody, and perhaps still with the broker. `replayed`: back on its source queue.
- * `gone`: the broker had it, and has not now. `export`, `span` and `posted`: it is known only from a file,
- * from telemetry, or from the application itself.
+ * Where its bytes are. `taking`: in custody, and perhaps still with the broker. `replayed`: sent back to its source
+ * queue, with its original kept until its work is seen done. `gone`: the broker had it, and has not now.
+ * `export`, `span` and `posted`: it is known only from a file, from telemetry, or from the application itself.
  */
 export const PLACES = ["broker", "taking", "custody", "replayed", "gone", "export", "span", "posted"] as const;
 export type Place = (typeof PLACES)[number];
@@ -61,11 +61,15 @@ export interface Sent {
   state: "sending" | "sent" | "doubt" | "copy";
   replay: number;
   at: number;
-  /** How many of its deliveries, and of its operation's duplicate effects, the ledger had seen by then. */
-  deliveries: number;
+  /** How many duplicate effects of its operation the ledger had seen by then. */
   duplicates: number;
   /** The id that the broker gave it, if that is new. */
   as?: string;
+  /** A delivery is this replay's if it started at `since` or later, unless its span's id is in `known`: see `isOfReplay`. */
+  since?: number;
+  known?: string[];
+  /** The ledger has seen that delivery fail. */
+  failed?: boolean;
 }
 
 export interface DeadLetter extends Described {
@@ -116,6 +120,8 @@ export interface Filter {
   owner?: string;
   messageId?: string;
   deadBefore?: number;
+  /** Those that this replay was the last to send, and that it has not seen done. */
+  replay?: number;
   /** The newest id that whoever asks has seen. */
   upTo?: number;
 }
@@ -136,9 +142,13 @@ export interface Count {
 
 export interface CustodyTask {
   kind: "take" | "return";
+  /** It returns only what this replay sent. */
+  replay?: number;
   actor: string;
   state: "waiting" | "running" | "done" | "failed";
   count: number;
+  /** How often it has been started since it last stored anything. */
+  starts?: number;
   failure: string | null;
 }
 
@@ -151,6 +161,8 @@ export interface SourceState {
   unread: string | null;
   /** Looking could harm it, so its messages are read by taking custody. */
   needsCustody: boolean;
+  /** One of its messages showed that it counts each look as a delivery. */
+  counted?: boolean;
   failure: string | null;
   task: CustodyTask | null;
 }
@@ -200,7 +212,12 @@ export interface DeadLetterReader {
   /** Oldest first. */
   list(filter: Filter, after: Position | undefined, limit: number): Promise<DeadLetter[]>;
   content(id: number): Promise<Content | undefined>;
+  /** The encrypted originals: of those in custody, and of replays that are not done. */
   custody(ids: number[]): Promise<Map<number, Buffer>>;
+  /** Which of these have one. */
+  inCustody(ids: number[]): Promise<Set<number>>;
+  /** How many open dead letters that meet the filter `replay` have one. */
+  keptOf(replay: number): Promise<number>;
   /** Without `between`, one for each `at`. With it, added up over that range of `at`. */
   counts(facet: Facet, between?: { from: number; to: number }): Promise<Count[]>;
   /** When the oldest open dead letter of each queue died. */
@@ -217,7 +234,7 @@ export interface DeadLetterReader {
   replays(filter: Partial<Pick<Replay, "queue" | "state">>, limit: number): Promise<Replay[]>;
   replay(id: number): Promise<Replay | undefined>;
   items(replay: number, state: ItemState, after: number, limit: number): Promise<ReplayItem[]>;
-  itemCounts(replay: number): Promise<{ state: ItemState; why: string; count: number }[]>;
+  itemCounts(replay: number): Promise<{ state: ItemState; why: string; verdict: Verdict; count: number }[]>;
 }
 
 export interface Change {

@@ -84,6 +84,11 @@ test("SQS, against a stand-in: it is never received from unasked, and custody ke
     Body: expect.stringMatching(/^é\d+$/),
     MessageAttributes: { ...MessageAttributes, "attempt.kind": { StringValue: "replay" } },
   });
+
+  await sqs.purgeQueue({ QueueUrl: target });
+  expect(await operator.dlq("custody", "return", "orders-dlq", "--replay", "1")).toContain("Returned 25 messages");
+  await operator.sees({ depth: 25, upTo: 25, queues: [{ source: { depth: 25 } }] });
+  expect((await receive(url)).MessageAttributes).toMatchObject(MessageAttributes);
 });
 
 test.skipIf(lacks("kcat"))(
@@ -125,5 +130,13 @@ test.skipIf(lacks("kcat"))(
     ]);
     const [{ partitions }] = await admin.fetchOffsets({ groupId: "shop", topics: ["orders-dlt"] });
     expect(new Set(partitions.map(({ offset }) => offset))).toEqual(new Set(["-1"]));
+
+    // An empty topic under the same name stands for one whose records have passed their retention.
+    Object.assign(operator.config.deadLetters.sources[0], { name: "orders-dlt", queue: "emptied" });
+    await admin.fetchTopicMetadata({ topics: ["emptied"] });
+    await operator.restart();
+    await operator.dlq(...UNWATCHED);
+    expect(await operator.dlq("start", "2", "--wait")).toContain("2 sent");
+    await eventually(() => expect(received.map((message) => message.value)).toEqual([value, value, value, value]));
   },
 );

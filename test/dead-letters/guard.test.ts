@@ -40,6 +40,7 @@ test.each([
   ["The canary failed", { done: 4, lately: ended(1, 5) }, { done: 5, lately: ended(1, 6) }],
   ["dying again", { lately: ended(6, 100) }, { lately: ended(5, 100) }],
   ["Telemetry went silent", { silentMs: 31_000 }, { silentMs: 29_000 }],
+  ["do not show whether 2 replays", { silentMs: 31_000, unclear: 2 }, { silentMs: 29_000, unclear: 2 }],
   ["cannot be trusted", { blind: "the collector is refusing spans" }, {}],
 ])("it stops with “%s”, and not for a near miss", (reason, harm, nearMiss) => {
   expect([reasonToStop(signs(harm), LIMITS), reasonToStop(signs(nearMiss), LIMITS)]).toEqual([

@@ -4,41 +4,18 @@ import { setTimeout } from "node:timers/promises";
 import amqp from "amqplib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../lib/dead-letters/brokers/rabbitmq";
-import { eventually, Operator } from "../support/operator";
+import { eventually } from "../support/operator";
+import { openShop, orders } from "../support/rabbitmq";
 import { lacks, RABBITMQ_PASSWORD, type Server, startRabbitMq } from "../support/servers";
-import { Shop } from "../support/shop";
 
 describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
   let rabbit: Server;
-  let queues = 0;
   beforeAll(async () => {
     rabbit = await startRabbitMq();
   });
   afterAll(() => rabbit.stop());
 
-  /** A shop whose consumer is known to deduplicate, so that its dead letters need not wait for late spans. */
-  async function open({ type, dead = [], ...source } = {}) {
-    const shop = new Shop(`ship${++queues}`);
-    const sources = [
-      {
-        type: "rabbitmq",
-        url: rabbit.url,
-        queue: shop.dlq,
-        pollSeconds: 0.3,
-        replay: { canary: 2, silentSeconds: 3 },
-        ...source,
-      },
-    ];
-    const operator = await Operator.start({ deadLetters: { deduplicating: shop.queue, sources } });
-    await shop.open(rabbit.url, operator.product, type);
-    onTestFinished(() => shop.close());
-    shop.carrier = () => "ECONNREFUSED";
-    for (const id of dead) shop.order(id);
-    await eventually(async () => expect(shop.received.length).toBe(dead.length));
-    shop.carrier = () => "ok";
-    return { shop, operator };
-  }
-  const orders = (count) => Array.from({ length: count }, (_, at) => `o${at}`);
+  const open = (options) => openShop(rabbit, options);
 
   test("a classic queue is read and left whole, even one declared with arguments", async () => {
     const { shop, operator } = await open({ queue: "parked" });
@@ -187,10 +164,7 @@ describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
         2,
       );
       await operator.restart("SIGKILL");
-      expect((await operator.product.get("/api/replays/1")).replay).toMatchObject({
-        state: "stopped",
-        why: "Goodput restarted.",
-      });
+      await operator.seesReplay(1, { replay: { state: "stopped", why: "Goodput restarted." } });
     }
     await operator.dlq("resume", "1", "--wait");
 

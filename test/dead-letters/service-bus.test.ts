@@ -5,6 +5,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { configSchema } from "../../lib/config/schema";
 import { connect } from "../../lib/dead-letters/brokers/service-bus";
 import { batchesOf } from "../../lib/dead-letters/look";
+import { Seal } from "../../lib/dead-letters/seal";
 
 const { fromRheaMessage, ServiceBusMessageImpl, toRheaMessage } = await import(
   "../../node_modules/@azure/service-bus/dist-esm/src/serviceBusMessage.js"
@@ -89,7 +90,8 @@ test.each([
   async (requiresDuplicateDetection, messageId) => {
     const { broker, calls, sent } = await open({ requiresDuplicateDetection });
     for await (const [[first], reader] of batchesOf(broker, "pick")) {
-      await broker.publish("orders", first.original, { "attempt.kind": "replay" });
+      const seal = new Seal("a test", () => "a key that is long enough");
+      await broker.publish("orders", seal.open(1, seal.close(1, first.original)), { "attempt.kind": "replay" });
       await reader.remove([first]);
     }
     expect(sent).toMatchObject([{ body: BODY, messageId, sessionId: "session" }]);

@@ -162,7 +162,7 @@ test.each([
 ])("a replay is %s", async (_, before, after, end) => {
   const { desk } = await judged(ghost([...before, ...after]), rabbit());
   const { deadLetters } = desk.store;
-  const sent = { state: "sent", replay: 1, at: T0 + LATER - 10, deliveries: before.length, duplicates: 0 };
+  const sent = { state: "sent", replay: 1, at: T0 + LATER - 10, duplicates: 0 };
   await deadLetters.write((writer) => revise(writer, [1], () => ({ sent })));
   const [{ replayEnd }] = await review(desk, await deadLetters.letters([1]), desk.now);
   const [{ status }] = await deadLetters.letters([1]);

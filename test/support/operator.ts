@@ -43,6 +43,10 @@ export class Operator {
     return (await this.product.get("/api/dead-letters?limit=10000")).deadLetters;
   }
 
+  seesReplay(id, expected) {
+    return eventually(async () => expect(await this.product.get(`/api/replays/${id}`)).toMatchObject(expected));
+  }
+
   sees(expected) {
     return eventually(async () => expect(await this.summary()).toMatchObject(expected));
   }

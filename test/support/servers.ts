@@ -13,7 +13,8 @@ export interface Server {
 }
 
 // Debian's rabbitmq-server on the PATH is a wrapper that runs only as root or as its own user.
-const RABBITMQ = ["/usr/lib/rabbitmq/bin/rabbitmq-server"].find(existsSync) ?? "rabbitmq-server";
+const RABBITMQ =
+  process.env.RABBITMQ_SERVER ?? ["/usr/lib/rabbitmq/bin/rabbitmq-server"].find(existsSync) ?? "rabbitmq-server";
 
 /** In CI nothing is skipped: a missing program fails its tests. */
 export const lacks = (program: string): boolean =>
@@ -58,15 +59,17 @@ export async function startRedis(): Promise<Server> {
   return { url: `redis://127.0.0.1:${port}`, stop };
 }
 
+type Permissions = Record<"configure" | "write" | "read", string>;
+
 export const RABBITMQ_PASSWORD = "s3cret-of-the-broker";
 
-export async function startRabbitMq(): Promise<Server> {
+/** It has a user for each of `permissions`, named as it is, with the same password. */
+export async function startRabbitMq(permissions: Record<string, Permissions> = {}): Promise<Server> {
   const home = scratchDirectory();
   const [port, mapper, distribution] = [await freePort(), await freePort(), await freePort()];
   const settings = {
     "listeners.tcp.1": `127.0.0.1:${port}`,
-    default_user: "shop",
-    default_pass: RABBITMQ_PASSWORD,
+    load_definitions: join(home, "definitions.json"),
     "distribution.listener.interface": "127.0.0.1",
   };
   writeFileSync(
@@ -74,6 +77,15 @@ export async function startRabbitMq(): Promise<Server> {
     Object.entries(settings)
       .map(([name, value]) => `${name} = ${value}\n`)
       .join(""),
+  );
+  const users = Object.entries({ shop: { configure: ".*", write: ".*", read: ".*" }, ...permissions });
+  writeFileSync(
+    settings.load_definitions,
+    JSON.stringify({
+      vhosts: [{ name: "/" }],
+      users: users.map(([name]) => ({ name, password: RABBITMQ_PASSWORD, tags: "" })),
+      permissions: users.map(([user, allowed]) => ({ user, vhost: "/", ...allowed })),
+    }),
   );
   writeFileSync(join(home, "plugins"), "[].");
   const erlang = { HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };

@@ -15,16 +15,31 @@ export class Shop {
   constructor(queue) {
     this.queue = queue;
     this.dlq = `${queue}.dlq`;
+    [this.exchange, this.key] = ["", queue];
   }
 
-  async open(url, product, type = "classic") {
+  /** With `routed`, orders go through a topic exchange as order.created, and are dead-lettered by that key. */
+  async open(url, product, type = "classic", routed = false) {
     this.connection = await amqp.connect(url, { noDelay: true });
     this.channel = await this.connection.createConfirmChannel();
     await this.channel.assertQueue(this.dlq, { arguments: type === "classic" ? {} : { "x-queue-type": type } });
-    await this.channel.assertQueue(this.queue, { deadLetterExchange: "", deadLetterRoutingKey: this.dlq });
+    if (routed) await this.#route();
+    else await this.channel.assertQueue(this.queue, { deadLetterExchange: "", deadLetterRoutingKey: this.dlq });
     this.traceTo(product);
     await this.channel.consume(this.queue, (message) => this.#handle(message));
     return this;
+  }
+
+  async #route() {
+    [this.exchange, this.key, this.dlx] = [`${this.queue}.events`, "order.created", `${this.queue}.dlx`];
+    await this.channel.assertQueue(this.queue, { deadLetterExchange: this.dlx });
+    for (const [queue, exchange] of [
+      [this.queue, this.exchange],
+      [this.dlq, this.dlx],
+    ]) {
+      await this.channel.assertExchange(exchange, "topic");
+      await this.channel.bindQueue(queue, exchange, "order.*");
+    }
   }
 
   traceTo({ otlpHttp }) {
@@ -40,7 +55,7 @@ export class Shop {
     const checkout = this.front.start("POST /checkout", SpanKind.SERVER, ROOT_CONTEXT, { "operation.id": id });
     const sent = this.front.start(`send ${this.queue}`, SpanKind.PRODUCER, contextOf(checkout), this.#about(id));
     const body = Buffer.from(JSON.stringify({ id, email: `${id}@example.com`, ...extra }));
-    this.channel.sendToQueue(this.queue, body, {
+    this.channel.publish(this.exchange, this.key, body, {
       messageId: `message-of-${id}`,
       headers: headersOf(sent),
       persistent: true,

@@ -8,6 +8,8 @@ export interface Outcomes {
   lately: boolean[];
   /** Their operations have more duplicate effects than they had. */
   duplicated: number;
+  /** Those under way that have a span, but one that would look the same after a failure. */
+  unclear: number;
   /** How many ended well in each of the last few seconds. */
   donePerSecond: number;
   /** For how long some have been under way with none seen to end. */
@@ -55,13 +57,15 @@ function harmTo(now: Vitals, usual: Vitals | undefined): string | undefined {
 
 /** Why a replay must stop, if it must. */
 export function reasonToStop({ usual, live, outcomes, blind }: Signs, limits: Limits): string | undefined {
-  const { duplicated, lately, done, silentMs } = outcomes;
+  const { duplicated, lately, done, silentMs, unclear } = outcomes;
   const died = lately.filter(Boolean).length;
   if (duplicated > 0) return `A duplicate effect appeared in ${plural(duplicated, "replayed operation")}.`;
   if (died > 0 && done < limits.canary) return "The canary failed again.";
   if (died >= DYING.count && died / lately.length > DYING.share)
     return `Replays are dying again: ${died} of the last ${lately.length}.`;
   if (blind) return `Telemetry cannot be trusted: ${blind}.`;
+  if (silentMs > limits.silentSeconds * 1000 && unclear > 0)
+    return `The consumer's spans do not show whether ${plural(unclear, "replay")} succeeded. Check that, and plan the rest as an unwatched replay.`;
   if (silentMs > limits.silentSeconds * 1000)
     return `Telemetry went silent: no replay has been seen to end for ${formatDuration(Math.round(silentMs / 1000) * 1000)}.`;
   return Array.from(live, ([text, vitals]) => harmTo(vitals, usual.get(text))).find(Boolean);

@@ -8,8 +8,10 @@ import {
   type ItemState,
   type Replay,
   type ReplayItem,
+  VERDICTS,
   type Verdict,
 } from "../../store/dead-letters";
+import { allowsCustody } from "../custody";
 import type { Desk } from "../desk";
 import { type Judgement, judge } from "../judge";
 import { type Choice, chosen } from "../ownership";
@@ -21,6 +23,12 @@ export interface ReplayDetail {
   replay: Replay;
   maxPerSecond: number | null;
   counts: Record<ItemState, number>;
+  /** Of those that it sends, each by its verdict when the plan was made. */
+  verdicts: Record<Verdict, number>;
+  /** How many it has sent that are still open, and whose originals are kept. */
+  kept: number;
+  /** Its broker can take those back as dead letters. */
+  returnable: boolean;
   /** Why some are not sent, the commonest first. */
   skipped: { why: string; count: number }[];
 }
@@ -126,12 +134,20 @@ export async function replayDetail(
   const counts = (await deadLetters.itemCounts(id)).map((each) =>
     each.why === COPY ? { ...each, state: "skipped" } : each,
   );
-  const countOf = (wanted: ItemState): number =>
-    sum(counts.filter(({ state }) => state === wanted).map(({ count }) => count));
+  const total = (some: { count: number }[]): number => sum(some.map(({ count }) => count));
+  const sent = counts.filter(({ state }) => state !== "skipped");
+  const source = config.deadLetters.sources.find(({ name }) => name === replay.queue);
   return {
     replay,
-    maxPerSecond: config.deadLetters.sources.find(({ name }) => name === replay.queue)?.replay?.maxPerSecond ?? null,
-    counts: Object.fromEntries(ITEM_STATES.map((state) => [state, countOf(state)])) as ReplayDetail["counts"],
+    maxPerSecond: source?.replay?.maxPerSecond ?? null,
+    counts: Object.fromEntries(
+      ITEM_STATES.map((wanted) => [wanted, total(counts.filter(({ state }) => state === wanted))]),
+    ) as ReplayDetail["counts"],
+    verdicts: Object.fromEntries(
+      VERDICTS.map((wanted) => [wanted, total(sent.filter(({ verdict }) => verdict === wanted))]),
+    ) as ReplayDetail["verdicts"],
+    kept: await deadLetters.keptOf(id),
+    returnable: source !== undefined && allowsCustody(source),
     skipped: reasonsOf(counts.filter(({ state }) => state === "skipped")),
   };
 }

@@ -6,9 +6,9 @@ import type { Desk } from "../desk";
 import type { Link } from "../link";
 import { look } from "../look";
 import { whileRunning } from "./control";
-import { type Limits, paceOf, reasonToStop } from "./guard";
+import { type Limits, paceOf, reasonToStop, type Signs } from "./guard";
 import { replayableSource } from "./plan";
-import { conclude, send } from "./send";
+import { doubtUnfinished, send } from "./send";
 import { Supply } from "./supply";
 import { Watch } from "./watch";
 
@@ -27,6 +27,7 @@ class Run {
   #pace = { perSecond: 0, room: 0, why: "" };
   #credit = 0;
   #drained = false;
+  #canaryLookedFor = false;
 
   constructor(
     private readonly link: Link,
@@ -44,7 +45,7 @@ class Run {
       for (let last = Date.now(); !stop.aborted; await setTimeout(Math.max(0, last + TICK_MS - Date.now()))) {
         const now = Date.now();
         if (now >= due.watch) {
-          const why = await this.#check(now);
+          const why = await this.#check(now, stop);
           if (why) return { state: "stopped", why };
           if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0)) return await this.#finish();
           const { perSecond, why: doing } = this.#pace;
@@ -75,9 +76,18 @@ class Run {
     return waiting.length > 0 ? undefined : { state: "finished", why: "" };
   }
 
-  async #check(now: number): Promise<string | undefined> {
-    const { limits } = this;
+  /** A failure can look like a success in spans, so the canary passes only if the broker has not got it back. */
+  async #signs(now: number, stop: AbortSignal): Promise<Signs> {
     const signs = await this.#watch.signs(now);
+    if (this.replay.unwatched || this.#canaryLookedFor || signs.outcomes.done < this.limits.canary) return signs;
+    this.#canaryLookedFor = true;
+    await look(this.link, stop, true);
+    return this.#watch.signs(Date.now());
+  }
+
+  async #check(now: number, stop: AbortSignal): Promise<string | undefined> {
+    const { limits } = this;
+    const signs = await this.#signs(now, stop);
     if (this.replay.unwatched) {
       this.#pace = {
         perSecond: limits.maxPerSecond,
@@ -119,14 +129,10 @@ class Run {
     // A verdict must not miss a success that has been received and is yet to be counted.
     if (!(await caughtUp(this.link.desk.store, Infinity, this.limits.silentSeconds * 1000)))
       throw new Error("the ledger is too far behind to check verdicts");
-    const { sent, failure } = await send(this.link, this.replay, candidates, Date.now());
-    this.#watch.sent(
-      sent.map(({ id }) => id),
-      Date.now(),
-    );
+    const { sent, failure } = await send(this.link, this.replay, this.#supply, candidates);
+    this.#watch.sent(sent, Date.now());
     this.#credit -= sent.length;
     this.#pace.room -= sent.length;
-    await this.#supply.remove(sent);
     if (failure) throw failure;
   }
 }
@@ -138,16 +144,17 @@ export async function runReplay(link: Link, replay: Replay, stop: AbortSignal): 
       await link.close();
       return { state: "stopped", why: `It could not go on: ${link.describe(error)}.` };
     });
-  if (ending)
-    await link.desk.store.deadLetters.write((writer) => whileRunning(writer, replay.id, { ...ending, perSecond: 0 }));
+  await link.desk.store.deadLetters.write(async (writer) => {
+    await doubtUnfinished(writer, replay);
+    if (ending) await whileRunning(writer, replay.id, { ...ending, perSecond: 0 });
+  });
 }
 
 /** At start-up. Nothing is sent again until a person says so, and a send that was under way is in doubt. */
 export function recoverReplays({ store: { deadLetters } }: Desk): Promise<void> {
   return deadLetters.write(async (writer) => {
     for (const replay of await writer.replays({}, 1000)) {
-      const sending = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
-      await conclude(writer, replay, new Map(sending.map(({ letter }) => [letter, "doubt"])));
+      await doubtUnfinished(writer, replay);
       await whileRunning(writer, replay.id, { state: "stopped", why: "Goodput restarted.", perSecond: 0 });
     }
   });

@@ -1,123 +1,57 @@
-import { sum } from "../../collections";
-import { committed } from "../../ledger/work";
-import type { DeadLetter, DeadLetterWriter, Replay, ReplayItem, Sent, Verdict } from "../../store/dead-letters";
-import { type Delivery, NotSentError } from "../brokers/broker";
-import { idsOf, revise } from "../desk";
-import type { Judgement } from "../judge";
+import type { DeadLetter, DeadLetterWriter, ItemState, Place, Replay, Sent } from "../../store/dead-letters";
+import { LeftOutError, NotSentError } from "../brokers/broker";
+import { revise } from "../desk";
 import type { Link } from "../link";
 import { MARKS } from "../message";
-import { review } from "../review";
-import { COPY, copyKeyOf, obstacleTo, targetOf } from "./eligibility";
+import { claim } from "./claim";
+import { targetOf } from "./eligibility";
+import type { Candidate, Supply } from "./supply";
 
-/** A planned dead letter, with its original in hand. */
-export interface Candidate {
-  id: number;
-  planned: Verdict;
-  original: unknown;
-  /** Set if it came from the broker, and not from custody. */
-  delivery?: Delivery;
-}
-
-/** Confirmed, perhaps under a new id; in doubt; or refused. */
-type Ending = Pick<Sent, "as"> | "doubt" | { before: Sent | null };
+/** What became of a send that was begun. */
+type Ending =
+  | { state: "sent"; as: string | undefined; place: Place }
+  | { state: "doubt" }
+  | { state: "waiting" | "skipped"; why: string; before: DeadLetter };
 
 export interface Result {
-  sent: Candidate[];
+  sent: number[];
   /** The first failure to send, which stops the replay. */
   failure: unknown;
 }
 
-export const duplicatesIn = ({ joined }: Judgement): number =>
-  sum((joined?.operation.steps ?? []).map(({ attempts }) => Math.max(0, attempts.filter(committed).length - 1)));
-
-async function copiesSentAmong(
-  writer: DeadLetterWriter,
-  letters: DeadLetter[],
-): Promise<Map<string | undefined, number>> {
-  const twins = [
-    ...(await writer.find(
-      "messageId",
-      letters.flatMap(({ messageId }) => messageId ?? []),
-    )),
-    ...(await writer.find(
-      "operation",
-      letters.flatMap(({ messageId, operation }) => (messageId === null && operation?.text) || []),
-    )),
-  ];
-  const live = twins.filter(({ sent, status }) => sent && sent.state !== "copy" && status !== "replaced");
-  return new Map(live.map((twin) => [copyKeyOf(twin), twin.id]));
+function patchOf(ending: Ending, sent: Sent): Partial<DeadLetter> {
+  switch (ending.state) {
+    case "sent":
+      return { sent: { ...sent, state: "sent", as: ending.as }, place: ending.place };
+    case "doubt":
+      return { sent: { ...sent, state: "doubt" } };
+    case "waiting":
+    case "skipped":
+      return { sent: ending.before.sent };
+  }
 }
 
-/** Decides by each one's state at this moment, and commits that it is being sent before it is. */
-async function claim(link: Link, replay: Replay, candidates: Candidate[], now: number): Promise<DeadLetter[]> {
-  const { desk, source } = link;
-  const before = await desk.store.deadLetters.letters(idsOf(candidates));
-  const judgements = await review(desk, before, now);
-  const judged = new Map(before.map(({ id }, at) => [id, judgements[at] as Judgement]));
-  const planned = new Map(candidates.map((each) => [each.id, each.planned]));
-
-  return desk.store.deadLetters.write(async (writer) => {
-    if ((await writer.replay(replay.id))?.state !== "running") return [];
-    const letters = await writer.letters(idsOf(candidates));
-    const copies = await copiesSentAmong(writer, letters);
-    const items = letters.map((letter): Omit<ReplayItem, "verdict"> => {
-      const { id, sent } = letter;
-      const key = copyKeyOf(letter);
-      const why =
-        key !== undefined && (copies.get(key) ?? id) !== id
-          ? COPY
-          : sent && sent.at > replay.plannedAt
-            ? "another replay has sent it"
-            : obstacleTo(letter, judged.get(id)?.verdict as Verdict, planned.get(id) as Verdict, replay, source);
-      if (!why) copies.set(key, id);
-      return { replay: replay.id, letter: id, state: why ? "skipped" : "sending", why: why ?? "" };
-    });
-    const states = new Map(
-      items.map(({ letter, why }) => [
-        letter,
-        why === COPY ? ("copy" as const) : why ? undefined : ("sending" as const),
-      ]),
-    );
-    await writer.moveItems(items);
-    await revise(writer, idsOf(letters), ({ id }) => {
-      const [state, judgement] = [states.get(id), judged.get(id) as Judgement];
-      return (
-        state && {
-          sent: {
-            state,
-            replay: replay.id,
-            at: now,
-            deliveries: judgement.own.tries.length,
-            duplicates: duplicatesIn(judgement),
-          },
-        }
-      );
-    });
-    return letters.filter(({ id }) => states.get(id) === "sending");
-  });
-}
-
-/** Records what became of sends that were begun. One that the broker refused is as it was before. */
-export async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<number, Ending>): Promise<void> {
-  const stateOf = (id: number): "sent" | "doubt" | "waiting" => {
-    const ending = endings.get(id);
-    return ending === "doubt" ? ending : ending && "before" in ending ? "waiting" : "sent";
-  };
-  const ids = await revise(writer, [...endings.keys()], ({ id, sent }) => {
-    const ending = endings.get(id);
-    if (ending === "doubt") return { sent: { ...(sent as Sent), state: "doubt" } };
-    return ending && "before" in ending
-      ? { sent: ending.before }
-      : { sent: { ...(sent as Sent), ...ending, state: "sent" }, place: "replayed" };
-  });
-  // The ledger may have seen one complete already.
-  const unsettled = (await writer.letters(ids)).filter(({ status }) => status !== "resolved");
-  await writer.moveItems(unsettled.map(({ id }) => ({ replay: replay.id, letter: id, state: stateOf(id), why: "" })));
-  for (const [state, action] of [
+/** Records the endings. One that the broker refused is as it was before. */
+async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<number, Ending>): Promise<void> {
+  const endingOf = (id: number): Ending => endings.get(id) as Ending;
+  const ids = await revise(writer, [...endings.keys()], ({ id, sent }) => patchOf(endingOf(id), sent as Sent));
+  // The ledger may have seen one end already.
+  const unsettled = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
+  await writer.moveItems(
+    unsettled.flatMap((item) => {
+      const ending = endings.get(item.letter);
+      return ending ? { ...item, state: ending.state, why: "why" in ending ? ending.why : "" } : [];
+    }),
+  );
+  const stillWithBroker = (ending: Ending): boolean =>
+    "before" in ending && ending.before.place === "broker" && ending.before.sent === null;
+  await writer.dropCustody(ids.filter((id) => stillWithBroker(endingOf(id))));
+  const actions: [ItemState, string][] = [
     ["sent", "replay"],
     ["doubt", "replay, in doubt"],
-  ] as const) {
-    const own = ids.filter((id) => stateOf(id) === state);
+  ];
+  for (const [state, action] of actions) {
+    const own = ids.filter((id) => endingOf(id).state === state);
     if (own.length > 0)
       await writer.record(
         { at: Date.now(), actor: replay.actor, action, about: `replay ${replay.id}`, note: replay.override ?? "" },
@@ -126,25 +60,53 @@ export async function conclude(writer: DeadLetterWriter, replay: Replay, endings
   }
 }
 
-/** Publishes those that may still be sent, and waits for the broker to confirm each. */
-export async function send(link: Link, replay: Replay, candidates: Candidate[], now: number): Promise<Result> {
+/** A send whose ending was never recorded is in doubt. */
+export async function doubtUnfinished(writer: DeadLetterWriter, replay: Replay): Promise<void> {
+  const sending = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
+  if (sending.length > 0)
+    await conclude(writer, replay, new Map(sending.map(({ letter }) => [letter, { state: "doubt" }])));
+}
+
+/** Publishes those that may still be sent, and removes from the dead-letter queue each that the broker confirms. */
+export async function send(link: Link, replay: Replay, supply: Supply, candidates: Candidate[]): Promise<Result> {
   const broker = await link.broker();
   const byId = new Map(candidates.map((each) => [each.id, each]));
-  const result: Result = { sent: [], failure: undefined };
-  const publish = async (letter: DeadLetter): Promise<[number, Ending]> => {
-    const candidate = byId.get(letter.id) as Candidate;
+  const endings = new Map<number, Ending>();
+  const confirmed: [DeadLetter, as: string | undefined][] = [];
+  let failure: unknown;
+  const publish = async (letter: DeadLetter): Promise<void> => {
+    const { original } = byId.get(letter.id) as Candidate;
     const marks = { [MARKS.kind]: "replay", [MARKS.replayOf]: String(letter.id) };
     try {
-      const as = await broker.publish(targetOf(letter, link.source) as string, candidate.original, marks);
-      result.sent.push(candidate);
-      return [letter.id, { as }];
+      const target = targetOf(letter, link.source) as string;
+      confirmed.push([letter, await broker.publish(target, original, marks, letter.sent !== null)]);
     } catch (error) {
-      result.failure ??= error;
-      return [letter.id, error instanceof NotSentError ? { before: letter.sent } : "doubt"];
+      if (error instanceof LeftOutError)
+        endings.set(letter.id, { state: "skipped", why: error.message, before: letter });
+      else {
+        failure ??= error;
+        endings.set(
+          letter.id,
+          error instanceof NotSentError ? { state: "waiting", why: "", before: letter } : { state: "doubt" },
+        );
+      }
     }
   };
-  const endings = await Promise.all((await claim(link, replay, candidates, now)).map(publish));
-  if (endings.length > 0)
-    await link.desk.store.deadLetters.write((writer) => conclude(writer, replay, new Map(endings)));
-  return result;
+  await Promise.all((await claim(link, replay, candidates, Date.now())).map(publish));
+
+  const sent = confirmed.map(([{ id }]) => id);
+  const removed = await supply.remove(sent.map((id) => byId.get(id) as Candidate)).then(
+    () => true,
+    (error) => {
+      failure ??= error;
+      return false;
+    },
+  );
+  for (const [{ id, place }, as] of confirmed) {
+    // One that the dead-letter queue may still hold keeps its place, so that it is known when it is read again.
+    const left = byId.get(id)?.delivery ? removed : place !== "taking" && place !== "broker";
+    endings.set(id, { state: "sent", as, place: left ? "replayed" : place });
+  }
+  if (endings.size > 0) await link.desk.store.deadLetters.write((writer) => conclude(writer, replay, endings));
+  return { sent, failure };
 }

@@ -1,15 +1,24 @@
 import type { Replay, Verdict } from "../../store/dead-letters";
-import type { Reader } from "../brokers/broker";
+import type { Delivery, Reader } from "../brokers/broker";
+import { COUNTED, inspect, storeBrowsed } from "../browsing";
 import { idsOf } from "../desk";
 import type { Link } from "../link";
 import { Pass } from "../pass";
-import type { Candidate } from "./send";
+
+/** A planned dead letter, with its original in hand. */
+export interface Candidate {
+  id: number;
+  planned: Verdict;
+  original: unknown;
+  /** Set if it came from the broker, and not from what is kept here. */
+  delivery?: Delivery;
+}
 
 /** RabbitMQ closes a channel that holds a message for half an hour, and Service Bus renews a lock for five minutes. */
 const LONGEST_HOLD_MS = 240_000;
 const LEAST_HOLD_PER_SEARCH = 3;
 
-/** Finds the originals of a plan's messages: first those in custody, then those with the broker, in its order. */
+/** Finds the originals of a plan's messages: first those that are kept here, then those with the broker, in its order. */
 export class Supply {
   readonly #ready: Candidate[] = [];
   /** Those that are to be looked for in the broker. */
@@ -51,7 +60,9 @@ export class Supply {
   async #fromCustody(): Promise<void> {
     const { desk, seal } = this.link;
     const items = await desk.store.deadLetters.items(this.replay.id, "waiting", this.#after, 200);
-    const sealed = await desk.store.deadLetters.custody(items.map(({ letter }) => letter));
+    // One that the broker has too is taken from there, so that it leaves the dead-letter queue.
+    const letters = await desk.store.deadLetters.letters(items.map(({ letter }) => letter));
+    const sealed = await desk.store.deadLetters.custody(idsOf(letters.filter(({ place }) => place !== "broker")));
     for (const { letter: id, verdict: planned } of items) {
       const bytes = sealed.get(id);
       if (bytes) this.#ready.push({ id, planned, original: seal.open(id, bytes) });
@@ -64,14 +75,15 @@ export class Supply {
   async #fromBroker(): Promise<void> {
     const broker = await this.link.broker();
     if (!this.#open) {
-      const { harm } = await broker.inspect();
+      const { harm } = await inspect(this.link);
       if (harm) return this.#giveUp(`it is not in custody, and ${harm}`);
       this.#open = { reader: await broker.open("pick"), pass: new Pass(this.link.desk, "broker"), since: Date.now() };
     }
     const open = this.#open;
-    const batch = await open.reader.read();
-    if (batch.length === 0) return this.#giveUp("the broker no longer has it");
-    const letters = await open.pass.take(this.link.sightingsOf(batch, Date.now()), Date.now());
+    const batch = this.link.counted ? [] : await open.reader.read();
+    if (batch.length === 0)
+      return this.#giveUp(this.link.counted ? `it is not in custody, and ${COUNTED}` : "the broker no longer has it");
+    const letters = await storeBrowsed(this.link, open.pass, batch);
     for (const [at, id] of idsOf(letters).entries()) {
       const [planned, delivery] = [this.#wanted.get(id), batch[at]];
       if (!planned || !this.#wanted.delete(id)) continue;
@@ -80,14 +92,21 @@ export class Supply {
     }
   }
 
+  /** Leaves out those that are still wanted, unless an original is kept, as it is of a send that was in doubt. */
   async #giveUp(why: string): Promise<void> {
+    const { desk, seal } = this.link;
+    const sealed = await desk.store.deadLetters.custody([...this.#wanted.keys()]);
+    for (const [id, bytes] of sealed) {
+      this.#ready.push({ id, planned: this.#wanted.get(id) as Verdict, original: seal.open(id, bytes) });
+      this.#wanted.delete(id);
+    }
     const items = Array.from(this.#wanted.keys(), (letter) => ({
       replay: this.replay.id,
       letter,
       state: "skipped" as const,
       why,
     }));
-    await this.link.desk.store.deadLetters.write((writer) => writer.moveItems(items));
+    await desk.store.deadLetters.write((writer) => writer.moveItems(items));
     this.#wanted.clear();
   }
 }

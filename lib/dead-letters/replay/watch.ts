@@ -1,10 +1,10 @@
 import { health } from "../../queries/health";
 import { isOpen, type Replay } from "../../store/dead-letters";
-import type { Desk } from "../desk";
+import { type Desk, idsOf } from "../desk";
 import type { Judgement } from "../judge";
 import { review } from "../review";
+import { duplicatesIn } from "./claim";
 import type { Signs } from "./guard";
-import { duplicatesIn } from "./send";
 import { type Vitals, vitalsOf } from "./vitals";
 
 const USUAL_MS = 600_000;
@@ -20,8 +20,8 @@ export class Watch {
   readonly #began = Date.now();
   readonly #ends: { at: number; count: number }[] = [];
   #usual: Map<string, Vitals> | undefined;
-  #counts = { done: 0, duplicated: 0 };
-  #lately: boolean[] = [];
+  #counts = { done: 0, duplicated: 0, unclear: 0 };
+  #lately: { id: number; failed: boolean }[] = [];
   #heardAt = 0;
 
   constructor(
@@ -62,7 +62,7 @@ export class Watch {
       live: await vitalsOf(store, services, Math.max(this.#began, now - LIVE_MS), now + 1),
       outcomes: {
         ...this.#counts,
-        lately: this.#lately,
+        lately: this.#lately.map(({ failed }) => failed),
         donePerSecond: first
           ? (1000 * later.reduce((total, { count }) => total + count, 0)) /
             Math.max(PACE_MS, (later.at(-1)?.at ?? now) - first.at)
@@ -78,27 +78,31 @@ export class Watch {
     const { deadLetters } = this.desk.store;
     const letters = await deadLetters.letters([...this.#underWay].slice(0, LOOKED_UP));
     const judgements = await review(this.desk, letters, now);
-    const died: number[] = [];
     let done = 0;
     for (const [at, { id, status, sent }] of letters.entries()) {
       const judgement = judgements[at] as Judgement;
-      const finished = judgement.verdict === "already_done";
-      const failed = !finished && (status === "replaced" || judgement.own.tries.length > (sent?.deliveries ?? 0));
-      if (!finished && !failed && isOpen(status)) continue;
-      this.#underWay.delete(id);
-      if (!finished && !failed) continue;
+      const end = status === "replaced" ? "failed" : judgement.replayEnd;
+      const ended = end === "done" || end === "failed";
+      if (ended || !isOpen(status)) this.#underWay.delete(id);
+      if (!ended) continue;
       if (duplicatesIn(judgement) > (sent?.duplicates ?? 0)) this.#counts.duplicated++;
-      this.#lately.push(failed);
+      this.#lately.push({ id, failed: end === "failed" });
       this.#heardAt = now;
-      if (failed) died.push(id);
-      else done++;
+      if (end === "done") done++;
     }
-    this.#lately = this.#lately.slice(-REMEMBERED);
+    this.#counts.unclear = judgements.filter(({ replayEnd }) => replayEnd === "unclear").length;
     this.#counts.done += done;
     if (done > 0) this.#ends.push({ at: now, count: done });
-    if (died.length > 0)
-      await deadLetters.write((writer) =>
-        writer.moveItems(died.map((letter) => ({ replay: this.replay.id, letter, state: "died", why: "" }))),
-      );
+    await this.#takeBackSuccesses();
+    this.#lately = this.#lately.slice(-REMEMBERED);
+  }
+
+  /** One that seemed done has failed after all if the broker has dead-lettered it again. */
+  async #takeBackSuccesses(): Promise<void> {
+    const successes = this.#lately.filter(({ failed }) => !failed).slice(-REMEMBERED);
+    const letters = await this.desk.store.deadLetters.letters(idsOf(successes));
+    const replaced = new Set(idsOf(letters.filter(({ status }) => status === "replaced")));
+    for (const ended of successes) ended.failed = replaced.has(ended.id);
+    this.#counts.done -= replaced.size;
   }
 }

@@ -36,6 +36,9 @@ export type Rest = Omit<DeadLetter, (typeof OWN_COLUMN)[number] | "sent">;
 /** Short enough to keep in the list's index. */
 export const messageHashOf = (id: string | null): number => (id === null ? 0 : new Hash().reset().text(id).bits32 >> 8);
 
+/** Relates a replay's item to its dead letter. In `sent`, another field always follows `replay`. */
+const NOT_DONE = `replay = ? AND letter = DeadLetter.id AND state IN ('sent', 'doubt', 'died') AND sent LIKE '%"replay":' || replay || ',%'`;
+
 const CONDITIONS: Record<keyof Filter, string> = {
   status: "status = ?",
   queue: "queue = ?",
@@ -45,6 +48,7 @@ const CONDITIONS: Record<keyof Filter, string> = {
   owner: "owner = ?",
   messageId: "messageId = ?",
   deadBefore: "deadAt < ?",
+  replay: `EXISTS (SELECT 1 FROM ReplayItem WHERE ${NOT_DONE})`,
   upTo: "id <= ?",
 };
 
@@ -92,6 +96,17 @@ export class SqlDeadLetterReader<S extends Reading = Reading> implements DeadLet
 
   async custody(ids: number[]): Promise<Map<number, Buffer>> {
     return new Map(await this.sql.all<[number, Buffer]>("SELECT letter, sealed FROM Custody WHERE letter IN ?", [ids]));
+  }
+
+  async inCustody(ids: number[]): Promise<Set<number>> {
+    if (ids.length === 0) return new Set();
+    return new Set((await this.sql.all<[number]>("SELECT letter FROM Custody WHERE letter IN ?", [ids])).flat());
+  }
+
+  async keptOf(replay: number): Promise<number> {
+    const kept = "EXISTS (SELECT 1 FROM Custody WHERE Custody.letter = DeadLetter.id)";
+    const query = `SELECT count(*) FROM ReplayItem CROSS JOIN DeadLetter WHERE ${NOT_DONE} AND open = 1 AND ${kept}`;
+    return (await firstOf<number>(this.sql, query, [replay])) as number;
   }
 
   async counts(facet: Facet, between?: { from: number; to: number }): Promise<Count[]> {
@@ -168,13 +183,10 @@ export class SqlDeadLetterReader<S extends Reading = Reading> implements DeadLet
   }
 
   async itemCounts(replay: number): ReturnType<DeadLetterReader["itemCounts"]> {
-    const query =
-      "SELECT state, why, count(*) FROM ReplayItem WHERE replay = ? GROUP BY state, why ORDER BY state, why";
-    return (await this.sql.all<[ItemState, string, number]>(query, [replay])).map(([state, why, count]) => ({
-      state,
-      why,
-      count,
-    }));
+    const by = "state, why, verdict";
+    const query = `SELECT ${by}, count(*) FROM ReplayItem WHERE replay = ? GROUP BY ${by} ORDER BY ${by}`;
+    const rows = await this.sql.all<[ItemState, string, Verdict, number]>(query, [replay]);
+    return rows.map(([state, why, verdict, count]) => ({ state, why, verdict, count }));
   }
 
   async #letters(where: string, values: Bound[]): Promise<DeadLetter[]> {

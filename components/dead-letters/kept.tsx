@@ -1,0 +1,56 @@
+"use client";
+
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
+import { keptSentence } from "@/lib/dead-letters/replay/words";
+import { plural } from "@/lib/format";
+import { Confirm, Field } from "../view/confirm";
+import { Narrow } from "./narrow";
+
+const RISK = "Check first that none is still waiting on its queue, or was handled without sending spans.";
+
+/** The messages that a replay sent and did not see done, and what can be done with their originals. */
+export function Kept(detail: ReplayDetail): ReactNode {
+  const { id, queue, unwatched } = detail.replay;
+  const router = useRouter();
+  const sentence = keptSentence(detail);
+  if (!sentence) return null;
+  const what = plural(detail.kept, "message");
+  return (
+    <section aria-label="Not done" className="flex flex-col gap-2 border-watch border-l-2 bg-raised px-3 py-2">
+      <p>{sentence}</p>
+      <div className="flex flex-wrap items-center gap-1.5">
+        <Confirm
+          label="Plan to send again"
+          title={`Plan to send ${what} again`}
+          onConfirm={({ override }, send) =>
+            send<ReplayDetail>("/api/replays", { filter: { replay: id }, override, unwatched }, ({ replay }) =>
+              router.push(`/dead-letters/replays/${replay.id}`),
+            )
+          }
+        >
+          <p>{RISK} You will see the plan before anything is sent.</p>
+          <Field name="override" label="Why that is all right" required />
+        </Confirm>
+        {detail.returnable && (
+          <Confirm
+            label="Return to the broker"
+            title={`Return ${what} to ${queue}`}
+            onConfirm={(fields, send) =>
+              send("/api/dead-letters/custody", { ...fields, queue, action: "return", replay: id }, () =>
+                router.push(`/dead-letters?${new URLSearchParams({ queue })}`),
+              )
+            }
+          >
+            <p>The originals go back to the dead-letter queue, and none is replayed. {RISK}</p>
+            <Field label="Note, if any" />
+          </Confirm>
+        )}
+        <Narrow settings={{ replay: id }} className="link ml-1.5">
+          Show in the list
+        </Narrow>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,21 @@
+import { type DeadLetter, type DeadLetterWriter, isOpen, type Sent } from "../../store/dead-letters";
+import { idsOf, revise } from "../desk";
+import type { ReplayEnd } from "../effect";
+
+export const isNewFailure = ({ status, sent }: DeadLetter, end: ReplayEnd | undefined): boolean =>
+  end === "failed" && isOpen(status) && sent?.state !== "copy" && !sent?.failed;
+
+/** They stay open, with their originals, as the broker may not dead-letter them again. */
+export async function recordFailures(writer: DeadLetterWriter, letters: DeadLetter[]): Promise<void> {
+  const judged = new Map(letters.map(({ id, sent }) => [id, sent as Sent]));
+  // It may have been sent again since it was judged.
+  const ids = await revise(
+    writer,
+    idsOf(letters),
+    ({ id, status, sent }) =>
+      isOpen(status) && sent !== null && sent.at === judged.get(id)?.at && { sent: { ...sent, failed: true } },
+  );
+  await writer.moveItems(
+    ids.map((letter) => ({ replay: (judged.get(letter) as Sent).replay, letter, state: "died", why: "" })),
+  );
+}

@@ -1,0 +1,16 @@
+// What a replay's page and its command both say.
+import { plural } from "../../format";
+import type { ReplayDetail } from "./plan";
+
+/** The warning before a plan starts that would repeat finished work. */
+export function repeatSentence({ replay, verdicts: { already_done: count } }: ReplayDetail): string | null {
+  if (replay.state !== "planned" || count === 0) return null;
+  return `The work of ${plural(count, "message")} is already done. This replay would do it again.`;
+}
+
+/** What is left over once a replay is no longer following its messages. */
+export function keptSentence({ replay, kept }: ReplayDetail): string | null {
+  if (replay.state === "running" || kept === 0) return null;
+  const originals = kept === 1 ? "Its original is" : "Their originals are";
+  return `${plural(kept, "message")} that it sent ${kept === 1 ? "is" : "are"} not known to be done. ${originals} kept here, encrypted.`;
+}

@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { revise } from "../../lib/dead-letters/desk";
+import { judge } from "../../lib/dead-letters/judge";
+import { baselineOf } from "../../lib/dead-letters/replay/baseline";
+import { review } from "../../lib/dead-letters/review";
+import { Desk } from "../support/desk";
+import { envelope } from "../support/envelope";
+import { deliver, publish, server, T0, trace } from "../support/spans";
+
+const ID = { "messaging.message.id": "m1" };
+const SENT = 40_000;
+const failure = (at, values) => deliver([at, at + 50], { ...ID, $error: true, ...values });
+const success = (at, values) => deliver([at, at + 50], { ...ID, ...values });
+const ELSEWHERE = { "messaging.destination.name": "order.created" };
+const unnamed = (delivery) => ({ ...delivery, name: "process" });
+
+/** The ledger has the deliveries `before` when the replay is sent, and gets those `after` later. */
+async function outcomeOf(before, after, diedAt = 150) {
+  const spans = trace(
+    server("POST /checkout", [0, 20], { "operation.id": "order-1" }, [publish([5, 10], ID, [...before, ...after])]),
+  );
+  const late = spans.splice(spans.length - after.length);
+  const desk = await (await Desk.open()).take(spans);
+  const { deadLetters } = desk.store;
+  await desk.import(envelope("connection refused", { at: diedAt }));
+  const [letter] = await deadLetters.letters([1]);
+  const [{ around }] = await judge(desk, [letter], T0 + SENT);
+  const sent = { state: "sent", replay: 1, at: T0 + SENT, duplicates: 0 };
+  await deadLetters.write((writer) =>
+    revise(writer, [1], () => ({
+      sent: {
+        ...sent,
+        ...baselineOf(
+          letter,
+          around.deliveries.map(({ span }) => span.fact),
+          T0 + SENT,
+        ),
+      },
+    })),
+  );
+  if (late.length > 0) await desk.take(late);
+  const [{ replayEnd = "unseen" }] = await review(desk, await deadLetters.letters([1]), desk.now);
+  return [replayEnd, (await deadLetters.letters([1]))[0].status];
+}
+
+test.each([
+  ["done when the new delivery succeeds", [failure(100)], [success(SENT + 10)], "done"],
+  ["not done by an earlier success", [failure(100), success(900)], [], "unseen"],
+  ["not done by a success just before it", [failure(100), success(SENT - 200)], [], "unseen"],
+  ["not done by an earlier success whose span comes late", [failure(100)], [success(SENT - 3000)], "unseen"],
+  ["not failed by an earlier failure whose span comes late", [], [failure(100)], "unseen"],
+  ["failed in spite of an earlier success", [failure(100), success(900)], [failure(SENT + 10)], "failed"],
+  [
+    "failed in spite of an earlier effect",
+    [failure(100, { "attempt.effect": "committed" })],
+    [failure(SENT + 10)],
+    "failed",
+  ],
+  [
+    "done when its spans do not name the queue",
+    [unnamed(failure(100, ELSEWHERE))],
+    [unnamed(success(SENT + 10, ELSEWHERE))],
+    "done",
+  ],
+])("a replay is %s", async (_, before, after, outcome) => {
+  expect(await outcomeOf(before, after)).toEqual([outcome, outcome === "done" ? "resolved" : "unclaimed"]);
+});
+
+test("a replay is done by a consumer whose clock is 20 seconds behind", async () => {
+  expect(await outcomeOf([failure(100)], [success(SENT - 19_990)], 20_150)).toEqual(["done", "resolved"]);
+});

@@ -2,7 +2,7 @@
 
 import { type ReactNode, useMemo } from "react";
 import { sum } from "@/lib/collections";
-import { formatLayer, formatShare, plural } from "@/lib/format";
+import { formatCount, formatLayer, formatShare, plural } from "@/lib/format";
 import type { LayersView } from "@/lib/requests/views";
 import { pricingOf } from "../cost";
 import { useLive } from "../view/live";
@@ -38,12 +38,18 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
       ) : (
         <>
           <h1 className="break-words font-medium">{conclusionOf({ ...data, layers: whole })}</h1>
+          {data.other && (
+            <p className="-mt-4 text-muted">
+              These are the {formatCount(data.layers.length)} busiest and worst of{" "}
+              {plural(data.layers.length + data.other.layers, "layer")}. The last row adds up the rest. Filter by layer
+              to see any one of them.
+            </p>
+          )}
           <LayerMap layers={whole} />
           <LayerTable {...data} pricing={pricing} />
           <p className="-mt-3 text-muted text-xs">
             Latency is as callers saw it, within 4%. Wasted work is all but the one attempt at each step that served a
             useful result.
-            {data.other && " The busiest layers and the worst are listed. Filter by layer to see any other."}
             {priced &&
               data.layers.some(({ pricedShare }) => pricedShare !== 1) &&
               " Cost covers only the attempts that have a price."}

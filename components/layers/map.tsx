@@ -10,6 +10,7 @@ import { ViewLink } from "../view/link";
 import { Wide } from "../wide";
 
 const MOST_DRAWN = 40;
+const SIDE_BY_SIDE = 6;
 const LONGEST_NAME = 26;
 const LABEL = { width: 54, height: 22 };
 
@@ -71,11 +72,19 @@ function onResize(changed: () => void): () => void {
   return () => removeEventListener("resize", changed);
 }
 
-/** The busiest, but up to half of the places go to those that add the most retries. */
+/** Of too many, the busiest and those that add the most retries, with only a few side by side, so that it stays legible. */
 function drawnOf(layers: LayerRow[]): LayerRow[] {
+  if (layers.length <= MOST_DRAWN) return layers;
   const retrying = layers.filter(({ retries }) => retries > 0).sort((a, b) => b.retries - a.retries);
-  const drawn = new Set([...new Set([...retrying.slice(0, MOST_DRAWN / 2), ...layers])].slice(0, MOST_DRAWN));
-  return layers.filter((row) => drawn.has(row));
+  const drawn: LayerRow[] = [];
+  let apart = 0;
+  for (const row of new Set([...retrying.slice(0, MOST_DRAWN / 2), ...layers])) {
+    const [edge, edges] = [edgeOf(row), drawn.map(edgeOf)];
+    const isCrowded = [0, 1].some((end) => edges.filter((each) => each[end] === edge[end]).length >= SIDE_BY_SIDE);
+    const isApart = !edges.some((each) => each.includes(edge[0]) || each.includes(edge[1]));
+    if (!isCrowded && (!isApart || apart++ < SIDE_BY_SIDE) && drawn.push(row) === MOST_DRAWN) break;
+  }
+  return layers.filter((row) => drawn.includes(row));
 }
 
 /** The call graph. It is laid out again only when its layers change, not when their numbers do. */
@@ -162,7 +171,8 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
       <p className="mt-2 text-center text-muted text-xs">
         Attempts per step on each edge. A coloured edge adds retries, a dashed one only inherits them, and a thicker one
         carries more attempts.
-        {layers.length > MOST_DRAWN && ` Only ${MOST_DRAWN} layers are drawn: the busiest, and those that retry most.`}
+        {layers.length > drawn.length &&
+          ` Only ${drawn.length} layers are drawn: the busiest, and those that retry most.`}
       </p>
     </div>
   );

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { formatBytes } from "../lib/format";
 
 import { Connection } from "../lib/store/sqlite/connection";
@@ -32,6 +33,11 @@ export async function retention({ spans, seed }: Options): Promise<void> {
     const [before, old] = [bytesIn(product.data), `/api/summary?to=${to + HOUR}`];
     const { demand } = await (await product.start()).get<{ demand: number }>(old);
     await product.start({ retention: { spans: "1h" } });
+    // So much at once is held back until an operator lets it go.
+    while (
+      !(await fetch(`${product.dashboard}/api/storage/go-ahead`, { method: "POST", body: '{"actor":"bench"}' })).ok
+    )
+      await setTimeout(50);
     const began = performance.now();
     const delays: number[] = [];
     let stored = spans;

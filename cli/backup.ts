@@ -28,7 +28,7 @@ export async function restoreCommand(from: string, flags: Whereabouts): Promise<
     throw error;
   }
   if (flags.database) return moveCommand({ ...flags, data });
-  const restored = await ownStore({ data }, undefined);
+  const restored = await ownStore({ data });
   await restored.caughtUp().finally(restored.close);
   console.log(`Restored into ${data}.`);
 }

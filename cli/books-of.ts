@@ -4,9 +4,8 @@ import { loadConfig } from "../lib/config/load";
 import { extent } from "../lib/queries/extent";
 import { PROVISIONAL_MS } from "../lib/queries/horizons";
 import { BadQuestionError, PARAMETERS } from "../lib/queries/question";
-import { askerOf, type Destination, destinationFor, ownStore, type StoreFlags } from "./destination";
+import { askerOf, type Destination, type StoreFlags, scratchStore, toRead } from "./destination";
 import { sendFiles } from "./read-files";
-import { throwawayDirectory } from "./scratch";
 
 export type BooksFlags = StoreFlags & Record<string, unknown>;
 
@@ -23,7 +22,7 @@ export async function withBooksOf<T>(
     const data = resolve(flags.data);
     if (!flags.database && !existsSync(data))
       throw new BadQuestionError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
-    const destination = await destinationFor(flags);
+    const destination = await toRead(flags, true);
     return destination
       .caughtUp()
       .then(() => work(destination.ask))
@@ -31,7 +30,7 @@ export async function withBooksOf<T>(
   }
   const config = loadConfig(flags.config);
   process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
-  const books = await ownStore({ data: throwawayDirectory() }, config);
+  const books = await scratchStore(config);
   try {
     await sendFiles(files, books);
     // A file is whole however recent it is, so none of it is left out as still arriving.

@@ -1,21 +1,21 @@
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { type IncomingMessage, request } from "node:http";
 import { resolve } from "node:path";
-import { json } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
 import type { AccountantOptions } from "../collector/accountant/main";
 import { type Announcement, announced, withdraw } from "../collector/announcement";
 import { type Books, openBooks } from "../collector/books";
+import { type Configured, configure, recalled, withRecords } from "../collector/configure";
 import { startThread } from "../collector/thread";
+import { backUp } from "../lib/backup/backup";
 import { loadConfig, readConfig } from "../lib/config/load";
+import { isRemembered, remember } from "../lib/config/remembered";
 import { type Config, rulesOf } from "../lib/config/schema";
-import { UserError } from "../lib/errors";
-import { BadQuestionError } from "../lib/queries/question";
+import { messageOf, UserError } from "../lib/errors";
+import { fingerprintOf, type Rules } from "../lib/ledger/rules";
 import { type AnswerTo, REQUESTS, type RequestName } from "../lib/requests";
-import type { Imported } from "../lib/runtime";
-import { claim, type Location, type Whereabouts } from "../lib/store/place";
+import { claim, type Location, type Place, storedAt, type Whereabouts } from "../lib/store/place";
 import { DirectoryInUseError } from "../lib/store/sqlite/directory";
+import { throwawayDirectory } from "./scratch";
+import { call, runningServer } from "./server-client";
 
 export interface StoreFlags extends Whereabouts {
   config?: string;
@@ -29,6 +29,8 @@ export interface Destination extends Pick<Books, "importFile" | "caughtUp" | "cl
   ask<Name extends RequestName>(name: Name, input: Record<string, unknown>): Promise<AnswerTo<Name>>;
 }
 
+type OwnStore = Books & Destination & { location: Location };
+
 export const askerOf = (books: Books, clock = Date.now): Destination["ask"] =>
   (async (name: RequestName, input: unknown) => REQUESTS[name].answer(books, input, clock())) as Destination["ask"];
 
@@ -37,19 +39,14 @@ export function existingDirectory(data: string): string {
   return data;
 }
 
-/** Without a configuration, the store's rules stay as they were. */
-export async function ownStore(
-  where: Whereabouts,
-  config: Config | undefined,
-  afresh = false,
-): Promise<Books & Destination & { location: Location }> {
-  const place = await claim(where);
-  if (!where.database) withdraw(where.data);
-  const location = await place.prepare(config && rulesOf(config), afresh);
-  await place.dropOtherLedgers();
+const configIn = ({ config }: StoreFlags): Config | undefined => (config ? loadConfig(config) : undefined);
+const absolute = <T extends Whereabouts>(where: T): T => ({ ...where, data: resolve(where.data) });
+
+/** Unless it `removes`, its accountant leaves retention's orders for a server to carry out. */
+async function opened(place: Place, { location, config }: Configured, removes: boolean): Promise<OwnStore> {
   const [books, accountant] = await Promise.all([
-    openBooks(location, config ?? loadConfig()),
-    startThread("accountant", { location, standIn: true } satisfies AccountantOptions),
+    openBooks(location, config),
+    startThread("accountant", { location, standIn: true, removes } satisfies AccountantOptions),
   ]);
   return {
     ...books,
@@ -64,71 +61,113 @@ export async function ownStore(
   };
 }
 
-type Control = Announcement["control"];
+const withConfig = async (location: Location, config: Config | undefined): Promise<Configured> =>
+  config ? { location, config } : recalled(location, loadConfig());
 
-// Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
-async function respond(
-  { url, token }: Control,
-  path: string,
-  body?: AsyncIterable<Buffer> | string[],
-): Promise<IncomingMessage> {
-  const sent = request(url + path, { method: body ? "POST" : "GET", headers: { authorization: `Bearer ${token}` } });
-  const [[response]] = (await Promise.all([once(sent, "response"), pipeline(body ?? [], sent)]).catch(({ message }) => {
-    throw new UserError(`the server at ${url} stopped answering (${message}). Run this again: nothing counts twice.`);
-  })) as [[IncomingMessage], unknown];
-  if (response.statusCode === 200) return response;
-  const { error } = (await json(response).catch(() => ({}))) as { error?: string };
-  throw new (response.statusCode === 400 ? BadQuestionError : UserError)(
-    error ?? `the server answered ${response.statusCode}; its own output has the cause`,
-  );
+/** Takes a store for this command, and brings it up to date by `prepare`. By default its rules stay as they are. */
+export async function ownStore(
+  where: Whereabouts,
+  prepare = async (place: Place): Promise<Configured> => withConfig(await place.prepare(), undefined),
+): Promise<OwnStore> {
+  const place = await claim(where);
+  if (!where.database) withdraw(where.data);
+  const configured = await prepare(place);
+  await place.dropOtherLedgers();
+  return opened(place, configured, true);
 }
 
-const call = async <T>(...args: Parameters<typeof respond>): Promise<T> => json(await respond(...args)) as T;
+/** A store in a directory that is thrown away, counted under `config` if there is one. */
+export const scratchStore = (config: Config | undefined, data = throwawayDirectory()): Promise<OwnStore> =>
+  ownStore({ data }, config && ((place) => configure(place, config, false)));
 
-async function askServer(
-  control: Control,
-  name: RequestName,
-  { id, ...input }: Record<string, unknown>,
-): Promise<unknown> {
-  const [method, path = ""] = REQUESTS[name].route.split(" ");
-  const url = path.replace(":id", encodeURIComponent(String(id)));
-  if (method === "POST") return call(control, url, [JSON.stringify(input)]);
-  const query = new URLSearchParams(
-    Object.entries(input).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
-  );
-  return name === "export" || name === "report"
-    ? { chunks: await respond(control, `${url}?${query}`) }
-    : call(control, `${url}?${query}`);
-}
-
-function runningServer({ dashboard, control }: Announcement): Destination {
-  return {
-    dashboard,
-    ask: ((name, input) => askServer(control, name, input)) as Destination["ask"],
-    async importFile(source, { queue = "", onProblem } = {}) {
-      const imported = await call<Imported>(control, `/api/import?${new URLSearchParams({ queue })}`, source);
-      for (const problem of imported.problems) onProblem?.(problem);
-      return imported;
-    },
-    async caughtUp() {
-      for (let done = false; !done; )
-        done = (await call<{ caughtUp: boolean }>(control, "/api/health?wait=1")).caughtUp;
-    },
-    hasKeeper: async () => true,
-    close: async () => {},
-  };
-}
-
-/** With `afresh`, every stored span is counted again. */
-export async function destinationFor(flags: StoreFlags, afresh = false): Promise<Destination> {
-  const data = resolve(flags.data);
+async function orServer(
+  { data }: Whereabouts,
+  open: () => Promise<Destination>,
+  onServer?: (server: Announcement) => Promise<unknown>,
+): Promise<Destination> {
   try {
-    return await ownStore({ ...flags, data }, flags.config ? loadConfig(flags.config) : undefined, afresh);
+    return await open();
   } catch (error) {
-    const addresses = error instanceof DirectoryInUseError ? announced(data) : undefined;
-    if (!addresses) throw error;
-    if (afresh)
-      await call(addresses.control, "/api/rebuild", flags.config ? [JSON.stringify(readConfig(flags.config))] : []);
-    return runningServer(addresses);
+    const server = error instanceof DirectoryInUseError ? announced(data) : undefined;
+    if (!server) throw error;
+    await onServer?.(server);
+    return runningServer(server);
   }
+}
+
+const hasOtherRules = (config: Config | undefined, rules: Rules): boolean =>
+  config !== undefined && fingerprintOf(rulesOf(config)) !== fingerprintOf(rules);
+
+function warnOfOtherRules(flags: StoreFlags, config: Config | undefined, rules: Rules): void {
+  if (hasOtherRules(config, rules))
+    console.error(
+      `goodput: ${flags.config} has other counting rules than the store, whose own rules apply here. \`goodput rebuild --config\` changes them.`,
+    );
+}
+
+async function copyOf(where: Whereabouts, config: Config | undefined): Promise<string> {
+  const copy = throwawayDirectory();
+  await backUp(where, copy).catch((error) => {
+    throw new UserError(
+      `cannot copy the store into ${copy}, to count it ${config ? "under these rules" : "by this release"} without changing it: ${messageOf(error)}`,
+    );
+  });
+  return copy;
+}
+
+/**
+ * For a command that only reads, and so leaves the store as it finds it. A store of an earlier release is upgraded
+ * in a copy. With `underOwnRules`, a configuration that has other counting rules is applied to a copy too.
+ */
+export async function toRead(given: StoreFlags, underOwnRules = false): Promise<Destination> {
+  const [flags, config] = [absolute(given), configIn(given)];
+  const stored = await storedAt(flags);
+  if (!stored) return scratchStore(config);
+  if (underOwnRules && hasOtherRules(config, stored.location.rules))
+    return scratchStore(config, await copyOf(flags, config));
+  warnOfOtherRules(flags, config, stored.location.rules);
+  return orServer(flags, async () => {
+    const place = await claim(flags);
+    if (stored.isCurrent) return opened(place, await withConfig(stored.location, config), false);
+    await place.release();
+    const data = await copyOf(flags, undefined);
+    return ownStore({ data }, async (copy) => withConfig(await copy.prepare(), config));
+  });
+}
+
+/** For a command that changes something, but not the store's rules or its retention. */
+export function toChange(given: StoreFlags): Promise<Destination> {
+  const [flags, config] = [absolute(given), configIn(given)];
+  return orServer(flags, () =>
+    ownStore(flags, async (place) => {
+      const location = await place.prepare();
+      warnOfOtherRules(flags, config, location.rules);
+      return withConfig(location, config);
+    }),
+  );
+}
+
+/** A configuration sets the rules that the import is counted by. Retention stays as it is, if the store has been given any. */
+export function toImportInto(given: StoreFlags): Promise<Destination> {
+  const [flags, config] = [absolute(given), configIn(given)];
+  if (!config) return toChange(flags);
+  return orServer(flags, () =>
+    ownStore(flags, async (place) => {
+      const location = await place.prepare(rulesOf(config));
+      await withRecords(location, async (records) => (await isRemembered(records)) || remember(records, config));
+      return { location, config };
+    }),
+  );
+}
+
+/** Begins to count every stored span again, under a configuration if one is given. */
+export function toRebuild(given: StoreFlags): Promise<Destination> {
+  const [flags, config] = [absolute(given), configIn(given)];
+  const prepare = async (place: Place): Promise<Configured> =>
+    config ? configure(place, config, true) : withConfig(await place.prepare(undefined, true), undefined);
+  return orServer(
+    flags,
+    () => ownStore(flags, prepare),
+    ({ control }) => call(control, "/api/rebuild", flags.config ? [JSON.stringify(readConfig(flags.config))] : []),
+  );
 }

@@ -1,8 +1,7 @@
-import { userInfo } from "node:os";
 import { Argument, type Command, Option } from "commander";
 import { PLACES, STATUSES, VERDICTS } from "../lib/store/dead-letters";
 import type { Flags } from "./dlq";
-import { configOption, databaseOption, dataOption, option } from "./options";
+import { actorOption, configOption, databaseOption, dataOption, option } from "./options";
 
 type Handlers = typeof import("./dlq").HANDLERS;
 
@@ -22,9 +21,7 @@ const choosing = (command: Command): Command =>
   withFilter(command.argument("[id...]", "dead letters; or give a filter")).option("--all", "every open dead letter");
 
 const signed = (command: Command): Command =>
-  command
-    .addOption(option("--actor <name>", "who is doing this").default(userInfo().username, "your user name"))
-    .option("--note <text>", "why, for the audit trail");
+  command.addOption(actorOption()).option("--note <text>", "why, for the audit trail");
 
 export function addDlqCommands(dlq: Command): void {
   const command = (

@@ -6,7 +6,7 @@ import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
 import { BadQuestionError } from "../lib/queries/question";
 import { FILTER } from "../lib/requests/dead-letters";
-import { type Destination, destinationFor, type StoreFlags } from "./destination";
+import { type Destination, type StoreFlags, toChange, toRead } from "./destination";
 import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
 
 export interface Flags extends StoreFlags, Record<string, unknown> {
@@ -100,8 +100,10 @@ export const HANDLERS = {
   },
 } satisfies Record<string, Handler>;
 
+const READING: (keyof typeof HANDLERS)[] = ["summary", "list", "show", "trail", "export", "replays", "dry-run"];
+
 export async function dlqCommand(name: keyof typeof HANDLERS, flags: Flags): Promise<void> {
-  const destination = await destinationFor(flags);
+  const destination = await (READING.includes(name) ? toRead : toChange)(flags);
   try {
     const result = await (HANDLERS[name] as Handler)(destination, flags);
     if (result) console.log(flags.json ? JSON.stringify(result[0], null, 2) : result[1]);

@@ -15,6 +15,7 @@ const EXAMPLES: Record<string, string[]> = {
   user: ["user add ana --role operator"],
   token: ["token add prometheus --role viewer"],
   rebuild: ["rebuild --config goodput.yaml"],
+  retention: ["retention", "retention go-ahead"],
   backup: ["backup /backups/monday"],
   restore: ["restore /backups/monday --data /var/lib/goodput"],
   move: ["move --data goodput-data --database postgres://goodput@db/goodput"],

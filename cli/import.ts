@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 
 import { contentsOf, pageFor } from "../lib/queries/imported";
-import { destinationFor, type StoreFlags } from "./destination";
+import { type StoreFlags, toImportInto } from "./destination";
 import { sendFiles } from "./read-files";
 
 export async function importCommand(files: string[], options: StoreFlags & { queue?: string }): Promise<void> {
   const data = options.database ? "the database" : resolve(options.data);
-  const destination = await destinationFor(options);
+  const destination = await toImportInto(options);
   try {
     const all = await sendFiles(files, destination, options.queue);
     const page = pageFor(all);

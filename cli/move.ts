@@ -6,7 +6,7 @@ import { Presets, SingleBar } from "cli-progress";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
 import { summary } from "../lib/queries/summary";
-import { standingOf } from "../lib/store/backlog";
+import { isCarryingOutOrder } from "../lib/store/backlog";
 import { claim, openEngine, type Whereabouts } from "../lib/store/place";
 import { moveStore } from "../lib/store/sql/move";
 import { filesOf } from "../lib/store/sqlite/engine";
@@ -15,14 +15,14 @@ import { existingDirectory, ownStore } from "./destination";
 /** The directory is left as it was, so going back is starting on it again. */
 export async function moveCommand(flags: Whereabouts): Promise<void> {
   const data = existingDirectory(resolve(flags.data));
-  const source = await ownStore({ data }, undefined);
+  const source = await ownStore({ data });
   const bar = new SingleBar(
     { format: "{bar} {percentage}%  {eta_formatted} left", clearOnComplete: true, barsize: 30 },
     Presets.shades_classic,
   );
   try {
     await source.caughtUp();
-    while ((await standingOf(source.store, 0)).ordered.includes(true)) await setTimeout(source.store.pollMs);
+    while (await isCarryingOutOrder(source.store)) await setTimeout(source.store.pollMs);
     const [from, to] = [
       await openEngine(source.location),
       await openEngine(await (await claim(flags)).prepare(source.rules)),
@@ -43,7 +43,7 @@ export async function moveCommand(flags: Whereabouts): Promise<void> {
       await Promise.all([from.close(), to.close()]);
     }
     console.log("Copied. Counting it in the database…");
-    const target = await ownStore(flags, undefined);
+    const target = await ownStore(flags);
     const moved = await target
       .caughtUp()
       .then(() => summary(target.store, {}))

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
 import {
+  actorOption,
   configOption,
   databaseOption,
   dataOption,
+  option,
   partitionsOption,
   withListeningOptions,
   withTlsOptions,
@@ -15,6 +17,16 @@ export function addOperatingCommands(program: Command): void {
   command("rebuild", "count every stored span again, under a changed configuration")
     .addOption(configOption())
     .action(async (flags) => (await import("./rebuild")).rebuildCommand(flags));
+
+  const retention = program.command("retention").description("show what is kept, and let a large removal go ahead");
+  const step = (name: string, description: string, isDefault = false): Command =>
+    retention.command(name, { isDefault }).description(description).addOption(dataOption()).addOption(databaseOption());
+  step("show", "the store's size, its retention and any removal that waits (the default)", true)
+    .addOption(option("--json", "print JSON"))
+    .action(async (flags) => (await import("./retention")).retentionCommand(flags));
+  step("go-ahead", "let retention remove what it is holding back")
+    .addOption(actorOption())
+    .action(async (flags) => (await import("./retention")).goAheadCommand(flags));
 
   command("backup", "copy the store into a new directory, while it runs")
     .argument("<directory>")

@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 
 import { ROLES, type Role } from "../collector/roles";
@@ -18,6 +19,8 @@ function port(text: string): number {
 }
 
 export const dataOption = (): Option => option("--data <dir>", "the data directory").default("goodput-data");
+export const actorOption = (): Option =>
+  option("--actor <name>", "who is doing this").default(userInfo().username, "your user name");
 export const configOption = (): Option => option("--config <file>", "a configuration file, YAML or JSON");
 
 export const withListeningOptions = (command: Command): Command =>

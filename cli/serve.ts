@@ -1,12 +1,37 @@
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { asksForSignIn } from "../collector/security";
 import { type ServeOptions, type Serving, serve } from "../collector/serve";
 import type { Service } from "../collector/thread";
+import { loadConfig } from "../lib/config/load";
+import { type Config, rulesOf } from "../lib/config/schema";
+import { formatBytes, formatDuration } from "../lib/format";
 import { BadQuestionError } from "../lib/queries/question";
 
 const listed = (facts: Record<string, string | undefined>): string[] =>
   Object.entries(facts).flatMap(([name, value]) => (value ? `  ${name.padEnd(14)}${value}` : []));
 
-function greetingOf({ addresses, security, credentials: { password, ingestToken } }: Serving, data: string): string {
+/** Says what a start without a file took from the store, unless that is all as it would be by default. */
+function recalledText(config: Config): string[] {
+  const defaults = loadConfig();
+  const { spans, totals, size } = config.retention;
+  const recalled = [
+    !isDeepStrictEqual(config.retention, defaults.retention) &&
+      `Spans are kept for ${formatDuration(spans)}${size ? ` or up to ${formatBytes(size)}` : ""}, and totals for ${formatDuration(totals)} after that.`,
+    !isDeepStrictEqual(rulesOf(config), rulesOf(defaults)) && "Its counting rules are the ones that it was last given.",
+    asksForSignIn(config) && "People must sign in, and senders need a token.",
+    config.deadLetters.payloads === "omitted" && "The payloads of dead letters are omitted.",
+  ].flatMap((line) => (line ? `  ${line}` : []));
+  return recalled.length > 0
+    ? [
+        "\nThere is no --config, so the store keeps the retention, the counting rules and the other settings that it remembers.",
+        ...recalled,
+      ]
+    : [];
+}
+
+function greetingOf({ addresses, security, credentials, config }: Serving, data: string, hasFile: boolean): string {
+  const { password, ingestToken } = credentials;
   const secrets = listed({ User: password && "admin", Password: password, "Ingest token": ingestToken });
   return [
     "Goodput is running.",
@@ -16,6 +41,7 @@ function greetingOf({ addresses, security, credentials: { password, ingestToken 
       "OTLP/gRPC": addresses.otlpGrpc,
       Data: data,
     }),
+    ...(hasFile ? [] : recalledText(config)),
     ...(secrets.length > 0
       ? ["\nThese are shown only once. `goodput user add` and `goodput token add` make more.", ...secrets]
       : []),
@@ -37,7 +63,7 @@ export async function serveCommand(
   for (const log of [process.stdout, process.stderr]) log.on("error", () => {});
   const stopAsked = new Promise((stop) => process.on("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop));
   const { ready, stop } = await serve({ ...flags, data });
-  console.log(greetingOf(ready, flags.database ? "in PostgreSQL" : data));
+  console.log(greetingOf(ready, flags.database ? "in PostgreSQL" : data, flags.config !== undefined));
   const companion = await beside?.(ready);
   await stopAsked;
   await companion?.stop();

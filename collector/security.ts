@@ -34,11 +34,13 @@ function tlsOf({ tlsCert, tlsKey }: SecurityFlags): Security["tls"] {
   }
 }
 
+export const asksForSignIn = ({ access, publicUrl }: Config): boolean =>
+  access.required || access.oidc !== undefined || (publicUrl !== undefined && !isLoopback(new URL(publicUrl).hostname));
+
 /** Anything that others can reach, directly or through a proxy, needs credentials. Nothing turns that off. */
-export function securityOf(flags: SecurityFlags, { access, publicUrl }: Config): Security {
-  const reachable = !isLoopback(flags.host) || (publicUrl !== undefined && !isLoopback(new URL(publicUrl).hostname));
+export function securityOf(flags: SecurityFlags, config: Config): Security {
   return {
-    required: reachable || access.required || access.oidc !== undefined,
+    required: !isLoopback(flags.host) || asksForSignIn(config),
     ownerToken: newSecret(),
     tls: tlsOf(flags),
   };

@@ -1,12 +1,12 @@
 import { type FirstCredentials, firstCredentials } from "../lib/access/first-run";
 import { loadConfig } from "../lib/config/load";
-import { type Config, rulesOf } from "../lib/config/schema";
+import type { Config } from "../lib/config/schema";
 import { isUnavailable, messageOf, UserError } from "../lib/errors";
-import type { Rules } from "../lib/ledger/rules";
 import type { Addresses } from "../lib/runtime";
 import { claim, type Location, openStore, type Whereabouts } from "../lib/store/place";
 import type { AccountantOptions } from "./accountant/main";
 import { announce, withdraw } from "./announcement";
+import { type Configured, configure, recalled } from "./configure";
 import { dashboardOf } from "./dashboard";
 import type { KeeperOptions } from "./keeper/main";
 import { authorityOf, closeHttp, listen } from "./listen";
@@ -14,7 +14,7 @@ import { QueryProcess } from "./query-process/query-process";
 import type { ReceiverOptions } from "./receiver/main";
 import { forEver } from "./rest";
 import { ROLES, type Role } from "./roles";
-import { type Security, type SecurityFlags, schemeOf, securityOf, serverFor } from "./security";
+import { asksForSignIn, type Security, type SecurityFlags, schemeOf, securityOf, serverFor } from "./security";
 import { type Service, startThread } from "./thread";
 
 export interface ServeOptions extends Whereabouts, SecurityFlags {
@@ -31,6 +31,8 @@ export interface Serving {
   addresses: Partial<Addresses>;
   security: Security;
   credentials: FirstCredentials;
+  /** What it started with. */
+  config: Config;
 }
 
 // An upload of several gigabytes takes longer than Node allows a request by default.
@@ -58,6 +60,10 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   const as = async <T>(role: Role, start: () => Promise<T>): Promise<T | undefined> =>
     roles.includes(role) ? start() : undefined;
 
+  /** With no configuration to apply, the store keeps the rules and the retention that it has. */
+  const prepare = async (given: Config | undefined, afresh: boolean): Promise<Configured> =>
+    given ? configure(place, given, afresh) : recalled(await place.prepare(undefined, afresh), config);
+
   async function open(location: Location) {
     const ports = {
       otlpHttpPort: portOf(addresses.otlpHttp, options.otlpHttpPort),
@@ -74,17 +80,19 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
           ...ports,
         } satisfies ReceiverOptions),
       ),
-      as("accountant", () => startThread("accountant", { location, standIn: false } satisfies AccountantOptions)),
+      as("accountant", () =>
+        startThread("accountant", { location, standIn: false, removes: true } satisfies AccountantOptions),
+      ),
     ]);
     Object.assign(addresses, receiver?.ready);
     return { location, store, receiver, accountant };
   }
 
   async function rebuild(sent?: Config): Promise<void> {
-    const next = sent ?? loadConfig(file, otherwise);
-    if (securityOf(options, next).required && !security.required)
+    const next = sent ?? (file ? loadConfig(file) : undefined);
+    if (next && asksForSignIn(next) && !security.required)
       throw new UserError("this configuration needs a sign-in, which takes a restart");
-    await change(next, rulesOf(next));
+    await change(() => prepare(next, true));
   }
 
   /** Once every address is known. */
@@ -100,14 +108,14 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     return started;
   }
 
-  /** Counts afresh under `wanted`, or else follows another process that does. The OTLP ports close for a moment, which senders retry. */
-  function change(next: Config, wanted?: Rules): Promise<void> {
+  /** Moves to the ledger that `next` prepares. The OTLP ports close for a moment, which senders retry. */
+  function change(next: () => Promise<Configured>): Promise<void> {
     const changed = changing.then(async () => {
       const old = running;
       await Promise.all([old.accountant?.stop(), keeper?.stop()]);
-      const prepared = place.prepare(wanted, wanted !== undefined);
-      const location = await prepared.catch(() => old.location);
-      if (location !== old.location) config = next;
+      const prepared = next();
+      const { location, config: changedTo } = await prepared.catch(() => ({ location: old.location, config }));
+      config = changedTo;
       await old.receiver?.stop();
       running = await open(location);
       keeper = await begin();
@@ -119,9 +127,13 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     return changed;
   }
 
-  // On a shared database, a process with no file of its own counts as the others do.
-  const first = await place.prepare(database && !file ? undefined : rulesOf(config));
-  let [running, queries] = await Promise.all([open(first), as("dashboard", () => QueryProcess.start(rebuild))]);
+  const first = await prepare(file ? config : undefined, false);
+  config = first.config;
+  security.required ||= asksForSignIn(config);
+  let [running, queries] = await Promise.all([
+    open(first.location),
+    as("dashboard", () => QueryProcess.start(rebuild)),
+  ]);
   const pages = queries && dashboardOf(config, security, queries, () => ({ store: running.store, config }));
   const dashboard = pages && serverFor(security, PATIENT, pages);
   if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
@@ -142,7 +154,8 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   const stopping = new AbortController();
   const follow = async (): Promise<void> => {
     await changing;
-    if (!(await running.store.isCurrent()) && !stopping.signal.aborted) await change(config);
+    // Another process has begun a new ledger.
+    if (!(await running.store.isCurrent()) && !stopping.signal.aborted) await change(() => prepare(undefined, false));
   };
   const following =
     database &&
@@ -153,7 +166,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     });
 
   return {
-    ready: { addresses, security, credentials },
+    ready: { addresses, security, credentials, config },
     async stop() {
       if (!database) withdraw(data);
       stopping.abort();

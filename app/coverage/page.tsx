@@ -9,6 +9,6 @@ export const metadata = { title: "Coverage" };
 export default pageOf(async ({ view, now, ...desk }) => (
   <>
     <CoveragePage window={view.window} coverage={await coverage(desk.store, desk.config, view.selection)} />
-    <StorageView storage={await storageOf(desk, now)} />
+    <StorageView storage={await storageOf(desk.store, now)} />
   </>
 ));

@@ -1,6 +1,7 @@
 import type { Rules } from "../../lib/ledger/rules";
 import { ByteWriter } from "../../lib/spans/bytes";
 import { Barrier, type Standing, standingOf } from "../../lib/store/backlog";
+import type { Kept } from "../../lib/store/kept";
 import { KeyIndex } from "../../lib/store/key-index";
 import { PAGES } from "../../lib/store/key-pages";
 import { sealingOf } from "../../lib/store/sealing";
@@ -96,6 +97,8 @@ export class Accountant {
           effort: { lastRow: 0, reread: 0 },
           mayExpire: true,
         };
+        store.terms.beginSearch(turn.sealing.termSearch);
+        if (turn.progress.restoresKept) await this.#restoreKept(turn);
         if (isNew) await new Pass(turn, this.#pace.size).resume(await pileLeft(turn));
         return this.#turn(turn, obeying, stopping);
       }, obeying);
@@ -107,6 +110,14 @@ export class Accountant {
       this.#bytes.length = 0;
       throw error;
     }
+  }
+
+  async #restoreKept(turn: Turn): Promise<void> {
+    const { ledger, progress } = turn;
+    const next = (after: number): Promise<Kept[]> => ledger.kept(after, this.tuning.pass);
+    for (let kept = await next(-1); kept.length > 0; kept = await next((kept.at(-1) as Kept).hash))
+      await new Pass(turn, this.#pace.size).restore(kept.flatMap(({ operation }) => operation ?? []));
+    progress.restoresKept = false;
   }
 
   /** An operation is sealed for good, so every partition must first have given its share, even after a rebuild. */

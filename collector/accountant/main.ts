@@ -9,15 +9,17 @@ import { Share } from "./share";
 export interface AccountantOptions {
   location: Location;
   standIn: boolean;
+  /** Whether it carries out retention's orders. */
+  removes: boolean;
 }
 
 const AFTER_FAILURE_MS = 1000;
 
-await runThread(async ({ location, standIn }: AccountantOptions) => {
+await runThread(async ({ location, ...role }: AccountantOptions) => {
   const store = await openStore(location);
   const clerk = "directory" in location ? new ClerkThread(location, store.partitions[0] as Partition) : undefined;
 
-  const share = new Share(store, location.rules, standIn, clerk);
+  const share = new Share(store, location.rules, role, clerk);
   const stopping = new AbortController();
   const failed = (error: unknown): number => {
     store.faults.report("accounting is held up, and will be tried again", error);

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { sum } from "../../lib/collections";
 import type { Letter } from "../../lib/ledger/letters";
 import { dossiersIn } from "../../lib/store/codec/operation";
+import type { KeptOperation } from "../../lib/store/kept";
 import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
 import type { Block, Partition } from "../../lib/store/store";
 import { type Arrivals, arrivalsIn, Parts } from "./arrivals";
@@ -63,6 +64,21 @@ export class Pass {
     await this.#deliver();
     await this.#account();
     await dropTakenUp(this.turn);
+  }
+
+  /** Enters the kept operations of an earlier ledger in this one, and has each claim its spans. */
+  async restore(operations: KeptOperation[]): Promise<void> {
+    for (const { key, account, spans, excluded } of operations) {
+      touch(this.#touched, { key, traces: [], resolution: undefined, sealed: { excluded } });
+      for (const [to, spanIds] of Object.entries(spans))
+        this.#letters.push({
+          to,
+          id: `claim of ${key.text}`,
+          claim: { key, spanIds, from: account.startedAt, to: account.endedAt },
+        });
+    }
+    await this.#deliver();
+    await this.#account();
   }
 
   async #account(): Promise<void> {

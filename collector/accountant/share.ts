@@ -16,7 +16,7 @@ export class Share {
   constructor(
     private readonly store: Store,
     private readonly rules: Rules,
-    private readonly standIn: boolean,
+    private readonly role: { standIn: boolean; removes: boolean },
     private readonly clerk: Clerk | undefined,
   ) {}
 
@@ -26,11 +26,13 @@ export class Share {
     if (performance.now() - this.#sharedAt > SHARING_MS) await this.#reshare();
     if (this.#held.size === 0) return SHARING_MS / 4;
     const now = Date.now() * 1000;
+    const { removes } = this.role;
     const standing = await standingOf(this.store, now);
+    if (!removes) standing.ordered.fill(false);
     const turns = Array.from(this.#held.values(), ({ accountant }) => accountant.work(now, standing, stopping));
     await Promise.allSettled(turns);
     const rest = Math.min(...(await Promise.all(turns)));
-    if (standing.sealing.order && performance.now() > this.#reclaimAt && !(await this.store.disk?.reclaim()))
+    if (removes && standing.sealing.order && performance.now() > this.#reclaimAt && !(await this.store.disk?.reclaim()))
       this.#reclaimAt = performance.now() + SHARING_MS;
     return rest;
   }
@@ -42,8 +44,8 @@ export class Share {
   async #reshare(): Promise<void> {
     this.#sharedAt = performance.now();
     const { length } = this.store.partitions;
-    const { held, sharers } = await this.store.leases(!this.standIn);
-    const fair = this.standIn && sharers > 0 ? 0 : Math.ceil(length / (sharers || 1));
+    const { held, sharers } = await this.store.leases(!this.role.standIn);
+    const fair = this.role.standIn && sharers > 0 ? 0 : Math.ceil(length / (sharers || 1));
     for (const [partition, { lease }] of [...this.#held].slice(fair)) {
       this.#held.delete(partition);
       await lease.release();

@@ -40,4 +40,5 @@ export function touch(touched: Touched, news: Dossier): void {
   if (!known) return;
   for (const trace of news.traces) known.traces.push(trace);
   known.resolution = news.resolution ?? known.resolution;
+  if (news.sealed) known.sealed = news.sealed;
 }

@@ -1,18 +1,16 @@
 import { sum } from "../../lib/collections";
-import { type Account, accountOf } from "../../lib/ledger/account";
 import type { Share } from "../../lib/ledger/assemble";
 import { NONE, plus } from "../../lib/ledger/few";
-import { aliasesOf, operationOf } from "../../lib/ledger/operation";
 import { MAX_SPANS } from "../../lib/ledger/rules";
 import type { Dossier } from "../../lib/store/codec/dossier";
 import { dossiersIn, writeOperation } from "../../lib/store/codec/operation";
 import { openRow } from "../../lib/store/codec/rows";
+import type { Kept } from "../../lib/store/kept";
 import { aliasHash, operationHash, tiebreakOf } from "../../lib/store/keys";
-import { isArchived } from "../../lib/store/sealing";
-import type { Kept } from "../../lib/store/store";
-
 import type { Assembled } from "./assembled";
+import { type Judged, judge } from "./judge";
 import { assembleMissing, bringOutOfBlocks } from "./reassemble";
+import { judgeSealed } from "./sealed-operations";
 import { setAside } from "./set-aside";
 import { type Touched, type Turn, touch } from "./turn";
 
@@ -27,13 +25,6 @@ interface Case {
   row: number;
 }
 
-/** What a case comes to, if it is counted. */
-interface Judged {
-  account: Account;
-  expiresAt: number | undefined;
-  aliases: Set<string> | undefined;
-}
-
 async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]> {
   const cases = touched.values.map((dossier, at): Case => ({ dossier, hash: touched.hashes[at] as number, row: 0 }));
   const rows = await keys.find(touched.hashes);
@@ -45,6 +36,7 @@ async function casesOf({ ledger, keys }: Turn, touched: Touched): Promise<Case[]
     known.set(news, row);
     news.traces = dossier.traces.concat(news.traces);
     news.resolution ??= dossier.resolution;
+    if (dossier.sealed) news.sealed = dossier.sealed;
   }
   if (known.size > 0) for (const each of cases) each.row = known.get(each.dossier) ?? 0;
   return cases;
@@ -77,53 +69,10 @@ function giveUpOn(turn: Turn, each: Case, assembled: Assembled, error: unknown):
   dossier.traces = [];
 }
 
-/** Undefined for a case that is only context, or that had to be set aside. */
-async function judge(turn: Turn, cases: Case[], assembled: Assembled): Promise<(Judged | undefined)[]> {
-  const { store, rules, now } = turn;
-  const shares = cases.map((each) => sharesOf(turn, each, assembled));
-  const failures = new Map<Case, unknown>();
-  const judged = await store.terms.using(({ termOf }) =>
-    cases.map((each, at) => {
-      try {
-        const operation = operationOf(shares[at] as Share[], each.dossier.resolution, rules, now);
-        if (!operation) return undefined;
-        const account = accountOf(operation, rules.rates, termOf);
-        return { account, expiresAt: operation.verdict.expiresAt, aliases: aliasesOf(operation) };
-      } catch (error) {
-        failures.set(each, error);
-        return undefined;
-      }
-    }),
-  );
-  for (const [each, error] of failures) giveUpOn(turn, each, assembled, error);
-  return judged;
-}
-
-/** What is left of an operation that is in the sealed totals must not count again. Gives the cases that are kept instead. */
-async function leaveOutArchived(
-  { ledger, sealing, progress }: Turn,
-  cases: Case[],
-  judged: (Judged | undefined)[],
-): Promise<Set<Case>> {
-  const old = cases.flatMap((each, at) => {
-    const startedAt = judged[at]?.account.startedAt;
-    return startedAt !== undefined && isArchived(startedAt, sealing, progress)
-      ? { each, at, hash: tiebreakOf(each.dossier.key) }
-      : [];
-  });
-  const known = old.length > 0 ? await ledger.keptAmong(old.map(({ hash }) => hash)) : new Set();
-  const kept = new Set<Case>();
-  for (const { each, at, hash } of old) {
-    if (known.has(hash)) kept.add(each);
-    else judged[at] = undefined;
-  }
-  return kept;
-}
-
 /** Writes what becomes of a case's row, and notes its keys. */
 function write({ progress, bytes, keys }: Turn, each: Case, judged: Judged | undefined): void {
   const { dossier } = each;
-  if (dossier.traces.length === 0 && !dossier.resolution) {
+  if (dossier.traces.length === 0 && !dossier.resolution && !judged) {
     if (each.row) bytes.close(openRow(bytes, each.row));
     return;
   }
@@ -137,9 +86,11 @@ function write({ progress, bytes, keys }: Turn, each: Case, judged: Judged | und
 }
 
 async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<void> {
-  const { ledger, progress, bytes, sealing } = turn;
-  const judged = await judge(turn, cases, assembled);
-  const keeping = sealing.sealed.length > 0 ? await leaveOutArchived(turn, cases, judged) : new Set<Case>();
+  const { ledger, progress, bytes } = turn;
+  const shares = cases.map((each) => sharesOf(turn, each, assembled));
+  const { judged, failures } = await judge(turn, cases, shares);
+  for (const [at, error] of failures) giveUpOn(turn, cases[at] as Case, assembled, error);
+  const keeping = await judgeSealed(turn, cases, shares, judged);
   cases.forEach((each, at) => {
     const { length } = bytes;
     try {
@@ -147,12 +98,15 @@ async function settle(turn: Turn, cases: Case[], assembled: Assembled): Promise<
     } catch (error) {
       bytes.length = length;
       giveUpOn(turn, each, assembled, error);
-      keeping.delete(each);
+      keeping.delete(at);
       write(turn, each, undefined);
     }
   });
   await ledger.enter(bytes.take());
-  const kept = Array.from(keeping, ({ dossier, row }): Kept => ({ hash: tiebreakOf(dossier.key), row }));
+  const kept = Array.from(keeping, ([at, operation]): Kept => {
+    const { dossier, row } = cases[at] as Case;
+    return { hash: tiebreakOf(dossier.key), row, operation };
+  });
   if (kept.length > 0) await ledger.putKept(kept);
   await turn.keys.file(ledger, progress);
 }

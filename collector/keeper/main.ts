@@ -4,7 +4,7 @@ import type { Desk } from "../../lib/dead-letters/desk";
 import { Link } from "../../lib/dead-letters/link";
 import { recoverReplays } from "../../lib/dead-letters/replay/run";
 import { Seal, secretIn } from "../../lib/dead-letters/seal";
-import { planRetention } from "../../lib/retention/plan";
+import { RetentionPlanner } from "../../lib/retention/plan";
 import { type Location, openStore } from "../../lib/store/place";
 import { filesOf } from "../../lib/store/sqlite/engine";
 import { forEver } from "../rest";
@@ -31,12 +31,13 @@ async function keep(desk: Desk, { location, config, dashboard }: KeeperOptions, 
   const shared = file ? "" : await desk.store.journal.secret("custodyKey");
   const seal = new Seal(file ?? "the database", (creating) => (file ? secretIn(file, creating) : shared));
   await recoverReplays(desk);
+  const retention = new RetentionPlanner(desk.store);
   await Promise.all([
     keepVerdicts(desk, stop),
     forEver(
       RETENTION_MS,
       stop,
-      () => planRetention(desk, Date.now()),
+      () => retention.step(Date.now()),
       (error) => desk.store.faults.report("retention is held up, and will be tried again", error),
     ),
     keepAlerts(desk, config.publicUrl ?? dashboard, stop),

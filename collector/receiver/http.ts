@@ -136,7 +136,10 @@ async function answer(
   const sent = joined(await readBody(request, hold));
   const body = compressed ? decompress(sent) : sent;
   if (compressed) hold.add(body.length);
-  if (zipkin) return void (await receiver.zipkin(body).then(() => response.writeHead(202).end()));
+  if (zipkin) {
+    const leftOut = await receiver.zipkin(body);
+    return void response.writeHead(202, { "content-type": "text/plain; charset=utf-8" }).end(leftOut);
+  }
   const receipt = await receiver.export(signal, body, encoding);
   response.setHeader("content-type", CONTENT_TYPES[encoding]).end(successBody(receipt, signal, encoding));
 }

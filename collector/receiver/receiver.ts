@@ -10,7 +10,8 @@ import { requestOfJson } from "../../lib/spans/otlp-json";
 import type { Batch } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { lagIn } from "../../lib/store/backlog";
-import { type Sealing, sealingOf } from "../../lib/store/sealing";
+import { latestIn } from "../../lib/store/lanes";
+import { allowedLeadMs, type Sealing, sealingOf } from "../../lib/store/sealing";
 import type { Store } from "../../lib/store/store";
 import { discarded } from "../garbage";
 import { GroupCommit } from "./group-commit";
@@ -18,13 +19,16 @@ import { decline } from "./other-signals";
 import { MAX_BODY_BYTES, Refusal, refusalOf, tooBusy } from "./refusal";
 import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
-import { withoutSealed } from "./sealed";
+import { type TimeLimits, withinTimeLimits } from "./span-times";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
 const SEALING_CHECK_MS = 250;
 
-/** Not counted as lost spans: anyone could otherwise hold every alert back from recovering. */
-const STRANGERS = ["wrongMethod", "unauthenticated"];
+/**
+ * These do not count as refused requests. A stranger could otherwise hold every alert back from recovering, and the
+ * spans of a request of which nothing was taken have been counted one by one.
+ */
+const UNCOUNTED = ["wrongMethod", "unauthenticated", "nothingTaken"];
 
 export type Stored = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
@@ -43,6 +47,8 @@ export class Receiver {
   readonly #refusals: RefusalLog;
   #heldBytes = 0;
   #sealing: { state: Promise<Sealing>; at: number } | undefined;
+  /** The latest that the clock has read, in epoch microseconds. A clock that falls back must not refuse good spans. */
+  #latest = 0;
   #lag = { weight: 0, checkedAt: -Infinity };
 
   constructor(
@@ -75,7 +81,7 @@ export class Receiver {
   /** The answer to a request that failed. It is counted if it may have held spans. */
   refuse(signal: Signal | undefined, error: unknown): Refusal {
     const refusal = refusalOf(error, this.store.faults);
-    if (signal === "traces" && !STRANGERS.includes(refusal.kind))
+    if (signal === "traces" && !UNCOUNTED.includes(refusal.kind))
       this.#refusals.count(refusal.kind === "unavailable" ? "overloaded" : "refused", 1);
     return refusal;
   }
@@ -104,22 +110,24 @@ export class Receiver {
       encoding === "protobuf"
         ? body
         : messages.request.encode(requestOfJson(parseJson(new TextDecoder().decode(body) || "{}"), rejections));
-    return this.#store(request, rejections, this.#commits);
+    return this.#store(request, rejections, "nanoseconds");
   }
 
-  /** Takes Zipkin's v2 JSON, which has no way to say that only some spans were bad. */
-  async zipkin(body: Buffer): Promise<void> {
+  /** Takes Zipkin's v2 JSON. Its senders see only a status, so a request of which nothing is stored is refused. */
+  async zipkin(body: Buffer): Promise<string> {
     const readings = readWholeJson(body);
     const requests = readings.flatMap((reading) => ("request" in reading ? reading.request : []));
     const problems = readings.flatMap((reading) => ("problem" in reading ? reading.problem : []));
     if (problems[0] && requests.length === 0) throw new Refusal("undecodable", problems[0]);
-    if (problems.length) this.#refusals.count("badSpans", problems.length);
-    await this.#store(Buffer.concat(requests), new Rejections(), this.#commits);
+    if (problems[0]) this.#refusals.countSpans(new Map([["", problems.length]]), problems[0]);
+    const { spans, errorMessage } = await this.#store(Buffer.concat(requests), new Rejections(), "microseconds");
+    if (spans === 0 && errorMessage) throw new Refusal("nothingTaken", errorMessage);
+    return [problems[0], errorMessage].filter(Boolean).join("; ");
   }
 
   /** The same as `export` for a request from a file, whose spans are not late however old they are. */
   import(request: Buffer): Promise<Stored> {
-    return this.#store(request, new Rejections(), this.#imports);
+    return this.#store(request, new Rejections(), undefined);
   }
 
   #currentSealing(): Promise<Sealing> {
@@ -128,13 +136,23 @@ export class Receiver {
     return this.#sealing.state;
   }
 
-  async #store(request: Buffer, rejections: Rejections, commits: GroupCommit): Promise<Stored> {
+  async #timeLimits(unit: TimeLimits["unit"]): Promise<TimeLimits> {
+    const sealing = await this.#currentSealing();
+    this.#latest ||= await latestIn(this.store, (lane) => lane.lastReceived());
+    this.#latest = Math.max(this.#latest, Date.now() * 1000);
+    const lead = unit ? allowedLeadMs(sealing, Date.now()) * 1000 : Infinity;
+    return { sealed: sealing.sealed, now: this.#latest, lead, unit };
+  }
+
+  /** `unit` is that of a live sender's times, and undefined for a file. */
+  async #store(request: Buffer, rejections: Rejections, unit: TimeLimits["unit"]): Promise<Stored> {
     const taken = this.#intake.take(request, rejections);
-    const batches = withoutSealed(taken, (await this.#currentSealing()).sealed, rejections);
+    const batches = withinTimeLimits(taken, await this.#timeLimits(unit), rejections);
     const spans = sum(batches.map((batch) => batch.spans));
     this.#lag.weight += spans;
-    if (spans > 0) await commits.append(batches);
-    for (const [service, count] of rejections.byService) this.#refusals.count("badSpans", count, service);
+    if (spans > 0) await (unit ? this.#commits : this.#imports).append(batches);
+    // An import prints its own problems.
+    if (rejections.count > 0) this.#refusals.countSpans(rejections.byService, unit && rejections.message);
     return {
       rejected: rejections.count,
       errorMessage: rejections.message,

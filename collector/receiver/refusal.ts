@@ -8,6 +8,7 @@ export const MAX_BODY_BYTES = 64 * 1024 * 1024;
 export class Refusal extends Error {
   static readonly KINDS = {
     undecodable: { http: 400, grpc: 3 },
+    nothingTaken: { http: 400, grpc: 3 },
     unauthenticated: { http: 401, grpc: 16 },
     forbidden: { http: 403, grpc: 7 },
     notFound: { http: 404, grpc: 12 },

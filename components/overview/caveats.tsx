@@ -21,7 +21,7 @@ export function Caveats({ health, refusals }: Pick<Overview, "health" | "refusal
       `The collector asked senders to try ${plural(overloaded, "request")} again later. Any that gave up lost their spans, so a drop here may not be a recovery.`,
     refused:
       refused + badSpans > 0 &&
-      `The collector could not take ${[refused && plural(refused, "request"), badSpans && plural(badSpans, "span")].filter(Boolean).join(" and ")}. Each sender was told why, so look in its log.`,
+      `The collector could not take ${[refused && plural(refused, "request"), badSpans && plural(badSpans, "span")].filter(Boolean).join(" and ")}. Each sender was told why, so look in its log or in Goodput's.`,
     setAside:
       health.setAside > 0 &&
       `${plural(health.setAside, "span")} could not be counted. Either one trace or operation is past the size limit, so check that operation.id is not a constant, or Goodput's log gives the cause.`,

@@ -16,6 +16,7 @@ import { Caveats } from "./caveats";
 import { OverviewCharts } from "./charts";
 import { Fault } from "./fault";
 import { HeadlineView } from "./headline";
+import { HeldRemovalNotice } from "./held-removal";
 import { Measures } from "./measures";
 import { Postmortem } from "./postmortem";
 import { SamplingNotice, SourcesLink } from "./sources";
@@ -50,6 +51,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
         </HeadlineView>
       )}
       <Fault health={data.health} />
+      <HeldRemovalNotice held={data.health.heldRemoval} />
       <Caveats {...data} />
       <SamplingNotice {...data} />
       {empty ? (

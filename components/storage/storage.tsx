@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { formatBytes, formatDuration } from "@/lib/format";
 import type { Window } from "@/lib/queries/window";
 import type { Storage } from "@/lib/retention/storage";
+import { HeldRemovalNotice } from "../overview/held-removal";
 import { Time } from "../view/clock";
 import { Confirm, Field } from "../view/confirm";
 import { ViewLink } from "../view/link";
@@ -47,6 +48,11 @@ export function StorageView({ storage }: { storage: Storage }): ReactNode {
         )}{" "}
         {pins.length === 0 && "Pin a window on the overview to keep its spans."}
       </p>
+      {storage.held && (
+        <div className="mt-2">
+          <HeldRemovalNotice held={storage.held} />
+        </div>
+      )}
       {pins.map(({ id, from, to, actor, note }) => (
         <div key={id} className="mt-1.5 flex items-center justify-between gap-3 border-t pt-1.5">
           <p className="min-w-0 break-words">

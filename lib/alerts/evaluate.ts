@@ -5,10 +5,8 @@ import { plural } from "../format";
 import { advance } from "./advance";
 import { deliveriesOf, plainNotice } from "./outbox";
 import { readRule } from "./read-rule";
-import { DELIVERED, INCIDENTS, NO_ALERTS, type Notice, SILENCES, STATE } from "./state";
+import { INCIDENTS, NO_ALERTS, type Notice, SILENCES, STATE } from "./state";
 import { Survey } from "./survey";
-
-const HISTORY_MS = 400 * 86_400_000;
 
 async function digestOf(desk: Desk, now: number): Promise<Notice[]> {
   const { today, inflow, depth } = await deadLetterSummary(desk, undefined, now);
@@ -30,7 +28,6 @@ export async function evaluate(desk: Desk, now: number, watchingSince: number): 
   if (state.digested < date && time >= (alerts.digest || "00:00")) {
     state.digested = date;
     if (alerts.digest) notices.push(...(await digestOf(desk, now)));
-    for (const { name } of [INCIDENTS, SILENCES, DELIVERED]) await records.dropBefore(name, now - HISTORY_MS);
   }
   if (JSON.stringify(state) === JSON.stringify(before)) return;
   await records.commit([

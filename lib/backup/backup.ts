@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { UserError } from "../errors";
 import { PAUSES, withRetentionPaused } from "../retention/pause";
-import { standingOf } from "../store/backlog";
-import { claim, openEngine, type Whereabouts } from "../store/place";
+import { isCarryingOutOrder } from "../store/backlog";
+import { openEngine, storedAt, type Whereabouts } from "../store/place";
 import { migrations } from "../store/sql/migrations";
 import { moveStore } from "../store/sql/move";
 import { SqlRecords } from "../store/sql/records";
@@ -57,19 +57,16 @@ function withFile<T>(path: string, work: (file: SqliteDatabase) => Promise<T>): 
   return work(file).finally(() => file.close());
 }
 
-/** Into the same files as a data directory's. They are counted when they are restored. */
+/** Into the same files as a data directory's. They are counted when they are restored. The database is not migrated. */
 async function copyDatabase(where: Whereabouts, into: string): Promise<number> {
-  const location = await (await claim(where)).prepare();
+  const { location } = (await storedAt(where)) ?? {};
+  if (!location) throw new UserError("the database holds nothing of Goodput's yet.");
   const directory = new DataDirectory(into);
   const [from, to] = [await openEngine(location), await openEngine(await directory.prepare(location.rules))];
   const store = await storeOn(from, location);
   try {
     await withRetentionPaused(store.records, async () => {
-      for (
-        const until = Date.now() + ORDER_MS;
-        (await standingOf(store, 0)).ordered.includes(true);
-        await setTimeout(store.pollMs)
-      )
+      for (const until = Date.now() + ORDER_MS; await isCarryingOutOrder(store); await setTimeout(store.pollMs))
         if (Date.now() > until)
           throw new UserError("retention is half way through a step. Start an accountant, and run this again.");
       await moveStore(from.databases, to.databases, undefined);

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { duration, section } from "./parts";
+import { durationOf } from "../duration";
+import { section } from "./parts";
 
 const UNITS = { kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
 const SIZE = /^(\d+(?:\.\d+)?) ?([kKmMgGtT]i?[bB])$/;
@@ -13,7 +14,19 @@ const size = z
     return Number(amount) * UNITS[unit.toLowerCase() as keyof typeof UNITS];
   });
 
-const age = duration.pipe(z.number().min(600_000, "it must be at least 10 minutes"));
+const AN_AGE = "expected a time with its unit, such as 90min, 12h or 400d. Write months and years as days";
+
+const age = z
+  .string(AN_AGE)
+  .superRefine((written, context) => {
+    const [, amount] = /^([\d.]+) ?m$/i.exec(written) ?? [];
+    const message = amount
+      ? `${written} could mean minutes or months. Write ${amount}min for minutes, or ${Math.round(Number(amount) * 30.4)}d for months`
+      : AN_AGE;
+    if (amount || durationOf(written) === undefined) context.addIssue({ code: "custom", message });
+  })
+  .transform((written) => durationOf(written) as number)
+  .pipe(z.number().min(600_000, "it must be at least 10 minutes"));
 
 export const retentionSchema = section({
   spans: age.prefault("14d"),

@@ -63,6 +63,7 @@ export function whyIncomplete(subject: Case): string | undefined {
   if (partial?.weight) return `the spans of ${partial.service} are sampled`;
   if (partial) return `${partial.service} is not declared complete under sources in the configuration`;
   if (around.cut) return "it has so many spans that not all were examined";
+  if (joined?.isShortened) return "retention has removed the earlier spans of its operation";
   const missing = missingDeliveries(subject);
   if (missing) return missing;
   const orphan = around.beside.find((node) => node.orphan)?.fact.shape;

@@ -17,6 +17,8 @@ export interface Joined {
   replayed: Operation | undefined;
   /** The whole traces of both, with the spans that belong to other operations or to none. */
   traces: Trace[];
+  /** Retention has taken the earlier spans of the operation out of it. */
+  isShortened: boolean;
 }
 
 /** Shorter ids, such as a job's number or an offset, are used again on every queue. */
@@ -66,6 +68,7 @@ export async function join(books: Books, letters: Joinable[], now: number): Prom
     dossiers.map(({ key, traces: own }) => [key.text, own.flatMap((reference) => traces.get(reference) ?? [])]),
   );
   const tracesOf = ({ key }: Operation): Trace[] => tracesByKey.get(key.text) as Trace[];
+  const shortened = new Set(dossiers.flatMap(({ key, sealed }) => (sealed?.excluded.length ? key.text : [])));
   const byKey = new Map(operations.map((operation) => [operation.key.text, operation]));
   const byId = groupBy(operations, ({ key }) => key.id);
   const byMessage = groupBy(
@@ -103,8 +106,9 @@ export async function join(books: Books, letters: Joinable[], now: number): Prom
     );
     if (!by || !operation) return undefined;
     const replayed = sole(carrying(letter.sent?.as, letter));
+    const joined = { operation, by, isShortened: shortened.has(operation.key.text) };
     return replayed && replayed !== operation
-      ? { operation, by, replayed, traces: [...new Set([operation, replayed].flatMap(tracesOf))] }
-      : { operation, by, replayed: undefined, traces: tracesOf(operation) };
+      ? { ...joined, replayed, traces: [...new Set([operation, replayed].flatMap(tracesOf))] }
+      : { ...joined, replayed: undefined, traces: tracesOf(operation) };
   });
 }

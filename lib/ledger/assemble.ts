@@ -1,3 +1,4 @@
+import { contestedSpans } from "./claims";
 import type { Fact } from "./fact";
 import { FewMap, NONE, plus } from "./few";
 import { adoptionId, type Letter, type Owner, type Trace, visitId } from "./letters";
@@ -81,8 +82,13 @@ class Sharing implements Assembly {
     return this.#byText.get(text);
   }
 
-  join({ fact, orphan, first, last, deadline }: TraceNode, owner: Owner, messageId: string | undefined): void {
-    const share = this.#shareFor(owner, fact.shape.environment ?? this.environment ?? owner.environment ?? null);
+  join(node: TraceNode, owner: Owner, messageId: string | undefined): void {
+    this.joinIn(node.fact.shape.environment ?? this.environment ?? owner.environment ?? null, node, owner, messageId);
+  }
+
+  joinIn(environment: string | null, node: TraceNode, owner: Owner, messageId: string | undefined): void {
+    const { fact, orphan, first, last, deadline } = node;
+    const share = this.#shareFor(owner, environment);
     const { members } = share;
     let parent = members.length - 1;
     // Links that name the same message, or none, are one delivery.
@@ -114,6 +120,13 @@ const statesEnvironment = ({ shape }: Fact): boolean => shape.environment !== nu
 
 /** Shares out one trace among operations. */
 export function assemble(trace: Trace): Assembly {
+  const natural = shareOut(trace, undefined);
+  const contested = trace.letters.length > 0 ? contestedSpans(trace, natural) : undefined;
+  return contested?.size ? shareOut(trace, contested) : natural;
+}
+
+/** A span that is in `claimed` goes to those operations, in place of its own. */
+function shareOut(trace: Trace, claimed: Map<string, OperationKey[]> | undefined): Assembly {
   const walk = walkTrace(trace.facts);
   const { owners: all, remainder, deliveries } = new Ownership(walk, trace);
   const owners = remainder ? withoutHollowRemainder(walk, all, remainder) : all;
@@ -125,8 +138,11 @@ export function assemble(trace: Trace): Assembly {
     linked ||= tags.links !== undefined;
     const owner = owners[node.first];
     const delivered = deliveries?.get(node);
+    const claimants = claimed?.get(node.fact.spanId);
+    if (claimants) for (const key of claimants) sharing.joinIn(key.environment, node, key, tags.messageId);
     // The calls beneath a batch stay with its first message, so that they count once.
-    if (delivered?.length) for (const delivery of delivered) sharing.join(node, delivery.owner, delivery.messageId);
+    else if (delivered?.length)
+      for (const delivery of delivered) sharing.join(node, delivery.owner, delivery.messageId);
     else if (owner) sharing.join(node, owner, tags.messageId);
   }
   if (linked) sharing.letters = visitsOf(walk);

@@ -1,5 +1,5 @@
 import type { Fact } from "./fact";
-import type { Identity } from "./operation-key";
+import type { Identity, OperationKey } from "./operation-key";
 
 // A delivery often has a trace of its own, and only a link to its producer. Neither trace can then be shared
 // out alone, so they write to each other: the consumer's says that it visits a producer, and the producer's answers
@@ -30,12 +30,22 @@ export interface Visit {
   owner: Owner | undefined;
 }
 
-/** One with neither a visit nor an adoption withdraws the earlier one. */
+/** A kept operation of a sealed period holds on to its spans, whatever the rules now make of them. */
+export interface Claim {
+  key: OperationKey;
+  /** Packed. Null where only the trace is known: the claim is then on its spans from `from` to `to`. */
+  spanIds: string[] | null;
+  from: number;
+  to: number;
+}
+
+/** One with no visit, adoption or claim withdraws the earlier one. */
 export interface Letter {
   to: string;
   id: string;
   visit?: Visit;
   adoption?: Owner;
+  claim?: Claim;
 }
 
 /** All that is held of one trace: facts as `mergeFacts` gives them, and letters in order of id. */
@@ -49,7 +59,7 @@ export const visitId = ({ traceId, spanId }: Fact, link: number): string => `vis
 export const adoptionId = (visit: string): string => `adoption of ${visit}`;
 
 const textOf = (letter: Letter | undefined): string | undefined =>
-  letter?.visit || letter?.adoption ? JSON.stringify(letter) : undefined;
+  letter?.visit || letter?.adoption || letter?.claim ? JSON.stringify(letter) : undefined;
 
 /** Undefined if nothing changed. */
 export function mergeLetters(held: Letter[], arrived: Letter[]): Letter[] | undefined {
@@ -60,6 +70,18 @@ export function mergeLetters(held: Letter[], arrived: Letter[]): Letter[] | unde
     merged.every((letter, at) => letter === held[at] || textOf(letter) === textOf(held[at]))
     ? undefined
     : merged;
+}
+
+/** The letters that still concern a trace which has been cut down to these facts. */
+export function lettersAbout(facts: Fact[], letters: Letter[]): Letter[] {
+  const spanIds = new Set(facts.map(({ spanId }) => spanId));
+  const adoptions = new Set(
+    facts.flatMap((fact) => fact.tags.links?.map((_, at) => adoptionId(visitId(fact, at))) ?? []),
+  );
+  return letters.filter(({ id, visit, claim }) => {
+    if (claim) return claim.spanIds?.some((spanId) => spanIds.has(spanId)) ?? true;
+    return visit ? spanIds.has(visit.producerId) : adoptions.has(id);
+  });
 }
 
 /** What must be sent for others to hold `after`, when they hold `before`. */

@@ -3,7 +3,7 @@ import type { Mapping } from "./vocabulary";
 import type { Rate } from "./work";
 
 /** Raise this with any change to a counting rule, or to how facts, accounts or cells are stored. */
-export const EDITION = 5;
+export const EDITION = 6;
 
 /** The part of the configuration that the ledger depends on. */
 export interface Rules extends Overrides {

@@ -8,6 +8,7 @@ import type { Dossier } from "../store/codec/dossier";
 import { operationsIn } from "../store/codec/operation";
 import { rowsWithHashes } from "../store/key-pages";
 import { operationHash, traceHash } from "../store/keys";
+import { countedShares } from "../store/sealed-shares";
 import type { Store } from "../store/store";
 import { loadTraces, tracesOf } from "../store/traces";
 import type { Listed } from "./operations";
@@ -97,12 +98,7 @@ export function reopenFrom(
   now: number,
 ): (Operation | undefined)[] {
   const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts)]));
-  return dossiers.map(({ key, traces: own, resolution }) =>
-    operationOf(
-      own.flatMap((reference) => assembled.get(reference)?.shareOf(key) ?? []),
-      resolution,
-      rules,
-      now * 1000,
-    ),
+  return dossiers.map((dossier) =>
+    operationOf(countedShares(dossier, assembled), dossier.resolution, rules, now * 1000),
   );
 }

@@ -1,4 +1,5 @@
 import { standingOf } from "../store/backlog";
+import { type HeldRemoval, heldRemovalIn } from "../store/sealing";
 import type { Store } from "../store/store";
 
 export interface Health {
@@ -13,7 +14,8 @@ export interface Health {
   rebuilding: number;
   /** Spans that are stored but not counted, because their trace or operation is past the size limit or could not be read. */
   setAside: number;
-
+  /** A removal by retention that is far larger than usual, and that waits for an hour or for an operator. */
+  heldRemoval: HeldRemoval | null;
   /** Grows whenever an answer may have changed. */
   revision: number;
 }
@@ -21,5 +23,15 @@ export interface Health {
 export async function health(store: Store, now: number): Promise<Health> {
   const { spans, backlog, rebuilding, setAside, revision, sealing } = await standingOf(store, now * 1000);
   const fault = store.faults.current ?? sealing.full;
-  return { status: fault === null ? "ok" : "failing", fault, spans, backlog, rebuilding, setAside, revision };
+  const heldRemoval = heldRemovalIn(sealing);
+  return {
+    status: fault === null ? "ok" : "failing",
+    fault,
+    spans,
+    backlog,
+    rebuilding,
+    setAside,
+    heldRemoval,
+    revision,
+  };
 }

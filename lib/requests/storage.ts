@@ -2,15 +2,30 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { BadQuestionError, PARAMETERS, SIGNED, selected } from "../queries/question";
 import { EXACT_MS, resolutionOf } from "../queries/resolution";
+import { GO_AHEAD } from "../retention/hold";
 import { PINS } from "../retention/pins";
 import { storageOf } from "../retention/storage";
+import { heldRemovalIn, sealingOf } from "../store/sealing";
 import { body, found, request } from "./request";
 
 const { from, to } = PARAMETERS.selection.shape;
 
 export const STORAGE_REQUESTS = {
-  storage: request("GET /api/storage", "Size, retention and pins", z.object({}), (desk, _, now) =>
-    storageOf(desk, now),
+  storage: request("GET /api/storage", "Size, retention and pins", z.object({}), ({ store }, _, now) =>
+    storageOf(store, now),
+  ),
+  goAhead: request(
+    "POST /api/storage/go-ahead",
+    "Let retention remove what it is holding back",
+    body({ hold: z.string().optional(), ...SIGNED }),
+    async ({ store }, { hold, actor, note }, now) => {
+      const held = heldRemovalIn(await sealingOf(store));
+      if (!held) throw new BadQuestionError("retention is holding nothing back");
+      if (hold !== undefined && hold !== held.id)
+        throw new BadQuestionError(`what is held back has changed since you looked. ${held.what}`);
+      await store.records.commit([GO_AHEAD.put({ id: "latest", hold: held.id, actor, note, at: now })]);
+      return held;
+    },
   ),
   pin: request(
     "POST /api/pins",

@@ -3,15 +3,20 @@ import { Unpacker } from "../spans/unpacker";
 import { DAY, HOUR, MINUTE } from "../store/archive";
 import { unpackBlock } from "../store/blocks";
 import { SECOND } from "../store/cover";
-import { contains } from "../store/ranges";
+import { contains, joinedRanges } from "../store/ranges";
 import type { Sealed } from "../store/sealing";
 import type { BlockHead, Lane, Range } from "../store/store";
 
 export const MINUTE_MICROS = MINUTE * SECOND;
 /** A lull no longer than this is sealed with what is around it, which keeps the list of periods short. */
 const LULL_MINUTES = 60;
+/** A minute this far ahead is sealed with no wait. It is opened again two days before it comes, for the spans that are truly its own. */
+export const FAR_FUTURE_MS = 7 * DAY * 1000;
+const REOPENING_MS = 2 * DAY * 1000;
 
 const minuteOf = (micros: number): number => Math.floor(micros / MINUTE_MICROS);
+
+const dayOf = (micros: number): number => Math.floor(micros / (DAY * SECOND));
 
 /** The minutes that a block's spans are in. A stray date adds its own minute, and not the years between. */
 export async function minutesOf(lane: Lane, { position, times }: BlockHead): Promise<Set<number>> {
@@ -37,30 +42,43 @@ function merged(ranges: Sealed[]): Sealed[] {
   return all;
 }
 
-/** Seals these minutes, and short lulls before them, but for any that are pinned. Gives what is new, and the whole. */
+const rangeOfMinute = (minute: number): Range => ({ from: minute * MINUTE_MICROS, to: (minute + 1) * MINUTE_MICROS });
+
+export const rangesOfMinutes = (minutes: Set<number>): Range[] => joinedRanges(Array.from(minutes, rangeOfMinute));
+
+/** These minutes, which are not sealed yet, and the short lulls before them. */
+export function withLulls(sealed: Sealed[], minutes: Set<number>): Set<number> {
+  const all = new Set(minutes);
+  for (const minute of minutes) {
+    let back = 1;
+    while (back <= LULL_MINUTES && !all.has(minute - back) && !contains(sealed, (minute - back) * MINUTE_MICROS))
+      back++;
+    if (back <= LULL_MINUTES) while (--back > 0) all.add(minute - back);
+  }
+  return all;
+}
+
+/** Seals these minutes, but for any that are pinned. Gives what is new, and the whole. */
 export function sealedWith(
   sealed: Sealed[],
   minutes: Set<number>,
   pinned: Range[],
   at: number,
 ): { added: Range[]; sealed: Sealed[] } {
-  const isSealed = (minute: number): boolean => contains(sealed, minute * MINUTE_MICROS);
-  const all = new Set([...minutes].filter((minute) => !isSealed(minute)));
-  for (const minute of [...all]) {
-    let back = 1;
-    while (back <= LULL_MINUTES && !all.has(minute - back) && !isSealed(minute - back)) back++;
-    if (back <= LULL_MINUTES) while (--back > 0) all.add(minute - back);
-  }
-  const added = Array.from(all, (minute) => ({
-    from: minute * MINUTE_MICROS,
-    to: (minute + 1) * MINUTE_MICROS,
-    at,
-  })).filter(({ from, to }) => !pinned.some((pin) => pin.from < to && from < pin.to));
+  const added = Array.from(minutes, (minute) => ({ ...rangeOfMinute(minute), at })).filter(
+    ({ from, to }) => !pinned.some((pin) => pin.from < to && from < pin.to),
+  );
   return { added: merged(added), sealed: merged([...sealed, ...added]) };
 }
 
 /** The days whose every period was sealed before `time`. */
 export const daysSealedBefore = (sealed: Sealed[], time: number): number[] =>
-  [...groupBy(sealed, ({ from }) => Math.floor(from / (DAY * SECOND)))].flatMap(([day, own]) =>
+  [...groupBy(sealed, ({ from }) => dayOf(from))].flatMap(([day, own]) =>
     own.every(({ at }) => at < time) ? day : [],
   );
+
+/** The days whose totals go: those sealed before `time`, and those that were sealed far ahead and are now near. */
+export function expiredDays(sealed: Sealed[], time: number, now: number): number[] {
+  const near = sealed.filter(({ from, at }) => from / 1000 > at + REOPENING_MS && from / 1000 < now + REOPENING_MS);
+  return [...new Set([...daysSealedBefore(sealed, time), ...near.map(({ from }) => dayOf(from))])];
+}

@@ -1,49 +1,65 @@
 import { sum } from "../collections";
-import type { Desk } from "../dead-letters/desk";
+import { retentionIn } from "../config/remembered";
+import type { Config } from "../config/schema";
 import { millis } from "../queries/selection";
-import { sealingOf } from "../store/sealing";
+import { type HeldRemoval, heldRemovalIn, type Sealing, sealingOf } from "../store/sealing";
+import type { Store } from "../store/store";
 import { PINS, type Pin } from "./pins";
 
 /** PostgreSQL tells neither how much of its files is free, nor how much of its disk. */
 const RECKONED = { bytesPerSpan: 250, limit: 20e9 };
 
-export interface Storage {
+interface Size {
   usedBytes: number;
   limitBytes: number;
   /** The size is reckoned from the number of spans. */
   reckoned: boolean;
+}
+
+export interface Storage extends Size {
   spansMs: number;
   totalsMs: number;
   /** The first and last time whose spans are gone. */
   sealed: { from: number; to: number } | null;
   full: string | null;
+  held: HeldRemoval | null;
   pins: Pin[];
 }
 
-export async function sizeOf({
-  store,
-  config,
-}: Pick<Desk, "store" | "config">): Promise<Pick<Storage, "usedBytes" | "limitBytes" | "reckoned">> {
+export async function sizeOf(
+  store: Store,
+  { size }: Config["retention"],
+  state: Sealing,
+): Promise<Size & Pick<Sealing, "defaultSize">> {
   const disk = await store.disk?.measure();
-  if (disk)
-    return { usedBytes: disk.used, limitBytes: config.retention.size ?? Math.round(disk.room / 2), reckoned: false };
-  const all = await Promise.all(store.partitions.map((partition) => partition.glance().progress()));
-  return {
-    usedBytes: RECKONED.bytesPerSpan * sum(all.map(({ spans, swept }) => spans - swept)),
-    limitBytes: config.retention.size ?? RECKONED.limit,
-    reckoned: true,
-  };
+  if (!disk) {
+    const all = await Promise.all(store.partitions.map((partition) => partition.glance().progress()));
+    const usedBytes = RECKONED.bytesPerSpan * sum(all.map(({ spans, swept }) => spans - swept));
+    // A larger store that has been moved here keeps all that it holds.
+    const defaultSize = state.defaultSize ?? Math.max(RECKONED.limit, usedBytes);
+    return { usedBytes, limitBytes: size ?? defaultSize, reckoned: true, defaultSize };
+  }
+  // Half of the most room that the disk has had. Another program that fills the disk must not cost any history, so
+  // this falls only when the store has moved to a smaller disk, and then not below what it holds.
+  const { used, room, capacity } = disk;
+  const earlier = Math.min(state.defaultSize ?? used, Math.max(capacity / 2, used));
+  const defaultSize = Math.round(Math.max(room / 2, earlier));
+  return { usedBytes: used, limitBytes: size ?? defaultSize, reckoned: false, defaultSize };
 }
 
-export async function storageOf(desk: Desk, now: number): Promise<Storage> {
-  const { sealed, full } = await sealingOf(desk.store);
-  const past = sealed.filter(({ from }) => millis(from) < now);
+export async function storageOf(store: Store, now: number): Promise<Storage> {
+  const [state, retention] = [await sealingOf(store), await retentionIn(store.records)];
+  const { usedBytes, limitBytes, reckoned } = await sizeOf(store, retention, state);
+  const past = state.sealed.filter(({ from }) => millis(from) < now);
   return {
-    ...(await sizeOf(desk)),
-    spansMs: desk.config.retention.spans,
-    totalsMs: desk.config.retention.totals,
+    usedBytes,
+    limitBytes,
+    reckoned,
+    spansMs: retention.spans,
+    totalsMs: retention.totals,
     sealed: past[0] ? { from: millis(past[0].from), to: millis(past.at(-1)?.to as number) } : null,
-    full,
-    pins: await PINS.list(desk.store.records),
+    full: state.full,
+    held: heldRemovalIn(state),
+    pins: await PINS.list(store.records),
   };
 }

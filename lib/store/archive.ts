@@ -2,7 +2,7 @@
 // the other cells. Unlike those, every period that has anything has one, and they cannot be worked out again.
 import { groupBy } from "../collections";
 
-import { emptyTally, PARTS, type Part, type Tally } from "../ledger/tally";
+import { emptyTally, PARTS, type Part, pairOf, type Tally } from "../ledger/tally";
 import { ByteWriter } from "../spans/bytes";
 import { addEncodedSheets, encodeSheet } from "./codec/sheet";
 import { addCells, type Question, SECOND } from "./cover";
@@ -11,8 +11,6 @@ import type { CellKey, PartitionReader, PartitionWriter, Range, TermFilter } fro
 
 export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
 const WIDTHS = [DAY, HOUR, MINUTE];
-
-const KEPT_TOGETHER = 10_000;
 
 /** In seconds. There are too many tenants to keep each one's minutes. */
 export const finestFor = ({ tenant }: TermFilter | { tenant?: string }): number =>
@@ -115,14 +113,9 @@ export async function forgetDay(
   await writer.dropArrivals({ from: day * DAY * SECOND, to: (day + 1) * DAY * SECOND });
 }
 
-/** Adds to one ledger all that another holds which cannot be worked out again. Each list of kept operations goes to every partition. */
-export async function carryOver(
-  from: PartitionReader,
-  to: PartitionWriter,
-  sealed: Sealed[],
-  withTotals: boolean,
-): Promise<void> {
-  for (const day of withTotals ? daysOf(sealed) : []) {
+/** Adds one ledger's sealed totals to another's. */
+export async function copySealedTotals(from: PartitionReader, to: PartitionWriter, sealed: Sealed[]): Promise<void> {
+  for (const day of daysOf(sealed)) {
     for (const width of WIDTHS) {
       for (let [bucket, end] = [(day * DAY) / width, ((day + 1) * DAY) / width]; bucket < end; bucket += 60) {
         const additions = new Additions();
@@ -132,14 +125,19 @@ export async function carryOver(
       }
     }
   }
-  // Rows are numbered afresh in every ledger, and are noted again as each operation is counted.
-  for (
-    let kept = await from.kept(-1, KEPT_TOGETHER);
-    kept.length > 0;
-    kept = await from.kept(kept.at(-1)?.hash as number, KEPT_TOGETHER)
-  )
-    await to.putKept(kept.map(({ hash }) => ({ hash, row: 0 })));
-  const [before, after] = [await from.progress(), await to.progress()];
-  const swept = withTotals ? before.swept : 0;
-  await to.putProgress({ ...after, order: before.order, swept: after.swept + swept, spans: after.spans + swept });
+}
+
+/** Every term that a partition's sealed totals refer to. A day's cell for all operations names all of that day's. */
+export async function termsInSealedTotals(reader: Pick<PartitionReader, "cells" | "cellsIn">): Promise<Set<number>> {
+  const used = new Set<number>();
+  const parts = ["layers", "layerFlow", "traits", "services", "members"] as const;
+  for (const { bucket } of await reader.cells(-DAY, 0, [{ from: 0, to: Number.MAX_SAFE_INTEGER }], ["totals"])) {
+    const tally = emptyTally(parts);
+    for (const { sheets } of await reader.cells(-DAY, 0, [{ from: bucket, to: bucket + 1 }], parts))
+      addEncodedSheets(tally, parts, sheets);
+    // The key of a row is a term, or a pair that ends in one. A pair's layer has a row of its own.
+    for (const part of parts) tally[part].visit((key) => void used.add(pairOf(key)[1]));
+    for (const [, term] of await reader.cellsIn(-DAY, [bucket])) used.add(term);
+  }
+  return used;
 }

@@ -30,7 +30,13 @@ const lagOf = ({ end, position }: Mark): number => Math.max(0, end - position);
 
 export const lagIn = async (store: Store): Promise<number> => sum((await marksOf(store)).map(lagOf));
 
-/** `now` is epoch microseconds.  */
+/** Whether any partition has yet to finish retention's order. */
+export async function isCarryingOutOrder(store: Store): Promise<boolean> {
+  const [marks, sealing] = [await marksOf(store), await sealingOf(store)];
+  return marks.some((mark) => !hasObeyed(mark, sealing));
+}
+
+/** `now` is epoch microseconds. */
 export async function standingOf(store: Store, now: number): Promise<Standing> {
   const marks = await marksOf(store);
   const sealing = await sealingOf(store);

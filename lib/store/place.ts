@@ -1,8 +1,9 @@
 import { UserError } from "../errors";
 import type { Rules } from "../ledger/rules";
+import type { Cluster } from "./postgres/cluster";
 import type { ClusterLocation } from "./postgres/engine";
 import { type Engine, storeOn } from "./sql/store";
-import { DataDirectory } from "./sqlite/directory";
+import { DataDirectory, storedInDirectory } from "./sqlite/directory";
 import { type DirectoryLocation, openSqlite } from "./sqlite/engine";
 import type { Store } from "./store";
 
@@ -18,6 +19,12 @@ export interface Place {
   release(): Promise<void>;
 }
 
+/** A store as it was found. Unless it `isCurrent`, this release can answer from it only after `prepare`. */
+export interface FoundStore {
+  location: Location;
+  isCurrent: boolean;
+}
+
 export interface Whereabouts {
   data: string;
   /** A PostgreSQL URL, which takes the directory's place. */
@@ -28,11 +35,18 @@ export interface Whereabouts {
 
 // PostgreSQL's client is loaded only when it is used.
 
-export async function claim({ data, database, partitions }: Whereabouts): Promise<Place> {
-  if (database && !/^postgres(?:ql)?:\/\//.test(database))
+async function clusterAt(database: string, partitions: number | undefined): Promise<Cluster> {
+  if (!/^postgres(?:ql)?:\/\//.test(database))
     throw new UserError("--database takes a URL such as postgres://user:password@host/goodput.");
-  return database ? new (await import("./postgres/cluster")).Cluster(database, partitions) : new DataDirectory(data);
+  return new (await import("./postgres/cluster")).Cluster(database, partitions);
 }
+
+export const claim = async ({ data, database, partitions }: Whereabouts): Promise<Place> =>
+  database ? clusterAt(database, partitions) : new DataDirectory(data);
+
+/** Looks at a store and changes nothing, whoever holds it. Undefined if there is none yet. */
+export const storedAt = async ({ data, database }: Whereabouts): Promise<FoundStore | undefined> =>
+  database ? (await clusterAt(database, undefined)).stored() : storedInDirectory(data);
 
 export async function openEngine(location: Location): Promise<Engine> {
   return "url" in location ? (await import("./postgres/engine")).openPostgres(location) : openSqlite(location);

@@ -22,3 +22,24 @@ export const clippedTo = (ranges: Range[], { from, to }: Range): Range[] =>
   ranges
     .map((each) => ({ from: Math.max(from, each.from), to: Math.min(to, each.to) }))
     .filter((each) => each.from < each.to);
+
+/** Puts any ranges in order, and joins those that overlap or touch. */
+export function joinedRanges(ranges: Range[]): Range[] {
+  const joined: Range[] = [];
+  for (const { from, to } of ranges.toSorted((a, b) => a.from - b.from)) {
+    const last = joined.at(-1);
+    if (last && from <= last.to) last.to = Math.max(last.to, to);
+    else joined.push({ from, to });
+  }
+  return joined;
+}
+
+/** The parts of `ranges` that are in none of `holes`. */
+export const withoutRanges = (ranges: Range[], holes: Range[]): Range[] =>
+  holes.reduce(
+    (left, hole) => [
+      ...clippedTo(left, { from: 0, to: hole.from }),
+      ...clippedTo(left, { from: hole.to, to: Infinity }),
+    ],
+    ranges,
+  );

@@ -7,6 +7,7 @@ import type { Dossier } from "./codec/dossier";
 import type { Rows } from "./codec/rows";
 import type { DeadLetterStore } from "./dead-letters";
 import type { Faults } from "./faults";
+import type { Kept } from "./kept";
 import type { RecordStore } from "./records";
 import type { Terms } from "./terms";
 
@@ -37,8 +38,10 @@ export interface Store {
 }
 
 export interface Disk {
-  /** In bytes: what the data takes, and the most that it could. */
-  measure(): Promise<{ used: number; room: number }>;
+  /** In bytes: what the data takes, the most that it could take just now, and the size of the whole disk. */
+  measure(): Promise<{ used: number; room: number; capacity: number }>;
+  /** Wipes the copies of deleted names that are left in indexes and write-ahead logs. */
+  wipeDeleted(): Promise<void>;
   /** Returns a little free space to the file system. Says whether there may be more. */
   reclaim(): Promise<boolean>;
 }
@@ -65,6 +68,10 @@ export interface Lane {
   at(positions: number[]): Promise<Block[]>;
   /** The same as `after`, without their spans. */
   heads(position: number, weight: number): Promise<BlockHead[]>;
+  /** The imported blocks that follow `position` and may overlap `range`, without their spans. */
+  importedHeads(position: number, range: Range): Promise<BlockHead[]>;
+  /** When the first block that follows `position`, and that arrived by `time`, arrived. */
+  firstArrivalBy(position: number, time: number): Promise<number | undefined>;
   /** Gives blocks other contents, or none. Their positions stay as they were. */
   rewrite(blocks: Map<number, NewBlock | undefined>): Promise<void>;
   /** Those of these blocks whose dense part contains `bytes`. */
@@ -92,6 +99,7 @@ export interface Journal {
   resolve(resolution: NewResolution): Promise<void>;
   resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]>;
   resolutionsOf(key: OperationKey): Promise<StoredResolution[]>;
+  dropResolutions(ids: number[]): Promise<void>;
   latestResolutions(limit: number): Promise<StoredResolution[]>;
 }
 
@@ -111,7 +119,7 @@ export interface Block extends Omit<NewBlock, "times"> {
   position: number;
 }
 
-export type BlockHead = Pick<NewBlock, "times" | "receivedAt"> & { position: number };
+export type BlockHead = Pick<NewBlock, "times" | "receivedAt"> & { position: number; bytes: number };
 
 export interface RefusalCount {
   /** Epoch seconds, by the collector's clock. */
@@ -142,8 +150,12 @@ export interface Term {
 }
 
 export interface TermTable {
-  /** Their numbers, in order, giving one to each that has none. */
-  intern(terms: Term[]): Promise<number[]>;
+  /** Their numbers, in order, giving one to each that has none. It marks them too. */
+  intern(terms: Term[], search: number): Promise<number[]>;
+  /** Notes that these were found in use during a search for unused terms. */
+  mark(ids: number[], search: number): Promise<void>;
+  /** Deletes every term that this search did not mark. No number is ever given out again. */
+  dropUnmarked(search: number): Promise<void>;
   find(term: Term): Promise<number | undefined>;
   read(ids: number[]): Promise<(Term & { id: number })[]>;
 }
@@ -179,13 +191,10 @@ export interface Progress {
   setAside: number;
   /** How far it has got with retention's order; see sealing.ts. */
   order: { id: number; cursor: number; done: boolean };
+  /** The kept operations of the ledger before this one are yet to be entered. */
+  restoresKept: boolean;
   /** How many of its spans have been removed. */
   swept: number;
-}
-
-export interface Kept {
-  hash: number;
-  row: number;
 }
 
 /** From `from` up to, but not including, `to`. */
@@ -312,7 +321,11 @@ export interface PartitionReader {
   notices(partition: number, after: number, limit: number): Promise<Notice[]>;
   /** By hash. */
   kept(after: number, limit: number): Promise<Kept[]>;
-  keptAmong(hashes: number[]): Promise<Set<number>>;
+  keptAmong(hashes: number[]): Promise<Map<number, Kept>>;
+  /** For each minute in which kept operations started, about how many bytes of the ledger they take. */
+  keptBytes(): Promise<{ minute: number; bytes: number }[]>;
+  /** About `limit` rows below this one, the highest first, with none left out that a trace or an operation has. */
+  rowsBelow(row: number, limit: number): Promise<number[]>;
   /** Those of these rows that a trace or an operation has. */
   rowsInUse(rows: number[]): Promise<Set<number>>;
 }

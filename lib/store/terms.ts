@@ -11,7 +11,7 @@ export interface Dictionary {
 }
 
 // Stands in until the real term has been fetched. Whatever was computed from it is thrown away.
-const UNKNOWN_SHAPE = shapeOfText("{}");
+export const UNKNOWN_SHAPE = shapeOfText("{}");
 
 /** Numbers for text that repeats, with a bounded cache in front of the table. */
 export class Terms {
@@ -20,7 +20,25 @@ export class Terms {
   readonly #texts = new Map<number, string>();
   readonly #shapes = new Map<number, Shape>();
 
+  #search = 0;
+
   constructor(private readonly table: TermTable) {}
+
+  /** Call before numbering anything. Each term that is numbered from then on is marked as in use for this search. */
+  beginSearch(search: number): void {
+    if (search <= this.#search) return;
+    this.#search = search;
+    for (const ids of this.#ids) ids.clear();
+  }
+
+  mark(ids: number[]): Promise<void> {
+    return this.table.mark(ids, this.#search);
+  }
+
+  /** Call once every partition has marked all the terms that it uses. */
+  dropUnmarked(search: number): Promise<void> {
+    return this.table.dropUnmarked(search);
+  }
 
   find(kind: TermKind, text: string): Promise<number | undefined> {
     return this.table.find({ kind, text });
@@ -39,16 +57,21 @@ export class Terms {
       if (unnumbered.size === 0 && unread.size === 0) return result;
 
       const terms = [...unnumbered.values()];
-      const ids = terms.length ? await this.table.intern(terms) : [];
+      const search = this.#search;
+      const ids = terms.length ? await this.table.intern(terms, search) : [];
       const read = unread.size ? await this.table.read([...unread]) : [];
       if (read.length < unread.size) throw new Error("the ledger refers to a term that the journal does not hold");
-      for (const term of [...terms.map((term, at) => ({ ...term, id: ids[at] as number })), ...read])
-        this.#remember(term);
+      for (const term of read) this.#remember(term);
+      // Another search began meanwhile, and these are not marked for it.
+      if (search !== this.#search) continue;
+      for (const [at, term] of terms.entries()) {
+        this.#ids[TERM_KINDS.indexOf(term.kind)]?.set(term.text, ids[at] as number);
+        this.#remember({ ...term, id: ids[at] as number });
+      }
     }
   }
 
   #remember({ id, kind, text }: Term & { id: number }): void {
-    this.#ids[TERM_KINDS.indexOf(kind)]?.set(text, id);
     this.#texts.set(id, text);
     if (kind === "shape") this.#shapes.set(id, shapeOfText(text));
   }

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, inject, test, vi } from "vitest";
+import { expect, inject, test } from "vitest";
 import { sum } from "../../lib/collections";
 import { diagnosisOf } from "../../lib/findings/findings";
 import { operationKey } from "../../lib/ledger/operation-key";
@@ -15,34 +15,18 @@ import { series } from "../../lib/queries/series";
 import { spansOf } from "../../lib/queries/spans";
 import { summary } from "../../lib/queries/summary";
 import { viewOf } from "../../lib/queries/window";
-import { NOTICE_MS, planRetention } from "../../lib/retention/plan";
-import { Unpacker } from "../../lib/spans/unpacker";
-import { unpackBlock } from "../../lib/store/blocks";
+import { NOTICE_MS } from "../../lib/retention/steps";
 import { sealingOf } from "../../lib/store/sealing";
 import { QUICK } from "../support/books";
 import { envelope } from "../support/envelope";
 import { NAMES, randomSpans, TENANTS } from "../support/incident";
 import { protobufOf } from "../support/ledger";
 import { Random } from "../support/random";
-import { Retained } from "../support/retained";
-import { charge, checkout, T0, trace } from "../support/spans";
+import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
+import { T0 } from "../support/spans";
 import { healthy, planted, traffic } from "../support/traffic";
 
-beforeEach(() => vi.useFakeTimers({ toFake: ["Date"], now: T0 }));
-afterEach(() => vi.useRealTimers());
-
-const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
-const orderAt = (id, at, how = 200) =>
-  trace(checkout([at, at + 20], { "operation.id": id, $error: how !== 200 }, [charge([at + 1, at + 19], how)]));
-const listed = async ({ store, now }) =>
-  (await operations(store, {}, { limit: 10_000 }, now)).operations.map(({ id }) => id).sort();
-
-async function storedSpans({ store }) {
-  let count = 0;
-  for (const { lane } of store.partitions)
-    for (const block of await lane.after(0, 1e9)) new Unpacker().walk(unpackBlock(block), () => count++);
-  return count;
-}
+withFakedDate();
 
 test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => seed))(
   "sealing changes no total, through any restarts and rebuilds (seed %i)",
@@ -80,7 +64,7 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => se
     const before = await answers();
     const counted = (await health(books.store, books.now)).spans;
 
-    for (const share of [0.3, 0.7, 1.2]) {
+    for (const share of [0.3, 0.7, 1.2, 1.2 + (7 * HOUR) / spread]) {
       await books.at(T0 + 5 * DAY + share * spread + (share > 1 ? 7 * HOUR : 0)).retain(async () => {
         if (random.chance(0.06)) await books.rebuild();
         else if (random.chance(0.05)) await books.restart();
@@ -109,7 +93,7 @@ test("a partition that is rebuilt first seals nothing until the others have give
   const orders = Array.from({ length: 30 }, (_, id) => tries.map((how, at) => orderAt(`o${id}`, 1000 * at + id, how)));
   await books.at(T0 + HOUR).take(...orders.flat());
   const before = await summary(books.store, {});
-  for (const wait of [0, NOTICE_MS]) await planRetention(books.at(T0 + 15 * DAY + wait), books.now);
+  for (const wait of [0, NOTICE_MS]) await books.at(T0 + 15 * DAY + wait).step();
   expect((await sealingOf(books.store)).order.kind).toBe("archive");
   await books.rebuild();
   for (let turn = 0; turn < 30; turn++) await books.accountants[0].work(books.now * 1000);
@@ -187,14 +171,8 @@ test("a sealed period refuses spans, states its resolution, and is forgotten aft
 test("last year's file is as young as its import, and 1970 and 2099 disturb nothing", async () => {
   const books = await Retained.open();
   await books.retain();
-  await books
-    .at(T0 + HOUR)
-    .take(
-      orderAt("first", 0),
-      orderAt("1970", 1000 - T0),
-      orderAt("2099", Date.UTC(2099, 0) - T0),
-      orderAt("skewed", 15 * DAY),
-    );
+  await books.at(T0 + HOUR).take(orderAt("first", 0), orderAt("1970", 100 - T0));
+  await books.receiver.import(protobufOf([...orderAt("2099", Date.UTC(2099, 0) - T0), ...orderAt("skewed", 15 * DAY)]));
   await books.at(T0 + 15 * DAY).retain();
   await books.receiver.import(protobufOf(orderAt("last year", -365 * DAY)));
   await books.take(orderAt("now", 15 * DAY));

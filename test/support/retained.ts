@@ -1,24 +1,89 @@
-import { vi } from "vitest";
-import { NOTICE_MS, planRetention } from "../../lib/retention/plan";
+import { afterEach, beforeEach, vi } from "vitest";
+import { remember } from "../../lib/config/remembered";
+import { configSchema } from "../../lib/config/schema";
+import { operations } from "../../lib/queries/operations";
+import { RetentionPlanner } from "../../lib/retention/plan";
+import { NOTICE_MS } from "../../lib/retention/steps";
+import { Unpacker } from "../../lib/spans/unpacker";
 import { standingOf } from "../../lib/store/backlog";
+import { unpackBlock } from "../../lib/store/blocks";
+import { sealingOf } from "../../lib/store/sealing";
 import { Desk } from "./desk";
+import { charge, checkout, T0, trace } from "./spans";
+
+export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+
+/** Call at the top of a file whose tests use `Retained`. What retention logs is kept in the array that this gives. */
+export function withFakedDate() {
+  const log = [];
+  beforeEach(() => {
+    vi.useFakeTimers({ toFake: ["Date"], now: T0 });
+    log.length = 0;
+    vi.spyOn(console, "error").mockImplementation((...parts) => log.push(parts.join(" ")));
+  });
+  afterEach(() => {
+    vi.useRealTimers();
+    vi.restoreAllMocks();
+  });
+  return log;
+}
+
+/** Two spans, `at` milliseconds after T0. */
+export const orderAt = (id, at, how = 200, values = {}) =>
+  trace(
+    checkout([at, at + 20], { "operation.id": id, $error: how !== 200, ...values }, [charge([at + 1, at + 19], how)]),
+  );
+
+export const listed = async ({ store, now }) =>
+  (await operations(store, {}, { limit: 10_000 }, now)).operations.map(({ id }) => id).sort();
+
+export async function storedSpans({ store }) {
+  let count = 0;
+  for (const { lane } of store.partitions)
+    for (const block of await lane.after(0, 1e9)) new Unpacker().walk(unpackBlock(block), () => count++);
+  return count;
+}
 
 /** A store whose retention is driven by the test, under a faked Date. */
 export class Retained extends Desk {
+  /** The running time that retention sees, in milliseconds. */
+  uptime = 0;
+  /** Tests skip days at a time, which retention would hold back. So by default an operator says "go ahead". */
+  goesAhead = true;
+
+  static async open(config = {}, options = {}) {
+    const books = await Desk.open.call(Retained, config, options);
+    await books.configure(config);
+    return books;
+  }
+
+  configure(config) {
+    this.config = configSchema.parse(config);
+    return remember(this.store.records, this.config);
+  }
+
   at(time) {
     this.now = Math.round(time);
     vi.setSystemTime(this.now);
     return this;
   }
 
+  async step() {
+    if (this.planned !== this.store) this.planner = new RetentionPlanner(this.store, () => this.uptime);
+    this.planned = this.store;
+    const moved = await this.planner.step(this.now);
+    if (!this.goesAhead || !(await sealingOf(this.store)).hold) return moved;
+    await this.ask("goAhead", { actor: "on call" });
+    return (await this.planner.step(this.now)) || moved;
+  }
+
   /** Until there is nothing left to do. `between` is called between any two commits. */
   async retain(between = async () => {}) {
     for (let busy = true; busy; ) {
       await this.settle();
-      busy = await planRetention(this.at(this.now + NOTICE_MS), this.now);
+      busy = await this.at(this.now + NOTICE_MS).step();
       while ((await standingOf(this.store, this.now * 1000)).ordered.includes(true)) {
         busy = true;
-
         for (const index of this.accountants.keys()) {
           await this.accountants[index].work(this.now * 1000);
           await between();

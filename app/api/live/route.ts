@@ -18,8 +18,8 @@ function sourceOf(name: LiveView, parameters: URLSearchParams): Source {
     const now = Date.now();
     const view = await viewOf(store, parameters, now);
     const { from, to } = view.window;
-    const { revision, fault } = await health(store, now);
-    const state = [revision, fault, from, to, to > now - PROVISIONAL_MS ? now : 0].join();
+    const { revision, fault, heldRemoval } = await health(store, now);
+    const state = [revision, fault, JSON.stringify(heldRemoval), from, to, to > now - PROVISIONAL_MS ? now : 0].join();
     if (state === last) return undefined;
     const value = await LIVE_VIEWS[name](desk, view, parameters);
     last = state;

@@ -1,74 +1,138 @@
+import { isDeepStrictEqual } from "node:util";
+import { sum } from "../../../lib/collections";
 import type { Account } from "../../../lib/ledger/account";
 import { OPERATION_OUTCOMES } from "../../../lib/ledger/outcomes";
-import { post } from "../../../lib/ledger/post";
-import { addTally, PARTS } from "../../../lib/ledger/tally";
-import { Additions, HOUR, MINUTE } from "../../../lib/store/archive";
+import { DAY } from "../../../lib/store/archive";
 import { operationsIn } from "../../../lib/store/codec/operation";
 import { removalsOf } from "../../../lib/store/codec/rows";
 import { SECOND, WIDTHS } from "../../../lib/store/cover";
 import { isOpen } from "../../../lib/store/dead-letters";
+import type { Kept } from "../../../lib/store/kept";
 import { tiebreakOf } from "../../../lib/store/keys";
 import { clippedTo, contains } from "../../../lib/store/ranges";
-import type { Range } from "../../../lib/store/store";
-import { CellChanges, TENANT } from "../../clerk/cell-changes";
-import type { Turn } from "../turn";
+import { countedShares, sharesStarting } from "../../../lib/store/sealed-shares";
+import { ENDLESS, type Revisit } from "../../../lib/store/sealing";
+import type { Partition, Range } from "../../../lib/store/store";
+import { Assembled } from "../assembled";
+import { ByHash } from "../by-hash";
+import { judge } from "../judge";
+import { assembleMissing } from "../reassemble";
+import { keptOperation } from "../sealed-operations";
+import { type Touched, type Turn, touch } from "../turn";
+import { updateOperations } from "../update-operations";
+import { additionsOf } from "./additions";
 
 const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
+
+type Counted = ReturnType<typeof operationsIn>[number];
+
+/**
+ * `archive` moves an operation into the sealed totals. `split` moves only its spans of sealed periods there, and
+ * leaves the rest as another operation.
+ */
+type Fate = "archive" | "split" | "keep";
 
 const liesIn = (sealed: Range[], { startedAt, endedAt, postings }: Account): boolean =>
   [startedAt, endedAt].every((time) => contains(sealed, time)) &&
   postings.every((posting) => contains(sealed, posting.startedAt));
 
-function additionsOf(accounts: Account[]): Additions {
-  const additions = new Additions();
-  const minutes = new Map<number, CellChanges>();
-  for (const account of accounts) {
-    const { dimensions } = account;
-    const tenant = dimensions[TENANT];
-    if (tenant) post(account, 1, (time) => additions.tallyOf(HOUR, Math.floor(time / (HOUR * SECOND)), tenant));
-    post(account, 1, (time) => {
-      const minute = Math.floor(time / (MINUTE * SECOND));
-      const changes = minutes.get(minute) ?? (minutes.set(minute, new CellChanges()).get(minute) as CellChanges);
-      for (const term of dimensions) changes.terms.add(term);
-      changes.terms.add(0);
-      return changes.shared(dimensions);
-    });
-  }
-  for (const [minute, changes] of minutes)
-    for (const [term, tally] of changes.byTerm()) addTally(additions.tallyOf(MINUTE, minute, term), tally, PARTS);
-  return additions.widen();
+/** Whether an operation may be kept no longer, whatever it is kept for. */
+function isReleased({ account }: Counted, kept: Kept | undefined, { keepFrom, expiring, longest }: Revisit): boolean {
+  const spans = sum(Object.values(kept?.operation?.spans ?? {}).map((ids) => ids?.length ?? 1));
+  return (
+    account.startedAt < keepFrom ||
+    expiring.includes(Math.floor(account.startedAt / (DAY * SECOND))) ||
+    (account.endedAt - account.startedAt > longest && spans >= ENDLESS.spans)
+  );
 }
 
-/** Moves operations from the ledger into its sealed totals, but for those whose evidence is still needed. */
-async function archive({ store, ledger, bytes, sealing }: Turn, rows: number[]): Promise<void> {
-  const cases = operationsIn(await ledger.operations(rows)).map(({ row, account, dossier: { key } }) => ({
-    row,
-    account,
-    key,
-  }));
-  const letters = await store.deadLetters.find(
-    "operation",
-    cases.map(({ key }) => key.text),
+/** Whether the list of kept operations has this one as it now stands, with all its spans. */
+function isStored({ account }: Counted, kept: Kept | undefined): boolean {
+  const stored = kept?.operation;
+  return !!stored && !Object.values(stored.spans).includes(null) && isDeepStrictEqual(stored.account, account);
+}
+
+function fateOf({ account }: Counted, sealed: Range[], isEvidence: boolean, released: boolean): Fate {
+  if (liesIn(sealed, account)) return isEvidence && !released ? "keep" : "archive";
+  // A short one will soon lie wholly in sealed periods, and can then go with no change to the totals.
+  const isLong = account.endedAt - account.startedAt > ENDLESS.micros;
+  return released && isLong && contains(sealed, account.startedAt) ? "split" : "keep";
+}
+
+async function keysWithOpenDeadLetters({ store }: Turn, operations: Counted[]): Promise<Set<string | undefined>> {
+  const keys = operations.map(({ dossier }) => dossier.key.text);
+  const letters = await store.deadLetters.find("operation", keys);
+  return new Set(letters.flatMap(({ status, operation }) => (isOpen(status) ? operation?.text : [])));
+}
+
+/** Moves operations from the ledger into its sealed totals, but for those whose spans are still needed. */
+async function archive(turn: Turn, rows: number[], revisit?: Revisit): Promise<void> {
+  const { ledger, bytes, sealing } = turn;
+  const operations = operationsIn(await ledger.operations(rows));
+  const hashOf = ({ dossier }: Counted): number => tiebreakOf(dossier.key);
+  const known = await ledger.keptAmong(operations.filter(({ dossier }) => revisit || dossier.sealed).map(hashOf));
+  const owed = await keysWithOpenDeadLetters(turn, operations);
+  const fates: Record<Fate, Counted[]> = { archive: [], split: [], keep: [] };
+  for (const each of operations) {
+    const isEvidence = each.account.outcome === UNCERTAIN || owed.has(each.dossier.key.text);
+    const released = revisit !== undefined && isReleased(each, known.get(hashOf(each)), revisit);
+    fates[fateOf(each, sealing.sealed, isEvidence, released)].push(each);
+  }
+
+  const unlisted = fates.keep.filter((each) => !isStored(each, known.get(hashOf(each))));
+  const changing = [...unlisted, ...fates.split];
+  const assembled = new Assembled();
+  await assembleMissing(
+    turn,
+    changing.flatMap(({ dossier }) => dossier.traces),
+    assembled,
   );
-  const owed = new Set(letters.flatMap(({ status, operation }) => (isOpen(status) ? operation?.text : [])));
-  const stays = ({ account, key }: (typeof cases)[number]): boolean =>
-    account.outcome === UNCERTAIN || owed.has(key.text) || !liesIn(sealing.sealed, account);
-  const going = cases.filter((each) => !stays(each));
-  await additionsOf(going.map(({ account }) => account)).writeTo(ledger);
+  const sealedParts = fates.split.map(({ dossier }) =>
+    sharesStarting(countedShares(dossier, assembled), (start) => contains(sealing.sealed, start)),
+  );
+  const parts = (await judge(turn, fates.split, sealedParts)).judged;
+
+  await additionsOf([...fates.archive, ...parts].flatMap((each) => each?.account ?? [])).writeTo(ledger);
   await ledger.enter(
     removalsOf(
       bytes,
-      going.map(({ row }) => row),
+      fates.archive.map(({ row }) => row),
     ),
   );
-  await ledger.dropKept(going.map(({ key }) => tiebreakOf(key)));
-  await ledger.putKept(cases.filter(stays).map(({ row, key }) => ({ hash: tiebreakOf(key), row })));
+  await ledger.dropKept([...fates.archive, ...fates.split].map(hashOf));
+  await ledger.putKept(
+    unlisted.map((each) => ({
+      hash: hashOf(each),
+      row: each.row,
+      operation: keptOperation(each.dossier, each, countedShares(each.dossier, assembled)),
+    })),
+  );
+  const touched: Touched = new ByHash();
+  for (const { dossier } of changing)
+    touch(touched, { key: dossier.key, traces: [], resolution: undefined, sealed: dossier.sealed ?? { excluded: [] } });
+  await updateOperations(turn, touched, assembled);
+}
+
+/**
+ * The operations that started before `time` and went on until then or later. Those that were kept for that reason may
+ * now go, and those that started in a period which stays open, such as a pinned one, must now be kept.
+ */
+async function rowsReaching({ store, partition }: Turn, time: number): Promise<number[]> {
+  const rows: number[] = [];
+  const reader = (store.partitions[partition] as Partition).glance();
+  for await (const some of reader.within({}, [{ from: time, to: time + 1 }], true))
+    for (const { row, account } of operationsIn(some)) if (account.startedAt < time) rows.push(row);
+  return rows;
 }
 
 /** Archives the next operations of the periods that are closing. The cursor is a time. */
 export async function archiveClosing(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
-  const [range] = clippedTo(turn.sealing.closing?.ranges ?? [], { from: cursor, to: Infinity });
-  if (!range) return undefined;
+  const closing = turn.sealing.closing?.ranges ?? [];
+  const [range] = clippedTo(closing, { from: cursor, to: Infinity });
+  if (!range) {
+    for (const { from } of closing) await archive(turn, await rowsReaching(turn, from));
+    return undefined;
+  }
   const oldest = await turn.ledger.oldest(range, limit + 1);
   const until = oldest[limit]?.startedAt ?? range.to;
   // The cursor cannot stop between operations that started in the same microsecond.
@@ -86,13 +150,17 @@ export async function archiveClosing(turn: Turn, cursor: number, limit: number):
   return until;
 }
 
-/** Archives the next kept operations that need keeping no longer. The cursor is a hash. */
-export async function revisitKept(turn: Turn, cursor: number, limit: number): Promise<number | undefined> {
+/** Archives the next kept operations that need keeping no longer, or may be kept no longer. The cursor is a hash. */
+export async function revisitKept(
+  turn: Turn,
+  order: Revisit,
+  cursor: number,
+  limit: number,
+): Promise<number | undefined> {
   const kept = await turn.ledger.kept(cursor - 1, limit);
-  await turn.ledger.dropKept(kept.map(({ hash }) => hash));
-  await archive(
-    turn,
-    kept.map(({ row }) => row),
-  );
+  const rows = kept.map(({ row }) => row);
+  const counted = new Set(operationsIn(await turn.ledger.operations(rows)).map(({ row }) => row));
+  await turn.ledger.dropKept(kept.flatMap(({ hash, row }) => (counted.has(row) ? [] : hash)));
+  await archive(turn, [...counted], order);
   return kept.length < limit ? undefined : (kept.at(-1)?.hash as number) + 1;
 }

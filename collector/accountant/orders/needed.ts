@@ -1,49 +1,78 @@
 import { groupBy } from "../../../lib/collections";
 import { assemble } from "../../../lib/ledger/assemble";
+import type { Fact } from "../../../lib/ledger/fact";
 import type { Trace } from "../../../lib/ledger/letters";
 import { tracesWithIds } from "../../../lib/queries/find";
+import { MINUTE } from "../../../lib/store/archive";
+import { SECOND } from "../../../lib/store/cover";
 import { operationHash, partitionOf, tiebreakOf } from "../../../lib/store/keys";
-import { contains } from "../../../lib/store/ranges";
-import type { Partition } from "../../../lib/store/store";
+import { contains, joinedRanges } from "../../../lib/store/ranges";
+import { ENDLESS } from "../../../lib/store/sealing";
+import type { Partition, Range } from "../../../lib/store/store";
 import type { Turn } from "../turn";
 
 /** Who owns a delivery depends on its producer's trace, and that on the producer's other deliveries. */
 const LINKS_FOLLOWED = 2;
+/** What happened this near to a kept operation's span is evidence too. */
+const MARGIN = MINUTE * SECOND;
 
-/** Those with a span outside the sealed periods or a share in a kept operation, and with each, the traces that it is linked to. */
-async function examined(
-  { store, sealing }: Turn,
-  traces: Trace[],
-  needed: Set<string>,
-  links: Map<string, string[]>,
-): Promise<void> {
+/** The spans of a trace that stay: all of them, or only those with these ids. */
+export type Staying = "whole" | Set<string>;
+
+/** By trace, the spans that belong to a kept operation. */
+async function keptSpans({ store }: Turn, traces: Trace[], links: Map<string, string[]>): Promise<Map<string, Fact[]>> {
   const shares = traces.flatMap((trace) => {
-    const { traceId, facts } = trace;
     const { shares: own, letters } = assemble(trace);
-    if (facts.some(({ start }) => !contains(sealing.sealed, start))) needed.add(traceId);
-    links.set(traceId, [...letters.map(({ to }) => to), ...trace.letters.flatMap(({ visit }) => visit?.traceId ?? [])]);
-    return own.map(({ key }) => ({
-      traceId,
+    const visitors = trace.letters.flatMap(({ visit }) => visit?.traceId ?? []);
+    links.set(trace.traceId, [...letters.map(({ to }) => to), ...visitors]);
+    return own.map(({ key, members }) => ({
+      members,
       hash: tiebreakOf(key),
       owner: partitionOf(operationHash(key), store.partitions.length),
     }));
   });
+  const facts: Fact[] = [];
   for (const [owner, own] of groupBy(shares, (share) => share.owner)) {
     const kept = await (store.partitions[owner] as Partition).glance().keptAmong(own.map(({ hash }) => hash));
-    for (const { traceId, hash } of own) if (kept.has(hash)) needed.add(traceId);
+    for (const { members, hash } of own) {
+      if (!kept.has(hash)) continue;
+      const excluded = kept.get(hash)?.operation?.excluded ?? [];
+      for (const { fact } of members) if (!contains(excluded, fact.start)) facts.push(fact);
+    }
   }
+  return groupBy(facts, ({ traceId }) => traceId);
 }
 
-/** The traces that some operation which is still in the ledger needs, to be shown or to be counted again. */
-export async function neededAmong(turn: Turn, traces: Trace[]): Promise<Set<string>> {
-  const [needed, links] = [new Set<string>(), new Map<string, string[]>()];
-  await examined(turn, traces, needed, links);
+/** A trace stays whole while any of it is needed, unless it goes on so long that it might never end. */
+function stayingOf({ facts }: Trace, kept: Fact[], sealed: Range[]): Staying | undefined {
+  const near = joinedRanges(kept.map(({ start, end }) => ({ from: start - MARGIN, to: end + MARGIN })));
+  const needed = facts.filter(({ start }) => !contains(sealed, start) || contains(near, start));
+  if (needed.length === 0) return undefined;
+  const isEndless =
+    facts.length - needed.length >= ENDLESS.spans &&
+    (facts.at(-1) as Fact).start - (facts[0] as Fact).start > ENDLESS.micros;
+  // With its parent, a span that stays does not become an orphan.
+  return isEndless ? new Set(needed.flatMap(({ spanId, parentId }) => [spanId, parentId])) : "whole";
+}
+
+/** By trace, the spans that some operation which is still in the ledger needs, to be shown or to be counted again. */
+export async function stayingAmong(turn: Turn, traces: Trace[]): Promise<Map<string, Staying>> {
+  const [staying, links] = [new Map<string, Staying>(), new Map<string, string[]>()];
+  const examine = async (some: Trace[]): Promise<void> => {
+    const kept = await keptSpans(turn, some, links);
+    for (const trace of some) {
+      const own = stayingOf(trace, kept.get(trace.traceId) ?? [], turn.sealing.sealed);
+      if (own) staying.set(trace.traceId, own);
+    }
+  };
+  await examine(traces);
   for (let hop = 0; hop < LINKS_FOLLOWED; hop++) {
     const further = [...new Set([...links.values()].flat())].filter((traceId) => !links.has(traceId));
-    if (further.length > 0) await examined(turn, await tracesWithIds(turn.store, further), needed, links);
+    if (further.length > 0) await examine(await tracesWithIds(turn.store, further));
   }
+  const isHeld = ([traceId, linked]: [string, string[]]): boolean =>
+    !staying.has(traceId) && linked.some((other) => staying.get(other) === "whole");
   for (let hop = 0; hop < LINKS_FOLLOWED; hop++)
-    for (const [traceId] of [...links].filter(([, linked]) => linked.some((other) => needed.has(other))))
-      needed.add(traceId);
-  return needed;
+    for (const [traceId] of [...links].filter(isHeld)) staying.set(traceId, "whole");
+  return staying;
 }

@@ -2,6 +2,7 @@ import { hasObeyed, type Order } from "../../../lib/store/sealing";
 import type { Turn } from "../turn";
 import { archiveClosing, revisitKept } from "./archive";
 import { forget } from "./forget";
+import { markTerms } from "./mark-terms";
 import { sweep } from "./sweep";
 
 /** Gives where to go on from, or undefined at the end. */
@@ -17,9 +18,11 @@ function step(turn: Turn, order: Order, cursor: number, limit: number): Promise<
         limit,
       );
     case "revisit":
-      return revisitKept(turn, cursor, limit);
+      return revisitKept(turn, order, cursor, limit);
     case "forget":
       return forget(turn, order.days, cursor, limit);
+    case "markTerms":
+      return markTerms(turn, cursor, limit);
   }
 }
 

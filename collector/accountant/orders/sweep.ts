@@ -1,3 +1,5 @@
+import type { Fact } from "../../../lib/ledger/fact";
+import { lettersAbout } from "../../../lib/ledger/letters";
 import { repacked } from "../../../lib/spans/repack";
 import { Unpacker } from "../../../lib/spans/unpacker";
 import { packBlock, unpackBlock } from "../../../lib/store/blocks";
@@ -6,10 +8,11 @@ import { traceHash } from "../../../lib/store/keys";
 import { contains } from "../../../lib/store/ranges";
 import type { Block, NewBlock, Partition } from "../../../lib/store/store";
 import type { Turn } from "../turn";
-import { storedTraces } from "../update-traces";
-import { neededAmong } from "./needed";
+import { putTraces, storedTraces } from "../update-traces";
+import { stayingAmong } from "./needed";
 
 const SPANS_PER_OPERATION = 4;
+const BLOCKS_TOGETHER = 256;
 const spans = new Unpacker();
 
 /** False for a damaged block, which has been reported already and is left as it is. */
@@ -48,21 +51,35 @@ export async function sweep(turn: Turn, cursor: number, until: number, limit: nu
   const old = new Set<string>();
   for (const block of blocks) walked(block, () => void (contains(sealed, spans.start) && old.add(spans.traceId)));
   const stored = [...(await storedTraces(turn, (traceId) => old.has(traceId), Array.from(old, traceHash))).values()];
-  const needed = await neededAmong(turn, stored);
-  const going = stored.filter(({ traceId }) => !needed.has(traceId));
+  const staying = await stayingAmong(turn, stored);
+  const goes = ({ traceId, spanId, start }: Pick<Fact, "traceId" | "spanId" | "start">): boolean => {
+    const own = staying.get(traceId);
+    return old.has(traceId) && own !== "whole" && !own?.has(spanId) && contains(sealed, start);
+  };
   // A trace goes whole, wherever its other spans are: a part of one could be counted as something else.
-  const elsewhere = new Set(going.flatMap(({ facts }) => facts.map(({ block }) => block)));
+  const going = stored.flatMap(({ facts }) => facts.filter(goes));
+  const elsewhere = new Set(going.map(({ block }) => block));
   for (const { position } of blocks) elsewhere.delete(position);
-  const goes = ({ traceId, start }: Unpacker): boolean =>
-    old.has(traceId) && !needed.has(traceId) && contains(sealed, start);
-  await lane.rewrite(new Map([...blocks, ...(await lane.at([...elsewhere]))].flatMap((block) => without(block, goes))));
+  for (const positions = [...elsewhere]; positions.length > 0; ) {
+    const some = await lane.at(positions.splice(0, BLOCKS_TOGETHER));
+    await lane.rewrite(new Map(some.flatMap((block) => without(block, goes))));
+  }
+  await lane.rewrite(new Map(blocks.flatMap((block) => without(block, goes))));
   await ledger.putTraces(
     removalsOf(
       turn.bytes,
-      going.map(({ row }) => row),
+      stored.flatMap(({ traceId, row }) => (staying.has(traceId) ? [] : row)),
     ),
   );
-  for (const { facts } of going) progress.swept += facts.length;
+  const shortened = stored.filter(({ traceId }) => staying.get(traceId) instanceof Set);
+  await putTraces(
+    turn,
+    shortened.map((trace) => {
+      const facts = trace.facts.filter((fact) => !goes(fact));
+      return { ...trace, leftIn: 0, facts, letters: lettersAbout(facts, trace.letters) };
+    }),
+  );
+  progress.swept += going.length;
   const last = blocks.at(-1)?.position;
   if (last) await ledger.dropSpanFilters({ from: cursor + 1, to: last + 1 });
   return last;

@@ -2,6 +2,8 @@ import { type Account, DIMENSIONS } from "../../ledger/account";
 import type { Posting, Readings } from "../../ledger/posting";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
+// Kept operations are stored in this encoding for good, so any change to it needs a migration.
+
 function writePosting(writer: ByteWriter, posting: Posting, origin: number): void {
   const { readings, duration, work, inDependency } = posting;
   writer.number(posting.layer);

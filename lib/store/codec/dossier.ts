@@ -2,6 +2,7 @@ import { type OperationKey, operationKey } from "../../ledger/operation-key";
 import type { Resolution } from "../../ledger/operation-outcome";
 import { STATED_OUTCOMES } from "../../ledger/outcomes";
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
+import type { Range } from "../store";
 
 /** What is needed to account for an operation again. */
 export interface Dossier {
@@ -9,9 +10,14 @@ export interface Dossier {
   /** References to the traces that have a share in it; see `traceReference`. */
   traces: number[];
   resolution: Resolution | undefined;
+  /** Set if it has spans in a sealed period. Those that start in `excluded` are in the sealed totals, and do not count here. */
+  sealed?: { excluded: Range[] };
 }
 
-export function writeDossier(writer: ByteWriter, { key, traces, resolution }: Dossier): void {
+/** Added to the number that stands for the resolution, if `sealed` follows. */
+const SEALED = 64;
+
+export function writeDossier(writer: ByteWriter, { key, traces, resolution, sealed }: Dossier): void {
   writer.number(key.identity === "explicit" ? 0 : 1);
   // No attribute is ever empty text, so that can stand for none.
   writer.text(key.environment ?? "");
@@ -19,8 +25,9 @@ export function writeDossier(writer: ByteWriter, { key, traces, resolution }: Do
   writer.text(key.id);
   writer.number(traces.length);
   for (const trace of traces) writer.number(trace);
-  writer.number(resolution ? STATED_OUTCOMES.indexOf(resolution.outcome) + 1 : 0);
+  writer.number((resolution ? STATED_OUTCOMES.indexOf(resolution.outcome) + 1 : 0) + (sealed ? SEALED : 0));
   if (resolution) writer.number(resolution.at);
+  if (sealed) writer.text(JSON.stringify(sealed));
 }
 
 export function readDossier(reader: ByteReader): Dossier {
@@ -31,8 +38,11 @@ export function readDossier(reader: ByteReader): Dossier {
     reader.text(),
   );
   const traces = reader.numbers();
-  const outcome = STATED_OUTCOMES[reader.number() - 1];
-  return { key, traces, resolution: outcome && { outcome, at: reader.number() } };
+  const marks = reader.number();
+  const outcome = STATED_OUTCOMES[(marks % SEALED) - 1];
+  const dossier: Dossier = { key, traces, resolution: outcome && { outcome, at: reader.number() } };
+  if (marks >= SEALED) dossier.sealed = JSON.parse(reader.text());
+  return dossier;
 }
 
 export function* decodeDossiers(bytes: Buffer): Iterable<Dossier> {

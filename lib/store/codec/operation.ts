@@ -32,12 +32,16 @@ function readStored(reader: RowReader): Stored {
   return { row: reader.row, dossier: readDossier(reader) };
 }
 
+function expiryAt(reader: RowReader): number | undefined {
+  const expiry = reader.number();
+  return expiry ? expiry - 1 : undefined;
+}
+
 /** When the outcome of the operation that `reader` has come to will change with no new span. Its account follows, if it has one. */
 export function readExpiry(reader: RowReader): number | undefined {
   const length = reader.number();
   reader.position += length;
-  const expiry = reader.number();
-  return expiry ? expiry - 1 : undefined;
+  return expiryAt(reader);
 }
 
 /** Of an operation that is counted. It overwrites `account`. */
@@ -49,9 +53,9 @@ export function readCounted(reader: RowReader, account: Account): Account {
 export const dossiersIn = (rows: Rows): Stored[] => mapRows(rows, readStored);
 
 /** Those that are counted. */
-export const operationsIn = (rows: Rows): (Stored & { account: Account })[] =>
+export const operationsIn = (rows: Rows): (Stored & { account: Account; expiresAt: number | undefined })[] =>
   mapRows(rows, (reader) => {
     const { row, dossier } = readStored(reader);
-    reader.number();
-    return reader.isEmpty ? [] : { row, dossier, account: readAccount(reader, blankAccount()) };
+    const expiresAt = expiryAt(reader);
+    return reader.isEmpty ? [] : { row, dossier, expiresAt, account: readAccount(reader, blankAccount()) };
   }).flat();

@@ -2,8 +2,8 @@ import { Client } from "pg";
 import { messageOf, UnavailableError, UserError } from "../../errors";
 import { plural } from "../../format";
 import { EDITION, type Rules } from "../../ledger/rules";
-import type { Location, Place } from "../place";
-import { beginLedger, chooseEdition, inherit } from "../sql/edition";
+import type { FoundStore, Location, Place } from "../place";
+import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
 import { endOfLane } from "../sql/lane";
 import { migrations, refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
@@ -17,6 +17,11 @@ const DEFAULT_PARTITIONS = 4;
 const SETTING_UP = 3;
 const OLDEST_VERSION = 140_000;
 
+async function refuseLaterEdition(home: PostgresSql): Promise<void> {
+  if (Number(await readSetting(home, "edition")) > EDITION)
+    throw new UserError("a later Goodput counts in this database. Upgrade this one.");
+}
+
 /** A PostgreSQL database, which any number of processes share. */
 export class Cluster implements Place {
   constructor(
@@ -28,8 +33,7 @@ export class Cluster implements Place {
     const layout = await this.#alone((query) => this.#migrate(query));
     return this.#alone(async (query) => {
       const home = new PostgresSql(query, homeScope());
-      if (Number(await readSetting(home, "edition")) > EDITION)
-        throw new UserError("a later Goodput counts in this database. Upgrade this one.");
+      await refuseLaterEdition(home);
       await writeSetting(home, "edition", String(EDITION));
       const edition = await chooseEdition(home, wanted, afresh);
       const { ledger } = edition;
@@ -40,11 +44,12 @@ export class Cluster implements Place {
           await query(`SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${ledgerScope(ledger, partition).lock})`);
         await dropSchemas(query, layout, [ledgerSchema(ledger)]);
         await layOut(query, layout, "ledger", (partition) => ledgerScope(ledger, partition));
-
+        const earlier = (): PostgresSql[] =>
+          layout.map((_, partition) => new PostgresSql(query, ledgerScope(previous as string, partition)));
         for (const partition of layout.keys()) {
           const own = new PostgresSql(query, ledgerScope(ledger, partition));
           await beginLedger(own, new PostgresSql(query, laneScope(partition)), layout.length);
-          await inherit(home, () => new PostgresSql(query, ledgerScope(previous as string, partition)), own);
+          await inherit(home, earlier, own, partition);
         }
         await writeSetting(home, "ledger", ledger);
       }
@@ -62,6 +67,22 @@ export class Cluster implements Place {
       );
       if (others.length > 0)
         await dropSchemas(query, JSON.parse((await readSetting(home, "layout")) as string), others.flat() as string[]);
+    });
+  }
+
+  /** Changes nothing. Undefined if Goodput has not used the database yet. */
+  stored(): Promise<FoundStore | undefined> {
+    return this.#alone(async (query) => {
+      const [[exists] = []] = await query(`SELECT to_regclass('${HOME}.setting')::text`);
+      if (!exists) return undefined;
+      const home = new PostgresSql(query, homeScope());
+      refuseNewer(Number(await readSetting(home, "format")), "the database");
+      await refuseLaterEdition(home);
+      const { isCurrent, ...edition } = await editionInUse(home);
+      const layout: Layout = JSON.parse((await readSetting(home, "layout")) as string);
+      return edition.ledger
+        ? { location: { ...edition, url: this.url, partitions: layout.length }, isCurrent }
+        : undefined;
     });
   }
 

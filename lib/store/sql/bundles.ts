@@ -45,6 +45,20 @@ async function gather(rows: number[], load: (bundles: number[]) => Promise<Rows[
 export const readRows = (sql: Reading, table: Table, rows: number[]): Promise<Rows> =>
   gather(rows, async (bundles) => [await stored(sql, table, bundles)]);
 
+/** Every row of the next bundles below `row`, of traces and operations alike, the highest first. */
+export async function rowsBelow(sql: Reading, row: number, limit: number): Promise<number[]> {
+  const most = Math.ceil(limit / BUNDLE_ROWS);
+  const found = new Set<number>();
+  for (const table of ["Trace", "Operation"]) {
+    const rest = `FROM ${table} WHERE bundle >= 0 AND bundle <= ? ORDER BY bundle DESC LIMIT ?`;
+    for (const [bundle] of await sql.plain<[number]>(["bundle"], rest, [bundleOf(row - 1), most])) found.add(bundle);
+  }
+  const bundles = [...found].sort((a, b) => b - a).slice(0, most);
+  return bundles.flatMap((bundle) =>
+    Array.from({ length: BUNDLE_ROWS }, (_, at) => (bundle + 1) * BUNDLE_ROWS - 1 - at),
+  );
+}
+
 /** Rows that follow one another, and belong in one bundle. */
 interface Stretch {
   bundle: number;

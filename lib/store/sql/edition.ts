@@ -1,13 +1,11 @@
 import { createHash } from "node:crypto";
 import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
-import { carryOver } from "../archive";
 import { SEALING } from "../sealing";
 import type { Progress } from "../store";
+import { carryOver } from "./carry-over";
 import type { Reading, Sql } from "./database";
 import { endOfLane } from "./lane";
 import { migrations } from "./migrations";
-import { SqlPartitionReader } from "./partition-reader";
-import { SqlPartitionWriter } from "./partition-writer";
 import { recordIn } from "./records";
 import { randomKey, readSetting, settled, writeSetting } from "./settings";
 
@@ -21,6 +19,12 @@ async function storedEdition(home: Reading): Promise<Edition> {
   const rules = { ...DEFAULT_RULES, ...JSON.parse((await readSetting(home, "rules")) ?? "{}") };
   const named = JSON.stringify([fingerprintOf(rules), await readSetting(home, "generation"), migrations().length]);
   return { rules, ledger: createHash("sha256").update(named).digest("hex").slice(0, 16) };
+}
+
+/** The ledger that is in use, and whether it is the one that this release would count in. */
+export async function editionInUse(home: Reading): Promise<Edition & { isCurrent: boolean }> {
+  const [{ rules, ledger }, inUse] = [await storedEdition(home), await readSetting(home, "ledger")];
+  return { rules, ledger: inUse ?? "", isCurrent: ledger === inUse };
 }
 
 /** Without `wanted`, the rules stay as they were. With `afresh`, the ledger is a new one even so. */
@@ -48,13 +52,16 @@ export async function beginLedger(ledger: Sql, lane: Reading, partitions: number
     spans: 0,
     setAside: 0,
     order: { id: 0, cursor: 0, done: true },
+    restoresKept: false,
     swept: 0,
   };
   await writeSetting(ledger, "progress", JSON.stringify(progress));
 }
 
-/** Gives a new ledger what was sealed in the one before it. */
-export async function inherit(home: Reading, previous: () => Reading, ledger: Sql): Promise<void> {
+/** Gives a partition of a new ledger what was sealed in the ledger before it, of which `previous` gives every partition. */
+export async function inherit(home: Reading, previous: () => Reading[], ledger: Sql, index: number): Promise<void> {
   const { sealed = [], order = null } = JSON.parse((await recordIn(home, SEALING.name, "state")) ?? "{}");
-  if (order) await carryOver(new SqlPartitionReader(previous()), new SqlPartitionWriter(ledger), sealed, true);
+  if (!order) return;
+  const ledgers = previous();
+  await carryOver({ ledgers, index }, { ledger, index, partitions: ledgers.length }, { sealed, order }, true);
 }

@@ -75,8 +75,17 @@ export class SqlJournal implements Journal {
     );
   }
 
+  dropResolutions(ids: number[]): Promise<void> {
+    return this.database.write(async (sql) => {
+      // The last row stays, though empty, as the next one's id follows from it.
+      await sql.run("DELETE FROM Resolution WHERE id IN ? AND id < (SELECT max(id) FROM Resolution)", [ids]);
+      const emptied = "environment = NULL, scope = NULL, operationId = '', actor = '', note = ''";
+      await sql.run(`UPDATE Resolution SET ${emptied} WHERE id IN ?`, [ids]);
+    });
+  }
+
   latestResolutions(limit: number): Promise<StoredResolution[]> {
-    return this.#resolutions("TRUE ORDER BY id DESC LIMIT ?", [limit]);
+    return this.#resolutions("operationId <> '' ORDER BY id DESC LIMIT ?", [limit]);
   }
 
   async #resolutions(where: string, values: Bound[]): Promise<StoredResolution[]> {

@@ -6,6 +6,7 @@ export const endOfLane = async (sql: Reading): Promise<number> =>
   (await firstOf<number>(sql, "SELECT max(position) FROM Block")) ?? 0;
 
 const FOLLOWING = "position > ? AND position <= ? ORDER BY position";
+const IMPORTED = "INDEXED BY x_Block_imported WHERE receivedAt <= 0 AND lastEnd >= ? AND firstStart < ?";
 
 export class SqlLane implements Lane {
   constructor(private readonly database: Database) {}
@@ -30,12 +31,17 @@ export class SqlLane implements Lane {
   }
 
   async heads(position: number, weight: number): Promise<BlockHead[]> {
-    const rows = await this.database.plain<[number, number, number, number]>(
-      ["position", "firstStart", "lastEnd", "receivedAt"],
-      `FROM Block WHERE ${FOLLOWING}`,
-      await this.#following(position, weight),
-    );
-    return rows.map(([own, from, to, receivedAt]) => ({ position: own, times: { from, to }, receivedAt }));
+    return this.#heads(`WHERE ${FOLLOWING}`, await this.#following(position, weight));
+  }
+
+  importedHeads(position: number, { from, to }: Range): Promise<BlockHead[]> {
+    return this.#heads(`${IMPORTED} AND position > ?`, [from, to, position]);
+  }
+
+  firstArrivalBy(position: number, time: number): Promise<number | undefined> {
+    const query =
+      "SELECT abs(receivedAt) FROM Block WHERE position > ? AND abs(receivedAt) <= ? ORDER BY position LIMIT 1";
+    return firstOf<number>(this.database, query, [position, time]);
   }
 
   rewrite(blocks: Map<number, NewBlock | undefined>): Promise<void> {
@@ -77,7 +83,7 @@ export class SqlLane implements Lane {
   }
 
   async importedUntil({ from, to }: Range): Promise<number> {
-    const rest = "FROM Block INDEXED BY x_Block_imported WHERE receivedAt <= 0 AND lastEnd >= ? AND firstStart < ?";
+    const rest = `FROM Block ${IMPORTED}`;
     const rows = await this.database.plain<[number, number]>(["lastEnd", "receivedAt"], rest, [from, to]);
     return rows.reduce((latest, [end, receivedAt]) => Math.max(latest, Math.min(end, -receivedAt || end)), 0);
   }
@@ -96,6 +102,20 @@ export class SqlLane implements Lane {
       position + weight,
     ]);
     return [position, last ?? position + weight];
+  }
+
+  async #heads(where: string, values: Bound[]): Promise<BlockHead[]> {
+    const rows = await this.database.plain<[number, number, number, number, number]>(
+      ["position", "firstStart", "lastEnd", "receivedAt", "length(dense) + length(data)"],
+      `FROM Block ${where}`,
+      values,
+    );
+    return rows.map(([position, from, to, receivedAt, bytes]) => ({
+      position,
+      times: { from, to },
+      receivedAt,
+      bytes,
+    }));
   }
 
   async #blocks(where: string, values: Bound[]): Promise<Block[]> {

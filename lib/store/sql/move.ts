@@ -2,15 +2,13 @@ import { sum } from "../../collections";
 import { messageOf, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
 import { repacked } from "../../spans/repack";
-import { carryOver } from "../archive";
 import { unpackBlock } from "../blocks";
 import { append } from "../lanes";
 import { SEALING, sealingOf } from "../sealing";
 import type { Block } from "../store";
+import { carryOver } from "./carry-over";
 import { copyTable, hasRows, tableOf } from "./copy";
 import { SqlLane } from "./lane";
-import { SqlPartitionReader } from "./partition-reader";
-import { SqlPartitionWriter } from "./partition-writer";
 import { SqlRecords } from "./records";
 import { readSetting, writeSetting } from "./settings";
 import type { Databases } from "./store";
@@ -20,7 +18,7 @@ const WEIGHT_TOGETHER = 20_000;
 /** Every table that cannot be worked out again, but for the blocks. */
 export const KEPT = {
   home: [
-    tableOf("Term", "id", "kind text usedIn"),
+    tableOf("Term", "id", "kind text"),
     tableOf("Resolution", "id", "identity environment scope operationId outcome at actor note"),
     tableOf("Refusal", "second kind service", "count"),
     tableOf("Record", "kind id", "at json"),
@@ -55,24 +53,22 @@ function batchesOf(block: Block): Batch[] {
 async function moveSealed(from: Databases, to: Databases): Promise<void> {
   const records = new SqlRecords(to.records);
   const sealing = await sealingOf({ records });
+  const ledgers = from.partitions.map(({ ledger }) => ledger);
   for (const [index, { ledger }] of to.partitions.entries()) {
     await ledger.write(async (sql) => {
       if (await readSetting(sql, "moved")) return;
-      for (const source of from.partitions)
-        await carryOver(
-          new SqlPartitionReader(source.ledger),
-          new SqlPartitionWriter(sql),
-          sealing.sealed,
-          index === 0,
-        );
+      const target = { ledger: sql, index, partitions: to.partitions.length };
+      for (const source of ledgers.keys()) await carryOver({ ledgers, index: source }, target, sealing, index === 0);
       await writeSetting(sql, "moved", "true");
     }, true);
   }
-  // Blocks have new positions.
+  // Blocks have new positions, the disk is another, and the marks on terms were not copied.
   await records.commit([
     SEALING.put({
       ...sealing,
       swept: [],
+      defaultSize: null,
+      termsDue: sealing.termsDue === "marking" ? "due" : sealing.termsDue,
       closing: sealing.closing && { ...sealing.closing, upTo: to.partitions.map(() => 0) },
     }),
   ]);

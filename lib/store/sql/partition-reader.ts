@@ -1,9 +1,9 @@
 import { PARTS, type Part } from "../../ledger/tally";
 import { mapRows, type Rows } from "../codec/rows";
+import { decodeKept, type Kept } from "../kept";
 import type {
   ArrivalCount,
   Cell,
-  Kept,
   ListRequest,
   Notice,
   PartitionReader,
@@ -13,7 +13,7 @@ import type {
   SpanFilter,
   TermFilter,
 } from "../store";
-import { readRows } from "./bundles";
+import { readRows, rowsBelow } from "./bundles";
 import { type Bound, firstOf, type Reading } from "./database";
 import { reachesInUse } from "./listings";
 import { endOf, ranked, topEntries } from "./operation-list";
@@ -140,21 +140,23 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return rows.map(([row, dossiers, letters]) => ({ row, partition, dossiers, letters }));
   }
 
-  async kept(after: number, limit: number): Promise<Kept[]> {
-    const rows = await this.sql.plain<[number, number]>(
-      ["hash", "row"],
-      "FROM Kept WHERE hash > ? ORDER BY hash LIMIT ?",
-      [after, limit],
-    );
-    return rows.map(([hash, row]) => ({ hash, row }));
+  kept(after: number, limit: number): Promise<Kept[]> {
+    return this.#kept("hash > ? ORDER BY hash LIMIT ?", [after, limit]);
   }
 
-  async keptAmong(hashes: number[]): Promise<Set<number>> {
-    return new Set(
-      hashes.length === 0
-        ? []
-        : (await this.sql.plain<[number]>(["hash"], "FROM Kept WHERE hash IN ?", [hashes])).flat(),
-    );
+  async keptAmong(hashes: number[]): Promise<Map<number, Kept>> {
+    const found = hashes.length === 0 ? [] : await this.#kept("hash IN ?", [hashes]);
+    return new Map(found.map((kept) => [kept.hash, kept]));
+  }
+
+  async keptBytes(): Promise<{ minute: number; bytes: number }[]> {
+    const query = "SELECT startedAt / 60000000, sum(bytes) FROM Kept WHERE startedAt IS NOT NULL GROUP BY 1";
+    return (await this.sql.all<[number, number]>(query)).map(([minute, bytes]) => ({ minute, bytes }));
+  }
+
+  async rowsBelow(row: number, limit: number): Promise<number[]> {
+    await this.searchable();
+    return rowsBelow(this.sql, row, limit);
   }
 
   async rowsInUse(rows: number[]): Promise<Set<number>> {
@@ -171,6 +173,15 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
   protected async searchable(): Promise<number[]> {
     this.reaches ??= await reachesInUse(this.sql);
     return this.reaches;
+  }
+
+  async #kept(where: string, values: Bound[]): Promise<Kept[]> {
+    const rows = await this.sql.plain<[number, number, string | null]>(
+      ["hash", "row", "json"],
+      `FROM Kept WHERE ${where}`,
+      values,
+    );
+    return rows.map(([hash, row, json]) => ({ hash, row, operation: json === null ? undefined : decodeKept(json) }));
   }
 
   async #cells(width: number, where: string, values: Bound[]): Promise<Cell[]> {

@@ -1,9 +1,9 @@
 import { PARTS } from "../../ledger/tally";
 import type { Rows } from "../codec/rows";
+import { encodeKept, type Kept } from "../kept";
 import type {
   ArrivalCount,
   Cell,
-  Kept,
   KeyPage,
   Notice,
   PartitionWriter,
@@ -19,6 +19,8 @@ import { ListingWriter } from "./listing-writer";
 import { SqlPartitionReader } from "./partition-reader";
 import { writeSetting } from "./settings";
 
+/** A kept operation also has its row, its traces' rows and its entries in listings. */
+const LEDGER_BYTES_PER_KEPT_BYTE = 3;
 const ARRIVAL = ["minute", "service", "received", "resent", "late"];
 
 /** Traces and operations are held back, to be written many at once. `flush` must be called before the commit. */
@@ -137,8 +139,12 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     return this.sql.replace(
       "Kept",
       1,
-      ["hash", "row"],
-      kept.flatMap(({ hash, row }) => [hash, row]),
+      ["hash", "row", "startedAt", "bytes", "json"],
+      kept.flatMap(({ hash, row, operation }) => {
+        if (!operation) return [hash, row, null, null, null];
+        const json = encodeKept(operation);
+        return [hash, row, operation.account.startedAt, LEDGER_BYTES_PER_KEPT_BYTE * json.length, json];
+      }),
     );
   }
 

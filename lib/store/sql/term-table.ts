@@ -1,41 +1,69 @@
 import type { TermKind } from "../../ledger/account";
 import type { Term, TermTable } from "../store";
-import { type Database, firstOf, type Reading } from "./database";
+import { type Database, firstOf, type Reading, type Sql } from "./database";
 
 const kindsOf = (terms: Term[]): TermKind[] => [...new Set(terms.map(({ kind }) => kind))];
 
+interface Found {
+  id: number;
+  usedIn: number;
+}
+
 // Text is stored as a JSON string, because neither database can hold a NUL.
-async function numbersOf(sql: Reading, terms: Term[]): Promise<(number | undefined)[]> {
+async function lookUp(sql: Reading, terms: Term[]): Promise<(Found | undefined)[]> {
   const texts = terms.map(({ text }) => JSON.stringify(text));
-  const rows = await sql.all<[number, string, string]>(
-    "SELECT id, kind, text FROM Term WHERE kind IN ? AND text IN ?",
+  const rows = await sql.all<[number, number, string, string]>(
+    "SELECT id, usedIn, kind, text FROM Term WHERE kind IN ? AND text IN ?",
     [kindsOf(terms), texts],
   );
-  const known = new Map(rows.map(([id, kind, text]) => [kind + text, id]));
+  const known = new Map(rows.map(([id, usedIn, kind, text]) => [kind + text, { id, usedIn }]));
   return terms.map(({ kind }, at) => known.get(kind + texts[at]));
+}
+
+async function mark(sql: Sql, ids: number[], search: number): Promise<void> {
+  if (ids.length > 0) await sql.run("UPDATE Term SET usedIn = ? WHERE usedIn < ? AND id IN ?", [search, search, ids]);
 }
 
 export class SqlTermTable implements TermTable {
   constructor(private readonly database: Database) {}
 
-  async intern(terms: Term[]): Promise<number[]> {
-    const known = await numbersOf(this.database, terms);
-    if (!known.includes(undefined)) return known as number[];
+  async intern(terms: Term[], search: number): Promise<number[]> {
+    const known = await lookUp(this.database, terms);
+    if (known.every((found) => found && found.usedIn >= search)) return (known as Found[]).map(({ id }) => id);
     return this.database.write(async (sql) => {
-      const found = await numbersOf(sql, terms);
+      const found = await lookUp(sql, terms);
       let last = (await firstOf<number>(sql, "SELECT max(id) FROM Term")) ?? 0;
-      const ids = found.map((id) => id ?? ++last);
+      const ids = found.map((each) => each?.id ?? ++last);
+      await mark(
+        sql,
+        found.flatMap((each) => (each && each.usedIn < search ? each.id : [])),
+        search,
+      );
       await sql.insert(
         "Term",
-        ["id", "kind", "text"],
-        terms.flatMap(({ kind, text }, at) => (found[at] ? [] : [ids[at] as number, kind, JSON.stringify(text)])),
+        ["id", "usedIn", "kind", "text"],
+        terms.flatMap(({ kind, text }, at) =>
+          found[at] ? [] : [ids[at] as number, search, kind, JSON.stringify(text)],
+        ),
       );
       return ids;
     });
   }
 
+  mark(ids: number[], search: number): Promise<void> {
+    return this.database.write((sql) => mark(sql, ids, search));
+  }
+
+  dropUnmarked(search: number): Promise<void> {
+    return this.database.write(async (sql) => {
+      // The last row stays, though empty, as the next one's number follows from it.
+      await sql.run("DELETE FROM Term WHERE usedIn < ? AND id < (SELECT max(id) FROM Term)", [search]);
+      await sql.run(`UPDATE Term SET kind = '', text = '""' WHERE usedIn < ?`, [search]);
+    });
+  }
+
   async find(term: Term): Promise<number | undefined> {
-    return (await numbersOf(this.database, [term]))[0];
+    return (await lookUp(this.database, [term]))[0]?.id;
   }
 
   async read(ids: number[]): Promise<(Term & { id: number })[]> {

@@ -2,8 +2,12 @@ import { type Bound, type Database, type Reading, type Sql, type SqlValue, Turns
 import { Connection } from "./connection";
 
 const IDLE_READERS = 4;
+const EMPTYING_MS = 500;
 // Every commit empties a reader's cache, so a large one only takes memory.
 const READING = ["query_only = ON", "cache_size = -4000"];
+
+// Without this, what is deleted stays in the file until its page is used again.
+const ERASING = "secure_delete = ON";
 
 const listing = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
 const scalars = (values: Bound[]): SqlValue[] =>
@@ -102,8 +106,18 @@ export class SqliteDatabase extends SqliteSql implements Database {
     });
   }
 
+  /** Writers wait meanwhile, so it gives up soon. A busy file writes over its log anyway. */
+  async emptyLog(): Promise<void> {
+    const connection = new Connection(this.file, [], EMPTYING_MS);
+    try {
+      connection.exec("PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(TRUNCATE)");
+    } finally {
+      connection.close();
+    }
+  }
+
   #opened(): SqliteSql {
-    this.#writer ??= new SqliteSql(new Connection(this.file, this.writing));
+    this.#writer ??= new SqliteSql(new Connection(this.file, [...this.writing, ERASING]));
     return this.#writer;
   }
 

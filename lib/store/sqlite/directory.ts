@@ -2,9 +2,10 @@ import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmS
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
 import type { Rules } from "../../ledger/rules";
-import type { Location, Place } from "../place";
-import type { Reading } from "../sql/database";
-import { beginLedger, chooseEdition, inherit } from "../sql/edition";
+import type { FoundStore, Location, Place } from "../place";
+import { firstOf, type Reading } from "../sql/database";
+import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
+import { refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
 import { SqliteDatabase } from "./database";
@@ -65,13 +66,32 @@ async function beginFile(home: Reading, file: string, previousFile: string): Pro
   try {
     await ledger.write(async (sql) => {
       await beginLedger(sql, home, 1);
-      await inherit(home, () => previous ?? missing(), sql);
+      await inherit(home, () => [previous ?? missing()], sql, 0);
     });
   } catch (error) {
     rmSync(file);
     throw error;
   } finally {
     await Promise.all([ledger.close(), previous?.close()]);
+  }
+}
+
+export async function storedInDirectory(directory: string): Promise<FoundStore | undefined> {
+  const { journal } = filesOf(directory, "");
+  if (!existsSync(journal)) return undefined;
+  const home = new SqliteDatabase(journal, SYNCED);
+  try {
+    const format = (await firstOf<number>(home, "PRAGMA user_version")) as number;
+    refuseNewer(format, journal);
+    if (format === 0) return undefined;
+    const { isCurrent, ...edition } = await editionInUse(home);
+    const files = filesOf(directory, edition.ledger);
+    return {
+      location: { ...edition, directory },
+      isCurrent: isCurrent && existsSync(files.ledger) && existsSync(files.deadLetters),
+    };
+  } finally {
+    await home.close();
   }
 }
 

@@ -18,13 +18,28 @@ async function pagesOf(database: SqliteDatabase): Promise<Record<"all" | "free" 
   return { all, free, size, vacuum };
 }
 
-export const diskOf = (directory: string, databases: SqliteDatabase[]): Disk => ({
+export const diskOf = (directory: string, databases: [journal: SqliteDatabase, ...others: SqliteDatabase[]]): Disk => ({
   async measure() {
-    const [{ bavail, bsize }, files] = await Promise.all([statfs(directory), Promise.all(databases.map(pagesOf))]);
+    const [{ bavail, blocks, bsize }, files] = await Promise.all([
+      statfs(directory),
+      Promise.all(databases.map(pagesOf)),
+    ]);
     return {
       used: sum(files.map(({ all, free, size }) => (all - free) * size)),
       room: bavail * bsize + sum(files.map(({ all, size }) => all * size)),
+      capacity: blocks * bsize,
     };
+  },
+  async wipeDeleted() {
+    // When SQLite moves a row to another page it may leave a copy behind, which only emptying the table is sure to erase.
+    for (const table of ["Term", "Resolution"])
+      await databases[0].write(async (sql) => {
+        await sql.run(`CREATE TEMP TABLE copied AS SELECT * FROM ${table}`);
+        await sql.run(`DELETE FROM ${table}`);
+        await sql.run(`INSERT INTO ${table} SELECT * FROM copied`);
+        await sql.run("DROP TABLE copied");
+      });
+    for (const database of databases) await database.emptyLog();
   },
   async reclaim() {
     let more = false;

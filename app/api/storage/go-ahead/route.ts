@@ -1,0 +1,3 @@
+import { requested } from "../../requested";
+
+export const POST = requested("goAhead");

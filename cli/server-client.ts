@@ -1,0 +1,66 @@
+// A command goes through the server that holds a data directory.
+import { once } from "node:events";
+import { type IncomingMessage, request } from "node:http";
+import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import type { Announcement } from "../collector/announcement";
+import { UserError } from "../lib/errors";
+import { BadQuestionError } from "../lib/queries/question";
+import { REQUESTS, type RequestName } from "../lib/requests";
+import type { Imported } from "../lib/runtime";
+import type { Destination } from "./destination";
+
+type Control = Announcement["control"];
+
+// Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
+async function respond(
+  { url, token }: Control,
+  path: string,
+  body?: AsyncIterable<Buffer> | string[],
+): Promise<IncomingMessage> {
+  const sent = request(url + path, { method: body ? "POST" : "GET", headers: { authorization: `Bearer ${token}` } });
+  const [[response]] = (await Promise.all([once(sent, "response"), pipeline(body ?? [], sent)]).catch(({ message }) => {
+    throw new UserError(`the server at ${url} stopped answering (${message}). Run this again: nothing counts twice.`);
+  })) as [[IncomingMessage], unknown];
+  if (response.statusCode === 200) return response;
+  const { error } = (await json(response).catch(() => ({}))) as { error?: string };
+  throw new (response.statusCode === 400 ? BadQuestionError : UserError)(
+    error ?? `the server answered ${response.statusCode}; its own output has the cause`,
+  );
+}
+
+export const call = async <T>(...args: Parameters<typeof respond>): Promise<T> => json(await respond(...args)) as T;
+
+async function askServer(
+  control: Control,
+  name: RequestName,
+  { id, ...input }: Record<string, unknown>,
+): Promise<unknown> {
+  const [method, path = ""] = REQUESTS[name].route.split(" ");
+  const url = path.replace(":id", encodeURIComponent(String(id)));
+  if (method === "POST") return call(control, url, [JSON.stringify(input)]);
+  const query = new URLSearchParams(
+    Object.entries(input).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
+  );
+  return name === "export" || name === "report"
+    ? { chunks: await respond(control, `${url}?${query}`) }
+    : call(control, `${url}?${query}`);
+}
+
+export function runningServer({ dashboard, control }: Announcement): Destination {
+  return {
+    dashboard,
+    ask: ((name, input) => askServer(control, name, input)) as Destination["ask"],
+    async importFile(source, { queue = "", onProblem } = {}) {
+      const imported = await call<Imported>(control, `/api/import?${new URLSearchParams({ queue })}`, source);
+      for (const problem of imported.problems) onProblem?.(problem);
+      return imported;
+    },
+    async caughtUp() {
+      for (let done = false; !done; )
+        done = (await call<{ caughtUp: boolean }>(control, "/api/health?wait=1")).caughtUp;
+    },
+    hasKeeper: async () => true,
+    close: async () => {},
+  };
+}

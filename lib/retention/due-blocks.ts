@@ -1,0 +1,34 @@
+// Blocks go in the order of their arrival, so neither an old file nor a sender's wrong clock decides what is old.
+import { millis } from "../queries/selection";
+import type { BlockHead, Lane } from "../store/store";
+
+/** However short of room the store is, this much of the present stays. */
+export const YOUNGEST_MS = 300_000;
+/** The clocks of two collectors may differ by this much. */
+const SKEW_MS = 600_000;
+
+export const arrivalOf = ({ receivedAt }: BlockHead): number => millis(Math.abs(receivedAt));
+
+/** The first of the blocks after `position` that arrived by `time`, up to about `weight` of them. Times are milliseconds. */
+export async function blocksArrivedBy(
+  lane: Lane,
+  position: number,
+  weight: number,
+  time: number,
+  now: number,
+): Promise<BlockHead[]> {
+  const due: BlockHead[] = [];
+  // A block that was stored while the collector's clock was ahead is no younger than the next one with a sound time.
+  let nextSound: number | undefined;
+  // Most looks find nothing due, and the first block says so.
+  for (const wanted of [1, weight]) {
+    for (const head of await lane.heads(due.at(-1)?.position ?? position, wanted)) {
+      if (arrivalOf(head) <= now + SKEW_MS) nextSound = undefined;
+      else nextSound ??= millis((await lane.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
+      if ((nextSound ?? arrivalOf(head)) > time) return due;
+      due.push(head);
+    }
+    if (due.length === 0) break;
+  }
+  return due;
+}

@@ -1,0 +1,29 @@
+import { DELIVERED, INCIDENTS, SILENCES } from "../alerts/state";
+import { operationsWithHashes } from "../queries/find";
+import { operationHash } from "../store/keys";
+import type { Store } from "../store/store";
+
+const RESOLUTIONS_TOGETHER = 2000;
+
+/** A decision stays for as long as its operation does, as in a pinned window. `before` is epoch microseconds. */
+async function dropResolutions(store: Store, before: number): Promise<void> {
+  for (let after = 0; ; ) {
+    const resolutions = await store.journal.resolutionsAfter(after, RESOLUTIONS_TOGETHER);
+    const old = resolutions.filter(({ at }) => at < before);
+    if (old.length === 0) return;
+    const found = await operationsWithHashes(
+      store,
+      old.map(({ key }) => operationHash(key)),
+    );
+    const counted = new Set(found.map(({ dossier }) => dossier.key.text));
+    await store.journal.dropResolutions(old.flatMap(({ id, key }) => (counted.has(key.text) ? [] : id)));
+    after = resolutions.at(-1)?.id as number;
+  }
+}
+
+/** Deletes the other records that name services and operations, once the totals of their time have gone. `before` is epoch milliseconds. */
+export async function dropExpiredRecords(store: Store, before: number): Promise<void> {
+  await store.journal.dropRefusals(before * 1000);
+  await dropResolutions(store, before * 1000);
+  for (const { name } of [INCIDENTS, SILENCES, DELIVERED]) await store.records.dropBefore(name, Math.floor(before));
+}

@@ -1,0 +1,61 @@
+// Spans go in three steps: their minutes are sealed, their operations are archived, and their blocks are swept.
+// Every few hours a revisit adds four more: it lets go of kept operations, goes over the blocks that were left,
+// forgets expired totals, and then deletes the terms that nothing uses.
+import { DAY } from "../store/archive";
+import { SECOND } from "../store/cover";
+import type { Order, Sealing } from "../store/sealing";
+import { closeAgain, closeNext, type Situation } from "./closing";
+import { dropExpiredRecords } from "./expired-records";
+import { expiredDays } from "./minutes";
+
+/** Every collector has heard of a sealed period by then. */
+export const NOTICE_MS = 2000;
+const REVISIT_MS = 6 * 3_600_000;
+
+type Unnumbered<T> = T extends unknown ? Omit<T, "id"> : never;
+
+const ordered = (state: Sealing, order: Unnumbered<Order>): Sealing => ({
+  ...state,
+  order: { ...order, id: (state.order?.id ?? 0) + 1 },
+});
+
+function revisit({ state, limits, now }: Situation, keepFrom: number): Sealing {
+  const expiring = expiredDays(state.sealed, limits.totalsBefore, now);
+  const longest = Math.max(DAY * SECOND, (now - limits.spansBefore) * 1000);
+  return ordered({ ...state, revisitedAt: now, expiring }, { kind: "revisit", keepFrom, expiring, longest });
+}
+
+async function forget({ store, state, limits, now }: Situation, expiring: number[]): Promise<Sealing> {
+  const days = expiredDays(state.sealed, limits.totalsBefore, now).filter((day) => expiring.includes(day));
+  await dropExpiredRecords(store, limits.totalsBefore - (now - limits.spansBefore));
+  const sealed = state.sealed.filter(({ from }) => !days.includes(Math.floor(from / (DAY * SECOND))));
+  const termsDue = days.length > 0 ? "due" : state.termsDue;
+  return ordered({ ...state, sealed, expiring: null, termsDue }, { kind: "forget", days });
+}
+
+/**
+ * The state after the next step, or undefined if there is nothing to do yet. Call it only once every partition has
+ * carried out the last order. `keepFrom` is above 0 if kept operations take too much room.
+ */
+export async function nextStep(situation: Situation, keepFrom: number): Promise<Sealing | undefined> {
+  const { store, state, now } = situation;
+  const { closing, order, expiring } = state;
+  if (closing && (order?.kind === "archive" || closing.ranges.length === 0)) {
+    const from = closing.upTo.map((_, index) => (closing.from ?? state.swept)[index] ?? 0);
+    return ordered({ ...state, closing: null, swept: closing.upTo }, { kind: "sweep", from, to: closing.upTo });
+  }
+  // The clock may have moved either way since a time was noted.
+  if (closing) return Math.abs(now - closing.at) >= NOTICE_MS ? ordered(state, { kind: "archive" }) : undefined;
+  if (order?.kind === "revisit") return closeAgain(situation);
+  if (expiring) return forget(situation, expiring);
+  if (state.termsDue === "due")
+    return ordered({ ...state, termsDue: "marking", termSearch: state.termSearch + 1 }, { kind: "markTerms" });
+  if (state.termsDue === "marking") {
+    await store.terms.dropUnmarked(state.termSearch);
+    await store.disk?.wipeDeleted();
+    return { ...state, termsDue: "no" };
+  }
+  if (state.hold) return closeNext(situation);
+  const isRevisitDue = order && (keepFrom > 0 || Math.abs(now - state.revisitedAt) >= REVISIT_MS);
+  return isRevisitDue ? revisit(situation, keepFrom) : closeNext(situation);
+}

@@ -1,0 +1,96 @@
+// Reads the kept operations of a ledger of formats 5 to 7. Such a ledger listed only their rows, so their accounts
+// and their traces are read from its other tables.
+import type { Account } from "../../ledger/account";
+import { ByteReader } from "../../spans/bytes";
+import { blankAccount, readAccount } from "../codec/account";
+import { type Dossier, readDossier } from "../codec/dossier";
+import { operationsIn } from "../codec/operation";
+import { mapRows } from "../codec/rows";
+import type { Kept } from "../kept";
+import { traceReference } from "../keys";
+import { readRows } from "./bundles";
+import type { Reading } from "./database";
+import { SqlPartitionReader } from "./partition-reader";
+
+interface Counted {
+  dossier: Dossier;
+  account: Account;
+  expiresAt: number | undefined;
+}
+
+/** A ledger is never migrated, and does not state its format. PostgreSQL adds one column to each table. */
+async function hasMoreColumns(ledger: Reading, table: string, columns: number): Promise<boolean> {
+  const [row = []] = await ledger.all(`SELECT * FROM ${table} LIMIT 1`);
+  return row.length > columns + 1;
+}
+
+export const storesKeptAccounts = (ledger: Reading): Promise<boolean> => hasMoreColumns(ledger, "Kept", 2);
+
+async function operationsAt(ledger: Reading, rows: number[], isFormat5: boolean): Promise<Map<number, Counted>> {
+  if (!isFormat5)
+    return new Map(operationsIn(await readRows(ledger, "Operation", rows)).map((each) => [each.row, each]));
+  const stored = await ledger.all<[number, Buffer, Buffer, number | null]>(
+    "SELECT row, dossier, account, expiresAt FROM Operation WHERE account IS NOT NULL AND row IN ?",
+    [rows],
+  );
+  return new Map(
+    stored.map(([row, dossier, account, expiresAt]) => [
+      row,
+      {
+        dossier: readDossier(new ByteReader(dossier)),
+        account: readAccount(new ByteReader(account), blankAccount()),
+        expiresAt: expiresAt ?? undefined,
+      },
+    ]),
+  );
+}
+
+async function traceIdsAt(ledgers: Reading[], references: number[], isFormat5: boolean): Promise<Map<number, string>> {
+  const ids = new Map<number, string>();
+  const { length } = ledgers;
+  for (const [index, ledger] of ledgers.entries()) {
+    const rows = references.flatMap((reference) =>
+      reference % length === index ? Math.floor(reference / length) : [],
+    );
+    if (rows.length === 0) continue;
+    const note = (row: number, reader: ByteReader): unknown =>
+      ids.set(traceReference(row, index, length), reader.text("hex"));
+    if (!isFormat5) mapRows(await readRows(ledger, "Trace", rows), (reader) => note(reader.row, reader));
+    else
+      for (const [row, facts] of await ledger.all<[number, Buffer]>("SELECT row, facts FROM Trace WHERE row IN ?", [
+        rows,
+      ]))
+        note(row, new ByteReader(facts));
+  }
+  return ids;
+}
+
+/** The same as `PartitionReader.kept`, for `ledgers[index]`. */
+export async function earlierKept(ledgers: Reading[], index: number, after: number, limit: number): Promise<Kept[]> {
+  const ledger = ledgers[index] as Reading;
+  const rest = "FROM Kept WHERE hash > ? ORDER BY hash LIMIT ?";
+  const listed = await ledger.plain<[number, number]>(["hash", "row"], rest, [after, limit]);
+  // Half way through a rebuild, an account may lack some of its spans.
+  let isWhole = listed.some(([, row]) => row > 0);
+  for (const each of ledgers) isWhole &&= (await new SqlPartitionReader(each).progress()).backfill === 0;
+  if (!isWhole) return listed.map(([hash]) => ({ hash, row: 0, operation: undefined }));
+
+  const isFormat5 = await hasMoreColumns(ledger, "Operation", 2);
+  const counted = await operationsAt(
+    ledger,
+    listed.map(([, row]) => row),
+    isFormat5,
+  );
+  const references = [...counted.values()].flatMap(({ dossier }) => dossier.traces);
+  const traceIds = await traceIdsAt(ledgers, references, isFormat5);
+  return listed.map(([hash, row]) => {
+    const found = counted.get(row);
+    if (!found) return { hash, row, operation: undefined };
+    const { dossier, account, expiresAt } = found;
+    const spans = Object.fromEntries(
+      dossier.traces.flatMap((reference) => traceIds.get(reference) ?? []).map((traceId) => [traceId, null]),
+    );
+    const resolvedAt = dossier.resolution?.at ?? 0;
+    return { hash, row, operation: { key: dossier.key, account, expiresAt, resolvedAt, excluded: [], spans } };
+  });
+}

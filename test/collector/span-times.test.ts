@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { summary } from "../../lib/queries/summary";
+import { SEALING, sealingOf } from "../../lib/store/sealing";
+import { zipkinOf } from "../support/formats";
+import { protobufOf } from "../support/ledger";
+import { DAY, HOUR, listed, MINUTE, orderAt, Retained, withFakedDate } from "../support/retained";
+import { T0 } from "../support/spans";
+
+const log = withFakedDate();
+
+const divided = (spans, by) =>
+  spans.map((one) => {
+    const [start, end] = [one.span.startTimeUnixNano, one.span.endTimeUnixNano].map((time) =>
+      String(BigInt(time) / by),
+    );
+    return { ...one, span: { ...one.span, startTimeUnixNano: start, endTimeUnixNano: end } };
+  });
+const zipkin = ({ receiver }, spans) => receiver.zipkin(Buffer.from(JSON.stringify(spans)));
+
+test.each([
+  ["microseconds", 10n ** 3n],
+  ["milliseconds", 10n ** 6n],
+  ["seconds", 10n ** 9n],
+])("times in %s are refused by name, from a sender and from a file", async (unit, by) => {
+  const books = await Retained.open();
+  const spans = [...divided(orderAt("wrong", 0), by), ...orderAt("right", 0)];
+  expect(await books.send(spans)).toMatchObject({
+    rejected: 2,
+    errorMessage: `2 of the spans have times in ${unit}, which must be in nanoseconds`,
+  });
+  expect((await books.receiver.import(protobufOf(spans))).errorMessage).toContain(`such as ${unit} where`);
+  await books.settle();
+  expect([await listed(books), log]).toEqual([["right"], [expect.stringMatching(`from shop were refused.* ${unit}`)]]);
+});
+
+test("a live span from over a day ahead is refused, and one from another time zone is taken", async () => {
+  const books = await Retained.open();
+  expect(await books.send([...orderAt("a year", 365 * DAY), ...orderAt("a zone", 14 * HOUR)])).toMatchObject({
+    rejected: 2,
+    errorMessage: "2 of the spans end more than 1 d in the future: check the sender's clock",
+  });
+  await books.settle();
+  expect(await listed(books)).toEqual(["a zone"]);
+});
+
+test("a store that is past its size takes nothing from over ten minutes ahead", async () => {
+  const books = await Retained.open();
+  await books.store.records.commit([SEALING.put({ ...(await sealingOf(books.store)), pastSizeAt: T0 })]);
+  expect((await books.send([...orderAt("far", HOUR), ...orderAt("near", 9 * MINUTE)])).rejected).toBe(2);
+});
+
+test("the collector's own clock falling back refuses nothing", async () => {
+  const books = await Retained.open();
+  await books.take(orderAt("before", 0));
+  await books.at(T0 - 30 * DAY).restart();
+  expect((await books.send(orderAt("after", 1000))).rejected).toBe(0);
+});
+
+test("a Zipkin request is refused if none of it can be stored, and says so if only some can", async () => {
+  const books = await Retained.open();
+  await books.retain();
+  await books.at(T0 + HOUR).take(orderAt("a", 0));
+  await books.at(T0 + 15 * DAY).retain();
+  await books.restart();
+  const [late, fresh] = [zipkinOf(orderAt("late", 1000)), zipkinOf(orderAt("new", 15 * DAY))];
+  await expect(zipkin(books, late)).rejects.toMatchObject({ http: 400, message: expect.stringContaining("sealed") });
+  expect(await zipkin(books, [...late, ...fresh])).toBe("2 of the spans are from a period that retention has sealed");
+  const inMillis = fresh.map((span) => ({ ...span, timestamp: Math.round(span.timestamp / 1000) }));
+  await expect(zipkin(books, inMillis)).rejects.toThrow("times in milliseconds, which must be in microseconds");
+  await books.restart();
+  await books.settle();
+  expect([
+    (await summary(books.store, {})).demand,
+    await books.store.journal.refusals({ from: 0, to: 2e15 }),
+  ]).toMatchObject([2, [{ kind: "badSpans", service: "shop", count: 6 }]]);
+  expect(log).toContainEqual(expect.stringMatching(/from shop were refused.*sealed/));
+});

@@ -1,0 +1,165 @@
+// No sender can fill the store with spans that retention cannot remove.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, inject, test } from "vitest";
+import { operationKey } from "../../lib/ledger/operation-key";
+import { breakdown } from "../../lib/queries/breakdown";
+import { layers } from "../../lib/queries/layers";
+import { operation } from "../../lib/queries/operation";
+import { operations } from "../../lib/queries/operations";
+import { summary } from "../../lib/queries/summary";
+import { QUICK } from "../support/books";
+import { envelope } from "../support/envelope";
+import { COMPLETE, refused } from "../support/ghost-order";
+import { protobufOf } from "../support/ledger";
+import { ask } from "../support/postgres";
+import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
+import { charge, checkout, T0, trace } from "../support/spans";
+
+const log = withFakedDate();
+
+const TRACE = "a".repeat(32);
+const ENDLESS = {
+  "one operation id that is used for ever": (at) => orderAt("the same", at),
+  "a trace that never ends": (at) => orderAt(undefined, at, 200, { $trace: TRACE }),
+  "a trace that never ends and holds many operations": (at) => orderAt(`o${at}`, at, 200, { $trace: TRACE }),
+};
+
+test.each(Object.keys(ENDLESS))("%s loses its old spans, and each attempt counts once", async (name) => {
+  const books = await Retained.open({ retention: { spans: "2d" } }, { tuning: QUICK });
+  const stored = [];
+  for (let step = 0; step < 40; step++) {
+    const time = step * 6 * HOUR;
+    await books.at(T0 + time + HOUR).take(...Array.from({ length: 20 }, (_, at) => ENDLESS[name](time + 1000 * at)));
+    if (step % 13 === 12) await books.rebuild();
+    await books.retain();
+    stored.push(await storedSpans(books));
+    expect((await summary(books.store, {})).attempts).toBe(20 * (step + 1));
+  }
+  // Two days hold 360 spans.
+  expect(Math.max(...stored)).toBeLessThanOrEqual(500);
+  const [newest] = (await operations(books.store, {}, { limit: 1 }, books.now)).operations;
+  expect((await operation(books.store, books.rules, { id: newest.id }, books.now)).attempts).toHaveLength(
+    newest.attempts,
+  );
+});
+
+test("uncertain operations take at most a quarter of the size, and the oldest give way with their totals intact", async () => {
+  const books = await Retained.open({ retention: { size: "4MB" } }, { tuning: QUICK });
+  await books.retain();
+  for (let step = 0; step < 30; step++) {
+    const time = step * 10 * MINUTE;
+    await books
+      .at(T0 + time + MINUTE)
+      .take(...Array.from({ length: 500 }, (_, at) => orderAt(`${step} ${at}`, time + at, "TimeoutError")));
+    await books.retain();
+  }
+  const { usedBytes, limitBytes, full } = await books.ask("storage");
+  expect([usedBytes < 1.25 * limitBytes, full]).toEqual([true, null]);
+  expect(await summary(books.store, {})).toMatchObject({ demand: 15_000, outcomes: { uncertain: 15_000 } });
+  const left = await listed(books);
+  expect([left.includes("0 0"), left.includes("29 0")]).toEqual([false, true]);
+  expect(log).toContainEqual(expect.stringContaining("unresolved operations take over a quarter"));
+});
+
+test("expired totals go although spans are always coming due", async () => {
+  const books = await Retained.open({ retention: { spans: "1h", totals: "1h" } });
+  // Retention takes one step for each new block, so another block is always due.
+  for (let time = 0; time < 36 * HOUR; time += 9 * MINUTE) {
+    await books.at(T0 + time + MINUTE).take(orderAt(`o${time}`, time));
+    await books.step();
+    for (let turn = 0; turn < 3; turn++) await books.settle();
+  }
+  expect((await summary(books.store, { to: T0 + DAY })).demand).toBe(0);
+});
+
+test("spans that were stored a year ahead go with their block, and their minutes open again in time", async () => {
+  const books = await Retained.open();
+  await books.retain();
+  await books.receiver.import(protobufOf(orderAt("ahead", 365 * DAY)));
+  await books.at(T0 + 15 * DAY).retain();
+  expect(await storedSpans(books)).toBe(0);
+  await books.at(T0 + 364 * DAY).retain();
+  await books.at(T0 + 365 * DAY).restart();
+  await books.take(orderAt("on time", 365 * DAY));
+  expect([await listed(books), (await summary(books.store, {})).demand]).toEqual([["on time"], 1]);
+});
+
+async function allStoredText({ directory, where }) {
+  if (!inject("postgres"))
+    return readdirSync(directory)
+      .filter((name) => name.includes(".db") && !name.endsWith("-shm"))
+      .map((name) => readFileSync(join(directory, name), "latin1"))
+      .join();
+  const tables = ["term", "resolution", "refusal", "record"];
+  return JSON.stringify(
+    await Promise.all(tables.map((table) => ask(where.database, `SELECT * FROM goodput.${table}`))),
+  );
+}
+
+test("names go from the disk once their spans and their totals have, and those still in use stay", async () => {
+  const books = await Retained.open({ retention: { spans: "1d", totals: "2d" } }, { tuning: QUICK });
+  const named = (who, at, how = 200) =>
+    trace(
+      checkout(
+        [at, at + 9],
+        {
+          "operation.id": `id-${who}`,
+          "operation.name": `mail-${who}`,
+          "operation.tenant": who,
+          $service: `for-${who}`,
+        },
+        [charge([at + 1, at + 8], how, { "peer.service": `host-${who}` })],
+      ),
+    );
+  const people = (domain, at) => Array.from({ length: 500 }, (_, one) => named(`${one}.${domain}`, at + one));
+  await books.retain();
+  await books
+    .at(T0 + HOUR)
+    .take(...people("gone.example", 0), named("a.gone.example", 0, "TimeoutError"), named("pinned", 30 * MINUTE));
+  await books.ask("pin", { from: T0 + 30 * MINUTE, to: T0 + 31 * MINUTE, actor: "ana" });
+  const decision = { outcome: "failed", at: books.now * 1000, actor: "ana", note: "" };
+  for (const id of ["id-pinned", "id-1.gone.example"])
+    await books.store.journal.resolve({ ...decision, key: operationKey("explicit", null, null, id) });
+  await books.at(T0 + 1.1 * DAY).retain();
+  await books.at(T0 + 2 * DAY).take(...people("sealed.example", 2 * DAY - HOUR));
+  await books.at(T0 + 3.05 * DAY).retain();
+  await books.take(...people("live.example", 3 * DAY));
+  expect(await allStoredText(books)).toContain("gone.example");
+
+  await books.at(T0 + 3.5 * DAY).retain();
+  expect((await allStoredText(books)).split("gone.example").length - 1).toBe(0);
+  await books.take(named("0.gone.example", 3.4 * DAY));
+  for (const _ of [1, 2]) {
+    await books.restart();
+    expect(await summary(books.store, {})).toMatchObject({ demand: 1002, outcomes: { failed: 1 } });
+    for (const tenant of ["7.sealed.example", "7.live.example", "pinned", "0.gone.example"]) {
+      expect((await breakdown(books.store, { tenant }, "name")).values).toMatchObject([
+        { value: `mail-${tenant}`, demand: 1 },
+      ]);
+      expect((await layers(books.store, { tenant })).layers).toMatchObject([
+        { from: `for-${tenant}`, to: `host-${tenant}` },
+      ]);
+    }
+    await books.rebuild();
+    await books.settle();
+  }
+});
+
+test("a dead letter is not safe once retention has split its operation, whose earlier spans may have written", async () => {
+  const books = await Retained.open({ ...COMPLETE, retention: { spans: "2d" } }, { tuning: QUICK });
+  await books.retain();
+  const others = Array.from({ length: 60 }, (_, at) => orderAt("order-1", 1000 * at));
+  const verdict = async () => (await books.ask("show", { id: 1 })).deadLetter.verdict;
+  await books.at(T0 + HOUR).take(...others);
+  await books
+    .at(T0 + 2.1 * DAY)
+    .take(trace({ ...refused(2.05 * DAY), values: { ...refused().values, "operation.id": "order-1" } }));
+  await books.import(envelope("connection refused", { operationId: "order-1", at: 2.06 * DAY }));
+  await books.retain();
+  await books.at(T0 + 2.5 * DAY).retain();
+  expect([await verdict(), (await books.ask("show", { id: 1 })).effect.evidence]).toEqual([
+    "unknown",
+    expect.stringContaining("retention has removed"),
+  ]);
+});

@@ -3,14 +3,21 @@ import type { ReactNode } from "react";
 import { formatCount, formatShare, plural } from "@/lib/format";
 import type { Advice, Coverage, ServiceCoverage } from "@/lib/queries/coverage";
 import type { Proposal } from "@/lib/queries/id-proposals";
+import type { ReusedId } from "@/lib/queries/reused-ids";
 import type { Window } from "@/lib/queries/window";
 import { Definition } from "../definition";
 import { Snippet } from "../snippet";
+import { operationTarget } from "../view/href";
+import { ViewLink } from "../view/link";
 import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { Wide } from "../wide";
 
 const ADVICE: Record<Advice, [title: string, why: string, paste?: string]> = {
+  stopReusingIds: [
+    "Give each operation an id of its own",
+    "Separate requests that succeeded share these ids, so they count as retries of one operation. Demand is too low, and amplification is too high. An id must name one intent, such as one order, and not a user or a route.",
+  ],
   stopSampling: [
     "Send Goodput its spans before they are sampled",
     "Counts cover only the traces that were kept, and a retry in another trace is usually lost. The manual has a Collector configuration that samples for your trace store alone.",
@@ -78,9 +85,22 @@ function ProposalView({ proposal: { key, example, services, traceShare, joins } 
   );
 }
 
+function ReusedIdView({ reused }: { reused: ReusedId }): ReactNode {
+  const [path, settings] = operationTarget(reused);
+  return (
+    <li className="break-words">
+      <ViewLink to={path} settings={settings} className="link font-semibold font-mono">
+        {reused.id}
+      </ViewLink>
+      , under {reused.name}, is in {plural(reused.traces, "trace")} and counts as one operation of{" "}
+      {plural(reused.attempts, "attempt")}.
+    </li>
+  );
+}
+
 export function CoveragePage({
   window,
-  coverage: { services, moreServices, proposals, advice },
+  coverage: { services, moreServices, proposals, reusedIds, advice },
 }: {
   window: Window;
   coverage: Coverage;
@@ -94,7 +114,7 @@ export function CoveragePage({
   return (
     <>
       <Toolbar window={window} />
-      {services.length === 0 ? (
+      {services.length + reusedIds.length === 0 ? (
         <NothingHere window={window} level="h1" />
       ) : (
         <>
@@ -104,6 +124,13 @@ export function CoveragePage({
               <h1 className="font-medium">{title}</h1>
               <p className="mt-1 text-muted">{why}</p>
             </div>
+            {reusedIds.length > 0 && (
+              <ul aria-label="Reused ids" className="flex flex-col gap-1">
+                {reusedIds.map((reused) => (
+                  <ReusedIdView key={JSON.stringify(reused)} reused={reused} />
+                ))}
+              </ul>
+            )}
             {paste && <Snippet label="What to add" text={paste} />}
             {proposals.length > 0 && advice !== "mapId" && <h2>Attributes that behave like an operation id</h2>}
             {proposals.length > 0 && (

@@ -6,6 +6,7 @@ import { packedIdOf, Unpacker, unpackedId } from "../spans/unpacker";
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "./fact";
 import type { Link } from "./letters";
 import { hostOf, isHealthCheck, NO_PARTICULARS, type Particulars, weightOf } from "./particulars";
+import { isPlaceholderText } from "./placeholders";
 import { Reading } from "./reading";
 import { type Shape, shapeOfText, shapeTextOf } from "./shape";
 import { KEYED_TAGS, NAMED_TAGS, type SetTag } from "./tag-readers";
@@ -111,7 +112,7 @@ export class FactReader {
   #links(): Link[] {
     return this.#spans.decode().links.map(({ traceId, spanId, attributes }) => {
       const firstOf = (keys: string[]): string | undefined =>
-        keys.map((key) => scalarOf(attributes[key])?.toString()).find((value) => value !== undefined);
+        keys.map((key) => scalarOf(attributes[key])?.toString()).find((value) => value && !isPlaceholderText(value));
       const parts = MESSAGE_IDS.map((spellings) => spellings.map(firstOf)).find(
         (values) => !values.includes(undefined),
       );

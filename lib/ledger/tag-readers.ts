@@ -2,6 +2,7 @@ import { LATEST_MICROS } from "../spans/repair";
 import type { Scalar } from "../spans/span";
 import { COST_SCALE, type Tags } from "./fact";
 import { LIBRARIES } from "./libraries";
+import { isPlaceholder, isPlaceholderText } from "./placeholders";
 import { numberOf } from "./reading";
 import { microsOfRfc3339 } from "./timestamp";
 import type { VaryingName } from "./vocabulary";
@@ -20,6 +21,11 @@ function deadlineOf(value: Scalar): number | undefined {
   return deadline && deadline > 0 ? Math.min(deadline, LATEST_MICROS) : undefined;
 }
 
+function idUnless(isMissing: (id: string) => boolean, value: Scalar): string | undefined {
+  const id = String(value);
+  return isMissing(id) ? undefined : id;
+}
+
 /** The first value that can be read wins. */
 function setter<K extends keyof Tags>(tag: K, read: (value: Scalar) => Tags[K]): SetTag {
   return (tags, value) => {
@@ -32,7 +38,7 @@ export const NAMED_TAGS: [VaryingName, SetTag][] = [
   [
     "operation.id",
     (tags, value) => {
-      tags.operationId ??= String(value);
+      tags.operationId ??= idUnless(isPlaceholder, value);
     },
   ],
   [
@@ -53,8 +59,8 @@ export const NAMED_TAGS: [VaryingName, SetTag][] = [
   ["bulkhead.limit", setter("bulkheadLimit", amountOf)],
   ["queue.depth", setter("queueDepth", amountOf)],
   ["queue.limit", setter("queueLimit", amountOf)],
-  ["messaging.message.id", setter("messageId", String)],
-  ["http.request.header.idempotency-key", setter("idempotencyKey", String)],
+  ["messaging.message.id", setter("messageId", (value) => idUnless(isPlaceholderText, value))],
+  ["http.request.header.idempotency-key", setter("idempotencyKey", (value) => idUnless(isPlaceholder, value))],
   [
     "operation.key",
     (tags, value) => {

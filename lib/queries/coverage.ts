@@ -6,6 +6,7 @@ import { SERVICE, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
 import { attemptCountsOf, ratio } from "./counts";
 import { idProposals, type Proposal } from "./id-proposals";
+import { type ReusedId, reusedIds } from "./reused-ids";
 import { rangeOf, type Selection, tallyOf } from "./selection";
 import type { Declared } from "./sources";
 import { type Source, sourcesOf } from "./sources";
@@ -29,13 +30,15 @@ export interface ServiceCoverage extends Source {
 }
 
 /** The one change that would tell the most. */
-export type Advice = "mapId" | "tagId" | "stopSampling" | "instrumentCallees" | "stateDeadlines" | "declareSources";
+export type Advice =
+  "stopReusingIds" | "mapId" | "tagId" | "stopSampling" | "instrumentCallees" | "stateDeadlines" | "declareSources";
 
 export interface Coverage {
   /** The busiest first. */
   services: ServiceCoverage[];
   moreServices: number;
   proposals: Proposal[];
+  reusedIds: ReusedId[];
   advice: Advice | null;
 }
 
@@ -98,10 +101,12 @@ export async function coverage(store: Store, config: Declared, selection: Select
   const proposals = services.some(({ taggedShare }) => (taggedShare ?? 1) < 0.95)
     ? await idProposals(store, config, selection)
     : [];
+  const reused = await reusedIds(store, selection);
   return {
     services: services.slice(0, SERVICES_SHOWN),
     moreServices: Math.max(0, services.length - SERVICES_SHOWN),
     proposals,
-    advice: adviceFor(services, proposals),
+    reusedIds: reused,
+    advice: reused.length > 0 ? "stopReusingIds" : adviceFor(services, proposals),
   };
 }

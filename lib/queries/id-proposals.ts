@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../collections";
+import { isPlaceholder } from "../ledger/placeholders";
 import { Vocabulary } from "../ledger/vocabulary";
 import { type Span, scalarOf } from "../spans/span";
 import { Unpacker } from "../spans/unpacker";
@@ -102,10 +103,9 @@ export async function idProposals(store: Store, config: Declared, selection: Sel
   const known = new Vocabulary(config.attributes);
   const used = new Set([...known.keysOf("operation.id"), ...known.keysOf("http.request.header.idempotency-key")]);
   const traces = [...groupBy(await latestSpans(store, selection), ({ traceId }) => traceId).values()];
-  const untagged = traces.filter(
-    (spans) =>
-      !spans.some(({ attributes }) => known.keysOf("operation.id").some((key) => Object.hasOwn(attributes, key))),
-  );
+  const isTagged = ({ attributes }: Span): boolean =>
+    known.keysOf("operation.id").some((key) => !isPlaceholder(String(scalarOf(attributes[key]))));
+  const untagged = traces.filter((spans) => !spans.some(isTagged));
   const keyed = untagged.flatMap((spans) =>
     [...new Set(spans.flatMap(({ attributes }) => Object.keys(attributes)))].map((key) => ({ key, spans })),
   );

@@ -69,3 +69,21 @@ test("an attribute that comes again only after a failure is proposed as the id, 
     services: [{ operations: 40 }],
   });
 });
+
+test("an id that separate successful requests share is named, and one that is only retried is not", async () => {
+  const requests = (id, count, how) =>
+    Array.from({ length: count }, (_, at) =>
+      trace(
+        handled([100 * at, 100 * at + 9], how(at), { "operation.id": id }, [charge([100 * at + 1, 100 * at + 8], 200)]),
+      ),
+    );
+  const books = await (await Books.open()).take(
+    ...requests("user-7", 30, () => 200),
+    ...requests("order-1", 40, (at) => (at < 39 ? 500 : 200)),
+    ...requests("undefined", 50, () => 200),
+  );
+  expect(await coverageOf(books, {})).toMatchObject({
+    advice: "stopReusingIds",
+    reusedIds: [{ id: "user-7", name: "POST /charge", traces: 30, attempts: 60 }],
+  });
+});

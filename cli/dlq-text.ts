@@ -1,6 +1,6 @@
 import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/list";
 import type { DryRun, ReplayDetail } from "../lib/dead-letters/replay/plan";
-import { keptSentence, repeatSentence } from "../lib/dead-letters/replay/words";
+import { keptSentence, repeatSentence, replayedSentence } from "../lib/dead-letters/replay/words";
 import type { DeadLetterSummary } from "../lib/dead-letters/summary";
 import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "../lib/dead-letters/words";
 import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
@@ -37,6 +37,10 @@ export function summaryText(summary: DeadLetterSummary): string {
       const trouble = source?.failure ?? (source?.unread && `its messages are not read: ${source.unread}`);
       return !!trouble && printable(`${queue}: ${trouble}`);
     }),
+    ...queues.map(
+      ({ queue, replayed }) =>
+        replayed > 0 && printable(`${queue}: ${replayedSentence(replayed)}. See: goodput dlq list --place replayed`),
+    ),
     causes.length > 0 && `\n${table([["Cause id", "Open", "Safe", "Kind", "Cause"], ...causeRows], [0, 3, 4])}`,
   );
 }

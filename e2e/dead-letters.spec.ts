@@ -108,3 +108,55 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
     await rabbit.stop();
   }
 });
+
+test("a plan shows its verdicts, and a replay that vanishes is sent again and then returned", async ({
+  page,
+  product,
+}) => {
+  test.skip(lacks("rabbitmq-server"));
+  test.setTimeout(120_000);
+  const rabbit = await startRabbitMq();
+  const shop = new Shop("shipments");
+  const source = { type: "rabbitmq", url: rabbit.url, queue: shop.dlq, pollSeconds: 0.5, replay: { canary: 1 } };
+  await product.start({ deadLetters: { deduplicating: shop.queue, sources: [source] } });
+  await shop.open(rabbit.url, product, "classic", true);
+  const heading = page.getByRole("heading", { level: 1 });
+  const notDone = page.getByRole("region", { name: "Not done" });
+  const summary = () => product.get("/api/dead-letters/summary");
+  try {
+    shop.carrier = (id) => (id.startsWith("lost") ? "lost answer" : "ECONNREFUSED");
+    for (const id of [...ids("lost", 3), ...ids("refused", 2)]) shop.order(id);
+    await expect.poll(summary, { timeout: 30_000 }).toMatchObject({ verdicts: { already_done: 3, safe: 2 } });
+    shop.carrier = () => 503;
+    await shop.channel.unbindQueue(shop.dlq, shop.dlx, "order.*");
+
+    await page.goto(`${product.dashboard}/dead-letters`);
+    await page.getByRole("button", { name: "Plan a replay" }).click();
+    await page.getByLabel("Also send those that are not safe").check();
+    await page.getByLabel("Why that is all right").fill("the carrier lost its records");
+    await page.getByRole("dialog").getByLabel("Your name").fill("ana");
+    await page.getByRole("dialog").getByRole("button", { name: "Plan a replay" }).click();
+    await expect(page.getByRole("region", { name: "Verdicts in the plan" })).toContainText(/2 safe\s*3 already done/);
+    await expect(page.getByText("The work of 3 messages is already done")).toBeVisible();
+    expect(await problemsOf(page)).toEqual([]);
+
+    await page.getByRole("button", { name: "Start" }).click();
+    await expect(heading).toHaveText("Replay 1 stopped itself: 0 of 5 done");
+    await expect(notDone).toContainText("1 message that it sent is not known to be done");
+    expect(await problemsOf(page)).toEqual([]);
+    await confirm(page, "Plan to send again", { "Why that is all right": "it is on no queue" });
+    await expect(heading).toHaveText("Replay 2 will send 1 message to shipments");
+    await page.getByRole("button", { name: "Start" }).click();
+    await notDone.getByRole("link", { name: "Show in the list" }).click();
+    await expect(page.getByText("With 1 dead letter:")).toBeVisible();
+    await expect(page.getByText("replay failed")).toBeVisible();
+    await expect(page.getByRole("link", { name: "1 replayed message is not known to be done" })).toBeVisible();
+
+    await page.goBack();
+    await confirm(page, "Return to the broker");
+    await expect.poll(summary).toMatchObject({ depth: 5, upTo: 5, queues: [{ source: { depth: 5 } }] });
+  } finally {
+    await shop.close();
+    await rabbit.stop();
+  }
+});

@@ -2,10 +2,12 @@
 
 import { useRouter } from "next/navigation";
 import type { ComponentProps, ReactNode } from "react";
+import { replayedSentence } from "@/lib/dead-letters/replay/words";
 import { backlogSentence } from "@/lib/dead-letters/words";
 import { formatCount, formatDuration, plural } from "@/lib/format";
 import { type Replay, VERDICTS } from "@/lib/store/dead-letters";
 import { Empty } from "../empty";
+import { Notice } from "../notice";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
@@ -95,6 +97,19 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
       {queues.map((row) => (
         <SourceNotice key={row.queue} {...row} />
       ))}
+      {queues.map(
+        ({ queue, replayed }) =>
+          replayed > 0 &&
+          !replays.some((replay) => replay.queue === queue && replay.state === "running") && (
+            <Notice key={queue}>
+              {queue}:{" "}
+              <Narrow settings={{ queue, place: "replayed" }} className="link">
+                {replayedSentence(replayed)}
+              </Narrow>
+              .
+            </Notice>
+          ),
+      )}
       {depth > 0 && (
         <section aria-label="Verdicts" className="flex flex-col gap-2">
           <VerdictStack verdicts={verdicts} />

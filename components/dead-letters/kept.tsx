@@ -19,7 +19,12 @@ export function Kept(detail: ReplayDetail): ReactNode {
   const what = plural(detail.kept, "message");
   return (
     <section aria-label="Not done" className="flex flex-col gap-2 border-watch border-l-2 bg-raised px-3 py-2">
-      <p>{sentence}</p>
+      <p>
+        {sentence}{" "}
+        <Narrow settings={{ replay: id }} className="link whitespace-nowrap">
+          Show in the list
+        </Narrow>
+      </p>
       <div className="flex flex-wrap items-center gap-1.5">
         <Confirm
           label="Plan to send again"
@@ -47,9 +52,6 @@ export function Kept(detail: ReplayDetail): ReactNode {
             <Field label="Note, if any" />
           </Confirm>
         )}
-        <Narrow settings={{ replay: id }} className="link ml-1.5">
-          Show in the list
-        </Narrow>
       </div>
     </section>
   );

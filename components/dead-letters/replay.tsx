@@ -128,9 +128,9 @@ export function ReplayPage(props: Props): ReactNode {
         <section aria-label="Verdicts in the plan" className="flex flex-wrap gap-x-3 gap-y-0.5">
           <h2 className="font-normal text-muted text-sm">Verdicts in the plan</h2>
           <VerdictMix verdicts={verdicts} />
+          {repeats && <p className="w-full text-harm">{repeats}</p>}
         </section>
       )}
-      {repeats && <Notice>{repeats}</Notice>}
       {replay.override !== null && (
         <Notice>
           {replay.actor} included messages that are not safe
@@ -143,7 +143,6 @@ export function ReplayPage(props: Props): ReactNode {
           override its verdict in a new plan.
         </Notice>
       )}
-      <Kept {...props} />
       {BUTTONS[state].length > 0 && (
         // Enter in the field would press the first button.
         <form
@@ -202,6 +201,7 @@ export function ReplayPage(props: Props): ReactNode {
           <Reasons reasons={skipped} />
         </div>
       </section>
+      <Kept {...props} />
       <Facts
         facts={{
           To: replay.targets.join(", ") || null,

@@ -12,8 +12,15 @@ import { VerdictLabel } from "./verdict";
 
 const SENT = { sending: "being sent", sent: "replayed", doubt: "send in doubt", copy: "copy replayed" };
 
-export function Tags({ item: { replay, place, status } }: { item: DeadLetterItem }): ReactNode {
-  const tags = [!isOpen(status) && status, replay && SENT[replay.state], place === "gone" && "gone from the broker"];
+/** An open dead letter that was replayed must not look dealt with. */
+function replayTagOf({ replay, status }: DeadLetterItem): string | null {
+  if (replay?.failed && status !== "resolved") return "replay failed";
+  return replay?.state === "sent" && isOpen(status) ? "replayed, not seen done" : replay && SENT[replay.state];
+}
+
+export function Tags({ item }: { item: DeadLetterItem }): ReactNode {
+  const { replay, place, status } = item;
+  const tags = [!isOpen(status) && status, replayTagOf(item), place === "gone" && "gone from the broker"];
   return tags.map(
     (tag) =>
       tag && (

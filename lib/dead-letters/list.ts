@@ -43,7 +43,7 @@ export interface DeadLetterItem
   operation: { id: string; scope: string | null; environment: string | null; identity: Identity } | null;
   cause: string;
   causeId: number;
-  replay: Pick<NonNullable<DeadLetter["sent"]>, "replay" | "state" | "at"> | null;
+  replay: Pick<NonNullable<DeadLetter["sent"]>, "replay" | "state" | "at" | "failed"> | null;
 }
 
 export interface DeadLetterList {
@@ -89,7 +89,7 @@ export async function itemsOf(reader: DeadLetterReader, letters: DeadLetter[]): 
       reason,
       attempts,
       operation: key && { id: key.id, scope: key.scope, environment: key.environment, identity: key.identity },
-      replay: sent && { replay: sent.replay, state: sent.state, at: sent.at },
+      replay: sent && { replay: sent.replay, state: sent.state, at: sent.at, failed: sent.failed },
     };
   });
 }

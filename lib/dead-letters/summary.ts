@@ -47,6 +47,8 @@ export interface QueueRow extends Backlog {
   queue: string;
   /** How many originals Goodput holds. */
   inCustody: number;
+  /** How many were replayed, and have not been seen done. */
+  replayed: number;
   /** Null unless the configuration connects it. */
   source: (Omit<SourceState, "name"> & { type: string; replay: boolean }) | null;
 }
@@ -169,6 +171,7 @@ export function deadLetterSummary(
         queue,
         ...backlogOf(queue),
         inCustody: total(held),
+        replayed: total(of(queue, open(places)).filter(({ at }) => PLACES[at] === "replayed")),
         source: source ? { ...state, type: source.type, replay: source.replay !== undefined } : null,
       };
     };

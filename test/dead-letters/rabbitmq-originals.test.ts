@@ -66,7 +66,7 @@ describe.skipIf(lacks("rabbitmq-server"))("a replay on a real RabbitMQ, routed b
     shop.carrier = () => 503;
     await replay(operator, "--all", ...OVERRIDE, "--unwatched");
     await operator.seesReplay(1, { counts: { died: 2, done: 0 }, kept: 2 });
-    await operator.sees({ depth: 2, queues: [{ source: { depth: 0 } }] });
+    await operator.sees({ depth: 2, queues: [{ replayed: 2, source: { depth: 0 } }] });
     const { data } = operator.product;
     expect(readdirSync(data).filter((name) => readFileSync(join(data, name)).includes("o1@example.com"))).toEqual([]);
 

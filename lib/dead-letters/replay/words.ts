@@ -1,4 +1,4 @@
-// What a replay's page and its command both say.
+// What the pages and the commands both say about replays.
 import { plural } from "../../format";
 import type { ReplayDetail } from "./plan";
 
@@ -14,3 +14,6 @@ export function keptSentence({ replay, kept }: ReplayDetail): string | null {
   const originals = kept === 1 ? "Its original is" : "Their originals are";
   return `${plural(kept, "message")} that it sent ${kept === 1 ? "is" : "are"} not known to be done. ${originals} kept here, encrypted.`;
 }
+
+export const replayedSentence = (count: number): string =>
+  `${plural(count, "replayed message is", "replayed messages are")} not known to be done`;

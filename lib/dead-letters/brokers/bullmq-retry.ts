@@ -14,6 +14,11 @@ local options, parent = cjson.decode(fields.opts or "{}"), fields.parent and cjs
 
 local function has(key) return call("EXISTS", key) == 1 end
 
+local function isFailed(key)
+  local finished, reason, result = unpack(call("HMGET", key, "finishedOn", "failedReason", "returnvalue"))
+  return finished and reason and not result
+end
+
 local function isQueued()
   for _, set in ipairs({"prioritized", "delayed", "waiting-children"}) do
     if call("ZSCORE", prefix .. set, id) then return true end
@@ -36,8 +41,11 @@ if has(job) then
   elseif not again or isQueued() then return "its job is already waiting or running" end
 elseif not again then return "its job has been removed by someone else" end
 
--- It would run without that child's result, and then be unable to complete.
-if has(job .. ":unsuccessful") then return "a child of its job has failed, and must be replayed first" end
+-- It would run without that child's result. Earlier releases name the child only in the parent's reason.
+local child = string.match(fields.failedReason or "", "^child (.+) failed$")
+if has(job .. ":unsuccessful") or (child and isFailed(child)) then
+  return "a child of its job has failed, and must be replayed first"
+end
 
 if not has(job) then
   putAll(job, fields)

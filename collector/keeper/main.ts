@@ -29,7 +29,9 @@ async function keep(desk: Desk, { location, config, dashboard }: KeeperOptions, 
   const file =
     config.deadLetters.keyFile ?? ("directory" in location ? filesOf(location.directory, "").custodyKey : undefined);
   const shared = file ? "" : await desk.store.journal.secret("custodyKey");
-  const seal = new Seal(file ?? "the database", (creating) => (file ? secretIn(file, creating) : shared));
+  // With a second key, putting back the first would make what was stored meanwhile unreadable.
+  const keyless = !(await desk.store.deadLetters.hasCustody());
+  const seal = new Seal(file ?? "the database", (creating) => (file ? secretIn(file, creating && keyless) : shared));
   await recoverReplays(desk);
   const retention = new RetentionPlanner(desk.store);
   await Promise.all([

@@ -19,7 +19,13 @@ function create(file: string): void {
 }
 
 export function secretIn(file: string, creating: boolean): string {
-  if (creating && !existsSync(file)) create(file);
+  if (!existsSync(file)) {
+    if (!creating)
+      throw new Error(
+        `the key file ${file} is missing, and stored originals need it. Put it back. If it is lost for good, write a new secret there`,
+      );
+    create(file);
+  }
   return readFileSync(file, "utf8");
 }
 

@@ -214,6 +214,7 @@ export interface DeadLetterReader {
   content(id: number): Promise<Content | undefined>;
   /** The encrypted originals: of those in custody, and of replays that are not done. */
   custody(ids: number[]): Promise<Map<number, Buffer>>;
+  hasCustody(): Promise<boolean>;
   /** Which of these have one. */
   inCustody(ids: number[]): Promise<Set<number>>;
   /** How many open dead letters that meet the filter `replay` have one. */

@@ -1,6 +1,12 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import amqp from "amqplib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { carryOut } from "../../lib/dead-letters/custodian";
+import { Link } from "../../lib/dead-letters/link";
+import { Seal } from "../../lib/dead-letters/seal";
+import { Desk } from "../support/desk";
 import { eventually, Operator } from "../support/operator";
 import { DISGUISES, disguised } from "../support/rabbitmq";
 import { lacks, type Server, startRabbitMq } from "../support/servers";
@@ -126,6 +132,46 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
     for (let tries = 0; tries < 3; tries++)
       expect(await operator.dlq("custody", "take", "keyless")).toContain("ENOENT");
     expect(await empty("keyless")).toEqual([..."abcde"]);
+  });
+
+  test.each([
+    ["nothing", 0],
+    ["only that it has started", 1],
+  ])("custody does not wear out a delivery limit while the disk takes %s", async (_, writes) => {
+    const queue = `no-room-${writes}`;
+    await fill(queue, quorum(3));
+    const desk = await Desk.open({ deadLetters: { sources: [{ type: "rabbitmq", url: rabbit.url, queue }] } });
+    const link = new Link(
+      desk,
+      desk.config.deadLetters.sources[0],
+      new Seal("a test", () => "a key that is long enough"),
+    );
+    await desk.ask("custody", { queue, action: "take", actor: "ana" });
+    const { deadLetters } = desk.store;
+    const write = deadLetters.write.bind(deadLetters);
+    for (let turn = 0; turn < 6; turn++) {
+      let room = writes;
+      deadLetters.write = (work) => (room-- > 0 ? write(work) : Promise.reject(new Error("the disk is full")));
+      const [{ task }] = await deadLetters.sources();
+      await expect(carryOut(link, task, new AbortController().signal)).rejects.toThrow("the disk is full");
+    }
+    await link.close();
+    await eventually(async () => expect(await depthOf(queue)).toBe(5));
+  });
+
+  test("a key that has gone missing is not replaced while originals need it", async () => {
+    await fill("rekeyed");
+    const operator = await watch("rekeyed");
+    await operator.dlq("custody", "take", "rekeyed");
+    const key = join(operator.product.data, "custody.key");
+    renameSync(key, `${key}.away`);
+    await operator.restart();
+    await fill("rekeyed", {}, ["z"]);
+    expect(await operator.dlq("custody", "take", "rekeyed")).toContain("custody.key is missing");
+    renameSync(`${key}.away`, key);
+    expect(await operator.dlq("custody", "return", "rekeyed")).toContain("Returned 5");
+    await operator.product.kill();
+    expect((await empty("rekeyed")).sort()).toEqual([..."abcdez"]);
   });
 
   test.each([

@@ -98,6 +98,10 @@ export class SqlDeadLetterReader<S extends Reading = Reading> implements DeadLet
     return new Map(await this.sql.all<[number, Buffer]>("SELECT letter, sealed FROM Custody WHERE letter IN ?", [ids]));
   }
 
+  async hasCustody(): Promise<boolean> {
+    return (await this.sql.all("SELECT 1 FROM Custody LIMIT 1")).length > 0;
+  }
+
   async inCustody(ids: number[]): Promise<Set<number>> {
     if (ids.length === 0) return new Set();
     return new Set((await this.sql.all<[number]>("SELECT letter FROM Custody WHERE letter IN ?", [ids])).flat());

@@ -18,7 +18,7 @@ export function HeldRemovalNotice({ held }: { held: HeldRemoval | null }): React
   );
   return (
     <Notice action={goAhead}>
-      <span className="font-medium">{held.what}</span> That is far more than usual, so it waits another{" "}
+      <span className="font-medium">{held.what}</span> That is far more than usual, so it will wait for{" "}
       {formatDuration(Math.ceil(held.leftMs / 60_000) * 60_000)}. To keep the data, correct the server's clock or the
       retention setting before then.
     </Notice>

@@ -87,7 +87,7 @@ export class RetentionPlanner {
     const full =
       usedBytes > FULL.times * applied.bytes + FULL.bytes
         ? (before.full ??
-          `the store is well past its size of ${formatBytes(applied.bytes)}, and what is left is recent, pinned or dead letters: raise retention.size, or unpin a window`)
+          `the store is well past its size of ${formatBytes(applied.bytes)}, and what is left is recent spans, pinned windows, totals and dead letters: raise retention.size, unpin a window, or shorten retention.totals`)
         : null;
     const pastSizeAt = excess > 0 ? now : Math.min(before.pastSizeAt, now);
     return {

@@ -41,12 +41,15 @@ const SET_UP =
 
 const REASON_PHRASE =
   /(?:bad (?:request|gateway)|unauthori[sz]ed|forbidden|not ?found|conflict|gone|unprocessable|too ?many ?requests|request ?time-?out|internal[ _]?server|service[ _](?:temporarily )?unavailable|gateway[ _]?time|(?:client|server) error|during \[)/;
+/** In "Order 503 not found" the words are not those of that status, so the number is something else. */
+const OTHER_NUMBER =
+  /(?:5\d\d|408|429)\W{1,3}(?:bad request|unauthori|forbidden|not ?found|conflict|gone|unprocessable)/;
 const STATUS_LABEL =
   /(?:^|\b(?:(?:http|response|error|with)[ _]?code|status(?:[ _]?code)?(?: of| was)?|http(?:\/[\d.]+)?(?: ?error| response)?|answered(?: with)?|returned|responded(?: with)?|error)|(?:Error|Exception):|^got|expected (?:status |http )?20\d,? (?:but )?(?:got|was))/;
 /** A number that is followed by a noun or a unit is a quantity. */
 const STATUS_END = /(?=$|[,;)\]}"']|[.:](?!\d)|\s+(?:[-([]|(?:after|for|from|on|when|while|with)\b))/;
 const STATUS = new RegExp(
-  `(?<![\\w.#-])([45]\\d\\d)\\W{1,3}${REASON_PHRASE.source}|${STATUS_LABEL.source}[\\s:=(["']{0,4}([45]\\d\\d)${STATUS_END.source}`,
+  `(?<![\\w.#-])(?!${OTHER_NUMBER.source})([45]\\d\\d)\\W{1,3}${REASON_PHRASE.source}|${STATUS_LABEL.source}[\\s:=(["']{0,4}([45]\\d\\d)${STATUS_END.source}`,
   "gi",
 );
 const BY_STATUS: Record<string, CauseKind> = {

@@ -69,6 +69,8 @@ function classify(name: string): Secrecy {
   if (TOKEN.test(words) || (/^[A-Z\d_]+_KEY$/.test(name.slice(name.lastIndexOf(".") + 1)) && !PLAIN_KEY.test(words)))
     return "token";
   if (PARAMETER.test(whole)) return "parameter";
+  // A list of them, unless it is a count.
+  if (words === "tokens") return "likely";
   const rest = SECRET_WORD.exec(words)?.[1];
   return rest && !DESCRIPTION.test(rest) ? "likely" : "none";
 }

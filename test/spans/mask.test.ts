@@ -95,7 +95,16 @@ test("a Redis statement is masked even if the very same one was clean in another
 });
 
 test.each([
-  ...["dbPassword", "clientSecret", "stripeApiKey", "PGPASSWORD", "token", "private_key", "aws.secret_access_key"],
+  ...[
+    "dbPassword",
+    "clientSecret",
+    "stripeApiKey",
+    "PGPASSWORD",
+    "token",
+    "tokens",
+    "private_key",
+    "aws.secret_access_key",
+  ],
   ...["process.environment_variable.MAPS_KEY", "SECRET_KEY_BASE", "user.passwordHash", "db-pwd", "smtp.pass", "jwt"],
   ...[
     "oauth2.refreshToken",

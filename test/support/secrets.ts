@@ -69,6 +69,7 @@ export const SECRET_TEXTS = {
     "authorization: Basic «ZmFrZTpmYWtl»",
     "Authorization: «faketoken1»",
     "Authorization=Bearer «fakeletters»",
+    "bad token Bearer «fake.token-1»",
     "Proxy-Authorization: Custom «faketoken1»",
     'Authorization: Digest «username="ann", response="fake1"»\nHost: shop',
     "Authorization: AWS4-HMAC-SHA256 «Credential=fake1/s3, Signature=fake2»",

@@ -87,6 +87,8 @@ export const introducedTokens: Rule = {
       const secret = text.slice(value.start, Math.min(end, value.start + 256));
       const isQuotedPassword = quoted !== undefined && word.startsWith("pass") && !/[_.]/.test(text[index - 1] ?? "");
       if (!isPlaceholder(secret) && (isQuotedPassword || isCredential(word, secret))) report(value.start, end);
+      // The next word may introduce a secret itself, as in "bad token Bearer X".
+      else if (/^[a-z]{1,10}$/i.test(secret)) return at;
       return value.next;
     });
   },

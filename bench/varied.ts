@@ -58,14 +58,14 @@ function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterabl
     const operation = whole ?? spanOf("notify", [start, start + 10], ofOperation);
     if (!whole) yield { service, span: operation };
     const ofCall = {
-      "http.request.method": "POST",
+      "http.request.method": "GET",
       "url.full": `http://hooks/${n}`,
       "peer.service": kinds.includes("hosts") ? `host-${n}` : "hooks",
       ...(kinds.includes("errors") ? varying("errors", "error.type") : { "http.response.status_code": 200 }),
       ...varying("others", "attempt.policy", "breaker.name", "bulkhead.name"),
       ...ofBoth,
     };
-    const name = kinds.includes("others") ? `POST /${n}` : "POST";
+    const name = kinds.includes("others") ? `GET /${n}` : "GET";
     yield { service, span: spanOf(name, [start + 1, start + 9], ofCall, operation) };
   }
 }

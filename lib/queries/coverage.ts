@@ -1,15 +1,19 @@
 import { groupBy, sum } from "../collections";
 import { compareText } from "../ledger/fact";
 import { layerOfText } from "../ledger/layer";
-import { valuesOf } from "../ledger/sheet";
-import { SERVICE, TOTALS } from "../ledger/tally";
+import { sumOfRows, valuesOf } from "../ledger/sheet";
+import { pairKey, pairOf, SERVICE, TOTALS } from "../ledger/tally";
 import type { Store } from "../store/store";
-import { attemptCountsOf, ratio } from "./counts";
+import { ratio } from "./counts";
+import { OTHER_LAYERS } from "./few-layers";
 import { idProposals, type Proposal } from "./id-proposals";
+import { ATTEMPT_COLUMNS } from "./layer-ranks";
+import { folded, projected } from "./narrow-sheets";
 import { type ReusedId, reusedIds } from "./reused-ids";
 import { rangeOf, type Selection, tallyOf } from "./selection";
 import type { Declared } from "./sources";
 import { type Source, sourcesOf } from "./sources";
+import { forEachText } from "./texts";
 import { traitCountsOf } from "./traits";
 
 const SERVICES_SHOWN = 500;
@@ -56,12 +60,19 @@ function adviceFor(services: ServiceCoverage[], proposals: Proposal[]): Advice |
 
 export async function coverage(store: Store, config: Declared, selection: Selection): Promise<Coverage> {
   const range = rangeOf(selection);
-  const tally = await tallyOf(store, selection, ["services", "layers", "traits"]);
-  const { counts, layers } = await store.terms.using(({ textOf }) => ({
-    counts: new Map(Array.from(tally.services.rows, ([term, row]) => [textOf(term), valuesOf(row, SERVICE)])),
-    layers: Array.from(tally.layers.rows, ([term, row]) => ({ ...layerOfText(textOf(term) || "[]"), row })),
-  }));
-  const calls = groupBy(layers, ({ from, to }) => from ?? to);
+  const tally = await tallyOf(store, selection, ["services", "layers", "traits"], {
+    layers: projected([ATTEMPT_COLUMNS, [TOTALS.oneSided], [TOTALS.skewed]]),
+    traits: folded((key) => pairKey(OTHER_LAYERS, pairOf(key)[1])),
+  });
+  const counts = new Map<string, Record<keyof typeof SERVICE, number>>();
+  await forEachText(store, tally.services.keys, (service, term) =>
+    counts.set(service, valuesOf(tally.services.peek(term), SERVICE)),
+  );
+  const calls = new Map<string, number[]>();
+  await forEachText(store, tally.layers.keys, (text, term) => {
+    const { from, to } = layerOfText(text);
+    calls.set(from ?? to, sumOfRows([tally.layers.peek(term), calls.get(from ?? to) ?? [0, 0, 0]]));
+  });
   const partitions = await Promise.all(store.partitions.map((partition) => partition.glance().arrivals(range)));
   const arrivals = groupBy(partitions.flat(), ({ service }) => service);
   const refusals = groupBy(
@@ -76,16 +87,15 @@ export async function coverage(store: Store, config: Declared, selection: Select
   const services = sourcesOf(
     [...named, ...(await traitCountsOf(store, tally.traits, ["service", "weight"]))],
     config,
-  ).map((source): ServiceCoverage => {
-    const { service } = source;
+  ).map(({ service, completeness, keptShare }): ServiceCoverage => {
     const { operations = 0, inferred = 0, withDeadline = 0 } = counts.get(service) ?? {};
     const spans = (name: "received" | "resent" | "late"): number =>
       sum((arrivals.get(service) ?? []).map((count) => count[name]));
-    const made = (read: (row: number[]) => number | undefined): number =>
-      sum((calls.get(service) ?? []).map(({ row }) => read(row) ?? 0));
-    const attempts = made((row) => attemptCountsOf(row, TOTALS.attemptOutcomes).attempts);
+    const [attempts = 0, oneSided = 0, skewed = 0] = calls.get(service) ?? [];
     return {
-      ...source,
+      service,
+      completeness,
+      keptShare,
       received: spans("received"),
       resent: spans("resent"),
       refused: sum((refusals.get(service) ?? []).map(({ count }) => count)),
@@ -93,8 +103,8 @@ export async function coverage(store: Store, config: Declared, selection: Select
       operations,
       taggedShare: ratio(operations - inferred, operations),
       deadlineShare: ratio(withDeadline, operations),
-      bothSidesShare: ratio(attempts - made((row) => row[TOTALS.oneSided]), attempts),
-      skewed: made((row) => row[TOTALS.skewed]),
+      bothSidesShare: ratio(attempts - oneSided, attempts),
+      skewed,
     };
   });
   services.sort((a, b) => b.received - a.received || compareText(a.service, b.service));

@@ -8,9 +8,12 @@ import { type Selection, tallyOf } from "./selection";
 const outcomeColumns = (wanted: (outcome: string) => boolean): number[] =>
   ATTEMPT_OUTCOMES.flatMap((outcome, at) => (wanted(outcome) ? TOTALS.attemptOutcomes + at : []));
 
+/** The columns of totals that add up to their attempts. */
+export const ATTEMPT_COLUMNS = outcomeColumns(() => true);
+
 /** The columns of a layer's totals that it is ranked by. */
 const RANKED = {
-  attempts: outcomeColumns(() => true),
+  attempts: ATTEMPT_COLUMNS,
   retries: [TOTALS.retries],
   failures: outcomeColumns((outcome) => outcome !== "succeeded"),
   duplicateEffects: [TOTALS.duplicateEffects],

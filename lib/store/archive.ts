@@ -113,15 +113,23 @@ export async function forgetDay(
   await writer.dropArrivals({ from: day * DAY * SECOND, to: (day + 1) * DAY * SECOND });
 }
 
+/** A period has a cell for each of its names and tenants, and those may be very many. */
+const CELLS_TOGETHER = 500;
+
 /** Adds one ledger's sealed totals to another's. */
 export async function copySealedTotals(from: PartitionReader, to: PartitionWriter, sealed: Sealed[]): Promise<void> {
   for (const day of daysOf(sealed)) {
     for (const width of WIDTHS) {
       for (let [bucket, end] = [(day * DAY) / width, ((day + 1) * DAY) / width]; bucket < end; bucket += 60) {
-        const additions = new Additions();
-        for (const cell of await from.cellsBetween(-width, { from: bucket, to: Math.min(end, bucket + 60) }))
-          addEncodedSheets(additions.tallyOf(width, cell.bucket, cell.term), PARTS, cell.sheets);
-        await additions.writeTo(to);
+        const buckets = Array.from({ length: Math.min(60, end - bucket) }, (_, at) => bucket + at);
+        for (const [each, keys] of groupBy(await from.cellsIn(-width, buckets), ([own]) => own)) {
+          for (const terms = keys.map(([, term]) => term); terms.length > 0; ) {
+            const additions = new Additions();
+            for (const { term, sheets } of await from.wholeCells(-width, each, terms.splice(-CELLS_TOGETHER)))
+              addEncodedSheets(additions.tallyOf(width, each, term), PARTS, sheets);
+            await additions.writeTo(to);
+          }
+        }
       }
     }
   }

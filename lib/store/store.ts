@@ -313,7 +313,6 @@ export interface PartitionReader {
   cells(width: number, term: number, buckets: Range[], parts: readonly Part[], largest?: number): Promise<Cell[]>;
   /** With every part. */
   wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]>;
-  cellsBetween(width: number, buckets: Range): Promise<Cell[]>;
   /** Which cells exist, as pairs of bucket and term. */
   cellsIn(width: number, buckets: number[]): Promise<[number, number][]>;
   /** Added up for each service, over the minutes that overlap `range`. */

@@ -1,5 +1,5 @@
 // More values than any list or diagnosis holds, and few enough to be quick. test/collector/cardinality.test.ts has 100,000.
-import { afterEach, expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { KINDS, variedRequests } from "../../bench/varied";
 import { evaluate } from "../../lib/alerts/evaluate";
 import { sum } from "../../lib/collections";
@@ -15,18 +15,17 @@ import { overview } from "../../lib/queries/overview";
 import { summary } from "../../lib/queries/summary";
 import { viewOf } from "../../lib/queries/window";
 import { QUICK } from "../support/books";
-import { Retained } from "../support/retained";
+import { Retained, storedSpans, withFakedDate } from "../support/retained";
 import { charge, checkout, T0, trace } from "../support/spans";
 import { END, ONSET, order, planted, RELIEF, traffic } from "../support/traffic";
 
-afterEach(() => vi.useRealTimers());
+withFakedDate();
 
 const MANY = 3000;
 const WINDOW = { from: T0, to: T0 + END };
 const PAYMENTS = layerOf("shop", "payments");
 
 async function opened(config = {}, tuning = {}) {
-  vi.useFakeTimers({ toFake: ["Date"] });
   return (await Retained.open(config, { tuning: { ...QUICK, ...tuning } })).at(T0 + END + 60_000);
 }
 
@@ -218,8 +217,8 @@ test("sealing many layers and names a batch at a time changes no total, nor does
   await flood(desk, ["hosts", "names"], { calls: 14_000 });
   await desk.take(trace(charge([0, 5], 500)));
   const before = await answersOf(desk);
-  for (const hours of [12, 23, 26, 28, 32]) await desk.at(T0 + hours * 3_600_000).retain();
-  expect((await desk.ask("storage")).sealed).not.toEqual([]);
+  for (const hours of [1, 72]) await desk.at(T0 + hours * 3_600_000).retain();
+  expect(await storedSpans(desk)).toBe(0);
   expect(await answersOf(desk)).toEqual(before);
   await desk.rebuild();
   await desk.settle();

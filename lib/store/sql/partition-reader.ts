@@ -112,12 +112,10 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return cells;
   }
 
-  wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]> {
-    return this.#cells(width, "bucket = ? AND term IN ?", [bucket, terms]);
-  }
-
-  cellsBetween(width: number, { from, to }: Range): Promise<Cell[]> {
-    return this.#cells(width, "bucket >= ? AND bucket < ?", [from, to]);
+  async wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]> {
+    const query = `SELECT term, ${PARTS} FROM Cell WHERE width = ? AND bucket = ? AND term IN ?`;
+    const rows = await this.sql.all<[number, ...Buffer[]]>(query, [width, bucket, terms]);
+    return rows.map(([term, ...sheets]) => ({ width, bucket, term, sheets }));
   }
 
   cellsIn(width: number, buckets: number[]): Promise<[number, number][]> {
@@ -182,13 +180,5 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
       values,
     );
     return rows.map(([hash, row, json]) => ({ hash, row, operation: json === null ? undefined : decodeKept(json) }));
-  }
-
-  async #cells(width: number, where: string, values: Bound[]): Promise<Cell[]> {
-    const rows = await this.sql.all<[number, number, ...Buffer[]]>(
-      `SELECT bucket, term, ${PARTS} FROM Cell WHERE width = ? AND ${where}`,
-      [width, ...values],
-    );
-    return rows.map(([bucket, term, ...sheets]) => ({ width, bucket, term, sheets }));
   }
 }

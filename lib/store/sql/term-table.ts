@@ -1,8 +1,7 @@
+import { groupBy } from "../../collections";
 import type { TermKind } from "../../ledger/account";
 import type { Term, TermTable } from "../store";
 import { type Database, firstOf, type Reading, type Sql } from "./database";
-
-const kindsOf = (terms: Term[]): TermKind[] => [...new Set(terms.map(({ kind }) => kind))];
 
 interface Found {
   id: number;
@@ -11,13 +10,16 @@ interface Found {
 
 // Text is stored as a JSON string, because neither database can hold a NUL.
 async function lookUp(sql: Reading, terms: Term[]): Promise<(Found | undefined)[]> {
-  const texts = terms.map(({ text }) => JSON.stringify(text));
-  const rows = await sql.all<[number, number, string, string]>(
-    "SELECT id, usedIn, kind, text FROM Term WHERE kind IN ? AND text IN ?",
-    [kindsOf(terms), texts],
-  );
-  const known = new Map(rows.map(([id, usedIn, kind, text]) => [kind + text, { id, usedIn }]));
-  return terms.map(({ kind }, at) => known.get(kind + texts[at]));
+  const known = new Map<TermKind, Map<string, Found>>();
+  // One query for all kinds would look for every text under each of them.
+  for (const [kind, own] of groupBy(terms, (term) => term.kind)) {
+    const rows = await sql.all<[number, number, string]>(
+      "SELECT id, usedIn, text FROM Term WHERE kind = ? AND text IN ?",
+      [kind, own.map(({ text }) => JSON.stringify(text))],
+    );
+    known.set(kind, new Map(rows.map(([id, usedIn, text]) => [JSON.parse(text), { id, usedIn }])));
+  }
+  return terms.map(({ kind, text }) => known.get(kind)?.get(text));
 }
 
 async function mark(sql: Sql, ids: number[], search: number): Promise<void> {

@@ -4,8 +4,8 @@ import type { Finding } from "../findings/finding";
 import { formatCount, formatDuration } from "../format";
 import { layerParameter } from "../ledger/layer";
 import { health } from "../queries/health";
-import type { LayerRow } from "../queries/layers";
 import { MEASURES, type MeasureName } from "../queries/measures";
+import type { Totals } from "../queries/summary";
 import type { Reading } from "./advance";
 import { breachOf, pathOf } from "./breach";
 import { readDeadLetters } from "./read-dead-letters";
@@ -30,7 +30,7 @@ const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
       (finding.to === null || finding.around.some((name) => around.includes(name))),
   );
 
-const troubleIn = (name: MeasureName, { duplicateEffects, retries, attempts, attemptOutcomes }: LayerRow): number =>
+const troubleIn = (name: MeasureName, { duplicateEffects, retries, attempts, attemptOutcomes }: Totals): number =>
   name === "duplicateEffects" ? duplicateEffects : retries + attempts - attemptOutcomes.succeeded;
 
 const readLedger: Read = async (rule, survey) => {
@@ -52,7 +52,9 @@ const readLedger: Read = async (rule, survey) => {
   const doubt: Reading["doubt"] = ({ layer }) =>
     loss(layer) ?? (judged && totals.demand > 0 ? null : "too few operations are arriving to tell");
   if (!breach) return { breaches: [], doubt };
-  const [worst] = (await survey.layers(window)).toSorted((a, b) => troubleIn(name, b) - troubleIn(name, a));
+  const [worst] = (await survey.layers(window)).toSorted(
+    (a, b) => troubleIn(name, b.totals) - troubleIn(name, a.totals),
+  );
   const names = worst ? [worst.from ?? [], worst.to, worst.service ?? []].flat() : ["telemetry"];
   const cause = causeOf(await survey.findings(rule.where), names);
   const around = [...new Set([...names, ...(cause?.around ?? [])])];

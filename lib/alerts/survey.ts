@@ -1,23 +1,27 @@
-import { sum } from "../collections";
+import { groupBy, sum } from "../collections";
 import type { AlertRule } from "../config/alerts";
 import type { Desk } from "../dead-letters/desk";
 import type { Finding } from "../findings/finding";
 import { diagnosisOf } from "../findings/findings";
 import { LULL_MS } from "../findings/spells";
-import { type Layer, layerOfParameter } from "../ledger/layer";
+import { type Layer, layerOfParameter, layerOfText } from "../ledger/layer";
 import { health } from "../queries/health";
 import { EXPORT_DELAY_MS } from "../queries/horizons";
+import { layerList } from "../queries/layer-list";
 import { LayerRanks } from "../queries/layer-ranks";
-import { type LayerRow, layers } from "../queries/layers";
 import { layerTermOf, millis, rangeOf, type Selection } from "../queries/selection";
-import { type Summary, summary } from "../queries/summary";
+import { type Summary, summary, type Totals, totalsOf } from "../queries/summary";
+import { calleeOf, traitCountsOf } from "../queries/traits";
 import { latestIn } from "../store/lanes";
 
 const RECENT_MS = 60_000;
 const DIAGNOSED_MS = 300_000;
 const MOST_WATCHED = 200;
+const LAYERS_SURVEYED = 500;
 /** With accounting further behind than this, the latest numbers are short. */
 const NOTABLE_BACKLOG = 100_000;
+
+export type SurveyedLayer = Layer & { service: string | null; totals: Totals };
 
 export type Bounded = Selection & { from: number; to: number };
 
@@ -57,8 +61,18 @@ export class Survey {
     return this.once(["summary", window], () => summary(this.desk.store, window));
   }
 
-  layers(window: Bounded): Promise<LayerRow[]> {
-    return this.once(["layers", window], async () => (await layers(this.desk.store, window)).layers);
+  /** The busiest layers and the worst, without their errors, of which there may be any number. */
+  layers(window: Bounded): Promise<SurveyedLayer[]> {
+    return this.once(["layers", window], async () => {
+      const { store } = this.desk;
+      const { tally, listed } = await layerList(store, window, { limit: LAYERS_SURVEYED }, ["traits"]);
+      const traits = groupBy(await traitCountsOf(store, tally.traits, ["service"]), ({ layer }) => layer);
+      return listed.map(({ term, text, row }) => ({
+        ...layerOfText(text),
+        service: calleeOf(traits.get(term) ?? []),
+        totals: totalsOf(row),
+      }));
+    });
   }
 
   /** Those that last, and go on past anything imported. */

@@ -53,6 +53,9 @@ export function spreadOver(
   return { count: total(counts, ([, count]) => count), at: (percent) => COARSE.percentileOf(counts, percent) };
 }
 
+/** Alerts are evaluated in the server itself, so what a diagnosis holds must have a bound. */
+const MOST_TRAITS = 250_000;
+
 const LAYER_PARTS = ["layers", "layerFlow", "places", "spreads"] as const;
 
 function layerMomentOf(
@@ -86,6 +89,7 @@ export async function historyOf(store: Store, selection: Selection, now: number,
     store,
     moments.map(({ tally }) => tally.traits),
     [...READ_TRAITS],
+    MOST_TRAITS,
   );
   const active = moments.map((moment) => {
     const { layers, layerFlow, traits } = moment.tally;

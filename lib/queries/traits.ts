@@ -3,6 +3,7 @@ import type { Traits } from "../ledger/shape";
 import { Sheet } from "../ledger/sheet";
 import { pairKey, pairOf, TRAITS } from "../ledger/tally";
 import type { Store } from "../store/store";
+import { leadersOf } from "./narrow-sheets";
 import { forEachText } from "./texts";
 
 /** How many of a layer's attempts had these traits on their calling side, and on their receiving side. */
@@ -12,38 +13,50 @@ export type TraitCount<K extends keyof Traits> = Pick<Traits, K> & {
   receiving: number;
 };
 
+/** The terms of the sets of traits, in order. */
+function commonestIn(sheets: Sheet[], most: number): number[] {
+  const counts = new Sheet(1);
+  for (const sheet of sheets) {
+    sheet.visit((key, start) => {
+      const [, term] = pairOf(key);
+      if (term === 0) return;
+      counts
+        .at(term)
+        .add(0, (sheet.values[start + TRAITS.calling] as number) + (sheet.values[start + TRAITS.receiving] as number));
+    });
+  }
+  return counts.size > most ? leadersOf(counts, most, (column) => column(0)).sort((a, b) => a - b) : counts.keys;
+}
+
 /**
  * Gives a function that reads any of these sheets. Rows that differ only in other traits than `names` are added together,
- * so that a trait with many values costs little where it is not asked about.
+ * so that a trait with many values costs little where it is not asked about. With `most`, only that many of the
+ * commonest sets of traits are read.
  */
 export async function traitReader<K extends keyof Traits>(
   store: Store,
   sheets: Sheet[],
   names: K[],
+  most = Infinity,
 ): Promise<(sheet: Sheet) => TraitCount<K>[]> {
   const groupOf = new Map<number, number>();
-  for (const sheet of sheets) sheet.visit((key) => groupOf.set(pairOf(key)[1], 0));
-  groupOf.delete(0);
   const [numbers, groups] = [new Map<string, number>(), [] as Traits[K][][]];
-  await forEachText(
-    store,
-    [...groupOf.keys()].sort((a, b) => a - b),
-    (text, term) => {
-      const traits = JSON.parse(text) as Traits;
-      const values = names.map((name) => traits[name]);
-      const identity = JSON.stringify(values);
-      if (!numbers.has(identity)) numbers.set(identity, groups.push(values) - 1);
-      groupOf.set(term, numbers.get(identity) as number);
-    },
-  );
+  await forEachText(store, commonestIn(sheets, most), (text, term) => {
+    const traits = JSON.parse(text) as Traits;
+    const values = names.map((name) => traits[name]);
+    const identity = JSON.stringify(values);
+    if (!numbers.has(identity)) numbers.set(identity, groups.push(values) - 1);
+    groupOf.set(term, numbers.get(identity) as number);
+  });
   numbers.clear();
 
   return (sheet) => {
     const merged = new Sheet(TRAITS.width);
     sheet.visit((key, start) => {
       const [layer, term] = pairOf(key);
-      if (term === 0) return;
-      merged.at(pairKey(layer, groupOf.get(term) as number));
+      const group = groupOf.get(term);
+      if (group === undefined) return;
+      merged.at(pairKey(layer, group));
       for (let column = 0; column < TRAITS.width; column++) merged.add(column, sheet.values[start + column] as number);
     });
     return merged.keys.map((key) => {

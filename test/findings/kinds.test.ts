@@ -208,7 +208,7 @@ test("a finding has its start and end, whichever part of it the window holds", a
 test("a minute's storm keeps its times and its rates in a window of decades, and traffic that resumes is no surge", async () => {
   const earlier = traffic(healthy, { from: -86_400_000, to: -7_200_000, rateAt: () => 0.01 });
   const { findings } = await diagnosed([
-    ...healthy({ t: 1000 - T0, id: "1970", random: new Random(1) }),
+    ...healthy({ t: Date.UTC(1990, 0) - T0, id: "1990", random: new Random(1) }),
     ...earlier,
     ...CASES.retry_storm[0](),
   ]);

@@ -12,7 +12,9 @@ import { compare } from "../../lib/queries/compare";
 import { layerDetail } from "../../lib/queries/layer-detail";
 import { layers } from "../../lib/queries/layers";
 import { overview } from "../../lib/queries/overview";
+import { tallyOf } from "../../lib/queries/selection";
 import { summary } from "../../lib/queries/summary";
+import { traitReader } from "../../lib/queries/traits";
 import { viewOf } from "../../lib/queries/window";
 import { QUICK } from "../support/books";
 import { Retained, storedSpans, withFakedDate } from "../support/retained";
@@ -139,6 +141,14 @@ test("an error that rises is found among many distinct errors in its own layer",
   const desk = await (await opened()).take(spans);
   const { findings } = await diagnosisOf(desk, WINDOW, desk.now);
   expect(findings.filter(({ kind }) => kind === "error_shift")).toMatchObject([{ evidence: { error: "EPIPE" } }]);
+});
+
+test("where not all traits can be read, the commonest are", async () => {
+  const desk = await flood(await opened(), ["errors"], { calls: 50 });
+  await desk.take(trace(charge([0, 5], "EPIPE")), trace(charge([5, 9], "EPIPE")));
+  const { traits } = await tallyOf(desk.store, {}, ["traits"]);
+  const read = await traitReader(desk.store, [traits], ["error"], 1);
+  expect(read(traits)).toMatchObject([{ error: "EPIPE", calling: 2 }]);
 });
 
 test("with too many layers in trouble, it says how many were left out, and any one can still be diagnosed", async () => {

@@ -1,6 +1,7 @@
 // Blocks go in the order of their arrival, so neither an old file nor a sender's wrong clock decides what is old.
 import { millis } from "../queries/selection";
-import type { BlockHead, Lane } from "../store/store";
+import type { Sealing } from "../store/sealing";
+import type { BlockHead, Lane, Store } from "../store/store";
 
 /** However short of room the store is, this much of the present stays. */
 export const YOUNGEST_MS = 300_000;
@@ -32,3 +33,22 @@ export async function blocksArrivedBy(
   }
   return due;
 }
+
+interface Look {
+  store: Store;
+  state: Sealing;
+  now: number;
+}
+
+/** When the oldest block arrived that retention has not passed, if it did so by `time`. */
+export async function oldestArrivalBy({ store, state, now }: Look, time: number): Promise<number | undefined> {
+  const firsts = await Promise.all(
+    store.partitions.map(({ lane }, index) => blocksArrivedBy(lane, state.swept[index] ?? 0, 1, time, now)),
+  );
+  const arrivals = firsts.flat().map(arrivalOf);
+  return arrivals.length > 0 ? Math.min(...arrivals) : undefined;
+}
+
+/** How far back the blocks go that retention has not passed. */
+export const historyMsOf = async (look: Look): Promise<number> =>
+  look.now - ((await oldestArrivalBy(look, look.now)) ?? look.now);

@@ -7,7 +7,7 @@ import { latestIn } from "../store/lanes";
 import { RecordKind } from "../store/records";
 import { HOLD_MS, type Hold, type Limits, type Sealing } from "../store/sealing";
 import type { Store } from "../store/store";
-import { arrivalOf, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
+import { oldestArrivalBy, YOUNGEST_MS } from "./due-blocks";
 import { daysSealedBefore } from "./minutes";
 
 /** A share of the retention period or of the stored bytes. More than this at once is unusual. */
@@ -35,15 +35,6 @@ function usualStepMs({ wanted, now }: Proposal): number {
 }
 
 const dateOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
-
-/** When the oldest block arrived that retention has not passed, if it did so by `time`. */
-async function oldestArrivalBy({ store, state, now }: Proposal, time: number): Promise<number | undefined> {
-  const firsts = await Promise.all(
-    store.partitions.map(({ lane }, index) => blocksArrivedBy(lane, state.swept[index] ?? 0, 1, time, now)),
-  );
-  const arrivals = firsts.flat().map(arrivalOf);
-  return arrivals.length > 0 ? Math.min(...arrivals) : undefined;
-}
 
 /** A store that has no limits on record is taken to have had the widest that would have left it as it is. */
 async function limitsSoFar(proposal: Proposal): Promise<Limits> {
@@ -92,13 +83,20 @@ function hasGrown(proposal: Proposal, { limits }: Hold): boolean {
   return moved > usualStepMs(proposal) || wanted.bytes < limits.bytes;
 }
 
+/** Only what would remove more has to wait. A larger size or a longer time applies at once. */
+const widest = (a: Limits, b: Limits): Limits => ({
+  spansBefore: Math.min(a.spansBefore, b.spansBefore),
+  totalsBefore: Math.min(a.totalsBefore, b.totalsBefore),
+  bytes: Math.max(a.bytes, b.bytes),
+});
+
 /** Gives the limits to apply now, and the hold if the wanted ones must wait. `ranMs` is the running time since `state`. */
 export async function limitsToApply(
   proposal: Proposal,
   ranMs: number,
 ): Promise<{ applied: Limits; hold: Hold | null; hasWaited: boolean }> {
   const { store, state, wanted } = proposal;
-  const before = await limitsSoFar(proposal);
+  const before = widest(await limitsSoFar(proposal), wanted);
   const what = await unusualRemoval(proposal, before);
   if (!what) return { applied: wanted, hold: null, hasWaited: false };
   if (!state.hold || hasGrown(proposal, state.hold))

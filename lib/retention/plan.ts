@@ -4,7 +4,7 @@ import { formatBytes } from "../format";
 import { type Hold, hasObeyed, SEALING, type Sealing, sealingOf } from "../store/sealing";
 import type { Store } from "../store/store";
 import type { Situation } from "./closing";
-import { YOUNGEST_MS } from "./due-blocks";
+import { historyMsOf, YOUNGEST_MS } from "./due-blocks";
 import { limitsToApply } from "./hold";
 import { keptFitFrom } from "./kept-share";
 import { PAUSES } from "./pause";
@@ -17,6 +17,8 @@ const FULL = { times: 1.25, bytes: 32e6 };
 const SAVING_MS = 60_000;
 /** A longer gap between two looks was not spent running, as when a machine sleeps. */
 const LONGEST_LOOK_MS = 60_000;
+/** What is kept is measured again once the history has shrunk to this share. */
+const HISTORY_LEFT = 0.9;
 
 /** The part of the state that others must hear of at once. */
 const urgentPart = ({ since, full, hold, applied, pastSizeAt }: Sealing, now: number): unknown[] => [
@@ -42,7 +44,7 @@ function logHold(before: Hold | null, after: Hold | null, hasWaited: boolean): v
 export class RetentionPlanner {
   #lookedAt: number;
   #unsavedMs = 0;
-  #keptCheckedAt = -Infinity;
+  #keptChecked = { at: -Infinity, historyMs: 0 };
 
   /** `uptime` gives milliseconds of running time. */
   constructor(
@@ -115,8 +117,11 @@ export class RetentionPlanner {
   async #keepFrom(situation: Situation): Promise<number> {
     const { state, excess, now } = situation;
     const isBetweenSteps = !state.closing && !state.expiring && state.termsDue === "no";
-    if (excess <= 0 || !isBetweenSteps || Math.abs(now - this.#keptCheckedAt) < YOUNGEST_MS) return 0;
-    this.#keptCheckedAt = now;
+    if (excess <= 0 || !isBetweenSteps) return 0;
+    // Sealing what must be kept frees no room, so it could take every other sender's history between two checks.
+    const [historyMs, last] = [await historyMsOf(situation), this.#keptChecked];
+    if (Math.abs(now - last.at) < YOUNGEST_MS && historyMs >= HISTORY_LEFT * last.historyMs) return 0;
+    this.#keptChecked = { at: now, historyMs };
     const keepFrom = await keptFitFrom(situation);
     if (keepFrom > 0)
       console.error(

@@ -1,16 +1,19 @@
 // Spans go in three steps: their minutes are sealed, their operations are archived, and their blocks are swept.
-// Every few hours a revisit adds four more: it lets go of kept operations, goes over the blocks that were left,
+// From time to time a revisit adds four more: it lets go of kept operations, goes over the blocks that were left,
 // forgets expired totals, and then deletes the terms that nothing uses.
 import { DAY } from "../store/archive";
 import { SECOND } from "../store/cover";
 import type { Order, Sealing } from "../store/sealing";
 import { closeAgain, closeNext, type Situation } from "./closing";
+import { historyMsOf, YOUNGEST_MS } from "./due-blocks";
 import { dropExpiredRecords } from "./expired-records";
 import { expiredDays } from "./minutes";
 
 /** Every collector has heard of a sealed period by then. */
 export const NOTICE_MS = 2000;
-const REVISIT_MS = 6 * 3_600_000;
+const REVISIT_MS = { usual: 6 * 3_600_000, pastSize: YOUNGEST_MS, full: 10_000 };
+/** A store that is past its size has this many revisits in the time that its spans last. */
+const REVISITS_PER_HISTORY = 8;
 
 type Unnumbered<T> = T extends unknown ? Omit<T, "id"> : never;
 
@@ -18,6 +21,15 @@ const ordered = (state: Sealing, order: Unnumbered<Order>): Sealing => ({
   ...state,
   order: { ...order, id: (state.order?.id ?? 0) + 1 },
 });
+
+/** What only a revisit can remove takes its room from newer spans, so a store that holds less history revisits sooner. */
+async function isRevisitDue(situation: Situation): Promise<boolean> {
+  const { state, excess, now } = situation;
+  const waited = Math.abs(now - state.revisitedAt);
+  if (waited >= REVISIT_MS.usual) return true;
+  if (excess <= 0 || waited < (state.full ? REVISIT_MS.full : REVISIT_MS.pastSize)) return false;
+  return waited >= (await historyMsOf(situation)) / REVISITS_PER_HISTORY;
+}
 
 function revisit({ state, limits, now }: Situation, keepFrom: number): Sealing {
   const expiring = expiredDays(state.sealed, limits.totalsBefore, now);
@@ -30,7 +42,8 @@ async function forget({ store, state, limits, now }: Situation, expiring: number
   await dropExpiredRecords(store, limits.totalsBefore - (now - limits.spansBefore));
   const sealed = state.sealed.filter(({ from }) => !days.includes(Math.floor(from / (DAY * SECOND))));
   const termsDue = days.length > 0 ? "due" : state.termsDue;
-  return ordered({ ...state, sealed, expiring: null, termsDue }, { kind: "forget", days });
+  // The wait for the next revisit begins at the end of this one, so a slow one leaves time to remove other spans.
+  return ordered({ ...state, sealed, expiring: null, termsDue, revisitedAt: now }, { kind: "forget", days });
 }
 
 /**
@@ -55,7 +68,9 @@ export async function nextStep(situation: Situation, keepFrom: number): Promise<
     await store.disk?.wipeDeleted();
     return { ...state, termsDue: "no" };
   }
-  if (state.hold) return closeNext(situation);
-  const isRevisitDue = order && (keepFrom > 0 || Math.abs(now - state.revisitedAt) >= REVISIT_MS);
-  return isRevisitDue ? revisit(situation, keepFrom) : closeNext(situation);
+  // A hold must not keep the store from staying within the size that it had before.
+  if (state.hold && situation.excess <= 0) return closeNext(situation);
+  return order && (keepFrom > 0 || (await isRevisitDue(situation)))
+    ? revisit(situation, keepFrom)
+    : closeNext(situation);
 }

@@ -7,6 +7,8 @@ const LEAD_WHEN_PAST_SIZE_MS = 600_000;
 
 /** A trace or an operation that has fewer spans than this, or is shorter, is never taken for one that will not end. */
 export const ENDLESS = { spans: 100, micros: 900e6 };
+/** Many such traces at once could fill a store, so fewer spans are enough for a trace while room is short. */
+const ENDLESS_SPANS_WHEN_PAST_SIZE = 10;
 
 /** Whole minutes of one UTC day, in epoch microseconds. `at` is when the last of them was sealed, in milliseconds. */
 export interface Sealed extends Range {
@@ -139,3 +141,7 @@ export const heldRemovalIn = ({ hold }: Sealing): HeldRemoval | null =>
 /** How far ahead of the collector's clock a live span may be. A span cannot be removed until its time has come. */
 export const allowedLeadMs = ({ pastSizeAt }: Sealing, now: number): number =>
   now - pastSizeAt < DAY_MS ? LEAD_WHEN_PAST_SIZE_MS : DAY_MS;
+
+/** How many sealed spans a long trace may keep that no operation needs. */
+export const endlessTraceSpans = ({ pastSizeAt }: Sealing, now: number): number =>
+  now - pastSizeAt < DAY_MS ? ENDLESS_SPANS_WHEN_PAST_SIZE : ENDLESS.spans;

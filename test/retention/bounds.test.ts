@@ -62,6 +62,41 @@ test("uncertain operations take at most a quarter of the size, and the oldest gi
   expect(log).toContainEqual(expect.stringContaining("unresolved operations take over a quarter"));
 });
 
+const traceOf = (at) => `b${String(at).padStart(31, "0")}`;
+const CROWDING = {
+  "a clock that is nine minutes ahead": (time, at) => orderAt(`${time} ${at}`, time + 9 * MINUTE),
+  "operations that stay uncertain": (time, at) => orderAt(`${time} ${at}`, time + at, "TimeoutError"),
+  "many traces that never end": (time, at) => orderAt(`${time} ${at}`, time + at, 200, { $trace: traceOf(at) }),
+};
+
+test.each(Object.keys(CROWDING))("a sender with %s leaves another its share of a full store", async (name) => {
+  const books = await Retained.open({ retention: { size: "2MB" } }, { tuning: QUICK });
+  await books.retain();
+  const history = [];
+  for (let step = 0; step < 22; step++) {
+    const time = step * 10 * MINUTE;
+    await books.at(T0 + time + 1000).take(orderAt(`healthy ${step}`, time, 200, { "operation.tenant": "healthy" }));
+    await books.take(...Array.from({ length: 400 }, (_, at) => CROWDING[name](time, at)));
+    await books.retain();
+    history.push((await operations(books.store, { tenant: "healthy" }, { limit: 100 }, books.now)).operations.length);
+  }
+  expect(history.at(-1)).toBeLessThan(22);
+  expect(Math.min(...history.slice(10))).toBeGreaterThanOrEqual(4);
+  expect((await summary(books.store, {})).attempts).toBe(22 * 401);
+});
+
+test("a trace that never ends leaves no row behind for each of its sealed operations", async () => {
+  const books = await Retained.open({ retention: { spans: "1d" } }, { tuning: QUICK });
+  const take = (time, length) =>
+    books
+      .at(T0 + time + MINUTE)
+      .take(...Array.from({ length }, (_, at) => orderAt(`${time} ${at}`, time + at, 200, { $trace: TRACE })));
+  await books.retain();
+  for (let day = 0; day < 8; day += 0.5) await (await take(day * DAY, 10)).retain();
+  const rows = await Promise.all(books.store.partitions.map(({ glance }) => glance().uncounted(0, 1000)));
+  expect(rows.flat().length).toBeLessThanOrEqual(50);
+});
+
 test("expired totals go although spans are always coming due", async () => {
   const books = await Retained.open({ retention: { spans: "1h", totals: "1h" } });
   // Retention takes one step for each new block, so another block is always due.

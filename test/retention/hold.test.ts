@@ -60,6 +60,28 @@ test("a shorter setting waits for an hour of running time, through restarts, wha
   expect((await summary(books.store, {})).demand).toBe(24);
 });
 
+test("a larger size applies at once, while a shorter time waits", async () => {
+  const books = await aDayOld({ retention: { size: "100MB" } });
+  await books.configure({ retention: { spans: "12h", size: "200MB" } });
+  await books.retain();
+  expect([await held(books), (await sealingOf(books.store)).applied.bytes]).toEqual([expect.anything(), 200e6]);
+});
+
+test("while a removal waits, uncertain operations still give way to keep the store within its size", async () => {
+  const books = Object.assign(await Retained.open({ retention: { size: "1500KB" } }, { tuning: QUICK }), {
+    goesAhead: false,
+  });
+  await books.retain();
+  await books.at(T0 + MINUTE).take(orderAt("first", 0));
+  for (let day = 1; day <= 17; day++) await books.at(T0 + day * DAY - HOUR * day).retain();
+  await books.configure({ retention: { size: "1500KB", totals: "1h" } });
+  const time = books.now - T0;
+  await books.take(...Array.from({ length: 4000 }, (_, at) => orderAt(`o${at}`, time + at, "TimeoutError")));
+  await books.at(books.now + 10 * MINUTE).retain();
+  expect([(await held(books)).what, await storedSpans(books)]).toEqual([expect.stringContaining("totals of 1 day"), 0]);
+  expect((await summary(books.store, {})).demand).toBe(4001);
+});
+
 test("the wait begins again when still more comes due", async () => {
   const books = await aDayOld();
   await books.configure({ retention: { spans: "12h" } });

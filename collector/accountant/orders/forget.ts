@@ -1,7 +1,10 @@
 import { forgetDay } from "../../../lib/store/archive";
+import type { Dossier } from "../../../lib/store/codec/dossier";
 import { dossiersIn } from "../../../lib/store/codec/operation";
 import { removalsOf } from "../../../lib/store/codec/rows";
 import { traceReference } from "../../../lib/store/keys";
+import { Assembled } from "../assembled";
+import { assembleMissing } from "../reassemble";
 import type { Turn } from "../turn";
 
 async function referencesInUse({ store: { partitions } }: Turn, references: number[]): Promise<Set<number>> {
@@ -25,7 +28,16 @@ export async function forget(turn: Turn, days: number[], cursor: number, limit: 
     turn,
     stored.flatMap(({ dossier }) => dossier.traces),
   );
-  const unused = stored.flatMap(({ row, dossier }) => (dossier.traces.some((trace) => used.has(trace)) ? [] : row));
+  // A trace that does not end stays in use after it has lost the spans of its sealed operations.
+  const assembled = new Assembled();
+  await assembleMissing(
+    turn,
+    stored.flatMap(({ dossier }) => (dossier.sealed ? dossier.traces.filter((trace) => used.has(trace)) : [])),
+    assembled,
+  );
+  const hasSpans = ({ traces, sealed, key }: Dossier): boolean =>
+    traces.some((trace) => used.has(trace) && (!sealed || assembled.get(trace)?.shareOf(key)));
+  const unused = stored.flatMap(({ row, dossier }) => (hasSpans(dossier) ? [] : row));
   await ledger.enter(removalsOf(turn.bytes, unused));
   return rows.at(-1) ?? ((await keys.dropOldestEpoch(ledger, progress)) ? cursor : undefined);
 }

@@ -7,8 +7,8 @@ import { MINUTE } from "../../../lib/store/archive";
 import { SECOND } from "../../../lib/store/cover";
 import { operationHash, partitionOf, tiebreakOf } from "../../../lib/store/keys";
 import { contains, joinedRanges } from "../../../lib/store/ranges";
-import { ENDLESS } from "../../../lib/store/sealing";
-import type { Partition, Range } from "../../../lib/store/store";
+import { ENDLESS, endlessTraceSpans } from "../../../lib/store/sealing";
+import type { Partition } from "../../../lib/store/store";
 import type { Turn } from "../turn";
 
 /** Who owns a delivery depends on its producer's trace, and that on the producer's other deliveries. */
@@ -44,12 +44,12 @@ async function keptSpans({ store }: Turn, traces: Trace[], links: Map<string, st
 }
 
 /** A trace stays whole while any of it is needed, unless it goes on so long that it might never end. */
-function stayingOf({ facts }: Trace, kept: Fact[], sealed: Range[]): Staying | undefined {
+function stayingOf({ facts }: Trace, kept: Fact[], { sealing, now }: Turn): Staying | undefined {
   const near = joinedRanges(kept.map(({ start, end }) => ({ from: start - MARGIN, to: end + MARGIN })));
-  const needed = facts.filter(({ start }) => !contains(sealed, start) || contains(near, start));
+  const needed = facts.filter(({ start }) => !contains(sealing.sealed, start) || contains(near, start));
   if (needed.length === 0) return undefined;
   const isEndless =
-    facts.length - needed.length >= ENDLESS.spans &&
+    facts.length - needed.length >= endlessTraceSpans(sealing, now / 1000) &&
     (facts.at(-1) as Fact).start - (facts[0] as Fact).start > ENDLESS.micros;
   // With its parent, a span that stays does not become an orphan.
   return isEndless ? new Set(needed.flatMap(({ spanId, parentId }) => [spanId, parentId])) : "whole";
@@ -61,7 +61,7 @@ export async function stayingAmong(turn: Turn, traces: Trace[]): Promise<Map<str
   const examine = async (some: Trace[]): Promise<void> => {
     const kept = await keptSpans(turn, some, links);
     for (const trace of some) {
-      const own = stayingOf(trace, kept.get(trace.traceId) ?? [], turn.sealing.sealed);
+      const own = stayingOf(trace, kept.get(trace.traceId) ?? [], turn);
       if (own) staying.set(trace.traceId, own);
     }
   };

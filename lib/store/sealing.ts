@@ -121,8 +121,8 @@ export const hasObeyed = ({ order: own }: Progress, { order }: Sealing): boolean
   order === null || (own.id === order.id && own.done);
 
 /** The periods whose operations a partition has moved into its sealed totals, but for those that it keeps. */
-export function archivedPeriods({ sealed, closing, order }: Sealing, { order: own }: Progress): Range[] {
-  if (!closing) return sealed;
+export function archivedPeriods({ sealed, closing, order }: Sealing, { order: own, keepsOrder }: Progress): Range[] {
+  if (!closing || (order && keepsOrder === order.id)) return sealed;
   const reached = order?.kind !== "archive" || own.id !== order.id ? 0 : own.done ? Infinity : own.cursor;
   return withoutRanges(sealed, clippedTo(closing.ranges, { from: reached, to: Infinity }));
 }

@@ -193,6 +193,8 @@ export interface Progress {
   order: { id: number; cursor: number; done: boolean };
   /** The kept operations of the ledger before this one are yet to be entered. */
   restoresKept: boolean;
+  /** The `archive` order, if any, whose remaining operations this ledger inherited as kept ones. */
+  keepsOrder?: number;
   /** How many of its spans have been removed. */
   swept: number;
 }

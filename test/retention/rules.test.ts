@@ -5,6 +5,7 @@ import { layers } from "../../lib/queries/layers";
 import { operation } from "../../lib/queries/operation";
 import { series } from "../../lib/queries/series";
 import { summary } from "../../lib/queries/summary";
+import { NOTICE_MS } from "../../lib/retention/steps";
 import { randomSpans } from "../support/incident";
 import { Random } from "../support/random";
 import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
@@ -56,6 +57,24 @@ test("a new id mapping leaves 1,000 sealed operations as they were, with their 1
   await books.at(books.now + DAY).retain();
   expect(await summary(books.store, {})).toMatchObject({ demand: 1000, outcomes: { uncertain: 99, failed: 1 } });
   expect(await storedSpans(books)).toBe(198);
+});
+
+test("changes of rules while a period is partly archived leave its totals as they were", async () => {
+  const books = await Retained.open();
+  await books.retain();
+  const tries = (at) =>
+    [500, 200].map((how, n) => orderAt(`o${at}`, 30_000 * n + at, how, { "order.id": `${at} ${n}` }));
+  await books.at(T0 + HOUR).take(...Array.from({ length: 90 }, (_, at) => tries(at)).flat());
+  books.at(T0 + 15 * DAY);
+  const cursor = async () => (await books.store.partitions[0].glance().progress()).order.cursor;
+  while ((await cursor()) < T0 * 1000) {
+    await books.at(books.now + NOTICE_MS).step();
+    await books.accountants[0].work(books.now * 1000);
+  }
+  await books.restart(OTHER_RULES[0]);
+  await books.restart(BY_ORDER);
+  await books.retain();
+  expect([await summary(books.store, {}), await storedSpans(books)]).toMatchObject([{ demand: 90, attempts: 180 }, 0]);
 });
 
 test("a kept operation still takes a later try, before and after a rebuild", async () => {

@@ -1,9 +1,12 @@
+import type { Account } from "../../ledger/account";
 import { copySealedTotals } from "../archive";
 import type { Kept } from "../kept";
 import { operationHash, partitionOf } from "../keys";
+import { clippedTo, contains, overlaps } from "../ranges";
 import type { Sealing } from "../sealing";
+import type { Progress } from "../store";
 import type { Reading, Sql } from "./database";
-import { earlierKept, storesKeptAccounts } from "./earlier-kept";
+import { earlierKept, operationsAsKept, storesKeptAccounts } from "./earlier-kept";
 import { SqlPartitionReader } from "./partition-reader";
 import { SqlPartitionWriter } from "./partition-writer";
 
@@ -15,6 +18,9 @@ export interface LedgerPlace {
   /** How many partitions the store has. */
   partitions: number;
 }
+
+/** `closing` is given only if the new ledger has the same partitions as the earlier one. */
+type CarriedSealing = Pick<Sealing, "sealed" | "order"> & Partial<Pick<Sealing, "closing">>;
 
 async function* keptIn(ledgers: Reading[], index: number): AsyncIterable<Kept[]> {
   const ledger = ledgers[index] as Reading;
@@ -30,15 +36,44 @@ async function* keptIn(ledgers: Reading[], index: number): AsyncIterable<Kept[]>
 }
 
 /**
+ * Other rules would group the spans of a partly archived period differently, so some would count twice and others not
+ * at all. The operations that are left of it are therefore kept as they stand, until the order reaches them.
+ * Says whether the new ledger then has all of them.
+ */
+async function keepUnarchived(
+  { ledgers, index }: { ledgers: Reading[]; index: number },
+  writer: SqlPartitionWriter,
+  sealing: CarriedSealing,
+): Promise<boolean> {
+  const { order, closing } = sealing;
+  if (order?.kind !== "archive" || !closing) return false;
+  const all: Progress[] = [];
+  for (const ledger of ledgers) all.push(await new SqlPartitionReader(ledger).progress());
+  const own = all[index] as Progress;
+  if (own.keepsOrder === order.id) return true;
+  // Half way through a rebuild, an account may lack some of its spans.
+  if (all.every((each) => each.order.id !== order.id) || all.some(({ backfill }) => backfill > 0)) return false;
+  if (own.order.id === order.id && own.order.done) return true;
+
+  const archived = clippedTo(closing.ranges, { from: 0, to: own.order.id === order.id ? own.order.cursor : 0 });
+  const isLeft = ({ startedAt, endedAt }: Account): boolean =>
+    overlaps(closing.ranges, { from: startedAt, to: endedAt + 1 }) && !contains(archived, startedAt);
+  for await (const kept of operationsAsKept(ledgers, index, isLeft))
+    await writer.putKept(kept.map((each) => ({ ...each, row: 0 })));
+  return true;
+}
+
+/**
  * Adds to a new ledger what cannot be worked out again from one partition of an earlier ledger: the kept operations
  * that belong in the new one, and with `withTotals` the sealed totals.
  */
 export async function carryOver(
   from: { ledgers: Reading[]; index: number },
   to: LedgerPlace & { ledger: Sql },
-  { sealed, order }: Pick<Sealing, "sealed" | "order">,
+  sealing: CarriedSealing,
   withTotals: boolean,
 ): Promise<void> {
+  const { sealed, order } = sealing;
   const [reader, writer] = [
     new SqlPartitionReader(from.ledgers[from.index] as Reading),
     new SqlPartitionWriter(to.ledger),
@@ -49,6 +84,7 @@ export async function carryOver(
     !operation || partitionOf(operationHash(operation.key), to.partitions) === to.index;
   for await (const kept of keptIn(from.ledgers, from.index))
     await writer.putKept(kept.filter(belongs).map((each) => ({ ...each, row: 0 })));
+  const keepsOrder = (await keepUnarchived(from, writer, sealing)) ? order?.id : undefined;
 
   const [before, after] = [await reader.progress(), await writer.progress()];
   const swept = withTotals ? before.swept : 0;
@@ -57,6 +93,7 @@ export async function carryOver(
     // Rows are numbered afresh in every ledger, so any order but `archive` is taken up from its start.
     order: { ...before.order, cursor: order?.kind === "archive" ? before.order.cursor : 0 },
     restoresKept: true,
+    keepsOrder,
     swept: after.swept + swept,
     spans: after.spans + swept,
   });

@@ -1,16 +1,18 @@
 // Reads the kept operations of a ledger of formats 5 to 7. Such a ledger listed only their rows, so their accounts
-// and their traces are read from its other tables.
+// and their traces are read from its other tables. The same serves for operations that a ledger had yet to archive.
 import type { Account } from "../../ledger/account";
 import { ByteReader } from "../../spans/bytes";
 import { blankAccount, readAccount } from "../codec/account";
 import { type Dossier, readDossier } from "../codec/dossier";
 import { operationsIn } from "../codec/operation";
 import { mapRows } from "../codec/rows";
-import type { Kept } from "../kept";
-import { traceReference } from "../keys";
+import type { Kept, KeptOperation } from "../kept";
+import { tiebreakOf, traceReference } from "../keys";
 import { readRows } from "./bundles";
 import type { Reading } from "./database";
 import { SqlPartitionReader } from "./partition-reader";
+
+const ROWS_TOGETHER = 4096;
 
 interface Counted {
   dossier: Dossier;
@@ -65,6 +67,24 @@ async function traceIdsAt(ledgers: Reading[], references: number[], isFormat5: b
   return ids;
 }
 
+async function asKept(
+  ledgers: Reading[],
+  counted: Map<number, Counted>,
+  isFormat5: boolean,
+): Promise<Map<number, KeptOperation>> {
+  const references = [...counted.values()].flatMap(({ dossier }) => dossier.traces);
+  const traceIds = await traceIdsAt(ledgers, references, isFormat5);
+  return new Map(
+    Array.from(counted, ([row, { dossier, account, expiresAt }]) => {
+      const spans = Object.fromEntries(
+        dossier.traces.flatMap((reference) => traceIds.get(reference) ?? []).map((traceId) => [traceId, null]),
+      );
+      const [resolvedAt, excluded] = [dossier.resolution?.at ?? 0, dossier.sealed?.excluded ?? []];
+      return [row, { key: dossier.key, account, expiresAt, resolvedAt, excluded, spans }];
+    }),
+  );
+}
+
 /** The same as `PartitionReader.kept`, for `ledgers[index]`. */
 export async function earlierKept(ledgers: Reading[], index: number, after: number, limit: number): Promise<Kept[]> {
   const ledger = ledgers[index] as Reading;
@@ -81,16 +101,23 @@ export async function earlierKept(ledgers: Reading[], index: number, after: numb
     listed.map(([, row]) => row),
     isFormat5,
   );
-  const references = [...counted.values()].flatMap(({ dossier }) => dossier.traces);
-  const traceIds = await traceIdsAt(ledgers, references, isFormat5);
-  return listed.map(([hash, row]) => {
-    const found = counted.get(row);
-    if (!found) return { hash, row, operation: undefined };
-    const { dossier, account, expiresAt } = found;
-    const spans = Object.fromEntries(
-      dossier.traces.flatMap((reference) => traceIds.get(reference) ?? []).map((traceId) => [traceId, null]),
-    );
-    const resolvedAt = dossier.resolution?.at ?? 0;
-    return { hash, row, operation: { key: dossier.key, account, expiresAt, resolvedAt, excluded: [], spans } };
-  });
+  const operations = await asKept(ledgers, counted, isFormat5);
+  return listed.map(([hash, row]) => ({ hash, row, operation: operations.get(row) }));
+}
+
+/** The operations of `ledgers[index]` that pass `test`, as they would be kept. It reads the whole ledger, of any format. */
+export async function* operationsAsKept(
+  ledgers: Reading[],
+  index: number,
+  test: (account: Account) => boolean,
+): AsyncIterable<Kept[]> {
+  const ledger = ledgers[index] as Reading;
+  const isFormat5 = await hasMoreColumns(ledger, "Operation", 2);
+  const { row: last } = await new SqlPartitionReader(ledger).progress();
+  for (let first = 1; first <= last; first += ROWS_TOGETHER) {
+    const rows = Array.from({ length: ROWS_TOGETHER }, (_, at) => first + at);
+    const counted = [...(await operationsAt(ledger, rows, isFormat5))].filter(([, { account }]) => test(account));
+    const operations = await asKept(ledgers, new Map(counted), isFormat5);
+    yield Array.from(operations, ([row, operation]) => ({ hash: tiebreakOf(operation.key), row, operation }));
+  }
 }

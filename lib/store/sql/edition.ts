@@ -60,8 +60,8 @@ export async function beginLedger(ledger: Sql, lane: Reading, partitions: number
 
 /** Gives a partition of a new ledger what was sealed in the ledger before it, of which `previous` gives every partition. */
 export async function inherit(home: Reading, previous: () => Reading[], ledger: Sql, index: number): Promise<void> {
-  const { sealed = [], order = null } = JSON.parse((await recordIn(home, SEALING.name, "state")) ?? "{}");
+  const { sealed = [], order = null, closing } = JSON.parse((await recordIn(home, SEALING.name, "state")) ?? "{}");
   if (!order) return;
   const ledgers = previous();
-  await carryOver({ ledgers, index }, { ledger, index, partitions: ledgers.length }, { sealed, order }, true);
+  await carryOver({ ledgers, index }, { ledger, index, partitions: ledgers.length }, { sealed, order, closing }, true);
 }

@@ -7,7 +7,7 @@ import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
 import { Header } from "@/components/shell/header";
 import { Session } from "@/components/shell/person";
-import { NONCE_HEADER, personIn } from "@/lib/access/person";
+import { NONCE_HEADER, readPersonHeader } from "@/lib/access/person";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";
@@ -21,7 +21,7 @@ export default async function Layout({ children }: { children: ReactNode }): Pro
       <body>
         <ThemeProvider attribute="class" nonce={nonce}>
           <NuqsAdapter>
-            <Session person={personIn(sent)} nonce={nonce}>
+            <Session person={readPersonHeader(sent)} nonce={nonce}>
               <Header />
               <main className="mx-auto flex max-w-[1600px] flex-col gap-6 px-4 pt-4 pb-16 sm:px-6">{children}</main>
             </Session>

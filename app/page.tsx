@@ -1,10 +1,10 @@
 import { headers } from "next/headers";
 import { Connect } from "@/components/overview/connect";
 import { OverviewPage } from "@/components/overview/overview";
-import { health } from "@/lib/queries/health";
+import { queryHealth } from "@/lib/queries/core/health";
 import { LIVE_VIEWS } from "@/lib/requests/views";
 import type { Addresses } from "@/lib/runtime";
-import { pageOf } from "./page-of";
+import { definePage } from "./define-page";
 
 /** A server that listens on every address is reached by the name that the browser used. */
 const reachedAs = (addresses: Addresses, host: string | null): Addresses =>
@@ -15,10 +15,13 @@ const reachedAs = (addresses: Addresses, host: string | null): Addresses =>
     ]),
   ) as Record<keyof Addresses, string>;
 
-export default pageOf(async ({ addresses, view, parameters, now, ...desk }) =>
+export default definePage(async ({ addresses, view, parameters, now, ...app }) =>
   view.window.data ? (
-    <OverviewPage initial={await LIVE_VIEWS.overview(desk, view, parameters)} unit={desk.config.cost.unit} />
+    <OverviewPage initial={await LIVE_VIEWS.overview(app, view, parameters)} unit={app.config.cost.unit} />
   ) : (
-    <Connect addresses={reachedAs(addresses, (await headers()).get("host"))} health={await health(desk.store, now)} />
+    <Connect
+      addresses={reachedAs(addresses, (await headers()).get("host"))}
+      health={await queryHealth(app.store, now)}
+    />
   ),
 );

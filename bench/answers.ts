@@ -1,21 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import { sum } from "../lib/collections";
-import type { Health } from "../lib/queries/health";
+import type { Health } from "../lib/queries/core/health";
 import type { Product } from "../test/support/product";
 import { Random } from "../test/support/random";
-import { protobufOf } from "./encodings";
-import {
-  expectSpans,
-  millisecondsOf,
-  type Options,
-  peakMegabytes,
-  percentile,
-  perSecond,
-  withProduct,
-} from "./measure";
+import { toProtobuf } from "./encodings";
+import { expectSpans, type Options, peakMegabytes, percentile, perSecond, timeInMs, withProduct } from "./measure";
 import { overHttp, sendAll } from "./send";
-import { type BenchSpan, traceOf } from "./traffic";
-import { inRequests, ordersOf, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
+import { type BenchSpan, makeTrace } from "./traffic";
+import { generateOrders, inRequests, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
 
 const WEEK = 7 * 24 * 3600_000;
 const MIX = { names: 200, tenants: 1000, retried: 0.1 };
@@ -49,11 +41,11 @@ export async function sendLive(product: Product, requests: Buffer[], stored: num
 async function compareIngest(full: Product, empty: Product, random: Random, spans: number): Promise<void> {
   const [fullMs, emptyMs]: [number[], number[]] = [[], []];
   for (let round = 0; round <= ROUNDS; round++) {
-    const burst = Array.from(inRequests(WORKLOADS.standard(random, spans)), protobufOf);
+    const burst = Array.from(inRequests(WORKLOADS.standard(random, spans)), toProtobuf);
     for (const into of round % 2 ? [full, empty] : [empty, full]) {
       const total = (await into.settled()).spans + spans;
       const send = () => sendAll(overHttp(`${into.otlpHttp}/v1/traces`), burst).then(() => expectSpans(into, total));
-      const ms = await millisecondsOf(send);
+      const ms = await timeInMs(send);
       if (round > 0) (into === full ? fullMs : emptyMs).push(ms);
     }
   }
@@ -70,13 +62,13 @@ export async function answers({ spans, seed }: Options): Promise<void> {
   const now = Date.now();
   const ids: string[] = [];
   function* week(): Iterable<BenchSpan> {
-    for (const order of ordersOf(random, spans / 8, { ...MIX, from: now - WEEK, to: now })) {
+    for (const order of generateOrders(random, spans / 8, { ...MIX, from: now - WEEK, to: now })) {
       if (random.chance(8000 / spans)) ids.push(order.id as string);
-      yield* traceOf(random, order);
+      yield* makeTrace(random, order);
     }
   }
   function* history(): Iterable<Buffer> {
-    for (const batch of inRequests(week())) yield protobufOf(batch);
+    for (const batch of inRequests(week())) yield toProtobuf(batch);
   }
   const selection = (): { from: number; length: number; query: string } => {
     const length = Math.round(60_000 * (WEEK / 60_000) ** random.next());
@@ -103,7 +95,7 @@ export async function answers({ spans, seed }: Options): Promise<void> {
   await withProduct(async (product) => {
     await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), history());
     await expectSpans(product, spans);
-    const live = Array.from(inRequests(WORKLOADS.standard(random, LIVE_RATE * LIVE_SECONDS)), protobufOf);
+    const live = Array.from(inRequests(WORKLOADS.standard(random, LIVE_RATE * LIVE_SECONDS)), toProtobuf);
     for (const pathOf of Object.values(questions)) await product.get(pathOf());
 
     const times = new Map(Object.keys(questions).map((name) => [name, [] as number[]]));
@@ -113,7 +105,7 @@ export async function answers({ spans, seed }: Options): Promise<void> {
     });
     while (sending) {
       for (const [name, pathOf] of Object.entries(questions))
-        times.get(name)?.push(await millisecondsOf(() => product.get(pathOf())));
+        times.get(name)?.push(await timeInMs(() => product.get(pathOf())));
     }
     times.set("acknowledged to visible", await delays);
     const rowOf = (ms: number[]): object => ({
@@ -130,7 +122,7 @@ export async function answers({ spans, seed }: Options): Promise<void> {
       metrics: "/metrics",
     })) {
       const all: number[] = [];
-      while (all.length < 9) all.push(await millisecondsOf(async () => (await fetch(product.dashboard + path)).text()));
+      while (all.length < 9) all.push(await timeInMs(async () => (await fetch(product.dashboard + path)).text()));
       console.log(`${what}: ${percentile(all, 0.5)} ms`);
     }
     const whole = `from=${now - WEEK}&to=${now}`;
@@ -141,15 +133,15 @@ export async function answers({ spans, seed }: Options): Promise<void> {
       "layer=shop>orders&name=checkout3",
     ])
       console.log(
-        `a week of ${filter}: ${Math.round(await millisecondsOf(() => product.get(`/api/summary?${whole}&${filter}`)))} ms`,
+        `a week of ${filter}: ${Math.round(await timeInMs(() => product.get(`/api/summary?${whole}&${filter}`)))} ms`,
       );
     console.log(
-      `a span id that is nowhere: ${Math.round(await millisecondsOf(() => product.get("/api/search?q=0123456789abcdef")))} ms`,
+      `a span id that is nowhere: ${Math.round(await timeInMs(() => product.get("/api/search?q=0123456789abcdef")))} ms`,
     );
     console.log(`peak ${peakMegabytes(product)} MB`);
 
     await product.kill();
-    console.log(`ready again in ${Math.round(await millisecondsOf(() => product.start()))} ms`);
+    console.log(`ready again in ${Math.round(await timeInMs(() => product.start()))} ms`);
     await withProduct((empty) => compareIngest(product, empty, random, spans / 40));
   });
 }

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { messages } from "../lib/spans/protobuf";
-import { spanOf } from "../lib/spans/span";
+import { toSpan } from "../lib/spans/span";
 import { Connection } from "../lib/store/sqlite/connection";
 
 const database = new Connection(process.argv[2] as string, ["journal_mode = WAL", "synchronous = FULL"]);
@@ -13,7 +13,7 @@ const server = createServer(async (request, response) => {
   const rows = messages.request
     .decode(await buffer(request))
     .resourceSpans.flatMap(({ resource, scopeSpans }) =>
-      scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => spanOf(span, resource, scope))),
+      scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => toSpan(span, resource, scope))),
     )
     .flatMap((span) => [span.traceId, span.spanId, JSON.stringify(span)]);
   database.atomically(() => database.insert("INSERT OR IGNORE INTO Span", 3, rows));

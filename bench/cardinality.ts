@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { Product } from "../test/support/product";
-import { cpuMicrosOf, millisecondsOf, type Options, peakMegabytes } from "./measure";
+import { type Options, peakMegabytes, readCpuMicros, timeInMs } from "./measure";
 import { overHttp, sendAll } from "./send";
-import { KINDS, type Kind, variedRequests } from "./varied";
+import { KINDS, type VariedKind, variedRequests } from "./varied";
 
 const VALUES = 100_000;
 const SPREAD_MS = 600_000;
@@ -26,12 +26,12 @@ async function get(url: string): Promise<void> {
   if (!response.ok) throw new Error(`${url} gave ${response.status}: ${text}`);
 }
 
-async function measure(kinds: readonly Kind[], oneOperation: boolean): Promise<object> {
+async function measure(kinds: readonly VariedKind[], oneOperation: boolean): Promise<object> {
   const product = await new Product(["--max-old-space-size=1024"]).start({});
   const cpuMsOf = async (work: () => Promise<unknown>): Promise<number> => {
-    const before = cpuMicrosOf(product.child?.pid);
+    const before = readCpuMicros(product.child?.pid);
     await work();
-    return (cpuMicrosOf(product.child?.pid) - before) / 1000;
+    return (readCpuMicros(product.child?.pid) - before) / 1000;
   };
   try {
     const to = Date.now();
@@ -44,7 +44,7 @@ async function measure(kinds: readonly Kind[], oneOperation: boolean): Promise<o
     const waits: number[] = [];
     let asking = true;
     const probing = (async () => {
-      for (; asking; await setTimeout(100)) waits.push(await millisecondsOf(() => get(`${product.dashboard}/alive`)));
+      for (; asking; await setTimeout(100)) waits.push(await timeInMs(() => get(`${product.dashboard}/alive`)));
     })();
     for (const [name, path] of Object.entries(QUESTIONS))
       row[name] = await cpuMsOf(() => get(`${product.dashboard}${path}from=${to - SPREAD_MS}&to=${to}`));

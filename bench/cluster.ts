@@ -2,8 +2,8 @@ import { sum } from "../lib/collections";
 import { addShards, ask, Postgres } from "../test/support/postgres";
 import { Product } from "../test/support/product";
 import { Random } from "../test/support/random";
-import { protobufOf } from "./encodings";
-import { cpuMicrosOf, expectSpans, millisecondsOf, type Options, percentile, perSecond } from "./measure";
+import { toProtobuf } from "./encodings";
+import { expectSpans, type Options, percentile, perSecond, readCpuMicros, timeInMs } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { inRequests, WORKLOADS } from "./workloads";
 
@@ -17,7 +17,7 @@ const PAGES = ["/api/summary", "/api/series", "/api/operations", "/"];
 
 /** The standard workload through a process for each role, with PostgreSQL on the same machine. */
 export async function cluster({ spans, seed, only }: Options): Promise<void> {
-  const requests = Array.from(inRequests(WORKLOADS.standard(new Random(seed), spans)), protobufOf);
+  const requests = Array.from(inRequests(WORKLOADS.standard(new Random(seed), spans)), toProtobuf);
   const rows: Record<string, object> = {};
   for (const [name, { shards, partitions }] of Object.entries(CASES).filter(
     ([each]) => only.length === 0 || only.includes(each),
@@ -36,9 +36,9 @@ export async function cluster({ spans, seed, only }: Options): Promise<void> {
     const [collector, accountant, dashboard] = nodes as [Product, Product, Product];
     const parts = { collector: [collector], accountant: [accountant], database: [coordinator], shards: others };
     const used = (): number[] =>
-      Object.values(parts).map((some) => sum(some.map(({ child }) => cpuMicrosOf(child?.pid))));
+      Object.values(parts).map((some) => sum(some.map(({ child }) => readCpuMicros(child?.pid))));
     const before = used();
-    const ms = await millisecondsOf(() =>
+    const ms = await timeInMs(() =>
       sendAll(overHttp(`${collector.otlpHttp}/v1/traces`), requests).then(() => expectSpans(dashboard, spans, 250)),
     );
     const cpu = used().map((micros, at) => [
@@ -51,8 +51,7 @@ export async function cluster({ spans, seed, only }: Options): Promise<void> {
     const answers: number[] = [];
     for (const path of PAGES) {
       const times: number[] = [];
-      while (times.length < 7)
-        times.push(await millisecondsOf(async () => (await fetch(dashboard.dashboard + path)).text()));
+      while (times.length < 7) times.push(await timeInMs(async () => (await fetch(dashboard.dashboard + path)).text()));
       answers.push(percentile(times, 0.5));
     }
     rows[name] = {

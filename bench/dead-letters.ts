@@ -1,10 +1,10 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import type { DeadLetterList } from "../lib/dead-letters/list";
-import type { DeadLetterSummary } from "../lib/dead-letters/summary";
+import type { DeadLetterList } from "../lib/dead-letters/audit/list";
+import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
 import { run } from "../test/support/product";
 import { Random } from "../test/support/random";
-import { bytesIn, millisecondsOf, type Options, peakMegabytes, percentile, perSecond, withProduct } from "./measure";
+import { directoryBytes, type Options, peakMegabytes, percentile, perSecond, timeInMs, withProduct } from "./measure";
 
 const MONTH_MS = 30 * 86_400_000;
 const QUEUES = 5;
@@ -58,7 +58,7 @@ export async function deadLetters({ spans: count, seed }: Options): Promise<void
       appendFileSync(file, `${JSON.stringify(some)}\n`);
     }
     for (const name of ["import", "import again"]) {
-      const ms = await millisecondsOf(() => run(["import", "--data", product.data, file]));
+      const ms = await timeInMs(() => run(["import", "--data", product.data, file]));
       console.log(`${name}: ${perSecond(count, ms)} a second`);
     }
     const { depth, causes } = await product.get<DeadLetterSummary>("/api/dead-letters/summary");
@@ -81,15 +81,15 @@ export async function deadLetters({ spans: count, seed }: Options): Promise<void
     for (const [name, pathOf] of Object.entries(paths)) {
       const times: number[] = [];
       for (let round = 0; round <= ROUNDS; round++)
-        times.push(await millisecondsOf(async () => (await fetch(product.dashboard + pathOf())).text()));
+        times.push(await timeInMs(async () => (await fetch(product.dashboard + pathOf())).text()));
       rows[name] = { "p50 ms": percentile(times.slice(1), 0.5), "p95 ms": percentile(times.slice(1), 0.95) };
     }
     console.table(rows);
     const [largest] = causes;
-    const claimMs = await millisecondsOf(() =>
-      run(["dlq", "claim", "--cause", String(largest?.id), "--data", product.data]),
-    );
+    const claimMs = await timeInMs(() => run(["dlq", "claim", "--cause", String(largest?.id), "--data", product.data]));
     console.log(`claiming a cause: ${perSecond(largest?.count ?? 0, claimMs)} a second`);
-    console.log(`peak ${peakMegabytes(product)} MB, ${Math.round(bytesIn(product.data) / count)} bytes each on disk`);
+    console.log(
+      `peak ${peakMegabytes(product)} MB, ${Math.round(directoryBytes(product.data) / count)} bytes each on disk`,
+    );
   });
 }

@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import { runScenario } from "../demo/run";
-import type { Policy, Scenario } from "../demo/scenario";
+import type { RetryPolicy, Scenario } from "../demo/scenario";
 import { SCENARIOS, type ScenarioName } from "../demo/scenarios";
 import { sum } from "../lib/collections";
 import type { Diagnosis } from "../lib/findings/findings";
 import { formatShare } from "../lib/format";
-import type { Changes } from "../lib/model/changes";
+import type { PolicyChanges } from "../lib/model/changes";
 import type { AnswerTo } from "../lib/requests";
 import { Random } from "../test/support/random";
 import { type Options, withProduct } from "./measure";
@@ -39,7 +39,7 @@ export async function naming({ only }: Options): Promise<void> {
 const RUN_MS = 30_000;
 const TOGETHER = 2;
 
-function drawnPolicy(random: Random): Policy {
+function drawnPolicy(random: Random): RetryPolicy {
   return {
     name: "drawn",
     attempts: 1 + random.below(4),
@@ -76,7 +76,7 @@ function drawnScenario(random: Random): Scenario {
   };
 }
 
-const changesFor = ({ entry: { policy }, services: [service] }: Scenario): Changes => ({
+const changesFor = ({ entry: { policy }, services: [service] }: Scenario): PolicyChanges => ({
   layers: [
     {
       attempts: policy.attempts,
@@ -92,7 +92,10 @@ const changesFor = ({ entry: { policy }, services: [service] }: Scenario): Chang
 });
 
 /** Runs real services, and gives the useful shares that were measured and modelled. */
-function trial(scenario: Scenario, changes?: Changes): Promise<Record<"measured" | "asItWas" | "changed", number>> {
+function trial(
+  scenario: Scenario,
+  changes?: PolicyChanges,
+): Promise<Record<"measured" | "asItWas" | "changed", number>> {
   return withProduct(async (product) => {
     const to = Date.now() + RUN_MS;
     await runScenario(scenario, product.otlpHttp, AbortSignal.timeout(RUN_MS));

@@ -1,19 +1,19 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { jaegerOf, prefixed, zipkinOf } from "../test/support/formats";
+import { prefixed, toJaeger, toZipkin } from "../test/support/formats";
 import { run, scratchDirectory } from "../test/support/product";
 import { Random } from "../test/support/random";
-import { describedOf, jsonOf, protobufOf } from "./encodings";
-import { millisecondsOf, type Options, perSecond } from "./measure";
+import { toDescribedSpans, toJson, toProtobuf } from "./encodings";
+import { type Options, perSecond, timeInMs } from "./measure";
 import type { BenchSpan } from "./traffic";
 import { inRequests, WORKLOADS } from "./workloads";
 
 const line = (value: unknown): string => `${JSON.stringify(value)}\n`;
 const FORMATS: Record<string, (spans: BenchSpan[]) => string | Buffer> = {
-  protobuf: (spans) => prefixed(protobufOf(spans)),
-  json: (spans) => line(jsonOf(spans)),
-  jaeger: (spans) => line(jaegerOf(describedOf(spans))),
-  zipkin: (spans) => line(zipkinOf(describedOf(spans))),
+  protobuf: (spans) => prefixed(toProtobuf(spans)),
+  json: (spans) => line(toJson(spans)),
+  jaeger: (spans) => line(toJaeger(toDescribedSpans(spans))),
+  zipkin: (spans) => line(toZipkin(toDescribedSpans(spans))),
 };
 
 /** The whole of `goodput import`, start-up included. */
@@ -24,7 +24,7 @@ export async function files({ spans, seed, only }: Options): Promise<void> {
     const directory = scratchDirectory();
     const file = join(directory, "spans");
     for (const batch of inRequests(WORKLOADS.standard(new Random(seed), spans))) appendFileSync(file, encode(batch));
-    const ms = await millisecondsOf(async () => {
+    const ms = await timeInMs(async () => {
       const { status, stderr } = await run(["import", "--data", join(directory, "data"), file]);
       if (status !== 0) throw new Error(stderr);
     });

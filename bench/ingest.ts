@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { scratchDirectory } from "../test/support/product";
 import { Random } from "../test/support/random";
-import { jsonOf, protobufOf } from "./encodings";
-import { bytesIn, expectSpans, millisecondsOf, type Options, peakMegabytes, perSecond, withProduct } from "./measure";
+import { toJson, toProtobuf } from "./encodings";
+import { directoryBytes, expectSpans, type Options, peakMegabytes, perSecond, timeInMs, withProduct } from "./measure";
 import { overGrpc, overHttp, sendAll } from "./send";
 import type { BenchSpan } from "./traffic";
 import { inRequests, WORKLOADS, type Workload } from "./workloads";
 
-interface Case {
+interface IngestCase {
   workload: Workload;
   requestSpans?: number;
   encode?: (spans: BenchSpan[]) => Buffer;
@@ -20,7 +20,7 @@ interface Case {
 }
 
 const { standard, single, scattered, untagged, storm, giant } = WORKLOADS;
-const CASES: Record<string, Case> = {
+const CASES: Record<string, IngestCase> = {
   standard: { workload: standard },
   single: { workload: single },
   scattered: { workload: scattered },
@@ -30,19 +30,19 @@ const CASES: Record<string, Case> = {
   grpc: { workload: standard, grpc: true },
   gzip: {
     workload: standard,
-    encode: (spans) => gzipSync(protobufOf(spans), { level: 1 }),
+    encode: (spans) => gzipSync(toProtobuf(spans), { level: 1 }),
     headers: { "content-encoding": "gzip" },
   },
   json: {
     workload: standard,
-    encode: (spans) => Buffer.from(JSON.stringify(jsonOf(spans))),
+    encode: (spans) => Buffer.from(JSON.stringify(toJson(spans))),
     headers: { "content-type": "application/json" },
   },
 };
 /** The baseline slows as it grows, so this flatters it. */
 const BASELINE_REQUESTS = 200;
 
-function prepare({ workload, requestSpans, encode = protobufOf }: Case, random: Random, spans: number) {
+function prepare({ workload, requestSpans, encode = toProtobuf }: IngestCase, random: Random, spans: number) {
   const seen = new WeakSet<BenchSpan>();
   let distinct = 0;
   const requests = Array.from(inRequests(workload(random, spans), requestSpans), (batch) => {
@@ -58,7 +58,7 @@ async function baselineMs(requests: Buffer[]): Promise<number> {
   try {
     const [url] = await once(child, "message");
     const some = requests.slice(0, BASELINE_REQUESTS);
-    return ((await millisecondsOf(() => sendAll(overHttp(url), some))) * requests.length) / some.length;
+    return ((await timeInMs(() => sendAll(overHttp(url), some))) * requests.length) / some.length;
   } finally {
     child.kill();
     rmSync(directory, { recursive: true });
@@ -75,10 +75,10 @@ export async function ingest({ spans, seed, url, only }: Options): Promise<void>
       const transport = each.grpc
         ? overGrpc(product.otlpGrpc)
         : overHttp(`${product.otlpHttp}/v1/traces`, each.headers);
-      const ms = await millisecondsOf(() => sendAll(transport, requests).then(() => expectSpans(product, distinct)));
+      const ms = await timeInMs(() => sendAll(transport, requests).then(() => expectSpans(product, distinct)));
       const megabytes = peakMegabytes(product);
       await product.kill();
-      return { ms, megabytes, disk: bytesIn(product.data) };
+      return { ms, megabytes, disk: directoryBytes(product.data) };
     });
     const against = (ms: number): string => `${perSecond(distinct, ms)} (${(ms / ours.ms).toFixed(2)}×)`;
     rows[name] = {
@@ -88,7 +88,7 @@ export async function ingest({ spans, seed, url, only }: Options): Promise<void>
       ...(name === "standard" && { baseline: against(await baselineMs(requests)) }),
       ...(url &&
         name !== "json" && {
-          peer: against(await millisecondsOf(() => sendAll(overHttp(url, each.headers), requests))),
+          peer: against(await timeInMs(() => sendAll(overHttp(url, each.headers), requests))),
         }),
     };
   }

@@ -6,9 +6,9 @@ import { cluster } from "./cluster";
 import { deadLetters } from "./dead-letters";
 import { model, naming } from "./diagnosis";
 import { files } from "./files";
-import { giants } from "./giants";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
+import { largeGroups } from "./large-groups";
 import type { Options } from "./measure";
 import { overload } from "./overload";
 import { pages } from "./pages";
@@ -17,7 +17,7 @@ import { retention } from "./retention";
 
 const SUITES = {
   ingest,
-  giants,
+  giants: largeGroups,
   overload,
   answers,
   cardinality,

@@ -13,7 +13,7 @@ export interface Options {
   only: string[];
 }
 
-export async function millisecondsOf(work: () => Promise<unknown>): Promise<number> {
+export async function timeInMs(work: () => Promise<unknown>): Promise<number> {
   const began = performance.now();
   await work();
   return performance.now() - began;
@@ -25,7 +25,7 @@ export const perSecond = (count: number, ms: number): string =>
 export const percentile = (values: number[], share: number): number =>
   Math.round(values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] as number);
 
-export const bytesIn = (directory: string): number =>
+export const directoryBytes = (directory: string): number =>
   sum(readdirSync(directory).map((name) => statSync(join(directory, name)).size));
 
 /** What Linux says of a process and of its children, from the third field of each one's `stat` on. */
@@ -54,7 +54,7 @@ export function peakMegabytes({ child }: Product): number | undefined {
 const MICROS_PER_TICK = 10_000;
 
 /** Of a process and its children, living or ended. Only Linux tells. */
-export const cpuMicrosOf = (pid: number | undefined): number =>
+export const readCpuMicros = (pid: number | undefined): number =>
   MICROS_PER_TICK * sum(familyOf(pid).flatMap(({ fields }) => fields.slice(11, 15)));
 
 export async function withProduct<T>(work: (product: Product) => Promise<T>, command?: string[]): Promise<T> {

@@ -1,15 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { Random } from "../test/support/random";
-import { protobufOf } from "./encodings";
-import {
-  expectSpans,
-  millisecondsOf,
-  type Options,
-  peakMegabytes,
-  percentile,
-  perSecond,
-  withProduct,
-} from "./measure";
+import { toProtobuf } from "./encodings";
+import { expectSpans, type Options, peakMegabytes, percentile, perSecond, timeInMs, withProduct } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { inRequests, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
 
@@ -24,11 +16,11 @@ const MOST_IN_FLIGHT = 256;
  */
 export async function overload({ spans, seed }: Options): Promise<void> {
   const random = new Random(seed);
-  const requestsOf = (count: number): Buffer[] => Array.from(inRequests(WORKLOADS.standard(random, count)), protobufOf);
+  const requestsOf = (count: number): Buffer[] => Array.from(inRequests(WORKLOADS.standard(random, count)), toProtobuf);
   const [calm, waiting] = [requestsOf(spans), requestsOf(FLOOD_SPANS)];
   await withProduct(async (product) => {
     const url = `${product.otlpHttp}/v1/traces`;
-    const calmMs = await millisecondsOf(() => sendAll(overHttp(url), calm).then(() => expectSpans(product, spans)));
+    const calmMs = await timeInMs(() => sendAll(overHttp(url), calm).then(() => expectSpans(product, spans)));
     const gapMs = calmMs / calm.length / TIMES;
     const transport = overHttp(url);
     const answerMs: number[] = [];
@@ -45,7 +37,7 @@ export async function overload({ spans, seed }: Options): Promise<void> {
     };
     const watching = (async () => {
       for (; flooding(); await setTimeout(100))
-        answerMs.push(await millisecondsOf(() => product.get("/api/summary?from=now-15m")));
+        answerMs.push(await timeInMs(() => product.get("/api/summary?from=now-15m")));
     })();
     const spansCounted = async (): Promise<number> => (await product.get<{ spans: number }>("/api/health")).spans;
     const flood = async (goesOn: () => boolean): Promise<void> => {
@@ -60,7 +52,7 @@ export async function overload({ spans, seed }: Options): Promise<void> {
     if (counts.refused === 0)
       throw new Error("nothing was refused: this machine takes the whole flood into its backlog");
     const before = await spansCounted();
-    const floodMs = await millisecondsOf(() => flood(() => true));
+    const floodMs = await timeInMs(() => flood(() => true));
     const [{ offered, refused }, counted] = [counts, (await spansCounted()) - before];
     while (flooding()) await flood(() => true).then(() => setTimeout(1));
     await watching.finally(transport.close);

@@ -1,8 +1,8 @@
 import { chromium, type Page } from "@playwright/test";
 import { launchOptions } from "../scripts/chromium.js";
 import { Random } from "../test/support/random";
-import { protobufOf } from "./encodings";
-import { millisecondsOf, type Options, withProduct } from "./measure";
+import { toProtobuf } from "./encodings";
+import { type Options, timeInMs, withProduct } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { inRequests, WORKLOADS } from "./workloads";
 
@@ -14,14 +14,14 @@ export async function pages({ seed }: Options): Promise<void> {
   const [first, page] = [await browser.newPage(), await browser.newPage()];
   const rows: Record<string, object> = {};
   const time = async (name: string, work: () => Promise<unknown>): Promise<void> => {
-    rows[name] = { ms: Math.round(await millisecondsOf(work)) };
+    rows[name] = { ms: Math.round(await timeInMs(work)) };
   };
   try {
     // A browser that has only just started is slow over its first page, whatever that is.
     await page.goto("data:text/html,<h1>Ready</h1><svg><text>Ready</text></svg>");
     await withProduct(async (product) => {
       const send = async (workload: keyof typeof WORKLOADS, spans: number): Promise<void> => {
-        const requests = Array.from(inRequests(WORKLOADS[workload](random, spans)), protobufOf);
+        const requests = Array.from(inRequests(WORKLOADS[workload](random, spans)), toProtobuf);
         await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), requests);
         await product.settled();
       };

@@ -1,12 +1,12 @@
 import { setTimeout } from "node:timers/promises";
 import { ROOT_CONTEXT, SpanKind } from "@opentelemetry/api";
 import amqp, { type ConsumeMessage } from "amqplib";
-import { contextIn, end, headersOf, Telemetry } from "../demo/telemetry";
-import type { DeadLetterSummary } from "../lib/dead-letters/summary";
+import { end, extractContext, injectHeaders, Telemetry } from "../demo/telemetry";
+import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
 import { Product, run } from "../test/support/product";
 import { Random } from "../test/support/random";
 import { startRabbitMq } from "../test/support/servers";
-import { millisecondsOf, type Options, peakMegabytes, perSecond } from "./measure";
+import { type Options, peakMegabytes, perSecond, timeInMs } from "./measure";
 
 const COUNT = 40_000;
 const MESSAGES_PER_PAUSE = 500;
@@ -42,7 +42,7 @@ export async function replay({ seed }: Options): Promise<void> {
   const handle = (message: ConsumeMessage): void => {
     const { messageId, headers = {} } = message.properties;
     end(
-      worker.start("process work", SpanKind.CONSUMER, contextIn(headers), about(messageId)),
+      worker.start("process work", SpanKind.CONSUMER, extractContext(headers), about(messageId)),
       !mended,
       mended ? {} : { "error.type": "deadlock" },
     );
@@ -56,7 +56,7 @@ export async function replay({ seed }: Options): Promise<void> {
     for (let at = 0; at < COUNT; at++) {
       const [messageId, body] = [`order-${at}`, random.bytes(4 + 4 * random.below(500))];
       const span = shop.start("send work", SpanKind.PRODUCER, ROOT_CONTEXT, about(messageId));
-      channel.sendToQueue("work", body, { messageId, headers: headersOf(span), persistent: true });
+      channel.sendToQueue("work", body, { messageId, headers: injectHeaders(span), persistent: true });
       owed.set(messageId, body);
       end(span, false);
       if (at % MESSAGES_PER_PAUSE === 0) await channel.waitForConfirms();
@@ -66,10 +66,10 @@ export async function replay({ seed }: Options): Promise<void> {
     await setTimeout(7000);
     mended = true;
 
-    const takeMs = await millisecondsOf(() => dlq("custody", "take", "dead"));
+    const takeMs = await timeInMs(() => dlq("custody", "take", "dead"));
     const { safe } = (await summary()).verdicts;
-    const planMs = await millisecondsOf(() => dlq("plan", "--all"));
-    const replayMs = await millisecondsOf(() => dlq("start", "1", "--wait"));
+    const planMs = await timeInMs(() => dlq("plan", "--all"));
+    const replayMs = await timeInMs(() => dlq("start", "1", "--wait"));
     const left = {
       open: (await summary()).depth,
       queued: (await channel.checkQueue("dead")).messageCount,

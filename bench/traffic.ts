@@ -1,5 +1,5 @@
 import { groupBy } from "../lib/collections";
-import { int64Of, type OtlpAttribute, type OtlpRequest, type OtlpSpan } from "../lib/spans/protobuf";
+import { type OtlpAttribute, type OtlpRequest, type OtlpSpan, toInt64 } from "../lib/spans/protobuf";
 import type { Random } from "../test/support/random";
 
 export interface BenchSpan {
@@ -8,7 +8,7 @@ export interface BenchSpan {
 }
 
 /** One operation to write spans for. `start` is epoch milliseconds. */
-export interface Order {
+export interface BenchOrder {
   start: number;
   name: string;
   tenant: string;
@@ -18,19 +18,19 @@ export interface Order {
   retried: boolean;
 }
 
-export type Attributes = Record<string, string | number>;
+export type BenchAttributes = Record<string, string | number>;
 
-export const attributesOf = (attributes: Attributes): OtlpAttribute[] =>
+export const toOtlpAttributes = (attributes: BenchAttributes): OtlpAttribute[] =>
   Object.entries(attributes).map(([key, value]) => ({
     key,
-    value: typeof value === "string" ? { stringValue: value } : { intValue: int64Of(BigInt(value)) },
+    value: typeof value === "string" ? { stringValue: value } : { intValue: toInt64(BigInt(value)) },
   }));
 
-export const nanos = (ms: number): ReturnType<typeof int64Of> =>
-  int64Of(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
+export const nanos = (ms: number): ReturnType<typeof toInt64> =>
+  toInt64(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
 
 /** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. Without `calls`, just the first. */
-export function traceOf(random: Random, order: Order, calls = true): BenchSpan[] {
+export function makeTrace(random: Random, order: BenchOrder, calls = true): BenchSpan[] {
   const traceId = random.bytes(16);
   const spans: BenchSpan[] = [];
   const add = (
@@ -40,7 +40,7 @@ export function traceOf(random: Random, order: Order, calls = true): BenchSpan[]
     parent: OtlpSpan | undefined,
     from: number,
     to: number,
-    attributes: Attributes,
+    attributes: BenchAttributes,
   ): OtlpSpan => {
     const span: OtlpSpan = {
       traceId,
@@ -50,7 +50,7 @@ export function traceOf(random: Random, order: Order, calls = true): BenchSpan[]
       kind,
       startTimeUnixNano: nanos(order.start + from),
       endTimeUnixNano: nanos(order.start + to),
-      attributes: attributesOf(attributes),
+      attributes: toOtlpAttributes(attributes),
       events: [],
       links: [],
       status: { code: Number(attributes["http.response.status_code"]) >= 500 ? 2 : 0 },
@@ -58,21 +58,21 @@ export function traceOf(random: Random, order: Order, calls = true): BenchSpan[]
     spans.push({ service, span });
     return span;
   };
-  const http = (host: string, status: number): Attributes => ({
+  const http = (host: string, status: number): BenchAttributes => ({
     "http.request.method": "POST",
     "http.response.status_code": status,
     "server.address": host,
     "server.port": 8080,
     "url.scheme": "http",
   });
-  const network = (): Attributes => ({
+  const network = (): BenchAttributes => ({
     "network.peer.address": `10.0.${random.below(4)}.${random.below(50)}`,
     "network.protocol.version": "1.1",
     "thread.id": random.below(64),
   });
 
   const length = 40 + random.next() * 60;
-  const identity: Attributes =
+  const identity: BenchAttributes =
     order.id === undefined
       ? network()
       : { "operation.id": order.id, "operation.name": order.name, "operation.tenant": order.tenant };
@@ -118,12 +118,12 @@ export function traceOf(random: Random, order: Order, calls = true): BenchSpan[]
   return spans;
 }
 
-export function requestOf(spans: BenchSpan[]): OtlpRequest {
+export function makeRequest(spans: BenchSpan[]): OtlpRequest {
   const services = groupBy(spans, ({ service }) => service);
   return {
     resourceSpans: Array.from(services, ([service, own]) => ({
       resource: {
-        attributes: attributesOf({
+        attributes: toOtlpAttributes({
           "service.name": service,
           "service.version": "4.2.0",
           "deployment.environment.name": "production",

@@ -1,16 +1,16 @@
 // Traffic in which something has another value on every call, as webhook hosts, pod addresses and raw error texts do.
 import type { OtlpSpan } from "../lib/spans/protobuf";
 import { Random } from "../test/support/random";
-import { protobufOf } from "./encodings";
-import { type Attributes, attributesOf, type BenchSpan, nanos } from "./traffic";
+import { toProtobuf } from "./encodings";
+import { type BenchAttributes, type BenchSpan, nanos, toOtlpAttributes } from "./traffic";
 import { inRequests } from "./workloads";
 
 export const KINDS = ["hosts", "services", "names", "tenants", "errors", "others"] as const;
-export type Kind = (typeof KINDS)[number];
+export type VariedKind = (typeof KINDS)[number];
 
 export interface Varied {
   /** `others` are environments, classes, policies, versions, breakers, bulkheads and the names of spans. */
-  kinds: readonly Kind[];
+  kinds: readonly VariedKind[];
   calls: number;
   /** The calls are spread evenly between these epoch milliseconds. */
   from: number;
@@ -24,7 +24,7 @@ function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterabl
   const spanOf = (
     name: string,
     [start, end]: [number, number],
-    attributes: Attributes,
+    attributes: BenchAttributes,
     parent?: OtlpSpan,
   ): OtlpSpan => ({
     traceId: parent?.traceId ?? random.bytes(16),
@@ -34,7 +34,7 @@ function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterabl
     kind: parent ? 3 : 1,
     startTimeUnixNano: nanos(start),
     endTimeUnixNano: nanos(end),
-    attributes: attributesOf(attributes),
+    attributes: toOtlpAttributes(attributes),
     events: [],
     links: [],
     status: { code: "error.type" in attributes ? 2 : 0 },
@@ -42,7 +42,7 @@ function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterabl
   const whole = oneOperation ? spanOf("notify", [from, to], { "operation.id": "fan-out" }) : undefined;
   if (whole) yield { service: "notifier", span: whole };
   for (let n = 0; n < calls; n++) {
-    const varying = (kind: Kind, ...keys: string[]): Attributes =>
+    const varying = (kind: VariedKind, ...keys: string[]): BenchAttributes =>
       Object.fromEntries(kinds.includes(kind) ? keys.map((key) => [key, `${key.split(".").at(-2)}-${n}`]) : []);
     const start = from + (n * (to - from - 20)) / calls;
     const service = kinds.includes("services") ? `service-${n}` : "notifier";
@@ -70,4 +70,4 @@ function* variedSpans({ kinds, calls, from, to, oneOperation }: Varied): Iterabl
   }
 }
 
-export const variedRequests = (varied: Varied): Buffer[] => Array.from(inRequests(variedSpans(varied)), protobufOf);
+export const variedRequests = (varied: Varied): Buffer[] => Array.from(inRequests(variedSpans(varied)), toProtobuf);

@@ -1,6 +1,6 @@
 import type { OtlpSpan } from "../lib/spans/protobuf";
 import type { Random } from "../test/support/random";
-import { type BenchSpan, type Order, traceOf } from "./traffic";
+import { type BenchOrder, type BenchSpan, makeTrace } from "./traffic";
 
 export const SPANS_PER_REQUEST = 512;
 const SPANS_PER_SECOND = 80_000;
@@ -19,7 +19,11 @@ export interface Mix {
   to: number;
 }
 
-export function* ordersOf(random: Random, count: number, { names, tenants, retried, from, to }: Mix): Iterable<Order> {
+export function* generateOrders(
+  random: Random,
+  count: number,
+  { names, tenants, retried, from, to }: Mix,
+): Iterable<BenchOrder> {
   for (let at = 0; at < count; at++) {
     yield {
       start: from + ((to - from) * at) / count,
@@ -32,8 +36,8 @@ export function* ordersOf(random: Random, count: number, { names, tenants, retri
 }
 
 /** As if they had been made just now, at a steady rate. */
-const recent = (random: Random, spans: number, each: number, retried = 0.1): Iterable<Order> =>
-  ordersOf(random, spans / each, {
+const recent = (random: Random, spans: number, each: number, retried = 0.1): Iterable<BenchOrder> =>
+  generateOrders(random, spans / each, {
     names: 20,
     tenants: 100,
     retried,
@@ -44,17 +48,17 @@ const recent = (random: Random, spans: number, each: number, retried = 0.1): Ite
 export const WORKLOADS = {
   /** Tagged operations of eight spans, with random ids. One in ten has a retry. */
   *standard(random, spans) {
-    for (const order of recent(random, spans, 8)) yield* traceOf(random, order);
+    for (const order of recent(random, spans, 8)) yield* makeTrace(random, order);
   },
   *single(random, spans) {
-    for (const order of recent(random, spans, 1)) yield* traceOf(random, order, false);
+    for (const order of recent(random, spans, 1)) yield* makeTrace(random, order, false);
   },
   /** Each operation is tried in four traces, and its spans arrive in no order. */
   *scattered(random, spans) {
     let held: BenchSpan[] = [];
     for (const order of recent(random, spans, 32)) {
       for (let again = 0; again < 4; again++)
-        held.push(...traceOf(random, { ...order, start: order.start + 150 * again }));
+        held.push(...makeTrace(random, { ...order, start: order.start + 150 * again }));
       if (held.length < SCATTER) continue;
       yield* random.shuffled(held);
       held = [];
@@ -62,13 +66,13 @@ export const WORKLOADS = {
     yield* random.shuffled(held);
   },
   *untagged(random, spans) {
-    for (const order of recent(random, spans, 8)) yield* traceOf(random, { ...order, id: undefined });
+    for (const order of recent(random, spans, 8)) yield* makeTrace(random, { ...order, id: undefined });
   },
   /** Nine in ten operations retry, and one request in five is sent again a little later. */
   *storm(random, spans) {
     const requests: BenchSpan[][] = [[]];
     for (const order of recent(random, spans, 8, 0.9)) {
-      const trace = traceOf(random, order);
+      const trace = makeTrace(random, order);
       yield* trace;
       if ((requests.at(-1)?.push(...trace) as number) < SPANS_PER_REQUEST) continue;
       const old = requests.push([]) > 50 ? requests.shift() : undefined;
@@ -79,7 +83,7 @@ export const WORKLOADS = {
   *giant(random, spans) {
     let at = 0;
     for (const order of recent(random, spans, 8))
-      yield* traceOf(random, { ...order, id: `giant-${Math.floor(at++ / 12_500)}` });
+      yield* makeTrace(random, { ...order, id: `giant-${Math.floor(at++ / 12_500)}` });
   },
   /** Traces of 100,000 spans each. */
   *giantTrace(random, spans) {
@@ -87,7 +91,7 @@ export const WORKLOADS = {
     let first: OtlpSpan | undefined;
     for (const order of recent(random, spans, 8)) {
       const opens = at++ % 12_500 === 0;
-      const trace = traceOf(random, opens ? order : { ...order, id: undefined });
+      const trace = makeTrace(random, opens ? order : { ...order, id: undefined });
       if (opens) first = trace[0]?.span;
       for (const { span } of opens ? [] : trace)
         Object.assign(span, { traceId: first?.traceId, parentSpanId: span.parentSpanId ?? first?.spanId });

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { table } from "../lib/text/terminal";
-import { type StoreFlags, toChange, toRead } from "./destination";
+import { openToChange, openToRead, type StoreFlags } from "./destination";
 
 export async function accessCommand(
   kind: "user" | "token",
@@ -9,7 +9,7 @@ export async function accessCommand(
   flags: StoreFlags & { role?: string; passwordStdin?: boolean },
 ): Promise<void> {
   const chosen = flags.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
-  const { ask, close } = await (verb === "list" ? toRead : toChange)(flags);
+  const { ask, close } = await (verb === "list" ? openToRead : openToChange)(flags);
   try {
     if (verb === "list") {
       const all = (await ask("credentials", {}))[`${kind}s`];

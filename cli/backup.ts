@@ -3,21 +3,21 @@ import { join, resolve } from "node:path";
 import { backUp, emptyDirectory } from "../lib/backup/backup";
 import { verifiedFiles } from "../lib/backup/manifest";
 import { UserError } from "../lib/errors";
-import type { Whereabouts } from "../lib/store/place";
-import { filesOf } from "../lib/store/sqlite/engine";
+import type { StoreAddress } from "../lib/store/open";
+import { databaseFiles } from "../lib/store/sqlite/engine";
 import { ownStore } from "./destination";
 import { moveCommand } from "./move";
 import { throwawayDirectory } from "./scratch";
 
-export async function backupCommand(into: string, flags: Whereabouts): Promise<void> {
+export async function backupCommand(into: string, flags: StoreAddress): Promise<void> {
   const data = resolve(flags.data);
-  if (!flags.database && !existsSync(filesOf(data, "").journal))
+  if (!flags.database && !existsSync(databaseFiles(data, "").journal))
     throw new UserError(`there is no data in ${data}. Name the directory with --data.`);
   await backUp({ ...flags, data }, resolve(into));
   console.log(`Backed up to ${resolve(into)}. It holds every span and key, so keep it as private as the data.`);
 }
 
-export async function restoreCommand(from: string, flags: Whereabouts): Promise<void> {
+export async function restoreCommand(from: string, flags: StoreAddress): Promise<void> {
   const names = await verifiedFiles(resolve(from));
   const data = flags.database ? throwawayDirectory() : resolve(flags.data);
   emptyDirectory(data);

@@ -1,11 +1,11 @@
-import { MEASURE_NAMES } from "../lib/queries/measures";
-import { BadQuestionError } from "../lib/queries/question";
+import { MEASURE_NAMES } from "../lib/queries/core/measures";
+import { BadQuestionError } from "../lib/queries/core/parameters";
 import { printable } from "../lib/text/terminal";
-import { type BooksFlags, selectionIn, withBooksOf } from "./books-of";
+import { type LedgerFlags, selectionFromFlags, withLedger } from "./with-ledger";
 
 export async function checkCommand(
   files: string[],
-  flags: BooksFlags & { json?: boolean; failOn?: string[] },
+  flags: LedgerFlags & { json?: boolean; failOn?: string[] },
 ): Promise<void> {
   const limitsOf = (side: string): object =>
     Object.fromEntries(
@@ -16,7 +16,7 @@ export async function checkCommand(
   const limits = { max: limitsOf("max"), min: limitsOf("min"), failOn: flags.failOn ?? [] };
   if (Object.values(limits).every((some) => Object.keys(some).length === 0))
     throw new BadQuestionError("give a limit to check, such as --max-amplification 1.2 or --fail-on any");
-  const checked = await withBooksOf(files, flags, (ask) => ask("check", { ...selectionIn(flags), ...limits }));
+  const checked = await withLedger(files, flags, (ask) => ask("check", { ...selectionFromFlags(flags), ...limits }));
   console.log(
     flags.json
       ? JSON.stringify(checked, null, 2)

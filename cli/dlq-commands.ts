@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from "commander";
-import { PLACES, STATUSES, VERDICTS } from "../lib/store/dead-letters";
+import { PLACES, STATUSES, VERDICTS } from "../lib/store/dead-letters/store";
 import type { Flags } from "./dlq";
 import { actorOption, configOption, databaseOption, dataOption, option } from "./options";
 

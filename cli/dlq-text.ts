@@ -1,10 +1,10 @@
-import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/list";
+import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/audit/list";
+import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
+import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "../lib/dead-letters/audit/words";
 import type { DryRun, ReplayDetail } from "../lib/dead-letters/replay/plan";
 import { keptSentence, repeatSentence, replayedSentence } from "../lib/dead-letters/replay/words";
-import type { DeadLetterSummary } from "../lib/dead-letters/summary";
-import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "../lib/dead-letters/words";
 import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
-import { ITEM_STATES, type Replay, VERDICTS } from "../lib/store/dead-letters";
+import { ITEM_STATES, type Replay, VERDICTS } from "../lib/store/dead-letters/store";
 import { printable, table } from "../lib/text/terminal";
 
 const iso = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;

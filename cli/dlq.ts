@@ -1,12 +1,12 @@
 import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
 
-import { isUnderWay } from "../lib/dead-letters/custody";
+import { isUnderWay } from "../lib/dead-letters/custody/state";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
-import { BadQuestionError } from "../lib/queries/question";
+import { BadQuestionError } from "../lib/queries/core/parameters";
 import { FILTER } from "../lib/requests/dead-letters";
-import { type Destination, type StoreFlags, toChange, toRead } from "./destination";
+import { type Destination, openToChange, openToRead, type StoreFlags } from "./destination";
 import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
 
 export interface Flags extends StoreFlags, Record<string, unknown> {
@@ -33,8 +33,8 @@ function choiceOf(flags: Flags): object {
   return filtered ? { filter } : { ids: flags.args };
 }
 
-async function needServer({ hasKeeper }: Destination): Promise<void> {
-  if (!(await hasKeeper())) throw new UserError("this is done by the server: start Goodput on this store first");
+async function needServer({ hasScheduler }: Destination): Promise<void> {
+  if (!(await hasScheduler())) throw new UserError("this is done by the server: start Goodput on this store first");
 }
 
 export const HANDLERS = {
@@ -103,7 +103,7 @@ export const HANDLERS = {
 const READING: (keyof typeof HANDLERS)[] = ["summary", "list", "show", "trail", "export", "replays", "dry-run"];
 
 export async function dlqCommand(name: keyof typeof HANDLERS, flags: Flags): Promise<void> {
-  const destination = await (READING.includes(name) ? toRead : toChange)(flags);
+  const destination = await (READING.includes(name) ? openToRead : openToChange)(flags);
   try {
     const result = await (HANDLERS[name] as Handler)(destination, flags);
     if (result) console.log(flags.json ? JSON.stringify(result[0], null, 2) : result[1]);

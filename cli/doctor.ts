@@ -3,13 +3,13 @@ import { createServer } from "node:http";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { announced } from "../collector/announcement";
+import { resolveSecurity } from "../collector/gate/security";
 import { closeHttp, listen } from "../collector/listen";
-import { securityOf } from "../collector/security";
 import type { ServeOptions } from "../collector/serve";
-import type { Source } from "../lib/config/dead-letters";
+import type { BrokerSource } from "../lib/config/dead-letters";
 import { loadConfig } from "../lib/config/load";
 import { connect } from "../lib/dead-letters/brokers";
-import { describeFailure } from "../lib/dead-letters/link";
+import { describeFailure } from "../lib/dead-letters/brokers/connection";
 import { messageOf } from "../lib/errors";
 import { formatBytes, plural } from "../lib/format";
 import { refuseNewer } from "../lib/store/sql/migrations";
@@ -63,7 +63,7 @@ function checkFile(file: string): string {
   return damage ? fail(`it is damaged (${damage}). Restore a backup.`) : `sound, format ${format}`;
 }
 
-async function checkSource(source: Source): Promise<string> {
+async function checkSource(source: BrokerSource): Promise<string> {
   const inspected = connect(source).then((broker) => broker.inspect().finally(() => broker.close()));
   const { depth, harm } = await Promise.race([
     inspected,
@@ -78,7 +78,7 @@ export async function doctorCommand(flags: ServeOptions): Promise<void> {
   let config = loadConfig();
   await report("Configuration", () => {
     config = loadConfig(flags.config);
-    const { required, tls } = securityOf(flags, config);
+    const { required, tls } = resolveSecurity(flags, config);
     const access = !required
       ? "open, on loopback"
       : tls || config.publicUrl?.startsWith("https")

@@ -2,7 +2,7 @@
 import { Argument, Command, CommanderError } from "commander";
 import { SCENARIOS } from "../demo/scenarios";
 import { UserError } from "../lib/errors";
-import { BadQuestionError } from "../lib/queries/question";
+import { BadQuestionError } from "../lib/queries/core/parameters";
 import { description, version } from "../package.json";
 import { addAccessCommands } from "./access-commands";
 import { addDlqCommands } from "./dlq-commands";

@@ -5,15 +5,15 @@ import { isDeepStrictEqual } from "node:util";
 import { Presets, SingleBar } from "cli-progress";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
-import { summary } from "../lib/queries/summary";
-import { isCarryingOutOrder } from "../lib/store/backlog";
-import { claim, openEngine, type Whereabouts } from "../lib/store/place";
+import { querySummary } from "../lib/queries/core/summary";
+import { isCarryingOutOrder } from "../lib/store/accounting-status";
+import { claimStore, openEngine, type StoreAddress } from "../lib/store/open";
 import { moveStore } from "../lib/store/sql/move";
-import { filesOf } from "../lib/store/sqlite/engine";
+import { databaseFiles } from "../lib/store/sqlite/engine";
 import { existingDirectory, ownStore } from "./destination";
 
 /** The directory is left as it was, so going back is starting on it again. */
-export async function moveCommand(flags: Whereabouts): Promise<void> {
+export async function moveCommand(flags: StoreAddress): Promise<void> {
   const data = existingDirectory(resolve(flags.data));
   const source = await ownStore({ data });
   const bar = new SingleBar(
@@ -25,12 +25,12 @@ export async function moveCommand(flags: Whereabouts): Promise<void> {
     while (await isCarryingOutOrder(source.store)) await setTimeout(source.store.pollMs);
     const [from, to] = [
       await openEngine(source.location),
-      await openEngine(await (await claim(flags)).prepare(source.rules)),
+      await openEngine(await (await claimStore(flags)).prepare(source.rules)),
     ];
     try {
       if ((await to.leases(false)).sharers > 0)
         throw new UserError("Goodput is running on that database. Stop it first.");
-      const { custodyKey } = filesOf(data, "");
+      const { custodyKey } = databaseFiles(data, "");
       bar.start(1, 0);
       await moveStore(
         from.databases,
@@ -46,10 +46,10 @@ export async function moveCommand(flags: Whereabouts): Promise<void> {
     const target = await ownStore(flags);
     const moved = await target
       .caughtUp()
-      .then(() => summary(target.store, {}))
+      .then(() => querySummary(target.store, {}))
       .finally(target.close);
     await source.caughtUp();
-    if (!isDeepStrictEqual(moved, await summary(source.store, {})))
+    if (!isDeepStrictEqual(moved, await querySummary(source.store, {})))
       throw new UserError(
         "the database's totals differ from the directory's. Keep using the directory, which is unchanged.",
       );

@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 
-import { ROLES, type Role } from "../collector/roles";
+import { type ProcessRole, ROLES } from "../collector/roles";
 
 /** A flag, with its GOODPUT_* variable. */
 export function option(flags: string, description: string): Option {
@@ -50,7 +50,7 @@ export const roleOption = (): Option =>
   option("--role <roles>", `with --database, any of ${ROLES.join(", ")}, between commas (default: all)`).argParser(
     (text, earlier: string[] = []) => {
       const roles = text.toLowerCase().split(/\s*,\s*/);
-      if (roles.every((role) => ROLES.includes(role as Role))) return [...earlier, ...roles];
+      if (roles.every((role) => ROLES.includes(role as ProcessRole))) return [...earlier, ...roles];
       throw new InvalidArgumentError(`The roles are ${ROLES.join(", ")}.`);
     },
   );

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Presets, SingleBar } from "cli-progress";
 import { plural } from "../lib/format";
-import { nothingImported } from "../lib/queries/imported";
+import { nothingImported } from "../lib/queries/overview/imported";
 import type { Imported } from "../lib/runtime";
 import { printable } from "../lib/text/terminal";
 import type { Destination } from "./destination";

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { MEASURE_NAMES } from "../lib/queries/measures";
+import { MEASURE_NAMES } from "../lib/queries/core/measures";
 import { configOption, databaseOption, dataOption, option } from "./options";
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -10,7 +10,7 @@ function limit(written: string): number {
   return Number.parseFloat(written) / (written.endsWith("%") ? 100 : 1);
 }
 
-function aboutBooks(command: Command): Command {
+function aboutLedger(command: Command): Command {
   command
     .argument(
       "[file...]",
@@ -29,13 +29,13 @@ function aboutBooks(command: Command): Command {
 }
 
 export function addReportCommands(program: Command): void {
-  aboutBooks(program.command("report"))
+  aboutLedger(program.command("report"))
     .description("print an account of trace files, keeping nothing, or write a postmortem")
     .addOption(option("--format <format>", "by default, as --out ends").choices(["text", "markdown", "html", "json"]))
     .addOption(option("--out <file>", "write it here"))
     .action(async (files, flags) => (await import("./report")).reportCommand(files, flags));
 
-  const check = aboutBooks(program.command("check"))
+  const check = aboutLedger(program.command("check"))
     .description("fail a load test or a CI job that is past a limit")
     .addOption(option("--fail-on <kinds>", "findings, between commas, or any").argParser((kinds) => kinds.split(",")))
     .addHelpText(

@@ -3,17 +3,17 @@ import { extname } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { UserError } from "../lib/errors";
-import { type BooksFlags, selectionIn, withBooksOf } from "./books-of";
+import { type LedgerFlags, selectionFromFlags, withLedger } from "./with-ledger";
 
 const BY_EXTENSION: Record<string, string> = { ".md": "markdown", ".html": "html", ".htm": "html", ".json": "json" };
 
 export async function reportCommand(
   files: string[],
-  flags: BooksFlags & { json?: boolean; format?: string; out?: string },
+  flags: LedgerFlags & { json?: boolean; format?: string; out?: string },
 ): Promise<void> {
   const format = flags.json ? "json" : (flags.format ?? BY_EXTENSION[extname(flags.out ?? "").toLowerCase()] ?? "text");
-  const report = await withBooksOf(files, flags, async (ask) =>
-    text(Readable.from((await ask("report", { ...selectionIn(flags), format })).chunks)),
+  const report = await withLedger(files, flags, async (ask) =>
+    text(Readable.from((await ask("report", { ...selectionFromFlags(flags), format })).chunks)),
   );
   if (!flags.out) process.stdout.write(report);
   else

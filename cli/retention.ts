@@ -1,8 +1,8 @@
 import { formatBytes, formatDuration, plural } from "../lib/format";
-import { type StoreFlags, toChange, toRead } from "./destination";
+import { openToChange, openToRead, type StoreFlags } from "./destination";
 
 export async function retentionCommand(flags: StoreFlags & { json?: boolean }): Promise<void> {
-  const { ask, close } = await toRead(flags);
+  const { ask, close } = await openToRead(flags);
   const storage = await ask("storage", {}).finally(close);
   const { usedBytes, limitBytes, spansMs, totalsMs, pins, full, held } = storage;
   const lines = [
@@ -16,7 +16,7 @@ export async function retentionCommand(flags: StoreFlags & { json?: boolean }): 
 }
 
 export async function goAheadCommand(flags: StoreFlags & { actor: string }): Promise<void> {
-  const { ask, close } = await toChange(flags);
+  const { ask, close } = await openToChange(flags);
   const { what } = await ask("goAhead", { actor: flags.actor }).finally(close);
   console.log(`${what} It will now go ahead.`);
 }

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { asksForSignIn } from "../collector/security";
+import { asksForSignIn } from "../collector/gate/security";
 import { type ServeOptions, type Serving, serve } from "../collector/serve";
-import type { Service } from "../collector/thread";
+import type { RunningThread } from "../collector/thread";
 import { loadConfig } from "../lib/config/load";
-import { type Config, rulesOf } from "../lib/config/schema";
+import { type Config, countingRules } from "../lib/config/schema";
 import { formatBytes, formatDuration } from "../lib/format";
-import { BadQuestionError } from "../lib/queries/question";
+import { BadQuestionError } from "../lib/queries/core/parameters";
 
 const listed = (facts: Record<string, string | undefined>): string[] =>
   Object.entries(facts).flatMap(([name, value]) => (value ? `  ${name.padEnd(14)}${value}` : []));
@@ -18,7 +18,8 @@ function recalledText(config: Config): string[] {
   const recalled = [
     !isDeepStrictEqual(config.retention, defaults.retention) &&
       `Spans are kept for ${formatDuration(spans)}${size ? ` or up to ${formatBytes(size)}` : ""}, and totals for ${formatDuration(totals)} after that.`,
-    !isDeepStrictEqual(rulesOf(config), rulesOf(defaults)) && "Its counting rules are the ones that it was last given.",
+    !isDeepStrictEqual(countingRules(config), countingRules(defaults)) &&
+      "Its counting rules are the ones that it was last given.",
     asksForSignIn(config) && "People must sign in, and senders need a token.",
     config.deadLetters.payloads === "omitted" && "The payloads of dead letters are omitted.",
   ].flatMap((line) => (line ? `  ${line}` : []));
@@ -54,7 +55,7 @@ function greetingOf({ addresses, security, credentials, config }: Serving, data:
 /** Serves until it is told to stop. `beside` starts something that runs for as long. */
 export async function serveCommand(
   flags: ServeOptions,
-  beside?: (serving: Serving) => Promise<Service<unknown>>,
+  beside?: (serving: Serving) => Promise<RunningThread<unknown>>,
 ): Promise<void> {
   const data = resolve(flags.data);
   if (flags.role && !flags.database)

@@ -5,16 +5,16 @@ import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { Announcement } from "../collector/announcement";
 import { UserError } from "../lib/errors";
-import { BadQuestionError } from "../lib/queries/question";
+import { BadQuestionError } from "../lib/queries/core/parameters";
 import { REQUESTS, type RequestName } from "../lib/requests";
 import type { Imported } from "../lib/runtime";
 import type { Destination } from "./destination";
 
-type Control = Announcement["control"];
+type ServerControl = Announcement["control"];
 
 // Not fetch, which gives up on an answer that takes five minutes, and holds a streamed body in memory.
 async function respond(
-  { url, token }: Control,
+  { url, token }: ServerControl,
   path: string,
   body?: AsyncIterable<Buffer> | string[],
 ): Promise<IncomingMessage> {
@@ -32,7 +32,7 @@ async function respond(
 export const call = async <T>(...args: Parameters<typeof respond>): Promise<T> => json(await respond(...args)) as T;
 
 async function askServer(
-  control: Control,
+  control: ServerControl,
   name: RequestName,
   { id, ...input }: Record<string, unknown>,
 ): Promise<unknown> {
@@ -60,7 +60,7 @@ export function runningServer({ dashboard, control }: Announcement): Destination
       for (let done = false; !done; )
         done = (await call<{ caughtUp: boolean }>(control, "/api/health?wait=1")).caughtUp;
     },
-    hasKeeper: async () => true,
+    hasScheduler: async () => true,
     close: async () => {},
   };
 }

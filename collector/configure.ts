@@ -1,6 +1,6 @@
 import { recall, remember } from "../lib/config/remembered";
-import { type Config, rulesOf } from "../lib/config/schema";
-import { type Location, openStore, type Place } from "../lib/store/place";
+import { type Config, countingRules } from "../lib/config/schema";
+import { type Location, openStore, type StoreHandle } from "../lib/store/open";
 import type { RecordStore } from "../lib/store/records";
 
 export interface Configured {
@@ -14,14 +14,14 @@ export async function withRecords<T>(location: Location, work: (records: RecordS
 }
 
 /** Brings a store up to date under a configuration that was given for it, which the store then remembers. */
-export async function configure(place: Place, config: Config, afresh: boolean): Promise<Configured> {
-  const location = await place.prepare(rulesOf(config), afresh);
+export async function configure(place: StoreHandle, config: Config, afresh: boolean): Promise<Configured> {
+  const location = await place.prepare(countingRules(config), afresh);
   await withRecords(location, (records) => remember(records, config));
   return { location, config };
 }
 
 /** Fills out `defaults` with the rules and the settings that a store remembers. */
-export const recalled = async (location: Location, defaults: Config): Promise<Configured> => ({
+export const recallConfig = async (location: Location, defaults: Config): Promise<Configured> => ({
   location,
   config: await withRecords(location, (records) => recall(records, location.rules, defaults)),
 });

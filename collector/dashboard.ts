@@ -4,11 +4,11 @@ import { NONCE_HEADER, PERSON_HEADER, personText } from "../lib/access/person";
 import type { Config } from "../lib/config/schema";
 import { isUnavailable } from "../lib/errors";
 import { Exchange, refuse } from "./gate/exchange";
-import { type Current, Gate } from "./gate/gate";
+import { Gate, type GateContext } from "./gate/gate";
+import { ALIVE, refusedHost, refusedOrigin } from "./gate/guard";
+import { type Security, urlScheme } from "./gate/security";
 import { unansweredPage } from "./gate/unanswered-page";
-import { ALIVE, refusedHost, refusedOrigin } from "./guard";
 import type { QueryProcess } from "./query-process/query-process";
-import { type Security, schemeOf } from "./security";
 
 const HEADERS = new Map([
   ["x-frame-options", "DENY"],
@@ -52,11 +52,11 @@ function refuseUnanswered(exchange: Exchange, cause: string): void {
 }
 
 /** The query process, behind the checks that keep other sites' pages and strangers out. */
-export function dashboardOf(
+export function createDashboardHandler(
   { allowedHosts, publicUrl }: Config,
   security: Security,
   queries: QueryProcess,
-  current: () => Current,
+  current: () => GateContext,
 ): RequestListener {
   const gate = security.required ? new Gate(security.ownerToken, current) : undefined;
 
@@ -67,7 +67,7 @@ export function dashboardOf(
     if (request.url === ALIVE) return void response.end("alive\n");
     const forbidden = (gate ? undefined : refusedHost(headers, allowedHosts)) ?? refusedOrigin(headers, publicUrl);
     if (forbidden) return refuse(response, 403, forbidden);
-    const url = urlOf(request, publicUrl, schemeOf(security));
+    const url = urlOf(request, publicUrl, urlScheme(security));
     if (!url) return refuse(response, 400, "the path is not valid percent-encoding: write % as %25");
     const exchange = new Exchange(request, response, url, nonce);
     const person = await gate?.admit(exchange);

@@ -1,23 +1,23 @@
 import { setImmediate } from "node:timers/promises";
-import type { Pass } from "../lib/dead-letters/pass";
-import type { Sighting } from "../lib/dead-letters/sighting";
-import { nothingImported } from "../lib/queries/imported";
+import type { MaskedMessage } from "../lib/dead-letters/ingest/masked-message";
+import type { Reconciler } from "../lib/dead-letters/ingest/reconciler";
+import { nothingImported } from "../lib/queries/overview/imported";
 import type { Imported } from "../lib/runtime";
 import { UndecodableError } from "../lib/spans/errors";
-import type { Reading } from "../lib/spans/files/read";
-import type { Stored } from "./receiver/receiver";
+import type { FileItem } from "../lib/spans/files/read";
+import type { StoreResult } from "./receiver/receiver";
 
 const PROBLEMS_KEPT = 100;
 /** Requests that are sent together share a synced commit. */
 const BYTES_TOGETHER = 4 * 1024 * 1024;
 
-export type Send = (request: Buffer) => Promise<Stored>;
+export type SendSpans = (request: Buffer) => Promise<StoreResult>;
 
 /** Takes what is read of one file into a store. `onProblem` hears of everything that is left out, as it is found. */
 export async function importFile(
-  readings: AsyncIterable<Reading<Sighting>>,
-  send: Send,
-  pass: Pass,
+  readings: AsyncIterable<FileItem<MaskedMessage>>,
+  send: SendSpans,
+  pass: Reconciler,
   onProblem?: (problem: Imported["problems"][number]) => void,
 ): Promise<Imported> {
   const imported: Imported = nothingImported();
@@ -25,7 +25,7 @@ export async function importFile(
     if (imported.skipped++ < PROBLEMS_KEPT) imported.problems.push({ line, cause });
     onProblem?.({ line, cause });
   };
-  const store = async ({ place, request }: Extract<Reading, { request: Buffer }>): Promise<void> => {
+  const store = async ({ place, request }: Extract<FileItem, { request: Buffer }>): Promise<void> => {
     try {
       const { spans, from, to, errorMessage } = await send(request);
       if (errorMessage) skip(place, errorMessage);

@@ -6,11 +6,12 @@ import { messageOf, UserError } from "../lib/errors";
 
 const DRAIN_MS = 3000;
 
-export const authorityOf = (host: string, port: number): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;
+export const formatAuthority = (host: string, port: number): string =>
+  `${host.includes(":") ? `[${host}]` : host}:${port}`;
 
 export function cannotListen(error: unknown, host: string, port: number, flag: string): UserError {
   const cause = messageOf(error).includes("EADDRINUSE") ? "it is in use" : messageOf(error);
-  return new UserError(`cannot listen on ${authorityOf(host, port)}: ${cause}. Choose another port with ${flag}.`);
+  return new UserError(`cannot listen on ${formatAuthority(host, port)}: ${cause}. Choose another port with ${flag}.`);
 }
 
 /** Gives the server's URL. `flag` is the one that moves this port. */
@@ -18,7 +19,7 @@ export async function listen(server: Server, host: string, port: number, flag: s
   await once(server.listen(port, host), "listening").catch((error) => {
     throw cannotListen(error, host, port, flag);
   });
-  return `${server instanceof TlsServer ? "https" : "http"}://${authorityOf(host, (server.address() as AddressInfo).port)}`;
+  return `${server instanceof TlsServer ? "https" : "http"}://${formatAuthority(host, (server.address() as AddressInfo).port)}`;
 }
 
 /** Lets `close` finish the requests under way, and calls `force` if that takes too long. */

@@ -3,25 +3,32 @@ import { loadConfig } from "../lib/config/load";
 import type { Config } from "../lib/config/schema";
 import { isUnavailable, messageOf, UserError } from "../lib/errors";
 import type { Addresses } from "../lib/runtime";
-import { claim, type Location, openStore, type Whereabouts } from "../lib/store/place";
+import { claimStore, type Location, openStore, type StoreAddress } from "../lib/store/open";
 import type { AccountantOptions } from "./accountant/main";
 import { announce, withdraw } from "./announcement";
-import { type Configured, configure, recalled } from "./configure";
-import { dashboardOf } from "./dashboard";
-import type { KeeperOptions } from "./keeper/main";
-import { authorityOf, closeHttp, listen } from "./listen";
+import { type Configured, configure, recallConfig } from "./configure";
+import { createDashboardHandler } from "./dashboard";
+import {
+  asksForSignIn,
+  createServerWithTls,
+  resolveSecurity,
+  type Security,
+  type SecurityFlags,
+  urlScheme,
+} from "./gate/security";
+import { closeHttp, formatAuthority, listen } from "./listen";
 import { QueryProcess } from "./query-process/query-process";
 import type { ReceiverOptions } from "./receiver/main";
-import { forEver } from "./rest";
-import { ROLES, type Role } from "./roles";
-import { asksForSignIn, type Security, type SecurityFlags, schemeOf, securityOf, serverFor } from "./security";
-import { type Service, startThread } from "./thread";
+import { type ProcessRole, ROLES } from "./roles";
+import type { SchedulerOptions } from "./scheduler/main";
+import { repeatUntilStopped } from "./sleep";
+import { type RunningThread, startThread } from "./thread";
 
-export interface ServeOptions extends Whereabouts, SecurityFlags {
+export interface ServeOptions extends StoreAddress, SecurityFlags {
   config?: string;
   /** The configuration, if there is no file. */
   otherwise?: object;
-  role?: readonly Role[];
+  role?: readonly ProcessRole[];
   port: number;
   otlpHttpPort: number;
   otlpGrpcPort: number;
@@ -43,26 +50,26 @@ const portOf = (url: string | undefined, otherwise: number): number =>
   url ? Number(new URL(url).port || 80) : otherwise;
 
 /** One thread receives, one accounts, one keeps dead letters and alerts, and a second process answers questions. */
-export async function serve(options: ServeOptions): Promise<Service<Serving>> {
+export async function serve(options: ServeOptions): Promise<RunningThread<Serving>> {
   const { data, database, host, port, config: file, otherwise, role: roles = ROLES } = options;
   let config = loadConfig(file, otherwise);
-  const security = securityOf(options, config);
-  const place = await claim(options);
+  const security = resolveSecurity(options, config);
+  const place = await claimStore(options);
   if (!database) withdraw(data);
   const addresses: Partial<Addresses> = {};
-  const expected = (own: number): string => `${schemeOf(security)}://${authorityOf(host, own)}`;
+  const expected = (own: number): string => `${urlScheme(security)}://${formatAuthority(host, own)}`;
   const all = (): Addresses => ({
     dashboard: expected(port),
     otlpHttp: expected(options.otlpHttpPort),
     otlpGrpc: expected(options.otlpGrpcPort),
     ...addresses,
   });
-  const as = async <T>(role: Role, start: () => Promise<T>): Promise<T | undefined> =>
+  const as = async <T>(role: ProcessRole, start: () => Promise<T>): Promise<T | undefined> =>
     roles.includes(role) ? start() : undefined;
 
   /** With no configuration to apply, the store keeps the rules and the retention that it has. */
   const prepare = async (given: Config | undefined, afresh: boolean): Promise<Configured> =>
-    given ? configure(place, given, afresh) : recalled(await place.prepare(undefined, afresh), config);
+    given ? configure(place, given, afresh) : recallConfig(await place.prepare(undefined, afresh), config);
 
   async function open(location: Location) {
     const ports = {
@@ -96,12 +103,12 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   }
 
   /** Once every address is known. */
-  async function begin(): Promise<Service<unknown> | undefined> {
+  async function begin(): Promise<RunningThread<unknown> | undefined> {
     const { location, store } = running;
     store.faults.onNote = (cause) => queries?.noteFault(cause);
     const [started] = await Promise.all([
       as("accountant", () =>
-        startThread("keeper", { location, config, dashboard: all().dashboard } satisfies KeeperOptions),
+        startThread("scheduler", { location, config, dashboard: all().dashboard } satisfies SchedulerOptions),
       ),
       queries?.open({ location, config, addresses: all() }),
     ]);
@@ -112,13 +119,13 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   function change(next: () => Promise<Configured>): Promise<void> {
     const changed = changing.then(async () => {
       const old = running;
-      await Promise.all([old.accountant?.stop(), keeper?.stop()]);
+      await Promise.all([old.accountant?.stop(), scheduler?.stop()]);
       const prepared = next();
       const { location, config: changedTo } = await prepared.catch(() => ({ location: old.location, config }));
       config = changedTo;
       await old.receiver?.stop();
       running = await open(location);
-      keeper = await begin();
+      scheduler = await begin();
       await old.store.close();
       await prepared;
       await place.dropOtherLedgers();
@@ -134,16 +141,16 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
     open(first.location),
     as("dashboard", () => QueryProcess.start(rebuild)),
   ]);
-  const pages = queries && dashboardOf(config, security, queries, () => ({ store: running.store, config }));
-  const dashboard = pages && serverFor(security, PATIENT, pages);
+  const pages = queries && createDashboardHandler(config, security, queries, () => ({ store: running.store, config }));
+  const dashboard = pages && createServerWithTls(security, PATIENT, pages);
   if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
   let changing: Promise<void> = Promise.resolve();
-  let keeper = await begin();
+  let scheduler = await begin();
   await place.dropOtherLedgers();
   // Commands have a plain port of their own when the dashboard's has a certificate, or may not be on loopback.
   const control =
     pages && !database && (security.tls || security.required)
-      ? serverFor({ tls: undefined }, PATIENT, pages)
+      ? createServerWithTls({ tls: undefined }, PATIENT, pages)
       : undefined;
   const url = control ? await listen(control, "127.0.0.1", 0, "--host") : all().dashboard;
   if (!database) announce(data, { ...all(), control: { url, token: security.ownerToken } });
@@ -159,7 +166,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
   };
   const following =
     database &&
-    forEver(FOLLOW_MS, stopping.signal, follow, (error) => {
+    repeatUntilStopped(FOLLOW_MS, stopping.signal, follow, (error) => {
       if (isUnavailable(error)) return;
       console.error("goodput:", messageOf(error));
       process.exit(1);
@@ -173,7 +180,7 @@ export async function serve(options: ServeOptions): Promise<Service<Serving>> {
       await Promise.all([following, changing]);
       await Promise.all([
         running.receiver?.stop(),
-        keeper?.stop(),
+        scheduler?.stop(),
         ...[dashboard, control].map((server) => server && closeHttp(server)),
       ]);
       await queries?.stop();

@@ -10,15 +10,15 @@ setFlagsFromString("--heap-growing-percent=40");
 // What a pass of accounting builds lives just long enough to be taken for lasting, and would go straight to the old heap.
 setFlagsFromString("--no-allocation-site-pretenuring");
 
-export interface Service<Ready> {
+export interface RunningThread<Ready> {
   ready: Ready;
   stop(): Promise<void>;
 }
 
-type Report<Ready> = { ready: Ready } | { refused: string };
+type ThreadStartup<Ready> = { ready: Ready } | { refused: string };
 
 /** Megabytes of young heap: enough that what is built for one pass of accounting, or one piece of a file, dies young. */
-const YOUNG = { receiver: 24, accountant: 96, clerk: 24, "file-reader": 192, keeper: 12, demo: 24 };
+const YOUNG = { receiver: 24, accountant: 96, writer: 24, "file-reader": 192, scheduler: 12, demo: 24 };
 
 /** One of the bundled threads. If it dies, so does the process: the journal makes a restart safe. */
 export function newThread(name: keyof typeof YOUNG, workerData?: unknown): Worker {
@@ -29,9 +29,9 @@ export function newThread(name: keyof typeof YOUNG, workerData?: unknown): Worke
   });
 }
 
-export async function startThread<Ready>(name: keyof typeof YOUNG, options: unknown): Promise<Service<Ready>> {
+export async function startThread<Ready>(name: keyof typeof YOUNG, options: unknown): Promise<RunningThread<Ready>> {
   const worker = newThread(name, options);
-  const [report] = (await once(worker, "message")) as [Report<Ready>];
+  const [report] = (await once(worker, "message")) as [ThreadStartup<Ready>];
   if ("refused" in report) {
     await worker.terminate();
     throw new UserError(report.refused);
@@ -47,7 +47,9 @@ export async function startThread<Ready>(name: keyof typeof YOUNG, options: unkn
 }
 
 /** The other end of `startThread`. */
-export async function runThread<Options, Ready>(start: (options: Options) => Promise<Service<Ready>>): Promise<void> {
+export async function runThread<Options, Ready>(
+  start: (options: Options) => Promise<RunningThread<Ready>>,
+): Promise<void> {
   const port = parentPort as MessagePort;
   try {
     const service = await start(workerData as Options);

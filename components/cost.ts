@@ -10,7 +10,7 @@ export interface Pricing {
   sort: "cost" | "work";
 }
 
-export function pricingOf(priced: boolean, unit: string | undefined): Pricing {
+export function choosePricing(priced: boolean, unit: string | undefined): Pricing {
   if (!priced) return { priced, format: formatDuration, of: (_, workMs) => workMs, sort: "work" };
   const format = (amount: number | null): string =>
     amount === null ? UNKNOWN : [formatNumber(amount), unit].filter(Boolean).join("\u00a0");

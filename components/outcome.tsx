@@ -14,7 +14,7 @@ import {
   X,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { AttemptOutcome, OperationOutcome } from "@/lib/ledger/outcomes";
+import type { AttemptOutcome, OperationOutcome } from "@/lib/ledger/facts/outcomes";
 
 export type Outcome = OperationOutcome | AttemptOutcome | "degraded";
 

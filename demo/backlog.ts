@@ -1,5 +1,5 @@
 import { type Attributes, ROOT_CONTEXT, type Span, SpanKind } from "@opentelemetry/api";
-import { contextOf, end, headersOf, now, Telemetry } from "./telemetry";
+import { contextWithSpan, end, injectHeaders, now, Telemetry } from "./telemetry";
 
 /** One way in which the invoicing worker's messages died. */
 interface Story {
@@ -63,7 +63,8 @@ function ghostOrder([shop, worker, billing]: Telemetry[], story: Story, order: n
     parent: Span | undefined,
     attributes: Attributes,
     ms: number,
-  ): Span => (service as Telemetry).start(name, kind, parent ? contextOf(parent) : ROOT_CONTEXT, attributes, at + ms);
+  ): Span =>
+    (service as Telemetry).start(name, kind, parent ? contextWithSpan(parent) : ROOT_CONTEXT, attributes, at + ms);
   const tags = { "operation.id": `order-${order}`, "operation.name": "checkout", "http.request.method": "POST" };
   const checkout = start(shop, "POST /checkout", SpanKind.SERVER, undefined, tags, 0);
   const sent = start(shop, "send invoices", SpanKind.PRODUCER, checkout, message, 10);
@@ -100,7 +101,7 @@ function ghostOrder([shop, worker, billing]: Telemetry[], story: Story, order: n
     source_queue: "invoices",
     original_message: {
       id: `invoice-${order}`,
-      headers: headersOf(sent),
+      headers: injectHeaders(sent),
       email: `c${order}@example.com`,
       amountCents: 999 + (order % 90) * 100,
     },

@@ -2,23 +2,23 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import { type Span, SpanKind } from "@opentelemetry/api";
-import type { Call } from "./scenario";
-import { contextOf, end, headersOf, type Telemetry } from "./telemetry";
-import type { Order, World } from "./world";
+import type { ScenarioCall } from "./scenario";
+import { contextWithSpan, end, injectHeaders, type Telemetry } from "./telemetry";
+import type { DemoOrder, World } from "./world";
 
 const MOST_SAVED_RETRIES = 10;
 
 /** Calls one service over HTTP, retrying as its policy says. */
-export class Caller {
+export class RetryingCaller {
   #savedRetries = MOST_SAVED_RETRIES;
 
   constructor(
     private readonly world: World,
     private readonly telemetry: Telemetry,
-    private readonly call: Call,
+    private readonly call: ScenarioCall,
   ) {}
 
-  async send(parent: Span, order: Order): Promise<boolean> {
+  async send(parent: Span, order: DemoOrder): Promise<boolean> {
     const { attempts, backoffMs, jitter, budget } = this.call.policy;
     this.#savedRetries = Math.min(MOST_SAVED_RETRIES, this.#savedRetries + (budget ?? MOST_SAVED_RETRIES));
     for (let number = 1; ; number++) {
@@ -29,18 +29,18 @@ export class Caller {
     }
   }
 
-  async #attempt(parent: Span, order: Order): Promise<boolean> {
+  async #attempt(parent: Span, order: DemoOrder): Promise<boolean> {
     const { to, policy } = this.call;
     const { queue } = this.world.service(to);
     const url = `http://127.0.0.1:${this.world.ports.get(to)}/${to}`;
     const own = { "attempt.policy": policy.name, "attempt.timeout_ms": policy.timeoutMs };
     const span = queue
-      ? this.telemetry.start(`send ${queue}`, SpanKind.PRODUCER, contextOf(parent), {
+      ? this.telemetry.start(`send ${queue}`, SpanKind.PRODUCER, contextWithSpan(parent), {
           ...own,
           "messaging.destination.name": queue,
           "messaging.message.id": `m-${order.id}`,
         })
-      : this.telemetry.start("POST", SpanKind.CLIENT, contextOf(parent), {
+      : this.telemetry.start("POST", SpanKind.CLIENT, contextWithSpan(parent), {
           ...own,
           "http.request.method": "POST",
           "url.full": url,
@@ -48,7 +48,7 @@ export class Caller {
         });
     this.world.truth.attempts++;
 
-    const headers = { ...headersOf(span), order: JSON.stringify(order) };
+    const headers = { ...injectHeaders(span), order: JSON.stringify(order) };
     const sent = request(url, {
       method: "POST",
       agent: this.world.agent,

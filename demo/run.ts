@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import { ROOT_CONTEXT, SpanKind } from "@opentelemetry/api";
-import { Caller } from "./caller";
+import { RetryingCaller } from "./caller";
 import { RunningService } from "./running-service";
 import type { Scenario } from "./scenario";
 import { end, now, Telemetry } from "./telemetry";
 import type { Truth } from "./truth";
-import { tagsOf, World } from "./world";
+import { orderAttributes, World } from "./world";
 
 const TENANTS = ["acme", "acme", "acme", "globex", "initech"];
 const KINDS = [
@@ -22,7 +22,7 @@ export async function runScenario(scenario: Scenario, endpoint: string, stopped:
   const services = scenario.services.map((service) => new RunningService(world, service));
   await Promise.all(services.map((service) => service.start()));
   const telemetry = new Telemetry("storefront", endpoint);
-  const caller = new Caller(world, telemetry, scenario.entry);
+  const caller = new RetryingCaller(world, telemetry, scenario.entry);
   const queued = world.service(scenario.entry.to).queue !== undefined;
 
   async function place(number: number): Promise<void> {
@@ -32,7 +32,7 @@ export async function runScenario(scenario: Scenario, endpoint: string, stopped:
       tenant: pick(TENANTS),
       deadline: now() + scenario.deadlineMs,
     };
-    const span = telemetry.start(order.name, SpanKind.INTERNAL, ROOT_CONTEXT, tagsOf(order));
+    const span = telemetry.start(order.name, SpanKind.INTERNAL, ROOT_CONTEXT, orderAttributes(order));
     const done = await caller.send(span, order);
     if (end(span, !done) <= order.deadline && done && !queued) world.truth.useful++;
   }

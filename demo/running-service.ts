@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import { type Attributes, type Span, SpanKind } from "@opentelemetry/api";
-import { Caller } from "./caller";
-import type { Fault, Service } from "./scenario";
-import { contextIn, end, now, Telemetry } from "./telemetry";
-import { type Order, tagsOf, type World } from "./world";
+import { RetryingCaller } from "./caller";
+import type { Fault, ScenarioService } from "./scenario";
+import { end, extractContext, now, Telemetry } from "./telemetry";
+import { type DemoOrder, orderAttributes, type World } from "./world";
 
 const REMEMBERED_WRITES = 100_000;
 
@@ -18,7 +18,7 @@ interface Handled {
 /** A real HTTP server, with a fixed number of workers and a queue in front of them. */
 export class RunningService {
   readonly #telemetry: Telemetry;
-  readonly #callers: Caller[];
+  readonly #callers: RetryingCaller[];
   readonly #server = createServer({ keepAliveTimeout: 0 }, (request, response) =>
     this.world.track(this.#serve(request, response)),
   );
@@ -28,10 +28,10 @@ export class RunningService {
 
   constructor(
     private readonly world: World,
-    private readonly service: Service,
+    private readonly service: ScenarioService,
   ) {
     this.#telemetry = new Telemetry(service.name, world.endpoint);
-    this.#callers = (service.calls ?? []).map((call) => new Caller(world, this.#telemetry, call));
+    this.#callers = (service.calls ?? []).map((call) => new RetryingCaller(world, this.#telemetry, call));
   }
 
   async start(): Promise<void> {
@@ -44,16 +44,16 @@ export class RunningService {
     await this.#telemetry.stop();
   }
 
-  #faultFor({ tenant }: Order): Fault {
+  #faultFor({ tenant }: DemoOrder): Fault {
     const { fault = {} } = this.service;
     return this.world.faulty && (fault.tenant ?? tenant) === tenant ? fault : {};
   }
 
   async #serve({ headers }: IncomingMessage, response: ServerResponse): Promise<void> {
     const { name, queue, workers } = this.service;
-    const order = JSON.parse(headers.order as string) as Order;
+    const order = JSON.parse(headers.order as string) as DemoOrder;
     const found = {
-      ...tagsOf(order),
+      ...orderAttributes(order),
       "queue.depth": this.#waiting.length,
       "bulkhead.name": "workers",
       "bulkhead.active": this.#working,
@@ -63,7 +63,7 @@ export class RunningService {
       response.writeHead(202).end();
       return this.#consume(queue, order, headers, found);
     }
-    const span = this.#telemetry.start(`POST /${name}`, SpanKind.SERVER, contextIn(headers), {
+    const span = this.#telemetry.start(`POST /${name}`, SpanKind.SERVER, extractContext(headers), {
       "http.request.method": "POST",
       "url.path": `/${name}`,
       ...found,
@@ -77,10 +77,10 @@ export class RunningService {
     if (Math.random() >= (this.#faultFor(order).lostAnswers ?? 0)) response.writeHead(status).end();
   }
 
-  #consume(queue: string, order: Order, headers: object, found: Attributes): Promise<void> {
+  #consume(queue: string, order: DemoOrder, headers: object, found: Attributes): Promise<void> {
     return this.#inTurn(async (queuedMs) => {
       const attributes = { "messaging.destination.name": queue, "messaging.message.id": `m-${order.id}`, ...found };
-      const span = this.#telemetry.start(`process ${queue}`, SpanKind.CONSUMER, contextIn(headers), attributes);
+      const span = this.#telemetry.start(`process ${queue}`, SpanKind.CONSUMER, extractContext(headers), attributes);
       this.world.truth.attempts++;
       const handled = await this.#work(span, order, queuedMs);
       if (end(span, handled.status >= 500, handled.attributes) <= order.deadline && handled.status === 200)
@@ -101,7 +101,7 @@ export class RunningService {
     }
   }
 
-  async #work(span: Span, order: Order, queuedMs: number): Promise<Handled> {
+  async #work(span: Span, order: DemoOrder, queuedMs: number): Promise<Handled> {
     const attributes: Attributes = { "attempt.queued_ms": queuedMs };
     if (this.service.dropsExpired && now() > order.deadline) {
       this.world.truth.dropped++;
@@ -114,7 +114,7 @@ export class RunningService {
     return { status: 200, attributes: { ...attributes, "attempt.effect": this.#write(order) } };
   }
 
-  #write({ id }: Order): string | undefined {
+  #write({ id }: DemoOrder): string | undefined {
     const { writes } = this.service;
     if (!writes) return undefined;
     const repeated = this.#written.has(id);

@@ -1,5 +1,5 @@
 /** How a caller retries. */
-export interface Policy {
+export interface RetryPolicy {
   name: string;
   attempts: number;
   timeoutMs: number;
@@ -10,9 +10,9 @@ export interface Policy {
   budget?: number;
 }
 
-export interface Call {
+export interface ScenarioCall {
   to: string;
-  policy: Policy;
+  policy: RetryPolicy;
 }
 
 /** What goes wrong in a service while the scenario's fault lasts. */
@@ -27,7 +27,7 @@ export interface Fault {
   tenant?: string;
 }
 
-export interface Service {
+export interface ScenarioService {
   name: string;
   workers: number;
   workMs: number;
@@ -39,7 +39,7 @@ export interface Service {
   queue?: string;
   /** Whether its write happens on every try, or only on an operation's first. */
   writes?: "always" | "once";
-  calls?: Call[];
+  calls?: ScenarioCall[];
   fault?: Fault;
 }
 
@@ -48,8 +48,8 @@ export interface Scenario {
   /** Operations a second. */
   demand: number;
   deadlineMs: number;
-  entry: Call;
-  services: Service[];
+  entry: ScenarioCall;
+  services: ScenarioService[];
   /** In seconds from the start. It comes again every `every` seconds, if that is given. */
   fault?: { from: number; to: number; every?: number };
 }

@@ -1,10 +1,10 @@
-import type { Policy, Scenario, Service } from "./scenario";
+import type { RetryPolicy, Scenario, ScenarioService } from "./scenario";
 
-const THREE_TRIES: Policy = { name: "3-tries", attempts: 3, timeoutMs: 5000, backoffMs: 20, jitter: true };
-const IMPATIENT: Policy = { name: "impatient", attempts: 3, timeoutMs: 500, backoffMs: 50, jitter: false };
-const BUDGETED: Policy = { ...IMPATIENT, name: "budgeted", jitter: true, budget: 0.1 };
+const THREE_TRIES: RetryPolicy = { name: "3-tries", attempts: 3, timeoutMs: 5000, backoffMs: 20, jitter: true };
+const IMPATIENT: RetryPolicy = { name: "impatient", attempts: 3, timeoutMs: 500, backoffMs: 50, jitter: false };
+const BUDGETED: RetryPolicy = { ...IMPATIENT, name: "budgeted", jitter: true, budget: 0.1 };
 
-const chain = (ledger: Partial<Service>): Pick<Scenario, "entry" | "services"> => ({
+const chain = (ledger: Partial<ScenarioService>): Pick<Scenario, "entry" | "services"> => ({
   entry: { to: "orders", policy: THREE_TRIES },
   services: [
     { name: "orders", workers: 500, workMs: 4, calls: [{ to: "payments", policy: THREE_TRIES }] },
@@ -14,7 +14,7 @@ const chain = (ledger: Partial<Service>): Pick<Scenario, "entry" | "services"> =
 });
 
 /** Capacity for 50 requests a second, with a slowdown that lasts four seconds. */
-const strained: Service = {
+const strained: ScenarioService = {
   name: "payments",
   workers: 5,
   workMs: 100,

@@ -19,12 +19,13 @@ const propagator = new W3CTraceContextPropagator();
 /** Epoch milliseconds. Spans and the truth read the same clock, so they agree about every deadline. */
 export const now = (): number => Math.round(performance.timeOrigin + performance.now());
 
-export const contextOf = (span: Span): Context => trace.setSpan(ROOT_CONTEXT, span);
-export const contextIn = (headers: object): Context => propagator.extract(ROOT_CONTEXT, headers, defaultTextMapGetter);
+export const contextWithSpan = (span: Span): Context => trace.setSpan(ROOT_CONTEXT, span);
+export const extractContext = (headers: object): Context =>
+  propagator.extract(ROOT_CONTEXT, headers, defaultTextMapGetter);
 
-export function headersOf(span: Span): Record<string, string> {
+export function injectHeaders(span: Span): Record<string, string> {
   const headers = {};
-  propagator.inject(contextOf(span), headers, defaultTextMapSetter);
+  propagator.inject(contextWithSpan(span), headers, defaultTextMapSetter);
   return headers;
 }
 

@@ -1,10 +1,10 @@
 import { Agent } from "node:http";
 import type { Attributes } from "@opentelemetry/api";
-import type { Scenario, Service } from "./scenario";
+import type { Scenario, ScenarioService } from "./scenario";
 import { Truth } from "./truth";
 
 /** One business intent, as it travels between the services. */
-export interface Order {
+export interface DemoOrder {
   id: string;
   name: string;
   class: string;
@@ -13,7 +13,7 @@ export interface Order {
 }
 
 /** Every service tags its spans, so an operation is known for what it is before its first span has ended. */
-export const tagsOf = (order: Order): Attributes => ({
+export const orderAttributes = (order: DemoOrder): Attributes => ({
   "operation.id": order.id,
   "operation.name": order.name,
   "operation.class": order.class,
@@ -44,8 +44,8 @@ export class World {
     return fault !== undefined && seconds >= fault.from && seconds < fault.to;
   }
 
-  service(name: string): Service {
-    return this.scenario.services.find((service) => service.name === name) as Service;
+  service(name: string): ScenarioService {
+    return this.scenario.services.find((service) => service.name === name) as ScenarioService;
   }
 
   track(work: Promise<unknown>): void {

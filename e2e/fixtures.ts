@@ -1,6 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
-import { protobufOf } from "../test/support/ledger";
+import { toProtobuf } from "../test/support/ledger";
 import { Product } from "../test/support/product";
 import { charge, checkout, handled, T0, trace } from "../test/support/spans";
 
@@ -36,7 +36,7 @@ export const test = base.extend({
 export const measure = (page, name) => page.getByRole("region", { name, exact: true }).getByRole("link").first();
 
 export async function send(product, traces) {
-  expect((await product.send(protobufOf(traces.flat()))).status).toBe(200);
+  expect((await product.send(toProtobuf(traces.flat()))).status).toBe(200);
   await product.settled();
 }
 

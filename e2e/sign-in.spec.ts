@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { protobufOf } from "../test/support/ledger";
+import { toProtobuf } from "../test/support/ledger";
 import { Product } from "../test/support/product";
 import { providerFor } from "../test/support/provider";
 import { expect, incident, order, problemsOf, test, WINDOW } from "./fixtures";
@@ -31,7 +31,7 @@ test("people sign in through a provider, and get only what their role allows", a
   };
   try {
     const authorization = `Bearer ${/Ingest token +(\S+)/.exec(product.log)[1]}`;
-    await product.send(protobufOf([...incident(), order("lost", 70_000, ["TimeoutError"])].flat()), { authorization });
+    await product.send(toProtobuf([...incident(), order("lost", 70_000, ["TimeoutError"])].flat()), { authorization });
     await signIn("impostor");
     await expect(page.getByRole("alert")).toContainText("impostor is not among the operators or viewers");
     await signIn("vi");

@@ -1,10 +1,10 @@
-import { jaegerOf } from "../test/support/formats";
+import { toJaeger } from "../test/support/formats";
 import { handled, T0, trace } from "../test/support/spans";
 import { expect, measure, order, send, test } from "./fixtures";
 
 test("a dropped file opens on its own time, with what was skipped named", async ({ page, product }) => {
   await page.goto(product.dashboard, { waitUntil: "networkidle" });
-  const text = `${JSON.stringify(jaegerOf(order("a", 0, [503, 200])))}\n{"data": [`;
+  const text = `${JSON.stringify(toJaeger(order("a", 0, [503, 200])))}\n{"data": [`;
   const dataTransfer = await page.evaluateHandle((content) => {
     const transfer = new DataTransfer();
     transfer.items.add(new File([content], "traces.json"));

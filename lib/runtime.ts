@@ -1,5 +1,5 @@
 import type { Config } from "./config/schema";
-import type { Rules } from "./ledger/rules";
+import type { Rules } from "./ledger/rules/counting-rules";
 import type { Store } from "./store/store";
 
 export interface Addresses {

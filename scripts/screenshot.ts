@@ -1,7 +1,7 @@
 // Takes the pictures in docs/ from the running demo. It takes about a minute.
 import { setTimeout } from "node:timers/promises";
 import { chromium } from "@playwright/test";
-import type { OperationList } from "../lib/queries/operations";
+import type { OperationList } from "../lib/queries/operations/list";
 import { Product } from "../test/support/product";
 import { launchOptions } from "./chromium.js";
 

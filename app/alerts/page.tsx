@@ -1,10 +1,10 @@
 import { AlertsPage } from "@/components/alerts/alerts";
-import { given } from "@/lib/queries/question";
+import { given } from "@/lib/queries/core/parameters";
 import { REQUESTS } from "@/lib/requests";
-import { pageOf } from "../page-of";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Alerts" };
 
-export default pageOf(async ({ parameters, now, ...desk }) => (
-  <AlertsPage board={await REQUESTS.alerts.answer(desk, given(parameters), now)} now={now} />
+export default definePage(async ({ parameters, now, ...app }) => (
+  <AlertsPage board={await REQUESTS.alerts.answer(app, given(parameters), now)} now={now} />
 ));

@@ -1,11 +1,11 @@
-import { type Person, personIn } from "@/lib/access/person";
+import { type Person, readPersonHeader } from "@/lib/access/person";
 import { isUnavailable } from "@/lib/errors";
-import { BadQuestionError, selectionOf } from "@/lib/queries/question";
-import { resolutionOf } from "@/lib/queries/resolution";
-import type { Selection } from "@/lib/queries/selection";
+import { BadQuestionError, parseSelection } from "@/lib/queries/core/parameters";
+import type { Selection } from "@/lib/queries/core/selection";
+import { queryTimeResolution } from "@/lib/queries/core/time-resolution";
 import { type Runtime, runtime } from "@/lib/runtime";
 
-export interface Asked extends Runtime {
+export interface RouteRequest extends Runtime {
   request: Request;
   /** Null where there is no sign-in. */
   person: Person | null;
@@ -19,7 +19,7 @@ export const failure = (status: number, error: string, more?: object): Response 
   Response.json({ error, ...more }, { status });
 
 /** A route that gives what `ask` gives as JSON, or a 400 that says what was wrong with the question. */
-export function answer(ask: (asked: Asked) => Promise<object>): (request: Request) => Promise<Response> {
+export function answer(ask: (asked: RouteRequest) => Promise<object>): (request: Request) => Promise<Response> {
   return async (request) => {
     try {
       const parameters = new URL(request.url).searchParams;
@@ -27,10 +27,10 @@ export function answer(ask: (asked: Asked) => Promise<object>): (request: Reques
       const result = await ask({
         ...runtime(),
         request,
-        person: personIn(request.headers),
+        person: readPersonHeader(request.headers),
         parameters,
         now,
-        selection: selectionOf(parameters, now),
+        selection: parseSelection(parameters, now),
       });
       return result instanceof Response ? result : Response.json(result, { headers: { "cache-control": "no-store" } });
     } catch (error) {
@@ -43,4 +43,7 @@ export function answer(ask: (asked: Asked) => Promise<object>): (request: Reques
 
 /** The same for totals, which also state how finely their window is known. */
 export const totals = (ask: Parameters<typeof answer>[0]): ReturnType<typeof answer> =>
-  answer(async (asked) => ({ ...(await ask(asked)), resolutionMs: await resolutionOf(asked.store, asked.selection) }));
+  answer(async (asked) => ({
+    ...(await ask(asked)),
+    resolutionMs: await queryTimeResolution(asked.store, asked.selection),
+  }));

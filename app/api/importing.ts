@@ -1,12 +1,12 @@
 import { Readable } from "node:stream";
 import type { ReadableStream } from "node:stream/web";
-import { nothingImported } from "@/lib/queries/imported";
-import { PARAMETERS, parse } from "@/lib/queries/question";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { nothingImported } from "@/lib/queries/overview/imported";
 import type { Imported } from "@/lib/runtime";
-import type { Asked } from "./answer";
+import type { RouteRequest } from "./answer";
 
 export async function importBody(
-  { request: { body }, parameters, importFile }: Asked,
+  { request: { body }, parameters, importFile }: RouteRequest,
   posted = false,
 ): Promise<Imported> {
   if (!body) return nothingImported([{ line: 0, cause: "the body is empty" }]);

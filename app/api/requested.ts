@@ -1,16 +1,16 @@
 import { signedBy } from "@/lib/access/person";
-import { given } from "@/lib/queries/question";
+import { given } from "@/lib/queries/core/parameters";
 import { type AnswerTo, REQUESTS, type RequestName } from "@/lib/requests";
 import { NotFoundError } from "@/lib/requests/request";
 import { answer, failure } from "./answer";
 
-type Route = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
+type RouteHandler = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
 
 /** The route of one of the requests. Its input is the query or the body, and any id in the path. */
 export function requested<Name extends RequestName>(
   name: Name,
   respond: (result: AnswerTo<Name>) => object = (result) => result,
-): Route {
+): RouteHandler {
   return (request, { params }) =>
     answer(async ({ store, rules, config, parameters, person, now }) => {
       const sent = request.method === "POST" ? await request.json().catch(() => null) : given(parameters);

@@ -1,5 +1,5 @@
 /** A body that is produced only as fast as it is read, and no further once the reader has gone. */
-export function streamOf(chunks: AsyncGenerator<string>, headers: Record<string, string>): Response {
+export function streamResponse(chunks: AsyncGenerator<string>, headers: Record<string, string>): Response {
   const encoder = new TextEncoder();
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {

@@ -1,12 +1,12 @@
 import { type ReactNode, Suspense } from "react";
 import { ComparePage } from "@/components/compare/compare";
 import { CulpritList } from "@/components/compare/culprits";
-import { breakdown } from "@/lib/queries/breakdown";
-import { type Bounded, compare } from "@/lib/queries/compare";
-import { culprits } from "@/lib/queries/culprits";
-import { selectionOf } from "@/lib/queries/question";
+import { type BoundedSelection, queryComparison } from "@/lib/queries/compare/compare";
+import { queryCulprits } from "@/lib/queries/compare/culprits";
+import { queryBreakdown } from "@/lib/queries/core/breakdown";
+import { parseSelection } from "@/lib/queries/core/parameters";
 import type { Runtime } from "@/lib/runtime";
-import { pageOf } from "../page-of";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Compare" };
 
@@ -16,16 +16,16 @@ async function Culprits({
   a,
   b,
   now,
-}: Pick<Runtime, "store" | "rules"> & { a: Bounded; b: Bounded; now: number }): Promise<ReactNode> {
-  return <CulpritList {...(await culprits(store, rules, b, a, now))} />;
+}: Pick<Runtime, "store" | "rules"> & { a: BoundedSelection; b: BoundedSelection; now: number }): Promise<ReactNode> {
+  return <CulpritList {...(await queryCulprits(store, rules, b, a, now))} />;
 }
 
-export default pageOf(async ({ store, rules, config, view: { window, selection }, parameters, now }) => {
+export default definePage(async ({ store, rules, config, view: { window, selection }, parameters, now }) => {
   const { from, to } = window;
-  const { values } = await breakdown(store, { ...selection, policy: undefined, layer: undefined }, "policy");
+  const { values } = await queryBreakdown(store, { ...selection, policy: undefined, layer: undefined }, "policy");
   const policies = values.flatMap(({ value }) => value ?? []);
   const byPolicy = parameters.get("by") === "policy";
-  const base = selectionOf(
+  const base = parseSelection(
     new URLSearchParams({ from: parameters.get("baseFrom") ?? "", to: parameters.get("baseTo") ?? "" }),
     now,
   );
@@ -41,7 +41,12 @@ export default pageOf(async ({ store, rules, config, view: { window, selection }
   };
 
   return (
-    <ComparePage window={window} policies={policies} comparison={await compare(store, a, b)} unit={config.cost.unit}>
+    <ComparePage
+      window={window}
+      policies={policies}
+      comparison={await queryComparison(store, a, b)}
+      unit={config.cost.unit}
+    >
       <Suspense key={String(parameters)} fallback={<p className="text-muted">Reading a sample of spans…</p>}>
         <Culprits store={store} rules={rules} a={a} b={b} now={now} />
       </Suspense>

@@ -1,14 +1,14 @@
 import { CoveragePage } from "@/components/coverage/coverage";
 import { StorageView } from "@/components/storage/storage";
-import { coverage } from "@/lib/queries/coverage";
-import { storageOf } from "@/lib/retention/storage";
-import { pageOf } from "../page-of";
+import { queryCoverage } from "@/lib/queries/coverage/coverage";
+import { queryStorage } from "@/lib/retention/storage";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Coverage" };
 
-export default pageOf(async ({ view, now, ...desk }) => (
+export default definePage(async ({ view, now, ...app }) => (
   <>
-    <CoveragePage window={view.window} coverage={await coverage(desk.store, desk.config, view.selection)} />
-    <StorageView storage={await storageOf(desk.store, now)} />
+    <CoveragePage window={view.window} coverage={await queryCoverage(app.store, app.config, view.selection)} />
+    <StorageView storage={await queryStorage(app.store, now)} />
   </>
 ));

@@ -1,22 +1,22 @@
 import { BacklogPage } from "@/components/dead-letters/backlog";
-import { deadLetters } from "@/lib/dead-letters/list";
-import { deadLetterSummary } from "@/lib/dead-letters/summary";
-import { parse } from "@/lib/queries/question";
+import { queryDeadLetters } from "@/lib/dead-letters/audit/list";
+import { queryDeadLetterSummary } from "@/lib/dead-letters/audit/summary";
+import { parse } from "@/lib/queries/core/parameters";
 import { FILTER } from "@/lib/requests/dead-letters";
-import { pageOf } from "../page-of";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Dead letters" };
 
 const REPLAYS_SHOWN = 3;
 
-export default pageOf(async ({ parameters, now, ...desk }) => {
+export default definePage(async ({ parameters, now, ...app }) => {
   const filter = parse(FILTER, parameters);
-  const summary = await deadLetterSummary(desk, filter.queue, now);
-  const replays = await desk.store.deadLetters.replays({ queue: filter.queue }, 100);
+  const summary = await queryDeadLetterSummary(app, filter.queue, now);
+  const replays = await app.store.deadLetters.replays({ queue: filter.queue }, 100);
   return (
     <BacklogPage
       summary={summary}
-      list={await deadLetters(desk, { upTo: summary.upTo, ...filter }, parameters.get("cursor") ?? undefined)}
+      list={await queryDeadLetters(app, { upTo: summary.upTo, ...filter }, parameters.get("cursor") ?? undefined)}
       filter={filter}
       replays={replays.filter(
         ({ state }, at) => at < REPLAYS_SHOWN || ["running", "paused", "stopped"].includes(state),

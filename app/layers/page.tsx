@@ -1,9 +1,9 @@
 import { LayersPage } from "@/components/layers/layers";
 import { LIVE_VIEWS } from "@/lib/requests/views";
-import { pageOf } from "../page-of";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Layers" };
 
-export default pageOf(async ({ view, ...desk }) => (
-  <LayersPage initial={await LIVE_VIEWS.layers(desk, view)} unit={desk.config.cost.unit} />
+export default definePage(async ({ view, ...app }) => (
+  <LayersPage initial={await LIVE_VIEWS.layers(app, view)} unit={app.config.cost.unit} />
 ));

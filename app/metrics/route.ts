@@ -7,6 +7,5 @@ export const dynamic = "force-dynamic";
 const metrics = new Metrics(performance.timeOrigin, () => runtime().residentBytes());
 
 export const GET = answer(
-  async (desk) =>
-    new Response(await metrics.scrape(desk, desk.now), { headers: { "content-type": metrics.contentType } }),
+  async (app) => new Response(await metrics.scrape(app, app.now), { headers: { "content-type": metrics.contentType } }),
 );

@@ -1,16 +1,16 @@
 import { OperationsPage } from "@/components/operations/operations";
-import { operations } from "@/lib/queries/operations";
-import { PARAMETERS, parse } from "@/lib/queries/question";
-import { summary } from "@/lib/queries/summary";
-import { pageOf } from "../page-of";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { querySummary } from "@/lib/queries/core/summary";
+import { queryOperations } from "@/lib/queries/operations/list";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Operations" };
 
-export default pageOf(async ({ store, config, view: { window, selection }, parameters, now }) => (
+export default definePage(async ({ store, config, view: { window, selection }, parameters, now }) => (
   <OperationsPage
     window={window}
-    totals={await summary(store, selection)}
-    list={await operations(store, selection, parse(PARAMETERS.operations, parameters), now)}
+    totals={await querySummary(store, selection)}
+    list={await queryOperations(store, selection, parse(PARAMETERS.operations, parameters), now)}
     unit={config.cost.unit}
   />
 ));

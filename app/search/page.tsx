@@ -1,16 +1,16 @@
 import { redirect } from "next/navigation";
 import { SearchPage } from "@/components/search/search";
-import { hrefOf, operationTarget } from "@/components/view/href";
-import { search } from "@/lib/queries/search";
-import { pageOf } from "../page-of";
+import { buildHref, operationTarget } from "@/components/view/href";
+import { search } from "@/lib/queries/operations/search";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Search" };
 
-export default pageOf(async ({ store, rules, view, parameters, now }) => {
+export default definePage(async ({ store, rules, view, parameters, now }) => {
   const text = parameters.get("q")?.trim() ?? "";
   const matches =
     text && !parameters.has("scan") ? await search(store, rules, text, now) : { as: null, operations: [] };
   const [only, another] = matches.operations;
-  if (only && !another) redirect(hrefOf(...operationTarget(only), parameters));
+  if (only && !another) redirect(buildHref(...operationTarget(only), parameters));
   return <SearchPage window={view.window} text={text} matches={matches} />;
 });

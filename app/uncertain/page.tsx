@@ -1,18 +1,18 @@
 import { UncertainPage } from "@/components/uncertain/uncertain";
-import { selectionOf } from "@/lib/queries/question";
-import { worklist } from "@/lib/queries/uncertain";
-import { pageOf } from "../page-of";
+import { parseSelection } from "@/lib/queries/core/parameters";
+import { queryUncertain } from "@/lib/queries/operations/uncertain";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "Uncertain outcomes" };
 
-export default pageOf(async ({ store, rules, view, parameters, now }) => {
+export default definePage(async ({ store, rules, view, parameters, now }) => {
   // With no window chosen, a worklist shows everything that is still open, however old.
   const bounded = parameters.has("from") || parameters.has("to");
-  const selection = bounded ? view.selection : selectionOf(parameters, now);
+  const selection = bounded ? view.selection : parseSelection(parameters, now);
   return (
     <UncertainPage
       window={bounded ? view.window : null}
-      worklist={await worklist(store, rules, selection, parameters.get("cursor") ?? undefined, now)}
+      worklist={await queryUncertain(store, rules, selection, parameters.get("cursor") ?? undefined, now)}
     />
   );
 });

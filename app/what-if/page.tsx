@@ -3,8 +3,8 @@ import { Toolbar } from "@/components/view/toolbar";
 import { WhatIf } from "@/components/what-if/what-if";
 import { CHANGES } from "@/lib/model/changes";
 import { seededModel } from "@/lib/model/what-if";
-import { BadQuestionError, checked } from "@/lib/queries/question";
-import { pageOf } from "../page-of";
+import { BadQuestionError, checked } from "@/lib/queries/core/parameters";
+import { definePage } from "../define-page";
 
 export const metadata = { title: "What if" };
 
@@ -16,8 +16,8 @@ function changesIn(parameters: URLSearchParams): unknown {
   }
 }
 
-export default pageOf(async ({ view: { window, selection }, parameters, now, ...books }) => {
-  const seeded = await seededModel(books, selection, now);
+export default definePage(async ({ view: { window, selection }, parameters, now, ...ledger }) => {
+  const seeded = await seededModel(ledger, selection, now);
   return (
     <>
       <Toolbar window={window} />

@@ -1,5 +1,5 @@
-import type { Fact } from "../../lib/ledger/fact";
-import { PROVISIONAL_MS } from "../../lib/queries/horizons";
+import type { Fact } from "../../lib/ledger/facts/fact";
+import { PROVISIONAL_MS } from "../../lib/queries/core/horizons";
 import type { ArrivalCount } from "../../lib/store/store";
 
 const MINUTE = 60e6;

@@ -1,48 +1,48 @@
-import type { Fact } from "../../lib/ledger/fact";
-import { NONE, plus } from "../../lib/ledger/few";
-import type { Shape } from "../../lib/ledger/shape";
+import type { Fact } from "../../lib/ledger/facts/fact";
+import type { Shape } from "../../lib/ledger/facts/shape";
+import { append, EMPTY_LIST } from "../../lib/ledger/small-collections";
 import { ByteReader, ByteWriter } from "../../lib/spans/bytes";
 import { TRACE_ID_BYTES } from "../../lib/spans/repair";
-import { unpackBlock } from "../../lib/store/blocks";
 import { readFacts, writeFacts } from "../../lib/store/codec/facts";
-import { traceHash } from "../../lib/store/keys";
+import { traceHash } from "../../lib/store/id-index/hashes";
+import { unpackBlock } from "../../lib/store/journal/blocks";
 import type { Block } from "../../lib/store/store";
 import { release } from "../garbage";
-import { ByHash } from "./by-hash";
+import type { Cycle } from "./cycle";
+import { HashedMap } from "./hashed-map";
 import { setAside } from "./set-aside";
-import type { Turn } from "./turn";
 
 /** By trace. */
-export type Arrivals = ByHash<Fact[]>;
+export type Arrivals = HashedMap<Fact[]>;
 
 /** Gives each run of spans that are of one trace. */
-function readRuns(turn: Turn, blocks: Block[], visit: (traceId: string, facts: Fact[]) => void): void {
+function readRuns(cycle: Cycle, blocks: Block[], visit: (traceId: string, facts: Fact[]) => void): void {
   for (const block of blocks) {
     const what = `block ${block.position} of the journal`;
-    let [traceId, facts]: [string, Fact[]] = ["", NONE];
+    let [traceId, facts]: [string, Fact[]] = ["", EMPTY_LIST];
     const take = (fact: Fact): void => {
       if (fact.traceId !== traceId) {
         if (facts.length > 0) visit(traceId, facts);
         traceId = fact.traceId;
-        facts = NONE;
+        facts = EMPTY_LIST;
       }
-      facts = plus(facts, fact);
-      turn.feed.stretch.add(fact.spanId);
-      turn.arrivals.received(fact, block.receivedAt);
+      facts = append(facts, fact);
+      cycle.feed.stretch.add(fact.spanId);
+      cycle.arrivals.received(fact, block.receivedAt);
     };
-    const fail = (error: unknown): void => setAside(turn, 1, `a span in ${what}`, error);
+    const fail = (error: unknown): void => setAside(cycle, 1, `a span in ${what}`, error);
     try {
-      turn.store.facts.read(unpackBlock(block), block.position, { take, fail });
+      cycle.store.facts.read(unpackBlock(block), block.position, { take, fail });
     } catch (error) {
-      setAside(turn, block.weight, what, error);
+      setAside(cycle, block.workUnits, what, error);
     }
     if (facts.length > 0) visit(traceId, facts);
   }
 }
 
-export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
-  const arrivals: Arrivals = new ByHash();
-  readRuns(turn, blocks, (traceId, facts) => {
+export function readArrivals(cycle: Cycle, blocks: Block[]): Arrivals {
+  const arrivals: Arrivals = new HashedMap();
+  readRuns(cycle, blocks, (traceId, facts) => {
     const known = arrivals.offer(traceHash(traceId), traceId, facts);
     if (known) for (const fact of facts) known.push(fact);
   });
@@ -50,15 +50,15 @@ export function arrivalsIn(turn: Turn, blocks: Block[]): Arrivals {
 }
 
 /** Traces' ids end to end, and their facts in the same order. */
-interface Piece {
+interface EncodedTraces {
   ids: string;
   facts: Buffer;
 }
 
-interface Part {
+interface ArrivalPart {
   ids: string[];
   writer: ByteWriter;
-  pieces: Piece[];
+  pieces: EncodedTraces[];
 }
 
 const ID_LENGTH = 2 * TRACE_ID_BYTES;
@@ -67,8 +67,8 @@ const ID_LENGTH = 2 * TRACE_ID_BYTES;
  * The arrivals of a large pass, dealt out by trace into parts of an ordinary size. They wait as bytes, which take
  * a fifth of the memory and none of the garbage collector's time.
  */
-export class Parts {
-  readonly #parts: Part[];
+export class BufferedArrivals {
+  readonly #parts: ArrivalPart[];
   readonly #shapes: Shape[] = [];
   readonly #numbers = new Map<Shape, number>();
 
@@ -76,12 +76,12 @@ export class Parts {
     this.#parts = Array.from({ length: count }, () => ({ ids: [], writer: new ByteWriter(), pieces: [] }));
   }
 
-  add(turn: Turn, blocks: Block[]): void {
+  add(cycle: Cycle, blocks: Block[]): void {
     const numberOf = (shape: Shape): number =>
       this.#numbers.get(shape) ?? (this.#numbers.set(shape, this.#shapes.push(shape) - 1).get(shape) as number);
-    readRuns(turn, blocks, (traceId, facts) => {
+    readRuns(cycle, blocks, (traceId, facts) => {
       const hash = traceHash(traceId);
-      const { ids, writer } = this.#parts[(hash >>> 12) % this.#parts.length] as Part;
+      const { ids, writer } = this.#parts[(hash >>> 12) % this.#parts.length] as ArrivalPart;
       ids.push(traceId);
       writer.number(hash);
       writeFacts(writer, facts, numberOf);
@@ -92,14 +92,14 @@ export class Parts {
 
   *[Symbol.iterator](): Iterator<Arrivals> {
     for (let part = this.#parts.pop(); part; part = this.#parts.pop()) {
-      const arrivals: Arrivals = new ByHash();
+      const arrivals: Arrivals = new HashedMap();
       for (const piece of part.pieces) this.#read(piece, arrivals);
       release(part.pieces.map(({ facts }) => facts));
       yield arrivals;
     }
   }
 
-  #read({ ids, facts }: Piece, arrivals: Arrivals): void {
+  #read({ ids, facts }: EncodedTraces, arrivals: Arrivals): void {
     const shapeOf = (number: number): Shape => this.#shapes[number] as Shape;
     const reader = new ByteReader(facts);
     for (let at = 0; at < ids.length; at += ID_LENGTH) {

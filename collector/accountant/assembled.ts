@@ -1,4 +1,4 @@
-import type { Assembly } from "../../lib/ledger/assemble";
+import type { Assembly } from "../../lib/ledger/assembly/assemble";
 
 /** A trace with this many spans is not worth assembling twice. */
 const LARGE_TRACE = 1000;
@@ -10,7 +10,7 @@ function isLarge({ shares }: Assembly): boolean {
 }
 
 /** The traces that a pass has at hand, by reference. */
-export class Assembled {
+export class AssembledTraces {
   readonly #large = new Map<number, Assembly>();
   #others = new Map<number, Assembly>();
   /** Most are new, and so are numbered one after another from `#first`. */

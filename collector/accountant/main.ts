@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import { type Location, openStore } from "../../lib/store/place";
+import { type Location, openStore } from "../../lib/store/open";
 import type { Partition } from "../../lib/store/store";
-import { ClerkThread } from "../clerk/clerk-thread";
-import { rest } from "../rest";
+import { sleepUnlessStopped } from "../sleep";
 import { runThread } from "../thread";
-import { Share } from "./share";
+import { LedgerWriterThread } from "../writer/writer-thread";
+import { PartitionWorker } from "./partition-worker";
 
 export interface AccountantOptions {
   location: Location;
@@ -17,9 +17,10 @@ const AFTER_FAILURE_MS = 1000;
 
 await runThread(async ({ location, ...role }: AccountantOptions) => {
   const store = await openStore(location);
-  const clerk = "directory" in location ? new ClerkThread(location, store.partitions[0] as Partition) : undefined;
+  const ledgerWriter =
+    "directory" in location ? new LedgerWriterThread(location, store.partitions[0] as Partition) : undefined;
 
-  const share = new Share(store, location.rules, role, clerk);
+  const share = new PartitionWorker(store, location.rules, role, ledgerWriter);
   const stopping = new AbortController();
   const failed = (error: unknown): number => {
     store.faults.report("accounting is held up, and will be tried again", error);
@@ -28,10 +29,10 @@ await runThread(async ({ location, ...role }: AccountantOptions) => {
   const finished = (async () => {
     while (!stopping.signal.aborted) {
       const restMs = await share.round(stopping.signal).catch(failed);
-      await (restMs ? rest(restMs, stopping.signal) : setImmediate());
+      await (restMs ? sleepUnlessStopped(restMs, stopping.signal) : setImmediate());
     }
     await share.release();
-    await clerk?.close();
+    await ledgerWriter?.close();
     await store.close();
   })();
   return {

@@ -9,7 +9,7 @@ const LONGEST_REST_MS = 1000;
 const REST_MS_PER_REREAD = 0.005;
 
 /** What one pass has met so far. */
-export interface Effort {
+export interface PassEffort {
   /** Rows up to this one are from earlier passes. */
   lastRow: number;
   /** The spans that those had counted, and that it had to read again. */
@@ -17,25 +17,25 @@ export interface Effort {
 }
 
 /** How much to take in a pass, and when. An operation is accounted for whole, so it must not cost a pass for each batch. */
-export class Pace {
+export class PassPacing {
   #reread = 0;
   /** What a pass holds, and the garbage collector must copy, goes more by its rows than its spans. */
-  #weightPerRow = 2;
+  #workUnitsPerRow = 2;
 
   constructor(private readonly usual: number) {}
 
   /** The weight of an ordinary pass, or of one part of a large one. */
   get size(): number {
-    return Math.ceil(Math.min(this.usual, (this.usual / 2) * this.#weightPerRow));
+    return Math.ceil(Math.min(this.usual, (this.usual / 2) * this.#workUnitsPerRow));
   }
 
-  get weight(): number {
+  get workUnits(): number {
     return Math.min(LARGEST_PASS, Math.max(this.size, PASS_PER_REREAD * this.#reread));
   }
 
-  passed(reread: number, weight: number, rows: number): void {
+  passed(reread: number, workUnits: number, rows: number): void {
     this.#reread = reread;
-    this.#weightPerRow = Math.max(0.5, (weight + 1) / (rows + 1));
+    this.#workUnitsPerRow = Math.max(0.5, (workUnits + 1) / (rows + 1));
   }
 
   /** The milliseconds to rest after a turn that caught up. */

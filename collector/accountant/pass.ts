@@ -1,17 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import { sum } from "../../lib/collections";
-import type { Letter } from "../../lib/ledger/letters";
-import { dossiersIn } from "../../lib/store/codec/operation";
-import type { KeptOperation } from "../../lib/store/kept";
-import { operationHash, partitionOf, traceHash } from "../../lib/store/keys";
+import type { LinkMessage } from "../../lib/ledger/assembly/link-messages";
+import { readOperationRecords } from "../../lib/store/codec/operation";
+import { operationHash, partitionForHash, traceHash } from "../../lib/store/id-index/hashes";
+import type { KeptOperation } from "../../lib/store/sealing/kept";
 import type { Block, Partition } from "../../lib/store/store";
-import { type Arrivals, arrivalsIn, Parts } from "./arrivals";
-import { Assembled } from "./assembled";
-import { ByHash } from "./by-hash";
-import type { Pile } from "./giants";
-import { hearNotices, sendNotices } from "./notices";
-import { dropTakenUp, postponeOperations, postponeTraces, takeUp } from "./postpone";
-import { type Touched, type Turn, touch } from "./turn";
+import { type Arrivals, BufferedArrivals, readArrivals } from "./arrivals";
+import { AssembledTraces } from "./assembled";
+import { type Cycle, type Touched, touch } from "./cycle";
+import { deferOperations, deferTraces, dropResumedWork, resumeDeferredWork } from "./deferred-work";
+import { HashedMap } from "./hashed-map";
+import type { DeferredWork } from "./large-groups";
+import { receivePartitionMessages, sendPartitionMessages } from "./partition-messages";
 import { updateOperations } from "./update-operations";
 import { updateTraces } from "./update-traces";
 
@@ -20,35 +20,35 @@ const MOST_WAITING = 40_000;
 /** A large pass is at least this many ordinary ones. */
 const FEWEST_PARTS = 3;
 
-const weightOf = (blocks: Block[]): number => sum(blocks.map(({ weight }) => weight));
+const workUnitsOf = (blocks: Block[]): number => sum(blocks.map(({ workUnits }) => workUnits));
 
 /** Takes some blocks, with any notices, resolutions and deadlines that are due, and accounts for all that they touch. */
-export class Pass {
-  #touched: Touched = new ByHash();
-  readonly #assembled = new Assembled();
-  #letters: Letter[] = [];
+export class AccountingPass {
+  #touched: Touched = new HashedMap();
+  readonly #assembled = new AssembledTraces();
+  #linkMessages: LinkMessage[] = [];
   #resuming = false;
 
   /** `size` is the weight of an ordinary pass. */
   constructor(
-    private readonly turn: Turn,
+    private readonly cycle: Cycle,
     private readonly size: number,
   ) {}
 
   /** Takes up to about `weight`, and says whether it left work undone. */
-  async run(weight: number): Promise<boolean> {
-    const { turn, size } = this;
-    const { store, partition, progress } = turn;
-    turn.effort = { lastRow: progress.row, reread: 0 };
+  async run(workUnits: number): Promise<boolean> {
+    const { cycle, size } = this;
+    const { store, partition, progress } = cycle;
+    cycle.effort = { lastRow: progress.row, reread: 0 };
     const waiting =
-      weight < FEWEST_PARTS * size
+      workUnits < FEWEST_PARTS * size
         ? 0
-        : progress.backfill + (await (store.partitions[partition] as Partition).lane.end()) - progress.position;
-    const parts = Math.ceil(Math.min(weight, waiting) / size);
-    const full = await (parts >= FEWEST_PARTS ? this.#takeLarge(parts) : this.#take(weight));
+        : progress.backfill + (await (store.partitions[partition] as Partition).journal.end()) - progress.position;
+    const parts = Math.ceil(Math.min(workUnits, waiting) / size);
+    const full = await (parts >= FEWEST_PARTS ? this.#takeLarge(parts) : this.#take(workUnits));
 
-    const heard: Touched = new ByHash();
-    this.#letters = this.#letters.concat(await hearNotices(turn, heard));
+    const heard: Touched = new HashedMap();
+    this.#linkMessages = this.#linkMessages.concat(await receivePartitionMessages(cycle, heard));
     await this.#deliver();
     for (const news of heard.values) touch(this.#touched, news);
     const others = Math.max(await this.#touchResolved(), await this.#touchExpired());
@@ -57,13 +57,13 @@ export class Pass {
   }
 
   /** Accounts for what has piled up, and postpones nothing that comes of it. */
-  async resume(pile: Pile): Promise<void> {
-    const arrivals: Arrivals = new ByHash();
+  async resume(deferred: DeferredWork): Promise<void> {
+    const arrivals: Arrivals = new HashedMap();
     this.#resuming = true;
-    await this.#update(arrivals, await takeUp(this.turn, [pile], arrivals, this.#touched));
+    await this.#update(arrivals, await resumeDeferredWork(this.cycle, [deferred], arrivals, this.#touched));
     await this.#deliver();
     await this.#account();
-    await dropTakenUp(this.turn);
+    await dropResumedWork(this.cycle);
   }
 
   /** Enters the kept operations of an earlier ledger in this one, and has each claim its spans. */
@@ -71,7 +71,7 @@ export class Pass {
     for (const { key, account, spans, excluded } of operations) {
       touch(this.#touched, { key, traces: [], resolution: undefined, sealed: { excluded } });
       for (const [to, spanIds] of Object.entries(spans))
-        this.#letters.push({
+        this.#linkMessages.push({
           to,
           id: `claim of ${key.text}`,
           claim: { key, spanIds, from: account.startedAt, to: account.endedAt },
@@ -82,28 +82,28 @@ export class Pass {
   }
 
   async #account(): Promise<void> {
-    if (!this.#resuming) await postponeOperations(this.turn, this.#touched);
-    await updateOperations(this.turn, this.#touched, this.#assembled);
+    if (!this.#resuming) await deferOperations(this.cycle, this.#touched);
+    await updateOperations(this.cycle, this.#touched, this.#assembled);
   }
 
-  async #take(weight: number): Promise<boolean> {
-    const blocks = await this.turn.feed.next(this.turn, weight);
-    await this.#update(arrivalsIn(this.turn, blocks), []);
-    return weightOf(blocks) >= weight;
+  async #take(workUnits: number): Promise<boolean> {
+    const blocks = await this.cycle.feed.next(this.cycle, workUnits);
+    await this.#update(readArrivals(this.cycle, blocks), []);
+    return workUnitsOf(blocks) >= workUnits;
   }
 
   /** Traces that arrive in pieces are first gathered, so that each is read again only once. */
   async #takeLarge(count: number): Promise<boolean> {
-    const { turn, size } = this;
-    let parts: Parts | undefined;
+    const { cycle, size } = this;
+    let parts: BufferedArrivals | undefined;
     let [taken, full] = [0, true];
     while (full && taken < count * size) {
-      const blocks = await turn.feed.next(turn, size);
-      if (turn.effort.reread > taken / 4) parts ??= new Parts(count);
-      if (parts) parts.add(turn, blocks);
-      else await this.#takePart(arrivalsIn(turn, blocks));
-      taken += weightOf(blocks);
-      full = weightOf(blocks) >= size;
+      const blocks = await cycle.feed.next(cycle, size);
+      if (cycle.effort.reread > taken / 4) parts ??= new BufferedArrivals(count);
+      if (parts) parts.add(cycle, blocks);
+      else await this.#takePart(readArrivals(cycle, blocks));
+      taken += workUnitsOf(blocks);
+      full = workUnitsOf(blocks) >= size;
       // Lets word of the last commit in, so that its rows need be held no longer.
       await setImmediate();
     }
@@ -113,57 +113,58 @@ export class Pass {
 
   /** Only a new operation that came whole is accounted for with its part. Any other may have spans in the next. */
   async #takePart(arrivals: Arrivals): Promise<void> {
-    const { turn } = this;
-    const whole: Touched = new ByHash();
+    const { cycle } = this;
+    const whole: Touched = new HashedMap();
     await this.#update(arrivals, [], whole);
-    await updateOperations(turn, whole, this.#assembled, this.#touched);
+    await updateOperations(cycle, whole, this.#assembled, this.#touched);
     if (this.#touched.size > MOST_WAITING) {
-      await sendNotices(turn, this.#touched, []);
+      await sendPartitionMessages(cycle, this.#touched, []);
       await this.#account();
-      this.#touched = new ByHash();
+      this.#touched = new HashedMap();
     }
     this.#assembled.forgetSmall();
   }
 
-  async #update(arrivals: Arrivals, letters: Letter[], whole?: Touched): Promise<void> {
+  async #update(arrivals: Arrivals, linkMessages: LinkMessage[], whole?: Touched): Promise<void> {
     const delivered = await (this.#resuming
-      ? this.#withEarlier(arrivals, letters)
-      : postponeTraces(this.turn, arrivals, letters));
-    for (const letter of await updateTraces(this.turn, arrivals, delivered, {
+      ? this.#withEarlier(arrivals, linkMessages)
+      : deferTraces(this.cycle, arrivals, linkMessages));
+    for (const linkMessage of await updateTraces(this.cycle, arrivals, delivered, {
       touched: whole ?? this.#touched,
       later: whole && this.#touched,
       assembled: this.#assembled,
     }))
-      this.#letters.push(letter);
+      this.#linkMessages.push(linkMessage);
   }
 
   /** A letter replaces an earlier one, so it must not overtake any that wait. */
-  async #withEarlier(arrivals: Arrivals, letters: Letter[]): Promise<Letter[]> {
-    const { giants } = this.turn;
-    const addressed = new Set(letters.map(({ to }) => to));
-    const piles = giants.all
+  async #withEarlier(arrivals: Arrivals, linkMessages: LinkMessage[]): Promise<LinkMessage[]> {
+    const { largeGroups } = this.cycle;
+    const addressed = new Set(linkMessages.map(({ to }) => to));
+    const deferredList = largeGroups.all
       .filter(({ name, waiting }) => waiting && addressed.has(name))
-      .map((giant) => giants.take(giant));
-    return (await takeUp(this.turn, piles, arrivals, this.#touched)).concat(letters);
+      .map((largeGroup) => largeGroups.take(largeGroup));
+    return (await resumeDeferredWork(this.cycle, deferredList, arrivals, this.#touched)).concat(linkMessages);
   }
 
   /** Letters beget letters. Those for other partitions' traces leave with the notices. */
   async #deliver(): Promise<void> {
-    const outgoing: Letter[] = [];
-    while (this.#letters.length > 0) {
-      const own: Letter[] = [];
-      for (const letter of this.#letters.splice(0)) (this.#owns(traceHash(letter.to)) ? own : outgoing).push(letter);
-      if (own.length > 0) await this.#update(new ByHash(), own);
+    const outgoing: LinkMessage[] = [];
+    while (this.#linkMessages.length > 0) {
+      const own: LinkMessage[] = [];
+      for (const linkMessage of this.#linkMessages.splice(0))
+        (this.#owns(traceHash(linkMessage.to)) ? own : outgoing).push(linkMessage);
+      if (own.length > 0) await this.#update(new HashedMap(), own);
     }
-    await sendNotices(this.turn, this.#touched, outgoing);
+    await sendPartitionMessages(this.cycle, this.#touched, outgoing);
   }
 
   #owns(hash: number): boolean {
-    return partitionOf(hash, this.turn.store.partitions.length) === this.turn.partition;
+    return partitionForHash(hash, this.cycle.store.partitions.length) === this.cycle.partition;
   }
 
   async #touchResolved(): Promise<number> {
-    const { store, progress } = this.turn;
+    const { store, progress } = this.cycle;
     const resolutions = await store.journal.resolutionsAfter(progress.resolution, this.size);
     for (const { id, key, outcome, at } of resolutions) {
       if (this.#owns(operationHash(key))) touch(this.#touched, { key, traces: [], resolution: { outcome, at } });
@@ -173,11 +174,11 @@ export class Pass {
   }
 
   async #touchExpired(): Promise<number> {
-    const { ledger, now, mayExpire } = this.turn;
+    const { ledger, now, mayExpire } = this.cycle;
     const expired = mayExpire ? await ledger.expiring(now, this.size) : [];
-    for (const { dossier } of expired.length > 0 ? dossiersIn(await ledger.operations(expired)) : [])
-      touch(this.#touched, { key: dossier.key, traces: [], resolution: undefined });
-    this.turn.mayExpire = expired.length === this.size;
+    for (const { record } of expired.length > 0 ? readOperationRecords(await ledger.operations(expired)) : [])
+      touch(this.#touched, { key: record.key, traces: [], resolution: undefined });
+    this.cycle.mayExpire = expired.length === this.size;
     return expired.length;
   }
 }

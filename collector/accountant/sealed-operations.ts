@@ -1,22 +1,22 @@
 // How an operation is counted when it has spans in a sealed period. The totals of that period must not change.
 import { sum } from "../../lib/collections";
-import type { Account } from "../../lib/ledger/account";
-import type { Share } from "../../lib/ledger/assemble";
-import type { Dossier } from "../../lib/store/codec/dossier";
-import { coveredBy, type KeptOperation, spanIdsByTrace } from "../../lib/store/kept";
-import { tiebreakOf } from "../../lib/store/keys";
+import type { TraceShare } from "../../lib/ledger/assembly/assemble";
+import type { Account } from "../../lib/ledger/measures/account";
+import type { OperationRecord } from "../../lib/store/codec/operation-record";
+import { tiebreakHash } from "../../lib/store/id-index/hashes";
 import { clippedTo, contains, withoutRanges } from "../../lib/store/ranges";
-import { sharesOutside } from "../../lib/store/sealed-shares";
-import { archivedPeriods } from "../../lib/store/sealing";
+import { coveredBy, type KeptOperation, spanIdsByTrace } from "../../lib/store/sealing/kept";
+import { sharesOutside } from "../../lib/store/sealing/sealed-shares";
+import { archivedPeriods } from "../../lib/store/sealing/state";
 import type { Range } from "../../lib/store/store";
-import { type Judged, judge } from "./judge";
-import type { Turn } from "./turn";
+import { type CountedOperation, countOperations } from "./count-operations";
+import type { Cycle } from "./cycle";
 
 /** What is stored of an operation that is kept, as it has just been counted. */
 export const keptOperation = (
-  { key, resolution, sealed }: Dossier,
-  { account, expiresAt }: Pick<Judged, "account" | "expiresAt">,
-  shares: Share[],
+  { key, resolution, sealed }: OperationRecord,
+  { account, expiresAt }: Pick<CountedOperation, "account" | "expiresAt">,
+  shares: TraceShare[],
 ): KeptOperation => ({
   key,
   account,
@@ -29,8 +29,8 @@ export const keptOperation = (
 /** What has happened to a kept operation since its account was stored. A change of rules is not news. */
 function newsOf(
   kept: KeptOperation,
-  { resolution }: Dossier,
-  shares: Share[],
+  { resolution }: OperationRecord,
+  shares: TraceShare[],
   archived: Range[],
   now: number,
 ): "spans" | "outcome" | undefined {
@@ -48,7 +48,7 @@ function newsOf(
 }
 
 /** The periods in which the spans of an operation that is not kept are in the sealed totals already. */
-function countedPeriods({ sealing: { sealed, closing } }: Turn, shares: Share[], archived: Range[]): Range[] {
+function countedPeriods({ sealing: { sealed, closing } }: Cycle, shares: TraceShare[], archived: Range[]): Range[] {
   const earlier = withoutRanges(sealed, closing?.ranges ?? []);
   let first = Infinity;
   for (const { members } of sharesOutside(shares, earlier))
@@ -62,43 +62,43 @@ function countedPeriods({ sealing: { sealed, closing } }: Turn, shares: Share[],
  * it has news. Any other loses the spans that are in the sealed totals already.
  * Gives the kept ones whose entry must be written again, by their place.
  */
-export async function judgeSealed(
-  turn: Turn,
-  operations: { dossier: Dossier; row: number }[],
-  shares: Share[][],
-  judged: (Judged | undefined)[],
+export async function correctForSealedPeriods(
+  cycle: Cycle,
+  operations: { record: OperationRecord; row: number }[],
+  shares: TraceShare[][],
+  judged: (CountedOperation | undefined)[],
 ): Promise<Map<number, KeptOperation | undefined>> {
-  const archived = archivedPeriods(turn.sealing, turn.progress);
-  const old: { dossier: Dossier; at: number; account: Account | undefined }[] = [];
-  operations.forEach(({ dossier }, at) => {
+  const archived = archivedPeriods(cycle.sealing, cycle.progress);
+  const old: { record: OperationRecord; at: number; account: Account | undefined }[] = [];
+  operations.forEach(({ record }, at) => {
     const account = judged[at]?.account;
-    if (dossier.sealed || (account && contains(archived, account.startedAt))) old.push({ dossier, at, account });
+    if (record.sealed || (account && contains(archived, account.startedAt))) old.push({ record, at, account });
   });
   const stillKept = new Map<number, KeptOperation | undefined>();
   if (old.length === 0) return stillKept;
 
-  const known = await turn.ledger.keptAmong(old.map(({ dossier }) => tiebreakOf(dossier.key)));
-  const counted = old.map(({ dossier, at, account }) => {
-    const kept = known.get(tiebreakOf(dossier.key));
+  const known = await cycle.ledger.keptAmong(old.map(({ record }) => tiebreakHash(record.key)));
+  const counted = old.map(({ record, at, account }) => {
+    const kept = known.get(tiebreakHash(record.key));
     const lifetime = { from: account?.startedAt ?? 0, to: account ? account.endedAt + 1 : 0 };
     const excluded = kept
       ? (kept.operation?.excluded ?? [])
-      : clippedTo(countedPeriods(turn, shares[at] as Share[], archived), lifetime);
-    dossier.sealed = kept || excluded.length > 0 ? { excluded } : undefined;
-    return sharesOutside(shares[at] as Share[], excluded);
+      : clippedTo(countedPeriods(cycle, shares[at] as TraceShare[], archived), lifetime);
+    record.sealed = kept || excluded.length > 0 ? { excluded } : undefined;
+    return sharesOutside(shares[at] as TraceShare[], excluded);
   });
-  const again = (await judge(turn, old, counted)).judged;
+  const again = (await countOperations(cycle, old, counted)).judged;
 
-  for (const [index, { dossier, at }] of old.entries()) {
-    const [fresh, own, kept] = [again[index], counted[index] as Share[], known.get(tiebreakOf(dossier.key))];
+  for (const [index, { record, at }] of old.entries()) {
+    const [fresh, own, kept] = [again[index], counted[index] as TraceShare[], known.get(tiebreakHash(record.key))];
     const stored = kept?.operation;
-    const news = stored && fresh && newsOf(stored, dossier, own, archived, turn.now);
+    const news = stored && fresh && newsOf(stored, record, own, archived, cycle.now);
     // A deadline that has passed is not watched again, or it would be due for ever.
-    const expiresAt = (stored?.expiresAt ?? 0) >= turn.now ? stored?.expiresAt : undefined;
+    const expiresAt = (stored?.expiresAt ?? 0) >= cycle.now ? stored?.expiresAt : undefined;
     judged[at] = stored && !news ? { account: stored.account, expiresAt, aliases: fresh?.aliases } : fresh;
     // A new span may yet move to another operation, as its trace fills in. So retention stores that account later.
     if (stored && fresh && news === "outcome")
-      stillKept.set(at, { ...keptOperation(dossier, fresh, own), spans: stored.spans });
+      stillKept.set(at, { ...keptOperation(record, fresh, own), spans: stored.spans });
     else if (kept && judged[at] && (kept.row === 0 || kept.row !== operations[at]?.row)) stillKept.set(at, stored);
   }
   return stillKept;

@@ -1,15 +1,15 @@
 import { Readable } from "node:stream";
 import { ReadableStream, TransformStream } from "node:stream/web";
 import type { TransferListItem, Worker } from "node:worker_threads";
-import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
-import type { Reading } from "../../lib/spans/files/read";
+import type { MaskedMessage, MaskingOptions } from "../../lib/dead-letters/ingest/masked-message";
+import type { FileItem } from "../../lib/spans/files/read";
 import { newThread } from "../thread";
 import type { Job } from "./main";
 
 const PIECE_BYTES = 1024 * 1024;
 
-const sightingsOf = ([json, ...contents]: string[]): Sighting[] =>
-  (JSON.parse(json as string) as Sighting["described"][]).map((described, at) => ({
+const maskedMessagesOf = ([json, ...contents]: string[]): MaskedMessage[] =>
+  (JSON.parse(json as string) as MaskedMessage["described"][]).map((described, at) => ({
     described,
     content: contents[at] as string,
   }));
@@ -18,9 +18,9 @@ const sightingsOf = ([json, ...contents]: string[]): Sighting[] =>
 export class FileReader {
   #thread: Worker | undefined;
 
-  async *read(source: AsyncIterable<Buffer>, options: SightingOptions): AsyncIterable<Reading<Sighting>> {
+  async *read(source: AsyncIterable<Buffer>, options: MaskingOptions): AsyncIterable<FileItem<MaskedMessage>> {
     this.#thread ??= newThread("file-reader");
-    const { readable, writable } = new TransformStream<Reading<string>, Reading<string>>({}, undefined, {
+    const { readable, writable } = new TransformStream<FileItem<string>, FileItem<string>>({}, undefined, {
       highWaterMark: 4,
     });
     // Each piece is handed over only when this thread is free, so it is all that has come meanwhile.
@@ -31,7 +31,7 @@ export class FileReader {
     ] as unknown as TransferListItem[]);
     for await (const reading of readable) {
       if ("request" in reading) yield { ...reading, request: Buffer.from(reading.request) };
-      else yield "others" in reading ? { ...reading, others: sightingsOf(reading.others) } : reading;
+      else yield "others" in reading ? { ...reading, others: maskedMessagesOf(reading.others) } : reading;
     }
   }
 

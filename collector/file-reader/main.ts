@@ -2,14 +2,14 @@ import { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { ReadableStream, WritableStream } from "node:stream/web";
 import { parentPort } from "node:worker_threads";
-import { deadLetterRecords } from "../../lib/dead-letters/read-file";
-import type { Sighting, SightingOptions } from "../../lib/dead-letters/sighting";
-import { type Reading, readTraceFile } from "../../lib/spans/files/read";
+import type { MaskedMessage, MaskingOptions } from "../../lib/dead-letters/ingest/masked-message";
+import { deadLetterRecords } from "../../lib/dead-letters/ingest/read-file";
+import { type FileItem, readTraceFile } from "../../lib/spans/files/read";
 
 export interface Job {
   chunks: ReadableStream;
   readings: WritableStream;
-  options: SightingOptions;
+  options: MaskingOptions;
 }
 
 const DEAD_LETTERS_TOGETHER = 1000;
@@ -23,11 +23,11 @@ async function* slicesOf(chunks: ReadableStream): AsyncIterable<Buffer> {
 }
 
 /** Dead letters cross to the other thread many at a time, and as JSON, which is quicker than cloning: all that is described, then each content. */
-async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncIterable<Reading<string>> {
-  const sightings: Sighting[] = [];
+async function* gathered(readings: AsyncIterable<FileItem<MaskedMessage>>): AsyncIterable<FileItem<string>> {
+  const maskedMessages: MaskedMessage[] = [];
   let place = 0;
-  const together = (): Reading<string> => {
-    const some = sightings.splice(0);
+  const together = (): FileItem<string> => {
+    const some = maskedMessages.splice(0);
     return {
       place,
       others: [JSON.stringify(some.map(({ described }) => described)), ...some.map(({ content }) => content)],
@@ -36,9 +36,9 @@ async function* gathered(readings: AsyncIterable<Reading<Sighting>>): AsyncItera
   for await (const reading of readings) {
     place = reading.place;
     if (!("others" in reading)) yield reading;
-    else if (sightings.push(...reading.others) >= DEAD_LETTERS_TOGETHER) yield together();
+    else if (maskedMessages.push(...reading.others) >= DEAD_LETTERS_TOGETHER) yield together();
   }
-  if (sightings.length > 0) yield together();
+  if (maskedMessages.length > 0) yield together();
 }
 
 parentPort?.on("message", ({ chunks, readings, options }: Job) => {

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
+import { Authenticator } from "../../lib/access/authenticator";
 import { beginSession, endSession, SESSION_MS, signIn } from "../../lib/access/credentials";
-import { Doorkeeper } from "../../lib/access/doorkeeper";
 import type { Person } from "../../lib/access/person";
-import { roleOf } from "../../lib/access/provider";
+import { findRole } from "../../lib/access/provider";
 import { isUnavailable, messageOf } from "../../lib/errors";
 import type { Runtime } from "../../lib/runtime";
 import { refusedRole } from "./allowed";
@@ -17,7 +17,7 @@ const CALLBACK = "/auth/oidc/callback";
 const RECHECK_MS = 2000;
 
 /** A rebuild replaces both. */
-export type Current = Pick<Runtime, "store" | "config">;
+export type GateContext = Pick<Runtime, "store" | "config">;
 
 /** Only ever a path of ours, whatever was asked for. */
 function pathIn(next: string | null): string {
@@ -30,14 +30,14 @@ function pathIn(next: string | null): string {
 
 /** Signs people in and out, and lets through only what their role allows. */
 export class Gate {
-  readonly #doorkeeper: Doorkeeper;
+  readonly #doorkeeper: Authenticator;
   #tries = { minute: 0, counts: new Map<string, number>() };
 
   constructor(
     ownerToken: string,
-    private readonly current: () => Current,
+    private readonly current: () => GateContext,
   ) {
-    this.#doorkeeper = new Doorkeeper(() => this.current().store.records, ownerToken);
+    this.#doorkeeper = new Authenticator(() => this.current().store.records, ownerToken);
   }
 
   /** Undefined if it has answered the request itself. */
@@ -126,7 +126,7 @@ export class Gate {
       },
     } = this.current();
     if (!oidc) return this.#askToSignIn(exchange, 404, "/", "Single sign-on is not configured.");
-    const { arrival, departure } = await import("./oidc");
+    const { finishSignIn: arrival, beginSignIn: departure } = await import("./oidc");
     try {
       if (url.pathname !== CALLBACK) {
         const { url: provider, visit } = await departure(oidc, url.origin + CALLBACK);
@@ -137,7 +137,7 @@ export class Gate {
       if (!kept) return this.#askToSignIn(exchange, 401, "/", "That took too long. Try again.");
       const visit = JSON.parse(Buffer.from(kept, "base64url").toString());
       const { name, identity } = await arrival(oidc, url, visit);
-      if (!roleOf(identity, oidc))
+      if (!findRole(identity, oidc))
         return this.#askToSignIn(
           exchange,
           403,

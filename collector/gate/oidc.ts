@@ -1,10 +1,10 @@
 import * as client from "openid-client";
-import type { Identity } from "../../lib/access/provider";
+import type { ProviderIdentity } from "../../lib/access/provider";
 import type { Oidc } from "../../lib/config/access";
-import { isLoopback } from "../guard";
+import { isLoopback } from "./guard";
 
 /** What the browser keeps while it is with the provider. */
-export interface Visit {
+export interface PendingSignIn {
   verifier: string;
   state: string;
   nonce: string;
@@ -17,7 +17,7 @@ function discover({ issuer, clientId, clientSecret }: Oidc): Promise<client.Conf
 }
 
 /** Where to send the browser. */
-export async function departure(oidc: Oidc, callback: string): Promise<{ url: string; visit: Visit }> {
+export async function beginSignIn(oidc: Oidc, callback: string): Promise<{ url: string; visit: PendingSignIn }> {
   const visit = { verifier: client.randomPKCECodeVerifier(), state: client.randomState(), nonce: client.randomNonce() };
   const challenge = {
     code_challenge: await client.calculatePKCECodeChallenge(visit.verifier),
@@ -34,11 +34,11 @@ export async function departure(oidc: Oidc, callback: string): Promise<{ url: st
 }
 
 /** Who came back. */
-export async function arrival(
+export async function finishSignIn(
   oidc: Oidc,
   url: URL,
-  { verifier, state, nonce }: Visit,
-): Promise<{ name: string; identity: Identity }> {
+  { verifier, state, nonce }: PendingSignIn,
+): Promise<{ name: string; identity: ProviderIdentity }> {
   const provider = await discover(oidc);
   const tokens = await client.authorizationCodeGrant(provider, url, {
     pkceCodeVerifier: verifier,

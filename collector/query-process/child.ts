@@ -6,14 +6,14 @@ import { getHeapStatistics } from "node:v8";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import type { FromQueryProcess, ToQueryProcess } from "./messages";
 
-export interface Limits {
+export interface ProcessLimits {
   /** How long it may work without a pause. */
   seconds: number;
   /** Sums and database rows lie outside the heap, so its heap limit alone does not bound it. */
   residentBytes: number;
 }
 
-export const LIMITS: Limits = {
+export const LIMITS: ProcessLimits = {
   seconds: 60,
   residentBytes: Math.min(
     Math.max(2 ** 30, 2 * getHeapStatistics().heap_size_limit),
@@ -29,7 +29,7 @@ async function residentBytesOf({ pid }: ChildProcess): Promise<number> {
   return 1024 * Number(/VmRSS:\s*(\d+)/.exec(status)?.[1] ?? 0);
 }
 
-type Message<Type> = Extract<FromQueryProcess, { type: Type }>;
+type ChildMessage<Type> = Extract<FromQueryProcess, { type: Type }>;
 
 /** One run of the query process, which is killed when it goes past its limits. It has this process's heap limit. */
 export class Child {
@@ -38,7 +38,7 @@ export class Child {
   readonly #process: ChildProcess;
   #killedFor: string | undefined;
 
-  constructor(limits: Limits, flags: string[]) {
+  constructor(limits: ProcessLimits, flags: string[]) {
     this.#process = fork(join(PACKAGE_ROOT, "dist", "query-process.js"), flags, {
       execArgv: process.execArgv.filter((flag) => !flag.startsWith("--inspect")),
       serialization: "advanced",
@@ -62,16 +62,16 @@ export class Child {
   }
 
   /** Gives the function that stops listening. */
-  on<Type extends FromQueryProcess["type"]>(type: Type, listener: (message: Message<Type>) => void): () => void {
+  on<Type extends FromQueryProcess["type"]>(type: Type, listener: (message: ChildMessage<Type>) => void): () => void {
     const filtered = (message: FromQueryProcess): void => {
-      if (message.type === type) listener(message as Message<Type>);
+      if (message.type === type) listener(message as ChildMessage<Type>);
     };
     this.#process.on("message", filtered);
     return () => this.#process.off("message", filtered);
   }
 
   /** Undefined if the process ends first. */
-  next<Type extends FromQueryProcess["type"]>(type: Type): Promise<Message<Type> | undefined> {
+  next<Type extends FromQueryProcess["type"]>(type: Type): Promise<ChildMessage<Type> | undefined> {
     return new Promise((resolve) => {
       const off = this.on(type, (message) => {
         off();
@@ -87,7 +87,7 @@ export class Child {
   }
 
   // Pings are counted and not timed, so that a machine which wakes from sleep does not take that for a slow question.
-  #watch({ seconds, residentBytes }: Limits): NodeJS.Timeout {
+  #watch({ seconds, residentBytes }: ProcessLimits): NodeJS.Timeout {
     let unanswered = 0;
     this.on("pong", () => {
       unanswered = 0;

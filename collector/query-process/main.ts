@@ -10,9 +10,9 @@ import type { Config } from "../../lib/config/schema";
 import { UserError } from "../../lib/errors";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import { provideRuntime } from "../../lib/runtime";
-import { type Books, openBooks } from "../books";
 import { refuse } from "../gate/exchange";
-import { type FromQueryProcess, SECRET_HEADER, type Source, type ToQueryProcess } from "./messages";
+import { type OpenLedger, openLedger } from "../open-ledger";
+import { type FromQueryProcess, type QuerySource, SECRET_HEADER, type ToQueryProcess } from "./messages";
 
 // A signal to the whole process group is the server's to act on. It stops this process once its requests are answered.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
@@ -39,7 +39,7 @@ const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0, maxHeaderS
 await once(server.listen(0, "127.0.0.1"), "listening").catch(fail);
 const { port } = server.address() as AddressInfo;
 
-let books: Books | undefined;
+let ledger: OpenLedger | undefined;
 let serverBytes = 0;
 const rebuilds: ((failure: string | undefined) => void)[] = [];
 
@@ -62,10 +62,10 @@ function rehearse(): void {
   get({ host: "127.0.0.1", port, headers }, (response) => response.resume()).on("error", () => {});
 }
 
-async function open({ location, config, addresses }: Source): Promise<void> {
-  const old = books;
-  books = await openBooks(location, config);
-  const { store, rules, importFile } = books;
+async function open({ location, config, addresses }: QuerySource): Promise<void> {
+  const old = ledger;
+  ledger = await openLedger(location, config);
+  const { store, rules, importFile } = ledger;
   const residentBytes = (): number => serverBytes + process.memoryUsage.rss();
   provideRuntime({ store, rules, config, addresses, importFile, rebuild, residentBytes });
   await old?.close();
@@ -81,11 +81,11 @@ async function obey(message: ToQueryProcess): Promise<void> {
       serverBytes = message.residentBytes;
       return tell({ type: "pong" });
     case "fault":
-      return books?.store.faults.note(message.cause);
+      return ledger?.store.faults.note(message.cause);
     case "rebuilt":
       return rebuilds[message.id]?.(message.failure);
     case "stop":
-      await books?.close();
+      await ledger?.close();
       process.exit();
   }
 }

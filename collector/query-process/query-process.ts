@@ -2,15 +2,15 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import type { Config } from "../../lib/config/schema";
 import { messageOf, UserError } from "../../lib/errors";
-import { Child, LIMITS, type Limits } from "./child";
+import { Child, LIMITS, type ProcessLimits } from "./child";
 import { forward, type Upstream } from "./forward";
-import type { Source } from "./messages";
+import type { QuerySource } from "./messages";
 
 const BETWEEN_FAILED_STARTS_MS = 1000;
 const PATIENCE_MS = 5000;
 
 /** One run of the process. `upstream` is known once it can answer, and is undefined if it ended first. */
-interface Run {
+interface RunningChild {
   child: Child;
   listening: Promise<Upstream | undefined>;
   upstream: Promise<Upstream | undefined>;
@@ -21,8 +21,8 @@ interface Run {
  * one that fills its heap can abort the whole process, and nothing limits what it holds outside its heap.
  */
 export class QueryProcess {
-  #run: Run;
-  #source: Source | undefined;
+  #run: RunningChild;
+  #source: QuerySource | undefined;
   #provide: (() => void) | undefined;
   readonly #provided = new Promise<void>((resolve) => {
     this.#provide = resolve;
@@ -31,7 +31,7 @@ export class QueryProcess {
 
   private constructor(
     private readonly rebuild: (config: Config | undefined) => Promise<void>,
-    private readonly limits: Limits,
+    private readonly limits: ProcessLimits,
   ) {
     this.#run = this.#start(["--rehearse"]);
   }
@@ -46,7 +46,7 @@ export class QueryProcess {
   }
 
   /** Resolves once the process has let go of any earlier source. */
-  async open(source: Source): Promise<void> {
+  async open(source: QuerySource): Promise<void> {
     const replacing = this.#source !== undefined;
     this.#source = source;
     this.#provide?.();
@@ -78,12 +78,12 @@ export class QueryProcess {
     await child.ended;
   }
 
-  #start(flags: string[]): Run {
+  #start(flags: string[]): RunningChild {
     const child = new Child(this.limits, flags);
     const listening = child.next("listening");
     const upstream = listening.then(async (address) => {
       await this.#provided;
-      child.tell({ type: "open", source: this.#source as Source });
+      child.tell({ type: "open", source: this.#source as QuerySource });
       return (await child.next("opened")) && address;
     });
     child.on("rebuild", async ({ id, config }) => {

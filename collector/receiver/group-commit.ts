@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Batch } from "../../lib/spans/packed";
-import { append } from "../../lib/store/lanes";
+import { append } from "../../lib/store/journal/partitions";
 import type { Store } from "../../lib/store/store";
 
 /** Batches that arrive while the disk is busy share the next synced commit. */

@@ -9,9 +9,9 @@ import {
   type StatusObject,
   setLogVerbosity,
 } from "@grpc/grpc-js";
-import { authorityOf, cannotListen, drain } from "../listen";
-import { type Security, schemeOf } from "../security";
-import type { Service } from "../thread";
+import { type Security, urlScheme } from "../gate/security";
+import { cannotListen, drain, formatAuthority } from "../listen";
+import type { RunningThread } from "../thread";
 import type { Receiver } from "./receiver";
 import { MAX_BODY_BYTES, type Refusal, tooBusy } from "./refusal";
 import { refusalBody, type Signal, successBody } from "./replies";
@@ -76,7 +76,7 @@ export async function startOtlpGrpcServer(
   port: number,
   { tls }: Security,
   checkSender: CheckSender,
-): Promise<Service<string>> {
+): Promise<RunningThread<string>> {
   setLogVerbosity(logVerbosity.NONE);
   const server = new Server({
     "grpc.max_receive_message_length": MAX_BODY_BYTES,
@@ -91,12 +91,12 @@ export async function startOtlpGrpcServer(
     ? ServerCredentials.createSsl(null, [{ cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) }])
     : ServerCredentials.createInsecure();
   const bound = await new Promise<number>((resolve, reject) =>
-    server.bindAsync(authorityOf(host, port), credentials, (error, actual) =>
+    server.bindAsync(formatAuthority(host, port), credentials, (error, actual) =>
       error ? reject(cannotListen(error, host, port, "--otlp-grpc-port")) : resolve(actual),
     ),
   );
   return {
-    ready: `${schemeOf({ tls })}://${authorityOf(host, bound)}`,
+    ready: `${urlScheme({ tls })}://${formatAuthority(host, bound)}`,
     stop: () =>
       drain(
         (done) => server.tryShutdown(done),

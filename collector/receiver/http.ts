@@ -4,9 +4,9 @@ import { sum } from "../../lib/collections";
 import type { Config } from "../../lib/config/schema";
 import { messageOf } from "../../lib/errors";
 import { discarded } from "../garbage";
-import { ALIVE, refusedHost } from "../guard";
-import { type Security, serverFor } from "../security";
-import type { Hold, Receiver } from "./receiver";
+import { ALIVE, refusedHost } from "../gate/guard";
+import { createServerWithTls, type Security } from "../gate/security";
+import type { MemoryReservation, Receiver } from "./receiver";
 import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
 import { type Encoding, refusalBody, type Signal, successBody } from "./replies";
 import type { CheckSender } from "./senders";
@@ -34,7 +34,7 @@ function isCompressed({ headers }: IncomingMessage): boolean {
   return coding !== "identity";
 }
 
-function readBody(request: IncomingMessage, hold: Hold): Promise<Buffer[]> {
+function readBody(request: IncomingMessage, hold: MemoryReservation): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -105,7 +105,7 @@ async function answer(
   request: IncomingMessage,
   response: ServerResponse,
   receiver: Receiver,
-  hold: Hold,
+  hold: MemoryReservation,
 ): Promise<void> {
   const { method, headers } = request;
   const signal = signalOf(request);
@@ -151,7 +151,7 @@ export function createOtlpHttpServer(
   checkSender: CheckSender,
 ): Server {
   // Senders' idle connections are outlasted, so that none is closed just as a batch is written to it.
-  const server = serverFor(
+  const server = createServerWithTls(
     security,
     { requestTimeout: 60_000, keepAliveTimeout: 120_000 },
     async (request, response) => {

@@ -1,12 +1,12 @@
 import type { Config } from "../../lib/config/schema";
-import { type Location, openStore } from "../../lib/store/place";
+import { type Location, openStore } from "../../lib/store/open";
+import type { Security } from "../gate/security";
 import { closeHttp, listen } from "../listen";
-import type { Security } from "../security";
 import { runThread } from "../thread";
 import { startOtlpGrpcServer } from "./grpc";
 import { createOtlpHttpServer } from "./http";
 import { Receiver } from "./receiver";
-import { senderCheckOf } from "./senders";
+import { createSenderCheck } from "./senders";
 
 export interface ReceiverOptions {
   location: Location;
@@ -20,7 +20,7 @@ export interface ReceiverOptions {
 await runThread(async ({ location, config, security, host, otlpHttpPort, otlpGrpcPort }: ReceiverOptions) => {
   const store = await openStore(location);
   const receiver = new Receiver(store, location.rules, config.otlp.maxBacklog);
-  const checkSender = senderCheckOf(store, security);
+  const checkSender = createSenderCheck(store, security);
   const http = createOtlpHttpServer(receiver, config, security, checkSender);
   const otlpHttp = await listen(http, host, otlpHttpPort, "--otlp-http-port");
   const grpc = await startOtlpGrpcServer(receiver, host, otlpGrpcPort, security, checkSender);

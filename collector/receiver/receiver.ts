@@ -1,22 +1,22 @@
 import { sum } from "../../lib/collections";
-import type { Rules } from "../../lib/ledger/rules";
-import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
+import type { Rules } from "../../lib/ledger/rules/counting-rules";
 import { Rejections } from "../../lib/spans/errors";
 import { readWholeJson } from "../../lib/spans/files/read";
 import { Intake } from "../../lib/spans/intake";
 import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
-import { requestOfJson } from "../../lib/spans/otlp-json";
+import { readJsonRequest } from "../../lib/spans/otlp-json";
 import type { Batch } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
-import { lagIn } from "../../lib/store/backlog";
-import { latestIn } from "../../lib/store/lanes";
-import { allowedLeadMs, type Sealing, sealingOf } from "../../lib/store/sealing";
+import { readLag } from "../../lib/store/accounting-status";
+import { latestAcrossPartitions } from "../../lib/store/journal/partitions";
+import { allowedLeadMs, readSealing, type Sealing } from "../../lib/store/sealing/state";
 import type { Store } from "../../lib/store/store";
 import { discarded } from "../garbage";
 import { GroupCommit } from "./group-commit";
 import { decline } from "./other-signals";
-import { MAX_BODY_BYTES, Refusal, refusalOf, tooBusy } from "./refusal";
+import { MAX_BODY_BYTES, Refusal, tooBusy, toRefusal } from "./refusal";
 import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
 import { type TimeLimits, withinTimeLimits } from "./span-times";
@@ -30,10 +30,10 @@ const SEALING_CHECK_MS = 250;
  */
 const UNCOUNTED = ["wrongMethod", "unauthenticated", "nothingTaken"];
 
-export type Stored = Receipt & Pick<Batch, "spans" | "from" | "to">;
+export type StoreResult = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
 /** One request's claim on the receiver's memory. */
-export interface Hold {
+export interface MemoryReservation {
   /** Throws a Refusal if there is no room for this much more. */
   add(bytes: number): void;
   release(): void;
@@ -62,7 +62,7 @@ export class Receiver {
     this.#refusals = new RefusalLog(store.journal);
   }
 
-  hold(): Hold {
+  hold(): MemoryReservation {
     let held = 0;
     return {
       add: (bytes) => {
@@ -80,7 +80,7 @@ export class Receiver {
 
   /** The answer to a request that failed. It is counted if it may have held spans. */
   refuse(signal: Signal | undefined, error: unknown): Refusal {
-    const refusal = refusalOf(error, this.store.faults);
+    const refusal = toRefusal(error, this.store.faults);
     if (signal === "traces" && !UNCOUNTED.includes(refusal.kind))
       this.#refusals.count(refusal.kind === "unavailable" ? "overloaded" : "refused", 1);
     return refusal;
@@ -94,7 +94,7 @@ export class Receiver {
   async admit(): Promise<void> {
     if (performance.now() - this.#lag.checkedAt > 2 * this.store.pollMs) {
       this.#lag.checkedAt = performance.now();
-      this.#lag.weight = await lagIn(this.store);
+      this.#lag.weight = await readLag(this.store);
     }
     const { full } = await this.#currentSealing();
     if (full) throw new Refusal("unavailable", full);
@@ -109,7 +109,7 @@ export class Receiver {
     const request =
       encoding === "protobuf"
         ? body
-        : messages.request.encode(requestOfJson(parseJson(new TextDecoder().decode(body) || "{}"), rejections));
+        : messages.request.encode(readJsonRequest(parseJson(new TextDecoder().decode(body) || "{}"), rejections));
     return this.#store(request, rejections, "nanoseconds");
   }
 
@@ -126,26 +126,26 @@ export class Receiver {
   }
 
   /** The same as `export` for a request from a file, whose spans are not late however old they are. */
-  import(request: Buffer): Promise<Stored> {
+  import(request: Buffer): Promise<StoreResult> {
     return this.#store(request, new Rejections(), undefined);
   }
 
   #currentSealing(): Promise<Sealing> {
     if (!this.#sealing || performance.now() - this.#sealing.at > SEALING_CHECK_MS)
-      this.#sealing = { state: sealingOf(this.store), at: performance.now() };
+      this.#sealing = { state: readSealing(this.store), at: performance.now() };
     return this.#sealing.state;
   }
 
   async #timeLimits(unit: TimeLimits["unit"]): Promise<TimeLimits> {
     const sealing = await this.#currentSealing();
-    this.#latest ||= await latestIn(this.store, (lane) => lane.lastReceived());
+    this.#latest ||= await latestAcrossPartitions(this.store, (journal) => journal.lastReceived());
     this.#latest = Math.max(this.#latest, Date.now() * 1000);
     const lead = unit ? allowedLeadMs(sealing, Date.now()) * 1000 : Infinity;
     return { sealed: sealing.sealed, now: this.#latest, lead, unit };
   }
 
   /** `unit` is that of a live sender's times, and undefined for a file. */
-  async #store(request: Buffer, rejections: Rejections, unit: TimeLimits["unit"]): Promise<Stored> {
+  async #store(request: Buffer, rejections: Rejections, unit: TimeLimits["unit"]): Promise<StoreResult> {
     const taken = this.#intake.take(request, rejections);
     const batches = withinTimeLimits(taken, await this.#timeLimits(unit), rejections);
     const spans = sum(batches.map((batch) => batch.spans));

@@ -39,7 +39,7 @@ export const tooLarge = (): Refusal =>
 export const tooBusy = (): Refusal => new Refusal("unavailable", "too many requests are under way: send it again");
 
 /** A fault of ours is never a 500, which senders take as final: they would drop the batch. */
-export function refusalOf(error: unknown, faults: Faults): Refusal {
+export function toRefusal(error: unknown, faults: Faults): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof UndecodableError) return new Refusal("undecodable", error.message);
   faults.report("a batch could not be stored", error);

@@ -1,5 +1,5 @@
 import protobuf from "protobufjs";
-import { codecOf } from "../../lib/spans/protobuf";
+import { createCodec } from "../../lib/spans/protobuf";
 import type { Refusal } from "./refusal";
 
 export const { root: replyTypes } = protobuf.parse(`
@@ -11,7 +11,7 @@ export const { root: replyTypes } = protobuf.parse(`
   message RetryInfo { optional Duration retry_delay = 1; }
   message Duration { optional int64 seconds = 1; }
 `);
-const encode = (type: string, message: object): Buffer => codecOf(replyTypes.lookupType(type)).encode(message);
+const encode = (type: string, message: object): Buffer => createCodec(replyTypes.lookupType(type)).encode(message);
 
 export type Encoding = "protobuf" | "json";
 export type Signal = "traces" | "metrics" | "logs";

@@ -1,6 +1,6 @@
-import { Doorkeeper, type Trust } from "../../lib/access/doorkeeper";
+import { Authenticator, type Trust } from "../../lib/access/authenticator";
 import type { Store } from "../../lib/store/store";
-import type { Security } from "../security";
+import type { Security } from "../gate/security";
 import { Refusal } from "./refusal";
 
 /** Exporters send too often to ask the store each time, so a token that is removed can send for this long. */
@@ -9,11 +9,11 @@ const TRUST: Trust = { forMs: 2000, whileUnavailable: true };
 /** Rejects with a Refusal unless this Authorization may send spans. */
 export type CheckSender = (authorization: string | undefined) => Promise<void>;
 
-export function senderCheckOf({ records }: Store, { required, ownerToken }: Security): CheckSender {
-  const doorkeeper = new Doorkeeper(() => records, ownerToken);
+export function createSenderCheck({ records }: Store, { required, ownerToken }: Security): CheckSender {
+  const authenticator = new Authenticator(() => records, ownerToken);
   return async (authorization) => {
     if (!required) return;
-    const sender = await doorkeeper.bearerOf(authorization, TRUST);
+    const sender = await authenticator.bearerOf(authorization, TRUST);
     if (!sender)
       throw new Refusal(
         "unauthenticated",

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Board } from "@/lib/alerts/board";
+import type { AlertOverview } from "@/lib/alerts/overview";
 import { plural } from "@/lib/format";
 import { Notice } from "../notice";
 import { ViewLink } from "../view/link";
@@ -12,7 +12,7 @@ import { SilenceButton, Silences } from "./silences";
 
 const PAGE = 50;
 
-export function AlertsPage({ board, now }: { board: Board; now: number }): ReactNode {
+export function AlertsPage({ board, now }: { board: AlertOverview; now: number }): ReactNode {
   const { alerts, open, history, channels } = board;
   const holding = alerts.filter(({ firedAt }) => firedAt === null);
   const failing = channels.filter(({ last }) => last?.failure);

@@ -1,14 +1,14 @@
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Board } from "@/lib/alerts/board";
+import type { AlertOverview } from "@/lib/alerts/overview";
 import type { Incident } from "@/lib/alerts/state";
 import { formatDuration } from "@/lib/format";
 import { SeverityMark } from "../findings/severity";
 import { Time } from "../view/clock";
 import { SilenceButton } from "./silences";
 
-export function standingOf(
-  { firedAt, silenced, unknown, wellSince, since }: Board["alerts"][number],
+export function describeAlertState(
+  { firedAt, silenced, unknown, wellSince, since }: AlertOverview["alerts"][number],
   now: number,
 ): string {
   if (firedAt === null) return `holding for ${formatDuration(Math.round((now - since) / 1000) * 1000)}`;
@@ -24,7 +24,7 @@ export function IncidentRow({
   now,
 }: {
   incident: Incident;
-  alerts: Board["alerts"];
+  alerts: AlertOverview["alerts"];
   now: number;
 }): ReactNode {
   const { severity, title, action, path, startedAt, endedAt, log } = incident;
@@ -43,7 +43,7 @@ export function IncidentRow({
               <Link prefetch={false} href={alert.path} className="figure">
                 {alert.sentence}
               </Link>{" "}
-              <span className="text-muted">({standingOf(alert, now)})</span>
+              <span className="text-muted">({describeAlertState(alert, now)})</span>
             </p>
             {!alert.silenced && <SilenceButton rule={alert.rule} />}
           </div>

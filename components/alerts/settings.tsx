@@ -1,13 +1,13 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Board } from "@/lib/alerts/board";
+import type { AlertOverview } from "@/lib/alerts/overview";
 import type { AlertRule } from "@/lib/config/alerts";
 import { formatCount, formatDuration, formatNumber, formatShare, UNKNOWN } from "@/lib/format";
 import { Time } from "../view/clock";
 import { Confirm } from "../view/confirm";
 import { Wide } from "../wide";
-import { standingOf } from "./incident";
+import { describeAlertState } from "./incident";
 
 function conditionOf({ measure, finding, above, below, over, where = {} }: AlertRule): string {
   const format = /Ms$/.test(measure ?? "")
@@ -25,7 +25,7 @@ function conditionOf({ measure, finding, above, below, over, where = {} }: Alert
   return [what, ...Object.entries(where).map((filter) => filter.join(" "))].join(", ");
 }
 
-export function Rules({ rules, alerts, now }: Pick<Board, "rules" | "alerts"> & { now: number }): ReactNode {
+export function Rules({ rules, alerts, now }: Pick<AlertOverview, "rules" | "alerts"> & { now: number }): ReactNode {
   return (
     <div>
       <h2>Rules</h2>
@@ -48,7 +48,7 @@ export function Rules({ rules, alerts, now }: Pick<Board, "rules" | "alerts"> & 
                 <tr key={rule.name}>
                   <td>{rule.name}</td>
                   <td className={own ? "text font-medium" : "text text-muted"}>
-                    {own ? standingOf(own, now) : "quiet"}
+                    {own ? describeAlertState(own, now) : "quiet"}
                   </td>
                   <td className="text">{conditionOf(rule)}</td>
                   <td className="text">{rule.severity ?? (rule.finding ? "the finding's" : "warning")}</td>
@@ -64,7 +64,7 @@ export function Rules({ rules, alerts, now }: Pick<Board, "rules" | "alerts"> & 
   );
 }
 
-export function Channels({ channels }: Pick<Board, "channels">): ReactNode {
+export function Channels({ channels }: Pick<AlertOverview, "channels">): ReactNode {
   return (
     channels.length > 0 && (
       <div>

@@ -1,14 +1,14 @@
 "use client";
 
 import { createContext, type ReactNode, use, useMemo, useState } from "react";
-import type { Change } from "@/lib/queries/changes";
-import type { Timeline } from "@/lib/queries/timeline";
-import type { Window } from "@/lib/queries/window";
+import type { Timeline } from "@/lib/queries/core/timeline";
+import type { Window } from "@/lib/queries/core/window";
+import type { ReportedChange } from "@/lib/queries/overview/changes";
 
 export interface Charted {
   window: Window;
   timeline: Timeline;
-  changes?: Change[];
+  changes?: ReportedChange[];
 }
 
 /** The time under the pointer, and where a drag began. */

@@ -2,7 +2,7 @@
 
 import clsx from "clsx";
 import type { CSSProperties, KeyboardEvent, PointerEvent, ReactNode } from "react";
-import { PROVISIONAL_MS } from "@/lib/queries/horizons";
+import { PROVISIONAL_MS } from "@/lib/queries/core/horizons";
 import { useClock } from "../view/clock";
 import type { Settings } from "../view/href";
 import { useGo } from "../view/link";

@@ -4,7 +4,7 @@ import { memo, type ReactNode } from "react";
 import { Area, CartesianGrid, ComposedChart, Line, XAxis, YAxis } from "recharts";
 import { type Clock, useClock } from "../view/clock";
 import { useCharted } from "./group";
-import type { Series } from "./series";
+import type { ChartSeries } from "./series";
 
 /** The plot's distance from each edge of its box, which the overlay must match. */
 export const INSET = { left: 52, right: 4, top: 16, bottom: 22 };
@@ -33,7 +33,7 @@ function ticksOf(
 }
 
 export interface PlotProps {
-  series: Series[];
+  series: ChartSeries[];
   format(value: number | null): string;
   stacked?: boolean;
   /** The top of the axis, for a share. */

@@ -1,7 +1,7 @@
 import { OUTCOMES, type Outcome } from "../outcome";
 import type { Settings } from "../view/href";
 
-export interface Series {
+export interface ChartSeries {
   /** Its name in the timeline. */
   key: string;
   label: string;
@@ -24,7 +24,7 @@ export const outcomeSeries = (
   prefix: string,
   outcomes: readonly Outcome[],
   behind: (outcome: Outcome) => Settings,
-): Series[] =>
+): ChartSeries[] =>
   outcomes.map((outcome, at) => ({
     key: prefix + outcome,
     label: OUTCOMES[outcome].label,

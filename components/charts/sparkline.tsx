@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 
-interface Props {
+interface SparklineProps {
   lines: { values: (number | null)[]; color: string; dash?: string }[];
   className: string;
 }
 
 /** The shape of a trend, from zero up. It has no axes, so the numbers beside it must carry the meaning. */
-export function Sparkline({ lines, className }: Props): ReactNode {
+export function Sparkline({ lines, className }: SparklineProps): ReactNode {
   const first = Math.max(0, lines[0]?.values.findIndex((value) => value !== null) ?? 0);
   const top = Math.max(...lines.flatMap(({ values }) => values.map((value) => value ?? 0))) || 1;
   const pathOf = (values: (number | null)[]): string =>

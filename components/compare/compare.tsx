@@ -2,11 +2,11 @@
 
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
-import type { Portion } from "@/lib/queries/breakdown";
-import type { ComparedSide, Comparison } from "@/lib/queries/compare";
-import { ratio } from "@/lib/queries/counts";
-import type { Window } from "@/lib/queries/window";
-import { type Pricing, pricingOf } from "../cost";
+import type { ComparedSide, Comparison } from "@/lib/queries/compare/compare";
+import type { Portion } from "@/lib/queries/core/breakdown";
+import { ratio } from "@/lib/queries/core/counts";
+import type { Window } from "@/lib/queries/core/window";
+import { choosePricing, type Pricing } from "../cost";
 import { Empty } from "../empty";
 import { Notice } from "../notice";
 import { useClock } from "../view/clock";
@@ -18,7 +18,7 @@ import { Toolbar } from "../view/toolbar";
 import { Wide } from "../wide";
 
 /** A measure's name, how to get it from a side, how to write it, and the operations behind it. */
-type Row<T> = [
+type ComparedRow<T> = [
   name: string,
   of: (side: T) => number | null,
   format: (value: number | null) => string,
@@ -27,7 +27,7 @@ type Row<T> = [
 
 const count = (value: number | null): string => (value === null ? UNKNOWN : formatCount(value));
 
-const totalRows = ({ of, format, sort }: Pricing): Row<ComparedSide>[] => [
+const totalRows = ({ of, format, sort }: Pricing): ComparedRow<ComparedSide>[] => [
   ["Operations", ({ summary }) => summary.demand, count, {}],
   ["Under a demand of", ({ load }) => load, formatRate, {}],
   ["Useful", ({ summary }) => ratio(summary.outcomes.useful, summary.demand), formatShare, { outcome: "useful" }],
@@ -56,7 +56,7 @@ const totalRows = ({ of, format, sort }: Pricing): Row<ComparedSide>[] => [
   ["Duplicate effects", ({ summary }) => summary.duplicateEffects, count, { with: "duplicateEffects" }],
 ];
 
-const nameColumns = ({ of, format, sort }: Pricing): Row<Portion>[] => [
+const nameColumns = ({ of, format, sort }: Pricing): ComparedRow<Portion>[] => [
   ["Demand", ({ demand }) => demand, count, {}],
   ["Useful", ({ useful, demand }) => ratio(useful, demand), formatShare, { outcome: "useful" }],
   ["Attempts per step", ({ attempts, steps }) => ratio(attempts, steps), formatTimes, { sort: "attempts" }],
@@ -117,7 +117,7 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
   );
 }
 
-interface Props {
+interface ComparePageProps {
   window: Window;
   policies: string[];
   comparison: Comparison;
@@ -126,9 +126,9 @@ interface Props {
   children: ReactNode;
 }
 
-export function ComparePage({ window, policies, comparison, unit, children }: Props): ReactNode {
+export function ComparePage({ window, policies, comparison, unit, children }: ComparePageProps): ReactNode {
   const { a, b, names, moreNames, warnings } = comparison;
-  const pricing = pricingOf(Boolean(a.summary.cost.pricedShare || b.summary.cost.pricedShare), unit);
+  const pricing = choosePricing(Boolean(a.summary.cost.pricedShare || b.summary.cost.pricedShare), unit);
   const figure = ({ selection }: ComparedSide, text: string, settings: Settings): ReactNode => (
     <Behind window={selection} settings={{ policy: selection.policy, ...settings }}>
       {text}

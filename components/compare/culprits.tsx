@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { formatCount, formatShare } from "@/lib/format";
-import type { Culprits } from "@/lib/queries/culprits";
+import type { Culprits } from "@/lib/queries/compare/culprits";
 import { Bar } from "../bar";
 import { ATTEMPTS } from "../charts/series";
 import { ViewLink } from "../view/link";

@@ -1,10 +1,10 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatShare, plural } from "@/lib/format";
-import type { Advice, Coverage, ServiceCoverage } from "@/lib/queries/coverage";
-import type { Proposal } from "@/lib/queries/id-proposals";
-import type { ReusedId } from "@/lib/queries/reused-ids";
-import type { Window } from "@/lib/queries/window";
+import type { Window } from "@/lib/queries/core/window";
+import type { Advice, Coverage, ServiceCoverage } from "@/lib/queries/coverage/coverage";
+import type { IdProposal } from "@/lib/queries/coverage/id-proposals";
+import type { ReusedId } from "@/lib/queries/coverage/reused-ids";
 import { Definition } from "../definition";
 import { Snippet } from "../snippet";
 import { operationTarget } from "../view/href";
@@ -72,7 +72,11 @@ const COLUMNS: [name: string, about: string, of: (service: ServiceCoverage) => n
   ["Skewed", "Its attempts with a span that starts before its cause, so that two clocks disagree.", (s) => s.skewed],
 ];
 
-function ProposalView({ proposal: { key, example, services, traceShare, joins } }: { proposal: Proposal }): ReactNode {
+function ProposalView({
+  proposal: { key, example, services, traceShare, joins },
+}: {
+  proposal: IdProposal;
+}): ReactNode {
   return (
     <li className="flex flex-col gap-2">
       <p className="break-words">

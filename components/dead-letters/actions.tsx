@@ -2,13 +2,13 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
-import type { Action, Choice } from "@/lib/dead-letters/ownership";
+import type { DeadLetterAction, DeadLetterChoice } from "@/lib/dead-letters/audit/ownership";
 import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { formatCount } from "@/lib/format";
 import { Confirm, Field } from "../view/confirm";
 
-interface Props {
-  choice: Choice;
+interface ActionsProps {
+  choice: DeadLetterChoice;
   /** Such as "12 dead letters". */
   what: string;
   /** Whether they are open. */
@@ -18,7 +18,7 @@ interface Props {
   onDone?(): void;
 }
 
-const WORDS: Record<Action["action"], [label: string, says: string]> = {
+const WORDS: Record<DeadLetterAction["action"], [label: string, says: string]> = {
   claim: ["Claim", "Any that someone else has claimed stay theirs."],
   assign: ["Assign", "This takes them from whoever has them now."],
   release: ["Release", "They will be unclaimed again."],
@@ -31,7 +31,7 @@ const WORDS: Record<Action["action"], [label: string, says: string]> = {
   reopen: ["Reopen", "They will count as open again."],
 };
 
-function Plan({ choice, what, noReplay }: Pick<Props, "choice" | "what" | "noReplay">): ReactNode {
+function Plan({ choice, what, noReplay }: Pick<ActionsProps, "choice" | "what" | "noReplay">): ReactNode {
   const router = useRouter();
   const [overriding, setOverriding] = useState(false);
   return (
@@ -67,7 +67,7 @@ function Plan({ choice, what, noReplay }: Pick<Props, "choice" | "what" | "noRep
 }
 
 /** All that can be done with some dead letters. */
-export function Actions({ choice, what, open, noReplay, onDone }: Props): ReactNode {
+export function Actions({ choice, what, open, noReplay, onDone }: ActionsProps): ReactNode {
   const [result, setResult] = useState("");
   const names = open
     ? (["claim", "assign", "release", "note", "resolve", "discard"] as const)

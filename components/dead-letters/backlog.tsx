@@ -2,10 +2,10 @@
 
 import { useRouter } from "next/navigation";
 import type { ComponentProps, ReactNode } from "react";
+import { backlogSentence } from "@/lib/dead-letters/audit/words";
 import { replayedSentence } from "@/lib/dead-letters/replay/words";
-import { backlogSentence } from "@/lib/dead-letters/words";
 import { formatCount, formatDuration, plural } from "@/lib/format";
-import { type Replay, VERDICTS } from "@/lib/store/dead-letters";
+import { type Replay, VERDICTS } from "@/lib/store/dead-letters/store";
 import { Empty } from "../empty";
 import { Notice } from "../notice";
 import { Time } from "../view/clock";

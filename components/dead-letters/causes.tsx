@@ -1,8 +1,8 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import type { CauseKind } from "@/lib/dead-letters/cause-kind";
-import type { DeadLetterSummary } from "@/lib/dead-letters/summary";
+import type { DeadLetterSummary } from "@/lib/dead-letters/audit/summary";
+import type { CauseKind } from "@/lib/dead-letters/verdicts/cause-kind";
 import { formatCount } from "@/lib/format";
 import { Time } from "../view/clock";
 import { MarkFixed } from "./actions";

@@ -1,10 +1,10 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { DeadLetterDetail } from "@/lib/dead-letters/list";
-import { PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "@/lib/dead-letters/words";
+import type { DeadLetterDetail } from "@/lib/dead-letters/audit/list";
+import { PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
 import { formatDuration, plural } from "@/lib/format";
-import { type Content, isOpen } from "@/lib/store/dead-letters";
+import { type Content, isOpen } from "@/lib/store/dead-letters/store";
 import { Facts } from "../facts";
 import { OperationLink } from "../operations/table";
 import { Time } from "../view/clock";

@@ -3,29 +3,29 @@
 import { X } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
-import type { DeadLetterList } from "@/lib/dead-letters/list";
-import type { DeadLetterSummary } from "@/lib/dead-letters/summary";
-import { PLACE_WORDS, VERDICT_WORDS } from "@/lib/dead-letters/words";
+import type { DeadLetterList } from "@/lib/dead-letters/audit/list";
+import type { DeadLetterSummary } from "@/lib/dead-letters/audit/summary";
+import { PLACE_WORDS, VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
 import { plural } from "@/lib/format";
-import { type Filter, isOpen, STATUSES } from "@/lib/store/dead-letters";
+import { type DeadLetterFilter, isOpen, STATUSES } from "@/lib/store/dead-letters/store";
 import { Pager } from "../operations/pager";
 import { useClock } from "../view/clock";
-import { hrefOf } from "../view/href";
+import { buildHref } from "../view/href";
 import { useSettings } from "../view/settings";
 import { Actions } from "./actions";
 import { LIST_FILTERS, Narrow } from "./narrow";
 import { DeadLetterTable } from "./table";
 
-interface Props {
+interface MessagesProps {
   summary: DeadLetterSummary;
   list: DeadLetterList;
-  filter: Filter;
+  filter: DeadLetterFilter;
   now: number;
 }
 
 /** How many a filter lets through, where the summary or a short list tells. */
 function countOf(
-  { summary, list, filter: { queue: _, cause, verdict, ...others } }: Props,
+  { summary, list, filter: { queue: _, cause, verdict, ...others } }: MessagesProps,
   paged: boolean,
 ): number | undefined {
   if (!list.next && !paged) return list.deadLetters.length;
@@ -36,13 +36,13 @@ function countOf(
   return Object.keys(others).length > 0 ? undefined : verdict ? within?.verdicts[verdict] : within?.count;
 }
 
-function whyNoReplay({ summary: { queues } }: Props, names: string[]): string | null {
+function whyNoReplay({ summary: { queues } }: MessagesProps, names: string[]): string | null {
   const chosen = queues.filter(({ queue }) => names.includes(queue));
   if (chosen.length !== 1) return "Choose one queue to replay from.";
   return chosen[0]?.source?.replay ? null : "Replay is off for this queue. The configuration turns it on.";
 }
 
-function Chips({ summary, list, filter }: Props): ReactNode {
+function Chips({ summary, list, filter }: MessagesProps): ReactNode {
   const clock = useClock();
   const { cause, verdict, place, owner, deadBefore, replay } = filter;
   const words = {
@@ -72,7 +72,7 @@ function Chips({ summary, list, filter }: Props): ReactNode {
   );
 }
 
-export function Messages(props: Props): ReactNode {
+export function Messages(props: MessagesProps): ReactNode {
   const { summary, list, filter, now } = props;
   const current = useSearchParams();
   const { settings, ask } = useSettings();
@@ -123,7 +123,7 @@ export function Messages(props: Props): ReactNode {
             Markdown: { format: "markdown" },
             "Trail as CSV": { part: "trail" },
           }).map(([name, how]) => (
-            <a key={name} className="link" href={hrefOf("/api/dead-letters/export", how, current, LIST_FILTERS)}>
+            <a key={name} className="link" href={buildHref("/api/dead-letters/export", how, current, LIST_FILTERS)}>
               {name}
             </a>
           ))}

@@ -3,7 +3,7 @@
 import Link from "next/link";
 import { useSearchParams } from "next/navigation";
 import type { ComponentProps, ReactNode } from "react";
-import { hrefOf, type Settings } from "../view/href";
+import { buildHref, type Settings } from "../view/href";
 
 export const LIST_FILTERS = [
   "queue",
@@ -23,7 +23,7 @@ export function Narrow({
   keep,
   ...rest
 }: Omit<ComponentProps<typeof Link>, "href"> & { settings: Settings; keep?: boolean }): ReactNode {
-  const href = hrefOf("/dead-letters", settings, useSearchParams(), ["tz", ...(keep ? LIST_FILTERS : ["queue"])]);
+  const href = buildHref("/dead-letters", settings, useSearchParams(), ["tz", ...(keep ? LIST_FILTERS : ["queue"])]);
   return (
     <Link
       prefetch={false}

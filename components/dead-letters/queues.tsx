@@ -2,7 +2,7 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { DeadLetterSummary, QueueRow } from "@/lib/dead-letters/summary";
+import type { DeadLetterSummary, QueueRow } from "@/lib/dead-letters/audit/summary";
 import { formatCount, formatDuration, plural, UNKNOWN } from "@/lib/format";
 import { Notice } from "../notice";
 import { Time } from "../view/clock";

@@ -2,12 +2,12 @@
 
 import clsx from "clsx";
 import { type FormEvent, type ReactNode, useState } from "react";
-import type { DeadLetterItem } from "@/lib/dead-letters/list";
+import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
+import { ITEM_WORDS } from "@/lib/dead-letters/audit/words";
 import type { DryRun, ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { repeatSentence } from "@/lib/dead-letters/replay/words";
-import { ITEM_WORDS } from "@/lib/dead-letters/words";
 import { formatCount, formatRate, plural } from "@/lib/format";
-import { ITEM_STATES, type ItemState, type ReplayState } from "@/lib/store/dead-letters";
+import { ITEM_STATES, type ItemState, type ReplayState } from "@/lib/store/dead-letters/store";
 import { Facts } from "../facts";
 import { Notice } from "../notice";
 import { ActorField, Failure, useSending } from "../view/actor";
@@ -21,7 +21,7 @@ import { Stack } from "./stack";
 import { DeadLetterTable } from "./table";
 import { VerdictMix } from "./verdict";
 
-interface Props extends ReplayDetail {
+interface ReplayPageProps extends ReplayDetail {
   /** The first of the messages that are in this state. */
   shown: { state: ItemState; items: DeadLetterItem[] };
   now: number;
@@ -86,7 +86,7 @@ function Trial({ id, round }: { id: number; round: number }): ReactNode {
   );
 }
 
-export function ReplayPage(props: Props): ReactNode {
+export function ReplayPage(props: ReplayPageProps): ReactNode {
   const { replay, counts, verdicts, skipped, maxPerSecond, shown, now } = props;
   const { id, state } = replay;
   const { busy, barred, failure, send } = useSending();

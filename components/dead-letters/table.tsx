@@ -2,9 +2,9 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { DeadLetterItem } from "@/lib/dead-letters/list";
+import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
 import { formatDuration, UNKNOWN } from "@/lib/format";
-import { isOpen } from "@/lib/store/dead-letters";
+import { isOpen } from "@/lib/store/dead-letters/store";
 import { OperationLink } from "../operations/table";
 import { ViewLink } from "../view/link";
 import { Wide } from "../wide";
@@ -31,13 +31,13 @@ export function Tags({ item }: { item: DeadLetterItem }): ReactNode {
   );
 }
 
-interface Props {
+interface DeadLetterTableProps {
   items: DeadLetterItem[];
   now: number;
   selection?: { ids: Set<number>; set(ids: Set<number>): void };
 }
 
-export function DeadLetterTable({ items, now, selection }: Props): ReactNode {
+export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps): ReactNode {
   const box = (label: string, ids: number[]): ReactNode => {
     const checked = ids.every((id) => selection?.ids.has(id));
     const others = [...(selection?.ids ?? [])].filter((id) => !ids.includes(id));

@@ -1,8 +1,8 @@
 import { Check, CheckCheck, CircleHelp, Hourglass, type LucideIcon, Minus, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { VERDICT_WORDS } from "@/lib/dead-letters/words";
+import { VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
 import { formatCount } from "@/lib/format";
-import { VERDICTS, type Verdict } from "@/lib/store/dead-letters";
+import { VERDICTS, type Verdict } from "@/lib/store/dead-letters/store";
 import { Marked } from "../outcome";
 import { Stack } from "./stack";
 

@@ -6,8 +6,8 @@ import type { Finding } from "@/lib/findings/finding";
 import type { Diagnosis } from "@/lib/findings/findings";
 import { omissionsText } from "@/lib/findings/omissions";
 import { formatDuration, formatLayer, plural } from "@/lib/format";
-import { layerParameter } from "@/lib/ledger/layer";
-import type { Window } from "@/lib/queries/window";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
+import type { Window } from "@/lib/queries/core/window";
 import { Time } from "../view/clock";
 import { operationTarget } from "../view/href";
 import { Behind, ViewLink } from "../view/link";
@@ -17,29 +17,29 @@ const CAUSES_SHOWN = 3;
 /** A model needs to see the calm before the trouble. */
 const LEAD_MS = 30_000;
 
-interface Props {
+interface FindingsProps {
   finding: Finding;
   window: Window;
 }
 
-const periodOf = ({ finding: { startedAt, endedAt }, window }: Props): { from: number; to: number } => ({
+const periodOf = ({ finding: { startedAt, endedAt }, window }: FindingsProps): { from: number; to: number } => ({
   from: startedAt,
   to: endedAt ?? window.to,
 });
 
-function Evidence({ finding, window, children }: Props & { children: ReactNode }): ReactNode {
+function Evidence({ finding, window, children }: FindingsProps & { children: ReactNode }): ReactNode {
   const { from, to, shownBy } = finding;
   return (
     <Behind
       window={periodOf({ finding, window })}
-      settings={{ layer: to === null ? undefined : layerParameter({ from, to }), ...shownBy }}
+      settings={{ layer: to === null ? undefined : toLayerParameter({ from, to }), ...shownBy }}
     >
       {children}
     </Behind>
   );
 }
 
-function Cause({ finding, symptoms, window }: Props & { symptoms: Finding[] }): ReactNode {
+function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Finding[] }): ReactNode {
   const { kind, from, to, severity, title, action, startedAt, endedAt, harm, examples } = finding;
   const period = periodOf({ finding, window });
   return (
@@ -74,7 +74,7 @@ function Cause({ finding, symptoms, window }: Props & { symptoms: Finding[] }): 
             </span>
           )}
           {to !== null && (
-            <ViewLink to="/layers/detail" settings={{ layer: layerParameter({ from, to }) }} className="link">
+            <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter({ from, to }) }} className="link">
               {formatLayer({ from, to })}
             </ViewLink>
           )}

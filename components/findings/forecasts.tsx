@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Forecast } from "@/lib/findings/forecast";
 import { formatCount, formatDuration, formatLayer, formatRate, formatShare } from "@/lib/format";
-import { layerParameter } from "@/lib/ledger/layer";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { Definition } from "../definition";
 import { ViewLink } from "../view/link";
 
@@ -18,7 +18,7 @@ function Row({ forecast }: { forecast: Forecast }): ReactNode {
   return (
     <li className="flex flex-wrap items-center gap-x-8 gap-y-2 border-t py-2">
       <p className="min-w-0 flex-1 basis-80 break-words">
-        <ViewLink to="/layers/detail" settings={{ layer: layerParameter(forecast) }} className="link">
+        <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(forecast) }} className="link">
           {formatLayer(forecast)}
         </ViewLink>
         : {forecast.sentence}
@@ -48,7 +48,7 @@ export function Forecasts({ forecasts }: { forecasts: Forecast[] }): ReactNode {
         </div>
         <ul>
           {forecasts.slice(0, SHOWN).map((forecast) => (
-            <Row key={layerParameter(forecast)} forecast={forecast} />
+            <Row key={toLayerParameter(forecast)} forecast={forecast} />
           ))}
         </ul>
       </section>

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { formatCount, formatShare, UNKNOWN } from "@/lib/format";
-import { layerParameter } from "@/lib/ledger/layer";
-import type { LayerRow } from "@/lib/queries/layers";
-import type { Window } from "@/lib/queries/window";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
+import type { Window } from "@/lib/queries/core/window";
+import type { LayerRow } from "@/lib/queries/layers/layers";
 import { Behind } from "../view/link";
 
 /** A layer's commonest errors, each as a share of its attempts. */
@@ -15,7 +15,7 @@ export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window;
         <Behind
           key={name}
           window={window}
-          settings={{ layer: layerParameter(row), error: name }}
+          settings={{ layer: toLayerParameter(row), error: name }}
           title={`${name}: ${formatCount(count)} attempts`}
           className="figure inline-flex gap-1"
         >

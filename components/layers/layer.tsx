@@ -3,14 +3,14 @@
 import type { ReactNode } from "react";
 import { sum } from "@/lib/collections";
 import { formatCount, formatDuration, formatLayer, formatShare, formatTimes, plural } from "@/lib/format";
-import { LAST_TRY } from "@/lib/ledger/tally";
-import { ratio } from "@/lib/queries/counts";
-import type { LayerDetail } from "@/lib/queries/layer-detail";
-import type { LayerRow } from "@/lib/queries/layers";
+import { LAST_TRY } from "@/lib/ledger/measures/aggregates";
+import { ratio } from "@/lib/queries/core/counts";
+import type { LayerDetail } from "@/lib/queries/layers/detail";
+import type { LayerRow } from "@/lib/queries/layers/layers";
 import { Bar } from "../bar";
 import { Chart } from "../charts/chart";
 import { ChartGroup } from "../charts/group";
-import { pricingOf } from "../cost";
+import { choosePricing } from "../cost";
 import { Facts } from "../facts";
 import { OUTCOMES } from "../outcome";
 import { ATTEMPTS_BY_OUTCOME } from "../overview/charts";
@@ -143,13 +143,13 @@ function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; d
   );
 }
 
-interface Props {
+interface LayerPageProps {
   layer: { from: string | null; to: string };
   initial: LayerDetail;
   unit: string | undefined;
 }
 
-export function LayerPage({ layer, initial, unit }: Props): ReactNode {
+export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
   const { data, stale } = useLive("layer", initial);
   const { window, timeline, layer: row } = data;
   const figure = (text: string, settings: Settings): ReactNode => (
@@ -191,7 +191,7 @@ export function LayerPage({ layer, initial, unit }: Props): ReactNode {
               Cost:
                 Boolean(row.pricedShare) &&
                 figure(
-                  pricingOf(true, unit).format(row.cost) +
+                  choosePricing(true, unit).format(row.cost) +
                     (row.pricedShare === 1 ? "" : ` (${formatShare(row.pricedShare)} priced)`),
                   { sort: "cost" },
                 ),

@@ -4,7 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { sum } from "@/lib/collections";
 import { formatCount, formatLayer, formatShare, plural } from "@/lib/format";
 import type { LayersView } from "@/lib/requests/views";
-import { pricingOf } from "../cost";
+import { choosePricing } from "../cost";
 import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
@@ -29,7 +29,7 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
   const { data, stale } = useLive("layers", initial);
   const whole = data.layers.filter((row) => !isFragment(row, data.layers));
   const priced = data.layers.some(({ pricedShare }) => pricedShare);
-  const pricing = useMemo(() => pricingOf(priced, unit), [priced, unit]);
+  const pricing = useMemo(() => choosePricing(priced, unit), [priced, unit]);
   return (
     <>
       <Toolbar window={data.window} stale={stale} />

@@ -3,8 +3,8 @@
 import { graphlib, layout } from "@dagrejs/dagre";
 import { type ReactNode, useMemo, useSyncExternalStore } from "react";
 import { formatLayer, formatTimes, plural } from "@/lib/format";
-import { layerParameter } from "@/lib/ledger/layer";
-import type { LayerRow } from "@/lib/queries/layers";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
+import type { LayerRow } from "@/lib/queries/layers/layers";
 import { ATTEMPTS } from "../charts/series";
 import { ViewLink } from "../view/link";
 import { Wide } from "../wide";
@@ -23,7 +23,7 @@ const shortened = (name: string): string => (name.length > LONGEST_NAME ? `${nam
 const edgeOf = (row: LayerRow): Edge => [
   row.from === null ? `-${row.to}` : `+${row.from}`,
   `+${row.service ?? row.to}`,
-  layerParameter(row),
+  toLayerParameter(row),
 ];
 
 function arrange(edges: Edge[], downwards: boolean): graphlib.Graph {
@@ -118,7 +118,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
             </marker>
             {drawn.map((row) => (
               <path
-                key={layerParameter(row)}
+                key={toLayerParameter(row)}
                 d={pathOf(graph, edgeOf(row), downwards)}
                 fill="none"
                 stroke={row.retries > 0.05 * row.attempts ? ATTEMPTS : "var(--neutral)"}
@@ -155,9 +155,9 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
             const { x, y } = graph.edge(...edgeOf(row));
             return (
               <ViewLink
-                key={layerParameter(row)}
+                key={toLayerParameter(row)}
                 to="/layers/detail"
-                settings={{ layer: layerParameter(row) }}
+                settings={{ layer: toLayerParameter(row) }}
                 title={`${formatLayer(row)}: ${plural(row.attempts, "attempt")}`}
                 className="figure absolute rounded-full border bg-page text-center font-medium text-xs leading-5"
                 style={{ left: x - LABEL.width / 2, top: y - LABEL.height / 2, ...LABEL }}

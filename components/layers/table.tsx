@@ -4,10 +4,10 @@ import { type ColumnDef, flexRender, getCoreRowModel, getSortedRowModel, useReac
 import clsx from "clsx";
 import { type ReactNode, useMemo } from "react";
 import { formatCount, formatDuration, formatLayer, formatTimes, plural } from "@/lib/format";
-import { layerParameter } from "@/lib/ledger/layer";
-import { ratio } from "@/lib/queries/counts";
-import type { LayerMeasures, LayerRow } from "@/lib/queries/layers";
-import type { Window } from "@/lib/queries/window";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
+import { ratio } from "@/lib/queries/core/counts";
+import type { Window } from "@/lib/queries/core/window";
+import type { LayerMeasures, LayerRow } from "@/lib/queries/layers/layers";
 import type { LayersView } from "@/lib/requests/views";
 import type { Pricing } from "../cost";
 import { SampledTag } from "../sampled";
@@ -103,7 +103,7 @@ const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
     accessorFn: formatLayer,
     cell: ({ row: { original }, table }) => (
       <span className="block max-w-80 truncate">
-        <ViewLink to="/layers/detail" settings={{ layer: layerParameter(original) }} className="link">
+        <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(original) }} className="link">
           {formatLayer(original)}
         </ViewLink>
         {original.sampled > 0 && <SampledTag />}
@@ -123,7 +123,7 @@ const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
         const value = of(original);
         if (!value) return <span className="text-muted">{value ?? "–"}</span>;
         return (
-          <Behind window={windowOf(table.options.meta)} settings={{ layer: layerParameter(original), ...behind }}>
+          <Behind window={windowOf(table.options.meta)} settings={{ layer: toLayerParameter(original), ...behind }}>
             {format(value)}
           </Behind>
         );
@@ -149,7 +149,7 @@ export function LayerTable({ layers, other, window, pricing }: LayersView & { pr
     columns,
     state: { sorting },
     meta: { window },
-    getRowId: layerParameter,
+    getRowId: toLayerParameter,
     getCoreRowModel: getCoreRowModel(),
     getSortedRowModel: getSortedRowModel(),
     autoResetAll: false,

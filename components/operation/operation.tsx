@@ -2,11 +2,11 @@
 
 import { type ReactNode, useMemo } from "react";
 import type { Config } from "@/lib/config/schema";
-import type { DeadLetterItem } from "@/lib/dead-letters/list";
+import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
 import { formatCount, formatDuration, plural } from "@/lib/format";
-import type { OperationDetail } from "@/lib/queries/operation";
-import { isOpen } from "@/lib/store/dead-letters";
-import { pricingOf } from "../cost";
+import type { OperationDetail } from "@/lib/queries/operations/detail";
+import { isOpen } from "@/lib/store/dead-letters/store";
+import { choosePricing } from "../cost";
 import { DeadLetterTable } from "../dead-letters/table";
 import { Facts } from "../facts";
 import { Notice } from "../notice";
@@ -22,7 +22,7 @@ import { AttemptSpans } from "./spans";
 import { Timeline } from "./timeline";
 import { RadialTree } from "./tree";
 
-interface Props extends Omit<OperationDetail, "attempts"> {
+interface OperationPageProps extends Omit<OperationDetail, "attempts"> {
   /** See `pack`. */
   attempts: string;
   traceLinks: Config["traceLinks"];
@@ -39,7 +39,7 @@ export function OperationPage({
   unit,
   deadLetters,
   now,
-}: Props): ReactNode {
+}: OperationPageProps): ReactNode {
   const attempts = useMemo(() => unpack(packed), [packed]);
   const { settings, show } = useSettings();
   const select = (attempt: string | null): void => show({ attempt });
@@ -90,7 +90,7 @@ export function OperationPage({
           ),
           Work: formatDuration(operation.workMs),
           Wasted: formatDuration(operation.wastedMs),
-          Cost: operation.cost > 0 && pricingOf(true, unit).format(operation.cost),
+          Cost: operation.cost > 0 && choosePricing(true, unit).format(operation.cost),
           Started: <Time at={startedAt} precision="millisecond" dated />,
           Scope: operation.scope,
           Environment: operation.environment,

@@ -1,9 +1,9 @@
-import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 
 // An operation can have 40,000 attempts. As props they would take seconds to send and to hydrate, so they travel
 // as one string: a list for each field, with each distinct text once and times relative to the first.
 
-interface Packed {
+interface PackedAttempts {
   origin: number;
   texts: string[];
   columns: Record<string, (number | boolean | null)[]>;
@@ -15,7 +15,7 @@ const TIMES = new Set(["startedAt", "endedAt", "receivedAt", "finishedAt", "dead
 export function pack(attempts: AttemptItem[]): string {
   const origin = attempts[0]?.startedAt ?? 0;
   const texts = new Map<unknown, number>();
-  const write = (field: string, value: AttemptItem[keyof AttemptItem]): Packed["columns"][string][number] => {
+  const write = (field: string, value: AttemptItem[keyof AttemptItem]): PackedAttempts["columns"][string][number] => {
     if (typeof value === "boolean") return Number(value);
     if (typeof value !== "string")
       return value !== null && TIMES.has(field) ? Math.round((value - origin) * 1000) : value;
@@ -26,11 +26,11 @@ export function pack(attempts: AttemptItem[]): string {
   const columns = Object.fromEntries(
     fields.map((field) => [field, attempts.map((attempt) => write(field, attempt[field]))]),
   );
-  return JSON.stringify({ origin, texts: [...texts.keys()] as string[], columns } satisfies Packed);
+  return JSON.stringify({ origin, texts: [...texts.keys()] as string[], columns } satisfies PackedAttempts);
 }
 
 export function unpack(packed: string): AttemptItem[] {
-  const { origin, texts, columns } = JSON.parse(packed) as Packed;
+  const { origin, texts, columns } = JSON.parse(packed) as PackedAttempts;
   const attempts = (columns.step ?? []).map((): Record<string, unknown> => ({}));
   for (const [field, values] of Object.entries(columns)) {
     const read = TEXTS.has(field)

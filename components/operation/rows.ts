@@ -1,15 +1,15 @@
 import { groupBy } from "@/lib/collections";
-import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 
-export type Row = { depth: number } & ({ step: AttemptItem[] } | { attempt: AttemptItem; ordinal: number });
+export type TimelineRow = { depth: number } & ({ step: AttemptItem[] } | { attempt: AttemptItem; ordinal: number });
 
 export const attemptKey = ({ traceId, spanId }: AttemptItem): string => `${traceId}-${spanId}`;
 
 /** Each step's heading, then its attempts, then the steps that they called. */
-export function rowsOf(attempts: AttemptItem[]): Row[] {
+export function buildTimelineRows(attempts: AttemptItem[]): TimelineRow[] {
   const steps = [...groupBy(attempts, ({ step }) => step).values()];
   const beneath = groupBy(steps, ([first]) => attempts[first?.parent ?? -1]?.step);
-  const rows: Row[] = [];
+  const rows: TimelineRow[] = [];
   const placed = new Set<AttemptItem[]>();
   // With attempt.step, a step can be beneath itself, so every step is tried as a root in the end.
   for (const root of [...(beneath.get(undefined) ?? []), ...steps]) {

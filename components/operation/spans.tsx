@@ -4,8 +4,8 @@ import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Config } from "@/lib/config/schema";
 import { formatDuration, formatLayer } from "@/lib/format";
-import type { AttemptItem } from "@/lib/queries/attempt-items";
-import type { OperationItem } from "@/lib/queries/operations";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
+import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Attributes, Span } from "@/lib/spans/span";
 import { Notice } from "../notice";
 import { OutcomeLabel } from "../outcome";
@@ -84,14 +84,14 @@ function SpanView({ span }: { span: Span }): ReactNode {
   );
 }
 
-interface Props {
+interface AttemptSpansProps {
   operation: OperationItem;
   attempt: AttemptItem;
   traceLinks: Config["traceLinks"];
   onClose(): void;
 }
 
-export function AttemptSpans({ operation, attempt, traceLinks, onClose }: Props): ReactNode {
+export function AttemptSpans({ operation, attempt, traceLinks, onClose }: AttemptSpansProps): ReactNode {
   const { answer, failure } = useAnswer<{ spans: Span[] }>(
     operationRoute(operation, "spans", { attempt: attemptKey(attempt) }),
   );

@@ -4,15 +4,15 @@ import { useWindowVirtualizer } from "@tanstack/react-virtual";
 import clsx from "clsx";
 import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { formatCount, formatDuration, formatLayer, plural } from "@/lib/format";
-import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import { OutcomeLabel } from "../outcome";
-import { attemptKey, type Row, rowsOf } from "./rows";
-import { MARKS, type Place, Track } from "./track";
+import { attemptKey, buildTimelineRows, type TimelineRow } from "./rows";
+import { MARKS, type PlaceOnTimeline, Track } from "./track";
 
 const ROW = 28;
 const LABELS = "w-[46%] shrink-0 sm:w-80";
 
-interface Props {
+interface TimelineProps {
   attempts: AttemptItem[];
   startedAt: number;
   deadline: number | null;
@@ -25,7 +25,7 @@ function extentOf({
   attempts,
   startedAt,
   deadline,
-}: Pick<Props, "attempts" | "startedAt" | "deadline">): [number, number] {
+}: Pick<TimelineProps, "attempts" | "startedAt" | "deadline">): [number, number] {
   const to = attempts.reduce(
     (last, { endedAt, finishedAt }) => Math.max(last, endedAt, finishedAt ?? 0),
     startedAt + 0.001,
@@ -46,7 +46,7 @@ function RowView({
   place,
   selected,
   onSelect,
-}: { row: Row; place: Place } & Pick<Props, "selected" | "onSelect">): ReactNode {
+}: { row: TimelineRow; place: PlaceOnTimeline } & Pick<TimelineProps, "selected" | "onSelect">): ReactNode {
   const indent = { paddingLeft: 8 * Math.min(row.depth, 6) };
   if ("step" in row) {
     const first = row.step[0] as AttemptItem;
@@ -96,8 +96,8 @@ function RowView({
   );
 }
 
-export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: Props): ReactNode {
-  const rows = useMemo(() => rowsOf(attempts), [attempts]);
+export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: TimelineProps): ReactNode {
+  const rows = useMemo(() => buildTimelineRows(attempts), [attempts]);
   const [from, to] = useMemo(() => extentOf({ attempts, startedAt, deadline }), [attempts, startedAt, deadline]);
   const list = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
@@ -111,7 +111,7 @@ export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: 
   });
 
   const percent = (length: number): string => `${(100 * length) / (to - from)}%`;
-  const place: Place = (start, end) => ({
+  const place: PlaceOnTimeline = (start, end) => ({
     left: percent(start - from),
     width: end === undefined ? undefined : percent(end - start),
   });
@@ -150,7 +150,7 @@ export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: 
       <div ref={list} className="relative border-b" style={{ height: virtual.getTotalSize() }}>
         {virtual.getVirtualItems().map(({ index }) => (
           <div key={index} className="absolute inset-x-0" style={{ top: index * ROW, height: ROW }}>
-            <RowView row={rows[index] as Row} place={place} selected={selected} onSelect={onSelect} />
+            <RowView row={rows[index] as TimelineRow} place={place} selected={selected} onSelect={onSelect} />
           </div>
         ))}
         {deadlineShown && (

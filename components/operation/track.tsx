@@ -1,10 +1,10 @@
 import type { CSSProperties, ReactNode } from "react";
 import { formatDuration } from "@/lib/format";
-import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import { OUTCOMES } from "../outcome";
 
 /** Places a stretch of time on the timeline. */
-export type Place = (from: number, to?: number) => CSSProperties;
+export type PlaceOnTimeline = (from: number, to?: number) => CSSProperties;
 
 /** How each thing is drawn, on a track and in the legend. */
 export const MARKS = {
@@ -20,7 +20,7 @@ export const MARKS = {
 };
 
 /** One attempt in time. Nothing is trimmed or shifted: each side is drawn where its own clock put it. */
-export function Track({ attempt, place }: { attempt: AttemptItem; place: Place }): ReactNode {
+export function Track({ attempt, place }: { attempt: AttemptItem; place: PlaceOnTimeline }): ReactNode {
   const { startedAt, endedAt, receivedAt, finishedAt, backoffMs, waitedMs, callerGaveUp, effect } = attempt;
   const mark = (name: keyof typeof MARKS, position: string, style: CSSProperties, detail = ""): ReactNode => (
     <span data-mark={name} title={`${name}${detail}`} className={`absolute ${position} ${MARKS[name]}`} style={style} />

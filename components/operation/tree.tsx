@@ -4,7 +4,7 @@ import { hierarchy, tree } from "d3-hierarchy";
 import { type ReactNode, useMemo } from "react";
 import { groupBy } from "@/lib/collections";
 import { formatCount, formatLayer } from "@/lib/format";
-import type { AttemptItem } from "@/lib/queries/attempt-items";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import { OUTCOMES } from "../outcome";
 import { attemptKey } from "./rows";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { OperationItem } from "@/lib/queries/operations";
+import type { OperationItem } from "@/lib/queries/operations/list";
 import { Empty } from "../empty";
 import { ViewLink } from "../view/link";
 import { OperationTable } from "./table";

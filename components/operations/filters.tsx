@@ -4,15 +4,15 @@ import clsx from "clsx";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { formatCount } from "@/lib/format";
-import { OPERATION_OUTCOMES } from "@/lib/ledger/outcomes";
-import type { Sign } from "@/lib/ledger/signs";
-import type { Layers } from "@/lib/queries/layers";
-import type { Summary } from "@/lib/queries/summary";
-import { countBy } from "@/lib/queries/traits";
-import type { Window } from "@/lib/queries/window";
+import { OPERATION_OUTCOMES } from "@/lib/ledger/facts/outcomes";
+import type { Sign } from "@/lib/ledger/measures/signs";
+import type { Summary } from "@/lib/queries/core/summary";
+import { countBy } from "@/lib/queries/core/traits";
+import type { Window } from "@/lib/queries/core/window";
+import type { Layers } from "@/lib/queries/layers/layers";
 import { OutcomeLabel } from "../outcome";
 import { Chip, FilterPicker } from "../view/filter-picker";
-import { hrefOf } from "../view/href";
+import { buildHref } from "../view/href";
 import { useSettings } from "../view/settings";
 
 export const LIST_FILTERS = ["outcome", "with", "attemptOutcome", "error", "identity", "minAttempts", "when"] as const;
@@ -99,7 +99,7 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
         name="error"
         chosen={settings.error}
         choices={{
-          url: hrefOf("/api/layers", { from: window.from, to: window.to }, current),
+          url: buildHref("/api/layers", { from: window.from, to: window.to }, current),
           read: ({ layers }) =>
             countBy(
               layers.flatMap(({ errors }) => errors),

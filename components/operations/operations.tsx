@@ -4,14 +4,14 @@ import { Download, RotateCw } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { plural } from "@/lib/format";
-import type { OperationList } from "@/lib/queries/operations";
-import type { Summary } from "@/lib/queries/summary";
-import type { Window } from "@/lib/queries/window";
+import type { Summary } from "@/lib/queries/core/summary";
+import type { Window } from "@/lib/queries/core/window";
+import type { OperationList } from "@/lib/queries/operations/list";
 import type { Sort } from "@/lib/store/store";
-import { pricingOf } from "../cost";
+import { choosePricing } from "../cost";
 import { Empty } from "../empty";
 import { SampledTag } from "../sampled";
-import { FILTERS, hrefOf } from "../view/href";
+import { buildHref, FILTERS } from "../view/href";
 import { ViewLink } from "../view/link";
 import { NothingHere } from "../view/nothing-here";
 import { useSettings } from "../view/settings";
@@ -20,17 +20,17 @@ import { LIST_FILTERS, ListFilters } from "./filters";
 import { Pager } from "./pager";
 import { OperationTable } from "./table";
 
-interface Props {
+interface OperationsPageProps {
   window: Window;
   totals: Summary;
   list: OperationList;
   unit: string | undefined;
 }
 
-function Results({ window, totals, list: { operations, next }, unit }: Props): ReactNode {
+function Results({ window, totals, list: { operations, next }, unit }: OperationsPageProps): ReactNode {
   const { settings, ask } = useSettings();
   if (operations.length > 0) {
-    const pricing = pricingOf(Boolean(totals.cost.pricedShare), unit);
+    const pricing = choosePricing(Boolean(totals.cost.pricedShare), unit);
     return (
       <OperationTable
         operations={operations}
@@ -55,7 +55,7 @@ function Results({ window, totals, list: { operations, next }, unit }: Props): R
   );
 }
 
-export function OperationsPage(props: Props): ReactNode {
+export function OperationsPage(props: OperationsPageProps): ReactNode {
   const { window, totals, list } = props;
   const router = useRouter();
   const current = useSearchParams();
@@ -78,7 +78,7 @@ export function OperationsPage(props: Props): ReactNode {
             key={format}
             download
             className="control"
-            href={hrefOf("/api/export", { from: window.from, to: window.to, format }, current, [
+            href={buildHref("/api/export", { from: window.from, to: window.to, format }, current, [
               ...FILTERS,
               ...LIST_FILTERS,
               "sort",

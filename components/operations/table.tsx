@@ -3,9 +3,9 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural } from "@/lib/format";
-import type { OperationItem } from "@/lib/queries/operations";
+import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Sort } from "@/lib/store/store";
-import { type Pricing, pricingOf } from "../cost";
+import { choosePricing, type Pricing } from "../cost";
 import { OutcomeLabel } from "../outcome";
 import { SampledTag } from "../sampled";
 import { Time, useClock } from "../view/clock";
@@ -56,14 +56,19 @@ export function Labels({ operation }: { operation: OperationItem }): ReactNode {
   );
 }
 
-interface Props {
+interface OperationTableProps {
   operations: OperationItem[];
   pricing?: Pricing;
   sort?: Sort;
   onSort?(sort: Sort): void;
 }
 
-export function OperationTable({ operations, pricing = pricingOf(false, undefined), sort, onSort }: Props): ReactNode {
+export function OperationTable({
+  operations,
+  pricing = choosePricing(false, undefined),
+  sort,
+  onSort,
+}: OperationTableProps): ReactNode {
   const clock = useClock();
   const dimensions = (["scope", "environment", "class", "tenant"] as const).filter((name) =>
     operations.some((operation) => operation[name] !== null),

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { plural } from "@/lib/format";
-import type { Overview } from "@/lib/queries/overview";
+import type { Overview } from "@/lib/queries/overview/overview";
 import { Notice } from "../notice";
 
 /** A backlog this small is gone within a second. */

@@ -2,7 +2,7 @@
 
 import { type ReactNode, useMemo } from "react";
 import { formatDuration, formatRate, formatShare } from "@/lib/format";
-import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "@/lib/ledger/outcomes";
+import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "@/lib/ledger/facts/outcomes";
 import { Chart, type ChartProps } from "../charts/chart";
 import { ATTEMPTS, INK, outcomeSeries } from "../charts/series";
 import type { Pricing } from "../cost";

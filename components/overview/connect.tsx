@@ -3,7 +3,7 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect } from "react";
 import { plural } from "@/lib/format";
-import type { Health } from "@/lib/queries/health";
+import type { Health } from "@/lib/queries/core/health";
 import type { Addresses } from "@/lib/runtime";
 import { usePerson } from "../shell/person";
 import { Snippet } from "../snippet";

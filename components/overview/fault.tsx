@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Health } from "@/lib/queries/health";
+import type { Health } from "@/lib/queries/core/health";
 import { Notice } from "../notice";
 
 export function Fault({ health: { fault } }: { health: Health }): ReactNode {

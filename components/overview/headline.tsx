@@ -4,9 +4,9 @@ import clsx from "clsx";
 import { CircleCheck, OctagonAlert, TriangleAlert } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { formatLayer } from "@/lib/format";
-import { layerParameter } from "@/lib/ledger/layer";
-import type { Headline, Phrase } from "@/lib/queries/headline";
-import type { Window } from "@/lib/queries/window";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
+import type { Window } from "@/lib/queries/core/window";
+import type { Headline, Phrase } from "@/lib/queries/overview/headline";
 import { Time } from "../view/clock";
 import { Behind, ViewLink } from "../view/link";
 
@@ -27,7 +27,7 @@ function Words({ phrase, window }: { phrase: Phrase; window: Window }): ReactNod
       />
     );
   return (
-    <ViewLink to="/layers/detail" settings={{ layer: layerParameter(phrase) }} className="link">
+    <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(phrase) }} className="link">
       {formatLayer(phrase)}
     </ViewLink>
   );

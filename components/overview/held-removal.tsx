@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { formatDuration } from "@/lib/format";
-import type { HeldRemoval } from "@/lib/store/sealing";
+import type { HeldRemoval } from "@/lib/store/sealing/state";
 import { Notice } from "../notice";
 import { Confirm } from "../view/confirm";
 

@@ -3,10 +3,10 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural } from "@/lib/format";
-import { ratio } from "@/lib/queries/counts";
-import { EXPORT_DELAY_MS } from "@/lib/queries/horizons";
-import type { Overview } from "@/lib/queries/overview";
-import type { Summary } from "@/lib/queries/summary";
+import { ratio } from "@/lib/queries/core/counts";
+import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
+import type { Summary } from "@/lib/queries/core/summary";
+import type { Overview } from "@/lib/queries/overview/overview";
 import { ATTEMPTS, INK } from "../charts/series";
 import { Sparkline, settledOnly } from "../charts/sparkline";
 import type { Pricing } from "../cost";
@@ -16,7 +16,7 @@ import { SampledTag } from "../sampled";
 import type { Settings } from "../view/href";
 import { Behind } from "../view/link";
 
-interface Measure {
+interface MeasureTile {
   name: string;
   about: string;
   of(summary: Summary): number | null;
@@ -30,7 +30,7 @@ interface Measure {
   detail: [text: string, behind: Settings][];
 }
 
-function measuresOf({ summary, window }: Overview, pricing: Pricing): Measure[] {
+function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTile[] {
   const { outcomes, cost, attempts, admitted } = summary;
   const seconds = (Math.min(window.to, window.now) - Math.max(window.from, window.data?.from ?? 0)) / 1000;
   const partlyPriced = pricing.priced && cost.pricedShare !== 1;
@@ -45,7 +45,7 @@ function measuresOf({ summary, window }: Overview, pricing: Pricing): Measure[] 
       detail: [
         [formatRate(ratio(summary.demand, seconds)), {}],
         ...(summary.inferred
-          ? [[`${formatCount(summary.inferred)} inferred`, { identity: "inferred" }] as Measure["detail"][number]]
+          ? [[`${formatCount(summary.inferred)} inferred`, { identity: "inferred" }] as MeasureTile["detail"][number]]
           : []),
       ],
     },
@@ -130,7 +130,7 @@ function measuresOf({ summary, window }: Overview, pricing: Pricing): Measure[] 
   ];
 }
 
-function Change({ measure, comparison }: { measure: Measure; comparison: Overview["comparison"] }): ReactNode {
+function Change({ measure, comparison }: { measure: MeasureTile; comparison: Overview["comparison"] }): ReactNode {
   const [now, before] = comparison ? [measure.of(comparison.current), measure.of(comparison.previous)] : [null, null];
   if (now === null || before === null) return <span className="text-muted">no earlier window</span>;
   const times = now / before;

@@ -4,7 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { plural } from "@/lib/format";
 import type { OverviewView } from "@/lib/requests/views";
 import { ChartGroup } from "../charts/group";
-import { pricingOf } from "../cost";
+import { choosePricing } from "../cost";
 import { Findings } from "../findings/findings";
 import { Forecasts } from "../findings/forecasts";
 import { PinButton } from "../storage/storage";
@@ -26,7 +26,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
   const { data, stale } = useLive("overview", initial);
   const { window, summary, timeline, changes } = data;
   const priced = Boolean(summary.cost.pricedShare);
-  const pricing = useMemo(() => pricingOf(priced, unit), [priced, unit]);
+  const pricing = useMemo(() => choosePricing(priced, unit), [priced, unit]);
   const strained = data.forecasts.some(({ outlook }) => outlook !== "keeping up");
   const empty = summary.demand === 0 && !timeline.values.attempts?.some(Boolean);
 

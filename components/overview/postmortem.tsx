@@ -4,8 +4,8 @@ import * as Popover from "@radix-ui/react-popover";
 import { FileDown } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Window } from "@/lib/queries/window";
-import { hrefOf } from "../view/href";
+import type { Window } from "@/lib/queries/core/window";
+import { buildHref } from "../view/href";
 
 const FORMATS = { html: "One HTML file", markdown: "Markdown" };
 
@@ -23,7 +23,7 @@ export function Postmortem({ window: { from, to } }: { window: Window }): ReactN
               key={format}
               download
               className="choice hover:bg-raised"
-              href={hrefOf("/api/report", { from, to, format, tz: null }, current)}
+              href={buildHref("/api/report", { from, to, format, tz: null }, current)}
             >
               {words}
             </a>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { formatCount, formatNumber, formatShare, plural } from "@/lib/format";
-import type { Overview } from "@/lib/queries/overview";
+import type { Overview } from "@/lib/queries/overview/overview";
 import { Notice } from "../notice";
 import { ViewLink } from "../view/link";
 

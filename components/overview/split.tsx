@@ -2,11 +2,11 @@
 
 import type { ReactNode } from "react";
 import { formatCount, formatLayer, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
-import { type Layer, layerOfParameter } from "@/lib/ledger/layer";
-import { ratio } from "@/lib/queries/counts";
-import { EXPORT_DELAY_MS } from "@/lib/queries/horizons";
-import type { Split } from "@/lib/queries/split";
-import type { Window } from "@/lib/queries/window";
+import { type Layer, parseLayerParameter } from "@/lib/ledger/facts/layer";
+import { ratio } from "@/lib/queries/core/counts";
+import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
+import type { Window } from "@/lib/queries/core/window";
+import type { Split } from "@/lib/queries/overview/split";
 import { ATTEMPTS, INK } from "../charts/series";
 import { Sparkline, settledOnly } from "../charts/sparkline";
 import { OUTCOMES } from "../outcome";
@@ -96,7 +96,7 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
                         className="link"
                         title={`Show only ${value}`}
                       >
-                        {by === "layer" ? formatLayer(layerOfParameter(value) as Layer) : value}
+                        {by === "layer" ? formatLayer(parseLayerParameter(value) as Layer) : value}
                       </ViewLink>
                     )}
                   </td>

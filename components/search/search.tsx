@@ -3,18 +3,18 @@
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { formatShare, plural } from "@/lib/format";
-import type { Matches } from "@/lib/queries/search";
-import type { Window } from "@/lib/queries/window";
+import type { Window } from "@/lib/queries/core/window";
+import type { Matches } from "@/lib/queries/operations/search";
 import { Empty } from "../empty";
 import { OperationTable } from "../operations/table";
-import { hrefOf } from "../view/href";
+import { buildHref } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Toolbar } from "../view/toolbar";
 import { useScan } from "./use-scan";
 
 function ScanResults({ text, window }: { text: string; window: Window }): ReactNode {
   const [scan, cancel] = useScan(
-    hrefOf("/api/scan", { q: text, from: window.from, to: window.to, tz: null }, useSearchParams()),
+    buildHref("/api/scan", { q: text, from: window.from, to: window.to, tz: null }, useSearchParams()),
   );
   const { state, scanned, total, operations, full } = scan;
   const share = formatShare(total ? scanned / total : 0);

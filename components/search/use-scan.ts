@@ -1,7 +1,7 @@
 "use client";
 
 import { useEffect, useRef, useState } from "react";
-import type { ScanProgress } from "@/lib/queries/scan";
+import type { ScanProgress } from "@/lib/queries/operations/scan";
 import { ask } from "../view/answer";
 
 export interface Scan extends ScanProgress {

@@ -5,11 +5,11 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { sum } from "@/lib/collections";
 import { formatShare, plural } from "@/lib/format";
-import { contentsOf, nothingImported, pageFor } from "@/lib/queries/imported";
+import { describeImports, nothingImported, pageAfterImport } from "@/lib/queries/overview/imported";
 import type { Imported } from "@/lib/runtime";
 import { Modal } from "./modal";
 
-interface Progress {
+interface ImportProgress {
   /** The file being sent, and how much of it has gone. Absent once all are done. */
   sending?: { name: string; share: number };
   done: (Imported & { name: string })[];
@@ -29,13 +29,13 @@ const upload = (file: File, onProgress: (share: number) => void): Promise<Import
     request.send(file);
   });
 
-function Report({ sending, done }: Progress): ReactNode {
+function Report({ sending, done }: ImportProgress): ReactNode {
   return (
     <div role="status" className="flex flex-col gap-3">
       {done.map(({ name, skipped, problems }, at) => (
         <div key={name} className="break-words">
           <p>
-            <span className="font-medium">{name}</span>: {contentsOf(done.slice(at, at + 1))} read
+            <span className="font-medium">{name}</span>: {describeImports(done.slice(at, at + 1))} read
             {skipped > 0 && `, and ${plural(skipped, "record")} skipped`}.
           </p>
           <ul className="text-muted">
@@ -63,16 +63,16 @@ export function Importer(): ReactNode {
   const router = useRouter();
   const input = useRef<HTMLInputElement>(null);
   const [over, setOver] = useState(false);
-  const [progress, setProgress] = useState<Progress>();
+  const [progress, setProgress] = useState<ImportProgress>();
 
   async function take(files: File[]): Promise<void> {
-    const done: Progress["done"] = [];
+    const done: ImportProgress["done"] = [];
     for (const file of files) {
       const show = (share: number): void => setProgress({ sending: { name: file.name, share }, done: [...done] });
       show(0);
       done.push({ name: file.name, ...(await upload(file, show)) });
     }
-    const page = pageFor(done);
+    const page = pageAfterImport(done);
     setProgress(sum(done.map(({ skipped }) => skipped)) > 0 ? { done } : undefined);
     if (page) router.push(page);
     if (page === location.pathname) router.refresh();

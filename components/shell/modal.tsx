@@ -5,7 +5,7 @@ import clsx from "clsx";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 
-interface Props {
+interface ModalProps {
   title: string;
   /** At the side of the page, full height, rather than over its middle. */
   drawer?: boolean;
@@ -13,7 +13,7 @@ interface Props {
   children: ReactNode;
 }
 
-export function Modal({ title, drawer, onClose, children }: Props): ReactNode {
+export function Modal({ title, drawer, onClose, children }: ModalProps): ReactNode {
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>

@@ -9,18 +9,18 @@ import { PRESETS } from "../view/time-picker";
 import { Modal } from "./modal";
 import { PAGES } from "./pages";
 
-export type Action = [label: string, run: () => void];
+export type PaletteAction = [label: string, run: () => void];
 
-export function Palette({ actions, onClose }: { actions: Action[]; onClose(): void }): ReactNode {
+export function Palette({ actions, onClose }: { actions: PaletteAction[]; onClose(): void }): ReactNode {
   const [typed, setTyped] = useState("");
   const go = useGo();
   const { ask } = useSettings();
-  const all: Action[] = [
-    ...PAGES.map(([path, name]): Action => [`Go to ${name}`, () => go(path)]),
+  const all: PaletteAction[] = [
+    ...PAGES.map(([path, name]): PaletteAction => [`Go to ${name}`, () => go(path)]),
     ["Operations with the most attempts", () => go("/operations", { sort: "attempts" })],
     ["Operations with duplicate effects", () => go("/operations", { with: "duplicateEffects" })],
     ...Object.entries(PRESETS).map(
-      ([length, words]): Action => [`Show the last ${words}`, () => ask({ from: `now-${length}`, to: null })],
+      ([length, words]): PaletteAction => [`Show the last ${words}`, () => ask({ from: `now-${length}`, to: null })],
     ),
     ["Clear all filters", () => ask(Object.fromEntries(FILTERS.map((filter) => [filter, null])))],
     ...actions,

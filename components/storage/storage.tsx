@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import { formatBytes, formatDuration } from "@/lib/format";
-import type { Window } from "@/lib/queries/window";
+import type { Window } from "@/lib/queries/core/window";
 import type { Storage } from "@/lib/retention/storage";
 import { HeldRemovalNotice } from "../overview/held-removal";
 import { Time } from "../view/clock";

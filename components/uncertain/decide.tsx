@@ -1,7 +1,7 @@
 "use client";
 
 import type { FormEvent, ReactNode } from "react";
-import type { OperationItem } from "@/lib/queries/operations";
+import type { OperationItem } from "@/lib/queries/operations/list";
 import { ActorField, Failure, useSending } from "../view/actor";
 import { operationRoute } from "../view/href";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ResolutionItem } from "@/lib/queries/operation";
+import type { ResolutionItem } from "@/lib/queries/operations/detail";
 import { OperationLink } from "../operations/table";
 import { Time } from "../view/clock";
 

@@ -2,9 +2,9 @@
 
 import type { ReactNode } from "react";
 import { formatDuration, formatLayer, plural } from "@/lib/format";
-import type { AttemptItem } from "@/lib/queries/attempt-items";
-import type { Worklist } from "@/lib/queries/uncertain";
-import type { Window } from "@/lib/queries/window";
+import type { Window } from "@/lib/queries/core/window";
+import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
+import type { Worklist } from "@/lib/queries/operations/uncertain";
 import { attemptKey } from "../operation/rows";
 import { Pager } from "../operations/pager";
 import { Labels, OperationLink } from "../operations/table";

@@ -4,7 +4,7 @@ import { type FormEvent, type ReactNode, useState } from "react";
 import { Modal } from "../shell/modal";
 import { ActorField, Failure, type Sending, useSending } from "./actor";
 
-interface Props {
+interface ConfirmProps {
   /** On the button that opens it, and on the one that confirms. */
   label: string;
   title: string;
@@ -16,7 +16,14 @@ interface Props {
 }
 
 /** A button for an action that is signed, and that first says what it will do. */
-export function Confirm({ label, title, disabled, className = "control", onConfirm, children }: Props): ReactNode {
+export function Confirm({
+  label,
+  title,
+  disabled,
+  className = "control",
+  onConfirm,
+  children,
+}: ConfirmProps): ReactNode {
   const [open, setOpen] = useState(false);
   const { busy, barred, failure, send } = useSending();
   const close = (): void => setOpen(false);

@@ -5,32 +5,32 @@ import { Command } from "cmdk";
 import { ChevronDown, X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { formatCount } from "@/lib/format";
-import type { Counted } from "@/lib/queries/traits";
+import type { NamedCount } from "@/lib/queries/core/traits";
 import { useAnswer } from "./answer";
 
-export interface Choice extends Counted {
+export interface FilterChoice extends NamedCount {
   label?: string;
 }
 
-export interface Choices<T> {
+export interface FilterChoices<T> {
   url: string;
-  read(answer: T): Choice[];
+  read(answer: T): FilterChoice[];
   /** How many values the answer leaves out. If it can leave any out, `url` must take `contains`, to search them all. */
   more?(answer: T): number;
 }
 
-interface Props<T> {
+interface FilterPickerProps<T> {
   name: string;
   /** The chosen value, as it should read. */
   chosen: string | null;
-  choices: Choices<T>;
+  choices: FilterChoices<T>;
   onChoose(value: string | null): void;
 }
 
 const MOST_LISTED = 50;
 const TYPING_MS = 250;
 
-function ChoiceList<T>({ name, choices, onChoose }: Omit<Props<T>, "chosen">): ReactNode {
+function ChoiceList<T>({ name, choices, onChoose }: Omit<FilterPickerProps<T>, "chosen">): ReactNode {
   const [typed, setTyped] = useState("");
   const [sought, setSought] = useState("");
   useEffect(() => {
@@ -95,7 +95,7 @@ export function Chip({ name, value, onRemove }: { name: string; value: string; o
   );
 }
 
-export function FilterPicker<T>({ name, chosen, choices, onChoose }: Props<T>): ReactNode {
+export function FilterPicker<T>({ name, chosen, choices, onChoose }: FilterPickerProps<T>): ReactNode {
   if (chosen !== null) return <Chip name={name} value={chosen} onRemove={() => onChoose(null)} />;
   return (
     <Popover.Root>

@@ -1,16 +1,16 @@
-import { DIMENSIONS } from "@/lib/ledger/account";
-import type { OperationItem } from "@/lib/queries/operations";
+import { DIMENSIONS } from "@/lib/ledger/measures/account";
+import type { OperationItem } from "@/lib/queries/operations/list";
 
 export type Settings = Record<string, string | number | null | undefined>;
 
 export const FILTERS = [...DIMENSIONS, "layer"] as const;
-export type Filter = (typeof FILTERS)[number];
+export type FilterName = (typeof FILTERS)[number];
 
 /** What goes along from one page to the next. */
 const CARRIED = ["from", "to", ...FILTERS, "tz"];
 
 /** A path with the view that `current` describes, changed by `settings`. Null removes a setting. */
-export function hrefOf(
+export function buildHref(
   path: string,
   settings: Settings,
   current: Pick<URLSearchParams, "get">,

@@ -7,7 +7,7 @@ import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } fro
 import type { LiveView } from "@/lib/requests/views";
 import { useKey } from "../shell/keys";
 import { Time } from "./clock";
-import { FILTERS, hrefOf } from "./href";
+import { buildHref, FILTERS } from "./href";
 import { useSettings } from "./settings";
 
 const SILENT_MS = 8000;
@@ -70,7 +70,7 @@ function follow(
 /** `initial`, then each update that the server pushes. A hidden tab lets go of its connection: browsers allow only six. */
 export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Stale | null } {
   const current = useSearchParams();
-  const url = hrefOf("/api/live", { view }, current, ["from", "to", ...FILTERS, "split"]);
+  const url = buildHref("/api/live", { view }, current, ["from", "to", ...FILTERS, "split"]);
   const visible = useSyncExternalStore(
     onVisibility,
     () => !document.hidden,

@@ -2,7 +2,7 @@
 
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import type { Window } from "@/lib/queries/window";
+import type { Window } from "@/lib/queries/core/window";
 import { Empty } from "../empty";
 import { Time } from "./clock";
 import { FILTERS } from "./href";

@@ -38,17 +38,20 @@ const NAMES = [
   "changes",
 ] as const;
 
-export type Name = (typeof NAMES)[number];
-export type Changes = Partial<Record<Name, string | null>>;
+export type SettingName = (typeof NAMES)[number];
+export type SettingChanges = Partial<Record<SettingName, string | null>>;
 
-const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString])) as Record<Name, typeof parseAsString>;
+const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString])) as Record<
+  SettingName,
+  typeof parseAsString
+>;
 
 interface UrlSettings {
-  settings: Record<Name, string | null>;
+  settings: Record<SettingName, string | null>;
   /** For what the server must answer afresh. Any list starts again from its top. */
-  ask(changes: Changes): void;
+  ask(changes: SettingChanges): void;
   /** For what changes only how the same data is shown. */
-  show(changes: Changes): void;
+  show(changes: SettingChanges): void;
 }
 
 export function useSettings(): UrlSettings {
@@ -60,7 +63,7 @@ export function useSettings(): UrlSettings {
   };
 }
 
-export const spanning = (from: number, to: number): Changes => ({
+export const spanning = (from: number, to: number): SettingChanges => ({
   from: String(Math.floor(from / 1000) * 1000),
   to: String(Math.ceil(to / 1000) * 1000),
 });

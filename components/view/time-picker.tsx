@@ -17,32 +17,32 @@ export const PRESETS = {
   "30d": "30 days",
 };
 
-export interface Period {
+export interface PickedPeriod {
   from: number;
   to: number;
 }
 
-export function describePeriod({ from, to }: Period, clock: Clock): string {
+export function describePeriod({ from, to }: PickedPeriod, clock: Clock): string {
   return `${clock.full(from)} to ${clock.date(from) === clock.date(to) ? clock.time(to) : clock.full(to)}`;
 }
 
 /** Such as "Last 15 min". A rolling window is up to a step longer than was asked for. */
-export const describeRolling = ({ from, to, stepMs }: Period & { stepMs: number }): string =>
+export const describeRolling = ({ from, to, stepMs }: PickedPeriod & { stepMs: number }): string =>
   `Last ${formatDuration(Math.floor((to - from - 1) / stepMs) * stepMs)}`;
 
-interface Props {
+interface TimePickerProps {
   label: string;
-  period: Period | null;
+  period: PickedPeriod | null;
   /** Both are null for the page's default. */
   onPick(from: string | null, to: string | null): void;
   presets?: boolean;
 }
 
-export function TimePicker({ label, period, onPick, presets = true }: Props): ReactNode {
+export function TimePicker({ label, period, onPick, presets = true }: TimePickerProps): ReactNode {
   const clock = useClock();
   const [open, setOpen] = useState(false);
   const [problem, setProblem] = useState("");
-  const pick: Props["onPick"] = (from, to) => {
+  const pick: TimePickerProps["onPick"] = (from, to) => {
     setOpen(false);
     setProblem("");
     onPick(from, to);

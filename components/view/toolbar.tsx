@@ -4,16 +4,16 @@ import { ZoomOut } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { formatDuration, formatLayer } from "@/lib/format";
-import { DIMENSIONS } from "@/lib/ledger/account";
-import { layerOfParameter, layerParameter } from "@/lib/ledger/layer";
-import type { Breakdown } from "@/lib/queries/breakdown";
-import type { Layers } from "@/lib/queries/layers";
-import type { Window } from "@/lib/queries/window";
+import { parseLayerParameter, toLayerParameter } from "@/lib/ledger/facts/layer";
+import { DIMENSIONS } from "@/lib/ledger/measures/account";
+import type { Breakdown } from "@/lib/queries/core/breakdown";
+import type { Window } from "@/lib/queries/core/window";
+import type { Layers } from "@/lib/queries/layers/layers";
 import { Notice } from "../notice";
 import { useKey } from "../shell/keys";
 import { useClock } from "./clock";
 import { FilterPicker } from "./filter-picker";
-import { hrefOf } from "./href";
+import { buildHref } from "./href";
 import { LiveSwitch, type Stale, StaleText } from "./live";
 import { spanning, useSettings } from "./settings";
 import { describePeriod, describeRolling, TimePicker } from "./time-picker";
@@ -39,7 +39,7 @@ function Zoom({ window: { from, to, now } }: { window: Window }): ReactNode {
   );
 }
 
-interface Props {
+interface ToolbarProps {
   /** Null for all time. */
   window: Window | null;
   /** Given only by a page that updates by itself. */
@@ -48,11 +48,11 @@ interface Props {
 }
 
 /** The window and the filters, which every page shares. */
-export function Toolbar({ window, stale, children }: Props): ReactNode {
+export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
   const clock = useClock();
   const current = useSearchParams();
   const { settings, ask } = useSettings();
-  const layer = settings.layer === null ? undefined : layerOfParameter(settings.layer);
+  const layer = settings.layer === null ? undefined : parseLayerParameter(settings.layer);
   const pinned = { from: window?.from, to: window?.to, layer: null, limit: MOST_CHOICES };
   const rolls =
     window?.rolling && window.to >= window.now && (settings.from?.startsWith("now") ?? settings.to === null);
@@ -75,7 +75,7 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
               name={by}
               chosen={settings[by]}
               choices={{
-                url: hrefOf("/api/breakdown", { ...pinned, by }, current),
+                url: buildHref("/api/breakdown", { ...pinned, by }, current),
                 read: ({ values }) =>
                   values.flatMap(({ value, demand }) => (value === null ? [] : { name: value, count: demand })),
                 more: ({ other }) => other?.values ?? 0,
@@ -87,9 +87,9 @@ export function Toolbar({ window, stale, children }: Props): ReactNode {
             name="layer"
             chosen={layer ? formatLayer(layer) : null}
             choices={{
-              url: hrefOf("/api/layers", pinned, current),
+              url: buildHref("/api/layers", pinned, current),
               read: ({ layers }) =>
-                layers.map((row) => ({ name: layerParameter(row), label: formatLayer(row), count: row.attempts })),
+                layers.map((row) => ({ name: toLayerParameter(row), label: formatLayer(row), count: row.attempts })),
               more: ({ other }) => other?.layers ?? 0,
             }}
             onChoose={(value) => ask({ layer: value })}

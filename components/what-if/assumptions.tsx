@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { formatLayer, formatShare, plural } from "@/lib/format";
-import { scaleOf } from "@/lib/model/scale";
+import { chooseScale } from "@/lib/model/scale";
 import type { Seeded } from "@/lib/model/what-if";
 
 export function Assumptions({ seeded: { model, sample } }: { seeded: Seeded }): ReactNode {
   const unlimited = model.layers.filter(({ workers }) => workers === null);
-  const scale = scaleOf(model);
+  const scale = chooseScale(model);
   return (
     <section aria-label="Assumptions">
       <h2>What the model assumes</h2>

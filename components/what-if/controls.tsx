@@ -3,7 +3,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatLayer } from "@/lib/format";
-import type { Changes } from "@/lib/model/changes";
+import type { PolicyChanges } from "@/lib/model/changes";
 import { changed, JITTERS, type Model, type ModelLayer, type Policy } from "@/lib/model/model";
 
 interface Setting {
@@ -131,8 +131,8 @@ export function Controls({
   onChange,
 }: {
   model: Model;
-  changes: Changes;
-  onChange(changes: Changes): void;
+  changes: PolicyChanges;
+  onChange(changes: PolicyChanges): void;
 }): ReactNode {
   const now = changed(model, changes);
   const changeLayer = (at: number, change: Partial<Policy>): void =>

@@ -3,15 +3,15 @@
 import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
 import { sum } from "@/lib/collections";
 import { formatNumber, formatRate, formatShare, formatTimes } from "@/lib/format";
-import type { Changes } from "@/lib/model/changes";
-import { changed, type Model, type Run } from "@/lib/model/model";
-import { runOf } from "@/lib/model/scale";
+import type { PolicyChanges } from "@/lib/model/changes";
+import { changed, type Model, type ModelRun } from "@/lib/model/model";
+import { runScaled } from "@/lib/model/scale";
 import type { Seeded } from "@/lib/model/what-if";
-import { ratio } from "@/lib/queries/counts";
-import type { Window } from "@/lib/queries/window";
+import { ratio } from "@/lib/queries/core/counts";
+import type { Window } from "@/lib/queries/core/window";
 import { Chart } from "../charts/chart";
 import { ChartGroup } from "../charts/group";
-import { ATTEMPTS, INK, type Series } from "../charts/series";
+import { ATTEMPTS, type ChartSeries, INK } from "../charts/series";
 import { Notice } from "../notice";
 import { OUTCOMES } from "../outcome";
 import { useSettings } from "../view/settings";
@@ -21,16 +21,16 @@ import { Controls } from "./controls";
 /** A model that is further than this from what was measured should not be leant on. */
 const TRUSTED_ERROR = 0.15;
 
-function tryRun(model: Model): Run | string {
+function tryRun(model: Model): ModelRun | string {
   try {
-    return runOf(model);
+    return runScaled(model);
   } catch (error) {
     if (error instanceof RangeError) return error.message;
     throw error;
   }
 }
 
-const seriesOf = (measure: keyof Run, color: string, altered: boolean): Series[] => [
+const seriesOf = (measure: keyof ModelRun, color: string, altered: boolean): ChartSeries[] => [
   ...(measure === "waiting" ? [] : [{ key: `measured.${measure}`, label: "measured", color }]),
   { key: `asItWas.${measure}`, label: "modelled as it was", color: "var(--muted)", dash: "2 3", modelled: true },
   ...(altered
@@ -38,7 +38,15 @@ const seriesOf = (measure: keyof Run, color: string, altered: boolean): Series[]
     : []),
 ];
 
-export function WhatIf({ seeded, window, initial }: { seeded: Seeded; window: Window; initial: Changes }): ReactNode {
+export function WhatIf({
+  seeded,
+  window,
+  initial,
+}: {
+  seeded: Seeded;
+  window: Window;
+  initial: PolicyChanges;
+}): ReactNode {
   const { from, model, measured } = seeded;
   const { show } = useSettings();
   const [changes, setChanges] = useState(initial);
@@ -57,11 +65,11 @@ export function WhatIf({ seeded, window, initial }: { seeded: Seeded; window: Wi
     };
   }, [asItWas, from, measured, model, run, window]);
 
-  const change = (next: Changes): void => {
+  const change = (next: PolicyChanges): void => {
     setChanges(next);
     show({ changes: JSON.stringify(next) });
   };
-  const shareOf = ({ useful }: Pick<Run, "useful">): string =>
+  const shareOf = ({ useful }: Pick<ModelRun, "useful">): string =>
     formatShare(ratio(Math.min(sum(useful), sum(model.demand)), sum(model.demand)));
   const error =
     typeof asItWas === "string"

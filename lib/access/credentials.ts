@@ -2,7 +2,7 @@
 import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
 import { RecordKind, type RecordStore } from "../store/records";
 import type { Person } from "./person";
-import { type Identity, type Listing, roleOf } from "./provider";
+import { type AllowedIdentities, findRole, type ProviderIdentity } from "./provider";
 
 export const SESSION_MS = 12 * 3_600_000;
 // One of OWASP's settings for scrypt, with little enough memory for many at once.
@@ -32,7 +32,7 @@ interface Session {
   /** Of a local user's password, so that changing it ends the session. */
   salt?: string;
   /** What a provider said of someone who came through single sign-on. */
-  identity?: Identity;
+  identity?: ProviderIdentity;
 }
 
 export const USERS = new RecordKind<User>("user", ({ at }) => at);
@@ -40,7 +40,7 @@ export const TOKENS = new RecordKind<Token>("token", ({ at }) => at);
 const SESSIONS = new RecordKind<Session>("session", ({ at }) => at);
 
 export const newSecret = (bytes = 24): string => randomBytes(bytes).toString("base64url");
-export const digestOf = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+export const hashSecret = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
 const stretched = (password: string, salt: string): Promise<Buffer> =>
   new Promise((resolve, reject) =>
@@ -63,7 +63,7 @@ export async function putUser(
 
 export async function addToken(records: RecordStore, person: Person, now: number): Promise<string> {
   const token = `goodput_${newSecret()}`;
-  await records.commit([TOKENS.put({ ...person, id: digestOf(token), at: now })]);
+  await records.commit([TOKENS.put({ ...person, id: hashSecret(token), at: now })]);
   return token;
 }
 
@@ -75,13 +75,13 @@ export async function beginSession(
 ): Promise<string> {
   const secret = newSecret();
   await records.dropBefore(SESSIONS.name, now - SESSION_MS);
-  await records.commit([SESSIONS.put({ ...holder, id: digestOf(secret), at: now })]);
+  await records.commit([SESSIONS.put({ ...holder, id: hashSecret(secret), at: now })]);
   return secret;
 }
 
 /** Anyone can ask for this, so nothing is written unless there is such a session. */
 export async function endSession(records: RecordStore, secret: string): Promise<void> {
-  if (await SESSIONS.get(records, digestOf(secret))) await records.commit([SESSIONS.drop(digestOf(secret))]);
+  if (await SESSIONS.get(records, hashSecret(secret))) await records.commit([SESSIONS.drop(hashSecret(secret))]);
 }
 
 /** Gives a session's secret, unless the name or the password is wrong. It takes as long either way. */
@@ -99,7 +99,7 @@ export async function signIn(
 }
 
 export async function holderOfToken(records: RecordStore, secret: string): Promise<Person | undefined> {
-  const token = await TOKENS.get(records, digestOf(secret));
+  const token = await TOKENS.get(records, hashSecret(secret));
   return token && { name: token.name, role: token.role };
 }
 
@@ -107,14 +107,14 @@ export async function holderOfToken(records: RecordStore, secret: string): Promi
 export async function holderOfSession(
   records: RecordStore,
   secret: string,
-  listing: Listing | undefined,
+  listing: AllowedIdentities | undefined,
   now: number,
 ): Promise<Person | undefined> {
-  const session = await SESSIONS.get(records, digestOf(secret));
+  const session = await SESSIONS.get(records, hashSecret(secret));
   if (!session || now - session.at > SESSION_MS) return undefined;
   const { name, salt, identity } = session;
   if (identity) {
-    const role = listing && roleOf(identity, listing);
+    const role = listing && findRole(identity, listing);
     return role && { name, role };
   }
   const user = await USERS.get(records, name);

@@ -15,7 +15,7 @@ export const NONCE_HEADER = "x-goodput-nonce";
 
 export const personText = (person: Person): string => encodeURIComponent(JSON.stringify(person));
 
-export const personIn = (headers: Pick<Headers, "get">): Person | null =>
+export const readPersonHeader = (headers: Pick<Headers, "get">): Person | null =>
   JSON.parse(decodeURIComponent(headers.get(PERSON_HEADER) ?? "null"));
 
 /** An action is recorded under the name of whoever is signed in, whatever name it gives. */

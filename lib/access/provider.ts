@@ -1,7 +1,7 @@
 // Matches what a single sign-on provider says of someone against the operators and viewers in the configuration.
 import type { PEOPLE_ROLES } from "./person";
 
-export interface Listing {
+export interface AllowedIdentities {
   issuer: string;
   groupsClaim: string;
   operators: string[];
@@ -9,14 +9,17 @@ export interface Listing {
 }
 
 /** A subject or a group means nothing apart from the provider and the claim that it came from. */
-export interface Identity extends Pick<Listing, "issuer" | "groupsClaim"> {
+export interface ProviderIdentity extends Pick<AllowedIdentities, "issuer" | "groupsClaim"> {
   subject: string;
   /** Only an address that the provider has verified, in lower case. */
   email: string | undefined;
   groups: string[];
 }
 
-export function roleOf(identity: Identity, listing: Listing): (typeof PEOPLE_ROLES)[number] | undefined {
+export function findRole(
+  identity: ProviderIdentity,
+  listing: AllowedIdentities,
+): (typeof PEOPLE_ROLES)[number] | undefined {
   if (identity.issuer !== listing.issuer) return undefined;
   const { subject, email } = identity;
   const groups = identity.groupsClaim === listing.groupsClaim ? identity.groups : [];

@@ -5,10 +5,10 @@ import {
   type Alert,
   type AlertState,
   type Breach,
-  type Happening,
   type Incident,
+  type IncidentEvent,
   isSilenced,
-  type Notice,
+  type Notification,
   type Silence,
 } from "./state";
 
@@ -16,7 +16,7 @@ import {
 const RELATED_MS = 2 * 3_600_000;
 const LONGEST_LOG = 200;
 
-export interface Reading {
+export interface RuleReading {
   rule: AlertRule;
   breaches: Breach[];
   /** Why an alert that is not among the breaches may not have recovered. Null if it has. */
@@ -26,21 +26,21 @@ export interface Reading {
 export interface Advance {
   state: AlertState;
   ended: Incident[];
-  notices: Notice[];
+  notifications: Notification[];
 }
 
 const rankOf = ({ severity }: { severity: Severity }): number => SEVERITIES.indexOf(severity);
 
-function note(incident: Incident | undefined, happening: Happening): void {
+function note(incident: Incident | undefined, happening: IncidentEvent): void {
   if (incident && incident.log.push(happening) > LONGEST_LOG) incident.log.splice(LONGEST_LOG / 2, 1);
 }
 
 /** Those that are still to be watched. */
-function revised(state: AlertState, readings: Reading[], silences: Silence[], now: number): Alert[] {
+function revised(state: AlertState, readings: RuleReading[], silences: Silence[], now: number): Alert[] {
   const kept = state.alerts.filter((alert) => {
     const reading = readings.find(({ rule }) => rule.name === alert.rule);
     const breach = reading?.breaches.find(({ subject }) => subject === alert.subject);
-    const end = (what: Happening["what"], text: string): false => {
+    const end = (what: IncidentEvent["what"], text: string): false => {
       note(
         state.open.find(({ id }) => id === alert.incident),
         { at: now, what, rule: alert.rule, text },
@@ -98,7 +98,12 @@ function fire(alert: Alert, { alerts, open }: AlertState, now: number): void {
   );
 }
 
-function noticeOf(event: Notice["event"], { log: _, ...incident }: Incident, alerts: Alert[], at: number): Notice {
+function notificationOf(
+  event: Notification["event"],
+  { log: _, ...incident }: Incident,
+  alerts: Alert[],
+  at: number,
+): Notification {
   return structuredClone({
     event,
     at,
@@ -108,7 +113,7 @@ function noticeOf(event: Notice["event"], { log: _, ...incident }: Incident, ale
 }
 
 /** An incident is announced once, and again only if it becomes more severe. */
-function announcement(incident: Incident, own: Alert[], silences: Silence[], now: number): Notice[] {
+function announcement(incident: Incident, own: Alert[], silences: Silence[], now: number): Notification[] {
   const audible = own
     .filter((alert) => !isSilenced(alert, silences) && alert.wellSince === null)
     .sort((a, b) => rankOf(a) - rankOf(b));
@@ -124,11 +129,11 @@ function announcement(incident: Incident, own: Alert[], silences: Silence[], now
   );
   incident.announced.push(worst.severity);
   note(incident, { at: now, what: "notified", rule: worst.rule, text: `Raised as ${worst.severity}.` });
-  return [noticeOf(last ? "escalated" : "firing", incident, audible, now)];
+  return [notificationOf(last ? "escalated" : "firing", incident, audible, now)];
 }
 
 /** Moves every alert on by one evaluation. It has no effects: the caller commits the state with the notices. */
-export function advance(before: AlertState, readings: Reading[], silences: Silence[], now: number): Advance {
+export function advanceAlerts(before: AlertState, readings: RuleReading[], silences: Silence[], now: number): Advance {
   const state = structuredClone(before);
   state.alerts = revised(state, readings, silences, now);
   const holds = new Map(readings.map(({ rule }) => [rule.name, rule.for]));
@@ -137,13 +142,13 @@ export function advance(before: AlertState, readings: Reading[], silences: Silen
   );
   // Those that explain the most go first, so that the rest can join them.
   for (const alert of due.sort((a, b) => b.explains.length - a.explains.length)) fire(alert, state, now);
-  const notices = state.open.flatMap((incident) => {
+  const notifications = state.open.flatMap((incident) => {
     const own = state.alerts.filter((alert) => alert.incident === incident.id);
     if (own.length > 0) return announcement(incident, own, silences, now);
     incident.endedAt = now;
     const recovered = !incident.log.some(({ at, what }) => at === now && what === "dropped");
-    return incident.announced.length > 0 ? [noticeOf(recovered ? "resolved" : "closed", incident, [], now)] : [];
+    return incident.announced.length > 0 ? [notificationOf(recovered ? "resolved" : "closed", incident, [], now)] : [];
   });
   const ended = state.open.filter(({ endedAt }) => endedAt !== null);
-  return { state: { ...state, open: state.open.filter(({ endedAt }) => endedAt === null) }, ended, notices };
+  return { state: { ...state, open: state.open.filter(({ endedAt }) => endedAt === null) }, ended, notifications };
 }

@@ -1,12 +1,12 @@
 import type { AlertRule } from "../config/alerts";
-import type { Measure } from "../queries/measures";
+import type { Measure } from "../queries/core/measures";
 import type { Breach } from "./state";
 
-export const pathOf = (path: string, settings: Record<string, string | number | undefined>): string =>
+export const buildPath = (path: string, settings: Record<string, string | number | undefined>): string =>
   `${path}?${new URLSearchParams(Object.entries(settings).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])))}`;
 
 /** Undefined unless the value is past one of the rule's limits. `more` is said of the value. */
-export function breachOf(
+export function checkLimits(
   { above = Infinity, below = -Infinity, severity = "warning", where = {} }: AlertRule,
   { words, format }: Pick<Measure, "words" | "format">,
   value: number | null,

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Channel } from "../config/alerts";
-import type { Desk } from "../dead-letters/desk";
+import type { AlertChannel } from "../config/alerts";
+import type { AppContext } from "../dead-letters/context";
 import { SEVERITIES } from "../findings/finding";
 import type { RecordChange } from "../store/records";
 import { CHANNELS } from "./channels";
-import { type Failure, send } from "./send";
-import { DELIVERED, type Delivery, type Notice, OUTBOX, STATE } from "./state";
+import { type SendFailure, send } from "./send";
+import { DELIVERED, type Notification, OUTBOX, type OutboxEntry, STATE } from "./state";
 
 /** About five hours of trying. */
 const MOST_TRIES = 50;
@@ -13,13 +13,13 @@ const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 600_000;
 
 /** A notice that is about no incident. */
-export function plainNotice(
+export function plainNotification(
   event: "digest" | "test",
   title: string,
   path: string,
   lines: string[],
   at: number,
-): Notice {
+): Notification {
   const severity = "info";
   return {
     event,
@@ -39,21 +39,28 @@ export function plainNotice(
   };
 }
 
-function wants(channel: Channel, { event, incident }: Notice): boolean {
+function wants(channel: AlertChannel, { event, incident }: Notification): boolean {
   if (event === "digest") return CHANNELS[channel.type].takesDigest;
   return event === "test" || SEVERITIES.indexOf(incident.severity) <= SEVERITIES.indexOf(channel.severity);
 }
 
-export const deliveriesOf = (notices: Notice[], channels: Channel[]): RecordChange[] =>
-  notices.flatMap((notice) =>
+export const queueNotifications = (notifications: Notification[], channels: AlertChannel[]): RecordChange[] =>
+  notifications.flatMap((notification) =>
     channels
-      .filter((channel) => wants(channel, notice))
+      .filter((channel) => wants(channel, notification))
       .map(({ name }) =>
-        OUTBOX.put({ id: randomUUID(), channel: name, notice, tries: 0, nextAt: notice.at, failure: null }),
+        OUTBOX.put({
+          id: randomUUID(),
+          channel: name,
+          notice: notification,
+          tries: 0,
+          nextAt: notification.at,
+          failure: null,
+        }),
       ),
   );
 
-function changesAfter(delivery: Delivery, failure: Failure | undefined, now: number): RecordChange[] {
+function changesAfter(delivery: OutboxEntry, failure: SendFailure | undefined, now: number): RecordChange[] {
   const tried = { ...delivery, tries: delivery.tries + 1, failure: failure?.cause ?? null };
   if (!failure || failure.final || tried.tries >= MOST_TRIES) return [OUTBOX.drop(tried.id), DELIVERED.put(tried)];
   const wait = Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** delivery.tries) * (0.5 + Math.random() / 2);
@@ -62,8 +69,8 @@ function changesAfter(delivery: Delivery, failure: Failure | undefined, now: num
 
 /** Sends what is due to one channel, oldest first. Nothing overtakes a delivery that is waiting to be tried again. */
 export async function deliver(
-  { store: { records } }: Desk,
-  channel: Channel,
+  { store: { records } }: AppContext,
+  channel: AlertChannel,
   base: string,
   now: number,
 ): Promise<void> {
@@ -79,7 +86,7 @@ export async function deliver(
 }
 
 /** Gives up on what was meant for channels that are no longer configured. */
-export async function dropStrays({ store: { records }, config }: Desk): Promise<void> {
+export async function dropUnconfiguredChannels({ store: { records }, config }: AppContext): Promise<void> {
   const strays = (await OUTBOX.list(records)).filter(
     ({ channel }) => !config.alerts.channels.some(({ name }) => name === channel),
   );
@@ -89,16 +96,21 @@ export async function dropStrays({ store: { records }, config }: Desk): Promise<
 }
 
 /** Says again what is still firing, to a channel that forgets when it restarts. */
-export async function remind({ store: { records } }: Desk, channel: Channel, base: string, now: number): Promise<void> {
+export async function remind(
+  { store: { records } }: AppContext,
+  channel: AlertChannel,
+  base: string,
+  now: number,
+): Promise<void> {
   if (!CHANNELS[channel.type].forgets) return;
   const { open = [], alerts = [] } = (await STATE.get(records, "state")) ?? {};
   for (const incident of open.filter(({ announced }) => announced.length > 0)) {
-    const notice: Notice = {
+    const notification: Notification = {
       event: "firing",
       at: now,
       incident,
       alerts: alerts.filter((alert) => alert.incident === incident.id),
     };
-    if (wants(channel, notice)) await send(channel, { id: incident.id, notice }, base);
+    if (wants(channel, notification)) await send(channel, { id: incident.id, notice: notification }, base);
   }
 }

@@ -1,13 +1,13 @@
 import { groupBy, sum } from "../collections";
 import type { AlertRule } from "../config/alerts";
-import { deathsSince } from "../dead-letters/summary";
+import { deathsSince } from "../dead-letters/audit/summary";
 import { formatCount, formatDuration, formatShare } from "../format";
-import { ratio } from "../queries/counts";
-import { MINUTE_MS } from "../store/dead-letter-counts";
-import { type DeadLetter, type DeadLetterReader, isOpen, PLACES, type SourceState } from "../store/dead-letters";
-import type { Reading } from "./advance";
-import { breachOf, pathOf } from "./breach";
-import type { Survey } from "./survey";
+import { ratio } from "../queries/core/counts";
+import { MINUTE_MS } from "../store/dead-letters/counts";
+import { type DeadLetter, type DeadLetterReader, isOpen, PLACES, type SourceState } from "../store/dead-letters/store";
+import type { RuleReading } from "./advance";
+import { buildPath, checkLimits } from "./breach";
+import type { AlertQueries } from "./queries";
 
 const MOST_IMPORTED = 100_000;
 
@@ -48,20 +48,20 @@ async function queuesOf(reader: DeadLetterReader, connected: string[]): Promise<
   return queues;
 }
 
-async function rateOf({ queue, imported }: Queue, rule: AlertRule, survey: Survey): Promise<number | null> {
-  const { deadLetters } = survey.desk.store;
-  const from = Math.floor((survey.now - rule.over) / MINUTE_MS) * MINUTE_MS;
-  const deaths = await survey.once(["deaths", from], () => deathsSince(deadLetters, from));
+async function rateOf({ queue, imported }: Queue, rule: AlertRule, queries: AlertQueries): Promise<number | null> {
+  const { deadLetters } = queries.app.store;
+  const from = Math.floor((queries.now - rule.over) / MINUTE_MS) * MINUTE_MS;
+  const deaths = await queries.once(["deaths", from], () => deathsSince(deadLetters, from));
   const history = imported ? await deadLetters.list({ queue, place: "export" }, [from, 0], MOST_IMPORTED) : [];
   const died = sum(deaths.map((each) => (each.queue === queue ? each.count : 0))) - history.length;
   return history.length < MOST_IMPORTED
-    ? ratio(died, (await survey.summary({ from, to: survey.settled })).demand)
+    ? ratio(died, (await queries.summary({ from, to: queries.settled })).demand)
     : null;
 }
 
-export async function readDeadLetters(rule: AlertRule, survey: Survey): Promise<Omit<Reading, "rule">> {
-  const { store, config } = survey.desk;
-  const all = await survey.once("queues", () =>
+export async function readDeadLetters(rule: AlertRule, queries: AlertQueries): Promise<Omit<RuleReading, "rule">> {
+  const { store, config } = queries.app;
+  const all = await queries.once("queues", () =>
     store.deadLetters.read((reader) =>
       queuesOf(
         reader,
@@ -69,34 +69,34 @@ export async function readDeadLetters(rule: AlertRule, survey: Survey): Promise<
       ),
     ),
   );
-  const breaches: Reading["breaches"] = [];
+  const breaches: RuleReading["breaches"] = [];
   for (const each of all.filter(({ queue, depth }) => depth > 0 && (rule.where?.queue ?? queue) === queue)) {
     const { queue, depth, oldest } = each;
     const breach =
       rule.measure === "deadLetterDepth"
-        ? breachOf(rule, { words: `The number of dead letters in ${queue}`, format: formatCount }, depth)
+        ? checkLimits(rule, { words: `The number of dead letters in ${queue}`, format: formatCount }, depth)
         : rule.measure === "deadLetterAgeMs"
-          ? breachOf(
+          ? checkLimits(
               rule,
               { words: `The age of the oldest dead letter in ${queue}`, format: formatDuration },
-              oldest ? survey.now - oldest.deadAt : null,
+              oldest ? queries.now - oldest.deadAt : null,
             )
-          : breachOf(
+          : checkLimits(
               rule,
               { words: `The share of operations that die in ${queue}`, format: formatShare },
-              await rateOf(each, rule, survey),
+              await rateOf(each, rule, queries),
             );
     const explains = [`dead letters of ${queue}`];
     if (breach)
       breaches.push({
         ...breach,
         subject: queue,
-        path: pathOf("/dead-letters", { queue }),
+        path: buildPath("/dead-letters", { queue }),
         explains,
         around: [...explains, oldest?.origin ?? queue],
       });
   }
-  const loss = rule.measure === "deadLetterRate" ? (await survey.loss())(null) : null;
+  const loss = rule.measure === "deadLetterRate" ? (await queries.loss())(null) : null;
   return {
     breaches,
     doubt: ({ subject }) =>

@@ -2,15 +2,15 @@ import { groupBy } from "../collections";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
 import type { Finding } from "../findings/finding";
 import { formatCount, formatDuration } from "../format";
-import { layerParameter } from "../ledger/layer";
-import { health } from "../queries/health";
-import { MEASURES, type MeasureName } from "../queries/measures";
-import type { Totals } from "../queries/summary";
-import type { Reading } from "./advance";
-import { breachOf, pathOf } from "./breach";
+import { toLayerParameter } from "../ledger/facts/layer";
+import { queryHealth } from "../queries/core/health";
+import { MEASURES, type MeasureName } from "../queries/core/measures";
+import type { Totals } from "../queries/core/summary";
+import type { RuleReading } from "./advance";
+import { buildPath, checkLimits } from "./breach";
+import type { AlertQueries } from "./queries";
 import { readDeadLetters } from "./read-dead-letters";
 import type { Breach } from "./state";
-import type { Survey } from "./survey";
 
 /** A ratio of fewer operations than this breaks no rule. */
 const FEWEST = 20;
@@ -19,7 +19,7 @@ const GRACE_MS = 60_000;
 /** Every alert stores the names around it. Those of its cause come first. */
 const MOST_NAMES = 100;
 
-type Read = (rule: AlertRule, survey: Survey) => Promise<Omit<Reading, "rule">>;
+type Read = (rule: AlertRule, queries: AlertQueries) => Promise<Omit<RuleReading, "rule">>;
 
 /** A lack of jitter is seen sooner than anything else, and makes trouble worse without starting it. */
 const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
@@ -33,36 +33,36 @@ const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
 const troubleIn = (name: MeasureName, { duplicateEffects, retries, attempts, attemptOutcomes }: Totals): number =>
   name === "duplicateEffects" ? duplicateEffects : retries + attempts - attemptOutcomes.succeeded;
 
-const readLedger: Read = async (rule, survey) => {
+const readLedger: Read = async (rule, queries) => {
   const name = rule.measure as MeasureName;
   const measure = MEASURES[name];
-  const window = await survey.windowOf(rule);
-  const totals = await survey.summary(window);
+  const window = await queries.windowOf(rule);
+  const totals = await queries.summary(window);
   // A count over a window that an import has cut short, or that began before any span came, is too low.
   const partial =
-    window.to - window.from < rule.over || survey.now - survey.watchingSince < Math.min(rule.over, GRACE_MS);
+    window.to - window.from < rule.over || queries.now - queries.watchingSince < Math.min(rule.over, GRACE_MS);
   const judged = measure.relative ? totals.demand >= FEWEST : !(partial && rule.above === undefined);
-  const breach = breachOf(
+  const breach = checkLimits(
     rule,
     measure,
     judged ? measure.of(totals) : null,
     ` over ${formatDuration(window.to - window.from)}`,
   );
-  const loss = await survey.loss();
-  const doubt: Reading["doubt"] = ({ layer }) =>
+  const loss = await queries.loss();
+  const doubt: RuleReading["doubt"] = ({ layer }) =>
     loss(layer) ?? (judged && totals.demand > 0 ? null : "too few operations are arriving to tell");
   if (!breach) return { breaches: [], doubt };
-  const [worst] = (await survey.layers(window)).toSorted(
+  const [worst] = (await queries.layers(window)).toSorted(
     (a, b) => troubleIn(name, b.totals) - troubleIn(name, a.totals),
   );
   const names = worst ? [worst.from ?? [], worst.to, worst.service ?? []].flat() : ["telemetry"];
-  const cause = causeOf(await survey.findings(rule.where), names);
+  const cause = causeOf(await queries.findings(rule.where), names);
   const around = [...new Set([...names, ...(cause?.around ?? [])])];
   const { from, to } = window;
   const path = measure.relative
-    ? pathOf("/", { ...rule.where, from: from - 10 * 60_000, to: survey.now })
-    : pathOf("/operations", { ...rule.where, from, to, ...measure.shownBy });
-  const layer = worst ? layerParameter(worst) : null;
+    ? buildPath("/", { ...rule.where, from: from - 10 * 60_000, to: queries.now })
+    : buildPath("/operations", { ...rule.where, from, to, ...measure.shownBy });
+  const layer = worst ? toLayerParameter(worst) : null;
   return {
     breaches: [
       {
@@ -78,8 +78,8 @@ const readLedger: Read = async (rule, survey) => {
   };
 };
 
-const readFindings: Read = async (rule, survey) => {
-  const all = await survey.findings(rule.where, rule.over);
+const readFindings: Read = async (rule, queries) => {
+  const all = await queries.findings(rule.where, rule.over);
   const wanted = all.filter(({ kind }) => rule.finding?.some((name) => name === kind || name === "any"));
   const related = new Map(
     Array.from(
@@ -92,39 +92,39 @@ const readFindings: Read = async (rule, survey) => {
   );
   const breaches = wanted.map((finding): Breach => {
     const { kind, from, to, title, startedAt, evidence } = finding;
-    const layer = to === null ? null : layerParameter({ from, to });
+    const layer = to === null ? null : toLayerParameter({ from, to });
     const { title: diagnosis, action } = all.find(({ id }) => id === finding.cause) ?? finding;
     const around = related.get(finding.cause ?? finding.id) ?? [];
     return {
       subject: [kind, layer, evidence.error ?? evidence.class ?? evidence.tenant].filter(Boolean).join(" "),
       severity: rule.severity ?? finding.severity,
       sentence: `${title}.`,
-      path: pathOf("/", { ...rule.where, from: startedAt - 5 * 60_000, to: survey.now }),
+      path: buildPath("/", { ...rule.where, from: startedAt - 5 * 60_000, to: queries.now }),
       around,
       explains: around,
       layer,
       cause: { title: diagnosis, action },
     };
   });
-  const loss = await survey.loss();
+  const loss = await queries.loss();
   return { breaches, doubt: ({ layer }) => loss(layer) };
 };
 
-const readCollector: Read = async (rule, survey) => {
-  const { now, watchingSince, desk } = survey;
-  const heardAt = await survey.heardAt();
+const readCollector: Read = async (rule, queries) => {
+  const { now, watchingSince, app } = queries;
+  const heardAt = await queries.heardAt();
   const waiting =
     rule.measure === "silenceMs" &&
     heardAt < watchingSince &&
     now - watchingSince < Math.min(rule.above ?? 0, GRACE_MS);
   const breach =
     rule.measure === "backlog"
-      ? breachOf(
+      ? checkLimits(
           rule,
           { words: "The number of spans that wait to be counted", format: formatCount },
-          (await health(desk.store, now)).backlog,
+          (await queryHealth(app.store, now)).backlog,
         )
-      : breachOf(
+      : checkLimits(
           rule,
           { words: "The time since any span arrived", format: formatDuration },
           heardAt && !waiting ? now - heardAt : null,
@@ -135,7 +135,7 @@ const readCollector: Read = async (rule, survey) => {
   };
 };
 
-export async function readRule(rule: AlertRule, survey: Survey): Promise<Reading> {
+export async function readRule(rule: AlertRule, queries: AlertQueries): Promise<RuleReading> {
   const among = (names: readonly string[]): boolean => names.includes(rule.measure as string);
   const read = rule.finding
     ? readFindings
@@ -144,5 +144,5 @@ export async function readRule(rule: AlertRule, survey: Survey): Promise<Reading
       : among(COLLECTOR_MEASURES)
         ? readCollector
         : readLedger;
-  return { rule, ...(await read(rule, survey)) };
+  return { rule, ...(await read(rule, queries)) };
 }

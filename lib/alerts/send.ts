@@ -1,11 +1,11 @@
-import type { Channel } from "../config/alerts";
+import type { AlertChannel } from "../config/alerts";
 import { CHANNELS } from "./channels";
-import type { Format } from "./channels/format";
-import type { Delivery } from "./state";
+import type { ChannelFormat } from "./channels/format";
+import type { OutboxEntry } from "./state";
 
 const PATIENCE_MS = 10_000;
 
-export interface Failure {
+export interface SendFailure {
   /** It never holds the address, which for most channels is the secret. */
   cause: string;
   /** Trying again would not help. */
@@ -15,11 +15,11 @@ export interface Failure {
 
 /** `base` is the dashboard's address, as the reader of the message reaches it. */
 export async function send(
-  channel: Channel,
-  { id, notice }: Pick<Delivery, "id" | "notice">,
+  channel: AlertChannel,
+  { id, notice: notification }: Pick<OutboxEntry, "id" | "notice">,
   base: string,
-): Promise<Failure | undefined> {
-  const format = CHANNELS[channel.type] as Format<Channel["type"]>;
+): Promise<SendFailure | undefined> {
+  const format = CHANNELS[channel.type] as ChannelFormat<AlertChannel["type"]>;
   const url = new URL(channel.url);
   url.pathname = format.pathOf?.(url.pathname) ?? url.pathname;
   const headers = new Headers({
@@ -34,7 +34,9 @@ export async function send(
     );
   url.username = url.password = "";
   try {
-    const body = JSON.stringify(format.bodyOf({ ...notice, id, link: base + notice.incident.path }, channel));
+    const body = JSON.stringify(
+      format.bodyOf({ ...notification, id, link: base + notification.incident.path }, channel),
+    );
     const response = await fetch(url, {
       method: "POST",
       headers,

@@ -31,7 +31,7 @@ export interface Alert extends Breach {
   incident: string | null;
 }
 
-export interface Happening {
+export interface IncidentEvent {
   at: number;
   what: "fired" | "recovered" | "notified" | "dropped";
   rule: string;
@@ -51,7 +51,7 @@ export interface Incident {
   severity: Severity;
   /** Each severity that it has been announced with, in order. */
   announced: Severity[];
-  log: Happening[];
+  log: IncidentEvent[];
 }
 
 export interface AlertState {
@@ -73,7 +73,7 @@ export interface Silence {
 }
 
 /** What a channel is told. */
-export interface Notice {
+export interface Notification {
   /** `closed`: it is no longer watched, and is not known to have recovered. */
   event: "firing" | "escalated" | "resolved" | "closed" | "digest" | "test";
   at: number;
@@ -81,10 +81,11 @@ export interface Notice {
   alerts: Pick<Alert, "rule" | "severity" | "sentence">[];
 }
 
-export interface Delivery {
+export interface OutboxEntry {
   id: string;
   channel: string;
-  notice: Notice;
+  /** The outbox stores it under this name. */
+  notice: Notification;
   tries: number;
   nextAt: number;
   failure: string | null;
@@ -94,9 +95,9 @@ export const STATE = new RecordKind<AlertState>("alertState", () => 0);
 /** Those that have ended. */
 export const INCIDENTS = new RecordKind<Incident>("incident", ({ endedAt }) => endedAt ?? 0);
 export const SILENCES = new RecordKind<Silence>("silence", ({ until }) => until);
-export const OUTBOX = new RecordKind<Delivery>("outbox", ({ notice }) => notice.at);
+export const OUTBOX = new RecordKind<OutboxEntry>("outbox", ({ notice }) => notice.at);
 /** Those that have left the outbox: delivered, or given up on with a failure. */
-export const DELIVERED = new RecordKind<Delivery>("delivered", ({ notice }) => notice.at);
+export const DELIVERED = new RecordKind<OutboxEntry>("delivered", ({ notice }) => notice.at);
 
 export const NO_ALERTS: AlertState = { id: "state", alerts: [], open: [], digested: "" };
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { UserError } from "../errors";
 import { PAUSES, withRetentionPaused } from "../retention/pause";
-import { isCarryingOutOrder } from "../store/backlog";
-import { openEngine, storedAt, type Whereabouts } from "../store/place";
+import { isCarryingOutOrder } from "../store/accounting-status";
+import { findStore, openEngine, type StoreAddress } from "../store/open";
 import { migrations } from "../store/sql/migrations";
 import { moveStore } from "../store/sql/move";
 import { SqlRecords } from "../store/sql/records";
@@ -12,7 +12,7 @@ import { readSetting } from "../store/sql/settings";
 import { storeOn } from "../store/sql/store";
 import { SqliteDatabase } from "../store/sqlite/database";
 import { DataDirectory, DirectoryInUseError } from "../store/sqlite/directory";
-import { filesOf, SYNCED } from "../store/sqlite/engine";
+import { databaseFiles, SYNCED } from "../store/sqlite/engine";
 import { snapshot } from "../store/sqlite/snapshot";
 import { writeManifest } from "./manifest";
 
@@ -26,14 +26,14 @@ export function emptyDirectory(path: string): void {
 
 /** Gives the format that the files have. They are not migrated, so this also serves before an upgrade. */
 async function copyDirectory(data: string, into: string): Promise<number> {
-  const { journal, custodyKey } = filesOf(data, "");
+  const { journal, custodyKey } = databaseFiles(data, "");
   const copy = async (): Promise<void> => {
     const ledgers = (): string[] => readdirSync(data).filter((name) => /^ledger-.*\.db$/.test(name));
     const before = ledgers();
     // The journal goes last, so that it holds all that the others refer to.
     for (const name of [...before, "dead-letters.db", "journal.db"])
       if (existsSync(join(data, name))) snapshot(join(data, name), join(into, name));
-    if (existsSync(custodyKey)) copyFileSync(custodyKey, filesOf(into, "").custodyKey);
+    if (existsSync(custodyKey)) copyFileSync(custodyKey, databaseFiles(into, "").custodyKey);
     if (String(ledgers()) !== String(before))
       throw new UserError("a rebuild began while the copy was being made. Run this again.");
   };
@@ -42,12 +42,12 @@ async function copyDirectory(data: string, into: string): Promise<number> {
     await copy().finally(() => idle.release());
   } catch (error) {
     if (!(error instanceof DirectoryInUseError)) throw error;
-    const [live, copied] = [journal, filesOf(into, "").journal];
+    const [live, copied] = [journal, databaseFiles(into, "").journal];
     await withFile(live, (file) => withRetentionPaused(new SqlRecords(file), copy));
     await withFile(copied, (file) => new SqlRecords(file).dropBefore(PAUSES.name, Number.MAX_SAFE_INTEGER));
   }
   return withFile(
-    filesOf(into, "").journal,
+    databaseFiles(into, "").journal,
     async (file) => (await file.all<[number]>("PRAGMA user_version"))[0]?.[0] as number,
   );
 }
@@ -58,8 +58,8 @@ function withFile<T>(path: string, work: (file: SqliteDatabase) => Promise<T>): 
 }
 
 /** Into the same files as a data directory's. They are counted when they are restored. The database is not migrated. */
-async function copyDatabase(where: Whereabouts, into: string): Promise<number> {
-  const { location } = (await storedAt(where)) ?? {};
+async function copyDatabase(where: StoreAddress, into: string): Promise<number> {
+  const { location } = (await findStore(where)) ?? {};
   if (!location) throw new UserError("the database holds nothing of Goodput's yet.");
   const directory = new DataDirectory(into);
   const [from, to] = [await openEngine(location), await openEngine(await directory.prepare(location.rules))];
@@ -73,7 +73,7 @@ async function copyDatabase(where: Whereabouts, into: string): Promise<number> {
     });
     await new SqlRecords(to.databases.records).dropBefore(PAUSES.name, Number.MAX_SAFE_INTEGER);
     const key = await readSetting(from.databases.home, "custodyKey");
-    if (key) writeFileSync(filesOf(into, "").custodyKey, key, { mode: 0o600 });
+    if (key) writeFileSync(databaseFiles(into, "").custodyKey, key, { mode: 0o600 });
   } finally {
     await Promise.all([store.close(), to.close()]);
     await directory.release();
@@ -82,7 +82,7 @@ async function copyDatabase(where: Whereabouts, into: string): Promise<number> {
   return migrations().length;
 }
 
-export async function backUp(where: Whereabouts, into: string): Promise<void> {
+export async function backUp(where: StoreAddress, into: string): Promise<void> {
   emptyDirectory(into);
   try {
     const format = await (where.database ? copyDatabase(where, into) : copyDirectory(where.data, into));

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { KINDS, SEVERITIES } from "../findings/finding";
-import { layerOfParameter } from "../ledger/layer";
-import { MEASURE_NAMES } from "../queries/measures";
-import { address, duration, listOf, numeric, secret, section, text, texts } from "./parts";
+import { parseLayerParameter } from "../ledger/facts/layer";
+import { MEASURE_NAMES } from "../queries/core/measures";
+import { address, duration, numeric, oneOrMany, secret, section, text, texts } from "./parts";
 
 export const DEAD_LETTER_MEASURES = ["deadLetterRate", "deadLetterDepth", "deadLetterAgeMs"] as const;
 export const COLLECTOR_MEASURES = ["silenceMs", "backlog"] as const;
@@ -32,7 +32,7 @@ const rule = z
         tenant: text,
         policy: text,
         queue: text,
-        layer: text.refine(layerOfParameter, "expected CALLER>CALLEE, or >CALLEE for one with no caller"),
+        layer: text.refine(parseLayerParameter, "expected CALLER>CALLEE, or >CALLEE for one with no caller"),
       })
       .partial(),
     /** The window that it is measured over. */
@@ -101,8 +101,8 @@ const SAME_NAME = "two have the same name: give one a name of its own";
 
 export const alertsSchema = section({
   defaults: z.boolean().default(true),
-  rules: listOf(rule).refine(distinct, SAME_NAME),
-  channels: listOf(channel).refine(distinct, SAME_NAME),
+  rules: oneOrMany(rule).refine(distinct, SAME_NAME),
+  channels: oneOrMany(channel).refine(distinct, SAME_NAME),
   every: duration.default(5000),
   digest: z
     .union([z.literal(false), z.iso.time({ precision: -1 })], "expected a time in UTC such as 09:00, or false")
@@ -114,11 +114,11 @@ export const alertsSchema = section({
   }
 });
 
-export type Channel = z.infer<typeof channel>;
-export type ChannelOf<Type extends Channel["type"]> = Extract<Channel, { type: Type }>;
+export type AlertChannel = z.infer<typeof channel>;
+export type ChannelOfType<Type extends AlertChannel["type"]> = Extract<AlertChannel, { type: Type }>;
 
 /** The rules in force. One with a default's name changes only what it gives. */
-export function alertRulesOf({ defaults, rules }: z.infer<typeof alertsSchema>): AlertRule[] {
+export function activeAlertRules({ defaults, rules }: z.infer<typeof alertsSchema>): AlertRule[] {
   const all = new Map((defaults ? DEFAULTS : []).map((each) => [each.name, each]));
   for (const own of rules) all.set(own.name, { ...all.get(own.name), ...own });
   return [...all.values()]

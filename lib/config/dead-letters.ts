@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { address, listOf, numeric, secret, section, text, texts } from "./parts";
+import { address, numeric, oneOrMany, secret, section, text, texts } from "./parts";
 
 const positive = (most: number) => numeric(z.number().positive().max(most));
 
@@ -87,11 +87,11 @@ export const deadLettersSchema = section({
   operationId: texts.default([]),
   deduplicating: texts.default([]),
   keyFile: text.optional(),
-  sources: listOf(source).refine(
+  sources: oneOrMany(source).refine(
     (all) => new Set(all.map(({ name }) => name)).size === all.length,
     "two have the same name: give one a name of its own",
   ),
 });
 
-export type Source = z.infer<typeof source>;
-export type SourceOf<Type extends Source["type"]> = Extract<Source, { type: Type }>;
+export type BrokerSource = z.infer<typeof source>;
+export type SourceOfType<Type extends BrokerSource["type"]> = Extract<BrokerSource, { type: Type }>;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { durationOf } from "../duration";
+import { parseDuration } from "../duration";
 
 export const numeric = (schema: z.ZodNumber) =>
   z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), schema);
@@ -9,7 +9,7 @@ export const text = z.string().min(1);
 /** One need not be written as a list. */
 export const texts = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
 
-export const listOf = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
+export const oneOrMany = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
 
 /** A heading with nothing under it is as good as none. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -32,5 +32,5 @@ const A_DURATION = "expected a duration with its unit, such as 90s, 5m, 2h or 7d
 /** In milliseconds. */
 export const duration = z
   .string(A_DURATION)
-  .refine((written) => durationOf(written) !== undefined, A_DURATION)
-  .transform((written) => durationOf(written) as number);
+  .refine((written) => parseDuration(written) !== undefined, A_DURATION)
+  .transform((written) => parseDuration(written) as number);

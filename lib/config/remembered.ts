@@ -1,6 +1,6 @@
 // A store remembers what it was configured to keep and how it counts. A process that starts without a configuration
 // file goes on with those settings, so that a forgotten flag removes no history, stores no payload and turns off no sign-in.
-import type { Rules } from "../ledger/rules";
+import type { Rules } from "../ledger/rules/counting-rules";
 import { RecordKind, type RecordStore } from "../store/records";
 import { loadConfig } from "./load";
 import type { Config } from "./schema";
@@ -33,7 +33,7 @@ export function remember(records: RecordStore, config: Config): Promise<void> {
 }
 
 /** Every process on a store goes by the retention that the store was last given. */
-export const retentionIn = async (records: RecordStore): Promise<Config["retention"]> =>
+export const readRetention = async (records: RecordStore): Promise<Config["retention"]> =>
   (await REMEMBERED.get(records, "settings"))?.retention ?? loadConfig().retention;
 
 /** The configuration of a process that has no file: `defaults`, with the store's rules and all that it remembers. */

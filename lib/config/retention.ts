@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { durationOf } from "../duration";
+import { parseDuration } from "../duration";
 import { section } from "./parts";
 
 const UNITS = { kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
@@ -23,9 +23,9 @@ const age = z
     const message = amount
       ? `${written} could mean minutes or months. Write ${amount}min for minutes, or ${Math.round(Number(amount) * 30.4)}d for months`
       : AN_AGE;
-    if (amount || durationOf(written) === undefined) context.addIssue({ code: "custom", message });
+    if (amount || parseDuration(written) === undefined) context.addIssue({ code: "custom", message });
   })
-  .transform((written) => durationOf(written) as number)
+  .transform((written) => parseDuration(written) as number)
   .pipe(z.number().min(600_000, "it must be at least 10 minutes"));
 
 export const retentionSchema = section({

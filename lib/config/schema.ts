@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
-import type { Rules } from "../ledger/rules";
-import { NAMES } from "../ledger/vocabulary";
+import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
+import { NAMES } from "../ledger/facts/vocabulary";
+import type { Rules } from "../ledger/rules/counting-rules";
 import { accessSchema } from "./access";
 import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
-import { listOf, numeric, section, text, texts } from "./parts";
+import { numeric, oneOrMany, section, text, texts } from "./parts";
 import { retentionSchema } from "./retention";
 
 const price = numeric(z.number().min(0).max(1e12));
@@ -30,15 +30,15 @@ const origin = text.refine(
 export const configSchema = section({
   /** For editors. */
   $schema: text.optional(),
-  cost: section({ unit: z.preprocess((value) => value ?? undefined, text.optional()), rates: listOf(rate) }),
+  cost: section({ unit: z.preprocess((value) => value ?? undefined, text.optional()), rates: oneOrMany(rate) }),
   attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), texts)),
-  deadlines: listOf(z.strictObject({ ...target, afterMs: numeric(z.number().positive().max(1e12)) })),
-  ignore: listOf(
+  deadlines: oneOrMany(z.strictObject({ ...target, afterMs: numeric(z.number().positive().max(1e12)) })),
+  ignore: oneOrMany(
     z
       .strictObject({ ...target, service: text.optional(), span: text.optional() })
       .refine((rule) => Object.keys(rule).length > 0, "say what to ignore"),
   ),
-  errors: listOf(
+  errors: oneOrMany(
     z.strictObject({ ...target, error: z.union([text, z.int().transform(String)]), outcome: z.enum(ATTEMPT_OUTCOMES) }),
   ),
   sources: section({ default: completeness.default("unknown"), services: z.record(text, completeness).default({}) }),
@@ -61,7 +61,7 @@ export const configSchema = section({
 
 export type Config = z.infer<typeof configSchema>;
 
-export const rulesOf = ({ attributes, cost, deadlines, ignore, errors }: Config): Rules => ({
+export const countingRules = ({ attributes, cost, deadlines, ignore, errors }: Config): Rules => ({
   mapping: attributes,
   rates: cost.rates,
   deadlines,

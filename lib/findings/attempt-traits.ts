@@ -1,5 +1,5 @@
-import { OPEN_BREAKER } from "../ledger/faults";
-import type { TraitCount } from "../queries/traits";
+import { OPEN_BREAKER } from "../ledger/rules/retry-faults";
+import type { TraitCount } from "../queries/core/traits";
 
 export const READ_TRAITS = ["service", "error", "attemptKind", "breakerState"] as const;
 
@@ -16,7 +16,7 @@ export interface AttemptTraits {
   failedFallbacks: number;
 }
 
-export function attemptTraitsOf(counts: TraitCount<(typeof READ_TRAITS)[number]>[]): AttemptTraits {
+export function summariseAttemptTraits(counts: TraitCount<(typeof READ_TRAITS)[number]>[]): AttemptTraits {
   const traits: AttemptTraits = {
     service: null,
     errors: new Map(),

@@ -1,20 +1,20 @@
 import { groupBy } from "../collections";
-import { countBy } from "../queries/traits";
-import type { Track } from "./history";
+import { countBy } from "../queries/core/traits";
+import type { LayerHistory } from "./history";
 
 /** A finding carries no more names than about this. */
 const MOST_NAMES = 40;
 
-const namesIn = ({ from, to, service }: Track): string[] => [from ?? [], to, service ?? []].flat();
+const namesIn = ({ from, to, service }: LayerHistory): string[] => [from ?? [], to, service ?? []].flat();
 
 /** How some layers are joined by calls. A consumer is taken to be joined to every queue. */
 export class CallGraph {
   /** By layer, the names of all that it is joined to. Layers that are joined share one list. */
   readonly #groups: Map<number, string[]>;
-  readonly #byCaller: Map<string | null, Track[]>;
-  readonly #beneath = new Map<Track, Set<Track>>();
+  readonly #byCaller: Map<string | null, LayerHistory[]>;
+  readonly #beneath = new Map<LayerHistory, Set<LayerHistory>>();
 
-  constructor(tracks: Track[]) {
+  constructor(tracks: LayerHistory[]) {
     const groups = new Map<string, Set<string>>();
     const queues = tracks.filter(({ moments }) => moments.some(({ flow }) => flow.dequeued > 0)).map(({ to }) => to);
     for (const track of tracks) {
@@ -26,29 +26,29 @@ export class CallGraph {
     this.#groups = new Map(
       [...groupBy(tracks, ({ to }) => groups.get(to)).values()].flatMap((own) => {
         const names = countBy(own.flatMap(namesIn), String, () => 1).map(({ name }) => name);
-        return own.map(({ term }) => [term, names]);
+        return own.map(({ stringId }) => [stringId, names]);
       }),
     );
     this.#byCaller = groupBy(tracks, ({ from }) => from);
   }
 
   /** Those that are in the most layers come first. */
-  groupOf(term: number): string[] | undefined {
-    return this.#groups.get(term);
+  groupOf(stringId: number): string[] | undefined {
+    return this.#groups.get(stringId);
   }
 
   /** Its own names, and those in the most layers of its group, which every other layer of the group also gets. */
-  namesAround(track: Track): string[] {
-    return [...new Set([...namesIn(track), ...(this.groupOf(track.term) ?? []).slice(0, MOST_NAMES)])].sort();
+  namesAround(track: LayerHistory): string[] {
+    return [...new Set([...namesIn(track), ...(this.groupOf(track.stringId) ?? []).slice(0, MOST_NAMES)])].sort();
   }
 
   /** One lies on the way to the other, so that the same fault shows in both. */
-  inLine(a: Track | undefined, b: Track | undefined): boolean {
+  inLine(a: LayerHistory | undefined, b: LayerHistory | undefined): boolean {
     if (!a || !b || a.from === null || b.from === null) return true;
     return a !== b && (this.#reachedFrom(a).has(b) || this.#reachedFrom(b).has(a));
   }
 
-  #reachedFrom(outer: Track): Set<Track> {
+  #reachedFrom(outer: LayerHistory): Set<LayerHistory> {
     const known = this.#beneath.get(outer);
     if (known) return known;
     const reached = new Set([outer]);

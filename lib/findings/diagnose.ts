@@ -1,24 +1,28 @@
 import { groupBy } from "../collections";
 import { CallGraph } from "./call-graph";
-import { type Finding, KINDS, SEVERITIES, type Sign } from "./finding";
-import type { History, Track } from "./history";
-import { type Cohort, endOf, total } from "./moments";
+import { LULL_MS } from "./episodes";
+import { type Finding, KINDS, type Observation, SEVERITIES } from "./finding";
+import type { History, LayerHistory } from "./history";
+import { type Cohort, periodEnd, total } from "./moments";
 import { RULES } from "./rules";
-import { LULL_MS } from "./spells";
 
 /** These are harm in themselves, and are never folded under something else. */
 const STANDALONE: Finding["kind"][] = ["duplicate_effects", "key_conflict", "slow_calls"];
 const CRITICAL_SHARE = 0.2;
 
-type Placed = Sign & { kind: Finding["kind"]; track: Track | undefined; around: string[] | undefined };
+type PlacedFinding = Observation & {
+  kind: Finding["kind"];
+  track: LayerHistory | undefined;
+  around: string[] | undefined;
+};
 
-const together = (a: Placed, b: Placed): boolean =>
+const together = (a: PlacedFinding, b: PlacedFinding): boolean =>
   a.startedAt < b.endedAt + LULL_MS &&
   b.startedAt < a.endedAt + LULL_MS &&
   (a.around ?? b.around) === (b.around ?? a.around);
 
-function strongest(signs: Placed[], graph: CallGraph): Placed[] {
-  const kept: Placed[] = [];
+function strongest(signs: PlacedFinding[], graph: CallGraph): PlacedFinding[] {
+  const kept: PlacedFinding[] = [];
   for (const sign of signs.toSorted((a, b) => (b.strength ?? 0) - (a.strength ?? 0) || 0)) {
     const echo =
       sign.strength !== undefined &&
@@ -31,7 +35,7 @@ function strongest(signs: Placed[], graph: CallGraph): Placed[] {
 }
 
 function weigh(
-  { kind, track, startedAt, endedAt, evidence }: Placed,
+  { kind, track, startedAt, endedAt, evidence }: PlacedFinding,
   history: History,
 ): Pick<Finding, "harm" | "severity"> {
   if (STANDALONE.includes(kind))
@@ -62,19 +66,19 @@ export function diagnose(history: History): Finding[] {
       rule(history).map((sign) => ({
         ...sign,
         kind: kind as Finding["kind"],
-        track: tracks.find(({ term }) => term === sign.layer),
+        track: tracks.find(({ stringId }) => stringId === sign.layer),
         around: graph.groupOf(sign.layer ?? 0),
       })),
       graph,
     ),
   );
-  const idOf = ({ kind, track, startedAt, evidence }: Placed): string =>
+  const idOf = ({ kind, track, startedAt, evidence }: PlacedFinding): string =>
     JSON.stringify([kind, track?.text, evidence.error ?? evidence.class ?? evidence.tenant, startedAt]);
-  const rankOf = ({ kind }: Placed): number => KINDS.indexOf(kind as (typeof KINDS)[number]);
-  const causes = new Map<Placed, Placed>();
-  const roots: Placed[] = [];
+  const rankOf = ({ kind }: PlacedFinding): number => KINDS.indexOf(kind as (typeof KINDS)[number]);
+  const causes = new Map<PlacedFinding, PlacedFinding>();
+  const roots: PlacedFinding[] = [];
   for (const sign of signs.sort((a, b) => rankOf(a) - rankOf(b) || a.startedAt - b.startedAt)) {
-    const explains = (other: Placed): boolean =>
+    const explains = (other: PlacedFinding): boolean =>
       other.kind !== sign.kind && together(sign, other) && other.startedAt <= sign.startedAt + 4 * LULL_MS;
     if (STANDALONE.includes(sign.kind)) continue;
     const cause = roots.find(explains);
@@ -86,7 +90,7 @@ export function diagnose(history: History): Finding[] {
   const findings = signs.map((sign): Finding => {
     const { kind, track, startedAt, endedAt, title, action, evidence, shownBy } = sign;
     const cause = causes.get(sign);
-    const lasts = live && last !== undefined && endOf(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
+    const lasts = live && last !== undefined && periodEnd(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
     const place = { from: track?.from ?? null, to: track?.to ?? null, around: track ? graph.namesAround(track) : [] };
     return {
       id: idOf(sign),

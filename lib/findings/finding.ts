@@ -22,13 +22,13 @@ export const KINDS = [
   "duplicate_effects",
   "key_conflict",
 ] as const;
-export type Kind = (typeof KINDS)[number];
+export type FindingKind = (typeof KINDS)[number];
 
 export const SEVERITIES = ["critical", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 /** What a rule sees. Times are epoch milliseconds. */
-export interface Sign {
+export interface Observation {
   /** The term of the layer at fault. */
   layer?: number;
   startedAt: number;
@@ -44,11 +44,11 @@ export interface Sign {
 }
 
 /** A pure function of what happened. */
-export type Rule = (history: History) => Sign[];
+export type FindingRule = (history: History) => Observation[];
 
-export interface Finding extends Omit<Sign, "layer" | "endedAt" | "strength"> {
+export interface Finding extends Omit<Observation, "layer" | "endedAt" | "strength"> {
   id: string;
-  kind: Kind | "slow_calls";
+  kind: FindingKind | "slow_calls";
   severity: Severity;
   from: string | null;
   to: string | null;

@@ -1,16 +1,16 @@
 import { groupBy } from "../collections";
-import { type Layer, layerOf } from "../ledger/layer";
-import type { Operation } from "../ledger/operation";
-import type { Books } from "../queries/find";
-import { EXPORT_DELAY_MS } from "../queries/horizons";
-import { operations } from "../queries/operations";
-import { checked, PARAMETERS } from "../queries/question";
-import { sampleOf } from "../queries/sample";
-import type { Selection } from "../queries/selection";
+import { type Layer, makeLayer } from "../ledger/facts/layer";
+import type { Operation } from "../ledger/rules/operation";
+import { EXPORT_DELAY_MS } from "../queries/core/horizons";
+import { checked, PARAMETERS } from "../queries/core/parameters";
+import type { Selection } from "../queries/core/selection";
+import type { LedgerContext } from "../queries/operations/find";
+import { queryOperations } from "../queries/operations/list";
+import { sampleOperations } from "../queries/operations/sample";
 import { diagnose, worstFirst } from "./diagnose";
 import type { Finding } from "./finding";
-import { type Forecast, forecastsOf } from "./forecast";
-import { historyOf } from "./history";
+import { type Forecast, forecastQueues } from "./forecast";
+import { loadHistory } from "./history";
 import type { Omissions } from "./omissions";
 import { REMEDIES } from "./remedies";
 
@@ -31,18 +31,23 @@ export interface Diagnosis {
 
 /** Slices keep their places as a finding goes on, so that its figures do not jump at every update. */
 function steadySample(
-  books: Books,
+  ledger: LedgerContext,
   during: Selection & { from: number; to: number },
   now: number,
 ): Promise<Operation[]> {
   const length = 2 ** Math.ceil(Math.log2(Math.max(1000, (during.to - during.from) / MOST_SLICES)));
   const slices = Math.max(1, Math.floor((during.to - during.from) / length));
-  return sampleOf(books, { ...during, to: during.from + slices * length }, { slices, each: PER_SLICE }, now);
+  return sampleOperations(ledger, { ...during, to: during.from + slices * length }, { slices, each: PER_SLICE }, now);
 }
 
-async function illustrated(books: Books, selection: Selection, finding: Finding, now: number): Promise<Finding> {
+async function illustrated(
+  ledger: LedgerContext,
+  selection: Selection,
+  finding: Finding,
+  now: number,
+): Promise<Finding> {
   const { class: itsClass = selection.class, tenant = selection.tenant, ...options } = finding.shownBy;
-  const layer = finding.to === null ? undefined : layerOf(finding.from, finding.to);
+  const layer = finding.to === null ? undefined : makeLayer(finding.from, finding.to);
   const during = {
     ...selection,
     class: itsClass,
@@ -51,8 +56,8 @@ async function illustrated(books: Books, selection: Selection, finding: Finding,
     from: finding.startedAt,
     to: finding.endedAt ?? now - EXPORT_DELAY_MS,
   };
-  const listed = await operations(
-    books.store,
+  const listed = await queryOperations(
+    ledger.store,
     during,
     { ...checked(PARAMETERS.operations, options), limit: EXAMPLES },
     now,
@@ -61,7 +66,7 @@ async function illustrated(books: Books, selection: Selection, finding: Finding,
   return {
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
-    ...remedy?.(finding, await steadySample(books, during, now)),
+    ...remedy?.(finding, await steadySample(ledger, during, now)),
   };
 }
 
@@ -75,14 +80,14 @@ function worstOf(findings: Finding[], watched: Layer[]): Finding[] {
 }
 
 /** The `watched` layers are examined however many others are in worse trouble, and so is a layer that is selected. */
-export async function diagnosisOf(
-  books: Books,
+export async function queryDiagnosis(
+  ledger: LedgerContext,
   selection: Selection,
   now: number,
   watched: Layer[] = [],
 ): Promise<Diagnosis> {
   const { from = -Infinity, to = Infinity, layer } = selection;
-  const history = await historyOf(books.store, selection, now, layer ? [layer] : watched);
+  const history = await loadHistory(ledger.store, selection, now, layer ? [layer] : watched);
   const inLayer = (each: Finding | Forecast): boolean => !layer || (each.from === layer.from && each.to === layer.to);
   const found = diagnose(history).filter(
     (each) => each.startedAt < to && (each.endedAt ?? Infinity) > from && inLayer(each),
@@ -92,12 +97,12 @@ export async function diagnosisOf(
   const all: Finding[] = [];
   for (const [at, each] of shown.entries()) {
     const finding = { ...each, cause: ids.has(each.cause ?? "") ? each.cause : null };
-    all.push(at < ILLUSTRATED ? await illustrated(books, selection, finding, now) : finding);
+    all.push(at < ILLUSTRATED ? await illustrated(ledger, selection, finding, now) : finding);
   }
   return {
     findings: all.filter(({ kind }) => kind !== "slow_calls"),
     warnings: all.filter(({ kind }) => kind === "slow_calls"),
-    forecasts: forecastsOf(history, to).filter(inLayer),
+    forecasts: forecastQueues(history, to).filter(inLayer),
     omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.missed },
   };
 }

@@ -1,8 +1,8 @@
 import { formatDuration, formatRate, formatShare } from "../format";
 import { fillSeconds } from "../model/queueing";
-import type { History, LayerMoment, Track } from "./history";
-import { type Level, levelsOf } from "./levels";
-import { endOf, rate, total } from "./moments";
+import type { History, LayerHistory, LayerMoment } from "./history";
+import { estimateQueueLevels, type QueueLevel } from "./levels";
+import { periodEnd, rate, total } from "./moments";
 import { SATURATED } from "./rules/bulkhead-saturated";
 
 const RECENT_MS = 10_000;
@@ -28,7 +28,7 @@ export interface Forecast {
   sentence: string;
 }
 
-function capacityOf(moments: LayerMoment[], levels: Level[]): number | null {
+function capacityOf(moments: LayerMoment[], levels: QueueLevel[]): number | null {
   // While work is waiting, the rate at which it is taken is all that can be done.
   if (levels.length > 0 && levels.every(({ backlog }) => backlog >= SMALLEST_BACKLOG))
     return rate(levels, ({ taken }) => taken);
@@ -41,15 +41,16 @@ function capacityOf(moments: LayerMoment[], levels: Level[]): number | null {
 }
 
 /** First in, first out: the oldest is as many arrivals back as there are waiting. */
-function oldestAgeOf(levels: Level[]): number | null {
+function oldestAgeOf(levels: QueueLevel[]): number | null {
   const last = levels.at(-1);
   let left = last?.backlog ?? 0;
   if (!last || left < 1) return null;
   for (const level of levels.toReversed()) {
-    if (level.arrived >= left) return endOf(last) - endOf(level) + (1000 * level.seconds * left) / level.arrived;
+    if (level.arrived >= left)
+      return periodEnd(last) - periodEnd(level) + (1000 * level.seconds * left) / level.arrived;
     left -= level.arrived;
   }
-  return endOf(last) - (levels[0] as Level).t;
+  return periodEnd(last) - (levels[0] as QueueLevel).t;
 }
 
 function sentenceOf({
@@ -74,11 +75,11 @@ function sentenceOf({
   return `An overload that no queue will fix: ${formatRate(arrivalsPerSecond)} arrive and ${formatRate(capacityPerSecond)} are served.${fills} To recover, ${shed}, must go.`;
 }
 
-function forecastOf(track: Track, end: number): Forecast[] {
+function forecastOf(track: LayerHistory, end: number): Forecast[] {
   const upTo = <M extends { t: number; seconds: number }>(all: M[]): M[] => all.filter(({ t }) => t < end);
   const lately = <M extends { t: number; seconds: number }>(all: M[]): M[] =>
-    upTo(all).filter((each) => endOf(each) > end - RECENT_MS);
-  const [levels, moments] = [upTo(levelsOf(track)), lately(track.moments)];
+    upTo(all).filter((each) => periodEnd(each) > end - RECENT_MS);
+  const [levels, moments] = [upTo(estimateQueueLevels(track)), lately(track.moments)];
   const backlog = Math.round(levels.at(-1)?.backlog ?? 0);
   const full =
     total(moments, ({ places }) => places.bulkheadActive) >
@@ -121,7 +122,9 @@ function forecastOf(track: Track, end: number): Forecast[] {
 }
 
 /** The longest backlog first. */
-export function forecastsOf({ tracks, moments }: History, to = Infinity): Forecast[] {
+export function forecastQueues({ tracks, moments }: History, to = Infinity): Forecast[] {
   const last = moments.findLast(({ t }) => t < to);
-  return last ? tracks.flatMap((track) => forecastOf(track, endOf(last))).sort((a, b) => b.backlog - a.backlog) : [];
+  return last
+    ? tracks.flatMap((track) => forecastOf(track, periodEnd(last))).sort((a, b) => b.backlog - a.backlog)
+    : [];
 }

@@ -1,8 +1,8 @@
-import type { LayerMoment, Track } from "./history";
-import { endOf, type Period, total } from "./moments";
+import type { LayerHistory, LayerMoment } from "./history";
+import { type Period, periodEnd, total } from "./moments";
 
 /** A layer's queue in one period. */
-export interface Level extends Period {
+export interface QueueLevel extends Period {
   arrived: number;
   taken: number;
   /** At the period's end. */
@@ -17,11 +17,11 @@ const waitingAt = (moments: LayerMoment[], time: number): number =>
     const { t, seconds, places, totals } = moment;
     if (t >= time || totals.admitted === 0) return 0;
     const leftBefore = time - places.waiting / 1000 / totals.admitted;
-    return totals.admitted * Math.min(1, Math.max(0, (endOf(moment) - leftBefore) / (1000 * seconds)));
+    return totals.admitted * Math.min(1, Math.max(0, (periodEnd(moment) - leftBefore) / (1000 * seconds)));
   });
 
 /** Empty unless something shows that the layer has a queue. */
-export function levelsOf({ moments, fed }: Track): Level[] {
+export function estimateQueueLevels({ moments, fed }: LayerHistory): QueueLevel[] {
   const [sent, taken] = [total(moments, ({ flow }) => flow.enqueued), total(moments, ({ flow }) => flow.dequeued)];
   // With hardly a delivery in sight, it is likelier that the consumer sends no spans.
   const counted = sent > 0 && taken >= 0.1 * sent;

@@ -1,17 +1,17 @@
 import { sum } from "../collections";
-import type { Layer } from "../ledger/layer";
-import { valuesOf } from "../ledger/sheet";
-import { emptyTally, MEMBER, type Tally, TOTALS } from "../ledger/tally";
-import { byMember, dimensionOf } from "../queries/breakdown";
-import { extent } from "../queries/extent";
-import { byLayer, followingLayers } from "../queries/few-layers";
-import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/horizons";
-import { leadersOf, type Narrowing, projected } from "../queries/narrow-sheets";
-import { resolutionOf, stepWithin } from "../queries/resolution";
-import { type Selection, talliesByStep, tallyOf } from "../queries/selection";
-import { type Totals, totalsOf } from "../queries/summary";
-import { termsNamed } from "../queries/texts";
-import { stepFor } from "../queries/window";
+import type { Layer } from "../ledger/facts/layer";
+import { type Aggregates, emptyAggregates, MEMBER, TOTALS } from "../ledger/measures/aggregates";
+import { readColumns } from "../ledger/measures/sum-table";
+import { byMember, dimensionFromKey } from "../queries/core/breakdown";
+import { queryExtent } from "../queries/core/extent";
+import { byLayer, followingLayers } from "../queries/core/followed-layers";
+import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/core/horizons";
+import { type Narrowing, projected, topKeys } from "../queries/core/narrow-tables";
+import { aggregatesByStep, queryAggregates, type Selection } from "../queries/core/selection";
+import { readTotals, type Totals } from "../queries/core/summary";
+import { stringIdsNamed } from "../queries/core/texts";
+import { queryTimeResolution, stepWithin } from "../queries/core/time-resolution";
+import { stepFor } from "../queries/core/window";
 import type { Store } from "../store/store";
 
 const PARTS = ["totals", "layers", "layerFlow", "places", "traits", "spreads", "members"] as const;
@@ -37,25 +37,25 @@ export interface Period {
   seconds: number;
 }
 
-export type Columns<Layout> = Record<keyof Layout, number>;
+export type MomentColumns<Layout> = Record<keyof Layout, number>;
 
 /** The operations that started in one period, or their attempts in one layer. */
 export interface Cohort extends Period {
   totals: Totals;
-  counts: Columns<typeof TOTALS>;
+  counts: MomentColumns<typeof TOTALS>;
 }
 
 export interface Moment extends Cohort {
-  tally: Tally<(typeof PARTS)[number]>;
+  aggregates: Aggregates<(typeof PARTS)[number]>;
 }
 
-export const endOf = ({ t, seconds }: Period): number => t + 1000 * seconds;
+export const periodEnd = ({ t, seconds }: Period): number => t + 1000 * seconds;
 export const total = <M>(moments: M[], read: (moment: M) => number): number => sum(moments.map(read));
 export const rate = <M extends Period>(moments: M[], read: (moment: M) => number): number =>
   total(moments, read) / (total(moments, ({ seconds }) => seconds) || 1);
 
 /** What periods are read from. */
-interface Source {
+interface MomentSource {
   store: Store;
   selection: Selection;
   parts: readonly (typeof PARTS)[number][];
@@ -64,35 +64,35 @@ interface Source {
 
 /** The keys of the classes and tenants that had enough operations refused or left waiting to matter. */
 async function unservedIn(store: Store, selection: Selection): Promise<number[]> {
-  const canStarve = (key: number): boolean => dimensionOf(key) === "class" || dimensionOf(key) === "tenant";
-  const { members } = await tallyOf(store, selection, ["members"], {
+  const canStarve = (key: number): boolean => dimensionFromKey(key) === "class" || dimensionFromKey(key) === "tenant";
+  const { members } = await queryAggregates(store, selection, ["members"], {
     members: projected([[MEMBER.unserved], [MEMBER.demand]], (key) => (canStarve(key) ? key : 0)),
   });
   // A count times its share, so that a small tenant which is starved ranks above large ones that lose a little.
-  return leadersOf(members, MOST_UNSERVED, (column, key) =>
+  return topKeys(members, MOST_UNSERVED, (column, key) =>
     canStarve(key) && column(0) >= FEWEST ? column(0) ** 2 / column(1) : 0,
   ).sort((a, b) => a - b);
 }
 
 async function momentsIn(
-  { store, selection, parts, narrowing }: Source,
+  { store, selection, parts, narrowing }: MomentSource,
   from: number,
   to: number,
   wantedMs: number,
 ): Promise<Moment[]> {
-  const stepMs = stepWithin(await resolutionOf(store, { ...selection, from, to }), wantedMs);
-  const tallies =
-    to > from ? await talliesByStep(store, { ...selection, from, to }, stepMs, parts, narrowing) : undefined;
+  const stepMs = stepWithin(await queryTimeResolution(store, { ...selection, from, to }), wantedMs);
+  const aggregatesList =
+    to > from ? await aggregatesByStep(store, { ...selection, from, to }, stepMs, parts, narrowing) : undefined;
   const moments: Moment[] = [];
-  for (let step = Math.floor(from / stepMs) * stepMs; tallies && step < to; step += stepMs) {
-    const tally = tallies.get(step) ?? emptyTally(PARTS);
-    const [t, row] = [Math.max(from, step), tally.totals.peek(0)];
+  for (let step = Math.floor(from / stepMs) * stepMs; aggregatesList && step < to; step += stepMs) {
+    const aggregates = aggregatesList.get(step) ?? emptyAggregates(PARTS);
+    const [t, row] = [Math.max(from, step), aggregates.totals.peek(0)];
     moments.push({
       t,
       seconds: (Math.min(to, step + stepMs) - t) / 1000,
-      tally,
-      totals: totalsOf(row),
-      counts: valuesOf(row, TOTALS),
+      aggregates,
+      totals: readTotals(row),
+      counts: readColumns(row, TOTALS),
     });
   }
   return moments;
@@ -131,7 +131,7 @@ function sharpnessOf(moment: Moment, neighbour: Moment | undefined): number {
 }
 
 /** A minute's incident would be lost in a long period, or have its rates spread over all of it. */
-async function sharpened(source: Source, coarse: Moment[]): Promise<Moment[]> {
+async function sharpened(source: MomentSource, coarse: Moment[]): Promise<Moment[]> {
   let moments = coarse;
   for (let round = 0; round < SPLITS.rounds; round++) {
     const sharp = moments
@@ -145,7 +145,7 @@ async function sharpened(source: Source, coarse: Moment[]): Promise<Moment[]> {
     const parts = new Map<Moment, Moment[]>();
     for (const { moment } of sharp) {
       const stepMs = SPLIT_STEPS_MS.find((step) => step < (1000 * moment.seconds) / 2) as number;
-      parts.set(moment, await momentsIn(source, moment.t, endOf(moment), stepMs));
+      parts.set(moment, await momentsIn(source, moment.t, periodEnd(moment), stepMs));
     }
     moments = moments.flatMap((moment) => parts.get(moment) ?? moment);
   }
@@ -170,13 +170,13 @@ export async function momentsAround(
   const settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
   const asked = { from: selection.from ?? 0, to: Math.min(selection.to ?? Infinity, settled) };
   // A window of a few seconds may start after the last settled operation has.
-  const data = await extent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
+  const data = await queryExtent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
   if (!data) return { moments: [], unserved: [], missed: 0 };
   const stepMs = stepFor(data.to - data.from);
   const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
   const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
-  const earlier = await extent(store, { from: data.from - marginMs, to: data.from });
-  const later = await extent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
+  const earlier = await queryExtent(store, { from: data.from - marginMs, to: data.from });
+  const later = await queryExtent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
   const around = { ...selection, from: (earlier ?? data).from, to: (later ?? data).to };
   const unserved = await unservedIn(store, around);
   const parts = unserved.length > 0 ? PARTS : PARTS.filter((part) => part !== "members");
@@ -193,7 +193,7 @@ export async function momentsAround(
     around,
     (fold) => read(byLayer(fold)),
     () =>
-      termsNamed(
+      stringIdsNamed(
         store,
         "layer",
         including.map(({ text }) => text),

@@ -1,10 +1,10 @@
 // What only whole operations can tell: which layer to change, and what changing it would have done.
 import { groupBy } from "../collections";
 import { formatDuration, formatLayer, formatShare } from "../format";
-import { type Attempt, stated } from "../ledger/attempts";
-import { outlasted, retriedAbove } from "../ledger/faults";
-import type { Layer } from "../ledger/layer";
-import type { Operation } from "../ledger/operation";
+import type { Layer } from "../ledger/facts/layer";
+import { type Attempt, stated } from "../ledger/rules/attempts";
+import type { Operation } from "../ledger/rules/operation";
+import { outlasted, retriedAbove } from "../ledger/rules/retry-faults";
 import type { Finding } from "./finding";
 
 type Remedy = (finding: Finding, sample: Operation[]) => Partial<Pick<Finding, "action" | "evidence">>;

@@ -1,4 +1,4 @@
-import { MIXED_CASE, type Rule } from "./rule";
+import { type MaskingRule, MIXED_CASE } from "./rule";
 
 const BYTES = 256;
 const SPACE = 0x20;
@@ -18,7 +18,7 @@ const scratch = Buffer.allocUnsafeSlow(16 * 1024);
  * Says which rules have a clue in a text, in one pass over its bytes (the Aho-Corasick algorithm). Nearly all text has
  * none, and is then neither decoded nor matched against any pattern.
  */
-export class Clues {
+export class ClueMatcher {
   /** By byte: its column in `#next`. Column 0 is for the bytes that are in no clue. */
   readonly #columns: Uint8Array;
   /** A state is the position of its row. */
@@ -27,7 +27,7 @@ export class Clues {
   readonly #found: Int32Array;
   readonly #mixedCase: number;
 
-  constructor(rules: Rule[]) {
+  constructor(rules: MaskingRule[]) {
     const clues = rules.flatMap((rule, at) =>
       rule.clues.flatMap((clue) => (clue === MIXED_CASE ? [] : { clue: clue.replace(/\d/g, "0"), bit: 1 << at })),
     );

@@ -1,10 +1,10 @@
 // Looks inside text that is escaped or encoded, and reports what it finds at its place in the original.
 import { isUtf8 } from "node:buffer";
-import { eachMatch, MIXED_CASE, type Report, type Rule } from "./rule";
-import { quotedAt, type Value } from "./values";
+import { eachMatch, type MaskingRule, MIXED_CASE, type ReportSecret } from "./rule";
+import { quotedAt, type ValueExtent } from "./values";
 
 /** Runs every rule on text that was decoded. */
-export type Search = (text: string, report: Report) => void;
+export type Search = (text: string, report: ReportSecret) => void;
 
 const ESCAPE = /%([2-7][\dA-Fa-f]|0[AaDd9])|\\u00([2-7][\dA-Fa-f])|\\\/|&(amp|quot|apos|lt|gt);/g;
 const ENTITIES: Record<string, string> = { amp: "&", quot: '"', apos: "'", lt: "<", gt: ">" };
@@ -15,7 +15,7 @@ function searchDecoded(
   pattern: RegExp,
   characterOf: (match: RegExpExecArray) => string,
   search: Search,
-  report: Report,
+  report: ReportSecret,
 ): void {
   const origins = new Uint32Array(text.length + 1);
   let decoded = "";
@@ -39,7 +39,7 @@ function unescaped({ 1: percent, 2: unicode, 3: entity = "" }: RegExpExecArray):
 }
 
 /** Percent-encoding, and the escapes that JSON and XML may use for any character. */
-export const escapes = (search: Search): Rule => ({
+export const escapes = (search: Search): MaskingRule => ({
   clues: ["%0", "\\u00", "\\/", "&amp;", "&quot;", "&apos;", "&lt;", "&gt;"],
   find(text, report) {
     if (text.search(ESCAPE) >= 0) searchDecoded(text, ESCAPE, unescaped, search, report);
@@ -51,13 +51,13 @@ const STRING_ESCAPE = /\\(["\\nrt])/g;
 const CONTROLS: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
 /** A string in JSON may be a whole statement, document or connection string, which some rules know by its start. */
-export const jsonStrings = (search: Search): Rule => ({
+export const jsonStrings = (search: Search): MaskingRule => ({
   clues: ['":', '["'],
   find(text, report) {
     eachMatch(text, STRING_VALUE, (_, at) => {
-      const { start, end } = quotedAt(text, at) as Value;
+      const { start, end } = quotedAt(text, at) as ValueExtent;
       const content = text.slice(start, end);
-      const inText: Report = (from, to, kind) => report(start + from, start + to, kind);
+      const inText: ReportSecret = (from, to, kind) => report(start + from, start + to, kind);
       if (content.includes("\\"))
         searchDecoded(content, STRING_ESCAPE, ({ 1: letter = "" }) => CONTROLS[letter] ?? letter, search, inText);
       // Without one of these, the rules have found all that there is from outside the string.
@@ -85,7 +85,7 @@ function hidesSomething(encoded: string, search: Search): boolean {
   return found;
 }
 
-export const base64 = (search: Search): Rule => ({
+export const base64 = (search: Search): MaskingRule => ({
   clues: [MIXED_CASE, "h4si"],
   find(text, report) {
     eachMatch(text, BASE64, ({ 0: encoded, index }, end) => {

@@ -79,7 +79,7 @@ const MOST_KNOWN = 10_000;
 const known = new Map<string, Secrecy>();
 
 /** The style of the name does not matter: `dbPassword`, `DB_PASSWORD` and `db.password` are alike. */
-export function secrecyOf(name: string): Secrecy {
+export function classifyName(name: string): Secrecy {
   if (name.length > LONGEST_NAME) return classify(name);
   let secrecy = known.get(name);
   if (secrecy === undefined) {
@@ -91,11 +91,11 @@ export function secrecyOf(name: string): Secrecy {
   return secrecy;
 }
 
-export const isSecretName = (name: string): boolean => !["parameter", "none"].includes(secrecyOf(name));
+export const isSecretName = (name: string): boolean => !["parameter", "none"].includes(classifyName(name));
 
 /** Under a name such as `usage.token` or `secrets.pending`, a small number is a count. */
 export const mayCount = (name: string): boolean =>
-  secrecyOf(name) === "likely" || /(?:usage|prompt|completion|total|max|num|cached|llm)_token$/.test(wordsOf(name));
+  classifyName(name) === "likely" || /(?:usage|prompt|completion|total|max|num|cached|llm)_token$/.test(wordsOf(name));
 
 export const isCount = (value: string): boolean => /^\d{1,6}(?:\.\d+)?$/.test(value);
 

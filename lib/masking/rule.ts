@@ -1,7 +1,7 @@
-export type Kind = "secret" | "email" | "card" | "encoded";
+export type SecretKind = "secret" | "email" | "card" | "encoded";
 
 /** Says that the text from `start` up to `end` must not be stored. The kind is "secret" unless it is given. */
-export type Report = (start: number, end: number, kind?: Kind) => void;
+export type ReportSecret = (start: number, end: number, kind?: SecretKind) => void;
 
 /** The clue of a small letter with a capital straight after it. */
 export const MIXED_CASE = Symbol("mixed case");
@@ -10,10 +10,10 @@ export const MIXED_CASE = Symbol("mixed case");
  * One way in which secrets appear in text. The text comes from any sender, so a rule must take linear time: each
  * repetition in its patterns is bounded, or the search goes on from where that repetition ended.
  */
-export interface Rule {
+export interface MaskingRule {
   /** `find` is run only on text that has one of these. They are in lower case, and a digit stands for any digit. */
   clues: (string | typeof MIXED_CASE)[];
-  find(text: string, report: Report): void;
+  find(text: string, report: ReportSecret): void;
 }
 
 /** Calls `visit` for each match of a global pattern. It may give the position from which the search goes on. */
@@ -41,5 +41,5 @@ export function matchFrom(text: string, pattern: RegExp, at: number): RegExpExec
 /** The last `length` characters before `at`. */
 export const before = (text: string, at: number, length: number): string => text.slice(Math.max(0, at - length), at);
 
-export const anyOf = (patterns: RegExp[], flags: string): RegExp =>
+export const joinPatterns = (patterns: RegExp[], flags: string): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join("|"), flags);

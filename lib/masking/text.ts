@@ -1,8 +1,8 @@
 // The one masker of text, for spans and dead letters alike.
-import { Clues } from "./clues";
+import { ClueMatcher } from "./clues";
 import { base64, escapes, jsonStrings, type Search } from "./encodings";
 import { isMasked } from "./replacements";
-import type { Kind, Report, Rule } from "./rule";
+import type { MaskingRule, ReportSecret, SecretKind } from "./rule";
 import { cards } from "./rules/cards";
 import { commands } from "./rules/commands";
 import { connectionStrings } from "./rules/connection-strings";
@@ -15,7 +15,7 @@ import { introducedTokens, knownTokens, privateKeys } from "./rules/tokens";
 import { urlPasswords, urlTokens } from "./rules/urls";
 
 /** Where two rules find the very same text, the first one gives its kind. */
-const RULES: Rule[] = [
+const RULES: MaskingRule[] = [
   urlPasswords,
   urlTokens,
   connectionStrings,
@@ -38,19 +38,19 @@ const MOST_SECRETS = 1000;
 /** Replacing one secret can show where another starts, so text is searched again until nothing is left. */
 const MOST_ROUNDS = 5;
 
-export type Replace = (secret: string, kind: Kind) => string;
+export type Replace = (secret: string, kind: SecretKind) => string;
 
-export function searchWith(rules: Rule[], clues = new Clues(rules)): Search {
+export function searchWith(rules: MaskingRule[], clues = new ClueMatcher(rules)): Search {
   return (text, report) => {
     const bits = clues.inText(text);
     if (bits === 0) return;
-    const reportNew: Report = (start, end, kind) => isMasked(text, start, end) || report(start, end, kind);
+    const reportNew: ReportSecret = (start, end, kind) => isMasked(text, start, end) || report(start, end, kind);
     for (let at = 0; at < rules.length; at++) if (bits & (1 << at)) rules[at]?.find(text, reportNew);
   };
 }
 
-const withEncodings = (inner: Search): Rule[] => [...RULES, escapes(inner), jsonStrings(inner), base64(inner)];
-const CLUES = new Clues(withEncodings(() => {}));
+const withEncodings = (inner: Search): MaskingRule[] => [...RULES, escapes(inner), jsonStrings(inner), base64(inner)];
+const CLUES = new ClueMatcher(withEncodings(() => {}));
 
 const searchThrough = (encodings: number): Search =>
   searchWith(encodings === 0 ? RULES : withEncodings(searchThrough(encodings - 1)), CLUES);
@@ -65,7 +65,7 @@ export const findEmailsAndCards = searchWith([emails, cards]);
 interface Secret {
   start: number;
   end: number;
-  kind: Kind;
+  kind: SecretKind;
 }
 
 /** In order, and with those that overlap joined. */

@@ -1,8 +1,8 @@
 // Finds where a value ends, in JSON, SQL, a shell command, a connection string or a language's own notation.
-import { anyOf, matchFrom } from "./rule";
+import { joinPatterns, matchFrom } from "./rule";
 
 /** `start` and `end` leave out any quotes or brackets, and `next` is the position after them. */
-export interface Value {
+export interface ValueExtent {
   start: number;
   end: number;
   next: number;
@@ -12,7 +12,7 @@ const OPENING_QUOTE = /[bruEN]?(\\{0,15})(["'`])/y;
 const BRACKET_OR_QUOTE = /[[\]{}]|\\{0,15}["']/g;
 /** In standard SQL a backslash is an ordinary character, so a string may end with one. */
 const AFTER_SQL_STRING = /\s?,\s?'|\s(?:and|where)\s/iy;
-const BARE_END = anyOf(
+const BARE_END = joinPatterns(
   [
     /\s|<\/[\w:]{1,64}>/,
     // The next parameter, setting, field or header.
@@ -30,7 +30,7 @@ const PLACEHOLDER =
 export const isPlaceholder = (value: string): boolean => value.length < 64 && PLACEHOLDER.test(value);
 
 /** A value that was cut short runs to the end of the text. */
-export function quotedAt(text: string, at: number): Value | undefined {
+export function quotedAt(text: string, at: number): ValueExtent | undefined {
   const opening = matchFrom(text, OPENING_QUOTE, at);
   if (!opening) return undefined;
   const start = at + opening[0].length;
@@ -49,7 +49,7 @@ export function quotedAt(text: string, at: number): Value | undefined {
 }
 
 /** An array or an object, with all that is nested in it. */
-export function bracketedAt(text: string, at: number): Value | undefined {
+export function bracketedAt(text: string, at: number): ValueExtent | undefined {
   if (text[at] !== "[" && text[at] !== "{") return undefined;
   let depth = 0;
   for (let from = at; ; ) {
@@ -63,7 +63,7 @@ export function bracketedAt(text: string, at: number): Value | undefined {
 }
 
 /** A password may contain any punctuation, so `&`, `;` and `,` end a value only where another one follows. */
-export function bareAt(text: string, start: number): Value {
+export function bareAt(text: string, start: number): ValueExtent {
   const next = matchFrom(text, BARE_END, start)?.index ?? text.length;
   let end = next;
   while (end > start && ")]}".includes(text[end - 1] as string)) end--;

@@ -1,20 +1,20 @@
 import { Gauge, Registry } from "prom-client";
-import { board } from "../alerts/board";
+import { queryAlertOverview } from "../alerts/overview";
 import { sum } from "../collections";
-import type { Desk } from "../dead-letters/desk";
-import { deadLetterSummary } from "../dead-letters/summary";
+import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
+import type { AppContext } from "../dead-letters/context";
 import { KINDS, SEVERITIES } from "../findings/finding";
-import { diagnosisOf } from "../findings/findings";
-import { layerOfText } from "../ledger/layer";
-import { ATTEMPT_OUTCOMES } from "../ledger/outcomes";
-import { breakdown, type Portion } from "../queries/breakdown";
-import { health } from "../queries/health";
-import { PROVISIONAL_MS } from "../queries/horizons";
-import { layerList } from "../queries/layer-list";
-import { type LayerMeasures, measuresOf } from "../queries/layers";
-import { rangeOf, type Selection } from "../queries/selection";
-import { summary, totalsOf } from "../queries/summary";
-import { latestIn } from "../store/lanes";
+import { queryDiagnosis } from "../findings/findings";
+import { parseLayerText } from "../ledger/facts/layer";
+import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
+import { type Portion, queryBreakdown } from "../queries/core/breakdown";
+import { queryHealth } from "../queries/core/health";
+import { PROVISIONAL_MS } from "../queries/core/horizons";
+import { type Selection, toRange } from "../queries/core/selection";
+import { querySummary, readTotals } from "../queries/core/summary";
+import { type LayerMeasures, toLayerMeasures } from "../queries/layers/layers";
+import { layerList } from "../queries/layers/list";
+import { latestAcrossPartitions } from "../store/journal/partitions";
 import { LabelledValues, OTHER, RisingCounters } from "./counters";
 
 const RECENT_MS = 300_000;
@@ -46,13 +46,13 @@ export class Metrics {
     return this.#registry.contentType;
   }
 
-  async scrape(desk: Desk, now: number): Promise<string> {
+  async scrape(app: AppContext, now: number): Promise<string> {
     const from = Math.floor(this.since / 1000) * 1000;
     const settled = { from, to: Math.max(from, Math.floor((now - PROVISIONAL_MS) / 1000) * 1000) };
-    await this.#operations(desk, settled);
-    await this.#attempts(desk, settled);
-    await this.#present(desk, now);
-    await this.#collector(desk, now);
+    await this.#operations(app, settled);
+    await this.#attempts(app, settled);
+    await this.#present(app, now);
+    await this.#collector(app, now);
     return this.#registry.metrics();
   }
 
@@ -69,11 +69,11 @@ export class Metrics {
     for (const [labels, value] of samples) gauge.labels(...labels).inc(value);
   }
 
-  async #operations({ store }: Desk, settled: Selection): Promise<void> {
+  async #operations({ store }: AppContext, settled: Selection): Promise<void> {
     const {
       outcomes: { pending, ...ended },
       ...totals
-    } = await summary(store, settled);
+    } = await querySummary(store, settled);
     this.#count(
       "operations",
       "Operations that have ended, by outcome.",
@@ -94,7 +94,9 @@ export class Metrics {
     );
     this.#count("degraded_operations", "Useful operations that needed a fallback.", [], [[[], totals.degraded]]);
     this.#count("conflicts", "Operations with more than one fingerprint.", [], [[[], totals.conflicts]]);
-    const { values, other } = await breakdown(store, settled, "name", MOST_VALUES, { including: this.#names.values });
+    const { values, other } = await queryBreakdown(store, settled, "name", MOST_VALUES, {
+      including: this.#names.values,
+    });
     const named = [
       ...values.flatMap((row) =>
         this.#names.label(row.value ?? "", row, standsOut(row.demand, row.demand - row.useful, totals.demand)),
@@ -115,15 +117,15 @@ export class Metrics {
     );
   }
 
-  async #attempts({ store }: Desk, settled: Selection): Promise<void> {
+  async #attempts({ store }: AppContext, settled: Selection): Promise<void> {
     const { listed, other } = await layerList(
       store,
       settled,
       { limit: MOST_VALUES, including: this.#layers.values },
       [],
     );
-    const own = listed.map(({ text, row }) => ({ text, row: measuresOf(totalsOf(row)) }));
-    const rest = other ? [{ value: undefined, row: measuresOf(totalsOf(other.row)), sign: 1 }] : [];
+    const own = listed.map(({ text, row }) => ({ text, row: toLayerMeasures(readTotals(row)) }));
+    const rest = other ? [{ value: undefined, row: toLayerMeasures(readTotals(other.row)), sign: 1 }] : [];
     const all = sum([...own, ...rest].map(({ row }) => row.attempts));
     const rows = [
       ...own.flatMap(({ text, row }) => {
@@ -132,7 +134,7 @@ export class Metrics {
       }),
       ...rest,
     ].map(({ value, ...counted }) => {
-      const { from, to } = value === undefined ? { from: OTHER, to: OTHER } : layerOfText(value);
+      const { from, to } = value === undefined ? { from: OTHER, to: OTHER } : parseLayerText(value);
       return { ...counted, labels: [from ?? "", to].map((name) => name.slice(0, LONGEST_VALUE)) };
     });
     this.#count(
@@ -163,23 +165,23 @@ export class Metrics {
     byLayer("cost", "The cost of priced attempts, in the configured unit.", ({ cost }) => cost);
   }
 
-  async #present(desk: Desk, now: number): Promise<void> {
+  async #present(app: AppContext, now: number): Promise<void> {
     const recent = { from: Math.floor((now - RECENT_MS) / 1000) * 1000, to: now };
-    const times = Object.entries((await summary(desk.store, recent)).timeToUsefulMs);
+    const times = Object.entries((await querySummary(app.store, recent)).timeToUsefulMs);
     this.#gauge(
       "time_to_useful_seconds",
       "Over the last five minutes.",
       ["percentile"],
       times.flatMap(([name, ms]): Samples => (ms === null ? [] : [[[name], ms / 1000]])),
     );
-    const lasting = (await diagnosisOf(desk, recent, now)).findings.filter(({ endedAt }) => endedAt === null);
+    const lasting = (await queryDiagnosis(app, recent, now)).findings.filter(({ endedAt }) => endedAt === null);
     this.#gauge(
       "findings",
       "Findings that last.",
       ["kind"],
       KINDS.map((kind) => [[kind], lasting.filter((finding) => finding.kind === kind).length]),
     );
-    const { queues } = await deadLetterSummary(desk, undefined, now);
+    const { queues } = await queryDeadLetterSummary(app, undefined, now);
     const own = queues.filter(({ queue }) => this.#queues.label(queue, null, false)[0]?.value !== undefined);
     const rest = queues.filter((each) => !own.includes(each));
     const groups = [
@@ -198,7 +200,7 @@ export class Metrics {
       ["queue"],
       groups.map(([name, some]) => [[name], (now - Math.min(...some.map(({ oldestAt }) => oldestAt ?? now))) / 1000]),
     );
-    const { open, channels } = await board(desk, { limit: 1 }, now);
+    const { open, channels } = await queryAlertOverview(app, { limit: 1 }, now);
     this.#gauge(
       "incidents",
       "Open incidents.",
@@ -213,9 +215,9 @@ export class Metrics {
     );
   }
 
-  async #collector({ store }: Desk, now: number): Promise<void> {
-    const { spans, backlog, setAside, fault } = await health(store, now);
-    const refusals = await store.journal.refusals(rangeOf({ from: this.since - 1000 }));
+  async #collector({ store }: AppContext, now: number): Promise<void> {
+    const { spans, backlog, setAside, fault } = await queryHealth(store, now);
+    const refusals = await store.journal.refusals(toRange({ from: this.since - 1000 }));
     this.#count("spans", "Distinct spans taken in.", [], [[[], spans]]);
     this.#count(
       "refusals",
@@ -233,7 +235,7 @@ export class Metrics {
       "last_span_timestamp_seconds",
       "When a sender was last heard from, or 0.",
       [],
-      [[[], (await latestIn(store, (lane) => lane.lastReceived())) / 1e6]],
+      [[[], (await latestAcrossPartitions(store, (journal) => journal.lastReceived())) / 1e6]],
     );
     this.#gauge("resident_memory_bytes", "Of the server and its query process.", [], [[[], this.residentBytes()]]);
   }

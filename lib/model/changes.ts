@@ -25,4 +25,4 @@ export const CHANGES = z.strictObject({
     .default([]),
 });
 
-export type Changes = z.infer<typeof CHANGES>;
+export type PolicyChanges = z.infer<typeof CHANGES>;

@@ -1,4 +1,4 @@
-import type { Changes } from "./changes";
+import type { PolicyChanges } from "./changes";
 
 export const JITTERS = ["none", "some", "full"] as const;
 
@@ -49,7 +49,7 @@ export interface Model {
 }
 
 /** Each is a rate, with a value for every step; `waiting` is how many were in queues at the step's end. */
-export interface Run {
+export interface ModelRun {
   attempts: number[];
   useful: number[];
   waiting: number[];
@@ -57,7 +57,7 @@ export interface Run {
   deepest: number[];
 }
 
-export const changed = (model: Model, { layers, ...whole }: Changes): Model => ({
+export const changed = (model: Model, { layers, ...whole }: PolicyChanges): Model => ({
   ...model,
   ...whole,
   layers: model.layers.map((layer, at) => ({ ...layer, ...layers[at] })),

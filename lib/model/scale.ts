@@ -1,5 +1,5 @@
 import { sum } from "../collections";
-import type { Model, Run } from "./model";
+import type { Model, ModelRun } from "./model";
 import { simulate } from "./simulate";
 
 /** About a fifth of a second's work. */
@@ -9,7 +9,7 @@ const MOST_ATTEMPTS = 150_000;
 const MOST_EVENTS = 6_000_000;
 
 /** The share of a model's operations that is played. */
-export function scaleOf({ demand, stepMs, layers }: Model): number {
+export function chooseScale({ demand, stepMs, layers }: Model): number {
   const fanOut = layers.reduce(
     (attempts, layer) => attempts * (layer.errors.some(Boolean) || layer.workers !== null ? layer.attempts : 1),
     1,
@@ -18,8 +18,8 @@ export function scaleOf({ demand, stepMs, layers }: Model): number {
 }
 
 /** Plays a large model in miniature: less demand, on as much less capacity. */
-export function runOf(model: Model): Run {
-  const scale = scaleOf(model);
+export function runScaled(model: Model): ModelRun {
+  const scale = chooseScale(model);
   const layers = model.layers.map((layer) => {
     const workers = layer.workers && Math.max(1, Math.round(layer.workers * scale));
     // Where there would be less than one worker, the one that there is works more slowly.

@@ -1,13 +1,13 @@
 import { groupBy, sum } from "../collections";
-import { type Attempt, stated } from "../ledger/attempts";
-import { isConsumer, isProducer } from "../ledger/entries";
-import type { Tags } from "../ledger/fact";
-import { gaveUpOn, ranOn } from "../ledger/faults";
-import type { Operation } from "../ledger/operation";
-import { isAdmitted } from "../ledger/outcomes";
-import { placesOf } from "../ledger/places";
-import { beganAt } from "../ledger/posting";
-import { workOf } from "../ledger/work";
+import type { Tags } from "../ledger/facts/fact";
+import { isAdmitted } from "../ledger/facts/outcomes";
+import { beganAt } from "../ledger/measures/attempt-record";
+import { type Attempt, stated } from "../ledger/rules/attempts";
+import { isConsumer, isProducer } from "../ledger/rules/entries";
+import type { Operation } from "../ledger/rules/operation";
+import { gaveUpOn, ranOn } from "../ledger/rules/retry-faults";
+import { breakDownTime } from "../ledger/rules/time-breakdown";
+import { measureWork } from "../ledger/rules/work";
 import type { Model, ModelLayer } from "./model";
 
 const DEEPEST = 5;
@@ -49,8 +49,8 @@ function byStep(
 
 /** What a callee did with one attempt, apart from waiting and from the calls that the next layer stands for. */
 function handlingOf(attempt: Attempt, next: Set<Attempt>): { at: number; ms: number; failed: boolean } {
-  const { work } = workOf(attempt, []);
-  const { executing, inDependency } = placesOf(attempt, work, undefined);
+  const { work } = measureWork(attempt, []);
+  const { executing, inDependency } = breakDownTime(attempt, work, undefined);
   const modelled = attempt.children.filter((child) => next.has(child));
   const own = modelled.length
     ? Math.max(
@@ -146,7 +146,7 @@ function callerOf(
 }
 
 /** Follows the busiest layer down from the entries of a sample of operations, and reads each one's policy and health off its attempts. */
-export function modelOf(grid: Grid, demand: number[], sample: Operation[]): Model {
+export function seedModel(grid: Grid, demand: number[], sample: Operation[]): Model {
   const layers: ModelLayer[] = [];
   let calls = busiest(counted(sample.flatMap(({ attempts }) => attempts.filter(({ parent }) => !parent))));
   for (let [first] = calls; first && layers.length < DEEPEST; [first] = calls) {

@@ -1,12 +1,12 @@
 import TinyQueue from "tinyqueue";
 import { Hash } from "../spans/hash";
-import type { Model, ModelLayer, Policy, Run } from "./model";
+import type { Model, ModelLayer, ModelRun, Policy } from "./model";
 
 /** A budget can save up this many retries. */
 const SAVED_RETRIES = 10;
 type Done = (succeeded: boolean) => void;
 
-interface Intent {
+interface SimulatedOperation {
   deadline: number;
   /** By layer: whether the callee failed it the last time. */
   failed: boolean[];
@@ -21,7 +21,7 @@ export function waitBefore(
   return backoffMs * 2 ** (retry - 1) * { none: 1, some: 1 + random() / 10, full: random() }[jitter];
 }
 
-class Clock {
+class SimulationClock {
   now = 0;
   #order = 0;
   readonly #events = new TinyQueue<{ at: number; order: number; act(): void }>(
@@ -43,8 +43,8 @@ class Clock {
 }
 
 class Simulation {
-  readonly clock = new Clock();
-  readonly run: Run;
+  readonly clock = new SimulationClock();
+  readonly run: ModelRun;
   readonly #states: { busy: number; queue: (() => void)[]; head: number; saved: number }[];
   readonly #hash = new Hash();
   #draws = 0;
@@ -72,7 +72,7 @@ class Simulation {
     return this.#states.reduce((total, { queue, head }) => total + queue.length - head, 0);
   }
 
-  count(measure: keyof Run): void {
+  count(measure: keyof ModelRun): void {
     (this.run[measure][this.step] as number) += 1000 / this.model.stepMs;
   }
 
@@ -81,7 +81,7 @@ class Simulation {
     if (this.random() < shed) return;
     const deadline = this.clock.now + (deadlineMs ?? Infinity);
     let complete = false;
-    const intent: Intent = {
+    const intent: SimulatedOperation = {
       deadline,
       failed: [],
       complete: () => {
@@ -92,7 +92,7 @@ class Simulation {
     this.#call(0, intent, 1, (succeeded) => succeeded && !layers.some(({ queued }) => queued) && intent.complete());
   }
 
-  #call(depth: number, intent: Intent, tried: number, done: Done): void {
+  #call(depth: number, intent: SimulatedOperation, tried: number, done: Done): void {
     const layer = this.model.layers[depth] as ModelLayer;
     const state = this.#states[depth] as { saved: number };
     if (tried === 1) state.saved = Math.min(SAVED_RETRIES, state.saved + (layer.budget ?? 0));
@@ -122,7 +122,7 @@ class Simulation {
     if (!this.#admit(depth, intent, answer)) this.clock.after(1, () => end(false));
   }
 
-  #admit(depth: number, intent: Intent, answer: Done): boolean {
+  #admit(depth: number, intent: SimulatedOperation, answer: Done): boolean {
     const { workers, queueLimit } = this.model.layers[depth] as ModelLayer;
     const state = this.#states[depth] as { busy: number; queue: (() => void)[]; head: number };
     const work = (): void =>
@@ -142,7 +142,7 @@ class Simulation {
     return true;
   }
 
-  #work(depth: number, intent: Intent, done: Done): void {
+  #work(depth: number, intent: SimulatedOperation, done: Done): void {
     const layer = this.model.layers[depth] as ModelLayer;
     const { step } = this;
     const mean = layer.workMs[step] as number;
@@ -160,7 +160,7 @@ class Simulation {
 }
 
 /** Plays every operation through the model. The same model gives the same run. */
-export function simulate(model: Model, mostEvents = Infinity): Run {
+export function simulate(model: Model, mostEvents = Infinity): ModelRun {
   const simulation = new Simulation(model);
   const { clock, run, random } = simulation;
   const { stepMs, demand, bursty } = model;

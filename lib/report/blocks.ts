@@ -2,11 +2,11 @@ import { sum } from "../collections";
 import type { Finding } from "../findings/finding";
 import { omissionsText } from "../findings/omissions";
 import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
-import { DIMENSIONS } from "../ledger/account";
-import { layerParameter } from "../ledger/layer";
-import { ratio } from "../queries/counts";
-import type { LayerMeasures, LayerRow } from "../queries/layers";
-import { EXACT_MS } from "../queries/resolution";
+import { toLayerParameter } from "../ledger/facts/layer";
+import { DIMENSIONS } from "../ledger/measures/account";
+import { ratio } from "../queries/core/counts";
+import { EXACT_MS } from "../queries/core/time-resolution";
+import type { LayerMeasures, LayerRow } from "../queries/layers/layers";
 import type { Report } from "./report";
 
 const LAYERS_LISTED = 50;
@@ -18,7 +18,7 @@ export interface ChartBlock {
 }
 
 /** A postmortem, before it is any one format. All its text is plain. */
-export type Block =
+export type ReportBlock =
   | { heading: string; level: 1 | 2 | 3 }
   | { text: string }
   /** The first row heads it, and the first `words` columns are not figures. */
@@ -32,7 +32,7 @@ const countsText = (counts: Record<string, number>): string =>
     .flatMap(([outcome, count]) => (count ? `${formatCount(count)} ${outcome.replace("dL", "d-l")}` : []))
     .join(", ") || "none";
 
-function opening({ course, selection, summary: { sampled } }: Report): Block[] {
+function opening({ course, selection, summary: { sampled } }: Report): ReportBlock[] {
   if (!course) return [{ text: "No operation started." }];
   const { window, headline, refusals } = course;
   const filters = [
@@ -53,7 +53,7 @@ function opening({ course, selection, summary: { sampled } }: Report): Block[] {
   ].flatMap((text) => (text ? { text } : []));
 }
 
-function measures({ summary: totals, unit }: Report): Block {
+function measures({ summary: totals, unit }: Report): ReportBlock {
   const { cost, workMs, timeToUsefulMs: times, outcomes } = totals;
   const priced = cost.pricedShare === 1 ? "" : `, with ${formatShare(cost.pricedShare)} of attempts priced`;
   return {
@@ -86,7 +86,7 @@ function measures({ summary: totals, unit }: Report): Block {
   };
 }
 
-function charts({ course }: Report): Block[] {
+function charts({ course }: Report): ReportBlock[] {
   if (!course || course.timeline.t.length < 3) return [];
   const { t, values } = course.timeline;
   const line = (name: string, color: string, key = name): ChartBlock["lines"][number] => ({
@@ -111,7 +111,17 @@ function charts({ course }: Report): Block[] {
   ];
 }
 
-function findingBlocks({ title, action, severity, kind, cause, startedAt, endedAt, harm, examples }: Finding): Block[] {
+function findingBlocks({
+  title,
+  action,
+  severity,
+  kind,
+  cause,
+  startedAt,
+  endedAt,
+  harm,
+  examples,
+}: Finding): ReportBlock[] {
   const when = `from ${timeText(startedAt)}${endedAt === null ? ", and it goes on" : ` for ${formatDuration(endedAt - startedAt)}`}`;
   if (cause !== null) return [{ text: `Symptom: ${title}. ${action}` }];
   const harmed = `${plural(harm, "operation")} harmed${examples.length ? `; see ${examples.map(({ id }) => id).join(", ")}` : ""}`;
@@ -122,7 +132,7 @@ function findingBlocks({ title, action, severity, kind, cause, startedAt, endedA
   ];
 }
 
-function timeline({ course, findings }: Report): Block[] {
+function timeline({ course, findings }: Report): ReportBlock[] {
   const events: [number, string][] = [
     ...(course?.changes ?? []).map(({ t, service, what, to }): [number, string] => [
       t,
@@ -146,9 +156,9 @@ function timeline({ course, findings }: Report): Block[] {
 }
 
 /** The busiest layers and those with a finding, and one row for the rest. */
-function layerTable({ layers, otherLayers, findings }: Report): Block[] {
-  const atFault = new Set(findings.flatMap(({ from, to }) => (to === null ? [] : layerParameter({ from, to }))));
-  const isListed = (row: LayerRow, at: number): boolean => at < LAYERS_LISTED || atFault.has(layerParameter(row));
+function layerTable({ layers, otherLayers, findings }: Report): ReportBlock[] {
+  const atFault = new Set(findings.flatMap(({ from, to }) => (to === null ? [] : toLayerParameter({ from, to }))));
+  const isListed = (row: LayerRow, at: number): boolean => at < LAYERS_LISTED || atFault.has(toLayerParameter(row));
   const rest = layers.filter((row, at) => !isListed(row, at));
   const rowOf = (name: string, some: LayerMeasures[]): string[] => {
     const total = (measure: "steps" | "attempts" | "admitted"): number => sum(some.map((each) => each[measure]));
@@ -164,7 +174,7 @@ function layerTable({ layers, otherLayers, findings }: Report): Block[] {
   ];
 }
 
-export const blocksOf = (report: Report): Block[] => [
+export const buildReportBlocks = (report: Report): ReportBlock[] => [
   { heading: "Goodput report", level: 1 },
   ...opening(report),
   measures(report),

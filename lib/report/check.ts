@@ -1,30 +1,35 @@
-import type { Kind } from "../findings/finding";
-import { diagnosisOf } from "../findings/findings";
+import type { FindingKind } from "../findings/finding";
+import { queryDiagnosis } from "../findings/findings";
 import { formatCount, UNKNOWN } from "../format";
-import type { Books } from "../queries/find";
-import { health } from "../queries/health";
-import { MEASURES, type MeasureName } from "../queries/measures";
-import type { Selection } from "../queries/selection";
-import { summary } from "../queries/summary";
+import { queryHealth } from "../queries/core/health";
+import { MEASURES, type MeasureName } from "../queries/core/measures";
+import type { Selection } from "../queries/core/selection";
+import { querySummary } from "../queries/core/summary";
+import type { LedgerContext } from "../queries/operations/find";
 
 const TITLES_SHOWN = 10;
 
-export interface Limits {
+export interface CheckLimits {
   max: Partial<Record<MeasureName, number>>;
   min: Partial<Record<MeasureName, number>>;
-  failOn: (Kind | "any")[];
+  failOn: (FindingKind | "any")[];
 }
 
-export interface Checked {
+export interface CheckResult {
   passed: boolean;
   results: { limit: string; value: number | null; passed: boolean; sentence: string }[];
 }
 
 /** Nothing passes for want of data: an empty window fails, and so does a limit on what cannot be measured. */
-export async function check(books: Books, selection: Selection, limits: Limits, now: number): Promise<Checked> {
-  const totals = await summary(books.store, selection);
-  const { setAside } = await health(books.store, now);
-  const results: Checked["results"] = (["max", "min"] as const).flatMap((side) =>
+export async function check(
+  ledger: LedgerContext,
+  selection: Selection,
+  limits: CheckLimits,
+  now: number,
+): Promise<CheckResult> {
+  const totals = await querySummary(ledger.store, selection);
+  const { setAside } = await queryHealth(ledger.store, now);
+  const results: CheckResult["results"] = (["max", "min"] as const).flatMap((side) =>
     Object.entries(limits[side]).map(([name, limit]) => {
       const { words, format, of } = MEASURES[name as MeasureName];
       // Where nothing was retried, nothing waited.
@@ -38,7 +43,7 @@ export async function check(books: Books, selection: Selection, limits: Limits, 
       };
     }),
   );
-  const findings = limits.failOn.length > 0 ? (await diagnosisOf(books, selection, now)).findings : [];
+  const findings = limits.failOn.length > 0 ? (await queryDiagnosis(ledger, selection, now)).findings : [];
   for (const wanted of limits.failOn) {
     const found = findings.filter(({ kind }) => wanted === "any" || kind === wanted);
     const titles = found.slice(0, TITLES_SHOWN).map(({ title }) => `${title}.`);

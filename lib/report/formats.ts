@@ -1,13 +1,13 @@
-import { blocksOf } from "./blocks";
-import { htmlOf } from "./html";
-import { markdownOf } from "./markdown";
+import { buildReportBlocks } from "./blocks";
+import { renderHtml } from "./html";
+import { renderMarkdown } from "./markdown";
 import type { Report } from "./report";
-import { textOf } from "./text";
+import { renderText } from "./text";
 
 export const REPORT_FORMATS = ["text", "markdown", "html", "json"] as const;
 
 export function reportAs(format: (typeof REPORT_FORMATS)[number], report: Report): string {
   const { summary, layers, findings } = report;
   if (format === "json") return `${JSON.stringify({ summary, layers, findings }, null, 2)}\n`;
-  return { text: textOf, markdown: markdownOf, html: htmlOf }[format](blocksOf(report));
+  return { text: renderText, markdown: renderMarkdown, html: renderHtml }[format](buildReportBlocks(report));
 }

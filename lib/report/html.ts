@@ -1,6 +1,6 @@
 import { formatNumber } from "../format";
 import { htmlText } from "../text/html";
-import { type Block, type ChartBlock, timeText } from "./blocks";
+import { type ChartBlock, type ReportBlock, timeText } from "./blocks";
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; font-variant-numeric: tabular-nums; }
@@ -26,7 +26,7 @@ function figureOf({ chart, t, lines }: ChartBlock): string {
 <div class="axis"><span>${timeText(t[0] ?? 0)}</span><span>${timeText(t.at(-1) ?? 0)} UTC</span></div></figure>`;
 }
 
-function blockHtml(block: Block): string {
+function blockHtml(block: ReportBlock): string {
   if ("text" in block) return `<p>${htmlText(block.text)}</p>`;
   if ("chart" in block) return figureOf(block);
   if ("heading" in block) return `<h${block.level}>${htmlText(block.heading)}</h${block.level}>`;
@@ -38,7 +38,7 @@ function blockHtml(block: Block): string {
 }
 
 /** One file, with no script and nothing to fetch. */
-export const htmlOf = (blocks: Block[]): string => `<!doctype html>
+export const renderHtml = (blocks: ReportBlock[]): string => `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Goodput report</title><style>${STYLE}</style>

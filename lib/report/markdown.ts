@@ -1,5 +1,5 @@
 import { markdownRow, markdownText } from "../text/markdown";
-import { type Block, type ChartBlock, timeText } from "./blocks";
+import { type ChartBlock, type ReportBlock, timeText } from "./blocks";
 
 const COLOR_WORDS: Record<string, string> = {
   "#838c99": "grey",
@@ -30,7 +30,7 @@ function mermaidOf({ chart, t, lines }: ChartBlock): string {
   ].join("\n");
 }
 
-function blockText(block: Block): string {
+function blockText(block: ReportBlock): string {
   if ("text" in block) return markdownText(block.text);
   if ("chart" in block) return mermaidOf(block);
   if ("heading" in block) return `${"#".repeat(block.level)} ${markdownText(block.heading)}`;
@@ -44,4 +44,4 @@ function blockText(block: Block): string {
     .trimEnd();
 }
 
-export const markdownOf = (blocks: Block[]): string => `${blocks.map(blockText).join("\n\n")}\n`;
+export const renderMarkdown = (blocks: ReportBlock[]): string => `${blocks.map(blockText).join("\n\n")}\n`;

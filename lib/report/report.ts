@@ -1,13 +1,13 @@
 import { INCIDENTS, type Incident, STATE } from "../alerts/state";
-import type { Desk } from "../dead-letters/desk";
-import { type Diagnosis, diagnosisOf } from "../findings/findings";
-import { extent } from "../queries/extent";
-import { type LayerRow, type Layers, layers } from "../queries/layers";
-import { type Overview, overview } from "../queries/overview";
-import { resolutionOf, stepWithin } from "../queries/resolution";
-import type { Selection } from "../queries/selection";
-import { type Summary, summary } from "../queries/summary";
-import { stepFor } from "../queries/window";
+import type { AppContext } from "../dead-letters/context";
+import { type Diagnosis, queryDiagnosis } from "../findings/findings";
+import { queryExtent } from "../queries/core/extent";
+import type { Selection } from "../queries/core/selection";
+import { querySummary, type Summary } from "../queries/core/summary";
+import { queryTimeResolution, stepWithin } from "../queries/core/time-resolution";
+import { stepFor } from "../queries/core/window";
+import { type LayerRow, type Layers, queryLayers } from "../queries/layers/layers";
+import { type Overview, queryOverview } from "../queries/overview/overview";
 
 const MOST_LAYERS = 1000;
 
@@ -24,14 +24,14 @@ export interface Report extends Diagnosis {
   unit: string | undefined;
 }
 
-async function courseOf({ store, config }: Desk, selection: Selection, now: number): Promise<Report["course"]> {
-  const data = await extent(store, selection);
+async function courseOf({ store, config }: AppContext, selection: Selection, now: number): Promise<Report["course"]> {
+  const data = await queryExtent(store, selection);
   if (!data) return null;
   const [from, to] = [
     Math.max(selection.from ?? 0, data.from),
     Math.min(selection.to ?? Infinity, Math.max(data.to, data.from + 1000)),
   ];
-  const resolutionMs = await resolutionOf(store, selection);
+  const resolutionMs = await queryTimeResolution(store, selection);
   const window = {
     from,
     to,
@@ -41,7 +41,7 @@ async function courseOf({ store, config }: Desk, selection: Selection, now: numb
     rolling: false,
     data,
   };
-  const { headline, timeline, changes, refusals } = await overview(
+  const { headline, timeline, changes, refusals } = await queryOverview(
     store,
     config,
     { window, selection: { ...selection, from, to } },
@@ -62,15 +62,15 @@ async function courseOf({ store, config }: Desk, selection: Selection, now: numb
 }
 
 /** All that a postmortem draws on. */
-export async function reportOf(desk: Desk, selection: Selection, now: number): Promise<Report> {
-  const listed = await layers(desk.store, selection, MOST_LAYERS);
+export async function queryReport(app: AppContext, selection: Selection, now: number): Promise<Report> {
+  const listed = await queryLayers(app.store, selection, MOST_LAYERS);
   return {
     selection,
-    summary: await summary(desk.store, selection),
+    summary: await querySummary(app.store, selection),
     layers: listed.layers,
     otherLayers: listed.other,
-    ...(await diagnosisOf(desk, selection, now)),
-    course: await courseOf(desk, selection, now),
-    unit: desk.config.cost.unit,
+    ...(await queryDiagnosis(app, selection, now)),
+    course: await courseOf(app, selection, now),
+    unit: app.config.cost.unit,
   };
 }

@@ -1,7 +1,7 @@
 import { sum } from "../collections";
 import { formatNumber } from "../format";
 import { printable, table } from "../text/terminal";
-import type { Block, ChartBlock } from "./blocks";
+import type { ChartBlock, ReportBlock } from "./blocks";
 
 const BARS = " ▁▂▃▄▅▆▇█";
 const COLUMNS = 60;
@@ -22,11 +22,11 @@ function sparklines({ chart, t, lines }: ChartBlock): string {
   return `${chart}\n${table(rows, [0, 1, 2])}`;
 }
 
-function blockText(block: Block): string {
+function blockText(block: ReportBlock): string {
   if ("text" in block) return printable(block.text);
   if ("chart" in block) return sparklines(block);
   if ("table" in block) return table(block.table, [...Array(block.words).keys()]);
   return block.level === 3 ? `* ${printable(block.heading)}` : block.heading.toUpperCase();
 }
 
-export const textOf = (blocks: Block[]): string => `${blocks.map(blockText).join("\n\n")}\n`;
+export const renderText = (blocks: ReportBlock[]): string => `${blocks.map(blockText).join("\n\n")}\n`;

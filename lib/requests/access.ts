@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { addToken, putUser, TOKENS, USERS } from "../access/credentials";
 import { PEOPLE_ROLES, TOKEN_ROLES } from "../access/person";
-import { BadQuestionError, oneOf, prose } from "../queries/question";
+import { BadQuestionError, choiceSchema, prose } from "../queries/core/parameters";
 import { body, found, request } from "./request";
 
 const name = prose(200).min(1, "give a name");
@@ -17,7 +17,7 @@ export const ACCESS_REQUESTS = {
     "Add a user, or change one",
     body({
       name,
-      role: oneOf(PEOPLE_ROLES).optional(),
+      role: choiceSchema(PEOPLE_ROLES).optional(),
       password: z.string().min(12, "it must be at least 12 characters").max(1000).optional(),
     }),
     async ({ store: { records } }, input, now) => {
@@ -28,7 +28,7 @@ export const ACCESS_REQUESTS = {
   addToken: request(
     "POST /api/access/tokens",
     "Add a token",
-    body({ name, role: oneOf(TOKEN_ROLES).default("ingest") }),
+    body({ name, role: choiceSchema(TOKEN_ROLES).default("ingest") }),
     async ({ store: { records } }, input, now) => {
       if ((await TOKENS.list(records)).some((token) => token.name === input.name))
         throw new BadQuestionError("a token has that name: remove it, or choose another");
@@ -38,7 +38,7 @@ export const ACCESS_REQUESTS = {
   revoke: request(
     "POST /api/access/removals",
     "Remove a user or a token",
-    body({ kind: oneOf(["user", "token"] as const), name }),
+    body({ kind: choiceSchema(["user", "token"] as const), name }),
     async ({ store: { records } }, input) => {
       const held =
         input.kind === "user"

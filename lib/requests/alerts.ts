@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { board } from "../alerts/board";
-import { deliveriesOf, plainNotice } from "../alerts/outbox";
+import { plainNotification, queueNotifications } from "../alerts/outbox";
+import { queryAlertOverview } from "../alerts/overview";
 import { SILENCES } from "../alerts/state";
-import { alertRulesOf } from "../config/alerts";
+import { activeAlertRules } from "../config/alerts";
 import { duration } from "../config/parts";
-import { BadQuestionError, SIGNED, whole } from "../queries/question";
+import { BadQuestionError, SIGNED, whole } from "../queries/core/parameters";
 import { body, found, request } from "./request";
 
 const LONGEST_SILENCE_MS = 90 * 86_400_000;
@@ -15,7 +15,7 @@ export const ALERT_REQUESTS = {
     "GET /api/alerts",
     "Alerts, incidents, silences, rules and channels",
     z.object({ before: whole(0, Number.MAX_SAFE_INTEGER), limit: whole(1, 10_000) }),
-    board,
+    queryAlertOverview,
   ),
   silence: request(
     "POST /api/alerts/silences",
@@ -26,7 +26,7 @@ export const ALERT_REQUESTS = {
       ...SIGNED,
     }),
     async ({ store, config }, { for: length, ...rest }, now) => {
-      const names = alertRulesOf(config.alerts).map(({ name }) => name);
+      const names = activeAlertRules(config.alerts).map(({ name }) => name);
       if (rest.rule !== null && !names.includes(rest.rule))
         throw new BadQuestionError(`rule: expected one of ${names.join(", ")}`);
       const silence = { id: randomUUID(), from: now, until: now + length, ...rest };
@@ -55,8 +55,8 @@ export const ALERT_REQUESTS = {
         `channel ${channel}`,
       );
       await store.records.commit(
-        deliveriesOf(
-          [plainNotice("test", `${actor} is checking that Goodput's alerts arrive`, "/alerts", [], now)],
+        queueNotifications(
+          [plainNotification("test", `${actor} is checking that Goodput's alerts arrive`, "/alerts", [], now)],
           [chosen],
         ),
       );

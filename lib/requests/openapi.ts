@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { configSchema } from "../config/schema";
-import { PARAMETERS } from "../queries/question";
+import { PARAMETERS } from "../queries/core/parameters";
 import { REQUESTS } from ".";
 
-interface Route {
+interface DescribedRoute {
   summary: string;
   query?: z.ZodObject[];
   /** A file, or JSON of this shape. */
@@ -13,7 +13,7 @@ interface Route {
 const { selection, address } = PARAMETERS;
 
 /** The routes that are not plain requests, with the validators that they use. */
-const OTHERS: Record<string, Route> = {
+const OTHERS: Record<string, DescribedRoute> = {
   "GET /api/health": { summary: "Whether all that was acknowledged is counted", query: [PARAMETERS.health] },
   "GET /api/summary": { summary: "The measures of the operations that started in a window", query: [selection] },
   "GET /api/series": {
@@ -86,7 +86,7 @@ export const configJsonSchema = (): object => ({
   ...jsonSchemaOf(configSchema),
 });
 
-function operationOf(route: string, { summary, query = [], body }: Route): object {
+function operationOf(route: string, { summary, query = [], body }: DescribedRoute): object {
   const byId = route.includes(":id");
   const withoutId = ({ properties: { id, ...properties } = {}, required, ...rest }: z.core.JSONSchema.BaseSchema) => ({
     ...rest,
@@ -124,7 +124,7 @@ function operationOf(route: string, { summary, query = [], body }: Route): objec
 }
 
 export function openApi(version: string): object {
-  const requests = Object.values(REQUESTS).map(({ route, summary, schema }): [string, Route] => [
+  const requests = Object.values(REQUESTS).map(({ route, summary, schema }): [string, DescribedRoute] => [
     route,
     route.startsWith("GET") ? { summary, query: [schema as z.ZodObject] } : { summary, body: schema },
   ]);

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Desk } from "../dead-letters/desk";
+import type { AppContext } from "../dead-letters/context";
 import { UserError } from "../errors";
-import { checked } from "../queries/question";
+import { checked } from "../queries/core/parameters";
 
 export class NotFoundError extends UserError {}
 
@@ -17,12 +17,12 @@ export function request<Schema extends z.ZodType, Answer>(
   route: `${"GET" | "POST"} /api/${string}`,
   summary: string,
   schema: Schema,
-  answer: (desk: Desk, input: z.infer<Schema>, now: number) => Promise<Answer>,
+  answer: (app: AppContext, input: z.infer<Schema>, now: number) => Promise<Answer>,
 ) {
   return {
     route,
     summary,
     schema,
-    answer: (desk: Desk, sent: unknown, now: number) => answer(desk, checked(schema, sent), now),
+    answer: (app: AppContext, sent: unknown, now: number) => answer(app, checked(schema, sent), now),
   };
 }

@@ -1,25 +1,25 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { BadQuestionError, PARAMETERS, SIGNED, selected } from "../queries/question";
-import { EXACT_MS, resolutionOf } from "../queries/resolution";
+import { BadQuestionError, PARAMETERS, SIGNED, selected } from "../queries/core/parameters";
+import { EXACT_MS, queryTimeResolution } from "../queries/core/time-resolution";
 import { GO_AHEAD } from "../retention/hold";
 import { PINS } from "../retention/pins";
-import { storageOf } from "../retention/storage";
-import { heldRemovalIn, sealingOf } from "../store/sealing";
+import { queryStorage } from "../retention/storage";
+import { readSealing, toHeldRemoval } from "../store/sealing/state";
 import { body, found, request } from "./request";
 
 const { from, to } = PARAMETERS.selection.shape;
 
 export const STORAGE_REQUESTS = {
   storage: request("GET /api/storage", "Size, retention and pins", z.object({}), ({ store }, _, now) =>
-    storageOf(store, now),
+    queryStorage(store, now),
   ),
   goAhead: request(
     "POST /api/storage/go-ahead",
     "Let retention remove what it is holding back",
     body({ hold: z.string().optional(), ...SIGNED }),
     async ({ store }, { hold, actor, note }, now) => {
-      const held = heldRemovalIn(await sealingOf(store));
+      const held = toHeldRemoval(await readSealing(store));
       if (!held) throw new BadQuestionError("retention is holding nothing back");
       if (hold !== undefined && hold !== held.id)
         throw new BadQuestionError(`what is held back has changed since you looked. ${held.what}`);
@@ -33,7 +33,7 @@ export const STORAGE_REQUESTS = {
     body({ from: from.unwrap(), to: to.unwrap(), ...SIGNED }),
     async ({ store }, { actor, note, ...times }, now) => {
       const window = selected(times, now) as { from: number; to: number };
-      if ((await resolutionOf(store, window)) > EXACT_MS)
+      if ((await queryTimeResolution(store, window)) > EXACT_MS)
         throw new BadQuestionError("some of this window's spans are gone already: pin a later one");
       const pin = { id: randomUUID(), from: window.from, to: window.to, at: now, actor, note };
       await store.records.commit([PINS.put(pin)]);

@@ -1,12 +1,11 @@
 import { STATE } from "../alerts/state";
-import type { Desk } from "../dead-letters/desk";
-import { type Diagnosis, diagnosisOf } from "../findings/findings";
-
-import { layerDetail } from "../queries/layer-detail";
-import { type Layers, layers } from "../queries/layers";
-import { type Overview, overview } from "../queries/overview";
-import { PARAMETERS, parse } from "../queries/question";
-import type { View, Window } from "../queries/window";
+import type { AppContext } from "../dead-letters/context";
+import { type Diagnosis, queryDiagnosis } from "../findings/findings";
+import { PARAMETERS, parse } from "../queries/core/parameters";
+import type { View, Window } from "../queries/core/window";
+import { queryLayerDetail } from "../queries/layers/detail";
+import { type Layers, queryLayers } from "../queries/layers/layers";
+import { type Overview, queryOverview } from "../queries/overview/overview";
 
 const LAYERS_ON_PAGE = 200;
 
@@ -21,16 +20,16 @@ export interface LayersView extends Layers {
 
 /** The data of each page that updates by itself. The page's first render and its stream both come from here. */
 export const LIVE_VIEWS = {
-  overview: async (desk: Desk, view: View, parameters: URLSearchParams): Promise<OverviewView> => ({
-    ...(await overview(desk.store, desk.config, view, parse(PARAMETERS.overview, parameters).split)),
-    ...(await diagnosisOf(desk, view.selection, view.window.now)),
-    incidents: (await STATE.get(desk.store.records, "state"))?.open.length ?? 0,
+  overview: async (app: AppContext, view: View, parameters: URLSearchParams): Promise<OverviewView> => ({
+    ...(await queryOverview(app.store, app.config, view, parse(PARAMETERS.overview, parameters).split)),
+    ...(await queryDiagnosis(app, view.selection, view.window.now)),
+    incidents: (await STATE.get(app.store.records, "state"))?.open.length ?? 0,
   }),
-  layers: async ({ store }: Desk, { window, selection }: View): Promise<LayersView> => ({
+  layers: async ({ store }: AppContext, { window, selection }: View): Promise<LayersView> => ({
     window,
-    ...(await layers(store, selection, LAYERS_ON_PAGE)),
+    ...(await queryLayers(store, selection, LAYERS_ON_PAGE)),
   }),
-  layer: ({ store }: Desk, view: View) => layerDetail(store, view),
+  layer: ({ store }: AppContext, view: View) => queryLayerDetail(store, view),
 };
 
 export type LiveView = keyof typeof LIVE_VIEWS;

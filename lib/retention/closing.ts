@@ -1,20 +1,20 @@
-import { millis, rangeOf } from "../queries/selection";
+import { millis, toRange } from "../queries/core/selection";
 import { contains, overlaps } from "../store/ranges";
-import type { Limits, Sealing } from "../store/sealing";
+import type { RetentionLimits, Sealing } from "../store/sealing/state";
 import type { BlockHead, Store } from "../store/store";
-import { arrivalOf, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
-import { FAR_FUTURE_MS, MINUTE_MICROS, minutesOf, rangesOfMinutes, sealedWith, withLulls } from "./minutes";
+import { arrivalTime, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
+import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, rangesOfMinutes, sealedWith, withShortGaps } from "./minutes";
 import { PINS } from "./pins";
 
-const MOST_WEIGHT = 1_000_000;
+const MOST_WORK_UNITS = 1_000_000;
 /** More than most spans take, so that making room does not overshoot. */
-const BYTES_PER_WEIGHT = 250;
+const BYTES_PER_WORK_UNITS = 250;
 
 /** One look at a store by retention. */
-export interface Situation {
+export interface RetentionContext {
   store: Store;
   state: Sealing;
-  limits: Limits;
+  limits: RetentionLimits;
   /** How many bytes the store is past its size. */
   excess: number;
   /** Epoch milliseconds. */
@@ -22,26 +22,26 @@ export interface Situation {
 }
 
 /** Blocks that arrived by this time may go. */
-function dueBy({ state, limits, excess, now }: Situation): number {
+function dueBy({ state, limits, excess, now }: RetentionContext): number {
   if (excess > 0) return now - YOUNGEST_MS;
   return state.since <= limits.spansBefore ? limits.spansBefore : 0;
 }
 
 /** A minute is sealed once its spans are due, or if it is so far ahead that only a wrong clock could have written it. */
-function maySeal(minute: number, head: BlockHead, { limits, now }: Situation): boolean {
-  const latest = Math.max(limits.spansBefore, Math.min(arrivalOf(head) + YOUNGEST_MS, now - YOUNGEST_MS));
+function maySeal(minute: number, head: BlockHead, { limits, now }: RetentionContext): boolean {
+  const latest = Math.max(limits.spansBefore, Math.min(arrivalTime(head) + YOUNGEST_MS, now - YOUNGEST_MS));
   const start = millis(minute * MINUTE_MICROS);
-  return start + millis(MINUTE_MICROS) <= latest || start > Math.max(now, arrivalOf(head)) + FAR_FUTURE_MS;
+  return start + millis(MINUTE_MICROS) <= latest || start > Math.max(now, arrivalTime(head)) + FAR_FUTURE_MS;
 }
 
 /** Takes out the minutes in which an imported file that is not yet due has spans. They stay as long as that file does. */
 async function leaveImports(minutes: Set<number>, { partitions }: Store, upTo: number[]): Promise<void> {
-  for (const [index, { lane }] of partitions.entries()) {
+  for (const [index, { journal }] of partitions.entries()) {
     for (const range of rangesOfMinutes(minutes)) {
-      for (const head of await lane.importedHeads(upTo[index] as number, range)) {
+      for (const head of await journal.importedHeads(upTo[index] as number, range)) {
         if (minutes.size === 0) return;
         if (!overlaps(rangesOfMinutes(minutes), { from: head.times.from, to: head.times.to + 1 })) continue;
-        for (const minute of await minutesOf(lane, head).catch(() => [])) minutes.delete(minute);
+        for (const minute of await findBlockMinutes(journal, head).catch(() => [])) minutes.delete(minute);
       }
     }
   }
@@ -49,37 +49,38 @@ async function leaveImports(minutes: Set<number>, { partitions }: Store, upTo: n
 
 /** Seals the minutes of these blocks, which are listed by lane. The blocks from `from` to `upTo` are then swept. */
 async function closing(
-  situation: Situation,
+  situation: RetentionContext,
   heads: BlockHead[][],
   from: number[] | undefined,
   upTo: number[],
 ): Promise<Sealing> {
   const { store, state, now } = situation;
   const own = new Set<number>();
-  for (const [index, { lane }] of store.partitions.entries())
+  for (const [index, { journal }] of store.partitions.entries())
     for (const head of heads[index] ?? [])
-      for (const minute of await minutesOf(lane, head).catch(() => []))
+      for (const minute of await findBlockMinutes(journal, head).catch(() => []))
         if (!contains(state.sealed, minute * MINUTE_MICROS) && maySeal(minute, head, situation)) own.add(minute);
-  const minutes = withLulls(state.sealed, own);
+  const minutes = withShortGaps(state.sealed, own);
   await leaveImports(minutes, store, upTo);
-  const { added, sealed } = sealedWith(state.sealed, minutes, (await PINS.list(store.records)).map(rangeOf), now);
+  const { added, sealed } = sealedWith(state.sealed, minutes, (await PINS.list(store.records)).map(toRange), now);
   // Earlier blocks may have waited for these imported ones.
   const freesEarlier = added.length > 0 && heads.flat().some(({ receivedAt }) => receivedAt < 0);
   return { ...state, sealed, closing: { ranges: added, from: freesEarlier ? [] : from, upTo, at: now } };
 }
 
-const sweptIn = ({ store, state }: Situation): number[] => store.partitions.map((_, index) => state.swept[index] ?? 0);
+const sweptIn = ({ store, state }: RetentionContext): number[] =>
+  store.partitions.map((_, index) => state.swept[index] ?? 0);
 
 /** Begins to remove the next blocks that are due. Undefined if none is. */
-export async function closeNext(situation: Situation): Promise<Sealing | undefined> {
+export async function closeNext(situation: RetentionContext): Promise<Sealing | undefined> {
   const { store, excess, now } = situation;
-  const weight = Math.ceil(
-    Math.min(MOST_WEIGHT, excess > 0 ? excess / BYTES_PER_WEIGHT : Infinity) / store.partitions.length,
+  const workUnits = Math.ceil(
+    Math.min(MOST_WORK_UNITS, excess > 0 ? excess / BYTES_PER_WORK_UNITS : Infinity) / store.partitions.length,
   );
   const swept = sweptIn(situation);
   const heads = await Promise.all(
-    store.partitions.map(({ lane }, index) =>
-      blocksArrivedBy(lane, swept[index] as number, weight, dueBy(situation), now),
+    store.partitions.map(({ journal }, index) =>
+      blocksArrivedBy(journal, swept[index] as number, workUnits, dueBy(situation), now),
     ),
   );
   const upTo = swept.map((position, index) => heads[index]?.at(-1)?.position ?? position);
@@ -87,16 +88,18 @@ export async function closeNext(situation: Situation): Promise<Sealing | undefin
 }
 
 /** By lane, the blocks that retention has passed and had to leave, in part or whole. */
-export const blocksLeft = (situation: Situation): Promise<BlockHead[][]> =>
+export const blocksLeft = (situation: RetentionContext): Promise<BlockHead[][]> =>
   Promise.all(
-    situation.store.partitions.map(({ lane }, index) => {
+    situation.store.partitions.map(({ journal }, index) => {
       const swept = sweptIn(situation)[index] as number;
-      return swept > 0 ? lane.heads(0, swept).then((heads) => heads.filter(({ position }) => position <= swept)) : [];
+      return swept > 0
+        ? journal.heads(0, swept).then((heads) => heads.filter(({ position }) => position <= swept))
+        : [];
     }),
   );
 
 /** Goes over the blocks that were left once more: what they were kept for may since have been resolved or unpinned. */
-export async function closeAgain(situation: Situation): Promise<Sealing> {
-  const heads = (await blocksLeft(situation)).map((own) => own.filter((head) => arrivalOf(head) <= dueBy(situation)));
+export async function closeAgain(situation: RetentionContext): Promise<Sealing> {
+  const heads = (await blocksLeft(situation)).map((own) => own.filter((head) => arrivalTime(head) <= dueBy(situation)));
   return closing(situation, heads, [], sweptIn(situation));
 }

@@ -1,20 +1,20 @@
 // Blocks go in the order of their arrival, so neither an old file nor a sender's wrong clock decides what is old.
-import { millis } from "../queries/selection";
-import type { Sealing } from "../store/sealing";
-import type { BlockHead, Lane, Store } from "../store/store";
+import { millis } from "../queries/core/selection";
+import type { Sealing } from "../store/sealing/state";
+import type { BlockHead, JournalPartition, Store } from "../store/store";
 
 /** However short of room the store is, this much of the present stays. */
 export const YOUNGEST_MS = 300_000;
 /** The clocks of two collectors may differ by this much. */
 const SKEW_MS = 600_000;
 
-export const arrivalOf = ({ receivedAt }: BlockHead): number => millis(Math.abs(receivedAt));
+export const arrivalTime = ({ receivedAt }: BlockHead): number => millis(Math.abs(receivedAt));
 
 /** The first of the blocks after `position` that arrived by `time`, up to about `weight` of them. Times are milliseconds. */
 export async function blocksArrivedBy(
-  lane: Lane,
+  journal: JournalPartition,
   position: number,
-  weight: number,
+  workUnits: number,
   time: number,
   now: number,
 ): Promise<BlockHead[]> {
@@ -22,11 +22,11 @@ export async function blocksArrivedBy(
   // A block that was stored while the collector's clock was ahead is no younger than the next one with a sound time.
   let nextSound: number | undefined;
   // Most looks find nothing due, and the first block says so.
-  for (const wanted of [1, weight]) {
-    for (const head of await lane.heads(due.at(-1)?.position ?? position, wanted)) {
-      if (arrivalOf(head) <= now + SKEW_MS) nextSound = undefined;
-      else nextSound ??= millis((await lane.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
-      if ((nextSound ?? arrivalOf(head)) > time) return due;
+  for (const wanted of [1, workUnits]) {
+    for (const head of await journal.heads(due.at(-1)?.position ?? position, wanted)) {
+      if (arrivalTime(head) <= now + SKEW_MS) nextSound = undefined;
+      else nextSound ??= millis((await journal.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
+      if ((nextSound ?? arrivalTime(head)) > time) return due;
       due.push(head);
     }
     if (due.length === 0) break;
@@ -34,21 +34,21 @@ export async function blocksArrivedBy(
   return due;
 }
 
-interface Look {
+interface BlockSearch {
   store: Store;
   state: Sealing;
   now: number;
 }
 
 /** When the oldest block arrived that retention has not passed, if it did so by `time`. */
-export async function oldestArrivalBy({ store, state, now }: Look, time: number): Promise<number | undefined> {
+export async function oldestArrivalBy({ store, state, now }: BlockSearch, time: number): Promise<number | undefined> {
   const firsts = await Promise.all(
-    store.partitions.map(({ lane }, index) => blocksArrivedBy(lane, state.swept[index] ?? 0, 1, time, now)),
+    store.partitions.map(({ journal }, index) => blocksArrivedBy(journal, state.swept[index] ?? 0, 1, time, now)),
   );
-  const arrivals = firsts.flat().map(arrivalOf);
+  const arrivals = firsts.flat().map(arrivalTime);
   return arrivals.length > 0 ? Math.min(...arrivals) : undefined;
 }
 
 /** How far back the blocks go that retention has not passed. */
-export const historyMsOf = async (look: Look): Promise<number> =>
+export const measureHistoryMs = async (look: BlockSearch): Promise<number> =>
   look.now - ((await oldestArrivalBy(look, look.now)) ?? look.now);

@@ -1,6 +1,6 @@
 import { DELIVERED, INCIDENTS, SILENCES } from "../alerts/state";
-import { operationsWithHashes } from "../queries/find";
-import { operationHash } from "../store/keys";
+import { operationsWithHashes } from "../queries/operations/find";
+import { operationHash } from "../store/id-index/hashes";
 import type { Store } from "../store/store";
 
 const RESOLUTIONS_TOGETHER = 2000;
@@ -15,7 +15,7 @@ async function dropResolutions(store: Store, before: number): Promise<void> {
       store,
       old.map(({ key }) => operationHash(key)),
     );
-    const counted = new Set(found.map(({ dossier }) => dossier.key.text));
+    const counted = new Set(found.map(({ record }) => record.key.text));
     await store.journal.dropResolutions(old.flatMap(({ id, key }) => (counted.has(key.text) ? [] : id)));
     after = resolutions.at(-1)?.id as number;
   }

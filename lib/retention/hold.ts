@@ -2,10 +2,10 @@
 // shorter setting or a restored backup. That may be a mistake, so it waits, and the operator is told.
 import { randomUUID } from "node:crypto";
 import { formatBytes, plural } from "../format";
-import { millis } from "../queries/selection";
-import { latestIn } from "../store/lanes";
+import { millis } from "../queries/core/selection";
+import { latestAcrossPartitions } from "../store/journal/partitions";
 import { RecordKind } from "../store/records";
-import { HOLD_MS, type Hold, type Limits, type Sealing } from "../store/sealing";
+import { HOLD_MS, type Hold, type RetentionLimits, type Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
 import { oldestArrivalBy, YOUNGEST_MS } from "./due-blocks";
 import { daysSealedBefore } from "./minutes";
@@ -21,15 +21,15 @@ export const GO_AHEAD = new RecordKind<{ id: "latest"; hold: string; actor: stri
 );
 
 /** What is about to be applied to a store. */
-export interface Proposal {
+export interface ProposedLimits {
   store: Store;
   state: Sealing;
-  wanted: Limits;
+  wanted: RetentionLimits;
   usedBytes: number;
   now: number;
 }
 
-function usualStepMs({ wanted, now }: Proposal): number {
+function usualStepMs({ wanted, now }: ProposedLimits): number {
   const period = now - Math.max(wanted.spansBefore, wanted.totalsBefore);
   return Math.min(USUAL_STEP_MS.most, Math.max(USUAL_STEP_MS.least, USUAL_SHARE * period));
 }
@@ -37,7 +37,7 @@ function usualStepMs({ wanted, now }: Proposal): number {
 const dateOf = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 
 /** A store that has no limits on record is taken to have had the widest that would have left it as it is. */
-async function limitsSoFar(proposal: Proposal): Promise<Limits> {
+async function limitsSoFar(proposal: ProposedLimits): Promise<RetentionLimits> {
   const { state, wanted, usedBytes, now } = proposal;
   if (state.applied) return state.applied;
   const oldest = await oldestArrivalBy(proposal, now - YOUNGEST_MS);
@@ -49,14 +49,14 @@ async function limitsSoFar(proposal: Proposal): Promise<Limits> {
 }
 
 /** What would go, beyond the usual, if the wanted limits replaced these. Undefined if nothing would. */
-async function unusualRemoval(proposal: Proposal, before: Limits): Promise<string | undefined> {
+async function unusualRemoval(proposal: ProposedLimits, before: RetentionLimits): Promise<string | undefined> {
   const { store, state, wanted, usedBytes } = proposal;
   const step = usualStepMs(proposal);
   const going: string[] = [];
   const spansJump = wanted.spansBefore - before.spansBefore > step && state.since <= wanted.spansBefore;
   const oldest = spansJump ? await oldestArrivalBy(proposal, wanted.spansBefore) : undefined;
   if (oldest !== undefined) {
-    const newest = millis(await latestIn(store, (lane) => lane.lastReceived()));
+    const newest = millis(await latestAcrossPartitions(store, (journal) => journal.lastReceived()));
     going.push(
       newest > 0 && newest <= wanted.spansBefore
         ? `all the spans that senders have sent since ${dateOf(oldest)}`
@@ -77,14 +77,14 @@ async function unusualRemoval(proposal: Proposal, before: Limits): Promise<strin
 }
 
 /** Whether the wanted limits go well beyond those that a hold has been waiting for. */
-function hasGrown(proposal: Proposal, { limits }: Hold): boolean {
+function hasGrown(proposal: ProposedLimits, { limits }: Hold): boolean {
   const { wanted } = proposal;
   const moved = Math.max(wanted.spansBefore - limits.spansBefore, wanted.totalsBefore - limits.totalsBefore);
   return moved > usualStepMs(proposal) || wanted.bytes < limits.bytes;
 }
 
 /** Only what would remove more has to wait. A larger size or a longer time applies at once. */
-const widest = (a: Limits, b: Limits): Limits => ({
+const widest = (a: RetentionLimits, b: RetentionLimits): RetentionLimits => ({
   spansBefore: Math.min(a.spansBefore, b.spansBefore),
   totalsBefore: Math.min(a.totalsBefore, b.totalsBefore),
   bytes: Math.max(a.bytes, b.bytes),
@@ -92,9 +92,9 @@ const widest = (a: Limits, b: Limits): Limits => ({
 
 /** Gives the limits to apply now, and the hold if the wanted ones must wait. `ranMs` is the running time since `state`. */
 export async function limitsToApply(
-  proposal: Proposal,
+  proposal: ProposedLimits,
   ranMs: number,
-): Promise<{ applied: Limits; hold: Hold | null; hasWaited: boolean }> {
+): Promise<{ applied: RetentionLimits; hold: Hold | null; hasWaited: boolean }> {
   const { store, state, wanted } = proposal;
   const before = widest(await limitsSoFar(proposal), wanted);
   const what = await unusualRemoval(proposal, before);

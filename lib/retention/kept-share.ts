@@ -1,6 +1,6 @@
 import { sum } from "../collections";
 import { contains } from "../store/ranges";
-import { blocksLeft, type Situation } from "./closing";
+import { blocksLeft, type RetentionContext } from "./closing";
 import { MINUTE_MICROS } from "./minutes";
 
 /** Kept operations may take this share of the store's size. Past it, the oldest go until they take the lower share. */
@@ -8,9 +8,9 @@ const MOST_SHARE = 0.25;
 const LOWER_SHARE = 0.2;
 
 /** Kept operations that started before this time, in microseconds, must go to make room. It is 0 while they all fit. */
-export async function keptFitFrom(situation: Situation): Promise<number> {
+export async function keptFitFrom(situation: RetentionContext): Promise<number> {
   const { store, state, limits } = situation;
-  const all = await Promise.all(store.partitions.map(({ glance }) => glance().keptBytes()));
+  const all = await Promise.all(store.partitions.map(({ readLatest: glance }) => glance().keptBytes()));
   const minutes = all.flat().sort((a, b) => b.minute - a.minute);
   const inLedger = sum(minutes.map(({ bytes }) => bytes));
   if (inLedger === 0) return 0;

@@ -1,11 +1,11 @@
 import { groupBy } from "../collections";
 import { Unpacker } from "../spans/unpacker";
-import { DAY, HOUR, MINUTE } from "../store/archive";
-import { unpackBlock } from "../store/blocks";
-import { SECOND } from "../store/cover";
+import { unpackBlock } from "../store/journal/blocks";
 import { contains, joinedRanges } from "../store/ranges";
-import type { Sealed } from "../store/sealing";
-import type { BlockHead, Lane, Range } from "../store/store";
+import { DAY, HOUR, MINUTE } from "../store/rollups/sealed-totals";
+import { SECOND } from "../store/rollups/sum-range";
+import type { Sealed } from "../store/sealing/state";
+import type { BlockHead, JournalPartition, Range } from "../store/store";
 
 export const MINUTE_MICROS = MINUTE * SECOND;
 /** A lull no longer than this is sealed with what is around it, which keeps the list of periods short. */
@@ -19,11 +19,14 @@ const minuteOf = (micros: number): number => Math.floor(micros / MINUTE_MICROS);
 const dayOf = (micros: number): number => Math.floor(micros / (DAY * SECOND));
 
 /** The minutes that a block's spans are in. A stray date adds its own minute, and not the years between. */
-export async function minutesOf(lane: Lane, { position, times }: BlockHead): Promise<Set<number>> {
+export async function findBlockMinutes(
+  journal: JournalPartition,
+  { position, times }: BlockHead,
+): Promise<Set<number>> {
   const minutes = new Set<number>();
   if (times.to - times.from > HOUR * SECOND) {
     const spans = new Unpacker();
-    for (const block of await lane.at([position]))
+    for (const block of await journal.at([position]))
       spans.walk(unpackBlock(block), () => void minutes.add(minuteOf(spans.start)).add(minuteOf(spans.end)));
   } else if (times.to > 0)
     for (let minute = minuteOf(times.from); minute <= minuteOf(times.to); minute++) minutes.add(minute);
@@ -47,7 +50,7 @@ const rangeOfMinute = (minute: number): Range => ({ from: minute * MINUTE_MICROS
 export const rangesOfMinutes = (minutes: Set<number>): Range[] => joinedRanges(Array.from(minutes, rangeOfMinute));
 
 /** These minutes, which are not sealed yet, and the short lulls before them. */
-export function withLulls(sealed: Sealed[], minutes: Set<number>): Set<number> {
+export function withShortGaps(sealed: Sealed[], minutes: Set<number>): Set<number> {
   const all = new Set(minutes);
   for (const minute of minutes) {
     let back = 1;

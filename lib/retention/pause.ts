@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { UserError } from "../errors";
 import { RecordKind, type RecordStore } from "../store/records";
-import { sealingOf } from "../store/sealing";
+import { readSealing } from "../store/sealing/state";
 
 /** If whoever paused it is killed, retention goes on after this. */
 const LONGEST_MS = 3 * 3_600_000;
@@ -16,7 +16,7 @@ export const PAUSES = new RecordKind<{ id: string; until: number }>("retentionPa
 export async function withRetentionPaused(records: RecordStore, work: () => Promise<void>): Promise<void> {
   const id = randomUUID();
   const stage = (): Promise<string> =>
-    sealingOf({ records }).then(({ order, closing }) => JSON.stringify([order?.id, closing?.at]));
+    readSealing({ records }).then(({ order, closing }) => JSON.stringify([order?.id, closing?.at]));
   await records.commit([PAUSES.put({ id, until: Date.now() + LONGEST_MS })]);
   try {
     await setTimeout(SETTLING_MS);

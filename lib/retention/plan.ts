@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { retentionIn } from "../config/remembered";
+import { readRetention } from "../config/remembered";
 import { formatBytes } from "../format";
-import { type Hold, hasObeyed, SEALING, type Sealing, sealingOf } from "../store/sealing";
+import { type Hold, hasFinishedOrder, readSealing, SEALING, type Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
-import type { Situation } from "./closing";
-import { historyMsOf, YOUNGEST_MS } from "./due-blocks";
+import type { RetentionContext } from "./closing";
+import { measureHistoryMs, YOUNGEST_MS } from "./due-blocks";
 import { limitsToApply } from "./hold";
 import { keptFitFrom } from "./kept-share";
 import { PAUSES } from "./pause";
 import { nextStep } from "./steps";
-import { sizeOf } from "./storage";
+import { measureSize } from "./storage";
 
 /** Past its size by this much, the store stops taking spans. */
 const FULL = { times: 1.25, bytes: 32e6 };
@@ -59,7 +59,7 @@ export class RetentionPlanner {
     const { store } = this;
     this.#unsavedMs += Math.min(LONGEST_LOOK_MS, this.uptime() - this.#lookedAt);
     this.#lookedAt = this.uptime();
-    const before = await sealingOf(store);
+    const before = await readSealing(store);
     const situation = await this.#situation(before, now);
     const { state } = situation;
     const moved = (await this.#isFree(state, now))
@@ -75,10 +75,10 @@ export class RetentionPlanner {
     return moved !== undefined;
   }
 
-  async #situation(before: Sealing, now: number): Promise<Situation & { hasWaited: boolean }> {
+  async #situation(before: Sealing, now: number): Promise<RetentionContext & { hasWaited: boolean }> {
     const { store } = this;
-    const retention = await retentionIn(store.records);
-    const { usedBytes, limitBytes, defaultSize } = await sizeOf(store, retention, before);
+    const retention = await readRetention(store.records);
+    const { usedBytes, limitBytes, defaultSize } = await measureSize(store, retention, before);
     const wanted = { spansBefore: now - retention.spans, totalsBefore: now - retention.totals, bytes: limitBytes };
     const begun = { ...before, since: Math.min(before.since || now, now), revisitedAt: before.revisitedAt || now };
     const { applied, hold, hasWaited } = await limitsToApply(
@@ -104,9 +104,9 @@ export class RetentionPlanner {
 
   async #isFree(state: Sealing, now: number): Promise<boolean> {
     const { store } = this;
-    const all = await Promise.all(store.partitions.map((partition) => partition.glance().progress()));
+    const all = await Promise.all(store.partitions.map((partition) => partition.readLatest().progress()));
     return (
-      all.every((progress) => hasObeyed(progress, state) && progress.backfill === 0) &&
+      all.every((progress) => hasFinishedOrder(progress, state) && progress.backfill === 0) &&
       (await PAUSES.list(store.records, { from: now })).length === 0 &&
       // Asked last: an order that was obeyed only by a ledger that has just been replaced does not count.
       store.isCurrent()
@@ -114,12 +114,12 @@ export class RetentionPlanner {
   }
 
   /** Measuring what is kept reads all of it, so that is done seldom, between steps, and only when room is short. */
-  async #keepFrom(situation: Situation): Promise<number> {
+  async #keepFrom(situation: RetentionContext): Promise<number> {
     const { state, excess, now } = situation;
-    const isBetweenSteps = !state.closing && !state.expiring && state.termsDue === "no";
+    const isBetweenSteps = !state.closing && !state.expiring && state.stringCleanup === "no";
     if (excess <= 0 || !isBetweenSteps) return 0;
     // Sealing what must be kept frees no room, so it could take every other sender's history between two checks.
-    const [historyMs, last] = [await historyMsOf(situation), this.#keptChecked];
+    const [historyMs, last] = [await measureHistoryMs(situation), this.#keptChecked];
     if (Math.abs(now - last.at) < YOUNGEST_MS && historyMs >= HISTORY_LEFT * last.historyMs) return 0;
     this.#keptChecked = { at: now, historyMs };
     const keepFrom = await keptFitFrom(situation);

@@ -1,8 +1,8 @@
 import { sum } from "../collections";
-import { retentionIn } from "../config/remembered";
+import { readRetention } from "../config/remembered";
 import type { Config } from "../config/schema";
-import { millis } from "../queries/selection";
-import { type HeldRemoval, heldRemovalIn, type Sealing, sealingOf } from "../store/sealing";
+import { millis } from "../queries/core/selection";
+import { type HeldRemoval, readSealing, type Sealing, toHeldRemoval } from "../store/sealing/state";
 import type { Store } from "../store/store";
 import { PINS, type Pin } from "./pins";
 
@@ -26,14 +26,14 @@ export interface Storage extends Size {
   pins: Pin[];
 }
 
-export async function sizeOf(
+export async function measureSize(
   store: Store,
   { size }: Config["retention"],
   state: Sealing,
 ): Promise<Size & Pick<Sealing, "defaultSize">> {
   const disk = await store.disk?.measure();
   if (!disk) {
-    const all = await Promise.all(store.partitions.map((partition) => partition.glance().progress()));
+    const all = await Promise.all(store.partitions.map((partition) => partition.readLatest().progress()));
     const usedBytes = RECKONED.bytesPerSpan * sum(all.map(({ spans, swept }) => spans - swept));
     // A larger store that has been moved here keeps all that it holds.
     const defaultSize = state.defaultSize ?? Math.max(RECKONED.limit, usedBytes);
@@ -47,9 +47,9 @@ export async function sizeOf(
   return { usedBytes: used, limitBytes: size ?? defaultSize, reckoned: false, defaultSize };
 }
 
-export async function storageOf(store: Store, now: number): Promise<Storage> {
-  const [state, retention] = [await sealingOf(store), await retentionIn(store.records)];
-  const { usedBytes, limitBytes, reckoned } = await sizeOf(store, retention, state);
+export async function queryStorage(store: Store, now: number): Promise<Storage> {
+  const [state, retention] = [await readSealing(store), await readRetention(store.records)];
+  const { usedBytes, limitBytes, reckoned } = await measureSize(store, retention, state);
   const past = state.sealed.filter(({ from }) => millis(from) < now);
   return {
     usedBytes,
@@ -59,7 +59,7 @@ export async function storageOf(store: Store, now: number): Promise<Storage> {
     totalsMs: retention.totals,
     sealed: past[0] ? { from: millis(past[0].from), to: millis(past.at(-1)?.to as number) } : null,
     full: state.full,
-    held: heldRemovalIn(state),
+    held: toHeldRemoval(state),
     pins: await PINS.list(store.records),
   };
 }

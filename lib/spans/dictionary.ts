@@ -23,7 +23,7 @@ function sameEight(view: DataView, at: number, own: DataView, ownAt: number): bo
 }
 
 /** Numbers runs of bytes in the order in which they are first seen, and keeps them end to end. */
-export class Dictionary {
+export class ByteDictionary {
   /** Lowering it forgets the latest entries. */
   count = 0;
   readonly #slots = new Uint16Array(1 << SLOT_BITS);

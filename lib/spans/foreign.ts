@@ -3,18 +3,18 @@ import { groupBy } from "../collections";
 import { BadSpanError } from "./errors";
 import {
   type Int64,
-  int64Of,
   type OtlpAttribute,
   type OtlpRequest,
   type OtlpResource,
   type OtlpScope,
   type OtlpSpan,
   type OtlpValue,
+  toInt64,
 } from "./protobuf";
 import { SPAN_KINDS } from "./span";
 
 /** A span with its resource and scope. Spans of one origin should share the object. */
-export interface Placed {
+export interface SpanWithOrigin {
   origin: { resource: OtlpResource; scope: OtlpScope };
   span: OtlpSpan;
 }
@@ -28,33 +28,33 @@ export function paddedId(sent: unknown, label: string, size: number): Buffer {
   return Buffer.from(text.padStart(2 * size, "0"), "hex");
 }
 
-export function microsIn(sent: unknown, label: string): number {
+export function readMicros(sent: unknown, label: string): number {
   const micros = Number(sent ?? 0);
   if (!(micros >= 0 && micros <= Number.MAX_SAFE_INTEGER))
     throw new BadSpanError(`${label} must be a number of microseconds`);
   return Math.round(micros);
 }
 
-export const nanosOf = (micros: number): Int64 => int64Of(BigInt(micros) * 1000n);
+export const microsToNanos = (micros: number): Int64 => toInt64(BigInt(micros) * 1000n);
 
 export const kindNamed = (name: unknown): number =>
   SPAN_KINDS.indexOf(String(name).toLowerCase() as "internal") + 1 || 1;
 
-export function anyValueOf(value: unknown): OtlpValue {
+export function toOtlpValue(value: unknown): OtlpValue {
   if (typeof value === "boolean") return { boolValue: value };
   if (typeof value === "number")
-    return Number.isSafeInteger(value) ? { intValue: int64Of(BigInt(value)) } : { doubleValue: value };
+    return Number.isSafeInteger(value) ? { intValue: toInt64(BigInt(value)) } : { doubleValue: value };
   return { stringValue: typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "") };
 }
 
 // Neither format has arrays, so a captured header arrives as the JSON of one.
 const ONE_HEADER = /^\["((?:[^"\\])*)"\]$/;
 
-export function attributesOf(tags: Iterable<[string, unknown]>): OtlpAttribute[] {
+export function toOtlpAttributes(tags: Iterable<[string, unknown]>): OtlpAttribute[] {
   const attributes: OtlpAttribute[] = [];
   for (const [key, value] of tags) {
     const header = typeof value === "string" && value[0] === "[" && key.includes(".header.");
-    attributes.push({ key, value: anyValueOf(header ? value.replace(ONE_HEADER, "$1") : value) });
+    attributes.push({ key, value: toOtlpValue(header ? value.replace(ONE_HEADER, "$1") : value) });
   }
   return attributes;
 }
@@ -83,12 +83,17 @@ export function takeOtelTags(
 
 /** Gives equal origins as one object. */
 export class Origins {
-  readonly #known = new Map<string, Placed["origin"]>();
+  readonly #known = new Map<string, SpanWithOrigin["origin"]>();
 
-  of(owner: string, resource: () => Iterable<[string, unknown]>, name: string, version: string): Placed["origin"] {
+  of(
+    owner: string,
+    resource: () => Iterable<[string, unknown]>,
+    name: string,
+    version: string,
+  ): SpanWithOrigin["origin"] {
     const key = `${name.length} ${version.length} ${name}${version}${owner}`;
     const origin = this.#known.get(key) ?? {
-      resource: { attributes: attributesOf(resource()) },
+      resource: { attributes: toOtlpAttributes(resource()) },
       scope: { name, version, attributes: [] },
     };
     this.#known.set(key, origin);
@@ -96,7 +101,7 @@ export class Origins {
   }
 }
 
-export function requestOfPlaced(spans: Placed[]): OtlpRequest {
+export function buildOtlpRequest(spans: SpanWithOrigin[]): OtlpRequest {
   const groups = groupBy(spans, ({ origin }) => origin);
   return {
     resourceSpans: Array.from(groups, ([{ resource, scope }, own]) => ({

@@ -8,13 +8,14 @@ import { DELIMITED, type Wire } from "./wire";
 /** Arrays and maps inside one attribute. */
 export const MAX_NESTING = 24;
 
-export type Verdict = "clean" | "needsWork" | "tooDeep";
+export type InspectionResult = "clean" | "needsWork" | "tooDeep";
 
-type Field = "text" | "bytes" | "attribute" | "item" | "traceId" | "spanId" | "ownId" | Layout;
+type Field = "text" | "bytes" | "attribute" | "item" | "traceId" | "spanId" | "ownId" | MessageLayout;
 /** The length-delimited fields of a message that need a look, by field number. */
-type Layout = (Field | undefined)[];
+type MessageLayout = (Field | undefined)[];
 
-const layout = (fields: Record<number, Field>): Layout => Array.from({ length: 16 }, (_, number) => fields[number]);
+const layout = (fields: Record<number, Field>): MessageLayout =>
+  Array.from({ length: 16 }, (_, number) => fields[number]);
 
 const VALUE = layout({ 1: "text", 5: layout({ 1: "item" }), 6: layout({ 1: "attribute" }), 7: "bytes" });
 export const RESOURCE_ORIGIN = layout({ 1: layout({ 1: "attribute" }), 3: "text" });
@@ -49,7 +50,7 @@ export class Inspector {
   readonly #keys: KeyTable<Treatment | "decode">;
   /** Statements, stack traces and resources come again in every request, and are searched only once. */
   readonly #texts = new KeyTable(holdsSecret);
-  #verdict: Verdict = "clean";
+  #verdict: InspectionResult = "clean";
   #treatment: Treatment | "decode" = "text";
 
   constructor(masker: Masker) {
@@ -60,7 +61,7 @@ export class Inspector {
   }
 
   /** Reads from the wire's position to `end`. */
-  inspect(wire: Wire, end: number, message: Layout): Verdict {
+  inspect(wire: Wire, end: number, message: MessageLayout): InspectionResult {
     this.#verdict = "clean";
     this.#treatment = "text";
     this.#message(wire, end, message, 0);
@@ -71,7 +72,7 @@ export class Inspector {
     if (this.#verdict === "clean") this.#verdict = "needsWork";
   }
 
-  #message(wire: Wire, end: number, message: Layout, depth: number): void {
+  #message(wire: Wire, end: number, message: MessageLayout, depth: number): void {
     while (wire.position < end) {
       const tag = wire.varint();
       const field = tag < 128 && (tag & 7) === DELIMITED ? message[tag >> 3] : undefined;

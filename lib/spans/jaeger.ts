@@ -1,29 +1,29 @@
 import {
-  attributesOf,
   kindNamed,
-  microsIn,
-  nanosOf,
+  microsToNanos,
   type Origins,
-  type Placed,
   paddedId,
+  readMicros,
+  type SpanWithOrigin,
   takeOtelTags,
+  toOtlpAttributes,
 } from "./foreign";
-import { type Json, listOf, objectOf, textOf } from "./json";
+import { expectList, expectObject, expectText, type Json } from "./json";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 
 function tagsOf(sent: unknown): Map<string, unknown> {
-  const tags = listOf(sent, "tags").map((each): [string, unknown] => {
-    const { key, type, value } = objectOf(each, "a tag");
-    return [textOf(key, "a tag's key"), type === "bool" ? String(value) === "true" : value];
+  const tags = expectList(sent, "tags").map((each): [string, unknown] => {
+    const { key, type, value } = expectObject(each, "a tag");
+    return [expectText(key, "a tag's key"), type === "bool" ? String(value) === "true" : value];
   });
   return new Map(tags);
 }
 
 /** One span of Jaeger's JSON, as its UI downloads it. `processes` are its trace's. */
-export function spanOfJaeger(json: Json, processes: Json, origins: Origins): Placed {
+export function readJaegerSpan(json: Json, processes: Json, origins: Origins): SpanWithOrigin {
   const traceId = paddedId(json.traceID, "trace id", TRACE_ID_BYTES);
-  const references = listOf(json.references, "references").map((sent) => {
-    const { refType, traceID, spanID } = objectOf(sent, "a reference");
+  const references = expectList(json.references, "references").map((sent) => {
+    const { refType, traceID, spanID } = expectObject(sent, "a reference");
     return {
       refType,
       traceId: paddedId(traceID, "trace id", TRACE_ID_BYTES),
@@ -37,8 +37,8 @@ export function spanOfJaeger(json: Json, processes: Json, origins: Origins): Pla
   const kind = kindNamed(tags.get("span.kind"));
   tags.delete("span.kind");
   const { status, traceState, scope, version } = takeOtelTags(tags);
-  const start = microsIn(json.startTime, "the start time");
-  const process = objectOf(json.process ?? processes[String(json.processID)], "a process");
+  const start = readMicros(json.startTime, "the start time");
+  const process = expectObject(json.process ?? processes[String(json.processID)], "a process");
   const resource = (): [string, unknown][] => [...tagsOf(process.tags), ["service.name", process.serviceName]];
 
   return {
@@ -50,20 +50,20 @@ export function spanOfJaeger(json: Json, processes: Json, origins: Origins): Pla
         parent?.spanId ??
         (json.parentSpanID ? paddedId(json.parentSpanID, "parent span id", SPAN_ID_BYTES) : undefined),
       traceState,
-      name: textOf(json.operationName, "operationName"),
+      name: expectText(json.operationName, "operationName"),
       kind,
-      startTimeUnixNano: nanosOf(start),
-      endTimeUnixNano: nanosOf(start + microsIn(json.duration, "the duration")),
-      attributes: attributesOf(tags),
-      events: listOf(json.logs, "logs").map((sent) => {
-        const log = objectOf(sent, "a log");
+      startTimeUnixNano: microsToNanos(start),
+      endTimeUnixNano: microsToNanos(start + readMicros(json.duration, "the duration")),
+      attributes: toOtlpAttributes(tags),
+      events: expectList(json.logs, "logs").map((sent) => {
+        const log = expectObject(sent, "a log");
         const fields = tagsOf(log.fields);
         const name = String(fields.get("event") ?? "log");
         fields.delete("event");
         return {
           name,
-          timeUnixNano: nanosOf(microsIn(log.timestamp, "a log's time")),
-          attributes: attributesOf(fields),
+          timeUnixNano: microsToNanos(readMicros(log.timestamp, "a log's time")),
+          attributes: toOtlpAttributes(fields),
         };
       }),
       links: references.flatMap((reference) =>

@@ -8,19 +8,19 @@ const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue|"offset|equence_?[nN]umber)"\s*:\
 
 export const wrong = (what: string, expected: string): BadSpanError => new BadSpanError(`${what} must be ${expected}`);
 
-export function objectOf(value: unknown, what: string): Json {
+export function expectObject(value: unknown, what: string): Json {
   if (value === undefined || value === null) return {};
   if (typeof value !== "object" || Array.isArray(value)) throw wrong(what, "an object");
   return value as Json;
 }
 
-export function listOf(value: unknown, what: string): unknown[] {
+export function expectList(value: unknown, what: string): unknown[] {
   if (value === undefined || value === null) return [];
   if (!Array.isArray(value)) throw wrong(what, "an array");
   return value;
 }
 
-export function textOf(value: unknown, what: string): string {
+export function expectText(value: unknown, what: string): string {
   if (typeof value === "object" && value !== null) throw wrong(what, "a string");
   return String(value ?? "");
 }

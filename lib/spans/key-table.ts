@@ -1,4 +1,4 @@
-import { Dictionary } from "./dictionary";
+import { ByteDictionary } from "./dictionary";
 import type { Wire } from "./wire";
 
 const MOST_KEYS = 4096;
@@ -6,7 +6,7 @@ const MOST_BYTES = 1 << 20;
 
 /** Classifies attribute keys from their bytes, decoding each distinct key once. */
 export class KeyTable<T> {
-  readonly #keys = new Dictionary();
+  readonly #keys = new ByteDictionary();
   readonly #classes: T[] = [];
 
   constructor(private readonly classify: (key: string) => T) {}

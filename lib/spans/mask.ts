@@ -15,7 +15,7 @@ import {
   type OtlpScopeSpans,
   type OtlpSpan,
   type OtlpValue,
-  unsignedOf,
+  toUnsigned,
 } from "./protobuf";
 
 /**
@@ -57,7 +57,7 @@ const findInRedis: Search = (text, report) => {
 function numberIn(value: OtlpValue): string | undefined {
   if (Object.hasOwn(value, "doubleValue")) return String(value.doubleValue);
   return Object.hasOwn(value, "intValue") && value.intValue
-    ? String(BigInt.asIntN(64, unsignedOf(value.intValue)))
+    ? String(BigInt.asIntN(64, toUnsigned(value.intValue)))
     : undefined;
 }
 

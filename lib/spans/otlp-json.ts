@@ -1,9 +1,8 @@
 import { BadSpanError, type Rejections, UndecodableError } from "./errors";
 import { MAX_NESTING } from "./inspect";
-import { type Json, listOf, objectOf, textOf, wrong } from "./json";
+import { expectList, expectObject, expectText, type Json, wrong } from "./json";
 import {
   type Int64,
-  int64Of,
   type OtlpAttribute,
   type OtlpLink,
   type OtlpRequest,
@@ -13,6 +12,7 @@ import {
   type OtlpScopeSpans,
   type OtlpSpan,
   type OtlpValue,
+  toInt64,
 } from "./protobuf";
 import { SPAN_KINDS } from "./span";
 
@@ -31,7 +31,7 @@ function integerOf(value: unknown, what: string): Int64 {
   if (typeof small === "number" && small === small >>> 0) return { low: small | 0, high: 0 };
   if (Number.isInteger(sent) || (typeof sent === "string" && INTEGER.test(sent))) {
     const exact = BigInt(sent as string | number);
-    if (exact >= -(2n ** 63n) && exact < 2n ** 64n) return int64Of(exact);
+    if (exact >= -(2n ** 63n) && exact < 2n ** 64n) return toInt64(exact);
   }
   const { low, high } = sent as Json;
   if (Number.isInteger(low) && Number.isInteger(high)) return { low: low as number, high: high as number };
@@ -41,14 +41,14 @@ function integerOf(value: unknown, what: string): Int64 {
 function enumOf(value: unknown, names: readonly string[], what: string): number {
   const number = Number(value ?? 0);
   if (Number.isInteger(number)) return number;
-  const index = names.indexOf(textOf(value, what).toLowerCase().split("_").at(-1) as string);
+  const index = names.indexOf(expectText(value, what).toLowerCase().split("_").at(-1) as string);
   if (index < 0) throw wrong(what, `a number, or one of ${names.join(", ")}`);
   return index;
 }
 
 /** Ids should be hex, but some senders write base64. Their length is checked with everyone else's, in `repair`. */
 function idOf(value: unknown, what: string): Uint8Array {
-  const text = textOf(value, what);
+  const text = expectText(value, what);
   const hex = Buffer.from(text, "hex");
   if (2 * hex.length === text.length) return hex;
   if (BASE64.test(text)) return Buffer.from(text, "base64");
@@ -57,9 +57,9 @@ function idOf(value: unknown, what: string): Uint8Array {
 
 function anyValueOf(sent: unknown, depth: number): OtlpValue {
   if (depth > MAX_NESTING) throw new BadSpanError(`an attribute is nested more than ${MAX_NESTING} deep`);
-  const json = objectOf(sent, "an attribute's value");
+  const json = expectObject(sent, "an attribute's value");
   const text = json.stringValue ?? json.string_value;
-  if (text != null) return { stringValue: textOf(text, "stringValue") };
+  if (text != null) return { stringValue: expectText(text, "stringValue") };
   const integer = json.intValue ?? json.int_value;
   if (integer != null) {
     // OpenTelemetry JS writes every whole number as intValue, however large.
@@ -69,29 +69,31 @@ function anyValueOf(sent: unknown, depth: number): OtlpValue {
   const flag = json.boolValue ?? json.bool_value;
   if (flag != null) return { boolValue: flag === true || flag === "true" };
   const double = json.doubleValue ?? json.double_value;
-  if (double != null) return { doubleValue: Number(textOf(double, "doubleValue")) };
+  if (double != null) return { doubleValue: Number(expectText(double, "doubleValue")) };
   const bytes = json.bytesValue ?? json.bytes_value;
-  if (bytes != null) return { bytesValue: Buffer.from(textOf(bytes, "bytesValue"), "base64") };
+  if (bytes != null) return { bytesValue: Buffer.from(expectText(bytes, "bytesValue"), "base64") };
   const array = json.arrayValue ?? json.array_value;
   if (array != null) {
-    const values = listOf(objectOf(array, "arrayValue").values, "arrayValue.values");
+    const values = expectList(expectObject(array, "arrayValue").values, "arrayValue.values");
     return { arrayValue: { values: values.map((value) => anyValueOf(value, depth + 1)) } };
   }
   const list = json.kvlistValue ?? json.kvlist_value;
-  return list == null ? {} : { kvlistValue: { values: attributesOf(objectOf(list, "kvlistValue").values, depth + 1) } };
+  return list == null
+    ? {}
+    : { kvlistValue: { values: attributesOf(expectObject(list, "kvlistValue").values, depth + 1) } };
 }
 
 function attributesOf(sent: unknown, depth = 0): OtlpAttribute[] {
-  return listOf(sent, "attributes").map((attribute) => {
-    const { key, value } = objectOf(attribute, "an attribute");
-    return { key: textOf(key, "an attribute's key"), value: anyValueOf(value, depth) };
+  return expectList(sent, "attributes").map((attribute) => {
+    const { key, value } = expectObject(attribute, "an attribute");
+    return { key: expectText(key, "an attribute's key"), value: anyValueOf(value, depth) };
   });
 }
 
 const droppedOf = (json: Json): number | undefined =>
   countOf(json.droppedAttributesCount ?? json.dropped_attributes_count);
 
-export const resourceOfJson = (json: Json): OtlpResource => ({
+export const readJsonResource = (json: Json): OtlpResource => ({
   attributes: attributesOf(json.attributes),
   droppedAttributesCount: droppedOf(json),
 });
@@ -99,14 +101,14 @@ export const resourceOfJson = (json: Json): OtlpResource => ({
 const linkOf = (json: Json): OtlpLink => ({
   traceId: idOf(json.traceId ?? json.trace_id, "trace id"),
   spanId: idOf(json.spanId ?? json.span_id, "span id"),
-  traceState: textOf(json.traceState ?? json.trace_state, "traceState") || undefined,
+  traceState: expectText(json.traceState ?? json.trace_state, "traceState") || undefined,
   flags: countOf(json.flags),
   attributes: attributesOf(json.attributes),
   droppedAttributesCount: droppedOf(json),
 });
 
-export function spanOfJson(json: Json): OtlpSpan {
-  const status = objectOf(json.status, "status");
+export function readJsonSpan(json: Json): OtlpSpan {
+  const status = expectObject(json.status, "status");
   // Named one by one, which is several times quicker than spreading them.
   const { traceId, spanId, traceState, flags, attributes, droppedAttributesCount } = linkOf(json);
   return {
@@ -117,32 +119,32 @@ export function spanOfJson(json: Json): OtlpSpan {
     attributes,
     droppedAttributesCount,
     parentSpanId: idOf(json.parentSpanId ?? json.parent_span_id, "parent span id"),
-    name: textOf(json.name, "name"),
+    name: expectText(json.name, "name"),
     kind: enumOf(json.kind, KINDS, "kind"),
     startTimeUnixNano: integerOf(json.startTimeUnixNano ?? json.start_time_unix_nano, "the start time"),
     endTimeUnixNano: integerOf(json.endTimeUnixNano ?? json.end_time_unix_nano, "the end time"),
-    events: listOf(json.events, "events").map((sent) => {
-      const event = objectOf(sent, "an event");
+    events: expectList(json.events, "events").map((sent) => {
+      const event = expectObject(sent, "an event");
       const timeUnixNano = integerOf(event.timeUnixNano ?? event.time_unix_nano, "an event's time");
-      return { timeUnixNano, name: textOf(event.name, "an event's name"), ...resourceOfJson(event) };
+      return { timeUnixNano, name: expectText(event.name, "an event's name"), ...readJsonResource(event) };
     }),
     droppedEventsCount: countOf(json.droppedEventsCount ?? json.dropped_events_count),
-    links: listOf(json.links, "links").map((link) => linkOf(objectOf(link, "a link"))),
+    links: expectList(json.links, "links").map((link) => linkOf(expectObject(link, "a link"))),
     droppedLinksCount: countOf(json.droppedLinksCount ?? json.dropped_links_count),
     status: {
       code: enumOf(status.code, STATUS_CODES, "the status code"),
-      message: textOf(status.message, "the status message") || undefined,
+      message: expectText(status.message, "the status message") || undefined,
     },
   };
 }
 
 /** `json` is what holds the scope and its spans. */
-export function scopeOfJson(json: Json): OtlpScope {
-  const scope = objectOf(json.scope ?? json.instrumentationLibrary ?? json.instrumentation_library, "scope");
+export function readJsonScope(json: Json): OtlpScope {
+  const scope = expectObject(json.scope ?? json.instrumentationLibrary ?? json.instrumentation_library, "scope");
   return {
-    name: textOf(scope.name, "scope.name"),
-    version: textOf(scope.version, "scope.version"),
-    ...resourceOfJson(scope),
+    name: expectText(scope.name, "scope.name"),
+    version: expectText(scope.version, "scope.version"),
+    ...readJsonResource(scope),
   };
 }
 
@@ -155,33 +157,33 @@ export const SCOPE_SPANS_KEYS = [
 
 function scopeSpansOf(json: Json, rejections: Rejections): OtlpScopeSpans {
   return {
-    scope: scopeOfJson(json),
-    spans: listOf(json.spans, "spans").flatMap(
-      (span) => rejections.guard((span as Json | null)?.name, () => spanOfJson(objectOf(span, "a span"))) ?? [],
+    scope: readJsonScope(json),
+    spans: expectList(json.spans, "spans").flatMap(
+      (span) => rejections.guard((span as Json | null)?.name, () => readJsonSpan(expectObject(span, "a span"))) ?? [],
     ),
-    schemaUrl: textOf(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
+    schemaUrl: expectText(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
   };
 }
 
 function resourceSpansOf(json: Json, rejections: Rejections): OtlpResourceSpans {
-  const resource = resourceOfJson(objectOf(json.resource, "resource"));
+  const resource = readJsonResource(expectObject(json.resource, "resource"));
   rejections.resource = () => resource;
   return {
     resource,
-    scopeSpans: SCOPE_SPANS_KEYS.flatMap((key) => listOf(json[key], "scopeSpans")).map((scope) =>
-      scopeSpansOf(objectOf(scope, "scopeSpans"), rejections),
+    scopeSpans: SCOPE_SPANS_KEYS.flatMap((key) => expectList(json[key], "scopeSpans")).map((scope) =>
+      scopeSpansOf(expectObject(scope, "scopeSpans"), rejections),
     ),
-    schemaUrl: textOf(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
+    schemaUrl: expectText(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
   };
 }
 
 /** Reads OTLP/JSON, and the departures from it that real senders make. */
-export function requestOfJson(sent: unknown, rejections: Rejections): OtlpRequest {
+export function readJsonRequest(sent: unknown, rejections: Rejections): OtlpRequest {
   try {
     if (sent === null) throw wrong("the request", "an object");
-    const json = objectOf(sent, "the request");
-    const resources = listOf(json.resourceSpans ?? json.resource_spans, "resourceSpans");
-    return { resourceSpans: resources.map((item) => resourceSpansOf(objectOf(item, "resourceSpans"), rejections)) };
+    const json = expectObject(sent, "the request");
+    const resources = expectList(json.resourceSpans ?? json.resource_spans, "resourceSpans");
+    return { resourceSpans: resources.map((item) => resourceSpansOf(expectObject(item, "resourceSpans"), rejections)) };
   } catch (error) {
     throw error instanceof BadSpanError ? new UndecodableError(`not an OTLP JSON request: ${error.message}`) : error;
   }

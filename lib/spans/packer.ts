@@ -1,5 +1,5 @@
 import { ByteWriter } from "./bytes";
-import { Dictionary } from "./dictionary";
+import { ByteDictionary } from "./dictionary";
 import { type Inspector, SPAN } from "./inspect";
 import {
   BATCH_SIZE,
@@ -38,14 +38,14 @@ function idAt(wire: Wire, limit: number, size: number): number {
 }
 
 /** NEW for an id that it adds. */
-const distanceOf = (ids: Dictionary, view: DataView, at: number, size: number): number =>
+const distanceOf = (ids: ByteDictionary, view: DataView, at: number, size: number): number =>
   ids.count - ids.intern(view, at, size);
 
 /** Writes the format that packed.ts describes. */
 export class Packer {
-  readonly #fields = new Dictionary();
-  readonly #traceIds = new Dictionary();
-  readonly #spanIds = new Dictionary();
+  readonly #fields = new ByteDictionary();
+  readonly #traceIds = new ByteDictionary();
+  readonly #spanIds = new ByteDictionary();
   readonly #references = new ByteWriter();
   readonly #times = new ByteWriter();
   /** What the span that is being added has in the sparse part, and how much of that there is. */

@@ -119,7 +119,7 @@ export interface Codec<T> {
   encode(message: T): Buffer;
 }
 
-export function codecOf<T extends object>(type: protobuf.Type): Codec<T> {
+export function createCodec<T extends object>(type: protobuf.Type): Codec<T> {
   return {
     decode: (bytes) => type.decode(bytes) as unknown as T,
     encode: (message) => type.encode(message).finish() as Buffer,
@@ -127,23 +127,24 @@ export function codecOf<T extends object>(type: protobuf.Type): Codec<T> {
 }
 
 export const messages = {
-  request: codecOf<OtlpRequest>(root.lookupType("Request")),
-  resourceSpans: codecOf<OtlpResourceSpans>(root.lookupType("ResourceSpans")),
-  scopeSpans: codecOf<OtlpScopeSpans>(root.lookupType("ScopeSpans")),
-  span: codecOf<OtlpSpan>(root.lookupType("Span")),
-  value: codecOf<OtlpValue>(root.lookupType("AnyValue")),
+  request: createCodec<OtlpRequest>(root.lookupType("Request")),
+  resourceSpans: createCodec<OtlpResourceSpans>(root.lookupType("ResourceSpans")),
+  scopeSpans: createCodec<OtlpScopeSpans>(root.lookupType("ScopeSpans")),
+  span: createCodec<OtlpSpan>(root.lookupType("Span")),
+  value: createCodec<OtlpValue>(root.lookupType("AnyValue")),
 };
 
-export const int64Of = (value: bigint): Int64 => ({
+export const toInt64 = (value: bigint): Int64 => ({
   low: Number(BigInt.asIntN(32, value)),
   high: Number(BigInt.asIntN(32, value >> 32n)),
 });
 
-export const unsignedOf = ({ low, high }: Int64): bigint => (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
+export const toUnsigned = ({ low, high }: Int64): bigint => (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
 
 /** Whole microseconds from nanoseconds, without BigInt: 2^32 = 4,294,967 × 1,000 + 296. */
-export const microsOf = (low: number, high: number): number =>
+export const nanosToMicros = (low: number, high: number): number =>
   (high >>> 0) * 4_294_967 + Math.floor(((high >>> 0) * 296 + (low >>> 0)) / 1000);
 
 /** Only the low 32 bits of the whole and of its microseconds are needed to tell their difference. */
-export const nanosPastMicros = (low: number, high: number): number => (low - Math.imul(microsOf(low, high), 1000)) | 0;
+export const nanosPastMicros = (low: number, high: number): number =>
+  (low - Math.imul(nanosToMicros(low, high), 1000)) | 0;

@@ -1,5 +1,5 @@
 import { BadSpanError } from "./errors";
-import { microsOf, type OtlpSpan } from "./protobuf";
+import { nanosToMicros, type OtlpSpan } from "./protobuf";
 
 export const TRACE_ID_BYTES = 16;
 export const SPAN_ID_BYTES = 8;
@@ -38,8 +38,8 @@ export function repair(span: OtlpSpan): void {
     link.spanId = mendedId(link.spanId, SPAN_ID_BYTES);
   }
 
-  const start = microsOf(span.startTimeUnixNano.low, span.startTimeUnixNano.high);
-  const end = microsOf(span.endTimeUnixNano.low, span.endTimeUnixNano.high);
+  const start = nanosToMicros(span.startTimeUnixNano.low, span.startTimeUnixNano.high);
+  const end = nanosToMicros(span.endTimeUnixNano.low, span.endTimeUnixNano.high);
   if (!start) throw new BadSpanError("the start time is missing");
   if (!end) throw new BadSpanError("the end time is missing");
   if (end < start) throw new BadSpanError("the end time is before the start time");

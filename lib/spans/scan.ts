@@ -1,7 +1,7 @@
 import { Hash } from "./hash";
 import { KeyTable } from "./key-table";
 import { messages } from "./protobuf";
-import { plainValueOf, type Scalar, scalarOf } from "./span";
+import { type Scalar, toPlainValue, toScalar } from "./span";
 import type { Unpacker } from "./unpacker";
 import { DELIMITED, delimited, Wire } from "./wire";
 
@@ -123,7 +123,7 @@ export class Scanner {
     if (tag === STRING_TAG && wire.fieldEnd(end) === end) return wire.bytes.toString(undefined, wire.position, end);
     if (tag === DOUBLE_TAG && end - start === 9) return wire.view.getFloat64(start + 1, true);
     if (tag === INTEGER_TAG && end - start <= 8) return wire.varint();
-    return scalarOf(plainValueOf(messages.value.decode(wire.bytes.subarray(start, end))));
+    return toScalar(toPlainValue(messages.value.decode(wire.bytes.subarray(start, end))));
   }
 
   #grow(count: number): void {

@@ -4,7 +4,7 @@ import {
   type OtlpScope,
   type OtlpSpan,
   type OtlpValue,
-  unsignedOf,
+  toUnsigned,
 } from "./protobuf";
 
 export const SPAN_KINDS = ["internal", "server", "client", "producer", "consumer"] as const;
@@ -33,16 +33,16 @@ export interface Span {
   scope: { name: string; version: string; attributes: Attributes };
 }
 
-export const hexOf = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
+export const toHex = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
 
 /** An integer too large for a number comes back as its decimal text, and bytes as hex. */
-export function plainValueOf(value: OtlpValue | null | undefined): Value {
+export function toPlainValue(value: OtlpValue | null | undefined): Value {
   // Decoded messages inherit a default for every field, so only an own property was really sent.
   const sent = <K extends keyof OtlpValue>(key: K): OtlpValue[K] =>
     value && Object.hasOwn(value, key) ? value[key] : undefined;
   const integer = sent("intValue");
   if (integer) {
-    const exact = BigInt.asIntN(64, unsignedOf(integer));
+    const exact = BigInt.asIntN(64, toUnsigned(integer));
     return Number.isSafeInteger(Number(exact)) ? Number(exact) : String(exact);
   }
   const bytes = sent("bytesValue");
@@ -51,41 +51,41 @@ export function plainValueOf(value: OtlpValue | null | undefined): Value {
     sent("stringValue") ??
     sent("boolValue") ??
     sent("doubleValue") ??
-    sent("arrayValue")?.values.map(plainValueOf) ??
-    (list ? attributesOf(list.values) : bytes ? hexOf(bytes) : null)
+    sent("arrayValue")?.values.map(toPlainValue) ??
+    (list ? attributesOf(list.values) : bytes ? toHex(bytes) : null)
   );
 }
 
 /** The one value that an attribute stands for: captured headers are arrays. Empty text is no value. */
-export function scalarOf(value: Value | undefined): Scalar | undefined {
-  if (Array.isArray(value)) return scalarOf(value[0]);
+export function toScalar(value: Value | undefined): Scalar | undefined {
+  if (Array.isArray(value)) return toScalar(value[0]);
   return typeof value === "object" || value === "" ? undefined : value;
 }
 
 const attributesOf = (attributes: OtlpAttribute[] = []): Attributes =>
-  Object.fromEntries(attributes.map(({ key, value }) => [key, plainValueOf(value)]));
+  Object.fromEntries(attributes.map(({ key, value }) => [key, toPlainValue(value)]));
 
-export function spanOf(span: OtlpSpan, resource?: OtlpResource | null, scope?: OtlpScope | null): Span {
+export function toSpan(span: OtlpSpan, resource?: OtlpResource | null, scope?: OtlpScope | null): Span {
   return {
-    traceId: hexOf(span.traceId),
-    spanId: hexOf(span.spanId),
-    parentSpanId: span.parentSpanId?.length ? hexOf(span.parentSpanId) : null,
+    traceId: toHex(span.traceId),
+    spanId: toHex(span.spanId),
+    parentSpanId: span.parentSpanId?.length ? toHex(span.parentSpanId) : null,
     traceState: span.traceState ?? "",
     name: span.name,
     kind: SPAN_KINDS[span.kind - 1] ?? "internal",
-    startTimeUnixNano: String(unsignedOf(span.startTimeUnixNano)),
-    endTimeUnixNano: String(unsignedOf(span.endTimeUnixNano)),
+    startTimeUnixNano: String(toUnsigned(span.startTimeUnixNano)),
+    endTimeUnixNano: String(toUnsigned(span.endTimeUnixNano)),
     status: (["unset", "ok", "error"] as const)[span.status?.code ?? 0] ?? "unset",
     statusMessage: span.status?.message ?? "",
     attributes: attributesOf(span.attributes),
     events: span.events.map((event) => ({
       name: event.name,
-      timeUnixNano: String(unsignedOf(event.timeUnixNano)),
+      timeUnixNano: String(toUnsigned(event.timeUnixNano)),
       attributes: attributesOf(event.attributes),
     })),
     links: span.links.map((link) => ({
-      traceId: hexOf(link.traceId),
-      spanId: hexOf(link.spanId),
+      traceId: toHex(link.traceId),
+      spanId: toHex(link.spanId),
       attributes: attributesOf(link.attributes),
     })),
     resource: attributesOf(resource?.attributes),

@@ -12,11 +12,11 @@ import {
 } from "./packed";
 import { messages } from "./protobuf";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
-import { type Span, spanOf } from "./span";
+import { type Span, toSpan } from "./span";
 
 /** A span id as four 16-bit characters, which is far cheaper to make than hex and sorts the same way. */
-export const packedIdOf = (hex: string): string => Buffer.from(hex, "hex").swap16().toString("utf16le");
-export const unpackedId = (id: string): string => Buffer.from(id, "utf16le").swap16().toString("hex");
+export const packId = (hex: string): string => Buffer.from(hex, "hex").swap16().toString("utf16le");
+export const unpackId = (id: string): string => Buffer.from(id, "utf16le").swap16().toString("hex");
 
 /** Three ids and two times, with their tags. */
 const DENSE_BYTES = 56;
@@ -117,7 +117,7 @@ export class Unpacker {
     const bytes = Buffer.allocUnsafe(this.size);
     const span = messages.span.decode(bytes.subarray(0, this.encode(bytes)));
     const { resource } = messages.resourceSpans.decode(this.field(this.resource));
-    return spanOf(span, resource, messages.scopeSpans.decode(this.field(this.scope)).scope);
+    return toSpan(span, resource, messages.scopeSpans.decode(this.field(this.scope)).scope);
   }
 
   #walkBatch(references: ByteReader, dense: ByteReader, visit: () => void): void {

@@ -1,5 +1,5 @@
 import { UndecodableError } from "./errors";
-import { microsOf, nanosPastMicros } from "./protobuf";
+import { nanosPastMicros, nanosToMicros } from "./protobuf";
 
 export const DELIMITED = 2;
 
@@ -48,7 +48,7 @@ export class Wire {
     const low = this.view.getInt32(at, true);
     const high = this.view.getInt32(at + 4, true);
     this.nanos = nanosPastMicros(low, high);
-    return microsOf(low, high);
+    return nanosToMicros(low, high);
   }
 
   skip(tag: number, limit: number): void {

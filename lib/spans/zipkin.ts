@@ -1,14 +1,14 @@
 import {
-  attributesOf,
   kindNamed,
-  microsIn,
-  nanosOf,
+  microsToNanos,
   type Origins,
-  type Placed,
   paddedId,
+  readMicros,
+  type SpanWithOrigin,
   takeOtelTags,
+  toOtlpAttributes,
 } from "./foreign";
-import { type Json, listOf, objectOf, textOf } from "./json";
+import { expectList, expectObject, expectText, type Json } from "./json";
 import type { OtlpLink } from "./protobuf";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 
@@ -65,10 +65,10 @@ function takeLinks(tags: Map<string, unknown>): OtlpLink[] {
 }
 
 /** One span of Zipkin's v2 JSON. */
-export function spanOfZipkin(json: Json, origins: Origins): Placed {
+export function readZipkinSpan(json: Json, origins: Origins): SpanWithOrigin {
   const tags = new Map<string, unknown>();
   const resource: [string, unknown][] = [];
-  const sent = objectOf(json.tags, "tags");
+  const sent = expectObject(json.tags, "tags");
   for (const key in sent) {
     if (OF_RESOURCE.test(key)) resource.push([key, sent[key]]);
     else tags.set(key, sent[key]);
@@ -78,14 +78,14 @@ export function spanOfZipkin(json: Json, origins: Origins): Placed {
   resource.push(["service.name", serviceOf(json)]);
 
   const kind = kindNamed(json.kind);
-  const { serviceName, ipv4, ipv6, port } = objectOf(json.remoteEndpoint, "remoteEndpoint");
+  const { serviceName, ipv4, ipv6, port } = expectObject(json.remoteEndpoint, "remoteEndpoint");
   const address = tags.has("server.address") || tags.has("net.peer.name") ? undefined : (ipv4 ?? ipv6);
   const remote =
     json.kind === "CLIENT" || json.kind === "PRODUCER"
       ? { "peer.service": serviceName, "net.peer.name": address, "net.peer.port": address && port }
       : {};
   for (const [key, value] of Object.entries(remote)) if (value && !tags.has(key)) tags.set(key, value);
-  const start = microsIn(json.timestamp, "the timestamp");
+  const start = readMicros(json.timestamp, "the timestamp");
 
   return {
     origin: origins.of(
@@ -99,16 +99,16 @@ export function spanOfZipkin(json: Json, origins: Origins): Placed {
       spanId: paddedId(json.id, "span id", SPAN_ID_BYTES),
       parentSpanId: json.parentId ? paddedId(json.parentId, "parent span id", SPAN_ID_BYTES) : undefined,
       traceState,
-      name: textOf(json.name, "name"),
+      name: expectText(json.name, "name"),
       kind,
-      startTimeUnixNano: nanosOf(start),
-      endTimeUnixNano: nanosOf(start + microsIn(json.duration, "the duration")),
-      attributes: attributesOf(tags),
-      events: listOf(json.annotations, "annotations").map((sent) => {
-        const { timestamp, value } = objectOf(sent, "an annotation");
+      startTimeUnixNano: microsToNanos(start),
+      endTimeUnixNano: microsToNanos(start + readMicros(json.duration, "the duration")),
+      attributes: toOtlpAttributes(tags),
+      events: expectList(json.annotations, "annotations").map((sent) => {
+        const { timestamp, value } = expectObject(sent, "an annotation");
         return {
-          ...eventOf(textOf(value, "an annotation")),
-          timeUnixNano: nanosOf(microsIn(timestamp, "an annotation's time")),
+          ...eventOf(expectText(value, "an annotation")),
+          timeUnixNano: microsToNanos(readMicros(timestamp, "an annotation's time")),
         };
       }),
       links,
@@ -118,10 +118,10 @@ export function spanOfZipkin(json: Json, origins: Origins): Placed {
 }
 
 /** SDKs write an event as `"name": {…}`, and the Collector as `name|{…}|dropped`. */
-function eventOf(text: string): { name: string; attributes: ReturnType<typeof attributesOf> } {
+function eventOf(text: string): { name: string; attributes: ReturnType<typeof toOtlpAttributes> } {
   const [, quoted, bare, fields] = /^(?:"([^"]*)": ?|([^|]*)\|)(\{.*\})(?:\|\d+)?$/s.exec(text) ?? [];
   try {
-    return { name: quoted ?? bare ?? text, attributes: attributesOf(Object.entries(JSON.parse(fields ?? "{}"))) };
+    return { name: quoted ?? bare ?? text, attributes: toOtlpAttributes(Object.entries(JSON.parse(fields ?? "{}"))) };
   } catch {
     return { name: text, attributes: [] };
   }

@@ -1,22 +1,22 @@
-import type { Account, Dimension, TermKind } from "../ledger/account";
-import type { FactReader } from "../ledger/fact-reader";
-import type { OperationKey } from "../ledger/operation-key";
-import type { StatedOutcome } from "../ledger/outcomes";
-import type { Part } from "../ledger/tally";
-import type { Dossier } from "./codec/dossier";
+import type { OperationKey } from "../ledger/assembly/operation-key";
+import type { FactReader } from "../ledger/facts/fact-reader";
+import type { StatedOutcome } from "../ledger/facts/outcomes";
+import type { Account, Dimension, StringKind } from "../ledger/measures/account";
+import type { AggregatePart } from "../ledger/measures/aggregates";
+import type { OperationRecord } from "./codec/operation-record";
 import type { Rows } from "./codec/rows";
-import type { DeadLetterStore } from "./dead-letters";
+import type { DeadLetterStore } from "./dead-letters/store";
 import type { Faults } from "./faults";
-import type { Kept } from "./kept";
 import type { RecordStore } from "./records";
-import type { Terms } from "./terms";
+import type { Kept } from "./sealing/kept";
+import type { StringCache } from "./strings";
 
 // The whole of what Goodput asks of a database. Every call is asynchronous and takes a batch.
 // Times are epoch microseconds.
 
 export interface Store {
   journal: Journal;
-  terms: Terms;
+  strings: StringCache;
   /** Reads blocks under the rules that the ledger is counted by. */
   facts: FactReader;
   /** Each holds the spans, traces and operations whose ids hash to it. */
@@ -46,7 +46,7 @@ export interface Disk {
   reclaim(): Promise<boolean>;
 }
 
-export type LeaseName = number | "keeper";
+export type LeaseName = number | "scheduler";
 
 export interface Lease {
   /** What is written through this commits only while the lease is held. */
@@ -56,18 +56,18 @@ export interface Lease {
 }
 
 /** One partition's spans, in the order of their arrival. Its ledger can be worked out from them again. */
-export interface Lane {
+export interface JournalPartition {
   /** Resolves once all are synced to disk, or rejects with none stored. */
   append(blocks: NewBlock[]): Promise<void>;
   /** The position of the last block, or 0. */
   end(): Promise<number>;
   /** The blocks that follow `position`, about `weight` of them and at least one, oldest first. */
-  after(position: number, weight: number): Promise<Block[]>;
+  after(position: number, workUnits: number): Promise<Block[]>;
   /** The same going backwards, from the block at `position`. */
-  upTo(position: number, weight: number): Promise<Block[]>;
+  upTo(position: number, workUnits: number): Promise<Block[]>;
   at(positions: number[]): Promise<Block[]>;
   /** The same as `after`, without their spans. */
-  heads(position: number, weight: number): Promise<BlockHead[]>;
+  heads(position: number, workUnits: number): Promise<BlockHead[]>;
   /** The imported blocks that follow `position` and may overlap `range`, without their spans. */
   importedHeads(position: number, range: Range): Promise<BlockHead[]>;
   /** When the first block that follows `position`, and that arrived by `time`, arrived. */
@@ -105,7 +105,7 @@ export interface Journal {
 
 export interface NewBlock {
   /** How far it moves the journal's position; see `packBlock`. */
-  weight: number;
+  workUnits: number;
   /** The earliest start and the latest end of its spans. */
   times: Range;
   /** Negated for what was imported. */
@@ -144,26 +144,26 @@ export interface StoredResolution extends NewResolution {
   id: number;
 }
 
-export interface Term {
-  kind: TermKind;
+export interface InternedString {
+  kind: StringKind;
   text: string;
 }
 
-export interface TermTable {
+export interface StringTable {
   /** Their numbers, in order, giving one to each that has none. It marks them too. */
-  intern(terms: Term[], search: number): Promise<number[]>;
+  intern(stringIds: InternedString[], search: number): Promise<number[]>;
   /** Notes that these were found in use during a search for unused terms. */
   mark(ids: number[], search: number): Promise<void>;
   /** Deletes every term that this search did not mark. No number is ever given out again. */
   dropUnmarked(search: number): Promise<void>;
-  find(term: Term): Promise<number | undefined>;
-  read(ids: number[]): Promise<(Term & { id: number })[]>;
+  find(stringId: InternedString): Promise<number | undefined>;
+  read(ids: number[]): Promise<(InternedString & { id: number })[]>;
 }
 
 export interface Partition {
-  lane: Lane;
+  journal: JournalPartition;
   /** For single questions, each of which may see a later moment. */
-  glance(): PartitionReader;
+  readLatest(): PartitionReader;
   /** Everything that `work` reads is from one moment. */
   read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T>;
   /** Everything that `work` writes is committed together, or not at all. Unless it is `synced`, a power cut may undo it. */
@@ -206,7 +206,7 @@ export interface Range {
 }
 
 /** The term that each filtered dimension must have. */
-export type TermFilter = Partial<Record<Dimension, number>>;
+export type DimensionFilter = Partial<Record<Dimension, number>>;
 
 /** Of the blocks at some positions. */
 export interface SpanFilter extends Range {
@@ -227,7 +227,7 @@ export interface Revision {
 }
 
 /** An operation that will expire unless more is heard of it, or without a time, one that is not counted. */
-export interface Watch {
+export interface DeadlineWatch {
   row: number;
   expiresAt: number | undefined;
 }
@@ -239,9 +239,9 @@ export type Sort = (typeof SORTS)[number];
 /** A place in a list: the sorted value, the start, and a hash that breaks ties whatever the order of arrival. */
 export type Rank = [number, number, number];
 
-export interface Ranked {
+export interface RankedOperation {
   row: number;
-  dossier: Dossier;
+  record: OperationRecord;
   account: Account;
   rank: Rank;
 }
@@ -250,7 +250,7 @@ export interface ListRequest {
   range: Range;
   /** Also those that started before the range, and have an event in it or after it. */
   active: boolean;
-  filter: TermFilter;
+  filter: DimensionFilter;
   outcome: number | undefined;
   /** The bits of the signs that they must all have. */
   signs: number;
@@ -261,24 +261,24 @@ export interface ListRequest {
 }
 
 /** The tally of one term (0 for all operations) over `width` seconds, from second `bucket` × `width`. */
-export interface CellKey {
+export interface RollupKey {
   width: number;
   bucket: number;
-  term: number;
+  stringId: number;
 }
 
-export interface Cell extends CellKey {
+export interface Rollup extends RollupKey {
   /** One for each part that was asked for. */
-  sheets: Buffer[];
+  sumTables: Buffer[];
 }
 
 /** Tells another partition's accountant that traces here have changed some of its operations, or its own what it has postponed. */
-export interface Notice {
+export interface PartitionMessage {
   row: number;
   partition: number;
-  dossiers: Buffer;
+  records: Buffer;
   /** For its traces, as JSON. */
-  letters: string;
+  linkMessages: string;
 }
 
 /** One service's spans that ended in one minute (since the epoch), counted each time that they were sent. */
@@ -304,22 +304,28 @@ export interface PartitionReader {
   /** The rows of those that are not counted, in order. */
   uncounted(after: number, limit: number): Promise<number[]>;
   /** In order. */
-  list(request: ListRequest): Promise<Ranked[]>;
+  list(request: ListRequest): Promise<RankedOperation[]>;
   /** At least the first `limit` to start within `range`, in order. */
   oldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]>;
   /** The first and last start of any operation within `range`. */
   extent(range: Range): Promise<Range | undefined>;
   /** Each operation that started in one of `ranges`, once. With `earlier`, also those that may have a later event there. */
-  within(filter: TermFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows>;
+  within(filter: DimensionFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows>;
   /** `buckets` are ranges of bucket numbers. A cell whose parts have more than `largest` bytes comes with no sheets. */
-  cells(width: number, term: number, buckets: Range[], parts: readonly Part[], largest?: number): Promise<Cell[]>;
+  rollups(
+    width: number,
+    stringId: number,
+    buckets: Range[],
+    parts: readonly AggregatePart[],
+    largest?: number,
+  ): Promise<Rollup[]>;
   /** With every part. */
-  wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]>;
+  wholeRollups(width: number, bucket: number, stringIds: number[]): Promise<Rollup[]>;
   /** Which cells exist, as pairs of bucket and term. */
-  cellsIn(width: number, buckets: number[]): Promise<[number, number][]>;
+  rollupsIn(width: number, buckets: number[]): Promise<[number, number][]>;
   /** Added up for each service, over the minutes that overlap `range`. */
   arrivals(range: Range): Promise<Omit<ArrivalCount, "minute">[]>;
-  notices(partition: number, after: number, limit: number): Promise<Notice[]>;
+  partitionMessages(partition: number, after: number, limit: number): Promise<PartitionMessage[]>;
   /** By hash. */
   kept(after: number, limit: number): Promise<Kept[]>;
   keptAmong(hashes: number[]): Promise<Map<number, Kept>>;
@@ -339,17 +345,17 @@ export interface PartitionWriter extends PartitionReader {
   putTraces(traces: Rows): Promise<void>;
   putOperations(operations: Rows, revisions: Revision[]): Promise<void>;
   /** The rows that are `ended` are watched no more, unless they are in `watches` too. */
-  putWatches(ended: number[], watches: Watch[]): Promise<void>;
+  putWatches(ended: number[], watches: DeadlineWatch[]): Promise<void>;
   /** Each has a sheet for every part. */
-  putCells(cells: Cell[]): Promise<void>;
+  putRollups(rollups: Rollup[]): Promise<void>;
   countArrivals(counts: ArrivalCount[]): Promise<void>;
-  putNotices(notices: Notice[]): Promise<void>;
-  dropNotices(partition: number, upTo: number): Promise<void>;
+  putPartitionMessages(partitionMessages: PartitionMessage[]): Promise<void>;
+  dropPartitionMessages(partition: number, upTo: number): Promise<void>;
   putKept(kept: Kept[]): Promise<void>;
   dropKept(hashes: number[]): Promise<void>;
 
   /** Without `terms`, those of every term. */
-  dropCells(width: number, buckets: Range, terms?: number[]): Promise<void>;
+  dropRollups(width: number, buckets: Range, stringIds?: number[]): Promise<void>;
   dropArrivals(range: Range): Promise<void>;
   putSpanFilter(filter: SpanFilter): Promise<void>;
   /** Those that end at one of these positions. */

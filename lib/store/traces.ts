@@ -1,9 +1,9 @@
-import { type Fact, mergeFacts } from "../ledger/fact";
-import { unpackBlock } from "./blocks";
+import { type Fact, mergeFacts } from "../ledger/facts/fact";
 import { readTrace, type StoredTrace } from "./codec/facts";
 import { mapRows, type Rows } from "./codec/rows";
-import { traceReference } from "./keys";
-import { blocksOf } from "./lanes";
+import { traceReference } from "./id-index/hashes";
+import { unpackBlock } from "./journal/blocks";
+import { readBlocksHolding } from "./journal/partitions";
 import type { Block, PartitionReader, Store } from "./store";
 
 /** Whatever cannot be read was reported when it was first met, or has been damaged since. */
@@ -22,12 +22,14 @@ function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[])
 }
 
 /** A row that was found by its hash may be another trace's, which is then not wanted. */
-export async function tracesOf(
+export async function decodeTraces(
   store: Store,
   rows: Rows,
   isWanted?: (traceId: string) => boolean,
 ): Promise<StoredTrace[]> {
-  const all = await store.terms.using(({ shapeOf }) => mapRows(rows, (reader) => readTrace(reader, shapeOf)));
+  const all = await store.strings.using(({ lookUpShape: shapeOf }) =>
+    mapRows(rows, (reader) => readTrace(reader, shapeOf)),
+  );
   const traces = isWanted ? all.filter(({ traceId }) => isWanted(traceId)) : all;
   await fill(
     store,
@@ -38,7 +40,8 @@ export async function tracesOf(
 
 /** Reads the facts of traces that were left in their blocks. */
 export async function fill(store: Store, traces: StoredTrace[]): Promise<void> {
-  for await (const [block, own] of blocksOf(store, traces, ({ leftIn }) => leftIn)) fillFrom(store, block, own);
+  for await (const [block, own] of readBlocksHolding(store, traces, ({ leftIn }) => leftIn))
+    fillFrom(store, block, own);
 }
 
 /** Each referenced trace. `open` is a partition that the caller is already reading or writing. */
@@ -56,8 +59,8 @@ export async function loadTraces(
   for (const [index, partition] of partitions.entries()) {
     const rows = wanted[index] as number[];
     if (rows.length === 0) continue;
-    const stored = await (open?.partition === index ? open.reader : partition.glance()).traces(rows);
-    for (const trace of await tracesOf(store, stored))
+    const stored = await (open?.partition === index ? open.reader : partition.readLatest()).traces(rows);
+    for (const trace of await decodeTraces(store, stored))
       traces.set(traceReference(trace.row, index, partitions.length), trace);
   }
   return traces;

@@ -10,14 +10,14 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
 import { expect, onTestFinished, test } from "vitest";
 import { envelope } from "../support/envelope";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { eventually } from "../support/operator";
 import { Product, scratchDirectory } from "../support/product";
 import { ROUTES } from "../support/routes";
 import { bearer, startSecured } from "../support/signed";
 import { charge, checkout, trace } from "../support/spans";
 
-const LOST = protobufOf(trace(checkout([0, 9], { $error: true }, [charge([1, 8], "TimeoutError")])));
+const LOST = toProtobuf(trace(checkout([0, 9], { $error: true }, [charge([1, 8], "TimeoutError")])));
 
 /** The path goes as it is written. */
 async function statusOf({ dashboard }, method, path, headers = {}) {

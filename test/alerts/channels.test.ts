@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
-import { deliver, deliveriesOf, remind } from "../../lib/alerts/outbox";
+import { deliver, queueNotifications, remind } from "../../lib/alerts/outbox";
 import { NO_ALERTS, STATE } from "../../lib/alerts/state";
-import { Desk } from "../support/desk";
 import { envelope } from "../support/envelope";
 import { startInbox } from "../support/inbox";
 import { Product } from "../support/product";
 import { lacks, startAlertmanager } from "../support/servers";
+import { TestApp } from "../support/test-app";
 
 const BASE = "https://goodput.example.com";
 const AT = Date.now();
@@ -29,15 +29,15 @@ const FIRING = {
 };
 const RESOLVED = { event: "resolved", at: AT + 1, incident: { ...incident, endedAt: AT + 1 }, alerts: [] };
 
-async function queued(channel, notices = [FIRING, RESOLVED]) {
-  const desk = await Desk.open({ alerts: { channels: [channel] } });
-  const [own] = desk.config.alerts.channels;
-  await desk.store.records.commit(deliveriesOf(notices, [own]));
+async function queued(channel, notifications = [FIRING, RESOLVED]) {
+  const app = await TestApp.open({ alerts: { channels: [channel] } });
+  const [own] = app.config.alerts.channels;
+  await app.store.records.commit(queueNotifications(notifications, [own]));
   return {
-    desk,
+    app,
     own,
-    send: (now = AT + 1) => deliver(desk, own, BASE, now),
-    state: async () => (await desk.ask("alerts")).channels[0],
+    send: (now = AT + 1) => deliver(app, own, BASE, now),
+    state: async () => (await app.ask("alerts")).channels[0],
   };
 }
 
@@ -104,9 +104,9 @@ test.skipIf(lacks("prometheus-alertmanager"))("a real Alertmanager holds the ale
   const { url, stop } = await startAlertmanager();
   onTestFinished(stop);
   const held = async () => (await fetch(`${url}/api/v2/alerts`)).json();
-  const { desk, own } = await queued({ type: "alertmanager", url }, []);
-  await desk.store.records.commit([STATE.put({ ...NO_ALERTS, open: [{ ...incident, log: [] }] })]);
-  await remind(desk, own, BASE, AT);
+  const { app, own } = await queued({ type: "alertmanager", url }, []);
+  await app.store.records.commit([STATE.put({ ...NO_ALERTS, open: [{ ...incident, log: [] }] })]);
+  await remind(app, own, BASE, AT);
   expect(await held()).toMatchObject([
     { labels: { alertname: "retry-rate", severity: "warning" }, generatorURL: `${BASE}/?from=1&to=2` },
   ]);
@@ -118,7 +118,7 @@ test("a delivery waits longer each time, keeps its id and its place, survives a 
   const { url, received } = await startInbox((count) =>
     count <= 50 ? [503, count === 2 ? { "retry-after": "120" } : {}] : [200],
   );
-  const { desk, send, state } = await queued({ type: "webhook", url: url.replace("//", "//ops:s3cret@") });
+  const { app, send, state } = await queued({ type: "webhook", url: url.replace("//", "//ops:s3cret@") });
   for (const [seconds, tries] of [
     [0, 1],
     [0.9, 1],
@@ -129,13 +129,13 @@ test("a delivery waits longer each time, keeps its id and its place, survives a 
     await send(AT + 1000 * seconds);
     expect(received.length).toBe(tries);
   }
-  await desk.restart();
+  await app.restart();
   expect(await state()).toMatchObject({ waiting: 2, last: { failure: "it answered 503" } });
   for (let hour = 1; hour < 60; hour++) await send(AT + hour * 3_600_000);
   expect(received.map(({ body }) => body.event)).toEqual([...Array(50).fill("firing"), "resolved"]);
   expect(new Set(received.map(({ headers }) => headers["idempotency-key"])).size).toBe(2);
   expect(received[0].headers.authorization).toBe(`Basic ${btoa("ops:s3cret")}`);
-  expect(JSON.stringify(await desk.ask("alerts"))).not.toContain("s3cret");
+  expect(JSON.stringify(await app.ask("alerts"))).not.toContain("s3cret");
 });
 
 test("a channel hears of nothing milder than its severity", async () => {

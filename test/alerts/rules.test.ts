@@ -1,12 +1,12 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { evaluate } from "../../lib/alerts/evaluate";
+import { evaluateAlerts } from "../../lib/alerts/evaluate";
 import { OUTBOX } from "../../lib/alerts/state";
 import { configSchema } from "../../lib/config/schema";
-import { QUICK } from "../support/books";
-import { Desk } from "../support/desk";
 import { envelope } from "../support/envelope";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { T0 } from "../support/spans";
+import { TestApp } from "../support/test-app";
+import { QUICK } from "../support/test-ledger";
 import { order, traffic } from "../support/traffic";
 
 beforeEach(() => vi.useFakeTimers({ toFake: ["Date"] }));
@@ -18,7 +18,7 @@ const calm = () => [200];
 const storm = () => [500, 500, 500];
 const nothing = undefined;
 
-class Watch extends Desk {
+class Watch extends TestApp {
   now = T0;
   since = T0;
 
@@ -39,16 +39,16 @@ class Watch extends Desk {
       if (plan)
         await take(traffic((at) => order(at, plan(at)), { from, to: from + TICK, seed: from, rateAt: () => 2 }));
       await this.settle();
-      await evaluate(this, this.now, this.since);
+      await evaluateAlerts(this, this.now, this.since);
     }
   }
 
-  async notices() {
+  async notifications() {
     return (await OUTBOX.list(this.store.records)).reverse().map(({ notice }) => notice);
   }
 
   async events() {
-    return (await this.notices()).map(({ event }) => event);
+    return (await this.notifications()).map(({ event }) => event);
   }
 
   async firing() {
@@ -67,7 +67,7 @@ test("a rule fires after its hold time, and recovers after its own", async () =>
   await watch.pass(2 * MINUTE, storm);
   expect(await watch.events()).toEqual([]);
   await watch.pass(TICK, storm);
-  const [{ alerts, incident }] = await watch.notices();
+  const [{ alerts, incident }] = await watch.notifications();
   expect(alerts).toEqual([
     {
       rule: "own",
@@ -116,9 +116,13 @@ test("an incident that becomes critical pages again, and an unrelated one pages 
     "posted",
   );
   await watch.pass(TICK, calm);
-  const notices = await watch.notices();
+  const notifications = await watch.notifications();
   expect(
-    notices.map(({ event, incident }) => [event, incident.severity, incident.id === notices[0].incident.id]),
+    notifications.map(({ event, incident }) => [
+      event,
+      incident.severity,
+      incident.id === notifications[0].incident.id,
+    ]),
   ).toEqual([
     ["firing", "warning", true],
     ["escalated", "critical", true],
@@ -174,7 +178,7 @@ test("imported spans and dead letters raise nothing, however recent", async () =
     ],
   });
   await watch.import(Array.from({ length: 200 }, (_, id) => envelope("boom", { id, at: -(id % 2) * 7_200_000 })));
-  await watch.pass(7 * MINUTE, storm, (spans) => watch.receiver.import(protobufOf(spans)));
+  await watch.pass(7 * MINUTE, storm, (spans) => watch.receiver.import(toProtobuf(spans)));
   await watch.pass(2 * MINUTE, calm);
   expect(await watch.events()).toEqual([]);
 });
@@ -189,7 +193,7 @@ test("dead letters that are live break the three rules about them, as one incide
   );
   await watch.pass(TICK, calm);
   expect((await watch.firing()).sort()).toEqual(["dead-letter-age", "dead-letter-depth", "dead-letter-rate"]);
-  expect(await watch.notices()).toMatchObject([
+  expect(await watch.notifications()).toMatchObject([
     { incident: { severity: "critical", path: "/dead-letters?queue=emails.dlq" } },
   ]);
 });
@@ -231,7 +235,7 @@ test("the digest gives the day's three commonest causes, once", async () => {
   await watch.pass(2 * TICK, nothing);
   expect(await watch.events()).toEqual([]);
   await watch.pass(5 * MINUTE, nothing);
-  expect((await watch.notices()).map(({ alerts }) => alerts.map(({ sentence }) => sentence))).toEqual([
+  expect((await watch.notifications()).map(({ alerts }) => alerts.map(({ sentence }) => sentence))).toEqual([
     ["4 messages: timed out", "3 messages: refused", "2 messages: bad JSON"],
   ]);
 });
@@ -239,7 +243,7 @@ test("the digest gives the day's three commonest causes, once", async () => {
 test("with no channel, nothing is queued", async () => {
   const watch = await Watch.open({ channels: [] });
   await watch.pass(MINUTE, storm);
-  expect([await watch.firing(), await watch.notices()]).toEqual([["exhausted"], []]);
+  expect([await watch.firing(), await watch.notifications()]).toEqual([["exhausted"], []]);
 });
 
 test.each([

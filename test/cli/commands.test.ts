@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { FREE_PORTS, Product, run } from "../support/product";
-import { charge, checkout, requestOf, T0, trace } from "../support/spans";
+import { charge, checkout, T0, toRequest, trace } from "../support/spans";
 
 let product: Product;
 beforeEach(() => {
@@ -15,7 +15,7 @@ afterEach(() => product.stop());
 
 const line = (id) =>
   JSON.stringify(
-    requestOf(trace(checkout([0, 50], { "operation.id": id }, [charge([1, 9], 503), charge([20, 30], 200)]))),
+    toRequest(trace(checkout([0, 50], { "operation.id": id }, [charge([1, 9], 503), charge([20, 30], 200)]))),
   );
 function fileOf(name, content) {
   writeFileSync(join(product.scratch, name), content);

@@ -1,11 +1,11 @@
 import { appendFileSync, existsSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { summary } from "../../lib/queries/summary";
+import { querySummary } from "../../lib/queries/core/summary";
 import { lacksPostgres } from "../../scripts/postgres.js";
-import { answersOf } from "../support/answers";
+import { collectAnswers } from "../support/answers";
 import { envelope } from "../support/envelope";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { eventually } from "../support/operator";
 import { newDatabase, Postgres } from "../support/postgres";
 import { FREE_PORTS, Product, run } from "../support/product";
@@ -21,12 +21,12 @@ function idle() {
 
 test("a backup made under load restores to the same answers, and a damaged one is refused", async () => {
   const [live, restored] = [await idle().start(), idle()];
-  await live.send(protobufOf(planted(() => [500, "TimeoutError"])));
+  await live.send(toProtobuf(planted(() => [500, "TimeoutError"])));
   await fetch(`${live.dashboard}/api/dead-letters?queue=orders.dlq`, {
     method: "POST",
     body: JSON.stringify(envelope("boom")),
   });
-  const before = await answersOf(live, `to=${T0 + END}`);
+  const before = await collectAnswers(live, `to=${T0 + END}`);
   const backup = join(live.scratch, "backup");
   let made = null;
   const backingUp = run(["backup", backup, "--data", live.data]).then((result) => {
@@ -35,13 +35,13 @@ test("a backup made under load restores to the same answers, and a damaged one i
   let sent = 0;
   for (; !made; sent++)
     expect(
-      (await live.send(protobufOf(traffic(healthy, { from: 1e7 + 5000 * sent, to: 1e7 + 5000 * (sent + 1) })))).status,
+      (await live.send(toProtobuf(traffic(healthy, { from: 1e7 + 5000 * sent, to: 1e7 + 5000 * (sent + 1) })))).status,
     ).toBe(200);
   await backingUp;
   expect([made.status, sent > 3]).toEqual([0, true]);
   expect((await run(["restore", backup, "--data", live.data])).stderr).toContain("is not empty");
   expect((await run(["restore", backup, "--data", restored.data])).status).toBe(0);
-  const after = await answersOf(await restored.start(), `to=${T0 + END}`);
+  const after = await collectAnswers(await restored.start(), `to=${T0 + END}`);
   expect([{ ...after, spans: 0 }, after.spans > before.spans]).toEqual([{ ...before, spans: 0 }, true]);
 
   appendFileSync(join(backup, "journal.db"), "x");
@@ -57,23 +57,23 @@ test.skipIf(lacksPostgres())(
   "sealed totals and kept evidence survive a backup, a move to PostgreSQL, and a backup from there",
   async () => {
     vi.useFakeTimers({ toFake: ["Date"], now: T0 });
-    const books = await Retained.open();
-    await books.retain();
-    await books.at(T0 + END).take(planted(({ random }) => random.chance(0.05) && ["TimeoutError"]));
-    await books.at(T0 + 15 * 86_400_000).retain();
+    const ledger = await Retained.open();
+    await ledger.retain();
+    await ledger.at(T0 + END).take(planted(({ random }) => random.chance(0.05) && ["TimeoutError"]));
+    await ledger.at(T0 + 15 * 86_400_000).retain();
     vi.useRealTimers();
     const server = await new Postgres().start();
     onTestFinished(() => server.stop());
     const [database, shared, back] = [await newDatabase(server.url), idle(), idle()];
     const [first, second] = [join(shared.scratch, "first"), join(shared.scratch, "second")];
     for (const command of [
-      ["backup", first, "--data", books.directory],
+      ["backup", first, "--data", ledger.directory],
       ["restore", first, "--database", database],
       ["backup", second, "--database", database],
       ["restore", second, "--data", back.data],
     ])
       expect(await run(command)).toMatchObject({ status: 0, stderr: "" });
-    const totals = await summary(books.store, {});
+    const totals = await querySummary(ledger.store, {});
     for (const product of [await shared.start(undefined, ["serve", "--database", database]), await back.start()]) {
       expect(await product.get("/api/summary")).toEqual({ ...totals, resolutionMs: 60_000 });
       expect((await product.get("/api/operations?limit=1000")).operations).toHaveLength(totals.outcomes.uncertain);
@@ -87,9 +87,9 @@ test.skipIf(lacksPostgres())(
 test("a server that is far past its size refuses spans and says why, until it is given room", async () => {
   const product = await idle().start({ retention: { size: "1MB" } });
   const padding = () => ({ note: Buffer.from(crypto.getRandomValues(new Uint8Array(45_000))).toString("base64") });
-  await product.send(protobufOf(planted(() => [{ how: 200, call: padding() }])));
-  await product.send(protobufOf(planted(() => [{ how: 200, call: padding() }], { seed: 2 })));
-  const more = protobufOf(traffic(healthy, { to: 1000 }));
+  await product.send(toProtobuf(planted(() => [{ how: 200, call: padding() }])));
+  await product.send(toProtobuf(planted(() => [{ how: 200, call: padding() }], { seed: 2 })));
+  const more = toProtobuf(traffic(healthy, { to: 1000 }));
   await eventually(async () => expect((await product.send(more)).status).toBe(503));
   expect(await product.get("/api/health")).toMatchObject({
     status: "failing",
@@ -101,7 +101,7 @@ test("a server that is far past its size refuses spans and says why, until it is
 
 test("doctor passes a running server, and names a taken port, a mistake, a broker that is down and a damaged file", async () => {
   const product = await idle().start();
-  await product.send(protobufOf(traffic(healthy)));
+  await product.send(toProtobuf(traffic(healthy)));
   expect(await run(["doctor", "--data", product.data])).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("journal.db: sound"),

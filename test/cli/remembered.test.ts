@@ -6,8 +6,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { Connection } from "../../lib/store/sqlite/connection";
 import { lacksPostgres } from "../../scripts/postgres.js";
 import { envelope } from "../support/envelope";
-import { answersIn, fixtureFile, unpackFixture } from "../support/fixtures";
-import { protobufOf } from "../support/ledger";
+import { fixtureAnswers, fixtureFile, unpackFixture } from "../support/fixtures";
+import { toProtobuf } from "../support/ledger";
 import { eventually } from "../support/operator";
 import { ask, newDatabase, Postgres } from "../support/postgres";
 import { Product, run } from "../support/product";
@@ -19,7 +19,7 @@ const CONFIG = {
   deadLetters: { payloads: "omitted" },
 };
 /** Two tries of one order, which only the mapping joins. */
-const TRIES = protobufOf([500, 200].flatMap((how, at) => orderAt(undefined, 1000 * at, how, { "order.id": "o1" })));
+const TRIES = toProtobuf([500, 200].flatMap((how, at) => orderAt(undefined, 1000 * at, how, { "order.id": "o1" })));
 
 function idle() {
   const product = new Product();
@@ -114,7 +114,7 @@ test("commands that read leave every byte of a stopped directory as it was", asy
   expect([(await run(["dlq", "--data", nowhere])).status, existsSync(nowhere)]).toEqual([0, false]);
 });
 
-const demandOf = (format) => answersIn(format).answers.summary.demand;
+const demandOf = (format) => fixtureAnswers(format).answers.summary.demand;
 
 test.each(["format-5-sealed", "format-7-sealed"])("a report on a store of %s does not upgrade it", async (format) => {
   const data = unpackFixture(format, idle().data);

@@ -1,10 +1,10 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { lacksPostgres } from "../../scripts/postgres.js";
-import { answersOf } from "../support/answers";
+import { collectAnswers } from "../support/answers";
 import { countedIn } from "../support/counted";
 import { randomSpans } from "../support/incident";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { addShards, ask, Postgres } from "../support/postgres";
 import { Product } from "../support/product";
 import { Random } from "../support/random";
@@ -36,7 +36,7 @@ test.skipIf(lacksPostgres())(
     const random = new Random(8);
     const spans = random.shuffled(randomSpans(random, 6000, 600_000));
     const requests = Array.from({ length: Math.ceil(spans.length / 50) }, (_, at) =>
-      protobufOf(spans.slice(50 * at, 50 * at + 50)),
+      toProtobuf(spans.slice(50 * at, 50 * at + 50)),
     );
     const faults = [
       () => collectors[0].kill("SIGKILL").then(collectors[0].begin),
@@ -74,7 +74,7 @@ test.skipIf(lacksPostgres())(
     for (const request of requests) await single.send(request);
 
     expect(statuses).toEqual(new Set([200, 503, "no answer"]));
-    expect(await answersOf(dashboard)).toEqual(await answersOf(single));
+    expect(await collectAnswers(dashboard)).toEqual(await collectAnswers(single));
     expect(await countedIn({ database })).toEqual([...new Set(spans.map(({ span }) => span.spanId))].sort());
     const held = await Promise.all(
       shards.map(

@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Queue, Worker } from "bullmq";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { claim, openStore } from "../../lib/store/place";
+import { claimStore, openStore } from "../../lib/store/open";
 import { KEPT } from "../../lib/store/sql/move";
 import { lacksPostgres } from "../../scripts/postgres.js";
-import { answersOf } from "../support/answers";
+import { collectAnswers } from "../support/answers";
 import { envelope } from "../support/envelope";
 import { startInbox } from "../support/inbox";
 import { randomSpans } from "../support/incident";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { eventually } from "../support/operator";
 import { ask, newDatabase, Postgres } from "../support/postgres";
 import { Product, run } from "../support/product";
@@ -34,7 +34,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
   const on = (database, config, ...flags) => started(config, ["serve", "--database", database, ...flags]);
   const post = (product, path, body) => fetch(product.dashboard + path, { method: "POST", body: JSON.stringify(body) });
   const order = (id, how = 200, values = {}) =>
-    protobufOf(trace(checkout([0, 9], { "operation.id": id, $error: how !== 200 }, [charge([1, 8], how, values)])));
+    toProtobuf(trace(checkout([0, 9], { "operation.id": id, $error: how !== 200 }, [charge([1, 8], how, values)])));
 
   test("while it is away, senders are told to retry and pages say why; then all recover, and live pages follow", async () => {
     const database = await newDatabase(server.url);
@@ -62,7 +62,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
 
   test("an accountant that has lost its lock cannot commit", async () => {
     const database = await newDatabase(server.url);
-    const store = await openStore(await (await claim({ database })).prepare());
+    const store = await openStore(await (await claimStore({ database })).prepare());
     onTestFinished(() => store.close());
     const first = await store.lease(0);
     expect(await store.lease(0)).toBeUndefined();
@@ -143,23 +143,23 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     const [wrapper, tried, retried] = trace(
       checkout([0, 50], { "operation.id": "masked" }, [charge([1, 9], 503, secret), charge([20, 30], 200, secret)]),
     );
-    await single.send(protobufOf([...randomSpans(new Random(3), 500, 600_000), wrapper, tried]));
+    await single.send(toProtobuf([...randomSpans(new Random(3), 500, 600_000), wrapper, tried]));
     await single.send(order("lost", "TimeoutError"));
     await single.settled();
     await post(single, "/api/operations/lost/resolution", { tookEffect: true, actor: "on call" });
     await post(single, "/api/dead-letters?queue=orders.dlq", [envelope("boom"), envelope("bang", { id: "m2" })]);
     await post(single, "/api/dead-letters/actions", { action: "claim", filter: { messageId: "m2" }, actor: "on call" });
 
-    const before = await answersOf(single);
+    const before = await collectAnswers(single);
     const move = () => run(["move", "--data", single.data, "--database", database]);
     expect((await move()).stderr).toContain("another Goodput is using");
     await single.kill();
     expect(await move()).toMatchObject({ status: 0, stdout: expect.stringContaining("the totals agree") });
     expect((await move()).stderr).toContain("already holds data");
     const moved = await on(database);
-    expect(await answersOf(moved)).toEqual(before);
+    expect(await collectAnswers(moved)).toEqual(before);
     expect(before["dead-letters?queue=orders.dlq"].deadLetters).toMatchObject([{ owner: null }, { owner: "on call" }]);
-    await moved.send(protobufOf([retried]));
+    await moved.send(toProtobuf([retried]));
     await moved.settled();
     expect((await moved.get("/api/operations/masked")).operation).toMatchObject({ attempts: 2, steps: 1 });
 
@@ -173,7 +173,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
 
   test("a later format is refused untouched, and a password is never shown", async () => {
     const database = await newDatabase(server.url);
-    await (await claim({ database })).prepare();
+    await (await claimStore({ database })).prepare();
     await ask(database, "UPDATE goodput.setting SET value = '999' WHERE name = 'format'");
     expect((await run(["rebuild", "--database", database])).stderr).toContain("has format 999");
     const { status, stderr } = await run([

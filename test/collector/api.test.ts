@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Product } from "../support/product";
-import { charge, checkout, requestOf, T0, trace } from "../support/spans";
+import { charge, checkout, T0, toRequest, trace } from "../support/spans";
 
 const AWKWARD_IDS = ["a/b?c#d", "100% '; --", "订单 7", "nul\u0000here", "a%2Fb"];
 const product = new Product();
@@ -20,7 +20,7 @@ beforeAll(async () => {
   const named = AWKWARD_IDS.map((id) => later({ "operation.id": id, "operation.name": id }));
   const scoped = ["eu", "us"].map((scope) => later({ "operation.id": "twin", "operation.scope": scope }));
   await product.send(
-    requestOf([...many, ...named, ...scoped, later({ "operation.id": "only", "operation.scope": "eu" })].flat()),
+    toRequest([...many, ...named, ...scoped, later({ "operation.id": "only", "operation.scope": "eu" })].flat()),
   );
   await product.settled();
 });

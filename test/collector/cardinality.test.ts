@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { overHttp, sendAll } from "../../bench/send";
 import { KINDS, variedRequests } from "../../bench/varied";
 import { sum } from "../../lib/collections";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { Product, run } from "../support/product";
 import { T0 } from "../support/spans";
 import { END, order, traffic } from "../support/traffic";
@@ -46,7 +46,7 @@ test(
     const from = Date.now() - T0 - 40_000;
     const storm = traffic((at) => order(at, [500, 500, 200]), { from, to: from + 100_000, rateAt: () => 3 });
     const orders = new Set(storm.map(({ span }) => span.traceId)).size;
-    await product.send(protobufOf(storm));
+    await product.send(toProtobuf(storm));
     await expect
       .poll(async () => (await product.get("/api/alerts")).alerts, { timeout: 90_000, interval: 500 })
       .toContainEqual(expect.objectContaining({ rule: "storm", layer: "shop>payments" }));

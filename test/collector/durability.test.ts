@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { unpackBlock } from "../../lib/store/blocks";
+import { unpackBlock } from "../../lib/store/journal/blocks";
 import { Connection } from "../../lib/store/sqlite/connection";
 import { FREE_PORTS, Product, run } from "../support/product";
-import { charge, checkout, requestOf, trace } from "../support/spans";
+import { charge, checkout, toRequest, trace } from "../support/spans";
 
 let product: Product;
 beforeEach(async () => {
@@ -17,18 +17,18 @@ const secretCall = (times, how) =>
 
 test("what was acknowledged survives kill -9, counts once when resent, and still matches what is masked later", async () => {
   const [wrapper, first, retry] = trace(checkout([0, 50], {}, [secretCall([1, 9], 503), secretCall([20, 30], 200)]));
-  expect((await product.send(requestOf([wrapper, first]))).status).toBe(200);
+  expect((await product.send(toRequest([wrapper, first]))).status).toBe(200);
   await product.kill("SIGKILL");
 
   await product.start();
   expect((await product.settled()).spans).toBe(2);
-  await product.send(requestOf([first, retry]));
+  await product.send(toRequest([first, retry]));
   expect((await product.settled()).spans).toBe(3);
   expect(await product.get("/api/summary")).toMatchObject({ demand: 1, attempts: 2, steps: 1 });
 });
 
 test("no credential reaches the disk, and only the owner can read what does", async () => {
-  await product.send(requestOf(trace(secretCall([0, 9], 200))));
+  await product.send(toRequest(trace(secretCall([0, 9], 200))));
   await product.settled();
   const files = readdirSync(product.data).map((name) => join(product.data, name));
   expect(statSync(product.data).mode & 0o777).toBe(0o700);

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { protobufOf } from "../../bench/encodings";
+import { toProtobuf } from "../../bench/encodings";
 import { peakMegabytes } from "../../bench/measure";
 import { inRequests, WORKLOADS } from "../../bench/workloads";
 
-import { hexOf } from "../../lib/spans/span";
+import { toHex } from "../../lib/spans/span";
 
 import { Connection } from "../../lib/store/sqlite/connection";
 import { countedIn } from "../support/counted";
@@ -25,8 +25,8 @@ afterEach(() => product.stop());
 /** Each holds twelve whole operations. */
 const batchesOf = (count, seed = 1) =>
   Array.from(inRequests(WORKLOADS.standard(new Random(seed), 96 * count), 96), (spans) => ({
-    body: protobufOf(spans),
-    ids: spans.map(({ span }) => hexOf(span.spanId)),
+    body: toProtobuf(spans),
+    ids: spans.map(({ span }) => toHex(span.spanId)),
   }));
 
 const idsOf = (batches) => batches.flatMap(({ ids }) => ids).sort();

@@ -1,8 +1,8 @@
 import { Client, compressionAlgorithms, credentials, status } from "@grpc/grpc-js";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { Product } from "../support/product";
-import { receiptOf } from "../support/replies";
+import { readReceipt } from "../support/replies";
 import { checkout, trace } from "../support/spans";
 
 const TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
@@ -23,7 +23,7 @@ function connect({ otlpGrpc }, compression = "identity") {
     );
 }
 
-const order = (id, values) => protobufOf(trace(checkout([0, 9], { "operation.id": id, ...values })));
+const order = (id, values) => toProtobuf(trace(checkout([0, 9], { "operation.id": id, ...values })));
 
 test.each(["identity", "gzip"])("a %s request above gRPC's usual 4 MiB is counted", async (compression) => {
   expect(await connect(product, compression)(order(compression, { padding: "x".repeat(5_000_000) }))).toHaveLength(0);
@@ -33,7 +33,7 @@ test.each(["identity", "gzip"])("a %s request above gRPC's usual 4 MiB is counte
 
 test("a bad span is a partial success, and an undecodable or oversized request is final", async () => {
   const send = connect(product, "gzip");
-  expect(receiptOf(await send(order("bad", { $id: "ab" })))).toMatchObject({ rejected: 1 });
+  expect(readReceipt(await send(order("bad", { $id: "ab" })))).toMatchObject({ rejected: 1 });
   expect((await send(Buffer.from("not protobuf"))).code).toBe(status.INVALID_ARGUMENT);
   const oversized = await send(Buffer.alloc(64 * 1024 * 1024 + 1));
   expect([oversized.code, oversized.metadata.get("grpc-status-details-bin")]).toEqual([status.RESOURCE_EXHAUSTED, []]);
@@ -41,7 +41,7 @@ test("a bad span is a partial success, and an undecodable or oversized request i
 
 test("logs are declined without an error", async () => {
   const reply = await connect(product)(order("x"), "/opentelemetry.proto.collector.logs.v1.LogsService/Export");
-  expect(receiptOf(reply)).toEqual({ rejected: 1, errorMessage: expect.stringContaining("traces only") });
+  expect(readReceipt(reply)).toEqual({ rejected: 1, errorMessage: expect.stringContaining("traces only") });
 });
 
 test("calls that have ended, however they did, leave room for more", async () => {

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { Product } from "../support/product";
-import { causeOf, receiptOf } from "../support/replies";
-import { charge, checkout, requestOf, trace } from "../support/spans";
+import { readCause, readReceipt } from "../support/replies";
+import { charge, checkout, toRequest, trace } from "../support/spans";
 
 const product = new Product();
 beforeAll(() => product.start({ otlp: { allowedOrigins: ["https://shop.example"] } }));
@@ -28,7 +28,7 @@ test.each([
 ])("%s (gzip: %s) is counted, and answered in its own type", async (type, gzip) => {
   const json = type.includes("json");
   const id = `${type} ${gzip}`;
-  const body = json ? Buffer.from(JSON.stringify(requestOf(order(id)))) : protobufOf(order(id));
+  const body = json ? Buffer.from(JSON.stringify(toRequest(order(id)))) : toProtobuf(order(id));
   const response = await product.send(gzip ? gzipSync(body) : body, {
     "content-type": type,
     ...(gzip && { "content-encoding": "gzip" }),
@@ -50,7 +50,7 @@ test("bodies whose pieces arrive by turns, and end together, are each stored as 
   const notes = [10, 70_000, 300_000, 1_200_000, 5000, 40].map((length, at) => String(at).repeat(length));
   const headers = { "content-type": "application/x-protobuf" };
   const sending = notes.map((note, at) => ({
-    body: protobufOf(trace(checkout([0, 9], { "operation.id": `turns-${at}`, "operation.tenant": `t${at}`, note }))),
+    body: toProtobuf(trace(checkout([0, 9], { "operation.id": `turns-${at}`, "operation.tenant": `t${at}`, note }))),
     sent: request(`${product.otlpHttp}/v1/traces`, { method: "POST", headers }),
   }));
   for (const { body, sent } of sending) await new Promise((done) => sent.write(body.subarray(0, -9), done));
@@ -74,17 +74,17 @@ test("one bad span is a partial success, in both encodings", async () => {
   const spans = order("partial");
   spans[1].span.spanId = "ab";
   const errorMessage = expect.stringContaining('span "POST": invalid span id');
-  expect(await (await product.send(requestOf(spans))).json()).toEqual({
+  expect(await (await product.send(toRequest(spans))).json()).toEqual({
     partialSuccess: { rejectedSpans: "1", errorMessage },
   });
-  expect(receiptOf(await bytesOf(await product.send(protobufOf(spans))))).toEqual({ rejected: 1, errorMessage });
+  expect(readReceipt(await bytesOf(await product.send(toProtobuf(spans))))).toEqual({ rejected: 1, errorMessage });
   await product.settled();
   expect((await product.get("/api/operations/partial")).operation.outcome).toBe("useful");
 });
 
 test("an undecodable body is a 400 with a Status that names the cause", async () => {
   const broken = await product.send(Buffer.from("not protobuf"));
-  expect([broken.status, causeOf(await bytesOf(broken))]).toEqual([
+  expect([broken.status, readCause(await bytesOf(broken))]).toEqual([
     400,
     expect.stringContaining("not an OTLP protobuf request"),
   ]);
@@ -123,7 +123,7 @@ test("metrics and logs are declined with a count and a remedy", async () => {
     errorMessage: expect.stringContaining("OTEL_METRICS_EXPORTER=none"),
   });
   // Log records lie at the same field numbers as spans.
-  expect(receiptOf(await bytesOf(await product.send(protobufOf(order("x")), {}, "/v1/logs"))).rejected).toBe(2);
+  expect(readReceipt(await bytesOf(await product.send(toProtobuf(order("x")), {}, "/v1/logs"))).rejected).toBe(2);
 });
 
 describe("a web page", () => {
@@ -162,10 +162,10 @@ describe("a web page", () => {
 test("overload is a 503 with a retry delay, and what was acknowledged is all counted", async () => {
   const small = await new Product().start({ otlp: { maxBacklog: 1 } });
   onTestFinished(() => small.stop());
-  const responses = await Promise.all(Array.from({ length: 50 }, (_, at) => small.send(protobufOf(order(`o${at}`)))));
+  const responses = await Promise.all(Array.from({ length: 50 }, (_, at) => small.send(toProtobuf(order(`o${at}`)))));
   const refused = responses.filter(({ status }) => status !== 200);
   expect(new Set(refused.map(({ status }) => status))).toEqual(new Set([503]));
   for (const { headers } of refused) expect(headers.get("retry-after")).toMatch(/^[1-3]$/);
   expect((await small.settled()).spans).toBe(2 * (responses.length - refused.length));
-  await expect.poll(async () => (await small.send(protobufOf(order("later")))).status).toBe(200);
+  await expect.poll(async () => (await small.send(toProtobuf(order("later")))).status).toBe(200);
 });

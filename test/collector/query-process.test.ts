@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Child, LIMITS } from "../../collector/query-process/child";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { Product } from "../support/product";
 import { charge, checkout, trace } from "../support/spans";
 
 const onLinux = test.runIf(process.platform === "linux");
 
 const childOf = (pid) => Number(readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ").at(-1));
-const orderOf = (id) => protobufOf(trace(checkout([0, 20], { "operation.id": id }, [charge([1, 19], 200)])));
+const orderOf = (id) => toProtobuf(trace(checkout([0, 20], { "operation.id": id }, [charge([1, 19], 200)])));
 
 async function started(nodeFlags) {
   const product = await new Product(nodeFlags).start();

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { summary } from "../../lib/queries/summary";
-import { SEALING, sealingOf } from "../../lib/store/sealing";
-import { zipkinOf } from "../support/formats";
-import { protobufOf } from "../support/ledger";
+import { querySummary } from "../../lib/queries/core/summary";
+import { readSealing, SEALING } from "../../lib/store/sealing/state";
+import { toZipkin } from "../support/formats";
+import { toProtobuf } from "../support/ledger";
 import { DAY, HOUR, listed, MINUTE, orderAt, Retained, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
 
@@ -22,56 +22,56 @@ test.each([
   ["milliseconds", 10n ** 6n],
   ["seconds", 10n ** 9n],
 ])("times in %s are refused by name, from a sender and from a file", async (unit, by) => {
-  const books = await Retained.open();
+  const ledger = await Retained.open();
   const spans = [...divided(orderAt("wrong", 0), by), ...orderAt("right", 0)];
-  expect(await books.send(spans)).toMatchObject({
+  expect(await ledger.send(spans)).toMatchObject({
     rejected: 2,
     errorMessage: `2 of the spans have times in ${unit}, which must be in nanoseconds`,
   });
-  expect((await books.receiver.import(protobufOf(spans))).errorMessage).toContain(`such as ${unit} where`);
-  await books.settle();
-  expect([await listed(books), log]).toEqual([["right"], [expect.stringMatching(`from shop were refused.* ${unit}`)]]);
+  expect((await ledger.receiver.import(toProtobuf(spans))).errorMessage).toContain(`such as ${unit} where`);
+  await ledger.settle();
+  expect([await listed(ledger), log]).toEqual([["right"], [expect.stringMatching(`from shop were refused.* ${unit}`)]]);
 });
 
 test("a live span from over a day ahead is refused, and one from another time zone is taken", async () => {
-  const books = await Retained.open();
-  expect(await books.send([...orderAt("a year", 365 * DAY), ...orderAt("a zone", 14 * HOUR)])).toMatchObject({
+  const ledger = await Retained.open();
+  expect(await ledger.send([...orderAt("a year", 365 * DAY), ...orderAt("a zone", 14 * HOUR)])).toMatchObject({
     rejected: 2,
     errorMessage: "2 of the spans end more than 1 d in the future: check the sender's clock",
   });
-  await books.settle();
-  expect(await listed(books)).toEqual(["a zone"]);
+  await ledger.settle();
+  expect(await listed(ledger)).toEqual(["a zone"]);
 });
 
 test("a store that is past its size takes nothing from over ten minutes ahead", async () => {
-  const books = await Retained.open();
-  await books.store.records.commit([SEALING.put({ ...(await sealingOf(books.store)), pastSizeAt: T0 })]);
-  expect((await books.send([...orderAt("far", HOUR), ...orderAt("near", 9 * MINUTE)])).rejected).toBe(2);
+  const ledger = await Retained.open();
+  await ledger.store.records.commit([SEALING.put({ ...(await readSealing(ledger.store)), pastSizeAt: T0 })]);
+  expect((await ledger.send([...orderAt("far", HOUR), ...orderAt("near", 9 * MINUTE)])).rejected).toBe(2);
 });
 
 test("the collector's own clock falling back refuses nothing", async () => {
-  const books = await Retained.open();
-  await books.take(orderAt("before", 0));
-  await books.at(T0 - 30 * DAY).restart();
-  expect((await books.send(orderAt("after", 1000))).rejected).toBe(0);
+  const ledger = await Retained.open();
+  await ledger.take(orderAt("before", 0));
+  await ledger.at(T0 - 30 * DAY).restart();
+  expect((await ledger.send(orderAt("after", 1000))).rejected).toBe(0);
 });
 
 test("a Zipkin request is refused if none of it can be stored, and says so if only some can", async () => {
-  const books = await Retained.open();
-  await books.retain();
-  await books.at(T0 + HOUR).take(orderAt("a", 0));
-  await books.at(T0 + 15 * DAY).retain();
-  await books.restart();
-  const [late, fresh] = [zipkinOf(orderAt("late", 1000)), zipkinOf(orderAt("new", 15 * DAY))];
-  await expect(zipkin(books, late)).rejects.toMatchObject({ http: 400, message: expect.stringContaining("sealed") });
-  expect(await zipkin(books, [...late, ...fresh])).toBe("2 of the spans are from a period that retention has sealed");
+  const ledger = await Retained.open();
+  await ledger.retain();
+  await ledger.at(T0 + HOUR).take(orderAt("a", 0));
+  await ledger.at(T0 + 15 * DAY).retain();
+  await ledger.restart();
+  const [late, fresh] = [toZipkin(orderAt("late", 1000)), toZipkin(orderAt("new", 15 * DAY))];
+  await expect(zipkin(ledger, late)).rejects.toMatchObject({ http: 400, message: expect.stringContaining("sealed") });
+  expect(await zipkin(ledger, [...late, ...fresh])).toBe("2 of the spans are from a period that retention has sealed");
   const inMillis = fresh.map((span) => ({ ...span, timestamp: Math.round(span.timestamp / 1000) }));
-  await expect(zipkin(books, inMillis)).rejects.toThrow("times in milliseconds, which must be in microseconds");
-  await books.restart();
-  await books.settle();
+  await expect(zipkin(ledger, inMillis)).rejects.toThrow("times in milliseconds, which must be in microseconds");
+  await ledger.restart();
+  await ledger.settle();
   expect([
-    (await summary(books.store, {})).demand,
-    await books.store.journal.refusals({ from: 0, to: 2e15 }),
+    (await querySummary(ledger.store, {})).demand,
+    await ledger.store.journal.refusals({ from: 0, to: 2e15 }),
   ]).toMatchObject([2, [{ kind: "badSpans", service: "shop", count: 6 }]]);
   expect(log).toContainEqual(expect.stringMatching(/from shop were refused.*sealed/));
 });

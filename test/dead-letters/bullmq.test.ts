@@ -3,7 +3,7 @@ import * as five from "bullmq-5";
 import { Redis } from "ioredis";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { connect } from "../../lib/dead-letters/brokers/bullmq";
-import { batchesOf } from "../../lib/dead-letters/look";
+import { readBatches } from "../../lib/dead-letters/ingest/poll";
 import { eventually, Operator } from "../support/operator";
 import { lacks, type Server, startRedis } from "../support/servers";
 
@@ -42,7 +42,7 @@ describe.skipIf(lacks("redis-server")).each([
       await eventually(async () => expect(await queue.getFailedCount()).toBe(count), 20);
       app.failing = false;
       const replays = {};
-      for await (const [batch] of batchesOf(broker, "pick"))
+      for await (const [batch] of readBatches(broker, "pick"))
         for (const { message, original } of batch)
           replays[message.headers.name] = (again) => broker.publish(name, original, {}, again);
       return replays;

@@ -2,8 +2,8 @@
 // changed. The others were written to match what such a library or application says.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { normalised } from "../../lib/dead-letters/cause";
-import { kindOf } from "../../lib/dead-letters/cause-kind";
+import { normalised } from "../../lib/dead-letters/ingest/cause";
+import { classifyCause } from "../../lib/dead-letters/verdicts/cause-kind";
 
 const MESSAGES = readFileSync("test/dead-letters/error-messages.jsonl", "utf8")
   .trim()
@@ -12,15 +12,15 @@ const MESSAGES = readFileSync("test/dead-letters/error-messages.jsonl", "utf8")
 const passes = (kind) => kind === "transient" || kind === "timeout";
 
 test.each(MESSAGES)("%s, from %s: %j", (kind, _, message) => {
-  expect(kindOf(message)).toBe(kind);
+  expect(classifyCause(message)).toBe(kind);
 });
 
 test("a cause, which is only the gist of its message, is not shown as transient unless the message is", () => {
   const lasting = MESSAGES.filter(([kind, , message]) => !passes(kind) && !message.includes("Caused by"));
-  expect(lasting.filter(([, , message]) => passes(kindOf(normalised(message))))).toEqual([]);
+  expect(lasting.filter(([, , message]) => passes(classifyCause(normalised(message))))).toEqual([]);
 });
 
 test("a validation error stays permanent whatever transient error it quotes", () => {
   const quoting = MESSAGES.filter(([kind]) => passes(kind)).map(([, , message]) => `ValidationError: ${message}`);
-  expect(quoting.filter((message) => kindOf(message) !== "permanent")).toEqual([]);
+  expect(quoting.filter((message) => classifyCause(message) !== "permanent")).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { normalised } from "../../lib/dead-letters/cause";
-import { masked, maskedHeader } from "../../lib/dead-letters/mask";
-import { sightingOf } from "../../lib/dead-letters/sighting";
+import { normalised } from "../../lib/dead-letters/ingest/cause";
+import { masked, maskedHeader } from "../../lib/dead-letters/ingest/mask";
+import { maskMessage } from "../../lib/dead-letters/ingest/masked-message";
 
 const causeOf = (reason) => normalised(masked(reason));
 
@@ -88,7 +88,7 @@ test("a message has the fingerprint, the id and the cause that version 0.5.0 sto
     headers: {},
     reason: "login for ann@example.com at amqp://app:fake@mq failed: token=fake1 timed out",
   };
-  const { described, content } = sightingOf(message, { payloads: "masked", operationId: [] }, 0);
+  const { described, content } = maskMessage(message, { payloads: "masked", operationId: [] }, 0);
   expect(JSON.parse(content).payload).toBe('{"dbPwd":"[secret]"}');
   expect(described).toMatchObject({
     fingerprint: "gjdgxs.lfE3UdyS5GZ7UeLt",

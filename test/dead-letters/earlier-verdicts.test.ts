@@ -4,10 +4,10 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, inject, test } from "vitest";
-import { review } from "../../lib/dead-letters/review";
-import { Desk } from "../support/desk";
+import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { COMPLETE } from "../support/ghost-order";
 import { scratchDirectory } from "../support/product";
+import { TestApp } from "../support/test-app";
 
 const FIXTURE = "test/dead-letters/judged-by-0.5.0";
 
@@ -15,18 +15,18 @@ async function open() {
   const directory = scratchDirectory();
   for (const name of readdirSync(FIXTURE))
     writeFileSync(join(directory, name.slice(0, -3)), gunzipSync(readFileSync(join(FIXTURE, name))));
-  const desk = await Desk.open(COMPLETE, { directory });
-  await desk.settle();
-  return desk;
+  const app = await TestApp.open(COMPLETE, { directory });
+  await app.settle();
+  return app;
 }
 
 describe.skipIf(inject("postgres"))("dead letters that an earlier version judged", () => {
   test("get today's verdicts, and keep their causes and the marks on those", async () => {
-    const desk = await open();
-    const before = await desk.all();
+    const app = await open();
+    const before = await app.all();
     expect(before.map(({ verdict }) => verdict)).toEqual(["safe", "expired", "already_done", "safe", "safe"]);
-    const judgements = await review(desk, await desk.store.deadLetters.letters([1, 2, 3, 4, 5]), desk.now);
-    const after = await desk.all();
+    const judgements = await reviewVerdicts(app, await app.store.deadLetters.letters([1, 2, 3, 4, 5]), app.now);
+    const after = await app.all();
     expect(after.map(({ verdict }) => verdict)).toEqual([
       "will_fail_again",
       "safe",
@@ -39,8 +39,8 @@ describe.skipIf(inject("postgres"))("dead letters that an earlier version judged
   });
 
   test("are not resolved as already done on that version's word", async () => {
-    const desk = await open();
+    const app = await open();
     const resolving = { action: "resolve", filter: { verdict: "already_done" }, actor: "ana" };
-    expect(await desk.ask("act", resolving)).toEqual({ changed: 0, unchanged: 1 });
+    expect(await app.ask("act", resolving)).toEqual({ changed: 0, unchanged: 1 });
   });
 });

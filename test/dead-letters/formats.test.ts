@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { Desk } from "../support/desk";
 import { envelope } from "../support/envelope";
 import { T0 } from "../support/spans";
+import { TestApp } from "../support/test-app";
 
 const lines = (...records) => records.map((record) => JSON.stringify(record)).join("\n");
 const rabbit = (headers, more = {}) => ({
@@ -165,22 +165,22 @@ test.each([
   ],
   ["gzip", gzipSync(JSON.stringify([JOB])), { messageId: "12" }],
 ])("%s is read, and importing it again adds nothing", async (_, file, expected) => {
-  const desk = await Desk.open();
-  expect(await desk.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 1, problems: [] });
-  expect(await desk.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 0 });
-  expect(await desk.all()).toMatchObject([{ origin: "orders", deadAt: T0, ...expected }]);
+  const app = await TestApp.open();
+  expect(await app.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 1, problems: [] });
+  expect(await app.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 0 });
+  expect(await app.all()).toMatchObject([{ origin: "orders", deadAt: T0, ...expected }]);
 });
 
 test("identical messages in one export are distinct, and absence from a later one resolves nothing", async () => {
-  const desk = await Desk.open();
-  const added = async (count) => (await desk.import(Array(count).fill(rabbit({})))).newDeadLetters;
-  expect([await added(2), await added(1), await added(3), (await desk.ask("summary")).depth]).toEqual([2, 0, 1, 3]);
+  const app = await TestApp.open();
+  const added = async (count) => (await app.import(Array(count).fill(rabbit({})))).newDeadLetters;
+  expect([await added(2), await added(1), await added(3), (await app.ask("summary")).depth]).toEqual([2, 0, 1, 3]);
 });
 
 test("naming the queue later renames its messages, and the same message in a second queue is another", async () => {
-  const desk = await Desk.open();
-  for (const queue of [undefined, "a", "b"]) await desk.import([rabbit({})], queue);
-  expect((await desk.all()).map(({ queue }) => queue)).toEqual(["a", "b"]);
+  const app = await TestApp.open();
+  for (const queue of [undefined, "a", "b"]) await app.import([rabbit({})], queue);
+  expect((await app.all()).map(({ queue }) => queue)).toEqual(["a", "b"]);
 });
 
 test("a broken record is named, and its neighbours are kept", async () => {
@@ -190,15 +190,15 @@ test("a broken record is named, and its neighbours are kept", async () => {
     lines(envelope("d")).slice(0, 44),
     lines(envelope("c")),
   ].join("\n");
-  const { deadLetters, problems } = await (await Desk.open()).import(file);
+  const { deadLetters, problems } = await (await TestApp.open()).import(file);
   expect([deadLetters, problems.map(({ line }) => line)]).toEqual([2, [2, 3]]);
 });
 
 describe("a payload", () => {
   const contentOf = async (message, config) => {
-    const desk = await Desk.open(config);
-    await desk.import([rabbit({ note: "for ana@example.com" }, message)]);
-    return (await desk.ask("show", { id: 1 })).content;
+    const app = await TestApp.open(config);
+    await app.import([rabbit({ note: "for ana@example.com" }, message)]);
+    return (await app.ask("show", { id: 1 })).content;
   };
 
   test("that is binary is not kept", async () => {
@@ -231,7 +231,7 @@ describe("a payload", () => {
 
 describe("CSV", () => {
   test("a line of prose under the table is named, and is no dead letter", async () => {
-    const imported = await (await Desk.open()).import(
+    const imported = await (await TestApp.open()).import(
       "queue,message_id,reason\norders.dlq,m1,timed out\nExported by the console\n",
     );
     expect(imported).toMatchObject({
@@ -257,9 +257,9 @@ describe("CSV", () => {
       (time) => [`dated ${time}`, withTime(time)],
     ),
   ])("%s is the same message as in the clean file", async (_, file) => {
-    const desk = await Desk.open();
-    await desk.import(CLEAN);
-    expect(await desk.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 0, problems: [] });
+    const app = await TestApp.open();
+    await app.import(CLEAN);
+    expect(await app.import(file)).toMatchObject({ deadLetters: 1, newDeadLetters: 0, problems: [] });
   });
 
   test.each([
@@ -267,7 +267,7 @@ describe("CSV", () => {
     [CLEAN.replace('"no, thanks"', "no, thanks"), "has 6 cells"],
     [CLEAN.replace('}"', "}"), "quote is not closed"],
   ])("says what is wrong with a row", async (file, cause) => {
-    expect((await (await Desk.open()).import(file)).problems).toEqual([
+    expect((await (await TestApp.open()).import(file)).problems).toEqual([
       { line: 2, cause: expect.stringContaining(cause) },
     ]);
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { paceOf, reasonToStop } from "../../lib/dead-letters/replay/guard";
+import { choosePace, reasonToStop } from "../../lib/dead-letters/replay/guard";
 
 const LIMITS = { maxPerSecond: 100, canary: 5, silentSeconds: 30 };
 const layer = (values) =>
@@ -56,5 +56,5 @@ test.each([
   ["takes what live work leaves of the workers", { donePerSecond: 90, live: { capacity: 50, perSecond: 30 } }, 10],
   ["waits while live work needs them all", { live: { capacity: 50, perSecond: 45 } }, 0],
 ])("the pace %s", (_, given, perSecond) => {
-  expect(paceOf(signs(given), LIMITS)).toBe(perSecond);
+  expect(choosePace(signs(given), LIMITS)).toBe(perSecond);
 });

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import amqp from "amqplib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { carryOut } from "../../lib/dead-letters/custodian";
-import { Link } from "../../lib/dead-letters/link";
-import { Seal } from "../../lib/dead-letters/seal";
-import { Desk } from "../support/desk";
+import { BrokerConnection } from "../../lib/dead-letters/brokers/connection";
+import { Cipher } from "../../lib/dead-letters/custody/cipher";
+import { runCustodyTask } from "../../lib/dead-letters/custody/task";
 import { eventually, Operator } from "../support/operator";
 import { DISGUISES, disguised } from "../support/rabbitmq";
 import { lacks, type Server, startRabbitMq } from "../support/servers";
+import { TestApp } from "../support/test-app";
 
 describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing", () => {
   let rabbit: Server;
@@ -140,20 +140,20 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
   ])("custody does not wear out a delivery limit while the disk takes %s", async (_, writes) => {
     const queue = `no-room-${writes}`;
     await fill(queue, quorum(3));
-    const desk = await Desk.open({ deadLetters: { sources: [{ type: "rabbitmq", url: rabbit.url, queue }] } });
-    const link = new Link(
-      desk,
-      desk.config.deadLetters.sources[0],
-      new Seal("a test", () => "a key that is long enough"),
+    const app = await TestApp.open({ deadLetters: { sources: [{ type: "rabbitmq", url: rabbit.url, queue }] } });
+    const link = new BrokerConnection(
+      app,
+      app.config.deadLetters.sources[0],
+      new Cipher("a test", () => "a key that is long enough"),
     );
-    await desk.ask("custody", { queue, action: "take", actor: "ana" });
-    const { deadLetters } = desk.store;
+    await app.ask("custody", { queue, action: "take", actor: "ana" });
+    const { deadLetters } = app.store;
     const write = deadLetters.write.bind(deadLetters);
     for (let turn = 0; turn < 6; turn++) {
       let room = writes;
       deadLetters.write = (work) => (room-- > 0 ? write(work) : Promise.reject(new Error("the disk is full")));
       const [{ task }] = await deadLetters.sources();
-      await expect(carryOut(link, task, new AbortController().signal)).rejects.toThrow("the disk is full");
+      await expect(runCustodyTask(link, task, new AbortController().signal)).rejects.toThrow("the disk is full");
     }
     await link.close();
     await eventually(async () => expect(await depthOf(queue)).toBe(5));

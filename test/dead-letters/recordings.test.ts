@@ -5,24 +5,24 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { QUICK } from "../support/books";
-import { Desk } from "../support/desk";
+import { TestApp } from "../support/test-app";
+import { QUICK } from "../support/test-ledger";
 
 async function judged(name) {
   const { spans, exports, wrote } = JSON.parse(
     gunzipSync(readFileSync(`test/dead-letters/recordings/${name}.json.gz`)),
   );
-  const desk = await Desk.open({ sources: { default: "complete" } }, { tuning: QUICK });
-  desk.now = Number(spans.resourceSpans[0].scopeSpans[0].spans[0].endTimeUnixNano) / 1e6 + 600_000;
-  await desk.import(spans);
-  await desk.settle();
+  const app = await TestApp.open({ sources: { default: "complete" } }, { tuning: QUICK });
+  app.now = Number(spans.resourceSpans[0].scopeSpans[0].spans[0].endTimeUnixNano) / 1e6 + 600_000;
+  await app.import(spans);
+  await app.settle();
   const verdicts = {};
   let id = 0;
   for (const [consumer, text] of Object.entries(exports)) {
-    await desk.import(Buffer.from(text, "latin1"));
+    await app.import(Buffer.from(text, "latin1"));
     verdicts[consumer] = {};
-    while (id < (await desk.store.deadLetters.lastId())) {
-      const { deadLetter, content } = await desk.ask("show", { id: ++id });
+    while (id < (await app.store.deadLetters.lastId())) {
+      const { deadLetter, content } = await app.ask("show", { id: ++id });
       verdicts[consumer][content.payload] = deadLetter.verdict;
     }
   }

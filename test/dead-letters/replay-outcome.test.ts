@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { revise } from "../../lib/dead-letters/desk";
-import { judge } from "../../lib/dead-letters/judge";
-import { baselineOf } from "../../lib/dead-letters/replay/baseline";
-import { review } from "../../lib/dead-letters/review";
-import { Desk } from "../support/desk";
+import { revise } from "../../lib/dead-letters/context";
+import { makeBaseline } from "../../lib/dead-letters/replay/baseline";
+import { judgeDeadLetters } from "../../lib/dead-letters/verdicts/judge";
+import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { envelope } from "../support/envelope";
 import { deliver, publish, server, T0, trace } from "../support/spans";
+import { TestApp } from "../support/test-app";
 
 const ID = { "messaging.message.id": "m1" };
 const SENT = 40_000;
@@ -20,17 +20,17 @@ async function outcomeOf(before, after, diedAt = 150) {
     server("POST /checkout", [0, 20], { "operation.id": "order-1" }, [publish([5, 10], ID, [...before, ...after])]),
   );
   const late = spans.splice(spans.length - after.length);
-  const desk = await (await Desk.open()).take(spans);
-  const { deadLetters } = desk.store;
-  await desk.import(envelope("connection refused", { at: diedAt }));
+  const app = await (await TestApp.open()).take(spans);
+  const { deadLetters } = app.store;
+  await app.import(envelope("connection refused", { at: diedAt }));
   const [letter] = await deadLetters.letters([1]);
-  const [{ around }] = await judge(desk, [letter], T0 + SENT);
+  const [{ around }] = await judgeDeadLetters(app, [letter], T0 + SENT);
   const sent = { state: "sent", replay: 1, at: T0 + SENT, duplicates: 0 };
   await deadLetters.write((writer) =>
     revise(writer, [1], () => ({
       sent: {
         ...sent,
-        ...baselineOf(
+        ...makeBaseline(
           letter,
           around.deliveries.map(({ span }) => span.fact),
           T0 + SENT,
@@ -38,8 +38,8 @@ async function outcomeOf(before, after, diedAt = 150) {
       },
     })),
   );
-  if (late.length > 0) await desk.take(late);
-  const [{ replayEnd = "unseen" }] = await review(desk, await deadLetters.letters([1]), desk.now);
+  if (late.length > 0) await app.take(late);
+  const [{ replayEnd = "unseen" }] = await reviewVerdicts(app, await deadLetters.letters([1]), app.now);
   return [replayEnd, (await deadLetters.letters([1]))[0].status];
 }
 

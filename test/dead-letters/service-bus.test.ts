@@ -4,8 +4,8 @@ import { ServiceBusAdministrationClient, ServiceBusClient } from "@azure/service
 import { afterEach, expect, test, vi } from "vitest";
 import { configSchema } from "../../lib/config/schema";
 import { connect } from "../../lib/dead-letters/brokers/service-bus";
-import { batchesOf } from "../../lib/dead-letters/look";
-import { Seal } from "../../lib/dead-letters/seal";
+import { Cipher } from "../../lib/dead-letters/custody/cipher";
+import { readBatches } from "../../lib/dead-letters/ingest/poll";
 
 const { fromRheaMessage, ServiceBusMessageImpl, toRheaMessage } = await import(
   "../../node_modules/@azure/service-bus/dist-esm/src/serviceBusMessage.js"
@@ -71,7 +71,7 @@ async function open({ requiresDuplicateDetection = false } = {}) {
 test("a look only peeks", async () => {
   const { broker, calls } = await open();
   const seen = [];
-  for await (const [batch] of batchesOf(broker, "look")) seen.push(...batch.map(({ message }) => message));
+  for await (const [batch] of readBatches(broker, "look")) seen.push(...batch.map(({ message }) => message));
   expect(calls).toEqual(["peek", "peek"]);
   expect(seen[0]).toMatchObject({
     id: "m1",
@@ -89,9 +89,9 @@ test.each([
   "a replay keeps bytes and properties, and its id unless the queue would drop that (%s)",
   async (requiresDuplicateDetection, messageId) => {
     const { broker, calls, sent } = await open({ requiresDuplicateDetection });
-    for await (const [[first], reader] of batchesOf(broker, "pick")) {
-      const seal = new Seal("a test", () => "a key that is long enough");
-      await broker.publish("orders", seal.open(1, seal.close(1, first.original)), { "attempt.kind": "replay" });
+    for await (const [[first], reader] of readBatches(broker, "pick")) {
+      const cipher = new Cipher("a test", () => "a key that is long enough");
+      await broker.publish("orders", cipher.open(1, cipher.close(1, first.original)), { "attempt.kind": "replay" });
       await reader.remove([first]);
     }
     expect(sent).toMatchObject([{ body: BODY, messageId, sessionId: "session" }]);

@@ -1,7 +1,7 @@
 // Each message here died 1 second in. A span without an error is not enough to say that its work was done.
 import { expect, test } from "vitest";
-import { revise } from "../../lib/dead-letters/desk";
-import { review } from "../../lib/dead-letters/review";
+import { revise } from "../../lib/dead-letters/context";
+import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { envelope } from "../support/envelope";
 import { COMPLETE, failing, ghost, ID, judged, refused } from "../support/ghost-order";
 import { charge, client, consumer, deliver, handled, internal, publish, T0, trace } from "../support/spans";
@@ -160,11 +160,11 @@ test.each([
   ["not done by a handler that hid the first failure", [caught(100)], [quiet(LATER)], "unclear"],
   ["failed by a call whose error the handler caught", [caught(100)], [caught(LATER)], "failed"],
 ])("a replay is %s", async (_, before, after, end) => {
-  const { desk } = await judged(ghost([...before, ...after]), rabbit());
-  const { deadLetters } = desk.store;
+  const { app } = await judged(ghost([...before, ...after]), rabbit());
+  const { deadLetters } = app.store;
   const sent = { state: "sent", replay: 1, at: T0 + LATER - 10, duplicates: 0 };
   await deadLetters.write((writer) => revise(writer, [1], () => ({ sent })));
-  const [{ replayEnd }] = await review(desk, await deadLetters.letters([1]), desk.now);
+  const [{ replayEnd }] = await reviewVerdicts(app, await deadLetters.letters([1]), app.now);
   const [{ status }] = await deadLetters.letters([1]);
   expect([replayEnd, status]).toEqual([end, end === "done" ? "resolved" : "unclaimed"]);
 });

@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { recordStated, statedPage } from "../../lib/dead-letters/stated";
-import { operationKey } from "../../lib/ledger/operation-key";
-import { summary } from "../../lib/queries/summary";
-import { Desk } from "../support/desk";
+import { recordStated, statedPage } from "../../lib/dead-letters/ingest/stated";
+import { operationKey } from "../../lib/ledger/assembly/operation-key";
+import { querySummary } from "../../lib/queries/core/summary";
 import { envelope } from "../support/envelope";
 import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../support/ghost-order";
 import { charge, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
+import { TestApp } from "../support/test-app";
 
 test("a ghost order is a useful operation whose message is still owed", async () => {
-  const { desk, ...letter } = await judged(ghost([refused()]), envelope("connect ECONNREFUSED"));
-  expect((await summary(desk.store, {})).outcomes.useful).toBe(1);
+  const { app, ...letter } = await judged(ghost([refused()]), envelope("connect ECONNREFUSED"));
+  expect((await querySummary(app.store, {})).outcomes.useful).toBe(1);
   expect(letter).toMatchObject({
     verdict: "safe",
     operationId: "order-1",
@@ -117,9 +117,9 @@ describe("a missing span is no evidence", () => {
   });
 
   test("when the collector was refusing spans", async () => {
-    const { desk } = await judged(ghost([refused()]), envelope("connection refused"));
-    await desk.store.journal.countRefusals([{ second: T0 / 1000 + 3, kind: "overloaded", service: "", count: 1 }]);
-    expect((await desk.ask("show", { id: 1 })).deadLetter.verdict).toBe("unknown");
+    const { app } = await judged(ghost([refused()]), envelope("connection refused"));
+    await app.store.journal.countRefusals([{ second: T0 / 1000 + 3, kind: "overloaded", service: "", count: 1 }]);
+    expect((await app.ask("show", { id: 1 })).deadLetter.verdict).toBe("unknown");
   });
 
   test("but a consumer that deduplicates needs none", async () => {
@@ -195,10 +195,10 @@ test.each([
 });
 
 test("marking a cause fixed covers what has died so far, and not what dies later", async () => {
-  const { desk, causeId } = await judged(ghost([failing([])]), envelope("invalid postcode 12"));
-  expect(await desk.ask("markCause", { id: causeId, fixed: true, actor: "ana" })).toEqual({ changed: 1 });
-  await desk.import(envelope("invalid postcode 99", { id: "m2", at: 120_000 }));
-  expect((await desk.all()).map(({ causeId: id, verdict }) => [id, verdict])).toEqual([
+  const { app, causeId } = await judged(ghost([failing([])]), envelope("invalid postcode 12"));
+  expect(await app.ask("markCause", { id: causeId, fixed: true, actor: "ana" })).toEqual({ changed: 1 });
+  await app.import(envelope("invalid postcode 99", { id: "m2", at: 120_000 }));
+  expect((await app.all()).map(({ causeId: id, verdict }) => [id, verdict])).toEqual([
     [causeId, "safe"],
     [causeId, "will_fail_again"],
   ]);
@@ -208,30 +208,30 @@ test.each([
   ["completed", "already_done"],
   ["failed", "safe"],
 ])("an operator's finding that an uncertain write %s settles it", async (outcome, verdict) => {
-  const { desk } = await judged(ghost([timedOut()]), envelope("timed out"));
-  await desk.store.journal.resolve({
+  const { app } = await judged(ghost([timedOut()]), envelope("timed out"));
+  await app.store.journal.resolve({
     key: operationKey("explicit", null, null, "order-1"),
     outcome,
     at: (T0 + 9000) * 1000,
     actor: "ana",
     note: "",
   });
-  await desk.settle();
-  expect((await desk.ask("show", { id: 1 })).deadLetter.verdict).toBe(verdict);
+  await app.settle();
+  expect((await app.ask("show", { id: 1 })).deadLetter.verdict).toBe(verdict);
 });
 
 describe("a span that states dead_lettered", () => {
   const dying = failing([], { "operation.outcome": "dead_lettered", $error: "no stock for ana@example.com" });
   async function stated() {
     const spans = ghost([dying]);
-    const desk = await (await Desk.open(COMPLETE)).take(spans);
-    for (const _ of [1, 2]) await recordStated(desk, (await statedPage(desk)).found, desk.now);
-    return { desk, spans };
+    const app = await (await TestApp.open(COMPLETE)).take(spans);
+    for (const _ of [1, 2]) await recordStated(app, (await statedPage(app)).found, app.now);
+    return { app, spans };
   }
 
   test("is one dead letter, which is resolved when its work is done", async () => {
-    const { desk, spans } = await stated();
-    expect(await desk.all()).toMatchObject([
+    const { app, spans } = await stated();
+    expect(await app.all()).toMatchObject([
       {
         place: "span",
         messageId: "m1",
@@ -239,17 +239,15 @@ describe("a span that states dead_lettered", () => {
         reason: expect.stringMatching(/^no stock for masked-\w{16}$/),
       },
     ]);
-    await desk.take(
-      trace(deliver([900, 950], { ...ID, $trace: spans[1].span.traceId, $parent: spans[1].span.spanId })),
-    );
-    expect((await desk.ask("show", { id: 1 })).deadLetter.status).toBe("resolved");
+    await app.take(trace(deliver([900, 950], { ...ID, $trace: spans[1].span.traceId, $parent: spans[1].span.spanId })));
+    expect((await app.ask("show", { id: 1 })).deadLetter.status).toBe("resolved");
   });
 
   test("gives way to the message itself, which takes over its owner", async () => {
-    const { desk } = await stated();
-    await desk.ask("act", { action: "claim", ids: [1], actor: "ana" });
-    await desk.import(envelope("no stock"));
-    expect(await desk.all()).toMatchObject([{ id: 2, place: "export", owner: "ana" }]);
-    expect(await desk.ask("summary")).toMatchObject({ depth: 1, inflow: 1, outflow: 0 });
+    const { app } = await stated();
+    await app.ask("act", { action: "claim", ids: [1], actor: "ana" });
+    await app.import(envelope("no stock"));
+    expect(await app.all()).toMatchObject([{ id: 2, place: "export", owner: "ana" }]);
+    expect(await app.ask("summary")).toMatchObject({ depth: 1, inflow: 1, outflow: 0 });
   });
 });

@@ -1,7 +1,5 @@
 // "Nothing was written" needs evidence. Each case here has a delivery that failed on a refused connection, which alone is safe.
 import { describe, expect, test } from "vitest";
-import { QUICK } from "../support/books";
-import { Desk } from "../support/desk";
 import { envelope } from "../support/envelope";
 import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../support/ghost-order";
 import { Random } from "../support/random";
@@ -15,11 +13,13 @@ import {
   producer,
   publish,
   query,
-  requestOf,
   server,
   T0,
+  toRequest,
   trace,
 } from "../support/spans";
+import { TestApp } from "../support/test-app";
+import { QUICK } from "../support/test-ledger";
 
 const REFUSED = envelope("connection refused");
 const AT = [110, 120];
@@ -233,9 +233,9 @@ describe("spans prove nothing", () => {
   test("while others that arrived with them wait to be counted", async () => {
     const spans = after(charge(AT, 201));
     const [paid] = spans.splice(-2, 1);
-    const { desk, verdict } = await judged(spans, REFUSED);
-    await desk.import(requestOf([paid]));
-    expect([verdict, (await desk.ask("show", { id: 1 })).deadLetter.verdict]).toEqual(["safe", "unknown"]);
+    const { app, verdict } = await judged(spans, REFUSED);
+    await app.import(toRequest([paid]));
+    expect([verdict, (await app.ask("show", { id: 1 })).deadLetter.verdict]).toEqual(["safe", "unknown"]);
   });
 
   test("of a timeout that no call shows", async () => {
@@ -256,9 +256,9 @@ describe("an idempotency key protects nothing", () => {
   });
 
   test("a day later", async () => {
-    const { desk, verdict } = await judged(ghost([timedOut(KEY), timedOut(KEY, [], 500)]), REFUSED);
-    desk.now += 86_400_000;
-    expect([verdict, (await desk.ask("show", { id: 1 })).deadLetter.verdict]).toEqual(["safe", "effect_uncertain"]);
+    const { app, verdict } = await judged(ghost([timedOut(KEY), timedOut(KEY, [], 500)]), REFUSED);
+    app.now += 86_400_000;
+    expect([verdict, (await app.ask("show", { id: 1 })).deadLetter.verdict]).toEqual(["safe", "effect_uncertain"]);
   });
 });
 
@@ -286,7 +286,7 @@ test("adding a call that is not understood, anywhere in or beside a delivery, ne
         inner,
       ),
   ];
-  const desk = await Desk.open(COMPLETE, {
+  const app = await TestApp.open(COMPLETE, {
     tuning: QUICK,
     ignore: [{ to: "ignored" }],
     errors: [{ error: "Odd", outcome: "unsent" }],
@@ -305,9 +305,9 @@ test("adding a call that is not understood, anywhere in or beside a delivery, ne
     const tag = random.pick([{}, { "operation.id": `order-${at}` }]);
     return trace(server("POST /checkout", [0, 20], tag, [publish([5, 10], id, [delivery, ...(beside ? inner : [])])]));
   });
-  await desk.take(...orders);
-  await desk.import(orders.map((_, at) => envelope("connection refused", { id: `m${at}` })));
-  const safe = (await desk.all({ verdict: "safe" })).map(({ messageId }) => Number(messageId.slice(1)));
+  await app.take(...orders);
+  await app.import(orders.map((_, at) => envelope("connection refused", { id: `m${at}` })));
+  const safe = (await app.all({ verdict: "safe" })).map(({ messageId }) => Number(messageId.slice(1)));
   expect(safe.filter((at) => at % 2 === 1)).toEqual([]);
   // The other half has no such call. A few of those have no operation, as a tag deep in a trace makes the rest context.
   expect(safe.length).toBeGreaterThan(150);

@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import { KINDS } from "../../lib/findings/finding";
-import { diagnosisOf } from "../../lib/findings/findings";
-import { Books, QUICK } from "../support/books";
+import { queryDiagnosis } from "../../lib/findings/findings";
 import { Random } from "../support/random";
 import { checkout, deliver, publish, T0, trace } from "../support/spans";
+import { QUICK, TestLedger } from "../support/test-ledger";
 import { END, healthy, ONSET, order, planted, RELIEF, traffic, tries } from "../support/traffic";
 
 async function diagnosed(spans, selection = {}, now = T0 + 3_600_000) {
-  const books = await Books.open({ tuning: QUICK });
-  books.now = now;
-  return diagnosisOf(await books.take(spans), selection, now);
+  const ledger = await TestLedger.open({ tuning: QUICK });
+  ledger.now = now;
+  return queryDiagnosis(await ledger.take(spans), selection, now);
 }
 
 const TO_LEDGER = { "peer.service": "ledger", "url.full": "http://ledger/post" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { COARSE, FINE } from "../../lib/ledger/histogram";
+import { COARSE, FINE } from "../../lib/ledger/measures/histogram";
 import { Random } from "../support/random";
 
 test("percentiles are within 1% of the nearest rank, from microseconds to days", () => {

@@ -1,16 +1,16 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { unpackBlock } from "../../lib/store/blocks";
+import { unpackBlock } from "../../lib/store/journal/blocks";
 import { Connection } from "../../lib/store/sqlite/connection";
 import { envelope } from "../support/envelope";
-import { jaegerOf, zipkinOf } from "../support/formats";
-import { protobufOf } from "../support/ledger";
+import { toJaeger, toZipkin } from "../support/formats";
+import { toProtobuf } from "../support/ledger";
 import { Product, run } from "../support/product";
-import { plainOf, SECRET_TEXTS } from "../support/secrets";
-import { client, requestOf, T0, trace } from "../support/spans";
+import { SECRET_TEXTS, withoutMarks } from "../support/secrets";
+import { client, T0, toRequest, trace } from "../support/spans";
 
-const TEXTS = Object.values(SECRET_TEXTS).flat().map(plainOf);
+const TEXTS = Object.values(SECRET_TEXTS).flat().map(withoutMarks);
 /** Every made-up secret in those texts has one of these. */
 const LEAK = /.{0,40}(?:fake|ann(?:@|%40)example|4111111111111111|378282246310005).{0,40}/gi;
 const WINDOW = `from=${T0 - 60_000}&to=${T0 + 60_000}`;
@@ -30,16 +30,16 @@ const everywhere = (text) =>
 test("no secret is in the data directory, an export or the log, whichever way it came", async () => {
   const product = await new Product().start();
   onTestFinished(() => product.stop());
-  await product.send(protobufOf(TEXTS.flatMap(everywhere)));
-  await product.send(requestOf(TEXTS.flatMap(everywhere)));
+  await product.send(toProtobuf(TEXTS.flatMap(everywhere)));
+  await product.send(toRequest(TEXTS.flatMap(everywhere)));
   const noted = () => TEXTS.flatMap((note) => trace(client("call", [0, 9], { note })));
-  const refused = requestOf(trace(client("GET /?token=fake", [0, 9], { $service: "shop?token=fake" })));
+  const refused = toRequest(trace(client("GET /?token=fake", [0, 9], { $service: "shop?token=fake" })));
   refused.resourceSpans[0].scopeSpans[0].spans[0].traceId = "not an id";
   const shown = [await (await product.send(refused)).text()];
   const letters = TEXTS.map((text, at) =>
     envelope(text, { id: `m${at}`, body: text, headers: { note: text, dbPassword: "fake", "token=fake": "1" } }),
   );
-  for (const [at, content] of [jaegerOf(noted()), zipkinOf(noted()), refused, letters].entries()) {
+  for (const [at, content] of [toJaeger(noted()), toZipkin(noted()), refused, letters].entries()) {
     const file = join(product.scratch, `${at}.json`);
     writeFileSync(file, JSON.stringify(content));
     const { stdout, stderr } = await run(["import", file, "--data", product.data]);

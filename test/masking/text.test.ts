@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { masked } from "../../lib/dead-letters/mask";
+import { masked } from "../../lib/dead-letters/ingest/mask";
 import { Masker } from "../../lib/spans/mask";
 import { Random } from "../support/random";
-import { HARMLESS_TEXTS, outlineOf, plainOf, SECRET_TEXTS } from "../support/secrets";
+import { HARMLESS_TEXTS, outline, SECRET_TEXTS, withoutMarks } from "../support/secrets";
 
 const masker = new Masker(Buffer.from("key"), new Set());
 
 describe.each(Object.entries(SECRET_TEXTS))("%s", (_, texts) => {
   test.each(texts)("%j is masked alike in spans and dead letters, and only once", (marked) => {
-    const [hashed, labelled] = [masker.text(plainOf(marked)), masked(plainOf(marked))];
-    expect([outlineOf(hashed), outlineOf(labelled)]).toEqual([outlineOf(marked), outlineOf(marked)]);
+    const [hashed, labelled] = [masker.text(withoutMarks(marked)), masked(withoutMarks(marked))];
+    expect([outline(hashed), outline(labelled)]).toEqual([outline(marked), outline(marked)]);
     expect([masker.text(hashed), masked(hashed), masked(labelled)]).toEqual([hashed, hashed, labelled]);
   });
 });
@@ -18,7 +18,7 @@ test.each(HARMLESS_TEXTS)("%j is left alone", (text) => {
   expect(masker.text(text)).toBe(text);
 });
 
-const PIECES = [...Object.values(SECRET_TEXTS).flat().map(plainOf), ...HARMLESS_TEXTS];
+const PIECES = [...Object.values(SECRET_TEXTS).flat().map(withoutMarks), ...HARMLESS_TEXTS];
 const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 3000);
 const random = new Random(Number(process.env.FUZZ_SEED ?? 1));
 

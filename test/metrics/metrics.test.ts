@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { Metrics } from "../../lib/metrics/metrics";
-import { Desk } from "../support/desk";
 import { envelope } from "../support/envelope";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { Product } from "../support/product";
 import { lacks, startPrometheus } from "../support/servers";
 import { charge, checkout, T0, trace } from "../support/spans";
+import { TestApp } from "../support/test-app";
 
 const samplesOf = (text) =>
   Object.fromEntries([...text.matchAll(/^(goodput.*) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]));
@@ -20,28 +20,28 @@ const orderOf = (id, how, values = {}, at = 0) =>
   );
 
 test("a counter does not fall when a late span revises the past, and does not count twice", async () => {
-  const desk = await Desk.open();
+  const app = await TestApp.open();
   const metrics = new Metrics(T0);
   const counts = async () => {
-    const samples = samplesOf(await metrics.scrape(desk, desk.now));
+    const samples = samplesOf(await metrics.scrape(app, app.now));
     return ["failed", "useful"].map((outcome) => samples[`goodput_operations_total{outcome="${outcome}"}`]);
   };
-  await desk.take(orderOf("a", 500), orderOf("history", 500, {}, -5000));
+  await app.take(orderOf("a", 500), orderOf("history", 500, {}, -5000));
   expect(await counts()).toEqual([1, 0]);
-  await desk.take(orderOf("a", 200, {}, 100));
+  await app.take(orderOf("a", 200, {}, 100));
   expect(await counts()).toEqual([1, 1]);
-  await desk.take(orderOf("b", 500));
+  await app.take(orderOf("b", 500));
   expect(await counts()).toEqual([1, 1]);
 });
 
 test("labels are bounded, and what is past the bound is still counted", async () => {
-  const desk = await Desk.open();
-  await desk.take(
+  const app = await TestApp.open();
+  await app.take(
     ...Array.from({ length: 130 }, (_, n) =>
       orderOf(`o${n}`, 200, { "operation.name": `name "${n}"\n`, "peer.service": `peer${n}` }),
     ),
   );
-  const samples = samplesOf(await new Metrics(T0).scrape(desk, desk.now));
+  const samples = samplesOf(await new Metrics(T0).scrape(app, app.now));
   expect(Object.keys(samples).filter((name) => name.startsWith("goodput_demand_total"))).toHaveLength(101);
   expect([
     samples['goodput_demand_total{name="(other)"}'],
@@ -56,16 +56,16 @@ test.skipIf(lacks("prometheus"))(
       const { status, stdout, stderr } = spawnSync("promtool", args, { input, encoding: "utf8" });
       expect(status, stdout + stderr).toBe(0);
     };
-    const desk = await Desk.open({ alerts: { channels: [{ type: "webhook", url: "http://127.0.0.1:1" }] } });
-    await desk.take(orderOf("a", 200, { "operation.name": 'say "hi"\\\n' }));
-    await desk.import(envelope("boom"));
-    const full = await new Metrics(T0).scrape(desk, desk.now);
+    const app = await TestApp.open({ alerts: { channels: [{ type: "webhook", url: "http://127.0.0.1:1" }] } });
+    await app.take(orderOf("a", 200, { "operation.name": 'say "hi"\\\n' }));
+    await app.import(envelope("boom"));
+    const full = await new Metrics(T0).scrape(app, app.now);
     promtool(["check", "metrics"], full);
     promtool(["test", "rules", "test/metrics/rules.test.yml"]);
 
     const product = await new Product().start();
     onTestFinished(() => product.stop());
-    await product.send(protobufOf(orderOf("a", 200)));
+    await product.send(toProtobuf(orderOf("a", 200)));
     const { url, stop } = await startPrometheus(new URL(product.dashboard).host);
     onTestFinished(stop);
     const ask = (query) =>

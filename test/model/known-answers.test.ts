@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { sum } from "../../lib/collections";
 import { fillSeconds } from "../../lib/model/queueing";
-import { runOf } from "../../lib/model/scale";
+import { runScaled } from "../../lib/model/scale";
 import { simulate, waitBefore } from "../../lib/model/simulate";
 
 const mean = (values) => sum(values) / values.length;
@@ -97,6 +97,6 @@ test("with a dependency down, three attempts nearly triple the load, and a 10% b
 });
 
 test("a model too large to play in full is played in miniature, to the same effect", () => {
-  const { useful, waiting } = runOf(model(120, 80_000, [{ workers: 600, workMs: 10 }]));
+  const { useful, waiting } = runScaled(model(120, 80_000, [{ workers: 600, workMs: 10 }]));
   expect([mean(useful), waiting[119]]).toEqual([near(60_000, 0.02), near(2_400_000, 0.02)]);
 });

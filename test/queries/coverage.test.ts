@@ -1,23 +1,23 @@
 import { expect, test } from "vitest";
 import { configSchema } from "../../lib/config/schema";
-import { coverage } from "../../lib/queries/coverage";
-import { Books } from "../support/books";
+import { queryCoverage } from "../../lib/queries/coverage/coverage";
 import { charge, checkout, handled, T0, trace } from "../support/spans";
+import { TestLedger } from "../support/test-ledger";
 
-const coverageOf = async (books, config) => coverage(books.store, configSchema.parse(config), {});
+const coverageOf = async (ledger, config) => queryCoverage(ledger.store, configSchema.parse(config), {});
 
 test("each service's spans and shares are counted", async () => {
   const tagged = trace(
     checkout([0, 50], { "operation.deadline": T0 + 99 }, [charge([10, 20], 200, {}, [handled([1, 9], 200)])]),
   );
-  const books = await (await Books.open()).take(
+  const ledger = await (await TestLedger.open()).take(
     tagged,
     trace(charge([0, 5], 200)),
     trace(handled([0, 5], 200, { $id: "ab" })),
   );
-  await books.take(tagged.slice(0, 1));
-  await books.restart();
-  expect((await coverageOf(books, { sources: { services: { payments: "complete" } } })).services).toMatchObject([
+  await ledger.take(tagged.slice(0, 1));
+  await ledger.restart();
+  expect((await coverageOf(ledger, { sources: { services: { payments: "complete" } } })).services).toMatchObject([
     {
       service: "shop",
       completeness: "unknown",
@@ -35,8 +35,8 @@ test("each service's spans and shares are counted", async () => {
 });
 
 test("a sampler's word outranks the configuration's", async () => {
-  const books = await (await Books.open()).take(trace(charge([0, 5], 200, { $state: "ot=th:c" })));
-  expect(await coverageOf(books, { sources: { default: "complete" } })).toMatchObject({
+  const ledger = await (await TestLedger.open()).take(trace(charge([0, 5], 200, { $state: "ot=th:c" })));
+  expect(await coverageOf(ledger, { sources: { default: "complete" } })).toMatchObject({
     advice: "stopSampling",
     services: [{ completeness: "sampled", keptShare: 0.25 }],
   });
@@ -55,15 +55,15 @@ test("an attribute that comes again only after a failure is proposed as the id, 
   const traces = Array.from({ length: 40 }, (_, n) =>
     n % 5 ? [request(n, 100 * n, 200)] : [request(n, 100 * n, 503), request(n, 100 * n + 50, 200)],
   );
-  const books = await (await Books.open()).take(...traces.flat());
-  expect(await coverageOf(books)).toMatchObject({
+  const ledger = await (await TestLedger.open()).take(...traces.flat());
+  expect(await coverageOf(ledger)).toMatchObject({
     advice: "mapId",
     proposals: [{ key: "shop.basket", joins: 8, traceShare: 1, services: ["payments"] }],
   });
 
-  await books.restart({ mapping: { "operation.id": ["shop.basket"] } });
-  await books.settle();
-  expect(await coverageOf(books)).toMatchObject({
+  await ledger.restart({ mapping: { "operation.id": ["shop.basket"] } });
+  await ledger.settle();
+  expect(await coverageOf(ledger)).toMatchObject({
     advice: "stateDeadlines",
     proposals: [],
     services: [{ operations: 40 }],
@@ -77,12 +77,12 @@ test("an id that separate successful requests share is named, and one that is on
         handled([100 * at, 100 * at + 9], how(at), { "operation.id": id }, [charge([100 * at + 1, 100 * at + 8], 200)]),
       ),
     );
-  const books = await (await Books.open()).take(
+  const ledger = await (await TestLedger.open()).take(
     ...requests("user-7", 30, () => 200),
     ...requests("order-1", 40, (at) => (at < 39 ? 500 : 200)),
     ...requests("undefined", 50, () => 200),
   );
-  expect(await coverageOf(books, {})).toMatchObject({
+  expect(await coverageOf(ledger, {})).toMatchObject({
     advice: "stopReusingIds",
     reusedIds: [{ id: "user-7", name: "POST /charge", traces: 30, attempts: 60 }],
   });

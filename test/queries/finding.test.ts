@@ -1,23 +1,23 @@
 import { expect, test } from "vitest";
 import { sum } from "../../lib/collections";
-import { layerOf } from "../../lib/ledger/layer";
-import { breakdown } from "../../lib/queries/breakdown";
-import { compare } from "../../lib/queries/compare";
-import { exported } from "../../lib/queries/export";
-import { layerDetail } from "../../lib/queries/layer-detail";
-import { layers } from "../../lib/queries/layers";
-import { operations } from "../../lib/queries/operations";
-import { scan } from "../../lib/queries/scan";
-import { search } from "../../lib/queries/search";
-import { summary } from "../../lib/queries/summary";
-import { viewOf } from "../../lib/queries/window";
-import { positionsFor } from "../../lib/store/span-filters";
-import { Books } from "../support/books";
+import { makeLayer } from "../../lib/ledger/facts/layer";
+import { queryComparison } from "../../lib/queries/compare/compare";
+import { queryBreakdown } from "../../lib/queries/core/breakdown";
+import { querySummary } from "../../lib/queries/core/summary";
+import { resolveView } from "../../lib/queries/core/window";
+import { queryLayerDetail } from "../../lib/queries/layers/detail";
+import { queryLayers } from "../../lib/queries/layers/layers";
+import { exportOperations } from "../../lib/queries/operations/export";
+import { queryOperations } from "../../lib/queries/operations/list";
+import { scan } from "../../lib/queries/operations/scan";
+import { search } from "../../lib/queries/operations/search";
+import { positionsFor } from "../../lib/store/journal/span-filters";
 import { randomSpans } from "../support/incident";
 import { Random } from "../support/random";
 import { charge, checkout, deliver, handled, publish, query, T0, trace } from "../support/spans";
+import { TestLedger } from "../support/test-ledger";
 
-const PAYMENTS = layerOf("shop", "payments");
+const PAYMENTS = makeLayer("shop", "payments");
 const committed = { "attempt.effect": "committed" };
 const named = (id, start, children, values) =>
   trace(checkout([start, start + 900], { "operation.id": id, ...values }, children));
@@ -37,7 +37,7 @@ const sample = () => [
   named("=queued", 4000, [publish([4001, 4002], { "messaging.message.id": "m-9" }, [deliver([4300, 4400])])]),
 ];
 const open = async (traces = sample()) =>
-  (await Books.open({ mapping: { "operation.key": ["order.number"] } })).take(...traces);
+  (await TestLedger.open({ mapping: { "operation.key": ["order.number"] } })).take(...traces);
 const collect = async (parts) => {
   const all = [];
   for await (const part of parts) all.push(part);
@@ -58,7 +58,7 @@ test.each([
   [{ sort: "oldest", limit: 2 }, {}, ["clean", "twice"]],
 ])("%j in %j lists %j", async (options, selection, ids) => {
   const { store, now } = await open();
-  expect((await operations(store, selection, options, now)).operations.map(({ id }) => id)).toEqual(ids);
+  expect((await queryOperations(store, selection, options, now)).operations.map(({ id }) => id)).toEqual(ids);
 });
 
 test("every kind of id finds its operation", async () => {
@@ -79,30 +79,30 @@ test("every kind of id finds its operation", async () => {
 });
 
 test("every span is found by its id, across filters, a restart and a rebuild, and most blocks are then not read", async () => {
-  const books = await Books.open();
+  const ledger = await TestLedger.open();
   const all = Array.from({ length: 150 }, (_, at) =>
     trace(checkout([at, at + 9], { "operation.id": `order-${at}` }, [charge([at + 1, at + 8], 200)])),
   );
   const send = async (from, to) => {
-    for (let at = from; at < to; at += 5) await books.send(all.slice(at, Math.min(to, at + 5)).flat());
+    for (let at = from; at < to; at += 5) await ledger.send(all.slice(at, Math.min(to, at + 5)).flat());
   };
   await send(0, 50);
-  await books.rebuild();
+  await ledger.rebuild();
   // New blocks are now taken between old ones.
   for (let at = 50; at < 100; at += 5) {
     await send(at, at + 5);
-    for (const accountant of books.accountants) await accountant.work(books.now * 1000);
+    for (const accountant of ledger.accountants) await accountant.work(ledger.now * 1000);
   }
-  await books.restart();
+  await ledger.restart();
   await send(100, 150);
-  await books.settle();
-  const { store, rules, now } = books;
+  await ledger.settle();
+  const { store, rules, now } = ledger;
   for (const [at, spans] of all.entries()) {
     const { operations: found } = await search(store, rules, spans[at % spans.length].span.spanId, now);
     expect(found.map(({ id }) => id)).toEqual([`order-${at}`]);
   }
-  const [{ lane, glance }] = store.partitions;
-  const end = await lane.end();
+  const [{ journal, glance }] = store.partitions;
+  const end = await journal.end();
   const ranges = await positionsFor(glance(), "none", end + 1);
   expect(sum(ranges.map(({ from, to }) => to - from))).toBeLessThan(0.6 * end);
 });
@@ -126,9 +126,9 @@ test("calls with a secret and an address are counted as they were sent, and the 
     charge([at, at + 5], how, { "url.full": `http://app:fake/pw@payments/users/${email}`, "peer.service": undefined });
   const calls = [call(1, 503, "ann@example.com"), call(10, 200, "ann@example.com"), call(20, 200, "bo@example.com")];
   const { store, now } = await open([named("mailed", 0, calls)]);
-  expect((await operations(store, { layer: layerOf("shop", "payments:80") }, {}, now)).operations).toMatchObject([
-    { attempts: 3, steps: 2 },
-  ]);
+  expect((await queryOperations(store, { layer: makeLayer("shop", "payments:80") }, {}, now)).operations).toMatchObject(
+    [{ attempts: 3, steps: 2 }],
+  );
   const found = async (text) => (await collect(scan(store, {}, text, now))).flatMap((report) => report.operations);
   expect([await found("bo@example.com"), await found("cy@example.com")]).toMatchObject([[{ id: "mailed" }], []]);
 });
@@ -138,7 +138,7 @@ test("an export holds every page, and a formula stays text", async () => {
     ...sample(),
     ...Array.from({ length: 2100 }, (_, at) => named(`o${at}`, -1 - at, [])),
   ]);
-  const text = async (format) => (await collect(exported(store, {}, {}, format, now))).join("");
+  const text = async (format) => (await collect(exportOperations(store, {}, {}, format, now))).join("");
   expect(new Set(JSON.parse(await text("json")).map(({ id }) => id)).size).toBe(2104);
   expect((await text("csv")).split("\n")[1]).toMatch(/^'=queued,.*,2026-06-01T00:00:04.000Z,/);
 });
@@ -151,13 +151,13 @@ test("a layer knows its own retries from inherited ones, and where its time goes
       ]),
     ]);
   const { store, now } = await open([named("a", 0, [attempt(0, 500), attempt(300, 200)])]);
-  expect((await layers(store, {})).layers).toMatchObject([
+  expect((await queryLayers(store, {})).layers).toMatchObject([
     { to: "postgresql", attempts: 2, steps: 1, retries: 0 },
     { to: "payments", attempts: 2, steps: 1, retries: 1, wastedMs: 90, errors: [{ name: "500", count: 1 }] },
   ]);
-  const detail = await layerDetail(
+  const detail = await queryLayerDetail(
     store,
-    await viewOf(store, new URLSearchParams({ from: T0, to: T0 + 1000, layer: "shop>payments" }), now),
+    await resolveView(store, new URLSearchParams({ from: T0, to: T0 + 1000, layer: "shop>payments" }), now),
   );
   expect(detail).toMatchObject({
     placesMs: { admission: 20, waiting: 40, executing: 80, inDependency: 60 },
@@ -173,8 +173,8 @@ test("a layer knows its own retries from inherited ones, and where its time goes
 
 test("a filter by layer gives the same from cells as from reading every operation", async () => {
   const { store } = await open([randomSpans(new Random(1), 150, 5000)]);
-  const { demand, attempts, steps, workMs, outcomes } = await summary(store, { layer: PAYMENTS });
-  const { other } = await breakdown(store, { layer: PAYMENTS }, "name", 0);
+  const { demand, attempts, steps, workMs, outcomes } = await querySummary(store, { layer: PAYMENTS });
+  const { other } = await queryBreakdown(store, { layer: PAYMENTS }, "name", 0);
   expect(demand).toBeGreaterThan(10);
   expect(other).toMatchObject({ demand, attempts, steps, workMs, useful: outcomes.useful });
 });
@@ -192,7 +192,7 @@ test("a comparison warns of unlike demand or mix, and of too little data", async
     ...minute(4, 5, "pay"),
   ]);
   const window = (at) => ({ from: T0 + 60_000 * at, to: T0 + 60_000 * (at + 1) });
-  const warnings = async (at) => (await compare(store, window(0), window(at))).warnings;
+  const warnings = async (at) => (await queryComparison(store, window(0), window(at))).warnings;
   expect(await warnings(1)).toEqual([]);
   expect(await warnings(2)).toEqual([expect.stringContaining("A ran under 2/s of demand and B under 4/s")]);
   expect(await warnings(3)).toEqual([expect.stringContaining("100% of demand has another name")]);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { LiveViews } from "../../lib/queries/live";
+import { LiveViews } from "../../lib/queries/core/live";
 
 test("a view is worked out once for all who watch it, and not at all for nobody", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });

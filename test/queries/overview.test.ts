@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { loadConfig } from "../../lib/config/load";
-import { overview } from "../../lib/queries/overview";
-import { viewOf } from "../../lib/queries/window";
-import { Books, QUICK } from "../support/books";
+import { resolveView } from "../../lib/queries/core/window";
+import { queryOverview } from "../../lib/queries/overview/overview";
 import { Random } from "../support/random";
 import { charge, checkout, handled, query, T0, trace } from "../support/spans";
+import { QUICK, TestLedger } from "../support/test-ledger";
 
 const calm = () => [200];
 const storm = (at) => (at % 4 ? [500, 500, 500] : [200]);
@@ -28,12 +28,12 @@ async function overviewOf(phases, { parameters = { from: T0, to: T0 + 120_000 },
     }
     start += 1000 * seconds;
   }
-  const books = await (await Books.open({ tuning: { ...QUICK, attemptsPerCell: 256 } })).take(...traces);
-  await before?.(books);
-  const found = await overview(
-    books.store,
+  const ledger = await (await TestLedger.open({ tuning: { ...QUICK, attemptsPerRollup: 256 } })).take(...traces);
+  await before?.(ledger);
+  const found = await queryOverview(
+    ledger.store,
     loadConfig(),
-    await viewOf(books.store, new URLSearchParams(parameters), now),
+    await resolveView(ledger.store, new URLSearchParams(parameters), now),
     "name",
   );
   const words = found.headline.phrases.map((phrase) =>

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { protobufOf } from "../support/ledger";
+import { toProtobuf } from "../support/ledger";
 import { Product, run, scratchDirectory } from "../support/product";
 import { T0 } from "../support/spans";
 import { ONSET, planted } from "../support/traffic";
@@ -10,7 +10,7 @@ const HOSTILE = "<img src=x> | [pay](http://evil.example)";
 const scratch = scratchDirectory();
 const file = join(scratch, "storm.pb");
 const spans = planted(() => [500, 500, 200].map((how) => ({ how, call: { "peer.service": HOSTILE } })));
-writeFileSync(file, protobufOf(spans));
+writeFileSync(file, toProtobuf(spans));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 test("a report names the finding, in words and in JSON", async () => {
@@ -54,7 +54,7 @@ test.each([
 test("with no file, both go through the running server, and wait for what it has taken", async () => {
   const product = await new Product().start();
   onTestFinished(() => product.stop());
-  await product.send(protobufOf(spans));
+  await product.send(toProtobuf(spans));
   expect((await run(["check", "--data", product.data, "--min-demand", "1100"])).status).toBe(0);
   expect((await run(["report", "--data", product.data, "--format", "markdown"])).stdout).toMatch(
     /^# Goodput report[\s\S]*### Retry storm/,

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { operationKey } from "../../lib/ledger/operation-key";
-import { breakdown } from "../../lib/queries/breakdown";
-import { layers } from "../../lib/queries/layers";
-import { operation } from "../../lib/queries/operation";
-import { series } from "../../lib/queries/series";
-import { summary } from "../../lib/queries/summary";
+import { operationKey } from "../../lib/ledger/assembly/operation-key";
+import { queryBreakdown } from "../../lib/queries/core/breakdown";
+import { querySeries } from "../../lib/queries/core/series";
+import { querySummary } from "../../lib/queries/core/summary";
+import { queryLayers } from "../../lib/queries/layers/layers";
+import { queryOperation } from "../../lib/queries/operations/detail";
 import { NOTICE_MS } from "../../lib/retention/steps";
 import { randomSpans } from "../support/incident";
 import { Random } from "../support/random";
@@ -30,76 +30,82 @@ const decide = ({ store, now }, key, outcome) =>
   store.journal.resolve({ key, outcome, at: now * 1000, actor: "on call", note: "" });
 
 async function sealedOrders(count, valuesOf) {
-  const books = await Retained.open();
-  await books.retain();
+  const ledger = await Retained.open();
+  await ledger.retain();
   const how = (at) => (at % 10 === 0 ? "TimeoutError" : 200);
-  await books
+  await ledger
     .at(T0 + HOUR)
     .take(...Array.from({ length: count }, (_, at) => orderAt(undefined, 100 * at, how(at), valuesOf(at))));
-  await books.at(T0 + 15 * DAY).retain();
-  return books;
+  await ledger.at(T0 + 15 * DAY).retain();
+  return ledger;
 }
 
 test("a new id mapping leaves 1,000 sealed operations as they were, with their 100 uncertain ones", async () => {
-  const books = await sealedOrders(1000, (at) => ({ "order.id": `order-${Math.floor(at / 20)}` }));
-  const kept = await listed(books);
+  const ledger = await sealedOrders(1000, (at) => ({ "order.id": `order-${Math.floor(at / 20)}` }));
+  const kept = await listed(ledger);
   for (const rules of [BY_ORDER, {}, BY_ORDER]) {
-    await books.restart(rules);
-    await books.at(books.now + DAY).retain();
-    expect(await summary(books.store, {})).toMatchObject({ demand: 1000, outcomes: { useful: 900, uncertain: 100 } });
-    expect([await listed(books), await storedSpans(books)]).toEqual([kept, 200]);
+    await ledger.restart(rules);
+    await ledger.at(ledger.now + DAY).retain();
+    expect(await querySummary(ledger.store, {})).toMatchObject({
+      demand: 1000,
+      outcomes: { useful: 900, uncertain: 100 },
+    });
+    expect([await listed(ledger), await storedSpans(ledger)]).toEqual([kept, 200]);
   }
 
   // They can still be opened and decided under the ids that they were sealed with.
-  expect((await operation(books.store, books.rules, { id: kept[0] }, books.now)).attempts).toHaveLength(1);
-  await decide(books, operationKey("inferred", null, null, kept[0]), "failed");
-  await books.restart({});
-  await books.at(books.now + DAY).retain();
-  expect(await summary(books.store, {})).toMatchObject({ demand: 1000, outcomes: { uncertain: 99, failed: 1 } });
-  expect(await storedSpans(books)).toBe(198);
+  expect((await queryOperation(ledger.store, ledger.rules, { id: kept[0] }, ledger.now)).attempts).toHaveLength(1);
+  await decide(ledger, operationKey("inferred", null, null, kept[0]), "failed");
+  await ledger.restart({});
+  await ledger.at(ledger.now + DAY).retain();
+  expect(await querySummary(ledger.store, {})).toMatchObject({ demand: 1000, outcomes: { uncertain: 99, failed: 1 } });
+  expect(await storedSpans(ledger)).toBe(198);
 });
 
 test("changes of rules while a period is partly archived leave its totals as they were", async () => {
-  const books = await Retained.open();
-  await books.retain();
+  const ledger = await Retained.open();
+  await ledger.retain();
   const tries = (at) =>
     [500, 200].map((how, n) => orderAt(`o${at}`, 30_000 * n + at, how, { "order.id": `${at} ${n}` }));
-  await books.at(T0 + HOUR).take(...Array.from({ length: 90 }, (_, at) => tries(at)).flat());
-  books.at(T0 + 15 * DAY);
-  const cursor = async () => (await books.store.partitions[0].glance().progress()).order.cursor;
+  await ledger.at(T0 + HOUR).take(...Array.from({ length: 90 }, (_, at) => tries(at)).flat());
+  ledger.at(T0 + 15 * DAY);
+  const cursor = async () => (await ledger.store.partitions[0].glance().progress()).order.cursor;
   while ((await cursor()) < T0 * 1000) {
-    await books.at(books.now + NOTICE_MS).step();
-    await books.accountants[0].work(books.now * 1000);
+    await ledger.at(ledger.now + NOTICE_MS).step();
+    await ledger.accountants[0].work(ledger.now * 1000);
   }
-  await books.restart(OTHER_RULES[0]);
-  await books.restart(BY_ORDER);
-  await books.retain();
-  expect([await summary(books.store, {}), await storedSpans(books)]).toMatchObject([{ demand: 90, attempts: 180 }, 0]);
+  await ledger.restart(OTHER_RULES[0]);
+  await ledger.restart(BY_ORDER);
+  await ledger.retain();
+  expect([await querySummary(ledger.store, {}), await storedSpans(ledger)]).toMatchObject([
+    { demand: 90, attempts: 180 },
+    0,
+  ]);
 });
 
 test("a kept operation still takes a later try, before and after a rebuild", async () => {
-  const books = await Retained.open();
-  await books.retain();
-  await books.at(T0 + HOUR).take(orderAt("lost", 0, "TimeoutError"));
-  await books.at(T0 + 15 * DAY).retain();
-  await books.rebuild();
-  await books.take(orderAt("lost", 15 * DAY));
+  const ledger = await Retained.open();
+  await ledger.retain();
+  await ledger.at(T0 + HOUR).take(orderAt("lost", 0, "TimeoutError"));
+  await ledger.at(T0 + 15 * DAY).retain();
+  await ledger.rebuild();
+  await ledger.take(orderAt("lost", 15 * DAY));
   for (const _ of [1, 2]) {
-    expect(await summary(books.store, {})).toMatchObject({ demand: 1, attempts: 2, outcomes: { useful: 1 } });
-    await books.rebuild();
-    await books.settle();
+    expect(await querySummary(ledger.store, {})).toMatchObject({ demand: 1, attempts: 2, outcomes: { useful: 1 } });
+    await ledger.rebuild();
+    await ledger.settle();
   }
 });
 
 test("an operation that a pin holds keeps its try in the sealed minutes after the pin", async () => {
-  const books = await Retained.open();
-  await books.retain();
-  await books.at(T0 + HOUR).take(orderAt("a", 0, 500), orderAt("a", 5 * MINUTE), orderAt("b", 6 * MINUTE));
-  await books.ask("pin", { from: T0, to: T0 + MINUTE, actor: "on call" });
-  await books.at(T0 + 15 * DAY).retain();
-  await books.rebuild();
-  await books.settle();
-  expect([await summary(books.store, {}), await storedSpans(books)]).toMatchObject([
+  const ledger = await Retained.open();
+  await ledger.retain();
+  await ledger.at(T0 + HOUR).take(orderAt("a", 0, 500), orderAt("a", 5 * MINUTE), orderAt("b", 6 * MINUTE));
+  await ledger.ask("pin", { from: T0, to: T0 + MINUTE, actor: "on call" });
+  await ledger.at(T0 + 15 * DAY).retain();
+  await ledger.rebuild();
+  await ledger.settle();
+  expect([await querySummary(ledger.store, {}), await storedSpans(ledger)]).toMatchObject([
     { demand: 2, attempts: 3, outcomes: { useful: 2 } },
     4,
   ]);
@@ -109,27 +115,27 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, seed) => se
   "no change of rules changes the totals of a sealed period (seed %i)",
   async (seed) => {
     const random = new Random(seed);
-    const books = await Retained.open({ retention: { spans: "5d" } });
-    await books.retain();
-    await books.at(T0 + HOUR).take(randomSpans(random, 120, 10 * MINUTE));
+    const ledger = await Retained.open({ retention: { spans: "5d" } });
+    await ledger.retain();
+    await ledger.at(T0 + HOUR).take(randomSpans(random, 120, 10 * MINUTE));
     const answers = () =>
       Promise.all([
-        summary(books.store, {}),
-        layers(books.store, {}),
-        breakdown(books.store, {}, "tenant"),
-        series(books.store, {}, MINUTE),
+        querySummary(ledger.store, {}),
+        queryLayers(ledger.store, {}),
+        queryBreakdown(ledger.store, {}, "tenant"),
+        querySeries(ledger.store, {}, MINUTE),
       ]);
-    await books.at(T0 + 4 * DAY).retain();
+    await ledger.at(T0 + 4 * DAY).retain();
     const before = await answers();
-    await books.at(T0 + 6 * DAY).retain();
-    const kept = await listed(books);
+    await ledger.at(T0 + 6 * DAY).retain();
+    const kept = await listed(ledger);
     expect(kept.length).toBeGreaterThan(0);
     for (const rules of [...OTHER_RULES, {}]) {
-      await books.restart(rules);
+      await ledger.restart(rules);
       // A second rebuild may cut the first one short.
-      if (random.chance(0.5)) await books.accountants[0].work(books.now * 1000).then(() => books.rebuild());
-      await books.at(books.now + random.pick([0, DAY])).retain();
-      expect([await answers(), await listed(books)]).toEqual([before, kept]);
+      if (random.chance(0.5)) await ledger.accountants[0].work(ledger.now * 1000).then(() => ledger.rebuild());
+      await ledger.at(ledger.now + random.pick([0, DAY])).retain();
+      expect([await answers(), await listed(ledger)]).toEqual([before, kept]);
     }
   },
 );

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ByteReader, ByteWriter } from "../../lib/spans/bytes";
-import { Dictionary } from "../../lib/spans/dictionary";
+import { ByteDictionary } from "../../lib/spans/dictionary";
 import { Wire } from "../../lib/spans/wire";
 import { Random } from "../support/random";
 
@@ -30,7 +30,7 @@ test("numbers of any size, text and framed bytes come back as they were written,
 });
 
 test("a dictionary never takes one run for another, though it compares them as doubles", () => {
-  const dictionary = new Dictionary();
+  const dictionary = new ByteDictionary();
   const intern = (hex) => dictionary.intern(new Wire(Buffer.from(hex + "11".repeat(32), "hex")).view, 0, 40);
   const [zero, negativeZero, nan, otherNan] = [
     "0000000000000000",

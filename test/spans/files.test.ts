@@ -1,14 +1,14 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { summary } from "../../lib/queries/summary";
+import { querySummary } from "../../lib/queries/core/summary";
 import { readTraceFile } from "../../lib/spans/files/read";
-import { Books } from "../support/books";
-import { jaegerOf, prefixed, zipkinOf } from "../support/formats";
+import { prefixed, toJaeger, toZipkin } from "../support/formats";
 import { taken } from "../support/intake";
-import { operationsOf, protobufOf, summaryOf } from "../support/ledger";
+import { buildOperations, summariseOperations, toProtobuf } from "../support/ledger";
 import { Random } from "../support/random";
-import { charge, checkout, handled, query, requestOf, trace } from "../support/spans";
-import { tempoOf } from "../support/tempo";
+import { charge, checkout, handled, query, toRequest, trace } from "../support/spans";
+import { toTempo } from "../support/tempo";
+import { TestLedger } from "../support/test-ledger";
 
 const spans = trace(
   checkout([0, 90], { note: 'é "}] \\' }, [
@@ -17,7 +17,7 @@ const spans = trace(
   ]),
 );
 const json = (value, indent) => JSON.stringify(value, null, indent);
-const lines = spans.map((span) => json(requestOf([span])));
+const lines = spans.map((span) => json(toRequest([span])));
 const reversed = (value) =>
   JSON.parse(json(value), (_, each) =>
     each?.constructor === Object ? Object.fromEntries(Object.entries(each).reverse()) : each,
@@ -31,27 +31,27 @@ const zstd = (bytes) =>
   ]);
 
 const FILES = {
-  "OTLP JSON": json(requestOf(spans), 2),
-  "OTLP JSON with its resources last": json(reversed(requestOf(spans))),
+  "OTLP JSON": json(toRequest(spans), 2),
+  "OTLP JSON with its resources last": json(reversed(toRequest(spans))),
   "JSON lines, with a BOM, CRLF, blank lines and metrics": `\uFEFF${[...lines, '{"resourceMetrics":[]}'].join("\r\n\r\n")}`,
   "a list of requests": `\n[${lines}]`,
-  "a bare protobuf request": protobufOf(spans),
-  "the Collector's protobuf": prefixed(...spans.map((span) => protobufOf([span]))),
+  "a bare protobuf request": toProtobuf(spans),
+  "the Collector's protobuf": prefixed(...spans.map((span) => toProtobuf([span]))),
   "the Collector's compressed records": prefixed(
-    zstd(protobufOf(spans.slice(0, 2))),
-    zstd(Buffer.from(json(requestOf(spans.slice(2))))),
+    zstd(toProtobuf(spans.slice(0, 2))),
+    zstd(Buffer.from(json(toRequest(spans.slice(2))))),
   ),
   "a zstd file": zstd(Buffer.from(lines.join("\n"))),
-  "Jaeger's download": json(jaegerOf(spans), 1),
-  "a bare Jaeger trace": json(jaegerOf(spans).data[0]),
-  "Jaeger's v3 API": json({ result: requestOf(spans) }),
-  Zipkin: json(zipkinOf(spans), 2),
-  "Zipkin's search": json([zipkinOf(spans)]),
-  "a Zipkin span to a line": zipkinOf(spans)
+  "Jaeger's download": json(toJaeger(spans), 1),
+  "a bare Jaeger trace": json(toJaeger(spans).data[0]),
+  "Jaeger's v3 API": json({ result: toRequest(spans) }),
+  Zipkin: json(toZipkin(spans), 2),
+  "Zipkin's search": json([toZipkin(spans)]),
+  "a Zipkin span to a line": toZipkin(spans)
     .map((span) => json(span))
     .join("\n"),
-  "Tempo v1": json(tempoOf(spans)),
-  "Tempo v2": json({ trace: { resourceSpans: tempoOf(spans).batches }, metrics: {} }),
+  "Tempo v1": json(toTempo(spans)),
+  "Tempo v2": json({ trace: { resourceSpans: toTempo(spans).batches }, metrics: {} }),
 };
 
 /** Fed in chunks of random sizes, so that every token is split somewhere. */
@@ -73,12 +73,15 @@ async function read(content, seed = 0) {
 test.each(Object.keys(FILES))(
   "%s gives the same account, gzipped or not, and adds nothing to its twin",
   async (format) => {
-    const books = await Books.open();
-    for (const [seed, content] of [FILES[format], gzipSync(FILES[format]), protobufOf(spans)].entries()) {
+    const ledger = await TestLedger.open();
+    for (const [seed, content] of [FILES[format], gzipSync(FILES[format]), toProtobuf(spans)].entries()) {
       const { request, problems } = await read(content, seed);
-      await books.receiver.import(request);
-      await books.settle();
-      expect([problems, await summary(books.store, {})]).toEqual([[], summaryOf(operationsOf(spans))]);
+      await ledger.receiver.import(request);
+      await ledger.settle();
+      expect([problems, await querySummary(ledger.store, {})]).toEqual([
+        [],
+        summariseOperations(buildOperations(spans)),
+      ]);
     }
   },
 );
@@ -91,7 +94,7 @@ test("a line that is cut short anywhere is named, and costs no other line", asyn
 });
 
 test("a bad span in a long document is named by its own line", async () => {
-  const text = json(zipkinOf(spans), 2).replace(`"id": "${spans[2].span.spanId}"`, '"id": "nope"');
+  const text = json(toZipkin(spans), 2).replace(`"id": "${spans[2].span.spanId}"`, '"id": "nope"');
   const line = text.slice(0, text.indexOf('"nope"')).split("\n").length - 2;
   expect(await read(text)).toMatchObject({
     count: spans.length - 1,
@@ -108,7 +111,7 @@ test("what comes before a file is cut off is kept", async () => {
 });
 
 test("the pieces of a Zipkin span are joined, and one with no time takes its trace's", async () => {
-  const [root, call] = zipkinOf(spans);
+  const [root, call] = toZipkin(spans);
   const { timestamp, duration, tags, ...bare } = call;
   const { request, problems } = await read(
     json([root, { ...bare, tags }, { ...bare, timestamp, duration }, { ...bare, id: "1" }]),

@@ -1,15 +1,15 @@
 import assert from "node:assert";
 import { expect, test } from "vitest";
-import { describedOf, jsonOf, protobufOf } from "../../bench/encodings";
+import { toDescribedSpans, toJson, toProtobuf } from "../../bench/encodings";
 import { WORKLOADS } from "../../bench/workloads";
-import { FactReader } from "../../lib/ledger/fact-reader";
-import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { FactReader } from "../../lib/ledger/facts/fact-reader";
+import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
 import { UndecodableError } from "../../lib/spans/errors";
 import { readWholeJson } from "../../lib/spans/files/read";
 import { messages } from "../../lib/spans/protobuf";
-import { spanOf } from "../../lib/spans/span";
-import { unpackedId } from "../../lib/spans/unpacker";
-import { jaegerOf, zipkinOf } from "../support/formats";
+import { toSpan } from "../../lib/spans/span";
+import { unpackId } from "../../lib/spans/unpacker";
+import { toJaeger, toZipkin } from "../support/formats";
 import { taken } from "../support/intake";
 import { Random } from "../support/random";
 
@@ -33,7 +33,7 @@ const spansIn = (bytes) =>
   messages.request
     .decode(bytes)
     .resourceSpans.flatMap(({ resource, scopeSpans }) =>
-      scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => spanOf(span, resource, scope))),
+      scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => toSpan(span, resource, scope))),
     );
 
 /** What is stored, or undefined if the request is refused. Any other error fails the test. */
@@ -49,7 +49,7 @@ function takenOrRefused(request) {
 function expectCountable({ packed, spans }) {
   const scanned = [];
   reader.read(packed, 1, {
-    take: ({ traceId, spanId, end }) => scanned.push([traceId, unpackedId(spanId), end]),
+    take: ({ traceId, spanId, end }) => scanned.push([traceId, unpackId(spanId), end]),
     fail: assert.ifError,
   });
   expect(scanned).toEqual(
@@ -58,7 +58,7 @@ function expectCountable({ packed, spans }) {
 }
 
 test("damaged protobuf is refused, or what is stored of it is what protobufjs reads in it", () => {
-  const original = protobufOf(SPANS);
+  const original = toProtobuf(SPANS);
   let compared = 0;
   for (let round = 0; round < ROUNDS; round++) {
     const sent = mutated(original);
@@ -89,9 +89,9 @@ function withOddValue(json) {
 }
 
 test.each([
-  ["OTLP", jsonOf(SPANS)],
-  ["Jaeger", jaegerOf(describedOf(SPANS))],
-  ["Zipkin", zipkinOf(describedOf(SPANS))],
+  ["OTLP", toJson(SPANS)],
+  ["Jaeger", toJaeger(toDescribedSpans(SPANS))],
+  ["Zipkin", toZipkin(toDescribedSpans(SPANS))],
 ])("damaged %s JSON gives spans that can be counted, or a reason", (_, json) => {
   let read = 0;
   for (let round = 0; round < ROUNDS / 10; round++) {
@@ -106,6 +106,6 @@ test.each([
 });
 
 test("spans beyond one batch come back whole and in order", () => {
-  const sent = protobufOf([...WORKLOADS.scattered(random, 3200)]);
+  const sent = toProtobuf([...WORKLOADS.scattered(random, 3200)]);
   expect(taken(sent).spans).toEqual(spansIn(sent));
 });

@@ -2,11 +2,11 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { messages } from "../../lib/spans/protobuf";
 import { taken } from "../support/intake";
-import { protobufOf } from "../support/ledger";
-import { HARMLESS_TEXTS, outlineOf, plainOf, SECRET_TEXTS } from "../support/secrets";
-import { attributes, client, requestOf, trace } from "../support/spans";
+import { toProtobuf } from "../support/ledger";
+import { HARMLESS_TEXTS, outline, SECRET_TEXTS, withoutMarks } from "../support/secrets";
+import { attributes, client, toRequest, trace } from "../support/spans";
 
-const stored = (values, options) => taken(requestOf(trace(client("call", [0, 1], values))), options);
+const stored = (values, options) => taken(toRequest(trace(client("call", [0, 1], values))), options);
 const shown = (values, options) =>
   JSON.parse(JSON.stringify(stored(values, options).spans[0].attributes).replace(/masked-[0-9a-f]{16}/g, "#"));
 
@@ -70,7 +70,7 @@ test("names, status messages, events, links and resources are masked too", () =>
     { $resource: { args: [url] } },
   ];
   for (const values of places) expect(stored(values).bytes.includes("s3cret")).toBe(false);
-  expect(taken(requestOf(trace(client(`GET ${url}`, [0, 1])))).spans[0].name).toMatch(
+  expect(taken(toRequest(trace(client(`GET ${url}`, [0, 1])))).spans[0].name).toMatch(
     /^GET https:\/\/shop.example\/\?token=masked-/,
   );
 });
@@ -85,7 +85,7 @@ test("equal credentials match, others do not, and neither do those under another
 test("a Redis statement is masked even if the very same one was clean in another span", () => {
   const statement = { "db.query.text": "PUBLISH carts s3cret" };
   const { spans } = taken(
-    protobufOf(
+    toProtobuf(
       ["redis", "other", "redis"].flatMap((system) =>
         trace(client("call", [0, 1], { ...statement, "db.system.name": system })),
       ),
@@ -164,8 +164,10 @@ test("what engineers need is kept", () => {
 
 test("the quick check lets no secret past, and changes no other text", () => {
   const texts = [...Object.values(SECRET_TEXTS).flat(), ...HARMLESS_TEXTS];
-  const { spans } = taken(protobufOf(texts.flatMap((text) => trace(client("call", [0, 1], { note: plainOf(text) })))));
-  expect(spans.map(({ attributes }) => outlineOf(attributes.note))).toEqual(texts.map(outlineOf));
+  const { spans } = taken(
+    toProtobuf(texts.flatMap((text) => trace(client("call", [0, 1], { note: withoutMarks(text) })))),
+  );
+  expect(spans.map(({ attributes }) => outline(attributes.note))).toEqual(texts.map(outline));
 });
 
 const TEXT = "token=fake-secret";
@@ -195,7 +197,7 @@ test.each([
     (_, span) => Object.assign(span, { $unknowns: [Buffer.from([0xa2, 0x06, TEXT.length, ...Buffer.from(TEXT)])] }),
   ],
 ])("a secret in %s is not stored", (_, put) => {
-  const request = messages.request.decode(protobufOf(trace(client("call", [0, 1]))));
+  const request = messages.request.decode(toProtobuf(trace(client("call", [0, 1]))));
   const [resource] = request.resourceSpans;
   put(resource, resource.scopeSpans[0].spans[0]);
   const { sent, bytes, spans } = taken(Buffer.from(messages.request.encode(request)));
@@ -210,7 +212,7 @@ test.each([
   ["SET GET INCRBY EXPIRE", "SET GET INCRBY EXPIRE"],
   ["cache lookup for user", "cache lookup for user"],
 ])("a Redis span named %j is stored as %j", (name, expected) => {
-  const [span] = taken(requestOf(trace(client(name, [0, 1], { "db.system": "redis" })))).spans;
+  const [span] = taken(toRequest(trace(client(name, [0, 1], { "db.system": "redis" })))).spans;
   expect(span.name.replace(/masked-\w+/, "#")).toBe(expected);
 });
 
@@ -229,7 +231,7 @@ test.each([
 });
 
 test("a name matches its copy from Zipkin, which is in lower case", () => {
-  const nameOf = (name) => taken(requestOf(trace(client(name, [0, 1])))).spans[0].name.toLowerCase();
+  const nameOf = (name) => taken(toRequest(trace(client(name, [0, 1])))).spans[0].name.toLowerCase();
   expect(nameOf("GET /a?token=FakeToken")).toBe(nameOf("get /a?token=faketoken"));
 });
 

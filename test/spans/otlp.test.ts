@@ -1,7 +1,7 @@
 import protobuf from "protobufjs";
 import { describe, expect, test } from "vitest";
 import { UndecodableError } from "../../lib/spans/errors";
-import { int64Of, messages } from "../../lib/spans/protobuf";
+import { messages, toInt64 } from "../../lib/spans/protobuf";
 import { taken } from "../support/intake";
 
 const TRACE = "5b8efff798038103d269b633813fc60c";
@@ -38,7 +38,7 @@ describe("what real senders write in JSON gives the clean span", () => {
     ["base64 ids", { traceId: base64(TRACE, "hex"), spanId: base64(SPAN, "hex") }],
     ["base64 of the hex text", { traceId: base64(TRACE), spanId: base64(SPAN) }],
     ["enum names", { kind: "SPAN_KIND_SERVER", status: { code: "STATUS_CODE_ERROR" } }],
-    ["halves with a signed low", { startTimeUnixNano: int64Of(BigInt(START)), endTimeUnixNano: int64Of(BigInt(END)) }],
+    ["halves with a signed low", { startTimeUnixNano: toInt64(BigInt(START)), endTimeUnixNano: toInt64(BigInt(END)) }],
     ["an empty parent", { parentSpanId: "" }],
     ["a parent of zeros", { parentSpanId: "0".repeat(16) }],
     ["nulls and unknown fields", { parentSpanId: null, attributes: null, novel: { a: 1 } }],

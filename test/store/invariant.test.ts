@@ -1,58 +1,58 @@
 import { expect, test, vi } from "vitest";
-import { Parts } from "../../collector/accountant/arrivals";
+import { BufferedArrivals } from "../../collector/accountant/arrivals";
 import { groupBy, sum } from "../../lib/collections";
-import { operationKey } from "../../lib/ledger/operation-key";
-import { breakdown } from "../../lib/queries/breakdown";
-import { health } from "../../lib/queries/health";
-import { layers } from "../../lib/queries/layers";
-import { operation } from "../../lib/queries/operation";
-import { operations } from "../../lib/queries/operations";
-import { series } from "../../lib/queries/series";
-import { summary } from "../../lib/queries/summary";
-import { Books } from "../support/books";
+import { operationKey } from "../../lib/ledger/assembly/operation-key";
+import { queryBreakdown } from "../../lib/queries/core/breakdown";
+import { queryHealth } from "../../lib/queries/core/health";
+import { querySeries } from "../../lib/queries/core/series";
+import { querySummary } from "../../lib/queries/core/summary";
+import { queryLayers } from "../../lib/queries/layers/layers";
+import { queryOperation } from "../../lib/queries/operations/detail";
+import { queryOperations } from "../../lib/queries/operations/list";
 import { NAMES, randomSpans, TENANTS } from "../support/incident";
-import { operationsOf, summaryOf } from "../support/ledger";
+import { buildOperations, summariseOperations } from "../support/ledger";
 import { Random } from "../support/random";
 import { charge, checkout, publish, query, T0, trace } from "../support/spans";
+import { TestLedger } from "../support/test-ledger";
 
 const SEEDS = Number(process.env.SEEDS ?? 9);
 const attemptsIn = (one) => one.attempts.filter(({ wrapper }) => !wrapper);
 
 /** As when a shard commits and its coordinator then fails. */
-async function workAndLoseTheAnswer(books, index) {
-  const partition = books.store.partitions[index];
+async function workAndLoseTheAnswer(ledger, index) {
+  const partition = ledger.store.partitions[index];
   const { write } = partition;
   partition.write = (work) => write(work).then(() => Promise.reject(new Error("lost")));
-  await books.accountants[index].work(books.now * 1000).catch((error) => expect(error.message).toBe("lost"));
+  await ledger.accountants[index].work(ledger.now * 1000).catch((error) => expect(error.message).toBe("lost"));
   partition.write = write;
 }
 
 /** Shuffled, rebatched and partly sent twice, with accounting, restarts, rebuilds and the clock at random moments. */
-async function deliverBadly(books, spans, random, end) {
+async function deliverBadly(ledger, spans, random, end) {
   const queue = random.shuffled([...spans, ...spans.filter(() => random.chance(0.2))]);
   if (random.chance(0.5)) queue.sort((a, b) => Number(BigInt(a.span.endTimeUnixNano) - BigInt(b.span.endTimeUnixNano)));
-  const { rules } = books;
-  books.now = T0;
+  const { rules } = ledger;
+  ledger.now = T0;
   while (queue.length) {
-    await books.send(queue.splice(0, 1 + random.below(40)));
-    books.now += random.below((end - books.now) / 4);
-    while (random.chance(0.6)) await random.pick(books.accountants).work(books.now * 1000);
-    if (random.chance(0.2)) await workAndLoseTheAnswer(books, random.below(books.accountants.length));
-    if (random.chance(0.05)) await books.restart();
-    if (random.chance(0.01)) for (const next of [{ rates: [] }, rules]) await books.restart(next);
+    await ledger.send(queue.splice(0, 1 + random.below(40)));
+    ledger.now += random.below((end - ledger.now) / 4);
+    while (random.chance(0.6)) await random.pick(ledger.accountants).work(ledger.now * 1000);
+    if (random.chance(0.2)) await workAndLoseTheAnswer(ledger, random.below(ledger.accountants.length));
+    if (random.chance(0.05)) await ledger.restart();
+    if (random.chance(0.01)) for (const next of [{ rates: [] }, rules]) await ledger.restart(next);
   }
-  books.now = end;
+  ledger.now = end;
 }
 
-async function listAll(books, selection, options) {
-  const page = await operations(books.store, selection, options, books.now);
+async function listAll(ledger, selection, options) {
+  const page = await queryOperations(ledger.store, selection, options, ledger.now);
   return page.next
-    ? [...page.operations, ...(await listAll(books, selection, { ...options, cursor: page.next }))]
+    ? [...page.operations, ...(await listAll(ledger, selection, { ...options, cursor: page.next }))]
     : page.operations;
 }
 
-async function expectAnswers(books, truth, selection, random) {
-  const { store } = books;
+async function expectAnswers(ledger, truth, selection, random) {
+  const { store } = ledger;
   const inWindow = (micros) => micros >= (selection.from ?? 0) * 1000 && micros < (selection.to ?? Infinity) * 1000;
   const matching = truth.filter(({ operation: one }) =>
     Object.entries({ name: one.name, tenant: one.tenant, class: one.class, environment: one.key.environment }).every(
@@ -62,15 +62,15 @@ async function expectAnswers(books, truth, selection, random) {
   const counted = matching.filter(({ operation: one }) => inWindow(one.startedAt));
   const cohort = counted.map(({ operation: one }) => one);
 
-  const totals = await summary(store, selection);
-  expect(totals).toEqual(summaryOf(counted));
+  const totals = await querySummary(store, selection);
+  expect(totals).toEqual(summariseOperations(counted));
   expect([totals.demand, sum(Object.values(totals.outcomes))]).toEqual([cohort.length, cohort.length]);
 
   const tried = cohort.flatMap((one) => attemptsIn(one).map(({ layer, step }) => ({ one, layer: layer.text, step })));
   const distinct = (items, key) => new Set(items.map((item) => item[key])).size;
   expect(
     new Map(
-      (await layers(store, selection)).layers.map((row) => [
+      (await queryLayers(store, selection)).layers.map((row) => [
         JSON.stringify([row.from, row.to]),
         [row.attempts, row.steps, row.operations],
       ]),
@@ -85,7 +85,7 @@ async function expectAnswers(books, truth, selection, random) {
   );
 
   expect(
-    new Map((await breakdown(store, selection, "tenant")).values.map(({ value, demand }) => [value, demand])),
+    new Map((await queryBreakdown(store, selection, "tenant")).values.map(({ value, demand }) => [value, demand])),
   ).toEqual(new Map([...groupBy(cohort, ({ tenant }) => tenant)].map(([tenant, own]) => [tenant, own.length])));
 
   const step = random.pick([250, 1000, 10_000, 60_000, 3_600_000]);
@@ -101,7 +101,7 @@ async function expectAnswers(books, truth, selection, random) {
     ),
   ].sort(([a], [b]) => a - b);
   const count = (own, measure) => own.filter(([each]) => each === measure).length;
-  expect((await series(store, selection, step)).points).toMatchObject(
+  expect((await querySeries(store, selection, step)).points).toMatchObject(
     buckets.map(([t, own]) => ({
       t,
       demand: count(own, "demand"),
@@ -116,7 +116,7 @@ async function expectAnswers(books, truth, selection, random) {
     outcome: random.pick([undefined, ["useful"], ["failed", "late"]]),
     minAttempts: random.pick([undefined, 2]),
   };
-  const listed = await listAll(books, selection, options);
+  const listed = await listAll(ledger, selection, options);
   const wanted = cohort.filter(
     (one) =>
       (options.outcome?.includes(one.verdict.outcome) ?? true) && attemptsIn(one).length >= (options.minAttempts ?? 0),
@@ -135,20 +135,22 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
     const spread = random.pick([5000, 200_000, 3 * 86_400_000]);
     const spans = randomSpans(random, 100, spread);
     const rates = [{ to: "payments", perAttempt: 0.01, perSecond: 0.3 }];
-    const books = await Books.open({ rates, threaded: seed % 4 === 3 });
+    const ledger = await TestLedger.open({ rates, threaded: seed % 4 === 3 });
     const now = Math.round(spread * random.pick([0.6, 3]));
-    const resolved = operationsOf(spans).find(
+    const resolved = buildOperations(spans).find(
       ({ operation: { key } }) => key.identity === "inferred" && key.scope === null && key.environment === null,
     );
     const { key } = resolved.operation;
-    await books.store.journal.resolve({ key, outcome: "superseded", at: (T0 + now) * 1000, actor: "test", note: "" });
+    await ledger.store.journal.resolve({ key, outcome: "superseded", at: (T0 + now) * 1000, actor: "test", note: "" });
 
-    await deliverBadly(books, spans, random, T0 + now);
-    await books.settle();
+    await deliverBadly(ledger, spans, random, T0 + now);
+    await ledger.settle();
 
-    const truth = operationsOf(spans, { now, rates, resolutions: { [key.id]: { outcome: "superseded", at: now } } });
-    expect((await health(books.store, books.now)).spans).toBe(new Set(spans.map(({ span }) => span.spanId)).size);
-    await expectAnswers(books, truth, {}, random);
+    const truth = buildOperations(spans, { now, rates, resolutions: { [key.id]: { outcome: "superseded", at: now } } });
+    expect((await queryHealth(ledger.store, ledger.now)).spans).toBe(
+      new Set(spans.map(({ span }) => span.spanId)).size,
+    );
+    await expectAnswers(ledger, truth, {}, random);
     for (let question = 0; question < 8; question++) {
       const [from, to] = [0, 0].map(() => T0 + random.below(spread * 1.2)).sort();
       const filter = random.pick([
@@ -158,11 +160,11 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
         { environment: "prod" },
         { name: "pay", class: "batch" },
       ]);
-      await expectAnswers(books, truth, { from, to, ...filter }, random);
+      await expectAnswers(ledger, truth, { from, to, ...filter }, random);
     }
     for (const { operation: one } of random.shuffled(truth).slice(0, 10)) {
       const address = { ...one.key, scope: one.key.scope ?? "", environment: one.key.environment ?? "" };
-      const found = await operation(books.store, books.rules, address, books.now);
+      const found = await queryOperation(ledger.store, ledger.rules, address, ledger.now);
       expect([found.operation.outcome, found.attempts.length]).toEqual([one.verdict.outcome, attemptsIn(one).length]);
     }
   },
@@ -178,13 +180,13 @@ test.each([false, true])(
       ...Array.from({ length: 600 }, (_, at) => whole(at % 2 ? "busy" : `order-${at % 500}`, at)).flat(),
       ...random.shuffled(randomSpans(random, 200, 5000)),
     ];
-    const books = await Books.open({ threaded });
-    for (let at = 0; at < sent.length; at += 10) await books.send(sent.slice(at, at + 10));
-    const gathering = vi.spyOn(Parts.prototype, "add");
-    await books.settle();
+    const ledger = await TestLedger.open({ threaded });
+    for (let at = 0; at < sent.length; at += 10) await ledger.send(sent.slice(at, at + 10));
+    const gathering = vi.spyOn(BufferedArrivals.prototype, "add");
+    await ledger.settle();
     expect(gathering).toHaveBeenCalled();
     gathering.mockRestore();
-    await expectAnswers(books, operationsOf(sent), {}, random);
+    await expectAnswers(ledger, buildOperations(sent), {}, random);
   },
 );
 
@@ -192,44 +194,46 @@ test("a late parent moves spans to its operation and retracts the inferred one",
   const [parent, ...calls] = trace(
     checkout([0, 50], {}, [charge([5, 10], 503), charge([20, 30], 200), query([35, 40])]),
   );
-  const books = await (await Books.open()).take(calls);
-  expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 1, attempts: 3 });
+  const ledger = await (await TestLedger.open()).take(calls);
+  expect(await querySummary(ledger.store, {})).toMatchObject({ demand: 1, inferred: 1, attempts: 3 });
 
-  await books.restart();
-  await books.take([parent]);
-  expect(await summary(books.store, {})).toMatchObject({ demand: 1, inferred: 0, attempts: 3, steps: 2 });
-  expect(await operation(books.store, books.rules, { id: parent.span.traceId }, books.now)).toEqual({ matches: [] });
+  await ledger.restart();
+  await ledger.take([parent]);
+  expect(await querySummary(ledger.store, {})).toMatchObject({ demand: 1, inferred: 0, attempts: 3, steps: 2 });
+  expect(await queryOperation(ledger.store, ledger.rules, { id: parent.span.traceId }, ledger.now)).toEqual({
+    matches: [],
+  });
 });
 
 test("a deadline that passes with no new span expires the operation, across a restart", async () => {
-  const books = await (await Books.open()).take(
+  const ledger = await (await TestLedger.open()).take(
     trace(publish([0, 5], { "operation.id": "a", "operation.deadline": T0 + 100_000 })),
   );
-  expect((await summary(books.store, {})).outcomes).toMatchObject({ pending: 1, expired: 0 });
+  expect((await querySummary(ledger.store, {})).outcomes).toMatchObject({ pending: 1, expired: 0 });
 
-  await books.restart();
-  books.now = T0 + 100_001;
-  expect((await health(books.store, books.now)).backlog).toBe(1);
-  await books.settle();
-  expect((await summary(books.store, {})).outcomes).toMatchObject({ pending: 0, expired: 1 });
+  await ledger.restart();
+  ledger.now = T0 + 100_001;
+  expect((await queryHealth(ledger.store, ledger.now)).backlog).toBe(1);
+  await ledger.settle();
+  expect((await querySummary(ledger.store, {})).outcomes).toMatchObject({ pending: 0, expired: 1 });
 });
 
 test("a changed rate reaches spans that were stored before it", async () => {
-  const books = await (await Books.open()).take(trace(charge([0, 5], 200)));
-  await books.restart({ rates: [{ perAttempt: 2 }] });
-  expect((await health(books.store, books.now)).rebuilding).toBe(1);
-  await books.settle();
-  expect((await summary(books.store, {})).cost.total).toBe(2);
+  const ledger = await (await TestLedger.open()).take(trace(charge([0, 5], 200)));
+  await ledger.restart({ rates: [{ perAttempt: 2 }] });
+  expect((await queryHealth(ledger.store, ledger.now)).rebuilding).toBe(1);
+  await ledger.settle();
+  expect((await querySummary(ledger.store, {})).cost.total).toBe(2);
 });
 
 test("busy periods get cells of every width, which the answers above then rest on", async () => {
-  const books = await (await Books.open()).take(
+  const ledger = await (await TestLedger.open()).take(
     ...Array.from({ length: 200 }, (_, at) => trace(charge([at, at + 5], 200))),
   );
-  books.now += 2 * 86_400_000;
-  await books.settle();
-  const found = await books.store.partitions[0].read((reader) =>
-    Promise.all([1, 60, 86_400].map((width) => reader.cellsIn(width, [T0 / 1000 / width]))),
+  ledger.now += 2 * 86_400_000;
+  await ledger.settle();
+  const found = await ledger.store.partitions[0].read((reader) =>
+    Promise.all([1, 60, 86_400].map((width) => reader.rollupsIn(width, [T0 / 1000 / width]))),
   );
-  expect(found.map((cells) => cells.length)).toEqual([2, 2, 2]);
+  expect(found.map((rollups) => rollups.length)).toEqual([2, 2, 2]);
 });

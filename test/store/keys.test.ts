@@ -1,16 +1,16 @@
 import { expect, test } from "vitest";
-import { Filters, KeyFilter } from "../../lib/store/key-filter";
-import { KeyIndex } from "../../lib/store/key-index";
-import { rowsWithHashes } from "../../lib/store/key-pages";
-import { Books } from "../support/books";
+import { Filters, KeyFilter } from "../../lib/store/id-index/key-filter";
+import { KeyIndex } from "../../lib/store/id-index/key-index";
+import { rowsWithHashes } from "../../lib/store/id-index/key-pages";
 import { Random } from "../support/random";
+import { TestLedger } from "../support/test-ledger";
 
 const hashOf = (random) => random.bytes(8).readUIntLE(0, 5) % 2 ** 36;
 const inOrder = (rows) => [...new Set(rows)].sort((a, b) => a - b);
 
 test("keys are found as in a plain list, over many epochs, restarts and changes of size", async () => {
   const random = new Random(1);
-  const [partition] = (await Books.open()).store.partitions;
+  const [partition] = (await TestLedger.open()).store.partitions;
   const filed = [];
   for (const epochKeys of [50, 50, 7, 200, 50]) {
     const index = await KeyIndex.load(partition.glance(), partition.glance(), epochKeys);

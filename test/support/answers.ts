@@ -1,5 +1,5 @@
 /** What a server says of all its data, less what depends on the clock. */
-export async function answersOf(product, window = "") {
+export async function collectAnswers(product, window = "") {
   await product.settled();
   const paths = [
     "summary",

@@ -1,10 +1,10 @@
-import { unpackedId } from "../../lib/spans/unpacker";
-import { claim, openStore } from "../../lib/store/place";
-import { tracesOf } from "../../lib/store/traces";
+import { unpackId } from "../../lib/spans/unpacker";
+import { claimStore, openStore } from "../../lib/store/open";
+import { decodeTraces } from "../../lib/store/traces";
 
 /** The id of every span that a store's ledger counts, as often as it counts it. */
 export async function countedIn(where) {
-  const place = await claim(where);
+  const place = await claimStore(where);
   const store = await openStore(await place.prepare());
   const rows = await Promise.all(
     store.partitions.map((partition) =>
@@ -13,8 +13,8 @@ export async function countedIn(where) {
       ),
     ),
   );
-  const traces = await tracesOf(store, Buffer.concat(rows));
+  const traces = await decodeTraces(store, Buffer.concat(rows));
   await store.close();
   await place.release();
-  return traces.flatMap(({ facts }) => facts.map(({ spanId }) => unpackedId(spanId))).sort();
+  return traces.flatMap(({ facts }) => facts.map(({ spanId }) => unpackId(spanId))).sort();
 }

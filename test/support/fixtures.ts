@@ -5,7 +5,7 @@ import { gunzipSync } from "node:zlib";
 
 export const fixtureFile = (format, name) => gunzipSync(readFileSync(join("test/fixtures", format, name)));
 
-export const answersIn = (format) => JSON.parse(fixtureFile(format, "answers.json.gz"));
+export const fixtureAnswers = (format) => JSON.parse(fixtureFile(format, "answers.json.gz"));
 
 export function unpackFixture(format, directory) {
   mkdirSync(directory, { recursive: true });

@@ -23,7 +23,7 @@ const tagsOf = ({ attributes, status }: Described["span"]) => [
   ...(status.code ? [["error", true]] : []),
 ];
 
-export function jaegerOf(spans: Described[]) {
+export function toJaeger(spans: Described[]) {
   const services = [...new Set(spans.map(({ resource }) => resource["service.name"]))];
   const written = spans.map(({ resource, span }) => ({
     traceID: span.traceId.replace(/^0{16}/, ""),
@@ -46,7 +46,7 @@ export function jaegerOf(spans: Described[]) {
   };
 }
 
-export const zipkinOf = (spans: Described[]) =>
+export const toZipkin = (spans: Described[]) =>
   spans.map(({ resource, span }) => ({
     traceId: span.traceId,
     id: span.spanId,

@@ -1,6 +1,7 @@
 // One order's message, the deliveries that failed to handle it, and the verdict on its dead letter.
-import { Desk } from "./desk";
+
 import { charge, deliver, publish, server, trace } from "./spans";
+import { TestApp } from "./test-app";
 
 export const COMPLETE = { sources: { default: "complete" } };
 export const ID = { "messaging.message.id": "m1" };
@@ -19,8 +20,8 @@ export const timedOut = (values, beneath = [], at = 100) =>
   failing([charge([at + 1, at + 50], "TimeoutError", values, beneath)], {}, at);
 
 export async function judged(spans, letter, config = COMPLETE, rules = {}) {
-  const desk = await (await Desk.open(config, rules)).take(spans);
-  await desk.import(letter);
-  const { deadLetter, defect, intent, effect } = await desk.ask("show", { id: 1 });
-  return { desk, ...deadLetter, answers: [defect.answer, intent.answer, effect.answer], evidence: effect.evidence };
+  const app = await (await TestApp.open(config, rules)).take(spans);
+  await app.import(letter);
+  const { deadLetter, defect, intent, effect } = await app.ask("show", { id: 1 });
+  return { app, ...deadLetter, answers: [defect.answer, intent.answer, effect.answer], evidence: effect.evidence };
 }

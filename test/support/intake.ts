@@ -1,9 +1,9 @@
-import { Vocabulary } from "../../lib/ledger/vocabulary";
+import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
 import { Rejections } from "../../lib/spans/errors";
 import { Intake } from "../../lib/spans/intake";
 import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
-import { requestOfJson } from "../../lib/spans/otlp-json";
+import { readJsonRequest } from "../../lib/spans/otlp-json";
 import { joined } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { Unpacker } from "../../lib/spans/unpacker";
@@ -12,7 +12,7 @@ import { Unpacker } from "../../lib/spans/unpacker";
 export function taken(request, { key = "key", mapping } = {}) {
   const rejections = new Rejections();
   const json = typeof request === "string" ? parseJson(request) : request;
-  const sent = Buffer.isBuffer(request) ? request : messages.request.encode(requestOfJson(json, rejections));
+  const sent = Buffer.isBuffer(request) ? request : messages.request.encode(readJsonRequest(json, rejections));
   const packed = joined(
     new Intake(new Masker(Buffer.from(key), new Vocabulary(mapping).idKeys)).take(sent, rejections),
   );

@@ -1,82 +1,84 @@
 import assert from "node:assert";
 import { groupBy } from "../../lib/collections";
+import { assemble } from "../../lib/ledger/assembly/assemble";
+import { mergeLinkMessages } from "../../lib/ledger/assembly/link-messages";
+import { mergeFacts } from "../../lib/ledger/facts/fact";
+import { FactReader } from "../../lib/ledger/facts/fact-reader";
+import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
 // The ledger as one pass of its pure functions, with no store: what every other answer is compared with.
-import { accountOf } from "../../lib/ledger/account";
-import { assemble } from "../../lib/ledger/assemble";
-import { earlierAttempt } from "../../lib/ledger/attempts";
-import { mergeFacts } from "../../lib/ledger/fact";
-import { FactReader } from "../../lib/ledger/fact-reader";
-import { mergeLetters } from "../../lib/ledger/letters";
-import { operationOf } from "../../lib/ledger/operation";
-import { post } from "../../lib/ledger/post";
-import { DEFAULT_RULES } from "../../lib/ledger/rules";
-import { emptyTally } from "../../lib/ledger/tally";
-import { Vocabulary } from "../../lib/ledger/vocabulary";
-import { lensOn } from "../../lib/queries/lens";
-import { summaryOfTally } from "../../lib/queries/summary";
+import { buildAccount } from "../../lib/ledger/measures/account";
+import { aggregate } from "../../lib/ledger/measures/aggregate";
+import { emptyAggregates } from "../../lib/ledger/measures/aggregates";
+import { earlierAttempt } from "../../lib/ledger/rules/attempts";
+import { DEFAULT_RULES } from "../../lib/ledger/rules/counting-rules";
+import { buildOperation } from "../../lib/ledger/rules/operation";
+import { makeLayerView } from "../../lib/queries/core/layer-view";
+import { summarise } from "../../lib/queries/core/summary";
 import { Rejections } from "../../lib/spans/errors";
-import { requestOfJson } from "../../lib/spans/otlp-json";
+import { readJsonRequest } from "../../lib/spans/otlp-json";
 import { messages } from "../../lib/spans/protobuf";
 import { taken } from "./intake";
-import { requestOf, T0 } from "./spans";
+import { T0, toRequest } from "./spans";
 
-export const protobufOf = (spans) => messages.request.encode(requestOfJson(requestOf(spans), new Rejections()));
+export const toProtobuf = (spans) => messages.request.encode(readJsonRequest(toRequest(spans), new Rejections()));
 
 /** `now` and the times of `resolutions` (by operation id) are milliseconds after T0. */
-export function operationsOf(spans, { now = 60_000, resolutions = {}, ...given } = {}) {
+export function buildOperations(spans, { now = 60_000, resolutions = {}, ...given } = {}) {
   const rules = { ...DEFAULT_RULES, ...given };
   const facts = [];
-  new FactReader(new Vocabulary(rules.mapping)).read(taken(protobufOf(spans), rules).packed, 0, {
+  new FactReader(new Vocabulary(rules.mapping)).read(taken(toProtobuf(spans), rules).packed, 0, {
     take: (fact) => facts.push(fact),
     fail: assert.ifError,
   });
   const traces = new Map(
     [...groupBy(facts, (fact) => fact.traceId)].map(([traceId, own]) => [
       traceId,
-      { traceId, facts: mergeFacts([], own), letters: [] },
+      { traceId, facts: mergeFacts([], own), linkMessages: [] },
     ]),
   );
   // Every trace is given all the letters that are addressed to it, again and again until they stop changing.
   for (let changed = true; changed; ) {
-    const mail = groupBy(
-      [...traces.values()].flatMap((trace) => assemble(trace).letters),
+    const linkMessagesByRecipient = groupBy(
+      [...traces.values()].flatMap((trace) => assemble(trace).linkMessages),
       ({ to }) => to,
     );
     changed = false;
     for (const trace of traces.values()) {
-      const letters = mergeLetters([], mail.get(trace.traceId) ?? []) ?? [];
-      changed ||= JSON.stringify(letters) !== JSON.stringify(trace.letters);
-      trace.letters = letters;
+      const linkMessages = mergeLinkMessages([], linkMessagesByRecipient.get(trace.traceId) ?? []) ?? [];
+      changed ||= JSON.stringify(linkMessages) !== JSON.stringify(trace.linkMessages);
+      trace.linkMessages = linkMessages;
     }
   }
   const shares = [...traces.values()].flatMap((trace) => assemble(trace).shares);
   return [...groupBy(shares, (share) => share.key.text).values()].flatMap((own) => {
     const resolved = resolutions[own[0].key.id];
-    const operation = operationOf(
+    const operation = buildOperation(
       own,
       resolved && { ...resolved, at: (T0 + resolved.at) * 1000 },
       rules,
       (T0 + now) * 1000,
     );
-    return operation ? { operation, account: accountOf(operation, rules.rates, () => 1) } : [];
+    return operation ? { operation, account: buildAccount(operation, rules.rates, () => 1) } : [];
   });
 }
 
-export function summaryOf(operations) {
-  const tally = emptyTally(["totals", "times"]);
-  for (const { account } of operations) post(account, 1, () => tally);
-  return summaryOfTally(lensOn({}), tally);
+export function summariseOperations(operations) {
+  const aggregates = emptyAggregates(["totals", "times"]);
+  for (const { account } of operations) aggregate(account, 1, () => aggregates);
+  return summarise(makeLayerView({}), aggregates);
 }
 
 /** Every operation in plain terms, earliest first. `tries` are its attempts' outcomes, and `layers` their count by layer. */
 export function accounts(traces, options) {
-  const operations = operationsOf(traces.flat(), options).sort((a, b) => a.operation.startedAt - b.operation.startedAt);
+  const operations = buildOperations(traces.flat(), options).sort(
+    (a, b) => a.operation.startedAt - b.operation.startedAt,
+  );
   return operations.map((counted) => {
     const { key, verdict, name, tenant, attempts, class: operationClass } = counted.operation;
     const tries = attempts.filter(({ wrapper }) => !wrapper).sort(earlierAttempt);
     const layers = groupBy(tries, ({ layer }) => `${layer.from} > ${layer.to}`);
     return {
-      ...summaryOf([counted]),
+      ...summariseOperations([counted]),
       ...key,
       name,
       class: operationClass,

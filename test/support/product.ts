@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { PACKAGE_ROOT } from "../../lib/package-root";
-import type { Health } from "../../lib/queries/health";
+import type { Health } from "../../lib/queries/core/health";
 
 const BIN = join(PACKAGE_ROOT, "dist", "goodput.js");
 export const FREE_PORTS = ["--port", "0", "--otlp-http-port", "0", "--otlp-grpc-port", "0"];

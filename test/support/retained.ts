@@ -1,15 +1,15 @@
 import { afterEach, beforeEach, vi } from "vitest";
 import { remember } from "../../lib/config/remembered";
 import { configSchema } from "../../lib/config/schema";
-import { operations } from "../../lib/queries/operations";
+import { queryOperations } from "../../lib/queries/operations/list";
 import { RetentionPlanner } from "../../lib/retention/plan";
 import { NOTICE_MS } from "../../lib/retention/steps";
 import { Unpacker } from "../../lib/spans/unpacker";
-import { standingOf } from "../../lib/store/backlog";
-import { unpackBlock } from "../../lib/store/blocks";
-import { sealingOf } from "../../lib/store/sealing";
-import { Desk } from "./desk";
+import { readAccountingStatus } from "../../lib/store/accounting-status";
+import { unpackBlock } from "../../lib/store/journal/blocks";
+import { readSealing } from "../../lib/store/sealing/state";
 import { charge, checkout, T0, trace } from "./spans";
+import { TestApp } from "./test-app";
 
 export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 
@@ -35,26 +35,26 @@ export const orderAt = (id, at, how = 200, values = {}) =>
   );
 
 export const listed = async ({ store, now }) =>
-  (await operations(store, {}, { limit: 10_000 }, now)).operations.map(({ id }) => id).sort();
+  (await queryOperations(store, {}, { limit: 10_000 }, now)).operations.map(({ id }) => id).sort();
 
 export async function storedSpans({ store }) {
   let count = 0;
-  for (const { lane } of store.partitions)
-    for (const block of await lane.after(0, 1e9)) new Unpacker().walk(unpackBlock(block), () => count++);
+  for (const { journal } of store.partitions)
+    for (const block of await journal.after(0, 1e9)) new Unpacker().walk(unpackBlock(block), () => count++);
   return count;
 }
 
 /** A store whose retention is driven by the test, under a faked Date. */
-export class Retained extends Desk {
+export class Retained extends TestApp {
   /** The running time that retention sees, in milliseconds. */
   uptime = 0;
   /** Tests skip days at a time, which retention would hold back. So by default an operator says "go ahead". */
   goesAhead = true;
 
   static async open(config = {}, options = {}) {
-    const books = await Desk.open.call(Retained, config, options);
-    await books.configure(config);
-    return books;
+    const ledger = await TestApp.open.call(Retained, config, options);
+    await ledger.configure(config);
+    return ledger;
   }
 
   configure(config) {
@@ -72,7 +72,7 @@ export class Retained extends Desk {
     if (this.planned !== this.store) this.planner = new RetentionPlanner(this.store, () => this.uptime);
     this.planned = this.store;
     const moved = await this.planner.step(this.now);
-    if (!this.goesAhead || !(await sealingOf(this.store)).hold) return moved;
+    if (!this.goesAhead || !(await readSealing(this.store)).hold) return moved;
     await this.ask("goAhead", { actor: "on call" });
     return (await this.planner.step(this.now)) || moved;
   }
@@ -82,7 +82,7 @@ export class Retained extends Desk {
     for (let busy = true; busy; ) {
       await this.settle();
       busy = await this.at(this.now + NOTICE_MS).step();
-      while ((await standingOf(this.store, this.now * 1000)).ordered.includes(true)) {
+      while ((await readAccountingStatus(this.store, this.now * 1000)).ordered.includes(true)) {
         busy = true;
         for (const index of this.accountants.keys()) {
           await this.accountants[index].work(this.now * 1000);

@@ -233,7 +233,7 @@ export const HARMLESS_TEXTS = [
   "docker run -u 1000:1000 -p 80:80 web",
 ];
 
-export const plainOf = (marked) => marked.replace(/[«»]/g, "");
-export const secretsOf = (marked) => Array.from(marked.matchAll(/«(.*?)»/gs), ([, secret]) => secret);
+export const withoutMarks = (marked) => marked.replace(/[«»]/g, "");
+export const markedSecrets = (marked) => Array.from(marked.matchAll(/«(.*?)»/gs), ([, secret]) => secret);
 /** Every secret, or every hash that stands for one, as "■". */
-export const outlineOf = (text) => text.replace(/«.*?»|masked-[\da-f]{16}|\[(?:secret|email|card|encoded)\]/gs, "■");
+export const outline = (text) => text.replace(/«.*?»|masked-[\da-f]{16}|\[(?:secret|email|card|encoded)\]/gs, "■");

@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { ROOT_CONTEXT, SpanKind } from "@opentelemetry/api";
 import amqp from "amqplib";
-import { contextIn, contextOf, end, headersOf, Telemetry } from "../../demo/telemetry";
+import { contextWithSpan, end, extractContext, injectHeaders, Telemetry } from "../../demo/telemetry";
 
 export class Shop {
   /** Every order that was shipped, as often as it was. */
@@ -53,11 +53,11 @@ export class Shop {
   /** Checkout answers 200 at once, whatever becomes of the message. */
   order(id, extra = {}) {
     const checkout = this.front.start("POST /checkout", SpanKind.SERVER, ROOT_CONTEXT, { "operation.id": id });
-    const sent = this.front.start(`send ${this.queue}`, SpanKind.PRODUCER, contextOf(checkout), this.#about(id));
+    const sent = this.front.start(`send ${this.queue}`, SpanKind.PRODUCER, contextWithSpan(checkout), this.#about(id));
     const body = Buffer.from(JSON.stringify({ id, email: `${id}@example.com`, ...extra }));
     this.channel.publish(this.exchange, this.key, body, {
       messageId: `message-of-${id}`,
-      headers: headersOf(sent),
+      headers: injectHeaders(sent),
       persistent: true,
     });
     end(sent, false);
@@ -69,9 +69,9 @@ export class Shop {
     const { id, deadline } = JSON.parse(message.content);
     const { headers } = message.properties;
     const own = { ...this.#about(id), "operation.deadline": deadline, "attempt.kind": headers["attempt.kind"] };
-    const delivery = this.worker.start(`process ${this.queue}`, SpanKind.CONSUMER, contextIn(headers), own);
+    const delivery = this.worker.start(`process ${this.queue}`, SpanKind.CONSUMER, extractContext(headers), own);
     const post = { "http.request.method": "POST", "url.path": "/ship" };
-    const call = this.worker.start("POST", SpanKind.CLIENT, contextOf(delivery), {
+    const call = this.worker.start("POST", SpanKind.CLIENT, contextWithSpan(delivery), {
       ...post,
       "peer.service": "carrier",
     });
@@ -79,7 +79,7 @@ export class Shop {
     const how = this.carrier(id);
     if (how === "ok" || how === "lost answer") {
       this.shipped.push(id);
-      end(this.shipper.start("POST /ship", SpanKind.SERVER, contextOf(call), post), false, {
+      end(this.shipper.start("POST /ship", SpanKind.SERVER, contextWithSpan(call), post), false, {
         "attempt.effect": "committed",
       });
     }

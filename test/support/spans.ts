@@ -67,7 +67,7 @@ export function trace(...roots) {
 }
 
 /** An OTLP/JSON export request. */
-export const requestOf = (spans) => ({
+export const toRequest = (spans) => ({
   resourceSpans: spans.map(({ resource, scope, span }) => ({
     resource: { attributes: attributes(resource) },
     scopeSpans: [{ scope: { name: scope }, spans: [span] }],

@@ -1,23 +1,23 @@
-import { breakdown } from "../../lib/queries/breakdown";
-import { layers } from "../../lib/queries/layers";
-import { operations } from "../../lib/queries/operations";
-import { series } from "../../lib/queries/series";
-import { summary } from "../../lib/queries/summary";
+import { queryBreakdown } from "../../lib/queries/core/breakdown";
+import { querySeries } from "../../lib/queries/core/series";
+import { querySummary } from "../../lib/queries/core/summary";
+import { queryLayers } from "../../lib/queries/layers/layers";
+import { queryOperations } from "../../lib/queries/operations/list";
 
 /** Something from each kind of table. */
-export async function storedAnswers(desk) {
-  const { store, now } = desk;
+export async function storedAnswers(app) {
+  const { store, now } = app;
   const answers = {
-    summary: await summary(store, {}),
-    series: await series(store, {}, 60_000),
-    layers: await layers(store, {}),
-    tenants: await breakdown(store, {}, "tenant"),
-    operations: await operations(store, {}, { limit: 1000 }, now),
+    summary: await querySummary(store, {}),
+    series: await querySeries(store, {}, 60_000),
+    layers: await queryLayers(store, {}),
+    tenants: await queryBreakdown(store, {}, "tenant"),
+    operations: await queryOperations(store, {}, { limit: 1000 }, now),
     resolutions: await store.journal.latestResolutions(10),
-    deadLetters: await desk.all(),
-    trail: await desk.ask("trail"),
-    silences: (await desk.ask("alerts")).silences,
-    pins: (await desk.ask("storage")).pins,
+    deadLetters: await app.all(),
+    trail: await app.ask("trail"),
+    silences: (await app.ask("alerts")).silences,
+    pins: (await app.ask("storage")).pins,
   };
   return JSON.parse(JSON.stringify(answers));
 }

@@ -1,9 +1,9 @@
-import { requestOf } from "./spans";
+import { toRequest } from "./spans";
 
 const base64 = (hex) => hex && Buffer.from(hex, "hex").toString("base64");
 
-export const tempoOf = (spans) => ({
-  batches: requestOf(
+export const toTempo = (spans) => ({
+  batches: toRequest(
     spans.map(({ span, ...rest }) => ({
       ...rest,
       span: {

@@ -1,8 +1,8 @@
-import { breakdown } from "@/lib/queries/breakdown";
-import { PARAMETERS, parse } from "@/lib/queries/question";
+import { queryBreakdown } from "@/lib/queries/core/breakdown";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { totals } from "../answer";
 
 export const GET = totals(({ store, selection, parameters }) => {
   const { by, limit, contains } = parse(PARAMETERS.breakdown, parameters);
-  return breakdown(store, selection, by, limit, { contains });
+  return queryBreakdown(store, selection, by, limit, { contains });
 });

@@ -1,4 +1,4 @@
-import { coverage } from "@/lib/queries/coverage";
+import { queryCoverage } from "@/lib/queries/coverage/coverage";
 import { answer } from "../answer";
 
-export const GET = answer(({ store, config, selection }) => coverage(store, config, selection));
+export const GET = answer(({ store, config, selection }) => queryCoverage(store, config, selection));

@@ -1,8 +1,8 @@
-import { layers } from "@/lib/queries/layers";
-import { PARAMETERS, parse } from "@/lib/queries/question";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { queryLayers } from "@/lib/queries/layers/layers";
 import { totals } from "../answer";
 
 export const GET = totals(({ store, selection, parameters }) => {
   const { limit, contains } = parse(PARAMETERS.layers, parameters);
-  return layers(store, selection, limit, { contains });
+  return queryLayers(store, selection, limit, { contains });
 });

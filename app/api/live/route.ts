@@ -1,7 +1,7 @@
-import { health } from "@/lib/queries/health";
-import { PROVISIONAL_MS } from "@/lib/queries/horizons";
-import { LiveViews, type Source } from "@/lib/queries/live";
-import { viewOf } from "@/lib/queries/window";
+import { queryHealth } from "@/lib/queries/core/health";
+import { PROVISIONAL_MS } from "@/lib/queries/core/horizons";
+import { type LiveSource, LiveViews } from "@/lib/queries/core/live";
+import { resolveView } from "@/lib/queries/core/window";
 import { LIVE_VIEWS, type LiveView } from "@/lib/requests/views";
 import { runtime } from "@/lib/runtime";
 import { answer, failure } from "../answer";
@@ -9,19 +9,19 @@ import { answer, failure } from "../answer";
 const MOST_VIEWS = 100;
 const views = new LiveViews();
 
-function sourceOf(name: LiveView, parameters: URLSearchParams): Source {
+function sourceOf(name: LiveView, parameters: URLSearchParams): LiveSource {
   let last = "";
   return async () => {
     // A rebuild replaces the store.
-    const desk = runtime();
-    const { store } = desk;
+    const app = runtime();
+    const { store } = app;
     const now = Date.now();
-    const view = await viewOf(store, parameters, now);
+    const view = await resolveView(store, parameters, now);
     const { from, to } = view.window;
-    const { revision, fault, heldRemoval } = await health(store, now);
+    const { revision, fault, heldRemoval } = await queryHealth(store, now);
     const state = [revision, fault, JSON.stringify(heldRemoval), from, to, to > now - PROVISIONAL_MS ? now : 0].join();
     if (state === last) return undefined;
-    const value = await LIVE_VIEWS[name](desk, view, parameters);
+    const value = await LIVE_VIEWS[name](app, view, parameters);
     last = state;
     return value;
   };

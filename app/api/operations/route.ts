@@ -1,7 +1,7 @@
-import { operations } from "@/lib/queries/operations";
-import { PARAMETERS, parse } from "@/lib/queries/question";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { queryOperations } from "@/lib/queries/operations/list";
 import { answer } from "../answer";
 
 export const GET = answer(({ store, selection, parameters, now }) =>
-  operations(store, selection, parse(PARAMETERS.operations, parameters), now),
+  queryOperations(store, selection, parse(PARAMETERS.operations, parameters), now),
 );

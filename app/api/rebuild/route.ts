@@ -1,5 +1,5 @@
 import { configSchema } from "@/lib/config/schema";
-import { checked } from "@/lib/queries/question";
+import { checked } from "@/lib/queries/core/parameters";
 import { answer, failure } from "../answer";
 
 export const POST = answer(async ({ request, person, rebuild }) => {

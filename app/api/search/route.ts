@@ -1,5 +1,5 @@
-import { PARAMETERS, parse } from "@/lib/queries/question";
-import { search } from "@/lib/queries/search";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { search } from "@/lib/queries/operations/search";
 import { answer } from "../answer";
 
 export const GET = answer(({ store, rules, parameters, now }) =>

@@ -1,7 +1,7 @@
-import { PARAMETERS, parse } from "@/lib/queries/question";
-import { series } from "@/lib/queries/series";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { querySeries } from "@/lib/queries/core/series";
 import { totals } from "../answer";
 
 export const GET = totals(({ store, selection, parameters }) =>
-  series(store, selection, parse(PARAMETERS.series, parameters).step),
+  querySeries(store, selection, parse(PARAMETERS.series, parameters).step),
 );

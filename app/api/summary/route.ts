@@ -1,4 +1,4 @@
-import { summary } from "@/lib/queries/summary";
+import { querySummary } from "@/lib/queries/core/summary";
 import { totals } from "../answer";
 
-export const GET = totals(({ store, selection }) => summary(store, selection));
+export const GET = totals(({ store, selection }) => querySummary(store, selection));

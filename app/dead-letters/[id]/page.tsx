@@ -1,10 +1,10 @@
 import { notFound } from "next/navigation";
 import { DeadLetterPage } from "@/components/dead-letters/detail";
-import { deadLetter } from "@/lib/dead-letters/list";
-import { pageOf } from "../../page-of";
+import { queryDeadLetter } from "@/lib/dead-letters/audit/list";
+import { definePage } from "../../define-page";
 
 export const metadata = { title: "Dead letter" };
 
-export default pageOf(async ({ path, now, ...desk }) => (
-  <DeadLetterPage {...((await deadLetter(desk, Number(path.id), now)) ?? notFound())} />
+export default definePage(async ({ path, now, ...app }) => (
+  <DeadLetterPage {...((await queryDeadLetter(app, Number(path.id), now)) ?? notFound())} />
 ));

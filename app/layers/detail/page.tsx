@@ -1,13 +1,13 @@
 import { redirect } from "next/navigation";
 import { LayerPage } from "@/components/layers/layer";
 import { LIVE_VIEWS } from "@/lib/requests/views";
-import { pageOf } from "../../page-of";
+import { definePage } from "../../define-page";
 
 export const metadata = { title: "Layer" };
 
-export default pageOf(async ({ view, parameters, ...desk }) => {
+export default definePage(async ({ view, parameters, ...app }) => {
   if (!view.selection.layer) redirect(`/layers?${parameters}`);
   return (
-    <LayerPage layer={view.selection.layer} initial={await LIVE_VIEWS.layer(desk, view)} unit={desk.config.cost.unit} />
+    <LayerPage layer={view.selection.layer} initial={await LIVE_VIEWS.layer(app, view)} unit={app.config.cost.unit} />
   );
 });

@@ -1,16 +1,16 @@
 import { OperationPage } from "@/components/operation/operation";
 import { pack } from "@/components/operation/packed";
 import { Ambiguous } from "@/components/operations/ambiguous";
-import { deadLettersOf } from "@/lib/dead-letters/list";
-import { operation } from "@/lib/queries/operation";
-import { PARAMETERS, parse } from "@/lib/queries/question";
-import { pageOf } from "../../page-of";
+import { queryOperationDeadLetters } from "@/lib/dead-letters/audit/list";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { queryOperation } from "@/lib/queries/operations/detail";
+import { definePage } from "../../define-page";
 
 export const metadata = { title: "Operation" };
 
-export default pageOf(async ({ store, rules, config, path, parameters, now }) => {
+export default definePage(async ({ store, rules, config, path, parameters, now }) => {
   const id = decodeURIComponent(path.id as string);
-  const found = await operation(store, rules, { id, ...parse(PARAMETERS.address, parameters) }, now);
+  const found = await queryOperation(store, rules, { id, ...parse(PARAMETERS.address, parameters) }, now);
   if ("matches" in found) return <Ambiguous id={id} matches={found.matches.slice(0, 100)} />;
   return (
     <OperationPage
@@ -18,7 +18,7 @@ export default pageOf(async ({ store, rules, config, path, parameters, now }) =>
       attempts={pack(found.attempts)}
       traceLinks={config.traceLinks}
       unit={config.cost.unit}
-      deadLetters={await deadLettersOf(store, found.operation)}
+      deadLetters={await queryOperationDeadLetters(store, found.operation)}
       now={now}
     />
   );

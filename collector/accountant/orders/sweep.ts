@@ -1,15 +1,15 @@
-import type { Fact } from "../../../lib/ledger/fact";
-import { lettersAbout } from "../../../lib/ledger/letters";
+import { linkMessagesAbout } from "../../../lib/ledger/assembly/link-messages";
+import type { Fact } from "../../../lib/ledger/facts/fact";
 import { repacked } from "../../../lib/spans/repack";
 import { Unpacker } from "../../../lib/spans/unpacker";
-import { packBlock, unpackBlock } from "../../../lib/store/blocks";
-import { removalsOf } from "../../../lib/store/codec/rows";
-import { traceHash } from "../../../lib/store/keys";
+import { encodeRemovals } from "../../../lib/store/codec/rows";
+import { traceHash } from "../../../lib/store/id-index/hashes";
+import { packBlock, unpackBlock } from "../../../lib/store/journal/blocks";
 import { contains } from "../../../lib/store/ranges";
 import type { Block, NewBlock, Partition } from "../../../lib/store/store";
-import type { Turn } from "../turn";
+import type { Cycle } from "../cycle";
 import { putTraces, storedTraces } from "../update-traces";
-import { stayingAmong } from "./needed";
+import { findNeededSpans } from "./needed";
 
 const SPANS_PER_OPERATION = 4;
 const BLOCKS_TOGETHER = 256;
@@ -40,18 +40,18 @@ function without(block: Block, goes: (span: Unpacker) => boolean): [number, NewB
 }
 
 /** Removes the traces of the lane's next blocks that nothing needs. The cursor is a position. */
-export async function sweep(turn: Turn, cursor: number, until: number, limit: number): Promise<number | undefined> {
+export async function sweep(cycle: Cycle, cursor: number, until: number, limit: number): Promise<number | undefined> {
   const {
     ledger,
     progress,
     sealing: { sealed },
-  } = turn;
-  const { lane } = turn.store.partitions[turn.partition] as Partition;
-  const blocks = (await lane.after(cursor, SPANS_PER_OPERATION * limit)).filter(({ position }) => position <= until);
+  } = cycle;
+  const { journal } = cycle.store.partitions[cycle.partition] as Partition;
+  const blocks = (await journal.after(cursor, SPANS_PER_OPERATION * limit)).filter(({ position }) => position <= until);
   const old = new Set<string>();
   for (const block of blocks) walked(block, () => void (contains(sealed, spans.start) && old.add(spans.traceId)));
-  const stored = [...(await storedTraces(turn, (traceId) => old.has(traceId), Array.from(old, traceHash))).values()];
-  const staying = await stayingAmong(turn, stored);
+  const stored = [...(await storedTraces(cycle, (traceId) => old.has(traceId), Array.from(old, traceHash))).values()];
+  const staying = await findNeededSpans(cycle, stored);
   const goes = ({ traceId, spanId, start }: Pick<Fact, "traceId" | "spanId" | "start">): boolean => {
     const own = staying.get(traceId);
     return old.has(traceId) && own !== "whole" && !own?.has(spanId) && contains(sealed, start);
@@ -61,22 +61,22 @@ export async function sweep(turn: Turn, cursor: number, until: number, limit: nu
   const elsewhere = new Set(going.map(({ block }) => block));
   for (const { position } of blocks) elsewhere.delete(position);
   for (const positions = [...elsewhere]; positions.length > 0; ) {
-    const some = await lane.at(positions.splice(0, BLOCKS_TOGETHER));
-    await lane.rewrite(new Map(some.flatMap((block) => without(block, goes))));
+    const some = await journal.at(positions.splice(0, BLOCKS_TOGETHER));
+    await journal.rewrite(new Map(some.flatMap((block) => without(block, goes))));
   }
-  await lane.rewrite(new Map(blocks.flatMap((block) => without(block, goes))));
+  await journal.rewrite(new Map(blocks.flatMap((block) => without(block, goes))));
   await ledger.putTraces(
-    removalsOf(
-      turn.bytes,
+    encodeRemovals(
+      cycle.bytes,
       stored.flatMap(({ traceId, row }) => (staying.has(traceId) ? [] : row)),
     ),
   );
   const shortened = stored.filter(({ traceId }) => staying.get(traceId) instanceof Set);
   await putTraces(
-    turn,
+    cycle,
     shortened.map((trace) => {
       const facts = trace.facts.filter((fact) => !goes(fact));
-      return { ...trace, leftIn: 0, facts, letters: lettersAbout(facts, trace.letters) };
+      return { ...trace, leftIn: 0, facts, linkMessages: linkMessagesAbout(facts, trace.linkMessages) };
     }),
   );
   progress.swept += going.length;

@@ -1,15 +1,15 @@
-import type { Channel, ChannelOf } from "../../config/alerts";
-import type { Notice } from "../state";
+import type { AlertChannel, ChannelOfType } from "../../config/alerts";
+import type { Notification } from "../state";
 
-export interface Message extends Notice {
+export interface ChannelMessage extends Notification {
   /** The same each time that one delivery is tried. */
   id: string;
   link: string;
 }
 
 /** How one kind of channel is written to. */
-export interface Format<Type extends Channel["type"]> {
-  bodyOf(message: Message, channel: ChannelOf<Type>): unknown;
+export interface ChannelFormat<Type extends AlertChannel["type"]> {
+  bodyOf(message: ChannelMessage, channel: ChannelOfType<Type>): unknown;
   /** Whether it is read by people, rather than paging them. */
   takesDigest: boolean;
   /** It keeps alerts only in memory. */
@@ -19,9 +19,9 @@ export interface Format<Type extends Channel["type"]> {
   refusalIn?(answer: string): { cause: string; final: boolean } | undefined;
 }
 
-export const isOver = ({ event }: Notice): boolean => event === "resolved" || event === "closed";
+export const isOver = ({ event }: Notification): boolean => event === "resolved" || event === "closed";
 
-export function headingOf({ event, incident: { severity, title } }: Notice): string {
+export function formatHeading({ event, incident: { severity, title } }: Notification): string {
   const lead = {
     firing: severity,
     escalated: `now ${severity}`,
@@ -34,12 +34,14 @@ export function headingOf({ event, incident: { severity, title } }: Notice): str
 }
 
 /** All that is said beneath the heading. */
-export const linesOf = (notice: Notice): string[] =>
-  isOver(notice)
+export const formatLines = (notification: Notification): string[] =>
+  isOver(notification)
     ? []
     : [
-        notice.incident.action ?? [],
-        notice.alerts.map(({ sentence }) => sentence).filter((sentence) => !sentence.startsWith(notice.incident.title)),
+        notification.incident.action ?? [],
+        notification.alerts
+          .map(({ sentence }) => sentence)
+          .filter((sentence) => !sentence.startsWith(notification.incident.title)),
       ].flat();
 
 /** At most `bytes` of UTF-8, ending between characters. */

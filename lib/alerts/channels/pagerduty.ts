@@ -1,9 +1,9 @@
-import { clipped, type Format, headingOf, isOver, linesOf } from "./format";
+import { type ChannelFormat, clipped, formatHeading, formatLines, isOver } from "./format";
 
 const SUMMARY_LIMIT = 1024;
 
 /** Events API v2. */
-export const pagerduty: Format<"pagerduty"> = {
+export const pagerduty: ChannelFormat<"pagerduty"> = {
   takesDigest: false,
   bodyOf(message, { routingKey }) {
     const { id, severity, rule } = message.incident;
@@ -16,12 +16,12 @@ export const pagerduty: Format<"pagerduty"> = {
       client_url: message.link,
       links: [{ href: message.link, text: "Open in Goodput" }],
       payload: {
-        summary: clipped(headingOf(message), SUMMARY_LIMIT),
+        summary: clipped(formatHeading(message), SUMMARY_LIMIT),
         source: "goodput",
         severity,
         class: rule,
         timestamp: new Date(message.at).toISOString(),
-        custom_details: { details: linesOf(message) },
+        custom_details: { details: formatLines(message) },
       },
     };
   },

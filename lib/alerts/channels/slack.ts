@@ -1,4 +1,4 @@
-import { clipped, type Format, headingOf, linesOf } from "./format";
+import { type ChannelFormat, clipped, formatHeading, formatLines } from "./format";
 
 const SECTION_LIMIT = 3000;
 
@@ -11,12 +11,12 @@ const plain = (text: string): object => ({
 });
 
 /** An incoming webhook, with Block Kit. */
-export const slack: Format<"slack"> = {
+export const slack: ChannelFormat<"slack"> = {
   takesDigest: true,
   bodyOf: (message) => ({
-    text: escaped(clipped(headingOf(message), SECTION_LIMIT)),
+    text: escaped(clipped(formatHeading(message), SECTION_LIMIT)),
     blocks: [
-      ...[headingOf(message), linesOf(message).join("\n")].filter(Boolean).map(plain),
+      ...[formatHeading(message), formatLines(message).join("\n")].filter(Boolean).map(plain),
       { type: "section", text: { type: "mrkdwn", text: `<${escaped(message.link)}|Open in Goodput>` } },
     ],
   }),

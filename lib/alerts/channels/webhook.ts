@@ -1,6 +1,6 @@
-import type { Format } from "./format";
+import type { ChannelFormat } from "./format";
 
-export const webhook: Format<"webhook"> = {
+export const webhook: ChannelFormat<"webhook"> = {
   takesDigest: true,
   bodyOf({ id, event, at, link, alerts, incident: { id: incident, severity, title, action, startedAt, endedAt } }) {
     return { id, event, at, incident, severity, title, action, startedAt, endedAt, link, alerts };

@@ -1,15 +1,15 @@
-import { clipped, type Format, headingOf, linesOf } from "./format";
+import { type ChannelFormat, clipped, formatHeading, formatLines } from "./format";
 
 const CONTENT_LIMIT = 2048;
 /** Busy, and over the rate limit. */
 const PASSING = [-1, 45009];
 
 /** A group robot. Text, as its Markdown has no way to escape anything. */
-export const wecom: Format<"wecom"> = {
+export const wecom: ChannelFormat<"wecom"> = {
   takesDigest: true,
   bodyOf(message) {
     // In text too, <@name> mentions someone.
-    const words = [headingOf(message), ...linesOf(message)].join("\n").replaceAll("<@", "< @");
+    const words = [formatHeading(message), ...formatLines(message)].join("\n").replaceAll("<@", "< @");
     return {
       msgtype: "text",
       text: { content: `${clipped(words, CONTENT_LIMIT - 1 - message.link.length)}\n${message.link}` },

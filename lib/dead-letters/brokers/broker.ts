@@ -1,8 +1,8 @@
-import type { Message } from "../message";
+import type { RawMessage } from "../ingest/message";
 
 /** A message that a broker has shown or handed over. */
-export interface Delivery<Original = unknown> {
-  message: Message;
+export interface BrokerMessage<Original = unknown> {
+  message: RawMessage;
   /** All that is needed to publish it again. It must survive `v8.serialize`. */
   original: Original;
   /** It shows that its queue counts each look as a delivery. A look or a pick reads nothing after it. */
@@ -13,13 +13,13 @@ export interface Delivery<Original = unknown> {
  * `look` reads without harm, and may leave out what an earlier look gave. `pick` reads so that some can be removed.
  * `drain` reads so that all can be.
  */
-export type Purpose = "look" | "pick" | "drain";
+export type ReadPurpose = "look" | "pick" | "drain";
 
-export interface Reader<Original = unknown> {
+export interface QueueReader<Original = unknown> {
   /** Empty at the end. */
-  read(): Promise<Delivery<Original>[]>;
+  read(): Promise<BrokerMessage<Original>[]>;
   /** Resolves once the broker has taken the word. */
-  remove(deliveries: Delivery<Original>[]): Promise<void>;
+  remove(deliveries: BrokerMessage<Original>[]): Promise<void>;
   /** Leaves with the broker whatever was not removed. */
   close(): Promise<void>;
 }
@@ -42,7 +42,7 @@ export interface Broker<Original = unknown> {
   dropsOldest?: boolean;
   inspect(): Promise<Inspection>;
   /** After `stop`, a drain asks for no more, but still gives what the broker has handed over. */
-  open(purpose: Purpose, stop?: AbortSignal): Promise<Reader<Original>>;
+  open(purpose: ReadPurpose, stop?: AbortSignal): Promise<QueueReader<Original>>;
   /**
    * Sends to that one queue. Resolves once the broker has confirmed, with the message's id if that is new.
    * With `again`, it was replayed before, and the broker may have nothing left of it.

@@ -1,12 +1,12 @@
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
-import type { SourceOf } from "../../config/dead-letters";
-import { messageOfBullMq } from "../formats/bullmq";
-import { type Broker, type Delivery, LeftOutError, NotSentError, type Purpose } from "./broker";
+import type { SourceOfType } from "../../config/dead-letters";
+import { readBullMqMessage } from "../formats/bullmq";
+import { type Broker, type BrokerMessage, LeftOutError, NotSentError, type ReadPurpose } from "./broker";
 import { RETRY } from "./bullmq-retry";
 
 /** A failed job is retried where it is. If Redis has lost it since, it is made again from this. */
-interface Original {
+interface BullMqOriginal {
   id: string;
   /** The job's hash, and the results of its children. A look leaves them out. */
   fields: Record<string, string>;
@@ -15,7 +15,7 @@ interface Original {
 
 const BATCH = 500;
 
-export async function connect({ url, queue: name, prefix }: SourceOf<"bullmq">): Promise<Broker<Original>> {
+export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq">): Promise<Broker<BullMqOriginal>> {
   const redis = new Redis(url, {
     lazyConnect: true,
     retryStrategy: null,
@@ -27,7 +27,7 @@ export async function connect({ url, queue: name, prefix }: SourceOf<"bullmq">):
   // Otherwise opening a queue overwrites the settings that its application gave it.
   const queue = new Queue(name, { connection: redis, prefix, skipMetasUpdate: true }).on("error", () => {});
 
-  async function deliveryOf(id: string, purpose: Purpose): Promise<Delivery<Original>[]> {
+  async function deliveryOf(id: string, purpose: ReadPurpose): Promise<BrokerMessage<BullMqOriginal>[]> {
     const key = queue.toKey(id);
     const [job, fields, results] = await Promise.all([
       queue.getJob(id),
@@ -37,7 +37,7 @@ export async function connect({ url, queue: name, prefix }: SourceOf<"bullmq">):
     if (!job?.finishedOn) return [];
     // If it changed between the reads, this makes the retry refuse it.
     const original = { id, fields: { ...fields, finishedOn: String(job.finishedOn) }, results };
-    return [{ message: messageOfBullMq(job.toJSON()), original }];
+    return [{ message: readBullMqMessage(job.toJSON()), original }];
   }
 
   return {

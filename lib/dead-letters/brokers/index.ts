@@ -1,8 +1,8 @@
-import type { Source } from "../../config/dead-letters";
+import type { BrokerSource } from "../../config/dead-letters";
 import type { Broker } from "./broker";
 
 /** A client library is loaded only when a source needs it. */
-export async function connect(source: Source): Promise<Broker> {
+export async function connect(source: BrokerSource): Promise<Broker> {
   switch (source.type) {
     case "rabbitmq":
       return (await import("./rabbitmq")).connect(source);

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import kafkajs, { type Batch, type Kafka, type KafkaMessage, type SASLOptions } from "kafkajs";
-import type { SourceOf } from "../../config/dead-letters";
-import { messageOfKafka } from "../formats/kafka";
-import { type Broker, type Delivery, NotSentError, type Reader } from "./broker";
+import type { SourceOfType } from "../../config/dead-letters";
+import { readKafkaMessage } from "../formats/kafka";
+import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "./broker";
 
-type Original = Pick<KafkaMessage, "key" | "value" | "headers">;
+type KafkaOriginal = Pick<KafkaMessage, "key" | "value" | "headers">;
 /** By partition: the first offset wanted, and the one past the last. */
 type Offsets = Map<number, [from: bigint, to: bigint]>;
 
@@ -15,18 +15,18 @@ const OF_DEATH = /^(?:kafka_dlt-|kafka_exception-|kafka_original-|retry_topic-|_
 function deliveryOf(
   { topic, partition }: Batch,
   { key, value, headers = {}, offset, timestamp }: KafkaMessage,
-): Delivery<Original> {
+): BrokerMessage<KafkaOriginal> {
   const pairs = Object.entries(headers).flatMap(([name, values]) =>
     [values ?? []].flat().map((each): [string, Buffer] => [name, Buffer.from(each)]),
   );
   return {
-    message: messageOfKafka({ topic, partition, offset, timestamp, headers: pairs, body: value ?? Buffer.alloc(0) }),
+    message: readKafkaMessage({ topic, partition, offset, timestamp, headers: pairs, body: value ?? Buffer.alloc(0) }),
     original: { key, value, headers },
   };
 }
 
 /** Reads in a group of its own, which commits nothing, so that no application's position moves. */
-async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<Reader<Original>> {
+async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<QueueReader<KafkaOriginal>> {
   const left = new Map([...wanted].filter(([, [from, to]]) => from < to));
   if (left.size === 0) return { read: async () => [], remove: async () => {}, close: async () => {} };
   const consumer = kafka.consumer({
@@ -68,7 +68,12 @@ async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<R
   };
 }
 
-export async function connect({ brokers, queue: topic, tls, sasl }: SourceOf<"kafka">): Promise<Broker<Original>> {
+export async function connect({
+  brokers,
+  queue: topic,
+  tls,
+  sasl,
+}: SourceOfType<"kafka">): Promise<Broker<KafkaOriginal>> {
   const { Kafka: Client, logLevel, Partitioners } = kafkajs;
   const kafka = new Client({
     clientId: "goodput",

@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import type { ChannelModel, ConfirmChannel, Options } from "amqplib";
 import { messageOf } from "../../errors";
 import { NotSentError } from "./broker";
-import { briefly, ignore, REPLY, replyCodeOf } from "./rabbitmq-channel";
+import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
 
-type Send = (key: string, content: Buffer, options: Options.Publish) => Promise<void>;
+type SendOnChannel = (key: string, content: Buffer, options: Options.Publish) => Promise<void>;
 
 const LONGEST_NAME_BYTES = 255;
 
@@ -13,14 +13,14 @@ export class NoPermissionError extends NotSentError {}
 const noQueue = (queue: string): Error => new NotSentError(`there is no queue named ${queue}`);
 
 /** Each exchange and queue has a channel, so that a refusal puts no other's messages in doubt. */
-function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Send {
+function senderOf(channel: ConfirmChannel, exchange: string, queue: string): SendOnChannel {
   let refused = false;
   let confirmed = false;
   // A message that no queue takes is returned just before it is confirmed.
   let returned = 0;
   channel.on("return", () => returned++);
   channel.on("error", (error) => {
-    refused = replyCodeOf(error) === REPLY.accessRefused;
+    refused = readReplyCode(error) === REPLY.accessRefused;
   });
   const failureOf = (error: Error): Error => {
     if (/nack/.test(error.message)) return new NotSentError(`${queue} refused it, and may be full`);
@@ -55,7 +55,7 @@ function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Sen
  * every other queue that is bound to it. So any other key goes through a fanout exchange that only this queue is bound to.
  */
 export class Publisher {
-  readonly #senders = new Map<string, Promise<Send>>();
+  readonly #senders = new Map<string, Promise<SendOnChannel>>();
   readonly #channels: ConfirmChannel[] = [];
   readonly #declared = new Set<string>();
 
@@ -80,10 +80,12 @@ export class Publisher {
   /** Deletes the exchanges that it has declared, and any that an earlier process left for these queues. */
   async cleanUp(queues: string[]): Promise<void> {
     for (const queue of new Set([...this.#declared, ...queues])) {
-      await briefly(this.connection, (channel) => channel.deleteExchange(this.#exchangeFor(queue))).catch((error) => {
-        // A user who may not delete it could not have declared it.
-        if (replyCodeOf(error) !== REPLY.accessRefused) throw error;
-      });
+      await withOwnChannel(this.connection, (channel) => channel.deleteExchange(this.#exchangeFor(queue))).catch(
+        (error) => {
+          // A user who may not delete it could not have declared it.
+          if (readReplyCode(error) !== REPLY.accessRefused) throw error;
+        },
+      );
       this.#declared.delete(queue);
     }
     this.#senders.clear();
@@ -96,14 +98,14 @@ export class Publisher {
     return Buffer.byteLength(`${own}:${queue}`) > LONGEST_NAME_BYTES ? own : `${own}:${queue}`;
   }
 
-  #senderTo(queue: string, direct: boolean): Promise<Send> {
+  #senderTo(queue: string, direct: boolean): Promise<SendOnChannel> {
     const route = `${direct} ${queue}`;
     const sender = this.#senders.get(route) ?? this.#open(queue, direct);
     this.#senders.set(route, sender);
     return sender;
   }
 
-  async #open(queue: string, direct: boolean): Promise<Send> {
+  async #open(queue: string, direct: boolean): Promise<SendOnChannel> {
     const exchange = direct ? "" : this.#exchangeFor(queue);
     try {
       if (!direct) await this.#declare(exchange, queue);
@@ -111,8 +113,8 @@ export class Publisher {
       this.#channels.push(channel);
       return senderOf(channel, exchange, queue);
     } catch (error) {
-      if (replyCodeOf(error) === REPLY.notFound) throw noQueue(queue);
-      if (replyCodeOf(error) !== REPLY.accessRefused) throw new NotSentError(messageOf(error));
+      if (readReplyCode(error) === REPLY.notFound) throw noQueue(queue);
+      if (readReplyCode(error) !== REPLY.accessRefused) throw new NotSentError(messageOf(error));
       throw new NoPermissionError(
         `to keep the routing key, its RabbitMQ user needs the configure, write and read permissions on ${exchange}, and write on ${queue}`,
       );
@@ -120,7 +122,7 @@ export class Publisher {
   }
 
   #declare(exchange: string, queue: string): Promise<void> {
-    return briefly(this.connection, async (channel) => {
+    return withOwnChannel(this.connection, async (channel) => {
       await channel.assertExchange(exchange, "fanout", { durable: false, autoDelete: true });
       this.#declared.add(queue);
       await channel.bindQueue(queue, exchange, "");

@@ -1,6 +1,6 @@
 import type { ChannelModel } from "amqplib";
 import { messageOf } from "../../errors";
-import { briefly, ignore, REPLY, replyCodeOf } from "./rabbitmq-channel";
+import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
 
 /** An older broker may not check a consumer's arguments, and would answer the question with a delivery. */
 function namesTypes({ connection }: ChannelModel): boolean {
@@ -16,17 +16,17 @@ function namesTypes({ connection }: ChannelModel): boolean {
  * declared as classic. But only a stream accepts a consumer with an offset, and any other queue's refusal names its
  * type. That needs only the read permission, and nothing is delivered or created.
  */
-export async function typeOf(connection: ChannelModel, queue: string): Promise<string | undefined> {
+export async function askQueueType(connection: ChannelModel, queue: string): Promise<string | undefined> {
   if (!namesTypes(connection)) return undefined;
   try {
-    await briefly(connection, async (channel) => {
+    await withOwnChannel(connection, async (channel) => {
       await channel.prefetch(1);
       await channel.consume(queue, ignore, { arguments: { "x-stream-offset": "next" } });
     });
     return "stream";
   } catch (error) {
-    if (replyCodeOf(error) === REPLY.accessRefused) return undefined;
-    if (replyCodeOf(error) !== REPLY.preconditionFailed) throw error;
+    if (readReplyCode(error) === REPLY.accessRefused) return undefined;
+    if (readReplyCode(error) !== REPLY.preconditionFailed) throw error;
     return / of queue type rabbit_(\w+)_queue"?$/.exec(messageOf(error))?.[1];
   }
 }

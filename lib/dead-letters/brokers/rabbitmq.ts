@@ -1,13 +1,13 @@
 import { setTimeout } from "node:timers/promises";
 import amqp, { type Channel, type Message as Delivered, type Options } from "amqplib";
-import type { SourceOf } from "../../config/dead-letters";
-import { messageOfRabbitMq, routingKeysIn } from "../formats/rabbitmq";
-import type { Broker, Delivery, Reader } from "./broker";
-import { briefly, channelOf, ignore } from "./rabbitmq-channel";
+import type { SourceOfType } from "../../config/dead-letters";
+import { readRabbitMqMessage, readRoutingKeys } from "../formats/rabbitmq";
+import type { Broker, BrokerMessage, QueueReader } from "./broker";
+import { ignore, openChannel, withOwnChannel } from "./rabbitmq-channel";
 import { NoPermissionError, Publisher } from "./rabbitmq-publisher";
-import { typeOf } from "./rabbitmq-type";
+import { askQueueType } from "./rabbitmq-type";
 
-interface Original extends Pick<Delivered, "content" | "properties"> {
+interface RabbitMqOriginal extends Pick<Delivered, "content" | "properties"> {
   /** The key with which it reached the dead-letter queue, unless that was only the queue's name. */
   routingKey?: string;
 }
@@ -21,8 +21,8 @@ const PROOF_MS = 1000;
 
 const isCounted = ({ properties }: Delivered): boolean => properties.headers?.["x-delivery-count"] !== undefined;
 
-function readerOf(channel: Channel, queue: string, next: Next): Reader<Original> {
-  const tags = new WeakMap<Delivery<Original>, Delivered>();
+function readerOf(channel: Channel, queue: string, next: Next): QueueReader<RabbitMqOriginal> {
+  const tags = new WeakMap<BrokerMessage<RabbitMqOriginal>, Delivered>();
   return {
     read: async () =>
       (await next()).map((delivered) => {
@@ -30,7 +30,7 @@ function readerOf(channel: Channel, queue: string, next: Next): Reader<Original>
         const { messageId: id, timestamp, headers = {} } = properties;
         const routingKey = fields.exchange === "" || fields.routingKey === queue ? undefined : fields.routingKey;
         const delivery = {
-          message: messageOfRabbitMq({ ...fields, id, timestamp, headers, body: content }),
+          message: readRabbitMqMessage({ ...fields, id, timestamp, headers, body: content }),
           original: { content, properties, routingKey },
           counted: isCounted(delivered),
         };
@@ -93,20 +93,24 @@ function harmOf(type: string | undefined, browse: boolean | undefined, consumers
   return consumers > 0 ? "it has consumers, from which a look would keep its messages" : undefined;
 }
 
-function optionsOf({ properties }: Original, user: string, marks: Record<string, string> = {}): Options.Publish {
+function optionsOf(
+  { properties }: RabbitMqOriginal,
+  user: string,
+  marks: Record<string, string> = {},
+): Options.Publish {
   // The first two would send it to more queues, and the others are the dead-letter queue's own counts.
   const { CC: _, BCC: __, "x-delivery-count": ___, "x-acquired-count": ____, ...headers } = properties.headers ?? {};
   // The broker refuses another user's id.
   return { ...properties, userId: properties.userId === user ? user : undefined, headers: { ...headers, ...marks } };
 }
 
-export async function connect({ url, queue, browse }: SourceOf<"rabbitmq">): Promise<Broker<Original>> {
+export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">): Promise<Broker<RabbitMqOriginal>> {
   const connection = (
     await amqp.connect(url, { timeout: 10_000, noDelay: true, clientProperties: { connection_name: "goodput" } })
   ).on("error", ignore);
   const user = decodeURIComponent(new URL(url).username) || "guest";
   const publisher = new Publisher(connection, queue);
-  const check = () => briefly(connection, (channel) => channel.checkQueue(queue));
+  const check = () => withOwnChannel(connection, (channel) => channel.checkQueue(queue));
   let known: { type: string | undefined; at: number } | undefined;
   let browsable = false;
 
@@ -119,22 +123,22 @@ export async function connect({ url, queue, browse }: SourceOf<"rabbitmq">): Pro
       // A queue can be declared again as another type between two looks, so proof that it is classic does not last.
       if (depth === 0 || (known?.type === "classic" && performance.now() - known.at > PROOF_MS)) known = undefined;
       if (depth === 0) return { depth, harm: harmOf("classic", browse, consumerCount), shared };
-      known ??= { type: await typeOf(connection, queue), at: performance.now() };
+      known ??= { type: await askQueueType(connection, queue), at: performance.now() };
       const harm = harmOf(known.type, browse, consumerCount);
       browsable = harm === undefined;
       return { depth, harm, shared, appendOnly: known.type === "stream" || undefined };
     },
     async open(purpose, stop) {
       if (purpose !== "drain") {
-        const channel = await channelOf(connection);
+        const channel = await openChannel(connection);
         // If it was empty when inspected, its type is not known, and what has come since may be harmed by a look.
         return readerOf(channel, queue, browsable ? getting(channel, queue, isCounted) : async () => []);
       }
-      const type = await typeOf(connection, queue);
+      const type = await askQueueType(connection, queue);
       if (type === "stream") throw new Error("it is a stream, from which nothing can be removed");
       // What dies meanwhile could keep it going for ever.
       let wanted = (await check()).messageCount;
-      const channel = await channelOf(connection);
+      const channel = await openChannel(connection);
       // A get is slow on a quorum queue. But a classic queue may delete itself once it has lost its last consumer.
       const next =
         type === "quorum"
@@ -143,7 +147,7 @@ export async function connect({ url, queue, browse }: SourceOf<"rabbitmq">): Pro
       return readerOf(channel, queue, next);
     },
     async publish(target, original, marks) {
-      const keys = routingKeysIn(original.properties.headers ?? {}) ?? [original.routingKey ?? target];
+      const keys = readRoutingKeys(original.properties.headers ?? {}) ?? [original.routingKey ?? target];
       await publisher.publish(target, keys, original.content, optionsOf(original, user, marks));
       return undefined;
     },

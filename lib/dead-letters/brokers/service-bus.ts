@@ -6,11 +6,11 @@ import {
   type ServiceBusReceivedMessage,
   type ServiceBusReceiver,
 } from "@azure/service-bus";
-import type { SourceOf } from "../../config/dead-letters";
-import { messageOfServiceBus } from "../formats/service-bus";
-import { type Broker, type Delivery, NotSentError, type Reader } from "./broker";
+import type { SourceOfType } from "../../config/dead-letters";
+import { readServiceBusMessage } from "../formats/service-bus";
+import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "./broker";
 
-type Original = ServiceBusMessage & { bodyType: string | undefined };
+type ServiceBusOriginal = ServiceBusMessage & { bodyType: string | undefined };
 
 const BATCH = 250;
 const WAIT_MS = 3000;
@@ -35,8 +35,8 @@ const REFUSALS = [
   "UnauthorizedAccess",
 ];
 
-function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean): Reader<Original> {
-  const locked = new Map<Delivery<Original>, ServiceBusReceivedMessage>();
+function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean): QueueReader<ServiceBusOriginal> {
+  const locked = new Map<BrokerMessage<ServiceBusOriginal>, ServiceBusReceivedMessage>();
   // One whose lock runs out is handed over again.
   const seen = new Set<string>();
   return {
@@ -50,8 +50,11 @@ function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean)
         const original = {
           ...Object.fromEntries(KEPT.map((name) => [name, each[name]])),
           bodyType: each._rawAmqpMessage.bodyType,
-        } as Original;
-        const delivery = { message: { ...messageOfServiceBus({ ...each, sequenceNumber }), origin: queue }, original };
+        } as ServiceBusOriginal;
+        const delivery = {
+          message: { ...readServiceBusMessage({ ...each, sequenceNumber }), origin: queue },
+          original,
+        };
         if (!peeking) locked.set(delivery, each);
         return delivery;
       });
@@ -74,7 +77,7 @@ export async function connect({
   connectionString,
   queue,
   subscription,
-}: SourceOf<"service-bus">): Promise<Broker<Original>> {
+}: SourceOfType<"service-bus">): Promise<Broker<ServiceBusOriginal>> {
   // A retry after a lost confirmation would send the message twice.
   const client = new ServiceBusClient(connectionString, { retryOptions: { maxRetries: 0 } });
   const admin = new ServiceBusAdministrationClient(connectionString);

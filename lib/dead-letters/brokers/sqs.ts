@@ -1,10 +1,10 @@
 import { type Message as Received, SQS, SQSServiceException } from "@aws-sdk/client-sqs";
-import type { SourceOf } from "../../config/dead-letters";
-import { messageOfSqs } from "../formats/sqs";
-import { MARKS } from "../message";
+import type { SourceOfType } from "../../config/dead-letters";
+import { readSqsMessage } from "../formats/sqs";
+import { MARKS } from "../ingest/message";
 import { type Broker, type Inspection, NotSentError } from "./broker";
 
-type Original = Omit<Received, "ReceiptHandle">;
+type SqsOriginal = Omit<Received, "ReceiptHandle">;
 
 const MOST_ATTRIBUTES = 10;
 /** The most that one call can receive or delete. */
@@ -12,7 +12,12 @@ const BATCH = 10;
 const CALLS_AT_ONCE = 10;
 const HIDDEN_SECONDS = 120;
 
-export async function connect({ url, region, endpoint, credentials }: SourceOf<"sqs">): Promise<Broker<Original>> {
+export async function connect({
+  url,
+  region,
+  endpoint,
+  credentials,
+}: SourceOfType<"sqs">): Promise<Broker<SqsOriginal>> {
   const settings = {
     region,
     endpoint,
@@ -36,7 +41,7 @@ export async function connect({ url, region, endpoint, credentials }: SourceOf<"
 
   async function send(
     QueueUrl: string,
-    original: Original,
+    original: SqsOriginal,
     marks: Record<string, string>,
   ): Promise<string | undefined> {
     const { Body, MessageId, Attributes = {}, MessageAttributes = {} } = original;
@@ -89,7 +94,7 @@ export async function connect({ url, region, endpoint, credentials }: SourceOf<"
           wanted -= received.size;
           return Array.from(received.values(), ({ ReceiptHandle, ...original }) => {
             handles.set(original, ReceiptHandle);
-            return { message: messageOfSqs(original), original };
+            return { message: readSqsMessage(original), original };
           });
         },
         async remove(deliveries) {

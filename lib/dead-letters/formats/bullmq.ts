@@ -1,31 +1,31 @@
-import { bodyOf, countOf, type Fields, fieldsOf, type Message, textOf } from "../message";
-import { millisIfAny, timeOf } from "../time";
-import type { Format } from "./format";
+import { type Fields, type RawMessage, toBody, toCount, toFields, toText } from "../ingest/message";
+import { millisIfAny, toMessageTime } from "../ingest/time";
+import type { ExportFormat } from "./format";
 
 function carrierIn(metadata: unknown): Fields {
   try {
-    return fieldsOf(JSON.parse(String(metadata)));
+    return toFields(JSON.parse(String(metadata)));
   } catch {
     return {};
   }
 }
 
-export function messageOfBullMq(job: Fields): Message {
+export function readBullMqMessage(job: Fields): RawMessage {
   const { id, name, data, opts, stacktrace, finishedOn, timestamp, attemptsMade } = job;
-  const queue = textOf(job.queueQualifiedName)?.split(":").at(-1) ?? textOf(job.queueName);
-  const { telemetry, tm } = fieldsOf(opts);
+  const queue = toText(job.queueQualifiedName)?.split(":").at(-1) ?? toText(job.queueName);
+  const { telemetry, tm } = toFields(opts);
   return {
     format: "bullmq",
     stamp: [timestamp, finishedOn],
     queue,
     origin: queue,
-    id: textOf(id),
-    body: bodyOf(data),
+    id: toText(id),
+    body: toBody(data),
     // A job has no headers, so applications put what `carry` gives into its data.
-    headers: { name, ...fieldsOf(fieldsOf(data).carrier), ...carrierIn(fieldsOf(telemetry).metadata ?? tm) },
-    time: timeOf("death", millisIfAny(finishedOn)) ?? timeOf("sending", millisIfAny(timestamp)),
-    reason: textOf(job.failedReason),
-    attempts: countOf(attemptsMade),
+    headers: { name, ...toFields(toFields(data).carrier), ...carrierIn(toFields(telemetry).metadata ?? tm) },
+    time: toMessageTime("death", millisIfAny(finishedOn)) ?? toMessageTime("sending", millisIfAny(timestamp)),
+    reason: toText(job.failedReason),
+    attempts: toCount(attemptsMade),
     history: (Array.isArray(stacktrace) ? stacktrace : []).map((trace, at) => ({
       attempt: at + 1,
       durationMs: null,
@@ -35,7 +35,7 @@ export function messageOfBullMq(job: Fields): Message {
 }
 
 /** `JSON.stringify(await queue.getFailed())`. */
-export const bullmq: Format = {
+export const bullmq: ExportFormat = {
   read: (record) =>
-    "failedReason" in record || ("attemptsMade" in record && "opts" in record) ? messageOfBullMq(record) : undefined,
+    "failedReason" in record || ("attemptsMade" in record && "opts" in record) ? readBullMqMessage(record) : undefined,
 };

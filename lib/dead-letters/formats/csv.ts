@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream";
 import { parse } from "csv-parse";
 import { parse as parseWhole } from "csv-parse/sync";
-import { BadMessageError, bodyOf, countOf, loosely, type Message, plainName, textOf } from "../message";
-import { millisOf, timeOf } from "../time";
+import { BadMessageError, loosely, plainName, type RawMessage, toBody, toCount, toText } from "../ingest/message";
+import { parseMillis, toMessageTime } from "../ingest/time";
 
 /** What each column may be called, less case and separators. The first that is there wins. */
 const COLUMNS = {
@@ -28,14 +28,14 @@ const KNOWN = new Set(Object.values(COLUMNS).flat());
 const SEPARATORS = [",", ";", "\t", "|"];
 const LONGEST_RECORD = 64 * 1024 * 1024;
 
-export interface Layout {
+export interface CsvLayout {
   delimiter: string;
   /** Of the header, from 1. Any lines above it are a title. */
   line: number;
 }
 
 /** Undefined unless one of the first lines names at least two of the known columns. */
-export function layoutOf(head: Buffer): Layout | undefined {
+export function detectCsvLayout(head: Buffer): CsvLayout | undefined {
   const lines = new TextDecoder().decode(head).split(/\r\n|\r|\n/, 20);
   if (/^\s*(?:\{|\[\s*(?:[[{\]]|$))/.test(lines.join(""))) return undefined;
   for (const [at, text] of lines.entries()) {
@@ -48,36 +48,36 @@ export function layoutOf(head: Buffer): Layout | undefined {
   return undefined;
 }
 
-function messageOfRow(names: string[], cells: string[]): Message {
+function messageOfRow(names: string[], cells: string[]): RawMessage {
   if (cells.slice(names.length).some(Boolean))
     throw new BadMessageError(
       `it has ${cells.length} cells and the header has ${names.length}: quote any that holds the separator`,
     );
   const row = Object.fromEntries(names.map((name, at) => [name, cells[at]?.trim().replace(/\r\n?/g, "\n")]));
   const field = loosely(row);
-  const cell = (column: keyof typeof COLUMNS): string | undefined => textOf(field(...COLUMNS[column]));
+  const cell = (column: keyof typeof COLUMNS): string | undefined => toText(field(...COLUMNS[column]));
   const headers = Object.fromEntries(
     Object.entries(row).filter(([name, value]) => value && !KNOWN.has(plainName(name))),
   );
   return {
     format: "csv",
-    stamp: [cell("reason"), cell("origin"), textOf(field("operationid", "traceparent"))],
+    stamp: [cell("reason"), cell("origin"), toText(field("operationid", "traceparent"))],
     queue: cell("queue"),
     origin: cell("origin"),
     id: cell("id"),
-    body: bodyOf(cell("body")),
+    body: toBody(cell("body")),
     headers,
-    time: timeOf("death", millisOf(cell("time"))),
+    time: toMessageTime("death", parseMillis(cell("time"))),
     reason: cell("reason"),
-    attempts: countOf(cell("attempts")),
+    attempts: toCount(cell("attempts")),
   };
 }
 
 /** Gives each row's line, with a function that reads it or throws why it cannot. */
-export async function* rowsOf(
+export async function* readCsvRows(
   chunks: AsyncIterable<Buffer>,
-  { delimiter, line }: Layout,
-): AsyncIterable<[line: number, read: () => Message]> {
+  { delimiter, line }: CsvLayout,
+): AsyncIterable<[line: number, read: () => RawMessage]> {
   const rows = parse({
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],

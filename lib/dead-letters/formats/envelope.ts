@@ -1,9 +1,9 @@
-import { bodyOf, countOf, fieldsOf, loosely, textOf } from "../message";
-import { millisOf, timeOf } from "../time";
-import type { Format } from "./format";
+import { loosely, toBody, toCount, toFields, toText } from "../ingest/message";
+import { parseMillis, toMessageTime } from "../ingest/time";
+import type { ExportFormat } from "./format";
 
 /** What an application writes when it gives up on a message. */
-export const envelope: Format = {
+export const envelope: ExportFormat = {
   read(record) {
     if (!("original_message" in record || "originalMessage" in record)) return undefined;
     const field = loosely(record);
@@ -12,28 +12,28 @@ export const envelope: Format = {
     const retries = loosely(field("retrymetadata"));
     const tries = retries("retryhistory");
     const history = (Array.isArray(tries) ? tries : []).map(loosely).map((tried, at) => ({
-      attempt: countOf(tried("attempt")) ?? at + 1,
-      durationMs: countOf(tried("durationms")) ?? null,
-      error: textOf(tried("error")) ?? "",
+      attempt: toCount(tried("attempt")) ?? at + 1,
+      durationMs: toCount(tried("durationms")) ?? null,
+      error: toText(tried("error")) ?? "",
     }));
-    const stated = textOf(retries("failurereason"));
+    const stated = toText(retries("failurereason"));
     const last = history.at(-1)?.error || undefined;
-    const origin = textOf(field("sourcequeue", "originalqueue") ?? inner("queue", "topic"));
+    const origin = toText(field("sourcequeue", "originalqueue") ?? inner("queue", "topic"));
     return {
       format: "envelope",
       stamp: [stated, history, origin],
-      queue: textOf(field("queue")),
+      queue: toText(field("queue")),
       guess: origin && `${origin} dead letters`,
       origin,
-      id: textOf(field("messageid") ?? inner("messageid", "id")),
-      body: bodyOf(original),
-      headers: { ...fieldsOf(inner("headers")), ...fieldsOf(field("headers")) },
-      time: timeOf("death", millisOf(field("dlqtimestamp") ?? retries("dlqtimestamp"))),
+      id: toText(field("messageid") ?? inner("messageid", "id")),
+      body: toBody(original),
+      headers: { ...toFields(inner("headers")), ...toFields(field("headers")) },
+      time: toMessageTime("death", parseMillis(field("dlqtimestamp") ?? retries("dlqtimestamp"))),
       // That the retries ran out is true of every one of them. The last error says why.
       reason: /^(?:max|retr|all[_ ])[\w ]*(?:exceeded|exhausted|reached|failed)\W*$/i.test(stated ?? "")
         ? (last ?? stated)
         : (stated ?? last),
-      attempts: history.length || countOf(retries("currentattempt")),
+      attempts: history.length || toCount(retries("currentattempt")),
       history,
     };
   },

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { bodyOf, countOf, fieldsOf, type Message, textOf } from "../message";
-import { millisIfAny, timeOf } from "../time";
-import type { Format } from "./format";
+import { type RawMessage, toBody, toCount, toFields, toText } from "../ingest/message";
+import { millisIfAny, toMessageTime } from "../ingest/time";
+import type { ExportFormat } from "./format";
 
 interface KafkaRecord {
   topic: string;
@@ -26,19 +26,26 @@ function numberOf(bytes: Buffer): string | undefined {
     : undefined;
 }
 
-export function messageOfKafka({ topic, partition, offset, timestamp, headers: pairs, body }: KafkaRecord): Message {
+export function readKafkaMessage({
+  topic,
+  partition,
+  offset,
+  timestamp,
+  headers: pairs,
+  body,
+}: KafkaRecord): RawMessage {
   const values = pairs.map(([name, bytes]) => [name, SPRING_NUMBER.test(name) ? numberOf(bytes) : bytes] as const);
   const headers = Object.fromEntries(values);
   // Each hop adds its own. The first is where the message began.
   const earliest = Object.fromEntries(values.toReversed());
   const original = (part: string): string | undefined =>
-    textOf(
+    toText(
       earliest[`kafka_original-${part}`] ??
         earliest[`kafka_dlt-original-${part}`] ??
         earliest[`__connect.errors.${part}`],
     );
   const exception = (spring: string, connect = spring): string | undefined =>
-    textOf(
+    toText(
       headers[`kafka_dlt-exception-${spring}`] ??
         headers[`kafka_exception-${spring}`] ??
         headers[`__connect.errors.exception.${connect}`],
@@ -57,9 +64,9 @@ export function messageOfKafka({ topic, partition, offset, timestamp, headers: p
     body,
     headers,
     // Connect keeps the record's first timestamp.
-    time: timeOf("__connect.errors.topic" in headers ? "sending" : "death", millisIfAny(timestamp)),
+    time: toMessageTime("__connect.errors.topic" in headers ? "sending" : "death", millisIfAny(timestamp)),
     reason: (text && type && !text.includes(type) ? `${type}: ${text}` : text || type) || undefined,
-    attempts: countOf(headers.kafka_deliveryAttempt),
+    attempts: toCount(headers.kafka_deliveryAttempt),
   };
 }
 
@@ -71,13 +78,13 @@ function bytesOf(name: string, value: unknown): Buffer {
 }
 
 /** The output of `kcat -J`. */
-export const kafka: Format = {
+export const kafka: ExportFormat = {
   read({ topic, partition, offset, ts, headers, payload }) {
     if (typeof topic !== "string" || partition === undefined || offset === undefined) return undefined;
     const pairs = Array.isArray(headers)
       ? headers.flatMap((name, at) => (at % 2 ? [] : [[String(name), headers[at + 1]] as const]))
-      : Object.entries(fieldsOf(headers));
+      : Object.entries(toFields(headers));
     const bytes = pairs.map(([name, value]): [string, Buffer] => [name, bytesOf(name, value)]);
-    return messageOfKafka({ topic, partition, offset, timestamp: ts, headers: bytes, body: bodyOf(payload) });
+    return readKafkaMessage({ topic, partition, offset, timestamp: ts, headers: bytes, body: toBody(payload) });
   },
 };

@@ -1,6 +1,6 @@
-import { countOf, type Fields, fieldsOf, type Message, textOf } from "../message";
-import { millisIfAny, timeOf } from "../time";
-import type { Format } from "./format";
+import { type Fields, type RawMessage, toCount, toFields, toText } from "../ingest/message";
+import { millisIfAny, toMessageTime } from "../ingest/time";
+import type { ExportFormat } from "./format";
 
 interface Delivered {
   exchange: unknown;
@@ -13,56 +13,64 @@ interface Delivered {
 }
 
 /** amqplib wraps a timestamp, and the management API does not. */
-const secondsOf = (time: unknown): number | undefined => millisIfAny(fieldsOf(time).value ?? time);
+const secondsOf = (time: unknown): number | undefined => millisIfAny(toFields(time).value ?? time);
 
 const deathsIn = (headers: Fields): Fields[] =>
-  (Array.isArray(headers["x-death"]) ? headers["x-death"] : []).map(fieldsOf);
+  (Array.isArray(headers["x-death"]) ? headers["x-death"] : []).map(toFields);
 
 /** After a wait queue the newest death says "expired", whatever went wrong. */
 const decisiveAmong = (deaths: Fields[]): Fields | undefined =>
   deaths.find(({ reason }) => reason !== "expired") ?? deaths[0];
 
 /** The routing key with which it reached the queue that it died on, followed by its CC keys, if it records them. */
-export function routingKeysIn(headers: Fields): string[] | undefined {
+export function readRoutingKeys(headers: Fields): string[] | undefined {
   const keys = [decisiveAmong(deathsIn(headers))?.["routing-keys"] ?? headers["x-original-routingKey"] ?? []].flat();
   return keys.length > 0 ? keys.map(String) : undefined;
 }
 
-export function messageOfRabbitMq({ exchange, routingKey, id, timestamp, headers, body, size }: Delivered): Message {
+export function readRabbitMqMessage({
+  exchange,
+  routingKey,
+  id,
+  timestamp,
+  headers,
+  body,
+  size,
+}: Delivered): RawMessage {
   const deaths = deathsIn(headers);
   const death = decisiveAmong(deaths);
   const times = deaths.flatMap(({ time }) => secondsOf(time) ?? []);
-  const reason = textOf(headers["x-exception-message"] ?? headers["x-exception-stacktrace"]);
+  const reason = toText(headers["x-exception-message"] ?? headers["x-exception-stacktrace"]);
   return {
     format: "rabbitmq",
-    stamp: [deaths.map(({ queue, reason: why, count }) => [queue, why, count]), reason, textOf(headers.traceparent)],
-    guess: textOf(exchange) ?? textOf(routingKey),
-    origin: textOf(death?.queue ?? headers["x-first-death-queue"] ?? headers["x-original-routingKey"]),
-    id: textOf(id),
+    stamp: [deaths.map(({ queue, reason: why, count }) => [queue, why, count]), reason, toText(headers.traceparent)],
+    guess: toText(exchange) ?? toText(routingKey),
+    origin: toText(death?.queue ?? headers["x-first-death-queue"] ?? headers["x-original-routingKey"]),
+    id: toText(id),
     body,
     size,
     headers,
-    time: times.length ? timeOf("death", Math.max(...times)) : timeOf("sending", secondsOf(timestamp)),
+    time: times.length ? toMessageTime("death", Math.max(...times)) : toMessageTime("sending", secondsOf(timestamp)),
     reason,
-    brokerReason: textOf(death?.reason ?? headers["x-first-death-reason"]),
-    attempts: death?.reason === "rejected" ? countOf(death.count) : undefined,
+    brokerReason: toText(death?.reason ?? headers["x-first-death-reason"]),
+    attempts: death?.reason === "rejected" ? toCount(death.count) : undefined,
   };
 }
 
 /** The management API's answer to a get, which rabbitmqadmin prints too. */
-export const rabbitmq: Format = {
+export const rabbitmq: ExportFormat = {
   read({ payload, payload_encoding: encoding, payload_bytes: size, exchange, routing_key: routingKey, properties }) {
     if (typeof payload !== "string" || encoding === undefined) return undefined;
-    const { message_id: id, timestamp, headers } = fieldsOf(properties);
+    const { message_id: id, timestamp, headers } = toFields(properties);
     const body = Buffer.from(payload, encoding === "base64" ? "base64" : "utf8");
-    return messageOfRabbitMq({
+    return readRabbitMqMessage({
       exchange,
       routingKey,
       id,
       timestamp,
-      headers: fieldsOf(headers),
+      headers: toFields(headers),
       body,
-      size: countOf(size),
+      size: toCount(size),
     });
   },
 };

@@ -1,14 +1,14 @@
-import { bodyOf, type Fields, fieldsOf, loosely, type Message, textOf } from "../message";
-import { millisIfAny, timeOf } from "../time";
-import type { Format } from "./format";
+import { type Fields, loosely, type RawMessage, toBody, toFields, toText } from "../ingest/message";
+import { millisIfAny, toMessageTime } from "../ingest/time";
+import type { ExportFormat } from "./format";
 
-const queueIn = (arn: unknown): string | undefined => textOf(arn)?.split(":").at(-1);
+const queueIn = (arn: unknown): string | undefined => toText(arn)?.split(":").at(-1);
 
 /** The CLI and the SDK write `MessageId`, and Lambda `messageId`. */
-export function messageOfSqs(record: Fields): Message {
+export function readSqsMessage(record: Fields): RawMessage {
   const field = loosely(record);
-  const system = fieldsOf(field("attributes"));
-  const own = Object.entries(fieldsOf(field("messageattributes"))).map(([name, value]) => [
+  const system = toFields(field("attributes"));
+  const own = Object.entries(toFields(field("messageattributes"))).map(([name, value]) => [
     name,
     loosely(value)("stringvalue") ?? "(binary)",
   ]);
@@ -23,19 +23,19 @@ export function messageOfSqs(record: Fields): Message {
     queue: queueIn(field("eventsourcearn")),
     guess: source && `${source} dead letters`,
     origin: source,
-    id: textOf(field("messageid")),
-    body: bodyOf(field("body")),
+    id: toText(field("messageid")),
+    body: toBody(field("body")),
     headers,
-    time: timeOf("sending", millisIfAny(system.SentTimestamp)),
+    time: toMessageTime("sending", millisIfAny(system.SentTimestamp)),
     // SQS records no reason. Lambda writes this one. The receive count is not used, as every look adds to it.
-    reason: textOf(loosely(headers)("errormessage")),
+    reason: toText(loosely(headers)("errormessage")),
   };
 }
 
-export const sqs: Format = {
+export const sqs: ExportFormat = {
   lists: ["Messages", "Records"],
   read: (record) =>
     "ReceiptHandle" in record || "receiptHandle" in record || "MD5OfBody" in record || record.eventSource === "aws:sqs"
-      ? messageOfSqs(record)
+      ? readSqsMessage(record)
       : undefined,
 };

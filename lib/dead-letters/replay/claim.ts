@@ -1,5 +1,5 @@
 import { sum } from "../../collections";
-import { committed } from "../../ledger/work";
+import { committed } from "../../ledger/rules/work";
 import {
   type DeadLetter,
   type DeadLetterWriter,
@@ -7,16 +7,16 @@ import {
   type Replay,
   type ReplayItem,
   type Sent,
-} from "../../store/dead-letters";
-import { idsOf, revise } from "../desk";
-import type { Judgement } from "../judge";
-import type { Link } from "../link";
-import { review } from "../review";
-import { baselineIn, baselineOf } from "./baseline";
-import { COPY, copyKeyOf, obstacleTo } from "./eligibility";
-import type { Candidate } from "./supply";
+} from "../../store/dead-letters/store";
+import type { BrokerConnection } from "../brokers/connection";
+import { revise, toIds } from "../context";
+import type { Judgement } from "../verdicts/judge";
+import { reviewVerdicts } from "../verdicts/review";
+import { makeBaseline, readBaseline } from "./baseline";
+import { COPY, copyKey, obstacleTo } from "./eligibility";
+import type { ReplayCandidate } from "./originals";
 
-export const duplicatesIn = ({ joined }: Judgement): number =>
+export const countDuplicates = ({ joined }: Judgement): number =>
   sum((joined?.operation.steps ?? []).map(({ attempts }) => Math.max(0, attempts.filter(committed).length - 1)));
 
 type Twin = Pick<DeadLetter, "id" | "status"> & { sent: Sent };
@@ -34,7 +34,7 @@ async function twinsOf(writer: DeadLetterWriter, letters: DeadLetter[]): Promise
     )),
   ];
   const live = twins.filter(({ sent, status }) => sent && sent.state !== "copy" && status !== "replaced");
-  return new Map(live.map((twin) => [copyKeyOf(twin), twin as Twin]));
+  return new Map(live.map((twin) => [copyKey(twin), twin as Twin]));
 }
 
 /** One that died after its twin was sent and closed is not settled by that. */
@@ -45,28 +45,33 @@ const isCopyOf = (twin: Twin, { id, deadAt }: DeadLetter): boolean =>
  * Decides by each one's state at this moment. Before any is sent, it commits that it is being sent, with its original.
  * Gives those that are to be sent, as they were before.
  */
-export async function claim(link: Link, replay: Replay, candidates: Candidate[], now: number): Promise<DeadLetter[]> {
-  const { desk, source, seal } = link;
-  const before = await desk.store.deadLetters.letters(idsOf(candidates));
-  const judgements = await review(desk, before, now);
+export async function claim(
+  link: BrokerConnection,
+  replay: Replay,
+  candidates: ReplayCandidate[],
+  now: number,
+): Promise<DeadLetter[]> {
+  const { app, source, cipher } = link;
+  const before = await app.store.deadLetters.letters(toIds(candidates));
+  const judgements = await reviewVerdicts(app, before, now);
   const judged = new Map(before.map(({ id }, at) => [id, judgements[at] as Judgement]));
   const byId = new Map(candidates.map((each) => [each.id, each]));
 
-  return desk.store.deadLetters.write(async (writer) => {
+  return app.store.deadLetters.write(async (writer) => {
     if ((await writer.replay(replay.id))?.state !== "running") return [];
-    const letters = await writer.letters(idsOf(candidates));
+    const letters = await writer.letters(toIds(candidates));
     const twins = await twinsOf(writer, letters);
     const sends = new Map<number, Sent>();
     const items = letters.map((letter): Omit<ReplayItem, "verdict"> => {
       const { id, status } = letter;
-      const [key, judgement] = [copyKeyOf(letter), judged.get(id) as Judgement];
+      const [key, judgement] = [copyKey(letter), judged.get(id) as Judgement];
       const twin = key === undefined ? undefined : twins.get(key);
       const sent: Sent = {
         state: "sending",
         replay: replay.id,
         at: now,
-        duplicates: duplicatesIn(judgement),
-        ...baselineOf(
+        duplicates: countDuplicates(judgement),
+        ...makeBaseline(
           letter,
           judgement.around.deliveries.map(({ span }) => span.fact),
           now,
@@ -77,8 +82,8 @@ export async function claim(link: Link, replay: Replay, candidates: Candidate[],
           ? COPY
           : letter.sent && letter.sent.at > replay.plannedAt
             ? "another replay has sent it"
-            : obstacleTo(letter, judgement.verdict, (byId.get(id) as Candidate).planned, replay, source);
-      if (twin && why === COPY) sends.set(id, { ...sent, state: "copy", ...baselineIn(twin.sent) });
+            : obstacleTo(letter, judgement.verdict, (byId.get(id) as ReplayCandidate).planned, replay, source);
+      if (twin && why === COPY) sends.set(id, { ...sent, state: "copy", ...readBaseline(twin.sent) });
       if (!why) {
         sends.set(id, sent);
         twins.set(key, { id, status, sent });
@@ -86,8 +91,8 @@ export async function claim(link: Link, replay: Replay, candidates: Candidate[],
       return { replay: replay.id, letter: id, state: why ? "skipped" : "sending", why: why ?? "" };
     });
     const sending = letters.filter(({ id }) => sends.get(id)?.state === "sending");
-    const fromBroker = sending.map(({ id }) => byId.get(id) as Candidate).filter(({ delivery }) => delivery);
-    await writer.putCustody(fromBroker.map(({ id, original }) => [id, seal.close(id, original)]));
+    const fromBroker = sending.map(({ id }) => byId.get(id) as ReplayCandidate).filter(({ delivery }) => delivery);
+    await writer.putCustody(fromBroker.map(({ id, original }) => [id, cipher.close(id, original)]));
     await writer.moveItems(items);
     await revise(writer, [...sends.keys()], ({ id }) => ({ sent: sends.get(id) }));
     return sending;

@@ -1,8 +1,8 @@
-import { BadQuestionError } from "../../queries/question";
-import type { DeadLetterWriter, Replay, ReplayState } from "../../store/dead-letters";
-import { isUnderWay } from "../custody";
-import { type Desk, GOODPUT } from "../desk";
-import type { Signed } from "../ownership";
+import { BadQuestionError } from "../../queries/core/parameters";
+import type { DeadLetterWriter, Replay, ReplayState } from "../../store/dead-letters/store";
+import type { Signed } from "../audit/ownership";
+import { type AppContext, GOODPUT } from "../context";
+import { isUnderWay } from "../custody/state";
 import { replayableSource } from "./plan";
 
 export const CONTROLS = {
@@ -12,17 +12,23 @@ export const CONTROLS = {
   abort: { from: ["planned", "running", "paused", "stopped"], to: "aborted" },
 } satisfies Record<string, { from: ReplayState[]; to: ReplayState }>;
 
-export type Control = keyof typeof CONTROLS;
+export type ReplayControl = keyof typeof CONTROLS;
 
 /** The server's connector for the queue acts on the new state within a moment. */
-export function control(desk: Desk, id: number, action: Control, { actor, note }: Signed, now: number): Promise<void> {
+export function controlReplay(
+  app: AppContext,
+  id: number,
+  action: ReplayControl,
+  { actor, note }: Signed,
+  now: number,
+): Promise<void> {
   const { from, to } = CONTROLS[action];
-  return desk.store.deadLetters.write(async (writer) => {
+  return app.store.deadLetters.write(async (writer) => {
     const replay = (await writer.replay(id)) as Replay;
     if (!(from as ReplayState[]).includes(replay.state))
       throw new BadQuestionError(`cannot ${action} a replay that is ${replay.state}`);
     if (to === "running") {
-      replayableSource(desk, replay.queue);
+      replayableSource(app, replay.queue);
       const [other] = await writer.replays({ queue: replay.queue, state: "running" }, 1);
       if (other) throw new BadQuestionError(`replay ${other.id} of this queue is running: wait for it, or pause it`);
       if (isUnderWay((await writer.sources()).find(({ name }) => name === replay.queue)?.task))

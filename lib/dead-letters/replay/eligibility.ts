@@ -1,13 +1,14 @@
-import type { Source } from "../../config/dead-letters";
-import { type DeadLetter, isOpen, type Replay, type Verdict } from "../../store/dead-letters";
-import { VERDICT_WORDS } from "../words";
+import type { BrokerSource } from "../../config/dead-letters";
+import { type DeadLetter, isOpen, type Replay, type Verdict } from "../../store/dead-letters/store";
+import { VERDICT_WORDS } from "../audit/words";
 
 export const COPY = "it is a copy of another that is sent";
 
-export const targetOf = ({ origin }: DeadLetter, { replay }: Source): string | null => replay?.target ?? origin;
+export const targetQueue = ({ origin }: DeadLetter, { replay }: BrokerSource): string | null =>
+  replay?.target ?? origin;
 
 /** Equal for copies of one message. Without an id or an operation, equal bodies may be separate intents. */
-export function copyKeyOf({ messageId, operation, origin, body }: DeadLetter): string | undefined {
+export function copyKey({ messageId, operation, origin, body }: DeadLetter): string | undefined {
   const identity = messageId ?? operation?.text;
   return identity === undefined ? undefined : JSON.stringify([identity, origin, body]);
 }
@@ -18,13 +19,13 @@ export function obstacleTo(
   verdict: Verdict,
   planned: Verdict,
   { override }: Pick<Replay, "override">,
-  source: Source,
+  source: BrokerSource,
 ): string | undefined {
   if (!isOpen(letter.status)) return `it is ${letter.status}`;
   if (["export", "span", "posted"].includes(letter.place))
     return "its original has not been found in the broker or in custody";
   if (letter.place === "gone") return "the broker no longer has it";
-  if (targetOf(letter, source) === null) return "it does not name its source queue: set replay.target";
+  if (targetQueue(letter, source) === null) return "it does not name its source queue: set replay.target";
   if (letter.sent && override === null) return "it has been replayed before";
   if (verdict === "safe") return undefined;
   const { label } = VERDICT_WORDS[verdict];

@@ -1,6 +1,6 @@
-import { type DeadLetter, type DeadLetterWriter, isOpen, type Sent } from "../../store/dead-letters";
-import { idsOf, revise } from "../desk";
-import type { ReplayEnd } from "../effect";
+import { type DeadLetter, type DeadLetterWriter, isOpen, type Sent } from "../../store/dead-letters/store";
+import { revise, toIds } from "../context";
+import type { ReplayEnd } from "../verdicts/effect";
 
 export const isNewFailure = ({ status, sent }: DeadLetter, end: ReplayEnd | undefined): boolean =>
   end === "failed" && isOpen(status) && sent?.state !== "copy" && !sent?.failed;
@@ -11,7 +11,7 @@ export async function recordFailures(writer: DeadLetterWriter, letters: DeadLett
   // It may have been sent again since it was judged.
   const ids = await revise(
     writer,
-    idsOf(letters),
+    toIds(letters),
     ({ id, status, sent }) =>
       isOpen(status) && sent !== null && sent.at === judged.get(id)?.at && { sent: { ...sent, failed: true } },
   );

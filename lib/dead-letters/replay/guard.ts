@@ -1,8 +1,8 @@
 import { formatDuration, formatLayer, formatShare, plural } from "../../format";
-import type { Vitals } from "./vitals";
+import type { LayerHealth } from "./layer-health";
 
 /** What has become of the replays sent since it was last started. */
-export interface Outcomes {
+export interface ReplayOutcomes {
   done: number;
   /** The latest to end, oldest first: true for one that failed again. */
   lately: boolean[];
@@ -16,16 +16,16 @@ export interface Outcomes {
   silentMs: number;
 }
 
-export interface Signs {
+export interface GuardInput {
   /** Live work before the replay began, and now. */
-  usual: Map<string, Vitals>;
-  live: Map<string, Vitals>;
-  outcomes: Outcomes;
+  usual: Map<string, LayerHealth>;
+  live: Map<string, LayerHealth>;
+  outcomes: ReplayOutcomes;
   /** Why the ledger cannot be trusted at the moment, if it cannot. */
   blind: string | null;
 }
 
-export interface Limits {
+export interface ReplayLimits {
   maxPerSecond: number;
   canary: number;
   silentSeconds: number;
@@ -40,9 +40,9 @@ const DYING = { share: 0.05, count: 3 };
 const FULL = 0.8;
 const SLOWEST_PER_SECOND = 1;
 
-function harmTo(now: Vitals, usual: Vitals | undefined): string | undefined {
+function harmTo(now: LayerHealth, usual: LayerHealth | undefined): string | undefined {
   const layer = formatLayer(now);
-  const shareOf = (measure: "refused" | "duplicateEffects", vitals: Vitals | undefined): number =>
+  const shareOf = (measure: "refused" | "duplicateEffects", vitals: LayerHealth | undefined): number =>
     vitals ? vitals[measure] / vitals.attempts : 0;
   if (shareOf("duplicateEffects", now) > 2 * shareOf("duplicateEffects", usual))
     return `A duplicate effect appeared in live work at ${layer}.`;
@@ -56,7 +56,7 @@ function harmTo(now: Vitals, usual: Vitals | undefined): string | undefined {
 }
 
 /** Why a replay must stop, if it must. */
-export function reasonToStop({ usual, live, outcomes, blind }: Signs, limits: Limits): string | undefined {
+export function reasonToStop({ usual, live, outcomes, blind }: GuardInput, limits: ReplayLimits): string | undefined {
   const { duplicated, lately, done, silentMs, unclear } = outcomes;
   const died = lately.filter(Boolean).length;
   if (duplicated > 0) return `A duplicate effect appeared in ${plural(duplicated, "replayed operation")}.`;
@@ -75,7 +75,7 @@ export function reasonToStop({ usual, live, outcomes, blind }: Signs, limits: Li
  * Messages a second. Where the consumer says how many workers it has, they get what live work leaves of them.
  * Either way it goes at most twice as fast as the ledger has seen replays complete.
  */
-export function paceOf({ usual, live, outcomes }: Signs, { maxPerSecond, canary }: Limits): number {
+export function choosePace({ usual, live, outcomes }: GuardInput, { maxPerSecond, canary }: ReplayLimits): number {
   const spare = Array.from(new Map([...usual, ...live]), ([text, { from, capacity }]) =>
     from === null && capacity !== null ? FULL * capacity - (live.get(text)?.perSecond ?? 0) : Infinity,
   );

@@ -1,7 +1,7 @@
 import { groupBy, sum } from "../../collections";
-import type { Source } from "../../config/dead-letters";
+import type { BrokerSource } from "../../config/dead-letters";
 import { formatCount } from "../../format";
-import { BadQuestionError } from "../../queries/question";
+import { BadQuestionError } from "../../queries/core/parameters";
 import {
   type DeadLetter,
   ITEM_STATES,
@@ -10,12 +10,12 @@ import {
   type ReplayItem,
   VERDICTS,
   type Verdict,
-} from "../../store/dead-letters";
-import { allowsCustody } from "../custody";
-import type { Desk } from "../desk";
-import { type Judgement, judge } from "../judge";
-import { type Choice, chosen } from "../ownership";
-import { COPY, copyKeyOf, obstacleTo, targetOf } from "./eligibility";
+} from "../../store/dead-letters/store";
+import { chosen, type DeadLetterChoice } from "../audit/ownership";
+import type { AppContext } from "../context";
+import { allowsCustody } from "../custody/state";
+import { type Judgement, judgeDeadLetters } from "../verdicts/judge";
+import { COPY, copyKey, obstacleTo, targetQueue } from "./eligibility";
 
 const LARGEST_PLAN = 250_000;
 
@@ -33,7 +33,10 @@ export interface ReplayDetail {
   skipped: { why: string; count: number }[];
 }
 
-export function replayableSource({ config }: Desk, queue: string): Source & { replay: NonNullable<Source["replay"]> } {
+export function replayableSource(
+  { config }: AppContext,
+  queue: string,
+): BrokerSource & { replay: NonNullable<BrokerSource["replay"]> } {
   const source = config.deadLetters.sources.find(({ name }) => name === queue);
   if (source?.replay) return { ...source, replay: source.replay };
   const mend = source ? "set replay: true on its source" : "connect it under deadLetters.sources, with replay: true,";
@@ -43,33 +46,33 @@ export function replayableSource({ config }: Desk, queue: string): Source & { re
 /** Says why each is not to be sent, one page after another. */
 function sifterOf(
   plan: Pick<Replay, "override">,
-  source: Source,
+  source: BrokerSource,
 ): (letter: DeadLetter, verdict: Verdict, planned: Verdict) => string {
   const copies = new Set<string>();
   return (letter, verdict, planned) => {
     const obstacle = obstacleTo(letter, verdict, planned, plan, source);
-    const key = copyKeyOf(letter);
+    const key = copyKey(letter);
     if (obstacle || key === undefined) return obstacle ?? "";
     return copies.has(key) || !copies.add(key) ? COPY : "";
   };
 }
 
 /** Freezes the messages that were chosen, each with its verdict. Nothing is sent until it is started. */
-export async function plan(
-  desk: Desk,
-  choice: Choice,
+export async function planReplay(
+  app: AppContext,
+  choice: DeadLetterChoice,
   asked: Pick<Replay, "actor" | "override" | "unwatched">,
   now: number,
 ): Promise<ReplayDetail> {
-  const { deadLetters } = desk.store;
+  const { deadLetters } = app.store;
   const items: Omit<ReplayItem, "replay">[] = [];
   const [targets, services] = [new Set<string>(), new Set<string>()];
-  let planning: { source: Source; sift: ReturnType<typeof sifterOf> } | undefined;
+  let planning: { source: BrokerSource; sift: ReturnType<typeof sifterOf> } | undefined;
 
   for await (const letters of chosen(deadLetters, choice)) {
-    const judgements = await judge(desk, letters, now);
+    const judgements = await judgeDeadLetters(app, letters, now);
     for (const [at, letter] of letters.entries()) {
-      const source = planning?.source ?? replayableSource(desk, letter.queue);
+      const source = planning?.source ?? replayableSource(app, letter.queue);
       planning ??= { source, sift: sifterOf(asked, source) };
       if (letter.queue !== source.name) throw new BadQuestionError("a replay is of one queue: choose which");
       const { verdict, own } = judgements[at] as Judgement;
@@ -77,7 +80,7 @@ export async function plan(
       // A copy stays in the plan, to be settled when its twin is sent.
       items.push({ letter: letter.id, verdict, state: why && why !== COPY ? "skipped" : "waiting", why });
       if (why) continue;
-      targets.add(targetOf(letter, source) as string);
+      targets.add(targetQueue(letter, source) as string);
       for (const { layer } of own.tries) services.add(layer.to);
     }
     if (items.length > LARGEST_PLAN)
@@ -116,7 +119,7 @@ export async function plan(
     );
     return next;
   });
-  return (await replayDetail(desk, id)) as ReplayDetail;
+  return (await replayDetail(app, id)) as ReplayDetail;
 }
 
 const reasonsOf = (counts: { why: string; count: number }[]): ReplayDetail["skipped"] =>
@@ -126,7 +129,7 @@ const reasonsOf = (counts: { why: string; count: number }[]): ReplayDetail["skip
   ).sort((a, b) => b.count - a.count);
 
 export async function replayDetail(
-  { store: { deadLetters }, config }: Desk,
+  { store: { deadLetters }, config }: AppContext,
   id: number,
 ): Promise<ReplayDetail | undefined> {
   const replay = await deadLetters.replay(id);
@@ -158,9 +161,9 @@ export interface DryRun {
 }
 
 /** What would happen to those still waiting, by their verdicts now. It touches neither the broker nor the plan. */
-export async function dryRun(desk: Desk, replay: Replay, now: number): Promise<DryRun> {
-  const { deadLetters } = desk.store;
-  const sift = sifterOf(replay, replayableSource(desk, replay.queue));
+export async function dryRun(app: AppContext, replay: Replay, now: number): Promise<DryRun> {
+  const { deadLetters } = app.store;
+  const sift = sifterOf(replay, replayableSource(app, replay.queue));
   const outcomes: { why: string; count: number }[] = [];
   for (
     let items = await deadLetters.items(replay.id, "waiting", 0, 1000);
@@ -168,7 +171,7 @@ export async function dryRun(desk: Desk, replay: Replay, now: number): Promise<D
     items = await deadLetters.items(replay.id, "waiting", items.at(-1)?.letter as number, 1000)
   ) {
     const letters = await deadLetters.letters(items.map(({ letter }) => letter));
-    const judgements = await judge(desk, letters, now);
+    const judgements = await judgeDeadLetters(app, letters, now);
     outcomes.push(
       ...letters.map((letter, at) => ({
         why: sift(letter, judgements[at]?.verdict as Verdict, items[at]?.verdict as Verdict),

@@ -1,16 +1,16 @@
 import { setTimeout } from "node:timers/promises";
 import { plural } from "../../format";
-import { caughtUp } from "../../store/backlog";
-import type { Replay } from "../../store/dead-letters";
-import type { Desk } from "../desk";
-import type { Link } from "../link";
-import { look } from "../look";
+import { caughtUp } from "../../store/accounting-status";
+import type { Replay } from "../../store/dead-letters/store";
+import type { BrokerConnection } from "../brokers/connection";
+import type { AppContext } from "../context";
+import { pollQueue } from "../ingest/poll";
 import { whileRunning } from "./control";
-import { type Limits, paceOf, reasonToStop, type Signs } from "./guard";
+import { choosePace, type GuardInput, type ReplayLimits, reasonToStop } from "./guard";
+import { ReplayMonitor } from "./monitor";
+import { OriginalFinder } from "./originals";
 import { replayableSource } from "./plan";
 import { doubtUnfinished, send } from "./send";
-import { Supply } from "./supply";
-import { Watch } from "./watch";
 
 const TICK_MS = 100;
 const WATCH_MS = 500;
@@ -18,28 +18,28 @@ const LARGEST_BATCH = 1000;
 /** Spans come about this late, so this much of the pace may be under way unseen. */
 const UNSEEN_SECONDS = 10;
 
-type Ending = Pick<Replay, "state" | "why">;
+type ReplayEnding = Pick<Replay, "state" | "why">;
 
 /** One replay, from when it is started or resumed until it ends or is stopped. */
-class Run {
-  readonly #supply: Supply;
-  readonly #watch: Watch;
+class ReplayRun {
+  readonly #supply: OriginalFinder;
+  readonly #watch: ReplayMonitor;
   #pace = { perSecond: 0, room: 0, why: "" };
   #credit = 0;
   #drained = false;
   #canaryLookedFor = false;
 
   constructor(
-    private readonly link: Link,
+    private readonly link: BrokerConnection,
     private readonly replay: Replay,
-    private readonly limits: Limits,
+    private readonly limits: ReplayLimits,
   ) {
-    this.#supply = new Supply(link, replay);
-    this.#watch = new Watch(link.desk, replay);
+    this.#supply = new OriginalFinder(link, replay);
+    this.#watch = new ReplayMonitor(link.app, replay);
   }
 
   /** Undefined if a person, or the server's stopping, ended it. */
-  async until(stop: AbortSignal): Promise<Ending | undefined> {
+  async until(stop: AbortSignal): Promise<ReplayEnding | undefined> {
     const due = { watch: 0, look: Date.now() + this.link.source.pollSeconds * 1000 };
     try {
       for (let last = Date.now(); !stop.aborted; await setTimeout(Math.max(0, last + TICK_MS - Date.now()))) {
@@ -50,7 +50,7 @@ class Run {
           if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0)) return await this.#finish();
           const { perSecond, why: doing } = this.#pace;
           if (
-            !(await this.link.desk.store.deadLetters.write((writer) =>
+            !(await this.link.app.store.deadLetters.write((writer) =>
               whileRunning(writer, this.replay.id, { perSecond, why: doing }),
             ))
           )
@@ -58,7 +58,7 @@ class Run {
           due.watch = Date.now() + WATCH_MS;
         }
         if (now >= due.look) {
-          await look(this.link, stop, true);
+          await pollQueue(this.link, stop, true);
           due.look = Date.now() + this.link.source.pollSeconds * 1000;
         }
         await this.#send(now - last);
@@ -71,17 +71,17 @@ class Run {
   }
 
   /** A pause that was over before it was noticed may have passed some by. Those get another run. */
-  async #finish(): Promise<Ending | undefined> {
-    const waiting = await this.link.desk.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
+  async #finish(): Promise<ReplayEnding | undefined> {
+    const waiting = await this.link.app.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
     return waiting.length > 0 ? undefined : { state: "finished", why: "" };
   }
 
   /** A failure can look like a success in spans, so the canary passes only if the broker has not got it back. */
-  async #signs(now: number, stop: AbortSignal): Promise<Signs> {
+  async #signs(now: number, stop: AbortSignal): Promise<GuardInput> {
     const signs = await this.#watch.signs(now);
     if (this.replay.unwatched || this.#canaryLookedFor || signs.outcomes.done < this.limits.canary) return signs;
     this.#canaryLookedFor = true;
-    await look(this.link, stop, true);
+    await pollQueue(this.link, stop, true);
     return this.#watch.signs(Date.now());
   }
 
@@ -100,7 +100,7 @@ class Run {
       );
     }
     const { done } = signs.outcomes;
-    const perSecond = paceOf(signs, limits);
+    const perSecond = choosePace(signs, limits);
     const canary = done < limits.canary;
     const room = canary
       ? limits.canary - this.#watch.underWay - done
@@ -127,7 +127,7 @@ class Run {
     this.#drained = candidates.length < count;
     if (candidates.length === 0) return;
     // A verdict must not miss a success that has been received and is yet to be counted.
-    if (!(await caughtUp(this.link.desk.store, Infinity, this.limits.silentSeconds * 1000)))
+    if (!(await caughtUp(this.link.app.store, Infinity, this.limits.silentSeconds * 1000)))
       throw new Error("the ledger is too far behind to check verdicts");
     const { sent, failure } = await send(this.link, this.replay, this.#supply, candidates);
     this.#watch.sent(sent, Date.now());
@@ -137,21 +137,21 @@ class Run {
   }
 }
 
-export async function runReplay(link: Link, replay: Replay, stop: AbortSignal): Promise<void> {
-  const ending = await new Run(link, replay, replayableSource(link.desk, replay.queue).replay)
+export async function runReplay(link: BrokerConnection, replay: Replay, stop: AbortSignal): Promise<void> {
+  const ending = await new ReplayRun(link, replay, replayableSource(link.app, replay.queue).replay)
     .until(stop)
-    .catch(async (error): Promise<Ending> => {
+    .catch(async (error): Promise<ReplayEnding> => {
       await link.close();
       return { state: "stopped", why: `It could not go on: ${link.describe(error)}.` };
     });
-  await link.desk.store.deadLetters.write(async (writer) => {
+  await link.app.store.deadLetters.write(async (writer) => {
     await doubtUnfinished(writer, replay);
     if (ending) await whileRunning(writer, replay.id, { ...ending, perSecond: 0 });
   });
 }
 
 /** At start-up. Nothing is sent again until a person says so, and a send that was under way is in doubt. */
-export function recoverReplays({ store: { deadLetters } }: Desk): Promise<void> {
+export function recoverReplays({ store: { deadLetters } }: AppContext): Promise<void> {
   return deadLetters.write(async (writer) => {
     for (const replay of await writer.replays({}, 1000)) {
       await doubtUnfinished(writer, replay);

@@ -1,25 +1,32 @@
-import type { DeadLetter, DeadLetterWriter, ItemState, Place, Replay, Sent } from "../../store/dead-letters";
+import type {
+  DeadLetter,
+  DeadLetterPlace,
+  DeadLetterWriter,
+  ItemState,
+  Replay,
+  Sent,
+} from "../../store/dead-letters/store";
 import { LeftOutError, NotSentError } from "../brokers/broker";
-import { revise } from "../desk";
-import type { Link } from "../link";
-import { MARKS } from "../message";
+import type { BrokerConnection } from "../brokers/connection";
+import { revise } from "../context";
+import { MARKS } from "../ingest/message";
 import { claim } from "./claim";
-import { targetOf } from "./eligibility";
-import type { Candidate, Supply } from "./supply";
+import { targetQueue } from "./eligibility";
+import type { OriginalFinder, ReplayCandidate } from "./originals";
 
 /** What became of a send that was begun. */
-type Ending =
-  | { state: "sent"; as: string | undefined; place: Place }
+type SendEnding =
+  | { state: "sent"; as: string | undefined; place: DeadLetterPlace }
   | { state: "doubt" }
   | { state: "waiting" | "skipped"; why: string; before: DeadLetter };
 
-export interface Result {
+export interface SendResult {
   sent: number[];
   /** The first failure to send, which stops the replay. */
   failure: unknown;
 }
 
-function patchOf(ending: Ending, sent: Sent): Partial<DeadLetter> {
+function patchOf(ending: SendEnding, sent: Sent): Partial<DeadLetter> {
   switch (ending.state) {
     case "sent":
       return { sent: { ...sent, state: "sent", as: ending.as }, place: ending.place };
@@ -32,8 +39,8 @@ function patchOf(ending: Ending, sent: Sent): Partial<DeadLetter> {
 }
 
 /** Records the endings. One that the broker refused is as it was before. */
-async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<number, Ending>): Promise<void> {
-  const endingOf = (id: number): Ending => endings.get(id) as Ending;
+async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<number, SendEnding>): Promise<void> {
+  const endingOf = (id: number): SendEnding => endings.get(id) as SendEnding;
   const ids = await revise(writer, [...endings.keys()], ({ id, sent }) => patchOf(endingOf(id), sent as Sent));
   // The ledger may have seen one end already.
   const unsettled = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
@@ -43,7 +50,7 @@ async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<n
       return ending ? { ...item, state: ending.state, why: "why" in ending ? ending.why : "" } : [];
     }),
   );
-  const stillWithBroker = (ending: Ending): boolean =>
+  const stillWithBroker = (ending: SendEnding): boolean =>
     "before" in ending && ending.before.place === "broker" && ending.before.sent === null;
   await writer.dropCustody(ids.filter((id) => stillWithBroker(endingOf(id))));
   const actions: [ItemState, string][] = [
@@ -68,17 +75,22 @@ export async function doubtUnfinished(writer: DeadLetterWriter, replay: Replay):
 }
 
 /** Publishes those that may still be sent, and removes from the dead-letter queue each that the broker confirms. */
-export async function send(link: Link, replay: Replay, supply: Supply, candidates: Candidate[]): Promise<Result> {
+export async function send(
+  link: BrokerConnection,
+  replay: Replay,
+  supply: OriginalFinder,
+  candidates: ReplayCandidate[],
+): Promise<SendResult> {
   const broker = await link.broker();
   const byId = new Map(candidates.map((each) => [each.id, each]));
-  const endings = new Map<number, Ending>();
+  const endings = new Map<number, SendEnding>();
   const confirmed: [DeadLetter, as: string | undefined][] = [];
   let failure: unknown;
   const publish = async (letter: DeadLetter): Promise<void> => {
-    const { original } = byId.get(letter.id) as Candidate;
+    const { original } = byId.get(letter.id) as ReplayCandidate;
     const marks = { [MARKS.kind]: "replay", [MARKS.replayOf]: String(letter.id) };
     try {
-      const target = targetOf(letter, link.source) as string;
+      const target = targetQueue(letter, link.source) as string;
       confirmed.push([letter, await broker.publish(target, original, marks, letter.sent !== null)]);
     } catch (error) {
       if (error instanceof LeftOutError)
@@ -95,7 +107,7 @@ export async function send(link: Link, replay: Replay, supply: Supply, candidate
   await Promise.all((await claim(link, replay, candidates, Date.now())).map(publish));
 
   const sent = confirmed.map(([{ id }]) => id);
-  const removed = await supply.remove(sent.map((id) => byId.get(id) as Candidate)).then(
+  const removed = await supply.remove(sent.map((id) => byId.get(id) as ReplayCandidate)).then(
     () => true,
     (error) => {
       failure ??= error;
@@ -107,6 +119,6 @@ export async function send(link: Link, replay: Replay, supply: Supply, candidate
     const left = byId.get(id)?.delivery ? removed : place !== "taking" && place !== "broker";
     endings.set(id, { state: "sent", as, place: left ? "replayed" : place });
   }
-  if (endings.size > 0) await link.desk.store.deadLetters.write((writer) => conclude(writer, replay, endings));
+  if (endings.size > 0) await link.app.store.deadLetters.write((writer) => conclude(writer, replay, endings));
   return { sent, failure };
 }

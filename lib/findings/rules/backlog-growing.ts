@@ -1,14 +1,14 @@
 import { formatCount, formatLayer, formatRate } from "../../format";
-import type { Rule, Sign } from "../finding";
-import { type Level, levelsOf } from "../levels";
-import { endOf, rate, total } from "../moments";
-import { LASTING_SECONDS } from "../spells";
+import { LASTING_SECONDS } from "../episodes";
+import type { FindingRule, Observation } from "../finding";
+import { estimateQueueLevels, type QueueLevel } from "../levels";
+import { periodEnd, rate, total } from "../moments";
 
 const SMALLEST = 20;
 
 /** Each stretch from a low up to a peak, and down again to half of it. */
-function risesOf(levels: Level[]): { rise: Level[]; after: Level[] }[] {
-  const rises: { rise: Level[]; after: Level[] }[] = [];
+function risesOf(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLevel[] }[] {
+  const rises: { rise: QueueLevel[]; after: QueueLevel[] }[] = [];
   for (let low = 0, peak = 0, at = 1; at <= levels.length; at++) {
     const [bottom, top] = [levels[low]?.backlog as number, levels[peak]?.backlog as number];
     const backlog = levels[at]?.backlog ?? -Infinity;
@@ -21,24 +21,24 @@ function risesOf(levels: Level[]): { rise: Level[]; after: Level[] }[] {
 }
 
 /** Work arrives faster than it is taken. */
-export const backlogGrowing: Rule = ({ tracks }) =>
+export const backlogGrowing: FindingRule = ({ tracks }) =>
   tracks.flatMap((track) =>
-    risesOf(levelsOf(track)).flatMap(({ rise: [low, ...rise], after }): Sign[] => {
+    risesOf(estimateQueueLevels(track)).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
       const peak = rise.at(-1);
       if (!low || !peak) return [];
       // A queue can fill in a moment, and then stay full.
-      const held = [...rise, ...after.filter(({ t }) => t < endOf(low) + 1000 * LASTING_SECONDS)];
+      const held = [...rise, ...after.filter(({ t }) => t < periodEnd(low) + 1000 * LASTING_SECONDS)];
       const [growth, seconds] = [peak.backlog - low.backlog, total(held, (each) => each.seconds)];
       const arrived = total(held, (each) => each.arrived);
       if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
       // A queue that has filled stops growing, though as much too much still comes.
       const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
-      const perSecond = ((filling.at(-1) as Level).backlog - low.backlog) / total(filling, (each) => each.seconds);
+      const perSecond = ((filling.at(-1) as QueueLevel).backlog - low.backlog) / total(filling, (each) => each.seconds);
       return [
         {
-          layer: track.term,
-          startedAt: endOf(low),
-          endedAt: endOf(after.at(-1) ?? peak),
+          layer: track.stringId,
+          startedAt: periodEnd(low),
+          endedAt: periodEnd(after.at(-1) ?? peak),
           strength: peak.counted ? Infinity : growth,
           title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
           action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,

@@ -1,27 +1,27 @@
 import { formatCount, formatLayer, formatShare } from "../../format";
-import type { Rule } from "../finding";
-import { endOf } from "../moments";
-import { layerSpells, placeOf } from "../spells";
+import { episodeLocation, layerEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
+import { periodEnd } from "../moments";
 
 const FLAPS = 3;
 const BETWEEN_FLAPS_MS = 120_000;
 
-export const breakerOpen: Rule = (history) =>
-  layerSpells(history, {
+export const breakerOpen: FindingRule = (history) =>
+  layerEpisodes(history, {
     count: ({ traits, totals }) => [traits.metOpen, totals.attempts],
     share: 0.5,
     seconds: 8,
     fewest: 10,
-  }).map((spell) => ({
-    ...placeOf(spell),
-    title: `The breaker at ${formatLayer(spell.track)} is open, and refused ${formatShare(spell.share)} of attempts`,
-    action: `Mend ${spell.track.service ?? spell.track.to}, and leave the breaker to close by itself. Until then, fail fast or fall back.`,
-    evidence: { refused: spell.hits, share: spell.share },
+  }).map((episode) => ({
+    ...episodeLocation(episode),
+    title: `The breaker at ${formatLayer(episode.track)} is open, and refused ${formatShare(episode.share)} of attempts`,
+    action: `Mend ${episode.track.service ?? episode.track.to}, and leave the breaker to close by itself. Until then, fail fast or fall back.`,
+    evidence: { refused: episode.hits, share: episode.share },
     shownBy: { with: "refusal" },
   }));
 
 /** It closes, and opens again. A probe that fails while it is half open is not that. */
-export const breakerFlapping: Rule = ({ tracks }) =>
+export const breakerFlapping: FindingRule = ({ tracks }) =>
   tracks.flatMap((track) => {
     const runs: { openings: number; startedAt: number; endedAt: number }[] = [];
     let open = false;
@@ -31,15 +31,15 @@ export const breakerFlapping: Rule = ({ tracks }) =>
       const run = runs.at(-1);
       if (refused > passed) {
         if (!run || moment.t - run.endedAt > BETWEEN_FLAPS_MS)
-          runs.push({ openings: 1, startedAt: moment.t, endedAt: endOf(moment) });
-        else Object.assign(run, { openings: run.openings + Number(!open), endedAt: endOf(moment) });
+          runs.push({ openings: 1, startedAt: moment.t, endedAt: periodEnd(moment) });
+        else Object.assign(run, { openings: run.openings + Number(!open), endedAt: periodEnd(moment) });
         open = true;
       } else if (passed > Math.max(1, refused)) open = false;
     }
     return runs
       .filter(({ openings }) => openings >= FLAPS)
       .map(({ openings, ...times }) => ({
-        layer: track.term,
+        layer: track.stringId,
         ...times,
         title: `The breaker at ${formatLayer(track)} opened ${formatCount(openings)} times`,
         action:
@@ -49,15 +49,15 @@ export const breakerFlapping: Rule = ({ tracks }) =>
       }));
   });
 
-export const retryWhileOpen: Rule = (history) =>
-  layerSpells(history, {
+export const retryWhileOpen: FindingRule = (history) =>
+  layerEpisodes(history, {
     count: ({ counts, totals }) => [counts.retriesWhileOpen, totals.attempts],
     share: 0.05,
     seconds: 6,
-  }).map((spell) => ({
-    ...placeOf(spell),
-    title: `${formatLayer(spell.track)} made ${formatCount(spell.hits)} retries against its own open breaker`,
+  }).map((episode) => ({
+    ...episodeLocation(episode),
+    title: `${formatLayer(episode.track)} made ${formatCount(episode.hits)} retries against its own open breaker`,
     action: "Treat an open breaker as final: take its error out of what the retry policy retries.",
-    evidence: { retries: spell.hits, share: spell.share },
+    evidence: { retries: episode.hits, share: episode.share },
     shownBy: { with: "retryWhileOpen" },
   }));

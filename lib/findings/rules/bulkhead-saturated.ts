@@ -1,21 +1,21 @@
 import { formatCount, formatDuration, formatLayer, formatRate, formatShare } from "../../format";
-import { SPREAD } from "../../ledger/tally";
-import type { Rule } from "../finding";
+import { SPREAD } from "../../ledger/measures/aggregates";
+import { episodeLocation, layerEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 import { spreadOver } from "../history";
 import { rate, total } from "../moments";
-import { layerSpells, placeOf } from "../spells";
 
 export const SATURATED = 0.8;
 
-export const bulkheadSaturated: Rule = (history) =>
-  layerSpells(history, {
+export const bulkheadSaturated: FindingRule = (history) =>
+  layerEpisodes(history, {
     count: ({ places }) => [
       (places.bulkheadActive * places.bulkheadReports) / (places.bulkheadLimit || 1),
       places.bulkheadReports,
     ],
     share: SATURATED,
-  }).map((spell) => {
-    const { track, during, before } = spell;
+  }).map((episode) => {
+    const { track, during, before } = episode;
     const limit = Math.round(
       total(during, ({ places }) => places.bulkheadLimit) / total(during, ({ places }) => places.bulkheadReports),
     );
@@ -25,13 +25,13 @@ export const bulkheadSaturated: Rule = (history) =>
     const perSecond = rate(during, ({ totals }) => totals.attempts - totals.retries);
     const suggested = p99 === null ? null : Math.ceil((1.5 * perSecond * p99) / 1000);
     return {
-      ...placeOf(spell),
-      title: `The bulkhead at ${formatLayer(track)} is ${formatShare(Math.min(1, spell.share))} full, of ${formatCount(limit)}`,
+      ...episodeLocation(episode),
+      title: `The bulkhead at ${formatLayer(track)} is ${formatShare(Math.min(1, episode.share))} full, of ${formatCount(limit)}`,
       action:
         suggested !== null && suggested > limit
           ? `Size it to ${formatCount(suggested)}: ${formatRate(perSecond)} × a p99 of ${formatDuration(p99)} × 1.5.`
           : "It is large enough for the usual work, so find what is holding its slots.",
-      evidence: { share: spell.share, limit, suggestedLimit: suggested, perSecond, p99Ms: p99 },
+      evidence: { share: episode.share, limit, suggestedLimit: suggested, perSecond, p99Ms: p99 },
       shownBy: {},
     };
   });

@@ -1,7 +1,7 @@
 import { formatRate, formatTimes } from "../../format";
-import type { Rule } from "../finding";
+import { findEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 import { type Moment, rate, SILENCE_MS, total } from "../moments";
-import { spellsOf } from "../spells";
 
 const TIMES = 1.8;
 const REMEMBERED = 40;
@@ -10,7 +10,7 @@ const TRICKLE = 0.25;
 const demandOf = ({ totals }: Moment): number => totals.demand;
 
 /** Customers themselves ask for far more than they did. */
-export const demandSurge: Rule = ({ moments }) => {
+export const demandSurge: FindingRule = ({ moments }) => {
   // Each period is held against the calm ones before it, so that a surge does not become its own normal.
   const calm: Moment[] = [];
   const usual = new Map<Moment, number>();
@@ -28,7 +28,7 @@ export const demandSurge: Rule = ({ moments }) => {
   }
   const count = (moment: Moment): [number, number] =>
     usual.get(moment) ? [demandOf(moment), Math.max(usual.get(moment) as number, TRICKLE * moment.seconds)] : [0, 0];
-  return spellsOf(moments, { count, share: TIMES, fewest: 60 }).map(({ during, startedAt, endedAt }) => {
+  return findEpisodes(moments, { count, share: TIMES, fewest: 60 }).map(({ during, startedAt, endedAt }) => {
     const share = total(during, demandOf) / total(during, (moment) => usual.get(moment) as number);
     const [demand, useful] = [rate(during, demandOf), rate(during, ({ totals }) => totals.outcomes.useful)];
     return {

@@ -1,19 +1,19 @@
 import { formatLayer, plural } from "../../format";
-import type { Rule } from "../finding";
-import { layerSpells, placeOf } from "../spells";
+import { episodeLocation, layerEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 
 /** One is a fact, and needs no volume to be believed. */
-export const duplicateEffects: Rule = (history) =>
-  layerSpells(history, {
+export const duplicateEffects: FindingRule = (history) =>
+  layerEpisodes(history, {
     count: ({ totals }) => [totals.duplicateEffects, totals.attempts],
     share: 0,
     seconds: 0,
     fewest: 1,
     lullMs: 300_000,
-  }).map((spell) => ({
-    ...placeOf(spell),
-    title: `${plural(spell.hits, "effect was", "effects were")} committed again at ${formatLayer(spell.track)}`,
-    action: `Undo the repeats. Then make ${spell.track.service ?? spell.track.to} deduplicate by operation id, or stop retrying a write that timed out.`,
-    evidence: { duplicateEffects: spell.hits },
+  }).map((episode) => ({
+    ...episodeLocation(episode),
+    title: `${plural(episode.hits, "effect was", "effects were")} committed again at ${formatLayer(episode.track)}`,
+    action: `Undo the repeats. Then make ${episode.track.service ?? episode.track.to} deduplicate by operation id, or stop retrying a write that timed out.`,
+    evidence: { duplicateEffects: episode.hits },
     shownBy: { with: "duplicateEffects" },
   }));

@@ -1,8 +1,8 @@
 import { formatLayer, formatShare } from "../../format";
-import type { Rule } from "../finding";
+import { episodeLocation, findEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 import type { LayerMoment } from "../history";
 import { FEWEST as FEWEST_CASES, total } from "../moments";
-import { placeOf, spellsOf } from "../spells";
 
 /** Up 300%. */
 const TIMES = 4;
@@ -22,7 +22,7 @@ function commonErrorsIn(moments: LayerMoment[]): string[] {
 }
 
 /** One error's share of a layer's attempts is far above what it was. */
-export const errorShift: Rule = ({ tracks }) =>
+export const errorShift: FindingRule = ({ tracks }) =>
   tracks.flatMap((track) => {
     return commonErrorsIn(track.moments).flatMap((error) => {
       const count = ({ traits, totals }: LayerMoment): [number, number] => [
@@ -43,16 +43,17 @@ export const errorShift: Rule = ({ tracks }) =>
         shareIn(track.moments.slice(0, Math.ceil(track.moments.length / 5))),
         first + Math.sqrt(first / FEWEST),
       );
-      return spellsOf(track.moments, { count, share: Math.max(LEAST_SHARE, (TIMES / 2) * opening) }).flatMap(
-        (spell) => {
-          const usual = shareIn(spell.before);
-          if (total(spell.before, ({ totals }) => totals.attempts) < FEWEST || spell.share < TIMES * usual) return [];
+      return findEpisodes(track.moments, { count, share: Math.max(LEAST_SHARE, (TIMES / 2) * opening) }).flatMap(
+        (episode) => {
+          const usual = shareIn(episode.before);
+          if (total(episode.before, ({ totals }) => totals.attempts) < FEWEST || episode.share < TIMES * usual)
+            return [];
           return {
-            ...placeOf({ ...spell, track }),
-            strength: spell.hits,
-            title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(spell.share)} of attempts at ${formatLayer(track)}`,
+            ...episodeLocation({ ...episode, track }),
+            strength: episode.hits,
+            title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(episode.share)} of attempts at ${formatLayer(track)}`,
             action: `Look at what changed in ${track.service ?? track.to} when it began: a deploy, its configuration, or what it calls.`,
-            evidence: { error, share: spell.share, usualShare: usual, attempts: spell.hits },
+            evidence: { error, share: episode.share, usualShare: usual, attempts: episode.hits },
             shownBy: { error },
           };
         },

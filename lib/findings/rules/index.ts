@@ -1,4 +1,4 @@
-import type { Finding, Rule } from "../finding";
+import type { Finding, FindingRule } from "../finding";
 import { backlogGrowing } from "./backlog-growing";
 import { breakerFlapping, breakerOpen, retryWhileOpen } from "./breakers";
 import { bulkheadSaturated } from "./bulkhead-saturated";
@@ -18,7 +18,7 @@ import { timeoutInversion } from "./timeout-inversion";
 import { timeoutTooTight } from "./timeout-too-tight";
 import { workAfterDeadline } from "./work-after-deadline";
 
-export const RULES: Record<Finding["kind"], Rule> = {
+export const RULES: Record<Finding["kind"], FindingRule> = {
   demand_surge: demandSurge,
   metastable,
   layered_retries: layeredRetries,

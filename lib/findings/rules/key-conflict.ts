@@ -1,10 +1,10 @@
 import { plural } from "../../format";
-import type { Rule } from "../finding";
-import { spellsOf } from "../spells";
+import { findEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 
 /** One is a fact, and needs no volume to be believed. */
-export const keyConflict: Rule = ({ moments }) =>
-  spellsOf(moments, {
+export const keyConflict: FindingRule = ({ moments }) =>
+  findEpisodes(moments, {
     count: ({ totals }) => [totals.conflicts, totals.demand],
     share: 0,
     seconds: 0,

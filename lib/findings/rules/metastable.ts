@@ -1,20 +1,20 @@
 import { formatLayer, formatRate, formatShare } from "../../format";
-import type { Rule } from "../finding";
+import { episodeLocation, findEpisodes, layerEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 import type { LayerMoment } from "../history";
-import { endOf, rate, total } from "../moments";
-import { layerSpells, placeOf, spellsOf } from "../spells";
+import { periodEnd, rate, total } from "../moments";
 
 const firstTries = ({ totals }: LayerMoment): number => totals.attempts - totals.retries;
 /** What the callee got done, whether or not its caller was still there. */
 const served = ({ flow }: LayerMoment): number => flow.succeeded + flow.finishedLate;
 
 /** The callee is as quick as ever and demand is as it was, yet retries keep it too busy to answer anyone in time. */
-export const metastable: Rule = (history) =>
-  layerSpells(history, {
+export const metastable: FindingRule = (history) =>
+  layerEpisodes(history, {
     count: ({ totals }) => [totals.demand - totals.outcomes.useful, totals.demand],
     share: 0.6,
-  }).flatMap((spell) => {
-    const { track, during, before } = spell;
+  }).flatMap((episode) => {
+    const { track, during, before } = episode;
     const demand = rate(during, firstTries);
     const offered = rate(during, ({ totals }) => totals.attempts);
     const overloaded =
@@ -25,25 +25,27 @@ export const metastable: Rule = (history) =>
       total(before, firstTries) >= 20 && total(before, ({ seconds }) => seconds) >= 6
         ? rate(before.slice(1), firstTries) || demand
         : demand;
-    const able = spellsOf(during, { count: (moment) => [served(moment), demand * moment.seconds], share: 0.85 }).at(-1);
+    const able = findEpisodes(during, { count: (moment) => [served(moment), demand * moment.seconds], share: 0.85 }).at(
+      -1,
+    );
     if (
       !able ||
-      endOf(during.at(-1) as LayerMoment) - able.endedAt > 15_000 ||
+      periodEnd(during.at(-1) as LayerMoment) - able.endedAt > 15_000 ||
       rate(able.during, firstTries) > 1.25 * usual
     )
       return [];
     const capacity = rate(able.during, served);
     if (capacity < 0.9 * demand || capacity > 0.9 * offered) return [];
     return {
-      ...placeOf(spell),
+      ...episodeLocation(episode),
       strength: total(during, ({ totals }) => totals.retries),
-      title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(1 - spell.share)} of operations are useful`,
+      title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(1 - episode.share)} of operations are useful`,
       action: `It will not recover by itself. Cut the load from ${formatRate(offered)} to under ${formatRate(capacity)}: turn off retries at ${formatLayer(track)}, and drop queued work whose caller has gone.`,
       evidence: {
         offeredPerSecond: offered,
         demandPerSecond: demand,
         capacityPerSecond: capacity,
-        usefulShare: 1 - spell.share,
+        usefulShare: 1 - episode.share,
         triggerGoneAt: able.startedAt,
       },
       shownBy: { with: "timeout" },

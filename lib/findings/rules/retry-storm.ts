@@ -1,16 +1,16 @@
 import { formatLayer, formatRate, formatTimes } from "../../format";
-import type { Rule } from "../finding";
+import { episodeLocation, layerEpisodes } from "../episodes";
+import type { FindingRule } from "../finding";
 import { rate, total } from "../moments";
-import { layerSpells, placeOf } from "../spells";
 
 /** Attempts rise, and demand does not. */
-export const retryStorm: Rule = (history) =>
-  layerSpells(history, {
+export const retryStorm: FindingRule = (history) =>
+  layerEpisodes(history, {
     count: ({ totals }) => [totals.retries, totals.attempts - totals.retries],
     share: 0.3,
     fewest: 30,
-  }).flatMap((spell) => {
-    const { during, before, track } = spell;
+  }).flatMap((episode) => {
+    const { during, before, track } = episode;
     const [demand, usual] = [during, before].map((moments) => rate(moments, ({ totals }) => totals.demand)) as [
       number,
       number,
@@ -20,13 +20,13 @@ export const retryStorm: Rule = (history) =>
     if (total(before, ({ totals }) => totals.demand) >= 50 && demand / usual > Math.max(1.5, amplification)) return [];
     const attempts = rate(during, ({ totals }) => totals.attempts);
     return {
-      ...placeOf(spell),
-      strength: spell.hits,
+      ...episodeLocation(episode),
+      strength: episode.hits,
       title: `Retry storm at ${formatLayer(track)}: ${formatRate(attempts)} attempts for ${formatRate(demand)} of demand, ${formatTimes(amplification)} the steps`,
       action: `Give ${formatLayer(track)} a retry budget of 10%, which would hold it to ${formatRate(1.1 * rate(during, ({ totals }) => totals.attempts - totals.retries))}.`,
       evidence: {
         amplification,
-        retries: spell.hits,
+        retries: episode.hits,
         attemptsPerSecond: attempts,
         demandPerSecond: demand,
         usualDemandPerSecond: usual || null,

@@ -1,5 +1,5 @@
 import type { SpanKind } from "../../spans/span";
-import type { Result } from "../outcomes";
+import type { SpanResult } from "../facts/outcomes";
 
 /** An error that a library raises. When both are given, both must match. */
 export interface ErrorSign {
@@ -13,13 +13,13 @@ export interface ErrorSign {
  * `chore`: never an attempt, nor is what it calls. `upkeep`: the same, but only when no operation is behind it.
  * `receive`: takes delivery of a message, but does not show the work. `work`: anything else.
  */
-export type Role = "work" | "chore" | "upkeep" | "receive";
+export type SpanRole = "work" | "chore" | "upkeep" | "receive";
 
 /** What a span means, where that is not what it says. */
 export interface Meaning {
   kind?: SpanKind;
-  role?: Role;
-  result?: Result;
+  role?: SpanRole;
+  result?: SpanResult;
   error?: string;
   /** A settlement that hands its message back, or gives up on it: the delivery above it failed. */
   failsDelivery?: true;

@@ -1,5 +1,5 @@
 import { namesNumber } from "../names";
-import { before, eachMatch, matchFrom, type Rule } from "../rule";
+import { before, eachMatch, type MaskingRule, matchFrom } from "../rule";
 
 const START = /(?<![A-Za-z\d])[2-6]\d{3}(?=[ .+-]?\d{4})/g;
 /** As a card's number is printed: in one piece, in fours, or as 4, 6 and the rest. */
@@ -28,7 +28,7 @@ function passesLuhn(digits: string): boolean {
 
 export const isCard = (digits: string): boolean => ISSUED.test(digits) && passesLuhn(digits);
 
-export const cards: Rule = {
+export const cards: MaskingRule = {
   clues: [
     "0".repeat(13),
     ...[..." .+-"].flatMap((gap) => [`0000${gap}0000${gap}0`, `0000${gap}000000`, `00000000${gap}0000`]),

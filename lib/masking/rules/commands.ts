@@ -1,6 +1,6 @@
 // Secrets on a command line, which comes as one text or as an array of arguments.
 import { isSecretName } from "../names";
-import { eachMatch, matchFrom, type Rule } from "../rule";
+import { eachMatch, type MaskingRule, matchFrom } from "../rule";
 import { isPlaceholder, quotedAt } from "../values";
 
 /** A short flag means something else to each program: `-p` is more often a port. */
@@ -46,7 +46,7 @@ export function secretStarts(args: string[]): (number | undefined)[] {
   });
 }
 
-export const commands: Rule = {
+export const commands: MaskingRule = {
   clues: [" -", '"-', "'-", "[-", ",-"],
   find(text, report) {
     let short: RegExp | undefined;

@@ -1,5 +1,5 @@
 // Connection strings that are neither a URL nor a list of named settings.
-import { eachMatch, type Rule } from "../rule";
+import { eachMatch, type MaskingRule } from "../rule";
 
 const WORD_WITH_AT = /(?<!\S)[^\s@]{1,1024}@\S{1,1024}/g;
 const HOST_AND_MORE = String.raw`[\w.-]{1,255}(?::\d{2,5}\b|\/[A-Za-z])`;
@@ -18,7 +18,7 @@ const WHOLE = /^([A-Za-z][\w$#-]{0,63}[:/](?!\\?\/).{1,256})@(?!(?:main|master|l
 /** No email address has these characters, so this is a password and a host. */
 const ODD_PASSWORD = /^([\w.-]{1,64}:[^/:]{0,128}[!#$^*&][^:]{0,128})@[A-Za-z]/d;
 
-export const connectionStrings: Rule = {
+export const connectionStrings: MaskingRule = {
   clues: ["@"],
   find(text, report) {
     const namesOracle = NAMES_ORACLE.test(text);

@@ -1,4 +1,4 @@
-import { eachMatch, type Rule } from "../rule";
+import { eachMatch, type MaskingRule } from "../rule";
 
 const EMAIL = /@(?<=([\p{L}\d_][\p{L}\d._%+'-]{0,63})@)[\p{L}\d-]{1,63}(?:\.[\p{L}\d-]{1,63}){0,8}\.\p{L}{2,24}/gu;
 /** A package's version, an image's scale, or a file in a stack trace. */
@@ -6,7 +6,7 @@ const NOT_A_DOMAIN = /^@(?:v?\d+\.\d+\.|\dx\.)|\.[cm]?[jt]sx?$/;
 /** A node of RabbitMQ or Celery, or a URL's user that is masked already. */
 const NOT_A_PERSON = /^(?:rabbit|celery|git)$|masked-[\da-f]{16}$/;
 
-export const emails: Rule = {
+export const emails: MaskingRule = {
   clues: ["@"],
   find(text, report) {
     eachMatch(text, EMAIL, ({ 0: domain, 1: local = "", index }, end) => {

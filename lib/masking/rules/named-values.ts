@@ -1,7 +1,7 @@
 // A value after its name: in a query, a form, a connection string, JSON, YAML, XML, a header or a printed object.
-import { isCount, mayCount, NAME_STEMS, type Secrecy, secrecyOf } from "../names";
-import { before, eachMatch, matchFrom, type Rule } from "../rule";
-import { bareAt, bracketedAt, isPlaceholder, previewAt, quotedAt, type Value } from "../values";
+import { classifyName, isCount, mayCount, NAME_STEMS, type Secrecy } from "../names";
+import { before, eachMatch, type MaskingRule, matchFrom } from "../rule";
+import { bareAt, bracketedAt, isPlaceholder, previewAt, quotedAt, type ValueExtent } from "../values";
 import { sqlStart } from "./sql";
 
 const NAME_END = new RegExp(
@@ -42,23 +42,23 @@ function isProse(text: string, start: number, secrecy: Secrecy): boolean {
   return matchFrom(text, ERROR_WORDS, start) !== null;
 }
 
-interface Name {
+interface FoundName {
   text: string;
   secrecy: Secrecy;
   /** The few characters that come before it. */
   lead: string;
 }
 
-const runTo = (start: number, end: number): Value => ({ start, end, next: end });
+const runTo = (start: number, end: number): ValueExtent => ({ start, end, next: end });
 
-function matchedAt(text: string, pattern: RegExp, at: number): Value | undefined {
+function matchedAt(text: string, pattern: RegExp, at: number): ValueExtent | undefined {
   const match = matchFrom(text, pattern, at);
   const end = at + (match?.[0].length ?? 0);
   return match ? runTo(match[1] === undefined ? at : end - match[1].length, end) : undefined;
 }
 
 /** The scheme of an Authorization header is kept. A cookie, or a signature in several parts, takes the whole line. */
-function headerValue(text: string, name: Name, at: number): Value | undefined {
+function headerValue(text: string, name: FoundName, at: number): ValueExtent | undefined {
   if (/cookies?$/i.test(name.text)) return matchedAt(text, LIST_OF_PAIRS, at);
   const isAuthorization = /authori[sz]ation$/i.test(name.text);
   const scheme = matchedAt(text, SCHEME, at) ?? (isAuthorization ? matchedAt(text, OWN_SCHEME, at) : undefined);
@@ -67,7 +67,7 @@ function headerValue(text: string, name: Name, at: number): Value | undefined {
   return quotedAt(text, scheme.end) ?? matchedAt(text, LIST_OF_PAIRS, scheme.end) ?? bareAt(text, scheme.end);
 }
 
-function afterColon(text: string, name: Name, at: number, quotedName: boolean): Value | undefined {
+function afterColon(text: string, name: FoundName, at: number, quotedName: boolean): ValueExtent | undefined {
   // These are parts of a path, of a host and port, or of a key such as `app:token:7`.
   if (!quotedName && /(?:\S\/|^\/|\w:)$/.test(name.lead)) return undefined;
   if (quotedName && /\d/.test(text[at] ?? "")) return bareAt(text, at);
@@ -85,7 +85,7 @@ function afterColon(text: string, name: Name, at: number, quotedName: boolean): 
   return name.secrecy === "password" && /\n *$/.test(name.lead) ? matchedAt(text, REST_OF_LINE, at) : bareAt(text, at);
 }
 
-function afterEquals(text: string, name: Name, at: number, inSql: boolean): Value | undefined {
+function afterEquals(text: string, name: FoundName, at: number, inSql: boolean): ValueExtent | undefined {
   // The spaces in a connection string's password are part of it.
   const inSettings = /;[\w ]*$/.test(name.lead);
   if (name.secrecy === "password" && (inSettings || name.lead === "") && !inSql) {
@@ -104,11 +104,11 @@ function afterEquals(text: string, name: Name, at: number, inSql: boolean): Valu
     : bareAt(text, at);
 }
 
-function assignedValue(text: string, name: Name, nameEnd: number, inSql: () => boolean): Value | undefined {
+function assignedValue(text: string, name: FoundName, nameEnd: number, inSql: () => boolean): ValueExtent | undefined {
   const assignment = matchFrom(text, ASSIGNMENT, nameEnd);
   if (!assignment) return undefined;
   const [whole, quote, sign] = assignment;
-  const at = (matchedAt(text, quote ? WHITESPACE : SPACES, nameEnd + whole.length) as Value).end;
+  const at = (matchedAt(text, quote ? WHITESPACE : SPACES, nameEnd + whole.length) as ValueExtent).end;
   if (name.secrecy === "parameter") {
     if (whole !== "=") return undefined;
     const inQuery = /[?&;#]$/.test(name.lead) || previewAt(text, nameEnd + 1).after === "&";
@@ -131,7 +131,7 @@ function assignedValue(text: string, name: Name, nameEnd: number, inSql: () => b
   return rest && rest.end > rest.start ? runTo(at, text[at] === "{" ? rest.next : rest.end) : enclosed;
 }
 
-function valueAfter(text: string, name: Name, nameEnd: number, inSql: () => boolean): Value | undefined {
+function valueAfter(text: string, name: FoundName, nameEnd: number, inSql: () => boolean): ValueExtent | undefined {
   if (name.secrecy !== "parameter") {
     if (/<(?:\w+:)?$/.test(name.lead)) return matchedAt(text, ELEMENT, nameEnd);
     const separate = matchedAt(text, SEPARATE_VALUE, nameEnd)?.end;
@@ -143,13 +143,13 @@ function valueAfter(text: string, name: Name, nameEnd: number, inSql: () => bool
   return assignedValue(text, name, nameEnd, inSql);
 }
 
-export const namedValues: Rule = {
+export const namedValues: MaskingRule = {
   clues: NAME_STEMS,
   find(text, report) {
     let sqlFrom: number | undefined;
     eachMatch(text, NAME_END, (_, end) => {
       const name = matchFrom(text, NAME_START, end)?.[1] as string;
-      const secrecy = secrecyOf(name);
+      const secrecy = classifyName(name);
       if (secrecy === "none") return end;
       const inSql = (): boolean => {
         sqlFrom ??= sqlStart(text) ?? text.length;

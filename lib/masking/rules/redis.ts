@@ -1,5 +1,5 @@
 // Everything after the first key of a Redis command is a stored value, a script or a password.
-import { eachMatch, type Report, type Rule } from "../rule";
+import { eachMatch, type MaskingRule, type ReportSecret } from "../rule";
 
 const PREFIX = String.raw`\s{0,16}(?:(?:redis|valkey)\W{1,3})?`;
 /** The first argument of most commands is a key, which is an id. For these four it is a value. */
@@ -29,12 +29,12 @@ const holdsNoValue = (rest: string): boolean =>
   (rest.length < 10_000 && rest.split(/\s+/).every((word) => word === "?" || (word.length < 24 && COMMAND.test(word))));
 
 /** For text that is known to be a Redis statement. */
-export function findRedisValues(statement: string, report: Report): void {
+export function findRedisValues(statement: string, report: ReportSecret): void {
   const start = UP_TO_VALUES.exec(statement)?.[0].length;
   if (start !== undefined && !holdsNoValue(statement.slice(start))) report(start, statement.length);
 }
 
-export const redisCommands: Rule = {
+export const redisCommands: MaskingRule = {
   clues: [
     "redis",
     "valkey",
@@ -57,7 +57,7 @@ export const redisCommands: Rule = {
   },
 };
 
-export const redisErrors: Rule = {
+export const redisErrors: MaskingRule = {
   clues: ["command # ", "args beginning"],
   find(text, report) {
     eachMatch(text, QUOTED_COMMAND, ({ 1: command, 2: args = "" }, end) => {

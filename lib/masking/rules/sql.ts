@@ -1,12 +1,12 @@
 // Only the values of secret columns are masked in SQL, as the other values are the ids that people search for.
 import { isSecretName, NAME_STEMS } from "../names";
 import { REPLACEMENT } from "../replacements";
-import { anyOf, eachMatch, matchFrom, type Report, type Rule } from "../rule";
-import { isPlaceholder, quotedAt, type Value } from "../values";
+import { eachMatch, joinPatterns, type MaskingRule, matchFrom, type ReportSecret } from "../rule";
+import { isPlaceholder, quotedAt, type ValueExtent } from "../values";
 
 const STATEMENT =
   /\b(?:select\s[^;]{0,200}?(?:\bfrom\s|[(,])|(?:insert|replace|merge|upsert)\s{1,16}(?:\w{1,10}\s{1,16}){0,2}into\s|insert \S{1,128} ?(?:\(|values)|update\s{1,16}(?:\S{1,128}\s{1,16}){1,3}set\s|delete\s{1,16}from\s|(?:create|alter)\s{1,16}(?:or replace )?(?:user|role|login|table|system|database|server|credential|master|subscription|public)\b|set password (?:for |=)|grant\s[^;]{0,200}?\sto\s|call\s[\w."]{1,128} ?\(|^exec(?:ute)?\s)/i;
-const TOKEN = anyOf(
+const TOKEN = joinPatterns(
   [
     REPLACEMENT,
     /--[^\n]*|\/\*[^']{0,512}?\*\//,
@@ -29,10 +29,10 @@ const MOST_NESTED = 200;
 export const sqlStart = (text: string): number | undefined => STATEMENT.exec(text)?.index;
 
 /** The positions of the secret columns in a list, or "any" if there is no list. */
-type Columns = Set<number> | "any";
+type SqlColumns = Set<number> | "any";
 
 /** The statement, or what is between one pair of parentheses in it. */
-interface Level {
+interface SqlNesting {
   position: number;
   /** The positions at which it names a secret. */
   named: Set<number>;
@@ -41,13 +41,13 @@ interface Level {
   /** A secret value has begun, and lasts until the next comma or clause. */
   inSecret: boolean;
   /** What its own positions mean, if it is a row. */
-  columns?: Columns;
+  columns?: SqlColumns;
   /** The last list in it that named a secret, and the columns of the rows that are now being listed in it. */
   list?: Set<number>;
-  rows?: Columns;
+  rows?: SqlColumns;
 }
 
-const newLevel = (withinSecret: boolean, columns?: Columns): Level => ({
+const newLevel = (withinSecret: boolean, columns?: SqlColumns): SqlNesting => ({
   position: 0,
   named: new Set(),
   withinSecret,
@@ -56,20 +56,20 @@ const newLevel = (withinSecret: boolean, columns?: Columns): Level => ({
 });
 
 /** Follows a statement token by token, and knows whether a value at this point is a secret. */
-class Reader {
+class SqlReader {
   bindsSecret = false;
   #level = newLevel(false);
-  readonly #outer: Level[] = [];
+  readonly #outer: SqlNesting[] = [];
   #last = "";
   #afterSecretName = false;
   /** The table of an INSERT, from the word INTO until its columns or its values begin. */
   #table: string | undefined;
   /** A string that is a secret if a secret's name follows, as in `'x' = password`. */
-  #pending: Value | undefined;
+  #pending: ValueExtent | undefined;
 
   constructor(
     private readonly text: string,
-    private readonly report: Report,
+    private readonly report: ReportSecret,
   ) {}
 
   /** Gives the position of the next token. */
@@ -78,7 +78,8 @@ class Reader {
     const end = start + token.length;
     if (/^(?:--|\/\*)/.test(token) || (token[0] === ":" && text[start - 1] === ":")) return end;
     if (this.#afterSecretName && (COMPARISON.test(token) || /['($]$/.test(token))) this.#level.inSecret = true;
-    if (token.endsWith("'")) return this.#string(quotedAt(text, end - token.replace(/^[en]/, "").length) as Value);
+    if (token.endsWith("'"))
+      return this.#string(quotedAt(text, end - token.replace(/^[en]/, "").length) as ValueExtent);
     if (token.endsWith('"')) return this.#doubleQuoted(start) ?? end;
     if (/^\$\w*\$$/.test(token) && this.#isSecret) {
       const close = text.indexOf(text.slice(start, end), end);
@@ -100,12 +101,12 @@ class Reader {
     return withinSecret || inSecret || columns === "any" || columns?.has(position) === true;
   }
 
-  #hide({ start, end, next }: Value): number {
+  #hide({ start, end, next }: ValueExtent): number {
     if (!isPlaceholder(this.text.slice(start, end))) this.report(start, end);
     return next;
   }
 
-  #string(value: Value): number {
+  #string(value: ValueExtent): number {
     const content = this.text.slice(value.start, value.end);
     const isSecret = this.#isSecret && !(this.#level.columns === "any" && PLAIN_ID.test(content));
     // A string may be a name too, as in `data->>'password' = …` or `('api_key', …)`.
@@ -121,7 +122,7 @@ class Reader {
     if (!quoted) return undefined;
     const end = start + quoted[0].length;
     if (this.#isSecret && this.text[start - 1] !== "." && this.text[end] !== ".")
-      return this.#string(quotedAt(this.text, start) as Value);
+      return this.#string(quotedAt(this.text, start) as ValueExtent);
     this.#word(`"${quoted[1]?.toLowerCase()}`);
     return end;
   }
@@ -177,10 +178,10 @@ function mayHoldSecret(text: string): boolean {
   return named || UNNAMED_SECRET.test(text);
 }
 
-function read(text: string, report: Report): Reader | undefined {
+function read(text: string, report: ReportSecret): SqlReader | undefined {
   const from = mayHoldSecret(text) ? sqlStart(text) : undefined;
   if (from === undefined) return undefined;
-  const reader = new Reader(text, report);
+  const reader = new SqlReader(text, report);
   eachMatch(text, TOKEN, ({ 0: token, index }) => (index < from ? from : reader.take(token.toLowerCase(), index)));
   return reader;
 }
@@ -188,7 +189,7 @@ function read(text: string, report: Report): Reader | undefined {
 /** Whether one of the statement's parameters is a secret. */
 export const bindsSecret = (statement: string): boolean => read(statement, () => {})?.bindsSecret === true;
 
-export const sql: Rule = {
+export const sql: MaskingRule = {
   clues: [...NAME_STEMS, "identified", "crypt", "login", "log_in", "signin", "into "],
   find(text, report) {
     if (read(text, report)?.bindsSecret)

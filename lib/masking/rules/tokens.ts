@@ -1,5 +1,5 @@
 // Secrets that are known by their own form, or by the word before them.
-import { anyOf, eachMatch, type Rule } from "../rule";
+import { eachMatch, joinPatterns, type MaskingRule } from "../rule";
 import { bareAt, isPlaceholder, quotedAt } from "../values";
 
 /** Each has its clues, and then its pattern. */
@@ -37,19 +37,19 @@ const FORMS: [clues: string, pattern: RegExp][] = [
     /\$(?:2[abxy]\$\d\d|argon2(?:id?|d)|scrypt|pbkdf2[\w-]{0,8})\$[\w./+=,$]{20}[\w./+=,$]*/,
   ],
 ];
-const TOKEN = anyOf(
+const TOKEN = joinPatterns(
   FORMS.map(([, pattern]) => pattern),
   "g",
 );
 
-export const knownTokens: Rule = {
+export const knownTokens: MaskingRule = {
   clues: FORMS.flatMap(([clues]) => clues.split(" ")),
   find: (text, report) => eachMatch(text, TOKEN, ({ index }, end) => report(index, end)),
 };
 
 const PRIVATE_KEY = /-----BEGIN[ +][A-Z\d +]{0,20}PRIVATE[ +]KEY(?: BLOCK)?-----/gi;
 
-export const privateKeys: Rule = {
+export const privateKeys: MaskingRule = {
   clues: ["-----begin"],
   find(text, report) {
     eachMatch(text, PRIVATE_KEY, ({ index }, from) => {
@@ -74,7 +74,7 @@ function isCredential(word: string, value: string): boolean {
 }
 
 /** "Bearer X" and "with password X". A plain word in that place is part of a sentence. */
-export const introducedTokens: Rule = {
+export const introducedTokens: MaskingRule = {
   clues: ["bearer", "basic", "token", "key", "_secret", "passw", "passphrase"],
   find(text, report) {
     eachMatch(text, INTRODUCTION, ({ index, 1: said = "" }, at) => {

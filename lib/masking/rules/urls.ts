@@ -1,4 +1,4 @@
-import { anyOf, before, eachMatch, type Rule } from "../rule";
+import { before, eachMatch, joinPatterns, type MaskingRule } from "../rule";
 
 const AFTER_SCHEME = /:\/\/((?:(?!:\/\/)(?!"[,:}\]])\S){1,2048})/g;
 const PASSWORD_WITH_SPACES =
@@ -31,7 +31,7 @@ function userInfoEnd(address: string, isWeb: boolean): number {
     : address.lastIndexOf("@", Math.max(first, end) + parameters);
 }
 
-export const urlPasswords: Rule = {
+export const urlPasswords: MaskingRule = {
   clues: ["@"],
   find(text, report) {
     eachMatch(text, AFTER_SCHEME, ({ index, 1: address = "" }) => {
@@ -62,9 +62,9 @@ const PATHS = [
   // Links that sign someone in, and APIs that take their key in the path.
   /\/(?:(?:access[-_]?)?token|(?:api[-_]?|with\/)key|secret|reset[-_]?password|password[-_/]?reset|magic[-_]?link|verify[-_]?email)\/(?=[a-z_-]{0,64}[\dA-Z])([\w-]{16}[\w.~-]*)/,
 ];
-const PATH = anyOf(PATHS, "g");
+const PATH = joinPatterns(PATHS, "g");
 
-export const urlTokens: Rule = {
+export const urlTokens: MaskingRule = {
   clues: [
     "/services/t",
     "/workflows/t",

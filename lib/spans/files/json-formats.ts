@@ -1,10 +1,10 @@
 import { BadSpanError, Rejections, spanNamed, UndecodableError } from "../errors";
-import { Origins, type Placed } from "../foreign";
-import { spanOfJaeger } from "../jaeger";
-import { type Json, objectOf, parseJson } from "../json";
-import { requestOfJson, resourceOfJson, SCOPE_SPANS_KEYS, scopeOfJson, spanOfJson } from "../otlp-json";
+import { Origins, type SpanWithOrigin } from "../foreign";
+import { readJaegerSpan } from "../jaeger";
+import { expectObject, type Json, parseJson } from "../json";
+import { readJsonRequest, readJsonResource, readJsonScope, readJsonSpan, SCOPE_SPANS_KEYS } from "../otlp-json";
 import { repair } from "../repair";
-import { joinPieces, spanOfZipkin } from "../zipkin";
+import { joinPieces, readZipkinSpan } from "../zipkin";
 import type { Container } from "./json-walk";
 
 /** Spans that wait for something later in their document are let go once there are this many. */
@@ -13,13 +13,13 @@ const HELD = 20_000;
 const MOST_HELD = 1_000_000;
 
 export interface Sink {
-  span(placed: Placed): void;
+  span(placed: SpanWithOrigin): void;
   /** Says whether it took the record, as one that is not a span. */
   other(record: Json, line: number): boolean;
   problem(line: number, cause: string): void;
 }
 
-interface Piece {
+interface JsonPiece {
   json: Json;
   line: number;
 }
@@ -36,7 +36,7 @@ function attempt<T>(sink: Sink, line: number, name: unknown, read: () => T): T |
   }
 }
 
-function emit(sink: Sink, { json, line }: Piece, read: (json: Json) => Placed): void {
+function emit(sink: Sink, { json, line }: JsonPiece, read: (json: Json) => SpanWithOrigin): void {
   attempt(sink, line, json.name ?? json.operationName, () => {
     const placed = read(json);
     repair(placed.span);
@@ -67,10 +67,10 @@ const each = (sink: Sink, open: () => Container): Container => ({
 });
 
 /** An array of objects that are each read whole. */
-const pieces = (sink: Sink, take: (piece: Piece) => void, close = (): void => {}): Container => ({
+const pieces = (sink: Sink, take: (piece: JsonPiece) => void, close = (): void => {}): Container => ({
   open: () => undefined,
   take(_, bytes, line) {
-    const json = attempt(sink, line, undefined, () => objectOf(parseJson(bytes.toString()), "a record"));
+    const json = attempt(sink, line, undefined, () => expectObject(parseJson(bytes.toString()), "a record"));
     if (json) take({ json, line });
   },
   close,
@@ -79,25 +79,25 @@ const pieces = (sink: Sink, take: (piece: Piece) => void, close = (): void => {}
 /** OTLP's and Tempo's. A span is held until its resource and scope are known, which may come after it. */
 function resourceSpans(sink: Sink): Container {
   const owner: Json = {};
-  let held: { scope: Json; spans: Piece[] }[] = [];
+  let held: { scope: Json; spans: JsonPiece[] }[] = [];
   let count = 0;
   const flush = (): void => {
     for (const { scope, spans } of held) {
-      const read = (): Placed["origin"] => ({
-        resource: resourceOfJson(objectOf(owner.resource, "resource")),
-        scope: scopeOfJson(scope),
+      const read = (): SpanWithOrigin["origin"] => ({
+        resource: readJsonResource(expectObject(owner.resource, "resource")),
+        scope: readJsonScope(scope),
       });
       const origin = spans[0] && attempt(sink, spans[0].line, undefined, read);
       for (const piece of spans.splice(0))
-        if (origin) emit(sink, piece, (json) => ({ origin, span: spanOfJson(json) }));
+        if (origin) emit(sink, piece, (json) => ({ origin, span: readJsonSpan(json) }));
     }
     held = held.slice(-1);
     count = 0;
   };
   const scopeSpans = (): Container => {
-    const group = { scope: {}, spans: [] as Piece[] };
+    const group = { scope: {}, spans: [] as JsonPiece[] };
     held.push(group);
-    const hold = (piece: Piece): void => {
+    const hold = (piece: JsonPiece): void => {
       group.spans.push(piece);
       if (++count >= (owner.resource ? HELD : MOST_HELD)) flush();
     };
@@ -118,7 +118,7 @@ function resourceSpans(sink: Sink): Container {
 
 /** The spans of one Jaeger trace, whose processes come after them. */
 function jaegerSpans(sink: Sink, trace: Json): { list: Container; flush(whole: boolean): void } {
-  const held: Piece[] = [];
+  const held: JsonPiece[] = [];
   const flush = (whole: boolean): void => {
     const origins = new Origins();
     // Without its processes, every span would be put down to the wrong service.
@@ -126,7 +126,7 @@ function jaegerSpans(sink: Sink, trace: Json): { list: Container; flush(whole: b
       sink.problem(held[0].line, `${held.length} spans have lost their trace's processes`);
     else
       for (const piece of held)
-        emit(sink, piece, (json) => spanOfJaeger(json, objectOf(trace.processes, "processes"), origins));
+        emit(sink, piece, (json) => readJaegerSpan(json, expectObject(trace.processes, "processes"), origins));
     held.length = 0;
   };
   return { flush, list: pieces(sink, (piece) => void (held.push(piece) >= MOST_HELD && flush(false))) };
@@ -134,7 +134,7 @@ function jaegerSpans(sink: Sink, trace: Json): { list: Container; flush(whole: b
 
 /** Recognises each format by where its spans are, and by what they hold. */
 export class JsonFormats implements Container {
-  readonly #zipkin: Piece[] = [];
+  readonly #zipkin: JsonPiece[] = [];
 
   constructor(
     private readonly sink: Sink,
@@ -153,7 +153,7 @@ export class JsonFormats implements Container {
   close(): void {
     const origins = new Origins();
     for (const piece of joinPieces(this.#zipkin.splice(0)))
-      emit(this.sink, piece, (json) => spanOfZipkin(json, origins));
+      emit(this.sink, piece, (json) => readZipkinSpan(json, origins));
   }
 
   /** Zipkin's list of spans, or its list of such lists; or a list of whole documents. */
@@ -164,17 +164,18 @@ export class JsonFormats implements Container {
     };
   }
 
-  #loose({ json, line }: Piece): void {
+  #loose({ json, line }: JsonPiece): void {
     if (this.sink.other(json, line)) return;
     if ("id" in json || "traceId" in json) {
       if (this.#zipkin.length >= HELD && this.#zipkin.at(-1)?.json.traceId !== json.traceId) this.close();
       if (this.#zipkin.push({ json, line }) >= 10 * HELD) this.close();
     } else if ("resourceSpans" in json) {
       const rejections = new Rejections();
-      for (const { resource, scopeSpans } of attempt(this.sink, line, undefined, () => requestOfJson(json, rejections))
-        ?.resourceSpans ?? []) {
+      for (const { resource, scopeSpans } of attempt(this.sink, line, undefined, () =>
+        readJsonRequest(json, rejections),
+      )?.resourceSpans ?? []) {
         for (const { scope, spans } of scopeSpans) {
-          const origin = { resource, scope } as Placed["origin"];
+          const origin = { resource, scope } as SpanWithOrigin["origin"];
           for (const span of spans) emit(this.sink, { json: { name: span.name }, line }, () => ({ origin, span }));
         }
       }
@@ -183,7 +184,7 @@ export class JsonFormats implements Container {
       const origins = new Origins();
       for (const span of json.spans)
         emit(this.sink, { json: span ?? {}, line }, (each) =>
-          spanOfJaeger(each, objectOf(json.processes, "processes"), origins),
+          readJaegerSpan(each, expectObject(json.processes, "processes"), origins),
         );
     } else
       this.sink.problem(

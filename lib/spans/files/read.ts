@@ -2,7 +2,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress, decompress } from "fzstd";
 import { UndecodableError } from "../errors";
-import { type Placed, requestOfPlaced } from "../foreign";
+import { buildOtlpRequest, type SpanWithOrigin } from "../foreign";
 import type { Json } from "../json";
 import { messages } from "../protobuf";
 import { Wire } from "../wire";
@@ -16,7 +16,7 @@ const GZIP = Buffer.from("1f8b", "hex");
 const ZSTD = Buffer.from("28b52ffd", "hex");
 
 /** An OTLP protobuf request, records of another kind, or something that was left out. `place` is a line, or for a binary file a record. */
-export type Reading<Other = never> = { place: number } & (
+export type FileItem<Other = never> = { place: number } & (
   | { request: Buffer }
   | { others: Other[] }
   | { problem: string }
@@ -26,9 +26,9 @@ export type Reading<Other = never> = { place: number } & (
 export interface OtherRecords<Other> {
   /** The fields of a JSON document that hold lists of them. */
   lists: string[];
-  ofJson(record: Json, place: number): Reading<Other> | undefined;
+  ofJson(record: Json, place: number): FileItem<Other> | undefined;
   /** Undefined unless `head` shows that the whole file is theirs. */
-  ofText(head: Buffer, chunks: Chunks): AsyncIterable<Reading<Other>> | undefined;
+  ofText(head: Buffer, chunks: Chunks): AsyncIterable<FileItem<Other>> | undefined;
 }
 
 type Chunks = AsyncIterable<Buffer>;
@@ -68,8 +68,8 @@ async function* unzstd(chunks: Chunks): Chunks {
 
 /** Reads JSON that is fed to it, into requests and problems. */
 class JsonReader<Other> {
-  readonly #readings: Reading<Other>[] = [];
-  readonly #spans: Placed[] = [];
+  readonly #readings: FileItem<Other>[] = [];
+  readonly #spans: SpanWithOrigin[] = [];
   readonly #formats: JsonFormats;
   readonly #walk: JsonWalk;
 
@@ -93,12 +93,12 @@ class JsonReader<Other> {
     this.#walk = new JsonWalk(this.#formats, problem);
   }
 
-  feed(chunk: Buffer): Reading<Other>[] {
+  feed(chunk: Buffer): FileItem<Other>[] {
     this.#walk.feed(chunk);
     return this.#readings.splice(0);
   }
 
-  finish(): Reading<Other>[] {
+  finish(): FileItem<Other>[] {
     this.#walk.finish();
     this.#formats.close();
     this.#flush();
@@ -109,17 +109,17 @@ class JsonReader<Other> {
     if (this.#spans.length)
       this.#readings.push({
         place: this.#walk.line,
-        request: messages.request.encode(requestOfPlaced(this.#spans.splice(0))),
+        request: messages.request.encode(buildOtlpRequest(this.#spans.splice(0))),
       });
   }
 }
 
-export function readWholeJson(bytes: Buffer): Reading[] {
+export function readWholeJson(bytes: Buffer): FileItem[] {
   const reader = new JsonReader<never>();
   return [...reader.feed(bytes), ...reader.finish()];
 }
 
-async function* readJson<Other>(chunks: Chunks, others?: OtherRecords<Other>): AsyncIterable<Reading<Other>> {
+async function* readJson<Other>(chunks: Chunks, others?: OtherRecords<Other>): AsyncIterable<FileItem<Other>> {
   const reader = new JsonReader(others);
   try {
     for await (const chunk of chunks) yield* reader.feed(chunk);
@@ -142,7 +142,7 @@ const bare: Framing = (bytes) => {
   return [0, wire.fieldEnd(Infinity)];
 };
 
-async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<Reading> {
+async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<FileItem> {
   let held: Buffer[] = [];
   let size = 0;
   let needed = 6;
@@ -171,7 +171,7 @@ async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<Rea
   if (Buffer.concat(held).some(Boolean)) yield { place: place + 1, problem: "the last record is cut short" };
 }
 
-async function* read<Other>(source: Chunks, others?: OtherRecords<Other>): AsyncIterable<Reading<Other>> {
+async function* read<Other>(source: Chunks, others?: OtherRecords<Other>): AsyncIterable<FileItem<Other>> {
   const [start, chunks] = await peek(source);
   const head = start.subarray(0, MAGIC_BYTES);
   if (startsWith(head, GZIP))
@@ -193,7 +193,7 @@ async function* read<Other>(source: Chunks, others?: OtherRecords<Other>): Async
 export async function* readTraceFile<Other = never>(
   source: Chunks,
   others?: OtherRecords<Other>,
-): AsyncIterable<Reading<Other>> {
+): AsyncIterable<FileItem<Other>> {
   try {
     yield* read(source, others);
   } catch (error) {

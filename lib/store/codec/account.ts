@@ -1,26 +1,26 @@
-import { type Account, DIMENSIONS } from "../../ledger/account";
-import type { Posting, Readings } from "../../ledger/posting";
+import { type Account, DIMENSIONS } from "../../ledger/measures/account";
+import type { AttemptRecord, Readings } from "../../ledger/measures/attempt-record";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
 // Kept operations are stored in this encoding for good, so any change to it needs a migration.
 
-function writePosting(writer: ByteWriter, posting: Posting, origin: number): void {
-  const { readings, duration, work, inDependency } = posting;
-  writer.number(posting.layer);
-  writer.number(posting.traits);
-  writer.number(posting.receiver);
-  writer.number(posting.outcome);
-  writer.number(posting.flags);
-  writer.number(posting.try);
-  writer.number(posting.startedAt - origin);
-  writer.number(posting.afterDeadline);
-  writer.number(posting.cost);
+function writeAttemptRecord(writer: ByteWriter, attemptRecord: AttemptRecord, origin: number): void {
+  const { readings, duration, work, inDependency } = attemptRecord;
+  writer.number(attemptRecord.layer);
+  writer.number(attemptRecord.traits);
+  writer.number(attemptRecord.receiver);
+  writer.number(attemptRecord.outcome);
+  writer.number(attemptRecord.flags);
+  writer.number(attemptRecord.try);
+  writer.number(attemptRecord.startedAt - origin);
+  writer.number(attemptRecord.afterDeadline);
+  writer.number(attemptRecord.cost);
   // The rest mostly follow from one another, and a difference of zero takes one byte.
   writer.number(work);
   writer.signed(duration - work);
-  writer.signed(posting.admission - (duration - work));
+  writer.signed(attemptRecord.admission - (duration - work));
   writer.number(inDependency);
-  writer.number(work - inDependency - posting.executing);
+  writer.number(work - inDependency - attemptRecord.executing);
   writer.number(readings ? 1 : 0);
   if (readings) writeReadings(writer, readings);
 }
@@ -48,7 +48,7 @@ const readReadings = (reader: ByteReader): Readings => ({
   sequel: reader.number() - 1,
 });
 
-const blankPosting = (): Posting => ({
+const blankAttemptRecord = (): AttemptRecord => ({
   layer: 0,
   traits: 0,
   receiver: 0,
@@ -66,38 +66,38 @@ const blankPosting = (): Posting => ({
   readings: undefined,
 });
 
-function readPosting(reader: ByteReader, origin: number, posting: Posting): void {
-  posting.layer = reader.number();
-  posting.traits = reader.number();
-  posting.receiver = reader.number();
-  posting.outcome = reader.number();
-  posting.flags = reader.number();
-  posting.try = reader.number();
-  posting.startedAt = origin + reader.number();
-  posting.afterDeadline = reader.number();
-  posting.cost = reader.number();
-  posting.work = reader.number();
+function readAttemptRecord(reader: ByteReader, origin: number, attemptRecord: AttemptRecord): void {
+  attemptRecord.layer = reader.number();
+  attemptRecord.traits = reader.number();
+  attemptRecord.receiver = reader.number();
+  attemptRecord.outcome = reader.number();
+  attemptRecord.flags = reader.number();
+  attemptRecord.try = reader.number();
+  attemptRecord.startedAt = origin + reader.number();
+  attemptRecord.afterDeadline = reader.number();
+  attemptRecord.cost = reader.number();
+  attemptRecord.work = reader.number();
   const outside = reader.signed();
-  posting.duration = posting.work + outside;
-  posting.admission = outside + reader.signed();
-  posting.inDependency = reader.number();
-  posting.executing = posting.work - posting.inDependency - reader.number();
-  posting.readings = reader.number() ? readReadings(reader) : undefined;
+  attemptRecord.duration = attemptRecord.work + outside;
+  attemptRecord.admission = outside + reader.signed();
+  attemptRecord.inDependency = reader.number();
+  attemptRecord.executing = attemptRecord.work - attemptRecord.inDependency - reader.number();
+  attemptRecord.readings = reader.number() ? readReadings(reader) : undefined;
 }
 
 export function writeAccount(writer: ByteWriter, account: Account): void {
   const { startedAt } = account;
   writer.number(startedAt);
   writer.number(account.usefulAt ? account.usefulAt - startedAt + 1 : 0);
-  for (const term of account.dimensions) writer.number(term);
+  for (const stringId of account.dimensions) writer.number(stringId);
   writer.number(account.outcome);
   writer.number(account.flags);
   writer.number(account.endedAt - startedAt);
   writer.number(account.weight);
   writer.number(account.services.length);
   for (const service of account.services) writer.number(service);
-  writer.number(account.postings.length);
-  for (const posting of account.postings) writePosting(writer, posting, startedAt);
+  writer.number(account.attemptRecords.length);
+  for (const attemptRecord of account.attemptRecords) writeAttemptRecord(writer, attemptRecord, startedAt);
 }
 
 export const blankAccount = (): Account => ({
@@ -109,12 +109,12 @@ export const blankAccount = (): Account => ({
   usefulAt: 0,
   weight: 0,
   services: [],
-  postings: [],
+  attemptRecords: [],
 });
 
-function readTerms(reader: ByteReader, count: number, terms: number[]): void {
-  for (let at = 0; at < count; at++) terms[at] = reader.number();
-  if (terms.length > count) terms.length = count;
+function readStringIds(reader: ByteReader, count: number, stringIds: number[]): void {
+  for (let at = 0; at < count; at++) stringIds[at] = reader.number();
+  if (stringIds.length > count) stringIds.length = count;
 }
 
 /** Overwrites `account`. Where many are read and none is kept, reading them all into one spares most of the cost. */
@@ -123,18 +123,18 @@ export function readAccount(reader: ByteReader, account: Account): Account {
   const useful = reader.number();
   account.startedAt = startedAt;
   account.usefulAt = useful ? startedAt + useful - 1 : 0;
-  readTerms(reader, DIMENSIONS.length, account.dimensions);
+  readStringIds(reader, DIMENSIONS.length, account.dimensions);
   account.outcome = reader.number();
   account.flags = reader.number();
   account.endedAt = startedAt + reader.number();
   account.weight = reader.number();
-  readTerms(reader, reader.number(), account.services);
-  const { postings } = account;
+  readStringIds(reader, reader.number(), account.services);
+  const { attemptRecords } = account;
   const count = reader.number();
   for (let at = 0; at < count; at++) {
-    if (at === postings.length) postings.push(blankPosting());
-    readPosting(reader, startedAt, postings[at] as Posting);
+    if (at === attemptRecords.length) attemptRecords.push(blankAttemptRecord());
+    readAttemptRecord(reader, startedAt, attemptRecords[at] as AttemptRecord);
   }
-  if (postings.length > count) postings.length = count;
+  if (attemptRecords.length > count) attemptRecords.length = count;
   return account;
 }

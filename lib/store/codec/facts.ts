@@ -1,7 +1,7 @@
-import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/fact";
-import { NONE } from "../../ledger/few";
-import type { Trace } from "../../ledger/letters";
-import type { Shape } from "../../ledger/shape";
+import type { Trace } from "../../ledger/assembly/link-messages";
+import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/facts/fact";
+import type { Shape } from "../../ledger/facts/shape";
+import { EMPTY_LIST } from "../../ledger/small-collections";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 import { openRow, type RowReader } from "./rows";
 
@@ -66,7 +66,7 @@ export function writeTrace(writer: ByteWriter, trace: StoredTrace, numberOf: (sh
   writer.hex(trace.traceId);
   writer.number(trace.leftIn);
   if (!trace.leftIn) {
-    writer.text(trace.letters.length ? JSON.stringify(trace.letters) : "");
+    writer.text(trace.linkMessages.length ? JSON.stringify(trace.linkMessages) : "");
     writeFacts(writer, trace.facts, numberOf);
   }
   writer.close(opened);
@@ -124,15 +124,15 @@ export const readHead = (reader: RowReader): StoredTrace => ({
   row: reader.row,
   traceId: reader.text("hex"),
   leftIn: reader.number(),
-  facts: NONE,
-  letters: NONE,
+  facts: EMPTY_LIST,
+  linkMessages: EMPTY_LIST,
 });
 
-export function readTrace(reader: RowReader, shapeOf: (term: number) => Shape): StoredTrace {
+export function readTrace(reader: RowReader, shapeOf: (stringId: number) => Shape): StoredTrace {
   const trace = readHead(reader);
   if (trace.leftIn) return trace;
-  const letters = reader.text();
-  if (letters) trace.letters = JSON.parse(letters);
+  const linkMessages = reader.text();
+  if (linkMessages) trace.linkMessages = JSON.parse(linkMessages);
   trace.facts = readFacts(reader, trace.traceId, shapeOf, []);
   return trace;
 }

@@ -1,35 +1,35 @@
-import type { Account } from "../../ledger/account";
+import type { Account } from "../../ledger/measures/account";
 import type { ByteWriter } from "../../spans/bytes";
 import { blankAccount, readAccount, writeAccount } from "./account";
-import { type Dossier, readDossier, writeDossier } from "./dossier";
+import { type OperationRecord, readOperationRecord, writeOperationRecord } from "./operation-record";
 import { mapRows, openRow, type RowReader, type Rows } from "./rows";
 
 // An operation's row is its dossier, when it expires, and then its account unless its spans are only context.
 
-export interface Stored {
+export interface StoredOperation {
   row: number;
-  dossier: Dossier;
+  record: OperationRecord;
 }
 
 export function writeOperation(
   writer: ByteWriter,
   row: number,
-  dossier: Dossier,
+  record: OperationRecord,
   account: Account | undefined,
   expiresAt: number | undefined,
 ): void {
   const opened = openRow(writer, row);
   const inner = writer.open();
-  writeDossier(writer, dossier);
+  writeOperationRecord(writer, record);
   writer.close(inner);
   writer.number(expiresAt === undefined ? 0 : expiresAt + 1);
   if (account) writeAccount(writer, account);
   writer.close(opened);
 }
 
-function readStored(reader: RowReader): Stored {
+function readStored(reader: RowReader): StoredOperation {
   reader.number();
-  return { row: reader.row, dossier: readDossier(reader) };
+  return { row: reader.row, record: readOperationRecord(reader) };
 }
 
 function expiryAt(reader: RowReader): number | undefined {
@@ -50,12 +50,14 @@ export function readCounted(reader: RowReader, account: Account): Account {
   return readAccount(reader, account);
 }
 
-export const dossiersIn = (rows: Rows): Stored[] => mapRows(rows, readStored);
+export const readOperationRecords = (rows: Rows): StoredOperation[] => mapRows(rows, readStored);
 
 /** Those that are counted. */
-export const operationsIn = (rows: Rows): (Stored & { account: Account; expiresAt: number | undefined })[] =>
+export const readCountedOperations = (
+  rows: Rows,
+): (StoredOperation & { account: Account; expiresAt: number | undefined })[] =>
   mapRows(rows, (reader) => {
-    const { row, dossier } = readStored(reader);
+    const { row, record } = readStored(reader);
     const expiresAt = expiryAt(reader);
-    return reader.isEmpty ? [] : { row, dossier, expiresAt, account: readAccount(reader, blankAccount()) };
+    return reader.isEmpty ? [] : { row, record, expiresAt, account: readAccount(reader, blankAccount()) };
   }).flat();

@@ -12,7 +12,7 @@ export function openRow(writer: ByteWriter, row: number): number {
   return writer.open();
 }
 
-export function removalsOf(writer: ByteWriter, rows: number[]): Rows {
+export function encodeRemovals(writer: ByteWriter, rows: number[]): Rows {
   for (const row of rows) writer.close(openRow(writer, row));
   return writer.take();
 }

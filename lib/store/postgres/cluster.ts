@@ -1,16 +1,16 @@
 import { Client } from "pg";
 import { messageOf, UnavailableError, UserError } from "../../errors";
 import { plural } from "../../format";
-import { EDITION, type Rules } from "../../ledger/rules";
-import type { FoundStore, Location, Place } from "../place";
+import { EDITION, type Rules } from "../../ledger/rules/counting-rules";
+import type { FoundStore, Location, StoreHandle } from "../open";
 import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
-import { endOfLane } from "../sql/lane";
+import { readJournalEnd } from "../sql/journal-partition";
 import { migrations, refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
-import { dropSchemas, type Layout, layOut, newLayout, shardsInUse } from "./layout";
-import { HOME, homeScope, LOCKS, laneScope, ledgerSchema, ledgerScope } from "./names";
-import { schemaOf } from "./schema";
-import { classified, configOf, type Query, transact } from "./session";
+import { dropSchemas, layOut, newLayout, type ShardLayout, shardsInUse } from "./layout";
+import { HOME, homeScope, journalScope, LOCKS, ledgerSchema, ledgerScope } from "./names";
+import { migrationSql } from "./schema";
+import { classified, clientConfig, type Query, transact } from "./session";
 import { PostgresSql } from "./sql";
 
 const DEFAULT_PARTITIONS = 4;
@@ -23,7 +23,7 @@ async function refuseLaterEdition(home: PostgresSql): Promise<void> {
 }
 
 /** A PostgreSQL database, which any number of processes share. */
-export class Cluster implements Place {
+export class Cluster implements StoreHandle {
   constructor(
     private readonly url: string,
     private readonly partitions: number | undefined,
@@ -48,7 +48,7 @@ export class Cluster implements Place {
           layout.map((_, partition) => new PostgresSql(query, ledgerScope(previous as string, partition)));
         for (const partition of layout.keys()) {
           const own = new PostgresSql(query, ledgerScope(ledger, partition));
-          await beginLedger(own, new PostgresSql(query, laneScope(partition)), layout.length);
+          await beginLedger(own, new PostgresSql(query, journalScope(partition)), layout.length);
           await inherit(home, earlier, own, partition);
         }
         await writeSetting(home, "ledger", ledger);
@@ -79,7 +79,7 @@ export class Cluster implements Place {
       refuseNewer(Number(await readSetting(home, "format")), "the database");
       await refuseLaterEdition(home);
       const { isCurrent, ...edition } = await editionInUse(home);
-      const layout: Layout = JSON.parse((await readSetting(home, "layout")) as string);
+      const layout: ShardLayout = JSON.parse((await readSetting(home, "layout")) as string);
       return edition.ledger
         ? { location: { ...edition, url: this.url, partitions: layout.length }, isCurrent }
         : undefined;
@@ -98,12 +98,12 @@ export class Cluster implements Place {
         ["format", "ledger", "layout"].map((name) => readSetting(home, name)),
       );
       refuseNewer(Number(format), "it");
-      const servers: Layout = JSON.parse(layout as string);
+      const servers: ShardLayout = JSON.parse(layout as string);
       for (const partition of servers.keys()) {
         const { position } = JSON.parse(
           (await readSetting(new PostgresSql(query, ledgerScope(ledger as string, partition)), "progress")) as string,
         );
-        if (position > (await endOfLane(new PostgresSql(query, laneScope(partition)))))
+        if (position > (await readJournalEnd(new PostgresSql(query, journalScope(partition)))))
           throw new UserError(`partition ${partition} has counted spans that it does not hold. Restore a backup.`);
       }
       return `PostgreSQL ${version}, format ${format}, ${plural(servers.length, "partition")} on ${plural(new Set(servers).size, "server")}`;
@@ -114,7 +114,7 @@ export class Cluster implements Place {
 
   /** Of several processes that start at once, one does the work, and the rest find it done. */
   async #alone<T>(work: (query: Query) => Promise<T>): Promise<T> {
-    const client = new Client({ ...configOf(this.url), query_timeout: 0 }).on("error", () => {});
+    const client = new Client({ ...clientConfig(this.url), query_timeout: 0 }).on("error", () => {});
     try {
       await client.connect().catch((error) => Promise.reject(classified(error)));
       return await transact(
@@ -133,7 +133,7 @@ export class Cluster implements Place {
     }
   }
 
-  async #migrate(query: Query): Promise<Layout> {
+  async #migrate(query: Query): Promise<ShardLayout> {
     const home = new PostgresSql(query, homeScope());
     const [[exists, server] = []] = await query(
       `SELECT to_regclass('${HOME}.setting')::text, current_setting('server_version_num')::int`,
@@ -141,7 +141,7 @@ export class Cluster implements Place {
     if (Number(server) < OLDEST_VERSION) throw new UserError("Goodput needs PostgreSQL 14 or later.");
     const version = exists ? Number(await readSetting(home, "format")) : 0;
     refuseNewer(version, "the database");
-    const layout: Layout = exists
+    const layout: ShardLayout = exists
       ? JSON.parse((await readSetting(home, "layout")) as string)
       : await newLayout(query, this.partitions ?? DEFAULT_PARTITIONS);
     if ((this.partitions ?? layout.length) !== layout.length)
@@ -152,8 +152,8 @@ export class Cluster implements Place {
       throw new UserError(
         `the shard ${taken} already holds another store's spans. Give each coordinator databases of its own.`,
       );
-    await query(schemaOf("home", homeScope()));
-    await layOut(query, layout, "lane", laneScope);
+    await query(migrationSql("home", homeScope()));
+    await layOut(query, layout, "lane", journalScope);
     await writeSetting(home, "layout", JSON.stringify(layout));
     await writeSetting(home, "format", String(migrations().length));
     return layout;

@@ -1,10 +1,10 @@
 import { Pool } from "pg";
-import { type Database, type Reading, type Sql, Turns } from "../sql/database";
+import { type Database, SerialQueue, type Sql, type SqlReading } from "../sql/database";
 import type { Edition } from "../sql/edition";
 import type { Databases, Engine } from "../sql/store";
 import { Leases } from "./leases";
-import { homeScope, LOCKS, laneScope, ledgerScope, qualified, type Scope } from "./names";
-import { classified, configOf, type Query, queryOn, transact } from "./session";
+import { homeScope, journalScope, LOCKS, ledgerScope, qualified, type Scope } from "./names";
+import { classified, clientConfig, type Query, queryOn, transact } from "./session";
 import { PostgresSql } from "./sql";
 
 export interface ClusterLocation extends Edition {
@@ -20,13 +20,13 @@ const CONNECTIONS = { transactions: 4, statements: 2 };
 function poolOf(url: string, max: number): Pool {
   // A connection that breaks is dropped, and whoever was using it hears why.
   const ignore = (): void => {};
-  return new Pool({ ...configOf(url), max, connectionTimeoutMillis: 30_000 })
+  return new Pool({ ...clientConfig(url), max, connectionTimeoutMillis: 30_000 })
     .on("error", ignore)
     .on("connect", (client) => client.on("error", ignore));
 }
 
 class PostgresDatabase extends PostgresSql implements Database {
-  readonly #turns = new Turns();
+  readonly #turns = new SerialQueue();
 
   constructor(
     statements: Query,
@@ -39,7 +39,7 @@ class PostgresDatabase extends PostgresSql implements Database {
     super(statements, own);
   }
 
-  read<T>(work: (sql: Reading) => Promise<T>): Promise<T> {
+  read<T>(work: (sql: SqlReading) => Promise<T>): Promise<T> {
     return this.reading("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", (query) =>
       work(new PostgresSql(query, this.own)),
     );
@@ -70,7 +70,7 @@ export function openPostgres({ url, ledger, partitions }: ClusterLocation): Engi
     records: new PostgresDatabase(statements, homeScope(1), pooled, writing),
     deadLetters: new PostgresDatabase(statements, homeScope(2), pooled, writing),
     partitions: Array.from({ length: partitions }, (_, index) => ({
-      lane: new PostgresDatabase(statements, laneScope(index), pooled, pooled),
+      journal: new PostgresDatabase(statements, journalScope(index), pooled, pooled),
       ledger: new PostgresDatabase(statements, ledgerScope(ledger, index), pooled, writing, FENCE),
     })),
   });
@@ -83,7 +83,7 @@ export function openPostgres({ url, ledger, partitions }: ClusterLocation): Engi
       const held = await leases.take(name);
       return held && { databases: databasesOver(held.transact), lost: held.lost, release: held.release };
     },
-    leases: (joining) => leases.survey(joining),
+    leases: (joining) => leases.queries(joining),
     async close() {
       await Promise.all([leases.close(), ...pools.map((pool) => pool.end())]);
     },

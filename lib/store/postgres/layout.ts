@@ -1,10 +1,10 @@
 import { escapeIdentifier } from "pg";
-import { LANE_TABLES, LEDGER_TABLES, type Scope } from "./names";
-import { schemaOf } from "./schema";
+import { JOURNAL_TABLES, LEDGER_TABLES, type Scope } from "./names";
+import { migrationSql } from "./schema";
 import { PLANNING, type Query } from "./session";
 
 /** For each partition, the foreign server that holds it, or null for the coordinator itself. */
-export type Layout = (string | null)[];
+export type ShardLayout = (string | null)[];
 
 const SHARDS = "goodput_shard%";
 const TUNING = {
@@ -15,7 +15,7 @@ const TUNING = {
 };
 
 /** Deals partitions out to the foreign servers that the database has for Goodput, if any. */
-export async function newLayout(query: Query, partitions: number): Promise<Layout> {
+export async function newLayout(query: Query, partitions: number): Promise<ShardLayout> {
   const shards = (await query("SELECT srvname, srvoptions FROM pg_foreign_server WHERE srvname LIKE $1 ORDER BY 1", [
     SHARDS,
   ])) as unknown as [string, string[] | null][];
@@ -33,12 +33,12 @@ const runOn = (query: Query, shard: string | null, sql: string): Promise<unknown
 /** Makes or migrates each partition's tables where they live, and gathers them under partitioned tables. */
 export async function layOut(
   query: Query,
-  layout: Layout,
+  layout: ShardLayout,
   group: "lane" | "ledger",
   scopeOf: (partition: number) => Scope,
 ): Promise<void> {
   const { schema } = scopeOf(0);
-  const tables = (group === "lane" ? LANE_TABLES : LEDGER_TABLES).map((table) => table.toLowerCase());
+  const tables = (group === "lane" ? JOURNAL_TABLES : LEDGER_TABLES).map((table) => table.toLowerCase());
   await query(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
   // A partition cannot be altered by itself, so they are taken apart first.
   for (const table of tables) {
@@ -50,7 +50,7 @@ export async function layOut(
   }
   // A shard is seen as it was when this transaction first asked it anything, so every table is made before that.
   for (const [partition, shard] of layout.entries())
-    await runOn(query, shard, schemaOf(group, scopeOf(partition), partition));
+    await runOn(query, shard, migrationSql(group, scopeOf(partition), partition));
   for (const [partition, shard] of layout.entries()) {
     const own = tables.map((table) => `${table}_${partition}`);
 
@@ -69,13 +69,13 @@ export async function layOut(
 }
 
 /** The coordinator's go last: they are how the shards' are found again. */
-export async function dropSchemas(query: Query, layout: Layout, schemas: string[]): Promise<void> {
+export async function dropSchemas(query: Query, layout: ShardLayout, schemas: string[]): Promise<void> {
   for (const shard of new Set([...layout.filter(Boolean), null]))
     await runOn(query, shard, `DROP SCHEMA IF EXISTS ${schemas} CASCADE`);
 }
 
 /** The shards that already hold some store's spans. */
-export async function shardsInUse(query: Query, layout: Layout): Promise<string[]> {
+export async function shardsInUse(query: Query, layout: ShardLayout): Promise<string[]> {
   const used: string[] = [];
   const counted =
     "SELECT count(*) FROM pg_tables WHERE schemaname = 'goodput' AND pg_relation_size(format('%I.%I', schemaname, tablename)) > 0 AND tablename LIKE 'block%'";

@@ -1,11 +1,11 @@
 import { Client } from "pg";
-import { Turns } from "../sql/database";
+import { SerialQueue } from "../sql/database";
 import type { LeaseName, Store } from "../store";
 import type { Transactor } from "./engine";
 import { LOCKS } from "./names";
-import { classified, configOf, FROZEN_MS, type Query, queryOn, transact } from "./session";
+import { classified, clientConfig, FROZEN_MS, type Query, queryOn, transact } from "./session";
 
-const KEEPER = 1_000_000;
+const SCHEDULER = 1_000_000;
 const PING_MS = 2000;
 
 /** A connection that holds an advisory lock. What it writes cannot outlive the lock, as both end with the session. */
@@ -16,8 +16,8 @@ interface Held {
 }
 
 async function hold(url: string, lock: string): Promise<Held | undefined> {
-  const client = new Client(configOf(url));
-  const [losing, turns, query] = [new AbortController(), new Turns(), queryOn(client)];
+  const client = new Client(clientConfig(url));
+  const [losing, turns, query] = [new AbortController(), new SerialQueue(), queryOn(client)];
   const release = (): Promise<void> => {
     losing.abort();
     return client.end();
@@ -50,10 +50,10 @@ export class Leases {
   ) {}
 
   take(name: LeaseName): Promise<Held | undefined> {
-    return hold(this.url, `pg_try_advisory_lock(${LOCKS.leases}, ${name === "keeper" ? KEEPER : name})`);
+    return hold(this.url, `pg_try_advisory_lock(${LOCKS.leases}, ${name === "scheduler" ? SCHEDULER : name})`);
   }
 
-  async survey(joining: boolean): ReturnType<Store["leases"]> {
+  async queries(joining: boolean): ReturnType<Store["leases"]> {
     if (joining && this.#presence?.lost.aborted !== false)
       this.#presence = await hold(this.url, `pg_try_advisory_lock_shared(${LOCKS.sharers}, 0)`);
     const here = "(SELECT oid FROM pg_database WHERE datname = current_database())";
@@ -61,7 +61,9 @@ export class Leases {
       `SELECT classid, objid FROM pg_locks WHERE locktype = 'advisory' AND database = ${here}`,
     );
     return {
-      held: locks.flatMap(([kind, key]) => (kind !== LOCKS.leases ? [] : key === KEEPER ? "keeper" : (key as number))),
+      held: locks.flatMap(([kind, key]) =>
+        kind !== LOCKS.leases ? [] : key === SCHEDULER ? "scheduler" : (key as number),
+      ),
       sharers: locks.filter(([kind]) => kind === LOCKS.sharers).length,
     };
   }

@@ -2,7 +2,7 @@
 // local or foreign. Statements name the child, so that all of each is pushed down to its server.
 
 export const HOME = "goodput";
-export const LANE_TABLES = ["Block"];
+export const JOURNAL_TABLES = ["Block"];
 export const LEDGER_TABLES = [
   "Setting",
   "Trace",
@@ -32,7 +32,7 @@ export interface Scope {
 export const LOCKS = { writing: 0x600d_0001, leases: 0x600d_0002, sharers: 0x600d_0003 };
 
 export const homeScope = (lock = 0): Scope => ({ schema: HOME, suffix: "", lock });
-export const laneScope = (partition: number): Scope => ({
+export const journalScope = (partition: number): Scope => ({
   schema: HOME,
   suffix: `_${partition}`,
   lock: 1000 + partition,

@@ -1,12 +1,12 @@
 // The migrations are written once, for SQLite. This says them again for PostgreSQL.
 import { migrations } from "../sql/migrations";
-import { LANE_TABLES, LEDGER_TABLES, type Scope } from "./names";
+import { JOURNAL_TABLES, LEDGER_TABLES, type Scope } from "./names";
 
-export type Group = "home" | "lane" | "ledger";
+export type TableGroup = "home" | "lane" | "ledger";
 
-const HOLDS: Record<Group, (table: string) => boolean> = {
-  home: (table) => table === "Setting" || ![...LANE_TABLES, ...LEDGER_TABLES].includes(table),
-  lane: (table) => LANE_TABLES.includes(table),
+const HOLDS: Record<TableGroup, (table: string) => boolean> = {
+  home: (table) => table === "Setting" || ![...JOURNAL_TABLES, ...LEDGER_TABLES].includes(table),
+  lane: (table) => JOURNAL_TABLES.includes(table),
   ledger: (table) => LEDGER_TABLES.includes(table),
 };
 
@@ -33,7 +33,7 @@ function translated(statement: string, table: string, { schema, suffix }: Scope)
  * Brings one group's tables up to date. Each migration is done at most once, by a mark that commits with it,
  * so it is safe to run again after a commit that reached a shard and not the coordinator.
  */
-export function schemaOf(group: Group, scope: Scope, partition?: number): string {
+export function migrationSql(group: TableGroup, scope: Scope, partition?: number): string {
   const { schema, suffix } = scope;
   const all = migrations().map((migration) => {
     return migration

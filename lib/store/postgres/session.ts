@@ -1,6 +1,6 @@
 import { type Client, type ClientConfig, type Pool, types } from "pg";
 import { messageOf, UnavailableError } from "../../errors";
-import { type SqlValue, Turns } from "../sql/database";
+import { SerialQueue, type SqlValue } from "../sql/database";
 
 const NUMERIC = [types.builtins.INT8, types.builtins.NUMERIC];
 
@@ -10,7 +10,7 @@ export const FROZEN_MS = 30_000;
 // Every statement is written for an index, and a table that has just grown has no statistics to say so.
 export const PLANNING = "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off";
 
-export const configOf = (url: string): ClientConfig => ({
+export const clientConfig = (url: string): ClientConfig => ({
   connectionString: url,
   fallback_application_name: "goodput",
   connectionTimeoutMillis: 10_000,
@@ -48,7 +48,7 @@ export async function transact<T>(
   work: (query: Query) => Promise<T>,
   broken: () => void,
 ): Promise<T> {
-  const [turns, direct] = [new Turns(), queryOn(client)];
+  const [turns, direct] = [new SerialQueue(), queryOn(client)];
   let open = true;
   const query: Query = (text, values) =>
     turns.take(() => (open ? direct(text, values) : Promise.reject(new Error("its transaction has ended"))));

@@ -1,11 +1,11 @@
-import type { Account } from "../../ledger/account";
-import { copySealedTotals } from "../archive";
-import type { Kept } from "../kept";
-import { operationHash, partitionOf } from "../keys";
+import type { Account } from "../../ledger/measures/account";
+import { operationHash, partitionForHash } from "../id-index/hashes";
 import { clippedTo, contains, overlaps } from "../ranges";
-import type { Sealing } from "../sealing";
+import { copySealedTotals } from "../rollups/sealed-totals";
+import type { Kept } from "../sealing/kept";
+import type { Sealing } from "../sealing/state";
 import type { Progress } from "../store";
-import type { Reading, Sql } from "./database";
+import type { Sql, SqlReading } from "./database";
 import { earlierKept, operationsAsKept, storesKeptAccounts } from "./earlier-kept";
 import { SqlPartitionReader } from "./partition-reader";
 import { SqlPartitionWriter } from "./partition-writer";
@@ -22,8 +22,8 @@ export interface LedgerPlace {
 /** `closing` is given only if the new ledger has the same partitions as the earlier one. */
 type CarriedSealing = Pick<Sealing, "sealed" | "order"> & Partial<Pick<Sealing, "closing">>;
 
-async function* keptIn(ledgers: Reading[], index: number): AsyncIterable<Kept[]> {
-  const ledger = ledgers[index] as Reading;
+async function* keptIn(ledgers: SqlReading[], index: number): AsyncIterable<Kept[]> {
+  const ledger = ledgers[index] as SqlReading;
   const hasAccounts = await storesKeptAccounts(ledger);
   for (let after = -1; ; ) {
     const kept = await (hasAccounts
@@ -41,7 +41,7 @@ async function* keptIn(ledgers: Reading[], index: number): AsyncIterable<Kept[]>
  * Says whether the new ledger then has all of them.
  */
 async function keepUnarchived(
-  { ledgers, index }: { ledgers: Reading[]; index: number },
+  { ledgers, index }: { ledgers: SqlReading[]; index: number },
   writer: SqlPartitionWriter,
   sealing: CarriedSealing,
 ): Promise<boolean> {
@@ -68,20 +68,20 @@ async function keepUnarchived(
  * that belong in the new one, and with `withTotals` the sealed totals.
  */
 export async function carryOver(
-  from: { ledgers: Reading[]; index: number },
+  from: { ledgers: SqlReading[]; index: number },
   to: LedgerPlace & { ledger: Sql },
   sealing: CarriedSealing,
   withTotals: boolean,
 ): Promise<void> {
   const { sealed, order } = sealing;
   const [reader, writer] = [
-    new SqlPartitionReader(from.ledgers[from.index] as Reading),
+    new SqlPartitionReader(from.ledgers[from.index] as SqlReading),
     new SqlPartitionWriter(to.ledger),
   ];
   if (withTotals) await copySealedTotals(reader, writer, sealed);
   // A hash alone does not tell which partition counts its operation, so every partition gets it.
   const belongs = ({ operation }: Kept): boolean =>
-    !operation || partitionOf(operationHash(operation.key), to.partitions) === to.index;
+    !operation || partitionForHash(operationHash(operation.key), to.partitions) === to.index;
   for await (const kept of keptIn(from.ledgers, from.index))
     await writer.putKept(kept.filter(belongs).map((each) => ({ ...each, row: 0 })));
   const keepsOrder = (await keepUnarchived(from, writer, sealing)) ? order?.id : undefined;

@@ -1,4 +1,4 @@
-import { firstOf, type Reading, type Sql, type SqlValue } from "./database";
+import { queryValue, type Sql, type SqlReading, type SqlValue } from "./database";
 
 const ROWS_TOGETHER = 2000;
 
@@ -9,14 +9,14 @@ export interface Table {
   keys: number;
 }
 
-export const tableOf = (name: string, key: string, rest = ""): Table => ({
+export const describeTable = (name: string, key: string, rest = ""): Table => ({
   name,
   columns: `${key} ${rest}`.trim().split(" "),
   keys: key.split(" ").length,
 });
 
 /** Every row, a few thousand at a time, in the order of its key. */
-export async function* rowsOf(from: Reading, { name, columns, keys }: Table): AsyncIterable<SqlValue[][]> {
+export async function* readTableRows(from: SqlReading, { name, columns, keys }: Table): AsyncIterable<SqlValue[][]> {
   const key = columns.slice(0, keys);
   for (let after: SqlValue[] = []; ; ) {
     const where = after.length ? `WHERE (${key}) > (${key.map(() => "?")})` : "";
@@ -31,10 +31,10 @@ export async function* rowsOf(from: Reading, { name, columns, keys }: Table): As
 }
 
 /** In place of whatever `to` has in that table. */
-export async function copyTable(from: Reading, to: Sql, table: Table): Promise<void> {
+export async function copyTable(from: SqlReading, to: Sql, table: Table): Promise<void> {
   await to.run(`DELETE FROM ${table.name}`);
-  for await (const rows of rowsOf(from, table)) await to.insert(table.name, table.columns, rows.flat());
+  for await (const rows of readTableRows(from, table)) await to.insert(table.name, table.columns, rows.flat());
 }
 
-export const hasRows = async (sql: Reading, table: string): Promise<boolean> =>
-  (await firstOf(sql, `SELECT 1 FROM ${table} LIMIT 1`)) !== undefined;
+export const hasRows = async (sql: SqlReading, table: string): Promise<boolean> =>
+  (await queryValue(sql, `SELECT 1 FROM ${table} LIMIT 1`)) !== undefined;

@@ -21,25 +21,25 @@ export interface Sql {
 /** Tables that commit together. What is asked of it directly is read outside any transaction. */
 export interface Database extends Pick<Sql, "all" | "plain" | "joined"> {
   /** Everything that `work` reads is from one moment. */
-  read<T>(work: (sql: Reading) => Promise<T>): Promise<T>;
+  read<T>(work: (sql: SqlReading) => Promise<T>): Promise<T>;
   /** Everything that `work` writes is committed together, or not at all. Writers take turns, in every process. */
   write<T>(work: (sql: Sql) => Promise<T>, synced?: boolean): Promise<T>;
 }
 
-export type Reading = Pick<Sql, "all" | "plain" | "joined">;
+export type SqlReading = Pick<Sql, "all" | "plain" | "joined">;
 
-export const firstOf = async <T extends SqlValue>(
-  sql: Reading,
+export const queryValue = async <T extends SqlValue>(
+  sql: SqlReading,
   query: string,
   values?: Bound[],
 ): Promise<T | undefined> => (await sql.all<[T]>(query, values))[0]?.[0] ?? undefined;
 
 /** For a query whose one column is JSON. */
-export const documentsOf = async <T>(sql: Reading, query: string, values?: Bound[]): Promise<T[]> =>
+export const queryDocuments = async <T>(sql: SqlReading, query: string, values?: Bound[]): Promise<T[]> =>
   (await sql.all<[string]>(query, values)).map(([json]) => JSON.parse(json) as T);
 
 /** Runs work one piece at a time, in order. */
-export class Turns {
+export class SerialQueue {
   #last: Promise<unknown> = Promise.resolve();
 
   take<T>(work: () => Promise<T>): Promise<T> {

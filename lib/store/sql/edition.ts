@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { DEFAULT_RULES, fingerprintOf, type Rules } from "../../ledger/rules";
-import { SEALING } from "../sealing";
+import { DEFAULT_RULES, fingerprintRules, type Rules } from "../../ledger/rules/counting-rules";
+import { SEALING } from "../sealing/state";
 import type { Progress } from "../store";
 import { carryOver } from "./carry-over";
-import type { Reading, Sql } from "./database";
-import { endOfLane } from "./lane";
+import type { Sql, SqlReading } from "./database";
+import { readJournalEnd } from "./journal-partition";
 import { migrations } from "./migrations";
 import { recordIn } from "./records";
 import { randomKey, readSetting, settled, writeSetting } from "./settings";
@@ -15,14 +15,14 @@ export interface Edition {
   ledger: string;
 }
 
-async function storedEdition(home: Reading): Promise<Edition> {
+async function storedEdition(home: SqlReading): Promise<Edition> {
   const rules = { ...DEFAULT_RULES, ...JSON.parse((await readSetting(home, "rules")) ?? "{}") };
-  const named = JSON.stringify([fingerprintOf(rules), await readSetting(home, "generation"), migrations().length]);
+  const named = JSON.stringify([fingerprintRules(rules), await readSetting(home, "generation"), migrations().length]);
   return { rules, ledger: createHash("sha256").update(named).digest("hex").slice(0, 16) };
 }
 
 /** The ledger that is in use, and whether it is the one that this release would count in. */
-export async function editionInUse(home: Reading): Promise<Edition & { isCurrent: boolean }> {
+export async function editionInUse(home: SqlReading): Promise<Edition & { isCurrent: boolean }> {
   const [{ rules, ledger }, inUse] = [await storedEdition(home), await readSetting(home, "ledger")];
   return { rules, ledger: inUse ?? "", isCurrent: ledger === inUse };
 }
@@ -37,8 +37,8 @@ export async function chooseEdition(home: Sql, wanted: Rules | undefined, afresh
 }
 
 /** A new ledger takes new blocks from here on, and works backwards through those that its lane already has. */
-export async function beginLedger(ledger: Sql, lane: Reading, partitions: number): Promise<void> {
-  const [end, none] = [await endOfLane(lane), Array<number>(partitions).fill(0)];
+export async function beginLedger(ledger: Sql, journal: SqlReading, partitions: number): Promise<void> {
+  const [end, none] = [await readJournalEnd(journal), Array<number>(partitions).fill(0)];
   const progress: Progress = {
     revision: 0,
     position: end,
@@ -59,7 +59,12 @@ export async function beginLedger(ledger: Sql, lane: Reading, partitions: number
 }
 
 /** Gives a partition of a new ledger what was sealed in the ledger before it, of which `previous` gives every partition. */
-export async function inherit(home: Reading, previous: () => Reading[], ledger: Sql, index: number): Promise<void> {
+export async function inherit(
+  home: SqlReading,
+  previous: () => SqlReading[],
+  ledger: Sql,
+  index: number,
+): Promise<void> {
   const { sealed = [], order = null, closing } = JSON.parse((await recordIn(home, SEALING.name, "state")) ?? "{}");
   if (!order) return;
   const ledgers = previous();

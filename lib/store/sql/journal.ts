@@ -1,7 +1,7 @@
-import { type Identity, type OperationKey, operationKey } from "../../ledger/operation-key";
-import type { StatedOutcome } from "../../ledger/outcomes";
+import { type Identity, type OperationKey, operationKey } from "../../ledger/assembly/operation-key";
+import type { StatedOutcome } from "../../ledger/facts/outcomes";
 import type { Journal, NewResolution, Range, RefusalCount, StoredResolution } from "../store";
-import { type Bound, type Database, firstOf } from "./database";
+import { type Bound, type Database, queryValue } from "./database";
 import { randomKey, readSetting, settled } from "./settings";
 
 const RESOLUTION = ["id", "identity", "environment", "scope", "operationId", "outcome", "at", "actor", "note"];
@@ -50,7 +50,7 @@ export class SqlJournal implements Journal {
 
   resolve({ key, outcome, at, actor, note }: NewResolution): Promise<void> {
     return this.database.write(async (sql) => {
-      const last = (await firstOf<number>(sql, "SELECT max(id) FROM Resolution")) ?? 0;
+      const last = (await queryValue<number>(sql, "SELECT max(id) FROM Resolution")) ?? 0;
       await sql.insert("Resolution", RESOLUTION, [
         last + 1,
         key.identity,

@@ -2,42 +2,42 @@ import { sum } from "../../collections";
 import { messageOf, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
 import { repacked } from "../../spans/repack";
-import { unpackBlock } from "../blocks";
-import { append } from "../lanes";
-import { SEALING, sealingOf } from "../sealing";
+import { unpackBlock } from "../journal/blocks";
+import { append } from "../journal/partitions";
+import { readSealing, SEALING } from "../sealing/state";
 import type { Block } from "../store";
 import { carryOver } from "./carry-over";
-import { copyTable, hasRows, tableOf } from "./copy";
-import { SqlLane } from "./lane";
+import { copyTable, describeTable, hasRows } from "./copy";
+import { SqlJournalPartition } from "./journal-partition";
 import { SqlRecords } from "./records";
 import { readSetting, writeSetting } from "./settings";
 import type { Databases } from "./store";
 
-const WEIGHT_TOGETHER = 20_000;
+const WORK_UNITS_TOGETHER = 20_000;
 
 /** Every table that cannot be worked out again, but for the blocks. */
 export const KEPT = {
   home: [
-    tableOf("Term", "id", "kind text"),
-    tableOf("Resolution", "id", "identity environment scope operationId outcome at actor note"),
-    tableOf("Refusal", "second kind service", "count"),
-    tableOf("Record", "kind id", "at json"),
+    describeTable("Term", "id", "kind text"),
+    describeTable("Resolution", "id", "identity environment scope operationId outcome at actor note"),
+    describeTable("Refusal", "second kind service", "count"),
+    describeTable("Record", "kind id", "at json"),
   ],
   deadLetters: [
-    tableOf(
+    describeTable(
       "DeadLetter",
       "id",
       "fingerprint open deadAt queue cause verdict status place owner messageId messageHash operation sent rest",
     ),
-    tableOf("Content", "letter", "json"),
-    tableOf("Custody", "letter", "sealed"),
-    tableOf("Cause", "id", "json"),
-    tableOf("DeadLetterCount", "facet at queue status cause", "count"),
-    tableOf("Audit", "id", "json"),
-    tableOf("AuditLink", "letter audit"),
-    tableOf("Source", "name", "json"),
-    tableOf("Replay", "id", "json"),
-    tableOf("ReplayItem", "replay letter", "state verdict why"),
+    describeTable("Content", "letter", "json"),
+    describeTable("Custody", "letter", "sealed"),
+    describeTable("Cause", "id", "json"),
+    describeTable("DeadLetterCount", "facet at queue status cause", "count"),
+    describeTable("Audit", "id", "json"),
+    describeTable("AuditLink", "letter audit"),
+    describeTable("Source", "name", "json"),
+    describeTable("Replay", "id", "json"),
+    describeTable("ReplayItem", "replay letter", "state verdict why"),
   ],
 };
 
@@ -52,7 +52,7 @@ function batchesOf(block: Block): Batch[] {
 
 async function moveSealed(from: Databases, to: Databases): Promise<void> {
   const records = new SqlRecords(to.records);
-  const sealing = await sealingOf({ records });
+  const sealing = await readSealing({ records });
   const ledgers = from.partitions.map(({ ledger }) => ledger);
   for (const [index, { ledger }] of to.partitions.entries()) {
     await ledger.write(async (sql) => {
@@ -68,7 +68,7 @@ async function moveSealed(from: Databases, to: Databases): Promise<void> {
       ...sealing,
       swept: [],
       defaultSize: null,
-      termsDue: sealing.termsDue === "marking" ? "due" : sealing.termsDue,
+      stringCleanup: sealing.stringCleanup === "marking" ? "due" : sealing.stringCleanup,
       closing: sealing.closing && { ...sealing.closing, upTo: to.partitions.map(() => 0) },
     }),
   ]);
@@ -76,18 +76,18 @@ async function moveSealed(from: Databases, to: Databases): Promise<void> {
 
 /** In the order of their arrival, which retention goes by. */
 async function moveBlocks(from: Databases, to: Databases, onProgress?: (share: number) => void): Promise<void> {
-  const target = { partitions: to.partitions.map(({ lane }) => ({ lane: new SqlLane(lane) })) };
+  const target = { partitions: to.partitions.map(({ journal }) => ({ journal: new SqlJournalPartition(journal) })) };
   const moved: number[] = JSON.parse((await readSetting(to.home, "moved")) ?? "[]");
   const sources = await Promise.all(
     from.partitions.map(async (partition, index) => {
-      const lane = new SqlLane(partition.lane);
-      return { lane, end: await lane.end(), position: moved[index] ?? 0, at: 0 };
+      const journal = new SqlJournalPartition(partition.journal);
+      return { journal, end: await journal.end(), position: moved[index] ?? 0, at: 0 };
     }),
   );
   for (;;) {
     const [source] = sources.filter(({ position, end }) => position < end).sort((a, b) => a.at - b.at);
     if (!source) return;
-    for (const block of await source.lane.after(source.position, WEIGHT_TOGETHER)) {
+    for (const block of await source.journal.after(source.position, WORK_UNITS_TOGETHER)) {
       const batches = batchesOf(block);
       if (batches.length > 0) await append(target, batches, block.receivedAt);
       Object.assign(source, { position: block.position, at: Math.abs(block.receivedAt) });
@@ -112,7 +112,7 @@ export async function moveStore(
     const used = [
       [to.home, "Resolution"],
       [to.deadLetters, "DeadLetter"],
-      ...to.partitions.map(({ lane }) => [lane, "Block"] as const),
+      ...to.partitions.map(({ journal }) => [journal, "Block"] as const),
     ] as const;
     for (const [database, table] of used)
       if (await hasRows(database, table))

@@ -1,30 +1,30 @@
-import { PARTS, type Part } from "../../ledger/tally";
+import { type AggregatePart, PARTS } from "../../ledger/measures/aggregates";
 import { mapRows, type Rows } from "../codec/rows";
-import { decodeKept, type Kept } from "../kept";
+import { ranked, requestFromEnd, topEntries } from "../operation-index/list";
+import { rowsWithin } from "../operation-index/scan";
+import { reachesInUse } from "../operation-index/segments";
+import { decodeKept, type Kept } from "../sealing/kept";
 import type {
   ArrivalCount,
-  Cell,
+  DimensionFilter,
   ListRequest,
-  Notice,
+  PartitionMessage,
   PartitionReader,
   Progress,
   Range,
-  Ranked,
+  RankedOperation,
+  Rollup,
   SpanFilter,
-  TermFilter,
 } from "../store";
-import { readRows, rowsBelow } from "./bundles";
-import { type Bound, firstOf, type Reading } from "./database";
-import { reachesInUse } from "./listings";
-import { endOf, ranked, topEntries } from "./operation-list";
-import { rowsWithin } from "./operation-scan";
+import { type Bound, queryValue, type SqlReading } from "./database";
+import { readRows, rowsBelow } from "./row-groups";
 import { readSetting } from "./settings";
 
 const RANGES_TOGETHER = 8;
 const ROWS_TOGETHER = 20_000;
 
 /** Lives for one transaction. */
-export class SqlPartitionReader<S extends Reading = Reading> implements PartitionReader {
+export class SqlPartitionReader<S extends SqlReading = SqlReading> implements PartitionReader {
   protected reaches: number[] | undefined;
 
   constructor(protected readonly sql: S) {}
@@ -43,7 +43,7 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
   }
 
   async keyFilter(epoch: number): Promise<Buffer> {
-    return (await firstOf<Buffer>(this.sql, "SELECT bits FROM KeyFilter WHERE epoch = ?", [epoch])) as Buffer;
+    return (await queryValue<Buffer>(this.sql, "SELECT bits FROM KeyFilter WHERE epoch = ?", [epoch])) as Buffer;
   }
 
   async spanFilters(position: number, limit: number): Promise<SpanFilter[]> {
@@ -69,56 +69,59 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return (await this.sql.plain<[number]>(["row"], rest, [after, limit])).flat();
   }
 
-  async list(request: ListRequest): Promise<Ranked[]> {
+  async list(request: ListRequest): Promise<RankedOperation[]> {
     const top = await topEntries(this.sql, await this.searchable(), request);
     return ranked(top, await this.operations(top.map(({ row }) => row)), request);
   }
 
   async oldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]> {
-    const top = await topEntries(this.sql, await this.searchable(), endOf(range, "oldest", limit));
+    const top = await topEntries(this.sql, await this.searchable(), requestFromEnd(range, "oldest", limit));
     return top.map(({ row, start }) => ({ row, startedAt: -start }));
   }
 
   async extent(range: Range): Promise<Range | undefined> {
     const [first] = await this.oldest(range, 1);
-    const [last] = first ? await topEntries(this.sql, await this.searchable(), endOf(range, "started", 1)) : [];
+    const [last] = first
+      ? await topEntries(this.sql, await this.searchable(), requestFromEnd(range, "started", 1))
+      : [];
     return first && last && { from: first.startedAt, to: last.start + 1 };
   }
 
-  async *within(filter: TermFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows> {
+  async *within(filter: DimensionFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows> {
     for await (const rows of rowsWithin(this.sql, await this.searchable(), filter, ranges, earlier))
       yield readRows(this.sql, "Operation", rows);
   }
 
-  async cells(
+  async rollups(
     width: number,
-    term: number,
+    stringId: number,
     buckets: Range[],
-    parts: readonly Part[],
+    parts: readonly AggregatePart[],
     largest?: number,
-  ): Promise<Cell[]> {
+  ): Promise<Rollup[]> {
     const fits = `${parts.map((part) => `length(${part})`).join(" + ")} <= ${largest}`;
-    const sheets = largest === undefined ? parts : parts.map((part) => `CASE WHEN ${fits} THEN ${part} END`);
-    const cells: Cell[] = [];
+    const sumTables = largest === undefined ? parts : parts.map((part) => `CASE WHEN ${fits} THEN ${part} END`);
+    const rollups: Rollup[] = [];
     for (let at = 0; at < buckets.length; at += RANGES_TOGETHER) {
       const some = buckets.slice(at, at + RANGES_TOGETHER);
-      const one = `SELECT bucket, ${sheets} FROM Cell INDEXED BY Cell_term_width_bucket_idx WHERE term = ? AND width = ? AND bucket >= ? AND bucket < ?`;
+      const one = `SELECT bucket, ${sumTables} FROM Cell INDEXED BY Cell_term_width_bucket_idx WHERE term = ? AND width = ? AND bucket >= ? AND bucket < ?`;
       const rows = await this.sql.all<[number, ...Buffer[]]>(
         some.map(() => one).join(" UNION ALL "),
-        some.flatMap(({ from, to }) => [term, width, from, to]),
+        some.flatMap(({ from, to }) => [stringId, width, from, to]),
       );
-      for (const [bucket, ...own] of rows) cells.push({ width, bucket, term, sheets: own[0] === null ? [] : own });
+      for (const [bucket, ...own] of rows)
+        rollups.push({ width, bucket, stringId, sumTables: own[0] === null ? [] : own });
     }
-    return cells;
+    return rollups;
   }
 
-  async wholeCells(width: number, bucket: number, terms: number[]): Promise<Cell[]> {
+  async wholeRollups(width: number, bucket: number, stringIds: number[]): Promise<Rollup[]> {
     const query = `SELECT term, ${PARTS} FROM Cell WHERE width = ? AND bucket = ? AND term IN ?`;
-    const rows = await this.sql.all<[number, ...Buffer[]]>(query, [width, bucket, terms]);
-    return rows.map(([term, ...sheets]) => ({ width, bucket, term, sheets }));
+    const rows = await this.sql.all<[number, ...Buffer[]]>(query, [width, bucket, stringIds]);
+    return rows.map(([stringId, ...sumTables]) => ({ width, bucket, stringId, sumTables }));
   }
 
-  cellsIn(width: number, buckets: number[]): Promise<[number, number][]> {
+  rollupsIn(width: number, buckets: number[]): Promise<[number, number][]> {
     return this.sql.plain(["bucket", "term"], "FROM Cell WHERE width = ? AND bucket IN ?", [width, buckets]);
   }
 
@@ -132,10 +135,10 @@ export class SqlPartitionReader<S extends Reading = Reading> implements Partitio
     return rows.map(([service, received, resent, late]) => ({ service: JSON.parse(service), received, resent, late }));
   }
 
-  async notices(partition: number, after: number, limit: number): Promise<Notice[]> {
+  async partitionMessages(partition: number, after: number, limit: number): Promise<PartitionMessage[]> {
     const query = "SELECT row, dossiers, letters FROM Notice WHERE row > ? AND partition = ? ORDER BY row LIMIT ?";
     const rows = await this.sql.all<[number, Buffer, string]>(query, [after, partition, limit]);
-    return rows.map(([row, dossiers, letters]) => ({ row, partition, dossiers, letters }));
+    return rows.map(([row, records, linkMessages]) => ({ row, partition, records, linkMessages }));
   }
 
   kept(after: number, limit: number): Promise<Kept[]> {

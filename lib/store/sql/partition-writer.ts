@@ -1,22 +1,22 @@
-import { PARTS } from "../../ledger/tally";
+import { PARTS } from "../../ledger/measures/aggregates";
 import type { Rows } from "../codec/rows";
-import { encodeKept, type Kept } from "../kept";
+import { IndexSegmentWriter } from "../operation-index/segment-writer";
+import { encodeKept, type Kept } from "../sealing/kept";
 import type {
   ArrivalCount,
-  Cell,
+  DeadlineWatch,
   KeyPage,
-  Notice,
+  PartitionMessage,
   PartitionWriter,
   Progress,
   Range,
   Revision,
+  Rollup,
   SpanFilter,
-  Watch,
 } from "../store";
-import { BundleWriter } from "./bundles";
 import type { Sql } from "./database";
-import { ListingWriter } from "./listing-writer";
 import { SqlPartitionReader } from "./partition-reader";
+import { RowGroupWriter } from "./row-groups";
 import { writeSetting } from "./settings";
 
 /** A kept operation also has its row, its traces' rows and its entries in listings. */
@@ -25,14 +25,14 @@ const ARRIVAL = ["minute", "service", "received", "resent", "late"];
 
 /** Traces and operations are held back, to be written many at once. `flush` must be called before the commit. */
 export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements PartitionWriter {
-  readonly #traces = new BundleWriter(this.sql, "Trace");
-  readonly #operations = new BundleWriter(this.sql, "Operation");
-  readonly #listings = new ListingWriter(this.sql);
+  readonly #traces = new RowGroupWriter(this.sql, "Trace");
+  readonly #operations = new RowGroupWriter(this.sql, "Operation");
+  readonly #indexSegments = new IndexSegmentWriter(this.sql);
 
   async flush(): Promise<void> {
     await this.#traces.flush();
     await this.#operations.flush();
-    if (await this.#listings.flush()) this.reaches = undefined;
+    if (await this.#indexSegments.flush()) this.reaches = undefined;
   }
 
   protected override async searchable(): Promise<number[]> {
@@ -87,11 +87,11 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
   }
 
   putOperations(operations: Rows, revisions: Revision[]): Promise<void> {
-    for (const revision of revisions) this.#listings.revise(revision);
+    for (const revision of revisions) this.#indexSegments.revise(revision);
     return this.#operations.put(operations);
   }
 
-  async putWatches(ended: number[], watches: Watch[]): Promise<void> {
+  async putWatches(ended: number[], watches: DeadlineWatch[]): Promise<void> {
     if (ended.length > 0) await this.sql.run("DELETE FROM Watch WHERE row IN ?", [ended]);
     await this.sql.insert(
       "Watch",
@@ -100,12 +100,12 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     );
   }
 
-  putCells(cells: Cell[]): Promise<void> {
+  putRollups(rollups: Rollup[]): Promise<void> {
     return this.sql.replace(
       "Cell",
       3,
       ["width", "bucket", "term", ...PARTS],
-      cells.flatMap(({ width, bucket, term, sheets }) => [width, bucket, term, ...sheets]),
+      rollups.flatMap(({ width, bucket, stringId, sumTables }) => [width, bucket, stringId, ...sumTables]),
     );
   }
 
@@ -123,15 +123,15 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     await this.sql.replace("Arrival", 2, ARRIVAL, values);
   }
 
-  putNotices(notices: Notice[]): Promise<void> {
+  putPartitionMessages(partitionMessages: PartitionMessage[]): Promise<void> {
     return this.sql.insert(
       "Notice",
       ["row", "partition", "dossiers", "letters"],
-      notices.flatMap(({ row, partition, dossiers, letters }) => [row, partition, dossiers, letters]),
+      partitionMessages.flatMap(({ row, partition, records, linkMessages }) => [row, partition, records, linkMessages]),
     );
   }
 
-  dropNotices(partition: number, upTo: number): Promise<void> {
+  dropPartitionMessages(partition: number, upTo: number): Promise<void> {
     return this.sql.run("DELETE FROM Notice WHERE row <= ? AND partition = ?", [upTo, partition]);
   }
 
@@ -152,10 +152,10 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
     if (hashes.length > 0) await this.sql.run("DELETE FROM Kept WHERE hash IN ?", [hashes]);
   }
 
-  dropCells(width: number, { from, to }: Range, terms?: number[]): Promise<void> {
+  dropRollups(width: number, { from, to }: Range, stringIds?: number[]): Promise<void> {
     return this.sql.run(
-      `DELETE FROM Cell WHERE width = ? AND bucket >= ? AND bucket < ? ${terms ? "AND term IN ?" : ""}`,
-      [width, from, to, ...(terms ? [terms] : [])],
+      `DELETE FROM Cell WHERE width = ? AND bucket >= ? AND bucket < ? ${stringIds ? "AND term IN ?" : ""}`,
+      [width, from, to, ...(stringIds ? [stringIds] : [])],
     );
   }
 

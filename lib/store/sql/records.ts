@@ -1,8 +1,8 @@
 import type { RecordChange, RecordStore } from "../records";
-import { type Database, firstOf, type Reading } from "./database";
+import { type Database, queryValue, type SqlReading } from "./database";
 
-export const recordIn = (sql: Reading, kind: string, id: string): Promise<string | undefined> =>
-  firstOf<string>(sql, "SELECT json FROM Record WHERE kind = ? AND id = ?", [kind, id]);
+export const recordIn = (sql: SqlReading, kind: string, id: string): Promise<string | undefined> =>
+  queryValue<string>(sql, "SELECT json FROM Record WHERE kind = ? AND id = ?", [kind, id]);
 
 export class SqlRecords implements RecordStore {
   constructor(private readonly database: Database) {}

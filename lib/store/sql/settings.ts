@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { firstOf, type Reading, type Sql } from "./database";
+import { queryValue, type Sql, type SqlReading } from "./database";
 
-export const readSetting = (sql: Reading, name: string): Promise<string | undefined> =>
-  firstOf<string>(sql, "SELECT value FROM Setting WHERE name = ?", [name]);
+export const readSetting = (sql: SqlReading, name: string): Promise<string | undefined> =>
+  queryValue<string>(sql, "SELECT value FROM Setting WHERE name = ?", [name]);
 
 export const writeSetting = (sql: Sql, name: string, value: string): Promise<void> =>
   sql.replace("Setting", 1, ["name", "value"], [name, value]);

@@ -1,20 +1,20 @@
-import { FactReader } from "../../ledger/fact-reader";
-import { Vocabulary } from "../../ledger/vocabulary";
-import type { DeadLetterStore } from "../dead-letters";
+import { FactReader } from "../../ledger/facts/fact-reader";
+import { Vocabulary } from "../../ledger/facts/vocabulary";
+import { SqlDeadLetterReader } from "../dead-letters/sql-reader";
+import { SqlDeadLetterWriter } from "../dead-letters/sql-writer";
+import type { DeadLetterStore } from "../dead-letters/store";
 import { Faults } from "../faults";
 import type { LeaseName, Partition, Store } from "../store";
-import { Terms } from "../terms";
+import { StringCache } from "../strings";
 import type { Database } from "./database";
-import { SqlDeadLetterReader } from "./dead-letter-reader";
-import { SqlDeadLetterWriter } from "./dead-letter-writer";
 import type { Edition } from "./edition";
 import { SqlJournal } from "./journal";
-import { SqlLane } from "./lane";
+import { SqlJournalPartition } from "./journal-partition";
 import { SqlPartitionReader } from "./partition-reader";
 import { SqlPartitionWriter } from "./partition-writer";
 import { SqlRecords } from "./records";
 import { readSetting } from "./settings";
-import { SqlTermTable } from "./term-table";
+import { SqlStringTable } from "./string-table";
 
 /** Where each group of tables is. No commit spans two of these, so each may be on a server of its own. */
 export interface Databases {
@@ -22,7 +22,7 @@ export interface Databases {
   home: Database;
   records: Database;
   deadLetters: Database;
-  partitions: { lane: Database; ledger: Database }[];
+  partitions: { journal: Database; ledger: Database }[];
 }
 
 /** One thread's way into one kind of database. */
@@ -34,9 +34,9 @@ export interface Engine extends Pick<Store, "disk" | "pollMs" | "close" | "lease
   lease(name: LeaseName): Promise<{ databases: Databases; lost: AbortSignal; release(): Promise<void> } | undefined>;
 }
 
-const partitionOf = ({ lane, ledger }: Databases["partitions"][number]): Partition => ({
-  lane: new SqlLane(lane),
-  glance: () => new SqlPartitionReader(ledger),
+const partitionOf = ({ journal, ledger }: Databases["partitions"][number]): Partition => ({
+  journal: new SqlJournalPartition(journal),
+  readLatest: () => new SqlPartitionReader(ledger),
   read: (work) => ledger.read((sql) => work(new SqlPartitionReader(sql))),
   write: (work, synced) =>
     ledger.write(async (sql) => {
@@ -70,7 +70,7 @@ export async function storeOn(engine: Engine, { rules, ledger }: Edition): Promi
   const store: Store = {
     ...partsOf(databases),
     journal: new SqlJournal(databases.home, maskKey),
-    terms: new Terms(new SqlTermTable(databases.home)),
+    strings: new StringCache(new SqlStringTable(databases.home)),
     facts: new FactReader(new Vocabulary(rules.mapping)),
     faults,
     disk,

@@ -1,4 +1,4 @@
-import { type Bound, type Database, type Reading, type Sql, type SqlValue, Turns } from "../sql/database";
+import { type Bound, type Database, SerialQueue, type Sql, type SqlReading, type SqlValue } from "../sql/database";
 import { Connection } from "./connection";
 
 const IDLE_READERS = 4;
@@ -9,7 +9,7 @@ const READING = ["query_only = ON", "cache_size = -4000"];
 // Without this, what is deleted stays in the file until its page is used again.
 const ERASING = "secure_delete = ON";
 
-const listing = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
+const indexSegment = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
 const scalars = (values: Bound[]): SqlValue[] =>
   values.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value));
 
@@ -17,24 +17,24 @@ class SqliteSql implements Sql {
   constructor(readonly connection: Connection) {}
 
   async all<Row extends SqlValue[]>(sql: string, values: Bound[] = []): Promise<Row[]> {
-    return this.connection.all<Row>(listing(sql), scalars(values));
+    return this.connection.all<Row>(indexSegment(sql), scalars(values));
   }
 
   async plain<Row extends SqlValue[]>(columns: string[], rest: string, values: Bound[] = []): Promise<Row[]> {
     const names = columns.map((_, at) => `c${at}`);
     const sql = `WITH found(${names}) AS (SELECT ${columns} ${rest}) SELECT json_group_array(json_array(${names})) FROM found`;
-    return this.connection.json<Row>(listing(sql), scalars(values));
+    return this.connection.json<Row>(indexSegment(sql), scalars(values));
   }
 
   async joined(column: string, rest: string, values: Bound[] = []): Promise<Buffer | undefined> {
     return this.connection.value<Buffer>(
-      listing(`SELECT CAST(group_concat(${column}, '') AS BLOB) ${rest}`),
+      indexSegment(`SELECT CAST(group_concat(${column}, '') AS BLOB) ${rest}`),
       scalars(values),
     );
   }
 
   async run(sql: string, values: Bound[] = []): Promise<void> {
-    this.connection.run(listing(sql), scalars(values));
+    this.connection.run(indexSegment(sql), scalars(values));
   }
 
   // Without OR FAIL, SQLite copies each page that the statement touches, in case it must undo it.
@@ -57,7 +57,7 @@ class SqliteSql implements Sql {
 /** One thread's connections to one file: any number that read, and one that writers take turns at. */
 export class SqliteDatabase extends SqliteSql implements Database {
   readonly #idle: SqliteSql[] = [];
-  readonly #turns = new Turns();
+  readonly #turns = new SerialQueue();
   #writer: SqliteSql | undefined;
 
   /** `writing` begins with how a commit is usually synced. */
@@ -68,7 +68,7 @@ export class SqliteDatabase extends SqliteSql implements Database {
     super(new Connection(file, READING));
   }
 
-  async read<T>(work: (sql: Reading) => Promise<T>): Promise<T> {
+  async read<T>(work: (sql: SqlReading) => Promise<T>): Promise<T> {
     const reader = this.#idle.pop() ?? new SqliteSql(new Connection(this.file, READING));
     try {
       reader.connection.exec("BEGIN");

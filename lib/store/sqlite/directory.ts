@@ -1,15 +1,15 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
-import type { Rules } from "../../ledger/rules";
-import type { FoundStore, Location, Place } from "../place";
-import { firstOf, type Reading } from "../sql/database";
+import type { Rules } from "../../ledger/rules/counting-rules";
+import type { FoundStore, Location, StoreHandle } from "../open";
+import { queryValue, type SqlReading } from "../sql/database";
 import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
 import { refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
 import { SqliteDatabase } from "./database";
-import { filesOf, SYNCED } from "./engine";
+import { databaseFiles, SYNCED } from "./engine";
 import { migrate } from "./migrate";
 
 export class DirectoryInUseError extends UserError {}
@@ -55,7 +55,7 @@ function prepareFile(file: string): void {
   }
 }
 
-async function beginFile(home: Reading, file: string, previousFile: string): Promise<void> {
+async function beginFile(home: SqlReading, file: string, previousFile: string): Promise<void> {
   const previous = existsSync(previousFile) ? new SqliteDatabase(previousFile, SYNCED) : undefined;
   for (const ending of ["", "-wal", "-shm"]) rmSync(file + ending, { force: true });
   prepareFile(file);
@@ -77,15 +77,15 @@ async function beginFile(home: Reading, file: string, previousFile: string): Pro
 }
 
 export async function storedInDirectory(directory: string): Promise<FoundStore | undefined> {
-  const { journal } = filesOf(directory, "");
+  const { journal } = databaseFiles(directory, "");
   if (!existsSync(journal)) return undefined;
   const home = new SqliteDatabase(journal, SYNCED);
   try {
-    const format = (await firstOf<number>(home, "PRAGMA user_version")) as number;
+    const format = (await queryValue<number>(home, "PRAGMA user_version")) as number;
     refuseNewer(format, journal);
     if (format === 0) return undefined;
     const { isCurrent, ...edition } = await editionInUse(home);
-    const files = filesOf(directory, edition.ledger);
+    const files = databaseFiles(directory, edition.ledger);
     return {
       location: { ...edition, directory },
       isCurrent: isCurrent && existsSync(files.ledger) && existsSync(files.deadLetters),
@@ -96,7 +96,7 @@ export async function storedInDirectory(directory: string): Promise<FoundStore |
 }
 
 /** A data directory, held by this process until it is released. */
-export class DataDirectory implements Place {
+export class DataDirectory implements StoreHandle {
   readonly #lock: Connection;
   #ledger = "";
 
@@ -105,16 +105,16 @@ export class DataDirectory implements Place {
   }
 
   async prepare(wanted?: Rules, afresh = false): Promise<Location> {
-    const { journal } = filesOf(this.path, "");
+    const { journal } = databaseFiles(this.path, "");
     prepareFile(journal);
     const home = new SqliteDatabase(journal, SYNCED);
     try {
       return await home.write(async (sql) => {
         const edition = await chooseEdition(sql, wanted, afresh);
-        const [files, previous] = [filesOf(this.path, edition.ledger), await readSetting(sql, "ledger")];
+        const [files, previous] = [databaseFiles(this.path, edition.ledger), await readSetting(sql, "ledger")];
         prepareFile(files.deadLetters);
         if (previous !== edition.ledger || !existsSync(files.ledger)) {
-          await beginFile(sql, files.ledger, filesOf(this.path, previous ?? "").ledger);
+          await beginFile(sql, files.ledger, databaseFiles(this.path, previous ?? "").ledger);
           await writeSetting(sql, "ledger", edition.ledger);
         }
         this.#ledger = files.ledger;

@@ -1,6 +1,6 @@
 import { statfs } from "node:fs/promises";
 import { sum } from "../../collections";
-import { firstOf } from "../sql/database";
+import { queryValue } from "../sql/database";
 import type { Disk } from "../store";
 import type { SqliteDatabase } from "./database";
 
@@ -12,13 +12,16 @@ const SLACK = 0.02;
 async function pagesOf(database: SqliteDatabase): Promise<Record<"all" | "free" | "size" | "vacuum", number>> {
   const [all = 0, free = 0, size = 0, vacuum = 0] = await Promise.all(
     ["page_count", "freelist_count", "page_size", "auto_vacuum"].map((name) =>
-      firstOf<number>(database, `SELECT * FROM pragma_${name}`),
+      queryValue<number>(database, `SELECT * FROM pragma_${name}`),
     ),
   );
   return { all, free, size, vacuum };
 }
 
-export const diskOf = (directory: string, databases: [journal: SqliteDatabase, ...others: SqliteDatabase[]]): Disk => ({
+export const openDisk = (
+  directory: string,
+  databases: [journal: SqliteDatabase, ...others: SqliteDatabase[]],
+): Disk => ({
   async measure() {
     const [{ bavail, blocks, bsize }, files] = await Promise.all([
       statfs(directory),

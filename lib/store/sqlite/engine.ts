@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Edition } from "../sql/edition";
 import type { Engine } from "../sql/store";
 import { SqliteDatabase } from "./database";
-import { diskOf } from "./disk";
+import { openDisk } from "./disk";
 
 export interface DirectoryLocation extends Edition {
   directory: string;
@@ -20,7 +20,7 @@ const LEDGER = [
 const DEAD_LETTERS = [...SYNCED, "cache_size = -16000", "wal_autocheckpoint = 8000"];
 
 /** Three files, so that receiving never waits for anything else. */
-export const filesOf = (directory: string, ledger: string) => ({
+export const databaseFiles = (directory: string, ledger: string) => ({
   journal: join(directory, "journal.db"),
   ledger: join(directory, `ledger-${ledger}-0.db`),
   deadLetters: join(directory, "dead-letters.db"),
@@ -29,15 +29,15 @@ export const filesOf = (directory: string, ledger: string) => ({
 
 /** One process holds the directory, so every lease is its own. */
 export function openSqlite({ directory, ledger: name }: DirectoryLocation): Engine {
-  const files = filesOf(directory, name);
+  const files = databaseFiles(directory, name);
   const journal = new SqliteDatabase(files.journal, SYNCED);
   const ledger = new SqliteDatabase(files.ledger, LEDGER);
   const deadLetters = new SqliteDatabase(files.deadLetters, DEAD_LETTERS);
-  const databases = { home: journal, records: journal, deadLetters, partitions: [{ lane: journal, ledger }] };
+  const databases = { home: journal, records: journal, deadLetters, partitions: [{ journal, ledger }] };
   return {
     name: files.journal,
     databases,
-    disk: diskOf(directory, [journal, ledger, deadLetters]),
+    disk: openDisk(directory, [journal, ledger, deadLetters]),
     pollMs: 25,
     lease: async () => ({ databases, lost: new AbortController().signal, release: async () => {} }),
     leases: async (joining) => ({ held: [], sharers: Number(joining) }),

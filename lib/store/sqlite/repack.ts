@@ -1,8 +1,8 @@
 import { brotliDecompressSync } from "node:zlib";
-import { Vocabulary } from "../../ledger/vocabulary";
+import { Vocabulary } from "../../ledger/facts/vocabulary";
 import { Intake } from "../../spans/intake";
 import { Masker } from "../../spans/mask";
-import { packBlock } from "../blocks";
+import { packBlock } from "../journal/blocks";
 import type { Connection } from "./connection";
 
 /** Format 1 held each block as an OTLP request. One that cannot be read is left as it is, to be reported later. */

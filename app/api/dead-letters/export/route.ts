@@ -1,8 +1,8 @@
 import { requested } from "../../requested";
-import { streamOf } from "../../stream";
+import { streamResponse } from "../../stream";
 
 export const GET = requested("export", ({ format, chunks }) =>
-  streamOf(chunks, {
+  streamResponse(chunks, {
     "content-type": `text/${format}; charset=utf-8`,
     "content-disposition": `attachment; filename="dead-letters.${format === "csv" ? "csv" : "md"}"`,
   }),

@@ -1,8 +1,8 @@
-import { deadLettersOf } from "@/lib/dead-letters/list";
-import { detailOf } from "@/lib/queries/operation";
+import { queryOperationDeadLetters } from "@/lib/dead-letters/audit/list";
+import { buildOperationDetail } from "@/lib/queries/operations/detail";
 import { about } from "./about";
 
 export const GET = about(async (operation, { store, rules, now }) => ({
-  ...(await detailOf(store, rules, operation, now)),
-  deadLetters: await deadLettersOf(store, operation.key),
+  ...(await buildOperationDetail(store, rules, operation, now)),
+  deadLetters: await queryOperationDeadLetters(store, operation.key),
 }));

@@ -1,8 +1,8 @@
 import { signedBy } from "@/lib/access/person";
-import { addressOf } from "@/lib/queries/find";
-import { operation } from "@/lib/queries/operation";
-import { checked, PARAMETERS } from "@/lib/queries/question";
-import { resolve } from "@/lib/queries/uncertain";
+import { checked, PARAMETERS } from "@/lib/queries/core/parameters";
+import { queryOperation } from "@/lib/queries/operations/detail";
+import { toAddress } from "@/lib/queries/operations/find";
+import { resolveOperation } from "@/lib/queries/operations/uncertain";
 import { failure } from "../../../answer";
 import { about } from "../about";
 
@@ -17,6 +17,6 @@ export const POST = about(async (judged, { store, rules, request, person, now })
   if (judged.verdict.outcome !== "uncertain" && judged.verdict.reason !== "resolved") {
     return failure(409, `this operation is ${judged.verdict.outcome}, not uncertain: a span has settled it`);
   }
-  await resolve(store, judged, decided, now);
-  return operation(store, rules, addressOf(judged.key), Date.now());
+  await resolveOperation(store, judged, decided, now);
+  return queryOperation(store, rules, toAddress(judged.key), Date.now());
 });

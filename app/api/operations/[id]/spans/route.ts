@@ -1,10 +1,10 @@
-import { PARAMETERS, parse } from "@/lib/queries/question";
-import { spansOfAttempt } from "@/lib/queries/spans";
+import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { loadAttemptSpans } from "@/lib/queries/operations/spans";
 import { failure } from "../../../answer";
 import { about } from "../about";
 
 export const GET = about(async (operation, { store, parameters }) => {
   const [traceId = "", spanId = ""] = parse(PARAMETERS.attempt, parameters).attempt.split("-");
-  const spans = await spansOfAttempt(store, operation, traceId, spanId);
+  const spans = await loadAttemptSpans(store, operation, traceId, spanId);
   return spans.length ? { spans } : failure(404, "the operation has no such attempt: give it as TRACE_ID-SPAN_ID");
 });

@@ -1,0 +1,81 @@
+import { setTimeout } from "node:timers/promises";
+import type { Config } from "../../lib/config/schema";
+import { BrokerConnection } from "../../lib/dead-letters/brokers/connection";
+import type { AppContext } from "../../lib/dead-letters/context";
+import { Cipher, readKeyFile } from "../../lib/dead-letters/custody/cipher";
+import { recoverReplays } from "../../lib/dead-letters/replay/run";
+import { RetentionPlanner } from "../../lib/retention/plan";
+import { type Location, openStore } from "../../lib/store/open";
+import { databaseFiles } from "../../lib/store/sqlite/engine";
+import { repeatUntilStopped } from "../sleep";
+import { runThread } from "../thread";
+import { runAlerts } from "./alerts";
+import { runSource } from "./sources";
+import { refreshVerdicts } from "./verdicts";
+
+export interface SchedulerOptions {
+  location: Location;
+  config: Config;
+  /** The dashboard's address. */
+  dashboard: string;
+}
+
+/** A broker that does not answer must not hold up a stop. What was under way is recovered by the next keeper. */
+const PATIENCE_MS = 5000;
+const WAITING_MS = 1000;
+const RETENTION_MS = 500;
+
+async function keep(
+  app: AppContext,
+  { location, config, dashboard }: SchedulerOptions,
+  stop: AbortSignal,
+): Promise<void> {
+  const file =
+    config.deadLetters.keyFile ??
+    ("directory" in location ? databaseFiles(location.directory, "").custodyKey : undefined);
+  const shared = file ? "" : await app.store.journal.secret("custodyKey");
+  // With a second key, putting back the first would make what was stored meanwhile unreadable.
+  const keyless = !(await app.store.deadLetters.hasCustody());
+  const cipher = new Cipher(file ?? "the database", (creating) =>
+    file ? readKeyFile(file, creating && keyless) : shared,
+  );
+  await recoverReplays(app);
+  const retention = new RetentionPlanner(app.store);
+  await Promise.all([
+    refreshVerdicts(app, stop),
+    repeatUntilStopped(
+      RETENTION_MS,
+      stop,
+      () => retention.step(Date.now()),
+      (error) => app.store.faults.report("retention is held up, and will be tried again", error),
+    ),
+    runAlerts(app, config.publicUrl ?? dashboard, stop),
+    ...config.deadLetters.sources.map((source) => runSource(new BrokerConnection(app, source, cipher), stop)),
+  ]);
+}
+
+// The thread that does whatever nobody is waiting for. Of all the processes on one store, one does so at a time.
+await runThread(async (options: SchedulerOptions) => {
+  const { location, config } = options;
+  const store = await openStore(location);
+  const stopping = new AbortController();
+  const stringId = async (): Promise<void> => {
+    const lease = (await store.leases(false)).held.includes("scheduler") ? undefined : await store.lease("scheduler");
+    if (lease)
+      await keep(
+        { store: lease.store, rules: location.rules, config },
+        options,
+        AbortSignal.any([stopping.signal, lease.lost]),
+      ).finally(lease.release);
+  };
+  const working = repeatUntilStopped(WAITING_MS, stopping.signal, stringId, (error) =>
+    store.faults.report("dead letters and alerts cannot be kept just now", error),
+  );
+  return {
+    ready: true,
+    async stop() {
+      stopping.abort();
+      await Promise.race([working.then(() => store.close()), setTimeout(PATIENCE_MS)]);
+    },
+  };
+});

@@ -1,0 +1,53 @@
+import type { AppContext } from "../../lib/dead-letters/context";
+import { recordStated, statedPage } from "../../lib/dead-letters/ingest/stated";
+import { readPages, reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
+import { isOpen } from "../../lib/store/dead-letters/store";
+import { repeatUntilStopped, sleepUnlessStopped } from "../sleep";
+
+const ROUND_MS = 1000;
+/** Each of the two loops takes at most a twentieth of a core. */
+const REST_PER_WORK = 19;
+const NEWEST = 500;
+
+/** Spans come late and deadlines pass, so verdicts are worked out again for ever: the newest often, and all in turn. */
+export async function refreshVerdicts(app: AppContext, stop: AbortSignal): Promise<void> {
+  const { deadLetters, faults } = app.store;
+  const gently = async (work: () => Promise<unknown>): Promise<void> => {
+    const began = performance.now();
+    await work();
+    await sleepUnlessStopped(REST_PER_WORK * (performance.now() - began), stop);
+  };
+
+  async function newest(cursor?: string): Promise<string | undefined> {
+    // Listed first, so that a message whose spans have just come is joined before its operation is taken to have none.
+    const { found, next } = await statedPage(app, cursor);
+    const last = await deadLetters.lastId();
+    const letters = await deadLetters.letters(Array.from({ length: Math.min(last, NEWEST) }, (_, back) => last - back));
+    if (found.length > 0 || cursor === undefined)
+      await reviewVerdicts(
+        app,
+        letters.filter(({ status }) => isOpen(status)),
+        Date.now(),
+      );
+    await recordStated(app, found, Date.now());
+    return next;
+  }
+
+  async function all(): Promise<void> {
+    for await (const letters of readPages(deadLetters, {})) {
+      await gently(() => reviewVerdicts(app, letters, Date.now()));
+      if (stop.aborted) return;
+    }
+    for (let cursor = (await statedPage(app)).next; cursor !== undefined && !stop.aborted; )
+      await gently(async () => {
+        cursor = await newest(cursor);
+      });
+  }
+
+  const failed = (error: unknown): void =>
+    faults.report("dead letters cannot be judged, and will be tried again", error);
+  await Promise.all([
+    repeatUntilStopped(ROUND_MS, stop, () => gently(newest), failed),
+    repeatUntilStopped(ROUND_MS, stop, all, failed),
+  ]);
+}

@@ -1,0 +1,62 @@
+import { type AlertChannel, type AlertRule, activeAlertRules } from "../config/alerts";
+import type { AppContext } from "../dead-letters/context";
+import {
+  type Alert,
+  DELIVERED,
+  INCIDENTS,
+  type Incident,
+  isSilenced,
+  NO_ALERTS,
+  OUTBOX,
+  type OutboxEntry,
+  SILENCES,
+  type Silence,
+  STATE,
+} from "./state";
+
+const RECENT_DELIVERIES = 200;
+
+export interface AlertOverview {
+  /** Those that are firing, and those in their hold time. */
+  alerts: (Alert & { silenced: boolean })[];
+  open: Incident[];
+  /** The latest to end first. */
+  history: Incident[];
+  silences: Silence[];
+  rules: AlertRule[];
+  /** Without their addresses, which are secrets. */
+  channels: (Pick<AlertChannel, "name" | "type" | "severity"> & {
+    waiting: number;
+    last: (Pick<OutboxEntry, "tries" | "failure"> & { at: number }) | null;
+  })[];
+}
+
+export async function queryAlertOverview(
+  { store: { records }, config }: AppContext,
+  { before, limit = 50 }: { before?: number; limit?: number },
+  now: number,
+): Promise<AlertOverview> {
+  const { alerts, open } = (await STATE.get(records, "state")) ?? NO_ALERTS;
+  const silences = await SILENCES.list(records, { from: now + 1 });
+  const [waiting, delivered] = [
+    await OUTBOX.list(records),
+    await DELIVERED.list(records, { limit: RECENT_DELIVERIES }),
+  ];
+  return {
+    alerts: alerts.map((alert) => ({ ...alert, silenced: isSilenced(alert, silences) })),
+    open,
+    silences,
+    history: await INCIDENTS.list(records, { to: before, limit }),
+    rules: activeAlertRules(config.alerts),
+    channels: config.alerts.channels.map(({ name, type, severity }) => {
+      const last = [...waiting, ...delivered].find(({ channel, tries }) => channel === name && tries > 0);
+      return {
+        name,
+        type,
+        severity,
+        waiting: waiting.filter(({ channel }) => channel === name).length,
+        last: last ? { at: last.notice.at, tries: last.tries, failure: last.failure } : null,
+      };
+    }),
+  };
+}

@@ -1,0 +1,196 @@
+import { groupBy, sum } from "../../collections";
+import { compareText } from "../../ledger/facts/fact";
+import { HOUR_MS, MINUTE_MS } from "../../store/dead-letters/counts";
+import {
+  type Cause,
+  type Count,
+  type DeadLetterPlace,
+  type DeadLetterReader,
+  isOpen,
+  PLACES,
+  type SourceState,
+  VERDICTS,
+  type Verdict,
+} from "../../store/dead-letters/store";
+import type { AppContext } from "../context";
+import { HELD, unchecked } from "../custody/state";
+import { type CauseKind, classifyCause } from "../verdicts/cause-kind";
+
+const DAY_MS = 24 * HOUR_MS;
+/** Open dead letters are counted as younger than each of these, or older than all. */
+const AGES_MS = [HOUR_MS, 4 * HOUR_MS, DAY_MS, 7 * DAY_MS];
+const CAUSES_SHOWN = 200;
+
+export interface CauseRow {
+  /** Null for all those beyond the limit, together. */
+  id: number | null;
+  cause: string;
+  count: number;
+  unclaimed: number;
+  kind: CauseKind;
+  fixed: Cause["fixed"];
+  verdicts: Record<Verdict, number>;
+}
+
+export interface Backlog {
+  /** The open dead letters that Goodput knows of. */
+  depth: number;
+  oldestAt: number | null;
+  ages: number[];
+  /** Since `dayFrom`. */
+  inflow: number;
+  outflow: number;
+  overdue: { unclaimed: number; unresolved: number };
+}
+
+export interface QueueRow extends Backlog {
+  queue: string;
+  /** How many originals Goodput holds. */
+  inCustody: number;
+  /** How many were replayed, and have not been seen done. */
+  replayed: number;
+  /** Null unless the configuration connects it. */
+  source: (Omit<SourceState, "name"> & { type: string; replay: boolean }) | null;
+}
+
+export interface DeadLetterSummary extends Backlog {
+  verdicts: Record<Verdict, number>;
+  /** The commonest first. Their counts add up to the depth. */
+  causes: CauseRow[];
+  /** The three that killed the most since `dayFrom`, whether or not those are still open. */
+  today: { id: number; cause: string; count: number }[];
+  queues: QueueRow[];
+  /** The first whole hour of the last 24. */
+  dayFrom: number;
+  /** What died before these is overdue. */
+  dueBefore: { unclaimed: number; unresolved: number };
+  /** The newest id. Give it with a filter, and an action covers only what this summary counted. */
+  upTo: number;
+}
+
+const total = (counts: Count[]): number => sum(counts.map(({ count }) => count));
+const open = (counts: Count[]): Count[] => counts.filter(({ status }) => isOpen(status));
+const unclaimed = (counts: Count[]): Count[] => counts.filter(({ status }) => status === "unclaimed");
+const verdictsIn = (counts: Count[]): Record<Verdict, number> =>
+  Object.fromEntries(
+    VERDICTS.map((verdict, index) => [verdict, total(counts.filter(({ at }) => at === index))]),
+  ) as Record<Verdict, number>;
+const byCause = (counts: Count[]): [number, Count[]][] =>
+  [...groupBy(counts, ({ cause }) => cause)].sort(([a, first], [b, second]) => total(second) - total(first) || a - b);
+
+/** Clocks move by the minute. */
+const before = (now: number, ms: number): number => Math.floor((now - ms) / MINUTE_MS) * MINUTE_MS;
+
+const ONWARDS = Number.MAX_SAFE_INTEGER;
+/** One that was replaced is counted as its successor. */
+const distinct = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
+
+/** `time` is a whole minute. */
+export async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
+  const hour = Math.ceil(time / HOUR_MS);
+  const minutes = await reader.counts("diedMinute", { from: time / MINUTE_MS, to: hour * 60 });
+  return distinct([...minutes, ...(await reader.counts("diedHour", { from: hour, to: ONWARDS }))]);
+}
+
+async function causeRowsOf(reader: DeadLetterReader, counts: Count[]): Promise<CauseRow[]> {
+  const groups = byCause(counts);
+  const rest = groups.splice(CAUSES_SHOWN);
+  const causes = await reader.causes(groups.map(([id]) => id));
+  const rowOf = (cause: Omit<Cause, "id">, id: number | null, own: Count[]): CauseRow => ({
+    id,
+    cause: cause.text,
+    count: total(own),
+    unclaimed: total(unclaimed(own)),
+    kind: classifyCause(cause.text),
+    fixed: cause.fixed,
+    verdicts: verdictsIn(own),
+  });
+  return [
+    ...groups.map(([id, own]) => rowOf(causes.get(id) as Cause, id, own)),
+    ...(rest.length
+      ? [
+          rowOf(
+            { text: `${rest.length} rarer causes`, fixed: null },
+            null,
+            rest.flatMap(([, own]) => own),
+          ),
+        ]
+      : []),
+  ];
+}
+
+export function queryDeadLetterSummary(
+  { store, config }: AppContext,
+  only: string | undefined,
+  now: number,
+): Promise<DeadLetterSummary> {
+  const { unclaimedHours, unresolvedHours, sources } = config.deadLetters;
+  const dueBefore = {
+    unclaimed: before(now, unclaimedHours * HOUR_MS),
+    unresolved: before(now, unresolvedHours * HOUR_MS),
+  };
+  const dayFrom = Math.ceil((now - DAY_MS) / HOUR_MS) * HOUR_MS;
+  return store.deadLetters.read(async (reader) => {
+    const [waiting, places, oldest, states] = await Promise.all([
+      reader.counts("verdict").then(open),
+      reader.counts("place"),
+      reader.oldest(),
+      reader.sources(),
+    ]);
+    const times = [...AGES_MS.map((age) => before(now, age)), dueBefore.unclaimed, dueBefore.unresolved, dayFrom];
+    const died = new Map(
+      await Promise.all([...new Set(times)].map(async (time) => [time, await deathsSince(reader, time)] as const)),
+    );
+    const closed = distinct(await reader.counts("closedHour", { from: dayFrom / HOUR_MS, to: ONWARDS }));
+    const of = (queue: string | undefined, counts: Count[]): Count[] =>
+      counts.filter((each) => (queue ?? each.queue) === each.queue);
+    const diedSince = (queue: string | undefined, time: number): Count[] => of(queue, died.get(time) as Count[]);
+
+    const backlogOf = (queue: string | undefined): Backlog => {
+      const own = of(queue, waiting);
+      const depth = total(own);
+      const younger = [0, ...AGES_MS.map((age) => total(open(diedSince(queue, before(now, age))))), depth];
+      const firsts = [...oldest].filter(([name]) => (queue ?? name) === name).map(([, time]) => time);
+      return {
+        depth,
+        oldestAt: firsts.length ? Math.min(...firsts) : null,
+        ages: younger.slice(1).map((count, at) => count - (younger[at] as number)),
+        inflow: total(diedSince(queue, dayFrom)),
+        outflow: total(of(queue, closed)),
+        overdue: {
+          unclaimed: total(unclaimed(own)) - total(unclaimed(diedSince(queue, dueBefore.unclaimed))),
+          unresolved: depth - total(open(diedSince(queue, dueBefore.unresolved))),
+        },
+      };
+    };
+    const queueRowOf = (queue: string): QueueRow => {
+      const source = sources.find(({ name }) => name === queue);
+      const { name: _, ...state } = states.find(({ name }) => name === queue) ?? unchecked(queue);
+      const held = of(queue, open(places)).filter(({ at }) => HELD.includes(PLACES[at] as DeadLetterPlace));
+      return {
+        queue,
+        ...backlogOf(queue),
+        inCustody: total(held),
+        replayed: total(of(queue, open(places)).filter(({ at }) => PLACES[at] === "replayed")),
+        source: source ? { ...state, type: source.type, replay: source.replay !== undefined } : null,
+      };
+    };
+
+    const top = byCause(diedSince(only, dayFrom)).slice(0, 3);
+    const named = await reader.causes(top.map(([id]) => id));
+    const queues = new Set([...[...waiting, ...closed].map(({ queue }) => queue), ...sources.map(({ name }) => name)]);
+    return {
+      ...backlogOf(only),
+      verdicts: verdictsIn(of(only, waiting)),
+      causes: await causeRowsOf(reader, of(only, waiting)),
+      today: top.map(([id, own]) => ({ id, cause: named.get(id)?.text as string, count: total(own) })),
+      queues: [...queues]
+        .filter((queue) => (only ?? queue) === queue)
+        .map(queueRowOf)
+        .sort((a, b) => b.depth - a.depth || compareText(a.queue, b.queue)),
+      dayFrom,
+      dueBefore,
+      upTo: await reader.lastId(),
+    };
+  });
+}

@@ -1,0 +1,76 @@
+import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { deserialize, serialize } from "node:v8";
+
+const CIPHER = "aes-256-gcm";
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+const SHORTEST_SECRET = 16;
+
+/** Without this file, the originals that are kept are lost, so it is on disk before anything is sealed with it. */
+function create(file: string): void {
+  writeFileSync(`${file}.new`, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
+  renameSync(`${file}.new`, file);
+  if (process.platform === "win32") return;
+  const directory = openSync(dirname(file), "r");
+  fsyncSync(directory);
+  closeSync(directory);
+}
+
+export function readKeyFile(file: string, creating: boolean): string {
+  if (!existsSync(file)) {
+    if (!creating)
+      throw new Error(
+        `the key file ${file} is missing, and stored originals need it. Put it back. If it is lost for good, write a new secret there`,
+      );
+    create(file);
+  }
+  return readFileSync(file, "utf8");
+}
+
+/** Encrypts originals, each bound to its dead letter's id. */
+export class Cipher {
+  #key: Buffer | undefined;
+
+  constructor(
+    private readonly where: string,
+    private readonly secretOf: (creating: boolean) => string,
+  ) {}
+
+  /** Fails if the key cannot be read or made. */
+  check(): void {
+    this.#load(true);
+  }
+
+  close(id: number, original: unknown): Buffer {
+    const nonce = randomBytes(NONCE_BYTES);
+    const cipher = createCipheriv(CIPHER, this.#load(true), nonce).setAAD(Buffer.from(String(id)));
+    const sealed = Buffer.concat([cipher.update(serialize(original)), cipher.final()]);
+    return Buffer.concat([nonce, cipher.getAuthTag(), sealed]);
+  }
+
+  open(id: number, sealed: Buffer): unknown {
+    const cipher = createDecipheriv(CIPHER, this.#load(false), sealed.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    })
+      .setAAD(Buffer.from(String(id)))
+      .setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+    try {
+      return deserialize(Buffer.concat([cipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]));
+    } catch {
+      throw new Error(
+        `dead letter ${id} cannot be decrypted: it was sealed with another key than the one in ${this.where}`,
+      );
+    }
+  }
+
+  #load(creating: boolean): Buffer {
+    if (this.#key) return this.#key;
+    const secret = this.secretOf(creating).trim();
+    if (secret.length < SHORTEST_SECRET)
+      throw new Error(`the key in ${this.where} must be at least ${SHORTEST_SECRET} characters`);
+    this.#key = Buffer.from(hkdfSync("sha256", secret, "", "goodput custody", 32));
+    return this.#key;
+  }
+}

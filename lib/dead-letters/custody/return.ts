@@ -1,0 +1,114 @@
+import { type DeadLetter, type DeadLetterFilter, isOpen, STATUSES } from "../../store/dead-letters/store";
+import { NotSentError } from "../brokers/broker";
+import type { BrokerConnection } from "../brokers/connection";
+import { revise, toIds } from "../context";
+import { readPages } from "../verdicts/review";
+import { HELD } from "./state";
+import { drain, type ReportCustodyProgress } from "./take";
+
+const BATCH = 100;
+
+/** Those that are on their way between custody and the broker: the open ones, and then the closed. */
+async function* underWay({ app, source }: BrokerConnection): AsyncIterable<DeadLetter[]> {
+  for (const status of [undefined, ...STATUSES.filter((each) => !isOpen(each))])
+    for await (const page of readPages(app.store.deadLetters, { queue: source.name, place: "taking", status }))
+      for (let at = 0; at < page.length; at += BATCH) yield page.slice(at, at + BATCH);
+}
+
+/** Commits which are to go before any does. A replay that has not been seen may still be on its queue, and stays. */
+async function choose({ app, source }: BrokerConnection, replay: number | undefined): Promise<void> {
+  const filters: DeadLetterFilter[] = replay ? [{ replay }] : [{ place: "custody" }, { place: "replayed" }];
+  const goes = ({ place, sent }: DeadLetter): boolean =>
+    HELD.includes(place) || (place === "replayed" && (!!replay || !!sent?.failed));
+  for (const filter of filters)
+    for await (const page of readPages(app.store.deadLetters, { ...filter, queue: source.name }))
+      await app.store.deadLetters.write(async (writer) => {
+        const kept = await writer.inCustody(toIds(page));
+        await revise(writer, [...kept], (letter) => goes(letter) && { place: "taking" });
+      });
+}
+
+interface Restored {
+  /** The queue is known to have these. */
+  kept: number[];
+  /** These were published, and not refused. */
+  published: Set<number>;
+  failure?: unknown;
+}
+
+async function restore(link: BrokerConnection, letters: DeadLetter[], restored: Restored): Promise<void> {
+  const broker = await link.broker();
+  const sealed = await link.app.store.deadLetters.custody(toIds(letters));
+  const originals = new Map(Array.from(sealed, ([id, bytes]) => [id, link.cipher.open(id, bytes)]));
+  const publish = async ({ id, fingerprint }: DeadLetter): Promise<void> => {
+    restored.published.add(id);
+    try {
+      await broker.restore?.(originals.get(id), fingerprint);
+      restored.kept.push(id);
+    } catch (error) {
+      restored.failure ??= error;
+      if (error instanceof NotSentError) restored.published.delete(id);
+    }
+  };
+  await Promise.all(letters.filter(({ id }) => originals.has(id)).map(publish));
+  if (!broker.dropsOldest) return;
+  // A queue at its limit confirms a message, and drops another.
+  const expected = restored.kept.splice(0);
+  const { depth, shared } = await broker.inspect();
+  if (!shared && depth < expected.length)
+    throw new Error("the queue has a limit, and drops messages to make room. Every original is still kept here");
+  restored.kept = expected;
+}
+
+/**
+ * Puts the open messages in custody back on the dead-letter queue, with the replays that were seen to fail. With
+ * `replay`, it is instead the messages of that replay that are not done.
+ *
+ * It empties the queue first if a return was cut short, to find which ones had arrived, or if adding to it could push
+ * others out. What it takes then goes back too. An original is dropped only once the queue is seen to have kept it.
+ */
+export async function returnToQueue(
+  link: BrokerConnection,
+  replay: number | undefined,
+  progress: ReportCustodyProgress,
+  stop: AbortSignal,
+): Promise<void> {
+  const { deadLetters } = link.app.store;
+  const broker = await link.broker();
+  await broker.checkRestore?.();
+  const { depth, shared } = await broker.inspect();
+  const cutShort = (await deadLetters.list({ queue: link.source.name, place: "taking" }, undefined, 1)).length > 0;
+  if (cutShort && shared)
+    throw new Error("another reader is holding some of the queue's messages, so try again once it has stopped");
+  const drained = cutShort || (broker.dropsOldest && depth > 0) ? (await drain(link, progress, stop)).seen : [];
+  if (stop.aborted) return;
+  const unasked = new Set(cutShort ? [] : drained);
+  const asked = (ids: number[]): number[] => ids.filter((id) => !unasked.has(id));
+  await choose(link, replay);
+
+  const restored: Restored = { kept: [], published: new Set() };
+  let count = 0;
+  for await (const letters of underWay(link)) {
+    await restore(link, letters, restored).catch((error) => {
+      restored.failure ??= error;
+    });
+    if (restored.failure) break;
+    count += asked(toIds(letters)).length;
+    await deadLetters.write((writer) => progress.count(writer, count));
+    if (stop.aborted) return;
+  }
+  await deadLetters.write((writer) => progress.count(writer, asked(restored.kept).length));
+  while (restored.kept.length > 0) {
+    const ids = restored.kept.splice(0, 10 * BATCH);
+    await deadLetters.write(async (writer) => {
+      await writer.dropCustody(ids);
+      await progress.record(writer, asked(await revise(writer, ids, () => ({ place: "broker" }))));
+    });
+  }
+  if (!restored.failure) return;
+  for await (const letters of underWay(link)) {
+    const unsent = toIds(letters).filter((id) => !restored.published.has(id));
+    await deadLetters.write((writer) => revise(writer, unsent, () => ({ place: "custody" })));
+  }
+  throw restored.failure;
+}

@@ -1,0 +1,65 @@
+import type { BrokerSource } from "../../config/dead-letters";
+import { BadQuestionError } from "../../queries/core/parameters";
+import type { CustodyTask, DeadLetterPlace, DeadLetterWriter, SourceState } from "../../store/dead-letters/store";
+import type { Signed } from "../audit/ownership";
+import type { AppContext } from "../context";
+
+/** The places in which Goodput has a message's original, and has not sent it. */
+export const HELD: DeadLetterPlace[] = ["taking", "custody"];
+
+export const unchecked = (name: string): SourceState => ({
+  name,
+  depth: null,
+  checkedAt: null,
+  unread: null,
+  needsCustody: false,
+  failure: null,
+  task: null,
+});
+
+export async function reviseSource(
+  writer: DeadLetterWriter,
+  name: string,
+  patch: (state: SourceState) => Partial<SourceState>,
+): Promise<SourceState> {
+  const before = (await writer.sources()).find((state) => state.name === name) ?? unchecked(name);
+  const after = { ...before, ...patch(before) };
+  await writer.putSource(after);
+  return after;
+}
+
+export const allowsCustody = ({ type }: BrokerSource): boolean => type === "rabbitmq" || type === "sqs";
+
+export const isUnderWay = (task: CustodyTask | null | undefined): boolean =>
+  task?.state === "waiting" || task?.state === "running";
+
+/** Asks the server's connector to take a queue's messages into custody, or to put them back. */
+export function askCustody(
+  { store, config }: AppContext,
+  queue: string,
+  { kind, replay }: Pick<CustodyTask, "kind" | "replay">,
+  { actor, note }: Signed,
+  now: number,
+): Promise<SourceState> {
+  const source = config.deadLetters.sources.find(({ name }) => name === queue);
+  if (!source) throw new BadQuestionError(`queue: the configuration connects no queue named ${JSON.stringify(queue)}`);
+  if (!allowsCustody(source))
+    throw new BadQuestionError(
+      replay
+        ? "this broker cannot take a dead letter back: plan another replay of them instead"
+        : "this queue can be read without harm, so it needs no custody",
+    );
+  return store.deadLetters.write(async (writer) => {
+    if (replay && (await writer.replay(replay))?.queue !== queue)
+      throw new BadQuestionError(`replay: this queue has no replay ${replay}`);
+    if ((await writer.replays({ queue, state: "running" }, 1)).length > 0)
+      throw new BadQuestionError("a replay of this queue is running: pause it first");
+    const about = replay ? `${queue}, replay ${replay}` : queue;
+    await writer.record({ at: now, actor, action: `ask to ${kind} custody`, about, note }, []);
+    return reviseSource(writer, queue, ({ task }) => {
+      if (isUnderWay(task))
+        throw new BadQuestionError("custody of this queue is already changing: wait for that to end");
+      return { task: { kind, replay, actor, state: "waiting", count: 0, failure: null } };
+    });
+  });
+}

@@ -1,0 +1,38 @@
+import type { DeadLetter, DeadLetterPlace } from "../../store/dead-letters/store";
+import type { BrokerConnection } from "../brokers/connection";
+import { GOODPUT, revise, toIds } from "../context";
+import { readPages } from "../verdicts/review";
+import type { Reconciler } from "./reconciler";
+
+/** Where one is that the broker does not have, but whose original is kept. */
+export const locateKeptOriginal = ({ sent }: DeadLetter): DeadLetterPlace =>
+  sent && sent.state !== "copy" ? "replayed" : "custody";
+
+/**
+ * After a pass over a whole queue, records that the broker no longer has the others. Being gone resolves nothing:
+ * whoever took the message may not have done its work.
+ */
+export async function markMissing(
+  { app, source: { name } }: BrokerConnection,
+  pass: Reconciler,
+  upTo: number,
+): Promise<void> {
+  for (const place of ["broker", "taking"] as const) {
+    for await (const letters of readPages(app.store.deadLetters, { queue: name, place, upTo })) {
+      const missing = toIds(letters).filter((id) => !pass.seen.has(id));
+      if (missing.length === 0) continue;
+      await app.store.deadLetters.write(async (writer) => {
+        const kept = await writer.inCustody(missing);
+        const ids = await revise(
+          writer,
+          missing,
+          (letter) => letter.place === place && { place: kept.has(letter.id) ? locateKeptOriginal(letter) : "gone" },
+        );
+        const gone = ids.filter((id) => !kept.has(id));
+        const note = "Something else took it from the broker.";
+        if (gone.length > 0)
+          await writer.record({ at: Date.now(), actor: GOODPUT, action: "find gone", about: name, note }, gone);
+      });
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import type { FileItem, OtherRecords } from "../../spans/files/read";
+import { LISTS, readMessage } from "../formats";
+import { detectCsvLayout, readCsvRows } from "../formats/csv";
+import { type MaskedMessage, type MaskingOptions, maskMessage } from "./masked-message";
+import { BadMessageError, type RawMessage } from "./message";
+
+/** Teaches the reader of trace files to read dead-letter exports too. */
+export function deadLetterRecords(options: MaskingOptions): OtherRecords<MaskedMessage> {
+  const now = Date.now();
+  function readingOf(place: number, read: () => RawMessage | undefined): FileItem<MaskedMessage> | undefined {
+    try {
+      const message = read();
+      return message && { place, others: [maskMessage(message, options, now)] };
+    } catch (error) {
+      if (error instanceof BadMessageError) return { place, problem: error.message };
+      if (error instanceof RangeError)
+        return { place, problem: "it is nested too deep, or holds a number out of range" };
+      throw error;
+    }
+  }
+  return {
+    lists: LISTS,
+    ofJson: (record, place) => readingOf(place, () => readMessage(record)),
+    ofText(head, chunks) {
+      const layout = detectCsvLayout(head);
+      return (
+        layout &&
+        (async function* () {
+          for await (const [line, read] of readCsvRows(chunks, layout))
+            yield readingOf(line, read) as FileItem<MaskedMessage>;
+        })()
+      );
+    },
+  };
+}

@@ -1,0 +1,142 @@
+import { groupBy } from "../../collections";
+import type {
+  DeadLetter,
+  DeadLetterChange,
+  DeadLetterPlace,
+  DeadLetterWriter,
+  DescribedMessage,
+} from "../../store/dead-letters/store";
+import type { AppContext } from "../context";
+import { type Judgement, judgeDeadLetters, putNewCauses, toStoredJudgement } from "../verdicts/judge";
+import type { MaskedMessage } from "./masked-message";
+import { closeSuperseded } from "./superseded";
+
+const READS_BROKER: DeadLetterPlace[] = ["broker", "taking"];
+
+/** Whether a message that a broker gives could be this dead letter, which has its fingerprint. */
+function mayBeWithBroker({ place, format }: DeadLetter): boolean {
+  // RabbitMQ gives a message no identity. Once one has left the queue, another like it there is a second message.
+  return place !== "span" && !(format === "rabbitmq" && (place === "custody" || place === "replayed"));
+}
+
+// What is described becomes the letter, as copying an object of this size costs more than storing it.
+const newLetter = (id: number, described: DescribedMessage, judgement: Judgement, place: DeadLetterPlace): DeadLetter =>
+  Object.assign(described, toStoredJudgement(judgement), {
+    id,
+    place,
+    status: "unclaimed" as const,
+    owner: null,
+    closedAt: null,
+    sent: null,
+  });
+
+/**
+ * One reading of an export or a queue. A message is the dead letter that an earlier reading stored for it,
+ * but identical messages within a reading are distinct.
+ */
+export class Reconciler {
+  added = 0;
+  readonly seen = new Set<number>();
+
+  constructor(
+    private readonly app: AppContext,
+    private readonly place: DeadLetterPlace,
+  ) {}
+
+  /** Gives each one's dead letter. `alongside` writes in the same commit. */
+  async take(
+    maskedMessages: MaskedMessage[],
+    now: number,
+    alongside?: (writer: DeadLetterWriter, letters: DeadLetter[]) => Promise<void>,
+  ): Promise<DeadLetter[]> {
+    const { deadLetters } = this.app.store;
+    const expected = await this.#matches(deadLetters, maskedMessages);
+    const unchanged = expected.every((known, at) => known && !this.#moved(known, maskedMessages[at] as MaskedMessage));
+    const fresh = maskedMessages.filter((_, at) => !expected[at]);
+    const judgements = await judgeDeadLetters(
+      this.app,
+      fresh.map(({ described }) => described),
+      now,
+    );
+    const judged = new Map(fresh.map((maskedMessage, at) => [maskedMessage, judgements[at] as Judgement]));
+
+    const letters =
+      unchanged && !alongside
+        ? (expected as DeadLetter[])
+        : await deadLetters.write(async (writer) => {
+            const stored = await this.#store(writer, maskedMessages, judged, now);
+            await alongside?.(writer, stored);
+            return stored;
+          });
+    for (const { id } of letters) this.seen.add(id);
+    return letters;
+  }
+
+  async #matches(
+    reader: Pick<DeadLetterWriter, "find">,
+    maskedMessages: MaskedMessage[],
+  ): Promise<(DeadLetter | undefined)[]> {
+    const all = await reader.find(
+      "fingerprint",
+      maskedMessages.map(({ described }) => described.fingerprint),
+    );
+    const free = all.filter(
+      (known) => !this.seen.has(known.id) && (!READS_BROKER.includes(this.place) || mayBeWithBroker(known)),
+    );
+    const waiting = groupBy(free, ({ fingerprint }) => fingerprint);
+    return maskedMessages.map(({ described: { fingerprint, queue, queueGuessed, replayOf } }) => {
+      const own = waiting.get(fingerprint) ?? [];
+      // A replay that dies again can differ from its first death in nothing but Goodput's mark.
+      const at = own.findIndex(
+        (known) => known.replayOf === replayOf && (known.queue === queue || known.queueGuessed || queueGuessed),
+      );
+      return at < 0 ? undefined : own.splice(at, 1)[0];
+    });
+  }
+
+  /** An export says nothing of where a message is now, but may name its queue. */
+  #moved(known: DeadLetter, { described }: MaskedMessage): DeadLetter | undefined {
+    const place =
+      !READS_BROKER.includes(this.place) || (known.place === "replayed" && this.place === "broker")
+        ? known.place
+        : this.place;
+    const named = known.queueGuessed && !described.queueGuessed;
+    if (place === known.place && !named) return undefined;
+    const { queue, body, origin } = described;
+    return { ...known, place, ...(named && { queue, queueGuessed: false }), body, origin: known.origin ?? origin };
+  }
+
+  async #store(
+    writer: DeadLetterWriter,
+    maskedMessages: MaskedMessage[],
+    judged: Map<MaskedMessage, Judgement>,
+    now: number,
+  ): Promise<DeadLetter[]> {
+    const matches = await this.#matches(writer, maskedMessages);
+    const changes: DeadLetterChange[] = [];
+    const contents: Parameters<typeof writer.putContents>[0] = [];
+    let id = await writer.lastId();
+    const letters = maskedMessages.map((maskedMessage, at): DeadLetter => {
+      const before = matches[at];
+      const after = before
+        ? this.#moved(before, maskedMessage)
+        : newLetter(++id, maskedMessage.described, judged.get(maskedMessage) as Judgement, this.place);
+      if (after) changes.push({ before, after });
+      if (!before) contents.push([id, maskedMessage.content]);
+      return after ?? (before as DeadLetter);
+    });
+    await putNewCauses(writer, [...judged.values()]);
+    await writer.put(changes);
+    await writer.putContents(contents);
+    // One that was only imported or posted can stand for another once its bytes are found.
+    const isNew = ({ place }: DeadLetter, before: DeadLetter | undefined): boolean =>
+      !before || (before.place !== place && (before.place === "export" || before.place === "posted"));
+    await closeSuperseded(
+      writer,
+      letters.filter((letter, at) => isNew(letter, matches[at])),
+      now,
+    );
+    this.added += contents.length;
+    return letters;
+  }
+}

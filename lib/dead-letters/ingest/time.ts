@@ -1,0 +1,58 @@
+import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
+import type { DescribedMessage } from "../../store/dead-letters/store";
+import { BadMessageError, type RawMessage } from "./message";
+
+const LATEST = Date.UTC(2200, 0);
+const NUMERIC_DATE =
+  /^(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ,]+(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)\s?([AP]M)?)?\s?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
+const NAMED_MONTH = /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b/i;
+const ZONE = /(?:Z|UTC|GMT|[ECMP][SD]T|\s[+-]\d\d:?\d\d)\b/;
+
+function ofNumericDate(parts: string[], text: string): number | undefined {
+  const [, first = "", separator, second = "", third = "", hours = "0", rest = ":00", half, zone = "Z"] = parts;
+  const yearFirst = first.length === 4;
+  const dayFirst = separator === "." || Number(first) > 12;
+  if (!yearFirst && (third.length < 4 || (!dayFirst && Number(second) <= 12 && Number(first) !== Number(second))))
+    throw new BadMessageError(`the time "${text}" is ambiguous: write it with the year first, as 2026-03-01 14:00`);
+  const date = yearFirst ? [first, second, third] : dayFirst ? [third, second, first] : [third, first, second];
+  const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : hours;
+  const two = (part: string | number): string => String(part).padStart(2, "0");
+  const offset = /^[+-]/.test(zone) ? zone.padEnd(5, "0") : "Z";
+  const micros = parseRfc3339Micros(`${date.map(two).join("-")}T${two(hour)}${rest}${offset}`);
+  return micros && micros / 1000;
+}
+
+function read(text: string): number | undefined {
+  if (/^\d{9,}(?:\.\d+)?$/.test(text)) {
+    // Seconds, milliseconds, microseconds or nanoseconds: only one of them gives a time near ours.
+    let time = Number(text) * 1000;
+    while (time > LATEST && time < Infinity) time /= 1000;
+    return time;
+  }
+  const parts = NUMERIC_DATE.exec(text);
+  if (parts) return ofNumericDate(parts, text);
+  return NAMED_MONTH.test(text) && /\d{4}/.test(text) ? Date.parse(ZONE.test(text) ? text : `${text} UTC`) : undefined;
+}
+
+/** Epoch milliseconds, or undefined if there is no value. A time with no zone is taken to be UTC. */
+export function parseMillis(value: unknown): number | undefined {
+  const text = (value instanceof Date ? value.toISOString() : String(value ?? "")).trim();
+  if (text === "" || text === "0") return undefined;
+  const time = read(text);
+  if (time && time > 0 && time < LATEST) return Math.floor(time);
+  // Whatever else it is may be private.
+  const shown = /^[\d\s:./TZ+-]{1,12}$/.test(text) ? ` "${text}"` : "";
+  throw new BadMessageError(`the time${shown} cannot be read: write it as 2026-03-01T14:00:00Z`);
+}
+
+/** For what an application wrote into a header, which must not make its message unreadable. */
+export function millisIfAny(value: unknown): number | undefined {
+  try {
+    return parseMillis(value);
+  } catch {
+    return undefined;
+  }
+}
+
+export const toMessageTime = (of: DescribedMessage["timeOf"], at: number | undefined): RawMessage["time"] =>
+  at === undefined ? undefined : { at, of };

@@ -1,0 +1,53 @@
+import { parseLayerText } from "../../ledger/facts/layer";
+import { PLACES, SPREAD } from "../../ledger/measures/aggregates";
+import { readColumns } from "../../ledger/measures/sum-table";
+import { percentileReader } from "../../queries/core/layer-view";
+import { queryAggregates } from "../../queries/core/selection";
+import { readTotals } from "../../queries/core/summary";
+import type { Store } from "../../store/store";
+
+/** How one layer treated the operations that started in a window. A replay joins an old one, so these are live work. */
+export interface LayerHealth {
+  from: string | null;
+  to: string;
+  attempts: number;
+  perSecond: number;
+  refused: number;
+  duplicateEffects: number;
+  /** The 90th percentile of handling, plus that of waiting in the queue. */
+  slowMs: number;
+  /** The attempts a second that its workers could take, if they say how many they are. */
+  capacity: number | null;
+}
+
+/** Of the layers into and out of these services, by the layer's text. */
+export async function measureLayerHealth(
+  store: Store,
+  services: string[],
+  from: number,
+  to: number,
+): Promise<Map<string, LayerHealth>> {
+  const { layers, places, spreads } = await queryAggregates(store, { from, to }, ["layers", "places", "spreads"]);
+  const named = await store.strings.using(({ lookUpText: textOf }) =>
+    layers.rows.map(([stringId, row]) => ({ stringId, row, text: textOf(stringId) })),
+  );
+  const [latencyOf, waitingOf] = [percentileReader(spreads, SPREAD.latency), percentileReader(spreads, SPREAD.waiting)];
+  const vitals = new Map<string, LayerHealth>();
+  for (const { stringId, row, text } of named) {
+    const layer = parseLayerText(text);
+    const { attempts, admitted, attemptOutcomes, duplicateEffects, workMs } = readTotals(row);
+    if (attempts === 0 || !services.includes(layer.from ?? layer.to)) continue;
+    const workers = readColumns(places.peek(stringId), PLACES).bulkheadLimit / attempts;
+    vitals.set(text, {
+      from: layer.from,
+      to: layer.to,
+      attempts,
+      perSecond: (1000 * attempts) / (to - from),
+      refused: attemptOutcomes.rejected + attemptOutcomes.unsent,
+      duplicateEffects,
+      slowMs: (latencyOf(stringId).p90 ?? 0) + (waitingOf(stringId).p90 ?? 0),
+      capacity: workers > 0 && workMs > 0 ? (1000 * workers * admitted) / workMs : null,
+    });
+  }
+  return vitals;
+}

@@ -1,0 +1,108 @@
+import { queryHealth } from "../../queries/core/health";
+import { isOpen, type Replay } from "../../store/dead-letters/store";
+import { type AppContext, toIds } from "../context";
+import type { Judgement } from "../verdicts/judge";
+import { reviewVerdicts } from "../verdicts/review";
+import { countDuplicates } from "./claim";
+import type { GuardInput } from "./guard";
+import { type LayerHealth, measureLayerHealth } from "./layer-health";
+
+const USUAL_MS = 600_000;
+const LIVE_MS = 10_000;
+const PACE_MS = 2000;
+const REMEMBERED = 100;
+/** Outcomes are seen roughly in the order of sending, so only the oldest are looked up each time. */
+const LOOKED_UP = 5000;
+
+/** Follows, in the ledger, what a running replay has sent and what that does to live work. */
+export class ReplayMonitor {
+  readonly #underWay = new Set<number>();
+  readonly #began = Date.now();
+  readonly #ends: { at: number; count: number }[] = [];
+  #usual: Map<string, LayerHealth> | undefined;
+  #counts = { done: 0, duplicated: 0, unclear: 0 };
+  #lately: { id: number; failed: boolean }[] = [];
+  #heardAt = 0;
+
+  constructor(
+    private readonly app: AppContext,
+    private readonly replay: Replay,
+  ) {}
+
+  get underWay(): number {
+    return this.#underWay.size;
+  }
+
+  sent(ids: number[], now: number): void {
+    if (this.#underWay.size === 0) this.#heardAt = now;
+    for (const id of ids) this.#underWay.add(id);
+  }
+
+  async signs(now: number): Promise<GuardInput> {
+    const { store } = this.app;
+    const { services, startedAt } = this.replay;
+    await this.#settle(now);
+    this.#usual ??= await measureLayerHealth(store, services, (startedAt as number) - USUAL_MS, startedAt as number);
+    while (
+      (this.#ends[0]?.at ?? now) < now - PACE_MS &&
+      this.#ends.length > 1 &&
+      (this.#ends[1]?.at as number) < now - PACE_MS
+    )
+      this.#ends.shift();
+    const [first, ...later] = this.#ends;
+    const { fault, rebuilding } = await queryHealth(store, now);
+    const refusals = await store.journal.refusals({
+      from: Math.max(this.#began, now - LIVE_MS) * 1000,
+      to: (now + 1000) * 1000,
+    });
+    const refusing = refusals.some(({ kind }) => kind === "overloaded");
+    return {
+      usual: this.#usual,
+      // What made it stop last time is left out when it is resumed.
+      live: await measureLayerHealth(store, services, Math.max(this.#began, now - LIVE_MS), now + 1),
+      outcomes: {
+        ...this.#counts,
+        lately: this.#lately.map(({ failed }) => failed),
+        donePerSecond: first
+          ? (1000 * later.reduce((total, { count }) => total + count, 0)) /
+            Math.max(PACE_MS, (later.at(-1)?.at ?? now) - first.at)
+          : 0,
+        silentMs: this.#underWay.size > 0 ? now - this.#heardAt : 0,
+      },
+      blind:
+        fault ?? (rebuilding > 0 ? "the ledger is being rebuilt" : refusing ? "the collector is refusing spans" : null),
+    };
+  }
+
+  async #settle(now: number): Promise<void> {
+    const { deadLetters } = this.app.store;
+    const letters = await deadLetters.letters([...this.#underWay].slice(0, LOOKED_UP));
+    const judgements = await reviewVerdicts(this.app, letters, now);
+    let done = 0;
+    for (const [at, { id, status, sent }] of letters.entries()) {
+      const judgement = judgements[at] as Judgement;
+      const end = status === "replaced" ? "failed" : judgement.replayEnd;
+      const ended = end === "done" || end === "failed";
+      if (ended || !isOpen(status)) this.#underWay.delete(id);
+      if (!ended) continue;
+      if (countDuplicates(judgement) > (sent?.duplicates ?? 0)) this.#counts.duplicated++;
+      this.#lately.push({ id, failed: end === "failed" });
+      this.#heardAt = now;
+      if (end === "done") done++;
+    }
+    this.#counts.unclear = judgements.filter(({ replayEnd }) => replayEnd === "unclear").length;
+    this.#counts.done += done;
+    if (done > 0) this.#ends.push({ at: now, count: done });
+    await this.#takeBackSuccesses();
+    this.#lately = this.#lately.slice(-REMEMBERED);
+  }
+
+  /** One that seemed done has failed after all if the broker has dead-lettered it again. */
+  async #takeBackSuccesses(): Promise<void> {
+    const successes = this.#lately.filter(({ failed }) => !failed).slice(-REMEMBERED);
+    const letters = await this.app.store.deadLetters.letters(toIds(successes));
+    const replaced = new Set(toIds(letters.filter(({ status }) => status === "replaced")));
+    for (const ended of successes) ended.failed = replaced.has(ended.id);
+    this.#counts.done -= replaced.size;
+  }
+}

@@ -1,0 +1,40 @@
+import { groupBy } from "../../collections";
+import { type Attempt, stated } from "../../ledger/rules/attempts";
+import { isConsumer } from "../../ledger/rules/entries";
+import { statedEffect } from "../../ledger/rules/work";
+
+/** One call that the tries made, with its attempts under all of them. */
+type NestedCall = Attempt[];
+
+/** Services forget an idempotency key, and many do so after a day. */
+const KEY_LIFE_MS = 86_400_000;
+
+export const callsBeneath = (attempts: Attempt[]): NestedCall[] => [
+  ...groupBy(
+    attempts.flatMap(({ children }) => children.filter((child) => !isConsumer(child))),
+    ({ step }) => step,
+  ).values(),
+];
+
+function hasSteadyKey(call: NestedCall, tries: Attempt[], now: number): boolean {
+  const keys = new Set(call.map((attempt) => stated(attempt, ({ tags }) => tags.idempotencyKey)));
+  if (keys.size > 1 || keys.has(undefined)) return false;
+  const deliveries = call.map((attempt) => {
+    let above = attempt;
+    while (above.parent && !tries.includes(above)) above = above.parent;
+    return above;
+  });
+  // A key that is made afresh for each delivery protects nothing, and one delivery cannot show which it is.
+  return new Set(deliveries).size > 1 && call.every(({ outer }) => now - outer.fact.start / 1000 < KEY_LIFE_MS);
+}
+
+/** The outermost calls, at any depth, that a repeat does not do twice. What is beneath one is as safe as it is. */
+export function deduplicatedCalls(tries: Attempt[], now: number): Attempt[] {
+  const calls = callsBeneath(tries);
+  const found: NestedCall[] = [];
+  for (const call of calls)
+    if (hasSteadyKey(call, tries, now) || call.some((attempt) => statedEffect(attempt) === "deduplicated"))
+      found.push(call);
+    else for (const deeper of callsBeneath(call)) calls.push(deeper);
+  return found.flat();
+}

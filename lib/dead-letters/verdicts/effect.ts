@@ -1,0 +1,195 @@
+import { formatLayer, plural } from "../../format";
+import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import type { Fact } from "../../ledger/facts/fact";
+import { isAdmitted } from "../../ledger/facts/outcomes";
+import { statedEffect } from "../../ledger/rules/work";
+import { packId } from "../../spans/unpacker";
+import { whyIncomplete } from "./completeness";
+import { callsBeneath, deduplicatedCalls } from "./deduplication";
+import { failedCalls, isBatch, showsFailure, timesDelivered } from "./delivery-end";
+import { assessHarm, type Harm } from "./harm";
+import type { Conclusion, VerdictInput } from "./input";
+import { findSuccesses, replayedDeliveries, wasUndelivered } from "./success";
+import { type Delivery, surroundingSpans } from "./surroundings";
+import { isKind, isWithin } from "./trace-index";
+
+/** `done`: its step took effect. `none` and `deduplicated` are what make a replay harmless. */
+export type ReplayEffect = Conclusion<"done" | "uncertain" | "none" | "deduplicated" | "unknown">;
+
+/** How the delivery that a replay caused ended. `unclear`: it has a span, which would look the same after a failure. */
+export type ReplayEnd = "done" | "failed" | "unclear";
+
+interface Harms extends Record<Exclude<Harm, "none">, TraceNode[]> {
+  /** Calls that may write, but that a repeat does not do twice. */
+  guarded: TraceNode[];
+}
+
+const found = (answer: ReplayEffect["answer"], evidence: string): ReplayEffect => ({ answer, evidence });
+
+const nameOf = ({ fact: { shape } }: TraceNode): string =>
+  `${formatLayer(shape.kind === "client" || shape.kind === "producer" ? shape.callingLayer : shape.ownLayer)} ${shape.name}`;
+
+function nodesOf(facts: Fact[], { around }: VerdictInput): TraceNode[] {
+  const wanted = new Set(facts);
+  return wanted.size ? surroundingSpans(around).filter(({ fact }) => wanted.has(fact)) : [];
+}
+
+function harmsOf(subject: VerdictInput): Harms {
+  const { around, own, now } = subject;
+  const guards = nodesOf(
+    deduplicatedCalls(own.tries, now).map(({ outer }) => outer.fact),
+    subject,
+  );
+  const harms: Harms = { wrote: [], lost: [], unclear: [], guarded: [] };
+  for (const node of surroundingSpans(around)) {
+    const harm = assessHarm(node, subject);
+    if (harm !== "none") harms[guards.some((guard) => isWithin(node, guard)) ? "guarded" : harm].push(node);
+  }
+  return harms;
+}
+
+/** The attempts at its only write, if the callee states that one committed and just the answer was lost. */
+function lostAnswers(subject: VerdictInput, { wrote, lost, unclear }: Harms): TraceNode[] {
+  const [call, ...more] = callsBeneath(subject.own.tries).filter((attempts) => attempts.some(statedEffect));
+  if (!call || more.length > 0 || subject.around.deliveries.some((delivery) => isBatch(delivery, subject))) return [];
+  const nodesIn = (attempts: typeof call): TraceNode[] =>
+    nodesOf(
+      attempts.map(({ outer }) => outer.fact),
+      subject,
+    );
+  const attempts = nodesIn(call);
+  const alone = [...wrote, ...lost, ...unclear].every((node) => attempts.some((attempt) => isWithin(node, attempt)));
+  return alone && attempts.every(({ fact }) => fact.shape.result !== "ok") ? nodesIn(call.filter(statedEffect)) : [];
+}
+
+function done(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
+  const { around, joined } = subject;
+  const [success] = findSuccesses(subject);
+  if (success?.stated) return found("done", "A try at handling it states that its work was done.");
+  if (success) {
+    const { deliveries } = around;
+    return found(
+      "done",
+      `Try ${deliveries.indexOf(success.delivery) + 1} of ${deliveries.length} at handling it succeeded.`,
+    );
+  }
+  const [committed] = lostAnswers(subject, harms);
+  if (committed) return found("done", `${nameOf(committed)} committed its effect, although its caller saw a failure.`);
+  const doubts = doubtsOf(subject, harms);
+  return doubts.length > 0 && joined?.operation.resolution?.outcome === "completed" && wasChecked(doubts, subject)
+    ? found("done", "An operator checked its uncertain write, and recorded that it took effect.")
+    : undefined;
+}
+
+/** The writes that got no answer, and the deliveries that show neither an end nor a call. */
+const doubtsOf = ({ around, own }: VerdictInput, { lost }: Harms): TraceNode[] => [
+  ...lost,
+  ...around.deliveries
+    .filter(({ span, beneath }) => {
+      const counted = own.tries.find(({ outer }) => outer.fact === span.fact);
+      return beneath.length === 0 && counted?.outcome === "uncertain";
+    })
+    .map(({ span }) => span),
+];
+
+/** An operator's finding covers the writes that the operation showed as uncertain at the time. */
+function wasChecked(doubts: TraceNode[], { joined }: VerdictInput): boolean {
+  const { resolution, attempts = [] } = joined?.operation ?? {};
+  const shown = new Set(attempts.flatMap(({ sides }) => sides.map(({ fact }) => fact)));
+  return doubts.every(({ fact }) => shown.has(fact) && fact.end <= (resolution?.at ?? 0));
+}
+
+function ofUnseen(subject: VerdictInput): ReplayEffect {
+  const { letter, joined, own, around, kind, complete } = subject;
+  if (kind === "timeout") return found("uncertain", "It timed out, and no span shows whether the work went on.");
+  if (!joined) return found("unknown", "No operation in the ledger has its operation id, message id or trace.");
+  if (own.ambiguous) return found("unknown", "Several deliveries in its operation could be this message.");
+  const untouched = around.beside.length === 0 && joined.operation.weight === null && complete.service(null);
+  return wasUndelivered(letter) && untouched && !whyIncomplete(subject)
+    ? found("none", "The broker dropped it undelivered, and no consumer has a span for it.")
+    : found("unknown", "Its operation has no span of this message being handled.");
+}
+
+/** A broker's message is handled by a consumer. A request that failed after sending it is not that consumer. */
+function isSender({ span, beneath }: Delivery, { letter }: VerdictInput): boolean {
+  if (isKind(span, "consumer") || span.fact.shape.statedOutcome === "dead_lettered") return false;
+  const carried = packId(letter.clues.spanId ?? "");
+  return (
+    !["envelope", "csv", "span"].includes(letter.format) &&
+    (!isKind(span, "internal") || [span, ...beneath].some(({ fact }) => fact.spanId === carried))
+  );
+}
+
+function risk(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
+  const { around, own, letter, joined, kind } = subject;
+  const [landed] = harms.wrote;
+  if (landed)
+    return found(
+      "uncertain",
+      `${nameOf(landed)} went through although the message failed, and a replay would repeat it.`,
+    );
+  const doubts = doubtsOf(subject, harms);
+  const ends = around.deliveries.map(({ span }) => span);
+  const ruledOut = joined?.operation.resolution?.outcome === "failed" && wasChecked([...doubts, ...ends], subject);
+  if (doubts[0] && !ruledOut)
+    return found("uncertain", `${nameOf(doubts[0])} timed out or was cut off, and nothing shows how it ended.`);
+  const last = around.deliveries.findLast((delivery) => showsFailure(delivery, subject));
+  if (
+    kind === "timeout" &&
+    !ruledOut &&
+    !(last && failedCalls(last, subject).some((call) => !isKind(call, "internal")))
+  )
+    return found("uncertain", "It timed out, and no span shows what it was waiting for.");
+  const reached =
+    letter.format === "kafka" &&
+    own.others.find(({ outcome, outer }) => isAdmitted(outcome) && !ends.some(({ fact }) => fact === outer.fact));
+  return reached
+    ? found("uncertain", `A replay also reaches ${reached.layer.to}, which has had this record already.`)
+    : undefined;
+}
+
+/** Did an earlier try already take effect, and would another do harm? */
+export function judgeEarlierTries(subject: VerdictInput): ReplayEffect {
+  const { letter, around, deduplicating } = subject;
+  const harms = harmsOf(subject);
+  const finished = done(subject, harms);
+  if (finished) return finished;
+  if (deduplicating)
+    return found("deduplicated", `The configuration says that the consumers of ${letter.origin} deduplicate.`);
+  if (letter.sent && replayedDeliveries(subject).length === 0) {
+    const how = {
+      sending: "is being replayed",
+      sent: "was replayed",
+      doubt: "may have been replayed",
+      copy: "has a copy that was replayed",
+    };
+    return found("uncertain", `It ${how[letter.sent.state]}, and no span shows that delivery yet.`);
+  }
+  if (around.deliveries.length === 0) return ofUnseen(subject);
+  const risky = risk(subject, harms);
+  if (risky) return risky;
+
+  if (around.deliveries.some((delivery) => isSender(delivery, subject)))
+    return found("unknown", "Its operation has no span of this message being handled.");
+  const [unclear] = harms.unclear;
+  if (unclear) return found("unknown", `Nothing shows whether ${nameOf(unclear)} wrote anything.`);
+  const incomplete = whyIncomplete(subject);
+  if (incomplete) return found("unknown", `No span shows an effect, but ${incomplete}.`);
+  const [guarded] = harms.guarded;
+  const tries = plural(timesDelivered(subject), "try", "tries");
+  return guarded
+    ? found("deduplicated", `${nameOf(guarded)} deduplicates, and nothing else was written.`)
+    : found("none", `Nothing was written in ${tries}, and every service that took part reports all its spans.`);
+}
+
+/** Undefined until a span shows the delivery that the replay caused. No earlier success counts. */
+export function findReplayEnd(subject: VerdictInput): ReplayEnd | undefined {
+  const replayed = replayedDeliveries(subject);
+  if (replayed.length === 0) return undefined;
+  const proofs = [
+    ...findSuccesses(subject).map(({ delivery }) => delivery.span),
+    ...lostAnswers(subject, harmsOf(subject)),
+  ];
+  if (proofs.some((node) => replayed.some(({ span }) => isWithin(node, span)))) return "done";
+  return replayed.some((delivery) => showsFailure(delivery, subject)) ? "failed" : "unclear";
+}

@@ -1,0 +1,141 @@
+import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import { isMarked } from "../../ledger/facts/fact";
+import { packId } from "../../spans/unpacker";
+import { classifyError } from "./cause-kind";
+import type { ObservedDeadLetter } from "./input";
+import type { SpanDetails } from "./span-details";
+import { isAtomic, isCommit, onlyReads } from "./statement";
+import { surroundingSpans } from "./surroundings";
+import { childNodes, isKind, isWithin } from "./trace-index";
+
+/**
+ * What one span may have done that a replay would repeat. `wrote`: it may write, and it went through.
+ * `lost`: it may write, and got no answer. `unclear`: nothing shows that it wrote nothing.
+ */
+export type Harm = "none" | "wrote" | "lost" | "unclear";
+
+const READ_METHODS = ["GET", "HEAD", "OPTIONS"];
+const CONNECTING =
+  /^(?:[\w-]+[.:])*(?:connect|getConnection|lookup)$|^(?:DNS lookup|TLS client handshake|socket connect)\b/i;
+const CALL_KEY = /^(?:db|rpc|http|url|messaging|jdbc|sql|aws|peer|server|net\.peer|gen_ai|faas\.invoked)[._]/;
+/** A web framework's spans of its middleware, handlers and answers describe the request that it serves. */
+const FRAMEWORK_KEY = /^(?:http\.route|(?:express|koa|fastify|hapi|nestjs|asgi\.event)\.type)$/;
+const CALL_WORD =
+  /(?:^|[^a-z])(?:insert|update|upsert|delete|remove|save|store|persist|merge|flush|write|put|post|patch|create|add|set|commit|exec|execute|query|sql|db|rpc|grpc|http|call|invoke|send|publish|enqueue|emit|notify|upload|submit|charge|pay|payment|capture|refund|transfer|debit|credit|reserve|book|ship|cancel)(?:$|[^a-z])/i;
+/** The callee answers with these before it does any of the work. */
+const DECLINED =
+  /^(?:INVALID_ARGUMENT|NOT_FOUND|ALREADY_EXISTS|PERMISSION_DENIED|FAILED_PRECONDITION|OUT_OF_RANGE|UNIMPLEMENTED|UNAUTHENTICATED)$/;
+const NEVER_SENT = /connection refused|ECONNREFUSED|actively refused|connect timed out|UnknownHostException/i;
+
+/** A send that passes on the message itself, to be tried again or to be kept as this dead letter. */
+export function passesOn(node: TraceNode, { letter, around: { deliveries } }: ObservedDeadLetter): boolean {
+  const { kind, forwards, destination } = node.fact.shape;
+  if (kind !== "producer") return false;
+  if (forwards === "deadLetter" || deliveries.some(({ span }) => isWithin(span, node))) return true;
+  const toSource =
+    destination === letter.origin || deliveries.some(({ span }) => span.fact.shape.destination === destination);
+  // A send to another queue's retry topic, or to its own queue, is new work.
+  if (forwards === "retry" || toSource) return forwards === "retry" && toSource;
+  if (destination === letter.queue && !letter.queueGuessed) return true;
+  return letter.origin !== null && node.fact.spanId === packId(letter.clues.spanId ?? "");
+}
+
+function settles({ fact: { shape } }: TraceNode, details: SpanDetails | undefined): boolean {
+  const { acknowledges, settlesIn } = details?.meaning ?? {};
+  const chore = shape.role === "chore" && shape.kind === "client" && shape.attemptKind !== "reconnect";
+  return chore || shape.failsDelivery || (shape.kind !== "consumer" && Boolean(acknowledges ?? settlesIn));
+}
+
+/** The call with which a settlement, or a send that passes the message on, reaches its own broker. */
+function reachesBroker({ parent, fact }: TraceNode, own: SpanDetails, subject: ObservedDeadLetter): boolean {
+  const outer = parent && subject.details.get(parent.fact);
+  if (!parent || !outer || !(settles(parent, outer) || passesOn(parent, subject))) return false;
+  if (fact.shape.kind !== "client" && fact.shape.kind !== "producer") return false;
+  return own.database === null
+    ? own.address !== null && own.address === outer.address
+    : own.database === outer.meaning.settlesIn;
+}
+
+/** What a consumer tells its broker about the message, as against the work that the message asks for. */
+export function endsDelivery(node: TraceNode, subject: ObservedDeadLetter): boolean {
+  const details = subject.details.get(node.fact);
+  return settles(node, details) || passesOn(node, subject) || (!!details && reachesBroker(node, details, subject));
+}
+
+/** An INTERNAL span may be the only record of a call. */
+function looksLikeCall(node: TraceNode, { attributeKeys, method, statement }: SpanDetails): boolean {
+  const { shape } = node.fact;
+  const children = childNodes(node);
+  if (statement !== undefined) return true;
+  if (attributeKeys.some((key) => FRAMEWORK_KEY.test(key)) || children.some((child) => !isKind(child, "internal")))
+    return false;
+  if (shape.callee !== null || shape.rpc || method !== null) return true;
+  if (children.length > 0) return false;
+  if (isMarked(node.fact)) return true;
+  return (
+    attributeKeys.some((key) => CALL_KEY.test(key)) || CALL_WORD.test(shape.name.replace(/([a-z])([A-Z])/g, "$1 $2"))
+  );
+}
+
+export function reads({ fact: { shape } }: TraceNode, { method, database, statement }: SpanDetails): boolean {
+  if (shape.kind === "producer") return false;
+  if (method !== null) return READ_METHODS.includes(method);
+  if (statement === undefined && !shape.rpc && CONNECTING.test(shape.name)) return true;
+  return onlyReads(database, shape.name, statement);
+}
+
+/** A commit adds nothing to the statements before it, which are judged themselves, provided that they have spans. */
+const commitsWhatIsSeen = (
+  { fact }: TraceNode,
+  { statement }: SpanDetails,
+  { around, details }: ObservedDeadLetter,
+): boolean =>
+  isCommit(fact.shape.name, statement) &&
+  surroundingSpans(around).some((other) => {
+    const seen = details.get(other.fact)?.statement;
+    return other.fact.shape.service === fact.shape.service && /^\s*select\b/i.test(seen ?? "");
+  });
+
+/** A failure leaves nothing written only if it came before the work, or the work has spans of its own. */
+function ofFailure(
+  node: TraceNode,
+  { status, database, statement, error }: SpanDetails,
+  { details }: ObservedDeadLetter,
+): Harm {
+  const { result, kind, name, error: code } = node.fact.shape;
+  const inner = childNodes(node).filter((child) => isKind(child, "server", "client"));
+  if (result === "unsent" || result === "refused" || status === 429 || status === 503) return "none";
+  if (kind === "server") return result === "failed" || (result === "gateway" && inner.length > 0) ? "none" : "lost";
+  const isSend = (child: TraceNode): boolean => {
+    const own = details.get(child.fact);
+    return result !== "gaveUp" && own !== undefined && !reads(child, own);
+  };
+  if (inner.some((child) => isKind(child, "server") || isSend(child))) return "none";
+  const ending = classifyError(error);
+  if (result === "gaveUp" || result === "gateway" || ending === "timeout" || status === 502) return "lost";
+  if (status !== undefined)
+    return status >= 400 && status < 500 && status !== 408 && status !== 499 ? "none" : "unclear";
+  if (DECLINED.test(code ?? "") || NEVER_SENT.test(error)) return "none";
+  const undone = (ending === "transient" || ending === "permanent") && !/batch|bulk/i.test(error);
+  return database !== null && undone && isAtomic(name, statement) ? "none" : "unclear";
+}
+
+/** By the span's own account. A rule that gives it another outcome, or has it ignored, does not undo what it did. */
+export function assessHarm(node: TraceNode, subject: ObservedDeadLetter): Harm {
+  const { shape } = node.fact;
+  const details = subject.details.get(node.fact);
+  if (shape.effect === "committed" || shape.statedOutcome === "completed") return "wrote";
+  if (shape.kind === "consumer") return "none";
+  if (!details) return "unclear";
+  if (endsDelivery(node, subject)) return "none";
+  if (shape.kind === "internal" && !looksLikeCall(node, details)) return "none";
+  if (reads(node, details) || commitsWhatIsSeen(node, details, subject)) return "none";
+
+  const stated = shape.attemptOutcome;
+  if (stated === "succeeded" || stated === "abandoned") return "wrote";
+  if (stated === "uncertain") return "lost";
+  if (shape.hiddenRetries > 0 && shape.result !== "ok") return "unclear";
+  if (stated === "unsent" || stated === "rejected" || stated === "expired") return "none";
+  if (shape.result !== "ok" || (details.status ?? 0) >= 400) return ofFailure(node, details, subject);
+  return shape.kind === "internal" ? "unclear" : "wrote";
+}

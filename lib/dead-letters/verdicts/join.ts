@@ -1,0 +1,124 @@
+import { groupBy } from "../../collections";
+import { assemble } from "../../ledger/assembly/assemble";
+import type { Trace } from "../../ledger/assembly/link-messages";
+import type { Operation } from "../../ledger/rules/operation";
+import {
+  type LedgerContext,
+  loadOperationTraces,
+  operationsWithHashes,
+  recountFromTraces,
+  tracesWithIds,
+} from "../../queries/operations/find";
+import { packId } from "../../spans/unpacker";
+import type { DescribedMessage, Sent } from "../../store/dead-letters/store";
+import { aliasHash, operationHash } from "../../store/id-index/hashes";
+import { indexOperationSpans, namesQueue } from "./own-step";
+
+export type Joinable = DescribedMessage & { sent?: Sent | null };
+
+export interface Joined {
+  operation: Operation;
+  by: "operation id" | "traceparent" | "message id";
+  /** A replay that got a new message id is an operation of its own, unless it is tagged. */
+  replayed: Operation | undefined;
+  /** The whole traces of both, with the spans that belong to other operations or to none. */
+  traces: Trace[];
+  /** Retention has taken the earlier spans of the operation out of it. */
+  isShortened: boolean;
+}
+
+/** Shorter ids, such as a job's number or an offset, are used again on every queue. */
+const UNIQUE_ID_LENGTH = 16;
+
+const sole = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+
+/** For each trace, and for each span in it, the keys of the operations that it belongs to. */
+async function keysByTrace({ store }: LedgerContext, traceIds: string[]): Promise<Map<string, Operation["key"][]>> {
+  const keys = new Map<string, Operation["key"][]>();
+  const note = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
+  for (const trace of await tracesWithIds(store, traceIds)) {
+    for (const { key, members } of assemble(trace).shares) {
+      note(trace.traceId, key);
+      for (const { fact } of members) {
+        note(trace.traceId + fact.spanId, key);
+        // The span that sent it may not have been exported.
+        if (fact.shape.kind === "consumer") note(`${trace.traceId}${fact.parentId} child`, key);
+      }
+    }
+  }
+  return keys;
+}
+
+/** Finds each dead letter's operation. Where several could be it, none is. */
+export async function joinToOperations(
+  ledger: LedgerContext,
+  letters: Joinable[],
+  now: number,
+): Promise<(Joined | undefined)[]> {
+  const traced = await keysByTrace(ledger, [...new Set(letters.flatMap(({ clues }) => clues.traceId ?? []))]);
+  const tracedKeys = ({ clues: { traceId = "", spanId } }: Joinable): Operation["key"][] => {
+    if (!traced.has(traceId)) return [];
+    const span = traceId + packId(spanId ?? "");
+    return traced.get(`${span} child`) ?? traced.get(span) ?? traced.get(traceId) ?? [];
+  };
+  const hashes = new Set<number>();
+  for (const letter of letters) {
+    const { clues, messageId, sent } = letter;
+    for (const key of tracedKeys(letter)) hashes.add(operationHash(key));
+    for (const id of [clues.operationId, messageId, sent?.as]) if (id) hashes.add(operationHash({ scope: null, id }));
+    for (const id of [messageId, sent?.as]) if (id) hashes.add(aliasHash(id));
+  }
+  const filed = await operationsWithHashes(ledger.store, [...hashes]);
+  const records = filed.map(({ record }) => record);
+  const traces = await loadOperationTraces(ledger, records);
+  const operations = recountFromTraces(traces, ledger, records, now).flatMap((operation) => operation ?? []);
+
+  if (operations.length === 0) return [];
+  const tracesByKey = new Map(
+    records.map(({ key, traces: own }) => [key.text, own.flatMap((reference) => traces.get(reference) ?? [])]),
+  );
+  const tracesOf = ({ key }: Operation): Trace[] => tracesByKey.get(key.text) as Trace[];
+  const shortened = new Set(records.flatMap(({ key, sealed }) => (sealed?.excluded.length ? key.text : [])));
+  const byKey = new Map(operations.map((operation) => [operation.key.text, operation]));
+  const byId = groupBy(operations, ({ key }) => key.id);
+  const byMessage = groupBy(
+    operations.flatMap((operation) =>
+      Array.from(indexOperationSpans(operation).byMessage, ([id, own]) => ({ id, own, operation })),
+    ),
+    ({ id }) => id,
+  );
+  const carrying = (id: string | null | undefined, { origin, queue }: Joinable): Operation[] =>
+    (byMessage.get(id ?? "") ?? [])
+      .filter(
+        ({ own }) => (id as string).length >= UNIQUE_ID_LENGTH || own.some((each) => namesQueue(each, origin ?? queue)),
+      )
+      .map(({ operation }) => operation);
+
+  return letters.map((letter) => {
+    const { operationId, scope } = letter.clues;
+    const ways: [Joined["by"], Operation[]][] = [
+      [
+        "operation id",
+        (byId.get(operationId ?? "") ?? []).filter(
+          ({ key }) => (scope ?? key.scope) === key.scope && (key.identity === "explicit" || letter.format === "span"),
+        ),
+      ],
+      ["message id", carrying(letter.messageId, letter)],
+      ["traceparent", [...new Set(tracedKeys(letter).flatMap(({ text }) => byKey.get(text) ?? []))]],
+    ];
+    const [by, found = []] = ways.find(([, each]) => each.length > 0) ?? [];
+    // The other clues may tell apart what the best one cannot, such as one id in two environments.
+    const operation = sole(
+      ways.reduce(
+        (left, [, each]) => (left.length > 1 && each.length ? left.filter((one) => each.includes(one)) : left),
+        found,
+      ),
+    );
+    if (!by || !operation) return undefined;
+    const replayed = sole(carrying(letter.sent?.as, letter));
+    const joined = { operation, by, isShortened: shortened.has(operation.key.text) };
+    return replayed && replayed !== operation
+      ? { ...joined, replayed, traces: [...new Set([operation, replayed].flatMap(tracesOf))] }
+      : { ...joined, replayed: undefined, traces: tracesOf(operation) };
+  });
+}

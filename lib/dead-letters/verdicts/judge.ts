@@ -1,0 +1,92 @@
+import type { Attempt } from "../../ledger/rules/attempts";
+import { stated } from "../../ledger/rules/attempts";
+import { isConsumer } from "../../ledger/rules/entries";
+import type { Cause, DeadLetter, DeadLetterWriter } from "../../store/dead-letters/store";
+import type { AppContext } from "../context";
+import { describeCause, hashCause, OTHER_CAUSES } from "../ingest/cause";
+import { completenessSince } from "./completeness";
+import { classifyDeath } from "./death-kind";
+import { findReplayEnd, type ReplayEnd } from "./effect";
+import type { VerdictInput } from "./input";
+import { type Joinable, joinToOperations } from "./join";
+import { findOwnStep, type OwnStep } from "./own-step";
+import { loadSpanDetails } from "./span-details";
+import { findSurroundings, NO_SURROUNDINGS, surroundingSpans } from "./surroundings";
+import { type Assessment, assess } from "./verdict";
+
+/** Beyond this many, reasons are varying in a way that was not normalised, and new ones share one cause. */
+const MOST_CAUSES = 10_000;
+const UNSEEN: OwnStep = { tries: [], ambiguous: false, others: [] };
+
+export interface Judgement extends Assessment, Pick<VerdictInput, "joined" | "own" | "around" | "cause" | "kind"> {
+  replayEnd: ReplayEnd | undefined;
+}
+
+/** The innermost error of the last try that failed. */
+function errorOf({ tries }: OwnStep): string | null {
+  const failed = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
+  let error: string | undefined;
+  for (
+    let attempt = tries.findLast(failed);
+    attempt;
+    attempt = attempt.children.findLast((child) => failed(child) && !isConsumer(child))
+  )
+    error = stated(attempt, ({ shape }) => shape.error) ?? error;
+  return error ?? null;
+}
+
+async function causesOf({ store: { deadLetters } }: AppContext, texts: string[]): Promise<Map<string, Cause>> {
+  const ids = new Map([...new Set([...texts, OTHER_CAUSES])].map((text) => [text, hashCause(text)]));
+  const known = await deadLetters.causes([...ids.values()]);
+  let room = MOST_CAUSES - (await deadLetters.causeCount());
+  const causeFor = (text: string, id: number): Cause => known.get(id) ?? { id, text, fixed: null };
+  const other = causeFor(OTHER_CAUSES, hashCause(OTHER_CAUSES));
+  return new Map(Array.from(ids, ([text, id]) => [text, known.has(id) || room-- > 0 ? causeFor(text, id) : other]));
+}
+
+/** Judges dead letters by what the ledger knows now. Nothing is written. */
+export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now: number): Promise<Judgement[]> {
+  if (letters.length === 0) return [];
+  const joins = await joinToOperations(app, letters, now);
+  const found = letters.map((letter, at) => {
+    const joined = joins[at];
+    const own = joined ? findOwnStep(joined, letter) : UNSEEN;
+    const around = joined ? findSurroundings(joined, own, letter) : NO_SURROUNDINGS;
+    return { letter, joined, own, around, text: describeCause(letter, errorOf(own)) };
+  });
+  const causes = await causesOf(
+    app,
+    found.map(({ text }) => text),
+  );
+  const details = await loadSpanDetails(
+    app,
+    new Set(found.flatMap(({ around }) => surroundingSpans(around).map(({ fact }) => fact))),
+  );
+  const since = joins.reduce((first, joined) => Math.min(first, (joined?.operation.startedAt ?? Infinity) / 1000), now);
+  const complete = await completenessSince(app, since, now);
+  return found.map(({ letter, joined, own, around, text }) => {
+    const cause = causes.get(text) as Cause;
+    const deduplicating = app.config.deadLetters.deduplicating.includes(letter.origin ?? "");
+    const kind = classifyDeath({ letter, around, details });
+    const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, now };
+    const { verdict, defect, intent, effect } = assess(subject);
+    return { verdict, defect, intent, effect, joined, own, around, cause, kind, replayEnd: findReplayEnd(subject) };
+  });
+}
+
+/** What is stored of a judgement. */
+export const toStoredJudgement = ({
+  verdict,
+  cause,
+  joined,
+}: Judgement): Pick<DeadLetter, "verdict" | "cause" | "operation"> => ({
+  verdict,
+  cause: cause.id,
+  operation: joined?.operation.key ?? null,
+});
+
+export async function putNewCauses(writer: DeadLetterWriter, judgements: Judgement[]): Promise<void> {
+  const causes = new Map(judgements.map(({ cause }) => [cause.id, cause]));
+  for (const id of (await writer.causes([...causes.keys()])).keys()) causes.delete(id);
+  await writer.putCauses([...causes.values()]);
+}

@@ -1,0 +1,128 @@
+import { groupBy } from "../../collections";
+import type { Shape } from "../../ledger/facts/shape";
+import { type Attempt, earlierAttempt } from "../../ledger/rules/attempts";
+import { isConsumer, isProducer } from "../../ledger/rules/entries";
+import type { Operation } from "../../ledger/rules/operation";
+import { packId } from "../../spans/unpacker";
+import { isOfReplay } from "../replay/baseline";
+import type { Joinable, Joined } from "./join";
+
+/** The tries at handling one message, as against the rest of its operation. */
+export interface OwnStep {
+  /** Earliest first. Empty if none was seen, or if it cannot be told which were its own. */
+  tries: Attempt[];
+  ambiguous: boolean;
+  /** Other consumers of the same message. */
+  others: Attempt[];
+}
+
+interface OperationSpanIndex {
+  deliveries: Attempt[];
+  /** Its sends and deliveries. */
+  byMessage: Map<string, Attempt[]>;
+  /** Deliveries, by the span whose context a message would carry: the one that sent it, or that passed it on. */
+  bySender: Map<string, Attempt[]>;
+}
+
+const indexes = new WeakMap<Operation, OperationSpanIndex>();
+const messageIdOf = ({ sides }: Attempt): string | undefined => sides.find(({ messageId }) => messageId)?.messageId;
+
+function sendersOf({ outer: { fact }, children }: Attempt): string[] {
+  const forwarded = children
+    .filter(({ caller }) => caller?.fact.shape.forwards)
+    .map(({ caller }) => caller?.fact.spanId);
+  return [fact.parentId, fact.spanId, ...(fact.tags.links ?? []).map(({ spanId }) => spanId), ...forwarded] as string[];
+}
+
+/** Worked out once, as one operation can have thousands of dead letters. */
+export function indexOperationSpans(operation: Operation): OperationSpanIndex {
+  const known = indexes.get(operation);
+  if (known) return known;
+  const deliveries = operation.attempts.filter(isConsumer);
+  const keyed = (attempts: Attempt[], keysOf: (attempt: Attempt) => string[]): Map<string, Attempt[]> => {
+    const map = new Map<string, Attempt[]>();
+    for (const attempt of attempts)
+      for (const key of keysOf(attempt)) if (key) map.get(key)?.push(attempt) ?? map.set(key, [attempt]);
+    return map;
+  };
+  const messaging = operation.attempts.filter((attempt) => isConsumer(attempt) || isProducer(attempt));
+  const index = {
+    deliveries,
+    byMessage: keyed(messaging, (attempt) => [messageIdOf(attempt) ?? ""]),
+    bySender: keyed(deliveries, sendersOf),
+  };
+  indexes.set(operation, index);
+  return index;
+}
+
+/** Some libraries give the exchange as the destination, and the queue only in the span's name. */
+export const shapeNamesQueue = ({ destination, requestName }: Shape, queue: string): boolean =>
+  [destination, destination?.split(/[:/]/).at(-1), ...requestName.split(" ")].includes(queue);
+
+export const namesQueue = ({ outer, caller }: Attempt, queue: string): boolean =>
+  shapeNamesQueue((caller ?? outer).fact.shape, queue);
+
+const succeeded = ({ outcome }: Attempt): boolean => outcome === "succeeded";
+const consumerOf = ({ outer: { fact } }: Attempt): string => `${fact.shape.service} ${fact.shape.group}`;
+
+/** Its deliveries to any consumer, and whether something in the message shows that they are its own. */
+function deliveriesOf(operation: Operation, letter: Joinable): [Attempt[], proven: boolean] {
+  const { deliveries, byMessage, bySender } = indexOperationSpans(operation);
+  const ids = [letter.messageId, letter.sent?.as].flatMap((id) => id ?? []);
+  const named = ids.flatMap((id) => byMessage.get(id) ?? []);
+  const mayBe = (attempt: Attempt): boolean => ids.length === 0 || messageIdOf(attempt) === undefined;
+  const sent = bySender.get(packId(letter.clues.spanId ?? "")) ?? [];
+  const proven = new Set([
+    ...named.flatMap((attempt) =>
+      isConsumer(attempt) ? attempt : attempt.children.filter((child) => isConsumer(child) && mayBe(child)),
+    ),
+    // One span can send many messages. But if it sent just one, that is this one, whatever id an export gives it.
+    ...(named.length === 0 && new Set(sent.map(messageIdOf)).size === 1 ? sent : sent.filter(mayBe)),
+  ]);
+  if (proven.size > 0 || named.length > 0) return [[...proven], true];
+  // An application's own envelope or table may number its messages in its own way.
+  return [deliveries.filter((attempt) => mayBe(attempt) || ["envelope", "csv"].includes(letter.format)), false];
+}
+
+/** A message that was published again is the same intent. Another that the same loop published is not. */
+function withRepeats(tries: Attempt[]): Attempt[] {
+  const publishing = new Set(tries.map(({ parent }) => parent?.step));
+  const steps = new Set(tries.map(({ step }) => step));
+  const repeats = [...steps].flatMap(({ attempts }) =>
+    attempts.filter(({ parent }) => !parent || !isProducer(parent) || publishing.has(parent.step)),
+  );
+  return [...new Set([...tries, ...repeats])];
+}
+
+/** With no queue in sight, it is the work that said it gave up, or else entries that never succeeded. */
+function withoutDeliveries({ attempts, entries }: Operation): Attempt[] {
+  const gaveUp = attempts.filter(({ sides }) => sides.some(({ fact }) => fact.shape.statedOutcome === "dead_lettered"));
+  if (gaveUp.length) return [...new Set(gaveUp.map(({ step }) => step))].flatMap((step) => step.attempts);
+  return entries.some(succeeded) ? [] : entries;
+}
+
+function ownStepIn(operation: Operation, letter: Joinable): OwnStep {
+  if (indexOperationSpans(operation).deliveries.length === 0)
+    return { tries: withoutDeliveries(operation), ambiguous: false, others: [] };
+  const { origin, group } = letter;
+  const [all, proven] = deliveriesOf(operation, letter);
+  const inGroup = all.filter(({ outer }) => group === null || (outer.fact.shape.group ?? group) === group);
+  const named = origin === null ? inGroup : inGroup.filter((attempt) => namesQueue(attempt, origin));
+  // A message that reached several queues may have died on this one before any consumer saw it.
+  const unnamed = [...groupBy(proven && letter.brokerReason !== "expired" ? inGroup : [], consumerOf).values()];
+  const candidates = named.length
+    ? [...groupBy(named, consumerOf).values()]
+    : unnamed.filter((own) => !own.some((each) => succeeded(each) && !isOfReplay(each.outer.fact, letter.sent)));
+  // Of several consumers, only one that failed can have dead-lettered it.
+  const failing = candidates.length > 1 ? candidates.filter((own) => !own.every(succeeded)) : candidates;
+  const [own = []] = failing;
+  const ambiguous = failing.length > 1 || (!proven && new Set(own.map(({ step }) => step)).size > 1);
+  const tries = ambiguous ? [] : withRepeats(own);
+  return { tries, ambiguous, others: proven ? all.filter((attempt) => !tries.includes(attempt)) : [] };
+}
+
+export function findOwnStep({ operation, replayed }: Joined, letter: Joinable): OwnStep {
+  const own = ownStepIn(operation, letter);
+  const later = replayed ? ownStepIn(replayed, letter).tries : [];
+  return { ...own, tries: [...own.tries, ...later].sort(earlierAttempt) };
+}

@@ -1,0 +1,61 @@
+import { AttributeReader } from "../../ledger/facts/attribute-reader";
+import type { Fact } from "../../ledger/facts/fact";
+import { type InterpretedSpan, interpretSpan } from "../../ledger/facts/meaning";
+import { Vocabulary } from "../../ledger/facts/vocabulary";
+import type { LedgerContext } from "../../queries/operations/find";
+import { loadSpans } from "../../queries/operations/spans";
+import { type Span, toScalar } from "../../spans/span";
+
+/** What a stored span says that the ledger's fact of it leaves out. */
+export interface SpanDetails {
+  scope: string;
+  meaning: InterpretedSpan;
+  attributeKeys: string[];
+  method: string | null;
+  status: number | undefined;
+  address: string | null;
+  database: string | null;
+  statement: string | undefined;
+  /** How many messages it covers, if it says. */
+  messages: number | undefined;
+  /** Its error's type and message, with a line for each error that caused it. Empty if it names none. */
+  error: string;
+  /** It records an exception, as a handler that catches one may do without setting a status. */
+  threw: boolean;
+}
+
+function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
+  const reading = new AttributeReader(span, vocabulary);
+  const textAt = (key: string): string | undefined => toScalar(span.attributes[key])?.toString();
+  // Micrometer has keys of its own for HTTP, which mean something else on any other span.
+  const micrometer = (key: string): string | undefined => textAt("uri") && textAt("outcome") && textAt(key);
+  const type = reading.withEvents("exception.type").at(-1) ?? shape.error;
+  const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
+  const address = reading.text("server.address");
+  const stack = span.events.map(({ attributes }) => toScalar(attributes["exception.stacktrace"])).findLast(Boolean);
+  const causes = String(stack ?? "").match(/^Caused by: .*/gm) ?? [];
+  return {
+    scope: span.scope.name,
+    meaning: interpretSpan(reading),
+    attributeKeys: Object.keys(span.attributes),
+    method: shape.method ?? micrometer("method")?.toUpperCase() ?? null,
+    status: reading.number("http.response.status_code") ?? (Number(micrometer("status")) || undefined),
+    address: address && `${address}:${reading.text("server.port")}`,
+    database: reading.text("db.system.name"),
+    statement: [...vocabulary.keysOf("db.query.text"), "jdbc.query[0]"].map(textAt).find(Boolean),
+    messages: reading.number("messaging.batch.message_count"),
+    threw: span.events.some(({ name }) => name === "exception"),
+    error: [[type === "error" ? "" : type, message].filter(Boolean).join(": "), ...causes].join("\n"),
+  };
+}
+
+/** A fact whose span can no longer be read has none. */
+export async function loadSpanDetails(
+  { store, rules }: LedgerContext,
+  facts: Set<Fact>,
+): Promise<Map<Fact, SpanDetails>> {
+  if (facts.size === 0) return new Map();
+  const vocabulary = new Vocabulary(rules.mapping);
+  const spans = await loadSpans(store, [...facts]);
+  return new Map(Array.from(spans, ([fact, span]) => [fact, detailsIn(span, fact, vocabulary)]));
+}

@@ -1,0 +1,151 @@
+import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import { earlier, type Fact } from "../../ledger/facts/fact";
+import { EXPORT_DELAY_MS } from "../../queries/core/horizons";
+import { packId } from "../../spans/unpacker";
+import type { Joinable, Joined } from "./join";
+import { type OwnStep, shapeNamesQueue } from "./own-step";
+import { deliveryKeys, indexTraces, isHost, isKind, isWithin, readMessageIds, type TraceIndex } from "./trace-index";
+
+export interface Delivery {
+  span: TraceNode;
+  /** Every span beneath it, down to the message's next delivery. */
+  beneath: TraceNode[];
+}
+
+/** All the spans that could show what handling one message did. They come from whole traces, not from what was counted. */
+export interface Surroundings {
+  /** Earliest first. Two instrumentations of one consumer give two for each time that the message came. */
+  deliveries: Delivery[];
+  /** Spans that are beneath none of these, but that its handler may have made. */
+  beside: TraceNode[];
+  /** There were too many deliveries or spans to examine them all. */
+  cut: boolean;
+}
+
+const MOST_SPANS = 5000;
+/** A message that is handed back at once can be delivered without end. Its latest deliveries are examined. */
+const MOST_DELIVERIES = 200;
+export const NO_SURROUNDINGS: Surroundings = { deliveries: [], beside: [], cut: false };
+
+const serviceOf = ({ fact }: TraceNode): string => fact.shape.service;
+const differ = (a: string | null, b: string | null): boolean => a !== null && b !== null && a !== b;
+const sameQueue = (a: Fact, b: Fact): boolean => a.shape.service === b.shape.service && a.request === b.request;
+
+function ancestorsOf(node: TraceNode): TraceNode[] {
+  const ancestors: TraceNode[] = [];
+  for (let above = node.parent; above; above = above.parent) ancestors.push(above);
+  return ancestors;
+}
+
+/** The CONSUMER spans that share an id or a sender with the message, and do not name another message. */
+function relativesOf(index: TraceIndex, tries: TraceNode[], { messageId, sent, clues }: Joinable): Set<TraceNode> {
+  // A batch has the marks of other messages too.
+  const single = tries.filter(({ fact }) => (fact.tags.links?.length ?? 0) <= 1).map(({ fact }) => fact);
+  const ids = new Set([messageId ?? [], sent?.as ?? [], ...single.map(readMessageIds)].flat());
+  const marks = new Set([...ids, packId(clues.spanId ?? ""), ...single.flatMap(deliveryKeys)]);
+  const mayBeIt = ({ fact }: TraceNode): boolean => {
+    const named = readMessageIds(fact);
+    return named.length === 0 || ids.size === 0 || named.some((id) => ids.has(id));
+  };
+  return new Set([...marks].flatMap((mark) => index.consumers.get(mark)?.filter(mayBeIt) ?? []));
+}
+
+/** Whether a relative is a delivery from the queue on which the message died, is from another, or could be either. */
+function placeOf({ fact }: TraceNode, tries: TraceNode[], { origin, group }: Joinable): "own" | "other" | "unsure" {
+  const { shape } = fact;
+  const peers = tries.filter((node) => serviceOf(node) === shape.service).map((node) => node.fact);
+  if (differ(shape.group, group ?? tries[0]?.fact.shape.group ?? null)) return "other";
+  // A poll only fetches the message, and the deliveries that follow it have spans of their own.
+  const polls = shape.role !== "work" && !peers.some((peer) => sameQueue(peer, fact));
+  if (origin !== null && shapeNamesQueue(shape, origin)) return polls ? "unsure" : "own";
+  if (tries.length === 0) return "unsure";
+  if (peers.length === 0) return "other";
+  if (polls) return "unsure";
+  // The span that names the queue may only buffer the message, while a framework's span covers the handler.
+  if (peers.some((peer) => sameQueue(peer, fact)) || peers.every((peer) => peer.shape.result === "ok")) return "own";
+  return shape.result === "ok" && peers.every((peer) => differ(peer.shape.destination, shape.destination))
+    ? "other"
+    : "unsure";
+}
+
+/** Spans around a delivery, up to the one that sent its message. A handler that lacks its context has one of theirs. */
+function neighboursOf(index: TraceIndex, delivery: TraceNode, firstStart: number): TraceNode[] {
+  const above = ancestorsOf(delivery).filter(isHost);
+  const sender = above.findIndex((node) => isKind(node, "producer"));
+  const linked = (delivery.fact.tags.links ?? []).flatMap(({ spanId }) => index.producers.get(spanId) ?? []);
+  return [...(sender < 0 ? above : above.slice(0, sender + 1)), ...linked].flatMap((host) =>
+    (index.hosted.get(host) ?? []).filter(({ fact }) => {
+      if (fact.shape.service !== serviceOf(delivery)) return false;
+      if (!isKind(host, "producer")) return isKind(host, "consumer") || fact.end >= firstStart;
+      // What a send did while it lasted is how the message reached the broker.
+      return serviceOf(host) !== fact.shape.service || fact.start > Math.min(host.fact.end, firstStart);
+    }),
+  );
+}
+
+/** A span whose parent is missing may be all that is left of a delivery, as a process that dies does not end its spans. */
+function looseAround(index: TraceIndex, own: TraceNode[], { clues }: Joinable): TraceNode[] {
+  const senders = [
+    ...own.flatMap((node) => ancestorsOf(node).find((above) => isKind(above, "producer")) ?? []),
+    ...[packId(clues.spanId ?? ""), ...own.flatMap(({ fact }) => deliveryKeys(fact))].flatMap(
+      (mark) => index.producers.get(mark) ?? [],
+    ),
+  ].filter((sender) => !own.some((node) => isWithin(sender, node)));
+  const anchors = [...own, ...senders];
+  const sentAt = senders.length ? Math.min(...senders.map(({ fact }) => fact.start)) : 0;
+  const from = Math.min(...own.map(({ fact }) => fact.start));
+  const until = Math.max(...own.map(({ fact }) => fact.end)) + EXPORT_DELAY_MS * 1000;
+  const [services, traces] = [new Set(own.map(serviceOf)), new Set(anchors.map(({ fact }) => fact.traceId))];
+  return index.loose.filter((node) => {
+    const { traceId, start, end } = node.fact;
+    // Another service's clock cannot show that its span came before the message was sent.
+    const before = end < sentAt && senders.some((sender) => serviceOf(sender) === serviceOf(node));
+    if (before || anchors.some((anchor) => isWithin(anchor, node))) return false;
+    if (node.orphan && traces.has(traceId)) return true;
+    return (
+      services.has(serviceOf(node)) && (node.parent !== undefined || node.orphan || (end >= from && start <= until))
+    );
+  });
+}
+
+export function findSurroundings({ traces }: Joined, { tries: counted }: OwnStep, letter: Joinable): Surroundings {
+  const index = indexTraces(traces);
+  const tries = counted.slice(-MOST_DELIVERIES).flatMap(({ outer }) => index.nodes.get(outer.fact) ?? []);
+  const own = new Set(tries);
+  const unsure: TraceNode[] = [];
+  for (const relative of relativesOf(index, tries, letter)) {
+    const place = own.has(relative) ? "own" : placeOf(relative, tries, letter);
+    if (place === "own" && tries.length > 0) own.add(relative);
+    else if (place !== "other") unsure.push(relative);
+  }
+  // A handler that retries by publishing the message again gives it a new id, and is the parent of the next delivery.
+  for (const node of tries)
+    for (const above of ancestorsOf(node))
+      if (isKind(above, "consumer") && sameQueue(above.fact, node.fact)) own.add(above);
+
+  const spans = [...own].sort((a, b) => earlier(a.fact, b.fact)).slice(-MOST_DELIVERIES);
+  const seen = new Set(spans);
+  const gather = (tops: TraceNode[], stops: (node: TraceNode) => boolean): TraceNode[] => {
+    const found = tops.filter((node) => !seen.has(node) && seen.add(node));
+    for (const node of found)
+      for (let child = node.child; child && seen.size <= MOST_SPANS; child = child.next)
+        if (!stops(child) && !seen.has(child) && seen.add(child)) found.push(child);
+    return found;
+  };
+  const deliveries = spans.map((span) => {
+    seen.delete(span);
+    return { span, beneath: gather([span], () => false).slice(1) };
+  });
+  const near = spans.flatMap((span) => neighboursOf(index, span, (spans[0] as TraceNode).fact.start));
+  const apart = [...new Set([...near, ...looseAround(index, spans, letter)])].filter(
+    (node) => !spans.some((span) => isWithin(span, node)),
+  );
+  // Other messages' deliveries stand beneath a poll or a worker's loop too, and their calls are their own.
+  const beside = gather([...unsure, ...apart], (node) => isKind(node, "consumer"));
+  return { deliveries, beside, cut: seen.size > MOST_SPANS || Math.max(own.size, counted.length) > MOST_DELIVERIES };
+}
+
+export const surroundingSpans = ({ deliveries, beside }: Surroundings): TraceNode[] => [
+  ...deliveries.flatMap(({ span, beneath }) => [span, ...beneath]),
+  ...beside,
+];

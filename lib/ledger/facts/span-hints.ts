@@ -1,0 +1,32 @@
+/** What a span's URL, user agent and trace state say. They differ too often to be part of its signature, but this does not. */
+export interface SpanHints {
+  /** Host and port, when nothing else names the callee. */
+  host: string | null;
+  healthCheck: boolean;
+  /** How many spans this one stands for, if a sampler says. */
+  weight: number | null;
+}
+
+export const NO_HINTS: SpanHints = { host: null, healthCheck: false, weight: null };
+
+const ORIGIN = /^(https?):\/\/(?:[^/?#]*@)?([^/?#]+?)(:\d+)?(?:[/?#]|$)/i;
+const HEALTH_PATH =
+  /^(?:https?:\/\/[^/]+)?(?:\/(?:api|v\d+|actuator|q|-))*\/_{0,2}(?:health(?:z|y|[-_]?check)?|readyz?|livez?|readiness|liveness|ping)(?:\/(?:live(?:ness)?|read(?:y|iness)))?\/?(?:\?|$)/i;
+const PROBE = /^(?:kube-probe|istio-probe|ELB-HealthChecker|GoogleHC|Envoy\/HC|Consul Health Check)/;
+
+export function parseHost(url: string): string | null {
+  const [, scheme, host, port] = ORIGIN.exec(url) ?? [];
+  return host ? host + (port ?? (scheme?.length === 5 ? ":443" : ":80")) : null;
+}
+
+export const isHealthCheck = (url: string, userAgent: string): boolean =>
+  HEALTH_PATH.test(url) || PROBE.test(userAgent);
+
+/** From `ot=th:…`, a rejection threshold out of 2^56, or the older `ot=p:…`. */
+export function parseSamplingWeight(traceState: string): number | null {
+  const entry = /(?:^|,)\s*ot=([^,]*)/.exec(traceState)?.[1] ?? "";
+  const threshold = /(?:^|;)th:([0-9a-f]{1,14})(?:;|\s*$)/.exec(entry)?.[1];
+  if (threshold) return 2 ** 56 / Number(2n ** 56n - BigInt(`0x${threshold.padEnd(14, "0")}`));
+  const power = Number(/(?:^|;)p:(\d\d?)(?:;|\s*$)/.exec(entry)?.[1]);
+  return power < 63 ? 2 ** power : null;
+}

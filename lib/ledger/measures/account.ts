@@ -1,0 +1,124 @@
+import { OPERATION_OUTCOMES } from "../facts/outcomes";
+import type { Operation } from "../rules/operation";
+import type { Side } from "../rules/sides";
+import type { Rate } from "../rules/work";
+import { AttemptFlag, type AttemptRecord, buildAttemptRecords } from "./attempt-record";
+
+export const DIMENSIONS = ["environment", "name", "class", "tenant", "policy"] as const;
+export type Dimension = (typeof DIMENSIONS)[number];
+
+/** Text that repeats is stored once, as a term, and referred to by number. No term is numbered 0. */
+export const STRING_KINDS = [...DIMENSIONS, "service", "shape", "layer", "traits"] as const;
+export type StringKind = (typeof STRING_KINDS)[number];
+export type InternString = (kind: StringKind, text: string) => number;
+
+export const OperationFlag = {
+  inferred: 1,
+  degraded: 2,
+  conflict: 4,
+  missingParent: 8,
+  deadline: 16,
+  severalTraces: 32,
+  exhausted: 64,
+} as const;
+
+/** All that one operation adds to the measures. Times are microseconds. */
+export interface Account {
+  /** A term for each of DIMENSIONS, or 0. */
+  dimensions: number[];
+  /** An index into OPERATION_OUTCOMES. */
+  outcome: number;
+  flags: number;
+  startedAt: number;
+  endedAt: number;
+  /** 0 unless it is useful. */
+  usefulAt: number;
+  /** In thousandths, how many operations it stands for; 0 unless it was sampled. */
+  weight: number;
+  /** The terms of the services that have a span in it. */
+  services: number[];
+  attemptRecords: AttemptRecord[];
+}
+
+/** When its message was first delivered, or its callee finished without it. */
+export const followUpTime = ({ startedAt, readings }: AttemptRecord): number | undefined =>
+  readings && readings.sequel >= 0 ? startedAt + readings.sequel : undefined;
+
+/** The last moment at which it adds to a series. */
+export function lastEventTime({ startedAt, usefulAt, attemptRecords }: Account): number {
+  let last = Math.max(startedAt, usefulAt);
+  for (const attemptRecord of attemptRecords)
+    last = Math.max(last, followUpTime(attemptRecord) ?? attemptRecord.startedAt);
+  return last;
+}
+
+export interface AccountSums {
+  steps: number;
+  work: number;
+  waste: number;
+  cost: number;
+  duplicateEffects: number;
+  possibleDuplicates: number;
+}
+
+export function sumAccount({ attemptRecords }: Account): AccountSums {
+  const sums: AccountSums = { steps: 0, work: 0, waste: 0, cost: 0, duplicateEffects: 0, possibleDuplicates: 0 };
+  for (const { flags, work, cost } of attemptRecords) {
+    sums.work += work;
+    sums.cost += cost;
+    if (flags & AttemptFlag.opensStep) sums.steps++;
+    if (flags & AttemptFlag.wasted) sums.waste += work;
+    if (flags & AttemptFlag.duplicateEffect) sums.duplicateEffects++;
+    if (flags & AttemptFlag.possibleDuplicate) sums.possibleDuplicates++;
+  }
+  return sums;
+}
+
+/** The operation with only its attempts in one layer, if it has any there. This is what a filter by layer means. */
+export function withinLayer(account: Account, layer: number): Account | undefined {
+  const attemptRecords = account.attemptRecords
+    .filter((attemptRecord) => attemptRecord.layer === layer)
+    .map((attemptRecord) =>
+      attemptRecord.flags & AttemptFlag.opensStepInLayer
+        ? { ...attemptRecord, flags: attemptRecord.flags | AttemptFlag.opensStep }
+        : attemptRecord,
+    );
+  return attemptRecords.length ? { ...account, attemptRecords } : undefined;
+}
+
+const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
+  outcome !== "useful" &&
+  !["late", "pending", "superseded"].includes(outcome) &&
+  attempts.some(({ previous }) => previous);
+
+const isOrphan = ({ orphan }: Side): boolean => orphan;
+const dimensionOf = (internString: InternString, kind: Dimension, value: string | null): number =>
+  value === null ? 0 : internString(kind, value);
+
+export function buildAccount(operation: Operation, rates: readonly Rate[], internString: InternString): Account {
+  const { key, verdict } = operation;
+  return {
+    dimensions: [
+      dimensionOf(internString, "environment", key.environment),
+      dimensionOf(internString, "name", operation.name),
+      dimensionOf(internString, "class", operation.class),
+      dimensionOf(internString, "tenant", operation.tenant),
+      dimensionOf(internString, "policy", operation.policy),
+    ],
+    outcome: OPERATION_OUTCOMES.indexOf(verdict.outcome),
+    flags:
+      (key.identity === "inferred" ? OperationFlag.inferred : 0) |
+      (operation.degraded ? OperationFlag.degraded : 0) |
+      (operation.conflict ? OperationFlag.conflict : 0) |
+      (operation.deadline === undefined ? 0 : OperationFlag.deadline) |
+      (isExhausted(operation) ? OperationFlag.exhausted : 0) |
+      (operation.traces > 1 ? OperationFlag.severalTraces : 0) |
+      (operation.sides.some(isOrphan) ? OperationFlag.missingParent : 0),
+    startedAt: operation.startedAt,
+    endedAt: operation.endedAt,
+    usefulAt: verdict.usefulAt ?? 0,
+    weight: Math.round(1000 * (operation.weight ?? 0)),
+    services: operation.services.map((service) => internString("service", service)),
+    attemptRecords: buildAttemptRecords(operation, rates, internString),
+  };
+}

@@ -1,0 +1,187 @@
+import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../facts/outcomes";
+import { type Account, DIMENSIONS, followUpTime, OperationFlag, sumAccount } from "./account";
+import {
+  type Aggregates,
+  BINS,
+  FLOW,
+  LAST_TRY,
+  MEMBER,
+  PLACES,
+  pairKey,
+  SERVICE,
+  SPREAD,
+  TOTALS,
+  TRAITS,
+} from "./aggregates";
+import { AttemptFlag, type AttemptRecord } from "./attempt-record";
+import { COARSE, FINE } from "./histogram";
+import type { SumTable } from "./sum-table";
+
+const SUCCEEDED = ATTEMPT_OUTCOMES.indexOf("succeeded");
+const ABANDONED = ATTEMPT_OUTCOMES.indexOf("abandoned");
+const UNSERVED = OPERATION_OUTCOMES.map((outcome) => ["rejected", "expired", "late", "pending"].includes(outcome));
+const FAULTS = (["nestedRetries", "outlasting", "hopelessRetries", "retriesWhileOpen", "slow", "ranOn"] as const).map(
+  (name) => [AttemptFlag[name], TOTALS[name]] as const,
+);
+
+function aggregateOperation(row: SumTable, { outcome, flags, weight }: Account, sign: number): void {
+  if (weight) {
+    row.add(TOTALS.sampled, sign);
+    row.add(TOTALS.unseenDemand, sign * (weight - 1000));
+    if (flags & OperationFlag.severalTraces) row.add(TOTALS.unweighable, sign);
+  }
+  row.add(TOTALS.outcomes + outcome, sign);
+  if (flags & OperationFlag.exhausted) row.add(TOTALS.exhausted, sign);
+  if (flags & OperationFlag.inferred) row.add(TOTALS.inferred, sign);
+  if (flags & OperationFlag.degraded) row.add(TOTALS.degraded, sign);
+  if (flags & OperationFlag.conflict) row.add(TOTALS.conflicts, sign);
+  if (flags & OperationFlag.missingParent) row.add(TOTALS.missingParents, sign);
+}
+
+function aggregateAttempt(
+  row: SumTable,
+  { weight }: Account,
+  attemptRecord: AttemptRecord,
+  opensStep: number,
+  sign: number,
+): void {
+  const { flags, work } = attemptRecord;
+  row.add(TOTALS.attemptOutcomes + attemptRecord.outcome, sign);
+  row.add(TOTALS.work, sign * work);
+  row.add(TOTALS.afterDeadline, sign * attemptRecord.afterDeadline);
+  row.add(TOTALS.cost, sign * attemptRecord.cost);
+  if (weight) row.add(TOTALS.unseenAttempts, sign * (weight - 1000));
+  if (flags & AttemptFlag.oneSided) row.add(TOTALS.oneSided, sign);
+  if (flags & AttemptFlag.skewed) row.add(TOTALS.skewed, sign);
+  if (attemptRecord.try > 1) {
+    row.add(TOTALS.retries, sign);
+    row.add(TOTALS.backoff, sign * (attemptRecord.readings?.backoff ?? 0));
+  }
+  if (flags >= AttemptFlag.nestedRetries) for (const [flag, column] of FAULTS) if (flags & flag) row.add(column, sign);
+  if (flags & opensStep) row.add(TOTALS.steps, sign);
+  if (flags & AttemptFlag.priced) row.add(TOTALS.priced, sign);
+  if (flags & AttemptFlag.wasted) row.add(TOTALS.waste, sign * work);
+  if (flags & AttemptFlag.timedOut) row.add(TOTALS.timeouts, sign);
+  if (flags & AttemptFlag.duplicateEffect) row.add(TOTALS.duplicateEffects, sign);
+  if (flags & AttemptFlag.possibleDuplicate) row.add(TOTALS.possibleDuplicates, sign);
+}
+
+function aggregateTimeBreakdown(
+  row: SumTable,
+  { admission, executing, inDependency, readings, flags }: AttemptRecord,
+  sign: number,
+): void {
+  row.add(PLACES.admission, sign * admission);
+  row.add(PLACES.executing, sign * executing);
+  row.add(PLACES.inDependency, sign * inDependency);
+  if (flags & AttemptFlag.delivery) row.add(PLACES.deliveries, sign);
+  if (!readings) return;
+  if (readings.waiting >= 0) row.add(PLACES.waiting, sign * readings.waiting);
+  if (readings.bulkheadActive >= 0 && readings.bulkheadLimit > 0) {
+    row.add(PLACES.bulkheadActive, sign * readings.bulkheadActive);
+    row.add(PLACES.bulkheadReports, sign);
+    row.add(PLACES.bulkheadLimit, sign * readings.bulkheadLimit);
+  }
+  if (readings.queueDepth >= 0) {
+    row.add(PLACES.queueDepth, sign * readings.queueDepth);
+    row.add(PLACES.queueReports, sign);
+    row.add(PLACES.queueLimit, sign * Math.max(0, readings.queueLimit));
+  }
+}
+
+function aggregateHistograms(spreads: SumTable, account: Account, attemptRecord: AttemptRecord, sign: number): void {
+  const { readings } = attemptRecord;
+  const first = attemptRecord.layer * SPREAD.width;
+  const tryIndex = Math.min(attemptRecord.try, LAST_TRY) - 1;
+  spreads.at(first + SPREAD.tried + tryIndex).add(0, sign);
+  spreads.at(first + SPREAD.latency + COARSE.binOf(attemptRecord.duration)).add(0, sign);
+  if (attemptRecord.outcome === SUCCEEDED) spreads.at(first + SPREAD.succeeded + tryIndex).add(0, sign);
+  if (attemptRecord.outcome === SUCCEEDED || attemptRecord.outcome === ABANDONED)
+    spreads.at(first + SPREAD.served + COARSE.binOf(attemptRecord.work)).add(0, sign);
+  if (attemptRecord.flags & AttemptFlag.timedOut)
+    spreads.at(first + SPREAD.timedOut + COARSE.binOf(attemptRecord.duration)).add(0, sign);
+  if (account.usefulAt && attemptRecord.flags & AttemptFlag.opensLayer) {
+    spreads.at(first + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
+  }
+  if (!readings) return;
+  if (readings.waiting >= 0) spreads.at(first + SPREAD.waiting + COARSE.binOf(readings.waiting)).add(0, sign);
+  if (readings.backoff >= 0)
+    spreads.at(first + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.binOf(readings.backoff)).add(0, sign);
+}
+
+function aggregateDimensions(members: SumTable, account: Account, sign: number): void {
+  const { steps, work, waste, cost } = sumAccount(account);
+  for (let index = 0; index < DIMENSIONS.length; index++) {
+    const stringId = account.dimensions[index] as number;
+    if (stringId === 0) continue;
+    const row = members.at(pairKey(index, stringId));
+    row.add(MEMBER.demand, sign);
+    if (account.usefulAt) row.add(MEMBER.useful, sign);
+    if (UNSERVED[account.outcome]) row.add(MEMBER.unserved, sign);
+    row.add(MEMBER.attempts, sign * account.attemptRecords.length);
+    row.add(MEMBER.steps, sign * steps);
+    row.add(MEMBER.work, sign * work);
+    if (waste) row.add(MEMBER.waste, sign * waste);
+    if (cost) row.add(MEMBER.cost, sign * cost);
+  }
+}
+
+function aggregateServices(sumTable: SumTable, { services, flags }: Account, sign: number): void {
+  for (const service of services) {
+    const row = sumTable.at(service);
+    row.add(SERVICE.operations, sign);
+    if (flags & OperationFlag.inferred) row.add(SERVICE.inferred, sign);
+    if (flags & OperationFlag.deadline) row.add(SERVICE.withDeadline, sign);
+  }
+}
+
+function aggregateByStart(aggregates: Aggregates<never>, account: Account, sign: number): void {
+  const { times, layers, places, traits, members, spreads } = aggregates;
+  const totals = aggregates.totals?.at(0);
+  if (totals) aggregateOperation(totals, account, sign);
+  if (times && account.usefulAt) times.at(FINE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
+  if (aggregates.services) aggregateServices(aggregates.services, account, sign);
+  if (members) aggregateDimensions(members, account, sign);
+  for (const attemptRecord of account.attemptRecords) {
+    const { layer } = attemptRecord;
+    if (totals) aggregateAttempt(totals, account, attemptRecord, AttemptFlag.opensStep, sign);
+    if (layers) {
+      const row = layers.at(layer);
+      if (attemptRecord.flags & AttemptFlag.opensLayer) aggregateOperation(row, account, sign);
+      aggregateAttempt(row, account, attemptRecord, AttemptFlag.opensStepInLayer, sign);
+    }
+    if (places) aggregateTimeBreakdown(places.at(layer), attemptRecord, sign);
+    if (spreads) aggregateHistograms(spreads, account, attemptRecord, sign);
+    if (traits) traits.at(pairKey(layer, attemptRecord.traits)).add(TRAITS.calling, sign);
+    if (traits && attemptRecord.receiver) traits.at(pairKey(layer, attemptRecord.receiver)).add(TRAITS.receiving, sign);
+  }
+}
+
+/** Adds an account (`sign` 1) or takes it out (-1). `tallyAt` says which tally, if any, a moment belongs to. */
+export function aggregate(
+  account: Account,
+  sign: 1 | -1,
+  aggregatesAt: (time: number) => Aggregates<never> | undefined,
+): void {
+  const started = aggregatesAt(account.startedAt);
+  const completed = account.usefulAt ? aggregatesAt(account.usefulAt) : undefined;
+  if (started) aggregateByStart(started, account, sign);
+  if (started?.flow) started.flow.at(0).add(FLOW.demand, sign);
+  if (completed?.flow) completed.flow.at(0).add(FLOW.useful, sign);
+
+  for (const attemptRecord of account.attemptRecords) {
+    const { layer, outcome, flags, startedAt } = attemptRecord;
+    const tried = aggregatesAt(startedAt);
+    if (tried?.flow) tried.flow.at(0).add(FLOW.attemptOutcomes + outcome, sign);
+    if (tried?.layerFlow) tried.layerFlow.at(layer).add(FLOW.attemptOutcomes + outcome, sign);
+    if (flags & AttemptFlag.enqueued) tried?.layerFlow?.at(layer).add(FLOW.enqueued, sign);
+    const sequel = flags & (AttemptFlag.enqueued | AttemptFlag.ranOn) ? followUpTime(attemptRecord) : undefined;
+    if (sequel)
+      aggregatesAt(sequel)
+        ?.layerFlow?.at(layer)
+        .add(flags & AttemptFlag.ranOn ? FLOW.finishedLate : FLOW.dequeued, sign);
+    if (!(flags & AttemptFlag.opensLayer)) continue;
+    if (started?.layerFlow) started.layerFlow.at(layer).add(FLOW.demand, sign);
+    if (completed?.layerFlow) completed.layerFlow.at(layer).add(FLOW.useful, sign);
+  }
+}

@@ -1,0 +1,134 @@
+import { sum } from "../../collections";
+import { formatCount, formatRate, formatShare } from "../../format";
+import { compareText } from "../../ledger/facts/fact";
+import type { Dimension } from "../../ledger/measures/account";
+import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
+import { SumTable } from "../../ledger/measures/sum-table";
+import type { Store } from "../../store/store";
+import { addValueless, byMember, dimensionFromKey, type Portion, readPortion } from "../core/breakdown";
+import { topKeys } from "../core/narrow-tables";
+import { queryAggregates, type Selection } from "../core/selection";
+import { querySeries } from "../core/series";
+import { querySummary, type Summary } from "../core/summary";
+import { loadTexts } from "../core/texts";
+import { stepFor } from "../core/window";
+
+const NAMES_SHOWN = 30;
+const FEWEST = 30;
+const DEMAND_TOLERANCE = 1.25;
+const MIX_TOLERANCE = 0.15;
+const MIXES = ["name", "class", "tenant"] as const;
+
+export type BoundedSelection = Selection & { from: number; to: number };
+
+export interface ComparedSide {
+  selection: BoundedSelection;
+  summary: Summary;
+  /** All demand, of any policy, that this side's operations met, a second. Null if it has none. */
+  load: number | null;
+}
+
+export interface Comparison {
+  a: ComparedSide;
+  b: ComparedSide;
+  names: { name: string; a: Portion | null; b: Portion | null }[];
+  moreNames: number;
+  /** Why the two may not be comparable. */
+  warnings: string[];
+}
+
+async function loadOf(store: Store, selection: BoundedSelection): Promise<number | null> {
+  // Steps of at least ten seconds, so that chance bunching does not read as load.
+  const step = Math.max(10_000, stepFor(selection.to - selection.from));
+  const own = (await querySeries(store, selection, step)).points;
+  const all =
+    selection.policy === undefined ? own : (await querySeries(store, { ...selection, policy: undefined }, step)).points;
+  const rates = new Map(
+    all.map(({ t, demand }) => [t, (1000 * demand) / (Math.min(selection.to, t + step) - Math.max(selection.from, t))]),
+  );
+  const demand = sum(own.map((point) => point.demand));
+  return demand ? sum(own.map((point) => point.demand * (rates.get(point.t) ?? 0))) / demand : null;
+}
+
+async function sideOf(store: Store, selection: BoundedSelection): Promise<[ComparedSide, SumTable]> {
+  const isMixed = (key: number): boolean => (MIXES as readonly unknown[]).includes(dimensionFromKey(key));
+  const { members } = await queryAggregates(store, selection, ["members"], byMember(isMixed));
+  for (const by of MIXES) addValueless(members, by);
+  return [{ selection, summary: await querySummary(store, selection), load: await loadOf(store, selection) }, members];
+}
+
+/** Each member's demand, with a column for each side. */
+function mixesOf(sides: SumTable[]): SumTable {
+  const mixes = new SumTable(sides.length);
+  for (const [side, members] of sides.entries())
+    members.visit((key, start) => mixes.at(key).add(side, members.values[start + MEMBER.demand] as number));
+  return mixes;
+}
+
+/** The share of one side's demand that would have to move to match the other's, and how much of that chance would give. */
+function distance(mixes: SumTable, by: Dimension): { moved: number; chance: number } {
+  const total = (read: (a: number, b: number) => number): number => {
+    let amount = 0;
+    mixes.visit((key, start) => {
+      if (dimensionFromKey(key) === by)
+        amount += read(mixes.values[start] as number, mixes.values[start + 1] as number);
+    });
+    return amount;
+  };
+  const [inA, inB] = [total((a) => a), total((_, b) => b)];
+  return {
+    moved: total((a, b) => Math.abs(a / inA - b / inB)) / 2,
+    chance: total((a, b) => 0.4 * Math.sqrt(((a / inA + b / inB) / 2) * (1 / inA + 1 / inB))),
+  };
+}
+
+function warningsOf(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[] {
+  const few = Object.entries({ A: a, B: b }).filter(([, side]) => side.summary.demand < FEWEST);
+  if (few.length)
+    return few.map(
+      ([label, side]) => `${label} has only ${formatCount(side.summary.demand)} operations, too few to compare.`,
+    );
+  const [loadA, loadB] = [a.load as number, b.load as number];
+  const unequal = Math.max(loadA, loadB) > DEMAND_TOLERANCE * Math.min(loadA, loadB);
+  return [
+    ...(a.summary.sampled + b.summary.sampled > 0
+      ? ["Some of these operations were sampled, so the figures count only what was kept."]
+      : []),
+    ...(unequal
+      ? [
+          `A ran under ${formatRate(loadA)} of demand and B under ${formatRate(loadB)}. Load alone could explain the difference.`,
+        ]
+      : []),
+    ...MIXES.flatMap((by) => {
+      const { moved, chance } = distance(mixes, by);
+      return moved - chance > MIX_TOLERANCE
+        ? `The mix differs: ${formatShare(moved)} of demand has another ${by}. The totals do not compare like with like.`
+        : [];
+    }),
+  ];
+}
+
+export async function queryComparison(
+  store: Store,
+  first: BoundedSelection,
+  second: BoundedSelection,
+): Promise<Comparison> {
+  const [a, inA] = await sideOf(store, first);
+  const [b, inB] = await sideOf(store, second);
+  const mixes = mixesOf([inA, inB]);
+  const keys = topKeys(mixes, NAMES_SHOWN, (column, key) =>
+    dimensionFromKey(key) === "name" ? column(0) + column(1) : 0,
+  );
+  const texts = await loadTexts(
+    store,
+    keys.flatMap((key) => splitPairKey(key)[1] || []),
+  );
+  const portionIn = (members: SumTable, key: number): Portion | null =>
+    members.valueAt(key, MEMBER.demand) > 0 ? readPortion(members.peek(key)) : null;
+  const size = (row: Comparison["names"][number]): number => (row.a?.demand ?? 0) + (row.b?.demand ?? 0);
+  const names = keys
+    .map((key) => ({ name: texts.get(splitPairKey(key)[1]) ?? "", a: portionIn(inA, key), b: portionIn(inB, key) }))
+    .sort((x, y) => size(y) - size(x) || compareText(x.name, y.name));
+  const moreNames = mixes.keys.filter((key) => dimensionFromKey(key) === "name").length - names.length;
+  return { a, b, names, moreNames, warnings: warningsOf(a, b, mixes) };
+}

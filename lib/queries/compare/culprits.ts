@@ -1,0 +1,136 @@
+import { groupBy, sum } from "../../collections";
+import { formatLayer } from "../../format";
+import { AttemptFlag } from "../../ledger/measures/attempt-record";
+import type { Attempt } from "../../ledger/rules/attempts";
+import type { Rules } from "../../ledger/rules/counting-rules";
+import type { Operation } from "../../ledger/rules/operation";
+import { type Span, toScalar } from "../../spans/span";
+import type { Store } from "../../store/store";
+import { queryExtent } from "../core/extent";
+import { querySummary } from "../core/summary";
+import { attemptsWithRecords } from "../operations/attempt-items";
+import { buildStandaloneAccount } from "../operations/detail";
+import { recountOperations } from "../operations/find";
+import { listOperations } from "../operations/list";
+import { loadSpans } from "../operations/spans";
+import type { BoundedSelection } from "./compare";
+
+const SLICES = 8;
+const PER_SLICE = 30;
+const ATTEMPTS_PER_OPERATION = 60;
+const SHOWN = 12;
+const LEAST_GAP = 0.1;
+/** These say that an attempt failed, which is known already, and not why. */
+const OUTCOME_KEY =
+  /status_code$|^error(?:\.|$)|^http\.(?:error|status)_|^(?:attempt|operation)\.(?:outcome|effect|number|deadline)$/;
+
+export interface Culprit {
+  key: string;
+  value: string;
+  /** The share of the wasted attempts that have it, and of the rest. */
+  wasted: number;
+  rest: number;
+}
+
+export interface Culprits {
+  culprits: Culprit[];
+  /** How many attempts of each kind were looked at. */
+  wasted: number;
+  rest: number;
+}
+
+/** An attempt that stands for `weight` like it. */
+interface Sampled {
+  attempt: Attempt;
+  operation: Operation;
+  wasted: boolean;
+  weight: number;
+}
+
+/** The first few operations of each slice of time, whose spans lie together and so are quick to read. */
+async function sample(store: Store, rules: Rules, selection: BoundedSelection, now: number): Promise<Sampled[]> {
+  const data = await queryExtent(store, selection);
+  if (!data) return [];
+  const edge = (slice: number): number =>
+    Math.min(selection.to, Math.max(selection.from, data.from + Math.round(((data.to - data.from) * slice) / SLICES)));
+  const sampled: Sampled[] = [];
+  for (let slice = 0; slice < SLICES; slice++) {
+    const part = { ...selection, from: edge(slice), to: edge(slice + 1) };
+    const { found, next } = await listOperations(store, part, { sort: "oldest", limit: PER_SLICE });
+    const standsFor = next ? (await querySummary(store, part)).demand / found.length : 1;
+    for (const operation of await recountOperations(
+      { store, rules },
+      found.map(({ record }) => record),
+      now,
+    )) {
+      if (!operation) continue;
+      const posted = attemptsWithRecords(operation, buildStandaloneAccount(operation, rules)[0]).filter(
+        ([{ layer }]) => (selection.layer ?? layer).text === layer.text,
+      );
+      const stride = Math.ceil(posted.length / ATTEMPTS_PER_OPERATION);
+      for (const [attempt, { flags }] of posted.filter((_, at) => at % stride === 0)) {
+        sampled.push({ attempt, operation, wasted: (flags & AttemptFlag.wasted) !== 0, weight: standsFor * stride });
+      }
+    }
+  }
+  return sampled;
+}
+
+function traitsOf({ attempt, operation }: Sampled, spans: Span[]): Set<string> {
+  const own = {
+    layer: formatLayer(attempt.layer),
+    "operation.name": operation.name,
+    "operation.class": operation.class,
+    "operation.tenant": operation.tenant,
+  };
+  const pairs = [
+    own,
+    ...spans.flatMap(({ name, attributes, resource }) => [{ "span name": name }, attributes, resource]),
+  ].flatMap(Object.entries);
+  return new Set(
+    pairs.flatMap(([key, value]) =>
+      toScalar(value) === undefined || OUTCOME_KEY.test(key) ? [] : JSON.stringify([key, String(toScalar(value))]),
+    ),
+  );
+}
+
+/** Ranks what sets the region's wasted attempts apart from those that served, there and in the baseline. It reads a sample. */
+export async function queryCulprits(
+  store: Store,
+  rules: Rules,
+  region: BoundedSelection,
+  baseline: BoundedSelection,
+  now: number,
+): Promise<Culprits> {
+  const outside = (await sample(store, rules, baseline, now)).filter(
+    ({ operation, wasted }) =>
+      !wasted && (operation.startedAt < region.from * 1000 || operation.startedAt >= region.to * 1000),
+  );
+  const sampled = [...(await sample(store, rules, region, now)), ...outside];
+  const spans = await loadSpans(
+    store,
+    sampled.flatMap(({ attempt }) => attempt.sides.map(({ fact }) => fact)),
+  );
+
+  const weights = new Map<string, { wasted: number; rest: number }>();
+  for (const each of sampled) {
+    for (const trait of traitsOf(
+      each,
+      each.attempt.sides.flatMap(({ fact }) => spans.get(fact) ?? []),
+    )) {
+      const weight = weights.get(trait) ?? { wasted: 0, rest: 0 };
+      weight[each.wasted ? "wasted" : "rest"] += each.weight;
+      weights.set(trait, weight);
+    }
+  }
+  const groups = groupBy(sampled, ({ wasted }) => wasted);
+  const [wasted = [], rest = []] = [groups.get(true), groups.get(false)];
+  const [inWasted, inRest] = [wasted, rest].map((group) => sum(group.map(({ weight }) => weight))) as [number, number];
+  const ranked = Array.from(weights, ([trait, weight]): Culprit => {
+    const [key, value] = JSON.parse(trait) as [string, string];
+    return { key, value, wasted: weight.wasted / inWasted, rest: weight.rest / inRest };
+  })
+    .filter((culprit) => culprit.wasted - culprit.rest >= LEAST_GAP)
+    .sort((a, b) => b.wasted - b.rest - (a.wasted - a.rest));
+  return { culprits: ranked.slice(0, SHOWN), wasted: wasted.length, rest: rest.length };
+}

@@ -1,0 +1,24 @@
+import { sum } from "../../collections";
+import { COST_SCALE } from "../../ledger/facts/fact";
+import { ATTEMPT_OUTCOMES, type AttemptOutcome } from "../../ledger/facts/outcomes";
+
+export interface AttemptCounts {
+  attempts: number;
+  admitted: number;
+  attemptOutcomes: Record<AttemptOutcome, number>;
+}
+
+export const ratio = (amount: number, per: number): number | null => (per > 0 ? amount / per : null);
+
+/** Beyond 2^53 billionths, a sum's last digits depend on the order in which it was added up. */
+export const toCost = (billionths: number): number => Number((billionths / COST_SCALE).toPrecision(14));
+
+/** The columns of a row from `first` on, by name. */
+export const named = <K extends string>(row: number[], first: number, names: readonly K[]): Record<K, number> =>
+  Object.fromEntries(names.map((name, at) => [name, row[first + at]])) as Record<K, number>;
+
+export function readAttemptCounts(row: number[], first: number): AttemptCounts {
+  const attemptOutcomes = named(row, first, ATTEMPT_OUTCOMES);
+  const attempts = sum(Object.values(attemptOutcomes));
+  return { attempts, admitted: attempts - attemptOutcomes.rejected - attemptOutcomes.unsent, attemptOutcomes };
+}

@@ -1,0 +1,60 @@
+import { type AggregatePart, type Aggregates, BINS, SPREAD } from "../../ledger/measures/aggregates";
+import { COARSE, FINE, type Percentiles } from "../../ledger/measures/histogram";
+import type { SumTable } from "../../ledger/measures/sum-table";
+import type { Store } from "../../store/store";
+import { byLayer, keeping } from "./followed-layers";
+import type { Narrowing } from "./narrow-tables";
+import { resolveLayerId, type Selection } from "./selection";
+
+/**
+ * Where the measures of a selection are found in a tally. Filtered by layer, they are that layer's rows
+ * in a tally of all layers, which is far quicker than adding up the operations that crossed it.
+ */
+export interface LayerView {
+  /** What to add up. */
+  selection: Selection;
+  /** The term of the selected layer, if any. */
+  layer: number | undefined;
+  /** Leaves out all other layers, if one is selected. */
+  narrowing: Narrowing;
+  parts: Record<"totals" | "flow" | "times", AggregatePart>;
+  totals(aggregates: Aggregates<never>): number[];
+  flow(aggregates: Aggregates<never>): number[];
+  timeToUseful(aggregates: Aggregates<never>): Percentiles;
+}
+
+/** Gives any layer's percentiles of the distribution whose bins start at `place` in SPREAD. */
+export function percentileReader(sumTable: SumTable, place: number): (layer: number) => Percentiles {
+  const counts = new Map<number, [bin: number, count: number][]>();
+  sumTable.visit((key, start) => {
+    const [layer, bin] = [Math.floor(key / SPREAD.width), (key % SPREAD.width) - place];
+    if (bin < 0 || bin >= BINS) return;
+    if (!counts.has(layer)) counts.set(layer, []);
+    counts.get(layer)?.push([bin, sumTable.values[start] as number]);
+  });
+  return (layer) => COARSE.percentilesOf(counts.get(layer) ?? []);
+}
+
+export function makeLayerView(selection: Selection, layer?: number): LayerView {
+  const parts: LayerView["parts"] =
+    layer === undefined
+      ? { totals: "totals", flow: "flow", times: "times" }
+      : { totals: "layers", flow: "layerFlow", times: "spreads" };
+  const sumTable = (aggregates: Aggregates<never>, which: keyof LayerView["parts"]): SumTable =>
+    aggregates[parts[which]] as SumTable;
+  return {
+    selection: { ...selection, layer: undefined },
+    layer,
+    narrowing: layer === undefined ? {} : byLayer(keeping([layer])),
+    parts,
+    totals: (aggregates) => sumTable(aggregates, "totals").peek(layer ?? 0),
+    flow: (aggregates) => sumTable(aggregates, "flow").peek(layer ?? 0),
+    timeToUseful: (aggregates) =>
+      layer === undefined
+        ? FINE.percentilesOf(sumTable(aggregates, "times").rows.map(([bin, [count = 0]]) => [bin, count]))
+        : percentileReader(sumTable(aggregates, "times"), SPREAD.useful)(layer),
+  };
+}
+
+export const resolveLayerView = async (store: Store, selection: Selection): Promise<LayerView> =>
+  makeLayerView(selection, await resolveLayerId(store, selection));

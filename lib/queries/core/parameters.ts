@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { parseDuration } from "../../duration";
+import { UserError } from "../../errors";
+import { parseLayerParameter } from "../../ledger/facts/layer";
+import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../../ledger/facts/outcomes";
+import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
+import { DIMENSIONS } from "../../ledger/measures/account";
+import { SIGNS } from "../../ledger/measures/signs";
+import { SORTS } from "../../store/store";
+import type { Selection } from "./selection";
+
+/** The asker's mistake. The message says what is wrong and how to mend it. */
+export class BadQuestionError extends UserError {}
+
+/** Epoch milliseconds from epoch milliseconds, RFC 3339 or the likes of `now-15m`. */
+export function timeOf(text: string, now: number): number | undefined {
+  if (/^-?\d+(?:\.\d+)?$/.test(text)) return Number(text);
+  const [relative, sign, written = "0s"] = /^now(?:([-+ ])(\S+))?$/.exec(text) ?? [];
+  const length = parseDuration(written);
+  if (relative && length !== undefined) return now + (sign === "-" ? -length : length);
+  // A "+" that was not percent-encoded arrives as a space.
+  const micros = parseRfc3339Micros(text.replace(/ (\d\d:?\d\d)$/, "+$1"));
+  return micros === undefined ? undefined : micros / 1000;
+}
+
+export const whole = (least: number, most: number) => {
+  const error = `expected a whole number from ${least} to ${most}`;
+  return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).optional();
+};
+
+const bare = (word: string): string => word.replace(/[-_]/g, "").toLowerCase();
+
+export const choiceSchema = <T extends string>(values: readonly T[]) =>
+  z.preprocess(
+    (sent) => values.find((value) => bare(value) === bare(String(sent))) ?? sent,
+    z.enum(values, { error: `expected one of ${values.join(", ")}` }),
+  );
+
+const listOf = <T extends string>(values: readonly T[]) =>
+  z.preprocess((sent) => String(sent).split(/\s*,\s*/), z.array(choiceSchema(values))).optional();
+
+const text = z.string().optional();
+const time = z.union([z.string(), z.number().transform(String)]).optional();
+
+/** What a person wrote. */
+export const prose = (most: number) =>
+  z
+    .string("expected text")
+    .max(most)
+    .regex(/^[^\0]*$/, "it must not hold a NUL")
+    .trim();
+
+/** Who did something, and why. */
+export const SIGNED = { actor: prose(200).min(1, "say who is doing this"), note: prose(5000).default("") };
+
+export const PARAMETERS = {
+  selection: z.object({
+    from: time,
+    to: time,
+    environment: text,
+    name: text,
+    class: text,
+    tenant: text,
+    policy: text,
+    layer: text,
+  }),
+  health: z.object({ wait: text }),
+  import: z.object({ queue: text }),
+  decision: z.object(
+    { tookEffect: z.boolean("expected true or false"), ...SIGNED },
+    "expected a JSON object with tookEffect, actor and note",
+  ),
+  series: z.object({ step: whole(1, 366 * 86_400_000) }),
+  layers: z.object({ limit: whole(1, 100_000), contains: text }),
+  breakdown: z.object({ by: choiceSchema(DIMENSIONS), limit: whole(1, 100_000), contains: text }),
+  operations: z.object({
+    outcome: listOf(OPERATION_OUTCOMES),
+    with: listOf(SIGNS),
+    attemptOutcome: choiceSchema(ATTEMPT_OUTCOMES).optional(),
+    error: text,
+    identity: choiceSchema(["explicit", "inferred"]).optional(),
+    when: choiceSchema(["started", "active"]).optional(),
+    minAttempts: whole(0, 1e9),
+    sort: choiceSchema(SORTS).optional(),
+    limit: whole(1, 10_000),
+    cursor: text,
+  }),
+  overview: z.object({ split: choiceSchema([...DIMENSIONS, "layer"]).default("name") }),
+  search: z.object({ q: z.string({ error: "give the text to look for" }).trim().min(1).max(2000) }),
+  attempt: z.object({ attempt: z.string({ error: "give the attempt as TRACE_ID-SPAN_ID" }) }),
+  export: z.object({ format: choiceSchema(["csv", "json"]).default("csv") }),
+  address: z.object({ scope: text, environment: text, identity: choiceSchema(["explicit", "inferred"]).optional() }),
+};
+
+export function checked<Schema extends z.ZodType>(schema: Schema, sent: unknown): z.infer<Schema> {
+  const { data, error } = schema.safeParse(sent);
+  if (!error) return data;
+  throw new BadQuestionError(
+    [...new Set(error.issues.map(({ path, message }) => [...path.slice(0, 1), message].join(": ")))].join("; "),
+  );
+}
+
+/** A parameter that is left blank, as a form leaves it, is not given. */
+export const given = (parameters: URLSearchParams): Record<string, string> =>
+  Object.fromEntries([...parameters].filter(([, value]) => value !== ""));
+
+/** Only an address can mean something by a blank. */
+export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLSearchParams): z.infer<Schema> {
+  return checked(
+    schema,
+    (schema as z.ZodType) === PARAMETERS.address ? Object.fromEntries(parameters) : given(parameters),
+  );
+}
+
+export const parseSelection = (parameters: URLSearchParams, now: number): Selection =>
+  selected(parse(PARAMETERS.selection, parameters), now);
+
+export function selected(given: z.infer<typeof PARAMETERS.selection>, now: number): Selection {
+  const { from: fromText, to: toText, layer: layerText, ...dimensions } = given;
+  const read = (name: string, sent: string | undefined): number | undefined => {
+    const time = sent === undefined ? undefined : timeOf(sent.trim(), now);
+    if (sent === undefined || time !== undefined) return time;
+    throw new BadQuestionError(
+      `${name}: expected epoch milliseconds, RFC 3339 with a zone (2026-03-01T14:00:00Z), or the likes of now-15m`,
+    );
+  };
+  const from = read("from", fromText);
+  const to = read("to", toText);
+  if ((from ?? -Infinity) > (to ?? Infinity)) throw new BadQuestionError("from is after to: swap them");
+  const layer = layerText === undefined ? undefined : parseLayerParameter(layerText);
+  if (layerText !== undefined && !layer)
+    throw new BadQuestionError("layer: expected CALLER>CALLEE, or >CALLEE for one with no caller");
+  return { ...dimensions, layer, from, to };
+}

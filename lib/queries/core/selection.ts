@@ -1,0 +1,112 @@
+import type { Layer } from "../../ledger/facts/layer";
+import { DIMENSIONS, type Dimension } from "../../ledger/measures/account";
+import type { AggregatePart, Aggregates } from "../../ledger/measures/aggregates";
+import { LATEST_MICROS } from "../../spans/repair";
+import { overlaps } from "../../store/ranges";
+import { sumSealedRange } from "../../store/rollups/sealed-totals";
+import { type RangeQuery, sumRange, WIDTHS } from "../../store/rollups/sum-range";
+import { readSealing } from "../../store/sealing/state";
+import type { DimensionFilter, Range, Store } from "../../store/store";
+import { type Narrowing, narrowAggregates } from "./narrow-tables";
+import { BadQuestionError } from "./parameters";
+
+/** The operations that a question is about. Times are epoch milliseconds; an absent one is unbounded. */
+export interface Selection extends Partial<Record<Dimension, string>> {
+  from?: number;
+  to?: number;
+  /** Keeps the operations that crossed this layer, and only their attempts in it. */
+  layer?: Layer;
+}
+
+/** Matches nothing: no term has this number. */
+const NO_SUCH_STRING_ID = -1;
+const MAX_POINTS = 100_000;
+
+export const millis = (micros: number): number => micros / 1000;
+
+export function toRange({ from = 0, to = Infinity }: Selection): Range {
+  const micros = (time: number): number => Math.round(Math.min(Math.max(time * 1000, 0), LATEST_MICROS + 1));
+  return { from: micros(from), to: micros(to) };
+}
+
+export async function resolveFilter({ strings: stringIds }: Store, selection: Selection): Promise<DimensionFilter> {
+  const filter: DimensionFilter = {};
+  for (const dimension of DIMENSIONS) {
+    const value = selection[dimension];
+    if (value !== undefined) filter[dimension] = (await stringIds.find(dimension, value)) ?? NO_SUCH_STRING_ID;
+  }
+  return filter;
+}
+
+export const resolveLayerId = async (
+  { strings: stringIds }: Store,
+  { layer }: Selection,
+): Promise<number | undefined> => layer && ((await stringIds.find("layer", layer.text)) ?? NO_SUCH_STRING_ID);
+
+async function addUp<P extends AggregatePart>(
+  store: Store,
+  selection: Selection,
+  question: Omit<RangeQuery<P>, "filter" | "range">,
+): Promise<void> {
+  const filter = await resolveFilter(store, selection);
+  const layer = await resolveLayerId(store, selection);
+  const whole = { ...question, filter, layer, range: toRange(selection) };
+  const { sealed } = await readSealing(store);
+  if (overlaps(sealed, whole.range) && (layer !== undefined || Object.keys(filter).length > 1))
+    throw new BadQuestionError(
+      "part of this window is sealed, and its totals are kept for one filter at a time: remove one, or choose a later window",
+    );
+  // A tenant's hour can start before its first sealed minute.
+  const archived =
+    layer === undefined &&
+    Object.keys(filter).length <= 1 &&
+    overlaps(sealed, { from: whole.range.from, to: whole.range.to + 3_600e6 });
+  await Promise.all(
+    store.partitions.map((partition) =>
+      partition.read(async (reader) => {
+        await sumRange(reader, whole);
+        if (archived) await sumSealedRange(reader, whole);
+      }),
+    ),
+  );
+}
+
+/** One tally of all that is selected. */
+export async function queryAggregates<P extends AggregatePart>(
+  store: Store,
+  selection: Selection,
+  parts: readonly P[],
+  narrowing: Narrowing = {},
+): Promise<Aggregates<P>> {
+  const aggregates = narrowAggregates(parts, narrowing);
+  await addUp(store, selection, { parts, widths: WIDTHS, aggregatesAt: () => aggregates });
+  return aggregates;
+}
+
+/** A tally for each step that has anything in it, by its start, earliest first. */
+export async function aggregatesByStep<P extends AggregatePart>(
+  store: Store,
+  selection: Selection,
+  stepMs: number,
+  parts: readonly P[],
+  narrowing: Narrowing = {},
+): Promise<Map<number, Aggregates<P>>> {
+  const aggregatesList = new Map<number, Aggregates<P>>();
+  const aggregatesAt = (time: number): Aggregates<P> => {
+    const t = Math.floor(time / (stepMs * 1000)) * stepMs;
+    let aggregates = aggregatesList.get(t);
+    if (!aggregates) {
+      if (aggregatesList.size >= MAX_POINTS)
+        throw new BadQuestionError(`that is more than ${MAX_POINTS} points: use a larger step or a shorter window`);
+      aggregates = narrowAggregates(parts, narrowing);
+      aggregatesList.set(t, aggregates);
+    }
+    return aggregates;
+  };
+  await addUp(store, selection, {
+    parts,
+    widths: WIDTHS.filter((width) => stepMs % (width * 1000) === 0),
+    aggregatesAt,
+  });
+  return new Map([...aggregatesList].sort(([a], [b]) => a - b));
+}

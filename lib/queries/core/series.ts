@@ -1,0 +1,41 @@
+import { FLOW } from "../../ledger/measures/aggregates";
+import type { Store } from "../../store/store";
+import { type AttemptCounts, readAttemptCounts } from "./counts";
+import { queryExtent } from "./extent";
+import { resolveLayerView } from "./layer-view";
+import { aggregatesByStep, type Selection } from "./selection";
+import { queryTimeResolution, stepWithin } from "./time-resolution";
+import { stepFor } from "./window";
+
+export interface Flow extends AttemptCounts {
+  demand: number;
+  useful: number;
+}
+
+export interface Series {
+  stepMs: number;
+  points: (Flow & { t: number })[];
+}
+
+export const readFlow = (row: number[]): Flow => ({
+  demand: row[FLOW.demand] as number,
+  ...readAttemptCounts(row, FLOW.attemptOutcomes),
+  useful: row[FLOW.useful] as number,
+});
+
+/** Demand where the operation started, an attempt where it started, and a useful result where it completed. */
+export async function querySeries(store: Store, selection: Selection, step?: number): Promise<Series> {
+  const data = step === undefined ? await queryExtent(store, selection) : undefined;
+  const wanted = step ?? stepFor((selection.to ?? data?.to ?? 0) - (selection.from ?? data?.from ?? 0));
+  const stepMs = stepWithin(await queryTimeResolution(store, selection), wanted);
+  const layerView = await resolveLayerView(store, selection);
+  const aggregatesList = await aggregatesByStep(
+    store,
+    layerView.selection,
+    stepMs,
+    [layerView.parts.flow],
+    layerView.narrowing,
+  );
+  const points = Array.from(aggregatesList, ([t, aggregates]) => ({ t, ...readFlow(layerView.flow(aggregates)) }));
+  return { stepMs, points: points.filter(({ demand, attempts, useful }) => demand + attempts + useful > 0) };
+}

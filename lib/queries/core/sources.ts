@@ -1,0 +1,51 @@
+import { compareText } from "../../ledger/facts/fact";
+import type { Traits } from "../../ledger/facts/shape";
+import type { Mapping } from "../../ledger/facts/vocabulary";
+
+export type Completeness = "complete" | "sampled" | "unknown";
+
+/** What the configuration says of the telemetry. */
+export interface Declared {
+  sources: { default: Completeness; services: Record<string, Completeness> };
+  attributes: Mapping;
+}
+
+export interface TelemetrySource {
+  service: string;
+  /** Tail sampling leaves no mark, so a source is complete only if the configuration says so. */
+  completeness: Completeness;
+  /** The share of its spans that a sampler says it kept, at the least. */
+  keptShare: number | null;
+}
+
+/** As the configuration has it. Null stands for a service that it does not name. */
+export const declaredCompleteness = (service: string | null, { sources }: Declared): Completeness =>
+  service !== null && Object.hasOwn(sources.services, service)
+    ? (sources.services[service] as Completeness)
+    : sources.default;
+
+/** What a sampler says on the spans outranks the configuration. */
+export function describeSources(traits: Pick<Traits, "service" | "weight">[], config: Declared): TelemetrySource[] {
+  const weights = new Map<string, number>();
+  for (const { service, weight } of traits) weights.set(service, Math.max(weights.get(service) ?? 0, weight ?? 0));
+  return Array.from(weights, ([service, weight]) => ({
+    service,
+    completeness: weight ? "sampled" : declaredCompleteness(service, config),
+    keptShare: weight ? 1 / weight : null,
+  })).sort((a, b) => compareText(a.service, b.service));
+}
+
+const SAMPLED_NAMED = 3;
+
+/** What the overview says of its sources, which is as short for any number of them. */
+export interface SourceCounts {
+  counts: Record<Completeness, number>;
+  /** The first few of those that are sampled. */
+  sampled: TelemetrySource[];
+}
+
+export function countSources(sources: TelemetrySource[]): SourceCounts {
+  const counts = { complete: 0, sampled: 0, unknown: 0 };
+  for (const { completeness } of sources) counts[completeness]++;
+  return { counts, sampled: sources.filter(({ completeness }) => completeness === "sampled").slice(0, SAMPLED_NAMED) };
+}

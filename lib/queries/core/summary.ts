@@ -1,0 +1,105 @@
+import { sum } from "../../collections";
+import { OPERATION_OUTCOMES, type OperationOutcome } from "../../ledger/facts/outcomes";
+import { type Aggregates, TOTALS } from "../../ledger/measures/aggregates";
+import type { Percentiles } from "../../ledger/measures/histogram";
+import { readColumns } from "../../ledger/measures/sum-table";
+import type { Store } from "../../store/store";
+import { type AttemptCounts, named, ratio, readAttemptCounts, toCost } from "./counts";
+import { type LayerView, resolveLayerView } from "./layer-view";
+import { millis, queryAggregates, type Selection } from "./selection";
+
+export interface Totals extends AttemptCounts {
+  demand: number;
+  inferred: number;
+  steps: number;
+  amplification: number | null;
+  /** Attempts that their own caller was repeating, as against those redone because something above them was. */
+  retries: number;
+  timeouts: number;
+  /** Operations that retried and still did not get done. */
+  exhausted: number;
+  /** The mean wait before a retry. */
+  retryDelayMs: number | null;
+  workMs: number;
+  wastedMs: number;
+  afterDeadlineMs: number;
+  duplicateEffects: number;
+  possibleDuplicates: number;
+  conflicts: number;
+  degraded: number;
+  /** Operations with a span whose parent has not been received. */
+  missingParents: number;
+  /** Operations that a sampler says it kept from among more. */
+  sampled: number;
+  /** What there would have been with no sampling. Null unless something was sampled, and all of that in one trace each. */
+  estimates: { demand: number; attempts: number } | null;
+  outcomes: Record<OperationOutcome, number>;
+  cost: { total: number; perAttempt: number | null; perUseful: number | null; pricedShare: number | null };
+}
+
+export interface Summary extends Totals {
+  timeToUsefulMs: Percentiles;
+}
+
+export function readTotals(row: number[]): Totals {
+  const values = readColumns(row, TOTALS);
+  const outcomes = named(row, TOTALS.outcomes, OPERATION_OUTCOMES);
+  const { attempts, admitted, attemptOutcomes } = readAttemptCounts(row, TOTALS.attemptOutcomes);
+  const total = toCost(values.cost);
+  const demand = sum(Object.values(outcomes));
+  return {
+    demand,
+    inferred: values.inferred,
+    attempts,
+    steps: values.steps,
+    admitted,
+    amplification: ratio(attempts, values.steps),
+    retries: values.retries,
+    timeouts: values.timeouts,
+    exhausted: values.exhausted,
+    retryDelayMs: ratio(millis(values.backoff), values.retries),
+    workMs: millis(values.work),
+    wastedMs: millis(values.waste),
+    afterDeadlineMs: millis(values.afterDeadline),
+    duplicateEffects: values.duplicateEffects,
+    possibleDuplicates: values.possibleDuplicates,
+    conflicts: values.conflicts,
+    degraded: values.degraded,
+    missingParents: values.missingParents,
+    sampled: values.sampled,
+    estimates:
+      values.sampled && !values.unweighable
+        ? {
+            demand: Math.round(demand + values.unseenDemand / 1000),
+            attempts: Math.round(attempts + values.unseenAttempts / 1000),
+          }
+        : null,
+    outcomes,
+    attemptOutcomes,
+    cost: {
+      total,
+      perAttempt: ratio(total, attempts),
+      perUseful: ratio(total, outcomes.useful),
+      pricedShare: ratio(values.priced, attempts),
+    },
+  };
+}
+
+export const summarise = (layerView: LayerView, aggregates: Aggregates<never>): Summary => ({
+  ...readTotals(layerView.totals(aggregates)),
+  timeToUsefulMs: layerView.timeToUseful(aggregates),
+});
+
+/** The operations that started in the window, with all their attempts. */
+export async function querySummary(store: Store, selection: Selection): Promise<Summary> {
+  const layerView = await resolveLayerView(store, selection);
+  return summarise(
+    layerView,
+    await queryAggregates(
+      store,
+      layerView.selection,
+      [layerView.parts.totals, layerView.parts.times],
+      layerView.narrowing,
+    ),
+  );
+}

@@ -1,0 +1,124 @@
+import { setImmediate } from "node:timers/promises";
+import { groupBy } from "../../collections";
+import { isPlaceholder } from "../../ledger/facts/placeholders";
+import { Vocabulary } from "../../ledger/facts/vocabulary";
+import { type Span, toScalar } from "../../spans/span";
+import { Unpacker } from "../../spans/unpacker";
+import { unpackBlock } from "../../store/journal/blocks";
+import { findBlocksOverlapping } from "../../store/journal/partitions";
+import type { Store } from "../../store/store";
+import { type Selection, toRange } from "../core/selection";
+import type { Declared } from "../core/sources";
+
+const MOST_SPANS = 10_000;
+const MOST_BLOCKS = 500;
+const FEWEST_TRACES = 10;
+const SHOWN = 3;
+
+/** Keys that vary like an id, and are known not to name one intent. */
+const NOT_AN_INTENT =
+  /^(?:url|net|network|client|server|thread|code|db|exception|error|attempt|operation|messaging|rpc|aws|user_agent|process|bullmq|celery)\.|^http\.(?!request\.header\.)|request[-_.]?id$|trace|span|user|customer|account|session|tenant|time|date|duration|length|size|amount|price|total/i;
+const LOOKS_LIKE_ID = /^(?!masked-)[\w.:/+=@-]{1,128}$/;
+const NAMED_LIKE_ID = /(?:^|[._-]|[a-z](?=[A-Z]))(?:id|key|uuid|number|ref(?:erence)?|token)$/i;
+
+export interface IdProposal {
+  key: string;
+  example: string;
+  services: string[];
+  /** Of the untagged traces that were read. */
+  traceShare: number;
+  /** Values that came again in a later trace after a failure: retries that are now counted as new demand. */
+  joins: number;
+}
+
+interface AttributeOccurrence {
+  value: string;
+  start: number;
+  failed: boolean;
+}
+
+async function latestSpans(store: Store, selection: Selection): Promise<Span[]> {
+  const range = toRange(selection);
+  const unpacker = new Unpacker();
+  const spans: Span[] = [];
+  for (const read of (await findBlocksOverlapping(store, range)).slice(0, MOST_BLOCKS)) {
+    for (const block of await read()) {
+      unpacker.walk(
+        unpackBlock(block),
+        () =>
+          void (
+            spans.length < MOST_SPANS &&
+            unpacker.start >= range.from &&
+            unpacker.start < range.to &&
+            spans.push(unpacker.decode())
+          ),
+      );
+    }
+    if (spans.length >= MOST_SPANS) break;
+    await setImmediate();
+  }
+  return spans;
+}
+
+function judge(key: string, traces: Span[][], total: number): IdProposal | undefined {
+  const maskedMessages: AttributeOccurrence[] = [];
+  const services = new Set<string>();
+  for (const spans of traces) {
+    const holders = spans.filter(({ attributes }) => Object.hasOwn(attributes, key));
+    const values = new Set(holders.map(({ attributes }) => String(toScalar(attributes[key]) ?? "")));
+    const [value = ""] = values;
+    for (const { resource } of holders) services.add(String(resource["service.name"]));
+    const failed = holders.some(
+      ({ status, attributes }) => status === "error" || Number(attributes["http.response.status_code"]) >= 400,
+    );
+    if (values.size === 1 && LOOKS_LIKE_ID.test(value))
+      maskedMessages.push({ value, failed, start: Number(holders[0]?.startTimeUnixNano) });
+  }
+  const byValue = [
+    ...groupBy(
+      maskedMessages.sort((a, b) => a.start - b.start),
+      ({ value }) => value,
+    ).values(),
+  ];
+  const repeats = byValue.flatMap((own) => own.slice(0, -1));
+  const joins = repeats.filter(({ failed }) => failed).length;
+  // An intent has one value in a trace, and comes again only when it failed. A customer's or a product's id comes again anyway.
+  const behaves =
+    maskedMessages.length >= 0.95 * traces.length &&
+    byValue.length >= FEWEST_TRACES / 2 &&
+    repeats.length - joins <= 0.1 * maskedMessages.length;
+  const telling = joins > 0 || services.size > 1 || NAMED_LIKE_ID.test(key);
+  if (!behaves || !telling) return undefined;
+  return {
+    key,
+    example: maskedMessages[0]?.value as string,
+    services: [...services].sort(),
+    traceShare: traces.length / total,
+    joins,
+  };
+}
+
+/** Attributes that behave like an operation id, the most telling first, from the window's latest spans. */
+export async function idProposals(store: Store, config: Declared, selection: Selection): Promise<IdProposal[]> {
+  const known = new Vocabulary(config.attributes);
+  const used = new Set([...known.keysOf("operation.id"), ...known.keysOf("http.request.header.idempotency-key")]);
+  const traces = [...groupBy(await latestSpans(store, selection), ({ traceId }) => traceId).values()];
+  const isTagged = ({ attributes }: Span): boolean =>
+    known.keysOf("operation.id").some((key) => !isPlaceholder(String(toScalar(attributes[key]))));
+  const untagged = traces.filter((spans) => !spans.some(isTagged));
+  const keyed = untagged.flatMap((spans) =>
+    [...new Set(spans.flatMap(({ attributes }) => Object.keys(attributes)))].map((key) => ({ key, spans })),
+  );
+  return [...groupBy(keyed, ({ key }) => key)]
+    .filter(([key, own]) => own.length >= FEWEST_TRACES && !used.has(key) && !NOT_AN_INTENT.test(key))
+    .flatMap(
+      ([key, own]) =>
+        judge(
+          key,
+          own.map(({ spans }) => spans),
+          untagged.length,
+        ) ?? [],
+    )
+    .sort((a, b) => b.joins - a.joins || b.services.length - a.services.length || b.traceShare - a.traceShare)
+    .slice(0, SHOWN);
+}

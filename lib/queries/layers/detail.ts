@@ -1,0 +1,131 @@
+import { sum } from "../../collections";
+import { BINS, emptyAggregates, LAST_TRY, PLACES, SPREAD, sumAggregates } from "../../ledger/measures/aggregates";
+import type { Percentiles } from "../../ledger/measures/histogram";
+import { readColumns } from "../../ledger/measures/sum-table";
+import type { Store } from "../../store/store";
+import { ratio } from "../core/counts";
+import { byLayer, keeping } from "../core/followed-layers";
+import { percentileReader, resolveLayerView } from "../core/layer-view";
+import { aggregatesByStep, millis } from "../core/selection";
+import { readFlow } from "../core/series";
+import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
+import { countBy, loadTraitCounts, type TraitCount, traitReader } from "../core/traits";
+import { type View, type Window, windowBuckets } from "../core/window";
+import { buildLayerRows, type LayerRow } from "./layers";
+import { listAggregatedLayers } from "./list";
+
+const PARTS = ["layers", "traits", "spreads", "layerFlow", "places"] as const;
+const NAMES_SHOWN = 5;
+
+type Guarded = TraitCount<"attemptKind" | "breakerState">;
+
+/** The commonest few, and how many more there are. */
+export interface Names {
+  names: string[];
+  more: number;
+}
+
+export interface Try {
+  /** The last one stands for all later tries too. */
+  number: number;
+  attempts: number;
+  succeeded: number;
+  /** From the end of the try before it. */
+  backoffMs: Percentiles;
+}
+
+export interface LayerDetail {
+  window: Window;
+  /** Null if it has no attempt in the window. */
+  layer: LayerRow | null;
+  placesMs: Record<"admission" | "waiting" | "executing" | "inDependency", number>;
+  tries: Try[];
+  fallbacks: number;
+  breakers: Names;
+  bulkheads: Names;
+  timeline: Timeline;
+}
+
+function placesOf(row: number[]): LayerDetail["placesMs"] {
+  const { admission, waiting, executing, inDependency } = readColumns(row, PLACES);
+  return {
+    admission: millis(admission),
+    waiting: millis(waiting),
+    executing: millis(executing),
+    inDependency: millis(inDependency),
+  };
+}
+
+const attemptsWhere = (counts: Guarded[], holds: (traits: Guarded) => boolean): number =>
+  sum(counts.filter(holds).map(({ calling }) => calling));
+
+/** All about the layer that the view selects. */
+export async function queryLayerDetail(store: Store, { window, selection }: View): Promise<LayerDetail> {
+  const layerView = await resolveLayerView(store, selection);
+  const stringId = layerView.layer ?? 0;
+  const aggregatesList = await aggregatesByStep(
+    store,
+    layerView.selection,
+    window.stepMs,
+    PARTS,
+    byLayer(keeping([stringId])),
+  );
+  const buckets = windowBuckets(window).map((bucket) => ({
+    ...bucket,
+    aggregates: aggregatesList.get(bucket.t) ?? emptyAggregates(PARTS),
+  }));
+  const total = sumAggregates([...aggregatesList.values()], PARTS);
+  const guarded = await traitReader(store, [total.traits], ["attemptKind", "breakerState"]);
+  const named = await loadTraitCounts(store, total.traits, ["breakerName", "bulkheadName"]);
+  const namesOf = (trait: "breakerName" | "bulkheadName"): Names => {
+    const all = countBy(
+      named,
+      (counted) => counted[trait],
+      ({ calling, receiving }) => calling || receiving,
+    );
+    return { names: all.slice(0, NAMES_SHOWN).map(({ name }) => name), more: Math.max(0, all.length - NAMES_SHOWN) };
+  };
+  const spread = (place: number): number => total.spreads.peek(stringId * SPREAD.width + place)[0] as number;
+
+  return {
+    window,
+    layer: (await buildLayerRows(store, total, await listAggregatedLayers(store, total)))[0] ?? null,
+    placesMs: placesOf(total.places.peek(stringId)),
+    tries: Array.from({ length: LAST_TRY }, (_, at) => ({
+      number: at + 1,
+      attempts: spread(SPREAD.tried + at),
+      succeeded: spread(SPREAD.succeeded + at),
+      backoffMs: at
+        ? percentileReader(total.spreads, SPREAD.backoff + (at - 1) * BINS)(stringId)
+        : { p50: null, p90: null, p99: null },
+    })).filter(({ attempts }) => attempts > 0),
+    fallbacks: attemptsWhere(guarded(total.traits), ({ attemptKind }) => attemptKind === "fallback"),
+    breakers: namesOf("breakerName"),
+    bulkheads: namesOf("bulkheadName"),
+    timeline: buildTimeline(buckets, ({ aggregates, seconds }) => {
+      const own = guarded(aggregates.traits);
+      const places = readColumns(aggregates.places.peek(stringId), PLACES);
+      const latency = percentileReader(aggregates.spreads, SPREAD.latency)(stringId);
+      const waited = percentileReader(aggregates.spreads, SPREAD.waiting)(stringId);
+      const states = Object.fromEntries(
+        ["closed", "half_open", "open"].map((state) => [
+          state,
+          attemptsWhere(own, ({ breakerState }) => breakerState === state),
+        ]),
+      );
+      return {
+        ...perSecond("attempt.", readFlow(layerView.flow(aggregates)).attemptOutcomes, seconds),
+        // Time spent in a place, per unit of time, is the mean number of attempts that are in it.
+        ...perSecond("place.", placesOf(aggregates.places.peek(stringId)), seconds * 1000),
+        ...perSecond("breaker.", states, seconds),
+        fallbacks: attemptsWhere(own, ({ attemptKind }) => attemptKind === "fallback") / seconds,
+        latencyP50: latency.p50,
+        latencyP99: latency.p99,
+        bulkheadUse: ratio(places.bulkheadActive, places.bulkheadLimit),
+        queueDepth: ratio(places.queueDepth, places.queueReports),
+        waitedP50: waited.p50,
+        waitedP99: waited.p99,
+      };
+    }),
+  };
+}

@@ -1,0 +1,108 @@
+import { groupBy, sum } from "../../collections";
+import { parseLayerText } from "../../ledger/facts/layer";
+import { type Aggregates, SPREAD } from "../../ledger/measures/aggregates";
+import type { Percentiles } from "../../ledger/measures/histogram";
+import type { Store } from "../../store/store";
+import type { ListedValues } from "../core/breakdown";
+import { percentileReader } from "../core/layer-view";
+import type { Selection } from "../core/selection";
+import { readTotals, type Totals } from "../core/summary";
+import { calleeName, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
+import { type ListedLayer, layerList } from "./list";
+
+const LAYERS_SHOWN = 500;
+const ERRORS_SHOWN = 20;
+
+const OF_ATTEMPTS = [
+  "steps",
+  "attempts",
+  "admitted",
+  "amplification",
+  "attemptOutcomes",
+  "retries",
+  "timeouts",
+  "workMs",
+  "wastedMs",
+  "afterDeadlineMs",
+  "duplicateEffects",
+  "possibleDuplicates",
+  "sampled",
+] as const;
+
+export type LayerMeasures = Pick<Totals, (typeof OF_ATTEMPTS)[number]> & { cost: number; pricedShare: number | null };
+
+export interface LayerRow extends LayerMeasures {
+  from: string | null;
+  to: string;
+  /** The callee's own name, if a receiving side was seen. */
+  service: string | null;
+  operations: number;
+  /** How many of those have a span whose parent has not been received. */
+  missingParents: number;
+  /** The commonest first. */
+  errors: NamedCount[];
+  /** Only where there are more errors than are listed: how many more, and the attempts that had them. */
+  otherErrors?: { errors: number; count: number };
+  /** As callers saw it, within 4%. */
+  latencyMs: Percentiles;
+}
+
+export interface Layers {
+  layers: LayerRow[];
+  /** The layers beyond the limit, together. An operation can be in several of them, so it has no count of operations. */
+  other: (LayerMeasures & { layers: number }) | null;
+}
+
+export const toLayerMeasures = (totals: Totals): LayerMeasures => ({
+  ...(Object.fromEntries(OF_ATTEMPTS.map((name) => [name, totals[name]])) as Pick<
+    Totals,
+    (typeof OF_ATTEMPTS)[number]
+  >),
+  cost: totals.cost.total,
+  pricedShare: totals.cost.pricedShare,
+});
+
+export async function buildLayerRows(
+  store: Store,
+  aggregates: Aggregates<"traits" | "spreads">,
+  listed: ListedLayer[],
+): Promise<LayerRow[]> {
+  const traits = groupBy(await loadTraitCounts(store, aggregates.traits, ["service", "error"]), ({ layer }) => layer);
+  const latencyOf = percentileReader(aggregates.spreads, SPREAD.latency);
+  return listed.map(({ stringId, row, text }) => {
+    const { from, to } = parseLayerText(text);
+    const totals = readTotals(row);
+    const own = traits.get(stringId) ?? [];
+    const errors = countBy(
+      own,
+      ({ error }) => error,
+      ({ calling }) => calling,
+    );
+    const rare = errors.splice(ERRORS_SHOWN);
+    return {
+      from,
+      to,
+      service: calleeName(own),
+      operations: totals.demand,
+      missingParents: totals.missingParents,
+      ...toLayerMeasures(totals),
+      errors,
+      ...(rare.length > 0 && { otherErrors: { errors: rare.length, count: sum(rare.map(({ count }) => count)) } }),
+      latencyMs: latencyOf(stringId),
+    };
+  });
+}
+
+/** The busiest layers and the worst, with the most attempts first. */
+export async function queryLayers(
+  store: Store,
+  selection: Selection,
+  limit = LAYERS_SHOWN,
+  which: Omit<ListedValues, "limit"> = {},
+): Promise<Layers> {
+  const { aggregates, listed, other } = await layerList(store, selection, { limit, ...which }, ["traits", "spreads"]);
+  return {
+    layers: await buildLayerRows(store, aggregates, listed),
+    other: other && { layers: other.count, ...toLayerMeasures(readTotals(other.row)) },
+  };
+}

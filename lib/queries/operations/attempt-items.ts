@@ -1,0 +1,98 @@
+import type { AttemptOutcome } from "../../ledger/facts/outcomes";
+import type { AttemptKind, Effect } from "../../ledger/facts/shape";
+import type { Account } from "../../ledger/measures/account";
+import { AttemptFlag, type AttemptRecord, beganAt, measureClockSkew } from "../../ledger/measures/attempt-record";
+import { type Attempt, earlierAttempt, stated } from "../../ledger/rules/attempts";
+import type { Operation } from "../../ledger/rules/operation";
+import { gaveUpOn } from "../../ledger/rules/retry-faults";
+import { countedAttempts, type Step } from "../../ledger/rules/steps";
+import { statedEffect } from "../../ledger/rules/work";
+import { unpackId } from "../../spans/unpacker";
+import { toCost } from "../core/counts";
+import { millis } from "../core/selection";
+
+/** Times are raw: each is by the clock of the service that reported it. */
+export interface AttemptItem {
+  traceId: string;
+  spanId: string;
+  name: string;
+  from: string | null;
+  to: string;
+  /** Steps are numbered from 1, in the order in which they began. */
+  step: number;
+  /** The place in this list of the attempt that it was made for. */
+  parent: number | null;
+  /** Its number within its own caller's retry loop. */
+  try: number;
+  outcome: AttemptOutcome;
+  error: string | null;
+  kind: AttemptKind | null;
+  effect: Effect | null;
+  duplicateEffect: boolean;
+  callerGaveUp: boolean;
+  startedAt: number;
+  endedAt: number;
+  /** The receiving side's times, when it has a calling side too. */
+  receivedAt: number | null;
+  finishedAt: number | null;
+  deadline: number | null;
+  backoffMs: number | null;
+  waitedMs: number | null;
+  /** By how much it seems to start before whatever caused it. */
+  skewMs: number | null;
+  workMs: number;
+  afterDeadlineMs: number;
+  cost: number | null;
+}
+
+/** Each counted attempt with its posting. */
+export function attemptsWithRecords({ steps }: Operation, { attemptRecords }: Account): [Attempt, AttemptRecord][] {
+  return steps.flatMap(countedAttempts).map((attempt, at) => [attempt, attemptRecords[at] as AttemptRecord]);
+}
+
+const optional = (micros: number | undefined): number | null =>
+  micros === undefined || micros < 0 ? null : millis(micros);
+
+/** Earliest first. */
+export function toAttemptItems(operation: Operation, account: Account): AttemptItem[] {
+  const posted = attemptsWithRecords(operation, account).sort(
+    ([a], [b]) => beganAt(a) - beganAt(b) || earlierAttempt(a, b),
+  );
+  const places = new Map(posted.map(([attempt], at) => [attempt, at]));
+  const numbers = new Map<Step, number>();
+  return posted.map(([attempt, { flags, readings, work, afterDeadline, cost }]) => {
+    const { outer, caller, receiver, step, parent } = attempt;
+    const { fact } = outer;
+    const received = caller && receiver?.fact;
+    const skew = measureClockSkew(attempt);
+    if (!numbers.has(step)) numbers.set(step, numbers.size + 1);
+    return {
+      traceId: fact.traceId,
+      spanId: unpackId(fact.spanId),
+      // A client's span is often named only "POST", where the server's has the route too.
+      name: (received?.shape.name.startsWith(fact.shape.name) ? received : fact).shape.name,
+      from: attempt.layer.from,
+      to: attempt.layer.to,
+      step: numbers.get(step) as number,
+      parent: (parent && places.get(parent)) ?? null,
+      try: attempt.try,
+      outcome: attempt.outcome,
+      error: stated(attempt, ({ shape }) => shape.error) ?? null,
+      kind: stated(attempt, ({ shape }) => shape.attemptKind) ?? null,
+      effect: statedEffect(attempt),
+      duplicateEffect: (flags & AttemptFlag.duplicateEffect) !== 0,
+      callerGaveUp: gaveUpOn(attempt),
+      startedAt: millis(fact.start),
+      endedAt: millis(fact.end),
+      receivedAt: optional(received?.start),
+      finishedAt: optional(received?.end),
+      deadline: optional((receiver ?? outer).deadline),
+      backoffMs: optional(readings?.backoff),
+      waitedMs: optional(readings?.waiting),
+      skewMs: skew ? millis(skew) : null,
+      workMs: millis(work),
+      afterDeadlineMs: millis(afterDeadline),
+      cost: flags & AttemptFlag.priced ? toCost(cost) : null,
+    };
+  });
+}

@@ -1,0 +1,107 @@
+import type { StatedOutcome } from "../../ledger/facts/outcomes";
+import { type Account, buildAccount, OperationFlag } from "../../ledger/measures/account";
+import type { Rules } from "../../ledger/rules/counting-rules";
+import type { Operation } from "../../ledger/rules/operation";
+import type { Reason } from "../../ledger/rules/operation-outcome";
+import type { Store, StoredResolution } from "../../store/store";
+import { millis } from "../core/selection";
+import { type AttemptItem, toAttemptItems } from "./attempt-items";
+import { explain } from "./explain";
+import { type Address, findBestByAddress, recountOperations, toAddress } from "./find";
+import { type OperationItem, toOperationItem, toOperationItems } from "./list";
+
+export interface ResolutionItem extends Address {
+  outcome: StatedOutcome;
+  at: number;
+  actor: string;
+  note: string;
+}
+
+export interface OperationDetail {
+  operation: OperationItem & {
+    /** Which rule decided its outcome, and the same in words. */
+    reason: Reason;
+    explanation: string;
+    deadline: number | null;
+    conflict: boolean;
+    missingParent: boolean;
+    traces: number;
+  };
+  attempts: AttemptItem[];
+  /** Oldest first. */
+  resolutions: ResolutionItem[];
+}
+
+export const toResolutionItem = ({ key, outcome, at, actor, note }: StoredResolution): ResolutionItem => ({
+  ...toAddress(key),
+  outcome,
+  at: millis(at),
+  actor,
+  note,
+});
+
+/** An account whose terms are numbered just for it, with their texts. Nothing is written. */
+export function buildStandaloneAccount(judged: Operation, { rates }: Rules): [Account, (stringId: number) => string] {
+  const texts = [""];
+  return [
+    buildAccount(judged, rates, (kind, text) => (kind === "layer" || kind === "traits" ? 0 : texts.push(text) - 1)),
+    (stringId) => texts[stringId] as string,
+  ];
+}
+
+/** Its totals are worked out here with its attempts, so that the two always agree. */
+export async function buildOperationDetail(
+  store: Store,
+  rules: Rules,
+  judged: Operation,
+  now: number,
+): Promise<OperationDetail> {
+  const [account, textOf] = buildStandaloneAccount(judged, rules);
+  const item = toOperationItem(judged.key, account, textOf, now);
+  const attempts = toAttemptItems(judged, account);
+  const resolutions = (await store.journal.resolutionsOf(judged.key)).map(toResolutionItem);
+  return {
+    operation: {
+      ...item,
+      reason: judged.verdict.reason,
+      explanation: explain(judged, item, attempts, resolutions.at(-1)?.actor),
+      deadline: judged.deadline === undefined ? null : millis(judged.deadline),
+      conflict: judged.conflict,
+      missingParent: (account.flags & OperationFlag.missingParent) !== 0,
+      traces: judged.traces,
+    },
+    attempts,
+    resolutions,
+  };
+}
+
+export type Ambiguous = { matches: OperationItem[] };
+
+/** The one operation at an address; or, when there is not exactly one, all that match. */
+export async function findOperation(
+  store: Store,
+  rules: Rules,
+  address: Address,
+  now: number,
+): Promise<Operation | Ambiguous> {
+  const found = await findBestByAddress(store, address);
+  const [judged] =
+    found.length === 1
+      ? await recountOperations(
+          { store, rules },
+          found.map(({ record }) => record),
+          now,
+        )
+      : [];
+  return judged ?? { matches: found.length > 1 ? await toOperationItems(store, found, now) : [] };
+}
+
+export async function queryOperation(
+  store: Store,
+  rules: Rules,
+  address: Address,
+  now: number,
+): Promise<OperationDetail | Ambiguous> {
+  const judged = await findOperation(store, rules, address, now);
+  return "matches" in judged ? judged : buildOperationDetail(store, rules, judged, now);
+}

@@ -1,0 +1,85 @@
+import { formatDuration, formatLayer, plural } from "../../format";
+import type { Operation } from "../../ledger/rules/operation";
+import { mayHaveUnknownEffect } from "../../ledger/rules/operation-outcome";
+import { millis } from "../core/selection";
+import { countBy } from "../core/traits";
+import type { AttemptItem } from "./attempt-items";
+import type { OperationItem } from "./list";
+
+function whatHappened({ attempts: count, steps }: OperationItem, attempts: AttemptItem[]): string {
+  const [busiest] = countBy(attempts, formatLayer, (attempt) => (attempt.try > 1 ? 1 : 0));
+  const retried = busiest ? `, with ${plural(busiest.count, "retry", "retries")} at ${busiest.name}` : "";
+  return `It took ${plural(count, "attempt")} at ${plural(steps, "step")}${retried}.`;
+}
+
+function unknownEffect({ steps }: Operation): string {
+  const { attempts = [] } = steps.findLast(mayHaveUnknownEffect) ?? {};
+  const abandoned = attempts.find(({ outcome }) => outcome === "abandoned");
+  const { layer } = abandoned ?? attempts[0] ?? {};
+  const where = layer ? formatLayer(layer) : "a step";
+  return abandoned
+    ? `A write at ${where} went through after its caller had given up, so there is an effect that the caller does not know of.`
+    : `No span shows how a write at ${where} ended, and no other try at it succeeded, so it may or may not have taken effect.`;
+}
+
+function failure(attempts: AttemptItem[]): string {
+  // Failures are passed upwards, so the latest to start is nearest the cause.
+  const last = attempts.findLast(({ outcome }) => outcome !== "succeeded");
+  const cause = last
+    ? `the last failure was ${last.error ?? last.outcome} at ${formatLayer(last)}`
+    : "its own span ended in an error, though every call succeeded";
+  return `It has not succeeded: ${cause}. A later retry could change that.`;
+}
+
+function why(judged: Operation, item: OperationItem, attempts: AttemptItem[], actor: string | undefined): string {
+  const { verdict, deadline = 0, startedAt } = judged;
+  const allowed = formatDuration(millis(deadline - startedAt));
+  const late = verdict.outcome === "late" ? ", after its deadline" : "";
+  switch (verdict.reason) {
+    case "stated":
+      return `The application stated this outcome itself${late}.`;
+    case "resolved":
+      return `${actor ?? "An operator"} recorded that it ${verdict.outcome === "failed" ? "did not take" : "took"} effect${late}.`;
+    case "inTime": {
+      const took = formatDuration(millis((verdict.usefulAt ?? startedAt) - startedAt));
+      return `Its caller had a result after ${took}${deadline ? `, within its deadline of ${allowed}` : ""}${item.degraded ? ", but only from a fallback" : ""}.`;
+    }
+    case "pastDeadline":
+      return `It succeeded, but only after its deadline of ${allowed} had passed.`;
+    case "callerLeft":
+      return "The work got done, but only after its caller had given up, so nobody received the result.";
+    case "unknownEffect":
+      return unknownEffect(judged);
+    case "droppedExpired":
+      return "It was dropped unexecuted, because its deadline had passed.";
+    case "expiredInQueue":
+      return `A queue accepted it, and its deadline of ${allowed} passed with no consumer seen.`;
+    case "endedPastDeadline":
+      return `It had not succeeded when its deadline of ${allowed} ran out.`;
+    case "queued":
+      return "A queue accepted it, and no consumer has been seen yet.";
+    case "neverAdmitted":
+      return "Every try was refused or never left, so no work was done.";
+    case "noSuccess":
+      return failure(attempts);
+  }
+}
+
+/** What happened to an operation, and why it has its outcome. `actor` is whoever last resolved it. */
+export function explain(
+  judged: Operation,
+  item: OperationItem,
+  attempts: AttemptItem[],
+  actor: string | undefined,
+): string {
+  const { duplicateEffects, possibleDuplicates } = item;
+  return [
+    why(judged, item, attempts, actor),
+    whatHappened(item, attempts),
+    duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,
+    possibleDuplicates > 0 && `A write may have been applied up to ${possibleDuplicates + 1} times.`,
+    judged.conflict && "Its id was used for different content.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

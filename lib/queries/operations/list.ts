@@ -1,0 +1,199 @@
+import { setImmediate } from "node:timers/promises";
+import { sum } from "../../collections";
+import type { Identity, OperationKey } from "../../ledger/assembly/operation-key";
+import {
+  ATTEMPT_OUTCOMES,
+  type AttemptOutcome,
+  OPERATION_OUTCOMES,
+  type OperationOutcome,
+} from "../../ledger/facts/outcomes";
+import type { Traits } from "../../ledger/facts/shape";
+import { type Account, DIMENSIONS, type Dimension, OperationFlag, sumAccount } from "../../ledger/measures/account";
+import type { AttemptRecord } from "../../ledger/measures/attempt-record";
+import { attemptTestForSign, type Sign, signBit } from "../../ledger/measures/signs";
+import type { OperationRecord } from "../../store/codec/operation-record";
+import { rankComparator } from "../../store/operation-index/ranks";
+import type { ListRequest, Range, Rank, RankedOperation, Sort, Store } from "../../store/store";
+import { toCost } from "../core/counts";
+import { PROVISIONAL_MS } from "../core/horizons";
+import { BadQuestionError } from "../core/parameters";
+import { millis, resolveFilter, resolveLayerId, type Selection, toRange } from "../core/selection";
+
+/** A filter that no index serves gives up after this long, and its cursor says where to go on. */
+const SEARCH_MS = 1500;
+const LARGEST_PAGE = 5000;
+
+export interface OperationItem extends Record<Dimension, string | null> {
+  id: string;
+  scope: string | null;
+  identity: Identity;
+  outcome: OperationOutcome;
+  /** It was active in the last 30 seconds, so more spans may be on their way. */
+  provisional: boolean;
+  degraded: boolean;
+  sampled: boolean;
+  startedAt: number;
+  endedAt: number;
+  attempts: number;
+  steps: number;
+  workMs: number;
+  wastedMs: number;
+  cost: number;
+  duplicateEffects: number;
+  possibleDuplicates: number;
+}
+
+/** What is asked of attempts (a layer, an outcome, an error, a sign that attempts show) must hold of one and the same. */
+export interface ListOptions {
+  /** Any of these. */
+  outcome?: OperationOutcome[];
+  /** All of these. */
+  with?: Sign[];
+  attemptOutcome?: AttemptOutcome;
+  error?: string;
+  identity?: Identity;
+  minAttempts?: number;
+  /** `active`: those with an attempt or a result in the window, as a series counts, and not only those that started in it. */
+  when?: "started" | "active";
+  sort?: Sort;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface Listed {
+  record: OperationRecord;
+  account: Account;
+}
+
+export interface OperationList {
+  operations: OperationItem[];
+  next: string | null;
+}
+
+export function toOperationItem(
+  key: OperationKey,
+  account: Account,
+  textOf: (stringId: number) => string,
+  now: number,
+): OperationItem {
+  const { steps, work, waste, cost, duplicateEffects, possibleDuplicates } = sumAccount(account);
+  const values = account.dimensions.map((stringId, at) => [DIMENSIONS[at], stringId ? textOf(stringId) : null]);
+  return {
+    id: key.id,
+    scope: key.scope,
+    ...(Object.fromEntries(values) as Record<Dimension, string | null>),
+    identity: key.identity,
+    outcome: OPERATION_OUTCOMES[account.outcome] as OperationOutcome,
+    provisional: now - millis(account.endedAt) < PROVISIONAL_MS,
+    degraded: (account.flags & OperationFlag.degraded) !== 0,
+    sampled: account.weight > 0,
+    startedAt: millis(account.startedAt),
+    endedAt: millis(account.endedAt),
+    attempts: account.attemptRecords.length,
+    steps,
+    workMs: millis(work),
+    wastedMs: millis(waste),
+    cost: toCost(cost),
+    duplicateEffects,
+    possibleDuplicates,
+  };
+}
+
+export const toOperationItems = (store: Store, listed: Listed[], now: number): Promise<OperationItem[]> =>
+  store.strings.using(({ lookUpText: textOf }) =>
+    listed.map(({ record, account }) => toOperationItem(record.key, account, textOf, now)),
+  );
+
+function rankOf(cursor: string, sort: Sort): Rank {
+  const [sortedBy, ...rank] = cursor.split("_");
+  if (sortedBy === sort && rank.length === 3 && rank.every((part) => /^\d+$/.test(part)))
+    return rank.map(Number) as Rank;
+  throw new BadQuestionError("cursor: pass the `next` of the previous answer, with the same sort");
+}
+
+/** The part of a filter that only an account can answer. */
+function testOf(
+  options: ListOptions,
+  layer: number | undefined,
+  { from, to }: Range,
+  textOf: (stringId: number) => string,
+): (account: Account) => boolean {
+  const { attemptOutcome, error, identity } = options;
+  const within = (time: number): boolean => time >= from && time < to;
+  const errors = new Map<number, string | null>();
+  const errorOf = ({ traits }: AttemptRecord): string | null | undefined => {
+    if (!errors.has(traits)) errors.set(traits, (JSON.parse(textOf(traits) || "{}") as Traits).error);
+    return errors.get(traits);
+  };
+  const tests = [
+    ...(options.with ?? []).map(attemptTestForSign),
+    layer !== undefined && ((attemptRecord: AttemptRecord) => attemptRecord.layer === layer),
+    attemptOutcome !== undefined &&
+      ((attemptRecord: AttemptRecord) => ATTEMPT_OUTCOMES[attemptRecord.outcome] === attemptOutcome),
+    error !== undefined && ((attemptRecord: AttemptRecord) => errorOf(attemptRecord) === error),
+  ].filter((test) => typeof test === "function");
+
+  return ({ flags, startedAt, usefulAt, attemptRecords }) => {
+    if (identity && (identity === "inferred") !== ((flags & OperationFlag.inferred) !== 0)) return false;
+    if (tests.length === 0 && (within(startedAt) || (usefulAt > 0 && within(usefulAt)))) return true;
+    return attemptRecords.some(
+      (attemptRecord) =>
+        (options.when !== "active" || within(attemptRecord.startedAt)) && tests.every((test) => test(attemptRecord)),
+    );
+  };
+}
+
+export async function listOperations(
+  store: Store,
+  selection: Selection,
+  options: ListOptions,
+): Promise<{ found: Listed[]; next: string | null }> {
+  const { sort = "started", limit = 50, minAttempts, cursor } = options;
+  const layer = await resolveLayerId(store, selection);
+  const request: Omit<ListRequest, "outcome"> = {
+    range: toRange(selection),
+    active: options.when === "active",
+    filter: await resolveFilter(store, selection),
+    signs: sum(new Set(options.with?.map(signBit))),
+    minAttempts,
+    sort,
+    beyond: cursor === undefined ? undefined : rankOf(cursor, sort),
+    limit: limit + 1,
+  };
+  const outcomes = options.outcome?.length
+    ? [...new Set(options.outcome)].map((outcome) => OPERATION_OUTCOMES.indexOf(outcome))
+    : [undefined];
+  const cursorAt = (rank: Rank): string => [sort, ...rank.map(BigInt)].join("_");
+
+  const found: RankedOperation[] = [];
+  for (const until = performance.now() + SEARCH_MS; ; await setImmediate()) {
+    const pages = await Promise.all(
+      store.partitions.map((partition) =>
+        partition.read((reader) => Promise.all(outcomes.map((outcome) => reader.list({ ...request, outcome })))),
+      ),
+    );
+    const page = pages.flat(2).sort(rankComparator(sort)).slice(0, request.limit);
+    const matching = await store.strings.using(({ lookUpText: textOf }) => {
+      const test = testOf(options, layer, request.range, textOf);
+      return page.filter(({ account }) => test(account));
+    });
+    for (const row of matching) found.push(row);
+
+    if (found.length > limit) return { found: found.slice(0, limit), next: cursorAt(found[limit - 1]?.rank as Rank) };
+    if (page.length < request.limit) return { found, next: null };
+    request.beyond = page.at(-1)?.rank as Rank;
+    request.limit = Math.max(request.limit, Math.min(LARGEST_PAGE, 8 * request.limit));
+    if (performance.now() > until) return { found, next: cursorAt(request.beyond) };
+  }
+}
+
+/** Newest first, unless sorted otherwise. `now` is epoch milliseconds. */
+export async function queryOperations(
+  store: Store,
+  selection: Selection,
+  options: ListOptions,
+  now: number,
+): Promise<OperationList> {
+  const { found, next } = await listOperations(store, selection, options);
+  return { operations: await toOperationItems(store, found, now), next };
+}

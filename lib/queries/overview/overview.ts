@@ -1,0 +1,223 @@
+import { groupBy, sum } from "../../collections";
+import { parseLayerText } from "../../ledger/facts/layer";
+import {
+  type AggregatePart,
+  type Aggregates,
+  emptyAggregates,
+  pairKey,
+  splitPairKey,
+  sumAggregates,
+  TOTALS,
+} from "../../ledger/measures/aggregates";
+import type { RefusalCount, Store } from "../../store/store";
+import { ratio } from "../core/counts";
+import { byLayer, followingLayers, OTHER_LAYERS } from "../core/followed-layers";
+import { type Health, queryHealth } from "../core/health";
+import { EXPORT_DELAY_MS } from "../core/horizons";
+import { type LayerView, resolveLayerView } from "../core/layer-view";
+import { type Fold, folded, type Narrowing } from "../core/narrow-tables";
+import { aggregatesByStep, toRange } from "../core/selection";
+import { readFlow } from "../core/series";
+import { countSources, type Declared, describeSources, type SourceCounts } from "../core/sources";
+import { querySummary, readTotals, type Summary, summarise } from "../core/summary";
+import { loadTexts } from "../core/texts";
+import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
+import { calleeName, type TraitCount, traitReader } from "../core/traits";
+import { type Bucket, type View, type Window, windowBuckets } from "../core/window";
+import { findChanges, type ReportedChange } from "./changes";
+import type { TimeStep } from "./episode";
+import { type Headline, type Trouble, writeHeadline } from "./headline";
+import { querySplit, type Split, type SplitBy } from "./split";
+
+export type Refusals = Record<RefusalCount["kind"], number>;
+
+export interface Overview {
+  window: Window;
+  headline: Headline;
+  summary: Summary;
+  /** This window and the one before it, less the part of the present that is still arriving. Null if the data starts later. */
+  comparison: { current: Summary; previous: Summary } | null;
+  timeline: Timeline;
+  changes: ReportedChange[];
+  refusals: Refusals;
+  split: Split;
+  sources: SourceCounts;
+  health: Health;
+}
+
+const REPORTED = ["service", "version", "policy", "weight"] as const;
+
+interface OverviewPeriod extends Bucket, TimeStep {
+  totals: Summary;
+  aggregates: Aggregates<"layers" | "traits">;
+  traits: TraitCount<(typeof REPORTED)[number]>[];
+  refusals: Refusals;
+}
+
+const refusalsOf = (counts: RefusalCount[] = []): Refusals => {
+  const of = (wanted: RefusalCount["kind"]): number =>
+    sum(counts.map(({ kind, count }) => (kind === wanted ? count : 0)));
+  return { overloaded: of("overloaded"), refused: of("refused"), badSpans: of("badSpans") };
+};
+
+async function stretchesOf(
+  store: Store,
+  layerView: LayerView,
+  window: Window,
+  narrowing: Narrowing,
+): Promise<OverviewPeriod[]> {
+  const parts = [...new Set<AggregatePart>([...Object.values(layerView.parts), "layers", "traits"])];
+  const { from, to, stepMs } = window;
+  const aggregatesList = await aggregatesByStep(store, { ...layerView.selection, from, to }, stepMs, parts, narrowing);
+  const refused = groupBy(
+    await store.journal.refusals(toRange(window)),
+    ({ second }) => Math.floor((second * 1000) / stepMs) * stepMs,
+  );
+  const buckets = windowBuckets(window).map((bucket) => ({
+    ...bucket,
+    aggregates: aggregatesList.get(bucket.t) ?? emptyAggregates(parts),
+  }));
+  const traitsIn = await traitReader(
+    store,
+    buckets.map(({ aggregates }) => aggregates.traits),
+    [...REPORTED],
+  );
+  return buckets.map((bucket) => ({
+    ...bucket,
+    // Work that began earlier can go on after the last operation has started.
+    known: bucket.known || aggregatesList.has(bucket.t) || refused.has(bucket.t),
+    flow: readFlow(layerView.flow(bucket.aggregates)),
+    totals: summarise(layerView, bucket.aggregates),
+    traits: traitsIn(bucket.aggregates.traits),
+    refusals: refusalsOf(refused.get(bucket.t)),
+  }));
+}
+
+/** The stretches of the window before this one, and of this one. */
+async function historyOf(
+  store: Store,
+  layerView: LayerView,
+  window: Window,
+): Promise<Record<"before" | "current", OverviewPeriod[]>> {
+  const { from, to, stepMs } = window;
+  const earlier = { ...window, from: 2 * from - to, to: Math.floor(from / stepMs) * stepMs };
+  const read = async (narrowing: Narrowing) => ({
+    current: await stretchesOf(store, layerView, window, narrowing),
+    before: await stretchesOf(store, layerView, earlier, narrowing),
+  });
+  if (layerView.layer !== undefined) return read(layerView.narrowing);
+  // The layers that are not followed still report their services, versions and sampling.
+  const withAllTraits = (fold: Fold): Narrowing => ({
+    ...byLayer(fold),
+    traits: folded((key) => pairKey(fold(splitPairKey(key)[0]), splitPairKey(key)[1])),
+  });
+  const both = { ...layerView.selection, from: earlier.from, to };
+  return (await followingLayers(store, both, (fold) => read(withAllTraits(fold)))).answer;
+}
+
+function valuesOf({ flow, totals, seconds, refusals }: OverviewPeriod): Record<string, number | null> {
+  const { outcomes, degraded, cost, workMs, attempts, timeToUsefulMs } = totals;
+  const { attemptOutcomes, ...events } = flow;
+  return {
+    ...perSecond("", events, seconds),
+    ...perSecond("attempt.", attemptOutcomes, seconds),
+    ...perSecond("outcome.", { ...outcomes, useful: outcomes.useful - degraded, degraded }, seconds),
+    ...perSecond("", { ...refusals, missingParents: totals.missingParents }, seconds),
+    ...perSecond(
+      "",
+      { completions: outcomes.useful + outcomes.late, expiredWork: outcomes.expired + outcomes.late },
+      seconds,
+    ),
+    ...timeToUsefulMs,
+    costPerAttempt: cost.perAttempt,
+    costPerUseful: cost.perUseful,
+    workPerAttempt: ratio(workMs, attempts),
+    workPerUseful: ratio(workMs, outcomes.useful),
+    pastDeadline: ratio(totals.afterDeadlineMs, workMs),
+    attemptSuccess: ratio(totals.attemptOutcomes.succeeded, attempts),
+    operationSuccess: ratio(outcomes.useful, totals.demand),
+  };
+}
+
+async function comparisonOf(
+  store: Store,
+  { window, selection }: View,
+  whole: Summary,
+): Promise<Overview["comparison"]> {
+  const length = window.to - window.from;
+  const to = Math.min(window.to, Math.floor((window.now - EXPORT_DELAY_MS) / 1000) * 1000);
+  if (!window.data || window.data.from > window.from - length + window.stepMs || to <= window.from) return null;
+  return {
+    current: to === window.to ? whole : await querySummary(store, { ...selection, to }),
+    previous: await querySummary(store, { ...selection, from: window.from - length, to: to - length }),
+  };
+}
+
+function troubleIn(stretches: OverviewPeriod[], layerView: LayerView, texts: Map<number, string>): Trouble {
+  const traits = groupBy(
+    stretches.flatMap((stretch) => stretch.traits.filter(({ layer }) => layer !== OTHER_LAYERS)),
+    ({ layer }) => layer,
+  );
+  const totals = sumAggregates(
+    stretches.map(({ aggregates }) => aggregates),
+    ["layers"],
+  ).layers;
+  const layers = Array.from(traits, ([stringId, own]) => {
+    const { retries, attempts, attemptOutcomes } = readTotals(totals.peek(stringId));
+    const failures = attempts - attemptOutcomes.succeeded;
+    return { ...parseLayerText(texts.get(stringId) as string), service: calleeName(own), retries, failures };
+  });
+  const elsewhere = layerView.layer === undefined ? totals.valueAt(OTHER_LAYERS, TOTALS.retries) : 0;
+  return { layers, retries: elsewhere + sum(layers.map(({ retries }) => retries)) };
+}
+
+export async function queryOverview(store: Store, config: Declared, view: View, by: SplitBy): Promise<Overview> {
+  const { window, selection } = view;
+  const layerView = await resolveLayerView(store, selection);
+  const { before, current } = await historyOf(store, layerView, window);
+  const totals = summarise(
+    layerView,
+    sumAggregates(
+      current.map(({ aggregates }) => aggregates as Aggregates),
+      Object.values(layerView.parts),
+    ),
+  );
+
+  const moments = [...before, ...current].filter(({ known }) => known);
+  const layers = new Set(moments.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
+  layers.delete(OTHER_LAYERS);
+  const texts = await loadTexts(store, [...layers]);
+  const orphanShare = (some: OverviewPeriod[]): number =>
+    sum(some.map((each) => each.totals.missingParents)) / Math.max(1, sum(some.map((each) => each.totals.demand)));
+  const lossIn = (some: OverviewPeriod[]): boolean => {
+    const settled = some.filter(({ t }) => t < window.now - EXPORT_DELAY_MS - window.stepMs);
+    return (
+      some.some(({ refusals }) => sum(Object.values(refusals)) > 0) ||
+      orphanShare(settled) > orphanShare(moments.slice(0, 10)) + 0.1
+    );
+  };
+
+  return {
+    window,
+    headline: writeHeadline({
+      window,
+      totals,
+      moments,
+      troubleIn: (some) => troubleIn(some, layerView, texts),
+      lossIn,
+    }),
+    summary: totals,
+    comparison: await comparisonOf(store, view, totals),
+    timeline: buildTimeline(current, valuesOf),
+    changes: findChanges(moments).filter(({ t }) => t >= window.from),
+    refusals: refusalsOf(await store.journal.refusals(toRange(window))),
+    split: await querySplit(store, view, by),
+    sources: countSources(
+      describeSources(
+        current.flatMap(({ traits }) => traits),
+        config,
+      ),
+    ),
+    health: await queryHealth(store, window.now),
+  };
+}

@@ -1,0 +1,71 @@
+// An index of span ids would cost more than all the others together. So long stretches of a lane get a Bloom filter,
+// and a search reads the blocks that no filter rules out. One that is missing makes it slower, and nothing else.
+
+import type { PartitionReader, Range, SpanFilter } from "../store";
+import { buildBloomFilter, mayHold } from "./bloom";
+
+/** A byte for each span. A search then reads a few stretches in a hundred in vain. */
+const SPANS_PER_BLOCK = 32;
+const FILTERS_TOGETHER = 8;
+
+/** Of a packed id. Stored filters depend on its exact values. */
+function hashOf(spanId: string): number {
+  const high = Math.imul((spanId.charCodeAt(0) << 16) | spanId.charCodeAt(1), 0x85ebca77);
+  const both = Math.imul(high ^ (high >>> 15) ^ (spanId.charCodeAt(2) << 16) ^ spanId.charCodeAt(3), 0x9e3779b1);
+  return both ^ (both >>> 16);
+}
+
+/** Gathers the span ids of blocks that are taken one after another, forwards or backwards. */
+export class SpanFilterBuilder {
+  #hashes = new Int32Array(1024);
+  #count = 0;
+  #positions: Range = { from: 0, to: 0 };
+
+  /** Call before adding the spans of all the blocks at these positions. After a gap, it begins again. */
+  extend({ from, to }: Range): void {
+    if (from === this.#positions.to) this.#positions.to = to;
+    else if (to === this.#positions.from) this.#positions.from = from;
+    else [this.#positions, this.#count] = [{ from, to }, 0];
+  }
+
+  add(spanId: string): void {
+    if (this.#count === this.#hashes.length) {
+      const hashes = new Int32Array(2 * this.#count);
+      hashes.set(this.#hashes);
+      this.#hashes = hashes;
+    }
+    this.#hashes[this.#count++] = hashOf(spanId);
+  }
+
+  /** Its filter, once it has this many spans. It then begins again. */
+  take(spans: number): SpanFilter | undefined {
+    if (this.#count < spans) return undefined;
+    const filter = {
+      ...this.#positions,
+      bits: buildBloomFilter(this.#hashes.subarray(0, this.#count), SPANS_PER_BLOCK),
+    };
+    [this.#positions, this.#count] = [{ from: 0, to: 0 }, 0];
+    return filter;
+  }
+}
+
+/** The positions before `end` whose blocks may hold a span with this packed id, newest first. */
+export async function positionsFor(
+  reader: Pick<PartitionReader, "spanFilters">,
+  spanId: string,
+  end: number,
+): Promise<Range[]> {
+  const ranges: Range[] = [];
+  let [unsettled, before] = [end, end];
+  for (let more = true; more; ) {
+    const filters = await reader.spanFilters(before, FILTERS_TOGETHER);
+    for (const { from, to, bits } of filters) {
+      before = from;
+      if (mayHold(bits, hashOf(spanId))) continue;
+      if (to < unsettled) ranges.push({ from: to, to: unsettled });
+      unsettled = from;
+    }
+    more = filters.length === FILTERS_TOGETHER;
+  }
+  return [...ranges, { from: 0, to: unsettled }];
+}

@@ -1,0 +1,10 @@
+import type { Rank, Sort } from "../store";
+
+/** 1 for a list that runs from the greatest down, else -1. */
+export const sortDirection = (sort: Sort): number => (sort === "oldest" ? -1 : 1);
+
+/** Negative when `a` comes first. */
+export const rankComparator =
+  (sort: Sort) =>
+  ({ rank: a }: { rank: Rank }, { rank: b }: { rank: Rank }): number =>
+    sortDirection(sort) * (b[0] - a[0] || b[1] - a[1] || b[2] - a[2]);

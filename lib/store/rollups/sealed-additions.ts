@@ -1,0 +1,29 @@
+import type { Account } from "../../ledger/measures/account";
+import { aggregate } from "../../ledger/measures/aggregate";
+import { addAggregates, PARTS } from "../../ledger/measures/aggregates";
+import { RollupChanges, TENANT } from "./changes";
+import { HOUR, MINUTE, SealedAdditions } from "./sealed-totals";
+import { SECOND } from "./sum-range";
+
+/** What these operations add to the sealed totals. */
+export function collectSealedAdditions(accounts: Account[]): SealedAdditions {
+  const additions = new SealedAdditions();
+  const minutes = new Map<number, RollupChanges>();
+  for (const account of accounts) {
+    const { dimensions } = account;
+    const tenant = dimensions[TENANT];
+    if (tenant)
+      aggregate(account, 1, (time) => additions.aggregatesAt(HOUR, Math.floor(time / (HOUR * SECOND)), tenant));
+    aggregate(account, 1, (time) => {
+      const minute = Math.floor(time / (MINUTE * SECOND));
+      const changes = minutes.get(minute) ?? (minutes.set(minute, new RollupChanges()).get(minute) as RollupChanges);
+      for (const stringId of dimensions) changes.stringIds.add(stringId);
+      changes.stringIds.add(0);
+      return changes.shared(dimensions);
+    });
+  }
+  for (const [minute, changes] of minutes)
+    for (const [stringId, aggregates] of changes.byStringId())
+      addAggregates(additions.aggregatesAt(MINUTE, minute, stringId), aggregates, PARTS);
+  return additions.widen();
+}

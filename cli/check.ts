@@ -1,4 +1,4 @@
-import { MEASURE_NAMES } from "../lib/queries/core/measures";
+import { MEASURE_NAMES } from "../lib/config/alert-names";
 import { BadQuestionError } from "../lib/queries/core/parameters";
 import { printable } from "../lib/text/terminal";
 import { type LedgerFlags, selectionFromFlags, withLedger } from "./with-ledger";

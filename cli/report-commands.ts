@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { MEASURE_NAMES } from "../lib/queries/core/measures";
+import { MEASURE_NAMES } from "../lib/config/alert-names";
+import { DIMENSIONS } from "../lib/ledger/dimensions";
 import { configOption, databaseOption, dataOption, option } from "./options";
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -19,8 +20,7 @@ function aboutLedger(command: Command): Command {
     .addOption(option("--json", "print JSON"))
     .addOption(option("--from <time>", "epoch milliseconds, RFC 3339, or the likes of now-15m"))
     .addOption(option("--to <time>", "the same"));
-  for (const name of ["environment", "name", "class", "tenant", "policy"])
-    command.addOption(option(`--${name} <value>`, `only operations of this ${name}`));
+  for (const name of DIMENSIONS) command.addOption(option(`--${name} <value>`, `only operations of this ${name}`));
   return command
     .addOption(option("--layer <layer>", "only this layer, written as shop>payments"))
     .addOption(dataOption())

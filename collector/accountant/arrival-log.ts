@@ -1,6 +1,6 @@
 import type { Fact } from "../../lib/ledger/facts/fact";
 import { PROVISIONAL_MS } from "../../lib/queries/core/horizons";
-import type { ArrivalCount } from "../../lib/store/store";
+import type { ArrivalCount } from "../../lib/store/partition";
 
 const MINUTE = 60e6;
 

@@ -6,7 +6,7 @@ import { TRACE_ID_BYTES } from "../../lib/spans/repair";
 import { readFacts, writeFacts } from "../../lib/store/codec/facts";
 import { traceHash } from "../../lib/store/id-index/hashes";
 import { unpackBlock } from "../../lib/store/journal/blocks";
-import type { Block } from "../../lib/store/store";
+import type { Block } from "../../lib/store/journal/journal";
 import { release } from "../garbage";
 import type { Cycle } from "./cycle";
 import { HashedMap } from "./hashed-map";

@@ -1,5 +1,6 @@
+import type { Block, JournalPartition } from "../../lib/store/journal/journal";
 import { SpanFilterBuilder } from "../../lib/store/journal/span-filters";
-import type { Block, JournalPartition, PartitionWriter, Progress } from "../../lib/store/store";
+import type { PartitionWriter, Progress } from "../../lib/store/partition";
 
 /** Takes a lane's blocks, and makes filters of their span ids. Throw it away if a turn fails. */
 export class BlockFeed {

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Location, openStore } from "../../lib/store/open";
-import type { Partition } from "../../lib/store/store";
+import type { Partition } from "../../lib/store/partition";
 import { sleepUnlessStopped } from "../sleep";
 import { runThread } from "../thread";
 import { LedgerWriterThread } from "../writer/writer-thread";

@@ -1,6 +1,7 @@
 import type { Rules } from "../../lib/ledger/rules/counting-rules";
 import { readAccountingStatus } from "../../lib/store/accounting-status";
-import type { Lease, Partition, Store } from "../../lib/store/store";
+import type { Partition } from "../../lib/store/partition";
+import type { Lease, Store } from "../../lib/store/store";
 import { createLedgerWriter, type LedgerWriter } from "../writer/ledger-writer";
 import { Accountant } from "./accountant";
 

@@ -4,11 +4,11 @@ import type { TraceShare } from "../../lib/ledger/assembly/assemble";
 import type { Account } from "../../lib/ledger/measures/account";
 import type { OperationRecord } from "../../lib/store/codec/operation-record";
 import { tiebreakHash } from "../../lib/store/id-index/hashes";
+import type { Range } from "../../lib/store/ranges";
 import { clippedTo, contains, withoutRanges } from "../../lib/store/ranges";
 import { coveredBy, type KeptOperation, spanIdsByTrace } from "../../lib/store/sealing/kept";
 import { sharesOutside } from "../../lib/store/sealing/sealed-shares";
 import { archivedPeriods } from "../../lib/store/sealing/state";
-import type { Range } from "../../lib/store/store";
 import { type CountedOperation, countOperations } from "./count-operations";
 import type { Cycle } from "./cycle";
 

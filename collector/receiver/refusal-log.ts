@@ -1,4 +1,4 @@
-import type { Journal, RefusalCount } from "../../lib/store/store";
+import type { Journal, RefusalCount } from "../../lib/store/journal/journal";
 import { printable } from "../../lib/text/terminal";
 
 const FLUSH_MS = 1000;

@@ -4,8 +4,8 @@ import type { Batch } from "../../lib/spans/packed";
 import { repacked } from "../../lib/spans/repack";
 import { LATEST_MICROS } from "../../lib/spans/repair";
 import type { Unpacker } from "../../lib/spans/unpacker";
+import type { Range } from "../../lib/store/ranges";
 import { contains, overlaps } from "../../lib/store/ranges";
-import type { Range } from "../../lib/store/store";
 
 const UNITS = ["nanoseconds", "microseconds", "milliseconds", "seconds"] as const;
 const YEAR_2000_MICROS = Date.UTC(2000, 0) * 1000;

@@ -1,8 +1,8 @@
 import { ByteWriter } from "../../lib/spans/bytes";
 import type { Rows } from "../../lib/store/codec/rows";
+import type { DeadlineWatch, Partition, PartitionWriter } from "../../lib/store/partition";
 import { RollupCandidates } from "../../lib/store/rollups/candidates";
 import { type PlacedRevision, RollupUpdater } from "../../lib/store/rollups/updater";
-import type { DeadlineWatch, Partition, PartitionWriter } from "../../lib/store/store";
 
 /** What one turn reads and writes. An operation is written only through `enter`, so that the totals move with it. */
 export interface LedgerTransaction extends Omit<PartitionWriter, "list" | "within" | "putOperations" | "putWatches"> {

@@ -2,7 +2,7 @@ import { on } from "node:events";
 import { getPriority, setPriority } from "node:os";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { openStore } from "../../lib/store/open";
-import type { Partition } from "../../lib/store/store";
+import type { Partition } from "../../lib/store/partition";
 import { isAnswered, restoreBuffers, type WriterCall, type WriterReply } from "./calls";
 import { createLedgerWriter, type LedgerTransaction } from "./ledger-writer";
 

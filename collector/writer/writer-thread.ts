@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Worker } from "node:worker_threads";
 import type { Rows } from "../../lib/store/codec/rows";
 import type { Location } from "../../lib/store/open";
-import type { Partition } from "../../lib/store/store";
+import type { Partition } from "../../lib/store/partition";
 import { newThread } from "../thread";
 import { isAnswered, prepareTransfer, restoreBuffers, type WriterCall, type WriterReply } from "./calls";
 import type { LedgerTransaction, LedgerWriter } from "./ledger-writer";

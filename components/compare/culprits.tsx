@@ -1,12 +1,17 @@
 import type { ReactNode } from "react";
 import { formatCount, formatShare } from "@/lib/format";
+import { DEMAND_DIMENSIONS, DIMENSION_TABLE } from "@/lib/ledger/dimensions";
 import type { Culprits } from "@/lib/queries/compare/culprits";
 import { Bar } from "../bar";
 import { ATTEMPTS } from "../charts/series";
 import { ViewLink } from "../view/link";
 
 /** These are worked out by the ledger, and are not on any span to be scanned for. */
-const DERIVED = /^(?:layer|span name|operation\.(?:name|class|tenant))$/;
+const DERIVED: string[] = [
+  "layer",
+  "span name",
+  ...DEMAND_DIMENSIONS.map((dimension) => DIMENSION_TABLE[dimension].attribute),
+];
 
 export function CulpritList({ culprits, wasted, rest }: Culprits): ReactNode {
   if (wasted === 0) return <p className="text-muted">No attempt in the sample of B was wasted.</p>;
@@ -27,7 +32,7 @@ export function CulpritList({ culprits, wasted, rest }: Culprits): ReactNode {
           >
             <span className="min-w-0 font-mono text-xs [overflow-wrap:anywhere]">
               <span className="text-muted">{key} </span>
-              {DERIVED.test(key) ? (
+              {DERIVED.includes(key) ? (
                 value
               ) : (
                 <ViewLink to="/search" settings={{ q: `${key}=${value}`, scan: 1 }} className="link">

@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { Info, OctagonAlert, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Severity } from "@/lib/findings/finding";
+import type { Severity } from "@/lib/config/alert-names";
 
 const MARKS = {
   critical: { Icon: OctagonAlert, className: "text-harm" },

@@ -3,7 +3,8 @@
 import { type ReactNode, useMemo } from "react";
 import type { Config } from "@/lib/config/schema";
 import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
-import { formatCount, formatDuration, plural } from "@/lib/format";
+import { capitalised, formatCount, formatDuration, plural } from "@/lib/format";
+import { DIMENSIONS } from "@/lib/ledger/dimensions";
 import type { OperationDetail } from "@/lib/queries/operations/detail";
 import { isOpen } from "@/lib/store/dead-letters/store";
 import { choosePricing } from "../cost";
@@ -93,10 +94,9 @@ export function OperationPage({
           Cost: operation.cost > 0 && choosePricing(true, unit).format(operation.cost),
           Started: <Time at={startedAt} precision="millisecond" dated />,
           Scope: operation.scope,
-          Environment: operation.environment,
-          Class: operation.class,
-          Tenant: operation.tenant,
-          Policy: operation.policy,
+          ...Object.fromEntries(
+            DIMENSIONS.flatMap((each) => (each === "name" ? [] : [[capitalised(each), operation[each]]])),
+          ),
         }}
       />
       {(operation.outcome === "uncertain" || operation.reason === "resolved") && <Decide operation={operation} />}

@@ -7,7 +7,7 @@ import { plural } from "@/lib/format";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Window } from "@/lib/queries/core/window";
 import type { OperationList } from "@/lib/queries/operations/list";
-import type { Sort } from "@/lib/store/store";
+import type { Sort } from "@/lib/store/partition";
 import { choosePricing } from "../cost";
 import { Empty } from "../empty";
 import { SampledTag } from "../sampled";

@@ -3,8 +3,9 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural } from "@/lib/format";
+import { DIMENSIONS } from "@/lib/ledger/dimensions";
 import type { OperationItem } from "@/lib/queries/operations/list";
-import type { Sort } from "@/lib/store/store";
+import type { Sort } from "@/lib/store/partition";
 import { choosePricing, type Pricing } from "../cost";
 import { OutcomeLabel } from "../outcome";
 import { SampledTag } from "../sampled";
@@ -12,6 +13,9 @@ import { Time, useClock } from "../view/clock";
 import { operationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Wide } from "../wide";
+
+/** These columns are shown when an operation on the page has a value. The name always is, and a policy is too long. */
+const OPTIONAL_COLUMNS = ["scope" as const, ...DIMENSIONS.filter((each) => each !== "name" && each !== "policy")];
 
 export function OperationLink({
   operation,
@@ -70,9 +74,7 @@ export function OperationTable({
   onSort,
 }: OperationTableProps): ReactNode {
   const clock = useClock();
-  const dimensions = (["scope", "environment", "class", "tenant"] as const).filter((name) =>
-    operations.some((operation) => operation[name] !== null),
-  );
+  const dimensions = OPTIONAL_COLUMNS.filter((name) => operations.some((operation) => operation[name] !== null));
   const dated = operations.some(
     ({ startedAt, provisional }) => !provisional && clock.date(startedAt) !== clock.date(operations[0]?.startedAt ?? 0),
   );

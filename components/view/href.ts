@@ -1,4 +1,4 @@
-import { DIMENSIONS } from "@/lib/ledger/measures/account";
+import { DIMENSIONS } from "@/lib/ledger/dimensions";
 import type { OperationItem } from "@/lib/queries/operations/list";
 
 export type Settings = Record<string, string | number | null | undefined>;

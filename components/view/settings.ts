@@ -1,16 +1,13 @@
 "use client";
 
 import { parseAsString, useQueryStates } from "nuqs";
+import { DIMENSIONS } from "@/lib/ledger/dimensions";
 
 /** Every setting that lives in the URL. The server checks their values; here they are text. */
 const NAMES = [
   "from",
   "to",
-  "environment",
-  "name",
-  "class",
-  "tenant",
-  "policy",
+  ...DIMENSIONS,
   "layer",
   "tz",
   "paused",

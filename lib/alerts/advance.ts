@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { SEVERITIES, type Severity } from "../config/alert-names";
 import type { AlertRule } from "../config/alerts";
-import { SEVERITIES, type Severity } from "../findings/finding";
 import {
   type Alert,
   type AlertState,

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { SEVERITIES } from "../config/alert-names";
 import type { AlertChannel } from "../config/alerts";
 import type { AppContext } from "../dead-letters/context";
-import { SEVERITIES } from "../findings/finding";
 import type { RecordChange } from "../store/records";
 import { CHANNELS } from "./channels";
 import { type SendFailure, send } from "./send";

@@ -1,10 +1,11 @@
 import { groupBy } from "../collections";
+import type { MeasureName } from "../config/alert-names";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
 import type { Finding } from "../findings/finding";
 import { formatCount, formatDuration } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
 import { queryHealth } from "../queries/core/health";
-import { MEASURES, type MeasureName } from "../queries/core/measures";
+import { MEASURES } from "../queries/core/measures";
 import type { Totals } from "../queries/core/summary";
 import type { RuleReading } from "./advance";
 import { buildPath, checkLimits } from "./breach";

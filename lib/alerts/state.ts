@@ -1,5 +1,5 @@
 // What is kept about alerts. Times are epoch milliseconds.
-import type { Severity } from "../findings/finding";
+import type { Severity } from "../config/alert-names";
 import { RecordKind } from "../store/records";
 
 /** A rule that is broken in one place, just now. */

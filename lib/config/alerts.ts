@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { KINDS, SEVERITIES } from "../findings/finding";
+import { mapDimensions } from "../ledger/dimensions";
 import { parseLayerParameter } from "../ledger/facts/layer";
-import { MEASURE_NAMES } from "../queries/core/measures";
+import { KINDS, MEASURE_NAMES, SEVERITIES } from "./alert-names";
 import { address, duration, numeric, oneOrMany, secret, section, text, texts } from "./parts";
 
 export const DEAD_LETTER_MEASURES = ["deadLetterRate", "deadLetterDepth", "deadLetterAgeMs"] as const;
@@ -26,11 +26,7 @@ const rule = z
     finding: texts.pipe(z.array(z.enum([...KINDS, "any"]))),
     where: z
       .strictObject({
-        environment: text,
-        name: text,
-        class: text,
-        tenant: text,
-        policy: text,
+        ...mapDimensions(() => text),
         queue: text,
         layer: text.refine(parseLayerParameter, "expected CALLER>CALLEE, or >CALLEE for one with no caller"),
       })

@@ -1,7 +1,8 @@
 import { groupBy } from "../collections";
+import { KINDS, SEVERITIES } from "../config/alert-names";
 import { CallGraph } from "./call-graph";
 import { LULL_MS } from "./episodes";
-import { type Finding, KINDS, type Observation, SEVERITIES } from "./finding";
+import type { Finding, Observation } from "./finding";
 import type { History, LayerHistory } from "./history";
 import { type Cohort, periodEnd, total } from "./moments";
 import { RULES } from "./rules";

@@ -1,31 +1,5 @@
+import type { FindingKind, Severity } from "../config/alert-names";
 import type { History } from "./history";
-
-/** Each may explain those after it, when they are seen together. */
-export const KINDS = [
-  "demand_surge",
-  "metastable",
-  "layered_retries",
-  "timeout_too_tight",
-  "timeout_inversion",
-  "non_retryable_retried",
-  "breaker_flapping",
-  "retry_while_open",
-  "backlog_growing",
-  "starvation",
-  "retry_storm",
-  "fallback_overload",
-  "breaker_open",
-  "bulkhead_saturated",
-  "synchronized_retries",
-  "work_after_deadline",
-  "error_shift",
-  "duplicate_effects",
-  "key_conflict",
-] as const;
-export type FindingKind = (typeof KINDS)[number];
-
-export const SEVERITIES = ["critical", "warning", "info"] as const;
-export type Severity = (typeof SEVERITIES)[number];
 
 /** What a rule sees. Times are epoch milliseconds. */
 export interface Observation {

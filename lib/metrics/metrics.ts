@@ -1,9 +1,9 @@
 import { Gauge, Registry } from "prom-client";
 import { queryAlertOverview } from "../alerts/overview";
 import { sum } from "../collections";
+import { KINDS, SEVERITIES } from "../config/alert-names";
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import type { AppContext } from "../dead-letters/context";
-import { KINDS, SEVERITIES } from "../findings/finding";
 import { queryDiagnosis } from "../findings/findings";
 import { parseLayerText } from "../ledger/facts/layer";
 import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";

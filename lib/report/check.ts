@@ -1,8 +1,8 @@
-import type { FindingKind } from "../findings/finding";
+import type { FindingKind, MeasureName } from "../config/alert-names";
 import { queryDiagnosis } from "../findings/findings";
 import { formatCount, UNKNOWN } from "../format";
 import { queryHealth } from "../queries/core/health";
-import { MEASURES, type MeasureName } from "../queries/core/measures";
+import { MEASURES } from "../queries/core/measures";
 import type { Selection } from "../queries/core/selection";
 import { querySummary } from "../queries/core/summary";
 import type { LedgerContext } from "../queries/operations/find";

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { KINDS } from "../findings/finding";
+import { KINDS, MEASURE_NAMES } from "../config/alert-names";
 import { queryDiagnosis } from "../findings/findings";
 import { CHANGES } from "../model/changes";
 import { changed } from "../model/model";
 import { runScaled } from "../model/scale";
 import { seededModel } from "../model/what-if";
-import { MEASURE_NAMES } from "../queries/core/measures";
 import { BadQuestionError, choiceSchema, PARAMETERS, selected } from "../queries/core/parameters";
 import { check } from "../report/check";
 import { REPORT_FORMATS, reportAs } from "../report/formats";

@@ -1,7 +1,8 @@
 import { millis, toRange } from "../queries/core/selection";
+import type { BlockHead } from "../store/journal/journal";
 import { contains, overlaps } from "../store/ranges";
 import type { RetentionLimits, Sealing } from "../store/sealing/state";
-import type { BlockHead, Store } from "../store/store";
+import type { Store } from "../store/store";
 import { arrivalTime, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
 import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, rangesOfMinutes, sealedWith, withShortGaps } from "./minutes";
 import { PINS } from "./pins";

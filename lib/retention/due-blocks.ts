@@ -1,7 +1,8 @@
 // Blocks go in the order of their arrival, so neither an old file nor a sender's wrong clock decides what is old.
 import { millis } from "../queries/core/selection";
+import type { BlockHead, JournalPartition } from "../store/journal/journal";
 import type { Sealing } from "../store/sealing/state";
-import type { BlockHead, JournalPartition, Store } from "../store/store";
+import type { Store } from "../store/store";
 
 /** However short of room the store is, this much of the present stays. */
 export const YOUNGEST_MS = 300_000;

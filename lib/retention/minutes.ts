@@ -1,11 +1,12 @@
 import { groupBy } from "../collections";
 import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/journal/blocks";
+import type { BlockHead, JournalPartition } from "../store/journal/journal";
+import type { Range } from "../store/ranges";
 import { contains, joinedRanges } from "../store/ranges";
 import { DAY, HOUR, MINUTE } from "../store/rollups/sealed-totals";
 import { SECOND } from "../store/rollups/sum-range";
 import type { Sealed } from "../store/sealing/state";
-import type { BlockHead, JournalPartition, Range } from "../store/store";
 
 export const MINUTE_MICROS = MINUTE * SECOND;
 /** A lull no longer than this is sealed with what is around it, which keeps the list of periods short. */

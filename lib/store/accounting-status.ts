@@ -1,7 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { sum } from "../collections";
+import type { Progress } from "./partition";
 import { hasFinishedOrder, readSealing, type Sealing } from "./sealing/state";
-import type { Progress, Store } from "./store";
+import type { Store } from "./store";
 
 export interface AccountingStatus {
   revision: number;

@@ -1,5 +1,10 @@
 // Lists of ranges that are in order and do not overlap.
-import type { Range } from "./store";
+
+/** From `from` up to, but not including, `to`. */
+export interface Range {
+  from: number;
+  to: number;
+}
 
 /** The first that ends after `time`. */
 function firstAfter(ranges: Range[], time: number): number {

@@ -1,6 +1,21 @@
 import { parseShape, type Shape } from "../ledger/facts/shape";
 import { type InternString, STRING_KINDS, type StringKind } from "../ledger/measures/account";
-import type { InternedString, StringTable } from "./store";
+
+export interface InternedString {
+  kind: StringKind;
+  text: string;
+}
+
+export interface StringTable {
+  /** Their numbers, in order, giving one to each that has none. It marks them too. */
+  intern(stringIds: InternedString[], search: number): Promise<number[]>;
+  /** Notes that these were found in use during a search for unused terms. */
+  mark(ids: number[], search: number): Promise<void>;
+  /** Deletes every term that this search did not mark. No number is ever given out again. */
+  dropUnmarked(search: number): Promise<void>;
+  find(stringId: InternedString): Promise<number | undefined>;
+  read(ids: number[]): Promise<(InternedString & { id: number })[]>;
+}
 
 const REMEMBERED = 200_000;
 

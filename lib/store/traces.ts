@@ -3,8 +3,10 @@ import { readTrace, type StoredTrace } from "./codec/facts";
 import { mapRows, type Rows } from "./codec/rows";
 import { traceReference } from "./id-index/hashes";
 import { unpackBlock } from "./journal/blocks";
+import type { Block } from "./journal/journal";
 import { readBlocksHolding } from "./journal/partitions";
-import type { Block, PartitionReader, Store } from "./store";
+import type { PartitionReader } from "./partition";
+import type { Store } from "./store";
 
 /** Whatever cannot be read was reported when it was first met, or has been damaged since. */
 function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[]): void {

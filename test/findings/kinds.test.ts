@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { KINDS } from "../../lib/findings/finding";
+import { KINDS } from "../../lib/config/alert-names";
 import { queryDiagnosis } from "../../lib/findings/findings";
 import { Random } from "../support/random";
 import { checkout, deliver, publish, T0, trace } from "../support/spans";

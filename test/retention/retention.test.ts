@@ -4,6 +4,7 @@ import { expect, inject, test } from "vitest";
 import { sum } from "../../lib/collections";
 import { queryDiagnosis } from "../../lib/findings/findings";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
+import { DIMENSION_TABLE, DIMENSIONS, filtersManyValued } from "../../lib/ledger/dimensions";
 import { queryBreakdown } from "../../lib/queries/core/breakdown";
 import { queryHealth } from "../../lib/queries/core/health";
 import { querySeries } from "../../lib/queries/core/series";
@@ -18,7 +19,7 @@ import { loadSpans } from "../../lib/queries/operations/spans";
 import { NOTICE_MS } from "../../lib/retention/steps";
 import { readSealing } from "../../lib/store/sealing/state";
 import { envelope } from "../support/envelope";
-import { NAMES, randomSpans, TENANTS } from "../support/incident";
+import { dimensionValues, randomSpans } from "../support/incident";
 import { toProtobuf } from "../support/ledger";
 import { Random } from "../support/random";
 import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
@@ -49,16 +50,18 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => se
     const selections = [
       {},
       { from: minutes[0], to: minutes[1] },
-      { from: minutes[0], name: random.pick(NAMES) },
-      { from: hours[0], to: hours[1] + HOUR, tenant: random.pick(TENANTS) },
+      ...DIMENSIONS.map((each) => ({
+        ...(DIMENSION_TABLE[each].hasManyValues ? { from: hours[0], to: hours[1] + HOUR } : { from: minutes[0] }),
+        [each]: random.pick(dimensionValues(each)),
+      })),
     ];
     const answers = () =>
       Promise.all(
-        selections.flatMap((selection) => [
+        selections.flatMap((selection, at) => [
           querySummary(ledger.store, selection),
           queryLayers(ledger.store, selection),
-          queryBreakdown(ledger.store, selection, "tenant"),
-          querySeries(ledger.store, selection, selection.tenant ? HOUR : MINUTE),
+          queryBreakdown(ledger.store, selection, DIMENSIONS[(at + 3) % DIMENSIONS.length]),
+          querySeries(ledger.store, selection, filtersManyValued(selection) ? HOUR : MINUTE),
         ]),
       );
     const before = await answers();

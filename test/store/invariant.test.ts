@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { BufferedArrivals } from "../../collector/accountant/arrivals";
 import { groupBy, sum } from "../../lib/collections";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
+import { DIMENSIONS } from "../../lib/ledger/dimensions";
 import { queryBreakdown } from "../../lib/queries/core/breakdown";
 import { queryHealth } from "../../lib/queries/core/health";
 import { querySeries } from "../../lib/queries/core/series";
@@ -9,7 +10,7 @@ import { querySummary } from "../../lib/queries/core/summary";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperation } from "../../lib/queries/operations/detail";
 import { queryOperations } from "../../lib/queries/operations/list";
-import { NAMES, randomSpans, TENANTS } from "../support/incident";
+import { randomSpans } from "../support/incident";
 import { buildOperations, summariseOperations } from "../support/ledger";
 import { Random } from "../support/random";
 import { charge, checkout, publish, query, T0, trace } from "../support/spans";
@@ -55,9 +56,7 @@ async function expectAnswers(ledger, truth, selection, random) {
   const { store } = ledger;
   const inWindow = (micros) => micros >= (selection.from ?? 0) * 1000 && micros < (selection.to ?? Infinity) * 1000;
   const matching = truth.filter(({ operation: one }) =>
-    Object.entries({ name: one.name, tenant: one.tenant, class: one.class, environment: one.key.environment }).every(
-      ([dimension, value]) => (selection[dimension] ?? value) === value,
-    ),
+    DIMENSIONS.every((each) => (selection[each] ?? one.dimensions[each]) === one.dimensions[each]),
   );
   const counted = matching.filter(({ operation: one }) => inWindow(one.startedAt));
   const cohort = counted.map(({ operation: one }) => one);
@@ -84,9 +83,12 @@ async function expectAnswers(ledger, truth, selection, random) {
     ),
   );
 
-  expect(
-    new Map((await queryBreakdown(store, selection, "tenant")).values.map(({ value, demand }) => [value, demand])),
-  ).toEqual(new Map([...groupBy(cohort, ({ tenant }) => tenant)].map(([tenant, own]) => [tenant, own.length])));
+  for (const by of DIMENSIONS) {
+    const { values } = await queryBreakdown(store, selection, by);
+    expect(new Map(values.map(({ value, demand }) => [value, demand]))).toEqual(
+      new Map([...groupBy(cohort, ({ dimensions }) => dimensions[by])].map(([value, own]) => [value, own.length])),
+    );
+  }
 
   const step = random.pick([250, 1000, 10_000, 60_000, 3_600_000]);
   const events = matching.flatMap(({ operation: one }) => [
@@ -151,15 +153,18 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
       new Set(spans.map(({ span }) => span.spanId)).size,
     );
     await expectAnswers(ledger, truth, {}, random);
-    for (let question = 0; question < 8; question++) {
+    const filterBy = (dimensions) => {
+      const { operation: one } = random.pick(
+        truth.filter(({ operation }) => dimensions.every((each) => operation.dimensions[each] !== null)),
+      );
+      return Object.fromEntries(dimensions.map((each) => [each, one.dimensions[each]]));
+    };
+    const filters = [[], ...DIMENSIONS.map((each) => [each]), ...DIMENSIONS.map((each) => [each, "name"])].map(
+      filterBy,
+    );
+    for (const filter of filters) {
       const [from, to] = [0, 0].map(() => T0 + random.below(spread * 1.2)).sort();
-      const filter = random.pick([
-        {},
-        { name: random.pick(NAMES) },
-        { tenant: random.pick(TENANTS) },
-        { environment: "prod" },
-        { name: "pay", class: "batch" },
-      ]);
+
       await expectAnswers(ledger, truth, { from, to, ...filter }, random);
     }
     for (const { operation: one } of random.shuffled(truth).slice(0, 10)) {

@@ -1,7 +1,7 @@
 // The stored operations against a plain map of them, with rows and times spread over many bundles and listings.
 import { expect, test } from "vitest";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
-import { DIMENSIONS } from "../../lib/ledger/measures/account";
+import { DIMENSIONS } from "../../lib/ledger/dimensions";
 import { AttemptFlag } from "../../lib/ledger/measures/attempt-record";
 import { ByteWriter } from "../../lib/spans/bytes";
 import { readCountedOperations, writeOperation } from "../../lib/store/codec/operation";
@@ -9,7 +9,7 @@ import { openRow } from "../../lib/store/codec/rows";
 import { tiebreakHash } from "../../lib/store/id-index/hashes";
 import { toIndexEntry } from "../../lib/store/operation-index/entries";
 import { rankComparator } from "../../lib/store/operation-index/ranks";
-import { SORTS } from "../../lib/store/store";
+import { SORTS } from "../../lib/store/partition";
 import { Random } from "../support/random";
 import { T0 } from "../support/spans";
 import { TestLedger } from "../support/test-ledger";

@@ -1,8 +1,14 @@
 // Random traces that are as awkward as possible: shared ids, nested tags, batches, missing parents, differing copies.
+import { DIMENSION_TABLE, DIMENSIONS } from "../../lib/ledger/dimensions";
 import { charge, checkout, deliver, handled, internal, publish, query, T0, trace } from "./spans";
 
-export const NAMES = ["pay", "refund", "quote"];
-export const TENANTS = ["acme", "globex", "initech"];
+const NAMES = ["pay", "refund", "quote"];
+const TENANTS = ["acme", "globex", "initech"];
+
+const KNOWN_VALUES = { environment: ["prod", "staging"], name: NAMES, class: ["batch"], tenant: TENANTS };
+/** The values that random spans give to a dimension. A new dimension is covered with no change here. */
+export const dimensionValues = (dimension) => KNOWN_VALUES[dimension] ?? [`${dimension} a`, `${dimension} b`];
+const OTHER_DIMENSIONS = DIMENSIONS.filter((dimension) => !KNOWN_VALUES[dimension]);
 
 export function randomSpans(random, traces, spreadMs) {
   const sometimes = (share, value) => (random.chance(share) ? value : undefined);
@@ -21,6 +27,12 @@ export function randomSpans(random, traces, spreadMs) {
     "attempt.kind": sometimes(0.05, random.pick(["hedge", "fallback", "replay", "reconnect"])),
     "attempt.effect": sometimes(0.1, "committed"),
     "attempt.cost": sometimes(0.3, random.below(1000) / 1000),
+    ...Object.fromEntries(
+      OTHER_DIMENSIONS.map((each) => [
+        DIMENSION_TABLE[each].attribute,
+        sometimes(0.2, random.pick(dimensionValues(each))),
+      ]),
+    ),
     $resource: sometimes(0.1, { "deployment.environment.name": random.pick(["prod", "staging"]) }),
   });
 

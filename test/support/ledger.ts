@@ -74,7 +74,8 @@ export function accounts(traces, options) {
     (a, b) => a.operation.startedAt - b.operation.startedAt,
   );
   return operations.map((counted) => {
-    const { key, verdict, name, tenant, attempts, class: operationClass } = counted.operation;
+    const { key, verdict, name, attempts, dimensions } = counted.operation;
+    const { tenant, class: operationClass } = dimensions;
     const tries = attempts.filter(({ wrapper }) => !wrapper).sort(earlierAttempt);
     const layers = groupBy(tries, ({ layer }) => `${layer.from} > ${layer.to}`);
     return {

@@ -4,11 +4,11 @@ import type { Trace } from "../../../lib/ledger/assembly/link-messages";
 import type { Fact } from "../../../lib/ledger/facts/fact";
 import { tracesWithIds } from "../../../lib/queries/operations/find";
 import { operationHash, partitionForHash, tiebreakHash } from "../../../lib/store/id-index/hashes";
+import type { Partition } from "../../../lib/store/partition";
 import { contains, joinedRanges } from "../../../lib/store/ranges";
 import { MINUTE } from "../../../lib/store/rollups/sealed-totals";
 import { SECOND } from "../../../lib/store/rollups/sum-range";
 import { ENDLESS, endlessTraceSpans } from "../../../lib/store/sealing/state";
-import type { Partition } from "../../../lib/store/store";
 import type { Cycle } from "../cycle";
 
 /** Who owns a delivery depends on its producer's trace, and that on the producer's other deliveries. */

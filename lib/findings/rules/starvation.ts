@@ -1,5 +1,5 @@
 import { formatShare } from "../../format";
-import { DIMENSIONS } from "../../ledger/measures/account";
+import { DIMENSIONS } from "../../ledger/dimensions";
 import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
 import { findEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";

@@ -1,4 +1,5 @@
 import type { SpanKind } from "../../spans/span";
+import { DIMENSION_TABLE, SPAN_DIMENSIONS, type SpanDimension } from "../dimensions";
 import { LIBRARIES } from "../libraries";
 import type { SpanRole } from "../libraries/library";
 import type { AttributeReader } from "./attribute-reader";
@@ -54,7 +55,8 @@ interface StoredShape extends Traits {
   result: SpanResult;
   redirected: boolean;
   operationName: string | null;
-  operationClass: string | null;
+  /** The values that the span gives to dimensions with no rule of their own. Null if it gives none. */
+  dimensions: Partial<Record<SpanDimension, string>> | null;
   async: boolean;
   statedOutcome: StatedOutcome | null;
   attemptOutcome: AttemptOutcome | null;
@@ -122,6 +124,14 @@ function hiddenRetriesOf(reading: AttributeReader, result: SpanResult): number {
   return Math.min(MOST_HIDDEN_RETRIES, Math.max(...counts));
 }
 
+function readDimensions(reading: AttributeReader): StoredShape["dimensions"] {
+  const given = SPAN_DIMENSIONS.flatMap((dimension) => {
+    const value = reading.text(DIMENSION_TABLE[dimension].attribute);
+    return value === null ? [] : [[dimension, value]];
+  });
+  return given.length > 0 ? Object.fromEntries(given) : null;
+}
+
 export function parseShape(text: string): Shape {
   const stored = JSON.parse(text) as StoredShape;
   const { service, version, error, policy, attemptKind, breakerName, breakerState, bulkheadName, weight } = stored;
@@ -179,7 +189,7 @@ export function serialiseShape(reading: AttributeReader, { host, healthCheck, we
     weight: weight !== null && weight > 1 ? weight : null,
     redirected: code >= 300 && code < 400,
     operationName: reading.text("operation.name"),
-    operationClass: reading.text("operation.class"),
+    dimensions: readDimensions(reading),
     async: reading.flag("operation.async"),
     statedOutcome: reading.oneOf("operation.outcome", STATED_OUTCOMES),
     attemptKind: reading.oneOf("attempt.kind", ATTEMPT_KINDS) ?? (meaning.repeats ? "resubmit" : null),

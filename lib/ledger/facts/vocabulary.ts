@@ -1,7 +1,12 @@
 import type { WatchedKey } from "../../spans/scan";
+import { DIMENSION_TABLE, SPAN_DIMENSIONS, type SpanDimensionAttribute } from "../dimensions";
 import { LIBRARIES } from "../libraries";
 
 // Each name that the ledger reads, with the other keys that stand in for it, in order of preference.
+
+const DIMENSION_NAMES = Object.fromEntries<readonly string[]>(
+  SPAN_DIMENSIONS.map((dimension) => [DIMENSION_TABLE[dimension].attribute, []]),
+) as Record<SpanDimensionAttribute, readonly string[]>;
 
 /** Names with few distinct values. They make up a span's shape. */
 const STEADY = {
@@ -9,7 +14,7 @@ const STEADY = {
   "service.version": [],
   "deployment.environment.name": ["deployment.environment"],
   "operation.name": [],
-  "operation.class": [],
+  ...DIMENSION_NAMES,
   "operation.async": [],
   "operation.outcome": [],
   "attempt.kind": [],
@@ -115,7 +120,7 @@ export class Vocabulary {
 
   /** Whether a name that is absent from a span is looked for on its resource. */
   reachesResource(name: AttributeName): boolean {
-    return /^(?:service\.|deployment\.|operation\.|attempt\.policy)/.test(name);
+    return name in DIMENSION_NAMES || /^(?:service\.|deployment\.|operation\.|attempt\.policy)/.test(name);
   }
 
   /** Keys whose values identify something, and are never masked. */

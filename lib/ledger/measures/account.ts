@@ -1,11 +1,9 @@
+import { DIMENSIONS } from "../dimensions";
 import { OPERATION_OUTCOMES } from "../facts/outcomes";
 import type { Operation } from "../rules/operation";
 import type { Side } from "../rules/sides";
 import type { Rate } from "../rules/work";
 import { AttemptFlag, type AttemptRecord, buildAttemptRecords } from "./attempt-record";
-
-export const DIMENSIONS = ["environment", "name", "class", "tenant", "policy"] as const;
-export type Dimension = (typeof DIMENSIONS)[number];
 
 /** Text that repeats is stored once, as a term, and referred to by number. No term is numbered 0. */
 export const STRING_KINDS = [...DIMENSIONS, "service", "shape", "layer", "traits"] as const;
@@ -92,19 +90,13 @@ const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
   attempts.some(({ previous }) => previous);
 
 const isOrphan = ({ orphan }: Side): boolean => orphan;
-const dimensionOf = (internString: InternString, kind: Dimension, value: string | null): number =>
-  value === null ? 0 : internString(kind, value);
-
 export function buildAccount(operation: Operation, rates: readonly Rate[], internString: InternString): Account {
   const { key, verdict } = operation;
   return {
-    dimensions: [
-      dimensionOf(internString, "environment", key.environment),
-      dimensionOf(internString, "name", operation.name),
-      dimensionOf(internString, "class", operation.class),
-      dimensionOf(internString, "tenant", operation.tenant),
-      dimensionOf(internString, "policy", operation.policy),
-    ],
+    dimensions: DIMENSIONS.map((dimension) => {
+      const value = operation.dimensions[dimension];
+      return value === null ? 0 : internString(dimension, value);
+    }),
     outcome: OPERATION_OUTCOMES.indexOf(verdict.outcome),
     flags:
       (key.identity === "inferred" ? OperationFlag.inferred : 0) |

@@ -1,5 +1,6 @@
+import { DIMENSIONS } from "../dimensions";
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../facts/outcomes";
-import { type Account, DIMENSIONS, followUpTime, OperationFlag, sumAccount } from "./account";
+import { type Account, followUpTime, OperationFlag, sumAccount } from "./account";
 import {
   type Aggregates,
   BINS,

@@ -1,5 +1,6 @@
 import type { TraceShare } from "../assembly/assemble";
 import type { OperationKey } from "../assembly/operation-key";
+import type { DimensionValues } from "../dimensions";
 import { compareText, earlier, type Fact } from "../facts/fact";
 import { append, EMPTY_LIST, SmallMap, sortInPlace } from "../small-collections";
 import { judgeAttempt } from "./attempt-outcome";
@@ -14,16 +15,14 @@ import {
 } from "./operation-outcome";
 import { defaultDeadline, makeIgnoreTest, type Overrides, outcomeByRule } from "./overrides";
 import { buildSides, type Side } from "./sides";
+import { withSpanDimensions } from "./span-dimensions";
 import { groupSteps } from "./steps";
 
 /** Everything that the ledger concludes about one operation. Times are epoch microseconds. */
 export interface Operation extends OutcomeEvidence {
   key: OperationKey;
   name: string;
-  class: string | null;
-  tenant: string | null;
-  /** Every `attempt.policy` that its spans state, in order and joined. */
-  policy: string | null;
+  dimensions: DimensionValues;
   startedAt: number;
   endedAt: number;
   verdict: OutcomeDecision;
@@ -40,6 +39,7 @@ const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(
 
 const POLICIES_NAMED = 20;
 
+/** The policy of an operation names every `attempt.policy` that its spans state, in order. */
 function joinedPolicies(policies: Set<string>): string {
   const more = policies.size > POLICIES_NAMED ? " + more" : "";
   return [...policies].sort().slice(0, POLICIES_NAMED).join(" + ") + more;
@@ -64,7 +64,6 @@ export function buildOperation(
 
   let first: Fact | undefined;
   let named: Fact | undefined;
-  let classed: Fact | undefined;
   let tenanted: Fact | undefined;
   let fingerprint: string | undefined;
   let conflict = false;
@@ -76,7 +75,6 @@ export function buildOperation(
   for (const { fact } of whole.all) {
     first = earliest(first, fact);
     if (fact.shape.operationName !== null) named = earliest(named, fact);
-    if (fact.shape.operationClass !== null) classed = earliest(classed, fact);
     if (fact.tags.tenant !== undefined) tenanted = earliest(tenanted, fact);
     fingerprint ??= fact.tags.fingerprint;
     if (fact.shape.policy !== null) policies = (policies ?? new Set<string>()).add(fact.shape.policy);
@@ -111,9 +109,15 @@ export function buildOperation(
     resolution,
     key,
     name,
-    class: classed?.shape.operationClass ?? null,
-    tenant: tenanted?.tags.tenant ?? null,
-    policy: policies ? joinedPolicies(policies) : null,
+    dimensions: withSpanDimensions(
+      {
+        environment: key.environment,
+        name,
+        tenant: tenanted?.tags.tenant ?? null,
+        policy: policies ? joinedPolicies(policies) : null,
+      },
+      whole.all,
+    ),
     startedAt: (first as Fact).start,
     endedAt,
     verdict,

@@ -1,7 +1,8 @@
 import { sum } from "../../collections";
 import { formatCount, formatRate, formatShare } from "../../format";
+import type { Dimension } from "../../ledger/dimensions";
+import { DEMAND_DIMENSIONS } from "../../ledger/dimensions";
 import { compareText } from "../../ledger/facts/fact";
-import type { Dimension } from "../../ledger/measures/account";
 import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
 import { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
@@ -17,7 +18,6 @@ const NAMES_SHOWN = 30;
 const FEWEST = 30;
 const DEMAND_TOLERANCE = 1.25;
 const MIX_TOLERANCE = 0.15;
-const MIXES = ["name", "class", "tenant"] as const;
 
 export type BoundedSelection = Selection & { from: number; to: number };
 
@@ -51,9 +51,9 @@ async function loadOf(store: Store, selection: BoundedSelection): Promise<number
 }
 
 async function sideOf(store: Store, selection: BoundedSelection): Promise<[ComparedSide, SumTable]> {
-  const isMixed = (key: number): boolean => (MIXES as readonly unknown[]).includes(dimensionFromKey(key));
+  const isMixed = (key: number): boolean => DEMAND_DIMENSIONS.includes(dimensionFromKey(key) as Dimension);
   const { members } = await queryAggregates(store, selection, ["members"], byMember(isMixed));
-  for (const by of MIXES) addValueless(members, by);
+  for (const by of DEMAND_DIMENSIONS) addValueless(members, by);
   return [{ selection, summary: await querySummary(store, selection), load: await loadOf(store, selection) }, members];
 }
 
@@ -99,7 +99,7 @@ function warningsOf(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[]
           `A ran under ${formatRate(loadA)} of demand and B under ${formatRate(loadB)}. Load alone could explain the difference.`,
         ]
       : []),
-    ...MIXES.flatMap((by) => {
+    ...DEMAND_DIMENSIONS.flatMap((by) => {
       const { moved, chance } = distance(mixes, by);
       return moved - chance > MIX_TOLERANCE
         ? `The mix differs: ${formatShare(moved)} of demand has another ${by}. The totals do not compare like with like.`

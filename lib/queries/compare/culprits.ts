@@ -1,5 +1,6 @@
 import { groupBy, sum } from "../../collections";
 import { formatLayer } from "../../format";
+import { DEMAND_DIMENSIONS, DIMENSION_TABLE } from "../../ledger/dimensions";
 import { AttemptFlag } from "../../ledger/measures/attempt-record";
 import type { Attempt } from "../../ledger/rules/attempts";
 import type { Rules } from "../../ledger/rules/counting-rules";
@@ -79,9 +80,9 @@ async function sample(store: Store, rules: Rules, selection: BoundedSelection, n
 function traitsOf({ attempt, operation }: Sampled, spans: Span[]): Set<string> {
   const own = {
     layer: formatLayer(attempt.layer),
-    "operation.name": operation.name,
-    "operation.class": operation.class,
-    "operation.tenant": operation.tenant,
+    ...Object.fromEntries(
+      DEMAND_DIMENSIONS.map((dimension) => [DIMENSION_TABLE[dimension].attribute, operation.dimensions[dimension]]),
+    ),
   };
   const pairs = [
     own,

@@ -1,5 +1,5 @@
+import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import { compareText } from "../../ledger/facts/fact";
-import { DIMENSIONS, type Dimension } from "../../ledger/measures/account";
 import { MEMBER, pairKey, splitPairKey } from "../../ledger/measures/aggregates";
 import { readColumns, type SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";

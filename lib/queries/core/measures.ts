@@ -1,3 +1,4 @@
+import type { MeasureName } from "../../config/alert-names";
 import { formatCount, formatDuration, formatNumber, formatShare, formatTimes } from "../../format";
 import { ratio } from "./counts";
 import type { Summary } from "./summary";
@@ -39,7 +40,7 @@ const timeToUseful = (percentile: keyof Summary["timeToUsefulMs"]): Measure =>
   );
 
 /** Each number that a limit can be set on, by an alert or by `goodput check`. */
-export const MEASURES = {
+export const MEASURES: Record<MeasureName, Measure> = {
   demand: count("Demand", ({ demand }) => demand),
   attempts: count("The number of attempts", ({ attempts }) => attempts, { sort: "attempts" }),
   admitted: count("The number of admitted attempts", ({ admitted }) => admitted, { sort: "work" }),
@@ -92,7 +93,4 @@ export const MEASURES = {
   p50Ms: timeToUseful("p50"),
   p90Ms: timeToUseful("p90"),
   p99Ms: timeToUseful("p99"),
-} satisfies Record<string, Measure>;
-
-export type MeasureName = keyof typeof MEASURES;
-export const MEASURE_NAMES = Object.keys(MEASURES) as MeasureName[];
+};

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { parseDuration } from "../../duration";
 import { UserError } from "../../errors";
+import { DIMENSIONS, mapDimensions } from "../../ledger/dimensions";
 import { parseLayerParameter } from "../../ledger/facts/layer";
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../../ledger/facts/outcomes";
 import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
-import { DIMENSIONS } from "../../ledger/measures/account";
 import { SIGNS } from "../../ledger/measures/signs";
-import { SORTS } from "../../store/store";
+import { SORTS } from "../../store/partition";
 import type { Selection } from "./selection";
 
 /** The asker's mistake. The message says what is wrong and how to mend it. */
@@ -57,11 +57,7 @@ export const PARAMETERS = {
   selection: z.object({
     from: time,
     to: time,
-    environment: text,
-    name: text,
-    class: text,
-    tenant: text,
-    policy: text,
+    ...mapDimensions(() => text),
     layer: text,
   }),
   health: z.object({ wait: text }),

@@ -1,12 +1,14 @@
+import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import type { Layer } from "../../ledger/facts/layer";
-import { DIMENSIONS, type Dimension } from "../../ledger/measures/account";
 import type { AggregatePart, Aggregates } from "../../ledger/measures/aggregates";
 import { LATEST_MICROS } from "../../spans/repair";
+import type { DimensionFilter } from "../../store/partition";
+import type { Range } from "../../store/ranges";
 import { overlaps } from "../../store/ranges";
 import { sumSealedRange } from "../../store/rollups/sealed-totals";
 import { type RangeQuery, sumRange, WIDTHS } from "../../store/rollups/sum-range";
 import { readSealing } from "../../store/sealing/state";
-import type { DimensionFilter, Range, Store } from "../../store/store";
+import type { Store } from "../../store/store";
 import { type Narrowing, narrowAggregates } from "./narrow-tables";
 import { BadQuestionError } from "./parameters";
 

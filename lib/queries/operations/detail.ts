@@ -3,7 +3,8 @@ import { type Account, buildAccount, OperationFlag } from "../../ledger/measures
 import type { Rules } from "../../ledger/rules/counting-rules";
 import type { Operation } from "../../ledger/rules/operation";
 import type { Reason } from "../../ledger/rules/operation-outcome";
-import type { Store, StoredResolution } from "../../store/store";
+import type { StoredResolution } from "../../store/journal/journal";
+import type { Store } from "../../store/store";
 import { millis } from "../core/selection";
 import { type AttemptItem, toAttemptItems } from "./attempt-items";
 import { explain } from "./explain";

@@ -1,4 +1,5 @@
 import { stringify } from "csv-stringify/sync";
+import { DIMENSIONS } from "../../ledger/dimensions";
 import type { Store } from "../../store/store";
 import type { Selection } from "../core/selection";
 import { type ListOptions, type OperationItem, queryOperations } from "./list";
@@ -8,11 +9,7 @@ const PAGE = 2000;
 const COLUMNS: (keyof OperationItem)[] = [
   "id",
   "scope",
-  "environment",
-  "name",
-  "class",
-  "tenant",
-  "policy",
+  ...DIMENSIONS,
   "identity",
   "outcome",
   "degraded",

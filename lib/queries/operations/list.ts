@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { sum } from "../../collections";
 import type { Identity, OperationKey } from "../../ledger/assembly/operation-key";
+import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import {
   ATTEMPT_OUTCOMES,
   type AttemptOutcome,
@@ -8,12 +9,14 @@ import {
   type OperationOutcome,
 } from "../../ledger/facts/outcomes";
 import type { Traits } from "../../ledger/facts/shape";
-import { type Account, DIMENSIONS, type Dimension, OperationFlag, sumAccount } from "../../ledger/measures/account";
+import { type Account, OperationFlag, sumAccount } from "../../ledger/measures/account";
 import type { AttemptRecord } from "../../ledger/measures/attempt-record";
 import { attemptTestForSign, type Sign, signBit } from "../../ledger/measures/signs";
 import type { OperationRecord } from "../../store/codec/operation-record";
 import { rankComparator } from "../../store/operation-index/ranks";
-import type { ListRequest, Range, Rank, RankedOperation, Sort, Store } from "../../store/store";
+import type { ListRequest, Rank, RankedOperation, Sort } from "../../store/partition";
+import type { Range } from "../../store/ranges";
+import type { Store } from "../../store/store";
 import { toCost } from "../core/counts";
 import { PROVISIONAL_MS } from "../core/horizons";
 import { BadQuestionError } from "../core/parameters";

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../../collections";
-import { DIMENSIONS } from "../../ledger/measures/account";
+import { DIMENSIONS } from "../../ledger/dimensions";
 import { findEmailsAndCards } from "../../masking/text";
 import { Masker } from "../../spans/mask";
 import type { Span, Value } from "../../spans/span";

@@ -6,8 +6,10 @@ import { collectAliases } from "../../ledger/rules/operation";
 import { packId, Unpacker, unpackId } from "../../spans/unpacker";
 import { aliasHash } from "../../store/id-index/hashes";
 import { unpackBlock } from "../../store/journal/blocks";
+import type { JournalPartition } from "../../store/journal/journal";
 import { positionsFor } from "../../store/journal/span-filters";
-import type { JournalPartition, Range, Store } from "../../store/store";
+import type { Range } from "../../store/ranges";
+import type { Store } from "../../store/store";
 
 import { findAllByAddress, operationsWithHashes, recountOperations, toAddress, tracesWithIds } from "./find";
 import { type Listed, type OperationItem, toOperationItems } from "./list";

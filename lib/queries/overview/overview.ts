@@ -9,7 +9,8 @@ import {
   sumAggregates,
   TOTALS,
 } from "../../ledger/measures/aggregates";
-import type { RefusalCount, Store } from "../../store/store";
+import type { RefusalCount } from "../../store/journal/journal";
+import type { Store } from "../../store/store";
 import { ratio } from "../core/counts";
 import { byLayer, followingLayers, OTHER_LAYERS } from "../core/followed-layers";
 import { type Health, queryHealth } from "../core/health";

@@ -1,5 +1,5 @@
+import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import { parseLayerText, toLayerParameter } from "../../ledger/facts/layer";
-import { DIMENSIONS, type Dimension } from "../../ledger/measures/account";
 import { emptyAggregates } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
 import { addValueless, byMember, keyedBreakdown, type Portion, readPortion } from "../core/breakdown";

@@ -1,8 +1,16 @@
-import { type Account, DIMENSIONS } from "../../ledger/measures/account";
+import { DIMENSIONS } from "../../ledger/dimensions";
+import type { Account } from "../../ledger/measures/account";
 import type { AttemptRecord, Readings } from "../../ledger/measures/attempt-record";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
 // Kept operations are stored in this encoding for good, so any change to it needs a migration.
+
+/**
+ * Every account has these dimensions. The number of further ones is stored above the bits of the outcome, so an account
+ * that was written before a dimension was added can still be read.
+ */
+const FIRST_DIMENSIONS = 5;
+const OUTCOME_BITS = 4;
 
 function writeAttemptRecord(writer: ByteWriter, attemptRecord: AttemptRecord, origin: number): void {
   const { readings, duration, work, inDependency } = attemptRecord;
@@ -89,8 +97,10 @@ export function writeAccount(writer: ByteWriter, account: Account): void {
   const { startedAt } = account;
   writer.number(startedAt);
   writer.number(account.usefulAt ? account.usefulAt - startedAt + 1 : 0);
-  for (const stringId of account.dimensions) writer.number(stringId);
-  writer.number(account.outcome);
+  const { dimensions } = account;
+  for (let at = 0; at < FIRST_DIMENSIONS; at++) writer.number(dimensions[at] as number);
+  writer.number(((dimensions.length - FIRST_DIMENSIONS) << OUTCOME_BITS) | account.outcome);
+  for (let at = FIRST_DIMENSIONS; at < dimensions.length; at++) writer.number(dimensions[at] as number);
   writer.number(account.flags);
   writer.number(account.endedAt - startedAt);
   writer.number(account.weight);
@@ -123,8 +133,12 @@ export function readAccount(reader: ByteReader, account: Account): Account {
   const useful = reader.number();
   account.startedAt = startedAt;
   account.usefulAt = useful ? startedAt + useful - 1 : 0;
-  readStringIds(reader, DIMENSIONS.length, account.dimensions);
-  account.outcome = reader.number();
+  const { dimensions } = account;
+  for (let at = 0; at < FIRST_DIMENSIONS; at++) dimensions[at] = reader.number();
+  const bits = reader.number();
+  const stored = FIRST_DIMENSIONS + (bits >> OUTCOME_BITS);
+  for (let at = FIRST_DIMENSIONS; at < DIMENSIONS.length; at++) dimensions[at] = at < stored ? reader.number() : 0;
+  account.outcome = bits & ((1 << OUTCOME_BITS) - 1);
   account.flags = reader.number();
   account.endedAt = startedAt + reader.number();
   account.weight = reader.number();

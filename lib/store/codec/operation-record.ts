@@ -2,7 +2,7 @@ import { type OperationKey, operationKey } from "../../ledger/assembly/operation
 import { STATED_OUTCOMES } from "../../ledger/facts/outcomes";
 import type { Resolution } from "../../ledger/rules/operation-outcome";
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
-import type { Range } from "../store";
+import type { Range } from "../ranges";
 
 /** What is needed to account for an operation again. */
 export interface OperationRecord {

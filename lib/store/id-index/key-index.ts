@@ -1,4 +1,4 @@
-import type { PartitionReader, PartitionWriter, Progress } from "../store";
+import type { PartitionReader, PartitionWriter, Progress } from "../partition";
 import { Filters, KeyFilter } from "./key-filter";
 import { buildPages, collectRows, decodeKeys, encodeKeys, PAGES, pageSlot } from "./key-pages";
 import { OpenKeys } from "./open-keys";

@@ -1,4 +1,4 @@
-import type { KeyPage, PartitionReader } from "../store";
+import type { KeyPage, PartitionReader } from "../partition";
 import { EXTRA_BITS, extraHashBits } from "./hashes";
 import { type EpochMatch, KeyFilter } from "./key-filter";
 

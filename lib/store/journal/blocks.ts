@@ -1,6 +1,6 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { BATCH_SIZE, BATCH_SPANS, type Batch, joined, type Packed } from "../../spans/packed";
-import type { NewBlock } from "../store";
+import type { NewBlock } from "./journal";
 
 const BYTES_PER_WORK_UNITS = 2048;
 

@@ -2,8 +2,9 @@ import { groupBy } from "../../collections";
 import { type Batch, joined } from "../../spans/packed";
 import { repacked } from "../../spans/repack";
 import { partitionForHash, traceHash } from "../id-index/hashes";
-import type { Block, JournalPartition, Range } from "../store";
+import type { Range } from "../ranges";
 import { packBlocks } from "./blocks";
+import type { Block, JournalPartition } from "./journal";
 
 const BLOCKS_PER_READ = 32;
 

@@ -1,7 +1,8 @@
 // An index of span ids would cost more than all the others together. So long stretches of a lane get a Bloom filter,
 // and a search reads the blocks that no filter rules out. One that is missing makes it slower, and nothing else.
 
-import type { PartitionReader, Range, SpanFilter } from "../store";
+import type { PartitionReader, SpanFilter } from "../partition";
+import type { Range } from "../ranges";
 import { buildBloomFilter, mayHold } from "./bloom";
 
 /** A byte for each span. A search then reads a few stretches in a hundred in vain. */

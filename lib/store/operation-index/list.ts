@@ -1,8 +1,10 @@
+import { filtersManyValued } from "../../ledger/dimensions";
 import { readCountedOperations } from "../codec/operation";
 import type { Rows } from "../codec/rows";
 import { tiebreakHash } from "../id-index/hashes";
+import type { ListRequest, Rank, RankedOperation } from "../partition";
+import type { Range } from "../ranges";
 import type { SqlReading } from "../sql/database";
-import type { ListRequest, Range, Rank, RankedOperation } from "../store";
 import { type IndexEntry, PERIOD, slotStart } from "./entries";
 import { rankComparator, sortDirection } from "./ranks";
 import { ALL, filterStringIds, listKey, lookBack, outcomeListId, SIGNED, slotRange, visitEntries } from "./segments";
@@ -60,7 +62,7 @@ class Leaders {
 /** The first is read, and the others only narrow it. Entries say for themselves what their outcome and signs are. */
 function stringIdsFor({ filter, outcome, signs }: ListRequest): number[] {
   const stringIds = filterStringIds(filter);
-  if (filter.tenant === undefined && (outcome || signs)) stringIds.unshift(outcome ? outcomeListId(outcome) : SIGNED);
+  if (!filtersManyValued(filter) && (outcome || signs)) stringIds.unshift(outcome ? outcomeListId(outcome) : SIGNED);
   return stringIds.length > 0 ? stringIds : [ALL];
 }
 

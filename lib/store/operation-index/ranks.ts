@@ -1,4 +1,4 @@
-import type { Rank, Sort } from "../store";
+import type { Rank, Sort } from "../partition";
 
 /** 1 for a list that runs from the greatest down, else -1. */
 export const sortDirection = (sort: Sort): number => (sort === "oldest" ? -1 : 1);

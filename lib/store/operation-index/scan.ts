@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
+import type { DimensionFilter } from "../partition";
+import type { Range } from "../ranges";
 import { overlaps } from "../ranges";
 import type { SqlReading } from "../sql/database";
-import type { DimensionFilter, Range } from "../store";
 import { ALL, filterStringIds, listKey, lookBack, slotRange, visitEntries } from "./segments";
 
 const INDEX_SEGMENTS_TOGETHER = 64;

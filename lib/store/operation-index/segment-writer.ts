@@ -1,8 +1,8 @@
 import type { Account } from "../../ledger/measures/account";
 import { ByteWriter } from "../../spans/bytes";
 import { copyRows, RowReader } from "../codec/rows";
+import type { Revision } from "../partition";
 import type { Sql, SqlValue } from "../sql/database";
-import type { Revision } from "../store";
 import { type IndexEntry, rowInSegment, segmentSlot, toIndexEntry, writeEntry } from "./entries";
 import { ALL, listKey, outcomeListId, reachClass, SIGNED } from "./segments";
 

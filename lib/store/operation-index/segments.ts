@@ -1,8 +1,9 @@
 // Which listings there are, and how they are read. codec/listing.ts says what one holds.
-import type { Dimension } from "../../ledger/measures/account";
+import { DIMENSIONS_FEWEST_VALUES_FIRST } from "../../ledger/dimensions";
+import type { DimensionFilter } from "../partition";
+import type { Range } from "../ranges";
 import { SECOND } from "../rollups/sum-range";
 import type { SqlReading } from "../sql/database";
-import type { DimensionFilter, Range } from "../store";
 import { EntryReader, PERIOD, SEGMENT_ROWS, segmentSlot } from "./entries";
 
 /**
@@ -28,7 +29,7 @@ export const outcomeListId = (outcome: number): number => SIGNED - outcome;
 export const listKey = (stringId: number, reach: number): number => 8 * stringId + reach;
 
 /** Those that usually narrow the most come first. */
-const NARROWEST: Dimension[] = ["tenant", "name", "policy", "class", "environment"];
+const NARROWEST = DIMENSIONS_FEWEST_VALUES_FIRST.toReversed();
 
 export const filterStringIds = (filter: DimensionFilter): number[] =>
   NARROWEST.flatMap((dimension) => filter[dimension] ?? []);

@@ -1,8 +1,8 @@
 import { type Account, lastEventTime } from "../../ledger/measures/account";
 import { aggregate } from "../../ledger/measures/aggregate";
 import type { Aggregates } from "../../ledger/measures/aggregates";
-import type { Range } from "../store";
-import { type RollupChanges, TENANT } from "./changes";
+import type { Range } from "../ranges";
+import { type RollupChanges, SEPARATE } from "./changes";
 import { SECOND } from "./sum-range";
 
 const NO_BUCKETS = new Map<number, RollupChanges>();
@@ -12,7 +12,7 @@ class Aggregator {
   #width = 1;
   #buckets = NO_BUCKETS;
   #dimensions: number[] = [];
-  #tenant = 0;
+  #separateValue = 0;
   #from = 0;
   #to = 0;
   #change: Aggregates | undefined;
@@ -35,17 +35,22 @@ class Aggregator {
   /** With its `place` among the turn's encoded accounts, its tenant's share can be left for later. */
   add(account: Account, sign: 1 | -1, place?: number): void {
     this.#dimensions = account.dimensions;
-    this.#tenant = this.#to = 0;
+    this.#separateValue = this.#to = 0;
     aggregate(account, sign, this.#changeAt);
-    const tenant = account.dimensions[TENANT] as number;
-    if (!tenant) return;
+    for (const at of SEPARATE) {
+      const value = account.dimensions[at];
+      if (value) this.#addSeparately(account, sign, value, place);
+    }
+  }
+
+  #addSeparately(account: Account, sign: 1 | -1, value: number, place: number | undefined): void {
     const first = this.#bucketOf(account.startedAt);
     const last = this.#bucketOf(lastEventTime(account));
     if (place !== undefined && last - first <= 1) {
-      for (let bucket = first; bucket <= last; bucket++) this.#buckets.get(bucket)?.owe(tenant, sign * place);
+      for (let bucket = first; bucket <= last; bucket++) this.#buckets.get(bucket)?.owe(value, sign * place);
       return;
     }
-    this.#tenant = tenant;
+    this.#separateValue = value;
     this.#to = 0;
     aggregate(account, sign, this.#changeAt);
   }
@@ -62,7 +67,7 @@ class Aggregator {
     if (!changes) return undefined;
     this.#from = bucket * this.#width * SECOND;
     this.#to = this.#from + this.#width * SECOND;
-    this.#change = this.#tenant ? changes.alone(this.#tenant) : changes.shared(this.#dimensions);
+    this.#change = this.#separateValue ? changes.alone(this.#separateValue) : changes.shared(this.#dimensions);
     return this.#change;
   }
 }

@@ -1,5 +1,5 @@
 import { type Account, lastEventTime } from "../../ledger/measures/account";
-import type { RollupKey } from "../store";
+import type { RollupKey } from "../partition";
 import { SECOND, WIDTHS } from "./sum-range";
 
 const SAMPLES_PER_ROLLUP = 8;

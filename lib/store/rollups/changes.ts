@@ -1,4 +1,4 @@
-import { DIMENSIONS } from "../../ledger/measures/account";
+import { DIMENSIONS, DIMENSIONS_FEWEST_VALUES_FIRST, MANY_VALUED_DIMENSIONS } from "../../ledger/dimensions";
 import {
   type Aggregates,
   addAggregates,
@@ -13,9 +13,12 @@ interface ChangeGroup {
   narrower: Map<number, ChangeGroup>;
 }
 
-export const TENANT = DIMENSIONS.indexOf("tenant");
-/** Those with the fewest values first. There are too many tenants for their accounts to gain by sharing a group. */
-const SHARED = (["environment", "class", "policy", "name"] as const).map((name) => DIMENSIONS.indexOf(name));
+/** The positions of the dimensions that have too many values for accounts to gain by sharing a group. */
+export const SEPARATE = MANY_VALUED_DIMENSIONS.map((dimension) => DIMENSIONS.indexOf(dimension));
+/** The positions of all other dimensions, those with the fewest values first. */
+const SHARED = DIMENSIONS_FEWEST_VALUES_FIRST.map((dimension) => DIMENSIONS.indexOf(dimension)).filter(
+  (at) => !SEPARATE.includes(at),
+);
 
 const newGroup = (): ChangeGroup => ({ change: undefined, narrower: new Map() });
 

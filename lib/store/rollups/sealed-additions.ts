@@ -1,7 +1,7 @@
 import type { Account } from "../../ledger/measures/account";
 import { aggregate } from "../../ledger/measures/aggregate";
 import { addAggregates, PARTS } from "../../ledger/measures/aggregates";
-import { RollupChanges, TENANT } from "./changes";
+import { RollupChanges, SEPARATE } from "./changes";
 import { HOUR, MINUTE, SealedAdditions } from "./sealed-totals";
 import { SECOND } from "./sum-range";
 
@@ -11,9 +11,11 @@ export function collectSealedAdditions(accounts: Account[]): SealedAdditions {
   const minutes = new Map<number, RollupChanges>();
   for (const account of accounts) {
     const { dimensions } = account;
-    const tenant = dimensions[TENANT];
-    if (tenant)
-      aggregate(account, 1, (time) => additions.aggregatesAt(HOUR, Math.floor(time / (HOUR * SECOND)), tenant));
+    for (const at of SEPARATE) {
+      const value = dimensions[at];
+      if (value)
+        aggregate(account, 1, (time) => additions.aggregatesAt(HOUR, Math.floor(time / (HOUR * SECOND)), value));
+    }
     aggregate(account, 1, (time) => {
       const minute = Math.floor(time / (MINUTE * SECOND));
       const changes = minutes.get(minute) ?? (minutes.set(minute, new RollupChanges()).get(minute) as RollupChanges);

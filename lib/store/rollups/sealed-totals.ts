@@ -1,6 +1,8 @@
 // The totals of operations whose spans are gone. They are cells with a negated width, and share no operation with
 // the other cells. Unlike those, every period that has anything has one, and they cannot be worked out again.
+
 import { groupBy } from "../../collections";
+import { type Dimension, filtersManyValued } from "../../ledger/dimensions";
 
 import {
   type AggregatePart,
@@ -11,16 +13,17 @@ import {
 } from "../../ledger/measures/aggregates";
 import { ByteWriter } from "../../spans/bytes";
 import { addEncodedSumTables, encodeSumTable } from "../codec/sum-table";
+import type { PartitionReader, PartitionWriter, RollupKey } from "../partition";
+import type { Range } from "../ranges";
 import type { Sealed } from "../sealing/state";
-import type { DimensionFilter, PartitionReader, PartitionWriter, Range, RollupKey } from "../store";
 import { addRollups, type RangeQuery, SECOND } from "./sum-range";
 
 export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
 const WIDTHS = [DAY, HOUR, MINUTE];
 
-/** In seconds. There are too many tenants to keep each one's minutes. */
-export const finestFor = ({ tenant }: DimensionFilter | { tenant?: string }): number =>
-  tenant === undefined ? MINUTE : HOUR;
+/** The width in seconds of the finest sealed rollups for this filter. Some dimensions have too many values for minutes. */
+export const finestFor = (filter: Partial<Record<Dimension, unknown>>): number =>
+  filtersManyValued(filter) ? HOUR : MINUTE;
 
 const daysOf = (sealed: Range[]): number[] => [...new Set(sealed.map(({ from }) => Math.floor(from / (DAY * SECOND))))];
 

@@ -5,8 +5,9 @@ import { blankAccount } from "../codec/account";
 import { readCounted } from "../codec/operation";
 import { RowReader } from "../codec/rows";
 import { addEncodedSumTables } from "../codec/sum-table";
+import type { DimensionFilter, PartitionReader } from "../partition";
+import type { Range } from "../ranges";
 import { contains } from "../ranges";
-import type { DimensionFilter, PartitionReader, Range } from "../store";
 
 export const SECOND = 1e6;
 

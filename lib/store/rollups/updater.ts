@@ -1,4 +1,5 @@
-import { type Account, DIMENSIONS, followUpTime } from "../../ledger/measures/account";
+import { DIMENSIONS } from "../../ledger/dimensions";
+import { type Account, followUpTime } from "../../ledger/measures/account";
 import {
   type Aggregates,
   addAggregates,
@@ -8,7 +9,8 @@ import {
 } from "../../ledger/measures/aggregates";
 import type { ByteWriter } from "../../spans/bytes";
 import { addEncodedSumTables, encodeSumTable } from "../codec/sum-table";
-import type { PartitionWriter, Range, Revision, Rollup, RollupKey } from "../store";
+import type { PartitionWriter, Revision, Rollup, RollupKey } from "../partition";
+import type { Range } from "../ranges";
 import { aggregator } from "./aggregator";
 import type { RollupCandidate, RollupCandidates } from "./candidates";
 import { RollupChanges } from "./changes";

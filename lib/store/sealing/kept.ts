@@ -8,7 +8,7 @@ import type { Fact } from "../../ledger/facts/fact";
 import type { Account } from "../../ledger/measures/account";
 import { ByteReader, ByteWriter } from "../../spans/bytes";
 import { blankAccount, readAccount, writeAccount } from "../codec/account";
-import type { Range } from "../store";
+import type { Range } from "../ranges";
 
 /** These fields, and the encoding of the account, are part of the stored format. */
 export interface KeptOperation {

@@ -1,7 +1,7 @@
 import type { Assembly, Member, TraceShare } from "../../ledger/assembly/assemble";
 import type { OperationRecord } from "../codec/operation-record";
+import type { Range } from "../ranges";
 import { contains } from "../ranges";
-import type { Range } from "../store";
 
 /** The shares with only the spans whose start passes `test`. The child of a span that is left out moves up. */
 export function sharesStarting(shares: TraceShare[], test: (start: number) => boolean): TraceShare[] {

@@ -1,6 +1,8 @@
+import type { Progress } from "../partition";
+import type { Range } from "../ranges";
 import { clippedTo, withoutRanges } from "../ranges";
 import { RecordKind } from "../records";
-import type { Progress, Range, Store } from "../store";
+import type { Store } from "../store";
 
 const DAY_MS = 86_400_000;
 const LEAD_WHEN_PAST_SIZE_MS = 600_000;

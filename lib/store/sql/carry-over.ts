@@ -1,10 +1,10 @@
 import type { Account } from "../../ledger/measures/account";
 import { operationHash, partitionForHash } from "../id-index/hashes";
+import type { Progress } from "../partition";
 import { clippedTo, contains, overlaps } from "../ranges";
 import { copySealedTotals } from "../rollups/sealed-totals";
 import type { Kept } from "../sealing/kept";
 import type { Sealing } from "../sealing/state";
-import type { Progress } from "../store";
 import type { Sql, SqlReading } from "./database";
 import { earlierKept, operationsAsKept, storesKeptAccounts } from "./earlier-kept";
 import { SqlPartitionReader } from "./partition-reader";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { DEFAULT_RULES, fingerprintRules, type Rules } from "../../ledger/rules/counting-rules";
+import type { Progress } from "../partition";
 import { SEALING } from "../sealing/state";
-import type { Progress } from "../store";
 import { carryOver } from "./carry-over";
 import type { Sql, SqlReading } from "./database";
 import { readJournalEnd } from "./journal-partition";

@@ -1,5 +1,6 @@
 import { packBlock } from "../journal/blocks";
-import type { Block, BlockHead, JournalPartition, NewBlock, Range } from "../store";
+import type { Block, BlockHead, JournalPartition, NewBlock } from "../journal/journal";
+import type { Range } from "../ranges";
 import { type Bound, type Database, queryValue, type SqlReading } from "./database";
 
 export const readJournalEnd = async (sql: SqlReading): Promise<number> =>

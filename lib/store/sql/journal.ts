@@ -1,6 +1,7 @@
 import { type Identity, type OperationKey, operationKey } from "../../ledger/assembly/operation-key";
 import type { StatedOutcome } from "../../ledger/facts/outcomes";
-import type { Journal, NewResolution, Range, RefusalCount, StoredResolution } from "../store";
+import type { Journal, NewResolution, RefusalCount, StoredResolution } from "../journal/journal";
+import type { Range } from "../ranges";
 import { type Bound, type Database, queryValue } from "./database";
 import { randomKey, readSetting, settled } from "./settings";
 

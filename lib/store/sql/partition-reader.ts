@@ -3,7 +3,6 @@ import { mapRows, type Rows } from "../codec/rows";
 import { ranked, requestFromEnd, topEntries } from "../operation-index/list";
 import { rowsWithin } from "../operation-index/scan";
 import { reachesInUse } from "../operation-index/segments";
-import { decodeKept, type Kept } from "../sealing/kept";
 import type {
   ArrivalCount,
   DimensionFilter,
@@ -11,11 +10,12 @@ import type {
   PartitionMessage,
   PartitionReader,
   Progress,
-  Range,
   RankedOperation,
   Rollup,
   SpanFilter,
-} from "../store";
+} from "../partition";
+import type { Range } from "../ranges";
+import { decodeKept, type Kept } from "../sealing/kept";
 import { type Bound, queryValue, type SqlReading } from "./database";
 import { readRows, rowsBelow } from "./row-groups";
 import { readSetting } from "./settings";

@@ -1,7 +1,6 @@
 import { PARTS } from "../../ledger/measures/aggregates";
 import type { Rows } from "../codec/rows";
 import { IndexSegmentWriter } from "../operation-index/segment-writer";
-import { encodeKept, type Kept } from "../sealing/kept";
 import type {
   ArrivalCount,
   DeadlineWatch,
@@ -9,11 +8,12 @@ import type {
   PartitionMessage,
   PartitionWriter,
   Progress,
-  Range,
   Revision,
   Rollup,
   SpanFilter,
-} from "../store";
+} from "../partition";
+import type { Range } from "../ranges";
+import { encodeKept, type Kept } from "../sealing/kept";
 import type { Sql } from "./database";
 import { SqlPartitionReader } from "./partition-reader";
 import { RowGroupWriter } from "./row-groups";

@@ -1,6 +1,6 @@
 import { groupBy } from "../../collections";
 import type { StringKind } from "../../ledger/measures/account";
-import type { InternedString, StringTable } from "../store";
+import type { InternedString, StringTable } from "../strings";
 import { type Database, queryValue, type Sql, type SqlReading } from "./database";
 
 interface FoundString {

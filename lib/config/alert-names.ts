@@ -1,0 +1,56 @@
+// The names that an alert rule may refer to. The compiler checks that the queries and the findings implement each one.
+
+export const MEASURE_NAMES = [
+  "demand",
+  "attempts",
+  "admitted",
+  "useful",
+  "failed",
+  "rejected",
+  "uncertain",
+  "pending",
+  "expired",
+  "exhausted",
+  "degraded",
+  "timeouts",
+  "duplicateEffects",
+  "possibleDuplicates",
+  "conflicts",
+  "amplification",
+  "retryRate",
+  "retryDelayMs",
+  "usefulShare",
+  "afterDeadlineShare",
+  "costPerUseful",
+  "p50Ms",
+  "p90Ms",
+  "p99Ms",
+] as const;
+export type MeasureName = (typeof MEASURE_NAMES)[number];
+
+/** The order matters: when two findings are seen together, the earlier kind may be the cause of the later one. */
+export const KINDS = [
+  "demand_surge",
+  "metastable",
+  "layered_retries",
+  "timeout_too_tight",
+  "timeout_inversion",
+  "non_retryable_retried",
+  "breaker_flapping",
+  "retry_while_open",
+  "backlog_growing",
+  "starvation",
+  "retry_storm",
+  "fallback_overload",
+  "breaker_open",
+  "bulkhead_saturated",
+  "synchronized_retries",
+  "work_after_deadline",
+  "error_shift",
+  "duplicate_effects",
+  "key_conflict",
+] as const;
+export type FindingKind = (typeof KINDS)[number];
+
+export const SEVERITIES = ["critical", "warning", "info"] as const;
+export type Severity = (typeof SEVERITIES)[number];

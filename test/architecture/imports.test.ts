@@ -1,0 +1,63 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path/posix";
+import { expect, test } from "vitest";
+
+/** A folder may import from the rows above its own, and from no other folder. */
+const LEVELS = [
+  ["lib/text", "lib/masking", "lib/instrument"],
+  ["lib/spans"],
+  ["lib/ledger"],
+  ["lib/store"],
+  ["lib/config"],
+  ["lib/queries", "lib/access"],
+  ["lib/model"],
+  ["lib/findings"],
+  ["lib/dead-letters"],
+  ["lib/alerts"],
+  ["lib/retention"],
+  ["lib/report", "lib/metrics", "lib/backup"],
+  ["lib/requests"],
+  ["collector", "components"],
+  ["app", "demo"],
+  ["cli"],
+  ["bench"],
+];
+
+const FOLDERS = LEVELS.flat();
+const findFolder = (path) => FOLDERS.find((folder) => `${path}/`.startsWith(`${folder}/`));
+const findLevel = (folder) => LEVELS.findIndex((level) => level.includes(folder));
+
+const imports = FOLDERS.flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
+  .filter((file) => /\.tsx?$/.test(file))
+  .flatMap((file) =>
+    Array.from(readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]*|@\/[^"]*)"/g), ([, path]) => ({
+      file,
+      target: path.startsWith("@/") ? path.slice(2) : join(dirname(file), path),
+    })),
+  );
+
+const listImports = (isWrong) =>
+  imports.filter(({ file, target }) => isWrong(file, target)).map(({ file, target }) => `${file} imports ${target}`);
+
+test("every folder of lib has a level", () => {
+  const folders = readdirSync("lib", { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(folders.map(({ name }) => `lib/${name}`).sort()).toEqual(FOLDERS.filter((each) => /^lib/.test(each)).sort());
+});
+
+test("imports run one way between folders", () => {
+  expect(imports.length).toBeGreaterThan(1000);
+  const wrong = listImports((file, target) => {
+    const [from, to] = [findFolder(file), findFolder(target)];
+    return to !== undefined && to !== from && findLevel(to) >= findLevel(from);
+  });
+  expect(wrong).toEqual([]);
+});
+
+test("pages and routes import nothing of the collector, and views import no SQL", () => {
+  const wrong = listImports(
+    (file, target) =>
+      (findFolder(file) === "app" && findFolder(target) === "collector") ||
+      (findFolder(file) === "components" && /^lib\/store\/(?:sql|sqlite|postgres)\//.test(target)),
+  );
+  expect(wrong).toEqual([]);
+});

@@ -10,7 +10,7 @@ const LOWER_SHARE = 0.2;
 /** Kept operations that started before this time, in microseconds, must go to make room. It is 0 while they all fit. */
 export async function keptFitFrom(situation: RetentionContext): Promise<number> {
   const { store, state, limits } = situation;
-  const all = await Promise.all(store.partitions.map(({ readLatest: glance }) => glance().keptBytes()));
+  const all = await Promise.all(store.partitions.map(({ readLatest }) => readLatest().keptBytes()));
   const minutes = all.flat().sort((a, b) => b.minute - a.minute);
   const inLedger = sum(minutes.map(({ bytes }) => bytes));
   if (inLedger === 0) return 0;

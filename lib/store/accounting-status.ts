@@ -26,9 +26,9 @@ type Mark = Progress & { end: number };
 
 const marksOf = ({ partitions }: Store): Promise<Mark[]> =>
   Promise.all(
-    partitions.map(async ({ journal, readLatest: glance }) => ({
+    partitions.map(async ({ journal, readLatest }) => ({
       end: await journal.end(),
-      ...(await glance().progress()),
+      ...(await readLatest().progress()),
     })),
   );
 
@@ -48,7 +48,7 @@ export async function readAccountingStatus(store: Store, now: number): Promise<A
   const sealing = await readSealing(store);
   const resolved = (await store.journal.latestResolutions(1))[0]?.id ?? 0;
   const backlogs = await Promise.all(
-    store.partitions.map(async ({ readLatest: glance }, index) => {
+    store.partitions.map(async ({ readLatest }, index) => {
       const own = marks[index] as Mark;
 
       // Partitions are read at different moments. Any notice that was under way between them shows as a difference.
@@ -58,7 +58,7 @@ export async function readAccountingStatus(store: Store, now: number): Promise<A
         own.backfill +
         unheard +
         Math.max(0, resolved - own.resolution) +
-        (await glance().expiring(now, 1)).length
+        (await readLatest().expiring(now, 1)).length
       );
     }),
   );

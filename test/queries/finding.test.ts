@@ -101,9 +101,9 @@ test("every span is found by its id, across filters, a restart and a rebuild, an
     const { operations: found } = await search(store, rules, spans[at % spans.length].span.spanId, now);
     expect(found.map(({ id }) => id)).toEqual([`order-${at}`]);
   }
-  const [{ journal, glance }] = store.partitions;
+  const [{ journal, readLatest }] = store.partitions;
   const end = await journal.end();
-  const ranges = await positionsFor(glance(), "none", end + 1);
+  const ranges = await positionsFor(readLatest(), "none", end + 1);
   expect(sum(ranges.map(({ from, to }) => to - from))).toBeLessThan(0.6 * end);
 });
 

@@ -212,7 +212,7 @@ const answersOf = ({ store }) =>
 test("a period with too many layers for a wide cell gives the same answers from narrower ones", async () => {
   const [usual, limited] = [await opened(), await opened({}, { largestRollupBytes: 200_000 })];
   const minuteRollups = async ({ store }) =>
-    (await Promise.all(store.partitions.map((each) => each.glance().rollupsIn(60, [T0 / 60_000])))).flat().length;
+    (await Promise.all(store.partitions.map((each) => each.readLatest().rollupsIn(60, [T0 / 60_000])))).flat().length;
   for (const app of [usual, limited]) {
     await flood(app, ["hosts"]);
     await app.take(trace(charge([END + 50_000, END + 50_001], 200)));

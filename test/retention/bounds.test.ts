@@ -95,7 +95,7 @@ test("a trace that never ends leaves no row behind for each of its sealed operat
       .take(...Array.from({ length }, (_, at) => orderAt(`${time} ${at}`, time + at, 200, { $trace: TRACE })));
   await ledger.retain();
   for (let day = 0; day < 8; day += 0.5) await (await take(day * DAY, 10)).retain();
-  const rows = await Promise.all(ledger.store.partitions.map(({ glance }) => glance().uncounted(0, 1000)));
+  const rows = await Promise.all(ledger.store.partitions.map(({ readLatest }) => readLatest().uncounted(0, 1000)));
   expect(rows.flat().length).toBeLessThanOrEqual(50);
 });
 

@@ -235,7 +235,8 @@ test("past its size the oldest spans go first, and their space is returned", asy
   const [before, size, firstEpochs] = [
     await querySummary(ledger.store, {}),
     await bytes(),
-    () => Promise.all(ledger.store.partitions.map(async ({ glance }) => (await glance().progress()).firstEpoch)),
+    () =>
+      Promise.all(ledger.store.partitions.map(async ({ readLatest }) => (await readLatest().progress()).firstEpoch)),
   ];
   await ledger.retain();
   await ledger.at(T0 + 26 * MINUTE).retain();

@@ -69,7 +69,7 @@ test("changes of rules while a period is partly archived leave its totals as the
     [500, 200].map((how, n) => orderAt(`o${at}`, 30_000 * n + at, how, { "order.id": `${at} ${n}` }));
   await ledger.at(T0 + HOUR).take(...Array.from({ length: 90 }, (_, at) => tries(at)).flat());
   ledger.at(T0 + 15 * DAY);
-  const cursor = async () => (await ledger.store.partitions[0].glance().progress()).order.cursor;
+  const cursor = async () => (await ledger.store.partitions[0].readLatest().progress()).order.cursor;
   while ((await cursor()) < T0 * 1000) {
     await ledger.at(ledger.now + NOTICE_MS).step();
     await ledger.accountants[0].work(ledger.now * 1000);

@@ -23,7 +23,7 @@ describe.each([
     const ledger = await TestLedger.open({ tuning: QUICK, threaded: true });
     const spans = spansOf();
     await ledger.send(spans.slice(0, -2));
-    for (let round = 0; round < 3; round++) await workAfter(ledger, QUICK.patience.pauseMs);
+    for (let round = 0; round < 3; round++) await workAfter(ledger, QUICK.deferral.pauseMs);
     const before = await querySummary(ledger.store, {});
     await ledger.send([...spans.slice(-2), ...order("small", 5)]);
     await workAfter(ledger, 0);

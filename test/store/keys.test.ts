@@ -13,7 +13,7 @@ test("keys are found as in a plain list, over many epochs, restarts and changes 
   const [partition] = (await TestLedger.open()).store.partitions;
   const filed = [];
   for (const epochKeys of [50, 50, 7, 200, 50]) {
-    const index = await KeyIndex.load(partition.glance(), partition.glance(), epochKeys);
+    const index = await KeyIndex.load(partition.readLatest(), partition.readLatest(), epochKeys);
     const confirm = await partition.write(async (writer) => {
       const progress = await writer.progress();
       for (let count = 0; count < 333; count++) {
@@ -30,7 +30,7 @@ test("keys are found as in a plain list, over many epochs, restarts and changes 
       const hashes = Array.from({ length: count }, () => (random.chance(0.7) ? random.pick(filed)[0] : hashOf(random)));
       const rows = inOrder(filed.flatMap(([hash, row]) => (hashes.includes(hash) ? row : [])));
       expect(inOrder(await index.find(hashes))).toEqual(rows);
-      expect(await rowsWithHashes(partition.glance(), hashes)).toEqual(rows);
+      expect(await rowsWithHashes(partition.readLatest(), hashes)).toEqual(rows);
       confirm();
     }
   }

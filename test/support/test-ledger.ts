@@ -21,7 +21,7 @@ const TINY = {
   cycleMs: 1,
   epochKeys: 40,
   filterSpans: 20,
-  patience: { spans: 4, pauseMs: 8, msPerSpan: 15 },
+  deferral: { spans: 4, pauseMs: 8, msPerSpan: 15 },
   attemptsPerRollup: 24,
 };
 
@@ -30,7 +30,7 @@ export const QUICK = {
   cycleMs: 300,
   epochKeys: 2 ** 16,
   filterSpans: 5000,
-  patience: DEFERRAL_LIMITS,
+  deferral: DEFERRAL_LIMITS,
   attemptsPerRollup: 24,
 };
 

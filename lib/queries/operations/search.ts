@@ -57,8 +57,8 @@ async function traceWith(journal: JournalPartition, ranges: Range[], spanId: str
 }
 
 async function bySpanId(store: Store, spanId: string): Promise<Listed[]> {
-  for (const { journal, readLatest: glance } of store.partitions) {
-    const ranges = await positionsFor(glance(), packId(spanId), (await journal.end()) + 1);
+  for (const { journal, readLatest } of store.partitions) {
+    const ranges = await positionsFor(readLatest(), packId(spanId), (await journal.end()) + 1);
     const traceId = await traceWith(journal, ranges, spanId);
     if (traceId) return findOwningOperations(store, await loadTrace(store, traceId), new Set([spanId]));
   }

@@ -4,15 +4,12 @@ import { SqlDeadLetterReader } from "../dead-letters/sql-reader";
 import { SqlDeadLetterWriter } from "../dead-letters/sql-writer";
 import type { DeadLetterStore } from "../dead-letters/store";
 import { Faults } from "../faults";
-import type { Partition } from "../partition";
 import type { LeaseName, Store } from "../store";
 import { StringCache } from "../strings";
 import type { Database } from "./database";
 import type { Edition } from "./edition";
 import { SqlJournal } from "./journal";
-import { SqlJournalPartition } from "./journal-partition";
-import { SqlPartitionReader } from "./partition-reader";
-import { SqlPartitionWriter } from "./partition-writer";
+import { openPartition } from "./partition";
 import { SqlRecords } from "./records";
 import { readSetting } from "./settings";
 import { SqlStringTable } from "./string-table";
@@ -35,19 +32,6 @@ export interface Engine extends Pick<Store, "disk" | "pollMs" | "close" | "lease
   lease(name: LeaseName): Promise<{ databases: Databases; lost: AbortSignal; release(): Promise<void> } | undefined>;
 }
 
-const partitionOf = ({ journal, ledger }: Databases["partitions"][number]): Partition => ({
-  journal: new SqlJournalPartition(journal),
-  readLatest: () => new SqlPartitionReader(ledger),
-  read: (work) => ledger.read((sql) => work(new SqlPartitionReader(sql))),
-  write: (work, synced) =>
-    ledger.write(async (sql) => {
-      const writer = new SqlPartitionWriter(sql);
-      const result = await work(writer);
-      await writer.flush();
-      return result;
-    }, synced),
-});
-
 const deadLettersOf = (database: Database): DeadLetterStore =>
   Object.assign(new SqlDeadLetterReader(database), {
     read: (work) => database.read((sql) => work(new SqlDeadLetterReader(sql))),
@@ -59,7 +43,7 @@ const partsOf = ({
   deadLetters,
   records,
 }: Databases): Pick<Store, "partitions" | "deadLetters" | "records"> => ({
-  partitions: partitions.map(partitionOf),
+  partitions: partitions.map(openPartition),
   deadLetters: deadLettersOf(deadLetters),
   records: new SqlRecords(records),
 });

@@ -11,6 +11,7 @@ import { queryOperations } from "../../lib/queries/operations/list";
 import { envelope } from "../support/envelope";
 import { COMPLETE, refused } from "../support/ghost-order";
 import { toProtobuf } from "../support/ledger";
+import { pinWindow } from "../support/pins";
 import { ask } from "../support/postgres";
 import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
 import { charge, checkout, T0, trace } from "../support/spans";
@@ -154,7 +155,7 @@ test("names go from the disk once their spans and their totals have, and those s
   await ledger
     .at(T0 + HOUR)
     .take(...people("gone.example", 0), named("a.gone.example", 0, "TimeoutError"), named("pinned", 30 * MINUTE));
-  await ledger.ask("pin", { from: T0 + 30 * MINUTE, to: T0 + 31 * MINUTE, actor: "ana" });
+  await pinWindow(ledger, T0 + 30 * MINUTE, T0 + 31 * MINUTE, "ana");
   const decision = { outcome: "failed", at: ledger.now * 1000, actor: "ana", note: "" };
   for (const id of ["id-pinned", "id-1.gone.example"])
     await ledger.store.journal.resolve({ ...decision, key: operationKey("explicit", null, null, id) });

@@ -21,6 +21,7 @@ import { readSealing } from "../../lib/store/sealing/state";
 import { envelope } from "../support/envelope";
 import { dimensionValues, randomSpans } from "../support/incident";
 import { toProtobuf } from "../support/ledger";
+import { pinWindow, unpinWindow } from "../support/pins";
 import { Random } from "../support/random";
 import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
@@ -124,7 +125,7 @@ test("uncertain operations, open dead letters and pinned windows keep their evid
       orderAt("later", 20 * MINUTE),
     );
   await ledger.import(envelope("boom", { operationId: "dead" }));
-  const pin = await ledger.ask("pin", { from: T0 + 10 * MINUTE, to: T0 + 11 * MINUTE, actor: "on call" });
+  const pin = await pinWindow(ledger, T0 + 10 * MINUTE, T0 + 11 * MINUTE);
   await ledger.retain();
   await ledger.at(T0 + 15 * DAY).retain();
   await ledger.rebuild();
@@ -144,7 +145,7 @@ test("uncertain operations, open dead letters and pinned windows keep their evid
     note: "",
   });
   await ledger.ask("act", { action: "resolve", filter: {}, actor: "on call" });
-  await ledger.ask("unpin", { id: pin.id, actor: "on call" });
+  await unpinWindow(ledger, pin);
   await ledger.at(T0 + 16 * DAY).retain();
   expect([await listed(ledger), await storedSpans(ledger)]).toEqual([[], 0]);
   expect(await querySummary(ledger.store, {})).toMatchObject({

@@ -7,6 +7,7 @@ import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperation } from "../../lib/queries/operations/detail";
 import { NOTICE_MS } from "../../lib/retention/steps";
 import { randomSpans } from "../support/incident";
+import { pinWindow } from "../support/pins";
 import { Random } from "../support/random";
 import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
@@ -101,7 +102,7 @@ test("an operation that a pin holds keeps its try in the sealed minutes after th
   const ledger = await Retained.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("a", 0, 500), orderAt("a", 5 * MINUTE), orderAt("b", 6 * MINUTE));
-  await ledger.ask("pin", { from: T0, to: T0 + MINUTE, actor: "on call" });
+  await pinWindow(ledger, T0, T0 + MINUTE);
   await ledger.at(T0 + 15 * DAY).retain();
   await ledger.rebuild();
   await ledger.settle();

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Away } from "@/components/away";
 import { Empty } from "@/components/empty";
+import { StoreUnavailable } from "@/components/store-unavailable";
 import { isUnavailable } from "@/lib/errors";
 import { BadQuestionError } from "@/lib/queries/core/parameters";
 import { resolveView, type View } from "@/lib/queries/core/window";
@@ -12,16 +12,20 @@ interface PageProps {
 }
 
 export interface PageRequest extends Runtime {
+  /** The values of the path's dynamic segments, such as `id`. */
   path: Record<string, string>;
   parameters: URLSearchParams;
   view: View;
-  /** Epoch milliseconds. */
+  /** The time of the request, in epoch milliseconds. */
   now: number;
 }
 
-/** A page that shows what `render` gives, or says what is wrong with its address. */
+/**
+ * Makes a page that shows the result of `render`. If the URL is invalid or the store cannot be reached, the page says
+ * so instead.
+ */
 export function definePage(
-  render: (visit: PageRequest) => Promise<ReactNode>,
+  render: (request: PageRequest) => Promise<ReactNode>,
 ): (props: PageProps) => Promise<ReactNode> {
   return async ({ params, searchParams }) => {
     const parameters = new URLSearchParams(
@@ -37,7 +41,7 @@ export function definePage(
         view: await resolveView(runtime().store, parameters, now),
       });
     } catch (error) {
-      if (isUnavailable(error)) return <Away cause={error.message} />;
+      if (isUnavailable(error)) return <StoreUnavailable cause={error.message} />;
       if (!(error instanceof BadQuestionError)) throw error;
       return (
         <Empty title="This address has a mistake in it" level="h1">

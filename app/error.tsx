@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { Empty } from "@/components/empty";
 
-export default function Failure(): ReactNode {
+export default function ErrorPage(): ReactNode {
   return (
     <Empty title="This page could not be loaded" level="h1">
       Goodput may have stopped. If it is running, its terminal has the cause.{" "}

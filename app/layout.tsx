@@ -6,7 +6,7 @@ import { ThemeProvider } from "next-themes";
 import { NuqsAdapter } from "nuqs/adapters/next/app";
 import type { ReactNode } from "react";
 import { Header } from "@/components/shell/header";
-import { Session } from "@/components/shell/person";
+import { SessionProvider } from "@/components/shell/person";
 import { NONCE_HEADER, readPersonHeader } from "@/lib/access/person";
 import "./globals.css";
 
@@ -14,17 +14,17 @@ export const dynamic = "force-dynamic";
 export const metadata: Metadata = { title: { default: "Goodput", template: "%s · Goodput" } };
 
 export default async function Layout({ children }: { children: ReactNode }): Promise<ReactNode> {
-  const sent = await headers();
-  const nonce = sent.get(NONCE_HEADER) ?? "";
+  const requestHeaders = await headers();
+  const nonce = requestHeaders.get(NONCE_HEADER) ?? "";
   return (
     <html lang="en" className={`${GeistSans.variable} ${GeistMono.variable}`} suppressHydrationWarning>
       <body>
         <ThemeProvider attribute="class" nonce={nonce}>
           <NuqsAdapter>
-            <Session person={readPersonHeader(sent)} nonce={nonce}>
+            <SessionProvider person={readPersonHeader(requestHeaders)} nonce={nonce}>
               <Header />
               <main className="mx-auto flex max-w-[1600px] flex-col gap-6 px-4 pt-4 pb-16 sm:px-6">{children}</main>
-            </Session>
+            </SessionProvider>
           </NuqsAdapter>
         </ThemeProvider>
       </body>

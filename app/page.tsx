@@ -6,8 +6,8 @@ import { LIVE_VIEWS } from "@/lib/requests/views";
 import type { Addresses } from "@/lib/runtime";
 import { definePage } from "./define-page";
 
-/** A server that listens on every address is reached by the name that the browser used. */
-const reachedAs = (addresses: Addresses, host: string | null): Addresses =>
+/** Replaces a wildcard address (0.0.0.0 or [::]) with the host name that the browser used, which a sender can reach. */
+const toReachableAddresses = (addresses: Addresses, host: string | null): Addresses =>
   Object.fromEntries(
     Object.entries(addresses).map(([name, url]) => [
       name,
@@ -20,7 +20,7 @@ export default definePage(async ({ addresses, view, parameters, now, ...app }) =
     <OverviewPage initial={await LIVE_VIEWS.overview(app, view, parameters)} unit={app.config.cost.unit} />
   ) : (
     <Connect
-      addresses={reachedAs(addresses, (await headers()).get("host"))}
+      addresses={toReachableAddresses(addresses, (await headers()).get("host"))}
       health={await queryHealth(app.store, now)}
     />
   ),

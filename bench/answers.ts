@@ -4,7 +4,7 @@ import type { Health } from "../lib/queries/core/health";
 import type { Product } from "../test/support/product";
 import { Random } from "../test/support/random";
 import { toProtobuf } from "./encodings";
-import { expectSpans, type Options, peakMegabytes, percentile, perSecond, timeInMs, withProduct } from "./measure";
+import { type BenchOptions, expectSpans, peakMegabytes, percentile, perSecond, timeInMs, withProduct } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { type BenchSpan, makeTrace } from "./traffic";
 import { generateOrders, inRequests, SPANS_PER_REQUEST, WORKLOADS } from "./workloads";
@@ -15,7 +15,10 @@ const LIVE_RATE = 20_000;
 const LIVE_SECONDS = 20;
 const ROUNDS = 4;
 
-/** Sends at a steady rate, and gives each request's time from acknowledged to visible. */
+/**
+ * Sends requests at a steady rate. Returns, for each request, the milliseconds from its acknowledgement until its spans
+ * were visible. `stored` is the number of spans that the server already has.
+ */
 export async function sendLive(product: Product, requests: Buffer[], stored: number): Promise<number[]> {
   const transport = overHttp(`${product.otlpHttp}/v1/traces`);
   const acknowledged: number[] = [];
@@ -37,40 +40,44 @@ export async function sendLive(product: Product, requests: Buffer[], stored: num
   return delays;
 }
 
-/** The two take turns, so that the machine's own drift falls on both. The first round only warms them up. */
+/**
+ * Compares the ingest rate of a full store with that of an empty store. The stores take turns, so that a drift in the
+ * machine's speed affects both. The first round is a warm-up and is not counted.
+ */
 async function compareIngest(full: Product, empty: Product, random: Random, spans: number): Promise<void> {
   const [fullMs, emptyMs]: [number[], number[]] = [[], []];
   for (let round = 0; round <= ROUNDS; round++) {
     const burst = Array.from(inRequests(WORKLOADS.standard(random, spans)), toProtobuf);
-    for (const into of round % 2 ? [full, empty] : [empty, full]) {
-      const total = (await into.settled()).spans + spans;
-      const send = () => sendAll(overHttp(`${into.otlpHttp}/v1/traces`), burst).then(() => expectSpans(into, total));
+    for (const target of round % 2 ? [full, empty] : [empty, full]) {
+      const total = (await target.settled()).spans + spans;
+      const send = () =>
+        sendAll(overHttp(`${target.otlpHttp}/v1/traces`), burst).then(() => expectSpans(target, total));
       const ms = await timeInMs(send);
-      if (round > 0) (into === full ? fullMs : emptyMs).push(ms);
+      if (round > 0) (target === full ? fullMs : emptyMs).push(ms);
     }
   }
-  const rateOf = (ms: number[]): string => perSecond(ROUNDS * spans, sum(ms));
+  const formatSpanRate = (ms: number[]): string => perSecond(ROUNDS * spans, sum(ms));
   const share = Math.round((100 * sum(emptyMs)) / sum(fullMs));
   console.log(
-    `then ${rateOf(fullMs)} spans/s in ${peakMegabytes(full)} MB: ${share}% of ${rateOf(emptyMs)} when empty`,
+    `then ${formatSpanRate(fullMs)} spans/s in ${peakMegabytes(full)} MB: ${share}% of ${formatSpanRate(emptyMs)} when empty`,
   );
 }
 
-/** Questions about random windows of a stored week, asked while more arrives. */
-export async function answers({ spans, seed }: Options): Promise<void> {
+/** Times queries about random windows of a stored week, while more spans arrive. */
+export async function answers({ spans, seed }: BenchOptions): Promise<void> {
   const random = new Random(seed);
   const now = Date.now();
   const ids: string[] = [];
-  function* week(): Iterable<BenchSpan> {
+  function* generateWeek(): Iterable<BenchSpan> {
     for (const order of generateOrders(random, spans / 8, { ...MIX, from: now - WEEK, to: now })) {
       if (random.chance(8000 / spans)) ids.push(order.id as string);
       yield* makeTrace(random, order);
     }
   }
-  function* history(): Iterable<Buffer> {
-    for (const batch of inRequests(week())) yield toProtobuf(batch);
+  function* encodeWeek(): Iterable<Buffer> {
+    for (const batch of inRequests(generateWeek())) yield toProtobuf(batch);
   }
-  const selection = (): { from: number; length: number; query: string } => {
+  const pickSelection = (): { from: number; length: number; query: string } => {
     const length = Math.round(60_000 * (WEEK / 60_000) ** random.next());
     const from = Math.round(now - length - random.next() * (WEEK - length));
     const filter = random.pick([
@@ -80,41 +87,41 @@ export async function answers({ spans, seed }: Options): Promise<void> {
     ]);
     return { from, length, query: `from=${from}&to=${from + length}${filter}` };
   };
-  const questions: Record<string, () => string> = {
-    summary: () => `/api/summary?${selection().query}`,
+  const queries: Record<string, () => string> = {
+    summary: () => `/api/summary?${pickSelection().query}`,
     series: () => {
-      const { length, query } = selection();
+      const { length, query } = pickSelection();
       return `/api/series?${query}&step=${[1000, 10_000, 60_000, 600_000, 3600_000].find((step) => length / step < 200)}`;
     },
-    layers: () => `/api/layers?${selection().query}`,
-    operations: () => `/api/operations?${selection().query}`,
-    findings: () => `/api/findings?${selection().query}`,
+    layers: () => `/api/layers?${pickSelection().query}`,
+    operations: () => `/api/operations?${pickSelection().query}`,
+    findings: () => `/api/findings?${pickSelection().query}`,
     "by id": () => `/api/operations/${random.pick(ids)}`,
   };
 
   await withProduct(async (product) => {
-    await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), history());
+    await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), encodeWeek());
     await expectSpans(product, spans);
     const live = Array.from(inRequests(WORKLOADS.standard(random, LIVE_RATE * LIVE_SECONDS)), toProtobuf);
-    for (const pathOf of Object.values(questions)) await product.get(pathOf());
+    for (const buildPath of Object.values(queries)) await product.get(buildPath());
 
-    const times = new Map(Object.keys(questions).map((name) => [name, [] as number[]]));
+    const times = new Map(Object.keys(queries).map((name) => [name, [] as number[]]));
     let sending = true;
     const delays = sendLive(product, live, spans).finally(() => {
       sending = false;
     });
     while (sending) {
-      for (const [name, pathOf] of Object.entries(questions))
-        times.get(name)?.push(await timeInMs(() => product.get(pathOf())));
+      for (const [name, buildPath] of Object.entries(queries))
+        times.get(name)?.push(await timeInMs(() => product.get(buildPath())));
     }
     times.set("acknowledged to visible", await delays);
-    const rowOf = (ms: number[]): object => ({
+    const toRow = (ms: number[]): object => ({
       count: ms.length,
       "p50 ms": percentile(ms, 0.5),
       "p95 ms": percentile(ms, 0.95),
       "p99 ms": percentile(ms, 0.99),
     });
-    console.table(Object.fromEntries(Array.from(times, ([name, ms]) => [name, rowOf(ms)])));
+    console.table(Object.fromEntries(Array.from(times, ([name, ms]) => [name, toRow(ms)])));
     for (const [what, path] of Object.entries({
       "findings over a day": `/api/findings?from=${now - WEEK / 7}`,
       "the overview of a day": `/?from=${now - WEEK / 7}`,

@@ -1,4 +1,5 @@
-// The obvious design, to compare with: decode everything, then write a synced SQLite row for each span. It counts nothing.
+// A simple receiver to compare Goodput with. It decodes every span in full and writes one synced SQLite row for each.
+// It does no counting.
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";

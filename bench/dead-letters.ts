@@ -4,7 +4,15 @@ import type { DeadLetterList } from "../lib/dead-letters/audit/list";
 import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
 import { run } from "../test/support/product";
 import { Random } from "../test/support/random";
-import { directoryBytes, type Options, peakMegabytes, percentile, perSecond, timeInMs, withProduct } from "./measure";
+import {
+  type BenchOptions,
+  directoryBytes,
+  peakMegabytes,
+  percentile,
+  perSecond,
+  timeInMs,
+  withProduct,
+} from "./measure";
 
 const MONTH_MS = 30 * 86_400_000;
 const QUEUES = 5;
@@ -17,8 +25,8 @@ const REASONS = [
 const SUBSYSTEMS = ["billing", "stock", "mail", "tax", "fraud"];
 const ROUNDS = 20;
 
-/** As RabbitMQ's management API gives it. */
-function messageOf(random: Random, at: number): object {
+/** Makes a dead letter in the form that RabbitMQ's management API returns. */
+function makeMessage(random: Random, at: number): object {
   const order = random.below(1e9);
   const payload = JSON.stringify({
     orderId: `ord_${order}`,
@@ -46,16 +54,16 @@ function messageOf(random: Random, at: number): object {
 }
 
 /** Imports `spans` dead letters from the last month into a running server, then times its pages. */
-export async function deadLetters({ spans: count, seed }: Options): Promise<void> {
+export async function deadLetters({ spans: count, seed }: BenchOptions): Promise<void> {
   const random = new Random(seed);
   const now = Date.now();
   await withProduct(async (product) => {
     const file = join(product.scratch, "export.json");
     for (let from = 0; from < count; from += 10_000) {
-      const some = Array.from({ length: Math.min(10_000, count - from) }, (_, at) =>
-        messageOf(random, now - MONTH_MS * (1 - (from + at) / count)),
+      const batch = Array.from({ length: Math.min(10_000, count - from) }, (_, at) =>
+        makeMessage(random, now - MONTH_MS * (1 - (from + at) / count)),
       );
-      appendFileSync(file, `${JSON.stringify(some)}\n`);
+      appendFileSync(file, `${JSON.stringify(batch)}\n`);
     }
     for (const name of ["import", "import again"]) {
       const ms = await timeInMs(() => run(["import", "--data", product.data, file]));
@@ -78,10 +86,10 @@ export async function deadLetters({ spans: count, seed }: Options): Promise<void
       "one dead letter's page": () => `/dead-letters/${1 + random.below(count)}`,
     };
     const rows: Record<string, object> = {};
-    for (const [name, pathOf] of Object.entries(paths)) {
+    for (const [name, buildPath] of Object.entries(paths)) {
       const times: number[] = [];
       for (let round = 0; round <= ROUNDS; round++)
-        times.push(await timeInMs(async () => (await fetch(product.dashboard + pathOf())).text()));
+        times.push(await timeInMs(async () => (await fetch(product.dashboard + buildPath())).text()));
       rows[name] = { "p50 ms": percentile(times.slice(1), 0.5), "p95 ms": percentile(times.slice(1), 0.95) };
     }
     console.table(rows);

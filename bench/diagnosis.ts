@@ -1,3 +1,4 @@
+// Two suites that measure accuracy, not speed: how soon a fault is named, and how close the what-if model comes.
 import { setTimeout } from "node:timers/promises";
 import { runScenario } from "../demo/run";
 import type { RetryPolicy, Scenario } from "../demo/scenario";
@@ -8,12 +9,12 @@ import { formatShare } from "../lib/format";
 import type { PolicyChanges } from "../lib/model/changes";
 import type { AnswerTo } from "../lib/requests";
 import { Random } from "../test/support/random";
-import { type Options, withProduct } from "./measure";
+import { type BenchOptions, withProduct } from "./measure";
 
 const WATCHED_SECONDS = 45;
 
-/** What leads the overview in each scenario, and how soon after its fault begins. */
-export async function naming({ only }: Options): Promise<void> {
+/** Reports which finding leads the overview in each demo scenario, and how long after the fault begins. */
+export async function naming({ only }: BenchOptions): Promise<void> {
   const names = (Object.keys(SCENARIOS) as ScenarioName[]).filter((name) => only.length === 0 || only.includes(name));
   const rows = await Promise.all(
     names.map((name) =>
@@ -37,9 +38,9 @@ export async function naming({ only }: Options): Promise<void> {
 }
 
 const RUN_MS = 30_000;
-const TOGETHER = 2;
+const CONCURRENT_PAIRS = 2;
 
-function drawnPolicy(random: Random): RetryPolicy {
+function drawPolicy(random: Random): RetryPolicy {
   return {
     name: "drawn",
     attempts: 1 + random.below(4),
@@ -50,7 +51,7 @@ function drawnPolicy(random: Random): RetryPolicy {
   };
 }
 
-function drawnScenario(random: Random): Scenario {
+function drawScenario(random: Random): Scenario {
   const [demand, workers] = [20 + random.below(40), 3 + random.below(6)];
   const utilisation = 0.5 + 0.4 * random.next();
   const fault = random.pick([
@@ -70,13 +71,13 @@ function drawnScenario(random: Random): Scenario {
     about: "",
     demand,
     deadlineMs: 1500 + random.below(2000),
-    entry: { to: "payments", policy: drawnPolicy(random) },
+    entry: { to: "payments", policy: drawPolicy(random) },
     services: [payments],
     fault: { from: 6, to: 9 + random.below(10) },
   };
 }
 
-const changesFor = ({ entry: { policy }, services: [service] }: Scenario): PolicyChanges => ({
+const toPolicyChanges = ({ entry: { policy }, services: [service] }: Scenario): PolicyChanges => ({
   layers: [
     {
       attempts: policy.attempts,
@@ -91,8 +92,11 @@ const changesFor = ({ entry: { policy }, services: [service] }: Scenario): Polic
   ],
 });
 
-/** Runs real services, and gives the useful shares that were measured and modelled. */
-function trial(
+/**
+ * Runs a scenario on real services. Returns the measured useful share, and the modelled shares without and with
+ * `changes`.
+ */
+function runTrial(
   scenario: Scenario,
   changes?: PolicyChanges,
 ): Promise<Record<"measured" | "asItWas" | "changed", number>> {
@@ -106,38 +110,45 @@ function trial(
       body: JSON.stringify({ to, changes }),
     });
     const { model, measured, asItWas, changed } = (await response.json()) as AnswerTo<"whatIf">;
-    const shareOf = ({ useful }: { useful: number[] }): number => sum(useful) / sum(model.demand);
-    return { measured: shareOf(measured), asItWas: shareOf(asItWas), changed: shareOf(changed) };
+    const computeUsefulShare = ({ useful }: { useful: number[] }): number => sum(useful) / sum(model.demand);
+    return {
+      measured: computeUsefulShare(measured),
+      asItWas: computeUsefulShare(asItWas),
+      changed: computeUsefulShare(changed),
+    };
   });
 }
 
-/** Seeds the model from one random run, asks what another policy and capacity would do, and then really runs those. */
-export async function model({ seed }: Options): Promise<void> {
-  const errorOf = (modelled: number, measured: number): number => Math.abs(modelled - measured) / measured;
-  const pair = async (random: Random): Promise<number[]> => {
-    const first = drawnScenario(random);
+/**
+ * Seeds the model from one random run, and asks the model what another policy and capacity would do. A second real run
+ * with that policy and capacity shows how far off the model was.
+ */
+export async function model({ seed }: BenchOptions): Promise<void> {
+  const computeRelativeError = (modelled: number, measured: number): number => Math.abs(modelled - measured) / measured;
+  const runPair = async (random: Random): Promise<number[]> => {
+    const first = drawScenario(random);
     const services = first.services.map((service) => ({
       ...service,
       workers: service.workers + random.below(3),
       queueLimit: random.pick([10, 40, 200]),
       dropsExpired: random.chance(0.5),
     }));
-    const second = { ...first, services, entry: { to: "payments", policy: drawnPolicy(random) } };
-    const [before, after] = await Promise.all([trial(first, changesFor(second)), trial(second)]);
+    const second = { ...first, services, entry: { to: "payments", policy: drawPolicy(random) } };
+    const [before, after] = await Promise.all([runTrial(first, toPolicyChanges(second)), runTrial(second)]);
     return [
       before.measured,
       before.asItWas,
-      errorOf(before.asItWas, before.measured),
+      computeRelativeError(before.asItWas, before.measured),
       after.measured,
       before.changed,
-      errorOf(before.changed, after.measured),
+      computeRelativeError(before.changed, after.measured),
     ];
   };
   const rows: number[][] = [];
   while (rows.length < 12)
     rows.push(
       ...(await Promise.all(
-        Array.from({ length: TOGETHER }, (_, at) => pair(new Random(100 * seed + rows.length + at))),
+        Array.from({ length: CONCURRENT_PAIRS }, (_, at) => runPair(new Random(100 * seed + rows.length + at))),
       )),
     );
   const columns = ["measured", "modelled", "error", "changed: measured", "changed: modelled", "changed: error"];

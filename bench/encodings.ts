@@ -5,13 +5,13 @@ import { type BenchSpan, makeRequest } from "./traffic";
 
 export const toProtobuf = (spans: BenchSpan[]): Buffer => messages.request.encode(makeRequest(spans));
 
-const attributesOf = (attributes: OtlpAttribute[]): Described["span"]["attributes"] =>
+const toJsonAttributes = (attributes: OtlpAttribute[]): Described["span"]["attributes"] =>
   attributes.map(({ key, value }) => ({
     key,
     value: value?.intValue ? { intValue: String(toUnsigned(value.intValue)) } : { stringValue: value?.stringValue },
   }));
 
-const jsonSpanOf = ({ span }: Pick<BenchSpan, "span">): Described["span"] => ({
+const toJsonSpan = ({ span }: Pick<BenchSpan, "span">): Described["span"] => ({
   traceId: toHex(span.traceId),
   spanId: toHex(span.spanId),
   parentSpanId: span.parentSpanId && toHex(span.parentSpanId),
@@ -19,17 +19,20 @@ const jsonSpanOf = ({ span }: Pick<BenchSpan, "span">): Described["span"] => ({
   kind: span.kind,
   startTimeUnixNano: String(toUnsigned(span.startTimeUnixNano)),
   endTimeUnixNano: String(toUnsigned(span.endTimeUnixNano)),
-  attributes: attributesOf(span.attributes),
+  attributes: toJsonAttributes(span.attributes),
   status: { code: span.status?.code },
 });
 
 export const toJson = (spans: BenchSpan[]): object => ({
   resourceSpans: makeRequest(spans).resourceSpans.map(({ resource, scopeSpans }) => ({
-    resource: { attributes: attributesOf(resource?.attributes ?? []) },
-    scopeSpans: scopeSpans.map(({ scope, spans: own }) => ({ scope, spans: own.map((span) => jsonSpanOf({ span })) })),
+    resource: { attributes: toJsonAttributes(resource?.attributes ?? []) },
+    scopeSpans: scopeSpans.map(({ scope, spans: scopedSpans }) => ({
+      scope,
+      spans: scopedSpans.map((span) => toJsonSpan({ span })),
+    })),
   })),
 });
 
-/** What the tests' writers of other formats take. */
+/** Converts spans to the input of the Jaeger and Zipkin writers in test/support. */
 export const toDescribedSpans = (spans: BenchSpan[]): Described[] =>
-  spans.map((each) => ({ resource: { "service.name": each.service }, span: jsonSpanOf(each) }));
+  spans.map((each) => ({ resource: { "service.name": each.service }, span: toJsonSpan(each) }));

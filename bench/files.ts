@@ -4,20 +4,20 @@ import { prefixed, toJaeger, toZipkin } from "../test/support/formats";
 import { run, scratchDirectory } from "../test/support/product";
 import { Random } from "../test/support/random";
 import { toDescribedSpans, toJson, toProtobuf } from "./encodings";
-import { type Options, perSecond, timeInMs } from "./measure";
+import { type BenchOptions, perSecond, timeInMs } from "./measure";
 import type { BenchSpan } from "./traffic";
 import { inRequests, WORKLOADS } from "./workloads";
 
-const line = (value: unknown): string => `${JSON.stringify(value)}\n`;
+const toJsonLine = (value: unknown): string => `${JSON.stringify(value)}\n`;
 const FORMATS: Record<string, (spans: BenchSpan[]) => string | Buffer> = {
   protobuf: (spans) => prefixed(toProtobuf(spans)),
-  json: (spans) => line(toJson(spans)),
-  jaeger: (spans) => line(toJaeger(toDescribedSpans(spans))),
-  zipkin: (spans) => line(toZipkin(toDescribedSpans(spans))),
+  json: (spans) => toJsonLine(toJson(spans)),
+  jaeger: (spans) => toJsonLine(toJaeger(toDescribedSpans(spans))),
+  zipkin: (spans) => toJsonLine(toZipkin(toDescribedSpans(spans))),
 };
 
-/** The whole of `goodput import`, start-up included. */
-export async function files({ spans, seed, only }: Options): Promise<void> {
+/** Times `goodput import` for each file format, including its start-up. */
+export async function files({ spans, seed, only }: BenchOptions): Promise<void> {
   const rows: Record<string, object> = {};
   for (const [name, encode] of Object.entries(FORMATS)) {
     if (only.length && !only.includes(name)) continue;

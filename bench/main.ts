@@ -9,7 +9,7 @@ import { files } from "./files";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
 import { largeGroups } from "./large-groups";
-import type { Options } from "./measure";
+import type { BenchOptions } from "./measure";
 import { overload } from "./overload";
 import { pages } from "./pages";
 import { replay } from "./replay";
@@ -17,7 +17,7 @@ import { retention } from "./retention";
 
 const SUITES = {
   ingest,
-  giants: largeGroups,
+  "large-groups": largeGroups,
   overload,
   answers,
   cardinality,
@@ -39,7 +39,7 @@ await program
   .option("--seed <number>", "varies the workloads", Number, 1)
   .option("--url <url>", "another OTLP/HTTP traces endpoint to compare with")
   .option("--only <cases>", "the cases to run, between commas", (text) => text.split(","), [] as string[])
-  .action((suite: keyof typeof SUITES, options: Options) => {
+  .action((suite: keyof typeof SUITES, options: BenchOptions) => {
     console.log(`${availableParallelism()} × ${cpus()[0]?.model} (${process.arch}), Node ${process.version}`);
     return SUITES[suite](options);
   })

@@ -1,15 +1,16 @@
+// What the suites share: their options, and ways to measure time, memory, CPU and disk.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sum } from "../lib/collections";
 import { formatCount } from "../lib/format";
 import { Product } from "../test/support/product";
 
-export interface Options {
+export interface BenchOptions {
   spans: number;
   seed: number;
   /** Another OTLP/HTTP traces endpoint, which is sent the same bytes. */
   url: string | undefined;
-  /** The cases to run, or all if it is empty. */
+  /** The cases to run. An empty list means all of them. */
   only: string[];
 }
 
@@ -28,8 +29,8 @@ export const percentile = (values: number[], share: number): number =>
 export const directoryBytes = (directory: string): number =>
   sum(readdirSync(directory).map((name) => statSync(join(directory, name)).size));
 
-/** What Linux says of a process and of its children, from the third field of each one's `stat` on. */
-const familyOf = (pid: number | undefined): { pid: string; fields: number[] }[] =>
+/** Reads `/proc/PID/stat` for a process and its children. `fields` starts at the third field of that file. */
+const readProcessFamily = (pid: number | undefined): { pid: string; fields: number[] }[] =>
   readdirSync("/proc").flatMap((name) => {
     try {
       const fields = readFileSync(`/proc/${Number(name)}/stat`, "utf8")
@@ -42,10 +43,13 @@ const familyOf = (pid: number | undefined): { pid: string; fields: number[] }[] 
     }
   });
 
-/** The sum of each process's own peak, so pages that they share are counted for each. Only Linux tells. */
+/**
+ * Adds up the peak memory of the server and its children. A page that they share is counted once for each process.
+ * Returns undefined except on Linux.
+ */
 export function peakMegabytes({ child }: Product): number | undefined {
   if (process.platform !== "linux") return undefined;
-  const peaks = familyOf(child?.pid).map(({ pid }) =>
+  const peaks = readProcessFamily(child?.pid).map(({ pid }) =>
     /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8")),
   );
   return Math.round(sum(peaks.map((peak) => Number(peak?.[1]))) / 1024);
@@ -53,16 +57,18 @@ export function peakMegabytes({ child }: Product): number | undefined {
 
 const MICROS_PER_TICK = 10_000;
 
-/** Of a process and its children, living or ended. Only Linux tells. */
+/** Returns the CPU time of a process and its children, including children that have ended. It works only on Linux. */
 export const readCpuMicros = (pid: number | undefined): number =>
-  MICROS_PER_TICK * sum(familyOf(pid).flatMap(({ fields }) => fields.slice(11, 15)));
+  MICROS_PER_TICK * sum(readProcessFamily(pid).flatMap(({ fields }) => fields.slice(11, 15)));
 
 export async function withProduct<T>(work: (product: Product) => Promise<T>, command?: string[]): Promise<T> {
   const product = await new Product().start({}, command);
   return work(product).finally(() => product.stop());
 }
 
-/** A figure is worth nothing unless every span was counted, once. */
+/**
+ * Waits for the server to catch up, and throws unless it counted every span exactly once. A figure is valid only then.
+ */
 export async function expectSpans(product: Product, expected: number, pollMs = 100): Promise<void> {
   const { spans, setAside } = await product.settled(pollMs);
   if (spans !== expected || setAside > 0)

@@ -2,22 +2,22 @@ import { chromium, type Page } from "@playwright/test";
 import { launchOptions } from "../scripts/chromium.js";
 import { Random } from "../test/support/random";
 import { toProtobuf } from "./encodings";
-import { type Options, timeInMs, withProduct } from "./measure";
+import { type BenchOptions, timeInMs, withProduct } from "./measure";
 import { overHttp, sendAll } from "./send";
 import { inRequests, WORKLOADS } from "./workloads";
 
-/** Times in Chromium, each with nothing of its page in the cache. */
-export async function pages({ seed }: Options): Promise<void> {
+/** Times pages in Chromium. No page is in the browser's cache when it is timed. */
+export async function pages({ seed }: BenchOptions): Promise<void> {
   const random = new Random(seed);
   const browser = await chromium.launch(launchOptions);
-  // A tab that is still opening would take the processor from its page.
+  // Open both tabs first, because a tab that is still opening would take CPU time from the page being timed.
   const [first, page] = [await browser.newPage(), await browser.newPage()];
   const rows: Record<string, object> = {};
   const time = async (name: string, work: () => Promise<unknown>): Promise<void> => {
     rows[name] = { ms: Math.round(await timeInMs(work)) };
   };
   try {
-    // A browser that has only just started is slow over its first page, whatever that is.
+    // A browser that has just started is slow to show its first page, so show one that is not timed.
     await page.goto("data:text/html,<h1>Ready</h1><svg><text>Ready</text></svg>");
     await withProduct(async (product) => {
       const send = async (workload: keyof typeof WORKLOADS, spans: number): Promise<void> => {
@@ -26,9 +26,9 @@ export async function pages({ seed }: Options): Promise<void> {
         await product.settled();
       };
       await send("standard", 200_000);
-      const visit = async (own: Page): Promise<void> => {
-        await own.goto(`${product.dashboard}/?from=now-15m`);
-        await own.locator(".recharts-line path").first().waitFor({ state: "attached" });
+      const visit = async (tab: Page): Promise<void> => {
+        await tab.goto(`${product.dashboard}/?from=now-15m`);
+        await tab.locator(".recharts-line path").first().waitFor({ state: "attached" });
       };
 
       await time("overview's main chart, first visit since the server started", () => visit(first));
@@ -36,10 +36,10 @@ export async function pages({ seed }: Options): Promise<void> {
       await time("the same for the next visitor", () => visit(page));
       await send("standard", 8 * 111);
       await time("accounted to on screen", () => page.getByText("25,111").first().waitFor());
-      await send("giant", 64_000);
-      const { operation } = await product.get<{ operation: { attempts: number } }>("/api/operations/giant-0");
+      await send("large", 64_000);
+      const { operation } = await product.get<{ operation: { attempts: number } }>("/api/operations/large-0");
       await time(`operation of ${operation.attempts} attempts`, async () => {
-        await page.goto(`${product.dashboard}/operations/giant-0`);
+        await page.goto(`${product.dashboard}/operations/large-0`);
         await page.getByRole("region", { name: "Attempts in time" }).getByRole("button").first().waitFor();
       });
     });

@@ -7,9 +7,9 @@ import { Random } from "../test/support/random";
 import { sendLive } from "./answers";
 import { toProtobuf } from "./encodings";
 import {
+  type BenchOptions,
   directoryBytes,
   expectSpans,
-  type Options,
   peakMegabytes,
   percentile,
   perSecond,
@@ -23,26 +23,26 @@ const HOUR = 3_600_000;
 const MIX = { names: 20, tenants: 50, retried: 0.1 };
 const ROUND_SPANS = 102_400;
 
-/** Stores an hour, makes it look old, and has it sealed while 20,000 spans a second arrive. */
-export async function retention({ spans, seed }: Options): Promise<void> {
+/** Stores an hour of spans, makes them look old, and times their sealing while 20,000 spans a second arrive. */
+export async function retention({ spans, seed }: BenchOptions): Promise<void> {
   const random = new Random(seed);
   const to = Date.now() - 2 * HOUR;
-  function* hour(): Iterable<BenchSpan> {
+  function* generateHour(): Iterable<BenchSpan> {
     for (const order of generateOrders(random, spans / 8, { ...MIX, from: to - HOUR, to }))
       yield* makeTrace(random, order);
   }
   await withProduct(async (product) => {
-    await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), Array.from(inRequests(hour()), toProtobuf));
+    await sendAll(overHttp(`${product.otlpHttp}/v1/traces`), Array.from(inRequests(generateHour()), toProtobuf));
     await expectSpans(product, spans);
     await product.kill();
     const journal = new Connection(join(product.data, "journal.db"));
     journal.exec(
       "UPDATE Block SET receivedAt = lastEnd; UPDATE Record SET json = json_set(json, '$.since', 1) WHERE kind = 'sealing'",
     );
-    const [before, old] = [directoryBytes(product.data), `/api/summary?to=${to + HOUR}`];
-    const { demand } = await (await product.start()).get<{ demand: number }>(old);
+    const [before, oldSummaryPath] = [directoryBytes(product.data), `/api/summary?to=${to + HOUR}`];
+    const { demand } = await (await product.start()).get<{ demand: number }>(oldSummaryPath);
     await product.start({ retention: { spans: "1h" } });
-    // So much at once is held back until an operator lets it go.
+    // Retention holds back a removal this large until an operator approves it.
     while (
       !(await fetch(`${product.dashboard}/api/storage/go-ahead`, { method: "POST", body: '{"actor":"bench"}' })).ok
     )
@@ -50,9 +50,9 @@ export async function retention({ spans, seed }: Options): Promise<void> {
     const began = performance.now();
     const delays: number[] = [];
     let stored = spans;
-    const isSwept = (): boolean =>
+    const areOldSpansRemoved = (): boolean =>
       (journal.value<number>("SELECT sum(length(data)) FROM Block WHERE position <= ?", [spans]) ?? 0) < spans / 10;
-    for (; !isSwept(); stored += ROUND_SPANS)
+    for (; !areOldSpansRemoved(); stored += ROUND_SPANS)
       delays.push(
         ...(await sendLive(
           product,
@@ -63,7 +63,8 @@ export async function retention({ spans, seed }: Options): Promise<void> {
     journal.close();
     const ms = performance.now() - began;
     const peak = peakMegabytes(product);
-    if ((await product.get<{ demand: number }>(old)).demand !== demand) throw new Error("sealing changed the totals");
+    if ((await product.get<{ demand: number }>(oldSummaryPath)).demand !== demand)
+      throw new Error("sealing changed the totals");
     await product.kill();
     console.log(
       `${formatBytes(before)} became ${formatBytes(directoryBytes(product.data))} in ${Math.round(ms / 1000)} s, while ${stored - spans} more spans came`,

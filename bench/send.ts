@@ -5,10 +5,10 @@ import { Client, credentials, status } from "@grpc/grpc-js";
 
 const CONNECTIONS = 4;
 const AFTER_REFUSAL_MS = 100;
-const EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
+const EXPORT_METHOD = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
 
 export interface Transport {
-  /** False if the receiver asks for it again later. */
+  /** Returns false if the receiver refuses the request for now, and asks for a retry. */
   send(body: Buffer): Promise<boolean>;
   close(): void;
 }
@@ -38,7 +38,7 @@ export function overGrpc(url: string): Transport {
   return {
     send: (body) =>
       new Promise((resolve, reject) =>
-        client.makeUnaryRequest(EXPORT, asIs, asIs, body, (error) =>
+        client.makeUnaryRequest(EXPORT_METHOD, asIs, asIs, body, (error) =>
           error && error.code !== status.UNAVAILABLE ? reject(error) : resolve(!error),
         ),
       ),
@@ -46,12 +46,12 @@ export function overGrpc(url: string): Transport {
   };
 }
 
-/** Sends every request, each until it is acknowledged, and closes the transport. */
+/** Sends every request, retrying each until it is acknowledged, and then closes the transport. */
 export async function sendAll(transport: Transport, requests: Iterable<Buffer>): Promise<void> {
   const queue = requests[Symbol.iterator]();
-  const sender = async (): Promise<void> => {
+  const sendQueued = async (): Promise<void> => {
     for (let next = queue.next(); !next.done; next = queue.next())
       while (!(await transport.send(next.value))) await setTimeout(AFTER_REFUSAL_MS);
   };
-  await Promise.all(Array.from({ length: CONNECTIONS }, sender)).finally(transport.close);
+  await Promise.all(Array.from({ length: CONNECTIONS }, sendQueued)).finally(transport.close);
 }

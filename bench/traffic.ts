@@ -1,3 +1,4 @@
+// Makes the spans of one operation, and wraps spans in an OTLP request.
 import { groupBy } from "../lib/collections";
 import { type OtlpAttribute, type OtlpRequest, type OtlpSpan, toInt64 } from "../lib/spans/protobuf";
 import type { Random } from "../test/support/random";
@@ -7,14 +8,17 @@ export interface BenchSpan {
   span: OtlpSpan;
 }
 
-/** One operation to write spans for. `start` is epoch milliseconds. */
+/** One operation to make spans for. `start` is in epoch milliseconds. */
 export interface BenchOrder {
   start: number;
   name: string;
   tenant: string;
-  /** Undefined for a trace with no tags. */
+  /** The operation id, or undefined for a trace that has no `operation.*` attributes. */
   id: string | undefined;
-  /** Its first call to payments is refused, and the one to inventory gives way to the retry. */
+  /**
+   * If true, the first call to payments is refused. The retry replaces the call to inventory, so there are still eight
+   * spans.
+   */
   retried: boolean;
 }
 
@@ -26,14 +30,17 @@ export const toOtlpAttributes = (attributes: BenchAttributes): OtlpAttribute[] =
     value: typeof value === "string" ? { stringValue: value } : { intValue: toInt64(BigInt(value)) },
   }));
 
-export const nanos = (ms: number): ReturnType<typeof toInt64> =>
+export const toNanos = (ms: number): ReturnType<typeof toInt64> =>
   toInt64(BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6)));
 
-/** Eight spans of ten attributes each: a request, three calls with both their sides, and a query. Without `calls`, just the first. */
+/**
+ * Makes eight spans of ten attributes each: a request, the client and server sides of three calls, and a database
+ * query. If `calls` is false, it makes only the request's span.
+ */
 export function makeTrace(random: Random, order: BenchOrder, calls = true): BenchSpan[] {
   const traceId = random.bytes(16);
   const spans: BenchSpan[] = [];
-  const add = (
+  const addSpan = (
     service: string,
     kind: number,
     name: string,
@@ -48,8 +55,8 @@ export function makeTrace(random: Random, order: BenchOrder, calls = true): Benc
       parentSpanId: parent?.spanId,
       name,
       kind,
-      startTimeUnixNano: nanos(order.start + from),
-      endTimeUnixNano: nanos(order.start + to),
+      startTimeUnixNano: toNanos(order.start + from),
+      endTimeUnixNano: toNanos(order.start + to),
       attributes: toOtlpAttributes(attributes),
       events: [],
       links: [],
@@ -58,14 +65,14 @@ export function makeTrace(random: Random, order: BenchOrder, calls = true): Benc
     spans.push({ service, span });
     return span;
   };
-  const http = (host: string, status: number): BenchAttributes => ({
+  const httpAttributes = (host: string, status: number): BenchAttributes => ({
     "http.request.method": "POST",
     "http.response.status_code": status,
     "server.address": host,
     "server.port": 8080,
     "url.scheme": "http",
   });
-  const network = (): BenchAttributes => ({
+  const networkAttributes = (): BenchAttributes => ({
     "network.peer.address": `10.0.${random.below(4)}.${random.below(50)}`,
     "network.protocol.version": "1.1",
     "thread.id": random.below(64),
@@ -74,10 +81,10 @@ export function makeTrace(random: Random, order: BenchOrder, calls = true): Benc
   const length = 40 + random.next() * 60;
   const identity: BenchAttributes =
     order.id === undefined
-      ? network()
+      ? networkAttributes()
       : { "operation.id": order.id, "operation.name": order.name, "operation.tenant": order.tenant };
-  const root = add("shop", 2, `POST /${order.name}`, undefined, 0, length, {
-    ...http("shop", 200),
+  const root = addSpan("shop", 2, `POST /${order.name}`, undefined, 0, length, {
+    ...httpAttributes("shop", 200),
     "http.route": `/${order.name}`,
     "url.path": `/${order.name}`,
     ...identity,
@@ -91,20 +98,20 @@ export function makeTrace(random: Random, order: BenchOrder, calls = true): Benc
     const from = 1 + (at * length) / 3;
     const to = from + (length / 3 - 4) * (0.6 + 0.4 * random.next());
     const path = `/${callee}/${item}`;
-    const client = add("shop", 3, "POST", root, from, to, {
-      ...http(callee, status),
+    const client = addSpan("shop", 3, "POST", root, from, to, {
+      ...httpAttributes(callee, status),
       "url.full": `http://${callee}:8080${path}`,
       "user_agent.original": "shop/4.2",
-      ...network(),
+      ...networkAttributes(),
     });
-    const server = add(callee, 2, `POST /${callee}/:id`, client, from + random.next(), to - random.next(), {
-      ...http(callee, status),
+    const server = addSpan(callee, 2, `POST /${callee}/:id`, client, from + random.next(), to - random.next(), {
+      ...httpAttributes(callee, status),
       "http.route": `/${callee}/:id`,
       "url.path": path,
-      ...network(),
+      ...networkAttributes(),
     });
     if (callee !== "orders") return;
-    add(callee, 3, "INSERT orders", server, from + 1 + random.next(), to - 1 - random.next(), {
+    addSpan(callee, 3, "INSERT orders", server, from + 1 + random.next(), to - 1 - random.next(), {
       "db.system.name": "postgresql",
       "db.namespace": "shop",
       "db.operation.name": "INSERT",
@@ -112,7 +119,7 @@ export function makeTrace(random: Random, order: BenchOrder, calls = true): Benc
       "db.query.text": "INSERT INTO orders VALUES ($1, $2)",
       "server.address": "postgres",
       "server.port": 5432,
-      ...network(),
+      ...networkAttributes(),
     });
   });
   return spans;
@@ -121,7 +128,7 @@ export function makeTrace(random: Random, order: BenchOrder, calls = true): Benc
 export function makeRequest(spans: BenchSpan[]): OtlpRequest {
   const services = groupBy(spans, ({ service }) => service);
   return {
-    resourceSpans: Array.from(services, ([service, own]) => ({
+    resourceSpans: Array.from(services, ([service, serviceSpans]) => ({
       resource: {
         attributes: toOtlpAttributes({
           "service.name": service,
@@ -129,7 +136,7 @@ export function makeRequest(spans: BenchSpan[]): OtlpRequest {
           "deployment.environment.name": "production",
         }),
       },
-      scopeSpans: [{ scope: { name: "bench", attributes: [] }, spans: own.map(({ span }) => span) }],
+      scopeSpans: [{ scope: { name: "bench", attributes: [] }, spans: serviceSpans.map(({ span }) => span) }],
     })),
   };
 }

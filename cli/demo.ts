@@ -5,15 +5,15 @@ import { SCENARIOS, type ScenarioName } from "../demo/scenarios";
 import { throwawayDirectory } from "./scratch";
 import { serveCommand } from "./serve";
 
-/** The demo's services keep every span. */
-const COMPLETE = { sources: { default: "complete" } };
+/** The default configuration of the demo. Its services do not sample, so their spans are complete. */
+const DEMO_CONFIG = { sources: { default: "complete" } };
 
 export function demoCommand(
   scenario: ScenarioName,
   flags: Omit<ServeOptions, "data"> & { data?: string },
 ): Promise<void> {
   return serveCommand(
-    { ...flags, data: flags.data ?? throwawayDirectory(), otherwise: COMPLETE },
+    { ...flags, data: flags.data ?? throwawayDirectory(), otherwise: DEMO_CONFIG },
     ({ addresses, security }) => {
       const [endpoint = "", dashboard = ""] = [addresses.otlpHttp, addresses.dashboard].map((url) =>
         url?.replace(/0\.0\.0\.0/, "127.0.0.1").replace("[::]", "[::1]"),

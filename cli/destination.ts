@@ -1,3 +1,4 @@
+// Opens the store that a command works on. If a server holds the data directory, the command goes through that server.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { AccountantOptions } from "../collector/accountant/main";
@@ -11,27 +12,23 @@ import { isRemembered, remember } from "../lib/config/remembered";
 import { type Config, countingRules } from "../lib/config/schema";
 import { messageOf, UserError } from "../lib/errors";
 import { fingerprintRules, type Rules } from "../lib/ledger/rules/counting-rules";
-import { type AnswerTo, REQUESTS, type RequestName } from "../lib/requests";
+import { REQUESTS, type RequestName } from "../lib/requests";
 import { claimStore, findStore, type Location, type StoreAddress, type StoreHandle } from "../lib/store/open";
 import { DirectoryInUseError } from "../lib/store/sqlite/directory";
+import type { Destination } from "./destination-interface";
 import { throwawayDirectory } from "./scratch";
-import { call, runningServer } from "./server-client";
+import { callServer, connectToServer } from "./server-client";
 
 export interface StoreFlags extends StoreAddress {
   config?: string;
 }
 
-/** Where a command does its work: a store that it opens itself, or the server that holds a data directory. */
-export interface Destination extends Pick<OpenLedger, "importFile" | "caughtUp" | "close"> {
-  dashboard?: string;
-  /** Whether a server is there to do what is asked of brokers. */
-  hasScheduler(): Promise<boolean>;
-  ask<Name extends RequestName>(name: Name, input: Record<string, unknown>): Promise<AnswerTo<Name>>;
-}
+export type { Destination };
 
-type OwnStore = OpenLedger & Destination & { location: Location };
+type LocalStore = OpenLedger & Destination & { location: Location };
 
-export const createAsker = (ledger: OpenLedger, clock = Date.now): Destination["ask"] =>
+/** Makes a function that answers an entry of `REQUESTS` in this process. */
+export const createLocalAsk = (ledger: OpenLedger, clock = Date.now): Destination["ask"] =>
   (async (name: RequestName, input: unknown) => REQUESTS[name].answer(ledger, input, clock())) as Destination["ask"];
 
 export function existingDirectory(data: string): string {
@@ -39,11 +36,18 @@ export function existingDirectory(data: string): string {
   return data;
 }
 
-const configIn = ({ config }: StoreFlags): Config | undefined => (config ? loadConfig(config) : undefined);
-const absolute = <T extends StoreAddress>(where: T): T => ({ ...where, data: resolve(where.data) });
+const loadGivenConfig = ({ config }: StoreFlags): Config | undefined => (config ? loadConfig(config) : undefined);
+const withAbsolutePath = <T extends StoreAddress>(address: T): T => ({ ...address, data: resolve(address.data) });
 
-/** Unless it `removes`, its accountant leaves retention's orders for a server to carry out. */
-async function opened(place: StoreHandle, { location, config }: Configured, removes: boolean): Promise<OwnStore> {
+/**
+ * Opens the ledger and starts an accountant for it. If `removes` is false, the accountant leaves retention's orders for
+ * a server to carry out.
+ */
+async function openClaimedStore(
+  handle: StoreHandle,
+  { location, config }: Configured,
+  removes: boolean,
+): Promise<LocalStore> {
   const [ledger, accountant] = await Promise.all([
     openLedger(location, config),
     startThread("accountant", { location, standIn: true, removes } satisfies AccountantOptions),
@@ -51,36 +55,43 @@ async function opened(place: StoreHandle, { location, config }: Configured, remo
   return {
     ...ledger,
     location,
-    ask: createAsker(ledger),
+    ask: createLocalAsk(ledger),
     hasScheduler: async () => (await ledger.store.leases(false)).held.includes("scheduler"),
     close: () =>
       ledger
         .close()
         .finally(accountant.stop)
-        .finally(() => place.release()),
+        .finally(() => handle.release()),
   };
 }
 
-const withConfig = async (location: Location, config: Config | undefined): Promise<Configured> =>
+/** Uses `config` if it is given, and otherwise the settings that the store remembers. */
+const resolveConfig = async (location: Location, config: Config | undefined): Promise<Configured> =>
   config ? { location, config } : recallConfig(location, loadConfig());
 
-/** Takes a store for this command, and brings it up to date by `prepare`. By default its rules stay as they are. */
+/**
+ * Claims a store for this command, and calls `prepare` to bring the store up to date. By default the store keeps its
+ * counting rules.
+ */
 export async function ownStore(
-  where: StoreAddress,
-  prepare = async (place: StoreHandle): Promise<Configured> => withConfig(await place.prepare(), undefined),
-): Promise<OwnStore> {
-  const place = await claimStore(where);
-  if (!where.database) withdraw(where.data);
-  const configured = await prepare(place);
-  await place.dropOtherLedgers();
-  return opened(place, configured, true);
+  address: StoreAddress,
+  prepare = async (handle: StoreHandle): Promise<Configured> => resolveConfig(await handle.prepare(), undefined),
+): Promise<LocalStore> {
+  const handle = await claimStore(address);
+  if (!address.database) withdraw(address.data);
+  const configured = await prepare(handle);
+  await handle.dropOtherLedgers();
+  return openClaimedStore(handle, configured, true);
 }
 
-/** A store in a directory that is thrown away, counted under `config` if there is one. */
-export const scratchStore = (config: Config | undefined, data = throwawayDirectory()): Promise<OwnStore> =>
-  ownStore({ data }, config && ((place) => configure(place, config, false)));
+/** Opens a store in a temporary directory. It counts under `config`, if that is given. */
+export const openScratchStore = (config: Config | undefined, data = throwawayDirectory()): Promise<LocalStore> =>
+  ownStore({ data }, config && ((handle) => configure(handle, config, false)));
 
-async function orServer(
+/**
+ * Calls `open`. If a running server holds the directory, calls `onServer` and returns a client of that server instead.
+ */
+async function openOrUseServer(
   { data }: StoreAddress,
   open: () => Promise<Destination>,
   onServer?: (server: Announcement) => Promise<unknown>,
@@ -91,7 +102,7 @@ async function orServer(
     const server = error instanceof DirectoryInUseError ? announced(data) : undefined;
     if (!server) throw error;
     await onServer?.(server);
-    return runningServer(server);
+    return connectToServer(server);
   }
 }
 
@@ -105,9 +116,9 @@ function warnOfOtherRules(flags: StoreFlags, config: Config | undefined, rules: 
     );
 }
 
-async function copyOf(where: StoreAddress, config: Config | undefined): Promise<string> {
+async function copyStore(address: StoreAddress, config: Config | undefined): Promise<string> {
   const copy = throwawayDirectory();
-  await backUp(where, copy).catch((error) => {
+  await backUp(address, copy).catch((error) => {
     throw new UserError(
       `cannot copy the store into ${copy}, to count it ${config ? "under these rules" : "by this release"} without changing it: ${messageOf(error)}`,
     );
@@ -116,58 +127,63 @@ async function copyOf(where: StoreAddress, config: Config | undefined): Promise<
 }
 
 /**
- * For a command that only reads, and so leaves the store as it finds it. A store of an earlier release is upgraded
- * in a copy. With `underOwnRules`, a configuration that has other counting rules is applied to a copy too.
+ * Opens a store for a command that only reads, and leaves the store unchanged. A store of an earlier release is copied,
+ * and the copy is upgraded. If `applyGivenRules` is true and the configuration has other counting rules than the store,
+ * those rules are applied to a copy too.
  */
-export async function openToRead(given: StoreFlags, underOwnRules = false): Promise<Destination> {
-  const [flags, config] = [absolute(given), configIn(given)];
+export async function openToRead(givenFlags: StoreFlags, applyGivenRules = false): Promise<Destination> {
+  const [flags, config] = [withAbsolutePath(givenFlags), loadGivenConfig(givenFlags)];
   const stored = await findStore(flags);
-  if (!stored) return scratchStore(config);
-  if (underOwnRules && hasOtherRules(config, stored.location.rules))
-    return scratchStore(config, await copyOf(flags, config));
+  if (!stored) return openScratchStore(config);
+  if (applyGivenRules && hasOtherRules(config, stored.location.rules))
+    return openScratchStore(config, await copyStore(flags, config));
   warnOfOtherRules(flags, config, stored.location.rules);
-  return orServer(flags, async () => {
-    const place = await claimStore(flags);
-    if (stored.isCurrent) return opened(place, await withConfig(stored.location, config), false);
-    await place.release();
-    const data = await copyOf(flags, undefined);
-    return ownStore({ data }, async (copy) => withConfig(await copy.prepare(), config));
+  return openOrUseServer(flags, async () => {
+    const handle = await claimStore(flags);
+    if (stored.isCurrent) return openClaimedStore(handle, await resolveConfig(stored.location, config), false);
+    await handle.release();
+    const data = await copyStore(flags, undefined);
+    return ownStore({ data }, async (copy) => resolveConfig(await copy.prepare(), config));
   });
 }
 
-/** For a command that changes something, but not the store's rules or its retention. */
-export function openToChange(given: StoreFlags): Promise<Destination> {
-  const [flags, config] = [absolute(given), configIn(given)];
-  return orServer(flags, () =>
-    ownStore(flags, async (place) => {
-      const location = await place.prepare();
+/** Opens a store for a command that changes data, but not the store's counting rules or its retention. */
+export function openToChange(givenFlags: StoreFlags): Promise<Destination> {
+  const [flags, config] = [withAbsolutePath(givenFlags), loadGivenConfig(givenFlags)];
+  return openOrUseServer(flags, () =>
+    ownStore(flags, async (handle) => {
+      const location = await handle.prepare();
       warnOfOtherRules(flags, config, location.rules);
-      return withConfig(location, config);
+      return resolveConfig(location, config);
     }),
   );
 }
 
-/** A configuration sets the rules that the import is counted by. Retention stays as it is, if the store has been given any. */
-export function openToImport(given: StoreFlags): Promise<Destination> {
-  const [flags, config] = [absolute(given), configIn(given)];
+/**
+ * Opens a store for an import. A configuration sets the counting rules. It sets retention only if the store remembers
+ * no settings yet.
+ */
+export function openToImport(givenFlags: StoreFlags): Promise<Destination> {
+  const [flags, config] = [withAbsolutePath(givenFlags), loadGivenConfig(givenFlags)];
   if (!config) return openToChange(flags);
-  return orServer(flags, () =>
-    ownStore(flags, async (place) => {
-      const location = await place.prepare(countingRules(config));
+  return openOrUseServer(flags, () =>
+    ownStore(flags, async (handle) => {
+      const location = await handle.prepare(countingRules(config));
       await withRecords(location, async (records) => (await isRemembered(records)) || remember(records, config));
       return { location, config };
     }),
   );
 }
 
-/** Begins to count every stored span again, under a configuration if one is given. */
-export function openToRebuild(given: StoreFlags): Promise<Destination> {
-  const [flags, config] = [absolute(given), configIn(given)];
-  const prepare = async (place: StoreHandle): Promise<Configured> =>
-    config ? configure(place, config, true) : withConfig(await place.prepare(undefined, true), undefined);
-  return orServer(
+/** Opens a store and starts to count every stored span again, under a configuration if one is given. */
+export function openToRebuild(givenFlags: StoreFlags): Promise<Destination> {
+  const [flags, config] = [withAbsolutePath(givenFlags), loadGivenConfig(givenFlags)];
+  const prepare = async (handle: StoreHandle): Promise<Configured> =>
+    config ? configure(handle, config, true) : resolveConfig(await handle.prepare(undefined, true), undefined);
+  return openOrUseServer(
     flags,
     () => ownStore(flags, prepare),
-    ({ control }) => call(control, "/api/rebuild", flags.config ? [JSON.stringify(readConfig(flags.config))] : []),
+    ({ control }) =>
+      callServer(control, "/api/rebuild", flags.config ? [JSON.stringify(readConfig(flags.config))] : []),
   );
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 
+/** The examples that `--help` prints, by the name of the command. */
 const EXAMPLES: Record<string, string[]> = {
   goodput: ["demo", "", "import traces.json", "report traces.json", "help COMMAND"],
   serve: [

@@ -2,15 +2,15 @@ import { resolve } from "node:path";
 
 import { describeImports, pageAfterImport } from "../lib/queries/overview/imported";
 import { openToImport, type StoreFlags } from "./destination";
-import { sendFiles } from "./read-files";
+import { importFiles } from "./import-files";
 
 export async function importCommand(files: string[], options: StoreFlags & { queue?: string }): Promise<void> {
   const data = options.database ? "the database" : resolve(options.data);
   const destination = await openToImport(options);
   try {
-    const all = await sendFiles(files, destination, options.queue);
-    const page = pageAfterImport(all);
-    console.log(`Read ${describeImports(all)} into ${data}.`);
+    const imports = await importFiles(files, destination, options.queue);
+    const page = pageAfterImport(imports);
+    console.log(`Read ${describeImports(imports)} into ${data}.`);
     const { dashboard = "http://127.0.0.1:3000" } = destination;
     if (page && options.database) console.log(`Open ${page} on a dashboard.`);
     else if (page)

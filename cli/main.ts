@@ -22,7 +22,7 @@ import { addReportCommands } from "./report-commands";
 
 const program = new Command("goodput").description(description).version(version).exitOverride();
 
-// Each command is loaded when it is run, so that none pays for the others.
+// A command's code is loaded only when the command runs, so that start-up does not pay for the other commands.
 withTlsOptions(
   withListeningOptions(
     program.command("serve").addOption(dataOption()).addOption(databaseOption()).addOption(configOption()),
@@ -36,7 +36,7 @@ withTlsOptions(
 withListeningOptions(program.command("demo"))
   .description("the same, with a live incident to watch")
   .addArgument(new Argument("[scenario]").choices(Object.keys(SCENARIOS)).default("layered"))
-  // Not GOODPUT_DATA: made-up orders must not land in a real store because a variable was set.
+  // This flag ignores GOODPUT_DATA, so that a forgotten variable cannot put the demo's orders into a real store.
   .option("--data <dir>", "keep the data here, rather than throwing it away")
   .addOption(configOption())
   .action(async (scenario, options) => (await import("./demo")).demoCommand(scenario, options));
@@ -60,7 +60,8 @@ addOperatingCommands(program);
 addExamples(program);
 
 try {
-  // Not Commander's default command, which would take a mistyped name for an argument, and suggest nothing.
+  // `serve` is the default command. Commander's own default would take a mistyped command for an argument of `serve`,
+  // and would not suggest the right name.
   const [first = "--"] = process.argv.slice(2);
   const serving = first.startsWith("-") && !["-h", "--help", "-V", "--version"].includes(first);
   await program.parseAsync([...(serving ? ["serve"] : []), ...process.argv.slice(2)], { from: "user" });
@@ -71,5 +72,5 @@ try {
     process.exitCode = error instanceof BadQuestionError ? 2 : 1;
   }
 }
-// Threads and servers that a failed start left behind would keep the process alive.
+// Flush the output and exit. Otherwise, threads and servers left by a failed start would keep the process alive.
 process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -1,3 +1,4 @@
+// Declares the commands that maintain a store: rebuild, retention, backup, restore, move and doctor.
 import type { Command } from "commander";
 import {
   actorOption,
@@ -11,33 +12,33 @@ import {
 } from "./options";
 
 export function addOperatingCommands(program: Command): void {
-  const command = (name: string, description: string, database = databaseOption()): Command =>
+  const addCommand = (name: string, description: string, database = databaseOption()): Command =>
     program.command(name).description(description).addOption(dataOption()).addOption(database);
 
-  command("rebuild", "count every stored span again, under a changed configuration")
+  addCommand("rebuild", "count every stored span again, under a changed configuration")
     .addOption(configOption())
     .action(async (flags) => (await import("./rebuild")).rebuildCommand(flags));
 
   const retention = program.command("retention").description("show what is kept, and let a large removal go ahead");
-  const step = (name: string, description: string, isDefault = false): Command =>
+  const addRetentionCommand = (name: string, description: string, isDefault = false): Command =>
     retention.command(name, { isDefault }).description(description).addOption(dataOption()).addOption(databaseOption());
-  step("show", "the store's size, its retention and any removal that waits (the default)", true)
+  addRetentionCommand("show", "the store's size, its retention and any removal that waits (the default)", true)
     .addOption(option("--json", "print JSON"))
     .action(async (flags) => (await import("./retention")).retentionCommand(flags));
-  step("go-ahead", "let retention remove what it is holding back")
+  addRetentionCommand("go-ahead", "let retention remove what it is holding back")
     .addOption(actorOption())
     .action(async (flags) => (await import("./retention")).goAheadCommand(flags));
 
-  command("backup", "copy the store into a new directory, while it runs")
+  addCommand("backup", "copy the store into a new directory, while it runs")
     .argument("<directory>")
     .action(async (into, flags) => (await import("./backup")).backupCommand(into, flags));
 
-  command("restore", "fill an empty directory or database from a backup")
+  addCommand("restore", "fill an empty directory or database from a backup")
     .argument("<directory>")
     .addOption(partitionsOption())
     .action(async (from, flags) => (await import("./backup")).restoreCommand(from, flags));
 
-  command(
+  addCommand(
     "move",
     "copy a data directory into an empty PostgreSQL database, and check the totals",
     databaseOption().makeOptionMandatory(),
@@ -45,7 +46,7 @@ export function addOperatingCommands(program: Command): void {
     .addOption(partitionsOption())
     .action(async (flags) => (await import("./move")).moveCommand(flags));
 
-  withTlsOptions(withListeningOptions(command("doctor", "check the configuration, ports, disk, data and brokers")))
+  withTlsOptions(withListeningOptions(addCommand("doctor", "check the configuration, ports, disk, data and brokers")))
     .addOption(configOption())
     .action(async (flags) => (await import("./doctor")).doctorCommand(flags));
 }

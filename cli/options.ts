@@ -1,19 +1,20 @@
+// The flags that several commands share.
 import { userInfo } from "node:os";
 import { type Command, InvalidArgumentError, Option } from "commander";
 
 import { type ProcessRole, ROLES } from "../collector/roles";
 
-/** A flag, with its GOODPUT_* variable. */
+/** Makes a flag that can also be set by a variable: `--otlp-http-port` reads GOODPUT_OTLP_HTTP_PORT. */
 export function option(flags: string, description: string): Option {
   const created = new Option(flags, description);
   const variable = `GOODPUT_${created.name().toUpperCase().replaceAll("-", "_")}`;
-  // Commander would take any value of a switch's variable as on, "false" included.
-  const off = created.isBoolean() && /^(?:0|false|no|off)$/i.test(process.env[variable] ?? "");
-  if (off || process.env[variable] === "") delete process.env[variable];
+  // Commander turns a switch on if its variable has any value, even "false", so remove a variable that means off.
+  const isOff = created.isBoolean() && /^(?:0|false|no|off)$/i.test(process.env[variable] ?? "");
+  if (isOff || process.env[variable] === "") delete process.env[variable];
   return created.env(variable);
 }
 
-function port(text: string): number {
+function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is a number up to 65535.");
   return Number(text);
 }
@@ -30,11 +31,11 @@ export const withListeningOptions = (command: Command): Command =>
         .default("127.0.0.1")
         .argParser((host) => host.replace(/[[\]]/g, "")),
     )
-    .addOption(option("--port <port>", "the dashboard and API; 0 picks a free port").default(3000).argParser(port))
-    .addOption(option("--otlp-http-port <port>", "OTLP over HTTP").default(4318).argParser(port))
-    .addOption(option("--otlp-grpc-port <port>", "OTLP over gRPC").default(4317).argParser(port));
+    .addOption(option("--port <port>", "the dashboard and API; 0 picks a free port").default(3000).argParser(parsePort))
+    .addOption(option("--otlp-http-port <port>", "OTLP over HTTP").default(4318).argParser(parsePort))
+    .addOption(option("--otlp-grpc-port <port>", "OTLP over gRPC").default(4317).argParser(parsePort));
 
-// Commander would repeat a value that is refused, and this one may hold a password.
+// This flag has no parser, because Commander prints a value that a parser refuses, and the URL may hold a password.
 export const databaseOption = (): Option =>
   option("--database <url>", "a PostgreSQL database, in place of the directory");
 

@@ -1,17 +1,18 @@
+// Declares the `report` and `check` commands.
 import { type Command, InvalidArgumentError } from "commander";
 import { MEASURE_NAMES } from "../lib/config/alert-names";
 import { DIMENSIONS } from "../lib/ledger/dimensions";
 import { configOption, databaseOption, dataOption, option } from "./options";
 
-const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+const toKebabCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-function limit(written: string): number {
-  if (!/^\d*\.?\d+%?$/.test(written))
+function parseLimit(text: string): number {
+  if (!/^\d*\.?\d+%?$/.test(text))
     throw new InvalidArgumentError("A limit is a number such as 1.2, or a percentage such as 5%.");
-  return Number.parseFloat(written) / (written.endsWith("%") ? 100 : 1);
+  return Number.parseFloat(text) / (text.endsWith("%") ? 100 : 1);
 }
 
-function aboutLedger(command: Command): Command {
+function withSelectionOptions(command: Command): Command {
   command
     .argument(
       "[file...]",
@@ -29,25 +30,25 @@ function aboutLedger(command: Command): Command {
 }
 
 export function addReportCommands(program: Command): void {
-  aboutLedger(program.command("report"))
+  withSelectionOptions(program.command("report"))
     .description("print an account of trace files, keeping nothing, or write a postmortem")
     .addOption(option("--format <format>", "by default, as --out ends").choices(["text", "markdown", "html", "json"]))
     .addOption(option("--out <file>", "write it here"))
     .action(async (files, flags) => (await import("./report")).reportCommand(files, flags));
 
-  const check = aboutLedger(program.command("check"))
+  const check = withSelectionOptions(program.command("check"))
     .description("fail a load test or a CI job that is past a limit")
     .addOption(option("--fail-on <kinds>", "findings, between commas, or any").argParser((kinds) => kinds.split(",")))
     .addHelpText(
       "after",
-      `\nLimits are --max-MEASURE N and --min-MEASURE N, where MEASURE is one of:\n  ${MEASURE_NAMES.map(kebab).join(", ")}`,
+      `\nLimits are --max-MEASURE N and --min-MEASURE N, where MEASURE is one of:\n  ${MEASURE_NAMES.map(toKebabCase).join(", ")}`,
     )
     .action(async (files, flags) => (await import("./check")).checkCommand(files, flags));
   for (const name of MEASURE_NAMES)
     for (const side of ["max", "min"])
       check.addOption(
-        option(`--${side}-${kebab(name)} <limit>`, "")
-          .argParser(limit)
+        option(`--${side}-${toKebabCase(name)} <limit>`, "")
+          .argParser(parseLimit)
           .hideHelp(),
       );
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** A private directory that is removed when the process exits. */
+/** Creates a private directory that is removed when the process exits. */
 export function throwawayDirectory(): string {
   const directory = mkdtempSync(join(tmpdir(), "goodput-"));
   process.on("exit", () => rmSync(directory, { recursive: true, force: true }));

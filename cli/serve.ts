@@ -8,14 +8,16 @@ import { type Config, countingRules } from "../lib/config/schema";
 import { formatBytes, formatDuration } from "../lib/format";
 import { BadQuestionError } from "../lib/queries/core/parameters";
 
-const listed = (facts: Record<string, string | undefined>): string[] =>
+const formatFacts = (facts: Record<string, string | undefined>): string[] =>
   Object.entries(facts).flatMap(([name, value]) => (value ? `  ${name.padEnd(14)}${value}` : []));
 
-/** Says what a start without a file took from the store, unless that is all as it would be by default. */
-function recalledText(config: Config): string[] {
+/**
+ * Describes the settings that a start without `--config` took from the store. Returns no lines if all are the defaults.
+ */
+function describeRememberedSettings(config: Config): string[] {
   const defaults = loadConfig();
   const { spans, totals, size } = config.retention;
-  const recalled = [
+  const lines = [
     !isDeepStrictEqual(config.retention, defaults.retention) &&
       `Spans are kept for ${formatDuration(spans)}${size ? ` or up to ${formatBytes(size)}` : ""}, and totals for ${formatDuration(totals)} after that.`,
     !isDeepStrictEqual(countingRules(config), countingRules(defaults)) &&
@@ -23,26 +25,30 @@ function recalledText(config: Config): string[] {
     asksForSignIn(config) && "People must sign in, and senders need a token.",
     config.deadLetters.payloads === "omitted" && "The payloads of dead letters are omitted.",
   ].flatMap((line) => (line ? `  ${line}` : []));
-  return recalled.length > 0
+  return lines.length > 0
     ? [
         "\nThere is no --config, so the store keeps the retention, the counting rules and the other settings that it remembers.",
-        ...recalled,
+        ...lines,
       ]
     : [];
 }
 
-function greetingOf({ addresses, security, credentials, config }: Serving, data: string, hasFile: boolean): string {
+function formatGreeting(
+  { addresses, security, credentials, config }: Serving,
+  data: string,
+  hasConfigFile: boolean,
+): string {
   const { password, ingestToken } = credentials;
-  const secrets = listed({ User: password && "admin", Password: password, "Ingest token": ingestToken });
+  const secrets = formatFacts({ User: password && "admin", Password: password, "Ingest token": ingestToken });
   return [
     "Goodput is running.",
-    ...listed({
+    ...formatFacts({
       Dashboard: addresses.dashboard,
       "OTLP/HTTP": addresses.otlpHttp,
       "OTLP/gRPC": addresses.otlpGrpc,
       Data: data,
     }),
-    ...(hasFile ? [] : recalledText(config)),
+    ...(hasConfigFile ? [] : describeRememberedSettings(config)),
     ...(secrets.length > 0
       ? ["\nThese are shown only once. `goodput user add` and `goodput token add` make more.", ...secrets]
       : []),
@@ -52,21 +58,23 @@ function greetingOf({ addresses, security, credentials, config }: Serving, data:
   ].join("\n");
 }
 
-/** Serves until it is told to stop. `beside` starts something that runs for as long. */
+/**
+ * Serves until the process gets a signal to stop. `startCompanion` starts a thread that runs for as long as the server.
+ */
 export async function serveCommand(
   flags: ServeOptions,
-  beside?: (serving: Serving) => Promise<RunningThread<unknown>>,
+  startCompanion?: (serving: Serving) => Promise<RunningThread<unknown>>,
 ): Promise<void> {
   const data = resolve(flags.data);
   if (flags.role && !flags.database)
     throw new BadQuestionError("--role needs --database: one process holds a data directory");
-  // A log whose reader has gone must not stop the server.
+  // Ignore write errors, so that the server keeps running when the reader of its log has closed the pipe.
   for (const log of [process.stdout, process.stderr]) log.on("error", () => {});
-  const stopAsked = new Promise((stop) => process.on("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop));
+  const stopRequested = new Promise((stop) => process.on("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop));
   const { ready, stop } = await serve({ ...flags, data });
-  console.log(greetingOf(ready, flags.database ? "in PostgreSQL" : data, flags.config !== undefined));
-  const companion = await beside?.(ready);
-  await stopAsked;
+  console.log(formatGreeting(ready, flags.database ? "in PostgreSQL" : data, flags.config !== undefined));
+  const companion = await startCompanion?.(ready);
+  await stopRequested;
   await companion?.stop();
   await stop();
 }

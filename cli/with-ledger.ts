@@ -4,15 +4,19 @@ import { loadConfig } from "../lib/config/load";
 import { queryExtent } from "../lib/queries/core/extent";
 import { PROVISIONAL_MS } from "../lib/queries/core/horizons";
 import { BadQuestionError, PARAMETERS } from "../lib/queries/core/parameters";
-import { createAsker, type Destination, openToRead, type StoreFlags, scratchStore } from "./destination";
-import { sendFiles } from "./read-files";
+import { createLocalAsk, openScratchStore, openToRead, type StoreFlags } from "./destination";
+import type { Destination } from "./destination-interface";
+import { importFiles } from "./import-files";
 
 export type LedgerFlags = StoreFlags & Record<string, unknown>;
 
-/** The flags that select operations. */
+/** Picks out the flags that select operations. */
 export const selectionFromFlags = (flags: LedgerFlags): object => PARAMETERS.selection.parse(flags);
 
-/** Asks about some files, which are counted in a store of their own; or with none, about the data directory. */
+/**
+ * Runs `work` on the given files, which are counted in a temporary store. With no files, runs it on the data directory
+ * or the database.
+ */
 export async function withLedger<T>(
   files: string[],
   flags: LedgerFlags,
@@ -30,12 +34,13 @@ export async function withLedger<T>(
   }
   const config = loadConfig(flags.config);
   process.on("SIGINT", () => process.exit(130)).on("SIGTERM", () => process.exit(143));
-  const ledger = await scratchStore(config);
+  const ledger = await openScratchStore(config);
   try {
-    await sendFiles(files, ledger);
-    // A file is whole however recent it is, so none of it is left out as still arriving.
+    await importFiles(files, ledger);
+    // A file is complete however recent it is. Move the clock past its end, so that no span is left out as still
+    // arriving.
     const now = Math.max(Date.now(), ((await queryExtent(ledger.store, {}))?.to ?? 0) + 2 * PROVISIONAL_MS);
-    return await work(createAsker(ledger, () => now));
+    return await work(createLocalAsk(ledger, () => now));
   } finally {
     await ledger.close();
   }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** A share drawn as a length. The figure itself must stand beside it. */
+/** Draws a share as a bar. Screen readers skip the bar, so the number must be shown beside it. */
 export function Bar({
   share,
   color,

@@ -4,7 +4,7 @@ import * as Popover from "@radix-ui/react-popover";
 import { Info } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
-/** What a term means, on hover, tap or Enter. */
+/** An icon that explains a term on hover, tap or Enter. */
 export function Definition({ of, children }: { of: string; children: ReactNode }): ReactNode {
   const [open, setOpen] = useState(false);
   return (

@@ -1,7 +1,7 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 
-/** Something that affects how the numbers on the page should be read. */
+/** A warning about something that affects how the numbers on the page should be read. */
 export function Notice({ children, action }: { children: ReactNode; action?: ReactNode }): ReactNode {
   return (
     <div className="flex flex-wrap gap-2 border-watch border-l-2 bg-raised px-3 py-2">

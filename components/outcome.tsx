@@ -18,34 +18,40 @@ import type { AttemptOutcome, OperationOutcome } from "@/lib/ledger/facts/outcom
 
 export type Outcome = OperationOutcome | AttemptOutcome | "degraded";
 
-const look = (label: string, color: string, Icon: LucideIcon): { label: string; color: string; Icon: LucideIcon } => ({
+interface OutcomeStyle {
+  label: string;
+  color: string;
+  Icon: LucideIcon;
+}
+
+const makeStyle = (label: string, color: string, Icon: LucideIcon): OutcomeStyle => ({
   label,
   color: `var(--${color})`,
   Icon,
 });
 
-/** One colour and one shape for each outcome, on every page. */
-export const OUTCOMES: Record<Outcome, ReturnType<typeof look>> = {
-  useful: look("useful", "useful", Check),
-  degraded: look("degraded", "degraded", LifeBuoy),
-  late: look("late", "late", Clock),
-  expired: look("expired", "expired", Hourglass),
-  uncertain: look("uncertain", "uncertain", CircleHelp),
-  rejected: look("rejected", "rejected", Ban),
-  failed: look("failed", "failed", X),
-  superseded: look("superseded", "neutral", Minus),
-  deadLettered: look("dead-lettered", "dead", Archive),
-  pending: look("pending", "pending", Ellipsis),
-  succeeded: look("succeeded", "useful", Check),
-  unsent: look("unsent", "unsent", Unplug),
-  abandoned: look("abandoned", "late", UserX),
-  cancelled: look("cancelled", "neutral", Minus),
+/** Each outcome has one colour and one icon, which every page uses. */
+export const OUTCOMES: Record<Outcome, OutcomeStyle> = {
+  useful: makeStyle("useful", "useful", Check),
+  degraded: makeStyle("degraded", "degraded", LifeBuoy),
+  late: makeStyle("late", "late", Clock),
+  expired: makeStyle("expired", "expired", Hourglass),
+  uncertain: makeStyle("uncertain", "uncertain", CircleHelp),
+  rejected: makeStyle("rejected", "rejected", Ban),
+  failed: makeStyle("failed", "failed", X),
+  superseded: makeStyle("superseded", "neutral", Minus),
+  deadLettered: makeStyle("dead-lettered", "dead", Archive),
+  pending: makeStyle("pending", "pending", Ellipsis),
+  succeeded: makeStyle("succeeded", "useful", Check),
+  unsent: makeStyle("unsent", "unsent", Unplug),
+  abandoned: makeStyle("abandoned", "late", UserX),
+  cancelled: makeStyle("cancelled", "neutral", Minus),
 };
 
 export const OutcomeLabel = ({ outcome }: { outcome: Outcome }): ReactNode => <Marked {...OUTCOMES[outcome]} />;
 
-/** A word with its shape and colour. */
-export function Marked({ label, color, Icon }: ReturnType<typeof look>): ReactNode {
+/** A label with a coloured icon before it. */
+export function Marked({ label, color, Icon }: OutcomeStyle): ReactNode {
   return (
     <span className="inline-flex shrink-0 items-center gap-1 whitespace-nowrap">
       <Icon

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Stands beside a figure that counts only the traces which a sampler kept. */
+/** A tag for a figure that counts only the traces that a sampler kept. */
 export function SampledTag(): ReactNode {
   return (
     <span

@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { Wide } from "./wide";
 
-/** Text to paste somewhere else. */
+/** A block of text with a button that copies it. */
 export function Snippet({ label, text }: { label: string; text: string }): ReactNode {
   const [copied, setCopied] = useState(false);
   return (

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Lets something that is wider than a phone scroll by itself, by touch or by keyboard. */
+/** Lets content that is wider than the screen scroll sideways, by touch or by keyboard. */
 export function Wide({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must be reachable by keyboard

@@ -1,22 +1,23 @@
+// Makes the demo's dead letters, and the spans that explain them.
 import { type Attributes, ROOT_CONTEXT, type Span, SpanKind } from "@opentelemetry/api";
 import { contextWithSpan, end, injectHeaders, now, Telemetry } from "./telemetry";
 
-/** One way in which the invoicing worker's messages died. */
-interface Story {
+/** One way in which messages of the invoicing worker became dead letters. */
+interface FailureCase {
   count: number;
-  /** How many hours ago the first and the last of them died. */
+  /** How many hours ago the first and the last of these messages were dead-lettered. */
   hours: [number, number];
   error(order: number): string;
-  /** How its call to billing ended, if it got that far. */
+  /** How the worker's call to billing ended. It is absent if the worker failed before the call. */
   call?: Attributes;
-  /** What billing did with that call, if it arrived. */
+  /** What billing did with the call. It is absent if the call never arrived. */
   effect?: string;
   deadlineMs?: number;
 }
 
 const TRIES = 3;
 const HOUR_MS = 3_600_000;
-const STORIES: Story[] = [
+const FAILURE_CASES: FailureCase[] = [
   {
     count: 140,
     hours: [3.2, 2.6],
@@ -52,9 +53,14 @@ const STORIES: Story[] = [
   { count: 12, hours: [6, 1.5], error: () => "TypeError: Cannot read properties of undefined (reading 'postcode')" },
 ];
 
-/** Writes the spans of one checkout that answered 200 while its invoice was never made, and gives its dead letter. */
-function ghostOrder([shop, worker, billing]: Telemetry[], story: Story, order: number, at: number): object {
-  const { call, effect, deadlineMs } = story;
+/** Records the spans of one checkout that answered 200 although its invoice message failed. Returns the dead letter. */
+function recordFailedInvoice(
+  [shop, worker, billing]: Telemetry[],
+  failureCase: FailureCase,
+  order: number,
+  at: number,
+): object {
+  const { call, effect, deadlineMs } = failureCase;
   const message = { "messaging.destination.name": "invoices", "messaging.message.id": `invoice-${order}` };
   const start = (
     service: Telemetry | undefined,
@@ -94,7 +100,7 @@ function ghostOrder([shop, worker, billing]: Telemetry[], story: Story, order: n
       );
     if (client) end(client, true, call, at + ms + length);
     end(delivery, true, {}, at + ms + length + 1);
-    return { attempt: tried + 1, duration_ms: length, error: story.error(order) };
+    return { attempt: tried + 1, duration_ms: length, error: failureCase.error(order) };
   });
   return {
     queue: "invoices.dlq",
@@ -115,14 +121,21 @@ function ghostOrder([shop, worker, billing]: Telemetry[], story: Story, order: n
   };
 }
 
-/** Makes up the last day's dead letters, with their spans. There is no broker, so they cannot be replayed. */
+/**
+ * Sends invented dead letters for about the last day, with their spans. There is no broker, so they cannot be replayed.
+ */
 export async function sendBacklog(otlpHttp: string, dashboard: string, token: string): Promise<void> {
   const services = ["storefront", "invoicing", "billing"].map((name) => new Telemetry(name, otlpHttp));
   let order = 1000;
-  const envelopes = STORIES.flatMap((story) => {
-    const [first, last] = story.hours;
-    return Array.from({ length: story.count }, (_, at) =>
-      ghostOrder(services, story, order++, Math.round(now() - HOUR_MS * (first + ((last - first) * at) / story.count))),
+  const envelopes = FAILURE_CASES.flatMap((failureCase) => {
+    const [first, last] = failureCase.hours;
+    return Array.from({ length: failureCase.count }, (_, at) =>
+      recordFailedInvoice(
+        services,
+        failureCase,
+        order++,
+        Math.round(now() - HOUR_MS * (first + ((last - first) * at) / failureCase.count)),
+      ),
     );
   });
   await Promise.all(services.map((service) => service.stop()));

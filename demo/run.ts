@@ -1,11 +1,11 @@
 import { setTimeout } from "node:timers/promises";
 import { ROOT_CONTEXT, SpanKind } from "@opentelemetry/api";
 import { RetryingCaller } from "./caller";
+import type { GroundTruth } from "./ground-truth";
+import { orderAttributes, RunContext } from "./run-context";
 import { RunningService } from "./running-service";
 import type { Scenario } from "./scenario";
 import { end, now, Telemetry } from "./telemetry";
-import type { Truth } from "./truth";
-import { orderAttributes, World } from "./world";
 
 const TENANTS = ["acme", "acme", "acme", "globex", "initech"];
 const KINDS = [
@@ -16,16 +16,19 @@ const KINDS = [
 
 const pick = <T>(items: T[]): T => items[Math.floor(Math.random() * items.length)] as T;
 
-/** Runs a scenario against an OTLP/HTTP endpoint until `stopped`, lets the work under way finish, and gives its truth. */
-export async function runScenario(scenario: Scenario, endpoint: string, stopped: AbortSignal): Promise<Truth> {
-  const world = new World(scenario, endpoint);
-  const services = scenario.services.map((service) => new RunningService(world, service));
+/**
+ * Runs a scenario, and exports its spans to an OTLP/HTTP endpoint. When `stopped` aborts, it lets the calls in progress
+ * finish, and returns what the services counted themselves.
+ */
+export async function runScenario(scenario: Scenario, endpoint: string, stopped: AbortSignal): Promise<GroundTruth> {
+  const run = new RunContext(scenario, endpoint);
+  const services = scenario.services.map((service) => new RunningService(run, service));
   await Promise.all(services.map((service) => service.start()));
   const telemetry = new Telemetry("storefront", endpoint);
-  const caller = new RetryingCaller(world, telemetry, scenario.entry);
-  const queued = world.service(scenario.entry.to).queue !== undefined;
+  const caller = new RetryingCaller(run, telemetry, scenario.entry);
+  const queued = run.findService(scenario.entry.to).queue !== undefined;
 
-  async function place(number: number): Promise<void> {
+  async function placeOrder(number: number): Promise<void> {
     const order = {
       id: `order-${10_000 + number}`,
       ...pick(KINDS),
@@ -34,16 +37,16 @@ export async function runScenario(scenario: Scenario, endpoint: string, stopped:
     };
     const span = telemetry.start(order.name, SpanKind.INTERNAL, ROOT_CONTEXT, orderAttributes(order));
     const done = await caller.send(span, order);
-    if (end(span, !done) <= order.deadline && done && !queued) world.truth.useful++;
+    if (end(span, !done) <= order.deadline && done && !queued) run.truth.useful++;
   }
 
-  // Customers keep coming at the same rate, however the shop is doing.
-  for (let next = world.seconds; !stopped.aborted; next += (0.5 + Math.random()) / scenario.demand) {
-    await setTimeout(Math.max(0, 1000 * (next - world.seconds)));
-    world.track(place(world.truth.demand++));
+  // The load is open-loop: orders arrive at the same rate however slow the services are.
+  for (let next = run.seconds; !stopped.aborted; next += (0.5 + Math.random()) / scenario.demand) {
+    await setTimeout(Math.max(0, 1000 * (next - run.seconds)));
+    run.track(placeOrder(run.truth.demand++));
   }
-  await world.idle();
-  world.agent.destroy();
+  await run.waitUntilIdle();
+  run.agent.destroy();
   await Promise.all([telemetry, ...services].map((each) => each.stop()));
-  return world.truth;
+  return run.truth;
 }

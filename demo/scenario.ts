@@ -3,7 +3,7 @@ export interface RetryPolicy {
   name: string;
   attempts: number;
   timeoutMs: number;
-  /** The wait before the second try. It doubles after that. */
+  /** The wait before the second try. The wait doubles for each later try. */
   backoffMs: number;
   jitter: boolean;
   /** Retries may be at most this share of first tries. */
@@ -19,7 +19,7 @@ export interface ScenarioCall {
 export interface Fault {
   /** The share of requests that fail with a 500. */
   errors?: number;
-  /** How many times longer its work takes. */
+  /** How many times longer the service's work takes. */
   slowdown?: number;
   /** The share of requests whose work is done but whose answer never arrives. */
   lostAnswers?: number;
@@ -31,13 +31,13 @@ export interface ScenarioService {
   name: string;
   workers: number;
   workMs: number;
-  /** It refuses requests while this many are waiting. */
+  /** The service refuses requests while this many are waiting. */
   queueLimit?: number;
-  /** It drops, unexecuted, what has passed its deadline while waiting. */
+  /** If true, the service drops a request whose deadline passed while it waited, and does no work for it. */
   dropsExpired?: boolean;
-  /** It takes messages from a queue of this name, and answers the sender at once. */
+  /** If given, the service acts as the consumer of a queue of this name, and answers the sender at once. */
   queue?: string;
-  /** Whether its write happens on every try, or only on an operation's first. */
+  /** Whether the service writes on every try, or only once for each operation. */
   writes?: "always" | "once";
   calls?: ScenarioCall[];
   fault?: Fault;
@@ -45,11 +45,11 @@ export interface ScenarioService {
 
 export interface Scenario {
   about: string;
-  /** Operations a second. */
+  /** How many operations start each second. */
   demand: number;
   deadlineMs: number;
   entry: ScenarioCall;
   services: ScenarioService[];
-  /** In seconds from the start. It comes again every `every` seconds, if that is given. */
+  /** When the fault is active, in seconds from the start. If `every` is given, the fault repeats with that period. */
   fault?: { from: number; to: number; every?: number };
 }

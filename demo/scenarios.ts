@@ -4,7 +4,8 @@ const THREE_TRIES: RetryPolicy = { name: "3-tries", attempts: 3, timeoutMs: 5000
 const IMPATIENT: RetryPolicy = { name: "impatient", attempts: 3, timeoutMs: 500, backoffMs: 50, jitter: false };
 const BUDGETED: RetryPolicy = { ...IMPATIENT, name: "budgeted", jitter: true, budget: 0.1 };
 
-const chain = (ledger: Partial<ScenarioService>): Pick<Scenario, "entry" | "services"> => ({
+/** Builds three services that call each other in a row. The last is the shop's own "ledger" service. */
+const buildChain = (ledger: Partial<ScenarioService>): Pick<Scenario, "entry" | "services"> => ({
   entry: { to: "orders", policy: THREE_TRIES },
   services: [
     { name: "orders", workers: 500, workMs: 4, calls: [{ to: "payments", policy: THREE_TRIES }] },
@@ -13,8 +14,8 @@ const chain = (ledger: Partial<ScenarioService>): Pick<Scenario, "entry" | "serv
   ],
 });
 
-/** Capacity for 50 requests a second, with a slowdown that lasts four seconds. */
-const strained: ScenarioService = {
+/** A service with capacity for 50 requests a second, which is six times slower while the fault lasts. */
+const SLOWING_SERVICE: ScenarioService = {
   name: "payments",
   workers: 5,
   workMs: 100,
@@ -22,7 +23,7 @@ const strained: ScenarioService = {
   queueLimit: 400,
   fault: { slowdown: 6 },
 };
-const collapse = { demand: 40, deadlineMs: 2000, fault: { from: 8, to: 12 } };
+const FOUR_SECOND_FAULT = { demand: 40, deadlineMs: 2000, fault: { from: 8, to: 12 } };
 
 export const SCENARIOS = {
   layered: {
@@ -31,26 +32,26 @@ export const SCENARIOS = {
     demand: 25,
     deadlineMs: 8000,
     fault: { from: 5, to: 65, every: 100 },
-    ...chain({ fault: { errors: 0.99, tenant: "acme" } }),
+    ...buildChain({ fault: { errors: 0.99, tenant: "acme" } }),
   },
   healthy: {
     about: "Steady traffic through three layers. A rare error is retried, and nobody notices.",
     demand: 25,
     deadlineMs: 8000,
     fault: { from: 0, to: Infinity },
-    ...chain({ fault: { errors: 0.01 } }),
+    ...buildChain({ fault: { errors: 0.01 } }),
   },
   metastable: {
     about: "A four-second slowdown fills a queue. Retries then keep it full, long after the slowdown has gone.",
-    ...collapse,
+    ...FOUR_SECOND_FAULT,
     entry: { to: "payments", policy: IMPATIENT },
-    services: [strained],
+    services: [SLOWING_SERVICE],
   },
   protected: {
     about: "The same demand and slowdown as metastable, with a retry budget, deadlines and load shedding. It recovers.",
-    ...collapse,
+    ...FOUR_SECOND_FAULT,
     entry: { to: "payments", policy: BUDGETED },
-    services: [{ ...strained, queueLimit: 12, dropsExpired: true }],
+    services: [{ ...SLOWING_SERVICE, queueLimit: 12, dropsExpired: true }],
   },
   "lost-acks": {
     about: "Payments commits a charge and its answer is lost, so the retry commits it again.",

@@ -16,7 +16,10 @@ import { AlwaysOnSampler, BatchSpanProcessor, NodeTracerProvider } from "@opente
 
 const propagator = new W3CTraceContextPropagator();
 
-/** Epoch milliseconds. Spans and the truth read the same clock, so they agree about every deadline. */
+/**
+ * Returns epoch milliseconds. Spans and the services' own counts use this one clock, so they agree about every
+ * deadline.
+ */
 export const now = (): number => Math.round(performance.timeOrigin + performance.now());
 
 export const contextWithSpan = (span: Span): Context => trace.setSpan(ROOT_CONTEXT, span);
@@ -29,14 +32,14 @@ export function injectHeaders(span: Span): Record<string, string> {
   return headers;
 }
 
-/** Gives the time at which it ended. */
+/** Ends a span, and returns its end time. */
 export function end(span: Span, failed: boolean, attributes: Attributes = {}, time = now()): number {
   if (failed) span.setStatus({ code: SpanStatusCode.ERROR });
   span.setAttributes(attributes).end(new Date(time));
   return time;
 }
 
-/** One service's own copy of the SDK. */
+/** The OpenTelemetry SDK of one service. Each service has a separate instance, as it would in its own process. */
 export class Telemetry {
   readonly #provider: NodeTracerProvider;
 

@@ -3,7 +3,8 @@ import { lacks, startRabbitMq } from "../test/support/servers";
 import { Shop } from "../test/support/shop";
 import { expect, problemsOf, test } from "./fixtures";
 
-const ids = (prefix, count) => Array.from({ length: count }, (_, at) => `${prefix}-${at}`);
+const makeIds = (prefix, count) => Array.from({ length: count }, (_, at) => `${prefix}-${at}`);
+/** Each row has an id prefix, a number of orders, how the carrier fails them, and any other fields of the order. */
 const BACKLOG = [
   ["refused", 120, "ECONNREFUSED"],
   ["lost", 5, "lost answer"],
@@ -13,6 +14,7 @@ const BACKLOG = [
   ["broken", 1, "NullPointerException"],
 ];
 
+/** Presses a button, fills in the dialog that opens, and confirms it. */
 async function confirm(page, label, fields = {}) {
   await page.getByRole("button", { name: label, exact: true }).click();
   const dialog = page.getByRole("dialog");
@@ -38,7 +40,7 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
   const heading = page.getByRole("heading", { level: 1 });
   try {
     shop.carrier = (id) => BACKLOG.find(([prefix]) => id.startsWith(prefix))?.[2] ?? "ok";
-    for (const [prefix, count, , extra] of BACKLOG) for (const id of ids(prefix, count)) shop.order(id, extra);
+    for (const [prefix, count, , extra] of BACKLOG) for (const id of makeIds(prefix, count)) shop.order(id, extra);
     await expect.poll(() => shop.depth()).toBe(135);
     shop.carrier = () => "ok";
     await expect.poll(async () => (await product.get("/api/dead-letters/summary")).queues[0].source.depth).toBe(135);
@@ -85,17 +87,17 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
     expect(await problemsOf(page)).toEqual([]);
     shop.workMs = 0;
     await setTimeout(1000);
-    const replayed = () => shop.shipped.filter((id) => id.startsWith("refused")).length;
-    const whenStopped = replayed();
+    const countReplayed = () => shop.shipped.filter((id) => id.startsWith("refused")).length;
+    const whenStopped = countReplayed();
     await setTimeout(1000);
-    expect([replayed(), whenStopped < 120]).toEqual([whenStopped, true]);
+    expect([countReplayed(), whenStopped < 120]).toEqual([whenStopped, true]);
 
     await page.getByRole("button", { name: "Resume" }).click();
     await expect(heading).toHaveText("Replay 1 has finished: 120 of 120 done", { timeout: 60_000 });
     clearInterval(customers);
     await expect
       .poll(() => shop.shipped.toSorted())
-      .toEqual([...ids("refused", 120), ...ids("lost", 5), ...live].sort());
+      .toEqual([...makeIds("refused", 120), ...makeIds("lost", 5), ...live].sort());
     expect((await product.get("/api/summary")).duplicateEffects).toBe(0);
 
     await page.goto(`${product.dashboard}/dead-letters`);
@@ -122,11 +124,11 @@ test("a plan shows its verdicts, and a replay that vanishes is sent again and th
   await shop.open(rabbit.url, product, "classic", true);
   const heading = page.getByRole("heading", { level: 1 });
   const notDone = page.getByRole("region", { name: "Not done" });
-  const summary = () => product.get("/api/dead-letters/summary");
+  const readSummary = () => product.get("/api/dead-letters/summary");
   try {
     shop.carrier = (id) => (id.startsWith("lost") ? "lost answer" : "ECONNREFUSED");
-    for (const id of [...ids("lost", 3), ...ids("refused", 2)]) shop.order(id);
-    await expect.poll(summary, { timeout: 30_000 }).toMatchObject({ verdicts: { already_done: 3, safe: 2 } });
+    for (const id of [...makeIds("lost", 3), ...makeIds("refused", 2)]) shop.order(id);
+    await expect.poll(readSummary, { timeout: 30_000 }).toMatchObject({ verdicts: { already_done: 3, safe: 2 } });
     shop.carrier = () => 503;
     await shop.channel.unbindQueue(shop.dlq, shop.dlx, "order.*");
 
@@ -154,7 +156,7 @@ test("a plan shows its verdicts, and a replay that vanishes is sent again and th
 
     await page.goBack();
     await confirm(page, "Return to the broker");
-    await expect.poll(summary).toMatchObject({ depth: 5, upTo: 5, queues: [{ source: { depth: 5 } }] });
+    await expect.poll(readSummary).toMatchObject({ depth: 5, upTo: 5, queues: [{ source: { depth: 5 } }] });
   } finally {
     await shop.close();
     await rabbit.stop();

@@ -16,7 +16,7 @@ export const test = base.extend({
     await provide(product);
     await product.stop();
   },
-  // Every test also proves that its pages throw nothing, break no policy and ask no other host.
+  // Every test also checks that its pages throw no error, obey the Content Security Policy and contact no other host.
   page: async ({ page }, provide) => {
     const problems = [];
     page.on("pageerror", ({ message }) => problems.push(message));
@@ -33,6 +33,7 @@ export const test = base.extend({
   },
 });
 
+/** Locates the figure in the overview's tile of this name. */
 export const measure = (page, name) => page.getByRole("region", { name, exact: true }).getByRole("link").first();
 
 export async function send(product, traces) {
@@ -40,24 +41,31 @@ export async function send(product, traces) {
   await product.settled();
 }
 
-/** An order at `at` ms after T0 whose charge is tried once for each of `endings`. */
+/** Makes an order that starts `at` ms after T0. Its charge is tried once for each status or error in `endings`. */
 export function order(id, at, endings, values = {}, onServer = {}) {
-  const tries = endings.map((how, number) => {
+  const tries = endings.map((ending, number) => {
     const start = at + 1 + 30 * number;
     return charge(
       [start, start + 20],
-      how,
+      ending,
       values.onCall,
-      typeof how === "number" ? [handled([start + 1, start + 19], how, onServer)] : [],
+      typeof ending === "number" ? [handled([start + 1, start + 19], ending, onServer)] : [],
     );
   });
-  const { onCall, ...own } = values;
+  const { onCall, ...attributes } = values;
   return trace(
-    checkout([at, at + 30 * endings.length], { "operation.id": id, $error: endings.at(-1) !== 200, ...own }, tries),
+    checkout(
+      [at, at + 30 * endings.length],
+      { "operation.id": id, $error: endings.at(-1) !== 200, ...attributes },
+      tries,
+    ),
   );
 }
 
-/** Ten orders a second for `seconds`, from second `from`. In a storm, acme's eight in ten fail three times on a new version. */
+/**
+ * Makes ten orders a second for `seconds`, starting at second `from`. Eight in ten belong to the tenant acme. In a
+ * storm the server has a new version, and each of acme's orders fails three times.
+ */
 export const traffic = (from, seconds, storm, offset = 0) =>
   Array.from({ length: 10 * seconds }, (_, at) => {
     const number = 10 * from + at;
@@ -75,13 +83,17 @@ export const traffic = (from, seconds, storm, offset = 0) =>
     return order(`order-${number}`, offset + 100 * number, failing ? [500, 500, 500] : [200], values, onServer);
   });
 
-/** A calm minute from T0, then a minute of storm. */
+/** Makes a calm minute from T0, and then a minute of retry storm. */
 export const incident = () => [...traffic(0, 60, false), ...traffic(60, 60, true)];
 export const WINDOW = `from=${T0}&to=${T0 + 120_000}&tz=utc`;
 
+/** Lists the page's serious accessibility violations, and says if the page is wider than the screen. */
 export async function problemsOf(page) {
   const { violations } = await new AxeBuilder({ page }).analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  const spills = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-  return [...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), ...(spills ? ["wider than the screen"] : [])];
+  const overflows = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+  return [
+    ...serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+    ...(overflows ? ["wider than the screen"] : []),
+  ];
 }

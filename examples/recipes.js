@@ -13,7 +13,7 @@ export function withPRetry(order, charge) {
 const retrying = retry(handleAll, { maxAttempts: 2, backoff: new ConstantBackoff(10) });
 const breaker = circuitBreaker(handleAll, { halfOpenAfter: 10_000, breaker: new ConsecutiveBreaker(2) });
 
-// The breaker goes inside the attempt, so that a try which it refuses is seen too.
+// The breaker goes inside the attempt, so that a try which the breaker refuses is recorded too.
 export function withCockatiel(order, charge) {
   return operation({ id: order.id, name: "checkout" }, () =>
     retrying.execute((retried) =>

@@ -6,5 +6,5 @@ import { definePage } from "../define-page";
 export const metadata = { title: "Alerts" };
 
 export default definePage(async ({ parameters, now, ...app }) => (
-  <AlertsPage board={await REQUESTS.alerts.answer(app, given(parameters), now)} now={now} />
+  <AlertsPage overview={await REQUESTS.alerts.answer(app, given(parameters), now)} now={now} />
 ));

@@ -1,4 +1,6 @@
-/** A body that is produced only as fast as it is read, and no further once the reader has gone. */
+/**
+ * Makes a response whose body is produced only as fast as the client reads it. Production stops if the client leaves.
+ */
 export function streamResponse(chunks: AsyncGenerator<string>, headers: Record<string, string>): Response {
   const encoder = new TextEncoder();
   const body = new ReadableStream<Uint8Array>({

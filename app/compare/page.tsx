@@ -30,6 +30,7 @@ export default definePage(async ({ store, rules, config, view: { window, selecti
     now,
   );
   const baseTo = base.to ?? from;
+  // Side A is the baseline: another policy in the same window, or by default the window just before this one.
   const a = byPolicy
     ? { ...selection, from, to, policy: parameters.get("a") ?? policies[0] }
     : { ...selection, from: base.from ?? baseTo - (to - from), to: baseTo };

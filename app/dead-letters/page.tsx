@@ -7,6 +7,7 @@ import { definePage } from "../define-page";
 
 export const metadata = { title: "Dead letters" };
 
+/** How many of the latest replays are listed. An older replay is listed too if it is running, paused or stopped. */
 const REPLAYS_SHOWN = 3;
 
 export default definePage(async ({ parameters, now, ...app }) => {

@@ -6,12 +6,12 @@ import { definePage } from "../define-page";
 export const metadata = { title: "Uncertain outcomes" };
 
 export default definePage(async ({ store, rules, view, parameters, now }) => {
-  // With no window chosen, a worklist shows everything that is still open, however old.
-  const bounded = parameters.has("from") || parameters.has("to");
-  const selection = bounded ? view.selection : parseSelection(parameters, now);
+  // If no window is chosen, list every operation that is still uncertain, however old it is.
+  const hasWindow = parameters.has("from") || parameters.has("to");
+  const selection = hasWindow ? view.selection : parseSelection(parameters, now);
   return (
     <UncertainPage
-      window={bounded ? view.window : null}
+      window={hasWindow ? view.window : null}
       worklist={await queryUncertain(store, rules, selection, parameters.get("cursor") ?? undefined, now)}
     />
   );

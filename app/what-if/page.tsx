@@ -8,7 +8,7 @@ import { definePage } from "../define-page";
 
 export const metadata = { title: "What if" };
 
-function changesIn(parameters: URLSearchParams): unknown {
+function parseChanges(parameters: URLSearchParams): unknown {
   try {
     return JSON.parse(parameters.get("changes") ?? "{}");
   } catch {
@@ -16,13 +16,13 @@ function changesIn(parameters: URLSearchParams): unknown {
   }
 }
 
-export default definePage(async ({ view: { window, selection }, parameters, now, ...ledger }) => {
-  const seeded = await seededModel(ledger, selection, now);
+export default definePage(async ({ view: { window, selection }, parameters, now, ...app }) => {
+  const seeded = await seededModel(app, selection, now);
   return (
     <>
       <Toolbar window={window} />
       {seeded ? (
-        <WhatIf seeded={seeded} window={window} initial={checked(CHANGES, changesIn(parameters))} />
+        <WhatIf seeded={seeded} window={window} initial={checked(CHANGES, parseChanges(parameters))} />
       ) : (
         <NothingHere window={window} level="h1" />
       )}

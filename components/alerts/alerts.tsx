@@ -7,13 +7,13 @@ import { Notice } from "../notice";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
 import { IncidentRow } from "./incident";
-import { Channels, Rules } from "./settings";
-import { SilenceButton, Silences } from "./silences";
+import { ChannelTable, RuleTable } from "./settings";
+import { SilenceButton, SilenceList } from "./silences";
 
-const PAGE = 50;
+const HISTORY_PAGE_SIZE = 50;
 
-export function AlertsPage({ board, now }: { board: AlertOverview; now: number }): ReactNode {
-  const { alerts, open, history, channels } = board;
+export function AlertsPage({ overview, now }: { overview: AlertOverview; now: number }): ReactNode {
+  const { alerts, open, history, channels } = overview;
   const holding = alerts.filter(({ firedAt }) => firedAt === null);
   const failing = channels.filter(({ last }) => last?.failure);
   useRefresh(true, 3000);
@@ -50,9 +50,9 @@ export function AlertsPage({ board, now }: { board: AlertOverview; now: number }
           ))}
         </ul>
       )}
-      <Silences silences={board.silences} />
-      <Rules rules={board.rules} alerts={alerts} now={now} />
-      <Channels channels={channels} />
+      <SilenceList silences={overview.silences} />
+      <RuleTable rules={overview.rules} alerts={alerts} now={now} />
+      <ChannelTable channels={channels} />
       <section aria-label="History">
         <h2 className="mb-1.5">History</h2>
         {history.length === 0 && <p className="text-muted">No incident has ended.</p>}
@@ -61,7 +61,7 @@ export function AlertsPage({ board, now }: { board: AlertOverview; now: number }
             <IncidentRow key={incident.id} incident={incident} alerts={[]} now={now} />
           ))}
         </ul>
-        {history.length === PAGE && (
+        {history.length === HISTORY_PAGE_SIZE && (
           <ViewLink to="/alerts" settings={{ before: history.at(-1)?.endedAt }} className="link">
             Earlier
           </ViewLink>

@@ -1,5 +1,6 @@
 "use client";
 
+// The tables of the alert rules and channels that are configured.
 import type { ReactNode } from "react";
 import type { AlertOverview } from "@/lib/alerts/overview";
 import type { AlertRule } from "@/lib/config/alerts";
@@ -9,7 +10,7 @@ import { Confirm } from "../view/confirm";
 import { Wide } from "../wide";
 import { describeAlertState } from "./incident";
 
-function conditionOf({ measure, finding, above, below, over, where = {} }: AlertRule): string {
+function describeCondition({ measure, finding, above, below, over, where = {} }: AlertRule): string {
   const format = /Ms$/.test(measure ?? "")
     ? formatDuration
     : /Rate$|Share$/.test(measure ?? "")
@@ -19,13 +20,17 @@ function conditionOf({ measure, finding, above, below, over, where = {} }: Alert
     limit === undefined ? [] : `${side} ${format(limit)}`,
   );
   const windowed = !["deadLetterDepth", "deadLetterAgeMs", "silenceMs", "backlog"].includes(measure ?? "");
-  const what = finding
+  const condition = finding
     ? `finding ${finding.join(" or ")}`
     : `${measure} ${limits.join(" or ")}${windowed ? ` over ${formatDuration(over)}` : ""}`;
-  return [what, ...Object.entries(where).map((filter) => filter.join(" "))].join(", ");
+  return [condition, ...Object.entries(where).map((filter) => filter.join(" "))].join(", ");
 }
 
-export function Rules({ rules, alerts, now }: Pick<AlertOverview, "rules" | "alerts"> & { now: number }): ReactNode {
+export function RuleTable({
+  rules,
+  alerts,
+  now,
+}: Pick<AlertOverview, "rules" | "alerts"> & { now: number }): ReactNode {
   return (
     <div>
       <h2>Rules</h2>
@@ -43,14 +48,14 @@ export function Rules({ rules, alerts, now }: Pick<AlertOverview, "rules" | "ale
           </thead>
           <tbody>
             {rules.map((rule) => {
-              const own = alerts.find((alert) => alert.rule === rule.name);
+              const activeAlert = alerts.find((alert) => alert.rule === rule.name);
               return (
                 <tr key={rule.name}>
                   <td>{rule.name}</td>
-                  <td className={own ? "text font-medium" : "text text-muted"}>
-                    {own ? describeAlertState(own, now) : "quiet"}
+                  <td className={activeAlert ? "text font-medium" : "text text-muted"}>
+                    {activeAlert ? describeAlertState(activeAlert, now) : "quiet"}
                   </td>
-                  <td className="text">{conditionOf(rule)}</td>
+                  <td className="text">{describeCondition(rule)}</td>
                   <td className="text">{rule.severity ?? (rule.finding ? "the finding's" : "warning")}</td>
                   <td>{rule.for ? formatDuration(rule.for) : "none"}</td>
                   <td>{formatDuration(rule.recoverAfter)}</td>
@@ -64,7 +69,7 @@ export function Rules({ rules, alerts, now }: Pick<AlertOverview, "rules" | "ale
   );
 }
 
-export function Channels({ channels }: Pick<AlertOverview, "channels">): ReactNode {
+export function ChannelTable({ channels }: Pick<AlertOverview, "channels">): ReactNode {
   return (
     channels.length > 0 && (
       <div>

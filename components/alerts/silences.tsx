@@ -5,7 +5,7 @@ import type { Silence } from "@/lib/alerts/state";
 import { Time } from "../view/clock";
 import { Confirm, Field } from "../view/confirm";
 
-const LENGTHS = { "1h": "1 hour", "4h": "4 hours", "12h": "12 hours", "1d": "1 day", "7d": "7 days" };
+const DURATIONS = { "1h": "1 hour", "4h": "4 hours", "12h": "12 hours", "1d": "1 day", "7d": "7 days" };
 
 export function SilenceButton({ rule }: { rule: string | null }): ReactNode {
   return (
@@ -18,9 +18,9 @@ export function SilenceButton({ rule }: { rule: string | null }): ReactNode {
       <label className="flex flex-col gap-1">
         <span className="text-muted text-xs">For</span>
         <select name="for" className="field">
-          {Object.entries(LENGTHS).map(([length, words]) => (
-            <option key={length} value={length}>
-              {words}
+          {Object.entries(DURATIONS).map(([duration, label]) => (
+            <option key={duration} value={duration}>
+              {label}
             </option>
           ))}
         </select>
@@ -30,7 +30,7 @@ export function SilenceButton({ rule }: { rule: string | null }): ReactNode {
   );
 }
 
-export function Silences({ silences }: { silences: Silence[] }): ReactNode {
+export function SilenceList({ silences }: { silences: Silence[] }): ReactNode {
   return (
     silences.length > 0 && (
       <section aria-label="Silences">

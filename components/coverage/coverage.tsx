@@ -13,7 +13,7 @@ import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { Wide } from "../wide";
 
-const ADVICE: Record<Advice, [title: string, why: string, paste?: string]> = {
+const ADVICE: Record<Advice, [title: string, why: string, snippet?: string]> = {
   stopReusingIds: [
     "Give each operation an id of its own",
     "Separate requests that succeeded share these ids, so they count as retries of one operation. Demand is too low, and amplification is too high. An id must name one intent, such as one order, and not a user or a route.",
@@ -47,30 +47,39 @@ const ADVICE: Record<Advice, [title: string, why: string, paste?: string]> = {
   ],
 };
 
-const COLUMNS: [name: string, about: string, of: (service: ServiceCoverage) => number | null, share?: true][] = [
+const COLUMNS: [name: string, definition: string, read: (service: ServiceCoverage) => number | null, isShare?: true][] =
   [
-    "Received",
-    "Spans that arrived, each time that they were sent. Span counts are by whole minutes, and ignore the filters.",
-    (s) => s.received,
-  ],
-  ["Resent", "Spans that had arrived before. Each counts once.", (s) => s.resent],
-  [
-    "Refused",
-    "Spans that were left out as invalid, by when they arrived. A whole request that is refused has no known service.",
-    (s) => s.refused,
-  ],
-  ["Late", "Spans that arrived more than 30 seconds after they ended, and so revised the past.", (s) => s.late],
-  ["Operations", "The operations in which it has a span.", (s) => s.operations],
-  ["Tagged", "The share of those that have an operation.id.", (s) => s.taggedShare, true],
-  ["With deadline", "The share of those that have a deadline.", (s) => s.deadlineShare, true],
-  [
-    "Both sides",
-    "The share of its attempts that lack neither side. Databases and outside callers are not expected to report one.",
-    (s) => s.bothSidesShare,
-    true,
-  ],
-  ["Skewed", "Its attempts with a span that starts before its cause, so that two clocks disagree.", (s) => s.skewed],
-];
+    [
+      "Received",
+      "Spans that arrived, each time that they were sent. Span counts are by whole minutes, and ignore the filters.",
+      (service) => service.received,
+    ],
+    ["Resent", "Spans that had arrived before. Each counts once.", (service) => service.resent],
+    [
+      "Refused",
+      "Spans that were left out as invalid, by when they arrived. A whole request that is refused has no known service.",
+      (service) => service.refused,
+    ],
+    [
+      "Late",
+      "Spans that arrived more than 30 seconds after they ended, and so revised the past.",
+      (service) => service.late,
+    ],
+    ["Operations", "The operations in which it has a span.", (service) => service.operations],
+    ["Tagged", "The share of those that have an operation.id.", (service) => service.taggedShare, true],
+    ["With deadline", "The share of those that have a deadline.", (service) => service.deadlineShare, true],
+    [
+      "Both sides",
+      "The share of its attempts that lack neither side. Databases and outside callers are not expected to report one.",
+      (service) => service.bothSidesShare,
+      true,
+    ],
+    [
+      "Skewed",
+      "Its attempts with a span that starts before its cause, so that two clocks disagree.",
+      (service) => service.skewed,
+    ],
+  ];
 
 function ProposalView({
   proposal: { key, example, services, traceShare, joins },
@@ -109,7 +118,7 @@ export function CoveragePage({
   window: Window;
   coverage: Coverage;
 }): ReactNode {
-  const [title, why, paste] = advice
+  const [title, why, snippet] = advice
     ? ADVICE[advice]
     : [
         "Your telemetry has all that Goodput needs",
@@ -135,7 +144,7 @@ export function CoveragePage({
                 ))}
               </ul>
             )}
-            {paste && <Snippet label="What to add" text={paste} />}
+            {snippet && <Snippet label="What to add" text={snippet} />}
             {proposals.length > 0 && advice !== "mapId" && <h2>Attributes that behave like an operation id</h2>}
             {proposals.length > 0 && (
               <ul className="flex flex-col gap-4">
@@ -151,9 +160,9 @@ export function CoveragePage({
                 <tr>
                   <th>Service</th>
                   <th className="text">Source</th>
-                  {COLUMNS.map(([name, about]) => (
+                  {COLUMNS.map(([name, definition]) => (
                     <th key={name}>
-                      {name} <Definition of={name}>{about}</Definition>
+                      {name} <Definition of={name}>{definition}</Definition>
                     </th>
                   ))}
                 </tr>
@@ -166,9 +175,9 @@ export function CoveragePage({
                       {service.completeness}
                       {service.keptShare !== null && `, ${formatShare(service.keptShare)} kept`}
                     </td>
-                    {COLUMNS.map(([name, , of, share]) => (
-                      <td key={name} className={clsx(!of(service) && "text-muted")}>
-                        {share ? formatShare(of(service)) : formatCount(of(service) ?? 0)}
+                    {COLUMNS.map(([name, , read, isShare]) => (
+                      <td key={name} className={clsx(!read(service) && "text-muted")}>
+                        {isShare ? formatShare(read(service)) : formatCount(read(service) ?? 0)}
                       </td>
                     ))}
                   </tr>

@@ -11,20 +11,20 @@ import { choosePricing } from "../cost";
 import { DeadLetterTable } from "../dead-letters/table";
 import { Facts } from "../facts";
 import { Notice } from "../notice";
-import { Labels } from "../operations/table";
+import { OperationTags } from "../operations/table";
 import { OutcomeLabel } from "../outcome";
-import { Decide } from "../uncertain/decide";
-import { Decisions } from "../uncertain/decisions";
+import { DecisionForm } from "../uncertain/decision-form";
+import { DecisionList } from "../uncertain/decision-list";
 import { Time } from "../view/clock";
 import { useSettings } from "../view/settings";
-import { unpack } from "./packed";
+import { unpackAttempts } from "./packed";
 import { attemptKey } from "./rows";
 import { AttemptSpans } from "./spans";
 import { Timeline } from "./timeline";
 import { RadialTree } from "./tree";
 
 interface OperationPageProps extends Omit<OperationDetail, "attempts"> {
-  /** See `pack`. */
+  /** The attempts, as `packAttempts` encodes them. */
   attempts: string;
   traceLinks: Config["traceLinks"];
   unit: string | undefined;
@@ -41,12 +41,12 @@ export function OperationPage({
   deadLetters,
   now,
 }: OperationPageProps): ReactNode {
-  const attempts = useMemo(() => unpack(packed), [packed]);
+  const attempts = useMemo(() => unpackAttempts(packed), [packed]);
   const { settings, show } = useSettings();
   const select = (attempt: string | null): void => show({ attempt });
   const selected =
     settings.attempt === null ? undefined : attempts.find((attempt) => attemptKey(attempt) === settings.attempt);
-  const skewed = useMemo(() => attempts.filter(({ skewMs }) => skewMs !== null).length, [attempts]);
+  const skewedCount = useMemo(() => attempts.filter(({ skewMs }) => skewMs !== null).length, [attempts]);
   const { startedAt, deadline } = operation;
 
   return (
@@ -56,7 +56,7 @@ export function OperationPage({
           <span className="min-w-0 break-words">{operation.name}</span>
           <span className="min-w-0 break-all font-mono font-normal text-base text-muted">{operation.id}</span>
           <OutcomeLabel outcome={operation.outcome} />
-          <Labels operation={operation} />
+          <OperationTags operation={operation} />
         </h1>
         <p className="max-w-4xl break-words text-base">{operation.explanation}</p>
       </div>
@@ -72,10 +72,10 @@ export function OperationPage({
           A span here has a parent that has not arrived. If its caller is instrumented, some attempts may be missing.
         </Notice>
       )}
-      {skewed > 0 && (
+      {skewedCount > 0 && (
         <Notice>
-          {plural(skewed, "attempt starts", "attempts start")} before whatever caused it, so some clocks disagree. Times
-          are drawn as reported.
+          {plural(skewedCount, "attempt starts", "attempts start")} before whatever caused it, so some clocks disagree.
+          Times are drawn as reported.
         </Notice>
       )}
       <Facts
@@ -99,8 +99,8 @@ export function OperationPage({
           ),
         }}
       />
-      {(operation.outcome === "uncertain" || operation.reason === "resolved") && <Decide operation={operation} />}
-      {resolutions.length > 0 && <Decisions decisions={resolutions.toReversed()} />}
+      {(operation.outcome === "uncertain" || operation.reason === "resolved") && <DecisionForm operation={operation} />}
+      {resolutions.length > 0 && <DecisionList decisions={resolutions.toReversed()} />}
       {deadLetters.length > 0 && (
         <div>
           <h2>Dead letters</h2>

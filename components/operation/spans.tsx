@@ -1,5 +1,6 @@
 "use client";
 
+// The drawer that shows the spans of one attempt.
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Config } from "@/lib/config/schema";
@@ -12,20 +13,20 @@ import { OutcomeLabel } from "../outcome";
 import { Modal } from "../shell/modal";
 import { useAnswer } from "../view/answer";
 import { type Clock, useClock } from "../view/clock";
-import { operationRoute } from "../view/href";
+import { buildOperationApiUrl } from "../view/href";
 import { ViewLink } from "../view/link";
 import { attemptKey } from "./rows";
 
-/** To the nanosecond, as the span reported it. */
-const rawTime = (nanos: string, clock: Clock): string =>
+/** Formats a time to the nanosecond, as the span reported it. */
+const formatNanos = (nanos: string, clock: Clock): string =>
   `${clock.full(Number(nanos.slice(0, -9)) * 1000)}.${nanos.slice(-9)} ${clock.zone}`;
 
-function Pairs({ title, pairs }: { title?: ReactNode; pairs: Attributes }): ReactNode {
+function AttributeList({ title, entries }: { title?: ReactNode; entries: Attributes }): ReactNode {
   return (
     <div>
       {title && <h4 className="mb-0.5 text-muted text-xs">{title}</h4>}
       <dl className="font-mono text-xs">
-        {Object.entries(pairs).map(([key, value]) => (
+        {Object.entries(entries).map(([key, value]) => (
           <div key={key} className="grid grid-cols-[2fr_3fr] gap-x-3 border-t py-1 [overflow-wrap:anywhere]">
             <dt className="text-muted">{key}</dt>
             <dd className="whitespace-pre-wrap">{typeof value === "string" ? value : JSON.stringify(value)}</dd>
@@ -45,10 +46,10 @@ function SpanView({ span }: { span: Span }): ReactNode {
         {span.name} <span className="tag">{span.kind}</span>{" "}
         <span className="font-normal text-muted">{String(span.resource["service.name"] ?? "")}</span>
       </h3>
-      <Pairs
-        pairs={{
-          start: rawTime(span.startTimeUnixNano, clock),
-          end: rawTime(span.endTimeUnixNano, clock),
+      <AttributeList
+        entries={{
+          start: formatNanos(span.startTimeUnixNano, clock),
+          end: formatNanos(span.endTimeUnixNano, clock),
           status: [span.status, span.statusMessage].filter(Boolean).join(": "),
           "trace id": span.traceId,
           "span id": span.spanId,
@@ -57,16 +58,16 @@ function SpanView({ span }: { span: Span }): ReactNode {
           scope: `${scope.name} ${scope.version}`,
         }}
       />
-      <Pairs title="Attributes" pairs={span.attributes} />
+      <AttributeList title="Attributes" entries={span.attributes} />
       {span.events.map(({ name, timeUnixNano, attributes }) => (
-        <Pairs
+        <AttributeList
           key={name + timeUnixNano}
-          title={`Event ${name}, at ${rawTime(timeUnixNano, clock)}`}
-          pairs={attributes}
+          title={`Event ${name}, at ${formatNanos(timeUnixNano, clock)}`}
+          entries={attributes}
         />
       ))}
       {span.links.map(({ traceId, spanId, attributes }) => (
-        <Pairs
+        <AttributeList
           key={traceId + spanId}
           title={
             <>
@@ -76,10 +77,10 @@ function SpanView({ span }: { span: Span }): ReactNode {
               </ViewLink>
             </>
           }
-          pairs={attributes}
+          entries={attributes}
         />
       ))}
-      <Pairs title="Resource" pairs={{ ...span.resource, ...scope.attributes }} />
+      <AttributeList title="Resource" entries={{ ...span.resource, ...scope.attributes }} />
     </section>
   );
 }
@@ -93,7 +94,7 @@ interface AttemptSpansProps {
 
 export function AttemptSpans({ operation, attempt, traceLinks, onClose }: AttemptSpansProps): ReactNode {
   const { answer, failure } = useAnswer<{ spans: Span[] }>(
-    operationRoute(operation, "spans", { attempt: attemptKey(attempt) }),
+    buildOperationApiUrl(operation, "spans", { attempt: attemptKey(attempt) }),
   );
   const { traceId, spanId, backoffMs, skewMs } = attempt;
   return (

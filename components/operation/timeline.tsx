@@ -7,10 +7,10 @@ import { formatCount, formatDuration, formatLayer, plural } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import { OutcomeLabel } from "../outcome";
 import { attemptKey, buildTimelineRows, type TimelineRow } from "./rows";
-import { MARKS, type PlaceOnTimeline, Track } from "./track";
+import { AttemptTrack, MARKS, type PlaceOnTimeline } from "./track";
 
-const ROW = 28;
-const LABELS = "w-[46%] shrink-0 sm:w-80";
+const ROW_HEIGHT = 28;
+const LABEL_COLUMN_CLASSES = "w-[46%] shrink-0 sm:w-80";
 
 interface TimelineProps {
   attempts: AttemptItem[];
@@ -20,8 +20,11 @@ interface TimelineProps {
   onSelect(key: string): void;
 }
 
-/** The deadline is drawn only if that leaves the attempts at least a third of the width. */
-function extentOf({
+/**
+ * Returns the time range to draw. It includes the deadline only if the attempts still get at least a third of the
+ * width.
+ */
+function chooseTimeRange({
   attempts,
   startedAt,
   deadline,
@@ -34,7 +37,8 @@ function extentOf({
   return [startedAt, shown + (shown - startedAt) * 0.02];
 }
 
-function ticksOf(length: number): number[] {
+/** Returns round offsets for the ticks of an axis that is `length` milliseconds long. */
+function chooseTicks(length: number): number[] {
   const unit = [3_600_000, 60_000].find((each) => length >= 3 * each) ?? 1;
   const magnitude = 10 ** Math.floor(Math.log10(length / unit / 5));
   const step = unit * magnitude * ([1, 2, 5].find((factor) => length / (unit * magnitude * factor) <= 6) ?? 10);
@@ -69,7 +73,10 @@ function RowView({
       className={clsx("flex size-full text-left -outline-offset-2 hover:bg-raised", key === selected && "bg-raised")}
       onClick={() => onSelect(key)}
     >
-      <span className={clsx(LABELS, "flex items-center gap-1.5 overflow-hidden whitespace-nowrap pr-2")} style={indent}>
+      <span
+        className={clsx(LABEL_COLUMN_CLASSES, "flex items-center gap-1.5 overflow-hidden whitespace-nowrap pr-2")}
+        style={indent}
+      >
         <span className="min-w-5 shrink-0 text-right text-muted text-xs">{formatCount(ordinal)}</span>
         <OutcomeLabel outcome={attempt.outcome} />
         {attempt.skewMs !== null && (
@@ -90,7 +97,7 @@ function RowView({
         </span>
       </span>
       <span className="relative grow overflow-hidden">
-        <Track attempt={attempt} place={place} />
+        <AttemptTrack attempt={attempt} place={place} />
       </span>
     </button>
   );
@@ -98,34 +105,34 @@ function RowView({
 
 export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: TimelineProps): ReactNode {
   const rows = useMemo(() => buildTimelineRows(attempts), [attempts]);
-  const [from, to] = useMemo(() => extentOf({ attempts, startedAt, deadline }), [attempts, startedAt, deadline]);
+  const [from, to] = useMemo(() => chooseTimeRange({ attempts, startedAt, deadline }), [attempts, startedAt, deadline]);
   const list = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
   useLayoutEffect(() => setTop((list.current?.getBoundingClientRect().top ?? 0) + scrollY), []);
-  const virtual = useWindowVirtualizer({
+  const virtualizer = useWindowVirtualizer({
     count: rows.length,
-    estimateSize: () => ROW,
+    estimateSize: () => ROW_HEIGHT,
     overscan: 30,
     scrollMargin: top,
     initialRect: { width: 0, height: 900 },
   });
 
-  const percent = (length: number): string => `${(100 * length) / (to - from)}%`;
+  const toPercent = (length: number): string => `${(100 * length) / (to - from)}%`;
   const place: PlaceOnTimeline = (start, end) => ({
-    left: percent(start - from),
-    width: end === undefined ? undefined : percent(end - start),
+    left: toPercent(start - from),
+    width: end === undefined ? undefined : toPercent(end - start),
   });
   const deadlineShown = deadline !== null && deadline >= from && deadline <= to;
 
   return (
     <section aria-label="Attempts in time" className="min-w-0">
       <ul className="mb-2 flex flex-wrap gap-x-4 gap-y-1 text-muted text-xs">
-        {Object.entries(MARKS).map(([name, look]) => (
+        {Object.entries(MARKS).map(([name, classes]) => (
           <li key={name} className="flex items-center gap-1.5">
             <span
               className={clsx(
-                look,
-                /size-| w-|border-l/.test(look) || "w-4",
+                classes,
+                /size-| w-|border-l/.test(classes) || "w-4",
                 name === "as the caller saw it" && "bg-(--useful)",
               )}
             />
@@ -134,9 +141,9 @@ export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: 
         ))}
       </ul>
       <div className="sticky top-0 z-10 flex h-6 bg-page text-muted text-xs leading-6">
-        <span className={LABELS}>Attempts, by step</span>
+        <span className={LABEL_COLUMN_CLASSES}>Attempts, by step</span>
         <span className="relative grow">
-          {ticksOf(to - from).map((tick, at) => (
+          {chooseTicks(to - from).map((tick, at) => (
             <span
               key={tick}
               className={clsx("absolute whitespace-nowrap border-l pl-1", at % 2 && "max-sm:hidden")}
@@ -147,15 +154,15 @@ export function Timeline({ attempts, startedAt, deadline, selected, onSelect }: 
           ))}
         </span>
       </div>
-      <div ref={list} className="relative border-b" style={{ height: virtual.getTotalSize() }}>
-        {virtual.getVirtualItems().map(({ index }) => (
-          <div key={index} className="absolute inset-x-0" style={{ top: index * ROW, height: ROW }}>
+      <div ref={list} className="relative border-b" style={{ height: virtualizer.getTotalSize() }}>
+        {virtualizer.getVirtualItems().map(({ index }) => (
+          <div key={index} className="absolute inset-x-0" style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}>
             <RowView row={rows[index] as TimelineRow} place={place} selected={selected} onSelect={onSelect} />
           </div>
         ))}
         {deadlineShown && (
           <div className="pointer-events-none absolute inset-0 flex">
-            <span className={LABELS} />
+            <span className={LABEL_COLUMN_CLASSES} />
             <span className="relative grow">
               <span data-mark="deadline" className={`absolute h-full! ${MARKS.deadline}`} style={place(deadline)} />
             </span>

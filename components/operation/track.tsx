@@ -3,10 +3,10 @@ import { formatDuration } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import { OUTCOMES } from "../outcome";
 
-/** Places a stretch of time on the timeline. */
+/** Returns the CSS position of a moment, or of a time range, on the timeline. */
 export type PlaceOnTimeline = (from: number, to?: number) => CSSProperties;
 
-/** How each thing is drawn, on a track and in the legend. */
+/** The classes that draw each kind of mark, on a track and in the legend. */
 export const MARKS = {
   "as the caller saw it": "h-2.5 min-w-0.5",
   "on the receiving side": "h-1 min-w-0.5 bg-muted",
@@ -19,21 +19,23 @@ export const MARKS = {
   deadline: "h-4 border-watch border-l-2 border-dashed",
 };
 
-/** One attempt in time. Nothing is trimmed or shifted: each side is drawn where its own clock put it. */
-export function Track({ attempt, place }: { attempt: AttemptItem; place: PlaceOnTimeline }): ReactNode {
+/**
+ * Draws one attempt on the timeline. Each side is drawn at the times that its own clock reported, with no correction.
+ */
+export function AttemptTrack({ attempt, place }: { attempt: AttemptItem; place: PlaceOnTimeline }): ReactNode {
   const { startedAt, endedAt, receivedAt, finishedAt, backoffMs, waitedMs, callerGaveUp, effect } = attempt;
-  const mark = (name: keyof typeof MARKS, position: string, style: CSSProperties, detail = ""): ReactNode => (
+  const drawMark = (name: keyof typeof MARKS, position: string, style: CSSProperties, detail = ""): ReactNode => (
     <span data-mark={name} title={`${name}${detail}`} className={`absolute ${position} ${MARKS[name]}`} style={style} />
   );
-  // A server that reports a wait may have had its span open for it; a consumer never has.
+  // A server may report a wait that happened inside its own span. A consumer's wait is always before its span.
   const waitedInside = waitedMs !== null && receivedAt !== null && receivedAt - waitedMs < startedAt - 2;
   const waitFrom = (receivedAt ?? startedAt) - (waitedInside ? 0 : (waitedMs ?? 0));
   return (
     <>
       {backoffMs
-        ? mark("backoff", "top-2.5", place(startedAt - backoffMs, startedAt), `: ${formatDuration(backoffMs)}`)
+        ? drawMark("backoff", "top-2.5", place(startedAt - backoffMs, startedAt), `: ${formatDuration(backoffMs)}`)
         : null}
-      {mark(
+      {drawMark(
         "as the caller saw it",
         "top-1.5",
         { ...place(startedAt, endedAt), background: OUTCOMES[attempt.outcome].color },
@@ -41,14 +43,14 @@ export function Track({ attempt, place }: { attempt: AttemptItem; place: PlaceOn
       )}
       {receivedAt !== null &&
         finishedAt !== null &&
-        mark(
+        drawMark(
           "on the receiving side",
           "top-[18px]",
           place(receivedAt, finishedAt),
           `: ${formatDuration(finishedAt - receivedAt)}`,
         )}
       {waitedMs
-        ? mark(
+        ? drawMark(
             "waiting in a queue",
             receivedAt === null ? "top-1.5" : "top-[17px] h-1.5! bg-page",
             place(waitFrom, waitFrom + waitedMs),
@@ -58,15 +60,15 @@ export function Track({ attempt, place }: { attempt: AttemptItem; place: PlaceOn
       {callerGaveUp &&
         finishedAt !== null &&
         finishedAt > endedAt &&
-        mark(
+        drawMark(
           "ran on after the caller left",
           "top-[18px]",
           place(Math.min(finishedAt, Math.max(endedAt, waitFrom + (waitedMs ?? 0))), finishedAt),
           `: ${formatDuration(finishedAt - endedAt)}`,
         )}
-      {callerGaveUp && mark("caller left", "top-0.5", place(endedAt))}
+      {callerGaveUp && drawMark("caller left", "top-0.5", place(endedAt))}
       {effect === "committed" &&
-        mark(
+        drawMark(
           attempt.duplicateEffect ? "duplicate effect" : "effect committed",
           "top-4 -translate-x-1/2",
           place(finishedAt ?? endedAt),

@@ -9,9 +9,10 @@ import { OUTCOMES } from "../outcome";
 import { attemptKey } from "./rows";
 
 const RADIUS = 140;
-const MOST_DRAWN = 600;
-const MOST_RINGS = 8;
-const INTENT = -1;
+const MAX_DRAWN = 600;
+const MAX_RINGS = 8;
+/** The index that stands for the operation itself. Every other node is the index of an attempt. */
+const ROOT = -1;
 
 interface Dot {
   attempt: AttemptItem;
@@ -21,38 +22,41 @@ interface Dot {
 }
 
 function layOut(attempts: AttemptItem[]): { dots: Dot[]; rings: number[]; depth: number } {
-  const children = groupBy(attempts.keys(), (at) => attempts[at]?.parent ?? INTENT);
-  // Ring by ring, so that what is drawn of a huge operation is still a tree.
+  const children = groupBy(attempts.keys(), (at) => attempts[at]?.parent ?? ROOT);
+  // Choose the attempts to draw one ring at a time, so that the drawn part of a large operation is still a tree.
   const rings: number[] = [];
   const drawn = new Set<number>();
-  for (let ring = children.get(INTENT) ?? []; ring.length > 0; ring = ring.flatMap((at) => children.get(at) ?? [])) {
+  for (let ring = children.get(ROOT) ?? []; ring.length > 0; ring = ring.flatMap((at) => children.get(at) ?? [])) {
     rings.push(ring.length);
-    for (const at of ring.slice(0, MOST_DRAWN - drawn.size)) drawn.add(at);
+    for (const at of ring.slice(0, MAX_DRAWN - drawn.size)) drawn.add(at);
   }
   const root = tree<number>()
     .size([2 * Math.PI, RADIUS])
     .separation((a, b) => (a.parent === b.parent ? 1 : 1.6) / a.depth)(
-    hierarchy(INTENT, (at) => children.get(at)?.filter((child) => drawn.has(child))),
+    hierarchy(ROOT, (at) => children.get(at)?.filter((child) => drawn.has(child))),
   );
-  const point = (angle: number, radius: number): [number, number] => [
+  const toPoint = (angle: number, radius: number): [number, number] => [
     Math.round(10 * radius * Math.sin(angle)) / 10,
     Math.round(-10 * radius * Math.cos(angle)) / 10,
   ];
   const dots = root.links().map(({ source, target }): Dot => {
-    const [x, y] = point(target.x, target.y);
+    const [x, y] = toPoint(target.x, target.y);
     const middle = (source.y + target.y) / 2;
-    const bend = source.depth ? `C${point(source.x, middle)} ${point(target.x, middle)} ` : "L";
+    const bend = source.depth ? `C${toPoint(source.x, middle)} ${toPoint(target.x, middle)} ` : "L";
     return {
       attempt: attempts[target.data] as AttemptItem,
       x,
       y,
-      link: `M${point(source.x, source.y)}${bend}${x},${y}`,
+      link: `M${toPoint(source.x, source.y)}${bend}${x},${y}`,
     };
   });
   return { dots, rings, depth: root.height };
 }
 
-/** One intent at the centre, and each ring the attempts that the ring inside it caused. The timeline has the same for keyboards. */
+/**
+ * Draws the operation at the centre. Each ring holds the attempts that the ring inside it caused. Keyboard users reach
+ * the same attempts through the timeline.
+ */
 export function RadialTree({
   attempts,
   onSelect,
@@ -61,7 +65,7 @@ export function RadialTree({
   onSelect(key: string): void;
 }): ReactNode {
   const { dots, rings, depth } = useMemo(() => layOut(attempts), [attempts]);
-  const caption = `1 operation → ${rings.slice(0, MOST_RINGS).map(formatCount).join(" → ")}${rings.length > MOST_RINGS ? " → …" : ""} ${attempts.length === 1 ? "attempt" : "attempts"}`;
+  const caption = `1 operation → ${rings.slice(0, MAX_RINGS).map(formatCount).join(" → ")}${rings.length > MAX_RINGS ? " → …" : ""} ${attempts.length === 1 ? "attempt" : "attempts"}`;
   const size = dots.length > 150 ? 2 : dots.length > 50 ? 3.5 : 5.5;
   return (
     <figure className="mx-auto w-full max-w-80 self-start lg:sticky lg:top-4">
@@ -71,7 +75,7 @@ export function RadialTree({
         viewBox={`${-RADIUS - 10} ${-RADIUS - 10} ${2 * RADIUS + 20} ${2 * RADIUS + 20}`}
       >
         {rings
-          .slice(0, Math.min(depth, MOST_RINGS))
+          .slice(0, Math.min(depth, MAX_RINGS))
           .map((_, at) => (RADIUS * (at + 1)) / depth)
           .map((radius) => (
             <circle key={radius} r={radius} fill="none" stroke="var(--line)" strokeDasharray="2 4" />

@@ -11,13 +11,13 @@ import { countBy } from "@/lib/queries/core/traits";
 import type { Window } from "@/lib/queries/core/window";
 import type { Layers } from "@/lib/queries/layers/layers";
 import { OutcomeLabel } from "../outcome";
-import { Chip, FilterPicker } from "../view/filter-picker";
+import { FilterChip, FilterPicker } from "../view/filter-picker";
 import { buildHref } from "../view/href";
 import { useSettings } from "../view/settings";
 
 export const LIST_FILTERS = ["outcome", "with", "attemptOutcome", "error", "identity", "minAttempts", "when"] as const;
 
-const SIGNS: Record<Sign, string> = {
+const SIGN_LABELS: Record<Sign, string> = {
   retry: "a retry",
   timeout: "a timeout",
   refusal: "a refusal",
@@ -36,17 +36,17 @@ const SIGNS: Record<Sign, string> = {
   slow: "a call near its timeout",
 };
 
-const listIn = (setting: string | null): string[] => setting?.split(",") ?? [];
-const toggled = (setting: string | null, value: string): string | null =>
-  (listIn(setting).includes(value)
-    ? listIn(setting).filter((each) => each !== value)
-    : [...listIn(setting), value]
+const parseList = (setting: string | null): string[] => setting?.split(",") ?? [];
+const toggleInList = (setting: string | null, value: string): string | null =>
+  (parseList(setting).includes(value)
+    ? parseList(setting).filter((each) => each !== value)
+    : [...parseList(setting), value]
   ).join() || null;
 
 export function ListFilters({ window, totals }: { window: Window; totals: Summary }): ReactNode {
   const current = useSearchParams();
   const { settings, ask } = useSettings();
-  const outcomes = listIn(settings.outcome);
+  const outcomes = parseList(settings.outcome);
   const chips = [
     ["attemptOutcome", "an attempt", settings.attemptOutcome],
     ["identity", "identity", settings.identity],
@@ -62,7 +62,7 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
             type="button"
             aria-pressed={outcomes.includes(outcome)}
             className={clsx("control", outcomes.includes(outcome) && "border-accent bg-raised")}
-            onClick={() => ask({ outcome: toggled(settings.outcome, outcome) })}
+            onClick={() => ask({ outcome: toggleInList(settings.outcome, outcome) })}
           >
             <OutcomeLabel outcome={outcome} />{" "}
             <span className="text-muted">{formatCount(totals.outcomes[outcome])}</span>
@@ -73,12 +73,12 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
         aria-label="With"
         className="field w-24 text-muted"
         value=""
-        onChange={({ target }) => ask({ with: toggled(settings.with, target.value) })}
+        onChange={({ target }) => ask({ with: toggleInList(settings.with, target.value) })}
       >
         <option value="">With…</option>
-        {Object.entries(SIGNS).map(([sign, words]) => (
+        {Object.entries(SIGN_LABELS).map(([sign, label]) => (
           <option key={sign} value={sign}>
-            {words}
+            {label}
           </option>
         ))}
       </select>
@@ -109,17 +109,17 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
         }}
         onChoose={(error) => ask({ error })}
       />
-      {listIn(settings.with).map((sign) => (
-        <Chip
+      {parseList(settings.with).map((sign) => (
+        <FilterChip
           key={sign}
           name="with"
-          value={SIGNS[sign as Sign] ?? sign}
-          onRemove={() => ask({ with: toggled(settings.with, sign) })}
+          value={SIGN_LABELS[sign as Sign] ?? sign}
+          onRemove={() => ask({ with: toggleInList(settings.with, sign) })}
         />
       ))}
       {chips.map(
         ([setting, name, value]) =>
-          value && <Chip key={setting} name={name} value={value} onRemove={() => ask({ [setting]: null })} />,
+          value && <FilterChip key={setting} name={name} value={value} onRemove={() => ask({ [setting]: null })} />,
       )}
     </div>
   );

@@ -59,7 +59,7 @@ export function OperationsPage(props: OperationsPageProps): ReactNode {
   const { window, totals, list } = props;
   const router = useRouter();
   const current = useSearchParams();
-  const narrowed = LIST_FILTERS.some((filter) => filter !== "when" && current.has(filter));
+  const isFiltered = LIST_FILTERS.some((filter) => filter !== "when" && current.has(filter));
   return (
     <>
       <Toolbar window={window} />
@@ -67,7 +67,7 @@ export function OperationsPage(props: OperationsPageProps): ReactNode {
         <h1 className="mr-auto font-medium">
           {plural(totals.demand, "operation")} started in this window
           {totals.sampled > 0 && <SampledTag />}
-          {narrowed && <span className="text-muted">, filtered below</span>}
+          {isFiltered && <span className="text-muted">, filtered below</span>}
         </h1>
         <button type="button" className="control" onClick={() => router.refresh()}>
           <RotateCw aria-hidden className="size-3.5" />

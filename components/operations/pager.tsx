@@ -3,10 +3,10 @@
 import type { ReactNode } from "react";
 import { useSettings } from "../view/settings";
 
-/** Back goes to the page before. */
+/** Buttons for the next and the first page of a list. The browser's Back button goes to the previous page. */
 export function Pager({ next, label = "Next page" }: { next: string | null; label?: string }): ReactNode {
   const { settings, ask } = useSettings();
-  const turn = (cursor: string | null) => (): void => {
+  const goToPage = (cursor: string | null) => (): void => {
     ask({ cursor });
     scrollTo(0, 0);
   };
@@ -14,12 +14,12 @@ export function Pager({ next, label = "Next page" }: { next: string | null; labe
   return (
     <div className="flex justify-center gap-2">
       {settings.cursor && (
-        <button type="button" className="control" onClick={turn(null)}>
+        <button type="button" className="control" onClick={goToPage(null)}>
           First page
         </button>
       )}
       {next && (
-        <button type="button" className="control" onClick={turn(next)}>
+        <button type="button" className="control" onClick={goToPage(next)}>
           {label}
         </button>
       )}

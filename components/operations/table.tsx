@@ -14,7 +14,10 @@ import { operationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Wide } from "../wide";
 
-/** These columns are shown when an operation on the page has a value. The name always is, and a policy is too long. */
+/**
+ * Each of these columns is shown if an operation on the page has a value for it. The name has a fixed column, and a
+ * policy is too long to show.
+ */
 const OPTIONAL_COLUMNS = ["scope" as const, ...DIMENSIONS.filter((each) => each !== "name" && each !== "policy")];
 
 export function OperationLink({
@@ -32,8 +35,8 @@ export function OperationLink({
   );
 }
 
-/** What qualifies an outcome. */
-export function Labels({ operation }: { operation: OperationItem }): ReactNode {
+/** The tags that qualify an operation's outcome, such as "provisional" or "inferred". */
+export function OperationTags({ operation }: { operation: OperationItem }): ReactNode {
   const { identity, provisional, degraded, duplicateEffects } = operation;
   return (
     <>
@@ -78,15 +81,15 @@ export function OperationTable({
   const dated = operations.some(
     ({ startedAt, provisional }) => !provisional && clock.date(startedAt) !== clock.date(operations[0]?.startedAt ?? 0),
   );
-  const header = (label: string, by: Sort, other = by): ReactNode => {
-    const sorted = sort === by || sort === other;
+  const renderHeader = (label: string, by: Sort, reverse = by): ReactNode => {
+    const sorted = sort === by || sort === reverse;
     return (
       <th aria-sort={sorted ? (sort === "oldest" ? "ascending" : "descending") : undefined}>
         {onSort ? (
           <button
             type="button"
             className={clsx("hover:text-ink", sorted && "text-ink")}
-            onClick={() => onSort(sort === by ? other : by)}
+            onClick={() => onSort(sort === by ? reverse : by)}
           >
             {label}
             {sorted && (sort === "oldest" ? " ↑" : " ↓")}
@@ -105,12 +108,12 @@ export function OperationTable({
           <tr>
             <th>Operation</th>
             <th className="text">Outcome</th>
-            {header("Attempts", "attempts")}
+            {renderHeader("Attempts", "attempts")}
             <th>Steps</th>
-            {header(pricing.priced ? "Cost" : "Work", pricing.sort)}
-            {header("Wasted", "waste")}
+            {renderHeader(pricing.priced ? "Cost" : "Work", pricing.sort)}
+            {renderHeader("Wasted", "waste")}
             <th>Took</th>
-            {header(
+            {renderHeader(
               dated || !operations[0] ? "Started" : `Started, ${clock.date(operations[0].startedAt)}`,
               "started",
               "oldest",
@@ -135,7 +138,7 @@ export function OperationTable({
               <td className="text">
                 <span className="flex gap-x-1.5 gap-y-0.5 max-sm:flex-col max-sm:items-start sm:items-center">
                   <OutcomeLabel outcome={operation.outcome} />
-                  <Labels operation={operation} />
+                  <OperationTags operation={operation} />
                 </span>
               </td>
               <td className={clsx(operation.attempts > operation.steps && "font-semibold")}>

@@ -9,21 +9,21 @@ export interface Scan extends ScanProgress {
   failure?: string;
 }
 
-const BEGUN: Scan = { state: "running", scanned: 0, total: 0, operations: [], full: false };
+const INITIAL_SCAN: Scan = { state: "running", scanned: 0, total: 0, operations: [], full: false };
 
-async function* reportsFrom(url: string, signal: AbortSignal): AsyncIterable<ScanProgress> {
+async function* readProgress(url: string, signal: AbortSignal): AsyncIterable<ScanProgress> {
   const reader = ((await ask(url, { signal })).body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
+  let partialLine = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (rest + chunk.value).split("\n");
-    rest = lines.pop() as string;
+    const lines = (partialLine + chunk.value).split("\n");
+    partialLine = lines.pop() as string;
     for (const line of lines) yield JSON.parse(line);
   }
 }
 
-/** Runs a scan, gathering what it finds, and gives the way to cancel it. */
+/** Runs a scan and collects its results. Returns the scan's state and a function that cancels the scan. */
 export function useScan(url: string): [Scan, () => void] {
-  const [scan, setScan] = useState(BEGUN);
+  const [scan, setScan] = useState(INITIAL_SCAN);
   const running = useRef<AbortController>(undefined);
 
   useEffect(() => {
@@ -31,9 +31,9 @@ export function useScan(url: string): [Scan, () => void] {
     running.current = controller;
     const update = (change: (before: Scan) => Partial<Scan>): unknown =>
       controller.signal.aborted || setScan((before) => ({ ...before, ...change(before) }));
-    setScan(BEGUN);
+    setScan(INITIAL_SCAN);
     (async () => {
-      for await (const report of reportsFrom(url, controller.signal))
+      for await (const report of readProgress(url, controller.signal))
         update(({ operations }) => ({ ...report, operations: [...operations, ...report.operations] }));
       update(() => ({ state: "finished" }));
     })().catch(({ message }: Error) => update(() => ({ state: "failed", failure: message })));

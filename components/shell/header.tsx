@@ -9,25 +9,25 @@ import { useClock } from "../view/clock";
 import { useGo, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
 import { Importer } from "./importer";
-import { KEYS, useKey } from "./keys";
+import { SHORTCUTS, useShortcut } from "./keys";
 import { Modal } from "./modal";
 import { PAGES } from "./pages";
-import { Palette } from "./palette";
-import { SignOut, useBarred } from "./person";
+import { CommandPalette } from "./palette";
+import { SignOutButton, useDisabledReason } from "./person";
 
 function Tab({ path, name }: { path: (typeof PAGES)[number][0]; name: string }): ReactNode {
   const go = useGo();
-  const here = `/${usePathname().split("/")[1]}` === path;
+  const isCurrent = `/${usePathname().split("/")[1]}` === path;
   const settings = path === "/layers" ? { layer: null } : {};
-  useKey(path, () => go(path, settings));
+  useShortcut(path, () => go(path, settings));
   return (
     <ViewLink
       to={path}
       settings={settings}
-      aria-current={here ? "page" : undefined}
+      aria-current={isCurrent ? "page" : undefined}
       className={clsx(
         "-mb-px flex h-11 items-center max-sm:h-9 border-b-2",
-        here ? "border-ink" : "border-transparent text-muted hover:text-ink",
+        isCurrent ? "border-ink" : "border-transparent text-muted hover:text-ink",
       )}
     >
       {name}
@@ -39,7 +39,7 @@ function SearchBox(): ReactNode {
   const go = useGo();
   const input = useRef<HTMLInputElement>(null);
   const { q } = useSettings().settings;
-  useKey("search", () => input.current?.select());
+  useShortcut("search", () => input.current?.select());
   const submit = (event: FormEvent): void => {
     event.preventDefault();
     const text = input.current?.value.trim();
@@ -68,13 +68,13 @@ function KeyList({ onClose }: { onClose(): void }): ReactNode {
   return (
     <Modal title="Keys" onClose={onClose}>
       <dl className="grid grid-cols-[auto_1fr] gap-x-6 gap-y-1.5">
-        {[...Object.values(KEYS), ["", "← → Enter", "On a chart: move the cursor, and open its operations"]].map(
-          ([, written, does]) => (
-            <div key={does} className="contents">
+        {[...Object.values(SHORTCUTS), ["", "← → Enter", "On a chart: move the cursor, and open its operations"]].map(
+          ([, label, description]) => (
+            <div key={description} className="contents">
               <dt>
-                <kbd className="tag font-mono text-ink">{written}</kbd>
+                <kbd className="tag font-mono text-ink">{label}</kbd>
               </dt>
-              <dd>{does}</dd>
+              <dd>{description}</dd>
             </div>
           ),
         )}
@@ -85,17 +85,17 @@ function KeyList({ onClose }: { onClose(): void }): ReactNode {
 
 export function Header(): ReactNode {
   const clock = useClock();
-  const barred = useBarred();
+  const disabledReason = useDisabledReason();
   const { settings, show } = useSettings();
   const { resolvedTheme, setTheme } = useTheme();
   const [open, setOpen] = useState<"palette" | "help">();
   const close = (): void => setOpen(undefined);
   const switchZone = (): void => show({ tz: settings.tz ? null : "utc" });
   const switchTheme = (): void => setTheme(resolvedTheme === "dark" ? "light" : "dark");
-  useKey("palette", () => setOpen("palette"));
-  useKey("help", () => setOpen("help"));
-  useKey("zone", switchZone);
-  useKey("theme", switchTheme);
+  useShortcut("palette", () => setOpen("palette"));
+  useShortcut("help", () => setOpen("help"));
+  useShortcut("zone", switchZone);
+  useShortcut("theme", switchTheme);
 
   return (
     <header className="border-b">
@@ -109,15 +109,20 @@ export function Header(): ReactNode {
           ))}
         </nav>
         <SearchBox />
-        {!barred && <Importer />}
-        <button type="button" className="control border-transparent px-1.5" title={KEYS.zone[2]} onClick={switchZone}>
+        {!disabledReason && <Importer />}
+        <button
+          type="button"
+          className="control border-transparent px-1.5"
+          title={SHORTCUTS.zone[2]}
+          onClick={switchZone}
+        >
           {clock.zone}
         </button>
         <button
           type="button"
           className="control border-transparent px-1.5"
-          aria-label={KEYS.theme[2]}
-          title={KEYS.theme[2]}
+          aria-label={SHORTCUTS.theme[2]}
+          title={SHORTCUTS.theme[2]}
           onClick={switchTheme}
         >
           <SunMoon aria-hidden className="size-4" />
@@ -131,15 +136,15 @@ export function Header(): ReactNode {
         >
           <Keyboard aria-hidden className="size-4" />
         </button>
-        <SignOut />
+        <SignOutButton />
       </div>{" "}
       {open === "help" && <KeyList onClose={close} />}
       {open === "palette" && (
-        <Palette
+        <CommandPalette
           onClose={close}
           actions={[
-            [KEYS.zone[2], switchZone],
-            [KEYS.theme[2], switchTheme],
+            [SHORTCUTS.zone[2], switchZone],
+            [SHORTCUTS.theme[2], switchTheme],
             ["List the keys", () => setOpen("help")],
           ]}
         />

@@ -10,12 +10,12 @@ import type { Imported } from "@/lib/runtime";
 import { Modal } from "./modal";
 
 interface ImportProgress {
-  /** The file being sent, and how much of it has gone. Absent once all are done. */
+  /** The file that is being sent, and the share of it that has been sent. It is absent when all files are done. */
   sending?: { name: string; share: number };
   done: (Imported & { name: string })[];
 }
 
-// Not fetch, which cannot report how much it has sent.
+// This uses XMLHttpRequest because fetch cannot report the progress of an upload.
 const upload = (file: File, onProgress: (share: number) => void): Promise<Imported> =>
   new Promise((resolve) => {
     const request = new XMLHttpRequest();
@@ -29,7 +29,7 @@ const upload = (file: File, onProgress: (share: number) => void): Promise<Import
     request.send(file);
   });
 
-function Report({ sending, done }: ImportProgress): ReactNode {
+function ImportReport({ sending, done }: ImportProgress): ReactNode {
   return (
     <div role="status" className="flex flex-col gap-3">
       {done.map(({ name, skipped, problems }, at) => (
@@ -58,14 +58,17 @@ function Report({ sending, done }: ImportProgress): ReactNode {
   );
 }
 
-/** Takes files that are dropped anywhere on a page, or chosen with its button, and shows what they held. */
+/**
+ * Imports files that are dropped anywhere on a page or chosen with the button, and then opens a page that shows their
+ * data.
+ */
 export function Importer(): ReactNode {
   const router = useRouter();
   const input = useRef<HTMLInputElement>(null);
-  const [over, setOver] = useState(false);
+  const [isDraggingOver, setDraggingOver] = useState(false);
   const [progress, setProgress] = useState<ImportProgress>();
 
-  async function take(files: File[]): Promise<void> {
+  async function importFiles(files: File[]): Promise<void> {
     const done: ImportProgress["done"] = [];
     for (const file of files) {
       const show = (share: number): void => setProgress({ sending: { name: file.name, share }, done: [...done] });
@@ -81,8 +84,8 @@ export function Importer(): ReactNode {
   const onDrag = useEffectEvent((event: DragEvent) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    setOver(event.type === "dragover" || (event.type === "dragleave" && event.relatedTarget !== null));
-    if (event.type === "drop") void take([...event.dataTransfer.files]);
+    setDraggingOver(event.type === "dragover" || (event.type === "dragleave" && event.relatedTarget !== null));
+    if (event.type === "drop") void importFiles([...event.dataTransfer.files]);
   });
   useEffect(() => {
     const listening = new AbortController();
@@ -108,19 +111,19 @@ export function Importer(): ReactNode {
         multiple
         hidden
         onChange={async ({ target }) => {
-          await take([...(target.files ?? [])]);
-          // So that the same file can be chosen again.
+          await importFiles([...(target.files ?? [])]);
+          // Clear the input, so that the same file can be chosen again.
           target.value = "";
         }}
       />
-      {over && (
+      {isDraggingOver && (
         <p className="pointer-events-none fixed inset-3 z-50 flex items-center justify-center rounded-lg border-2 border-accent border-dashed bg-page/90 p-6 text-center text-lg">
           Drop trace files or dead-letter exports to import them
         </p>
       )}
       {progress && (
         <Modal title="Import" onClose={() => setProgress(undefined)}>
-          <Report {...progress} />
+          <ImportReport {...progress} />
         </Modal>
       )}
     </>

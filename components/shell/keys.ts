@@ -2,8 +2,8 @@
 
 import { useHotkeys } from "react-hotkeys-hook";
 
-/** Every key: what is pressed, how that is written, and what it does. */
-export const KEYS = {
+/** Every keyboard shortcut: the keys to press, how the help writes them, and what the shortcut does. */
+export const SHORTCUTS = {
   palette: ["mod+k", "Ctrl or ⌘ K", "Open the command palette"],
   search: ["slash", "/", "Search"],
   help: ["shift+slash", "?", "List these keys"],
@@ -24,17 +24,17 @@ export const KEYS = {
   theme: ["t", "t", "Switch between light and dark"],
 } as const;
 
-export function useKey(name: keyof typeof KEYS, action: () => void): void {
-  const [keys, written] = KEYS[name];
-  // A sign is matched by the character typed, wherever the reader's keyboard has it.
-  const isSign = /^\W$/.test(written);
+export function useShortcut(name: keyof typeof SHORTCUTS, action: () => void): void {
+  const [keys, label] = SHORTCUTS[name];
+  // A punctuation key is matched by the character that it types, because its position depends on the keyboard layout.
+  const isPunctuation = /^\W$/.test(label);
   useHotkeys(
-    isSign ? written : keys,
+    isPunctuation ? label : keys,
     action,
     {
       preventDefault: true,
-      useKey: isSign,
-      ignoreModifiers: written === "?" || written === "/",
+      useKey: isPunctuation,
+      ignoreModifiers: label === "?" || label === "/",
       enableOnFormTags: name === "palette",
     },
     [action],

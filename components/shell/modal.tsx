@@ -7,7 +7,7 @@ import type { ReactNode } from "react";
 
 interface ModalProps {
   title: string;
-  /** At the side of the page, full height, rather than over its middle. */
+  /** If true, the dialog fills the right side of the page. Otherwise it opens over the middle. */
   drawer?: boolean;
   onClose(): void;
   children: ReactNode;

@@ -1,3 +1,4 @@
+/** The path and the name of each page in the header and the command palette. */
 export const PAGES = [
   ["/", "Overview"],
   ["/layers", "Layers"],

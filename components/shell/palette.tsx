@@ -11,11 +11,11 @@ import { PAGES } from "./pages";
 
 export type PaletteAction = [label: string, run: () => void];
 
-export function Palette({ actions, onClose }: { actions: PaletteAction[]; onClose(): void }): ReactNode {
+export function CommandPalette({ actions, onClose }: { actions: PaletteAction[]; onClose(): void }): ReactNode {
   const [typed, setTyped] = useState("");
   const go = useGo();
   const { ask } = useSettings();
-  const all: PaletteAction[] = [
+  const allActions: PaletteAction[] = [
     ...PAGES.map(([path, name]): PaletteAction => [`Go to ${name}`, () => go(path)]),
     ["Operations with the most attempts", () => go("/operations", { sort: "attempts" })],
     ["Operations with duplicate effects", () => go("/operations", { with: "duplicateEffects" })],
@@ -26,8 +26,8 @@ export function Palette({ actions, onClose }: { actions: PaletteAction[]; onClos
     ...actions,
   ];
   const words = typed.toLowerCase().split(" ");
-  const listed = all.filter(([label]) => words.every((word) => label.toLowerCase().includes(word)));
-  if (typed.trim()) listed.push([`Search for “${typed.trim()}”`, () => go("/search", { q: typed.trim() })]);
+  const matching = allActions.filter(([label]) => words.every((word) => label.toLowerCase().includes(word)));
+  if (typed.trim()) matching.push([`Search for “${typed.trim()}”`, () => go("/search", { q: typed.trim() })]);
 
   return (
     <Modal title="Commands" onClose={onClose}>
@@ -39,7 +39,7 @@ export function Palette({ actions, onClose }: { actions: PaletteAction[]; onClos
           onValueChange={setTyped}
         />
         <Command.List className="mt-2 max-h-80 overflow-y-auto">
-          {listed.map(([label, run]) => (
+          {matching.map(([label, run]) => (
             <Command.Item
               key={label}
               className="choice"

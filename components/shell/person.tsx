@@ -5,16 +5,16 @@ import { LogOut } from "lucide-react";
 import { createContext, type ReactNode, use, useEffect } from "react";
 import type { Person } from "@/lib/access/person";
 
-const Signed = createContext<Person | null>(null);
+const PersonContext = createContext<Person | null>(null);
 
-/** Null where there is no sign-in. */
-export const usePerson = (): Person | null => use(Signed);
+/** Returns the person who is signed in, or null if this server has no sign-in. */
+export const usePerson = (): Person | null => use(PersonContext);
 
-/** Why the reader cannot act, if they cannot. */
-export const useBarred = (): string | undefined =>
+/** Returns the reason why this person may not change anything, or undefined if they may. */
+export const useDisabledReason = (): string | undefined =>
   usePerson()?.role === "viewer" ? "Only an operator can do this" : undefined;
 
-export function Session({
+export function SessionProvider({
   person,
   nonce,
   children,
@@ -23,13 +23,13 @@ export function Session({
   nonce: string;
   children: ReactNode;
 }): ReactNode {
-  // Dialogs add a style of their own, which must carry the nonce that the page was loaded with.
+  // Dialogs add a style element, which must carry the nonce that the page was first loaded with.
   // biome-ignore lint/correctness/useExhaustiveDependencies: a refresh brings a nonce that the page's policy does not have
   useEffect(() => setNonce(nonce), []);
-  return <Signed value={person}>{children}</Signed>;
+  return <PersonContext value={person}>{children}</PersonContext>;
 }
 
-export function SignOut(): ReactNode {
+export function SignOutButton(): ReactNode {
   const person = usePerson();
   const label = `Sign out ${person?.name} (${person?.role})`;
   return (

@@ -9,7 +9,7 @@ import { Time } from "../view/clock";
 import { Confirm, Field } from "../view/confirm";
 import { ViewLink } from "../view/link";
 
-const Period = ({ from, to }: { from: number; to: number }): ReactNode => (
+const TimeRangeText = ({ from, to }: { from: number; to: number }): ReactNode => (
   <>
     <Time at={from} dated precision="minute" /> to <Time at={to} dated precision="minute" />
   </>
@@ -23,7 +23,7 @@ export function PinButton({ window: { from, to } }: { window: Window }): ReactNo
       onConfirm={({ note }, send, done) => send("/api/pins", { from, to, note }, done)}
     >
       <p>
-        Retention will leave <Period from={from} to={to} /> alone, until it is unpinned on the Coverage page.
+        Retention will leave <TimeRangeText from={from} to={to} /> alone, until it is unpinned on the Coverage page.
       </p>
       <Field label="Which incident" />
     </Confirm>
@@ -41,7 +41,7 @@ export function StorageView({ storage }: { storage: Storage }): ReactNode {
         {formatDuration(spansMs)}, or less if room runs short, and totals for {formatDuration(totalsMs)} after that.{" "}
         {sealed ? (
           <>
-            Periods from <Period {...sealed} /> are sealed.
+            Periods from <TimeRangeText {...sealed} /> are sealed.
           </>
         ) : (
           "No period is sealed."
@@ -57,7 +57,7 @@ export function StorageView({ storage }: { storage: Storage }): ReactNode {
         <div key={id} className="mt-1.5 flex items-center justify-between gap-3 border-t pt-1.5">
           <p className="min-w-0 break-words">
             <ViewLink to="/" settings={{ from, to }} className="link">
-              <Period from={from} to={to} />
+              <TimeRangeText from={from} to={to} />
             </ViewLink>{" "}
             {note} <span className="text-muted">Pinned by {actor}.</span>
           </p>

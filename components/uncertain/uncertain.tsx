@@ -7,16 +7,16 @@ import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import type { Worklist } from "@/lib/queries/operations/uncertain";
 import { attemptKey } from "../operation/rows";
 import { Pager } from "../operations/pager";
-import { Labels, OperationLink } from "../operations/table";
+import { OperationLink, OperationTags } from "../operations/table";
 import { OutcomeLabel } from "../outcome";
 import { Time } from "../view/clock";
 import { operationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Toolbar } from "../view/toolbar";
-import { Decide } from "./decide";
-import { Decisions } from "./decisions";
+import { DecisionForm } from "./decision-form";
+import { DecisionList } from "./decision-list";
 
-function evidenceOf({ outcome, error, effect, startedAt, endedAt, finishedAt }: AttemptItem): string {
+function describeEvidence({ outcome, error, effect, startedAt, endedAt, finishedAt }: AttemptItem): string {
   const caller = `${error ?? "ended"} after ${formatDuration(endedAt - startedAt)}`;
   if (effect) return `${caller}; its effect was ${effect}`;
   if (outcome === "abandoned") return `${caller}; the callee succeeded`;
@@ -24,7 +24,7 @@ function evidenceOf({ outcome, error, effect, startedAt, endedAt, finishedAt }: 
   return `${caller}; ${finishedAt === null ? "no span from the callee" : "the callee's span does not show how it ended"}`;
 }
 
-function Item({ operation, evidence, moreEvidence }: Worklist["items"][number]): ReactNode {
+function UncertainItem({ operation, evidence, moreEvidence }: Worklist["items"][number]): ReactNode {
   const [path, settings] = operationTarget(operation);
   return (
     <li className="flex flex-col gap-2 border-t py-4">
@@ -35,7 +35,7 @@ function Item({ operation, evidence, moreEvidence }: Worklist["items"][number]):
           <Time at={operation.startedAt} dated />
           {operation.tenant && `, ${operation.tenant}`}
         </span>
-        <Labels operation={operation} />
+        <OperationTags operation={operation} />
       </h2>
       <p className="max-w-4xl break-words">{operation.explanation}</p>
       <ul className="flex flex-col gap-0.5">
@@ -50,13 +50,13 @@ function Item({ operation, evidence, moreEvidence }: Worklist["items"][number]):
               <span className="break-all">
                 {formatLayer(attempt)} {attempt.name}
               </span>
-              <span className="text-muted">{evidenceOf(attempt)}</span>
+              <span className="text-muted">{describeEvidence(attempt)}</span>
             </ViewLink>
           </li>
         ))}
         {moreEvidence > 0 && <li className="text-muted">and {plural(moreEvidence, "more attempt")}</li>}
       </ul>
-      <Decide operation={operation} />
+      <DecisionForm operation={operation} />
     </li>
   );
 }
@@ -96,12 +96,12 @@ export function UncertainPage({
       {items.length > 0 && (
         <ul>
           {items.map((item) => (
-            <Item key={JSON.stringify(operationTarget(item.operation))} {...item} />
+            <UncertainItem key={JSON.stringify(operationTarget(item.operation))} {...item} />
           ))}
         </ul>
       )}
       <Pager next={next} />
-      {recent.length > 0 && <Decisions decisions={recent} linked />}
+      {recent.length > 0 && <DecisionList decisions={recent} linked />}
     </>
   );
 }

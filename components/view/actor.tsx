@@ -1,32 +1,33 @@
 "use client";
 
+// Sends actions to the API under the name of the person who takes them. The API calls that name the actor.
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState, useSyncExternalStore, useTransition } from "react";
-import { useBarred, usePerson } from "../shell/person";
+import { useDisabledReason, usePerson } from "../shell/person";
 import { ask } from "./answer";
 
-const ACTOR = "goodput.actor";
+const ACTOR_STORAGE_KEY = "goodput.actor";
 
-function onActor(changed: () => void): () => void {
-  addEventListener("storage", changed);
-  return () => removeEventListener("storage", changed);
+function subscribeToActor(onChange: () => void): () => void {
+  addEventListener("storage", onChange);
+  return () => removeEventListener("storage", onChange);
 }
 
 function setActor(name: string): void {
-  localStorage.setItem(ACTOR, name);
-  // Browsers tell only other tabs, and the other forms on this page need to know too.
+  localStorage.setItem(ACTOR_STORAGE_KEY, name);
+  // The browser sends a storage event only to other tabs, but the other forms on this page need the event too.
   dispatchEvent(new StorageEvent("storage"));
 }
 
-/** The name that this browser signs actions with. */
+/** Returns the name that was last typed in this browser. */
 const useActor = (): string =>
   useSyncExternalStore(
-    onActor,
-    () => localStorage.getItem(ACTOR) ?? "",
+    subscribeToActor,
+    () => localStorage.getItem(ACTOR_STORAGE_KEY) ?? "",
     () => "",
   );
 
-/** Only where there is no sign-in. */
+/** A field for the person's name. It is shown only if the server has no sign-in. */
 export function ActorField(): ReactNode {
   const actor = useActor();
   return (
@@ -46,11 +47,11 @@ export function ActorField(): ReactNode {
 
 export interface Sending {
   busy: boolean;
-  /** Why the reader cannot act, if they cannot. */
+  /** The reason why this person may not take the action, or undefined if they may. */
   barred: string | undefined;
   failure: string;
-  /** Posts an action under the reader's name. Once it is done, calls `then` and shows the page afresh. */
-  send<Answer>(url: string, body: object, then?: (answer: Answer) => void): void;
+  /** Posts an action under the person's name. If it succeeds, refreshes the page and calls `onSuccess`. */
+  send<Answer>(url: string, body: object, onSuccess?: (answer: Answer) => void): void;
 }
 
 export function useSending(): Sending {
@@ -58,7 +59,7 @@ export function useSending(): Sending {
   const actor = useActor();
   const [failure, setFailure] = useState("");
   const [busy, start] = useTransition();
-  const send: Sending["send"] = (url, body, then) =>
+  const send: Sending["send"] = (url, body, onSuccess) =>
     start(async () => {
       try {
         const response = await ask(url, {
@@ -68,12 +69,12 @@ export function useSending(): Sending {
         });
         setFailure("");
         router.refresh();
-        then?.(await response.json());
+        onSuccess?.(await response.json());
       } catch (error) {
         setFailure((error as Error).message);
       }
     });
-  return { busy, barred: useBarred(), failure, send };
+  return { busy, barred: useDisabledReason(), failure, send };
 }
 
 export const Failure = ({ failure }: Pick<Sending, "failure">): ReactNode =>

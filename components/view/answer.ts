@@ -2,7 +2,7 @@
 
 import { useEffect, useState } from "react";
 
-/** Asks the API. It rejects with a message that a person can read. */
+/** Fetches from the API. On any failure it rejects with a message that can be shown to a person. */
 export async function ask(url: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init).catch(() => {
     throw new Error("Goodput is not answering. Check that it is running, and try again.");
@@ -14,16 +14,16 @@ export async function ask(url: string, init?: RequestInit): Promise<Response> {
   );
 }
 
-/** Both are undefined while it is loading, or has no `url` to ask. */
+/** Fetches JSON from the API. `answer` and `failure` are both undefined while it loads, and if `url` is null. */
 export function useAnswer<T>(url: string | null): { answer?: T; failure?: string } {
   const [state, setState] = useState<{ url: string; answer?: T; failure?: string }>();
   useEffect(() => {
     if (url === null) return;
-    const leaving = new AbortController();
-    ask(url, { signal: leaving.signal })
+    const controller = new AbortController();
+    ask(url, { signal: controller.signal })
       .then(async (response) => setState({ url, answer: await response.json() }))
-      .catch(({ message }: Error) => leaving.signal.aborted || setState({ url, failure: message }));
-    return () => leaving.abort();
+      .catch(({ message }: Error) => controller.signal.aborted || setState({ url, failure: message }));
+    return () => controller.abort();
   }, [url]);
   return state?.url === url ? state : {};
 }

@@ -5,34 +5,36 @@ import { type ReactNode, useSyncExternalStore } from "react";
 
 export type Precision = "minute" | "second" | "millisecond";
 
+/** Formats and parses times in one time zone. Every time is in epoch milliseconds. */
 export interface Clock {
   utc: boolean;
-  /** Such as UTC or GMT+2. */
+  /** The zone's short name, such as UTC or GMT+2. */
   zone: string;
   date(time: number): string;
   time(time: number, precision?: Precision): string;
-  /** Date and time, in a form that `read` takes back. */
+  /** Formats the date and the time, in a form that `read` accepts. */
   full(time: number, precision?: Precision): string;
-  /** Reads `2026-03-01 14:00` in this zone. */
+  /** Parses text such as `2026-03-01 14:00` in this zone. Returns undefined if the text is not a time. */
   read(text: string): number | undefined;
-  /** What to add to a time to get this zone's wall clock. */
+  /** Returns the milliseconds to add to a time to get this zone's wall-clock time. */
   offset(time: number): number;
 }
 
-const LENGTHS: Record<Precision, number> = { minute: 5, second: 8, millisecond: 12 };
+const TIME_TEXT_LENGTHS: Record<Precision, number> = { minute: 5, second: 8, millisecond: 12 };
 
-const localZone = (): string =>
+const readLocalZone = (): string =>
   new Intl.DateTimeFormat("en", { timeZoneName: "short" }).formatToParts().find(({ type }) => type === "timeZoneName")
     ?.value ?? "local";
 
-function clockOf(utc: boolean): Clock {
+function createClock(utc: boolean): Clock {
   const offset = (time: number): number => (utc ? 0 : -60_000 * new Date(time).getTimezoneOffset());
-  const wall = (time: number): string => new Date(time + offset(time)).toISOString();
-  const date: Clock["date"] = (time) => wall(time).slice(0, 10);
-  const time: Clock["time"] = (at, precision = "second") => wall(at).slice(11, 11 + LENGTHS[precision]);
+  const toWallClockText = (time: number): string => new Date(time + offset(time)).toISOString();
+  const date: Clock["date"] = (time) => toWallClockText(time).slice(0, 10);
+  const time: Clock["time"] = (at, precision = "second") =>
+    toWallClockText(at).slice(11, 11 + TIME_TEXT_LENGTHS[precision]);
   return {
     utc,
-    zone: utc ? "UTC" : localZone(),
+    zone: utc ? "UTC" : readLocalZone(),
     date,
     time,
     full: (at, precision) => `${date(at)} ${time(at, precision)}`,
@@ -44,21 +46,24 @@ function clockOf(utc: boolean): Clock {
   };
 }
 
-const UTC = clockOf(true);
-let local: Clock | undefined;
+const UTC = createClock(true);
+let localClock: Clock | undefined;
 
-const never = (): (() => void) => () => {};
+const subscribeToNothing = (): (() => void) => () => {};
 
-/** The reader's own zone, or UTC with `tz=utc`. The server cannot know the first, so it always writes UTC. */
+/**
+ * Returns a clock in the browser's time zone, or in UTC if the URL has `tz=utc`. The server cannot know the browser's
+ * zone, so it always renders UTC.
+ */
 export function useClock(): Clock {
   const inBrowser = useSyncExternalStore(
-    never,
+    subscribeToNothing,
     () => true,
     () => false,
   );
   if (useSearchParams().get("tz") === "utc" || !inBrowser) return UTC;
-  local ??= clockOf(false);
-  return local;
+  localClock ??= createClock(false);
+  return localClock;
 }
 
 export function Time({ at, precision, dated }: { at: number; precision?: Precision; dated?: boolean }): ReactNode {

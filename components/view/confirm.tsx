@@ -5,17 +5,17 @@ import { Modal } from "../shell/modal";
 import { ActorField, Failure, type Sending, useSending } from "./actor";
 
 interface ConfirmProps {
-  /** On the button that opens it, and on the one that confirms. */
+  /** The text of the button that opens the dialog, and of the button that confirms. */
   label: string;
   title: string;
   disabled?: boolean;
   className?: string;
-  /** `done` closes it. */
+  /** Receives the values of the form's fields. Calling `done` closes the dialog. */
   onConfirm(fields: Record<string, string>, send: Sending["send"], done: () => void): void;
   children?: ReactNode;
 }
 
-/** A button for an action that is signed, and that first says what it will do. */
+/** A button that opens a dialog to confirm an action. The action is recorded under the person's name. */
 export function Confirm({
   label,
   title,

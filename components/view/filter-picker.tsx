@@ -15,40 +15,47 @@ export interface FilterChoice extends NamedCount {
 export interface FilterChoices<T> {
   url: string;
   read(answer: T): FilterChoice[];
-  /** How many values the answer leaves out. If it can leave any out, `url` must take `contains`, to search them all. */
+  /**
+   * Returns how many values the answer leaves out. If the answer can leave any out, the route at `url` must accept
+   * `contains`, so that the picker can search all values.
+   */
   more?(answer: T): number;
 }
 
 interface FilterPickerProps<T> {
   name: string;
-  /** The chosen value, as it should read. */
+  /** The chosen value as it is shown, or null if none is chosen. */
   chosen: string | null;
   choices: FilterChoices<T>;
   onChoose(value: string | null): void;
 }
 
-const MOST_LISTED = 50;
-const TYPING_MS = 250;
+const MAX_LISTED = 50;
+const DEBOUNCE_MS = 250;
 
 function ChoiceList<T>({ name, choices, onChoose }: Omit<FilterPickerProps<T>, "chosen">): ReactNode {
   const [typed, setTyped] = useState("");
-  const [sought, setSought] = useState("");
+  const [searchText, setSearchText] = useState("");
   useEffect(() => {
-    const pause = setTimeout(() => setSought(typed), TYPING_MS);
-    return () => clearTimeout(pause);
+    const timer = setTimeout(() => setSearchText(typed), DEBOUNCE_MS);
+    return () => clearTimeout(timer);
   }, [typed]);
-  // A window that follows the clock would otherwise ask again every second, and a slow answer would never come.
+  // Keep the first URL. A rolling window changes the URL every second, which would cancel a slow request before it
+  // ended.
   const [url] = useState(choices.url);
   const { answer, failure } = useAnswer<T>(url);
-  const more = (answer && choices.more?.(answer)) || 0;
-  const found = useAnswer<T>(more > 0 && sought ? `${url}&${new URLSearchParams({ contains: sought })}` : null);
-  const searching = more > 0 && typed !== "" && (typed !== sought || !(found.answer ?? found.failure));
-  const source = (typed.includes(sought) && found.answer) || answer;
-  const all = source ? choices.read(source) : [];
-  const listed = all
+  const omitted = (answer && choices.more?.(answer)) || 0;
+  const searchResult = useAnswer<T>(
+    omitted > 0 && searchText ? `${url}&${new URLSearchParams({ contains: searchText })}` : null,
+  );
+  const searching =
+    omitted > 0 && typed !== "" && (typed !== searchText || !(searchResult.answer ?? searchResult.failure));
+  const source = (typed.includes(searchText) && searchResult.answer) || answer;
+  const allChoices = source ? choices.read(source) : [];
+  const listed = allChoices
     .filter((choice) => (choice.label ?? choice.name).toLowerCase().includes(typed.toLowerCase()))
-    .slice(0, MOST_LISTED);
-  const unlisted = typed ? 0 : more + all.length - listed.length;
+    .slice(0, MAX_LISTED);
+  const unlisted = typed ? 0 : omitted + allChoices.length - listed.length;
   return (
     <Command label={`Filter by ${name}`} shouldFilter={false}>
       <Command.Input className="field w-full" placeholder={`Find a ${name}`} value={typed} onValueChange={setTyped} />
@@ -79,8 +86,8 @@ function ChoiceList<T>({ name, choices, onChoose }: Omit<FilterPickerProps<T>, "
   );
 }
 
-/** A setting that is in force, with a way to remove it. */
-export function Chip({ name, value, onRemove }: { name: string; value: string; onRemove(): void }): ReactNode {
+/** Shows a filter that is in use. Pressing the chip removes the filter. */
+export function FilterChip({ name, value, onRemove }: { name: string; value: string; onRemove(): void }): ReactNode {
   return (
     <button
       type="button"
@@ -96,7 +103,7 @@ export function Chip({ name, value, onRemove }: { name: string; value: string; o
 }
 
 export function FilterPicker<T>({ name, chosen, choices, onChoose }: FilterPickerProps<T>): ReactNode {
-  if (chosen !== null) return <Chip name={name} value={chosen} onRemove={() => onChoose(null)} />;
+  if (chosen !== null) return <FilterChip name={name} value={chosen} onRemove={() => onChoose(null)} />;
   return (
     <Popover.Root>
       <Popover.Trigger className="control gap-0.5 border-transparent px-1.5 text-muted capitalize max-sm:grow max-sm:justify-center max-sm:border-line">

@@ -6,23 +6,26 @@ export type Settings = Record<string, string | number | null | undefined>;
 export const FILTERS = [...DIMENSIONS, "layer"] as const;
 export type FilterName = (typeof FILTERS)[number];
 
-/** What goes along from one page to the next. */
+/** The settings that a link keeps from one page to the next. */
 const CARRIED = ["from", "to", ...FILTERS, "tz"];
 
-/** A path with the view that `current` describes, changed by `settings`. Null removes a setting. */
+/**
+ * Builds a URL from `path`, the carried settings of `current`, and `settings` on top of those. A null value removes a
+ * setting.
+ */
 export function buildHref(
   path: string,
   settings: Settings,
   current: Pick<URLSearchParams, "get">,
   carried: readonly string[] = CARRIED,
 ): string {
-  const all = {
+  const merged = {
     ...Object.fromEntries(carried.map((name) => [name, current.get(name)])),
     ...withoutUndefined(settings),
   };
   const query = String(
     new URLSearchParams(
-      Object.entries(all).flatMap(([name, value]) => (value === null ? [] : [[name, String(value)]])),
+      Object.entries(merged).flatMap(([name, value]) => (value === null ? [] : [[name, String(value)]])),
     ),
   );
   return query ? `${path}?${query}` : path;
@@ -31,18 +34,18 @@ export function buildHref(
 const withoutUndefined = (settings: Settings): Settings =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 
-type Addressed = Pick<OperationItem, "id" | "scope" | "environment">;
+type OperationLinkFields = Pick<OperationItem, "id" | "scope" | "environment">;
 
-/** Where an operation is, as a path and settings. */
-export const operationTarget = ({ id, scope, environment }: Addressed): [string, Settings] => [
+/** Returns the path and the settings of an operation's page. */
+export const operationTarget = ({ id, scope, environment }: OperationLinkFields): [string, Settings] => [
   `/operations/${encodeURIComponent(id)}`,
   { scope, environment },
 ];
 
-/** The API route of exactly this operation. */
-export const operationRoute = (
-  { id, scope, environment, identity }: Addressed & Pick<OperationItem, "identity">,
-  rest: string,
-  more = {},
+/** Returns the URL of an API route under exactly this operation, such as its `spans`. */
+export const buildOperationApiUrl = (
+  { id, scope, environment, identity }: OperationLinkFields & Pick<OperationItem, "identity">,
+  subpath: string,
+  parameters = {},
 ): string =>
-  `/api/operations/${encodeURIComponent(id)}/${rest}?${new URLSearchParams({ scope: scope ?? "", environment: environment ?? "", identity, ...more })}`;
+  `/api/operations/${encodeURIComponent(id)}/${subpath}?${new URLSearchParams({ scope: scope ?? "", environment: environment ?? "", identity, ...parameters })}`;

@@ -12,7 +12,9 @@ export function ViewLink({ to, settings = {}, ...rest }: ViewLinkProps): ReactNo
   return <Link prefetch={false} href={buildHref(to, settings, useSearchParams())} {...rest} />;
 }
 
-/** A figure that opens the operations behind it. The window is pinned, so that the list matches the figure. */
+/**
+ * A figure that links to the operations that it counts. The link fixes the window, so that the list matches the figure.
+ */
 export function Behind({
   window,
   settings,
@@ -28,6 +30,7 @@ export function Behind({
   );
 }
 
+/** Returns a function that opens a page, and keeps the same settings as a `ViewLink` does. */
 export function useGo(): (to: string, settings?: Settings) => void {
   const router = useRouter();
   const current = useSearchParams();

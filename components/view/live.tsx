@@ -1,84 +1,90 @@
 "use client";
 
+// Keeps a page up to date through server-sent events, and shows whether the page is live, paused or stale.
 import clsx from "clsx";
 import { Pause, Play } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type ReactNode, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import type { LiveView } from "@/lib/requests/views";
-import { useKey } from "../shell/keys";
+import { useShortcut } from "../shell/keys";
 import { Time } from "./clock";
 import { buildHref, FILTERS } from "./href";
 import { useSettings } from "./settings";
 
-const SILENT_MS = 8000;
-const LONGEST_WAIT_MS = 10_000;
-/** A page that has just been rendered is up to date, and needs the processor to draw its charts. */
-const FRESH_MS = 700;
+const SILENCE_TIMEOUT_MS = 8000;
+const MAX_BACKOFF_MS = 10_000;
+/** The delay before a new page connects. The page is already up to date, and needs the CPU to draw its charts. */
+const FIRST_CONNECT_DELAY_MS = 700;
 
-export interface Stale {
+export interface Staleness {
   since: number;
   cause: string;
 }
 
-function onVisibility(changed: () => void): () => void {
-  document.addEventListener("visibilitychange", changed);
-  return () => document.removeEventListener("visibilitychange", changed);
+function subscribeToVisibility(onChange: () => void): () => void {
+  document.addEventListener("visibilitychange", onChange);
+  return () => document.removeEventListener("visibilitychange", onChange);
 }
 
-/** Keeps a stream open until the returned function is called, reconnecting after a growing, random wait. */
-function follow(
+/**
+ * Keeps a stream open until the returned function is called. After a failure it reconnects, with backoff and jitter.
+ */
+function followStream(
   url: string,
   firstWaitMs: number,
   update: (data: string) => void,
-  setStale: (stale: Stale | null) => void,
+  setStale: (stale: Staleness | null) => void,
 ): () => void {
   let source: EventSource | undefined;
   let timer: number;
   let failures = 0;
-  let heardAt = Date.now();
-  const drop = (): void => {
+  let lastEventAt = Date.now();
+  const disconnect = (): void => {
     source?.close();
     clearTimeout(timer);
   };
   const retry = (cause: string): void => {
-    drop();
-    setStale({ since: heardAt, cause });
-    timer = window.setTimeout(connect, (0.5 + Math.random() / 2) * Math.min(LONGEST_WAIT_MS, 1000 * 2 ** failures++));
+    disconnect();
+    setStale({ since: lastEventAt, cause });
+    timer = window.setTimeout(connect, (0.5 + Math.random() / 2) * Math.min(MAX_BACKOFF_MS, 1000 * 2 ** failures++));
   };
-  const watch = (): void => {
+  const restartSilenceTimer = (): void => {
     clearTimeout(timer);
-    timer = window.setTimeout(() => retry("Goodput is not answering"), SILENT_MS);
+    timer = window.setTimeout(() => retry("Goodput is not answering"), SILENCE_TIMEOUT_MS);
   };
-  const heard = (): void => {
+  const onEvent = (): void => {
     failures = 0;
-    heardAt = Date.now();
+    lastEventAt = Date.now();
     setStale(null);
-    watch();
+    restartSilenceTimer();
   };
   function connect(): void {
     source = new EventSource(url);
     source.addEventListener("update", ({ data }) => update(data));
-    for (const event of ["update", "alive"]) source.addEventListener(event, heard);
+    for (const event of ["update", "alive"]) source.addEventListener(event, onEvent);
     source.addEventListener("failure", ({ data }) => retry(JSON.parse(data)));
     source.addEventListener("error", () => retry("the connection to Goodput was lost"));
-    watch();
+    restartSilenceTimer();
   }
   timer = window.setTimeout(connect, firstWaitMs);
-  return drop;
+  return disconnect;
 }
 
-/** `initial`, then each update that the server pushes. A hidden tab lets go of its connection: browsers allow only six. */
-export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Stale | null } {
+/**
+ * Returns `initial`, and then each update that the server pushes. A hidden tab closes its connection, because browsers
+ * allow only six connections to a host.
+ */
+export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Staleness | null } {
   const current = useSearchParams();
   const url = buildHref("/api/live", { view }, current, ["from", "to", ...FILTERS, "split"]);
   const visible = useSyncExternalStore(
-    onVisibility,
+    subscribeToVisibility,
     () => !document.hidden,
     () => true,
   );
   const following = visible && !current.has("paused");
   const [pushed, setPushed] = useState<{ after: T; data: T }>();
-  const [stale, setStale] = useState<Stale | null>(null);
+  const [stale, setStale] = useState<Staleness | null>(null);
 
   const followed = useRef<T>(undefined);
 
@@ -86,9 +92,9 @@ export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Stale 
     const isFresh = followed.current !== initial;
     followed.current = initial;
     if (following)
-      return follow(
+      return followStream(
         url,
-        isFresh ? FRESH_MS : 0,
+        isFresh ? FIRST_CONNECT_DELAY_MS : 0,
         (data) => setPushed({ after: initial, data: JSON.parse(data) }),
         setStale,
       );
@@ -96,11 +102,11 @@ export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Stale 
   return { data: pushed?.after === initial ? pushed.data : initial, stale: following ? stale : null };
 }
 
-export function LiveSwitch({ stale, rolling }: { stale: Stale | null; rolling: boolean }): ReactNode {
+export function LiveSwitch({ stale, rolling }: { stale: Staleness | null; rolling: boolean }): ReactNode {
   const { settings, show, ask } = useSettings();
   const paused = settings.paused !== null;
   const toggle = (): void => show({ paused: paused ? null : "1" });
-  useKey("pause", toggle);
+  useShortcut("pause", toggle);
   const Icon = paused ? Play : Pause;
   if (!rolling && !paused && !stale) {
     return (
@@ -124,7 +130,7 @@ export function LiveSwitch({ stale, rolling }: { stale: Stale | null; rolling: b
   );
 }
 
-export function StaleText({ since, cause }: Stale): ReactNode {
+export function StaleText({ since, cause }: Staleness): ReactNode {
   return (
     <>
       These numbers are stale, from <Time at={since} />: {cause}. Reconnecting…

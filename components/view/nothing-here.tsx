@@ -9,7 +9,7 @@ import { FILTERS } from "./href";
 import { ViewLink } from "./link";
 import { useSettings } from "./settings";
 
-/** For a window with no operations: why that may be, and the way out. */
+/** Shown for a window that has no operations. It says why that may be, and links to a view that has some. */
 export function NothingHere({ window: { data, from, to }, level }: { window: Window; level?: "h1" }): ReactNode {
   const path = usePathname();
   const { settings } = useSettings();

@@ -3,11 +3,11 @@
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
 
-/** Shows the page afresh, again and again, while something is under way. */
-export function useRefresh(underWay: boolean, everyMs = 1000): void {
+/** Refreshes the page every `everyMs` while `enabled` is true and the tab is visible. */
+export function useRefresh(enabled: boolean, everyMs = 1000): void {
   const router = useRouter();
   useEffect(() => {
-    const timer = underWay ? setInterval(() => document.hidden || router.refresh(), everyMs) : undefined;
+    const timer = enabled ? setInterval(() => document.hidden || router.refresh(), everyMs) : undefined;
     return () => clearInterval(timer);
-  }, [underWay, everyMs, router]);
+  }, [enabled, everyMs, router]);
 }

@@ -3,7 +3,7 @@
 import { parseAsString, useQueryStates } from "nuqs";
 import { DIMENSIONS } from "@/lib/ledger/dimensions";
 
-/** Every setting that lives in the URL. The server checks their values; here they are text. */
+/** Every setting that is kept in the URL. Here each value is plain text, and the server validates it. */
 const NAMES = [
   "from",
   "to",
@@ -45,9 +45,9 @@ const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString])) a
 
 interface UrlSettings {
   settings: Record<SettingName, string | null>;
-  /** For what the server must answer afresh. Any list starts again from its top. */
+  /** Changes settings that need new data from the server. Any list goes back to its first page. */
   ask(changes: SettingChanges): void;
-  /** For what changes only how the same data is shown. */
+  /** Changes settings that affect only how the same data is shown, so the server is not asked. */
   show(changes: SettingChanges): void;
 }
 
@@ -60,6 +60,7 @@ export function useSettings(): UrlSettings {
   };
 }
 
+/** Returns the settings for a window that covers a time range, widened to whole seconds. */
 export const spanning = (from: number, to: number): SettingChanges => ({
   from: String(Math.floor(from / 1000) * 1000),
   to: String(Math.ceil(to / 1000) * 1000),

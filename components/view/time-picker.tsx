@@ -26,14 +26,17 @@ export function describePeriod({ from, to }: PickedPeriod, clock: Clock): string
   return `${clock.full(from)} to ${clock.date(from) === clock.date(to) ? clock.time(to) : clock.full(to)}`;
 }
 
-/** Such as "Last 15 min". A rolling window is up to a step longer than was asked for. */
+/**
+ * Returns text such as "Last 15 min". It rounds down, because a rolling window is up to one step longer than was asked
+ * for.
+ */
 export const describeRolling = ({ from, to, stepMs }: PickedPeriod & { stepMs: number }): string =>
   `Last ${formatDuration(Math.floor((to - from - 1) / stepMs) * stepMs)}`;
 
 interface TimePickerProps {
   label: string;
   period: PickedPeriod | null;
-  /** Both are null for the page's default. */
+  /** `from` and `to` are both null when the page's default window is picked. */
   onPick(from: string | null, to: string | null): void;
   presets?: boolean;
 }
@@ -75,14 +78,14 @@ export function TimePicker({ label, period, onPick, presets = true }: TimePicker
         >
           {presets && (
             <div className="-mx-1 grid grid-cols-2">
-              {Object.entries(PRESETS).map(([length, words]) => (
+              {Object.entries(PRESETS).map(([length, text]) => (
                 <button
                   key={length}
                   type="button"
                   className="choice hover:bg-raised"
                   onClick={() => pick(`now-${length}`, null)}
                 >
-                  Last {words}
+                  Last {text}
                 </button>
               ))}
               <button type="button" className="choice hover:bg-raised" onClick={() => pick(null, "now")}>

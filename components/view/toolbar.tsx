@@ -10,17 +10,17 @@ import type { Breakdown } from "@/lib/queries/core/breakdown";
 import type { Window } from "@/lib/queries/core/window";
 import type { Layers } from "@/lib/queries/layers/layers";
 import { Notice } from "../notice";
-import { useKey } from "../shell/keys";
+import { useShortcut } from "../shell/keys";
 import { useClock } from "./clock";
 import { FilterPicker } from "./filter-picker";
 import { buildHref } from "./href";
-import { LiveSwitch, type Stale, StaleText } from "./live";
+import { LiveSwitch, type Staleness, StaleText } from "./live";
 import { spanning, useSettings } from "./settings";
 import { describePeriod, describeRolling, TimePicker } from "./time-picker";
 
-const MOST_CHOICES = 200;
+const MAX_CHOICES = 200;
 
-function Zoom({ window: { from, to, now } }: { window: Window }): ReactNode {
+function ZoomOutButton({ window: { from, to, now } }: { window: Window }): ReactNode {
   const { ask } = useSettings();
   const half = (to - from) / 2;
   const zoomOut = (): void =>
@@ -29,9 +29,9 @@ function Zoom({ window: { from, to, now } }: { window: Window }): ReactNode {
         ? { from: `now-${Math.ceil((now - from + half) / 1000)}s`, to: null }
         : spanning(from - half, to + half),
     );
-  useKey("zoomOut", zoomOut);
-  useKey("earlier", () => ask(spanning(from - half, to - half)));
-  useKey("later", () => ask(spanning(from + half, to + half)));
+  useShortcut("zoomOut", zoomOut);
+  useShortcut("earlier", () => ask(spanning(from - half, to - half)));
+  useShortcut("later", () => ask(spanning(from + half, to + half)));
   return (
     <button type="button" className="control px-2" aria-label="Zoom out" title="Zoom out" onClick={zoomOut}>
       <ZoomOut aria-hidden className="size-4" />
@@ -40,32 +40,32 @@ function Zoom({ window: { from, to, now } }: { window: Window }): ReactNode {
 }
 
 interface ToolbarProps {
-  /** Null for all time. */
+  /** The window that the page shows, or null for all time. */
   window: Window | null;
-  /** Given only by a page that updates by itself. */
-  stale?: Stale | null;
+  /** Only a page that updates by itself passes this. Null means that the page is up to date. */
+  stale?: Staleness | null;
   children?: ReactNode;
 }
 
-/** The window and the filters, which every page shares. */
+/** The controls for the window and the filters, which every page shares. */
 export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
   const clock = useClock();
   const current = useSearchParams();
   const { settings, ask } = useSettings();
   const layer = settings.layer === null ? undefined : parseLayerParameter(settings.layer);
-  const pinned = { from: window?.from, to: window?.to, layer: null, limit: MOST_CHOICES };
-  const rolls =
+  const choiceSettings = { from: window?.from, to: window?.to, layer: null, limit: MAX_CHOICES };
+  const isRolling =
     window?.rolling && window.to >= window.now && (settings.from?.startsWith("now") ?? settings.to === null);
 
   return (
     <div className="flex flex-col gap-3">
       <div className="flex flex-wrap items-center gap-x-1.5 gap-y-2">
         <TimePicker
-          label={!window ? "All time" : rolls ? describeRolling(window) : describePeriod(window, clock)}
+          label={!window ? "All time" : isRolling ? describeRolling(window) : describePeriod(window, clock)}
           period={window}
           onPick={(from, to) => ask({ from, to })}
         />
-        {window && <Zoom window={window} />}
+        {window && <ZoomOutButton window={window} />}
         {window && stale !== undefined && <LiveSwitch stale={stale} rolling={window.rolling} />}
         {children}
         <div className="flex min-w-0 flex-wrap items-center gap-x-0.5 gap-y-1 max-sm:w-full max-sm:text-xs sm:ml-2 sm:gap-x-1">
@@ -75,7 +75,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
               name={by}
               chosen={settings[by]}
               choices={{
-                url: buildHref("/api/breakdown", { ...pinned, by }, current),
+                url: buildHref("/api/breakdown", { ...choiceSettings, by }, current),
                 read: ({ values }) =>
                   values.flatMap(({ value, demand }) => (value === null ? [] : { name: value, count: demand })),
                 more: ({ other }) => other?.values ?? 0,
@@ -87,7 +87,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
             name="layer"
             chosen={layer ? formatLayer(layer) : null}
             choices={{
-              url: buildHref("/api/layers", pinned, current),
+              url: buildHref("/api/layers", choiceSettings, current),
               read: ({ layers }) =>
                 layers.map((row) => ({ name: toLayerParameter(row), label: formatLayer(row), count: row.attempts })),
               more: ({ other }) => other?.layers ?? 0,

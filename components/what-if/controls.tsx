@@ -6,59 +6,59 @@ import { formatLayer } from "@/lib/format";
 import type { PolicyChanges } from "@/lib/model/changes";
 import { changed, JITTERS, type Model, type ModelLayer, type Policy } from "@/lib/model/model";
 
-interface Setting {
+interface NumberSetting {
   label: string;
-  least: number;
-  most: number;
-  /** It is typed as a percentage. */
+  min: number;
+  max: number;
+  /** If true, the value is a share that is typed as a percentage. */
   share?: boolean;
-  /** A blank means that there is no limit. */
+  /** If true, the field may be left blank, which means that there is no limit. */
   optional?: boolean;
 }
 
-const NUMBERS = {
-  attempts: { label: "Attempts", least: 1, most: 20 },
-  budget: { label: "Retry budget, %", least: 0, most: 10_000, share: true, optional: true },
-  backoffMs: { label: "Backoff, ms", least: 0, most: 1e9 },
-  timeoutMs: { label: "Timeout, ms", least: 1, most: 1e9, optional: true },
-  workers: { label: "Workers", least: 1, most: 1e7, optional: true },
-  queueLimit: { label: "Queue bound", least: 0, most: 1e9, optional: true },
-} satisfies Partial<Record<keyof Policy, Setting>>;
+const NUMBER_SETTINGS = {
+  attempts: { label: "Attempts", min: 1, max: 20 },
+  budget: { label: "Retry budget, %", min: 0, max: 10_000, share: true, optional: true },
+  backoffMs: { label: "Backoff, ms", min: 0, max: 1e9 },
+  timeoutMs: { label: "Timeout, ms", min: 1, max: 1e9, optional: true },
+  workers: { label: "Workers", min: 1, max: 1e7, optional: true },
+  queueLimit: { label: "Queue bound", min: 0, max: 1e9, optional: true },
+} satisfies Partial<Record<keyof Policy, NumberSetting>>;
 
-const LABEL = "flex flex-col gap-1 text-muted text-xs";
-const fieldOf = (altered: boolean): string =>
-  clsx("field w-full text-ink text-sm", altered && "border-accent bg-raised font-semibold");
+const LABEL_CLASSES = "flex flex-col gap-1 text-muted text-xs";
+const chooseFieldClasses = (isChanged: boolean): string =>
+  clsx("field w-full text-ink text-sm", isChanged && "border-accent bg-raised font-semibold");
 
 function NumberField({
   setting,
   value,
-  was,
+  original,
   onChange,
 }: {
-  setting: Setting;
+  setting: NumberSetting;
   value: number | null;
-  was: number | null;
+  original: number | null;
   onChange(value: number | null): void;
 }): ReactNode {
-  const { label, least, most, share, optional } = setting;
+  const { label, min, max, share, optional } = setting;
   const scale = share ? 100 : 1;
   const shown = value === null ? "" : String(Math.round(value * scale));
   const commit = (input: HTMLInputElement): void => {
     if (input.value === shown) return;
-    if (input.value !== "") onChange(Math.min(most, Math.max(least, Math.round(input.valueAsNumber))) / scale);
-    else onChange(optional ? null : was);
+    if (input.value !== "") onChange(Math.min(max, Math.max(min, Math.round(input.valueAsNumber))) / scale);
+    else onChange(optional ? null : original);
   };
   return (
-    <label className={LABEL}>
+    <label className={LABEL_CLASSES}>
       {label}
       <input
         key={shown}
         type="number"
-        min={least}
-        max={most}
+        min={min}
+        max={max}
         placeholder={optional ? "none" : ""}
         defaultValue={shown}
-        className={fieldOf(value !== was)}
+        className={chooseFieldClasses(value !== original)}
         onBlur={({ target }) => commit(target)}
         onKeyDown={({ key, currentTarget }) => key === "Enter" && commit(currentTarget)}
       />
@@ -66,37 +66,37 @@ function NumberField({
   );
 }
 
-const ROW =
+const ROW_CLASSES =
   "grid grid-cols-3 items-end gap-x-3 gap-y-2 border-t py-2.5 sm:grid-cols-4 lg:grid-cols-[minmax(10rem,2fr)_repeat(8,minmax(0,1fr))]";
-const NAME = "col-span-full break-words font-medium lg:col-span-1 lg:pb-1.5";
+const NAME_CLASSES = "col-span-full break-words font-medium lg:col-span-1 lg:pb-1.5";
 
 function LayerControls({
   layer,
-  was,
+  original,
   onChange,
 }: {
   layer: ModelLayer;
-  was: ModelLayer;
+  original: ModelLayer;
   onChange(change: Partial<Policy>): void;
 }): ReactNode {
-  const number = (name: keyof typeof NUMBERS): ReactNode => (
+  const renderNumberField = (name: keyof typeof NUMBER_SETTINGS): ReactNode => (
     <NumberField
-      setting={NUMBERS[name]}
+      setting={NUMBER_SETTINGS[name]}
       value={layer[name]}
-      was={was[name]}
+      original={original[name]}
       onChange={(value) => onChange({ [name]: value })}
     />
   );
   return (
-    <fieldset aria-label={formatLayer(layer)} className={ROW}>
-      <span className={NAME}>{formatLayer(layer)}</span>
-      {number("attempts")}
-      {number("budget")}
-      {number("backoffMs")}
-      <label className={LABEL}>
+    <fieldset aria-label={formatLayer(layer)} className={ROW_CLASSES}>
+      <span className={NAME_CLASSES}>{formatLayer(layer)}</span>
+      {renderNumberField("attempts")}
+      {renderNumberField("budget")}
+      {renderNumberField("backoffMs")}
+      <label className={LABEL_CLASSES}>
         Jitter
         <select
-          className={fieldOf(layer.jitter !== was.jitter)}
+          className={chooseFieldClasses(layer.jitter !== original.jitter)}
           value={layer.jitter}
           onChange={({ target }) => onChange({ jitter: target.value as Policy["jitter"] })}
         >
@@ -107,13 +107,13 @@ function LayerControls({
           ))}
         </select>
       </label>
-      {number("timeoutMs")}
-      {number("workers")}
-      {number("queueLimit")}
-      <label className={LABEL}>
+      {renderNumberField("timeoutMs")}
+      {renderNumberField("workers")}
+      {renderNumberField("queueLimit")}
+      <label className={LABEL_CLASSES}>
         Past deadline
         <select
-          className={fieldOf(layer.dropsExpired !== was.dropsExpired)}
+          className={chooseFieldClasses(layer.dropsExpired !== original.dropsExpired)}
           value={layer.dropsExpired ? "drop" : "serve"}
           onChange={({ target }) => onChange({ dropsExpired: target.value === "drop" })}
         >
@@ -125,7 +125,7 @@ function LayerControls({
   );
 }
 
-export function Controls({
+export function PolicyControls({
   model,
   changes,
   onChange,
@@ -134,7 +134,7 @@ export function Controls({
   changes: PolicyChanges;
   onChange(changes: PolicyChanges): void;
 }): ReactNode {
-  const now = changed(model, changes);
+  const changedModel = changed(model, changes);
   const changeLayer = (at: number, change: Partial<Policy>): void =>
     onChange({
       ...changes,
@@ -142,26 +142,26 @@ export function Controls({
     });
   return (
     <div className="border-b">
-      {now.layers.map((layer, at) => (
+      {changedModel.layers.map((layer, at) => (
         <LayerControls
           key={formatLayer(layer)}
           layer={layer}
-          was={model.layers[at] as ModelLayer}
+          original={model.layers[at] as ModelLayer}
           onChange={(change) => changeLayer(at, change)}
         />
       ))}
-      <fieldset aria-label="At the edge" className={ROW}>
-        <span className={NAME}>At the edge</span>
+      <fieldset aria-label="At the edge" className={ROW_CLASSES}>
+        <span className={NAME_CLASSES}>At the edge</span>
         <NumberField
-          setting={{ label: "Shed, %", least: 0, most: 100, share: true }}
-          value={now.shed}
-          was={0}
+          setting={{ label: "Shed, %", min: 0, max: 100, share: true }}
+          value={changedModel.shed}
+          original={0}
           onChange={(shed) => onChange({ ...changes, shed: shed ?? 0 })}
         />
         <NumberField
-          setting={{ label: "Deadline, ms", least: 1, most: 1e9, optional: true }}
-          value={now.deadlineMs}
-          was={model.deadlineMs}
+          setting={{ label: "Deadline, ms", min: 1, max: 1e9, optional: true }}
+          value={changedModel.deadlineMs}
+          original={model.deadlineMs}
           onChange={(deadlineMs) => onChange({ ...changes, deadlineMs })}
         />
         <button type="button" className="control -col-start-2 justify-center" onClick={() => onChange({ layers: [] })}>

@@ -16,11 +16,12 @@ import { Notice } from "../notice";
 import { OUTCOMES } from "../outcome";
 import { useSettings } from "../view/settings";
 import { Assumptions } from "./assumptions";
-import { Controls } from "./controls";
+import { PolicyControls } from "./controls";
 
-/** A model that is further than this from what was measured should not be leant on. */
-const TRUSTED_ERROR = 0.15;
+/** The page shows a warning if the model differs from the measured result by more than this share. */
+const MAX_TRUSTED_ERROR = 0.15;
 
+/** Runs the model. If the model cannot be run, returns the reason as text. */
 function tryRun(model: Model): ModelRun | string {
   try {
     return runScaled(model);
@@ -30,10 +31,10 @@ function tryRun(model: Model): ModelRun | string {
   }
 }
 
-const seriesOf = (measure: keyof ModelRun, color: string, altered: boolean): ChartSeries[] => [
+const buildSeries = (measure: keyof ModelRun, color: string, isChanged: boolean): ChartSeries[] => [
   ...(measure === "waiting" ? [] : [{ key: `measured.${measure}`, label: "measured", color }]),
   { key: `asItWas.${measure}`, label: "modelled as it was", color: "var(--muted)", dash: "2 3", modelled: true },
-  ...(altered
+  ...(isChanged
     ? [{ key: `changed.${measure}`, label: "modelled with your changes", color: INK, dash: "6 3", modelled: true }]
     : []),
 ];
@@ -50,13 +51,16 @@ export function WhatIf({
   const { from, model, measured } = seeded;
   const { show } = useSettings();
   const [changes, setChanges] = useState(initial);
-  const settled = useDeferredValue(changes);
-  const altered = JSON.stringify(changed(model, settled)) !== JSON.stringify(model);
+  const deferredChanges = useDeferredValue(changes);
+  const isChanged = JSON.stringify(changed(model, deferredChanges)) !== JSON.stringify(model);
   const asItWas = useMemo(() => tryRun(model), [model]);
-  const run = useMemo(() => (altered ? tryRun(changed(model, settled)) : asItWas), [altered, asItWas, model, settled]);
+  const run = useMemo(
+    () => (isChanged ? tryRun(changed(model, deferredChanges)) : asItWas),
+    [isChanged, asItWas, model, deferredChanges],
+  );
   const charted = useMemo(() => {
-    const values = Object.entries({ measured, asItWas, changed: run }).flatMap(([name, own]) =>
-      typeof own === "string" ? [] : Object.entries(own).map(([measure, rates]) => [`${name}.${measure}`, rates]),
+    const values = Object.entries({ measured, asItWas, changed: run }).flatMap(([name, result]) =>
+      typeof result === "string" ? [] : Object.entries(result).map(([measure, rates]) => [`${name}.${measure}`, rates]),
     );
     const t = model.demand.map((_, step) => from + step * model.stepMs);
     return {
@@ -69,7 +73,7 @@ export function WhatIf({
     setChanges(next);
     show({ changes: JSON.stringify(next) });
   };
-  const shareOf = ({ useful }: Pick<ModelRun, "useful">): string =>
+  const formatUsefulShare = ({ useful }: Pick<ModelRun, "useful">): string =>
     formatShare(ratio(Math.min(sum(useful), sum(model.demand)), sum(model.demand)));
   const error =
     typeof asItWas === "string"
@@ -80,17 +84,17 @@ export function WhatIf({
       <h1 className="break-words font-medium">
         {typeof run === "string" || typeof asItWas === "string"
           ? `Not modelled: ${run}.`
-          : altered
-            ? `Modelled: with your changes, ${shareOf(run)} of operations are useful rather than ${shareOf(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
-            : `Modelled as it was, ${shareOf(asItWas)} of operations are useful, against ${shareOf(measured)} measured. Change a setting to see what it would have done.`}
+          : isChanged
+            ? `Modelled: with your changes, ${formatUsefulShare(run)} of operations are useful rather than ${formatUsefulShare(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
+            : `Modelled as it was, ${formatUsefulShare(asItWas)} of operations are useful, against ${formatUsefulShare(measured)} measured. Change a setting to see what it would have done.`}
       </h1>
-      {error > TRUSTED_ERROR && (
+      {error > MAX_TRUSTED_ERROR && (
         <Notice>
           With nothing changed, the model's useful results are {formatShare(error)} off what was measured. Something
           that it leaves out matters here, so take it as a direction and not as a figure.
         </Notice>
       )}
-      <Controls model={model} changes={changes} onChange={change} />
+      <PolicyControls model={model} changes={changes} onChange={change} />
       <ChartGroup {...charted}>
         <div className="grid gap-6 lg:grid-cols-2">
           <Chart
@@ -98,21 +102,21 @@ export function WhatIf({
             title="Useful results"
             about="By when each was completed. Only the solid line was measured."
             format={formatRate}
-            series={seriesOf("useful", OUTCOMES.useful.color, altered)}
+            series={buildSeries("useful", OUTCOMES.useful.color, isChanged)}
           />
           <Chart
             tall
             title="Attempts"
             about="The measured line counts every layer, and the model only those above."
             format={formatRate}
-            series={seriesOf("attempts", ATTEMPTS, altered)}
+            series={buildSeries("attempts", ATTEMPTS, isChanged)}
           />
           <Chart
             title="Waiting in queues, modelled"
             about="At the end of each step, in all the modelled layers."
             format={formatNumber}
             otherwise="Nothing waits in the model."
-            series={seriesOf("waiting", INK, altered)}
+            series={buildSeries("waiting", INK, isChanged)}
           />
           <Assumptions seeded={seeded} />
         </div>

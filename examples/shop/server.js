@@ -2,7 +2,7 @@
 import http from "node:http";
 import { provider } from "./telemetry.js";
 
-/** By the order's last digit: the answer to each try, or null for none at all. */
+/** The status of each try, by the last digit of the order's id. Null means that the server never answers. */
 const ANSWERS = { 6: [503, 200], 7: [500, 503, 200], 8: [500, 500, 500], 9: [null, null, null] };
 const tries = new Map();
 

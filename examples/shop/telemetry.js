@@ -19,5 +19,5 @@ export const provider = new NodeTracerProvider({
 });
 provider.register();
 registerInstrumentations({ instrumentations: [new HttpInstrumentation()] });
-// The instrumentation patches a module when it is required, which an import does not do.
+// The instrumentation patches a module only when it is loaded with `require`. An `import` is not enough.
 createRequire(import.meta.url)("node:http");

@@ -4,7 +4,7 @@ import { DEAD_LETTER_REQUESTS } from "./dead-letters";
 import { DIAGNOSIS_REQUESTS } from "./diagnosis";
 import { STORAGE_REQUESTS } from "./storage";
 
-/** Each is checked and answered once, for the API and the command line. */
+/** Every request that the API and the command line share. Each is validated and answered in one place. */
 export const REQUESTS = {
   ...DEAD_LETTER_REQUESTS,
   ...ALERT_REQUESTS,

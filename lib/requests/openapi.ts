@@ -1,3 +1,4 @@
+// Builds the OpenAPI description and the configuration's JSON Schema from the Zod schemas that validate the input.
 import { z } from "zod";
 import { configSchema } from "../config/schema";
 import { PARAMETERS } from "../queries/core/parameters";
@@ -6,14 +7,14 @@ import { REQUESTS } from ".";
 interface DescribedRoute {
   summary: string;
   query?: z.ZodObject[];
-  /** A file, or JSON of this shape. */
+  /** The body is either a file, or JSON that matches this schema. */
   body?: z.ZodType | "file";
 }
 
 const { selection, address } = PARAMETERS;
 
-/** The routes that are not plain requests, with the validators that they use. */
-const OTHERS: Record<string, DescribedRoute> = {
+/** The routes that are not entries of `REQUESTS`, with the schemas that they validate their input by. */
+const OTHER_ROUTES: Record<string, DescribedRoute> = {
   "GET /api/health": { summary: "Whether all that was acknowledged is counted", query: [PARAMETERS.health] },
   "GET /api/summary": { summary: "The measures of the operations that started in a window", query: [selection] },
   "GET /api/series": {
@@ -55,10 +56,13 @@ const OTHERS: Record<string, DescribedRoute> = {
   "GET /metrics": { summary: "Prometheus metrics" },
 };
 
-const takes = (schema: z.core.$ZodType, value: unknown): boolean => z.safeParse(schema, value).success;
+const accepts = (schema: z.core.$ZodType, value: unknown): boolean => z.safeParse(schema, value).success;
 
-/** Zod describes what comes after a preprocessing step, so what that step also lets in is found by trying it. */
-function widen({
+/**
+ * Zod's JSON Schema describes a value after preprocessing, so it misses inputs that the preprocessing also accepts.
+ * This function finds those inputs by trying sample values, and adds them to `jsonSchema`.
+ */
+function widenToAcceptedInput({
   zodSchema,
   jsonSchema,
 }: {
@@ -67,34 +71,38 @@ function widen({
 }): void {
   const { def } = zodSchema._zod;
   if (def.type === "object")
-    jsonSchema.required = jsonSchema.required?.filter((name) => !takes(def.shape[name] as z.ZodType, undefined));
+    jsonSchema.required = jsonSchema.required?.filter((name) => !accepts(def.shape[name] as z.ZodType, undefined));
   if (def.type !== "pipe" || !["array", "object"].includes(String(jsonSchema.type))) return;
-  const others = Object.entries({ null: null, boolean: true, string: "any" }).flatMap(([type, value]) =>
-    takes(zodSchema, value) ? type : [],
+  const otherTypes = Object.entries({ null: null, boolean: true, string: "any" }).flatMap(([type, value]) =>
+    accepts(zodSchema, value) ? type : [],
   );
-  Object.assign(jsonSchema, { type: [jsonSchema.type, ...others] });
+  Object.assign(jsonSchema, { type: [jsonSchema.type, ...otherTypes] });
 }
 
-function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
-  const { $schema: _, ...described } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any", override: widen });
+function toJsonSchema(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
+  const { $schema: _, ...described } = z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable: "any",
+    override: widenToAcceptedInput,
+  });
   return described;
 }
 
 export const configJsonSchema = (): object => ({
   $schema: "https://json-schema.org/draft/2020-12/schema",
   title: "Goodput's configuration",
-  ...jsonSchemaOf(configSchema),
+  ...toJsonSchema(configSchema),
 });
 
-function operationOf(route: string, { summary, query = [], body }: DescribedRoute): object {
-  const byId = route.includes(":id");
+function toOpenApiOperation(route: string, { summary, query = [], body }: DescribedRoute): object {
+  const hasId = route.includes(":id");
   const withoutId = ({ properties: { id, ...properties } = {}, required, ...rest }: z.core.JSONSchema.BaseSchema) => ({
     ...rest,
     properties,
     required: required?.filter((name) => name !== "id"),
   });
   const parameters = query
-    .map(jsonSchemaOf)
+    .map(toJsonSchema)
     .map(withoutId)
     .flatMap(({ properties, required }) =>
       Object.entries(properties).map(([name, schema]) => ({
@@ -108,11 +116,11 @@ function operationOf(route: string, { summary, query = [], body }: DescribedRout
   const content =
     body === "file"
       ? { "application/octet-stream": {} }
-      : body && { "application/json": { schema: withoutId(jsonSchemaOf(body)) } };
+      : body && { "application/json": { schema: withoutId(toJsonSchema(body)) } };
   return {
     summary,
     parameters: [
-      ...(byId ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : []),
+      ...(hasId ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : []),
       ...parameters,
     ],
     requestBody: content && { required: true, content },
@@ -129,9 +137,9 @@ export function openApi(version: string): object {
     route.startsWith("GET") ? { summary, query: [schema as z.ZodObject] } : { summary, body: schema },
   ]);
   const paths: Record<string, Record<string, object>> = {};
-  for (const [route, described] of [...Object.entries(OTHERS), ...requests]) {
+  for (const [route, described] of [...Object.entries(OTHER_ROUTES), ...requests]) {
     const [method, path] = route.replace(":id", "{id}").split(" ") as [string, string];
-    paths[path] = { ...paths[path], [method.toLowerCase()]: operationOf(route, described) };
+    paths[path] = { ...paths[path], [method.toLowerCase()]: toOpenApiOperation(route, described) };
   }
   const error = { type: "object", properties: { error: { type: "string" } }, required: ["error"] };
   return {

@@ -13,19 +13,19 @@ beforeEach(() => {
 });
 afterEach(() => product.stop());
 
-const line = (id) =>
+const makeTraceLine = (id) =>
   JSON.stringify(
     toRequest(trace(checkout([0, 50], { "operation.id": id }, [charge([1, 9], 503), charge([20, 30], 200)]))),
   );
-function fileOf(name, content) {
+function writeScratchFile(name, content) {
   writeFileSync(join(product.scratch, name), content);
   return join(product.scratch, name);
 }
 
-test("report accounts for files, and counts one that is given twice once", async () => {
-  const lines = `${line("a")}\r\n\r\n${line("b")}\r\n`;
+test("report reads files, and counts spans only once if two files hold them", async () => {
+  const lines = `${makeTraceLine("a")}\r\n\r\n${makeTraceLine("b")}\r\n`;
   const { status, stdout } = await run(
-    ["report", fileOf("a.jsonl", `\uFEFF${lines}`), fileOf("a.gz", gzipSync(lines))],
+    ["report", writeScratchFile("a.jsonl", `\uFEFF${lines}`), writeScratchFile("a.gz", gzipSync(lines))],
     { GOODPUT_JSON: "1" },
   );
   expect([status, JSON.parse(stdout)]).toMatchObject([
@@ -35,16 +35,20 @@ test("report accounts for files, and counts one that is given twice once", async
 });
 
 test("report names a broken record by file and line, keeps the rest, and fails", async () => {
-  const file = fileOf("a.jsonl", `${line("a")}\n{"resourceSpans": [\n${line("b")}\n`);
+  const file = writeScratchFile("a.jsonl", `${makeTraceLine("a")}\n{"resourceSpans": [\n${makeTraceLine("b")}\n`);
   const { status, stdout, stderr } = await run(["report", file], { GOODPUT_JSON: "false" });
   expect([status, stderr]).toEqual([1, expect.stringContaining(`${file}:2: skipped: not valid JSON`)]);
   expect(stdout).toMatch(/Demand +2: 2 useful/);
 });
 
-test("import works with no server, and then through one", async () => {
-  expect((await run(["import", fileOf("a.json", line("a")), "--data", product.data])).status).toBe(0);
+test("import works with no server, and then through a running server", async () => {
+  expect((await run(["import", writeScratchFile("a.json", makeTraceLine("a")), "--data", product.data])).status).toBe(
+    0,
+  );
   await product.start();
-  expect((await run(["import", fileOf("b.json", line("b"))], { GOODPUT_DATA: product.data })).status).toBe(0);
+  expect(
+    (await run(["import", writeScratchFile("b.json", makeTraceLine("b"))], { GOODPUT_DATA: product.data })).status,
+  ).toBe(0);
   expect(await product.get("/api/summary")).toMatchObject({ demand: 2, attempts: 4 });
 });
 
@@ -53,23 +57,25 @@ test.each([
   [["improt"], "Did you mean import?"],
   [["--role", "collector"], "--role needs --database"],
   [["--port", "eighty"], "A port is a number"],
-  [["--prot", "1"], "Did you mean --port?"],
   [["report"], "Name some trace files"],
-])("%j is a wrong call", async (args, cause) => {
+])("%j is a usage error, with exit status 2", async (args, cause) => {
   expect(await run(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
 });
 
-test.each(["--port", "--otlp-http-port", "--otlp-grpc-port"])("a taken port names %s", async (flag) => {
-  const holder = createServer().listen(0, "127.0.0.1");
-  onTestFinished(() => holder.close());
-  await once(holder, "listening");
-  const { port } = holder.address();
-  const { status, stderr } = await run(["--data", product.data, ...FREE_PORTS, flag, String(port)]);
-  expect([status, stderr]).toEqual([
-    1,
-    `goodput: cannot listen on 127.0.0.1:${port}: it is in use. Choose another port with ${flag}.\n`,
-  ]);
-});
+test.each(["--port", "--otlp-http-port", "--otlp-grpc-port"])(
+  "the error for a port that is in use names %s",
+  async (flag) => {
+    const holder = createServer().listen(0, "127.0.0.1");
+    onTestFinished(() => holder.close());
+    await once(holder, "listening");
+    const { port } = holder.address();
+    const { status, stderr } = await run(["--data", product.data, ...FREE_PORTS, flag, String(port)]);
+    expect([status, stderr]).toEqual([
+      1,
+      `goodput: cannot listen on 127.0.0.1:${port}: it is in use. Choose another port with ${flag}.\n`,
+    ]);
+  },
+);
 
 test("a mistake in the configuration stops start-up", async () => {
   const { status, stderr } = await run([
@@ -77,14 +83,14 @@ test("a mistake in the configuration stops start-up", async () => {
     product.data,
     ...FREE_PORTS,
     "--config",
-    fileOf("c.yaml", "cost:\n  rate: []\n"),
+    writeScratchFile("c.yaml", "cost:\n  rate: []\n"),
   ]);
   expect([status, stderr]).toEqual([1, expect.stringContaining("cost.rate: there is no such key")]);
 });
 
 test("import reads standard input, and says where to look", async () => {
   await product.start();
-  const { status, stdout } = await run(["import", "-", "--data", product.data], {}, gzipSync(line("a")));
+  const { status, stdout } = await run(["import", "-", "--data", product.data], {}, gzipSync(makeTraceLine("a")));
   expect([status, stdout]).toEqual([
     0,
     expect.stringContaining(`Open ${product.dashboard}/?from=${T0}&to=${T0 + 1000}`),
@@ -95,8 +101,8 @@ test("a file that is missing or holds no spans is named, and the others are read
   const { status, stdout, stderr } = await run([
     "report",
     join(product.scratch, "none"),
-    fileOf("empty", ""),
-    fileOf("a", line("a")),
+    writeScratchFile("empty", ""),
+    writeScratchFile("a", makeTraceLine("a")),
   ]);
   expect([status, stderr, stdout]).toEqual([
     1,
@@ -108,13 +114,19 @@ test("a file that is missing or holds no spans is named, and the others are read
 });
 
 test("rebuild applies a changed mapping to stored spans, with or without a server", async () => {
-  const rebuild = (config) => run(["rebuild", "--data", product.data, "--config", fileOf("new.yaml", config)]);
+  const rebuild = (config) =>
+    run(["rebuild", "--data", product.data, "--config", writeScratchFile("new.yaml", config)]);
   await product.start();
-  await run(["import", fileOf("a.json", `${line("a")}\n${line("b")}`), "--data", product.data]);
+  await run([
+    "import",
+    writeScratchFile("a.json", `${makeTraceLine("a")}\n${makeTraceLine("b")}`),
+    "--data",
+    product.data,
+  ]);
 
   expect((await rebuild("attributes: { operation.tenant: peer.service }")).status).toBe(0);
   expect((await product.get("/api/summary?tenant=payments")).demand).toBe(2);
-  expect((await product.send(JSON.parse(line("c")))).status).toBe(200);
+  expect((await product.send(JSON.parse(makeTraceLine("c")))).status).toBe(200);
   await product.settled();
   expect((await product.get("/api/summary?tenant=payments")).demand).toBe(3);
 

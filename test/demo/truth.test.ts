@@ -3,8 +3,8 @@ import { runScenario } from "../../demo/run";
 import { SCENARIOS } from "../../demo/scenarios";
 import { Product } from "../support/product";
 
-/** What shows that each scenario's story really happened. */
-const STORIES = {
+/** For each scenario, a test of the summary that shows that the intended fault really happened. */
+const SYMPTOMS = {
   healthy: ({ amplification }) => amplification < 1.2,
   layered: ({ amplification }) => amplification > 2,
   metastable: ({ outcomes }) => outcomes.late > 50,
@@ -29,5 +29,5 @@ test.each(Object.keys(SCENARIOS))("the ledger agrees with what the %s scenario c
     outcomes: { useful: truth.useful },
     attemptOutcomes: { rejected: truth.refused, expired: truth.dropped },
   });
-  expect(summary).toSatisfy(STORIES[name]);
+  expect(summary).toSatisfy(SYMPTOMS[name]);
 });

@@ -1,3 +1,3 @@
-import { requested } from "../requested";
+import { defineRequestRoute } from "../define-request-route";
 
-export const GET = requested("credentials");
+export const GET = defineRequestRoute("credentials");

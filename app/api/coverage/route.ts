@@ -1,4 +1,4 @@
 import { queryCoverage } from "@/lib/queries/coverage/coverage";
-import { answer } from "../answer";
+import { defineRoute } from "../define-route";
 
-export const GET = answer(({ store, config, selection }) => queryCoverage(store, config, selection));
+export const GET = defineRoute(({ store, config, selection }) => queryCoverage(store, config, selection));

@@ -1,13 +1,13 @@
-import { answer, failure } from "../answer";
-import { importBody } from "../importing";
-import { requested } from "../requested";
+import { defineRequestRoute } from "../define-request-route";
+import { defineRoute, errorResponse } from "../define-route";
+import { importBody } from "../import-body";
 
-export const GET = requested("list");
+export const GET = defineRequestRoute("list");
 
-/** An application may drop its own copy on a 200, so anything that was not stored is an error. */
-export const POST = answer(async (asked) => {
-  const { deadLetters, newDeadLetters, problems } = await importBody(asked, true);
+/** An application may delete its own copy when it gets a 200, so the answer is an error if anything was not stored. */
+export const POST = defineRoute(async (routeRequest) => {
+  const { deadLetters, newDeadLetters, problems } = await importBody(routeRequest, true);
   const stored = { deadLetters, newDeadLetters };
   const cause = problems[0]?.cause ?? (deadLetters === 0 && "the body holds no dead letter");
-  return cause ? failure(400, cause, { ...stored, problems }) : stored;
+  return cause ? errorResponse(400, cause, { ...stored, problems }) : stored;
 });

@@ -1,9 +1,9 @@
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { exportOperations } from "@/lib/queries/operations/export";
-import { answer } from "../answer";
+import { defineRoute } from "../define-route";
 import { streamResponse } from "../stream";
 
-export const GET = answer(async ({ store, selection, parameters, now }) => {
+export const GET = defineRoute(async ({ store, selection, parameters, now }) => {
   const { format } = parse(PARAMETERS.export, parameters);
   return streamResponse(exportOperations(store, selection, parse(PARAMETERS.operations, parameters), format, now), {
     "content-type": format === "csv" ? "text/csv; charset=utf-8" : "application/json",

@@ -1,6 +1,8 @@
-import { answer, failure } from "../answer";
-import { importBody } from "../importing";
+import { defineRoute, errorResponse } from "../define-route";
+import { importBody } from "../import-body";
 
-export const POST = answer(async (asked) =>
-  asked.request.body ? importBody(asked) : failure(400, "send a trace file or a dead-letter export as the body"),
+export const POST = defineRoute(async (routeRequest) =>
+  routeRequest.request.body
+    ? importBody(routeRequest)
+    : errorResponse(400, "send a trace file or a dead-letter export as the body"),
 );

@@ -1,18 +1,20 @@
+// Streams server-sent events to the pages that update by themselves. Clients that show the same view share one query.
 import { queryHealth } from "@/lib/queries/core/health";
 import { PROVISIONAL_MS } from "@/lib/queries/core/horizons";
 import { type LiveSource, LiveViews } from "@/lib/queries/core/live";
 import { resolveView } from "@/lib/queries/core/window";
 import { LIVE_VIEWS, type LiveView } from "@/lib/requests/views";
 import { runtime } from "@/lib/runtime";
-import { answer, failure } from "../answer";
+import { defineRoute, errorResponse } from "../define-route";
 
-const MOST_VIEWS = 100;
+const MAX_VIEWS = 100;
 const views = new LiveViews();
 
-function sourceOf(name: LiveView, parameters: URLSearchParams): LiveSource {
-  let last = "";
+/** Makes the function that is polled for a view. That function returns undefined if the view cannot have changed. */
+function createSource(name: LiveView, parameters: URLSearchParams): LiveSource {
+  let lastState = "";
   return async () => {
-    // A rebuild replaces the store.
+    // Read the runtime on every poll, because a rebuild replaces the store.
     const app = runtime();
     const { store } = app;
     const now = Date.now();
@@ -20,26 +22,26 @@ function sourceOf(name: LiveView, parameters: URLSearchParams): LiveSource {
     const { from, to } = view.window;
     const { revision, fault, heldRemoval } = await queryHealth(store, now);
     const state = [revision, fault, JSON.stringify(heldRemoval), from, to, to > now - PROVISIONAL_MS ? now : 0].join();
-    if (state === last) return undefined;
+    if (state === lastState) return undefined;
     const value = await LIVE_VIEWS[name](app, view, parameters);
-    last = state;
+    lastState = state;
     return value;
   };
 }
 
-export const GET = answer(async ({ parameters }) => {
+export const GET = defineRoute(async ({ parameters }) => {
   const name = parameters.get("view") as LiveView;
   if (!Object.hasOwn(LIVE_VIEWS, name))
-    return failure(400, `view: expected one of ${Object.keys(LIVE_VIEWS).join(", ")}`);
-  if (views.size >= MOST_VIEWS) return failure(429, `${MOST_VIEWS} different live views are open: close some`);
+    return errorResponse(400, `view: expected one of ${Object.keys(LIVE_VIEWS).join(", ")}`);
+  if (views.size >= MAX_VIEWS) return errorResponse(429, `${MAX_VIEWS} different live views are open: close some`);
   parameters.sort();
 
   const encoder = new TextEncoder();
   let stop: (() => void) | undefined;
   const body = new ReadableStream<Uint8Array>({
     start(controller) {
-      stop = views.listen(String(parameters), sourceOf(name, parameters), (event, data) => {
-        // A reader that has stalled is let go, to reconnect, rather than queued for.
+      stop = views.listen(String(parameters), createSource(name, parameters), (event, data) => {
+        // If a client has stopped reading, close its stream instead of queueing more events. The client will reconnect.
         if ((controller.desiredSize ?? 0) > -10)
           return controller.enqueue(encoder.encode(`event: ${event}\ndata: ${data}\n\n`));
         stop?.();

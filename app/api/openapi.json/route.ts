@@ -1,5 +1,5 @@
 import { openApi } from "@/lib/requests/openapi";
 import metadata from "@/package.json";
-import { answer } from "../answer";
+import { defineRoute } from "../define-route";
 
-export const GET = answer(async () => openApi(metadata.version));
+export const GET = defineRoute(async () => openApi(metadata.version));

@@ -1,7 +1,7 @@
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { queryOperations } from "@/lib/queries/operations/list";
-import { answer } from "../answer";
+import { defineRoute } from "../define-route";
 
-export const GET = answer(({ store, selection, parameters, now }) =>
+export const GET = defineRoute(({ store, selection, parameters, now }) =>
   queryOperations(store, selection, parse(PARAMETERS.operations, parameters), now),
 );

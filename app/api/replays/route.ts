@@ -1,4 +1,4 @@
-import { requested } from "../requested";
+import { defineRequestRoute } from "../define-request-route";
 
-export const GET = requested("replays");
-export const POST = requested("plan");
+export const GET = defineRequestRoute("replays");
+export const POST = defineRequestRoute("plan");

@@ -1,14 +1,14 @@
-import { requested } from "../requested";
+import { defineRequestRoute } from "../define-request-route";
 
-const FILES = {
+const FILE_TYPES = {
   text: ["txt", "text/plain"],
   markdown: ["md", "text/markdown"],
   html: ["html", "text/html"],
   json: ["json", "application/json"],
 };
 
-export const GET = requested("report", ({ format, chunks }) => {
-  const [extension, type] = FILES[format];
+export const GET = defineRequestRoute("report", ({ format, chunks }) => {
+  const [extension, type] = FILE_TYPES[format];
   return new Response(chunks.join(""), {
     headers: {
       "content-type": `${type}; charset=utf-8`,

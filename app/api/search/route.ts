@@ -1,7 +1,7 @@
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { search } from "@/lib/queries/operations/search";
-import { answer } from "../answer";
+import { defineRoute } from "../define-route";
 
-export const GET = answer(({ store, rules, parameters, now }) =>
+export const GET = defineRoute(({ store, rules, parameters, now }) =>
   search(store, rules, parse(PARAMETERS.search, parameters).q, now),
 );

@@ -1,7 +1,7 @@
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { querySeries } from "@/lib/queries/core/series";
-import { totals } from "../answer";
+import { defineTotalsRoute } from "../define-route";
 
-export const GET = totals(({ store, selection, parameters }) =>
+export const GET = defineTotalsRoute(({ store, selection, parameters }) =>
   querySeries(store, selection, parse(PARAMETERS.series, parameters).step),
 );

@@ -1,4 +1,4 @@
 import { querySummary } from "@/lib/queries/core/summary";
-import { totals } from "../answer";
+import { defineTotalsRoute } from "../define-route";
 
-export const GET = totals(({ store, selection }) => querySummary(store, selection));
+export const GET = defineTotalsRoute(({ store, selection }) => querySummary(store, selection));

@@ -1,6 +1,6 @@
 import { OperationPage } from "@/components/operation/operation";
-import { pack } from "@/components/operation/packed";
-import { Ambiguous } from "@/components/operations/ambiguous";
+import { packAttempts } from "@/components/operation/packed";
+import { OperationMatches } from "@/components/operations/matches";
 import { queryOperationDeadLetters } from "@/lib/dead-letters/audit/list";
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { queryOperation } from "@/lib/queries/operations/detail";
@@ -11,11 +11,11 @@ export const metadata = { title: "Operation" };
 export default definePage(async ({ store, rules, config, path, parameters, now }) => {
   const id = decodeURIComponent(path.id as string);
   const found = await queryOperation(store, rules, { id, ...parse(PARAMETERS.address, parameters) }, now);
-  if ("matches" in found) return <Ambiguous id={id} matches={found.matches.slice(0, 100)} />;
+  if ("matches" in found) return <OperationMatches id={id} matches={found.matches.slice(0, 100)} />;
   return (
     <OperationPage
       {...found}
-      attempts={pack(found.attempts)}
+      attempts={packAttempts(found.attempts)}
       traceLinks={config.traceLinks}
       unit={config.cost.unit}
       deadLetters={await queryOperationDeadLetters(store, found.operation)}

@@ -1,7 +1,7 @@
-import { requested } from "../../requested";
+import { defineRequestRoute } from "../../define-request-route";
 import { streamResponse } from "../../stream";
 
-export const GET = requested("export", ({ format, chunks }) =>
+export const GET = defineRequestRoute("export", ({ format, chunks }) =>
   streamResponse(chunks, {
     "content-type": `text/${format}; charset=utf-8`,
     "content-disposition": `attachment; filename="dead-letters.${format === "csv" ? "csv" : "md"}"`,

@@ -1,3 +1,3 @@
-import { requested } from "../../requested";
+import { defineRequestRoute } from "../../define-request-route";
 
-export const GET = requested("trail");
+export const GET = defineRequestRoute("trail");

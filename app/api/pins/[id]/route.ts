@@ -1,3 +1,3 @@
-import { requested } from "../../requested";
+import { defineRequestRoute } from "../../define-request-route";
 
-export const POST = requested("unpin");
+export const POST = defineRequestRoute("unpin");

@@ -1,4 +1,4 @@
-import { requested } from "../../requested";
+import { defineRequestRoute } from "../../define-request-route";
 
-export const GET = requested("replay");
-export const POST = requested("control");
+export const GET = defineRequestRoute("replay");
+export const POST = defineRequestRoute("control");

@@ -1,3 +1,3 @@
-import { requested } from "../../requested";
+import { defineRequestRoute } from "../../define-request-route";
 
-export const POST = requested("goAhead");
+export const POST = defineRequestRoute("goAhead");

@@ -7,18 +7,18 @@ import { definePage } from "../../../define-page";
 
 export const metadata = { title: "Replay" };
 
-const SHOWN = 50;
-/** Those that most need a look come first. */
-const BY_NEED: ItemState[] = ["doubt", "died", "waiting", "sent", "done"];
+const ITEMS_SHOWN = 50;
+/** The states that most need attention come first. By default the page lists the first state that has any items. */
+const STATES_BY_URGENCY: ItemState[] = ["doubt", "died", "waiting", "sent", "done"];
 
 export default definePage(async ({ path, parameters, now, ...app }) => {
   const reader = app.store.deadLetters;
   const detail = (await replayDetail(app, Number(path.id) || 0)) ?? notFound();
   const state =
     ITEM_STATES.find((each) => each === parameters.get("show")) ??
-    BY_NEED.find((each) => detail.counts[each] > 0) ??
+    STATES_BY_URGENCY.find((each) => detail.counts[each] > 0) ??
     "skipped";
-  const ids = (await reader.items(detail.replay.id, state, 0, SHOWN)).map(({ letter }) => letter);
+  const ids = (await reader.items(detail.replay.id, state, 0, ITEMS_SHOWN)).map(({ letter }) => letter);
   return (
     <ReplayPage
       {...detail}

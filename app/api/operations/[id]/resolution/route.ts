@@ -3,20 +3,20 @@ import { checked, PARAMETERS } from "@/lib/queries/core/parameters";
 import { queryOperation } from "@/lib/queries/operations/detail";
 import { toAddress } from "@/lib/queries/operations/find";
 import { resolveOperation } from "@/lib/queries/operations/uncertain";
-import { failure } from "../../../answer";
-import { about } from "../about";
+import { errorResponse } from "../../../define-route";
+import { defineOperationRoute } from "../define-operation-route";
 
-export const POST = about(async (judged, { store, rules, request, person, now }) => {
-  const decided = checked(
+export const POST = defineOperationRoute(async (operation, { store, rules, request, person, now }) => {
+  const decision = checked(
     PARAMETERS.decision,
     await request.json().then(
       (sent) => ({ ...sent, ...signedBy(person) }),
       () => null,
     ),
   );
-  if (judged.verdict.outcome !== "uncertain" && judged.verdict.reason !== "resolved") {
-    return failure(409, `this operation is ${judged.verdict.outcome}, not uncertain: a span has settled it`);
+  if (operation.verdict.outcome !== "uncertain" && operation.verdict.reason !== "resolved") {
+    return errorResponse(409, `this operation is ${operation.verdict.outcome}, not uncertain: a span has settled it`);
   }
-  await resolveOperation(store, judged, decided, now);
-  return queryOperation(store, rules, toAddress(judged.key), Date.now());
+  await resolveOperation(store, operation, decision, now);
+  return queryOperation(store, rules, toAddress(operation.key), Date.now());
 });

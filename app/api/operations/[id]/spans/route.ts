@@ -1,10 +1,12 @@
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { loadAttemptSpans } from "@/lib/queries/operations/spans";
-import { failure } from "../../../answer";
-import { about } from "../about";
+import { errorResponse } from "../../../define-route";
+import { defineOperationRoute } from "../define-operation-route";
 
-export const GET = about(async (operation, { store, parameters }) => {
+export const GET = defineOperationRoute(async (operation, { store, parameters }) => {
   const [traceId = "", spanId = ""] = parse(PARAMETERS.attempt, parameters).attempt.split("-");
   const spans = await loadAttemptSpans(store, operation, traceId, spanId);
-  return spans.length ? { spans } : failure(404, "the operation has no such attempt: give it as TRACE_ID-SPAN_ID");
+  return spans.length
+    ? { spans }
+    : errorResponse(404, "the operation has no such attempt: give it as TRACE_ID-SPAN_ID");
 });

@@ -3,8 +3,8 @@ import type { ResolutionItem } from "@/lib/queries/operations/detail";
 import { OperationLink } from "../operations/table";
 import { Time } from "../view/clock";
 
-/** Who decided what, and when. */
-export function Decisions({ decisions, linked }: { decisions: ResolutionItem[]; linked?: boolean }): ReactNode {
+/** Lists who resolved uncertain operations, how and when. With `linked`, each line links to its operation. */
+export function DecisionList({ decisions, linked }: { decisions: ResolutionItem[]; linked?: boolean }): ReactNode {
   return (
     <section aria-label="Decisions">
       <h2>{linked ? "Latest decisions" : "Decisions"}</h2>

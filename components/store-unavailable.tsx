@@ -4,7 +4,8 @@ import type { ReactNode } from "react";
 import { Empty } from "./empty";
 import { useRefresh } from "./view/refresh";
 
-export function Away({ cause }: { cause: string }): ReactNode {
+/** Replaces a page while the store cannot be reached, and keeps refreshing until the store is back. */
+export function StoreUnavailable({ cause }: { cause: string }): ReactNode {
   useRefresh(true, 2000);
   return (
     <Empty title="No numbers can be shown just now" level="h1">

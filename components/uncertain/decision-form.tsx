@@ -3,10 +3,10 @@
 import type { FormEvent, ReactNode } from "react";
 import type { OperationItem } from "@/lib/queries/operations/list";
 import { ActorField, Failure, useSending } from "../view/actor";
-import { operationRoute } from "../view/href";
+import { buildOperationApiUrl } from "../view/href";
 
-/** Records whether an uncertain operation took effect. */
-export function Decide({ operation }: { operation: OperationItem }): ReactNode {
+/** A form that records whether an uncertain operation took effect. */
+export function DecisionForm({ operation }: { operation: OperationItem }): ReactNode {
   const { busy, barred, failure, send } = useSending();
 
   const submit = (event: FormEvent<HTMLFormElement>): void => {
@@ -14,11 +14,11 @@ export function Decide({ operation }: { operation: OperationItem }): ReactNode {
     const form = event.currentTarget;
     const fields = new FormData(form, (event.nativeEvent as SubmitEvent).submitter);
     const decision = { tookEffect: fields.get("tookEffect") === "true", note: fields.get("note") };
-    send(operationRoute(operation, "resolution"), decision, () => form.reset());
+    send(buildOperationApiUrl(operation, "resolution"), decision, () => form.reset());
   };
 
   return (
-    // Enter in a field would press the first button, and so decide by accident.
+    // Ignore Enter in a field. It would press the first button, and so record a decision by accident.
     <form
       aria-label={`Resolve ${operation.id}`}
       className="flex max-w-4xl flex-wrap gap-1.5"

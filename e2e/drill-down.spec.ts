@@ -2,27 +2,27 @@ import { readFileSync } from "node:fs";
 import { charge, checkout, handled, T0, trace } from "../test/support/spans";
 import { expect, incident, measure, order, send, test, WINDOW } from "./fixtures";
 
-const FLOW = "Demand, attempts, admitted and useful";
+const MAIN_CHART = "Demand, attempts, admitted and useful";
 
-/** The point on the main chart that is `second`s into the incident. */
-async function pointAt(page, second) {
-  const { x, y, width, height } = await page.getByRole("slider", { name: FLOW }).boundingBox();
+/** Returns the point on the main chart that is `second` seconds into the incident. */
+async function findChartPoint(page, second) {
+  const { x, y, width, height } = await page.getByRole("slider", { name: MAIN_CHART }).boundingBox();
   return [x + (width * second) / 120, y + height / 2];
 }
 
-async function open(page, product, path, traces = incident()) {
+async function sendAndOpen(page, product, path, traces = incident()) {
   await send(product, traces);
   await page.goto(product.dashboard + path);
-  // The charts are drawn, and the controls work, only once the page has come alive.
+  // Wait for React to hydrate the page. Until then the charts are not drawn and the controls do nothing.
   await page.waitForFunction(() =>
     Object.keys(document.querySelector("main")).some((key) => key.startsWith("__reactFiber")),
   );
 }
 
 test("from a spike to one attempt's spans in three clicks, and back", async ({ page, product }) => {
-  await open(page, product, `/?${WINDOW}`);
-  await page.mouse.move(...(await pointAt(page, 90.5)));
-  await expect(page.getByRole("region", { name: FLOW }).getByRole("listitem")).toHaveText([
+  await sendAndOpen(page, product, `/?${WINDOW}`);
+  await page.mouse.move(...(await findChartPoint(page, 90.5)));
+  await expect(page.getByRole("region", { name: MAIN_CHART }).getByRole("listitem")).toHaveText([
     "attempts26/s",
     "admitted26/s",
     "useful2/s",
@@ -33,7 +33,7 @@ test("from a spike to one attempt's spans in three clicks, and back", async ({ p
     "failed8/s",
   ]);
 
-  await page.mouse.click(...(await pointAt(page, 90.5)));
+  await page.mouse.click(...(await findChartPoint(page, 90.5)));
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("10 operations started in this window");
   await page.getByRole("link", { name: "order-907" }).click();
   await expect(page.getByText("It has not succeeded: the last failure was 500 at shop → payments")).toBeVisible();
@@ -53,11 +53,11 @@ test("from a spike to one attempt's spans in three clicks, and back", async ({ p
   await expect(measure(page, "Demand")).toHaveText("1,200");
 });
 
-test("dragging zooms, a split filters, and a figure opens what is behind it", async ({ page, product }) => {
-  await open(page, product, `/?${WINDOW}`);
-  await page.mouse.move(...(await pointAt(page, 60.5)));
+test("dragging zooms, a split filters, and a figure opens the operations that it counts", async ({ page, product }) => {
+  await sendAndOpen(page, product, `/?${WINDOW}`);
+  await page.mouse.move(...(await findChartPoint(page, 60.5)));
   await page.mouse.down();
-  await page.mouse.move(...(await pointAt(page, 69.5)), { steps: 3 });
+  await page.mouse.move(...(await findChartPoint(page, 69.5)), { steps: 3 });
   await page.mouse.up();
   await expect(page).toHaveURL(new RegExp(`from=${T0 + 60_000}&to=${T0 + 70_000}`));
   await expect(page.getByRole("region", { name: "Attempts", exact: true })).toContainText("260▲ 2.60× on previous");
@@ -82,7 +82,7 @@ test("dragging zooms, a split filters, and a figure opens what is behind it", as
 });
 
 test("a layer says whether its retries help", async ({ page, product }) => {
-  await open(page, product, `/layers?${WINDOW}`);
+  await sendAndOpen(page, product, `/layers?${WINDOW}`);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Only shop → payments retries: 960 retries.");
   await page.getByRole("region", { name: "Call graph" }).getByRole("link", { name: "1.80×" }).click();
   await expect(page.getByText("It adds 960 retries, of which 0% succeeded.")).toBeVisible();
@@ -95,7 +95,7 @@ test("a layer says whether its retries help", async ({ page, product }) => {
 });
 
 test("the search box takes a business key, and scans for anything else", async ({ page, product }) => {
-  await open(page, product, `/?${WINDOW}`);
+  await sendAndOpen(page, product, `/?${WINDOW}`);
   await page.keyboard.press("/");
   await page.keyboard.type("N42\n");
   await expect(page.getByRole("heading", { level: 1 })).toContainText("order-42");
@@ -112,8 +112,8 @@ test("the search box takes a business key, and scans for anything else", async (
   await expect(page.getByRole("status")).toContainText("Cancelled");
 });
 
-test("comparing names what sets the waste apart", async ({ page, product }) => {
-  await open(page, product, `/compare?from=${T0 + 60_000}&to=${T0 + 120_000}`);
+test("the compare page names the attribute that sets wasted attempts apart", async ({ page, product }) => {
+  await sendAndOpen(page, product, `/compare?from=${T0 + 60_000}&to=${T0 + 120_000}`);
   const conclusion = "In B, 20% of operations are useful at 2.60× amplification, against 100% at 1.00× in A.";
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(conclusion);
   await expect(page.getByRole("region", { name: "wasted attempts apart" }).getByRole("listitem").first()).toHaveText(
@@ -124,7 +124,7 @@ test("comparing names what sets the waste apart", async ({ page, product }) => {
 });
 
 test("an operator settles an uncertain outcome, and the totals and the record follow", async ({ page, product }) => {
-  await open(page, product, "/uncertain", [
+  await sendAndOpen(page, product, "/uncertain", [
     order("newer", 5000, ["TimeoutError"]),
     order("<b>older</b>", 0, ["TimeoutError", 503]),
   ]);
@@ -146,13 +146,16 @@ test("an operator settles an uncertain outcome, and the totals and the record fo
   );
 });
 
-test("the timeline shows where the caller left, what ran on, and clocks that disagree", async ({ page, product }) => {
+test("the timeline shows where the caller left, the work that continued after that, and clocks that disagree", async ({
+  page,
+  product,
+}) => {
   const committed = { "attempt.effect": "committed" };
   const tries = [
     charge([10, 100], "TimeoutError", {}, [handled([12, 300], 200, committed)]),
     charge([150, 200], 200, {}, [handled([140, 190], 200, committed)]),
   ];
-  await open(page, product, "/operations/order-1", [
+  await sendAndOpen(page, product, "/operations/order-1", [
     trace(checkout([0, 210], { "operation.deadline": T0 + 250 }, tries)),
   ]);
   for (const mark of [
@@ -171,7 +174,7 @@ test("the timeline shows where the caller left, what ran on, and clocks that dis
 
 test("an operation of 40,000 attempts draws only what is in view", async ({ page, product }) => {
   const tries = Array.from({ length: 40_000 }, (_, at) => charge([10 * at, 10 * at + 5], at === 39_999 ? 200 : 503));
-  await open(page, product, "/operations/order-1", [trace(checkout([0, 400_000], {}, tries))]);
+  await sendAndOpen(page, product, "/operations/order-1", [trace(checkout([0, 400_000], {}, tries))]);
   await expect(page.getByText("step 1, 40,000 attempts")).toBeVisible();
   await page.keyboard.press("End");
   await expect(page.locator("[data-attempt=succeeded]")).toContainText("40,000");
@@ -179,7 +182,7 @@ test("an operation of 40,000 attempts draws only what is in view", async ({ page
 });
 
 test("keys and the palette reach every page, and switch the zone", async ({ page, product }) => {
-  await open(page, product, `/?from=${T0}&to=${T0 + 120_000}`);
+  await sendAndOpen(page, product, `/?from=${T0}&to=${T0 + 120_000}`);
   await expect(page.getByRole("button", { name: "2026-06-01 02:00:00 to 02:02:00" })).toBeVisible();
   await page.keyboard.press("z");
   await expect(page.getByRole("button", { name: "2026-06-01 00:00:00 to 00:02:00" })).toBeVisible();

@@ -24,7 +24,10 @@ for (const [colorScheme, width] of [
   ["light", 1440],
   ["dark", 390],
 ]) {
-  test(`every page fits ${width} px and has no serious violation in ${colorScheme}`, async ({ page, product }) => {
+  test(`every page fits ${width} px and has no serious accessibility violation in the ${colorScheme} theme`, async ({
+    page,
+    product,
+  }) => {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     await page.goto(product.dashboard);

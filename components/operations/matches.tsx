@@ -4,8 +4,8 @@ import { Empty } from "../empty";
 import { ViewLink } from "../view/link";
 import { OperationTable } from "./table";
 
-/** For an id that no operation has, or that several have. */
-export function Ambiguous({ id, matches }: { id: string; matches: OperationItem[] }): ReactNode {
+/** Shown in place of an operation's page when no operation has the id, or when several have it. */
+export function OperationMatches({ id, matches }: { id: string; matches: OperationItem[] }): ReactNode {
   if (matches.length === 0) {
     return (
       <Empty title="No operation has this id" level="h1">

@@ -1,9 +1,9 @@
 import { Agent } from "node:http";
 import type { Attributes } from "@opentelemetry/api";
+import { GroundTruth } from "./ground-truth";
 import type { Scenario, ScenarioService } from "./scenario";
-import { Truth } from "./truth";
 
-/** One business intent, as it travels between the services. */
+/** One operation, in the form in which the services pass it to each other. */
 export interface DemoOrder {
   id: string;
   name: string;
@@ -12,7 +12,10 @@ export interface DemoOrder {
   deadline: number;
 }
 
-/** Every service tags its spans, so an operation is known for what it is before its first span has ended. */
+/**
+ * Every service puts these attributes on its spans, so Goodput can identify an operation before its root span has
+ * ended.
+ */
 export const orderAttributes = (order: DemoOrder): Attributes => ({
   "operation.id": order.id,
   "operation.name": order.name,
@@ -21,13 +24,13 @@ export const orderAttributes = (order: DemoOrder): Attributes => ({
   "operation.deadline": order.deadline,
 });
 
-/** What the services of one run share. */
-export class World {
-  readonly truth = new Truth();
+/** The state that the services of one run share: the clock, the ports, the ground truth and the work in progress. */
+export class RunContext {
+  readonly truth = new GroundTruth();
   readonly ports = new Map<string, number>();
   readonly agent = new Agent({ keepAlive: true, timeout: 0 });
-  readonly #began = performance.now();
-  readonly #underWay = new Set<Promise<unknown>>();
+  readonly #startedAt = performance.now();
+  readonly #inProgress = new Set<Promise<unknown>>();
 
   constructor(
     readonly scenario: Scenario,
@@ -35,25 +38,25 @@ export class World {
   ) {}
 
   get seconds(): number {
-    return (performance.now() - this.#began) / 1000;
+    return (performance.now() - this.#startedAt) / 1000;
   }
 
-  get faulty(): boolean {
+  get isFaultActive(): boolean {
     const { fault } = this.scenario;
     const seconds = this.seconds % (fault?.every ?? Infinity);
     return fault !== undefined && seconds >= fault.from && seconds < fault.to;
   }
 
-  service(name: string): ScenarioService {
+  findService(name: string): ScenarioService {
     return this.scenario.services.find((service) => service.name === name) as ScenarioService;
   }
 
   track(work: Promise<unknown>): void {
-    this.#underWay.add(work);
-    void work.finally(() => this.#underWay.delete(work));
+    this.#inProgress.add(work);
+    void work.finally(() => this.#inProgress.delete(work));
   }
 
-  async idle(): Promise<void> {
-    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+  async waitUntilIdle(): Promise<void> {
+    while (this.#inProgress.size > 0) await Promise.all(this.#inProgress);
   }
 }

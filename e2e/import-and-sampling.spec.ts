@@ -2,7 +2,7 @@ import { toJaeger } from "../test/support/formats";
 import { handled, T0, trace } from "../test/support/spans";
 import { expect, measure, order, send, test } from "./fixtures";
 
-test("a dropped file opens on its own time, with what was skipped named", async ({ page, product }) => {
+test("a dropped file opens at the time of its spans, and skipped records are named", async ({ page, product }) => {
   await page.goto(product.dashboard, { waitUntil: "networkidle" });
   const text = `${JSON.stringify(toJaeger(order("a", 0, [503, 200])))}\n{"data": [`;
   const dataTransfer = await page.evaluateHandle((content) => {

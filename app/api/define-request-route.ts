@@ -2,17 +2,20 @@ import { signedBy } from "@/lib/access/person";
 import { given } from "@/lib/queries/core/parameters";
 import { type AnswerTo, REQUESTS, type RequestName } from "@/lib/requests";
 import { NotFoundError } from "@/lib/requests/request";
-import { answer, failure } from "./answer";
+import { defineRoute, errorResponse } from "./define-route";
 
 type RouteHandler = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
 
-/** The route of one of the requests. Its input is the query or the body, and any id in the path. */
-export function requested<Name extends RequestName>(
+/**
+ * Makes the route for an entry of `REQUESTS`. The request's input is the query of a GET or the body of a POST, together
+ * with any id in the path.
+ */
+export function defineRequestRoute<Name extends RequestName>(
   name: Name,
   respond: (result: AnswerTo<Name>) => object = (result) => result,
 ): RouteHandler {
   return (request, { params }) =>
-    answer(async ({ store, rules, config, parameters, person, now }) => {
+    defineRoute(async ({ store, rules, config, parameters, person, now }) => {
       const sent = request.method === "POST" ? await request.json().catch(() => null) : given(parameters);
       const input =
         sent?.constructor === Object
@@ -21,7 +24,7 @@ export function requested<Name extends RequestName>(
       try {
         return respond((await REQUESTS[name].answer({ store, rules, config }, input, now)) as AnswerTo<Name>);
       } catch (error) {
-        if (error instanceof NotFoundError) return failure(404, error.message);
+        if (error instanceof NotFoundError) return errorResponse(404, error.message);
         throw error;
       }
     })(request);

@@ -3,8 +3,9 @@ import type { ReadableStream } from "node:stream/web";
 import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
 import { nothingImported } from "@/lib/queries/overview/imported";
 import type { Imported } from "@/lib/runtime";
-import type { RouteRequest } from "./answer";
+import type { RouteRequest } from "./define-route";
 
+/** Imports the request's body. `posted` means that it holds dead letters that have just failed, not an old export. */
 export async function importBody(
   { request: { body }, parameters, importFile }: RouteRequest,
   posted = false,

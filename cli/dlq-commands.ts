@@ -5,7 +5,10 @@ import { actorOption, configOption, databaseOption, dataOption, option } from ".
 
 type Handlers = typeof import("./dlq").HANDLERS;
 
-/** Not from variables: one that was left set would silently change what an action covers. */
+/**
+ * These options are not read from environment variables. A variable that was left set would silently change what an
+ * action covers.
+ */
 const withFilter = (command: Command): Command =>
   command
     .option("--queue <name>", "only this dead-letter queue")

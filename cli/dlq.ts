@@ -17,7 +17,7 @@ export interface Flags extends StoreFlags, Record<string, unknown> {
 
 const POLL_MS = 300;
 
-/** An answer, and the same in words. */
+/** Runs one command, and returns its answer both as data for `--json` and as text. */
 type Handler = (destination: Destination, flags: Flags) => Promise<[answer: unknown, text: string] | undefined>;
 
 const filterOf = (flags: Flags): object =>

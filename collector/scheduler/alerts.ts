@@ -6,7 +6,10 @@ import { repeatUntilStopped } from "../sleep";
 const OUTBOX_MS = 500;
 const REMINDER_MS = 60_000;
 
-/** Each channel has a loop of its own, so that one which hangs delays no other. `base` is where links lead. */
+/**
+ * Evaluates the alert rules and sends notifications. Each channel has its own loop, so that a channel that hangs delays
+ * no other. `base` is the address that links in notifications point to.
+ */
 export async function runAlerts(app: AppContext, base: string, stop: AbortSignal): Promise<void> {
   const { every, channels } = app.config.alerts;
   const watchingSince = Date.now();

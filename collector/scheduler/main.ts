@@ -20,7 +20,10 @@ export interface SchedulerOptions {
   dashboard: string;
 }
 
-/** A broker that does not answer must not hold up a stop. What was under way is recovered by the next keeper. */
+/**
+ * How long a stop waits for running work. A broker that does not answer must not delay the stop, and the next scheduler
+ * recovers whatever was interrupted.
+ */
 const PATIENCE_MS = 5000;
 const WAITING_MS = 1000;
 const RETENTION_MS = 500;
@@ -34,7 +37,8 @@ async function keep(
     config.deadLetters.keyFile ??
     ("directory" in location ? databaseFiles(location.directory, "").custodyKey : undefined);
   const shared = file ? "" : await app.store.journal.secret("custodyKey");
-  // With a second key, putting back the first would make what was stored meanwhile unreadable.
+  // Create a key only if no original is stored. Otherwise a lost key would be replaced by a second one, and restoring
+  // the first key would make the originals stored in between unreadable.
   const keyless = !(await app.store.deadLetters.hasCustody());
   const cipher = new Cipher(file ?? "the database", (creating) =>
     file ? readKeyFile(file, creating && keyless) : shared,
@@ -54,7 +58,8 @@ async function keep(
   ]);
 }
 
-// The thread that does whatever nobody is waiting for. Of all the processes on one store, one does so at a time.
+// The scheduler thread runs the background work. Of all the processes on one store, only the one that holds the lease
+// does this work.
 await runThread(async (options: SchedulerOptions) => {
   const { location, config } = options;
   const store = await openStore(location);

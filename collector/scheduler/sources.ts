@@ -6,11 +6,14 @@ import { runReplay } from "../../lib/dead-letters/replay/run";
 import { repeatUntilStopped } from "../sleep";
 
 const ORDERS_MS = 200;
-/** A long queue is looked at less often: for about a tenth of the time. */
+/** A long queue is polled less often, so that polling takes about a tenth of the time. */
 const REST_MS_PER_MESSAGE = 3;
 const REPLAYS_CLEANED = 1000;
 
-/** Does one thing at a time with a source: what a person has asked for, or else a look when one is due. */
+/**
+ * Does one thing at a time with a source: the custody task or replay that a person asked for, or else a poll when one
+ * is due.
+ */
 export async function runSource(link: BrokerConnection, stop: AbortSignal): Promise<void> {
   const { name, pollSeconds } = link.source;
   const { deadLetters, faults } = link.app.store;

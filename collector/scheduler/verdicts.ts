@@ -5,11 +5,14 @@ import { isOpen } from "../../lib/store/dead-letters/store";
 import { repeatUntilStopped, sleepUnlessStopped } from "../sleep";
 
 const ROUND_MS = 1000;
-/** Each of the two loops takes at most a twentieth of a core. */
+/** After working, each of the two loops rests 19 times as long, so it takes at most a twentieth of a core. */
 const REST_PER_WORK = 19;
 const NEWEST = 500;
 
-/** Spans come late and deadlines pass, so verdicts are worked out again for ever: the newest often, and all in turn. */
+/**
+ * Spans arrive late and deadlines pass, so verdicts are refreshed continuously. One loop judges the newest dead letters
+ * often, and the other goes through all of them.
+ */
 export async function refreshVerdicts(app: AppContext, stop: AbortSignal): Promise<void> {
   const { deadLetters, faults } = app.store;
   const gently = async (work: () => Promise<unknown>): Promise<void> => {
@@ -19,7 +22,8 @@ export async function refreshVerdicts(app: AppContext, stop: AbortSignal): Promi
   };
 
   async function newest(cursor?: string): Promise<string | undefined> {
-    // Listed first, so that a message whose spans have just come is joined before its operation is taken to have none.
+    // List the operations before the review. A message whose spans have just arrived is then joined to its operation
+    // before that operation is taken to have no dead letter.
     const { found, next } = await statedPage(app, cursor);
     const last = await deadLetters.lastId();
     const letters = await deadLetters.letters(Array.from({ length: Math.min(last, NEWEST) }, (_, back) => last - back));

@@ -9,11 +9,11 @@ import { Confirm, Field } from "../view/confirm";
 
 interface ActionsProps {
   choice: DeadLetterChoice;
-  /** Such as "12 dead letters". */
+  /** Names the chosen dead letters, such as "12 dead letters". */
   what: string;
-  /** Whether they are open. */
+  /** Whether the chosen dead letters are open. */
   open: boolean;
-  /** Why they cannot be replayed, if they cannot. */
+  /** Why the chosen dead letters cannot be replayed, or null if they can. */
   noReplay: string | null;
   onDone?(): void;
 }
@@ -66,7 +66,7 @@ function Plan({ choice, what, noReplay }: Pick<ActionsProps, "choice" | "what" |
   );
 }
 
-/** All that can be done with some dead letters. */
+/** The buttons for everything that can be done with some dead letters. */
 export function Actions({ choice, what, open, noReplay, onDone }: ActionsProps): ReactNode {
   const [result, setResult] = useState("");
   const names = open

@@ -16,7 +16,7 @@ import { VerdictLabel } from "./verdict";
 
 const TIMES = { death: "Died", sending: "Sent, and died later", sighting: "First seen" };
 
-/** Each answer in a word, and whether it stands in the way of a replay. */
+/** The label of each answer, and a text colour for an answer that stands in the way of a replay. */
 const ANSWERS: Record<DeadLetterDetail[(typeof QUESTIONS)[number][0]]["answer"], [string, string]> = {
   fixed: ["Yes", ""],
   transient: ["It was transient", ""],

@@ -23,7 +23,7 @@ interface MessagesProps {
   now: number;
 }
 
-/** How many a filter lets through, where the summary or a short list tells. */
+/** Returns how many dead letters match the filter, if the summary or a complete list shows that. */
 function countOf(
   { summary, list, filter: { queue: _, cause, verdict, ...others } }: MessagesProps,
   paged: boolean,

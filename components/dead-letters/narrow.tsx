@@ -17,7 +17,7 @@ export const LIST_FILTERS = [
   "replay",
 ] as const;
 
-/** A figure that lists the dead letters behind it. It keeps the chosen queue, or with `keep` every filter. */
+/** A link to the dead letters behind a figure. The link keeps the chosen queue, or every filter if `keep` is set. */
 export function Narrow({
   settings,
   keep,

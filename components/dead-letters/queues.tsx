@@ -35,7 +35,7 @@ function Custody({
   );
 }
 
-/** What keeps a queue's figures from being whole, and what to do about it. */
+/** Explains why a queue's figures are incomplete, and what to do about it. */
 export function SourceNotice({ queue, source }: QueueRow): ReactNode {
   if (!source) return null;
   const { task, failure, unread, depth, checkedAt, needsCustody } = source;

@@ -22,7 +22,7 @@ import { DeadLetterTable } from "./table";
 import { VerdictMix } from "./verdict";
 
 interface ReplayPageProps extends ReplayDetail {
-  /** The first of the messages that are in this state. */
+  /** The first messages in the state that the user selected. */
   shown: { state: ItemState; items: DeadLetterItem[] };
   now: number;
 }
@@ -144,7 +144,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
         </Notice>
       )}
       {BUTTONS[state].length > 0 && (
-        // Enter in the field would press the first button.
+        // Enter is ignored in the field, because it would press the first button.
         <form
           className="flex flex-wrap gap-1.5"
           onSubmit={submit}

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Counts drawn as one length. The figures themselves must stand beside it. */
+/** A stacked bar of counts. The bar is hidden from screen readers, so the figures must also be shown beside it. */
 export function Stack({ parts }: { parts: { name: string; count: number; color: string }[] }): ReactNode {
   return (
     <div aria-hidden className="flex h-2.5 w-full gap-px bg-raised">

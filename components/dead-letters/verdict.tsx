@@ -6,7 +6,7 @@ import { VERDICTS, type Verdict } from "@/lib/store/dead-letters/store";
 import { Marked } from "../outcome";
 import { Stack } from "./stack";
 
-/** Where a verdict says the same as an outcome, it has that outcome's colour. */
+/** A verdict that means the same as an outcome has that outcome's colour. */
 const LOOKS: Record<Verdict, [color: string, Icon: LucideIcon]> = {
   safe: ["var(--useful)", Check],
   already_done: ["var(--unsent)", CheckCheck],

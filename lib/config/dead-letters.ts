@@ -4,7 +4,7 @@ import { address, numeric, oneOrMany, secret, section, text, texts } from "./par
 const positive = (most: number) => numeric(z.number().positive().max(most));
 
 const replay = z.strictObject({
-  /** Where to publish, if not to the queue that each message names as its source. */
+  /** The queue to publish to. By default each message goes to the queue that it names as its source. */
   target: text.optional(),
   maxPerSecond: positive(100_000).default(50),
   canary: numeric(z.int().min(1).max(1000)).default(5),
@@ -14,7 +14,7 @@ const replay = z.strictObject({
 const common = {
   name: text.optional(),
   pollSeconds: positive(86_400).default(30),
-  /** Where the broker does not say, the queue whose dead letters these are. */
+  /** The queue whose dead letters these are, for a broker that does not record it. */
   origin: text.optional(),
   replay: z.preprocess((value) => (value === true ? {} : value || undefined), replay.optional()),
 };

@@ -10,7 +10,7 @@ function describe(issue: z.core.$ZodIssue): string[] {
   return issue.keys.map((key) => `${at([...issue.path, key])}: there is no such key`);
 }
 
-/** A YAML or JSON file, as it is written. */
+/** Parses a YAML or JSON file, without validating it. */
 export function readConfig(file: string): unknown {
   try {
     return parse(new TextDecoder().decode(readFileSync(file)));
@@ -19,7 +19,7 @@ export function readConfig(file: string): unknown {
   }
 }
 
-/** With no file, it gives `otherwise`, filled out with the defaults. */
+/** Reads and validates the configuration. With no file, it validates `otherwise` and fills in the defaults. */
 export function loadConfig(file?: string, otherwise = {}): Config {
   const { data, error } = configSchema.safeParse(file === undefined ? otherwise : readConfig(file));
   if (data) return data;

@@ -6,16 +6,16 @@ export const numeric = (schema: z.ZodNumber) =>
 
 export const text = z.string().min(1);
 
-/** One need not be written as a list. */
+/** A list of strings. A single string need not be written as a list. */
 export const texts = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(text));
 
 export const oneOrMany = <Item extends z.ZodType>(item: Item) => z.preprocess((value) => value ?? [], z.array(item));
 
-/** A heading with nothing under it is as good as none. */
+/** A group of keys. A heading with nothing under it means the same as no heading. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.preprocess((value) => value ?? {}, z.strictObject(shape));
 
-/** `${NAME}` is replaced by that environment variable, so that the file need hold no password. */
+/** A string in which `${NAME}` is replaced by that environment variable, so that the file need not hold a password. */
 export const secret = text.transform((written, context) =>
   written.replace(/\$\{(\w+)\}/g, (_, name: string) => {
     if (!process.env[name])
@@ -29,7 +29,7 @@ export const address = (protocol: RegExp, example: string) =>
 
 const A_DURATION = "expected a duration with its unit, such as 90s, 5m, 2h or 7d";
 
-/** In milliseconds. */
+/** A duration with its unit, parsed to milliseconds. */
 export const duration = z
   .string(A_DURATION)
   .refine((written) => parseDuration(written) !== undefined, A_DURATION)

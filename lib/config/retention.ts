@@ -30,7 +30,7 @@ const age = z
 
 export const retentionSchema = section({
   spans: age.prefault("14d"),
-  /** From when a period's spans go. */
+  /** How long totals are kept, counted from when their period's spans are removed. */
   totals: age.prefault("400d"),
   size: size.optional(),
 });

@@ -28,7 +28,7 @@ const origin = text.refine(
 );
 
 export const configSchema = section({
-  /** For editors. */
+  /** Editors use this key to find the JSON Schema. */
   $schema: text.optional(),
   cost: section({ unit: z.preprocess((value) => value ?? undefined, text.optional()), rates: oneOrMany(rate) }),
   attributes: z.preprocess((value) => value ?? {}, z.partialRecord(z.enum(NAMES), texts)),

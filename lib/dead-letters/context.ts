@@ -2,15 +2,17 @@ import type { Config } from "../config/schema";
 import type { LedgerContext } from "../queries/operations/find";
 import type { DeadLetter, DeadLetterWriter } from "../store/dead-letters/store";
 
-/** All that work on dead letters needs. */
+/** The store, the counting rules and the configuration, which requests and background work are given as `app`. */
 export interface AppContext extends LedgerContext {
   config: Config;
 }
 
-/** The actor of what Goodput does by itself. */
+/** The actor that the audit trail names for what Goodput does by itself. */
 export const GOODPUT = "Goodput";
 
-/** Applies `patch` to each dead letter as it is now. Gives the ids of those that it changed. */
+/**
+ * Applies `patch` to the current state of each dead letter, and returns the ids of the dead letters that were patched.
+ */
 export async function revise(
   writer: DeadLetterWriter,
   ids: number[],

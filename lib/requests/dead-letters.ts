@@ -27,7 +27,7 @@ export const FILTER = z.object({
   upTo: count,
 });
 
-/** A mistyped filter must not be taken for no filter. */
+/** The filter is strict, so that a mistyped filter is not taken to mean all dead letters. */
 const CHOICE = { ids: z.array(id).min(1).max(100_000).optional(), filter: z.strictObject(FILTER.shape).optional() };
 
 function choiceOf({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FILTER> }): DeadLetterChoice {

@@ -77,7 +77,7 @@ async function appContext(...reasons) {
   return app;
 }
 
-test("a claim leaves alone what another has claimed, and each action is in the trail of just what it changed", async () => {
+test("a claim skips what another person has claimed, and an action is in the trail of only the dead letters that it changed", async () => {
   const app = await appContext("a", "a");
   await app.ask("act", { action: "assign", owner: "li", ids: [1], actor: "ana" });
   expect(await app.ask("act", { action: "claim", filter: {}, actor: "sam" })).toEqual({ changed: 1, unchanged: 1 });
@@ -92,7 +92,7 @@ test("a claim leaves alone what another has claimed, and each action is in the t
   ).toEqual([[2], [], [1, 2], []]);
 });
 
-test("an action by filter leaves out what has come since the operator looked", async () => {
+test("an action by filter leaves out what has arrived since the operator read the summary", async () => {
   const app = await appContext("a");
   const { upTo } = await app.ask("summary");
   await app.import(envelope("a", { id: "later" }));

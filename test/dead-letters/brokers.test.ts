@@ -42,7 +42,7 @@ test.skipIf(lacks("redis-server"))(
   },
 );
 
-test("SQS, against a stand-in: it is never received from unasked, and custody keeps every attribute", async () => {
+test("SQS, against a stand-in: Goodput receives no message unless asked, and custody keeps every attribute", async () => {
   const app = buildApp({ logger: false });
   const endpoint = await app.listen({ host: "127.0.0.1", port: 0 });
   const settings = {

@@ -18,7 +18,7 @@ describe.skipIf(lacks("redis-server")).each([
   });
   afterAll(() => redis.stop());
 
-  /** Its worker fails every job while `failing`, and notes the others. */
+  /** Starts an application whose worker fails every job while `failing` is true, and records the jobs that it runs. */
   async function open() {
     const name = `mail${++queues}`;
     const connection = new Redis(redis.url, { maxRetriesPerRequest: null });
@@ -37,7 +37,7 @@ describe.skipIf(lacks("redis-server")).each([
       Promise.all([queue, flows, app.worker, broker].map((each) => each.close())).then(() => connection.quit()),
     );
 
-    /** Waits for them to fail, mends the worker, and gives a function for each that replays it. */
+    /** Waits for the jobs to fail, repairs the worker, and returns a replay function for each job. */
     app.failed = async (count) => {
       await eventually(async () => expect(await queue.getFailedCount()).toBe(count), 20);
       app.failing = false;

@@ -15,7 +15,7 @@ test.each(MESSAGES)("%s, from %s: %j", (kind, _, message) => {
   expect(classifyCause(message)).toBe(kind);
 });
 
-test("a cause, which is only the gist of its message, is not shown as transient unless the message is", () => {
+test("a cause, which is its message in normalised form, is not shown as transient unless the message is", () => {
   const lasting = MESSAGES.filter(([kind, , message]) => !passes(kind) && !message.includes("Caused by"));
   expect(lasting.filter(([, , message]) => passes(classifyCause(normalised(message))))).toEqual([]);
 });

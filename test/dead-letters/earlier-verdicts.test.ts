@@ -21,7 +21,7 @@ async function open() {
 }
 
 describe.skipIf(inject("postgres"))("dead letters that an earlier version judged", () => {
-  test("get today's verdicts, and keep their causes and the marks on those", async () => {
+  test("get the current verdicts, and keep their causes and the marks on those causes", async () => {
     const app = await open();
     const before = await app.all();
     expect(before.map(({ verdict }) => verdict)).toEqual(["safe", "expired", "already_done", "safe", "safe"]);
@@ -38,7 +38,7 @@ describe.skipIf(inject("postgres"))("dead letters that an earlier version judged
     expect(judgements.map(({ cause }) => cause.fixed?.actor)).toEqual([undefined, "ana", undefined, undefined, "ana"]);
   });
 
-  test("are not resolved as already done on that version's word", async () => {
+  test("are not resolved as already done just because that version said so", async () => {
     const app = await open();
     const resolving = { action: "resolve", filter: { verdict: "already_done" }, actor: "ana" };
     expect(await app.ask("act", resolving)).toEqual({ changed: 0, unchanged: 1 });

@@ -41,7 +41,7 @@ describe.skipIf(lacks("rabbitmq-server"))("a replay on a real RabbitMQ, routed b
     return channel.checkExchange(exchange).then(Boolean, () => false);
   }
 
-  /** Its next deaths are routed nowhere. */
+  /** Removes the binding, so that the shop's next dead letters are routed nowhere. */
   const unbind = (shop) => shop.channel.unbindQueue(shop.dlq, shop.dlx, "order.*");
 
   test("keeps its routing key, also for a second death, and reaches no other queue", async () => {

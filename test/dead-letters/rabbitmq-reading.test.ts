@@ -65,7 +65,7 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
     await (await watch("readable", { url: asReader() })).sees({ depth: 5, queues: [{ source: { unread: null } }] });
   });
 
-  test("a classic queue that becomes a quorum queue between two looks is no longer browsed", async () => {
+  test("a classic queue that becomes a quorum queue between two polls is no longer browsed", async () => {
     await fill("migrated");
     const operator = await watch("migrated", { pollSeconds: 4 });
     await operator.sees({ depth: 5, queues: [{ source: { depth: 5 } }] });
@@ -97,7 +97,7 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
     expect((await empty("unknown")).sort()).toEqual([..."abcde"]);
   });
 
-  test("a message is not lost if the look that finds the count is the last that its limit allows", async () => {
+  test("a message is not lost if the poll that finds the count is the last delivery that its limit allows", async () => {
     await fill("spent", quorum(1), ["a"]);
     channel.reject(await channel.get("spent"), true);
     await eventually(async () => expect(await depthOf("spent")).toBe(1));

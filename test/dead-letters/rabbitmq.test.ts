@@ -35,7 +35,7 @@ describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
     await operator.sees({ depth: 3 });
   });
 
-  test("what reaches a quorum queue just after it was seen to be empty is not looked at", async () => {
+  test("a message that reaches a quorum queue just after the queue was seen to be empty is not read", async () => {
     const connection = await amqp.connect(rabbit.url);
     const channel = await connection.createConfirmChannel();
     await channel.assertQueue("sudden", { arguments: { "x-queue-type": "quorum" } });

@@ -35,10 +35,13 @@ const WRITERS = {
   "insert-refused": "effect_uncertain",
 };
 const RIGHT = { ...WRITERS, refused: "safe", busy: "safe", "read-refused": "safe", invalid: "will_fail_again" };
-/** The handler catches its error, so a failure that is not a call's leaves no trace. */
+/** The handler catches its error, so only a failed call shows in the spans. */
 const CAUGHT = { ...RIGHT, invalid: "unknown" };
 const JAVA = { amqp: RIGHT, "amqp-manual": CAUGHT, "amqp-plain": CAUGHT, kafka: RIGHT, iterator: RIGHT, sqs: CAUGHT };
-/** Micrometer has no span for JDBC, so declaring that service complete was untrue, and nothing can show it. */
+/**
+ * Micrometer has no span for JDBC. Declaring that service complete was therefore untrue, and no span can show the
+ * insert.
+ */
 const untraced = ({ "insert-refused": _, ...verdicts }) => verdicts;
 /** Nothing leads from these dead letters to a span of their handler. */
 const unseen = (...bodies) => Object.fromEntries(bodies.map((body) => [body, "unknown"]));

@@ -14,7 +14,7 @@ const success = (at, values) => deliver([at, at + 50], { ...ID, ...values });
 const ELSEWHERE = { "messaging.destination.name": "order.created" };
 const unnamed = (delivery) => ({ ...delivery, name: "process" });
 
-/** The ledger has the deliveries `before` when the replay is sent, and gets those `after` later. */
+/** The ledger has the deliveries `before` when the replay is sent, and receives the deliveries `after` later. */
 async function outcomeOf(before, after, diedAt = 150) {
   const spans = trace(
     server("POST /checkout", [0, 20], { "operation.id": "order-1" }, [publish([5, 10], ID, [...before, ...after])]),

@@ -68,7 +68,7 @@ async function open({ requiresDuplicateDetection = false } = {}) {
   return { broker: await connect(SOURCE), calls, sent };
 }
 
-test("a look only peeks", async () => {
+test("a poll only peeks", async () => {
   const { broker, calls } = await open();
   const seen = [];
   for await (const [batch] of readBatches(broker, "look")) seen.push(...batch.map(({ message }) => message));

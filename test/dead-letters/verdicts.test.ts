@@ -7,7 +7,7 @@ import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../supp
 import { charge, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
-test("a ghost order is a useful operation whose message is still owed", async () => {
+test("a ghost order is a useful operation whose message has still not been handled", async () => {
   const { app, ...letter } = await judged(ghost([refused()]), envelope("connect ECONNREFUSED"));
   expect((await querySummary(app.store, {})).outcomes.useful).toBe(1);
   expect(letter).toMatchObject({
@@ -243,7 +243,7 @@ describe("a span that states dead_lettered", () => {
     expect((await app.ask("show", { id: 1 })).deadLetter.status).toBe("resolved");
   });
 
-  test("gives way to the message itself, which takes over its owner", async () => {
+  test("is superseded by the message itself, which takes over its owner", async () => {
     const { app } = await stated();
     await app.ask("act", { action: "claim", ids: [1], actor: "ana" });
     await app.import(envelope("no stock"));

@@ -1,4 +1,5 @@
-// "Nothing was written" needs evidence. Each case here has a delivery that failed on a refused connection, which alone is safe.
+// "Nothing was written" needs evidence. Each case here has a delivery that failed on a refused connection. With no
+// other span, that message would be safe to replay.
 import { describe, expect, test } from "vitest";
 import { envelope } from "../support/envelope";
 import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../support/ghost-order";
@@ -309,6 +310,7 @@ test("adding a call that is not understood, anywhere in or beside a delivery, ne
   await app.import(orders.map((_, at) => envelope("connection refused", { id: `m${at}` })));
   const safe = (await app.all({ verdict: "safe" })).map(({ messageId }) => Number(messageId.slice(1)));
   expect(safe.filter((at) => at % 2 === 1)).toEqual([]);
-  // The other half has no such call. A few of those have no operation, as a tag deep in a trace makes the rest context.
+  // The other half has no such call. A few of those orders have no operation, because a tag deep in a trace turns the
+  // rest of the trace into context.
   expect(safe.length).toBeGreaterThan(150);
 });

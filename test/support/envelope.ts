@@ -1,6 +1,6 @@
 import { T0 } from "./spans";
 
-/** An application's envelope for a message of the queue "orders", which died `at` ms after T0. */
+/** Builds an application's envelope for a message of the queue "orders", which died `at` ms after T0. */
 export const envelope = (reason, { id = "m1", at = 1000, tries = 1, ...message } = {}) => ({
   source_queue: "orders",
   original_message: { id, ...message },

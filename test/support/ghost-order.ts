@@ -1,4 +1,5 @@
-// One order's message, the deliveries that failed to handle it, and the verdict on its dead letter.
+// A ghost order is one whose checkout succeeded but whose message was never handled. These functions build its spans
+// and judge its dead letter.
 
 import { charge, deliver, publish, server, trace } from "./spans";
 import { TestApp } from "./test-app";
@@ -7,7 +8,7 @@ export const COMPLETE = { sources: { default: "complete" } };
 export const ID = { "messaging.message.id": "m1" };
 const FAILED = { ...ID, $error: true };
 
-/** A checkout that answers 200, and leaves its message to these deliveries. */
+/** Builds a checkout that answers 200, and whose message gets these deliveries. */
 export const ghost = (deliveries, values = {}) =>
   trace(
     server("POST /checkout", [0, 20], { "operation.id": "order-1", "http.response.status_code": 200, ...values }, [

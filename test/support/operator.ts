@@ -1,4 +1,4 @@
-// Works a running Goodput's dead letters as a person would: by its command line and its API.
+// Works with the dead letters of a running Goodput as a person would, through the command line and the API.
 import { expect, onTestFinished, vi } from "vitest";
 import { Product, run } from "./product";
 
@@ -19,7 +19,7 @@ export class Operator {
     await this.product.start(this.config);
   }
 
-  /** Gives all that it printed. */
+  /** Runs `goodput dlq`, and returns everything that it printed. */
   async dlq(...args) {
     const { stdout, stderr } = await run(["dlq", ...args, "--data", this.product.data]);
     return stdout + stderr;

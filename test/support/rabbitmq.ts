@@ -1,4 +1,5 @@
-// A shop on a real RabbitMQ with a Goodput that watches it, and a proxy that makes the broker seem to be another.
+// A shop on a real RabbitMQ with a Goodput that watches it, and a proxy that makes the broker behave like a different
+// one.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { expect, onTestFinished } from "vitest";
@@ -9,7 +10,7 @@ let shops = 0;
 
 export const orders = (count) => Array.from({ length: count }, (_, at) => `o${at}`);
 
-/** Its consumer is known to deduplicate, so that its dead letters need not wait for late spans. */
+/** The shop's consumer is declared to deduplicate, so that its dead letters need not wait for late spans. */
 export async function openShop(rabbit, { type, routed, dead = [], ...source } = {}) {
   const shop = new Shop(`ship${++shops}`);
   const replay = { canary: 2, silentSeconds: 3 };
@@ -26,7 +27,7 @@ export async function openShop(rabbit, { type, routed, dead = [], ...source } = 
 
 const QUEUE_DECLARE = Buffer.of(0, 50, 0, 10, 0, 0);
 
-/** Each changes in place the bytes that go to the broker, or that come from it. */
+/** Each disguise changes, in place, the bytes that go to the broker or come from it. */
 export const DISGUISES = {
   /** Any queue can be declared again as any type, much as with `relaxed_checks_on_redeclaration`. */
   relaxed: {
@@ -36,7 +37,7 @@ export const DISGUISES = {
       if (at >= 0) bytes[at + QUEUE_DECLARE.length + 1 + bytes[at + QUEUE_DECLARE.length]] |= 1;
     },
   },
-  /** It is some other product, which cannot be asked for a queue's type. */
+  /** The broker claims to be another product, which cannot be asked for a queue's type. */
   unknown: {
     from(bytes) {
       const at = bytes.indexOf("\x08RabbitMQ");
@@ -45,7 +46,7 @@ export const DISGUISES = {
   },
 };
 
-/** Gives the URL at which the broker has that disguise. */
+/** Starts a proxy that applies the disguise, and returns the proxy's URL. */
 export async function disguised(rabbit, { to, from }) {
   const url = new URL(rabbit.url);
   const port = Number(url.port);

@@ -5,10 +5,10 @@ import amqp from "amqplib";
 import { contextWithSpan, end, extractContext, injectHeaders, Telemetry } from "../../demo/telemetry";
 
 export class Shop {
-  /** Every order that was shipped, as often as it was. */
+  /** Every order that was shipped, once for each time that it was shipped. */
   shipped = [];
   received = [];
-  /** Gives how the call to the carrier ends: "ok", "lost answer", an HTTP status, or an error's type. */
+  /** Returns how the call to the carrier ends: "ok", "lost answer", an HTTP status, or an error's type. */
   carrier = () => "ok";
   workMs = 0;
 

@@ -1,4 +1,4 @@
-// Dead letters in a real store in this process.
+// An application context on a real store in this process, for tests of dead letters.
 import { Readable } from "node:stream";
 import { importFile } from "../../collector/import";
 import { configSchema } from "../../lib/config/schema";
@@ -14,7 +14,7 @@ export class TestApp extends TestLedger {
     this.config = configSchema.parse(config);
   }
 
-  /** Takes text or bytes, or anything else as its JSON. */
+  /** Imports text or bytes as they are, and any other value as its JSON. */
   async import(file, queue, place = "export") {
     const bytes = Buffer.isBuffer(file) ? file : Buffer.from(typeof file === "string" ? file : JSON.stringify(file));
     const records = deadLetterRecords({ ...this.config.deadLetters, queue });

@@ -81,7 +81,10 @@ async function overview(app: AppContext, queue: string | undefined, now: number)
   ].join("\n");
 }
 
-/** A CSV file is one table: the messages, or the trail of actions. A Markdown file has it all. */
+/**
+ * A CSV file holds one table, which is either the messages or the audit trail. A Markdown file holds both, and a
+ * summary.
+ */
 export async function* exportAudit(
   app: AppContext,
   filter: DeadLetterFilter,

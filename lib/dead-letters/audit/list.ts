@@ -94,7 +94,7 @@ export async function toDeadLetterItems(reader: DeadLetterReader, letters: DeadL
   });
 }
 
-/** The first of one operation's. */
+/** Returns the first dead letters of one operation. */
 export async function queryOperationDeadLetters(
   { deadLetters: reader }: AppContext["store"],
   { identity, environment, scope, id }: Omit<OperationKey, "text">,
@@ -108,7 +108,9 @@ function positionOf(cursor: string): Position {
   return cursor.split("-").map(Number) as Position;
 }
 
-/** The counts know at once what a search would read every dead letter to find out. */
+/**
+ * Whether any dead letter can match the filter. The counts answer at once, where a search would read every dead letter.
+ */
 async function anyMayMeet(
   reader: DeadLetterReader,
   { queue, cause, verdict, status, place }: DeadLetterFilter,
@@ -122,7 +124,7 @@ async function anyMayMeet(
   );
 }
 
-/** Oldest first. */
+/** Returns a page of dead letters, oldest first. */
 export async function queryDeadLetters(
   { store }: AppContext,
   filter: DeadLetterFilter,
@@ -143,11 +145,11 @@ export async function queryDeadLetters(
 export interface DeadLetterDetail extends Omit<Assessment, "verdict"> {
   deadLetter: DeadLetterItem & { kind: CauseKind; joinedBy: Joined["by"] | null; replayable: boolean };
   content: Content;
-  /** Newest first. */
+  /** The audit trail, newest first. */
   audit: (AuditEntry & { id: number; count: number })[];
 }
 
-/** Its verdict is worked out afresh, with the evidence. */
+/** Returns one dead letter with the evidence for its verdict, which is worked out again for this request. */
 export async function queryDeadLetter(app: AppContext, id: number, now: number): Promise<DeadLetterDetail | undefined> {
   const reader = app.store.deadLetters;
   const [judged] = await reviewVerdicts(app, await reader.letters([id]), now);

@@ -5,7 +5,7 @@ import { type AppContext, revise, toIds } from "../context";
 import { OTHER_CAUSES } from "../ingest/cause";
 import { readPages, reviewVerdicts } from "../verdicts/review";
 
-/** Some dead letters by id, or all that a filter lets through. */
+/** Some dead letters by id, or all the dead letters that match a filter. */
 export type DeadLetterChoice = { ids: number[] } | { filter: DeadLetterFilter };
 
 export interface Signed {
@@ -29,7 +29,7 @@ export async function* chosen(reader: DeadLetterReader, choice: DeadLetterChoice
   for (; ids.length > 0; await setImmediate()) yield await reader.letters(ids.splice(0, 1000));
 }
 
-/** False where the action does not apply. */
+/** Returns the fields that the action changes, or false if the action does not apply to this dead letter. */
 function patchOf(
   { action, actor, owner = actor }: DeadLetterAction,
   letter: DeadLetter,
@@ -56,7 +56,10 @@ function patchOf(
   }
 }
 
-/** A stored verdict may be an earlier version's, and closing a message whose work is not done would lose that work. */
+/**
+ * Leaves out the open dead letters that are no longer judged to be done. A stored verdict may come from an earlier
+ * version, and closing a message whose work is not done would lose that work.
+ */
 async function stillDone(app: AppContext, letters: DeadLetter[], now: number): Promise<DeadLetter[]> {
   const open = letters.filter(({ status }) => isOpen(status));
   const judgements = await reviewVerdicts(app, open, now);
@@ -64,7 +67,10 @@ async function stillDone(app: AppContext, letters: DeadLetter[], now: number): P
   return letters.filter((letter) => !undone.has(letter));
 }
 
-/** Each thousand commits with its audit row. A claim leaves alone what someone else has claimed. */
+/**
+ * Applies an action. Each thousand dead letters commit together with their audit row. A claim skips what someone else
+ * has claimed.
+ */
 export async function act(
   app: AppContext,
   choice: DeadLetterChoice,
@@ -88,7 +94,10 @@ export async function act(
   return result;
 }
 
-/** The mark holds for what died before it, so a cause that comes back is not taken to be fixed. */
+/**
+ * Marks a cause as fixed or not. The mark covers only the messages that died before it, so a cause that comes back is
+ * not taken to be fixed.
+ */
 export async function markCause(
   app: AppContext,
   id: number,

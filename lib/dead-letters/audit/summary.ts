@@ -17,12 +17,12 @@ import { HELD, unchecked } from "../custody/state";
 import { type CauseKind, classifyCause } from "../verdicts/cause-kind";
 
 const DAY_MS = 24 * HOUR_MS;
-/** Open dead letters are counted as younger than each of these, or older than all. */
+/** The upper limits of the age groups of open dead letters. A last group holds everything older. */
 const AGES_MS = [HOUR_MS, 4 * HOUR_MS, DAY_MS, 7 * DAY_MS];
 const CAUSES_SHOWN = 200;
 
 export interface CauseRow {
-  /** Null for all those beyond the limit, together. */
+  /** Null for the row that adds up all the causes beyond the limit. */
   id: number | null;
   cause: string;
   count: number;
@@ -33,11 +33,11 @@ export interface CauseRow {
 }
 
 export interface Backlog {
-  /** The open dead letters that Goodput knows of. */
+  /** How many open dead letters Goodput knows of. */
   depth: number;
   oldestAt: number | null;
   ages: number[];
-  /** Since `dayFrom`. */
+  /** How many dead letters arrived, and how many were closed, since `dayFrom`. */
   inflow: number;
   outflow: number;
   overdue: { unclaimed: number; unresolved: number };
@@ -47,24 +47,24 @@ export interface QueueRow extends Backlog {
   queue: string;
   /** How many originals Goodput holds. */
   inCustody: number;
-  /** How many were replayed, and have not been seen done. */
+  /** How many messages were replayed and have not been seen done. */
   replayed: number;
-  /** Null unless the configuration connects it. */
+  /** Null unless the configuration has a source for this queue. */
   source: (Omit<SourceState, "name"> & { type: string; replay: boolean }) | null;
 }
 
 export interface DeadLetterSummary extends Backlog {
   verdicts: Record<Verdict, number>;
-  /** The commonest first. Their counts add up to the depth. */
+  /** The most common cause comes first. The counts add up to the depth. */
   causes: CauseRow[];
-  /** The three that killed the most since `dayFrom`, whether or not those are still open. */
+  /** The three causes with the most dead letters since `dayFrom`, including dead letters that are closed. */
   today: { id: number; cause: string; count: number }[];
   queues: QueueRow[];
-  /** The first whole hour of the last 24. */
+  /** The start of the first whole hour in the last 24 hours. */
   dayFrom: number;
-  /** What died before these is overdue. */
+  /** A dead letter that died before these times is overdue. */
   dueBefore: { unclaimed: number; unresolved: number };
-  /** The newest id. Give it with a filter, and an action covers only what this summary counted. */
+  /** The newest id. An action whose filter includes this value covers only what this summary counted. */
   upTo: number;
 }
 
@@ -78,14 +78,14 @@ const verdictsIn = (counts: Count[]): Record<Verdict, number> =>
 const byCause = (counts: Count[]): [number, Count[]][] =>
   [...groupBy(counts, ({ cause }) => cause)].sort(([a, first], [b, second]) => total(second) - total(first) || a - b);
 
-/** Clocks move by the minute. */
+/** Returns the time `ms` ago, rounded down to a minute, because deaths are counted by the minute. */
 const before = (now: number, ms: number): number => Math.floor((now - ms) / MINUTE_MS) * MINUTE_MS;
 
 const ONWARDS = Number.MAX_SAFE_INTEGER;
-/** One that was replaced is counted as its successor. */
+/** A dead letter that was replaced is left out, because its successor is counted. */
 const distinct = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
 
-/** `time` is a whole minute. */
+/** `time` must be a whole minute. */
 export async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
   const hour = Math.ceil(time / HOUR_MS);
   const minutes = await reader.counts("diedMinute", { from: time / MINUTE_MS, to: hour * 60 });

@@ -1,4 +1,4 @@
-// How dead letters are described, on screen and in the terminal.
+// The words that describe dead letters, on screen and in the terminal.
 import { formatCount, plural } from "../../format";
 import type { DeadLetterPlace, ItemState, Verdict } from "../../store/dead-letters/store";
 import type { DeadLetterSummary } from "./summary";

@@ -1,51 +1,56 @@
 import type { RawMessage } from "../ingest/message";
 
-/** A message that a broker has shown or handed over. */
+/** A message that was read from a broker. */
 export interface BrokerMessage<Original = unknown> {
   message: RawMessage;
-  /** All that is needed to publish it again. It must survive `v8.serialize`. */
+  /** Everything that is needed to publish the message again. The value must survive `v8.serialize`. */
   original: Original;
-  /** It shows that its queue counts each look as a delivery. A look or a pick reads nothing after it. */
+  /**
+   * True if the message shows that its queue counts each poll as a delivery. A poll or a pick stops at such a message.
+   */
   counted?: boolean;
 }
 
 /**
- * `look` reads without harm, and may leave out what an earlier look gave. `pick` reads so that some can be removed.
- * `drain` reads so that all can be.
+ * Why a queue is read. `poll` leaves every message with the broker, and may skip what an earlier poll returned. `pick`
+ * reads so that some messages can be removed. `drain` reads so that all messages can be removed.
  */
 export type ReadPurpose = "look" | "pick" | "drain";
 
 export interface QueueReader<Original = unknown> {
-  /** Empty at the end. */
+  /** Returns the next batch, or an empty batch at the end of the queue. */
   read(): Promise<BrokerMessage<Original>[]>;
-  /** Resolves once the broker has taken the word. */
+  /** Resolves once the broker has accepted the removal. */
   remove(deliveries: BrokerMessage<Original>[]): Promise<void>;
-  /** Leaves with the broker whatever was not removed. */
+  /** Gives back to the broker every message that was not removed. */
   close(): Promise<void>;
 }
 
 export interface Inspection {
   depth: number;
-  /** Why looking could do harm, if it could. */
+  /** Why polling could harm the queue's messages. Undefined if polling is safe. */
   harm?: string;
-  /** Another reader may be holding or taking messages, so the depth does not say what the queue has kept. */
+  /** Another reader may be holding or taking messages, so the depth does not show how many the queue has kept. */
   shared?: true;
-  /** Nothing can be removed from it, so it cannot be taken into custody. */
+  /** No message can be removed from the queue, so custody is not possible. */
   appendOnly?: true;
 }
 
-/** One configured dead-letter queue. */
+/** An open connection to one configured dead-letter queue. */
 export interface Broker<Original = unknown> {
-  /** A look gives only what is new, so a message's absence from one means nothing. */
+  /** A poll returns only new messages, so a message that a poll does not return may still be on the queue. */
   incremental?: boolean;
-  /** The queue may have a limit, at which it makes room for a message by dropping its oldest. */
+  /** The queue may have a length limit, at which it drops its oldest message to make room for a new one. */
   dropsOldest?: boolean;
   inspect(): Promise<Inspection>;
-  /** After `stop`, a drain asks for no more, but still gives what the broker has handed over. */
+  /**
+   * After `stop` is aborted, a drain asks for no more messages, but still returns those that the broker has delivered.
+   */
   open(purpose: ReadPurpose, stop?: AbortSignal): Promise<QueueReader<Original>>;
   /**
-   * Sends to that one queue. Resolves once the broker has confirmed, with the message's id if that is new.
-   * With `again`, it was replayed before, and the broker may have nothing left of it.
+   * Sends a message to that queue and to no other. Resolves once the broker has confirmed, with the message's id if the
+   * broker gave it a new one. `again` means that the message was replayed before, so the broker may have nothing left
+   * of it.
    */
   publish(
     queue: string,
@@ -53,17 +58,23 @@ export interface Broker<Original = unknown> {
     marks: Record<string, string>,
     again?: boolean,
   ): Promise<string | undefined>;
-  /** Puts back what was taken into custody. `fingerprint` is for a broker that will give it a new identity. */
+  /**
+   * Puts a message from custody back on the dead-letter queue. A broker that gives the message a new identity must add
+   * `fingerprint` as a header, so that the message is recognised when it is read again.
+   */
   restore?(original: Original, fingerprint: string): Promise<unknown>;
-  /** Fails if `restore` would be refused. */
+  /** Throws if the broker would refuse `restore`. */
   checkRestore?(): Promise<void>;
-  /** Deletes what was declared in order to restore, or to publish to these queues, even by an earlier process. */
+  /**
+   * Deletes whatever this process, or an earlier one, declared on the broker in order to restore messages or to publish
+   * to these queues.
+   */
   cleanUp?(queues: string[]): Promise<void>;
   close(): Promise<void>;
 }
 
-/** The broker said no, so the message is certainly not on the queue. After any other failure it may be. */
+/** The broker refused the message, so the message is certainly not on the queue. After any other error it may be. */
 export class NotSentError extends Error {}
 
-/** The refusal is about this message alone, so a replay leaves it out and goes on. */
+/** The broker refused this message only, so a replay skips the message and continues. */
 export class LeftOutError extends NotSentError {}

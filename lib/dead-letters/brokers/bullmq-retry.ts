@@ -1,9 +1,10 @@
 /**
- * Retries a failed job, in one step, in a way that BullMQ 4, 5 and 6 all understand. `Job.retry` cannot: it knows only
- * its own version's layout, and version 6 puts a job where an older version's `resume` overwrites it.
+ * A Lua script that retries a failed job atomically, in a way that BullMQ 4, 5 and 6 all understand. `Job.retry` cannot
+ * do this. It knows only its own version's layout, and version 6 puts a job where an older version's `resume`
+ * overwrites it.
  *
- * KEYS: the queue's key prefix. ARGV: the job's id, "1" if it was replayed before, its original as JSON.
- * It gives why the job is left out, or nothing.
+ * KEYS holds the queue's key prefix. ARGV holds the job's id, "1" if the job was replayed before, and the original as
+ * JSON. The script returns the reason why the job is skipped, or nothing if the job was retried.
  */
 export const RETRY = `
 local prefix, id, again, original = KEYS[1], ARGV[1], ARGV[2] == "1", cjson.decode(ARGV[3])

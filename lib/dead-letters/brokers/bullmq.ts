@@ -5,10 +5,10 @@ import { readBullMqMessage } from "../formats/bullmq";
 import { type Broker, type BrokerMessage, LeftOutError, NotSentError, type ReadPurpose } from "./broker";
 import { RETRY } from "./bullmq-retry";
 
-/** A failed job is retried where it is. If Redis has lost it since, it is made again from this. */
+/** A failed job is retried in place. If Redis has lost the job since, the job is created again from this copy. */
 interface BullMqOriginal {
   id: string;
-  /** The job's hash, and the results of its children. A look leaves them out. */
+  /** The job's hash, and the results of its children. A poll does not read them. */
   fields: Record<string, string>;
   results: Record<string, string>;
 }
@@ -24,7 +24,7 @@ export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq
   });
   const failed = new Promise<never>((_, reject) => redis.on("error", reject));
   await Promise.race([failed, redis.connect()]);
-  // Otherwise opening a queue overwrites the settings that its application gave it.
+  // Without `skipMetasUpdate`, opening a queue overwrites the settings that the application gave it.
   const queue = new Queue(name, { connection: redis, prefix, skipMetasUpdate: true }).on("error", () => {});
 
   async function deliveryOf(id: string, purpose: ReadPurpose): Promise<BrokerMessage<BullMqOriginal>[]> {
@@ -35,7 +35,7 @@ export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq
       purpose === "look" ? {} : redis.hgetall(`${key}:processed`),
     ]);
     if (!job?.finishedOn) return [];
-    // If it changed between the reads, this makes the retry refuse it.
+    // If the job changed between the reads above, this `finishedOn` makes the retry script refuse the job.
     const original = { id, fields: { ...fields, finishedOn: String(job.finishedOn) }, results };
     return [{ message: readBullMqMessage(job.toJSON()), original }];
   }
@@ -43,7 +43,7 @@ export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq
   return {
     inspect: async () => ({ depth: await queue.getFailedCount() }),
     async open(purpose) {
-      // The ids are taken at once, as a retry would shift the pages of a list.
+      // Read all the ids at once, because a retry would shift the pages of a paged list.
       const ids = await queue.getRanges(["failed"], 0, -1, true);
       return {
         async read() {

@@ -18,15 +18,14 @@ function secretsOf(source: BrokerSource): string[] {
   ].flatMap((secret) => secret || []);
 }
 
-/** An error in words that are fit to show. A client's own may quote the address that it was given. */
 export function describeFailure(source: BrokerSource, error: unknown): string {
   const text = messageOf(error instanceof AggregateError ? error.errors[0] : error);
   return masked(secretsOf(source).reduce((shown, secret) => shown.replaceAll(secret, "[secret]"), text)).slice(0, 500);
 }
 
-/** One configured source, and its connection while there is one. */
+/** One configured source, and the connection to its broker, which is opened on first use. */
 export class BrokerConnection {
-  /** `SourceState.counted`, once that has been read. It holds here even if it could not be stored. */
+  /** A copy of `SourceState.counted`, once that has been read. The copy still applies if storing the state fails. */
   counted: boolean | undefined;
   #broker: Promise<Broker> | undefined;
 
@@ -51,7 +50,7 @@ export class BrokerConnection {
     return describeFailure(this.source, error);
   }
 
-  /** The next use connects again. */
+  /** Disconnects. The next call of `broker` connects again. */
   async close(): Promise<void> {
     const broker = this.#broker;
     this.#broker = undefined;

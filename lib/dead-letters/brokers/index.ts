@@ -1,7 +1,6 @@
 import type { BrokerSource } from "../../config/dead-letters";
 import type { Broker } from "./broker";
 
-/** A client library is loaded only when a source needs it. */
 export async function connect(source: BrokerSource): Promise<Broker> {
   switch (source.type) {
     case "rabbitmq":

@@ -6,10 +6,10 @@ import { readKafkaMessage } from "../formats/kafka";
 import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "./broker";
 
 type KafkaOriginal = Pick<KafkaMessage, "key" | "value" | "headers">;
-/** By partition: the first offset wanted, and the one past the last. */
+/** For each partition, the first offset to read and the offset after the last one. */
 type Offsets = Map<number, [from: bigint, to: bigint]>;
 
-/** What described its death. Left on, they would mislead the consumer's error handler the next time. */
+/** The headers that describe a failure. If a replay kept them, they would mislead the consumer's error handler. */
 const OF_DEATH = /^(?:kafka_dlt-|kafka_exception-|kafka_original-|retry_topic-|__connect\.errors\.)/;
 
 function deliveryOf(
@@ -25,7 +25,7 @@ function deliveryOf(
   };
 }
 
-/** Reads in a group of its own, which commits nothing, so that no application's position moves. */
+/** Reads in a new consumer group that commits nothing, so that no application's offset moves. */
 async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<QueueReader<KafkaOriginal>> {
   const left = new Map([...wanted].filter(([, [from, to]]) => from < to));
   if (left.size === 0) return { read: async () => [], remove: async () => {}, close: async () => {} };
@@ -39,7 +39,7 @@ async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<Q
   const batches = new Readable({ objectMode: true, highWaterMark: 1, read: () => consumer.resume(topicPartitions) });
   const iterator = batches.on("error", () => {})[Symbol.asyncIterator]();
   consumer.on(consumer.events.CRASH, ({ payload }) => batches.destroy(payload.error));
-  // A partition may end in a transaction's marker, which is no record.
+  // A partition may end in a transaction marker, which `eachBatch` never sees as a record.
   consumer.on(consumer.events.END_BATCH_PROCESS, ({ payload: { partition, lastOffset } }) => {
     if (BigInt(lastOffset) + 1n >= (left.get(partition)?.[1] ?? 0n) && left.delete(partition) && left.size === 0)
       batches.push(null);

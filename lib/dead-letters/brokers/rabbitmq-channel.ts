@@ -2,11 +2,11 @@ import type { Channel, ChannelModel } from "amqplib";
 
 export const ignore = (): void => {};
 
-/** A failure reaches whoever is waiting on the channel, so its event needs no handling. */
+/** An error also rejects the call that is waiting on the channel, so the error event can be ignored. */
 export const openChannel = async (connection: ChannelModel): Promise<Channel> =>
   (await connection.createChannel()).on("error", ignore);
 
-/** A refusal closes its channel, so whatever may be refused gets one of its own. */
+/** The broker closes a channel when it refuses a request, so work that may be refused gets a channel of its own. */
 export async function withOwnChannel<T>(connection: ChannelModel, work: (channel: Channel) => Promise<T>): Promise<T> {
   const channel = await openChannel(connection);
   return work(channel).finally(() => channel.close().catch(ignore));

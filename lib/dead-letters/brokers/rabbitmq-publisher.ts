@@ -12,11 +12,13 @@ export class NoPermissionError extends NotSentError {}
 
 const noQueue = (queue: string): Error => new NotSentError(`there is no queue named ${queue}`);
 
-/** Each exchange and queue has a channel, so that a refusal puts no other's messages in doubt. */
+/**
+ * Each pair of an exchange and a queue has its own channel, so that a refusal puts no other pair's messages in doubt.
+ */
 function senderOf(channel: ConfirmChannel, exchange: string, queue: string): SendOnChannel {
   let refused = false;
   let confirmed = false;
-  // A message that no queue takes is returned just before it is confirmed.
+  // The broker returns a message that no queue accepts just before it confirms that message.
   let returned = 0;
   channel.on("return", () => returned++);
   channel.on("error", (error) => {
@@ -24,7 +26,7 @@ function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Sen
   });
   const failureOf = (error: Error): Error => {
     if (/nack/.test(error.message)) return new NotSentError(`${queue} refused it, and may be full`);
-    // If the permission was taken away midway, some of those that are not confirmed may have gone.
+    // If the permission was removed after a confirmation, some unconfirmed messages may have been sent.
     return refused && !confirmed
       ? new NoPermissionError(`its RabbitMQ user needs the write permission on ${exchange || "amq.default"}`)
       : error;
@@ -51,38 +53,39 @@ function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Sen
 /**
  * Publishes to one queue and no other, under any routing key.
  *
- * The default exchange can do that only with the queue's name as the key. The message's own exchange would also reach
- * every other queue that is bound to it. So any other key goes through a fanout exchange that only this queue is bound to.
+ * The default exchange can do that only when the key is the queue's name. The message's own exchange would also reach
+ * every other queue that is bound to it. So any other key goes through a fanout exchange that only the target queue is
+ * bound to.
  */
 export class Publisher {
   readonly #senders = new Map<string, Promise<SendOnChannel>>();
   readonly #channels: ConfirmChannel[] = [];
   readonly #declared = new Set<string>();
 
-  /** `owner` keeps its exchanges apart from those of another source with the same target. */
+  /** `owner` keeps this publisher's exchanges apart from those of another source that has the same target queue. */
   constructor(
     private readonly connection: ChannelModel,
     private readonly owner: string,
   ) {}
 
-  /** `keys` are the routing key, and then any CC keys. */
+  /** `keys` holds the routing key, followed by any CC keys. */
   async publish(queue: string, keys: string[], content: Buffer, options: Options.Publish): Promise<void> {
     const [key = queue, ...CC] = keys;
     const send = await this.#senderTo(queue, key === queue && CC.length === 0);
     await send(key, content, { ...options, CC: CC.length > 0 ? CC : undefined, mandatory: true });
   }
 
-  /** Fails unless it may publish, which it tries with a message that no queue can receive. */
+  /** Throws unless the user may publish. The test sends a message that no queue can receive. */
   async check(): Promise<void> {
     await (await this.#senderTo("", true))("", Buffer.alloc(0), {});
   }
 
-  /** Deletes the exchanges that it has declared, and any that an earlier process left for these queues. */
+  /** Deletes the exchanges that this publisher declared, and any that an earlier process left for these queues. */
   async cleanUp(queues: string[]): Promise<void> {
     for (const queue of new Set([...this.#declared, ...queues])) {
       await withOwnChannel(this.connection, (channel) => channel.deleteExchange(this.#exchangeFor(queue))).catch(
         (error) => {
-          // A user who may not delete it could not have declared it.
+          // A user who may not delete the exchange could not have declared it either.
           if (readReplyCode(error) !== REPLY.accessRefused) throw error;
         },
       );
@@ -92,7 +95,9 @@ export class Publisher {
     await Promise.all(this.#channels.splice(0).map((channel) => channel.close().catch(ignore)));
   }
 
-  /** It ends in the queue's name because some instrumentations give only the exchange as a span's destination. */
+  /**
+   * The name ends in the queue's name, because some instrumentations record only the exchange as a span's destination.
+   */
   #exchangeFor(queue: string): string {
     const own = `goodput.${hash("sha256", JSON.stringify([this.owner, queue])).slice(0, 8)}`;
     return Buffer.byteLength(`${own}:${queue}`) > LONGEST_NAME_BYTES ? own : `${own}:${queue}`;

@@ -2,7 +2,10 @@ import type { ChannelModel } from "amqplib";
 import { messageOf } from "../../errors";
 import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
 
-/** An older broker may not check a consumer's arguments, and would answer the question with a delivery. */
+/**
+ * An older broker may ignore a consumer's arguments. It would then deliver a message instead of naming the queue's
+ * type.
+ */
 function namesTypes({ connection }: ChannelModel): boolean {
   const { product, version } = connection.serverProperties;
   const [major = 0, minor = 0] = String(version).split(".").map(Number);
@@ -10,11 +13,11 @@ function namesTypes({ connection }: ChannelModel): boolean {
 }
 
 /**
- * The type that the broker itself names, such as "classic", or undefined if it names none.
+ * Returns the queue's type as the broker names it, such as "classic", or undefined if the broker does not name it.
  *
- * AMQP cannot ask for it. Declaring the queue again proves nothing, as a broker can be set to let a quorum queue be
- * declared as classic. But only a stream accepts a consumer with an offset, and any other queue's refusal names its
- * type. That needs only the read permission, and nothing is delivered or created.
+ * AMQP has no request for the type. Declaring the queue again proves nothing, because a broker can be set to let a
+ * quorum queue be declared as classic. But only a stream accepts a consumer with an offset, and for any other queue the
+ * refusal names the type. This needs only the read permission, and it delivers and creates nothing.
  */
 export async function askQueueType(connection: ChannelModel, queue: string): Promise<string | undefined> {
   if (!namesTypes(connection)) return undefined;

@@ -8,7 +8,9 @@ import { NoPermissionError, Publisher } from "./rabbitmq-publisher";
 import { askQueueType } from "./rabbitmq-type";
 
 interface RabbitMqOriginal extends Pick<Delivered, "content" | "properties"> {
-  /** The key with which it reached the dead-letter queue, unless that was only the queue's name. */
+  /**
+   * The routing key with which the message reached the dead-letter queue, unless that key was just the queue's name.
+   */
   routingKey?: string;
 }
 type Next = () => Promise<Delivered[]>;
@@ -16,7 +18,10 @@ type Next = () => Promise<Delivered[]>;
 const BATCH = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
 const QUIET_MS = 500;
-/** The broker logs each question about a type as an error, so one look asks only once. */
+/**
+ * How long a queue is trusted to stay classic. The broker logs each request for a type as an error, so one poll asks
+ * only once.
+ */
 const PROOF_MS = 1000;
 
 const isCounted = ({ properties }: Delivered): boolean => properties.headers?.["x-delivery-count"] !== undefined;
@@ -39,14 +44,18 @@ function readerOf(channel: Channel, queue: string, next: Next): QueueReader<Rabb
       }),
     async remove(deliveries) {
       for (const delivery of deliveries) channel.ack(tags.get(delivery) as Delivered);
-      // An acknowledgement has no answer, but this comes after it.
+      // The broker does not answer an acknowledgement. It does answer this request, after it has handled the
+      // acknowledgements.
       await channel.checkQueue(queue);
     },
     close: () => channel.close().catch(ignore),
   };
 }
 
-/** What is got stays unacknowledged, and so out of the way, until the channel closes and it goes back in its place. */
+/**
+ * Reads with `basic.get`. Each message stays unacknowledged, so it is not read twice. When the channel closes, the
+ * message goes back to its place in the queue.
+ */
 function getting(channel: Channel, queue: string, isLast: (got: Delivered) => boolean): Next {
   let ended = false;
   return async () => {
@@ -62,7 +71,10 @@ function getting(channel: Channel, queue: string, isLast: (got: Delivered) => bo
   };
 }
 
-/** Stops consuming before it ends, so that no message is handed over only to be given back. */
+/**
+ * Reads with a consumer. The consumer is cancelled before the last batch, so that no message is delivered only to be
+ * given back.
+ */
 async function consuming(channel: Channel, queue: string, depth: number, stop?: AbortSignal): Promise<Next> {
   const arrived: Delivered[] = [];
   let wanted = depth;
@@ -98,9 +110,9 @@ function optionsOf(
   user: string,
   marks: Record<string, string> = {},
 ): Options.Publish {
-  // The first two would send it to more queues, and the others are the dead-letter queue's own counts.
+  // CC and BCC would send the message to more queues. The other two headers are the dead-letter queue's own counts.
   const { CC: _, BCC: __, "x-delivery-count": ___, "x-acquired-count": ____, ...headers } = properties.headers ?? {};
-  // The broker refuses another user's id.
+  // The broker refuses a message that carries another user's id.
   return { ...properties, userId: properties.userId === user ? user : undefined, headers: { ...headers, ...marks } };
 }
 
@@ -120,7 +132,7 @@ export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">):
       browsable = false;
       const { messageCount: depth, consumerCount } = await check();
       const shared = consumerCount > 0 || undefined;
-      // A queue can be declared again as another type between two looks, so proof that it is classic does not last.
+      // A queue can be declared again as another type between two polls, so the proof that it is classic expires.
       if (depth === 0 || (known?.type === "classic" && performance.now() - known.at > PROOF_MS)) known = undefined;
       if (depth === 0) return { depth, harm: harmOf("classic", browse, consumerCount), shared };
       known ??= { type: await askQueueType(connection, queue), at: performance.now() };
@@ -131,15 +143,17 @@ export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">):
     async open(purpose, stop) {
       if (purpose !== "drain") {
         const channel = await openChannel(connection);
-        // If it was empty when inspected, its type is not known, and what has come since may be harmed by a look.
+        // If the queue was empty when inspected, its type is unknown, and a poll could harm the messages that came
+        // since.
         return readerOf(channel, queue, browsable ? getting(channel, queue, isCounted) : async () => []);
       }
       const type = await askQueueType(connection, queue);
       if (type === "stream") throw new Error("it is a stream, from which nothing can be removed");
-      // What dies meanwhile could keep it going for ever.
+      // Limit the drain to the present depth, because new dead letters could keep it going for ever.
       let wanted = (await check()).messageCount;
       const channel = await openChannel(connection);
-      // A get is slow on a quorum queue. But a classic queue may delete itself once it has lost its last consumer.
+      // `basic.get` is slow on a quorum queue, so use a consumer there. A classic queue gets no consumer, because it
+      // may delete itself when its last consumer leaves.
       const next =
         type === "quorum"
           ? await consuming(channel, queue, wanted, stop)
@@ -154,7 +168,7 @@ export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">):
     restore(original) {
       const publish = (key: string): Promise<void> =>
         publisher.publish(queue, [key], original.content, optionsOf(original, user));
-      // Its key is not worth leaving it in custody for.
+      // It is better to lose the routing key than to leave the message in custody.
       return publish(original.routingKey ?? queue).catch((error) =>
         error instanceof NoPermissionError ? publish(queue) : Promise.reject(error),
       );

@@ -37,7 +37,7 @@ const REFUSALS = [
 
 function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean): QueueReader<ServiceBusOriginal> {
   const locked = new Map<BrokerMessage<ServiceBusOriginal>, ServiceBusReceivedMessage>();
-  // One whose lock runs out is handed over again.
+  // The broker delivers a message again when its lock expires, so remember the sequence numbers.
   const seen = new Set<string>();
   return {
     async read() {
@@ -66,7 +66,7 @@ function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean)
       for (const delivery of deliveries) locked.delete(delivery);
     },
     async close() {
-      // A dead-letter queue has no limit on deliveries, so this costs a message nothing.
+      // A dead-letter queue has no delivery limit, so abandoning a message does it no harm.
       await Promise.allSettled(Array.from(locked.values(), (each) => receiver.abandonMessage(each)));
       await receiver.close();
     },
@@ -101,12 +101,12 @@ export async function connect({
     async publish(target, { bodyType, applicationProperties, ...message }, marks) {
       if (target !== queue) throw new NotSentError("a message can only go back to the queue whose dead letter it is");
       dropsRepeats ??= admin.getQueue(queue).then(({ requiresDuplicateDetection }) => requiresDuplicateDetection);
-      // Such a queue would confirm an id that it has lately seen, and drop the message.
+      // A queue with duplicate detection would confirm an id that it has seen recently, and drop the message.
       const renamed = (await dropsRepeats.catch((error: Error) => Promise.reject(new NotSentError(error.message))))
         ? `${message.messageId}-${Date.now().toString(36)}`.slice(-128)
         : undefined;
       const { DeadLetterReason: _, DeadLetterErrorDescription: __, ...own } = applicationProperties ?? {};
-      // The SDK reads the body's type from here when it is given a message that it received.
+      // The SDK reads the body's type from `_rawAmqpMessage`, as it does for a message that it received itself.
       const resent = {
         ...message,
         messageId: renamed ?? message.messageId,

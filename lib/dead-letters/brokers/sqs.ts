@@ -7,7 +7,7 @@ import { type Broker, type Inspection, NotSentError } from "./broker";
 type SqsOriginal = Omit<Received, "ReceiptHandle">;
 
 const MOST_ATTRIBUTES = 10;
-/** The most that one call can receive or delete. */
+/** The most messages that one call can receive or delete. */
 const BATCH = 10;
 const CALLS_AT_ONCE = 10;
 const HIDDEN_SECONDS = 120;
@@ -57,7 +57,7 @@ export async function connect({
           ? { AWSTraceHeader: { DataType: "String", StringValue: AWSTraceHeader } }
           : undefined,
         MessageGroupId,
-        // With the id that it was first sent under, a FIFO queue might drop it and still confirm.
+        // With the message's first deduplication id, a FIFO queue might drop the message and still confirm it.
         MessageDeduplicationId: QueueUrl.endsWith(".fifo") ? `goodput-${MessageId}-${Date.now()}` : undefined,
       });
       return sent.MessageId;
@@ -70,7 +70,8 @@ export async function connect({
     inspect,
     async open(_, stop) {
       const handles = new WeakMap<object, string | undefined>();
-      // The count is approximate, and what dies meanwhile could keep it going for ever.
+      // The depth is approximate, so allow for more. A limit is needed because new dead letters could keep a drain
+      // going for ever.
       let wanted = 2 * (await inspect()).depth + BATCH * CALLS_AT_ONCE;
       const receive = (WaitTimeSeconds: number) =>
         sqs.receiveMessage({
@@ -85,9 +86,9 @@ export async function connect({
         async read() {
           if (wanted <= 0 || stop?.aborted) return [];
           const quick = await Promise.all(Array.from({ length: CALLS_AT_ONCE }, () => receive(0)));
-          // A short poll asks only some servers, and may find nothing although there is more.
+          // A short poll asks only some servers, and may find nothing although the queue is not empty.
           const answers = quick.some(({ Messages }) => Messages?.length) ? quick : [await receive(2)];
-          // SQS may hand one message over twice.
+          // SQS may deliver one message twice.
           const received = new Map(
             answers.flatMap(({ Messages = [] }) => Messages).map((each) => [each.MessageId, each]),
           );
@@ -111,7 +112,7 @@ export async function connect({
         close: async () => {},
       };
     },
-    // A dead-letter queue is always in the account and region of its source.
+    // A dead-letter queue is always in the same account and region as its source queue.
     publish: (queue, original, marks) =>
       send(
         url.replace(/[^/]+$/, () => queue),

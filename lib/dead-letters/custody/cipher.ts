@@ -8,7 +8,9 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const SHORTEST_SECRET = 16;
 
-/** Without this file, the originals that are kept are lost, so it is on disk before anything is sealed with it. */
+/**
+ * The stored originals cannot be read without the key file, so the file is synced to disk before anything is encrypted.
+ */
 function create(file: string): void {
   writeFileSync(`${file}.new`, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
   renameSync(`${file}.new`, file);
@@ -29,7 +31,7 @@ export function readKeyFile(file: string, creating: boolean): string {
   return readFileSync(file, "utf8");
 }
 
-/** Encrypts originals, each bound to its dead letter's id. */
+/** Encrypts and decrypts originals. Each ciphertext is bound to its dead letter's id. */
 export class Cipher {
   #key: Buffer | undefined;
 
@@ -38,7 +40,7 @@ export class Cipher {
     private readonly secretOf: (creating: boolean) => string,
   ) {}
 
-  /** Fails if the key cannot be read or made. */
+  /** Throws if the key cannot be read or created. */
   check(): void {
     this.#load(true);
   }

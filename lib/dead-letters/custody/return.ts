@@ -8,14 +8,17 @@ import { drain, type ReportCustodyProgress } from "./take";
 
 const BATCH = 100;
 
-/** Those that are on their way between custody and the broker: the open ones, and then the closed. */
+/** Yields the dead letters that are between custody and the broker: first the open ones, and then the closed ones. */
 async function* underWay({ app, source }: BrokerConnection): AsyncIterable<DeadLetter[]> {
   for (const status of [undefined, ...STATUSES.filter((each) => !isOpen(each))])
     for await (const page of readPages(app.store.deadLetters, { queue: source.name, place: "taking", status }))
       for (let at = 0; at < page.length; at += BATCH) yield page.slice(at, at + BATCH);
 }
 
-/** Commits which are to go before any does. A replay that has not been seen may still be on its queue, and stays. */
+/**
+ * Commits which dead letters will be returned, before any is published. A replayed message whose delivery has not been
+ * seen may still be on its queue, so it is returned only when its replay is named.
+ */
 async function choose({ app, source }: BrokerConnection, replay: number | undefined): Promise<void> {
   const filters: DeadLetterFilter[] = replay ? [{ replay }] : [{ place: "custody" }, { place: "replayed" }];
   const goes = ({ place, sent }: DeadLetter): boolean =>
@@ -29,9 +32,9 @@ async function choose({ app, source }: BrokerConnection, replay: number | undefi
 }
 
 interface Restored {
-  /** The queue is known to have these. */
+  /** The dead letters that the queue is known to have. */
   kept: number[];
-  /** These were published, and not refused. */
+  /** The dead letters that were published and not refused. */
   published: Set<number>;
   failure?: unknown;
 }
@@ -52,7 +55,7 @@ async function restore(link: BrokerConnection, letters: DeadLetter[], restored: 
   };
   await Promise.all(letters.filter(({ id }) => originals.has(id)).map(publish));
   if (!broker.dropsOldest) return;
-  // A queue at its limit confirms a message, and drops another.
+  // A queue at its length limit confirms a new message and drops an old one, so check the depth.
   const expected = restored.kept.splice(0);
   const { depth, shared } = await broker.inspect();
   if (!shared && depth < expected.length)
@@ -61,11 +64,12 @@ async function restore(link: BrokerConnection, letters: DeadLetter[], restored: 
 }
 
 /**
- * Puts the open messages in custody back on the dead-letter queue, with the replays that were seen to fail. With
- * `replay`, it is instead the messages of that replay that are not done.
+ * Puts the open messages in custody back on the dead-letter queue, together with the replayed messages that were seen
+ * to fail. If `replay` is given, it returns the messages of that replay that are not done instead.
  *
- * It empties the queue first if a return was cut short, to find which ones had arrived, or if adding to it could push
- * others out. What it takes then goes back too. An original is dropped only once the queue is seen to have kept it.
+ * The queue is drained first in two cases: if an earlier return was interrupted, to find which messages had arrived,
+ * and if adding messages could push others out. The drained messages are returned too. An original is deleted only
+ * after the queue is seen to have kept its message.
  */
 export async function returnToQueue(
   link: BrokerConnection,

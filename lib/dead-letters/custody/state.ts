@@ -4,7 +4,7 @@ import type { CustodyTask, DeadLetterPlace, DeadLetterWriter, SourceState } from
 import type { Signed } from "../audit/ownership";
 import type { AppContext } from "../context";
 
-/** The places in which Goodput has a message's original, and has not sent it. */
+/** The places in which Goodput holds a message's original and has not sent it. */
 export const HELD: DeadLetterPlace[] = ["taking", "custody"];
 
 export const unchecked = (name: string): SourceState => ({
@@ -33,7 +33,9 @@ export const allowsCustody = ({ type }: BrokerSource): boolean => type === "rabb
 export const isUnderWay = (task: CustodyTask | null | undefined): boolean =>
   task?.state === "waiting" || task?.state === "running";
 
-/** Asks the server's connector to take a queue's messages into custody, or to put them back. */
+/**
+ * Records a request to take a queue's messages into custody, or to return them. The scheduler carries out the request.
+ */
 export function askCustody(
   { store, config }: AppContext,
   queue: string,

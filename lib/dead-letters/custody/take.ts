@@ -5,17 +5,18 @@ import { markMissing } from "../ingest/missing";
 import { readBatches } from "../ingest/poll";
 import { Reconciler } from "../ingest/reconciler";
 
-/** How a task reports what it has done, in the commit that does it. */
+/** How a custody task reports its progress, in the same commit as the work. */
 export interface ReportCustodyProgress {
-  /** Adds to the audit trail. */
+  /** Adds an entry to the audit trail. */
   record(writer: DeadLetterWriter, ids: number[]): Promise<void>;
-  /** Says that it is getting somewhere and, with `count`, how many messages it has moved. */
+  /** Records that the task has made progress. `count` is how many messages the task has moved so far. */
   count(writer: DeadLetterWriter, count?: number): Promise<void>;
 }
 
 /**
- * Empties the queue, and leaves its dead letters as `taking`. Each original is synced before the broker is told.
- * After a crash between the two, it is matched when it comes again.
+ * Empties the queue, and leaves its dead letters in the place `taking`. Each original is synced to disk before the
+ * broker is told to remove the message. After a crash between those two steps, the message is read again and matched to
+ * its dead letter.
  */
 export async function drain(
   link: BrokerConnection,
@@ -24,7 +25,7 @@ export async function drain(
   removed?: (ids: number[]) => Promise<void>,
 ): Promise<Reconciler> {
   const { app, cipher } = link;
-  // A message that is read and cannot be stored goes back with one more delivery counted.
+  // Check the key first. A message that is read but cannot be stored goes back with one more delivery counted.
   cipher.check();
   const pass = new Reconciler(app, "taking");
   for await (const [batch, reader] of readBatches(await link.broker(), "drain", stop)) {

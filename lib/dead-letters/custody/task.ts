@@ -4,10 +4,10 @@ import { returnToQueue } from "./return";
 import { reviseSource } from "./state";
 import { type ReportCustodyProgress, takeCustody } from "./take";
 
-/** A task that keeps crashing, or cannot store what it reads, would wear out a queue's delivery limit. */
+/** A task that keeps crashing, or cannot store what it reads, would use up a queue's delivery limit. */
 const MOST_FRUITLESS_STARTS = 3;
 
-/** Carries out what `askCustody` asked. If it is stopped, it goes on at the next start. */
+/** Carries out a task that `askCustody` recorded. A task that is stopped continues when Goodput starts again. */
 export async function runCustodyTask(link: BrokerConnection, task: CustodyTask, stop: AbortSignal): Promise<void> {
   const { kind, actor, starts = 0 } = task;
   const { name } = link.source;

@@ -21,7 +21,7 @@ export function readBullMqMessage(job: Fields): RawMessage {
     origin: queue,
     id: toText(id),
     body: toBody(data),
-    // A job has no headers, so applications put what `carry` gives into its data.
+    // A job has no headers, so applications put the result of `carry` into the job's data.
     headers: { name, ...toFields(toFields(data).carrier), ...carrierIn(toFields(telemetry).metadata ?? tm) },
     time: toMessageTime("death", millisIfAny(finishedOn)) ?? toMessageTime("sending", millisIfAny(timestamp)),
     reason: toText(job.failedReason),
@@ -34,7 +34,7 @@ export function readBullMqMessage(job: Fields): RawMessage {
   };
 }
 
-/** `JSON.stringify(await queue.getFailed())`. */
+/** The output of `JSON.stringify(await queue.getFailed())`. */
 export const bullmq: ExportFormat = {
   read: (record) =>
     "failedReason" in record || ("attemptsMade" in record && "opts" in record) ? readBullMqMessage(record) : undefined,

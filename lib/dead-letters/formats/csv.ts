@@ -4,7 +4,7 @@ import { parse as parseWhole } from "csv-parse/sync";
 import { BadMessageError, loosely, plainName, type RawMessage, toBody, toCount, toText } from "../ingest/message";
 import { parseMillis, toMessageTime } from "../ingest/time";
 
-/** What each column may be called, less case and separators. The first that is there wins. */
+/** The names that each column may have, in lower case and without separators. The first name that is present wins. */
 const COLUMNS = {
   id: ["messageid", "jobid", "id"],
   queue: ["queue", "queuename", "dlq", "deadletterqueue", "topic"],
@@ -30,11 +30,11 @@ const LONGEST_RECORD = 64 * 1024 * 1024;
 
 export interface CsvLayout {
   delimiter: string;
-  /** Of the header, from 1. Any lines above it are a title. */
+  /** The header's line number, counted from 1. Any lines above the header are a title. */
   line: number;
 }
 
-/** Undefined unless one of the first lines names at least two of the known columns. */
+/** Returns undefined unless one of the first lines names at least two of the known columns. */
 export function detectCsvLayout(head: Buffer): CsvLayout | undefined {
   const lines = new TextDecoder().decode(head).split(/\r\n|\r|\n/, 20);
   if (/^\s*(?:\{|\[\s*(?:[[{\]]|$))/.test(lines.join(""))) return undefined;
@@ -73,7 +73,9 @@ function messageOfRow(names: string[], cells: string[]): RawMessage {
   };
 }
 
-/** Gives each row's line, with a function that reads it or throws why it cannot. */
+/**
+ * Yields each row's line number, with a function that returns the row's message or throws if the row cannot be read.
+ */
 export async function* readCsvRows(
   chunks: AsyncIterable<Buffer>,
   { delimiter, line }: CsvLayout,
@@ -89,7 +91,7 @@ export async function* readCsvRows(
     skip_records_with_error: true,
     max_record_size: LONGEST_RECORD,
   });
-  // The library's own message may quote the row, which is not masked yet.
+  // Keep only the line number. The library's error message may quote the row, which is not masked yet.
   rows.on("skip", ({ lines }) => rows.push({ info: { lines } }));
   let names: string[] | undefined;
   for await (const { record, info } of pipeline(chunks, rows, () => {})) {

@@ -2,7 +2,7 @@ import { loosely, toBody, toCount, toFields, toText } from "../ingest/message";
 import { parseMillis, toMessageTime } from "../ingest/time";
 import type { ExportFormat } from "./format";
 
-/** What an application writes when it gives up on a message. */
+/** The JSON envelope that an application writes when it gives up on a message. */
 export const envelope: ExportFormat = {
   read(record) {
     if (!("original_message" in record || "originalMessage" in record)) return undefined;
@@ -29,7 +29,7 @@ export const envelope: ExportFormat = {
       body: toBody(original),
       headers: { ...toFields(inner("headers")), ...toFields(field("headers")) },
       time: toMessageTime("death", parseMillis(field("dlqtimestamp") ?? retries("dlqtimestamp"))),
-      // That the retries ran out is true of every one of them. The last error says why.
+      // "Retries exceeded" is true of every dead letter. In that case the last error is the better reason.
       reason: /^(?:max|retr|all[_ ])[\w ]*(?:exceeded|exhausted|reached|failed)\W*$/i.test(stated ?? "")
         ? (last ?? stated)
         : (stated ?? last),

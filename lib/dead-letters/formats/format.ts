@@ -1,9 +1,9 @@
 import type { Fields, RawMessage } from "../ingest/message";
 
-/** One way in which dead letters are exported as JSON. */
+/** One format in which dead letters are exported as JSON. */
 export interface ExportFormat {
-  /** The fields of a document that hold its list of messages, if it is not the list itself. */
+  /** The fields in which a document holds its list of messages, if the document is not itself the list. */
   lists?: string[];
-  /** Undefined if the record is not of this format. */
+  /** Returns undefined if the record is not in this format. */
   read(record: Fields): RawMessage | undefined;
 }

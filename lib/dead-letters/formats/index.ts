@@ -12,7 +12,7 @@ const FORMATS: ExportFormat[] = [envelope, rabbitmq, sqs, kafka, bullmq, service
 export const LISTS = FORMATS.flatMap(({ lists = [] }) => lists);
 
 export function readMessage(record: Fields): RawMessage | undefined {
-  // A span, which is far commoner, is ruled out first.
+  // Most records in an import are spans, so rule those out first.
   if ("traceId" in record && "timestamp" in record) return undefined;
   for (const format of FORMATS) {
     const message = format.read(record);

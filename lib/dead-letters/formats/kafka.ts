@@ -8,17 +8,17 @@ interface KafkaRecord {
   partition: unknown;
   offset: unknown;
   timestamp: unknown;
-  /** In order. A name may come again. */
+  /** The headers in their original order. A name may occur more than once. */
   headers: [name: string, value: Buffer][];
   body: Buffer;
 }
 
 const SPRING_NUMBER =
   /^(?:kafka_(?:dlt-)?original-(?:partition|offset|timestamp)|kafka_deliveryAttempt|retry_topic-(?:attempts|\w+-timestamp))$/;
-/** Spring puts the listener's own error after this. */
+/** Spring puts this text before the listener's own error. */
 const SPRING_WRAPPER = /^Listener (?:method '.*?' threw exception|failed);?\s*(?:nested exception is )?/s;
 
-/** Spring writes big-endian integers, which a re-encoded export may have spoilt. */
+/** Spring writes numbers as big-endian bytes. Returns undefined if re-encoding the export has damaged them. */
 function numberOf(bytes: Buffer): string | undefined {
   if (/^\d+$/.test(bytes.toString("latin1"))) return bytes.toString();
   return bytes.length <= 8 && !bytes.includes("\uFFFD") && bytes.length > 0
@@ -36,7 +36,7 @@ export function readKafkaMessage({
 }: KafkaRecord): RawMessage {
   const values = pairs.map(([name, bytes]) => [name, SPRING_NUMBER.test(name) ? numberOf(bytes) : bytes] as const);
   const headers = Object.fromEntries(values);
-  // Each hop adds its own. The first is where the message began.
+  // Each retry topic adds its own headers. The first header of a name says where the message began.
   const earliest = Object.fromEntries(values.toReversed());
   const original = (part: string): string | undefined =>
     toText(
@@ -63,14 +63,17 @@ export function readKafkaMessage({
     id: from === undefined || at === undefined ? undefined : `${from}:${at}`,
     body,
     headers,
-    // Connect keeps the record's first timestamp.
+    // Kafka Connect keeps the record's original timestamp, which is the time of sending.
     time: toMessageTime("__connect.errors.topic" in headers ? "sending" : "death", millisIfAny(timestamp)),
     reason: (text && type && !text.includes(type) ? `${type}: ${text}` : text || type) || undefined,
     attempts: toCount(headers.kafka_deliveryAttempt),
   };
 }
 
-/** kcat writes a header's bytes raw, so they arrive here one to a character, unless something has re-encoded them. */
+/**
+ * kcat writes a header's bytes raw. They arrive here as one character for each byte, unless a tool has re-encoded the
+ * file.
+ */
 function bytesOf(name: string, value: unknown): Buffer {
   const text = String(value ?? "");
   const raw = Buffer.from(text, "latin1");

@@ -12,17 +12,22 @@ interface Delivered {
   size?: number;
 }
 
-/** amqplib wraps a timestamp, and the management API does not. */
+/** amqplib wraps a timestamp in an object, and the management API gives a plain number. */
 const secondsOf = (time: unknown): number | undefined => millisIfAny(toFields(time).value ?? time);
 
 const deathsIn = (headers: Fields): Fields[] =>
   (Array.isArray(headers["x-death"]) ? headers["x-death"] : []).map(toFields);
 
-/** After a wait queue the newest death says "expired", whatever went wrong. */
+/**
+ * Finds the death that explains the failure. After a wait queue, the newest death says "expired" whatever went wrong.
+ */
 const decisiveAmong = (deaths: Fields[]): Fields | undefined =>
   deaths.find(({ reason }) => reason !== "expired") ?? deaths[0];
 
-/** The routing key with which it reached the queue that it died on, followed by its CC keys, if it records them. */
+/**
+ * Returns the routing key with which the message reached the queue where it died, followed by its CC keys. Returns
+ * undefined if the headers do not record them.
+ */
 export function readRoutingKeys(headers: Fields): string[] | undefined {
   const keys = [decisiveAmong(deathsIn(headers))?.["routing-keys"] ?? headers["x-original-routingKey"] ?? []].flat();
   return keys.length > 0 ? keys.map(String) : undefined;
@@ -57,7 +62,7 @@ export function readRabbitMqMessage({
   };
 }
 
-/** The management API's answer to a get, which rabbitmqadmin prints too. */
+/** The management API's answer to a get request. rabbitmqadmin prints the same format. */
 export const rabbitmq: ExportFormat = {
   read({ payload, payload_encoding: encoding, payload_bytes: size, exchange, routing_key: routingKey, properties }) {
     if (typeof payload !== "string" || encoding === undefined) return undefined;

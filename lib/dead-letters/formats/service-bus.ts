@@ -2,11 +2,11 @@ import { type Fields, loosely, type RawMessage, toBody, toCount, toFields, toTex
 import { parseMillis, toMessageTime } from "../ingest/time";
 import type { ExportFormat } from "./format";
 
-/** The reasons that the broker itself gives. Any other is the application's. */
+/** The reasons that the broker itself gives. Any other reason comes from the application. */
 const BROKER_REASON =
   /^(?:MaxDeliveryCountExceeded|TTLExpiredException|HeaderSizeExceeded|MaxTransferHopCountExceeded)$/;
 
-/** The JavaScript SDK's 64-bit integer is written to JSON as its two halves. */
+/** The JavaScript SDK writes a 64-bit integer to JSON as two 32-bit halves. */
 function sequenceOf(value: unknown): string | undefined {
   const { low, high } = toFields(value);
   return typeof low === "number" && typeof high === "number"
@@ -41,7 +41,7 @@ export function readServiceBusMessage(record: Fields): RawMessage {
 
 const TELLING = /^(?:dead_?letter_?reason|enqueued_?time(?:_?utc)?)$/i;
 
-/** Peeked messages, written as JSON. */
+/** Messages that were peeked with an SDK and written as JSON. */
 export const serviceBus: ExportFormat = {
   read: (record) =>
     Object.keys(record).some((name) => TELLING.test(name)) ? readServiceBusMessage(record) : undefined,

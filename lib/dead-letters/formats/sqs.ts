@@ -27,7 +27,8 @@ export function readSqsMessage(record: Fields): RawMessage {
     body: toBody(field("body")),
     headers,
     time: toMessageTime("sending", millisIfAny(system.SentTimestamp)),
-    // SQS records no reason. Lambda writes this one. The receive count is not used, as every look adds to it.
+    // SQS records no reason, but Lambda writes this attribute. The receive count is not used, because every read adds
+    // to it.
     reason: toText(loosely(headers)("errormessage")),
   };
 }

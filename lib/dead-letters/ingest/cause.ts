@@ -9,7 +9,7 @@ const STATUS_BEFORE =
   /(?:^|\b(?:status(?:[ _]?code)?|code|answered|returned|responded(?: with)?|received|got|http(?:\/[\d.]+)?|error|exception)[\s:=([]{0,3})$/i;
 const STATUS_AFTER =
   /^\W{0,3}(?:bad |unauthori[sz]ed|forbidden|not found|conflict|gone|unprocessable|too many|internal server|service unavailable|gateway time|(?:client|server) error)/i;
-/** A quoted word after one of these names a part of the program, and is not a value. */
+/** A quoted word after one of these words names a part of the program. It is not a value, so it is kept. */
 const NAMES_CODE =
   /(?:reading|setting|property|attribute|field|column|constraint|table|relation|method|function|class|keyerror:?)\s?$/i;
 
@@ -18,7 +18,7 @@ const isStatus = (word: string, at: number, text: string): boolean =>
   !/^\s?(?:ms|s|bytes)\b/.test(text.slice(at + 3)) &&
   (STATUS_BEFORE.test(text.slice(Math.max(0, at - 24), at)) || STATUS_AFTER.test(text.slice(at + 3)));
 
-/** An error's first line, with whatever varies from one message to the next replaced by an ellipsis. */
+/** Returns an error's first line, with an ellipsis in place of everything that varies from one message to the next. */
 export function normalised(reason: string): string {
   const line = reason.trim().split(/\r?\n/, 1)[0] as string;
   return line
@@ -39,7 +39,10 @@ export function normalised(reason: string): string {
     .slice(0, LONGEST);
 }
 
-/** `error` is what the spans of its last delivery show, which tells apart messages that have no reason of their own. */
+/**
+ * Returns the text of a message's cause. `error` comes from the spans of the last delivery, and tells apart messages
+ * that have no reason of their own.
+ */
 export function describeCause({ gist, brokerReason, origin }: DescribedMessage, error: string | null): string {
   if (gist) return gist;
   const broker = brokerReason && (origin ? `${brokerReason} in ${origin}` : brokerReason);

@@ -1,4 +1,5 @@
-// Dead letters are read by people and grouped by cause, so their secrets become labels and not hashes.
+// People read dead letters, and dead letters are grouped by cause. So a secret in one is replaced by a label, and not
+// by a hash.
 
 import { escapes } from "../../masking/encodings";
 import { isSecretName, namesNumber } from "../../masking/names";
@@ -12,10 +13,13 @@ const findUrlPasswords = searchWith([urlPasswords]);
 
 export const masked = (text: string): string => withLabels(text);
 
-/** For ids and the names of queues, which must otherwise stay as they are to be matched and searched for. */
+/**
+ * Masks only email addresses. Ids and queue names must otherwise stay unchanged, so that they can be matched and
+ * searched for.
+ */
 export const withoutEmails = (text: string): string => withLabels(text, findEmails);
 
-/** For the name of a queue that may be given as its address. */
+/** Masks only URL passwords, for a queue name that may be written as an address. */
 export const withoutUrlPasswords = (text: string): string => withLabels(text, findUrlPasswords);
 
 export function maskedHeader(name: string, value: string): string {

@@ -7,28 +7,28 @@ import { masked, maskedHeader, withoutEmails, withoutUrlPasswords } from "./mask
 import { type Fields, loosely, MARKS, plainName, type RawMessage, toCount, toFields, toText } from "./message";
 import { millisIfAny } from "./time";
 
-/** One message as it was seen, fit to be stored. */
+/** One message after masking, ready to be stored. */
 export interface MaskedMessage {
   described: DescribedMessage;
-  /** A Content, as JSON. */
+  /** A `Content`, as JSON. */
   content: string;
 }
 
 export interface MaskingOptions extends Pick<Config["deadLetters"], "payloads" | "operationId"> {
-  /** Overrides what the message says. */
+  /** The dead-letter queue's name, which overrides the name in the message. */
   queue: string | undefined;
 }
 
-/** RabbitMQ's management page cuts payloads here, and such an export must still match its message. */
+/** RabbitMQ's management page cuts payloads at this length, and such an export must still match the whole message. */
 const HASHED_BYTES = 50_000;
 const KEPT = { payload: 8192, value: 2000, name: 256, headers: 100, tries: 100 };
-/** Masking looks this far past a cut, so that the cut cannot hide what it is in the middle of. */
+/** Masking reads this many characters past a cut, so that it still recognises a secret that the cut divides. */
 const OVERHANG = 1000;
 const TRACEPARENT = /\b00-([\da-f]{32})-([\da-f]{16})-/i;
 const X_RAY = /Root=1-([\da-f]{8})-([\da-f]{24})(?:.*Parent=([\da-f]{16}))?/;
 
 const digest = (data: string | Buffer): string => hash("sha256", data, "base64url").slice(0, 16);
-/** SQLite ends text at a NUL. */
+/** Shortens and cleans a name. NUL is replaced because SQLite ends text at a NUL. */
 const nameOf = (text: string | undefined): string | null =>
   text === undefined ? null : withoutEmails(text.slice(0, KEPT.name).replaceAll("\0", "\uFFFD").toWellFormed());
 
@@ -66,14 +66,15 @@ function cluesOf(headers: Fields, text: string | null, names: string[]): Operati
     scope: nameOf(toText(own("scope") ?? baggage["operation.scope"])) ?? undefined,
     traceId: w3c?.toLowerCase() ?? (epoch && epoch + random),
     spanId: parent?.toLowerCase() ?? segment,
-    // Not the one in baggage, which is the caller's and may not bind work that was left to a queue.
+    // A deadline in baggage is ignored. It is the caller's deadline, and may not apply to work that was left to a
+    // queue.
     deadline: millisIfAny(toText(own("deadline"))),
   };
 }
 
 function fingerprintOf({ format, stamp, stampIsEnough, id, body, size, time, headers }: RawMessage): string {
   const bytes = stampIsEnough ? [] : [size ?? body.length, digest(body.subarray(0, HASHED_BYTES))];
-  // The time comes first so that an export, which is in order of it, is written to one part of the index.
+  // The time comes first. An export is in order of time, so its rows are then written to one part of the index.
   const own = `${Math.floor((time?.at ?? 0) / 1000).toString(36)}.${digest(JSON.stringify([format, id, stamp, bytes]))}`;
   return nameOf(toText(headers[MARKS.fingerprint])) ?? own;
 }
@@ -91,7 +92,7 @@ export function maskMessage(message: RawMessage, options: MaskingOptions, now: n
     const shown = whole ? start : name ? maskedHeader(name, start) : masked(start);
     return shown.slice(0, start.length < text.length ? Math.min(kept, Math.max(0, shown.length - OVERHANG)) : kept);
   };
-  // An export's own cut may fall inside a character or a secret, so the last word before it is dropped.
+  // An export may have cut the body inside a character or a secret, so drop the last word before the cut.
   const decoded = size > body.length ? body.toString().replace(/[\d -]{0,24}[^\s"]{0,256}$/, "") : body.toString();
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks a body as binary
   const text = /[\0-\x08\x0e-\x1f\uFFFD]/.test(decoded) ? null : decoded;

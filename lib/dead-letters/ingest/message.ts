@@ -3,18 +3,21 @@ import type { Content, DescribedMessage } from "../../store/dead-letters/store";
 /** A dead letter as a broker or an export gives it. Nothing in it is masked yet. */
 export interface RawMessage {
   format: string;
-  /** With its id and body, what tells this death from another of the same message. It must not vary between reads. */
+  /**
+   * Together with the id and the body, these values tell this death from another death of the same message. They must
+   * not vary between reads.
+   */
   stamp: unknown[];
-  /** The queue that holds it, if the export says; else what to call that. */
+  /** The dead-letter queue's name, if the export gives it. Otherwise `guess` is a name to use instead. */
   queue?: string;
   guess?: string;
   origin?: string;
   group?: string;
   id?: string;
   body: Buffer;
-  /** Of the whole body, if `body` is only its beginning. */
+  /** The size of the whole body, if `body` holds only the beginning. */
   size?: number;
-  /** Its stamp alone identifies it, as exports of it may not give the same bytes. */
+  /** The stamp alone identifies the message. Set this when two exports of one message may give different bytes. */
   stampIsEnough?: boolean;
   headers: Record<string, unknown>;
   time?: { at: number; of: DescribedMessage["timeOf"] };
@@ -24,10 +27,10 @@ export interface RawMessage {
   history?: Content["history"];
 }
 
-/** One record cannot be read. Its neighbours are not affected. */
+/** One record cannot be read. The other records are not affected. */
 export class BadMessageError extends Error {}
 
-/** Headers that Goodput adds to what it sends. */
+/** The headers that Goodput adds to the messages that it sends. */
 export const MARKS = { kind: "attempt.kind", replayOf: "goodput.replay_of", fingerprint: "goodput.fingerprint" };
 
 export type Fields = Record<string, unknown>;
@@ -35,7 +38,10 @@ export type Fields = Record<string, unknown>;
 export const toFields = (value: unknown): Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
 
-/** Finds fields whatever their letter case and word separators: SDKs and spreadsheets differ in both. */
+/**
+ * Returns a function that finds a field by any of several names, ignoring letter case and word separators. SDKs and
+ * spreadsheets differ in both.
+ */
 export function loosely(value: unknown): (...names: string[]) => unknown {
   const fields = new Map<string, unknown>();
   for (const [name, held] of Object.entries(toFields(value)))
@@ -45,7 +51,7 @@ export function loosely(value: unknown): (...names: string[]) => unknown {
 
 export const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
 
-/** Undefined for what is absent, empty, or not a single value. */
+/** Returns undefined for a value that is absent, empty, or not a scalar. */
 export function toText(value: unknown): string | undefined {
   const single = Buffer.isBuffer(value) || ["string", "number", "bigint", "boolean"].includes(typeof value);
   return (single && String(value)) || undefined;
@@ -53,7 +59,7 @@ export function toText(value: unknown): string | undefined {
 
 export const toCount = (value: unknown): number | undefined => Math.max(0, Math.floor(Number(value))) || undefined;
 
-/** Text is taken as it is, and anything else as its JSON. */
+/** Text and bytes are used as they are. Any other value becomes its JSON. */
 export const toBody = (value: unknown): Buffer =>
   Buffer.isBuffer(value)
     ? value

@@ -4,13 +4,13 @@ import { GOODPUT, revise, toIds } from "../context";
 import { readPages } from "../verdicts/review";
 import type { Reconciler } from "./reconciler";
 
-/** Where one is that the broker does not have, but whose original is kept. */
+/** Returns the place of a dead letter that the broker no longer has, but whose original is stored. */
 export const locateKeptOriginal = ({ sent }: DeadLetter): DeadLetterPlace =>
   sent && sent.state !== "copy" ? "replayed" : "custody";
 
 /**
- * After a pass over a whole queue, records that the broker no longer has the others. Being gone resolves nothing:
- * whoever took the message may not have done its work.
+ * After a whole queue has been read, records that the broker no longer has the dead letters that were not seen. They
+ * are not resolved, because whoever took a message may not have done its work.
  */
 export async function markMissing(
   { app, source: { name } }: BrokerConnection,

@@ -6,10 +6,13 @@ import { COUNTED, inspect, storeBrowsed } from "./browsing";
 import { markMissing } from "./missing";
 import { Reconciler } from "./reconciler";
 
-/** A look reads a queue from its head each time, so a longer one would keep the broker busy for good. */
+/** A poll reads a queue from its head each time, so reading more than this would keep the broker busy permanently. */
 const MOST_LOOKED_AT = 100_000;
 
-/** Reads until the end or until the caller stops, and always gives back what is left. */
+/**
+ * Yields batches until the queue ends or the caller stops. The messages that were not removed always go back to the
+ * broker.
+ */
 export async function* readBatches(
   broker: Broker,
   purpose: ReadPurpose,
@@ -23,15 +26,17 @@ export async function* readBatches(
   }
 }
 
-/** Records a queue's depth and, where that does no harm, its messages. With `partly`, a replay is holding some of them.
- * Gives how many it read. */
+/**
+ * Records a queue's depth and, where reading does no harm, its messages. `partly` means that a replay is holding some
+ * of the messages. Returns how many messages were read.
+ */
 export async function pollQueue(link: BrokerConnection, stop: AbortSignal, partly = false): Promise<number> {
   const { app, source } = link;
   const broker = await link.broker();
   const upTo = await app.store.deadLetters.lastId();
   const { depth, harm, shared, appendOnly } = await inspect(link);
-  // What a message showed holds until the queue is empty. Then the broker's word on its type is enough again, but not
-  // the configuration's.
+  // Once a message has shown that the queue counts deliveries, browsing stays off until the queue is empty. After that
+  // the type that the broker names is trusted again, but a configuration that forces browsing is not.
   if (depth === 0 && !shared && !partly && !("browse" in source && source.browse)) link.counted = false;
   let unread = harm ?? null;
   const pass = new Reconciler(app, "broker");
@@ -44,7 +49,7 @@ export async function pollQueue(link: BrokerConnection, stop: AbortSignal, partl
         unread = `only its first ${formatCount(MOST_LOOKED_AT)} are read`;
       if (unread) break;
     }
-    // Another reader may have been holding some.
+    // Check the depth again, because another reader may have been holding some messages.
     const whole = !partly && !unread && !broker.incremental && (await broker.inspect()).depth <= pass.seen.size;
     if (whole) await markMissing(link, pass, upTo);
   }

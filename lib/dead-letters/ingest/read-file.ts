@@ -4,7 +4,7 @@ import { detectCsvLayout, readCsvRows } from "../formats/csv";
 import { type MaskedMessage, type MaskingOptions, maskMessage } from "./masked-message";
 import { BadMessageError, type RawMessage } from "./message";
 
-/** Teaches the reader of trace files to read dead-letter exports too. */
+/** Returns the extension with which the trace file reader also reads dead-letter exports. */
 export function deadLetterRecords(options: MaskingOptions): OtherRecords<MaskedMessage> {
   const now = Date.now();
   function readingOf(place: number, read: () => RawMessage | undefined): FileItem<MaskedMessage> | undefined {

@@ -13,13 +13,15 @@ import { closeSuperseded } from "./superseded";
 
 const READS_BROKER: DeadLetterPlace[] = ["broker", "taking"];
 
-/** Whether a message that a broker gives could be this dead letter, which has its fingerprint. */
+/** Whether a message that was read from a broker could be this dead letter, which has the same fingerprint. */
 function mayBeWithBroker({ place, format }: DeadLetter): boolean {
-  // RabbitMQ gives a message no identity. Once one has left the queue, another like it there is a second message.
+  // If the broker gives messages no identity, then once a message has left the queue, an identical one is a second
+  // message.
   return place !== "span" && !(format === "rabbitmq" && (place === "custody" || place === "replayed"));
 }
 
-// What is described becomes the letter, as copying an object of this size costs more than storing it.
+// `described` is turned into the dead letter in place, because copying an object of this size costs more than storing
+// it.
 const newLetter = (id: number, described: DescribedMessage, judgement: Judgement, place: DeadLetterPlace): DeadLetter =>
   Object.assign(described, toStoredJudgement(judgement), {
     id,
@@ -31,8 +33,9 @@ const newLetter = (id: number, described: DescribedMessage, judgement: Judgement
   });
 
 /**
- * One reading of an export or a queue. A message is the dead letter that an earlier reading stored for it,
- * but identical messages within a reading are distinct.
+ * Matches the messages from one reading of an export or a queue to the stored dead letters, and adds the new ones. A
+ * message matches the dead letter that an earlier reading stored for it, but identical messages within one reading are
+ * distinct.
  */
 export class Reconciler {
   added = 0;
@@ -43,7 +46,7 @@ export class Reconciler {
     private readonly place: DeadLetterPlace,
   ) {}
 
-  /** Gives each one's dead letter. `alongside` writes in the same commit. */
+  /** Returns the dead letter of each message. `alongside` writes in the same commit. */
   async take(
     maskedMessages: MaskedMessage[],
     now: number,
@@ -86,7 +89,7 @@ export class Reconciler {
     const waiting = groupBy(free, ({ fingerprint }) => fingerprint);
     return maskedMessages.map(({ described: { fingerprint, queue, queueGuessed, replayOf } }) => {
       const own = waiting.get(fingerprint) ?? [];
-      // A replay that dies again can differ from its first death in nothing but Goodput's mark.
+      // A replayed message that dies again may differ from its first death only in the header that Goodput added.
       const at = own.findIndex(
         (known) => known.replayOf === replayOf && (known.queue === queue || known.queueGuessed || queueGuessed),
       );
@@ -94,7 +97,10 @@ export class Reconciler {
     });
   }
 
-  /** An export says nothing of where a message is now, but may name its queue. */
+  /**
+   * Returns the dead letter with its new place or queue name, or undefined if neither changes. An export does not show
+   * where a message is now, but it may name the queue.
+   */
   #moved(known: DeadLetter, { described }: MaskedMessage): DeadLetter | undefined {
     const place =
       !READS_BROKER.includes(this.place) || (known.place === "replayed" && this.place === "broker")
@@ -128,7 +134,7 @@ export class Reconciler {
     await putNewCauses(writer, [...judged.values()]);
     await writer.put(changes);
     await writer.putContents(contents);
-    // One that was only imported or posted can stand for another once its bytes are found.
+    // A dead letter that was only imported or posted can supersede another once its original is found.
     const isNew = ({ place }: DeadLetter, before: DeadLetter | undefined): boolean =>
       !before || (before.place !== place && (before.place === "export" || before.place === "posted"));
     await closeSuperseded(

@@ -22,7 +22,9 @@ async function unknownAmong({ store }: AppContext, found: Listed[]): Promise<Lis
   return found.filter(({ record }) => !keys.has(record.key.text));
 }
 
-/** A page of the operations that a span says were dead-lettered and that have no dead letter yet, newest first. */
+/**
+ * Returns a page of the operations that a span says were dead-lettered and that have no dead letter yet, newest first.
+ */
 export async function statedPage(
   app: AppContext,
   cursor?: string,

@@ -5,11 +5,14 @@ import { GOODPUT, revise, toIds } from "../context";
 /** The places from which a message can be replayed for the first time. */
 const HAS_BYTES: DeadLetterPlace[] = ["broker", "taking", "custody"];
 
-/** A replay that the broker dead-letters again has failed, even if its spans looked like a success. */
+/** A replayed message that the broker dead-letters again has failed, even if its spans looked like a success. */
 const mayGiveWay = (old: DeadLetter, heir: DeadLetter): boolean =>
   isOpen(old.status) || (old.status === "resolved" && old.id === heir.replayOf);
 
-/** The dead letter, if any, that each of these now stands for: one that was replayed, or was known only from a span. */
+/**
+ * Pairs each of these dead letters with the older one that it supersedes, if any. The older one was replayed, or was
+ * known only from a span.
+ */
 async function predecessorsOf(
   writer: DeadLetterWriter,
   letters: DeadLetter[],
@@ -38,7 +41,7 @@ async function predecessorsOf(
         old.body === heir.body &&
         (old.id === heir.replayOf || old.fingerprint !== heir.fingerprint) &&
         !heir.sent &&
-        // An export or a post cannot be replayed, so it does not stand for one whose original is kept.
+        // An imported or posted message cannot be replayed, so it does not supersede one whose original is stored.
         (HAS_BYTES.includes(heir.place) || !kept.has(old.id)),
     );
     for (const old of [
@@ -50,7 +53,9 @@ async function predecessorsOf(
   return pairs;
 }
 
-/** One message must be one open dead letter. Closes those that these now stand for, and passes on their owners. */
+/**
+ * One message must be one open dead letter. Closes the dead letters that these supersede, and passes their owners on.
+ */
 export async function closeSuperseded(writer: DeadLetterWriter, letters: DeadLetter[], now: number): Promise<void> {
   const pairs = [...(await predecessorsOf(writer, letters)).values()];
   if (pairs.length === 0) return;

@@ -24,7 +24,8 @@ function ofNumericDate(parts: string[], text: string): number | undefined {
 
 function read(text: string): number | undefined {
   if (/^\d{9,}(?:\.\d+)?$/.test(text)) {
-    // Seconds, milliseconds, microseconds or nanoseconds: only one of them gives a time near ours.
+    // The number is seconds, milliseconds, microseconds or nanoseconds. Only one of those units gives a time near the
+    // present.
     let time = Number(text) * 1000;
     while (time > LATEST && time < Infinity) time /= 1000;
     return time;
@@ -34,18 +35,18 @@ function read(text: string): number | undefined {
   return NAMED_MONTH.test(text) && /\d{4}/.test(text) ? Date.parse(ZONE.test(text) ? text : `${text} UTC`) : undefined;
 }
 
-/** Epoch milliseconds, or undefined if there is no value. A time with no zone is taken to be UTC. */
+/** Returns epoch milliseconds, or undefined if there is no value. A time with no zone is taken to be UTC. */
 export function parseMillis(value: unknown): number | undefined {
   const text = (value instanceof Date ? value.toISOString() : String(value ?? "")).trim();
   if (text === "" || text === "0") return undefined;
   const time = read(text);
   if (time && time > 0 && time < LATEST) return Math.floor(time);
-  // Whatever else it is may be private.
+  // Show the value only if it looks like a time, because anything else may be private.
   const shown = /^[\d\s:./TZ+-]{1,12}$/.test(text) ? ` "${text}"` : "";
   throw new BadMessageError(`the time${shown} cannot be read: write it as 2026-03-01T14:00:00Z`);
 }
 
-/** For what an application wrote into a header, which must not make its message unreadable. */
+/** Like `parseMillis`, but returns undefined for a bad value. A bad header must not make its message unreadable. */
 export function millisIfAny(value: unknown): number | undefined {
   try {
     return parseMillis(value);

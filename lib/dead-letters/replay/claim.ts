@@ -21,7 +21,7 @@ export const countDuplicates = ({ joined }: Judgement): number =>
 
 type Twin = Pick<DeadLetter, "id" | "status"> & { sent: Sent };
 
-/** The dead letters that were sent, by what their copies have in common. */
+/** Finds the dead letters that were already sent and may be copies of these, by their `copyKey`. */
 async function twinsOf(writer: DeadLetterWriter, letters: DeadLetter[]): Promise<Map<string | undefined, Twin>> {
   const twins = [
     ...(await writer.find(
@@ -37,13 +37,13 @@ async function twinsOf(writer: DeadLetterWriter, letters: DeadLetter[]): Promise
   return new Map(live.map((twin) => [copyKey(twin), twin as Twin]));
 }
 
-/** One that died after its twin was sent and closed is not settled by that. */
+/** A message that died after its copy was sent and closed is a new failure, which that replay does not settle. */
 const isCopyOf = (twin: Twin, { id, deadAt }: DeadLetter): boolean =>
   twin.id !== id && (isOpen(twin.status) || deadAt <= twin.sent.at);
 
 /**
- * Decides by each one's state at this moment. Before any is sent, it commits that it is being sent, with its original.
- * Gives those that are to be sent, as they were before.
+ * Decides which candidates to send, from their state at this moment. Before any is published, its state `sending` and
+ * its original are committed. Returns the dead letters to send, as they were before that commit.
  */
 export async function claim(
   link: BrokerConnection,

@@ -14,7 +14,10 @@ export const CONTROLS = {
 
 export type ReplayControl = keyof typeof CONTROLS;
 
-/** The server's connector for the queue acts on the new state within a moment. */
+/**
+ * Starts, pauses, resumes or aborts a replay. This only stores the new state, and the scheduler acts on it within a
+ * moment.
+ */
 export function controlReplay(
   app: AppContext,
   id: number,
@@ -46,7 +49,7 @@ export function controlReplay(
   });
 }
 
-/** Changes a replay unless a person has just changed its state. Says whether it is still running. */
+/** Changes a replay, unless a person has just changed its state. Returns whether the replay is still running. */
 export async function whileRunning(writer: DeadLetterWriter, id: number, patch: Partial<Replay>): Promise<boolean> {
   const replay = (await writer.replay(id)) as Replay;
   if (replay.state !== "running") return false;

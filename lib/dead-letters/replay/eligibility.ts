@@ -7,13 +7,19 @@ export const COPY = "it is a copy of another that is sent";
 export const targetQueue = ({ origin }: DeadLetter, { replay }: BrokerSource): string | null =>
   replay?.target ?? origin;
 
-/** Equal for copies of one message. Without an id or an operation, equal bodies may be separate intents. */
+/**
+ * Returns a key that is equal for copies of one message. A message with no id and no operation has no key, because
+ * equal bodies may be separate requests.
+ */
 export function copyKey({ messageId, operation, origin, body }: DeadLetter): string | undefined {
   const identity = messageId ?? operation?.text;
   return identity === undefined ? undefined : JSON.stringify([identity, origin, body]);
 }
 
-/** Why a dead letter must not be sent, if it must not. `planned` is the verdict that the operator saw. */
+/**
+ * Returns why a dead letter must not be sent, or undefined if it may be. `planned` is the verdict that the operator
+ * saw.
+ */
 export function obstacleTo(
   letter: DeadLetter,
   verdict: Verdict,
@@ -30,6 +36,6 @@ export function obstacleTo(
   if (verdict === "safe") return undefined;
   const { label } = VERDICT_WORDS[verdict];
   if (verdict !== planned) return `the verdict has become “${label}”`;
-  // An override covers what the operator saw, and nothing that has happened since.
+  // An override covers only the verdict that the operator saw. A changed verdict was refused above.
   return override === null ? `the verdict is “${label}”` : undefined;
 }

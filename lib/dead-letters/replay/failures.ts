@@ -5,10 +5,13 @@ import type { ReplayEnd } from "../verdicts/effect";
 export const isNewFailure = ({ status, sent }: DeadLetter, end: ReplayEnd | undefined): boolean =>
   end === "failed" && isOpen(status) && sent?.state !== "copy" && !sent?.failed;
 
-/** They stay open, with their originals, as the broker may not dead-letter them again. */
+/**
+ * Records that these replayed messages failed. They stay open and keep their originals, because the broker may not
+ * dead-letter them again.
+ */
 export async function recordFailures(writer: DeadLetterWriter, letters: DeadLetter[]): Promise<void> {
   const judged = new Map(letters.map(({ id, sent }) => [id, sent as Sent]));
-  // It may have been sent again since it was judged.
+  // Compare the time of sending, because the message may have been sent again since it was judged.
   const ids = await revise(
     writer,
     toIds(letters),

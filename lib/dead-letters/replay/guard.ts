@@ -1,27 +1,27 @@
 import { formatDuration, formatLayer, formatShare, plural } from "../../format";
 import type { LayerHealth } from "./layer-health";
 
-/** What has become of the replays sent since it was last started. */
+/** What has happened to the messages sent since the replay was last started or resumed. */
 export interface ReplayOutcomes {
   done: number;
-  /** The latest to end, oldest first: true for one that failed again. */
+  /** The latest messages to end, oldest first. True means that the message failed again. */
   lately: boolean[];
-  /** Their operations have more duplicate effects than they had. */
+  /** How many messages belong to operations that have gained a duplicate effect. */
   duplicated: number;
-  /** Those under way that have a span, but one that would look the same after a failure. */
+  /** How many messages under way have a span that would look the same after a failure. */
   unclear: number;
-  /** How many ended well in each of the last few seconds. */
+  /** How many messages succeeded each second, over the last few seconds. */
   donePerSecond: number;
-  /** For how long some have been under way with none seen to end. */
+  /** How long messages have been under way without any being seen to end. */
   silentMs: number;
 }
 
 export interface GuardInput {
-  /** Live work before the replay began, and now. */
+  /** The health of live work before the replay began (`usual`), and now (`live`). */
   usual: Map<string, LayerHealth>;
   live: Map<string, LayerHealth>;
   outcomes: ReplayOutcomes;
-  /** Why the ledger cannot be trusted at the moment, if it cannot. */
+  /** Why the ledger cannot be trusted at the moment, or null if it can. */
   blind: string | null;
 }
 
@@ -36,7 +36,7 @@ const FEWEST = 10;
 const SLOWER = { times: 2, ms: 50 };
 const MORE_REFUSED = 0.05;
 const DYING = { share: 0.05, count: 3 };
-/** The share of its capacity that live work and replays together may take. */
+/** The share of a consumer's capacity that live work and replays together may use. */
 const FULL = 0.8;
 const SLOWEST_PER_SECOND = 1;
 
@@ -55,7 +55,7 @@ function harmTo(now: LayerHealth, usual: LayerHealth | undefined): string | unde
   return undefined;
 }
 
-/** Why a replay must stop, if it must. */
+/** Returns why a replay must stop, or undefined if it may continue. */
 export function reasonToStop({ usual, live, outcomes, blind }: GuardInput, limits: ReplayLimits): string | undefined {
   const { duplicated, lately, done, silentMs, unclear } = outcomes;
   const died = lately.filter(Boolean).length;
@@ -72,8 +72,9 @@ export function reasonToStop({ usual, live, outcomes, blind }: GuardInput, limit
 }
 
 /**
- * Messages a second. Where the consumer says how many workers it has, they get what live work leaves of them.
- * Either way it goes at most twice as fast as the ledger has seen replays complete.
+ * Returns how many messages to send each second. If the consumer reports its number of workers, the replay gets the
+ * capacity that live work leaves. In any case the pace is at most twice the rate at which the ledger has seen replays
+ * complete.
  */
 export function choosePace({ usual, live, outcomes }: GuardInput, { maxPerSecond, canary }: ReplayLimits): number {
   const spare = Array.from(new Map([...usual, ...live]), ([text, { from, capacity }]) =>

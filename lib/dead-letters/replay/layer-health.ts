@@ -6,7 +6,10 @@ import { queryAggregates } from "../../queries/core/selection";
 import { readTotals } from "../../queries/core/summary";
 import type { Store } from "../../store/store";
 
-/** How one layer treated the operations that started in a window. A replay joins an old one, so these are live work. */
+/**
+ * How one layer treated the operations that started in a window. A replayed message joins an old operation, so these
+ * figures describe live work only.
+ */
 export interface LayerHealth {
   from: string | null;
   to: string;
@@ -14,13 +17,13 @@ export interface LayerHealth {
   perSecond: number;
   refused: number;
   duplicateEffects: number;
-  /** The 90th percentile of handling, plus that of waiting in the queue. */
+  /** The 90th percentile of handling time, plus the 90th percentile of time spent waiting in the queue. */
   slowMs: number;
-  /** The attempts a second that its workers could take, if they say how many they are. */
+  /** How many attempts a second the layer's workers could handle. Null unless the spans give the number of workers. */
   capacity: number | null;
 }
 
-/** Of the layers into and out of these services, by the layer's text. */
+/** Measures the layers into and out of these services. The result is keyed by each layer's text. */
 export async function measureLayerHealth(
   store: Store,
   services: string[],

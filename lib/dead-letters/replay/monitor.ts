@@ -11,10 +11,10 @@ const USUAL_MS = 600_000;
 const LIVE_MS = 10_000;
 const PACE_MS = 2000;
 const REMEMBERED = 100;
-/** Outcomes are seen roughly in the order of sending, so only the oldest are looked up each time. */
+/** Outcomes appear roughly in the order of sending, so each check looks up only this many of the oldest messages. */
 const LOOKED_UP = 5000;
 
-/** Follows, in the ledger, what a running replay has sent and what that does to live work. */
+/** Uses the ledger to follow the messages that a running replay has sent, and their effect on live work. */
 export class ReplayMonitor {
   readonly #underWay = new Set<number>();
   readonly #began = Date.now();
@@ -58,7 +58,7 @@ export class ReplayMonitor {
     const refusing = refusals.some(({ kind }) => kind === "overloaded");
     return {
       usual: this.#usual,
-      // What made it stop last time is left out when it is resumed.
+      // The window starts no earlier than this run, so a resumed replay is not stopped by what stopped it last time.
       live: await measureLayerHealth(store, services, Math.max(this.#began, now - LIVE_MS), now + 1),
       outcomes: {
         ...this.#counts,
@@ -97,7 +97,7 @@ export class ReplayMonitor {
     this.#lately = this.#lately.slice(-REMEMBERED);
   }
 
-  /** One that seemed done has failed after all if the broker has dead-lettered it again. */
+  /** A message that seemed done has failed after all if the broker has dead-lettered it again. */
   async #takeBackSuccesses(): Promise<void> {
     const successes = this.#lately.filter(({ failed }) => !failed).slice(-REMEMBERED);
     const letters = await this.app.store.deadLetters.letters(toIds(successes));

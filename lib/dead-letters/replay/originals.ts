@@ -5,23 +5,29 @@ import { toIds } from "../context";
 import { COUNTED, inspect, storeBrowsed } from "../ingest/browsing";
 import { Reconciler } from "../ingest/reconciler";
 
-/** A planned dead letter, with its original in hand. */
+/** A planned dead letter whose original has been found. */
 export interface ReplayCandidate {
   id: number;
   planned: Verdict;
   original: unknown;
-  /** Set if it came from the broker, and not from what is kept here. */
+  /** Set if the original was read from the broker, and not from custody. */
   delivery?: BrokerMessage;
 }
 
-/** RabbitMQ closes a channel that holds a message for half an hour, and Service Bus renews a lock for five minutes. */
+/**
+ * How long messages may be held unacknowledged. RabbitMQ closes a channel that holds a message for half an hour, and
+ * Service Bus renews a lock for five minutes.
+ */
 const LONGEST_HOLD_MS = 240_000;
 const LEAST_HOLD_PER_SEARCH = 3;
 
-/** Finds the originals of a plan's messages: first those that are kept here, then those with the broker, in its order. */
+/**
+ * Finds the originals of a plan's messages: first those in custody, and then those with the broker, in the broker's
+ * order.
+ */
 export class OriginalFinder {
   readonly #ready: ReplayCandidate[] = [];
-  /** Those that are to be looked for in the broker. */
+  /** The dead letters that must still be searched for in the broker. */
   readonly #wanted = new Map<number, Verdict>();
   #after = 0;
   #listed = false;
@@ -32,7 +38,7 @@ export class OriginalFinder {
     private readonly replay: Replay,
   ) {}
 
-  /** Fewer than `count` only when there are no more. */
+  /** Returns fewer than `count` candidates only when there are no more. */
   async take(count: number): Promise<ReplayCandidate[]> {
     const { since = Infinity, searchedMs = 0 } = this.#open ?? {};
     if (Date.now() - since > Math.max(LONGEST_HOLD_MS, LEAST_HOLD_PER_SEARCH * searchedMs)) await this.close();
@@ -46,7 +52,7 @@ export class OriginalFinder {
     if (deliveries.length > 0) await this.#open?.reader.remove(deliveries);
   }
 
-  /** Gives back to the broker all that it is holding. */
+  /** Gives back to the broker every message that is being held. */
   async close(): Promise<void> {
     for (const candidate of this.#ready.splice(0)) {
       if (candidate.delivery) this.#wanted.set(candidate.id, candidate.planned);
@@ -60,7 +66,7 @@ export class OriginalFinder {
   async #fromCustody(): Promise<void> {
     const { app, cipher } = this.link;
     const items = await app.store.deadLetters.items(this.replay.id, "waiting", this.#after, 200);
-    // One that the broker has too is taken from there, so that it leaves the dead-letter queue.
+    // A message that the broker also has is read from the broker, so that it leaves the dead-letter queue.
     const letters = await app.store.deadLetters.letters(items.map(({ letter }) => letter));
     const sealed = await app.store.deadLetters.custody(toIds(letters.filter(({ place }) => place !== "broker")));
     for (const { letter: id, verdict: planned } of items) {
@@ -96,7 +102,7 @@ export class OriginalFinder {
     }
   }
 
-  /** Leaves out those that are still wanted, unless an original is kept, as it is of a send that was in doubt. */
+  /** Skips the messages that were not found, unless an original is stored, as it is after a send that was in doubt. */
   async #giveUp(why: string): Promise<void> {
     const { app, cipher } = this.link;
     const sealed = await app.store.deadLetters.custody([...this.#wanted.keys()]);

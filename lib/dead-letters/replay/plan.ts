@@ -23,13 +23,13 @@ export interface ReplayDetail {
   replay: Replay;
   maxPerSecond: number | null;
   counts: Record<ItemState, number>;
-  /** Of those that it sends, each by its verdict when the plan was made. */
+  /** The messages that the replay sends, counted by their verdicts when the plan was made. */
   verdicts: Record<Verdict, number>;
-  /** How many it has sent that are still open, and whose originals are kept. */
+  /** How many sent messages are still open and have a stored original. */
   kept: number;
-  /** Its broker can take those back as dead letters. */
+  /** Whether the broker can take those messages back as dead letters. */
   returnable: boolean;
-  /** Why some are not sent, the commonest first. */
+  /** Why some messages are not sent, with the most common reason first. */
   skipped: { why: string; count: number }[];
 }
 
@@ -43,7 +43,10 @@ export function replayableSource(
   throw new BadQuestionError(`replay is off for ${JSON.stringify(queue)}: ${mend} in the configuration`);
 }
 
-/** Says why each is not to be sent, one page after another. */
+/**
+ * Returns a function that says why a dead letter will not be sent, or "" if it will be. The function remembers copies
+ * from one page to the next.
+ */
 function sifterOf(
   plan: Pick<Replay, "override">,
   source: BrokerSource,
@@ -57,7 +60,7 @@ function sifterOf(
   };
 }
 
-/** Freezes the messages that were chosen, each with its verdict. Nothing is sent until it is started. */
+/** Stores a plan, which fixes the chosen messages and their verdicts. Nothing is sent until the replay is started. */
 export async function planReplay(
   app: AppContext,
   choice: DeadLetterChoice,
@@ -77,7 +80,7 @@ export async function planReplay(
       if (letter.queue !== source.name) throw new BadQuestionError("a replay is of one queue: choose which");
       const { verdict, own } = judgements[at] as Judgement;
       const why = planning.sift(letter, verdict, letter.verdict);
-      // A copy stays in the plan, to be settled when its twin is sent.
+      // A copy stays in the plan, so that it is settled when the identical message is sent.
       items.push({ letter: letter.id, verdict, state: why && why !== COPY ? "skipped" : "waiting", why });
       if (why) continue;
       targets.add(targetQueue(letter, source) as string);
@@ -160,7 +163,10 @@ export interface DryRun {
   wouldSkip: ReplayDetail["skipped"];
 }
 
-/** What would happen to those still waiting, by their verdicts now. It touches neither the broker nor the plan. */
+/**
+ * Reports what would happen to the waiting messages, by their current verdicts. Neither the broker nor the plan is
+ * changed.
+ */
 export async function dryRun(app: AppContext, replay: Replay, now: number): Promise<DryRun> {
   const { deadLetters } = app.store;
   const sift = sifterOf(replay, replayableSource(app, replay.queue));

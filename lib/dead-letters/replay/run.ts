@@ -15,12 +15,12 @@ import { doubtUnfinished, send } from "./send";
 const TICK_MS = 100;
 const WATCH_MS = 500;
 const LARGEST_BATCH = 1000;
-/** Spans come about this late, so this much of the pace may be under way unseen. */
+/** Spans arrive about this late, so this many seconds' worth of messages may be under way without having been seen. */
 const UNSEEN_SECONDS = 10;
 
 type ReplayEnding = Pick<Replay, "state" | "why">;
 
-/** One replay, from when it is started or resumed until it ends or is stopped. */
+/** One run of a replay, from when the replay is started or resumed until it ends or is stopped. */
 class ReplayRun {
   readonly #supply: OriginalFinder;
   readonly #watch: ReplayMonitor;
@@ -38,7 +38,10 @@ class ReplayRun {
     this.#watch = new ReplayMonitor(link.app, replay);
   }
 
-  /** Undefined if a person, or the server's stopping, ended it. */
+  /**
+   * Runs the replay and returns how it ended. Returns undefined if a person interrupted it, or if the server is
+   * stopping.
+   */
   async until(stop: AbortSignal): Promise<ReplayEnding | undefined> {
     const due = { watch: 0, look: Date.now() + this.link.source.pollSeconds * 1000 };
     try {
@@ -70,13 +73,19 @@ class ReplayRun {
     }
   }
 
-  /** A pause that was over before it was noticed may have passed some by. Those get another run. */
+  /**
+   * A pause that ended before it was noticed may have left some messages waiting. The replay then stays running, and
+   * gets another run.
+   */
   async #finish(): Promise<ReplayEnding | undefined> {
     const waiting = await this.link.app.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
     return waiting.length > 0 ? undefined : { state: "finished", why: "" };
   }
 
-  /** A failure can look like a success in spans, so the canary passes only if the broker has not got it back. */
+  /**
+   * A failure can look like a success in spans, so the canary passes only after a poll shows that it was not
+   * dead-lettered again.
+   */
   async #signs(now: number, stop: AbortSignal): Promise<GuardInput> {
     const signs = await this.#watch.signs(now);
     if (this.replay.unwatched || this.#canaryLookedFor || signs.outcomes.done < this.limits.canary) return signs;
@@ -119,14 +128,14 @@ class ReplayRun {
 
   async #send(elapsedMs: number): Promise<void> {
     const { perSecond, room } = this.#pace;
-    // Little is saved up, so that a pause is not followed by a burst above the cap.
+    // The credit is capped, so that a pause is not followed by a burst above the limit.
     this.#credit = Math.min(1 + perSecond / 4, this.#credit + (perSecond * elapsedMs) / 1000);
     const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
     if (count <= 0 || this.#drained) return;
     const candidates = await this.#supply.take(count);
     this.#drained = candidates.length < count;
     if (candidates.length === 0) return;
-    // A verdict must not miss a success that has been received and is yet to be counted.
+    // Wait for the ledger, so that a verdict does not miss a success that has been received but not yet counted.
     if (!(await caughtUp(this.link.app.store, Infinity, this.limits.silentSeconds * 1000)))
       throw new Error("the ledger is too far behind to check verdicts");
     const { sent, failure } = await send(this.link, this.replay, this.#supply, candidates);
@@ -150,7 +159,10 @@ export async function runReplay(link: BrokerConnection, replay: Replay, stop: Ab
   });
 }
 
-/** At start-up. Nothing is sent again until a person says so, and a send that was under way is in doubt. */
+/**
+ * Runs at start-up. Running replays are stopped until a person resumes them, and a send that was under way is marked as
+ * in doubt.
+ */
 export function recoverReplays({ store: { deadLetters } }: AppContext): Promise<void> {
   return deadLetters.write(async (writer) => {
     for (const replay of await writer.replays({}, 1000)) {

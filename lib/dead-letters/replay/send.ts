@@ -14,7 +14,7 @@ import { claim } from "./claim";
 import { targetQueue } from "./eligibility";
 import type { OriginalFinder, ReplayCandidate } from "./originals";
 
-/** What became of a send that was begun. */
+/** How an attempt to send one message ended. */
 type SendEnding =
   | { state: "sent"; as: string | undefined; place: DeadLetterPlace }
   | { state: "doubt" }
@@ -38,11 +38,11 @@ function patchOf(ending: SendEnding, sent: Sent): Partial<DeadLetter> {
   }
 }
 
-/** Records the endings. One that the broker refused is as it was before. */
+/** Records how the sends ended. A dead letter that the broker refused goes back to its earlier state. */
 async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<number, SendEnding>): Promise<void> {
   const endingOf = (id: number): SendEnding => endings.get(id) as SendEnding;
   const ids = await revise(writer, [...endings.keys()], ({ id, sent }) => patchOf(endingOf(id), sent as Sent));
-  // The ledger may have seen one end already.
+  // Move only the items that are still `sending`, because the ledger may already have seen a message end.
   const unsettled = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
   await writer.moveItems(
     unsettled.flatMap((item) => {
@@ -67,14 +67,17 @@ async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<n
   }
 }
 
-/** A send whose ending was never recorded is in doubt. */
+/** Marks as in doubt every send whose ending was never recorded. */
 export async function doubtUnfinished(writer: DeadLetterWriter, replay: Replay): Promise<void> {
   const sending = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
   if (sending.length > 0)
     await conclude(writer, replay, new Map(sending.map(({ letter }) => [letter, { state: "doubt" }])));
 }
 
-/** Publishes those that may still be sent, and removes from the dead-letter queue each that the broker confirms. */
+/**
+ * Publishes the candidates that may still be sent. Each message that the broker confirms is removed from the
+ * dead-letter queue.
+ */
 export async function send(
   link: BrokerConnection,
   replay: Replay,
@@ -115,7 +118,8 @@ export async function send(
     },
   );
   for (const [{ id, place }, as] of confirmed) {
-    // One that the dead-letter queue may still hold keeps its place, so that it is known when it is read again.
+    // A message that may still be on the dead-letter queue keeps its place, so that it is recognised when it is read
+    // again.
     const left = byId.get(id)?.delivery ? removed : place !== "taking" && place !== "broker";
     endings.set(id, { state: "sent", as, place: left ? "replayed" : place });
   }

@@ -1,14 +1,14 @@
-// What the pages and the commands both say about replays.
+// The sentences that both the pages and the commands use for replays.
 import { plural } from "../../format";
 import type { ReplayDetail } from "./plan";
 
-/** The warning before a plan starts that would repeat finished work. */
+/** Returns a warning if the plan would repeat work that is already done. */
 export function repeatSentence({ replay, verdicts: { already_done: count } }: ReplayDetail): string | null {
   if (replay.state !== "planned" || count === 0) return null;
   return `The work of ${plural(count, "message")} is already done. This replay would do it again.`;
 }
 
-/** What is left over once a replay is no longer following its messages. */
+/** Describes the messages that are not known to be done, once a replay has stopped following them. */
 export function keptSentence({ replay, kept }: ReplayDetail): string | null {
   if (replay.state === "running" || kept === 0) return null;
   const originals = kept === 1 ? "Its original is" : "Their originals are";

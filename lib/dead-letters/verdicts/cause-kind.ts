@@ -1,6 +1,6 @@
 /**
- * `timeout`: the answer never came, so the work may have gone on. `expiry`: nothing failed, it only waited too long.
- * `bug`: a person must look.
+ * `timeout` means that the answer never came, so the work may have continued. `expiry` means that nothing failed, and
+ * the message only waited too long. `bug` means that a person must investigate.
  */
 export type CauseKind = "transient" | "timeout" | "permanent" | "expiry" | "bug" | "unknown";
 
@@ -16,7 +16,7 @@ const BUG = anyOf(
   /index out of range|unexpected keyword argument/,
 );
 
-/** These say that the input is at fault, so they decide whatever else the message quotes. */
+/** These phrases say that the input is at fault, so they decide the kind whatever else the error quotes. */
 const INVALID_INPUT = anyOf(
   "i",
   /(?:pars(?:e|ing)|syntax|deseriali[sz]\w+|conversion|validation|argument\w*|decode|format) ?(?:error|exception|fail)/,
@@ -28,25 +28,25 @@ const INVALID_INPUT = anyOf(
   /out of range|too (?:big|small|short|large)\b|value too long|\b(?:is|are) required|exceed(?:s|ed) (?:the )?max/,
 );
 
-/** These also occur in the text that a busy server answers with, so a status code or an error's type outranks them. */
+/** These phrases also occur in the answers of a busy server, so a status code or an error's type outranks them. */
 const REFUSED_INPUT = anyOf(
   "i",
   /invalid|not[ _]?found|bad request|unprocessable|already[ _]?exists|does not exist|no such (?!host)|\bmissing\b/,
   /\b(?:unknown|unrecogni[sz]ed|unsupported) (?!host|error)|not (?:allowed|supported|a valid|valid)/,
 );
 
-/** A person has to look at credentials and host names, and no change to the message helps. */
+/** Errors of credentials and host names. A person has to investigate them, and no change to the message helps. */
 const SET_UP =
   /\bENOTFOUND|UnknownHost|no such host|unauthori[sz]ed|unauthenticated|forbidden|(?:access|permission)[ _]?denied/i;
 
 const REASON_PHRASE =
   /(?:bad (?:request|gateway)|unauthori[sz]ed|forbidden|not ?found|conflict|gone|unprocessable|too ?many ?requests|request ?time-?out|internal[ _]?server|service[ _](?:temporarily )?unavailable|gateway[ _]?time|(?:client|server) error|during \[)/;
-/** In "Order 503 not found" the words are not those of that status, so the number is something else. */
+/** In "Order 503 not found", the words do not belong to status 503, so the number is not a status. */
 const OTHER_NUMBER =
   /(?:5\d\d|408|429)\W{1,3}(?:bad request|unauthori|forbidden|not ?found|conflict|gone|unprocessable)/;
 const STATUS_LABEL =
   /(?:^|\b(?:(?:http|response|error|with)[ _]?code|status(?:[ _]?code)?(?: of| was)?|http(?:\/[\d.]+)?(?: ?error| response)?|answered(?: with)?|returned|responded(?: with)?|error)|(?:Error|Exception):|^got|expected (?:status |http )?20\d,? (?:but )?(?:got|was))/;
-/** A number that is followed by a noun or a unit is a quantity. */
+/** What may follow a status. A number that is followed by a noun or a unit is a quantity. */
 const STATUS_END = /(?=$|[,;)\]}"']|[.:](?!\d)|\s+(?:[-([]|(?:after|for|from|on|when|while|with)\b))/;
 const STATUS = new RegExp(
   `(?<![\\w.#-])(?!${OTHER_NUMBER.source})([45]\\d\\d)\\W{1,3}${REASON_PHRASE.source}|${STATUS_LABEL.source}[\\s:=(["']{0,4}([45]\\d\\d)${STATUS_END.source}`,
@@ -65,8 +65,11 @@ const BY_STATUS: Record<string, CauseKind> = {
   503: "transient",
 };
 
-// Types and codes are matched in their own letter case, so that a word in a sentence is not taken for one.
-/** Nothing was sent, or the other side undid the work. Some of these are called timeouts, but leave no doubt. */
+// Error types and codes are matched case-sensitively, so that a word in a sentence is not mistaken for one.
+/**
+ * Nothing was sent, or the other side undid the work. Some of these errors are called timeouts, but they leave no
+ * doubt.
+ */
 const TRANSIENT_CODE = anyOf(
   "",
   /\bE(?:CONNREFUSED|AI_AGAIN|HOSTUNREACH|NETUNREACH)\b|\bconnect ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT/,
@@ -103,11 +106,13 @@ const TIMEOUT_PHRASE = anyOf(
   /context deadline exceeded|(?:^|: )deadline exceeded(?:$|[.:]| after)/,
   /connection (?:was )?(?:reset|terminated unexpectedly)|socket hang up|broken pipe|closed the connection unexpectedly/,
 );
-/** What a customer was given has run out, and waiting does not bring it back. */
+/** Something that a customer was given has expired, and waiting does not bring it back. */
 const LAPSED =
   /\b(?:session|reservation|booking|offer|quote|cart|token|hold|window|authori[sz]ation)\b[^:]{0,24}time(?:d )?out/i;
 
-/** The broker's word for a death, as `causeOf` writes it. The queue's name after it says nothing about the cause. */
+/**
+ * The broker's reason, as `describeCause` writes it. The queue's name after the reason says nothing about the cause.
+ */
 const BROKER =
   /^(expired|TTLExpiredException|maxlen|rejected|delivery_limit|MaxDeliveryCountExceeded)(?: in \S+?)?(?:: |$)/;
 const LONGEST = 1000;
@@ -115,7 +120,7 @@ const LONGEST = 1000;
 export const isExpiry = (brokerReason: string | null | undefined): boolean =>
   brokerReason === "expired" || brokerReason === "TTLExpiredException";
 
-/** The lines that name errors. A stack's frames are left out, as they hold the names of methods and files. */
+/** Returns the lines that name errors. Stack frames are left out, because they hold the names of methods and files. */
 function errorLines(text: string): string[] {
   const [first = "", ...rest] = text.trim().split(/\r?\n/);
   const lines = /^Traceback \(/.test(first)
@@ -124,7 +129,7 @@ function errorLines(text: string): string[] {
   return lines.map((line) => line.slice(0, LONGEST).replace(/\b\w+:\/\/[^\s"']+/g, "…"));
 }
 
-/** What an error's text says of whether it will pass. It is transient only if something in it shows that. */
+/** Classifies an error by its text. An error is transient only if something in the text shows that it is. */
 export function classifyError(text: string): CauseKind {
   if (/^(?:TTL |message )?expired\.?$/i.test(text)) return "expiry";
   const lines = errorLines(text);
@@ -138,7 +143,7 @@ export function classifyError(text: string): CauseKind {
   if (byStatus) return byStatus;
   if (has(SET_UP)) return "unknown";
 
-  // A quoted value is data, whatever it says.
+  // Remove quoted values, because they are data, whatever they say.
   const bare = lines.map((line) => line.replace(/(?<!\w|Code=)(["'`])[^"'`]{0,200}\1/g, "…"));
   if (has(TRANSIENT_CODE, bare)) return "transient";
   if (has(TIMEOUT_CODE, bare)) return "timeout";
@@ -148,7 +153,7 @@ export function classifyError(text: string): CauseKind {
   return has(TIMEOUT_PHRASE, bare) ? "timeout" : "unknown";
 }
 
-/** The same for a cause, which may begin with the broker's word. */
+/** Like `classifyError`, for a cause's text, which may begin with the broker's reason. */
 export function classifyCause(text: string): CauseKind {
   const [prefix = "", word] = BROKER.exec(text) ?? [];
   const error = text.slice(prefix.length);

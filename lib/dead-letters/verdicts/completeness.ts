@@ -7,17 +7,17 @@ import { hidesFailure, instrumentationKey, showsFailure, timesDelivered } from "
 import type { VerdictInput } from "./input";
 import { surroundingSpans } from "./surroundings";
 
-/** Whether a span that is not in the ledger can be taken not to exist. Times are epoch milliseconds. */
+/** Says whether a span that is not in the ledger can be assumed not to exist. Times are epoch milliseconds. */
 export interface SpanCompleteness {
-  /** Null asks about a service that is not known. */
+  /** Whether the service reports all its spans. Null stands for a service that is not known. */
   service(name: string | null): boolean;
   between(from: number, to: number): boolean;
-  /** The same for large traces, whose spans the ledger may put off or leave out. */
+  /** Whether large traces are complete too. The ledger may defer their spans or leave some out. */
   large: boolean;
 }
 
 const MINUTE_MS = 60_000;
-/** Only a trace or an operation with at least this many spans is put off, or can have reached the ledger's limit. */
+/** Only a trace or an operation with at least this many spans is deferred, or can have reached the ledger's limit. */
 const LARGE = 1000;
 
 export async function completenessSince(
@@ -31,11 +31,11 @@ export async function completenessSince(
   const waiting = await Promise.all(
     store.partitions.map(({ journal }, at) => journal.heads(marks[at]?.position ?? 0, 1)),
   );
-  // An import's time is negated, so that nothing is taken to be counted while one waits.
+  // An import's time of receipt is stored negated, so no period counts as complete while an import is waiting.
   const countedUntil = Math.min(...waiting.flat().map(({ receivedAt }) => receivedAt / 1000));
   return {
     service: (name) => declaredCompleteness(name, config) === "complete",
-    // A span is sent soon after it ends.
+    // A span is exported soon after it ends, so allow for that delay.
     between: (from, to) =>
       rebuilding === 0 &&
       countedUntil > to + EXPORT_DELAY_MS &&
@@ -44,7 +44,10 @@ export async function completenessSince(
   };
 }
 
-/** A delivery that shows no failure may have left the work to code that no span covers, unless another span covers it. */
+/**
+ * A delivery that shows no failure may have left the work to code that has no span, unless another instrumentation
+ * covers that code.
+ */
 function hasUnseenHandler(subject: VerdictInput): boolean {
   const { deliveries } = subject.around;
   const silent = deliveries.filter((delivery) => !showsFailure(delivery, subject));
@@ -60,7 +63,7 @@ function missingDeliveries(subject: VerdictInput): string | undefined {
   return seen < made ? `only ${seen} of its ${made} deliveries have spans` : undefined;
 }
 
-/** Why a span that is missing might still exist, if it might. */
+/** Returns why a missing span might still exist, or undefined if the spans are known to be complete. */
 export function whyIncomplete(subject: VerdictInput): string | undefined {
   const { letter, joined, around, complete, now } = subject;
   const nodes = surroundingSpans(around);

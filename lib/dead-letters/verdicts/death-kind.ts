@@ -6,12 +6,12 @@ import { endsDelivery } from "./harm";
 import type { ObservedDeadLetter } from "./input";
 import { isKind } from "./trace-index";
 
-/** Reasons that leave out the error which they wrap. */
+/** Reasons that wrap another error without quoting it. */
 const WRAPPER = /^(?:[\w.]+: )?(?:fetch failed|Listener failed|Listener method '.*' threw exception)$/;
 
 /**
- * The application's reason decides, if it gave one. Otherwise the error of the last delivery that failed does.
- * Where that only wraps another error or is missing, the call that failed last says what happened.
+ * Classifies why a message died. The application's reason decides, if there is one. Otherwise the error of the last
+ * failed delivery decides. If that error is missing or only wraps another, the last failed call decides.
  */
 export function classifyDeath(subject: ObservedDeadLetter): CauseKind {
   const { letter, around, details } = subject;

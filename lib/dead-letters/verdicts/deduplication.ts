@@ -3,7 +3,7 @@ import { type Attempt, stated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
 import { statedEffect } from "../../ledger/rules/work";
 
-/** One call that the tries made, with its attempts under all of them. */
+/** One call that the tries made, as the list of its attempts under all the tries. */
 type NestedCall = Attempt[];
 
 /** Services forget an idempotency key, and many do so after a day. */
@@ -24,11 +24,15 @@ function hasSteadyKey(call: NestedCall, tries: Attempt[], now: number): boolean 
     while (above.parent && !tries.includes(above)) above = above.parent;
     return above;
   });
-  // A key that is made afresh for each delivery protects nothing, and one delivery cannot show which it is.
+  // A key that is generated for each delivery protects nothing. It takes two deliveries to show that the key stays the
+  // same.
   return new Set(deliveries).size > 1 && call.every(({ outer }) => now - outer.fact.start / 1000 < KEY_LIFE_MS);
 }
 
-/** The outermost calls, at any depth, that a repeat does not do twice. What is beneath one is as safe as it is. */
+/**
+ * Returns the outermost calls, at any depth, that a repeat does not carry out twice. Everything beneath such a call is
+ * equally safe.
+ */
 export function deduplicatedCalls(tries: Attempt[], now: number): Attempt[] {
   const calls = callsBeneath(tries);
   const found: NestedCall[] = [];

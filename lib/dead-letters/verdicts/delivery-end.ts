@@ -1,4 +1,5 @@
-// How a delivery ended, by its own spans. Rules in the configuration are for counting, and are not applied here.
+// Works out how a delivery ended from its own spans. The rules in the configuration are for counting, and are not
+// applied here.
 import { groupBy } from "../../collections";
 import type { TraceNode } from "../../ledger/assembly/trace-tree";
 import { passesOn, reads } from "./harm";
@@ -6,7 +7,7 @@ import type { ObservedDeadLetter } from "./input";
 import type { Delivery } from "./surroundings";
 import { isKind, isWithin } from "./trace-index";
 
-/** Some SDKs round a span's start to the millisecond. In microseconds. */
+/** Some SDKs round a span's start to the millisecond. This tolerance is in microseconds. */
 const CLOCK_STEP = 2000;
 
 function erred({ fact: { shape } }: TraceNode): boolean {
@@ -16,7 +17,7 @@ function erred({ fact: { shape } }: TraceNode): boolean {
     : shape.result !== "ok" && shape.result !== "silent";
 }
 
-/** The spans of its own service, less those of other deliveries that it led to. */
+/** Returns the spans of the delivery's own service, without the spans of other deliveries that it led to. */
 function handlerOf({ span, beneath }: Delivery): TraceNode[] {
   const inner = beneath.filter((node) => isKind(node, "consumer", "server"));
   return beneath.filter(
@@ -24,7 +25,10 @@ function handlerOf({ span, beneath }: Delivery): TraceNode[] {
   );
 }
 
-/** Its calls that failed and were not tried again with success, earliest first. A look-up that finds nothing is none. */
+/**
+ * Returns the delivery's calls that failed and were not retried successfully, earliest first. A read that gets a 404
+ * has not failed.
+ */
 export function failedCalls(delivery: Delivery, { details }: ObservedDeadLetter): TraceNode[] {
   const latest = new Map<number, TraceNode>();
   for (const node of handlerOf(delivery).sort((a, b) => a.fact.end - b.fact.end)) {
@@ -37,7 +41,10 @@ export function failedCalls(delivery: Delivery, { details }: ObservedDeadLetter)
   });
 }
 
-/** Its instrumentation recorded that it failed: with an error, or with the message being handed back or passed on. */
+/**
+ * Whether the instrumentation recorded that the delivery failed: with an error, or by the message being rejected or
+ * forwarded.
+ */
 export const recordsFailure = (delivery: Delivery, subject: ObservedDeadLetter): boolean =>
   erred(delivery.span) ||
   handlerOf(delivery).some((node) => node.fact.shape.failsDelivery || passesOn(node, subject)) ||
@@ -52,7 +59,10 @@ export const showsFailure = (delivery: Delivery, subject: ObservedDeadLetter): b
 export const isAcknowledged = (delivery: Delivery, { details }: ObservedDeadLetter): boolean =>
   [delivery.span, ...handlerOf(delivery)].some(({ fact }) => details.get(fact)?.meaning.acknowledges);
 
-/** Its span would look the same if the handler had failed. Calls that begin after its end show that it does not cover that. */
+/**
+ * Whether the delivery's span would look the same if the handler had failed. A call that starts after the span ends
+ * shows that the span does not cover the handler.
+ */
 export const hidesFailure = ({ span, beneath }: Delivery, { details }: ObservedDeadLetter): boolean =>
   (details.get(span.fact)?.meaning.hidesFailure ?? !details.has(span.fact)) ||
   beneath.some((node) => node.parent === span && node.fact.start > span.fact.end + CLOCK_STEP);
@@ -60,11 +70,14 @@ export const hidesFailure = ({ span, beneath }: Delivery, { details }: ObservedD
 export const isBatch = ({ span }: Delivery, { details }: ObservedDeadLetter): boolean =>
   (span.fact.tags.links?.length ?? 0) > 1 || (details.get(span.fact)?.messages ?? 1) > 1;
 
-/** Equal for the deliveries that one instrumentation records for one consumer. */
+/** Returns a key that is equal for the deliveries that one instrumentation records for one consumer. */
 export const instrumentationKey = ({ span: { fact } }: Delivery, { details }: ObservedDeadLetter): string =>
   `${fact.shape.service} ${details.get(fact)?.scope} ${fact.request}`;
 
-/** Two instrumentations may each have a span of one delivery. */
+/**
+ * Counts deliveries for each instrumentation separately, because two instrumentations may each record the same
+ * delivery.
+ */
 export function timesDelivered({ around, details }: ObservedDeadLetter): number {
   const byScope = groupBy(around.deliveries, ({ span }) => details.get(span.fact)?.scope);
   return Math.max(0, ...Array.from(byScope.values(), ({ length }) => length));

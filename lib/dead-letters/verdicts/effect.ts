@@ -13,14 +13,17 @@ import { findSuccesses, replayedDeliveries, wasUndelivered } from "./success";
 import { type Delivery, surroundingSpans } from "./surroundings";
 import { isKind, isWithin } from "./trace-index";
 
-/** `done`: its step took effect. `none` and `deduplicated` are what make a replay harmless. */
+/**
+ * `done` means that the message's step took effect. A replay is harmless only if the answer is `none` or
+ * `deduplicated`.
+ */
 export type ReplayEffect = Conclusion<"done" | "uncertain" | "none" | "deduplicated" | "unknown">;
 
-/** How the delivery that a replay caused ended. `unclear`: it has a span, which would look the same after a failure. */
+/** How the delivery that a replay caused ended. `unclear` means that its span would look the same after a failure. */
 export type ReplayEnd = "done" | "failed" | "unclear";
 
 interface Harms extends Record<Exclude<Harm, "none">, TraceNode[]> {
-  /** Calls that may write, but that a repeat does not do twice. */
+  /** Calls that may write, but that a repeat does not carry out twice. */
   guarded: TraceNode[];
 }
 
@@ -48,7 +51,10 @@ function harmsOf(subject: VerdictInput): Harms {
   return harms;
 }
 
-/** The attempts at its only write, if the callee states that one committed and just the answer was lost. */
+/**
+ * Returns the attempts at the message's only write, if the callee states that the write committed and only the answer
+ * was lost.
+ */
 function lostAnswers(subject: VerdictInput, { wrote, lost, unclear }: Harms): TraceNode[] {
   const [call, ...more] = callsBeneath(subject.own.tries).filter((attempts) => attempts.some(statedEffect));
   if (!call || more.length > 0 || subject.around.deliveries.some((delivery) => isBatch(delivery, subject))) return [];
@@ -81,7 +87,7 @@ function done(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
     : undefined;
 }
 
-/** The writes that got no answer, and the deliveries that show neither an end nor a call. */
+/** Returns the writes that got no answer, and the deliveries that show neither an ending nor a call. */
 const doubtsOf = ({ around, own }: VerdictInput, { lost }: Harms): TraceNode[] => [
   ...lost,
   ...around.deliveries
@@ -92,7 +98,7 @@ const doubtsOf = ({ around, own }: VerdictInput, { lost }: Harms): TraceNode[] =
     .map(({ span }) => span),
 ];
 
-/** An operator's finding covers the writes that the operation showed as uncertain at the time. */
+/** An operator's resolution covers only the writes that the operation showed as uncertain at the time. */
 function wasChecked(doubts: TraceNode[], { joined }: VerdictInput): boolean {
   const { resolution, attempts = [] } = joined?.operation ?? {};
   const shown = new Set(attempts.flatMap(({ sides }) => sides.map(({ fact }) => fact)));
@@ -110,7 +116,10 @@ function ofUnseen(subject: VerdictInput): ReplayEffect {
     : found("unknown", "Its operation has no span of this message being handled.");
 }
 
-/** A broker's message is handled by a consumer. A request that failed after sending it is not that consumer. */
+/**
+ * Whether this supposed delivery is really the sender. A consumer handles a broker's message, and a request that failed
+ * after sending the message is not that consumer.
+ */
 function isSender({ span, beneath }: Delivery, { letter }: VerdictInput): boolean {
   if (isKind(span, "consumer") || span.fact.shape.statedOutcome === "dead_lettered") return false;
   const carried = packId(letter.clues.spanId ?? "");
@@ -148,7 +157,7 @@ function risk(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
     : undefined;
 }
 
-/** Did an earlier try already take effect, and would another do harm? */
+/** Judges whether an earlier try already took effect, and whether another try would do harm. */
 export function judgeEarlierTries(subject: VerdictInput): ReplayEffect {
   const { letter, around, deduplicating } = subject;
   const harms = harmsOf(subject);
@@ -182,7 +191,9 @@ export function judgeEarlierTries(subject: VerdictInput): ReplayEffect {
     : found("none", `Nothing was written in ${tries}, and every service that took part reports all its spans.`);
 }
 
-/** Undefined until a span shows the delivery that the replay caused. No earlier success counts. */
+/**
+ * Returns undefined until a span shows the delivery that the replay caused. A success before the replay does not count.
+ */
 export function findReplayEnd(subject: VerdictInput): ReplayEnd | undefined {
   const replayed = replayedDeliveries(subject);
   if (replayed.length === 0) return undefined;

@@ -9,8 +9,11 @@ import { surroundingSpans } from "./surroundings";
 import { childNodes, isKind, isWithin } from "./trace-index";
 
 /**
- * What one span may have done that a replay would repeat. `wrote`: it may write, and it went through.
- * `lost`: it may write, and got no answer. `unclear`: nothing shows that it wrote nothing.
+ * What one span may have done that a replay would repeat.
+ *
+ * `wrote`: the call may write, and it succeeded.
+ * `lost`: the call may write, and it got no answer.
+ * `unclear`: nothing proves that the call wrote nothing.
  */
 export type Harm = "none" | "wrote" | "lost" | "unclear";
 
@@ -18,23 +21,26 @@ const READ_METHODS = ["GET", "HEAD", "OPTIONS"];
 const CONNECTING =
   /^(?:[\w-]+[.:])*(?:connect|getConnection|lookup)$|^(?:DNS lookup|TLS client handshake|socket connect)\b/i;
 const CALL_KEY = /^(?:db|rpc|http|url|messaging|jdbc|sql|aws|peer|server|net\.peer|gen_ai|faas\.invoked)[._]/;
-/** A web framework's spans of its middleware, handlers and answers describe the request that it serves. */
+/**
+ * These attributes mark a web framework's spans of middleware, handlers and responses. Such spans describe the request
+ * being served, and not a call.
+ */
 const FRAMEWORK_KEY = /^(?:http\.route|(?:express|koa|fastify|hapi|nestjs|asgi\.event)\.type)$/;
 const CALL_WORD =
   /(?:^|[^a-z])(?:insert|update|upsert|delete|remove|save|store|persist|merge|flush|write|put|post|patch|create|add|set|commit|exec|execute|query|sql|db|rpc|grpc|http|call|invoke|send|publish|enqueue|emit|notify|upload|submit|charge|pay|payment|capture|refund|transfer|debit|credit|reserve|book|ship|cancel)(?:$|[^a-z])/i;
-/** The callee answers with these before it does any of the work. */
+/** A callee answers with these gRPC codes before it does any of the work. */
 const DECLINED =
   /^(?:INVALID_ARGUMENT|NOT_FOUND|ALREADY_EXISTS|PERMISSION_DENIED|FAILED_PRECONDITION|OUT_OF_RANGE|UNIMPLEMENTED|UNAUTHENTICATED)$/;
 const NEVER_SENT = /connection refused|ECONNREFUSED|actively refused|connect timed out|UnknownHostException/i;
 
-/** A send that passes on the message itself, to be tried again or to be kept as this dead letter. */
+/** Whether this span forwards the message itself, to be tried again or to be kept as this dead letter. */
 export function passesOn(node: TraceNode, { letter, around: { deliveries } }: ObservedDeadLetter): boolean {
   const { kind, forwards, destination } = node.fact.shape;
   if (kind !== "producer") return false;
   if (forwards === "deadLetter" || deliveries.some(({ span }) => isWithin(span, node))) return true;
   const toSource =
     destination === letter.origin || deliveries.some(({ span }) => span.fact.shape.destination === destination);
-  // A send to another queue's retry topic, or to its own queue, is new work.
+  // A send to another queue's retry topic is new work, and so is a plain send to the message's own queue.
   if (forwards === "retry" || toSource) return forwards === "retry" && toSource;
   if (destination === letter.queue && !letter.queueGuessed) return true;
   return letter.origin !== null && node.fact.spanId === packId(letter.clues.spanId ?? "");
@@ -46,7 +52,7 @@ function settles({ fact: { shape } }: TraceNode, details: SpanDetails | undefine
   return chore || shape.failsDelivery || (shape.kind !== "consumer" && Boolean(acknowledges ?? settlesIn));
 }
 
-/** The call with which a settlement, or a send that passes the message on, reaches its own broker. */
+/** Whether this is the call with which a settlement, or a send that forwards the message, reaches its own broker. */
 function reachesBroker({ parent, fact }: TraceNode, own: SpanDetails, subject: ObservedDeadLetter): boolean {
   const outer = parent && subject.details.get(parent.fact);
   if (!parent || !outer || !(settles(parent, outer) || passesOn(parent, subject))) return false;
@@ -56,7 +62,10 @@ function reachesBroker({ parent, fact }: TraceNode, own: SpanDetails, subject: O
     : own.database === outer.meaning.settlesIn;
 }
 
-/** What a consumer tells its broker about the message, as against the work that the message asks for. */
+/**
+ * Whether the span only tells the broker about the message. Such a span is not part of the work that the message asks
+ * for.
+ */
 export function endsDelivery(node: TraceNode, subject: ObservedDeadLetter): boolean {
   const details = subject.details.get(node.fact);
   return settles(node, details) || passesOn(node, subject) || (!!details && reachesBroker(node, details, subject));
@@ -84,7 +93,10 @@ export function reads({ fact: { shape } }: TraceNode, { method, database, statem
   return onlyReads(database, shape.name, statement);
 }
 
-/** A commit adds nothing to the statements before it, which are judged themselves, provided that they have spans. */
+/**
+ * A commit adds nothing to the statements before it, provided that those statements have spans and so are judged
+ * themselves.
+ */
 const commitsWhatIsSeen = (
   { fact }: TraceNode,
   { statement }: SpanDetails,
@@ -96,7 +108,10 @@ const commitsWhatIsSeen = (
     return other.fact.shape.service === fact.shape.service && /^\s*select\b/i.test(seen ?? "");
   });
 
-/** A failure leaves nothing written only if it came before the work, or the work has spans of its own. */
+/**
+ * A failed call wrote nothing only if it failed before the work began, or if the work has spans of its own that are
+ * judged separately.
+ */
 function ofFailure(
   node: TraceNode,
   { status, database, statement, error }: SpanDetails,
@@ -120,7 +135,10 @@ function ofFailure(
   return database !== null && undone && isAtomic(name, statement) ? "none" : "unclear";
 }
 
-/** By the span's own account. A rule that gives it another outcome, or has it ignored, does not undo what it did. */
+/**
+ * Judges a span by what the span itself records. A rule that changes its outcome, or ignores it, does not undo what it
+ * did.
+ */
 export function assessHarm(node: TraceNode, subject: ObservedDeadLetter): Harm {
   const { shape } = node.fact;
   const details = subject.details.get(node.fact);

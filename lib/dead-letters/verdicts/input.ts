@@ -14,19 +14,19 @@ export interface ObservedDeadLetter {
   details: Map<Fact, SpanDetails>;
 }
 
-/** All that a verdict rests on. Times are epoch milliseconds. */
+/** Everything that a verdict is based on. Times are epoch milliseconds. */
 export interface VerdictInput extends ObservedDeadLetter {
   joined: Joined | undefined;
   own: OwnStep;
   cause: Cause;
   kind: CauseKind;
-  /** The configuration says that its queue's consumers deduplicate. */
+  /** The configuration says that the consumers of the message's queue deduplicate. */
   deduplicating: boolean;
   complete: SpanCompleteness;
   now: number;
 }
 
-/** The answer to one question, and a sentence that says what it rests on. */
+/** The answer to one of a verdict's three questions, with a sentence that gives the evidence. */
 export interface Conclusion<Answer extends string> {
   answer: Answer;
   evidence: string;

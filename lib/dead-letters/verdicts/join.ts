@@ -19,20 +19,20 @@ export type Joinable = DescribedMessage & { sent?: Sent | null };
 export interface Joined {
   operation: Operation;
   by: "operation id" | "traceparent" | "message id";
-  /** A replay that got a new message id is an operation of its own, unless it is tagged. */
+  /** The operation of a replay that got a new message id. Such a replay is a separate operation unless it is tagged. */
   replayed: Operation | undefined;
-  /** The whole traces of both, with the spans that belong to other operations or to none. */
+  /** The whole traces of both operations, including spans that belong to other operations or to none. */
   traces: Trace[];
-  /** Retention has taken the earlier spans of the operation out of it. */
+  /** Retention has removed the operation's earlier spans. */
   isShortened: boolean;
 }
 
-/** Shorter ids, such as a job's number or an offset, are used again on every queue. */
+/** Shorter ids, such as a job number or an offset, are reused on every queue. */
 const UNIQUE_ID_LENGTH = 16;
 
 const sole = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
 
-/** For each trace, and for each span in it, the keys of the operations that it belongs to. */
+/** Returns the keys of the operations that each trace belongs to, and that each of its spans belongs to. */
 async function keysByTrace({ store }: LedgerContext, traceIds: string[]): Promise<Map<string, Operation["key"][]>> {
   const keys = new Map<string, Operation["key"][]>();
   const note = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
@@ -41,7 +41,7 @@ async function keysByTrace({ store }: LedgerContext, traceIds: string[]): Promis
       note(trace.traceId, key);
       for (const { fact } of members) {
         note(trace.traceId + fact.spanId, key);
-        // The span that sent it may not have been exported.
+        // Index a delivery by its parent too, because the span that sent the message may not have been exported.
         if (fact.shape.kind === "consumer") note(`${trace.traceId}${fact.parentId} child`, key);
       }
     }
@@ -49,7 +49,7 @@ async function keysByTrace({ store }: LedgerContext, traceIds: string[]): Promis
   return keys;
 }
 
-/** Finds each dead letter's operation. Where several could be it, none is. */
+/** Finds each dead letter's operation. A dead letter that could belong to several operations is joined to none. */
 export async function joinToOperations(
   ledger: LedgerContext,
   letters: Joinable[],
@@ -107,7 +107,7 @@ export async function joinToOperations(
       ["traceparent", [...new Set(tracedKeys(letter).flatMap(({ text }) => byKey.get(text) ?? []))]],
     ];
     const [by, found = []] = ways.find(([, each]) => each.length > 0) ?? [];
-    // The other clues may tell apart what the best one cannot, such as one id in two environments.
+    // The other clues may separate what the best clue cannot, such as one id in two environments.
     const operation = sole(
       ways.reduce(
         (left, [, each]) => (left.length > 1 && each.length ? left.filter((one) => each.includes(one)) : left),

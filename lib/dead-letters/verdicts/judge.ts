@@ -14,7 +14,7 @@ import { loadSpanDetails } from "./span-details";
 import { findSurroundings, NO_SURROUNDINGS, surroundingSpans } from "./surroundings";
 import { type Assessment, assess } from "./verdict";
 
-/** Beyond this many, reasons are varying in a way that was not normalised, and new ones share one cause. */
+/** More causes than this means that reasons vary in a way that was not normalised. New reasons then share one cause. */
 const MOST_CAUSES = 10_000;
 const UNSEEN: OwnStep = { tries: [], ambiguous: false, others: [] };
 
@@ -22,7 +22,7 @@ export interface Judgement extends Assessment, Pick<VerdictInput, "joined" | "ow
   replayEnd: ReplayEnd | undefined;
 }
 
-/** The innermost error of the last try that failed. */
+/** Returns the innermost error of the last try that failed. */
 function errorOf({ tries }: OwnStep): string | null {
   const failed = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
   let error: string | undefined;
@@ -74,7 +74,7 @@ export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now
   });
 }
 
-/** What is stored of a judgement. */
+/** Returns the parts of a judgement that are stored. */
 export const toStoredJudgement = ({
   verdict,
   cause,

@@ -7,20 +7,23 @@ import { packId } from "../../spans/unpacker";
 import { isOfReplay } from "../replay/baseline";
 import type { Joinable, Joined } from "./join";
 
-/** The tries at handling one message, as against the rest of its operation. */
+/** The tries at handling one message, as distinct from the rest of the message's operation. */
 export interface OwnStep {
-  /** Earliest first. Empty if none was seen, or if it cannot be told which were its own. */
+  /**
+   * The earliest try comes first. The list is empty if no try was seen, or if it is not clear which tries were this
+   * message's.
+   */
   tries: Attempt[];
   ambiguous: boolean;
-  /** Other consumers of the same message. */
+  /** The deliveries of the same message to other consumers. */
   others: Attempt[];
 }
 
 interface OperationSpanIndex {
   deliveries: Attempt[];
-  /** Its sends and deliveries. */
+  /** The operation's sends and deliveries, by message id. */
   byMessage: Map<string, Attempt[]>;
-  /** Deliveries, by the span whose context a message would carry: the one that sent it, or that passed it on. */
+  /** The deliveries, by the span whose context a message would carry. That span sent the message or forwarded it. */
   bySender: Map<string, Attempt[]>;
 }
 
@@ -34,7 +37,7 @@ function sendersOf({ outer: { fact }, children }: Attempt): string[] {
   return [fact.parentId, fact.spanId, ...(fact.tags.links ?? []).map(({ spanId }) => spanId), ...forwarded] as string[];
 }
 
-/** Worked out once, as one operation can have thousands of dead letters. */
+/** The index is cached, because one operation can have thousands of dead letters. */
 export function indexOperationSpans(operation: Operation): OperationSpanIndex {
   const known = indexes.get(operation);
   if (known) return known;
@@ -65,7 +68,9 @@ export const namesQueue = ({ outer, caller }: Attempt, queue: string): boolean =
 const succeeded = ({ outcome }: Attempt): boolean => outcome === "succeeded";
 const consumerOf = ({ outer: { fact } }: Attempt): string => `${fact.shape.service} ${fact.shape.group}`;
 
-/** Its deliveries to any consumer, and whether something in the message shows that they are its own. */
+/**
+ * Returns the message's deliveries to any consumer, and whether something in the message proves that they are its own.
+ */
 function deliveriesOf(operation: Operation, letter: Joinable): [Attempt[], proven: boolean] {
   const { deliveries, byMessage, bySender } = indexOperationSpans(operation);
   const ids = [letter.messageId, letter.sent?.as].flatMap((id) => id ?? []);
@@ -76,7 +81,8 @@ function deliveriesOf(operation: Operation, letter: Joinable): [Attempt[], prove
     ...named.flatMap((attempt) =>
       isConsumer(attempt) ? attempt : attempt.children.filter((child) => isConsumer(child) && mayBe(child)),
     ),
-    // One span can send many messages. But if it sent just one, that is this one, whatever id an export gives it.
+    // One span can send many messages. But if the span sent just one, it is this message, whatever id an export gives
+    // it.
     ...(named.length === 0 && new Set(sent.map(messageIdOf)).size === 1 ? sent : sent.filter(mayBe)),
   ]);
   if (proven.size > 0 || named.length > 0) return [[...proven], true];
@@ -84,7 +90,10 @@ function deliveriesOf(operation: Operation, letter: Joinable): [Attempt[], prove
   return [deliveries.filter((attempt) => mayBe(attempt) || ["envelope", "csv"].includes(letter.format)), false];
 }
 
-/** A message that was published again is the same intent. Another that the same loop published is not. */
+/**
+ * Adds the deliveries of a message that was published again, which is the same work. A different message from the same
+ * loop is not added.
+ */
 function withRepeats(tries: Attempt[]): Attempt[] {
   const publishing = new Set(tries.map(({ parent }) => parent?.step));
   const steps = new Set(tries.map(({ step }) => step));
@@ -94,7 +103,10 @@ function withRepeats(tries: Attempt[]): Attempt[] {
   return [...new Set([...tries, ...repeats])];
 }
 
-/** With no queue in sight, it is the work that said it gave up, or else entries that never succeeded. */
+/**
+ * Finds the tries in an operation that has no deliveries. They are the steps that state `dead_lettered`, or else the
+ * entries if none of them succeeded.
+ */
 function withoutDeliveries({ attempts, entries }: Operation): Attempt[] {
   const gaveUp = attempts.filter(({ sides }) => sides.some(({ fact }) => fact.shape.statedOutcome === "dead_lettered"));
   if (gaveUp.length) return [...new Set(gaveUp.map(({ step }) => step))].flatMap((step) => step.attempts);
@@ -113,7 +125,7 @@ function ownStepIn(operation: Operation, letter: Joinable): OwnStep {
   const candidates = named.length
     ? [...groupBy(named, consumerOf).values()]
     : unnamed.filter((own) => !own.some((each) => succeeded(each) && !isOfReplay(each.outer.fact, letter.sent)));
-  // Of several consumers, only one that failed can have dead-lettered it.
+  // Of several consumers, only a consumer that failed can have dead-lettered the message.
   const failing = candidates.length > 1 ? candidates.filter((own) => !own.every(succeeded)) : candidates;
   const [own = []] = failing;
   const ambiguous = failing.length > 1 || (!proven && new Set(own.map(({ step }) => step)).size > 1);

@@ -13,7 +13,7 @@ import { type Judgement, judgeDeadLetters, putNewCauses, toStoredJudgement } fro
 
 const PAGE = 1000;
 
-/** Every dead letter of a list, a page at a time. Other work gets a turn between pages. */
+/** Yields every dead letter that matches, a page at a time. Other work can run between pages. */
 export async function* readPages(reader: DeadLetterReader, filter: DeadLetterFilter): AsyncIterable<DeadLetter[]> {
   for (let page = await reader.list(filter, undefined, PAGE); page.length > 0; ) {
     const { deadAt, id } = page.at(-1) as DeadLetter;
@@ -23,7 +23,7 @@ export async function* readPages(reader: DeadLetterReader, filter: DeadLetterFil
   }
 }
 
-/** Nothing more is owed once its work is done, unless the message itself is still waiting somewhere. */
+/** A dead letter is finished once its work is done, unless the message itself is still waiting somewhere. */
 const isFinished = ({ format, status }: DeadLetter, { verdict, replayEnd }: Judgement): boolean =>
   isOpen(status) && (replayEnd === "done" || (format === "span" && verdict === "already_done"));
 

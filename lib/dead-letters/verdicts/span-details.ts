@@ -6,7 +6,7 @@ import type { LedgerContext } from "../../queries/operations/find";
 import { loadSpans } from "../../queries/operations/spans";
 import { type Span, toScalar } from "../../spans/span";
 
-/** What a stored span says that the ledger's fact of it leaves out. */
+/** What a stored span records beyond the ledger's fact of that span. */
 export interface SpanDetails {
   scope: string;
   meaning: InterpretedSpan;
@@ -16,18 +16,18 @@ export interface SpanDetails {
   address: string | null;
   database: string | null;
   statement: string | undefined;
-  /** How many messages it covers, if it says. */
+  /** How many messages the span covers, if it records that. */
   messages: number | undefined;
-  /** Its error's type and message, with a line for each error that caused it. Empty if it names none. */
+  /** The error's type and message, with a line for each underlying error. Empty if the span names no error. */
   error: string;
-  /** It records an exception, as a handler that catches one may do without setting a status. */
+  /** The span records an exception. A handler that catches an exception may record it without setting a status. */
   threw: boolean;
 }
 
 function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
   const reading = new AttributeReader(span, vocabulary);
   const textAt = (key: string): string | undefined => toScalar(span.attributes[key])?.toString();
-  // Micrometer has keys of its own for HTTP, which mean something else on any other span.
+  // Micrometer has its own keys for HTTP. The same keys mean something else on any other span.
   const micrometer = (key: string): string | undefined => textAt("uri") && textAt("outcome") && textAt(key);
   const type = reading.withEvents("exception.type").at(-1) ?? shape.error;
   const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
@@ -49,7 +49,7 @@ function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDet
   };
 }
 
-/** A fact whose span can no longer be read has none. */
+/** A fact whose span can no longer be read is missing from the result. */
 export async function loadSpanDetails(
   { store, rules }: LedgerContext,
   facts: Set<Fact>,

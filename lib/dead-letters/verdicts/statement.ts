@@ -1,10 +1,13 @@
-// What a database call does, as far as its statement shows. Whatever is not listed here may write.
+// Works out what a database call does from its statement. Any statement that is not listed here may write.
 
 const SQL_READ = /^\(*\s*(?:select|with|show)\b/i;
 const SQL_WRITE = /\b(?:insert|(?<!for (?:no key )?)update|delete|merge|into|call|exec(?:ute)?)\b/i;
 const SESSION =
   /^(?:begin|start transaction|rollback|savepoint|release savepoint|set (?:session|local|transaction|names|autocommit|search_path|time zone))\b[^;]*;?\s*$/i;
-/** Words that may stand before a parenthesis in a query. Any other is a function, which may write. */
+/**
+ * The words that may stand before a parenthesis in a read-only query. Any other word there is a function, which may
+ * write.
+ */
 const PURE = new Set(
   `select from join lateral where and or not in exists on using as by having over partition filter union all any some
   values when then else case distinct limit offset top with between like is count sum min max avg coalesce nullif cast
@@ -18,7 +21,7 @@ const COMMAND_READS: Record<string, RegExp> = {
   mongodb: /^(?:mongo(?:db|ose)\.(?:\w+\.)?)?(?:find(?:One|ById)?|count(?:Documents)?|distinct|getMore)(?:\s|$)/,
 };
 
-/** Comments and literals are removed, as they may hold any word. */
+/** Removes comments and string literals, because they may hold any word. */
 const bare = (statement: string): string => statement.replace(/'(?:[^']|'')*'|\/\*[\s\S]*?\*\/|--[^\n]*/g, " ").trim();
 
 function sqlOnlyReads(text: string): boolean {
@@ -27,7 +30,7 @@ function sqlOnlyReads(text: string): boolean {
   return SQL_READ.test(text) && !SQL_WRITE.test(text) && !/;\s*\S/.test(text) && called.every((name) => PURE.has(name));
 }
 
-/** With no statement, the span's name stands for it, less a prefix such as `pg.query:`. */
+/** If there is no statement, the span's name is used instead, without a prefix such as `pg.query:`. */
 export function onlyReads(database: string | null, name: string, statement: string | undefined): boolean {
   const commands = database !== null && Object.hasOwn(COMMAND_READS, database) ? COMMAND_READS[database] : undefined;
   if (commands) {
@@ -41,7 +44,7 @@ export function onlyReads(database: string | null, name: string, statement: stri
   );
 }
 
-/** A database undoes all of one statement that fails, but not all of a batch, a script or a procedure. */
+/** A database undoes all of a single statement that fails, but not all of a batch, a script or a procedure. */
 export function isAtomic(name: string, statement: string | undefined): boolean {
   const text = bare(statement ?? name.replace(/^[\w.]+:/, ""));
   return /^(?:insert|update|delete|merge)(?:\s|$)/i.test(text) && !/;\s*\S/.test(text) && !/^batch/i.test(name);

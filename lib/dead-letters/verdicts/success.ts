@@ -1,4 +1,5 @@
-// A dead letter is proof that one delivery failed. A span that merely has no error does not outweigh that.
+// Finds the deliveries that did a message's work. A dead letter proves that one delivery failed, and a span that merely
+// has no error does not outweigh that proof.
 import { isProducer } from "../../ledger/rules/entries";
 import { isOfReplay } from "../replay/baseline";
 import { isExpiry } from "./cause-kind";
@@ -15,7 +16,7 @@ import type { Joinable } from "./join";
 import type { Delivery } from "./surroundings";
 import { childNodes, isKind, readMessageIds } from "./trace-index";
 
-/** RabbitMQ gives a death's time in whole seconds, and no broker has the consumer's clock. */
+/** RabbitMQ gives the time of a death in whole seconds, and no broker shares the consumer's clock. */
 const DEATH_SLACK_MS = 2000;
 
 const startOf = ({ span }: Delivery): number => span.fact.start / 1000;
@@ -24,18 +25,24 @@ const sends = ({ beneath }: Delivery): boolean => beneath.some((node) => isKind(
 export const wasUndelivered = ({ brokerReason, reason }: Joinable): boolean =>
   reason === null && (brokerReason === "maxlen" || isExpiry(brokerReason));
 
-/** The deliveries that Goodput's own replay caused. A span of an earlier one may have arrived only since. */
+/**
+ * Returns the deliveries that Goodput's own replay caused. The span of an earlier delivery may have arrived after the
+ * replay, and is left out.
+ */
 export const replayedDeliveries = ({ letter, around }: VerdictInput): Delivery[] =>
   around.deliveries.filter(({ span }) => isOfReplay(span.fact, letter.sent));
 
-/** A time by which it had died for the last time, if its record gives one. */
+/** Returns a time by which the message had died for the last time, or Infinity if its record gives no such time. */
 function diedBy({ format, deadAt, timeOf, attempts, reason }: Joinable): number {
-  // RabbitMQ keeps the time of the first of several deaths, and an application that parks a message adds no time.
+  // The broker may keep only the time of the first of several deaths, and an application that parks a message adds no
+  // time.
   if (timeOf === "sending" || (format === "rabbitmq" && ((attempts ?? 1) > 1 || reason !== null))) return Infinity;
   return deadAt + (format === "span" ? 0 : DEATH_SLACK_MS);
 }
 
-/** One operation may send several messages to a queue, and the ledger can take those for tries at one step. */
+/**
+ * One operation may send several messages to a queue, and the ledger can mistake those messages for tries at one step.
+ */
 function isSameIntent({ span: { fact } }: Delivery, { letter, own, around }: VerdictInput): boolean {
   const attempt = own.tries.find(({ outer }) => outer.fact === fact);
   if (!attempt) return false;
@@ -45,7 +52,10 @@ function isSameIntent({ span: { fact } }: Delivery, { letter, own, around }: Ver
   return fact.shape.attemptKind !== null || (attempt.parent !== undefined && isProducer(attempt.parent));
 }
 
-/** The application says so, on the delivery's span or on the span that names the operation and is all that it holds. */
+/**
+ * Whether the application states that the work was done. It may do so on the delivery's span, or on an only child that
+ * names the operation.
+ */
 function statesCompletion(delivery: Delivery, subject: VerdictInput): boolean {
   const [only, ...more] = childNodes(delivery.span).filter(({ fact }) => fact.shape.role !== "chore");
   const wraps = only && more.length === 0 && isKind(only, "internal") && only.fact.tags.operationId !== undefined;
@@ -57,7 +67,7 @@ function statesCompletion(delivery: Delivery, subject: VerdictInput): boolean {
   );
 }
 
-/** It came after the death, and the span that records it would have shown another failure. */
+/** Whether the delivery came after the death, and has a span that would have shown another failure. */
 function succeededLater(delivery: Delivery, subject: VerdictInput, replayed: Delivery[]): boolean {
   const { letter, around } = subject;
   const isReplay = replayed.includes(delivery);
@@ -67,9 +77,9 @@ function succeededLater(delivery: Delivery, subject: VerdictInput, replayed: Del
     (other) => startOf(other) < startOf(delivery) && instrumentationKey(other, subject) === recorder,
   );
   const fatal = earlier.findLast((other) => (isReplay ? !replayed.includes(other) : startOf(other) <= diedBy(letter)));
-  // With no delivery before it, this may be the one that failed, and the death's time may be wrong.
+  // If no delivery came before this one, this may be the delivery that failed, and the time of death may be wrong.
   if (!isReplay && !wasUndelivered(letter) && (!fatal || earlier.length < (letter.attempts ?? 0))) return false;
-  // A send may be the application parking the message after a wait queue, of which RabbitMQ keeps no time.
+  // The send may be the application parking the message after a wait queue, for which such a broker records no time.
   if (!isReplay && letter.format === "rabbitmq" && sends(delivery)) return false;
   if (isAcknowledged(delivery, subject)) return true;
   if (hidesFailure(delivery, subject)) return false;
@@ -77,13 +87,14 @@ function succeededLater(delivery: Delivery, subject: VerdictInput, replayed: Del
   return delivery.span.fact.shape.role === "work" && delivery.beneath.length > 0;
 }
 
-/** The broker lost an acknowledgement or got it too late, and gave up on a message whose work was done. */
+/** Whether the broker lost an acknowledgement or got it too late, and so gave up on a message whose work was done. */
 function acknowledgedInVain(delivery: Delivery, subject: VerdictInput): boolean {
   const { letter, around, joined } = subject;
   if (!isAcknowledged(delivery, subject) || sends(delivery)) return false;
-  // An application that keeps its own dead letters acknowledges each one after it has stored it.
+  // An application that keeps its own dead letters acknowledges each message after storing it, so that acknowledgement
+  // proves nothing.
   const byBroker = letter.format === "sqs" || letter.brokerReason !== null;
-  // A queue may use an id again for new work, once the job that had it is done.
+  // A queue may reuse an id for new work, once the job that had the id is done.
   const isSameWork = ({ span }: Delivery): boolean =>
     joined?.operation.key.identity === "explicit" || span.fact.parentId === delivery.span.fact.parentId;
   return around.deliveries.some(
@@ -91,11 +102,14 @@ function acknowledgedInVain(delivery: Delivery, subject: VerdictInput): boolean 
   );
 }
 
-/** The deliveries that are known to have done the message's work, and whether the application states that. */
+/**
+ * Returns the deliveries that are known to have done the message's work, and whether the application states that for
+ * each.
+ */
 export function findSuccesses(subject: VerdictInput): { delivery: Delivery; stated: boolean }[] {
   const replayed = replayedDeliveries(subject);
   return subject.around.deliveries.flatMap((delivery): ReturnType<typeof findSuccesses> => {
-    // A batch's span says nothing of one of its messages, as a handler can fail some and keep the rest.
+    // A batch's span says nothing about a single message, because a handler can fail some messages and accept the rest.
     if (isBatch(delivery, subject) || !(replayed.includes(delivery) || isSameIntent(delivery, subject))) return [];
     if (statesCompletion(delivery, subject)) return [{ delivery, stated: true }];
     if (showsFailure(delivery, subject)) return [];

@@ -8,22 +8,31 @@ import { deliveryKeys, indexTraces, isHost, isKind, isWithin, readMessageIds, ty
 
 export interface Delivery {
   span: TraceNode;
-  /** Every span beneath it, down to the message's next delivery. */
+  /** Every span beneath the delivery's span, down to the message's next delivery. */
   beneath: TraceNode[];
 }
 
-/** All the spans that could show what handling one message did. They come from whole traces, not from what was counted. */
+/**
+ * All the spans that could show what happened when one message was handled. They come from whole traces, and not only
+ * from what the ledger counted.
+ */
 export interface Surroundings {
-  /** Earliest first. Two instrumentations of one consumer give two for each time that the message came. */
+  /**
+   * The earliest delivery comes first. A consumer with two instrumentations has two entries each time the message
+   * arrives.
+   */
   deliveries: Delivery[];
-  /** Spans that are beneath none of these, but that its handler may have made. */
+  /** Spans that are beneath none of the deliveries, but that the message's handler may have made. */
   beside: TraceNode[];
   /** There were too many deliveries or spans to examine them all. */
   cut: boolean;
 }
 
 const MOST_SPANS = 5000;
-/** A message that is handed back at once can be delivered without end. Its latest deliveries are examined. */
+/**
+ * A message that is requeued at once can be delivered without end. Only this many of its latest deliveries are
+ * examined.
+ */
 const MOST_DELIVERIES = 200;
 export const NO_SURROUNDINGS: Surroundings = { deliveries: [], beside: [], cut: false };
 
@@ -37,9 +46,9 @@ function ancestorsOf(node: TraceNode): TraceNode[] {
   return ancestors;
 }
 
-/** The CONSUMER spans that share an id or a sender with the message, and do not name another message. */
+/** Finds the CONSUMER spans that share an id or a sender with the message, and do not name another message. */
 function relativesOf(index: TraceIndex, tries: TraceNode[], { messageId, sent, clues }: Joinable): Set<TraceNode> {
-  // A batch has the marks of other messages too.
+  // Leave out batches, because a batch also has the ids and links of other messages.
   const single = tries.filter(({ fact }) => (fact.tags.links?.length ?? 0) <= 1).map(({ fact }) => fact);
   const ids = new Set([messageId ?? [], sent?.as ?? [], ...single.map(readMessageIds)].flat());
   const marks = new Set([...ids, packId(clues.spanId ?? ""), ...single.flatMap(deliveryKeys)]);
@@ -50,12 +59,15 @@ function relativesOf(index: TraceIndex, tries: TraceNode[], { messageId, sent, c
   return new Set([...marks].flatMap((mark) => index.consumers.get(mark)?.filter(mayBeIt) ?? []));
 }
 
-/** Whether a relative is a delivery from the queue on which the message died, is from another, or could be either. */
+/**
+ * Says whether a related span is a delivery from the queue on which the message died, is from another queue, or could
+ * be either.
+ */
 function placeOf({ fact }: TraceNode, tries: TraceNode[], { origin, group }: Joinable): "own" | "other" | "unsure" {
   const { shape } = fact;
   const peers = tries.filter((node) => serviceOf(node) === shape.service).map((node) => node.fact);
   if (differ(shape.group, group ?? tries[0]?.fact.shape.group ?? null)) return "other";
-  // A poll only fetches the message, and the deliveries that follow it have spans of their own.
+  // A consumer's poll only fetches the message. The deliveries that follow the poll have spans of their own.
   const polls = shape.role !== "work" && !peers.some((peer) => sameQueue(peer, fact));
   if (origin !== null && shapeNamesQueue(shape, origin)) return polls ? "unsure" : "own";
   if (tries.length === 0) return "unsure";
@@ -68,7 +80,10 @@ function placeOf({ fact }: TraceNode, tries: TraceNode[], { origin, group }: Joi
     : "unsure";
 }
 
-/** Spans around a delivery, up to the one that sent its message. A handler that lacks its context has one of theirs. */
+/**
+ * Finds the spans around a delivery, up to the span that sent the message. A handler that runs without the delivery's
+ * context has the context of one of the delivery's ancestors.
+ */
 function neighboursOf(index: TraceIndex, delivery: TraceNode, firstStart: number): TraceNode[] {
   const above = ancestorsOf(delivery).filter(isHost);
   const sender = above.findIndex((node) => isKind(node, "producer"));
@@ -77,13 +92,16 @@ function neighboursOf(index: TraceIndex, delivery: TraceNode, firstStart: number
     (index.hosted.get(host) ?? []).filter(({ fact }) => {
       if (fact.shape.service !== serviceOf(delivery)) return false;
       if (!isKind(host, "producer")) return isKind(host, "consumer") || fact.end >= firstStart;
-      // What a send did while it lasted is how the message reached the broker.
+      // Calls made while the send was open only carried the message to the broker.
       return serviceOf(host) !== fact.shape.service || fact.start > Math.min(host.fact.end, firstStart);
     }),
   );
 }
 
-/** A span whose parent is missing may be all that is left of a delivery, as a process that dies does not end its spans. */
+/**
+ * A span whose parent is missing may be all that is left of a delivery, because a process that dies does not end its
+ * spans.
+ */
 function looseAround(index: TraceIndex, own: TraceNode[], { clues }: Joinable): TraceNode[] {
   const senders = [
     ...own.flatMap((node) => ancestorsOf(node).find((above) => isKind(above, "producer")) ?? []),
@@ -98,7 +116,7 @@ function looseAround(index: TraceIndex, own: TraceNode[], { clues }: Joinable): 
   const [services, traces] = [new Set(own.map(serviceOf)), new Set(anchors.map(({ fact }) => fact.traceId))];
   return index.loose.filter((node) => {
     const { traceId, start, end } = node.fact;
-    // Another service's clock cannot show that its span came before the message was sent.
+    // Compare times only within one service. Another service's clock cannot prove that a span came before the send.
     const before = end < sentAt && senders.some((sender) => serviceOf(sender) === serviceOf(node));
     if (before || anchors.some((anchor) => isWithin(anchor, node))) return false;
     if (node.orphan && traces.has(traceId)) return true;
@@ -118,7 +136,8 @@ export function findSurroundings({ traces }: Joined, { tries: counted }: OwnStep
     if (place === "own" && tries.length > 0) own.add(relative);
     else if (place !== "other") unsure.push(relative);
   }
-  // A handler that retries by publishing the message again gives it a new id, and is the parent of the next delivery.
+  // A handler that retries by publishing the message again gives the message a new id, and is the parent of the next
+  // delivery.
   for (const node of tries)
     for (const above of ancestorsOf(node))
       if (isKind(above, "consumer") && sameQueue(above.fact, node.fact)) own.add(above);
@@ -140,7 +159,8 @@ export function findSurroundings({ traces }: Joined, { tries: counted }: OwnStep
   const apart = [...new Set([...near, ...looseAround(index, spans, letter)])].filter(
     (node) => !spans.some((span) => isWithin(span, node)),
   );
-  // Other messages' deliveries stand beneath a poll or a worker's loop too, and their calls are their own.
+  // Stop at other CONSUMER spans. Other messages' deliveries are also beneath a poll or a worker's loop, and their
+  // calls belong to them.
   const beside = gather([...unsure, ...apart], (node) => isKind(node, "consumer"));
   return { deliveries, beside, cut: seen.size > MOST_SPANS || Math.max(own.size, counted.length) > MOST_DELIVERIES };
 }

@@ -3,15 +3,21 @@ import type { Trace } from "../../ledger/assembly/link-messages";
 import { type TraceNode, walkTrace } from "../../ledger/assembly/trace-tree";
 import type { Fact } from "../../ledger/facts/fact";
 
-/** Every span of some traces, whether or not the ledger counts it, and for whichever operation. */
+/**
+ * An index of every span in some traces, whichever operation the span belongs to, and whether or not the ledger counts
+ * it.
+ */
 export interface TraceIndex {
   nodes: Map<Fact, TraceNode>;
   producers: Map<string, TraceNode[]>;
   /** CONSUMER spans, by each of their `deliveryKeys`. */
   consumers: Map<string, TraceNode[]>;
-  /** The other spans, by their nearest SERVER, PRODUCER or CONSUMER ancestor, or else by their root. */
+  /**
+   * The other spans, by their host. A span's host is its nearest SERVER, PRODUCER or CONSUMER ancestor, or else its
+   * root.
+   */
   hosted: Map<TraceNode, TraceNode[]>;
-  /** Spans whose place in the tree does not say which work made them. */
+  /** Spans whose place in the tree does not show which work made them. */
   loose: TraceNode[];
 }
 
@@ -32,7 +38,10 @@ export function childNodes(node: TraceNode): TraceNode[] {
 export const readMessageIds = ({ tags }: Fact): string[] =>
   [tags.messageId, ...(tags.links ?? []).map(({ messageId }) => messageId)].flatMap((id) => id ?? []);
 
-/** What deliveries of one message have in common: its id, or the span whose context it carries. */
+/**
+ * Returns what the deliveries of one message have in common: the message's id, or the span whose context the message
+ * carries.
+ */
 export const deliveryKeys = (fact: Fact): string[] =>
   [...readMessageIds(fact), fact.parentId, ...(fact.tags.links ?? []).map(({ spanId }) => spanId)].filter(Boolean);
 
@@ -42,7 +51,7 @@ const isLoose = (node: TraceNode): boolean =>
 
 const indexes = new WeakMap<Trace[], TraceIndex>();
 
-/** Worked out once, as one operation can have thousands of dead letters. */
+/** The index is cached, because one operation can have thousands of dead letters. */
 export function indexTraces(traces: Trace[]): TraceIndex {
   const known = indexes.get(traces);
   if (known) return known;

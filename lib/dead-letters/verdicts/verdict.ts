@@ -8,7 +8,7 @@ import type { Conclusion, VerdictInput } from "./input";
 type Defect = Conclusion<"fixed" | "transient" | "permanent" | "unknown">;
 type IntentState = Conclusion<"live" | "expired" | "unknown">;
 
-/** The three questions to answer before a replay. */
+/** A verdict, and the answers to the three questions that decide it. */
 export interface Assessment {
   verdict: Verdict;
   defect: Defect;
@@ -50,7 +50,8 @@ function defectOf(subject: VerdictInput): Defect {
 }
 
 function deadlineOf({ letter, joined, own }: VerdictInput): number | undefined {
-  // The caller's deadline does not bind work that it left to a queue on purpose, and the ledger knows which that is.
+  // The caller's deadline does not apply to work that the caller deliberately left to a queue. The ledger knows which
+  // work that is.
   const micros = own.tries.length
     ? own.tries.at(-1)?.outer.deadline
     : joined?.operation.async

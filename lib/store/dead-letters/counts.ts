@@ -4,7 +4,9 @@ import { type Count, type DeadLetter, type DeadLetterChange, type Facet, isOpen,
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;
 
-/** By how much some changes move each count. Only verdicts and the hours of death are counted by cause. */
+/**
+ * Returns the amounts by which these changes move each count. Only verdicts and hours of death are counted by cause.
+ */
 export function countChanges(changes: DeadLetterChange[]): (Count & { facet: Facet })[] {
   const movements: (Count & { facet: Facet })[] = [];
   const move = (letters: DeadLetter[], by: number): void => {

@@ -33,10 +33,12 @@ const OWN_COLUMN = [
 ] as const;
 export type Rest = Omit<DeadLetter, (typeof OWN_COLUMN)[number] | "sent">;
 
-/** Short enough to keep in the list's index. */
+/** The hash is short enough to keep in the index of the dead-letter list. */
 export const hashMessageId = (id: string | null): number => (id === null ? 0 : new Hash().reset().text(id).bits32 >> 8);
 
-/** Relates a replay's item to its dead letter. In `sent`, another field always follows `replay`. */
+/**
+ * Joins a replay's item to its dead letter. The pattern relies on another field always following `replay` in `sent`.
+ */
 const NOT_DONE = `replay = ? AND letter = DeadLetter.id AND state IN ('sent', 'doubt', 'died') AND sent LIKE '%"replay":' || replay || ',%'`;
 
 const CONDITIONS: Record<keyof DeadLetterFilter, string> = {
@@ -127,7 +129,7 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
   }
 
   async oldest(): Promise<Map<string, number>> {
-    // The counts say in which hour to start looking.
+    // The counts give the hour in which to start searching.
     const hours =
       "SELECT queue, min(at) AS first FROM DeadLetterCount WHERE facet = 'diedHour' AND status IN ('unclaimed', 'claimed') GROUP BY queue";
     const first = `SELECT deadAt FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE open = 1 AND deadAt >= hours.first * ${HOUR_MS} AND queue = hours.queue ORDER BY deadAt LIMIT 1`;
@@ -164,7 +166,7 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
   }
 
   async replays({ queue, state }: Partial<Pick<Replay, "queue" | "state">>, limit: number): Promise<Replay[]> {
-    // Within a JSON string a quote is escaped, so this matches nothing but the field.
+    // A quote inside a JSON string is escaped, so this pattern can match only the field.
     const all = await queryDocuments<Replay>(this.sql, "SELECT json FROM Replay WHERE json LIKE ? ORDER BY id DESC", [
       state ? `%"state":"${state}"%` : "%",
     ]);

@@ -20,7 +20,7 @@ const COLUMNS =
   );
 const COUNT_KEY = ["facet", "at", "queue", "status", "cause"];
 
-// Spelled out, as spreading an object of this size costs more than storing it.
+// The fields are written out one by one, because spreading an object of this size costs more than storing it.
 function rowOf(letter: DeadLetter): SqlValue[] {
   const { id, fingerprint, deadAt, queue, cause, verdict, status, place, owner, messageId, sent, operation } = letter;
   const {
@@ -88,7 +88,7 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
       status,
       cause,
     ];
-    // One statement cannot change a row twice, so what is taken out goes apart from what is put in.
+    // One statement cannot change a row twice, so decreases and increases go in separate statements.
     for (const [, some] of groupBy(movements, ({ count }) => count > 0))
       await this.sql.insert(
         "DeadLetterCount",

@@ -1,19 +1,23 @@
 import type { OperationKey } from "../../ledger/assembly/operation-key";
 
-// What Goodput asks of a database for dead letters. Times are epoch milliseconds.
+// The dead-letter store's interface and the records that it holds. Times are epoch milliseconds. Most of these records
+// are stored as JSON, so renaming a field or a value changes the format.
 
 export const VERDICTS = ["safe", "already_done", "effect_uncertain", "expired", "will_fail_again", "unknown"] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-/** `replaced`: a newer dead letter stands for the same message. */
+/** `replaced` means that a newer dead letter stands for the same message. */
 export const STATUSES = ["unclaimed", "claimed", "resolved", "discarded", "replaced"] as const;
 export type Status = (typeof STATUSES)[number];
 export const isOpen = (status: Status): boolean => status === "unclaimed" || status === "claimed";
 
 /**
- * Where its bytes are. `taking`: in custody, and perhaps still with the broker. `replayed`: sent back to its source
- * queue, with its original kept until its work is seen done. `gone`: the broker had it, and has not now.
- * `export`, `span` and `posted`: it is known only from a file, from telemetry, or from the application itself.
+ * Where a message's original is.
+ *
+ * `taking`: it is in custody, and perhaps still with the broker.
+ * `replayed`: it was sent back to its source queue, and a copy is kept until its work is seen to be done.
+ * `gone`: the broker had it, and no longer does.
+ * `export`, `span` and `posted`: the message is known only from a file, from telemetry, or from the application.
  */
 export const PLACES = ["broker", "taking", "custody", "replayed", "gone", "export", "span", "posted"] as const;
 export type DeadLetterPlace = (typeof PLACES)[number];
@@ -29,46 +33,55 @@ export interface OperationClues {
 
 /** What is known of a dead letter from the message alone. All its text is masked. */
 export interface DescribedMessage {
-  /** Equal for the same death of the same message, however it was read. */
+  /** The fingerprint is equal for the same death of the same message, however the message was read. */
   fingerprint: string;
-  /** A hash of its body. */
+  /** A hash of the message's body. */
   body: string;
   format: string;
   queue: string;
-  /** The export did not name the queue. */
+  /** The export did not name the queue, so `queue` is a guess. */
   queueGuessed: boolean;
-  /** The queue on which it died, and the consumer group there. */
+  /** The queue on which the message died, and the consumer group there. */
   origin: string | null;
   group: string | null;
   messageId: string | null;
   deadAt: number;
-  /** What `deadAt` is the time of. Some brokers do not record the death. */
+  /**
+   * The event whose time `deadAt` is. Some brokers do not record the death. "sighting" means when Goodput first read
+   * the message.
+   */
   timeOf: "death" | "sending" | "sighting";
-  /** The application's error, and the broker's own word for why it died. */
+  /** The application's error, and the broker's own reason for dead-lettering the message. */
   reason: string | null;
   brokerReason: string | null;
-  /** The reason, normalised. */
+  /** The reason after `normaliseReason`, by which messages are grouped into causes. */
   gist: string | null;
-  /** It was delivered at least this often. */
+  /** The message was delivered at least this many times. */
   attempts: number | null;
   clues: OperationClues;
-  /** The dead letter that it is a replay of. */
+  /** The id of the dead letter that this message is a replay of. */
   replayOf: number | null;
 }
 
-/** `sending` lasts until the broker confirms. A `copy` was not sent because its twin was. */
+/**
+ * The latest replay of a dead letter. The state is `sending` until the broker confirms. A `copy` was not sent, because
+ * an identical message was.
+ */
 export interface Sent {
   state: "sending" | "sent" | "doubt" | "copy";
   replay: number;
   at: number;
-  /** How many duplicate effects of its operation the ledger had seen by then. */
+  /** How many duplicate effects the ledger had seen in the message's operation at the time of sending. */
   duplicates: number;
-  /** The id that the broker gave it, if that is new. */
+  /** The message id that the broker assigned, if the id is new. */
   as?: string;
-  /** A delivery is this replay's if it started at `since` or later, unless its span's id is in `known`: see `isOfReplay`. */
+  /**
+   * A delivery belongs to this replay if it started at `since` or later, unless its span id is in `known`. See
+   * `isOfReplay`.
+   */
   since?: number;
   known?: string[];
-  /** The ledger has seen that delivery fail. */
+  /** The ledger has seen the replayed delivery fail. */
   failed?: boolean;
 }
 
@@ -85,17 +98,17 @@ export interface DeadLetter extends DescribedMessage {
 }
 
 export interface Content {
-  /** Null if it is binary, or is not kept. */
+  /** Null if the payload is binary, or is not kept. */
   payload: string | null;
   bytes: number;
-  /** The payload shown is only its beginning. */
+  /** `payload` holds only the beginning of the body. */
   cut: boolean;
   headers: Record<string, string>;
   history: { attempt: number; durationMs: number | null; error: string }[];
 }
 
 export interface Cause {
-  /** A hash of its text. */
+  /** A hash of the cause's text. */
   id: number;
   text: string;
   fixed: { at: number; actor: string; note: string } | null;
@@ -105,13 +118,13 @@ export interface AuditEntry {
   at: number;
   actor: string;
   action: string;
-  /** Such as a queue, a cause or a new owner. */
+  /** What the action was about, such as a queue, a cause or a new owner. */
   about: string;
   note: string;
 }
 
 export interface DeadLetterFilter {
-  /** Those that are open, unless `status` is given. */
+  /** Without a status, the filter matches the open dead letters. */
   status?: Status;
   queue?: string;
   cause?: number;
@@ -120,15 +133,15 @@ export interface DeadLetterFilter {
   owner?: string;
   messageId?: string;
   deadBefore?: number;
-  /** Those that this replay was the last to send, and that it has not seen done. */
+  /** Matches the dead letters that this replay was the last to send, and that it has not seen done. */
   replay?: number;
-  /** The newest id that whoever asks has seen. */
+  /** The newest id that the client has seen. Newer dead letters do not match. */
   upTo?: number;
 }
 
 /**
- * Dead letters are counted by verdict and by place, where `at` is an index into VERDICTS or PLACES,
- * and by the period in which they died or were closed, where it is that period's number.
+ * What dead letters are counted by. For a verdict or a place, `Count.at` is an index into VERDICTS or PLACES. For the
+ * other facets, it is the number of the hour or minute in which the dead letters died or were closed.
  */
 export type Facet = "verdict" | "place" | "diedHour" | "diedMinute" | "closedHour";
 
@@ -142,48 +155,48 @@ export interface Count {
 
 export interface CustodyTask {
   kind: "take" | "return";
-  /** It returns only what this replay sent. */
+  /** If set, the task returns only the messages that this replay sent. */
   replay?: number;
   actor: string;
   state: "waiting" | "running" | "done" | "failed";
   count: number;
-  /** How often it has been started since it last stored anything. */
+  /** How many times the task has been started since it last stored anything. */
   starts?: number;
   failure: string | null;
 }
 
-/** What was last learnt of a configured source. */
+/** The latest known state of a configured source. */
 export interface SourceState {
   name: string;
   depth: number | null;
   checkedAt: number | null;
-  /** Why its messages are not read, if they are not. */
+  /** Why the queue's messages are not read, or null if they are. */
   unread: string | null;
-  /** Looking could harm it, so its messages are read by taking custody. */
+  /** Polling could harm the queue's messages, so they can be read only by taking custody. */
   needsCustody: boolean;
-  /** One of its messages showed that it counts each look as a delivery. */
+  /** A message has shown that the queue counts each poll as a delivery. */
   counted?: boolean;
   failure: string | null;
   task: CustodyTask | null;
 }
 
-/** `paused` by a person, `stopped` by itself. */
+/** A replay is `paused` by a person. It is `stopped` when it has stopped itself. */
 export type ReplayState = "planned" | "running" | "paused" | "stopped" | "aborted" | "finished";
 
 export interface Replay {
   id: number;
   queue: string;
   state: ReplayState;
-  /** Why it stopped, or what it is doing. */
+  /** Why the replay stopped, or what it is doing. */
   why: string;
   actor: string;
   plannedAt: number;
   startedAt: number | null;
-  /** The reason for sending what is not safe. */
+  /** The operator's reason for sending messages that are not safe. */
   override: string | null;
-  /** It does not wait for the ledger to see what it sends. */
+  /** The replay does not wait for the ledger to see the messages that it sends. */
   unwatched: boolean;
-  /** The queues that it publishes to, and the services that consume them. */
+  /** The queues that the replay publishes to, and the services that consume those queues. */
   targets: string[];
   services: string[];
   perSecond: number;
@@ -196,42 +209,45 @@ export interface ReplayItem {
   replay: number;
   letter: number;
   state: ItemState;
-  /** As it was when the plan was made. */
+  /** The verdict at the time when the plan was made. */
   verdict: Verdict;
   why: string;
 }
 
-/** Where a list has got to: a time of death, and an id. */
+/** A position in a list of dead letters, which is ordered by time of death and then by id. */
 export type Position = [deadAt: number, id: number];
 
 export interface DeadLetterReader {
   lastId(): Promise<number>;
   letters(ids: number[]): Promise<DeadLetter[]>;
-  /** Lowest id first. By `messageId`, it finds only those that were replayed. */
+  /** Returns the lowest id first. A search by `messageId` finds only dead letters that were replayed. */
   find(by: "fingerprint" | "operation" | "messageId", values: string[]): Promise<DeadLetter[]>;
-  /** Oldest first. */
+  /** Returns the oldest first. */
   list(filter: DeadLetterFilter, after: Position | undefined, limit: number): Promise<DeadLetter[]>;
   content(id: number): Promise<Content | undefined>;
-  /** The encrypted originals: of those in custody, and of replays that are not done. */
+  /**
+   * Returns the encrypted originals. One is stored for each message in custody, and for each replayed message that is
+   * not done.
+   */
   custody(ids: number[]): Promise<Map<number, Buffer>>;
   hasCustody(): Promise<boolean>;
-  /** Which of these have one. */
+  /** Returns the ids, among those given, that have a stored original. */
   inCustody(ids: number[]): Promise<Set<number>>;
-  /** How many open dead letters that meet the filter `replay` have one. */
+  /** Counts the open dead letters that match the filter `replay` and have a stored original. */
   keptOf(replay: number): Promise<number>;
-  /** Without `between`, one for each `at`. With it, added up over that range of `at`. */
+  /** Without `between`, returns a count for each `at`. With `between`, adds the counts up over that range of `at`. */
   counts(facet: Facet, between?: { from: number; to: number }): Promise<Count[]>;
-  /** When the oldest open dead letter of each queue died. */
+  /** Returns when the oldest open dead letter of each queue died. */
   oldest(): Promise<Map<string, number>>;
   causes(ids: number[]): Promise<Map<number, Cause>>;
   causeCount(): Promise<number>;
-  /** Newest first. */
+  /** Returns the newest first. */
   audit(
     about: { letter?: number; before?: number },
     limit: number,
   ): Promise<(AuditEntry & { id: number; count: number })[]>;
   sources(): Promise<SourceState[]>;
-  /** Newest first. */
+  /** Returns the newest first. */
   replays(filter: Partial<Pick<Replay, "queue" | "state">>, limit: number): Promise<Replay[]>;
   replay(id: number): Promise<Replay | undefined>;
   items(replay: number, state: ItemState, after: number, limit: number): Promise<ReplayItem[]>;
@@ -244,9 +260,9 @@ export interface DeadLetterChange {
 }
 
 export interface DeadLetterWriter extends DeadLetterReader {
-  /** Also moves the counts. `before` must have been read by this writer. */
+  /** Stores the changes and updates the counts. Each `before` must have been read by this writer. */
   put(changes: DeadLetterChange[]): Promise<void>;
-  /** Each is a Content, as JSON. */
+  /** Each content is a `Content`, as JSON. */
   putContents(contents: [id: number, json: string][]): Promise<void>;
   putCustody(originals: [id: number, sealed: Buffer][]): Promise<void>;
   dropCustody(ids: number[]): Promise<void>;
@@ -255,13 +271,13 @@ export interface DeadLetterWriter extends DeadLetterReader {
   putSource(source: SourceState): Promise<void>;
   putReplay(replay: Replay): Promise<void>;
   putItems(items: ReplayItem[]): Promise<void>;
-  /** Changes items that exist, and leaves their verdicts. */
+  /** Changes the state of existing items, and leaves their verdicts as they are. */
   moveItems(items: Omit<ReplayItem, "verdict">[]): Promise<void>;
 }
 
 export interface DeadLetterStore extends DeadLetterReader {
-  /** Everything that `work` reads is from one moment. */
+  /** Everything that `work` reads comes from one snapshot. */
   read<T>(work: (reader: DeadLetterReader) => Promise<T>): Promise<T>;
-  /** Everything that `work` writes is synced together, or not at all. Writers take turns. */
+  /** Everything that `work` writes is synced together, or not at all. Only one writer runs at a time. */
   write<T>(work: (writer: DeadLetterWriter) => Promise<T>): Promise<T>;
 }

@@ -9,7 +9,7 @@ type Handlers = typeof import("./dlq").HANDLERS;
  * These options are not read from environment variables. A variable that was left set would silently change what an
  * action covers.
  */
-const withFilter = (command: Command): Command =>
+const addFilterOptions = (command: Command): Command =>
   command
     .option("--queue <name>", "only this dead-letter queue")
     .option("--cause <id>", "only this cause, by the id that the summary shows")
@@ -20,10 +20,13 @@ const withFilter = (command: Command): Command =>
     .option("--replay <id>", "only those that this replay sent and has not seen done")
     .option("--message-id <id>", "only this message");
 
-const choosing = (command: Command): Command =>
-  withFilter(command.argument("[id...]", "dead letters; or give a filter")).option("--all", "every open dead letter");
+const addChoiceOptions = (command: Command): Command =>
+  addFilterOptions(command.argument("[id...]", "dead letters; or give a filter")).option(
+    "--all",
+    "every open dead letter",
+  );
 
-const signed = (command: Command): Command =>
+const addActorOptions = (command: Command): Command =>
   command.addOption(actorOption()).option("--note <text>", "why, for the audit trail");
 
 export function addDlqCommands(dlq: Command): void {
@@ -48,12 +51,12 @@ export function addDlqCommands(dlq: Command): void {
     "--queue <name>",
     "only this dead-letter queue",
   );
-  withFilter(command("list", "dead letters, oldest first"))
+  addFilterOptions(command("list", "dead letters, oldest first"))
     .option("--limit <count>", "how many")
     .option("--cursor <next>", "go on from an earlier page");
   command("show", "one dead letter, with the evidence for its verdict").argument("<id>");
   command("trail", "who did what, newest first").option("--limit <count>", "how many");
-  withFilter(command("export", "write the audit to standard output"))
+  addFilterOptions(command("export", "write the audit to standard output"))
     .addOption(option("--format <format>", "what to write").choices(["csv", "markdown"]).default("csv"))
     .addOption(option("--part <part>", "which table, for CSV").choices(["messages", "trail"]).default("messages"));
 
@@ -65,22 +68,29 @@ export function addDlqCommands(dlq: Command): void {
     discard: "close them as not to be done; --note gives the reason",
     reopen: "open closed ones again",
   };
-  for (const [name, description] of Object.entries(actions)) signed(choosing(command(name, description, "act")));
-  signed(choosing(command("assign", "give them to someone", "act"))).requiredOption("--to <name>", "the new owner");
-  signed(command("fixed", "mark a cause fixed")).argument("<cause>", "its id").option("--undo", "take the mark back");
-  signed(command("custody", "take a queue's messages into custody, or return them"))
+  for (const [name, description] of Object.entries(actions))
+    addActorOptions(addChoiceOptions(command(name, description, "act")));
+  addActorOptions(addChoiceOptions(command("assign", "give them to someone", "act"))).requiredOption(
+    "--to <name>",
+    "the new owner",
+  );
+  addActorOptions(command("fixed", "mark a cause fixed"))
+    .argument("<cause>", "its id")
+    .option("--undo", "take the mark back");
+  addActorOptions(command("custody", "take a queue's messages into custody, or return them"))
     .addArgument(new Argument("<action>").choices(["take", "return"]))
     .argument("<queue>")
     .option("--replay <id>", "with return: only those that this replay sent and has not seen done");
 
-  signed(choosing(command("plan", "freeze a replay of the safe ones; nothing is sent yet")))
+  addActorOptions(addChoiceOptions(command("plan", "freeze a replay of the safe ones; nothing is sent yet")))
     .option("--override <reason>", "include those that are not safe")
     .option("--unwatched", "with --override: do not wait for the ledger to see them");
   command("replays", "the latest replays, or one in full").argument("[replay]");
   command("dry-run", "what a replay would send and skip now").argument("<replay>");
   for (const name of ["start", "resume"])
-    signed(command(name, `${name} a replay`, "control"))
+    addActorOptions(command(name, `${name} a replay`, "control"))
       .argument("<replay>")
       .option("--wait", "follow it until it finishes or stops");
-  for (const name of ["pause", "abort"]) signed(command(name, `${name} a replay`, "control")).argument("<replay>");
+  for (const name of ["pause", "abort"])
+    addActorOptions(command(name, `${name} a replay`, "control")).argument("<replay>");
 }

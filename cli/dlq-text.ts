@@ -1,3 +1,4 @@
+// Formats the answers of the `goodput dlq` commands for a terminal.
 import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/audit/list";
 import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
 import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "../lib/dead-letters/audit/words";
@@ -7,9 +8,10 @@ import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
 import { ITEM_STATES, type Replay, VERDICTS } from "../lib/store/dead-letters/store";
 import { printable, table } from "../lib/text/terminal";
 
-const iso = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
-const lines = (...all: (string | false | null)[]): string => all.filter((line) => typeof line === "string").join("\n");
-const reasons = (all: ReplayDetail["skipped"]): string[] =>
+const toIsoTime = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
+const joinLines = (...all: (string | false | null)[]): string =>
+  all.filter((line) => typeof line === "string").join("\n");
+const formatReasons = (all: ReplayDetail["skipped"]): string[] =>
   all.map(({ why, count }) => printable(`  ${formatCount(count)}: ${why}`));
 
 export function summaryText(summary: DeadLetterSummary): string {
@@ -29,7 +31,7 @@ export function summaryText(summary: DeadLetterSummary): string {
     fixed ? "fixed" : kind,
     cause,
   ]);
-  return lines(
+  return joinLines(
     backlogSentence(summary),
     queues.length > 0 &&
       `\n${table([["Queue", "Open", "Broker", "Custody", "Oldest", "Day's inflow", "Outflow", "Unclaimed late", "Unresolved late"], ...queueRows])}`,
@@ -48,7 +50,7 @@ export function summaryText(summary: DeadLetterSummary): string {
 export function listText({ deadLetters, next }: DeadLetterList): string {
   const rows = deadLetters.map(({ id, deadAt, queue, messageId, verdict, owner, cause }) => [
     String(id),
-    iso(deadAt),
+    toIsoTime(deadAt),
     queue,
     messageId ?? UNKNOWN,
     verdict,
@@ -56,7 +58,7 @@ export function listText({ deadLetters, next }: DeadLetterList): string {
     cause,
   ]);
   if (rows.length === 0) return "No dead letter matches.";
-  return lines(
+  return joinLines(
     table([["Id", "Died", "Queue", "Message", "Verdict", "Owner", "Cause"], ...rows], [1, 2, 3, 4, 5, 6]),
     next && `There are more: --cursor ${next}`,
   );
@@ -67,7 +69,7 @@ export const trailText = (trail: DeadLetterDetail["audit"]): string =>
     [
       ["When", "Who", "What", "Messages", "Note"],
       ...trail.map(({ at, actor, action, about, count, note }) => [
-        iso(at),
+        toIsoTime(at),
         actor,
         `${action} ${about}`,
         formatCount(count),
@@ -88,12 +90,12 @@ export function detailText(detail: DeadLetterDetail): string {
     Queue: item.queue,
     Message: item.messageId,
     Operation: item.operationId,
-    Died: iso(item.deadAt),
+    Died: toIsoTime(item.deadAt),
     Status: item.owner ? `${item.status}, ${item.owner}` : item.status,
     Original: PLACE_WORDS[item.place],
     Payload: content.payload ?? `${plural(content.bytes, "byte")}, not kept`,
   };
-  return lines(
+  return joinLines(
     table(
       Object.entries(facts).map(([name, value]) => [name, value ?? UNKNOWN]),
       [0, 1],
@@ -108,12 +110,12 @@ export function replayText(detail: ReplayDetail): string {
     (verdict) => `${formatCount(verdicts[verdict])} ${VERDICT_WORDS[verdict].label}`,
   );
   const kept = keptSentence(detail);
-  return lines(
+  return joinLines(
     printable(
       `Replay ${replay.id} of ${replay.queue} to ${replay.targets.join(", ") || "nowhere"} is ${replay.state}. ${replay.why}`,
     ),
     ...ITEM_STATES.map((state) => counts[state] > 0 && `${formatCount(counts[state])} ${ITEM_WORDS[state]}`),
-    ...reasons(skipped),
+    ...formatReasons(skipped),
     held.length > 0 && `Verdicts in the plan: ${held.join(", ")}.`,
     repeatSentence(detail),
     kept,
@@ -129,7 +131,7 @@ export const replaysText = ({ replays }: { replays: Replay[] }): string =>
       ["Id", "Planned", "By", "Queue", "State"],
       ...replays.map(({ id, plannedAt, actor, queue, state, why }) => [
         String(id),
-        iso(plannedAt),
+        toIsoTime(plannedAt),
         actor,
         queue,
         `${state} ${why}`,
@@ -139,7 +141,7 @@ export const replaysText = ({ replays }: { replays: Replay[] }): string =>
   );
 
 export const dryRunText = ({ wouldSend, wouldSkip }: DryRun): string =>
-  lines(
+  joinLines(
     `It would send ${plural(wouldSend, "message")}${wouldSkip.length ? ", and skip:" : "."}`,
-    ...reasons(wouldSkip),
+    ...formatReasons(wouldSkip),
   );

@@ -1,3 +1,4 @@
+// Runs the `goodput dlq` commands. dlq-commands.ts declares them, and loads this file only when one is run.
 import { pipeline } from "node:stream/promises";
 import { setTimeout } from "node:timers/promises";
 
@@ -20,53 +21,58 @@ const POLL_MS = 300;
 /** Runs one command, and returns its answer both as data for `--json` and as text. */
 type Handler = (destination: Destination, flags: Flags) => Promise<[answer: unknown, text: string] | undefined>;
 
-const filterOf = (flags: Flags): object =>
+const readFilter = (flags: Flags): object =>
   Object.fromEntries(Object.entries(flags).filter(([name]) => name in FILTER.shape));
-const signatureOf = ({ actor, note }: Flags): object => ({ actor, note });
-const worded = <T>(answer: T, words: (answer: T) => string): [T, string] => [answer, words(answer)];
+const readActorAndNote = ({ actor, note }: Flags): object => ({ actor, note });
+const withText = <T>(answer: T, words: (answer: T) => string): [T, string] => [answer, words(answer)];
 
-function choiceOf(flags: Flags): object {
-  const filter = filterOf(flags);
+function readChoice(flags: Flags): object {
+  const filter = readFilter(flags);
   const filtered = Object.keys(filter).length > 0 || flags.all === true;
   if (filtered === flags.args.length > 0)
     throw new BadQuestionError("choose either by ids, or by a filter such as --cause, or --all");
   return filtered ? { filter } : { ids: flags.args };
 }
 
-async function needServer({ hasScheduler }: Destination): Promise<void> {
+async function requireServer({ hasScheduler }: Destination): Promise<void> {
   if (!(await hasScheduler())) throw new UserError("this is done by the server: start Goodput on this store first");
 }
 
 export const HANDLERS = {
-  summary: async ({ ask }, { queue }) => worded(await ask("summary", { queue }), summaryText),
+  summary: async ({ ask }, { queue }) => withText(await ask("summary", { queue }), summaryText),
   list: async ({ ask }, flags) =>
-    worded(await ask("list", { ...filterOf(flags), limit: flags.limit, cursor: flags.cursor }), listText),
-  show: async ({ ask }, { args: [id] }) => worded(await ask("show", { id }), detailText),
-  trail: async ({ ask }, { limit }) => worded(await ask("trail", { limit }), ({ trail }) => trailText(trail)),
+    withText(await ask("list", { ...readFilter(flags), limit: flags.limit, cursor: flags.cursor }), listText),
+  show: async ({ ask }, { args: [id] }) => withText(await ask("show", { id }), detailText),
+  trail: async ({ ask }, { limit }) => withText(await ask("trail", { limit }), ({ trail }) => trailText(trail)),
 
   async export({ ask }, flags) {
-    const { chunks } = await ask("export", { ...filterOf(flags), format: flags.format, part: flags.part });
+    const { chunks } = await ask("export", { ...readFilter(flags), format: flags.format, part: flags.part });
     await pipeline(chunks, process.stdout, { end: false });
     return undefined;
   },
 
   act: async ({ ask }, flags) =>
-    worded(
-      await ask("act", { action: flags.verb, owner: flags.to, ...signatureOf(flags), ...choiceOf(flags) }),
+    withText(
+      await ask("act", { action: flags.verb, owner: flags.to, ...readActorAndNote(flags), ...readChoice(flags) }),
       ({ changed, unchanged }) =>
         `Changed ${plural(changed, "dead letter")}.${unchanged ? ` It did not apply to ${unchanged}.` : ""}`,
     ),
 
   fixed: async ({ ask }, flags) =>
-    worded(
-      await ask("markCause", { id: flags.args[0], fixed: !flags.undo, ...signatureOf(flags) }),
+    withText(
+      await ask("markCause", { id: flags.args[0], fixed: !flags.undo, ...readActorAndNote(flags) }),
       ({ changed }) => `Marked. ${plural(changed, "verdict")} changed.`,
     ),
 
   async custody(destination, flags) {
-    await needServer(destination);
+    await requireServer(destination);
     const [action, queue] = flags.args;
-    let { task } = await destination.ask("custody", { action, queue, replay: flags.replay, ...signatureOf(flags) });
+    let { task } = await destination.ask("custody", {
+      action,
+      queue,
+      replay: flags.replay,
+      ...readActorAndNote(flags),
+    });
     for (; isUnderWay(task); await setTimeout(POLL_MS))
       task = (await destination.ask("summary", { queue })).queues[0]?.source?.task ?? null;
     const moved = plural(task?.count ?? 0, "message");
@@ -75,35 +81,43 @@ export const HANDLERS = {
   },
 
   plan: async ({ ask }, flags) =>
-    worded(
+    withText(
       await ask("plan", {
         actor: flags.actor,
         override: flags.override,
         unwatched: flags.unwatched,
-        ...choiceOf(flags),
+        ...readChoice(flags),
       }),
       replayText,
     ),
 
   replays: async ({ ask }, { args: [id] }) =>
-    id ? worded(await ask("replay", { id }), replayText) : worded(await ask("replays", {}), replaysText),
-  "dry-run": async ({ ask }, { args: [id] }) => worded(await ask("dryRun", { id }), dryRunText),
+    id ? withText(await ask("replay", { id }), replayText) : withText(await ask("replays", {}), replaysText),
+  "dry-run": async ({ ask }, { args: [id] }) => withText(await ask("dryRun", { id }), dryRunText),
 
   async control(destination, flags) {
     const [id] = flags.args;
-    if (flags.verb === "start" || flags.verb === "resume") await needServer(destination);
-    let detail = await destination.ask("control", { id, action: flags.verb, ...signatureOf(flags) });
+    if (flags.verb === "start" || flags.verb === "resume") await requireServer(destination);
+    let detail = await destination.ask("control", { id, action: flags.verb, ...readActorAndNote(flags) });
     for (; flags.wait && detail.replay.state === "running"; detail = await destination.ask("replay", { id }))
       await setTimeout(POLL_MS);
     if (flags.wait && detail.replay.state !== "finished") process.exitCode = 1;
-    return worded(detail, replayText);
+    return withText(detail, replayText);
   },
 } satisfies Record<string, Handler>;
 
-const READING: (keyof typeof HANDLERS)[] = ["summary", "list", "show", "trail", "export", "replays", "dry-run"];
+const READ_ONLY_COMMANDS: (keyof typeof HANDLERS)[] = [
+  "summary",
+  "list",
+  "show",
+  "trail",
+  "export",
+  "replays",
+  "dry-run",
+];
 
 export async function dlqCommand(name: keyof typeof HANDLERS, flags: Flags): Promise<void> {
-  const destination = await (READING.includes(name) ? openToRead : openToChange)(flags);
+  const destination = await (READ_ONLY_COMMANDS.includes(name) ? openToRead : openToChange)(flags);
   try {
     const result = await (HANDLERS[name] as Handler)(destination, flags);
     if (result) console.log(flags.json ? JSON.stringify(result[0], null, 2) : result[1]);

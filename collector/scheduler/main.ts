@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import type { Config } from "../../lib/config/schema";
-import { BrokerConnection } from "../../lib/dead-letters/brokers/connection";
+import { BrokerConnection } from "../../lib/dead-letters/connection";
 import type { AppContext } from "../../lib/dead-letters/context";
 import { Cipher, readKeyFile } from "../../lib/dead-letters/custody/cipher";
 import { recoverReplays } from "../../lib/dead-letters/replay/run";
@@ -24,11 +24,11 @@ export interface SchedulerOptions {
  * How long a stop waits for running work. A broker that does not answer must not delay the stop, and the next scheduler
  * recovers whatever was interrupted.
  */
-const PATIENCE_MS = 5000;
-const WAITING_MS = 1000;
+const STOP_TIMEOUT_MS = 5000;
+const LEASE_RETRY_MS = 1000;
 const RETENTION_MS = 500;
 
-async function keep(
+async function runScheduler(
   app: AppContext,
   { location, config, dashboard }: SchedulerOptions,
   stop: AbortSignal,
@@ -39,9 +39,9 @@ async function keep(
   const shared = file ? "" : await app.store.journal.secret("custodyKey");
   // Create a key only if no original is stored. Otherwise a lost key would be replaced by a second one, and restoring
   // the first key would make the originals stored in between unreadable.
-  const keyless = !(await app.store.deadLetters.hasCustody());
+  const mayCreateKey = !(await app.store.deadLetters.hasCustody());
   const cipher = new Cipher(file ?? "the database", (creating) =>
-    file ? readKeyFile(file, creating && keyless) : shared,
+    file ? readKeyFile(file, creating && mayCreateKey) : shared,
   );
   await recoverReplays(app);
   const retention = new RetentionPlanner(app.store);
@@ -64,23 +64,23 @@ await runThread(async (options: SchedulerOptions) => {
   const { location, config } = options;
   const store = await openStore(location);
   const stopping = new AbortController();
-  const stringId = async (): Promise<void> => {
+  const runWhileLeased = async (): Promise<void> => {
     const lease = (await store.leases(false)).held.includes("scheduler") ? undefined : await store.lease("scheduler");
     if (lease)
-      await keep(
+      await runScheduler(
         { store: lease.store, rules: location.rules, config },
         options,
         AbortSignal.any([stopping.signal, lease.lost]),
       ).finally(lease.release);
   };
-  const working = repeatUntilStopped(WAITING_MS, stopping.signal, stringId, (error) =>
+  const working = repeatUntilStopped(LEASE_RETRY_MS, stopping.signal, runWhileLeased, (error) =>
     store.faults.report("dead letters and alerts cannot be kept just now", error),
   );
   return {
     ready: true,
     async stop() {
       stopping.abort();
-      await Promise.race([working.then(() => store.close()), setTimeout(PATIENCE_MS)]);
+      await Promise.race([working.then(() => store.close()), setTimeout(STOP_TIMEOUT_MS)]);
     },
   };
 });

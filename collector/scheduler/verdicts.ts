@@ -1,6 +1,7 @@
 import type { AppContext } from "../../lib/dead-letters/context";
-import { recordStated, statedPage } from "../../lib/dead-letters/ingest/stated";
-import { readPages, reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
+import { listStatedOperations, recordStated } from "../../lib/dead-letters/ingest/stated";
+import { readPages } from "../../lib/dead-letters/records";
+import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { isOpen } from "../../lib/store/dead-letters/store";
 import { repeatUntilStopped, sleepUnlessStopped } from "../sleep";
 
@@ -15,16 +16,16 @@ const NEWEST = 500;
  */
 export async function refreshVerdicts(app: AppContext, stop: AbortSignal): Promise<void> {
   const { deadLetters, faults } = app.store;
-  const gently = async (work: () => Promise<unknown>): Promise<void> => {
+  const workThenRest = async (work: () => Promise<unknown>): Promise<void> => {
     const began = performance.now();
     await work();
     await sleepUnlessStopped(REST_PER_WORK * (performance.now() - began), stop);
   };
 
-  async function newest(cursor?: string): Promise<string | undefined> {
+  async function reviewNewest(cursor?: string): Promise<string | undefined> {
     // List the operations before the review. A message whose spans have just arrived is then joined to its operation
     // before that operation is taken to have no dead letter.
-    const { found, next } = await statedPage(app, cursor);
+    const { found, next } = await listStatedOperations(app, cursor);
     const last = await deadLetters.lastId();
     const letters = await deadLetters.letters(Array.from({ length: Math.min(last, NEWEST) }, (_, back) => last - back));
     if (found.length > 0 || cursor === undefined)
@@ -37,21 +38,21 @@ export async function refreshVerdicts(app: AppContext, stop: AbortSignal): Promi
     return next;
   }
 
-  async function all(): Promise<void> {
+  async function reviewAll(): Promise<void> {
     for await (const letters of readPages(deadLetters, {})) {
-      await gently(() => reviewVerdicts(app, letters, Date.now()));
+      await workThenRest(() => reviewVerdicts(app, letters, Date.now()));
       if (stop.aborted) return;
     }
-    for (let cursor = (await statedPage(app)).next; cursor !== undefined && !stop.aborted; )
-      await gently(async () => {
-        cursor = await newest(cursor);
+    for (let cursor = (await listStatedOperations(app)).next; cursor !== undefined && !stop.aborted; )
+      await workThenRest(async () => {
+        cursor = await reviewNewest(cursor);
       });
   }
 
-  const failed = (error: unknown): void =>
+  const reportFailure = (error: unknown): void =>
     faults.report("dead letters cannot be judged, and will be tried again", error);
   await Promise.all([
-    repeatUntilStopped(ROUND_MS, stop, () => gently(newest), failed),
-    repeatUntilStopped(ROUND_MS, stop, all, failed),
+    repeatUntilStopped(ROUND_MS, stop, () => workThenRest(reviewNewest), reportFailure),
+    repeatUntilStopped(ROUND_MS, stop, reviewAll, reportFailure),
   ]);
 }

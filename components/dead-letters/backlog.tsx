@@ -12,8 +12,8 @@ import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
 import { Causes } from "./causes";
+import { FilterLink } from "./filter-link";
 import { Messages } from "./messages";
-import { Narrow } from "./narrow";
 import { Queues, SourceNotice } from "./queues";
 import { VerdictLabel, VerdictStack } from "./verdict";
 
@@ -52,12 +52,12 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
   const unread = queues.reduce((total, { source }) => total + ((source?.unread && source.depth) || 0), 0);
   const clock = (count: number, word: "unclaimed" | "unresolved"): ReactNode =>
     count > 0 && (
-      <Narrow
+      <FilterLink
         settings={{ status: word === "unclaimed" ? word : null, deadBefore: dueBefore[word] }}
         className="figure text-harm"
       >
         {formatCount(count)} {word} for over {formatDuration(Math.floor((now - dueBefore[word]) / 60_000) * 60_000)}.{" "}
-      </Narrow>
+      </FilterLink>
     );
 
   if (upTo === 0 && queues.length === 0)
@@ -72,9 +72,9 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
       <div className="flex flex-col gap-1">
         {filter.queue !== undefined && (
           <p className="break-words text-muted">
-            <Narrow settings={{ queue: null }} className="link">
+            <FilterLink settings={{ queue: null }} className="link">
               All queues
-            </Narrow>{" "}
+            </FilterLink>{" "}
             / {filter.queue}
           </p>
         )}
@@ -103,9 +103,9 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
           !replays.some((replay) => replay.queue === queue && replay.state === "running") && (
             <Notice key={queue}>
               {queue}:{" "}
-              <Narrow settings={{ queue, place: "replayed" }} className="link">
+              <FilterLink settings={{ queue, place: "replayed" }} className="link">
                 {replayedSentence(replayed)}
-              </Narrow>
+              </FilterLink>
               .
             </Notice>
           ),
@@ -115,10 +115,10 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
           <VerdictStack verdicts={verdicts} />
           <div className="grid grid-cols-3 gap-x-4 gap-y-2 max-sm:text-xs md:flex md:gap-x-10">
             {VERDICTS.map((verdict) => (
-              <Narrow key={verdict} settings={{ verdict }} className="figure flex flex-col">
+              <FilterLink key={verdict} settings={{ verdict }} className="figure flex flex-col">
                 <span className="font-medium text-xl">{formatCount(verdicts[verdict])}</span>
                 <VerdictLabel verdict={verdict} />
-              </Narrow>
+              </FilterLink>
             ))}
           </div>
         </section>

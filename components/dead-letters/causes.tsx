@@ -6,7 +6,7 @@ import type { CauseKind } from "@/lib/dead-letters/verdicts/cause-kind";
 import { formatCount } from "@/lib/format";
 import { Time } from "../view/clock";
 import { MarkFixed } from "./actions";
-import { Narrow } from "./narrow";
+import { FilterLink } from "./filter-link";
 import { VerdictMix } from "./verdict";
 
 const AT_FIRST = 10;
@@ -33,7 +33,7 @@ export function Causes({ summary: { causes, today, dayFrom } }: { summary: DeadL
             >
               <span className="text-right font-medium">{formatCount(count)}</span>
               <span className="min-w-0 break-words">
-                {id === null ? cause : <Narrow settings={{ cause: id }}>{cause}</Narrow>}{" "}
+                {id === null ? cause : <FilterLink settings={{ cause: id }}>{cause}</FilterLink>}{" "}
                 {id !== null && <span className="tag">{fixed ? `fixed by ${fixed.actor}` : KINDS[kind]}</span>}
               </span>
               <span className="max-md:col-start-2">
@@ -63,9 +63,9 @@ export function Causes({ summary: { causes, today, dayFrom } }: { summary: DeadL
         <ol className="mt-1">
           {today.map(({ id, cause, count }) => (
             <li key={id} className="flex justify-between gap-4 border-t py-1.5">
-              <Narrow settings={{ cause: id }} className="figure min-w-0 break-words">
+              <FilterLink settings={{ cause: id }} className="figure min-w-0 break-words">
                 {cause}
-              </Narrow>
+              </FilterLink>
               <span className="font-medium">{formatCount(count)}</span>
             </li>
           ))}

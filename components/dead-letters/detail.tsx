@@ -10,7 +10,7 @@ import { OperationLink } from "../operations/table";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { Actions, MarkFixed } from "./actions";
-import { Narrow } from "./narrow";
+import { FilterLink } from "./filter-link";
 import { Tags } from "./table";
 import { VerdictLabel } from "./verdict";
 
@@ -132,7 +132,7 @@ export function DeadLetterPage(detail: DeadLetterDetail): ReactNode {
       </div>
       <Facts
         facts={{
-          Queue: <Narrow settings={{ queue: item.queue }}>{item.queue}</Narrow>,
+          Queue: <FilterLink settings={{ queue: item.queue }}>{item.queue}</FilterLink>,
           "Died on": item.origin,
           "Message id": item.messageId && <span className="break-all">{item.messageId}</span>,
           [item.joinedBy ? `Operation, by ${item.joinedBy}` : "Operation"]: item.operation ? (
@@ -144,16 +144,16 @@ export function DeadLetterPage(detail: DeadLetterDetail): ReactNode {
           ),
           [TIMES[item.timeOf]]: <Time at={item.deadAt} dated />,
           Original: PLACE_WORDS[item.place],
-          Owner: item.owner ? <Narrow settings={{ owner: item.owner }}>{item.owner}</Narrow> : "nobody",
+          Owner: item.owner ? <FilterLink settings={{ owner: item.owner }}>{item.owner}</FilterLink> : "nobody",
           Replay: item.replay && (
             <ViewLink to={`/dead-letters/replays/${item.replay.replay}`} className="link">
               {item.replay.replay}
             </ViewLink>
           ),
           Cause: (
-            <Narrow settings={{ cause: item.causeId }} className="link">
+            <FilterLink settings={{ cause: item.causeId }} className="link">
               all like it
-            </Narrow>
+            </FilterLink>
           ),
         }}
       />

@@ -13,7 +13,7 @@ import { useClock } from "../view/clock";
 import { buildHref } from "../view/href";
 import { useSettings } from "../view/settings";
 import { Actions } from "./actions";
-import { LIST_FILTERS, Narrow } from "./narrow";
+import { FilterLink, LIST_FILTERS } from "./filter-link";
 import { DeadLetterTable } from "./table";
 
 interface MessagesProps {
@@ -24,7 +24,7 @@ interface MessagesProps {
 }
 
 /** Returns how many dead letters match the filter, if the summary or a complete list shows that. */
-function countOf(
+function countMatches(
   { summary, list, filter: { queue: _, cause, verdict, ...others } }: MessagesProps,
   paged: boolean,
 ): number | undefined {
@@ -36,7 +36,7 @@ function countOf(
   return Object.keys(others).length > 0 ? undefined : verdict ? within?.verdicts[verdict] : within?.count;
 }
 
-function whyNoReplay({ summary: { queues } }: MessagesProps, names: string[]): string | null {
+function explainNoReplay({ summary: { queues } }: MessagesProps, names: string[]): string | null {
   const chosen = queues.filter(({ queue }) => names.includes(queue));
   if (chosen.length !== 1) return "Choose one queue to replay from.";
   return chosen[0]?.source?.replay ? null : "Replay is off for this queue. The configuration turns it on.";
@@ -58,7 +58,7 @@ function Chips({ summary, list, filter }: MessagesProps): ReactNode {
   return Object.entries(words).map(
     ([name, text]) =>
       text && (
-        <Narrow
+        <FilterLink
           key={name}
           keep
           settings={{ [name]: null }}
@@ -67,7 +67,7 @@ function Chips({ summary, list, filter }: MessagesProps): ReactNode {
         >
           <span className="truncate">{text}</span>
           <X aria-hidden className="size-3.5 shrink-0" />
-        </Narrow>
+        </FilterLink>
       ),
   );
 }
@@ -78,7 +78,7 @@ export function Messages(props: MessagesProps): ReactNode {
   const { settings, ask } = useSettings();
   const [selected, setSelected] = useState(new Set<number>());
   const ticked = list.deadLetters.filter(({ id }) => selected.has(id));
-  const count = ticked.length || countOf(props, settings.cursor !== null);
+  const count = ticked.length || countMatches(props, settings.cursor !== null);
   const what = count === undefined ? "all that match" : plural(count, "dead letter");
   const whole = !list.next && settings.cursor === null;
   const queues =
@@ -147,7 +147,7 @@ export function Messages(props: MessagesProps): ReactNode {
               }
               what={what}
               open={isOpen(filter.status ?? "unclaimed")}
-              noReplay={whyNoReplay(props, queues)}
+              noReplay={explainNoReplay(props, queues)}
               onDone={() => setSelected(new Set())}
             />
           </div>

@@ -8,7 +8,7 @@ import { Notice } from "../notice";
 import { Time } from "../view/clock";
 import { Confirm, Field } from "../view/confirm";
 import { Wide } from "../wide";
-import { Narrow } from "./narrow";
+import { FilterLink } from "./filter-link";
 
 const AGES = ["Age < 1 h", "1–4 h", "4–24 h", "1–7 d", "> 7 d"];
 
@@ -93,9 +93,9 @@ export function Queues({
     value === 0 ? (
       count(0)
     ) : (
-      <Narrow settings={settings} className="figure font-medium text-harm">
+      <FilterLink settings={settings} className="figure font-medium text-harm">
         {formatCount(value)}
-      </Narrow>
+      </FilterLink>
     );
   return (
     <Wide label="Queues">
@@ -122,9 +122,12 @@ export function Queues({
           {queues.map(({ queue, depth, source, inCustody, oldestAt, ages, inflow, outflow, overdue }) => (
             <tr key={queue}>
               <td>
-                <Narrow settings={{ queue }} className="figure inline-block max-w-64 truncate align-bottom font-medium">
+                <FilterLink
+                  settings={{ queue }}
+                  className="figure inline-block max-w-64 truncate align-bottom font-medium"
+                >
                   {queue}
-                </Narrow>{" "}
+                </FilterLink>{" "}
                 <span className="tag">{source?.type ?? "not connected"}</span>
               </td>
               <td className="font-medium">{count(depth)}</td>

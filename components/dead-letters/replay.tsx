@@ -15,8 +15,8 @@ import { useAnswer } from "../view/answer";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
-import { Kept } from "./kept";
-import { Narrow } from "./narrow";
+import { FilterLink } from "./filter-link";
+import { KeptOriginals } from "./kept-originals";
 import { Stack } from "./stack";
 import { DeadLetterTable } from "./table";
 import { VerdictMix } from "./verdict";
@@ -45,7 +45,7 @@ const BUTTONS: Record<ReplayState, string[]> = {
   finished: [],
 };
 
-function headline({ replay: { id, state, targets }, counts }: ReplayDetail): string {
+function buildHeadline({ replay: { id, state, targets }, counts }: ReplayDetail): string {
   const planned = ITEM_STATES.reduce((total, each) => total + (each === "skipped" ? 0 : counts[each]), 0);
   if (state === "planned")
     return planned
@@ -73,7 +73,7 @@ function Reasons({ reasons }: { reasons: ReplayDetail["skipped"] }): ReactNode {
   );
 }
 
-function Trial({ id, round }: { id: number; round: number }): ReactNode {
+function DryRunResult({ id, round }: { id: number; round: number }): ReactNode {
   const { answer, failure } = useAnswer<DryRun>(`/api/replays/${id}/dry-run?round=${round}`);
   return (
     <div role="status" className="border-l-2 bg-raised px-3 py-2">
@@ -109,12 +109,12 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
     <>
       <div className="flex flex-col gap-1">
         <p className="break-words text-muted">
-          <Narrow settings={{ queue: replay.queue }} className="link">
+          <FilterLink settings={{ queue: replay.queue }} className="link">
             {replay.queue}
-          </Narrow>{" "}
+          </FilterLink>{" "}
           / replay {id}
         </p>
-        <h1 className="break-words font-medium">{headline(props)}</h1>
+        <h1 className="break-words font-medium">{buildHeadline(props)}</h1>
         <p
           role="status"
           className={clsx("min-h-6 break-words text-base", state === "stopped" ? "text-harm" : "text-muted")}
@@ -173,7 +173,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
           <Failure failure={failure} />
         </form>
       )}
-      {round > 0 && <Trial id={id} round={round} />}
+      {round > 0 && <DryRunResult id={id} round={round} />}
       <section aria-label="Progress" className="flex flex-col gap-2">
         <Stack
           parts={states
@@ -201,7 +201,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
           <Reasons reasons={skipped} />
         </div>
       </section>
-      <Kept {...props} />
+      <KeptOriginals {...props} />
       <Facts
         facts={{
           To: replay.targets.join(", ") || null,

@@ -13,14 +13,14 @@ import { VerdictLabel } from "./verdict";
 const SENT = { sending: "being sent", sent: "replayed", doubt: "send in doubt", copy: "copy replayed" };
 
 /** An open dead letter that was replayed must not look dealt with. */
-function replayTagOf({ replay, status }: DeadLetterItem): string | null {
+function chooseReplayTag({ replay, status }: DeadLetterItem): string | null {
   if (replay?.failed && status !== "resolved") return "replay failed";
   return replay?.state === "sent" && isOpen(status) ? "replayed, not seen done" : replay && SENT[replay.state];
 }
 
 export function Tags({ item }: { item: DeadLetterItem }): ReactNode {
   const { replay, place, status } = item;
-  const tags = [!isOpen(status) && status, replayTagOf(item), place === "gone" && "gone from the broker"];
+  const tags = [!isOpen(status) && status, chooseReplayTag(item), place === "gone" && "gone from the broker"];
   return tags.map(
     (tag) =>
       tag && (

@@ -7,7 +7,7 @@ import { Marked } from "../outcome";
 import { Stack } from "./stack";
 
 /** A verdict that means the same as an outcome has that outcome's colour. */
-const LOOKS: Record<Verdict, [color: string, Icon: LucideIcon]> = {
+const VERDICT_STYLES: Record<Verdict, [color: string, Icon: LucideIcon]> = {
   safe: ["var(--useful)", Check],
   already_done: ["var(--unsent)", CheckCheck],
   effect_uncertain: ["var(--uncertain)", CircleHelp],
@@ -17,7 +17,7 @@ const LOOKS: Record<Verdict, [color: string, Icon: LucideIcon]> = {
 };
 
 export function VerdictLabel({ verdict }: { verdict: Verdict }): ReactNode {
-  const [color, Icon] = LOOKS[verdict];
+  const [color, Icon] = VERDICT_STYLES[verdict];
   return <Marked label={VERDICT_WORDS[verdict].label} color={color} Icon={Icon} />;
 }
 
@@ -39,7 +39,7 @@ export const VerdictStack = ({ verdicts }: { verdicts: Record<Verdict, number> }
     parts={VERDICTS.map((verdict) => ({
       name: VERDICT_WORDS[verdict].label,
       count: verdicts[verdict],
-      color: LOOKS[verdict][0],
+      color: VERDICT_STYLES[verdict][0],
     }))}
   />
 );

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { address, secret, section, text, texts } from "./parts";
+import { address, secret, section, text, texts } from "../schema-parts";
 
 const oidc = z
   .strictObject({

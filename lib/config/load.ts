@@ -4,7 +4,7 @@ import { z } from "zod";
 import { messageOf, UserError } from "../errors";
 import { type Config, configSchema } from "./schema";
 
-function describe(issue: z.core.$ZodIssue): string[] {
+function describeIssue(issue: z.core.$ZodIssue): string[] {
   const at = (path: PropertyKey[]): string => z.core.toDotPath(path) || "the top level";
   if (issue.code !== "unrecognized_keys") return [`${at(issue.path)}: ${issue.message}`];
   return issue.keys.map((key) => `${at([...issue.path, key])}: there is no such key`);
@@ -23,5 +23,7 @@ export function readConfig(file: string): unknown {
 export function loadConfig(file?: string, otherwise = {}): Config {
   const { data, error } = configSchema.safeParse(file === undefined ? otherwise : readConfig(file));
   if (data) return data;
-  throw new UserError([`the configuration in ${file} has a mistake:`, ...error.issues.flatMap(describe)].join("\n  "));
+  throw new UserError(
+    [`the configuration in ${file} has a mistake:`, ...error.issues.flatMap(describeIssue)].join("\n  "),
+  );
 }

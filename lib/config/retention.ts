@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseDuration } from "../duration";
-import { section } from "./parts";
+import { section } from "../schema-parts";
 
 const UNITS = { kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
 const SIZE = /^(\d+(?:\.\d+)?) ?([kKmMgGtT]i?[bB])$/;

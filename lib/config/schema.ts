@@ -2,10 +2,10 @@ import { z } from "zod";
 import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
 import { NAMES } from "../ledger/facts/vocabulary";
 import type { Rules } from "../ledger/rules/counting-rules";
+import { numeric, oneOrMany, section, text, texts } from "../schema-parts";
 import { accessSchema } from "./access";
 import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
-import { numeric, oneOrMany, section, text, texts } from "./parts";
 import { retentionSchema } from "./retention";
 
 const price = numeric(z.number().min(0).max(1e12));

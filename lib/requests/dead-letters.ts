@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { EXPORT_FORMATS, EXPORT_PARTS, exportAudit } from "../dead-letters/audit/export";
 import { queryDeadLetter, queryDeadLetters } from "../dead-letters/audit/list";
-import { ACTIONS, act, type DeadLetterChoice, markCause } from "../dead-letters/audit/ownership";
+import { ACTIONS, applyAction, type DeadLetterChoice, markCause } from "../dead-letters/audit/ownership";
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import { askCustody } from "../dead-letters/custody/state";
 import { CONTROLS, controlReplay, type ReplayControl } from "../dead-letters/replay/control";
@@ -30,7 +30,7 @@ export const FILTER = z.object({
 /** The filter is strict, so that a mistyped filter is not taken to mean all dead letters. */
 const CHOICE = { ids: z.array(id).min(1).max(100_000).optional(), filter: z.strictObject(FILTER.shape).optional() };
 
-function choiceOf({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FILTER> }): DeadLetterChoice {
+function toChoice({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FILTER> }): DeadLetterChoice {
   if (ids && !filter) return { ids };
   if (filter && !ids) return { filter };
   throw new BadQuestionError("choose the dead letters by either ids or filter");
@@ -90,7 +90,7 @@ export const DEAD_LETTER_REQUESTS = {
       )
       .refine(({ action, note }) => note !== "" || action !== "note", "give the note")
       .refine(({ action, note }) => note !== "" || action !== "discard", "give the reason for discarding, as the note"),
-    (app, input, now) => act(app, choiceOf(input), input, now),
+    (app, input, now) => applyAction(app, toChoice(input), input, now),
   ),
 
   markCause: request(
@@ -134,7 +134,7 @@ export const DEAD_LETTER_REQUESTS = {
       "an unwatched replay needs a reason, as the override",
     ),
     (app, { actor, override, unwatched, ...choice }, now) =>
-      planReplay(app, choiceOf(choice), { actor, override, unwatched }, now),
+      planReplay(app, toChoice(choice), { actor, override, unwatched }, now),
   ),
 
   replay: request("GET /api/replays/:id", "A replay and its progress", z.object({ id }), async (app, input) =>

@@ -8,6 +8,7 @@ const LEVELS = [
   ["lib/spans"],
   ["lib/ledger"],
   ["lib/store"],
+  ["lib/brokers"],
   ["lib/config"],
   ["lib/queries", "lib/access"],
   ["lib/model"],
@@ -30,10 +31,13 @@ const findLevel = (folder) => LEVELS.findIndex((level) => level.includes(folder)
 const imports = FOLDERS.flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
   .filter((file) => /\.tsx?$/.test(file))
   .flatMap((file) =>
-    Array.from(readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]*|@\/[^"]*)"/g), ([, path]) => ({
-      file,
-      target: path.startsWith("@/") ? path.slice(2) : join(dirname(file), path),
-    })),
+    Array.from(
+      readFileSync(file, "utf8").matchAll(/(?:from |import\((?:\/\*.*?\*\/ )?)"(\.[^"]*|@\/[^"]*)"/g),
+      ([, path]) => ({
+        file,
+        target: path.startsWith("@/") ? path.slice(2) : join(dirname(file), path),
+      }),
+    ),
   );
 
 const listImports = (isWrong) =>
@@ -60,4 +64,15 @@ test("pages and routes import nothing of the collector, and views import no SQL"
       (findFolder(file) === "components" && /^lib\/store\/(?:sql|sqlite|postgres)\//.test(target)),
   );
   expect(wrong).toEqual([]);
+});
+
+test("only a broker's own declaration imports its adapter, and only when it connects", () => {
+  const isAdapter = (path) => path.startsWith("lib/brokers/adapters/");
+  const importers = imports.filter(({ file, target }) => isAdapter(target) && !isAdapter(file));
+  expect(importers.length).toBeGreaterThan(0);
+  for (const { file } of importers) {
+    expect(dirname(file)).toBe("lib/brokers");
+    // Without this comment, the dashboard's build would bundle every client library, although it never connects.
+    expect(readFileSync(file, "utf8"), file).not.toMatch(/(?<!import\(\/\* webpackIgnore: true \*\/ )"\.\/adapters\//);
+  }
 });

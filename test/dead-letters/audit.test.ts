@@ -71,14 +71,14 @@ test.each([1, 2, 3])(
   },
 );
 
-async function appContext(...reasons) {
+async function openWithReasons(...reasons) {
   const app = await TestApp.open();
   await app.import(reasons.map((reason, id) => envelope(reason, { id })));
   return app;
 }
 
 test("a claim skips what another person has claimed, and an action is in the trail of only the dead letters that it changed", async () => {
-  const app = await appContext("a", "a");
+  const app = await openWithReasons("a", "a");
   await app.ask("act", { action: "assign", owner: "li", ids: [1], actor: "ana" });
   expect(await app.ask("act", { action: "claim", filter: {}, actor: "sam" })).toEqual({ changed: 1, unchanged: 1 });
   const trails = await Promise.all([1, 2].map(async (id) => (await app.ask("show", { id })).audit));
@@ -86,14 +86,14 @@ test("a claim skips what another person has claimed, and an action is in the tra
     [{ actor: "ana", action: "assign", about: "li" }],
     [{ actor: "sam", action: "claim" }],
   ]);
-  const idsOf = async (filter) => (await app.ask("list", filter)).deadLetters.map(({ id }) => id);
+  const listIds = async (filter) => (await app.ask("list", filter)).deadLetters.map(({ id }) => id);
   expect(
-    await Promise.all([{ owner: "sam" }, { owner: "ana" }, { place: "export" }, { place: "custody" }].map(idsOf)),
+    await Promise.all([{ owner: "sam" }, { owner: "ana" }, { place: "export" }, { place: "custody" }].map(listIds)),
   ).toEqual([[2], [], [1, 2], []]);
 });
 
 test("an action by filter leaves out what has arrived since the operator read the summary", async () => {
-  const app = await appContext("a");
+  const app = await openWithReasons("a");
   const { upTo } = await app.ask("summary");
   await app.import(envelope("a", { id: "later" }));
   await app.ask("act", { action: "resolve", filter: { upTo }, actor: "ana" });
@@ -107,20 +107,20 @@ test.each([
   [{ action: "resolve", ids: [1, 9] }, "no dead letter 9"],
   [{ action: "assign", ids: [1] }, "give an owner"],
 ])("%j is refused, and changes nothing", async (input, cause) => {
-  const app = await appContext("a");
+  const app = await openWithReasons("a");
   await expect(async () => app.ask("act", { actor: "ana", ...input })).rejects.toThrow(cause);
   expect([await app.all(), await app.ask("trail")]).toMatchObject([[{ status: "unclaimed" }], { trail: [] }]);
 });
 
 test("a discarded message stays discarded when it is imported again", async () => {
-  const app = await appContext("a");
+  const app = await openWithReasons("a");
   await app.ask("act", { action: "discard", ids: [1], actor: "ana", note: "a test order" });
   await app.import(envelope("a", { id: 0 }));
   expect((await app.ask("summary")).depth).toBe(0);
 });
 
 test("in an export, users' text stays text", async () => {
-  const app = await appContext("=cmd|x <img src=y> [z](http://a.example)");
+  const app = await openWithReasons("=cmd|x <img src=y> [z](http://a.example)");
   await app.ask("act", { action: "note", ids: [1], actor: "@ana", note: "line\n# two" });
   const exported = async (input) => text((await app.ask("export", input)).chunks);
   expect(parse(await exported({}), { columns: true, bom: true })).toMatchObject([

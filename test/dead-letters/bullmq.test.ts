@@ -2,7 +2,7 @@ import * as six from "bullmq";
 import * as five from "bullmq-5";
 import { Redis } from "ioredis";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { connect } from "../../lib/dead-letters/brokers/bullmq";
+import { connect } from "../../lib/brokers/adapters/bullmq";
 import { readBatches } from "../../lib/dead-letters/ingest/poll";
 import { eventually, Operator } from "../support/operator";
 import { lacks, type Server, startRedis } from "../support/servers";

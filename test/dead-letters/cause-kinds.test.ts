@@ -2,7 +2,7 @@
 // changed. The others were written to match what such a library or application says.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { normalised } from "../../lib/dead-letters/ingest/cause";
+import { normaliseReason } from "../../lib/dead-letters/ingest/cause";
 import { classifyCause } from "../../lib/dead-letters/verdicts/cause-kind";
 
 const MESSAGES = readFileSync("test/dead-letters/error-messages.jsonl", "utf8")
@@ -17,7 +17,7 @@ test.each(MESSAGES)("%s, from %s: %j", (kind, _, message) => {
 
 test("a cause, which is its message in normalised form, is not shown as transient unless the message is", () => {
   const lasting = MESSAGES.filter(([kind, , message]) => !passes(kind) && !message.includes("Caused by"));
-  expect(lasting.filter(([, , message]) => passes(classifyCause(normalised(message))))).toEqual([]);
+  expect(lasting.filter(([, , message]) => passes(classifyCause(normaliseReason(message))))).toEqual([]);
 });
 
 test("a validation error stays permanent whatever transient error it quotes", () => {

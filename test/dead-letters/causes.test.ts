@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { normalised } from "../../lib/dead-letters/ingest/cause";
-import { masked, maskedHeader } from "../../lib/dead-letters/ingest/mask";
+import { normaliseReason } from "../../lib/dead-letters/ingest/cause";
+import { masked, maskHeader } from "../../lib/dead-letters/ingest/mask";
 import { maskMessage } from "../../lib/dead-letters/ingest/masked-message";
 
-const causeOf = (reason) => normalised(masked(reason));
+const toCause = (reason) => normaliseReason(masked(reason));
 
 test.each([
   [
@@ -28,14 +28,14 @@ test.each([
   ['rejected {"sku":"a"}', 'rejected {"sku":"b","n":{}}', "rejected …"],
   ["no such customer cus_NffrFeUfNVaHib", "no such customer cus_9s6XKzkNRiz8i3", "no such customer …"],
 ])("%s and its like are one cause", (first, second, cause) => {
-  expect([causeOf(first), causeOf(second)]).toEqual([cause, cause]);
+  expect([toCause(first), toCause(second)]).toEqual([cause, cause]);
 });
 
 test.each([
   ["Request failed with status code 404", "Request failed with status code 503"],
   ["Cannot read properties of null (reading 'zip')", "Cannot read properties of null (reading 'name')"],
 ])("%s is not the same cause as %s", (first, second) => {
-  expect(causeOf(first)).not.toBe(causeOf(second));
+  expect(toCause(first)).not.toBe(toCause(second));
 });
 
 const JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ4In0.c2lnbmF0dXJl";
@@ -70,7 +70,7 @@ test.each([
 });
 
 test("a header is masked by its name too", () => {
-  expect(["X-Api-Key", "cookie", "x-order"].map((name) => maskedHeader(name, "abc"))).toEqual([
+  expect(["X-Api-Key", "cookie", "x-order"].map((name) => maskHeader(name, "abc"))).toEqual([
     "[secret]",
     "[secret]",
     "abc",

@@ -195,7 +195,7 @@ test("a broken record is named, and its neighbours are kept", async () => {
 });
 
 describe("a payload", () => {
-  const contentOf = async (message, config) => {
+  const importContent = async (message, config) => {
     const app = await TestApp.open(config);
     await app.import([rabbit({ note: "for ana@example.com" }, message)]);
     return (await app.ask("show", { id: 1 })).content;
@@ -203,7 +203,7 @@ describe("a payload", () => {
 
   test("that is binary is not kept", async () => {
     const payload = gzipSync("ana@example.com").toString("base64");
-    expect(await contentOf({ payload, payload_encoding: "base64", payload_bytes: 35 })).toMatchObject({
+    expect(await importContent({ payload, payload_encoding: "base64", payload_bytes: 35 })).toMatchObject({
       payload: null,
       bytes: 35,
       headers: { note: "for [email]" },
@@ -211,7 +211,7 @@ describe("a payload", () => {
   });
 
   test("that was cut inside a card number shows none of it", async () => {
-    expect(await contentOf({ payload: '{"card":"4111 1111 1111 11', payload_bytes: 900 })).toMatchObject({
+    expect(await importContent({ payload: '{"card":"4111 1111 1111 11', payload_bytes: 900 })).toMatchObject({
       payload: '{"card":"',
       cut: true,
     });
@@ -219,13 +219,16 @@ describe("a payload", () => {
 
   test("is masked across the place where it is shortened", async () => {
     expect(
-      (await contentOf({ payload: `${"x ".repeat(4092)}ana@example.com ${"y ".repeat(9000)}`, payload_bytes: 0 }))
+      (await importContent({ payload: `${"x ".repeat(4092)}ana@example.com ${"y ".repeat(9000)}`, payload_bytes: 0 }))
         .payload,
     ).not.toContain("ana");
   });
 
   test("can be left out", async () => {
-    expect(await contentOf({}, { deadLetters: { payloads: "omitted" } })).toMatchObject({ payload: null, headers: {} });
+    expect(await importContent({}, { deadLetters: { payloads: "omitted" } })).toMatchObject({
+      payload: null,
+      headers: {},
+    });
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { choosePace, reasonToStop } from "../../lib/dead-letters/replay/guard";
+import { choosePace, findReasonToStop } from "../../lib/dead-letters/replay/guard";
 
 const LIMITS = { maxPerSecond: 100, canary: 5, silentSeconds: 30 };
 const layer = (values) =>
@@ -20,11 +20,11 @@ const layer = (values) =>
     ],
   ]);
 const ended = (died, all) => Array.from({ length: all }, (_, at) => at < died);
-const signs = ({ usual, live, blind = null, ...outcomes }) => ({
+const buildInput = ({ usual, live, telemetryFault = null, ...outcomes }) => ({
   usual: layer(usual),
   live: layer(live),
-  blind,
-  outcomes: { done: 50, lately: [], duplicated: 0, donePerSecond: 0, silentMs: 0, ...outcomes },
+  telemetryFault,
+  outcomes: { done: 50, recentFailures: [], duplicated: 0, donePerSecond: 0, silentMs: 0, ...outcomes },
 });
 
 test.each([
@@ -37,13 +37,13 @@ test.each([
     { usual: { duplicateEffects: 2 }, live: { duplicateEffects: 3 } },
   ],
   ["duplicate effect appeared in 1 replayed", { duplicated: 1 }, {}],
-  ["The canary failed", { done: 4, lately: ended(1, 5) }, { done: 5, lately: ended(1, 6) }],
-  ["dying again", { lately: ended(6, 100) }, { lately: ended(5, 100) }],
+  ["The canary failed", { done: 4, recentFailures: ended(1, 5) }, { done: 5, recentFailures: ended(1, 6) }],
+  ["dying again", { recentFailures: ended(6, 100) }, { recentFailures: ended(5, 100) }],
   ["Telemetry went silent", { silentMs: 31_000 }, { silentMs: 29_000 }],
   ["do not show whether 2 replays", { silentMs: 31_000, unclear: 2 }, { silentMs: 29_000, unclear: 2 }],
-  ["cannot be trusted", { blind: "the collector is refusing spans" }, {}],
+  ["cannot be trusted", { telemetryFault: "the collector is refusing spans" }, {}],
 ])("it stops with “%s”, and not for a near miss", (reason, harm, nearMiss) => {
-  expect([reasonToStop(signs(harm), LIMITS), reasonToStop(signs(nearMiss), LIMITS)]).toEqual([
+  expect([findReasonToStop(buildInput(harm), LIMITS), findReasonToStop(buildInput(nearMiss), LIMITS)]).toEqual([
     expect.stringContaining(reason),
     undefined,
   ]);
@@ -56,5 +56,5 @@ test.each([
   ["takes what live work leaves of the workers", { donePerSecond: 90, live: { capacity: 50, perSecond: 30 } }, 10],
   ["waits while live work needs them all", { live: { capacity: 50, perSecond: 45 } }, 0],
 ])("the pace %s", (_, given, perSecond) => {
-  expect(choosePace(signs(given), LIMITS)).toBe(perSecond);
+  expect(choosePace(buildInput(given), LIMITS)).toBe(perSecond);
 });

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import amqp from "amqplib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { BrokerConnection } from "../../lib/dead-letters/brokers/connection";
+import { BrokerConnection } from "../../lib/dead-letters/connection";
 import { Cipher } from "../../lib/dead-letters/custody/cipher";
 import { runCustodyTask } from "../../lib/dead-letters/custody/task";
 import { eventually, Operator } from "../support/operator";
-import { DISGUISES, disguised } from "../support/rabbitmq";
+import { DISGUISES, startDisguisedProxy } from "../support/rabbitmq";
 import { lacks, type Server, startRabbitMq } from "../support/servers";
 import { TestApp } from "../support/test-app";
 
@@ -23,7 +23,7 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
   afterAll(() => connection.close().finally(rabbit.stop));
 
   const quorum = (limit) => ({ arguments: { "x-queue-type": "quorum", "x-delivery-limit": limit } });
-  const depthOf = async (queue) => (await channel.checkQueue(queue)).messageCount;
+  const readDepth = async (queue) => (await channel.checkQueue(queue)).messageCount;
   const watch = (queue, source = {}) =>
     Operator.start({
       deadLetters: { sources: [{ type: "rabbitmq", url: rabbit.url, queue, pollSeconds: 0.1, ...source }] },
@@ -51,7 +51,10 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
 
   test("a quorum queue that can be declared as classic is not browsed, even with browse: true", async () => {
     await fill("relaxed", quorum(1));
-    const operator = await watch("relaxed", { url: await disguised(rabbit, DISGUISES.relaxed), browse: true });
+    const operator = await watch("relaxed", {
+      url: await startDisguisedProxy(rabbit, DISGUISES.relaxed),
+      browse: true,
+    });
     await polls(operator, 4);
     expect((await channel.get("relaxed", { noAck: true })).fields).toMatchObject({
       redelivered: false,
@@ -78,7 +81,7 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
   test("a queue of unknown type is browsed only on request, and never again once it counts a delivery", async () => {
     await fill("unknown", quorum(2));
     const operator = await watch("unknown", {
-      url: await disguised(rabbit, DISGUISES.unknown),
+      url: await startDisguisedProxy(rabbit, DISGUISES.unknown),
       origin: "a",
       replay: true,
     });
@@ -90,7 +93,7 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
       await operator.sees(unread("x-delivery-count"));
       await polls(operator, 3);
     }
-    expect(await depthOf("unknown")).toBe(5);
+    expect(await readDepth("unknown")).toBe(5);
     await operator.dlq("plan", "--all", "--override", "a test", "--unwatched");
     await operator.dlq("start", "1", "--wait");
     await polls(operator, 2);
@@ -100,8 +103,8 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
   test("a message is not lost if the poll that finds the count is the last delivery that its limit allows", async () => {
     await fill("spent", quorum(1), ["a"]);
     channel.reject(await channel.get("spent"), true);
-    await eventually(async () => expect(await depthOf("spent")).toBe(1));
-    const operator = await watch("spent", { url: await disguised(rabbit, DISGUISES.unknown), browse: true });
+    await eventually(async () => expect(await readDepth("spent")).toBe(1));
+    const operator = await watch("spent", { url: await startDisguisedProxy(rabbit, DISGUISES.unknown), browse: true });
     await operator.sees({ depth: 1, queues: [{ source: { depth: 0 } }] });
     await operator.dlq("custody", "take", "spent");
     await operator.sees({ queues: [{ inCustody: 1 }] });
@@ -141,7 +144,7 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
     const queue = `no-room-${writes}`;
     await fill(queue, quorum(3));
     const app = await TestApp.open({ deadLetters: { sources: [{ type: "rabbitmq", url: rabbit.url, queue }] } });
-    const link = new BrokerConnection(
+    const sourceConnection = new BrokerConnection(
       app,
       app.config.deadLetters.sources[0],
       new Cipher("a test", () => "a key that is long enough"),
@@ -149,14 +152,16 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
     await app.ask("custody", { queue, action: "take", actor: "ana" });
     const { deadLetters } = app.store;
     const write = deadLetters.write.bind(deadLetters);
-    for (let turn = 0; turn < 6; turn++) {
+    for (let cycle = 0; cycle < 6; cycle++) {
       let room = writes;
       deadLetters.write = (work) => (room-- > 0 ? write(work) : Promise.reject(new Error("the disk is full")));
       const [{ task }] = await deadLetters.sources();
-      await expect(runCustodyTask(link, task, new AbortController().signal)).rejects.toThrow("the disk is full");
+      await expect(runCustodyTask(sourceConnection, task, new AbortController().signal)).rejects.toThrow(
+        "the disk is full",
+      );
     }
-    await link.close();
-    await eventually(async () => expect(await depthOf(queue)).toBe(5));
+    await sourceConnection.close();
+    await eventually(async () => expect(await readDepth(queue)).toBe(5));
   });
 
   test("a key that has gone missing is not replaced while originals need it", async () => {
@@ -207,11 +212,11 @@ describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing
     const operator = await watch("killed");
     await operator.dlq("custody", "take", "killed");
     await operator.post("/api/dead-letters/custody", { queue: "killed", action: "return" });
-    await eventually(async () => expect(await depthOf("killed")).toBeGreaterThan(0), 1);
+    await eventually(async () => expect(await readDepth("killed")).toBeGreaterThan(0), 1);
     await operator.restart("SIGKILL");
     await operator.sees({ depth: 3000, queues: [{ inCustody: 0, source: { task: { state: "done" } } }] });
 
-    const [arrived, depth] = [new Set(), await depthOf("killed")];
+    const [arrived, depth] = [new Set(), await readDepth("killed")];
     await channel.consume("killed", (got) => got && arrived.add(String(got.content)), { noAck: true });
     expect(depth).toBe(3000);
     await eventually(() => expect(arrived.size).toBe(3000));

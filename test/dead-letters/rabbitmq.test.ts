@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import amqp from "amqplib";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { connect } from "../../lib/dead-letters/brokers/rabbitmq";
+import { connect } from "../../lib/brokers/adapters/rabbitmq";
 import { eventually } from "../support/operator";
 import { openShop, orders } from "../support/rabbitmq";
 import { lacks, RABBITMQ_PASSWORD, type Server, startRabbitMq } from "../support/servers";
@@ -44,7 +44,7 @@ describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
     expect(await broker.inspect()).toEqual({ depth: 0 });
     channel.sendToQueue("sudden", Buffer.from("a"));
     await channel.waitForConfirms();
-    expect(await (await broker.open("look")).read()).toEqual([]);
+    expect(await (await broker.open("poll")).read()).toEqual([]);
     expect(await broker.inspect()).toEqual({ depth: 1, harm: expect.stringContaining("quorum") });
   });
 

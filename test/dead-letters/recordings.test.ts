@@ -8,7 +8,7 @@ import { expect, test } from "vitest";
 import { TestApp } from "../support/test-app";
 import { QUICK } from "../support/test-ledger";
 
-async function judged(name) {
+async function judgeRecording(name) {
   const { spans, exports, wrote } = JSON.parse(
     gunzipSync(readFileSync(`test/dead-letters/recordings/${name}.json.gz`)),
   );
@@ -56,7 +56,7 @@ test.each([
   ],
   ["python", { callback: CAUGHT, generator: CAUGHT, sqs: unseen(...Object.keys(RIGHT)) }],
 ])("the dead letters of %s are judged by what their handlers really did", async (name, expected) => {
-  const { verdicts, wrote } = await judged(name);
+  const { verdicts, wrote } = await judgeRecording(name);
   expect(verdicts).toMatchObject(expected);
   for (const [consumer, own] of Object.entries(expected))
     for (const body of Object.keys(own))

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { revise } from "../../lib/dead-letters/context";
+import { revise } from "../../lib/dead-letters/records";
 import { makeBaseline } from "../../lib/dead-letters/replay/baseline";
 import { judgeDeadLetters } from "../../lib/dead-letters/verdicts/judge";
 import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
@@ -15,7 +15,7 @@ const ELSEWHERE = { "messaging.destination.name": "order.created" };
 const unnamed = (delivery) => ({ ...delivery, name: "process" });
 
 /** The ledger has the deliveries `before` when the replay is sent, and receives the deliveries `after` later. */
-async function outcomeOf(before, after, diedAt = 150) {
+async function replayAndJudge(before, after, diedAt = 150) {
   const spans = trace(
     server("POST /checkout", [0, 20], { "operation.id": "order-1" }, [publish([5, 10], ID, [...before, ...after])]),
   );
@@ -63,9 +63,9 @@ test.each([
     "done",
   ],
 ])("a replay is %s", async (_, before, after, outcome) => {
-  expect(await outcomeOf(before, after)).toEqual([outcome, outcome === "done" ? "resolved" : "unclaimed"]);
+  expect(await replayAndJudge(before, after)).toEqual([outcome, outcome === "done" ? "resolved" : "unclaimed"]);
 });
 
 test("a replay is done by a consumer whose clock is 20 seconds behind", async () => {
-  expect(await outcomeOf([failure(100)], [success(SENT - 19_990)], 20_150)).toEqual(["done", "resolved"]);
+  expect(await replayAndJudge([failure(100)], [success(SENT - 19_990)], 20_150)).toEqual(["done", "resolved"]);
 });

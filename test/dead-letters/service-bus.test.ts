@@ -2,8 +2,8 @@
 // are given goes through the SDK's own conversion to AMQP.
 import { ServiceBusAdministrationClient, ServiceBusClient } from "@azure/service-bus";
 import { afterEach, expect, test, vi } from "vitest";
+import { connect } from "../../lib/brokers/adapters/service-bus";
 import { configSchema } from "../../lib/config/schema";
-import { connect } from "../../lib/dead-letters/brokers/service-bus";
 import { Cipher } from "../../lib/dead-letters/custody/cipher";
 import { readBatches } from "../../lib/dead-letters/ingest/poll";
 
@@ -71,7 +71,7 @@ async function open({ requiresDuplicateDetection = false } = {}) {
 test("a poll only peeks", async () => {
   const { broker, calls } = await open();
   const seen = [];
-  for await (const [batch] of readBatches(broker, "look")) seen.push(...batch.map(({ message }) => message));
+  for await (const [batch] of readBatches(broker, "poll")) seen.push(...batch.map(({ message }) => message));
   expect(calls).toEqual(["peek", "peek"]);
   expect(seen[0]).toMatchObject({
     id: "m1",
@@ -91,7 +91,9 @@ test.each([
     const { broker, calls, sent } = await open({ requiresDuplicateDetection });
     for await (const [[first], reader] of readBatches(broker, "pick")) {
       const cipher = new Cipher("a test", () => "a key that is long enough");
-      await broker.publish("orders", cipher.open(1, cipher.close(1, first.original)), { "attempt.kind": "replay" });
+      await broker.publish("orders", cipher.decrypt(1, cipher.encrypt(1, first.original)), {
+        "attempt.kind": "replay",
+      });
       await reader.remove([first]);
     }
     expect(sent).toMatchObject([{ body: BODY, messageId, sessionId: "session" }]);

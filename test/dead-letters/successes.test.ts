@@ -1,9 +1,9 @@
 // Each message here died 1 second in. A span without an error is not enough to say that its work was done.
 import { expect, test } from "vitest";
-import { revise } from "../../lib/dead-letters/context";
+import { revise } from "../../lib/dead-letters/records";
 import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { envelope } from "../support/envelope";
-import { COMPLETE, failing, ghost, ID, judged, refused } from "../support/ghost-order";
+import { COMPLETE, failing, ghostOrder, ID, importAndJudge, refused } from "../support/ghost-order";
 import { charge, client, consumer, deliver, handled, internal, publish, T0, trace } from "../support/spans";
 
 const LATER = 9000;
@@ -102,7 +102,7 @@ test.each([
     rabbit(),
   ],
 ])("it is not done when %s", async (_, deliveries, letter) => {
-  expect((await judged(ghost(deliveries), letter)).verdict).toBeOneOf(["effect_uncertain", "unknown"]);
+  expect((await importAndJudge(ghostOrder(deliveries), letter)).verdict).toBeOneOf(["effect_uncertain", "unknown"]);
 });
 
 test.each([
@@ -126,24 +126,24 @@ test.each([
   ],
   ["the delivery states its outcome", [quiet(100, { "operation.outcome": "completed" })], rabbit()],
 ])("it is done when %s", async (_, deliveries, letter) => {
-  expect((await judged(ghost(deliveries), letter)).verdict).toBe("already_done");
+  expect((await importAndJudge(ghostOrder(deliveries), letter)).verdict).toBe("already_done");
 });
 
 test("a rule that counts an error as a success does not make it done", async () => {
-  const spans = ghost([refused(), failing([], { "error.type": "Declined" }, LATER)]);
+  const spans = ghostOrder([refused(), failing([], { "error.type": "Declined" }, LATER)]);
   const rules = { errors: [{ error: "Declined", outcome: "succeeded" }] };
-  expect((await judged(spans, envelope("card declined"), COMPLETE, rules)).verdict).toBe("unknown");
+  expect((await importAndJudge(spans, envelope("card declined"), COMPLETE, rules)).verdict).toBe("unknown");
 });
 
 test("another message of the operation does not make it done", async () => {
   const TAG = { "operation.id": "order-1" };
   const spans = [trace(failing([], TAG)), trace(quiet(LATER, { ...TAG, "messaging.message.id": "m2" }))].flat();
-  expect((await judged(spans, envelope("connection refused"))).verdict).toBe("effect_uncertain");
+  expect((await importAndJudge(spans, envelope("connection refused"))).verdict).toBe("effect_uncertain");
 });
 
 test("yesterday's job with the same id does not make it done", async () => {
   const spans = [job(30, "job completed"), job(100, "job failed")].flatMap((run) => trace(publish([5, 10], ID, [run])));
-  expect((await judged(spans, envelope("connection refused"))).verdict).toBe("effect_uncertain");
+  expect((await importAndJudge(spans, envelope("connection refused"))).verdict).toBe("effect_uncertain");
 });
 
 const buffered = (at) => quiet(at, CLIENT, []);
@@ -160,7 +160,7 @@ test.each([
   ["not done by a handler that hid the first failure", [caught(100)], [quiet(LATER)], "unclear"],
   ["failed by a call whose error the handler caught", [caught(100)], [caught(LATER)], "failed"],
 ])("a replay is %s", async (_, before, after, end) => {
-  const { app } = await judged(ghost([...before, ...after]), rabbit());
+  const { app } = await importAndJudge(ghostOrder([...before, ...after]), rabbit());
   const { deadLetters } = app.store;
   const sent = { state: "sent", replay: 1, at: T0 + LATER - 10, duplicates: 0 };
   await deadLetters.write((writer) => revise(writer, [1], () => ({ sent })));

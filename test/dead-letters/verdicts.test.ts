@@ -1,14 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { recordStated, statedPage } from "../../lib/dead-letters/ingest/stated";
+import { listStatedOperations, recordStated } from "../../lib/dead-letters/ingest/stated";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
 import { querySummary } from "../../lib/queries/core/summary";
 import { envelope } from "../support/envelope";
-import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../support/ghost-order";
+import { COMPLETE, failing, ghostOrder, ID, importAndJudge, refused, timedOut } from "../support/ghost-order";
 import { charge, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
 test("a ghost order is a useful operation whose message has still not been handled", async () => {
-  const { app, ...letter } = await judged(ghost([refused()]), envelope("connect ECONNREFUSED"));
+  const { app, ...letter } = await importAndJudge(ghostOrder([refused()]), envelope("connect ECONNREFUSED"));
   expect((await querySummary(app.store, {})).outcomes.useful).toBe(1);
   expect(letter).toMatchObject({
     verdict: "safe",
@@ -20,7 +20,7 @@ test("a ghost order is a useful operation whose message has still not been handl
 
 test("a checkout's success says nothing of a consumer that has no spans", async () => {
   const spans = trace(server("POST /checkout", [0, 20], { "operation.id": "order-1" }));
-  const letter = await judged(spans, envelope("connection refused", { operationId: "order-1" }));
+  const letter = await importAndJudge(spans, envelope("connection refused", { operationId: "order-1" }));
   expect(letter).toMatchObject({ verdict: "unknown", joinedBy: "operation id" });
 });
 
@@ -87,21 +87,27 @@ test.each([
   ["its spans were sampled", [failing([], { $state: "ot=th:c" })], "deadlock detected", "unknown"],
   ["no delivery has a span", [], "deadlock detected", "unknown"],
 ])("when %s, it is judged so", async (_, deliveries, reason, verdict) => {
-  expect((await judged(ghost(deliveries), envelope(reason))).verdict).toBe(verdict);
+  expect((await importAndJudge(ghostOrder(deliveries), envelope(reason))).verdict).toBe(verdict);
 });
 
 test("the checkout's deadline does not bind work that it left to a queue, unless it waits for that work", async () => {
   const deadline = { "operation.deadline": T0 + 2000 };
-  expect((await judged(ghost([refused()], deadline), envelope("connection refused"))).verdict).toBe("safe");
+  expect((await importAndJudge(ghostOrder([refused()], deadline), envelope("connection refused"))).verdict).toBe(
+    "safe",
+  );
   expect(
-    (await judged(ghost([refused()], { ...deadline, "operation.async": true }), envelope("connection refused")))
-      .verdict,
+    (
+      await importAndJudge(
+        ghostOrder([refused()], { ...deadline, "operation.async": true }),
+        envelope("connection refused"),
+      )
+    ).verdict,
   ).toBe("expired");
 });
 
 describe("a missing span is no evidence", () => {
   test("on a source that is not known to be complete", async () => {
-    const letter = await judged(ghost([refused()]), envelope("connection refused"), {
+    const letter = await importAndJudge(ghostOrder([refused()]), envelope("connection refused"), {
       sources: { services: { shop: "complete" } },
     });
     expect(letter).toMatchObject({
@@ -111,19 +117,19 @@ describe("a missing span is no evidence", () => {
   });
 
   test("when the message was delivered more often than spans show", async () => {
-    expect((await judged(ghost([refused()]), envelope("connection refused", { tries: 3 }))).evidence).toContain(
-      "only 1 of its 3",
-    );
+    expect(
+      (await importAndJudge(ghostOrder([refused()]), envelope("connection refused", { tries: 3 }))).evidence,
+    ).toContain("only 1 of its 3");
   });
 
   test("when the collector was refusing spans", async () => {
-    const { app } = await judged(ghost([refused()]), envelope("connection refused"));
+    const { app } = await importAndJudge(ghostOrder([refused()]), envelope("connection refused"));
     await app.store.journal.countRefusals([{ second: T0 / 1000 + 3, kind: "overloaded", service: "", count: 1 }]);
     expect((await app.ask("show", { id: 1 })).deadLetter.verdict).toBe("unknown");
   });
 
   test("but a consumer that deduplicates needs none", async () => {
-    const letter = await judged(ghost([timedOut()]), envelope("timed out"), {
+    const letter = await importAndJudge(ghostOrder([timedOut()]), envelope("timed out"), {
       deadLetters: { deduplicating: "orders" },
     });
     expect(letter).toMatchObject({ verdict: "safe", answers: ["transient", "live", "deduplicated"] });
@@ -137,8 +143,10 @@ describe("its own step is not", () => {
       $service: "mailer",
       "messaging.destination.name": "emails",
     });
-    expect((await judged(ghost([emailed, refused()]), envelope("connection refused"))).verdict).toBe("safe");
-    expect((await judged(ghost([emailed]), envelope("connection refused"))).verdict).toBe("unknown");
+    expect((await importAndJudge(ghostOrder([emailed, refused()]), envelope("connection refused"))).verdict).toBe(
+      "safe",
+    );
+    expect((await importAndJudge(ghostOrder([emailed]), envelope("connection refused"))).verdict).toBe("unknown");
   });
 
   test("another message that the same operation sent", async () => {
@@ -149,12 +157,12 @@ describe("its own step is not", () => {
         publish([8, 10], ID, [failing([], { "operation.id": "order-1" })]),
       ]),
     );
-    expect((await judged(spans, envelope("deadlock"))).verdict).toBe("safe");
+    expect((await importAndJudge(spans, envelope("deadlock"))).verdict).toBe("safe");
   });
 
   test("a job with the same small id on another queue", async () => {
     const elsewhere = trace(consumer("process emails", [0, 9], { ...ID, "messaging.destination.name": "emails" }));
-    expect(await judged(elsewhere, envelope("connection refused"))).toMatchObject({
+    expect(await importAndJudge(elsewhere, envelope("connection refused"))).toMatchObject({
       verdict: "unknown",
       operation: null,
     });
@@ -172,7 +180,7 @@ test("a traceparent joins a message that has no id, and the spans give it the ca
     traceparent: `00-${traceId}-${spanId}-01`,
     "x-death": [{ queue: "orders", reason: "rejected", count: 1, time: T0 / 1000 }],
   };
-  const letter = await judged(spans, [{ payload: "{}", payload_encoding: "string", properties: { headers } }]);
+  const letter = await importAndJudge(spans, [{ payload: "{}", payload_encoding: "string", properties: { headers } }]);
   expect(letter).toMatchObject({
     joinedBy: "traceparent",
     operationId: traceId,
@@ -191,11 +199,11 @@ test.each([
   ],
   ["the call that failed last is", [charge([101, 105], 503)], true, "transient"],
 ])("where a dead letter gives no reason, %s", async (_, calls, $error, kind) => {
-  expect((await judged(ghost([failing(calls, { $error })]), envelope(undefined))).kind).toBe(kind);
+  expect((await importAndJudge(ghostOrder([failing(calls, { $error })]), envelope(undefined))).kind).toBe(kind);
 });
 
 test("marking a cause fixed covers what has died so far, and not what dies later", async () => {
-  const { app, causeId } = await judged(ghost([failing([])]), envelope("invalid postcode 12"));
+  const { app, causeId } = await importAndJudge(ghostOrder([failing([])]), envelope("invalid postcode 12"));
   expect(await app.ask("markCause", { id: causeId, fixed: true, actor: "ana" })).toEqual({ changed: 1 });
   await app.import(envelope("invalid postcode 99", { id: "m2", at: 120_000 }));
   expect((await app.all()).map(({ causeId: id, verdict }) => [id, verdict])).toEqual([
@@ -208,7 +216,7 @@ test.each([
   ["completed", "already_done"],
   ["failed", "safe"],
 ])("an operator's finding that an uncertain write %s settles it", async (outcome, verdict) => {
-  const { app } = await judged(ghost([timedOut()]), envelope("timed out"));
+  const { app } = await importAndJudge(ghostOrder([timedOut()]), envelope("timed out"));
   await app.store.journal.resolve({
     key: operationKey("explicit", null, null, "order-1"),
     outcome,
@@ -223,9 +231,9 @@ test.each([
 describe("a span that states dead_lettered", () => {
   const dying = failing([], { "operation.outcome": "dead_lettered", $error: "no stock for ana@example.com" });
   async function stated() {
-    const spans = ghost([dying]);
+    const spans = ghostOrder([dying]);
     const app = await (await TestApp.open(COMPLETE)).take(spans);
-    for (const _ of [1, 2]) await recordStated(app, (await statedPage(app)).found, app.now);
+    for (const _ of [1, 2]) await recordStated(app, (await listStatedOperations(app)).found, app.now);
     return { app, spans };
   }
 

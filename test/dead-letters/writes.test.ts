@@ -2,7 +2,7 @@
 // other span, that message would be safe to replay.
 import { describe, expect, test } from "vitest";
 import { envelope } from "../support/envelope";
-import { COMPLETE, failing, ghost, ID, judged, refused, timedOut } from "../support/ghost-order";
+import { COMPLETE, failing, ghostOrder, ID, importAndJudge, refused, timedOut } from "../support/ghost-order";
 import { Random } from "../support/random";
 import {
   charge,
@@ -26,8 +26,9 @@ const REFUSED = envelope("connection refused");
 const AT = [110, 120];
 const WORKER = { $service: "worker" };
 const ship = () => charge([200, 205], "ECONNREFUSED", { "url.full": "http://carrier/ship" });
-const after = (...calls) => ghost([failing([...calls, ship()])]);
-const verdictOf = async (spans, letter = REFUSED, rules = {}) => (await judged(spans, letter, COMPLETE, rules)).verdict;
+const after = (...calls) => ghostOrder([failing([...calls, ship()])]);
+const judgeVerdict = async (spans, letter = REFUSED, rules = {}) =>
+  (await importAndJudge(spans, letter, COMPLETE, rules)).verdict;
 const sql = (statement, values = {}) =>
   client(statement.split(" ")[0], AT, { "db.system.name": "postgresql", "db.query.text": statement, ...values });
 const rabbit = (reason, headers = {}) => [
@@ -48,7 +49,7 @@ describe("a charge counts though the ledger left it out, as it is", () => {
   const TAG = { "operation.id": "order-1" };
 
   test.each([
-    ["beneath a receive span", ghost([failing([paid(), ship()], RECEIVE)])],
+    ["beneath a receive span", ghostOrder([failing([paid(), ship()], RECEIVE)])],
     ["beneath a settlement", after(client("nack", [105, 130], SETTLE, [paid()]))],
     [
       "beneath an empty poll",
@@ -56,18 +57,24 @@ describe("a charge counts though the ledger left it out, as it is", () => {
     ],
     ["marked as a reconnect", after(paid({ "attempt.kind": "reconnect" }))],
     ["part of another operation", after(paid({ "operation.id": "payment-9" }))],
-    ["a sibling of the delivery", ghost([refused(), paid(WORKER)])],
-    ["a sibling in the sender's own service", ghost([failing([ship()], { $service: "shop" }), paid()])],
-    ["beneath a poll of the same message", ghost([deliver([50, 130], { ...ID, ...RECEIVE }, [paid()]), refused(140)])],
+    ["a sibling of the delivery", ghostOrder([refused(), paid(WORKER)])],
+    ["a sibling in the sender's own service", ghostOrder([failing([ship()], { $service: "shop" }), paid()])],
+    [
+      "beneath a poll of the same message",
+      ghostOrder([deliver([50, 130], { ...ID, ...RECEIVE }, [paid()]), refused(140)]),
+    ],
     ["context, beside a tagged delivery", trace(internal("loop", [0, 400], WORKER, [paid(), failing([ship()], TAG)]))],
-    ["in a trace of its own, with the operation's id", [...ghost([refused()]), ...trace(paid({ ...WORKER, ...TAG }))]],
+    [
+      "in a trace of its own, with the operation's id",
+      [...ghostOrder([refused()]), ...trace(paid({ ...WORKER, ...TAG }))],
+    ],
     [
       "an orphan of a delivery that crashed",
-      ghost([refused(), paid({ ...WORKER, $parent: "f".repeat(16) }, [30, 40])]),
+      ghostOrder([refused(), paid({ ...WORKER, $parent: "f".repeat(16) }, [30, 40])]),
     ],
     [
       "an orphan on a clock that is behind",
-      ghost([refused(), paid({ ...WORKER, $parent: "f".repeat(16) }, [-900, -800])]),
+      ghostOrder([refused(), paid({ ...WORKER, $parent: "f".repeat(16) }, [-900, -800])]),
     ],
     [
       "beneath a settlement that goes to the same host",
@@ -77,31 +84,35 @@ describe("a charge counts though the ledger left it out, as it is", () => {
         ]),
       ),
     ],
-    ["known only from the callee's orphan", ghost([refused(), handled(AT, 201, { $parent: "f".repeat(16) })])],
+    ["known only from the callee's orphan", ghostOrder([refused(), handled(AT, 201, { $parent: "f".repeat(16) })])],
     [
       "beneath another service's delivery from the same queue",
-      ghost([deliver([30, 60], { ...ID, $service: "canary" }, [paid({}, [35, 40])]), refused()]),
+      ghostOrder([deliver([30, 60], { ...ID, $service: "canary" }, [paid({}, [35, 40])]), refused()]),
     ],
     [
       "beneath an earlier delivery, which published the message again under a new id",
       trace(deliver([0, 50], { "messaging.message.id": "m0" }, [paid({}, [5, 9]), publish([20, 25], ID, [refused()])])),
     ],
   ])("%s", async (_, spans) => {
-    expect(await verdictOf(spans)).toBe("effect_uncertain");
+    expect(await judgeVerdict(spans)).toBe("effect_uncertain");
   });
 
   test("beneath a batch whose first message is another", async () => {
     const $links = ["m0", "m1"].map((id) => ({ "messaging.message.id": id }));
-    expect(await verdictOf(trace(deliver([100, 300], { $links, $error: true }, [paid(), ship()])))).toBe(
+    expect(await judgeVerdict(trace(deliver([100, 300], { $links, $error: true }, [paid(), ship()])))).toBe(
       "effect_uncertain",
     );
   });
 
   test.each([
     ["ignored", after(paid()), { ignore: [{ to: "payments" }] }],
-    ["timed out and called unsent", ghost([timedOut()]), { errors: [{ error: "TimeoutError", outcome: "unsent" }] }],
+    [
+      "timed out and called unsent",
+      ghostOrder([timedOut()]),
+      { errors: [{ error: "TimeoutError", outcome: "unsent" }] },
+    ],
   ])("%s by a rule", async (_, spans, rules) => {
-    expect(await verdictOf(spans, REFUSED, rules)).toBe("effect_uncertain");
+    expect(await judgeVerdict(spans, REFUSED, rules)).toBe("effect_uncertain");
   });
 });
 
@@ -169,7 +180,7 @@ test.each([
     "safe",
   ],
 ])("after %s, the verdict is as that call allows", async (_, call, verdict) => {
-  expect(await verdictOf(after(call))).toBe(verdict);
+  expect(await judgeVerdict(after(call))).toBe(verdict);
 });
 
 test("the sender's writes, and those of other messages and queues, do not count", async () => {
@@ -187,17 +198,17 @@ test("the sender's writes, and those of other messages and queues, do not count"
       query(AT),
     ]),
   );
-  expect(await verdictOf(spans)).toBe("safe");
+  expect(await judgeVerdict(spans)).toBe("safe");
 });
 
 describe("spans prove nothing", () => {
   const read = (values) => charge(AT, 200, { "http.request.method": "GET", ...values });
 
   test.each([
-    ["if the delivery shows no failure", ghost([deliver([100, 300], ID, [read()])]), REFUSED],
-    ["if a read has lost its parent", ghost([refused(), read({ ...WORKER, $parent: "f".repeat(16) })]), REFUSED],
-    ["if a delivery's number is above those seen", ghost([failing([ship()], { "attempt.number": 2 })]), REFUSED],
-    ["if the last one ends in the future", ghost([refused(600_000)]), REFUSED],
+    ["if the delivery shows no failure", ghostOrder([deliver([100, 300], ID, [read()])]), REFUSED],
+    ["if a read has lost its parent", ghostOrder([refused(), read({ ...WORKER, $parent: "f".repeat(16) })]), REFUSED],
+    ["if a delivery's number is above those seen", ghostOrder([failing([ship()], { "attempt.number": 2 })]), REFUSED],
+    ["if the last one ends in the future", ghostOrder([refused(600_000)]), REFUSED],
     [
       "if only the request that sent the message has any",
       trace(server("POST /checkout", [0, 20], { "operation.id": "order-1", $error: true })),
@@ -205,42 +216,46 @@ describe("spans prove nothing", () => {
     ],
     [
       "if a consumer had the message before the queue overflowed",
-      ghost([consumer("process", AT, { ...ID, ...WORKER, "messaging.destination.name": "shop" }, [charge(AT, 201)])]),
+      ghostOrder([
+        consumer("process", AT, { ...ID, ...WORKER, "messaging.destination.name": "shop" }, [charge(AT, 201)]),
+      ]),
       rabbit("maxlen"),
     ],
   ])("%s", async (_, spans, letter) => {
-    expect(await verdictOf(spans, letter)).toBe("unknown");
+    expect(await judgeVerdict(spans, letter)).toBe("unknown");
   });
 
   test("but for a message that overflowed before any consumer had it", async () => {
-    expect(await verdictOf(ghost([]), rabbit("maxlen"))).toBe("safe");
+    expect(await judgeVerdict(ghostOrder([]), rabbit("maxlen"))).toBe("safe");
   });
 
   test("if there are too many to examine", async () => {
     const spans = after(...Array.from({ length: 5100 }, () => internal("validate", AT)));
-    expect(await judged(spans, REFUSED, COMPLETE, { tuning: QUICK })).toMatchObject({
+    expect(await importAndJudge(spans, REFUSED, COMPLETE, { tuning: QUICK })).toMatchObject({
       verdict: "unknown",
       evidence: expect.stringContaining("not all were examined"),
     });
   });
 
   test("if it was delivered too often to examine", async () => {
-    const spans = ghost(
+    const spans = ghostOrder(
       Array.from({ length: 3000 }, (_, at) => deliver([100 + at, 101 + at], { ...ID, $error: true })),
     );
-    expect((await judged(spans, REFUSED, COMPLETE, { tuning: QUICK })).evidence).toContain("not all were examined");
+    expect((await importAndJudge(spans, REFUSED, COMPLETE, { tuning: QUICK })).evidence).toContain(
+      "not all were examined",
+    );
   });
 
   test("while others that arrived with them wait to be counted", async () => {
     const spans = after(charge(AT, 201));
     const [paid] = spans.splice(-2, 1);
-    const { app, verdict } = await judged(spans, REFUSED);
+    const { app, verdict } = await importAndJudge(spans, REFUSED);
     await app.import(toRequest([paid]));
     expect([verdict, (await app.ask("show", { id: 1 })).deadLetter.verdict]).toEqual(["safe", "unknown"]);
   });
 
   test("of a timeout that no call shows", async () => {
-    expect(await verdictOf(ghost([failing([read()])]), envelope("Read timed out"))).toBe("effect_uncertain");
+    expect(await judgeVerdict(ghostOrder([failing([read()])]), envelope("Read timed out"))).toBe("effect_uncertain");
   });
 });
 
@@ -253,11 +268,11 @@ describe("an idempotency key protects nothing", () => {
         query([at, at + 1], { "db.query.text": "SELECT 1" }),
         charge([at + 2, at + 20], "TimeoutError", KEY),
       ]);
-    expect(await verdictOf(ghost([failing([tried(1, 110), tried(2, 150)])]))).toBe("effect_uncertain");
+    expect(await judgeVerdict(ghostOrder([failing([tried(1, 110), tried(2, 150)])]))).toBe("effect_uncertain");
   });
 
   test("a day later", async () => {
-    const { app, verdict } = await judged(ghost([timedOut(KEY), timedOut(KEY, [], 500)]), REFUSED);
+    const { app, verdict } = await importAndJudge(ghostOrder([timedOut(KEY), timedOut(KEY, [], 500)]), REFUSED);
     app.now += 86_400_000;
     expect([verdict, (await app.ask("show", { id: 1 })).deadLetter.verdict]).toEqual(["safe", "effect_uncertain"]);
   });

@@ -9,7 +9,7 @@ export const ID = { "messaging.message.id": "m1" };
 const FAILED = { ...ID, $error: true };
 
 /** Builds a checkout that answers 200, and whose message gets these deliveries. */
-export const ghost = (deliveries, values = {}) =>
+export const ghostOrder = (deliveries, values = {}) =>
   trace(
     server("POST /checkout", [0, 20], { "operation.id": "order-1", "http.response.status_code": 200, ...values }, [
       publish([5, 10], ID, deliveries),
@@ -20,7 +20,7 @@ export const refused = (at = 100) => failing([charge([at + 1, at + 5], "ECONNREF
 export const timedOut = (values, beneath = [], at = 100) =>
   failing([charge([at + 1, at + 50], "TimeoutError", values, beneath)], {}, at);
 
-export async function judged(spans, letter, config = COMPLETE, rules = {}) {
+export async function importAndJudge(spans, letter, config = COMPLETE, rules = {}) {
   const app = await (await TestApp.open(config, rules)).take(spans);
   await app.import(letter);
   const { deadLetter, defect, intent, effect } = await app.ask("show", { id: 1 });

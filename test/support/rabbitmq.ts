@@ -47,7 +47,7 @@ export const DISGUISES = {
 };
 
 /** Starts a proxy that applies the disguise, and returns the proxy's URL. */
-export async function disguised(rabbit, { to, from }) {
+export async function startDisguisedProxy(rabbit, { to, from }) {
   const url = new URL(rabbit.url);
   const port = Number(url.port);
   const proxy = createServer({ noDelay: true }, (client) => {

@@ -3,8 +3,8 @@ import { toCsv } from "../../queries/operations/export";
 import { type AuditEntry, type DeadLetter, type DeadLetterFilter, VERDICTS } from "../../store/dead-letters/store";
 import { markdownRow } from "../../text/markdown";
 import type { AppContext } from "../context";
+import { readPages } from "../records";
 import { judgeDeadLetters } from "../verdicts/judge";
-import { readPages } from "../verdicts/review";
 import { toDeadLetterItems } from "./list";
 import { queryDeadLetterSummary } from "./summary";
 
@@ -30,20 +30,20 @@ const MESSAGE_COLUMNS = [
 const TRAIL_COLUMNS = ["at", "actor", "action", "count", "about", "note"];
 const TRAIL_PAGE = 1000;
 
-const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
+const toIsoTime = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
 
-const markdownOf = (rows: ExportRow[], columns: string[], header: boolean): string =>
+const toMarkdownTable = (rows: ExportRow[], columns: string[], header: boolean): string =>
   [...(header ? [columns, columns.map(() => "---")] : []), ...rows.map((row) => columns.map((column) => row[column]))]
     .map(markdownRow)
     .join("");
 
-async function messageRows(app: AppContext, letters: DeadLetter[], now: number): Promise<ExportRow[]> {
+async function buildMessageRows(app: AppContext, letters: DeadLetter[], now: number): Promise<ExportRow[]> {
   const judgements = await judgeDeadLetters(app, letters, now);
   return (await toDeadLetterItems(app.store.deadLetters, letters)).map(({ operation: _, replay: __, ...item }, at) => {
     const { verdict, defect, intent, effect } = judgements[at] as (typeof judgements)[number];
     return {
       ...item,
-      deadAt: iso(item.deadAt),
+      deadAt: toIsoTime(item.deadAt),
       verdict,
       defect: defect.evidence,
       intent: intent.evidence,
@@ -52,31 +52,31 @@ async function messageRows(app: AppContext, letters: DeadLetter[], now: number):
   });
 }
 
-async function* trailPages({ store }: AppContext): AsyncIterable<ExportRow[]> {
+async function* readTrailPages({ store }: AppContext): AsyncIterable<ExportRow[]> {
   for (let before: number | undefined; ; ) {
     const page = await store.deadLetters.audit({ before }, TRAIL_PAGE);
-    yield page.map((entry: AuditEntry & { count: number }) => ({ ...entry, at: iso(entry.at) }));
+    yield page.map((entry: AuditEntry & { count: number }) => ({ ...entry, at: toIsoTime(entry.at) }));
     before = page.at(-1)?.id;
     if (page.length < TRAIL_PAGE) return;
   }
 }
 
-async function overview(app: AppContext, queue: string | undefined, now: number): Promise<string> {
+async function renderSummary(app: AppContext, queue: string | undefined, now: number): Promise<string> {
   const { depth, overdue, queues, causes } = await queryDeadLetterSummary(app, queue, now);
   const queueRows = queues.map((row) => ({
     queue: row.queue,
     open: row.depth,
     broker: row.source?.depth ?? null,
-    oldest: iso(row.oldestAt),
+    oldest: toIsoTime(row.oldestAt),
     "day's inflow": row.inflow,
     outflow: row.outflow,
   }));
   const causeRows = causes.map(({ cause, count, verdicts }) => ({ cause, count, ...verdicts }));
   return [
-    `# Dead letters at ${iso(now)}\n`,
+    `# Dead letters at ${toIsoTime(now)}\n`,
     `${plural(depth, "is", "are")} open. Overdue: ${formatCount(overdue.unclaimed)} unclaimed, ${formatCount(overdue.unresolved)} unresolved.\n`,
-    `## Queues\n\n${markdownOf(queueRows, ["queue", "open", "broker", "oldest", "day's inflow", "outflow"], true)}`,
-    `## Causes\n\n${markdownOf(causeRows, ["cause", "count", ...VERDICTS], true)}`,
+    `## Queues\n\n${toMarkdownTable(queueRows, ["queue", "open", "broker", "oldest", "day's inflow", "outflow"], true)}`,
+    `## Causes\n\n${toMarkdownTable(causeRows, ["cause", "count", ...VERDICTS], true)}`,
     "## Messages\n\n",
   ].join("\n");
 }
@@ -92,16 +92,16 @@ export async function* exportAudit(
   part: (typeof EXPORT_PARTS)[number],
   now: number,
 ): AsyncGenerator<string> {
-  const tableOf = format === "csv" ? toCsv : markdownOf;
-  if (format === "markdown") yield await overview(app, filter.queue, now);
+  const formatTable = format === "csv" ? toCsv : toMarkdownTable;
+  if (format === "markdown") yield await renderSummary(app, filter.queue, now);
   if (format === "markdown" || part === "messages") {
-    yield tableOf([], MESSAGE_COLUMNS, true);
+    yield formatTable([], MESSAGE_COLUMNS, true);
     for await (const letters of readPages(app.store.deadLetters, filter))
-      yield tableOf(await messageRows(app, letters, now), MESSAGE_COLUMNS, false);
+      yield formatTable(await buildMessageRows(app, letters, now), MESSAGE_COLUMNS, false);
   }
   if (format === "markdown") yield "\n## Actions, newest first\n\n";
   if (format === "markdown" || part === "trail") {
-    yield tableOf([], TRAIL_COLUMNS, true);
-    for await (const rows of trailPages(app)) yield tableOf(rows, TRAIL_COLUMNS, false);
+    yield formatTable([], TRAIL_COLUMNS, true);
+    for await (const rows of readTrailPages(app)) yield formatTable(rows, TRAIL_COLUMNS, false);
   }
 }

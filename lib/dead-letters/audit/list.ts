@@ -14,13 +14,13 @@ import {
 } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
 import type { CauseKind } from "../verdicts/cause-kind";
-import type { Joined } from "../verdicts/join";
+import type { Joined } from "../verdicts/joined";
 import type { Judgement } from "../verdicts/judge";
 import { reviewVerdicts } from "../verdicts/review";
 import type { Assessment } from "../verdicts/verdict";
 
 const AUDIT_SHOWN = 200;
-const OF_OPERATION_SHOWN = 50;
+const SHOWN_PER_OPERATION = 50;
 
 export interface DeadLetterItem
   extends Pick<
@@ -100,10 +100,10 @@ export async function queryOperationDeadLetters(
   { identity, environment, scope, id }: Omit<OperationKey, "text">,
 ): Promise<DeadLetterItem[]> {
   const letters = await reader.find("operation", [operationKey(identity, environment, scope, id).text]);
-  return toDeadLetterItems(reader, letters.filter(({ status }) => status !== "replaced").slice(0, OF_OPERATION_SHOWN));
+  return toDeadLetterItems(reader, letters.filter(({ status }) => status !== "replaced").slice(0, SHOWN_PER_OPERATION));
 }
 
-function positionOf(cursor: string): Position {
+function parseCursor(cursor: string): Position {
   if (!/^\d+-\d+$/.test(cursor)) throw new BadQuestionError("cursor: use the `next` of the page before");
   return cursor.split("-").map(Number) as Position;
 }
@@ -111,7 +111,7 @@ function positionOf(cursor: string): Position {
 /**
  * Whether any dead letter can match the filter. The counts answer at once, where a search would read every dead letter.
  */
-async function anyMayMeet(
+async function mayMatchAny(
   reader: DeadLetterReader,
   { queue, cause, verdict, status, place }: DeadLetterFilter,
 ): Promise<boolean> {
@@ -131,8 +131,8 @@ export async function queryDeadLetters(
   cursor: string | undefined,
   limit = 50,
 ): Promise<DeadLetterList> {
-  const after = cursor === undefined ? undefined : positionOf(cursor);
-  const found = (await anyMayMeet(store.deadLetters, filter))
+  const after = cursor === undefined ? undefined : parseCursor(cursor);
+  const found = (await mayMatchAny(store.deadLetters, filter))
     ? await store.deadLetters.list(filter, after, limit + 1)
     : [];
   const last = found.length > limit ? found[limit - 1] : undefined;

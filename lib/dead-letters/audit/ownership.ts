@@ -1,26 +1,28 @@
+// What people do to dead letters and causes: claiming, assigning, closing, and marking as fixed.
 import { setImmediate } from "node:timers/promises";
 import { BadQuestionError } from "../../queries/core/parameters";
 import { type DeadLetter, type DeadLetterFilter, type DeadLetterReader, isOpen } from "../../store/dead-letters/store";
-import { type AppContext, revise, toIds } from "../context";
+import type { AppContext } from "../context";
 import { OTHER_CAUSES } from "../ingest/cause";
-import { readPages, reviewVerdicts } from "../verdicts/review";
+import { readPages, revise, toIds } from "../records";
+import { reviewVerdicts } from "../verdicts/review";
 
 /** Some dead letters by id, or all the dead letters that match a filter. */
 export type DeadLetterChoice = { ids: number[] } | { filter: DeadLetterFilter };
 
-export interface Signed {
+export interface ActorAndNote {
   actor: string;
   note: string;
 }
 
 export const ACTIONS = ["claim", "assign", "release", "note", "resolve", "discard", "reopen"] as const;
 
-export interface DeadLetterAction extends Signed {
+export interface DeadLetterAction extends ActorAndNote {
   action: (typeof ACTIONS)[number];
   owner?: string;
 }
 
-export async function* chosen(reader: DeadLetterReader, choice: DeadLetterChoice): AsyncIterable<DeadLetter[]> {
+export async function* readChosen(reader: DeadLetterReader, choice: DeadLetterChoice): AsyncIterable<DeadLetter[]> {
   if ("filter" in choice) return yield* readPages(reader, { upTo: await reader.lastId(), ...choice.filter });
   const ids = [...new Set(choice.ids)];
   const last = await reader.lastId();
@@ -30,7 +32,7 @@ export async function* chosen(reader: DeadLetterReader, choice: DeadLetterChoice
 }
 
 /** Returns the fields that the action changes, or false if the action does not apply to this dead letter. */
-function patchOf(
+function buildPatch(
   { action, actor, owner = actor }: DeadLetterAction,
   letter: DeadLetter,
   now: number,
@@ -60,7 +62,7 @@ function patchOf(
  * Leaves out the open dead letters that are no longer judged to be done. A stored verdict may come from an earlier
  * version, and closing a message whose work is not done would lose that work.
  */
-async function stillDone(app: AppContext, letters: DeadLetter[], now: number): Promise<DeadLetter[]> {
+async function filterStillDone(app: AppContext, letters: DeadLetter[], now: number): Promise<DeadLetter[]> {
   const open = letters.filter(({ status }) => isOpen(status));
   const judgements = await reviewVerdicts(app, open, now);
   const undone = new Set(open.filter((_, at) => judgements[at]?.verdict !== "already_done"));
@@ -71,7 +73,7 @@ async function stillDone(app: AppContext, letters: DeadLetter[], now: number): P
  * Applies an action. Each thousand dead letters commit together with their audit row. A claim skips what someone else
  * has claimed.
  */
-export async function act(
+export async function applyAction(
   app: AppContext,
   choice: DeadLetterChoice,
   action: DeadLetterAction,
@@ -80,11 +82,13 @@ export async function act(
   const entry = { at: now, actor: action.actor, action: action.action, about: action.owner ?? "", note: action.note };
   const result = { changed: 0, unchanged: 0 };
   const { deadLetters } = app.store;
-  for await (const letters of chosen(deadLetters, choice)) {
-    const meant =
-      "filter" in choice && choice.filter.verdict === "already_done" ? await stillDone(app, letters, now) : letters;
+  for await (const letters of readChosen(deadLetters, choice)) {
+    const targets =
+      "filter" in choice && choice.filter.verdict === "already_done"
+        ? await filterStillDone(app, letters, now)
+        : letters;
     const changed = await deadLetters.write(async (writer) => {
-      const ids = await revise(writer, toIds(meant), (letter) => patchOf(action, letter, now));
+      const ids = await revise(writer, toIds(targets), (letter) => buildPatch(action, letter, now));
       if (ids.length > 0) await writer.record(entry, ids);
       return ids.length;
     });
@@ -102,7 +106,7 @@ export async function markCause(
   app: AppContext,
   id: number,
   fixed: boolean,
-  { actor, note }: Signed,
+  { actor, note }: ActorAndNote,
   now: number,
 ): Promise<{ changed: number }> {
   const { deadLetters } = app.store;

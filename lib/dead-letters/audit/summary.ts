@@ -1,3 +1,4 @@
+// The summary of the backlog. It is built from the running counts, so its cost does not grow with the backlog.
 import { groupBy, sum } from "../../collections";
 import { compareText } from "../../ledger/facts/fact";
 import { HOUR_MS, MINUTE_MS } from "../../store/dead-letters/counts";
@@ -13,7 +14,7 @@ import {
   type Verdict,
 } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
-import { HELD, unchecked } from "../custody/state";
+import { CUSTODY_PLACES, initialSourceState } from "../custody/state";
 import { type CauseKind, classifyCause } from "../verdicts/cause-kind";
 
 const DAY_MS = 24 * HOUR_MS;
@@ -69,47 +70,47 @@ export interface DeadLetterSummary extends Backlog {
 }
 
 const total = (counts: Count[]): number => sum(counts.map(({ count }) => count));
-const open = (counts: Count[]): Count[] => counts.filter(({ status }) => isOpen(status));
-const unclaimed = (counts: Count[]): Count[] => counts.filter(({ status }) => status === "unclaimed");
-const verdictsIn = (counts: Count[]): Record<Verdict, number> =>
+const onlyOpen = (counts: Count[]): Count[] => counts.filter(({ status }) => isOpen(status));
+const onlyUnclaimed = (counts: Count[]): Count[] => counts.filter(({ status }) => status === "unclaimed");
+const countVerdicts = (counts: Count[]): Record<Verdict, number> =>
   Object.fromEntries(
     VERDICTS.map((verdict, index) => [verdict, total(counts.filter(({ at }) => at === index))]),
   ) as Record<Verdict, number>;
-const byCause = (counts: Count[]): [number, Count[]][] =>
+const rankByCause = (counts: Count[]): [number, Count[]][] =>
   [...groupBy(counts, ({ cause }) => cause)].sort(([a, first], [b, second]) => total(second) - total(first) || a - b);
 
 /** Returns the time `ms` ago, rounded down to a minute, because deaths are counted by the minute. */
-const before = (now: number, ms: number): number => Math.floor((now - ms) / MINUTE_MS) * MINUTE_MS;
+const minuteBefore = (now: number, ms: number): number => Math.floor((now - ms) / MINUTE_MS) * MINUTE_MS;
 
 const ONWARDS = Number.MAX_SAFE_INTEGER;
 /** A dead letter that was replaced is left out, because its successor is counted. */
-const distinct = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
+const withoutReplaced = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
 
 /** `time` must be a whole minute. */
 export async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
   const hour = Math.ceil(time / HOUR_MS);
   const minutes = await reader.counts("diedMinute", { from: time / MINUTE_MS, to: hour * 60 });
-  return distinct([...minutes, ...(await reader.counts("diedHour", { from: hour, to: ONWARDS }))]);
+  return withoutReplaced([...minutes, ...(await reader.counts("diedHour", { from: hour, to: ONWARDS }))]);
 }
 
-async function causeRowsOf(reader: DeadLetterReader, counts: Count[]): Promise<CauseRow[]> {
-  const groups = byCause(counts);
+async function buildCauseRows(reader: DeadLetterReader, counts: Count[]): Promise<CauseRow[]> {
+  const groups = rankByCause(counts);
   const rest = groups.splice(CAUSES_SHOWN);
   const causes = await reader.causes(groups.map(([id]) => id));
-  const rowOf = (cause: Omit<Cause, "id">, id: number | null, own: Count[]): CauseRow => ({
+  const toRow = (cause: Omit<Cause, "id">, id: number | null, own: Count[]): CauseRow => ({
     id,
     cause: cause.text,
     count: total(own),
-    unclaimed: total(unclaimed(own)),
+    unclaimed: total(onlyUnclaimed(own)),
     kind: classifyCause(cause.text),
     fixed: cause.fixed,
-    verdicts: verdictsIn(own),
+    verdicts: countVerdicts(own),
   });
   return [
-    ...groups.map(([id, own]) => rowOf(causes.get(id) as Cause, id, own)),
+    ...groups.map(([id, own]) => toRow(causes.get(id) as Cause, id, own)),
     ...(rest.length
       ? [
-          rowOf(
+          toRow(
             { text: `${rest.length} rarer causes`, fixed: null },
             null,
             rest.flatMap(([, own]) => own),
@@ -126,67 +127,69 @@ export function queryDeadLetterSummary(
 ): Promise<DeadLetterSummary> {
   const { unclaimedHours, unresolvedHours, sources } = config.deadLetters;
   const dueBefore = {
-    unclaimed: before(now, unclaimedHours * HOUR_MS),
-    unresolved: before(now, unresolvedHours * HOUR_MS),
+    unclaimed: minuteBefore(now, unclaimedHours * HOUR_MS),
+    unresolved: minuteBefore(now, unresolvedHours * HOUR_MS),
   };
   const dayFrom = Math.ceil((now - DAY_MS) / HOUR_MS) * HOUR_MS;
   return store.deadLetters.read(async (reader) => {
     const [waiting, places, oldest, states] = await Promise.all([
-      reader.counts("verdict").then(open),
+      reader.counts("verdict").then(onlyOpen),
       reader.counts("place"),
       reader.oldest(),
       reader.sources(),
     ]);
-    const times = [...AGES_MS.map((age) => before(now, age)), dueBefore.unclaimed, dueBefore.unresolved, dayFrom];
+    const times = [...AGES_MS.map((age) => minuteBefore(now, age)), dueBefore.unclaimed, dueBefore.unresolved, dayFrom];
     const died = new Map(
       await Promise.all([...new Set(times)].map(async (time) => [time, await deathsSince(reader, time)] as const)),
     );
-    const closed = distinct(await reader.counts("closedHour", { from: dayFrom / HOUR_MS, to: ONWARDS }));
-    const of = (queue: string | undefined, counts: Count[]): Count[] =>
+    const closed = withoutReplaced(await reader.counts("closedHour", { from: dayFrom / HOUR_MS, to: ONWARDS }));
+    const inQueue = (queue: string | undefined, counts: Count[]): Count[] =>
       counts.filter((each) => (queue ?? each.queue) === each.queue);
-    const diedSince = (queue: string | undefined, time: number): Count[] => of(queue, died.get(time) as Count[]);
+    const diedSince = (queue: string | undefined, time: number): Count[] => inQueue(queue, died.get(time) as Count[]);
 
-    const backlogOf = (queue: string | undefined): Backlog => {
-      const own = of(queue, waiting);
+    const buildBacklog = (queue: string | undefined): Backlog => {
+      const own = inQueue(queue, waiting);
       const depth = total(own);
-      const younger = [0, ...AGES_MS.map((age) => total(open(diedSince(queue, before(now, age))))), depth];
+      const younger = [0, ...AGES_MS.map((age) => total(onlyOpen(diedSince(queue, minuteBefore(now, age))))), depth];
       const firsts = [...oldest].filter(([name]) => (queue ?? name) === name).map(([, time]) => time);
       return {
         depth,
         oldestAt: firsts.length ? Math.min(...firsts) : null,
         ages: younger.slice(1).map((count, at) => count - (younger[at] as number)),
         inflow: total(diedSince(queue, dayFrom)),
-        outflow: total(of(queue, closed)),
+        outflow: total(inQueue(queue, closed)),
         overdue: {
-          unclaimed: total(unclaimed(own)) - total(unclaimed(diedSince(queue, dueBefore.unclaimed))),
-          unresolved: depth - total(open(diedSince(queue, dueBefore.unresolved))),
+          unclaimed: total(onlyUnclaimed(own)) - total(onlyUnclaimed(diedSince(queue, dueBefore.unclaimed))),
+          unresolved: depth - total(onlyOpen(diedSince(queue, dueBefore.unresolved))),
         },
       };
     };
-    const queueRowOf = (queue: string): QueueRow => {
+    const buildQueueRow = (queue: string): QueueRow => {
       const source = sources.find(({ name }) => name === queue);
-      const { name: _, ...state } = states.find(({ name }) => name === queue) ?? unchecked(queue);
-      const held = of(queue, open(places)).filter(({ at }) => HELD.includes(PLACES[at] as DeadLetterPlace));
+      const { name: _, ...state } = states.find(({ name }) => name === queue) ?? initialSourceState(queue);
+      const held = inQueue(queue, onlyOpen(places)).filter(({ at }) =>
+        CUSTODY_PLACES.includes(PLACES[at] as DeadLetterPlace),
+      );
       return {
         queue,
-        ...backlogOf(queue),
+        ...buildBacklog(queue),
         inCustody: total(held),
-        replayed: total(of(queue, open(places)).filter(({ at }) => PLACES[at] === "replayed")),
+        replayed: total(inQueue(queue, onlyOpen(places)).filter(({ at }) => PLACES[at] === "replayed")),
         source: source ? { ...state, type: source.type, replay: source.replay !== undefined } : null,
       };
     };
 
-    const top = byCause(diedSince(only, dayFrom)).slice(0, 3);
+    const top = rankByCause(diedSince(only, dayFrom)).slice(0, 3);
     const named = await reader.causes(top.map(([id]) => id));
     const queues = new Set([...[...waiting, ...closed].map(({ queue }) => queue), ...sources.map(({ name }) => name)]);
     return {
-      ...backlogOf(only),
-      verdicts: verdictsIn(of(only, waiting)),
-      causes: await causeRowsOf(reader, of(only, waiting)),
+      ...buildBacklog(only),
+      verdicts: countVerdicts(inQueue(only, waiting)),
+      causes: await buildCauseRows(reader, inQueue(only, waiting)),
       today: top.map(([id, own]) => ({ id, cause: named.get(id)?.text as string, count: total(own) })),
       queues: [...queues]
         .filter((queue) => (only ?? queue) === queue)
-        .map(queueRowOf)
+        .map(buildQueueRow)
         .sort((a, b) => b.depth - a.depth || compareText(a.queue, b.queue)),
       dayFrom,
       dueBefore,

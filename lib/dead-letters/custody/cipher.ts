@@ -3,7 +3,7 @@ import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync, w
 import { dirname } from "node:path";
 import { deserialize, serialize } from "node:v8";
 
-const CIPHER = "aes-256-gcm";
+const ALGORITHM = "aes-256-gcm";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const SHORTEST_SECRET = 16;
@@ -11,7 +11,7 @@ const SHORTEST_SECRET = 16;
 /**
  * The stored originals cannot be read without the key file, so the file is synced to disk before anything is encrypted.
  */
-function create(file: string): void {
+function createKeyFile(file: string): void {
   writeFileSync(`${file}.new`, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
   renameSync(`${file}.new`, file);
   if (process.platform === "win32") return;
@@ -26,7 +26,7 @@ export function readKeyFile(file: string, creating: boolean): string {
       throw new Error(
         `the key file ${file} is missing, and stored originals need it. Put it back. If it is lost for good, write a new secret there`,
       );
-    create(file);
+    createKeyFile(file);
   }
   return readFileSync(file, "utf8");
 }
@@ -37,7 +37,7 @@ export class Cipher {
 
   constructor(
     private readonly where: string,
-    private readonly secretOf: (creating: boolean) => string,
+    private readonly readSecret: (creating: boolean) => string,
   ) {}
 
   /** Throws if the key cannot be read or created. */
@@ -45,31 +45,31 @@ export class Cipher {
     this.#load(true);
   }
 
-  close(id: number, original: unknown): Buffer {
+  encrypt(id: number, original: unknown): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.#load(true), nonce).setAAD(Buffer.from(String(id)));
-    const sealed = Buffer.concat([cipher.update(serialize(original)), cipher.final()]);
-    return Buffer.concat([nonce, cipher.getAuthTag(), sealed]);
+    const cipher = createCipheriv(ALGORITHM, this.#load(true), nonce).setAAD(Buffer.from(String(id)));
+    const encrypted = Buffer.concat([cipher.update(serialize(original)), cipher.final()]);
+    return Buffer.concat([nonce, cipher.getAuthTag(), encrypted]);
   }
 
-  open(id: number, sealed: Buffer): unknown {
-    const cipher = createDecipheriv(CIPHER, this.#load(false), sealed.subarray(0, NONCE_BYTES), {
+  decrypt(id: number, encrypted: Buffer): unknown {
+    const cipher = createDecipheriv(ALGORITHM, this.#load(false), encrypted.subarray(0, NONCE_BYTES), {
       authTagLength: TAG_BYTES,
     })
       .setAAD(Buffer.from(String(id)))
-      .setAuthTag(sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+      .setAuthTag(encrypted.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
     try {
-      return deserialize(Buffer.concat([cipher.update(sealed.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]));
+      return deserialize(Buffer.concat([cipher.update(encrypted.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]));
     } catch {
       throw new Error(
-        `dead letter ${id} cannot be decrypted: it was sealed with another key than the one in ${this.where}`,
+        `dead letter ${id} cannot be decrypted: it was encrypted with another key than the one in ${this.where}`,
       );
     }
   }
 
   #load(creating: boolean): Buffer {
     if (this.#key) return this.#key;
-    const secret = this.secretOf(creating).trim();
+    const secret = this.readSecret(creating).trim();
     if (secret.length < SHORTEST_SECRET)
       throw new Error(`the key in ${this.where} must be at least ${SHORTEST_SECRET} characters`);
     this.#key = Buffer.from(hkdfSync("sha256", secret, "", "goodput custody", 32));

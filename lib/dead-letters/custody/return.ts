@@ -1,15 +1,14 @@
+import { NotSentError } from "../../brokers/broker";
 import { type DeadLetter, type DeadLetterFilter, isOpen, STATUSES } from "../../store/dead-letters/store";
-import { NotSentError } from "../brokers/broker";
-import type { BrokerConnection } from "../brokers/connection";
-import { revise, toIds } from "../context";
-import { readPages } from "../verdicts/review";
-import { HELD } from "./state";
-import { drain, type ReportCustodyProgress } from "./take";
+import type { BrokerConnection } from "../connection";
+import { readPages, revise, toIds } from "../records";
+import { CUSTODY_PLACES } from "./state";
+import { type CustodyProgress, drainQueue } from "./take";
 
 const BATCH = 100;
 
 /** Yields the dead letters that are between custody and the broker: first the open ones, and then the closed ones. */
-async function* underWay({ app, source }: BrokerConnection): AsyncIterable<DeadLetter[]> {
+async function* readBatchesInTransit({ app, source }: BrokerConnection): AsyncIterable<DeadLetter[]> {
   for (const status of [undefined, ...STATUSES.filter((each) => !isOpen(each))])
     for await (const page of readPages(app.store.deadLetters, { queue: source.name, place: "taking", status }))
       for (let at = 0; at < page.length; at += BATCH) yield page.slice(at, at + BATCH);
@@ -19,15 +18,15 @@ async function* underWay({ app, source }: BrokerConnection): AsyncIterable<DeadL
  * Commits which dead letters will be returned, before any is published. A replayed message whose delivery has not been
  * seen may still be on its queue, so it is returned only when its replay is named.
  */
-async function choose({ app, source }: BrokerConnection, replay: number | undefined): Promise<void> {
+async function markForReturn({ app, source }: BrokerConnection, replay: number | undefined): Promise<void> {
   const filters: DeadLetterFilter[] = replay ? [{ replay }] : [{ place: "custody" }, { place: "replayed" }];
-  const goes = ({ place, sent }: DeadLetter): boolean =>
-    HELD.includes(place) || (place === "replayed" && (!!replay || !!sent?.failed));
+  const isToReturn = ({ place, sent }: DeadLetter): boolean =>
+    CUSTODY_PLACES.includes(place) || (place === "replayed" && (!!replay || !!sent?.failed));
   for (const filter of filters)
     for await (const page of readPages(app.store.deadLetters, { ...filter, queue: source.name }))
       await app.store.deadLetters.write(async (writer) => {
         const kept = await writer.inCustody(toIds(page));
-        await revise(writer, [...kept], (letter) => goes(letter) && { place: "taking" });
+        await revise(writer, [...kept], (letter) => isToReturn(letter) && { place: "taking" });
       });
 }
 
@@ -39,10 +38,10 @@ interface Restored {
   failure?: unknown;
 }
 
-async function restore(link: BrokerConnection, letters: DeadLetter[], restored: Restored): Promise<void> {
-  const broker = await link.broker();
-  const sealed = await link.app.store.deadLetters.custody(toIds(letters));
-  const originals = new Map(Array.from(sealed, ([id, bytes]) => [id, link.cipher.open(id, bytes)]));
+async function restoreBatch(connection: BrokerConnection, letters: DeadLetter[], restored: Restored): Promise<void> {
+  const broker = await connection.broker();
+  const encrypted = await connection.app.store.deadLetters.custody(toIds(letters));
+  const originals = new Map(Array.from(encrypted, ([id, bytes]) => [id, connection.cipher.decrypt(id, bytes)]));
   const publish = async ({ id, fingerprint }: DeadLetter): Promise<void> => {
     restored.published.add(id);
     try {
@@ -72,45 +71,47 @@ async function restore(link: BrokerConnection, letters: DeadLetter[], restored: 
  * after the queue is seen to have kept its message.
  */
 export async function returnToQueue(
-  link: BrokerConnection,
+  connection: BrokerConnection,
   replay: number | undefined,
-  progress: ReportCustodyProgress,
+  progress: CustodyProgress,
   stop: AbortSignal,
 ): Promise<void> {
-  const { deadLetters } = link.app.store;
-  const broker = await link.broker();
+  const { deadLetters } = connection.app.store;
+  const broker = await connection.broker();
   await broker.checkRestore?.();
   const { depth, shared } = await broker.inspect();
-  const cutShort = (await deadLetters.list({ queue: link.source.name, place: "taking" }, undefined, 1)).length > 0;
-  if (cutShort && shared)
+  const wasInterrupted =
+    (await deadLetters.list({ queue: connection.source.name, place: "taking" }, undefined, 1)).length > 0;
+  if (wasInterrupted && shared)
     throw new Error("another reader is holding some of the queue's messages, so try again once it has stopped");
-  const drained = cutShort || (broker.dropsOldest && depth > 0) ? (await drain(link, progress, stop)).seen : [];
+  const drained =
+    wasInterrupted || (broker.dropsOldest && depth > 0) ? (await drainQueue(connection, progress, stop)).seen : [];
   if (stop.aborted) return;
-  const unasked = new Set(cutShort ? [] : drained);
-  const asked = (ids: number[]): number[] => ids.filter((id) => !unasked.has(id));
-  await choose(link, replay);
+  const drainedOnly = new Set(wasInterrupted ? [] : drained);
+  const onlyRequested = (ids: number[]): number[] => ids.filter((id) => !drainedOnly.has(id));
+  await markForReturn(connection, replay);
 
   const restored: Restored = { kept: [], published: new Set() };
   let count = 0;
-  for await (const letters of underWay(link)) {
-    await restore(link, letters, restored).catch((error) => {
+  for await (const letters of readBatchesInTransit(connection)) {
+    await restoreBatch(connection, letters, restored).catch((error) => {
       restored.failure ??= error;
     });
     if (restored.failure) break;
-    count += asked(toIds(letters)).length;
+    count += onlyRequested(toIds(letters)).length;
     await deadLetters.write((writer) => progress.count(writer, count));
     if (stop.aborted) return;
   }
-  await deadLetters.write((writer) => progress.count(writer, asked(restored.kept).length));
+  await deadLetters.write((writer) => progress.count(writer, onlyRequested(restored.kept).length));
   while (restored.kept.length > 0) {
     const ids = restored.kept.splice(0, 10 * BATCH);
     await deadLetters.write(async (writer) => {
       await writer.dropCustody(ids);
-      await progress.record(writer, asked(await revise(writer, ids, () => ({ place: "broker" }))));
+      await progress.record(writer, onlyRequested(await revise(writer, ids, () => ({ place: "broker" }))));
     });
   }
   if (!restored.failure) return;
-  for await (const letters of underWay(link)) {
+  for await (const letters of readBatchesInTransit(connection)) {
     const unsent = toIds(letters).filter((id) => !restored.published.has(id));
     await deadLetters.write((writer) => revise(writer, unsent, () => ({ place: "custody" })));
   }

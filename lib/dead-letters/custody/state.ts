@@ -1,13 +1,14 @@
-import type { BrokerSource } from "../../config/dead-letters";
+// The stored state of a source, and the request that starts a custody task.
+import { allowsCustody } from "../../brokers";
 import { BadQuestionError } from "../../queries/core/parameters";
 import type { CustodyTask, DeadLetterPlace, DeadLetterWriter, SourceState } from "../../store/dead-letters/store";
-import type { Signed } from "../audit/ownership";
+import type { ActorAndNote } from "../audit/ownership";
 import type { AppContext } from "../context";
 
 /** The places in which Goodput holds a message's original and has not sent it. */
-export const HELD: DeadLetterPlace[] = ["taking", "custody"];
+export const CUSTODY_PLACES: DeadLetterPlace[] = ["taking", "custody"];
 
-export const unchecked = (name: string): SourceState => ({
+export const initialSourceState = (name: string): SourceState => ({
   name,
   depth: null,
   checkedAt: null,
@@ -22,13 +23,11 @@ export async function reviseSource(
   name: string,
   patch: (state: SourceState) => Partial<SourceState>,
 ): Promise<SourceState> {
-  const before = (await writer.sources()).find((state) => state.name === name) ?? unchecked(name);
+  const before = (await writer.sources()).find((state) => state.name === name) ?? initialSourceState(name);
   const after = { ...before, ...patch(before) };
   await writer.putSource(after);
   return after;
 }
-
-export const allowsCustody = ({ type }: BrokerSource): boolean => type === "rabbitmq" || type === "sqs";
 
 export const isUnderWay = (task: CustodyTask | null | undefined): boolean =>
   task?.state === "waiting" || task?.state === "running";
@@ -40,7 +39,7 @@ export function askCustody(
   { store, config }: AppContext,
   queue: string,
   { kind, replay }: Pick<CustodyTask, "kind" | "replay">,
-  { actor, note }: Signed,
+  { actor, note }: ActorAndNote,
   now: number,
 ): Promise<SourceState> {
   const source = config.deadLetters.sources.find(({ name }) => name === queue);

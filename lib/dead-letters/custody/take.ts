@@ -1,12 +1,13 @@
+// Taking custody moves a queue's messages from the broker into the store, encrypted.
 import type { DeadLetterWriter } from "../../store/dead-letters/store";
-import type { BrokerConnection } from "../brokers/connection";
-import { revise, toIds } from "../context";
+import type { BrokerConnection } from "../connection";
 import { markMissing } from "../ingest/missing";
 import { readBatches } from "../ingest/poll";
 import { Reconciler } from "../ingest/reconciler";
+import { revise, toIds } from "../records";
 
 /** How a custody task reports its progress, in the same commit as the work. */
-export interface ReportCustodyProgress {
+export interface CustodyProgress {
   /** Adds an entry to the audit trail. */
   record(writer: DeadLetterWriter, ids: number[]): Promise<void>;
   /** Records that the task has made progress. `count` is how many messages the task has moved so far. */
@@ -18,43 +19,47 @@ export interface ReportCustodyProgress {
  * broker is told to remove the message. After a crash between those two steps, the message is read again and matched to
  * its dead letter.
  */
-export async function drain(
-  link: BrokerConnection,
-  progress: ReportCustodyProgress,
+export async function drainQueue(
+  connection: BrokerConnection,
+  progress: CustodyProgress,
   stop: AbortSignal,
   removed?: (ids: number[]) => Promise<void>,
 ): Promise<Reconciler> {
-  const { app, cipher } = link;
+  const { app, cipher } = connection;
   // Check the key first. A message that is read but cannot be stored goes back with one more delivery counted.
   cipher.check();
-  const pass = new Reconciler(app, "taking");
-  for await (const [batch, reader] of readBatches(await link.broker(), "drain", stop)) {
-    const letters = await pass.take(link.maskedMessagesOf(batch, Date.now()), Date.now(), async (writer, stored) => {
-      await writer.putCustody(stored.map(({ id }, at) => [id, cipher.close(id, batch[at]?.original)]));
-      await progress.count(writer);
-    });
+  const reconciler = new Reconciler(app, "taking");
+  for await (const [batch, reader] of readBatches(await connection.broker(), "drain", stop)) {
+    const letters = await reconciler.take(
+      connection.maskMessages(batch, Date.now()),
+      Date.now(),
+      async (writer, stored) => {
+        await writer.putCustody(stored.map(({ id }, at) => [id, cipher.encrypt(id, batch[at]?.original)]));
+        await progress.count(writer);
+      },
+    );
     await reader.remove(batch);
     await removed?.(toIds(letters));
   }
-  return pass;
+  return reconciler;
 }
 
 export async function takeCustody(
-  link: BrokerConnection,
+  connection: BrokerConnection,
   before: number,
-  progress: ReportCustodyProgress,
+  progress: CustodyProgress,
   stop: AbortSignal,
 ): Promise<void> {
-  const { deadLetters } = link.app.store;
+  const { deadLetters } = connection.app.store;
   const upTo = await deadLetters.lastId();
-  const { shared } = await (await link.broker()).inspect();
+  const { shared } = await (await connection.broker()).inspect();
   let count = before;
-  const pass = await drain(link, progress, stop, (ids) =>
+  const reconciler = await drainQueue(connection, progress, stop, (ids) =>
     deadLetters.write(async (writer) => {
       await progress.record(writer, await revise(writer, ids, () => ({ place: "custody" })));
       count += ids.length;
       await progress.count(writer, count);
     }),
   );
-  if (!stop.aborted && !shared) await markMissing(link, pass, upTo);
+  if (!stop.aborted && !shared) await markMissing(connection, reconciler, upTo);
 }

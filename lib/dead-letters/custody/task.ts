@@ -1,20 +1,24 @@
 import type { CustodyTask, DeadLetterWriter } from "../../store/dead-letters/store";
-import type { BrokerConnection } from "../brokers/connection";
+import type { BrokerConnection } from "../connection";
 import { returnToQueue } from "./return";
 import { reviseSource } from "./state";
-import { type ReportCustodyProgress, takeCustody } from "./take";
+import { type CustodyProgress, takeCustody } from "./take";
 
 /** A task that keeps crashing, or cannot store what it reads, would use up a queue's delivery limit. */
-const MOST_FRUITLESS_STARTS = 3;
+const MOST_STARTS_WITHOUT_PROGRESS = 3;
 
 /** Carries out a task that `askCustody` recorded. A task that is stopped continues when Goodput starts again. */
-export async function runCustodyTask(link: BrokerConnection, task: CustodyTask, stop: AbortSignal): Promise<void> {
+export async function runCustodyTask(
+  connection: BrokerConnection,
+  task: CustodyTask,
+  stop: AbortSignal,
+): Promise<void> {
   const { kind, actor, starts = 0 } = task;
-  const { name } = link.source;
+  const { name } = connection.source;
   const update = async (writer: DeadLetterWriter, patch: Partial<CustodyTask>): Promise<void> => {
     await reviseSource(writer, name, (known) => ({ task: known.task && { ...known.task, ...patch } }));
   };
-  const progress: ReportCustodyProgress = {
+  const progress: CustodyProgress = {
     async record(writer, ids) {
       if (ids.length > 0)
         await writer.record({ at: Date.now(), actor, action: `${kind} custody`, about: name, note: "" }, ids);
@@ -22,23 +26,24 @@ export async function runCustodyTask(link: BrokerConnection, task: CustodyTask, 
     count: (writer, count) => update(writer, { starts: 0, ...(count !== undefined && { count }) }),
   };
   const work = async (): Promise<void> => {
-    if (starts >= MOST_FRUITLESS_STARTS) throw new Error(`it was cut short ${starts} times before it stored anything`);
+    if (starts >= MOST_STARTS_WITHOUT_PROGRESS)
+      throw new Error(`it was cut short ${starts} times before it stored anything`);
     await (kind === "take"
-      ? takeCustody(link, task.count, progress, stop)
-      : returnToQueue(link, task.replay, progress, stop));
+      ? takeCustody(connection, task.count, progress, stop)
+      : returnToQueue(connection, task.replay, progress, stop));
   };
-  await link.app.store.deadLetters.write((writer) => update(writer, { state: "running", starts: starts + 1 }));
+  await connection.app.store.deadLetters.write((writer) => update(writer, { state: "running", starts: starts + 1 }));
   const failure = await work().then(
     () => null,
-    (error) => link.close().then(() => link.describe(error)),
+    (error) => connection.close().then(() => connection.describe(error)),
   );
   if (stop.aborted) return;
-  const depth = await link
+  const inspection = await connection
     .broker()
     .then((broker) => broker.inspect())
     .catch(() => undefined);
-  await link.app.store.deadLetters.write(async (writer) => {
+  await connection.app.store.deadLetters.write(async (writer) => {
     await update(writer, { state: failure === null ? "done" : "failed", failure });
-    if (depth) await reviseSource(writer, name, () => ({ depth: depth.depth }));
+    if (inspection) await reviseSource(writer, name, () => ({ depth: inspection.depth }));
   });
 }

@@ -1,3 +1,4 @@
+// Groups dead letters into causes, by turning each reason into a text that similar failures share.
 import { Hash } from "../../spans/hash";
 import type { DescribedMessage } from "../../store/dead-letters/store";
 
@@ -19,7 +20,7 @@ const isStatus = (word: string, at: number, text: string): boolean =>
   (STATUS_BEFORE.test(text.slice(Math.max(0, at - 24), at)) || STATUS_AFTER.test(text.slice(at + 3)));
 
 /** Returns an error's first line, with an ellipsis in place of everything that varies from one message to the next. */
-export function normalised(reason: string): string {
+export function normaliseReason(reason: string): string {
   const line = reason.trim().split(/\r?\n/, 1)[0] as string;
   return line
     .slice(0, 5 * LONGEST)

@@ -17,12 +17,12 @@ export const masked = (text: string): string => withLabels(text);
  * Masks only email addresses. Ids and queue names must otherwise stay unchanged, so that they can be matched and
  * searched for.
  */
-export const withoutEmails = (text: string): string => withLabels(text, findEmails);
+export const maskEmails = (text: string): string => withLabels(text, findEmails);
 
 /** Masks only URL passwords, for a queue name that may be written as an address. */
-export const withoutUrlPasswords = (text: string): string => withLabels(text, findUrlPasswords);
+export const maskUrlPasswords = (text: string): string => withLabels(text, findUrlPasswords);
 
-export function maskedHeader(name: string, value: string): string {
+export function maskHeader(name: string, value: string): string {
   if (isSecretName(name)) return "[secret]";
   return /^\d+$/.test(value) && (namesNumber(name) || /idempoten/i.test(name)) ? value : masked(value);
 }

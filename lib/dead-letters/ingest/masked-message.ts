@@ -1,11 +1,21 @@
+// Turns a raw message into what is stored: its masked content, its fingerprint, and its clues to an operation.
 import { isUtf8 } from "node:buffer";
 import { hash } from "node:crypto";
+import { tryParseMillis } from "../../brokers/formats/time";
+import {
+  createFieldFinder,
+  type Fields,
+  GOODPUT_HEADERS,
+  type RawMessage,
+  toCount,
+  toFields,
+  toPlainName,
+  toText,
+} from "../../brokers/message";
 import type { Config } from "../../config/schema";
 import type { Content, DescribedMessage, OperationClues } from "../../store/dead-letters/store";
-import { normalised } from "./cause";
-import { masked, maskedHeader, withoutEmails, withoutUrlPasswords } from "./mask";
-import { type Fields, loosely, MARKS, plainName, type RawMessage, toCount, toFields, toText } from "./message";
-import { millisIfAny } from "./time";
+import { normaliseReason } from "./cause";
+import { maskEmails, masked, maskHeader, maskUrlPasswords } from "./mask";
 
 /** One message after masking, ready to be stored. */
 export interface MaskedMessage {
@@ -21,18 +31,18 @@ export interface MaskingOptions extends Pick<Config["deadLetters"], "payloads" |
 
 /** RabbitMQ's management page cuts payloads at this length, and such an export must still match the whole message. */
 const HASHED_BYTES = 50_000;
-const KEPT = { payload: 8192, value: 2000, name: 256, headers: 100, tries: 100 };
+const LIMITS = { payload: 8192, value: 2000, name: 256, headers: 100, tries: 100 };
 /** Masking reads this many characters past a cut, so that it still recognises a secret that the cut divides. */
-const OVERHANG = 1000;
+const LOOKAHEAD = 1000;
 const TRACEPARENT = /\b00-([\da-f]{32})-([\da-f]{16})-/i;
 const X_RAY = /Root=1-([\da-f]{8})-([\da-f]{24})(?:.*Parent=([\da-f]{16}))?/;
 
 const digest = (data: string | Buffer): string => hash("sha256", data, "base64url").slice(0, 16);
 /** Shortens and cleans a name. NUL is replaced because SQLite ends text at a NUL. */
-const nameOf = (text: string | undefined): string | null =>
-  text === undefined ? null : withoutEmails(text.slice(0, KEPT.name).replaceAll("\0", "\uFFFD").toWellFormed());
+const cleanName = (text: string | undefined): string | null =>
+  text === undefined ? null : maskEmails(text.slice(0, LIMITS.name).replaceAll("\0", "\uFFFD").toWellFormed());
 
-function parsed(text: string | null): Fields {
+function parsePayload(text: string | null): Fields {
   try {
     return text?.trimStart().startsWith("{") ? JSON.parse(text.replace(/(":\s*)(\d{16,})(?=\s*[,}])/g, '$1"$2"')) : {};
   } catch {
@@ -40,46 +50,46 @@ function parsed(text: string | null): Fields {
   }
 }
 
-function baggageOf(header: unknown): Fields {
+function parseBaggage(header: unknown): Fields {
   if (header === undefined) return {};
   const entries = (toText(header) ?? "").split(",").map((entry) => entry.split(";")[0]?.trim().replaceAll("+", "%2B"));
   return Object.fromEntries(new URLSearchParams(entries.join("&")));
 }
 
-function cluesOf(headers: Fields, text: string | null, names: string[]): OperationClues {
-  const header = loosely(headers);
-  const payload = names.length > 0 || /operation|traceparent|baggage/i.test(text ?? "") ? parsed(text) : {};
-  const field = loosely(payload);
-  const atPath = (path: string): unknown =>
+function readClues(headers: Fields, text: string | null, names: string[]): OperationClues {
+  const header = createFieldFinder(headers);
+  const payload = names.length > 0 || /operation|traceparent|baggage/i.test(text ?? "") ? parsePayload(text) : {};
+  const field = createFieldFinder(payload);
+  const readPath = (path: string): unknown =>
     path.split(".").reduce<unknown>((held, key) => toFields(held)[key], payload);
-  const named = (name: string): unknown => header(plainName(name)) ?? payload[name] ?? atPath(name);
-  const baggage = baggageOf(header("baggage") ?? field("baggage"));
+  const readNamed = (name: string): unknown => header(toPlainName(name)) ?? payload[name] ?? readPath(name);
+  const baggage = parseBaggage(header("baggage") ?? field("baggage"));
   const own = (part: string): unknown =>
     header(`operation${part}`, `xoperation${part}`) ?? field(`operation${part}`) ?? toFields(payload.operation)[part];
 
   const [, w3c, parent] =
     TRACEPARENT.exec(toText(header("traceparent", "diagnosticid") ?? field("traceparent")) ?? "") ?? [];
   const [, epoch, random, segment] = X_RAY.exec(toText(header("awstraceheader", "xamzntraceid")) ?? "") ?? [];
-  const id = [...names.map(named), own("id"), baggage["operation.id"]].map(toText).find(Boolean);
+  const id = [...names.map(readNamed), own("id"), baggage["operation.id"]].map(toText).find(Boolean);
   return {
-    operationId: nameOf(id) ?? undefined,
-    scope: nameOf(toText(own("scope") ?? baggage["operation.scope"])) ?? undefined,
+    operationId: cleanName(id) ?? undefined,
+    scope: cleanName(toText(own("scope") ?? baggage["operation.scope"])) ?? undefined,
     traceId: w3c?.toLowerCase() ?? (epoch && epoch + random),
     spanId: parent?.toLowerCase() ?? segment,
     // A deadline in baggage is ignored. It is the caller's deadline, and may not apply to work that was left to a
     // queue.
-    deadline: millisIfAny(toText(own("deadline"))),
+    deadline: tryParseMillis(toText(own("deadline"))),
   };
 }
 
-function fingerprintOf({ format, stamp, stampIsEnough, id, body, size, time, headers }: RawMessage): string {
+function computeFingerprint({ format, stamp, stampIsEnough, id, body, size, time, headers }: RawMessage): string {
   const bytes = stampIsEnough ? [] : [size ?? body.length, digest(body.subarray(0, HASHED_BYTES))];
   // The time comes first. An export is in order of time, so its rows are then written to one part of the index.
   const own = `${Math.floor((time?.at ?? 0) / 1000).toString(36)}.${digest(JSON.stringify([format, id, stamp, bytes]))}`;
-  return nameOf(toText(headers[MARKS.fingerprint])) ?? own;
+  return cleanName(toText(headers[GOODPUT_HEADERS.fingerprint])) ?? own;
 }
 
-function headerText(value: unknown): string {
+function formatHeader(value: unknown): string {
   if (Buffer.isBuffer(value) && !isUtf8(value)) return `(${value.length} bytes)`;
   return toText(value) ?? JSON.stringify(value ?? "");
 }
@@ -87,49 +97,51 @@ function headerText(value: unknown): string {
 export function maskMessage(message: RawMessage, options: MaskingOptions, now: number): MaskedMessage {
   const { body, size = body.length, headers } = message;
   const whole = options.payloads === "whole";
-  const safe = (text: string, kept: number, name = ""): string => {
-    const start = text.slice(0, kept + OVERHANG);
-    const shown = whole ? start : name ? maskedHeader(name, start) : masked(start);
-    return shown.slice(0, start.length < text.length ? Math.min(kept, Math.max(0, shown.length - OVERHANG)) : kept);
+  const maskAndCut = (text: string, kept: number, name = ""): string => {
+    const start = text.slice(0, kept + LOOKAHEAD);
+    const shown = whole ? start : name ? maskHeader(name, start) : masked(start);
+    return shown.slice(0, start.length < text.length ? Math.min(kept, Math.max(0, shown.length - LOOKAHEAD)) : kept);
   };
   // An export may have cut the body inside a character or a secret, so drop the last word before the cut.
   const decoded = size > body.length ? body.toString().replace(/[\d -]{0,24}[^\s"]{0,256}$/, "") : body.toString();
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks a body as binary
   const text = /[\0-\x08\x0e-\x1f\uFFFD]/.test(decoded) ? null : decoded;
   const omitted = options.payloads === "omitted";
-  const reason = message.reason === undefined ? null : safe(message.reason, KEPT.value);
+  const reason = message.reason === undefined ? null : maskAndCut(message.reason, LIMITS.value);
   const shown: Content["headers"] = Object.create(null);
-  for (const name of omitted ? [] : Object.keys(headers).slice(0, KEPT.headers))
-    shown[nameOf(masked(name)) as string] =
-      reason !== null && headers[name] === message.reason ? reason : safe(headerText(headers[name]), KEPT.value, name);
+  for (const name of omitted ? [] : Object.keys(headers).slice(0, LIMITS.headers))
+    shown[cleanName(masked(name)) as string] =
+      reason !== null && headers[name] === message.reason
+        ? reason
+        : maskAndCut(formatHeader(headers[name]), LIMITS.value, name);
 
   return {
     described: {
-      fingerprint: fingerprintOf(message),
+      fingerprint: computeFingerprint(message),
       body: digest(body),
       format: message.format,
-      queue: nameOf(options.queue ?? message.queue ?? message.guess) ?? "unnamed",
+      queue: cleanName(options.queue ?? message.queue ?? message.guess) ?? "unnamed",
       queueGuessed: (options.queue ?? message.queue) === undefined,
-      origin: nameOf(message.origin && withoutUrlPasswords(message.origin)),
-      group: nameOf(message.group),
-      messageId: nameOf(message.id),
+      origin: cleanName(message.origin && maskUrlPasswords(message.origin)),
+      group: cleanName(message.group),
+      messageId: cleanName(message.id),
       deadAt: message.time?.at ?? now,
       timeOf: message.time?.of ?? "sighting",
       reason,
-      gist: reason && normalised(reason),
-      brokerReason: message.brokerReason === undefined ? null : safe(message.brokerReason, KEPT.name),
+      gist: reason && normaliseReason(reason),
+      brokerReason: message.brokerReason === undefined ? null : maskAndCut(message.brokerReason, LIMITS.name),
       attempts: message.attempts ?? null,
-      clues: cluesOf(headers, text, options.operationId),
-      replayOf: toCount(toText(headers[MARKS.replayOf])) ?? null,
+      clues: readClues(headers, text, options.operationId),
+      replayOf: toCount(toText(headers[GOODPUT_HEADERS.replayOf])) ?? null,
     },
     content: JSON.stringify({
-      payload: text === null || omitted ? null : safe(text, KEPT.payload),
+      payload: text === null || omitted ? null : maskAndCut(text, LIMITS.payload),
       bytes: size,
-      cut: size > body.length || decoded.length > KEPT.payload,
+      cut: size > body.length || decoded.length > LIMITS.payload,
       headers: shown,
       history: (message.history ?? [])
-        .slice(-KEPT.tries)
-        .map((each) => ({ ...each, error: safe(each.error, KEPT.name) })),
+        .slice(-LIMITS.tries)
+        .map((each) => ({ ...each, error: maskAndCut(each.error, LIMITS.name) })),
     } satisfies Content),
   };
 }

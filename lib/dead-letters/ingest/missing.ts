@@ -1,7 +1,6 @@
 import type { DeadLetter, DeadLetterPlace } from "../../store/dead-letters/store";
-import type { BrokerConnection } from "../brokers/connection";
-import { GOODPUT, revise, toIds } from "../context";
-import { readPages } from "../verdicts/review";
+import type { BrokerConnection } from "../connection";
+import { GOODPUT, readPages, revise, toIds } from "../records";
 import type { Reconciler } from "./reconciler";
 
 /** Returns the place of a dead letter that the broker no longer has, but whose original is stored. */
@@ -14,12 +13,12 @@ export const locateKeptOriginal = ({ sent }: DeadLetter): DeadLetterPlace =>
  */
 export async function markMissing(
   { app, source: { name } }: BrokerConnection,
-  pass: Reconciler,
+  reconciler: Reconciler,
   upTo: number,
 ): Promise<void> {
   for (const place of ["broker", "taking"] as const) {
     for await (const letters of readPages(app.store.deadLetters, { queue: name, place, upTo })) {
-      const missing = toIds(letters).filter((id) => !pass.seen.has(id));
+      const missing = toIds(letters).filter((id) => !reconciler.seen.has(id));
       if (missing.length === 0) continue;
       await app.store.deadLetters.write(async (writer) => {
         const kept = await writer.inCustody(missing);

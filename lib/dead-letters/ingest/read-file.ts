@@ -1,13 +1,13 @@
+import { LISTS, readMessage } from "../../brokers/formats";
+import { detectCsvLayout, readCsvRows } from "../../brokers/formats/csv";
+import { BadMessageError, type RawMessage } from "../../brokers/message";
 import type { FileItem, OtherRecords } from "../../spans/files/read";
-import { LISTS, readMessage } from "../formats";
-import { detectCsvLayout, readCsvRows } from "../formats/csv";
 import { type MaskedMessage, type MaskingOptions, maskMessage } from "./masked-message";
-import { BadMessageError, type RawMessage } from "./message";
 
 /** Returns the extension with which the trace file reader also reads dead-letter exports. */
 export function deadLetterRecords(options: MaskingOptions): OtherRecords<MaskedMessage> {
   const now = Date.now();
-  function readingOf(place: number, read: () => RawMessage | undefined): FileItem<MaskedMessage> | undefined {
+  function toFileItem(place: number, read: () => RawMessage | undefined): FileItem<MaskedMessage> | undefined {
     try {
       const message = read();
       return message && { place, others: [maskMessage(message, options, now)] };
@@ -20,14 +20,14 @@ export function deadLetterRecords(options: MaskingOptions): OtherRecords<MaskedM
   }
   return {
     lists: LISTS,
-    ofJson: (record, place) => readingOf(place, () => readMessage(record)),
+    ofJson: (record, place) => toFileItem(place, () => readMessage(record)),
     ofText(head, chunks) {
       const layout = detectCsvLayout(head);
       return (
         layout &&
         (async function* () {
           for await (const [line, read] of readCsvRows(chunks, layout))
-            yield readingOf(line, read) as FileItem<MaskedMessage>;
+            yield toFileItem(line, read) as FileItem<MaskedMessage>;
         })()
       );
     },

@@ -1,3 +1,4 @@
+import { findTraits } from "../../brokers";
 import { groupBy } from "../../collections";
 import type {
   DeadLetter,
@@ -17,7 +18,7 @@ const READS_BROKER: DeadLetterPlace[] = ["broker", "taking"];
 function mayBeWithBroker({ place, format }: DeadLetter): boolean {
   // If the broker gives messages no identity, then once a message has left the queue, an identical one is a second
   // message.
-  return place !== "span" && !(format === "rabbitmq" && (place === "custody" || place === "replayed"));
+  return place !== "span" && !(findTraits({ format }).hasNoIdentity && (place === "custody" || place === "replayed"));
 }
 
 // `described` is turned into the dead letter in place, because copying an object of this size costs more than storing
@@ -53,8 +54,10 @@ export class Reconciler {
     alongside?: (writer: DeadLetterWriter, letters: DeadLetter[]) => Promise<void>,
   ): Promise<DeadLetter[]> {
     const { deadLetters } = this.app.store;
-    const expected = await this.#matches(deadLetters, maskedMessages);
-    const unchanged = expected.every((known, at) => known && !this.#moved(known, maskedMessages[at] as MaskedMessage));
+    const expected = await this.#findMatches(deadLetters, maskedMessages);
+    const unchanged = expected.every(
+      (known, at) => known && !this.#withNewLocation(known, maskedMessages[at] as MaskedMessage),
+    );
     const fresh = maskedMessages.filter((_, at) => !expected[at]);
     const judgements = await judgeDeadLetters(
       this.app,
@@ -75,7 +78,7 @@ export class Reconciler {
     return letters;
   }
 
-  async #matches(
+  async #findMatches(
     reader: Pick<DeadLetterWriter, "find">,
     maskedMessages: MaskedMessage[],
   ): Promise<(DeadLetter | undefined)[]> {
@@ -101,7 +104,7 @@ export class Reconciler {
    * Returns the dead letter with its new place or queue name, or undefined if neither changes. An export does not show
    * where a message is now, but it may name the queue.
    */
-  #moved(known: DeadLetter, { described }: MaskedMessage): DeadLetter | undefined {
+  #withNewLocation(known: DeadLetter, { described }: MaskedMessage): DeadLetter | undefined {
     const place =
       !READS_BROKER.includes(this.place) || (known.place === "replayed" && this.place === "broker")
         ? known.place
@@ -118,14 +121,14 @@ export class Reconciler {
     judged: Map<MaskedMessage, Judgement>,
     now: number,
   ): Promise<DeadLetter[]> {
-    const matches = await this.#matches(writer, maskedMessages);
+    const matches = await this.#findMatches(writer, maskedMessages);
     const changes: DeadLetterChange[] = [];
     const contents: Parameters<typeof writer.putContents>[0] = [];
     let id = await writer.lastId();
     const letters = maskedMessages.map((maskedMessage, at): DeadLetter => {
       const before = matches[at];
       const after = before
-        ? this.#moved(before, maskedMessage)
+        ? this.#withNewLocation(before, maskedMessage)
         : newLetter(++id, maskedMessage.described, judged.get(maskedMessage) as Judgement, this.place);
       if (after) changes.push({ before, after });
       if (!before) contents.push([id, maskedMessage.content]);

@@ -1,3 +1,6 @@
+// Creates a dead letter for each operation whose spans state the outcome `dead_lettered`, if it has none yet.
+
+import { type RawMessage, toText } from "../../brokers/message";
 import { groupBy } from "../../collections";
 import type { Fact } from "../../ledger/facts/fact";
 import type { Operation } from "../../ledger/rules/operation";
@@ -8,12 +11,11 @@ import type { Span } from "../../spans/span";
 import { readBlocksHolding } from "../../store/journal/partitions";
 import type { AppContext } from "../context";
 import { maskMessage } from "./masked-message";
-import { type RawMessage, toText } from "./message";
 import { Reconciler } from "./reconciler";
 
 const PAGE = 500;
 
-async function unknownAmong({ store }: AppContext, found: Listed[]): Promise<Listed[]> {
+async function filterUnrecorded({ store }: AppContext, found: Listed[]): Promise<Listed[]> {
   const known = await store.deadLetters.find(
     "operation",
     found.map(({ record }) => record.key.text),
@@ -25,15 +27,15 @@ async function unknownAmong({ store }: AppContext, found: Listed[]): Promise<Lis
 /**
  * Returns a page of the operations that a span says were dead-lettered and that have no dead letter yet, newest first.
  */
-export async function statedPage(
+export async function listStatedOperations(
   app: AppContext,
   cursor?: string,
 ): Promise<{ found: Listed[]; next: string | undefined }> {
   const { found, next } = await listOperations(app.store, {}, { outcome: ["deadLettered"], limit: PAGE, cursor });
-  return { found: await unknownAmong(app, found), next: next ?? undefined };
+  return { found: await filterUnrecorded(app, found), next: next ?? undefined };
 }
 
-function messageOf({ key }: Operation, fact: Fact, span: Span | undefined): RawMessage {
+function toRawMessage({ key }: Operation, fact: Fact, span: Span | undefined): RawMessage {
   const { destination, service } = fact.shape;
   const exception = span?.events.findLast(({ name }) => name === "exception")?.attributes["exception.message"];
   return {
@@ -54,27 +56,27 @@ function messageOf({ key }: Operation, fact: Fact, span: Span | undefined): RawM
 }
 
 export async function recordStated(app: AppContext, found: Listed[], now: number): Promise<void> {
-  const records = (await unknownAmong(app, found)).map(({ record }) => record);
-  const stating = (await recountOperations(app, records, now)).flatMap((operation) => {
+  const records = (await filterUnrecorded(app, found)).map(({ record }) => record);
+  const stated = (await recountOperations(app, records, now)).flatMap((operation) => {
     const side = operation?.sides.findLast(({ fact }) => fact.shape.statedOutcome === "dead_lettered");
     return operation && side ? { operation, fact: side.fact } : [];
   });
-  if (stating.length === 0) return;
+  if (stated.length === 0) return;
   const spans = await loadSpans(
     app.store,
-    stating.map(({ fact }) => fact),
+    stated.map(({ fact }) => fact),
   );
   const options = { ...app.config.deadLetters, operationId: [], queue: undefined };
   const imported = new Set<Fact>();
   for await (const [{ receivedAt }, own] of readBlocksHolding(
     app.store,
-    stating.map(({ fact }) => fact),
+    stated.map(({ fact }) => fact),
     ({ block }) => block,
   ))
     if (receivedAt <= 0) for (const fact of own) imported.add(fact);
-  for (const [place, own] of groupBy(stating, ({ fact }) => (imported.has(fact) ? "export" : "span"))) {
+  for (const [place, own] of groupBy(stated, ({ fact }) => (imported.has(fact) ? "export" : "span"))) {
     const maskedMessages = own.map(({ operation, fact }) =>
-      maskMessage(messageOf(operation, fact, spans.get(fact)), options, now),
+      maskMessage(toRawMessage(operation, fact, spans.get(fact)), options, now),
     );
     await new Reconciler(app, place).take(maskedMessages, now);
   }

@@ -1,9 +1,10 @@
 import { BadQuestionError } from "../../queries/core/parameters";
 import type { DeadLetterWriter, Replay, ReplayState } from "../../store/dead-letters/store";
-import type { Signed } from "../audit/ownership";
-import { type AppContext, GOODPUT } from "../context";
+import type { ActorAndNote } from "../audit/ownership";
+import type { AppContext } from "../context";
 import { isUnderWay } from "../custody/state";
-import { replayableSource } from "./plan";
+import { GOODPUT } from "../records";
+import { requireReplayableSource } from "./plan";
 
 export const CONTROLS = {
   start: { from: ["planned"], to: "running" },
@@ -22,7 +23,7 @@ export function controlReplay(
   app: AppContext,
   id: number,
   action: ReplayControl,
-  { actor, note }: Signed,
+  { actor, note }: ActorAndNote,
   now: number,
 ): Promise<void> {
   const { from, to } = CONTROLS[action];
@@ -31,7 +32,7 @@ export function controlReplay(
     if (!(from as ReplayState[]).includes(replay.state))
       throw new BadQuestionError(`cannot ${action} a replay that is ${replay.state}`);
     if (to === "running") {
-      replayableSource(app, replay.queue);
+      requireReplayableSource(app, replay.queue);
       const [other] = await writer.replays({ queue: replay.queue, state: "running" }, 1);
       if (other) throw new BadQuestionError(`replay ${other.id} of this queue is running: wait for it, or pause it`);
       if (isUnderWay((await writer.sources()).find(({ name }) => name === replay.queue)?.task))
@@ -50,7 +51,7 @@ export function controlReplay(
 }
 
 /** Changes a replay, unless a person has just changed its state. Returns whether the replay is still running. */
-export async function whileRunning(writer: DeadLetterWriter, id: number, patch: Partial<Replay>): Promise<boolean> {
+export async function updateIfRunning(writer: DeadLetterWriter, id: number, patch: Partial<Replay>): Promise<boolean> {
   const replay = (await writer.replay(id)) as Replay;
   if (replay.state !== "running") return false;
   await writer.putReplay({ ...replay, ...patch });

@@ -1,8 +1,9 @@
-import type { BrokerSource } from "../../config/dead-letters";
+// The rules for whether a dead letter may be sent. Planning and sending both apply them.
+import type { BrokerSource } from "../../brokers";
 import { type DeadLetter, isOpen, type Replay, type Verdict } from "../../store/dead-letters/store";
 import { VERDICT_WORDS } from "../audit/words";
 
-export const COPY = "it is a copy of another that is sent";
+export const COPY_REASON = "it is a copy of another that is sent";
 
 export const targetQueue = ({ origin }: DeadLetter, { replay }: BrokerSource): string | null =>
   replay?.target ?? origin;
@@ -20,7 +21,7 @@ export function copyKey({ messageId, operation, origin, body }: DeadLetter): str
  * Returns why a dead letter must not be sent, or undefined if it may be. `planned` is the verdict that the operator
  * saw.
  */
-export function obstacleTo(
+export function findObstacle(
   letter: DeadLetter,
   verdict: Verdict,
   planned: Verdict,

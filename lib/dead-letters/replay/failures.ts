@@ -1,5 +1,5 @@
 import { type DeadLetter, type DeadLetterWriter, isOpen, type Sent } from "../../store/dead-letters/store";
-import { revise, toIds } from "../context";
+import { revise, toIds } from "../records";
 import type { ReplayEnd } from "../verdicts/effect";
 
 export const isNewFailure = ({ status, sent }: DeadLetter, end: ReplayEnd | undefined): boolean =>

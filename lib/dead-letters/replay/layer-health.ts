@@ -31,26 +31,29 @@ export async function measureLayerHealth(
   to: number,
 ): Promise<Map<string, LayerHealth>> {
   const { layers, places, spreads } = await queryAggregates(store, { from, to }, ["layers", "places", "spreads"]);
-  const named = await store.strings.using(({ lookUpText: textOf }) =>
-    layers.rows.map(([stringId, row]) => ({ stringId, row, text: textOf(stringId) })),
+  const named = await store.strings.using(({ lookUpText }) =>
+    layers.rows.map(([stringId, row]) => ({ stringId, row, text: lookUpText(stringId) })),
   );
-  const [latencyOf, waitingOf] = [percentileReader(spreads, SPREAD.latency), percentileReader(spreads, SPREAD.waiting)];
-  const vitals = new Map<string, LayerHealth>();
+  const [readLatency, readWaiting] = [
+    percentileReader(spreads, SPREAD.latency),
+    percentileReader(spreads, SPREAD.waiting),
+  ];
+  const health = new Map<string, LayerHealth>();
   for (const { stringId, row, text } of named) {
     const layer = parseLayerText(text);
     const { attempts, admitted, attemptOutcomes, duplicateEffects, workMs } = readTotals(row);
     if (attempts === 0 || !services.includes(layer.from ?? layer.to)) continue;
     const workers = readColumns(places.peek(stringId), PLACES).bulkheadLimit / attempts;
-    vitals.set(text, {
+    health.set(text, {
       from: layer.from,
       to: layer.to,
       attempts,
       perSecond: (1000 * attempts) / (to - from),
       refused: attemptOutcomes.rejected + attemptOutcomes.unsent,
       duplicateEffects,
-      slowMs: (latencyOf(stringId).p90 ?? 0) + (waitingOf(stringId).p90 ?? 0),
+      slowMs: (readLatency(stringId).p90 ?? 0) + (readWaiting(stringId).p90 ?? 0),
       capacity: workers > 0 && workMs > 0 ? (1000 * workers * admitted) / workMs : null,
     });
   }
-  return vitals;
+  return health;
 }

@@ -1,6 +1,7 @@
 import { queryHealth } from "../../queries/core/health";
 import { isOpen, type Replay } from "../../store/dead-letters/store";
-import { type AppContext, toIds } from "../context";
+import type { AppContext } from "../context";
+import { toIds } from "../records";
 import type { Judgement } from "../verdicts/judge";
 import { reviewVerdicts } from "../verdicts/review";
 import { countDuplicates } from "./claim";
@@ -21,8 +22,8 @@ export class ReplayMonitor {
   readonly #ends: { at: number; count: number }[] = [];
   #usual: Map<string, LayerHealth> | undefined;
   #counts = { done: 0, duplicated: 0, unclear: 0 };
-  #lately: { id: number; failed: boolean }[] = [];
-  #heardAt = 0;
+  #recentEndings: { id: number; failed: boolean }[] = [];
+  #lastEndingAt = 0;
 
   constructor(
     private readonly app: AppContext,
@@ -33,15 +34,15 @@ export class ReplayMonitor {
     return this.#underWay.size;
   }
 
-  sent(ids: number[], now: number): void {
-    if (this.#underWay.size === 0) this.#heardAt = now;
+  addSent(ids: number[], now: number): void {
+    if (this.#underWay.size === 0) this.#lastEndingAt = now;
     for (const id of ids) this.#underWay.add(id);
   }
 
-  async signs(now: number): Promise<GuardInput> {
+  async observe(now: number): Promise<GuardInput> {
     const { store } = this.app;
     const { services, startedAt } = this.replay;
-    await this.#settle(now);
+    await this.#collectEndings(now);
     this.#usual ??= await measureLayerHealth(store, services, (startedAt as number) - USUAL_MS, startedAt as number);
     while (
       (this.#ends[0]?.at ?? now) < now - PACE_MS &&
@@ -62,19 +63,19 @@ export class ReplayMonitor {
       live: await measureLayerHealth(store, services, Math.max(this.#began, now - LIVE_MS), now + 1),
       outcomes: {
         ...this.#counts,
-        lately: this.#lately.map(({ failed }) => failed),
+        recentFailures: this.#recentEndings.map(({ failed }) => failed),
         donePerSecond: first
           ? (1000 * later.reduce((total, { count }) => total + count, 0)) /
             Math.max(PACE_MS, (later.at(-1)?.at ?? now) - first.at)
           : 0,
-        silentMs: this.#underWay.size > 0 ? now - this.#heardAt : 0,
+        silentMs: this.#underWay.size > 0 ? now - this.#lastEndingAt : 0,
       },
-      blind:
+      telemetryFault:
         fault ?? (rebuilding > 0 ? "the ledger is being rebuilt" : refusing ? "the collector is refusing spans" : null),
     };
   }
 
-  async #settle(now: number): Promise<void> {
+  async #collectEndings(now: number): Promise<void> {
     const { deadLetters } = this.app.store;
     const letters = await deadLetters.letters([...this.#underWay].slice(0, LOOKED_UP));
     const judgements = await reviewVerdicts(this.app, letters, now);
@@ -86,20 +87,20 @@ export class ReplayMonitor {
       if (ended || !isOpen(status)) this.#underWay.delete(id);
       if (!ended) continue;
       if (countDuplicates(judgement) > (sent?.duplicates ?? 0)) this.#counts.duplicated++;
-      this.#lately.push({ id, failed: end === "failed" });
-      this.#heardAt = now;
+      this.#recentEndings.push({ id, failed: end === "failed" });
+      this.#lastEndingAt = now;
       if (end === "done") done++;
     }
     this.#counts.unclear = judgements.filter(({ replayEnd }) => replayEnd === "unclear").length;
     this.#counts.done += done;
     if (done > 0) this.#ends.push({ at: now, count: done });
-    await this.#takeBackSuccesses();
-    this.#lately = this.#lately.slice(-REMEMBERED);
+    await this.#revokeFalseSuccesses();
+    this.#recentEndings = this.#recentEndings.slice(-REMEMBERED);
   }
 
   /** A message that seemed done has failed after all if the broker has dead-lettered it again. */
-  async #takeBackSuccesses(): Promise<void> {
-    const successes = this.#lately.filter(({ failed }) => !failed).slice(-REMEMBERED);
+  async #revokeFalseSuccesses(): Promise<void> {
+    const successes = this.#recentEndings.filter(({ failed }) => !failed).slice(-REMEMBERED);
     const letters = await this.app.store.deadLetters.letters(toIds(successes));
     const replaced = new Set(toIds(letters.filter(({ status }) => status === "replaced")));
     for (const ended of successes) ended.failed = replaced.has(ended.id);

@@ -1,9 +1,9 @@
+import type { BrokerMessage, QueueReader } from "../../brokers/broker";
 import type { Replay, Verdict } from "../../store/dead-letters/store";
-import type { BrokerMessage, QueueReader } from "../brokers/broker";
-import type { BrokerConnection } from "../brokers/connection";
-import { toIds } from "../context";
-import { COUNTED, inspect, storeBrowsed } from "../ingest/browsing";
+import type { BrokerConnection } from "../connection";
+import { COUNTS_DELIVERIES, inspectQueue, storeBrowsed } from "../ingest/browsing";
 import { Reconciler } from "../ingest/reconciler";
+import { toIds } from "../records";
 
 /** A planned dead letter whose original has been found. */
 export interface ReplayCandidate {
@@ -11,7 +11,7 @@ export interface ReplayCandidate {
   planned: Verdict;
   original: unknown;
   /** Set if the original was read from the broker, and not from custody. */
-  delivery?: BrokerMessage;
+  brokerMessage?: BrokerMessage;
 }
 
 /**
@@ -31,10 +31,10 @@ export class OriginalFinder {
   readonly #wanted = new Map<number, Verdict>();
   #after = 0;
   #listed = false;
-  #open: { reader: QueueReader; pass: Reconciler; since: number; searchedMs?: number } | undefined;
+  #open: { reader: QueueReader; reconciler: Reconciler; since: number; searchedMs?: number } | undefined;
 
   constructor(
-    private readonly link: BrokerConnection,
+    private readonly connection: BrokerConnection,
     private readonly replay: Replay,
   ) {}
 
@@ -42,20 +42,20 @@ export class OriginalFinder {
   async take(count: number): Promise<ReplayCandidate[]> {
     const { since = Infinity, searchedMs = 0 } = this.#open ?? {};
     if (Date.now() - since > Math.max(LONGEST_HOLD_MS, LEAST_HOLD_PER_SEARCH * searchedMs)) await this.close();
-    while (this.#ready.length < count && !this.#listed) await this.#fromCustody();
-    while (this.#ready.length < count && this.#wanted.size > 0) await this.#fromBroker();
+    while (this.#ready.length < count && !this.#listed) await this.#readFromCustody();
+    while (this.#ready.length < count && this.#wanted.size > 0) await this.#readFromBroker();
     return this.#ready.splice(0, count);
   }
 
   async remove(sent: ReplayCandidate[]): Promise<void> {
-    const deliveries = sent.flatMap(({ delivery }) => delivery ?? []);
-    if (deliveries.length > 0) await this.#open?.reader.remove(deliveries);
+    const messages = sent.flatMap(({ brokerMessage }) => brokerMessage ?? []);
+    if (messages.length > 0) await this.#open?.reader.remove(messages);
   }
 
   /** Gives back to the broker every message that is being held. */
   async close(): Promise<void> {
     for (const candidate of this.#ready.splice(0)) {
-      if (candidate.delivery) this.#wanted.set(candidate.id, candidate.planned);
+      if (candidate.brokerMessage) this.#wanted.set(candidate.id, candidate.planned);
       else this.#ready.push(candidate);
     }
     const reader = this.#open?.reader;
@@ -63,51 +63,53 @@ export class OriginalFinder {
     await reader?.close();
   }
 
-  async #fromCustody(): Promise<void> {
-    const { app, cipher } = this.link;
+  async #readFromCustody(): Promise<void> {
+    const { app, cipher } = this.connection;
     const items = await app.store.deadLetters.items(this.replay.id, "waiting", this.#after, 200);
     // A message that the broker also has is read from the broker, so that it leaves the dead-letter queue.
     const letters = await app.store.deadLetters.letters(items.map(({ letter }) => letter));
-    const sealed = await app.store.deadLetters.custody(toIds(letters.filter(({ place }) => place !== "broker")));
+    const encrypted = await app.store.deadLetters.custody(toIds(letters.filter(({ place }) => place !== "broker")));
     for (const { letter: id, verdict: planned } of items) {
-      const bytes = sealed.get(id);
-      if (bytes) this.#ready.push({ id, planned, original: cipher.open(id, bytes) });
+      const bytes = encrypted.get(id);
+      if (bytes) this.#ready.push({ id, planned, original: cipher.decrypt(id, bytes) });
       else this.#wanted.set(id, planned);
       this.#after = id;
     }
     this.#listed = items.length === 0;
   }
 
-  async #fromBroker(): Promise<void> {
-    const broker = await this.link.broker();
+  async #readFromBroker(): Promise<void> {
+    const broker = await this.connection.broker();
     if (!this.#open) {
-      const { harm } = await inspect(this.link);
-      if (harm) return this.#giveUp(`it is not in custody, and ${harm}`);
+      const { harm } = await inspectQueue(this.connection);
+      if (harm) return this.#skipMissing(`it is not in custody, and ${harm}`);
       this.#open = {
         reader: await broker.open("pick"),
-        pass: new Reconciler(this.link.app, "broker"),
+        reconciler: new Reconciler(this.connection.app, "broker"),
         since: Date.now(),
       };
     }
     const open = this.#open;
-    const batch = this.link.counted ? [] : await open.reader.read();
+    const batch = this.connection.counted ? [] : await open.reader.read();
     if (batch.length === 0)
-      return this.#giveUp(this.link.counted ? `it is not in custody, and ${COUNTED}` : "the broker no longer has it");
-    const letters = await storeBrowsed(this.link, open.pass, batch);
+      return this.#skipMissing(
+        this.connection.counted ? `it is not in custody, and ${COUNTS_DELIVERIES}` : "the broker no longer has it",
+      );
+    const letters = await storeBrowsed(this.connection, open.reconciler, batch);
     for (const [at, id] of toIds(letters).entries()) {
-      const [planned, delivery] = [this.#wanted.get(id), batch[at]];
+      const [planned, brokerMessage] = [this.#wanted.get(id), batch[at]];
       if (!planned || !this.#wanted.delete(id)) continue;
-      this.#ready.push({ id, planned, original: delivery?.original, delivery });
+      this.#ready.push({ id, planned, original: brokerMessage?.original, brokerMessage });
       open.searchedMs ??= Date.now() - open.since;
     }
   }
 
   /** Skips the messages that were not found, unless an original is stored, as it is after a send that was in doubt. */
-  async #giveUp(why: string): Promise<void> {
-    const { app, cipher } = this.link;
-    const sealed = await app.store.deadLetters.custody([...this.#wanted.keys()]);
-    for (const [id, bytes] of sealed) {
-      this.#ready.push({ id, planned: this.#wanted.get(id) as Verdict, original: cipher.open(id, bytes) });
+  async #skipMissing(why: string): Promise<void> {
+    const { app, cipher } = this.connection;
+    const encrypted = await app.store.deadLetters.custody([...this.#wanted.keys()]);
+    for (const [id, bytes] of encrypted) {
+      this.#ready.push({ id, planned: this.#wanted.get(id) as Verdict, original: cipher.decrypt(id, bytes) });
       this.#wanted.delete(id);
     }
     const items = Array.from(this.#wanted.keys(), (letter) => ({

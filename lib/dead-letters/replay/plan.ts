@@ -1,5 +1,6 @@
+import type { BrokerSource } from "../../brokers";
+import { allowsCustody } from "../../brokers";
 import { groupBy, sum } from "../../collections";
-import type { BrokerSource } from "../../config/dead-letters";
 import { formatCount } from "../../format";
 import { BadQuestionError } from "../../queries/core/parameters";
 import {
@@ -11,11 +12,10 @@ import {
   VERDICTS,
   type Verdict,
 } from "../../store/dead-letters/store";
-import { chosen, type DeadLetterChoice } from "../audit/ownership";
+import { type DeadLetterChoice, readChosen } from "../audit/ownership";
 import type { AppContext } from "../context";
-import { allowsCustody } from "../custody/state";
 import { type Judgement, judgeDeadLetters } from "../verdicts/judge";
-import { COPY, copyKey, obstacleTo, targetQueue } from "./eligibility";
+import { COPY_REASON, copyKey, findObstacle, targetQueue } from "./eligibility";
 
 const LARGEST_PLAN = 250_000;
 
@@ -33,30 +33,30 @@ export interface ReplayDetail {
   skipped: { why: string; count: number }[];
 }
 
-export function replayableSource(
+export function requireReplayableSource(
   { config }: AppContext,
   queue: string,
 ): BrokerSource & { replay: NonNullable<BrokerSource["replay"]> } {
   const source = config.deadLetters.sources.find(({ name }) => name === queue);
   if (source?.replay) return { ...source, replay: source.replay };
-  const mend = source ? "set replay: true on its source" : "connect it under deadLetters.sources, with replay: true,";
-  throw new BadQuestionError(`replay is off for ${JSON.stringify(queue)}: ${mend} in the configuration`);
+  const remedy = source ? "set replay: true on its source" : "connect it under deadLetters.sources, with replay: true,";
+  throw new BadQuestionError(`replay is off for ${JSON.stringify(queue)}: ${remedy} in the configuration`);
 }
 
 /**
  * Returns a function that says why a dead letter will not be sent, or "" if it will be. The function remembers copies
  * from one page to the next.
  */
-function sifterOf(
+function createSkipCheck(
   plan: Pick<Replay, "override">,
   source: BrokerSource,
 ): (letter: DeadLetter, verdict: Verdict, planned: Verdict) => string {
   const copies = new Set<string>();
   return (letter, verdict, planned) => {
-    const obstacle = obstacleTo(letter, verdict, planned, plan, source);
+    const obstacle = findObstacle(letter, verdict, planned, plan, source);
     const key = copyKey(letter);
     if (obstacle || key === undefined) return obstacle ?? "";
-    return copies.has(key) || !copies.add(key) ? COPY : "";
+    return copies.has(key) || !copies.add(key) ? COPY_REASON : "";
   };
 }
 
@@ -70,18 +70,18 @@ export async function planReplay(
   const { deadLetters } = app.store;
   const items: Omit<ReplayItem, "replay">[] = [];
   const [targets, services] = [new Set<string>(), new Set<string>()];
-  let planning: { source: BrokerSource; sift: ReturnType<typeof sifterOf> } | undefined;
+  let planning: { source: BrokerSource; explainSkip: ReturnType<typeof createSkipCheck> } | undefined;
 
-  for await (const letters of chosen(deadLetters, choice)) {
+  for await (const letters of readChosen(deadLetters, choice)) {
     const judgements = await judgeDeadLetters(app, letters, now);
     for (const [at, letter] of letters.entries()) {
-      const source = planning?.source ?? replayableSource(app, letter.queue);
-      planning ??= { source, sift: sifterOf(asked, source) };
+      const source = planning?.source ?? requireReplayableSource(app, letter.queue);
+      planning ??= { source, explainSkip: createSkipCheck(asked, source) };
       if (letter.queue !== source.name) throw new BadQuestionError("a replay is of one queue: choose which");
       const { verdict, own } = judgements[at] as Judgement;
-      const why = planning.sift(letter, verdict, letter.verdict);
+      const why = planning.explainSkip(letter, verdict, letter.verdict);
       // A copy stays in the plan, so that it is settled when the identical message is sent.
-      items.push({ letter: letter.id, verdict, state: why && why !== COPY ? "skipped" : "waiting", why });
+      items.push({ letter: letter.id, verdict, state: why && why !== COPY_REASON ? "skipped" : "waiting", why });
       if (why) continue;
       targets.add(targetQueue(letter, source) as string);
       for (const { layer } of own.tries) services.add(layer.to);
@@ -125,7 +125,7 @@ export async function planReplay(
   return (await replayDetail(app, id)) as ReplayDetail;
 }
 
-const reasonsOf = (counts: { why: string; count: number }[]): ReplayDetail["skipped"] =>
+const countReasons = (counts: { why: string; count: number }[]): ReplayDetail["skipped"] =>
   Array.from(
     groupBy(counts, ({ why }) => why),
     ([why, own]) => ({ why, count: sum(own.map(({ count }) => count)) }),
@@ -138,7 +138,7 @@ export async function replayDetail(
   const replay = await deadLetters.replay(id);
   if (!replay) return undefined;
   const counts = (await deadLetters.itemCounts(id)).map((each) =>
-    each.why === COPY ? { ...each, state: "skipped" } : each,
+    each.why === COPY_REASON ? { ...each, state: "skipped" } : each,
   );
   const total = (some: { count: number }[]): number => sum(some.map(({ count }) => count));
   const sent = counts.filter(({ state }) => state !== "skipped");
@@ -152,9 +152,9 @@ export async function replayDetail(
     verdicts: Object.fromEntries(
       VERDICTS.map((wanted) => [wanted, total(sent.filter(({ verdict }) => verdict === wanted))]),
     ) as ReplayDetail["verdicts"],
-    kept: await deadLetters.keptOf(id),
+    kept: await deadLetters.countKeptOriginals(id),
     returnable: source !== undefined && allowsCustody(source),
-    skipped: reasonsOf(counts.filter(({ state }) => state === "skipped")),
+    skipped: countReasons(counts.filter(({ state }) => state === "skipped")),
   };
 }
 
@@ -169,7 +169,7 @@ export interface DryRun {
  */
 export async function dryRun(app: AppContext, replay: Replay, now: number): Promise<DryRun> {
   const { deadLetters } = app.store;
-  const sift = sifterOf(replay, replayableSource(app, replay.queue));
+  const explainSkip = createSkipCheck(replay, requireReplayableSource(app, replay.queue));
   const outcomes: { why: string; count: number }[] = [];
   for (
     let items = await deadLetters.items(replay.id, "waiting", 0, 1000);
@@ -180,12 +180,12 @@ export async function dryRun(app: AppContext, replay: Replay, now: number): Prom
     const judgements = await judgeDeadLetters(app, letters, now);
     outcomes.push(
       ...letters.map((letter, at) => ({
-        why: sift(letter, judgements[at]?.verdict as Verdict, items[at]?.verdict as Verdict),
+        why: explainSkip(letter, judgements[at]?.verdict as Verdict, items[at]?.verdict as Verdict),
         count: 1,
       })),
     );
   }
-  const reasons = reasonsOf(outcomes);
+  const reasons = countReasons(outcomes);
   return {
     wouldSend: reasons.find(({ why }) => why === "")?.count ?? 0,
     wouldSkip: reasons.filter(({ why }) => why !== ""),

@@ -2,18 +2,18 @@ import { setTimeout } from "node:timers/promises";
 import { plural } from "../../format";
 import { caughtUp } from "../../store/accounting-status";
 import type { Replay } from "../../store/dead-letters/store";
-import type { BrokerConnection } from "../brokers/connection";
+import type { BrokerConnection } from "../connection";
 import type { AppContext } from "../context";
 import { pollQueue } from "../ingest/poll";
-import { whileRunning } from "./control";
-import { choosePace, type GuardInput, type ReplayLimits, reasonToStop } from "./guard";
+import { updateIfRunning } from "./control";
+import { choosePace, findReasonToStop, type GuardInput, type ReplayLimits } from "./guard";
 import { ReplayMonitor } from "./monitor";
 import { OriginalFinder } from "./originals";
-import { replayableSource } from "./plan";
-import { doubtUnfinished, send } from "./send";
+import { requireReplayableSource } from "./plan";
+import { markUnfinishedInDoubt, sendCandidates } from "./send";
 
 const TICK_MS = 100;
-const WATCH_MS = 500;
+const CHECK_MS = 500;
 const LARGEST_BATCH = 1000;
 /** Spans arrive about this late, so this many seconds' worth of messages may be under way without having been seen. */
 const UNSEEN_SECONDS = 10;
@@ -22,54 +22,54 @@ type ReplayEnding = Pick<Replay, "state" | "why">;
 
 /** One run of a replay, from when the replay is started or resumed until it ends or is stopped. */
 class ReplayRun {
-  readonly #supply: OriginalFinder;
-  readonly #watch: ReplayMonitor;
+  readonly #finder: OriginalFinder;
+  readonly #monitor: ReplayMonitor;
   #pace = { perSecond: 0, room: 0, why: "" };
   #credit = 0;
   #drained = false;
-  #canaryLookedFor = false;
+  #hasPolledForCanary = false;
 
   constructor(
-    private readonly link: BrokerConnection,
+    private readonly connection: BrokerConnection,
     private readonly replay: Replay,
     private readonly limits: ReplayLimits,
   ) {
-    this.#supply = new OriginalFinder(link, replay);
-    this.#watch = new ReplayMonitor(link.app, replay);
+    this.#finder = new OriginalFinder(connection, replay);
+    this.#monitor = new ReplayMonitor(connection.app, replay);
   }
 
   /**
    * Runs the replay and returns how it ended. Returns undefined if a person interrupted it, or if the server is
    * stopping.
    */
-  async until(stop: AbortSignal): Promise<ReplayEnding | undefined> {
-    const due = { watch: 0, look: Date.now() + this.link.source.pollSeconds * 1000 };
+  async run(stop: AbortSignal): Promise<ReplayEnding | undefined> {
+    const due = { check: 0, poll: Date.now() + this.connection.source.pollSeconds * 1000 };
     try {
       for (let last = Date.now(); !stop.aborted; await setTimeout(Math.max(0, last + TICK_MS - Date.now()))) {
         const now = Date.now();
-        if (now >= due.watch) {
+        if (now >= due.check) {
           const why = await this.#check(now, stop);
           if (why) return { state: "stopped", why };
-          if (this.#drained && (this.replay.unwatched || this.#watch.underWay === 0)) return await this.#finish();
+          if (this.#drained && (this.replay.unwatched || this.#monitor.underWay === 0)) return await this.#finish();
           const { perSecond, why: doing } = this.#pace;
           if (
-            !(await this.link.app.store.deadLetters.write((writer) =>
-              whileRunning(writer, this.replay.id, { perSecond, why: doing }),
+            !(await this.connection.app.store.deadLetters.write((writer) =>
+              updateIfRunning(writer, this.replay.id, { perSecond, why: doing }),
             ))
           )
             return undefined;
-          due.watch = Date.now() + WATCH_MS;
+          due.check = Date.now() + CHECK_MS;
         }
-        if (now >= due.look) {
-          await pollQueue(this.link, stop, true);
-          due.look = Date.now() + this.link.source.pollSeconds * 1000;
+        if (now >= due.poll) {
+          await pollQueue(this.connection, stop, true);
+          due.poll = Date.now() + this.connection.source.pollSeconds * 1000;
         }
         await this.#send(now - last);
         last = now;
       }
       return undefined;
     } finally {
-      await this.#supply.close().catch(() => {});
+      await this.#finder.close().catch(() => {});
     }
   }
 
@@ -78,7 +78,7 @@ class ReplayRun {
    * gets another run.
    */
   async #finish(): Promise<ReplayEnding | undefined> {
-    const waiting = await this.link.app.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
+    const waiting = await this.connection.app.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
     return waiting.length > 0 ? undefined : { state: "finished", why: "" };
   }
 
@@ -86,35 +86,36 @@ class ReplayRun {
    * A failure can look like a success in spans, so the canary passes only after a poll shows that it was not
    * dead-lettered again.
    */
-  async #signs(now: number, stop: AbortSignal): Promise<GuardInput> {
-    const signs = await this.#watch.signs(now);
-    if (this.replay.unwatched || this.#canaryLookedFor || signs.outcomes.done < this.limits.canary) return signs;
-    this.#canaryLookedFor = true;
-    await pollQueue(this.link, stop, true);
-    return this.#watch.signs(Date.now());
+  async #observe(now: number, stop: AbortSignal): Promise<GuardInput> {
+    const observed = await this.#monitor.observe(now);
+    if (this.replay.unwatched || this.#hasPolledForCanary || observed.outcomes.done < this.limits.canary)
+      return observed;
+    this.#hasPolledForCanary = true;
+    await pollQueue(this.connection, stop, true);
+    return this.#monitor.observe(Date.now());
   }
 
   async #check(now: number, stop: AbortSignal): Promise<string | undefined> {
     const { limits } = this;
-    const signs = await this.#signs(now, stop);
+    const observed = await this.#observe(now, stop);
     if (this.replay.unwatched) {
       this.#pace = {
         perSecond: limits.maxPerSecond,
         room: Infinity,
         why: "Sending at the cap, without waiting for the ledger.",
       };
-      return reasonToStop(
-        { ...signs, blind: null, outcomes: { ...signs.outcomes, silentMs: 0, done: Infinity } },
+      return findReasonToStop(
+        { ...observed, telemetryFault: null, outcomes: { ...observed.outcomes, silentMs: 0, done: Infinity } },
         limits,
       );
     }
-    const { done } = signs.outcomes;
-    const perSecond = choosePace(signs, limits);
+    const { done } = observed.outcomes;
+    const perSecond = choosePace(observed, limits);
     const canary = done < limits.canary;
     const room = canary
-      ? limits.canary - this.#watch.underWay - done
-      : Math.ceil(perSecond * UNSEEN_SECONDS) - this.#watch.underWay;
-    const waiting = `Waiting for the ledger to see ${plural(this.#watch.underWay, "replay")} end.`;
+      ? limits.canary - this.#monitor.underWay - done
+      : Math.ceil(perSecond * UNSEEN_SECONDS) - this.#monitor.underWay;
+    const waiting = `Waiting for the ledger to see ${plural(this.#monitor.underWay, "replay")} end.`;
     const why = canary
       ? "The canary goes first."
       : this.#drained || (room <= 0 && perSecond > 0)
@@ -123,7 +124,7 @@ class ReplayRun {
           ? "Live work leaves the consumer no spare capacity."
           : "";
     this.#pace = { perSecond, room, why };
-    return reasonToStop(signs, limits);
+    return findReasonToStop(observed, limits);
   }
 
   async #send(elapsedMs: number): Promise<void> {
@@ -132,30 +133,30 @@ class ReplayRun {
     this.#credit = Math.min(1 + perSecond / 4, this.#credit + (perSecond * elapsedMs) / 1000);
     const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
     if (count <= 0 || this.#drained) return;
-    const candidates = await this.#supply.take(count);
+    const candidates = await this.#finder.take(count);
     this.#drained = candidates.length < count;
     if (candidates.length === 0) return;
     // Wait for the ledger, so that a verdict does not miss a success that has been received but not yet counted.
-    if (!(await caughtUp(this.link.app.store, Infinity, this.limits.silentSeconds * 1000)))
+    if (!(await caughtUp(this.connection.app.store, Infinity, this.limits.silentSeconds * 1000)))
       throw new Error("the ledger is too far behind to check verdicts");
-    const { sent, failure } = await send(this.link, this.replay, this.#supply, candidates);
-    this.#watch.sent(sent, Date.now());
+    const { sent, failure } = await sendCandidates(this.connection, this.replay, this.#finder, candidates);
+    this.#monitor.addSent(sent, Date.now());
     this.#credit -= sent.length;
     this.#pace.room -= sent.length;
     if (failure) throw failure;
   }
 }
 
-export async function runReplay(link: BrokerConnection, replay: Replay, stop: AbortSignal): Promise<void> {
-  const ending = await new ReplayRun(link, replay, replayableSource(link.app, replay.queue).replay)
-    .until(stop)
+export async function runReplay(connection: BrokerConnection, replay: Replay, stop: AbortSignal): Promise<void> {
+  const ending = await new ReplayRun(connection, replay, requireReplayableSource(connection.app, replay.queue).replay)
+    .run(stop)
     .catch(async (error): Promise<ReplayEnding> => {
-      await link.close();
-      return { state: "stopped", why: `It could not go on: ${link.describe(error)}.` };
+      await connection.close();
+      return { state: "stopped", why: `It could not go on: ${connection.describe(error)}.` };
     });
-  await link.app.store.deadLetters.write(async (writer) => {
-    await doubtUnfinished(writer, replay);
-    if (ending) await whileRunning(writer, replay.id, { ...ending, perSecond: 0 });
+  await connection.app.store.deadLetters.write(async (writer) => {
+    await markUnfinishedInDoubt(writer, replay);
+    if (ending) await updateIfRunning(writer, replay.id, { ...ending, perSecond: 0 });
   });
 }
 
@@ -166,8 +167,8 @@ export async function runReplay(link: BrokerConnection, replay: Replay, stop: Ab
 export function recoverReplays({ store: { deadLetters } }: AppContext): Promise<void> {
   return deadLetters.write(async (writer) => {
     for (const replay of await writer.replays({}, 1000)) {
-      await doubtUnfinished(writer, replay);
-      await whileRunning(writer, replay.id, { state: "stopped", why: "Goodput restarted.", perSecond: 0 });
+      await markUnfinishedInDoubt(writer, replay);
+      await updateIfRunning(writer, replay.id, { state: "stopped", why: "Goodput restarted.", perSecond: 0 });
     }
   });
 }

@@ -1,3 +1,5 @@
+import { LeftOutError, NotSentError } from "../../brokers/broker";
+import { GOODPUT_HEADERS } from "../../brokers/message";
 import type {
   DeadLetter,
   DeadLetterPlace,
@@ -6,11 +8,9 @@ import type {
   Replay,
   Sent,
 } from "../../store/dead-letters/store";
-import { LeftOutError, NotSentError } from "../brokers/broker";
-import type { BrokerConnection } from "../brokers/connection";
-import { revise } from "../context";
-import { MARKS } from "../ingest/message";
-import { claim } from "./claim";
+import type { BrokerConnection } from "../connection";
+import { revise } from "../records";
+import { claimCandidates } from "./claim";
 import { targetQueue } from "./eligibility";
 import type { OriginalFinder, ReplayCandidate } from "./originals";
 
@@ -26,7 +26,7 @@ export interface SendResult {
   failure: unknown;
 }
 
-function patchOf(ending: SendEnding, sent: Sent): Partial<DeadLetter> {
+function buildPatch(ending: SendEnding, sent: Sent): Partial<DeadLetter> {
   switch (ending.state) {
     case "sent":
       return { sent: { ...sent, state: "sent", as: ending.as }, place: ending.place };
@@ -39,9 +39,13 @@ function patchOf(ending: SendEnding, sent: Sent): Partial<DeadLetter> {
 }
 
 /** Records how the sends ended. A dead letter that the broker refused goes back to its earlier state. */
-async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<number, SendEnding>): Promise<void> {
-  const endingOf = (id: number): SendEnding => endings.get(id) as SendEnding;
-  const ids = await revise(writer, [...endings.keys()], ({ id, sent }) => patchOf(endingOf(id), sent as Sent));
+async function recordEndings(
+  writer: DeadLetterWriter,
+  replay: Replay,
+  endings: Map<number, SendEnding>,
+): Promise<void> {
+  const findEnding = (id: number): SendEnding => endings.get(id) as SendEnding;
+  const ids = await revise(writer, [...endings.keys()], ({ id, sent }) => buildPatch(findEnding(id), sent as Sent));
   // Move only the items that are still `sending`, because the ledger may already have seen a message end.
   const unsettled = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
   await writer.moveItems(
@@ -52,13 +56,13 @@ async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<n
   );
   const stillWithBroker = (ending: SendEnding): boolean =>
     "before" in ending && ending.before.place === "broker" && ending.before.sent === null;
-  await writer.dropCustody(ids.filter((id) => stillWithBroker(endingOf(id))));
+  await writer.dropCustody(ids.filter((id) => stillWithBroker(findEnding(id))));
   const actions: [ItemState, string][] = [
     ["sent", "replay"],
     ["doubt", "replay, in doubt"],
   ];
   for (const [state, action] of actions) {
-    const own = ids.filter((id) => endingOf(id).state === state);
+    const own = ids.filter((id) => findEnding(id).state === state);
     if (own.length > 0)
       await writer.record(
         { at: Date.now(), actor: replay.actor, action, about: `replay ${replay.id}`, note: replay.override ?? "" },
@@ -68,33 +72,33 @@ async function conclude(writer: DeadLetterWriter, replay: Replay, endings: Map<n
 }
 
 /** Marks as in doubt every send whose ending was never recorded. */
-export async function doubtUnfinished(writer: DeadLetterWriter, replay: Replay): Promise<void> {
+export async function markUnfinishedInDoubt(writer: DeadLetterWriter, replay: Replay): Promise<void> {
   const sending = await writer.items(replay.id, "sending", 0, Number.MAX_SAFE_INTEGER);
   if (sending.length > 0)
-    await conclude(writer, replay, new Map(sending.map(({ letter }) => [letter, { state: "doubt" }])));
+    await recordEndings(writer, replay, new Map(sending.map(({ letter }) => [letter, { state: "doubt" }])));
 }
 
 /**
  * Publishes the candidates that may still be sent. Each message that the broker confirms is removed from the
  * dead-letter queue.
  */
-export async function send(
-  link: BrokerConnection,
+export async function sendCandidates(
+  connection: BrokerConnection,
   replay: Replay,
-  supply: OriginalFinder,
+  finder: OriginalFinder,
   candidates: ReplayCandidate[],
 ): Promise<SendResult> {
-  const broker = await link.broker();
+  const broker = await connection.broker();
   const byId = new Map(candidates.map((each) => [each.id, each]));
   const endings = new Map<number, SendEnding>();
   const confirmed: [DeadLetter, as: string | undefined][] = [];
   let failure: unknown;
   const publish = async (letter: DeadLetter): Promise<void> => {
     const { original } = byId.get(letter.id) as ReplayCandidate;
-    const marks = { [MARKS.kind]: "replay", [MARKS.replayOf]: String(letter.id) };
+    const addedHeaders = { [GOODPUT_HEADERS.kind]: "replay", [GOODPUT_HEADERS.replayOf]: String(letter.id) };
     try {
-      const target = targetQueue(letter, link.source) as string;
-      confirmed.push([letter, await broker.publish(target, original, marks, letter.sent !== null)]);
+      const target = targetQueue(letter, connection.source) as string;
+      confirmed.push([letter, await broker.publish(target, original, addedHeaders, letter.sent !== null)]);
     } catch (error) {
       if (error instanceof LeftOutError)
         endings.set(letter.id, { state: "skipped", why: error.message, before: letter });
@@ -107,10 +111,10 @@ export async function send(
       }
     }
   };
-  await Promise.all((await claim(link, replay, candidates, Date.now())).map(publish));
+  await Promise.all((await claimCandidates(connection, replay, candidates, Date.now())).map(publish));
 
   const sent = confirmed.map(([{ id }]) => id);
-  const removed = await supply.remove(sent.map((id) => byId.get(id) as ReplayCandidate)).then(
+  const removed = await finder.remove(sent.map((id) => byId.get(id) as ReplayCandidate)).then(
     () => true,
     (error) => {
       failure ??= error;
@@ -120,9 +124,10 @@ export async function send(
   for (const [{ id, place }, as] of confirmed) {
     // A message that may still be on the dead-letter queue keeps its place, so that it is recognised when it is read
     // again.
-    const left = byId.get(id)?.delivery ? removed : place !== "taking" && place !== "broker";
+    const left = byId.get(id)?.brokerMessage ? removed : place !== "taking" && place !== "broker";
     endings.set(id, { state: "sent", as, place: left ? "replayed" : place });
   }
-  if (endings.size > 0) await link.app.store.deadLetters.write((writer) => conclude(writer, replay, endings));
+  if (endings.size > 0)
+    await connection.app.store.deadLetters.write((writer) => recordEndings(writer, replay, endings));
   return { sent, failure };
 }

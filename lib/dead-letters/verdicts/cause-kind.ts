@@ -1,3 +1,4 @@
+// Classifies an error's text, to tell whether the same message could succeed later.
 /**
  * `timeout` means that the answer never came, so the work may have continued. `expiry` means that nothing failed, and
  * the message only waited too long. `bug` means that a person must investigate.
@@ -96,11 +97,11 @@ const TRANSIENT_PHRASE = anyOf(
   /rate[ _]?limit(?:ed\b|[ _](?:exceeded|reached|hit))|\brate exceeded|(?:request|call)s? (?:was |were |is being )?throttled/,
   /(?:circuit|breaker)(?: …)? is open|circuit(?: breaker)? open|database system is (?:starting up|shutting down)/,
 );
-const WAITERS =
+const THINGS_THAT_TIME_OUT =
   /(?:read|write|connection|request|response|operation|call|query|statement|command|socket|gateway|upstream|server|database|handshake|ack|job|task|i\/o)/;
 const TIMEOUT_PHRASE = anyOf(
   "i",
-  new RegExp(`\\b${WAITERS.source} (?:has |was )?(?:timed out|time-?out(?=$|[.,;:)]| \\(| on\\b))`),
+  new RegExp(`\\b${THINGS_THAT_TIME_OUT.source} (?:has |was )?(?:timed out|time-?out(?=$|[.,;:)]| \\(| on\\b))`),
   /(?:^|: )(?:timed out|timeout$)|\btimed out (?:after|while|waiting|connecting|reading)\b/,
   /\btimeout (?:of \S+ (?:\w+ )?)?(?:exceeded|expired|reached|elaps|occurred|after|awaiting|waiting|while)|(?:due to|aborted by) (?:a )?timeout/,
   /context deadline exceeded|(?:^|: )deadline exceeded(?:$|[.:]| after)/,
@@ -121,7 +122,7 @@ export const isExpiry = (brokerReason: string | null | undefined): boolean =>
   brokerReason === "expired" || brokerReason === "TTLExpiredException";
 
 /** Returns the lines that name errors. Stack frames are left out, because they hold the names of methods and files. */
-function errorLines(text: string): string[] {
+function findErrorLines(text: string): string[] {
   const [first = "", ...rest] = text.trim().split(/\r?\n/);
   const lines = /^Traceback \(/.test(first)
     ? rest.filter((line) => /^[\w.]+(?::|$)/.test(line)).slice(-1)
@@ -132,7 +133,7 @@ function errorLines(text: string): string[] {
 /** Classifies an error by its text. An error is transient only if something in the text shows that it is. */
 export function classifyError(text: string): CauseKind {
   if (/^(?:TTL |message )?expired\.?$/i.test(text)) return "expiry";
-  const lines = errorLines(text);
+  const lines = findErrorLines(text);
   const has = (pattern: RegExp, among = lines): boolean => among.some((line) => pattern.test(line));
   if (has(BUG)) return "bug";
   if (has(INVALID_INPUT)) return "permanent";

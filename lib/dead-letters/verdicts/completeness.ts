@@ -1,26 +1,18 @@
+// A missing span is evidence only if all spans were reported and counted. This file decides whether they were.
 import { sum } from "../../collections";
 import { EXPORT_DELAY_MS } from "../../queries/core/horizons";
 import { declaredCompleteness } from "../../queries/core/sources";
 import { readAccountingStatus } from "../../store/accounting-status";
 import type { AppContext } from "../context";
-import { hidesFailure, instrumentationKey, showsFailure, timesDelivered } from "./delivery-end";
-import type { VerdictInput } from "./input";
+import { countDeliveries, hidesFailure, instrumentationKey, showsFailure } from "./delivery-end";
+import type { SpanCompleteness, VerdictInput } from "./input";
 import { surroundingSpans } from "./surroundings";
-
-/** Says whether a span that is not in the ledger can be assumed not to exist. Times are epoch milliseconds. */
-export interface SpanCompleteness {
-  /** Whether the service reports all its spans. Null stands for a service that is not known. */
-  service(name: string | null): boolean;
-  between(from: number, to: number): boolean;
-  /** Whether large traces are complete too. The ledger may defer their spans or leave some out. */
-  large: boolean;
-}
 
 const MINUTE_MS = 60_000;
 /** Only a trace or an operation with at least this many spans is deferred, or can have reached the ledger's limit. */
 const LARGE = 1000;
 
-export async function completenessSince(
+export async function readCompleteness(
   { store, config }: AppContext,
   since: number,
   now: number,
@@ -56,15 +48,15 @@ function hasUnseenHandler(subject: VerdictInput): boolean {
   return silent.length > covering.length || !silent.every((delivery) => hidesFailure(delivery, subject));
 }
 
-function missingDeliveries(subject: VerdictInput): string | undefined {
+function describeMissingDeliveries(subject: VerdictInput): string | undefined {
   const { letter, around } = subject;
-  const seen = timesDelivered(subject);
+  const seen = countDeliveries(subject);
   const made = Math.max(letter.attempts ?? 0, ...around.deliveries.map(({ span }) => span.fact.tags.number ?? 0));
   return seen < made ? `only ${seen} of its ${made} deliveries have spans` : undefined;
 }
 
 /** Returns why a missing span might still exist, or undefined if the spans are known to be complete. */
-export function whyIncomplete(subject: VerdictInput): string | undefined {
+export function explainIncomplete(subject: VerdictInput): string | undefined {
   const { letter, joined, around, complete, now } = subject;
   const nodes = surroundingSpans(around);
   const facts = nodes.map(({ fact }) => fact);
@@ -73,7 +65,7 @@ export function whyIncomplete(subject: VerdictInput): string | undefined {
   if (partial) return `${partial.service} is not declared complete under sources in the configuration`;
   if (around.cut) return "it has so many spans that not all were examined";
   if (joined?.isShortened) return "retention has removed the earlier spans of its operation";
-  const missing = missingDeliveries(subject);
+  const missing = describeMissingDeliveries(subject);
   if (missing) return missing;
   const orphan = around.beside.find((node) => node.orphan)?.fact.shape;
   if (orphan) return `the parent of ${orphan.name} in ${orphan.service} is missing, and may have been a delivery`;

@@ -1,7 +1,7 @@
 import type { TraceNode } from "../../ledger/assembly/trace-tree";
 import { describeCause } from "../ingest/cause";
 import { type CauseKind, classifyCause, classifyError } from "./cause-kind";
-import { failedCalls, showsFailure } from "./delivery-end";
+import { findFailedCalls, showsFailure } from "./delivery-end";
 import { endsDelivery } from "./harm";
 import type { ObservedDeadLetter } from "./input";
 import { isKind } from "./trace-index";
@@ -18,12 +18,12 @@ export function classifyDeath(subject: ObservedDeadLetter): CauseKind {
   const stated = letter.reason === null ? classifyCause(describeCause(letter, null)) : classifyError(letter.reason);
   const last = around.deliveries.findLast((delivery) => showsFailure(delivery, subject));
   if (!last || (letter.reason !== null && !WRAPPER.test(letter.reason))) return stated;
-  const kindOfSpan = ({ fact }: TraceNode): CauseKind => {
+  const classifySpan = ({ fact }: TraceNode): CauseKind => {
     const { status = 0, error = "" } = details.get(fact) ?? {};
     return classifyError(status >= 400 ? `HTTP ${status}` : error);
   };
-  const call = failedCalls(last, subject).findLast((node) => !isKind(node, "internal"));
+  const call = findFailedCalls(last, subject).findLast((node) => !isKind(node, "internal"));
   const isLast = call && last.beneath.every((node) => node.fact.start <= call.fact.end || endsDelivery(node, subject));
-  const own = kindOfSpan(last.span);
-  return own === "unknown" && isLast ? kindOfSpan(call) : own;
+  const own = classifySpan(last.span);
+  return own === "unknown" && isLast ? classifySpan(call) : own;
 }

@@ -1,3 +1,4 @@
+// Finds the calls that are safe to repeat, because the callee deduplicates them.
 import { groupBy } from "../../collections";
 import { type Attempt, stated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
@@ -9,7 +10,7 @@ type NestedCall = Attempt[];
 /** Services forget an idempotency key, and many do so after a day. */
 const KEY_LIFE_MS = 86_400_000;
 
-export const callsBeneath = (attempts: Attempt[]): NestedCall[] => [
+export const groupCallsBeneath = (attempts: Attempt[]): NestedCall[] => [
   ...groupBy(
     attempts.flatMap(({ children }) => children.filter((child) => !isConsumer(child))),
     ({ step }) => step,
@@ -33,12 +34,12 @@ function hasSteadyKey(call: NestedCall, tries: Attempt[], now: number): boolean 
  * Returns the outermost calls, at any depth, that a repeat does not carry out twice. Everything beneath such a call is
  * equally safe.
  */
-export function deduplicatedCalls(tries: Attempt[], now: number): Attempt[] {
-  const calls = callsBeneath(tries);
+export function findDeduplicatedCalls(tries: Attempt[], now: number): Attempt[] {
+  const calls = groupCallsBeneath(tries);
   const found: NestedCall[] = [];
   for (const call of calls)
     if (hasSteadyKey(call, tries, now) || call.some((attempt) => statedEffect(attempt) === "deduplicated"))
       found.push(call);
-    else for (const deeper of callsBeneath(call)) calls.push(deeper);
+    else for (const deeper of groupCallsBeneath(call)) calls.push(deeper);
   return found.flat();
 }

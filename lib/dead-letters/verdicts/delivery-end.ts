@@ -2,7 +2,7 @@
 // applied here.
 import { groupBy } from "../../collections";
 import type { TraceNode } from "../../ledger/assembly/trace-tree";
-import { passesOn, reads } from "./harm";
+import { forwardsMessage, isRead } from "./harm";
 import type { ObservedDeadLetter } from "./input";
 import type { Delivery } from "./surroundings";
 import { isKind, isWithin } from "./trace-index";
@@ -10,7 +10,7 @@ import { isKind, isWithin } from "./trace-index";
 /** Some SDKs round a span's start to the millisecond. This tolerance is in microseconds. */
 const CLOCK_STEP = 2000;
 
-function erred({ fact: { shape } }: TraceNode): boolean {
+function hasError({ fact: { shape } }: TraceNode): boolean {
   if (shape.statedOutcome !== null && shape.statedOutcome !== "completed") return true;
   return shape.attemptOutcome
     ? shape.attemptOutcome !== "succeeded"
@@ -18,7 +18,7 @@ function erred({ fact: { shape } }: TraceNode): boolean {
 }
 
 /** Returns the spans of the delivery's own service, without the spans of other deliveries that it led to. */
-function handlerOf({ span, beneath }: Delivery): TraceNode[] {
+function findHandlerSpans({ span, beneath }: Delivery): TraceNode[] {
   const inner = beneath.filter((node) => isKind(node, "consumer", "server"));
   return beneath.filter(
     (node) => node.fact.shape.service === span.fact.shape.service && !inner.some((other) => isWithin(node, other)),
@@ -29,15 +29,15 @@ function handlerOf({ span, beneath }: Delivery): TraceNode[] {
  * Returns the delivery's calls that failed and were not retried successfully, earliest first. A read that gets a 404
  * has not failed.
  */
-export function failedCalls(delivery: Delivery, { details }: ObservedDeadLetter): TraceNode[] {
+export function findFailedCalls(delivery: Delivery, { details }: ObservedDeadLetter): TraceNode[] {
   const latest = new Map<number, TraceNode>();
-  for (const node of handlerOf(delivery).sort((a, b) => a.fact.end - b.fact.end)) {
+  for (const node of findHandlerSpans(delivery).sort((a, b) => a.fact.end - b.fact.end)) {
     latest.delete(node.fact.request);
     latest.set(node.fact.request, node);
   }
   return [...latest.values()].filter((node) => {
     const own = details.get(node.fact);
-    return own?.status === 404 ? !reads(node, own) : erred(node) || (own?.status ?? 0) >= 400;
+    return own?.status === 404 ? !isRead(node, own) : hasError(node) || (own?.status ?? 0) >= 400;
   });
 }
 
@@ -46,18 +46,20 @@ export function failedCalls(delivery: Delivery, { details }: ObservedDeadLetter)
  * forwarded.
  */
 export const recordsFailure = (delivery: Delivery, subject: ObservedDeadLetter): boolean =>
-  erred(delivery.span) ||
-  handlerOf(delivery).some((node) => node.fact.shape.failsDelivery || passesOn(node, subject)) ||
-  subject.around.deliveries.some(({ span }) => span !== delivery.span && isWithin(span, delivery.span) && erred(span));
+  hasError(delivery.span) ||
+  findHandlerSpans(delivery).some((node) => node.fact.shape.failsDelivery || forwardsMessage(node, subject)) ||
+  subject.around.deliveries.some(
+    ({ span }) => span !== delivery.span && isWithin(span, delivery.span) && hasError(span),
+  );
 
 /** A handler that catches its error leaves a span that looks successful, and only the call beneath it shows the failure. */
 export const showsFailure = (delivery: Delivery, subject: ObservedDeadLetter): boolean =>
   recordsFailure(delivery, subject) ||
   subject.details.get(delivery.span.fact)?.threw === true ||
-  failedCalls(delivery, subject).length > 0;
+  findFailedCalls(delivery, subject).length > 0;
 
 export const isAcknowledged = (delivery: Delivery, { details }: ObservedDeadLetter): boolean =>
-  [delivery.span, ...handlerOf(delivery)].some(({ fact }) => details.get(fact)?.meaning.acknowledges);
+  [delivery.span, ...findHandlerSpans(delivery)].some(({ fact }) => details.get(fact)?.meaning.acknowledges);
 
 /**
  * Whether the delivery's span would look the same if the handler had failed. A call that starts after the span ends
@@ -78,7 +80,7 @@ export const instrumentationKey = ({ span: { fact } }: Delivery, { details }: Ob
  * Counts deliveries for each instrumentation separately, because two instrumentations may each record the same
  * delivery.
  */
-export function timesDelivered({ around, details }: ObservedDeadLetter): number {
+export function countDeliveries({ around, details }: ObservedDeadLetter): number {
   const byScope = groupBy(around.deliveries, ({ span }) => details.get(span.fact)?.scope);
   return Math.max(0, ...Array.from(byScope.values(), ({ length }) => length));
 }

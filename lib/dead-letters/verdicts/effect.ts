@@ -1,15 +1,17 @@
+// Answers a verdict's third question: did an earlier try take effect?
+import { findTraits } from "../../brokers";
 import { formatLayer, plural } from "../../format";
 import type { TraceNode } from "../../ledger/assembly/trace-tree";
 import type { Fact } from "../../ledger/facts/fact";
 import { isAdmitted } from "../../ledger/facts/outcomes";
 import { statedEffect } from "../../ledger/rules/work";
 import { packId } from "../../spans/unpacker";
-import { whyIncomplete } from "./completeness";
-import { callsBeneath, deduplicatedCalls } from "./deduplication";
-import { failedCalls, isBatch, showsFailure, timesDelivered } from "./delivery-end";
+import { explainIncomplete } from "./completeness";
+import { findDeduplicatedCalls, groupCallsBeneath } from "./deduplication";
+import { countDeliveries, findFailedCalls, isBatch, showsFailure } from "./delivery-end";
 import { assessHarm, type Harm } from "./harm";
 import type { Conclusion, VerdictInput } from "./input";
-import { findSuccesses, replayedDeliveries, wasUndelivered } from "./success";
+import { findReplayedDeliveries, findSuccesses, wasUndelivered } from "./success";
 import { type Delivery, surroundingSpans } from "./surroundings";
 import { isKind, isWithin } from "./trace-index";
 
@@ -27,20 +29,20 @@ interface Harms extends Record<Exclude<Harm, "none">, TraceNode[]> {
   guarded: TraceNode[];
 }
 
-const found = (answer: ReplayEffect["answer"], evidence: string): ReplayEffect => ({ answer, evidence });
+const conclude = (answer: ReplayEffect["answer"], evidence: string): ReplayEffect => ({ answer, evidence });
 
-const nameOf = ({ fact: { shape } }: TraceNode): string =>
+const describeSpan = ({ fact: { shape } }: TraceNode): string =>
   `${formatLayer(shape.kind === "client" || shape.kind === "producer" ? shape.callingLayer : shape.ownLayer)} ${shape.name}`;
 
-function nodesOf(facts: Fact[], { around }: VerdictInput): TraceNode[] {
+function findNodes(facts: Fact[], { around }: VerdictInput): TraceNode[] {
   const wanted = new Set(facts);
   return wanted.size ? surroundingSpans(around).filter(({ fact }) => wanted.has(fact)) : [];
 }
 
-function harmsOf(subject: VerdictInput): Harms {
+function collectHarms(subject: VerdictInput): Harms {
   const { around, own, now } = subject;
-  const guards = nodesOf(
-    deduplicatedCalls(own.tries, now).map(({ outer }) => outer.fact),
+  const guards = findNodes(
+    findDeduplicatedCalls(own.tries, now).map(({ outer }) => outer.fact),
     subject,
   );
   const harms: Harms = { wrote: [], lost: [], unclear: [], guarded: [] };
@@ -55,40 +57,43 @@ function harmsOf(subject: VerdictInput): Harms {
  * Returns the attempts at the message's only write, if the callee states that the write committed and only the answer
  * was lost.
  */
-function lostAnswers(subject: VerdictInput, { wrote, lost, unclear }: Harms): TraceNode[] {
-  const [call, ...more] = callsBeneath(subject.own.tries).filter((attempts) => attempts.some(statedEffect));
+function findLostAnswers(subject: VerdictInput, { wrote, lost, unclear }: Harms): TraceNode[] {
+  const [call, ...more] = groupCallsBeneath(subject.own.tries).filter((attempts) => attempts.some(statedEffect));
   if (!call || more.length > 0 || subject.around.deliveries.some((delivery) => isBatch(delivery, subject))) return [];
-  const nodesIn = (attempts: typeof call): TraceNode[] =>
-    nodesOf(
+  const findAttemptNodes = (attempts: typeof call): TraceNode[] =>
+    findNodes(
       attempts.map(({ outer }) => outer.fact),
       subject,
     );
-  const attempts = nodesIn(call);
+  const attempts = findAttemptNodes(call);
   const alone = [...wrote, ...lost, ...unclear].every((node) => attempts.some((attempt) => isWithin(node, attempt)));
-  return alone && attempts.every(({ fact }) => fact.shape.result !== "ok") ? nodesIn(call.filter(statedEffect)) : [];
+  return alone && attempts.every(({ fact }) => fact.shape.result !== "ok")
+    ? findAttemptNodes(call.filter(statedEffect))
+    : [];
 }
 
-function done(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
+function judgeDone(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
   const { around, joined } = subject;
   const [success] = findSuccesses(subject);
-  if (success?.stated) return found("done", "A try at handling it states that its work was done.");
+  if (success?.stated) return conclude("done", "A try at handling it states that its work was done.");
   if (success) {
     const { deliveries } = around;
-    return found(
+    return conclude(
       "done",
       `Try ${deliveries.indexOf(success.delivery) + 1} of ${deliveries.length} at handling it succeeded.`,
     );
   }
-  const [committed] = lostAnswers(subject, harms);
-  if (committed) return found("done", `${nameOf(committed)} committed its effect, although its caller saw a failure.`);
-  const doubts = doubtsOf(subject, harms);
+  const [committed] = findLostAnswers(subject, harms);
+  if (committed)
+    return conclude("done", `${describeSpan(committed)} committed its effect, although its caller saw a failure.`);
+  const doubts = findDoubts(subject, harms);
   return doubts.length > 0 && joined?.operation.resolution?.outcome === "completed" && wasChecked(doubts, subject)
-    ? found("done", "An operator checked its uncertain write, and recorded that it took effect.")
+    ? conclude("done", "An operator checked its uncertain write, and recorded that it took effect.")
     : undefined;
 }
 
 /** Returns the writes that got no answer, and the deliveries that show neither an ending nor a call. */
-const doubtsOf = ({ around, own }: VerdictInput, { lost }: Harms): TraceNode[] => [
+const findDoubts = ({ around, own }: VerdictInput, { lost }: Harms): TraceNode[] => [
   ...lost,
   ...around.deliveries
     .filter(({ span, beneath }) => {
@@ -105,15 +110,15 @@ function wasChecked(doubts: TraceNode[], { joined }: VerdictInput): boolean {
   return doubts.every(({ fact }) => shown.has(fact) && fact.end <= (resolution?.at ?? 0));
 }
 
-function ofUnseen(subject: VerdictInput): ReplayEffect {
+function judgeWithoutDeliveries(subject: VerdictInput): ReplayEffect {
   const { letter, joined, own, around, kind, complete } = subject;
-  if (kind === "timeout") return found("uncertain", "It timed out, and no span shows whether the work went on.");
-  if (!joined) return found("unknown", "No operation in the ledger has its operation id, message id or trace.");
-  if (own.ambiguous) return found("unknown", "Several deliveries in its operation could be this message.");
+  if (kind === "timeout") return conclude("uncertain", "It timed out, and no span shows whether the work went on.");
+  if (!joined) return conclude("unknown", "No operation in the ledger has its operation id, message id or trace.");
+  if (own.ambiguous) return conclude("unknown", "Several deliveries in its operation could be this message.");
   const untouched = around.beside.length === 0 && joined.operation.weight === null && complete.service(null);
-  return wasUndelivered(letter) && untouched && !whyIncomplete(subject)
-    ? found("none", "The broker dropped it undelivered, and no consumer has a span for it.")
-    : found("unknown", "Its operation has no span of this message being handled.");
+  return wasUndelivered(letter) && untouched && !explainIncomplete(subject)
+    ? conclude("none", "The broker dropped it undelivered, and no consumer has a span for it.")
+    : conclude("unknown", "Its operation has no span of this message being handled.");
 }
 
 /**
@@ -129,77 +134,80 @@ function isSender({ span, beneath }: Delivery, { letter }: VerdictInput): boolea
   );
 }
 
-function risk(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
+function judgeRisk(subject: VerdictInput, harms: Harms): ReplayEffect | undefined {
   const { around, own, letter, joined, kind } = subject;
-  const [landed] = harms.wrote;
-  if (landed)
-    return found(
+  const [written] = harms.wrote;
+  if (written)
+    return conclude(
       "uncertain",
-      `${nameOf(landed)} went through although the message failed, and a replay would repeat it.`,
+      `${describeSpan(written)} went through although the message failed, and a replay would repeat it.`,
     );
-  const doubts = doubtsOf(subject, harms);
+  const doubts = findDoubts(subject, harms);
   const ends = around.deliveries.map(({ span }) => span);
   const ruledOut = joined?.operation.resolution?.outcome === "failed" && wasChecked([...doubts, ...ends], subject);
   if (doubts[0] && !ruledOut)
-    return found("uncertain", `${nameOf(doubts[0])} timed out or was cut off, and nothing shows how it ended.`);
+    return conclude(
+      "uncertain",
+      `${describeSpan(doubts[0])} timed out or was cut off, and nothing shows how it ended.`,
+    );
   const last = around.deliveries.findLast((delivery) => showsFailure(delivery, subject));
   if (
     kind === "timeout" &&
     !ruledOut &&
-    !(last && failedCalls(last, subject).some((call) => !isKind(call, "internal")))
+    !(last && findFailedCalls(last, subject).some((call) => !isKind(call, "internal")))
   )
-    return found("uncertain", "It timed out, and no span shows what it was waiting for.");
+    return conclude("uncertain", "It timed out, and no span shows what it was waiting for.");
   const reached =
-    letter.format === "kafka" &&
+    findTraits(letter).replayReachesOtherConsumers &&
     own.others.find(({ outcome, outer }) => isAdmitted(outcome) && !ends.some(({ fact }) => fact === outer.fact));
   return reached
-    ? found("uncertain", `A replay also reaches ${reached.layer.to}, which has had this record already.`)
+    ? conclude("uncertain", `A replay also reaches ${reached.layer.to}, which has had this record already.`)
     : undefined;
 }
 
 /** Judges whether an earlier try already took effect, and whether another try would do harm. */
 export function judgeEarlierTries(subject: VerdictInput): ReplayEffect {
   const { letter, around, deduplicating } = subject;
-  const harms = harmsOf(subject);
-  const finished = done(subject, harms);
+  const harms = collectHarms(subject);
+  const finished = judgeDone(subject, harms);
   if (finished) return finished;
   if (deduplicating)
-    return found("deduplicated", `The configuration says that the consumers of ${letter.origin} deduplicate.`);
-  if (letter.sent && replayedDeliveries(subject).length === 0) {
+    return conclude("deduplicated", `The configuration says that the consumers of ${letter.origin} deduplicate.`);
+  if (letter.sent && findReplayedDeliveries(subject).length === 0) {
     const how = {
       sending: "is being replayed",
       sent: "was replayed",
       doubt: "may have been replayed",
       copy: "has a copy that was replayed",
     };
-    return found("uncertain", `It ${how[letter.sent.state]}, and no span shows that delivery yet.`);
+    return conclude("uncertain", `It ${how[letter.sent.state]}, and no span shows that delivery yet.`);
   }
-  if (around.deliveries.length === 0) return ofUnseen(subject);
-  const risky = risk(subject, harms);
+  if (around.deliveries.length === 0) return judgeWithoutDeliveries(subject);
+  const risky = judgeRisk(subject, harms);
   if (risky) return risky;
 
   if (around.deliveries.some((delivery) => isSender(delivery, subject)))
-    return found("unknown", "Its operation has no span of this message being handled.");
+    return conclude("unknown", "Its operation has no span of this message being handled.");
   const [unclear] = harms.unclear;
-  if (unclear) return found("unknown", `Nothing shows whether ${nameOf(unclear)} wrote anything.`);
-  const incomplete = whyIncomplete(subject);
-  if (incomplete) return found("unknown", `No span shows an effect, but ${incomplete}.`);
+  if (unclear) return conclude("unknown", `Nothing shows whether ${describeSpan(unclear)} wrote anything.`);
+  const incomplete = explainIncomplete(subject);
+  if (incomplete) return conclude("unknown", `No span shows an effect, but ${incomplete}.`);
   const [guarded] = harms.guarded;
-  const tries = plural(timesDelivered(subject), "try", "tries");
+  const tries = plural(countDeliveries(subject), "try", "tries");
   return guarded
-    ? found("deduplicated", `${nameOf(guarded)} deduplicates, and nothing else was written.`)
-    : found("none", `Nothing was written in ${tries}, and every service that took part reports all its spans.`);
+    ? conclude("deduplicated", `${describeSpan(guarded)} deduplicates, and nothing else was written.`)
+    : conclude("none", `Nothing was written in ${tries}, and every service that took part reports all its spans.`);
 }
 
 /**
  * Returns undefined until a span shows the delivery that the replay caused. A success before the replay does not count.
  */
 export function findReplayEnd(subject: VerdictInput): ReplayEnd | undefined {
-  const replayed = replayedDeliveries(subject);
+  const replayed = findReplayedDeliveries(subject);
   if (replayed.length === 0) return undefined;
   const proofs = [
     ...findSuccesses(subject).map(({ delivery }) => delivery.span),
-    ...lostAnswers(subject, harmsOf(subject)),
+    ...findLostAnswers(subject, collectHarms(subject)),
   ];
   if (proofs.some((node) => replayed.some(({ span }) => isWithin(node, span)))) return "done";
   return replayed.some((delivery) => showsFailure(delivery, subject)) ? "failed" : "unclear";

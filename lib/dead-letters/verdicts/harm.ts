@@ -34,7 +34,7 @@ const DECLINED =
 const NEVER_SENT = /connection refused|ECONNREFUSED|actively refused|connect timed out|UnknownHostException/i;
 
 /** Whether this span forwards the message itself, to be tried again or to be kept as this dead letter. */
-export function passesOn(node: TraceNode, { letter, around: { deliveries } }: ObservedDeadLetter): boolean {
+export function forwardsMessage(node: TraceNode, { letter, around: { deliveries } }: ObservedDeadLetter): boolean {
   const { kind, forwards, destination } = node.fact.shape;
   if (kind !== "producer") return false;
   if (forwards === "deadLetter" || deliveries.some(({ span }) => isWithin(span, node))) return true;
@@ -46,16 +46,16 @@ export function passesOn(node: TraceNode, { letter, around: { deliveries } }: Ob
   return letter.origin !== null && node.fact.spanId === packId(letter.clues.spanId ?? "");
 }
 
-function settles({ fact: { shape } }: TraceNode, details: SpanDetails | undefined): boolean {
+function isSettlement({ fact: { shape } }: TraceNode, details: SpanDetails | undefined): boolean {
   const { acknowledges, settlesIn } = details?.meaning ?? {};
-  const chore = shape.role === "chore" && shape.kind === "client" && shape.attemptKind !== "reconnect";
-  return chore || shape.failsDelivery || (shape.kind !== "consumer" && Boolean(acknowledges ?? settlesIn));
+  const isHousekeeping = shape.role === "chore" && shape.kind === "client" && shape.attemptKind !== "reconnect";
+  return isHousekeeping || shape.failsDelivery || (shape.kind !== "consumer" && Boolean(acknowledges ?? settlesIn));
 }
 
 /** Whether this is the call with which a settlement, or a send that forwards the message, reaches its own broker. */
 function reachesBroker({ parent, fact }: TraceNode, own: SpanDetails, subject: ObservedDeadLetter): boolean {
   const outer = parent && subject.details.get(parent.fact);
-  if (!parent || !outer || !(settles(parent, outer) || passesOn(parent, subject))) return false;
+  if (!parent || !outer || !(isSettlement(parent, outer) || forwardsMessage(parent, subject))) return false;
   if (fact.shape.kind !== "client" && fact.shape.kind !== "producer") return false;
   return own.database === null
     ? own.address !== null && own.address === outer.address
@@ -68,7 +68,11 @@ function reachesBroker({ parent, fact }: TraceNode, own: SpanDetails, subject: O
  */
 export function endsDelivery(node: TraceNode, subject: ObservedDeadLetter): boolean {
   const details = subject.details.get(node.fact);
-  return settles(node, details) || passesOn(node, subject) || (!!details && reachesBroker(node, details, subject));
+  return (
+    isSettlement(node, details) ||
+    forwardsMessage(node, subject) ||
+    (!!details && reachesBroker(node, details, subject))
+  );
 }
 
 /** An INTERNAL span may be the only record of a call. */
@@ -86,7 +90,7 @@ function looksLikeCall(node: TraceNode, { attributeKeys, method, statement }: Sp
   );
 }
 
-export function reads({ fact: { shape } }: TraceNode, { method, database, statement }: SpanDetails): boolean {
+export function isRead({ fact: { shape } }: TraceNode, { method, database, statement }: SpanDetails): boolean {
   if (shape.kind === "producer") return false;
   if (method !== null) return READ_METHODS.includes(method);
   if (statement === undefined && !shape.rpc && CONNECTING.test(shape.name)) return true;
@@ -112,7 +116,7 @@ const commitsWhatIsSeen = (
  * A failed call wrote nothing only if it failed before the work began, or if the work has spans of its own that are
  * judged separately.
  */
-function ofFailure(
+function assessFailure(
   node: TraceNode,
   { status, database, statement, error }: SpanDetails,
   { details }: ObservedDeadLetter,
@@ -123,7 +127,7 @@ function ofFailure(
   if (kind === "server") return result === "failed" || (result === "gateway" && inner.length > 0) ? "none" : "lost";
   const isSend = (child: TraceNode): boolean => {
     const own = details.get(child.fact);
-    return result !== "gaveUp" && own !== undefined && !reads(child, own);
+    return result !== "gaveUp" && own !== undefined && !isRead(child, own);
   };
   if (inner.some((child) => isKind(child, "server") || isSend(child))) return "none";
   const ending = classifyError(error);
@@ -147,13 +151,13 @@ export function assessHarm(node: TraceNode, subject: ObservedDeadLetter): Harm {
   if (!details) return "unclear";
   if (endsDelivery(node, subject)) return "none";
   if (shape.kind === "internal" && !looksLikeCall(node, details)) return "none";
-  if (reads(node, details) || commitsWhatIsSeen(node, details, subject)) return "none";
+  if (isRead(node, details) || commitsWhatIsSeen(node, details, subject)) return "none";
 
   const stated = shape.attemptOutcome;
   if (stated === "succeeded" || stated === "abandoned") return "wrote";
   if (stated === "uncertain") return "lost";
   if (shape.hiddenRetries > 0 && shape.result !== "ok") return "unclear";
   if (stated === "unsent" || stated === "rejected" || stated === "expired") return "none";
-  if (shape.result !== "ok" || (details.status ?? 0) >= 400) return ofFailure(node, details, subject);
+  if (shape.result !== "ok" || (details.status ?? 0) >= 400) return assessFailure(node, details, subject);
   return shape.kind === "internal" ? "unclear" : "wrote";
 }

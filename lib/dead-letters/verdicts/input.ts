@@ -1,8 +1,7 @@
 import type { Fact } from "../../ledger/facts/fact";
 import type { Cause } from "../../store/dead-letters/store";
 import type { CauseKind } from "./cause-kind";
-import type { SpanCompleteness } from "./completeness";
-import type { Joinable, Joined } from "./join";
+import type { Joinable, Joined } from "./joined";
 import type { OwnStep } from "./own-step";
 import type { SpanDetails } from "./span-details";
 import type { Surroundings } from "./surroundings";
@@ -12,6 +11,15 @@ export interface ObservedDeadLetter {
   letter: Joinable;
   around: Surroundings;
   details: Map<Fact, SpanDetails>;
+}
+
+/** Says whether a span that is not in the ledger can be assumed not to exist. Times are epoch milliseconds. */
+export interface SpanCompleteness {
+  /** Whether the service reports all its spans. Null stands for a service that is not known. */
+  service(name: string | null): boolean;
+  between(from: number, to: number): boolean;
+  /** Whether large traces are complete too. The ledger may defer their spans or leave some out. */
+  large: boolean;
 }
 
 /** Everything that a verdict is based on. Times are epoch milliseconds. */

@@ -10,39 +10,26 @@ import {
   tracesWithIds,
 } from "../../queries/operations/find";
 import { packId } from "../../spans/unpacker";
-import type { DescribedMessage, Sent } from "../../store/dead-letters/store";
 import { aliasHash, operationHash } from "../../store/id-index/hashes";
+import type { Joinable, Joined } from "./joined";
 import { indexOperationSpans, namesQueue } from "./own-step";
-
-export type Joinable = DescribedMessage & { sent?: Sent | null };
-
-export interface Joined {
-  operation: Operation;
-  by: "operation id" | "traceparent" | "message id";
-  /** The operation of a replay that got a new message id. Such a replay is a separate operation unless it is tagged. */
-  replayed: Operation | undefined;
-  /** The whole traces of both operations, including spans that belong to other operations or to none. */
-  traces: Trace[];
-  /** Retention has removed the operation's earlier spans. */
-  isShortened: boolean;
-}
 
 /** Shorter ids, such as a job number or an offset, are reused on every queue. */
 const UNIQUE_ID_LENGTH = 16;
 
-const sole = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+const takeIfOnly = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
 
 /** Returns the keys of the operations that each trace belongs to, and that each of its spans belongs to. */
-async function keysByTrace({ store }: LedgerContext, traceIds: string[]): Promise<Map<string, Operation["key"][]>> {
+async function readKeysByTrace({ store }: LedgerContext, traceIds: string[]): Promise<Map<string, Operation["key"][]>> {
   const keys = new Map<string, Operation["key"][]>();
-  const note = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
+  const addKey = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
   for (const trace of await tracesWithIds(store, traceIds)) {
     for (const { key, members } of assemble(trace).shares) {
-      note(trace.traceId, key);
+      addKey(trace.traceId, key);
       for (const { fact } of members) {
-        note(trace.traceId + fact.spanId, key);
+        addKey(trace.traceId + fact.spanId, key);
         // Index a delivery by its parent too, because the span that sent the message may not have been exported.
-        if (fact.shape.kind === "consumer") note(`${trace.traceId}${fact.parentId} child`, key);
+        if (fact.shape.kind === "consumer") addKey(`${trace.traceId}${fact.parentId} child`, key);
       }
     }
   }
@@ -55,7 +42,7 @@ export async function joinToOperations(
   letters: Joinable[],
   now: number,
 ): Promise<(Joined | undefined)[]> {
-  const traced = await keysByTrace(ledger, [...new Set(letters.flatMap(({ clues }) => clues.traceId ?? []))]);
+  const traced = await readKeysByTrace(ledger, [...new Set(letters.flatMap(({ clues }) => clues.traceId ?? []))]);
   const tracedKeys = ({ clues: { traceId = "", spanId } }: Joinable): Operation["key"][] => {
     if (!traced.has(traceId)) return [];
     const span = traceId + packId(spanId ?? "");
@@ -68,8 +55,8 @@ export async function joinToOperations(
     for (const id of [clues.operationId, messageId, sent?.as]) if (id) hashes.add(operationHash({ scope: null, id }));
     for (const id of [messageId, sent?.as]) if (id) hashes.add(aliasHash(id));
   }
-  const filed = await operationsWithHashes(ledger.store, [...hashes]);
-  const records = filed.map(({ record }) => record);
+  const candidates = await operationsWithHashes(ledger.store, [...hashes]);
+  const records = candidates.map(({ record }) => record);
   const traces = await loadOperationTraces(ledger, records);
   const operations = recountFromTraces(traces, ledger, records, now).flatMap((operation) => operation ?? []);
 
@@ -77,7 +64,7 @@ export async function joinToOperations(
   const tracesByKey = new Map(
     records.map(({ key, traces: own }) => [key.text, own.flatMap((reference) => traces.get(reference) ?? [])]),
   );
-  const tracesOf = ({ key }: Operation): Trace[] => tracesByKey.get(key.text) as Trace[];
+  const listTraces = ({ key }: Operation): Trace[] => tracesByKey.get(key.text) as Trace[];
   const shortened = new Set(records.flatMap(({ key, sealed }) => (sealed?.excluded.length ? key.text : [])));
   const byKey = new Map(operations.map((operation) => [operation.key.text, operation]));
   const byId = groupBy(operations, ({ key }) => key.id);
@@ -87,7 +74,7 @@ export async function joinToOperations(
     ),
     ({ id }) => id,
   );
-  const carrying = (id: string | null | undefined, { origin, queue }: Joinable): Operation[] =>
+  const findByMessageId = (id: string | null | undefined, { origin, queue }: Joinable): Operation[] =>
     (byMessage.get(id ?? "") ?? [])
       .filter(
         ({ own }) => (id as string).length >= UNIQUE_ID_LENGTH || own.some((each) => namesQueue(each, origin ?? queue)),
@@ -103,22 +90,22 @@ export async function joinToOperations(
           ({ key }) => (scope ?? key.scope) === key.scope && (key.identity === "explicit" || letter.format === "span"),
         ),
       ],
-      ["message id", carrying(letter.messageId, letter)],
+      ["message id", findByMessageId(letter.messageId, letter)],
       ["traceparent", [...new Set(tracedKeys(letter).flatMap(({ text }) => byKey.get(text) ?? []))]],
     ];
     const [by, found = []] = ways.find(([, each]) => each.length > 0) ?? [];
     // The other clues may separate what the best clue cannot, such as one id in two environments.
-    const operation = sole(
+    const operation = takeIfOnly(
       ways.reduce(
         (left, [, each]) => (left.length > 1 && each.length ? left.filter((one) => each.includes(one)) : left),
         found,
       ),
     );
     if (!by || !operation) return undefined;
-    const replayed = sole(carrying(letter.sent?.as, letter));
+    const replayed = takeIfOnly(findByMessageId(letter.sent?.as, letter));
     const joined = { operation, by, isShortened: shortened.has(operation.key.text) };
     return replayed && replayed !== operation
-      ? { ...joined, replayed, traces: [...new Set([operation, replayed].flatMap(tracesOf))] }
-      : { ...joined, replayed: undefined, traces: tracesOf(operation) };
+      ? { ...joined, replayed, traces: [...new Set([operation, replayed].flatMap(listTraces))] }
+      : { ...joined, replayed: undefined, traces: listTraces(operation) };
   });
 }

@@ -1,29 +1,31 @@
+// Loads the evidence for a batch of dead letters, and gives each a verdict.
 import type { Attempt } from "../../ledger/rules/attempts";
 import { stated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
 import type { Cause, DeadLetter, DeadLetterWriter } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
 import { describeCause, hashCause, OTHER_CAUSES } from "../ingest/cause";
-import { completenessSince } from "./completeness";
+import { readCompleteness } from "./completeness";
 import { classifyDeath } from "./death-kind";
 import { findReplayEnd, type ReplayEnd } from "./effect";
 import type { VerdictInput } from "./input";
-import { type Joinable, joinToOperations } from "./join";
+import { joinToOperations } from "./join";
+import type { Joinable } from "./joined";
 import { findOwnStep, type OwnStep } from "./own-step";
 import { loadSpanDetails } from "./span-details";
 import { findSurroundings, NO_SURROUNDINGS, surroundingSpans } from "./surroundings";
-import { type Assessment, assess } from "./verdict";
+import { type Assessment, assessDeadLetter } from "./verdict";
 
 /** More causes than this means that reasons vary in a way that was not normalised. New reasons then share one cause. */
 const MOST_CAUSES = 10_000;
-const UNSEEN: OwnStep = { tries: [], ambiguous: false, others: [] };
+const NO_OWN_STEP: OwnStep = { tries: [], ambiguous: false, others: [] };
 
 export interface Judgement extends Assessment, Pick<VerdictInput, "joined" | "own" | "around" | "cause" | "kind"> {
   replayEnd: ReplayEnd | undefined;
 }
 
 /** Returns the innermost error of the last try that failed. */
-function errorOf({ tries }: OwnStep): string | null {
+function findInnermostError({ tries }: OwnStep): string | null {
   const failed = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
   let error: string | undefined;
   for (
@@ -35,7 +37,7 @@ function errorOf({ tries }: OwnStep): string | null {
   return error ?? null;
 }
 
-async function causesOf({ store: { deadLetters } }: AppContext, texts: string[]): Promise<Map<string, Cause>> {
+async function resolveCauses({ store: { deadLetters } }: AppContext, texts: string[]): Promise<Map<string, Cause>> {
   const ids = new Map([...new Set([...texts, OTHER_CAUSES])].map((text) => [text, hashCause(text)]));
   const known = await deadLetters.causes([...ids.values()]);
   let room = MOST_CAUSES - (await deadLetters.causeCount());
@@ -50,11 +52,11 @@ export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now
   const joins = await joinToOperations(app, letters, now);
   const found = letters.map((letter, at) => {
     const joined = joins[at];
-    const own = joined ? findOwnStep(joined, letter) : UNSEEN;
+    const own = joined ? findOwnStep(joined, letter) : NO_OWN_STEP;
     const around = joined ? findSurroundings(joined, own, letter) : NO_SURROUNDINGS;
-    return { letter, joined, own, around, text: describeCause(letter, errorOf(own)) };
+    return { letter, joined, own, around, text: describeCause(letter, findInnermostError(own)) };
   });
-  const causes = await causesOf(
+  const causes = await resolveCauses(
     app,
     found.map(({ text }) => text),
   );
@@ -63,13 +65,13 @@ export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now
     new Set(found.flatMap(({ around }) => surroundingSpans(around).map(({ fact }) => fact))),
   );
   const since = joins.reduce((first, joined) => Math.min(first, (joined?.operation.startedAt ?? Infinity) / 1000), now);
-  const complete = await completenessSince(app, since, now);
+  const complete = await readCompleteness(app, since, now);
   return found.map(({ letter, joined, own, around, text }) => {
     const cause = causes.get(text) as Cause;
     const deduplicating = app.config.deadLetters.deduplicating.includes(letter.origin ?? "");
     const kind = classifyDeath({ letter, around, details });
     const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, now };
-    const { verdict, defect, intent, effect } = assess(subject);
+    const { verdict, defect, intent, effect } = assessDeadLetter(subject);
     return { verdict, defect, intent, effect, joined, own, around, cause, kind, replayEnd: findReplayEnd(subject) };
   });
 }

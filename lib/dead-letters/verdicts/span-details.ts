@@ -24,7 +24,7 @@ export interface SpanDetails {
   threw: boolean;
 }
 
-function detailsIn(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
+function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
   const reading = new AttributeReader(span, vocabulary);
   const textAt = (key: string): string | undefined => toScalar(span.attributes[key])?.toString();
   // Micrometer has its own keys for HTTP. The same keys mean something else on any other span.
@@ -57,5 +57,5 @@ export async function loadSpanDetails(
   if (facts.size === 0) return new Map();
   const vocabulary = new Vocabulary(rules.mapping);
   const spans = await loadSpans(store, [...facts]);
-  return new Map(Array.from(spans, ([fact, span]) => [fact, detailsIn(span, fact, vocabulary)]));
+  return new Map(Array.from(spans, ([fact, span]) => [fact, readSpanDetails(span, fact, vocabulary)]));
 }

@@ -8,7 +8,7 @@ const SESSION =
  * The words that may stand before a parenthesis in a read-only query. Any other word there is a function, which may
  * write.
  */
-const PURE = new Set(
+const READ_ONLY_WORDS = new Set(
   `select from join lateral where and or not in exists on using as by having over partition filter union all any some
   values when then else case distinct limit offset top with between like is count sum min max avg coalesce nullif cast
   lower upper length trim concat substring round abs now date date_trunc extract row_number rank array_agg string_agg
@@ -22,12 +22,18 @@ const COMMAND_READS: Record<string, RegExp> = {
 };
 
 /** Removes comments and string literals, because they may hold any word. */
-const bare = (statement: string): string => statement.replace(/'(?:[^']|'')*'|\/\*[\s\S]*?\*\/|--[^\n]*/g, " ").trim();
+const stripCommentsAndLiterals = (statement: string): string =>
+  statement.replace(/'(?:[^']|'')*'|\/\*[\s\S]*?\*\/|--[^\n]*/g, " ").trim();
 
 function sqlOnlyReads(text: string): boolean {
   if (SESSION.test(text)) return true;
   const called = Array.from(text.matchAll(/(\w+)["`\]]?\s*\(/g), ([, name = ""]) => name.toLowerCase());
-  return SQL_READ.test(text) && !SQL_WRITE.test(text) && !/;\s*\S/.test(text) && called.every((name) => PURE.has(name));
+  return (
+    SQL_READ.test(text) &&
+    !SQL_WRITE.test(text) &&
+    !/;\s*\S/.test(text) &&
+    called.every((name) => READ_ONLY_WORDS.has(name))
+  );
 }
 
 /** If there is no statement, the span's name is used instead, without a prefix such as `pg.query:`. */
@@ -40,13 +46,14 @@ export function onlyReads(database: string | null, name: string, statement: stri
     return [first, ...rest.filter((word) => /^[A-Z]+$/.test(word)), ...lines].every((each) => commands.test(each));
   }
   return (
-    (database !== null || statement !== undefined) && sqlOnlyReads(bare(statement ?? name.replace(/^[\w.]+:/, "")))
+    (database !== null || statement !== undefined) &&
+    sqlOnlyReads(stripCommentsAndLiterals(statement ?? name.replace(/^[\w.]+:/, "")))
   );
 }
 
 /** A database undoes all of a single statement that fails, but not all of a batch, a script or a procedure. */
 export function isAtomic(name: string, statement: string | undefined): boolean {
-  const text = bare(statement ?? name.replace(/^[\w.]+:/, ""));
+  const text = stripCommentsAndLiterals(statement ?? name.replace(/^[\w.]+:/, ""));
   return /^(?:insert|update|delete|merge)(?:\s|$)/i.test(text) && !/;\s*\S/.test(text) && !/^batch/i.test(name);
 }
 

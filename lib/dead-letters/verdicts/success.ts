@@ -1,5 +1,6 @@
 // Finds the deliveries that did a message's work. A dead letter proves that one delivery failed, and a span that merely
 // has no error does not outweigh that proof.
+import { findTraits } from "../../brokers";
 import { isProducer } from "../../ledger/rules/entries";
 import { isOfReplay } from "../replay/baseline";
 import { isExpiry } from "./cause-kind";
@@ -12,15 +13,15 @@ import {
   showsFailure,
 } from "./delivery-end";
 import type { VerdictInput } from "./input";
-import type { Joinable } from "./join";
+import type { Joinable } from "./joined";
 import type { Delivery } from "./surroundings";
 import { childNodes, isKind, readMessageIds } from "./trace-index";
 
 /** RabbitMQ gives the time of a death in whole seconds, and no broker shares the consumer's clock. */
 const DEATH_SLACK_MS = 2000;
 
-const startOf = ({ span }: Delivery): number => span.fact.start / 1000;
-const sends = ({ beneath }: Delivery): boolean => beneath.some((node) => isKind(node, "producer"));
+const startMillis = ({ span }: Delivery): number => span.fact.start / 1000;
+const sendsMessage = ({ beneath }: Delivery): boolean => beneath.some((node) => isKind(node, "producer"));
 
 export const wasUndelivered = ({ brokerReason, reason }: Joinable): boolean =>
   reason === null && (brokerReason === "maxlen" || isExpiry(brokerReason));
@@ -29,14 +30,15 @@ export const wasUndelivered = ({ brokerReason, reason }: Joinable): boolean =>
  * Returns the deliveries that Goodput's own replay caused. The span of an earlier delivery may have arrived after the
  * replay, and is left out.
  */
-export const replayedDeliveries = ({ letter, around }: VerdictInput): Delivery[] =>
+export const findReplayedDeliveries = ({ letter, around }: VerdictInput): Delivery[] =>
   around.deliveries.filter(({ span }) => isOfReplay(span.fact, letter.sent));
 
 /** Returns a time by which the message had died for the last time, or Infinity if its record gives no such time. */
-function diedBy({ format, deadAt, timeOf, attempts, reason }: Joinable): number {
+function latestDeathTime({ format, deadAt, timeOf, attempts, reason }: Joinable): number {
   // The broker may keep only the time of the first of several deaths, and an application that parks a message adds no
   // time.
-  if (timeOf === "sending" || (format === "rabbitmq" && ((attempts ?? 1) > 1 || reason !== null))) return Infinity;
+  const mayHaveDiedLater = findTraits({ format }).keepsOnlyFirstDeathTime && ((attempts ?? 1) > 1 || reason !== null);
+  if (timeOf === "sending" || mayHaveDiedLater) return Infinity;
   return deadAt + (format === "span" ? 0 : DEATH_SLACK_MS);
 }
 
@@ -71,16 +73,18 @@ function statesCompletion(delivery: Delivery, subject: VerdictInput): boolean {
 function succeededLater(delivery: Delivery, subject: VerdictInput, replayed: Delivery[]): boolean {
   const { letter, around } = subject;
   const isReplay = replayed.includes(delivery);
-  if (!isReplay && startOf(delivery) <= diedBy(letter)) return false;
+  if (!isReplay && startMillis(delivery) <= latestDeathTime(letter)) return false;
   const recorder = instrumentationKey(delivery, subject);
   const earlier = around.deliveries.filter(
-    (other) => startOf(other) < startOf(delivery) && instrumentationKey(other, subject) === recorder,
+    (other) => startMillis(other) < startMillis(delivery) && instrumentationKey(other, subject) === recorder,
   );
-  const fatal = earlier.findLast((other) => (isReplay ? !replayed.includes(other) : startOf(other) <= diedBy(letter)));
+  const fatal = earlier.findLast((other) =>
+    isReplay ? !replayed.includes(other) : startMillis(other) <= latestDeathTime(letter),
+  );
   // If no delivery came before this one, this may be the delivery that failed, and the time of death may be wrong.
   if (!isReplay && !wasUndelivered(letter) && (!fatal || earlier.length < (letter.attempts ?? 0))) return false;
   // The send may be the application parking the message after a wait queue, for which such a broker records no time.
-  if (!isReplay && letter.format === "rabbitmq" && sends(delivery)) return false;
+  if (!isReplay && findTraits(letter).keepsOnlyFirstDeathTime && sendsMessage(delivery)) return false;
   if (isAcknowledged(delivery, subject)) return true;
   if (hidesFailure(delivery, subject)) return false;
   if (fatal) return recordsFailure(fatal, subject);
@@ -88,17 +92,18 @@ function succeededLater(delivery: Delivery, subject: VerdictInput, replayed: Del
 }
 
 /** Whether the broker lost an acknowledgement or got it too late, and so gave up on a message whose work was done. */
-function acknowledgedInVain(delivery: Delivery, subject: VerdictInput): boolean {
+function wasAcknowledgementLost(delivery: Delivery, subject: VerdictInput): boolean {
   const { letter, around, joined } = subject;
-  if (!isAcknowledged(delivery, subject) || sends(delivery)) return false;
+  if (!isAcknowledged(delivery, subject) || sendsMessage(delivery)) return false;
   // An application that keeps its own dead letters acknowledges each message after storing it, so that acknowledgement
   // proves nothing.
-  const byBroker = letter.format === "sqs" || letter.brokerReason !== null;
+  const byBroker = findTraits(letter).deadLettersWithoutReason || letter.brokerReason !== null;
   // A queue may reuse an id for new work, once the job that had the id is done.
   const isSameWork = ({ span }: Delivery): boolean =>
     joined?.operation.key.identity === "explicit" || span.fact.parentId === delivery.span.fact.parentId;
   return around.deliveries.some(
-    (other) => (byBroker || startOf(other) > startOf(delivery)) && isSameWork(other) && showsFailure(other, subject),
+    (other) =>
+      (byBroker || startMillis(other) > startMillis(delivery)) && isSameWork(other) && showsFailure(other, subject),
   );
 }
 
@@ -107,13 +112,13 @@ function acknowledgedInVain(delivery: Delivery, subject: VerdictInput): boolean 
  * each.
  */
 export function findSuccesses(subject: VerdictInput): { delivery: Delivery; stated: boolean }[] {
-  const replayed = replayedDeliveries(subject);
+  const replayed = findReplayedDeliveries(subject);
   return subject.around.deliveries.flatMap((delivery): ReturnType<typeof findSuccesses> => {
     // A batch's span says nothing about a single message, because a handler can fail some messages and accept the rest.
     if (isBatch(delivery, subject) || !(replayed.includes(delivery) || isSameIntent(delivery, subject))) return [];
     if (statesCompletion(delivery, subject)) return [{ delivery, stated: true }];
     if (showsFailure(delivery, subject)) return [];
-    return succeededLater(delivery, subject, replayed) || acknowledgedInVain(delivery, subject)
+    return succeededLater(delivery, subject, replayed) || wasAcknowledgementLost(delivery, subject)
       ? [{ delivery, stated: false }]
       : [];
   });

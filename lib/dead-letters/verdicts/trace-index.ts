@@ -62,7 +62,7 @@ export function indexTraces(traces: Trace[]): TraceIndex {
     const { parent = node } = node;
     hosts.set(node, isHost(parent) ? parent : (hosts.get(parent) as TraceNode));
     if (isKind(node, "consumer"))
-      for (const mark of deliveryKeys(node.fact)) consumers.get(mark)?.push(node) ?? consumers.set(mark, [node]);
+      for (const key of deliveryKeys(node.fact)) consumers.get(key)?.push(node) ?? consumers.set(key, [node]);
   }
   const others = all.filter((node) => !isKind(node, "consumer"));
   const index = {

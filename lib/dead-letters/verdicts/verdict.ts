@@ -1,3 +1,4 @@
+// Answers the questions about the defect and the intent, and combines all three answers into a verdict.
 import { formatDuration } from "../../format";
 import type { Verdict } from "../../store/dead-letters/store";
 import { type CauseKind, isExpiry } from "./cause-kind";
@@ -31,7 +32,7 @@ const DEFECTS: Record<CauseKind, Defect> = {
   },
 };
 
-function defectOf(subject: VerdictInput): Defect {
+function judgeDefect(subject: VerdictInput): Defect {
   const { letter, around, cause, kind } = subject;
   const { fixed } = cause;
   if (!fixed) return DEFECTS[kind];
@@ -49,7 +50,7 @@ function defectOf(subject: VerdictInput): Defect {
   };
 }
 
-function deadlineOf({ letter, joined, own }: VerdictInput): number | undefined {
+function findDeadline({ letter, joined, own }: VerdictInput): number | undefined {
   // The caller's deadline does not apply to work that the caller deliberately left to a queue. The ledger knows which
   // work that is.
   const micros = own.tries.length
@@ -60,9 +61,9 @@ function deadlineOf({ letter, joined, own }: VerdictInput): number | undefined {
   return micros === undefined ? letter.clues.deadline : micros / 1000;
 }
 
-function intentOf(subject: VerdictInput): IntentState {
+function judgeIntent(subject: VerdictInput): IntentState {
   const { letter, joined, kind, now } = subject;
-  const deadline = deadlineOf(subject);
+  const deadline = findDeadline(subject);
   if (joined?.operation.verdict.outcome === "superseded")
     return { answer: "expired", evidence: "Its operation was superseded." };
   if (deadline !== undefined && deadline <= now)
@@ -78,7 +79,7 @@ function intentOf(subject: VerdictInput): IntentState {
     : { answer: "unknown", evidence: "It states no deadline, and its operation is not in the ledger." };
 }
 
-function verdictOf(defect: Defect, intent: IntentState, effect: ReplayEffect): Verdict {
+function chooseVerdict(defect: Defect, intent: IntentState, effect: ReplayEffect): Verdict {
   if (effect.answer === "done") return "already_done";
   if (effect.answer === "uncertain") return "effect_uncertain";
   if (intent.answer === "expired") return "expired";
@@ -86,7 +87,7 @@ function verdictOf(defect: Defect, intent: IntentState, effect: ReplayEffect): V
   return [defect, intent, effect].some(({ answer }) => answer === "unknown") ? "unknown" : "safe";
 }
 
-export function assess(subject: VerdictInput): Assessment {
-  const [defect, intent, effect] = [defectOf(subject), intentOf(subject), judgeEarlierTries(subject)];
-  return { verdict: verdictOf(defect, intent, effect), defect, intent, effect };
+export function assessDeadLetter(subject: VerdictInput): Assessment {
+  const [defect, intent, effect] = [judgeDefect(subject), judgeIntent(subject), judgeEarlierTries(subject)];
+  return { verdict: chooseVerdict(defect, intent, effect), defect, intent, effect };
 }

@@ -1,3 +1,4 @@
+// Running counts of dead letters, which change in the same commit as the dead letters themselves.
 import { groupBy } from "../../collections";
 import { type Count, type DeadLetter, type DeadLetterChange, type Facet, isOpen, PLACES, VERDICTS } from "./store";
 
@@ -12,8 +13,8 @@ export function countChanges(changes: DeadLetterChange[]): (Count & { facet: Fac
   const move = (letters: DeadLetter[], by: number): void => {
     for (const alike of groupBy(letters, ({ status, queue }) => status + queue).values()) {
       const { queue, status } = alike[0] as DeadLetter;
-      const count = (facet: Facet, some: DeadLetter[], atOf: (letter: DeadLetter) => number, cause = 0): void => {
-        for (const [at, { length }] of groupBy(some, atOf))
+      const count = (facet: Facet, some: DeadLetter[], findAt: (letter: DeadLetter) => number, cause = 0): void => {
+        for (const [at, { length }] of groupBy(some, findAt))
           movements.push({ facet, at, queue, status, cause, count: by * length });
       };
       count("place", alike, ({ place }) => PLACES.indexOf(place));

@@ -72,13 +72,15 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
   }
 
   async list(filter: DeadLetterFilter, after: Position | undefined, limit: number): Promise<DeadLetter[]> {
-    const given = (Object.keys(CONDITIONS) as (keyof DeadLetterFilter)[]).filter((name) => filter[name] !== undefined);
+    const activeFilters = (Object.keys(CONDITIONS) as (keyof DeadLetterFilter)[]).filter(
+      (name) => filter[name] !== undefined,
+    );
     const hash = filter.messageId === undefined ? [] : [hashMessageId(filter.messageId)];
     const where = [
       "open = ?",
       "(deadAt, id) > (?, ?)",
       ...hash.map(() => "messageHash = ?"),
-      ...given.map((name) => CONDITIONS[name]),
+      ...activeFilters.map((name) => CONDITIONS[name]),
     ].join(" AND ");
     const index = filter.owner === undefined || hash.length > 0 ? "DeadLetter_list_idx" : "x_DeadLetter_owner";
     const ids = `SELECT id FROM DeadLetter INDEXED BY ${index} WHERE ${where} ORDER BY deadAt, id LIMIT ?`;
@@ -86,7 +88,7 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
       Number(isOpen(filter.status ?? "unclaimed")),
       ...(after ?? [-1, 0]),
       ...hash,
-      ...given.map((name) => filter[name] as SqlValue),
+      ...activeFilters.map((name) => filter[name] as SqlValue),
       limit,
     ];
     return (await this.#letters(`id IN (${ids})`, values)).sort((a, b) => a.deadAt - b.deadAt);
@@ -96,6 +98,7 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
     return (await queryDocuments<Content>(this.sql, "SELECT json FROM Content WHERE letter = ?", [id]))[0];
   }
 
+  // The column `sealed` holds the encrypted original.
   async custody(ids: number[]): Promise<Map<number, Buffer>> {
     return new Map(await this.sql.all<[number, Buffer]>("SELECT letter, sealed FROM Custody WHERE letter IN ?", [ids]));
   }
@@ -109,7 +112,7 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
     return new Set((await this.sql.all<[number]>("SELECT letter FROM Custody WHERE letter IN ?", [ids])).flat());
   }
 
-  async keptOf(replay: number): Promise<number> {
+  async countKeptOriginals(replay: number): Promise<number> {
     const kept = "EXISTS (SELECT 1 FROM Custody WHERE Custody.letter = DeadLetter.id)";
     const query = `SELECT count(*) FROM ReplayItem CROSS JOIN DeadLetter WHERE ${NOT_DONE} AND open = 1 AND ${kept}`;
     return (await queryValue<number>(this.sql, query, [replay])) as number;

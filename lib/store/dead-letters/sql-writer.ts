@@ -21,7 +21,7 @@ const COLUMNS =
 const COUNT_KEY = ["facet", "at", "queue", "status", "cause"];
 
 // The fields are written out one by one, because spreading an object of this size costs more than storing it.
-function rowOf(letter: DeadLetter): SqlValue[] {
+function toRow(letter: DeadLetter): SqlValue[] {
   const { id, fingerprint, deadAt, queue, cause, verdict, status, place, owner, messageId, sent, operation } = letter;
   const {
     body,
@@ -78,10 +78,10 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
     const revised = changes.flatMap(({ before }) => before?.id ?? []);
     if (revised.length > 0) await this.sql.run("DELETE FROM DeadLetter WHERE id IN ?", [revised]);
     const values: SqlValue[] = [];
-    for (const { after } of changes) values.push(...rowOf(after));
+    for (const { after } of changes) values.push(...toRow(after));
     await this.sql.insert("DeadLetter", COLUMNS, values);
     const movements = countChanges(changes);
-    const keyOf = ({ facet, at, queue, status, cause }: (typeof movements)[number]): SqlValue[] => [
+    const toKey = ({ facet, at, queue, status, cause }: (typeof movements)[number]): SqlValue[] => [
       facet,
       at,
       queue,
@@ -93,14 +93,14 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
       await this.sql.insert(
         "DeadLetterCount",
         [...COUNT_KEY, "count"],
-        some.flatMap((each) => [...keyOf(each), each.count]),
+        some.flatMap((each) => [...toKey(each), each.count]),
         `ON CONFLICT (${COUNT_KEY}) DO UPDATE SET count = DeadLetterCount.count + excluded.count`,
       );
     for (const each of movements)
       if (each.count < 0)
         await this.sql.run(
           `DELETE FROM DeadLetterCount WHERE (${COUNT_KEY}) = (?, ?, ?, ?, ?) AND count = 0`,
-          keyOf(each),
+          toKey(each),
         );
   }
 

@@ -47,7 +47,7 @@ export interface DescribedMessage {
   messageId: string | null;
   deadAt: number;
   /**
-   * The event whose time `deadAt` is. Some brokers do not record the death. "sighting" means when Goodput first read
+   * The event whose time `deadAt` is. Some brokers do not record the death. "sighting" is when Goodput first read
    * the message.
    */
   timeOf: "death" | "sending" | "sighting";
@@ -234,7 +234,7 @@ export interface DeadLetterReader {
   /** Returns the ids, among those given, that have a stored original. */
   inCustody(ids: number[]): Promise<Set<number>>;
   /** Counts the open dead letters that match the filter `replay` and have a stored original. */
-  keptOf(replay: number): Promise<number>;
+  countKeptOriginals(replay: number): Promise<number>;
   /** Without `between`, returns a count for each `at`. With `between`, adds the counts up over that range of `at`. */
   counts(facet: Facet, between?: { from: number; to: number }): Promise<Count[]>;
   /** Returns when the oldest open dead letter of each queue died. */
@@ -264,7 +264,7 @@ export interface DeadLetterWriter extends DeadLetterReader {
   put(changes: DeadLetterChange[]): Promise<void>;
   /** Each content is a `Content`, as JSON. */
   putContents(contents: [id: number, json: string][]): Promise<void>;
-  putCustody(originals: [id: number, sealed: Buffer][]): Promise<void>;
+  putCustody(originals: [id: number, encrypted: Buffer][]): Promise<void>;
   dropCustody(ids: number[]): Promise<void>;
   putCauses(causes: Cause[]): Promise<void>;
   record(entry: AuditEntry, letters: number[]): Promise<void>;

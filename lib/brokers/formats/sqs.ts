@@ -1,35 +1,35 @@
-import { type Fields, loosely, type RawMessage, toBody, toFields, toText } from "../ingest/message";
-import { millisIfAny, toMessageTime } from "../ingest/time";
+import { createFieldFinder, type Fields, type RawMessage, toBody, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
+import { toMessageTime, tryParseMillis } from "./time";
 
-const queueIn = (arn: unknown): string | undefined => toText(arn)?.split(":").at(-1);
+const readQueueName = (arn: unknown): string | undefined => toText(arn)?.split(":").at(-1);
 
 /** The CLI and the SDK write `MessageId`, and Lambda `messageId`. */
 export function readSqsMessage(record: Fields): RawMessage {
-  const field = loosely(record);
+  const field = createFieldFinder(record);
   const system = toFields(field("attributes"));
   const own = Object.entries(toFields(field("messageattributes"))).map(([name, value]) => [
     name,
-    loosely(value)("stringvalue") ?? "(binary)",
+    createFieldFinder(value)("stringvalue") ?? "(binary)",
   ]);
   const headers: Fields = {
     ...Object.fromEntries(own),
     ...(system.AWSTraceHeader ? { AWSTraceHeader: system.AWSTraceHeader } : {}),
   };
-  const source = queueIn(system.DeadLetterQueueSourceArn);
+  const source = readQueueName(system.DeadLetterQueueSourceArn);
   return {
     format: "sqs",
     stamp: [],
-    queue: queueIn(field("eventsourcearn")),
+    queue: readQueueName(field("eventsourcearn")),
     guess: source && `${source} dead letters`,
     origin: source,
     id: toText(field("messageid")),
     body: toBody(field("body")),
     headers,
-    time: toMessageTime("sending", millisIfAny(system.SentTimestamp)),
+    time: toMessageTime("sending", tryParseMillis(system.SentTimestamp)),
     // SQS records no reason, but Lambda writes this attribute. The receive count is not used, because every read adds
     // to it.
-    reason: toText(loosely(headers)("errormessage")),
+    reason: toText(createFieldFinder(headers)("errormessage")),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Fields, RawMessage } from "../ingest/message";
+import type { Fields, RawMessage } from "../message";
 import { bullmq } from "./bullmq";
 import { envelope } from "./envelope";
 import type { ExportFormat } from "./format";

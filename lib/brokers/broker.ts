@@ -1,4 +1,5 @@
-import type { RawMessage } from "../ingest/message";
+// The interface that each broker's adapter implements, and the errors with which an adapter reports a refusal.
+import type { RawMessage } from "./message";
 
 /** A message that was read from a broker. */
 export interface BrokerMessage<Original = unknown> {
@@ -15,13 +16,13 @@ export interface BrokerMessage<Original = unknown> {
  * Why a queue is read. `poll` leaves every message with the broker, and may skip what an earlier poll returned. `pick`
  * reads so that some messages can be removed. `drain` reads so that all messages can be removed.
  */
-export type ReadPurpose = "look" | "pick" | "drain";
+export type ReadPurpose = "poll" | "pick" | "drain";
 
 export interface QueueReader<Original = unknown> {
   /** Returns the next batch, or an empty batch at the end of the queue. */
   read(): Promise<BrokerMessage<Original>[]>;
   /** Resolves once the broker has accepted the removal. */
-  remove(deliveries: BrokerMessage<Original>[]): Promise<void>;
+  remove(messages: BrokerMessage<Original>[]): Promise<void>;
   /** Gives back to the broker every message that was not removed. */
   close(): Promise<void>;
 }
@@ -42,6 +43,8 @@ export interface Broker<Original = unknown> {
   incremental?: boolean;
   /** The queue may have a length limit, at which it drops its oldest message to make room for a new one. */
   dropsOldest?: boolean;
+  /** The configuration says to browse the queue even if the broker cannot show that browsing is safe. */
+  isBrowsingForced?: boolean;
   inspect(): Promise<Inspection>;
   /**
    * After `stop` is aborted, a drain asks for no more messages, but still returns those that the broker has delivered.
@@ -55,7 +58,7 @@ export interface Broker<Original = unknown> {
   publish(
     queue: string,
     original: Original,
-    marks: Record<string, string>,
+    addedHeaders: Record<string, string>,
     again?: boolean,
   ): Promise<string | undefined>;
   /**
@@ -72,6 +75,9 @@ export interface Broker<Original = unknown> {
   cleanUp?(queues: string[]): Promise<void>;
   close(): Promise<void>;
 }
+
+/** A broker that can put a message from custody back on its dead-letter queue. */
+export type RestoringBroker<Original = unknown> = Broker<Original> & Required<Pick<Broker<Original>, "restore">>;
 
 /** The broker refused the message, so the message is certainly not on the queue. After any other error it may be. */
 export class NotSentError extends Error {}

@@ -1,13 +1,13 @@
-import { type Fields, loosely, type RawMessage, toBody, toCount, toFields, toText } from "../ingest/message";
-import { parseMillis, toMessageTime } from "../ingest/time";
+import { createFieldFinder, type Fields, type RawMessage, toBody, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
+import { parseMillis, toMessageTime } from "./time";
 
 /** The reasons that the broker itself gives. Any other reason comes from the application. */
 const BROKER_REASON =
   /^(?:MaxDeliveryCountExceeded|TTLExpiredException|HeaderSizeExceeded|MaxTransferHopCountExceeded)$/;
 
 /** The JavaScript SDK writes a 64-bit integer to JSON as two 32-bit halves. */
-function sequenceOf(value: unknown): string | undefined {
+function readSequenceNumber(value: unknown): string | undefined {
   const { low, high } = toFields(value);
   return typeof low === "number" && typeof high === "number"
     ? String((BigInt(high) << 32n) + BigInt(low >>> 0))
@@ -16,33 +16,35 @@ function sequenceOf(value: unknown): string | undefined {
 
 /** The JavaScript SDK writes `messageId`, .NET `MessageId`, and Python `message_id`. */
 export function readServiceBusMessage(record: Fields): RawMessage {
-  const field = loosely(record);
+  const field = createFieldFinder(record);
   const headers = toFields(field("applicationproperties", "userproperties"));
-  const given = (name: string): string | undefined => toText(field(name) ?? loosely(headers)(name));
-  const word = given("deadletterreason");
-  const byBroker = BROKER_REASON.test(word ?? "");
+  const readField = (name: string): string | undefined => toText(field(name) ?? createFieldFinder(headers)(name));
+  const deadLetterReason = readField("deadletterreason");
+  const byBroker = BROKER_REASON.test(deadLetterReason ?? "");
   const body = field("body");
   const { type, data } = toFields(body);
   return {
     format: "service-bus",
-    stamp: [sequenceOf(field("sequencenumber"))],
+    stamp: [readSequenceNumber(field("sequencenumber"))],
     stampIsEnough: field("sequencenumber") !== undefined,
     guess: "Service Bus",
-    origin: given("deadlettersource"),
+    origin: readField("deadlettersource"),
     id: toText(field("messageid")),
     body: type === "Buffer" && Array.isArray(data) ? Buffer.from(data) : toBody(body),
     headers,
     time: toMessageTime("sending", parseMillis(field("enqueuedtimeutc", "enqueuedtime"))),
-    reason: byBroker ? undefined : [word, given("deadlettererrordescription")].filter(Boolean).join(": ") || undefined,
-    brokerReason: byBroker ? word : undefined,
-    attempts: word === "MaxDeliveryCountExceeded" ? toCount(Number(field("deliverycount")) - 1) : undefined,
+    reason: byBroker
+      ? undefined
+      : [deadLetterReason, readField("deadlettererrordescription")].filter(Boolean).join(": ") || undefined,
+    brokerReason: byBroker ? deadLetterReason : undefined,
+    attempts: deadLetterReason === "MaxDeliveryCountExceeded" ? toCount(Number(field("deliverycount")) - 1) : undefined,
   };
 }
 
-const TELLING = /^(?:dead_?letter_?reason|enqueued_?time(?:_?utc)?)$/i;
+const DISTINCTIVE_FIELD = /^(?:dead_?letter_?reason|enqueued_?time(?:_?utc)?)$/i;
 
 /** Messages that were peeked with an SDK and written as JSON. */
 export const serviceBus: ExportFormat = {
   read: (record) =>
-    Object.keys(record).some((name) => TELLING.test(name)) ? readServiceBusMessage(record) : undefined,
+    Object.keys(record).some((name) => DISTINCTIVE_FIELD.test(name)) ? readServiceBusMessage(record) : undefined,
 };

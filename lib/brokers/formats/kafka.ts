@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { type RawMessage, toBody, toCount, toFields, toText } from "../ingest/message";
-import { millisIfAny, toMessageTime } from "../ingest/time";
+import { type RawMessage, toBody, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
+import { toMessageTime, tryParseMillis } from "./time";
 
 interface KafkaRecord {
   topic: string;
@@ -19,7 +19,7 @@ const SPRING_NUMBER =
 const SPRING_WRAPPER = /^Listener (?:method '.*?' threw exception|failed);?\s*(?:nested exception is )?/s;
 
 /** Spring writes numbers as big-endian bytes. Returns undefined if re-encoding the export has damaged them. */
-function numberOf(bytes: Buffer): string | undefined {
+function readSpringNumber(bytes: Buffer): string | undefined {
   if (/^\d+$/.test(bytes.toString("latin1"))) return bytes.toString();
   return bytes.length <= 8 && !bytes.includes("\uFFFD") && bytes.length > 0
     ? String(BigInt(`0x${bytes.toString("hex")}`))
@@ -34,7 +34,9 @@ export function readKafkaMessage({
   headers: pairs,
   body,
 }: KafkaRecord): RawMessage {
-  const values = pairs.map(([name, bytes]) => [name, SPRING_NUMBER.test(name) ? numberOf(bytes) : bytes] as const);
+  const values = pairs.map(
+    ([name, bytes]) => [name, SPRING_NUMBER.test(name) ? readSpringNumber(bytes) : bytes] as const,
+  );
   const headers = Object.fromEntries(values);
   // Each retry topic adds its own headers. The first header of a name says where the message began.
   const earliest = Object.fromEntries(values.toReversed());
@@ -64,7 +66,7 @@ export function readKafkaMessage({
     body,
     headers,
     // Kafka Connect keeps the record's original timestamp, which is the time of sending.
-    time: toMessageTime("__connect.errors.topic" in headers ? "sending" : "death", millisIfAny(timestamp)),
+    time: toMessageTime("__connect.errors.topic" in headers ? "sending" : "death", tryParseMillis(timestamp)),
     reason: (text && type && !text.includes(type) ? `${type}: ${text}` : text || type) || undefined,
     attempts: toCount(headers.kafka_deliveryAttempt),
   };
@@ -74,7 +76,7 @@ export function readKafkaMessage({
  * kcat writes a header's bytes raw. They arrive here as one character for each byte, unless a tool has re-encoded the
  * file.
  */
-function bytesOf(name: string, value: unknown): Buffer {
+function toHeaderBytes(name: string, value: unknown): Buffer {
   const text = String(value ?? "");
   const raw = Buffer.from(text, "latin1");
   return raw.toString("latin1") === text && (isUtf8(raw) || SPRING_NUMBER.test(name)) ? raw : Buffer.from(text);
@@ -87,7 +89,7 @@ export const kafka: ExportFormat = {
     const pairs = Array.isArray(headers)
       ? headers.flatMap((name, at) => (at % 2 ? [] : [[String(name), headers[at + 1]] as const]))
       : Object.entries(toFields(headers));
-    const bytes = pairs.map(([name, value]): [string, Buffer] => [name, bytesOf(name, value)]);
+    const bytes = pairs.map(([name, value]): [string, Buffer] => [name, toHeaderBytes(name, value)]);
     return readKafkaMessage({ topic, partition, offset, timestamp: ts, headers: bytes, body: toBody(payload) });
   },
 };

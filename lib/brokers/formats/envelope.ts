@@ -1,17 +1,17 @@
-import { loosely, toBody, toCount, toFields, toText } from "../ingest/message";
-import { parseMillis, toMessageTime } from "../ingest/time";
+import { createFieldFinder, toBody, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
+import { parseMillis, toMessageTime } from "./time";
 
 /** The JSON envelope that an application writes when it gives up on a message. */
 export const envelope: ExportFormat = {
   read(record) {
     if (!("original_message" in record || "originalMessage" in record)) return undefined;
-    const field = loosely(record);
+    const field = createFieldFinder(record);
     const original = field("originalmessage");
-    const inner = loosely(original);
-    const retries = loosely(field("retrymetadata"));
+    const inner = createFieldFinder(original);
+    const retries = createFieldFinder(field("retrymetadata"));
     const tries = retries("retryhistory");
-    const history = (Array.isArray(tries) ? tries : []).map(loosely).map((tried, at) => ({
+    const history = (Array.isArray(tries) ? tries : []).map(createFieldFinder).map((tried, at) => ({
       attempt: toCount(tried("attempt")) ?? at + 1,
       durationMs: toCount(tried("durationms")) ?? null,
       error: toText(tried("error")) ?? "",

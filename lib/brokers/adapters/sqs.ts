@@ -1,8 +1,7 @@
 import { type Message as Received, SQS, SQSServiceException } from "@aws-sdk/client-sqs";
-import type { SourceOfType } from "../../config/dead-letters";
+import { type Inspection, NotSentError, type RestoringBroker } from "../broker";
 import { readSqsMessage } from "../formats/sqs";
-import { MARKS } from "../ingest/message";
-import { type Broker, type Inspection, NotSentError } from "./broker";
+import { GOODPUT_HEADERS } from "../message";
 
 type SqsOriginal = Omit<Received, "ReceiptHandle">;
 
@@ -12,12 +11,19 @@ const BATCH = 10;
 const CALLS_AT_ONCE = 10;
 const HIDDEN_SECONDS = 120;
 
+interface SqsSettings {
+  url: string;
+  region: string;
+  endpoint?: string;
+  credentials?: { accessKeyId: string; secretAccessKey: string };
+}
+
 export async function connect({
   url,
   region,
   endpoint,
   credentials,
-}: SourceOfType<"sqs">): Promise<Broker<SqsOriginal>> {
+}: SqsSettings): Promise<RestoringBroker<SqsOriginal>> {
   const settings = {
     region,
     endpoint,
@@ -34,7 +40,7 @@ export async function connect({
     });
     return {
       depth: Number(Attributes?.ApproximateNumberOfMessages),
-      harm: "SQS counts a look as a delivery",
+      harm: "SQS counts a read as a delivery",
       shared: Number(Attributes?.ApproximateNumberOfMessagesNotVisible) > 0 || undefined,
     };
   };
@@ -42,11 +48,16 @@ export async function connect({
   async function send(
     QueueUrl: string,
     original: SqsOriginal,
-    marks: Record<string, string>,
+    addedHeaders: Record<string, string>,
   ): Promise<string | undefined> {
     const { Body, MessageId, Attributes = {}, MessageAttributes = {} } = original;
-    const kept = Object.entries(MessageAttributes).filter(([name]) => name !== MARKS.fingerprint && !(name in marks));
-    const added = Object.entries(marks).map(([name, StringValue]) => [name, { DataType: "String", StringValue }]);
+    const kept = Object.entries(MessageAttributes).filter(
+      ([name]) => name !== GOODPUT_HEADERS.fingerprint && !(name in addedHeaders),
+    );
+    const added = Object.entries(addedHeaders).map(([name, StringValue]) => [
+      name,
+      { DataType: "String", StringValue },
+    ]);
     const { AWSTraceHeader, MessageGroupId } = Attributes;
     try {
       const sent = await sender.sendMessage({
@@ -98,8 +109,8 @@ export async function connect({
             return { message: readSqsMessage(original), original };
           });
         },
-        async remove(deliveries) {
-          const entries = deliveries.map(({ original }, at) => ({
+        async remove(messages) {
+          const entries = messages.map(({ original }, at) => ({
             Id: String(at),
             ReceiptHandle: handles.get(original),
           }));
@@ -113,13 +124,13 @@ export async function connect({
       };
     },
     // A dead-letter queue is always in the same account and region as its source queue.
-    publish: (queue, original, marks) =>
+    publish: (queue, original, addedHeaders) =>
       send(
         url.replace(/[^/]+$/, () => queue),
         original,
-        marks,
+        addedHeaders,
       ),
-    restore: (original, fingerprint) => send(url, original, { [MARKS.fingerprint]: fingerprint }),
+    restore: (original, fingerprint) => send(url, original, { [GOODPUT_HEADERS.fingerprint]: fingerprint }),
     async close() {
       sqs.destroy();
       sender.destroy();

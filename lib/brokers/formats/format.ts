@@ -1,4 +1,4 @@
-import type { Fields, RawMessage } from "../ingest/message";
+import type { Fields, RawMessage } from "../message";
 
 /** One format in which dead letters are exported as JSON. */
 export interface ExportFormat {

@@ -6,12 +6,12 @@ import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { keptSentence } from "@/lib/dead-letters/replay/words";
 import { plural } from "@/lib/format";
 import { Confirm, Field } from "../view/confirm";
-import { Narrow } from "./narrow";
+import { FilterLink } from "./filter-link";
 
 const RISK = "Check first that none is still waiting on its queue, or was handled without sending spans.";
 
 /** The messages that a replay sent and did not see done, and what can be done with their originals. */
-export function Kept(detail: ReplayDetail): ReactNode {
+export function KeptOriginals(detail: ReplayDetail): ReactNode {
   const { id, queue, unwatched } = detail.replay;
   const router = useRouter();
   const sentence = keptSentence(detail);
@@ -21,9 +21,9 @@ export function Kept(detail: ReplayDetail): ReactNode {
     <section aria-label="Not done" className="flex flex-col gap-2 border-watch border-l-2 bg-raised px-3 py-2">
       <p>
         {sentence}{" "}
-        <Narrow settings={{ replay: id }} className="link whitespace-nowrap">
+        <FilterLink settings={{ replay: id }} className="link whitespace-nowrap">
           Show in the list
-        </Narrow>
+        </FilterLink>
       </p>
       <div className="flex flex-wrap items-center gap-1.5">
         <Confirm

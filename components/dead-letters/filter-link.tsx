@@ -18,7 +18,7 @@ export const LIST_FILTERS = [
 ] as const;
 
 /** A link to the dead letters behind a figure. The link keeps the chosen queue, or every filter if `keep` is set. */
-export function Narrow({
+export function FilterLink({
   settings,
   keep,
   ...rest

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { ChannelModel, ConfirmChannel, Options } from "amqplib";
 import { messageOf } from "../../errors";
-import { NotSentError } from "./broker";
+import { NotSentError } from "../broker";
 import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
 
 type SendOnChannel = (key: string, content: Buffer, options: Options.Publish) => Promise<void>;
@@ -10,12 +10,12 @@ const LONGEST_NAME_BYTES = 255;
 
 export class NoPermissionError extends NotSentError {}
 
-const noQueue = (queue: string): Error => new NotSentError(`there is no queue named ${queue}`);
+const noQueueError = (queue: string): Error => new NotSentError(`there is no queue named ${queue}`);
 
 /**
  * Each pair of an exchange and a queue has its own channel, so that a refusal puts no other pair's messages in doubt.
  */
-function senderOf(channel: ConfirmChannel, exchange: string, queue: string): SendOnChannel {
+function createSender(channel: ConfirmChannel, exchange: string, queue: string): SendOnChannel {
   let refused = false;
   let confirmed = false;
   // The broker returns a message that no queue accepts just before it confirms that message.
@@ -24,7 +24,7 @@ function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Sen
   channel.on("error", (error) => {
     refused = readReplyCode(error) === REPLY.accessRefused;
   });
-  const failureOf = (error: Error): Error => {
+  const explainFailure = (error: Error): Error => {
     if (/nack/.test(error.message)) return new NotSentError(`${queue} refused it, and may be full`);
     // If the permission was removed after a confirmation, some unconfirmed messages may have been sent.
     return refused && !confirmed
@@ -33,19 +33,19 @@ function senderOf(channel: ConfirmChannel, exchange: string, queue: string): Sen
   };
   return (key, content, options) =>
     new Promise((resolve, reject) => {
-      const answered = (error: Error | null): void => {
+      const onConfirm = (error: Error | null): void => {
         confirmed ||= !error;
-        if (error) reject(failureOf(error));
+        if (error) reject(explainFailure(error));
         else if (returned === 0) resolve();
         else {
           returned--;
-          reject(noQueue(queue));
+          reject(noQueueError(queue));
         }
       };
       try {
-        channel.publish(exchange, key, content, options, answered);
+        channel.publish(exchange, key, content, options, onConfirm);
       } catch (error) {
-        reject(refused ? failureOf(error as Error) : new NotSentError(messageOf(error)));
+        reject(refused ? explainFailure(error as Error) : new NotSentError(messageOf(error)));
       }
     });
 }
@@ -71,19 +71,19 @@ export class Publisher {
   /** `keys` holds the routing key, followed by any CC keys. */
   async publish(queue: string, keys: string[], content: Buffer, options: Options.Publish): Promise<void> {
     const [key = queue, ...CC] = keys;
-    const send = await this.#senderTo(queue, key === queue && CC.length === 0);
+    const send = await this.#findSender(queue, key === queue && CC.length === 0);
     await send(key, content, { ...options, CC: CC.length > 0 ? CC : undefined, mandatory: true });
   }
 
   /** Throws unless the user may publish. The test sends a message that no queue can receive. */
   async check(): Promise<void> {
-    await (await this.#senderTo("", true))("", Buffer.alloc(0), {});
+    await (await this.#findSender("", true))("", Buffer.alloc(0), {});
   }
 
   /** Deletes the exchanges that this publisher declared, and any that an earlier process left for these queues. */
   async cleanUp(queues: string[]): Promise<void> {
     for (const queue of new Set([...this.#declared, ...queues])) {
-      await withOwnChannel(this.connection, (channel) => channel.deleteExchange(this.#exchangeFor(queue))).catch(
+      await withOwnChannel(this.connection, (channel) => channel.deleteExchange(this.#nameExchange(queue))).catch(
         (error) => {
           // A user who may not delete the exchange could not have declared it either.
           if (readReplyCode(error) !== REPLY.accessRefused) throw error;
@@ -98,12 +98,12 @@ export class Publisher {
   /**
    * The name ends in the queue's name, because some instrumentations record only the exchange as a span's destination.
    */
-  #exchangeFor(queue: string): string {
+  #nameExchange(queue: string): string {
     const own = `goodput.${hash("sha256", JSON.stringify([this.owner, queue])).slice(0, 8)}`;
     return Buffer.byteLength(`${own}:${queue}`) > LONGEST_NAME_BYTES ? own : `${own}:${queue}`;
   }
 
-  #senderTo(queue: string, direct: boolean): Promise<SendOnChannel> {
+  #findSender(queue: string, direct: boolean): Promise<SendOnChannel> {
     const route = `${direct} ${queue}`;
     const sender = this.#senders.get(route) ?? this.#open(queue, direct);
     this.#senders.set(route, sender);
@@ -111,14 +111,14 @@ export class Publisher {
   }
 
   async #open(queue: string, direct: boolean): Promise<SendOnChannel> {
-    const exchange = direct ? "" : this.#exchangeFor(queue);
+    const exchange = direct ? "" : this.#nameExchange(queue);
     try {
       if (!direct) await this.#declare(exchange, queue);
       const channel = await this.connection.createConfirmChannel();
       this.#channels.push(channel);
-      return senderOf(channel, exchange, queue);
+      return createSender(channel, exchange, queue);
     } catch (error) {
-      if (readReplyCode(error) === REPLY.notFound) throw noQueue(queue);
+      if (readReplyCode(error) === REPLY.notFound) throw noQueueError(queue);
       if (readReplyCode(error) !== REPLY.accessRefused) throw new NotSentError(messageOf(error));
       throw new NoPermissionError(
         `to keep the routing key, its RabbitMQ user needs the configure, write and read permissions on ${exchange}, and write on ${queue}`,

@@ -6,15 +6,14 @@ import {
   type ServiceBusReceivedMessage,
   type ServiceBusReceiver,
 } from "@azure/service-bus";
-import type { SourceOfType } from "../../config/dead-letters";
+import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "../broker";
 import { readServiceBusMessage } from "../formats/service-bus";
-import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "./broker";
 
 type ServiceBusOriginal = ServiceBusMessage & { bodyType: string | undefined };
 
 const BATCH = 250;
 const WAIT_MS = 3000;
-const KEPT = [
+const KEPT_FIELDS = [
   "body",
   "messageId",
   "contentType",
@@ -35,7 +34,7 @@ const REFUSALS = [
   "UnauthorizedAccess",
 ];
 
-function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean): QueueReader<ServiceBusOriginal> {
+function createReader(receiver: ServiceBusReceiver, queue: string, peeking: boolean): QueueReader<ServiceBusOriginal> {
   const locked = new Map<BrokerMessage<ServiceBusOriginal>, ServiceBusReceivedMessage>();
   // The broker delivers a message again when its lock expires, so remember the sequence numbers.
   const seen = new Set<string>();
@@ -48,22 +47,24 @@ function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean)
         const sequenceNumber = String(each.sequenceNumber);
         if (seen.has(sequenceNumber) || !seen.add(sequenceNumber)) return [];
         const original = {
-          ...Object.fromEntries(KEPT.map((name) => [name, each[name]])),
+          ...Object.fromEntries(KEPT_FIELDS.map((name) => [name, each[name]])),
           bodyType: each._rawAmqpMessage.bodyType,
         } as ServiceBusOriginal;
-        const delivery = {
+        const brokerMessage = {
           message: { ...readServiceBusMessage({ ...each, sequenceNumber }), origin: queue },
           original,
         };
-        if (!peeking) locked.set(delivery, each);
-        return delivery;
+        if (!peeking) locked.set(brokerMessage, each);
+        return brokerMessage;
       });
     },
-    async remove(deliveries) {
+    async remove(messages) {
       await Promise.all(
-        deliveries.map((delivery) => receiver.completeMessage(locked.get(delivery) as ServiceBusReceivedMessage)),
+        messages.map((brokerMessage) =>
+          receiver.completeMessage(locked.get(brokerMessage) as ServiceBusReceivedMessage),
+        ),
       );
-      for (const delivery of deliveries) locked.delete(delivery);
+      for (const brokerMessage of messages) locked.delete(brokerMessage);
     },
     async close() {
       // A dead-letter queue has no delivery limit, so abandoning a message does it no harm.
@@ -73,11 +74,17 @@ function readerOf(receiver: ServiceBusReceiver, queue: string, peeking: boolean)
   };
 }
 
+interface ServiceBusSettings {
+  connectionString: string;
+  queue: string;
+  subscription?: string;
+}
+
 export async function connect({
   connectionString,
   queue,
   subscription,
-}: SourceOfType<"service-bus">): Promise<Broker<ServiceBusOriginal>> {
+}: ServiceBusSettings): Promise<Broker<ServiceBusOriginal>> {
   // A retry after a lost confirmation would send the message twice.
   const client = new ServiceBusClient(connectionString, { retryOptions: { maxRetries: 0 } });
   const admin = new ServiceBusAdministrationClient(connectionString);
@@ -96,9 +103,9 @@ export async function connect({
       const receiver = subscription
         ? client.createReceiver(queue, subscription, options)
         : client.createReceiver(queue, options);
-      return readerOf(receiver, queue, purpose === "look");
+      return createReader(receiver, queue, purpose === "poll");
     },
-    async publish(target, { bodyType, applicationProperties, ...message }, marks) {
+    async publish(target, { bodyType, applicationProperties, ...message }, addedHeaders) {
       if (target !== queue) throw new NotSentError("a message can only go back to the queue whose dead letter it is");
       dropsRepeats ??= admin.getQueue(queue).then(({ requiresDuplicateDetection }) => requiresDuplicateDetection);
       // A queue with duplicate detection would confirm an id that it has seen recently, and drop the message.
@@ -110,7 +117,7 @@ export async function connect({
       const resent = {
         ...message,
         messageId: renamed ?? message.messageId,
-        applicationProperties: { ...own, ...marks },
+        applicationProperties: { ...own, ...addedHeaders },
         _rawAmqpMessage: { bodyType },
       };
       await sender.sendMessages(resent).catch((error: Error) => {

@@ -6,7 +6,7 @@ import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel
  * An older broker may ignore a consumer's arguments. It would then deliver a message instead of naming the queue's
  * type.
  */
-function namesTypes({ connection }: ChannelModel): boolean {
+function canNameQueueType({ connection }: ChannelModel): boolean {
   const { product, version } = connection.serverProperties;
   const [major = 0, minor = 0] = String(version).split(".").map(Number);
   return /RabbitMQ/.test(product) && (major > 3 || (major === 3 && minor >= 10));
@@ -20,7 +20,7 @@ function namesTypes({ connection }: ChannelModel): boolean {
  * refusal names the type. This needs only the read permission, and it delivers and creates nothing.
  */
 export async function askQueueType(connection: ChannelModel, queue: string): Promise<string | undefined> {
-  if (!namesTypes(connection)) return undefined;
+  if (!canNameQueueType(connection)) return undefined;
   try {
     await withOwnChannel(connection, async (channel) => {
       await channel.prefetch(1);

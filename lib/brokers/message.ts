@@ -1,4 +1,5 @@
-import type { Content, DescribedMessage } from "../../store/dead-letters/store";
+// The message type that adapters and export formats both produce, and functions that read loosely typed fields.
+import type { Content, DescribedMessage } from "../store/dead-letters/store";
 
 /** A dead letter as a broker or an export gives it. Nothing in it is masked yet. */
 export interface RawMessage {
@@ -31,7 +32,11 @@ export interface RawMessage {
 export class BadMessageError extends Error {}
 
 /** The headers that Goodput adds to the messages that it sends. */
-export const MARKS = { kind: "attempt.kind", replayOf: "goodput.replay_of", fingerprint: "goodput.fingerprint" };
+export const GOODPUT_HEADERS = {
+  kind: "attempt.kind",
+  replayOf: "goodput.replay_of",
+  fingerprint: "goodput.fingerprint",
+};
 
 export type Fields = Record<string, unknown>;
 
@@ -42,14 +47,14 @@ export const toFields = (value: unknown): Fields =>
  * Returns a function that finds a field by any of several names, ignoring letter case and word separators. SDKs and
  * spreadsheets differ in both.
  */
-export function loosely(value: unknown): (...names: string[]) => unknown {
+export function createFieldFinder(value: unknown): (...names: string[]) => unknown {
   const fields = new Map<string, unknown>();
   for (const [name, held] of Object.entries(toFields(value)))
-    if (held != null && held !== "") fields.set(plainName(name), held);
+    if (held != null && held !== "") fields.set(toPlainName(name), held);
   return (...names) => fields.get(names.find((name) => fields.has(name)) ?? "");
 }
 
-export const plainName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
+export const toPlainName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
 
 /** Returns undefined for a value that is absent, empty, or not a scalar. */
 export function toText(value: unknown): string | undefined {

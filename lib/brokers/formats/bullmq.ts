@@ -1,8 +1,8 @@
-import { type Fields, type RawMessage, toBody, toCount, toFields, toText } from "../ingest/message";
-import { millisIfAny, toMessageTime } from "../ingest/time";
+import { type Fields, type RawMessage, toBody, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
+import { toMessageTime, tryParseMillis } from "./time";
 
-function carrierIn(metadata: unknown): Fields {
+function parseCarrier(metadata: unknown): Fields {
   try {
     return toFields(JSON.parse(String(metadata)));
   } catch {
@@ -22,8 +22,8 @@ export function readBullMqMessage(job: Fields): RawMessage {
     id: toText(id),
     body: toBody(data),
     // A job has no headers, so applications put the result of `carry` into the job's data.
-    headers: { name, ...toFields(toFields(data).carrier), ...carrierIn(toFields(telemetry).metadata ?? tm) },
-    time: toMessageTime("death", millisIfAny(finishedOn)) ?? toMessageTime("sending", millisIfAny(timestamp)),
+    headers: { name, ...toFields(toFields(data).carrier), ...parseCarrier(toFields(telemetry).metadata ?? tm) },
+    time: toMessageTime("death", tryParseMillis(finishedOn)) ?? toMessageTime("sending", tryParseMillis(timestamp)),
     reason: toText(job.failedReason),
     attempts: toCount(attemptsMade),
     history: (Array.isArray(stacktrace) ? stacktrace : []).map((trace, at) => ({

@@ -6,11 +6,11 @@
  * KEYS holds the queue's key prefix. ARGV holds the job's id, "1" if the job was replayed before, and the original as
  * JSON. The script returns the reason why the job is skipped, or nothing if the job was retried.
  */
-export const RETRY = `
+export const RETRY_SCRIPT = `
 local prefix, id, again, original = KEYS[1], ARGV[1], ARGV[2] == "1", cjson.decode(ARGV[3])
 local job, fields, call = prefix .. id, original.fields, redis.call
 
--- A script that fails is not undone, so all that could fail to parse is parsed before anything is written.
+-- Redis does not undo a script that fails, so parse everything before writing anything.
 local options, parent = cjson.decode(fields.opts or "{}"), fields.parent and cjson.decode(fields.parent)
 
 local function has(key) return call("EXISTS", key) == 1 end
@@ -42,7 +42,7 @@ if has(job) then
   elseif not again or isQueued() then return "its job is already waiting or running" end
 elseif not again then return "its job has been removed by someone else" end
 
--- It would run without that child's result. Earlier releases name the child only in the parent's reason.
+-- The job would run without a failed child's result. Earlier BullMQ releases name the child only in the parent's reason.
 local child = string.match(fields.failedReason or "", "^child (.+) failed$")
 if has(job .. ":unsuccessful") or (child and isFailed(child)) then
   return "a child of its job has failed, and must be replayed first"
@@ -59,7 +59,8 @@ end
 call("ZREM", prefix .. "failed", id)
 call("HDEL", job, "finishedOn", "processedOn", "failedReason")
 
--- A parent waits for this child again, unless it has gone on without it: it could then never complete.
+-- Make the parent wait for this child again, unless the parent has continued without the child. Such a parent could
+-- then never complete.
 local parentKey = call("HGET", job, "parentKey")
 if parent and parentKey and has(parentKey) then
   local waits = call("ZSCORE", parent.queueKey .. ":waiting-children", parent.id)

@@ -1,8 +1,8 @@
-import { type Fields, type RawMessage, toCount, toFields, toText } from "../ingest/message";
-import { millisIfAny, toMessageTime } from "../ingest/time";
+import { type Fields, type RawMessage, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
+import { toMessageTime, tryParseMillis } from "./time";
 
-interface Delivered {
+interface RabbitMqRecord {
   exchange: unknown;
   routingKey: unknown;
   id: unknown;
@@ -13,15 +13,15 @@ interface Delivered {
 }
 
 /** amqplib wraps a timestamp in an object, and the management API gives a plain number. */
-const secondsOf = (time: unknown): number | undefined => millisIfAny(toFields(time).value ?? time);
+const readTimestamp = (time: unknown): number | undefined => tryParseMillis(toFields(time).value ?? time);
 
-const deathsIn = (headers: Fields): Fields[] =>
+const readDeaths = (headers: Fields): Fields[] =>
   (Array.isArray(headers["x-death"]) ? headers["x-death"] : []).map(toFields);
 
 /**
  * Finds the death that explains the failure. After a wait queue, the newest death says "expired" whatever went wrong.
  */
-const decisiveAmong = (deaths: Fields[]): Fields | undefined =>
+const findDecisiveDeath = (deaths: Fields[]): Fields | undefined =>
   deaths.find(({ reason }) => reason !== "expired") ?? deaths[0];
 
 /**
@@ -29,7 +29,9 @@ const decisiveAmong = (deaths: Fields[]): Fields | undefined =>
  * undefined if the headers do not record them.
  */
 export function readRoutingKeys(headers: Fields): string[] | undefined {
-  const keys = [decisiveAmong(deathsIn(headers))?.["routing-keys"] ?? headers["x-original-routingKey"] ?? []].flat();
+  const keys = [
+    findDecisiveDeath(readDeaths(headers))?.["routing-keys"] ?? headers["x-original-routingKey"] ?? [],
+  ].flat();
   return keys.length > 0 ? keys.map(String) : undefined;
 }
 
@@ -41,10 +43,10 @@ export function readRabbitMqMessage({
   headers,
   body,
   size,
-}: Delivered): RawMessage {
-  const deaths = deathsIn(headers);
-  const death = decisiveAmong(deaths);
-  const times = deaths.flatMap(({ time }) => secondsOf(time) ?? []);
+}: RabbitMqRecord): RawMessage {
+  const deaths = readDeaths(headers);
+  const death = findDecisiveDeath(deaths);
+  const times = deaths.flatMap(({ time }) => readTimestamp(time) ?? []);
   const reason = toText(headers["x-exception-message"] ?? headers["x-exception-stacktrace"]);
   return {
     format: "rabbitmq",
@@ -55,7 +57,9 @@ export function readRabbitMqMessage({
     body,
     size,
     headers,
-    time: times.length ? toMessageTime("death", Math.max(...times)) : toMessageTime("sending", secondsOf(timestamp)),
+    time: times.length
+      ? toMessageTime("death", Math.max(...times))
+      : toMessageTime("sending", readTimestamp(timestamp)),
     reason,
     brokerReason: toText(death?.reason ?? headers["x-first-death-reason"]),
     attempts: death?.reason === "rejected" ? toCount(death.count) : undefined,

@@ -1,18 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import kafkajs, { type Batch, type Kafka, type KafkaMessage, type SASLOptions } from "kafkajs";
-import type { SourceOfType } from "../../config/dead-letters";
+import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "../broker";
 import { readKafkaMessage } from "../formats/kafka";
-import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "./broker";
 
 type KafkaOriginal = Pick<KafkaMessage, "key" | "value" | "headers">;
 /** For each partition, the first offset to read and the offset after the last one. */
 type Offsets = Map<number, [from: bigint, to: bigint]>;
 
 /** The headers that describe a failure. If a replay kept them, they would mislead the consumer's error handler. */
-const OF_DEATH = /^(?:kafka_dlt-|kafka_exception-|kafka_original-|retry_topic-|__connect\.errors\.)/;
+const FAILURE_HEADER = /^(?:kafka_dlt-|kafka_exception-|kafka_original-|retry_topic-|__connect\.errors\.)/;
 
-function deliveryOf(
+function toBrokerMessage(
   { topic, partition }: Batch,
   { key, value, headers = {}, offset, timestamp }: KafkaMessage,
 ): BrokerMessage<KafkaOriginal> {
@@ -26,9 +25,9 @@ function deliveryOf(
 }
 
 /** Reads in a new consumer group that commits nothing, so that no application's offset moves. */
-async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<QueueReader<KafkaOriginal>> {
-  const left = new Map([...wanted].filter(([, [from, to]]) => from < to));
-  if (left.size === 0) return { read: async () => [], remove: async () => {}, close: async () => {} };
+async function openReader(kafka: Kafka, topic: string, wanted: Offsets): Promise<QueueReader<KafkaOriginal>> {
+  const remaining = new Map([...wanted].filter(([, [from, to]]) => from < to));
+  if (remaining.size === 0) return { read: async () => [], remove: async () => {}, close: async () => {} };
   const consumer = kafka.consumer({
     groupId: `goodput-${randomUUID()}`,
     allowAutoTopicCreation: false,
@@ -41,7 +40,11 @@ async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<Q
   consumer.on(consumer.events.CRASH, ({ payload }) => batches.destroy(payload.error));
   // A partition may end in a transaction marker, which `eachBatch` never sees as a record.
   consumer.on(consumer.events.END_BATCH_PROCESS, ({ payload: { partition, lastOffset } }) => {
-    if (BigInt(lastOffset) + 1n >= (left.get(partition)?.[1] ?? 0n) && left.delete(partition) && left.size === 0)
+    if (
+      BigInt(lastOffset) + 1n >= (remaining.get(partition)?.[1] ?? 0n) &&
+      remaining.delete(partition) &&
+      remaining.size === 0
+    )
       batches.push(null);
   });
   try {
@@ -50,13 +53,14 @@ async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<Q
     await consumer.run({
       autoCommit: false,
       async eachBatch({ batch }) {
-        const [from, to] = left.get(batch.partition) ?? [0n, 0n];
+        const [from, to] = remaining.get(batch.partition) ?? [0n, 0n];
         const records = batch.messages.filter(({ offset }) => BigInt(offset) >= from && BigInt(offset) < to);
-        if (records.length > 0 && !batches.push(records.map((record) => deliveryOf(batch, record))))
+        if (records.length > 0 && !batches.push(records.map((record) => toBrokerMessage(batch, record))))
           consumer.pause(topicPartitions);
       },
     });
-    for (const [partition, [from]] of left) if (from > 0n) consumer.seek({ topic, partition, offset: String(from) });
+    for (const [partition, [from]] of remaining)
+      if (from > 0n) consumer.seek({ topic, partition, offset: String(from) });
   } catch (error) {
     await consumer.disconnect();
     throw error;
@@ -68,12 +72,14 @@ async function readerOf(kafka: Kafka, topic: string, wanted: Offsets): Promise<Q
   };
 }
 
-export async function connect({
-  brokers,
-  queue: topic,
-  tls,
-  sasl,
-}: SourceOfType<"kafka">): Promise<Broker<KafkaOriginal>> {
+interface KafkaSettings {
+  brokers: string[];
+  queue: string;
+  tls: boolean;
+  sasl?: { mechanism: string; username: string; password: string };
+}
+
+export async function connect({ brokers, queue: topic, tls, sasl }: KafkaSettings): Promise<Broker<KafkaOriginal>> {
   const { Kafka: Client, logLevel, Partitioners } = kafkajs;
   const kafka = new Client({
     clientId: "goodput",
@@ -91,44 +97,44 @@ export async function connect({
     retry: { retries: 0 },
   });
   await admin.connect();
-  const offsets = async (): Promise<Offsets> =>
+  const readOffsets = async (): Promise<Offsets> =>
     new Map(
       (await admin.fetchTopicOffsets(topic)).map(({ partition, low, high }) => [
         partition,
         [BigInt(low), BigInt(high)],
       ]),
     );
-  let looked: Offsets = new Map();
+  let polled: Offsets = new Map();
   let producing: Promise<void> | undefined;
 
   return {
     incremental: true,
     inspect: async () => ({
-      depth: Number([...(await offsets()).values()].reduce((total, [from, to]) => total + to - from, 0n)),
+      depth: Number([...(await readOffsets()).values()].reduce((total, [from, to]) => total + to - from, 0n)),
     }),
     async open(purpose) {
-      const all = await offsets();
-      if (purpose !== "look") return readerOf(kafka, topic, all);
+      const all = await readOffsets();
+      if (purpose !== "poll") return openReader(kafka, topic, all);
       const fresh = Array.from(all, ([partition, [from, to]]) => {
-        const reached = looked.get(partition)?.[1] ?? from;
+        const reached = polled.get(partition)?.[1] ?? from;
         return [partition, [reached > from && reached <= to ? reached : from, to]] as [number, [bigint, bigint]];
       });
-      const reader = await readerOf(kafka, topic, new Map(fresh));
+      const reader = await openReader(kafka, topic, new Map(fresh));
       const read = async (): ReturnType<typeof reader.read> => {
-        const deliveries = await reader.read();
-        if (deliveries.length === 0) looked = all;
-        return deliveries;
+        const messages = await reader.read();
+        if (messages.length === 0) polled = all;
+        return messages;
       };
       return { ...reader, read };
     },
-    async publish(target, { key, value, headers = {} }, marks) {
+    async publish(target, { key, value, headers = {} }, addedHeaders) {
       producing ??= producer.connect();
       await producing.catch((error: Error) => Promise.reject(new NotSentError(error.message)));
-      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_DEATH.test(name)));
+      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => !FAILURE_HEADER.test(name)));
       const [receipt] = await producer.send({
         topic: target,
         acks: -1,
-        messages: [{ key, value, headers: { ...kept, ...marks } }],
+        messages: [{ key, value, headers: { ...kept, ...addedHeaders } }],
       });
       return receipt && `${receipt.partition}:${receipt.baseOffset}`;
     },

@@ -1,8 +1,9 @@
+// Reads dead letters from a CSV file, whose separator and column names are detected from its first lines.
 import { pipeline } from "node:stream";
 import { parse } from "csv-parse";
 import { parse as parseWhole } from "csv-parse/sync";
-import { BadMessageError, loosely, plainName, type RawMessage, toBody, toCount, toText } from "../ingest/message";
-import { parseMillis, toMessageTime } from "../ingest/time";
+import { BadMessageError, createFieldFinder, type RawMessage, toBody, toCount, toPlainName, toText } from "../message";
+import { parseMillis, toMessageTime } from "./time";
 
 /** The names that each column may have, in lower case and without separators. The first name that is present wins. */
 const COLUMNS = {
@@ -41,23 +42,23 @@ export function detectCsvLayout(head: Buffer): CsvLayout | undefined {
   for (const [at, text] of lines.entries()) {
     const delimiter = SEPARATORS.find((each) => {
       const [cells = []] = parseWhole(text, { delimiter: each, relax_quotes: true, skip_records_with_error: true });
-      return cells.filter((cell) => cell.length < 40 && KNOWN.has(plainName(cell))).length >= 2;
+      return cells.filter((cell) => cell.length < 40 && KNOWN.has(toPlainName(cell))).length >= 2;
     });
     if (delimiter) return { delimiter, line: at + 1 };
   }
   return undefined;
 }
 
-function messageOfRow(names: string[], cells: string[]): RawMessage {
+function readRow(names: string[], cells: string[]): RawMessage {
   if (cells.slice(names.length).some(Boolean))
     throw new BadMessageError(
       `it has ${cells.length} cells and the header has ${names.length}: quote any that holds the separator`,
     );
   const row = Object.fromEntries(names.map((name, at) => [name, cells[at]?.trim().replace(/\r\n?/g, "\n")]));
-  const field = loosely(row);
+  const field = createFieldFinder(row);
   const cell = (column: keyof typeof COLUMNS): string | undefined => toText(field(...COLUMNS[column]));
   const headers = Object.fromEntries(
-    Object.entries(row).filter(([name, value]) => value && !KNOWN.has(plainName(name))),
+    Object.entries(row).filter(([name, value]) => value && !KNOWN.has(toPlainName(name))),
   );
   return {
     format: "csv",
@@ -102,7 +103,7 @@ export async function* readCsvRows(
     else if (header.length > 1 && cells.length === 1 && cells[0]?.trim())
       yield [info.lines, refuse(`it has one cell, and the table has ${header.length} columns`)];
     else if (cells.some((cell, at) => cell.trim() && cell.trim() !== header[at]))
-      yield [info.lines, () => messageOfRow(header, cells)];
+      yield [info.lines, () => readRow(header, cells)];
   }
 }
 

@@ -1,6 +1,7 @@
+// Parses the many ways in which brokers, applications and spreadsheets write a time.
 import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
 import type { DescribedMessage } from "../../store/dead-letters/store";
-import { BadMessageError, type RawMessage } from "./message";
+import { BadMessageError, type RawMessage } from "../message";
 
 const LATEST = Date.UTC(2200, 0);
 const NUMERIC_DATE =
@@ -8,7 +9,7 @@ const NUMERIC_DATE =
 const NAMED_MONTH = /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b/i;
 const ZONE = /(?:Z|UTC|GMT|[ECMP][SD]T|\s[+-]\d\d:?\d\d)\b/;
 
-function ofNumericDate(parts: string[], text: string): number | undefined {
+function parseNumericDate(parts: string[], text: string): number | undefined {
   const [, first = "", separator, second = "", third = "", hours = "0", rest = ":00", half, zone = "Z"] = parts;
   const yearFirst = first.length === 4;
   const dayFirst = separator === "." || Number(first) > 12;
@@ -22,7 +23,7 @@ function ofNumericDate(parts: string[], text: string): number | undefined {
   return micros && micros / 1000;
 }
 
-function read(text: string): number | undefined {
+function parseTime(text: string): number | undefined {
   if (/^\d{9,}(?:\.\d+)?$/.test(text)) {
     // The number is seconds, milliseconds, microseconds or nanoseconds. Only one of those units gives a time near the
     // present.
@@ -31,7 +32,7 @@ function read(text: string): number | undefined {
     return time;
   }
   const parts = NUMERIC_DATE.exec(text);
-  if (parts) return ofNumericDate(parts, text);
+  if (parts) return parseNumericDate(parts, text);
   return NAMED_MONTH.test(text) && /\d{4}/.test(text) ? Date.parse(ZONE.test(text) ? text : `${text} UTC`) : undefined;
 }
 
@@ -39,7 +40,7 @@ function read(text: string): number | undefined {
 export function parseMillis(value: unknown): number | undefined {
   const text = (value instanceof Date ? value.toISOString() : String(value ?? "")).trim();
   if (text === "" || text === "0") return undefined;
-  const time = read(text);
+  const time = parseTime(text);
   if (time && time > 0 && time < LATEST) return Math.floor(time);
   // Show the value only if it looks like a time, because anything else may be private.
   const shown = /^[\d\s:./TZ+-]{1,12}$/.test(text) ? ` "${text}"` : "";
@@ -47,7 +48,7 @@ export function parseMillis(value: unknown): number | undefined {
 }
 
 /** Like `parseMillis`, but returns undefined for a bad value. A bad header must not make its message unreadable. */
-export function millisIfAny(value: unknown): number | undefined {
+export function tryParseMillis(value: unknown): number | undefined {
   try {
     return parseMillis(value);
   } catch {

@@ -1,9 +1,8 @@
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
-import type { SourceOfType } from "../../config/dead-letters";
+import { type Broker, type BrokerMessage, LeftOutError, NotSentError, type ReadPurpose } from "../broker";
 import { readBullMqMessage } from "../formats/bullmq";
-import { type Broker, type BrokerMessage, LeftOutError, NotSentError, type ReadPurpose } from "./broker";
-import { RETRY } from "./bullmq-retry";
+import { RETRY_SCRIPT } from "./bullmq-retry";
 
 /** A failed job is retried in place. If Redis has lost the job since, the job is created again from this copy. */
 interface BullMqOriginal {
@@ -15,7 +14,13 @@ interface BullMqOriginal {
 
 const BATCH = 500;
 
-export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq">): Promise<Broker<BullMqOriginal>> {
+interface BullMqSettings {
+  url: string;
+  queue: string;
+  prefix: string;
+}
+
+export async function connect({ url, queue: name, prefix }: BullMqSettings): Promise<Broker<BullMqOriginal>> {
   const redis = new Redis(url, {
     lazyConnect: true,
     retryStrategy: null,
@@ -27,12 +32,12 @@ export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq
   // Without `skipMetasUpdate`, opening a queue overwrites the settings that the application gave it.
   const queue = new Queue(name, { connection: redis, prefix, skipMetasUpdate: true }).on("error", () => {});
 
-  async function deliveryOf(id: string, purpose: ReadPurpose): Promise<BrokerMessage<BullMqOriginal>[]> {
+  async function readJob(id: string, purpose: ReadPurpose): Promise<BrokerMessage<BullMqOriginal>[]> {
     const key = queue.toKey(id);
     const [job, fields, results] = await Promise.all([
       queue.getJob(id),
-      purpose === "look" ? {} : redis.hgetall(key),
-      purpose === "look" ? {} : redis.hgetall(`${key}:processed`),
+      purpose === "poll" ? {} : redis.hgetall(key),
+      purpose === "poll" ? {} : redis.hgetall(`${key}:processed`),
     ]);
     if (!job?.finishedOn) return [];
     // If the job changed between the reads above, this `finishedOn` makes the retry script refuse the job.
@@ -47,9 +52,9 @@ export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq
       const ids = await queue.getRanges(["failed"], 0, -1, true);
       return {
         async read() {
-          for (; ids.length > 0; ) {
-            const deliveries = (await Promise.all(ids.splice(0, BATCH).map((id) => deliveryOf(id, purpose)))).flat();
-            if (deliveries.length > 0) return deliveries;
+          while (ids.length > 0) {
+            const messages = (await Promise.all(ids.splice(0, BATCH).map((id) => readJob(id, purpose)))).flat();
+            if (messages.length > 0) return messages;
           }
           return [];
         },
@@ -60,7 +65,7 @@ export async function connect({ url, queue: name, prefix }: SourceOfType<"bullmq
     async publish(target, { id, ...original }, _, again) {
       if (target !== name) throw new NotSentError("a job can only be retried on its own queue");
       const json = JSON.stringify({ ...original, now: Date.now() });
-      const why = await redis.eval(RETRY, 1, queue.toKey(""), id, again ? "1" : "0", json).catch((error) => {
+      const why = await redis.eval(RETRY_SCRIPT, 1, queue.toKey(""), id, again ? "1" : "0", json).catch((error) => {
         throw /^(?:NOPERM|READONLY|OOM) /.test(error.message) ? new NotSentError(error.message) : error;
       });
       if (why) throw new LeftOutError(String(why));

@@ -1,8 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import amqp, { type Channel, type Message as Delivered, type Options } from "amqplib";
-import type { SourceOfType } from "../../config/dead-letters";
+import type { BrokerMessage, QueueReader, RestoringBroker } from "../broker";
 import { readRabbitMqMessage, readRoutingKeys } from "../formats/rabbitmq";
-import type { Broker, BrokerMessage, QueueReader } from "./broker";
 import { ignore, openChannel, withOwnChannel } from "./rabbitmq-channel";
 import { NoPermissionError, Publisher } from "./rabbitmq-publisher";
 import { askQueueType } from "./rabbitmq-type";
@@ -13,7 +12,7 @@ interface RabbitMqOriginal extends Pick<Delivered, "content" | "properties"> {
    */
   routingKey?: string;
 }
-type Next = () => Promise<Delivered[]>;
+type ReadNextBatch = () => Promise<Delivered[]>;
 
 const BATCH = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
@@ -22,11 +21,11 @@ const QUIET_MS = 500;
  * How long a queue is trusted to stay classic. The broker logs each request for a type as an error, so one poll asks
  * only once.
  */
-const PROOF_MS = 1000;
+const TYPE_TRUSTED_MS = 1000;
 
 const isCounted = ({ properties }: Delivered): boolean => properties.headers?.["x-delivery-count"] !== undefined;
 
-function readerOf(channel: Channel, queue: string, next: Next): QueueReader<RabbitMqOriginal> {
+function createReader(channel: Channel, queue: string, next: ReadNextBatch): QueueReader<RabbitMqOriginal> {
   const tags = new WeakMap<BrokerMessage<RabbitMqOriginal>, Delivered>();
   return {
     read: async () =>
@@ -34,16 +33,16 @@ function readerOf(channel: Channel, queue: string, next: Next): QueueReader<Rabb
         const { content, properties, fields } = delivered;
         const { messageId: id, timestamp, headers = {} } = properties;
         const routingKey = fields.exchange === "" || fields.routingKey === queue ? undefined : fields.routingKey;
-        const delivery = {
+        const brokerMessage = {
           message: readRabbitMqMessage({ ...fields, id, timestamp, headers, body: content }),
           original: { content, properties, routingKey },
           counted: isCounted(delivered),
         };
-        tags.set(delivery, delivered);
-        return delivery;
+        tags.set(brokerMessage, delivered);
+        return brokerMessage;
       }),
-    async remove(deliveries) {
-      for (const delivery of deliveries) channel.ack(tags.get(delivery) as Delivered);
+    async remove(messages) {
+      for (const brokerMessage of messages) channel.ack(tags.get(brokerMessage) as Delivered);
       // The broker does not answer an acknowledgement. It does answer this request, after it has handled the
       // acknowledgements.
       await channel.checkQueue(queue);
@@ -56,7 +55,7 @@ function readerOf(channel: Channel, queue: string, next: Next): QueueReader<Rabb
  * Reads with `basic.get`. Each message stays unacknowledged, so it is not read twice. When the channel closes, the
  * message goes back to its place in the queue.
  */
-function getting(channel: Channel, queue: string, isLast: (got: Delivered) => boolean): Next {
+function readWithGet(channel: Channel, queue: string, isLast: (got: Delivered) => boolean): ReadNextBatch {
   let ended = false;
   return async () => {
     const batch: Delivered[] = [];
@@ -75,7 +74,12 @@ function getting(channel: Channel, queue: string, isLast: (got: Delivered) => bo
  * Reads with a consumer. The consumer is cancelled before the last batch, so that no message is delivered only to be
  * given back.
  */
-async function consuming(channel: Channel, queue: string, depth: number, stop?: AbortSignal): Promise<Next> {
+async function readWithConsumer(
+  channel: Channel,
+  queue: string,
+  depth: number,
+  stop?: AbortSignal,
+): Promise<ReadNextBatch> {
   const arrived: Delivered[] = [];
   let wanted = depth;
   await channel.prefetch(2 * BATCH);
@@ -96,27 +100,41 @@ async function consuming(channel: Channel, queue: string, depth: number, stop?: 
   };
 }
 
-function harmOf(type: string | undefined, browse: boolean | undefined, consumers: number): string | undefined {
+function explainPollingHarm(
+  type: string | undefined,
+  browse: boolean | undefined,
+  consumers: number,
+): string | undefined {
   if (type === "stream") return "it is a stream, which Goodput can only count";
   if (browse === false) return "the configuration turns browsing off";
   if (type === undefined && !browse)
-    return "its type could not be learnt, and a quorum queue counts a look as a delivery";
-  if (type && type !== "classic") return `it is a ${type} queue, which counts a look as a delivery`;
-  return consumers > 0 ? "it has consumers, from which a look would keep its messages" : undefined;
+    return "its type could not be learnt, and a quorum queue counts a read as a delivery";
+  if (type && type !== "classic") return `it is a ${type} queue, which counts a read as a delivery`;
+  return consumers > 0 ? "it has consumers, from which a read would keep its messages" : undefined;
 }
 
-function optionsOf(
+function toPublishOptions(
   { properties }: RabbitMqOriginal,
   user: string,
-  marks: Record<string, string> = {},
+  addedHeaders: Record<string, string> = {},
 ): Options.Publish {
   // CC and BCC would send the message to more queues. The other two headers are the dead-letter queue's own counts.
   const { CC: _, BCC: __, "x-delivery-count": ___, "x-acquired-count": ____, ...headers } = properties.headers ?? {};
   // The broker refuses a message that carries another user's id.
-  return { ...properties, userId: properties.userId === user ? user : undefined, headers: { ...headers, ...marks } };
+  return {
+    ...properties,
+    userId: properties.userId === user ? user : undefined,
+    headers: { ...headers, ...addedHeaders },
+  };
 }
 
-export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">): Promise<Broker<RabbitMqOriginal>> {
+interface RabbitMqSettings {
+  url: string;
+  queue: string;
+  browse?: boolean;
+}
+
+export async function connect({ url, queue, browse }: RabbitMqSettings): Promise<RestoringBroker<RabbitMqOriginal>> {
   const connection = (
     await amqp.connect(url, { timeout: 10_000, noDelay: true, clientProperties: { connection_name: "goodput" } })
   ).on("error", ignore);
@@ -128,15 +146,17 @@ export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">):
 
   return {
     dropsOldest: true,
+    isBrowsingForced: browse,
     async inspect() {
       browsable = false;
       const { messageCount: depth, consumerCount } = await check();
       const shared = consumerCount > 0 || undefined;
       // A queue can be declared again as another type between two polls, so the proof that it is classic expires.
-      if (depth === 0 || (known?.type === "classic" && performance.now() - known.at > PROOF_MS)) known = undefined;
-      if (depth === 0) return { depth, harm: harmOf("classic", browse, consumerCount), shared };
+      if (depth === 0 || (known?.type === "classic" && performance.now() - known.at > TYPE_TRUSTED_MS))
+        known = undefined;
+      if (depth === 0) return { depth, harm: explainPollingHarm("classic", browse, consumerCount), shared };
       known ??= { type: await askQueueType(connection, queue), at: performance.now() };
-      const harm = harmOf(known.type, browse, consumerCount);
+      const harm = explainPollingHarm(known.type, browse, consumerCount);
       browsable = harm === undefined;
       return { depth, harm, shared, appendOnly: known.type === "stream" || undefined };
     },
@@ -145,7 +165,7 @@ export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">):
         const channel = await openChannel(connection);
         // If the queue was empty when inspected, its type is unknown, and a poll could harm the messages that came
         // since.
-        return readerOf(channel, queue, browsable ? getting(channel, queue, isCounted) : async () => []);
+        return createReader(channel, queue, browsable ? readWithGet(channel, queue, isCounted) : async () => []);
       }
       const type = await askQueueType(connection, queue);
       if (type === "stream") throw new Error("it is a stream, from which nothing can be removed");
@@ -156,18 +176,18 @@ export async function connect({ url, queue, browse }: SourceOfType<"rabbitmq">):
       // may delete itself when its last consumer leaves.
       const next =
         type === "quorum"
-          ? await consuming(channel, queue, wanted, stop)
-          : getting(channel, queue, () => --wanted <= 0 || !!stop?.aborted);
-      return readerOf(channel, queue, next);
+          ? await readWithConsumer(channel, queue, wanted, stop)
+          : readWithGet(channel, queue, () => --wanted <= 0 || !!stop?.aborted);
+      return createReader(channel, queue, next);
     },
-    async publish(target, original, marks) {
+    async publish(target, original, addedHeaders) {
       const keys = readRoutingKeys(original.properties.headers ?? {}) ?? [original.routingKey ?? target];
-      await publisher.publish(target, keys, original.content, optionsOf(original, user, marks));
+      await publisher.publish(target, keys, original.content, toPublishOptions(original, user, addedHeaders));
       return undefined;
     },
     restore(original) {
       const publish = (key: string): Promise<void> =>
-        publisher.publish(queue, [key], original.content, optionsOf(original, user));
+        publisher.publish(queue, [key], original.content, toPublishOptions(original, user));
       // It is better to lose the routing key than to leave the message in custody.
       return publish(original.routingKey ?? queue).catch((error) =>
         error instanceof NoPermissionError ? publish(queue) : Promise.reject(error),

@@ -2,9 +2,15 @@
 
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
-import type { ComparedSide, Comparison } from "@/lib/queries/compare/compare";
-import type { Portion } from "@/lib/queries/core/breakdown";
-import { ratio } from "@/lib/queries/core/counts";
+import type { ComparedSide, Comparison, NamePortion } from "@/lib/queries/compare/compare";
+import {
+  amplification,
+  costPerUseful,
+  expiredShare,
+  uncertainShare,
+  usefulShare,
+  wastedShare,
+} from "@/lib/queries/core/figures";
 import type { Window } from "@/lib/queries/core/window";
 import { choosePricing, type Pricing } from "../cost";
 import { Empty } from "../empty";
@@ -27,27 +33,34 @@ type ComparedRow<T> = [
 
 const count = (value: number | null): string => (value === null ? UNKNOWN : formatCount(value));
 
-const totalRows = ({ of, format, sort }: Pricing): ComparedRow<ComparedSide>[] => [
+const UNJUDGED = [
+  ["Still queued", "pending"],
+  ["Superseded", "superseded"],
+] as const;
+
+const totalRows = (
+  { of, format, sort }: Pricing,
+  unjudged: (typeof UNJUDGED)[number][],
+): ComparedRow<ComparedSide>[] => [
   ["Operations", ({ summary }) => summary.demand, count, {}],
+  // The shares below leave these operations out, so a side that has any must show them.
+  ...unjudged.map(
+    ([name, outcome]): ComparedRow<ComparedSide> => [
+      name,
+      ({ summary }) => summary.outcomes[outcome],
+      count,
+      { outcome },
+    ],
+  ),
   ["Under a demand of", ({ load }) => load, formatRate, {}],
-  ["Useful", ({ summary }) => ratio(summary.outcomes.useful, summary.demand), formatShare, { outcome: "useful" }],
-  [
-    "Late or expired",
-    ({ summary }) => ratio(summary.outcomes.late + summary.outcomes.expired, summary.demand),
-    formatShare,
-    { outcome: "late,expired" },
-  ],
-  [
-    "Uncertain",
-    ({ summary }) => ratio(summary.outcomes.uncertain, summary.demand),
-    formatShare,
-    { outcome: "uncertain" },
-  ],
+  ["Useful", ({ summary }) => usefulShare(summary), formatShare, { outcome: "useful" }],
+  ["Late or expired", ({ summary }) => expiredShare(summary), formatShare, { outcome: "late,expired" }],
+  ["Uncertain", ({ summary }) => uncertainShare(summary), formatShare, { outcome: "uncertain" }],
   ["Attempts per step", ({ summary }) => summary.amplification, formatTimes, { sort: "attempts" }],
-  ["Work wasted", ({ summary }) => ratio(summary.wastedMs, summary.workMs), formatShare, { sort: "waste" }],
+  ["Work wasted", ({ summary }) => wastedShare(summary), formatShare, { sort: "waste" }],
   [
     "Cost per useful result",
-    ({ summary }) => ratio(of(summary.cost.total, summary.workMs), summary.outcomes.useful),
+    ({ summary }) => costPerUseful(of(summary.cost.total, summary.workMs), summary.outcomes.useful),
     format,
     { sort },
   ],
@@ -56,19 +69,24 @@ const totalRows = ({ of, format, sort }: Pricing): ComparedRow<ComparedSide>[] =
   ["Duplicate effects", ({ summary }) => summary.duplicateEffects, count, { with: "duplicateEffects" }],
 ];
 
-const nameColumns = ({ of, format, sort }: Pricing): ComparedRow<Portion>[] => [
+const nameColumns = ({ of, format, sort }: Pricing): ComparedRow<NamePortion>[] => [
   ["Demand", ({ demand }) => demand, count, {}],
-  ["Useful", ({ useful, demand }) => ratio(useful, demand), formatShare, { outcome: "useful" }],
-  ["Attempts per step", ({ attempts, steps }) => ratio(attempts, steps), formatTimes, { sort: "attempts" }],
-  ["Work wasted", ({ wastedMs, workMs }) => ratio(wastedMs, workMs), formatShare, { sort: "waste" }],
-  ["Cost per useful result", ({ cost, workMs, useful }) => ratio(of(cost, workMs), useful), format, { sort }],
+  ["Useful", (portion) => portion.usefulShare, formatShare, { outcome: "useful" }],
+  ["Attempts per step", amplification, formatTimes, { sort: "attempts" }],
+  ["Work wasted", wastedShare, formatShare, { sort: "waste" }],
+  ["Cost per useful result", ({ cost, workMs, useful }) => costPerUseful(of(cost, workMs), useful), format, { sort }],
 ];
 
 function conclusionOf({ a: { summary: a }, b: { summary: b } }: Comparison): string {
   if (a.demand === 0 || b.demand === 0)
     return `${a.demand ? "B" : "A"} has no operations, so there is nothing to compare yet.`;
-  const useful = ({ outcomes, demand }: typeof a): string => formatShare(outcomes.useful / demand);
-  return `In B, ${useful(b)} of operations are useful at ${formatTimes(b.amplification)} amplification, against ${useful(a)} at ${formatTimes(a.amplification)} in A.`;
+  const [shareA, shareB] = [usefulShare(a), usefulShare(b)];
+  const [queuedA, queuedB] = [a.outcomes.pending, b.outcomes.pending];
+  const queued =
+    queuedA + queuedB > 0 ? ` Still queued: ${formatCount(queuedB)} in B and ${formatCount(queuedA)} in A.` : "";
+  if (shareA === null || shareB === null)
+    return `No operation in ${shareB !== null ? "A" : shareA !== null ? "B" : "A or B"} has succeeded or failed.${queued}`;
+  return `In B, ${formatShare(shareB)} of ${queued && "finished "}operations are useful at ${formatTimes(b.amplification)} amplification, against ${formatShare(shareA)} at ${formatTimes(a.amplification)} in A.${queued}`;
 }
 
 function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; policies: string[] }): ReactNode {
@@ -134,6 +152,7 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
       {text}
     </Behind>
   );
+  const unjudged = UNJUDGED.filter(([, outcome]) => a.summary.outcomes[outcome] + b.summary.outcomes[outcome] > 0);
   const lacksPolicies =
     useSettings().settings.by === "policy" && (a.selection.policy === undefined || b.selection.policy === undefined);
 
@@ -157,6 +176,11 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
           )}
           <div className="grid grid-cols-1 items-start gap-x-12 gap-y-8 lg:grid-cols-[2fr_3fr]">
             <table className="ledger" aria-label="Totals">
+              {unjudged.length > 0 && (
+                <caption className="caption-bottom pt-2 text-left text-muted text-xs">
+                  Shares of operations leave out those that are still queued or were superseded.
+                </caption>
+              )}
               <thead>
                 <tr>
                   <th>Measure</th>
@@ -165,7 +189,7 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
                 </tr>
               </thead>
               <tbody>
-                {totalRows(pricing).map(([name, of, format, behind]) => (
+                {totalRows(pricing, unjudged).map(([name, of, format, behind]) => (
                   <tr key={name}>
                     <td>{name}</td>
                     <td>{figure(a, format(of(a)), behind)}</td>

@@ -5,6 +5,7 @@ import { sum } from "@/lib/collections";
 import { formatCount, formatDuration, formatLayer, formatShare, formatTimes, plural } from "@/lib/format";
 import { LAST_TRY } from "@/lib/ledger/measures/aggregates";
 import { ratio } from "@/lib/queries/core/counts";
+import { countInheritedRetries, countRefused, wastedShare } from "@/lib/queries/core/figures";
 import type { LayerDetail } from "@/lib/queries/layers/detail";
 import type { LayerRow } from "@/lib/queries/layers/layers";
 import { Bar } from "../bar";
@@ -22,10 +23,9 @@ import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { Wide } from "../wide";
 import { LATENCY_CHART, PLACES, PLACES_CHART, REPORTED_CHARTS } from "./layer-charts";
-import { inheritedBy } from "./table";
 
 function conclusionOf(row: LayerRow, { tries }: LayerDetail): string {
-  const inherited = inheritedBy(row);
+  const inherited = countInheritedRetries(row);
   if (row.retries === 0)
     return inherited
       ? `It makes no retries of its own, but inherits ${formatCount(inherited)} from the layers above it.`
@@ -183,9 +183,9 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
               Operations: figure(formatCount(row.operations), {}),
               Attempts: figure(formatCount(row.attempts), { sort: "attempts" }),
               "Per step": figure(formatTimes(row.amplification), { sort: "attempts" }),
-              Refused: figure(formatCount(row.attempts - row.admitted), { with: "refusal" }),
+              Refused: figure(formatCount(countRefused(row)), { with: "refusal" }),
               Timeouts: figure(formatCount(row.timeouts), { with: "timeout" }),
-              "Work wasted": figure(formatShare(ratio(row.wastedMs, row.workMs)), { with: "waste", sort: "waste" }),
+              "Work wasted": figure(formatShare(wastedShare(row)), { with: "waste", sort: "waste" }),
               "Past deadline": figure(formatDuration(row.afterDeadlineMs), { with: "workAfterDeadline" }),
               "Duplicate effects": figure(formatCount(row.duplicateEffects), { with: "duplicateEffects" }),
               Cost:

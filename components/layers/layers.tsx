@@ -3,18 +3,19 @@
 import { type ReactNode, useMemo } from "react";
 import { sum } from "@/lib/collections";
 import { formatCount, formatLayer, formatShare, plural } from "@/lib/format";
+import { countInheritedRetries } from "@/lib/queries/core/figures";
 import type { LayersView } from "@/lib/requests/views";
 import { choosePricing } from "../cost";
 import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { LayerMap } from "./map";
-import { inheritedBy, isFragment, LayerTable } from "./table";
+import { isFragment, LayerTable } from "./table";
 
 function conclusionOf({ layers, other }: LayersView): string {
   const retries = sum(layers.map((row) => row.retries)) + (other?.retries ?? 0);
   const adding = layers.filter((row) => row.retries > 0).sort((a, b) => b.retries - a.retries);
-  const inheriting = layers.filter((row) => row.retries === 0 && inheritedBy(row) > 0).length;
+  const inheriting = layers.filter((row) => row.retries === 0 && countInheritedRetries(row) > 0).length;
   const [first] = adding;
   if (!first) return "No layer is retrying.";
   const who =

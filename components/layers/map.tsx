@@ -4,6 +4,7 @@ import { graphlib, layout } from "@dagrejs/dagre";
 import { type ReactNode, useMemo, useSyncExternalStore } from "react";
 import { formatLayer, formatTimes, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
+import { retryRate } from "@/lib/queries/core/figures";
 import type { LayerRow } from "@/lib/queries/layers/layers";
 import { ATTEMPTS } from "../charts/series";
 import { ViewLink } from "../view/link";
@@ -67,6 +68,8 @@ function pathOf(graph: graphlib.Graph, edge: Edge, downwards: boolean): string {
     : `M${node.x - 10} ${foot}V${y}H${node.x + 10}V${foot}`;
 }
 
+const addsRetries = (row: LayerRow): boolean => (retryRate(row) ?? 0) > 0.05;
+
 function onResize(changed: () => void): () => void {
   addEventListener("resize", changed);
   return () => removeEventListener("resize", changed);
@@ -121,11 +124,9 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
                 key={toLayerParameter(row)}
                 d={pathOf(graph, edgeOf(row), downwards)}
                 fill="none"
-                stroke={row.retries > 0.05 * row.attempts ? ATTEMPTS : "var(--neutral)"}
+                stroke={addsRetries(row) ? ATTEMPTS : "var(--neutral)"}
                 strokeWidth={1 + 3 * (row.attempts / most)}
-                strokeDasharray={
-                  row.retries <= 0.05 * row.attempts && (row.amplification ?? 1) > 1.05 ? "6 3" : undefined
-                }
+                strokeDasharray={!addsRetries(row) && (row.amplification ?? 1) > 1.05 ? "6 3" : undefined}
                 markerEnd="url(#arrow)"
               />
             ))}

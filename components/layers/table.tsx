@@ -6,6 +6,7 @@ import { type ReactNode, useMemo } from "react";
 import { formatCount, formatDuration, formatLayer, formatTimes, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { ratio } from "@/lib/queries/core/counts";
+import { countInheritedRetries, countRefused } from "@/lib/queries/core/figures";
 import type { Window } from "@/lib/queries/core/window";
 import type { LayerMeasures, LayerRow } from "@/lib/queries/layers/layers";
 import type { LayersView } from "@/lib/requests/views";
@@ -16,10 +17,6 @@ import { Behind, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
 import { Wide } from "../wide";
 import { ErrorMix } from "./errors";
-
-/** Attempts beyond one a step that its own caller did not make: something above it tried again. */
-export const inheritedBy = ({ attempts, steps, retries }: LayerMeasures): number =>
-  Math.max(0, attempts - steps - retries);
 
 /** Receiving sides whose callers' spans are still on their way, or were lost. They come and go at the live edge. */
 export const isFragment = (row: LayerRow, all: LayerRow[]): boolean =>
@@ -54,11 +51,17 @@ const figuresOf = (pricing: Pricing): Figure[] => [
     behind: { sort: "attempts" },
   },
   { id: "added", header: "Retries added", of: (row) => row.retries, format: formatCount, behind: RETRIED },
-  { id: "inherited", header: "Inherited", of: inheritedBy, format: formatCount, behind: { sort: "attempts" } },
+  {
+    id: "inherited",
+    header: "Inherited",
+    of: countInheritedRetries,
+    format: formatCount,
+    behind: { sort: "attempts" },
+  },
   {
     id: "refused",
     header: "Refused",
-    of: (row) => row.attempts - row.admitted,
+    of: countRefused,
     format: formatCount,
     behind: { with: "refusal" },
   },

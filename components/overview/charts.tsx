@@ -59,7 +59,7 @@ const chartsOf = ({ priced, format, sort }: Pricing): ChartProps[] => [
   {
     title: "Success rate",
     about:
-      "The share of attempts that succeeded, beside the share of operations that were useful. While retries are helping, operations stay well above attempts.",
+      "The share of attempts that succeeded, beside the share of operations that were useful. Queued and superseded operations are left out. While retries are helping, operations stay well above attempts.",
     format: formatShare,
     top: 1,
     series: [

@@ -4,6 +4,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural } from "@/lib/format";
 import { ratio } from "@/lib/queries/core/counts";
+import { costPerUseful, countCompleted, countExpired, countRefused, wastedShare } from "@/lib/queries/core/figures";
 import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Overview } from "@/lib/queries/overview/overview";
@@ -31,7 +32,7 @@ interface MeasureTile {
 }
 
 function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTile[] {
-  const { outcomes, cost, attempts, admitted } = summary;
+  const { outcomes, cost } = summary;
   const seconds = (Math.min(window.to, window.now) - Math.max(window.from, window.data?.from ?? 0)) / 1000;
   const partlyPriced = pricing.priced && cost.pricedShare !== 1;
   return [
@@ -66,13 +67,13 @@ function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTil
       behind: { sort: "work" },
       trend: "admitted",
       color: OUTCOMES.unsent.color,
-      detail: [[`${formatCount(attempts - admitted)} refused or unsent`, { with: "refusal" }]],
+      detail: [[`${formatCount(countRefused(summary))} refused or unsent`, { with: "refusal" }]],
     },
     {
       name: "Unique completions",
       about:
         "Operations that got done, each counted once: useful if in time, late if past the deadline or after the caller left. Degraded ones were useful only thanks to a fallback.",
-      of: (each) => each.outcomes.useful + each.outcomes.late,
+      of: countCompleted,
       behind: { outcome: "useful,late" },
       trend: "completions",
       color: OUTCOMES.useful.color,
@@ -86,7 +87,7 @@ function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTil
       name: "Expired work",
       about:
         "Operations that missed their moment: those that expired, and those that completed late. Below it, the work that ran on past a deadline.",
-      of: (each) => each.outcomes.expired + each.outcomes.late,
+      of: countExpired,
       behind: { outcome: "expired,late" },
       trend: "expiredWork",
       color: OUTCOMES.late.color,
@@ -112,7 +113,7 @@ function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTil
     {
       name: "Cost per useful result",
       about: `All cost, failed and repeated work included, divided by the useful results.${pricing.priced ? "" : " Nothing has a price, so it is shown in time worked."}`,
-      of: (each) => ratio(pricing.of(each.cost.total, each.workMs), each.outcomes.useful),
+      of: (each) => costPerUseful(pricing.of(each.cost.total, each.workMs), each.outcomes.useful),
       format: pricing.format,
       behind: { sort: pricing.sort },
       trend: pricing.priced ? "costPerUseful" : "workPerUseful",
@@ -122,7 +123,7 @@ function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTil
         [
           partlyPriced
             ? `${formatShare(cost.pricedShare)} of attempts priced`
-            : `${formatShare(ratio(summary.wastedMs, summary.workMs))} of work wasted`,
+            : `${formatShare(wastedShare(summary))} of work wasted`,
           { sort: "waste" },
         ],
       ],

@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { formatCount, formatLayer, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
 import { type Layer, parseLayerParameter } from "@/lib/ledger/facts/layer";
-import { ratio } from "@/lib/queries/core/counts";
+import { amplification } from "@/lib/queries/core/figures";
 import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Window } from "@/lib/queries/core/window";
 import type { Split } from "@/lib/queries/overview/split";
@@ -30,12 +30,12 @@ function Figures({
   window: Window;
   filter?: Settings;
 }): ReactNode {
-  const { demand, useful = 0, attempts, steps } = portion;
+  const { demand, usefulShare = null, attempts } = portion;
   const cells: [string, string, Settings][] = [
     ["demand", demand === undefined ? UNKNOWN : formatCount(demand), {}],
     ["attempts", formatCount(attempts), { sort: "attempts" }],
-    ["amplification", formatTimes(ratio(attempts, steps)), { with: "retry", sort: "attempts" }],
-    ["useful", formatShare(ratio(useful, demand ?? 0)), { outcome: "useful" }],
+    ["amplification", formatTimes(amplification(portion)), { with: "retry", sort: "attempts" }],
+    ["useful", formatShare(usefulShare), { outcome: "useful" }],
   ];
   return cells.map(([name, text, behind]) => (
     <td key={name}>

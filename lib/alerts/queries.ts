@@ -5,6 +5,7 @@ import { LULL_MS } from "../findings/episodes";
 import type { Finding } from "../findings/finding";
 import { queryDiagnosis } from "../findings/findings";
 import { type Layer, parseLayerParameter, parseLayerText } from "../ledger/facts/layer";
+import { missingParentShare } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
 import { millis, resolveLayerId, type Selection, toRange } from "../queries/core/selection";
@@ -119,7 +120,7 @@ export class AlertQueries {
       ];
       const refusals = await store.journal.refusals(toRange({ from: recent.from }));
       const badSpans = sum(refusals.map(({ kind, count }) => (kind === "badSpans" ? count : 0)));
-      const orphaned = ({ missingParents, demand }: Summary): number => missingParents / (demand || 1);
+      const orphaned = (summary: Summary): number => missingParentShare(summary) ?? 0;
       const { fault, backlog } = await queryHealth(store, this.now);
       const causes: [boolean, string][] = [
         [fault !== null, "Goodput cannot write"],

@@ -4,6 +4,7 @@ import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../con
 import type { Finding } from "../findings/finding";
 import { formatCount, formatDuration } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
+import { countJudged, countUnsuccessful } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { MEASURES } from "../queries/core/measures";
 import type { Totals } from "../queries/core/summary";
@@ -31,8 +32,8 @@ const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
       (finding.to === null || finding.around.some((name) => around.includes(name))),
   );
 
-const troubleIn = (name: MeasureName, { duplicateEffects, retries, attempts, attemptOutcomes }: Totals): number =>
-  name === "duplicateEffects" ? duplicateEffects : retries + attempts - attemptOutcomes.succeeded;
+const troubleIn = (name: MeasureName, totals: Totals): number =>
+  name === "duplicateEffects" ? totals.duplicateEffects : totals.retries + countUnsuccessful(totals);
 
 const readLedger: Read = async (rule, queries) => {
   const name = rule.measure as MeasureName;
@@ -50,8 +51,15 @@ const readLedger: Read = async (rule, queries) => {
     ` over ${formatDuration(window.to - window.from)}`,
   );
   const loss = await queries.loss();
+  // When every operation is queued there is no useful share, and that is not a recovery.
+  const isShareUnknown = name === "usefulShare" && countJudged(totals) === 0;
   const doubt: RuleReading["doubt"] = ({ layer }) =>
-    loss(layer) ?? (judged && totals.demand > 0 ? null : "too few operations are arriving to tell");
+    loss(layer) ??
+    (!judged || totals.demand === 0
+      ? "too few operations are arriving to tell"
+      : isShareUnknown
+        ? "no operation has succeeded or failed"
+        : null);
   if (!breach) return { breaches: [], doubt };
   const [worst] = (await queries.layers(window)).toSorted(
     (a, b) => troubleIn(name, b.totals) - troubleIn(name, a.totals),

@@ -8,6 +8,7 @@ import { queryDiagnosis } from "../findings/findings";
 import { parseLayerText } from "../ledger/facts/layer";
 import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
 import { type Portion, queryBreakdown } from "../queries/core/breakdown";
+import { countUnsuccessful } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
 import { type Selection, toRange } from "../queries/core/selection";
@@ -129,7 +130,7 @@ export class Metrics {
     const all = sum([...own, ...rest].map(({ row }) => row.attempts));
     const rows = [
       ...own.flatMap(({ text, row }) => {
-        const trouble = row.retries + row.attempts - row.attemptOutcomes.succeeded;
+        const trouble = row.retries + countUnsuccessful(row);
         return this.#layers.label(text, row, standsOut(row.attempts, trouble, all));
       }),
       ...rest,

@@ -4,7 +4,7 @@ import { omissionsText } from "../findings/omissions";
 import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
 import { toLayerParameter } from "../ledger/facts/layer";
-import { ratio } from "../queries/core/counts";
+import { afterDeadlineShare, amplification, costPerUseful, wastedShare } from "../queries/core/figures";
 import { EXACT_MS } from "../queries/core/time-resolution";
 import type { LayerMeasures, LayerRow } from "../queries/layers/layers";
 import type { Report } from "./report";
@@ -65,7 +65,7 @@ function measures({ summary: totals, unit }: Report): ReportBlock {
       ["Amplification", `${formatTimes(totals.amplification)} over ${plural(totals.steps, "step")}`],
       [
         "Work",
-        `${formatDuration(workMs)}, of which ${formatShare(ratio(totals.wastedMs, workMs))} was wasted and ${formatShare(ratio(totals.afterDeadlineMs, workMs))} past its deadline`,
+        `${formatDuration(workMs)}, of which ${formatShare(wastedShare(totals))} was wasted and ${formatShare(afterDeadlineShare(totals))} past its deadline`,
       ],
       ["Degraded results", formatCount(totals.degraded)],
       [
@@ -80,7 +80,7 @@ function measures({ summary: totals, unit }: Report): ReportBlock {
         "Cost per useful result",
         cost.pricedShare
           ? `${formatNumber(cost.perUseful)} ${unit ?? "units"}${priced}`
-          : `${formatDuration(ratio(workMs, outcomes.useful))} of work`,
+          : `${formatDuration(costPerUseful(workMs, outcomes.useful))} of work`,
       ],
     ],
   };
@@ -163,7 +163,11 @@ function layerTable({ layers, otherLayers, findings }: Report): ReportBlock[] {
   const rowOf = (name: string, some: LayerMeasures[]): string[] => {
     const total = (measure: "steps" | "attempts" | "admitted"): number => sum(some.map((each) => each[measure]));
     const counts = [total("steps"), total("attempts"), total("admitted")];
-    return [name, ...counts.map(formatCount), formatTimes(ratio(total("attempts"), total("steps")))];
+    return [
+      name,
+      ...counts.map(formatCount),
+      formatTimes(amplification({ attempts: total("attempts"), steps: total("steps") })),
+    ];
   };
   const rows = layers.filter(isListed).map((row) => rowOf(formatLayer(row), [row]));
   const others = rest.length + (otherLayers?.layers ?? 0);

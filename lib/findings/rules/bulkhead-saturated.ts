@@ -1,5 +1,6 @@
 import { formatCount, formatDuration, formatLayer, formatRate, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
+import { countFirstTries } from "../../queries/core/figures";
 import { episodeLocation, layerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 import { spreadOver } from "../history";
@@ -22,7 +23,7 @@ export const bulkheadSaturated: FindingRule = (history) =>
     // Time that is spent waiting for a slot would make any size look too small.
     const queued = total(during, ({ places }) => places.waiting) > 0.2 * total(during, ({ totals }) => totals.workMs);
     const p99 = spreadOver(queued && before.length > 0 ? before : during, SPREAD.served).at(99);
-    const perSecond = rate(during, ({ totals }) => totals.attempts - totals.retries);
+    const perSecond = rate(during, ({ totals }) => countFirstTries(totals));
     const suggested = p99 === null ? null : Math.ceil((1.5 * perSecond * p99) / 1000);
     return {
       ...episodeLocation(episode),

@@ -1,7 +1,7 @@
 import { formatLayer, formatTimes } from "../../format";
+import { amplification, sumPeriods } from "../../queries/core/figures";
 import { episodeLocation, layerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import { total } from "../moments";
 
 /** Several layers retry the same failure, and their attempts multiply. */
 export const layeredRetries: FindingRule = (history) =>
@@ -10,14 +10,13 @@ export const layeredRetries: FindingRule = (history) =>
     share: 0.05,
     seconds: 6,
   }).map((episode) => {
-    const amplification =
-      total(episode.during, ({ totals }) => totals.attempts) / total(episode.during, ({ totals }) => totals.steps);
+    const perStep = amplification(sumPeriods(episode.during));
     return {
       ...episodeLocation(episode),
       strength: episode.hits,
-      title: `Several layers retry the same failure, so ${formatLayer(episode.track)} takes ${formatTimes(amplification)} its steps`,
+      title: `Several layers retry the same failure, so ${formatLayer(episode.track)} takes ${formatTimes(perStep)} its steps`,
       action: `Retry in one layer only: keep the retries at ${formatLayer(episode.track)}, and remove those above it.`,
-      evidence: { amplification, retriesUnderRetries: episode.hits },
+      evidence: { amplification: perStep, retriesUnderRetries: episode.hits },
       shownBy: { with: "nestedRetry" },
     };
   });

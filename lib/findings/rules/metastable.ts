@@ -1,10 +1,11 @@
 import { formatLayer, formatRate, formatShare } from "../../format";
+import { countFirstTries, sumPeriods, usefulShare } from "../../queries/core/figures";
 import { episodeLocation, findEpisodes, layerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 import type { LayerMoment } from "../history";
 import { periodEnd, rate, total } from "../moments";
 
-const firstTries = ({ totals }: LayerMoment): number => totals.attempts - totals.retries;
+const firstTries = ({ totals }: LayerMoment): number => countFirstTries(totals);
 /** What the callee got done, whether or not its caller was still there. */
 const served = ({ flow }: LayerMoment): number => flow.succeeded + flow.finishedLate;
 
@@ -36,16 +37,17 @@ export const metastable: FindingRule = (history) =>
       return [];
     const capacity = rate(able.during, served);
     if (capacity < 0.9 * demand || capacity > 0.9 * offered) return [];
+    const share = usefulShare(sumPeriods(during));
     return {
       ...episodeLocation(episode),
       strength: total(during, ({ totals }) => totals.retries),
-      title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(1 - episode.share)} of operations are useful`,
+      title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(share)} of operations are useful`,
       action: `It will not recover by itself. Cut the load from ${formatRate(offered)} to under ${formatRate(capacity)}: turn off retries at ${formatLayer(track)}, and drop queued work whose caller has gone.`,
       evidence: {
         offeredPerSecond: offered,
         demandPerSecond: demand,
         capacityPerSecond: capacity,
-        usefulShare: 1 - episode.share,
+        usefulShare: share,
         triggerGoneAt: able.startedAt,
       },
       shownBy: { with: "timeout" },

@@ -1,4 +1,5 @@
 import { formatLayer, formatShare } from "../../format";
+import { afterDeadlineShare } from "../../queries/core/figures";
 import { episodeLocation, layerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 import type { LayerMoment } from "../history";
@@ -6,7 +7,7 @@ import { total } from "../moments";
 
 /** Where no deadline is stated, a caller that has gone stands for one. */
 const lateShareOf = ({ totals, counts }: LayerMoment): number =>
-  Math.max(totals.afterDeadlineMs / (totals.workMs || 1), counts.ranOn / (totals.admitted || 1));
+  Math.max(afterDeadlineShare(totals) ?? 0, counts.ranOn / (totals.admitted || 1));
 
 export const workAfterDeadline: FindingRule = (history) =>
   layerEpisodes(history, {

@@ -12,6 +12,7 @@ import { queryAggregates, type Selection } from "../core/selection";
 import { querySeries } from "../core/series";
 import { querySummary, type Summary } from "../core/summary";
 import { loadTexts } from "../core/texts";
+import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
 import { stepFor } from "../core/window";
 
 const NAMES_SHOWN = 30;
@@ -28,10 +29,12 @@ export interface ComparedSide {
   load: number | null;
 }
 
+export type NamePortion = Portion & WithUsefulShare;
+
 export interface Comparison {
   a: ComparedSide;
   b: ComparedSide;
-  names: { name: string; a: Portion | null; b: Portion | null }[];
+  names: { name: string; a: NamePortion | null; b: NamePortion | null }[];
   moreNames: number;
   /** Why the two may not be comparable. */
   warnings: string[];
@@ -123,11 +126,17 @@ export async function queryComparison(
     store,
     keys.flatMap((key) => splitPairKey(key)[1] || []),
   );
-  const portionIn = (members: SumTable, key: number): Portion | null =>
-    members.valueAt(key, MEMBER.demand) > 0 ? readPortion(members.peek(key)) : null;
+  const readName = (key: number): string => texts.get(splitPairKey(key)[1]) ?? "";
+  const queryPortions = async (side: ComparedSide, members: SumTable): Promise<(NamePortion | null)[]> => {
+    const portions = keys.map((key) => readPortion(members.peek(key)));
+    const rows = portions.map((portion, at) => ({ ...portion, value: readName(keys[at] as number) }));
+    const shares = await queryUsefulShares(store, side.selection, "name", side.summary, rows);
+    return portions.map((portion, at) => (portion.demand > 0 ? { ...portion, usefulShare: shares[at] ?? null } : null));
+  };
+  const [portionsA, portionsB] = [await queryPortions(a, inA), await queryPortions(b, inB)];
   const size = (row: Comparison["names"][number]): number => (row.a?.demand ?? 0) + (row.b?.demand ?? 0);
   const names = keys
-    .map((key) => ({ name: texts.get(splitPairKey(key)[1]) ?? "", a: portionIn(inA, key), b: portionIn(inB, key) }))
+    .map((key, at) => ({ name: readName(key), a: portionsA[at] ?? null, b: portionsB[at] ?? null }))
     .sort((x, y) => size(y) - size(x) || compareText(x.name, y.name));
   const moreNames = mixes.keys.filter((key) => dimensionFromKey(key) === "name").length - names.length;
   return { a, b, names, moreNames, warnings: warningsOf(a, b, mixes) };

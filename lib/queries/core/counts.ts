@@ -1,6 +1,6 @@
 import { sum } from "../../collections";
 import { COST_SCALE } from "../../ledger/facts/fact";
-import { ATTEMPT_OUTCOMES, type AttemptOutcome } from "../../ledger/facts/outcomes";
+import { ATTEMPT_OUTCOMES, type AttemptOutcome, isAdmitted } from "../../ledger/facts/outcomes";
 
 export interface AttemptCounts {
   attempts: number;
@@ -17,8 +17,11 @@ export const toCost = (billionths: number): number => Number((billionths / COST_
 export const named = <K extends string>(row: number[], first: number, names: readonly K[]): Record<K, number> =>
   Object.fromEntries(names.map((name, at) => [name, row[first + at]])) as Record<K, number>;
 
+const ADMITTED_OUTCOMES = ATTEMPT_OUTCOMES.filter(isAdmitted);
+
 export function readAttemptCounts(row: number[], first: number): AttemptCounts {
   const attemptOutcomes = named(row, first, ATTEMPT_OUTCOMES);
   const attempts = sum(Object.values(attemptOutcomes));
-  return { attempts, admitted: attempts - attemptOutcomes.rejected - attemptOutcomes.unsent, attemptOutcomes };
+  const admitted = sum(ADMITTED_OUTCOMES.map((outcome) => attemptOutcomes[outcome]));
+  return { attempts, admitted, attemptOutcomes };
 }

@@ -1,6 +1,6 @@
 import type { MeasureName } from "../../config/alert-names";
 import { formatCount, formatDuration, formatNumber, formatShare, formatTimes } from "../../format";
-import { ratio } from "./counts";
+import { afterDeadlineShare, countExpired, retryRate, usefulShare } from "./figures";
 import type { Summary } from "./summary";
 
 export interface Measure {
@@ -49,7 +49,7 @@ export const MEASURES: Record<MeasureName, Measure> = {
   rejected: outcome("The number of rejected operations", "rejected"),
   uncertain: outcome("The number of uncertain operations", "uncertain"),
   pending: outcome("The number of queued operations", "pending"),
-  expired: count("The number of expired or late operations", ({ outcomes }) => outcomes.expired + outcomes.late, {
+  expired: count("The number of expired or late operations", countExpired, {
     outcome: "expired,late",
   }),
   exhausted: count("The number of operations that retried in vain", ({ exhausted }) => exhausted, {
@@ -68,22 +68,16 @@ export const MEASURES: Record<MeasureName, Measure> = {
     with: "retry",
     sort: "attempts",
   }),
-  retryRate: relative("The retry rate", formatShare, ({ retries, attempts }) => ratio(retries, attempts), {
+  retryRate: relative("The retry rate", formatShare, retryRate, {
     with: "retry",
   }),
   retryDelayMs: relative("The mean retry delay", formatDuration, ({ retryDelayMs }) => retryDelayMs, { with: "retry" }),
-  usefulShare: relative(
-    "The useful share of operations",
-    formatShare,
-    ({ outcomes, demand }) => ratio(outcomes.useful, demand - outcomes.pending - outcomes.superseded),
-    { outcome: "late,expired,uncertain,rejected,failed,deadLettered" },
-  ),
-  afterDeadlineShare: relative(
-    "The share of work past its deadline",
-    formatShare,
-    ({ afterDeadlineMs, workMs }) => ratio(afterDeadlineMs, workMs),
-    { with: "workAfterDeadline" },
-  ),
+  usefulShare: relative("The useful share of operations", formatShare, usefulShare, {
+    outcome: "late,expired,uncertain,rejected,failed,deadLettered",
+  }),
+  afterDeadlineShare: relative("The share of work past its deadline", formatShare, afterDeadlineShare, {
+    with: "workAfterDeadline",
+  }),
   costPerUseful: relative(
     "The cost of a useful result",
     formatNumber,

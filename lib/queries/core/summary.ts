@@ -5,6 +5,7 @@ import type { Percentiles } from "../../ledger/measures/histogram";
 import { readColumns } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { type AttemptCounts, named, ratio, readAttemptCounts, toCost } from "./counts";
+import { amplification, costPerUseful } from "./figures";
 import { type LayerView, resolveLayerView } from "./layer-view";
 import { millis, queryAggregates, type Selection } from "./selection";
 
@@ -53,7 +54,7 @@ export function readTotals(row: number[]): Totals {
     attempts,
     steps: values.steps,
     admitted,
-    amplification: ratio(attempts, values.steps),
+    amplification: amplification({ attempts, steps: values.steps }),
     retries: values.retries,
     timeouts: values.timeouts,
     exhausted: values.exhausted,
@@ -79,7 +80,7 @@ export function readTotals(row: number[]): Totals {
     cost: {
       total,
       perAttempt: ratio(total, attempts),
-      perUseful: ratio(total, outcomes.useful),
+      perUseful: costPerUseful(total, outcomes.useful),
       pricedShare: ratio(values.priced, attempts),
     },
   };
@@ -102,4 +103,10 @@ export async function querySummary(store: Store, selection: Selection): Promise<
       layerView.narrowing,
     ),
   );
+}
+
+/** Returns a summary without the time to a useful result, which is quicker to read. */
+export async function queryTotals(store: Store, selection: Selection): Promise<Totals> {
+  const view = await resolveLayerView(store, selection);
+  return readTotals(view.totals(await queryAggregates(store, view.selection, [view.parts.totals], view.narrowing)));
 }

@@ -1,11 +1,11 @@
-import { ATTEMPT_OUTCOMES } from "../../ledger/facts/outcomes";
+import { ATTEMPT_OUTCOMES, type AttemptOutcome, isAdmitted } from "../../ledger/facts/outcomes";
 import { type Aggregates, FLOW, PLACES, TOTALS } from "../../ledger/measures/aggregates";
 import type { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { type Narrowing, narrowAggregates, projected, type Score, topKeys } from "../core/narrow-tables";
 import { queryAggregates, type Selection } from "../core/selection";
 
-const outcomeColumns = (wanted: (outcome: string) => boolean): number[] =>
+const outcomeColumns = (wanted: (outcome: AttemptOutcome) => boolean): number[] =>
   ATTEMPT_OUTCOMES.flatMap((outcome, at) => (wanted(outcome) ? TOTALS.attemptOutcomes + at : []));
 
 /** The columns of totals that add up to their attempts. */
@@ -17,7 +17,7 @@ const RANKED = {
   retries: [TOTALS.retries],
   failures: outcomeColumns((outcome) => outcome !== "succeeded"),
   duplicateEffects: [TOTALS.duplicateEffects],
-  refusals: outcomeColumns((outcome) => outcome === "rejected" || outcome === "unsent"),
+  refusals: outcomeColumns((outcome) => !isAdmitted(outcome)),
   timeouts: [TOTALS.timeouts],
   nestedRetries: [TOTALS.nestedRetries],
   hopelessRetries: [TOTALS.hopelessRetries],

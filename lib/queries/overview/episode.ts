@@ -1,4 +1,4 @@
-import { sum } from "../../collections";
+import { amplification, countJudged, sumPeriods, usefulShare } from "../core/figures";
 import type { Flow } from "../core/series";
 import type { Totals } from "../core/summary";
 
@@ -24,7 +24,9 @@ interface StepRun<M> {
   moments: M[];
   operations: number;
   amplification: number;
-  usefulShare: number;
+  usefulShare: number | null;
+  /** The part of the operations that the useful share is based on. */
+  judgedPart: number;
 }
 
 function blocksOf<M extends TimeStep>(moments: M[]): StepRun<M>[] {
@@ -40,18 +42,13 @@ function blocksOf<M extends TimeStep>(moments: M[]): StepRun<M>[] {
     operations += moment.totals.demand;
   }
   return (operations < BLOCK ? groups.slice(1) : groups).map((group) => {
-    const total = (read: (totals: Totals) => number): number => sum(group.map(({ totals }) => read(totals)));
+    const totals = sumPeriods(group);
     return {
       moments: group,
-      operations: total(({ demand }) => demand),
-      amplification:
-        total(({ attempts }) => attempts) /
-        Math.max(
-          1,
-          total(({ steps }) => steps),
-        ),
-      // What is still queued has not gone wrong yet.
-      usefulShare: total(({ outcomes }) => outcomes.useful + outcomes.pending) / total(({ demand }) => demand),
+      operations: totals.demand,
+      amplification: amplification(totals) ?? 0,
+      usefulShare: usefulShare(totals),
+      judgedPart: countJudged(totals) / totals.demand,
     };
   });
 }
@@ -61,11 +58,14 @@ export function latestEpisode<M extends TimeStep>(moments: M[]): Episode<M> | un
   // Nearly the best, so that normal is still known when most of the time was bad.
   const nearlyLeast = (values: number[]): number =>
     values.toSorted((a, b) => a - b)[Math.min(2, Math.floor(values.length / 10))] as number;
-  const amplification = nearlyLeast(blocks.map((block) => block.amplification));
-  const usefulShare = -nearlyLeast(blocks.map((block) => -block.usefulShare));
+  const normalAmplification = nearlyLeast(blocks.map((block) => block.amplification));
+  const normalShare = -nearlyLeast(blocks.flatMap((block) => (block.usefulShare === null ? [] : -block.usefulShare)));
   const bad = blocks.map((block) => {
     const noise = 1.5 / Math.sqrt(block.operations);
-    return block.amplification > amplification * (1.15 + noise) || block.usefulShare < usefulShare - 0.05 - noise;
+    // Refusals end at once, while successes wait in the queue. The share of a block that is mostly queued therefore looks
+    // too low, so its drop counts only for the part that is judged.
+    const drop = block.usefulShare === null ? 0 : (normalShare - block.usefulShare) * block.judgedPart;
+    return block.amplification > normalAmplification * (1.15 + noise) || drop > 0.05 + noise;
   });
 
   // One bad block by itself is a blip, and one good one between bad ones is not a recovery.

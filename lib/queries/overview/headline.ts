@@ -1,5 +1,6 @@
 import { sum } from "../../collections";
-import { formatCount, formatNumber, formatRate, formatShare, plural } from "../../format";
+import { formatCount, formatDuration, formatNumber, formatRate, formatShare, plural } from "../../format";
+import { amplification, sumPeriods, usefulShare } from "../core/figures";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../core/horizons";
 import type { Totals } from "../core/summary";
 import type { Window } from "../core/window";
@@ -67,9 +68,38 @@ function place({ layers: trouble, retries: retried }: Trouble, lead: string): Ph
   return source ? [", with failures starting at ", { from: source.from, to: source.to }] : [];
 }
 
+/** A queue is worth a look when more than this share of operations have waited in it for a long time. */
+const STUCK_SHARE = 0.05;
+
+/**
+ * Counts the operations that are still queued long after they started, or returns 0 if they are too few to matter.
+ * The useful share leaves queued operations out, so without this count a stalled consumer would look calm.
+ */
+function countStuck<M extends TimeStep>({ window, moments }: HeadlineEvidence<M>): number {
+  const old = moments.filter(
+    ({ t, totals }) =>
+      totals.demand > 0 && t + window.stepMs > window.from && t + window.stepMs <= window.now - PROVISIONAL_MS,
+  );
+  const isStuck = (periods: M[]): boolean => {
+    const { demand, outcomes } = sumPeriods(periods);
+    return outcomes.pending > STUCK_SHARE * demand;
+  };
+  // A stall that has just begun is a small part of a long window, so the latest periods are also checked by themselves.
+  const latest = old.slice(-Math.ceil(old.length / 8));
+  return isStuck(old) || isStuck(latest) ? sumPeriods(old).outcomes.pending : 0;
+}
+
+function describeQueue(queued: number, stuck: number): string {
+  if (queued === 0) return "";
+  const which = stuck < queued ? `, at least ${formatCount(stuck)} of them` : "";
+  const wait = stuck ? `${which} after more than ${formatDuration(PROVISIONAL_MS)}` : "";
+  return ` ${plural(queued, "operation")} ${queued === 1 ? "is" : "are"} still queued${wait}.`;
+}
+
 function episodeHeadline<M extends TimeStep>(
-  { window, moments, troubleIn, lossIn }: HeadlineEvidence<M>,
+  { window, totals, moments, troubleIn, lossIn }: HeadlineEvidence<M>,
   { during, normal, ongoing }: Episode<M>,
+  stuck: number,
 ): Headline {
   const [first, last] = [during[0] as M, during.at(-1) as M];
   const episode = { from: first.t, to: last.t + window.stepMs };
@@ -86,21 +116,21 @@ function episodeHeadline<M extends TimeStep>(
     ? [" since ", { time: episode.from }]
     : [" from ", { time: episode.from }, " to ", { time: episode.to }];
   const after = moments.filter(({ t }) => t >= episode.to);
-  const since = ongoing
-    ? ""
-    : lossIn(after)
-      ? " It looks better since, but spans are being lost."
-      : " It has recovered since.";
-  const usefulShare =
-    sum(during.map(({ totals }) => totals.outcomes.useful)) / sum(during.map(({ totals }) => totals.demand));
+  const since =
+    ongoing || stuck
+      ? ""
+      : lossIn(after)
+        ? " It looks better since, but spans are being lost."
+        : " It has recovered since.";
+  const share = usefulShare(sumPeriods(during));
   return {
-    tone: ongoing && (useful < 0.9 || usefulShare < 0.8) ? "harm" : "watch",
+    tone: ongoing && (useful < 0.9 || (share !== null && share < 0.8)) ? "harm" : "watch",
     phrases: [
       demandSentence(during, normal),
       `${attempts} and useful results ${results}`,
       ...when,
       ...place(troubleIn(during), ", "),
-      `.${since}`,
+      `.${since}${stuck ? describeQueue(totals.outcomes.pending, stuck) : ""}`,
     ],
     episode,
   };
@@ -109,31 +139,31 @@ function episodeHeadline<M extends TimeStep>(
 function steadyHeadline<M extends TimeStep>(
   { window, totals, moments, troubleIn }: HeadlineEvidence<M>,
   settled: M[],
+  stuck: number,
 ): Headline {
   const shown = moments.filter(({ t }) => t + window.stepMs > window.from);
   const few = totals.demand < FEW || settled.length < 2;
-  const judged = few ? [totals] : settled.filter((moment) => shown.includes(moment)).map((moment) => moment.totals);
-  const total = (read: (each: Totals) => number): number => sum(judged.map(read));
-  const ended = total(({ demand, outcomes }) => demand - outcomes.pending);
-  const share = ended ? total(({ outcomes }) => outcomes.useful) / ended : 1;
-  const amplification =
-    total(({ attempts }) => attempts) /
-    Math.max(
-      1,
-      total(({ steps }) => steps),
-    );
+  const settledInWindow = settled.filter((moment) => shown.includes(moment));
+  const counts = few || settledInWindow.length === 0 ? totals : sumPeriods(settledInWindow);
+  const share = usefulShare(counts);
+  const isShareBelow = (limit: number): boolean => share !== null && share < limit;
+  const perStep = amplification(counts) ?? 0;
   const recent = Math.ceil(settled.length / 8);
-  const queued = total(({ outcomes }) => outcomes.pending);
+  const queued = counts.outcomes.pending;
+  const results =
+    share === null
+      ? "no operation has succeeded or failed"
+      : `${formatShare(share)} of ${queued ? "finished " : ""}operations are useful`;
   const opening = few
     ? `${plural(totals.demand, "operation")} took ${plural(totals.attempts, "attempt")}, and ${formatCount(totals.outcomes.useful)} ${totals.outcomes.useful === 1 ? "was" : "were"} useful`
-    : `${demandSentence(settled.slice(-recent), settled.slice(0, -recent))}A step takes ${amplification.toFixed(2)} attempts and ${formatShare(ended ? share : null)} of ${queued ? "finished " : ""}operations are useful`;
-  const troubled = share < 0.95 || amplification > 1.1;
+    : `${demandSentence(settled.slice(-recent), settled.slice(0, -recent))}A step takes ${perStep.toFixed(2)} attempts and ${results}`;
+  const troubled = isShareBelow(0.95) || perStep > 1.1;
   return {
-    tone: share < 0.8 ? "harm" : troubled ? "watch" : "calm",
+    tone: isShareBelow(0.8) ? "harm" : troubled || stuck ? "watch" : "calm",
     phrases: [
       opening,
       ...(troubled ? place(troubleIn(shown), ", with retries ") : []),
-      queued ? `. ${plural(queued, "operation")} ${queued === 1 ? "is" : "are"} still queued.` : ".",
+      `.${describeQueue(queued, stuck)}`,
     ],
     episode: null,
   };
@@ -160,7 +190,8 @@ export function writeHeadline<M extends TimeStep>(evidence: HeadlineEvidence<M>)
   );
   const episode = latestEpisode(settled);
   const inWindow = episode && (episode.during.at(-1) as M).t >= window.from;
-  const headline = inWindow ? episodeHeadline(evidence, episode) : steadyHeadline(evidence, settled);
+  const stuck = countStuck(evidence);
+  const headline = inWindow ? episodeHeadline(evidence, episode, stuck) : steadyHeadline(evidence, settled, stuck);
   if (!silent) return headline;
   const silence: Phrase[] = [
     "Nothing has arrived since ",

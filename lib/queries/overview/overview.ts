@@ -12,6 +12,17 @@ import {
 import type { RefusalCount } from "../../store/journal/journal";
 import type { Store } from "../../store/store";
 import { ratio } from "../core/counts";
+import {
+  afterDeadlineShare,
+  attemptSuccessShare,
+  costPerUseful,
+  countCompleted,
+  countExpired,
+  countUnsuccessful,
+  missingParentShare,
+  sumPeriods,
+  usefulShare,
+} from "../core/figures";
 import { byLayer, followingLayers, OTHER_LAYERS } from "../core/followed-layers";
 import { type Health, queryHealth } from "../core/health";
 import { EXPORT_DELAY_MS } from "../core/horizons";
@@ -124,19 +135,15 @@ function valuesOf({ flow, totals, seconds, refusals }: OverviewPeriod): Record<s
     ...perSecond("attempt.", attemptOutcomes, seconds),
     ...perSecond("outcome.", { ...outcomes, useful: outcomes.useful - degraded, degraded }, seconds),
     ...perSecond("", { ...refusals, missingParents: totals.missingParents }, seconds),
-    ...perSecond(
-      "",
-      { completions: outcomes.useful + outcomes.late, expiredWork: outcomes.expired + outcomes.late },
-      seconds,
-    ),
+    ...perSecond("", { completions: countCompleted(totals), expiredWork: countExpired(totals) }, seconds),
     ...timeToUsefulMs,
     costPerAttempt: cost.perAttempt,
     costPerUseful: cost.perUseful,
     workPerAttempt: ratio(workMs, attempts),
-    workPerUseful: ratio(workMs, outcomes.useful),
-    pastDeadline: ratio(totals.afterDeadlineMs, workMs),
-    attemptSuccess: ratio(totals.attemptOutcomes.succeeded, attempts),
-    operationSuccess: ratio(outcomes.useful, totals.demand),
+    workPerUseful: costPerUseful(workMs, outcomes.useful),
+    pastDeadline: afterDeadlineShare(totals),
+    attemptSuccess: attemptSuccessShare(totals),
+    operationSuccess: usefulShare(totals),
   };
 }
 
@@ -164,8 +171,8 @@ function troubleIn(stretches: OverviewPeriod[], layerView: LayerView, texts: Map
     ["layers"],
   ).layers;
   const layers = Array.from(traits, ([stringId, own]) => {
-    const { retries, attempts, attemptOutcomes } = readTotals(totals.peek(stringId));
-    const failures = attempts - attemptOutcomes.succeeded;
+    const layerTotals = readTotals(totals.peek(stringId));
+    const [retries, failures] = [layerTotals.retries, countUnsuccessful(layerTotals)];
     return { ...parseLayerText(texts.get(stringId) as string), service: calleeName(own), retries, failures };
   });
   const elsewhere = layerView.layer === undefined ? totals.valueAt(OTHER_LAYERS, TOTALS.retries) : 0;
@@ -188,8 +195,7 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
   const layers = new Set(moments.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
   layers.delete(OTHER_LAYERS);
   const texts = await loadTexts(store, [...layers]);
-  const orphanShare = (some: OverviewPeriod[]): number =>
-    sum(some.map((each) => each.totals.missingParents)) / Math.max(1, sum(some.map((each) => each.totals.demand)));
+  const orphanShare = (some: OverviewPeriod[]): number => missingParentShare(sumPeriods(some)) ?? 0;
   const lossIn = (some: OverviewPeriod[]): boolean => {
     const settled = some.filter(({ t }) => t < window.now - EXPORT_DELAY_MS - window.stepMs);
     return (
@@ -212,7 +218,7 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
     timeline: buildTimeline(current, valuesOf),
     changes: findChanges(moments).filter(({ t }) => t >= window.from),
     refusals: refusalsOf(await store.journal.refusals(toRange(window))),
-    split: await querySplit(store, view, by),
+    split: await querySplit(store, view, by, totals),
     sources: countSources(
       describeSources(
         current.flatMap(({ traits }) => traits),

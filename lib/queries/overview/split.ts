@@ -3,10 +3,12 @@ import { parseLayerText, toLayerParameter } from "../../ledger/facts/layer";
 import { emptyAggregates } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
 import { addValueless, byMember, keyedBreakdown, type Portion, readPortion } from "../core/breakdown";
+import { type OperationCounts, usefulShare } from "../core/figures";
 import { byLayer, keeping } from "../core/followed-layers";
 import { aggregatesByStep } from "../core/selection";
 import { readTotals } from "../core/summary";
 import { buildTimeline, type Timeline } from "../core/timeline";
+import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
 import { type View, type Window, windowBuckets } from "../core/window";
 import { layerList } from "../layers/list";
 
@@ -18,21 +20,31 @@ const SHOWN = 8;
 export interface Split {
   by: SplitBy;
   /** The largest first. `value` is what to filter by, or null for the operations that have none. */
-  rows: (Portion & { value: string | null; timeline: Timeline<"demand" | "attempts" | "useful"> })[];
+  rows: (Portion & WithUsefulShare & { value: string | null; timeline: Timeline<"demand" | "attempts" | "useful"> })[];
   /** By layer, the rest has no demand or useful count: an operation can be in several. */
-  other: (Pick<Portion, "attempts" | "steps"> & Partial<Portion> & { values: number }) | null;
+  other: (Pick<Portion, "attempts" | "steps"> & Partial<Portion & WithUsefulShare> & { values: number }) | null;
 }
 
-function layerPortionOf(row: number[]): Portion {
-  const { demand, outcomes, attempts, steps, workMs, wastedMs, cost } = readTotals(row);
-  return { demand, useful: outcomes.useful, attempts, steps, workMs, wastedMs, cost: cost.total };
+function layerPortionOf(row: number[]): Portion & WithUsefulShare {
+  const totals = readTotals(row);
+  const { demand, outcomes, attempts, steps, workMs, wastedMs, cost } = totals;
+  return {
+    demand,
+    useful: outcomes.useful,
+    attempts,
+    steps,
+    workMs,
+    wastedMs,
+    cost: cost.total,
+    usefulShare: usefulShare(totals),
+  };
 }
 
 /** `at` gives the figures of the step that starts at a time. */
 const rowOf = (
   window: Window,
   value: string | null,
-  whole: Portion,
+  whole: Portion & WithUsefulShare,
   at: (t: number) => Portion,
 ): Split["rows"][number] => ({
   value,
@@ -43,7 +55,12 @@ const rowOf = (
   }),
 });
 
-async function splitByDimension(store: Store, { window, selection }: View, by: Dimension): Promise<Split> {
+async function splitByDimension(
+  store: Store,
+  { window, selection }: View,
+  by: Dimension,
+  totals: OperationCounts,
+): Promise<Split> {
   const [{ values, other }, keys] = await keyedBreakdown(store, selection, by, { limit: SHOWN });
   const hasValueless = values.some(({ value }) => value === null);
   const shown = new Set(keys);
@@ -56,10 +73,13 @@ async function splitByDimension(store: Store, { window, selection }: View, by: D
   );
   if (hasValueless) for (const aggregates of aggregatesList.values()) addValueless(aggregates.members, by);
   const empty = emptyAggregates(["members"]);
+  const shares = await queryUsefulShares(store, selection, by, totals, other ? [...values, other] : values);
   const rows = values.map(({ value, ...whole }, at) =>
-    rowOf(window, value, whole, (t) => readPortion((aggregatesList.get(t) ?? empty).members.peek(keys[at] as number))),
+    rowOf(window, value, { ...whole, usefulShare: shares[at] ?? null }, (t) =>
+      readPortion((aggregatesList.get(t) ?? empty).members.peek(keys[at] as number)),
+    ),
   );
-  return { by, rows, other };
+  return { by, rows, other: other && { ...other, usefulShare: shares.at(-1) ?? null } };
 }
 
 async function splitByLayer(store: Store, { window, selection }: View): Promise<Split> {
@@ -86,5 +106,5 @@ async function splitByLayer(store: Store, { window, selection }: View): Promise<
 }
 
 /** The view's operations, by where they started, for each of the largest values of one dimension. */
-export const querySplit = (store: Store, view: View, by: SplitBy): Promise<Split> =>
-  by === "layer" ? splitByLayer(store, view) : splitByDimension(store, view, by);
+export const querySplit = (store: Store, view: View, by: SplitBy, totals: OperationCounts): Promise<Split> =>
+  by === "layer" ? splitByLayer(store, view) : splitByDimension(store, view, by, totals);

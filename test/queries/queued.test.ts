@@ -1,0 +1,67 @@
+// The useful share leaves out queued and superseded operations. These tests check that a stalled queue still shows.
+import { expect, test } from "vitest";
+import { loadConfig } from "../../lib/config/load";
+import { resolveView } from "../../lib/queries/core/window";
+import { queryOverview } from "../../lib/queries/overview/overview";
+import { charge, checkout, publish, T0, trace } from "../support/spans";
+import { TestLedger } from "../support/test-ledger";
+
+const KINDS = {
+  useful: (t) => [{}, [charge([t, t + 5], 200)]],
+  failed: (t) => [{ $error: true }, [charge([t, t + 5], 500)]],
+  pending: (t) => [{}, [publish([t, t + 5])]],
+  superseded: (t) => [{ "operation.outcome": "superseded" }, [charge([t, t + 5], 200)]],
+};
+
+/** Starts 20 operations a second for two minutes. `pick` returns an operation's kind, and may add its attributes. */
+async function readOverview(pick, { now = T0 + 600_000, by = "name" } = {}) {
+  const traces = Array.from({ length: 2400 }, (_, at) => {
+    const [kind, attributes] = [pick(at / 20, at)].flat();
+    const [values, calls] = KINDS[kind](50 * at + 1);
+    return trace(checkout([50 * at, 50 * at + 10], { "operation.id": `o${at}`, ...values, ...attributes }, calls));
+  });
+  const { store } = await (await TestLedger.open()).take(...traces);
+  const view = await resolveView(store, new URLSearchParams({ from: T0, to: T0 + 120_000 }), now);
+  const overview = await queryOverview(store, loadConfig(), view, by);
+  const words = overview.headline.phrases.filter((phrase) => typeof phrase === "string");
+  return { ...overview, sentence: `${overview.headline.tone}: ${words.join("").replaceAll("\u00a0", " ")}` };
+}
+
+test("when everything is queued there is no share, and the headline is not calm", async () => {
+  const { sentence, timeline, split } = await readOverview(() => "pending");
+  expect(sentence).toBe(
+    "watch: Demand is flat at 20/s. A step takes 1.00 attempts and no operation has succeeded or failed. 2,400 operations are still queued after more than 30 s.",
+  );
+  expect([new Set(timeline.values.operationSuccess), split.rows[0].usefulShare]).toEqual([new Set([null]), null]);
+});
+
+test("a consumer that stalls is worth a look as soon as operations have waited for long", async () => {
+  const { sentence } = await readOverview((second) => (second < 87 ? "useful" : "pending"), { now: T0 + 120_000 });
+  expect(sentence).toMatch(/^watch: .* 100% of finished .* 540 operations are still queued, at least 60 of them after/);
+});
+
+test("a short wait in a queue is calm, even if the only operations to end in that time failed at once", async () => {
+  const pick = (second, at) => (at % 25 === 0 ? "failed" : second < 100 ? "useful" : "pending");
+  const { sentence, headline } = await readOverview(pick, { now: T0 + 120_000 });
+  expect([sentence, headline.episode]).toEqual([expect.stringMatching(/^calm: .* are still queued\.$/), null]);
+});
+
+test("failures that give way to a stalled queue have not recovered", async () => {
+  const { sentence } = await readOverview((second) => (second < 40 ? "useful" : second < 80 ? "failed" : "pending"));
+  expect(sentence).toMatch(/down 100% .* 800 operations are still queued after more than 30 s\.$/);
+  expect(sentence).not.toContain("recovered");
+});
+
+test("superseded operations are not an incident", async () => {
+  const { sentence } = await readOverview((second, at) => (second > 60 && at % 2 ? "superseded" : "useful"));
+  expect(sentence).toBe("calm: Demand is flat at 20/s. A step takes 1.00 attempts and 100% of operations are useful.");
+});
+
+test("the last row of a split has the share of all the values that are not listed", async () => {
+  const pick = (_, at) => [
+    ["useful", "failed", "pending", "superseded"][Math.floor(at / 10) % 4],
+    { "operation.tenant": `tenant-${at % 10}` },
+  ];
+  const { rows, other } = (await readOverview(pick, { by: "tenant" })).split;
+  expect([...rows, other].map(({ usefulShare }) => usefulShare)).toEqual(Array(9).fill(0.5));
+});

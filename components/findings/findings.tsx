@@ -3,6 +3,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { Finding } from "@/lib/findings/finding";
+import { readSubject } from "@/lib/findings/finding";
 import type { Diagnosis } from "@/lib/findings/findings";
 import { omissionsText } from "@/lib/findings/omissions";
 import { formatDuration, formatLayer, plural } from "@/lib/format";
@@ -121,15 +122,7 @@ export function Findings({
       {some.map((finding) => (
         // Not by its id, which changes whenever its start is revised.
         <Cause
-          key={[
-            finding.kind,
-            finding.from,
-            finding.to,
-            finding.endedAt,
-            finding.evidence.error,
-            finding.evidence.tenant,
-            finding.evidence.class,
-          ].join()}
+          key={[finding.kind, finding.from, finding.to, finding.endedAt, readSubject(finding)].join()}
           finding={finding}
           window={window}
           symptoms={findings.filter(({ cause }) => cause === finding.id)}

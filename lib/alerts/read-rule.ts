@@ -2,6 +2,8 @@ import { groupBy } from "../collections";
 import type { MeasureName } from "../config/alert-names";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
 import type { Finding } from "../findings/finding";
+import { readSubject } from "../findings/finding";
+import { RULES } from "../findings/rules";
 import { formatCount, formatDuration } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
 import { countJudged, countUnsuccessful } from "../queries/core/figures";
@@ -23,12 +25,11 @@ const MOST_NAMES = 100;
 
 type Read = (rule: AlertRule, queries: AlertQueries) => Promise<Omit<RuleReading, "rule">>;
 
-/** A lack of jitter is seen sooner than anything else, and makes trouble worse without starting it. */
 const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
   findings.find(
     (finding) =>
       finding.cause === null &&
-      finding.kind !== "synchronized_retries" &&
+      !RULES[finding.kind].onlyAggravates &&
       (finding.to === null || finding.around.some((name) => around.includes(name))),
   );
 
@@ -100,12 +101,12 @@ const readFindings: Read = async (rule, queries) => {
     ),
   );
   const breaches = wanted.map((finding): Breach => {
-    const { kind, from, to, title, startedAt, evidence } = finding;
+    const { kind, from, to, title, startedAt } = finding;
     const layer = to === null ? null : toLayerParameter({ from, to });
     const { title: diagnosis, action } = all.find(({ id }) => id === finding.cause) ?? finding;
     const around = related.get(finding.cause ?? finding.id) ?? [];
     return {
-      subject: [kind, layer, evidence.error ?? evidence.class ?? evidence.tenant].filter(Boolean).join(" "),
+      subject: [kind, layer, readSubject(finding)].filter(Boolean).join(" "),
       severity: rule.severity ?? finding.severity,
       sentence: `${title}.`,
       path: buildPath("/", { ...rule.where, from: startedAt - 5 * 60_000, to: queries.now }),

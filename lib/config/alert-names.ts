@@ -52,5 +52,9 @@ export const KINDS = [
 ] as const;
 export type FindingKind = (typeof KINDS)[number];
 
+/** These kinds are reported before anything has failed. No alert or check can be set on them. */
+export const WARNING_KINDS = ["slow_calls"] as const;
+export type WarningKind = (typeof WARNING_KINDS)[number];
+
 export const SEVERITIES = ["critical", "warning", "info"] as const;
 export type Severity = (typeof SEVERITIES)[number];

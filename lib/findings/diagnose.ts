@@ -3,12 +3,11 @@ import { KINDS, SEVERITIES } from "../config/alert-names";
 import { CallGraph } from "./call-graph";
 import { LULL_MS } from "./episodes";
 import type { Finding, Observation } from "./finding";
+import { readSubject } from "./finding";
 import type { History, LayerHistory } from "./history";
 import { type Cohort, periodEnd, total } from "./moments";
 import { RULES } from "./rules";
 
-/** These are harm in themselves, and are never folded under something else. */
-const STANDALONE: Finding["kind"][] = ["duplicate_effects", "key_conflict", "slow_calls"];
 const CRITICAL_SHARE = 0.2;
 
 type PlacedFinding = Observation & {
@@ -39,17 +38,15 @@ function weigh(
   { kind, track, startedAt, endedAt, evidence }: PlacedFinding,
   history: History,
 ): Pick<Finding, "harm" | "severity"> {
-  if (STANDALONE.includes(kind))
-    return {
-      harm: Number(evidence.duplicateEffects ?? evidence.conflicts ?? 0),
-      severity: kind === "slow_calls" ? "info" : "critical",
-    };
+  const { standalone, severityIfHarmless = "warning" } = RULES[kind];
+  if (standalone) return { harm: standalone.countHarm(evidence), severity: standalone.severity };
   const during = ((track ?? history).moments as Cohort[]).filter(({ t }) => t >= startedAt && t < endedAt);
   const demand = total(during, ({ totals }) => totals.demand);
+  // Unlike the useful share, harm includes queued operations, because waiting is the harm that a backlog does.
   const harm = demand - total(during, ({ totals }) => totals.outcomes.useful + totals.outcomes.superseded);
   return {
     harm,
-    severity: harm > CRITICAL_SHARE * demand ? "critical" : harm > 0 || kind !== "demand_surge" ? "warning" : "info",
+    severity: harm > CRITICAL_SHARE * demand ? "critical" : harm > 0 ? "warning" : severityIfHarmless,
   };
 }
 
@@ -64,7 +61,7 @@ export function diagnose(history: History): Finding[] {
   const graph = new CallGraph(tracks);
   const signs = Object.entries(RULES).flatMap(([kind, rule]) =>
     strongest(
-      rule(history).map((sign) => ({
+      rule.detect(history).map((sign) => ({
         ...sign,
         kind: kind as Finding["kind"],
         track: tracks.find(({ stringId }) => stringId === sign.layer),
@@ -73,15 +70,15 @@ export function diagnose(history: History): Finding[] {
       graph,
     ),
   );
-  const idOf = ({ kind, track, startedAt, evidence }: PlacedFinding): string =>
-    JSON.stringify([kind, track?.text, evidence.error ?? evidence.class ?? evidence.tenant, startedAt]);
+  const idOf = ({ kind, track, startedAt, shownBy }: PlacedFinding): string =>
+    JSON.stringify([kind, track?.text, readSubject({ shownBy }), startedAt]);
   const rankOf = ({ kind }: PlacedFinding): number => KINDS.indexOf(kind as (typeof KINDS)[number]);
   const causes = new Map<PlacedFinding, PlacedFinding>();
   const roots: PlacedFinding[] = [];
   for (const sign of signs.sort((a, b) => rankOf(a) - rankOf(b) || a.startedAt - b.startedAt)) {
     const explains = (other: PlacedFinding): boolean =>
       other.kind !== sign.kind && together(sign, other) && other.startedAt <= sign.startedAt + 4 * LULL_MS;
-    if (STANDALONE.includes(sign.kind)) continue;
+    if (RULES[sign.kind].standalone) continue;
     const cause = roots.find(explains);
     if (cause) causes.set(sign, cause);
     else roots.push(sign);

@@ -1,4 +1,6 @@
 import { groupBy } from "../collections";
+import { WARNING_KINDS } from "../config/alert-names";
+import { mapDimensions } from "../ledger/dimensions";
 import { type Layer, makeLayer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
@@ -12,7 +14,7 @@ import type { Finding } from "./finding";
 import { type Forecast, forecastQueues } from "./forecast";
 import { loadHistory } from "./history";
 import type { Omissions } from "./omissions";
-import { REMEDIES } from "./remedies";
+import { RULES } from "./rules";
 
 const EXAMPLES = 3;
 const [MOST_SLICES, PER_SLICE] = [12, 16];
@@ -46,12 +48,11 @@ async function illustrated(
   finding: Finding,
   now: number,
 ): Promise<Finding> {
-  const { class: itsClass = selection.class, tenant = selection.tenant, ...options } = finding.shownBy;
+  const { shownBy } = finding;
   const layer = finding.to === null ? undefined : makeLayer(finding.from, finding.to);
   const during = {
     ...selection,
-    class: itsClass,
-    tenant,
+    ...mapDimensions((dimension) => shownBy[dimension] ?? selection[dimension]),
     layer,
     from: finding.startedAt,
     to: finding.endedAt ?? now - EXPORT_DELAY_MS,
@@ -59,16 +60,18 @@ async function illustrated(
   const listed = await queryOperations(
     ledger.store,
     during,
-    { ...checked(PARAMETERS.operations, options), limit: EXAMPLES },
+    { ...checked(PARAMETERS.operations, shownBy), limit: EXAMPLES },
     now,
   );
-  const remedy = REMEDIES[finding.kind];
+
   return {
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
-    ...remedy?.(finding, await steadySample(ledger, during, now)),
+    ...RULES[finding.kind].refine?.(finding, await steadySample(ledger, during, now)),
   };
 }
+
+const isWarning = ({ kind }: Finding): boolean => WARNING_KINDS.some((warning) => warning === kind);
 
 /** The worst of each kind, and any in the layers that are watched. */
 function worstOf(findings: Finding[], watched: Layer[]): Finding[] {
@@ -100,8 +103,8 @@ export async function queryDiagnosis(
     all.push(at < ILLUSTRATED ? await illustrated(ledger, selection, finding, now) : finding);
   }
   return {
-    findings: all.filter(({ kind }) => kind !== "slow_calls"),
-    warnings: all.filter(({ kind }) => kind === "slow_calls"),
+    findings: all.filter((finding) => !isWarning(finding)),
+    warnings: all.filter(isWarning),
     forecasts: forecastQueues(history, to).filter(inLayer),
     omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.missed },
   };

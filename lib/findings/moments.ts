@@ -1,4 +1,5 @@
 import { sum } from "../collections";
+import { DEMAND_DIMENSIONS } from "../ledger/dimensions";
 import type { Layer } from "../ledger/facts/layer";
 import { type Aggregates, emptyAggregates, MEMBER, TOTALS } from "../ledger/measures/aggregates";
 import { readColumns } from "../ledger/measures/sum-table";
@@ -26,7 +27,9 @@ const SPLIT_STEPS_MS = [86_400_000, 3_600_000, 600_000, 60_000, 10_000, 1000];
 /** In standard deviations of what chance would give. */
 const SHARP = 6;
 
-/** How many classes and tenants are looked at for starvation. */
+/** These dimensions, such as the tenant, divide one kind of work among those who compete for it. */
+const STARVABLE_DIMENSIONS = DEMAND_DIMENSIONS.filter((dimension) => dimension !== "name");
+/** How many values of those dimensions are checked for starvation. */
 const MOST_UNSERVED = 100;
 
 /** Fewer than this prove nothing. */
@@ -64,7 +67,8 @@ interface MomentSource {
 
 /** The keys of the classes and tenants that had enough operations refused or left waiting to matter. */
 async function unservedIn(store: Store, selection: Selection): Promise<number[]> {
-  const canStarve = (key: number): boolean => dimensionFromKey(key) === "class" || dimensionFromKey(key) === "tenant";
+  const canStarve = (key: number): boolean =>
+    STARVABLE_DIMENSIONS.some((dimension) => dimension === dimensionFromKey(key));
   const { members } = await queryAggregates(store, selection, ["members"], {
     members: projected([[MEMBER.unserved], [MEMBER.demand]], (key) => (canStarve(key) ? key : 0)),
   });

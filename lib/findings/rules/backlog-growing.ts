@@ -21,34 +21,37 @@ function risesOf(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLevel[
 }
 
 /** Work arrives faster than it is taken. */
-export const backlogGrowing: FindingRule = ({ tracks }) =>
-  tracks.flatMap((track) =>
-    risesOf(estimateQueueLevels(track)).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
-      const peak = rise.at(-1);
-      if (!low || !peak) return [];
-      // A queue can fill in a moment, and then stay full.
-      const held = [...rise, ...after.filter(({ t }) => t < periodEnd(low) + 1000 * LASTING_SECONDS)];
-      const [growth, seconds] = [peak.backlog - low.backlog, total(held, (each) => each.seconds)];
-      const arrived = total(held, (each) => each.arrived);
-      if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
-      // A queue that has filled stops growing, though as much too much still comes.
-      const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
-      const perSecond = ((filling.at(-1) as QueueLevel).backlog - low.backlog) / total(filling, (each) => each.seconds);
-      return [
-        {
-          layer: track.stringId,
-          startedAt: periodEnd(low),
-          endedAt: periodEnd(after.at(-1) ?? peak),
-          strength: peak.counted ? Infinity : growth,
-          title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
-          action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,
-          evidence: {
-            backlog: Math.round(peak.backlog),
-            growthPerSecond: perSecond,
-            arrivalsPerSecond: rate(filling, (each) => each.arrived),
+export const backlogGrowing: FindingRule = {
+  detect: ({ tracks }) =>
+    tracks.flatMap((track) =>
+      risesOf(estimateQueueLevels(track)).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
+        const peak = rise.at(-1);
+        if (!low || !peak) return [];
+        // A queue can fill in a moment, and then stay full.
+        const held = [...rise, ...after.filter(({ t }) => t < periodEnd(low) + 1000 * LASTING_SECONDS)];
+        const [growth, seconds] = [peak.backlog - low.backlog, total(held, (each) => each.seconds)];
+        const arrived = total(held, (each) => each.arrived);
+        if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
+        // A queue that has filled stops growing, though as much too much still comes.
+        const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
+        const perSecond =
+          ((filling.at(-1) as QueueLevel).backlog - low.backlog) / total(filling, (each) => each.seconds);
+        return [
+          {
+            layer: track.stringId,
+            startedAt: periodEnd(low),
+            endedAt: periodEnd(after.at(-1) ?? peak),
+            strength: peak.counted ? Infinity : growth,
+            title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
+            action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,
+            evidence: {
+              backlog: Math.round(peak.backlog),
+              growthPerSecond: perSecond,
+              arrivalsPerSecond: rate(filling, (each) => each.arrived),
+            },
+            shownBy: {},
           },
-          shownBy: {},
-        },
-      ];
-    }),
-  );
+        ];
+      }),
+    ),
+};

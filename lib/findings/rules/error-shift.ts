@@ -22,41 +22,43 @@ function commonErrorsIn(moments: LayerMoment[]): string[] {
 }
 
 /** One error's share of a layer's attempts is far above what it was. */
-export const errorShift: FindingRule = ({ tracks }) =>
-  tracks.flatMap((track) => {
-    return commonErrorsIn(track.moments).flatMap((error) => {
-      const count = ({ traits, totals }: LayerMoment): [number, number] => [
-        traits.errors.get(error) ?? 0,
-        totals.attempts,
-      ];
-      const shareIn = (moments: LayerMoment[]): number =>
-        total(moments, (moment) => count(moment)[0]) / (total(moments, ({ totals }) => totals.attempts) || 1);
-      // The first fifth, unless the error has already begun within it.
-      let seen = 0;
-      const first = shareIn(
-        track.moments.filter(({ totals }) => {
-          seen += totals.attempts;
-          return seen - totals.attempts < FEWEST;
-        }),
-      );
-      const opening = Math.min(
-        shareIn(track.moments.slice(0, Math.ceil(track.moments.length / 5))),
-        first + Math.sqrt(first / FEWEST),
-      );
-      return findEpisodes(track.moments, { count, share: Math.max(LEAST_SHARE, (TIMES / 2) * opening) }).flatMap(
-        (episode) => {
-          const usual = shareIn(episode.before);
-          if (total(episode.before, ({ totals }) => totals.attempts) < FEWEST || episode.share < TIMES * usual)
-            return [];
-          return {
-            ...episodeLocation({ ...episode, track }),
-            strength: episode.hits,
-            title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(episode.share)} of attempts at ${formatLayer(track)}`,
-            action: `Look at what changed in ${track.service ?? track.to} when it began: a deploy, its configuration, or what it calls.`,
-            evidence: { error, share: episode.share, usualShare: usual, attempts: episode.hits },
-            shownBy: { error },
-          };
-        },
-      );
-    });
-  });
+export const errorShift: FindingRule = {
+  detect: ({ tracks }) =>
+    tracks.flatMap((track) => {
+      return commonErrorsIn(track.moments).flatMap((error) => {
+        const count = ({ traits, totals }: LayerMoment): [number, number] => [
+          traits.errors.get(error) ?? 0,
+          totals.attempts,
+        ];
+        const shareIn = (moments: LayerMoment[]): number =>
+          total(moments, (moment) => count(moment)[0]) / (total(moments, ({ totals }) => totals.attempts) || 1);
+        // The first fifth, unless the error has already begun within it.
+        let seen = 0;
+        const first = shareIn(
+          track.moments.filter(({ totals }) => {
+            seen += totals.attempts;
+            return seen - totals.attempts < FEWEST;
+          }),
+        );
+        const opening = Math.min(
+          shareIn(track.moments.slice(0, Math.ceil(track.moments.length / 5))),
+          first + Math.sqrt(first / FEWEST),
+        );
+        return findEpisodes(track.moments, { count, share: Math.max(LEAST_SHARE, (TIMES / 2) * opening) }).flatMap(
+          (episode) => {
+            const usual = shareIn(episode.before);
+            if (total(episode.before, ({ totals }) => totals.attempts) < FEWEST || episode.share < TIMES * usual)
+              return [];
+            return {
+              ...episodeLocation({ ...episode, track }),
+              strength: episode.hits,
+              title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(episode.share)} of attempts at ${formatLayer(track)}`,
+              action: `Look at what changed in ${track.service ?? track.to} when it began: a deploy, its configuration, or what it calls.`,
+              evidence: { error, share: episode.share, usualShare: usual, attempts: episode.hits },
+              shownBy: { error },
+            };
+          },
+        );
+      });
+    }),
+};

@@ -1,6 +1,7 @@
 import type { Finding, FindingRule } from "../finding";
 import { backlogGrowing } from "./backlog-growing";
-import { breakerFlapping, breakerOpen, retryWhileOpen } from "./breakers";
+import { breakerFlapping } from "./breaker-flapping";
+import { breakerOpen } from "./breaker-open";
 import { bulkheadSaturated } from "./bulkhead-saturated";
 import { demandSurge } from "./demand-surge";
 import { duplicateEffects } from "./duplicate-effects";
@@ -11,6 +12,7 @@ import { layeredRetries } from "./layered-retries";
 import { metastable } from "./metastable";
 import { nonRetryableRetried } from "./non-retryable-retried";
 import { retryStorm } from "./retry-storm";
+import { retryWhileOpen } from "./retry-while-open";
 import { slowCalls } from "./slow-calls";
 import { starvation } from "./starvation";
 import { synchronizedRetries } from "./synchronized-retries";
@@ -18,6 +20,7 @@ import { timeoutInversion } from "./timeout-inversion";
 import { timeoutTooTight } from "./timeout-too-tight";
 import { workAfterDeadline } from "./work-after-deadline";
 
+/** The compiler requires one rule for each kind that lib/config/alert-names.ts lists. */
 export const RULES: Record<Finding["kind"], FindingRule> = {
   demand_surge: demandSurge,
   metastable,

@@ -10,46 +10,49 @@ const firstTries = ({ totals }: LayerMoment): number => countFirstTries(totals);
 const served = ({ flow }: LayerMoment): number => flow.succeeded + flow.finishedLate;
 
 /** The callee is as quick as ever and demand is as it was, yet retries keep it too busy to answer anyone in time. */
-export const metastable: FindingRule = (history) =>
-  layerEpisodes(history, {
-    count: ({ totals }) => [totals.demand - totals.outcomes.useful, totals.demand],
-    share: 0.6,
-  }).flatMap((episode) => {
-    const { track, during, before } = episode;
-    const demand = rate(during, firstTries);
-    const offered = rate(during, ({ totals }) => totals.attempts);
-    const overloaded =
-      total(during, ({ totals }) => totals.timeouts) > 0.3 * total(during, ({ totals }) => totals.attempts);
-    if (!overloaded || offered < 1.3 * demand) return [];
-    // Whatever began it has gone once the callee does enough work for the first tries, and they are no more than it used to serve.
-    const usual =
-      total(before, firstTries) >= 20 && total(before, ({ seconds }) => seconds) >= 6
-        ? rate(before.slice(1), firstTries) || demand
-        : demand;
-    const able = findEpisodes(during, { count: (moment) => [served(moment), demand * moment.seconds], share: 0.85 }).at(
-      -1,
-    );
-    if (
-      !able ||
-      periodEnd(during.at(-1) as LayerMoment) - able.endedAt > 15_000 ||
-      rate(able.during, firstTries) > 1.25 * usual
-    )
-      return [];
-    const capacity = rate(able.during, served);
-    if (capacity < 0.9 * demand || capacity > 0.9 * offered) return [];
-    const share = usefulShare(sumPeriods(during));
-    return {
-      ...episodeLocation(episode),
-      strength: total(during, ({ totals }) => totals.retries),
-      title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(share)} of operations are useful`,
-      action: `It will not recover by itself. Cut the load from ${formatRate(offered)} to under ${formatRate(capacity)}: turn off retries at ${formatLayer(track)}, and drop queued work whose caller has gone.`,
-      evidence: {
-        offeredPerSecond: offered,
-        demandPerSecond: demand,
-        capacityPerSecond: capacity,
-        usefulShare: share,
-        triggerGoneAt: able.startedAt,
-      },
-      shownBy: { with: "timeout" },
-    };
-  });
+export const metastable: FindingRule = {
+  detect: (history) =>
+    layerEpisodes(history, {
+      count: ({ totals }) => [totals.demand - totals.outcomes.useful, totals.demand],
+      share: 0.6,
+    }).flatMap((episode) => {
+      const { track, during, before } = episode;
+      const demand = rate(during, firstTries);
+      const offered = rate(during, ({ totals }) => totals.attempts);
+      const overloaded =
+        total(during, ({ totals }) => totals.timeouts) > 0.3 * total(during, ({ totals }) => totals.attempts);
+      if (!overloaded || offered < 1.3 * demand) return [];
+      // Whatever began it has gone once the callee does enough work for the first tries, and they are no more than it used to serve.
+      const usual =
+        total(before, firstTries) >= 20 && total(before, ({ seconds }) => seconds) >= 6
+          ? rate(before.slice(1), firstTries) || demand
+          : demand;
+      const able = findEpisodes(during, {
+        count: (moment) => [served(moment), demand * moment.seconds],
+        share: 0.85,
+      }).at(-1);
+      if (
+        !able ||
+        periodEnd(during.at(-1) as LayerMoment) - able.endedAt > 15_000 ||
+        rate(able.during, firstTries) > 1.25 * usual
+      )
+        return [];
+      const capacity = rate(able.during, served);
+      if (capacity < 0.9 * demand || capacity > 0.9 * offered) return [];
+      const share = usefulShare(sumPeriods(during));
+      return {
+        ...episodeLocation(episode),
+        strength: total(during, ({ totals }) => totals.retries),
+        title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(share)} of operations are useful`,
+        action: `It will not recover by itself. Cut the load from ${formatRate(offered)} to under ${formatRate(capacity)}: turn off retries at ${formatLayer(track)}, and drop queued work whose caller has gone.`,
+        evidence: {
+          offeredPerSecond: offered,
+          demandPerSecond: demand,
+          capacityPerSecond: capacity,
+          usefulShare: share,
+          triggerGoneAt: able.startedAt,
+        },
+        shownBy: { with: "timeout" },
+      };
+    }),
+};

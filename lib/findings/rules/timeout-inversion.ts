@@ -1,18 +1,36 @@
-import { formatCount, formatLayer } from "../../format";
+import { formatCount, formatDuration, formatLayer } from "../../format";
+import { stated } from "../../ledger/rules/attempts";
+import { outlasted } from "../../ledger/rules/retry-faults";
 import { episodeLocation, layerEpisodes } from "../episodes";
-import type { FindingRule } from "../finding";
+import type { FindingRule, Refinement } from "../finding";
+import { findAttemptsAtFault, keepCommonestLayer } from "../sampled-attempts";
+
+/** Names the caller whose timeout runs out first. */
+const nameOuterTimeout: Refinement = (finding, sample) => {
+  const [outer] =
+    keepCommonestLayer(findAttemptsAtFault(finding, sample).flatMap((attempt) => outlasted(attempt) ?? [])) ?? [];
+  if (!outer) return {};
+  const limit = (stated(outer, ({ tags }) => tags.timeout) ?? outer.outer.fact.end - outer.outer.fact.start) / 1000;
+  return {
+    action: `Timeouts must shrink down the chain. ${formatLayer(outer.layer)} gives up after ${formatDuration(limit)}, so all the tries beneath it must end sooner than that.`,
+    evidence: { ...finding.evidence, outerLayer: formatLayer(outer.layer), outerTimeoutMs: limit },
+  };
+};
 
 /** An inner timeout outlasts its caller's. */
-export const timeoutInversion: FindingRule = (history) =>
-  layerEpisodes(history, {
-    count: ({ counts, totals }) => [counts.outlasting, totals.attempts],
-    share: 0.02,
-    fewest: 10,
-    seconds: 6,
-  }).map((episode) => ({
-    ...episodeLocation(episode),
-    title: `${formatLayer(episode.track)} waits longer than its caller does, in ${formatCount(episode.hits)} attempts`,
-    action: `Timeouts must shrink down the chain: set the one at ${formatLayer(episode.track)} below its caller's, or pass the deadline on.`,
-    evidence: { attempts: episode.hits, share: episode.share },
-    shownBy: { with: "outlasting" },
-  }));
+export const timeoutInversion: FindingRule = {
+  refine: nameOuterTimeout,
+  detect: (history) =>
+    layerEpisodes(history, {
+      count: ({ counts, totals }) => [counts.outlasting, totals.attempts],
+      share: 0.02,
+      fewest: 10,
+      seconds: 6,
+    }).map((episode) => ({
+      ...episodeLocation(episode),
+      title: `${formatLayer(episode.track)} waits longer than its caller does, in ${formatCount(episode.hits)} attempts`,
+      action: `Timeouts must shrink down the chain: set the one at ${formatLayer(episode.track)} below its caller's, or pass the deadline on.`,
+      evidence: { attempts: episode.hits, share: episode.share },
+      shownBy: { with: "outlasting" },
+    })),
+};

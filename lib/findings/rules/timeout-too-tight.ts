@@ -6,47 +6,49 @@ import { spreadOver } from "../history";
 import { total } from "../moments";
 
 /** The callee is as quick as ever, and the timeout cuts off the tail of its healthy answers. */
-export const timeoutTooTight: FindingRule = (history) =>
-  layerEpisodes(history, {
-    count: ({ totals }) => [totals.timeouts, totals.attempts],
-    share: 0.02,
-    fewest: 15,
-    lullMs: 60_000,
-  }).flatMap((episode) => {
-    const { track, during, before } = episode;
-    const [now, usual] = [spreadOver(during, SPREAD.served), spreadOver(before, SPREAD.served)];
-    const timeout = spreadOver(during, SPREAD.timedOut).at(50) ?? 0;
-    const [median, p99] = [now.at(50) ?? Infinity, now.at(99) ?? 0];
-    const slowed = usual.count >= 30 && median > 1.5 * (usual.at(50) as number);
-    // A callee that hangs, or whose answers are lost, leaves nothing near the limit.
-    const crowded = (now.at(100 * (1 - episode.share / 2)) ?? 0) >= 0.75 * timeout;
-    const queued =
-      total(during, ({ places }) => places.waiting) >
-      total(during, ({ places }) => places.executing + places.inDependency);
-    if (
-      now.count < 50 ||
-      episode.share > 0.7 ||
-      median > 1.2 * timeout ||
-      p99 > 5 * timeout ||
-      slowed ||
-      queued ||
-      !crowded
-    )
-      return [];
-    // Without the callee's spans, nothing shows how far past the timeout it runs.
-    const known = p99 > 1.05 * timeout;
-    const [least, most] = [1.2, 1.5].map((times) => Math.round(times * Math.max(p99, timeout))) as [number, number];
-    return {
-      ...episodeLocation(episode),
-      title: `The ${formatDuration(timeout)} timeout at ${formatLayer(track)} cuts off ${formatShare(episode.share)} of attempts to a healthy callee`,
-      action: `Raise it to ${known ? "between" : "at least between"} ${formatDuration(least)} and ${formatDuration(most)}, which is 1.2 to 1.5 times the healthy p99.`,
-      evidence: {
-        timeoutMs: timeout,
-        healthyP99Ms: known ? p99 : null,
-        suggestedFromMs: least,
-        suggestedToMs: most,
-        timedOutShare: episode.share,
-      },
-      shownBy: { with: "timeout" },
-    };
-  });
+export const timeoutTooTight: FindingRule = {
+  detect: (history) =>
+    layerEpisodes(history, {
+      count: ({ totals }) => [totals.timeouts, totals.attempts],
+      share: 0.02,
+      fewest: 15,
+      lullMs: 60_000,
+    }).flatMap((episode) => {
+      const { track, during, before } = episode;
+      const [now, usual] = [spreadOver(during, SPREAD.served), spreadOver(before, SPREAD.served)];
+      const timeout = spreadOver(during, SPREAD.timedOut).at(50) ?? 0;
+      const [median, p99] = [now.at(50) ?? Infinity, now.at(99) ?? 0];
+      const slowed = usual.count >= 30 && median > 1.5 * (usual.at(50) as number);
+      // A callee that hangs, or whose answers are lost, leaves nothing near the limit.
+      const crowded = (now.at(100 * (1 - episode.share / 2)) ?? 0) >= 0.75 * timeout;
+      const queued =
+        total(during, ({ places }) => places.waiting) >
+        total(during, ({ places }) => places.executing + places.inDependency);
+      if (
+        now.count < 50 ||
+        episode.share > 0.7 ||
+        median > 1.2 * timeout ||
+        p99 > 5 * timeout ||
+        slowed ||
+        queued ||
+        !crowded
+      )
+        return [];
+      // Without the callee's spans, nothing shows how far past the timeout it runs.
+      const known = p99 > 1.05 * timeout;
+      const [least, most] = [1.2, 1.5].map((times) => Math.round(times * Math.max(p99, timeout))) as [number, number];
+      return {
+        ...episodeLocation(episode),
+        title: `The ${formatDuration(timeout)} timeout at ${formatLayer(track)} cuts off ${formatShare(episode.share)} of attempts to a healthy callee`,
+        action: `Raise it to ${known ? "between" : "at least between"} ${formatDuration(least)} and ${formatDuration(most)}, which is 1.2 to 1.5 times the healthy p99.`,
+        evidence: {
+          timeoutMs: timeout,
+          healthyP99Ms: known ? p99 : null,
+          suggestedFromMs: least,
+          suggestedToMs: most,
+          timedOutShare: episode.share,
+        },
+        shownBy: { with: "timeout" },
+      };
+    }),
+};

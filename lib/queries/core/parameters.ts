@@ -7,7 +7,6 @@ import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../../ledger/facts/outcome
 import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
 import { SIGNS } from "../../ledger/measures/signs";
 import { SORTS } from "../../store/partition";
-import type { Selection } from "./selection";
 
 /** The asker's mistake. The message says what is wrong and how to mend it. */
 export class BadQuestionError extends UserError {}
@@ -53,6 +52,8 @@ export const prose = (most: number) =>
 /** Who did something, and why. */
 export const SIGNED = { actor: prose(200).min(1, "say who is doing this"), note: prose(5000).default("") };
 
+export const SPLITS = [...DIMENSIONS, "layer"] as const;
+
 export const PARAMETERS = {
   selection: z.object({
     from: time,
@@ -81,7 +82,7 @@ export const PARAMETERS = {
     limit: whole(1, 10_000),
     cursor: text,
   }),
-  overview: z.object({ split: choiceSchema([...DIMENSIONS, "layer"]).default("name") }),
+  overview: z.object({ split: choiceSchema(SPLITS).default("name") }),
   search: z.object({ q: z.string({ error: "give the text to look for" }).trim().min(1).max(2000) }),
   attempt: z.object({ attempt: z.string({ error: "give the attempt as TRACE_ID-SPAN_ID" }) }),
   export: z.object({ format: choiceSchema(["csv", "json"]).default("csv") }),
@@ -108,10 +109,11 @@ export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLS
   );
 }
 
-export const parseSelection = (parameters: URLSearchParams, now: number): Selection =>
+export const parseSelection = (parameters: URLSearchParams, now: number) =>
   selected(parse(PARAMETERS.selection, parameters), now);
 
-export function selected(given: z.infer<typeof PARAMETERS.selection>, now: number): Selection {
+/** Returns a `Selection`. The type is not named here, because selection.ts imports this file. */
+export function selected(given: z.infer<typeof PARAMETERS.selection>, now: number) {
   const { from: fromText, to: toText, layer: layerText, ...dimensions } = given;
   const read = (name: string, sent: string | undefined): number | undefined => {
     const time = sent === undefined ? undefined : timeOf(sent.trim(), now);

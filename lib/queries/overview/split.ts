@@ -1,10 +1,11 @@
-import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
+import type { Dimension } from "../../ledger/dimensions";
 import { parseLayerText, toLayerParameter } from "../../ledger/facts/layer";
 import { emptyAggregates } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
 import { addValueless, byMember, keyedBreakdown, type Portion, readPortion } from "../core/breakdown";
 import { type OperationCounts, usefulShare } from "../core/figures";
 import { byLayer, keeping } from "../core/followed-layers";
+import type { SPLITS } from "../core/parameters";
 import { aggregatesByStep } from "../core/selection";
 import { readTotals } from "../core/summary";
 import { buildTimeline, type Timeline } from "../core/timeline";
@@ -12,7 +13,6 @@ import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
 import { type View, type Window, windowBuckets } from "../core/window";
 import { layerList } from "../layers/list";
 
-export const SPLITS = [...DIMENSIONS, "layer"] as const;
 export type SplitBy = (typeof SPLITS)[number];
 
 const SHOWN = 8;

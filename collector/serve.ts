@@ -1,4 +1,4 @@
-import { type FirstCredentials, firstCredentials } from "../lib/access/first-run";
+import { createFirstCredentials, type FirstCredentials } from "../lib/access/first-run";
 import { loadConfig } from "../lib/config/load";
 import type { Config } from "../lib/config/schema";
 import { isUnavailable, messageOf, UserError } from "../lib/errors";
@@ -155,7 +155,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
   const url = control ? await listen(control, "127.0.0.1", 0, "--host") : all().dashboard;
   if (!database) announce(data, { ...all(), control: { url, token: security.ownerToken } });
   const credentials = security.required
-    ? await firstCredentials(running.store, config.access.oidc !== undefined, Date.now())
+    ? await createFirstCredentials(running.store, config.access.oidc !== undefined, Date.now())
     : {};
 
   const stopping = new AbortController();

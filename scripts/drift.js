@@ -1,5 +1,5 @@
-// Run this after changing prisma/schema.prisma: it prints the SQL for the next migration.
-// It uses the WebAssembly schema engine, so that no binary has to be downloaded.
+// Compares prisma/schema.prisma with the SQLite migrations, and prints the SQL of the migration that is missing. The
+// script uses the WebAssembly schema engine, so that no binary has to be downloaded.
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -18,8 +18,8 @@ async function loadEngine() {
   return glue.SchemaEngine;
 }
 
-/** Applies every migration, less the partial indexes (x_*), which the engine cannot read. @param {string} file */
-function migrated(file) {
+/** Applies every migration, except the partial indexes (x_*), which the engine cannot read. @param {string} file */
+function createMigratedDatabase(file) {
   const database = new Database(file);
   const names = readdirSync("prisma/migrations").filter((name) => /^\d/.test(name));
   for (const name of names.sort()) {
@@ -34,7 +34,11 @@ function migrated(file) {
 const scratch = mkdtempSync(join(tmpdir(), "goodput-drift-"));
 const files = [{ path: "schema.prisma", content: readFileSync("prisma/schema.prisma", "utf8") }];
 const datamodels = files.map(({ path, content }) => [path, content]);
-const engine = await (await loadEngine()).new({ datamodels }, () => {}, migrated(join(scratch, "schema.db")));
+const engine = await (await loadEngine()).new(
+  { datamodels },
+  () => {},
+  createMigratedDatabase(join(scratch, "schema.db")),
+);
 const difference = await engine.diff({
   from: { tag: "schemaDatasource", files, configDir: "." },
   to: { tag: "schemaDatamodel", files },

@@ -1,5 +1,5 @@
-// Installs and builds whatever is missing or out of date. It runs before anything is installed,
-// so it is plain JavaScript and imports only Node's own modules.
+// Installs and builds whatever is missing or out of date. This script runs before anything is installed, so it is plain
+// JavaScript and imports only Node's own modules.
 import { execFileSync, execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
@@ -9,25 +9,25 @@ import { fileURLToPath } from "node:url";
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 /** @param {string} path @returns {string[]} */
-function filesIn(path) {
+function listFiles(path) {
   if (!existsSync(path)) return [];
   return statSync(path).isDirectory()
     ? readdirSync(path)
         .sort()
-        .flatMap((name) => filesIn(join(path, name)))
+        .flatMap((name) => listFiles(join(path, name)))
     : [path];
 }
 
 /**
- * Does `work` unless the file `stamp` shows that it was done for these very inputs.
- * @param {string} stamp @param {string[]} inputs @param {string} doing @param {() => unknown} work
+ * Runs `work`, unless the file `stamp` shows that it has already run for exactly these inputs.
+ * @param {string} stamp @param {string[]} inputs @param {string} description @param {() => unknown} work
  */
-async function unlessDone(stamp, inputs, doing, work) {
+async function runUnlessDone(stamp, inputs, description, work) {
   const hash = createHash("sha256");
-  for (const file of inputs.flatMap(filesIn)) hash.update(file).update(readFileSync(file));
+  for (const file of inputs.flatMap(listFiles)) hash.update(file).update(readFileSync(file));
   const digest = hash.digest("hex");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
-  console.error(`${doing}…`);
+  console.error(`${description}…`);
   await work();
   writeFileSync(stamp, digest);
 }
@@ -44,13 +44,20 @@ const run = (script, args, env) =>
 
 const LOCK = "package-lock.json";
 
-await unlessDone("node_modules/.installed", [LOCK], "Installing dependencies", () => {
-  // As `prepare`, this runs at the end of an install.
+await runUnlessDone("node_modules/.installed", [LOCK], "Installing dependencies", () => {
+  // npm runs the `prepare` script at the end of an install, so the packages are already there.
   const installing = process.env.npm_lifecycle_event === "prepare" && existsSync("node_modules/next");
   if (!installing) execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: [...stdio] });
 });
 
-await unlessDone(
+await runUnlessDone(
+  "prisma/generated/.generated",
+  [LOCK, "prisma/schema.prisma", "scripts/generate-client.js"],
+  "Generating Prisma Client",
+  async () => (await import("./generate-client.js")).generateClient(),
+);
+
+await runUnlessDone(
   "dist/.built",
   [LOCK, "package.json", "scripts", "prisma", "lib", "collector", "cli", "demo"],
   "Building the collector",
@@ -58,8 +65,12 @@ await unlessDone(
 );
 
 if (!process.argv.includes("--no-dashboard")) {
-  await unlessDone(".next/.built", [LOCK, "next.config.js", "lib", "app", "components"], "Building the dashboard", () =>
-    // A Turbopack build links to node_modules, and so cannot be packed.
-    run("next/dist/bin/next", ["build", "--webpack"], { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" }),
+  await runUnlessDone(
+    ".next/.built",
+    [LOCK, "next.config.js", "lib", "app", "components"],
+    "Building the dashboard",
+    () =>
+      // A Turbopack build links to node_modules, and so cannot be packed.
+      run("next/dist/bin/next", ["build", "--webpack"], { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" }),
   );
 }

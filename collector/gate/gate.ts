@@ -37,7 +37,7 @@ export class Gate {
     ownerToken: string,
     private readonly current: () => GateContext,
   ) {
-    this.#doorkeeper = new Authenticator(() => this.current().store.records, ownerToken);
+    this.#doorkeeper = new Authenticator(() => this.current().store, ownerToken);
   }
 
   /** Undefined if it has answered the request itself. */
@@ -65,10 +65,10 @@ export class Gate {
   async #personOf(exchange: Exchange): Promise<Person | undefined> {
     const { method, headers } = exchange.request;
     // A change needs the store's word, as the database may be back by the time that the change is made.
-    const trust = { forMs: 0, whileUnavailable: method === "GET" || method === "HEAD" };
+    const cachePolicy = { maxAgeMs: 0, whileUnavailable: method === "GET" || method === "HEAD" };
     return (
-      (await this.#doorkeeper.bearerOf(headers.authorization, trust)) ??
-      this.#doorkeeper.signedInWith(exchange.cookie("session"), this.current().config.access.oidc, trust)
+      (await this.#doorkeeper.findByToken(headers.authorization, cachePolicy)) ??
+      this.#doorkeeper.findBySession(exchange.cookie("session"), this.current().config.access.oidc, cachePolicy)
     );
   }
 
@@ -105,7 +105,7 @@ export class Gate {
       this.#isPast(TRIES_A_MINUTE.byName, `${address} ${name.trim().toLowerCase()}`)
     )
       return this.#askToSignIn(exchange, 429, next, "There have been too many tries. Wait a minute.");
-    const session = await signIn(this.current().store.records, name, form.get("password") ?? "", Date.now());
+    const session = await signIn(this.current().store, name, form.get("password") ?? "", Date.now());
     return session
       ? exchange.setCookie("session", session, SESSION_MS).redirect(next)
       : this.#askToSignIn(exchange, 401, next, "That name or password is wrong.");
@@ -113,7 +113,7 @@ export class Gate {
 
   async #signOut(exchange: Exchange): Promise<void> {
     const session = exchange.cookie("session");
-    if (session) await endSession(this.current().store.records, session);
+    if (session) await endSession(this.current().store, session);
     exchange.setCookie("session", "", 0).redirect("/");
   }
 
@@ -144,7 +144,7 @@ export class Gate {
           "/",
           `${name} is not among the operators or viewers in Goodput's configuration.`,
         );
-      const session = await beginSession(store.records, { name, identity }, Date.now());
+      const session = await beginSession(store, { name, identity }, Date.now());
       return exchange.setCookie("visit", "", 0).setCookie("session", session, SESSION_MS).redirect(pathIn(visit.next));
     } catch (error) {
       if (isUnavailable(error)) throw error;

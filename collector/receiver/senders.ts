@@ -1,19 +1,19 @@
-import { Authenticator, type Trust } from "../../lib/access/authenticator";
+import { Authenticator, type CachePolicy } from "../../lib/access/authenticator";
 import type { Store } from "../../lib/store/store";
 import type { Security } from "../gate/security";
 import { Refusal } from "./refusal";
 
-/** Exporters send too often to ask the store each time, so a token that is removed can send for this long. */
-const TRUST: Trust = { forMs: 2000, whileUnavailable: true };
+/** Exporters send too often to query the store each time, so a removed token can still send for `maxAgeMs`. */
+const CACHE_POLICY: CachePolicy = { maxAgeMs: 2000, whileUnavailable: true };
 
-/** Rejects with a Refusal unless this Authorization may send spans. */
+/** Rejects with a Refusal unless the holder of this Authorization header may send spans. */
 export type CheckSender = (authorization: string | undefined) => Promise<void>;
 
-export function createSenderCheck({ records }: Store, { required, ownerToken }: Security): CheckSender {
-  const authenticator = new Authenticator(() => records, ownerToken);
+export function createSenderCheck(store: Store, { required, ownerToken }: Security): CheckSender {
+  const authenticator = new Authenticator(() => store, ownerToken);
   return async (authorization) => {
     if (!required) return;
-    const sender = await authenticator.bearerOf(authorization, TRUST);
+    const sender = await authenticator.findByToken(authorization, CACHE_POLICY);
     if (!sender)
       throw new Refusal(
         "unauthenticated",

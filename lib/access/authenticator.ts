@@ -1,60 +1,63 @@
 import { isUnavailable } from "../errors";
-import type { RecordStore } from "../store/records";
-import { hashSecret, holderOfSession, holderOfToken } from "./credentials";
+import { type CredentialStore, findSessionHolder, findTokenHolder, hashSecret } from "./credentials";
 import type { Person } from "./person";
 import type { AllowedIdentities } from "./provider";
 
-const REMEMBERED = 10_000;
+const MAX_CACHED = 10_000;
 
-/** How far an earlier answer may stand in for the store's. */
-export interface Trust {
+/** Says when a cached answer may be used in place of the store's answer. */
+export interface CachePolicy {
   /** The store is not asked again for this long. */
-  forMs: number;
-  /** While the database is away, those who were in are told why nothing works, and are not asked to sign in. */
+  maxAgeMs: number;
+  /** Keeps people signed in while the database is unavailable. They then see the real error, and not a sign-in page. */
   whileUnavailable: boolean;
 }
 
-/** Says who holds a token or a session, and what their role is now. */
+/** Finds the person who holds a token or a session, with that person's current role. */
 export class Authenticator {
-  readonly #known = new Map<string, { person: Person; at: number }>();
+  readonly #cached = new Map<string, { person: Person; at: number }>();
 
   constructor(
-    private readonly records: () => RecordStore,
+    private readonly getStore: () => CredentialStore,
     private readonly ownerToken: string,
   ) {}
 
-  async bearerOf(authorization: string | undefined, trust: Trust): Promise<Person | undefined> {
+  async findByToken(authorization: string | undefined, policy: CachePolicy): Promise<Person | undefined> {
     const secret = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
     if (!secret) return undefined;
     const digest = hashSecret(secret);
     if (digest === hashSecret(this.ownerToken)) return { name: "owner", role: "owner" };
-    return this.#holderOf(`token ${digest}`, trust, () => holderOfToken(this.records(), secret));
+    return this.#findCached(`token ${digest}`, policy, () => findTokenHolder(this.getStore(), secret));
   }
 
-  async signedInWith(
+  async findBySession(
     session: string | undefined,
-    listing: AllowedIdentities | undefined,
-    trust: Trust,
+    allowed: AllowedIdentities | undefined,
+    policy: CachePolicy,
   ): Promise<Person | undefined> {
     if (!session) return undefined;
-    return this.#holderOf(`session ${hashSecret(session)}`, trust, () =>
-      holderOfSession(this.records(), session, listing, Date.now()),
+    return this.#findCached(`session ${hashSecret(session)}`, policy, () =>
+      findSessionHolder(this.getStore(), session, allowed, Date.now()),
     );
   }
 
-  async #holderOf(key: string, trust: Trust, ask: () => Promise<Person | undefined>): Promise<Person | undefined> {
-    const known = this.#known.get(key);
-    if (known && performance.now() - known.at < trust.forMs) return known.person;
+  async #findCached(
+    key: string,
+    policy: CachePolicy,
+    lookUp: () => Promise<Person | undefined>,
+  ): Promise<Person | undefined> {
+    const cached = this.#cached.get(key);
+    if (cached && performance.now() - cached.at < policy.maxAgeMs) return cached.person;
     let person: Person | undefined;
     try {
-      person = await ask();
+      person = await lookUp();
     } catch (error) {
-      if (known && trust.whileUnavailable && isUnavailable(error)) return known.person;
+      if (cached && policy.whileUnavailable && isUnavailable(error)) return cached.person;
       throw error;
     }
-    if (this.#known.size > REMEMBERED) this.#known.clear();
-    if (person) this.#known.set(key, { person, at: performance.now() });
-    else this.#known.delete(key);
+    if (this.#cached.size > MAX_CACHED) this.#cached.clear();
+    if (person) this.#cached.set(key, { person, at: performance.now() });
+    else this.#cached.delete(key);
     return person;
   }
 }

@@ -1,75 +1,67 @@
-// Users, tokens and sessions. Only hashes are stored, so a copy of the data lets nobody in.
+// Creates and checks passwords, tokens and sessions. Only hashes are stored, so a copy of the data lets nobody in.
 import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
-import { RecordKind, type RecordStore } from "../store/records";
+import type { Token } from "../store/prisma/tokens";
+import type { User } from "../store/prisma/users";
+import { RecordKind } from "../store/records";
+import type { Store } from "../store/store";
 import type { Person } from "./person";
 import { type AllowedIdentities, findRole, type ProviderIdentity } from "./provider";
 
 export const SESSION_MS = 12 * 3_600_000;
-// One of OWASP's settings for scrypt, with little enough memory for many at once.
-const COST = { N: 2 ** 14, r: 8, p: 5 };
+// This is one of OWASP's settings for scrypt. It takes little enough memory for many sign-ins at once.
+const SCRYPT_COST = { N: 2 ** 14, r: 8, p: 5 };
 
-interface User {
-  /** Its name. */
-  id: string;
-  role: Person["role"];
-  salt: string;
-  hash: string;
-  at: number;
-}
+export type CredentialStore = Pick<Store, "users" | "tokens" | "records">;
 
-/** `id` is the hash of its secret. */
-interface Token extends Person {
-  id: string;
-  at: number;
-}
-
-/** A session holds no role. That is looked up for each request, so that a change to it applies at once. */
+/** A session holds no role. The role is looked up for each request, so that a change of role applies at once. */
 interface Session {
-  /** The hash of its secret. */
+  /** The hash of the session's secret. */
   id: string;
   at: number;
   name: string;
-  /** Of a local user's password, so that changing it ends the session. */
+  /** The salt of a local user's password. A new password has a new salt, which ends the session. */
   salt?: string;
-  /** What a provider said of someone who came through single sign-on. */
+  /** What the provider said about a person who came through single sign-on. */
   identity?: ProviderIdentity;
 }
 
-export const USERS = new RecordKind<User>("user", ({ at }) => at);
-export const TOKENS = new RecordKind<Token>("token", ({ at }) => at);
 const SESSIONS = new RecordKind<Session>("session", ({ at }) => at);
 
 export const newSecret = (bytes = 24): string => randomBytes(bytes).toString("base64url");
 export const hashSecret = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
-const stretched = (password: string, salt: string): Promise<Buffer> =>
+const hashPassword = (password: string, salt: string): Promise<Buffer> =>
   new Promise((resolve, reject) =>
-    scrypt(password.normalize(), salt, 32, COST, (error, hash) => (error ? reject(error) : resolve(hash))),
+    scrypt(password.normalize(), salt, 32, SCRYPT_COST, (error, hash) => (error ? reject(error) : resolve(hash))),
   );
 
-/** Adds a user, or gives one another password and role. Gives the password. */
+/** Adds a user, or gives an existing user another password and role. Returns the password. */
 export async function putUser(
-  records: RecordStore,
-  { name, role }: Person,
+  { users }: CredentialStore,
+  { name, role }: Pick<User, "name" | "role">,
   now: number,
   password = newSecret(15),
 ): Promise<string> {
   const salt = newSecret();
-  await records.commit([
-    USERS.put({ id: name.toLowerCase(), role, salt, hash: (await stretched(password, salt)).toString("hex"), at: now }),
-  ]);
+  const passwordHash = (await hashPassword(password, salt)).toString("hex");
+  await users.put({ name: name.toLowerCase(), role, salt, passwordHash, updatedAt: now });
   return password;
 }
 
-export async function addToken(records: RecordStore, person: Person, now: number): Promise<string> {
-  const token = `goodput_${newSecret()}`;
-  await records.commit([TOKENS.put({ ...person, id: hashSecret(token), at: now })]);
-  return token;
+/** Returns the secret of the new token. */
+export async function addToken(
+  { tokens }: CredentialStore,
+  { name, role }: Pick<Token, "name" | "role">,
+  now: number,
+): Promise<string> {
+  const secret = `goodput_${newSecret()}`;
+  await tokens.add({ secretHash: hashSecret(secret), name, role, createdAt: now });
+  return secret;
 }
 
-/** Gives the session's secret. */
+/** Returns the secret of the new session. */
 export async function beginSession(
-  records: RecordStore,
+  { records }: CredentialStore,
   holder: Omit<Session, "id" | "at">,
   now: number,
 ): Promise<string> {
@@ -79,44 +71,47 @@ export async function beginSession(
   return secret;
 }
 
-/** Anyone can ask for this, so nothing is written unless there is such a session. */
-export async function endSession(records: RecordStore, secret: string): Promise<void> {
+/** Anyone can ask to sign out, so nothing is written unless the session exists. */
+export async function endSession({ records }: CredentialStore, secret: string): Promise<void> {
   if (await SESSIONS.get(records, hashSecret(secret))) await records.commit([SESSIONS.drop(hashSecret(secret))]);
 }
 
-/** Gives a session's secret, unless the name or the password is wrong. It takes as long either way. */
+/**
+ * Returns the secret of a new session, or undefined if the name or the password is wrong.
+ * The password is hashed even for an unknown name, so that the time taken does not show which names exist.
+ */
 export async function signIn(
-  records: RecordStore,
+  store: CredentialStore,
   name: string,
   password: string,
   now: number,
 ): Promise<string | undefined> {
-  const user = await USERS.get(records, name.trim().toLowerCase());
-  const hash = await stretched(password, user?.salt ?? "");
-  return user && timingSafeEqual(hash, Buffer.from(user.hash, "hex"))
-    ? beginSession(records, { name: user.id, salt: user.salt }, now)
+  const user = await store.users.find(name.trim().toLowerCase());
+  const hash = await hashPassword(password, user?.salt ?? "");
+  return user && timingSafeEqual(hash, Buffer.from(user.passwordHash, "hex"))
+    ? beginSession(store, { name: user.name, salt: user.salt }, now)
     : undefined;
 }
 
-export async function holderOfToken(records: RecordStore, secret: string): Promise<Person | undefined> {
-  const token = await TOKENS.get(records, hashSecret(secret));
+export async function findTokenHolder({ tokens }: CredentialStore, secret: string): Promise<Person | undefined> {
+  const token = await tokens.find(hashSecret(secret));
   return token && { name: token.name, role: token.role };
 }
 
-/** `listing` is the single sign-on configuration, if there is one. */
-export async function holderOfSession(
-  records: RecordStore,
+/** `allowed` is the single sign-on configuration, if there is one. */
+export async function findSessionHolder(
+  { users, records }: CredentialStore,
   secret: string,
-  listing: AllowedIdentities | undefined,
+  allowed: AllowedIdentities | undefined,
   now: number,
 ): Promise<Person | undefined> {
   const session = await SESSIONS.get(records, hashSecret(secret));
   if (!session || now - session.at > SESSION_MS) return undefined;
   const { name, salt, identity } = session;
   if (identity) {
-    const role = listing && findRole(identity, listing);
+    const role = allowed && findRole(identity, allowed);
     return role && { name, role };
   }
-  const user = await USERS.get(records, name);
+  const user = await users.find(name);
   return user && user.salt === salt ? { name, role: user.role } : undefined;
 }

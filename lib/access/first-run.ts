@@ -1,23 +1,26 @@
 import type { Store } from "../store/store";
-import { addToken, newSecret, putUser, TOKENS, USERS } from "./credentials";
+import { addToken, newSecret, putUser } from "./credentials";
 
 export interface FirstCredentials {
   password?: string;
   ingestToken?: string;
 }
 
-/** Whatever is needed to get in at all. Of all the processes that ever start on a store, one is given these. */
-export async function firstCredentials(
-  { journal, records }: Store,
+/**
+ * Creates the first user and the first ingest token, if they are needed. Of all the processes that ever start on a
+ * store, only one does this. The others get an empty result.
+ */
+export async function createFirstCredentials(
+  store: Store,
   hasProvider: boolean,
   now: number,
 ): Promise<FirstCredentials> {
-  const mine = newSecret();
-  if ((await journal.secret("firstRun", mine)) !== mine) return {};
-  const needsUser = !hasProvider && (await USERS.list(records)).length === 0;
-  const needsToken = !(await TOKENS.list(records)).some(({ role }) => role === "ingest");
+  const claim = newSecret();
+  if ((await store.journal.secret("firstRun", claim)) !== claim) return {};
+  const needsUser = !hasProvider && (await store.users.list()).length === 0;
+  const needsToken = !(await store.tokens.list()).some(({ role }) => role === "ingest");
   return {
-    password: needsUser ? await putUser(records, { name: "admin", role: "operator" }, now) : undefined,
-    ingestToken: needsToken ? await addToken(records, { name: "ingest", role: "ingest" }, now) : undefined,
+    password: needsUser ? await putUser(store, { name: "admin", role: "operator" }, now) : undefined,
+    ingestToken: needsToken ? await addToken(store, { name: "ingest", role: "ingest" }, now) : undefined,
   };
 }

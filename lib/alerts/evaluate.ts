@@ -6,7 +6,7 @@ import { advanceAlerts } from "./advance";
 import { plainNotification, queueNotifications } from "./outbox";
 import { AlertQueries } from "./queries";
 import { readRule } from "./read-rule";
-import { INCIDENTS, NO_ALERTS, type Notification, SILENCES, STATE } from "./state";
+import { INCIDENTS, NO_ALERTS, type Notification, STATE } from "./state";
 
 async function digestOf(app: AppContext, now: number): Promise<Notification[]> {
   const { today, inflow, depth } = await queryDeadLetterSummary(app, undefined, now);
@@ -28,7 +28,7 @@ export async function evaluateAlerts(app: AppContext, now: number, watchingSince
   const { state, ended, notifications } = advanceAlerts(
     before,
     readings,
-    await SILENCES.list(records, { from: now + 1 }),
+    await app.store.silences.listActive(now),
     now,
   );
   const [date, time] = new Date(now).toISOString().split("T") as [string, string];

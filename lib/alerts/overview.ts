@@ -9,7 +9,6 @@ import {
   NO_ALERTS,
   OUTBOX,
   type OutboxEntry,
-  SILENCES,
   type Silence,
   STATE,
 } from "./state";
@@ -32,12 +31,13 @@ export interface AlertOverview {
 }
 
 export async function queryAlertOverview(
-  { store: { records }, config }: AppContext,
+  { store, config }: AppContext,
   { before, limit = 50 }: { before?: number; limit?: number },
   now: number,
 ): Promise<AlertOverview> {
+  const { records } = store;
   const { alerts, open } = (await STATE.get(records, "state")) ?? NO_ALERTS;
-  const silences = await SILENCES.list(records, { from: now + 1 });
+  const silences = await store.silences.listActive(now);
   const [waiting, delivered] = [
     await OUTBOX.list(records),
     await DELIVERED.list(records, { limit: RECENT_DELIVERIES }),

@@ -1,6 +1,9 @@
 // What is kept about alerts. Times are epoch milliseconds.
 import type { Severity } from "../config/alert-names";
+import type { Silence } from "../store/prisma/silences";
 import { RecordKind } from "../store/records";
+
+export type { Silence };
 
 /** A rule that is broken in one place, just now. */
 export interface Breach {
@@ -62,16 +65,6 @@ export interface AlertState {
   digested: string;
 }
 
-export interface Silence {
-  id: string;
-  /** Null for every rule. */
-  rule: string | null;
-  from: number;
-  until: number;
-  actor: string;
-  note: string;
-}
-
 /** What a channel is told. */
 export interface Notification {
   /** `closed`: it is no longer watched, and is not known to have recovered. */
@@ -94,7 +87,6 @@ export interface OutboxEntry {
 export const STATE = new RecordKind<AlertState>("alertState", () => 0);
 /** Those that have ended. */
 export const INCIDENTS = new RecordKind<Incident>("incident", ({ endedAt }) => endedAt ?? 0);
-export const SILENCES = new RecordKind<Silence>("silence", ({ until }) => until);
 export const OUTBOX = new RecordKind<OutboxEntry>("outbox", ({ notice }) => notice.at);
 /** Those that have left the outbox: delivered, or given up on with a failure. */
 export const DELIVERED = new RecordKind<OutboxEntry>("delivered", ({ notice }) => notice.at);

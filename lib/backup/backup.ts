@@ -5,7 +5,7 @@ import { UserError } from "../errors";
 import { PAUSES, withRetentionPaused } from "../retention/pause";
 import { isCarryingOutOrder } from "../store/accounting-status";
 import { findStore, openEngine, type StoreAddress } from "../store/open";
-import { migrations } from "../store/sql/migrations";
+import { readLatestFormat } from "../store/sql/migrations";
 import { moveStore } from "../store/sql/move";
 import { SqlRecords } from "../store/sql/records";
 import { readSetting } from "../store/sql/settings";
@@ -79,7 +79,7 @@ async function copyDatabase(where: StoreAddress, into: string): Promise<number> 
     await directory.release();
     rmSync(join(into, "lock"));
   }
-  return migrations().length;
+  return readLatestFormat();
 }
 
 export async function backUp(where: StoreAddress, into: string): Promise<void> {

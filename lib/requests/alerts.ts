@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { plainNotification, queueNotifications } from "../alerts/outbox";
 import { queryAlertOverview } from "../alerts/overview";
-import { SILENCES } from "../alerts/state";
 import { activeAlertRules } from "../config/alerts";
 import { duration } from "../config/parts";
 import { BadQuestionError, SIGNED, whole } from "../queries/core/parameters";
@@ -30,7 +29,7 @@ export const ALERT_REQUESTS = {
       if (rest.rule !== null && !names.includes(rest.rule))
         throw new BadQuestionError(`rule: expected one of ${names.join(", ")}`);
       const silence = { id: randomUUID(), from: now, until: now + length, ...rest };
-      await store.records.commit([SILENCES.put(silence)]);
+      await store.silences.put(silence);
       return silence;
     },
   ),
@@ -39,9 +38,9 @@ export const ALERT_REQUESTS = {
     "End a silence",
     body({ id: z.string(), ...SIGNED }),
     async ({ store }, { id, actor }, now) => {
-      const silence = found(await SILENCES.get(store.records, id), `silence ${id}`);
+      const silence = found(await store.silences.find(id), `silence ${id}`);
       const ended = { ...silence, until: Math.min(silence.until, now), endedBy: actor };
-      await store.records.commit([SILENCES.put(ended)]);
+      await store.silences.put(ended);
       return ended;
     },
   ),

@@ -3,7 +3,6 @@ import { z } from "zod";
 import { BadQuestionError, PARAMETERS, SIGNED, selected } from "../queries/core/parameters";
 import { EXACT_MS, queryTimeResolution } from "../queries/core/time-resolution";
 import { GO_AHEAD } from "../retention/hold";
-import { PINS } from "../retention/pins";
 import { queryStorage } from "../retention/storage";
 import { readSealing, toHeldRemoval } from "../store/sealing/state";
 import { body, found, request } from "./request";
@@ -33,10 +32,11 @@ export const STORAGE_REQUESTS = {
     body({ from: from.unwrap(), to: to.unwrap(), ...SIGNED }),
     async ({ store }, { actor, note, ...times }, now) => {
       const window = selected(times, now) as { from: number; to: number };
+      if (![window.from, window.to].every(Number.isFinite)) throw new BadQuestionError("that time is too large");
       if ((await queryTimeResolution(store, window)) > EXACT_MS)
         throw new BadQuestionError("some of this window's spans are gone already: pin a later one");
       const pin = { id: randomUUID(), from: window.from, to: window.to, at: now, actor, note };
-      await store.records.commit([PINS.put(pin)]);
+      await store.pins.add(pin);
       return pin;
     },
   ),
@@ -45,8 +45,8 @@ export const STORAGE_REQUESTS = {
     "Unpin a window",
     body({ id: z.string(), ...SIGNED }),
     async ({ store }, { id }) => {
-      const pin = found(await PINS.get(store.records, id), `pin ${id}`);
-      await store.records.commit([PINS.drop(id)]);
+      const pin = found(await store.pins.find(id), `pin ${id}`);
+      await store.pins.remove(id);
       return pin;
     },
   ),

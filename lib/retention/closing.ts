@@ -5,7 +5,6 @@ import type { RetentionLimits, Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
 import { arrivalTime, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
 import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, rangesOfMinutes, sealedWith, withShortGaps } from "./minutes";
-import { PINS } from "./pins";
 
 const MOST_WORK_UNITS = 1_000_000;
 /** More than most spans take, so that making room does not overshoot. */
@@ -63,7 +62,7 @@ async function closing(
         if (!contains(state.sealed, minute * MINUTE_MICROS) && maySeal(minute, head, situation)) own.add(minute);
   const minutes = withShortGaps(state.sealed, own);
   await leaveImports(minutes, store, upTo);
-  const { added, sealed } = sealedWith(state.sealed, minutes, (await PINS.list(store.records)).map(toRange), now);
+  const { added, sealed } = sealedWith(state.sealed, minutes, (await store.pins.list()).map(toRange), now);
   // Earlier blocks may have waited for these imported ones.
   const freesEarlier = added.length > 0 && heads.flat().some(({ receivedAt }) => receivedAt < 0);
   return { ...state, sealed, closing: { ranges: added, from: freesEarlier ? [] : from, upTo, at: now } };

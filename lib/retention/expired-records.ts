@@ -1,4 +1,4 @@
-import { DELIVERED, INCIDENTS, SILENCES } from "../alerts/state";
+import { DELIVERED, INCIDENTS } from "../alerts/state";
 import { operationsWithHashes } from "../queries/operations/find";
 import { operationHash } from "../store/id-index/hashes";
 import type { Store } from "../store/store";
@@ -25,5 +25,6 @@ async function dropResolutions(store: Store, before: number): Promise<void> {
 export async function dropExpiredRecords(store: Store, before: number): Promise<void> {
   await store.journal.dropRefusals(before * 1000);
   await dropResolutions(store, before * 1000);
-  for (const { name } of [INCIDENTS, SILENCES, DELIVERED]) await store.records.dropBefore(name, Math.floor(before));
+  for (const { name } of [INCIDENTS, DELIVERED]) await store.records.dropBefore(name, Math.floor(before));
+  await store.silences.removeEndedBefore(before);
 }

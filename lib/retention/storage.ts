@@ -2,9 +2,9 @@ import { sum } from "../collections";
 import { readRetention } from "../config/remembered";
 import type { Config } from "../config/schema";
 import { millis } from "../queries/core/selection";
+import type { Pin } from "../store/prisma/pins";
 import { type HeldRemoval, readSealing, type Sealing, toHeldRemoval } from "../store/sealing/state";
 import type { Store } from "../store/store";
-import { PINS, type Pin } from "./pins";
 
 /** PostgreSQL tells neither how much of its files is free, nor how much of its disk. */
 const RECKONED = { bytesPerSpan: 250, limit: 20e9 };
@@ -60,6 +60,6 @@ export async function queryStorage(store: Store, now: number): Promise<Storage> 
     sealed: past[0] ? { from: millis(past[0].from), to: millis(past.at(-1)?.to as number) } : null,
     full: state.full,
     held: toHeldRemoval(state),
-    pins: await PINS.list(store.records),
+    pins: await store.pins.list(),
   };
 }

@@ -3,13 +3,14 @@ import type { DeadLetterStore } from "./dead-letters/store";
 import type { Faults } from "./faults";
 import type { Journal } from "./journal/journal";
 import type { Partition } from "./partition";
+import type { TypedTables } from "./prisma/tables";
 import type { RecordStore } from "./records";
 import type { StringCache } from "./strings";
 
 // The whole of what Goodput asks of a database. Every call is asynchronous and takes a batch.
 // Times are epoch microseconds.
 
-export interface Store {
+export interface Store extends TypedTables {
   journal: Journal;
   strings: StringCache;
   /** Reads blocks under the rules that the ledger is counted by. */

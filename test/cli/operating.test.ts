@@ -1,26 +1,29 @@
-import { appendFileSync, existsSync, openSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { appendFileSync, existsSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { findTokenHolder, signIn } from "../../lib/access/credentials";
 import { querySummary } from "../../lib/queries/core/summary";
 import { lacksPostgres } from "../../scripts/postgres.js";
 import { collectAnswers } from "../support/answers";
 import { envelope } from "../support/envelope";
+import { fixtureAnswers, fixtureFile } from "../support/fixtures";
 import { toProtobuf } from "../support/ledger";
 import { eventually } from "../support/operator";
-import { newDatabase, Postgres } from "../support/postgres";
+import { ask, newDatabase, Postgres } from "../support/postgres";
 import { FREE_PORTS, Product, run } from "../support/product";
 import { Retained } from "../support/retained";
 import { T0 } from "../support/spans";
+import { TestApp } from "../support/test-app";
 import { END, healthy, planted, traffic } from "../support/traffic";
 
-function idle() {
+function createProduct() {
   const product = new Product();
   onTestFinished(() => product.stop());
   return product;
 }
 
 test("a backup made under load restores to the same answers, and a damaged one is refused", async () => {
-  const [live, restored] = [await idle().start(), idle()];
+  const [live, restored] = [await createProduct().start(), createProduct()];
   await live.send(toProtobuf(planted(() => [500, "TimeoutError"])));
   await fetch(`${live.dashboard}/api/dead-letters?queue=orders.dlq`, {
     method: "POST",
@@ -64,7 +67,7 @@ test.skipIf(lacksPostgres())(
     vi.useRealTimers();
     const server = await new Postgres().start();
     onTestFinished(() => server.stop());
-    const [database, shared, back] = [await newDatabase(server.url), idle(), idle()];
+    const [database, shared, back] = [await newDatabase(server.url), createProduct(), createProduct()];
     const [first, second] = [join(shared.scratch, "first"), join(shared.scratch, "second")];
     for (const command of [
       ["backup", first, "--data", ledger.directory],
@@ -84,8 +87,76 @@ test.skipIf(lacksPostgres())(
   },
 );
 
+test.skipIf(lacksPostgres())(
+  "users, tokens, pins and silences survive a backup of an older database, a move, and another backup",
+  async () => {
+    const { now, passwords, tokens, answers } = fixtureAnswers("format-7-access-postgres");
+    const server = await new Postgres().start();
+    onTestFinished(() => server.stop());
+    const [older, newer, { scratch, data }] = [
+      await newDatabase(server.url),
+      await newDatabase(server.url),
+      createProduct(),
+    ];
+    await ask(older, fixtureFile("format-7-access-postgres", "dump.sql.gz").toString());
+    const [first, second, last] = ["first", "second", "last"].map((name) => join(scratch, name));
+    for (const command of [
+      ["backup", first, "--database", older],
+      ["restore", first, "--data", data],
+      ["move", "--data", data, "--database", newer],
+      ["backup", second, "--database", newer],
+      ["restore", second, "--data", last],
+    ])
+      expect(await run(command)).toMatchObject({ status: 0, stderr: "" });
+    expect(await ask(older, "SELECT value FROM goodput.setting WHERE name = 'format'")).toEqual([["7"]]);
+
+    const { store } = await TestApp.open({}, { directory: last });
+    expect(await signIn(store, "admin", passwords.admin, now)).toBeDefined();
+    expect(await findTokenHolder(store, tokens.deploy)).toEqual({ name: "deploy", role: "operator" });
+    expect({ pins: await store.pins.list(), silences: await store.silences.listActive(now) }).toEqual(answers);
+  },
+);
+
+test("Prisma Client is loaded only where a user, a token, a pin or a silence is used", async () => {
+  const { scratch } = createProduct();
+  const [log, hooks, preload, spans] = ["log", "hooks.mjs", "preload.mjs", "spans.pb"].map((name) =>
+    join(scratch, name),
+  );
+  // Every thread and child process writes a line to the log when it loads Prisma Client.
+  writeFileSync(
+    hooks,
+    `import { appendFileSync } from "node:fs";
+export function resolve(name, context, next) {
+  if (name.startsWith("@prisma/")) appendFileSync(${JSON.stringify(log)}, name + "\\n");
+  return next(name, context);
+}`,
+  );
+  writeFileSync(preload, 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);');
+  writeFileSync(spans, toProtobuf(traffic(healthy, { to: 1000 })));
+
+  const product = new Product(["--import", preload]);
+  onTestFinished(() => product.stop());
+  await product.start();
+  await product.send(readFileSync(spans));
+  await product.settled();
+  for (const path of ["/api/alerts", "/api/storage"]) await product.get(path);
+  expect(existsSync(log)).toBe(false);
+  const body = JSON.stringify({ from: "now-1h", to: "now", actor: "ana" });
+  expect((await fetch(`${product.dashboard}/api/pins`, { method: "POST", body })).ok).toBe(true);
+  expect(existsSync(log)).toBe(true);
+  await product.kill();
+
+  rmSync(log);
+  const env = { NODE_OPTIONS: `--import ${preload}` };
+  for (const command of [["--help"], ["import", spans, "--data", product.data], ["report", "--data", product.data]])
+    expect((await run(command, env)).status).toBe(0);
+  expect(existsSync(log)).toBe(false);
+  expect((await run(["user", "list", "--data", product.data], env)).status).toBe(0);
+  expect(existsSync(log)).toBe(true);
+});
+
 test("a server that is far past its size refuses spans and says why, until it is given room", async () => {
-  const product = await idle().start({ retention: { size: "1MB" } });
+  const product = await createProduct().start({ retention: { size: "1MB" } });
   const padding = () => ({ note: Buffer.from(crypto.getRandomValues(new Uint8Array(45_000))).toString("base64") });
   await product.send(toProtobuf(planted(() => [{ how: 200, call: padding() }])));
   await product.send(toProtobuf(planted(() => [{ how: 200, call: padding() }], { seed: 2 })));
@@ -100,7 +171,7 @@ test("a server that is far past its size refuses spans and says why, until it is
 });
 
 test("doctor passes a running server, and names a taken port, a mistake, a broker that is down and a damaged file", async () => {
-  const product = await idle().start();
+  const product = await createProduct().start();
   await product.send(toProtobuf(traffic(healthy)));
   expect(await run(["doctor", "--data", product.data])).toMatchObject({
     status: 0,

@@ -43,6 +43,10 @@ Module._load = (name, ...rest) => (appendFileSync("loaded", name + "\\n"), load(
       return html;
     });
     expect((await fetch(dashboard + /\/_next\/static\/[^"]+\.js/.exec(page)[0])).status).toBe(200);
+    // The first silence loads Prisma Client.
+    const body = JSON.stringify({ for: "1h", actor: "ana" });
+    await fetch(`${dashboard}/api/alerts/silences`, { method: "POST", body });
+    expect((await (await fetch(`${dashboard}/api/alerts`)).json()).silences).toMatchObject([{ actor: "ana" }]);
     expect(await Promise.all([once(child, "exit"), child.kill()])).toEqual([[0, null], true]);
   }
   const loaded = readFileSync(join(cwd, "loaded"), "utf8");

@@ -2,19 +2,20 @@ import { Client } from "pg";
 import { messageOf, UnavailableError, UserError } from "../../errors";
 import { plural } from "../../format";
 import { EDITION, type Rules } from "../../ledger/rules/counting-rules";
-import type { FoundStore, Location, StoreHandle } from "../open";
+import type { FoundStore, Location, StoreHandle } from "../location";
 import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
 import { readJournalEnd } from "../sql/journal-partition";
-import { migrations, refuseNewer } from "../sql/migrations";
+import { copyLegacyRecords, dropLegacyRecords, FIRST_FORMAT_WITH_TYPED_TABLES } from "../sql/legacy-records";
+import { readLatestFormat, refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
-import { dropSchemas, layOut, newLayout, type ShardLayout, shardsInUse } from "./layout";
+import { createLayout, dropSchemas, findShardsInUse, migratePartitions, type ShardLayout } from "./layout";
+import { buildMigrationSql } from "./migrate";
 import { HOME, homeScope, journalScope, LOCKS, ledgerSchema, ledgerScope } from "./names";
-import { migrationSql } from "./schema";
-import { classified, clientConfig, type Query, transact } from "./session";
+import { classifyError, clientConfig, type Query, transact } from "./session";
 import { PostgresSql } from "./sql";
 
 const DEFAULT_PARTITIONS = 4;
-const SETTING_UP = 3;
+const SET_UP_LOCK = 3;
 const OLDEST_VERSION = 140_000;
 
 async function refuseLaterEdition(home: PostgresSql): Promise<void> {
@@ -30,8 +31,8 @@ export class Cluster implements StoreHandle {
   ) {}
 
   async prepare(wanted?: Rules, afresh = false): Promise<Location> {
-    const layout = await this.#alone((query) => this.#migrate(query));
-    return this.#alone(async (query) => {
+    const layout = await this.#withSetUpLock((query) => this.#migrate(query));
+    return this.#withSetUpLock(async (query) => {
       const home = new PostgresSql(query, homeScope());
       await refuseLaterEdition(home);
       await writeSetting(home, "edition", String(EDITION));
@@ -39,17 +40,18 @@ export class Cluster implements StoreHandle {
       const { ledger } = edition;
       const previous = await readSetting(home, "ledger");
       if (previous !== ledger) {
-        // The accountants wait, so that nothing more is sealed in a ledger that has been read.
+        // These locks make the accountants wait, so that nothing more is sealed in the old ledger after it has been
+        // read.
         for (const partition of layout.keys())
           await query(`SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${ledgerScope(ledger, partition).lock})`);
         await dropSchemas(query, layout, [ledgerSchema(ledger)]);
-        await layOut(query, layout, "ledger", (partition) => ledgerScope(ledger, partition));
-        const earlier = (): PostgresSql[] =>
+        await migratePartitions(query, layout, "ledger", (partition) => ledgerScope(ledger, partition));
+        const openPrevious = (): PostgresSql[] =>
           layout.map((_, partition) => new PostgresSql(query, ledgerScope(previous as string, partition)));
         for (const partition of layout.keys()) {
-          const own = new PostgresSql(query, ledgerScope(ledger, partition));
-          await beginLedger(own, new PostgresSql(query, journalScope(partition)), layout.length);
-          await inherit(home, earlier, own, partition);
+          const ledgerSql = new PostgresSql(query, ledgerScope(ledger, partition));
+          await beginLedger(ledgerSql, new PostgresSql(query, journalScope(partition)), layout.length);
+          await inherit(home, openPrevious, ledgerSql, partition);
         }
         await writeSetting(home, "ledger", ledger);
       }
@@ -58,7 +60,7 @@ export class Cluster implements StoreHandle {
   }
 
   dropOtherLedgers(): Promise<void> {
-    return this.#alone(async (query) => {
+    return this.#withSetUpLock(async (query) => {
       const home = new PostgresSql(query, homeScope());
       const current = ledgerSchema((await readSetting(home, "ledger")) as string);
       const others = await query(
@@ -67,12 +69,15 @@ export class Cluster implements StoreHandle {
       );
       if (others.length > 0)
         await dropSchemas(query, JSON.parse((await readSetting(home, "layout")) as string), others.flat() as string[]);
+      // The old records stay until now, because a process of an earlier release may still be running during an upgrade.
+      // That process must go on seeing its pins and tokens.
+      await dropLegacyRecords(home);
     });
   }
 
-  /** Changes nothing. Undefined if Goodput has not used the database yet. */
-  stored(): Promise<FoundStore | undefined> {
-    return this.#alone(async (query) => {
+  /** Changes nothing. Returns undefined if Goodput has not used the database yet. */
+  find(): Promise<FoundStore | undefined> {
+    return this.#withSetUpLock(async (query) => {
       const [[exists] = []] = await query(`SELECT to_regclass('${HOME}.setting')::text`);
       if (!exists) return undefined;
       const home = new PostgresSql(query, homeScope());
@@ -86,9 +91,9 @@ export class Cluster implements StoreHandle {
     });
   }
 
-  /** Asks every partition something, and changes nothing. */
+  /** Checks that every partition answers, and returns a description of the database. Changes nothing. */
   examine(): Promise<string> {
-    return this.#alone(async (query) => {
+    return this.#withSetUpLock(async (query) => {
       const [[exists, version] = []] = await query(
         `SELECT to_regclass('${HOME}.setting')::text, current_setting('server_version')`,
       );
@@ -112,14 +117,14 @@ export class Cluster implements StoreHandle {
 
   async release(): Promise<void> {}
 
-  /** Of several processes that start at once, one does the work, and the rest find it done. */
-  async #alone<T>(work: (query: Query) => Promise<T>): Promise<T> {
+  /** If several processes start at once, one process does the work, and the others find the work done. */
+  async #withSetUpLock<T>(work: (query: Query) => Promise<T>): Promise<T> {
     const client = new Client({ ...clientConfig(this.url), query_timeout: 0 }).on("error", () => {});
     try {
-      await client.connect().catch((error) => Promise.reject(classified(error)));
+      await client.connect().catch((error) => Promise.reject(classifyError(error)));
       return await transact(
         client,
-        `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${SETTING_UP})`,
+        `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${SET_UP_LOCK})`,
         work,
         () => {},
       );
@@ -143,19 +148,20 @@ export class Cluster implements StoreHandle {
     refuseNewer(version, "the database");
     const layout: ShardLayout = exists
       ? JSON.parse((await readSetting(home, "layout")) as string)
-      : await newLayout(query, this.partitions ?? DEFAULT_PARTITIONS);
+      : await createLayout(query, this.partitions ?? DEFAULT_PARTITIONS);
     if ((this.partitions ?? layout.length) !== layout.length)
       throw new UserError(`the database has ${layout.length} partitions, which --partitions cannot change.`);
-    if (version === migrations().length) return layout;
-    const [taken] = exists ? [] : await shardsInUse(query, layout);
+    if (version === readLatestFormat()) return layout;
+    const [taken] = exists ? [] : await findShardsInUse(query, layout);
     if (taken)
       throw new UserError(
         `the shard ${taken} already holds another store's spans. Give each coordinator databases of its own.`,
       );
-    await query(migrationSql("home", homeScope()));
-    await layOut(query, layout, "lane", journalScope);
+    await query(buildMigrationSql("home", homeScope()));
+    await migratePartitions(query, layout, "journal", journalScope);
+    if (version < FIRST_FORMAT_WITH_TYPED_TABLES) await copyLegacyRecords(home);
     await writeSetting(home, "layout", JSON.stringify(layout));
-    await writeSetting(home, "format", String(migrations().length));
+    await writeSetting(home, "format", String(readLatestFormat()));
     return layout;
   }
 }

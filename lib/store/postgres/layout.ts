@@ -1,6 +1,6 @@
 import { escapeIdentifier } from "pg";
-import { JOURNAL_TABLES, LEDGER_TABLES, type Scope } from "./names";
-import { migrationSql } from "./schema";
+import { buildMigrationSql } from "./migrate";
+import { type Scope, TABLES } from "./names";
 import { PLANNING, type Query } from "./session";
 
 /** For each partition, the foreign server that holds it, or null for the coordinator itself. */
@@ -14,8 +14,8 @@ const TUNING = {
   connect_timeout: "5",
 };
 
-/** Deals partitions out to the foreign servers that the database has for Goodput, if any. */
-export async function newLayout(query: Query, partitions: number): Promise<ShardLayout> {
+/** Assigns the partitions in rotation to the foreign servers that the database has for Goodput, if it has any. */
+export async function createLayout(query: Query, partitions: number): Promise<ShardLayout> {
   const shards = (await query("SELECT srvname, srvoptions FROM pg_foreign_server WHERE srvname LIKE $1 ORDER BY 1", [
     SHARDS,
   ])) as unknown as [string, string[] | null][];
@@ -26,21 +26,21 @@ export async function newLayout(query: Query, partitions: number): Promise<Shard
   return Array.from({ length: partitions }, (_, index) => shards[index % shards.length]?.[0] ?? null);
 }
 
-/** postgres_fdw carries no DDL, so that goes through dblink, by the same server and user mapping. */
+/** postgres_fdw cannot send DDL, so DDL goes through dblink, which uses the same server and user mapping. */
 const runOn = (query: Query, shard: string | null, sql: string): Promise<unknown> =>
   shard === null ? query(sql) : query("SELECT dblink_exec($1, $2)", [shard, sql]);
 
-/** Makes or migrates each partition's tables where they live, and gathers them under partitioned tables. */
-export async function layOut(
+/** Creates or migrates the tables of each partition on its own server, and attaches them to partitioned tables. */
+export async function migratePartitions(
   query: Query,
   layout: ShardLayout,
-  group: "lane" | "ledger",
-  scopeOf: (partition: number) => Scope,
+  group: "journal" | "ledger",
+  getScope: (partition: number) => Scope,
 ): Promise<void> {
-  const { schema } = scopeOf(0);
-  const tables = (group === "lane" ? JOURNAL_TABLES : LEDGER_TABLES).map((table) => table.toLowerCase());
+  const { schema } = getScope(0);
+  const tables = TABLES[group].map((table) => table.toLowerCase());
   await query(`CREATE SCHEMA IF NOT EXISTS ${schema}`);
-  // A partition cannot be altered by itself, so they are taken apart first.
+  // An attached partition cannot be altered by itself, so the partitions are detached first.
   for (const table of tables) {
     const children = await query("SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = to_regclass($1)", [
       `${schema}.${table}`,
@@ -48,16 +48,16 @@ export async function layOut(
     for (const [child] of children) await query(`ALTER TABLE ${schema}.${table} DETACH PARTITION ${child}`);
     await query(`DROP TABLE IF EXISTS ${schema}.${table}`);
   }
-  // A shard is seen as it was when this transaction first asked it anything, so every table is made before that.
+  // This transaction sees a shard as it was at the first query to that shard, so every table is created before that
+  // query.
   for (const [partition, shard] of layout.entries())
-    await runOn(query, shard, migrationSql(group, scopeOf(partition), partition));
+    await runOn(query, shard, buildMigrationSql(group, getScope(partition), partition));
   for (const [partition, shard] of layout.entries()) {
-    const own = tables.map((table) => `${table}_${partition}`);
-
     if (shard === null) continue;
-    await query(`DROP FOREIGN TABLE IF EXISTS ${own.map((table) => `${schema}.${table}`)}`);
+    const children = tables.map((table) => `${table}_${partition}`);
+    await query(`DROP FOREIGN TABLE IF EXISTS ${children.map((table) => `${schema}.${table}`)}`);
     await query(
-      `IMPORT FOREIGN SCHEMA ${schema} LIMIT TO (${own}) FROM SERVER ${escapeIdentifier(shard)} INTO ${schema} OPTIONS (import_default 'true')`,
+      `IMPORT FOREIGN SCHEMA ${schema} LIMIT TO (${children}) FROM SERVER ${escapeIdentifier(shard)} INTO ${schema} OPTIONS (import_default 'true')`,
     );
   }
   for (const table of tables.map((name) => `${schema}.${name}`)) {
@@ -68,21 +68,21 @@ export async function layOut(
   }
 }
 
-/** The coordinator's go last: they are how the shards' are found again. */
+/** The coordinator's schemas are dropped last. After a failure, they show which schemas may remain on the shards. */
 export async function dropSchemas(query: Query, layout: ShardLayout, schemas: string[]): Promise<void> {
   for (const shard of new Set([...layout.filter(Boolean), null]))
     await runOn(query, shard, `DROP SCHEMA IF EXISTS ${schemas} CASCADE`);
 }
 
-/** The shards that already hold some store's spans. */
-export async function shardsInUse(query: Query, layout: ShardLayout): Promise<string[]> {
+/** Returns the shards that already hold the spans of some store. */
+export async function findShardsInUse(query: Query, layout: ShardLayout): Promise<string[]> {
   const used: string[] = [];
-  const counted =
+  const countBlockTables =
     "SELECT count(*) FROM pg_tables WHERE schemaname = 'goodput' AND pg_relation_size(format('%I.%I', schemaname, tablename)) > 0 AND tablename LIKE 'block%'";
   for (const shard of new Set(layout))
     if (
       shard !== null &&
-      (await query("SELECT * FROM dblink($1, $2) AS found(count bigint)", [shard, counted]))[0]?.[0]
+      (await query("SELECT * FROM dblink($1, $2) AS found(count bigint)", [shard, countBlockTables]))[0]?.[0]
     )
       used.push(shard);
   return used;

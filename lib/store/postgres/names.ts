@@ -1,9 +1,33 @@
-// Where each table is in PostgreSQL. A partitioned table has a child for each partition, such as operation_3, which is
-// local or foreign. Statements name the child, so that all of each is pushed down to its server.
+// Says where each table is in PostgreSQL. A partitioned table has a child for each partition, such as operation_3, and
+// the child is local or foreign. Statements name the child, so that each whole statement is pushed down to its server.
 
 export const HOME = "goodput";
-export const JOURNAL_TABLES = ["Block"];
-export const LEDGER_TABLES = [
+
+/** The home tables exist once. The tables of the other two groups exist once for each partition. */
+export type TableGroup = "home" | "journal" | "ledger";
+
+const HOME_TABLES = [
+  "users",
+  "tokens",
+  "pins",
+  "silences",
+  "Setting",
+  "Refusal",
+  "Resolution",
+  "Term",
+  "Record",
+  "DeadLetter",
+  "Content",
+  "Custody",
+  "Cause",
+  "DeadLetterCount",
+  "Audit",
+  "AuditLink",
+  "Source",
+  "Replay",
+  "ReplayItem",
+];
+const LEDGER_TABLES = [
   "Setting",
   "Trace",
   "Operation",
@@ -19,12 +43,14 @@ export const LEDGER_TABLES = [
   "Kept",
 ];
 
-/** A group of tables that commit together. */
+export const TABLES: Record<TableGroup, string[]> = { home: HOME_TABLES, journal: ["Block"], ledger: LEDGER_TABLES };
+
+/** Says where to find a group of tables that commit together. */
 export interface Scope {
   schema: string;
-  /** Follows each table's name. */
+  /** This text follows the name of each table. */
   suffix: string;
-  /** The advisory lock that its writers take turns at. */
+  /** The advisory lock that lets only one writer run at a time. */
   lock: number;
 }
 
@@ -44,8 +70,11 @@ export const ledgerScope = (ledger: string, partition: number): Scope => ({
   lock: 2000 + partition,
 });
 
-export const qualified = (sql: string, { schema, suffix }: Scope): string =>
+const TABLE_NAME = new RegExp(`\\b(?:${Object.values(TABLES).flat().join("|")})\\b`, "g");
+
+/** Turns the store's SQL into PostgreSQL's, and gives each declared table its schema and its suffix. */
+export const toPostgresSql = (sql: string, { schema, suffix }: Scope): string =>
   sql
     .replace(/ INDEXED BY \w+/g, "")
     .replaceAll("instr(", '"position"(')
-    .replace(/\b[A-Z][a-z]+(?:[A-Z][a-z]+)*\b/g, `${schema}.$&${suffix}`);
+    .replace(TABLE_NAME, `${schema}.$&${suffix}`);

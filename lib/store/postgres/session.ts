@@ -2,12 +2,12 @@ import { type Client, type ClientConfig, type Pool, types } from "pg";
 import { messageOf, UnavailableError } from "../../errors";
 import { SerialQueue, type SqlValue } from "../sql/database";
 
-const NUMERIC = [types.builtins.INT8, types.builtins.NUMERIC];
+const NUMERIC_TYPES = [types.builtins.INT8, types.builtins.NUMERIC];
 
 /** A process that freezes must not hold its locks for ever. */
 export const FROZEN_MS = 30_000;
 
-// Every statement is written for an index, and a table that has just grown has no statistics to say so.
+// Every statement is written to use an index, but a table that has just grown has no statistics to tell the planner so.
 export const PLANNING = "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off";
 
 export const clientConfig = (url: string): ClientConfig => ({
@@ -17,41 +17,49 @@ export const clientConfig = (url: string): ClientConfig => ({
   query_timeout: 120_000,
   keepAlive: true,
   options: `${PLANNING} -c synchronous_commit=on -c idle_in_transaction_session_timeout=${FROZEN_MS} -c client_min_messages=error`,
-  types: { getTypeParser: (type: number) => (NUMERIC.includes(type) ? Number : types.getTypeParser(type)) },
+  types: { getTypeParser: (type: number) => (NUMERIC_TYPES.includes(type) ? Number : types.getTypeParser(type)) },
 });
 
-/** Errors of the connection, of a shard, of resources and of shutting down; and a ledger that was just replaced. */
-const PASSING = /^(?:08|HV|53|57|58|25P03|40001|42P01|3F000)/;
+/**
+ * These codes mean a failed connection or shard, a lack of resources, a shutdown, or a ledger that was just replaced.
+ */
+const TEMPORARY_CODES = /^(?:08|HV|53|57|58|25P03|40001|42P01|3F000)/;
 
-/** What will pass by itself is told apart from what is wrong with a statement. */
-export function classified(error: unknown): unknown {
+/** Turns a temporary failure into an UnavailableError. An error in the statement itself is returned unchanged. */
+export function classifyError(error: unknown): unknown {
   const { code = "", severity } = error as { code?: string; severity?: string };
-  return severity === undefined || PASSING.test(code)
+  return severity === undefined || TEMPORARY_CODES.test(code)
     ? new UnavailableError(`the database is not answering (${messageOf(error) || code})`)
     : error;
 }
 
-export type Query = (text: string, values?: unknown[]) => Promise<SqlValue[][]>;
+/** Rows are arrays, unless the caller asks for objects that are keyed by column name. */
+export type Query = (text: string, values?: unknown[], rowShape?: "objects") => Promise<SqlValue[][]>;
 
-export const queryOn =
+/** Runs `work` in a transaction that the SQL in `begin` starts. */
+export type Transactor = <T>(begin: string, work: (query: Query) => Promise<T>) => Promise<T>;
+
+export const createQuery =
   (client: Pick<Client | Pool, "query">): Query =>
-  (text, values) =>
-    (client as Client).query({ text, values, rowMode: "array" }).then(
+  (text, values, rowShape) =>
+    (client as Client).query({ text, values, ...(!rowShape && { rowMode: "array" }) }).then(
       ({ rows }) => rows,
-      (error) => Promise.reject(classified(error)),
+      (error) => Promise.reject(classifyError(error)),
     );
 
-/** Runs `work` between `begin` and a commit. If it fails, `broken` is called unless the connection is fit for more. */
+/**
+ * Runs `work` between `begin` and a commit. After a failure, calls `onBroken` if the connection cannot be used again.
+ */
 export async function transact<T>(
   client: Pick<Client, "query">,
   begin: string,
   work: (query: Query) => Promise<T>,
-  broken: () => void,
+  onBroken: () => void,
 ): Promise<T> {
-  const [turns, direct] = [new SerialQueue(), queryOn(client)];
+  const [queue, direct] = [new SerialQueue(), createQuery(client)];
   let open = true;
-  const query: Query = (text, values) =>
-    turns.take(() => (open ? direct(text, values) : Promise.reject(new Error("its transaction has ended"))));
+  const query: Query = (...request) =>
+    queue.take(() => (open ? direct(...request) : Promise.reject(new Error("its transaction has ended"))));
   try {
     await query(begin);
     const result = await work(query);
@@ -59,8 +67,8 @@ export async function transact<T>(
     return result;
   } catch (error) {
     open = false;
-    if (error instanceof UnavailableError) broken();
-    else await turns.take(() => direct("ROLLBACK")).catch(broken);
+    if (error instanceof UnavailableError) onBroken();
+    else await queue.take(() => direct("ROLLBACK")).catch(onBroken);
     throw error;
   }
 }

@@ -5,7 +5,7 @@ import { SEALING } from "../sealing/state";
 import { carryOver } from "./carry-over";
 import type { Sql, SqlReading } from "./database";
 import { readJournalEnd } from "./journal-partition";
-import { migrations } from "./migrations";
+import { readLatestFormat } from "./migrations";
 import { recordIn } from "./records";
 import { randomKey, readSetting, settled, writeSetting } from "./settings";
 
@@ -17,7 +17,7 @@ export interface Edition {
 
 async function storedEdition(home: SqlReading): Promise<Edition> {
   const rules = { ...DEFAULT_RULES, ...JSON.parse((await readSetting(home, "rules")) ?? "{}") };
-  const named = JSON.stringify([fingerprintRules(rules), await readSetting(home, "generation"), migrations().length]);
+  const named = JSON.stringify([fingerprintRules(rules), await readSetting(home, "generation"), readLatestFormat()]);
   return { rules, ledger: createHash("sha256").update(named).digest("hex").slice(0, 16) };
 }
 

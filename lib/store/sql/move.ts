@@ -8,7 +8,9 @@ import { append } from "../journal/partitions";
 import { readSealing, SEALING } from "../sealing/state";
 import { carryOver } from "./carry-over";
 import { copyTable, describeTable, hasRows } from "./copy";
+import type { Sql, SqlReading } from "./database";
 import { SqlJournalPartition } from "./journal-partition";
+import { copyLegacyRecords, dropLegacyRecords, FIRST_FORMAT_WITH_TYPED_TABLES } from "./legacy-records";
 import { SqlRecords } from "./records";
 import { readSetting, writeSetting } from "./settings";
 import type { Databases } from "./store";
@@ -22,6 +24,12 @@ export const KEPT = {
     describeTable("Resolution", "id", "identity environment scope operationId outcome at actor note"),
     describeTable("Refusal", "second kind service", "count"),
     describeTable("Record", "kind id", "at json"),
+  ],
+  typed: [
+    describeTable("users", "name", "role salt password_hash updated_at"),
+    describeTable("tokens", "secret_hash", "name role created_at"),
+    describeTable("pins", "id", "starts_at ends_at created_at actor note"),
+    describeTable("silences", "id", "rule starts_at ends_at actor note ended_by"),
   ],
   deadLetters: [
     describeTable(
@@ -48,6 +56,15 @@ function batchesOf(block: Block): Batch[] {
     console.error(`goodput: block ${block.position} of the journal is damaged, and is left behind:`, messageOf(error));
     return [];
   }
+}
+
+/** Call this after the records have been copied. */
+async function moveTypedTables(from: SqlReading, to: Sql): Promise<void> {
+  // A backup reads PostgreSQL in whatever format it has. SQLite has no such setting, and is always migrated first.
+  const format = Number((await readSetting(from, "format")) ?? Infinity);
+  if (format < FIRST_FORMAT_WITH_TYPED_TABLES) await copyLegacyRecords(to);
+  else for (const table of KEPT.typed) await copyTable(from, to, table);
+  await dropLegacyRecords(to);
 }
 
 async function moveSealed(from: Databases, to: Databases): Promise<void> {
@@ -122,6 +139,7 @@ export async function moveStore(
     for (const [name, value] of Object.entries({ moving: maskKey, maskKey, custodyKey }))
       if (value) await writeSetting(sql, name, value);
     for (const table of KEPT.home) await copyTable(from.home, sql, table);
+    await moveTypedTables(from.home, sql);
   });
   await from.deadLetters.read(async (source) => {
     for (const table of KEPT.deadLetters) await to.deadLetters.write((sql) => copyTable(source, sql, table));

@@ -4,6 +4,7 @@ import { SqlDeadLetterReader } from "../dead-letters/sql-reader";
 import { SqlDeadLetterWriter } from "../dead-letters/sql-writer";
 import type { DeadLetterStore } from "../dead-letters/store";
 import { Faults } from "../faults";
+import { openTypedTables, type TypedTables } from "../prisma/tables";
 import type { LeaseName, Store } from "../store";
 import { StringCache } from "../strings";
 import type { Database } from "./database";
@@ -42,7 +43,8 @@ const partsOf = ({
   partitions,
   deadLetters,
   records,
-}: Databases): Pick<Store, "partitions" | "deadLetters" | "records"> => ({
+}: Databases): Pick<Store, "partitions" | "deadLetters" | "records"> & TypedTables => ({
+  ...openTypedTables(records),
   partitions: partitions.map(openPartition),
   deadLetters: deadLettersOf(deadLetters),
   records: new SqlRecords(records),

@@ -19,23 +19,28 @@ export class Connection {
   }
 
   run(sql: string, values: SqlValue[] = []): void {
-    this.#prepared(sql, false).run(values);
+    this.#prepare(sql, false).run(values);
   }
 
   all<Row extends SqlValue[]>(sql: string, values: SqlValue[] = []): Row[] {
-    return this.#prepared(sql, true).all(values) as Row[];
+    return this.#prepare(sql, true).all(values) as Row[];
+  }
+
+  /** Returns each row as an object that is keyed by column name. */
+  allAsObjects(sql: string, values: SqlValue[]): Record<string, SqlValue>[] {
+    return this.#prepare(sql, false).all(values) as Record<string, SqlValue>[];
   }
 
   value<T extends SqlValue>(sql: string, values: SqlValue[] = []): T | undefined {
     return this.all<[T]>(sql, values)[0]?.[0] ?? undefined;
   }
 
-  /** For a query that gives one JSON array, which is several times quicker to read than its rows would be. */
+  /** Runs a query that returns one JSON array, which is several times faster to read than separate rows. */
   json<T>(sql: string, values: SqlValue[] = []): T[] {
     return JSON.parse(this.value<string>(sql, values) ?? "[]") as T[];
   }
 
-  /** `values` holds the rows one after another, `width` to a row. */
+  /** `values` holds the rows one after another, with `width` values in each row. */
   insert(head: string, width: number, values: SqlValue[], tail = ""): void {
     const row = `(${Array(width).fill("?")})`;
     let at = 0;
@@ -67,11 +72,11 @@ export class Connection {
     this.#database.close();
   }
 
-  #prepared(sql: string, reads: boolean): Database.Statement {
+  #prepare(sql: string, asArrays: boolean): Database.Statement {
     let statement = this.#statements.get(sql);
     if (!statement) {
       statement = this.#database.prepare(sql);
-      if (reads) statement.raw();
+      if (asArrays) statement.raw();
       this.#statements.set(sql, statement);
     }
     return statement;

@@ -1,40 +1,44 @@
 import { type Bound, type Database, SerialQueue, type Sql, type SqlReading, type SqlValue } from "../sql/database";
 import { Connection } from "./connection";
 
-const IDLE_READERS = 4;
-const EMPTYING_MS = 500;
-// Every commit empties a reader's cache, so a large one only takes memory.
-const READING = ["query_only = ON", "cache_size = -4000"];
+const MAX_IDLE_READERS = 4;
+const EMPTY_LOG_TIMEOUT_MS = 500;
+// Every commit empties a reader's cache, so a large cache would only waste memory.
+const READER_PRAGMAS = ["query_only = ON", "cache_size = -4000"];
 
-// Without this, what is deleted stays in the file until its page is used again.
-const ERASING = "secure_delete = ON";
+// Without this setting, deleted data stays in the file until its page is used again.
+const SECURE_DELETE = "secure_delete = ON";
 
-const indexSegment = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
-const scalars = (values: Bound[]): SqlValue[] =>
+const expandLists = (sql: string): string => sql.replaceAll("IN ?", "IN (SELECT value FROM json_each(?))");
+const encodeLists = (values: Bound[]): SqlValue[] =>
   values.map((value) => (Array.isArray(value) ? JSON.stringify(value) : value));
 
 class SqliteSql implements Sql {
   constructor(readonly connection: Connection) {}
 
   async all<Row extends SqlValue[]>(sql: string, values: Bound[] = []): Promise<Row[]> {
-    return this.connection.all<Row>(indexSegment(sql), scalars(values));
+    return this.connection.all<Row>(expandLists(sql), encodeLists(values));
   }
 
   async plain<Row extends SqlValue[]>(columns: string[], rest: string, values: Bound[] = []): Promise<Row[]> {
     const names = columns.map((_, at) => `c${at}`);
     const sql = `WITH found(${names}) AS (SELECT ${columns} ${rest}) SELECT json_group_array(json_array(${names})) FROM found`;
-    return this.connection.json<Row>(indexSegment(sql), scalars(values));
+    return this.connection.json<Row>(expandLists(sql), encodeLists(values));
   }
 
   async joined(column: string, rest: string, values: Bound[] = []): Promise<Buffer | undefined> {
     return this.connection.value<Buffer>(
-      indexSegment(`SELECT CAST(group_concat(${column}, '') AS BLOB) ${rest}`),
-      scalars(values),
+      expandLists(`SELECT CAST(group_concat(${column}, '') AS BLOB) ${rest}`),
+      encodeLists(values),
     );
   }
 
   async run(sql: string, values: Bound[] = []): Promise<void> {
-    this.connection.run(indexSegment(sql), scalars(values));
+    this.connection.run(expandLists(sql), encodeLists(values));
+  }
+
+  async runNative(sql: string, values: SqlValue[]): Promise<Record<string, SqlValue>[]> {
+    return this.connection.allAsObjects(sql, values);
   }
 
   // Without OR FAIL, SQLite copies each page that the statement touches, in case it must undo it.
@@ -54,35 +58,36 @@ class SqliteSql implements Sql {
   }
 }
 
-/** One thread's connections to one file: any number that read, and one that writers take turns at. */
+/** One thread's connections to one file: any number of readers, and one connection that all writes share. */
 export class SqliteDatabase extends SqliteSql implements Database {
+  readonly dialect = { name: "sqlite" } as const;
   readonly #idle: SqliteSql[] = [];
-  readonly #turns = new SerialQueue();
+  readonly #writes = new SerialQueue();
   #writer: SqliteSql | undefined;
 
-  /** `writing` begins with how a commit is usually synced. */
+  /** The first of `writerPragmas` must be the `synchronous` setting that commits normally use. */
   constructor(
     private readonly file: string,
-    private readonly writing: string[],
+    private readonly writerPragmas: string[],
   ) {
-    super(new Connection(file, READING));
+    super(new Connection(file, READER_PRAGMAS));
   }
 
   async read<T>(work: (sql: SqlReading) => Promise<T>): Promise<T> {
-    const reader = this.#idle.pop() ?? new SqliteSql(new Connection(this.file, READING));
+    const reader = this.#idle.pop() ?? new SqliteSql(new Connection(this.file, READER_PRAGMAS));
     try {
       reader.connection.exec("BEGIN");
       return await work(reader);
     } finally {
       reader.connection.rollBack();
-      if (this.#idle.length < IDLE_READERS) this.#idle.push(reader);
+      if (this.#idle.length < MAX_IDLE_READERS) this.#idle.push(reader);
       else reader.connection.close();
     }
   }
 
   write<T>(work: (sql: Sql) => Promise<T>, synced = false): Promise<T> {
-    return this.#turns.take(async () => {
-      const writer = this.#opened();
+    return this.#writes.take(async () => {
+      const writer = this.#openWriter();
       const { connection } = writer;
       if (synced) connection.exec("PRAGMA synchronous = FULL");
       connection.exec("BEGIN IMMEDIATE");
@@ -92,23 +97,26 @@ export class SqliteDatabase extends SqliteSql implements Database {
         return result;
       } finally {
         connection.rollBack();
-        if (synced) connection.exec(`PRAGMA ${this.writing[0]}`);
+        if (synced) connection.exec(`PRAGMA ${this.writerPragmas[0]}`);
       }
     });
   }
 
-  /** Gives free pages back. The file itself shrinks at a checkpoint. */
+  /** Returns free pages to the file system. The file itself shrinks at a checkpoint. */
   shrink(pages: number, checkpoint: boolean): Promise<void> {
-    return this.#turns.take(async () => {
-      const { connection } = this.#opened();
+    return this.#writes.take(async () => {
+      const { connection } = this.#openWriter();
       connection.exec(`PRAGMA incremental_vacuum(${pages})`);
       if (checkpoint) connection.exec("PRAGMA wal_checkpoint(PASSIVE)");
     });
   }
 
-  /** Writers wait meanwhile, so it gives up soon. A busy file writes over its log anyway. */
+  /**
+   * Empties the write-ahead log. Writers must wait meanwhile, so this gives up after a short time. A busy file soon
+   * overwrites its log anyway.
+   */
   async emptyLog(): Promise<void> {
-    const connection = new Connection(this.file, [], EMPTYING_MS);
+    const connection = new Connection(this.file, [], EMPTY_LOG_TIMEOUT_MS);
     try {
       connection.exec("PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(TRUNCATE)");
     } finally {
@@ -116,13 +124,13 @@ export class SqliteDatabase extends SqliteSql implements Database {
     }
   }
 
-  #opened(): SqliteSql {
-    this.#writer ??= new SqliteSql(new Connection(this.file, [...this.writing, ERASING]));
+  #openWriter(): SqliteSql {
+    this.#writer ??= new SqliteSql(new Connection(this.file, [...this.writerPragmas, SECURE_DELETE]));
     return this.#writer;
   }
 
   close(): Promise<void> {
-    return this.#turns.take(async () => {
+    return this.#writes.take(async () => {
       for (const { connection } of [this, ...this.#idle.splice(0)]) connection.close();
       this.#writer?.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
       this.#writer?.connection.close();

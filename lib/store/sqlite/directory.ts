@@ -2,9 +2,10 @@ import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmS
 import { join } from "node:path";
 import { messageOf, UserError } from "../../errors";
 import type { Rules } from "../../ledger/rules/counting-rules";
-import type { FoundStore, Location, StoreHandle } from "../open";
+import type { FoundStore, Location, StoreHandle } from "../location";
 import { queryValue, type SqlReading } from "../sql/database";
 import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
+import { copyLegacyRecords, dropLegacyRecords } from "../sql/legacy-records";
 import { refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
@@ -17,8 +18,11 @@ export class DirectoryInUseError extends UserError {}
 const LEDGER_FILE = /^ledger-[0-9a-f]{16}-\d+\.db/;
 const OWN_FILE = /^(?:lock$|server\.json$|journal\.db|ledger-|dead-letters\.db|custody\.key)/;
 
-/** SQLite gives its side files the mode of the main one. An open file is never touched: closing it would drop its locks. */
-function createPrivate(file: string): string {
+/**
+ * Creates a file that only its owner can read. SQLite gives its -wal and -shm files the same mode. An existing file is
+ * never opened here, because closing it would drop this process's locks on the file.
+ */
+function createPrivateFile(file: string): string {
   try {
     closeSync(openSync(file, "wx", 0o600));
   } catch (error) {
@@ -27,13 +31,13 @@ function createPrivate(file: string): string {
   return file;
 }
 
-/** The operating system lets go of the lock when its process ends, however that happens. */
+/** The operating system releases the lock when the process ends, however the process ends. */
 function lock(directory: string): Connection {
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     // A directory that others use too, such as /tmp, keeps its mode. The files in it are private either way.
     if (readdirSync(directory).every((name) => OWN_FILE.test(name))) chmodSync(directory, 0o700);
-    const connection = new Connection(createPrivate(join(directory, "lock")), [], 0);
+    const connection = new Connection(createPrivateFile(join(directory, "lock")), [], 0);
     connection.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
     return connection;
   } catch (error) {
@@ -47,7 +51,7 @@ function lock(directory: string): Connection {
 }
 
 function prepareFile(file: string): void {
-  const connection = new Connection(createPrivate(file));
+  const connection = new Connection(createPrivateFile(file));
   try {
     migrate(connection, file);
   } finally {
@@ -55,18 +59,18 @@ function prepareFile(file: string): void {
   }
 }
 
-async function beginFile(home: SqlReading, file: string, previousFile: string): Promise<void> {
+async function createLedgerFile(home: SqlReading, file: string, previousFile: string): Promise<void> {
   const previous = existsSync(previousFile) ? new SqliteDatabase(previousFile, SYNCED) : undefined;
   for (const ending of ["", "-wal", "-shm"]) rmSync(file + ending, { force: true });
   prepareFile(file);
   const ledger = new SqliteDatabase(file, SYNCED);
-  const missing = (): never => {
+  const throwMissing = (): never => {
     throw new UserError(`${previousFile} is missing, and held the totals of sealed periods. Restore it from a backup.`);
   };
   try {
     await ledger.write(async (sql) => {
       await beginLedger(sql, home, 1);
-      await inherit(home, () => [previous ?? missing()], sql, 0);
+      await inherit(home, () => [previous ?? throwMissing()], sql, 0);
     });
   } catch (error) {
     rmSync(file);
@@ -76,7 +80,7 @@ async function beginFile(home: SqlReading, file: string, previousFile: string): 
   }
 }
 
-export async function storedInDirectory(directory: string): Promise<FoundStore | undefined> {
+export async function findInDirectory(directory: string): Promise<FoundStore | undefined> {
   const { journal } = databaseFiles(directory, "");
   if (!existsSync(journal)) return undefined;
   const home = new SqliteDatabase(journal, SYNCED);
@@ -110,11 +114,13 @@ export class DataDirectory implements StoreHandle {
     const home = new SqliteDatabase(journal, SYNCED);
     try {
       return await home.write(async (sql) => {
+        await copyLegacyRecords(sql);
+        await dropLegacyRecords(sql);
         const edition = await chooseEdition(sql, wanted, afresh);
         const [files, previous] = [databaseFiles(this.path, edition.ledger), await readSetting(sql, "ledger")];
         prepareFile(files.deadLetters);
         if (previous !== edition.ledger || !existsSync(files.ledger)) {
-          await beginFile(sql, files.ledger, databaseFiles(this.path, previous ?? "").ledger);
+          await createLedgerFile(sql, files.ledger, databaseFiles(this.path, previous ?? "").ledger);
           await writeSetting(sql, "ledger", edition.ledger);
         }
         this.#ledger = files.ledger;

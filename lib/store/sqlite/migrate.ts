@@ -1,9 +1,9 @@
-import { migrations, refuseNewer } from "../sql/migrations";
+import { readMigrations, refuseNewer } from "../sql/migrations";
 import type { Connection } from "./connection";
 import { repackBlocks } from "./repack";
 
 export function migrate(connection: Connection, file: string): void {
-  const all = migrations();
+  const all = readMigrations("migration.sql");
   const version = connection.value<number>("PRAGMA user_version") as number;
   refuseNewer(version, file);
   if (!connection.value("PRAGMA auto_vacuum")) connection.exec("PRAGMA auto_vacuum = INCREMENTAL");
@@ -15,6 +15,6 @@ export function migrate(connection: Connection, file: string): void {
       if (version === 1) repackBlocks(connection);
       connection.exec(`PRAGMA user_version = ${all.length}`);
     });
-  // A file that was made without the means to shrink gains them only by being written afresh.
+  // A file that was created without auto_vacuum gets that setting only when the whole file is rewritten.
   if (!connection.value("PRAGMA auto_vacuum")) connection.exec("VACUUM");
 }

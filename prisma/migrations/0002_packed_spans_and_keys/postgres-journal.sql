@@ -1,0 +1,1 @@
+ALTER TABLE {schema}.Block{suffix} ADD COLUMN dense bytea;

@@ -1,0 +1,1 @@
+ALTER TABLE {schema}.Term ADD COLUMN usedIn bigint NOT NULL DEFAULT 0;

@@ -3,9 +3,9 @@ import { formatDuration, formatNumber, UNKNOWN } from "@/lib/format";
 /** How cost is shown: in the user's unit when anything has a price, and otherwise in time worked. */
 export interface Pricing {
   priced: boolean;
-  /** Takes an amount in the unit, or milliseconds of work. */
+  /** Formats an amount in the user's unit, or else in milliseconds of work. */
   format(amount: number | null): string;
-  /** The cost of something that has both. */
+  /** Picks the cost or the time worked, whichever is shown. */
   of(cost: number, workMs: number): number;
   sort: "cost" | "work";
 }

@@ -8,11 +8,11 @@ const compact = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3, no
 
 export const formatCount = (count: number): string => exact.format(count);
 
-/** Three significant digits. */
+/** Rounds to three significant digits. */
 export const formatNumber = (value: number | null): string =>
   value === null ? UNKNOWN : (Math.abs(value) < 10_000 ? rounded : compact).format(value);
 
-/** In whichever unit of time keeps it readable. */
+/** Chooses the unit of time that keeps the rate readable. */
 export function formatRate(perSecond: number | null): string {
   if (perSecond === null) return UNKNOWN;
   if (perSecond === 0 || perSecond >= 1) return `${formatNumber(perSecond)}/s`;
@@ -22,7 +22,7 @@ export function formatRate(perSecond: number | null): string {
 export const formatTimes = (factor: number | null): string =>
   factor === null ? UNKNOWN : `${factor < 10 ? factor.toFixed(2) : formatNumber(factor)}×`;
 
-/** Something is never rounded to 0%, nor nearly everything to 100%. */
+/** A share above 0 is never rounded to 0%, and a share below 1 is never rounded to 100%. */
 export function formatShare(share: number | null): string {
   if (share === null) return UNKNOWN;
   if (share > 0 && share < 0.001) return "<0.1%";

@@ -13,9 +13,9 @@ import { Plot, type PlotProps } from "./plot";
 export interface ChartProps extends PlotProps {
   title: string;
   about: string;
-  /** What picks out the operations behind a moment of it. */
+  /** The parameters that list the operations behind a point of the chart. */
   behind?: Settings;
-  /** Said in its place when it has nothing above zero. */
+  /** This text replaces the chart when no value is above zero. */
   otherwise?: string;
   className?: string;
 }
@@ -31,7 +31,7 @@ function CursorTime(): ReactNode {
   );
 }
 
-/** It doubles as the readout, so that no tooltip covers the data. */
+/** The legend also shows the values under the cursor, so that no tooltip covers the data. */
 function Legend({ series, format, stacked, behind }: PlotProps & { behind: Settings }): ReactNode {
   const charted = useCharted();
   const [cursor] = useCursor();

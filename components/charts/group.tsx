@@ -23,11 +23,14 @@ const Pointer = createContext<[Cursor | undefined, (cursor: Cursor | undefined) 
 export const useCharted = (): Charted => use(Data) as Charted;
 export const useCursor = (): [Cursor | undefined, (cursor: Cursor | undefined) => void] => use(Pointer);
 
-/** The place in the timeline of the step that holds a time. */
+/** Returns the index in the timeline of the step that contains a time. */
 export const indexAt = ({ timeline, window }: Charted, time: number): number =>
   Math.max(0, Math.min(timeline.t.length - 1, Math.floor((time - (timeline.t[0] ?? 0)) / window.stepMs)));
 
-/** Charts that share a window and a cursor. The two are apart so that moving the cursor redraws no series. */
+/**
+ * Charts that share a window and a cursor. The data and the cursor are separate contexts, so that moving the cursor
+ * redraws no series.
+ */
 export function ChartGroup({ window, timeline, changes, children }: Charted & { children: ReactNode }): ReactNode {
   const pointer = useState<Cursor>();
   const data = useMemo(() => ({ window, timeline, changes }), [window, timeline, changes]);

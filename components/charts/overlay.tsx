@@ -13,7 +13,10 @@ import { INSET } from "./plot";
 /** A press that moves less than this share of the plot is a click. */
 const CLICK = 0.012;
 
-/** The cursor, the provisional edge and the marks of change. Click a moment for its operations; drag to zoom. */
+/**
+ * Draws the cursor, the provisional edge and the marks of changes. A click lists the operations at that time, and a
+ * drag zooms.
+ */
 export function Overlay({
   title,
   behind,
@@ -40,7 +43,7 @@ export function Overlay({
     const t = timeline.t[indexAt(charted, time)] ?? from;
     return [Math.max(from, t), Math.min(to, t + stepMs)];
   };
-  const timeOf = ({ clientX, currentTarget }: PointerEvent): number => {
+  const readPointerTime = ({ clientX, currentTarget }: PointerEvent): number => {
     const { left, width } = currentTarget.getBoundingClientRect();
     return from + Math.max(0, Math.min(1, (clientX - left) / width)) * (to - from);
   };
@@ -49,15 +52,16 @@ export function Overlay({
   const press = (event: PointerEvent): void => {
     if (event.button !== 0) return;
     event.currentTarget.setPointerCapture(event.pointerId);
-    // A finger cannot hover, so its first tap only places the cursor, and a tap on the cursor opens it.
+    // A finger cannot hover, so the first tap only places the cursor. A tap on the cursor then lists the operations.
     const placing =
-      event.pointerType === "touch" && Math.abs(share(timeOf(event)) - share(cursor?.at ?? -Infinity)) > 4 * CLICK;
+      event.pointerType === "touch" &&
+      Math.abs(share(readPointerTime(event)) - share(cursor?.at ?? -Infinity)) > 4 * CLICK;
     event.currentTarget.setAttribute("data-placing", String(placing));
-    setCursor({ at: timeOf(event), from: timeOf(event) });
+    setCursor({ at: readPointerTime(event), from: readPointerTime(event) });
   };
   const release = (event: PointerEvent): void => {
     if (cursor?.from === undefined) return;
-    const at = timeOf(event);
+    const at = readPointerTime(event);
     setCursor({ at });
     if (Math.abs(share(at) - share(cursor.from)) > CLICK)
       ask(spanning(Math.min(at, cursor.from), Math.max(at, cursor.from)));
@@ -84,7 +88,7 @@ export function Overlay({
       className="absolute cursor-crosshair touch-pan-y select-none text-[11px] text-muted"
       style={INSET}
       onPointerDown={press}
-      onPointerMove={(event) => setCursor({ at: timeOf(event), from: cursor?.from })}
+      onPointerMove={(event) => setCursor({ at: readPointerTime(event), from: cursor?.from })}
       onPointerUp={release}
       onPointerCancel={() => setCursor(undefined)}
       onPointerLeave={({ pointerType }) => pointerType === "mouse" && setCursor(undefined)}

@@ -15,7 +15,7 @@ const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 720
 );
 const TICK = { fontSize: 11, fill: "var(--muted)" };
 
-function ticksOf(
+function chooseTicks(
   from: number,
   to: number,
   most: number,
@@ -41,16 +41,16 @@ export interface PlotProps {
   tall?: boolean;
 }
 
-/** Draws the series. It knows nothing of the cursor, and so is not redrawn when that moves. */
+/** Draws the series. The plot does not read the cursor, so it is not redrawn when the cursor moves. */
 export const Plot = memo(function Plot({ series, format, stacked, top, tall }: PlotProps): ReactNode {
   const { window, timeline } = useCharted();
   const { from, to, stepMs } = window;
-  const { ticks, write } = ticksOf(from, to, tall ? 10 : 5, useClock());
+  const { ticks, write } = chooseTicks(from, to, tall ? 10 : 5, useClock());
   const rowAt = (x: number, at: number): Record<string, number | null> => ({
     x,
     ...Object.fromEntries(series.map(({ key }, column) => [column, timeline.values[key]?.[at] ?? null])),
   });
-  // A stack is drawn as steps from each bucket's start to its end; a line, through each bucket's middle.
+  // A stack is drawn as steps from each bucket's start to its end. A line is drawn through the middle of each bucket.
   const rows = timeline.t.flatMap((t, at): Record<string, number | null>[] => {
     const [start, end] = [Math.max(from, t), Math.min(to, t + stepMs)];
     return stacked ? [rowAt(start, at), rowAt(end, at)] : [rowAt((start + end) / 2, at)];

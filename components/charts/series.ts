@@ -2,18 +2,18 @@ import { OUTCOMES, type Outcome } from "../outcome";
 import type { Settings } from "../view/href";
 
 export interface ChartSeries {
-  /** Its name in the timeline. */
+  /** The name of the series in the timeline. */
   key: string;
   label: string;
   color: string;
   dash?: string;
-  /** Drawn under the others, for a line that often lies on one of them. */
+  /** Draws the line under the other lines. Use this for a line that often coincides with another. */
   beneath?: boolean;
-  /** What picks out the operations behind it. */
+  /** The parameters that list the operations behind the series. */
   behind?: Settings;
-  /** No operations are behind it. */
+  /** True if the series comes from a model, so that there are no operations to link to. */
   modelled?: boolean;
-  /** Left out while it is all zeros. */
+  /** Hides the series while all its values are zero. */
   optional?: boolean;
 }
 

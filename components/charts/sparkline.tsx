@@ -5,11 +5,13 @@ interface SparklineProps {
   className: string;
 }
 
-/** The shape of a trend, from zero up. It has no axes, so the numbers beside it must carry the meaning. */
+/**
+ * Draws the shape of a trend, from zero up. A sparkline has no axes, so the numbers beside it must carry the meaning.
+ */
 export function Sparkline({ lines, className }: SparklineProps): ReactNode {
   const first = Math.max(0, lines[0]?.values.findIndex((value) => value !== null) ?? 0);
   const top = Math.max(...lines.flatMap(({ values }) => values.map((value) => value ?? 0))) || 1;
-  const pathOf = (values: (number | null)[]): string =>
+  const buildPath = (values: (number | null)[]): string =>
     values
       .map((value, at) => {
         if (value === null) return "";
@@ -22,7 +24,7 @@ export function Sparkline({ lines, className }: SparklineProps): ReactNode {
       {lines.map(({ values, color, dash }) => (
         <path
           key={color}
-          d={pathOf(values.slice(first))}
+          d={buildPath(values.slice(first))}
           fill="none"
           stroke={color}
           strokeWidth={1.5}
@@ -36,8 +38,8 @@ export function Sparkline({ lines, className }: SparklineProps): ReactNode {
   );
 }
 
-/** The values with those that are still arriving left out, so that a trend does not end in a false drop. */
-export const settledOnly = (
+/** Leaves out the values whose spans are still arriving, so that a trend does not end in a false drop. */
+export const dropUnsettled = (
   values: (number | null)[] = [],
   t: number[],
   stepMs: number,

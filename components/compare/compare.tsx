@@ -23,7 +23,7 @@ import { describePeriod, TimePicker } from "../view/time-picker";
 import { Toolbar } from "../view/toolbar";
 import { Wide } from "../wide";
 
-/** A measure's name, how to get it from a side, how to write it, and the operations behind it. */
+/** A measure's name, how to read it from a side, how to format it, and the parameters that list its operations. */
 type ComparedRow<T> = [
   name: string,
   of: (side: T) => number | null,
@@ -77,7 +77,7 @@ const nameColumns = ({ of, format, sort }: Pricing): ComparedRow<NamePortion>[] 
   ["Cost per useful result", ({ cost, workMs, useful }) => costPerUseful(of(cost, workMs), useful), format, { sort }],
 ];
 
-function conclusionOf({ a: { summary: a }, b: { summary: b } }: Comparison): string {
+function writeConclusion({ a: { summary: a }, b: { summary: b } }: Comparison): string {
   if (a.demand === 0 || b.demand === 0)
     return `${a.demand ? "B" : "A"} has no operations, so there is nothing to compare yet.`;
   const [shareA, shareB] = [usefulShare(a), usefulShare(b)];
@@ -166,7 +166,7 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
         </Empty>
       ) : (
         <>
-          <h1 className="font-medium">{conclusionOf(comparison)}</h1>
+          <h1 className="font-medium">{writeConclusion(comparison)}</h1>
           {warnings.length > 0 && (
             <div className="flex flex-col gap-2">
               {warnings.map((warning) => (

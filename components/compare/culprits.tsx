@@ -6,7 +6,7 @@ import { Bar } from "../bar";
 import { ATTEMPTS } from "../charts/series";
 import { ViewLink } from "../view/link";
 
-/** These are worked out by the ledger, and are not on any span to be scanned for. */
+/** The ledger derives these keys, so a scan of the spans would not find them. */
 const DERIVED: string[] = [
   "layer",
   "span name",

@@ -2,10 +2,9 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { Finding } from "@/lib/findings/finding";
-import { readSubject } from "@/lib/findings/finding";
+import { type Finding, readSubject } from "@/lib/findings/finding";
 import type { Diagnosis } from "@/lib/findings/findings";
-import { omissionsText } from "@/lib/findings/omissions";
+import { describeOmissions } from "@/lib/findings/omissions";
 import { formatDuration, formatLayer, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
@@ -23,7 +22,7 @@ interface FindingsProps {
   window: Window;
 }
 
-const periodOf = ({ finding: { startedAt, endedAt }, window }: FindingsProps): { from: number; to: number } => ({
+const toPeriod = ({ finding: { startedAt, endedAt }, window }: FindingsProps): { from: number; to: number } => ({
   from: startedAt,
   to: endedAt ?? window.to,
 });
@@ -32,7 +31,7 @@ function Evidence({ finding, window, children }: FindingsProps & { children: Rea
   const { from, to, shownBy } = finding;
   return (
     <Behind
-      window={periodOf({ finding, window })}
+      window={toPeriod({ finding, window })}
       settings={{ layer: to === null ? undefined : toLayerParameter({ from, to }), ...shownBy }}
     >
       {children}
@@ -42,7 +41,7 @@ function Evidence({ finding, window, children }: FindingsProps & { children: Rea
 
 function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Finding[] }): ReactNode {
   const { kind, from, to, severity, title, action, startedAt, endedAt, harm, examples } = finding;
-  const period = periodOf({ finding, window });
+  const period = toPeriod({ finding, window });
   return (
     <li className="flex gap-2.5 border-t py-2.5 pl-0.5 first:border-t-0">
       <SeverityMark severity={severity} over={endedAt !== null} />
@@ -117,10 +116,10 @@ export function Findings({
   window,
 }: Pick<Diagnosis, "findings" | "warnings" | "omitted"> & { window: Window }): ReactNode {
   const causes = [...findings.filter(({ cause }) => cause === null), ...warnings];
-  const listOf = (some: Finding[]): ReactNode => (
+  const renderList = (some: Finding[]): ReactNode => (
     <ul>
       {some.map((finding) => (
-        // Not by its id, which changes whenever its start is revised.
+        // The key is not the finding's id, because the id changes whenever the finding's start is revised.
         <Cause
           key={[finding.kind, finding.from, finding.to, finding.endedAt, readSubject(finding)].join()}
           finding={finding}
@@ -130,16 +129,16 @@ export function Findings({
       ))}
     </ul>
   );
-  const omissions = omissionsText(omitted);
+  const omissions = describeOmissions(omitted);
   return (
     (causes.length > 0 || omissions) && (
       <section aria-label="Findings" className="-mb-6 border-t">
         <h2 className="sr-only">Findings</h2>
-        {listOf(causes.slice(0, CAUSES_SHOWN))}
+        {renderList(causes.slice(0, CAUSES_SHOWN))}
         {causes.length > CAUSES_SHOWN && (
           <details className="border-t py-2">
             <summary className="text-muted">{plural(causes.length - CAUSES_SHOWN, "more finding")}</summary>
-            {listOf(causes.slice(CAUSES_SHOWN))}
+            {renderList(causes.slice(CAUSES_SHOWN))}
           </details>
         )}
         {omissions && <p className={clsx("py-2 text-muted", causes.length > 0 && "border-t")}>{omissions}</p>}

@@ -9,7 +9,7 @@ const MARKS = {
   info: { Icon: Info, className: "text-muted" },
 };
 
-/** What is over has no colour. */
+/** The mark of something that has ended is grey. */
 export function SeverityMark({ severity, over }: { severity: Severity; over?: boolean }): ReactNode {
   const { Icon, className } = MARKS[severity];
   return (

@@ -38,7 +38,7 @@ export const LATENCY_CHART: ChartProps = {
   series: percentiles("latency"),
 };
 
-/** Each is drawn only if the layer's spans carry its attribute. */
+/** Each of these charts is drawn only if the layer's spans carry the chart's attribute. */
 export const REPORTED_CHARTS: (ChartProps & { attribute: string })[] = [
   {
     attribute: "breaker.state",

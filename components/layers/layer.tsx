@@ -24,7 +24,7 @@ import { Toolbar } from "../view/toolbar";
 import { Wide } from "../wide";
 import { LATENCY_CHART, PLACES, PLACES_CHART, REPORTED_CHARTS } from "./layer-charts";
 
-function conclusionOf(row: LayerRow, { tries }: LayerDetail): string {
+function writeConclusion(row: LayerRow, { tries }: LayerDetail): string {
   const inherited = countInheritedRetries(row);
   if (row.retries === 0)
     return inherited
@@ -171,7 +171,7 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
           {formatLayer(layer)}
           {Boolean(row?.sampled) && <SampledTag />}
         </h1>
-        {row && <p className="mt-1 text-base">{conclusionOf(row, data)}</p>}
+        {row && <p className="mt-1 text-base">{writeConclusion(row, data)}</p>}
       </div>
       {!row ? (
         <NothingHere window={window} />

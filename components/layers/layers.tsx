@@ -12,7 +12,7 @@ import { Toolbar } from "../view/toolbar";
 import { LayerMap } from "./map";
 import { isFragment, LayerTable } from "./table";
 
-function conclusionOf({ layers, other }: LayersView): string {
+function writeConclusion({ layers, other }: LayersView): string {
   const retries = sum(layers.map((row) => row.retries)) + (other?.retries ?? 0);
   const adding = layers.filter((row) => row.retries > 0).sort((a, b) => b.retries - a.retries);
   const inheriting = layers.filter((row) => row.retries === 0 && countInheritedRetries(row) > 0).length;
@@ -38,7 +38,7 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
         <NothingHere window={data.window} level="h1" />
       ) : (
         <>
-          <h1 className="break-words font-medium">{conclusionOf({ ...data, layers: whole })}</h1>
+          <h1 className="break-words font-medium">{writeConclusion({ ...data, layers: whole })}</h1>
           {data.other && (
             <p className="-mt-4 text-muted">
               These are the {formatCount(data.layers.length)} busiest and worst of{" "}

@@ -18,10 +18,13 @@ const LABEL = { width: 54, height: 22 };
 type Point = { x: number; y: number };
 type Edge = [from: string, to: string, layer: string];
 
-const shortened = (name: string): string => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name);
+const shorten = (name: string): string => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name);
 
-/** Whatever calls a layer with no caller is a node of its own, which no service's name can clash with. */
-const edgeOf = (row: LayerRow): Edge => [
+/**
+ * The unknown caller of a layer gets a node of its own. The prefixes keep that node from clashing with a service's
+ * name.
+ */
+const toEdge = (row: LayerRow): Edge => [
   row.from === null ? `-${row.to}` : `+${row.from}`,
   `+${row.service ?? row.to}`,
   toLayerParameter(row),
@@ -39,7 +42,7 @@ function arrange(edges: Edge[], downwards: boolean): graphlib.Graph {
     for (const node of [from, to])
       graph.setNode(
         node,
-        node[0] === "-" ? { width: 8, height: 8 } : { width: 20 + 7.2 * shortened(node.slice(1)).length, height: 32 },
+        node[0] === "-" ? { width: 8, height: 8 } : { width: 20 + 7.2 * shorten(node.slice(1)).length, height: 32 },
       );
     graph.setEdge(from, to, { ...LABEL, labelpos: "c" }, layer);
   }
@@ -57,8 +60,11 @@ const curveThrough = (points: Point[], downwards: boolean): string =>
     })
     .join("");
 
-/** A service that calls itself gets a loop out to its label. The layout keeps room for one, but gives no usable path. */
-function pathOf(graph: graphlib.Graph, edge: Edge, downwards: boolean): string {
+/**
+ * A service that calls itself gets a loop out to its label. The layout keeps room for the loop, but gives no usable
+ * path.
+ */
+function buildPath(graph: graphlib.Graph, edge: Edge, downwards: boolean): string {
   const { points, x, y } = graph.edge(...edge);
   if (edge[0] !== edge[1]) return curveThrough(points, downwards);
   const node = graph.node(edge[0]);
@@ -75,14 +81,17 @@ function onResize(changed: () => void): () => void {
   return () => removeEventListener("resize", changed);
 }
 
-/** Of too many, the busiest and those that add the most retries, with only a few side by side, so that it stays legible. */
-function drawnOf(layers: LayerRow[]): LayerRow[] {
+/**
+ * If there are too many layers, keeps the busiest and the layers that add the most retries. Only a few are drawn side
+ * by side, so that the map stays legible.
+ */
+function chooseDrawnLayers(layers: LayerRow[]): LayerRow[] {
   if (layers.length <= MOST_DRAWN) return layers;
   const retrying = layers.filter(({ retries }) => retries > 0).sort((a, b) => b.retries - a.retries);
   const drawn: LayerRow[] = [];
   let apart = 0;
   for (const row of new Set([...retrying.slice(0, MOST_DRAWN / 2), ...layers])) {
-    const [edge, edges] = [edgeOf(row), drawn.map(edgeOf)];
+    const [edge, edges] = [toEdge(row), drawn.map(toEdge)];
     const isCrowded = [0, 1].some((end) => edges.filter((each) => each[end] === edge[end]).length >= SIDE_BY_SIDE);
     const isApart = !edges.some((each) => each.includes(edge[0]) || each.includes(edge[1]));
     if (!isCrowded && (!isApart || apart++ < SIDE_BY_SIDE) && drawn.push(row) === MOST_DRAWN) break;
@@ -90,15 +99,18 @@ function drawnOf(layers: LayerRow[]): LayerRow[] {
   return layers.filter((row) => drawn.includes(row));
 }
 
-/** The call graph. It is laid out again only when its layers change, not when their numbers do. */
+/**
+ * Draws the call graph. The layout is computed again only when the set of layers changes, and not when their numbers
+ * do.
+ */
 export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
-  const drawn = drawnOf(layers);
+  const drawn = chooseDrawnLayers(layers);
   const downwards = useSyncExternalStore(
     onResize,
     () => innerWidth < 640,
     () => false,
   );
-  const shape = JSON.stringify(drawn.map(edgeOf).sort());
+  const shape = JSON.stringify(drawn.map(toEdge).sort());
   const graph = useMemo(() => arrange(JSON.parse(shape), downwards), [shape, downwards]);
   const { width = 0, height = 0 } = graph.graph();
   const most = Math.max(...drawn.map(({ attempts }) => attempts));
@@ -122,7 +134,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
             {drawn.map((row) => (
               <path
                 key={toLayerParameter(row)}
-                d={pathOf(graph, edgeOf(row), downwards)}
+                d={buildPath(graph, toEdge(row), downwards)}
                 fill="none"
                 stroke={addsRetries(row) ? ATTEMPTS : "var(--neutral)"}
                 strokeWidth={1 + 3 * (row.attempts / most)}
@@ -148,12 +160,12 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
                 className="absolute truncate rounded border bg-raised px-1 text-center text-[13px] leading-[30px]"
                 style={style}
               >
-                {shortened(node.slice(1))}
+                {shorten(node.slice(1))}
               </span>
             );
           })}
           {drawn.map((row) => {
-            const { x, y } = graph.edge(...edgeOf(row));
+            const { x, y } = graph.edge(...toEdge(row));
             return (
               <ViewLink
                 key={toLayerParameter(row)}

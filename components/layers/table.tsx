@@ -18,7 +18,10 @@ import { useSettings } from "../view/settings";
 import { Wide } from "../wide";
 import { ErrorMix } from "./errors";
 
-/** Receiving sides whose callers' spans are still on their way, or were lost. They come and go at the live edge. */
+/**
+ * A fragment is a layer of receiving sides whose callers' spans are still on their way, or were lost. Fragments come
+ * and go in the last few seconds of a live window.
+ */
 export const isFragment = (row: LayerRow, all: LayerRow[]): boolean =>
   row.from === null &&
   row.missingParents === row.operations &&
@@ -34,7 +37,7 @@ interface Figure {
 
 const RETRIED = { with: "retry", sort: "attempts" };
 
-const figuresOf = (pricing: Pricing): Figure[] => [
+const buildFigures = (pricing: Pricing): Figure[] => [
   { id: "attempts", header: "Attempts", of: (row) => row.attempts, format: formatCount, behind: { sort: "attempts" } },
   {
     id: "perStep",
@@ -96,10 +99,11 @@ const figuresOf = (pricing: Pricing): Figure[] => [
   },
 ];
 
-const windowOf = (meta: unknown): Window => (meta as { window: Window }).window;
+const readWindow = (meta: unknown): Window => (meta as { window: Window }).window;
 
-// The window changes every second, so cells take it from the table: new cell functions would remount every link.
-const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
+// The window changes every second, so cells read the window from the table. New cell functions would remount every
+// link.
+const buildColumns = (figures: Figure[]): ColumnDef<LayerRow>[] => [
   {
     id: "layer",
     header: "Layer",
@@ -126,7 +130,7 @@ const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
         const value = of(original);
         if (!value) return <span className="text-muted">{value ?? "–"}</span>;
         return (
-          <Behind window={windowOf(table.options.meta)} settings={{ layer: toLayerParameter(original), ...behind }}>
+          <Behind window={readWindow(table.options.meta)} settings={{ layer: toLayerParameter(original), ...behind }}>
             {format(value)}
           </Behind>
         );
@@ -137,14 +141,14 @@ const columnsOf = (figures: Figure[]): ColumnDef<LayerRow>[] => [
     id: "errors",
     header: "Errors",
     accessorFn: ({ errors }) => errors.reduce((total, { count }) => total + count, 0),
-    cell: ({ row, table }) => <ErrorMix row={row.original} window={windowOf(table.options.meta)} most={2} />,
+    cell: ({ row, table }) => <ErrorMix row={row.original} window={readWindow(table.options.meta)} most={2} />,
   },
 ];
 
 export function LayerTable({ layers, other, window, pricing }: LayersView & { pricing: Pricing }): ReactNode {
   const { settings, show } = useSettings();
-  const figures = useMemo(() => figuresOf(pricing), [pricing]);
-  const columns = useMemo(() => columnsOf(figures), [figures]);
+  const figures = useMemo(() => buildFigures(pricing), [pricing]);
+  const columns = useMemo(() => buildColumns(figures), [figures]);
   const order = settings.order ?? "-attempts";
   const sorting = useMemo(() => [{ id: order.replace("-", ""), desc: order.startsWith("-") }], [order]);
   const table = useReactTable({

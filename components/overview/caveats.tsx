@@ -3,10 +3,10 @@ import { plural } from "@/lib/format";
 import type { Overview } from "@/lib/queries/overview/overview";
 import { Notice } from "../notice";
 
-/** A backlog this small is gone within a second. */
+/** A smaller backlog is gone within a second. */
 const NOTABLE_BACKLOG = 100_000;
 
-/** Reasons why the numbers may be short. */
+/** Lists the reasons why the numbers may be too low. */
 export function Caveats({ health, refusals }: Pick<Overview, "health" | "refusals">): ReactNode {
   const { overloaded, refused, badSpans } = refusals;
   const caveats = {

@@ -44,7 +44,7 @@ export const ATTEMPTS_BY_OUTCOME: ChartProps = {
 
 const [USEFUL, ...NOT_USEFUL] = OPERATION_OUTCOMES;
 
-const chartsOf = ({ priced, format, sort }: Pricing): ChartProps[] => [
+const buildCharts = ({ priced, format, sort }: Pricing): ChartProps[] => [
   {
     title: "Operations by outcome",
     about:
@@ -118,7 +118,7 @@ const GAPS: ChartProps = {
 
 /** `children` stand beside the last chart. */
 export function OverviewCharts({ pricing, children }: { pricing: Pricing; children: ReactNode }): ReactNode {
-  const charts = useMemo(() => chartsOf(pricing), [pricing]);
+  const charts = useMemo(() => buildCharts(pricing), [pricing]);
   return (
     <div className="grid grid-cols-1 gap-x-8 gap-y-5 md:grid-cols-2 xl:grid-cols-3">
       <Chart {...FLOW} className="col-span-full" />

@@ -25,11 +25,11 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
   ].join("\n");
 
   useEffect(() => {
-    const look = async (): Promise<void> => {
+    const poll = async (): Promise<void> => {
       const latest = (await (await ask("/api/health")).json()) as Health;
       if (latest.revision !== health.revision || latest.fault !== health.fault) router.refresh();
     };
-    const timer = setInterval(() => look().catch(() => {}), POLL_MS);
+    const timer = setInterval(() => poll().catch(() => {}), POLL_MS);
     return () => clearInterval(timer);
   }, [router, health]);
 

@@ -4,7 +4,7 @@ import type { HeldRemoval } from "@/lib/store/sealing/state";
 import { Notice } from "../notice";
 import { Confirm } from "../view/confirm";
 
-/** A removal by retention that waits, with the way to let it go ahead. */
+/** Shows a removal by retention that is waiting, with a button that lets it go ahead. */
 export function HeldRemovalNotice({ held }: { held: HeldRemoval | null }): ReactNode {
   if (!held) return null;
   const goAhead = (

@@ -9,7 +9,7 @@ import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Overview } from "@/lib/queries/overview/overview";
 import { ATTEMPTS, INK } from "../charts/series";
-import { Sparkline, settledOnly } from "../charts/sparkline";
+import { dropUnsettled, Sparkline } from "../charts/sparkline";
 import type { Pricing } from "../cost";
 import { Definition } from "../definition";
 import { OUTCOMES } from "../outcome";
@@ -23,7 +23,7 @@ interface MeasureTile {
   of(summary: Summary): number | null;
   format?(value: number | null): string;
   behind: Settings;
-  /** Its name in the timeline. */
+  /** The name of the measure in the timeline. */
   trend: string;
   color: string;
   /** The direction in which a large change is harm. */
@@ -31,7 +31,7 @@ interface MeasureTile {
   detail: [text: string, behind: Settings][];
 }
 
-function measuresOf({ summary, window }: Overview, pricing: Pricing): MeasureTile[] {
+function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTile[] {
   const { outcomes, cost } = summary;
   const seconds = (Math.min(window.to, window.now) - Math.max(window.from, window.data?.from ?? 0)) / 1000;
   const partlyPriced = pricing.priced && cost.pricedShare !== 1;
@@ -143,7 +143,7 @@ function Change({ measure, comparison }: { measure: MeasureTile; comparison: Ove
         : times >= 2
           ? `▲ ${formatTimes(times)}`
           : `${times > 1 ? "▲" : "▼"} ${formatShare(Math.abs(times - 1))}`;
-  // Completions that fall because demand did are not harm.
+  // A fall in completions is not harm if demand fell by as much.
   const expected = measure.format ? 1 : (comparison?.current.demand ?? 0) / (comparison?.previous.demand || 1);
   const harmful =
     measure.harm !== undefined &&
@@ -160,9 +160,9 @@ export function Measures({ overview, pricing }: { overview: Overview; pricing: P
   const sampled = overview.sources.counts.sampled > 0;
   return (
     <div className="grid grid-cols-2 gap-x-6 gap-y-4 border-y py-4 sm:grid-cols-4 xl:grid-cols-7">
-      {measuresOf(overview, pricing).map((measure) => {
+      {buildTiles(overview, pricing).map((measure) => {
         const value = measure.of(summary);
-        const trend = settledOnly(
+        const trend = dropUnsettled(
           timeline.values[measure.trend],
           timeline.t,
           window.stepMs,

@@ -8,7 +8,7 @@ import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Window } from "@/lib/queries/core/window";
 import type { Split } from "@/lib/queries/overview/split";
 import { ATTEMPTS, INK } from "../charts/series";
-import { Sparkline, settledOnly } from "../charts/sparkline";
+import { dropUnsettled, Sparkline } from "../charts/sparkline";
 import { OUTCOMES } from "../outcome";
 import { FILTERS, type Settings } from "../view/href";
 import { Behind, ViewLink } from "../view/link";
@@ -82,7 +82,7 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
               const lines = LINES.map(([name, color, dash]) => ({
                 color,
                 dash,
-                values: settledOnly(timeline.values[name], timeline.t, window.stepMs, window.now - EXPORT_DELAY_MS),
+                values: dropUnsettled(timeline.values[name], timeline.t, window.stepMs, window.now - EXPORT_DELAY_MS),
               }));
               return (
                 <tr key={JSON.stringify(value)}>

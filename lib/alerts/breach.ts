@@ -5,7 +5,7 @@ import type { Breach } from "./state";
 export const buildPath = (path: string, settings: Record<string, string | number | undefined>): string =>
   `${path}?${new URLSearchParams(Object.entries(settings).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]])))}`;
 
-/** Undefined unless the value is past one of the rule's limits. `more` is said of the value. */
+/** Returns undefined unless the value is past one of the rule's limits. `more` follows the value in the sentence. */
 export function checkLimits(
   { above = Infinity, below = -Infinity, severity = "warning", where = {} }: AlertRule,
   { words, format }: Pick<Measure, "words" | "format">,

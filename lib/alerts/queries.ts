@@ -11,7 +11,7 @@ import { EXPORT_DELAY_MS } from "../queries/core/horizons";
 import { millis, resolveLayerId, type Selection, toRange } from "../queries/core/selection";
 import { querySummary, readTotals, type Summary, type Totals } from "../queries/core/summary";
 import { calleeName, loadTraitCounts } from "../queries/core/traits";
-import { layerList } from "../queries/layers/list";
+import { queryLayerList } from "../queries/layers/list";
 import { LayerRanks } from "../queries/layers/ranks";
 import { latestAcrossPartitions } from "../store/journal/partitions";
 
@@ -19,19 +19,19 @@ const RECENT_MS = 60_000;
 const DIAGNOSED_MS = 300_000;
 const MOST_WATCHED = 200;
 const LAYERS_SURVEYED = 500;
-/** With accounting further behind than this, the latest numbers are short. */
+/** If more spans than this wait to be counted, the latest numbers are too low. */
 const NOTABLE_BACKLOG = 100_000;
 
 export type AlertLayer = Layer & { service: string | null; totals: Totals };
 
 export type AlertSelection = Selection & { from: number; to: number };
 
-/** What one evaluation asks of the books. Each question is answered once, however many rules ask it. */
+/** The queries of one evaluation of the rules. Each query runs once, however many rules need it. */
 export class AlertQueries {
   readonly #answers = new Map<string, Promise<unknown>>();
   readonly settled: number;
 
-  /** `watchingSince` is when this process began to evaluate, and `alerted` has the layers that alerts are about. */
+  /** `watchingSince` is when this process began to evaluate rules. `alerted` lists the layers that have an alert. */
   constructor(
     readonly app: AppContext,
     readonly now: number,
@@ -41,18 +41,20 @@ export class AlertQueries {
     this.settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
   }
 
-  once<T>(question: unknown, answer: () => Promise<T>): Promise<T> {
-    const key = JSON.stringify(question);
+  once<T>(query: unknown, answer: () => Promise<T>): Promise<T> {
+    const key = JSON.stringify(query);
     if (!this.#answers.has(key)) this.#answers.set(key, answer());
     return this.#answers.get(key) as Promise<T>;
   }
 
-  /** A rule's window. It starts after anything that was imported, which is history however recent. */
-  async windowOf({ over, where = {} }: Pick<AlertRule, "over" | "where">): Promise<AlertSelection> {
+  /**
+   * Returns a rule's window. The window starts after any imported data, which counts as history even if it is recent.
+   */
+  async resolveWindow({ over, where = {} }: Pick<AlertRule, "over" | "where">): Promise<AlertSelection> {
     const { queue: _, layer, ...dimensions } = where;
     const [from, to] = [this.settled - over, this.settled];
     const imported = await this.once(["imported", over], () =>
-      latestAcrossPartitions(this.app.store, (journal) => journal.importedUntil(toRange({ from, to }))),
+      latestAcrossPartitions(this.app.store, (partition) => partition.importedUntil(toRange({ from, to }))),
     );
     const start = Math.min(to, Math.max(from, Math.floor(millis(imported) / 1000 + 1) * 1000));
     return { ...dimensions, layer: layer === undefined ? undefined : parseLayerParameter(layer), from: start, to };
@@ -62,11 +64,11 @@ export class AlertQueries {
     return this.once(["summary", window], () => querySummary(this.app.store, window));
   }
 
-  /** The busiest layers and the worst, without their errors, of which there may be any number. */
+  /** Returns the busiest layers and the worst. Their errors are not read, because there may be any number of errors. */
   layers(window: AlertSelection): Promise<AlertLayer[]> {
     return this.once(["layers", window], async () => {
       const { store } = this.app;
-      const { aggregates, listed } = await layerList(store, window, { limit: LAYERS_SURVEYED }, ["traits"]);
+      const { aggregates, listed } = await queryLayerList(store, window, { limit: LAYERS_SURVEYED }, ["traits"]);
       const traits = groupBy(await loadTraitCounts(store, aggregates.traits, ["service"]), ({ layer }) => layer);
       return listed.map(({ stringId, text, row }) => ({
         ...parseLayerText(text),
@@ -76,40 +78,46 @@ export class AlertQueries {
     });
   }
 
-  /** Those that last, and go on past anything imported. */
+  /** Returns the findings that are still going on, and that continue past any imported data. */
   async findings(where: AlertRule["where"], over = DIAGNOSED_MS): Promise<Finding[]> {
-    const window = await this.windowOf({ over, where });
+    const window = await this.resolveWindow({ over, where });
     if (window.to - window.from < Math.min(over, 2 * LULL_MS)) return [];
     const { findings } = await this.once(["findings", window], () =>
-      queryDiagnosis(this.app, window, this.now, this.#watched()),
+      queryDiagnosis(this.app, window, this.now, this.#listWatchedLayers()),
     );
     return findings.filter(({ endedAt }) => endedAt === null);
   }
 
-  /** An alert must not look recovered only because worse layers have crowded its own out. */
-  #watched(): Layer[] {
+  /**
+   * Layers with an alert are always examined. Otherwise an alert would look recovered when worse layers crowd its layer
+   * out.
+   */
+  #listWatchedLayers(): Layer[] {
     return this.alerted.slice(0, MOST_WATCHED).flatMap((layer) => parseLayerParameter(layer) ?? []);
   }
 
-  /** Those of the alerts' layers that have an attempt in a window. */
-  async #heardIn(window: AlertSelection): Promise<Set<string>> {
-    const heard = new Set<string>();
-    if (this.alerted.length === 0) return heard;
+  /** Returns the layers that have an alert and also have an attempt in the window. */
+  async #findActiveLayers(window: AlertSelection): Promise<Set<string>> {
+    const active = new Set<string>();
+    if (this.alerted.length === 0) return active;
     const { store } = this.app;
     const ranks = await LayerRanks.of(store, window, false);
     for (const layer of this.alerted)
-      if (ranks.has((await resolveLayerId(store, { layer: parseLayerParameter(layer) })) ?? 0)) heard.add(layer);
-    return heard;
+      if (ranks.has((await resolveLayerId(store, { layer: parseLayerParameter(layer) })) ?? 0)) active.add(layer);
+    return active;
   }
 
-  /** When a sender was last heard from, or 0. */
-  heardAt(): Promise<number> {
-    return this.once("heard", async () =>
-      millis(await latestAcrossPartitions(this.app.store, (journal) => journal.lastReceived())),
+  /** Returns the time when spans were last received, or 0. */
+  lastReceivedAt(): Promise<number> {
+    return this.once("lastReceived", async () =>
+      millis(await latestAcrossPartitions(this.app.store, (partition) => partition.lastReceived())),
     );
   }
 
-  /** Why what looks like a recovery may be only spans going missing, from everywhere or from one layer. */
+  /**
+   * Missing spans can look like a recovery. Returns a function that gives the reason to suspect missing spans, in
+   * general or in one layer, or null if there is no reason.
+   */
   loss(): Promise<(layer: string | null) => string | null> {
     return this.once("loss", async () => {
       const { store } = this.app;
@@ -120,7 +128,7 @@ export class AlertQueries {
       ];
       const refusals = await store.journal.refusals(toRange({ from: recent.from }));
       const badSpans = sum(refusals.map(({ kind, count }) => (kind === "badSpans" ? count : 0)));
-      const orphaned = (summary: Summary): number => missingParentShare(summary) ?? 0;
+      const orphanShare = (summary: Summary): number => missingParentShare(summary) ?? 0;
       const { fault, backlog } = await queryHealth(store, this.now);
       const causes: [boolean, string][] = [
         [fault !== null, "Goodput cannot write"],
@@ -130,12 +138,12 @@ export class AlertQueries {
           "spans are being turned away",
         ],
         [lately.demand === 0, "no spans are arriving"],
-        [orphaned(lately) > orphaned(earlier) + 0.1, "spans are going missing"],
+        [orphanShare(lately) > orphanShare(earlier) + 0.1, "spans are going missing"],
       ];
-      const heard = await this.#heardIn(recent);
+      const active = await this.#findActiveLayers(recent);
       return (layer) =>
         causes.find(([holds]) => holds)?.[1] ??
-        (layer === null || heard.has(layer) ? null : "its layer sends no spans");
+        (layer === null || active.has(layer) ? null : "its layer sends no spans");
     });
   }
 }

@@ -11,7 +11,7 @@ import type { AlertQueries } from "./queries";
 
 const MOST_IMPORTED = 100_000;
 
-/** A queue's open dead letters, less those that were only imported. */
+/** A queue's open dead letters. `depth` leaves out the dead letters that were only imported. */
 interface Queue {
   queue: string;
   depth: number;
@@ -20,7 +20,7 @@ interface Queue {
   source: SourceState | undefined;
 }
 
-async function queuesOf(reader: DeadLetterReader, connected: string[]): Promise<Queue[]> {
+async function readQueues(reader: DeadLetterReader, connected: string[]): Promise<Queue[]> {
   const counts = groupBy(
     (await reader.counts("place")).filter(({ status }) => isOpen(status)),
     ({ queue }) => queue,
@@ -35,7 +35,7 @@ async function queuesOf(reader: DeadLetterReader, connected: string[]): Promise<
     for (const place of byPlace.keys())
       if (place !== "export") firsts.push(...(await reader.list({ queue, place }, undefined, 1)));
     const source = sources.find(({ name }) => name === queue);
-    // A queue that cannot be read without harm is known by the broker's own count.
+    // If reading a queue would disturb it, its depth comes from the broker's own count.
     const unread = source?.unread ? Math.max(0, (source.depth ?? 0) - held("broker", "taking")) : 0;
     queues.push({
       queue,
@@ -48,7 +48,11 @@ async function queuesOf(reader: DeadLetterReader, connected: string[]): Promise<
   return queues;
 }
 
-async function rateOf({ queue, imported }: Queue, rule: AlertRule, queries: AlertQueries): Promise<number | null> {
+async function queryDeadLetterRate(
+  { queue, imported }: Queue,
+  rule: AlertRule,
+  queries: AlertQueries,
+): Promise<number | null> {
   const { deadLetters } = queries.app.store;
   const from = Math.floor((queries.now - rule.over) / MINUTE_MS) * MINUTE_MS;
   const deaths = await queries.once(["deaths", from], () => deathsSince(deadLetters, from));
@@ -63,7 +67,7 @@ export async function readDeadLetters(rule: AlertRule, queries: AlertQueries): P
   const { store, config } = queries.app;
   const all = await queries.once("queues", () =>
     store.deadLetters.read((reader) =>
-      queuesOf(
+      readQueues(
         reader,
         config.deadLetters.sources.map(({ name }) => name),
       ),
@@ -84,7 +88,7 @@ export async function readDeadLetters(rule: AlertRule, queries: AlertQueries): P
           : checkLimits(
               rule,
               { words: `The share of operations that die in ${queue}`, format: formatShare },
-              await rateOf(each, rule, queries),
+              await queryDeadLetterRate(each, rule, queries),
             );
     const explains = [`dead letters of ${queue}`];
     if (breach)

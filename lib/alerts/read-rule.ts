@@ -1,8 +1,8 @@
+// Measures one alert rule. The reading says which limits are broken, and whether a recovery can be trusted.
 import { groupBy } from "../collections";
 import type { MeasureName } from "../config/alert-names";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
-import type { Finding } from "../findings/finding";
-import { readSubject } from "../findings/finding";
+import { type Finding, readSubject } from "../findings/finding";
 import { RULES } from "../findings/rules";
 import { formatCount, formatDuration } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
@@ -16,16 +16,16 @@ import type { AlertQueries } from "./queries";
 import { readDeadLetters } from "./read-dead-letters";
 import type { Breach } from "./state";
 
-/** A ratio of fewer operations than this breaks no rule. */
+/** A ratio over fewer operations than this never breaks a rule. */
 const FEWEST = 20;
-/** After a start, senders have this long to be heard from again. */
+/** After the server starts, senders have this long to send spans again. */
 const GRACE_MS = 60_000;
-/** Every alert stores the names around it. Those of its cause come first. */
+/** Every alert stores the service names around it, up to this many. The names of its cause come first. */
 const MOST_NAMES = 100;
 
-type Read = (rule: AlertRule, queries: AlertQueries) => Promise<Omit<RuleReading, "rule">>;
+type RuleReader = (rule: AlertRule, queries: AlertQueries) => Promise<Omit<RuleReading, "rule">>;
 
-const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
+const findCause = (findings: Finding[], around: string[]): Finding | undefined =>
   findings.find(
     (finding) =>
       finding.cause === null &&
@@ -33,15 +33,15 @@ const causeOf = (findings: Finding[], around: string[]): Finding | undefined =>
       (finding.to === null || finding.around.some((name) => around.includes(name))),
   );
 
-const troubleIn = (name: MeasureName, totals: Totals): number =>
+const scoreTrouble = (name: MeasureName, totals: Totals): number =>
   name === "duplicateEffects" ? totals.duplicateEffects : totals.retries + countUnsuccessful(totals);
 
-const readLedger: Read = async (rule, queries) => {
+const readLedger: RuleReader = async (rule, queries) => {
   const name = rule.measure as MeasureName;
   const measure = MEASURES[name];
-  const window = await queries.windowOf(rule);
+  const window = await queries.resolveWindow(rule);
   const totals = await queries.summary(window);
-  // A count over a window that an import has cut short, or that began before any span came, is too low.
+  // A count is too low if an import has cut its window short, or if the window began before any span arrived.
   const partial =
     window.to - window.from < rule.over || queries.now - queries.watchingSince < Math.min(rule.over, GRACE_MS);
   const judged = measure.relative ? totals.demand >= FEWEST : !(partial && rule.above === undefined);
@@ -63,10 +63,10 @@ const readLedger: Read = async (rule, queries) => {
         : null);
   if (!breach) return { breaches: [], doubt };
   const [worst] = (await queries.layers(window)).toSorted(
-    (a, b) => troubleIn(name, b.totals) - troubleIn(name, a.totals),
+    (a, b) => scoreTrouble(name, b.totals) - scoreTrouble(name, a.totals),
   );
   const names = worst ? [worst.from ?? [], worst.to, worst.service ?? []].flat() : ["telemetry"];
-  const cause = causeOf(await queries.findings(rule.where), names);
+  const cause = findCause(await queries.findings(rule.where), names);
   const around = [...new Set([...names, ...(cause?.around ?? [])])];
   const { from, to } = window;
   const path = measure.relative
@@ -88,7 +88,7 @@ const readLedger: Read = async (rule, queries) => {
   };
 };
 
-const readFindings: Read = async (rule, queries) => {
+const readFindings: RuleReader = async (rule, queries) => {
   const all = await queries.findings(rule.where, rule.over);
   const wanted = all.filter(({ kind }) => rule.finding?.some((name) => name === kind || name === "any"));
   const related = new Map(
@@ -120,12 +120,12 @@ const readFindings: Read = async (rule, queries) => {
   return { breaches, doubt: ({ layer }) => loss(layer) };
 };
 
-const readCollector: Read = async (rule, queries) => {
+const readCollector: RuleReader = async (rule, queries) => {
   const { now, watchingSince, app } = queries;
-  const heardAt = await queries.heardAt();
+  const lastReceivedAt = await queries.lastReceivedAt();
   const waiting =
     rule.measure === "silenceMs" &&
-    heardAt < watchingSince &&
+    lastReceivedAt < watchingSince &&
     now - watchingSince < Math.min(rule.above ?? 0, GRACE_MS);
   const breach =
     rule.measure === "backlog"
@@ -137,7 +137,7 @@ const readCollector: Read = async (rule, queries) => {
       : checkLimits(
           rule,
           { words: "The time since any span arrived", format: formatDuration },
-          heardAt && !waiting ? now - heardAt : null,
+          lastReceivedAt && !waiting ? now - lastReceivedAt : null,
         );
   return {
     breaches: breach ? [{ ...breach, path: "/coverage", around: ["telemetry"], explains: ["telemetry"] }] : [],
@@ -146,12 +146,12 @@ const readCollector: Read = async (rule, queries) => {
 };
 
 export async function readRule(rule: AlertRule, queries: AlertQueries): Promise<RuleReading> {
-  const among = (names: readonly string[]): boolean => names.includes(rule.measure as string);
+  const isMeasureAmong = (names: readonly string[]): boolean => names.includes(rule.measure as string);
   const read = rule.finding
     ? readFindings
-    : among(DEAD_LETTER_MEASURES)
+    : isMeasureAmong(DEAD_LETTER_MEASURES)
       ? readDeadLetters
-      : among(COLLECTOR_MEASURES)
+      : isMeasureAmong(COLLECTOR_MEASURES)
         ? readCollector
         : readLedger;
   return { rule, ...(await read(rule, queries)) };

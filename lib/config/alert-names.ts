@@ -29,7 +29,7 @@ export const MEASURE_NAMES = [
 export type MeasureName = (typeof MEASURE_NAMES)[number];
 
 /** The order matters: when two findings are seen together, the earlier kind may be the cause of the later one. */
-export const KINDS = [
+export const FINDING_KINDS = [
   "demand_surge",
   "metastable",
   "layered_retries",
@@ -50,7 +50,7 @@ export const KINDS = [
   "duplicate_effects",
   "key_conflict",
 ] as const;
-export type FindingKind = (typeof KINDS)[number];
+export type FindingKind = (typeof FINDING_KINDS)[number];
 
 /** These kinds are reported before anything has failed. No alert or check can be set on them. */
 export const WARNING_KINDS = ["slow_calls"] as const;

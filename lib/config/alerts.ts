@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { mapDimensions } from "../ledger/dimensions";
 import { parseLayerParameter } from "../ledger/facts/layer";
-import { KINDS, MEASURE_NAMES, SEVERITIES } from "./alert-names";
+import { FINDING_KINDS, MEASURE_NAMES, SEVERITIES } from "./alert-names";
 import { address, duration, numeric, oneOrMany, secret, section, text, texts } from "./parts";
 
 export const DEAD_LETTER_MEASURES = ["deadLetterRate", "deadLetterDepth", "deadLetterAgeMs"] as const;
@@ -23,7 +23,7 @@ const rule = z
     measure: z.enum([...MEASURE_NAMES, ...DEAD_LETTER_MEASURES, ...COLLECTOR_MEASURES]),
     above: limit,
     below: limit,
-    finding: texts.pipe(z.array(z.enum([...KINDS, "any"]))),
+    finding: texts.pipe(z.array(z.enum([...FINDING_KINDS, "any"]))),
     where: z
       .strictObject({
         ...mapDimensions(() => text),
@@ -31,7 +31,7 @@ const rule = z
         layer: text.refine(parseLayerParameter, "expected CALLER>CALLEE, or >CALLEE for one with no caller"),
       })
       .partial(),
-    /** The window that it is measured over. */
+    /** The length of the window that the rule is measured over. */
     over: duration,
     for: duration,
     recoverAfter: duration,
@@ -40,12 +40,12 @@ const rule = z
   .partial()
   .required({ name: true });
 
-type Written = z.infer<typeof rule>;
-export type AlertRule = Written & Required<Pick<Written, "over" | "for" | "recoverAfter">>;
+type WrittenRule = z.infer<typeof rule>;
+export type AlertRule = WrittenRule & Required<Pick<WrittenRule, "over" | "for" | "recoverAfter">>;
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 
-const DEFAULTS: Written[] = [
+const DEFAULTS: WrittenRule[] = [
   { name: "retry-rate", measure: "retryRate", above: 0.05, for: 5 * MINUTE },
   { name: "retry-delay", measure: "retryDelayMs", above: 2000, over: 5 * MINUTE, for: MINUTE },
   { name: "dead-letter-rate", measure: "deadLetterRate", above: 0.001, over: 15 * MINUTE },
@@ -57,7 +57,7 @@ const DEFAULTS: Written[] = [
   { name: "telemetry-silent", measure: "silenceMs", above: 5 * MINUTE },
 ];
 
-function mistakeIn({ enabled, measure, finding, above, below }: Written): string | undefined {
+function findMistake({ enabled, measure, finding, above, below }: WrittenRule): string | undefined {
   if (enabled === false) return undefined;
   if ((measure === undefined) === (finding === undefined)) return "give either a measure or a finding";
   return (measure === undefined) === ((above ?? below) === undefined)
@@ -67,7 +67,7 @@ function mistakeIn({ enabled, measure, finding, above, below }: Written): string
 
 const common = {
   name: text.optional(),
-  /** It is told of nothing milder. */
+  /** The channel gets no notification that is milder than this. */
   severity: z.enum(SEVERITIES).default("warning"),
 };
 const http = (example: string) => address(/^https?$/, example);
@@ -92,20 +92,21 @@ const channel = z
   ])
   .transform((each) => ({ ...each, name: each.name ?? each.type }));
 
-const distinct = (all: { name: string }[]): boolean => new Set(all.map(({ name }) => name)).size === all.length;
+const haveDistinctNames = (all: { name: string }[]): boolean =>
+  new Set(all.map(({ name }) => name)).size === all.length;
 const SAME_NAME = "two have the same name: give one a name of its own";
 
 export const alertsSchema = section({
   defaults: z.boolean().default(true),
-  rules: oneOrMany(rule).refine(distinct, SAME_NAME),
-  channels: oneOrMany(channel).refine(distinct, SAME_NAME),
+  rules: oneOrMany(rule).refine(haveDistinctNames, SAME_NAME),
+  channels: oneOrMany(channel).refine(haveDistinctNames, SAME_NAME),
   every: duration.default(5000),
   digest: z
     .union([z.literal(false), z.iso.time({ precision: -1 })], "expected a time in UTC such as 09:00, or false")
     .default("09:00"),
 }).superRefine(({ defaults, rules }, context) => {
   for (const [at, own] of rules.entries()) {
-    const message = mistakeIn({ ...(defaults && DEFAULTS.find(({ name }) => name === own.name)), ...own });
+    const message = findMistake({ ...(defaults && DEFAULTS.find(({ name }) => name === own.name)), ...own });
     if (message) context.addIssue({ code: "custom", path: ["rules", at], message });
   }
 });
@@ -113,7 +114,7 @@ export const alertsSchema = section({
 export type AlertChannel = z.infer<typeof channel>;
 export type ChannelOfType<Type extends AlertChannel["type"]> = Extract<AlertChannel, { type: Type }>;
 
-/** The rules in force. One with a default's name changes only what it gives. */
+/** Returns the rules in force. A rule with the name of a built-in rule overrides only the keys that it gives. */
 export function activeAlertRules({ defaults, rules }: z.infer<typeof alertsSchema>): AlertRule[] {
   const all = new Map((defaults ? DEFAULTS : []).map((each) => [each.name, each]));
   for (const own of rules) all.set(own.name, { ...all.get(own.name), ...own });

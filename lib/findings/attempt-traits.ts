@@ -7,9 +7,9 @@ export const READ_TRAITS = ["service", "error", "attemptKind", "breakerState"] a
 export interface AttemptTraits {
   /** The callee's own name, if a receiving side was seen. */
   service: string | null;
-  /** Attempts, by their error. */
+  /** The number of attempts with each error. */
   errors: Map<string, number>;
-  /** Attempts that met an open breaker, and a half-open one. */
+  /** The number of attempts that met an open breaker, and the number that met a half-open breaker. */
   metOpen: number;
   metHalfOpen: number;
   fallbacks: number;

@@ -1,46 +1,51 @@
+// Runs every rule over a history, drops repeats, and links symptoms to their causes.
 import { groupBy } from "../collections";
-import { KINDS, SEVERITIES } from "../config/alert-names";
+import { FINDING_KINDS, SEVERITIES } from "../config/alert-names";
 import { CallGraph } from "./call-graph";
 import { LULL_MS } from "./episodes";
-import type { Finding, Observation } from "./finding";
-import { readSubject } from "./finding";
+import { type Finding, type Observation, readSubject } from "./finding";
 import type { History, LayerHistory } from "./history";
-import { type Cohort, periodEnd, total } from "./moments";
+import { type CountedPeriod, periodEnd, total } from "./periods";
 import { RULES } from "./rules";
 
 const CRITICAL_SHARE = 0.2;
 
 type PlacedFinding = Observation & {
   kind: Finding["kind"];
-  track: LayerHistory | undefined;
+  layerHistory: LayerHistory | undefined;
   around: string[] | undefined;
 };
 
-const together = (a: PlacedFinding, b: PlacedFinding): boolean =>
+const areRelated = (a: PlacedFinding, b: PlacedFinding): boolean =>
   a.startedAt < b.endedAt + LULL_MS &&
   b.startedAt < a.endedAt + LULL_MS &&
   (a.around ?? b.around) === (b.around ?? a.around);
 
-function strongest(signs: PlacedFinding[], graph: CallGraph): PlacedFinding[] {
+function keepStrongest(observations: PlacedFinding[], graph: CallGraph): PlacedFinding[] {
   const kept: PlacedFinding[] = [];
-  for (const sign of signs.toSorted((a, b) => (b.strength ?? 0) - (a.strength ?? 0) || 0)) {
-    const echo =
-      sign.strength !== undefined &&
+  for (const observation of observations.toSorted((a, b) => (b.strength ?? 0) - (a.strength ?? 0) || 0)) {
+    const isRepeat =
+      observation.strength !== undefined &&
       kept.some(
-        (other) => other.track !== sign.track && together(sign, other) && graph.inLine(sign.track, other.track),
+        (other) =>
+          other.layerHistory !== observation.layerHistory &&
+          areRelated(observation, other) &&
+          graph.areOnOnePath(observation.layerHistory, other.layerHistory),
       );
-    if (!echo) kept.push(sign);
+    if (!isRepeat) kept.push(observation);
   }
   return kept;
 }
 
-function weigh(
-  { kind, track, startedAt, endedAt, evidence }: PlacedFinding,
+function assessHarm(
+  { kind, layerHistory, startedAt, endedAt, evidence }: PlacedFinding,
   history: History,
 ): Pick<Finding, "harm" | "severity"> {
   const { standalone, severityIfHarmless = "warning" } = RULES[kind];
   if (standalone) return { harm: standalone.countHarm(evidence), severity: standalone.severity };
-  const during = ((track ?? history).moments as Cohort[]).filter(({ t }) => t >= startedAt && t < endedAt);
+  const during = ((layerHistory ?? history).periods as CountedPeriod[]).filter(
+    ({ t }) => t >= startedAt && t < endedAt,
+  );
   const demand = total(during, ({ totals }) => totals.demand);
   // Unlike the useful share, harm includes queued operations, because waiting is the harm that a backlog does.
   const harm = demand - total(during, ({ totals }) => totals.outcomes.useful + totals.outcomes.superseded);
@@ -55,45 +60,51 @@ export const worstFirst = (a: Finding, b: Finding): number =>
   SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
   b.harm - a.harm;
 
-/** Causes come in order of harm, each followed by its symptoms. */
+/** Returns the causes in order of harm. Each cause is followed by its symptoms. */
 export function diagnose(history: History): Finding[] {
-  const { tracks, moments, live } = history;
-  const graph = new CallGraph(tracks);
-  const signs = Object.entries(RULES).flatMap(([kind, rule]) =>
-    strongest(
-      rule.detect(history).map((sign) => ({
-        ...sign,
+  const { layerHistories, periods, live } = history;
+  const graph = new CallGraph(layerHistories);
+  const observations = Object.entries(RULES).flatMap(([kind, rule]) =>
+    keepStrongest(
+      rule.detect(history).map((observation) => ({
+        ...observation,
         kind: kind as Finding["kind"],
-        track: tracks.find(({ stringId }) => stringId === sign.layer),
-        around: graph.groupOf(sign.layer ?? 0),
+        layerHistory: layerHistories.find(({ stringId }) => stringId === observation.layer),
+        around: graph.findGroup(observation.layer ?? 0),
       })),
       graph,
     ),
   );
-  const idOf = ({ kind, track, startedAt, shownBy }: PlacedFinding): string =>
-    JSON.stringify([kind, track?.text, readSubject({ shownBy }), startedAt]);
-  const rankOf = ({ kind }: PlacedFinding): number => KINDS.indexOf(kind as (typeof KINDS)[number]);
+  const buildId = ({ kind, layerHistory, startedAt, shownBy }: PlacedFinding): string =>
+    JSON.stringify([kind, layerHistory?.text, readSubject({ shownBy }), startedAt]);
+  const causeRank = ({ kind }: PlacedFinding): number => FINDING_KINDS.indexOf(kind as (typeof FINDING_KINDS)[number]);
   const causes = new Map<PlacedFinding, PlacedFinding>();
   const roots: PlacedFinding[] = [];
-  for (const sign of signs.sort((a, b) => rankOf(a) - rankOf(b) || a.startedAt - b.startedAt)) {
+  for (const observation of observations.sort((a, b) => causeRank(a) - causeRank(b) || a.startedAt - b.startedAt)) {
     const explains = (other: PlacedFinding): boolean =>
-      other.kind !== sign.kind && together(sign, other) && other.startedAt <= sign.startedAt + 4 * LULL_MS;
-    if (RULES[sign.kind].standalone) continue;
+      other.kind !== observation.kind &&
+      areRelated(observation, other) &&
+      other.startedAt <= observation.startedAt + 4 * LULL_MS;
+    if (RULES[observation.kind].standalone) continue;
     const cause = roots.find(explains);
-    if (cause) causes.set(sign, cause);
-    else roots.push(sign);
+    if (cause) causes.set(observation, cause);
+    else roots.push(observation);
   }
 
-  const last = moments.at(-1);
-  const findings = signs.map((sign): Finding => {
-    const { kind, track, startedAt, endedAt, title, action, evidence, shownBy } = sign;
-    const cause = causes.get(sign);
+  const last = periods.at(-1);
+  const findings = observations.map((observation): Finding => {
+    const { kind, layerHistory, startedAt, endedAt, title, action, evidence, shownBy } = observation;
+    const cause = causes.get(observation);
     const lasts = live && last !== undefined && periodEnd(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
-    const place = { from: track?.from ?? null, to: track?.to ?? null, around: track ? graph.namesAround(track) : [] };
+    const place = {
+      from: layerHistory?.from ?? null,
+      to: layerHistory?.to ?? null,
+      around: layerHistory ? graph.namesAround(layerHistory) : [],
+    };
     return {
-      id: idOf(sign),
+      id: buildId(observation),
       kind,
-      ...weigh(sign, history),
+      ...assessHarm(observation, history),
       ...place,
       startedAt,
       endedAt: lasts ? null : endedAt,
@@ -101,7 +112,7 @@ export function diagnose(history: History): Finding[] {
       action,
       evidence,
       shownBy,
-      cause: cause ? idOf(cause) : null,
+      cause: cause ? buildId(cause) : null,
       examples: [],
     };
   });

@@ -3,19 +3,19 @@ import { DIMENSIONS } from "../ledger/dimensions";
 import type { Operation } from "../ledger/rules/operation";
 import type { History } from "./history";
 
-/** What a rule sees. Times are epoch milliseconds. */
+/** One case that a rule has detected. Times are epoch milliseconds. */
 export interface Observation {
-  /** The term of the layer at fault. */
+  /** The string id of the layer at fault. */
   layer?: number;
   startedAt: number;
   endedAt: number;
   title: string;
   action: string;
-  /** The figures behind it. */
+  /** The figures that support the observation. */
   evidence: Record<string, number | string | null>;
-  /** The parameters of the list of operations that show it. */
+  /** The parameters that list the operations which show the problem. */
   shownBy: Record<string, string>;
-  /** Of the signs in layers that call one another, only the strongest is reported. */
+  /** If layers that call one another have observations of one kind, only the strongest observation is reported. */
   strength?: number;
 }
 
@@ -41,13 +41,13 @@ export interface Finding extends Omit<Observation, "layer" | "endedAt" | "streng
   severity: Severity;
   from: string | null;
   to: string | null;
-  /** Null while it lasts. */
+  /** Null while the finding lasts. */
   endedAt: number | null;
-  /** How many of the operations that it touched were not useful, or took effect twice. */
+  /** How many of the affected operations were not useful, or took effect twice. */
   harm: number;
-  /** The finding that this is a symptom of. */
+  /** The id of the finding that this finding is a symptom of. */
   cause: string | null;
-  /** The names in its layer, and the commonest in the layers that are joined to that by calls. */
+  /** The service names in the finding's layer, and the commonest names in the layers that calls join to that layer. */
   around: string[];
   examples: { id: string; scope: string | null; environment: string | null }[];
 }

@@ -19,20 +19,20 @@ import { RULES } from "./rules";
 const EXAMPLES = 3;
 const [MOST_SLICES, PER_SLICE] = [12, 16];
 /** Beyond this many, findings get no examples. */
-const ILLUSTRATED = 20;
+const MOST_WITH_EXAMPLES = 20;
 const MOST_OF_A_KIND = 50;
 
 export interface Diagnosis {
-  /** Those that overlap the window. Causes come in order of harm, each followed by its symptoms. */
+  /** The findings that overlap the window. Causes come in order of harm, and each cause is followed by its symptoms. */
   findings: Finding[];
-  /** Nothing has failed yet. */
+  /** Early warnings, where nothing has failed yet. */
   warnings: Finding[];
   forecasts: Forecast[];
   omitted: Omissions;
 }
 
-/** Slices keep their places as a finding goes on, so that its figures do not jump at every update. */
-function steadySample(
+/** The slices keep their places while a finding goes on, so that its figures do not jump at every update. */
+function takeStableSample(
   ledger: LedgerContext,
   during: Selection & { from: number; to: number },
   now: number,
@@ -42,7 +42,7 @@ function steadySample(
   return sampleOperations(ledger, { ...during, to: during.from + slices * length }, { slices, each: PER_SLICE }, now);
 }
 
-async function illustrated(
+async function addExamples(
   ledger: LedgerContext,
   selection: Selection,
   finding: Finding,
@@ -67,14 +67,14 @@ async function illustrated(
   return {
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
-    ...RULES[finding.kind].refine?.(finding, await steadySample(ledger, during, now)),
+    ...RULES[finding.kind].refine?.(finding, await takeStableSample(ledger, during, now)),
   };
 }
 
 const isWarning = ({ kind }: Finding): boolean => WARNING_KINDS.some((warning) => warning === kind);
 
-/** The worst of each kind, and any in the layers that are watched. */
-function worstOf(findings: Finding[], watched: Layer[]): Finding[] {
+/** Keeps the worst findings of each kind, and every finding in a watched layer. */
+function keepWorst(findings: Finding[], watched: Layer[]): Finding[] {
   const kinds = [...groupBy(findings, ({ kind }) => kind).values()];
   const worst = new Set(kinds.flatMap((own) => own.sort(worstFirst).slice(0, MOST_OF_A_KIND)));
   return findings.filter(
@@ -82,7 +82,7 @@ function worstOf(findings: Finding[], watched: Layer[]): Finding[] {
   );
 }
 
-/** The `watched` layers are examined however many others are in worse trouble, and so is a layer that is selected. */
+/** The `watched` layers and a selected layer are always examined, however many other layers are in worse trouble. */
 export async function queryDiagnosis(
   ledger: LedgerContext,
   selection: Selection,
@@ -95,17 +95,17 @@ export async function queryDiagnosis(
   const found = diagnose(history).filter(
     (each) => each.startedAt < to && (each.endedAt ?? Infinity) > from && inLayer(each),
   );
-  const shown = worstOf(found, watched);
+  const shown = keepWorst(found, watched);
   const ids = new Set(shown.map(({ id }) => id));
   const all: Finding[] = [];
   for (const [at, each] of shown.entries()) {
     const finding = { ...each, cause: ids.has(each.cause ?? "") ? each.cause : null };
-    all.push(at < ILLUSTRATED ? await illustrated(ledger, selection, finding, now) : finding);
+    all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, now) : finding);
   }
   return {
     findings: all.filter((finding) => !isWarning(finding)),
     warnings: all.filter(isWarning),
     forecasts: forecastQueues(history, to).filter(inLayer),
-    omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.missed },
+    omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.unexaminedLayers },
   };
 }

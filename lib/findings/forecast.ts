@@ -1,21 +1,21 @@
 import { formatDuration, formatRate, formatShare } from "../format";
 import { fillSeconds } from "../model/queueing";
-import type { History, LayerHistory, LayerMoment } from "./history";
+import type { History, LayerHistory, LayerPeriod } from "./history";
 import { estimateQueueLevels, type QueueLevel } from "./levels";
-import { periodEnd, rate, total } from "./moments";
+import { periodEnd, rate, total } from "./periods";
 import { SATURATED } from "./rules/bulkhead-saturated";
 
 const RECENT_MS = 10_000;
 const SMALLEST_BACKLOG = 5;
-/** A queue that is served at its very capacity never empties. */
+/** A queue never empties if arrivals equal capacity, so the advice aims for this share of capacity. */
 const HEADROOM = 0.9;
 
-/** Where a queue or a saturated layer is heading, from the end of the window. */
+/** Predicts what happens to a queue or a saturated layer after the end of the window. */
 export interface Forecast {
   from: string | null;
   to: string;
   arrivalsPerSecond: number;
-  /** Null if nothing shows it: the layer was never busy, and does not say how many workers it has. */
+  /** Null if the layer was never busy and does not report how many workers it has. */
   capacityPerSecond: number | null;
   utilisation: number | null;
   backlog: number;
@@ -23,25 +23,25 @@ export interface Forecast {
   drainsInMs: number | null;
   fillsInMs: number | null;
   outlook: "keeping up" | "spike" | "overload";
-  /** The share of arrivals that must go for it to recover. */
+  /** The share of arrivals that must be shed for the layer to recover. */
   mustShed: number;
   sentence: string;
 }
 
-function capacityOf(moments: LayerMoment[], levels: QueueLevel[]): number | null {
-  // While work is waiting, the rate at which it is taken is all that can be done.
+function estimateCapacity(periods: LayerPeriod[], levels: QueueLevel[]): number | null {
+  // While work is waiting, the rate at which work is taken equals the capacity.
   if (levels.length > 0 && levels.every(({ backlog }) => backlog >= SMALLEST_BACKLOG))
     return rate(levels, ({ taken }) => taken);
   const [reports, busy] = [
-    total(moments, ({ places }) => places.bulkheadReports),
-    total(moments, ({ places }) => places.executing + places.inDependency),
+    total(periods, ({ places }) => places.bulkheadReports),
+    total(periods, ({ places }) => places.executing + places.inDependency),
   ];
-  const workers = total(moments, ({ places }) => places.bulkheadLimit) / reports;
-  return reports > 0 && busy > 0 ? (1e6 * workers * total(moments, ({ totals }) => totals.admitted)) / busy : null;
+  const workers = total(periods, ({ places }) => places.bulkheadLimit) / reports;
+  return reports > 0 && busy > 0 ? (1e6 * workers * total(periods, ({ totals }) => totals.admitted)) / busy : null;
 }
 
-/** First in, first out: the oldest is as many arrivals back as there are waiting. */
-function oldestAgeOf(levels: QueueLevel[]): number | null {
+/** Assumes first in, first out. With a backlog of N, the oldest item is the Nth most recent arrival. */
+function estimateOldestAge(levels: QueueLevel[]): number | null {
   const last = levels.at(-1);
   let left = last?.backlog ?? 0;
   if (!last || left < 1) return null;
@@ -53,7 +53,7 @@ function oldestAgeOf(levels: QueueLevel[]): number | null {
   return periodEnd(last) - (levels[0] as QueueLevel).t;
 }
 
-function sentenceOf({
+function describeForecast({
   outlook,
   drainsInMs,
   fillsInMs,
@@ -75,38 +75,38 @@ function sentenceOf({
   return `An overload that no queue will fix: ${formatRate(arrivalsPerSecond)} arrive and ${formatRate(capacityPerSecond)} are served.${fills} To recover, ${shed}, must go.`;
 }
 
-function forecastOf(track: LayerHistory, end: number): Forecast[] {
+function forecastLayer(layerHistory: LayerHistory, end: number): Forecast[] {
   const upTo = <M extends { t: number; seconds: number }>(all: M[]): M[] => all.filter(({ t }) => t < end);
   const lately = <M extends { t: number; seconds: number }>(all: M[]): M[] =>
     upTo(all).filter((each) => periodEnd(each) > end - RECENT_MS);
-  const [levels, moments] = [upTo(estimateQueueLevels(track)), lately(track.moments)];
+  const [levels, periods] = [upTo(estimateQueueLevels(layerHistory)), lately(layerHistory.periods)];
   const backlog = Math.round(levels.at(-1)?.backlog ?? 0);
   const full =
-    total(moments, ({ places }) => places.bulkheadActive) >
-    SATURATED * total(moments, ({ places }) => places.bulkheadLimit);
+    total(periods, ({ places }) => places.bulkheadActive) >
+    SATURATED * total(periods, ({ places }) => places.bulkheadLimit);
   const queue = levels[0]?.counted === true;
-  if (track.fed || (!queue && !full && backlog < SMALLEST_BACKLOG)) return [];
+  if (layerHistory.isFedByQueue || (!queue && !full && backlog < SMALLEST_BACKLOG)) return [];
 
-  const arrivalsPerSecond = rate(moments, ({ flow }) => (queue ? flow.enqueued : flow.attempts));
-  const capacity = capacityOf(moments, lately(levels));
+  const arrivalsPerSecond = rate(periods, ({ flow }) => (queue ? flow.enqueued : flow.attempts));
+  const capacity = estimateCapacity(periods, lately(levels));
   const over = capacity !== null && arrivalsPerSecond >= capacity;
   const usual = rate(
-    upTo(track.moments)
-      .slice(0, -moments.length)
+    upTo(layerHistory.periods)
+      .slice(0, -periods.length)
       .filter((_, at) => (levels[at]?.backlog ?? 0) < SMALLEST_BACKLOG),
     ({ totals }) => totals.steps,
   );
   const surging =
-    usual > 0 && usual < HEADROOM * (capacity ?? 0) && rate(moments, ({ totals }) => totals.steps) > (capacity ?? 0);
-  const limit = total(moments, ({ places }) => places.queueLimit) / total(moments, ({ places }) => places.queueReports);
+    usual > 0 && usual < HEADROOM * (capacity ?? 0) && rate(periods, ({ totals }) => totals.steps) > (capacity ?? 0);
+  const limit = total(periods, ({ places }) => places.queueLimit) / total(periods, ({ places }) => places.queueReports);
   const figures = {
-    from: track.from,
-    to: track.to,
+    from: layerHistory.from,
+    to: layerHistory.to,
     arrivalsPerSecond,
     capacityPerSecond: capacity,
     utilisation: capacity ? arrivalsPerSecond / capacity : null,
     backlog,
-    oldestAgeMs: oldestAgeOf(levels),
+    oldestAgeMs: estimateOldestAge(levels),
     drainsInMs:
       capacity && !over && backlog >= SMALLEST_BACKLOG
         ? 1000 * fillSeconds(backlog, capacity, arrivalsPerSecond)
@@ -118,13 +118,15 @@ function forecastOf(track: LayerHistory, end: number): Forecast[] {
     outlook: over ? (surging ? "spike" : "overload") : backlog >= SMALLEST_BACKLOG && capacity ? "spike" : "keeping up",
     mustShed: over && arrivalsPerSecond > 0 ? 1 - (HEADROOM * capacity) / arrivalsPerSecond : 0,
   } satisfies Omit<Forecast, "sentence">;
-  return arrivalsPerSecond + backlog > 0 ? [{ ...figures, sentence: sentenceOf(figures) }] : [];
+  return arrivalsPerSecond + backlog > 0 ? [{ ...figures, sentence: describeForecast(figures) }] : [];
 }
 
-/** The longest backlog first. */
-export function forecastQueues({ tracks, moments }: History, to = Infinity): Forecast[] {
-  const last = moments.findLast(({ t }) => t < to);
+/** Returns the forecasts, with the longest backlog first. */
+export function forecastQueues({ layerHistories, periods }: History, to = Infinity): Forecast[] {
+  const last = periods.findLast(({ t }) => t < to);
   return last
-    ? tracks.flatMap((track) => forecastOf(track, periodEnd(last))).sort((a, b) => b.backlog - a.backlog)
+    ? layerHistories
+        .flatMap((layerHistory) => forecastLayer(layerHistory, periodEnd(last)))
+        .sort((a, b) => b.backlog - a.backlog)
     : [];
 }

@@ -21,14 +21,22 @@ import { loadTexts } from "../queries/core/texts";
 import { traitReader } from "../queries/core/traits";
 import type { Store } from "../store/store";
 import { type AttemptTraits, READ_TRAITS, summariseAttemptTraits } from "./attempt-traits";
-import { type Cohort, type MomentColumns, momentsAround, type Period, type Periods, periodEnd, total } from "./moments";
+import {
+  type CountedPeriod,
+  type LoadedPeriods,
+  loadPeriodsAround,
+  type Period,
+  type PeriodColumns,
+  periodEnd,
+  total,
+} from "./periods";
 
-export interface LayerMoment extends Cohort {
-  /** By when each event happened. */
-  flow: MomentColumns<typeof FLOW> & { succeeded: number; attempts: number };
-  places: MomentColumns<typeof PLACES>;
+export interface LayerPeriod extends CountedPeriod {
+  /** These count each event at the time when it happened. */
+  flow: PeriodColumns<typeof FLOW> & { succeeded: number; attempts: number };
+  places: PeriodColumns<typeof PLACES>;
   traits: AttemptTraits;
-  /** The count at a place in SPREAD. */
+  /** Returns the count at a position in SPREAD. */
   spread(place: number): number;
 }
 
@@ -36,42 +44,45 @@ export interface LayerHistory extends Layer {
   stringId: number;
   /** The callee's own name, if that is known. */
   service: string | null;
-  moments: LayerMoment[];
-  /** It consumes from a queue whose senders are seen, and whose own layer therefore shows the backlog. */
-  fed: boolean;
+  periods: LayerPeriod[];
+  /** True if the layer consumes from a queue whose senders are seen. The senders' layer then shows the backlog. */
+  isFedByQueue: boolean;
 }
 
-/** What happened in and around a window, period by period, up to the part of the present that is still arriving. */
-export interface History extends Periods {
-  /** By name, so that no finding depends on which layer was seen first. */
-  tracks: LayerHistory[];
-  textOf(stringId: number): string;
-  /** Its last period is the present. */
+/** What happened in and around a window, period by period. It stops where spans are still arriving. */
+export interface History extends LoadedPeriods {
+  /** These are sorted by name, so that no finding depends on which layer was seen first. */
+  layerHistories: LayerHistory[];
+  lookUpText(stringId: number): string;
+  /** True if the last period is the present. */
   live: boolean;
 }
 
-/** Of one of a layer's distributions over some periods, in milliseconds. `at` is null if it is empty. */
-export function spreadOver(
-  moments: LayerMoment[],
+/**
+ * Reads one of a layer's distributions over some periods, in milliseconds. `at` returns null if the distribution is
+ * empty.
+ */
+export function readDistribution(
+  periods: LayerPeriod[],
   place: number,
 ): { count: number; at(percent: number): number | null } {
   const counts = Array.from({ length: BINS }, (_, bin): [number, number] => [
     bin,
-    total(moments, ({ spread }) => spread(place + bin)),
+    total(periods, ({ spread }) => spread(place + bin)),
   ]);
   return { count: total(counts, ([, count]) => count), at: (percent) => COARSE.percentileOf(counts, percent) };
 }
 
-/** Alerts are evaluated in the server itself, so what a diagnosis holds must have a bound. */
+/** Alerts are evaluated in the server's own process, so the memory of a diagnosis must be bounded. */
 const MOST_TRAITS = 250_000;
 
 const LAYER_PARTS = ["layers", "layerFlow", "places", "spreads"] as const;
 
-function layerMomentOf(
+function readLayerPeriod(
   { t, seconds, aggregates }: Period & { aggregates: Aggregates<(typeof LAYER_PARTS)[number]> },
   stringId: number,
   traits: AttemptTraits,
-): LayerMoment {
+): LayerPeriod {
   const [row, events] = [aggregates.layers.peek(stringId), aggregates.layerFlow.peek(stringId)];
 
   const outcomes = events.slice(FLOW.attemptOutcomes, FLOW.attemptOutcomes + ATTEMPT_OUTCOMES.length);
@@ -87,59 +98,59 @@ function layerMomentOf(
   };
 }
 
-/** Most periods of a quiet layer have nothing in them, and these share their figures. */
-const IDLE = layerMomentOf(
+/** Most periods of a quiet layer are empty. All empty periods share these counts, to save memory. */
+const IDLE = readLayerPeriod(
   { t: 0, seconds: 0, aggregates: emptyAggregates(LAYER_PARTS) },
   0,
   summariseAttemptTraits([]),
 );
 
-/** However many layers there are, it has a track for each of `including`. */
+/** The history always covers the layers in `including`, however many other layers there are. */
 export async function loadHistory(
   store: Store,
   selection: Selection,
   now: number,
   including: Layer[],
 ): Promise<History> {
-  const periods = await momentsAround(store, { ...selection, layer: undefined }, now, including);
-  const { moments, unserved } = periods;
-  const traitsIn = await traitReader(
+  const loaded = await loadPeriodsAround(store, { ...selection, layer: undefined }, now, including);
+  const { periods, unserved } = loaded;
+  const readTraits = await traitReader(
     store,
-    moments.map(({ aggregates }) => aggregates.traits),
+    periods.map(({ aggregates }) => aggregates.traits),
     [...READ_TRAITS],
     MOST_TRAITS,
   );
-  const active = moments.map((moment) => {
-    const { layers, layerFlow, traits } = moment.aggregates;
-    const counts = groupBy(traitsIn(traits), ({ layer }) => layer);
+  const active = periods.map((period) => {
+    const { layers, layerFlow, traits } = period.aggregates;
+    const counts = groupBy(readTraits(traits), ({ layer }) => layer);
     return new Map(
       Array.from(new Set([...layers.keys, ...layerFlow.keys]), (stringId) => [
         stringId,
-        layerMomentOf(moment, stringId, summariseAttemptTraits(counts.get(stringId) ?? [])),
+        readLayerPeriod(period, stringId, summariseAttemptTraits(counts.get(stringId) ?? [])),
       ]),
     );
   });
-  const layers = new Set(moments.flatMap(({ aggregates }) => aggregates.layers.keys));
+  const layers = new Set(periods.flatMap(({ aggregates }) => aggregates.layers.keys));
   layers.delete(OTHER_LAYERS);
   const texts = await loadTexts(store, [...layers, ...unserved.flatMap((key) => splitPairKey(key)[1] || [])]);
-  const last = moments.at(-1);
-  const queues = moments.some(({ aggregates: { layerFlow } }) =>
+  const last = periods.at(-1);
+  const queues = periods.some(({ aggregates: { layerFlow } }) =>
     layerFlow.keys.some((stringId) => layerFlow.valueAt(stringId, FLOW.dequeued) > 0),
   );
   return {
-    ...periods,
-    tracks: Array.from(layers, (stringId) => {
-      const own = moments.map(({ t, seconds }, at) => active[at]?.get(stringId) ?? { ...IDLE, t, seconds });
+    ...loaded,
+    layerHistories: Array.from(layers, (stringId) => {
+      const own = periods.map(({ t, seconds }, at) => active[at]?.get(stringId) ?? { ...IDLE, t, seconds });
       const service = own.find(({ traits }) => traits.service !== null)?.traits.service ?? null;
       return {
         ...parseLayerText(texts.get(stringId) as string),
         stringId,
         service,
-        moments: own,
-        fed: queues && own.some(({ places }) => places.deliveries > 0),
+        periods: own,
+        isFedByQueue: queues && own.some(({ places }) => places.deliveries > 0),
       };
     }).sort((a, b) => (a.text < b.text ? -1 : 1)),
-    textOf: (stringId) => texts.get(stringId) ?? "",
+    lookUpText: (stringId) => texts.get(stringId) ?? "",
     live: last !== undefined && periodEnd(last) > now - PROVISIONAL_MS,
   };
 }

@@ -1,15 +1,15 @@
 import { plural } from "../format";
 
-/** What a diagnosis had too many of. */
+/** What a diagnosis left out to stay within its limits. */
 export interface Omissions {
-  /** The mildest of a kind that has too many to list. */
+  /** The number of milder findings that are not listed, because their kind has too many. */
   findings: number;
-  /** Those in trouble that were not examined, because others were in more. */
+  /** The number of layers in trouble that were not examined, because other layers were in worse trouble. */
   layers: number;
 }
 
-/** Empty if nothing was left out. */
-export function omissionsText({ findings, layers }: Omissions): string {
+/** Returns an empty string if nothing was left out. */
+export function describeOmissions({ findings, layers }: Omissions): string {
   return [
     findings > 0 && `${plural(findings, "milder finding is", "milder findings are")} not listed.`,
     layers > 0 && `${plural(layers, "layer")} with less trouble ${layers === 1 ? "was" : "were"} not examined.`,

@@ -2,20 +2,21 @@ import { Counter, type Registry } from "prom-client";
 
 export const OTHER = "(other)";
 
-/** A row's figures, with the labels that they count under. They are taken out where `sign` is -1. */
+/** A row's counts, with the label value that they count under. If `sign` is -1, the counts are subtracted. */
 export interface Labelled<Row> {
-  /** Undefined for the labels that all other values share. */
+  /** Undefined for the label value that all remaining values share. */
   value: string | undefined;
   row: Row;
   sign: 1 | -1;
 }
 
 /**
- * The first values to be seen keep their names for good. So do a few later ones that stand out, so that a flood of values
- * cannot take every name. What such a one had counted before stays among the others, and the counters still add up.
+ * Bounds the number of values of a label. The first values to be seen keep their own label value permanently. So do a
+ * few later values that stand out, so that a flood of values cannot take every place. Whatever a later value had
+ * counted before stays under the shared label value, so the counters still add up.
  */
 export class LabelledValues<Row> {
-  /** For each that came later, its row as it was then. */
+  /** For a value that got its place later, this holds the value's row at that time. */
   readonly #known = new Map<string, Row | undefined>();
 
   constructor(
@@ -37,7 +38,10 @@ export class LabelledValues<Row> {
   }
 }
 
-/** Counters that follow totals which a late span can revise. When a total falls, its counter waits for it to catch up. */
+/**
+ * Counters that follow totals which a late span can revise. A Prometheus counter must not fall, so when a total falls,
+ * its counter stays level until the total catches up.
+ */
 export class RisingCounters {
   readonly #counters = new Map<string, { counter: Counter; highest: Map<string, number> }>();
 

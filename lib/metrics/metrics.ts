@@ -1,7 +1,7 @@
 import { Gauge, Registry } from "prom-client";
 import { queryAlertOverview } from "../alerts/overview";
 import { sum } from "../collections";
-import { KINDS, SEVERITIES } from "../config/alert-names";
+import { FINDING_KINDS, SEVERITIES } from "../config/alert-names";
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import type { AppContext } from "../dead-letters/context";
 import { queryDiagnosis } from "../findings/findings";
@@ -14,14 +14,17 @@ import { PROVISIONAL_MS } from "../queries/core/horizons";
 import { type Selection, toRange } from "../queries/core/selection";
 import { querySummary, readTotals } from "../queries/core/summary";
 import { type LayerMeasures, toLayerMeasures } from "../queries/layers/layers";
-import { layerList } from "../queries/layers/list";
+import { queryLayerList } from "../queries/layers/list";
 import { latestAcrossPartitions } from "../store/journal/partitions";
 import { LabelledValues, OTHER, RisingCounters } from "./counters";
 
 const RECENT_MS = 300_000;
 const MOST_VALUES = 100;
 const LATER_VALUES = 50;
-/** A value stands out with this many cases, if they are failures or retries, or else are a hundredth of all. */
+/**
+ * A value stands out if it has this many failures or retries. It also stands out if it has this many cases of any kind,
+ * and they are at least 1% of all cases.
+ */
 const NOTABLE = 20;
 const LONGEST_VALUE = 120;
 
@@ -30,7 +33,10 @@ type Samples = [labels: string[], value: number][];
 const standsOut = (count: number, trouble: number, all: number): boolean =>
   trouble >= NOTABLE || count >= Math.max(NOTABLE, all / 100);
 
-/** The ledger in Prometheus's text format. Counters cover the operations that started since `since`, once they have settled. */
+/**
+ * Writes the ledger in Prometheus's text format. Counters cover the operations that started after `since`, once those
+ * operations have settled.
+ */
 export class Metrics {
   readonly #registry = new Registry();
   readonly #counters = new RisingCounters(this.#registry);
@@ -50,10 +56,10 @@ export class Metrics {
   async scrape(app: AppContext, now: number): Promise<string> {
     const from = Math.floor(this.since / 1000) * 1000;
     const settled = { from, to: Math.max(from, Math.floor((now - PROVISIONAL_MS) / 1000) * 1000) };
-    await this.#operations(app, settled);
-    await this.#attempts(app, settled);
-    await this.#present(app, now);
-    await this.#collector(app, now);
+    await this.#collectOperations(app, settled);
+    await this.#collectAttempts(app, settled);
+    await this.#collectCurrentState(app, now);
+    await this.#collectHealth(app, now);
     return this.#registry.metrics();
   }
 
@@ -70,7 +76,7 @@ export class Metrics {
     for (const [labels, value] of samples) gauge.labels(...labels).inc(value);
   }
 
-  async #operations({ store }: AppContext, settled: Selection): Promise<void> {
+  async #collectOperations({ store }: AppContext, settled: Selection): Promise<void> {
     const {
       outcomes: { pending, ...ended },
       ...totals
@@ -118,8 +124,8 @@ export class Metrics {
     );
   }
 
-  async #attempts({ store }: AppContext, settled: Selection): Promise<void> {
-    const { listed, other } = await layerList(
+  async #collectAttempts({ store }: AppContext, settled: Selection): Promise<void> {
+    const { listed, other } = await queryLayerList(
       store,
       settled,
       { limit: MOST_VALUES, including: this.#layers.values },
@@ -146,27 +152,27 @@ export class Metrics {
         ATTEMPT_OUTCOMES.map((outcome): Samples[number] => [[...labels, outcome], sign * row.attemptOutcomes[outcome]]),
       ),
     );
-    const byLayer = (name: string, help: string, read: (row: LayerMeasures) => number): void =>
+    const countByLayer = (name: string, help: string, read: (row: LayerMeasures) => number): void =>
       this.#count(
         name,
         help,
         ["from", "to"],
         rows.map(({ row, labels, sign }) => [labels, sign * read(row)]),
       );
-    byLayer("steps", "Calls that operations needed. Attempts over steps is amplification.", ({ steps }) => steps);
-    byLayer("retries", "Attempts that their own caller was repeating.", ({ retries }) => retries);
-    byLayer("work_seconds", "Time spent on admitted attempts.", ({ workMs }) => workMs / 1000);
-    byLayer("wasted_work_seconds", "Work that served no useful result.", ({ wastedMs }) => wastedMs / 1000);
-    byLayer(
+    countByLayer("steps", "Calls that operations needed. Attempts over steps is amplification.", ({ steps }) => steps);
+    countByLayer("retries", "Attempts that their own caller was repeating.", ({ retries }) => retries);
+    countByLayer("work_seconds", "Time spent on admitted attempts.", ({ workMs }) => workMs / 1000);
+    countByLayer("wasted_work_seconds", "Work that served no useful result.", ({ wastedMs }) => wastedMs / 1000);
+    countByLayer(
       "after_deadline_seconds",
       "Work that ran past its deadline.",
       ({ afterDeadlineMs }) => afterDeadlineMs / 1000,
     );
-    byLayer("duplicate_effects", "Effects that were committed again.", ({ duplicateEffects }) => duplicateEffects);
-    byLayer("cost", "The cost of priced attempts, in the configured unit.", ({ cost }) => cost);
+    countByLayer("duplicate_effects", "Effects that were committed again.", ({ duplicateEffects }) => duplicateEffects);
+    countByLayer("cost", "The cost of priced attempts, in the configured unit.", ({ cost }) => cost);
   }
 
-  async #present(app: AppContext, now: number): Promise<void> {
+  async #collectCurrentState(app: AppContext, now: number): Promise<void> {
     const recent = { from: Math.floor((now - RECENT_MS) / 1000) * 1000, to: now };
     const times = Object.entries((await querySummary(app.store, recent)).timeToUsefulMs);
     this.#gauge(
@@ -180,7 +186,7 @@ export class Metrics {
       "findings",
       "Findings that last.",
       ["kind"],
-      KINDS.map((kind) => [[kind], lasting.filter((finding) => finding.kind === kind).length]),
+      FINDING_KINDS.map((kind) => [[kind], lasting.filter((finding) => finding.kind === kind).length]),
     );
     const { queues } = await queryDeadLetterSummary(app, undefined, now);
     const own = queues.filter(({ queue }) => this.#queues.label(queue, null, false)[0]?.value !== undefined);
@@ -216,7 +222,7 @@ export class Metrics {
     );
   }
 
-  async #collector({ store }: AppContext, now: number): Promise<void> {
+  async #collectHealth({ store }: AppContext, now: number): Promise<void> {
     const { spans, backlog, setAside, fault } = await queryHealth(store, now);
     const refusals = await store.journal.refusals(toRange({ from: this.since - 1000 }));
     this.#count("spans", "Distinct spans taken in.", [], [[[], spans]]);

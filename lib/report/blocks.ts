@@ -1,6 +1,6 @@
 import { sum } from "../collections";
 import type { Finding } from "../findings/finding";
-import { omissionsText } from "../findings/omissions";
+import { describeOmissions } from "../findings/omissions";
 import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
 import { toLayerParameter } from "../ledger/facts/layer";
@@ -17,33 +17,33 @@ export interface ChartBlock {
   lines: { name: string; color: string; values: number[] }[];
 }
 
-/** A postmortem, before it is any one format. All its text is plain. */
+/** One part of a report, independent of the output format. All text is plain, and each format escapes it. */
 export type ReportBlock =
   | { heading: string; level: 1 | 2 | 3 }
   | { text: string }
-  /** The first row heads it, and the first `words` columns are not figures. */
+  /** The first row is the header. The first `words` columns hold text, and the other columns hold figures. */
   | { table: string[][]; words: number }
   | ChartBlock;
 
-export const timeText = (time: number): string => new Date(time).toISOString().slice(0, 19).replace("T", " ");
+export const formatUtcTime = (time: number): string => new Date(time).toISOString().slice(0, 19).replace("T", " ");
 
-const countsText = (counts: Record<string, number>): string =>
+const formatCounts = (counts: Record<string, number>): string =>
   Object.entries(counts)
     .flatMap(([outcome, count]) => (count ? `${formatCount(count)} ${outcome.replace("dL", "d-l")}` : []))
     .join(", ") || "none";
 
-function opening({ course, selection, summary: { sampled } }: Report): ReportBlock[] {
-  if (!course) return [{ text: "No operation started." }];
-  const { window, headline, refusals } = course;
+function buildOpening({ overview, selection, summary: { sampled } }: Report): ReportBlock[] {
+  if (!overview) return [{ text: "No operation started." }];
+  const { window, headline, refusals } = overview;
   const filters = [
     ...DIMENSIONS.flatMap((name) => (selection[name] === undefined ? [] : `${name} ${selection[name]}`)),
     ...(selection.layer ? [formatLayer(selection.layer)] : []),
   ];
   const words = headline.phrases.map((phrase) =>
-    typeof phrase === "string" ? phrase : "time" in phrase ? timeText(phrase.time).slice(11) : formatLayer(phrase),
+    typeof phrase === "string" ? phrase : "time" in phrase ? formatUtcTime(phrase.time).slice(11) : formatLayer(phrase),
   );
   return [
-    `${timeText(window.from)} to ${timeText(window.to)} UTC${filters.length ? `, for ${filters.join(", ")}` : ""}.`,
+    `${formatUtcTime(window.from)} to ${formatUtcTime(window.to)} UTC${filters.length ? `, for ${filters.join(", ")}` : ""}.`,
     words.join(""),
     window.resolutionMs > EXACT_MS &&
       `Some of this time is sealed, and is known only to ${formatDuration(window.resolutionMs)}.`,
@@ -53,15 +53,15 @@ function opening({ course, selection, summary: { sampled } }: Report): ReportBlo
   ].flatMap((text) => (text ? { text } : []));
 }
 
-function measures({ summary: totals, unit }: Report): ReportBlock {
+function buildMeasures({ summary: totals, unit }: Report): ReportBlock {
   const { cost, workMs, timeToUsefulMs: times, outcomes } = totals;
   const priced = cost.pricedShare === 1 ? "" : `, with ${formatShare(cost.pricedShare)} of attempts priced`;
   return {
     words: 2,
     table: [
       ["Measure", "Value"],
-      ["Demand", `${formatCount(totals.demand)}: ${countsText(outcomes)}`],
-      ["Attempts", `${formatCount(totals.attempts)}: ${countsText(totals.attemptOutcomes)}`],
+      ["Demand", `${formatCount(totals.demand)}: ${formatCounts(outcomes)}`],
+      ["Attempts", `${formatCount(totals.attempts)}: ${formatCounts(totals.attemptOutcomes)}`],
       ["Amplification", `${formatTimes(totals.amplification)} over ${plural(totals.steps, "step")}`],
       [
         "Work",
@@ -86,9 +86,9 @@ function measures({ summary: totals, unit }: Report): ReportBlock {
   };
 }
 
-function charts({ course }: Report): ReportBlock[] {
-  if (!course || course.timeline.t.length < 3) return [];
-  const { t, values } = course.timeline;
+function buildCharts({ overview }: Report): ReportBlock[] {
+  if (!overview || overview.timeline.t.length < 3) return [];
+  const { t, values } = overview.timeline;
   const line = (name: string, color: string, key = name): ChartBlock["lines"][number] => ({
     name,
     color,
@@ -111,7 +111,7 @@ function charts({ course }: Report): ReportBlock[] {
   ];
 }
 
-function findingBlocks({
+function buildFinding({
   title,
   action,
   severity,
@@ -122,7 +122,7 @@ function findingBlocks({
   harm,
   examples,
 }: Finding): ReportBlock[] {
-  const when = `from ${timeText(startedAt)}${endedAt === null ? ", and it goes on" : ` for ${formatDuration(endedAt - startedAt)}`}`;
+  const when = `from ${formatUtcTime(startedAt)}${endedAt === null ? ", and it goes on" : ` for ${formatDuration(endedAt - startedAt)}`}`;
   if (cause !== null) return [{ text: `Symptom: ${title}. ${action}` }];
   const harmed = `${plural(harm, "operation")} harmed${examples.length ? `; see ${examples.map(({ id }) => id).join(", ")}` : ""}`;
   return [
@@ -132,9 +132,9 @@ function findingBlocks({
   ];
 }
 
-function timeline({ course, findings }: Report): ReportBlock[] {
+function timeline({ overview, findings }: Report): ReportBlock[] {
   const events: [number, string][] = [
-    ...(course?.changes ?? []).map(({ t, service, what, to }): [number, string] => [
+    ...(overview?.changes ?? []).map(({ t, service, what, to }): [number, string] => [
       t,
       `${service} began to report ${what} ${to}`,
     ]),
@@ -142,11 +142,11 @@ function timeline({ course, findings }: Report): ReportBlock[] {
     ...findings.flatMap(({ endedAt, kind, from, to }): [number, string][] =>
       endedAt === null ? [] : [[endedAt, `Last seen: ${kind}${to === null ? "" : ` at ${formatLayer({ from, to })}`}`]],
     ),
-    ...(course?.incidents ?? []).flatMap(({ log }) =>
+    ...(overview?.incidents ?? []).flatMap(({ log }) =>
       log.map(({ at, rule, text }): [number, string] => [at, `Alert ${rule}: ${text}`]),
     ),
   ];
-  const rows = events.sort(([a], [b]) => a - b).map(([at, text]) => [timeText(at), text]);
+  const rows = events.sort(([a], [b]) => a - b).map(([at, text]) => [formatUtcTime(at), text]);
   return rows.length > 0
     ? [
         { heading: "Timeline", level: 2 },
@@ -155,12 +155,12 @@ function timeline({ course, findings }: Report): ReportBlock[] {
     : [];
 }
 
-/** The busiest layers and those with a finding, and one row for the rest. */
-function layerTable({ layers, otherLayers, findings }: Report): ReportBlock[] {
+/** Lists the busiest layers and the layers with a finding, and adds one row for the rest. */
+function buildLayerTable({ layers, otherLayers, findings }: Report): ReportBlock[] {
   const atFault = new Set(findings.flatMap(({ from, to }) => (to === null ? [] : toLayerParameter({ from, to }))));
   const isListed = (row: LayerRow, at: number): boolean => at < LAYERS_LISTED || atFault.has(toLayerParameter(row));
   const rest = layers.filter((row, at) => !isListed(row, at));
-  const rowOf = (name: string, some: LayerMeasures[]): string[] => {
+  const toRow = (name: string, some: LayerMeasures[]): string[] => {
     const total = (measure: "steps" | "attempts" | "admitted"): number => sum(some.map((each) => each[measure]));
     const counts = [total("steps"), total("attempts"), total("admitted")];
     return [
@@ -169,9 +169,9 @@ function layerTable({ layers, otherLayers, findings }: Report): ReportBlock[] {
       formatTimes(amplification({ attempts: total("attempts"), steps: total("steps") })),
     ];
   };
-  const rows = layers.filter(isListed).map((row) => rowOf(formatLayer(row), [row]));
+  const rows = layers.filter(isListed).map((row) => toRow(formatLayer(row), [row]));
   const others = rest.length + (otherLayers?.layers ?? 0);
-  if (others > 0) rows.push(rowOf(plural(others, "other layer"), otherLayers ? [...rest, otherLayers] : rest));
+  if (others > 0) rows.push(toRow(plural(others, "other layer"), otherLayers ? [...rest, otherLayers] : rest));
   return [
     { heading: "Layers", level: 2 },
     { table: [["Layer", "Steps", "Attempts", "Admitted", "Amplification"], ...rows], words: 1 },
@@ -180,12 +180,12 @@ function layerTable({ layers, otherLayers, findings }: Report): ReportBlock[] {
 
 export const buildReportBlocks = (report: Report): ReportBlock[] => [
   { heading: "Goodput report", level: 1 },
-  ...opening(report),
-  measures(report),
-  ...charts(report),
+  ...buildOpening(report),
+  buildMeasures(report),
+  ...buildCharts(report),
   { heading: "Findings", level: 2 },
-  ...(report.findings.length > 0 ? report.findings.flatMap(findingBlocks) : [{ text: "None." }]),
-  ...[omissionsText(report.omitted)].flatMap((text) => (text ? { text } : [])),
+  ...(report.findings.length > 0 ? report.findings.flatMap(buildFinding) : [{ text: "None." }]),
+  ...[describeOmissions(report.omitted)].flatMap((text) => (text ? { text } : [])),
   ...timeline(report),
-  ...layerTable(report),
+  ...buildLayerTable(report),
 ];

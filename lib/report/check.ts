@@ -20,7 +20,7 @@ export interface CheckResult {
   results: { limit: string; value: number | null; passed: boolean; sentence: string }[];
 }
 
-/** Nothing passes for want of data: an empty window fails, and so does a limit on what cannot be measured. */
+/** Missing data never passes. An empty window fails, and so does a limit on something that cannot be measured. */
 export async function check(
   ledger: LedgerContext,
   selection: Selection,
@@ -32,7 +32,7 @@ export async function check(
   const results: CheckResult["results"] = (["max", "min"] as const).flatMap((side) =>
     Object.entries(limits[side]).map(([name, limit]) => {
       const { words, format, of } = MEASURES[name as MeasureName];
-      // Where nothing was retried, nothing waited.
+      // If nothing was retried, the retry delay is zero and not unknown.
       const value = of(totals) ?? (name === "retryDelayMs" ? 0 : null);
       const passed = value !== null && (side === "max" ? value <= limit : value >= limit);
       return {

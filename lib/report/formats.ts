@@ -6,7 +6,7 @@ import { renderText } from "./text";
 
 export const REPORT_FORMATS = ["text", "markdown", "html", "json"] as const;
 
-export function reportAs(format: (typeof REPORT_FORMATS)[number], report: Report): string {
+export function renderReport(format: (typeof REPORT_FORMATS)[number], report: Report): string {
   const { summary, layers, findings } = report;
   if (format === "json") return `${JSON.stringify({ summary, layers, findings }, null, 2)}\n`;
   return { text: renderText, markdown: renderMarkdown, html: renderHtml }[format](buildReportBlocks(report));

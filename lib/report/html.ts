@@ -1,6 +1,6 @@
 import { formatNumber } from "../format";
 import { htmlText } from "../text/html";
-import { type ChartBlock, type ReportBlock, timeText } from "./blocks";
+import { type ChartBlock, formatUtcTime, type ReportBlock } from "./blocks";
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; font-variant-numeric: tabular-nums; }
@@ -14,7 +14,7 @@ path { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; }
 .axis { display: flex; justify-content: space-between; font-size: 0.8rem; opacity: 0.75; }
 figcaption span { margin-left: 0.75rem; white-space: nowrap; }`;
 
-function figureOf({ chart, t, lines }: ChartBlock): string {
+function renderChart({ chart, t, lines }: ChartBlock): string {
   const top = Math.max(...lines.flatMap(({ values }) => values)) || 1;
   const paths = lines.map(
     ({ color, values }) =>
@@ -23,24 +23,24 @@ function figureOf({ chart, t, lines }: ChartBlock): string {
   const legend = lines.map(({ name, color }) => `<span><b style="color:${color}">━</b> ${name}</span>`);
   return `<figure><figcaption><b>${chart}</b> ${legend.join(" ")}</figcaption><div class="axis">${formatNumber(top)}/s</div>
 <svg role="img" aria-label="${chart}" viewBox="0 -1 ${t.length - 1} 102" preserveAspectRatio="none">${paths.join("")}</svg>
-<div class="axis"><span>${timeText(t[0] ?? 0)}</span><span>${timeText(t.at(-1) ?? 0)} UTC</span></div></figure>`;
+<div class="axis"><span>${formatUtcTime(t[0] ?? 0)}</span><span>${formatUtcTime(t.at(-1) ?? 0)} UTC</span></div></figure>`;
 }
 
-function blockHtml(block: ReportBlock): string {
+function renderBlock(block: ReportBlock): string {
   if ("text" in block) return `<p>${htmlText(block.text)}</p>`;
-  if ("chart" in block) return figureOf(block);
+  if ("chart" in block) return renderChart(block);
   if ("heading" in block) return `<h${block.level}>${htmlText(block.heading)}</h${block.level}>`;
-  const rowOf = (cells: string[], row: number): string => {
+  const renderRow = (cells: string[], row: number): string => {
     const tag = row === 0 ? "th" : "td";
     return `<tr>${cells.map((cell, at) => `<${tag}${at < block.words ? "" : ' class="figure"'}>${htmlText(cell)}</${tag}>`).join("")}</tr>`;
   };
-  return `<div class="wide"><table>${block.table.map(rowOf).join("\n")}</table></div>`;
+  return `<div class="wide"><table>${block.table.map(renderRow).join("\n")}</table></div>`;
 }
 
-/** One file, with no script and nothing to fetch. */
+/** Renders a single file that has no script and fetches nothing. */
 export const renderHtml = (blocks: ReportBlock[]): string => `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Goodput report</title><style>${STYLE}</style>
-<main>${blocks.map(blockHtml).join("\n")}</main></html>
+<main>${blocks.map(renderBlock).join("\n")}</main></html>
 `;

@@ -1,5 +1,5 @@
 import { markdownRow, markdownText } from "../text/markdown";
-import { type ChartBlock, type ReportBlock, timeText } from "./blocks";
+import { type ChartBlock, formatUtcTime, type ReportBlock } from "./blocks";
 
 const COLOR_WORDS: Record<string, string> = {
   "#838c99": "grey",
@@ -12,8 +12,8 @@ const COLOR_WORDS: Record<string, string> = {
   "#d6341f": "red",
 };
 
-/** Mermaid draws no legend, so the caption is one. */
-function mermaidOf({ chart, t, lines }: ChartBlock): string {
+/** Mermaid draws no legend, so the caption names the colours. */
+function renderChart({ chart, t, lines }: ChartBlock): string {
   const theme = { themeVariables: { xyChart: { plotColorPalette: lines.map(({ color }) => color).join(", ") } } };
   const [first = 0, last = 0] = [t[0], t.at(-1)];
   return [
@@ -22,7 +22,7 @@ function mermaidOf({ chart, t, lines }: ChartBlock): string {
     "```mermaid",
     `%%{init: ${JSON.stringify(theme)}}%%`,
     "xychart-beta",
-    `  x-axis "Seconds after ${timeText(first)} UTC" 0 --> ${(last - first) / 1000}`,
+    `  x-axis "Seconds after ${formatUtcTime(first)} UTC" 0 --> ${(last - first) / 1000}`,
     ...lines.map(
       ({ values }) => `  line [${values.map((value) => value.toFixed(3).replace(/\.?0+$/, "")).join(", ")}]`,
     ),
@@ -30,9 +30,9 @@ function mermaidOf({ chart, t, lines }: ChartBlock): string {
   ].join("\n");
 }
 
-function blockText(block: ReportBlock): string {
+function renderBlock(block: ReportBlock): string {
   if ("text" in block) return markdownText(block.text);
-  if ("chart" in block) return mermaidOf(block);
+  if ("chart" in block) return renderChart(block);
   if ("heading" in block) return `${"#".repeat(block.level)} ${markdownText(block.heading)}`;
   const [head = [], ...rows] = block.table;
   return [
@@ -44,4 +44,4 @@ function blockText(block: ReportBlock): string {
     .trimEnd();
 }
 
-export const renderMarkdown = (blocks: ReportBlock[]): string => `${blocks.map(blockText).join("\n\n")}\n`;
+export const renderMarkdown = (blocks: ReportBlock[]): string => `${blocks.map(renderBlock).join("\n\n")}\n`;

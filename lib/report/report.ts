@@ -15,16 +15,20 @@ export interface Report extends Diagnosis {
   selection: Selection;
   summary: Summary;
   layers: LayerRow[];
-  /** The layers that are too many to list, together. */
+  /** The sum of the layers that are too many to list. */
   otherLayers: Layers["other"];
   /** Null if no operation started. */
-  course:
+  overview:
     | (Pick<Overview, "window" | "headline" | "timeline" | "changes" | "refusals"> & { incidents: Incident[] })
     | null;
   unit: string | undefined;
 }
 
-async function courseOf({ store, config }: AppContext, selection: Selection, now: number): Promise<Report["course"]> {
+async function queryWindowOverview(
+  { store, config }: AppContext,
+  selection: Selection,
+  now: number,
+): Promise<Report["overview"]> {
   const data = await queryExtent(store, selection);
   if (!data) return null;
   const [from, to] = [
@@ -61,7 +65,7 @@ async function courseOf({ store, config }: AppContext, selection: Selection, now
   };
 }
 
-/** All that a postmortem draws on. */
+/** Gathers all the data of a report. */
 export async function queryReport(app: AppContext, selection: Selection, now: number): Promise<Report> {
   const listed = await queryLayers(app.store, selection, MOST_LAYERS);
   return {
@@ -70,7 +74,7 @@ export async function queryReport(app: AppContext, selection: Selection, now: nu
     layers: listed.layers,
     otherLayers: listed.other,
     ...(await queryDiagnosis(app, selection, now)),
-    course: await courseOf(app, selection, now),
+    overview: await queryWindowOverview(app, selection, now),
     unit: app.config.cost.unit,
   };
 }

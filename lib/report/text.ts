@@ -6,7 +6,7 @@ import type { ChartBlock, ReportBlock } from "./blocks";
 const BARS = " ▁▂▃▄▅▆▇█";
 const COLUMNS = 60;
 
-function sparklines({ chart, t, lines }: ChartBlock): string {
+function renderChart({ chart, t, lines }: ChartBlock): string {
   const each = Math.ceil(t.length / COLUMNS);
   const top = Math.max(...lines.flatMap(({ values }) => values)) || 1;
   const rows = lines.map(({ name, values }) => {
@@ -22,11 +22,11 @@ function sparklines({ chart, t, lines }: ChartBlock): string {
   return `${chart}\n${table(rows, [0, 1, 2])}`;
 }
 
-function blockText(block: ReportBlock): string {
+function renderBlock(block: ReportBlock): string {
   if ("text" in block) return printable(block.text);
-  if ("chart" in block) return sparklines(block);
+  if ("chart" in block) return renderChart(block);
   if ("table" in block) return table(block.table, [...Array(block.words).keys()]);
   return block.level === 3 ? `* ${printable(block.heading)}` : block.heading.toUpperCase();
 }
 
-export const renderText = (blocks: ReportBlock[]): string => `${blocks.map(blockText).join("\n\n")}\n`;
+export const renderText = (blocks: ReportBlock[]): string => `${blocks.map(renderBlock).join("\n\n")}\n`;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { KINDS, MEASURE_NAMES } from "../config/alert-names";
+import { FINDING_KINDS, MEASURE_NAMES } from "../config/alert-names";
 import { queryDiagnosis } from "../findings/findings";
 import { CHANGES } from "../model/changes";
 import { changed } from "../model/model";
@@ -7,7 +7,7 @@ import { runScaled } from "../model/scale";
 import { seededModel } from "../model/what-if";
 import { BadQuestionError, choiceSchema, PARAMETERS, selected } from "../queries/core/parameters";
 import { check } from "../report/check";
-import { REPORT_FORMATS, reportAs } from "../report/formats";
+import { REPORT_FORMATS, renderReport } from "../report/formats";
 import { queryReport } from "../report/report";
 import { body, request } from "./request";
 
@@ -38,13 +38,18 @@ export const DIAGNOSIS_REQUESTS = {
     z.object({ ...SELECTION, format: choiceSchema(REPORT_FORMATS).default("html") }),
     async (app, { format, ...input }, now) => ({
       format,
-      chunks: [reportAs(format, await queryReport(app, selected(input, now), now))],
+      chunks: [renderReport(format, await queryReport(app, selected(input, now), now))],
     }),
   ),
   check: request(
     "POST /api/check",
     "Hold a window to limits",
-    body({ ...SELECTION, max: limits, min: limits, failOn: z.array(choiceSchema([...KINDS, "any"])).default([]) }),
+    body({
+      ...SELECTION,
+      max: limits,
+      min: limits,
+      failOn: z.array(choiceSchema([...FINDING_KINDS, "any"])).default([]),
+    }),
     (app, { max, min, failOn, ...input }, now) => check(app, selected(input, now), { max, min, failOn }, now),
   ),
 };

@@ -10,7 +10,7 @@ import { type Overview, queryOverview } from "../queries/overview/overview";
 const LAYERS_ON_PAGE = 200;
 
 export interface OverviewView extends Overview, Diagnosis {
-  /** How many are open. */
+  /** The number of open incidents. */
   incidents: number;
 }
 

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { KINDS } from "../../lib/config/alert-names";
+import { FINDING_KINDS } from "../../lib/config/alert-names";
 import { queryDiagnosis } from "../../lib/findings/findings";
 import { Random } from "../support/random";
 import { checkout, deliver, publish, T0, trace } from "../support/spans";
 import { QUICK, TestLedger } from "../support/test-ledger";
 import { END, healthy, ONSET, order, planted, RELIEF, traffic, tries } from "../support/traffic";
 
-async function diagnosed(spans, selection = {}, now = T0 + 3_600_000) {
+async function diagnoseSpans(spans, selection = {}, now = T0 + 3_600_000) {
   const ledger = await TestLedger.open({ tuning: QUICK });
   ledger.now = now;
   return queryDiagnosis(await ledger.take(spans), selection, now);
@@ -61,7 +61,7 @@ const fingerprints = (second) =>
       : []),
   ]);
 
-// Each has the fault, the near miss, and what the finding must say.
+// Each case has the fault, the near miss, and what the finding must say.
 const CASES = {
   retry_storm: [
     () => planted(({ random }) => random.chance(0.6) && [500, 500, 200]),
@@ -172,15 +172,15 @@ const CASES = {
   ],
 };
 
-test.each(KINDS)("%s is found where it is planted", async (kind) => {
+test.each(FINDING_KINDS)("%s is found where it is planted", async (kind) => {
   const [fault, , expected] = CASES[kind];
-  const found = (await diagnosed(fault())).findings.filter((finding) => finding.kind === kind);
+  const found = (await diagnoseSpans(fault())).findings.filter((finding) => finding.kind === kind);
   expect(found).toMatchObject([expected]);
   expect(found[0].examples).not.toEqual([]);
 });
 
-test.each(KINDS)("%s stays quiet at a near miss", async (kind) => {
-  const { findings } = await diagnosed(CASES[kind][1]());
+test.each(FINDING_KINDS)("%s stays quiet at a near miss", async (kind) => {
+  const { findings } = await diagnoseSpans(CASES[kind][1]());
   expect(findings.filter((finding) => finding.kind === kind)).toEqual([]);
 });
 
@@ -191,13 +191,13 @@ test.each([1, 2, 3, 4, 5])("healthy traffic, a blip and a trickle raise nothing,
     planted(({ t }) => t < ONSET + 4000 && [500, 500, 500], { seed }),
     planted(() => [500, 500, 500], { seed, rateAt: () => 0.1 }),
   ];
-  for (const spans of quiet) expect(await diagnosed(spans)).toMatchObject({ findings: [], warnings: [] });
+  for (const spans of quiet) expect(await diagnoseSpans(spans)).toMatchObject({ findings: [], warnings: [] });
 });
 
 test("a finding has its start and end, whichever part of it the window holds", async () => {
   const spans = CASES.retry_storm[0]();
   const storm = async (...window) =>
-    (await diagnosed(spans, ...window)).findings.find(({ kind }) => kind === "retry_storm");
+    (await diagnoseSpans(spans, ...window)).findings.find(({ kind }) => kind === "retry_storm");
   const times = { startedAt: expect.closeTo(T0 + ONSET, -4.3), endedAt: expect.closeTo(T0 + RELIEF, -4.3) };
   expect(await storm({})).toMatchObject(times);
   expect(await storm({ from: T0 + 60_000, to: T0 + 65_000 })).toMatchObject(times);
@@ -207,7 +207,7 @@ test("a finding has its start and end, whichever part of it the window holds", a
 
 test("a minute's storm keeps its times and its rates in a window of decades, and traffic that resumes is no surge", async () => {
   const earlier = traffic(healthy, { from: -86_400_000, to: -7_200_000, rateAt: () => 0.01 });
-  const { findings } = await diagnosed([
+  const { findings } = await diagnoseSpans([
     ...healthy({ t: Date.UTC(1990, 0) - T0, id: "1990", random: new Random(1) }),
     ...earlier,
     ...CASES.retry_storm[0](),
@@ -221,12 +221,12 @@ test("a minute's storm keeps its times and its rates in a window of decades, and
   ]);
 });
 
-test("an error that begins early is laid at the innermost layer", async () => {
+test("an error that begins early is attributed to the innermost layer", async () => {
   const spans = traffic(
     (at) => order(at, [{ how: at.faulty ? 500 : 200, beneath: calling(at.faulty ? [500, 500] : [200], at.random) }]),
     { from: ONSET - 6000, to: RELIEF },
   );
-  expect((await diagnosed(spans)).findings.filter(({ kind }) => kind === "error_shift")).toMatchObject([
+  expect((await diagnoseSpans(spans)).findings.filter(({ kind }) => kind === "error_shift")).toMatchObject([
     { to: "ledger" },
   ]);
 });
@@ -234,13 +234,13 @@ test("an error that begins early is laid at the innermost layer", async () => {
 test("a queue that fills in a moment is a backlog if it stays full, and a blip if it does not", async () => {
   const fullFor = async (ms) => {
     const spans = planted(({ t }) => [{ how: 200, serve: { "queue.depth": t < ONSET + ms ? 60 : 0 } }]);
-    return (await diagnosed(spans)).findings.filter(({ kind }) => kind === "backlog_growing");
+    return (await diagnoseSpans(spans)).findings.filter(({ kind }) => kind === "backlog_growing");
   };
   expect([await fullFor(30_000), await fullFor(4000)]).toMatchObject([[{ evidence: { backlog: 60 } }], []]);
 });
 
 test("symptoms follow their cause", async () => {
-  const [cause, ...symptoms] = (await diagnosed(CASES.layered_retries[0]())).findings;
+  const [cause, ...symptoms] = (await diagnoseSpans(CASES.layered_retries[0]())).findings;
   expect(cause).toMatchObject({ kind: "layered_retries", cause: null });
   expect(symptoms.map((each) => [each.kind, each.cause])).toEqual([
     ["retry_storm", cause.id],
@@ -250,13 +250,13 @@ test("symptoms follow their cause", async () => {
 
 test("calls near their timeout are a warning before anything fails", async () => {
   const slow = (ms) => planted(() => [{ how: 200, ms, call: { "attempt.timeout_ms": 1000 } }]);
-  expect(await diagnosed(slow(850))).toMatchObject({ findings: [], warnings: [{ to: "payments" }] });
-  expect((await diagnosed(slow(750))).warnings).toEqual([]);
+  expect(await diagnoseSpans(slow(850))).toMatchObject({ findings: [], warnings: [{ to: "payments" }] });
+  expect((await diagnoseSpans(slow(750))).warnings).toEqual([]);
 });
 
 test("a forecast tells an overload from a backlog that is draining", async () => {
   const spans = queue(200);
-  const [overload] = (await diagnosed(spans, { to: T0 + 80_000 })).forecasts;
+  const [overload] = (await diagnoseSpans(spans, { to: T0 + 80_000 })).forecasts;
   expect(overload).toMatchObject({
     outlook: "overload",
     capacityPerSecond: 5,
@@ -270,6 +270,6 @@ test("a forecast tells an overload from a backlog that is draining", async () =>
       checkout([t, t + 4], { "operation.id": id }, [publish([t + 1, t + 3], {}, [deliver([start, start + 40])])]),
     );
   });
-  const [draining] = (await diagnosed(sooner, { to: T0 + 85_000 })).forecasts;
+  const [draining] = (await diagnoseSpans(sooner, { to: T0 + 85_000 })).forecasts;
   expect(draining).toMatchObject({ outlook: "spike", mustShed: 0, drainsInMs: expect.closeTo(15_000, -3.6) });
 });

@@ -10,9 +10,9 @@ import { lacks, startPrometheus } from "../support/servers";
 import { charge, checkout, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
-const samplesOf = (text) =>
+const parseSamples = (text) =>
   Object.fromEntries([...text.matchAll(/^(goodput.*) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]));
-const orderOf = (id, how, values = {}, at = 0) =>
+const buildOrder = (id, how, values = {}, at = 0) =>
   trace(
     checkout([at, at + 20], { "operation.id": id, $error: how !== 200, ...values }, [
       charge([at + 1, at + 19], how, values),
@@ -23,14 +23,14 @@ test("a counter does not fall when a late span revises the past, and does not co
   const app = await TestApp.open();
   const metrics = new Metrics(T0);
   const counts = async () => {
-    const samples = samplesOf(await metrics.scrape(app, app.now));
+    const samples = parseSamples(await metrics.scrape(app, app.now));
     return ["failed", "useful"].map((outcome) => samples[`goodput_operations_total{outcome="${outcome}"}`]);
   };
-  await app.take(orderOf("a", 500), orderOf("history", 500, {}, -5000));
+  await app.take(buildOrder("a", 500), buildOrder("history", 500, {}, -5000));
   expect(await counts()).toEqual([1, 0]);
-  await app.take(orderOf("a", 200, {}, 100));
+  await app.take(buildOrder("a", 200, {}, 100));
   expect(await counts()).toEqual([1, 1]);
-  await app.take(orderOf("b", 500));
+  await app.take(buildOrder("b", 500));
   expect(await counts()).toEqual([1, 1]);
 });
 
@@ -38,10 +38,10 @@ test("labels are bounded, and what is past the bound is still counted", async ()
   const app = await TestApp.open();
   await app.take(
     ...Array.from({ length: 130 }, (_, n) =>
-      orderOf(`o${n}`, 200, { "operation.name": `name "${n}"\n`, "peer.service": `peer${n}` }),
+      buildOrder(`o${n}`, 200, { "operation.name": `name "${n}"\n`, "peer.service": `peer${n}` }),
     ),
   );
-  const samples = samplesOf(await new Metrics(T0).scrape(app, app.now));
+  const samples = parseSamples(await new Metrics(T0).scrape(app, app.now));
   expect(Object.keys(samples).filter((name) => name.startsWith("goodput_demand_total"))).toHaveLength(101);
   expect([
     samples['goodput_demand_total{name="(other)"}'],
@@ -57,7 +57,7 @@ test.skipIf(lacks("prometheus"))(
       expect(status, stdout + stderr).toBe(0);
     };
     const app = await TestApp.open({ alerts: { channels: [{ type: "webhook", url: "http://127.0.0.1:1" }] } });
-    await app.take(orderOf("a", 200, { "operation.name": 'say "hi"\\\n' }));
+    await app.take(buildOrder("a", 200, { "operation.name": 'say "hi"\\\n' }));
     await app.import(envelope("boom"));
     const full = await new Metrics(T0).scrape(app, app.now);
     promtool(["check", "metrics"], full);
@@ -65,7 +65,7 @@ test.skipIf(lacks("prometheus"))(
 
     const product = await new Product().start();
     onTestFinished(() => product.stop());
-    await product.send(toProtobuf(orderOf("a", 200)));
+    await product.send(toProtobuf(buildOrder("a", 200)));
     const { url, stop } = await startPrometheus(new URL(product.dashboard).host);
     onTestFinished(stop);
     const ask = (query) =>

@@ -4,7 +4,7 @@ import { queryCoverage } from "../../lib/queries/coverage/coverage";
 import { charge, checkout, handled, T0, trace } from "../support/spans";
 import { TestLedger } from "../support/test-ledger";
 
-const coverageOf = async (ledger, config) => queryCoverage(ledger.store, configSchema.parse(config), {});
+const readCoverage = async (ledger, config) => queryCoverage(ledger.store, configSchema.parse(config), {});
 
 test("each service's spans and shares are counted", async () => {
   const tagged = trace(
@@ -17,7 +17,7 @@ test("each service's spans and shares are counted", async () => {
   );
   await ledger.take(tagged.slice(0, 1));
   await ledger.restart();
-  expect((await coverageOf(ledger, { sources: { services: { payments: "complete" } } })).services).toMatchObject([
+  expect((await readCoverage(ledger, { sources: { services: { payments: "complete" } } })).services).toMatchObject([
     {
       service: "shop",
       completeness: "unknown",
@@ -34,9 +34,9 @@ test("each service's spans and shares are counted", async () => {
   ]);
 });
 
-test("a sampler's word outranks the configuration's", async () => {
+test("what a sampler reports on the spans overrides the configuration", async () => {
   const ledger = await (await TestLedger.open()).take(trace(charge([0, 5], 200, { $state: "ot=th:c" })));
-  expect(await coverageOf(ledger, { sources: { default: "complete" } })).toMatchObject({
+  expect(await readCoverage(ledger, { sources: { default: "complete" } })).toMatchObject({
     advice: "stopSampling",
     services: [{ completeness: "sampled", keptShare: 0.25 }],
   });
@@ -56,14 +56,14 @@ test("an attribute that comes again only after a failure is proposed as the id, 
     n % 5 ? [request(n, 100 * n, 200)] : [request(n, 100 * n, 503), request(n, 100 * n + 50, 200)],
   );
   const ledger = await (await TestLedger.open()).take(...traces.flat());
-  expect(await coverageOf(ledger)).toMatchObject({
+  expect(await readCoverage(ledger)).toMatchObject({
     advice: "mapId",
     proposals: [{ key: "shop.basket", joins: 8, traceShare: 1, services: ["payments"] }],
   });
 
   await ledger.restart({ mapping: { "operation.id": ["shop.basket"] } });
   await ledger.settle();
-  expect(await coverageOf(ledger)).toMatchObject({
+  expect(await readCoverage(ledger)).toMatchObject({
     advice: "stateDeadlines",
     proposals: [],
     services: [{ operations: 40 }],
@@ -82,7 +82,7 @@ test("an id that separate successful requests share is named, and one that is on
     ...requests("order-1", 40, (at) => (at < 39 ? 500 : 200)),
     ...requests("undefined", 50, () => 200),
   );
-  expect(await coverageOf(ledger, {})).toMatchObject({
+  expect(await readCoverage(ledger, {})).toMatchObject({
     advice: "stopReusingIds",
     reusedIds: [{ id: "user-7", name: "POST /charge", traces: 30, attempts: 60 }],
   });

@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LiveViews } from "../../lib/queries/core/live";
 
-test("a view is worked out once for all who watch it, and not at all for nobody", async () => {
+test("a view is computed once for all its clients, and not at all when it has none", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
   const views = new LiveViews();
   let computed = 0;
-  const heard = Array.from({ length: 20 }, () => []);
-  const stops = heard.map((own) =>
+  const received = Array.from({ length: 20 }, () => []);
+  const stops = received.map((own) =>
     views.listen(
       "overview",
       async () => ({ n: ++computed }),
@@ -16,7 +16,7 @@ test("a view is worked out once for all who watch it, and not at all for nobody"
   );
 
   await vi.advanceTimersByTimeAsync(1500);
-  expect(heard).toEqual(heard.map(() => [1, 2, 3]));
+  expect(received).toEqual(received.map(() => [1, 2, 3]));
   for (const stop of stops) stop();
   await vi.advanceTimersByTimeAsync(5000);
   expect([computed, views.size]).toEqual([3, 0]);

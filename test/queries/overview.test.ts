@@ -10,7 +10,7 @@ const calm = () => [200];
 const storm = (at) => (at % 4 ? [500, 500, 500] : [200]);
 
 /** `phases` are [seconds, operations a second, how each operation's tries end]. The window is the 2 minutes from T0. */
-async function overviewOf(phases, { parameters = { from: T0, to: T0 + 120_000 }, now = T0 + 600_000, before } = {}) {
+async function readOverview(phases, { parameters = { from: T0, to: T0 + 120_000 }, now = T0 + 600_000, before } = {}) {
   const traces = [];
   let start = 0;
   for (const [seconds, rate, endings] of phases) {
@@ -98,14 +98,14 @@ test.each([
   ],
   ["a few operations", [[4, 1, calm]], "calm: 4 operations took 8 attempts, and 4 were useful."],
 ])("%s", async (_, phases, sentence) => {
-  expect((await overviewOf(phases)).sentence).toBe(sentence);
+  expect((await readOverview(phases)).sentence).toBe(sentence);
 });
 
 test("random failures at a steady rate are not an incident", async () => {
   for (let seed = 0; seed < 3; seed++) {
     const random = new Random(seed);
     expect(
-      (await overviewOf([[120, 15, () => (random.chance(0.03) ? [500, 200] : [200])]])).headline.episode,
+      (await readOverview([[120, 15, () => (random.chance(0.03) ? [500, 200] : [200])]])).headline.episode,
     ).toBeNull();
   }
 });
@@ -113,7 +113,7 @@ test("random failures at a steady rate are not an incident", async () => {
 test("a recovery is not announced while the collector is refusing spans", async () => {
   const before = ({ store }) =>
     store.journal.countRefusals([{ second: T0 / 1000 + 100, kind: "overloaded", service: "", count: 7 }]);
-  const { sentence, refusals } = await overviewOf(
+  const { sentence, refusals } = await readOverview(
     [
       [40, 20, calm],
       [40, 20, storm],
@@ -127,19 +127,19 @@ test("a recovery is not announced while the collector is refusing spans", async 
   ]);
 });
 
-test("export delay is unknown rather than zero, and long silence is said", async () => {
+test("export delay is unknown rather than zero, and a long silence is reported", async () => {
   const parameters = { from: "now-2m" };
-  const delayed = await overviewOf([[60, 20, calm]], { parameters, now: T0 + 65_000 });
+  const delayed = await readOverview([[60, 20, calm]], { parameters, now: T0 + 65_000 });
   expect([delayed.sentence, delayed.timeline.values.demand.slice(-6)]).toEqual([
     expect.stringMatching(/^calm: Demand is flat/),
     [20, null, null, null, null, null],
   ]);
-  expect((await overviewOf([[60, 20, calm]], { parameters, now: T0 + 100_000 })).sentence).toMatch(
+  expect((await readOverview([[60, 20, calm]], { parameters, now: T0 + 100_000 })).sentence).toMatch(
     /^watch: Nothing has arrived since 60s/,
   );
 });
 
 test("with nothing recent, a page opens on the data's own time", async () => {
-  const { window, summary } = await overviewOf([[30, 2, calm]], { parameters: {}, now: T0 + 86_400_000 });
+  const { window, summary } = await readOverview([[30, 2, calm]], { parameters: {}, now: T0 + 86_400_000 });
   expect([window.from, window.rolling, summary.demand]).toEqual([T0, false, 60]);
 });

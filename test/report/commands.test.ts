@@ -51,7 +51,7 @@ test.each([
   expect([ran.status, ran.stdout + ran.stderr]).toEqual([status, expect.stringMatching(said)]);
 });
 
-test("with no file, both go through the running server, and wait for what it has taken", async () => {
+test("with no file, report and check ask the running server, and wait until its spans are counted", async () => {
   const product = await new Product().start();
   onTestFinished(() => product.stop());
   await product.send(toProtobuf(spans));

@@ -1,4 +1,4 @@
-// Two minutes of orders, with something planted in the middle one.
+// Builds two minutes of orders, with a fault planted from 40 s to 100 s.
 import { Random } from "./random";
 import { charge, checkout, handled, trace } from "./spans";
 
@@ -14,8 +14,9 @@ export function traffic(orderAt, { rateAt = () => 10, from = 0, to = END, seed =
 }
 
 /**
- * Tries one after another. Each is how it ends, or {how, ms, served, wait, call, serve, beneath}:
- * `served` is how long a callee that outlives its caller takes, and `beneath` gives the callee's own calls.
+ * Builds tries that follow one another. Each entry of `plan` is how the try ends, or {how, ms, served, wait, call,
+ * serve, beneath}. `served` is how long a callee takes when it outlives its caller, and `beneath` returns the callee's
+ * own calls.
  */
 export function tries(start, plan, random, values = {}) {
   let at = start;
@@ -54,5 +55,5 @@ export function order({ t, id, random }, plan, values = {}) {
 
 export const healthy = (at) => order(at, [200]);
 
-/** Healthy orders, but for those that `plant` gives a plan for while the fault lasts. */
+/** Builds healthy orders, except that while the fault lasts, an order follows the plan that `plant` returns for it. */
 export const planted = (plant, options) => traffic((at) => order(at, (at.faulty && plant(at)) || [200]), options);

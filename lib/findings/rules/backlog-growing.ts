@@ -2,12 +2,12 @@ import { formatCount, formatLayer, formatRate } from "../../format";
 import { LASTING_SECONDS } from "../episodes";
 import type { FindingRule, Observation } from "../finding";
 import { estimateQueueLevels, type QueueLevel } from "../levels";
-import { periodEnd, rate, total } from "../moments";
+import { periodEnd, rate, total } from "../periods";
 
 const SMALLEST = 20;
 
-/** Each stretch from a low up to a peak, and down again to half of it. */
-function risesOf(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLevel[] }[] {
+/** Finds each run of levels that rises from a low to a peak, and then falls halfway back. */
+function findRises(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLevel[] }[] {
   const rises: { rise: QueueLevel[]; after: QueueLevel[] }[] = [];
   for (let low = 0, peak = 0, at = 1; at <= levels.length; at++) {
     const [bottom, top] = [levels[low]?.backlog as number, levels[peak]?.backlog as number];
@@ -22,9 +22,9 @@ function risesOf(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLevel[
 
 /** Work arrives faster than it is taken. */
 export const backlogGrowing: FindingRule = {
-  detect: ({ tracks }) =>
-    tracks.flatMap((track) =>
-      risesOf(estimateQueueLevels(track)).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
+  detect: ({ layerHistories }) =>
+    layerHistories.flatMap((layerHistory) =>
+      findRises(estimateQueueLevels(layerHistory)).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
         const peak = rise.at(-1);
         if (!low || !peak) return [];
         // A queue can fill in a moment, and then stay full.
@@ -32,17 +32,18 @@ export const backlogGrowing: FindingRule = {
         const [growth, seconds] = [peak.backlog - low.backlog, total(held, (each) => each.seconds)];
         const arrived = total(held, (each) => each.arrived);
         if (growth < SMALLEST || growth < 0.05 * arrived || seconds < LASTING_SECONDS) return [];
-        // A queue that has filled stops growing, though as much too much still comes.
+        // A full queue stops growing although the excess still arrives, so the rate is measured only while the queue
+        // fills.
         const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
         const perSecond =
           ((filling.at(-1) as QueueLevel).backlog - low.backlog) / total(filling, (each) => each.seconds);
         return [
           {
-            layer: track.stringId,
+            layer: layerHistory.stringId,
             startedAt: periodEnd(low),
             endedAt: periodEnd(after.at(-1) ?? peak),
             strength: peak.counted ? Infinity : growth,
-            title: `The backlog at ${formatLayer(track)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
+            title: `The backlog at ${formatLayer(layerHistory)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
             action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,
             evidence: {
               backlog: Math.round(peak.backlog),

@@ -1,38 +1,40 @@
 import { formatRate, formatTimes } from "../../format";
 import { findEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import { type Moment, rate, SILENCE_MS, total } from "../moments";
+import { rate, SILENCE_MS, type SystemPeriod, total } from "../periods";
 
 const TIMES = 1.8;
 const REMEMBERED = 40;
-/** Operations a second. Nothing is strained by a multiple of less. */
+/** In operations per second. A multiple of a lower rate strains nothing. */
 const TRICKLE = 0.25;
-const demandOf = ({ totals }: Moment): number => totals.demand;
+const readDemand = ({ totals }: SystemPeriod): number => totals.demand;
 
-/** Customers themselves ask for far more than they did. */
+/** Customers start far more operations than before. */
 export const demandSurge: FindingRule = {
   severityIfHarmless: "info",
-  detect: ({ moments }) => {
-    // Each period is held against the calm ones before it, so that a surge does not become its own normal.
-    const calm: Moment[] = [];
-    const usual = new Map<Moment, number>();
+  detect: ({ periods }) => {
+    // Each period is compared with the calm periods before it, so that a surge does not become its own baseline.
+    const calm: SystemPeriod[] = [];
+    const usual = new Map<SystemPeriod, number>();
     let silentMs = 0;
-    for (const moment of moments) {
-      silentMs = demandOf(moment) > 0 ? 0 : silentMs + 1000 * moment.seconds;
+    for (const period of periods) {
+      silentMs = readDemand(period) > 0 ? 0 : silentMs + 1000 * period.seconds;
       if (silentMs >= SILENCE_MS) calm.length = 0;
-      const known = total(calm, demandOf) >= 50 && total(calm, ({ seconds }) => seconds) >= 10;
-      const expected = known ? rate(calm.slice(-REMEMBERED), demandOf) * moment.seconds : 0;
-      usual.set(moment, expected);
+      const known = total(calm, readDemand) >= 50 && total(calm, ({ seconds }) => seconds) >= 10;
+      const expected = known ? rate(calm.slice(-REMEMBERED), readDemand) * period.seconds : 0;
+      usual.set(period, expected);
       const counts = known
-        ? demandOf(moment) <= TIMES * expected + 3 * Math.sqrt(expected)
-        : calm.length + demandOf(moment) > 0;
-      if (counts) calm.push(moment);
+        ? readDemand(period) <= TIMES * expected + 3 * Math.sqrt(expected)
+        : calm.length + readDemand(period) > 0;
+      if (counts) calm.push(period);
     }
-    const count = (moment: Moment): [number, number] =>
-      usual.get(moment) ? [demandOf(moment), Math.max(usual.get(moment) as number, TRICKLE * moment.seconds)] : [0, 0];
-    return findEpisodes(moments, { count, share: TIMES, fewest: 60 }).map(({ during, startedAt, endedAt }) => {
-      const share = total(during, demandOf) / total(during, (moment) => usual.get(moment) as number);
-      const [demand, useful] = [rate(during, demandOf), rate(during, ({ totals }) => totals.outcomes.useful)];
+    const count = (period: SystemPeriod): [number, number] =>
+      usual.get(period)
+        ? [readDemand(period), Math.max(usual.get(period) as number, TRICKLE * period.seconds)]
+        : [0, 0];
+    return findEpisodes(periods, { count, share: TIMES, fewest: 60 }).map(({ during, startedAt, endedAt }) => {
+      const share = total(during, readDemand) / total(during, (period) => usual.get(period) as number);
+      const [demand, useful] = [rate(during, readDemand), rate(during, ({ totals }) => totals.outcomes.useful)];
       return {
         startedAt,
         endedAt,

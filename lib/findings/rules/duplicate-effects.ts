@@ -1,12 +1,12 @@
 import { formatLayer, plural } from "../../format";
-import { episodeLocation, layerEpisodes } from "../episodes";
+import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 
-/** One is a fact, and needs no volume to be believed. */
+/** An effect was committed more than once. A single case is proof, so there is no minimum number. */
 export const duplicateEffects: FindingRule = {
   standalone: { severity: "critical", countHarm: (evidence) => Number(evidence.duplicateEffects) },
   detect: (history) =>
-    layerEpisodes(history, {
+    findLayerEpisodes(history, {
       count: ({ totals }) => [totals.duplicateEffects, totals.attempts],
       share: 0,
       seconds: 0,
@@ -14,8 +14,8 @@ export const duplicateEffects: FindingRule = {
       lullMs: 300_000,
     }).map((episode) => ({
       ...episodeLocation(episode),
-      title: `${plural(episode.hits, "effect was", "effects were")} committed again at ${formatLayer(episode.track)}`,
-      action: `Undo the repeats. Then make ${episode.track.service ?? episode.track.to} deduplicate by operation id, or stop retrying a write that timed out.`,
+      title: `${plural(episode.hits, "effect was", "effects were")} committed again at ${formatLayer(episode.layerHistory)}`,
+      action: `Undo the repeats. Then make ${episode.layerHistory.service ?? episode.layerHistory.to} deduplicate by operation id, or stop retrying a write that timed out.`,
       evidence: { duplicateEffects: episode.hits },
       shownBy: { with: "duplicateEffects" },
     })),

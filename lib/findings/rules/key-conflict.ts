@@ -2,11 +2,11 @@ import { plural } from "../../format";
 import { findEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 
-/** One is a fact, and needs no volume to be believed. */
+/** One operation id was used for different contents. A single case is proof, so there is no minimum number. */
 export const keyConflict: FindingRule = {
   standalone: { severity: "critical", countHarm: (evidence) => Number(evidence.conflicts) },
-  detect: ({ moments }) =>
-    findEpisodes(moments, {
+  detect: ({ periods }) =>
+    findEpisodes(periods, {
       count: ({ totals }) => [totals.conflicts, totals.demand],
       share: 0,
       seconds: 0,

@@ -4,12 +4,15 @@ import type { Attempt } from "../../ledger/rules/attempts";
 import type { Operation } from "../../ledger/rules/operation";
 import { retriedAbove } from "../../ledger/rules/retry-faults";
 import { amplification, sumPeriods } from "../../queries/core/figures";
-import { episodeLocation, layerEpisodes } from "../episodes";
+import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { Finding, FindingRule, Refinement } from "../finding";
 import { findAttemptsAtFault, keepCommonestLayer } from "../sampled-attempts";
 
-/** Were there no retries in `layer`: the share of the finding's attempts that goes, and of operations that then fail. */
-function withoutRetriesIn(layer: Layer, finding: Finding, sample: Operation[]): [load: number, lost: number] {
+/**
+ * Supposes that `layer` made no retries. Returns the share of the finding's attempts that would not be made, and the
+ * share of operations that would then fail.
+ */
+function estimateWithoutRetries(layer: Layer, finding: Finding, sample: Operation[]): [load: number, lost: number] {
   const gone = new Set<Attempt>();
   for (const { attempts } of sample)
     for (const attempt of attempts)
@@ -37,7 +40,7 @@ const nameOuterLayer: Refinement = (finding, sample) => {
       findAttemptsAtFault(finding, sample).flatMap((attempt) => (retriedAbove(attempt) ? outermost(attempt) : [])),
     ) ?? [];
   if (!first) return {};
-  const [load, lost] = withoutRetriesIn(first.layer, finding, sample);
+  const [load, lost] = estimateWithoutRetries(first.layer, finding, sample);
   return {
     action: `Remove retries at ${formatLayer(first.layer)}: ${formatShare(load)} of the load on ${finding.to} goes, and ${formatShare(lost)} of operations would have failed (in a sample of ${sample.length}).`,
     evidence: {
@@ -54,7 +57,7 @@ const nameOuterLayer: Refinement = (finding, sample) => {
 export const layeredRetries: FindingRule = {
   refine: nameOuterLayer,
   detect: (history) =>
-    layerEpisodes(history, {
+    findLayerEpisodes(history, {
       count: ({ counts, totals }) => [counts.nestedRetries, totals.attempts],
       share: 0.05,
       seconds: 6,
@@ -63,8 +66,8 @@ export const layeredRetries: FindingRule = {
       return {
         ...episodeLocation(episode),
         strength: episode.hits,
-        title: `Several layers retry the same failure, so ${formatLayer(episode.track)} takes ${formatTimes(perStep)} its steps`,
-        action: `Retry in one layer only: keep the retries at ${formatLayer(episode.track)}, and remove those above it.`,
+        title: `Several layers retry the same failure, so ${formatLayer(episode.layerHistory)} takes ${formatTimes(perStep)} its steps`,
+        action: `Retry in one layer only: keep the retries at ${formatLayer(episode.layerHistory)}, and remove those above it.`,
         evidence: { amplification: perStep, retriesUnderRetries: episode.hits },
         shownBy: { with: "nestedRetry" },
       };

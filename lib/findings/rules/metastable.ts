@@ -1,39 +1,40 @@
 import { formatLayer, formatRate, formatShare } from "../../format";
 import { countFirstTries, sumPeriods, usefulShare } from "../../queries/core/figures";
-import { episodeLocation, findEpisodes, layerEpisodes } from "../episodes";
+import { episodeLocation, findEpisodes, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import type { LayerMoment } from "../history";
-import { periodEnd, rate, total } from "../moments";
+import type { LayerPeriod } from "../history";
+import { periodEnd, rate, total } from "../periods";
 
-const firstTries = ({ totals }: LayerMoment): number => countFirstTries(totals);
-/** What the callee got done, whether or not its caller was still there. */
-const served = ({ flow }: LayerMoment): number => flow.succeeded + flow.finishedLate;
+const firstTries = ({ totals }: LayerPeriod): number => countFirstTries(totals);
+/** Counts the work that the callee finished, even if its caller had already given up. */
+const served = ({ flow }: LayerPeriod): number => flow.succeeded + flow.finishedLate;
 
 /** The callee is as quick as ever and demand is as it was, yet retries keep it too busy to answer anyone in time. */
 export const metastable: FindingRule = {
   detect: (history) =>
-    layerEpisodes(history, {
+    findLayerEpisodes(history, {
       count: ({ totals }) => [totals.demand - totals.outcomes.useful, totals.demand],
       share: 0.6,
     }).flatMap((episode) => {
-      const { track, during, before } = episode;
+      const { layerHistory, during, before } = episode;
       const demand = rate(during, firstTries);
       const offered = rate(during, ({ totals }) => totals.attempts);
       const overloaded =
         total(during, ({ totals }) => totals.timeouts) > 0.3 * total(during, ({ totals }) => totals.attempts);
       if (!overloaded || offered < 1.3 * demand) return [];
-      // Whatever began it has gone once the callee does enough work for the first tries, and they are no more than it used to serve.
+      // The trigger has gone once the callee finishes enough work to cover the first tries, and the first tries are no
+      // more than it served before.
       const usual =
         total(before, firstTries) >= 20 && total(before, ({ seconds }) => seconds) >= 6
           ? rate(before.slice(1), firstTries) || demand
           : demand;
       const able = findEpisodes(during, {
-        count: (moment) => [served(moment), demand * moment.seconds],
+        count: (period) => [served(period), demand * period.seconds],
         share: 0.85,
       }).at(-1);
       if (
         !able ||
-        periodEnd(during.at(-1) as LayerMoment) - able.endedAt > 15_000 ||
+        periodEnd(during.at(-1) as LayerPeriod) - able.endedAt > 15_000 ||
         rate(able.during, firstTries) > 1.25 * usual
       )
         return [];
@@ -43,8 +44,8 @@ export const metastable: FindingRule = {
       return {
         ...episodeLocation(episode),
         strength: total(during, ({ totals }) => totals.retries),
-        title: `Retries keep ${formatLayer(track)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(share)} of operations are useful`,
-        action: `It will not recover by itself. Cut the load from ${formatRate(offered)} to under ${formatRate(capacity)}: turn off retries at ${formatLayer(track)}, and drop queued work whose caller has gone.`,
+        title: `Retries keep ${formatLayer(layerHistory)} down after the trigger has gone: it does ${formatRate(capacity)} of work, and ${formatShare(share)} of operations are useful`,
+        action: `It will not recover by itself. Cut the load from ${formatRate(offered)} to under ${formatRate(capacity)}: turn off retries at ${formatLayer(layerHistory)}, and drop queued work whose caller has gone.`,
         evidence: {
           offeredPerSecond: offered,
           demandPerSecond: demand,

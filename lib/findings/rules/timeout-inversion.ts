@@ -1,7 +1,7 @@
 import { formatCount, formatDuration, formatLayer } from "../../format";
 import { stated } from "../../ledger/rules/attempts";
 import { outlasted } from "../../ledger/rules/retry-faults";
-import { episodeLocation, layerEpisodes } from "../episodes";
+import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule, Refinement } from "../finding";
 import { findAttemptsAtFault, keepCommonestLayer } from "../sampled-attempts";
 
@@ -21,15 +21,15 @@ const nameOuterTimeout: Refinement = (finding, sample) => {
 export const timeoutInversion: FindingRule = {
   refine: nameOuterTimeout,
   detect: (history) =>
-    layerEpisodes(history, {
+    findLayerEpisodes(history, {
       count: ({ counts, totals }) => [counts.outlasting, totals.attempts],
       share: 0.02,
       fewest: 10,
       seconds: 6,
     }).map((episode) => ({
       ...episodeLocation(episode),
-      title: `${formatLayer(episode.track)} waits longer than its caller does, in ${formatCount(episode.hits)} attempts`,
-      action: `Timeouts must shrink down the chain: set the one at ${formatLayer(episode.track)} below its caller's, or pass the deadline on.`,
+      title: `${formatLayer(episode.layerHistory)} waits longer than its caller does, in ${formatCount(episode.hits)} attempts`,
+      action: `Timeouts must shrink down the chain: set the one at ${formatLayer(episode.layerHistory)} below its caller's, or pass the deadline on.`,
       evidence: { attempts: episode.hits, share: episode.share },
       shownBy: { with: "outlasting" },
     })),

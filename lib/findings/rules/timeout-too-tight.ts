@@ -1,25 +1,25 @@
 import { formatDuration, formatLayer, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
-import { episodeLocation, layerEpisodes } from "../episodes";
+import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import { spreadOver } from "../history";
-import { total } from "../moments";
+import { readDistribution } from "../history";
+import { total } from "../periods";
 
 /** The callee is as quick as ever, and the timeout cuts off the tail of its healthy answers. */
 export const timeoutTooTight: FindingRule = {
   detect: (history) =>
-    layerEpisodes(history, {
+    findLayerEpisodes(history, {
       count: ({ totals }) => [totals.timeouts, totals.attempts],
       share: 0.02,
       fewest: 15,
       lullMs: 60_000,
     }).flatMap((episode) => {
-      const { track, during, before } = episode;
-      const [now, usual] = [spreadOver(during, SPREAD.served), spreadOver(before, SPREAD.served)];
-      const timeout = spreadOver(during, SPREAD.timedOut).at(50) ?? 0;
+      const { layerHistory, during, before } = episode;
+      const [now, usual] = [readDistribution(during, SPREAD.served), readDistribution(before, SPREAD.served)];
+      const timeout = readDistribution(during, SPREAD.timedOut).at(50) ?? 0;
       const [median, p99] = [now.at(50) ?? Infinity, now.at(99) ?? 0];
       const slowed = usual.count >= 30 && median > 1.5 * (usual.at(50) as number);
-      // A callee that hangs, or whose answers are lost, leaves nothing near the limit.
+      // If the callee hangs, or its answers are lost, few answers come close to the timeout.
       const crowded = (now.at(100 * (1 - episode.share / 2)) ?? 0) >= 0.75 * timeout;
       const queued =
         total(during, ({ places }) => places.waiting) >
@@ -34,12 +34,12 @@ export const timeoutTooTight: FindingRule = {
         !crowded
       )
         return [];
-      // Without the callee's spans, nothing shows how far past the timeout it runs.
+      // Without the callee's spans, nothing shows how far past the timeout the callee runs.
       const known = p99 > 1.05 * timeout;
       const [least, most] = [1.2, 1.5].map((times) => Math.round(times * Math.max(p99, timeout))) as [number, number];
       return {
         ...episodeLocation(episode),
-        title: `The ${formatDuration(timeout)} timeout at ${formatLayer(track)} cuts off ${formatShare(episode.share)} of attempts to a healthy callee`,
+        title: `The ${formatDuration(timeout)} timeout at ${formatLayer(layerHistory)} cuts off ${formatShare(episode.share)} of attempts to a healthy callee`,
         action: `Raise it to ${known ? "between" : "at least between"} ${formatDuration(least)} and ${formatDuration(most)}, which is 1.2 to 1.5 times the healthy p99.`,
         evidence: {
           timeoutMs: timeout,

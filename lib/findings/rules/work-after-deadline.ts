@@ -1,24 +1,24 @@
 import { formatLayer, formatShare } from "../../format";
 import { afterDeadlineShare } from "../../queries/core/figures";
-import { episodeLocation, layerEpisodes } from "../episodes";
+import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import type { LayerMoment } from "../history";
-import { total } from "../moments";
+import type { LayerPeriod } from "../history";
+import { total } from "../periods";
 
-/** Where no deadline is stated, a caller that has gone stands for one. */
-const lateShareOf = ({ totals, counts }: LayerMoment): number =>
+/** Where no deadline is stated, the time at which the caller gave up serves as the deadline. */
+const estimateLateShare = ({ totals, counts }: LayerPeriod): number =>
   Math.max(afterDeadlineShare(totals) ?? 0, counts.ranOn / (totals.admitted || 1));
 
 export const workAfterDeadline: FindingRule = {
   detect: (history) =>
-    layerEpisodes(history, {
-      count: (moment) => [lateShareOf(moment) * moment.totals.admitted, moment.totals.admitted],
+    findLayerEpisodes(history, {
+      count: (period) => [estimateLateShare(period) * period.totals.admitted, period.totals.admitted],
       share: 0.15,
     }).map((episode) => ({
       ...episodeLocation(episode),
       strength: episode.share * episode.hits,
-      title: `${formatShare(episode.share)} of the work at ${formatLayer(episode.track)} is done after anyone is waiting for it`,
-      action: `Pass the deadline to ${episode.track.service ?? episode.track.to}, and drop what has passed it before starting on it.`,
+      title: `${formatShare(episode.share)} of the work at ${formatLayer(episode.layerHistory)} is done after anyone is waiting for it`,
+      action: `Pass the deadline to ${episode.layerHistory.service ?? episode.layerHistory.to}, and drop what has passed it before starting on it.`,
       evidence: {
         share: episode.share,
         afterDeadlineMs: total(episode.during, ({ totals }) => totals.afterDeadlineMs),

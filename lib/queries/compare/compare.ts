@@ -1,12 +1,12 @@
+// Compares two selections, such as two windows or two retry policies, and warns when the comparison is not fair.
 import { sum } from "../../collections";
 import { formatCount, formatRate, formatShare } from "../../format";
-import type { Dimension } from "../../ledger/dimensions";
-import { DEMAND_DIMENSIONS } from "../../ledger/dimensions";
+import { DEMAND_DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import { compareText } from "../../ledger/facts/fact";
 import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
 import { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
-import { addValueless, byMember, dimensionFromKey, type Portion, readPortion } from "../core/breakdown";
+import { addValueless, dimensionFromKey, narrowByMember, type Portion, readPortion } from "../core/breakdown";
 import { topKeys } from "../core/narrow-tables";
 import { queryAggregates, type Selection } from "../core/selection";
 import { querySeries } from "../core/series";
@@ -25,7 +25,9 @@ export type BoundedSelection = Selection & { from: number; to: number };
 export interface ComparedSide {
   selection: BoundedSelection;
   summary: Summary;
-  /** All demand, of any policy, that this side's operations met, a second. Null if it has none. */
+  /**
+   * The demand per second, under all policies, while this side's operations ran. Null if the side has no operations.
+   */
   load: number | null;
 }
 
@@ -36,12 +38,12 @@ export interface Comparison {
   b: ComparedSide;
   names: { name: string; a: NamePortion | null; b: NamePortion | null }[];
   moreNames: number;
-  /** Why the two may not be comparable. */
+  /** Reasons why the two sides may not be comparable. */
   warnings: string[];
 }
 
-async function loadOf(store: Store, selection: BoundedSelection): Promise<number | null> {
-  // Steps of at least ten seconds, so that chance bunching does not read as load.
+async function queryLoad(store: Store, selection: BoundedSelection): Promise<number | null> {
+  // A step is at least ten seconds long, so that a chance burst is not mistaken for load.
   const step = Math.max(10_000, stepFor(selection.to - selection.from));
   const own = (await querySeries(store, selection, step)).points;
   const all =
@@ -53,23 +55,29 @@ async function loadOf(store: Store, selection: BoundedSelection): Promise<number
   return demand ? sum(own.map((point) => point.demand * (rates.get(point.t) ?? 0))) / demand : null;
 }
 
-async function sideOf(store: Store, selection: BoundedSelection): Promise<[ComparedSide, SumTable]> {
+async function querySide(store: Store, selection: BoundedSelection): Promise<[ComparedSide, SumTable]> {
   const isMixed = (key: number): boolean => DEMAND_DIMENSIONS.includes(dimensionFromKey(key) as Dimension);
-  const { members } = await queryAggregates(store, selection, ["members"], byMember(isMixed));
+  const { members } = await queryAggregates(store, selection, ["members"], narrowByMember(isMixed));
   for (const by of DEMAND_DIMENSIONS) addValueless(members, by);
-  return [{ selection, summary: await querySummary(store, selection), load: await loadOf(store, selection) }, members];
+  return [
+    { selection, summary: await querySummary(store, selection), load: await queryLoad(store, selection) },
+    members,
+  ];
 }
 
-/** Each member's demand, with a column for each side. */
-function mixesOf(sides: SumTable[]): SumTable {
+/** Returns the demand of each dimension's values, with one column for each side. */
+function buildMixes(sides: SumTable[]): SumTable {
   const mixes = new SumTable(sides.length);
   for (const [side, members] of sides.entries())
     members.visit((key, start) => mixes.at(key).add(side, members.values[start + MEMBER.demand] as number));
   return mixes;
 }
 
-/** The share of one side's demand that would have to move to match the other's, and how much of that chance would give. */
-function distance(mixes: SumTable, by: Dimension): { moved: number; chance: number } {
+/**
+ * `moved` is the share of one side's demand that would have to change its value to match the other side. `chance` is
+ * how much of that share random variation alone would give.
+ */
+function measureMixDifference(mixes: SumTable, by: Dimension): { moved: number; chance: number } {
   const total = (read: (a: number, b: number) => number): number => {
     let amount = 0;
     mixes.visit((key, start) => {
@@ -85,7 +93,7 @@ function distance(mixes: SumTable, by: Dimension): { moved: number; chance: numb
   };
 }
 
-function warningsOf(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[] {
+function buildWarnings(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[] {
   const few = Object.entries({ A: a, B: b }).filter(([, side]) => side.summary.demand < FEWEST);
   if (few.length)
     return few.map(
@@ -103,7 +111,7 @@ function warningsOf(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[]
         ]
       : []),
     ...DEMAND_DIMENSIONS.flatMap((by) => {
-      const { moved, chance } = distance(mixes, by);
+      const { moved, chance } = measureMixDifference(mixes, by);
       return moved - chance > MIX_TOLERANCE
         ? `The mix differs: ${formatShare(moved)} of demand has another ${by}. The totals do not compare like with like.`
         : [];
@@ -116,9 +124,9 @@ export async function queryComparison(
   first: BoundedSelection,
   second: BoundedSelection,
 ): Promise<Comparison> {
-  const [a, inA] = await sideOf(store, first);
-  const [b, inB] = await sideOf(store, second);
-  const mixes = mixesOf([inA, inB]);
+  const [a, inA] = await querySide(store, first);
+  const [b, inB] = await querySide(store, second);
+  const mixes = buildMixes([inA, inB]);
   const keys = topKeys(mixes, NAMES_SHOWN, (column, key) =>
     dimensionFromKey(key) === "name" ? column(0) + column(1) : 0,
   );
@@ -139,5 +147,5 @@ export async function queryComparison(
     .map((key, at) => ({ name: readName(key), a: portionsA[at] ?? null, b: portionsB[at] ?? null }))
     .sort((x, y) => size(y) - size(x) || compareText(x.name, y.name));
   const moreNames = mixes.keys.filter((key) => dimensionFromKey(key) === "name").length - names.length;
-  return { a, b, names, moreNames, warnings: warningsOf(a, b, mixes) };
+  return { a, b, names, moreNames, warnings: buildWarnings(a, b, mixes) };
 }

@@ -9,7 +9,7 @@ import { type Span, toScalar } from "../../spans/span";
 import type { Store } from "../../store/store";
 import { queryExtent } from "../core/extent";
 import { querySummary } from "../core/summary";
-import { attemptsWithRecords } from "../operations/attempt-items";
+import { pairAttemptsWithRecords } from "../operations/attempt-items";
 import { buildStandaloneAccount } from "../operations/detail";
 import { recountOperations } from "../operations/find";
 import { listOperations } from "../operations/list";
@@ -21,63 +21,75 @@ const PER_SLICE = 30;
 const ATTEMPTS_PER_OPERATION = 60;
 const SHOWN = 12;
 const LEAST_GAP = 0.1;
-/** These say that an attempt failed, which is known already, and not why. */
+/** These attributes say that an attempt failed, which is already known. They do not say why. */
 const OUTCOME_KEY =
   /status_code$|^error(?:\.|$)|^http\.(?:error|status)_|^(?:attempt|operation)\.(?:outcome|effect|number|deadline)$/;
 
 export interface Culprit {
   key: string;
   value: string;
-  /** The share of the wasted attempts that have it, and of the rest. */
+  /** The share of the wasted attempts that have this value, and the share of the other attempts that have it. */
   wasted: number;
   rest: number;
 }
 
 export interface Culprits {
   culprits: Culprit[];
-  /** How many attempts of each kind were looked at. */
+  /** How many wasted attempts and how many other attempts were in the sample. */
   wasted: number;
   rest: number;
 }
 
-/** An attempt that stands for `weight` like it. */
-interface Sampled {
+/** A sampled attempt represents `weight` similar attempts. */
+interface SampledAttempt {
   attempt: Attempt;
   operation: Operation;
   wasted: boolean;
   weight: number;
 }
 
-/** The first few operations of each slice of time, whose spans lie together and so are quick to read. */
-async function sample(store: Store, rules: Rules, selection: BoundedSelection, now: number): Promise<Sampled[]> {
+/**
+ * Samples the first few operations of each slice of time. Their spans are stored together, so they are quick to read.
+ */
+async function sampleAttempts(
+  store: Store,
+  rules: Rules,
+  selection: BoundedSelection,
+  now: number,
+): Promise<SampledAttempt[]> {
   const data = await queryExtent(store, selection);
   if (!data) return [];
   const edge = (slice: number): number =>
     Math.min(selection.to, Math.max(selection.from, data.from + Math.round(((data.to - data.from) * slice) / SLICES)));
-  const sampled: Sampled[] = [];
+  const sampled: SampledAttempt[] = [];
   for (let slice = 0; slice < SLICES; slice++) {
     const part = { ...selection, from: edge(slice), to: edge(slice + 1) };
     const { found, next } = await listOperations(store, part, { sort: "oldest", limit: PER_SLICE });
-    const standsFor = next ? (await querySummary(store, part)).demand / found.length : 1;
+    const operationsPerSample = next ? (await querySummary(store, part)).demand / found.length : 1;
     for (const operation of await recountOperations(
       { store, rules },
       found.map(({ record }) => record),
       now,
     )) {
       if (!operation) continue;
-      const posted = attemptsWithRecords(operation, buildStandaloneAccount(operation, rules)[0]).filter(
+      const counted = pairAttemptsWithRecords(operation, buildStandaloneAccount(operation, rules)[0]).filter(
         ([{ layer }]) => (selection.layer ?? layer).text === layer.text,
       );
-      const stride = Math.ceil(posted.length / ATTEMPTS_PER_OPERATION);
-      for (const [attempt, { flags }] of posted.filter((_, at) => at % stride === 0)) {
-        sampled.push({ attempt, operation, wasted: (flags & AttemptFlag.wasted) !== 0, weight: standsFor * stride });
+      const stride = Math.ceil(counted.length / ATTEMPTS_PER_OPERATION);
+      for (const [attempt, { flags }] of counted.filter((_, at) => at % stride === 0)) {
+        sampled.push({
+          attempt,
+          operation,
+          wasted: (flags & AttemptFlag.wasted) !== 0,
+          weight: operationsPerSample * stride,
+        });
       }
     }
   }
   return sampled;
 }
 
-function traitsOf({ attempt, operation }: Sampled, spans: Span[]): Set<string> {
+function listTraits({ attempt, operation }: SampledAttempt, spans: Span[]): Set<string> {
   const own = {
     layer: formatLayer(attempt.layer),
     ...Object.fromEntries(
@@ -95,7 +107,10 @@ function traitsOf({ attempt, operation }: Sampled, spans: Span[]): Set<string> {
   );
 }
 
-/** Ranks what sets the region's wasted attempts apart from those that served, there and in the baseline. It reads a sample. */
+/**
+ * Ranks the attributes that set the wasted attempts of `region` apart from the attempts that were not wasted, in both
+ * `region` and `baseline`. It reads a sample.
+ */
 export async function queryCulprits(
   store: Store,
   rules: Rules,
@@ -103,11 +118,11 @@ export async function queryCulprits(
   baseline: BoundedSelection,
   now: number,
 ): Promise<Culprits> {
-  const outside = (await sample(store, rules, baseline, now)).filter(
+  const outside = (await sampleAttempts(store, rules, baseline, now)).filter(
     ({ operation, wasted }) =>
       !wasted && (operation.startedAt < region.from * 1000 || operation.startedAt >= region.to * 1000),
   );
-  const sampled = [...(await sample(store, rules, region, now)), ...outside];
+  const sampled = [...(await sampleAttempts(store, rules, region, now)), ...outside];
   const spans = await loadSpans(
     store,
     sampled.flatMap(({ attempt }) => attempt.sides.map(({ fact }) => fact)),
@@ -115,7 +130,7 @@ export async function queryCulprits(
 
   const weights = new Map<string, { wasted: number; rest: number }>();
   for (const each of sampled) {
-    for (const trait of traitsOf(
+    for (const trait of listTraits(
       each,
       each.attempt.sides.flatMap(({ fact }) => spans.get(fact) ?? []),
     )) {

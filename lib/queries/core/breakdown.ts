@@ -1,15 +1,19 @@
+// Splits totals by the values of one dimension. A row of the `members` sum table holds one value of one dimension.
 import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import { compareText } from "../../ledger/facts/fact";
 import { MEMBER, pairKey, splitPairKey } from "../../ledger/measures/aggregates";
 import { readColumns, type SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { toCost } from "./counts";
-import { folded, type Narrowing, topKeys } from "./narrow-tables";
+import { foldRows, type Narrowing, topKeys } from "./narrow-tables";
 import { millis, queryAggregates, type Selection } from "./selection";
-import { loadTexts, stringIdsContaining, stringIdsNamed } from "./texts";
+import { findStringIds, findStringIdsContaining, loadTexts } from "./texts";
 
 const VALUES_SHOWN = 20;
-/** Among more equals than this, those that were seen first are listed, as reading every name would be slow. */
+/**
+ * If more values than this have equal demand, the values that were seen first are listed. Reading every name to sort
+ * them would be slow.
+ */
 const TIES_SETTLED = 1000;
 
 export interface Portion {
@@ -29,12 +33,12 @@ export interface Breakdown {
   other: (Portion & { values: number }) | null;
 }
 
-/** Which values a list has. All others are added together. */
+/** Says which values to list. All other values are added together. */
 export interface ListedValues {
   limit: number;
-  /** Only those whose text contains this, in any case. */
+  /** Lists only the values whose text contains this text, in upper or lower case. */
   contains?: string;
-  /** The texts of some that are listed beyond the limit, if they occur. */
+  /** These values are listed even beyond the limit, if they occur. */
   including?: string[];
 }
 
@@ -43,17 +47,20 @@ export function readPortion(row: number[]): Portion {
   return { demand, useful, attempts, steps, workMs: millis(work), wastedMs: millis(waste), cost: toCost(cost) };
 }
 
-/** The term of the row that holds the values of a dimension which are not kept apart. No term is this large. */
+/** The string id of the row that adds up a dimension's remaining values. No real string id is this large. */
 const OTHER_VALUES = pairKey(1, 0) - 1;
 
-/** Keeps the rows that `keeps` picks, and one sum for the rest of each dimension. */
-export const byMember = (keeps: (key: number) => boolean): Narrowing => ({
-  members: folded((key) => (keeps(key) ? key : pairKey(splitPairKey(key)[0], OTHER_VALUES))),
+/** Keeps the rows that `keeps` accepts, and adds up the other rows of each dimension into one. */
+export const narrowByMember = (keeps: (key: number) => boolean): Narrowing => ({
+  members: foldRows((key) => (keeps(key) ? key : pairKey(splitPairKey(key)[0], OTHER_VALUES))),
 });
 
 export const dimensionFromKey = (key: number): Dimension | undefined => DIMENSIONS[splitPairKey(key)[0]];
 
-/** Every operation has a name, so those that have no value of another dimension are what that one's rows lack. */
+/**
+ * Adds a row for the operations that have no value of `by`. Every operation has a name, so that row is the sum of the
+ * name rows minus the sum of the `by` rows.
+ */
 export function addValueless(members: SumTable, by: Dimension): void {
   const lacking = new Array<number>(MEMBER.width).fill(0);
   members.visit((key, start) => {
@@ -66,23 +73,23 @@ export function addValueless(members: SumTable, by: Dimension): void {
   for (const [column, amount] of lacking.entries()) members.add(column, amount);
 }
 
-/** The keys of the rows that may be listed, with some more, among which ties are settled by their text. */
-async function candidatesIn(
+/** Returns the keys of the rows that may be listed, plus some more, so that the caller can settle ties by text. */
+async function findCandidateKeys(
   store: Store,
   members: SumTable,
   by: Dimension,
   { limit, contains }: ListedValues,
 ): Promise<number[]> {
-  const stringIdsOf = (keys: number[]): number[] =>
+  const toStringIds = (keys: number[]): number[] =>
     keys.flatMap((key) => (dimensionFromKey(key) === by && splitPairKey(key)[1]) || []);
   const found =
-    contains === undefined ? undefined : await stringIdsContaining(store, stringIdsOf(members.keys), contains);
+    contains === undefined ? undefined : await findStringIdsContaining(store, toStringIds(members.keys), contains);
   return topKeys(members, limit + TIES_SETTLED, (column, key) =>
     dimensionFromKey(key) === by && (found?.has(splitPairKey(key)[1]) ?? true) ? column(MEMBER.demand) : 0,
   );
 }
 
-function otherOf(members: SumTable, by: Dimension, listed: Set<number>): Breakdown["other"] {
+function sumOtherValues(members: SumTable, by: Dimension, listed: Set<number>): Breakdown["other"] {
   const row = new Array<number>(MEMBER.width).fill(0);
   let values = 0;
   members.visit((key, start) => {
@@ -94,8 +101,8 @@ function otherOf(members: SumTable, by: Dimension, listed: Set<number>): Breakdo
   return values > 0 ? { values, ...readPortion(row) } : null;
 }
 
-/** Also gives the key of each value's row. */
-export async function keyedBreakdown(
+/** Returns the breakdown and the key of each listed value's row. */
+export async function queryKeyedBreakdown(
   store: Store,
   selection: Selection,
   by: Dimension,
@@ -105,11 +112,11 @@ export async function keyedBreakdown(
     store,
     selection,
     ["members"],
-    byMember((key) => dimensionFromKey(key) === by),
+    narrowByMember((key) => dimensionFromKey(key) === by),
   );
   addValueless(members, by);
-  const candidates = await candidatesIn(store, members, by, wanted);
-  const included = (await stringIdsNamed(store, by, wanted.including ?? []))
+  const candidates = await findCandidateKeys(store, members, by, wanted);
+  const included = (await findStringIds(store, by, wanted.including ?? []))
     .map((stringId) => pairKey(DIMENSIONS.indexOf(by), stringId))
     .filter((key) => members.valueAt(key, MEMBER.demand) > 0);
   const keys = [...new Set([...candidates, ...included])];
@@ -127,10 +134,10 @@ export async function keyedBreakdown(
     .filter(({ key }, place) => place < wanted.limit || included.includes(key));
   const listed = shown.map(({ key }) => key);
   const values = shown.map(({ key, value }) => ({ value, ...readPortion(members.peek(key)) }));
-  return [{ by, values, other: otherOf(members, by, new Set(listed)) }, listed];
+  return [{ by, values, other: sumOtherValues(members, by, new Set(listed)) }, listed];
 }
 
-/** The values of one dimension with the most demand, and the rest together. */
+/** Returns the values of one dimension that have the most demand, and one sum for the other values. */
 export async function queryBreakdown(
   store: Store,
   selection: Selection,
@@ -138,5 +145,5 @@ export async function queryBreakdown(
   limit = VALUES_SHOWN,
   which: Omit<ListedValues, "limit"> = {},
 ): Promise<Breakdown> {
-  return (await keyedBreakdown(store, selection, by, { limit, ...which }))[0];
+  return (await queryKeyedBreakdown(store, selection, by, { limit, ...which }))[0];
 }

@@ -1,22 +1,23 @@
+// A query over time cannot keep a row for every layer at every step. This file chooses the layers to keep apart.
 import { pairKey, SPREAD, splitPairKey } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
 import { LayerRanks } from "../layers/ranks";
-import { type Fold, folded, type Narrowing } from "./narrow-tables";
+import { type Fold, foldRows, type Narrowing } from "./narrow-tables";
 import type { Selection } from "./selection";
 
-/** The row that holds the layers which were not chosen. No term has this number. */
+/** The key of the row that adds up the layers that were not chosen. No string id has this number. */
 export const OTHER_LAYERS = 0;
 
-/** How many layers a question follows over time. Each costs it memory and time at every step. */
+/** How many layers a query follows over time. Each layer costs memory and time at every step. */
 const FOLLOWED = 200;
-/** This many of those are the busiest, whatever trouble the rest are in. */
+/** This many of the followed layers are the busiest ones, however much trouble the other layers are in. */
 const BUSIEST = 40;
 
-/** Folds every part that is kept by layer. Of the other layers, only the sums are kept. */
-export function byLayer(fold: Fold): Narrowing {
-  const rows = folded(fold);
+/** Applies `fold` to every part that is keyed by layer. For the other layers, only the sums are kept. */
+export function narrowByLayer(fold: Fold): Narrowing {
+  const rows = foldRows(fold);
   const unlessOther = (layerOf: Fold): Narrowing["traits"] =>
-    folded((key) => (fold(layerOf(key)) === OTHER_LAYERS ? pairKey(OTHER_LAYERS, 0) : key));
+    foldRows((key) => (fold(layerOf(key)) === OTHER_LAYERS ? pairKey(OTHER_LAYERS, 0) : key));
   return {
     layers: rows,
     layerFlow: rows,
@@ -26,19 +27,19 @@ export function byLayer(fold: Fold): Narrowing {
   };
 }
 
-export function keeping(stringIds: Iterable<number>): Fold {
+export function keepOnly(stringIds: Iterable<number>): Fold {
   const kept = new Set(stringIds);
   return (stringId) => (kept.has(stringId) ? stringId : OTHER_LAYERS);
 }
 
 class TooManyLayers extends Error {}
 
-/** What `ask` gives with every layer kept apart, or undefined as soon as it meets more than `most`. */
-export async function ifFewLayers<T>(most: number, ask: (fold: Fold) => Promise<T>): Promise<T | undefined> {
+/** Runs the query with every layer kept apart. Returns undefined as soon as the query meets more than `most` layers. */
+export async function queryIfFewLayers<T>(most: number, runQuery: (fold: Fold) => Promise<T>): Promise<T | undefined> {
   const seen = new Set<number>();
   let last: number | undefined;
   try {
-    return await ask((stringId) => {
+    return await runQuery((stringId) => {
       if (stringId !== last && seen.add(stringId).size > most) throw new TooManyLayers();
       last = stringId;
       return stringId;
@@ -49,30 +50,32 @@ export async function ifFewLayers<T>(most: number, ask: (fold: Fold) => Promise<
   }
 }
 
-export interface Followed<T> {
+export interface FollowedResult<T> {
   answer: T;
   /** How many layers in trouble were not followed. */
-  missed: number;
+  unexaminedLayers: number;
 }
 
 /**
- * Asks a question about layers over time. Where they are many, it follows the busiest, the worst and those that `including`
- * gives, and the rest are added together. Where they are few, as is usual, the data is read only once.
+ * Runs a query about layers over time. Usually there are few layers, and the data is read only once. If there are many,
+ * the query follows the busiest layers, the worst layers and the layers that `including` returns, and adds the rest
+ * together.
  */
-export async function followingLayers<T extends object>(
+export async function queryFollowedLayers<T extends object>(
   store: Store,
   selection: Selection,
-  ask: (fold: Fold) => Promise<T>,
+  runQuery: (fold: Fold) => Promise<T>,
   including: () => Promise<number[]> = async () => [],
-): Promise<Followed<T>> {
-  const whole = await ifFewLayers(FOLLOWED, ask);
-  if (whole) return { answer: whole, missed: 0 };
+): Promise<FollowedResult<T>> {
+  const whole = await queryIfFewLayers(FOLLOWED, runQuery);
+  if (whole) return { answer: whole, unexaminedLayers: 0 };
   const ranks = await LayerRanks.of(store, selection, true);
   const busiest = ranks.busiest(FOLLOWED);
   const ranked = new Set([...busiest.slice(0, BUSIEST), ...ranks.worst(FOLLOWED), ...busiest]);
   const followed = new Set([...[...ranked].slice(0, FOLLOWED), ...(await including())]);
   return {
-    answer: await ask(keeping(followed)),
-    missed: ranks.stringIds.filter((stringId) => !followed.has(stringId) && ranks.isTroubled(stringId)).length,
+    answer: await runQuery(keepOnly(followed)),
+    unexaminedLayers: ranks.stringIds.filter((stringId) => !followed.has(stringId) && ranks.isTroubled(stringId))
+      .length,
   };
 }

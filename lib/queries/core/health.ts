@@ -4,17 +4,17 @@ import type { Store } from "../../store/store";
 
 export interface Health {
   status: "ok" | "failing";
-  /** Why a write has failed in the last few seconds, or why none is being made. */
+  /** The reason why a write failed in the last few seconds, or why writes have stopped. */
   fault: string | null;
-  /** Distinct spans taken in so far, context included. */
+  /** The number of distinct spans received so far, including the spans that are only context. */
   spans: number;
-  /** 0 once all that was acknowledged shows in every answer. */
+  /** The number of spans that wait to be counted. At 0, every acknowledged span shows in every answer. */
   backlog: number;
-  /** The part of the backlog that is old spans, being counted again under changed rules. */
+  /** The part of the backlog that is old spans, which are being counted again because the rules changed. */
   rebuilding: number;
   /** Spans that are stored but not counted, because their trace or operation is past the size limit or could not be read. */
   setAside: number;
-  /** A removal by retention that is far larger than usual, and that waits for an hour or for an operator. */
+  /** A removal by retention that is far larger than usual. It waits for an hour, or until an operator approves it. */
   heldRemoval: HeldRemoval | null;
   /** Grows whenever an answer may have changed. */
   revision: number;

@@ -2,20 +2,21 @@ import { type AggregatePart, type Aggregates, BINS, SPREAD } from "../../ledger/
 import { COARSE, FINE, type Percentiles } from "../../ledger/measures/histogram";
 import type { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
-import { byLayer, keeping } from "./followed-layers";
+import { keepOnly, narrowByLayer } from "./followed-layers";
 import type { Narrowing } from "./narrow-tables";
 import { resolveLayerId, type Selection } from "./selection";
 
 /**
- * Where the measures of a selection are found in a tally. Filtered by layer, they are that layer's rows
- * in a tally of all layers, which is far quicker than adding up the operations that crossed it.
+ * Says where in the aggregates to find the measures of a selection. With a layer filter, the measures are that layer's
+ * rows in the aggregates of all layers. Reading those rows is far quicker than adding up the operations that crossed
+ * the layer.
  */
 export interface LayerView {
-  /** What to add up. */
+  /** The selection to add up, which has no layer filter. */
   selection: Selection;
-  /** The term of the selected layer, if any. */
+  /** The string id of the selected layer, if there is one. */
   layer: number | undefined;
-  /** Leaves out all other layers, if one is selected. */
+  /** If a layer is selected, this leaves out all other layers. */
   narrowing: Narrowing;
   parts: Record<"totals" | "flow" | "times", AggregatePart>;
   totals(aggregates: Aggregates<never>): number[];
@@ -23,7 +24,7 @@ export interface LayerView {
   timeToUseful(aggregates: Aggregates<never>): Percentiles;
 }
 
-/** Gives any layer's percentiles of the distribution whose bins start at `place` in SPREAD. */
+/** Returns a function that reads a layer's percentiles from the distribution whose bins start at `place` in SPREAD. */
 export function percentileReader(sumTable: SumTable, place: number): (layer: number) => Percentiles {
   const counts = new Map<number, [bin: number, count: number][]>();
   sumTable.visit((key, start) => {
@@ -45,7 +46,7 @@ export function makeLayerView(selection: Selection, layer?: number): LayerView {
   return {
     selection: { ...selection, layer: undefined },
     layer,
-    narrowing: layer === undefined ? {} : byLayer(keeping([layer])),
+    narrowing: layer === undefined ? {} : narrowByLayer(keepOnly([layer])),
     parts,
     totals: (aggregates) => sumTable(aggregates, "totals").peek(layer ?? 0),
     flow: (aggregates) => sumTable(aggregates, "flow").peek(layer ?? 0),

@@ -1,11 +1,11 @@
 const TICK_MS = 700;
-/** A view that is slow to work out gets at most a quarter of the thread's time. */
+/** A view that is slow to compute gets at most a quarter of the thread's time. */
 const REST_PER_WORK = 3;
 
-/** Gives the next value, or undefined if it would be the same as the last. */
+/** Returns the next value, or undefined if the value would be the same as the last one. */
 export type LiveSource = () => Promise<object | undefined>;
 
-/** An event's name and its data, which is JSON. */
+/** Receives an event's name and its data, which is JSON. */
 export type Listener = (event: "update" | "alive" | "failure", data: string) => void;
 
 interface LiveChannel {
@@ -14,7 +14,7 @@ interface LiveChannel {
   timer: NodeJS.Timeout | undefined;
 }
 
-/** Works out each live view once, however many are watching it, and only while someone is. */
+/** Computes each live view once for all its clients, and only while the view has a client. */
 export class LiveViews {
   readonly #channels = new Map<string, LiveChannel>();
 
@@ -22,7 +22,7 @@ export class LiveViews {
     return this.#channels.size;
   }
 
-  /** `source` is used only if nobody is watching `key` yet. Gives the function that stops listening. */
+  /** `source` is used only if no client is watching `key` yet. Returns a function that stops the listening. */
   listen(key: string, source: LiveSource, listener: Listener): () => void {
     const running = this.#channels.get(key);
     const channel = running ?? { listeners: new Set(), latest: undefined, timer: undefined };

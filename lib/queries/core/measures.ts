@@ -6,15 +6,15 @@ import type { Summary } from "./summary";
 export interface Measure {
   words: string;
   format(value: number): string;
-  /** Null when there is nothing to measure it on. */
+  /** Returns null when there is nothing to measure. */
   of(summary: Summary): number | null;
-  /** It is a ratio or a percentile, and says little about a handful of operations. */
+  /** True for a ratio or a percentile, which says little about a handful of operations. */
   relative: boolean;
-  /** What picks out the operations behind it. */
+  /** The parameters that list the operations behind the measure. */
   shownBy: Record<string, string>;
 }
 
-const count = (words: string, of: Measure["of"], shownBy = {}): Measure => ({
+const countMeasure = (words: string, of: Measure["of"], shownBy = {}): Measure => ({
   words,
   format: formatCount,
   of,
@@ -29,9 +29,9 @@ const relative = (words: string, format: Measure["format"], of: Measure["of"], s
   shownBy,
 });
 
-const outcome = (words: string, name: keyof Summary["outcomes"]): Measure =>
-  count(words, ({ outcomes }) => outcomes[name], { outcome: name });
-const timeToUseful = (percentile: keyof Summary["timeToUsefulMs"]): Measure =>
+const outcomeMeasure = (words: string, name: keyof Summary["outcomes"]): Measure =>
+  countMeasure(words, ({ outcomes }) => outcomes[name], { outcome: name });
+const timeToUsefulMeasure = (percentile: keyof Summary["timeToUsefulMs"]): Measure =>
   relative(
     `The ${percentile} time to a useful result`,
     formatDuration,
@@ -39,31 +39,35 @@ const timeToUseful = (percentile: keyof Summary["timeToUsefulMs"]): Measure =>
     { outcome: "useful" },
   );
 
-/** Each number that a limit can be set on, by an alert or by `goodput check`. */
+/** Every measure that an alert or `goodput check` can set a limit on. */
 export const MEASURES: Record<MeasureName, Measure> = {
-  demand: count("Demand", ({ demand }) => demand),
-  attempts: count("The number of attempts", ({ attempts }) => attempts, { sort: "attempts" }),
-  admitted: count("The number of admitted attempts", ({ admitted }) => admitted, { sort: "work" }),
-  useful: outcome("The number of useful results", "useful"),
-  failed: outcome("The number of failed operations", "failed"),
-  rejected: outcome("The number of rejected operations", "rejected"),
-  uncertain: outcome("The number of uncertain operations", "uncertain"),
-  pending: outcome("The number of queued operations", "pending"),
-  expired: count("The number of expired or late operations", countExpired, {
+  demand: countMeasure("Demand", ({ demand }) => demand),
+  attempts: countMeasure("The number of attempts", ({ attempts }) => attempts, { sort: "attempts" }),
+  admitted: countMeasure("The number of admitted attempts", ({ admitted }) => admitted, { sort: "work" }),
+  useful: outcomeMeasure("The number of useful results", "useful"),
+  failed: outcomeMeasure("The number of failed operations", "failed"),
+  rejected: outcomeMeasure("The number of rejected operations", "rejected"),
+  uncertain: outcomeMeasure("The number of uncertain operations", "uncertain"),
+  pending: outcomeMeasure("The number of queued operations", "pending"),
+  expired: countMeasure("The number of expired or late operations", countExpired, {
     outcome: "expired,late",
   }),
-  exhausted: count("The number of operations that retried in vain", ({ exhausted }) => exhausted, {
+  exhausted: countMeasure("The number of operations that retried in vain", ({ exhausted }) => exhausted, {
     with: "exhausted",
   }),
-  degraded: count("The number of degraded results", ({ degraded }) => degraded, { with: "degraded" }),
-  timeouts: count("The number of timeouts", ({ timeouts }) => timeouts, { with: "timeout" }),
-  duplicateEffects: count("The number of duplicate effects", ({ duplicateEffects }) => duplicateEffects, {
+  degraded: countMeasure("The number of degraded results", ({ degraded }) => degraded, { with: "degraded" }),
+  timeouts: countMeasure("The number of timeouts", ({ timeouts }) => timeouts, { with: "timeout" }),
+  duplicateEffects: countMeasure("The number of duplicate effects", ({ duplicateEffects }) => duplicateEffects, {
     with: "duplicateEffects",
   }),
-  possibleDuplicates: count("The number of possible duplicates", ({ possibleDuplicates }) => possibleDuplicates, {
-    with: "possibleDuplicates",
-  }),
-  conflicts: count("The number of conflicting ids", ({ conflicts }) => conflicts, { with: "conflict" }),
+  possibleDuplicates: countMeasure(
+    "The number of possible duplicates",
+    ({ possibleDuplicates }) => possibleDuplicates,
+    {
+      with: "possibleDuplicates",
+    },
+  ),
+  conflicts: countMeasure("The number of conflicting ids", ({ conflicts }) => conflicts, { with: "conflict" }),
   amplification: relative("Amplification", formatTimes, ({ amplification }) => amplification, {
     with: "retry",
     sort: "attempts",
@@ -84,7 +88,7 @@ export const MEASURES: Record<MeasureName, Measure> = {
     ({ cost }) => (cost.pricedShare ? cost.perUseful : null),
     { sort: "cost" },
   ),
-  p50Ms: timeToUseful("p50"),
-  p90Ms: timeToUseful("p90"),
-  p99Ms: timeToUseful("p99"),
+  p50Ms: timeToUsefulMeasure("p50"),
+  p90Ms: timeToUsefulMeasure("p90"),
+  p99Ms: timeToUsefulMeasure("p99"),
 };

@@ -1,12 +1,13 @@
-// A sender decides how many layers, names and tenants there are, so a question keeps only the rows and columns that it needs.
+// Senders decide how many layers, names and tenants there are. To bound its memory, a query keeps only the rows and
+// columns that it needs.
 import TinyQueue from "tinyqueue";
 import { type AggregatePart, type Aggregates, emptyAggregates } from "../../ledger/measures/aggregates";
 import { SumTable } from "../../ledger/measures/sum-table";
 
-/** Gives the key of the row that another row is added to. */
+/** Given a row's key, returns the key of the row to add it to. */
 export type Fold = (key: number) => number;
 
-/** Makes the sheets of those parts that are not to be kept whole, given each one's usual width. */
+/** For each part that should not be kept whole, a function that makes the part's sum table from its usual width. */
 export type Narrowing = Partial<Record<AggregatePart, (width: number) => SumTable>>;
 
 class FoldedSumTable extends SumTable {
@@ -20,14 +21,14 @@ class FoldedSumTable extends SumTable {
   }
 
   override at(key: number): this {
-    const folded = this.fold(key);
-    // Most rows may go to one place, which is then chosen already.
-    if (folded !== this.#last) super.at(folded);
-    this.#last = folded;
+    const target = this.fold(key);
+    // Most rows often fold into the same row, which is then already selected.
+    if (target !== this.#last) super.at(target);
+    this.#last = target;
     return this;
   }
 
-  /** What is added says nothing of how many rows there will be. */
+  /** Does nothing, because the number of rows that are added does not predict the number of folded rows. */
   override expect(): void {}
 }
 
@@ -46,14 +47,14 @@ class ProjectedSumTable extends FoldedSumTable {
   }
 }
 
-/** A sheet whose rows are added together by `fold`, so that its sums stay exact. */
-export const folded =
+/** Makes a sum table whose rows are added together by `fold`. No row is dropped, so the sums stay exact. */
+export const foldRows =
   (fold: Fold) =>
   (width: number): SumTable =>
     new FoldedSumTable(width, fold);
 
-/** A sheet with one column for each group of the usual columns, which holds their sum. */
-export const projected =
+/** Makes a sum table with one column for each group of the usual columns. That column holds the group's sum. */
+export const projectColumns =
   (groups: number[][], fold: Fold = (key) => key) =>
   (width: number): SumTable =>
     new ProjectedSumTable(width, groups, fold);
@@ -67,20 +68,20 @@ export function narrowAggregates<P extends AggregatePart>(parts: readonly P[], n
 /** Scores a row, given its key and a way to read its columns. */
 export type Score = (column: (index: number) => number, key: number) => number;
 
-/** The keys of the `most` rows with the highest scores above 0, highest first. The lower key wins a tie. */
+/** Returns the keys of the `most` rows with the highest scores above 0, highest first. The lower key wins a tie. */
 export function topKeys(sumTable: SumTable, most: number, scoreOf: Score): number[] {
   type Scored = { key: number; score: number };
   const weakestFirst = (a: Scored, b: Scored): number => a.score - b.score || b.key - a.key;
-  const leaders = new TinyQueue<Scored>([], weakestFirst);
+  const best = new TinyQueue<Scored>([], weakestFirst);
   let row = 0;
   const column = (index: number): number => sumTable.values[row + index] as number;
   sumTable.visit((key, start) => {
     row = start;
     const score = scoreOf(column, key);
-    if (!(score > 0) || (leaders.length >= most && weakestFirst({ key, score }, leaders.peek() ?? { key, score }) <= 0))
+    if (!(score > 0) || (best.length >= most && weakestFirst({ key, score }, best.peek() ?? { key, score }) <= 0))
       return;
-    leaders.push({ key, score });
-    if (leaders.length > most) leaders.pop();
+    best.push({ key, score });
+    if (best.length > most) best.pop();
   });
-  return leaders.data.sort((a, b) => weakestFirst(b, a)).map(({ key }) => key);
+  return best.data.sort((a, b) => weakestFirst(b, a)).map(({ key }) => key);
 }

@@ -1,3 +1,4 @@
+// Parses and validates the parameters of the API's routes and of the pages.
 import { z } from "zod";
 import { parseDuration } from "../../duration";
 import { UserError } from "../../errors";
@@ -8,11 +9,11 @@ import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
 import { SIGNS } from "../../ledger/measures/signs";
 import { SORTS } from "../../store/partition";
 
-/** The asker's mistake. The message says what is wrong and how to mend it. */
+/** A mistake in the client's request. The message says what is wrong and how to correct it. */
 export class BadQuestionError extends UserError {}
 
-/** Epoch milliseconds from epoch milliseconds, RFC 3339 or the likes of `now-15m`. */
-export function timeOf(text: string, now: number): number | undefined {
+/** Returns epoch milliseconds. The text may be epoch milliseconds, RFC 3339, or a relative time such as `now-15m`. */
+export function parseTime(text: string, now: number): number | undefined {
   if (/^-?\d+(?:\.\d+)?$/.test(text)) return Number(text);
   const [relative, sign, written = "0s"] = /^now(?:([-+ ])(\S+))?$/.exec(text) ?? [];
   const length = parseDuration(written);
@@ -27,21 +28,21 @@ export const whole = (least: number, most: number) => {
   return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).optional();
 };
 
-const bare = (word: string): string => word.replace(/[-_]/g, "").toLowerCase();
+const normalise = (word: string): string => word.replace(/[-_]/g, "").toLowerCase();
 
 export const choiceSchema = <T extends string>(values: readonly T[]) =>
   z.preprocess(
-    (sent) => values.find((value) => bare(value) === bare(String(sent))) ?? sent,
+    (sent) => values.find((value) => normalise(value) === normalise(String(sent))) ?? sent,
     z.enum(values, { error: `expected one of ${values.join(", ")}` }),
   );
 
-const listOf = <T extends string>(values: readonly T[]) =>
+const listSchema = <T extends string>(values: readonly T[]) =>
   z.preprocess((sent) => String(sent).split(/\s*,\s*/), z.array(choiceSchema(values))).optional();
 
 const text = z.string().optional();
 const time = z.union([z.string(), z.number().transform(String)]).optional();
 
-/** What a person wrote. */
+/** A schema for free text that a person wrote. */
 export const prose = (most: number) =>
   z
     .string("expected text")
@@ -49,7 +50,7 @@ export const prose = (most: number) =>
     .regex(/^[^\0]*$/, "it must not hold a NUL")
     .trim();
 
-/** Who did something, and why. */
+/** The fields that say who took an action, and why. */
 export const SIGNED = { actor: prose(200).min(1, "say who is doing this"), note: prose(5000).default("") };
 
 export const SPLITS = [...DIMENSIONS, "layer"] as const;
@@ -71,8 +72,8 @@ export const PARAMETERS = {
   layers: z.object({ limit: whole(1, 100_000), contains: text }),
   breakdown: z.object({ by: choiceSchema(DIMENSIONS), limit: whole(1, 100_000), contains: text }),
   operations: z.object({
-    outcome: listOf(OPERATION_OUTCOMES),
-    with: listOf(SIGNS),
+    outcome: listSchema(OPERATION_OUTCOMES),
+    with: listSchema(SIGNS),
     attemptOutcome: choiceSchema(ATTEMPT_OUTCOMES).optional(),
     error: text,
     identity: choiceSchema(["explicit", "inferred"]).optional(),
@@ -97,11 +98,11 @@ export function checked<Schema extends z.ZodType>(schema: Schema, sent: unknown)
   );
 }
 
-/** A parameter that is left blank, as a form leaves it, is not given. */
+/** Drops blank parameters, because a form sends a blank for a field that was not filled in. */
 export const given = (parameters: URLSearchParams): Record<string, string> =>
   Object.fromEntries([...parameters].filter(([, value]) => value !== ""));
 
-/** Only an address can mean something by a blank. */
+/** A blank parameter counts as absent, except in an operation's address, where a blank is a value. */
 export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLSearchParams): z.infer<Schema> {
   return checked(
     schema,
@@ -116,7 +117,7 @@ export const parseSelection = (parameters: URLSearchParams, now: number) =>
 export function selected(given: z.infer<typeof PARAMETERS.selection>, now: number) {
   const { from: fromText, to: toText, layer: layerText, ...dimensions } = given;
   const read = (name: string, sent: string | undefined): number | undefined => {
-    const time = sent === undefined ? undefined : timeOf(sent.trim(), now);
+    const time = sent === undefined ? undefined : parseTime(sent.trim(), now);
     if (sent === undefined || time !== undefined) return time;
     throw new BadQuestionError(
       `${name}: expected epoch milliseconds, RFC 3339 with a zone (2026-03-01T14:00:00Z), or the likes of now-15m`,

@@ -23,19 +23,21 @@ export const readFlow = (row: number[]): Flow => ({
   useful: row[FLOW.useful] as number,
 });
 
-/** Demand where the operation started, an attempt where it started, and a useful result where it completed. */
+/**
+ * Counts demand when the operation started, an attempt when the attempt started, and a useful result when it completed.
+ */
 export async function querySeries(store: Store, selection: Selection, step?: number): Promise<Series> {
   const data = step === undefined ? await queryExtent(store, selection) : undefined;
   const wanted = step ?? stepFor((selection.to ?? data?.to ?? 0) - (selection.from ?? data?.from ?? 0));
   const stepMs = stepWithin(await queryTimeResolution(store, selection), wanted);
   const layerView = await resolveLayerView(store, selection);
-  const aggregatesList = await aggregatesByStep(
+  const aggregatesByTime = await aggregatesByStep(
     store,
     layerView.selection,
     stepMs,
     [layerView.parts.flow],
     layerView.narrowing,
   );
-  const points = Array.from(aggregatesList, ([t, aggregates]) => ({ t, ...readFlow(layerView.flow(aggregates)) }));
+  const points = Array.from(aggregatesByTime, ([t, aggregates]) => ({ t, ...readFlow(layerView.flow(aggregates)) }));
   return { stepMs, points: points.filter(({ demand, attempts, useful }) => demand + attempts + useful > 0) };
 }

@@ -4,7 +4,7 @@ import type { Mapping } from "../../ledger/facts/vocabulary";
 
 export type Completeness = "complete" | "sampled" | "unknown";
 
-/** What the configuration says of the telemetry. */
+/** The part of the configuration that describes the telemetry. */
 export interface Declared {
   sources: { default: Completeness; services: Record<string, Completeness> };
   attributes: Mapping;
@@ -14,17 +14,17 @@ export interface TelemetrySource {
   service: string;
   /** Tail sampling leaves no mark, so a source is complete only if the configuration says so. */
   completeness: Completeness;
-  /** The share of its spans that a sampler says it kept, at the least. */
+  /** The lowest share of the service's spans that a sampler says it kept. */
   keptShare: number | null;
 }
 
-/** As the configuration has it. Null stands for a service that it does not name. */
+/** Returns the completeness that the configuration declares. A null service gets the default. */
 export const declaredCompleteness = (service: string | null, { sources }: Declared): Completeness =>
   service !== null && Object.hasOwn(sources.services, service)
     ? (sources.services[service] as Completeness)
     : sources.default;
 
-/** What a sampler says on the spans outranks the configuration. */
+/** What a sampler reports on the spans overrides the configuration. */
 export function describeSources(traits: Pick<Traits, "service" | "weight">[], config: Declared): TelemetrySource[] {
   const weights = new Map<string, number>();
   for (const { service, weight } of traits) weights.set(service, Math.max(weights.get(service) ?? 0, weight ?? 0));
@@ -37,10 +37,10 @@ export function describeSources(traits: Pick<Traits, "service" | "weight">[], co
 
 const SAMPLED_NAMED = 3;
 
-/** What the overview says of its sources, which is as short for any number of them. */
+/** The overview's summary of the sources. Its size does not grow with the number of sources. */
 export interface SourceCounts {
   counts: Record<Completeness, number>;
-  /** The first few of those that are sampled. */
+  /** The first few sources that are sampled. */
   sampled: TelemetrySource[];
 }
 

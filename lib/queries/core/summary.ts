@@ -4,7 +4,7 @@ import { type Aggregates, TOTALS } from "../../ledger/measures/aggregates";
 import type { Percentiles } from "../../ledger/measures/histogram";
 import { readColumns } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
-import { type AttemptCounts, named, ratio, readAttemptCounts, toCost } from "./counts";
+import { type AttemptCounts, nameColumns, ratio, readAttemptCounts, toCost } from "./counts";
 import { amplification, costPerUseful } from "./figures";
 import { type LayerView, resolveLayerView } from "./layer-view";
 import { millis, queryAggregates, type Selection } from "./selection";
@@ -14,7 +14,9 @@ export interface Totals extends AttemptCounts {
   inferred: number;
   steps: number;
   amplification: number | null;
-  /** Attempts that their own caller was repeating, as against those redone because something above them was. */
+  /**
+   * Attempts that their own caller repeated. This leaves out attempts that were repeated because a layer above retried.
+   */
   retries: number;
   timeouts: number;
   /** Operations that retried and still did not get done. */
@@ -30,9 +32,12 @@ export interface Totals extends AttemptCounts {
   degraded: number;
   /** Operations with a span whose parent has not been received. */
   missingParents: number;
-  /** Operations that a sampler says it kept from among more. */
+  /** Operations that a sampler says it kept out of a larger number. */
   sampled: number;
-  /** What there would have been with no sampling. Null unless something was sampled, and all of that in one trace each. */
+  /**
+   * The estimated counts without sampling. Null unless some operations were sampled, and each of them is in a single
+   * trace.
+   */
   estimates: { demand: number; attempts: number } | null;
   outcomes: Record<OperationOutcome, number>;
   cost: { total: number; perAttempt: number | null; perUseful: number | null; pricedShare: number | null };
@@ -44,7 +49,7 @@ export interface Summary extends Totals {
 
 export function readTotals(row: number[]): Totals {
   const values = readColumns(row, TOTALS);
-  const outcomes = named(row, TOTALS.outcomes, OPERATION_OUTCOMES);
+  const outcomes = nameColumns(row, TOTALS.outcomes, OPERATION_OUTCOMES);
   const { attempts, admitted, attemptOutcomes } = readAttemptCounts(row, TOTALS.attemptOutcomes);
   const total = toCost(values.cost);
   const demand = sum(Object.values(outcomes));
@@ -91,7 +96,7 @@ export const summarise = (layerView: LayerView, aggregates: Aggregates<never>): 
   timeToUsefulMs: layerView.timeToUseful(aggregates),
 });
 
-/** The operations that started in the window, with all their attempts. */
+/** Sums up the operations that started in the window, with all their attempts. */
 export async function querySummary(store: Store, selection: Selection): Promise<Summary> {
   const layerView = await resolveLayerView(store, selection);
   return summarise(

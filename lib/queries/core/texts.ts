@@ -1,9 +1,10 @@
+// Converts between string ids and their texts.
 import type { StringKind } from "../../ledger/measures/account";
 import type { Store } from "../../store/store";
 
 const STRING_IDS_TOGETHER = 20_000;
 
-/** Reads the texts a batch at a time, so that a caller which keeps little of each never holds them all. */
+/** Reads the texts in batches, so that a caller that keeps little of each text never holds all of them in memory. */
 export async function forEachText(
   store: Store,
   stringIds: number[],
@@ -22,8 +23,8 @@ export async function loadTexts(store: Store, stringIds: number[]): Promise<Map<
   return texts;
 }
 
-/** Those of the terms whose text, as `shown` writes it, contains `part` in any case. */
-export async function stringIdsContaining(
+/** Returns the string ids whose text, as `shown` formats it, contains `part` in upper or lower case. */
+export async function findStringIdsContaining(
   store: Store,
   stringIds: number[],
   part: string,
@@ -38,6 +39,6 @@ export async function stringIdsContaining(
   return found;
 }
 
-/** Leaves out any text that is not known. */
-export const stringIdsNamed = async (store: Store, kind: StringKind, texts: string[]): Promise<number[]> =>
+/** Returns the string ids of the texts, and leaves out any text that is not known. */
+export const findStringIds = async (store: Store, kind: StringKind, texts: string[]): Promise<number[]> =>
   (await Promise.all(texts.map((text) => store.strings.find(kind, text)))).filter((stringId) => stringId !== undefined);

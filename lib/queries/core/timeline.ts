@@ -1,6 +1,6 @@
 import type { Bucket } from "./window";
 
-/** Values over time for charts, a list for each name. A null is unknown. */
+/** Values over time for charts, with one list for each name. A null value is unknown. */
 export interface Timeline<K extends string = string> {
   t: number[];
   values: Record<K, (number | null)[]>;
@@ -20,7 +20,7 @@ export function buildTimeline<B extends Bucket, K extends string>(
   return { t: buckets.map(({ t }) => t), values };
 }
 
-/** Counts as rates, under names with a prefix. */
+/** Turns counts into rates, and adds a prefix to their names. */
 export const perSecond = <P extends string, K extends string>(
   prefix: P,
   counts: Record<K, number>,

@@ -1,3 +1,4 @@
+// Traits are the few attributes by which attempts are counted in each layer, such as the service, version and error.
 import { compareText } from "../../ledger/facts/fact";
 import type { Traits } from "../../ledger/facts/shape";
 import { pairKey, splitPairKey, TRAITS } from "../../ledger/measures/aggregates";
@@ -13,8 +14,8 @@ export type TraitCount<K extends keyof Traits> = Pick<Traits, K> & {
   receiving: number;
 };
 
-/** The terms of the sets of traits, in order. */
-function commonestIn(sumTables: SumTable[], most: number): number[] {
+/** Returns the string ids of the `most` commonest sets of traits, in order. */
+function findCommonestTraits(sumTables: SumTable[], most: number): number[] {
   const counts = new SumTable(1);
   for (const sumTable of sumTables) {
     sumTable.visit((key, start) => {
@@ -32,9 +33,9 @@ function commonestIn(sumTables: SumTable[], most: number): number[] {
 }
 
 /**
- * Gives a function that reads any of these sheets. Rows that differ only in other traits than `names` are added together,
- * so that a trait with many values costs little where it is not asked about. With `most`, only that many of the
- * commonest sets of traits are read.
+ * Returns a function that reads any of `sumTables`. Rows that have the same values for `names` are added together, so a
+ * trait with many values costs little unless it is in `names`. With `most`, only that many of the commonest sets of
+ * traits are read.
  */
 export async function traitReader<K extends keyof Traits>(
   store: Store,
@@ -42,14 +43,14 @@ export async function traitReader<K extends keyof Traits>(
   names: K[],
   most = Infinity,
 ): Promise<(sumTable: SumTable) => TraitCount<K>[]> {
-  const groupOf = new Map<number, number>();
+  const groupByStringId = new Map<number, number>();
   const [numbers, groups] = [new Map<string, number>(), [] as Traits[K][][]];
-  await forEachText(store, commonestIn(sumTables, most), (text, stringId) => {
+  await forEachText(store, findCommonestTraits(sumTables, most), (text, stringId) => {
     const traits = JSON.parse(text) as Traits;
     const values = names.map((name) => traits[name]);
     const identity = JSON.stringify(values);
     if (!numbers.has(identity)) numbers.set(identity, groups.push(values) - 1);
-    groupOf.set(stringId, numbers.get(identity) as number);
+    groupByStringId.set(stringId, numbers.get(identity) as number);
   });
   numbers.clear();
 
@@ -57,7 +58,7 @@ export async function traitReader<K extends keyof Traits>(
     const merged = new SumTable(TRAITS.width);
     sumTable.visit((key, start) => {
       const [layer, stringId] = splitPairKey(key);
-      const group = groupOf.get(stringId);
+      const group = groupByStringId.get(stringId);
       if (group === undefined) return;
       merged.at(pairKey(layer, group));
       for (let column = 0; column < TRAITS.width; column++)
@@ -82,7 +83,7 @@ export const loadTraitCounts = async <K extends keyof Traits>(
   names: K[],
 ): Promise<TraitCount<K>[]> => (await traitReader(store, [sumTable], names))(sumTable);
 
-/** The callee's own name, if a receiving side was seen. */
+/** Returns the callee's own service name, or null if no receiving side was seen. */
 export const calleeName = (traits: TraitCount<"service">[]): string | null =>
   countBy(
     traits,
@@ -95,7 +96,7 @@ export interface NamedCount {
   count: number;
 }
 
-/** Sums by name, the largest first. */
+/** Adds up the counts by name, and returns the largest first. */
 export function countBy<T>(items: T[], nameOf: (item: T) => string | null, countOf: (item: T) => number): NamedCount[] {
   const counts = new Map<string, number>();
   for (const item of items) {

@@ -12,17 +12,17 @@ const STEPS_MS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200
   (seconds) => seconds * 1000,
 );
 
-/** What a page shows. Times are epoch milliseconds. */
+/** The time range that a page shows. Times are epoch milliseconds. */
 export interface Window {
   from: number;
   to: number;
   stepMs: number;
-  /** More than a second if some of it is sealed. */
+  /** This is more than a second if part of the window is sealed. */
   resolutionMs: number;
   now: number;
-  /** It moves with the clock. */
+  /** True if the window moves with the clock. */
   rolling: boolean;
-  /** The first and last start of any operation up to now. Outside it, nothing is known. */
+  /** The first and the last start of any operation up to now. Nothing is known outside this range. */
   data: { from: number; to: number } | null;
 }
 
@@ -31,11 +31,13 @@ export interface View {
   selection: Selection;
 }
 
-/** A round step that divides a window into no more points than a chart can show. */
+/** Returns a round step that divides a window into no more points than a chart can show. */
 export const stepFor = (lengthMs: number): number =>
   STEPS_MS.find((step) => lengthMs / step <= WANTED_POINTS) ?? Math.ceil(lengthMs / WANTED_POINTS / DAY) * DAY;
 
-/** The last 15 minutes, or fewer while there is less data; and when those are empty, the latest data there is. */
+/**
+ * Returns the last 15 minutes, or fewer while there is less data. If those minutes are empty, returns the latest data.
+ */
 async function defaultWindow(
   store: Store,
   data: Window["data"],
@@ -46,15 +48,15 @@ async function defaultWindow(
     return { from: now - minutes * MINUTE, to: now, rolling: true };
   }
   const latest = (await queryExtent(store, { from: data.to - 7 * DAY, to: data.to })) ?? data;
-  // A little more, so that the last operations' attempts and results are on the charts too.
+  // The window is a little longer, so that the charts include the attempts and results of the last operations.
   return { from: latest.from, to: latest.to + 2 * stepFor(latest.to - latest.from), rolling: false };
 }
 
-/** Unlike the API, a page always has a window. */
+/** Chooses a page's window and selection. Unlike a request to the API, a page always has a bounded window. */
 export async function resolveView(store: Store, parameters: URLSearchParams, now: number): Promise<View> {
   const asked = parseSelection(parameters, now);
   const unasked = asked.from === undefined && asked.to === undefined;
-  // What came before an hour of silence says nothing of what is normal now.
+  // Data from before an hour of silence does not show what is normal now.
   const lately = unasked ? await queryExtent(store, { from: now - 75 * MINUTE, to: now + MINUTE }) : undefined;
   const data =
     lately && lately.to > now - 15 * MINUTE
@@ -73,16 +75,16 @@ export async function resolveView(store: Store, parameters: URLSearchParams, now
     resolutionMs > EXACT_MS
       ? { from: Math.floor(from / resolutionMs) * resolutionMs, to: Math.ceil(to / resolutionMs) * resolutionMs }
       : { from, to };
-  // Whole steps, so that a rolling window's points stay where they are.
+  // A rolling window starts on a whole step, so that its points do not move between updates.
   const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : snapped;
   return { window: { ...edges, stepMs, resolutionMs, now, rolling, data }, selection: { ...asked, ...edges } };
 }
 
 export interface Bucket {
   t: number;
-  /** How much of it lies within the window. */
+  /** How much of the bucket lies within the window. */
   seconds: number;
-  /** False before the first data, and where spans cannot have arrived yet: unknown is not zero. */
+  /** False before the first data, and where spans cannot have arrived yet. Charts show a gap there, and not a zero. */
   known: boolean;
 }
 

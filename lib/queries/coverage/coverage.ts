@@ -1,3 +1,4 @@
+// Reports what each service's telemetry includes and leaves out.
 import { groupBy, sum } from "../../collections";
 import { compareText } from "../../ledger/facts/fact";
 import { parseLayerText } from "../../ledger/facts/layer";
@@ -6,39 +7,40 @@ import { readColumns, sumRows } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { ratio } from "../core/counts";
 import { OTHER_LAYERS } from "../core/followed-layers";
-import { folded, projected } from "../core/narrow-tables";
+import { foldRows, projectColumns } from "../core/narrow-tables";
 import { queryAggregates, type Selection, toRange } from "../core/selection";
-import type { Declared } from "../core/sources";
-import { describeSources, type TelemetrySource } from "../core/sources";
+import { type Declared, describeSources, type TelemetrySource } from "../core/sources";
 import { forEachText } from "../core/texts";
 import { loadTraitCounts } from "../core/traits";
 import { ATTEMPT_COLUMNS } from "../layers/ranks";
-import { type IdProposal, idProposals } from "./id-proposals";
-import { type ReusedId, reusedIds } from "./reused-ids";
+import { type IdProposal, proposeIds } from "./id-proposals";
+import { findReusedIds, type ReusedId } from "./reused-ids";
 
 const SERVICES_SHOWN = 500;
 
 export interface ServiceCoverage extends TelemetrySource {
-  /** Spans, by whole minutes, whatever the filters. */
+  /** These four count spans. They cover whole minutes, and they ignore the filters. */
   received: number;
   resent: number;
   refused: number;
   late: number;
-  /** The operations that it has a span in. */
+  /** The number of operations in which the service has a span. */
   operations: number;
   taggedShare: number | null;
   deadlineShare: number | null;
-  /** Of the attempts that it makes, or takes with no caller. */
+  /**
+   * The share of attempts seen from both sides, among those that the service makes, or receives with no known caller.
+   */
   bothSidesShare: number | null;
   skewed: number;
 }
 
-/** The one change that would tell the most. */
+/** The one change to the telemetry that would improve the answers most. */
 export type Advice =
   "stopReusingIds" | "mapId" | "tagId" | "stopSampling" | "instrumentCallees" | "stateDeadlines" | "declareSources";
 
 export interface Coverage {
-  /** The busiest first. */
+  /** The busiest service comes first. */
   services: ServiceCoverage[];
   moreServices: number;
   proposals: IdProposal[];
@@ -46,7 +48,7 @@ export interface Coverage {
   advice: Advice | null;
 }
 
-function adviceFor(services: ServiceCoverage[], proposals: IdProposal[]): Advice | null {
+function chooseAdvice(services: ServiceCoverage[], proposals: IdProposal[]): Advice | null {
   const total = sum(services.map(({ operations }) => operations));
   const mean = (share: (service: ServiceCoverage) => number | null): number =>
     sum(services.map((each) => (share(each) ?? 1) * each.operations)) / total;
@@ -61,8 +63,8 @@ function adviceFor(services: ServiceCoverage[], proposals: IdProposal[]): Advice
 export async function queryCoverage(store: Store, config: Declared, selection: Selection): Promise<Coverage> {
   const range = toRange(selection);
   const aggregates = await queryAggregates(store, selection, ["services", "layers", "traits"], {
-    layers: projected([ATTEMPT_COLUMNS, [TOTALS.oneSided], [TOTALS.skewed]]),
-    traits: folded((key) => pairKey(OTHER_LAYERS, splitPairKey(key)[1])),
+    layers: projectColumns([ATTEMPT_COLUMNS, [TOTALS.oneSided], [TOTALS.skewed]]),
+    traits: foldRows((key) => pairKey(OTHER_LAYERS, splitPairKey(key)[1])),
   });
   const counts = new Map<string, Record<keyof typeof SERVICE, number>>();
   await forEachText(store, aggregates.services.keys, (service, stringId) =>
@@ -109,14 +111,14 @@ export async function queryCoverage(store: Store, config: Declared, selection: S
   });
   services.sort((a, b) => b.received - a.received || compareText(a.service, b.service));
   const proposals = services.some(({ taggedShare }) => (taggedShare ?? 1) < 0.95)
-    ? await idProposals(store, config, selection)
+    ? await proposeIds(store, config, selection)
     : [];
-  const reused = await reusedIds(store, selection);
+  const reused = await findReusedIds(store, selection);
   return {
     services: services.slice(0, SERVICES_SHOWN),
     moreServices: Math.max(0, services.length - SERVICES_SHOWN),
     proposals,
     reusedIds: reused,
-    advice: reused.length > 0 ? "stopReusingIds" : adviceFor(services, proposals),
+    advice: reused.length > 0 ? "stopReusingIds" : chooseAdvice(services, proposals),
   };
 }

@@ -15,7 +15,7 @@ const MOST_BLOCKS = 500;
 const FEWEST_TRACES = 10;
 const SHOWN = 3;
 
-/** Keys that vary like an id, and are known not to name one intent. */
+/** These keys vary like an id, but they are known not to identify one business intent. */
 const NOT_AN_INTENT =
   /^(?:url|net|network|client|server|thread|code|db|exception|error|attempt|operation|messaging|rpc|aws|user_agent|process|bullmq|celery)\.|^http\.(?!request\.header\.)|request[-_.]?id$|trace|span|user|customer|account|session|tenant|time|date|duration|length|size|amount|price|total/i;
 const LOOKS_LIKE_ID = /^(?!masked-)[\w.:/+=@-]{1,128}$/;
@@ -25,9 +25,11 @@ export interface IdProposal {
   key: string;
   example: string;
   services: string[];
-  /** Of the untagged traces that were read. */
+  /** The share of the untagged traces that were read which have this key. */
   traceShare: number;
-  /** Values that came again in a later trace after a failure: retries that are now counted as new demand. */
+  /**
+   * How often a value came again in a later trace after a failure. Without the id, these retries count as new demand.
+   */
   joins: number;
 }
 
@@ -37,7 +39,7 @@ interface AttributeOccurrence {
   failed: boolean;
 }
 
-async function latestSpans(store: Store, selection: Selection): Promise<Span[]> {
+async function loadLatestSpans(store: Store, selection: Selection): Promise<Span[]> {
   const range = toRange(selection);
   const unpacker = new Unpacker();
   const spans: Span[] = [];
@@ -60,49 +62,50 @@ async function latestSpans(store: Store, selection: Selection): Promise<Span[]> 
   return spans;
 }
 
-function judge(key: string, traces: Span[][], total: number): IdProposal | undefined {
-  const maskedMessages: AttributeOccurrence[] = [];
+function evaluateKey(key: string, traces: Span[][], total: number): IdProposal | undefined {
+  const occurrences: AttributeOccurrence[] = [];
   const services = new Set<string>();
   for (const spans of traces) {
-    const holders = spans.filter(({ attributes }) => Object.hasOwn(attributes, key));
-    const values = new Set(holders.map(({ attributes }) => String(toScalar(attributes[key]) ?? "")));
+    const spansWithKey = spans.filter(({ attributes }) => Object.hasOwn(attributes, key));
+    const values = new Set(spansWithKey.map(({ attributes }) => String(toScalar(attributes[key]) ?? "")));
     const [value = ""] = values;
-    for (const { resource } of holders) services.add(String(resource["service.name"]));
-    const failed = holders.some(
+    for (const { resource } of spansWithKey) services.add(String(resource["service.name"]));
+    const failed = spansWithKey.some(
       ({ status, attributes }) => status === "error" || Number(attributes["http.response.status_code"]) >= 400,
     );
     if (values.size === 1 && LOOKS_LIKE_ID.test(value))
-      maskedMessages.push({ value, failed, start: Number(holders[0]?.startTimeUnixNano) });
+      occurrences.push({ value, failed, start: Number(spansWithKey[0]?.startTimeUnixNano) });
   }
   const byValue = [
     ...groupBy(
-      maskedMessages.sort((a, b) => a.start - b.start),
+      occurrences.sort((a, b) => a.start - b.start),
       ({ value }) => value,
     ).values(),
   ];
   const repeats = byValue.flatMap((own) => own.slice(0, -1));
   const joins = repeats.filter(({ failed }) => failed).length;
-  // An intent has one value in a trace, and comes again only when it failed. A customer's or a product's id comes again anyway.
-  const behaves =
-    maskedMessages.length >= 0.95 * traces.length &&
+  // An operation id has one value in a trace, and repeats only after a failure. A customer's or a product's id also
+  // repeats after a success.
+  const behavesLikeId =
+    occurrences.length >= 0.95 * traces.length &&
     byValue.length >= FEWEST_TRACES / 2 &&
-    repeats.length - joins <= 0.1 * maskedMessages.length;
-  const telling = joins > 0 || services.size > 1 || NAMED_LIKE_ID.test(key);
-  if (!behaves || !telling) return undefined;
+    repeats.length - joins <= 0.1 * occurrences.length;
+  const hasEvidence = joins > 0 || services.size > 1 || NAMED_LIKE_ID.test(key);
+  if (!behavesLikeId || !hasEvidence) return undefined;
   return {
     key,
-    example: maskedMessages[0]?.value as string,
+    example: occurrences[0]?.value as string,
     services: [...services].sort(),
     traceShare: traces.length / total,
     joins,
   };
 }
 
-/** Attributes that behave like an operation id, the most telling first, from the window's latest spans. */
-export async function idProposals(store: Store, config: Declared, selection: Selection): Promise<IdProposal[]> {
+/** Finds attributes that behave like an operation id in the window's latest spans. The likeliest comes first. */
+export async function proposeIds(store: Store, config: Declared, selection: Selection): Promise<IdProposal[]> {
   const known = new Vocabulary(config.attributes);
   const used = new Set([...known.keysOf("operation.id"), ...known.keysOf("http.request.header.idempotency-key")]);
-  const traces = [...groupBy(await latestSpans(store, selection), ({ traceId }) => traceId).values()];
+  const traces = [...groupBy(await loadLatestSpans(store, selection), ({ traceId }) => traceId).values()];
   const isTagged = ({ attributes }: Span): boolean =>
     known.keysOf("operation.id").some((key) => !isPlaceholder(String(toScalar(attributes[key]))));
   const untagged = traces.filter((spans) => !spans.some(isTagged));
@@ -113,7 +116,7 @@ export async function idProposals(store: Store, config: Declared, selection: Sel
     .filter(([key, own]) => own.length >= FEWEST_TRACES && !used.has(key) && !NOT_AN_INTENT.test(key))
     .flatMap(
       ([key, own]) =>
-        judge(
+        evaluateKey(
           key,
           own.map(({ spans }) => spans),
           untagged.length,

@@ -3,7 +3,7 @@ import type { Store } from "../../store/store";
 import type { Selection } from "../core/selection";
 import { type Listed, listOperations, type OperationItem, toOperationItems } from "../operations/list";
 
-/** One intent is retried until it succeeds. It does not succeed in this many separate traces. */
+/** A real operation is retried only until it succeeds, so it does not succeed in this many separate traces. */
 const FEWEST_SUCCESSES = 20;
 const EXAMINED = 20;
 const SHOWN = 5;
@@ -16,7 +16,7 @@ export interface ReusedId
   traces: number;
 }
 
-/** Most of its traces hold a success in the layer where it began. */
+/** An id is reused if most of its traces hold a success in the layer where the operation began. */
 function isReused({ record: { traces }, account: { attemptRecords } }: Listed): boolean {
   const first = attemptRecords.reduce((a, b) => (b.startedAt < a.startedAt ? b : a));
   const successes = attemptRecords.filter(
@@ -25,8 +25,8 @@ function isReused({ record: { traces }, account: { attemptRecords } }: Listed): 
   return Math.min(traces.length, successes) >= Math.max(FEWEST_SUCCESSES, traces.length / 2);
 }
 
-/** The most used first. */
-export async function reusedIds(store: Store, selection: Selection): Promise<ReusedId[]> {
+/** Returns the reused ids, with the most used id first. */
+export async function findReusedIds(store: Store, selection: Selection): Promise<ReusedId[]> {
   const { found } = await listOperations(store, selection, {
     sort: "attempts",
     when: "active",

@@ -4,7 +4,7 @@ import type { Percentiles } from "../../ledger/measures/histogram";
 import { readColumns } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { ratio } from "../core/counts";
-import { byLayer, keeping } from "../core/followed-layers";
+import { keepOnly, narrowByLayer } from "../core/followed-layers";
 import { percentileReader, resolveLayerView } from "../core/layer-view";
 import { aggregatesByStep, millis } from "../core/selection";
 import { readFlow } from "../core/series";
@@ -17,26 +17,26 @@ import { listAggregatedLayers } from "./list";
 const PARTS = ["layers", "traits", "spreads", "layerFlow", "places"] as const;
 const NAMES_SHOWN = 5;
 
-type Guarded = TraitCount<"attemptKind" | "breakerState">;
+type GuardTraits = TraitCount<"attemptKind" | "breakerState">;
 
-/** The commonest few, and how many more there are. */
+/** The few commonest names, and how many more there are. */
 export interface Names {
   names: string[];
   more: number;
 }
 
 export interface Try {
-  /** The last one stands for all later tries too. */
+  /** The last number also covers all later tries. */
   number: number;
   attempts: number;
   succeeded: number;
-  /** From the end of the try before it. */
+  /** The wait since the end of the previous try. */
   backoffMs: Percentiles;
 }
 
 export interface LayerDetail {
   window: Window;
-  /** Null if it has no attempt in the window. */
+  /** Null if the layer has no attempt in the window. */
   layer: LayerRow | null;
   placesMs: Record<"admission" | "waiting" | "executing" | "inDependency", number>;
   tries: Try[];
@@ -46,7 +46,7 @@ export interface LayerDetail {
   timeline: Timeline;
 }
 
-function placesOf(row: number[]): LayerDetail["placesMs"] {
+function readPlaces(row: number[]): LayerDetail["placesMs"] {
   const { admission, waiting, executing, inDependency } = readColumns(row, PLACES);
   return {
     admission: millis(admission),
@@ -56,28 +56,28 @@ function placesOf(row: number[]): LayerDetail["placesMs"] {
   };
 }
 
-const attemptsWhere = (counts: Guarded[], holds: (traits: Guarded) => boolean): number =>
+const countAttemptsWhere = (counts: GuardTraits[], holds: (traits: GuardTraits) => boolean): number =>
   sum(counts.filter(holds).map(({ calling }) => calling));
 
-/** All about the layer that the view selects. */
+/** Returns the details of the layer that the view selects. */
 export async function queryLayerDetail(store: Store, { window, selection }: View): Promise<LayerDetail> {
   const layerView = await resolveLayerView(store, selection);
   const stringId = layerView.layer ?? 0;
-  const aggregatesList = await aggregatesByStep(
+  const aggregatesByTime = await aggregatesByStep(
     store,
     layerView.selection,
     window.stepMs,
     PARTS,
-    byLayer(keeping([stringId])),
+    narrowByLayer(keepOnly([stringId])),
   );
   const buckets = windowBuckets(window).map((bucket) => ({
     ...bucket,
-    aggregates: aggregatesList.get(bucket.t) ?? emptyAggregates(PARTS),
+    aggregates: aggregatesByTime.get(bucket.t) ?? emptyAggregates(PARTS),
   }));
-  const total = sumAggregates([...aggregatesList.values()], PARTS);
-  const guarded = await traitReader(store, [total.traits], ["attemptKind", "breakerState"]);
+  const total = sumAggregates([...aggregatesByTime.values()], PARTS);
+  const readGuardTraits = await traitReader(store, [total.traits], ["attemptKind", "breakerState"]);
   const named = await loadTraitCounts(store, total.traits, ["breakerName", "bulkheadName"]);
-  const namesOf = (trait: "breakerName" | "bulkheadName"): Names => {
+  const listNames = (trait: "breakerName" | "bulkheadName"): Names => {
     const all = countBy(
       named,
       (counted) => counted[trait],
@@ -90,7 +90,7 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
   return {
     window,
     layer: (await buildLayerRows(store, total, await listAggregatedLayers(store, total)))[0] ?? null,
-    placesMs: placesOf(total.places.peek(stringId)),
+    placesMs: readPlaces(total.places.peek(stringId)),
     tries: Array.from({ length: LAST_TRY }, (_, at) => ({
       number: at + 1,
       attempts: spread(SPREAD.tried + at),
@@ -99,26 +99,26 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
         ? percentileReader(total.spreads, SPREAD.backoff + (at - 1) * BINS)(stringId)
         : { p50: null, p90: null, p99: null },
     })).filter(({ attempts }) => attempts > 0),
-    fallbacks: attemptsWhere(guarded(total.traits), ({ attemptKind }) => attemptKind === "fallback"),
-    breakers: namesOf("breakerName"),
-    bulkheads: namesOf("bulkheadName"),
+    fallbacks: countAttemptsWhere(readGuardTraits(total.traits), ({ attemptKind }) => attemptKind === "fallback"),
+    breakers: listNames("breakerName"),
+    bulkheads: listNames("bulkheadName"),
     timeline: buildTimeline(buckets, ({ aggregates, seconds }) => {
-      const own = guarded(aggregates.traits);
+      const own = readGuardTraits(aggregates.traits);
       const places = readColumns(aggregates.places.peek(stringId), PLACES);
       const latency = percentileReader(aggregates.spreads, SPREAD.latency)(stringId);
       const waited = percentileReader(aggregates.spreads, SPREAD.waiting)(stringId);
       const states = Object.fromEntries(
         ["closed", "half_open", "open"].map((state) => [
           state,
-          attemptsWhere(own, ({ breakerState }) => breakerState === state),
+          countAttemptsWhere(own, ({ breakerState }) => breakerState === state),
         ]),
       );
       return {
         ...perSecond("attempt.", readFlow(layerView.flow(aggregates)).attemptOutcomes, seconds),
-        // Time spent in a place, per unit of time, is the mean number of attempts that are in it.
-        ...perSecond("place.", placesOf(aggregates.places.peek(stringId)), seconds * 1000),
+        // The time spent in a place, per unit of time, equals the mean number of attempts in that place (Little's law).
+        ...perSecond("place.", readPlaces(aggregates.places.peek(stringId)), seconds * 1000),
         ...perSecond("breaker.", states, seconds),
-        fallbacks: attemptsWhere(own, ({ attemptKind }) => attemptKind === "fallback") / seconds,
+        fallbacks: countAttemptsWhere(own, ({ attemptKind }) => attemptKind === "fallback") / seconds,
         latencyP50: latency.p50,
         latencyP99: latency.p99,
         bulkheadUse: ratio(places.bulkheadActive, places.bulkheadLimit),

@@ -8,12 +8,12 @@ import { percentileReader } from "../core/layer-view";
 import type { Selection } from "../core/selection";
 import { readTotals, type Totals } from "../core/summary";
 import { calleeName, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
-import { type ListedLayer, layerList } from "./list";
+import { type ListedLayer, queryLayerList } from "./list";
 
 const LAYERS_SHOWN = 500;
 const ERRORS_SHOWN = 20;
 
-const OF_ATTEMPTS = [
+const ATTEMPT_MEASURES = [
   "steps",
   "attempts",
   "admitted",
@@ -29,7 +29,10 @@ const OF_ATTEMPTS = [
   "sampled",
 ] as const;
 
-export type LayerMeasures = Pick<Totals, (typeof OF_ATTEMPTS)[number]> & { cost: number; pricedShare: number | null };
+export type LayerMeasures = Pick<Totals, (typeof ATTEMPT_MEASURES)[number]> & {
+  cost: number;
+  pricedShare: number | null;
+};
 
 export interface LayerRow extends LayerMeasures {
   from: string | null;
@@ -37,26 +40,28 @@ export interface LayerRow extends LayerMeasures {
   /** The callee's own name, if a receiving side was seen. */
   service: string | null;
   operations: number;
-  /** How many of those have a span whose parent has not been received. */
+  /** How many of the operations have a span whose parent has not been received. */
   missingParents: number;
-  /** The commonest first. */
+  /** The commonest error comes first. */
   errors: NamedCount[];
-  /** Only where there are more errors than are listed: how many more, and the attempts that had them. */
+  /** Present only if some errors are not listed. It counts those errors, and the attempts that had them. */
   otherErrors?: { errors: number; count: number };
-  /** As callers saw it, within 4%. */
+  /** The latency as callers saw it, accurate to 4%. */
   latencyMs: Percentiles;
 }
 
 export interface Layers {
   layers: LayerRow[];
-  /** The layers beyond the limit, together. An operation can be in several of them, so it has no count of operations. */
+  /**
+   * The sum of the layers beyond the limit. An operation can be in several layers, so this has no count of operations.
+   */
   other: (LayerMeasures & { layers: number }) | null;
 }
 
 export const toLayerMeasures = (totals: Totals): LayerMeasures => ({
-  ...(Object.fromEntries(OF_ATTEMPTS.map((name) => [name, totals[name]])) as Pick<
+  ...(Object.fromEntries(ATTEMPT_MEASURES.map((name) => [name, totals[name]])) as Pick<
     Totals,
-    (typeof OF_ATTEMPTS)[number]
+    (typeof ATTEMPT_MEASURES)[number]
   >),
   cost: totals.cost.total,
   pricedShare: totals.cost.pricedShare,
@@ -68,7 +73,7 @@ export async function buildLayerRows(
   listed: ListedLayer[],
 ): Promise<LayerRow[]> {
   const traits = groupBy(await loadTraitCounts(store, aggregates.traits, ["service", "error"]), ({ layer }) => layer);
-  const latencyOf = percentileReader(aggregates.spreads, SPREAD.latency);
+  const readLatency = percentileReader(aggregates.spreads, SPREAD.latency);
   return listed.map(({ stringId, row, text }) => {
     const { from, to } = parseLayerText(text);
     const totals = readTotals(row);
@@ -88,19 +93,22 @@ export async function buildLayerRows(
       ...toLayerMeasures(totals),
       errors,
       ...(rare.length > 0 && { otherErrors: { errors: rare.length, count: sum(rare.map(({ count }) => count)) } }),
-      latencyMs: latencyOf(stringId),
+      latencyMs: readLatency(stringId),
     };
   });
 }
 
-/** The busiest layers and the worst, with the most attempts first. */
+/** Returns the busiest layers and the worst layers, with the most attempts first. */
 export async function queryLayers(
   store: Store,
   selection: Selection,
   limit = LAYERS_SHOWN,
   which: Omit<ListedValues, "limit"> = {},
 ): Promise<Layers> {
-  const { aggregates, listed, other } = await layerList(store, selection, { limit, ...which }, ["traits", "spreads"]);
+  const { aggregates, listed, other } = await queryLayerList(store, selection, { limit, ...which }, [
+    "traits",
+    "spreads",
+  ]);
   return {
     layers: await buildLayerRows(store, aggregates, listed),
     other: other && { layers: other.count, ...toLayerMeasures(readTotals(other.row)) },

@@ -6,35 +6,38 @@ import { sumRows } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import type { ListedValues } from "../core/breakdown";
 import { readAttemptCounts } from "../core/counts";
-import { byLayer, ifFewLayers, keeping, OTHER_LAYERS } from "../core/followed-layers";
+import { keepOnly, narrowByLayer, OTHER_LAYERS, queryIfFewLayers } from "../core/followed-layers";
 import { resolveLayerView } from "../core/layer-view";
 import type { Fold } from "../core/narrow-tables";
 import { queryAggregates, type Selection } from "../core/selection";
-import { loadTexts, stringIdsContaining, stringIdsNamed } from "../core/texts";
+import { findStringIds, findStringIdsContaining, loadTexts } from "../core/texts";
 import { LayerRanks } from "./ranks";
 
-/** Up to this many layers are added up whole, in one reading of the data. */
+/** Up to this many layers are all kept apart, and the data is read only once. */
 const FEW = 1000;
 
-/** A short list is of the busiest alone. A long one keeps a fifth of its places for the worst of the rest. */
+/**
+ * A short list holds only the busiest layers. A long list keeps a fifth of its places for the worst of the other
+ * layers.
+ */
 const placesForWorst = (limit: number): number => (limit >= 50 ? Math.floor(limit / 5) : 0);
 
 export interface ListedLayer {
   stringId: number;
   text: string;
-  /** Its totals. */
+  /** The layer's row of totals. */
   row: number[];
 }
 
 export interface LayerList {
-  /** The most attempts first. */
+  /** The layer with the most attempts comes first. */
   listed: ListedLayer[];
   /** How many other layers there are, and their totals added together. */
   other: { count: number; row: number[] } | null;
 }
 
-/** `busiest` has at least `limit` terms, or else all that may be chosen. */
-function chosenFrom(busiest: number[], ranks: () => LayerRanks, limit: number): number[] {
+/** `busiest` must hold at least `limit` string ids, or else all the string ids that may be chosen. */
+function chooseLayers(busiest: number[], ranks: () => LayerRanks, limit: number): number[] {
   const places = placesForWorst(limit);
   if (busiest.length < limit || places === 0) return busiest.slice(0, limit);
   const sure = new Set(busiest.slice(0, limit - places));
@@ -42,7 +45,7 @@ function chosenFrom(busiest: number[], ranks: () => LayerRanks, limit: number): 
   return [...new Set([...sure, ...worst, ...busiest.slice(0, limit)])].slice(0, limit);
 }
 
-/** Every layer that a tally keeps apart, the most attempts first. */
+/** Lists every layer that the aggregates keep apart, with the most attempts first. */
 export async function listAggregatedLayers(store: Store, { layers }: Aggregates<"layers">): Promise<ListedLayer[]> {
   const rows = layers.rows
     .map(([stringId, row]) => ({ stringId, row, attempts: readAttemptCounts(row, TOTALS.attemptOutcomes).attempts }))
@@ -56,29 +59,29 @@ export async function listAggregatedLayers(store: Store, { layers }: Aggregates<
     .sort((a, b) => b.attempts - a.attempts || compareText(a.text, b.text));
 }
 
-async function cutShort(
+async function applyLimit(
   store: Store,
   aggregates: Aggregates<"layers">,
   { limit, including = [] }: ListedValues,
 ): Promise<LayerList> {
   const all = await listAggregatedLayers(store, aggregates);
   const stringIds = all.map(({ stringId }) => stringId);
-  const chosen = new Set(chosenFrom(stringIds, () => LayerRanks.ofTotals(aggregates.layers), limit));
+  const chosen = new Set(chooseLayers(stringIds, () => LayerRanks.ofTotals(aggregates.layers), limit));
   const isListed = ({ stringId, text }: ListedLayer): boolean => chosen.has(stringId) || including.includes(text);
   const rest = all.filter((layer) => !isListed(layer)).map(({ row }) => row);
   return { listed: all.filter(isListed), other: rest.length > 0 ? { count: rest.length, row: sumRows(rest) } : null };
 }
 
-async function chosenAmongMany(store: Store, ranks: LayerRanks, { limit, contains }: ListedValues): Promise<number[]> {
-  if (contains === undefined) return chosenFrom(ranks.busiest(limit), () => ranks, limit);
-  const found = await stringIdsContaining(store, ranks.stringIds, contains, (text) =>
+async function chooseAmongMany(store: Store, ranks: LayerRanks, { limit, contains }: ListedValues): Promise<number[]> {
+  if (contains === undefined) return chooseLayers(ranks.busiest(limit), () => ranks, limit);
+  const found = await findStringIdsContaining(store, ranks.stringIds, contains, (text) =>
     formatLayer(parseLayerText(text)),
   );
   return ranks.busiest(limit, (stringId) => found.has(stringId));
 }
 
-/** The layers that matter most, with a tally in which `parts` are whole for each of them. */
-export async function layerList<P extends AggregatePart>(
+/** Returns the layers that matter most, with aggregates in which `parts` are complete for each of those layers. */
+export async function queryLayerList<P extends AggregatePart>(
   store: Store,
   selection: Selection,
   wanted: ListedValues,
@@ -86,19 +89,19 @@ export async function layerList<P extends AggregatePart>(
 ): Promise<LayerList & { aggregates: Aggregates<P | "layers"> }> {
   const layerView = await resolveLayerView(store, selection);
   const addUp = (fold: Fold): Promise<Aggregates<P | "layers">> =>
-    queryAggregates(store, layerView.selection, ["layers", ...parts], byLayer(fold));
+    queryAggregates(store, layerView.selection, ["layers", ...parts], narrowByLayer(fold));
   if (layerView.layer !== undefined) {
-    const aggregates = await addUp(keeping([layerView.layer]));
+    const aggregates = await addUp(keepOnly([layerView.layer]));
     return { aggregates, listed: await listAggregatedLayers(store, aggregates), other: null };
   }
-  const whole = wanted.contains === undefined ? await ifFewLayers(FEW, addUp) : undefined;
-  if (whole) return { aggregates: whole, ...(await cutShort(store, whole, wanted)) };
+  const whole = wanted.contains === undefined ? await queryIfFewLayers(FEW, addUp) : undefined;
+  if (whole) return { aggregates: whole, ...(await applyLimit(store, whole, wanted)) };
 
   const ranks = await LayerRanks.of(store, layerView.selection, false);
-  const included = await stringIdsNamed(store, "layer", wanted.including ?? []);
-  const aggregates = await addUp(keeping([...(await chosenAmongMany(store, ranks, wanted)), ...included]));
+  const included = await findStringIds(store, "layer", wanted.including ?? []);
+  const aggregates = await addUp(keepOnly([...(await chooseAmongMany(store, ranks, wanted)), ...included]));
   const [listed, row] = [await listAggregatedLayers(store, aggregates), aggregates.layers.peek(OTHER_LAYERS)];
-  // A layer may have had its first attempt between the two readings.
+  // A layer may have had its first attempt between the two reads.
   const count = Math.max(1, ranks.stringIds.length - listed.length);
   return { aggregates, listed, other: row.some(Boolean) ? { count, row } : null };
 }

@@ -2,16 +2,16 @@ import { ATTEMPT_OUTCOMES, type AttemptOutcome, isAdmitted } from "../../ledger/
 import { type Aggregates, FLOW, PLACES, TOTALS } from "../../ledger/measures/aggregates";
 import type { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
-import { type Narrowing, narrowAggregates, projected, type Score, topKeys } from "../core/narrow-tables";
+import { type Narrowing, narrowAggregates, projectColumns, type Score, topKeys } from "../core/narrow-tables";
 import { queryAggregates, type Selection } from "../core/selection";
 
 const outcomeColumns = (wanted: (outcome: AttemptOutcome) => boolean): number[] =>
   ATTEMPT_OUTCOMES.flatMap((outcome, at) => (wanted(outcome) ? TOTALS.attemptOutcomes + at : []));
 
-/** The columns of totals that add up to their attempts. */
+/** These columns of a row of totals add up to the number of attempts. */
 export const ATTEMPT_COLUMNS = outcomeColumns(() => true);
 
-/** The columns of a layer's totals that it is ranked by. */
+/** Layers are ranked by these sums of columns. */
 const RANKED = {
   attempts: ATTEMPT_COLUMNS,
   retries: [TOTALS.retries],
@@ -26,25 +26,25 @@ const RANKED = {
   ranOn: [TOTALS.ranOn],
   afterDeadline: [TOTALS.afterDeadline],
 };
-type RankedLayer = keyof typeof RANKED;
-const NAMES = Object.keys(RANKED) as RankedLayer[];
-const AT = Object.fromEntries(NAMES.map((name, at) => [name, at])) as Record<RankedLayer, number>;
+type RankedColumn = keyof typeof RANKED;
+const NAMES = Object.keys(RANKED) as RankedColumn[];
+const AT = Object.fromEntries(NAMES.map((name, at) => [name, at])) as Record<RankedColumn, number>;
 const COUNTS_OF_TROUBLE = NAMES.filter((name) => name !== "attempts" && name !== "afterDeadline");
 
 const NARROWING: Narrowing = {
-  layers: projected(Object.values(RANKED)),
-  places: projected([[PLACES.queueDepth], [PLACES.waiting], [PLACES.bulkheadActive]]),
-  layerFlow: projected([[FLOW.enqueued]]),
+  layers: projectColumns(Object.values(RANKED)),
+  places: projectColumns([[PLACES.queueDepth], [PLACES.waiting], [PLACES.bulkheadActive]]),
+  layerFlow: projectColumns([[FLOW.enqueued]]),
 };
 
-/** No finding about a layer rests on fewer cases than this, but for a duplicate effect or a flapping breaker. */
+/** Every finding about a layer needs at least this many cases, except a duplicate effect or a flapping breaker. */
 const NOTABLE = 10;
 
-/** A few figures of every layer, from which those that matter most are chosen. */
+/** Holds a few counts for every layer, from which the layers that matter most are chosen. */
 export class LayerRanks {
   private constructor(private readonly aggregates: Aggregates<"layers">) {}
 
-  /** With `queues`, what waits in a layer counts as trouble too. */
+  /** With `queues`, work that waits in a layer also counts as trouble. */
   static async of(store: Store, selection: Selection, queues: boolean): Promise<LayerRanks> {
     const parts = queues ? (["layers", "places", "layerFlow"] as const) : (["layers"] as const);
     return new LayerRanks(await queryAggregates(store, selection, parts, NARROWING));
@@ -65,12 +65,12 @@ export class LayerRanks {
   }
 
   has(stringId: number): boolean {
-    return this.#valueOf(stringId, "attempts") > 0;
+    return this.#readColumn(stringId, "attempts") > 0;
   }
 
   isTroubled(stringId: number): boolean {
     return COUNTS_OF_TROUBLE.some(
-      (name) => this.#valueOf(stringId, name) >= (name === "duplicateEffects" ? 1 : NOTABLE),
+      (name) => this.#readColumn(stringId, name) >= (name === "duplicateEffects" ? 1 : NOTABLE),
     );
   }
 
@@ -78,25 +78,28 @@ export class LayerRanks {
     return topKeys(this.aggregates.layers, most, (column, stringId) => (among(stringId) ? column(AT.attempts) : 0));
   }
 
-  /** Each kind of trouble takes its turn, so that a flood of one kind cannot hide another. */
+  /**
+   * Takes the worst layer for each kind of trouble in rotation, so that a flood of one kind cannot hide another kind.
+   */
   worst(most: number, among = (_: number): boolean => true): number[] {
     const { layers, places, layerFlow } = this.aggregates;
-    const leaders = (sumTable: SumTable, score: Score): number[] =>
+    const findWorst = (sumTable: SumTable, score: Score): number[] =>
       topKeys(sumTable, most, (column, stringId) => (among(stringId) ? score(column, stringId) : 0));
     const lists = [
       ...[layers, places, layerFlow].flatMap((sumTable) =>
         Array.from({ length: sumTable?.width ?? 0 }, (_, at) =>
-          sumTable === layers && at === AT.attempts ? [] : leaders(sumTable as SumTable, (column) => column(at)),
+          sumTable === layers && at === AT.attempts ? [] : findWorst(sumTable as SumTable, (column) => column(at)),
         ),
       ),
-      // A count times its share, so that a small layer which is down ranks above large ones that lose a little.
-      ...[AT.retries, AT.failures].map((at) => leaders(layers, (column) => column(at) ** 2 / column(AT.attempts))),
+      // The score is a count times its share, so that a small layer that is down ranks above a large layer that loses a
+      // little.
+      ...[AT.retries, AT.failures].map((at) => findWorst(layers, (column) => column(at) ** 2 / column(AT.attempts))),
     ];
-    const inTurn = Array.from({ length: most }, (_, place) => lists.flatMap((list) => list[place] ?? []));
-    return [...new Set(inTurn.flat())].slice(0, most);
+    const interleaved = Array.from({ length: most }, (_, place) => lists.flatMap((list) => list[place] ?? []));
+    return [...new Set(interleaved.flat())].slice(0, most);
   }
 
-  #valueOf(stringId: number, name: RankedLayer): number {
+  #readColumn(stringId: number, name: RankedColumn): number {
     return this.aggregates.layers.valueAt(stringId, AT[name]);
   }
 }

@@ -11,7 +11,7 @@ import { unpackId } from "../../spans/unpacker";
 import { toCost } from "../core/counts";
 import { millis } from "../core/selection";
 
-/** Times are raw: each is by the clock of the service that reported it. */
+/** Times are not corrected for skew. Each time is by the clock of the service that reported it. */
 export interface AttemptItem {
   traceId: string;
   spanId: string;
@@ -20,9 +20,9 @@ export interface AttemptItem {
   to: string;
   /** Steps are numbered from 1, in the order in which they began. */
   step: number;
-  /** The place in this list of the attempt that it was made for. */
+  /** The index, in the same list, of the attempt that this attempt was made for. */
   parent: number | null;
-  /** Its number within its own caller's retry loop. */
+  /** The attempt's number within its own caller's retry loop. */
   try: number;
   outcome: AttemptOutcome;
   error: string | null;
@@ -32,35 +32,35 @@ export interface AttemptItem {
   callerGaveUp: boolean;
   startedAt: number;
   endedAt: number;
-  /** The receiving side's times, when it has a calling side too. */
+  /** The receiving side's times. They are given only if the attempt also has a calling side. */
   receivedAt: number | null;
   finishedAt: number | null;
   deadline: number | null;
   backoffMs: number | null;
   waitedMs: number | null;
-  /** By how much it seems to start before whatever caused it. */
+  /** How long before its cause the attempt seems to start. */
   skewMs: number | null;
   workMs: number;
   afterDeadlineMs: number;
   cost: number | null;
 }
 
-/** Each counted attempt with its posting. */
-export function attemptsWithRecords({ steps }: Operation, { attemptRecords }: Account): [Attempt, AttemptRecord][] {
+/** Pairs each counted attempt with its attempt record. */
+export function pairAttemptsWithRecords({ steps }: Operation, { attemptRecords }: Account): [Attempt, AttemptRecord][] {
   return steps.flatMap(countedAttempts).map((attempt, at) => [attempt, attemptRecords[at] as AttemptRecord]);
 }
 
-const optional = (micros: number | undefined): number | null =>
+const toOptionalMillis = (micros: number | undefined): number | null =>
   micros === undefined || micros < 0 ? null : millis(micros);
 
-/** Earliest first. */
+/** Returns the operation's attempts, earliest first. */
 export function toAttemptItems(operation: Operation, account: Account): AttemptItem[] {
-  const posted = attemptsWithRecords(operation, account).sort(
+  const counted = pairAttemptsWithRecords(operation, account).sort(
     ([a], [b]) => beganAt(a) - beganAt(b) || earlierAttempt(a, b),
   );
-  const places = new Map(posted.map(([attempt], at) => [attempt, at]));
+  const places = new Map(counted.map(([attempt], at) => [attempt, at]));
   const numbers = new Map<Step, number>();
-  return posted.map(([attempt, { flags, readings, work, afterDeadline, cost }]) => {
+  return counted.map(([attempt, { flags, readings, work, afterDeadline, cost }]) => {
     const { outer, caller, receiver, step, parent } = attempt;
     const { fact } = outer;
     const received = caller && receiver?.fact;
@@ -69,7 +69,7 @@ export function toAttemptItems(operation: Operation, account: Account): AttemptI
     return {
       traceId: fact.traceId,
       spanId: unpackId(fact.spanId),
-      // A client's span is often named only "POST", where the server's has the route too.
+      // A client's span is often named only "POST", while the server's span also has the route.
       name: (received?.shape.name.startsWith(fact.shape.name) ? received : fact).shape.name,
       from: attempt.layer.from,
       to: attempt.layer.to,
@@ -84,11 +84,11 @@ export function toAttemptItems(operation: Operation, account: Account): AttemptI
       callerGaveUp: gaveUpOn(attempt),
       startedAt: millis(fact.start),
       endedAt: millis(fact.end),
-      receivedAt: optional(received?.start),
-      finishedAt: optional(received?.end),
-      deadline: optional((receiver ?? outer).deadline),
-      backoffMs: optional(readings?.backoff),
-      waitedMs: optional(readings?.waiting),
+      receivedAt: toOptionalMillis(received?.start),
+      finishedAt: toOptionalMillis(received?.end),
+      deadline: toOptionalMillis((receiver ?? outer).deadline),
+      backoffMs: toOptionalMillis(readings?.backoff),
+      waitedMs: toOptionalMillis(readings?.waiting),
       skewMs: skew ? millis(skew) : null,
       workMs: millis(work),
       afterDeadlineMs: millis(afterDeadline),

@@ -20,7 +20,7 @@ export interface ResolutionItem extends Address {
 
 export interface OperationDetail {
   operation: OperationItem & {
-    /** Which rule decided its outcome, and the same in words. */
+    /** The rule that decided the outcome. `explanation` says the same in words. */
     reason: Reason;
     explanation: string;
     deadline: number | null;
@@ -29,7 +29,7 @@ export interface OperationDetail {
     traces: number;
   };
   attempts: AttemptItem[];
-  /** Oldest first. */
+  /** The oldest resolution comes first. */
   resolutions: ResolutionItem[];
 }
 
@@ -41,7 +41,10 @@ export const toResolutionItem = ({ key, outcome, at, actor, note }: StoredResolu
   note,
 });
 
-/** An account whose terms are numbered just for it, with their texts. Nothing is written. */
+/**
+ * Builds an account with string ids of its own, and a function that looks up their texts. Nothing is written to the
+ * store.
+ */
 export function buildStandaloneAccount(judged: Operation, { rates }: Rules): [Account, (stringId: number) => string] {
   const texts = [""];
   return [
@@ -50,15 +53,15 @@ export function buildStandaloneAccount(judged: Operation, { rates }: Rules): [Ac
   ];
 }
 
-/** Its totals are worked out here with its attempts, so that the two always agree. */
+/** The totals are computed here together with the attempts, so that the two always agree. */
 export async function buildOperationDetail(
   store: Store,
   rules: Rules,
   judged: Operation,
   now: number,
 ): Promise<OperationDetail> {
-  const [account, textOf] = buildStandaloneAccount(judged, rules);
-  const item = toOperationItem(judged.key, account, textOf, now);
+  const [account, lookUpText] = buildStandaloneAccount(judged, rules);
+  const item = toOperationItem(judged.key, account, lookUpText, now);
   const attempts = toAttemptItems(judged, account);
   const resolutions = (await store.journal.resolutionsOf(judged.key)).map(toResolutionItem);
   return {
@@ -78,7 +81,7 @@ export async function buildOperationDetail(
 
 export type Ambiguous = { matches: OperationItem[] };
 
-/** The one operation at an address; or, when there is not exactly one, all that match. */
+/** Returns the operation at an address. If there is not exactly one, returns all the matches. */
 export async function findOperation(
   store: Store,
   rules: Rules,

@@ -6,13 +6,13 @@ import { countBy } from "../core/traits";
 import type { AttemptItem } from "./attempt-items";
 import type { OperationItem } from "./list";
 
-function whatHappened({ attempts: count, steps }: OperationItem, attempts: AttemptItem[]): string {
+function describeAttempts({ attempts: count, steps }: OperationItem, attempts: AttemptItem[]): string {
   const [busiest] = countBy(attempts, formatLayer, (attempt) => (attempt.try > 1 ? 1 : 0));
   const retried = busiest ? `, with ${plural(busiest.count, "retry", "retries")} at ${busiest.name}` : "";
   return `It took ${plural(count, "attempt")} at ${plural(steps, "step")}${retried}.`;
 }
 
-function unknownEffect({ steps }: Operation): string {
+function describeUnknownEffect({ steps }: Operation): string {
   const { attempts = [] } = steps.findLast(mayHaveUnknownEffect) ?? {};
   const abandoned = attempts.find(({ outcome }) => outcome === "abandoned");
   const { layer } = abandoned ?? attempts[0] ?? {};
@@ -22,8 +22,8 @@ function unknownEffect({ steps }: Operation): string {
     : `No span shows how a write at ${where} ended, and no other try at it succeeded, so it may or may not have taken effect.`;
 }
 
-function failure(attempts: AttemptItem[]): string {
-  // Failures are passed upwards, so the latest to start is nearest the cause.
+function describeFailure(attempts: AttemptItem[]): string {
+  // Failures are passed upwards, so the failed attempt that started last is nearest to the cause.
   const last = attempts.findLast(({ outcome }) => outcome !== "succeeded");
   const cause = last
     ? `the last failure was ${last.error ?? last.outcome} at ${formatLayer(last)}`
@@ -31,7 +31,12 @@ function failure(attempts: AttemptItem[]): string {
   return `It has not succeeded: ${cause}. A later retry could change that.`;
 }
 
-function why(judged: Operation, item: OperationItem, attempts: AttemptItem[], actor: string | undefined): string {
+function describeVerdict(
+  judged: Operation,
+  item: OperationItem,
+  attempts: AttemptItem[],
+  actor: string | undefined,
+): string {
   const { verdict, deadline = 0, startedAt } = judged;
   const allowed = formatDuration(millis(deadline - startedAt));
   const late = verdict.outcome === "late" ? ", after its deadline" : "";
@@ -49,7 +54,7 @@ function why(judged: Operation, item: OperationItem, attempts: AttemptItem[], ac
     case "callerLeft":
       return "The work got done, but only after its caller had given up, so nobody received the result.";
     case "unknownEffect":
-      return unknownEffect(judged);
+      return describeUnknownEffect(judged);
     case "droppedExpired":
       return "It was dropped unexecuted, because its deadline had passed.";
     case "expiredInQueue":
@@ -61,11 +66,11 @@ function why(judged: Operation, item: OperationItem, attempts: AttemptItem[], ac
     case "neverAdmitted":
       return "Every try was refused or never left, so no work was done.";
     case "noSuccess":
-      return failure(attempts);
+      return describeFailure(attempts);
   }
 }
 
-/** What happened to an operation, and why it has its outcome. `actor` is whoever last resolved it. */
+/** Says what happened to an operation, and why it has its outcome. `actor` is the person who last resolved it. */
 export function explain(
   judged: Operation,
   item: OperationItem,
@@ -74,8 +79,8 @@ export function explain(
 ): string {
   const { duplicateEffects, possibleDuplicates } = item;
   return [
-    why(judged, item, attempts, actor),
-    whatHappened(item, attempts),
+    describeVerdict(judged, item, attempts, actor),
+    describeAttempts(item, attempts),
     duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,
     possibleDuplicates > 0 && `A write may have been applied up to ${possibleDuplicates + 1} times.`,
     judged.conflict && "Its id was used for different content.",

@@ -30,13 +30,13 @@ const COLUMNS: (keyof OperationItem)[] = [
 export const toCsv = (rows: object[], columns: string[], header: boolean): string =>
   stringify(rows, { columns, header, bom: header, escape_formulas: true, cast: { boolean: String } });
 
-const rowOf = (item: OperationItem): object => ({
+const toCsvRow = (item: OperationItem): object => ({
   ...item,
   startedAt: new Date(item.startedAt).toISOString(),
   endedAt: new Date(item.endedAt).toISOString(),
 });
 
-/** Every operation of a list, a page at a time. */
+/** Yields every operation of a list, one page at a time. */
 export async function* exportOperations(
   store: Store,
   selection: Selection,
@@ -52,7 +52,7 @@ export async function* exportOperations(
     cursor = page.next ?? undefined;
     if (page.operations.length === 0) continue;
     yield format === "csv"
-      ? toCsv(page.operations.map(rowOf), COLUMNS, false)
+      ? toCsv(page.operations.map(toCsvRow), COLUMNS, false)
       : separator + page.operations.map((item) => JSON.stringify(item)).join(",\n");
     separator = ",\n";
   } while (cursor);

@@ -3,10 +3,13 @@ import type { Selection } from "../core/selection";
 import { type LedgerContext, recountOperations } from "./find";
 import { type ListOptions, listOperations } from "./list";
 
-/** An operation with more attempts than this is left out, as reading it would take longer than all the rest. */
+/**
+ * An operation with more attempts than this is left out, because reading it would take longer than reading all the
+ * others.
+ */
 const LARGEST = 2000;
 
-/** The first few operations of each of some equal slices of a window, whole, earliest first. */
+/** Divides a window into equal slices, and returns the first few whole operations of each slice, earliest first. */
 export async function sampleOperations(
   ledger: LedgerContext,
   selection: Selection & { from: number; to: number },

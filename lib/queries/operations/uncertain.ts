@@ -12,17 +12,20 @@ import { listOperations } from "./list";
 
 const PAGE = 20;
 const EVIDENCE_SHOWN = 6;
-const PATIENCE_MS = 2000;
+const MAX_WAIT_MS = 2000;
 
 export interface Worklist {
   total: number;
-  /** Oldest first, each with the tries at the steps that are in doubt, and any attempt that states an effect. */
+  /**
+   * The oldest operation comes first. The evidence is the tries at the steps that are in doubt, and any attempt that
+   * states an effect.
+   */
   items: { operation: OperationDetail["operation"]; evidence: AttemptItem[]; moreEvidence: number }[];
   next: string | null;
   recent: ResolutionItem[];
 }
 
-function evidenceIn(attempts: AttemptItem[]): AttemptItem[] {
+function selectEvidence(attempts: AttemptItem[]): AttemptItem[] {
   const inDoubt = [...groupBy(attempts, ({ step }) => step).values()].filter(
     (tries) =>
       tries.some(({ outcome }) => outcome === "uncertain" || outcome === "abandoned") &&
@@ -53,7 +56,7 @@ export async function queryUncertain(
   )) {
     if (!judged) continue;
     const { operation, attempts } = await buildOperationDetail(store, rules, judged, now);
-    const evidence = evidenceIn(attempts);
+    const evidence = selectEvidence(attempts);
     items.push({
       operation,
       evidence: evidence.slice(0, EVIDENCE_SHOWN),
@@ -70,17 +73,17 @@ export interface Decision {
   note: string;
 }
 
-/** Records an operator's decision for good, then gives the totals a moment to follow. */
+/** Stores an operator's decision permanently, then waits briefly for the totals to include it. */
 export async function resolveOperation(
   store: Store,
   { key, endedAt }: Operation,
   { tookEffect, actor, note }: Decision,
   now: number,
 ): Promise<void> {
-  // It must come after the spans that it is about, even if their clocks run ahead of this one.
+  // The decision must be later than the spans that it is about, even if their clocks run ahead of this server's clock.
   const at = Math.max(now * 1000, endedAt);
   await store.journal.resolve({ key, outcome: tookEffect ? "completed" : "failed", at, actor, note });
-  for (const until = performance.now() + PATIENCE_MS; performance.now() < until; await setTimeout(10)) {
+  for (const until = performance.now() + MAX_WAIT_MS; performance.now() < until; await setTimeout(10)) {
     if ((await findAllByAddress(store, toAddress(key)))[0]?.record.resolution?.at === at) return;
   }
 }

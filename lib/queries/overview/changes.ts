@@ -2,9 +2,11 @@ import { groupBy } from "../../collections";
 import type { TraitCount } from "../core/traits";
 
 const MOST_CHANGES = 12;
-/** A service that reports more values than this is not being changed so often: the attribute holds something else. */
+/** If a service reports more values than this, the attribute holds something other than a version or a policy. */
 const MOST_VALUES = 50;
-/** A value that skips no more buckets than this, as a small canary does, has not come back: it never left. */
+/**
+ * A small canary can be missing from some buckets. A value that skips no more buckets than this is not a new change.
+ */
 const SKIPPED = 10;
 
 export interface ReportedChange {
@@ -16,15 +18,15 @@ export interface ReportedChange {
 
 type ReportedTraits = TraitCount<"service" | "version" | "policy">;
 
-/** What one service has reported of one thing. */
+/** The versions, or the policies, that one service has reported. */
 interface Reported {
-  /** How many buckets it has reported in. */
+  /** The number of buckets in which the service has reported. */
   buckets: number;
-  /** For each value, the last of those buckets that had it. */
+  /** For each value, the number of the last such bucket that had the value. */
   lastSeen: Map<string, number>;
 }
 
-/** Where a service began to report a version or a policy that it was not reporting just before. Earliest first. */
+/** Finds the times when a service began to report a new version or policy, earliest first. */
 export function findChanges(buckets: { t: number; traits: ReportedTraits[] }[]): ReportedChange[] {
   const changes: ReportedChange[] = [];
   const known = { version: new Map<string, Reported>(), policy: new Map<string, Reported>() };

@@ -1,8 +1,9 @@
+// Finds the latest episode: a run of periods with clearly more retries or a clearly lower useful share than normal.
 import { amplification, countJudged, sumPeriods, usefulShare } from "../core/figures";
 import type { Flow } from "../core/series";
 import type { Totals } from "../core/summary";
 
-/** One step of time: its events, and the totals of the operations that started in it. */
+/** One period, with its events and the totals of the operations that started in it. */
 export interface TimeStep {
   t: number;
   seconds: number;
@@ -10,18 +11,18 @@ export interface TimeStep {
   totals: Totals;
 }
 
-/** The latest stretch that was clearly worse than the best of the rest. */
+/** The periods of an episode, and the normal periods to compare them with. */
 export interface Episode<M extends TimeStep> {
   during: M[];
   normal: M[];
   ongoing: boolean;
 }
 
-/** Fewer operations than this say too little to be judged by themselves. */
-const BLOCK = 20;
+/** Periods are grouped into blocks of at least this many operations, because fewer are too few to judge. */
+const BLOCK_OPERATIONS = 20;
 
-interface StepRun<M> {
-  moments: M[];
+interface PeriodBlock<M> {
+  periods: M[];
   operations: number;
   amplification: number;
   usefulShare: number | null;
@@ -29,22 +30,22 @@ interface StepRun<M> {
   judgedPart: number;
 }
 
-function blocksOf<M extends TimeStep>(moments: M[]): StepRun<M>[] {
-  // From the end, so that the present is always a whole block.
+function groupIntoBlocks<M extends TimeStep>(periods: M[]): PeriodBlock<M>[] {
+  // Grouping starts from the end, so that the latest block is always complete.
   const groups: M[][] = [];
   let operations = Infinity;
-  for (const moment of moments.toReversed()) {
-    if (operations >= BLOCK) {
+  for (const period of periods.toReversed()) {
+    if (operations >= BLOCK_OPERATIONS) {
       groups.unshift([]);
       operations = 0;
     }
-    groups[0]?.unshift(moment);
-    operations += moment.totals.demand;
+    groups[0]?.unshift(period);
+    operations += period.totals.demand;
   }
-  return (operations < BLOCK ? groups.slice(1) : groups).map((group) => {
+  return (operations < BLOCK_OPERATIONS ? groups.slice(1) : groups).map((group) => {
     const totals = sumPeriods(group);
     return {
-      moments: group,
+      periods: group,
       operations: totals.demand,
       amplification: amplification(totals) ?? 0,
       usefulShare: usefulShare(totals),
@@ -53,9 +54,9 @@ function blocksOf<M extends TimeStep>(moments: M[]): StepRun<M>[] {
   });
 }
 
-export function latestEpisode<M extends TimeStep>(moments: M[]): Episode<M> | undefined {
-  const blocks = blocksOf(moments);
-  // Nearly the best, so that normal is still known when most of the time was bad.
+export function findLatestEpisode<M extends TimeStep>(periods: M[]): Episode<M> | undefined {
+  const blocks = groupIntoBlocks(periods);
+  // Normal is taken from nearly the best block, so that it is still known when most of the time was bad.
   const nearlyLeast = (values: number[]): number =>
     values.toSorted((a, b) => a - b)[Math.min(2, Math.floor(values.length / 10))] as number;
   const normalAmplification = nearlyLeast(blocks.map((block) => block.amplification));
@@ -68,20 +69,20 @@ export function latestEpisode<M extends TimeStep>(moments: M[]): Episode<M> | un
     return block.amplification > normalAmplification * (1.15 + noise) || drop > 0.05 + noise;
   });
 
-  // One bad block by itself is a blip, and one good one between bad ones is not a recovery.
+  // One small bad block alone is not an episode, and one good block between bad blocks is not a recovery.
   const last = bad.findLastIndex(
-    (isBad, at) => isBad && (bad[at - 1] || (blocks[at] as StepRun<M>).operations >= 10 * BLOCK),
+    (isBad, at) => isBad && (bad[at - 1] || (blocks[at] as PeriodBlock<M>).operations >= 10 * BLOCK_OPERATIONS),
   );
   if (last < 0) return undefined;
   let first = last;
   while (bad[first - 1] || bad[first - 2]) first--;
   const good = (from: number, to: number): M[] =>
-    blocks.flatMap((block, at) => (at >= from && at < to && !bad[at] ? block.moments : []));
+    blocks.flatMap((block, at) => (at >= from && at < to && !bad[at] ? block.periods : []));
   const normal = [good(0, first), good(last, blocks.length)].find(({ length }) => length > 0);
   const ongoing = bad.slice(-2).includes(true);
   return (
     normal && {
-      during: blocks.slice(first, ongoing ? undefined : last + 1).flatMap((block) => block.moments),
+      during: blocks.slice(first, ongoing ? undefined : last + 1).flatMap((block) => block.periods),
       normal,
       ongoing,
     }

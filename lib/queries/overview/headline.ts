@@ -4,15 +4,15 @@ import { amplification, sumPeriods, usefulShare } from "../core/figures";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../core/horizons";
 import type { Totals } from "../core/summary";
 import type { Window } from "../core/window";
-import { type Episode, latestEpisode, type TimeStep } from "./episode";
+import { type Episode, findLatestEpisode, type TimeStep } from "./episode";
 
-/** Times and layers are left for the page to write, in the reader's zone and as links. */
+/** The page formats times and layers itself, so that times are in the reader's zone and layers are links. */
 export type Phrase = string | { time: number } | { from: string | null; to: string };
 
 export interface Headline {
   tone: "calm" | "watch" | "harm";
   phrases: Phrase[];
-  /** The stretch that it is about, when there is one. */
+  /** The time range of the episode that the headline describes, if there is one. */
   episode: { from: number; to: number } | null;
 }
 
@@ -26,36 +26,39 @@ export interface LayerTrouble {
 
 export interface Trouble {
   layers: LayerTrouble[];
-  /** In all layers, of which only the busiest and the worst may be listed. */
+  /** The retries of all layers. `layers` may list only the busiest and the worst. */
   retries: number;
 }
 
 export interface HeadlineEvidence<M extends TimeStep> {
   window: Window;
   totals: Totals;
-  /** Those of the window, after those of the one before it. Only where something is known. */
-  moments: M[];
-  troubleIn(moments: M[]): Trouble;
-  /** Whether spans were refused or went missing during these moments. */
-  lossIn(moments: M[]): boolean;
+  /** The periods of the previous window and then of this window. Periods about which nothing is known are left out. */
+  periods: M[];
+  findTrouble(periods: M[]): Trouble;
+  /** Says whether spans were refused or went missing during these periods. */
+  hasLostSpans(periods: M[]): boolean;
 }
 
 const FEW = 40;
 
-const rateOf = (moments: TimeStep[], measure: "demand" | "attempts" | "useful"): number =>
-  sum(moments.map(({ flow }) => flow[measure])) / sum(moments.map(({ seconds }) => seconds));
+const meanRate = (periods: TimeStep[], measure: "demand" | "attempts" | "useful"): number =>
+  sum(periods.map(({ flow }) => flow[measure])) / sum(periods.map(({ seconds }) => seconds));
 
-function demandSentence(now: TimeStep[], before: TimeStep[]): string {
-  const [rate, normal] = [rateOf(now, "demand"), rateOf(before, "demand")];
-  const counted = Math.min(...[now, before].map((moments) => sum(moments.map(({ flow }) => flow.demand))));
+function describeDemand(now: TimeStep[], before: TimeStep[]): string {
+  const [rate, normal] = [meanRate(now, "demand"), meanRate(before, "demand")];
+  const counted = Math.min(...[now, before].map((periods) => sum(periods.map(({ flow }) => flow.demand))));
   if (before.length === 0) return `Demand is ${formatRate(rate)}. `;
   if (Math.abs(rate - normal) <= Math.max(rate, normal) * Math.max(0.2, 3 / Math.sqrt(counted || 10)))
     return `Demand is flat at ${formatRate(rate)}. `;
   return `Demand is ${rate > normal ? "up" : "down"} from ${formatRate(normal)} to ${formatRate(rate)}. `;
 }
 
-/** Where the retries are made; with none, where failures start, as they are passed up from there. */
-function place({ layers: trouble, retries: retried }: Trouble, lead: string): Phrase[] {
+/**
+ * Names the layer that makes the retries. If there are few retries, names the innermost failing layer, because failures
+ * are passed up from there.
+ */
+function describeLocation({ layers: trouble, retries: retried }: Trouble, lead: string): Phrase[] {
   const failed = Math.max(0, ...trouble.map(({ failures }) => failures));
   if (retried > failed / 4 && trouble.length > 0) {
     const worst = trouble.reduce((a, b) => (b.retries > a.retries ? b : a));
@@ -75,8 +78,8 @@ const STUCK_SHARE = 0.05;
  * Counts the operations that are still queued long after they started, or returns 0 if they are too few to matter.
  * The useful share leaves queued operations out, so without this count a stalled consumer would look calm.
  */
-function countStuck<M extends TimeStep>({ window, moments }: HeadlineEvidence<M>): number {
-  const old = moments.filter(
+function countStuck<M extends TimeStep>({ window, periods }: HeadlineEvidence<M>): number {
+  const old = periods.filter(
     ({ t, totals }) =>
       totals.demand > 0 && t + window.stepMs > window.from && t + window.stepMs <= window.now - PROVISIONAL_MS,
   );
@@ -96,16 +99,16 @@ function describeQueue(queued: number, stuck: number): string {
   return ` ${plural(queued, "operation")} ${queued === 1 ? "is" : "are"} still queued${wait}.`;
 }
 
-function episodeHeadline<M extends TimeStep>(
-  { window, totals, moments, troubleIn, lossIn }: HeadlineEvidence<M>,
+function writeEpisodeHeadline<M extends TimeStep>(
+  { window, totals, periods, findTrouble, hasLostSpans }: HeadlineEvidence<M>,
   { during, normal, ongoing }: Episode<M>,
   stuck: number,
 ): Headline {
   const [first, last] = [during[0] as M, during.at(-1) as M];
   const episode = { from: first.t, to: last.t + window.stepMs };
   const are = ongoing ? "are" : "were";
-  const times = rateOf(during, "attempts") / rateOf(normal, "attempts");
-  const useful = rateOf(during, "useful") / rateOf(normal, "useful");
+  const times = meanRate(during, "attempts") / meanRate(normal, "attempts");
+  const useful = meanRate(during, "useful") / meanRate(normal, "useful");
   const attempts =
     times >= 1.1
       ? `Attempts ${are} ${formatNumber(Number(times.toPrecision(2)))} times normal`
@@ -115,35 +118,35 @@ function episodeHeadline<M extends TimeStep>(
   const when: Phrase[] = ongoing
     ? [" since ", { time: episode.from }]
     : [" from ", { time: episode.from }, " to ", { time: episode.to }];
-  const after = moments.filter(({ t }) => t >= episode.to);
+  const after = periods.filter(({ t }) => t >= episode.to);
   const since =
     ongoing || stuck
       ? ""
-      : lossIn(after)
+      : hasLostSpans(after)
         ? " It looks better since, but spans are being lost."
         : " It has recovered since.";
   const share = usefulShare(sumPeriods(during));
   return {
     tone: ongoing && (useful < 0.9 || (share !== null && share < 0.8)) ? "harm" : "watch",
     phrases: [
-      demandSentence(during, normal),
+      describeDemand(during, normal),
       `${attempts} and useful results ${results}`,
       ...when,
-      ...place(troubleIn(during), ", "),
+      ...describeLocation(findTrouble(during), ", "),
       `.${since}${stuck ? describeQueue(totals.outcomes.pending, stuck) : ""}`,
     ],
     episode,
   };
 }
 
-function steadyHeadline<M extends TimeStep>(
-  { window, totals, moments, troubleIn }: HeadlineEvidence<M>,
+function writeSteadyHeadline<M extends TimeStep>(
+  { window, totals, periods, findTrouble }: HeadlineEvidence<M>,
   settled: M[],
   stuck: number,
 ): Headline {
-  const shown = moments.filter(({ t }) => t + window.stepMs > window.from);
+  const shown = periods.filter(({ t }) => t + window.stepMs > window.from);
   const few = totals.demand < FEW || settled.length < 2;
-  const settledInWindow = settled.filter((moment) => shown.includes(moment));
+  const settledInWindow = settled.filter((period) => shown.includes(period));
   const counts = few || settledInWindow.length === 0 ? totals : sumPeriods(settledInWindow);
   const share = usefulShare(counts);
   const isShareBelow = (limit: number): boolean => share !== null && share < limit;
@@ -156,42 +159,44 @@ function steadyHeadline<M extends TimeStep>(
       : `${formatShare(share)} of ${queued ? "finished " : ""}operations are useful`;
   const opening = few
     ? `${plural(totals.demand, "operation")} took ${plural(totals.attempts, "attempt")}, and ${formatCount(totals.outcomes.useful)} ${totals.outcomes.useful === 1 ? "was" : "were"} useful`
-    : `${demandSentence(settled.slice(-recent), settled.slice(0, -recent))}A step takes ${perStep.toFixed(2)} attempts and ${results}`;
+    : `${describeDemand(settled.slice(-recent), settled.slice(0, -recent))}A step takes ${perStep.toFixed(2)} attempts and ${results}`;
   const troubled = isShareBelow(0.95) || perStep > 1.1;
   return {
     tone: isShareBelow(0.8) ? "harm" : troubled || stuck ? "watch" : "calm",
     phrases: [
       opening,
-      ...(troubled ? place(troubleIn(shown), ", with retries ") : []),
+      ...(troubled ? describeLocation(findTrouble(shown), ", with retries ") : []),
       `.${describeQueue(queued, stuck)}`,
     ],
     episode: null,
   };
 }
 
-/** What the window shows, in a sentence or two. */
+/** Describes the window in a sentence or two. */
 export function writeHeadline<M extends TimeStep>(evidence: HeadlineEvidence<M>): Headline {
-  const { window, totals, moments } = evidence;
+  const { window, totals, periods } = evidence;
   if (totals.demand === 0) return { tone: "calm", phrases: ["No operation started in this window."], episode: null };
 
-  // Silence is judged apart: it says nothing about how work is going.
-  const lastActive = moments.findLastIndex(({ flow }) => flow.demand > 0);
-  const active = moments.slice(
-    moments.findIndex(({ flow }) => flow.demand > 0),
+  // Silence is reported separately, because it does not show how well work is going.
+  const lastActive = periods.findLastIndex(({ flow }) => flow.demand > 0);
+  const active = periods.slice(
+    periods.findIndex(({ flow }) => flow.demand > 0),
     lastActive + 1,
   );
-  const quietSince = (moments[lastActive]?.t ?? window.to) + window.stepMs;
+  const quietSince = (periods[lastActive]?.t ?? window.to) + window.stepMs;
   const quietMs = Math.min(window.to, window.now) - quietSince;
-  const silent = window.rolling && quietMs > PROVISIONAL_MS && (quietMs / 1000) * rateOf(active, "demand") > 20;
+  const silent = window.rolling && quietMs > PROVISIONAL_MS && (quietMs / 1000) * meanRate(active, "demand") > 20;
 
-  // A long step is hardly changed by its last few seconds.
+  // A long step counts as settled at once, because its last few seconds hardly change it.
   const settled = active.filter(
     ({ t, seconds }) => t + seconds * 1000 <= window.now - EXPORT_DELAY_MS || seconds * 1000 >= 10 * EXPORT_DELAY_MS,
   );
-  const episode = latestEpisode(settled);
+  const episode = findLatestEpisode(settled);
   const inWindow = episode && (episode.during.at(-1) as M).t >= window.from;
   const stuck = countStuck(evidence);
-  const headline = inWindow ? episodeHeadline(evidence, episode, stuck) : steadyHeadline(evidence, settled, stuck);
+  const headline = inWindow
+    ? writeEpisodeHeadline(evidence, episode, stuck)
+    : writeSteadyHeadline(evidence, settled, stuck);
   if (!silent) return headline;
   const silence: Phrase[] = [
     "Nothing has arrived since ",

@@ -11,16 +11,16 @@ export const nothingImported = (problems: Imported["problems"] = []): Imported =
   problems,
 });
 
-/** What some files held, in words. */
+/** Says in words what the imported files held. */
 export function describeImports(all: Imported[]): string {
-  const [spans, letters, added] = (["spans", "deadLetters", "newDeadLetters"] as const).map((name) =>
+  const [spans, deadLetterCount, added] = (["spans", "deadLetters", "newDeadLetters"] as const).map((name) =>
     sum(all.map((each) => each[name])),
   ) as [number, number, number];
-  const dead = plural(letters, "dead letter") + (added < letters ? ` (${formatCount(added)} new)` : "");
-  return letters === 0 ? plural(spans, "span") : spans === 0 ? dead : `${plural(spans, "span")} and ${dead}`;
+  const dead = plural(deadLetterCount, "dead letter") + (added < deadLetterCount ? ` (${formatCount(added)} new)` : "");
+  return deadLetterCount === 0 ? plural(spans, "span") : spans === 0 ? dead : `${plural(spans, "span")} and ${dead}`;
 }
 
-/** The page that shows what some files held: their dead letters, or the time that their spans cover. */
+/** Returns the page that shows what the imported files held: their dead letters, or the time that their spans cover. */
 export function pageAfterImport(all: Imported[]): string | undefined {
   if (all.some(({ deadLetters }) => deadLetters > 0)) return "/dead-letters";
   const windows = all.flatMap(({ window }) => window ?? []);

@@ -1,3 +1,4 @@
+// Gathers the data of the overview page. Reports use the same data.
 import { groupBy, sum } from "../../collections";
 import { parseLayerText } from "../../ledger/facts/layer";
 import {
@@ -23,11 +24,11 @@ import {
   sumPeriods,
   usefulShare,
 } from "../core/figures";
-import { byLayer, followingLayers, OTHER_LAYERS } from "../core/followed-layers";
+import { narrowByLayer, OTHER_LAYERS, queryFollowedLayers } from "../core/followed-layers";
 import { type Health, queryHealth } from "../core/health";
 import { EXPORT_DELAY_MS } from "../core/horizons";
 import { type LayerView, resolveLayerView } from "../core/layer-view";
-import { type Fold, folded, type Narrowing } from "../core/narrow-tables";
+import { type Fold, foldRows, type Narrowing } from "../core/narrow-tables";
 import { aggregatesByStep, toRange } from "../core/selection";
 import { readFlow } from "../core/series";
 import { countSources, type Declared, describeSources, type SourceCounts } from "../core/sources";
@@ -47,7 +48,10 @@ export interface Overview {
   window: Window;
   headline: Headline;
   summary: Summary;
-  /** This window and the one before it, less the part of the present that is still arriving. Null if the data starts later. */
+  /**
+   * This window and the previous one, both shortened by the time for which spans are still arriving. Null if the data
+   * starts after the previous window does.
+   */
   comparison: { current: Summary; previous: Summary } | null;
   timeline: Timeline;
   changes: ReportedChange[];
@@ -66,13 +70,13 @@ interface OverviewPeriod extends Bucket, TimeStep {
   refusals: Refusals;
 }
 
-const refusalsOf = (counts: RefusalCount[] = []): Refusals => {
+const sumRefusals = (counts: RefusalCount[] = []): Refusals => {
   const of = (wanted: RefusalCount["kind"]): number =>
     sum(counts.map(({ kind, count }) => (kind === wanted ? count : 0)));
   return { overloaded: of("overloaded"), refused: of("refused"), badSpans: of("badSpans") };
 };
 
-async function stretchesOf(
+async function loadPeriods(
   store: Store,
   layerView: LayerView,
   window: Window,
@@ -80,16 +84,22 @@ async function stretchesOf(
 ): Promise<OverviewPeriod[]> {
   const parts = [...new Set<AggregatePart>([...Object.values(layerView.parts), "layers", "traits"])];
   const { from, to, stepMs } = window;
-  const aggregatesList = await aggregatesByStep(store, { ...layerView.selection, from, to }, stepMs, parts, narrowing);
+  const aggregatesByTime = await aggregatesByStep(
+    store,
+    { ...layerView.selection, from, to },
+    stepMs,
+    parts,
+    narrowing,
+  );
   const refused = groupBy(
     await store.journal.refusals(toRange(window)),
     ({ second }) => Math.floor((second * 1000) / stepMs) * stepMs,
   );
   const buckets = windowBuckets(window).map((bucket) => ({
     ...bucket,
-    aggregates: aggregatesList.get(bucket.t) ?? emptyAggregates(parts),
+    aggregates: aggregatesByTime.get(bucket.t) ?? emptyAggregates(parts),
   }));
-  const traitsIn = await traitReader(
+  const readTraits = await traitReader(
     store,
     buckets.map(({ aggregates }) => aggregates.traits),
     [...REPORTED],
@@ -97,16 +107,16 @@ async function stretchesOf(
   return buckets.map((bucket) => ({
     ...bucket,
     // Work that began earlier can go on after the last operation has started.
-    known: bucket.known || aggregatesList.has(bucket.t) || refused.has(bucket.t),
+    known: bucket.known || aggregatesByTime.has(bucket.t) || refused.has(bucket.t),
     flow: readFlow(layerView.flow(bucket.aggregates)),
     totals: summarise(layerView, bucket.aggregates),
-    traits: traitsIn(bucket.aggregates.traits),
-    refusals: refusalsOf(refused.get(bucket.t)),
+    traits: readTraits(bucket.aggregates.traits),
+    refusals: sumRefusals(refused.get(bucket.t)),
   }));
 }
 
-/** The stretches of the window before this one, and of this one. */
-async function historyOf(
+/** Loads the periods of the previous window and of this window. */
+async function loadBothWindows(
   store: Store,
   layerView: LayerView,
   window: Window,
@@ -114,20 +124,20 @@ async function historyOf(
   const { from, to, stepMs } = window;
   const earlier = { ...window, from: 2 * from - to, to: Math.floor(from / stepMs) * stepMs };
   const read = async (narrowing: Narrowing) => ({
-    current: await stretchesOf(store, layerView, window, narrowing),
-    before: await stretchesOf(store, layerView, earlier, narrowing),
+    current: await loadPeriods(store, layerView, window, narrowing),
+    before: await loadPeriods(store, layerView, earlier, narrowing),
   });
   if (layerView.layer !== undefined) return read(layerView.narrowing);
   // The layers that are not followed still report their services, versions and sampling.
   const withAllTraits = (fold: Fold): Narrowing => ({
-    ...byLayer(fold),
-    traits: folded((key) => pairKey(fold(splitPairKey(key)[0]), splitPairKey(key)[1])),
+    ...narrowByLayer(fold),
+    traits: foldRows((key) => pairKey(fold(splitPairKey(key)[0]), splitPairKey(key)[1])),
   });
   const both = { ...layerView.selection, from: earlier.from, to };
-  return (await followingLayers(store, both, (fold) => read(withAllTraits(fold)))).answer;
+  return (await queryFollowedLayers(store, both, (fold) => read(withAllTraits(fold)))).answer;
 }
 
-function valuesOf({ flow, totals, seconds, refusals }: OverviewPeriod): Record<string, number | null> {
+function toChartValues({ flow, totals, seconds, refusals }: OverviewPeriod): Record<string, number | null> {
   const { outcomes, degraded, cost, workMs, attempts, timeToUsefulMs } = totals;
   const { attemptOutcomes, ...events } = flow;
   return {
@@ -147,7 +157,7 @@ function valuesOf({ flow, totals, seconds, refusals }: OverviewPeriod): Record<s
   };
 }
 
-async function comparisonOf(
+async function queryPreviousWindow(
   store: Store,
   { window, selection }: View,
   whole: Summary,
@@ -161,13 +171,13 @@ async function comparisonOf(
   };
 }
 
-function troubleIn(stretches: OverviewPeriod[], layerView: LayerView, texts: Map<number, string>): Trouble {
+function findTrouble(periods: OverviewPeriod[], layerView: LayerView, texts: Map<number, string>): Trouble {
   const traits = groupBy(
-    stretches.flatMap((stretch) => stretch.traits.filter(({ layer }) => layer !== OTHER_LAYERS)),
+    periods.flatMap((period) => period.traits.filter(({ layer }) => layer !== OTHER_LAYERS)),
     ({ layer }) => layer,
   );
   const totals = sumAggregates(
-    stretches.map(({ aggregates }) => aggregates),
+    periods.map(({ aggregates }) => aggregates),
     ["layers"],
   ).layers;
   const layers = Array.from(traits, ([stringId, own]) => {
@@ -182,7 +192,7 @@ function troubleIn(stretches: OverviewPeriod[], layerView: LayerView, texts: Map
 export async function queryOverview(store: Store, config: Declared, view: View, by: SplitBy): Promise<Overview> {
   const { window, selection } = view;
   const layerView = await resolveLayerView(store, selection);
-  const { before, current } = await historyOf(store, layerView, window);
+  const { before, current } = await loadBothWindows(store, layerView, window);
   const totals = summarise(
     layerView,
     sumAggregates(
@@ -191,16 +201,16 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
     ),
   );
 
-  const moments = [...before, ...current].filter(({ known }) => known);
-  const layers = new Set(moments.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
+  const periods = [...before, ...current].filter(({ known }) => known);
+  const layers = new Set(periods.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
   layers.delete(OTHER_LAYERS);
   const texts = await loadTexts(store, [...layers]);
   const orphanShare = (some: OverviewPeriod[]): number => missingParentShare(sumPeriods(some)) ?? 0;
-  const lossIn = (some: OverviewPeriod[]): boolean => {
+  const hasLostSpans = (some: OverviewPeriod[]): boolean => {
     const settled = some.filter(({ t }) => t < window.now - EXPORT_DELAY_MS - window.stepMs);
     return (
       some.some(({ refusals }) => sum(Object.values(refusals)) > 0) ||
-      orphanShare(settled) > orphanShare(moments.slice(0, 10)) + 0.1
+      orphanShare(settled) > orphanShare(periods.slice(0, 10)) + 0.1
     );
   };
 
@@ -209,15 +219,15 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
     headline: writeHeadline({
       window,
       totals,
-      moments,
-      troubleIn: (some) => troubleIn(some, layerView, texts),
-      lossIn,
+      periods,
+      findTrouble: (some) => findTrouble(some, layerView, texts),
+      hasLostSpans,
     }),
     summary: totals,
-    comparison: await comparisonOf(store, view, totals),
-    timeline: buildTimeline(current, valuesOf),
-    changes: findChanges(moments).filter(({ t }) => t >= window.from),
-    refusals: refusalsOf(await store.journal.refusals(toRange(window))),
+    comparison: await queryPreviousWindow(store, view, totals),
+    timeline: buildTimeline(current, toChartValues),
+    changes: findChanges(periods).filter(({ t }) => t >= window.from),
+    refusals: sumRefusals(await store.journal.refusals(toRange(window))),
     split: await querySplit(store, view, by, totals),
     sources: countSources(
       describeSources(

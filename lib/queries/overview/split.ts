@@ -2,16 +2,16 @@ import type { Dimension } from "../../ledger/dimensions";
 import { parseLayerText, toLayerParameter } from "../../ledger/facts/layer";
 import { emptyAggregates } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
-import { addValueless, byMember, keyedBreakdown, type Portion, readPortion } from "../core/breakdown";
+import { addValueless, narrowByMember, type Portion, queryKeyedBreakdown, readPortion } from "../core/breakdown";
 import { type OperationCounts, usefulShare } from "../core/figures";
-import { byLayer, keeping } from "../core/followed-layers";
+import { keepOnly, narrowByLayer } from "../core/followed-layers";
 import type { SPLITS } from "../core/parameters";
 import { aggregatesByStep } from "../core/selection";
 import { readTotals } from "../core/summary";
 import { buildTimeline, type Timeline } from "../core/timeline";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
 import { type View, type Window, windowBuckets } from "../core/window";
-import { layerList } from "../layers/list";
+import { queryLayerList } from "../layers/list";
 
 export type SplitBy = (typeof SPLITS)[number];
 
@@ -19,13 +19,13 @@ const SHOWN = 8;
 
 export interface Split {
   by: SplitBy;
-  /** The largest first. `value` is what to filter by, or null for the operations that have none. */
+  /** The largest row comes first. `value` is the value to filter by, or null for the operations that have no value. */
   rows: (Portion & WithUsefulShare & { value: string | null; timeline: Timeline<"demand" | "attempts" | "useful"> })[];
-  /** By layer, the rest has no demand or useful count: an operation can be in several. */
+  /** In a split by layer, this row has no demand and no useful count, because an operation can be in several layers. */
   other: (Pick<Portion, "attempts" | "steps"> & Partial<Portion & WithUsefulShare> & { values: number }) | null;
 }
 
-function layerPortionOf(row: number[]): Portion & WithUsefulShare {
+function readLayerPortion(row: number[]): Portion & WithUsefulShare {
   const totals = readTotals(row);
   const { demand, outcomes, attempts, steps, workMs, wastedMs, cost } = totals;
   return {
@@ -40,8 +40,8 @@ function layerPortionOf(row: number[]): Portion & WithUsefulShare {
   };
 }
 
-/** `at` gives the figures of the step that starts at a time. */
-const rowOf = (
+/** `at` returns the counts of the step that starts at the given time. */
+const buildSplitRow = (
   window: Window,
   value: string | null,
   whole: Portion & WithUsefulShare,
@@ -61,31 +61,31 @@ async function splitByDimension(
   by: Dimension,
   totals: OperationCounts,
 ): Promise<Split> {
-  const [{ values, other }, keys] = await keyedBreakdown(store, selection, by, { limit: SHOWN });
+  const [{ values, other }, keys] = await queryKeyedBreakdown(store, selection, by, { limit: SHOWN });
   const hasValueless = values.some(({ value }) => value === null);
   const shown = new Set(keys);
-  const aggregatesList = await aggregatesByStep(
+  const aggregatesByTime = await aggregatesByStep(
     store,
     selection,
     window.stepMs,
     ["members"],
-    byMember((key) => shown.has(key)),
+    narrowByMember((key) => shown.has(key)),
   );
-  if (hasValueless) for (const aggregates of aggregatesList.values()) addValueless(aggregates.members, by);
+  if (hasValueless) for (const aggregates of aggregatesByTime.values()) addValueless(aggregates.members, by);
   const empty = emptyAggregates(["members"]);
   const shares = await queryUsefulShares(store, selection, by, totals, other ? [...values, other] : values);
   const rows = values.map(({ value, ...whole }, at) =>
-    rowOf(window, value, { ...whole, usefulShare: shares[at] ?? null }, (t) =>
-      readPortion((aggregatesList.get(t) ?? empty).members.peek(keys[at] as number)),
+    buildSplitRow(window, value, { ...whole, usefulShare: shares[at] ?? null }, (t) =>
+      readPortion((aggregatesByTime.get(t) ?? empty).members.peek(keys[at] as number)),
     ),
   );
   return { by, rows, other: other && { ...other, usefulShare: shares.at(-1) ?? null } };
 }
 
 async function splitByLayer(store: Store, { window, selection }: View): Promise<Split> {
-  const { listed, other } = await layerList(store, selection, { limit: SHOWN }, []);
-  const narrowing = byLayer(keeping(listed.map(({ stringId }) => stringId)));
-  const aggregatesList = await aggregatesByStep(
+  const { listed, other } = await queryLayerList(store, selection, { limit: SHOWN }, []);
+  const narrowing = narrowByLayer(keepOnly(listed.map(({ stringId }) => stringId)));
+  const aggregatesByTime = await aggregatesByStep(
     store,
     { ...selection, layer: undefined },
     window.stepMs,
@@ -97,14 +97,17 @@ async function splitByLayer(store: Store, { window, selection }: View): Promise<
   return {
     by: "layer",
     rows: listed.map(({ stringId, text, row }) =>
-      rowOf(window, toLayerParameter(parseLayerText(text)), layerPortionOf(row), (t) =>
-        layerPortionOf((aggregatesList.get(t) ?? empty).layers.peek(stringId)),
+      buildSplitRow(window, toLayerParameter(parseLayerText(text)), readLayerPortion(row), (t) =>
+        readLayerPortion((aggregatesByTime.get(t) ?? empty).layers.peek(stringId)),
       ),
     ),
     other: rest && { values: other.count, attempts: rest.attempts, steps: rest.steps },
   };
 }
 
-/** The view's operations, by where they started, for each of the largest values of one dimension. */
+/**
+ * Splits the view's operations by the largest values of one dimension, or by layer. An operation counts at its start
+ * time.
+ */
 export const querySplit = (store: Store, view: View, by: SplitBy, totals: OperationCounts): Promise<Split> =>
   by === "layer" ? splitByLayer(store, view) : splitByDimension(store, view, by, totals);

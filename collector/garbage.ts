@@ -1,3 +1,4 @@
+// Frees the memory of buffers sooner and more cheaply than V8 would by itself.
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { MessageChannel } from "node:worker_threads";
@@ -6,23 +7,28 @@ const BYTES_PER_COLLECTION = 3 * 1024 * 1024;
 
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc") as (options: { type: "minor" }) => void;
-let since = 0;
+let bytesSinceCollection = 0;
 
 /**
- * Buffers do not fill the young heap, so a thread that makes little else is left to free them by collecting
- * its whole heap, many times a second. Collecting the young one first costs a twentieth of that.
+ * Counts the bytes of buffers that are no longer needed, and collects the young heap every few megabytes.
+ *
+ * A buffer's bytes lie outside the young heap. So on a thread that allocates little else, V8 would free buffers by
+ * collecting the whole heap, many times a second. Collecting the young heap first costs a twentieth of that.
  */
-export function discarded(bytes: number): void {
-  since += bytes;
-  if (since < BYTES_PER_COLLECTION) return;
-  since = 0;
+export function noteDiscardedBytes(bytes: number): void {
+  bytesSinceCollection += bytes;
+  if (bytesSinceCollection < BYTES_PER_COLLECTION) return;
+  bytesSinceCollection = 0;
   collect({ type: "minor" });
 }
 
-const nowhere = new MessageChannel().port1;
-nowhere.close();
+const closedPort = new MessageChannel().port1;
+closedPort.close();
 
-/** Frees the memory behind these at once, and empties every view of it. V8 would let 64 MB of old buffers pile up first. */
+/**
+ * Frees the memory behind these views at once, by transferring it to a closed port. Every view of that memory becomes
+ * empty. V8 would otherwise wait until 64 MB of old buffers had built up.
+ */
 export function release(views: Uint8Array[]): void {
-  nowhere.postMessage(null, [...new Set(views.map(({ buffer }) => buffer as ArrayBuffer))]);
+  closedPort.postMessage(null, [...new Set(views.map(({ buffer }) => buffer as ArrayBuffer))]);
 }

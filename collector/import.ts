@@ -7,25 +7,28 @@ import { UndecodableError } from "../lib/spans/errors";
 import type { FileItem } from "../lib/spans/files/read";
 import type { StoreResult } from "./receiver/receiver";
 
-const PROBLEMS_KEPT = 100;
-/** Requests that are sent together share a synced commit. */
-const BYTES_TOGETHER = 4 * 1024 * 1024;
+const MAX_PROBLEMS = 100;
+/** Requests are sent in groups of up to this size, because requests that are sent together share one synced commit. */
+const BYTES_PER_COMMIT = 4 * 1024 * 1024;
 
 export type SendSpans = (request: Buffer) => Promise<StoreResult>;
 
-/** Takes what is read of one file into a store. `onProblem` hears of everything that is left out, as it is found. */
+/**
+ * Stores the spans and dead letters of one file. `onProblem` is called for each part that is skipped, as soon as it is
+ * found.
+ */
 export async function importFile(
-  readings: AsyncIterable<FileItem<MaskedMessage>>,
+  items: AsyncIterable<FileItem<MaskedMessage>>,
   send: SendSpans,
-  pass: Reconciler,
+  reconciler: Reconciler,
   onProblem?: (problem: Imported["problems"][number]) => void,
 ): Promise<Imported> {
   const imported: Imported = nothingImported();
   const skip = (line: number, cause: string): void => {
-    if (imported.skipped++ < PROBLEMS_KEPT) imported.problems.push({ line, cause });
+    if (imported.skipped++ < MAX_PROBLEMS) imported.problems.push({ line, cause });
     onProblem?.({ line, cause });
   };
-  const store = async ({ place, request }: Extract<FileItem, { request: Buffer }>): Promise<void> => {
+  const storeRequest = async ({ place, request }: Extract<FileItem, { request: Buffer }>): Promise<void> => {
     try {
       const { spans, from, to, errorMessage } = await send(request);
       if (errorMessage) skip(place, errorMessage);
@@ -41,27 +44,27 @@ export async function importFile(
       skip(place, error.message);
     }
   };
-  const waiting: Parameters<typeof store>[0][] = [];
+  const waiting: Parameters<typeof storeRequest>[0][] = [];
   let bytes = 0;
   const flush = async (): Promise<void> => {
     bytes = 0;
-    await Promise.all(waiting.splice(0).map(store));
+    await Promise.all(waiting.splice(0).map(storeRequest));
   };
-  for await (const reading of readings) {
-    if ("problem" in reading) {
+  for await (const item of items) {
+    if ("problem" in item) {
       await flush();
-      skip(reading.place, reading.problem);
-    } else if ("others" in reading) {
-      imported.deadLetters += (await pass.take(reading.others, Date.now())).length;
-      // Pages get a turn.
+      skip(item.place, item.problem);
+    } else if ("others" in item) {
+      imported.deadLetters += (await reconciler.take(item.others, Date.now())).length;
+      // Yield to the event loop, so that pages can be served during a long import.
       await setImmediate();
     } else {
-      bytes += reading.request.length;
-      if (waiting.push(reading) >= 256 || bytes >= BYTES_TOGETHER) await flush();
+      bytes += item.request.length;
+      if (waiting.push(item) >= 256 || bytes >= BYTES_PER_COMMIT) await flush();
     }
   }
   await flush();
-  imported.newDeadLetters = pass.added;
+  imported.newDeadLetters = reconciler.added;
   if (imported.spans + imported.deadLetters + imported.skipped === 0) skip(0, "it holds no spans or dead letters");
   return imported;
 }

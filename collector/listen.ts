@@ -9,38 +9,41 @@ const DRAIN_MS = 3000;
 export const formatAuthority = (host: string, port: number): string =>
   `${host.includes(":") ? `[${host}]` : host}:${port}`;
 
-export function cannotListen(error: unknown, host: string, port: number, flag: string): UserError {
+export function toListenError(error: unknown, host: string, port: number, flag: string): UserError {
   const cause = messageOf(error).includes("EADDRINUSE") ? "it is in use" : messageOf(error);
   return new UserError(`cannot listen on ${formatAuthority(host, port)}: ${cause}. Choose another port with ${flag}.`);
 }
 
-/** Gives the server's URL. `flag` is the one that moves this port. */
+/**
+ * Starts listening and returns the server's URL. `flag` is the command-line flag that sets this port, for the error
+ * message.
+ */
 export async function listen(server: Server, host: string, port: number, flag: string): Promise<string> {
   await once(server.listen(port, host), "listening").catch((error) => {
-    throw cannotListen(error, host, port, flag);
+    throw toListenError(error, host, port, flag);
   });
   return `${server instanceof TlsServer ? "https" : "http"}://${formatAuthority(host, (server.address() as AddressInfo).port)}`;
 }
 
-/** Lets `close` finish the requests under way, and calls `force` if that takes too long. */
+/** Lets `close` finish the requests in progress, and calls `force` if that takes too long. */
 export function drain(close: (done: () => void) => void, force: () => void): Promise<void> {
   return new Promise((resolve) => {
-    const patience = setTimeout(() => {
+    const timeout = setTimeout(() => {
       force();
       resolve();
     }, DRAIN_MS);
     close(() => {
-      clearTimeout(patience);
+      clearTimeout(timeout);
       resolve();
     });
   });
 }
 
 export function closeHttp(server: Server): Promise<void> {
-  // A connection that finishes its request from now on would otherwise be kept alive.
-  const sweep = setInterval(() => server.closeIdleConnections(), 20);
+  // Without this, a connection whose request finishes from now on would be kept alive.
+  const idleCloser = setInterval(() => server.closeIdleConnections(), 20);
   return drain(
     (done) => server.close(done),
     () => server.closeAllConnections(),
-  ).finally(() => clearInterval(sweep));
+  ).finally(() => clearInterval(idleCloser));
 }

@@ -3,28 +3,29 @@ import type { Config } from "../lib/config/schema";
 import type { AppContext } from "../lib/dead-letters/context";
 import { Reconciler } from "../lib/dead-letters/ingest/reconciler";
 import { UserError } from "../lib/errors";
-
 import type { Imported } from "../lib/runtime";
 import { caughtUp, readLag } from "../lib/store/accounting-status";
 import { type Location, openStore } from "../lib/store/open";
-
 import { FileReader } from "./file-reader/file-reader";
 import { importFile } from "./import";
 import { Receiver } from "./receiver/receiver";
 
-/** Far longer than one commit takes. */
+/** Accounting counts as stalled after this long, which is far longer than one commit takes. */
 const STALLED_MS = 120_000;
-/** An import waits for accounting beyond this, so that it never causes live senders to be refused. */
-const IMPORT_LAG = 200_000;
+/**
+ * An import pauses while accounting is this many spans behind, so that the import never causes live senders to be
+ * refused.
+ */
+const MAX_IMPORT_LAG = 200_000;
 
-/** A store that files can be imported into. Some thread or process must be its accountant. */
+/** A store that files can be imported into. Some thread or process must run the accountant for it. */
 export interface OpenLedger extends AppContext {
-  /** Resolves once the file's spans show in every answer. */
+  /** Resolves once every query includes the file's spans. */
   importFile(
     source: AsyncIterable<Buffer>,
     options?: { queue?: string; posted?: boolean; onProblem?: Parameters<typeof importFile>[3] },
   ): Promise<Imported>;
-  /** Waits until all that is stored now is accounted for. Spans that arrive meanwhile are not waited for. */
+  /** Waits until every span that is stored now has been counted. It does not wait for spans that arrive meanwhile. */
   caughtUp(): Promise<void>;
   close(): Promise<void>;
 }
@@ -34,44 +35,45 @@ export async function openLedger(location: Location, config: Config): Promise<Op
   const store = await openStore(location);
   const receiver = new Receiver(store, rules, Infinity);
   const files = new FileReader();
-  let rooms: Promise<void> | undefined;
-  const heldUp = (): UserError => new UserError("the spans are stored, but accounting for them is held up");
+  let lagWait: Promise<void> | undefined;
+  const stalledError = (): UserError => new UserError("the spans are stored, but accounting for them is held up");
 
-  async function room(): Promise<void> {
+  async function waitForLowLag(): Promise<void> {
     for (
       const until = performance.now() + STALLED_MS;
-      (await readLag(store)) >= IMPORT_LAG;
+      (await readLag(store)) >= MAX_IMPORT_LAG;
       await setTimeout(store.pollMs)
     )
-      if (performance.now() > until) throw heldUp();
+      if (performance.now() > until) throw stalledError();
   }
 
-  async function counted(): Promise<void> {
-    if (!(await caughtUp(store, STALLED_MS))) throw heldUp();
+  async function waitUntilCounted(): Promise<void> {
+    if (!(await caughtUp(store, STALLED_MS))) throw stalledError();
   }
 
   return {
     store,
     rules,
     config,
-    caughtUp: counted,
+    caughtUp: waitUntilCounted,
     async importFile(source, { queue, posted, onProblem } = {}) {
       const send = async (request: Buffer): ReturnType<Receiver["import"]> => {
-        rooms ??= room().finally(() => {
-          rooms = undefined;
+        // Requests that are sent together share one wait.
+        lagWait ??= waitForLowLag().finally(() => {
+          lagWait = undefined;
         });
-        await rooms;
+        await lagWait;
         return receiver.import(request);
       };
       const { payloads, operationId } = config.deadLetters;
-      const readings = files.read(source, { payloads, operationId, queue });
+      const items = files.read(source, { payloads, operationId, queue });
       const imported = await importFile(
-        readings,
+        items,
         send,
         new Reconciler({ store, rules, config }, posted ? "posted" : "export"),
         onProblem,
       );
-      if (imported.spans > 0) await counted();
+      if (imported.spans > 0) await waitUntilCounted();
       return imported;
     },
     async close() {

@@ -1,15 +1,18 @@
 import { setTimeout } from "node:timers/promises";
 
-/** Waits, unless it is time to stop. */
+/** Sleeps for `ms`, or until the signal is aborted. */
 export const sleepUnlessStopped = (ms: number, signal: AbortSignal): Promise<void> =>
   setTimeout(ms, undefined, { signal }).catch(() => {});
 
-/** Does `work` again and again until it is time to stop, with a rest between. */
+/**
+ * Calls `work` repeatedly, with a pause between calls, until `stop` is aborted. An error goes to `onError` and does not
+ * end the loop.
+ */
 export async function repeatUntilStopped(
-  restMs: number,
+  pauseMs: number,
   stop: AbortSignal,
   work: () => Promise<unknown>,
-  failed: (error: unknown) => void,
+  onError: (error: unknown) => void,
 ): Promise<void> {
-  for (; !stop.aborted; await sleepUnlessStopped(restMs, stop)) await work().catch(failed);
+  for (; !stop.aborted; await sleepUnlessStopped(pauseMs, stop)) await work().catch(onError);
 }

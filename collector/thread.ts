@@ -5,9 +5,10 @@ import { type MessagePort, parentPort, Worker, workerData } from "node:worker_th
 import { UserError } from "../lib/errors";
 import { PACKAGE_ROOT } from "../lib/package-root";
 
-// Left alone, a heap may grow to four times what it holds before it is collected.
+// By default, a heap may grow to four times its live size before it is collected.
 setFlagsFromString("--heap-growing-percent=40");
-// What a pass of accounting builds lives just long enough to be taken for lasting, and would go straight to the old heap.
+// The objects of one accounting pass live just long enough for V8 to treat them as long-lived. V8 would then allocate
+// later ones directly in the old heap.
 setFlagsFromString("--no-allocation-site-pretenuring");
 
 export interface RunningThread<Ready> {
@@ -17,19 +18,28 @@ export interface RunningThread<Ready> {
 
 type ThreadStartup<Ready> = { ready: Ready } | { refused: string };
 
-/** Megabytes of young heap: enough that what is built for one pass of accounting, or one piece of a file, dies young. */
-const YOUNG = { receiver: 24, accountant: 96, writer: 24, "file-reader": 192, scheduler: 12, demo: 24 };
+/**
+ * The size of each thread's young heap, in megabytes. It is large enough that the objects of one accounting pass, or of
+ * one slice of a file, are collected before they reach the old heap.
+ */
+const YOUNG_HEAP_MB = { receiver: 24, accountant: 96, writer: 24, "file-reader": 192, scheduler: 12, demo: 24 };
 
-/** One of the bundled threads. If it dies, so does the process: the journal makes a restart safe. */
-export function newThread(name: keyof typeof YOUNG, workerData?: unknown): Worker {
-  const resourceLimits = { maxYoungGenerationSizeMb: YOUNG[name] };
+/**
+ * Starts one of the bundled threads. If the thread crashes, the process exits too. The journal makes a restart safe.
+ */
+export function newThread(name: keyof typeof YOUNG_HEAP_MB, workerData?: unknown): Worker {
+  const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_HEAP_MB[name] };
   return new Worker(join(PACKAGE_ROOT, "dist", `${name}.js`), { workerData, resourceLimits }).on("error", (error) => {
     console.error(`goodput: the ${name} stopped:`, error);
     process.exit(1);
   });
 }
 
-export async function startThread<Ready>(name: keyof typeof YOUNG, options: unknown): Promise<RunningThread<Ready>> {
+/** Starts a thread whose entry point calls `runThread`, and waits until the thread is ready. */
+export async function startThread<Ready>(
+  name: keyof typeof YOUNG_HEAP_MB,
+  options: unknown,
+): Promise<RunningThread<Ready>> {
   const worker = newThread(name, options);
   const [report] = (await once(worker, "message")) as [ThreadStartup<Ready>];
   if ("refused" in report) {
@@ -46,7 +56,10 @@ export async function startThread<Ready>(name: keyof typeof YOUNG, options: unkn
   };
 }
 
-/** The other end of `startThread`. */
+/**
+ * Runs inside a thread that `startThread` started. It reports when the thread is ready, and stops the thread on
+ * request.
+ */
 export async function runThread<Options, Ready>(
   start: (options: Options) => Promise<RunningThread<Ready>>,
 ): Promise<void> {

@@ -8,30 +8,37 @@ export interface Addresses {
   otlpGrpc: string;
 }
 
+/** The result of importing one file. */
 export interface Imported {
-  /** How many were read, those that were already stored included. */
+  /** How many spans were read, including spans that were already stored. */
   spans: number;
-  /** The whole seconds that they cover, in epoch milliseconds. */
+  /** The period that the spans cover, widened to whole seconds, in epoch milliseconds. */
   window: { from: number; to: number } | null;
   /** How many dead letters were read, and how many of those were new. */
   deadLetters: number;
   newDeadLetters: number;
   skipped: number;
-  /** The first of what was skipped. In a binary file a line is a record, and 0 stands for the whole file. */
+  /**
+   * The first few problems that caused something to be skipped. In a binary file, `line` is a record number. Line 0
+   * stands for the whole file.
+   */
   problems: { line: number; cause: string }[];
 }
 
-/** What the query process lends to the pages and routes that Next serves in it. */
+/** What the query process provides to the pages and routes that Next serves in that process. */
 export interface Runtime {
   store: Store;
   config: Config;
   rules: Rules;
   addresses: Addresses;
-  /** `queue` names the queue of any dead letters in it. Those that are `posted` have just died, and are not history. */
+  /**
+   * `queue` names the queue of any dead letters in the file. `posted` means that those messages have just failed, and
+   * are not an export of older ones.
+   */
   importFile(source: AsyncIterable<Buffer>, options?: { queue?: string; posted?: boolean }): Promise<Imported>;
-  /** Begins to count every stored span again, under this configuration or else under its file as that is now. */
+  /** Starts counting every stored span again. Without `config`, the configuration file is read again. */
   rebuild(config?: Config): Promise<void>;
-  /** Of the server and its query process together. */
+  /** Returns the resident memory of the server and its query process together. */
   residentBytes(): number;
 }
 

@@ -4,17 +4,18 @@ import type { TransferListItem, Worker } from "node:worker_threads";
 import type { MaskedMessage, MaskingOptions } from "../../lib/dead-letters/ingest/masked-message";
 import type { FileItem } from "../../lib/spans/files/read";
 import { newThread } from "../thread";
-import type { Job } from "./main";
+import type { FileReadJob } from "./main";
 
-const PIECE_BYTES = 1024 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 
-const maskedMessagesOf = ([json, ...contents]: string[]): MaskedMessage[] =>
+/** Reverses `batchDeadLetters` in main.ts. */
+const decodeDeadLetters = ([json, ...contents]: string[]): MaskedMessage[] =>
   (JSON.parse(json as string) as MaskedMessage["described"][]).map((described, at) => ({
     described,
     content: contents[at] as string,
   }));
 
-/** Parses files on a thread of its own, so that pages stay quick during an import. */
+/** Parses files on a thread of its own, so that pages stay responsive during an import. */
 export class FileReader {
   #thread: Worker | undefined;
 
@@ -23,15 +24,16 @@ export class FileReader {
     const { readable, writable } = new TransformStream<FileItem<string>, FileItem<string>>({}, undefined, {
       highWaterMark: 4,
     });
-    // Each piece is handed over only when this thread is free, so it is all that has come meanwhile.
-    const chunks = ReadableStream.from(Readable.from(source, { objectMode: false, highWaterMark: PIECE_BYTES }));
-    this.#thread.postMessage({ chunks, readings: writable, options } satisfies Job, [
+    // A chunk can be handed over only when this thread is free, so each chunk holds all the bytes that have arrived
+    // meanwhile.
+    const chunks = ReadableStream.from(Readable.from(source, { objectMode: false, highWaterMark: CHUNK_BYTES }));
+    this.#thread.postMessage({ chunks, items: writable, options } satisfies FileReadJob, [
       chunks,
       writable,
     ] as unknown as TransferListItem[]);
-    for await (const reading of readable) {
-      if ("request" in reading) yield { ...reading, request: Buffer.from(reading.request) };
-      else yield "others" in reading ? { ...reading, others: maskedMessagesOf(reading.others) } : reading;
+    for await (const item of readable) {
+      if ("request" in item) yield { ...item, request: Buffer.from(item.request) };
+      else yield "others" in item ? { ...item, others: decodeDeadLetters(item.others) } : item;
     }
   }
 

@@ -7,9 +7,9 @@ import { PACKAGE_ROOT } from "../../lib/package-root";
 import type { FromQueryProcess, ToQueryProcess } from "./messages";
 
 export interface ProcessLimits {
-  /** How long it may work without a pause. */
+  /** How long the process may go without answering a ping. */
   seconds: number;
-  /** Sums and database rows lie outside the heap, so its heap limit alone does not bound it. */
+  /** Sums and database rows lie outside the heap, so the heap limit alone does not bound the process's memory. */
   residentBytes: number;
 }
 
@@ -21,22 +21,24 @@ export const LIMITS: ProcessLimits = {
   ),
 };
 
-const OUT_OF_MEMORY = "a question needed more memory than it may have";
+const OUT_OF_MEMORY = "a query needed more memory than it may have";
 
-/** Only Linux tells this of another process. */
-async function residentBytesOf({ pid }: ChildProcess): Promise<number> {
+/** Only Linux reports another process's memory in this way. On other systems the result is 0. */
+async function readResidentBytes({ pid }: ChildProcess): Promise<number> {
   const status = await readFile(`/proc/${pid}/status`, "utf8").catch(() => "");
   return 1024 * Number(/VmRSS:\s*(\d+)/.exec(status)?.[1] ?? 0);
 }
 
 type ChildMessage<Type> = Extract<FromQueryProcess, { type: Type }>;
 
-/** One run of the query process, which is killed when it goes past its limits. It has this process's heap limit. */
+/**
+ * One run of the query process, which is killed if it exceeds its limits. It inherits the heap limit of this process.
+ */
 export class Child {
-  /** Why it ended. */
+  /** Resolves with the reason when the process ends. */
   readonly ended: Promise<string>;
   readonly #process: ChildProcess;
-  #killedFor: string | undefined;
+  #killCause: string | undefined;
 
   constructor(limits: ProcessLimits, flags: string[]) {
     this.#process = fork(join(PACKAGE_ROOT, "dist", "query-process.js"), flags, {
@@ -50,18 +52,21 @@ export class Child {
       // V8 aborts when the heap is full.
       this.#process.on("exit", (code, signal) =>
         resolve(
-          this.#killedFor ?? (signal === "SIGABRT" ? OUT_OF_MEMORY : `the query process ended (${signal ?? code})`),
+          this.#killCause ?? (signal === "SIGABRT" ? OUT_OF_MEMORY : `the query process ended (${signal ?? code})`),
         ),
       );
     }).finally(() => clearInterval(watch));
   }
 
-  /** A message to a process that has ended is lost, and the next one is told all that it needs. */
-  tell(message: ToQueryProcess): void {
+  /**
+   * A message to a process that has ended is lost. That is harmless, because the next process is sent all that it
+   * needs.
+   */
+  send(message: ToQueryProcess): void {
     this.#process.send(message, () => {});
   }
 
-  /** Gives the function that stops listening. */
+  /** Returns a function that removes the listener. */
   on<Type extends FromQueryProcess["type"]>(type: Type, listener: (message: ChildMessage<Type>) => void): () => void {
     const filtered = (message: FromQueryProcess): void => {
       if (message.type === type) listener(message as ChildMessage<Type>);
@@ -70,7 +75,7 @@ export class Child {
     return () => this.#process.off("message", filtered);
   }
 
-  /** Undefined if the process ends first. */
+  /** Waits for the next message of this type. Resolves with undefined if the process ends first. */
   next<Type extends FromQueryProcess["type"]>(type: Type): Promise<ChildMessage<Type> | undefined> {
     return new Promise((resolve) => {
       const off = this.on(type, (message) => {
@@ -82,20 +87,20 @@ export class Child {
   }
 
   kill(cause: string): void {
-    this.#killedFor ??= cause;
+    this.#killCause ??= cause;
     this.#process.kill("SIGKILL");
   }
 
-  // Pings are counted and not timed, so that a machine which wakes from sleep does not take that for a slow question.
+  // Unanswered pings are counted and not timed, so that a machine's sleep is not mistaken for a slow query.
   #watch({ seconds, residentBytes }: ProcessLimits): NodeJS.Timeout {
     let unanswered = 0;
     this.on("pong", () => {
       unanswered = 0;
     });
     return setInterval(async () => {
-      this.tell({ type: "ping", residentBytes: process.memoryUsage.rss() });
-      if (unanswered++ >= seconds) this.kill(`a question took more than ${seconds} seconds`);
-      else if ((await residentBytesOf(this.#process)) > residentBytes) this.kill(OUT_OF_MEMORY);
+      this.send({ type: "ping", residentBytes: process.memoryUsage.rss() });
+      if (unanswered++ >= seconds) this.kill(`a query took more than ${seconds} seconds`);
+      else if ((await readResidentBytes(this.#process)) > residentBytes) this.kill(OUT_OF_MEMORY);
     }, 1000);
   }
 }

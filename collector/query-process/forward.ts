@@ -9,13 +9,16 @@ export interface Upstream {
 
 const agent = new Agent({ keepAlive: true, maxFreeSockets: 8 });
 
-/** These describe one connection, and not the message. */
+/** These headers describe one connection and not the message, so a proxy must not forward them. */
 const HOP_BY_HOP = ["connection", "keep-alive", "upgrade", "expect"];
 
-const endToEnd = ({ headers }: IncomingMessage, ...more: string[]): IncomingMessage["headers"] =>
+const endToEndHeaders = ({ headers }: IncomingMessage, ...more: string[]): IncomingMessage["headers"] =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name) && !more.includes(name)));
 
-/** Streams a request to the query process, and its answer back. False if the process gave no answer. */
+/**
+ * Streams a request to the query process, and streams the response back. Resolves with false if the process gave no
+ * response.
+ */
 export function forward(
   request: IncomingMessage,
   response: ServerResponse,
@@ -23,20 +26,20 @@ export function forward(
 ): Promise<boolean> {
   return new Promise((resolve) => {
     const { method, url: path } = request;
-    const headers = { ...endToEnd(request), [SECRET_HEADER]: secret };
-    const sent = send({ host: "127.0.0.1", port, agent, method, path, headers }, (answer) => {
-      response.writeHead(answer.statusCode as number, endToEnd(answer, "transfer-encoding"));
-      // A stream of events may have nothing to say for a while.
-      if (!answer.headers["content-length"]) response.flushHeaders();
-      pipeline(answer, response, () => {});
+    const headers = { ...endToEndHeaders(request), [SECRET_HEADER]: secret };
+    const upstreamRequest = send({ host: "127.0.0.1", port, agent, method, path, headers }, (upstreamResponse) => {
+      response.writeHead(upstreamResponse.statusCode as number, endToEndHeaders(upstreamResponse, "transfer-encoding"));
+      // Send the headers at once, because a stream of events may send no data for a while.
+      if (!upstreamResponse.headers["content-length"]) response.flushHeaders();
+      pipeline(upstreamResponse, response, () => {});
       resolve(true);
     });
-    sent.on("error", () => resolve(response.destroyed));
+    upstreamRequest.on("error", () => resolve(response.destroyed));
     response.once("close", () => {
-      // A scan or a live view stops when its reader goes. What is left of a refused upload is read and dropped.
-      if (!response.writableFinished || !request.readableEnded) sent.destroy();
-      request.unpipe(sent).resume();
+      // A scan or a live view stops when its client disconnects. The rest of a refused upload is read and dropped.
+      if (!response.writableFinished || !request.readableEnded) upstreamRequest.destroy();
+      request.unpipe(upstreamRequest).resume();
     });
-    request.pipe(sent);
+    request.pipe(upstreamRequest);
   });
 }

@@ -1,4 +1,5 @@
-// The process that renders pages and answers the API. It holds nothing that cannot be read again, so it may be killed.
+// The entry point of the process that renders pages and answers the API. The process holds nothing that cannot be read
+// again, so it is safe to kill.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, get } from "node:http";
@@ -14,13 +15,14 @@ import { refuse } from "../gate/exchange";
 import { type OpenLedger, openLedger } from "../open-ledger";
 import { type FromQueryProcess, type QuerySource, SECRET_HEADER, type ToQueryProcess } from "./messages";
 
-// A signal to the whole process group is the server's to act on. It stops this process once its requests are answered.
+// Ignore signals that are sent to the whole process group. The server handles them, and stops this process once the
+// requests in progress are answered.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => {});
 process.on("disconnect", () => process.exit());
-// Next logs an unhandled error, so a log whose reader has gone would have it fail and log for ever.
+// Next logs every unhandled error. If the log's reader has gone, that write fails too, and Next would loop for ever.
 for (const log of [process.stdout, process.stderr]) log.on("error", () => {});
 
-const tell = (message: FromQueryProcess): void => void process.send?.(message, () => {});
+const sendToServer = (message: FromQueryProcess): void => void process.send?.(message, () => {});
 
 Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
 const app = (createRequire(import.meta.url)("next") as typeof next)({ dev: false, dir: PACKAGE_ROOT, quiet: true });
@@ -28,7 +30,7 @@ await app.prepare().catch(fail);
 const handle = app.getRequestHandler();
 
 const secret = randomBytes(24).toString("hex");
-// The server in front has applied its own limits to each request, and has added some headers.
+// The main server has already applied its own limits to each request, and has added some headers.
 const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 65_536 }, (request, response) => {
   if (request.headers[SECRET_HEADER] !== secret) return refuse(response, 403, "use the dashboard's own port");
   handle(request, response).catch((error) => {
@@ -41,9 +43,9 @@ const { port } = server.address() as AddressInfo;
 
 let ledger: OpenLedger | undefined;
 let serverBytes = 0;
-const rebuilds: ((failure: string | undefined) => void)[] = [];
+const rebuildCallbacks: ((failure: string | undefined) => void)[] = [];
 
-/** Next would log an uncaught error and carry on. */
+/** Exits the process. Next would only log an uncaught error and continue. */
 function fail(error: unknown): never {
   console.error("goodput:", error instanceof UserError ? error.message : error);
   process.exit(1);
@@ -51,13 +53,17 @@ function fail(error: unknown): never {
 
 function rebuild(config?: Config): Promise<void> {
   return new Promise((resolve, reject) => {
-    const id = rebuilds.push((failure) => (failure === undefined ? resolve() : reject(new UserError(failure)))) - 1;
-    tell({ type: "rebuild", id, config });
+    const id =
+      rebuildCallbacks.push((failure) => (failure === undefined ? resolve() : reject(new UserError(failure)))) - 1;
+    sendToServer({ type: "rebuild", id, config });
   });
 }
 
-/** Renders the overview for nobody. The first page that a process renders takes three times as long as the next. */
-function rehearse(): void {
+/**
+ * Renders the overview once and discards it, because the first page that a process renders takes three times as long as
+ * the next.
+ */
+function warmUp(): void {
   const headers = { [SECRET_HEADER]: secret, [PERSON_HEADER]: "null" };
   get({ host: "127.0.0.1", port, headers }, (response) => response.resume()).on("error", () => {});
 }
@@ -69,26 +75,26 @@ async function open({ location, config, addresses }: QuerySource): Promise<void>
   const residentBytes = (): number => serverBytes + process.memoryUsage.rss();
   provideRuntime({ store, rules, config, addresses, importFile, rebuild, residentBytes });
   await old?.close();
-  tell({ type: "opened" });
-  if (!old && process.argv.includes("--rehearse")) rehearse();
+  sendToServer({ type: "opened" });
+  if (!old && process.argv.includes("--warm-up")) warmUp();
 }
 
-async function obey(message: ToQueryProcess): Promise<void> {
+async function handleMessage(message: ToQueryProcess): Promise<void> {
   switch (message.type) {
     case "open":
       return open(message.source);
     case "ping":
       serverBytes = message.residentBytes;
-      return tell({ type: "pong" });
+      return sendToServer({ type: "pong" });
     case "fault":
       return ledger?.store.faults.note(message.cause);
     case "rebuilt":
-      return rebuilds[message.id]?.(message.failure);
+      return rebuildCallbacks[message.id]?.(message.failure);
     case "stop":
       await ledger?.close();
       process.exit();
   }
 }
 
-process.on("message", (message: ToQueryProcess) => obey(message).catch(fail));
-tell({ type: "listening", port, secret });
+process.on("message", (message: ToQueryProcess) => handleMessage(message).catch(fail));
+sendToServer({ type: "listening", port, secret });

@@ -2,10 +2,13 @@ import type { Config } from "../../lib/config/schema";
 import type { Addresses } from "../../lib/runtime";
 import type { Location } from "../../lib/store/open";
 
-/** Any local program can reach the query process's port, so it answers only requests that carry its secret here. */
+/**
+ * Any local program can reach the query process's port, so the process answers only requests with its secret in this
+ * header.
+ */
 export const SECRET_HEADER = "x-goodput-secret";
 
-/** What questions are answered from. A rebuild replaces it. */
+/** The store and configuration that queries are answered from. A rebuild replaces the source. */
 export interface QuerySource {
   location: Location;
   config: Config;

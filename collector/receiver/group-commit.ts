@@ -8,13 +8,13 @@ export class GroupCommit {
   #next: { batches: Batch[]; done: Promise<void> } | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  /** `clock` gives the time of receipt, in epoch microseconds. */
+  /** `clock` returns the time of receipt, in epoch microseconds. */
   constructor(
     private readonly store: Store,
     private readonly clock: () => number,
   ) {}
 
-  /** Resolves once they are synced to disk. */
+  /** Resolves once the batches are synced to disk. */
   append(added: Batch[]): Promise<void> {
     if (!this.#next) {
       const batches: Batch[] = [];

@@ -10,11 +10,11 @@ import {
   setLogVerbosity,
 } from "@grpc/grpc-js";
 import { type Security, urlScheme } from "../gate/security";
-import { cannotListen, drain, formatAuthority } from "../listen";
+import { drain, formatAuthority, toListenError } from "../listen";
 import type { RunningThread } from "../thread";
 import type { Receiver } from "./receiver";
 import { MAX_BODY_BYTES, type Refusal, tooBusy } from "./refusal";
-import { refusalBody, type Signal, successBody } from "./replies";
+import { encodeRefusal, encodeSuccess, type Signal } from "./replies";
 import type { CheckSender } from "./senders";
 
 const PATHS: Record<Signal, string> = {
@@ -24,15 +24,18 @@ const PATHS: Record<Signal, string> = {
 };
 const MAX_CALLS = 256;
 
-const asIs = (bytes: Buffer): Buffer => bytes;
+const identity = (bytes: Buffer): Buffer => bytes;
 
-function statusOf(refusal: Refusal): StatusObject {
+function toGrpcStatus(refusal: Refusal): StatusObject {
   const metadata = new Metadata();
-  metadata.set("grpc-status-details-bin", refusalBody(refusal, "protobuf"));
+  metadata.set("grpc-status-details-bin", encodeRefusal(refusal, "protobuf"));
   return { code: refusal.grpc, details: refusal.message, metadata };
 }
 
-/** The library reads a whole message before its handler runs, so calls are counted, checked and refused, before that. */
+/**
+ * grpc-js reads a whole message before it calls the handler. This interceptor runs earlier, so that a call is counted,
+ * authenticated and perhaps refused before its message is read.
+ */
 function limitCalls(receiver: Receiver, checkSender: CheckSender): ServerInterceptor {
   let calls = 0;
   return ({ path }, call) =>
@@ -44,7 +47,7 @@ function limitCalls(receiver: Receiver, checkSender: CheckSender): ServerInterce
             (admitted ? checkSender(metadata.get("authorization")[0]?.toString()) : Promise.reject(tooBusy())).then(
               () => proceed(metadata),
               (error) =>
-                call.sendStatus(statusOf(receiver.refuse(path === PATHS.traces ? "traces" : undefined, error))),
+                call.sendStatus(toGrpcStatus(receiver.refuse(path === PATHS.traces ? "traces" : undefined, error))),
             );
           },
           // Called once at the end of every call, however it ends.
@@ -54,17 +57,17 @@ function limitCalls(receiver: Receiver, checkSender: CheckSender): ServerInterce
     });
 }
 
-function handlerOf(receiver: Receiver, signal: Signal): handleUnaryCall<Buffer, Buffer> {
+function createHandler(receiver: Receiver, signal: Signal): handleUnaryCall<Buffer, Buffer> {
   return async ({ request }, reply) => {
-    const hold = receiver.hold();
+    const reservation = receiver.reserveMemory();
     try {
       if (signal === "traces") await receiver.admit();
-      hold.add(request.length);
-      reply(null, successBody(await receiver.export(signal, request, "protobuf"), signal, "protobuf"));
+      reservation.add(request.length);
+      reply(null, encodeSuccess(await receiver.export(signal, request, "protobuf"), signal, "protobuf"));
     } catch (error) {
-      reply(statusOf(receiver.refuse(signal, error)));
+      reply(toGrpcStatus(receiver.refuse(signal, error)));
     } finally {
-      hold.release();
+      reservation.release();
     }
   };
 }
@@ -85,14 +88,14 @@ export async function startOtlpGrpcServer(
     interceptors: [limitCalls(receiver, checkSender)],
   });
   for (const signal of Object.keys(PATHS) as Signal[])
-    server.register(PATHS[signal], handlerOf(receiver, signal), asIs, asIs, "unary");
+    server.register(PATHS[signal], createHandler(receiver, signal), identity, identity, "unary");
 
   const credentials = tls
     ? ServerCredentials.createSsl(null, [{ cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) }])
     : ServerCredentials.createInsecure();
   const bound = await new Promise<number>((resolve, reject) =>
     server.bindAsync(formatAuthority(host, port), credentials, (error, actual) =>
-      error ? reject(cannotListen(error, host, port, "--otlp-grpc-port")) : resolve(actual),
+      error ? reject(toListenError(error, host, port, "--otlp-grpc-port")) : resolve(actual),
     ),
   );
   return {

@@ -3,22 +3,22 @@ import { unzipSync } from "node:zlib";
 import { sum } from "../../lib/collections";
 import type { Config } from "../../lib/config/schema";
 import { messageOf } from "../../lib/errors";
-import { discarded } from "../garbage";
+import { noteDiscardedBytes } from "../garbage";
 import { ALIVE, refusedHost } from "../gate/guard";
 import { createServerWithTls, type Security } from "../gate/security";
 import type { MemoryReservation, Receiver } from "./receiver";
 import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
-import { type Encoding, refusalBody, type Signal, successBody } from "./replies";
+import { type Encoding, encodeRefusal, encodeSuccess, type Signal } from "./replies";
 import type { CheckSender } from "./senders";
 
 const CONTENT_TYPES: Record<Encoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
-const ZIPKIN = "/api/v2/spans";
+const ZIPKIN_PATH = "/api/v2/spans";
 const ROUTE = /^\/+v1\/(traces|metrics|logs)\/?(?:\?|$)/;
 
-const signalOf = ({ url = "" }: IncomingMessage): Signal | undefined =>
-  url.startsWith(ZIPKIN) ? "traces" : (ROUTE.exec(url)?.[1] as Signal | undefined);
+const readSignal = ({ url = "" }: IncomingMessage): Signal | undefined =>
+  url.startsWith(ZIPKIN_PATH) ? "traces" : (ROUTE.exec(url)?.[1] as Signal | undefined);
 
-function encodingOf({ headers }: IncomingMessage): Encoding | undefined {
+function readEncoding({ headers }: IncomingMessage): Encoding | undefined {
   const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
   return type === CONTENT_TYPES.json
     ? "json"
@@ -34,7 +34,7 @@ function isCompressed({ headers }: IncomingMessage): boolean {
   return coding !== "identity";
 }
 
-function readBody(request: IncomingMessage, hold: MemoryReservation): Promise<Buffer[]> {
+function readBody(request: IncomingMessage, reservation: MemoryReservation): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -42,10 +42,11 @@ function readBody(request: IncomingMessage, hold: MemoryReservation): Promise<Bu
       try {
         size += chunk.length;
         if (size > MAX_BODY_BYTES) throw tooLarge();
-        hold.add(chunk.length);
+        reservation.add(chunk.length);
         chunks.push(chunk);
       } catch (refusal) {
-        // The rest is read and dropped: closing the connection instead would look like a fault worth retrying.
+        // The rest of the body is read and dropped. If the connection were closed, the sender would see a network error
+        // and retry.
         request.off("data", take);
         chunks.length = 0;
         reject(refusal);
@@ -59,8 +60,11 @@ function readBody(request: IncomingMessage, hold: MemoryReservation): Promise<Bu
 
 const scratch = Buffer.allocUnsafeSlow(1024 * 1024);
 
-/** Empties `chunks`. What it gives lasts only until the next call: a buffer for each body would outlive the young heap. */
-function joined(chunks: Buffer[]): Buffer {
+/**
+ * Joins the chunks and empties the array. The result is valid only until the next call, because one buffer is reused. A
+ * new buffer for each body would survive into the old heap.
+ */
+function joinChunks(chunks: Buffer[]): Buffer {
   const size = sum(chunks.map(({ length }) => length));
   if (size > scratch.length) return Buffer.concat(chunks.splice(0));
   chunks.splice(0).reduce((at, chunk) => at + chunk.copy(scratch, at), 0);
@@ -101,14 +105,14 @@ function checkOrigin(
     .setHeader("access-control-expose-headers", "retry-after");
 }
 
-async function answer(
+async function handleExport(
   request: IncomingMessage,
   response: ServerResponse,
   receiver: Receiver,
-  hold: MemoryReservation,
+  reservation: MemoryReservation,
 ): Promise<void> {
   const { method, headers } = request;
-  const signal = signalOf(request);
+  const signal = readSignal(request);
   if (!signal) throw new Refusal("notFound", "this is Goodput's OTLP/HTTP port: send traces to /v1/traces");
   if (method === "OPTIONS" && headers.origin) {
     const allowed = headers["access-control-request-headers"] ?? "content-type";
@@ -125,23 +129,23 @@ async function answer(
     response.setHeader("allow", "POST");
     throw new Refusal("wrongMethod", "send OTLP with POST");
   }
-  const encoding = encodingOf(request);
+  const encoding = readEncoding(request);
   if (!encoding) throw new Refusal("wrongType", "set Content-Type to application/x-protobuf or application/json");
-  const zipkin = request.url?.startsWith(ZIPKIN);
+  const zipkin = request.url?.startsWith(ZIPKIN_PATH);
   if (zipkin && encoding !== "json") throw new Refusal("wrongType", "send Zipkin spans as application/json");
   const compressed = isCompressed(request);
   if (Number(headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
   if (signal === "traces") await receiver.admit();
 
-  const sent = joined(await readBody(request, hold));
+  const sent = joinChunks(await readBody(request, reservation));
   const body = compressed ? decompress(sent) : sent;
-  if (compressed) hold.add(body.length);
+  if (compressed) reservation.add(body.length);
   if (zipkin) {
     const leftOut = await receiver.zipkin(body);
     return void response.writeHead(202, { "content-type": "text/plain; charset=utf-8" }).end(leftOut);
   }
   const receipt = await receiver.export(signal, body, encoding);
-  response.setHeader("content-type", CONTENT_TYPES[encoding]).end(successBody(receipt, signal, encoding));
+  response.setHeader("content-type", CONTENT_TYPES[encoding]).end(encodeSuccess(receipt, signal, encoding));
 }
 
 export function createOtlpHttpServer(
@@ -150,27 +154,28 @@ export function createOtlpHttpServer(
   security: Security,
   checkSender: CheckSender,
 ): Server {
-  // Senders' idle connections are outlasted, so that none is closed just as a batch is written to it.
+  // Keep idle connections open for longer than senders do, so that a connection is never closed just as a batch is
+  // written to it.
   const server = createServerWithTls(
     security,
     { requestTimeout: 60_000, keepAliveTimeout: 120_000 },
     async (request, response) => {
       if (request.url === ALIVE) return void response.end("alive\n");
-      const hold = receiver.hold();
+      const reservation = receiver.reserveMemory();
       try {
         checkOrigin(request, response, config, security);
         if (request.method !== "OPTIONS") await checkSender(request.headers.authorization);
-        await answer(request, response, receiver, hold);
+        await handleExport(request, response, receiver, reservation);
       } catch (error) {
-        const refusal = receiver.refuse(signalOf(request), error);
-        request.on("data", ({ length }) => discarded(length));
-        const encoding = encodingOf(request) ?? "json";
+        const refusal = receiver.refuse(readSignal(request), error);
+        request.on("data", ({ length }) => noteDiscardedBytes(length));
+        const encoding = readEncoding(request) ?? "json";
         if (refusal.retryAfterSeconds) response.setHeader("retry-after", refusal.retryAfterSeconds);
         if (refusal.http === 401) response.setHeader("www-authenticate", "Bearer");
         response.statusCode = refusal.http;
-        response.setHeader("content-type", CONTENT_TYPES[encoding]).end(refusalBody(refusal, encoding));
+        response.setHeader("content-type", CONTENT_TYPES[encoding]).end(encodeRefusal(refusal, encoding));
       } finally {
-        hold.release();
+        reservation.release();
       }
     },
   );

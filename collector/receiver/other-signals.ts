@@ -1,8 +1,12 @@
+// Goodput stores only traces. This file counts the metrics or logs in a request, so that the reply can say how many
+// were rejected.
 import { parseJson } from "../../lib/spans/json";
 import { delimited, Wire } from "../../lib/spans/wire";
 import type { Encoding, Receipt } from "./replies";
 
-/** The way down to each data point or log record: at each level, the field numbers and JSON keys to follow. */
+/**
+ * The path to each data point or log record. Each level lists the protobuf field numbers and the JSON keys to follow.
+ */
 const PATHS: Record<"metrics" | "logs", [fields: number[], keys: string[]][]> = {
   metrics: [
     [[1], ["resourceMetrics"]],
@@ -41,8 +45,10 @@ const countInJson = (json: unknown, path: string[][]): number =>
     [json],
   ).length;
 
-/** A partial success is the one answer that every SDK takes as final without treating it as an outage. */
-export function decline(signal: "metrics" | "logs", body: Buffer, encoding: Encoding): Receipt {
+/**
+ * Rejects every item in a partial success. That is the only reply that every SDK treats as final but not as an outage.
+ */
+export function declineSignal(signal: "metrics" | "logs", body: Buffer, encoding: Encoding): Receipt {
   const rejected =
     encoding === "json"
       ? countInJson(

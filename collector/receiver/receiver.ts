@@ -13,33 +13,36 @@ import { readLag } from "../../lib/store/accounting-status";
 import { latestAcrossPartitions } from "../../lib/store/journal/partitions";
 import { allowedLeadMs, readSealing, type Sealing } from "../../lib/store/sealing/state";
 import type { Store } from "../../lib/store/store";
-import { discarded } from "../garbage";
+import { noteDiscardedBytes } from "../garbage";
 import { GroupCommit } from "./group-commit";
-import { decline } from "./other-signals";
+import { declineSignal } from "./other-signals";
 import { MAX_BODY_BYTES, Refusal, tooBusy, toRefusal } from "./refusal";
 import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
-import { type TimeLimits, withinTimeLimits } from "./span-times";
+import { applyTimeLimits, type TimeLimits } from "./span-times";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
 const SEALING_CHECK_MS = 250;
 
 /**
- * These do not count as refused requests. A stranger could otherwise hold every alert back from recovering, and the
- * spans of a request of which nothing was taken have been counted one by one.
+ * These kinds are not counted as refused requests. If the first two were, a stranger could stop every alert from
+ * recovering. With `nothingTaken`, the request's spans have already been counted one by one.
  */
-const UNCOUNTED = ["wrongMethod", "unauthenticated", "nothingTaken"];
+const UNCOUNTED_REFUSALS = ["wrongMethod", "unauthenticated", "nothingTaken"];
 
 export type StoreResult = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
-/** One request's claim on the receiver's memory. */
+/** The share of the receiver's memory that one request holds. */
 export interface MemoryReservation {
-  /** Throws a Refusal if there is no room for this much more. */
+  /** Throws a Refusal if there is no room for this many more bytes. */
   add(bytes: number): void;
   release(): void;
 }
 
-/** Takes export requests from any transport into the journal. It is done with a body before it first waits. */
+/**
+ * Writes export requests from any transport to the journal. Each method finishes reading the body before its first
+ * `await`, so the caller may reuse the body's buffer.
+ */
 export class Receiver {
   readonly #intake: Intake;
   readonly #commits: GroupCommit;
@@ -47,9 +50,12 @@ export class Receiver {
   readonly #refusals: RefusalLog;
   #heldBytes = 0;
   #sealing: { state: Promise<Sealing>; at: number } | undefined;
-  /** The latest that the clock has read, in epoch microseconds. A clock that falls back must not refuse good spans. */
-  #latest = 0;
-  #lag = { weight: 0, checkedAt: -Infinity };
+  /**
+   * The latest time that the clock has shown, in epoch microseconds. A clock that is set back must not cause good spans
+   * to be refused.
+   */
+  #latestClock = 0;
+  #lag = { workUnits: 0, checkedAt: -Infinity };
 
   constructor(
     private readonly store: Store,
@@ -58,11 +64,12 @@ export class Receiver {
   ) {
     this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
     this.#commits = new GroupCommit(store, () => Date.now() * 1000);
+    // A negative time of receipt marks a block as imported.
     this.#imports = new GroupCommit(store, () => -Date.now() * 1000);
     this.#refusals = new RefusalLog(store.journal);
   }
 
-  hold(): MemoryReservation {
+  reserveMemory(): MemoryReservation {
     let held = 0;
     return {
       add: (bytes) => {
@@ -72,16 +79,16 @@ export class Receiver {
       },
       release: () => {
         this.#heldBytes -= held;
-        discarded(held);
+        noteDiscardedBytes(held);
         held = 0;
       },
     };
   }
 
-  /** The answer to a request that failed. It is counted if it may have held spans. */
+  /** Returns the refusal for a request that failed, and counts the refusal if the request may have held spans. */
   refuse(signal: Signal | undefined, error: unknown): Refusal {
     const refusal = toRefusal(error, this.store.faults);
-    if (signal === "traces" && !UNCOUNTED.includes(refusal.kind))
+    if (signal === "traces" && !UNCOUNTED_REFUSALS.includes(refusal.kind))
       this.#refusals.count(refusal.kind === "unavailable" ? "overloaded" : "refused", 1);
     return refusal;
   }
@@ -90,21 +97,24 @@ export class Receiver {
     return this.#refusals.flush();
   }
 
-  /** Throws a Refusal while accounting is too far behind. It is cheap, and comes before any decoding. */
+  /**
+   * Throws a Refusal while the store is full or accounting is too far behind. The check is cheap, and comes before any
+   * decoding.
+   */
   async admit(): Promise<void> {
     if (performance.now() - this.#lag.checkedAt > 2 * this.store.pollMs) {
       this.#lag.checkedAt = performance.now();
-      this.#lag.weight = await readLag(this.store);
+      this.#lag.workUnits = await readLag(this.store);
     }
-    const { full } = await this.#currentSealing();
+    const { full } = await this.#readCachedSealing();
     if (full) throw new Refusal("unavailable", full);
-    if (this.#lag.weight >= this.maxBacklog)
-      throw new Refusal("unavailable", `accounting is ${this.#lag.weight} spans behind: send it again`);
+    if (this.#lag.workUnits >= this.maxBacklog)
+      throw new Refusal("unavailable", `accounting is ${this.#lag.workUnits} spans behind: send it again`);
   }
 
-  /** Resolves only once every span that it does not reject is synced to disk. */
+  /** Resolves only when every span that was not rejected is synced to disk. */
   async export(signal: Signal, body: Buffer, encoding: Encoding): Promise<Receipt> {
-    if (signal !== "traces") return decline(signal, body, encoding);
+    if (signal !== "traces") return declineSignal(signal, body, encoding);
     const rejections = new Rejections();
     const request =
       encoding === "protobuf"
@@ -113,11 +123,14 @@ export class Receiver {
     return this.#store(request, rejections, "nanoseconds");
   }
 
-  /** Takes Zipkin's v2 JSON. Its senders see only a status, so a request of which nothing is stored is refused. */
+  /**
+   * Stores Zipkin's v2 JSON, and resolves with the reasons for any spans that were left out. Zipkin senders see only
+   * the status, so the request is refused if none of its spans is stored.
+   */
   async zipkin(body: Buffer): Promise<string> {
-    const readings = readWholeJson(body);
-    const requests = readings.flatMap((reading) => ("request" in reading ? reading.request : []));
-    const problems = readings.flatMap((reading) => ("problem" in reading ? reading.problem : []));
+    const items = readWholeJson(body);
+    const requests = items.flatMap((item) => ("request" in item ? item.request : []));
+    const problems = items.flatMap((item) => ("problem" in item ? item.problem : []));
     if (problems[0] && requests.length === 0) throw new Refusal("undecodable", problems[0]);
     if (problems[0]) this.#refusals.countSpans(new Map([["", problems.length]]), problems[0]);
     const { spans, errorMessage } = await this.#store(Buffer.concat(requests), new Rejections(), "microseconds");
@@ -125,33 +138,33 @@ export class Receiver {
     return [problems[0], errorMessage].filter(Boolean).join("; ");
   }
 
-  /** The same as `export` for a request from a file, whose spans are not late however old they are. */
+  /** Like `export`, but for a request from a file. Imported spans never count as late, however old they are. */
   import(request: Buffer): Promise<StoreResult> {
     return this.#store(request, new Rejections(), undefined);
   }
 
-  #currentSealing(): Promise<Sealing> {
+  #readCachedSealing(): Promise<Sealing> {
     if (!this.#sealing || performance.now() - this.#sealing.at > SEALING_CHECK_MS)
       this.#sealing = { state: readSealing(this.store), at: performance.now() };
     return this.#sealing.state;
   }
 
-  async #timeLimits(unit: TimeLimits["unit"]): Promise<TimeLimits> {
-    const sealing = await this.#currentSealing();
-    this.#latest ||= await latestAcrossPartitions(this.store, (journal) => journal.lastReceived());
-    this.#latest = Math.max(this.#latest, Date.now() * 1000);
+  async #readTimeLimits(unit: TimeLimits["unit"]): Promise<TimeLimits> {
+    const sealing = await this.#readCachedSealing();
+    this.#latestClock ||= await latestAcrossPartitions(this.store, (journal) => journal.lastReceived());
+    this.#latestClock = Math.max(this.#latestClock, Date.now() * 1000);
     const lead = unit ? allowedLeadMs(sealing, Date.now()) * 1000 : Infinity;
-    return { sealed: sealing.sealed, now: this.#latest, lead, unit };
+    return { sealed: sealing.sealed, now: this.#latestClock, lead, unit };
   }
 
-  /** `unit` is that of a live sender's times, and undefined for a file. */
+  /** `unit` is the time unit of a live sender's format. It is undefined for a file. */
   async #store(request: Buffer, rejections: Rejections, unit: TimeLimits["unit"]): Promise<StoreResult> {
     const taken = this.#intake.take(request, rejections);
-    const batches = withinTimeLimits(taken, await this.#timeLimits(unit), rejections);
+    const batches = applyTimeLimits(taken, await this.#readTimeLimits(unit), rejections);
     const spans = sum(batches.map((batch) => batch.spans));
-    this.#lag.weight += spans;
+    this.#lag.workUnits += spans;
     if (spans > 0) await (unit ? this.#commits : this.#imports).append(batches);
-    // An import prints its own problems.
+    // An import prints its own problems, so no cause is logged for a file.
     if (rejections.count > 0) this.#refusals.countSpans(rejections.byService, unit && rejections.message);
     return {
       rejected: rejections.count,

@@ -4,7 +4,10 @@ import type { Faults } from "../../lib/store/faults";
 
 export const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
-/** A request that is not taken, with its status in both transports. Only `unavailable` is worth sending again. */
+/**
+ * A request that is not accepted, with its HTTP and gRPC status. A sender should retry only if the kind is
+ * `unavailable`.
+ */
 export class Refusal extends Error {
   static readonly KINDS = {
     undecodable: { http: 400, grpc: 3 },
@@ -20,7 +23,7 @@ export class Refusal extends Error {
 
   readonly http: number;
   readonly grpc: number;
-  /** Jittered, so that senders refused together do not return together. */
+  /** The delay is random, so that senders that were refused together do not all retry together. */
   readonly retryAfterSeconds: number | undefined;
 
   constructor(
@@ -38,7 +41,7 @@ export const tooLarge = (): Refusal =>
 
 export const tooBusy = (): Refusal => new Refusal("unavailable", "too many requests are under way: send it again");
 
-/** A fault of ours is never a 500, which senders take as final: they would drop the batch. */
+/** An internal error becomes a 503 and never a 500. Senders treat a 500 as final, and would drop the batch. */
 export function toRefusal(error: unknown, faults: Faults): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof UndecodableError) return new Refusal("undecodable", error.message);

@@ -16,7 +16,7 @@ const encode = (type: string, message: object): Buffer => createCodec(replyTypes
 export type Encoding = "protobuf" | "json";
 export type Signal = "traces" | "metrics" | "logs";
 
-/** What was left out of a request that is otherwise done with. */
+/** How many items of an accepted request were rejected, and why. OTLP calls this a partial success. */
 export interface Receipt {
   rejected: number;
   errorMessage: string;
@@ -28,7 +28,7 @@ const REJECTED: Record<Signal, string> = {
   logs: "rejectedLogRecords",
 };
 
-export function successBody({ rejected, errorMessage }: Receipt, signal: Signal, encoding: Encoding): Buffer {
+export function encodeSuccess({ rejected, errorMessage }: Receipt, signal: Signal, encoding: Encoding): Buffer {
   if (encoding === "protobuf")
     return encode("Response", rejected ? { partialSuccess: { rejected, errorMessage } } : {});
   return Buffer.from(
@@ -36,8 +36,11 @@ export function successBody({ rejected, errorMessage }: Receipt, signal: Signal,
   );
 }
 
-/** A `google.rpc.Status`. */
-export function refusalBody({ grpc: code, message, retryAfterSeconds: seconds }: Refusal, encoding: Encoding): Buffer {
+/** Encodes a refusal as a `google.rpc.Status`. */
+export function encodeRefusal(
+  { grpc: code, message, retryAfterSeconds: seconds }: Refusal,
+  encoding: Encoding,
+): Buffer {
   if (encoding === "json") return Buffer.from(JSON.stringify({ code, message }));
   const retry = {
     typeUrl: "type.googleapis.com/google.rpc.RetryInfo",

@@ -4,8 +4,7 @@ import type { Batch } from "../../lib/spans/packed";
 import { repacked } from "../../lib/spans/repack";
 import { LATEST_MICROS } from "../../lib/spans/repair";
 import type { Unpacker } from "../../lib/spans/unpacker";
-import type { Range } from "../../lib/store/ranges";
-import { contains, overlaps } from "../../lib/store/ranges";
+import { contains, overlaps, type Range } from "../../lib/store/ranges";
 
 const UNITS = ["nanoseconds", "microseconds", "milliseconds", "seconds"] as const;
 const YEAR_2000_MICROS = Date.UTC(2000, 0) * 1000;
@@ -16,50 +15,54 @@ export interface TimeLimits {
   now: number;
   /** How far past `now` a span may end. */
   lead: number;
-  /** The unit that the request's format takes. A file's format is not known here. */
+  /** The time unit of the request's format. It is undefined for a file, whose format is not known here. */
   unit: "nanoseconds" | "microseconds" | undefined;
 }
 
-/** A date of this century that was given in too large a unit reads as a time in 1970. */
-function wrongUnit(start: number, unit: TimeLimits["unit"]): string | undefined {
+/**
+ * Describes the mistake if a start time seems to be in too large a unit. For example, a recent date in milliseconds
+ * falls in 1970 when it is read as nanoseconds.
+ */
+function describeWrongUnit(start: number, unit: TimeLimits["unit"]): string | undefined {
   const steps = [1, 2, 3].find(
     (step) => start * 1000 ** step >= YEAR_2000_MICROS && start * 1000 ** step <= LATEST_MICROS,
   );
   if (!steps) return undefined;
-  const given = UNITS[UNITS.indexOf(unit ?? "nanoseconds") + steps] ?? "too large a unit";
+  const likelyUnit = UNITS[UNITS.indexOf(unit ?? "nanoseconds") + steps] ?? "too large a unit";
   return unit
-    ? `have times in ${given}, which must be in ${unit}`
-    : `have times in too large a unit, such as ${given} where OTLP takes nanoseconds`;
+    ? `have times in ${likelyUnit}, which must be in ${unit}`
+    : `have times in too large a unit, such as ${likelyUnit} where OTLP takes nanoseconds`;
 }
 
-function causeOfRefusal({ start, end }: Unpacker, { sealed, now, lead, unit }: TimeLimits): string | undefined {
-  // Retention could not remove such a span until its time had come.
+function findRejectionCause({ start, end }: Unpacker, { sealed, now, lead, unit }: TimeLimits): string | undefined {
+  // Retention could not remove a span from the future until that time had passed.
   if (end > now + lead)
     return `end more than ${formatDuration(lead / 1000).replace(/\s/, " ")} in the future: check the sender's clock`;
-  // A sealed period's other spans are gone, so nothing could tell whether one more had been counted already.
+  // The other spans of a sealed period are gone, so nothing can tell whether this span is a duplicate.
   return (
-    wrongUnit(start, unit) ?? (contains(sealed, start) ? "are from a period that retention has sealed" : undefined)
+    describeWrongUnit(start, unit) ??
+    (contains(sealed, start) ? "are from a period that retention has sealed" : undefined)
   );
 }
 
-/** Leaves out the spans whose times cannot be taken, and adds them to `rejections`. */
-export function withinTimeLimits(batches: Batch[], limits: TimeLimits, rejections: Rejections): Batch[] {
+/** Leaves out the spans whose times are outside the limits, and adds those spans to `rejections`. */
+export function applyTimeLimits(batches: Batch[], limits: TimeLimits, rejections: Rejections): Batch[] {
   const servicesByCause = new Map<string, string[]>();
-  const taken = batches.flatMap((batch) => {
+  const accepted = batches.flatMap((batch) => {
     const { from, to } = batch;
     if (from >= YEAR_2000_MICROS && to <= limits.now + limits.lead && !overlaps(limits.sealed, { from, to: to + 1 }))
       return batch;
-    const named = new Map<number, string>();
+    const serviceByResource = new Map<number, string>();
     const groups = repacked(batch, (span) => {
-      const cause = causeOfRefusal(span, limits);
+      const cause = findRejectionCause(span, limits);
       if (!cause) return 0;
-      if (!named.has(span.resource))
-        named.set(span.resource, String(span.decode().resource["service.name"] ?? "unknown_service"));
+      if (!serviceByResource.has(span.resource))
+        serviceByResource.set(span.resource, String(span.decode().resource["service.name"] ?? "unknown_service"));
       if (!servicesByCause.has(cause)) servicesByCause.set(cause, []);
-      return void servicesByCause.get(cause)?.push(named.get(span.resource) as string);
+      return void servicesByCause.get(cause)?.push(serviceByResource.get(span.resource) as string);
     });
     return groups.get(0) ?? [];
   });
   for (const [cause, services] of servicesByCause) rejections.addMany(services, cause);
-  return taken;
+  return accepted;
 }

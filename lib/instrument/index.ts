@@ -12,24 +12,24 @@ import {
 } from "@opentelemetry/api";
 
 export interface OperationOptions {
-  /** One business intent. Every retry, resubmit and redelivery of it must have the same id. */
+  /** Identifies one business intent. Every retry, resubmit and redelivery of that intent must have the same id. */
   id: string | number;
   name: string;
   scope?: string;
   class?: string;
   tenant?: string;
-  /** When its result stops being useful: a date, or epoch milliseconds. */
+  /** When the operation's result stops being useful, as a date or as epoch milliseconds. */
   deadline?: Date | number;
-  /** Being accepted by a queue does not complete it. */
+  /** Set this if the operation is not complete when a queue accepts it. */
   async?: boolean;
-  /** A hash of its content, to catch one id being used for two things. */
+  /** A hash of the operation's content. It lets Goodput notice one id being used for two different operations. */
   fingerprint?: string;
 }
 
 export interface AttemptOptions {
-  /** From 1, as your retry library counts. */
+  /** The number of this attempt, starting at 1, as your retry library counts it. */
   number: number;
-  /** Names the span. */
+  /** The name of the span. */
   name?: string;
   kind?: "hedge" | "resubmit" | "redelivery" | "replay" | "fallback" | "reconnect";
   step?: string;
@@ -47,7 +47,7 @@ const DEADLINE = "operation.deadline";
 
 const tracer = trace.getTracer("goodput");
 
-function failed(span: Span, error: unknown): never {
+function endSpanAndThrow(span: Span, error: unknown): never {
   const { code, name, message } = Object(error) as { code?: unknown; name?: string; message?: string };
   span
     .setAttribute("error.type", typeof code === "string" ? code : (name ?? "Error"))
@@ -58,8 +58,11 @@ function failed(span: Span, error: unknown): never {
   throw error;
 }
 
-/** Runs `work` in a new span, which ends when its result is there. What it returns or throws is passed on unchanged. */
-function within<T>(name: string, kind: SpanKind, attributes: Attributes, parent: Context, work: () => T): T {
+/**
+ * Runs `work` in a new span, which ends when `work` returns or its promise settles. The result or error is passed on
+ * unchanged.
+ */
+function runInSpan<T>(name: string, kind: SpanKind, attributes: Attributes, parent: Context, work: () => T): T {
   const span = tracer.startSpan(name, { kind, attributes }, parent);
   const finish = <V>(value: V): V => {
     span.end();
@@ -69,13 +72,15 @@ function within<T>(name: string, kind: SpanKind, attributes: Attributes, parent:
   try {
     result = context.with(trace.setSpan(parent, span), work);
   } catch (error) {
-    return failed(span, error);
+    return endSpanAndThrow(span, error);
   }
-  const later = result as PromiseLike<unknown> | undefined;
-  return typeof later?.then === "function" ? (later.then(finish, (error) => failed(span, error)) as T) : finish(result);
+  const promise = result as PromiseLike<unknown> | undefined;
+  return typeof promise?.then === "function"
+    ? (promise.then(finish, (error) => endSpanAndThrow(span, error)) as T)
+    : finish(result);
 }
 
-function carriedIn(from: Context): Attributes {
+function readBaggage(from: Context): Attributes {
   const baggage = propagation.getBaggage(from);
   return {
     [ID]: baggage?.getEntry(ID)?.value,
@@ -84,7 +89,9 @@ function carriedIn(from: Context): Attributes {
   };
 }
 
-/** Runs one business operation. Its id and deadline go into baggage, which instrumented clients send on. */
+/**
+ * Runs one business operation. Its id and deadline go into baggage, which instrumented clients pass to other services.
+ */
 export function operation<T>(options: OperationOptions, work: () => T): T {
   const active = context.active();
   const id = String(options.id);
@@ -96,13 +103,13 @@ export function operation<T>(options: OperationOptions, work: () => T): T {
     if (!key.startsWith("operation.")) entries[key] = entry;
 
   const attributes: Attributes = { [ID]: id, "operation.name": options.name };
-  put(attributes, SCOPE, options.scope);
-  put(attributes, DEADLINE, deadline);
-  put(attributes, "operation.class", options.class);
-  put(attributes, "operation.tenant", options.tenant);
-  put(attributes, "operation.async", options.async);
-  put(attributes, "operation.fingerprint", options.fingerprint);
-  return within(
+  setIfDefined(attributes, SCOPE, options.scope);
+  setIfDefined(attributes, DEADLINE, deadline);
+  setIfDefined(attributes, "operation.class", options.class);
+  setIfDefined(attributes, "operation.tenant", options.tenant);
+  setIfDefined(attributes, "operation.async", options.async);
+  setIfDefined(attributes, "operation.fingerprint", options.fingerprint);
+  return runInSpan(
     options.name,
     SpanKind.INTERNAL,
     attributes,
@@ -111,53 +118,58 @@ export function operation<T>(options: OperationOptions, work: () => T): T {
   );
 }
 
-function put(attributes: Attributes, key: string, value: Attributes[string]): void {
+function setIfDefined(attributes: Attributes, key: string, value: Attributes[string]): void {
   if (value !== undefined) attributes[key] = value;
 }
 
-/** Runs one try. Call it from inside your retry library's callback: it retries nothing itself. */
+/** Runs one attempt. This function does not retry, so call it from inside your retry library's callback. */
 export function attempt<T>(options: AttemptOptions, work: () => T): T {
   const attributes: Attributes = { "attempt.number": options.number };
-  put(attributes, "attempt.kind", options.kind);
-  put(attributes, "attempt.step", options.step);
-  put(attributes, "attempt.timeout_ms", options.timeoutMs);
-  put(attributes, "attempt.policy", options.policy);
-  put(attributes, "attempt.cost", options.cost);
-  return within(options.name ?? options.step ?? "attempt", SpanKind.INTERNAL, attributes, context.active(), work);
+  setIfDefined(attributes, "attempt.kind", options.kind);
+  setIfDefined(attributes, "attempt.step", options.step);
+  setIfDefined(attributes, "attempt.timeout_ms", options.timeoutMs);
+  setIfDefined(attributes, "attempt.policy", options.policy);
+  setIfDefined(attributes, "attempt.cost", options.cost);
+  return runInSpan(options.name ?? options.step ?? "attempt", SpanKind.INTERNAL, attributes, context.active(), work);
 }
 
-/** States what this attempt's write did. Call it on the side that made the write, once that is certain. */
+/** Records what this attempt's write did. Call it in the service that made the write, once the result is certain. */
 export function effect(what: "committed" | "deduplicated"): void {
   trace.getActiveSpan()?.setAttribute("attempt.effect", what);
 }
 
 /** Tags the active span, such as a server's or a worker's, with the operation that came in baggage. */
 export function join(): void {
-  trace.getActiveSpan()?.setAttributes(carriedIn(context.active()));
+  trace.getActiveSpan()?.setAttributes(readBaggage(context.active()));
 }
 
-/** The deadline that came with the current operation, in epoch milliseconds. */
+/** Returns the deadline that came with the current operation, in epoch milliseconds. */
 export function deadline(): number | undefined {
-  return Number(carriedIn(context.active())[DEADLINE]) || undefined;
+  return Number(readBaggage(context.active())[DEADLINE]) || undefined;
 }
 
-/** The current operation and trace, as headers to put on a request or a message that nothing instruments. */
+/**
+ * Returns the current operation and trace as headers. Put them on a request or message that no instrumentation handles.
+ */
 export function carry(): Record<string, string> {
   const carrier = {};
   propagation.inject(context.active(), carrier);
   return carrier;
 }
 
-/** Runs one delivery of a message that holds what `carry` gave. One that Goodput replayed is marked so. */
+/**
+ * Runs one delivery of a message. `carrier` holds the headers from `carry`. If Goodput replayed the message, the
+ * attempt is marked as a replay.
+ */
 export function deliver<T>(queue: string, carrier: Carrier, work: () => T): T {
   const parent = propagation.extract(ROOT_CONTEXT, carrier);
-  return within(
+  return runInSpan(
     `process ${queue}`,
     SpanKind.CONSUMER,
     {
       "messaging.destination.name": queue,
       "attempt.kind": String(carrier["attempt.kind"]) === "replay" ? "replay" : undefined,
-      ...carriedIn(parent),
+      ...readBaggage(parent),
     },
     parent,
     work,

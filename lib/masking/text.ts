@@ -1,6 +1,6 @@
-// The one masker of text, for spans and dead letters alike.
+// Finds and replaces the secrets in a text. Spans and dead letters are both masked with these functions.
 import { ClueMatcher } from "./clues";
-import { base64, escapes, jsonStrings, type Search } from "./encodings";
+import { createBase64Rule, createJsonStringsRule, escapes, type Search } from "./encodings";
 import { isMasked } from "./replacements";
 import type { MaskingRule, ReportSecret, SecretKind } from "./rule";
 import { cards } from "./rules/cards";
@@ -14,7 +14,7 @@ import { sql } from "./rules/sql";
 import { introducedTokens, knownTokens, privateKeys } from "./rules/tokens";
 import { urlPasswords, urlTokens } from "./rules/urls";
 
-/** Where two rules find the very same text, the first one gives its kind. */
+/** If two rules find exactly the same text, the earlier rule decides the kind of secret. */
 const RULES: MaskingRule[] = [
   urlPasswords,
   urlTokens,
@@ -31,12 +31,15 @@ const RULES: MaskingRule[] = [
   emails,
   cards,
 ];
-/** How many encodings, one inside another, are undone. */
-const MOST_ENCODINGS = 3;
-/** Text with more secrets than this is masked as one from there on, which bounds the work and the growth. */
-const MOST_SECRETS = 1000;
-/** Replacing one secret can show where another starts, so text is searched again until nothing is left. */
-const MOST_ROUNDS = 5;
+/** How many encodings, one inside another, are decoded. */
+const MAX_ENCODINGS = 3;
+/**
+ * After this many secrets, the rest of the text is masked as one secret. This bounds both the work and the growth of
+ * the text.
+ */
+const MAX_SECRETS = 1000;
+/** Replacing one secret can reveal where another starts, so the text is searched again, up to this many times. */
+const MAX_ROUNDS = 5;
 
 export type Replace = (secret: string, kind: SecretKind) => string;
 
@@ -49,17 +52,22 @@ export function searchWith(rules: MaskingRule[], clues = new ClueMatcher(rules))
   };
 }
 
-const withEncodings = (inner: Search): MaskingRule[] => [...RULES, escapes(inner), jsonStrings(inner), base64(inner)];
+const withEncodings = (inner: Search): MaskingRule[] => [
+  ...RULES,
+  escapes(inner),
+  createJsonStringsRule(inner),
+  createBase64Rule(inner),
+];
 const CLUES = new ClueMatcher(withEncodings(() => {}));
 
-const searchThrough = (encodings: number): Search =>
-  searchWith(encodings === 0 ? RULES : withEncodings(searchThrough(encodings - 1)), CLUES);
+const createNestedSearch = (encodings: number): Search =>
+  searchWith(encodings === 0 ? RULES : withEncodings(createNestedSearch(encodings - 1)), CLUES);
 
-/** A quick test, which is true for all text that holds a secret and for little else. */
+/** A quick test on undecoded bytes. It is true for all text that holds a secret, and for little other text. */
 export const mayHoldSecret = (bytes: Buffer, start: number, end: number): boolean =>
   CLUES.inBytes(bytes, start, end) !== 0;
 
-export const findSecrets = searchThrough(MOST_ENCODINGS);
+export const findSecrets = createNestedSearch(MAX_ENCODINGS);
 export const findEmailsAndCards = searchWith([emails, cards]);
 
 interface Secret {
@@ -68,33 +76,34 @@ interface Secret {
   kind: SecretKind;
 }
 
-/** In order, and with those that overlap joined. */
-function secretsIn(text: string, search: Search): Secret[] {
+/** Returns the secrets in order of position. Secrets that overlap are merged. */
+function collectSecrets(text: string, search: Search): Secret[] {
   const found: Secret[] = [];
   let rest = text.length;
   search(text, (start, end, kind = "secret") => {
     if (isMasked(text, start, end)) return;
-    if (found.length < MOST_SECRETS) found.push({ start, end, kind });
+    if (found.length < MAX_SECRETS) found.push({ start, end, kind });
     else rest = Math.min(rest, start);
   });
   if (rest < text.length) found.push({ start: rest, end: text.length, kind: "secret" });
-  const joined: Secret[] = [];
+  const merged: Secret[] = [];
   for (const secret of found.sort((a, b) => a.start - b.start)) {
-    const last = joined.at(-1);
-    if (!last || secret.start >= last.end) joined.push(secret);
-    // The end of a password and the host after it look like an email address, and the host must stay.
+    const last = merged.at(-1);
+    if (!last || secret.start >= last.end) merged.push(secret);
+    // The end of a password and the host after it look like an email address. Do not merge those, so that the host is
+    // kept.
     else if (secret.kind !== "email" || text[last.end] !== "@") last.end = Math.max(last.end, secret.end);
   }
-  return joined;
+  return merged;
 }
 
-export const holdsSecret = (text: string): boolean => secretsIn(text, findSecrets).length > 0;
+export const holdsSecret = (text: string): boolean => collectSecrets(text, findSecrets).length > 0;
 
 /** Replaces each secret in the text. Masking the result again changes nothing. */
 export function maskText(text: string, replace: Replace, search = findSecrets): string {
   let masked = text;
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const secrets = secretsIn(masked, search);
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const secrets = collectSecrets(masked, search);
     if (secrets.length === 0) break;
     const source = masked;
     masked = secrets
@@ -108,6 +117,8 @@ export function maskText(text: string, replace: Replace, search = findSecrets): 
   return masked;
 }
 
-/** For text that people read and nothing compares: each secret becomes a label such as `[email]`. */
+/**
+ * Replaces each secret with a label such as `[email]`. Use this for text that people read and that is never compared.
+ */
 export const withLabels = (text: string, search = findSecrets): string =>
   maskText(text, (_, kind) => `[${kind}]`, search);

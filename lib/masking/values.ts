@@ -8,6 +8,7 @@ export interface ValueExtent {
   next: number;
 }
 
+/** Matches a quote, with any string prefix (`b'`, `N'`) and any backslashes that escape it (`\"`). */
 const OPENING_QUOTE = /[bruEN]?(\\{0,15})(["'`])/y;
 const BRACKET_OR_QUOTE = /[[\]{}]|\\{0,15}["']/g;
 /** In standard SQL a backslash is an ordinary character, so a string may end with one. */
@@ -29,8 +30,11 @@ const PLACEHOLDER =
 /** Whether the sender has already left the secret out. */
 export const isPlaceholder = (value: string): boolean => value.length < 64 && PLACEHOLDER.test(value);
 
-/** A value that was cut short runs to the end of the text. */
-export function quotedAt(text: string, at: number): ValueExtent | undefined {
+/**
+ * Reads the quoted value at `at`, or returns undefined if no quote is there. A value that was cut short runs to the end
+ * of the text.
+ */
+export function readQuoted(text: string, at: number): ValueExtent | undefined {
   const opening = matchFrom(text, OPENING_QUOTE, at);
   if (!opening) return undefined;
   const start = at + opening[0].length;
@@ -48,31 +52,37 @@ export function quotedAt(text: string, at: number): ValueExtent | undefined {
   return { start, end: text.length, next: text.length };
 }
 
-/** An array or an object, with all that is nested in it. */
-export function bracketedAt(text: string, at: number): ValueExtent | undefined {
+/** Reads the array or object at `at`, with everything nested in it. Returns undefined if no bracket is there. */
+export function readBracketed(text: string, at: number): ValueExtent | undefined {
   if (text[at] !== "[" && text[at] !== "{") return undefined;
   let depth = 0;
   for (let from = at; ; ) {
     const mark = matchFrom(text, BRACKET_OR_QUOTE, from);
     if (!mark) return { start: at + 1, end: text.length, next: text.length };
-    from = quotedAt(text, mark.index)?.next ?? mark.index + 1;
+    from = readQuoted(text, mark.index)?.next ?? mark.index + 1;
     if (mark[0] === "[" || mark[0] === "{") depth++;
     else if ((mark[0] === "]" || mark[0] === "}") && --depth === 0)
       return { start: at + 1, end: mark.index, next: from };
   }
 }
 
-/** A password may contain any punctuation, so `&`, `;` and `,` end a value only where another one follows. */
-export function bareAt(text: string, start: number): ValueExtent {
+/**
+ * Reads a value without quotes. A password may contain any punctuation, so `&`, `;` and `,` end the value only before
+ * white space, the end of the text or another setting. For example, the first value in `pw=a&b&user=ann` is `a&b`.
+ */
+export function readUnquoted(text: string, start: number): ValueExtent {
   const next = matchFrom(text, BARE_END, start)?.index ?? text.length;
   let end = next;
   while (end > start && ")]}".includes(text[end - 1] as string)) end--;
   return { start, end, next };
 }
 
-/** The start of a bare value. Reading all of each value that is then passed over would take quadratic time. */
-export function previewAt(text: string, start: number): { word: string; after: string } {
+/**
+ * Returns the start of a value without quotes, and the character after it. The length is limited, because reading the
+ * whole of every value that is then skipped would take quadratic time.
+ */
+export function previewUnquoted(text: string, start: number): { word: string; after: string } {
   const preview = text.slice(start, start + PREVIEW_LENGTH);
-  const { end, next } = bareAt(preview, 0);
+  const { end, next } = readUnquoted(preview, 0);
   return { word: preview.slice(0, end), after: preview.charAt(next) };
 }

@@ -1,4 +1,4 @@
-// What the readers of other tracers' formats share.
+// Shared code for reading Jaeger's and Zipkin's formats into OTLP.
 import { groupBy } from "../collections";
 import { BadSpanError } from "./errors";
 import {
@@ -13,14 +13,20 @@ import {
 } from "./protobuf";
 import { SPAN_KINDS } from "./span";
 
-/** A span with its resource and scope. Spans of one origin should share the object. */
+/**
+ * A span with its resource and scope. Spans with the same origin should share one `origin` object, because they are
+ * grouped by identity.
+ */
 export interface SpanWithOrigin {
   origin: { resource: OtlpResource; scope: OtlpScope };
   span: OtlpSpan;
 }
 
-/** Ids may have lost their leading zeros, and a trace's may have only 64 bits. */
-export function paddedId(sent: unknown, label: string, size: number): Buffer {
+/**
+ * Reads a hex id and pads it to `size` bytes. An id may have lost its leading zeros, and a trace id may have only 64
+ * bits.
+ */
+export function readPaddedId(sent: unknown, label: string, size: number): Buffer {
   const text = String(sent ?? "");
   if (text === "") throw new BadSpanError(`the ${label} is missing`);
   if (!/^[0-9a-f]+$/i.test(text) || text.length > 2 * size)
@@ -37,7 +43,8 @@ export function readMicros(sent: unknown, label: string): number {
 
 export const microsToNanos = (micros: number): Int64 => toInt64(BigInt(micros) * 1000n);
 
-export const kindNamed = (name: unknown): number =>
+/** Returns OTLP's number for a span kind. An unknown kind counts as internal. */
+export const parseSpanKind = (name: unknown): number =>
   SPAN_KINDS.indexOf(String(name).toLowerCase() as "internal") + 1 || 1;
 
 export function toOtlpValue(value: unknown): OtlpValue {
@@ -47,7 +54,7 @@ export function toOtlpValue(value: unknown): OtlpValue {
   return { stringValue: typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "") };
 }
 
-// Neither format has arrays, so a captured header arrives as the JSON of one.
+// Neither format has arrays, so a captured header arrives as the JSON text of an array, such as `["text/plain"]`.
 const ONE_HEADER = /^\["((?:[^"\\])*)"\]$/;
 
 export function toOtlpAttributes(tags: Iterable<[string, unknown]>): OtlpAttribute[] {
@@ -59,7 +66,9 @@ export function toOtlpAttributes(tags: Iterable<[string, unknown]>): OtlpAttribu
   return attributes;
 }
 
-/** Takes out the tags in which OpenTelemetry's exporters put what these formats have no field for. */
+/**
+ * OpenTelemetry's exporters use tags for the fields that these formats lack. Removes those tags and returns the fields.
+ */
 export function takeOtelTags(
   tags: Map<string, unknown>,
 ): Pick<OtlpSpan, "status" | "traceState"> & { scope: string; version: string } {
@@ -81,11 +90,11 @@ export function takeOtelTags(
   };
 }
 
-/** Gives equal origins as one object. */
-export class Origins {
+/** Returns the same object for equal origins. */
+export class OriginCache {
   readonly #known = new Map<string, SpanWithOrigin["origin"]>();
 
-  of(
+  intern(
     owner: string,
     resource: () => Iterable<[string, unknown]>,
     name: string,
@@ -104,9 +113,9 @@ export class Origins {
 export function buildOtlpRequest(spans: SpanWithOrigin[]): OtlpRequest {
   const groups = groupBy(spans, ({ origin }) => origin);
   return {
-    resourceSpans: Array.from(groups, ([{ resource, scope }, own]) => ({
+    resourceSpans: Array.from(groups, ([{ resource, scope }, group]) => ({
       resource,
-      scopeSpans: [{ scope, spans: own.map(({ span }) => span) }],
+      scopeSpans: [{ scope, spans: group.map(({ span }) => span) }],
     })),
   };
 }

@@ -1,4 +1,6 @@
-/** A running 64-bit hash in two lanes. Not cryptographic. Stored data depends on its exact values. */
+/**
+ * A running 64-bit hash, held as two 32-bit halves. It is not cryptographic. Stored data depends on its exact values.
+ */
 export class Hash {
   a = 0;
   b = 0;
@@ -42,15 +44,15 @@ export class Hash {
   }
 }
 
-/** Remembers values by hash alone, so that a hit decodes nothing. It empties itself when half full. */
+/** Caches values by their hash alone, so that a hit decodes nothing. The cache empties itself when it is half full. */
 export class HashCache<T> {
-  readonly #lanes: Int32Array;
+  readonly #hashes: Int32Array;
   readonly #values: (T | undefined)[];
   readonly #mask: number;
   #count = 0;
 
   constructor(bits: number) {
-    this.#lanes = new Int32Array(2 << bits);
+    this.#hashes = new Int32Array(2 << bits);
     this.#values = new Array(1 << bits).fill(undefined);
     this.#mask = (1 << bits) - 1;
   }
@@ -58,7 +60,7 @@ export class HashCache<T> {
   get(a: number, b: number): T | undefined {
     for (let slot = a & this.#mask; ; slot = (slot + 1) & this.#mask) {
       const value = this.#values[slot];
-      if (value === undefined || (this.#lanes[2 * slot] === a && this.#lanes[2 * slot + 1] === b)) return value;
+      if (value === undefined || (this.#hashes[2 * slot] === a && this.#hashes[2 * slot + 1] === b)) return value;
     }
   }
 
@@ -69,8 +71,8 @@ export class HashCache<T> {
     }
     let slot = a & this.#mask;
     while (this.#values[slot] !== undefined) slot = (slot + 1) & this.#mask;
-    this.#lanes[2 * slot] = a;
-    this.#lanes[2 * slot + 1] = b;
+    this.#hashes[2 * slot] = a;
+    this.#hashes[2 * slot + 1] = b;
     this.#values[slot] = value;
     return value;
   }

@@ -13,8 +13,11 @@ const SCOPE_SPANS = [delimited(2), delimited(1000)];
 const SPANS = [delimited(2)];
 const TOO_DEEP = `an attribute is nested more than ${MAX_NESTING} deep`;
 
-/** Parts the message from the wire's position into its children, each as a start and an end, and its other fields. */
-function part(wire: Wire, end: number, childTags: number[]): { children: number[]; rest: Buffer } {
+/**
+ * Splits the message at the wire's position into its children and its other fields. `children` holds a start and an end
+ * for each child.
+ */
+function splitMessage(wire: Wire, end: number, childTags: number[]): { children: number[]; rest: Buffer } {
   const children: number[] = [];
   const rest: Buffer[] = [];
   while (wire.position < end) {
@@ -32,14 +35,16 @@ function part(wire: Wire, end: number, childTags: number[]): { children: number[
   return { children, rest: Buffer.concat(rest) };
 }
 
-function each(wire: Wire, children: number[], visit: (end: number) => void): void {
+function forEachChild(wire: Wire, children: number[], visit: (end: number) => void): void {
   for (let at = 0; at < children.length; at += 2) {
     wire.position = children[at] as number;
     visit(children[at + 1] as number);
   }
 }
 
-/** Turns what a sender sent into what may be stored. Only a span that needs repair or masking is decoded. */
+/**
+ * Turns an OTLP protobuf request into batches that may be stored. A span is decoded only if it needs repair or masking.
+ */
 export class Intake {
   readonly #inspector: Inspector;
   readonly #packer: Packer;
@@ -52,49 +57,56 @@ export class Intake {
   take(request: Buffer, rejections = new Rejections()): Batch[] {
     const wire = new Wire(request);
     try {
-      each(wire, part(wire, request.length, RESOURCE_SPANS).children, (end) => this.#resource(wire, end, rejections));
+      forEachChild(wire, splitMessage(wire, request.length, RESOURCE_SPANS).children, (end) =>
+        this.#takeResource(wire, end, rejections),
+      );
     } catch (error) {
+      // Discard what was packed so far, so that the next request starts with an empty packer.
       this.#packer.finish();
       throw error;
     }
     return this.#packer.finish();
   }
 
-  #resource(wire: Wire, end: number, rejections: Rejections): void {
-    const { children, rest } = part(wire, end, SCOPE_SPANS);
-    const origin = this.#masked(rest, RESOURCE_ORIGIN, messages.resourceSpans);
+  #takeResource(wire: Wire, end: number, rejections: Rejections): void {
+    const { children, rest } = splitMessage(wire, end, SCOPE_SPANS);
+    const origin = this.#maskOrigin(rest, RESOURCE_ORIGIN, messages.resourceSpans);
     rejections.resource = () => messages.resourceSpans.decode(origin).resource ?? undefined;
     this.#packer.origin("resource", origin);
-    each(wire, children, (scopeEnd) => this.#scope(wire, scopeEnd, rejections));
+    forEachChild(wire, children, (scopeEnd) => this.#takeScope(wire, scopeEnd, rejections));
   }
 
-  #scope(wire: Wire, end: number, rejections: Rejections): void {
-    const { children, rest } = part(wire, end, SPANS);
-    this.#packer.origin("scope", this.#masked(rest, SCOPE_ORIGIN, messages.scopeSpans));
-    each(wire, children, (spanEnd) => {
+  #takeScope(wire: Wire, end: number, rejections: Rejections): void {
+    const { children, rest } = splitMessage(wire, end, SPANS);
+    this.#packer.origin("scope", this.#maskOrigin(rest, SCOPE_ORIGIN, messages.scopeSpans));
+    forEachChild(wire, children, (spanEnd) => {
       const start = wire.position;
-      if (!this.#packer.add(wire, spanEnd)) this.#mend(wire.bytes.subarray(start, spanEnd), rejections);
+      if (!this.#packer.add(wire, spanEnd)) this.#maskAndRepair(wire.bytes.subarray(start, spanEnd), rejections);
     });
   }
 
-  #masked<T extends OtlpResourceSpans | OtlpScopeSpans>(bytes: Buffer, layout: typeof SPAN, codec: Codec<T>): Buffer {
-    const verdict = this.#inspector.inspect(new Wire(bytes), bytes.length, layout);
-    if (verdict === "clean") return bytes;
-    if (verdict === "tooDeep") throw new UndecodableError(`in a resource or scope, ${TOO_DEEP}`);
+  #maskOrigin<T extends OtlpResourceSpans | OtlpScopeSpans>(
+    bytes: Buffer,
+    layout: typeof SPAN,
+    codec: Codec<T>,
+  ): Buffer {
+    const result = this.#inspector.inspect(new Wire(bytes), bytes.length, layout);
+    if (result === "clean") return bytes;
+    if (result === "tooDeep") throw new UndecodableError(`in a resource or scope, ${TOO_DEEP}`);
     const origin = codec.decode(bytes);
     this.masker.origin(origin);
     return codec.encode(origin);
   }
 
-  #mend(bytes: Buffer, rejections: Rejections): void {
+  #maskAndRepair(bytes: Buffer, rejections: Rejections): void {
     const tooDeep = this.#inspector.inspect(new Wire(bytes), bytes.length, SPAN) === "tooDeep";
     const span = tooDeep ? undefined : messages.span.decode(bytes);
     if (span) this.masker.span(span);
     rejections.guard(span?.name, () => {
       if (!span) throw new BadSpanError(TOO_DEEP);
       repair(span);
-      const mended = messages.span.encode(span);
-      if (!this.#packer.add(new Wire(mended), mended.length, true)) throw new BadSpanError("it cannot be stored");
+      const repaired = messages.span.encode(span);
+      if (!this.#packer.add(new Wire(repaired), repaired.length, true)) throw new BadSpanError("it cannot be stored");
     });
   }
 }

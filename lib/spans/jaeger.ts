@@ -1,9 +1,9 @@
 import {
-  kindNamed,
   microsToNanos,
-  type Origins,
-  paddedId,
+  type OriginCache,
+  parseSpanKind,
   readMicros,
+  readPaddedId,
   type SpanWithOrigin,
   takeOtelTags,
   toOtlpAttributes,
@@ -11,7 +11,7 @@ import {
 import { expectList, expectObject, expectText, type Json } from "./json";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 
-function tagsOf(sent: unknown): Map<string, unknown> {
+function readTags(sent: unknown): Map<string, unknown> {
   const tags = expectList(sent, "tags").map((each): [string, unknown] => {
     const { key, type, value } = expectObject(each, "a tag");
     return [expectText(key, "a tag's key"), type === "bool" ? String(value) === "true" : value];
@@ -19,36 +19,36 @@ function tagsOf(sent: unknown): Map<string, unknown> {
   return new Map(tags);
 }
 
-/** One span of Jaeger's JSON, as its UI downloads it. `processes` are its trace's. */
-export function readJaegerSpan(json: Json, processes: Json, origins: Origins): SpanWithOrigin {
-  const traceId = paddedId(json.traceID, "trace id", TRACE_ID_BYTES);
+/** Reads one span of the JSON that Jaeger's UI downloads. `processes` are the processes of the span's trace. */
+export function readJaegerSpan(json: Json, processes: Json, origins: OriginCache): SpanWithOrigin {
+  const traceId = readPaddedId(json.traceID, "trace id", TRACE_ID_BYTES);
   const references = expectList(json.references, "references").map((sent) => {
     const { refType, traceID, spanID } = expectObject(sent, "a reference");
     return {
       refType,
-      traceId: paddedId(traceID, "trace id", TRACE_ID_BYTES),
-      spanId: paddedId(spanID, "parent span id", SPAN_ID_BYTES),
+      traceId: readPaddedId(traceID, "trace id", TRACE_ID_BYTES),
+      spanId: readPaddedId(spanID, "parent span id", SPAN_ID_BYTES),
     };
   });
   const local = references.filter((reference) => reference.traceId.equals(traceId));
   const parent = local.find(({ refType }) => refType === "CHILD_OF") ?? local[0];
 
-  const tags = tagsOf(json.tags);
-  const kind = kindNamed(tags.get("span.kind"));
+  const tags = readTags(json.tags);
+  const kind = parseSpanKind(tags.get("span.kind"));
   tags.delete("span.kind");
   const { status, traceState, scope, version } = takeOtelTags(tags);
   const start = readMicros(json.startTime, "the start time");
   const process = expectObject(json.process ?? processes[String(json.processID)], "a process");
-  const resource = (): [string, unknown][] => [...tagsOf(process.tags), ["service.name", process.serviceName]];
+  const resource = (): [string, unknown][] => [...readTags(process.tags), ["service.name", process.serviceName]];
 
   return {
-    origin: origins.of(json.process ? JSON.stringify(process) : String(json.processID), resource, scope, version),
+    origin: origins.intern(json.process ? JSON.stringify(process) : String(json.processID), resource, scope, version),
     span: {
       traceId,
-      spanId: paddedId(json.spanID, "span id", SPAN_ID_BYTES),
+      spanId: readPaddedId(json.spanID, "span id", SPAN_ID_BYTES),
       parentSpanId:
         parent?.spanId ??
-        (json.parentSpanID ? paddedId(json.parentSpanID, "parent span id", SPAN_ID_BYTES) : undefined),
+        (json.parentSpanID ? readPaddedId(json.parentSpanID, "parent span id", SPAN_ID_BYTES) : undefined),
       traceState,
       name: expectText(json.operationName, "operationName"),
       kind,
@@ -57,7 +57,7 @@ export function readJaegerSpan(json: Json, processes: Json, origins: Origins): S
       attributes: toOtlpAttributes(tags),
       events: expectList(json.logs, "logs").map((sent) => {
         const log = expectObject(sent, "a log");
-        const fields = tagsOf(log.fields);
+        const fields = readTags(log.fields);
         const name = String(fields.get("event") ?? "log");
         fields.delete("event");
         return {

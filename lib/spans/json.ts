@@ -2,26 +2,28 @@ import { BadSpanError, UndecodableError } from "./errors";
 
 export type Json = Record<string, unknown>;
 
-// JSON.parse rounds integers beyond 2^53, so they are quoted first. Inside a string the key's closing
-// quote would follow a backslash, which is why this cannot match there.
+// JSON.parse rounds integers above 2^53, so they are quoted first: `"timeUnixNano": 1780000000123456789` gets a string
+// as its value. The pattern cannot match inside a string, because there the key's closing quote would follow a
+// backslash.
 const LONG_INTEGER = /((?:[nN]ano|nt_?[vV]alue|"offset|equence_?[nN]umber)"\s*:\s*)(-?\d{16,})(?=\s*[,}])/g;
 
-export const wrong = (what: string, expected: string): BadSpanError => new BadSpanError(`${what} must be ${expected}`);
+export const wrongTypeError = (what: string, expected: string): BadSpanError =>
+  new BadSpanError(`${what} must be ${expected}`);
 
 export function expectObject(value: unknown, what: string): Json {
   if (value === undefined || value === null) return {};
-  if (typeof value !== "object" || Array.isArray(value)) throw wrong(what, "an object");
+  if (typeof value !== "object" || Array.isArray(value)) throw wrongTypeError(what, "an object");
   return value as Json;
 }
 
 export function expectList(value: unknown, what: string): unknown[] {
   if (value === undefined || value === null) return [];
-  if (!Array.isArray(value)) throw wrong(what, "an array");
+  if (!Array.isArray(value)) throw wrongTypeError(what, "an array");
   return value;
 }
 
 export function expectText(value: unknown, what: string): string {
-  if (typeof value === "object" && value !== null) throw wrong(what, "a string");
+  if (typeof value === "object" && value !== null) throw wrongTypeError(what, "a string");
   return String(value ?? "");
 }
 

@@ -1,8 +1,8 @@
 import { ByteDictionary } from "./dictionary";
 import type { Wire } from "./wire";
 
-const MOST_KEYS = 4096;
-const MOST_BYTES = 1 << 20;
+const MAX_KEYS = 4096;
+const MAX_BYTES = 1 << 20;
 
 /** Classifies attribute keys from their bytes, decoding each distinct key once. */
 export class KeyTable<T> {
@@ -14,12 +14,12 @@ export class KeyTable<T> {
   at(wire: Wire, start: number, end: number): T {
     const { count } = this.#keys;
     const key = this.#keys.intern(wire.view, start, end - start);
-    return key < count ? (this.#classes[key] as T) : this.#learn(key, wire.bytes.toString("utf8", start, end));
+    return key < count ? (this.#classes[key] as T) : this.#addKey(key, wire.bytes.toString("utf8", start, end));
   }
 
-  #learn(key: number, text: string): T {
+  #addKey(key: number, text: string): T {
     this.#classes[key] = this.classify(text);
-    if (key >= MOST_KEYS || this.#keys.bytes.length > MOST_BYTES) this.#keys.count = 0;
+    if (key >= MAX_KEYS || this.#keys.bytes.length > MAX_BYTES) this.#keys.count = 0;
     return this.#classes[key];
   }
 }

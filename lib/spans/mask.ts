@@ -4,7 +4,7 @@ import type { Search } from "../masking/encodings";
 import { isCount, isSecretName, mayCount, namesNumber } from "../masking/names";
 import { isReplacement } from "../masking/replacements";
 import { isCard } from "../masking/rules/cards";
-import { secretStarts } from "../masking/rules/commands";
+import { findSecretStarts } from "../masking/rules/commands";
 import { findRedisValues, isRedis, startsWithCommand } from "../masking/rules/redis";
 import { bindsSecret } from "../masking/rules/sql";
 import { findSecrets, holdsSecret, maskText } from "../masking/text";
@@ -19,28 +19,33 @@ import {
 } from "./protobuf";
 
 /**
- * How an attribute's values are treated, going by its key.
+ * How an attribute's values are masked. The attribute's key decides this.
  * - `id`: never masked.
  * - `secret`: masked whole. `secretOrCount` is the same, but a small number is kept.
- * - `parameter`: bound to a statement, and masked whole if that statement binds a secret.
- * - `number`: like `text`, but a value that is all digits is not taken for a card.
+ * - `parameter`: a value that is bound to a statement. It is masked whole if that statement binds a secret.
+ * - `number`: like `text`, but a value that is all digits is not treated as a card number.
  * - `query`, `statement`, `system`, `text`: searched for secrets.
  */
 export type Treatment =
   "id" | "secret" | "secretOrCount" | "parameter" | "number" | "query" | "statement" | "system" | "text";
 
+/** Captures the header's name in a key such as `http.request.header.authorization`. */
 const CAPTURED_HEADER = /(?:^|\.)(?:headers?|metadata)\.(.{1,256})$/i;
 const CREDENTIAL_HEADER =
   /auth(?!or(?:ity)?$)|cookie|token(?!s)|secret|passw|credential|signature|session|jwt|assertion|csrf|xsrf|(?:^|[-_.]|api|access|app)key$/i;
 const ID_HEADER =
   /idempoten|(?:request|correlation|trace|message|operation)[-_]?id$|(?:routing|partition|message)[-_]?key$/i;
+/** Matches keys such as `db.query.parameter.0` and `db.postgresql.values`. */
 const BOUND_PARAMETER = /^db\.(?:\w+\.)?(?:parameters?|params|values|args|bindings)(?:\.|$)/;
-/** Smaller numbers have at most 13 digits, as times in milliseconds do. */
+/**
+ * Smaller numbers have at most 13 digits. Times in milliseconds do too, so such numbers are not treated as card
+ * numbers.
+ */
 const SMALLEST_CARD = 1e13;
-const MOST_KEYS = 4096;
-const LONGEST_KEY = 256;
+const MAX_CACHED_KEYS = 4096;
+const MAX_CACHED_KEY_LENGTH = 256;
 
-interface Key {
+interface ClassifiedKey {
   treatment: Treatment;
   masked: string;
 }
@@ -54,7 +59,7 @@ const findInRedis: Search = (text, report) => {
   findSecrets(text, report);
 };
 
-function numberIn(value: OtlpValue): string | undefined {
+function readNumberAsText(value: OtlpValue): string | undefined {
   if (Object.hasOwn(value, "doubleValue")) return String(value.doubleValue);
   return Object.hasOwn(value, "intValue") && value.intValue
     ? String(BigInt.asIntN(64, toUnsigned(value.intValue)))
@@ -63,15 +68,15 @@ function numberIn(value: OtlpValue): string | undefined {
 
 /** Replaces secrets with a keyed hash: equal requests still match, and a guess cannot be checked without the key. */
 export class Masker {
-  readonly #keys = new Map<string, Key>();
+  readonly #keys = new Map<string, ClassifiedKey>();
 
-  /** `ids` are the attribute keys that identify something, and so must be kept as they are. */
+  /** `ids` are the attribute keys whose values identify something, and so must not be masked. */
   constructor(
     private readonly key: Uint8Array,
     private readonly ids: ReadonlySet<string>,
   ) {}
 
-  treatmentOf(key: string): Treatment {
+  classifyKey(key: string): Treatment {
     if (this.ids.has(key)) return "id";
     if (key === "url.query") return "query";
     if (key === "db.statement" || key === "db.query.text") return "statement";
@@ -88,10 +93,12 @@ export class Masker {
     return maskText(text, this.#hash, search);
   }
 
+  /** Masks a span in place. */
   span(span: OtlpSpan): void {
-    const { redis, statement } = this.#databaseOf(span.attributes);
+    const { redis, statement } = this.#findDatabaseCall(span.attributes);
     const isStatement = redis && (span.name === statement || startsWithCommand(span.name));
-    // Names are compared in lower case, because Zipkin sends them so.
+    // Secrets in a name are hashed in lower case, because Zipkin sends names in lower case and the two copies must
+    // match.
     span.name = maskText(
       span.name,
       (secret) => this.#hash(secret.toLowerCase()),
@@ -100,98 +107,99 @@ export class Masker {
     if (span.status?.message) span.status.message = this.text(span.status.message);
     for (const event of span.events) event.name = this.text(event.name);
     for (const holder of [span, ...span.links]) {
-      // Each vendor's entry is masked by itself, so that the sampler's is never lost with another.
+      // Each vendor's entry is masked separately, so that the sampler's entry is never masked together with a secret.
       if (holder.traceState && holdsSecret(holder.traceState))
         holder.traceState = holder.traceState.replace(/[^,]+/g, (entry) => this.text(entry));
     }
-    for (const { attributes } of [span, ...span.events, ...span.links]) this.#attributes(attributes);
+    for (const { attributes } of [span, ...span.events, ...span.links]) this.#maskAttributes(attributes);
   }
 
+  /** Masks a resource or a scope in place. */
   origin(origin: Partial<OtlpResourceSpans & OtlpScopeSpans>): void {
     const { resource, scope, schemaUrl } = origin;
     if (schemaUrl) origin.schemaUrl = this.text(schemaUrl);
     if (scope?.name) scope.name = this.text(scope.name);
     if (scope?.version) scope.version = this.text(scope.version);
-    this.#attributes((resource ?? scope)?.attributes ?? []);
+    this.#maskAttributes((resource ?? scope)?.attributes ?? []);
   }
 
-  #databaseOf(attributes: OtlpAttribute[]): { redis: boolean; statement: string } {
-    const textOf = (treatment: Treatment): string =>
-      attributes.find(({ key }) => this.#keyOf(key).treatment === treatment)?.value?.stringValue ?? "";
-    return { redis: isRedis(textOf("system")), statement: textOf("statement") };
+  #findDatabaseCall(attributes: OtlpAttribute[]): { redis: boolean; statement: string } {
+    const findText = (treatment: Treatment): string =>
+      attributes.find(({ key }) => this.#lookUpKey(key).treatment === treatment)?.value?.stringValue ?? "";
+    return { redis: isRedis(findText("system")), statement: findText("statement") };
   }
 
-  #attributes(attributes: OtlpAttribute[]): void {
-    const { redis, statement } = this.#databaseOf(attributes);
+  #maskAttributes(attributes: OtlpAttribute[]): void {
+    const { redis, statement } = this.#findDatabaseCall(attributes);
     let secretIsBound: boolean | undefined;
     for (const attribute of attributes) {
       const { value } = attribute;
-      const key = this.#keyOf(attribute.key);
+      const key = this.#lookUpKey(attribute.key);
       if (key.masked !== attribute.key) attribute.key = key.masked;
       let { treatment } = key;
       if (treatment === "parameter") {
         secretIsBound ??= redis || bindsSecret(statement);
         if (secretIsBound) treatment = "secret";
       }
-      if (value && treatment !== "id") this.#value(value, treatment, redis && treatment === "statement");
+      if (value && treatment !== "id") this.#maskValue(value, treatment, redis && treatment === "statement");
     }
   }
 
-  #value(value: OtlpValue, treatment: Treatment, redis: boolean): void {
+  #maskValue(value: OtlpValue, treatment: Treatment, redis: boolean): void {
     const whole = treatment === "secret" || treatment === "secretOrCount";
-    const counts = (text: string): boolean => treatment === "secretOrCount" && isCount(text);
+    const isHarmlessCount = (text: string): boolean => treatment === "secretOrCount" && isCount(text);
     const mask = (text: string): string => {
-      if (whole) return isPlaceholder(text) || isReplacement(text) || counts(text) ? text : this.#hash(text);
+      if (whole) return isPlaceholder(text) || isReplacement(text) || isHarmlessCount(text) ? text : this.#hash(text);
       if (treatment === "query") return this.text(`?${text}`).replace(/^\?/, "");
       return treatment === "number" && /^\d+$/.test(text) ? text : this.text(text, redis ? findInRedis : undefined);
     };
     if (value.stringValue) value.stringValue = mask(value.stringValue);
-    if (value.bytesValue?.length) value.bytesValue = this.#bytes(Buffer.from(value.bytesValue), mask);
+    if (value.bytesValue?.length) value.bytesValue = this.#maskBytes(Buffer.from(value.bytesValue), mask);
 
-    const number = numberIn(value);
-    if (number && (whole ? !counts(number) : treatment !== "number" && isCardNumber(number))) {
+    const number = readNumberAsText(value);
+    if (number && (whole ? !isHarmlessCount(number) : treatment !== "number" && isCardNumber(number))) {
       delete value.intValue;
       delete value.doubleValue;
       value.stringValue = this.#hash(number);
     }
 
     const items = value.arrayValue?.values ?? [];
-    if (items.length > 0 && !whole) this.#arguments(items);
-    for (const item of items) this.#value(item, treatment, redis);
+    if (items.length > 0 && !whole) this.#maskArguments(items);
+    for (const item of items) this.#maskValue(item, treatment, redis);
     const entries = value.kvlistValue?.values ?? [];
     if (!whole) {
-      if (entries.length > 0) this.#attributes(entries);
+      if (entries.length > 0) this.#maskAttributes(entries);
       return;
     }
     for (const entry of entries) {
       entry.key = this.text(entry.key);
-      if (entry.value) this.#value(entry.value, treatment, false);
+      if (entry.value) this.#maskValue(entry.value, treatment, false);
     }
   }
 
-  #bytes(bytes: Buffer, mask: (text: string) => string): Buffer {
-    // What is compressed cannot be looked into.
+  #maskBytes(bytes: Buffer, mask: (text: string) => string): Buffer {
+    // Compressed bytes cannot be searched, so they are masked whole.
     if (isGzip(bytes, 0)) return Buffer.from(this.#hash(bytes.toString("latin1")));
     const encoding = isUtf8(bytes) ? "utf8" : "latin1";
     return Buffer.from(mask(bytes.toString(encoding)), encoding);
   }
 
-  #arguments(items: OtlpValue[]): void {
-    const args = items.map((item) => numberIn(item) ?? item.stringValue ?? "");
-    secretStarts(args).forEach((start, at) => {
+  #maskArguments(items: OtlpValue[]): void {
+    const args = items.map((item) => readNumberAsText(item) ?? item.stringValue ?? "");
+    findSecretStarts(args).forEach((start, at) => {
       const argument = args[at] as string;
       if (start !== undefined && !isReplacement(argument.slice(start)))
         items[at] = { stringValue: argument.slice(0, start) + this.#hash(argument.slice(start)) };
     });
   }
 
-  #keyOf(key: string): Key {
+  #lookUpKey(key: string): ClassifiedKey {
     let known = this.#keys.get(key);
     if (!known) {
-      const treatment = this.treatmentOf(key);
+      const treatment = this.classifyKey(key);
       known = { treatment, masked: treatment === "id" ? key : this.text(key) };
-      if (this.#keys.size >= MOST_KEYS) this.#keys.clear();
-      if (key.length <= LONGEST_KEY) this.#keys.set(key, known);
+      if (this.#keys.size >= MAX_CACHED_KEYS) this.#keys.clear();
+      if (key.length <= MAX_CACHED_KEY_LENGTH) this.#keys.set(key, known);
     }
     return known;
   }

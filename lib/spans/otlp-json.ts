@@ -1,6 +1,6 @@
 import { BadSpanError, type Rejections, UndecodableError } from "./errors";
 import { MAX_NESTING } from "./inspect";
-import { expectList, expectObject, expectText, type Json, wrong } from "./json";
+import { expectList, expectObject, expectText, type Json, wrongTypeError } from "./json";
 import {
   type Int64,
   type OtlpAttribute,
@@ -22,11 +22,11 @@ const SMALL_INTEGER = /^\d{1,9}$/;
 const KINDS = ["unspecified", ...SPAN_KINDS];
 const STATUS_CODES = ["unset", "ok", "error"];
 
-const countOf = (value: unknown): number | undefined => Number(value) || undefined;
+const readCount = (value: unknown): number | undefined => Number(value) || undefined;
 
-function integerOf(value: unknown, what: string): Int64 {
+function readInt64(value: unknown, what: string): Int64 {
   const sent = value ?? 0;
-  // Most are small, and need no BigInt.
+  // Most integers are small and need no BigInt.
   const small = typeof sent === "string" && SMALL_INTEGER.test(sent) ? Number(sent) : sent;
   if (typeof small === "number" && small === small >>> 0) return { low: small | 0, high: 0 };
   if (Number.isInteger(sent) || (typeof sent === "string" && INTEGER.test(sent))) {
@@ -35,19 +35,19 @@ function integerOf(value: unknown, what: string): Int64 {
   }
   const { low, high } = sent as Json;
   if (Number.isInteger(low) && Number.isInteger(high)) return { low: low as number, high: high as number };
-  throw wrong(what, "a 64-bit integer");
+  throw wrongTypeError(what, "a 64-bit integer");
 }
 
-function enumOf(value: unknown, names: readonly string[], what: string): number {
+function readEnum(value: unknown, names: readonly string[], what: string): number {
   const number = Number(value ?? 0);
   if (Number.isInteger(number)) return number;
   const index = names.indexOf(expectText(value, what).toLowerCase().split("_").at(-1) as string);
-  if (index < 0) throw wrong(what, `a number, or one of ${names.join(", ")}`);
+  if (index < 0) throw wrongTypeError(what, `a number, or one of ${names.join(", ")}`);
   return index;
 }
 
-/** Ids should be hex, but some senders write base64. Their length is checked with everyone else's, in `repair`. */
-function idOf(value: unknown, what: string): Uint8Array {
+/** Ids should be hex, but some senders write base64. `repair` checks the length, as it does for every format. */
+function readId(value: unknown, what: string): Uint8Array {
   const text = expectText(value, what);
   const hex = Buffer.from(text, "hex");
   if (2 * hex.length === text.length) return hex;
@@ -55,7 +55,7 @@ function idOf(value: unknown, what: string): Uint8Array {
   throw new BadSpanError(`invalid ${what}: it is neither hex nor base64`);
 }
 
-function anyValueOf(sent: unknown, depth: number): OtlpValue {
+function readAnyValue(sent: unknown, depth: number): OtlpValue {
   if (depth > MAX_NESTING) throw new BadSpanError(`an attribute is nested more than ${MAX_NESTING} deep`);
   const json = expectObject(sent, "an attribute's value");
   const text = json.stringValue ?? json.string_value;
@@ -64,7 +64,7 @@ function anyValueOf(sent: unknown, depth: number): OtlpValue {
   if (integer != null) {
     // OpenTelemetry JS writes every whole number as intValue, however large.
     const fits = typeof integer !== "number" || Number.isSafeInteger(integer);
-    return fits ? { intValue: integerOf(integer, "intValue") } : { doubleValue: integer };
+    return fits ? { intValue: readInt64(integer, "intValue") } : { doubleValue: integer };
   }
   const flag = json.boolValue ?? json.bool_value;
   if (flag != null) return { boolValue: flag === true || flag === "true" };
@@ -75,42 +75,43 @@ function anyValueOf(sent: unknown, depth: number): OtlpValue {
   const array = json.arrayValue ?? json.array_value;
   if (array != null) {
     const values = expectList(expectObject(array, "arrayValue").values, "arrayValue.values");
-    return { arrayValue: { values: values.map((value) => anyValueOf(value, depth + 1)) } };
+    return { arrayValue: { values: values.map((value) => readAnyValue(value, depth + 1)) } };
   }
   const list = json.kvlistValue ?? json.kvlist_value;
   return list == null
     ? {}
-    : { kvlistValue: { values: attributesOf(expectObject(list, "kvlistValue").values, depth + 1) } };
+    : { kvlistValue: { values: readAttributes(expectObject(list, "kvlistValue").values, depth + 1) } };
 }
 
-function attributesOf(sent: unknown, depth = 0): OtlpAttribute[] {
+function readAttributes(sent: unknown, depth = 0): OtlpAttribute[] {
   return expectList(sent, "attributes").map((attribute) => {
     const { key, value } = expectObject(attribute, "an attribute");
-    return { key: expectText(key, "an attribute's key"), value: anyValueOf(value, depth) };
+    return { key: expectText(key, "an attribute's key"), value: readAnyValue(value, depth) };
   });
 }
 
-const droppedOf = (json: Json): number | undefined =>
-  countOf(json.droppedAttributesCount ?? json.dropped_attributes_count);
+const readDroppedAttributes = (json: Json): number | undefined =>
+  readCount(json.droppedAttributesCount ?? json.dropped_attributes_count);
 
 export const readJsonResource = (json: Json): OtlpResource => ({
-  attributes: attributesOf(json.attributes),
-  droppedAttributesCount: droppedOf(json),
+  attributes: readAttributes(json.attributes),
+  droppedAttributesCount: readDroppedAttributes(json),
 });
 
-const linkOf = (json: Json): OtlpLink => ({
-  traceId: idOf(json.traceId ?? json.trace_id, "trace id"),
-  spanId: idOf(json.spanId ?? json.span_id, "span id"),
+/** Also reads the fields that a span has in common with a link. */
+const readLink = (json: Json): OtlpLink => ({
+  traceId: readId(json.traceId ?? json.trace_id, "trace id"),
+  spanId: readId(json.spanId ?? json.span_id, "span id"),
   traceState: expectText(json.traceState ?? json.trace_state, "traceState") || undefined,
-  flags: countOf(json.flags),
-  attributes: attributesOf(json.attributes),
-  droppedAttributesCount: droppedOf(json),
+  flags: readCount(json.flags),
+  attributes: readAttributes(json.attributes),
+  droppedAttributesCount: readDroppedAttributes(json),
 });
 
 export function readJsonSpan(json: Json): OtlpSpan {
   const status = expectObject(json.status, "status");
-  // Named one by one, which is several times quicker than spreading them.
-  const { traceId, spanId, traceState, flags, attributes, droppedAttributesCount } = linkOf(json);
+  // The fields are copied one by one, which is several times quicker than a spread.
+  const { traceId, spanId, traceState, flags, attributes, droppedAttributesCount } = readLink(json);
   return {
     traceId,
     spanId,
@@ -118,27 +119,27 @@ export function readJsonSpan(json: Json): OtlpSpan {
     flags,
     attributes,
     droppedAttributesCount,
-    parentSpanId: idOf(json.parentSpanId ?? json.parent_span_id, "parent span id"),
+    parentSpanId: readId(json.parentSpanId ?? json.parent_span_id, "parent span id"),
     name: expectText(json.name, "name"),
-    kind: enumOf(json.kind, KINDS, "kind"),
-    startTimeUnixNano: integerOf(json.startTimeUnixNano ?? json.start_time_unix_nano, "the start time"),
-    endTimeUnixNano: integerOf(json.endTimeUnixNano ?? json.end_time_unix_nano, "the end time"),
+    kind: readEnum(json.kind, KINDS, "kind"),
+    startTimeUnixNano: readInt64(json.startTimeUnixNano ?? json.start_time_unix_nano, "the start time"),
+    endTimeUnixNano: readInt64(json.endTimeUnixNano ?? json.end_time_unix_nano, "the end time"),
     events: expectList(json.events, "events").map((sent) => {
       const event = expectObject(sent, "an event");
-      const timeUnixNano = integerOf(event.timeUnixNano ?? event.time_unix_nano, "an event's time");
+      const timeUnixNano = readInt64(event.timeUnixNano ?? event.time_unix_nano, "an event's time");
       return { timeUnixNano, name: expectText(event.name, "an event's name"), ...readJsonResource(event) };
     }),
-    droppedEventsCount: countOf(json.droppedEventsCount ?? json.dropped_events_count),
-    links: expectList(json.links, "links").map((link) => linkOf(expectObject(link, "a link"))),
-    droppedLinksCount: countOf(json.droppedLinksCount ?? json.dropped_links_count),
+    droppedEventsCount: readCount(json.droppedEventsCount ?? json.dropped_events_count),
+    links: expectList(json.links, "links").map((link) => readLink(expectObject(link, "a link"))),
+    droppedLinksCount: readCount(json.droppedLinksCount ?? json.dropped_links_count),
     status: {
-      code: enumOf(status.code, STATUS_CODES, "the status code"),
+      code: readEnum(status.code, STATUS_CODES, "the status code"),
       message: expectText(status.message, "the status message") || undefined,
     },
   };
 }
 
-/** `json` is what holds the scope and its spans. */
+/** `json` is the ScopeSpans object that holds the scope and its spans. */
 export function readJsonScope(json: Json): OtlpScope {
   const scope = expectObject(json.scope ?? json.instrumentationLibrary ?? json.instrumentation_library, "scope");
   return {
@@ -155,7 +156,7 @@ export const SCOPE_SPANS_KEYS = [
   "instrumentation_library_spans",
 ];
 
-function scopeSpansOf(json: Json, rejections: Rejections): OtlpScopeSpans {
+function readScopeSpans(json: Json, rejections: Rejections): OtlpScopeSpans {
   return {
     scope: readJsonScope(json),
     spans: expectList(json.spans, "spans").flatMap(
@@ -165,25 +166,30 @@ function scopeSpansOf(json: Json, rejections: Rejections): OtlpScopeSpans {
   };
 }
 
-function resourceSpansOf(json: Json, rejections: Rejections): OtlpResourceSpans {
+function readResourceSpans(json: Json, rejections: Rejections): OtlpResourceSpans {
   const resource = readJsonResource(expectObject(json.resource, "resource"));
   rejections.resource = () => resource;
   return {
     resource,
     scopeSpans: SCOPE_SPANS_KEYS.flatMap((key) => expectList(json[key], "scopeSpans")).map((scope) =>
-      scopeSpansOf(expectObject(scope, "scopeSpans"), rejections),
+      readScopeSpans(expectObject(scope, "scopeSpans"), rejections),
     ),
     schemaUrl: expectText(json.schemaUrl ?? json.schema_url, "schemaUrl") || undefined,
   };
 }
 
-/** Reads OTLP/JSON, and the departures from it that real senders make. */
+/**
+ * Reads OTLP/JSON. It also accepts what real senders write against the specification, such as snake_case keys and
+ * base64 ids.
+ */
 export function readJsonRequest(sent: unknown, rejections: Rejections): OtlpRequest {
   try {
-    if (sent === null) throw wrong("the request", "an object");
+    if (sent === null) throw wrongTypeError("the request", "an object");
     const json = expectObject(sent, "the request");
     const resources = expectList(json.resourceSpans ?? json.resource_spans, "resourceSpans");
-    return { resourceSpans: resources.map((item) => resourceSpansOf(expectObject(item, "resourceSpans"), rejections)) };
+    return {
+      resourceSpans: resources.map((item) => readResourceSpans(expectObject(item, "resourceSpans"), rejections)),
+    };
   } catch (error) {
     throw error instanceof BadSpanError ? new UndecodableError(`not an OTLP JSON request: ${error.message}`) : error;
   }

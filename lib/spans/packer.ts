@@ -18,27 +18,27 @@ import { LATEST_MICROS, SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 import { DELIMITED, Wire } from "./wire";
 
 const MISSING = -1;
-const UNSOUND = -2;
+const INVALID = -2;
 
-/** By its first byte: whether a field is length-delimited, and is stored as it is. */
+/** Indexed by a field's first byte. The value is 1 if the field is length-delimited and is stored unchanged. */
 const KEPT_WHOLE = Uint8Array.from({ length: 256 }, (_, tag) =>
   Number(
     tag >= 8 && tag < 0x80 && (tag & 7) === DELIMITED && ![TRACE_ID_TAG, SPAN_ID_TAG, PARENT_ID_TAG].includes(tag),
   ),
 );
 
-/** Where an id is, or why it cannot be used as it is. */
-function idAt(wire: Wire, limit: number, size: number): number {
+/** Reads past an id. Returns the id's position, or MISSING, or INVALID if it has the wrong size or is all zeros. */
+function locateId(wire: Wire, limit: number, size: number): number {
   const end = wire.fieldEnd(limit);
   const start = wire.position;
   wire.position = end;
-  if (end - start !== size) return end === start ? MISSING : UNSOUND;
+  if (end - start !== size) return end === start ? MISSING : INVALID;
   for (let at = start; at < end; at += 4) if (wire.view.getInt32(at) !== 0) return start;
-  return UNSOUND;
+  return INVALID;
 }
 
-/** NEW for an id that it adds. */
-const distanceOf = (ids: ByteDictionary, view: DataView, at: number, size: number): number =>
+/** Returns how many ids back this id was added. If the id is not known, adds it and returns NEW, which is 0. */
+const internId = (ids: ByteDictionary, view: DataView, at: number, size: number): number =>
   ids.count - ids.intern(view, at, size);
 
 /** Writes the format that packed.ts describes. */
@@ -48,33 +48,37 @@ export class Packer {
   readonly #spanIds = new ByteDictionary();
   readonly #references = new ByteWriter();
   readonly #times = new ByteWriter();
-  /** What the span that is being added has in the sparse part, and how much of that there is. */
-  readonly #own = [0];
-  #owned = 0;
-  /** By field: whether it is known to be fit to store in any span. */
+  /** The numbers that the current span will add to the sparse part, and how many of them there are. */
+  readonly #entry = [0];
+  #entryLength = 0;
+  /** Indexed by field number. True if the field is known to need no masking or repair in any span. */
   readonly #clean: boolean[] = [];
   #origins: [resource: Buffer, scope: Buffer] = [Buffer.alloc(0), Buffer.alloc(0)];
-  #unwritten = 0;
+  /** The Origin bits of the origins that the next span must refer to. */
+  #pendingOrigins = 0;
   #lastStart = 0;
   #totals = { spans: 0, size: 0, from: Infinity, to: 0 };
   readonly #batches: Batch[] = [];
 
-  /** Without an inspector, it takes only spans that are known to be masked. */
+  /** A packer without an inspector accepts only spans that are added as already masked. */
   constructor(private readonly inspector?: Inspector) {}
 
   /** Sets the resource or the scope of the spans that follow. */
   origin(which: keyof typeof Origin, bytes: Buffer): void {
     this.#origins[which === "resource" ? 0 : 1] = bytes;
-    this.#unwritten |= which === "resource" ? Origin.resource | Origin.scope : Origin.scope;
+    this.#pendingOrigins |= which === "resource" ? Origin.resource | Origin.scope : Origin.scope;
   }
 
-  /** Adds the span from the wire's position to `end`, unless it needs repair or masking: then it gives false. */
+  /**
+   * Adds the span from the wire's position to `end`. Returns false, and adds nothing, if the span needs repair or
+   * masking.
+   */
   add(wire: Wire, end: number, masked = false): boolean {
     const size = end - wire.position;
-    if (this.#totals.spans === 0) this.#unwritten = Origin.resource | Origin.scope;
-    const known = this.#fields.count;
-    this.#owned = 1;
-    if (this.#unwritten) this.#referToOrigins();
+    if (this.#totals.spans === 0) this.#pendingOrigins = Origin.resource | Origin.scope;
+    const fieldsBefore = this.#fields.count;
+    this.#entryLength = 1;
+    if (this.#pendingOrigins) this.#referToOrigins();
     let count = 0;
     let traceId = MISSING;
     let spanId = MISSING;
@@ -83,18 +87,18 @@ export class Packer {
     let finish = 0;
     let startNanos = 0;
     let finishNanos = 0;
-    let fit = true;
+    let isClean = true;
     const { bytes, view } = wire;
-    for (let at = wire.position; fit && at < end; ) {
-      // Nearly every field has a tag of one byte, and then a length of one.
+    for (let at = wire.position; isClean && at < end; ) {
+      // Fast path: nearly every field has a one-byte tag and a one-byte length.
       let next = at + 2 + (bytes[at + 1] as number);
       if (!(KEPT_WHOLE[bytes[at] as number] && next - at < 0x82 && next <= end)) {
         wire.position = at;
         const tag = wire.varint();
         let whole = false;
-        if (tag === TRACE_ID_TAG) traceId = idAt(wire, end, TRACE_ID_BYTES);
-        else if (tag === SPAN_ID_TAG) spanId = idAt(wire, end, SPAN_ID_BYTES);
-        else if (tag === PARENT_ID_TAG) parentId = idAt(wire, end, SPAN_ID_BYTES);
+        if (tag === TRACE_ID_TAG) traceId = locateId(wire, end, TRACE_ID_BYTES);
+        else if (tag === SPAN_ID_TAG) spanId = locateId(wire, end, SPAN_ID_BYTES);
+        else if (tag === PARENT_ID_TAG) parentId = locateId(wire, end, SPAN_ID_BYTES);
         else if (tag === START_TAG) {
           start = wire.micros(end);
           startNanos = wire.nanos;
@@ -111,52 +115,53 @@ export class Packer {
           continue;
         }
       }
-      const field = this.#refer(view, at, next - at);
+      const field = this.#referToField(view, at, next - at);
       count++;
-      fit = this.#clean[field] || masked || this.#inspect(wire, at, next, field);
+      isClean = this.#clean[field] || masked || this.#inspect(wire, at, next, field);
       at = next;
     }
-    const timed = start > 0 && start <= finish && finish <= LATEST_MICROS;
-    if (!(fit && timed && traceId >= 0 && spanId >= 0 && parentId !== UNSOUND)) {
-      this.#fields.count = known;
+    const hasValidTimes = start > 0 && start <= finish && finish <= LATEST_MICROS;
+    if (!(isClean && hasValidTimes && traceId >= 0 && spanId >= 0 && parentId !== INVALID)) {
+      this.#fields.count = fieldsBefore;
       return false;
     }
 
-    const own = this.#own;
-    let owned = this.#owned;
-    own[0] = count * 4 + this.#unwritten;
-    own[owned++] = distanceOf(this.#traceIds, view, traceId, TRACE_ID_BYTES);
-    own[owned++] = distanceOf(this.#spanIds, view, spanId, SPAN_ID_BYTES);
-    own[owned++] = parentId === MISSING ? NO_PARENT : 1 + distanceOf(this.#spanIds, view, parentId, SPAN_ID_BYTES);
-    this.#references.smallNumbers(own, owned);
-    this.#unwritten = 0;
+    const entry = this.#entry;
+    let entryLength = this.#entryLength;
+    entry[0] = count * 4 + this.#pendingOrigins;
+    entry[entryLength++] = internId(this.#traceIds, view, traceId, TRACE_ID_BYTES);
+    entry[entryLength++] = internId(this.#spanIds, view, spanId, SPAN_ID_BYTES);
+    entry[entryLength++] =
+      parentId === MISSING ? NO_PARENT : 1 + internId(this.#spanIds, view, parentId, SPAN_ID_BYTES);
+    this.#references.smallNumbers(entry, entryLength);
+    this.#pendingOrigins = 0;
     this.#times.signed(start - this.#lastStart);
     this.#times.number(finish - start);
     this.#times.number(startNanos * 1000 + finishNanos);
     this.#lastStart = start;
-    this.#count(size, start, finish);
+    this.#addToTotals(size, start, finish);
     return true;
   }
 
-  /** Gives all that was added since it was last called. */
+  /** Returns all the batches that were packed since the last call. */
   finish(): Batch[] {
     this.#endBatch();
     return this.#batches.splice(0);
   }
 
   #referToOrigins(): void {
-    for (const bytes of this.#origins.slice(this.#unwritten & Origin.resource ? 0 : 1))
-      this.#refer(new Wire(bytes).view, 0, bytes.length);
+    for (const bytes of this.#origins.slice(this.#pendingOrigins & Origin.resource ? 0 : 1))
+      this.#referToField(new Wire(bytes).view, 0, bytes.length);
   }
 
-  #refer(view: DataView, start: number, length: number): number {
+  #referToField(view: DataView, start: number, length: number): number {
     const next = this.#fields.count;
     const field = this.#fields.intern(view, start, length);
     if (field === next) {
       this.#clean[field] = false;
-      this.#own[this.#owned++] = NEW;
+      this.#entry[this.#entryLength++] = NEW;
     }
-    this.#own[this.#owned++] = field === next ? length : field + 1;
+    this.#entry[this.#entryLength++] = field === next ? length : field + 1;
     return field;
   }
 
@@ -166,7 +171,7 @@ export class Packer {
     return this.#clean[field];
   }
 
-  #count(size: number, start: number, end: number): void {
+  #addToTotals(size: number, start: number, end: number): void {
     const totals = this.#totals;
     totals.size += size;
     totals.from = Math.min(totals.from, start);

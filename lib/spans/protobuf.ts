@@ -141,10 +141,13 @@ export const toInt64 = (value: bigint): Int64 => ({
 
 export const toUnsigned = ({ low, high }: Int64): bigint => (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
 
-/** Whole microseconds from nanoseconds, without BigInt: 2^32 = 4,294,967 × 1,000 + 296. */
+/** Converts nanoseconds to whole microseconds without BigInt, using 2^32 = 4,294,967 × 1,000 + 296. */
 export const nanosToMicros = (low: number, high: number): number =>
   (high >>> 0) * 4_294_967 + Math.floor(((high >>> 0) * 296 + (low >>> 0)) / 1000);
 
-/** Only the low 32 bits of the whole and of its microseconds are needed to tell their difference. */
+/**
+ * Returns the 0 to 999 nanoseconds that `nanosToMicros` drops. The difference is small, so the low 32 bits are enough
+ * to find it.
+ */
 export const nanosPastMicros = (low: number, high: number): number =>
   (low - Math.imul(nanosToMicros(low, high), 1000)) | 0;

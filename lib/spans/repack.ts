@@ -4,17 +4,19 @@ import { Unpacker } from "./unpacker";
 import { Wire } from "./wire";
 
 const spans = new Unpacker();
-/** Each holds large tables, so they are used again. */
+/** A packer holds large tables, so packers are reused between calls. */
 const packers: Packer[] = [];
 
-/** Packs stored spans again, in the groups that `groupOf` numbers. A span that is in none is left out. */
-export function repacked(packed: Packed, groupOf: (span: Unpacker) => number | undefined): Map<number, Batch[]> {
+/**
+ * Packs stored spans again, in groups. `chooseGroup` returns a span's group number, or undefined to leave the span out.
+ */
+export function repacked(packed: Packed, chooseGroup: (span: Unpacker) => number | undefined): Map<number, Batch[]> {
   const origins = new Map<number, string>();
   const groups = new Map<number, Batch[]>();
   let wire = new Wire(Buffer.alloc(0));
   try {
     spans.walk(packed, () => {
-      const group = groupOf(spans);
+      const group = chooseGroup(spans);
       if (group === undefined) return;
       packers[group] ??= new Packer();
       const packer = packers[group];

@@ -4,13 +4,15 @@ import { nanosToMicros, type OtlpSpan } from "./protobuf";
 export const TRACE_ID_BYTES = 16;
 export const SPAN_ID_BYTES = 8;
 
-/** The year 2200. Times are kept as whole microseconds, which a number holds exactly until 2255. */
+/** The year 2200. Times are kept as whole microseconds, which a JavaScript number holds exactly until 2255. */
 export const LATEST_MICROS = Date.UTC(2200, 0) * 1000;
 
 const HEX = /^[0-9a-f]+$/i;
 
-/** Undoes two known mistakes: hex text sent as the bytes, and hex text read as base64 on the way. */
-function mendedId(id: Uint8Array, size: number): Uint8Array {
+/**
+ * Undoes two known mistakes of senders: sending an id's hex text as its bytes, and decoding that hex text as base64.
+ */
+function repairId(id: Uint8Array, size: number): Uint8Array {
   if (id.length === size) return id;
   const text = Buffer.from(id).toString(id.length === size * 1.5 ? "base64" : "latin1");
   return text.length === size * 2 && HEX.test(text) ? Buffer.from(text, "hex") : id;
@@ -18,24 +20,24 @@ function mendedId(id: Uint8Array, size: number): Uint8Array {
 
 const isZero = (id: Uint8Array): boolean => id.every((byte) => byte === 0);
 
-function validId(label: string, sent: Uint8Array, size: number): Uint8Array {
-  const id = mendedId(sent, size);
+function requireValidId(label: string, sent: Uint8Array, size: number): Uint8Array {
+  const id = repairId(sent, size);
   if (id.length === 0) throw new BadSpanError(`the ${label} is missing`);
   if (id.length !== size) throw new BadSpanError(`invalid ${label}: it must be ${size} bytes (${size * 2} hex digits)`);
   if (isZero(id)) throw new BadSpanError(`invalid ${label}: it is all zeros`);
   return id;
 }
 
-/** Mends what senders are known to get wrong, in place, and throws if the span cannot be counted. */
+/** Repairs the known mistakes of senders in place. Throws a BadSpanError if the span cannot be counted. */
 export function repair(span: OtlpSpan): void {
-  span.traceId = validId("trace id", span.traceId, TRACE_ID_BYTES);
-  span.spanId = validId("span id", span.spanId, SPAN_ID_BYTES);
-  const parent = mendedId(span.parentSpanId ?? new Uint8Array(), SPAN_ID_BYTES);
+  span.traceId = requireValidId("trace id", span.traceId, TRACE_ID_BYTES);
+  span.spanId = requireValidId("span id", span.spanId, SPAN_ID_BYTES);
+  const parent = repairId(span.parentSpanId ?? new Uint8Array(), SPAN_ID_BYTES);
   if (isZero(parent)) delete span.parentSpanId;
-  else span.parentSpanId = validId("parent span id", parent, SPAN_ID_BYTES);
+  else span.parentSpanId = requireValidId("parent span id", parent, SPAN_ID_BYTES);
   for (const link of span.links) {
-    link.traceId = mendedId(link.traceId, TRACE_ID_BYTES);
-    link.spanId = mendedId(link.spanId, SPAN_ID_BYTES);
+    link.traceId = repairId(link.traceId, TRACE_ID_BYTES);
+    link.spanId = repairId(link.spanId, SPAN_ID_BYTES);
   }
 
   const start = nanosToMicros(span.startTimeUnixNano.low, span.startTimeUnixNano.high);

@@ -8,20 +8,27 @@ import { DELIMITED, delimited, Wire } from "./wire";
 /** An attribute that the scanner watches for. */
 export interface WatchedKey {
   key: string;
-  /** Its values repeat, so they go into the signature. For any other key, only its presence does. */
+  /**
+   * True if the attribute has few distinct values, so its value goes into the signature. Otherwise only its presence
+   * does.
+   */
   steady: boolean;
 }
 
-// What a stored field means is worked out when a span first uses it, and is kept as six numbers:
-/** What it adds to a signature. Both are 0 if it adds nothing. */
-const [A, B] = [0, 1];
-/** The index of its key, if it is a watched attribute with a value; or one of the negative kinds below. */
+// A stored field is parsed once in each batch, when a span first uses it. The result is a summary of six numbers.
+// These constants are the offsets within a summary.
+/** The two halves of the hash that the field adds to a signature. Both are 0 if it adds nothing. */
+const [HASH_A, HASH_B] = [0, 1];
+/**
+ * The index of the watched key, if the field is a watched attribute with a value. Otherwise one of the negative kinds
+ * below.
+ */
 const KEY = 2;
-/** Where that value is. */
+/** Where the value starts and ends in the batch's bytes. */
 const [START, END] = [3, 4];
-/** The batch that it was worked out in. */
+/** The batch in which the summary was made. A summary from an earlier batch is stale. */
 const BATCH = 5;
-const MEANING = 6;
+const SUMMARY_SIZE = 6;
 
 const [OTHER, LINK, TRACE_STATE] = [-1, -2, -3];
 const STRING_TAG = delimited(1);
@@ -30,9 +37,10 @@ const DOUBLE_TAG = 4 * 8 + 1;
 const KIND_TAG = 6 * 8;
 
 /**
- * Reads the watched attributes of the span that an unpacker is at.
- * Spans with equal signatures differ only in their ids, times, links and the values of keys that are not
- * steady or not watched: whatever is worked out from the rest can be worked out once.
+ * Reads the watched attributes of the unpacker's current span, and computes the span's signature.
+ *
+ * Two spans with the same signature differ only in their ids, times, links, and the values of keys that are not steady
+ * or not watched. So anything that is derived from the rest of a span can be computed once for each signature.
  */
 export class Scanner {
   hasLinks = false;
@@ -41,17 +49,26 @@ export class Scanner {
 
   readonly #indexes: KeyTable<number>;
   readonly #hash = new Hash();
-  /** A key's slot has the meaning of the span's value; that slot plus the number of keys has the resource's. */
+  /**
+   * Holds the index of a summary for each slot. Slot `k` is for the span's value of key `k`, and slot `k + keys.length`
+   * is for the resource's value.
+   */
   readonly #slots: Int32Array;
+  /**
+   * For each slot, the serial number of the span or resource that last filled it. This saves clearing the slots for
+   * each span.
+   */
   readonly #seenIn: Float64Array;
-  #spanTurn = 0;
-  #resourceTurn = 0;
+  #spanSerial = 0;
+  #resourceSerial = 0;
   #wire = new Wire(Buffer.alloc(0));
-  /** A meaning for each key of the resource, one to work in, and then one for each of the batch's fields. */
-  #meanings = new Int32Array(MEANING * 4096);
-  /** By meaning, once it is asked for. */
+  /**
+   * One summary for each watched key of the resource, then one as scratch space, then one for each field of the batch.
+   */
+  #summaries = new Int32Array(SUMMARY_SIZE * 4096);
+  /** Decoded values, indexed by summary. A value is decoded when it is first needed. */
   #values: (Scalar | undefined)[] = [];
-  #at = { batch: 0, resource: 0, scope: 0 };
+  #current = { batch: 0, resource: 0, scope: 0 };
   readonly #origin = new Hash();
 
   constructor(
@@ -67,56 +84,60 @@ export class Scanner {
   scan(): void {
     const { batch, resource, scope, fields, count, fieldCount } = this.spans;
     const first = this.keys.length + 1;
-    if (MEANING * (first + fieldCount) > this.#meanings.length) this.#grow(2 * (first + fieldCount));
-    if (batch !== this.#at.batch || resource !== this.#at.resource || scope !== this.#at.scope) this.#enterOrigin();
-    const meanings = this.#meanings;
+    if (SUMMARY_SIZE * (first + fieldCount) > this.#summaries.length) this.#grow(2 * (first + fieldCount));
+    if (batch !== this.#current.batch || resource !== this.#current.resource || scope !== this.#current.scope)
+      this.#enterOrigin();
+    const summaries = this.#summaries;
     let { a, b } = this.#origin;
-    const turn = ++this.#spanTurn;
+    const serial = ++this.#spanSerial;
     this.hasLinks = false;
     this.traceState = "";
     for (let at = 0; at < count; at++) {
-      const meaning = first + (fields[at] as number);
-      const base = meaning * MEANING;
-      if (meanings[base + BATCH] !== (batch | 0)) this.#learn(fields[at] as number, meaning);
-      if ((meanings[base + A] as number) | (meanings[base + B] as number)) {
-        a = (Math.imul(a ^ (a >>> 15), 0x9e3779b1) + (meanings[base + A] as number)) | 0;
-        b = (Math.imul(b ^ (b >>> 13), 0x85ebca77) + (meanings[base + B] as number)) | 0;
+      const summary = first + (fields[at] as number);
+      const base = summary * SUMMARY_SIZE;
+      if (summaries[base + BATCH] !== (batch | 0)) this.#summariseField(fields[at] as number, summary);
+      if ((summaries[base + HASH_A] as number) | (summaries[base + HASH_B] as number)) {
+        a = (Math.imul(a ^ (a >>> 15), 0x9e3779b1) + (summaries[base + HASH_A] as number)) | 0;
+        b = (Math.imul(b ^ (b >>> 13), 0x85ebca77) + (summaries[base + HASH_B] as number)) | 0;
       }
-      const key = meanings[base + KEY] as number;
+      const key = summaries[base + KEY] as number;
       if (key >= 0) {
-        this.#slots[key] = meaning;
-        this.#seenIn[key] = turn;
+        this.#slots[key] = summary;
+        this.#seenIn[key] = serial;
       } else if (key === LINK) this.hasLinks = true;
       else if (key === TRACE_STATE)
-        this.traceState = this.#wire.bytes.toString("latin1", meanings[base + START], meanings[base + END]);
+        this.traceState = this.#wire.bytes.toString("latin1", summaries[base + START], summaries[base + END]);
     }
     this.signature.reset(a, b);
   }
 
-  /** Where this span keeps a watched key, if it has it. The same slot serves every span with this signature. */
+  /**
+   * Returns the slot of a watched key, or undefined if this span lacks the key. The slot is the same for every span
+   * with this signature.
+   */
   slotOf(key: string, place: "span" | "resource"): number | undefined {
     const index = this.keys.findIndex((watched) => watched.key === key);
     const slot = place === "span" ? index : index + this.keys.length;
-    const turn = place === "span" ? this.#spanTurn : this.#resourceTurn;
-    return index >= 0 && this.#seenIn[slot] === turn ? slot : undefined;
+    const serial = place === "span" ? this.#spanSerial : this.#resourceSerial;
+    return index >= 0 && this.#seenIn[slot] === serial ? slot : undefined;
   }
 
   value(slot: number): Scalar | undefined {
-    const meaning = this.#slots[slot] as number;
-    this.#values[meaning] ??= this.#valueOf(this.#part(meaning, START), this.#part(meaning, END));
-    return this.#values[meaning];
+    const summary = this.#slots[slot] as number;
+    this.#values[summary] ??= this.#decodeValue(this.#readSummary(summary, START), this.#readSummary(summary, END));
+    return this.#values[summary];
   }
 
   hashValue(slot: number, into: Hash): void {
-    const meaning = this.#slots[slot] as number;
-    into.bytes(this.#wire.view, this.#part(meaning, START), this.#part(meaning, END));
+    const summary = this.#slots[slot] as number;
+    into.bytes(this.#wire.view, this.#readSummary(summary, START), this.#readSummary(summary, END));
   }
 
-  #part(meaning: number, part: number): number {
-    return this.#meanings[meaning * MEANING + part] as number;
+  #readSummary(summary: number, offset: number): number {
+    return this.#summaries[summary * SUMMARY_SIZE + offset] as number;
   }
 
-  #valueOf(start: number, end: number): Scalar | undefined {
+  #decodeValue(start: number, end: number): Scalar | undefined {
     const wire = this.#wire;
     wire.position = start + 1;
     const tag = wire.bytes[start];
@@ -127,38 +148,38 @@ export class Scanner {
   }
 
   #grow(count: number): void {
-    const meanings = new Int32Array(MEANING * count);
-    meanings.set(this.#meanings);
-    this.#meanings = meanings;
+    const summaries = new Int32Array(SUMMARY_SIZE * count);
+    summaries.set(this.#summaries);
+    this.#summaries = summaries;
   }
 
   #enterOrigin(): void {
     const { batch, resource, scope, bytes, bounds } = this.spans;
-    const spare = this.keys.length;
-    if (batch !== this.#at.batch) {
+    const scratch = this.keys.length;
+    if (batch !== this.#current.batch) {
       this.#wire = new Wire(bytes);
       this.#values = new Array(2048);
     }
-    this.#at = { batch, resource, scope };
+    this.#current = { batch, resource, scope };
     const origin = this.#origin.reset();
-    const turn = ++this.#resourceTurn;
-    this.#each(bounds[resource] as number, bounds[resource + 1] as number, 1, (start, end) =>
-      this.#each(start, end, 1, (_, attributeEnd) => {
+    const serial = ++this.#resourceSerial;
+    this.#forEachField(bounds[resource] as number, bounds[resource + 1] as number, 1, (start, end) =>
+      this.#forEachField(start, end, 1, (_, attributeEnd) => {
         this.#hash.reset();
-        this.#attribute(attributeEnd, spare);
-        const key = this.#part(spare, KEY);
+        this.#summariseAttribute(attributeEnd, scratch);
+        const key = this.#readSummary(scratch, KEY);
         if (key < 0) return;
         origin.word(this.#hash.a).word(this.#hash.b);
-        this.#mean(key, key, this.#part(spare, START), this.#part(spare, END), false);
+        this.#setSummary(key, key, this.#readSummary(scratch, START), this.#readSummary(scratch, END), false);
         this.#values[key] = undefined;
-        this.#slots[key + spare] = key;
-        this.#seenIn[key + spare] = turn;
+        this.#slots[key + scratch] = key;
+        this.#seenIn[key + scratch] = serial;
       }),
     );
     origin.bytes(this.#wire.view, bounds[scope] as number, bounds[scope + 1] as number);
   }
 
-  #each(start: number, end: number, field: number, visit: (start: number, end: number) => void): void {
+  #forEachField(start: number, end: number, field: number, visit: (start: number, end: number) => void): void {
     const wire = this.#wire;
     wire.position = start;
     while (wire.position < end) {
@@ -173,7 +194,7 @@ export class Scanner {
     }
   }
 
-  #learn(field: number, meaning: number): void {
+  #summariseField(field: number, summary: number): void {
     const { bounds, batch } = this.spans;
     const start = bounds[field] as number;
     const end = bounds[field + 1] as number;
@@ -183,42 +204,43 @@ export class Scanner {
     this.#hash.reset();
     if ((tag & 7) === DELIMITED) wire.fieldEnd(end);
     const content = wire.position;
-    if (tag === delimited(9)) this.#attribute(end, meaning);
-    else if (tag === delimited(11)) this.#event(end, meaning);
+    // These are the field numbers of a Span: 3 trace state, 5 name, 9 attribute, 11 event, 13 link and 15 status.
+    if (tag === delimited(9)) this.#summariseAttribute(end, summary);
+    else if (tag === delimited(11)) this.#summariseEvent(end, summary);
     else {
       const steady = tag === KIND_TAG || tag === delimited(5) || tag === delimited(15);
       if (steady) this.#hash.bytes(wire.view, start, end);
-      this.#mean(
-        meaning,
+      this.#setSummary(
+        summary,
         tag === delimited(13) ? LINK : tag === delimited(3) ? TRACE_STATE : OTHER,
         content,
         end,
         steady,
       );
     }
-    this.#meanings[meaning * MEANING + BATCH] = batch;
+    this.#summaries[summary * SUMMARY_SIZE + BATCH] = batch;
   }
 
-  #event(end: number, meaning: number): void {
+  #summariseEvent(end: number, summary: number): void {
     const { view, position } = this.#wire;
     this.#hash.word(delimited(11));
-    this.#each(position, end, 2, (nameStart, nameEnd) => this.#hash.bytes(view, nameStart, nameEnd));
-    this.#each(position, end, 3, (_, attributeEnd) => this.#attribute(attributeEnd, meaning));
-    this.#mean(meaning, OTHER, 0, 0, true);
+    this.#forEachField(position, end, 2, (nameStart, nameEnd) => this.#hash.bytes(view, nameStart, nameEnd));
+    this.#forEachField(position, end, 3, (_, attributeEnd) => this.#summariseAttribute(attributeEnd, summary));
+    this.#setSummary(summary, OTHER, 0, 0, true);
   }
 
-  #mean(meaning: number, key: number, start: number, end: number, hashed: boolean): void {
-    const meanings = this.#meanings;
-    const base = meaning * MEANING;
-    meanings[base + A] = hashed ? this.#hash.a : 0;
-    meanings[base + B] = hashed ? this.#hash.b : 0;
-    meanings[base + KEY] = key;
-    meanings[base + START] = start;
-    meanings[base + END] = end;
+  #setSummary(summary: number, key: number, start: number, end: number, hashed: boolean): void {
+    const summaries = this.#summaries;
+    const base = summary * SUMMARY_SIZE;
+    summaries[base + HASH_A] = hashed ? this.#hash.a : 0;
+    summaries[base + HASH_B] = hashed ? this.#hash.b : 0;
+    summaries[base + KEY] = key;
+    summaries[base + START] = start;
+    summaries[base + END] = end;
   }
 
-  /** Reads from the wire's position, and adds to the running hash. */
-  #attribute(end: number, meaning: number): void {
+  /** Summarises the attribute at the wire's position, and adds the attribute to the running hash. */
+  #summariseAttribute(end: number, summary: number): void {
     const wire = this.#wire;
     let index = OTHER;
     while (wire.position < end) {
@@ -234,10 +256,10 @@ export class Scanner {
         if (valueEnd === start || (valueEnd - start === 2 && wire.bytes[start] === STRING_TAG)) break;
         this.#hash.word(index);
         if (this.keys[index]?.steady) this.#hash.bytes(wire.view, start, valueEnd);
-        this.#mean(meaning, index, start, valueEnd, true);
+        this.#setSummary(summary, index, start, valueEnd, true);
         return;
       } else wire.skip(tag, end);
     }
-    this.#mean(meaning, OTHER, 0, 0, false);
+    this.#setSummary(summary, OTHER, 0, 0, false);
   }
 }

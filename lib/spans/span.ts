@@ -35,7 +35,7 @@ export interface Span {
 
 export const toHex = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
 
-/** An integer too large for a number comes back as its decimal text, and bytes as hex. */
+/** An integer that is too large for a number is returned as decimal text. Bytes are returned as hex. */
 export function toPlainValue(value: OtlpValue | null | undefined): Value {
   // Decoded messages inherit a default for every field, so only an own property was really sent.
   const sent = <K extends keyof OtlpValue>(key: K): OtlpValue[K] =>
@@ -52,17 +52,20 @@ export function toPlainValue(value: OtlpValue | null | undefined): Value {
     sent("boolValue") ??
     sent("doubleValue") ??
     sent("arrayValue")?.values.map(toPlainValue) ??
-    (list ? attributesOf(list.values) : bytes ? toHex(bytes) : null)
+    (list ? toPlainAttributes(list.values) : bytes ? toHex(bytes) : null)
   );
 }
 
-/** The one value that an attribute stands for: captured headers are arrays. Empty text is no value. */
+/**
+ * Returns the single value that an attribute stands for. For an array, such as a captured header, that is the first
+ * item. Empty text counts as no value.
+ */
 export function toScalar(value: Value | undefined): Scalar | undefined {
   if (Array.isArray(value)) return toScalar(value[0]);
   return typeof value === "object" || value === "" ? undefined : value;
 }
 
-const attributesOf = (attributes: OtlpAttribute[] = []): Attributes =>
+const toPlainAttributes = (attributes: OtlpAttribute[] = []): Attributes =>
   Object.fromEntries(attributes.map(({ key, value }) => [key, toPlainValue(value)]));
 
 export function toSpan(span: OtlpSpan, resource?: OtlpResource | null, scope?: OtlpScope | null): Span {
@@ -77,18 +80,18 @@ export function toSpan(span: OtlpSpan, resource?: OtlpResource | null, scope?: O
     endTimeUnixNano: String(toUnsigned(span.endTimeUnixNano)),
     status: (["unset", "ok", "error"] as const)[span.status?.code ?? 0] ?? "unset",
     statusMessage: span.status?.message ?? "",
-    attributes: attributesOf(span.attributes),
+    attributes: toPlainAttributes(span.attributes),
     events: span.events.map((event) => ({
       name: event.name,
       timeUnixNano: String(toUnsigned(event.timeUnixNano)),
-      attributes: attributesOf(event.attributes),
+      attributes: toPlainAttributes(event.attributes),
     })),
     links: span.links.map((link) => ({
       traceId: toHex(link.traceId),
       spanId: toHex(link.spanId),
-      attributes: attributesOf(link.attributes),
+      attributes: toPlainAttributes(link.attributes),
     })),
-    resource: attributesOf(resource?.attributes),
-    scope: { name: scope?.name ?? "", version: scope?.version ?? "", attributes: attributesOf(scope?.attributes) },
+    resource: toPlainAttributes(resource?.attributes),
+    scope: { name: scope?.name ?? "", version: scope?.version ?? "", attributes: toPlainAttributes(scope?.attributes) },
   };
 }

@@ -14,11 +14,13 @@ import { messages } from "./protobuf";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 import { type Span, toSpan } from "./span";
 
-/** A span id as four 16-bit characters, which is far cheaper to make than hex and sorts the same way. */
+/**
+ * Turns a hex span id into four 16-bit characters. That form is far cheaper to build than hex, and sorts the same way.
+ */
 export const packId = (hex: string): string => Buffer.from(hex, "hex").swap16().toString("utf16le");
 export const unpackId = (id: string): string => Buffer.from(id, "utf16le").swap16().toString("hex");
 
-/** Three ids and two times, with their tags. */
+/** The protobuf size of three ids and two times, with their tags. */
 const DENSE_BYTES = 56;
 
 function writeId(into: Buffer, at: number, tag: number, id: string): number {
@@ -27,7 +29,7 @@ function writeId(into: Buffer, at: number, tag: number, id: string): number {
   return end;
 }
 
-/** In two halves, as nanoseconds since the epoch are too many for a double. */
+/** Writes the time in two halves, because a double cannot hold epoch nanoseconds exactly. */
 function writeTime(into: Buffer, at: number, tag: number, micros: number, nanos: number): number {
   const high = Math.floor(micros / 2 ** 32);
   const low = (micros - high * 2 ** 32) * 1000 + nanos;
@@ -35,8 +37,8 @@ function writeTime(into: Buffer, at: number, tag: number, micros: number, nanos:
   return into.writeUInt32LE(high * 1000 + carry, into.writeUInt32LE(low - carry * 2 ** 32, into.writeUInt8(tag, at)));
 }
 
-/** Gives the ids of one batch in the order in which its spans first use them. */
-class Ids {
+/** Looks up the ids of one batch by distance. NEW stands for the next id that no span has used yet. */
+class BatchIds {
   readonly #ids: string[];
   #used = 0;
 
@@ -55,18 +57,23 @@ class Ids {
   }
 }
 
-/** Walks stored spans without building them. While `visit` runs, it describes one span. */
+/**
+ * Walks over stored spans without building an object for each. While `visit` runs, the unpacker's properties describe
+ * the current span.
+ */
 export class Unpacker {
   traceId = "";
-  /** Packed, as is `parentId`, which is empty for a root. */
+  /** `spanId` and `parentId` are in the form that `packId` returns. `parentId` is empty for a root span. */
   spanId = "";
   parentId = "";
   /** Epoch microseconds. */
   start = 0;
   end = 0;
-  /** Counts the batches walked. A field's number means something only within one. */
+  /** Counts the batches walked so far. A field number is valid only within one batch. */
   batch = 0;
-  /** The numbers of its origins, and of its `count` fields. */
+  /**
+   * The field numbers of the span's resource and scope. The first `count` items of `fields` are the span's own fields.
+   */
   resource = 0;
   scope = 0;
   readonly fields: number[] = [];
@@ -87,7 +94,7 @@ export class Unpacker {
     return this.bytes.subarray(this.bounds[number], this.bounds[number + 1]);
   }
 
-  /** At least the length of the span as protobuf. */
+  /** An upper bound on the span's size as protobuf. */
   get size(): number {
     let size = DENSE_BYTES;
     for (let at = 0; at < this.count; at++)
@@ -96,7 +103,7 @@ export class Unpacker {
     return size;
   }
 
-  /** Writes the span as protobuf, and gives its length. */
+  /** Writes the span as protobuf, and returns its length. */
   encode(into: Buffer): number {
     const { bytes, bounds } = this;
     let end = into.writeUInt16BE(256 * TRACE_ID_TAG + TRACE_ID_BYTES, 0);
@@ -112,7 +119,7 @@ export class Unpacker {
     return end;
   }
 
-  /** The whole span, at many times the cost of walking past it. */
+  /** Decodes the whole span, which costs many times more than walking past it. */
   decode(): Span {
     const bytes = Buffer.allocUnsafe(this.size);
     const span = messages.span.decode(bytes.subarray(0, this.encode(bytes)));
@@ -122,9 +129,9 @@ export class Unpacker {
 
   #walkBatch(references: ByteReader, dense: ByteReader, visit: () => void): void {
     const spans = references.number();
-    const traceIds = new Ids(dense.take(references.number() * TRACE_ID_BYTES).toString("hex"), 2 * TRACE_ID_BYTES);
+    const traceIds = new BatchIds(dense.take(references.number() * TRACE_ID_BYTES).toString("hex"), 2 * TRACE_ID_BYTES);
     const swapped = Buffer.from(dense.take(references.number() * SPAN_ID_BYTES)).swap16();
-    const spanIds = new Ids(swapped.toString("utf16le"), SPAN_ID_BYTES / 2);
+    const spanIds = new BatchIds(swapped.toString("utf16le"), SPAN_ID_BYTES / 2);
     this.bytes = references.take(references.number());
     this.fieldCount = 0;
     this.batch++;
@@ -132,8 +139,8 @@ export class Unpacker {
     for (let left = spans; left > 0; left--) {
       if (references.done || dense.done) throw new Error("a batch of spans is cut short");
       const head = references.number();
-      if (head & Origin.resource) this.resource = this.#field(references);
-      if (head & Origin.scope) this.scope = this.#field(references);
+      if (head & Origin.resource) this.resource = this.#readFieldReference(references);
+      if (head & Origin.scope) this.scope = this.#readFieldReference(references);
       this.count = head >>> 2;
       this.#readFields(references);
       this.traceId = traceIds.at(references.number());
@@ -147,7 +154,7 @@ export class Unpacker {
     }
   }
 
-  /** Most are known fields with small numbers, which are read here without a call. */
+  /** Most references are to known fields and take one or two bytes. Those references are read here without a call. */
   #readFields(references: ByteReader): void {
     const { fields, count } = this;
     const { bytes } = references;
@@ -161,14 +168,14 @@ export class Unpacker {
         position += 1 + long;
       } else {
         references.position = position;
-        fields[at] = this.#field(references);
+        fields[at] = this.#readFieldReference(references);
         ({ position } = references);
       }
     }
     references.position = position;
   }
 
-  #field(references: ByteReader): number {
+  #readFieldReference(references: ByteReader): number {
     const reference = references.number();
     if (reference !== NEW) return reference - 1;
     this.bounds[this.fieldCount + 1] = (this.bounds[this.fieldCount] as number) + references.number();

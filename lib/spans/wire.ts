@@ -6,10 +6,13 @@ export const DELIMITED = 2;
 /** The tag of a length-delimited field. */
 export const delimited = (field: number): number => field * 8 + DELIMITED;
 
-/** A cursor over protobuf bytes, for the two passes that cannot afford to build objects. */
+/**
+ * A cursor over protobuf bytes. Intake and scanning use it, because they run for every span and cannot afford to build
+ * objects.
+ */
 export class Wire {
   position = 0;
-  /** What `micros` last left over. */
+  /** The nanoseconds that the last call of `micros` dropped. */
   nanos = 0;
   readonly view: DataView;
 
@@ -17,7 +20,7 @@ export class Wire {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  /** Exact up to 2^53. */
+  /** The result is exact up to 2^53. */
   varint(): number {
     const first = this.bytes[this.position++] as number;
     return first < 0x80 ? first : this.#longVarint(first);
@@ -33,7 +36,7 @@ export class Wire {
     throw this.#malformed("a number is cut short or too long");
   }
 
-  /** Reads a length, and gives the position at which that field ends. */
+  /** Reads a field's length, and returns the position at which the field ends. */
   fieldEnd(limit: number): number {
     const length = this.varint();
     const end = this.position + length;

@@ -1,9 +1,9 @@
 import {
-  kindNamed,
   microsToNanos,
-  type Origins,
-  paddedId,
+  type OriginCache,
+  parseSpanKind,
   readMicros,
+  readPaddedId,
   type SpanWithOrigin,
   takeOtelTags,
   toOtlpAttributes,
@@ -12,17 +12,18 @@ import { expectList, expectObject, expectText, type Json } from "./json";
 import type { OtlpLink } from "./protobuf";
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 
-/** Zipkin has no resource, so exporters put its attributes among every span's tags. */
-const OF_RESOURCE = /^(?:service\.|deployment\.|telemetry\.)/;
+/** Zipkin has no resource, so exporters put the resource's attributes among the tags of every span. */
+const RESOURCE_TAG = /^(?:service\.|deployment\.|telemetry\.)/;
 const LINK = /^otlp\.link\.\d+$/;
 
-const serviceOf = ({ localEndpoint }: Json): string => String((localEndpoint as Json | undefined)?.serviceName ?? "");
-const fieldsIn = (value: unknown): Json => (typeof value === "object" ? { ...value } : {});
-const itemsIn = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+const readServiceName = ({ localEndpoint }: Json): string =>
+  String((localEndpoint as Json | undefined)?.serviceName ?? "");
+const asObject = (value: unknown): Json => (typeof value === "object" ? { ...value } : {});
+const asArray = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /**
- * A Zipkin span may be reported in pieces, and some have no time. Pieces are joined, in place of the first.
- * A span that is still without a start takes its first annotation's, else its trace's.
+ * A Zipkin span may be reported in several pieces, and a piece may have no time. This joins the pieces into the first
+ * one. A span that still has no start takes the time of its first annotation, or else the start of its trace.
  */
 export function joinPieces<T extends { json: Json }>(records: T[]): T[] {
   const spans = new Map<string, T[]>();
@@ -31,7 +32,7 @@ export function joinPieces<T extends { json: Json }>(records: T[]): T[] {
     const { json } = record;
     if (Number(json.timestamp) > 0)
       starts.set(json.traceId, Math.min(Number(json.timestamp), starts.get(json.traceId) ?? Infinity));
-    const key = `${json.traceId} ${json.id} ${serviceOf(json)}`;
+    const key = `${json.traceId} ${json.id} ${readServiceName(json)}`;
     const same = spans.get(key) ?? [];
     const first = same.find(
       (other) =>
@@ -39,16 +40,19 @@ export function joinPieces<T extends { json: Json }>(records: T[]): T[] {
     );
     if (!first) return spans.set(key, [...same, record]);
     const whole = json.duration ? { ...first.json, ...json } : { ...json, ...first.json };
-    const tags = { ...fieldsIn(first.json.tags), ...fieldsIn(json.tags) };
-    first.json = { ...whole, tags, annotations: [...itemsIn(first.json.annotations), ...itemsIn(json.annotations)] };
+    const tags = { ...asObject(first.json.tags), ...asObject(json.tags) };
+    first.json = { ...whole, tags, annotations: [...asArray(first.json.annotations), ...asArray(json.annotations)] };
     return false;
   });
   for (const { json } of joined)
-    json.timestamp ||= fieldsIn(itemsIn(json.annotations)[0]).timestamp ?? starts.get(json.traceId);
+    json.timestamp ||= asObject(asArray(json.annotations)[0]).timestamp ?? starts.get(json.traceId);
   return joined;
 }
 
-/** The Collector writes a link as `trace|span|…`. */
+/**
+ * Removes and returns the links. The Collector writes a link as a tag such as `otlp.link.0` with the value
+ * `trace|span|…`.
+ */
 function takeLinks(tags: Map<string, unknown>): OtlpLink[] {
   const links: OtlpLink[] = [];
   for (const key of tags.keys()) {
@@ -56,28 +60,28 @@ function takeLinks(tags: Map<string, unknown>): OtlpLink[] {
     const [traceId, spanId] = String(tags.get(key)).split("|");
     tags.delete(key);
     links.push({
-      traceId: paddedId(traceId, "linked trace id", TRACE_ID_BYTES),
-      spanId: paddedId(spanId, "linked span id", SPAN_ID_BYTES),
+      traceId: readPaddedId(traceId, "linked trace id", TRACE_ID_BYTES),
+      spanId: readPaddedId(spanId, "linked span id", SPAN_ID_BYTES),
       attributes: [],
     });
   }
   return links;
 }
 
-/** One span of Zipkin's v2 JSON. */
-export function readZipkinSpan(json: Json, origins: Origins): SpanWithOrigin {
+/** Reads one span of Zipkin's v2 JSON. */
+export function readZipkinSpan(json: Json, origins: OriginCache): SpanWithOrigin {
   const tags = new Map<string, unknown>();
   const resource: [string, unknown][] = [];
   const sent = expectObject(json.tags, "tags");
   for (const key in sent) {
-    if (OF_RESOURCE.test(key)) resource.push([key, sent[key]]);
+    if (RESOURCE_TAG.test(key)) resource.push([key, sent[key]]);
     else tags.set(key, sent[key]);
   }
   const { status, traceState, scope, version } = takeOtelTags(tags);
   const links = takeLinks(tags);
-  resource.push(["service.name", serviceOf(json)]);
+  resource.push(["service.name", readServiceName(json)]);
 
-  const kind = kindNamed(json.kind);
+  const kind = parseSpanKind(json.kind);
   const { serviceName, ipv4, ipv6, port } = expectObject(json.remoteEndpoint, "remoteEndpoint");
   const address = tags.has("server.address") || tags.has("net.peer.name") ? undefined : (ipv4 ?? ipv6);
   const remote =
@@ -88,16 +92,16 @@ export function readZipkinSpan(json: Json, origins: Origins): SpanWithOrigin {
   const start = readMicros(json.timestamp, "the timestamp");
 
   return {
-    origin: origins.of(
-      resource.length > 1 ? JSON.stringify(resource) : ` ${serviceOf(json)}`,
+    origin: origins.intern(
+      resource.length > 1 ? JSON.stringify(resource) : ` ${readServiceName(json)}`,
       () => resource,
       scope,
       version,
     ),
     span: {
-      traceId: paddedId(json.traceId, "trace id", TRACE_ID_BYTES),
-      spanId: paddedId(json.id, "span id", SPAN_ID_BYTES),
-      parentSpanId: json.parentId ? paddedId(json.parentId, "parent span id", SPAN_ID_BYTES) : undefined,
+      traceId: readPaddedId(json.traceId, "trace id", TRACE_ID_BYTES),
+      spanId: readPaddedId(json.id, "span id", SPAN_ID_BYTES),
+      parentSpanId: json.parentId ? readPaddedId(json.parentId, "parent span id", SPAN_ID_BYTES) : undefined,
       traceState,
       name: expectText(json.name, "name"),
       kind,
@@ -107,7 +111,7 @@ export function readZipkinSpan(json: Json, origins: Origins): SpanWithOrigin {
       events: expectList(json.annotations, "annotations").map((sent) => {
         const { timestamp, value } = expectObject(sent, "an annotation");
         return {
-          ...eventOf(expectText(value, "an annotation")),
+          ...parseAnnotation(expectText(value, "an annotation")),
           timeUnixNano: microsToNanos(readMicros(timestamp, "an annotation's time")),
         };
       }),
@@ -118,7 +122,7 @@ export function readZipkinSpan(json: Json, origins: Origins): SpanWithOrigin {
 }
 
 /** SDKs write an event as `"name": {…}`, and the Collector as `name|{…}|dropped`. */
-function eventOf(text: string): { name: string; attributes: ReturnType<typeof toOtlpAttributes> } {
+function parseAnnotation(text: string): { name: string; attributes: ReturnType<typeof toOtlpAttributes> } {
   const [, quoted, bare, fields] = /^(?:"([^"]*)": ?|([^|]*)\|)(\{.*\})(?:\|\d+)?$/s.exec(text) ?? [];
   try {
     return { name: quoted ?? bare ?? text, attributes: toOtlpAttributes(Object.entries(JSON.parse(fields ?? "{}"))) };

@@ -1,4 +1,4 @@
-/** Whatever Markdown or HTML would act on is escaped, and so is what a renderer would make a link of. */
+/** Escapes everything that Markdown or HTML would interpret, and everything that a renderer would turn into a link. */
 export const markdownText = (value: string | number | null | undefined): string =>
   String(value ?? "")
     .replace(/\s+/g, " ")

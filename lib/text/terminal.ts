@@ -1,7 +1,7 @@
-/** Control characters in a span's text must not reach the terminal. */
+/** Replaces control characters, because those in a span's text must not reach the terminal. */
 export const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\uFFFD");
 
-/** The columns numbered in `left` are aligned left, and the rest right. */
+/** Lays out rows as aligned text. The columns whose indexes are in `left` are aligned left, and the others right. */
 export function table(rows: string[][], left = [0]): string {
   const cells = rows.map((row) => row.map(printable));
   const widths = (cells[0] ?? []).map((_, column) =>

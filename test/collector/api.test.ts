@@ -27,12 +27,12 @@ beforeAll(async () => {
 afterAll(() => product.stop());
 
 const window = `from=${T0}&to=${T0 + 60_000}`;
-const refusal = async (path) => {
+const fetchError = async (path) => {
   const response = await fetch(product.dashboard + path);
   return [response.status, (await response.json()).error];
 };
 
-test("a window can be given in any of its spellings", async () => {
+test("a window can be given as epoch milliseconds, as dates or relative to now", async () => {
   const demand = async (query) => (await product.get(`/api/summary?${query}`)).demand;
   expect(await demand(`from=${T0 + 1000}&to=${T0 + 3000}`)).toBe(20);
   expect(await demand("from=2026-06-01T00:00:01Z&to=2026-06-01T02:00:03+02:00")).toBe(20);
@@ -40,7 +40,7 @@ test("a window can be given in any of its spellings", async () => {
   expect(await demand("from=&name=")).toBe(608);
 });
 
-test("very many tenants or layers show as the largest and an exact rest, and each can still be asked about", async () => {
+test("with very many tenants or layers, the largest are listed, the rest add up exactly, and each can be queried", async () => {
   const { values, other } = await product.get(`/api/breakdown?by=tenant&${window}`);
   expect([values[0], values.length, other]).toMatchObject([
     { value: "large", demand: 30, attempts: 30, useful: 30 },
@@ -65,7 +65,7 @@ test.each(AWKWARD_IDS)("%j stays text as an id and as a filter", async (id) => {
 test("an id is found without its scope, unless that is ambiguous", async () => {
   expect((await product.get("/api/operations/only")).operation.scope).toBe("eu");
   expect((await product.get("/api/operations/twin?scope=us")).operation.scope).toBe("us");
-  expect(await refusal("/api/operations/twin")).toEqual([409, expect.stringContaining("scope")]);
+  expect(await fetchError("/api/operations/twin")).toEqual([409, expect.stringContaining("scope")]);
 });
 
 test.each([
@@ -79,5 +79,5 @@ test.each([
   ["/api/operations/missing", 404, "no operation has this id"],
   ["/api/nothing", 404, "no such route"],
 ])("%s is a %d that says why", async (path, status, error) => {
-  expect(await refusal(path)).toEqual([status, expect.stringContaining(error)]);
+  expect(await fetchError(path)).toEqual([status, expect.stringContaining(error)]);
 });

@@ -8,10 +8,10 @@ import { T0 } from "../support/spans";
 import { END, order, traffic } from "../support/traffic";
 
 const CALLS = 100_000;
-const PATIENT = { timeout: 600_000 };
+const LONG_TIMEOUT = { timeout: 600_000 };
 const LARGEST_PAGE = 1_000_000;
 
-async function flooded(options) {
+async function startFlooded(options) {
   const product = await new Product(["--max-old-space-size=1024"]).start({
     alerts: { every: "1s", digest: false, rules: [{ name: "storm", finding: ["retry_storm"], for: "0s" }] },
   });
@@ -23,7 +23,7 @@ async function flooded(options) {
   return product;
 }
 
-/** A part of a page that fails after the status was sent shows only as a digest of its error. */
+/** If a part of a page fails after the status was sent, the only sign is an error digest in the body. */
 async function expectSmall(product, paths) {
   for (const path of paths) {
     const response = await fetch(product.dashboard + path);
@@ -39,10 +39,10 @@ async function expectSmall(product, paths) {
 
 test(
   "with 100,000 of everything in a 1 GB heap, a storm is alerted on and every answer is exact",
-  PATIENT,
+  LONG_TIMEOUT,
   async () => {
-    const product = await flooded();
-    // It ends ahead of the clock, so that it still lasts when a slow machine gets to it.
+    const product = await startFlooded();
+    // The storm ends in the future, so that it is still going on when a slow machine evaluates the alert.
     const from = Date.now() - T0 - 40_000;
     const storm = traffic((at) => order(at, [500, 500, 200]), { from, to: from + 100_000, rateAt: () => 3 });
     const orders = new Set(storm.map(({ span }) => span.traceId)).size;
@@ -80,8 +80,8 @@ test(
   },
 );
 
-test("with 100,000 of everything in one operation, every answer is exact", PATIENT, async () => {
-  const product = await flooded({ oneOperation: true });
+test("with 100,000 of everything in one operation, every answer is exact", LONG_TIMEOUT, async () => {
+  const product = await startFlooded({ oneOperation: true });
   expect(await product.get("/api/summary")).toMatchObject({ demand: 1, attempts: CALLS });
   expect((await product.get("/api/layers")).other).toMatchObject({ layers: CALLS - 500, attempts: CALLS - 500 });
   expect((await product.get("/api/operations")).operations[0].policy).toMatch(/^(?:\S+ \+ ){20}more$/);

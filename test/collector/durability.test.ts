@@ -15,7 +15,7 @@ afterEach(() => product.stop());
 const secretCall = (times, how) =>
   charge(times, how, { "url.full": "http://payments/?token=s3cret", "http.request.header.cookie": ["s3cret"] });
 
-test("what was acknowledged survives kill -9, counts once when resent, and still matches what is masked later", async () => {
+test("acknowledged spans survive kill -9, count once when resent, and match spans that are masked later", async () => {
   const [wrapper, first, retry] = trace(checkout([0, 50], {}, [secretCall([1, 9], 503), secretCall([20, 30], 200)]));
   expect((await product.send(toRequest([wrapper, first]))).status).toBe(200);
   await product.kill("SIGKILL");
@@ -27,7 +27,7 @@ test("what was acknowledged survives kill -9, counts once when resent, and still
   expect(await product.get("/api/summary")).toMatchObject({ demand: 1, attempts: 2, steps: 1 });
 });
 
-test("no credential reaches the disk, and only the owner can read what does", async () => {
+test("no credential reaches the disk, and only the owner can read the data files", async () => {
   await product.send(toRequest(trace(secretCall([0, 9], 200))));
   await product.settled();
   const files = readdirSync(product.data).map((name) => join(product.data, name));

@@ -6,12 +6,9 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { toProtobuf } from "../../bench/encodings";
 import { peakMegabytes } from "../../bench/measure";
 import { inRequests, WORKLOADS } from "../../bench/workloads";
-
 import { toHex } from "../../lib/spans/span";
-
 import { Connection } from "../../lib/store/sqlite/connection";
 import { countedIn } from "../support/counted";
-
 import { Product } from "../support/product";
 import { Random } from "../support/random";
 
@@ -22,16 +19,19 @@ beforeEach(async () => {
 });
 afterEach(() => product.stop());
 
-/** Each holds twelve whole operations. */
-const batchesOf = (count, seed = 1) =>
+/** Each batch holds twelve whole operations. */
+const buildBatches = (count, seed = 1) =>
   Array.from(inRequests(WORKLOADS.standard(new Random(seed), 96 * count), 96), (spans) => ({
     body: toProtobuf(spans),
     ids: spans.map(({ span }) => toHex(span.spanId)),
   }));
 
-const idsOf = (batches) => batches.flatMap(({ ids }) => ids).sort();
+const sortedIds = (batches) => batches.flatMap(({ ids }) => ids).sort();
 
-/** Four senders, which stop at their first failure. Gives what was acknowledged, and leaves the rest in `waiting`. */
+/**
+ * Sends with four senders, which each stop at their first failure. Returns the acknowledged batches, and leaves the
+ * rest in `waiting`.
+ */
 async function sendFrom(waiting, pauseMs = 0) {
   const acknowledged = [];
   const sender = async () => {
@@ -46,8 +46,11 @@ async function sendFrom(waiting, pauseMs = 0) {
   return acknowledged;
 }
 
-/** The id of every span that the ledger counts, as often as it counts it. It stops the server. */
-async function countedIds() {
+/**
+ * Stops the server, and returns the id of every span that the ledger counts. A span that is counted twice appears
+ * twice.
+ */
+async function stopAndListCountedIds() {
   await product.settled();
   await product.kill();
   return countedIn({ data: product.data });
@@ -55,7 +58,7 @@ async function countedIds() {
 
 test("after twenty kills under load, with only the unacknowledged resent, every span counts once", async () => {
   const random = new Random(7);
-  const batches = batchesOf(1000);
+  const batches = buildBatches(1000);
   const waiting = [...batches];
   for (let kill = 0; kill < 20; kill++) {
     const some = waiting.splice(0, 50);
@@ -67,35 +70,35 @@ test("after twenty kills under load, with only the unacknowledged resent, every 
   await sendFrom(waiting);
   await product.settled();
   expect(await product.get("/api/summary")).toMatchObject({ demand: 12_000, outcomes: { useful: 12_000 } });
-  expect(await countedIds()).toEqual(idsOf(batches));
+  expect(await stopAndListCountedIds()).toEqual(sortedIds(batches));
 }, 180_000);
 
-test("SIGTERM answers all that it has stored, and stores all that it answers", async () => {
+test("on SIGTERM, the stored requests are exactly those that were acknowledged", async () => {
   const [acknowledged, status] = await Promise.all([
-    sendFrom(batchesOf(500)),
+    sendFrom(buildBatches(500)),
     setTimeout(250).then(() => product.kill()),
   ]);
   expect([status, acknowledged.length > 0]).toEqual([0, true]);
   await product.start();
-  expect(await countedIds()).toEqual(idsOf(acknowledged));
+  expect(await stopAndListCountedIds()).toEqual(sortedIds(acknowledged));
 });
 
-test("it carries on once whatever read its log has gone", async () => {
+test("the server keeps running after the reader of its log has gone", async () => {
   product.child.stderr.destroy();
-  // Next logs each of these.
+  // Next logs an error for each of these requests.
   for (let times = 0; times < 5; times++) {
     const signal = AbortSignal.timeout(10_000);
     const response = await fetch(product.dashboard, { method: "POST", headers: { "next-action": "none" }, signal });
     expect([response.status, await response.text()]).toEqual([400, expect.any(String)]);
   }
-  const batches = batchesOf(5);
+  const batches = buildBatches(5);
   await sendFrom([...batches]);
-  expect(await countedIds()).toEqual(idsOf(batches));
+  expect(await stopAndListCountedIds()).toEqual(sortedIds(batches));
 });
 
 onLinux("while no file can grow, senders are told to retry and the dashboard says why; then it recovers", async () => {
   const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", String(product.child.pid), `--fsize=${bytes}:`]);
-  const batches = batchesOf(60);
+  const batches = buildBatches(60);
   const waiting = [...batches];
   await sendFrom(waiting.splice(0, 20));
   limitFiles(4096);
@@ -107,12 +110,12 @@ onLinux("while no file can grow, senders are told to retry and the dashboard say
 
   limitFiles("unlimited");
   await sendFrom(waiting);
-  expect(await countedIds()).toEqual(idsOf(batches));
+  expect(await stopAndListCountedIds()).toEqual(sortedIds(batches));
 });
 
 test("a flood gets only 200 and 503, the dashboard answers meanwhile, and just what was acknowledged counts", async () => {
   await product.start({ otlp: { maxBacklog: 2000 } });
-  const batches = batchesOf(1200);
+  const batches = buildBatches(1200);
   const queue = batches.values();
   const acknowledged = [];
   const statuses = new Set();
@@ -126,11 +129,11 @@ test("a flood gets only 200 and 503, the dashboard answers meanwhile, and just w
   };
   await Promise.all(Array.from({ length: 64 }, sender));
   expect(statuses).toEqual(new Set([200, 503]));
-  expect(await countedIds()).toEqual(idsOf(acknowledged));
+  expect(await stopAndListCountedIds()).toEqual(sortedIds(acknowledged));
 });
 
 test("a block that cannot be read is set aside and reported, and those after it are counted", async () => {
-  const [before, after] = batchesOf(2);
+  const [before, after] = buildBatches(2);
   await product.send(before.body);
   await product.kill();
   new Connection(join(product.data, "journal.db")).exec(
@@ -140,7 +143,7 @@ test("a block that cannot be read is set aside and reported, and those after it 
   await product.send(after.body);
   expect(await product.settled()).toMatchObject({ status: "ok", spans: 192, setAside: 5 });
   expect(product.log).toContain("block 101 of the journal could not be counted");
-  expect(await countedIds()).toEqual(idsOf([before, after]));
+  expect(await stopAndListCountedIds()).toEqual(sortedIds([before, after]));
 });
 
 onLinux("compression bombs, many at once, are refused within bounded memory", async () => {
@@ -150,5 +153,5 @@ onLinux("compression bombs, many at once, are refused within bounded memory", as
   );
   for (const { status } of answers) expect([413, 503]).toContain(status);
   expect(peakMegabytes(product)).toBeLessThan(800);
-  expect((await product.send(batchesOf(1)[0].body)).status).toBe(200);
+  expect((await product.send(buildBatches(1)[0].body)).status).toBe(200);
 });

@@ -16,10 +16,10 @@ function connect({ otlpGrpc }, compression = "identity") {
     "grpc.enable_http_proxy": 0,
   });
   onTestFinished(() => client.close());
-  const asIs = (bytes) => bytes;
+  const identity = (bytes) => bytes;
   return (body, path = TRACES) =>
     new Promise((resolve) =>
-      client.makeUnaryRequest(path, asIs, asIs, body, (error, reply) => resolve(error ?? reply)),
+      client.makeUnaryRequest(path, identity, identity, body, (error, reply) => resolve(error ?? reply)),
     );
 }
 
@@ -44,7 +44,7 @@ test("logs are declined without an error", async () => {
   expect(readReceipt(reply)).toEqual({ rejected: 1, errorMessage: expect.stringContaining("traces only") });
 });
 
-test("calls that have ended, however they did, leave room for more", async () => {
+test("a call that has ended no longer counts towards the limit on calls, even if it failed", async () => {
   const send = connect(product);
   for (let call = 0; call < 600; call++) await send(Buffer.from(call % 2 ? "" : "not protobuf"));
   expect(await send(order("room"))).toHaveLength(0);

@@ -11,11 +11,11 @@ const product = new Product();
 beforeAll(() => product.start({ otlp: { allowedOrigins: ["https://shop.example"] } }));
 afterAll(() => product.stop());
 
-const bytesOf = async (response) => Buffer.from(await response.arrayBuffer());
+const readBytes = async (response) => Buffer.from(await response.arrayBuffer());
 const order = (id) => trace(checkout([0, 9], { "operation.id": id }, [charge([1, 8], 200)]));
 
-/** fetch does not let a caller set Host or Sec-Fetch-*. */
-async function statusOf(url, headers, method = "GET") {
+/** Uses node:http, because fetch does not let a caller set Host or Sec-Fetch-*. */
+async function fetchStatus(url, headers, method = "GET") {
   const [response] = await once(request(url, { method, headers }).end(), "response");
   return response.resume().statusCode;
 }
@@ -46,7 +46,7 @@ test.each([
   });
 });
 
-test("bodies whose pieces arrive by turns, and end together, are each stored as they were sent", async () => {
+test("bodies whose chunks are interleaved, and which end together, are each stored as they were sent", async () => {
   const notes = [10, 70_000, 300_000, 1_200_000, 5000, 40].map((length, at) => String(at).repeat(length));
   const headers = { "content-type": "application/x-protobuf" };
   const sending = notes.map((note, at) => ({
@@ -77,14 +77,14 @@ test("one bad span is a partial success, in both encodings", async () => {
   expect(await (await product.send(toRequest(spans))).json()).toEqual({
     partialSuccess: { rejectedSpans: "1", errorMessage },
   });
-  expect(readReceipt(await bytesOf(await product.send(toProtobuf(spans))))).toEqual({ rejected: 1, errorMessage });
+  expect(readReceipt(await readBytes(await product.send(toProtobuf(spans))))).toEqual({ rejected: 1, errorMessage });
   await product.settled();
   expect((await product.get("/api/operations/partial")).operation.outcome).toBe("useful");
 });
 
 test("an undecodable body is a 400 with a Status that names the cause", async () => {
   const broken = await product.send(Buffer.from("not protobuf"));
-  expect([broken.status, readCause(await bytesOf(broken))]).toEqual([
+  expect([broken.status, readCause(await readBytes(broken))]).toEqual([
     400,
     expect.stringContaining("not an OTLP protobuf request"),
   ]);
@@ -105,7 +105,7 @@ test("a body over 64 MiB is a 413, whether declared, streamed or compressed", as
   expect((await once(streamed.end(), "response"))[0].resume().statusCode).toBe(413);
 });
 
-test("a wrong method, type, encoding or path is refused for good", async () => {
+test("a wrong method, type, encoding or path gets a status that senders do not retry", async () => {
   expect((await fetch(`${product.otlpHttp}/v1/traces`)).status).toBe(405);
   expect((await product.send({}, { "content-type": "text/plain" })).status).toBe(415);
   expect((await product.send({}, { "content-encoding": "snappy" })).status).toBe(415);
@@ -122,8 +122,8 @@ test("metrics and logs are declined with a count and a remedy", async () => {
     rejectedDataPoints: "3",
     errorMessage: expect.stringContaining("OTEL_METRICS_EXPORTER=none"),
   });
-  // Log records lie at the same field numbers as spans.
-  expect(readReceipt(await bytesOf(await product.send(toProtobuf(order("x")), {}, "/v1/logs"))).rejected).toBe(2);
+  // Log records have the same field numbers as spans, so a trace request can stand in for a log request.
+  expect(readReceipt(await readBytes(await product.send(toProtobuf(order("x")), {}, "/v1/logs"))).rejected).toBe(2);
 });
 
 describe("a web page", () => {
@@ -136,11 +136,11 @@ describe("a web page", () => {
   });
 
   test("cannot reach either port under a name of its own", async () => {
-    expect(await statusOf(`${product.dashboard}/api/health`, { host: "localhost:3000" })).toBe(200);
+    expect(await fetchStatus(`${product.dashboard}/api/health`, { host: "localhost:3000" })).toBe(200);
     for (const host of ["other.example", "127.0.0.1.other.example", "localhost.other.example:3000"]) {
-      expect(await statusOf(`${product.dashboard}/api/health`, { host })).toBe(403);
+      expect(await fetchStatus(`${product.dashboard}/api/health`, { host })).toBe(403);
       expect(
-        await statusOf(`${product.otlpHttp}/v1/traces`, { host, "content-type": "application/json" }, "POST"),
+        await fetchStatus(`${product.otlpHttp}/v1/traces`, { host, "content-type": "application/json" }, "POST"),
       ).toBe(403);
     }
   });
@@ -148,14 +148,14 @@ describe("a web page", () => {
   test("can link to the dashboard, and do nothing else with it", async () => {
     const url = `${product.dashboard}/api/health`;
     const crossSite = (mode, dest) =>
-      statusOf(url, { "sec-fetch-site": "cross-site", "sec-fetch-mode": mode, "sec-fetch-dest": dest });
+      fetchStatus(url, { "sec-fetch-site": "cross-site", "sec-fetch-mode": mode, "sec-fetch-dest": dest });
     expect([
       await crossSite("navigate", "document"),
       await crossSite("navigate", "iframe"),
       await crossSite("no-cors", "script"),
     ]).toEqual([200, 403, 403]);
     const origins = [product.dashboard, "http://127.0.0.1:1", "https://shop.example", "null"];
-    expect(await Promise.all(origins.map((origin) => statusOf(url, { origin })))).toEqual([200, 403, 403, 403]);
+    expect(await Promise.all(origins.map((origin) => fetchStatus(url, { origin })))).toEqual([200, 403, 403, 403]);
   });
 });
 

@@ -8,64 +8,65 @@ import { charge, checkout, trace } from "../support/spans";
 
 const onLinux = test.runIf(process.platform === "linux");
 
-const childOf = (pid) => Number(readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ").at(-1));
-const orderOf = (id) => toProtobuf(trace(checkout([0, 20], { "operation.id": id }, [charge([1, 19], 200)])));
+const findChildPid = (pid) =>
+  Number(readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ").at(-1));
+const buildOrder = (id) => toProtobuf(trace(checkout([0, 20], { "operation.id": id }, [charge([1, 19], 200)])));
 
-async function started(nodeFlags) {
+async function startProduct(nodeFlags) {
   const product = await new Product(nodeFlags).start();
   onTestFinished(() => product.stop());
   return product;
 }
 
 onLinux(
-  "while a question holds its process, /alive answers and spans are taken; if that dies, another takes over",
+  "while the query process is stuck, /alive answers and spans are accepted; if it dies, another takes over",
   async () => {
-    const product = await started();
-    const queries = childOf(product.child.pid);
-    process.kill(queries, "SIGSTOP");
-    const asked = fetch(`${product.dashboard}/api/summary`);
+    const product = await startProduct();
+    const queryPid = findChildPid(product.child.pid);
+    process.kill(queryPid, "SIGSTOP");
+    const summary = fetch(`${product.dashboard}/api/summary`);
     const page = fetch(product.dashboard, { headers: { accept: "text/html" } });
     expect(await (await fetch(`${product.dashboard}/alive`)).text()).toBe("alive\n");
-    expect((await product.send(orderOf("a"))).status).toBe(200);
+    expect((await product.send(buildOrder("a"))).status).toBe(200);
 
-    process.kill(queries, "SIGKILL");
-    expect((await asked).status).toBe(503);
-    expect((await (await asked).json()).error).toContain("the query process ended (SIGKILL)");
+    process.kill(queryPid, "SIGKILL");
+    expect((await summary).status).toBe(503);
+    expect((await (await summary).json()).error).toContain("the query process ended (SIGKILL)");
     expect(await (await page).text()).toContain("This page got no answer");
     await product.settled();
     expect((await product.get("/api/summary")).demand).toBe(1);
   },
 );
 
-test("a question that fills the heap gets a 503 that says so, and the server carries on", async () => {
-  const product = await started(["--max-old-space-size=160"]);
+test("a query that fills the heap gets a 503 that says so, and the server carries on", async () => {
+  const product = await startProduct(["--max-old-space-size=160"]);
   const refused = await fetch(`${product.dashboard}/api/what-if`, {
     method: "POST",
     body: `[${"{},".repeat(10_000_000)}{}]`,
   });
   expect(refused.status).toBe(503);
-  expect((await refused.json()).error).toContain("a question needed more memory than it may have");
-  expect((await product.send(orderOf("a"))).status).toBe(200);
+  expect((await refused.json()).error).toContain("a query needed more memory than it may have");
+  expect((await product.send(buildOrder("a"))).status).toBe(200);
   await product.settled();
   expect((await product.get("/api/summary")).demand).toBe(1);
 });
 
 onLinux("the query process does not outlive a server that is killed", async () => {
-  const product = await started();
-  const queries = childOf(product.child.pid);
+  const product = await startProduct();
+  const queryPid = findChildPid(product.child.pid);
   product.child.kill("SIGKILL");
   await once(product.child, "close");
   const isRunning = () =>
-    existsSync(`/proc/${queries}`) && !/\) Z /.test(readFileSync(`/proc/${queries}/stat`, "utf8"));
+    existsSync(`/proc/${queryPid}`) && !/\) Z /.test(readFileSync(`/proc/${queryPid}/stat`, "utf8"));
   await vi.waitFor(() => expect(isRunning()).toBe(false), 10_000);
 });
 
 onLinux("a query process is killed when it stops answering, or holds too much outside its heap", async () => {
   const stuck = new Child({ ...LIMITS, seconds: 2 }, []);
-  process.kill(childOf(process.pid), "SIGSTOP");
-  expect(await stuck.ended).toBe("a question took more than 2 seconds");
+  process.kill(findChildPid(process.pid), "SIGSTOP");
+  expect(await stuck.ended).toBe("a query took more than 2 seconds");
   expect(await new Child({ ...LIMITS, residentBytes: 1 }, []).ended).toBe(
-    "a question needed more memory than it may have",
+    "a query needed more memory than it may have",
   );
 });
 

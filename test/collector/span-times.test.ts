@@ -8,22 +8,22 @@ import { T0 } from "../support/spans";
 
 const log = withFakedDate();
 
-const divided = (spans, by) =>
+const divideTimes = (spans, by) =>
   spans.map((one) => {
     const [start, end] = [one.span.startTimeUnixNano, one.span.endTimeUnixNano].map((time) =>
       String(BigInt(time) / by),
     );
     return { ...one, span: { ...one.span, startTimeUnixNano: start, endTimeUnixNano: end } };
   });
-const zipkin = ({ receiver }, spans) => receiver.zipkin(Buffer.from(JSON.stringify(spans)));
+const sendZipkin = ({ receiver }, spans) => receiver.zipkin(Buffer.from(JSON.stringify(spans)));
 
 test.each([
   ["microseconds", 10n ** 3n],
   ["milliseconds", 10n ** 6n],
   ["seconds", 10n ** 9n],
-])("times in %s are refused by name, from a sender and from a file", async (unit, by) => {
+])("times in %s are refused with the unit named, from a sender and from a file", async (unit, by) => {
   const ledger = await Retained.open();
-  const spans = [...divided(orderAt("wrong", 0), by), ...orderAt("right", 0)];
+  const spans = [...divideTimes(orderAt("wrong", 0), by), ...orderAt("right", 0)];
   expect(await ledger.send(spans)).toMatchObject({
     rejected: 2,
     errorMessage: `2 of the spans have times in ${unit}, which must be in nanoseconds`,
@@ -43,13 +43,13 @@ test("a live span from over a day ahead is refused, and one from another time zo
   expect(await listed(ledger)).toEqual(["a zone"]);
 });
 
-test("a store that is past its size takes nothing from over ten minutes ahead", async () => {
+test("a store that is over its size limit refuses spans from more than ten minutes ahead", async () => {
   const ledger = await Retained.open();
   await ledger.store.records.commit([SEALING.put({ ...(await readSealing(ledger.store)), pastSizeAt: T0 })]);
   expect((await ledger.send([...orderAt("far", HOUR), ...orderAt("near", 9 * MINUTE)])).rejected).toBe(2);
 });
 
-test("the collector's own clock falling back refuses nothing", async () => {
+test("no span is refused when the collector's own clock is set back", async () => {
   const ledger = await Retained.open();
   await ledger.take(orderAt("before", 0));
   await ledger.at(T0 - 30 * DAY).restart();
@@ -63,10 +63,15 @@ test("a Zipkin request is refused if none of it can be stored, and says so if on
   await ledger.at(T0 + 15 * DAY).retain();
   await ledger.restart();
   const [late, fresh] = [toZipkin(orderAt("late", 1000)), toZipkin(orderAt("new", 15 * DAY))];
-  await expect(zipkin(ledger, late)).rejects.toMatchObject({ http: 400, message: expect.stringContaining("sealed") });
-  expect(await zipkin(ledger, [...late, ...fresh])).toBe("2 of the spans are from a period that retention has sealed");
+  await expect(sendZipkin(ledger, late)).rejects.toMatchObject({
+    http: 400,
+    message: expect.stringContaining("sealed"),
+  });
+  expect(await sendZipkin(ledger, [...late, ...fresh])).toBe(
+    "2 of the spans are from a period that retention has sealed",
+  );
   const inMillis = fresh.map((span) => ({ ...span, timestamp: Math.round(span.timestamp / 1000) }));
-  await expect(zipkin(ledger, inMillis)).rejects.toThrow("times in milliseconds, which must be in microseconds");
+  await expect(sendZipkin(ledger, inMillis)).rejects.toThrow("times in milliseconds, which must be in microseconds");
   await ledger.restart();
   await ledger.settle();
   expect([

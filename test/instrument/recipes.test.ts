@@ -28,43 +28,50 @@ afterAll(async () => {
   await Promise.all(products.map((product) => product.stop()));
 });
 
-async function expectCounted(id, operationIs, outcomes) {
+async function expectCounted(id, expectedOperation, outcomes) {
   await provider.forceFlush();
   for (const product of products) {
     await product.settled();
     const found = await product.get(`/api/operations/${id}`);
-    expect([found.operation, found.attempts.map(({ outcome }) => outcome)]).toMatchObject([operationIs, outcomes]);
+    expect([found.operation, found.attempts.map(({ outcome }) => outcome)]).toMatchObject([
+      expectedOperation,
+      outcomes,
+    ]);
   }
 }
 
-function failing(...errors) {
+function failThenSucceed(...errors) {
   return async () => {
     if (errors.length) throw errors.shift();
     return "done";
   };
 }
 
-test("p-retry", async () => {
+test("the p-retry recipe records each attempt of one operation", async () => {
   const refused = Object.assign(new Error("connect ECONNREFUSED"), { code: "ECONNREFUSED" });
-  expect(await withPRetry({ id: "p" }, failing(refused, new DOMException("slow", "TimeoutError")))).toBe("done");
+  expect(await withPRetry({ id: "p" }, failThenSucceed(refused, new DOMException("slow", "TimeoutError")))).toBe(
+    "done",
+  );
   await expectCounted("p", { name: "checkout", outcome: "useful", steps: 1 }, ["unsent", "uncertain", "succeeded"]);
 });
 
-test("cockatiel", async () => {
-  await expect(withCockatiel({ id: "c" }, failing(new Error("a"), new Error("b")))).rejects.toThrow(
+test("the cockatiel recipe records an open circuit as a rejected attempt", async () => {
+  await expect(withCockatiel({ id: "c" }, failThenSucceed(new Error("a"), new Error("b")))).rejects.toThrow(
     "circuit breaker is open",
   );
   await expectCounted("c", { outcome: "failed", steps: 1 }, ["failed", "failed", "rejected"]);
 });
 
-test.skipIf(!process.env.CI && spawnSync("redis-server", ["--version"]).error)("BullMQ, on a real Redis", async () => {
+const lacksRedis = !process.env.CI && spawnSync("redis-server", ["--version"]).error;
+
+test.skipIf(lacksRedis)("the BullMQ recipe records each delivery of a job, on a real Redis", async () => {
   const path = joinPath(products[0].scratch, "redis.sock");
   const redis = spawn("redis-server", ["--port", "0", "--unixsocket", path, "--save", ""]);
   onTestFinished(() => void redis.kill());
   for await (const chunk of redis.stdout.iterator({ destroyOnReturn: false }))
     if (/ready to accept/i.test(chunk)) break;
 
-  const { queue, worker, enqueue } = withBullMq({ path }, failing(new Error("carrier is down")));
+  const { queue, worker, enqueue } = withBullMq({ path }, failThenSucceed(new Error("carrier is down")));
   await Promise.all([once(worker, "completed"), enqueue({ id: "b" })]);
   await Promise.all([queue.close(), worker.close()]);
   await expectCounted("b", { name: "ship", outcome: "useful", steps: 1, duplicateEffects: 0 }, ["failed", "succeeded"]);
@@ -84,7 +91,7 @@ test("an id and a deadline cross to another service in baggage, even into anothe
   await expectCounted(encodeURIComponent("a b,c"), { traces: 2, deadline: by }, ["succeeded", "succeeded"]);
 });
 
-test("with no SDK it passes results and errors through, and it loads only the API", () => {
+test("without an SDK, the helpers pass results and errors through and load only the OpenTelemetry API", () => {
   const script = `const { attempt, operation } = require("goodput/instrument");
     console.log(operation({ id: 1, name: "a" }, () => attempt({ number: 1 }, () => 7)), Object.keys(require.cache).filter((file) => !/opentelemetry.api|instrument.js/.test(file)));`;
   expect(execFileSync(process.execPath, ["-e", script], { encoding: "utf8", env: { NO_COLOR: "1" } })).toBe("7 []\n");

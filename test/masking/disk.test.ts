@@ -11,11 +11,11 @@ import { SECRET_TEXTS, withoutMarks } from "../support/secrets";
 import { client, T0, toRequest, trace } from "../support/spans";
 
 const TEXTS = Object.values(SECRET_TEXTS).flat().map(withoutMarks);
-/** Every made-up secret in those texts has one of these. */
+/** Every made-up secret in those texts matches this pattern. */
 const LEAK = /.{0,40}(?:fake|ann(?:@|%40)example|4111111111111111|378282246310005).{0,40}/gi;
 const WINDOW = `from=${T0 - 60_000}&to=${T0 + 60_000}`;
 
-const everywhere = (text) =>
+const spansWithTextEverywhere = (text) =>
   trace(
     client(text, [0, 9], {
       note: text,
@@ -30,16 +30,21 @@ const everywhere = (text) =>
 test("no secret is in the data directory, an export or the log, whichever way it came", async () => {
   const product = await new Product().start();
   onTestFinished(() => product.stop());
-  await product.send(toProtobuf(TEXTS.flatMap(everywhere)));
-  await product.send(toRequest(TEXTS.flatMap(everywhere)));
-  const noted = () => TEXTS.flatMap((note) => trace(client("call", [0, 9], { note })));
+  await product.send(toProtobuf(TEXTS.flatMap(spansWithTextEverywhere)));
+  await product.send(toRequest(TEXTS.flatMap(spansWithTextEverywhere)));
+  const spansWithNotes = () => TEXTS.flatMap((note) => trace(client("call", [0, 9], { note })));
   const refused = toRequest(trace(client("GET /?token=fake", [0, 9], { $service: "shop?token=fake" })));
   refused.resourceSpans[0].scopeSpans[0].spans[0].traceId = "not an id";
   const shown = [await (await product.send(refused)).text()];
-  const letters = TEXTS.map((text, at) =>
+  const deadLetters = TEXTS.map((text, at) =>
     envelope(text, { id: `m${at}`, body: text, headers: { note: text, dbPassword: "fake", "token=fake": "1" } }),
   );
-  for (const [at, content] of [toJaeger(noted()), toZipkin(noted()), refused, letters].entries()) {
+  for (const [at, content] of [
+    toJaeger(spansWithNotes()),
+    toZipkin(spansWithNotes()),
+    refused,
+    deadLetters,
+  ].entries()) {
     const file = join(product.scratch, `${at}.json`);
     writeFileSync(file, JSON.stringify(content));
     const { stdout, stderr } = await run(["import", file, "--data", product.data]);
@@ -60,6 +65,6 @@ test("no secret is in the data directory, an export or the log, whichever way it
     .map(([data]) => unpackBlock({ data }).sparse.toString("latin1"));
   expect(blocks.join()).toContain("@tcp(db:3306)/shop");
   const leaks = [...files, ...blocks, ...shown, product.log].flatMap((text) => text.match(LEAK) ?? []);
-  // These two are a Slack workspace and its channel, which are not secret.
+  // These two ids are a Slack workspace and its channel, which are not secret.
   expect(leaks.filter((leak) => leak.replace(/[TB]0000FAKE/gi, "").match(LEAK))).toEqual([]);
 }, 120_000);

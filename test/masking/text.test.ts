@@ -98,7 +98,7 @@ test("the time grows in proportion to the length of hostile text", () => {
     masker.text(text);
     return process.cpuUsage(start).user / 1000;
   };
-  // At this length, work that is quadratic takes several seconds.
+  // At this length, a rule that takes quadratic time needs several seconds.
   for (const lead of ["", "select pw, a@ from t where pw = "])
     for (const unit of units)
       expect(cost(`${lead}${unit.repeat(100_000 / unit.length)}@`), lead + unit).toBeLessThan(1000);

@@ -29,7 +29,7 @@ test("numbers of any size, text and framed bytes come back as they were written,
   expect(reader.done).toBe(true);
 });
 
-test("a dictionary never takes one run for another, though it compares them as doubles", () => {
+test("a dictionary never confuses two byte strings, although it compares them as doubles", () => {
   const dictionary = new ByteDictionary();
   const intern = (hex) => dictionary.intern(new Wire(Buffer.from(hex + "11".repeat(32), "hex")).view, 0, 40);
   const [zero, negativeZero, nan, otherNan] = [

@@ -18,11 +18,11 @@ const spans = trace(
 );
 const json = (value, indent) => JSON.stringify(value, null, indent);
 const lines = spans.map((span) => json(toRequest([span])));
-const reversed = (value) =>
+const reverseKeys = (value) =>
   JSON.parse(json(value), (_, each) =>
     each?.constructor === Object ? Object.fromEntries(Object.entries(each).reverse()) : each,
   );
-/** One frame with one uncompressed block. */
+/** Builds one zstd frame with one uncompressed block. */
 const zstd = (bytes) =>
   Buffer.concat([
     Buffer.from("28b52ffd0058", "hex"),
@@ -32,7 +32,7 @@ const zstd = (bytes) =>
 
 const FILES = {
   "OTLP JSON": json(toRequest(spans), 2),
-  "OTLP JSON with its resources last": json(reversed(toRequest(spans))),
+  "OTLP JSON with its resources last": json(reverseKeys(toRequest(spans))),
   "JSON lines, with a BOM, CRLF, blank lines and metrics": `\uFEFF${[...lines, '{"resourceMetrics":[]}'].join("\r\n\r\n")}`,
   "a list of requests": `\n[${lines}]`,
   "a bare protobuf request": toProtobuf(spans),
@@ -54,7 +54,7 @@ const FILES = {
   "Tempo v2": json({ trace: { resourceSpans: toTempo(spans).batches }, metrics: {} }),
 };
 
-/** Fed in chunks of random sizes, so that every token is split somewhere. */
+/** Feeds the content in chunks of random sizes, so that every kind of token gets split between chunks. */
 async function read(content, seed = 0) {
   const random = new Random(seed);
   async function* chunks() {
@@ -71,7 +71,7 @@ async function read(content, seed = 0) {
 }
 
 test.each(Object.keys(FILES))(
-  "%s gives the same account, gzipped or not, and adds nothing to its twin",
+  "%s gives the same totals, gzipped or not, and the same spans in protobuf add nothing",
   async (format) => {
     const ledger = await TestLedger.open();
     for (const [seed, content] of [FILES[format], gzipSync(FILES[format]), toProtobuf(spans)].entries()) {
@@ -86,7 +86,7 @@ test.each(Object.keys(FILES))(
   },
 );
 
-test("a line that is cut short anywhere is named, and costs no other line", async () => {
+test("a line that is cut short anywhere is reported by number, and no other line is lost", async () => {
   for (let length = 1; length < lines[1].length; length += 7) {
     const { problems, count } = await read([lines[0], lines[1].slice(0, length), ...lines.slice(2)].join("\n"), length);
     expect([problems[0]?.slice(0, 17), count >= spans.length - 1]).toEqual(["2: not valid JSON", true]);

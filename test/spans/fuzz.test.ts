@@ -18,7 +18,7 @@ const random = new Random(Number(process.env.FUZZ_SEED ?? 1));
 const SPANS = [...WORKLOADS.standard(random, 8)].slice(0, 3);
 const reader = new FactReader(new Vocabulary());
 
-function mutated(original) {
+function mutate(original) {
   let bytes = Buffer.from(original);
   for (let changes = 1 + random.below(3); changes > 0; changes--) {
     const at = random.below(bytes.length);
@@ -29,15 +29,15 @@ function mutated(original) {
   return bytes;
 }
 
-const spansIn = (bytes) =>
+const decodeSpans = (bytes) =>
   messages.request
     .decode(bytes)
     .resourceSpans.flatMap(({ resource, scopeSpans }) =>
       scopeSpans.flatMap(({ scope, spans }) => spans.map((span) => toSpan(span, resource, scope))),
     );
 
-/** What is stored, or undefined if the request is refused. Any other error fails the test. */
-function takenOrRefused(request) {
+/** Returns what is stored, or undefined if the request is refused. Any other error fails the test. */
+function tryIntake(request) {
   try {
     return taken(request);
   } catch (error) {
@@ -61,12 +61,12 @@ test("damaged protobuf is refused, or what is stored of it is what protobufjs re
   const original = toProtobuf(SPANS);
   let compared = 0;
   for (let round = 0; round < ROUNDS; round++) {
-    const sent = mutated(original);
-    const stored = takenOrRefused(Buffer.from(sent));
+    const sent = mutate(original);
+    const stored = tryIntake(Buffer.from(sent));
     if (!stored) continue;
     expectCountable(stored);
     if (stored.rejected > 0 || stored.bytes.includes("masked-")) continue;
-    expect(stored.spans, sent.toString("hex")).toEqual(spansIn(sent));
+    expect(stored.spans, sent.toString("hex")).toEqual(decodeSpans(sent));
     compared++;
   }
   expect(compared).toBeGreaterThan(ROUNDS / 4);
@@ -74,7 +74,7 @@ test("damaged protobuf is refused, or what is stored of it is what protobufjs re
 
 const ODD_VALUES = [null, true, "", "x", "-1", -1, 1.5, 1e300, [], [null], [[]], {}, { a: {} }, "0".repeat(32), "1e3"];
 
-/** The document with one value, at any depth, replaced by another of any type. */
+/** Returns the document with one value, at any depth, replaced by a value of any type. */
 function withOddValue(json) {
   const copy = structuredClone(json);
   for (let holder = copy; ; ) {
@@ -95,9 +95,9 @@ test.each([
 ])("damaged %s JSON gives spans that can be counted, or a reason", (_, json) => {
   let read = 0;
   for (let round = 0; round < ROUNDS / 10; round++) {
-    const sent = round % 2 ? withOddValue(json) : mutated(Buffer.from(JSON.stringify(json)));
+    const sent = round % 2 ? withOddValue(json) : mutate(Buffer.from(JSON.stringify(json)));
     const requests = readWholeJson(sent).flatMap(({ request }) => request ?? []);
-    for (const stored of [...requests, String(sent)].flatMap((request) => takenOrRefused(request) ?? [])) {
+    for (const stored of [...requests, String(sent)].flatMap((request) => tryIntake(request) ?? [])) {
       expectCountable(stored);
       read += stored.spans.length;
     }
@@ -107,5 +107,5 @@ test.each([
 
 test("spans beyond one batch come back whole and in order", () => {
   const sent = toProtobuf([...WORKLOADS.scattered(random, 3200)]);
-  expect(taken(sent).spans).toEqual(spansIn(sent));
+  expect(taken(sent).spans).toEqual(decodeSpans(sent));
 });

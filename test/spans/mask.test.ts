@@ -6,9 +6,9 @@ import { toProtobuf } from "../support/ledger";
 import { HARMLESS_TEXTS, outline, SECRET_TEXTS, withoutMarks } from "../support/secrets";
 import { attributes, client, toRequest, trace } from "../support/spans";
 
-const stored = (values, options) => taken(toRequest(trace(client("call", [0, 1], values))), options);
-const shown = (values, options) =>
-  JSON.parse(JSON.stringify(stored(values, options).spans[0].attributes).replace(/masked-[0-9a-f]{16}/g, "#"));
+const storeSpan = (values, options) => taken(toRequest(trace(client("call", [0, 1], values))), options);
+const storedAttributes = (values, options) =>
+  JSON.parse(JSON.stringify(storeSpan(values, options).spans[0].attributes).replace(/masked-[0-9a-f]{16}/g, "#"));
 
 test.each([
   ["http.request.header.authorization", ["Bearer s3cret"], ["#"]],
@@ -32,7 +32,7 @@ test.each([
   ["db.connection_string", "Server=db;User Id=sa;Password=s3cret;", "Server=db;User Id=sa;Password=#;"],
   ["messaging.url", "amqp://guest:s3cret@broker:5672", "amqp://#@broker:5672"],
 ])("%s: %j is masked", (key, value, expected) => {
-  expect(shown({ [key]: value })).toEqual({ [key]: expected });
+  expect(storedAttributes({ [key]: value })).toEqual({ [key]: expected });
 });
 
 test.each([
@@ -43,12 +43,12 @@ test.each([
   ["url.full", "https://shop.example/users/7?idempotency_token=7&order=9"],
   ["db.query.text", "SELECT * FROM orders WHERE code=$1 AND token = $2"],
 ])("%s: %j is kept", (key, value) => {
-  expect(shown({ [key]: value })).toEqual({ [key]: value });
+  expect(storedAttributes({ [key]: value })).toEqual({ [key]: value });
 });
 
 test("a header that is mapped to an id is kept, whatever its name", () => {
   const key = "http.request.header.x-checkout-token";
-  expect(shown({ [key]: ["A-1"] }, { mapping: { "operation.id": [key] } })).toEqual({ [key]: ["A-1"] });
+  expect(storedAttributes({ [key]: ["A-1"] }, { mapping: { "operation.id": [key] } })).toEqual({ [key]: ["A-1"] });
 });
 
 test.each([
@@ -58,7 +58,7 @@ test.each([
   ["GET a\nSET b s3cret", "GET a\n#"],
   ["GET session:1", "GET session:1"],
 ])("the Redis statement %j is stored as %j", (statement, expected) => {
-  expect(shown({ "db.statement": statement, "db.system": "redis" })["db.statement"]).toBe(expected);
+  expect(storedAttributes({ "db.statement": statement, "db.system": "redis" })["db.statement"]).toBe(expected);
 });
 
 test("names, status messages, events, links and resources are masked too", () => {
@@ -69,14 +69,14 @@ test("names, status messages, events, links and resources are masked too", () =>
     { $links: [{ url }] },
     { $resource: { args: [url] } },
   ];
-  for (const values of places) expect(stored(values).bytes.includes("s3cret")).toBe(false);
+  for (const values of places) expect(storeSpan(values).bytes.includes("s3cret")).toBe(false);
   expect(taken(toRequest(trace(client(`GET ${url}`, [0, 1])))).spans[0].name).toMatch(
     /^GET https:\/\/shop.example\/\?token=masked-/,
   );
 });
 
 test("equal credentials match, others do not, and neither do those under another key", () => {
-  const mask = (secret, key) => stored({ "url.full": `/?token=${secret}` }, { key }).spans[0].attributes["url.full"];
+  const mask = (secret, key) => storeSpan({ "url.full": `/?token=${secret}` }, { key }).spans[0].attributes["url.full"];
   expect(mask("a", "one")).toBe(mask("a", "one"));
   expect(mask("a", "one")).not.toBe(mask("b", "one"));
   expect(mask("a", "one")).not.toBe(mask("a", "two"));
@@ -114,7 +114,7 @@ test.each([
     "db.query.parameter.password",
   ],
 ])("the attribute %s is masked whole", (key) => {
-  expect(shown({ [key]: "fake" })).toEqual({ [key]: "#" });
+  expect(storedAttributes({ [key]: "fake" })).toEqual({ [key]: "#" });
 });
 
 test.each([
@@ -132,7 +132,7 @@ test.each([
   ["process.command_args", ["redis-cli", "-p", "6379", "-a", "fake"], ["redis-cli", "-p", "6379", "-a", "#"]],
   ["user.email", "ann@example.com", "#"],
 ])("%s: %j is stored as %j", (key, value, expected) => {
-  expect(shown({ [key]: value })).toEqual({ [key]: expected });
+  expect(storedAttributes({ [key]: value })).toEqual({ [key]: expected });
 });
 
 test("what engineers need is kept", () => {
@@ -159,10 +159,10 @@ test("what engineers need is kept", () => {
     "event.sequence_number": 4111111111111112,
     "process.command_args": ["psql", "-p", "5432", "--password", "--host", "db"],
   };
-  expect(shown(needed)).toEqual(needed);
+  expect(storedAttributes(needed)).toEqual(needed);
 });
 
-test("the quick check lets no secret past, and changes no other text", () => {
+test("the quick check for clues misses no secret, and harmless text is unchanged", () => {
   const texts = [...Object.values(SECRET_TEXTS).flat(), ...HARMLESS_TEXTS];
   const { spans } = taken(
     toProtobuf(texts.flatMap((text) => trace(client("call", [0, 1], { note: withoutMarks(text) })))),
@@ -218,7 +218,7 @@ test.each([
 
 // These are what the instrumentation of ioredis and of redis-py wrote.
 test.each(["set k [1 other arguments]", "SET ? ?\nGET ?\nINCRBY ? ?"])("%j has no values to mask", (statement) => {
-  expect(shown({ "db.statement": statement, "db.system": "redis" })["db.statement"]).toBe(statement);
+  expect(storedAttributes({ "db.statement": statement, "db.system": "redis" })["db.statement"]).toBe(statement);
 });
 
 test.each([
@@ -227,15 +227,15 @@ test.each([
   ["SELECT password FROM users WHERE name = $1 AND id = $2", ["fake", "u-1"]],
 ])("the values that are bound to %j are stored as %j", (statement, expected) => {
   const values = { "db.query.text": statement, "db.postgresql.values": ["fake", "u-1"] };
-  expect(shown(values)["db.postgresql.values"]).toEqual(expected);
+  expect(storedAttributes(values)["db.postgresql.values"]).toEqual(expected);
 });
 
 test("a name matches its copy from Zipkin, which is in lower case", () => {
-  const nameOf = (name) => taken(toRequest(trace(client(name, [0, 1])))).spans[0].name.toLowerCase();
-  expect(nameOf("GET /a?token=FakeToken")).toBe(nameOf("get /a?token=faketoken"));
+  const storedName = (name) => taken(toRequest(trace(client(name, [0, 1])))).spans[0].name.toLowerCase();
+  expect(storedName("GET /a?token=FakeToken")).toBe(storedName("get /a?token=faketoken"));
 });
 
-test("the sampler's entry in trace state outlasts a secret beside it", () => {
-  const { bytes } = stored({ $state: "a=1;password=fake,ot=th:8;rv:1" });
+test("the sampler's entry in trace state is kept when a secret beside it is masked", () => {
+  const { bytes } = storeSpan({ $state: "a=1;password=fake,ot=th:8;rv:1" });
   expect(String(bytes)).toMatch(/a=1;password=masked-\w{16},ot=th:8;rv:1/);
 });

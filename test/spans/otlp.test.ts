@@ -32,7 +32,7 @@ test("a clean span is read exactly", () => {
   });
 });
 
-describe("what real senders write in JSON gives the clean span", () => {
+describe("each variation that real senders write in JSON is read as the clean span", () => {
   test.each([
     ["upper-case ids", { traceId: TRACE.toUpperCase(), spanId: SPAN.toUpperCase() }],
     ["base64 ids", { traceId: base64(TRACE, "hex"), spanId: base64(SPAN, "hex") }],
@@ -108,8 +108,8 @@ describe("protobuf", () => {
   test("with an attribute nested 2,000 deep loses that span alone", () => {
     let value = Buffer.alloc(0);
     for (let depth = 0; depth < 2000; depth++) value = field(5, field(1, value));
-    const sound = messages.span.encode(span());
-    const spans = Buffer.concat([field(2, Buffer.concat([sound, field(9, field(2, value))])), field(2, sound)]);
+    const valid = messages.span.encode(span());
+    const spans = Buffer.concat([field(2, Buffer.concat([valid, field(9, field(2, value))])), field(2, valid)]);
     expect(taken(field(1, field(2, spans)))).toMatchObject({
       spans: [expected],
       rejected: 1,

@@ -1,4 +1,4 @@
-/** What a server says of all its data, less what depends on the clock. */
+/** Returns a server's answers about all its data, except answers that depend on the clock. */
 export async function collectAnswers(product, window = "") {
   await product.settled();
   const paths = [

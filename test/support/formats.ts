@@ -1,4 +1,4 @@
-// The same spans as other tools write them.
+// Converts test spans to the formats that other tools write.
 
 /** A span in OTLP/JSON, with its resource's attributes. */
 export interface Described {
@@ -18,7 +18,7 @@ export interface Described {
 
 const KINDS = [undefined, undefined, "server", "client", "producer", "consumer"];
 const micros = (nanos: string) => Number(BigInt(nanos) / 1000n);
-const tagsOf = ({ attributes, status }: Described["span"]) => [
+const toTags = ({ attributes, status }: Described["span"]) => [
   ...attributes.map(({ key, value }) => [key, value.intValue ? Number(value.intValue) : Object.values(value)[0]]),
   ...(status.code ? [["error", true]] : []),
 ];
@@ -32,7 +32,7 @@ export function toJaeger(spans: Described[]) {
     references: span.parentSpanId ? [{ refType: "CHILD_OF", traceID: span.traceId, spanID: span.parentSpanId }] : [],
     startTime: micros(span.startTimeUnixNano),
     duration: micros(span.endTimeUnixNano) - micros(span.startTimeUnixNano),
-    tags: [...tagsOf(span), ["span.kind", KINDS[span.kind] ?? "internal"]].map(([key, value]) => ({ key, value })),
+    tags: [...toTags(span), ["span.kind", KINDS[span.kind] ?? "internal"]].map(([key, value]) => ({ key, value })),
     processID: `p${services.indexOf(resource["service.name"])}`,
   }));
   return {
@@ -56,9 +56,10 @@ export const toZipkin = (spans: Described[]) =>
     timestamp: micros(span.startTimeUnixNano),
     duration: micros(span.endTimeUnixNano) - micros(span.startTimeUnixNano),
     localEndpoint: { serviceName: resource["service.name"] },
-    tags: Object.fromEntries(tagsOf(span).map(([key, value]) => [key, key === "error" ? "" : String(value)])),
+    tags: Object.fromEntries(toTags(span).map(([key, value]) => [key, key === "error" ? "" : String(value)])),
   }));
 
+/** Writes each record after its length, as the Collector's file exporter does. */
 export function prefixed(...records: Uint8Array[]) {
   return Buffer.concat(
     records.flatMap((record) => [Buffer.from(Uint32Array.of(record.length).buffer).reverse(), Buffer.from(record)]),

@@ -8,7 +8,10 @@ import { joined } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { Unpacker } from "../../lib/spans/unpacker";
 
-/** What would be stored of protobuf bytes, JSON text or a JSON object, decoded again. */
+/**
+ * Runs a request through intake, and returns what would be stored, decoded again. The request may be protobuf bytes,
+ * JSON text or a JSON object.
+ */
 export function taken(request, { key = "key", mapping } = {}) {
   const rejections = new Rejections();
   const json = typeof request === "string" ? parseJson(request) : request;

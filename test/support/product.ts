@@ -40,7 +40,7 @@ export class Product {
 
   constructor(private readonly nodeFlags: string[] = []) {}
 
-  /** Starts it, or starts it again on the same data. */
+  /** Starts the program, or restarts it on the same data. */
   async start(config?: object, command = ["serve", "--data", this.data]): Promise<this> {
     await this.kill();
     const file = join(this.scratch, "config.json");
@@ -90,7 +90,7 @@ export class Product {
     return response.json();
   }
 
-  /** Waits until all that was acknowledged shows in every answer. */
+  /** Waits until every acknowledged span has been counted. */
   async settled(pollMs = 20): Promise<Health> {
     for (;;) {
       const health = await this.get<Health>("/api/health");

@@ -1,4 +1,4 @@
-// Real brokers, and stand-ins, on loopback. Each is stopped by the function that it gives.
+// Starts real brokers, and stand-ins for them, on loopback. Each start function returns a way to stop the server.
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
@@ -16,7 +16,7 @@ export interface Server {
 const RABBITMQ =
   process.env.RABBITMQ_SERVER ?? ["/usr/lib/rabbitmq/bin/rabbitmq-server"].find(existsSync) ?? "rabbitmq-server";
 
-/** In CI nothing is skipped: a missing program fails its tests. */
+/** Whether to skip the tests that need this program. In CI nothing is skipped, so a missing program fails its tests. */
 export const lacks = (program: string): boolean =>
   !process.env.CI &&
   spawnSync("sh", ["-c", `command -v ${program === "rabbitmq-server" ? RABBITMQ : program}`]).status !== 0;
@@ -29,7 +29,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-async function listening(port: number, child: ChildProcess): Promise<void> {
+async function waitUntilListening(port: number, child: ChildProcess): Promise<void> {
   for (; child.exitCode === null; await setTimeout(100)) {
     const socket = connect(port, "127.0.0.1");
     const open = await once(socket, "connect").catch(() => false);
@@ -39,14 +39,17 @@ async function listening(port: number, child: ChildProcess): Promise<void> {
   throw new Error(`${child.spawnfile} exited with ${child.exitCode}`);
 }
 
-/** In a group of its own, as some of them are scripts that start the real program. */
+/**
+ * Starts a program in a process group of its own, because some programs are scripts that start the real server. Returns
+ * a function that stops the group.
+ */
 async function start(program: string, args: string[], port: number, env = {}): Promise<() => Promise<void>> {
   const child = spawn(program, args, { env: { ...process.env, ...env }, detached: true, stdio: "ignore" });
   await once(child, "spawn");
   const kill = (): void =>
     void (child.exitCode === null && child.signalCode === null && process.kill(-(child.pid as number), "SIGKILL"));
   process.once("exit", kill);
-  await listening(port, child);
+  await waitUntilListening(port, child);
   return async () => {
     kill();
     if (child.exitCode === null && child.signalCode === null) await once(child, "exit");
@@ -63,7 +66,7 @@ type Permissions = Record<"configure" | "write" | "read", string>;
 
 export const RABBITMQ_PASSWORD = "s3cret-of-the-broker";
 
-/** It has a user for each of `permissions`, named as it is, with the same password. */
+/** Creates the user "shop" and one user for each key of `permissions`. All users have the same password. */
 export async function startRabbitMq(permissions: Record<string, Permissions> = {}): Promise<Server> {
   const home = scratchDirectory();
   const [port, mapper, distribution] = [await freePort(), await freePort(), await freePort()];
@@ -89,7 +92,7 @@ export async function startRabbitMq(permissions: Record<string, Permissions> = {
   );
   writeFileSync(join(home, "plugins"), "[].");
   const erlang = { HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };
-  // Left to itself, Erlang would start this as a daemon that outlives the test.
+  // Start epmd here, because Erlang would otherwise start it as a daemon that outlives the test.
   const stopMapper = await start("epmd", [], mapper, erlang);
   const stopBroker = await start(RABBITMQ, [], port, {
     ...erlang,
@@ -112,7 +115,7 @@ export async function startRabbitMq(permissions: Record<string, Permissions> = {
   };
 }
 
-/** librdkafka's mock cluster. Its `url` is the broker's host and port. */
+/** Starts librdkafka's mock cluster. The `url` is the broker's host and port. */
 export async function startKafka(): Promise<Server> {
   const child = spawn("kcat", ["-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1", "-P", "-t", "idle"], {
     stdio: ["pipe", "ignore", "pipe"],
@@ -129,13 +132,17 @@ export async function startKafka(): Promise<Server> {
   };
 }
 
-/** One of Prometheus's programs, with a directory of its own. */
-async function startConfigured(program: string, config: object, flagsIn: (home: string) => string[]): Promise<Server> {
+/** Starts Prometheus or Alertmanager, with a directory of its own. */
+async function startConfigured(
+  program: string,
+  config: object,
+  buildFlags: (home: string) => string[],
+): Promise<Server> {
   const [home, port] = [scratchDirectory(), await freePort()];
   writeFileSync(join(home, "config.yml"), JSON.stringify(config));
   const stop = await start(
     program,
-    [`--config.file=${home}/config.yml`, `--web.listen-address=127.0.0.1:${port}`, ...flagsIn(home)],
+    [`--config.file=${home}/config.yml`, `--web.listen-address=127.0.0.1:${port}`, ...buildFlags(home)],
     port,
   );
   return {

@@ -4,7 +4,7 @@ import { querySummary } from "../../lib/queries/core/summary";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperations } from "../../lib/queries/operations/list";
 
-/** Something from each kind of table. */
+/** Returns answers that between them read every kind of table in the store. */
 export async function storedAnswers(app) {
   const { store, now } = app;
   const answers = {

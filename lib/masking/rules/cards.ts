@@ -1,8 +1,8 @@
 import { namesNumber } from "../names";
-import { before, eachMatch, type MaskingRule, matchFrom } from "../rule";
+import { forEachMatch, type MaskingRule, matchFrom, textBefore } from "../rule";
 
 const START = /(?<![A-Za-z\d])[2-6]\d{3}(?=[ .+-]?\d{4})/g;
-/** As a card's number is printed: in one piece, in fours, or as 4, 6 and the rest. */
+/** The ways in which a card number is printed: in one piece, in groups of four, or in groups of 4, 6 and the rest. */
 const LAYOUTS = [
   /\d{13,19}(?![A-Za-z\d])/y,
   /\d{4}(?:[ .+-]\d{4}){3}[ .+-]\d{3}(?![A-Za-z\d])/y,
@@ -12,9 +12,11 @@ const LAYOUTS = [
 /** The first digits and the lengths that card networks use. */
 const ISSUED =
   /^(?:4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?:2[2-7]|3[05689]|[4-6]\d)\d{14}|62\d{15,16}|(?:4\d|6\d)\d{17})$/;
+/** Matches what may follow a card number, such as ` 12/29 123`. */
 const EXPIRY_AND_CODE = /(?: \d{2,4}(?:\/\d{2,4})?(?![\w:-])){0,3}/y;
-/** The digits are a fraction, a part of a UUID or a traceparent, or a hash that the masker wrote. */
-const PART_OF_MORE = /(?:\d\.|\b[\da-f]{8}-(?:[\da-f]{4}-){0,3}|[\da-f]{32}-|masked-)$/i;
+/** Matches the text before digits that belong to a fraction, a UUID, a traceparent, or a hash that the masker wrote. */
+const PART_OF_LONGER_VALUE = /(?:\d\.|\b[\da-f]{8}-(?:[\da-f]{4}-){0,3}|[\da-f]{32}-|masked-)$/i;
+/** Captures the name at the end of text such as `"orderId":"` or `order_id = `. */
 const NAME_BEFORE = /([A-Za-z][\w.-]*)[\\"'`]*(?: ?[=:] ?| in ?\(| )[\\"']*$/i;
 
 function passesLuhn(digits: string): boolean {
@@ -34,13 +36,13 @@ export const cards: MaskingRule = {
     ...[..." .+-"].flatMap((gap) => [`0000${gap}0000${gap}0`, `0000${gap}000000`, `00000000${gap}0000`]),
   ],
   find(text, report) {
-    eachMatch(text, START, ({ index }) => {
+    forEachMatch(text, START, ({ index }) => {
       const number = LAYOUTS.map((layout) => matchFrom(text, layout, index)?.[0]).find(
         (printed) => printed && isCard(printed.replace(/\D/g, "")),
       );
       if (!number) return index;
-      const lead = before(text, index, 48);
-      if (PART_OF_MORE.test(lead) || namesNumber(NAME_BEFORE.exec(lead)?.[1] ?? "")) return index;
+      const preceding = textBefore(text, index, 48);
+      if (PART_OF_LONGER_VALUE.test(preceding) || namesNumber(NAME_BEFORE.exec(preceding)?.[1] ?? "")) return index;
       const end = index + number.length + (matchFrom(text, EXPIRY_AND_CODE, index + number.length)?.[0].length ?? 0);
       report(index, end, "card");
       return end;

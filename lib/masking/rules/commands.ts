@@ -1,9 +1,9 @@
-// Secrets on a command line, which comes as one text or as an array of arguments.
+// Finds secrets on a command line, which comes as one text or as an array of arguments.
 import { isSecretName } from "../names";
-import { eachMatch, type MaskingRule, matchFrom } from "../rule";
-import { isPlaceholder, quotedAt } from "../values";
+import { forEachMatch, type MaskingRule, matchFrom } from "../rule";
+import { isPlaceholder, readQuoted } from "../values";
 
-/** A short flag means something else to each program: `-p` is more often a port. */
+/** The short flags that take a secret. They are listed by program, because `-p` is a port in most other programs. */
 const SHORT_FLAGS: [program: string, flag: RegExp][] = [
   ["mysql[a-z]{0,8}|mariadb(?:-dump)?|mongo(?:sh|dump|restore|export|import)?|sshpass|login|cqlsh|7z", /^-p/],
   ["(?:redis|valkey)-cli", /^-a/],
@@ -15,11 +15,11 @@ const PROGRAM = String.raw`\b(?:${SHORT_FLAGS.map(([program]) => `(${program})`)
 const PROGRAM_ARGUMENT = new RegExp(`${PROGRAM}$`);
 const FLAG = String.raw`(?<=^|[\s"'[,])--?[A-Za-z][\w.-]{0,80}`;
 const PROGRAM_OR_FLAG = new RegExp(`${FLAG}|${PROGRAM}|\n`, "g");
-/** Zipkin and Jaeger give an array of arguments as its JSON, and Java prints one with commas. */
+/** Zipkin and Jaeger send an array of arguments as JSON text, and Java prints an array with commas. */
 const BETWEEN_ARGUMENTS = /(?:\\{0,15}["'])?,\s{0,16}|[ \t]{1,16}/y;
 const ARGUMENT = /\S*/y;
 
-const shortFlagOf = (program: RegExpExecArray | null): RegExp | undefined =>
+const findSecretShortFlag = (program: RegExpExecArray | null): RegExp | undefined =>
   SHORT_FLAGS[program?.slice(1).findIndex(Boolean) ?? -1]?.[1];
 
 /** `--user` takes a secret only in the form `name:password`. */
@@ -28,17 +28,20 @@ const takesSecret = (flag: string, value: string): boolean =>
 
 const isValue = (argument: string): boolean => !isPlaceholder(argument) && !/^--[a-z]|^-[a-zA-Z]$/.test(argument);
 
-/** For each argument, where its secret starts, or undefined if the flags do not say that it has one. */
-export function secretStarts(args: string[]): (number | undefined)[] {
-  let short: RegExp | undefined;
+/**
+ * For each argument, returns the position at which its secret starts, or undefined if it has no secret. For example,
+ * `["mysql", "-pabc", "--token", "xyz"]` gives `[undefined, 2, undefined, 0]`.
+ */
+export function findSecretStarts(args: string[]): (number | undefined)[] {
+  let shortFlag: RegExp | undefined;
   return args.map((argument, at) => {
-    const last = args[at - 1] ?? "";
+    const previous = args[at - 1] ?? "";
     const followsFlag =
-      /^--?[A-Za-z][\w.-]{0,80}$/.test(last) &&
-      ((last.length === 2 && short?.test(last)) || takesSecret(last, argument));
+      /^--?[A-Za-z][\w.-]{0,80}$/.test(previous) &&
+      ((previous.length === 2 && shortFlag?.test(previous)) || takesSecret(previous, argument));
     if (followsFlag && isValue(argument)) return 0;
-    short = shortFlagOf(PROGRAM_ARGUMENT.exec(argument)) ?? short;
-    if (argument.length > 2 && short?.test(argument)) return 2;
+    shortFlag = findSecretShortFlag(PROGRAM_ARGUMENT.exec(argument)) ?? shortFlag;
+    if (argument.length > 2 && shortFlag?.test(argument)) return 2;
     const name = /^-[\w.-]{1,80}=/.exec(argument)?.[0];
     return name && takesSecret(name.slice(0, -1), argument) && isValue(argument.slice(name.length))
       ? name.length
@@ -49,21 +52,21 @@ export function secretStarts(args: string[]): (number | undefined)[] {
 export const commands: MaskingRule = {
   clues: [" -", '"-', "'-", "[-", ",-"],
   find(text, report) {
-    let short: RegExp | undefined;
-    eachMatch(text, PROGRAM_OR_FLAG, (match, end) => {
+    let shortFlag: RegExp | undefined;
+    forEachMatch(text, PROGRAM_OR_FLAG, (match, end) => {
       const [flag] = match;
       if (flag[0] !== "-") {
-        short = shortFlagOf(match);
+        shortFlag = findSecretShortFlag(match);
         return end;
       }
-      const isShort = short?.test(flag) === true;
+      const isShort = shortFlag?.test(flag) === true;
       const between = matchFrom(text, BETWEEN_ARGUMENTS, end)?.[0];
       const attached = isShort && (flag.length > 2 || between === undefined);
       if (!attached && between === undefined) return end;
       const at = attached ? match.index + 2 : end + (between as string).length;
       const preview = text.slice(at, at + 80).split(/\s/, 1)[0] as string;
       if (!isValue(preview) || !(isShort || takesSecret(flag, preview))) return end;
-      const quoted = quotedAt(text, at);
+      const quoted = readQuoted(text, at);
       const word = quoted ? text.slice(quoted.start, quoted.end) : (matchFrom(text, ARGUMENT, at)?.[0] as string);
       // In a list, the argument is followed by the list's own punctuation.
       const inList = /["'[,]/.test(text[match.index - 1] ?? "") || between?.includes(",");

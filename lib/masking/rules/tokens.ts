@@ -1,8 +1,8 @@
-// Secrets that are known by their own form, or by the word before them.
-import { eachMatch, joinPatterns, type MaskingRule } from "../rule";
-import { bareAt, isPlaceholder, quotedAt } from "../values";
+// Finds secrets that can be recognised by their own form, or by the word before them.
+import { forEachMatch, joinPatterns, type MaskingRule } from "../rule";
+import { isPlaceholder, readQuoted, readUnquoted } from "../values";
 
-/** Each has its clues, and then its pattern. */
+/** Each entry has its clues, separated by spaces, and then its pattern. */
 const FORMS: [clues: string, pattern: RegExp][] = [
   // JSON Web Tokens, signed or encrypted
   ["eyj", /(?<![\w-])eyJ[\w-]{8}[\w-]*\.[\w.-]*[\w-]/],
@@ -44,7 +44,7 @@ const TOKEN = joinPatterns(
 
 export const knownTokens: MaskingRule = {
   clues: FORMS.flatMap(([clues]) => clues.split(" ")),
-  find: (text, report) => eachMatch(text, TOKEN, ({ index }, end) => report(index, end)),
+  find: (text, report) => forEachMatch(text, TOKEN, ({ index }, end) => report(index, end)),
 };
 
 const PRIVATE_KEY = /-----BEGIN[ +][A-Z\d +]{0,20}PRIVATE[ +]KEY(?: BLOCK)?-----/gi;
@@ -52,7 +52,7 @@ const PRIVATE_KEY = /-----BEGIN[ +][A-Z\d +]{0,20}PRIVATE[ +]KEY(?: BLOCK)?-----
 export const privateKeys: MaskingRule = {
   clues: ["-----begin"],
   find(text, report) {
-    eachMatch(text, PRIVATE_KEY, ({ index }, from) => {
+    forEachMatch(text, PRIVATE_KEY, ({ index }, from) => {
       const last = text.indexOf("-----", from);
       const end =
         last < 0 ? text.length : last + (/^-+END[A-Z\d +]*-+/i.exec(text.slice(last, last + 60))?.[0].length ?? 0);
@@ -73,16 +73,19 @@ function isCredential(word: string, value: string): boolean {
   return word.startsWith("pass") ? value.length >= 6 : /^[\w.~+/-]{8,}=*$/.test(value);
 }
 
-/** "Bearer X" and "with password X". A plain word in that place is part of a sentence. */
+/**
+ * The rule for text such as "Bearer X" and "with password X". If X is a plain word, it is part of a sentence and is
+ * kept.
+ */
 export const introducedTokens: MaskingRule = {
   clues: ["bearer", "basic", "token", "key", "_secret", "passw", "passphrase"],
   find(text, report) {
-    eachMatch(text, INTRODUCTION, ({ index, 1: said = "" }, at) => {
-      const word = said.toLowerCase();
-      const quoted = quotedAt(text, at);
-      // The word was the last one inside quotes, as in 'wrong password '.
+    forEachMatch(text, INTRODUCTION, ({ index, 1: introduction = "" }, at) => {
+      const word = introduction.toLowerCase();
+      const quoted = readQuoted(text, at);
+      // This quote closes a string that ends with the word, as in 'wrong password '.
       if (quoted && /[\s,)]/.test(text[quoted.start] ?? " ")) return at;
-      const value = quoted ?? bareAt(text, at);
+      const value = quoted ?? readUnquoted(text, at);
       const end = !quoted && /[.:]/.test(text[value.end - 1] as string) ? value.end - 1 : value.end;
       const secret = text.slice(value.start, Math.min(end, value.start + 256));
       const isQuotedPassword = quoted !== undefined && word.startsWith("pass") && !/[_.]/.test(text[index - 1] ?? "");

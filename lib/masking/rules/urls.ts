@@ -1,26 +1,34 @@
-import { before, eachMatch, joinPatterns, type MaskingRule } from "../rule";
+import { forEachMatch, joinPatterns, type MaskingRule, textBefore } from "../rule";
 
+/** Captures the address after "://", up to white space, the next URL or the end of a JSON string. */
 const AFTER_SCHEME = /:\/\/((?:(?!:\/\/)(?!"[,:}\]])\S){1,2048})/g;
+/** Matches the user and password in `postgres://app:two words@db/shop`. */
 const PASSWORD_WITH_SPACES =
   /:\/\/([\w.-]{1,64}:(?!\d{1,5}\b)[^\s@/]{1,64}(?: [^\s@/]{1,64}){1,3})(?=@[\w-]{1,64}[:/.])/g;
 const WEB_SCHEME = /(?:https?|wss?)$/i;
 const PORT = /^[^:]*:\d{1,5}(?:[/?;,]|$)/;
-/** What follows this "@" is plainly a host, and so any later "@" is in the path or the query. */
+/** Matches an "@" that is clearly followed by a host. Any later "@" is then in the path or the query. */
 const BEFORE_HOST =
   /@(?:(?:[\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+|localhost)(?:[/?#]|$)|[\w-]+\/(?:@|[\w.-]+\/[\w@]|[\w.-]*\?\w+=))/;
 
-/** `name:123/abc@…` is a host, a port and a path, or else a user and a password that starts with digits. */
-const mayStartWithDigits = (address: string, isWeb: boolean): boolean =>
+/**
+ * `name:123/abc@…` may be a host, a port and a path. Returns true if it may instead be a user and a password that
+ * starts with digits.
+ */
+const mayBePasswordWithDigits = (address: string, isWeb: boolean): boolean =>
   isWeb ? /^[^/.]*\/[^/@?]+@(?:[\w.-]+:\d|[A-Za-z][\w-]*\/)/.test(address) : !/^[^:]*[.,]|^[^@]*=|@sha\d/.test(address);
 
-/** Where the user and password end. A password that was not escaped may contain "/", "?", "#" and "@". */
-function userInfoEnd(address: string, isWeb: boolean): number {
+/**
+ * Returns the position of the "@" that ends the user and password, or -1. A password that was not escaped may contain
+ * "/", "?", "#" and "@".
+ */
+function findUserInfoEnd(address: string, isWeb: boolean): number {
   const authority = /^[^/?#]*/.exec(address)?.[0] as string;
   const end = authority.lastIndexOf("@");
   // JDBC puts its settings straight after the host, and a user's name there may have an "@".
   if (/^[^:;@]*(?::\d{1,5})?;[\w ]+=/.test(authority)) return -1;
   if (!/^[^:[]*:/.test(authority)) return end;
-  if (end < 0 && PORT.test(address) && !mayStartWithDigits(address, isWeb)) return -1;
+  if (end < 0 && PORT.test(address) && !mayBePasswordWithDigits(address, isWeb)) return -1;
   const host = isWeb ? address.search(BEFORE_HOST) : -1;
   if (host >= 0) return host;
   // An "@" in a parameter is not the one that comes before the host.
@@ -34,15 +42,15 @@ function userInfoEnd(address: string, isWeb: boolean): number {
 export const urlPasswords: MaskingRule = {
   clues: ["@"],
   find(text, report) {
-    eachMatch(text, AFTER_SCHEME, ({ index, 1: address = "" }) => {
-      const end = address.includes("@") ? userInfoEnd(address, WEB_SCHEME.test(before(text, index, 5))) : -1;
+    forEachMatch(text, AFTER_SCHEME, ({ index, 1: address = "" }) => {
+      const end = address.includes("@") ? findUserInfoEnd(address, WEB_SCHEME.test(textBefore(text, index, 5))) : -1;
       if (end > 0) report(index + 3, index + 3 + end);
     });
-    eachMatch(text, PASSWORD_WITH_SPACES, ({ index }, end) => report(index + 3, end));
+    forEachMatch(text, PASSWORD_WITH_SPACES, ({ index }, end) => report(index + 3, end));
   },
 };
 
-/** Each group is a secret. The host is not needed, as `url.path` comes without it. */
+/** Each pattern captures a secret in a URL's path. Most do not need the host, because `url.path` has no host. */
 const PATHS = [
   // Slack
   /\/(?:services|workflows|triggers|actions|commands)\/(?:T[A-Z\d]{1,20}\/[A-Z\d]{1,24}|t\d[a-z\d]{6,12}\/b[a-z\d]{7,12})\/([\w/-]+)/,
@@ -84,6 +92,6 @@ export const urlTokens: MaskingRule = {
     "verify",
   ],
   find(text, report) {
-    eachMatch(text, PATH, (match, end) => report(end - (match.slice(1).find(Boolean) as string).length, end));
+    forEachMatch(text, PATH, (match, end) => report(end - (match.slice(1).find(Boolean) as string).length, end));
   },
 };

@@ -1,9 +1,12 @@
 /** An object or array that is being read piece by piece, so that it never has to be held whole. */
 export interface Container {
-  /** For a value that begins here: the container to read it with, or undefined to be given it whole. */
+  /**
+   * Called where a nested object or array begins. Returns the container that reads it, or undefined to receive it whole
+   * in `take`.
+   */
   open(key: string, isArray: boolean): Container | undefined;
   take(key: string, bytes: Buffer, line: number): void;
-  /** `whole` is false if it was cut short. */
+  /** `whole` is false if the object or array was cut short. */
   close(whole: boolean): void;
 }
 
@@ -17,9 +20,9 @@ interface Frame {
 
 export const MAX_VALUE_BYTES = 64 * 1024 * 1024;
 const MAX_DEPTH = 32;
-/** Enough to tell what a line begins with. */
+/** This many bytes are enough to tell whether a line begins a new document. */
 const LOOK_AHEAD = 64;
-const DOCUMENT = /^\{\s*"(?:resourceSpans|resource_spans|batches|data|result)"/;
+const DOCUMENT_START = /^\{\s*"(?:resourceSpans|resource_spans|batches|data|result)"/;
 
 const [NEWLINE, QUOTE, COMMA, COLON, OPEN_ARRAY, BACKSLASH, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
   Buffer.from('\n",:[\\]{}');
@@ -27,20 +30,28 @@ const INCOMPLETE = -1;
 const BROKEN = -2;
 
 /**
- * Finds the pieces of a stream of JSON documents, and leaves parsing them to JSON.parse. A general streaming parser
- * would be several times slower, and would stop at the first fault: this one reports it and goes on at the next document.
+ * Splits a stream of JSON documents into pieces, which the containers parse with JSON.parse. A general streaming parser
+ * would be several times slower, and would stop at the first syntax error. This class reports the error and continues
+ * at the next document.
  */
 export class JsonWalk {
   #bytes: Buffer = Buffer.alloc(0);
   #at = 0;
   line = 1;
-  #lost = false;
-  /** How the document that is being read begins, up to the end of its first key. The next of its kind begins so too. */
+  /** True from a syntax error until the next line that starts with a bracket. */
+  #recovering = false;
+  /**
+   * The start of the current document, up to the end of its first key. The next document of the same kind starts the
+   * same way.
+   */
   #opening: string | undefined;
   #waiting: Buffer[] = [];
   #waitingBytes = 0;
   readonly #stack: Frame[] = [];
-  /** Set by `#endOf`: the lines in the value, and where it stopped if that is broken. */
+  /**
+   * `#findValueEnd` sets these two: the number of newlines in the value, and where the search stopped if the value is
+   * broken.
+   */
   #newlines = 0;
   #stopped = 0;
 
@@ -52,7 +63,8 @@ export class JsonWalk {
   feed(chunk: Buffer): void {
     this.#waiting.push(chunk);
     this.#waitingBytes += chunk.length;
-    // A value that is incomplete is looked through again, so wait until there is as much again of it.
+    // An incomplete value is scanned again from its start. To keep the time linear, wait until the buffered bytes have
+    // doubled.
     if (this.#waitingBytes >= this.#bytes.length - this.#at) this.#walk(false);
   }
 
@@ -61,8 +73,8 @@ export class JsonWalk {
     if (this.#stack.length) this.#fail(this.#stack[0]?.line ?? this.line, "not valid JSON: it is cut short");
   }
 
-  #walk(last: boolean): void {
-    // One byte is kept from before, to show whether a line begins here.
+  #walk(isLast: boolean): void {
+    // Keep one earlier byte, which shows whether a line begins here.
     const kept = Math.min(1, this.#at);
     const bytes = Buffer.concat([this.#bytes.subarray(this.#at - kept), ...this.#waiting]);
     this.#bytes = bytes;
@@ -70,20 +82,23 @@ export class JsonWalk {
     this.#waiting = [];
     this.#waitingBytes = 0;
 
-    for (const end = last ? bytes.length : bytes.length - LOOK_AHEAD; this.#at < end; ) {
+    for (const end = isLast ? bytes.length : bytes.length - LOOK_AHEAD; this.#at < end; ) {
       const byte = bytes[this.#at] as number;
       if (byte === NEWLINE) this.line++;
-      // Past a fault, only the start of a line can be trusted. A byte order mark is passed over like a space.
+      // After a syntax error, only the start of a line can be trusted. A byte order mark is skipped like a space.
       const blank = byte <= 0x20 || byte === COMMA || byte === COLON || (byte >= 0xbb && this.#stack.length === 0);
-      if (blank || (this.#lost && !(bytes[this.#at - 1] === NEWLINE && (byte === OPEN_OBJECT || byte === OPEN_ARRAY))))
+      if (
+        blank ||
+        (this.#recovering && !(bytes[this.#at - 1] === NEWLINE && (byte === OPEN_OBJECT || byte === OPEN_ARRAY)))
+      )
         this.#at++;
-      else if (!this.#token(byte, last)) return;
+      else if (!this.#readToken(byte, isLast)) return;
     }
   }
 
-  /** False if it needs more bytes. */
-  #token(byte: number, last: boolean): boolean {
-    this.#lost = false;
+  /** Returns false if the token needs more bytes. */
+  #readToken(byte: number, isLast: boolean): boolean {
+    this.#recovering = false;
     const frame = this.#stack.at(-1);
     const nests = byte === OPEN_OBJECT || byte === OPEN_ARRAY;
     if (frame && this.#beginsDocument(this.#at))
@@ -98,7 +113,7 @@ export class JsonWalk {
     const wantsKey = frame !== undefined && !frame.isArray && frame.key === undefined;
     if (frame ? wantsKey && byte !== QUOTE : !nests) return this.#skip("not valid JSON");
 
-    if (!frame) this.#opening = /^\{ ?"[^"]*"/.exec(this.#textAt(this.#at))?.[0];
+    if (!frame) this.#opening = /^\{ ?"[^"]*"/.exec(this.#peekText(this.#at))?.[0];
     const parent = frame?.container ?? this.root;
     const key = frame?.key ?? "";
     const container = nests && this.#stack.length < MAX_DEPTH ? parent.open(key, byte === OPEN_ARRAY) : undefined;
@@ -110,11 +125,11 @@ export class JsonWalk {
     }
 
     const start = this.#at;
-    const end = this.#endOf(start);
-    if (end === INCOMPLETE && !last && this.#bytes.length - start <= MAX_VALUE_BYTES) return false;
+    const end = this.#findValueEnd(start);
+    if (end === INCOMPLETE && !isLast && this.#bytes.length - start <= MAX_VALUE_BYTES) return false;
     if (end < 0) {
       const cause =
-        end === INCOMPLETE && !last
+        end === INCOMPLETE && !isLast
           ? "a single span or value is over 64 MiB"
           : "not valid JSON: it is cut short, or a quote is missing";
       this.#fail(this.line, cause);
@@ -134,15 +149,16 @@ export class JsonWalk {
 
   #beginsDocument(at: number): boolean {
     if (this.#bytes[at - 1] !== NEWLINE || this.#bytes[at] !== OPEN_OBJECT) return false;
-    const text = this.#textAt(at);
-    return DOCUMENT.test(text) || (this.#opening !== undefined && text.startsWith(this.#opening));
+    const text = this.#peekText(at);
+    return DOCUMENT_START.test(text) || (this.#opening !== undefined && text.startsWith(this.#opening));
   }
 
-  #textAt(at: number): string {
+  #peekText(at: number): string {
     return this.#bytes.toString("latin1", at, at + LOOK_AHEAD);
   }
 
-  #endOf(start: number): number {
+  /** Returns the position after the value that begins at `start`, or INCOMPLETE, or BROKEN. */
+  #findValueEnd(start: number): number {
     const bytes = this.#bytes;
     const { length } = bytes;
     let depth = 0;
@@ -153,7 +169,7 @@ export class JsonWalk {
       if (byte === QUOTE) {
         for (byte = bytes[++at] as number; at < length && byte !== QUOTE; byte = bytes[++at] as number) {
           if (byte === BACKSLASH && bytes[at + 1] !== NEWLINE) at++;
-          else if (byte === NEWLINE) return this.#stop(at);
+          else if (byte === NEWLINE) return this.#markBroken(at);
         }
         if (depth === 0 && at < length) return at + 1;
       } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
@@ -162,14 +178,14 @@ export class JsonWalk {
       else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
         if (--depth === 0) return at + 1;
       } else if (byte === NEWLINE) {
-        if (this.#beginsDocument(at + 1)) return this.#stop(at);
+        if (this.#beginsDocument(at + 1)) return this.#markBroken(at);
         this.#newlines++;
       }
     }
     return INCOMPLETE;
   }
 
-  #stop(at: number): number {
+  #markBroken(at: number): number {
     this.#stopped = at;
     return BROKEN;
   }
@@ -182,7 +198,7 @@ export class JsonWalk {
   #fail(line: number, cause: string): true {
     this.problem(line, cause);
     for (let frame = this.#stack.pop(); frame; frame = this.#stack.pop()) frame.container.close(false);
-    this.#lost = true;
+    this.#recovering = true;
     return true;
   }
 }

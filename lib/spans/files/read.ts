@@ -15,7 +15,10 @@ const MAGIC_BYTES = 64;
 const GZIP = Buffer.from("1f8b", "hex");
 const ZSTD = Buffer.from("28b52ffd", "hex");
 
-/** An OTLP protobuf request, records of another kind, or something that was left out. `place` is a line, or for a binary file a record. */
+/**
+ * One result of reading a file: an OTLP protobuf request, records of another kind, or a problem that left something
+ * out. `place` is a line number. In a binary file, it is a record number.
+ */
 export type FileItem<Other = never> = { place: number } & (
   | { request: Buffer }
   | { others: Other[] }
@@ -24,10 +27,11 @@ export type FileItem<Other = never> = { place: number } & (
 
 /** Reads the records of a file that are not spans. */
 export interface OtherRecords<Other> {
-  /** The fields of a JSON document that hold lists of them. */
+  /** The fields of a JSON document that hold lists of such records. */
   lists: string[];
+  /** Returns undefined if the object is not such a record. */
   ofJson(record: Json, place: number): FileItem<Other> | undefined;
-  /** Undefined unless `head` shows that the whole file is theirs. */
+  /** Returns undefined unless `head` shows that the whole file is in a text format of such records. */
   ofText(head: Buffer, chunks: Chunks): AsyncIterable<FileItem<Other>> | undefined;
 }
 
@@ -48,7 +52,7 @@ async function peek(chunks: Chunks): Promise<[head: Buffer, all: Chunks]> {
   }
   async function* all(): Chunks {
     yield head;
-    // What came before a fault is read first.
+    // Yield the bytes that came before the error, and only then throw.
     if (failure) throw failure.error;
     yield* { [Symbol.asyncIterator]: () => iterator };
   }
@@ -66,24 +70,24 @@ async function* unzstd(chunks: Chunks): Chunks {
   yield* plain;
 }
 
-/** Reads JSON that is fed to it, into requests and problems. */
+/** Turns chunks of JSON into requests and problems. */
 class JsonReader<Other> {
-  readonly #readings: FileItem<Other>[] = [];
+  readonly #items: FileItem<Other>[] = [];
   readonly #spans: SpanWithOrigin[] = [];
   readonly #formats: JsonFormats;
   readonly #walk: JsonWalk;
 
   constructor(others?: OtherRecords<Other>) {
-    const problem = (place: number, cause: string): void => void this.#readings.push({ place, problem: cause });
+    const problem = (place: number, cause: string): void => void this.#items.push({ place, problem: cause });
     this.#formats = new JsonFormats(
       {
-        span: (placed) => void (this.#spans.push(placed) >= SPANS_PER_REQUEST && this.#flush()),
+        span: (span) => void (this.#spans.push(span) >= SPANS_PER_REQUEST && this.#flush()),
         other: (record, place) => {
-          const reading = others?.ofJson(record, place);
-          const last = this.#readings.at(-1);
-          if (reading && "others" in reading && last && "others" in last) last.others.push(...reading.others);
-          else if (reading) this.#readings.push(reading);
-          return reading !== undefined;
+          const item = others?.ofJson(record, place);
+          const last = this.#items.at(-1);
+          if (item && "others" in item && last && "others" in last) last.others.push(...item.others);
+          else if (item) this.#items.push(item);
+          return item !== undefined;
         },
         problem,
       },
@@ -95,19 +99,19 @@ class JsonReader<Other> {
 
   feed(chunk: Buffer): FileItem<Other>[] {
     this.#walk.feed(chunk);
-    return this.#readings.splice(0);
+    return this.#items.splice(0);
   }
 
   finish(): FileItem<Other>[] {
     this.#walk.finish();
     this.#formats.close();
     this.#flush();
-    return this.#readings.splice(0);
+    return this.#items.splice(0);
   }
 
   #flush(): void {
     if (this.#spans.length)
-      this.#readings.push({
+      this.#items.push({
         place: this.#walk.line,
         request: messages.request.encode(buildOtlpRequest(this.#spans.splice(0))),
       });
@@ -124,34 +128,34 @@ async function* readJson<Other>(chunks: Chunks, others?: OtherRecords<Other>): A
   try {
     for await (const chunk of chunks) yield* reader.feed(chunk);
   } finally {
-    // What came before a broken archive's fault is still kept.
+    // If a compressed file is broken, the spans before the break are still kept.
     yield* reader.finish();
   }
 }
 
-/** Where the record at the start of `bytes` begins and ends. `bytes` has at least its header. */
+/** Returns where the record at the start of `bytes` begins and ends. `bytes` holds at least the record's header. */
 type Framing = (bytes: Buffer) => [start: number, end: number];
 
-/** The Collector's file exporter. */
-const prefixed: Framing = (bytes) => [4, 4 + bytes.readUInt32BE()];
+/** The Collector's file exporter writes each record after its length, which takes four big-endian bytes. */
+const lengthPrefixed: Framing = (bytes) => [4, 4 + bytes.readUInt32BE()];
 
-/** One bare request, or several end to end: each of its resources is a request by itself. */
-const bare: Framing = (bytes) => {
+/** Splits one request, or several requests end to end, into resources. Each resource is a valid request by itself. */
+const byResource: Framing = (bytes) => {
   const wire = new Wire(bytes);
   wire.varint();
   return [0, wire.fieldEnd(Infinity)];
 };
 
 async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<FileItem> {
-  let held: Buffer[] = [];
+  let buffered: Buffer[] = [];
   let size = 0;
   let needed = 6;
   let place = 0;
   for await (const chunk of chunks) {
-    held.push(chunk);
+    buffered.push(chunk);
     size += chunk.length;
     if (size < needed) continue;
-    let bytes = Buffer.concat(held);
+    let bytes = Buffer.concat(buffered);
     for (needed = 6; bytes.length >= needed; needed = 6) {
       const [start, end] = framing(bytes);
       if (end > MAX_VALUE_BYTES)
@@ -162,40 +166,44 @@ async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<Fil
       const record = startsWith(stored, ZSTD) ? Buffer.from(decompress(stored)) : stored;
       bytes = bytes.subarray(end);
       place++;
+      // A record that starts with "{" is JSON.
       if (record[0] !== 0x7b) yield { place, request: record };
-      else for (const reading of readWholeJson(record)) yield { ...reading, place };
+      else for (const item of readWholeJson(record)) yield { ...item, place };
     }
-    held = [bytes];
+    buffered = [bytes];
     size = bytes.length;
   }
-  if (Buffer.concat(held).some(Boolean)) yield { place: place + 1, problem: "the last record is cut short" };
+  if (Buffer.concat(buffered).some(Boolean)) yield { place: place + 1, problem: "the last record is cut short" };
 }
 
-async function* read<Other>(source: Chunks, others?: OtherRecords<Other>): AsyncIterable<FileItem<Other>> {
+async function* readAnyFormat<Other>(source: Chunks, others?: OtherRecords<Other>): AsyncIterable<FileItem<Other>> {
   const [start, chunks] = await peek(source);
   const head = start.subarray(0, MAGIC_BYTES);
   if (startsWith(head, GZIP))
-    yield* read(
+    yield* readAnyFormat(
       pipeline(chunks, createGunzip({ chunkSize: 256 * 1024 }), () => {}),
       others,
     );
-  else if (startsWith(head, ZSTD)) yield* read(unzstd(chunks), others);
-  else if (head.length >= 4 && (head[0] as number) < 4) yield* readRecords(chunks, prefixed);
-  // Protobuf begins with what is also a newline, but text has no other control character.
+  else if (startsWith(head, ZSTD)) yield* readAnyFormat(unzstd(chunks), others);
+  else if (head.length >= 4 && (head[0] as number) < 4) yield* readRecords(chunks, lengthPrefixed);
+  // Protobuf begins with 0x0a, which is also a newline. Unlike text, it has other control characters too.
   else if (head[0] === 0x0a && head.some((byte) => byte < 0x20 && !"\t\n\r".includes(String.fromCharCode(byte))))
-    yield* readRecords(chunks, bare);
+    yield* readRecords(chunks, byResource);
   else if (head.includes(0))
     throw new UndecodableError("it is neither UTF-8 text nor OTLP protobuf. If it is UTF-16, save it as UTF-8");
   else yield* others?.ofText(start, chunks) ?? readJson(chunks, others);
 }
 
-/** Reads a trace file in any of the known formats, which it tells from the content. Its memory does not grow with the file. */
+/**
+ * Reads a trace file in any of the known formats, and detects the format from the content. Memory use does not grow
+ * with the file.
+ */
 export async function* readTraceFile<Other = never>(
   source: Chunks,
   others?: OtherRecords<Other>,
 ): AsyncIterable<FileItem<Other>> {
   try {
-    yield* read(source, others);
+    yield* readAnyFormat(source, others);
   } catch (error) {
     yield { place: 0, problem: (error as Error).message };
   }

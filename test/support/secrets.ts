@@ -234,6 +234,5 @@ export const HARMLESS_TEXTS = [
 ];
 
 export const withoutMarks = (marked) => marked.replace(/[«»]/g, "");
-export const markedSecrets = (marked) => Array.from(marked.matchAll(/«(.*?)»/gs), ([, secret]) => secret);
 /** Replaces every marked secret, and every hash or label that stands for a secret, with "■". */
 export const outline = (text) => text.replace(/«.*?»|masked-[\da-f]{16}|\[(?:secret|email|card|encoded)\]/gs, "■");

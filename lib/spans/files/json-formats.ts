@@ -1,11 +1,11 @@
 import { BadSpanError, describeSpan, Rejections, UndecodableError } from "../errors";
-import { OriginCache, type SpanWithOrigin } from "../foreign";
-import { readJaegerSpan } from "../jaeger";
 import { expectObject, type Json, parseJson } from "../json";
 import { readJsonRequest, readJsonResource, readJsonScope, readJsonSpan, SCOPE_SPANS_KEYS } from "../otlp-json";
 import { repair } from "../repair";
-import { joinPieces, readZipkinSpan } from "../zipkin";
+import { OriginCache, type SpanWithOrigin } from "./foreign";
+import { readJaegerSpan } from "./jaeger";
 import type { Container } from "./json-walk";
+import { joinPieces, readZipkinSpan } from "./zipkin";
 
 /**
  * A span may wait for a later part of its document, such as its scope. Waiting spans are emitted once there are this

@@ -2,10 +2,10 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress, decompress } from "fzstd";
 import { UndecodableError } from "../errors";
-import { buildOtlpRequest, type SpanWithOrigin } from "../foreign";
 import type { Json } from "../json";
 import { messages } from "../protobuf";
 import { Wire } from "../wire";
+import { buildOtlpRequest, type SpanWithOrigin } from "./foreign";
 import { JsonFormats } from "./json-formats";
 import { JsonWalk, MAX_VALUE_BYTES } from "./json-walk";
 

@@ -1,3 +1,6 @@
+import { expectList, expectObject, expectText, type Json } from "../json";
+import type { OtlpLink } from "../protobuf";
+import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "../repair";
 import {
   microsToNanos,
   type OriginCache,
@@ -8,9 +11,6 @@ import {
   takeOtelTags,
   toOtlpAttributes,
 } from "./foreign";
-import { expectList, expectObject, expectText, type Json } from "./json";
-import type { OtlpLink } from "./protobuf";
-import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 
 /** Zipkin has no resource, so exporters put the resource's attributes among the tags of every span. */
 const RESOURCE_TAG = /^(?:service\.|deployment\.|telemetry\.)/;

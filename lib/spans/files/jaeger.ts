@@ -1,3 +1,5 @@
+import { expectList, expectObject, expectText, type Json } from "../json";
+import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "../repair";
 import {
   microsToNanos,
   type OriginCache,
@@ -8,8 +10,6 @@ import {
   takeOtelTags,
   toOtlpAttributes,
 } from "./foreign";
-import { expectList, expectObject, expectText, type Json } from "./json";
-import { SPAN_ID_BYTES, TRACE_ID_BYTES } from "./repair";
 
 function readTags(sent: unknown): Map<string, unknown> {
   const tags = expectList(sent, "tags").map((each): [string, unknown] => {

@@ -1,6 +1,6 @@
 // Shared code for reading Jaeger's and Zipkin's formats into OTLP.
-import { groupBy } from "../collections";
-import { BadSpanError } from "./errors";
+import { groupBy } from "../../collections";
+import { BadSpanError } from "../errors";
 import {
   type Int64,
   type OtlpAttribute,
@@ -10,8 +10,8 @@ import {
   type OtlpSpan,
   type OtlpValue,
   toInt64,
-} from "./protobuf";
-import { SPAN_KINDS } from "./span";
+} from "../protobuf";
+import { SPAN_KINDS } from "../span";
 
 /**
  * A span with its resource and scope. Spans with the same origin should share one `origin` object, because they are

@@ -17,7 +17,7 @@ export function addAccessCommands(program: Command): void {
           await (await import("./access")).accessCommand(kind, verb, this.args[0], this.opts());
         });
     command("list", "their names and roles");
-    // Not GOODPUT_ROLE, which says what a server does.
+    // This --role option does not read GOODPUT_ROLE, because that variable says what a server does.
     const add = command("add", kind === "user" ? "add one, or give one a new password" : "add one, and show it once")
       .argument("<name>")
       .addOption(

@@ -8,7 +8,7 @@ export async function accessCommand(
   name: string | undefined,
   flags: StoreFlags & { role?: string; passwordStdin?: boolean },
 ): Promise<void> {
-  const chosen = flags.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
+  const password = flags.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
   const { ask, close } = await (verb === "list" ? openToRead : openToChange)(flags);
   try {
     if (verb === "list") {
@@ -26,14 +26,14 @@ export async function accessCommand(
       await ask("revoke", { kind, name });
       console.error("Removed.");
     } else {
-      const made =
+      const added =
         kind === "user"
-          ? await ask("putUser", { name, role: flags.role, password: chosen })
+          ? await ask("putUser", { name, role: flags.role, password })
           : await ask("addToken", { name, role: flags.role });
       console.error(
-        `Added, as ${made.role}.${chosen ? "" : ` Its ${kind === "user" ? "password" : "token"} is shown only now:`}`,
+        `Added, as ${added.role}.${password ? "" : ` Its ${kind === "user" ? "password" : "token"} is shown only now:`}`,
       );
-      if (!chosen) console.log("token" in made ? made.token : made.password);
+      if (!password) console.log("token" in added ? added.token : added.password);
     }
   } finally {
     await close();

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { backUp, emptyDirectory } from "../lib/backup/backup";
-import { verifiedFiles } from "../lib/backup/manifest";
+import { backUp, createEmptyDirectory } from "../lib/backup/backup";
+import { verifyBackup } from "../lib/backup/manifest";
 import { UserError } from "../lib/errors";
 import type { StoreAddress } from "../lib/store/open";
 import { databaseFiles } from "../lib/store/sqlite/engine";
@@ -18,9 +18,9 @@ export async function backupCommand(into: string, flags: StoreAddress): Promise<
 }
 
 export async function restoreCommand(from: string, flags: StoreAddress): Promise<void> {
-  const names = await verifiedFiles(resolve(from));
+  const names = await verifyBackup(resolve(from));
   const data = flags.database ? throwawayDirectory() : resolve(flags.data);
-  emptyDirectory(data);
+  createEmptyDirectory(data);
   try {
     for (const name of names) copyFileSync(join(from, name), join(data, name));
   } catch (error) {

@@ -14,11 +14,11 @@ import { messageOf } from "../lib/errors";
 import { formatBytes, plural } from "../lib/format";
 import { refuseNewer } from "../lib/store/sql/migrations";
 import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
-import { examine } from "../lib/store/sqlite/snapshot";
+import { examineFile } from "../lib/store/sqlite/snapshot";
 import { printable } from "../lib/text/terminal";
 
-const LEAST_FREE = 500e6;
-const PATIENCE_MS = 15_000;
+const MIN_FREE_BYTES = 500e6;
+const BROKER_TIMEOUT_MS = 15_000;
 const PORTS = {
   dashboard: ["--port", "port"],
   otlpHttp: ["--otlp-http-port", "otlpHttpPort"],
@@ -29,16 +29,16 @@ const fail = (why: string): never => {
   throw new Error(why);
 };
 
-/** A check gives what it found, or throws what is wrong. */
+/** Runs a check and prints its result. A check returns what it found, or throws an error that says what is wrong. */
 async function report(what: string, check: () => Promise<string> | string): Promise<void> {
-  const [verdict, said] = await Promise.resolve()
+  const [status, detail] = await Promise.resolve()
     .then(check)
     .then(
       (found) => ["ok    ", found],
       (error) => ["FAILED", messageOf(error)],
     );
-  if (verdict === "FAILED") process.exitCode = 1;
-  console.log(`${verdict}  ${`${what}: ${said}`.split("\n").map(printable).join("\n        ")}`);
+  if (status === "FAILED") process.exitCode = 1;
+  console.log(`${status}  ${`${what}: ${detail}`.split("\n").map(printable).join("\n        ")}`);
 }
 
 async function isServed(data: string): Promise<boolean> {
@@ -51,14 +51,14 @@ async function isServed(data: string): Promise<boolean> {
 }
 
 function checkDisk(data: string): string {
-  const nearest = (path: string): string => (existsSync(path) ? path : nearest(dirname(path)));
-  const { bavail, bsize } = statfsSync(nearest(data));
+  const findExisting = (path: string): string => (existsSync(path) ? path : findExisting(dirname(path)));
+  const { bavail, bsize } = statfsSync(findExisting(data));
   const free = `${formatBytes(bavail * bsize)} free for ${data}`;
-  return bavail * bsize < LEAST_FREE ? fail(`only ${free}`) : free;
+  return bavail * bsize < MIN_FREE_BYTES ? fail(`only ${free}`) : free;
 }
 
 function checkFile(file: string): string {
-  const { format, damage } = examine(file);
+  const { format, damage } = examineFile(file);
   refuseNewer(format, "it");
   return damage ? fail(`it is damaged (${damage}). Restore a backup.`) : `sound, format ${format}`;
 }
@@ -67,12 +67,12 @@ async function checkSource(source: BrokerSource): Promise<string> {
   const inspected = connect(source).then((broker) => broker.inspect().finally(() => broker.close()));
   const { depth, harm } = await Promise.race([
     inspected,
-    setTimeout(PATIENCE_MS).then(() => fail("it does not answer")),
+    setTimeout(BROKER_TIMEOUT_MS).then(() => fail("it does not answer")),
   ]).catch((error) => fail(describeFailure(source, error)));
   return `${plural(depth, "message")}${harm ? `, which are not read: ${harm}` : ""}`;
 }
 
-/** It changes nothing, and may run beside a server. */
+/** This command changes nothing, so it may run beside a server. */
 export async function doctorCommand(flags: ServeOptions): Promise<void> {
   const data = resolve(flags.data);
   let config = loadConfig();

@@ -12,7 +12,7 @@ import { moveStore } from "../lib/store/sql/move";
 import { databaseFiles } from "../lib/store/sqlite/engine";
 import { existingDirectory, ownStore } from "./destination";
 
-/** The directory is left as it was, so going back is starting on it again. */
+/** The directory is left unchanged. To go back, start Goodput on the directory again. */
 export async function moveCommand(flags: StoreAddress): Promise<void> {
   const data = existingDirectory(resolve(flags.data));
   const source = await ownStore({ data });

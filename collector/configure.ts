@@ -13,14 +13,14 @@ export async function withRecords<T>(location: Location, work: (records: RecordS
   return work(store.records).finally(() => store.close());
 }
 
-/** Brings a store up to date under a configuration that was given for it, which the store then remembers. */
-export async function configure(place: StoreHandle, config: Config, afresh: boolean): Promise<Configured> {
-  const location = await place.prepare(countingRules(config), afresh);
+/** Brings a store up to date under a configuration that the user gave. The store remembers that configuration. */
+export async function configure(handle: StoreHandle, config: Config, afresh: boolean): Promise<Configured> {
+  const location = await handle.prepare(countingRules(config), afresh);
   await withRecords(location, (records) => remember(records, config));
   return { location, config };
 }
 
-/** Fills out `defaults` with the rules and the settings that a store remembers. */
+/** Completes `defaults` with the rules and the settings that a store remembers. */
 export const recallConfig = async (location: Location, defaults: Config): Promise<Configured> => ({
   location,
   config: await withRecords(location, (records) => recall(records, location.rules, defaults)),

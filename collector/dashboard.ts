@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
-import { NONCE_HEADER, PERSON_HEADER, personText } from "../lib/access/person";
+import { encodePersonHeader, NONCE_HEADER, PERSON_HEADER } from "../lib/access/person";
 import type { Config } from "../lib/config/schema";
 import { isUnavailable } from "../lib/errors";
 import { Exchange, refuse } from "./gate/exchange";
 import { Gate, type GateContext } from "./gate/gate";
-import { ALIVE, refusedHost, refusedOrigin } from "./gate/guard";
+import { ALIVE, findOriginRefusal, refusedHost } from "./gate/guard";
 import { type Security, urlScheme } from "./gate/security";
-import { unansweredPage } from "./gate/unanswered-page";
+import { renderUnansweredPage } from "./gate/unanswered-page";
 import type { QueryProcess } from "./query-process/query-process";
 
-const HEADERS = new Map([
+const SECURITY_HEADERS = new Map([
   ["x-frame-options", "DENY"],
   ["x-content-type-options", "nosniff"],
   ["referrer-policy", "same-origin"],
@@ -18,8 +18,11 @@ const HEADERS = new Map([
   ["cross-origin-opener-policy", "same-origin"],
 ]);
 
-/** Style attributes are how charts and bars are placed. They can load nothing from elsewhere. */
-const policyOf = (nonce: string): string =>
+/**
+ * Charts and bars are placed with style attributes, so the policy allows those. They cannot load anything from another
+ * site.
+ */
+const buildSecurityPolicy = (nonce: string): string =>
   [
     "default-src 'none'",
     `script-src 'nonce-${nonce}' 'strict-dynamic'`,
@@ -33,7 +36,11 @@ const policyOf = (nonce: string): string =>
     "frame-ancestors 'none'",
   ].join("; ");
 
-function urlOf({ url = "", headers }: IncomingMessage, origin: string | undefined, scheme: string): URL | undefined {
+function parseRequestUrl(
+  { url = "", headers }: IncomingMessage,
+  origin: string | undefined,
+  scheme: string,
+): URL | undefined {
   try {
     const { pathname, search } = new URL(`http://here${url}`);
     decodeURIComponent(pathname);
@@ -47,11 +54,11 @@ function urlOf({ url = "", headers }: IncomingMessage, origin: string | undefine
 
 function refuseUnanswered(exchange: Exchange, cause: string): void {
   const { request, response, nonce } = exchange;
-  if (request.headers.accept?.includes("text/html")) exchange.html(503, unansweredPage(nonce, cause));
+  if (request.headers.accept?.includes("text/html")) exchange.html(503, renderUnansweredPage(nonce, cause));
   else refuse(response, 503, `${cause}. Spans are still being received. Try again, with a shorter window or a filter`);
 }
 
-/** The query process, behind the checks that keep other sites' pages and strangers out. */
+/** Passes each request to the query process, after the checks that keep out strangers and the pages of other sites. */
 export function createDashboardHandler(
   { allowedHosts, publicUrl }: Config,
   security: Security,
@@ -63,21 +70,21 @@ export function createDashboardHandler(
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers } = request;
     const nonce = randomBytes(16).toString("base64");
-    response.setHeaders(HEADERS).setHeader("content-security-policy", policyOf(nonce));
+    response.setHeaders(SECURITY_HEADERS).setHeader("content-security-policy", buildSecurityPolicy(nonce));
     if (request.url === ALIVE) return void response.end("alive\n");
-    const forbidden = (gate ? undefined : refusedHost(headers, allowedHosts)) ?? refusedOrigin(headers, publicUrl);
+    const forbidden = (gate ? undefined : refusedHost(headers, allowedHosts)) ?? findOriginRefusal(headers, publicUrl);
     if (forbidden) return refuse(response, 403, forbidden);
-    const url = urlOf(request, publicUrl, urlScheme(security));
+    const url = parseRequestUrl(request, publicUrl, urlScheme(security));
     if (!url) return refuse(response, 400, "the path is not valid percent-encoding: write % as %25");
     const exchange = new Exchange(request, response, url, nonce);
     const person = await gate?.admit(exchange);
     if (gate && !person) return;
-    // Next is given the very path that the gate judged, and reads the nonce from the policy.
+    // Next gets exactly the path that the gate checked. Next reads the nonce from the security policy.
     request.url = url.pathname + url.search;
     Object.assign(headers, {
-      [PERSON_HEADER]: person ? personText(person) : "null",
+      [PERSON_HEADER]: person ? encodePersonHeader(person) : "null",
       [NONCE_HEADER]: nonce,
-      "content-security-policy": policyOf(nonce),
+      "content-security-policy": buildSecurityPolicy(nonce),
     });
     const unanswered = await queries.answer(request, response);
     if (unanswered) refuseUnanswered(exchange, unanswered);

@@ -26,7 +26,7 @@ import { type RunningThread, startThread } from "./thread";
 
 export interface ServeOptions extends StoreAddress, SecurityFlags {
   config?: string;
-  /** The configuration, if there is no file. */
+  /** This configuration is used if there is no file. */
   otherwise?: object;
   role?: readonly ProcessRole[];
   port: number;
@@ -38,47 +38,50 @@ export interface Serving {
   addresses: Partial<Addresses>;
   security: Security;
   credentials: FirstCredentials;
-  /** What it started with. */
+  /** The configuration that the server started with. */
   config: Config;
 }
 
 // An upload of several gigabytes takes longer than Node allows a request by default.
-const PATIENT = { requestTimeout: 0 };
-const FOLLOW_MS = 1000;
+const NO_REQUEST_TIMEOUT = { requestTimeout: 0 };
+const LEDGER_CHECK_MS = 1000;
 
-const portOf = (url: string | undefined, otherwise: number): number =>
+const parsePort = (url: string | undefined, otherwise: number): number =>
   url ? Number(new URL(url).port || 80) : otherwise;
 
-/** One thread receives, one accounts, one keeps dead letters and alerts, and a second process answers questions. */
+/**
+ * Starts a server. The receiver, the accountant and the scheduler each run in a thread. The dashboard's queries run in
+ * a second process.
+ */
 export async function serve(options: ServeOptions): Promise<RunningThread<Serving>> {
   const { data, database, host, port, config: file, otherwise, role: roles = ROLES } = options;
   let config = loadConfig(file, otherwise);
   const security = resolveSecurity(options, config);
-  const place = await claimStore(options);
+  const handle = await claimStore(options);
   if (!database) withdraw(data);
   const addresses: Partial<Addresses> = {};
-  const expected = (own: number): string => `${urlScheme(security)}://${formatAuthority(host, own)}`;
-  const all = (): Addresses => ({
-    dashboard: expected(port),
-    otlpHttp: expected(options.otlpHttpPort),
-    otlpGrpc: expected(options.otlpGrpcPort),
+  const formatUrl = (listenPort: number): string => `${urlScheme(security)}://${formatAuthority(host, listenPort)}`;
+  const listAddresses = (): Addresses => ({
+    dashboard: formatUrl(port),
+    otlpHttp: formatUrl(options.otlpHttpPort),
+    otlpGrpc: formatUrl(options.otlpGrpcPort),
     ...addresses,
   });
-  const as = async <T>(role: ProcessRole, start: () => Promise<T>): Promise<T | undefined> =>
+  const ifRole = async <T>(role: ProcessRole, start: () => Promise<T>): Promise<T | undefined> =>
     roles.includes(role) ? start() : undefined;
 
-  /** With no configuration to apply, the store keeps the rules and the retention that it has. */
-  const prepare = async (given: Config | undefined, afresh: boolean): Promise<Configured> =>
-    given ? configure(place, given, afresh) : recallConfig(await place.prepare(undefined, afresh), config);
+  /** Without a configuration to apply, the store keeps its current rules and retention. */
+  const prepare = async (newConfig: Config | undefined, afresh: boolean): Promise<Configured> =>
+    newConfig ? configure(handle, newConfig, afresh) : recallConfig(await handle.prepare(undefined, afresh), config);
 
   async function open(location: Location) {
     const ports = {
-      otlpHttpPort: portOf(addresses.otlpHttp, options.otlpHttpPort),
-      otlpGrpcPort: portOf(addresses.otlpGrpc, options.otlpGrpcPort),
+      otlpHttpPort: parsePort(addresses.otlpHttp, options.otlpHttpPort),
+      otlpGrpcPort: parsePort(addresses.otlpGrpc, options.otlpGrpcPort),
     };
     const [store, receiver, accountant] = await Promise.all([
       openStore(location),
-      as("collector", () =>
+      ifRole("collector", () =>
         startThread<Partial<Addresses>>("receiver", {
           location,
           config,
@@ -87,7 +90,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
           ...ports,
         } satisfies ReceiverOptions),
       ),
-      as("accountant", () =>
+      ifRole("accountant", () =>
         startThread("accountant", { location, standIn: false, removes: true } satisfies AccountantOptions),
       ),
     ]);
@@ -99,25 +102,25 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
     const next = sent ?? (file ? loadConfig(file) : undefined);
     if (next && asksForSignIn(next) && !security.required)
       throw new UserError("this configuration needs a sign-in, which takes a restart");
-    await change(() => prepare(next, true));
+    await switchLedger(() => prepare(next, true));
   }
 
-  /** Once every address is known. */
-  async function begin(): Promise<RunningThread<unknown> | undefined> {
+  /** Starts the scheduler and the dashboard's queries. Call this once every address is known. */
+  async function startServices(): Promise<RunningThread<unknown> | undefined> {
     const { location, store } = running;
     store.faults.onNote = (cause) => queries?.noteFault(cause);
     const [started] = await Promise.all([
-      as("accountant", () =>
-        startThread("scheduler", { location, config, dashboard: all().dashboard } satisfies SchedulerOptions),
+      ifRole("accountant", () =>
+        startThread("scheduler", { location, config, dashboard: listAddresses().dashboard } satisfies SchedulerOptions),
       ),
-      queries?.open({ location, config, addresses: all() }),
+      queries?.open({ location, config, addresses: listAddresses() }),
     ]);
     return started;
   }
 
-  /** Moves to the ledger that `next` prepares. The OTLP ports close for a moment, which senders retry. */
-  function change(next: () => Promise<Configured>): Promise<void> {
-    const changed = changing.then(async () => {
+  /** Switches to the ledger that `next` prepares. The OTLP ports close for a moment, and senders retry. */
+  function switchLedger(next: () => Promise<Configured>): Promise<void> {
+    const switched = switching.then(async () => {
       const old = running;
       await Promise.all([old.accountant?.stop(), scheduler?.stop()]);
       const prepared = next();
@@ -125,13 +128,13 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
       config = changedTo;
       await old.receiver?.stop();
       running = await open(location);
-      scheduler = await begin();
+      scheduler = await startServices();
       await old.store.close();
       await prepared;
-      await place.dropOtherLedgers();
+      await handle.dropOtherLedgers();
     });
-    changing = changed.catch(() => {});
-    return changed;
+    switching = switched.catch(() => {});
+    return switched;
   }
 
   const first = await prepare(file ? config : undefined, false);
@@ -139,34 +142,35 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
   security.required ||= asksForSignIn(config);
   let [running, queries] = await Promise.all([
     open(first.location),
-    as("dashboard", () => QueryProcess.start(rebuild)),
+    ifRole("dashboard", () => QueryProcess.start(rebuild)),
   ]);
   const pages = queries && createDashboardHandler(config, security, queries, () => ({ store: running.store, config }));
-  const dashboard = pages && createServerWithTls(security, PATIENT, pages);
+  const dashboard = pages && createServerWithTls(security, NO_REQUEST_TIMEOUT, pages);
   if (dashboard) addresses.dashboard = await listen(dashboard, host, port, "--port");
-  let changing: Promise<void> = Promise.resolve();
-  let scheduler = await begin();
-  await place.dropOtherLedgers();
-  // Commands have a plain port of their own when the dashboard's has a certificate, or may not be on loopback.
+  let switching: Promise<void> = Promise.resolve();
+  let scheduler = await startServices();
+  await handle.dropOtherLedgers();
+  // Commands get a plain HTTP port of their own if the dashboard's port uses TLS, or might not be on loopback.
   const control =
     pages && !database && (security.tls || security.required)
-      ? createServerWithTls({ tls: undefined }, PATIENT, pages)
+      ? createServerWithTls({ tls: undefined }, NO_REQUEST_TIMEOUT, pages)
       : undefined;
-  const url = control ? await listen(control, "127.0.0.1", 0, "--host") : all().dashboard;
-  if (!database) announce(data, { ...all(), control: { url, token: security.ownerToken } });
+  const url = control ? await listen(control, "127.0.0.1", 0, "--host") : listAddresses().dashboard;
+  if (!database) announce(data, { ...listAddresses(), control: { url, token: security.ownerToken } });
   const credentials = security.required
     ? await createFirstCredentials(running.store, config.access.oidc !== undefined, Date.now())
     : {};
 
   const stopping = new AbortController();
   const follow = async (): Promise<void> => {
-    await changing;
+    await switching;
     // Another process has begun a new ledger.
-    if (!(await running.store.isCurrent()) && !stopping.signal.aborted) await change(() => prepare(undefined, false));
+    if (!(await running.store.isCurrent()) && !stopping.signal.aborted)
+      await switchLedger(() => prepare(undefined, false));
   };
   const following =
     database &&
-    repeatUntilStopped(FOLLOW_MS, stopping.signal, follow, (error) => {
+    repeatUntilStopped(LEDGER_CHECK_MS, stopping.signal, follow, (error) => {
       if (isUnavailable(error)) return;
       console.error("goodput:", messageOf(error));
       process.exit(1);
@@ -177,7 +181,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
     async stop() {
       if (!database) withdraw(data);
       stopping.abort();
-      await Promise.all([following, changing]);
+      await Promise.all([following, switching]);
       await Promise.all([
         running.receiver?.stop(),
         scheduler?.stop(),
@@ -186,7 +190,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
       await queries?.stop();
       await running.store.close();
       await running.accountant?.stop();
-      await place.release();
+      await handle.release();
     },
   };
 }

@@ -1,4 +1,4 @@
-// Has Playwright install Chromium, unless there is one already.
+// Tells Playwright to install Chromium, unless Chromium is already on the PATH.
 import { execSync } from "node:child_process";
 import { chromiumOnPath } from "./chromium.js";
 

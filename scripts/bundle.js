@@ -25,7 +25,7 @@ export async function bundle() {
     packages: "external",
     logLevel: "warning",
   });
-  // By itself, so that importing it loads nothing else of ours.
+  // The instrumentation library is built separately, so that importing it loads no other part of Goodput.
   const instrument = "lib/instrument/index.ts";
   await build({ entryPoints: { instrument }, outdir: "dist", format: "esm", target: "node20.19" });
   const types = "--ignoreConfig --declaration --emitDeclarationOnly --skipLibCheck --outDir dist/instrument";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-/** Undefined if there is none on PATH, in which case Playwright's own is used. */
+/** This is undefined if Chromium is not on the PATH. Playwright then uses its own copy. */
 export const chromiumOnPath = (process.env.PATH ?? "")
   .split(delimiter)
   .flatMap((directory) => ["chromium", "chromium-browser"].map((name) => join(directory, name)))

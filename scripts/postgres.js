@@ -7,7 +7,7 @@ const DEBIAN = "/usr/lib/postgresql";
 const [NEWEST] = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
 
 /** @param {string} name */
-export const programOf = (name) => (NEWEST ? join(DEBIAN, NEWEST, "bin", name) : name);
+export const findProgram = (name) => (NEWEST ? join(DEBIAN, NEWEST, "bin", name) : name);
 
 /** In CI nothing is skipped: a missing program fails its tests. */
-export const lacksPostgres = () => !process.env.CI && spawnSync(programOf("initdb"), ["--version"]).status !== 0;
+export const lacksPostgres = () => !process.env.CI && spawnSync(findProgram("initdb"), ["--version"]).status !== 0;

@@ -1,4 +1,5 @@
-// Run this after changing a route's or the configuration's validator. A test fails until it has been.
+// Writes the files in schemas/. Run this after changing the validator of a route or of the configuration. A test fails
+// while those files are out of date.
 import { writeFileSync } from "node:fs";
 import { configJsonSchema, openApi } from "../lib/requests/openapi";
 import { version } from "../package.json";

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 
 /** One request to the dashboard's port, before the dashboard has seen it. */
 export class Exchange {
-  /** `url` has the origin at which the browser reached it. */
+  /** `url` has the origin that the browser used to reach the server. */
   constructor(
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
@@ -14,12 +14,15 @@ export class Exchange {
     return new RegExp(`(?:^|; *)goodput_${name}=([\\w-]+)`).exec(this.request.headers.cookie ?? "")?.[1];
   }
 
-  /** Lax, so that a link in an alert opens signed in. Other sites' requests are refused before this matters. */
-  setCookie(name: string, value: string, lastsMs: number): this {
+  /**
+   * The cookie is SameSite=Lax, so that a link in an alert opens a page that is signed in. Other requests from other
+   * sites are refused before the cookie is read.
+   */
+  setCookie(name: string, value: string, lifetimeMs: number): this {
     const secure = this.url.protocol === "https:" ? "; Secure" : "";
     this.response.appendHeader(
       "set-cookie",
-      `goodput_${name}=${value}; Path=/; HttpOnly; SameSite=Lax; Max-Age=${lastsMs / 1000}${secure}`,
+      `goodput_${name}=${value}; Path=/; HttpOnly; SameSite=Lax; Max-Age=${lifetimeMs / 1000}${secure}`,
     );
     return this;
   }

@@ -5,22 +5,22 @@ import type { Person } from "../../lib/access/person";
 import { findRole } from "../../lib/access/provider";
 import { isUnavailable, messageOf } from "../../lib/errors";
 import type { Runtime } from "../../lib/runtime";
-import { refusedRole } from "./allowed";
+import { findRoleRefusal } from "./allowed";
 import { type Exchange, refuse } from "./exchange";
-import { signInPage } from "./sign-in-page";
+import { renderSignInPage } from "./sign-in-page";
 
 const MINUTE_MS = 60_000;
-const TRIES_A_MINUTE = { byName: 10, byAddress: 60 };
+const TRIES_PER_MINUTE = { byName: 10, byAddress: 60 };
 const LONGEST_FORM = 4096;
 const CALLBACK = "/auth/oidc/callback";
-/** A stream or an upload that is under way is ended this soon after the right to it is. */
+/** An open stream or upload is ended at most this long after its client loses access. */
 const RECHECK_MS = 2000;
 
-/** A rebuild replaces both. */
+/** A rebuild replaces both the store and the configuration. */
 export type GateContext = Pick<Runtime, "store" | "config">;
 
-/** Only ever a path of ours, whatever was asked for. */
-function pathIn(next: string | null): string {
+/** Always returns a path on this server, so that a redirect after sign-in cannot lead to another site. */
+function toLocalPath(next: string | null): string {
   const { pathname, search } = new URL(
     next?.startsWith("/") && URL.canParse(next, "http://here") ? next : "/",
     "http://here",
@@ -28,29 +28,30 @@ function pathIn(next: string | null): string {
   return pathname.replace(/^\/+/, "/") + search;
 }
 
-/** Signs people in and out, and lets through only what their role allows. */
+/** Signs people in and out, and lets a request through only if the person's role allows the request. */
 export class Gate {
-  readonly #doorkeeper: Authenticator;
+  readonly #authenticator: Authenticator;
   #tries = { minute: 0, counts: new Map<string, number>() };
 
   constructor(
     ownerToken: string,
     private readonly current: () => GateContext,
   ) {
-    this.#doorkeeper = new Authenticator(() => this.current().store, ownerToken);
+    this.#authenticator = new Authenticator(() => this.current().store, ownerToken);
   }
 
-  /** Undefined if it has answered the request itself. */
+  /** Returns the person who made the request, or undefined if the gate has answered the request itself. */
   async admit(exchange: Exchange): Promise<Person | undefined> {
     const { request, response, url } = exchange;
     const route = `${request.method} ${url.pathname}`;
     if (route === "POST /auth/sign-in") return void (await this.#signIn(exchange));
     if (route === "POST /auth/sign-out") return void (await this.#signOut(exchange));
-    if (route === "GET /auth/oidc" || route === `GET ${CALLBACK}`) return void (await this.#withProvider(exchange));
-    const person = await this.#personOf(exchange);
-    const refusal = person && refusedRole(person, request.method as string, url.pathname);
+    if (route === "GET /auth/oidc" || route === `GET ${CALLBACK}`)
+      return void (await this.#signInWithProvider(exchange));
+    const person = await this.#identify(exchange);
+    const refusal = person && findRoleRefusal(person, request.method as string, url.pathname);
     if (refusal) return void refuse(response, 403, refusal);
-    if (person) return this.#watched(exchange, person);
+    if (person) return this.#recheckUntilClosed(exchange, person);
     if (request.method === "GET" && request.headers.accept?.includes("text/html"))
       this.#askToSignIn(exchange, 401, url.pathname + url.search);
     else refuse(response, 401, "sign in, or send a token as Authorization: Bearer TOKEN");
@@ -59,25 +60,27 @@ export class Gate {
 
   #askToSignIn(exchange: Exchange, status: number, next: string, failure?: string): void {
     const provider = this.current().config.access.oidc !== undefined;
-    exchange.html(status, signInPage({ nonce: exchange.nonce, next, failure, provider }));
+    exchange.html(status, renderSignInPage({ nonce: exchange.nonce, next, failure, provider }));
   }
 
-  async #personOf(exchange: Exchange): Promise<Person | undefined> {
+  async #identify(exchange: Exchange): Promise<Person | undefined> {
     const { method, headers } = exchange.request;
-    // A change needs the store's word, as the database may be back by the time that the change is made.
+    // A request that changes data never uses a cached answer, because the database may be back by the time of the
+    // change.
     const cachePolicy = { maxAgeMs: 0, whileUnavailable: method === "GET" || method === "HEAD" };
     return (
-      (await this.#doorkeeper.findByToken(headers.authorization, cachePolicy)) ??
-      this.#doorkeeper.findBySession(exchange.cookie("session"), this.current().config.access.oidc, cachePolicy)
+      (await this.#authenticator.findByToken(headers.authorization, cachePolicy)) ??
+      this.#authenticator.findBySession(exchange.cookie("session"), this.current().config.access.oidc, cachePolicy)
     );
   }
 
-  #watched(exchange: Exchange, person: Person): Person {
+  #recheckUntilClosed(exchange: Exchange, person: Person): Person {
     const { request, response, url } = exchange;
     const recheck = setInterval(
       () =>
-        this.#personOf(exchange).then(
-          (still) => (still && !refusedRole(still, request.method as string, url.pathname)) || response.destroy(),
+        this.#identify(exchange).then(
+          (current) =>
+            (current && !findRoleRefusal(current, request.method as string, url.pathname)) || response.destroy(),
           () => {},
         ),
       RECHECK_MS,
@@ -86,23 +89,24 @@ export class Gate {
     return person;
   }
 
-  #isPast(most: number, key: string): boolean {
+  /** Counts one more try under `key`, and returns true if the tries of this minute are over the limit. */
+  #isTooManyTries(limit: number, key: string): boolean {
     const minute = Math.floor(Date.now() / MINUTE_MS);
     if (this.#tries.minute !== minute) this.#tries = { minute, counts: new Map() };
     const { counts } = this.#tries;
-    return (counts.set(key, (counts.get(key) ?? 0) + 1).get(key) as number) > most;
+    return (counts.set(key, (counts.get(key) ?? 0) + 1).get(key) as number) > limit;
   }
 
   async #signIn(exchange: Exchange): Promise<void> {
     const { request, url } = exchange;
-    const next = pathIn(url.searchParams.get("next"));
+    const next = toLocalPath(url.searchParams.get("next"));
     if (!(Number(request.headers["content-length"]) <= LONGEST_FORM))
       return this.#askToSignIn(exchange, 413, next, "That is too long.");
     const form = new URLSearchParams(await text(request));
     const [name, address] = [form.get("name") ?? "", String(request.socket.remoteAddress)];
     if (
-      this.#isPast(TRIES_A_MINUTE.byAddress, address) ||
-      this.#isPast(TRIES_A_MINUTE.byName, `${address} ${name.trim().toLowerCase()}`)
+      this.#isTooManyTries(TRIES_PER_MINUTE.byAddress, address) ||
+      this.#isTooManyTries(TRIES_PER_MINUTE.byName, `${address} ${name.trim().toLowerCase()}`)
     )
       return this.#askToSignIn(exchange, 429, next, "There have been too many tries. Wait a minute.");
     const session = await signIn(this.current().store, name, form.get("password") ?? "", Date.now());
@@ -117,7 +121,7 @@ export class Gate {
     exchange.setCookie("session", "", 0).redirect("/");
   }
 
-  async #withProvider(exchange: Exchange): Promise<void> {
+  async #signInWithProvider(exchange: Exchange): Promise<void> {
     const { url } = exchange;
     const {
       store,
@@ -126,17 +130,19 @@ export class Gate {
       },
     } = this.current();
     if (!oidc) return this.#askToSignIn(exchange, 404, "/", "Single sign-on is not configured.");
-    const { finishSignIn: arrival, beginSignIn: departure } = await import("./oidc");
+    const { beginSignIn, finishSignIn } = await import("./oidc");
     try {
       if (url.pathname !== CALLBACK) {
-        const { url: provider, visit } = await departure(oidc, url.origin + CALLBACK);
-        const kept = JSON.stringify({ ...visit, next: url.searchParams.get("next") });
-        return exchange.setCookie("visit", Buffer.from(kept).toString("base64url"), 10 * MINUTE_MS).redirect(provider);
+        const { url: provider, visit } = await beginSignIn(oidc, url.origin + CALLBACK);
+        const pending = JSON.stringify({ ...visit, next: url.searchParams.get("next") });
+        return exchange
+          .setCookie("visit", Buffer.from(pending).toString("base64url"), 10 * MINUTE_MS)
+          .redirect(provider);
       }
-      const kept = exchange.cookie("visit");
-      if (!kept) return this.#askToSignIn(exchange, 401, "/", "That took too long. Try again.");
-      const visit = JSON.parse(Buffer.from(kept, "base64url").toString());
-      const { name, identity } = await arrival(oidc, url, visit);
+      const pending = exchange.cookie("visit");
+      if (!pending) return this.#askToSignIn(exchange, 401, "/", "That took too long. Try again.");
+      const visit = JSON.parse(Buffer.from(pending, "base64url").toString());
+      const { name, identity } = await finishSignIn(oidc, url, visit);
       if (!findRole(identity, oidc))
         return this.#askToSignIn(
           exchange,
@@ -145,7 +151,10 @@ export class Gate {
           `${name} is not among the operators or viewers in Goodput's configuration.`,
         );
       const session = await beginSession(store, { name, identity }, Date.now());
-      return exchange.setCookie("visit", "", 0).setCookie("session", session, SESSION_MS).redirect(pathIn(visit.next));
+      return exchange
+        .setCookie("visit", "", 0)
+        .setCookie("session", session, SESSION_MS)
+        .redirect(toLocalPath(visit.next));
     } catch (error) {
       if (isUnavailable(error)) throw error;
       return this.#askToSignIn(exchange, 401, "/", `Single sign-on failed: ${messageOf(error)}.`);

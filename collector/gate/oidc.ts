@@ -3,7 +3,7 @@ import type { ProviderIdentity } from "../../lib/access/provider";
 import type { Oidc } from "../../lib/config/access";
 import { isLoopback } from "./guard";
 
-/** What the browser keeps while it is with the provider. */
+/** The browser keeps these values in a cookie while the person signs in at the provider. */
 export interface PendingSignIn {
   verifier: string;
   state: string;
@@ -16,7 +16,7 @@ function discover({ issuer, clientId, clientSecret }: Oidc): Promise<client.Conf
   return client.discovery(url, clientId, undefined, client.ClientSecretBasic(clientSecret), { execute, timeout: 10 });
 }
 
-/** Where to send the browser. */
+/** Returns the provider's URL, to which the browser must be sent. */
 export async function beginSignIn(oidc: Oidc, callback: string): Promise<{ url: string; visit: PendingSignIn }> {
   const visit = { verifier: client.randomPKCECodeVerifier(), state: client.randomState(), nonce: client.randomNonce() };
   const challenge = {
@@ -33,7 +33,7 @@ export async function beginSignIn(oidc: Oidc, callback: string): Promise<{ url: 
   return { url: url.href, visit };
 }
 
-/** Who came back. */
+/** Checks the provider's answer, and returns the person who signed in. */
 export async function finishSignIn(
   oidc: Oidc,
   url: URL,
@@ -46,19 +46,19 @@ export async function finishSignIn(
     expectedNonce: nonce,
   });
   const token = tokens.claims() as client.IDToken;
-  const more = provider.serverMetadata().userinfo_endpoint
+  const userInfo = provider.serverMetadata().userinfo_endpoint
     ? await client.fetchUserInfo(provider, tokens.access_token, token.sub)
     : {};
-  const claims: Record<string, unknown> = { ...more, ...token };
-  // Some providers let anyone claim an address.
+  const claims: Record<string, unknown> = { ...userInfo, ...token };
+  // Some providers let anyone claim an address, so only a verified address is used.
   const email =
     String(claims.email_verified) === "true" && typeof claims.email === "string"
       ? claims.email.toLowerCase()
       : undefined;
   const groups = [claims[oidc.groupsClaim] ?? []].flat().map(String);
-  const shown = typeof claims.name === "string" ? `${claims.name} (${token.sub})` : token.sub;
+  const displayName = typeof claims.name === "string" ? `${claims.name} (${token.sub})` : token.sub;
   return {
-    name: email ?? shown,
+    name: email ?? displayName,
     identity: { issuer: oidc.issuer, groupsClaim: oidc.groupsClaim, subject: token.sub, email, groups },
   };
 }

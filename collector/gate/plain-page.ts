@@ -8,8 +8,8 @@ input, button, a { font: inherit; padding: 8px 10px; border: 1px solid var(--lin
 button, a { text-align: center; text-decoration: none; cursor: pointer; } main > a, button { background: var(--ink); border-color: var(--ink); color: var(--page); }
 a + form button { background: var(--page); border-color: var(--line); color: var(--ink); } code { white-space: nowrap; }`;
 
-/** A page that needs nothing of the dashboard. `title` and `main` are HTML. */
-export const plainPage = (nonce: string, title: string, main: string): string => `<!doctype html>
+/** Renders a page that works without the dashboard. `title` and `main` are HTML. */
+export const renderPlainPage = (nonce: string, title: string, main: string): string => `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${title} · Goodput</title><link rel="icon" href="data:,"><style nonce="${nonce}">${STYLE}</style>
 <main>${main}</main></html>`;

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer, type RequestListener, type Server, type ServerOptions } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { createSecureContext } from "node:tls";
-import { newSecret } from "../../lib/access/credentials";
+import { createSecret } from "../../lib/access/credentials";
 import type { Config } from "../../lib/config/schema";
 import { messageOf, UserError } from "../../lib/errors";
 import { isLoopback } from "./guard";
@@ -14,15 +14,15 @@ export interface SecurityFlags {
 }
 
 export interface Security {
-  /** Whether spans need a token, and people must sign in. */
+  /** If this is true, senders need a token and people must sign in. */
   required: boolean;
-  /** What this process's own commands and threads show. It is new at every start. */
+  /** Goodput's own commands and threads present this token. A new token is made at every start. */
   ownerToken: string;
-  /** PEM. */
+  /** The certificate and the key are in PEM format. */
   tls: { cert: string; key: string } | undefined;
 }
 
-function tlsOf({ tlsCert, tlsKey }: SecurityFlags): Security["tls"] {
+function readTlsFiles({ tlsCert, tlsKey }: SecurityFlags): Security["tls"] {
   if (!tlsCert && !tlsKey) return undefined;
   if (!tlsCert || !tlsKey) throw new UserError("give both --tls-cert and --tls-key.");
   try {
@@ -37,12 +37,12 @@ function tlsOf({ tlsCert, tlsKey }: SecurityFlags): Security["tls"] {
 export const asksForSignIn = ({ access, publicUrl }: Config): boolean =>
   access.required || access.oidc !== undefined || (publicUrl !== undefined && !isLoopback(new URL(publicUrl).hostname));
 
-/** Anything that others can reach, directly or through a proxy, needs credentials. Nothing turns that off. */
+/** A server needs credentials if others can reach it, directly or through a proxy. No setting turns that rule off. */
 export function resolveSecurity(flags: SecurityFlags, config: Config): Security {
   return {
     required: !isLoopback(flags.host) || asksForSignIn(config),
-    ownerToken: newSecret(),
-    tls: tlsOf(flags),
+    ownerToken: createSecret(),
+    tls: readTlsFiles(flags),
   };
 }
 

@@ -1,8 +1,8 @@
 import { htmlText } from "../../lib/text/html";
-import { plainPage } from "./plain-page";
+import { renderPlainPage } from "./plain-page";
 
-/** By itself, so that nothing of the dashboard runs for someone who has not signed in. */
-export function signInPage({
+/** This page is separate from the dashboard, so that no dashboard code runs for a person who has not signed in. */
+export function renderSignInPage({
   nonce,
   next,
   provider,
@@ -14,7 +14,7 @@ export function signInPage({
   failure?: string;
 }): string {
   const query = htmlText(String(new URLSearchParams({ next })));
-  return plainPage(
+  return renderPlainPage(
     nonce,
     "Sign in",
     `<h1>Sign in to Goodput</h1>

@@ -1,8 +1,8 @@
 import { htmlText } from "../../lib/text/html";
-import { plainPage } from "./plain-page";
+import { renderPlainPage } from "./plain-page";
 
-export const unansweredPage = (nonce: string, cause: string): string =>
-  plainPage(
+export const renderUnansweredPage = (nonce: string, cause: string): string =>
+  renderPlainPage(
     nonce,
     "No answer",
     `<h1>This page got no answer</h1>

@@ -15,7 +15,7 @@ export interface CachePolicy {
 
 /** Finds the person who holds a token or a session, with that person's current role. */
 export class Authenticator {
-  readonly #cached = new Map<string, { person: Person; at: number }>();
+  readonly #cache = new Map<string, { person: Person; at: number }>();
 
   constructor(
     private readonly getStore: () => CredentialStore,
@@ -46,7 +46,7 @@ export class Authenticator {
     policy: CachePolicy,
     lookUp: () => Promise<Person | undefined>,
   ): Promise<Person | undefined> {
-    const cached = this.#cached.get(key);
+    const cached = this.#cache.get(key);
     if (cached && performance.now() - cached.at < policy.maxAgeMs) return cached.person;
     let person: Person | undefined;
     try {
@@ -55,9 +55,9 @@ export class Authenticator {
       if (cached && policy.whileUnavailable && isUnavailable(error)) return cached.person;
       throw error;
     }
-    if (this.#cached.size > MAX_CACHED) this.#cached.clear();
-    if (person) this.#cached.set(key, { person, at: performance.now() });
-    else this.#cached.delete(key);
+    if (this.#cache.size > MAX_CACHED) this.#cache.clear();
+    if (person) this.#cache.set(key, { person, at: performance.now() });
+    else this.#cache.delete(key);
     return person;
   }
 }

@@ -27,7 +27,7 @@ interface Session {
 
 const SESSIONS = new RecordKind<Session>("session", ({ at }) => at);
 
-export const newSecret = (bytes = 24): string => randomBytes(bytes).toString("base64url");
+export const createSecret = (bytes = 24): string => randomBytes(bytes).toString("base64url");
 export const hashSecret = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
 const hashPassword = (password: string, salt: string): Promise<Buffer> =>
@@ -40,9 +40,9 @@ export async function putUser(
   { users }: CredentialStore,
   { name, role }: Pick<User, "name" | "role">,
   now: number,
-  password = newSecret(15),
+  password = createSecret(15),
 ): Promise<string> {
-  const salt = newSecret();
+  const salt = createSecret();
   const passwordHash = (await hashPassword(password, salt)).toString("hex");
   await users.put({ name: name.toLowerCase(), role, salt, passwordHash, updatedAt: now });
   return password;
@@ -54,7 +54,7 @@ export async function addToken(
   { name, role }: Pick<Token, "name" | "role">,
   now: number,
 ): Promise<string> {
-  const secret = `goodput_${newSecret()}`;
+  const secret = `goodput_${createSecret()}`;
   await tokens.add({ secretHash: hashSecret(secret), name, role, createdAt: now });
   return secret;
 }
@@ -65,7 +65,7 @@ export async function beginSession(
   holder: Omit<Session, "id" | "at">,
   now: number,
 ): Promise<string> {
-  const secret = newSecret();
+  const secret = createSecret();
   await records.dropBefore(SESSIONS.name, now - SESSION_MS);
   await records.commit([SESSIONS.put({ ...holder, id: hashSecret(secret), at: now })]);
   return secret;

@@ -1,5 +1,5 @@
 import type { Store } from "../store/store";
-import { addToken, newSecret, putUser } from "./credentials";
+import { addToken, createSecret, putUser } from "./credentials";
 
 export interface FirstCredentials {
   password?: string;
@@ -15,7 +15,7 @@ export async function createFirstCredentials(
   hasProvider: boolean,
   now: number,
 ): Promise<FirstCredentials> {
-  const claim = newSecret();
+  const claim = createSecret();
   if ((await store.journal.secret("firstRun", claim)) !== claim) return {};
   const needsUser = !hasProvider && (await store.users.list()).length === 0;
   const needsToken = !(await store.tokens.list()).some(({ role }) => role === "ingest");

@@ -12,36 +12,41 @@ import {
   type Silence,
 } from "./state";
 
-/** What has been firing for longer than this is old news, and must not swallow a new alert. */
+/** An alert that has been firing for longer than this does not draw new alerts into its incident. */
 const RELATED_MS = 2 * 3_600_000;
 const LONGEST_LOG = 200;
 
 export interface RuleReading {
   rule: AlertRule;
   breaches: Breach[];
-  /** Why an alert that is not among the breaches may not have recovered. Null if it has. */
+  /**
+   * For an alert that is not among the breaches, returns the reason to doubt its recovery, or null if it has recovered.
+   */
   doubt(alert: Alert): string | null;
 }
 
-export interface Advance {
+export interface AlertChanges {
   state: AlertState;
   ended: Incident[];
   notifications: Notification[];
 }
 
-const rankOf = ({ severity }: { severity: Severity }): number => SEVERITIES.indexOf(severity);
+const rankSeverity = ({ severity }: { severity: Severity }): number => SEVERITIES.indexOf(severity);
 
-function note(incident: Incident | undefined, happening: IncidentEvent): void {
-  if (incident && incident.log.push(happening) > LONGEST_LOG) incident.log.splice(LONGEST_LOG / 2, 1);
+function logEvent(incident: Incident | undefined, event: IncidentEvent): void {
+  if (incident && incident.log.push(event) > LONGEST_LOG) incident.log.splice(LONGEST_LOG / 2, 1);
 }
 
-/** Those that are still to be watched. */
-function revised(state: AlertState, readings: RuleReading[], silences: Silence[], now: number): Alert[] {
+/**
+ * Applies the readings to the existing alerts, adds an alert for each new breach, and leaves out the alerts that have
+ * ended.
+ */
+function updateAlerts(state: AlertState, readings: RuleReading[], silences: Silence[], now: number): Alert[] {
   const kept = state.alerts.filter((alert) => {
     const reading = readings.find(({ rule }) => rule.name === alert.rule);
     const breach = reading?.breaches.find(({ subject }) => subject === alert.subject);
     const end = (what: IncidentEvent["what"], text: string): false => {
-      note(
+      logEvent(
         state.open.find(({ id }) => id === alert.incident),
         { at: now, what, rule: alert.rule, text },
       );
@@ -92,13 +97,13 @@ function fire(alert: Alert, { alerts, open }: AlertState, now: number): void {
       log: [],
     });
   Object.assign(alert, { firedAt: now, incident: id });
-  note(
+  logEvent(
     open.find((incident) => incident.id === id),
     { at: now, what: "fired", rule, text: sentence },
   );
 }
 
-function notificationOf(
+function buildNotification(
   event: Notification["event"],
   { log: _, ...incident }: Incident,
   alerts: Alert[],
@@ -113,41 +118,51 @@ function notificationOf(
 }
 
 /** An incident is announced once, and again only if it becomes more severe. */
-function announcement(incident: Incident, own: Alert[], silences: Silence[], now: number): Notification[] {
-  const audible = own
+function announceIncident(incident: Incident, alerts: Alert[], silences: Silence[], now: number): Notification[] {
+  const unsilenced = alerts
     .filter((alert) => !isSilenced(alert, silences) && alert.wellSince === null)
-    .sort((a, b) => rankOf(a) - rankOf(b));
-  const [worst] = audible;
+    .sort((a, b) => rankSeverity(a) - rankSeverity(b));
+  const [worst] = unsilenced;
   const last = incident.announced.at(-1);
-  const cause = audible.find((alert) => alert.cause)?.cause;
+  const cause = unsilenced.find((alert) => alert.cause)?.cause;
   Object.assign(incident, cause);
-  if (!worst || (last && rankOf(worst) >= rankOf({ severity: last }))) return [];
+  if (!worst || (last && rankSeverity(worst) >= rankSeverity({ severity: last }))) return [];
   Object.assign(
     incident,
     { severity: worst.severity, path: worst.path },
     cause ?? { title: worst.sentence, action: null },
   );
   incident.announced.push(worst.severity);
-  note(incident, { at: now, what: "notified", rule: worst.rule, text: `Raised as ${worst.severity}.` });
-  return [notificationOf(last ? "escalated" : "firing", incident, audible, now)];
+  logEvent(incident, { at: now, what: "notified", rule: worst.rule, text: `Raised as ${worst.severity}.` });
+  return [buildNotification(last ? "escalated" : "firing", incident, unsilenced, now)];
 }
 
-/** Moves every alert on by one evaluation. It has no effects: the caller commits the state with the notices. */
-export function advanceAlerts(before: AlertState, readings: RuleReading[], silences: Silence[], now: number): Advance {
+/**
+ * Advances every alert by one evaluation. This function has no effects: the caller commits the state with the
+ * notifications.
+ */
+export function advanceAlerts(
+  before: AlertState,
+  readings: RuleReading[],
+  silences: Silence[],
+  now: number,
+): AlertChanges {
   const state = structuredClone(before);
-  state.alerts = revised(state, readings, silences, now);
-  const holds = new Map(readings.map(({ rule }) => [rule.name, rule.for]));
+  state.alerts = updateAlerts(state, readings, silences, now);
+  const holdTimes = new Map(readings.map(({ rule }) => [rule.name, rule.for]));
   const due = state.alerts.filter(
-    ({ firedAt, since, rule }) => firedAt === null && now - since >= (holds.get(rule) as number),
+    ({ firedAt, since, rule }) => firedAt === null && now - since >= (holdTimes.get(rule) as number),
   );
-  // Those that explain the most go first, so that the rest can join them.
+  // The alerts that explain the most fire first, so that the other alerts can join their incidents.
   for (const alert of due.sort((a, b) => b.explains.length - a.explains.length)) fire(alert, state, now);
   const notifications = state.open.flatMap((incident) => {
-    const own = state.alerts.filter((alert) => alert.incident === incident.id);
-    if (own.length > 0) return announcement(incident, own, silences, now);
+    const alerts = state.alerts.filter((alert) => alert.incident === incident.id);
+    if (alerts.length > 0) return announceIncident(incident, alerts, silences, now);
     incident.endedAt = now;
     const recovered = !incident.log.some(({ at, what }) => at === now && what === "dropped");
-    return incident.announced.length > 0 ? [notificationOf(recovered ? "resolved" : "closed", incident, [], now)] : [];
+    return incident.announced.length > 0
+      ? [buildNotification(recovered ? "resolved" : "closed", incident, [], now)]
+      : [];
   });
   const ended = state.open.filter(({ endedAt }) => endedAt !== null);
   return { state: { ...state, open: state.open.filter(({ endedAt }) => endedAt === null) }, ended, notifications };

@@ -3,19 +3,22 @@ import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import type { AppContext } from "../dead-letters/context";
 import { plural } from "../format";
 import { advanceAlerts } from "./advance";
-import { plainNotification, queueNotifications } from "./outbox";
+import { buildPlainNotification, queueNotifications } from "./outbox";
 import { AlertQueries } from "./queries";
 import { readRule } from "./read-rule";
 import { INCIDENTS, NO_ALERTS, type Notification, STATE } from "./state";
 
-async function digestOf(app: AppContext, now: number): Promise<Notification[]> {
+async function buildDigest(app: AppContext, now: number): Promise<Notification[]> {
   const { today, inflow, depth } = await queryDeadLetterSummary(app, undefined, now);
   const title = `${plural(inflow, "dead letter")} in the last day, and ${plural(depth, "is", "are")} open`;
   const lines = today.map(({ cause, count }) => `${plural(count, "message")}: ${cause}`);
-  return today.length > 0 ? [plainNotification("digest", title, "/dead-letters", lines, now)] : [];
+  return today.length > 0 ? [buildPlainNotification("digest", title, "/dead-letters", lines, now)] : [];
 }
 
-/** Reads every rule once. What that changes is committed with what must be sent, so a restart repeats nothing. */
+/**
+ * Evaluates every rule once. The new state is committed together with the notifications to send, so a restart repeats
+ * nothing.
+ */
 export async function evaluateAlerts(app: AppContext, now: number, watchingSince: number): Promise<void> {
   const { records } = app.store;
   const { alerts } = app.config;
@@ -34,7 +37,7 @@ export async function evaluateAlerts(app: AppContext, now: number, watchingSince
   const [date, time] = new Date(now).toISOString().split("T") as [string, string];
   if (state.digested < date && time >= (alerts.digest || "00:00")) {
     state.digested = date;
-    if (alerts.digest) notifications.push(...(await digestOf(app, now)));
+    if (alerts.digest) notifications.push(...(await buildDigest(app, now)));
   }
   if (JSON.stringify(state) === JSON.stringify(before)) return;
   await records.commit([

@@ -1,3 +1,4 @@
+// The outbox holds each notification until its channel has accepted it, or until delivery has failed for good.
 import { randomUUID } from "node:crypto";
 import { SEVERITIES } from "../config/alert-names";
 import type { AlertChannel } from "../config/alerts";
@@ -7,13 +8,13 @@ import { CHANNELS } from "./channels";
 import { type SendFailure, send } from "./send";
 import { DELIVERED, type Notification, OUTBOX, type OutboxEntry, STATE } from "./state";
 
-/** About five hours of trying. */
-const MOST_TRIES = 50;
+/** These tries take about five hours. */
+const MAX_TRIES = 50;
 const FIRST_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 600_000;
 
-/** A notice that is about no incident. */
-export function plainNotification(
+/** Builds a notification that is not about an incident. */
+export function buildPlainNotification(
   event: "digest" | "test",
   title: string,
   path: string,
@@ -39,7 +40,7 @@ export function plainNotification(
   };
 }
 
-function wants(channel: AlertChannel, { event, incident }: Notification): boolean {
+function isWantedBy(channel: AlertChannel, { event, incident }: Notification): boolean {
   if (event === "digest") return CHANNELS[channel.type].takesDigest;
   return event === "test" || SEVERITIES.indexOf(incident.severity) <= SEVERITIES.indexOf(channel.severity);
 }
@@ -47,7 +48,7 @@ function wants(channel: AlertChannel, { event, incident }: Notification): boolea
 export const queueNotifications = (notifications: Notification[], channels: AlertChannel[]): RecordChange[] =>
   notifications.flatMap((notification) =>
     channels
-      .filter((channel) => wants(channel, notification))
+      .filter((channel) => isWantedBy(channel, notification))
       .map(({ name }) =>
         OUTBOX.put({
           id: randomUUID(),
@@ -60,46 +61,46 @@ export const queueNotifications = (notifications: Notification[], channels: Aler
       ),
   );
 
-function changesAfter(delivery: OutboxEntry, failure: SendFailure | undefined, now: number): RecordChange[] {
+function recordTry(delivery: OutboxEntry, failure: SendFailure | undefined, now: number): RecordChange[] {
   const tried = { ...delivery, tries: delivery.tries + 1, failure: failure?.cause ?? null };
-  if (!failure || failure.final || tried.tries >= MOST_TRIES) return [OUTBOX.drop(tried.id), DELIVERED.put(tried)];
+  if (!failure || failure.final || tried.tries >= MAX_TRIES) return [OUTBOX.drop(tried.id), DELIVERED.put(tried)];
   const wait = Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** delivery.tries) * (0.5 + Math.random() / 2);
   return [OUTBOX.put({ ...tried, nextAt: now + Math.max(wait, Math.min(LONGEST_WAIT_MS, failure.retryAfterMs ?? 0)) })];
 }
 
-/** Sends what is due to one channel, oldest first. Nothing overtakes a delivery that is waiting to be tried again. */
+/** Sends the due entries to one channel, oldest first. No entry overtakes an entry that is waiting for another try. */
 export async function deliver(
   { store: { records } }: AppContext,
   channel: AlertChannel,
-  base: string,
+  dashboardUrl: string,
   now: number,
 ): Promise<void> {
   const waiting = (await OUTBOX.list(records)).filter((delivery) => delivery.channel === channel.name).reverse();
   for (const delivery of waiting) {
     if (delivery.nextAt > now) return;
-    // This fails if another process has taken over, so that only one sends it.
+    // This write fails if another process has taken the scheduler's lease, so only one process sends the entry.
     await records.commit([OUTBOX.put(delivery)]);
-    const failure = await send(channel, delivery, base);
-    await records.commit(changesAfter(delivery, failure, now));
+    const failure = await send(channel, delivery, dashboardUrl);
+    await records.commit(recordTry(delivery, failure, now));
     if (failure && !failure.final) return;
   }
 }
 
-/** Gives up on what was meant for channels that are no longer configured. */
+/** Gives up on the entries for channels that are no longer configured. */
 export async function dropUnconfiguredChannels({ store: { records }, config }: AppContext): Promise<void> {
-  const strays = (await OUTBOX.list(records)).filter(
+  const orphans = (await OUTBOX.list(records)).filter(
     ({ channel }) => !config.alerts.channels.some(({ name }) => name === channel),
   );
   await records.commit(
-    strays.flatMap((delivery) => changesAfter(delivery, { cause: "its channel was removed", final: true }, 0)),
+    orphans.flatMap((delivery) => recordTry(delivery, { cause: "its channel was removed", final: true }, 0)),
   );
 }
 
-/** Says again what is still firing, to a channel that forgets when it restarts. */
+/** Sends the firing incidents again, to a channel that forgets its alerts when it restarts. */
 export async function remind(
   { store: { records } }: AppContext,
   channel: AlertChannel,
-  base: string,
+  dashboardUrl: string,
   now: number,
 ): Promise<void> {
   if (!CHANNELS[channel.type].forgets) return;
@@ -111,6 +112,6 @@ export async function remind(
       incident,
       alerts: alerts.filter((alert) => alert.incident === incident.id),
     };
-    if (wants(channel, notification)) await send(channel, { id: incident.id, notice: notification }, base);
+    if (isWantedBy(channel, notification)) await send(channel, { id: incident.id, notice: notification }, dashboardUrl);
   }
 }

@@ -16,14 +16,14 @@ import {
 const RECENT_DELIVERIES = 200;
 
 export interface AlertOverview {
-  /** Those that are firing, and those in their hold time. */
+  /** The alerts that are firing, and the alerts that are in their hold time. */
   alerts: (Alert & { silenced: boolean })[];
   open: Incident[];
-  /** The latest to end first. */
+  /** The incident that ended last comes first. */
   history: Incident[];
   silences: Silence[];
   rules: AlertRule[];
-  /** Without their addresses, which are secrets. */
+  /** The addresses of the channels are left out, because they are secrets. */
   channels: (Pick<AlertChannel, "name" | "type" | "severity"> & {
     waiting: number;
     last: (Pick<OutboxEntry, "tries" | "failure"> & { at: number }) | null;

@@ -3,25 +3,28 @@ import { CHANNELS } from "./channels";
 import type { ChannelFormat } from "./channels/format";
 import type { OutboxEntry } from "./state";
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 export interface SendFailure {
-  /** It never holds the address, which for most channels is the secret. */
+  /** The cause never holds the channel's address, because for most channels the address is the secret. */
   cause: string;
-  /** Trying again would not help. */
+  /** True if another try would not help. */
   final: boolean;
   retryAfterMs?: number;
 }
 
-/** `base` is the dashboard's address, as the reader of the message reaches it. */
+/**
+ * Sends one notification, and returns undefined on success. `dashboardUrl` is the address at which the reader of the
+ * message can reach the dashboard.
+ */
 export async function send(
   channel: AlertChannel,
   { id, notice: notification }: Pick<OutboxEntry, "id" | "notice">,
-  base: string,
+  dashboardUrl: string,
 ): Promise<SendFailure | undefined> {
   const format = CHANNELS[channel.type] as ChannelFormat<AlertChannel["type"]>;
   const url = new URL(channel.url);
-  url.pathname = format.pathOf?.(url.pathname) ?? url.pathname;
+  url.pathname = format.buildPath?.(url.pathname) ?? url.pathname;
   const headers = new Headers({
     "content-type": "application/json",
     "idempotency-key": id,
@@ -35,18 +38,18 @@ export async function send(
   url.username = url.password = "";
   try {
     const body = JSON.stringify(
-      format.bodyOf({ ...notification, id, link: base + notification.incident.path }, channel),
+      format.buildBody({ ...notification, id, link: dashboardUrl + notification.incident.path }, channel),
     );
     const response = await fetch(url, {
       method: "POST",
       headers,
       body,
       redirect: "manual",
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     const { ok, status } = response;
     const answer = await response.text();
-    if (ok) return format.refusalIn?.(answer);
+    if (ok) return format.findRefusal?.(answer);
     return {
       cause: `it answered ${status}`,
       final: status < 500 && status !== 408 && status !== 429,

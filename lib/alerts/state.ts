@@ -1,35 +1,38 @@
-// What is kept about alerts. Times are epoch milliseconds.
+// The stored state of alerts. Times are epoch milliseconds.
 import type { Severity } from "../config/alert-names";
 import type { Silence } from "../store/prisma/silences";
 import { RecordKind } from "../store/records";
 
 export type { Silence };
 
-/** A rule that is broken in one place, just now. */
+/** A breach says that a rule is broken in one place at present. */
 export interface Breach {
-  /** What tells it from the rule's other breaches: a queue, or a finding's kind and layer. */
+  /**
+   * The subject tells this breach from the rule's other breaches. It is a queue, or the kind and layer of a finding.
+   */
   subject: string;
   severity: Severity;
   sentence: string;
-  /** The view that shows it, as a path and a query. */
+  /** The path and query of the page that shows the breach. */
   path: string;
-  /** It joins an incident that explains any of these names, and draws in what is around those that it explains. */
+  /** The breach joins an incident that explains any of these names. */
   around: string[];
+  /** A later breach joins the incident of this breach if its `around` holds any of these names. */
   explains: string[];
   /** The diagnosis, if there is one. */
   cause: { title: string; action: string } | null;
-  /** Unless this layer is heard from, it is not known to have recovered. */
+  /** The alert can recover only while spans arrive from this layer. */
   layer: string | null;
 }
 
 export interface Alert extends Breach {
   rule: string;
   since: number;
-  /** Null during its hold time. */
+  /** This is null until the rule has been broken for its whole hold time. */
   firedAt: number | null;
-  /** Since when it has been seen to be well. */
+  /** The time since which the rule has not been broken. */
   wellSince: number | null;
-  /** Why nobody can tell whether it has recovered. */
+  /** The reason why Goodput cannot tell whether the alert has recovered. */
   unknown: string | null;
   incident: string | null;
 }
@@ -41,7 +44,7 @@ export interface IncidentEvent {
   text: string;
 }
 
-/** The alerts that have one cause. */
+/** An incident groups the alerts that have one cause. */
 export interface Incident {
   id: string;
   startedAt: number;
@@ -49,10 +52,10 @@ export interface Incident {
   title: string;
   action: string | null;
   path: string;
-  /** Of the first alert. */
+  /** The rule of the incident's first alert. */
   rule: string;
   severity: Severity;
-  /** Each severity that it has been announced with, in order. */
+  /** Each severity that the incident has been announced with, in order. */
   announced: Severity[];
   log: IncidentEvent[];
 }
@@ -65,9 +68,9 @@ export interface AlertState {
   digested: string;
 }
 
-/** What a channel is told. */
+/** A message for a channel. */
 export interface Notification {
-  /** `closed`: it is no longer watched, and is not known to have recovered. */
+  /** `closed` means that the incident is no longer watched, and is not known to have recovered. */
   event: "firing" | "escalated" | "resolved" | "closed" | "digest" | "test";
   at: number;
   incident: Omit<Incident, "log">;
@@ -77,7 +80,7 @@ export interface Notification {
 export interface OutboxEntry {
   id: string;
   channel: string;
-  /** The outbox stores it under this name. */
+  /** "notice" is the stored name for the notification. */
   notice: Notification;
   tries: number;
   nextAt: number;
@@ -85,10 +88,10 @@ export interface OutboxEntry {
 }
 
 export const STATE = new RecordKind<AlertState>("alertState", () => 0);
-/** Those that have ended. */
+/** The incidents that have ended. */
 export const INCIDENTS = new RecordKind<Incident>("incident", ({ endedAt }) => endedAt ?? 0);
 export const OUTBOX = new RecordKind<OutboxEntry>("outbox", ({ notice }) => notice.at);
-/** Those that have left the outbox: delivered, or given up on with a failure. */
+/** The entries that have left the outbox, because they were delivered or because delivery failed for good. */
 export const DELIVERED = new RecordKind<OutboxEntry>("delivered", ({ notice }) => notice.at);
 
 export const NO_ALERTS: AlertState = { id: "state", alerts: [], open: [], digested: "" };

@@ -13,17 +13,17 @@ const manifestSchema = z.object({
   files: z.record(z.string().regex(/^\w[\w.-]*$/), z.string()),
 });
 
-async function checksumOf(file: string, sync = false): Promise<string> {
+async function computeChecksum(file: string, sync = false): Promise<string> {
   const [handle, hash] = [await open(file, sync ? "r+" : "r"), createHash("sha256")];
   if (sync) await handle.sync();
   await pipeline(handle.createReadStream(), hash);
   return hash.digest("hex");
 }
 
-/** It is written last, once every other file is on disk. */
+/** The manifest is written last, after every other file is on disk. So a backup that has a manifest is complete. */
 export async function writeManifest(directory: string, format: number): Promise<void> {
   const files: Record<string, string> = {};
-  for (const name of await readdir(directory)) files[name] = await checksumOf(join(directory, name), true);
+  for (const name of await readdir(directory)) files[name] = await computeChecksum(join(directory, name), true);
   await writeFile(
     join(directory, MANIFEST),
     JSON.stringify({ format, madeAt: new Date().toISOString(), files }, null, 2),
@@ -31,8 +31,8 @@ export async function writeManifest(directory: string, format: number): Promise<
   );
 }
 
-/** The names of a backup's files, once each is known to be as it was written. */
-export async function verifiedFiles(directory: string): Promise<string[]> {
+/** Checks every file of a backup against its checksum, and returns the names of the files. */
+export async function verifyBackup(directory: string): Promise<string[]> {
   const { format, files } = await readFile(join(directory, MANIFEST), "utf8")
     .then((json) => manifestSchema.parse(JSON.parse(json)))
     .catch(() => {
@@ -40,7 +40,7 @@ export async function verifiedFiles(directory: string): Promise<string[]> {
     });
   refuseNewer(format, directory);
   for (const [name, checksum] of Object.entries(files))
-    if ((await checksumOf(join(directory, name)).catch(() => "")) !== checksum)
+    if ((await computeChecksum(join(directory, name)).catch(() => "")) !== checksum)
       throw new UserError(`${name} in the backup is missing or damaged. Nothing was restored.`);
   return Object.keys(files);
 }

@@ -1,5 +1,5 @@
-// A store remembers what it was configured to keep and how it counts. A process that starts without a configuration
-// file goes on with those settings, so that a forgotten flag removes no history, stores no payload and turns off no sign-in.
+// A store remembers its retention settings and its counting rules. A process that starts without a configuration file
+// continues with those settings. So a forgotten flag never removes history, stores payloads or turns off sign-in.
 import type { Rules } from "../ledger/rules/counting-rules";
 import { RecordKind, type RecordStore } from "../store/records";
 import { loadConfig } from "./load";
@@ -32,11 +32,14 @@ export function remember(records: RecordStore, config: Config): Promise<void> {
   ]);
 }
 
-/** Every process on a store goes by the retention that the store was last given. */
+/** Every process on a store uses the retention settings that the store was given last. */
 export const readRetention = async (records: RecordStore): Promise<Config["retention"]> =>
   (await REMEMBERED.get(records, "settings"))?.retention ?? loadConfig().retention;
 
-/** The configuration of a process that has no file: `defaults`, with the store's rules and all that it remembers. */
+/**
+ * Builds the configuration of a process that has no file, from `defaults`, the store's rules and the remembered
+ * settings.
+ */
 export async function recall(records: RecordStore, rules: Rules, defaults: Config): Promise<Config> {
   const { mapping: attributes, rates, ...overrides } = rules;
   const remembered = await REMEMBERED.get(records, "settings");

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { plainNotification, queueNotifications } from "../alerts/outbox";
+import { buildPlainNotification, queueNotifications } from "../alerts/outbox";
 import { queryAlertOverview } from "../alerts/overview";
 import { activeAlertRules } from "../config/alerts";
 import { duration } from "../config/parts";
@@ -55,7 +55,7 @@ export const ALERT_REQUESTS = {
       );
       await store.records.commit(
         queueNotifications(
-          [plainNotification("test", `${actor} is checking that Goodput's alerts arrive`, "/alerts", [], now)],
+          [buildPlainNotification("test", `${actor} is checking that Goodput's alerts arrive`, "/alerts", [], now)],
           [chosen],
         ),
       );

@@ -1,3 +1,4 @@
+// The first step of removing spans: choose the blocks that are due, and seal the minutes that they cover.
 import { millis, toRange } from "../queries/core/selection";
 import type { BlockHead } from "../store/journal/journal";
 import { contains, overlaps } from "../store/ranges";
@@ -6,11 +7,11 @@ import type { Store } from "../store/store";
 import { arrivalTime, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
 import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, rangesOfMinutes, sealedWith, withShortGaps } from "./minutes";
 
-const MOST_WORK_UNITS = 1_000_000;
-/** More than most spans take, so that making room does not overshoot. */
-const BYTES_PER_WORK_UNITS = 250;
+const MAX_WORK_UNITS = 1_000_000;
+/** This is more than most spans take, so that making room does not remove too much. */
+const BYTES_PER_WORK_UNIT = 250;
 
-/** One look at a store by retention. */
+/** What retention knows about a store during one step. */
 export interface RetentionContext {
   store: Store;
   state: Sealing;
@@ -21,8 +22,8 @@ export interface RetentionContext {
   now: number;
 }
 
-/** Blocks that arrived by this time may go. */
-function dueBy({ state, limits, excess, now }: RetentionContext): number {
+/** Returns a time in epoch milliseconds. Blocks that arrived by that time may be removed. */
+function findDueTime({ state, limits, excess, now }: RetentionContext): number {
   if (excess > 0) return now - YOUNGEST_MS;
   return state.since <= limits.spansBefore ? limits.spansBefore : 0;
 }
@@ -34,8 +35,11 @@ function maySeal(minute: number, head: BlockHead, { limits, now }: RetentionCont
   return start + millis(MINUTE_MICROS) <= latest || start > Math.max(now, arrivalTime(head)) + FAR_FUTURE_MS;
 }
 
-/** Takes out the minutes in which an imported file that is not yet due has spans. They stay as long as that file does. */
-async function leaveImports(minutes: Set<number>, { partitions }: Store, upTo: number[]): Promise<void> {
+/**
+ * Removes from `minutes` each minute that has spans of an imported file that is not yet due. Such a minute stays for as
+ * long as the file does.
+ */
+async function excludeImportedMinutes(minutes: Set<number>, { partitions }: Store, upTo: number[]): Promise<void> {
   for (const [index, { journal }] of partitions.entries()) {
     for (const range of rangesOfMinutes(minutes)) {
       for (const head of await journal.importedHeads(upTo[index] as number, range)) {
@@ -47,59 +51,67 @@ async function leaveImports(minutes: Set<number>, { partitions }: Store, upTo: n
   }
 }
 
-/** Seals the minutes of these blocks, which are listed by lane. The blocks from `from` to `upTo` are then swept. */
-async function closing(
-  situation: RetentionContext,
+/**
+ * Seals the minutes of the blocks in `heads`, which has one list for each journal partition. A later step sweeps the
+ * blocks between the positions `from` and `upTo`.
+ */
+async function beginClosing(
+  context: RetentionContext,
   heads: BlockHead[][],
   from: number[] | undefined,
   upTo: number[],
 ): Promise<Sealing> {
-  const { store, state, now } = situation;
-  const own = new Set<number>();
+  const { store, state, now } = context;
+  const dueMinutes = new Set<number>();
   for (const [index, { journal }] of store.partitions.entries())
     for (const head of heads[index] ?? [])
       for (const minute of await findBlockMinutes(journal, head).catch(() => []))
-        if (!contains(state.sealed, minute * MINUTE_MICROS) && maySeal(minute, head, situation)) own.add(minute);
-  const minutes = withShortGaps(state.sealed, own);
-  await leaveImports(minutes, store, upTo);
+        if (!contains(state.sealed, minute * MINUTE_MICROS) && maySeal(minute, head, context)) dueMinutes.add(minute);
+  const minutes = withShortGaps(state.sealed, dueMinutes);
+  await excludeImportedMinutes(minutes, store, upTo);
   const { added, sealed } = sealedWith(state.sealed, minutes, (await store.pins.list()).map(toRange), now);
-  // Earlier blocks may have waited for these imported ones.
+  // Earlier blocks may have been kept only because they shared minutes with these imported blocks.
   const freesEarlier = added.length > 0 && heads.flat().some(({ receivedAt }) => receivedAt < 0);
   return { ...state, sealed, closing: { ranges: added, from: freesEarlier ? [] : from, upTo, at: now } };
 }
 
-const sweptIn = ({ store, state }: RetentionContext): number[] =>
+const listSweptPositions = ({ store, state }: RetentionContext): number[] =>
   store.partitions.map((_, index) => state.swept[index] ?? 0);
 
-/** Begins to remove the next blocks that are due. Undefined if none is. */
-export async function closeNext(situation: RetentionContext): Promise<Sealing | undefined> {
-  const { store, excess, now } = situation;
+/** Begins to remove the next blocks that are due. Returns undefined if no block is due. */
+export async function closeNext(context: RetentionContext): Promise<Sealing | undefined> {
+  const { store, excess, now } = context;
   const workUnits = Math.ceil(
-    Math.min(MOST_WORK_UNITS, excess > 0 ? excess / BYTES_PER_WORK_UNITS : Infinity) / store.partitions.length,
+    Math.min(MAX_WORK_UNITS, excess > 0 ? excess / BYTES_PER_WORK_UNIT : Infinity) / store.partitions.length,
   );
-  const swept = sweptIn(situation);
+  const swept = listSweptPositions(context);
   const heads = await Promise.all(
     store.partitions.map(({ journal }, index) =>
-      blocksArrivedBy(journal, swept[index] as number, workUnits, dueBy(situation), now),
+      blocksArrivedBy(journal, swept[index] as number, workUnits, findDueTime(context), now),
     ),
   );
   const upTo = swept.map((position, index) => heads[index]?.at(-1)?.position ?? position);
-  return heads.some(({ length }) => length > 0) ? closing(situation, heads, undefined, upTo) : undefined;
+  return heads.some(({ length }) => length > 0) ? beginClosing(context, heads, undefined, upTo) : undefined;
 }
 
-/** By lane, the blocks that retention has passed and had to leave, in part or whole. */
-export const blocksLeft = (situation: RetentionContext): Promise<BlockHead[][]> =>
+/** Returns, for each journal partition, the blocks that retention has passed but had to keep in part or in whole. */
+export const blocksLeft = (context: RetentionContext): Promise<BlockHead[][]> =>
   Promise.all(
-    situation.store.partitions.map(({ journal }, index) => {
-      const swept = sweptIn(situation)[index] as number;
+    context.store.partitions.map(({ journal }, index) => {
+      const swept = listSweptPositions(context)[index] as number;
       return swept > 0
         ? journal.heads(0, swept).then((heads) => heads.filter(({ position }) => position <= swept))
         : [];
     }),
   );
 
-/** Goes over the blocks that were left once more: what they were kept for may since have been resolved or unpinned. */
-export async function closeAgain(situation: RetentionContext): Promise<Sealing> {
-  const heads = (await blocksLeft(situation)).map((own) => own.filter((head) => arrivalTime(head) <= dueBy(situation)));
-  return closing(situation, heads, [], sweptIn(situation));
+/**
+ * Checks the kept blocks again. Their operations may have been resolved, or their windows unpinned, since the last
+ * check.
+ */
+export async function closeAgain(context: RetentionContext): Promise<Sealing> {
+  const heads = (await blocksLeft(context)).map((left) =>
+    left.filter((head) => arrivalTime(head) <= findDueTime(context)),
+  );
+  return beginClosing(context, heads, [], listSweptPositions(context));
 }

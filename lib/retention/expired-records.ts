@@ -3,12 +3,14 @@ import { operationsWithHashes } from "../queries/operations/find";
 import { operationHash } from "../store/id-index/hashes";
 import type { Store } from "../store/store";
 
-const RESOLUTIONS_TOGETHER = 2000;
+const RESOLUTIONS_PER_BATCH = 2000;
 
-/** A decision stays for as long as its operation does, as in a pinned window. `before` is epoch microseconds. */
+/**
+ * A resolution stays for as long as its operation does, for example in a pinned window. `before` is epoch microseconds.
+ */
 async function dropResolutions(store: Store, before: number): Promise<void> {
   for (let after = 0; ; ) {
-    const resolutions = await store.journal.resolutionsAfter(after, RESOLUTIONS_TOGETHER);
+    const resolutions = await store.journal.resolutionsAfter(after, RESOLUTIONS_PER_BATCH);
     const old = resolutions.filter(({ at }) => at < before);
     if (old.length === 0) return;
     const found = await operationsWithHashes(
@@ -21,7 +23,10 @@ async function dropResolutions(store: Store, before: number): Promise<void> {
   }
 }
 
-/** Deletes the other records that name services and operations, once the totals of their time have gone. `before` is epoch milliseconds. */
+/**
+ * Deletes the other data that names services and operations, once the totals of the same period have been removed.
+ * `before` is epoch milliseconds.
+ */
 export async function dropExpiredRecords(store: Store, before: number): Promise<void> {
   await store.journal.dropRefusals(before * 1000);
   await dropResolutions(store, before * 1000);

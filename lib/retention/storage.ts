@@ -6,20 +6,20 @@ import type { Pin } from "../store/prisma/pins";
 import { type HeldRemoval, readSealing, type Sealing, toHeldRemoval } from "../store/sealing/state";
 import type { Store } from "../store/store";
 
-/** PostgreSQL tells neither how much of its files is free, nor how much of its disk. */
-const RECKONED = { bytesPerSpan: 250, limit: 20e9 };
+/** PostgreSQL does not report the free space in its files or on its disk, so these estimates are used. */
+const POSTGRES_ESTIMATES = { bytesPerSpan: 250, limit: 20e9 };
 
 interface Size {
   usedBytes: number;
   limitBytes: number;
-  /** The size is reckoned from the number of spans. */
+  /** True if the size is an estimate from the number of spans. The API uses this name. */
   reckoned: boolean;
 }
 
 export interface Storage extends Size {
   spansMs: number;
   totalsMs: number;
-  /** The first and last time whose spans are gone. */
+  /** The start and the end of the time whose spans have been removed. */
   sealed: { from: number; to: number } | null;
   full: string | null;
   held: HeldRemoval | null;
@@ -34,13 +34,14 @@ export async function measureSize(
   const disk = await store.disk?.measure();
   if (!disk) {
     const all = await Promise.all(store.partitions.map((partition) => partition.readLatest().progress()));
-    const usedBytes = RECKONED.bytesPerSpan * sum(all.map(({ spans, swept }) => spans - swept));
+    const usedBytes = POSTGRES_ESTIMATES.bytesPerSpan * sum(all.map(({ spans, swept }) => spans - swept));
     // A larger store that has been moved here keeps all that it holds.
-    const defaultSize = state.defaultSize ?? Math.max(RECKONED.limit, usedBytes);
+    const defaultSize = state.defaultSize ?? Math.max(POSTGRES_ESTIMATES.limit, usedBytes);
     return { usedBytes, limitBytes: size ?? defaultSize, reckoned: true, defaultSize };
   }
-  // Half of the most room that the disk has had. Another program that fills the disk must not cost any history, so
-  // this falls only when the store has moved to a smaller disk, and then not below what it holds.
+  // The default size is half of the most room that the disk has ever had. Another program that fills the disk must not
+  // cost any history. So the default falls only when the store has moved to a smaller disk, and even then it does not
+  // fall below the size of the data.
   const { used, room, capacity } = disk;
   const earlier = Math.min(state.defaultSize ?? used, Math.max(capacity / 2, used));
   const defaultSize = Math.round(Math.max(room / 2, earlier));

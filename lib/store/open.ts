@@ -1,7 +1,7 @@
 import { UserError } from "../errors";
 import type { FoundStore, Location, StoreAddress, StoreHandle } from "./location";
 import type { Cluster } from "./postgres/cluster";
-import { type Engine, storeOn } from "./sql/store";
+import { createStore, type Engine } from "./sql/store";
 import { DataDirectory, findInDirectory } from "./sqlite/directory";
 import { openSqlite } from "./sqlite/engine";
 import type { Store } from "./store";
@@ -29,4 +29,5 @@ export async function openEngine(location: Location): Promise<Engine> {
   return "url" in location ? (await import("./postgres/engine")).openPostgres(location) : openSqlite(location);
 }
 
-export const openStore = async (location: Location): Promise<Store> => storeOn(await openEngine(location), location);
+export const openStore = async (location: Location): Promise<Store> =>
+  createStore(await openEngine(location), location);

@@ -1,9 +1,12 @@
-/** Small documents that are found by id, or listed by time: alerts, silences and the like. Times are epoch milliseconds. */
+/**
+ * Small JSON documents that hold Goodput's own state, such as alerts and sessions. A record is found by its id, or
+ * listed by its time in epoch milliseconds. Data that people edit belongs in a typed table: see ./prisma/tables.ts.
+ */
 export interface RecordStore {
   get(kind: string, id: string): Promise<string | undefined>;
-  /** Newest first. */
+  /** The newest record comes first. */
   list(kind: string, between: { from: number; to: number }, limit: number): Promise<string[]>;
-  /** All are synced together, or none is. */
+  /** Either all of the changes are committed and synced, or none is. */
   commit(changes: RecordChange[]): Promise<void>;
   dropBefore(kind: string, time: number): Promise<void>;
 }
@@ -12,15 +15,15 @@ export interface RecordChange {
   kind: string;
   id: string;
   at: number;
-  /** Null removes it. */
+  /** Null removes the record. */
   json: string | null;
 }
 
-/** The records of one kind, with their type. */
+/** Gives typed access to the records of one kind. */
 export class RecordKind<T extends { id: string }> {
   constructor(
     readonly name: string,
-    private readonly timeOf: (record: T) => number,
+    private readonly getTime: (record: T) => number,
   ) {}
 
   async get(records: RecordStore, id: string): Promise<T | undefined> {
@@ -28,13 +31,13 @@ export class RecordKind<T extends { id: string }> {
     return json === undefined ? undefined : JSON.parse(json);
   }
 
-  /** Newest first. */
+  /** The newest record comes first. */
   async list(records: RecordStore, { from = 0, to = Number.MAX_SAFE_INTEGER, limit = 10_000 } = {}): Promise<T[]> {
     return (await records.list(this.name, { from, to }, limit)).map((json) => JSON.parse(json));
   }
 
   put(record: T): RecordChange {
-    return { kind: this.name, id: record.id, at: Math.round(this.timeOf(record)), json: JSON.stringify(record) };
+    return { kind: this.name, id: record.id, at: Math.round(this.getTime(record)), json: JSON.stringify(record) };
   }
 
   drop(id: string): RecordChange {

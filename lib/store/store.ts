@@ -7,45 +7,51 @@ import type { TypedTables } from "./prisma/tables";
 import type { RecordStore } from "./records";
 import type { StringCache } from "./strings";
 
-// The whole of what Goodput asks of a database. Every call is asynchronous and takes a batch.
-// Times are epoch microseconds.
+// Everything that Goodput asks of a database. Every call is asynchronous, and calls on bulk data take a batch. Times
+// are epoch microseconds, unless a type says otherwise.
 
 export interface Store extends TypedTables {
   journal: Journal;
   strings: StringCache;
-  /** Reads blocks under the rules that the ledger is counted by. */
+  /** Reads journal blocks under the ledger's counting rules. */
   facts: FactReader;
-  /** Each holds the spans, traces and operations whose ids hash to it. */
+  /** Each partition holds the spans, traces and operations whose ids hash to that partition. */
   partitions: Partition[];
   deadLetters: DeadLetterStore;
   records: RecordStore;
   faults: Faults;
-  /** Only where the files are Goodput's own. */
+  /** Only a data directory has this. PostgreSQL manages its own files. */
   disk?: Disk;
-  /** How long to rest between looks for news. */
+  /** How long to wait between checks for new data. */
   pollMs: number;
-  /** The sole right to keep a partition's books, or to do the keeper's work. Undefined if another process has it. */
+  /**
+   * Takes the sole right to write a partition's ledger, or to run the scheduler. Returns undefined if another process
+   * holds the lease.
+   */
   lease(name: LeaseName): Promise<Lease | undefined>;
-  /** Which leases are held, and how many processes want a share of them. With `joining`, this is one of those. */
+  /**
+   * Returns the leases that are held, and the number of processes that want a share of the leases. With `joining`, this
+   * process is counted among them from now on.
+   */
   leases(joining: boolean): Promise<{ held: LeaseName[]; sharers: number }>;
-  /** False once another process has begun a new ledger. */
+  /** Returns false once another process has begun a new ledger. */
   isCurrent(): Promise<boolean>;
   close(): Promise<void>;
 }
 
 export interface Disk {
-  /** In bytes: what the data takes, the most that it could take just now, and the size of the whole disk. */
+  /** Returns three sizes in bytes: the data, the most that the data could grow to at present, and the whole disk. */
   measure(): Promise<{ used: number; room: number; capacity: number }>;
   /** Wipes the copies of deleted names that are left in indexes and write-ahead logs. */
   wipeDeleted(): Promise<void>;
-  /** Returns a little free space to the file system. Says whether there may be more. */
+  /** Gives a little free space back to the file system. Returns true if there may be more to give back. */
   reclaim(): Promise<boolean>;
 }
 
 export type LeaseName = number | "scheduler";
 
 export interface Lease {
-  /** What is written through this commits only while the lease is held. */
+  /** A write through this store commits only while the lease is held. */
   store: Store;
   lost: AbortSignal;
   release(): Promise<void>;

@@ -19,8 +19,8 @@ import { charge, checkout, trace } from "../support/spans";
 
 const LOST = toProtobuf(trace(checkout([0, 9], { $error: true }, [charge([1, 8], "TimeoutError")])));
 
-/** The path goes as it is written. */
-async function statusOf({ dashboard }, method, path, headers = {}) {
+/** The path is sent exactly as it is written, without normalising. */
+async function fetchStatus({ dashboard }, method, path, headers = {}) {
   const [response] = await once(
     request(dashboard, { method, path, headers }).end(method === "POST" ? "{}" : undefined),
     "response",
@@ -29,10 +29,10 @@ async function statusOf({ dashboard }, method, path, headers = {}) {
   return response.statusCode;
 }
 
-test("every route is closed to nobody, and to a viewer every one that changes anything", async () => {
-  const { product, command, sessionOf, ingest } = await startSecured();
+test("every route refuses a request without credentials, and every route that changes data refuses a viewer", async () => {
+  const { product, command, openSession, ingest } = await startSecured();
   const viewers = [
-    await sessionOf("vi", await command("user", "add", "vi")),
+    await openSession("vi", await command("user", "add", "vi")),
     bearer(await command("token", "add", "grafana", "--role", "viewer")),
   ];
   const forged = {
@@ -51,27 +51,27 @@ test("every route is closed to nobody, and to a viewer every one that changes an
   for (const [method, path] of routes) {
     const asked = [method, path];
     for (const nobody of [{}, forged, { accept: "text/html", rsc: "1" }])
-      expect([...asked, await statusOf(product, ...asked, nobody)]).toEqual([...asked, 401]);
+      expect([...asked, await fetchStatus(product, ...asked, nobody)]).toEqual([...asked, 401]);
     const closed = path.startsWith("/api/access") || (method === "POST" && !/^\/api\/(?:what-if|check)\?/.test(path));
     for (const viewer of viewers)
-      expect([...asked, await statusOf(product, ...asked, viewer)]).toEqual([
+      expect([...asked, await fetchStatus(product, ...asked, viewer)]).toEqual([
         ...asked,
         closed ? 403 : expect.toBeOneOf([200, 307, 400, 404]),
       ]);
-    expect([...asked, await statusOf(product, ...asked, bearer(ingest))]).toEqual([
+    expect([...asked, await fetchStatus(product, ...asked, bearer(ingest))]).toEqual([
       ...asked,
       String(asked).startsWith("POST,/api/dead-letters?") ? 400 : 403,
     ]);
   }
   for (const path of ["/alive/../api/summary", "/_next/static/../../api/summary", "/auth/oidc/../../metrics"])
-    expect(await statusOf(product, "GET", path)).toBe(401);
+    expect(await fetchStatus(product, "GET", path)).toBe(401);
   for (const path of ["/api/check/../rebuild", "/api/%61ccess/tokens"])
-    expect(await statusOf(product, "POST", path, viewers[0])).toBe(403);
-  expect(await statusOf(product, "GET", "/alive")).toBe(200);
+    expect(await fetchStatus(product, "POST", path, viewers[0])).toBe(403);
+  expect(await fetchStatus(product, "GET", "/alive")).toBe(200);
 }, 120_000);
 
 test("credentials are shown once and never stored, and the audit names whoever signed in", async () => {
-  const { product, start, command, signIn, sessionOf, password, ingest } = await startSecured();
+  const { product, start, command, signIn, openSession, password, ingest } = await startSecured();
   const viewer = await command("token", "add", "grafana", "--role", "viewer");
   const sent = await Promise.all(
     [{}, bearer("guess"), bearer(viewer), bearer(ingest)].map((headers) => product.send(LOST, headers)),
@@ -85,7 +85,7 @@ test("credentials are shown once and never stored, and the audit names whoever s
     "/x",
     expect.stringContaining("HttpOnly; SameSite=Lax"),
   ]);
-  const headers = await sessionOf("admin", password);
+  const headers = await openSession("admin", password);
   for (const name of readdirSync(product.data))
     for (const secret of [password, ingest, headers.cookie.split("=")[1]])
       expect(readFileSync(join(product.data, name)).includes(secret)).toBe(false);
@@ -109,19 +109,19 @@ test("credentials are shown once and never stored, and the audit names whoever s
 });
 
 test("signing out, a new password and a removal each end access, a stream's too; and guessing is slowed", async () => {
-  const { product, command, signIn, sessionOf, password, ingest } = await startSecured();
-  const [leaving, staying] = [await sessionOf("admin", password), await sessionOf("admin", password)];
+  const { product, command, signIn, openSession, password, ingest } = await startSecured();
+  const [leaving, staying] = [await openSession("admin", password), await openSession("admin", password)];
   const stream = await fetch(`${product.dashboard}/api/live?view=overview`, { headers: staying });
-  await statusOf(product, "POST", "/auth/sign-out", leaving);
+  await fetchStatus(product, "POST", "/auth/sign-out", leaving);
   expect([
-    await statusOf(product, "GET", "/api/summary", leaving),
-    await statusOf(product, "GET", "/api/summary", staying),
+    await fetchStatus(product, "GET", "/api/summary", leaving),
+    await fetchStatus(product, "GET", "/api/summary", staying),
   ]).toEqual([401, 200]);
   await command("user", "add", "admin");
   await command("token", "remove", "ingest");
   await expect(stream.text()).rejects.toThrow("terminated");
   expect([
-    await statusOf(product, "GET", "/api/summary", staying),
+    await fetchStatus(product, "GET", "/api/summary", staying),
     (await product.send(LOST, bearer(ingest))).status,
   ]).toEqual([401, 401]);
   expect(await command("user")).toMatch(/admin +operator/);
@@ -131,11 +131,11 @@ test("signing out, a new password and a removal each end access, a stream's too;
 });
 
 test("the very next request after a removal or a demotion is refused, and a name that is added again starts afresh", async () => {
-  const { product, command, sessionOf } = await startSecured();
-  const ana = await sessionOf("ana", await command("user", "add", "ana", "--role", "operator"));
+  const { product, command, openSession } = await startSecured();
+  const ana = await openSession("ana", await command("user", "add", "ana", "--role", "operator"));
   const robot = bearer(await command("token", "add", "robot", "--role", "operator"));
-  const discard = (headers) => statusOf(product, "POST", "/api/dead-letters/actions", headers);
-  // Each is used all the while, so that an answer which was remembered would still be fresh.
+  const discard = (headers) => fetchStatus(product, "POST", "/api/dead-letters/actions", headers);
+  // Each credential is used throughout the change, so that a cached answer would still be fresh.
   const after = async (headers, ...change) => {
     let changed = false;
     const changing = command(...change).then(() => {
@@ -166,7 +166,7 @@ test("a proxy cannot open to everyone a server that has no sign-in", async () =>
     [{ "x-forwarded-for": "192.0.2.7", "x-forwarded-host": "goodput.test" }, 200],
   ]) {
     const statuses = [
-      await statusOf(product, "GET", "/api/summary", headers),
+      await fetchStatus(product, "GET", "/api/summary", headers),
       (await product.send(LOST, headers)).status,
     ];
     expect([headers, statuses]).toEqual([headers, [status, status]]);
@@ -179,7 +179,7 @@ test("a public address needs a sign-in even on loopback, and works through a pro
   const body = new URLSearchParams({ name: "admin", password: /Password +(\S+)/.exec(product.log)[1] });
   const from = (origin) =>
     fetch(`${product.dashboard}/auth/sign-in`, { method: "POST", body, headers: { origin }, redirect: "manual" });
-  expect([await statusOf(product, "GET", "/api/summary"), (await from("https://other.example")).status]).toEqual([
+  expect([await fetchStatus(product, "GET", "/api/summary"), (await from("https://other.example")).status]).toEqual([
     401, 403,
   ]);
   expect((await from("https://goodput.example.com")).headers.get("set-cookie")).toMatch(/; Secure$/);

@@ -3,9 +3,9 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { envelope } from "../support/envelope";
 import { Product } from "../support/product";
-import { providerFor } from "../support/provider";
+import { createProvider } from "../support/provider";
 
-/** Follows the redirects to the provider and back, as a browser would, and gives Goodput's cookie. */
+/** Follows the redirects to the provider and back, as a browser would, and returns Goodput's cookie. */
 async function signIn(dashboard) {
   const cookies = new Map();
   for (let url = new URL("/auth/oidc", dashboard); !cookies.has("goodput_session"); ) {
@@ -22,17 +22,17 @@ test("a session has the role that the configuration gives now, and not the one t
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const issuer = `http://127.0.0.1:${server.address().port}`;
-  const listing = (lists) => ({
+  const configWith = (lists) => ({
     access: { oidc: { issuer, clientId: "goodput", clientSecret: "a secret", ...lists } },
   });
-  const product = await new Product().start(listing({ operators: "ana@example.com" }));
+  const product = await new Product().start(configWith({ operators: "ana@example.com" }));
   onTestFinished(async () => {
     await product.stop();
     server.close().closeAllConnections();
   });
   server.on(
     "request",
-    providerFor(issuer, product.dashboard, () => "ana"),
+    createProvider(issuer, product.dashboard, () => "ana"),
   );
   const headers = await signIn(product.dashboard);
   const post = (path, body) => fetch(product.dashboard + path, { method: "POST", headers, body: JSON.stringify(body) });
@@ -40,13 +40,13 @@ test("a session has the role that the configuration gives now, and not the one t
   expect((await post("/api/dead-letters", envelope("boom"))).status).toBe(200);
 
   for (const [config, statuses] of [
-    [listing({ operators: "bo@example.com" }), [401, 401]],
-    [listing({ operators: "group:admins", viewers: "group:on-call" }), [200, 403]],
-    [listing({ operators: "sub:bo", viewers: "*@example.com" }), [200, 403]],
-    [listing({ operators: "group:on-call", groupsClaim: "roles" }), [401, 401]],
-    [listing({ operators: "sub:ana", issuer: `${issuer}/another` }), [401, 401]],
+    [configWith({ operators: "bo@example.com" }), [401, 401]],
+    [configWith({ operators: "group:admins", viewers: "group:on-call" }), [200, 403]],
+    [configWith({ operators: "sub:bo", viewers: "*@example.com" }), [200, 403]],
+    [configWith({ operators: "group:on-call", groupsClaim: "roles" }), [401, 401]],
+    [configWith({ operators: "sub:ana", issuer: `${issuer}/another` }), [401, 401]],
     [{ access: { required: true } }, [401, 401]],
-    [listing({ operators: "sub:ana" }), [200, 200]],
+    [configWith({ operators: "sub:ana" }), [200, 200]],
   ]) {
     await product.start(config);
     const read = await fetch(`${product.dashboard}/api/summary`, { headers });

@@ -29,7 +29,7 @@ const FIRING = {
 };
 const RESOLVED = { event: "resolved", at: AT + 1, incident: { ...incident, endedAt: AT + 1 }, alerts: [] };
 
-async function queued(channel, notifications = [FIRING, RESOLVED]) {
+async function queueFor(channel, notifications = [FIRING, RESOLVED]) {
   const app = await TestApp.open({ alerts: { channels: [channel] } });
   const [own] = app.config.alerts.channels;
   await app.store.records.commit(queueNotifications(notifications, [own]));
@@ -43,7 +43,7 @@ async function queued(channel, notifications = [FIRING, RESOLVED]) {
 
 async function bodiesAt(channel) {
   const { url, received } = await startInbox();
-  await (await queued({ url, ...channel })).send();
+  await (await queueFor({ url, ...channel })).send();
   return received.map(({ body }) => body);
 }
 
@@ -85,9 +85,9 @@ test("PagerDuty is sent a trigger and a resolve under one key", async () => {
   expect(resolve).toEqual({ routing_key: "R0", dedup_key: "i-1", event_action: "resolve" });
 });
 
-test("WeCom is sent at most 2,048 bytes, ending with the link, and its refusal with a 200 is heard", async () => {
+test("WeCom is sent at most 2,048 bytes, ending with the link, and a refusal in a 200 response is noticed", async () => {
   const { url, received } = await startInbox((count) => [200, {}, `{"errcode":${count === 1 ? 45009 : 93000}}`]);
-  const { send, state } = await queued({ type: "wecom", url }, [FIRING]);
+  const { send, state } = await queueFor({ type: "wecom", url }, [FIRING]);
   await send();
   const { content } = received[0].body.text;
   expect([Buffer.byteLength(content) <= 2048, content.includes("<@"), content.split("\n").at(-1)]).toEqual([
@@ -104,13 +104,13 @@ test.skipIf(lacks("prometheus-alertmanager"))("a real Alertmanager holds the ale
   const { url, stop } = await startAlertmanager();
   onTestFinished(stop);
   const held = async () => (await fetch(`${url}/api/v2/alerts`)).json();
-  const { app, own } = await queued({ type: "alertmanager", url }, []);
+  const { app, own } = await queueFor({ type: "alertmanager", url }, []);
   await app.store.records.commit([STATE.put({ ...NO_ALERTS, open: [{ ...incident, log: [] }] })]);
   await remind(app, own, BASE, AT);
   expect(await held()).toMatchObject([
     { labels: { alertname: "retry-rate", severity: "warning" }, generatorURL: `${BASE}/?from=1&to=2` },
   ]);
-  await (await queued({ type: "alertmanager", url: `${url}/api/v2/alerts` })).send();
+  await (await queueFor({ type: "alertmanager", url: `${url}/api/v2/alerts` })).send();
   expect(await held()).toEqual([]);
 });
 
@@ -118,7 +118,7 @@ test("a delivery waits longer each time, keeps its id and its place, survives a 
   const { url, received } = await startInbox((count) =>
     count <= 50 ? [503, count === 2 ? { "retry-after": "120" } : {}] : [200],
   );
-  const { app, send, state } = await queued({ type: "webhook", url: url.replace("//", "//ops:s3cret@") });
+  const { app, send, state } = await queueFor({ type: "webhook", url: url.replace("//", "//ops:s3cret@") });
   for (const [seconds, tries] of [
     [0, 1],
     [0.9, 1],
@@ -138,7 +138,7 @@ test("a delivery waits longer each time, keeps its id and its place, survives a 
   expect(JSON.stringify(await app.ask("alerts"))).not.toContain("s3cret");
 });
 
-test("a channel hears of nothing milder than its severity", async () => {
+test("a channel is sent nothing milder than its severity", async () => {
   expect(await bodiesAt({ type: "webhook", severity: "critical" })).toEqual([]);
 });
 

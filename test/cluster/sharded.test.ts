@@ -29,7 +29,7 @@ test.skipIf(lacksPostgres())(
       await Promise.all([...nodes, single].map((node) => node.stop()));
       await Promise.all(servers.map((server) => server.stop()));
     });
-    // All at once, on a database with no tables.
+    // All nodes start at once, on a database with no tables.
     await Promise.all([single.start(), ...nodes.map((node) => node.begin())]);
     const [collectors, accountants, dashboard] = [nodes.slice(0, 3), nodes.slice(3, 5), nodes[5]];
 

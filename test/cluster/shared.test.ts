@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { Queue, Worker } from "bullmq";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { claimStore, openStore } from "../../lib/store/open";
-import { KEPT } from "../../lib/store/sql/move";
+import { MOVED_TABLES } from "../../lib/store/sql/move";
 import { lacksPostgres } from "../../scripts/postgres.js";
 import { collectAnswers } from "../support/answers";
 import { envelope } from "../support/envelope";
@@ -26,21 +26,21 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
   });
   afterAll(() => server.stop());
 
-  async function started(config, command) {
+  async function startProduct(config, command) {
     const product = new Product();
     onTestFinished(() => product.stop());
     return product.start(config, command);
   }
-  const on = (database, config, ...flags) => started(config, ["serve", "--database", database, ...flags]);
+  const serveOn = (database, config, ...flags) => startProduct(config, ["serve", "--database", database, ...flags]);
   const post = (product, path, body) => fetch(product.dashboard + path, { method: "POST", body: JSON.stringify(body) });
   const order = (id, how = 200, values = {}) =>
     toProtobuf(trace(checkout([0, 9], { "operation.id": id, $error: how !== 200 }, [charge([1, 8], how, values)])));
 
-  test("while it is away, senders are told to retry and pages say why; then all recover, and live pages follow", async () => {
+  test("while the database is down, senders are told to retry and pages say why; then all recover, and live pages follow", async () => {
     const database = await newDatabase(server.url);
     const [collector, rest] = await Promise.all([
-      on(database, undefined, "--role", "collector"),
-      on(database, undefined, "--role", "accountant,dashboard"),
+      serveOn(database, undefined, "--role", "collector"),
+      serveOn(database, undefined, "--role", "accountant,dashboard"),
     ]);
     expect([collector.dashboard, rest.otlpHttp, (await collector.send(order("a"))).status]).toEqual(["", "", 200]);
     const stream = (await fetch(`${rest.dashboard}/api/live?view=overview`)).body
@@ -81,7 +81,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
 
   test("accountants share the partitions out, and all follow a change of rules", async () => {
     const database = await newDatabase(server.url);
-    const [a, b] = await Promise.all([on(database), on(database)]);
+    const [a, b] = await Promise.all([serveOn(database), serveOn(database)]);
     const holders =
       "SELECT count(*)::int FROM pg_locks WHERE locktype = 'advisory' AND objid < 4 AND classid = x'600d0002'::int";
     await eventually(async () => expect(await ask(database, holders)).toEqual([[4]]));
@@ -118,26 +118,26 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
           channels: [{ type: "webhook", url: inbox.url }],
         },
       };
-      const first = await on(database, config);
+      const first = await serveOn(database, config);
       await eventually(async () =>
         expect((await first.get("/api/alerts")).channels[0].last).toMatchObject({ failure: null }),
       );
-      await Promise.all([on(database, config), on(database, config)]);
+      await Promise.all([serveOn(database, config), serveOn(database, config)]);
       await first.kill("SIGKILL");
       const dlq = (...args) =>
         run(["dlq", ...args, "--database", database, "--config", join(first.scratch, "config.json")]);
       await dlq("plan", "--all", "--override", "a test", "--unwatched");
-      // It is refused until another process has taken over, which takes up to a second.
+      // The request is refused until another process has taken over, which takes up to a second.
       await eventually(async () => expect(await dlq("start", "1", "--wait")).toMatchObject({ status: 0 }));
       await setTimeout(500);
       expect([tries.length, new Set(tries.slice(20)).size, inbox.received.length]).toEqual([40, 20, 1]);
     },
   );
 
-  test("a directory moves into it with the same answers, and with what was masked still matching", async () => {
+  test("a directory moves into the database with the same answers, and with what was masked still matching", async () => {
     const [database, single] = await Promise.all([
       newDatabase(server.url),
-      started({ cost: { rates: [{ perAttempt: 0.5 }] } }),
+      startProduct({ cost: { rates: [{ perAttempt: 0.5 }] } }),
     ]);
     const secret = { "url.full": "http://payments/?token=s3cret" };
     const [wrapper, tried, retried] = trace(
@@ -156,7 +156,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     await single.kill();
     expect(await move()).toMatchObject({ status: 0, stdout: expect.stringContaining("the totals agree") });
     expect((await move()).stderr).toContain("already holds data");
-    const moved = await on(database);
+    const moved = await serveOn(database);
     expect(await collectAnswers(moved)).toEqual(before);
     expect(before["dead-letters?queue=orders.dlq"].deadLetters).toMatchObject([{ owner: null }, { owner: "on call" }]);
     await moved.send(toProtobuf([retried]));
@@ -165,7 +165,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
 
     const columns =
       "SELECT table_name || '.' || column_name FROM information_schema.columns WHERE table_schema = 'goodput' AND table_name !~ '^(block|applied|setting)'";
-    const copied = Object.values(KEPT)
+    const copied = Object.values(MOVED_TABLES)
       .flat()
       .flatMap(({ name, columns: own }) => own.map((column) => `${name}.${column}`.toLowerCase()));
     expect((await ask(database, columns)).flat().sort()).toEqual(copied.sort());

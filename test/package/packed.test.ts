@@ -20,7 +20,7 @@ test("the packed product installs into an empty folder with no scripts, and its 
   writeFileSync(join(cwd, "package.json"), "{}");
   npm(["install", "--ignore-scripts", "--no-audit", "--prefer-offline", `./${packed}`], cwd);
 
-  // Every module that Node loads from a file is noted, in every thread.
+  // This script logs every module that Node loads from a file, in every thread.
   writeFileSync(
     join(cwd, "loaded.cjs"),
     `const Module = require("module"), { appendFileSync } = require("fs"), load = Module._load;

@@ -30,7 +30,8 @@ test.each(fixtures)("a store of %s opens whole", async (format) => {
   }
 });
 
-// These hold an uncertain operation whose id is "undefined", which a later edition of the rules takes for no id.
+// These fixtures hold an uncertain operation whose id is "undefined". A later edition of the rules treats that text as
+// no id.
 test.each(fixtures.filter((name) => name.includes("sealed")))(
   "the sealed totals of %s outlast a later edition and a new mapping at once",
   async (format) => {

@@ -1,4 +1,4 @@
-// test/fixtures has small stores of each released format, with the answers that they gave. None may ever be remade.
+// test/fixtures has small stores of each released format, with the answers that they gave. Never make a fixture again.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";

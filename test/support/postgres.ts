@@ -6,11 +6,11 @@ import { chownSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Client } from "pg";
-import { programOf } from "../../scripts/postgres.js";
+import { findProgram } from "../../scripts/postgres.js";
 import { scratchDirectory } from "./product";
 import { freePort } from "./servers";
 
-/** It refuses to run as root. */
+/** PostgreSQL refuses to run as root. */
 const USER = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
 
 export async function ask(url: string, sql: string): Promise<unknown[][]> {
@@ -19,7 +19,7 @@ export async function ask(url: string, sql: string): Promise<unknown[][]> {
   return (await client.query({ text: sql, rowMode: "array" }).finally(() => client.end())).rows;
 }
 
-/** Makes an empty database on a server, and gives its URL. */
+/** Makes an empty database on a server, and returns its URL. */
 export async function newDatabase(server: string): Promise<string> {
   const name = `test_${randomUUID().replaceAll("-", "")}`;
   await ask(server, `CREATE DATABASE ${name}`);
@@ -34,7 +34,7 @@ export class Postgres {
   constructor(private readonly settings: string[] = []) {
     if (USER) chownSync(this.home, USER.uid, USER.gid);
     execFileSync(
-      programOf("initdb"),
+      findProgram("initdb"),
       ["-D", ".", "-U", "goodput", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"],
       { ...USER, cwd: this.home },
     );
@@ -49,7 +49,7 @@ export class Postgres {
     return `postgres://goodput@127.0.0.1:${this.port}/postgres`;
   }
 
-  /** Starts it, or starts it again on the same port. */
+  /** Starts the server. A second start uses the same port. */
   async start(): Promise<this> {
     this.port ||= await freePort();
     const settings = [
@@ -59,7 +59,7 @@ export class Postgres {
       "max_connections=200",
       ...this.settings,
     ];
-    const child = spawn(programOf("postgres"), ["-D", ".", ...settings.map((setting) => `--${setting}`)], {
+    const child = spawn(findProgram("postgres"), ["-D", ".", ...settings.map((setting) => `--${setting}`)], {
       ...USER,
       cwd: this.home,
       stdio: "ignore",
@@ -69,7 +69,7 @@ export class Postgres {
     return this;
   }
 
-  /** With no checkpoint, so that it must recover from its log. */
+  /** Stops the server without a checkpoint, so that the server must recover from its log. */
   async crash(): Promise<void> {
     if (this.child?.exitCode === null) await Promise.all([once(this.child, "exit"), this.child.kill("SIGQUIT")]);
   }
@@ -82,7 +82,7 @@ export class Postgres {
 
 const ORDINARY = { username: "ordinary", password: "sesame" };
 
-/** Gives a database its shards as the manual says to, for a user with no privileges, and gives that user's URL. */
+/** Sets up the shards of a database as the manual describes, for a user with no privileges. Returns that user's URL. */
 export async function addShards(coordinator: string, shards: string[]): Promise<string> {
   const { username, password } = ORDINARY;
   for (const url of [coordinator, ...shards])

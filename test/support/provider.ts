@@ -6,8 +6,8 @@ const ACCOUNTS = {
   impostor: { email: "ana@example.com", email_verified: false },
 };
 
-/** A real OpenID provider, which signs in whoever `who` names without asking. */
-export function providerFor(issuer, dashboard, who) {
+/** A real OpenID provider. It signs in the account that `who` returns, without asking for a password. */
+export function createProvider(issuer, dashboard, who) {
   const provider = new Provider(issuer, {
     clients: [{ client_id: "goodput", client_secret: "a secret", redirect_uris: [`${dashboard}/auth/oidc/callback`] }],
     claims: { email: ["email", "email_verified"], profile: ["groups"] },

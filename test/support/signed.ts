@@ -1,13 +1,13 @@
 import { onTestFinished } from "vitest";
 import { Product, run } from "./product";
 
-/** A server on every address, with the credentials that it printed. */
+/** Starts a server that listens on every address, and returns it with the credentials that it printed. */
 export async function startSecured(config, ...flags) {
   const product = new Product();
   onTestFinished(() => product.stop());
   const start = () => product.start(config, ["serve", "--data", product.data, "--host", "0.0.0.0", ...flags]);
   await start();
-  const printed = (name) => new RegExp(`  ${name} +(\\S+)`).exec(product.log)?.[1];
+  const findPrinted = (name) => new RegExp(`  ${name} +(\\S+)`).exec(product.log)?.[1];
   const command = async (...args) => (await run([...args, "--data", product.data])).stdout.trim();
   const signIn = (name, password, next = "/") =>
     fetch(`${product.dashboard}/auth/sign-in?${new URLSearchParams({ next })}`, {
@@ -15,8 +15,18 @@ export async function startSecured(config, ...flags) {
       body: new URLSearchParams({ name, password }),
       redirect: "manual",
     });
-  const sessionOf = async (...given) => ({ cookie: (await signIn(...given)).headers.get("set-cookie").split(";")[0] });
-  return { product, start, command, signIn, sessionOf, password: printed("Password"), ingest: printed("Ingest token") };
+  const openSession = async (...credentials) => ({
+    cookie: (await signIn(...credentials)).headers.get("set-cookie").split(";")[0],
+  });
+  return {
+    product,
+    start,
+    command,
+    signIn,
+    openSession,
+    password: findPrinted("Password"),
+    ingest: findPrinted("Ingest token"),
+  };
 }
 
 export const bearer = (token) => ({ authorization: `Bearer ${token}` });

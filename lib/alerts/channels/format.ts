@@ -2,21 +2,21 @@ import type { AlertChannel, ChannelOfType } from "../../config/alerts";
 import type { Notification } from "../state";
 
 export interface ChannelMessage extends Notification {
-  /** The same each time that one delivery is tried. */
+  /** The id is the same for every try of one delivery. */
   id: string;
   link: string;
 }
 
-/** How one kind of channel is written to. */
+/** Says how to write to one kind of channel. */
 export interface ChannelFormat<Type extends AlertChannel["type"]> {
-  bodyOf(message: ChannelMessage, channel: ChannelOfType<Type>): unknown;
-  /** Whether it is read by people, rather than paging them. */
+  buildBody(message: ChannelMessage, channel: ChannelOfType<Type>): unknown;
+  /** True for a channel that people read, and false for a channel that pages people. */
   takesDigest: boolean;
-  /** It keeps alerts only in memory. */
+  /** True for a channel that keeps its alerts only in memory. */
   forgets?: boolean;
-  pathOf?(configured: string): string;
-  /** For one that refuses with a 200. */
-  refusalIn?(answer: string): { cause: string; final: boolean } | undefined;
+  buildPath?(configured: string): string;
+  /** This is for a channel that reports a refusal in the body of a 200 response. */
+  findRefusal?(answer: string): { cause: string; final: boolean } | undefined;
 }
 
 export const isOver = ({ event }: Notification): boolean => event === "resolved" || event === "closed";
@@ -33,7 +33,7 @@ export function formatHeading({ event, incident: { severity, title } }: Notifica
   return `[${lead.toUpperCase()}] ${title}`;
 }
 
-/** All that is said beneath the heading. */
+/** Returns the lines that go beneath the heading. */
 export const formatLines = (notification: Notification): string[] =>
   isOver(notification)
     ? []
@@ -44,8 +44,8 @@ export const formatLines = (notification: Notification): string[] =>
           .filter((sentence) => !sentence.startsWith(notification.incident.title)),
       ].flat();
 
-/** At most `bytes` of UTF-8, ending between characters. */
-export function clipped(text: string, bytes: number): string {
+/** Shortens text to at most `bytes` of UTF-8, without splitting a character. */
+export function clipToBytes(text: string, bytes: number): string {
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, bytes - 3)));
   return Buffer.byteLength(text) <= bytes ? text : `${text.slice(0, read)}…`;
 }

@@ -1,11 +1,11 @@
-import { type ChannelFormat, clipped, formatHeading, formatLines, isOver } from "./format";
+import { type ChannelFormat, clipToBytes, formatHeading, formatLines, isOver } from "./format";
 
 const SUMMARY_LIMIT = 1024;
 
-/** Events API v2. */
+/** Uses PagerDuty's Events API v2. */
 export const pagerduty: ChannelFormat<"pagerduty"> = {
   takesDigest: false,
-  bodyOf(message, { routingKey }) {
+  buildBody(message, { routingKey }) {
     const { id, severity, rule } = message.incident;
     const key = { routing_key: routingKey, dedup_key: id };
     if (isOver(message)) return { ...key, event_action: "resolve" };
@@ -16,7 +16,7 @@ export const pagerduty: ChannelFormat<"pagerduty"> = {
       client_url: message.link,
       links: [{ href: message.link, text: "Open in Goodput" }],
       payload: {
-        summary: clipped(formatHeading(message), SUMMARY_LIMIT),
+        summary: clipToBytes(formatHeading(message), SUMMARY_LIMIT),
         source: "goodput",
         severity,
         class: rule,

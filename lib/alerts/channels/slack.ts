@@ -1,23 +1,24 @@
-import { type ChannelFormat, clipped, formatHeading, formatLines } from "./format";
+import { type ChannelFormat, clipToBytes, formatHeading, formatLines } from "./format";
 
 const SECTION_LIMIT = 3000;
 
-/** `<!channel>` in a span's name must not ring everyone. */
-const escaped = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** `<!channel>` in a span's name must not notify everyone in the channel. */
+const escapeMarkup = (text: string): string =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-const plain = (text: string): object => ({
+const toPlainSection = (text: string): object => ({
   type: "section",
-  text: { type: "plain_text", text: clipped(text, SECTION_LIMIT), emoji: false },
+  text: { type: "plain_text", text: clipToBytes(text, SECTION_LIMIT), emoji: false },
 });
 
-/** An incoming webhook, with Block Kit. */
+/** Uses a Slack incoming webhook, with Block Kit. */
 export const slack: ChannelFormat<"slack"> = {
   takesDigest: true,
-  bodyOf: (message) => ({
-    text: escaped(clipped(formatHeading(message), SECTION_LIMIT)),
+  buildBody: (message) => ({
+    text: escapeMarkup(clipToBytes(formatHeading(message), SECTION_LIMIT)),
     blocks: [
-      ...[formatHeading(message), formatLines(message).join("\n")].filter(Boolean).map(plain),
-      { type: "section", text: { type: "mrkdwn", text: `<${escaped(message.link)}|Open in Goodput>` } },
+      ...[formatHeading(message), formatLines(message).join("\n")].filter(Boolean).map(toPlainSection),
+      { type: "section", text: { type: "mrkdwn", text: `<${escapeMarkup(message.link)}|Open in Goodput>` } },
     ],
   }),
 };

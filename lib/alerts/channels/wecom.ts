@@ -1,24 +1,24 @@
-import { type ChannelFormat, clipped, formatHeading, formatLines } from "./format";
+import { type ChannelFormat, clipToBytes, formatHeading, formatLines } from "./format";
 
 const CONTENT_LIMIT = 2048;
-/** Busy, and over the rate limit. */
-const PASSING = [-1, 45009];
+/** These codes mean "busy" and "over the rate limit". */
+const TEMPORARY_CODES = [-1, 45009];
 
-/** A group robot. Text, as its Markdown has no way to escape anything. */
+/** Uses a WeCom group robot. Messages are plain text, because WeCom's Markdown has no way to escape characters. */
 export const wecom: ChannelFormat<"wecom"> = {
   takesDigest: true,
-  bodyOf(message) {
-    // In text too, <@name> mentions someone.
+  buildBody(message) {
+    // Even in plain text, <@name> mentions someone.
     const words = [formatHeading(message), ...formatLines(message)].join("\n").replaceAll("<@", "< @");
     return {
       msgtype: "text",
-      text: { content: `${clipped(words, CONTENT_LIMIT - 1 - message.link.length)}\n${message.link}` },
+      text: { content: `${clipToBytes(words, CONTENT_LIMIT - 1 - message.link.length)}\n${message.link}` },
     };
   },
-  refusalIn(answer) {
+  findRefusal(answer) {
     const { errcode } = JSON.parse(answer) as { errcode: number };
     return errcode
-      ? { cause: `it answered with error code ${Number(errcode)}`, final: !PASSING.includes(errcode) }
+      ? { cause: `it answered with error code ${Number(errcode)}`, final: !TEMPORARY_CODES.includes(errcode) }
       : undefined;
   },
 };

@@ -3,7 +3,7 @@ import { messageOf, UnavailableError, UserError } from "../../errors";
 import { plural } from "../../format";
 import { EDITION, type Rules } from "../../ledger/rules/counting-rules";
 import type { FoundStore, Location, StoreHandle } from "../location";
-import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
+import { beginLedger, chooseEdition, inheritSealed, readEditionInUse } from "../sql/edition";
 import { readJournalEnd } from "../sql/journal-partition";
 import { copyLegacyRecords, dropLegacyRecords, FIRST_FORMAT_WITH_TYPED_TABLES } from "../sql/legacy-records";
 import { readLatestFormat, refuseNewer } from "../sql/migrations";
@@ -51,7 +51,7 @@ export class Cluster implements StoreHandle {
         for (const partition of layout.keys()) {
           const ledgerSql = new PostgresSql(query, ledgerScope(ledger, partition));
           await beginLedger(ledgerSql, new PostgresSql(query, journalScope(partition)), layout.length);
-          await inherit(home, openPrevious, ledgerSql, partition);
+          await inheritSealed(home, openPrevious, ledgerSql, partition);
         }
         await writeSetting(home, "ledger", ledger);
       }
@@ -83,7 +83,7 @@ export class Cluster implements StoreHandle {
       const home = new PostgresSql(query, homeScope());
       refuseNewer(Number(await readSetting(home, "format")), "the database");
       await refuseLaterEdition(home);
-      const { isCurrent, ...edition } = await editionInUse(home);
+      const { isCurrent, ...edition } = await readEditionInUse(home);
       const layout: ShardLayout = JSON.parse((await readSetting(home, "layout")) as string);
       return edition.ledger
         ? { location: { ...edition, url: this.url, partitions: layout.length }, isCurrent }

@@ -1,13 +1,14 @@
+// The tables of the journal that are not partitioned: secrets, refusals and resolutions.
 import { type Identity, type OperationKey, operationKey } from "../../ledger/assembly/operation-key";
 import type { StatedOutcome } from "../../ledger/facts/outcomes";
 import type { Journal, NewResolution, RefusalCount, StoredResolution } from "../journal/journal";
 import type { Range } from "../ranges";
 import { type Bound, type Database, queryValue } from "./database";
-import { randomKey, readSetting, settled } from "./settings";
+import { createRandomKey, readOrInitSetting, readSetting } from "./settings";
 
-const RESOLUTION = ["id", "identity", "environment", "scope", "operationId", "outcome", "at", "actor", "note"];
+const RESOLUTION_COLUMNS = ["id", "identity", "environment", "scope", "operationId", "outcome", "at", "actor", "note"];
 type ResolutionRow = [number, Identity, string | null, string | null, string, StatedOutcome, number, string, string];
-const REFUSAL = ["second", "kind", "service", "count"];
+const REFUSAL_COLUMNS = ["second", "kind", "service", "count"];
 
 export class SqlJournal implements Journal {
   constructor(
@@ -15,8 +16,10 @@ export class SqlJournal implements Journal {
     readonly maskKey: Uint8Array,
   ) {}
 
-  async secret(name: string, first = randomKey()): Promise<string> {
-    return (await readSetting(this.database, name)) ?? this.database.write((sql) => settled(sql, name, first));
+  async secret(name: string, first = createRandomKey()): Promise<string> {
+    return (
+      (await readSetting(this.database, name)) ?? this.database.write((sql) => readOrInitSetting(sql, name, first))
+    );
   }
 
   countRefusals(refusals: RefusalCount[]): Promise<void> {
@@ -29,7 +32,7 @@ export class SqlJournal implements Journal {
     return this.database.write((sql) =>
       sql.insert(
         "Refusal",
-        REFUSAL,
+        REFUSAL_COLUMNS,
         values,
         "ON CONFLICT (second, kind, service) DO UPDATE SET count = Refusal.count + excluded.count",
       ),
@@ -38,7 +41,7 @@ export class SqlJournal implements Journal {
 
   async refusals({ from, to }: Range): Promise<RefusalCount[]> {
     const rows = await this.database.plain<[number, RefusalCount["kind"], string, number]>(
-      REFUSAL,
+      REFUSAL_COLUMNS,
       "FROM Refusal WHERE second >= ? AND second < ?",
       [Math.ceil(from / 1e6), Math.ceil(to / 1e6)],
     );
@@ -52,7 +55,7 @@ export class SqlJournal implements Journal {
   resolve({ key, outcome, at, actor, note }: NewResolution): Promise<void> {
     return this.database.write(async (sql) => {
       const last = (await queryValue<number>(sql, "SELECT max(id) FROM Resolution")) ?? 0;
-      await sql.insert("Resolution", RESOLUTION, [
+      await sql.insert("Resolution", RESOLUTION_COLUMNS, [
         last + 1,
         key.identity,
         key.environment,
@@ -67,18 +70,18 @@ export class SqlJournal implements Journal {
   }
 
   resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]> {
-    return this.#resolutions("id > ? ORDER BY id LIMIT ?", [id, limit]);
+    return this.#queryResolutions("id > ? ORDER BY id LIMIT ?", [id, limit]);
   }
 
   async resolutionsOf(key: OperationKey): Promise<StoredResolution[]> {
-    return (await this.#resolutions("operationId = ? ORDER BY id", [key.id])).filter(
+    return (await this.#queryResolutions("operationId = ? ORDER BY id", [key.id])).filter(
       (found) => found.key.text === key.text,
     );
   }
 
   dropResolutions(ids: number[]): Promise<void> {
     return this.database.write(async (sql) => {
-      // The last row stays, though empty, as the next one's id follows from it.
+      // The last row is emptied but not deleted, because the id of the next resolution follows from its id.
       await sql.run("DELETE FROM Resolution WHERE id IN ? AND id < (SELECT max(id) FROM Resolution)", [ids]);
       const emptied = "environment = NULL, scope = NULL, operationId = '', actor = '', note = ''";
       await sql.run(`UPDATE Resolution SET ${emptied} WHERE id IN ?`, [ids]);
@@ -86,11 +89,14 @@ export class SqlJournal implements Journal {
   }
 
   latestResolutions(limit: number): Promise<StoredResolution[]> {
-    return this.#resolutions("operationId <> '' ORDER BY id DESC LIMIT ?", [limit]);
+    return this.#queryResolutions("operationId <> '' ORDER BY id DESC LIMIT ?", [limit]);
   }
 
-  async #resolutions(where: string, values: Bound[]): Promise<StoredResolution[]> {
-    const rows = await this.database.all<ResolutionRow>(`SELECT ${RESOLUTION} FROM Resolution WHERE ${where}`, values);
+  async #queryResolutions(where: string, values: Bound[]): Promise<StoredResolution[]> {
+    const rows = await this.database.all<ResolutionRow>(
+      `SELECT ${RESOLUTION_COLUMNS} FROM Resolution WHERE ${where}`,
+      values,
+    );
     return rows.map(([id, identity, environment, scope, operationId, outcome, at, actor, note]) => ({
       id,
       key: operationKey(identity, environment, scope, operationId),

@@ -1,3 +1,4 @@
+// Copies a store into another database. `goodput move` uses this, and so does a backup of PostgreSQL.
 import { sum } from "../../collections";
 import { messageOf, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
@@ -15,10 +16,10 @@ import { SqlRecords } from "./records";
 import { readSetting, writeSetting } from "./settings";
 import type { Databases } from "./store";
 
-const WORK_UNITS_TOGETHER = 20_000;
+const WORK_UNITS_PER_BATCH = 20_000;
 
-/** Every table that cannot be worked out again, but for the blocks. */
-export const KEPT = {
+/** Every table that cannot be rebuilt from the journal. The journal's blocks are moved separately. */
+export const MOVED_TABLES = {
   home: [
     describeTable("Term", "id", "kind text"),
     describeTable("Resolution", "id", "identity environment scope operationId outcome at actor note"),
@@ -49,7 +50,7 @@ export const KEPT = {
   ],
 };
 
-function batchesOf(block: Block): Batch[] {
+function unpackBatches(block: Block): Batch[] {
   try {
     return repacked(unpackBlock(block), () => 0).get(0) ?? [];
   } catch (error) {
@@ -63,7 +64,7 @@ async function moveTypedTables(from: SqlReading, to: Sql): Promise<void> {
   // A backup reads PostgreSQL in whatever format it has. SQLite has no such setting, and is always migrated first.
   const format = Number((await readSetting(from, "format")) ?? Infinity);
   if (format < FIRST_FORMAT_WITH_TYPED_TABLES) await copyLegacyRecords(to);
-  else for (const table of KEPT.typed) await copyTable(from, to, table);
+  else for (const table of MOVED_TABLES.typed) await copyTable(from, to, table);
   await dropLegacyRecords(to);
 }
 
@@ -79,7 +80,8 @@ async function moveSealed(from: Databases, to: Databases): Promise<void> {
       await writeSetting(sql, "moved", "true");
     }, true);
   }
-  // Blocks have new positions, the disk is another, and the marks on terms were not copied.
+  // Part of retention's state is reset: blocks have new positions, the disk is a different disk, and the marks on
+  // interned strings were not copied.
   await records.commit([
     SEALING.put({
       ...sealing,
@@ -91,7 +93,7 @@ async function moveSealed(from: Databases, to: Databases): Promise<void> {
   ]);
 }
 
-/** In the order of their arrival, which retention goes by. */
+/** Blocks are moved in the order of their arrival, because retention removes them in that order. */
 async function moveBlocks(from: Databases, to: Databases, onProgress?: (share: number) => void): Promise<void> {
   const target = { partitions: to.partitions.map(({ journal }) => ({ journal: new SqlJournalPartition(journal) })) };
   const moved: number[] = JSON.parse((await readSetting(to.home, "moved")) ?? "[]");
@@ -104,8 +106,8 @@ async function moveBlocks(from: Databases, to: Databases, onProgress?: (share: n
   for (;;) {
     const [source] = sources.filter(({ position, end }) => position < end).sort((a, b) => a.at - b.at);
     if (!source) return;
-    for (const block of await source.journal.after(source.position, WORK_UNITS_TOGETHER)) {
-      const batches = batchesOf(block);
+    for (const block of await source.journal.after(source.position, WORK_UNITS_PER_BATCH)) {
+      const batches = unpackBatches(block);
       if (batches.length > 0) await append(target, batches, block.receivedAt);
       Object.assign(source, { position: block.position, at: Math.abs(block.receivedAt) });
     }
@@ -115,8 +117,8 @@ async function moveBlocks(from: Databases, to: Databases, onProgress?: (share: n
 }
 
 /**
- * Copies all but what can be counted again. If it is cut short, running it again goes on.
- * Retention must have finished its order, and stand still.
+ * Copies everything that cannot be counted again. After an interruption, running the move again continues it. Retention
+ * must have finished its current order, and must stay paused.
  */
 export async function moveStore(
   from: Databases,
@@ -138,11 +140,11 @@ export async function moveStore(
   await to.home.write(async (sql) => {
     for (const [name, value] of Object.entries({ moving: maskKey, maskKey, custodyKey }))
       if (value) await writeSetting(sql, name, value);
-    for (const table of KEPT.home) await copyTable(from.home, sql, table);
+    for (const table of MOVED_TABLES.home) await copyTable(from.home, sql, table);
     await moveTypedTables(from.home, sql);
   });
   await from.deadLetters.read(async (source) => {
-    for (const table of KEPT.deadLetters) await to.deadLetters.write((sql) => copyTable(source, sql, table));
+    for (const table of MOVED_TABLES.deadLetters) await to.deadLetters.write((sql) => copyTable(source, sql, table));
   });
   await moveSealed(from, to);
   await moveBlocks(from, to, onProgress);

@@ -1,14 +1,14 @@
 import type { RecordChange, RecordStore } from "../records";
 import { type Database, queryValue, type SqlReading } from "./database";
 
-export const recordIn = (sql: SqlReading, kind: string, id: string): Promise<string | undefined> =>
+export const readRecord = (sql: SqlReading, kind: string, id: string): Promise<string | undefined> =>
   queryValue<string>(sql, "SELECT json FROM Record WHERE kind = ? AND id = ?", [kind, id]);
 
 export class SqlRecords implements RecordStore {
   constructor(private readonly database: Database) {}
 
   get(kind: string, id: string): Promise<string | undefined> {
-    return recordIn(this.database, kind, id);
+    return readRecord(this.database, kind, id);
   }
 
   async list(kind: string, { from, to }: { from: number; to: number }, limit: number): Promise<string[]> {

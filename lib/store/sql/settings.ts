@@ -7,10 +7,10 @@ export const readSetting = (sql: SqlReading, name: string): Promise<string | und
 export const writeSetting = (sql: Sql, name: string, value: string): Promise<void> =>
   sql.replace("Setting", 1, ["name", "value"], [name, value]);
 
-export const randomKey = (): string => randomBytes(32).toString("hex");
+export const createRandomKey = (): string => randomBytes(32).toString("hex");
 
-/** A setting that is given its value once. */
-export async function settled(sql: Sql, name: string, first: string): Promise<string> {
+/** Returns the value of a setting. If the setting has no value yet, it is set to `first`. */
+export async function readOrInitSetting(sql: Sql, name: string, first: string): Promise<string> {
   const known = await readSetting(sql, name);
   if (known === undefined) await writeSetting(sql, name, first);
   return known ?? first;

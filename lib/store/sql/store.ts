@@ -1,3 +1,4 @@
+// Builds a Store from an Engine. The code in this folder is shared by SQLite and PostgreSQL.
 import { FactReader } from "../../ledger/facts/fact-reader";
 import { Vocabulary } from "../../ledger/facts/vocabulary";
 import { SqlDeadLetterReader } from "../dead-letters/sql-reader";
@@ -15,47 +16,52 @@ import { SqlRecords } from "./records";
 import { readSetting } from "./settings";
 import { SqlStringTable } from "./string-table";
 
-/** Where each group of tables is. No commit spans two of these, so each may be on a server of its own. */
+/** Says where each group of tables is. No commit spans two groups, so each group may be on a server of its own. */
 export interface Databases {
-  /** Settings, terms, resolutions and refusals. */
+  /** Settings, interned strings, resolutions and refusals. */
   home: Database;
+  /** Records and the typed tables. */
   records: Database;
   deadLetters: Database;
   partitions: { journal: Database; ledger: Database }[];
 }
 
-/** One thread's way into one kind of database. */
+/** One thread's connections to one kind of database. */
 export interface Engine extends Pick<Store, "disk" | "pollMs" | "close" | "leases"> {
-  /** Tells it from any other store in this process. */
+  /** The name distinguishes this store from any other store in the process. */
   name: string;
   databases: Databases;
-  /** Undefined if another process has it. While it is held, the writes of its `databases` commit only if it still is. */
+  /**
+   * Returns undefined if another process holds the lease. A write to the returned `databases` commits only while the
+   * lease is held.
+   */
   lease(name: LeaseName): Promise<{ databases: Databases; lost: AbortSignal; release(): Promise<void> } | undefined>;
 }
 
-const deadLettersOf = (database: Database): DeadLetterStore =>
+const openDeadLetters = (database: Database): DeadLetterStore =>
   Object.assign(new SqlDeadLetterReader(database), {
     read: (work) => database.read((sql) => work(new SqlDeadLetterReader(sql))),
     write: (work) => database.write((sql) => work(new SqlDeadLetterWriter(sql))),
   } satisfies Pick<DeadLetterStore, "read" | "write">);
 
-const partsOf = ({
+/** Opens the parts of a store whose writes a lease can guard. */
+const openLeasedParts = ({
   partitions,
   deadLetters,
   records,
 }: Databases): Pick<Store, "partitions" | "deadLetters" | "records"> & TypedTables => ({
   ...openTypedTables(records),
   partitions: partitions.map(openPartition),
-  deadLetters: deadLettersOf(deadLetters),
+  deadLetters: openDeadLetters(deadLetters),
   records: new SqlRecords(records),
 });
 
-export async function storeOn(engine: Engine, { rules, ledger }: Edition): Promise<Store> {
+export async function createStore(engine: Engine, { rules, ledger }: Edition): Promise<Store> {
   const { databases, disk, pollMs, leases } = engine;
   const maskKey = Buffer.from((await readSetting(databases.home, "maskKey")) as string, "hex");
   const faults = new Faults(engine.name);
   const store: Store = {
-    ...partsOf(databases),
+    ...openLeasedParts(databases),
     journal: new SqlJournal(databases.home, maskKey),
     strings: new StringCache(new SqlStringTable(databases.home)),
     facts: new FactReader(new Vocabulary(rules.mapping)),
@@ -65,7 +71,9 @@ export async function storeOn(engine: Engine, { rules, ledger }: Edition): Promi
     leases,
     async lease(name) {
       const held = await engine.lease(name);
-      return held && { store: { ...store, ...partsOf(held.databases) }, lost: held.lost, release: held.release };
+      return (
+        held && { store: { ...store, ...openLeasedParts(held.databases) }, lost: held.lost, release: held.release }
+      );
     },
     isCurrent: async () => (await readSetting(databases.home, "ledger")) === ledger,
     async close() {

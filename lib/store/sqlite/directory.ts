@@ -4,13 +4,13 @@ import { messageOf, UserError } from "../../errors";
 import type { Rules } from "../../ledger/rules/counting-rules";
 import type { FoundStore, Location, StoreHandle } from "../location";
 import { queryValue, type SqlReading } from "../sql/database";
-import { beginLedger, chooseEdition, editionInUse, inherit } from "../sql/edition";
+import { beginLedger, chooseEdition, inheritSealed, readEditionInUse } from "../sql/edition";
 import { copyLegacyRecords, dropLegacyRecords } from "../sql/legacy-records";
 import { refuseNewer } from "../sql/migrations";
 import { readSetting, writeSetting } from "../sql/settings";
 import { Connection } from "./connection";
 import { SqliteDatabase } from "./database";
-import { databaseFiles, SYNCED } from "./engine";
+import { databaseFiles, SYNCED_PRAGMAS } from "./engine";
 import { migrate } from "./migrate";
 
 export class DirectoryInUseError extends UserError {}
@@ -60,17 +60,17 @@ function prepareFile(file: string): void {
 }
 
 async function createLedgerFile(home: SqlReading, file: string, previousFile: string): Promise<void> {
-  const previous = existsSync(previousFile) ? new SqliteDatabase(previousFile, SYNCED) : undefined;
+  const previous = existsSync(previousFile) ? new SqliteDatabase(previousFile, SYNCED_PRAGMAS) : undefined;
   for (const ending of ["", "-wal", "-shm"]) rmSync(file + ending, { force: true });
   prepareFile(file);
-  const ledger = new SqliteDatabase(file, SYNCED);
+  const ledger = new SqliteDatabase(file, SYNCED_PRAGMAS);
   const throwMissing = (): never => {
     throw new UserError(`${previousFile} is missing, and held the totals of sealed periods. Restore it from a backup.`);
   };
   try {
     await ledger.write(async (sql) => {
       await beginLedger(sql, home, 1);
-      await inherit(home, () => [previous ?? throwMissing()], sql, 0);
+      await inheritSealed(home, () => [previous ?? throwMissing()], sql, 0);
     });
   } catch (error) {
     rmSync(file);
@@ -83,12 +83,12 @@ async function createLedgerFile(home: SqlReading, file: string, previousFile: st
 export async function findInDirectory(directory: string): Promise<FoundStore | undefined> {
   const { journal } = databaseFiles(directory, "");
   if (!existsSync(journal)) return undefined;
-  const home = new SqliteDatabase(journal, SYNCED);
+  const home = new SqliteDatabase(journal, SYNCED_PRAGMAS);
   try {
     const format = (await queryValue<number>(home, "PRAGMA user_version")) as number;
     refuseNewer(format, journal);
     if (format === 0) return undefined;
-    const { isCurrent, ...edition } = await editionInUse(home);
+    const { isCurrent, ...edition } = await readEditionInUse(home);
     const files = databaseFiles(directory, edition.ledger);
     return {
       location: { ...edition, directory },
@@ -111,7 +111,7 @@ export class DataDirectory implements StoreHandle {
   async prepare(wanted?: Rules, afresh = false): Promise<Location> {
     const { journal } = databaseFiles(this.path, "");
     prepareFile(journal);
-    const home = new SqliteDatabase(journal, SYNCED);
+    const home = new SqliteDatabase(journal, SYNCED_PRAGMAS);
     try {
       return await home.write(async (sql) => {
         await copyLegacyRecords(sql);

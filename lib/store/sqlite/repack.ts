@@ -5,12 +5,15 @@ import { Masker } from "../../spans/mask";
 import { packBlock } from "../journal/blocks";
 import type { Connection } from "./connection";
 
-/** Format 1 held each block as an OTLP request. One that cannot be read is left as it is, to be reported later. */
+/**
+ * Format 1 held each block as an OTLP request. This function packs those blocks in the current way. A block that cannot
+ * be read is left unchanged, and is reported later.
+ */
 export function repackBlocks(connection: Connection): void {
-  const setting = (name: string): string | undefined =>
+  const readSetting = (name: string): string | undefined =>
     connection.value<string>("SELECT value FROM Setting WHERE name = ?", [name]);
-  const { idKeys } = new Vocabulary(JSON.parse(setting("rules") ?? "{}").mapping);
-  const intake = new Intake(new Masker(Buffer.from(setting("maskKey") ?? "", "hex"), idKeys));
+  const { idKeys } = new Vocabulary(JSON.parse(readSetting("rules") ?? "{}").mapping);
+  const intake = new Intake(new Masker(Buffer.from(readSetting("maskKey") ?? "", "hex"), idKeys));
   for (const position of connection.json<number>("SELECT json_group_array(position) FROM Block")) {
     const stored = connection.value<Buffer>("SELECT data FROM Block WHERE position = ?", [position]) as Buffer;
     let block: ReturnType<typeof packBlock>;

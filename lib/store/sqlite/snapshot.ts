@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { Connection } from "./connection";
 
-/** Copies a file as it is at one moment, whoever is writing to it. */
-export function snapshot(file: string, copy: string): void {
+/** Copies a database file as it is at one moment, even while another process writes to the file. */
+export function writeSnapshot(file: string, copy: string): void {
   writeFileSync(copy, "", { mode: 0o600, flag: "wx" });
   const connection = new Connection(file);
   try {
@@ -12,14 +12,14 @@ export function snapshot(file: string, copy: string): void {
   }
 }
 
-/** A file's format version, and the first thing that is wrong with its structure, if any is. */
-export function examine(file: string): { format: number; damage: string | undefined } {
+/** Returns the format version of a file, and the first fault in its structure if there is one. */
+export function examineFile(file: string): { format: number; damage: string | undefined } {
   const connection = new Connection(file, ["query_only = ON"]);
   try {
-    const verdict = connection.value<string>("PRAGMA quick_check(1)");
+    const result = connection.value<string>("PRAGMA quick_check(1)");
     return {
       format: connection.value<number>("PRAGMA user_version") as number,
-      damage: verdict === "ok" ? undefined : verdict,
+      damage: result === "ok" ? undefined : result,
     };
   } finally {
     connection.close();

@@ -1,15 +1,18 @@
 import type { Fact } from "../../lib/ledger/facts/fact";
 import { PROVISIONAL_MS } from "../../lib/queries/core/horizons";
-import type { ArrivalCount } from "../../lib/store/partition";
+import type { ArrivalCount } from "../../lib/store/stored";
 
 const MINUTE = 60e6;
 
-/** Counts one turn's spans by service, for the coverage page. Unlike the ledger, this does depend on how they were sent. */
+/**
+ * Counts one cycle's spans by service, for the coverage page. Unlike the ledger's figures, these counts depend on how
+ * the spans were sent.
+ */
 export class ArrivalLog {
   readonly #minutes = new Map<number, Map<string, ArrivalCount>>();
   #latest: ArrivalCount | undefined;
 
-  /** Gives the counts since it was last called. */
+  /** Returns the counts since the last call. */
   take(): ArrivalCount[] {
     const counts = [...this.#minutes.values()].flatMap((services) => [...services.values()]);
     this.#minutes.clear();
@@ -17,18 +20,18 @@ export class ArrivalLog {
     return counts;
   }
 
-  /** A span is late if it came after its operation had stopped being provisional. */
-  received(fact: Fact, at: number): void {
-    const count = this.#countOf(fact);
+  /** A span is late if it arrived after its operation had stopped being provisional. */
+  countReceived(fact: Fact, at: number): void {
+    const count = this.#getCount(fact);
     count.received++;
     if (at - fact.end > PROVISIONAL_MS * 1000) count.late++;
   }
 
-  readonly resent = (fact: Fact): void => {
-    this.#countOf(fact).resent++;
+  readonly countResent = (fact: Fact): void => {
+    this.#getCount(fact).resent++;
   };
 
-  #countOf({ end, shape: { service } }: Fact): ArrivalCount {
+  #getCount({ end, shape: { service } }: Fact): ArrivalCount {
     const minute = Math.floor(end / MINUTE);
     if (!(this.#latest?.minute === minute && this.#latest.service === service))
       this.#latest = this.#find(minute, service);

@@ -1,24 +1,20 @@
 import type { TraceShare } from "../../lib/ledger/assembly/assemble";
-import { type Account, buildAccount } from "../../lib/ledger/measures/account";
+import { buildAccount } from "../../lib/ledger/measures/account";
 import { buildOperation, collectAliases } from "../../lib/ledger/rules/operation";
-import type { OperationRecord } from "../../lib/store/codec/operation-record";
+import type { CountedOperation, OperationRecord } from "../../lib/store/stored";
 import type { Cycle } from "./cycle";
 
-/** What an operation comes to, if it is counted. */
-export interface CountedOperation {
-  account: Account;
-  expiresAt: number | undefined;
-  aliases: Set<string> | undefined;
-}
-
-/** Applies the counting rules to each operation's shares. One that is only context, or that is in `failures`, is undefined. */
+/**
+ * Applies the counting rules to each operation's shares. The result is undefined for an operation whose spans are only
+ * context, and for one that is in `failures`. `failures` maps the index of an operation to its error.
+ */
 export async function countOperations(
   { store, rules, now }: Cycle,
   operations: { record: OperationRecord }[],
   shares: TraceShare[][],
-): Promise<{ judged: (CountedOperation | undefined)[]; failures: Map<number, unknown> }> {
+): Promise<{ counted: (CountedOperation | undefined)[]; failures: Map<number, unknown> }> {
   const failures = new Map<number, unknown>();
-  const judged = await store.strings.using(({ internString }) =>
+  const counted = await store.strings.using(({ internString }) =>
     operations.map(({ record }, at) => {
       try {
         const operation = buildOperation(shares[at] as TraceShare[], record.resolution, rules, now);
@@ -31,5 +27,5 @@ export async function countOperations(
       }
     }),
   );
-  return { judged, failures };
+  return { counted, failures };
 }

@@ -1,117 +1,81 @@
+// Accounting for a large trace or operation at every batch would be too slow. So what arrives for it is stored aside,
+// and is accounted for when `LargeGroups` says that it is due.
+
 import { groupBy } from "../../lib/collections";
 import type { LinkMessage } from "../../lib/ledger/assembly/link-messages";
-import type { StoredTrace } from "../../lib/store/codec/facts";
-import { decodeOperationRecords, writeOperationRecord } from "../../lib/store/codec/operation-record";
-import { encodeRemovals } from "../../lib/store/codec/rows";
 import { traceHash } from "../../lib/store/id-index/hashes";
-import { decodeTraces } from "../../lib/store/traces";
-import type { Arrivals } from "./arrivals";
-import { type Cycle, type Touched, touch } from "./cycle";
-import type { DeferredWork, LargeGroup } from "./large-groups";
-import { putTraces } from "./update-traces";
+import type { DeferredWork } from "../../lib/store/stored";
+import { addChange, type ChangedOperations } from "./changed-operations";
+import type { Cycle } from "./cycle";
+import type { IncomingSpans } from "./incoming-spans";
+import type { LargeGroup } from "./large-groups";
 
-// What waits for a giant is listed in notices that a partition leaves for itself. So it outlasts a crash, and counts
-// as backlog. Such a notice has, in place of letters, the rows of pieces: traces that no key leads to.
-
-const PARTITION_MESSAGES_TOGETHER = 256;
-
-async function leave(cycle: Cycle, deferredList: Map<LargeGroup, DeferredWork>): Promise<void> {
-  const { ledger, partition, progress, bytes, largeGroups } = cycle;
-  if (deferredList.size === 0) return;
-  const row = ++progress.row;
-  for (const [largeGroup, deferred] of deferredList) {
-    largeGroups.add(largeGroup, deferred, row);
-    for (const news of deferred.news) writeOperationRecord(bytes, news);
-  }
-  const linkMessages = JSON.stringify([...deferredList.values()].flatMap(({ pieces }) => pieces));
-  await ledger.putPartitionMessages([{ row, partition, records: bytes.take(), linkMessages }]);
-  progress.sent[partition] = row;
+async function defer({ ledger, largeGroups }: Cycle, workByGroup: Map<LargeGroup, DeferredWork>): Promise<void> {
+  if (workByGroup.size === 0) return;
+  const all = [...workByGroup.values()];
+  const messageId = await ledger.messages.saveDeferred({
+    changes: all.flatMap(({ changes }) => changes),
+    pieces: all.flatMap(({ pieces }) => pieces),
+  });
+  for (const [group, work] of workByGroup) largeGroups.add(group, work, messageId);
 }
 
-/** Takes out the spans and letters of giant traces, and gives the other letters. */
+/** Defers the spans and link messages of large traces. Removes those spans from `incoming`, and returns the other link messages. */
 export async function deferTraces(
   cycle: Cycle,
-  arrivals: Arrivals,
+  incoming: IncomingSpans,
   linkMessages: LinkMessage[],
 ): Promise<LinkMessage[]> {
-  const linkMessagesByRecipient = groupBy(linkMessages, ({ to }) => to);
-  const largeGroups = cycle.largeGroups.all.filter(
-    ({ hash, name }) => arrivals.get(hash, name) || linkMessagesByRecipient.has(name),
-  );
-  if (largeGroups.length === 0) return linkMessages;
-  const pieces = largeGroups.map(
-    ({ hash, name }): StoredTrace => ({
-      row: ++cycle.progress.row,
+  const { ledger, largeGroups } = cycle;
+  const messagesByTrace = groupBy(linkMessages, ({ to }) => to);
+  const groups = largeGroups.all.filter(({ hash, name }) => incoming.get(hash, name) || messagesByTrace.has(name));
+  if (groups.length === 0) return linkMessages;
+  const rows = await ledger.traces.savePieces(
+    groups.map(({ hash, name }) => ({
       traceId: name,
-      leftIn: 0,
-      facts: arrivals.get(hash, name) ?? [],
-      linkMessages: linkMessagesByRecipient.get(name) ?? [],
-    }),
+      facts: incoming.get(hash, name) ?? [],
+      linkMessages: messagesByTrace.get(name) ?? [],
+    })),
   );
-  await putTraces(cycle, pieces);
-  await leave(
-    cycle,
-    new Map(pieces.map(({ row }, at) => [largeGroups[at] as LargeGroup, { news: [], pieces: [row] }])),
-  );
-  arrivals.takeOut(([first]) => cycle.largeGroups.has(first?.traceId as string));
-  return linkMessages.filter(({ to }) => !cycle.largeGroups.has(to));
+  await defer(cycle, new Map(rows.map((row, at) => [groups[at] as LargeGroup, { changes: [], pieces: [row] }])));
+  incoming.extract(([first]) => largeGroups.has(first?.traceId as string));
+  return linkMessages.filter(({ to }) => !largeGroups.has(to));
 }
 
-/** Takes out the giant operations whose only news is of traces. */
-export async function deferOperations(cycle: Cycle, touched: Touched): Promise<void> {
-  const deferredList = new Map<LargeGroup, DeferredWork>();
-  for (const largeGroup of cycle.largeGroups.all) {
-    const news = touched.get(largeGroup.hash, largeGroup.name);
-    if (news && news.traces.length > 0 && !news.resolution) deferredList.set(largeGroup, { news: [news], pieces: [] });
+/** Defers the large operations whose only change is to their traces, and removes them from `changed`. */
+export async function deferOperations(cycle: Cycle, changed: ChangedOperations): Promise<void> {
+  const workByGroup = new Map<LargeGroup, DeferredWork>();
+  for (const group of cycle.largeGroups.all) {
+    const change = changed.get(group.hash, group.name);
+    if (change && change.traces.length > 0 && !change.resolution)
+      workByGroup.set(group, { changes: [change], pieces: [] });
   }
-  await leave(cycle, deferredList);
-  const gone = new Set([...deferredList.values()].flatMap(({ news }) => news));
-  if (gone.size > 0) touched.takeOut((news) => gone.has(news));
+  await defer(cycle, workByGroup);
+  const deferred = new Set([...workByGroup.values()].flatMap(({ changes }) => changes));
+  if (deferred.size > 0) changed.extract((change) => deferred.has(change));
 }
 
-/** Adds piles to what is to be accounted for now, and gives their letters in the order in which they came. */
+/** Adds deferred work to `incoming` and `changed`. Returns its link messages in the order in which they arrived. */
 export async function resumeDeferredWork(
-  cycle: Cycle,
-  deferredList: DeferredWork[],
-  arrivals: Arrivals,
-  touched: Touched,
+  { ledger }: Cycle,
+  work: DeferredWork[],
+  incoming: IncomingSpans,
+  changed: ChangedOperations,
 ): Promise<LinkMessage[]> {
-  const { store, ledger, bytes } = cycle;
-  for (const news of deferredList.flatMap((deferred) => deferred.news)) touch(touched, news);
-  const rows = deferredList.flatMap(({ pieces }) => pieces);
+  for (const change of work.flatMap(({ changes }) => changes)) addChange(changed, change);
+  const rows = work.flatMap(({ pieces }) => pieces);
   if (rows.length === 0) return [];
-  const pieces = (await decodeTraces(store, await ledger.traces(rows))).sort((a, b) => a.row - b.row);
-  await ledger.putTraces(encodeRemovals(bytes, rows));
-  for (const [traceId, own] of groupBy(pieces, (piece) => piece.traceId))
-    arrivals.offer(
-      traceHash(traceId),
-      traceId,
-      own.flatMap(({ facts }) => facts),
-    );
+  const pieces = await ledger.traces.takePieces(rows);
+  for (const [traceId, own] of groupBy(pieces, (piece) => piece.traceId)) {
+    const facts = own.flatMap((piece) => piece.facts);
+    incoming.putIfAbsent(traceHash(traceId), traceId, facts);
+  }
   return pieces.flatMap(({ linkMessages }) => linkMessages);
 }
 
-/** What an earlier accountant left. Some of it may have been taken up, but doing so again changes nothing. */
-export async function loadDeferredWork({ ledger, partition, progress }: Cycle): Promise<DeferredWork> {
-  const deferred: DeferredWork = { news: [], pieces: [] };
-  for (let after = progress.heard[partition] as number, more = true; more; ) {
-    const partitionMessages = await ledger.partitionMessages(partition, after, PARTITION_MESSAGES_TOGETHER);
-    for (const { row, records, linkMessages } of partitionMessages) {
-      deferred.news.push(...decodeOperationRecords(records));
-      deferred.pieces.push(...JSON.parse(linkMessages));
-      after = row;
-    }
-    more = partitionMessages.length === PARTITION_MESSAGES_TOGETHER;
-  }
-  return deferred;
-}
-
-/** Drops the notices from before the first that a giant still waits on. */
-export async function dropResumedWork({ ledger, partition, progress, largeGroups }: Cycle): Promise<void> {
-  const heard = largeGroups.all.reduce(
-    (last, { waiting }) => Math.min(last, (waiting?.partitionMessage ?? Infinity) - 1),
-    progress.sent[partition] as number,
+/** Drops the stored work that is older than the oldest work for which a large group still waits. */
+export function dropResumedWork({ ledger, largeGroups }: Cycle): Promise<void> {
+  return ledger.messages.discardDeferred(
+    largeGroups.all.reduce((first, { waiting }) => Math.min(first, waiting?.firstMessageId ?? Infinity), Infinity),
   );
-  progress.heard[partition] = heard;
-  await ledger.dropPartitionMessages(partition, heard);
 }

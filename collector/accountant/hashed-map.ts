@@ -1,10 +1,10 @@
-/** A map from text whose hash is needed anyway. A built-in one would hash it again. */
+/** A map from text to values, for text whose hash the caller needs anyway. A built-in Map would hash the text again. */
 export class HashedMap<V> {
-  /** These three go together, in the order in which they were added. */
+  /** These three arrays are parallel, and are in the order of insertion. */
   readonly hashes: number[] = [];
   readonly texts: string[] = [];
   readonly values: V[] = [];
-  /** A place + 1. */
+  /** Each slot holds an index into the arrays plus 1, or 0 if the slot is free. */
   #slots = new Int32Array(16);
 
   get size(): number {
@@ -12,15 +12,15 @@ export class HashedMap<V> {
   }
 
   get(hash: number, text: string): V | undefined {
-    const place = this.#slots[this.#slotOf(hash, text)] as number;
-    return place > 0 ? this.values[place - 1] : undefined;
+    const index = this.#slots[this.#findSlot(hash, text)] as number;
+    return index > 0 ? this.values[index - 1] : undefined;
   }
 
-  /** Gives the value that it already has for this text, and adds this one only if there is none. */
-  offer(hash: number, text: string, value: V): V | undefined {
-    const slot = this.#slotOf(hash, text);
-    const place = this.#slots[slot] as number;
-    if (place > 0) return this.values[place - 1];
+  /** Returns the existing value for this text. If there is none, it adds `value` and returns undefined. */
+  putIfAbsent(hash: number, text: string, value: V): V | undefined {
+    const slot = this.#findSlot(hash, text);
+    const index = this.#slots[slot] as number;
+    if (index > 0) return this.values[index - 1];
     this.hashes.push(hash);
     this.texts.push(text);
     this.#slots[slot] = this.values.push(value);
@@ -28,31 +28,35 @@ export class HashedMap<V> {
     return undefined;
   }
 
-  /** Takes out those that `picks`, and gives them. */
-  takeOut(picks: (value: V, hash: number) => boolean): HashedMap<V> {
+  /** Removes the entries for which `isWanted` returns true, and returns them as a new map. */
+  extract(isWanted: (value: V, hash: number) => boolean): HashedMap<V> {
     const taken = new HashedMap<V>();
     const [hashes, texts] = [this.hashes.splice(0), this.texts.splice(0)];
     this.#slots.fill(0);
     for (const [at, value] of this.values.splice(0).entries())
-      (picks(value, hashes[at] as number) ? taken : this).offer(hashes[at] as number, texts[at] as string, value);
+      (isWanted(value, hashes[at] as number) ? taken : this).putIfAbsent(
+        hashes[at] as number,
+        texts[at] as string,
+        value,
+      );
     return taken;
   }
 
-  #slotOf(hash: number, text: string): number {
+  #findSlot(hash: number, text: string): number {
     const slots = this.#slots;
     for (
       let slot = Math.imul(hash | 0, 0x9e3779b1) >>> (Math.clz32(slots.length) + 1);
       ;
       slot = (slot + 1) & (slots.length - 1)
     ) {
-      const place = (slots[slot] as number) - 1;
-      if (place < 0 || (this.hashes[place] === hash && this.texts[place] === text)) return slot;
+      const index = (slots[slot] as number) - 1;
+      if (index < 0 || (this.hashes[index] === hash && this.texts[index] === text)) return slot;
     }
   }
 
   #grow(): void {
     this.#slots = new Int32Array(8 * this.#slots.length);
-    for (let place = 0; place < this.size; place++)
-      this.#slots[this.#slotOf(this.hashes[place] as number, this.texts[place] as string)] = place + 1;
+    for (let index = 0; index < this.size; index++)
+      this.#slots[this.#findSlot(this.hashes[index] as number, this.texts[index] as string)] = index + 1;
   }
 }

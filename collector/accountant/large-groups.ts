@@ -1,30 +1,28 @@
-import type { OperationRecord } from "../../lib/store/codec/operation-record";
+import type { DeferredWork } from "../../lib/store/stored";
 
-/** What is postponed, and for how long. */
+/** Says which work is deferred, and for how long. */
 export interface DeferralLimits {
-  /** A trace or an operation with this many spans is a giant. */
+  /** A trace or an operation with this many spans is a large group. */
   spans: number;
-  /** The shortest pause after which one is taken to be complete. */
+  /** The shortest pause after which a large group is treated as complete. */
   pauseMs: number;
-  /** The longest that its news waits. */
+  /** Deferred work waits at most this long for each span of its group. */
   msPerSpan: number;
 }
 
-/** A giant that never pauses is accounted for again in about a fiftieth of the time that it waits. */
+/**
+ * With these limits, accounting for a large group that never pauses takes about a fiftieth of the time that it waits.
+ */
 export const DEFERRAL_LIMITS: DeferralLimits = { spans: 1000, pauseMs: 40, msPerSpan: 0.25 };
-/** As long as an SDK usually holds a span. */
+/** This is about as long as an SDK usually holds a span before sending it. */
 const LONGEST_WAIT_MS = 5000;
-/** By how much a pause must be longer than one that turned out not to be the end. */
-const CAUTION = 4;
-/** One that is slow to account for waits this many times as long as that took, so that other senders get most of the time. */
+/** When a pause turns out not to be the end of a group, the next pause must be this many times longer. */
+const PAUSE_GROWTH = 4;
+/**
+ * A group that is slow to account for waits this many times as long as the accounting took. Other senders then get most
+ * of the time.
+ */
 const WAIT_PER_WORK = 3;
-
-/** What has come for a giant since it was last accounted for. */
-export interface DeferredWork {
-  news: OperationRecord[];
-  /** The rows that hold pieces of a trace. */
-  pieces: number[];
-}
 
 /** A trace or an operation that is too large to account for again at every batch. */
 export interface LargeGroup {
@@ -32,25 +30,29 @@ export interface LargeGroup {
   /** A trace's id, or the text of an operation's key. */
   name: string;
   spans: number;
-  /** It is taken to be complete once nothing has come for this long. */
+  /** The group is treated as complete once nothing has arrived for this long. */
   pauseMs: number;
-  /** When something last came for it, or it was accounted for. */
+  /** When something last arrived for the group, or when the group was last accounted for. */
   activeAt: number;
-  /** `notice` is the first that lists any of the pile. */
-  waiting: (DeferredWork & { since: number; partitionMessage: number }) | undefined;
-  /** It was last accounted for because of a pause. */
+  /** The group's deferred work. `firstMessageId` is the first stored message that holds any of it. */
+  waiting: (DeferredWork & { since: number; firstMessageId: number }) | undefined;
+  /** True if the group was last accounted for because of a pause. */
   seemedComplete: boolean;
-  /** When accounting for it began, until that is seen to have ended; and how long it took last time. */
+  /** When accounting for the group began. The next call of `listDue` clears this. */
   workingSince: number | undefined;
+  /** How long the last accounting for the group took. */
   workMs: number;
 }
 
-/** The giants that were active just now, and when each is due. This affects only speed, and how soon they show. */
+/**
+ * Tracks the large groups that were recently active, and when each is due. This affects only speed, and how soon their
+ * spans show in answers.
+ */
 export class LargeGroups {
   readonly #byName = new Map<string, LargeGroup>();
 
   constructor(
-    private readonly patience: DeferralLimits,
+    private readonly limits: DeferralLimits,
     private readonly clock = (): number => performance.now(),
   ) {}
 
@@ -62,10 +64,10 @@ export class LargeGroups {
     return this.#byName.size > 0 && this.#byName.has(name);
   }
 
-  /** Call whenever a trace or an operation is accounted for. */
-  met(hash: number, name: string, spans: number): void {
-    if (spans < this.patience.spans) return;
-    const first = { hash, name, pauseMs: this.patience.pauseMs, waiting: undefined, seemedComplete: false, workMs: 0 };
+  /** Call this whenever a trace or an operation is accounted for. It starts to track one that is large. */
+  noteAccounted(hash: number, name: string, spans: number): void {
+    if (spans < this.limits.spans) return;
+    const first = { hash, name, pauseMs: this.limits.pauseMs, waiting: undefined, seemedComplete: false, workMs: 0 };
     const [known, activeAt] = [this.#byName.get(name), this.clock()];
     this.#byName.set(
       name,
@@ -73,41 +75,39 @@ export class LargeGroups {
     );
   }
 
-  add(largeGroup: LargeGroup, { news, pieces }: DeferredWork, partitionMessage: number): void {
-    if (largeGroup.seemedComplete) largeGroup.pauseMs *= CAUTION;
-    largeGroup.seemedComplete = false;
-    largeGroup.activeAt = this.clock();
-    largeGroup.waiting ??= { news: [], pieces: [], since: largeGroup.activeAt, partitionMessage };
-    largeGroup.waiting.news.push(...news);
-    largeGroup.waiting.pieces.push(...pieces);
+  add(group: LargeGroup, { changes, pieces }: DeferredWork, firstMessageId: number): void {
+    if (group.seemedComplete) group.pauseMs *= PAUSE_GROWTH;
+    group.seemedComplete = false;
+    group.activeAt = this.clock();
+    group.waiting ??= { changes: [], pieces: [], since: group.activeAt, firstMessageId };
+    group.waiting.changes.push(...changes);
+    group.waiting.pieces.push(...pieces);
   }
 
-  /** Call after each pass. Also forgets those that have been idle for longer than they would be waited for. */
-  due(): LargeGroup[] {
+  /** Call this after each pass. It also forgets each group that has been idle for longer than its longest wait. */
+  listDue(): LargeGroup[] {
     const now = this.clock();
-    for (const largeGroup of this.all) {
-      // The time that it took to account for is not idleness, or a slow one would be forgotten at once.
-      if (largeGroup.workingSince !== undefined)
-        Object.assign(largeGroup, { workMs: now - largeGroup.workingSince, workingSince: undefined, activeAt: now });
-      if (!largeGroup.waiting && now - largeGroup.activeAt > this.#longestWaitOf(largeGroup))
-        this.#byName.delete(largeGroup.name);
+    for (const group of this.all) {
+      // The time spent accounting does not count as idle time. Otherwise a slow group would be forgotten at once.
+      if (group.workingSince !== undefined)
+        Object.assign(group, { workMs: now - group.workingSince, workingSince: undefined, activeAt: now });
+      if (!group.waiting && now - group.activeAt > this.#computeLongestWait(group)) this.#byName.delete(group.name);
     }
     return this.all.filter(
-      (largeGroup) =>
-        largeGroup.waiting &&
-        (this.#hasPaused(largeGroup) || now - largeGroup.waiting.since >= this.#longestWaitOf(largeGroup)),
+      (group) =>
+        group.waiting && (this.#hasPaused(group) || now - group.waiting.since >= this.#computeLongestWait(group)),
     );
   }
 
-  take(largeGroup: LargeGroup): DeferredWork {
-    const deferred = largeGroup.waiting ?? { news: [], pieces: [] };
-    largeGroup.seemedComplete = this.#hasPaused(largeGroup);
-    largeGroup.waiting = undefined;
+  take(group: LargeGroup): DeferredWork {
+    const deferred = group.waiting ?? { changes: [], pieces: [] };
+    group.seemedComplete = this.#hasPaused(group);
+    group.waiting = undefined;
     return deferred;
   }
 
-  #longestWaitOf({ spans, workMs }: LargeGroup): number {
-    const usual = Math.min(LONGEST_WAIT_MS, this.patience.msPerSpan * spans);
+  #computeLongestWait({ spans, workMs }: LargeGroup): number {
+    const usual = Math.min(LONGEST_WAIT_MS, this.limits.msPerSpan * spans);
     return usual < LONGEST_WAIT_MS ? usual : Math.max(usual, WAIT_PER_WORK * workMs);
   }
 

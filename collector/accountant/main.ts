@@ -1,3 +1,5 @@
+// The entry point of the accountant's thread.
+
 import { setImmediate } from "node:timers/promises";
 import { type Location, openStore } from "../../lib/store/open";
 import type { Partition } from "../../lib/store/partition";
@@ -8,8 +10,9 @@ import { PartitionWorker } from "./partition-worker";
 
 export interface AccountantOptions {
   location: Location;
+  /** True for a command's accountant, which works only while no server does. */
   standIn: boolean;
-  /** Whether it carries out retention's orders. */
+  /** Whether the accountant carries out retention's orders. */
   removes: boolean;
 }
 
@@ -17,22 +20,22 @@ const AFTER_FAILURE_MS = 1000;
 
 await runThread(async ({ location, ...role }: AccountantOptions) => {
   const store = await openStore(location);
-  const ledgerWriter =
+  const writerThread =
     "directory" in location ? new LedgerWriterThread(location, store.partitions[0] as Partition) : undefined;
 
-  const share = new PartitionWorker(store, location.rules, role, ledgerWriter);
+  const worker = new PartitionWorker(store, location.rules, role, writerThread);
   const stopping = new AbortController();
-  const failed = (error: unknown): number => {
+  const reportFailure = (error: unknown): number => {
     store.faults.report("accounting is held up, and will be tried again", error);
     return AFTER_FAILURE_MS;
   };
   const finished = (async () => {
     while (!stopping.signal.aborted) {
-      const restMs = await share.round(stopping.signal).catch(failed);
+      const restMs = await worker.runRound(stopping.signal).catch(reportFailure);
       await (restMs ? sleepUnlessStopped(restMs, stopping.signal) : setImmediate());
     }
-    await share.release();
-    await ledgerWriter?.close();
+    await worker.release();
+    await writerThread?.close();
     await store.close();
   })();
   return {

@@ -2,147 +2,135 @@ import { groupBy } from "../../lib/collections";
 import { type Assembly, assemble, type TraceShare } from "../../lib/ledger/assembly/assemble";
 import { corrections, type LinkMessage, mergeLinkMessages } from "../../lib/ledger/assembly/link-messages";
 import { type Fact, mergeFacts } from "../../lib/ledger/facts/fact";
-import { cachedShapeIds, type Shape } from "../../lib/ledger/facts/shape";
 import { MAX_SPANS } from "../../lib/ledger/rules/counting-rules";
 import { EMPTY_LIST } from "../../lib/ledger/small-collections";
-import { type StoredTrace, writeTrace } from "../../lib/store/codec/facts";
 import { operationHash, traceHash, traceReference } from "../../lib/store/id-index/hashes";
-import { decodeTraces } from "../../lib/store/traces";
-import type { Arrivals } from "./arrivals";
-import type { AssembledTraces } from "./assembled";
-import { type Cycle, type Touched, touch } from "./cycle";
+import type { StoredTrace } from "../../lib/store/stored";
+import type { AssembledTraces } from "./assembled-traces";
+import { addChange, type ChangedOperations } from "./changed-operations";
+import type { Cycle } from "./cycle";
+import type { IncomingSpans } from "./incoming-spans";
 import { setAside } from "./set-aside";
 
-export async function storedTraces(
-  { store, ledger, keys }: Cycle,
-  isWanted: (traceId: string) => boolean,
-  hashes: number[],
-): Promise<Map<string, StoredTrace>> {
-  const rows = await keys.find(hashes);
-  const traces = rows.length > 0 ? await decodeTraces(store, await ledger.traces(rows), isWanted) : [];
-  return new Map(traces.map((trace) => [trace.traceId, trace]));
-}
-
-/** A trace that comes whole in one block is seldom needed again, so its facts are not stored until it is. */
-function soleBlockOf(facts: readonly Fact[]): number {
+/**
+ * Returns the block that holds all the spans of a trace, including its root, or else 0. Such a trace is seldom needed
+ * again, so its facts are not stored in the ledger until they are needed.
+ */
+function findSoleBlock(facts: readonly Fact[]): number {
   const { block } = facts[0] as Fact;
-  let rooted = false;
+  let hasRoot = false;
   for (const fact of facts) {
     if (fact.block !== block) return 0;
-    rooted ||= fact.parentId.length === 0;
+    hasRoot ||= fact.parentId.length === 0;
   }
-  return rooted ? block : 0;
+  return hasRoot ? block : 0;
 }
 
-export async function putTraces({ store, ledger, bytes }: Cycle, traces: StoredTrace[]): Promise<void> {
-  if (traces.length === 0) return;
-  await store.strings.using(({ internString }) => {
-    const numberOf = (shape: Shape): number => {
-      const stringIds = cachedShapeIds(shape, internString);
-      stringIds.whole ||= internString("shape", shape.text);
-      return stringIds.whole;
-    };
-    bytes.length = 0;
-    for (const trace of traces) writeTrace(bytes, trace, numberOf);
-  });
-  await ledger.putTraces(bytes.take());
-}
-
-interface Destinations {
-  touched: Touched;
-  /** If it is given, it takes from `touched` every operation but those that have one trace so far, which came whole. */
-  later: Touched | undefined;
+interface TraceOutputs {
+  changed: ChangedOperations;
+  /**
+   * If this is given, `changed` keeps only the operations that have one trace so far, which arrived whole. All other
+   * operations go here.
+   */
+  later: ChangedOperations | undefined;
   assembled: AssembledTraces;
 }
 
 /**
- * A trace that will soon be needed again is not left in its block.
- * Only a store of one partition leaves any, and there a reference is a row.
+ * Moves to `later` every operation that is not made of a single whole trace. The traces of those operations will soon
+ * be needed again, so their facts are stored. Only a store with one partition leaves facts in the journal, and in such
+ * a store a reference is a row.
  */
-function sortOut(changed: StoredTrace[], { touched, assembled }: Destinations, later: Touched): void {
+function separateWholeTraces(
+  updated: StoredTrace[],
+  { changed, assembled }: TraceOutputs,
+  later: ChangedOperations,
+): void {
   const isAlone = ({ key }: TraceShare): boolean => {
     const hash = operationHash(key);
-    return touched.get(hash, key.text)?.traces.length === 1 && !later.get(hash, key.text);
+    return changed.get(hash, key.text)?.traces.length === 1 && !later.get(hash, key.text);
   };
   const whole = new Set<number | undefined>();
-  for (const trace of changed) {
-    if (trace.leftIn && assembled.get(trace.row)?.shares.every(isAlone)) whole.add(trace.row);
-    else trace.leftIn = 0;
+  for (const trace of updated) {
+    if (trace.factsBlock && assembled.get(trace.row)?.shares.every(isAlone)) whole.add(trace.row);
+    else trace.factsBlock = 0;
   }
-  for (const news of touched.takeOut(({ traces }) => !whole.has(traces[0])).values) touch(later, news);
+  for (const change of changed.extract(({ traces }) => !whole.has(traces[0])).values) addChange(later, change);
 }
 
 /**
- * Adds spans and letters to their traces, and touches every operation that had or has a share in a trace that changed.
- * Gives the letters that those traces now have to send.
+ * Adds spans and link messages to their traces. Every operation that had or has a share in an updated trace is marked
+ * as changed. Returns the link messages that the updated traces must send.
  */
 export async function updateTraces(
   cycle: Cycle,
-  arrivals: Arrivals,
+  incoming: IncomingSpans,
   delivered: LinkMessage[],
-  destinations: Destinations,
+  outputs: TraceOutputs,
 ): Promise<LinkMessage[]> {
-  const { touched, later, assembled } = destinations;
+  const { changed, later, assembled } = outputs;
   const { store, ledger, progress, largeGroups } = cycle;
-  const linkMessagesByRecipient = groupBy(delivered, ({ to }) => to);
-  for (const traceId of linkMessagesByRecipient.keys()) arrivals.offer(traceHash(traceId), traceId, EMPTY_LIST);
-  const { hashes, texts, values } = arrivals;
-  const stored = await storedTraces(
-    cycle,
-    (traceId) => arrivals.get(traceHash(traceId), traceId) !== undefined,
-    hashes,
-  );
-  const changed: StoredTrace[] = [];
-  const written: LinkMessage[] = [];
+  const messagesByTrace = groupBy(delivered, ({ to }) => to);
+  for (const traceId of messagesByTrace.keys()) incoming.putIfAbsent(traceHash(traceId), traceId, EMPTY_LIST);
+  const { hashes, texts, values } = incoming;
+  const stored = await ledger.traces.find(hashes, (traceId) => incoming.get(traceHash(traceId), traceId) !== undefined);
+  const updated: StoredTrace[] = [];
+  const outgoing: LinkMessage[] = [];
 
   for (let at = 0; at < values.length; at++) {
     const traceId = texts[at] as string;
     const before = stored.size > 0 ? stored.get(traceId) : undefined;
-    const held = before?.facts ?? EMPTY_LIST;
-    const heldLinkMessages = before?.linkMessages ?? EMPTY_LIST;
-    let facts = mergeFacts(held, values[at] as Fact[], cycle.arrivals.resent);
+    const storedFacts = before?.facts ?? EMPTY_LIST;
+    const storedLinkMessages = before?.linkMessages ?? EMPTY_LIST;
+    let facts = mergeFacts(storedFacts, values[at] as Fact[], cycle.arrivals.countResent);
     const linkMessages = mergeLinkMessages(
-      heldLinkMessages,
-      (linkMessagesByRecipient.size > 0 && linkMessagesByRecipient.get(traceId)) || EMPTY_LIST,
+      storedLinkMessages,
+      (messagesByTrace.size > 0 && messagesByTrace.get(traceId)) || EMPTY_LIST,
     );
-    cycle.effort.reread += held.length;
+    cycle.effort.reread += storedFacts.length;
     if (facts && facts.length > MAX_SPANS) {
-      progress.setAside += facts.length - held.length;
+      progress.setAside += facts.length - storedFacts.length;
       facts = undefined;
     }
     if (!facts && !linkMessages) continue;
 
-    // An accountant of another partition could not store the facts that it found it needed.
-    const leftIn = before || linkMessages || store.partitions.length > 1 ? 0 : soleBlockOf(facts as Fact[]);
-    const row = before?.row ?? ++progress.row;
-    const trace = { row, traceId, leftIn, facts: facts ?? held, linkMessages: linkMessages ?? heldLinkMessages };
+    // With several partitions, facts are always stored. The accountant of another partition might need them, and it
+    // cannot write to this partition.
+    const factsBlock = before || linkMessages || store.partitions.length > 1 ? 0 : findSoleBlock(facts as Fact[]);
+    const row = before?.row ?? 0;
+    const trace = {
+      row,
+      traceId,
+      factsBlock,
+      facts: facts ?? storedFacts,
+      linkMessages: linkMessages ?? storedLinkMessages,
+    };
     let assembly: Assembly;
     try {
       assembly = assemble(trace);
     } catch (error) {
-      setAside(cycle, trace.facts.length - held.length, `trace ${traceId}`, error);
+      setAside(cycle, trace.facts.length - storedFacts.length, `trace ${traceId}`, error);
       continue;
     }
-    progress.spans += trace.facts.length - held.length;
-    if (!before) cycle.keys.add(hashes[at] as number, row);
-    changed.push(trace);
-    largeGroups.met(hashes[at] as number, traceId, trace.facts.length);
+    progress.spans += trace.facts.length - storedFacts.length;
+    if (!before) trace.row = ledger.traces.create(hashes[at] as number);
+    updated.push(trace);
+    largeGroups.noteAccounted(hashes[at] as number, traceId, trace.facts.length);
 
-    const reference = traceReference(row, cycle.partition, store.partitions.length);
+    const reference = traceReference(trace.row, cycle.partition, store.partitions.length);
     const { shares, linkMessages: sending } = assembly;
     const earlier = before && assemble(before);
     assembled.set(reference, assembly);
     for (const { key } of shares) {
-      touch((!leftIn && later) || touched, { key, traces: [reference], resolution: undefined });
-      if (largeGroups.has(key.text)) trace.leftIn = 0;
+      addChange((!factsBlock && later) || changed, { key, traces: [reference], resolution: undefined });
+      if (largeGroups.has(key.text)) trace.factsBlock = 0;
     }
     for (const { key } of earlier?.shares ?? EMPTY_LIST)
-      if (!assembly.shareOf(key)) touch(touched, { key, traces: [], resolution: undefined });
-    for (const linkMessage of corrections(earlier?.linkMessages ?? EMPTY_LIST, sending)) written.push(linkMessage);
+      if (!assembly.shareOf(key)) addChange(changed, { key, traces: [], resolution: undefined });
+    for (const linkMessage of corrections(earlier?.linkMessages ?? EMPTY_LIST, sending)) outgoing.push(linkMessage);
   }
 
-  if (later) sortOut(changed, destinations, later);
-  await putTraces(cycle, changed);
-  await cycle.keys.file(ledger, progress);
-  return written;
+  if (later) separateWholeTraces(updated, outputs, later);
+  await ledger.traces.save(updated);
+  return outgoing;
 }

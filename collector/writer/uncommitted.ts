@@ -1,9 +1,9 @@
 import { ByteWriter } from "../../lib/spans/bytes";
-import { placeIn, RowReader, type Rows, readerAt } from "../../lib/store/codec/rows";
+import { RowReader, type Rows, seekPlace, toPlace } from "../../lib/store/codec/rows";
 import { release } from "../garbage";
 
-/** Rows that were handed over together. */
-interface SentRows {
+/** The rows that were sent to the writer thread in one call. */
+interface SentBatch {
   reader: RowReader;
   first: number;
   last: number;
@@ -11,51 +11,57 @@ interface SentRows {
   indexed: boolean;
 }
 
-/** The rows of one table that a clerk has been handed and may not have committed, so that they can be read without waiting for it. */
+/**
+ * Holds the rows of one table that were sent to the writer thread and may not be committed yet. The accountant can then
+ * read those rows without waiting for the thread.
+ */
 export class UncommittedRows {
-  #parts: SentRows[] = [];
-  /** By row, its part and its place there. Most rows are never asked for, so a part is put in it only when it may have one that is. */
+  #batches: SentBatch[] = [];
+  /**
+   * Maps a row to its place in a batch; see `toPlace`. Most rows are never read again, so a batch is indexed only when
+   * it may hold a requested row.
+   */
   #index = new Map<number, number>();
 
-  constructor(private readonly committed: (rows: number[]) => Promise<Rows>) {}
+  constructor(private readonly readCommitted: (rows: number[]) => Promise<Rows>) {}
 
   add(rows: Rows, commit: number): void {
-    // A copy shares its memory with nothing, and so can be released.
+    // A copy shares its memory with no other buffer, so the copy can be released.
     const reader = new RowReader(Buffer.from(new Uint8Array(rows).buffer));
-    const part = { reader, first: Infinity, last: 0, commit, indexed: false };
+    const batch = { reader, first: Infinity, last: 0, commit, indexed: false };
     while (reader.next()) {
-      part.first = Math.min(part.first, reader.row);
-      part.last = Math.max(part.last, reader.row);
+      batch.first = Math.min(batch.first, reader.row);
+      batch.last = Math.max(batch.last, reader.row);
     }
-    this.#parts.push(part);
+    this.#batches.push(batch);
   }
 
-  /** Call once this commit and those before it are made, or abandoned. */
+  /** Call this once the given commit and all earlier commits have been made or abandoned. */
   forget(commit: number): void {
-    release(this.#parts.flatMap((part) => (part.commit > commit ? [] : part.reader.bytes)));
-    this.#parts = this.#parts.filter((part) => part.commit > commit);
+    release(this.#batches.flatMap((batch) => (batch.commit > commit ? [] : batch.reader.bytes)));
+    this.#batches = this.#batches.filter((batch) => batch.commit > commit);
     this.#index = new Map();
-    for (const part of this.#parts) part.indexed = false;
+    for (const batch of this.#batches) batch.indexed = false;
   }
 
   async read(rows: number[]): Promise<Rows> {
-    for (const [at, part] of this.#parts.entries())
-      if (!part.indexed && rows.some((row) => row >= part.first && row <= part.last)) this.#enter(part, at);
-    const [found, readers] = [new ByteWriter(256), this.#parts.map(({ reader }) => reader)];
+    for (const [at, batch] of this.#batches.entries())
+      if (!batch.indexed && rows.some((row) => row >= batch.first && row <= batch.last)) this.#addToIndex(batch, at);
+    const [found, readers] = [new ByteWriter(256), this.#batches.map(({ reader }) => reader)];
     const others = rows.filter((row) => {
       const place = this.#index.get(row);
       if (place === undefined) return true;
-      const reader = readerAt(readers, place);
+      const reader = seekPlace(readers, place);
       if (!reader.isEmpty) found.copy(reader.bytes, reader.from, reader.to);
       return false;
     });
-    return Buffer.concat([found.take(), await this.committed(others)]);
+    return Buffer.concat([found.take(), await this.readCommitted(others)]);
   }
 
-  #enter(part: SentRows, at: number): void {
-    const { reader } = part;
+  #addToIndex(batch: SentBatch, at: number): void {
+    const { reader } = batch;
     for (reader.to = 0; reader.next(); )
-      this.#index.set(reader.row, Math.max(placeIn(at, reader), this.#index.get(reader.row) ?? 0));
-    part.indexed = true;
+      this.#index.set(reader.row, Math.max(toPlace(at, reader), this.#index.get(reader.row) ?? 0));
+    batch.indexed = true;
   }
 }

@@ -3,47 +3,55 @@ import type { Worker } from "node:worker_threads";
 import type { Rows } from "../../lib/store/codec/rows";
 import type { Location } from "../../lib/store/open";
 import type { Partition } from "../../lib/store/partition";
+import type { TableTransaction, TransactionRunner } from "../../lib/store/tables/table-transaction";
+import { withTables } from "../../lib/store/tables/tables";
 import { newThread } from "../thread";
-import { isAnswered, prepareTransfer, restoreBuffers, type WriterCall, type WriterReply } from "./calls";
-import type { LedgerTransaction, LedgerWriter } from "./ledger-writer";
+import {
+  expectsReply,
+  prepareTransfer,
+  restoreBuffers,
+  TABLE_METHODS,
+  type TableMethod,
+  type WriterCall,
+  type WriterReply,
+} from "./calls";
 import { UncommittedRows } from "./uncommitted";
 
-/** A clerk on a thread of its own, for a data directory: SQLite does its work on the thread that calls it. */
-export class LedgerWriterThread implements LedgerWriter {
+/** Writes a data directory's ledger on a separate thread, because SQLite does its work on the thread that calls it. */
+export class LedgerWriterThread implements TransactionRunner {
   readonly #thread: Worker;
-  readonly #waiting: ((answer: WriterReply) => void)[] = [];
+  readonly #waiting: ((reply: WriterReply) => void)[] = [];
   readonly #traces: UncommittedRows;
   readonly #operations: UncommittedRows;
-  /** The number of the commit that what is written now will be part of. */
+  /** The number of the commit that will include what is written now. */
   #commit = 0;
 
-  readonly #own: Partial<LedgerTransaction> = {
-    traces: (rows) => this.#traces.read(rows),
-    operations: (rows) => this.#operations.read(rows),
+  /** Every method is sent to the thread, but traces and operations are read here, without waiting for the thread. */
+  readonly #tables = {
+    ...Object.fromEntries(TABLE_METHODS.map((name) => [name, (...args: unknown[]) => this.#call([name, args])])),
+    readTraces: (rows) => this.#traces.read(rows),
+    readOperations: (rows) => this.#operations.read(rows),
     putTraces: (rows) => this.#put("putTraces", this.#traces, rows),
-    enter: (rows) => this.#put("enter", this.#operations, rows),
-    commit: (now) => this.#committed(now),
-  };
-  readonly #ledger = new Proxy(this.#own as LedgerTransaction, {
-    get: (own, name: keyof LedgerTransaction) => own[name] ?? ((...given: unknown[]) => this.#call([name, given])),
-  });
+    saveOperations: (rows) => this.#put("saveOperations", this.#operations, rows),
+    commit: (now) => this.#commitSoFar(now),
+  } as TableTransaction;
 
   constructor(location: Location, partition: Partition) {
-    this.#thread = newThread("writer", location).on("message", (answer) => this.#waiting.shift()?.(answer));
-    this.#traces = new UncommittedRows((rows) => partition.readLatest().traces(rows));
-    this.#operations = new UncommittedRows((rows) => partition.readLatest().operations(rows));
+    this.#thread = newThread("writer", location).on("message", (reply) => this.#waiting.shift()?.(reply));
+    this.#traces = new UncommittedRows((rows) => withTables(partition).readLatestTables().readTraces(rows));
+    this.#operations = new UncommittedRows((rows) => withTables(partition).readLatestTables().readOperations(rows));
   }
 
-  async write<T>(work: (ledger: LedgerTransaction) => Promise<T>, synced: boolean): Promise<T> {
+  async write<T>(work: (tables: TableTransaction) => Promise<T>, synced: boolean): Promise<T> {
     await this.#call(["begin", [synced]]);
-    let worked = false;
+    let succeeded = false;
     try {
-      const result = await work(this.#ledger);
-      worked = true;
+      const result = await work(this.#tables);
+      succeeded = true;
       await this.#call(["end", [true]]);
       return result;
     } finally {
-      if (!worked) await this.#call(["end", [false]]).catch(() => {});
+      if (!succeeded) await this.#call(["end", [false]]).catch(() => {});
       this.#forget(this.#commit++);
     }
   }
@@ -53,12 +61,12 @@ export class LedgerWriterThread implements LedgerWriter {
     await once(this.#thread, "exit");
   }
 
-  async #put(name: keyof LedgerTransaction, table: UncommittedRows, rows: Rows): Promise<void> {
+  async #put(name: TableMethod, table: UncommittedRows, rows: Rows): Promise<void> {
     table.add(rows, this.#commit);
     await this.#call([name, [rows]]);
   }
 
-  async #committed(now: number): Promise<void> {
+  async #commitSoFar(now: number): Promise<void> {
     const commit = this.#commit++;
     await this.#call(["commit", [now]]);
     this.#forget(commit);
@@ -70,9 +78,9 @@ export class LedgerWriterThread implements LedgerWriter {
 
   async #call(call: WriterCall): Promise<unknown> {
     this.#thread.postMessage(...prepareTransfer(call));
-    if (!isAnswered(call)) return undefined;
-    const answer = await new Promise<WriterReply>((resolve) => this.#waiting.push(resolve));
-    if ("failure" in answer) throw answer.failure;
-    return restoreBuffers(answer.value);
+    if (!expectsReply(call)) return undefined;
+    const reply = await new Promise<WriterReply>((resolve) => this.#waiting.push(resolve));
+    if ("failure" in reply) throw reply.failure;
+    return restoreBuffers(reply.value);
   }
 }

@@ -1,17 +1,20 @@
-// Blocks go in the order of their arrival, so neither an old file nor a sender's wrong clock decides what is old.
+// Blocks are removed in the order of their arrival. So neither an old file nor a sender's wrong clock decides what is
+// old.
 import { millis } from "../queries/core/selection";
 import type { BlockHead, JournalPartition } from "../store/journal/journal";
 import type { Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
 
-/** However short of room the store is, this much of the present stays. */
+/** However short of room the store is, the spans that arrived within this time stay. */
 export const YOUNGEST_MS = 300_000;
 /** The clocks of two collectors may differ by this much. */
 const SKEW_MS = 600_000;
 
 export const arrivalTime = ({ receivedAt }: BlockHead): number => millis(Math.abs(receivedAt));
 
-/** The first of the blocks after `position` that arrived by `time`, up to about `weight` of them. Times are milliseconds. */
+/**
+ * Returns the first blocks after `position` that arrived by `time`, up to about `workUnits`. Times are milliseconds.
+ */
 export async function blocksArrivedBy(
   journal: JournalPartition,
   position: number,
@@ -20,14 +23,15 @@ export async function blocksArrivedBy(
   now: number,
 ): Promise<BlockHead[]> {
   const due: BlockHead[] = [];
-  // A block that was stored while the collector's clock was ahead is no younger than the next one with a sound time.
-  let nextSound: number | undefined;
-  // Most looks find nothing due, and the first block says so.
+  // A block may have been stored while the collector's clock was ahead. Such a block is no younger than the next block
+  // that has a plausible time.
+  let nextPlausible: number | undefined;
+  // Usually nothing is due, and reading only the first block shows that.
   for (const wanted of [1, workUnits]) {
     for (const head of await journal.heads(due.at(-1)?.position ?? position, wanted)) {
-      if (arrivalTime(head) <= now + SKEW_MS) nextSound = undefined;
-      else nextSound ??= millis((await journal.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
-      if ((nextSound ?? arrivalTime(head)) > time) return due;
+      if (arrivalTime(head) <= now + SKEW_MS) nextPlausible = undefined;
+      else nextPlausible ??= millis((await journal.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
+      if ((nextPlausible ?? arrivalTime(head)) > time) return due;
       due.push(head);
     }
     if (due.length === 0) break;
@@ -41,8 +45,8 @@ interface BlockSearch {
   now: number;
 }
 
-/** When the oldest block arrived that retention has not passed, if it did so by `time`. */
-export async function oldestArrivalBy({ store, state, now }: BlockSearch, time: number): Promise<number | undefined> {
+/** Returns when the oldest block that has not been swept arrived, or undefined if no such block arrived by `time`. */
+export async function findOldestArrival({ store, state, now }: BlockSearch, time: number): Promise<number | undefined> {
   const firsts = await Promise.all(
     store.partitions.map(({ journal }, index) => blocksArrivedBy(journal, state.swept[index] ?? 0, 1, time, now)),
   );
@@ -50,6 +54,6 @@ export async function oldestArrivalBy({ store, state, now }: BlockSearch, time: 
   return arrivals.length > 0 ? Math.min(...arrivals) : undefined;
 }
 
-/** How far back the blocks go that retention has not passed. */
-export const measureHistoryMs = async (look: BlockSearch): Promise<number> =>
-  look.now - ((await oldestArrivalBy(look, look.now)) ?? look.now);
+/** Returns the age of the oldest block that has not been swept. */
+export const measureHistoryMs = async (search: BlockSearch): Promise<number> =>
+  search.now - ((await findOldestArrival(search, search.now)) ?? search.now);

@@ -5,23 +5,23 @@ import { type Hold, hasFinishedOrder, readSealing, SEALING, type Sealing } from 
 import type { Store } from "../store/store";
 import type { RetentionContext } from "./closing";
 import { measureHistoryMs, YOUNGEST_MS } from "./due-blocks";
-import { limitsToApply } from "./hold";
-import { keptFitFrom } from "./kept-share";
+import { chooseLimits } from "./hold";
+import { findKeptCutoff } from "./kept-share";
 import { PAUSES } from "./pause";
-import { nextStep } from "./steps";
+import { planNextStep } from "./steps";
 import { measureSize } from "./storage";
 
-/** Past its size by this much, the store stops taking spans. */
+/** When the store is past its size by this much, it stops accepting spans. */
 const FULL = { times: 1.25, bytes: 32e6 };
-/** What changes at every look, such as the limits, is written down this often. */
+/** The values that change at every step, such as the limits, are saved this often. */
 const SAVING_MS = 60_000;
-/** A longer gap between two looks was not spent running, as when a machine sleeps. */
-const LONGEST_LOOK_MS = 60_000;
-/** What is kept is measured again once the history has shrunk to this share. */
+/** A longer gap between two steps was not running time. For example, the machine was asleep. */
+const LONGEST_STEP_GAP_MS = 60_000;
+/** Kept operations are measured again once the history has shrunk to this share of its length. */
 const HISTORY_LEFT = 0.9;
 
-/** The part of the state that others must hear of at once. */
-const urgentPart = ({ since, full, hold, applied, pastSizeAt }: Sealing, now: number): unknown[] => [
+/** Returns the part of the state that other threads and processes must learn of at once. */
+const pickUrgentState = ({ since, full, hold, applied, pastSizeAt }: Sealing, now: number): unknown[] => [
   since,
   full,
   hold?.id,
@@ -42,47 +42,47 @@ function logHold(before: Hold | null, after: Hold | null, hasWaited: boolean): v
 
 /** Decides what retention does next. The accountants do the work. */
 export class RetentionPlanner {
-  #lookedAt: number;
+  #steppedAt: number;
   #unsavedMs = 0;
   #keptChecked = { at: -Infinity, historyMs: 0 };
 
-  /** `uptime` gives milliseconds of running time. */
+  /** `uptime` returns milliseconds of running time. */
   constructor(
     private readonly store: Store,
     private readonly uptime = (): number => performance.now(),
   ) {
-    this.#lookedAt = uptime();
+    this.#steppedAt = uptime();
   }
 
-  /** Moves retention on by one step, and says whether it did. `now` is epoch milliseconds. */
+  /** Moves retention on by one step, and returns whether it did. `now` is epoch milliseconds. */
   async step(now: number): Promise<boolean> {
     const { store } = this;
-    this.#unsavedMs += Math.min(LONGEST_LOOK_MS, this.uptime() - this.#lookedAt);
-    this.#lookedAt = this.uptime();
+    this.#unsavedMs += Math.min(LONGEST_STEP_GAP_MS, this.uptime() - this.#steppedAt);
+    this.#steppedAt = this.uptime();
     const before = await readSealing(store);
-    const situation = await this.#situation(before, now);
-    const { state } = situation;
-    const moved = (await this.#isFree(state, now))
-      ? await nextStep(situation, await this.#keepFrom(situation))
+    const context = await this.#readContext(before, now);
+    const { state } = context;
+    const next = (await this.#mayGiveOrder(state, now))
+      ? await planNextStep(context, await this.#findKeepFrom(context))
       : undefined;
-    const hasJumped = Math.abs(situation.limits.spansBefore - (before.applied?.spansBefore ?? 0)) > SAVING_MS;
-    const isUrgent = !isDeepStrictEqual(urgentPart(state, now), urgentPart(before, now));
-    if (moved || isUrgent || hasJumped || this.#unsavedMs >= SAVING_MS) {
-      await store.records.commit([SEALING.put(moved ?? state)]);
+    const hasJumped = Math.abs(context.limits.spansBefore - (before.applied?.spansBefore ?? 0)) > SAVING_MS;
+    const isUrgent = !isDeepStrictEqual(pickUrgentState(state, now), pickUrgentState(before, now));
+    if (next || isUrgent || hasJumped || this.#unsavedMs >= SAVING_MS) {
+      await store.records.commit([SEALING.put(next ?? state)]);
       this.#unsavedMs = 0;
-      logHold(before.hold, state.hold, situation.hasWaited);
+      logHold(before.hold, state.hold, context.hasWaited);
     }
-    return moved !== undefined;
+    return next !== undefined;
   }
 
-  async #situation(before: Sealing, now: number): Promise<RetentionContext & { hasWaited: boolean }> {
+  async #readContext(before: Sealing, now: number): Promise<RetentionContext & { hasWaited: boolean }> {
     const { store } = this;
     const retention = await readRetention(store.records);
     const { usedBytes, limitBytes, defaultSize } = await measureSize(store, retention, before);
     const wanted = { spansBefore: now - retention.spans, totalsBefore: now - retention.totals, bytes: limitBytes };
-    const begun = { ...before, since: Math.min(before.since || now, now), revisitedAt: before.revisitedAt || now };
-    const { applied, hold, hasWaited } = await limitsToApply(
-      { store, state: begun, wanted, usedBytes, now },
+    const started = { ...before, since: Math.min(before.since || now, now), revisitedAt: before.revisitedAt || now };
+    const { applied, hold, hasWaited } = await chooseLimits(
+      { store, state: started, wanted, usedBytes, now },
       this.#unsavedMs,
     );
     const excess = usedBytes - applied.bytes;
@@ -94,7 +94,7 @@ export class RetentionPlanner {
     const pastSizeAt = excess > 0 ? now : Math.min(before.pastSizeAt, now);
     return {
       store,
-      state: { ...begun, applied, hold, full, defaultSize, pastSizeAt },
+      state: { ...started, applied, hold, full, defaultSize, pastSizeAt },
       limits: applied,
       excess,
       now,
@@ -102,27 +102,30 @@ export class RetentionPlanner {
     };
   }
 
-  async #isFree(state: Sealing, now: number): Promise<boolean> {
+  async #mayGiveOrder(state: Sealing, now: number): Promise<boolean> {
     const { store } = this;
     const all = await Promise.all(store.partitions.map((partition) => partition.readLatest().progress()));
     return (
       all.every((progress) => hasFinishedOrder(progress, state) && progress.backfill === 0) &&
       (await PAUSES.list(store.records, { from: now })).length === 0 &&
-      // Asked last: an order that was obeyed only by a ledger that has just been replaced does not count.
+      // Check this last. An order that was carried out only by a ledger that has just been replaced does not count.
       store.isCurrent()
     );
   }
 
-  /** Measuring what is kept reads all of it, so that is done seldom, between steps, and only when room is short. */
-  async #keepFrom(situation: RetentionContext): Promise<number> {
-    const { state, excess, now } = situation;
+  /**
+   * Measuring the kept operations reads all of them. So it is done seldom, between steps, and only when room is short.
+   */
+  async #findKeepFrom(context: RetentionContext): Promise<number> {
+    const { state, excess, now } = context;
     const isBetweenSteps = !state.closing && !state.expiring && state.stringCleanup === "no";
     if (excess <= 0 || !isBetweenSteps) return 0;
-    // Sealing what must be kept frees no room, so it could take every other sender's history between two checks.
-    const [historyMs, last] = [await measureHistoryMs(situation), this.#keptChecked];
+    // Sealing operations that must be kept frees no room. Between two checks, retention could therefore remove the
+    // whole history of every other sender.
+    const [historyMs, last] = [await measureHistoryMs(context), this.#keptChecked];
     if (Math.abs(now - last.at) < YOUNGEST_MS && historyMs >= HISTORY_LEFT * last.historyMs) return 0;
     this.#keptChecked = { at: now, historyMs };
-    const keepFrom = await keptFitFrom(situation);
+    const keepFrom = await findKeptCutoff(context);
     if (keepFrom > 0)
       console.error(
         `goodput: unresolved operations take over a quarter of the store's size, so those from before ${new Date(keepFrom / 1000).toISOString()} lose their spans. Their totals stay.`,

@@ -1,3 +1,5 @@
+// Says how far accounting is behind the journal, and lets a caller wait until accounting has caught up.
+
 import { setTimeout } from "node:timers/promises";
 import { sum } from "../collections";
 import type { Progress } from "./partition";
@@ -8,23 +10,27 @@ export interface AccountingStatus {
   revision: number;
   spans: number;
   setAside: number;
-  /** The weight of the blocks that arrived since accounting last caught up. */
+  /** The work units of the blocks that have arrived since accounting last caught up. */
   lag: number;
-  /** The weight of the older blocks that a rebuild has yet to reach. */
+  /** The work units of the older blocks that a rebuild has not reached yet. */
   rebuilding: number;
-  /** All that is still to be done, resolutions, notices and passed deadlines included. 0 when every answer is complete. */
+  /**
+   * All the work that is left, including resolutions, messages and passed deadlines. At 0, every answer is complete.
+   */
   backlog: number;
-  /** The same for each partition. */
+  /** The backlog of each partition. */
   backlogs: number[];
-  /** Whether each has an order of retention to carry out, which changes no answer. */
+  /** Whether each partition has an order of retention to carry out. An order changes no answer. */
   ordered: boolean[];
   sealing: Sealing;
-  marks: Mark[];
+  /** The status of each partition. */
+  marks: PartitionStatus[];
 }
 
-type Mark = Progress & { end: number };
+/** A partition's progress, with the position at which its journal ends. */
+type PartitionStatus = Progress & { end: number };
 
-const marksOf = ({ partitions }: Store): Promise<Mark[]> =>
+const readPartitionStatuses = ({ partitions }: Store): Promise<PartitionStatus[]> =>
   Promise.all(
     partitions.map(async ({ journal, readLatest }) => ({
       end: await journal.end(),
@@ -32,90 +38,97 @@ const marksOf = ({ partitions }: Store): Promise<Mark[]> =>
     })),
   );
 
-const lagOf = ({ end, position }: Mark): number => Math.max(0, end - position);
+const computeLag = ({ end, position }: PartitionStatus): number => Math.max(0, end - position);
 
-export const readLag = async (store: Store): Promise<number> => sum((await marksOf(store)).map(lagOf));
+export const readLag = async (store: Store): Promise<number> =>
+  sum((await readPartitionStatuses(store)).map(computeLag));
 
 /** Whether any partition has yet to finish retention's order. */
 export async function isCarryingOutOrder(store: Store): Promise<boolean> {
-  const [marks, sealing] = [await marksOf(store), await readSealing(store)];
-  return marks.some((mark) => !hasFinishedOrder(mark, sealing));
+  const [marks, sealing] = [await readPartitionStatuses(store), await readSealing(store)];
+  return marks.some((status) => !hasFinishedOrder(status, sealing));
 }
 
 /** `now` is epoch microseconds. */
 export async function readAccountingStatus(store: Store, now: number): Promise<AccountingStatus> {
-  const marks = await marksOf(store);
+  const marks = await readPartitionStatuses(store);
   const sealing = await readSealing(store);
   const resolved = (await store.journal.latestResolutions(1))[0]?.id ?? 0;
   const backlogs = await Promise.all(
     store.partitions.map(async ({ readLatest }, index) => {
-      const own = marks[index] as Mark;
+      const own = marks[index] as PartitionStatus;
 
-      // Partitions are read at different moments. Any notice that was under way between them shows as a difference.
-      const unheard = marks.filter(({ sent }, sender) => sent[index] !== own.heard[sender]).length;
+      // Partitions are read at different moments. A message that was sent in between shows as a difference here.
+      const unreceived = marks.filter(({ sent }, sender) => sent[index] !== own.heard[sender]).length;
       return (
-        lagOf(own) +
+        computeLag(own) +
         own.backfill +
-        unheard +
+        unreceived +
         Math.max(0, resolved - own.resolution) +
-        (await readLatest().expiring(now, 1)).length
+        Number(await readLatest().hasExpiredOperations(now))
       );
     }),
   );
-  const total = (read: (mark: Mark) => number): number => sum(marks.map(read));
+  const total = (read: (status: PartitionStatus) => number): number => sum(marks.map(read));
   return {
     revision: total(({ revision }) => revision),
     spans: total(({ spans }) => spans),
     setAside: total(({ setAside }) => setAside),
-    lag: total(lagOf),
+    lag: total(computeLag),
     rebuilding: total(({ backfill }) => backfill),
     backlog: sum(backlogs),
     backlogs,
-    ordered: marks.map((mark) => !hasFinishedOrder(mark, sealing)),
+    ordered: marks.map((status) => !hasFinishedOrder(status, sealing)),
     sealing,
     marks,
   };
 }
 
-/** A span's trace is counted, then what links to it, and then its operation, each perhaps in another partition. */
+/** A span takes up to three hops, each perhaps in another partition: its trace, a linked trace, and its operation. */
 const HOPS = 3;
 
-/** Every other wait is for what a partition has postponed of the hop before. */
-const lastWaitOf = (partitions: number): number => (partitions > 1 ? 2 * HOPS + 1 : 1);
+/**
+ * A barrier waits in stages. An even stage waits for the journal or for messages from other partitions. The odd stage
+ * after it waits for the work that each partition deferred during the even stage.
+ */
+const findLastStage = (partitions: number): number => (partitions > 1 ? 2 * HOPS + 1 : 1);
 
-/** Tells when all that was stored at its first look shows in every answer. Spans that arrive meanwhile are not waited for. */
+/**
+ * Tells when all that was stored at the first call of `isPassed` shows in every answer. Later spans are not waited for.
+ */
 export class Barrier {
-  #goals: Mark[] | undefined;
-  #wait = 0;
+  #goals: PartitionStatus[] | undefined;
+  #stage = 0;
 
-  isPassed(marks: Mark[]): boolean {
-    for (; this.#wait <= lastWaitOf(marks.length); this.#wait++, this.#goals = marks) {
+  isPassed(marks: PartitionStatus[]): boolean {
+    for (; this.#stage <= findLastStage(marks.length); this.#stage++, this.#goals = marks) {
       this.#goals ??= marks;
-      if (!marks.every((mark, index) => this.#isReached(mark, index, this.#goals as Mark[]))) return false;
+      if (!marks.every((status, index) => this.#hasReached(status, index, this.#goals as PartitionStatus[])))
+        return false;
     }
     return true;
   }
 
-  #isReached({ position, backfill, heard }: Mark, index: number, goals: Mark[]): boolean {
+  #hasReached({ position, backfill, heard }: PartitionStatus, index: number, goals: PartitionStatus[]): boolean {
     return (
       backfill === 0 &&
-      (this.#wait > 0 || position >= (goals[index] as Mark).end) &&
+      (this.#stage > 0 || position >= (goals[index] as PartitionStatus).end) &&
       goals.every(
         ({ sent }, sender) =>
-          (sender === index) !== (this.#wait % 2 === 1) || (heard[sender] as number) >= (sent[index] as number),
+          (sender === index) !== (this.#stage % 2 === 1) || (heard[sender] as number) >= (sent[index] as number),
       )
     );
   }
 }
 
-/** Waits for a barrier. Gives false if accounting stands still for `patienceMs`, or if `totalMs` pass. */
+/** Waits for a `Barrier`. Returns false if accounting stands still for `patienceMs`, or if `totalMs` pass first. */
 export async function caughtUp(store: Store, patienceMs: number, totalMs = Infinity): Promise<boolean> {
   const [barrier, until] = [new Barrier(), performance.now() + totalMs];
-  for (let marks = await marksOf(store), movedAt = performance.now(); !barrier.isPassed(marks); ) {
+  for (let marks = await readPartitionStatuses(store), movedAt = performance.now(); !barrier.isPassed(marks); ) {
     if (performance.now() > Math.min(until, movedAt + patienceMs)) return false;
     await setTimeout(store.pollMs);
     const before = marks;
-    marks = await marksOf(store);
+    marks = await readPartitionStatuses(store);
     if (marks.some(({ revision }, index) => revision !== before[index]?.revision)) movedAt = performance.now();
   }
   return true;

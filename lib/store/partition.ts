@@ -1,205 +1,126 @@
+// How the rest of Goodput reads one partition of the ledger. `partition-transaction.ts` says how it is written, and
+// `traces.ts` reads traces across partitions. Times are epoch microseconds.
+
 import type { Dimension } from "../ledger/dimensions";
-import type { Account } from "../ledger/measures/account";
-import type { AggregatePart } from "../ledger/measures/aggregates";
-import type { OperationRecord } from "./codec/operation-record";
-import type { Rows } from "./codec/rows";
+import type { AggregatePart, Aggregates } from "../ledger/measures/aggregates";
 import type { JournalPartition } from "./journal/journal";
 import type { Range } from "./ranges";
 import type { Kept } from "./sealing/kept";
+import type { AccountedOperation, ArrivalCount, PartitionMessage } from "./stored";
 
 export interface Partition {
   journal: JournalPartition;
-  /** For single questions, each of which may see a later moment. */
+  /** Returns a reader for single requests. Each request may see a later commit than the one before. */
   readLatest(): PartitionReader;
-  /** Everything that `work` reads is from one moment. */
+  /** Everything that `work` reads is from the same commit. */
   read<T>(work: (reader: PartitionReader) => Promise<T>): Promise<T>;
-  /** Everything that `work` writes is committed together, or not at all. Unless it is `synced`, a power cut may undo it. */
-  write<T>(work: (writer: PartitionWriter) => Promise<T>, synced?: boolean): Promise<T>;
 }
 
-/** How far a partition's accountant has got. It is committed with the work that it describes. */
+export interface PartitionReader {
+  progress(): Promise<Progress>;
+
+  /** Finds counted operations by `operationHash` or `aliasHash`. Hashes can collide, so check each key. */
+  findOperations(hashes: number[]): Promise<AccountedOperation[]>;
+  /** Returns one page of operations, in order. */
+  list(request: ListRequest): Promise<RankedOperation[]>;
+  /** Returns the range from the first start to the last start of the operations that started within `range`. */
+  extent(range: Range): Promise<Range | undefined>;
+  /** Finds the rows of the operations that started before `time`, and that may have an event at `time` or later. */
+  findRowsActiveAt(time: number): Promise<number[]>;
+  /** Whether an operation's deadline has passed, and the accountant has not counted the operation again since. */
+  hasExpiredOperations(now: number): Promise<boolean>;
+
+  /** Adds the totals that match `query` to the query's aggregates. */
+  addTotals<P extends AggregatePart>(query: TotalsQuery<P>): Promise<void>;
+  /** Returns each service's counts, added up over the minutes that overlap `range`. */
+  arrivals(range: Range): Promise<Omit<ArrivalCount, "minute">[]>;
+
+  /** Finds kept operations by `tiebreakHash`. */
+  findKept(hashes: number[]): Promise<Map<number, Kept>>;
+  /** Estimates, for each minute, how many bytes of the ledger the kept operations that started in the minute take. */
+  measureKept(): Promise<{ minute: number; bytes: number }[]>;
+
+  /** Reads the messages that this partition has sent to `recipient`, starting after the message with id `after`. */
+  readMessages(recipient: number, after: number, limit: number): Promise<(PartitionMessage & { id: number })[]>;
+}
+
+/**
+ * How far a partition's accountant has got. It is committed together with the work that it describes.
+ * It is stored as JSON, so the names of its fields are part of the format.
+ */
 export interface Progress {
   /** How many commits there have been. */
   revision: number;
-  /** Blocks up to `position` are accounted for, but for those up to `backfill`, which a rebuild has yet to reach. */
+  /** The journal blocks up to this position are accounted for, except those up to `backfill`. */
   position: number;
+  /** A rebuild works backwards, and has not yet reached the blocks up to this position. */
   backfill: number;
+  /** The id of the last resolution that was applied. */
   resolution: number;
-  /** The last notice taken from each partition. */
+  /** For each partition, the id of the last message that was received from that partition. */
   heard: number[];
-  /** The last notice left for each. */
+  /** For each partition, the id of the last message that was sent to that partition. */
   sent: number[];
-  /** The last number given to a trace, an operation or a notice. */
+  /** The last number that was given to a trace, an operation or a message. */
   row: number;
-  /** The epochs of keys run from the first to the open one. */
+  /** The epochs of the id index run from `firstEpoch` to `epoch`, which is still being filled. */
   firstEpoch: number;
   epoch: number;
   spans: number;
+  /** How many spans could not be counted. */
   setAside: number;
-  /** How far it has got with retention's order; see sealing.ts. */
+  /** How far the accountant has got with retention's order; see `sealing/state.ts`. */
   order: { id: number; cursor: number; done: boolean };
-  /** The kept operations of the ledger before this one are yet to be entered. */
+  /** True until the kept operations of the previous ledger have been restored in this ledger. */
   restoresKept: boolean;
-  /** The `archive` order, if any, whose remaining operations this ledger inherited as kept ones. */
+  /** The id of the `archive` order, if any, whose remaining operations this ledger inherited as kept operations. */
   keepsOrder?: number;
-  /** How many of its spans have been removed. */
+  /** How many of the partition's spans retention has removed. */
   swept: number;
 }
 
-/** The term that each filtered dimension must have. */
+/** The string id that each filtered dimension must have. */
 export type DimensionFilter = Partial<Record<Dimension, number>>;
 
-/** Of the blocks at some positions. */
-export interface SpanFilter extends Range {
-  bits: Buffer;
-}
-
-/** See key-pages.ts. */
-export interface KeyPage {
-  slot: number;
-  keys: Buffer;
-}
-
-/** What becomes of one operation's account. */
-export interface Revision {
-  row: number;
-  before: Account | undefined;
-  after: Account | undefined;
-}
-
-/** An operation that will expire unless more is heard of it, or without a time, one that is not counted. */
-export interface DeadlineWatch {
-  row: number;
-  expiresAt: number | undefined;
-}
-
-/** All but `oldest` run from the greatest down. */
+/** Every sort but `oldest` puts the greatest value first. */
 export const SORTS = ["started", "oldest", "attempts", "cost", "work", "waste"] as const;
 export type Sort = (typeof SORTS)[number];
 
-/** A place in a list: the sorted value, the start, and a hash that breaks ties whatever the order of arrival. */
-export type Rank = [number, number, number];
+/** A place in a list. The hash breaks ties in a way that does not depend on the order of arrival. */
+export type Rank = [value: number, startedAt: number, hash: number];
 
-export interface RankedOperation {
-  row: number;
-  record: OperationRecord;
-  account: Account;
+export interface RankedOperation extends AccountedOperation {
   rank: Rank;
 }
 
 export interface ListRequest {
   range: Range;
-  /** Also those that started before the range, and have an event in it or after it. */
+  /** Also lists the operations that started before the range, and have an event in the range or after it. */
   active: boolean;
   filter: DimensionFilter;
   outcome: number | undefined;
-  /** The bits of the signs that they must all have. */
+  /** The bits of the signs that every listed operation must have. */
   signs: number;
   minAttempts: number | undefined;
   sort: Sort;
+  /** The list starts after this rank. */
   beyond: Rank | undefined;
   limit: number;
 }
 
-/** The tally of one term (0 for all operations) over `width` seconds, from second `bucket` × `width`. */
-export interface RollupKey {
-  width: number;
-  bucket: number;
-  stringId: number;
-}
-
-export interface Rollup extends RollupKey {
-  /** One for each part that was asked for. */
-  sumTables: Buffer[];
-}
-
-/** Tells another partition's accountant that traces here have changed some of its operations, or its own what it has postponed. */
-export interface PartitionMessage {
-  row: number;
-  partition: number;
-  records: Buffer;
-  /** For its traces, as JSON. */
-  linkMessages: string;
-}
-
-/** One service's spans that ended in one minute (since the epoch), counted each time that they were sent. */
-export interface ArrivalCount {
-  minute: number;
-  service: string;
-  received: number;
-  resent: number;
-  late: number;
-}
-
-export interface PartitionReader {
-  progress(): Promise<Progress>;
-  keyPages(slots: number[]): Promise<Buffer[]>;
-  keyRuns(): Promise<Buffer[]>;
-  /** Of a closed epoch. */
-  keyFilter(epoch: number): Promise<Buffer>;
-  /** The last few that end before this position, newest first. */
-  spanFilters(position: number, limit: number): Promise<SpanFilter[]>;
-  traces(rows: number[]): Promise<Rows>;
-  operations(rows: number[]): Promise<Rows>;
-  expiring(before: number, limit: number): Promise<number[]>;
-  /** The rows of those that are not counted, in order. */
-  uncounted(after: number, limit: number): Promise<number[]>;
-  /** In order. */
-  list(request: ListRequest): Promise<RankedOperation[]>;
-  /** At least the first `limit` to start within `range`, in order. */
-  oldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]>;
-  /** The first and last start of any operation within `range`. */
-  extent(range: Range): Promise<Range | undefined>;
-  /** Each operation that started in one of `ranges`, once. With `earlier`, also those that may have a later event there. */
-  within(filter: DimensionFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows>;
-  /** `buckets` are ranges of bucket numbers. A cell whose parts have more than `largest` bytes comes with no sheets. */
-  rollups(
-    width: number,
-    stringId: number,
-    buckets: Range[],
-    parts: readonly AggregatePart[],
-    largest?: number,
-  ): Promise<Rollup[]>;
-  /** With every part. */
-  wholeRollups(width: number, bucket: number, stringIds: number[]): Promise<Rollup[]>;
-  /** Which cells exist, as pairs of bucket and term. */
-  rollupsIn(width: number, buckets: number[]): Promise<[number, number][]>;
-  /** Added up for each service, over the minutes that overlap `range`. */
-  arrivals(range: Range): Promise<Omit<ArrivalCount, "minute">[]>;
-  partitionMessages(partition: number, after: number, limit: number): Promise<PartitionMessage[]>;
-  /** By hash. */
-  kept(after: number, limit: number): Promise<Kept[]>;
-  keptAmong(hashes: number[]): Promise<Map<number, Kept>>;
-  /** For each minute in which kept operations started, about how many bytes of the ledger they take. */
-  keptBytes(): Promise<{ minute: number; bytes: number }[]>;
-  /** About `limit` rows below this one, the highest first, with none left out that a trace or an operation has. */
-  rowsBelow(row: number, limit: number): Promise<number[]>;
-  /** Those of these rows that a trace or an operation has. */
-  rowsInUse(rows: number[]): Promise<Set<number>>;
-}
-
-export interface PartitionWriter extends PartitionReader {
-  putProgress(progress: Progress): Promise<void>;
-  putKeyRun(run: number, keys: Buffer): Promise<void>;
-  dropKeyRuns(): Promise<void>;
-  putKeyEpoch(epoch: number, filter: Buffer, pages: KeyPage[]): Promise<void>;
-  putTraces(traces: Rows): Promise<void>;
-  putOperations(operations: Rows, revisions: Revision[]): Promise<void>;
-  /** The rows that are `ended` are watched no more, unless they are in `watches` too. */
-  putWatches(ended: number[], watches: DeadlineWatch[]): Promise<void>;
-  /** Each has a sheet for every part. */
-  putRollups(rollups: Rollup[]): Promise<void>;
-  countArrivals(counts: ArrivalCount[]): Promise<void>;
-  putPartitionMessages(partitionMessages: PartitionMessage[]): Promise<void>;
-  dropPartitionMessages(partition: number, upTo: number): Promise<void>;
-  putKept(kept: Kept[]): Promise<void>;
-  dropKept(hashes: number[]): Promise<void>;
-
-  /** Without `terms`, those of every term. */
-  dropRollups(width: number, buckets: Range, stringIds?: number[]): Promise<void>;
-  dropArrivals(range: Range): Promise<void>;
-  putSpanFilter(filter: SpanFilter): Promise<void>;
-  /** Those that end at one of these positions. */
-  dropSpanFilters(positions: Range): Promise<void>;
-  dropKeyEpoch(epoch: number, slots: Range): Promise<void>;
+export interface TotalsQuery<P extends AggregatePart> {
+  filter: DimensionFilter;
+  /**
+   * Counts only the attempts in this layer. Totals are not stored by layer, so this reads every account. Asking for
+   * the parts that are keyed by layer is much quicker.
+   */
+  layer?: number;
+  range: Range;
+  parts: readonly P[];
+  /** For a series, the length of a step. `aggregatesAt` must return the same aggregates throughout each step. */
+  stepMs?: number;
+  /** Also adds the sealed totals. They are stored for one filtered dimension at a time, and not by layer. */
+  includesSealed: boolean;
+  /** Returns the aggregates to which the events at `time` are added. */
+  aggregatesAt(time: number): Aggregates<P>;
 }

@@ -1,13 +1,13 @@
-// Lists of ranges that are in order and do not overlap.
+// Functions on lists of ranges. Unless a function says otherwise, a list must be in order and must not overlap.
 
-/** From `from` up to, but not including, `to`. */
+/** A range includes `from` and excludes `to`. */
 export interface Range {
   from: number;
   to: number;
 }
 
-/** The first that ends after `time`. */
-function firstAfter(ranges: Range[], time: number): number {
+/** Returns the index of the first range that ends after `time`. */
+function findFirstAfter(ranges: Range[], time: number): number {
   let [low, high] = [0, ranges.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -18,18 +18,18 @@ function firstAfter(ranges: Range[], time: number): number {
 }
 
 export const overlaps = (ranges: Range[], { from, to }: Range): boolean =>
-  (ranges[firstAfter(ranges, from)]?.from ?? Infinity) < to;
+  (ranges[findFirstAfter(ranges, from)]?.from ?? Infinity) < to;
 
 export const contains = (ranges: Range[], time: number): boolean =>
-  (ranges[firstAfter(ranges, time)]?.from ?? Infinity) <= time;
+  (ranges[findFirstAfter(ranges, time)]?.from ?? Infinity) <= time;
 
-export const clippedTo = (ranges: Range[], { from, to }: Range): Range[] =>
+export const clipRanges = (ranges: Range[], { from, to }: Range): Range[] =>
   ranges
     .map((each) => ({ from: Math.max(from, each.from), to: Math.min(to, each.to) }))
     .filter((each) => each.from < each.to);
 
-/** Puts any ranges in order, and joins those that overlap or touch. */
-export function joinedRanges(ranges: Range[]): Range[] {
+/** Accepts ranges in any order. Sorts them, and joins the ranges that overlap or touch. */
+export function joinRanges(ranges: Range[]): Range[] {
   const joined: Range[] = [];
   for (const { from, to } of ranges.toSorted((a, b) => a.from - b.from)) {
     const last = joined.at(-1);
@@ -39,12 +39,12 @@ export function joinedRanges(ranges: Range[]): Range[] {
   return joined;
 }
 
-/** The parts of `ranges` that are in none of `holes`. */
-export const withoutRanges = (ranges: Range[], holes: Range[]): Range[] =>
+/** Returns the parts of `ranges` that are in none of `holes`. */
+export const subtractRanges = (ranges: Range[], holes: Range[]): Range[] =>
   holes.reduce(
     (left, hole) => [
-      ...clippedTo(left, { from: 0, to: hole.from }),
-      ...clippedTo(left, { from: hole.to, to: Infinity }),
+      ...clipRanges(left, { from: 0, to: hole.from }),
+      ...clipRanges(left, { from: hole.to, to: Infinity }),
     ],
     ranges,
   );

@@ -1,3 +1,6 @@
+// Text that repeats, such as names and shapes, is stored once and referred to by a number, its string id. To delete
+// unused strings, retention runs a numbered search, in which every partition marks the strings that it uses.
+
 import { parseShape, type Shape } from "../ledger/facts/shape";
 import { type InternString, STRING_KINDS, type StringKind } from "../ledger/measures/account";
 
@@ -7,17 +10,17 @@ export interface InternedString {
 }
 
 export interface StringTable {
-  /** Their numbers, in order, giving one to each that has none. It marks them too. */
-  intern(stringIds: InternedString[], search: number): Promise<number[]>;
-  /** Notes that these were found in use during a search for unused terms. */
+  /** Returns the ids of the strings, in order, and gives an id to each string that has none. It also marks them. */
+  intern(strings: InternedString[], search: number): Promise<number[]>;
+  /** Records that these strings were found in use during a search. */
   mark(ids: number[], search: number): Promise<void>;
-  /** Deletes every term that this search did not mark. No number is ever given out again. */
+  /** Deletes every string that this search did not mark. No id is ever used again. */
   dropUnmarked(search: number): Promise<void>;
-  find(stringId: InternedString): Promise<number | undefined>;
+  find(string: InternedString): Promise<number | undefined>;
   read(ids: number[]): Promise<(InternedString & { id: number })[]>;
 }
 
-const REMEMBERED = 200_000;
+const MOST_CACHED = 200_000;
 
 export interface StringDictionary {
   internString: InternString;
@@ -25,12 +28,12 @@ export interface StringDictionary {
   lookUpShape(stringId: number): Shape;
 }
 
-// Stands in until the real term has been fetched. Whatever was computed from it is thrown away.
+// A placeholder for a shape that has not been fetched yet. Any result that was computed from it is thrown away.
 export const UNKNOWN_SHAPE = parseShape("{}");
 
-/** Numbers for text that repeats, with a bounded cache in front of the table. */
+/** A bounded cache in front of the table of strings. */
 export class StringCache {
-  /** In the order of TERM_KINDS. */
+  /** One map for each kind, in the order of `STRING_KINDS`. */
   readonly #ids = STRING_KINDS.map(() => new Map<string, number>());
   readonly #texts = new Map<number, string>();
   readonly #shapes = new Map<number, Shape>();
@@ -39,7 +42,7 @@ export class StringCache {
 
   constructor(private readonly table: StringTable) {}
 
-  /** Call before numbering anything. Each term that is numbered from then on is marked as in use for this search. */
+  /** Call this before interning anything. Every string that is interned afterwards is marked for this search. */
   beginSearch(search: number): void {
     if (search <= this.#search) return;
     this.#search = search;
@@ -50,7 +53,7 @@ export class StringCache {
     return this.table.mark(ids, this.#search);
   }
 
-  /** Call once every partition has marked all the terms that it uses. */
+  /** Call this once every partition has marked all the strings that it uses. */
   dropUnmarked(search: number): Promise<void> {
     return this.table.dropUnmarked(search);
   }
@@ -60,28 +63,28 @@ export class StringCache {
   }
 
   /**
-   * Runs `work`, which must have no other effect, with a dictionary that answers at once.
-   * If it used terms that were not at hand, they are fetched in one batch and it runs again.
+   * Runs `work` with a dictionary that answers synchronously. If `work` used strings that were not in the cache, they
+   * are fetched in one batch and `work` runs again. So `work` must have no side effects.
    */
   async using<T>(work: (dictionary: StringDictionary) => T): Promise<T> {
-    if (this.#texts.size > REMEMBERED) for (const cache of [...this.#ids, this.#texts, this.#shapes]) cache.clear();
+    if (this.#texts.size > MOST_CACHED) for (const cache of [...this.#ids, this.#texts, this.#shapes]) cache.clear();
     for (;;) {
       const unnumbered = new Map<string, InternedString>();
       const unread = new Set<number>();
-      const result = work(this.#dictionary(unnumbered, unread));
+      const result = work(this.#buildDictionary(unnumbered, unread));
       if (unnumbered.size === 0 && unread.size === 0) return result;
 
-      const stringIds = [...unnumbered.values()];
+      const strings = [...unnumbered.values()];
       const search = this.#search;
-      const ids = stringIds.length ? await this.table.intern(stringIds, search) : [];
+      const ids = strings.length ? await this.table.intern(strings, search) : [];
       const read = unread.size ? await this.table.read([...unread]) : [];
-      if (read.length < unread.size) throw new Error("the ledger refers to a term that the journal does not hold");
-      for (const stringId of read) this.#remember(stringId);
-      // Another search began meanwhile, and these are not marked for it.
+      if (read.length < unread.size) throw new Error("the ledger refers to a string that the journal does not hold");
+      for (const string of read) this.#remember(string);
+      // Another search began in the meantime, and these strings are not marked for that search.
       if (search !== this.#search) continue;
-      for (const [at, stringId] of stringIds.entries()) {
-        this.#ids[STRING_KINDS.indexOf(stringId.kind)]?.set(stringId.text, ids[at] as number);
-        this.#remember({ ...stringId, id: ids[at] as number });
+      for (const [at, string] of strings.entries()) {
+        this.#ids[STRING_KINDS.indexOf(string.kind)]?.set(string.text, ids[at] as number);
+        this.#remember({ ...string, id: ids[at] as number });
       }
     }
   }
@@ -91,10 +94,10 @@ export class StringCache {
     if (kind === "shape") this.#shapes.set(id, parseShape(text));
   }
 
-  #dictionary(unnumbered: Map<string, InternedString>, unread: Set<number>): StringDictionary {
-    const missing = <T>(stringId: number, standIn: T): T => {
+  #buildDictionary(unnumbered: Map<string, InternedString>, unread: Set<number>): StringDictionary {
+    const noteMissing = <T>(stringId: number, placeholder: T): T => {
       unread.add(stringId);
-      return standIn;
+      return placeholder;
     };
     return {
       internString: (kind, text) => {
@@ -102,8 +105,8 @@ export class StringCache {
         if (id === undefined) unnumbered.set(`${kind} ${text}`, { kind, text });
         return id ?? 0;
       },
-      lookUpText: (stringId) => this.#texts.get(stringId) ?? missing(stringId, ""),
-      lookUpShape: (stringId) => this.#shapes.get(stringId) ?? missing(stringId, UNKNOWN_SHAPE),
+      lookUpText: (stringId) => this.#texts.get(stringId) ?? noteMissing(stringId, ""),
+      lookUpShape: (stringId) => this.#shapes.get(stringId) ?? noteMissing(stringId, UNKNOWN_SHAPE),
     };
   }
 }

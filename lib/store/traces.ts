@@ -1,69 +1,74 @@
-import { type Fact, mergeFacts } from "../ledger/facts/fact";
-import { readTrace, type StoredTrace } from "./codec/facts";
-import { mapRows, type Rows } from "./codec/rows";
-import { traceReference } from "./id-index/hashes";
+// Finds committed traces in any partition. These functions take the whole store, because reading a trace also needs
+// the shared strings and sometimes the journal.
+
+import { setImmediate } from "node:timers/promises";
+import { packId, Unpacker } from "../spans/unpacker";
+import { traceHash, traceReference } from "./id-index/hashes";
+import { findRowsByHash } from "./id-index/key-pages";
+import { findSpanPositions } from "./id-index/span-filters";
 import { unpackBlock } from "./journal/blocks";
-import type { Block } from "./journal/journal";
-import { readBlocksHolding } from "./journal/partitions";
-import type { PartitionReader } from "./partition";
+import type { JournalPartition } from "./journal/journal";
+import type { Range } from "./ranges";
 import type { Store } from "./store";
+import type { StoredTrace } from "./stored";
+import { decodeTraces, readReferencedTraces, splitReferences } from "./tables/read-traces";
+import { withTables } from "./tables/tables";
 
-/** Whatever cannot be read was reported when it was first met, or has been damaged since. */
-function fillFrom({ facts: reader }: Store, block: Block, traces: StoredTrace[]): void {
-  const found = new Map(traces.map(({ traceId }) => [traceId, [] as Fact[]]));
-  try {
-    reader.read(unpackBlock(block), block.position, {
-      wants: (traceId) => found.has(traceId),
-      take: (fact) => found.get(fact.traceId)?.push(fact),
-      fail: () => {},
-    });
-  } catch (error) {
-    console.error(`goodput: block ${block.position} of the journal is damaged:`, error);
-  }
-  for (const trace of traces) trace.facts = mergeFacts([], found.get(trace.traceId) as Fact[]) ?? [];
-}
+/** A search of the journal lets other requests run after this many positions, each of which is about one span. */
+const POSITIONS_PER_READ = 500_000;
 
-/** A row that was found by its hash may be another trace's, which is then not wanted. */
-export async function decodeTraces(
-  store: Store,
-  rows: Rows,
-  isWanted?: (traceId: string) => boolean,
-): Promise<StoredTrace[]> {
-  const all = await store.strings.using(({ lookUpShape: shapeOf }) =>
-    mapRows(rows, (reader) => readTrace(reader, shapeOf)),
+/** Returns the traces that the ledger has with these ids, in no particular order. */
+export async function findTraces(store: Store, traceIds: string[]): Promise<StoredTrace[]> {
+  const hashes = traceIds.map(traceHash);
+  const rows = await Promise.all(
+    store.partitions.map((partition) =>
+      withTables(partition).readTables(async (tables) => tables.readTraces(await findRowsByHash(tables, hashes))),
+    ),
   );
-  const traces = isWanted ? all.filter(({ traceId }) => isWanted(traceId)) : all;
-  await fill(
-    store,
-    traces.filter(({ leftIn }) => leftIn),
-  );
-  return traces;
+  const wanted = new Set(traceIds);
+  return decodeTraces(store, Buffer.concat(rows), (traceId) => wanted.has(traceId));
 }
 
-/** Reads the facts of traces that were left in their blocks. */
-export async function fill(store: Store, traces: StoredTrace[]): Promise<void> {
-  for await (const [block, own] of readBlocksHolding(store, traces, ({ leftIn }) => leftIn))
-    fillFrom(store, block, own);
+/** Returns the traces by reference; see `traceReference`. */
+export const loadTraces = (store: Store, references: Iterable<number>): Promise<Map<number, StoredTrace>> =>
+  readReferencedTraces(store, references);
+
+/** Returns the references whose traces have not been removed. */
+export async function findExistingTraces({ partitions }: Store, references: number[]): Promise<Set<number>> {
+  const wanted = splitReferences(references, partitions.length);
+  const existing = partitions.map(async (partition, index) => {
+    const tables = withTables(partition).readLatestTables();
+    const rows = await tables.findRowsInUse(wanted[index] as number[]);
+    return Array.from(rows, (row) => traceReference(row, index, partitions.length));
+  });
+  return new Set((await Promise.all(existing)).flat());
 }
 
-/** Each referenced trace. `open` is a partition that the caller is already reading or writing. */
-export async function loadTraces(
-  store: Store,
-  references: Iterable<number>,
-  open?: { partition: number; reader: Pick<PartitionReader, "traces"> },
-): Promise<Map<number, StoredTrace>> {
-  const { partitions } = store;
-  const wanted = partitions.map((): number[] => []);
-  for (const reference of references)
-    wanted[reference % partitions.length]?.push(Math.floor(reference / partitions.length));
-
-  const traces = new Map<number, StoredTrace>();
-  for (const [index, partition] of partitions.entries()) {
-    const rows = wanted[index] as number[];
-    if (rows.length === 0) continue;
-    const stored = await (open?.partition === index ? open.reader : partition.readLatest()).traces(rows);
-    for (const trace of await decodeTraces(store, stored))
-      traces.set(traceReference(trace.row, index, partitions.length), trace);
+async function searchBlocks(journal: JournalPartition, ranges: Range[], spanId: string): Promise<string | undefined> {
+  const [spans, wanted] = [new Unpacker(), packId(spanId)];
+  for (const { from, to: end } of ranges) {
+    for (let to = end; to > from; to -= POSITIONS_PER_READ) {
+      let traceId: string | undefined;
+      const positions = { from: Math.max(from, to - POSITIONS_PER_READ), to };
+      for (const block of await journal.holding(Buffer.from(spanId, "hex"), positions)) {
+        spans.walk(unpackBlock(block), () => {
+          if (spans.spanId === wanted) traceId = spans.traceId;
+        });
+        if (traceId) return traceId;
+      }
+      await setImmediate();
+    }
   }
-  return traces;
+  return undefined;
+}
+
+/** Returns the id of a trace that has a span with this id. Both ids are hexadecimal. */
+export async function findTraceIdBySpanId({ partitions }: Store, spanId: string): Promise<string | undefined> {
+  for (const partition of partitions) {
+    const end = (await partition.journal.end()) + 1;
+    const ranges = await findSpanPositions(withTables(partition).readLatestTables(), packId(spanId), end);
+    const traceId = await searchBlocks(partition.journal, ranges, spanId);
+    if (traceId) return traceId;
+  }
+  return undefined;
 }

@@ -11,7 +11,7 @@ import { exportOperations } from "../../lib/queries/operations/export";
 import { queryOperations } from "../../lib/queries/operations/list";
 import { scan } from "../../lib/queries/operations/scan";
 import { search } from "../../lib/queries/operations/search";
-import { positionsFor } from "../../lib/store/journal/span-filters";
+import { findSpanPositions } from "../../lib/store/id-index/span-filters";
 import { randomSpans } from "../support/incident";
 import { Random } from "../support/random";
 import { charge, checkout, deliver, handled, publish, query, T0, trace } from "../support/spans";
@@ -101,9 +101,9 @@ test("every span is found by its id, across filters, a restart and a rebuild, an
     const { operations: found } = await search(store, rules, spans[at % spans.length].span.spanId, now);
     expect(found.map(({ id }) => id)).toEqual([`order-${at}`]);
   }
-  const [{ journal, readLatest }] = store.partitions;
+  const [{ journal, readLatestTables }] = store.partitions;
   const end = await journal.end();
-  const ranges = await positionsFor(readLatest(), "none", end + 1);
+  const ranges = await findSpanPositions(readLatestTables(), "none", end + 1);
   expect(sum(ranges.map(({ from, to }) => to - from))).toBeLessThan(0.6 * end);
 });
 
@@ -171,7 +171,7 @@ test("a layer knows its own retries from inherited ones, and where its time goes
   ]);
 });
 
-test("a filter by layer gives the same from cells as from reading every operation", async () => {
+test("a filter by layer gives the same from rollups as from reading every operation", async () => {
   const { store } = await open([randomSpans(new Random(1), 150, 5000)]);
   const { demand, attempts, steps, workMs, outcomes } = await querySummary(store, { layer: PAYMENTS });
   const { other } = await queryBreakdown(store, { layer: PAYMENTS }, "name", 0);

@@ -27,7 +27,7 @@ const MANY = 3000;
 const WINDOW = { from: T0, to: T0 + END };
 const PAYMENTS = makeLayer("shop", "payments");
 
-async function opened(config = {}, tuning = {}) {
+async function openApp(config = {}, tuning = {}) {
   return (await Retained.open(config, { tuning: { ...QUICK, ...tuning } })).at(T0 + END + 60_000);
 }
 
@@ -51,7 +51,7 @@ const fanOut = (t, hosts, how, more = {}) =>
   );
 
 test.each([300, MANY])("a list of %i layers has the busiest and the worst, and the rest add up", async (calls) => {
-  const app = await flood(await opened(), ["hosts"], { calls });
+  const app = await flood(await openApp(), ["hosts"], { calls });
   await app.take(fanOut(1000, 200, 200), fanOut(2000, 200, 200), trace(charge([0, 5], 500)));
   const { layers: listed, other } = await queryLayers(app.store, {}, 100);
   expect(listed).toHaveLength(100);
@@ -64,7 +64,7 @@ test.each([300, MANY])("a list of %i layers has the busiest and the worst, and t
 });
 
 test("one layer or name among many can be asked for, or searched for", async () => {
-  const app = await flood(await opened(), ["hosts", "names"]);
+  const app = await flood(await openApp(), ["hosts", "names"]);
   const { store } = app;
   const layer = makeLayer("notifier", "host-2999");
   expect(await queryLayers(store, { layer })).toMatchObject({
@@ -86,7 +86,7 @@ test("one layer or name among many can be asked for, or searched for", async () 
 });
 
 test("the overview, a comparison and a layer's errors are short and exact when everything varies", async () => {
-  const app = await flood(await opened(), KINDS);
+  const app = await flood(await openApp(), KINDS);
   const view = await viewIn(app);
   for (const by of ["name", "tenant", "class", "environment", "policy", "layer"]) {
     const { summary: totals, split, sources, changes } = await queryOverview(app.store, app.config, view, by);
@@ -97,7 +97,7 @@ test("the overview, a comparison and a layer's errors are short and exact when e
   const halves = [T0, T0 + END / 2].map((from) => ({ from, to: from + END / 2 }));
   expect(await queryComparison(app.store, ...halves)).toMatchObject({ names: { length: 30 }, moreNames: MANY - 30 });
 
-  const single = await flood(await opened(), ["errors", "others"]);
+  const single = await flood(await openApp(), ["errors", "others"]);
   expect(await queryLayerDetail(single.store, await viewIn(single, { layer: "notifier>hooks" }))).toMatchObject({
     layer: { errors: { length: 20 }, otherErrors: { errors: MANY - 20, count: MANY - 20 } },
     breakers: { names: { length: 5 }, more: MANY - 5 },
@@ -128,7 +128,7 @@ const FAULTS = {
 };
 
 test.each(Object.keys(FAULTS))("%s in one layer is found among many others that fail", async (kind) => {
-  const app = await (await opened()).take(FAULTS[kind]());
+  const app = await (await openApp()).take(FAULTS[kind]());
   const found = async () =>
     (await queryDiagnosis(app, WINDOW, app.now)).findings
       .filter((finding) => finding.kind === kind)
@@ -141,13 +141,13 @@ test.each(Object.keys(FAULTS))("%s in one layer is found among many others that 
 test("an error that rises is found among many distinct errors in its own layer", async () => {
   let n = 0;
   const spans = traffic((at) => order(at, [at.faulty && at.random.chance(0.2) ? "EPIPE" : `error-${n++}`]));
-  const app = await (await opened()).take(spans);
+  const app = await (await openApp()).take(spans);
   const { findings } = await queryDiagnosis(app, WINDOW, app.now);
   expect(findings.filter(({ kind }) => kind === "error_shift")).toMatchObject([{ evidence: { error: "EPIPE" } }]);
 });
 
 test("where not all traits can be read, the commonest are", async () => {
-  const app = await flood(await opened(), ["errors"], { calls: 50 });
+  const app = await flood(await openApp(), ["errors"], { calls: 50 });
   await app.take(trace(charge([0, 5], "EPIPE")), trace(charge([5, 9], "EPIPE")));
   const { traits } = await queryAggregates(app.store, {}, ["traits"]);
   const read = await traitReader(app.store, [traits], ["error"], 1);
@@ -155,7 +155,7 @@ test("where not all traits can be read, the commonest are", async () => {
 });
 
 test("with too many layers in trouble, it says how many were left out, and any one can still be diagnosed", async () => {
-  const app = await opened();
+  const app = await openApp();
   const slow = { "attempt.timeout_ms": 9 };
   await app.take(...Array.from({ length: 25 }, (_, at) => fanOut(1000 * at, 260, 200, slow)));
   const { warnings, omitted } = await queryDiagnosis(app, WINDOW, app.now);
@@ -169,7 +169,7 @@ test("with too many layers in trouble, it says how many were left out, and any o
 
 test("an alert names a quiet layer among many busier ones, and sees it recover", async () => {
   const rules = [{ name: "own", measure: "exhausted", above: 0, over: "1m", for: "0s", recoverAfter: "0s" }];
-  const app = await opened({ alerts: { defaults: false, digest: false, rules } });
+  const app = await openApp({ alerts: { defaults: false, digest: false, rules } });
   const evaluated = async (from, plan) => {
     app.at(T0 + from + 60_000);
     await app.take(
@@ -184,7 +184,7 @@ test("an alert names a quiet layer among many busier ones, and sees it recover",
 });
 
 test("metrics add up, and a layer that fails later gets labels although a flood took the first ones", async () => {
-  const app = await flood(await opened(), ["hosts", "names"]);
+  const app = await flood(await openApp(), ["hosts", "names"]);
   const metrics = new Metrics(T0);
   const scraped = async (name) => {
     const text = await metrics.scrape(app, app.now);
@@ -201,7 +201,7 @@ test("metrics add up, and a layer that fails later gets labels although a flood 
   expect([sum(Object.values(steps)), sum(Object.values(demand))]).toEqual([MANY + 60, MANY + 60]);
 });
 
-const answersOf = ({ store }) =>
+const readAnswers = ({ store }) =>
   Promise.all([
     querySummary(store, {}),
     queryLayers(store, {}, 100_000),
@@ -209,10 +209,11 @@ const answersOf = ({ store }) =>
     queryBreakdown(store, {}, "name", 100_000),
   ]);
 
-test("a period with too many layers for a wide cell gives the same answers from narrower ones", async () => {
-  const [usual, limited] = [await opened(), await opened({}, { largestRollupBytes: 200_000 })];
+test("a period with too many layers for a wide rollup gives the same answers from narrower ones", async () => {
+  const [usual, limited] = [await openApp(), await openApp({}, { largestRollupBytes: 200_000 })];
   const minuteRollups = async ({ store }) =>
-    (await Promise.all(store.partitions.map((each) => each.readLatest().rollupsIn(60, [T0 / 60_000])))).flat().length;
+    (await Promise.all(store.partitions.map((each) => each.readLatestTables().listRollups(60, [T0 / 60_000])))).flat()
+      .length;
   for (const app of [usual, limited]) {
     await flood(app, ["hosts"]);
     await app.take(trace(charge([END + 50_000, END + 50_001], 200)));
@@ -220,20 +221,20 @@ test("a period with too many layers for a wide cell gives the same answers from 
   }
   expect(await minuteRollups(usual)).toBeGreaterThan(0);
   expect(await minuteRollups(limited)).toBe(0);
-  expect(await answersOf(limited)).toEqual(await answersOf(usual));
+  expect(await readAnswers(limited)).toEqual(await readAnswers(usual));
 });
 
 test("sealing many layers and names a batch at a time changes no total, nor does a rebuild", {
   timeout: 180_000,
 }, async () => {
-  const app = await opened({ retention: { spans: "1d" } }, { pass: 1024 });
+  const app = await openApp({ retention: { spans: "1d" } }, { pass: 1024 });
   await flood(app, ["hosts", "names"], { calls: 14_000 });
   await app.take(trace(charge([0, 5], 500)));
-  const before = await answersOf(app);
+  const before = await readAnswers(app);
   for (const hours of [1, 72]) await app.at(T0 + hours * 3_600_000).retain();
   expect(await storedSpans(app)).toBe(0);
-  expect(await answersOf(app)).toEqual(before);
+  expect(await readAnswers(app)).toEqual(before);
   await app.rebuild();
   await app.settle();
-  expect(await answersOf(app)).toEqual(before);
+  expect(await readAnswers(app)).toEqual(before);
 });

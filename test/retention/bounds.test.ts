@@ -63,11 +63,11 @@ test("uncertain operations take at most a quarter of the size, and the oldest gi
   expect(log).toContainEqual(expect.stringContaining("unresolved operations take over a quarter"));
 });
 
-const traceOf = (at) => `b${String(at).padStart(31, "0")}`;
+const buildTraceId = (at) => `b${String(at).padStart(31, "0")}`;
 const CROWDING = {
   "a clock that is nine minutes ahead": (time, at) => orderAt(`${time} ${at}`, time + 9 * MINUTE),
   "operations that stay uncertain": (time, at) => orderAt(`${time} ${at}`, time + at, "TimeoutError"),
-  "many traces that never end": (time, at) => orderAt(`${time} ${at}`, time + at, 200, { $trace: traceOf(at) }),
+  "many traces that never end": (time, at) => orderAt(`${time} ${at}`, time + at, 200, { $trace: buildTraceId(at) }),
 };
 
 test.each(Object.keys(CROWDING))("a sender with %s leaves another its share of a full store", async (name) => {
@@ -96,11 +96,13 @@ test("a trace that never ends leaves no row behind for each of its sealed operat
       .take(...Array.from({ length }, (_, at) => orderAt(`${time} ${at}`, time + at, 200, { $trace: TRACE })));
   await ledger.retain();
   for (let day = 0; day < 8; day += 0.5) await (await take(day * DAY, 10)).retain();
-  const rows = await Promise.all(ledger.store.partitions.map(({ readLatest }) => readLatest().uncounted(0, 1000)));
+  const rows = await Promise.all(
+    ledger.store.partitions.map(({ readLatestTables }) => readLatestTables().listUncountedRows(0, 1000)),
+  );
   expect(rows.flat().length).toBeLessThanOrEqual(50);
 });
 
-test("expired totals go although spans are always coming due", async () => {
+test("expired totals are removed although spans are always coming due", async () => {
   const ledger = await Retained.open({ retention: { spans: "1h", totals: "1h" } });
   // Retention takes one step for each new block, so another block is always due.
   for (let time = 0; time < 36 * HOUR; time += 9 * MINUTE) {
@@ -111,7 +113,7 @@ test("expired totals go although spans are always coming due", async () => {
   expect((await querySummary(ledger.store, { to: T0 + DAY })).demand).toBe(0);
 });
 
-test("spans that were stored a year ahead go with their block, and their minutes open again in time", async () => {
+test("spans that were stored a year ahead are removed with their block, and their minutes open again in time", async () => {
   const ledger = await Retained.open();
   await ledger.retain();
   await ledger.receiver.import(toProtobuf(orderAt("ahead", 365 * DAY)));
@@ -135,7 +137,7 @@ async function allStoredText({ directory, where }) {
   );
 }
 
-test("names go from the disk once their spans and their totals have, and those still in use stay", async () => {
+test("names are removed from the disk once their spans and their totals have, and those still in use stay", async () => {
   const ledger = await Retained.open({ retention: { spans: "1d", totals: "2d" } }, { tuning: QUICK });
   const named = (who, at, how = 200) =>
     trace(

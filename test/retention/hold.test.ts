@@ -13,8 +13,8 @@ const log = withFakedDate();
 
 const held = async ({ store, now }) => (await queryHealth(store, now)).heldRemoval;
 
-/** One order an hour for a day, and nobody to say "go ahead". */
-async function aDayOld(config) {
+/** Opens a store with one order for each hour of a day, and with no operator to say "go ahead". */
+async function openDayOldStore(config) {
   const ledger = Object.assign(await Retained.open(config), { goesAhead: false });
   for (let hour = 0; hour < 24; hour++) {
     await ledger.at(T0 + hour * HOUR + MINUTE).take(orderAt(`o${hour}`, hour * HOUR));
@@ -31,7 +31,7 @@ async function runFor(ledger, minutes) {
 }
 
 test("a clock that is 30 days ahead for ten seconds removes nothing, and holds nothing up afterwards", async () => {
-  const ledger = await aDayOld();
+  const ledger = await openDayOldStore();
   const now = ledger.now;
   await ledger.at(now + 30 * DAY).take(orderAt("meanwhile", DAY));
   await ledger.retain();
@@ -40,14 +40,14 @@ test("a clock that is 30 days ahead for ten seconds removes nothing, and holds n
   expect([await held(ledger), await storedSpans(ledger)]).toEqual([null, 50]);
   expect(log).toEqual([expect.stringContaining("far more than usual"), expect.stringContaining("no longer due")]);
 
-  // The block that was stored under the wrong clock goes in its turn.
+  // The block that was stored under the wrong clock is removed when it comes due.
   await ledger.at(T0 + DAY + HOUR).take(...Array.from({ length: 30 }, (_, at) => orderAt(`after ${at}`, DAY + at)));
   for (let time = T0 + 2 * DAY; time < T0 + 16 * DAY; time += 12 * HOUR) await ledger.at(time).retain();
   expect([await storedSpans(ledger), log.length]).toEqual([0, 2]);
 });
 
 test("a shorter setting waits for an hour of running time, through restarts, whatever the clock says", async () => {
-  const ledger = await aDayOld();
+  const ledger = await openDayOldStore();
   await ledger.configure({ retention: { spans: "12h" } });
   await ledger.retain();
   await runFor(ledger, 40);
@@ -61,7 +61,7 @@ test("a shorter setting waits for an hour of running time, through restarts, wha
 });
 
 test("a larger size applies at once, while a shorter time waits", async () => {
-  const ledger = await aDayOld({ retention: { size: "100MB" } });
+  const ledger = await openDayOldStore({ retention: { size: "100MB" } });
   await ledger.configure({ retention: { spans: "12h", size: "200MB" } });
   await ledger.retain();
   expect([await held(ledger), (await readSealing(ledger.store)).applied.bytes]).toEqual([expect.anything(), 200e6]);
@@ -86,7 +86,7 @@ test("while a removal waits, uncertain operations still give way to keep the sto
 });
 
 test("the wait begins again when still more comes due", async () => {
-  const ledger = await aDayOld();
+  const ledger = await openDayOldStore();
   await ledger.configure({ retention: { spans: "12h" } });
   await ledger.retain();
   const first = await held(ledger);
@@ -98,7 +98,7 @@ test("the wait begins again when still more comes due", async () => {
 });
 
 test("an operator can let a restored store's old spans go at once", async () => {
-  const ledger = await aDayOld();
+  const ledger = await openDayOldStore();
   await expect(ledger.ask("goAhead", { actor: "ana" })).rejects.toThrow("holding nothing back");
   await ledger.at(T0 + 20 * DAY).restart();
   await ledger.retain();
@@ -109,14 +109,14 @@ test("an operator can let a restored store's old spans go at once", async () => 
 });
 
 test("a store that has no limits on record is held back too", async () => {
-  const ledger = await aDayOld();
+  const ledger = await openDayOldStore();
   await ledger.store.records.commit([SEALING.put({ ...(await readSealing(ledger.store)), applied: undefined })]);
   await ledger.at(T0 + 30 * DAY).retain();
   expect([(await held(ledger))?.leftMs, await storedSpans(ledger)]).toEqual([HOUR, 48]);
 });
 
 test("sealed totals outlast a jump of the clock", async () => {
-  const ledger = await aDayOld();
+  const ledger = await openDayOldStore();
   ledger.goesAhead = true;
   await ledger.at(T0 + 16 * DAY).retain();
   ledger.goesAhead = false;

@@ -16,7 +16,7 @@ import { queryOperation } from "../../lib/queries/operations/detail";
 import { tracesWithIds } from "../../lib/queries/operations/find";
 import { queryOperations } from "../../lib/queries/operations/list";
 import { loadSpans } from "../../lib/queries/operations/spans";
-import { NOTICE_MS } from "../../lib/retention/steps";
+import { SEAL_DELAY_MS } from "../../lib/retention/steps";
 import { readSealing } from "../../lib/store/sealing/state";
 import { envelope } from "../support/envelope";
 import { dimensionValues, randomSpans } from "../support/incident";
@@ -100,7 +100,7 @@ test("a partition that is rebuilt first seals nothing until the others have give
   const orders = Array.from({ length: 30 }, (_, id) => tries.map((how, at) => orderAt(`o${id}`, 1000 * at + id, how)));
   await ledger.at(T0 + HOUR).take(...orders.flat());
   const before = await querySummary(ledger.store, {});
-  for (const wait of [0, NOTICE_MS]) await ledger.at(T0 + 15 * DAY + wait).step();
+  for (const wait of [0, SEAL_DELAY_MS]) await ledger.at(T0 + 15 * DAY + wait).step();
   expect((await readSealing(ledger.store)).order.kind).toBe("archive");
   await ledger.rebuild();
   for (let turn = 0; turn < 30; turn++) await ledger.accountants[0].work(ledger.now * 1000);
@@ -112,7 +112,7 @@ test("a partition that is rebuilt first seals nothing until the others have give
   ]);
 });
 
-test("uncertain operations, open dead letters and pinned windows keep their evidence until they are let go", async () => {
+test("uncertain operations, open dead letters and pinned windows keep their evidence until they are released", async () => {
   const ledger = await Retained.open();
   const lost = orderAt("lost", 1000, "TimeoutError");
   await ledger
@@ -216,8 +216,8 @@ test("a storm is still found once it is sealed, and nothing else is", async () =
   ]);
 });
 
-test("past its size the oldest spans go first, and their space is returned", async () => {
-  // Few epochs, as even the smallest one's filter takes 256 KB.
+test("past its size the oldest spans are removed first, and their space is returned", async () => {
+  // Use few epochs, because the filter of even the smallest epoch takes 256 KB.
   const [limit, epochKeys] = inject("postgres") ? ["5MB", 4096] : ["2.5MB", 12_288];
   const ledger = await Retained.open(
     { retention: { size: limit } },

@@ -5,7 +5,7 @@ import { querySeries } from "../../lib/queries/core/series";
 import { querySummary } from "../../lib/queries/core/summary";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperation } from "../../lib/queries/operations/detail";
-import { NOTICE_MS } from "../../lib/retention/steps";
+import { SEAL_DELAY_MS } from "../../lib/retention/steps";
 import { randomSpans } from "../support/incident";
 import { pinWindow } from "../support/pins";
 import { Random } from "../support/random";
@@ -30,13 +30,13 @@ const OTHER_RULES = [
 const decide = ({ store, now }, key, outcome) =>
   store.journal.resolve({ key, outcome, at: now * 1000, actor: "on call", note: "" });
 
-async function sealedOrders(count, valuesOf) {
+async function sealedOrders(count, buildValues) {
   const ledger = await Retained.open();
   await ledger.retain();
   const how = (at) => (at % 10 === 0 ? "TimeoutError" : 200);
   await ledger
     .at(T0 + HOUR)
-    .take(...Array.from({ length: count }, (_, at) => orderAt(undefined, 100 * at, how(at), valuesOf(at))));
+    .take(...Array.from({ length: count }, (_, at) => orderAt(undefined, 100 * at, how(at), buildValues(at))));
   await ledger.at(T0 + 15 * DAY).retain();
   return ledger;
 }
@@ -54,7 +54,7 @@ test("a new id mapping leaves 1,000 sealed operations as they were, with their 1
     expect([await listed(ledger), await storedSpans(ledger)]).toEqual([kept, 200]);
   }
 
-  // They can still be opened and decided under the ids that they were sealed with.
+  // The operations can still be opened and resolved under the ids that they were sealed with.
   expect((await queryOperation(ledger.store, ledger.rules, { id: kept[0] }, ledger.now)).attempts).toHaveLength(1);
   await decide(ledger, operationKey("inferred", null, null, kept[0]), "failed");
   await ledger.restart({});
@@ -72,7 +72,7 @@ test("changes of rules while a period is partly archived leave its totals as the
   ledger.at(T0 + 15 * DAY);
   const cursor = async () => (await ledger.store.partitions[0].readLatest().progress()).order.cursor;
   while ((await cursor()) < T0 * 1000) {
-    await ledger.at(ledger.now + NOTICE_MS).step();
+    await ledger.at(ledger.now + SEAL_DELAY_MS).step();
     await ledger.accountants[0].work(ledger.now * 1000);
   }
   await ledger.restart(OTHER_RULES[0]);

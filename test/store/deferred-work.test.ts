@@ -9,19 +9,19 @@ const order = (id, at) => trace(checkout([at, at + 9], { "operation.id": id }, [
 const calls = (count) => Array.from({ length: count }, (_, at) => charge([at + 1, at + 2], 200));
 
 describe.each([
-  ["operation", () => Array.from({ length: 1000 }, (_, at) => order("giant", at)).flat(), 1000],
-  ["trace", () => trace(checkout([0, 20_000], { "operation.id": "giant" }, calls(1999))), 1999],
-])("a giant %s that is still arriving", (_, spansOf, attempts) => {
+  ["operation", () => Array.from({ length: 1000 }, (_, at) => order("large", at)).flat(), 1000],
+  ["trace", () => trace(checkout([0, 20_000], { "operation.id": "large" }, calls(1999))), 1999],
+])("a large %s that is still arriving", (_, buildSpans, attempts) => {
   async function workAfter(ledger, ms) {
     vi.advanceTimersByTime(ms);
     for (let hop = 0; hop < 2; hop++) for (const each of ledger.accountants) await each.work(ledger.now * 1000);
   }
 
-  async function withLastPostponed() {
+  async function openWithDeferredWork() {
     vi.useFakeTimers({ toFake: ["performance"] });
     onTestFinished(() => vi.useRealTimers());
     const ledger = await TestLedger.open({ tuning: QUICK, threaded: true });
-    const spans = spansOf();
+    const spans = buildSpans();
     await ledger.send(spans.slice(0, -2));
     for (let round = 0; round < 3; round++) await workAfter(ledger, QUICK.deferral.pauseMs);
     const before = await querySummary(ledger.store, {});
@@ -31,7 +31,7 @@ describe.each([
   }
 
   test("holds up no other operation, is backlog, and outlasts a restart", async () => {
-    const { ledger, before } = await withLastPostponed();
+    const { ledger, before } = await openWithDeferredWork();
     expect(await querySummary(ledger.store, {})).toMatchObject({ demand: 2, attempts: before.attempts + 1 });
     expect((await queryHealth(ledger.store, ledger.now)).backlog).toBe(1);
 
@@ -42,7 +42,7 @@ describe.each([
   });
 
   test("is waited for by a barrier", async () => {
-    const { ledger } = await withLastPostponed();
+    const { ledger } = await openWithDeferredWork();
     const barrier = new Barrier();
     while (!barrier.isPassed((await readAccountingStatus(ledger.store, ledger.now * 1000)).marks))
       await workAfter(ledger, 1);

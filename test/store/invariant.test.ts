@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { BufferedArrivals } from "../../collector/accountant/arrivals";
+import { BufferedSpans } from "../../collector/accountant/incoming-spans";
 import { groupBy, sum } from "../../lib/collections";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
 import { DIMENSIONS } from "../../lib/ledger/dimensions";
@@ -19,7 +19,7 @@ import { TestLedger } from "../support/test-ledger";
 const SEEDS = Number(process.env.SEEDS ?? 9);
 const attemptsIn = (one) => one.attempts.filter(({ wrapper }) => !wrapper);
 
-/** As when a shard commits and its coordinator then fails. */
+/** Simulates a shard that commits, and a coordinator that then fails. */
 async function workAndLoseTheAnswer(ledger, index) {
   const partition = ledger.store.partitions[index];
   const { write } = partition;
@@ -28,7 +28,10 @@ async function workAndLoseTheAnswer(ledger, index) {
   partition.write = write;
 }
 
-/** Shuffled, rebatched and partly sent twice, with accounting, restarts, rebuilds and the clock at random moments. */
+/**
+ * Sends the spans shuffled, in random batches and partly twice. Accounting, restarts, rebuilds and moves of the clock
+ * happen at random moments.
+ */
 async function deliverBadly(ledger, spans, random, end) {
   const queue = random.shuffled([...spans, ...spans.filter(() => random.chance(0.2))]);
   if (random.chance(0.5)) queue.sort((a, b) => Number(BigInt(a.span.endTimeUnixNano) - BigInt(b.span.endTimeUnixNano)));
@@ -176,7 +179,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
 );
 
 test.each([false, true])(
-  "a backlog is taken in large passes, with the answers of one (clerk on a thread: %s)",
+  "a backlog is taken in large passes, with the answers of one (writer on a thread: %s)",
   async (threaded) => {
     const random = new Random(7);
     const whole = (id, at) => trace(checkout([at, at + 9], { "operation.id": id }, [charge([at + 1, at + 8], 200)]));
@@ -187,7 +190,7 @@ test.each([false, true])(
     ];
     const ledger = await TestLedger.open({ threaded });
     for (let at = 0; at < sent.length; at += 10) await ledger.send(sent.slice(at, at + 10));
-    const gathering = vi.spyOn(BufferedArrivals.prototype, "add");
+    const gathering = vi.spyOn(BufferedSpans.prototype, "add");
     await ledger.settle();
     expect(gathering).toHaveBeenCalled();
     gathering.mockRestore();
@@ -231,14 +234,14 @@ test("a changed rate reaches spans that were stored before it", async () => {
   expect((await querySummary(ledger.store, {})).cost.total).toBe(2);
 });
 
-test("busy periods get cells of every width, which the answers above then rest on", async () => {
+test("busy periods get rollups of every width, which the answers above then rest on", async () => {
   const ledger = await (await TestLedger.open()).take(
     ...Array.from({ length: 200 }, (_, at) => trace(charge([at, at + 5], 200))),
   );
   ledger.now += 2 * 86_400_000;
   await ledger.settle();
-  const found = await ledger.store.partitions[0].read((reader) =>
-    Promise.all([1, 60, 86_400].map((width) => reader.rollupsIn(width, [T0 / 1000 / width]))),
+  const found = await ledger.store.partitions[0].readTables((reader) =>
+    Promise.all([1, 60, 86_400].map((width) => reader.listRollups(width, [T0 / 1000 / width]))),
   );
   expect(found.map((rollups) => rollups.length)).toEqual([2, 2, 2]);
 });

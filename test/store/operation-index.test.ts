@@ -1,4 +1,5 @@
-// The stored operations against a plain map of them, with rows and times spread over many bundles and listings.
+// Checks the stored operations against a plain map of them, with rows and times spread over many row groups and index
+// segments.
 import { expect, test } from "vitest";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
 import { DIMENSIONS } from "../../lib/ledger/dimensions";
@@ -8,17 +9,17 @@ import { readCountedOperations, writeOperation } from "../../lib/store/codec/ope
 import { openRow } from "../../lib/store/codec/rows";
 import { tiebreakHash } from "../../lib/store/id-index/hashes";
 import { toIndexEntry } from "../../lib/store/operation-index/entries";
-import { rankComparator } from "../../lib/store/operation-index/ranks";
 import { SORTS } from "../../lib/store/partition";
+import { rankComparator } from "../../lib/store/ranks";
 import { Random } from "../support/random";
 import { T0 } from "../support/spans";
 import { TestLedger } from "../support/test-ledger";
 
-const keyOf = (row) => operationKey("explicit", null, null, `order-${row}`);
+const buildKey = (row) => operationKey("explicit", null, null, `order-${row}`);
 const byRow = (a, b) => a.row - b.row;
 
-function accountOf(random, spread) {
-  // Few enough starts that many are shared.
+function randomAccount(random, spread) {
+  // There are few possible starts, so many operations share one.
   const startedAt = T0 * 1000 + Math.floor(spread / 600) * random.below(600);
   const attemptRecord = () => {
     const work = random.below(4) * 1000;
@@ -34,7 +35,7 @@ function accountOf(random, spread) {
     dimensions: DIMENSIONS.map((_, at) => random.pick([0, 10 * at + 1, 10 * at + 1, 10 * at + 2])),
     outcome: random.pick([0, 0, 0, 3, 8]),
     ...{ flags: 0, startedAt, endedAt: startedAt, usefulAt: 0, weight: 0, services: [] },
-    // The last is too large for a bundle.
+    // An account with 400 attempts is too large for a row group.
     attemptRecords: Array.from({ length: random.chance(0.02) ? 400 : 1 + random.below(3) }, attemptRecord),
   };
 }
@@ -42,8 +43,8 @@ function accountOf(random, spread) {
 async function revise(writer, model, rows, random, spread) {
   const bytes = new ByteWriter();
   const revisions = rows.map((row) => {
-    const [before, after] = [model.get(row), random.chance(0.1) ? undefined : accountOf(random, spread)];
-    if (after) writeOperation(bytes, row, { key: keyOf(row), traces: [], resolution: undefined }, after, undefined);
+    const [before, after] = [model.get(row), random.chance(0.1) ? undefined : randomAccount(random, spread)];
+    if (after) writeOperation(bytes, row, { key: buildKey(row), traces: [], resolution: undefined }, after, undefined);
     else bytes.close(openRow(bytes, row));
     after ? model.set(row, after) : model.delete(row);
     return { row, before, after };
@@ -80,7 +81,7 @@ async function expectAnswers(reader, model, random, spread) {
     random.chance(0.5),
   ];
   const scanned = [];
-  for await (const rows of reader.within(filter, gaps, earlier)) scanned.push(...readCountedOperations(rows));
+  for await (const rows of reader.scanOperations(filter, gaps, earlier)) scanned.push(...readCountedOperations(rows));
   expect(scanned.sort(byRow).map(({ row, account }) => [row, account])).toEqual(
     filtered
       .filter((one) => gaps.some((gap) => touches(one, gap, earlier)))
@@ -105,7 +106,10 @@ async function expectAnswers(reader, model, random, spread) {
   const wanted = filtered
     .filter((one) => touches(one, range, active) && (outcome ?? one.outcome) === one.outcome)
     .filter((one) => (one.signs & signs) === signs && one.attempts >= minAttempts)
-    .map((one) => ({ row: one.row, rank: [one[sort] ?? one.startedAt, one.startedAt, tiebreakHash(keyOf(one.row))] }))
+    .map((one) => ({
+      row: one.row,
+      rank: [one[sort] ?? one.startedAt, one.startedAt, tiebreakHash(buildKey(one.row))],
+    }))
     .sort(rankComparator(sort));
   const listed = [];
   for (
@@ -132,15 +136,15 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, seed) => se
           const rows = [...random.shuffled([...model.keys()]).slice(0, 30), ...Array.from({ length: 60 }, nextRow)];
           await revise(writer, model, random.chance(0.5) ? random.shuffled(rows) : rows, random, spread);
           expect(
-            readCountedOperations(await writer.operations(rows))
+            readCountedOperations(await writer.readOperations(rows))
               .sort(byRow)
               .map(({ row }) => row),
           ).toEqual(rows.filter((row) => model.has(row)).sort((a, b) => a - b));
           if (random.chance(0.2)) await expectAnswers(writer, model, random, spread);
         }
       });
-      for (let question = 0; question < 4; question++)
-        await partition.read((reader) => expectAnswers(reader, model, random, spread));
+      for (let query = 0; query < 4; query++)
+        await partition.readTables((reader) => expectAnswers(reader, model, random, spread));
     }
   },
 );

@@ -16,16 +16,16 @@ vi.mock("../../lib/ledger/assembly/assemble", async (original) => {
 });
 vi.mock("../../lib/ledger/rules/operation", async (original) => {
   const real = await original();
-  return { ...real, operationOf: failingOn("bad operation", real.operationOf) };
+  return { ...real, buildOperation: failingOn("bad operation", real.buildOperation) };
 });
 
 vi.mock("../../lib/ledger/measures/account", async (original) => {
   const real = await original();
-  const accountOf = (operation, ...rest) => ({
-    ...real.accountOf(operation, ...rest),
+  const buildAccount = (operation, ...rest) => ({
+    ...real.buildAccount(operation, ...rest),
     ...(operation.key.id === "bad account" && { weight: Infinity }),
   });
-  return { ...real, accountOf };
+  return { ...real, buildAccount };
 });
 
 test.each(["bad trace", "bad operation", "bad account"])(

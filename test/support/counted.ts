@@ -1,15 +1,15 @@
 import { unpackId } from "../../lib/spans/unpacker";
 import { claimStore, openStore } from "../../lib/store/open";
-import { decodeTraces } from "../../lib/store/traces";
+import { decodeTraces } from "../../lib/store/tables/read-traces";
 
-/** The id of every span that a store's ledger counts, as often as it counts it. */
+/** Returns the id of every span that a store's ledger counts, once for each time that the span is counted. */
 export async function countedIn(where) {
   const place = await claimStore(where);
   const store = await openStore(await place.prepare());
   const rows = await Promise.all(
     store.partitions.map((partition) =>
-      partition.read(async (reader) =>
-        reader.traces(Array.from({ length: (await reader.progress()).row + 1 }, (_, row) => row)),
+      partition.readTables(async (reader) =>
+        reader.readTraces(Array.from({ length: (await reader.progress()).row + 1 }, (_, row) => row)),
       ),
     ),
   );

@@ -3,7 +3,7 @@ import { remember } from "../../lib/config/remembered";
 import { configSchema } from "../../lib/config/schema";
 import { queryOperations } from "../../lib/queries/operations/list";
 import { RetentionPlanner } from "../../lib/retention/plan";
-import { NOTICE_MS } from "../../lib/retention/steps";
+import { SEAL_DELAY_MS } from "../../lib/retention/steps";
 import { Unpacker } from "../../lib/spans/unpacker";
 import { readAccountingStatus } from "../../lib/store/accounting-status";
 import { unpackBlock } from "../../lib/store/journal/blocks";
@@ -13,7 +13,7 @@ import { TestApp } from "./test-app";
 
 export const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 
-/** Call at the top of a file whose tests use `Retained`. What retention logs is kept in the array that this gives. */
+/** Call this at the top of a file whose tests use `Retained`. It returns an array that collects what retention logs. */
 export function withFakedDate() {
   const log = [];
   beforeEach(() => {
@@ -28,7 +28,7 @@ export function withFakedDate() {
   return log;
 }
 
-/** Two spans, `at` milliseconds after T0. */
+/** Builds a trace of two spans that starts `at` milliseconds after T0. */
 export const orderAt = (id, at, how = 200, values = {}) =>
   trace(
     checkout([at, at + 20], { "operation.id": id, $error: how !== 200, ...values }, [charge([at + 1, at + 19], how)]),
@@ -77,11 +77,11 @@ export class Retained extends TestApp {
     return (await this.planner.step(this.now)) || moved;
   }
 
-  /** Until there is nothing left to do. `between` is called between any two commits. */
+  /** Runs retention until there is nothing left to do. `between` is called between any two commits. */
   async retain(between = async () => {}) {
     for (let busy = true; busy; ) {
       await this.settle();
-      busy = await this.at(this.now + NOTICE_MS).step();
+      busy = await this.at(this.now + SEAL_DELAY_MS).step();
       while ((await readAccountingStatus(this.store, this.now * 1000)).ordered.includes(true)) {
         busy = true;
         for (const index of this.accountants.keys()) {

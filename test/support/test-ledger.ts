@@ -1,21 +1,21 @@
-// A real store in this process, with its accountants driven by the test and its clock in the test's hands.
+// A real store in this process. The test runs its accountants and sets its clock.
 
 import { rmSync } from "node:fs";
 import { inject, onTestFinished } from "vitest";
 import { Accountant } from "../../collector/accountant/accountant";
 import { DEFERRAL_LIMITS } from "../../collector/accountant/large-groups";
 import { Receiver } from "../../collector/receiver/receiver";
-import { createLedgerWriter } from "../../collector/writer/ledger-writer";
 import { LedgerWriterThread } from "../../collector/writer/writer-thread";
 import { DEFAULT_RULES } from "../../lib/ledger/rules/counting-rules";
 import { readAccountingStatus } from "../../lib/store/accounting-status";
+import { LedgerWriter } from "../../lib/store/ledger-writer";
 import { claimStore, openStore } from "../../lib/store/open";
 import { toProtobuf } from "./ledger";
 import { ask, newDatabase } from "./postgres";
 import { scratchDirectory } from "./product";
 import { T0 } from "./spans";
 
-/** Small enough that a few hundred spans close epochs, take several passes and make cells. */
+/** These sizes are small enough that a few hundred spans close epochs, take several passes and create rollups. */
 const TINY = {
   pass: 16,
   cycleMs: 1,
@@ -42,9 +42,9 @@ export class TestLedger {
     Object.assign(this, { tuning, directory, threaded, dump, rules });
   }
 
-  /** On PostgreSQL it has three partitions. */
-  static async open(...given) {
-    const ledger = new this(...given);
+  /** On PostgreSQL the store has three partitions. */
+  static async open(...options) {
+    const ledger = new this(...options);
     const server = inject("postgres");
     ledger.where = { data: ledger.directory, ...(server && { database: await newDatabase(server), partitions: 3 }) };
     if (ledger.dump) await ask(ledger.where.database, ledger.dump);
@@ -62,18 +62,17 @@ export class TestLedger {
     this.claim = await claimStore(this.where);
     const location = await this.claim.prepare(this.rules, afresh);
     this.store = await openStore(location);
-    this.ledgerWriter =
+    this.writerThread =
       this.threaded && !this.where.database ? new LedgerWriterThread(location, this.store.partitions[0]) : undefined;
     await this.claim.dropOtherLedgers();
     this.receiver = new Receiver(this.store, this.rules, Infinity);
     this.accountants = this.store.partitions.map(
-      (partition, index) =>
+      (_, index) =>
         new Accountant(
           this.store,
           index,
           this.rules,
-          this.ledgerWriter ??
-            createLedgerWriter(partition, this.tuning.attemptsPerRollup, this.tuning.largestRollupBytes),
+          new LedgerWriter(this.store, index, this.writerThread, this.tuning),
           this.tuning,
         ),
     );
@@ -81,7 +80,7 @@ export class TestLedger {
 
   async #close() {
     await this.receiver.close();
-    await this.ledgerWriter?.close();
+    await this.writerThread?.close();
     await this.store.close();
     await this.claim.release();
   }

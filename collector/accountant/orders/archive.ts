@@ -1,45 +1,42 @@
+// The `archive` and `revisit` orders, which move operations from the ledger into the sealed totals.
+
 import { isDeepStrictEqual } from "node:util";
 import { sum } from "../../../lib/collections";
 import { OPERATION_OUTCOMES } from "../../../lib/ledger/facts/outcomes";
 import type { Account } from "../../../lib/ledger/measures/account";
-import { readCountedOperations } from "../../../lib/store/codec/operation";
-import { encodeRemovals } from "../../../lib/store/codec/rows";
 import { isOpen } from "../../../lib/store/dead-letters/store";
 import { tiebreakHash } from "../../../lib/store/id-index/hashes";
 import type { Partition } from "../../../lib/store/partition";
-import type { Range } from "../../../lib/store/ranges";
-import { clippedTo, contains } from "../../../lib/store/ranges";
-import { collectSealedAdditions } from "../../../lib/store/rollups/sealed-additions";
-import { DAY } from "../../../lib/store/rollups/sealed-totals";
-import { SECOND, WIDTHS } from "../../../lib/store/rollups/sum-range";
+import { clipRanges, contains, type Range } from "../../../lib/store/ranges";
 import type { Kept } from "../../../lib/store/sealing/kept";
-import { countedShares, sharesStarting } from "../../../lib/store/sealing/sealed-shares";
+import { filterSharesByStart, findCountedShares } from "../../../lib/store/sealing/sealed-shares";
 import { ENDLESS, type Revisit } from "../../../lib/store/sealing/state";
-import { AssembledTraces } from "../assembled";
+import type { AccountedOperation } from "../../../lib/store/stored";
+import { DAY, SECOND } from "../../../lib/store/time-units";
+import { assembleMissing } from "../assemble-missing";
+import { AssembledTraces } from "../assembled-traces";
+import { addChange, type ChangedOperations } from "../changed-operations";
 import { countOperations } from "../count-operations";
-import { type Cycle, type Touched, touch } from "../cycle";
+import type { Cycle } from "../cycle";
 import { HashedMap } from "../hashed-map";
-import { assembleMissing } from "../reassemble";
-import { keptOperation } from "../sealed-operations";
+import { toKeptOperation } from "../sealed-operations";
 import { updateOperations } from "../update-operations";
 
 const UNCERTAIN = OPERATION_OUTCOMES.indexOf("uncertain");
 
-type ArchiveCandidate = ReturnType<typeof readCountedOperations>[number];
-
 /**
- * `archive` moves an operation into the sealed totals. `split` moves only its spans of sealed periods there, and
- * leaves the rest as another operation.
+ * `archive` moves an operation into the sealed totals. `split` moves only its spans of sealed periods there, and leaves
+ * the rest as another operation. `keep` leaves the operation in the ledger, with its spans.
  */
-type Fate = "archive" | "split" | "keep";
+type ArchiveAction = "archive" | "split" | "keep";
 
-const liesIn = (sealed: Range[], { startedAt, endedAt, attemptRecords }: Account): boolean =>
+const liesWithin = (sealed: Range[], { startedAt, endedAt, attemptRecords }: Account): boolean =>
   [startedAt, endedAt].every((time) => contains(sealed, time)) &&
   attemptRecords.every((attemptRecord) => contains(sealed, attemptRecord.startedAt));
 
-/** Whether an operation may be kept no longer, whatever it is kept for. */
+/** Whether an operation must stop being kept, whatever the reason for keeping it. */
 function isReleased(
-  { account }: ArchiveCandidate,
+  { account }: AccountedOperation,
   kept: Kept | undefined,
   { keepFrom, expiring, longest }: Revisit,
 ): boolean {
@@ -51,106 +48,104 @@ function isReleased(
   );
 }
 
-/** Whether the list of kept operations has this one as it now stands, with all its spans. */
-function isStored({ account }: ArchiveCandidate, kept: Kept | undefined): boolean {
+/** Whether the list of kept operations has this operation as it now stands, with all its spans. */
+function isStored({ account }: AccountedOperation, kept: Kept | undefined): boolean {
   const stored = kept?.operation;
   return !!stored && !Object.values(stored.spans).includes(null) && isDeepStrictEqual(stored.account, account);
 }
 
-function fateOf({ account }: ArchiveCandidate, sealed: Range[], isEvidence: boolean, released: boolean): Fate {
-  if (liesIn(sealed, account)) return isEvidence && !released ? "keep" : "archive";
-  // A short one will soon lie wholly in sealed periods, and can then go with no change to the totals.
+function chooseAction(
+  { account }: AccountedOperation,
+  sealed: Range[],
+  isEvidence: boolean,
+  released: boolean,
+): ArchiveAction {
+  if (liesWithin(sealed, account)) return isEvidence && !released ? "keep" : "archive";
+  // A short operation will soon lie wholly in sealed periods. It can then be archived with no change to the totals.
   const isLong = account.endedAt - account.startedAt > ENDLESS.micros;
   return released && isLong && contains(sealed, account.startedAt) ? "split" : "keep";
 }
 
-async function keysWithOpenDeadLetters(
+async function findKeysWithOpenDeadLetters(
   { store }: Cycle,
-  operations: ArchiveCandidate[],
+  operations: AccountedOperation[],
 ): Promise<Set<string | undefined>> {
   const keys = operations.map(({ record }) => record.key.text);
-  const linkMessages = await store.deadLetters.find("operation", keys);
-  return new Set(linkMessages.flatMap(({ status, operation }) => (isOpen(status) ? operation?.text : [])));
+  const deadLetters = await store.deadLetters.find("operation", keys);
+  return new Set(deadLetters.flatMap(({ status, operation }) => (isOpen(status) ? operation?.text : [])));
 }
 
-/** Moves operations from the ledger into its sealed totals, but for those whose spans are still needed. */
+/** Moves operations from the ledger into the sealed totals, except the operations whose spans are still needed. */
 async function archive(cycle: Cycle, rows: number[], revisit?: Revisit): Promise<void> {
-  const { ledger, bytes, sealing } = cycle;
-  const operations = readCountedOperations(await ledger.operations(rows));
-  const hashOf = ({ record }: ArchiveCandidate): number => tiebreakHash(record.key);
-  const known = await ledger.keptAmong(operations.filter(({ record }) => revisit || record.sealed).map(hashOf));
-  const owed = await keysWithOpenDeadLetters(cycle, operations);
-  const fates: Record<Fate, ArchiveCandidate[]> = { archive: [], split: [], keep: [] };
+  const { ledger, sealing } = cycle;
+  const operations = await ledger.operations.readCounted(rows);
+  const toKeptHash = ({ record }: AccountedOperation): number => tiebreakHash(record.key);
+  const known = await ledger.kept.find(operations.filter(({ record }) => revisit || record.sealed).map(toKeptHash));
+  const withDeadLetters = await findKeysWithOpenDeadLetters(cycle, operations);
+  const byAction: Record<ArchiveAction, AccountedOperation[]> = { archive: [], split: [], keep: [] };
   for (const each of operations) {
-    const isEvidence = each.account.outcome === UNCERTAIN || owed.has(each.record.key.text);
-    const released = revisit !== undefined && isReleased(each, known.get(hashOf(each)), revisit);
-    fates[fateOf(each, sealing.sealed, isEvidence, released)].push(each);
+    const isEvidence = each.account.outcome === UNCERTAIN || withDeadLetters.has(each.record.key.text);
+    const released = revisit !== undefined && isReleased(each, known.get(toKeptHash(each)), revisit);
+    byAction[chooseAction(each, sealing.sealed, isEvidence, released)].push(each);
   }
 
-  const unlisted = fates.keep.filter((each) => !isStored(each, known.get(hashOf(each))));
-  const changing = [...unlisted, ...fates.split];
+  const unlisted = byAction.keep.filter((each) => !isStored(each, known.get(toKeptHash(each))));
+  const changing = [...unlisted, ...byAction.split];
   const assembled = new AssembledTraces();
   await assembleMissing(
     cycle,
     changing.flatMap(({ record }) => record.traces),
     assembled,
   );
-  const sealedParts = fates.split.map(({ record }) =>
-    sharesStarting(countedShares(record, assembled), (start) => contains(sealing.sealed, start)),
+  const sealedParts = byAction.split.map(({ record }) =>
+    filterSharesByStart(findCountedShares(record, assembled), (start) => contains(sealing.sealed, start)),
   );
-  const parts = (await countOperations(cycle, fates.split, sealedParts)).judged;
+  const parts = (await countOperations(cycle, byAction.split, sealedParts)).counted;
 
-  await collectSealedAdditions([...fates.archive, ...parts].flatMap((each) => each?.account ?? [])).writeTo(ledger);
-  await ledger.enter(
-    encodeRemovals(
-      bytes,
-      fates.archive.map(({ row }) => row),
-    ),
-  );
-  await ledger.dropKept([...fates.archive, ...fates.split].map(hashOf));
-  await ledger.putKept(
+  await ledger.totals.seal([...byAction.archive, ...parts].flatMap((each) => each?.account ?? []));
+  await ledger.operations.remove(byAction.archive.map(({ row }) => row));
+  await ledger.kept.remove([...byAction.archive, ...byAction.split].map(toKeptHash));
+  await ledger.kept.save(
     unlisted.map((each) => ({
-      hash: hashOf(each),
+      hash: toKeptHash(each),
       row: each.row,
-      operation: keptOperation(each.record, each, countedShares(each.record, assembled)),
+      operation: toKeptOperation(each.record, each, findCountedShares(each.record, assembled)),
     })),
   );
-  const touched: Touched = new HashedMap();
+  const changed: ChangedOperations = new HashedMap();
   for (const { record } of changing)
-    touch(touched, { key: record.key, traces: [], resolution: undefined, sealed: record.sealed ?? { excluded: [] } });
-  await updateOperations(cycle, touched, assembled);
+    addChange(changed, {
+      key: record.key,
+      traces: [],
+      resolution: undefined,
+      sealed: record.sealed ?? { excluded: [] },
+    });
+  await updateOperations(cycle, changed, assembled);
 }
 
 /**
- * The operations that started before `time` and went on until then or later. Those that were kept for that reason may
- * now go, and those that started in a period which stays open, such as a pinned one, must now be kept.
+ * Reconsiders the operations that started before `time` and went on until then or later. An operation that was kept for
+ * that reason can now be archived. An operation that started in a period which stays open, such as a pinned one, must
+ * now be kept.
  */
-async function rowsReaching({ store, partition }: Cycle, time: number): Promise<number[]> {
-  const rows: number[] = [];
-  const reader = (store.partitions[partition] as Partition).readLatest();
-  for await (const some of reader.within({}, [{ from: time, to: time + 1 }], true))
-    for (const { row, account } of readCountedOperations(some)) if (account.startedAt < time) rows.push(row);
-  return rows;
+async function archiveActiveAt(cycle: Cycle, time: number): Promise<void> {
+  const reader = (cycle.store.partitions[cycle.partition] as Partition).readLatest();
+  await archive(cycle, await reader.findRowsActiveAt(time));
 }
 
 /** Archives the next operations of the periods that are closing. The cursor is a time. */
 export async function archiveClosing(cycle: Cycle, cursor: number, limit: number): Promise<number | undefined> {
   const closing = cycle.sealing.closing?.ranges ?? [];
-  const [range] = clippedTo(closing, { from: cursor, to: Infinity });
+  const [range] = clipRanges(closing, { from: cursor, to: Infinity });
   if (!range) {
-    for (const { from } of closing) await archive(cycle, await rowsReaching(cycle, from));
+    for (const { from } of closing) await archiveActiveAt(cycle, from);
     return undefined;
   }
-  const oldest = await cycle.ledger.oldest(range, limit + 1);
+  const oldest = await cycle.ledger.operations.listOldest(range, limit + 1);
   const until = oldest[limit]?.startedAt ?? range.to;
   // The cursor cannot stop between operations that started in the same microsecond.
   if (until === oldest[0]?.startedAt) return archiveClosing(cycle, cursor, 2 * limit);
-  // Where there is no cell a question reads narrower ones, so it is quicker to drop these than to take each operation out.
-  for (const width of WIDTHS)
-    await cycle.ledger.dropRollups(width, {
-      from: Math.floor(range.from / (width * SECOND)),
-      to: Math.ceil(until / (width * SECOND)),
-    });
+  await cycle.ledger.totals.prepareRemoval({ from: range.from, to: until });
   await archive(
     cycle,
     oldest.flatMap(({ row, startedAt }) => (startedAt < until ? row : [])),
@@ -158,17 +153,17 @@ export async function archiveClosing(cycle: Cycle, cursor: number, limit: number
   return until;
 }
 
-/** Archives the next kept operations that need keeping no longer, or may be kept no longer. The cursor is a hash. */
+/** Archives the next kept operations that are no longer needed, or that must be released. The cursor is a hash. */
 export async function revisitKept(
   cycle: Cycle,
   order: Revisit,
   cursor: number,
   limit: number,
 ): Promise<number | undefined> {
-  const kept = await cycle.ledger.kept(cursor - 1, limit);
+  const kept = await cycle.ledger.kept.list(cursor - 1, limit);
   const rows = kept.map(({ row }) => row);
-  const counted = new Set(readCountedOperations(await cycle.ledger.operations(rows)).map(({ row }) => row));
-  await cycle.ledger.dropKept(kept.flatMap(({ hash, row }) => (counted.has(row) ? [] : hash)));
+  const counted = new Set((await cycle.ledger.operations.readCounted(rows)).map(({ row }) => row));
+  await cycle.ledger.kept.remove(kept.flatMap(({ hash, row }) => (counted.has(row) ? [] : hash)));
   await archive(cycle, [...counted], order);
   return kept.length < limit ? undefined : (kept.at(-1)?.hash as number) + 1;
 }

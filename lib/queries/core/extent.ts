@@ -1,15 +1,18 @@
-import { clippedTo } from "../../store/ranges";
+import { clipRanges } from "../../store/ranges";
 import { readSealing } from "../../store/sealing/state";
 import type { Store } from "../../store/store";
 import { millis, type Selection, toRange } from "./selection";
 
-/** The shortest window of whole seconds that holds every operation which started within `window`, if any did. */
+/**
+ * Returns the shortest window of whole seconds that holds the start of every operation within `window`, if there is
+ * any.
+ */
 export async function queryExtent(
   store: Store,
   window: Pick<Selection, "from" | "to">,
 ): Promise<{ from: number; to: number } | undefined> {
   const found = await Promise.all(store.partitions.map((partition) => partition.readLatest().extent(toRange(window))));
-  const sealed = clippedTo((await readSealing(store)).sealed, toRange(window));
+  const sealed = clipRanges((await readSealing(store)).sealed, toRange(window));
   const ranges = [...found, sealed[0], sealed.at(-1)].filter((range) => range !== undefined);
   if (ranges.length === 0) return undefined;
   return {

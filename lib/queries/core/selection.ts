@@ -2,25 +2,22 @@ import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import type { Layer } from "../../ledger/facts/layer";
 import type { AggregatePart, Aggregates } from "../../ledger/measures/aggregates";
 import { LATEST_MICROS } from "../../spans/repair";
-import type { DimensionFilter } from "../../store/partition";
-import type { Range } from "../../store/ranges";
-import { overlaps } from "../../store/ranges";
-import { sumSealedRange } from "../../store/rollups/sealed-totals";
-import { type RangeQuery, sumRange, WIDTHS } from "../../store/rollups/sum-range";
+import type { DimensionFilter, TotalsQuery } from "../../store/partition";
+import { overlaps, type Range } from "../../store/ranges";
 import { readSealing } from "../../store/sealing/state";
 import type { Store } from "../../store/store";
 import { type Narrowing, narrowAggregates } from "./narrow-tables";
 import { BadQuestionError } from "./parameters";
 
-/** The operations that a question is about. Times are epoch milliseconds; an absent one is unbounded. */
+/** The operations that a query is about. Times are epoch milliseconds, and an absent time sets no bound. */
 export interface Selection extends Partial<Record<Dimension, string>> {
   from?: number;
   to?: number;
-  /** Keeps the operations that crossed this layer, and only their attempts in it. */
+  /** Selects the operations that crossed this layer, and only their attempts in the layer. */
   layer?: Layer;
 }
 
-/** Matches nothing: no term has this number. */
+/** No string has this id, so a filter with it matches nothing. */
 const NO_SUCH_STRING_ID = -1;
 const MAX_POINTS = 100_000;
 
@@ -31,49 +28,42 @@ export function toRange({ from = 0, to = Infinity }: Selection): Range {
   return { from: micros(from), to: micros(to) };
 }
 
-export async function resolveFilter({ strings: stringIds }: Store, selection: Selection): Promise<DimensionFilter> {
+export async function resolveFilter({ strings }: Store, selection: Selection): Promise<DimensionFilter> {
   const filter: DimensionFilter = {};
   for (const dimension of DIMENSIONS) {
     const value = selection[dimension];
-    if (value !== undefined) filter[dimension] = (await stringIds.find(dimension, value)) ?? NO_SUCH_STRING_ID;
+    if (value !== undefined) filter[dimension] = (await strings.find(dimension, value)) ?? NO_SUCH_STRING_ID;
   }
   return filter;
 }
 
-export const resolveLayerId = async (
-  { strings: stringIds }: Store,
-  { layer }: Selection,
-): Promise<number | undefined> => layer && ((await stringIds.find("layer", layer.text)) ?? NO_SUCH_STRING_ID);
+export const resolveLayerId = async ({ strings }: Store, { layer }: Selection): Promise<number | undefined> =>
+  layer && ((await strings.find("layer", layer.text)) ?? NO_SUCH_STRING_ID);
 
 async function addUp<P extends AggregatePart>(
   store: Store,
   selection: Selection,
-  question: Omit<RangeQuery<P>, "filter" | "range">,
+  query: Pick<TotalsQuery<P>, "parts" | "stepMs" | "aggregatesAt">,
 ): Promise<void> {
   const filter = await resolveFilter(store, selection);
   const layer = await resolveLayerId(store, selection);
-  const whole = { ...question, filter, layer, range: toRange(selection) };
+  const whole = { ...query, filter, layer, range: toRange(selection) };
   const { sealed } = await readSealing(store);
   if (overlaps(sealed, whole.range) && (layer !== undefined || Object.keys(filter).length > 1))
     throw new BadQuestionError(
       "part of this window is sealed, and its totals are kept for one filter at a time: remove one, or choose a later window",
     );
-  // A tenant's hour can start before its first sealed minute.
-  const archived =
+  // A tenant's sealed totals are hourly, and the hour can start before its first sealed minute.
+  const includesSealed =
     layer === undefined &&
     Object.keys(filter).length <= 1 &&
     overlaps(sealed, { from: whole.range.from, to: whole.range.to + 3_600e6 });
   await Promise.all(
-    store.partitions.map((partition) =>
-      partition.read(async (reader) => {
-        await sumRange(reader, whole);
-        if (archived) await sumSealedRange(reader, whole);
-      }),
-    ),
+    store.partitions.map((partition) => partition.read((reader) => reader.addTotals({ ...whole, includesSealed }))),
   );
 }
 
-/** One tally of all that is selected. */
+/** Adds up everything that is selected. */
 export async function queryAggregates<P extends AggregatePart>(
   store: Store,
   selection: Selection,
@@ -81,11 +71,11 @@ export async function queryAggregates<P extends AggregatePart>(
   narrowing: Narrowing = {},
 ): Promise<Aggregates<P>> {
   const aggregates = narrowAggregates(parts, narrowing);
-  await addUp(store, selection, { parts, widths: WIDTHS, aggregatesAt: () => aggregates });
+  await addUp(store, selection, { parts, aggregatesAt: () => aggregates });
   return aggregates;
 }
 
-/** A tally for each step that has anything in it, by its start, earliest first. */
+/** Returns the aggregates of each step that has any event, keyed by the step's start, earliest first. */
 export async function aggregatesByStep<P extends AggregatePart>(
   store: Store,
   selection: Selection,
@@ -93,22 +83,18 @@ export async function aggregatesByStep<P extends AggregatePart>(
   parts: readonly P[],
   narrowing: Narrowing = {},
 ): Promise<Map<number, Aggregates<P>>> {
-  const aggregatesList = new Map<number, Aggregates<P>>();
+  const byStep = new Map<number, Aggregates<P>>();
   const aggregatesAt = (time: number): Aggregates<P> => {
     const t = Math.floor(time / (stepMs * 1000)) * stepMs;
-    let aggregates = aggregatesList.get(t);
+    let aggregates = byStep.get(t);
     if (!aggregates) {
-      if (aggregatesList.size >= MAX_POINTS)
+      if (byStep.size >= MAX_POINTS)
         throw new BadQuestionError(`that is more than ${MAX_POINTS} points: use a larger step or a shorter window`);
       aggregates = narrowAggregates(parts, narrowing);
-      aggregatesList.set(t, aggregates);
+      byStep.set(t, aggregates);
     }
     return aggregates;
   };
-  await addUp(store, selection, {
-    parts,
-    widths: WIDTHS.filter((width) => stepMs % (width * 1000) === 0),
-    aggregatesAt,
-  });
-  return new Map([...aggregatesList].sort(([a], [b]) => a - b));
+  await addUp(store, selection, { parts, stepMs, aggregatesAt });
+  return new Map([...byStep].sort(([a], [b]) => a - b));
 }

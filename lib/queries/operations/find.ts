@@ -1,16 +1,16 @@
+// Finds operations by their id, and counts operations again from their spans for the pages that show details.
+
 import { assemble } from "../../ledger/assembly/assemble";
 import type { Trace } from "../../ledger/assembly/link-messages";
 import type { Identity, OperationKey } from "../../ledger/assembly/operation-key";
 import { compareText } from "../../ledger/facts/fact";
 import type { Rules } from "../../ledger/rules/counting-rules";
 import { buildOperation, type Operation } from "../../ledger/rules/operation";
-import { readCountedOperations } from "../../store/codec/operation";
-import type { OperationRecord } from "../../store/codec/operation-record";
-import { operationHash, traceHash } from "../../store/id-index/hashes";
-import { rowsWithHashes } from "../../store/id-index/key-pages";
-import { countedShares } from "../../store/sealing/sealed-shares";
+import { operationHash } from "../../store/id-index/hashes";
+import { findCountedShares } from "../../store/sealing/sealed-shares";
 import type { Store } from "../../store/store";
-import { decodeTraces, loadTraces } from "../../store/traces";
+import type { OperationRecord } from "../../store/stored";
+import { findTraces, loadTraces } from "../../store/traces";
 import type { Listed } from "./list";
 
 /** A store, with the rules that it is counted under. */
@@ -19,7 +19,10 @@ export interface LedgerContext {
   rules: Rules;
 }
 
-/** An id, and whatever is needed to tell apart operations that share it. Empty text selects those with none. */
+/**
+ * An id, and whatever is needed to tell apart the operations that share the id. Empty text selects the operations that
+ * have no such value.
+ */
 export interface Address {
   id: string;
   scope?: string;
@@ -27,27 +30,15 @@ export interface Address {
   identity?: Identity;
 }
 
-/** The operations filed under any of the hashes. Some may only have collided with one. */
+/**
+ * Finds the operations that have one of the hashes. Hashes can collide, so the result may hold other operations too.
+ */
 export async function operationsWithHashes({ partitions }: Store, hashes: number[]): Promise<Listed[]> {
-  const rows = await Promise.all(
-    partitions.map((partition) =>
-      partition.read(async (reader) => reader.operations(await rowsWithHashes(reader, hashes))),
-    ),
-  );
-  return rows.flatMap(readCountedOperations);
+  const found = partitions.map((partition) => partition.read((reader) => reader.findOperations(hashes)));
+  return (await Promise.all(found)).flat();
 }
 
-/** Those that the ledger has, in no order. */
-export async function tracesWithIds(store: Store, traceIds: string[]): Promise<Trace[]> {
-  const hashes = traceIds.map(traceHash);
-  const rows = await Promise.all(
-    store.partitions.map((partition) =>
-      partition.read(async (reader) => reader.traces(await rowsWithHashes(reader, hashes))),
-    ),
-  );
-  const wanted = new Set(traceIds);
-  return decodeTraces(store, Buffer.concat(rows), (traceId) => wanted.has(traceId));
-}
+export const tracesWithIds = findTraces;
 
 export async function findAllByAddress(store: Store, address: Address): Promise<Listed[]> {
   const fits = (key: OperationKey): boolean =>
@@ -67,23 +58,26 @@ export const toAddress = ({ id, scope, environment, identity }: OperationKey): A
   identity,
 });
 
-/** What the address leaves out is taken to be absent, and the operation to be tagged, where that narrows it down. */
+/**
+ * When several operations match, this prefers those with no scope, then those with an explicit id, and then those with
+ * no environment.
+ */
 export async function findBestByAddress(store: Store, address: Address): Promise<Listed[]> {
-  const plain: ((key: OperationKey) => boolean)[] = [
+  const preferences: ((key: OperationKey) => boolean)[] = [
     ({ scope }) => scope === null,
     ({ identity }) => identity === "explicit",
     ({ environment }) => environment === null,
   ];
-  return plain.reduce(
-    (found, holds) => {
-      const preferred = found.filter(({ record }) => holds(record.key));
+  return preferences.reduce(
+    (found, isPreferred) => {
+      const preferred = found.filter(({ record }) => isPreferred(record.key));
       return preferred.length ? preferred : found;
     },
     await findAllByAddress(store, address),
   );
 }
 
-/** Accounts for operations afresh from their spans. One whose spans have just moved elsewhere is undefined. */
+/** Counts operations again from their spans. The result is undefined for an operation whose spans have just moved. */
 export const recountOperations = async (
   ledger: LedgerContext,
   records: OperationRecord[],
@@ -91,7 +85,7 @@ export const recountOperations = async (
 ): Promise<(Operation | undefined)[]> =>
   recountFromTraces(await loadOperationTraces(ledger, records), ledger, records, now);
 
-/** The whole traces that have a share in these operations, by reference. */
+/** Returns the whole traces that have a share in these operations, by reference. */
 export const loadOperationTraces = (
   { store }: LedgerContext,
   records: OperationRecord[],
@@ -105,6 +99,6 @@ export function recountFromTraces(
 ): (Operation | undefined)[] {
   const assembled = new Map(Array.from(traces, ([reference, facts]) => [reference, assemble(facts)]));
   return records.map((record) =>
-    buildOperation(countedShares(record, assembled), record.resolution, rules, now * 1000),
+    buildOperation(findCountedShares(record, assembled), record.resolution, rules, now * 1000),
   );
 }

@@ -12,17 +12,17 @@ import type { Traits } from "../../ledger/facts/shape";
 import { type Account, OperationFlag, sumAccount } from "../../ledger/measures/account";
 import type { AttemptRecord } from "../../ledger/measures/attempt-record";
 import { attemptTestForSign, type Sign, signBit } from "../../ledger/measures/signs";
-import type { OperationRecord } from "../../store/codec/operation-record";
-import { rankComparator } from "../../store/operation-index/ranks";
 import type { ListRequest, Rank, RankedOperation, Sort } from "../../store/partition";
 import type { Range } from "../../store/ranges";
+import { rankComparator } from "../../store/ranks";
 import type { Store } from "../../store/store";
+import type { OperationRecord } from "../../store/stored";
 import { toCost } from "../core/counts";
 import { PROVISIONAL_MS } from "../core/horizons";
 import { BadQuestionError } from "../core/parameters";
 import { millis, resolveFilter, resolveLayerId, type Selection, toRange } from "../core/selection";
 
-/** A filter that no index serves gives up after this long, and its cursor says where to go on. */
+/** A search with a filter that no index serves stops after this long. Its cursor says where to continue. */
 const SEARCH_MS = 1500;
 const LARGEST_PAGE = 5000;
 
@@ -31,7 +31,7 @@ export interface OperationItem extends Record<Dimension, string | null> {
   scope: string | null;
   identity: Identity;
   outcome: OperationOutcome;
-  /** It was active in the last 30 seconds, so more spans may be on their way. */
+  /** True if the operation was active in the last 30 seconds, so more spans may be on their way. */
   provisional: boolean;
   degraded: boolean;
   sampled: boolean;
@@ -46,17 +46,22 @@ export interface OperationItem extends Record<Dimension, string | null> {
   possibleDuplicates: number;
 }
 
-/** What is asked of attempts (a layer, an outcome, an error, a sign that attempts show) must hold of one and the same. */
+/**
+ * The conditions on attempts (a layer, an outcome, an error, a sign of an attempt) must all hold for the same attempt.
+ */
 export interface ListOptions {
-  /** Any of these. */
+  /** An operation must have one of these outcomes. */
   outcome?: OperationOutcome[];
-  /** All of these. */
+  /** An operation must have all of these signs. */
   with?: Sign[];
   attemptOutcome?: AttemptOutcome;
   error?: string;
   identity?: Identity;
   minAttempts?: number;
-  /** `active`: those with an attempt or a result in the window, as a series counts, and not only those that started in it. */
+  /**
+   * `started` lists the operations that started in the window. `active` also lists the operations that have an attempt
+   * or a result in the window, which is how a series counts.
+   */
   when?: "started" | "active";
   sort?: Sort;
   limit?: number;
@@ -76,11 +81,11 @@ export interface OperationList {
 export function toOperationItem(
   key: OperationKey,
   account: Account,
-  textOf: (stringId: number) => string,
+  lookUpText: (stringId: number) => string,
   now: number,
 ): OperationItem {
   const { steps, work, waste, cost, duplicateEffects, possibleDuplicates } = sumAccount(account);
-  const values = account.dimensions.map((stringId, at) => [DIMENSIONS[at], stringId ? textOf(stringId) : null]);
+  const values = account.dimensions.map((stringId, at) => [DIMENSIONS[at], stringId ? lookUpText(stringId) : null]);
   return {
     id: key.id,
     scope: key.scope,
@@ -103,29 +108,29 @@ export function toOperationItem(
 }
 
 export const toOperationItems = (store: Store, listed: Listed[], now: number): Promise<OperationItem[]> =>
-  store.strings.using(({ lookUpText: textOf }) =>
-    listed.map(({ record, account }) => toOperationItem(record.key, account, textOf, now)),
+  store.strings.using(({ lookUpText }) =>
+    listed.map(({ record, account }) => toOperationItem(record.key, account, lookUpText, now)),
   );
 
-function rankOf(cursor: string, sort: Sort): Rank {
+function parseCursor(cursor: string, sort: Sort): Rank {
   const [sortedBy, ...rank] = cursor.split("_");
   if (sortedBy === sort && rank.length === 3 && rank.every((part) => /^\d+$/.test(part)))
     return rank.map(Number) as Rank;
   throw new BadQuestionError("cursor: pass the `next` of the previous answer, with the same sort");
 }
 
-/** The part of a filter that only an account can answer. */
-function testOf(
+/** Builds the part of the filter that the index cannot answer, and that needs each operation's account. */
+function buildAccountTest(
   options: ListOptions,
   layer: number | undefined,
   { from, to }: Range,
-  textOf: (stringId: number) => string,
+  lookUpText: (stringId: number) => string,
 ): (account: Account) => boolean {
   const { attemptOutcome, error, identity } = options;
   const within = (time: number): boolean => time >= from && time < to;
   const errors = new Map<number, string | null>();
-  const errorOf = ({ traits }: AttemptRecord): string | null | undefined => {
-    if (!errors.has(traits)) errors.set(traits, (JSON.parse(textOf(traits) || "{}") as Traits).error);
+  const readError = ({ traits }: AttemptRecord): string | null | undefined => {
+    if (!errors.has(traits)) errors.set(traits, (JSON.parse(lookUpText(traits) || "{}") as Traits).error);
     return errors.get(traits);
   };
   const tests = [
@@ -133,7 +138,7 @@ function testOf(
     layer !== undefined && ((attemptRecord: AttemptRecord) => attemptRecord.layer === layer),
     attemptOutcome !== undefined &&
       ((attemptRecord: AttemptRecord) => ATTEMPT_OUTCOMES[attemptRecord.outcome] === attemptOutcome),
-    error !== undefined && ((attemptRecord: AttemptRecord) => errorOf(attemptRecord) === error),
+    error !== undefined && ((attemptRecord: AttemptRecord) => readError(attemptRecord) === error),
   ].filter((test) => typeof test === "function");
 
   return ({ flags, startedAt, usefulAt, attemptRecords }) => {
@@ -160,13 +165,13 @@ export async function listOperations(
     signs: sum(new Set(options.with?.map(signBit))),
     minAttempts,
     sort,
-    beyond: cursor === undefined ? undefined : rankOf(cursor, sort),
+    beyond: cursor === undefined ? undefined : parseCursor(cursor, sort),
     limit: limit + 1,
   };
   const outcomes = options.outcome?.length
     ? [...new Set(options.outcome)].map((outcome) => OPERATION_OUTCOMES.indexOf(outcome))
     : [undefined];
-  const cursorAt = (rank: Rank): string => [sort, ...rank.map(BigInt)].join("_");
+  const toCursor = (rank: Rank): string => [sort, ...rank.map(BigInt)].join("_");
 
   const found: RankedOperation[] = [];
   for (const until = performance.now() + SEARCH_MS; ; await setImmediate()) {
@@ -176,21 +181,21 @@ export async function listOperations(
       ),
     );
     const page = pages.flat(2).sort(rankComparator(sort)).slice(0, request.limit);
-    const matching = await store.strings.using(({ lookUpText: textOf }) => {
-      const test = testOf(options, layer, request.range, textOf);
+    const matching = await store.strings.using(({ lookUpText }) => {
+      const test = buildAccountTest(options, layer, request.range, lookUpText);
       return page.filter(({ account }) => test(account));
     });
     for (const row of matching) found.push(row);
 
-    if (found.length > limit) return { found: found.slice(0, limit), next: cursorAt(found[limit - 1]?.rank as Rank) };
+    if (found.length > limit) return { found: found.slice(0, limit), next: toCursor(found[limit - 1]?.rank as Rank) };
     if (page.length < request.limit) return { found, next: null };
     request.beyond = page.at(-1)?.rank as Rank;
     request.limit = Math.max(request.limit, Math.min(LARGEST_PAGE, 8 * request.limit));
-    if (performance.now() > until) return { found, next: cursorAt(request.beyond) };
+    if (performance.now() > until) return { found, next: toCursor(request.beyond) };
   }
 }
 
-/** Newest first, unless sorted otherwise. `now` is epoch milliseconds. */
+/** The newest operation comes first, unless the options give another sort. `now` is epoch milliseconds. */
 export async function queryOperations(
   store: Store,
   selection: Selection,

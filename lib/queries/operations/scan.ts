@@ -17,19 +17,22 @@ const BLOCKS_PER_REPORT = 8;
 export interface ScanProgress {
   scanned: number;
   total: number;
-  /** Those found since the last report. */
+  /** The operations that were found since the last report. */
   operations: OperationItem[];
-  /** It stopped early, having found as many as a page can use. */
+  /** True if the scan stopped early, because it found as many operations as a page can show. */
   full: boolean;
 }
 
-const textsOf = (value: Value): string[] =>
-  typeof value === "object" ? Object.values(value ?? {}).flatMap(textsOf) : [String(value)];
+const collectTexts = (value: Value): string[] =>
+  typeof value === "object" ? Object.values(value ?? {}).flatMap(collectTexts) : [String(value)];
 
-/** Text matches a span that has it anywhere in a name, a message or a value. `key=value` also matches that attribute, exactly. */
-function matcherOf(text: string): { mayHold(block: Buffer): boolean; matches(span: Span): boolean } {
+/**
+ * Text matches a span that has the text anywhere in a name, a message or a value. Text of the form `key=value` also
+ * matches an attribute with exactly that value.
+ */
+function buildMatcher(text: string): { mayHold(block: Buffer): boolean; matches(span: Span): boolean } {
   const [, key, value] = /^([\w.-]+)\s*=\s*"?(.*?)"?$/s.exec(text) ?? [];
-  // Numbers and booleans are not stored as text, so their bytes cannot be looked for.
+  // Numbers and booleans are not stored as text, so a block's bytes cannot be searched for them.
   const literal = !/^(?:-?[\d.]+|true|false)$/.test(text);
   return {
     mayHold: (block) => !literal || block.includes(text) || (key !== undefined && block.includes(key)),
@@ -41,17 +44,22 @@ function matcherOf(text: string): { mayHold(block: Buffer): boolean; matches(spa
       ];
       if (
         key !== undefined &&
-        holders.some((holder) => Object.hasOwn(holder, key) && textsOf(holder[key] as Value).includes(value as string))
+        holders.some(
+          (holder) => Object.hasOwn(holder, key) && collectTexts(holder[key] as Value).includes(value as string),
+        )
       )
         return true;
-      return [span.name, span.statusMessage, ...span.events.map(({ name }) => name), ...textsOf(holders)].some((held) =>
-        held.includes(text),
+      return [span.name, span.statusMessage, ...span.events.map(({ name }) => name), ...collectTexts(holders)].some(
+        (held) => held.includes(text),
       );
     },
   };
 }
 
-/** Reads the window's spans, newest first, for the operations that hold some text. To cancel it, stop reading. */
+/**
+ * Reads the window's spans, newest first, to find the operations that hold some text. To cancel the scan, stop
+ * iterating.
+ */
 export async function* scan(
   store: Store,
   selection: Selection,
@@ -62,7 +70,7 @@ export async function* scan(
   const layer = await resolveLayerId(store, selection);
   // An email address or a card number is stored as its hash, unless it is an id.
   const stored = new Masker(store.journal.maskKey, new Set()).text(typed.trim(), findEmailsAndCards);
-  const matchers = [...new Set([typed.trim(), stored])].map(matcherOf);
+  const matchers = [...new Set([typed.trim(), stored])].map(buildMatcher);
   const blocks = await findBlocksOverlapping(store, range);
   const unpacker = new Unpacker();
   const seen = new Set<string>();

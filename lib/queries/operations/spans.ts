@@ -8,7 +8,7 @@ import { unpackBlock } from "../../store/journal/blocks";
 import { readBlocksHolding } from "../../store/journal/partitions";
 import type { Store } from "../../store/store";
 
-/** The whole span that each fact was read from. */
+/** Loads from the journal the whole span that each fact was read from. */
 export async function loadSpans(store: Store, facts: Fact[]): Promise<Map<Fact, Span>> {
   const spans = new Map<Fact, Span>();
   const unpacker = new Unpacker();
@@ -18,7 +18,8 @@ export async function loadSpans(store: Store, facts: Fact[]): Promise<Map<Fact, 
     unpacker.walk(unpackBlock(block), () => {
       for (const fact of wanted.get(unpacker.spanId) ?? []) {
         const span = fact.traceId === unpacker.traceId && fact.end === unpacker.end ? unpacker.decode() : undefined;
-        // The two sides of a Zipkin call share an id. A library's table may also have changed the kind.
+        // The two sides of a Zipkin call share an id, so prefer the span of the same kind. A library's table may have
+        // changed the kind, so accept another kind if there is no better span.
         if (span && (span.kind === fact.shape.kind || !spans.has(fact))) spans.set(fact, span);
       }
     });
@@ -27,7 +28,7 @@ export async function loadSpans(store: Store, facts: Fact[]): Promise<Map<Fact, 
   return spans;
 }
 
-/** The spans of the attempt whose outermost span this is, outermost first. */
+/** Loads the spans of one attempt, outermost first. The ids are those of the attempt's outermost span. */
 export async function loadAttemptSpans(
   store: Store,
   { attempts }: Operation,

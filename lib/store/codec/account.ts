@@ -3,7 +3,7 @@ import type { Account } from "../../ledger/measures/account";
 import type { AttemptRecord, Readings } from "../../ledger/measures/attempt-record";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
-// Kept operations are stored in this encoding for good, so any change to it needs a migration.
+// Kept operations are stored permanently in this encoding, so any change to the encoding needs a migration.
 
 /**
  * Every account has these dimensions. The number of further ones is stored above the bits of the outcome, so an account
@@ -23,7 +23,8 @@ function writeAttemptRecord(writer: ByteWriter, attemptRecord: AttemptRecord, or
   writer.number(attemptRecord.startedAt - origin);
   writer.number(attemptRecord.afterDeadline);
   writer.number(attemptRecord.cost);
-  // The rest mostly follow from one another, and a difference of zero takes one byte.
+  // The remaining values mostly follow from one another, so differences are stored. A difference of zero takes one
+  // byte.
   writer.number(work);
   writer.signed(duration - work);
   writer.signed(attemptRecord.admission - (duration - work));
@@ -127,7 +128,9 @@ function readStringIds(reader: ByteReader, count: number, stringIds: number[]): 
   if (stringIds.length > count) stringIds.length = count;
 }
 
-/** Overwrites `account`. Where many are read and none is kept, reading them all into one spares most of the cost. */
+/**
+ * Overwrites `account`. A caller that reads many accounts and keeps none saves most of the cost by reusing one object.
+ */
 export function readAccount(reader: ByteReader, account: Account): Account {
   const startedAt = reader.number();
   const useful = reader.number();

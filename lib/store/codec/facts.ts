@@ -1,8 +1,10 @@
-import type { Trace } from "../../ledger/assembly/link-messages";
+// The encoding of a trace's row: its id, its `factsBlock`, and, unless that is set, its link messages and its facts.
+
 import { emptyTags, type Fact, NO_TAGS, type Tags } from "../../ledger/facts/fact";
 import type { Shape } from "../../ledger/facts/shape";
 import { EMPTY_LIST } from "../../ledger/small-collections";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
+import type { StoredTrace } from "../stored";
 import { openRow, type RowReader } from "./rows";
 
 const TAG_NAMES = Object.keys(NO_TAGS) as (keyof Tags)[];
@@ -16,7 +18,7 @@ const TEXT_TAGS: ReadonlySet<keyof Tags> = new Set([
   "idempotencyKey",
 ] as const);
 
-// A parent is written as how many facts back it is, when it is near; else in full.
+// A parent among the previous `NEAR` facts is written as its distance. Any other parent's id is written in full.
 const NO_PARENT = 0;
 const FULL_PARENT = 1;
 const NEAR = 16;
@@ -55,24 +57,18 @@ function writeParent(writer: ByteWriter, facts: readonly Fact[], at: number): vo
   }
 }
 
-export interface StoredTrace extends Trace {
-  row: number;
-  /** The one block that holds all its spans, if its facts are to be read from there again; else 0. */
-  leftIn: number;
-}
-
-export function writeTrace(writer: ByteWriter, trace: StoredTrace, numberOf: (shape: Shape) => number): void {
+export function writeTrace(writer: ByteWriter, trace: StoredTrace, numberShape: (shape: Shape) => number): void {
   const opened = openRow(writer, trace.row);
   writer.hex(trace.traceId);
-  writer.number(trace.leftIn);
-  if (!trace.leftIn) {
+  writer.number(trace.factsBlock);
+  if (!trace.factsBlock) {
     writer.text(trace.linkMessages.length ? JSON.stringify(trace.linkMessages) : "");
-    writeFacts(writer, trace.facts, numberOf);
+    writeFacts(writer, trace.facts, numberShape);
   }
   writer.close(opened);
 }
 
-export function writeFacts(writer: ByteWriter, facts: Fact[], numberOf: (shape: Shape) => number): void {
+export function writeFacts(writer: ByteWriter, facts: Fact[], numberShape: (shape: Shape) => number): void {
   writer.number(facts.length);
   for (let at = 0; at < facts.length; at++) {
     const fact = facts[at] as Fact;
@@ -82,7 +78,7 @@ export function writeFacts(writer: ByteWriter, facts: Fact[], numberOf: (shape: 
     if (previous) writer.signed(fact.start - previous.start);
     else writer.number(fact.start);
     writer.number(fact.end - fact.start);
-    writer.number(numberOf(fact.shape));
+    writer.number(numberShape(fact.shape));
     writer.number(fact.request);
     if (fact.tags !== NO_TAGS) writeTags(writer, fact.tags);
     writer.number(0);
@@ -90,11 +86,11 @@ export function writeFacts(writer: ByteWriter, facts: Fact[], numberOf: (shape: 
   }
 }
 
-/** Adds them to `facts`. */
+/** Appends the decoded facts to `facts`, and returns that array. */
 export function readFacts(
   reader: ByteReader,
   traceId: string,
-  shapeOf: (number: number) => Shape,
+  lookUpShape: (number: number) => Shape,
   facts: Fact[],
 ): Fact[] {
   let start = 0;
@@ -110,7 +106,7 @@ export function readFacts(
           : (facts[facts.length + FULL_PARENT - parent] as Fact).spanId;
     start += at > 0 ? reader.signed() : reader.number();
     const end = start + reader.number();
-    const shape = shapeOf(reader.number());
+    const shape = lookUpShape(reader.number());
     const request = reader.number();
     const tags = readTags(reader);
     block += reader.signed();
@@ -119,20 +115,20 @@ export function readFacts(
   return facts;
 }
 
-/** With none of its facts or letters. */
-export const readHead = (reader: RowReader): StoredTrace => ({
+/** Reads a trace without its facts and link messages. */
+export const readTraceHead = (reader: RowReader): StoredTrace => ({
   row: reader.row,
   traceId: reader.text("hex"),
-  leftIn: reader.number(),
+  factsBlock: reader.number(),
   facts: EMPTY_LIST,
   linkMessages: EMPTY_LIST,
 });
 
-export function readTrace(reader: RowReader, shapeOf: (stringId: number) => Shape): StoredTrace {
-  const trace = readHead(reader);
-  if (trace.leftIn) return trace;
+export function readTrace(reader: RowReader, lookUpShape: (stringId: number) => Shape): StoredTrace {
+  const trace = readTraceHead(reader);
+  if (trace.factsBlock) return trace;
   const linkMessages = reader.text();
   if (linkMessages) trace.linkMessages = JSON.parse(linkMessages);
-  trace.facts = readFacts(reader, trace.traceId, shapeOf, []);
+  trace.facts = readFacts(reader, trace.traceId, lookUpShape, []);
   return trace;
 }

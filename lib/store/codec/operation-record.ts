@@ -1,25 +1,14 @@
-import { type OperationKey, operationKey } from "../../ledger/assembly/operation-key";
+import { operationKey } from "../../ledger/assembly/operation-key";
 import { STATED_OUTCOMES } from "../../ledger/facts/outcomes";
-import type { Resolution } from "../../ledger/rules/operation-outcome";
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
-import type { Range } from "../ranges";
+import type { OperationRecord } from "../stored";
 
-/** What is needed to account for an operation again. */
-export interface OperationRecord {
-  key: OperationKey;
-  /** References to the traces that have a share in it; see `traceReference`. */
-  traces: number[];
-  resolution: Resolution | undefined;
-  /** Set if it has spans in a sealed period. Those that start in `excluded` are in the sealed totals, and do not count here. */
-  sealed?: { excluded: Range[] };
-}
-
-/** Added to the number that stands for the resolution, if `sealed` follows. */
+/** This is added to the code of the resolution if `sealed` follows. */
 const SEALED = 64;
 
 export function writeOperationRecord(writer: ByteWriter, { key, traces, resolution, sealed }: OperationRecord): void {
   writer.number(key.identity === "explicit" ? 0 : 1);
-  // No attribute is ever empty text, so that can stand for none.
+  // An attribute is never empty text, so empty text can mean that there is none.
   writer.text(key.environment ?? "");
   writer.text(key.scope ?? "");
   writer.text(key.id);
@@ -38,10 +27,10 @@ export function readOperationRecord(reader: ByteReader): OperationRecord {
     reader.text(),
   );
   const traces = reader.numbers();
-  const marks = reader.number();
-  const outcome = STATED_OUTCOMES[(marks % SEALED) - 1];
+  const code = reader.number();
+  const outcome = STATED_OUTCOMES[(code % SEALED) - 1];
   const record: OperationRecord = { key, traces, resolution: outcome && { outcome, at: reader.number() } };
-  if (marks >= SEALED) record.sealed = JSON.parse(reader.text());
+  if (code >= SEALED) record.sealed = JSON.parse(reader.text());
   return record;
 }
 

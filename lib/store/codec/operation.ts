@@ -1,15 +1,12 @@
 import type { Account } from "../../ledger/measures/account";
 import type { ByteWriter } from "../../spans/bytes";
+import type { AccountedOperation, OperationRecord, StoredOperation } from "../stored";
 import { blankAccount, readAccount, writeAccount } from "./account";
-import { type OperationRecord, readOperationRecord, writeOperationRecord } from "./operation-record";
+import { readOperationRecord, writeOperationRecord } from "./operation-record";
 import { mapRows, openRow, type RowReader, type Rows } from "./rows";
 
-// An operation's row is its dossier, when it expires, and then its account unless its spans are only context.
-
-export interface StoredOperation {
-  row: number;
-  record: OperationRecord;
-}
+// An operation's row holds its record, then its expiry, and then its account. An operation whose spans are only context
+// has no account.
 
 export function writeOperation(
   writer: ByteWriter,
@@ -27,37 +24,38 @@ export function writeOperation(
   writer.close(opened);
 }
 
-function readStored(reader: RowReader): StoredOperation {
+function readStoredOperation(reader: RowReader): StoredOperation {
   reader.number();
   return { row: reader.row, record: readOperationRecord(reader) };
 }
 
-function expiryAt(reader: RowReader): number | undefined {
+function decodeExpiry(reader: RowReader): number | undefined {
   const expiry = reader.number();
   return expiry ? expiry - 1 : undefined;
 }
 
-/** When the outcome of the operation that `reader` has come to will change with no new span. Its account follows, if it has one. */
+/**
+ * Skips the record of the operation that `reader` is at, and returns when the outcome will change if no span arrives.
+ * The reader is then at the account, if there is one.
+ */
 export function readExpiry(reader: RowReader): number | undefined {
   const length = reader.number();
   reader.position += length;
-  return expiryAt(reader);
+  return decodeExpiry(reader);
 }
 
-/** Of an operation that is counted. It overwrites `account`. */
+/** Reads the account of an operation that is counted, by overwriting `account`. */
 export function readCounted(reader: RowReader, account: Account): Account {
   readExpiry(reader);
   return readAccount(reader, account);
 }
 
-export const readOperationRecords = (rows: Rows): StoredOperation[] => mapRows(rows, readStored);
+export const readOperationRecords = (rows: Rows): StoredOperation[] => mapRows(rows, readStoredOperation);
 
-/** Those that are counted. */
-export const readCountedOperations = (
-  rows: Rows,
-): (StoredOperation & { account: Account; expiresAt: number | undefined })[] =>
+/** Leaves out the operations that are not counted. */
+export const readCountedOperations = (rows: Rows): AccountedOperation[] =>
   mapRows(rows, (reader) => {
-    const { row, record } = readStored(reader);
-    const expiresAt = expiryAt(reader);
+    const { row, record } = readStoredOperation(reader);
+    const expiresAt = decodeExpiry(reader);
     return reader.isEmpty ? [] : { row, record, expiresAt, account: readAccount(reader, blankAccount()) };
   }).flat();

@@ -1,12 +1,13 @@
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
 /**
- * Traces or operations, end to end and in any order: each is its row, its length and its bytes. That is how they are
- * stored, and far quicker to hand to another thread than objects are. One with no bytes says that its row goes.
+ * Encoded traces or operations, end to end and in any order. Each has its row number, its length and its bytes. They
+ * are stored in this form, and it is also far quicker to send to another thread than objects are. A row with no bytes
+ * means that the row is removed.
  */
 export type Rows = Buffer;
 
-/** Pass what this gives to `writer.close` once the row's bytes are written. */
+/** Begins a row. Once the row's bytes are written, pass the result to `writer.close`. */
 export function openRow(writer: ByteWriter, row: number): number {
   writer.number(row);
   return writer.open();
@@ -17,10 +18,10 @@ export function encodeRemovals(writer: ByteWriter, rows: number[]): Rows {
   return writer.take();
 }
 
-/** After each `next`, it is at the first byte of one row. */
+/** After each call of `next`, the reader is at the first byte of a row's contents. */
 export class RowReader extends ByteReader {
   row = 0;
-  /** Where the row is, its number and length included. */
+  /** The offsets of the current row, including its number and its length. */
   from = 0;
   to = 0;
 
@@ -44,11 +45,11 @@ export function mapRows<T>(rows: Rows, read: (reader: RowReader) => T): T[] {
   return all;
 }
 
-/** Copies all the rows but those that `leaves` picks. */
-export function copyRows(into: ByteWriter, reader: RowReader, leaves: (reader: RowReader) => boolean): void {
+/** Copies every row for which `isLeftOut` returns false. */
+export function copyRows(into: ByteWriter, reader: RowReader, isLeftOut: (reader: RowReader) => boolean): void {
   let kept = 0;
   while (reader.next()) {
-    if (!leaves(reader)) continue;
+    if (!isLeftOut(reader)) continue;
     into.copy(reader.bytes, kept, reader.from);
     kept = reader.to;
   }
@@ -57,10 +58,11 @@ export function copyRows(into: ByteWriter, reader: RowReader, leaves: (reader: R
 
 const PLACES = 2 ** 32;
 
-/** One number for the row that a reader is at, if it is `readers[index]`. It is never 0, so it can take a sign. */
-export const placeIn = (index: number, { from }: RowReader): number => (index + 1) * PLACES + from;
+/** Returns one number, a place, for the row that `readers[index]` is at. A place is never 0, so it can carry a sign. */
+export const toPlace = (index: number, { from }: RowReader): number => (index + 1) * PLACES + from;
 
-export function readerAt(readers: RowReader[], place: number): RowReader {
+/** Moves the right reader to a place from `toPlace`, and returns that reader. */
+export function seekPlace(readers: RowReader[], place: number): RowReader {
   const reader = readers[Math.floor(place / PLACES) - 1] as RowReader;
   reader.to = place >>> 0;
   reader.next();

@@ -2,7 +2,9 @@ import type { AggregatePart, Aggregates } from "../../ledger/measures/aggregates
 import type { SumTable } from "../../ledger/measures/sum-table";
 import { ByteReader, type ByteWriter } from "../../spans/bytes";
 
-/** Each row is its key, a bit for each column that is not zero, and those columns. Empty rows are left out. */
+/**
+ * Each row is written as its key, a bit for each column that is not zero, and those columns. Empty rows are left out.
+ */
 export function encodeSumTable(writer: ByteWriter, sumTable: SumTable): Buffer {
   const { values, width } = sumTable;
   sumTable.visit((key, start) => {
@@ -17,7 +19,7 @@ export function encodeSumTable(writer: ByteWriter, sumTable: SumTable): Buffer {
 }
 
 function addEncodedSumTable(into: SumTable, bytes: Buffer): void {
-  // A little less than it has, going by the usual length of a row.
+  // This estimates the number of rows from the usual length of a row, and errs on the low side.
   into.expect(bytes.length / (5 + 2 * into.width));
   for (const reader = new ByteReader(bytes); !reader.done; ) {
     into.at(reader.number());

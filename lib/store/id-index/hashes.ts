@@ -1,35 +1,41 @@
+// The hashes by which traces and operations are found and assigned to partitions. They are part of the stored format.
+
 import type { OperationKey } from "../../ledger/assembly/operation-key";
 import { Hash } from "../../spans/hash";
 
 const hash = new Hash();
 
-/** A key's hash has 32 bits that place it, and above them a few that only make it collide less often. */
+/** The low 32 bits of a key's hash decide where the key is stored. These extra bits only make collisions rarer. */
 export const EXTRA_BITS = 4;
 export const extraHashBits = (keyHash: number): number => (keyHash * 2 ** -32) | 0;
 
-const keyHashOf = (of: Hash, odd: 0 | 1): number =>
-  (((of.bits32 & ~1) | odd) >>> 0) + (of.b >>> (32 - EXTRA_BITS)) * 2 ** 32;
+const toKeyHash = (source: Hash, odd: 0 | 1): number =>
+  (((source.bits32 & ~1) | odd) >>> 0) + (source.b >>> (32 - EXTRA_BITS)) * 2 ** 32;
 
-const ofId = (scope: string | null, id: string): Hash =>
+const hashId = (scope: string | null, id: string): Hash =>
   hash
     .reset()
     .text(scope ?? "")
     .text(id);
 
-/** Odd, where an operation's is even. They share the other bits, so an untagged trace is in its operation's partition. */
-export const traceHash = (traceId: string): number => keyHashOf(ofId(null, traceId), 1);
+/**
+ * A trace's hash is odd and an operation's hash is even. For the same id all other bits are equal, so a trace without
+ * an operation id is in the same partition as its inferred operation.
+ */
+export const traceHash = (traceId: string): number => toKeyHash(hashId(null, traceId), 1);
 
-/** An operation with a scope is filed a second time without it, to be found by its id alone. */
+/** An operation that has a scope is indexed a second time without the scope, so that its id alone finds it. */
 export const operationHash = ({ scope, id }: Pick<OperationKey, "scope" | "id">): number =>
-  keyHashOf(ofId(scope, id), 0);
+  toKeyHash(hashId(scope, id), 0);
 
-/** For what else finds an operation: a message's id or a business key. */
-export const aliasHash = (alias: string): number => keyHashOf(hash.reset(1, 1).text(alias), 0);
+/** An alias is another way to find an operation: a message id or a business key. */
+export const aliasHash = (alias: string): number => toKeyHash(hash.reset(1, 1).text(alias), 0);
 
 export const partitionForHash = (keyHash: number, partitions: number): number => (keyHash >>> 1) % partitions;
 
+/** A wider hash of the whole key. It breaks ties in lists, and identifies a kept operation. */
 export const tiebreakHash = (key: OperationKey): number => hash.reset().text(key.text).bits48;
 
-/** One number for a trace's row and the partition that holds it. */
+/** Combines a trace's row and its partition into one number, which is how an operation refers to the trace. */
 export const traceReference = (row: number, partition: number, partitions: number): number =>
   row * partitions + partition;

@@ -1,16 +1,16 @@
-// A filter says which epochs have a hash. It is their hashes in order, at three bytes each, so it is never wrong,
-// and several epochs' filters merge into one that is asked with a single look.
+// A filter says which epochs have a hash. It holds the hashes in order, at three bytes each, so it is never wrong. The
+// filters of several epochs merge into one filter, which needs only one look-up.
 
 import { EXTRA_BITS, extraHashBits } from "./hashes";
 
 /** A hash's top 16 bits are its bucket, and are not stored. */
 const BUCKETS = 2 ** 16;
 const STARTS_BYTES = 4 * (BUCKETS + 1);
-/** A tag has a hash's extra bits, and above them its epoch, counted from the filter's first. */
+/** A tag holds a hash's extra bits. Above those it holds the epoch, counted from the filter's first epoch. */
 const EPOCHS = 2 ** (8 - EXTRA_BITS);
 const EXTRA = 2 ** EXTRA_BITS - 1;
 
-/** This epoch has this hash. */
+/** Says that an epoch has a hash. */
 export interface EpochMatch {
   epoch: number;
   hash: number;
@@ -33,8 +33,8 @@ export class KeyFilter {
     this.#tags = new Uint8Array(buffer, byteOffset + STARTS_BYTES + 2 * room, room);
   }
 
-  /** It is made several times quicker if the hashes are nearly in order. */
-  static of(epoch: number, hashes: Float64Array): KeyFilter {
+  /** Building is several times quicker if the hashes are nearly in order. */
+  static build(epoch: number, hashes: Float64Array): KeyFilter {
     const filter = new KeyFilter(epoch, Buffer.alloc(STARTS_BYTES + 3 * hashes.length));
     const [starts, lows, tags] = [filter.#starts, filter.#lows, filter.#tags];
     for (let at = 0; at < hashes.length; at++) (starts[1 + ((hashes[at] as number) >>> 16)] as number)++;
@@ -61,23 +61,23 @@ export class KeyFilter {
     return this.#starts[BUCKETS] as number;
   }
 
-  /** A copy that can take in the epochs that follow. Its room takes no memory until it is used. */
-  withRoom(): KeyFilter {
-    const roomy = new KeyFilter(this.firstEpoch, Buffer.alloc(STARTS_BYTES + 3 * EPOCHS * this.#count));
-    roomy.#epochs = 0;
-    roomy.takesIn(this);
-    return roomy;
+  /** Returns a copy with room to merge the following epochs. The room takes no memory until it is used. */
+  copyWithRoom(): KeyFilter {
+    const copy = new KeyFilter(this.firstEpoch, Buffer.alloc(STARTS_BYTES + 3 * EPOCHS * this.#count));
+    copy.#epochs = 0;
+    copy.tryMerge(this);
+    return copy;
   }
 
-  /** Merges the next epoch's filter into this one, if there is room. */
-  takesIn(next: KeyFilter): boolean {
+  /** Merges the next epoch's filter into this filter. Returns false, and changes nothing, if there is no room. */
+  tryMerge(next: KeyFilter): boolean {
     if (this.#epochs === EPOCHS || this.#count + next.#count > this.#lows.length) return false;
     const epoch = this.#epochs++ << EXTRA_BITS;
     for (let bucket = BUCKETS - 1; bucket >= 0; bucket--) this.#mergeBucket(bucket, next, epoch);
     return true;
   }
 
-  /** From the back, so that nothing is overwritten before it has moved. */
+  /** Merges from the back, so that no entry is overwritten before it has moved. */
   #mergeBucket(bucket: number, next: KeyFilter, epoch: number): void {
     const lows = this.#lows;
     const tags = this.#tags;
@@ -98,18 +98,18 @@ export class KeyFilter {
     }
   }
 
-  /** Adds to `found`. */
-  ask(hashes: readonly number[], found: EpochMatch[]): void {
+  /** Adds to `found` a match for each epoch that has one of the hashes. */
+  findMatches(hashes: readonly number[], found: EpochMatch[]): void {
     const starts = this.#starts;
     const lows = this.#lows;
-    // Hashes are spread evenly, so each is close to where its value suggests.
+    // Hashes are spread evenly, so each hash is stored close to the place that its value suggests.
     const guesses = new Int32Array(hashes.length);
     for (let at = 0; at < hashes.length; at++) {
       const hash = hashes[at] as number;
       const first = starts[hash >>> 16] as number;
       guesses[at] = first + (((starts[(hash >>> 16) + 1] as number) - first) * (hash & 0xffff)) / BUCKETS;
     }
-    // This loop is short enough for the processor to wait for many of them together.
+    // This loop is short enough for the processor to overlap many of its memory reads.
     const fetched = new Uint16Array(hashes.length);
     for (let at = 0; at < hashes.length; at++) fetched[at] = lows[guesses[at] as number] as number;
     for (let at = 0; at < hashes.length; at++) {
@@ -128,8 +128,8 @@ export class KeyFilter {
   }
 }
 
-/** The filters of a run of epochs. */
-export class Filters {
+/** The filters of consecutive closed epochs. */
+export class EpochFilters {
   #merged: KeyFilter[] = [];
 
   constructor(public firstEpoch: number) {}
@@ -139,7 +139,7 @@ export class Filters {
   }
 
   add(filter: KeyFilter): void {
-    if (!this.#merged.at(-1)?.takesIn(filter)) this.#merged.push(filter.withRoom());
+    if (!this.#merged.at(-1)?.tryMerge(filter)) this.#merged.push(filter.copyWithRoom());
   }
 
   dropFirst(): void {
@@ -147,9 +147,9 @@ export class Filters {
     this.#merged = this.#merged.filter(({ endEpoch }) => endEpoch > this.firstEpoch);
   }
 
-  ask(hashes: readonly number[]): EpochMatch[] {
+  findMatches(hashes: readonly number[]): EpochMatch[] {
     const found: EpochMatch[] = [];
-    for (const filter of this.#merged) filter.ask(hashes, found);
+    for (const filter of this.#merged) filter.findMatches(hashes, found);
     return found.filter(({ epoch }) => epoch >= this.firstEpoch);
   }
 }

@@ -1,25 +1,28 @@
-import { type Keys, roomForKeys } from "./key-pages";
+import { allocateKeys, type Keys } from "./key-pages";
 
-/** A head's low bits are a link. Each key of its chain sets one of the rest, which rule out most hashes at once. */
+/**
+ * The low bits of a chain's head are a link. Each key in the chain also sets one of the other bits, and those bits rule
+ * out most hashes without a walk along the chain.
+ */
 const LINK_BITS = 20;
 const LINK = 2 ** LINK_BITS - 1;
 
-const markOf = (hash: number): number => 1 << (LINK_BITS + (Math.imul(hash >>> 24, 32 - LINK_BITS) >>> 8));
+const toPresenceBit = (hash: number): number => 1 << (LINK_BITS + (Math.imul(hash >>> 24, 32 - LINK_BITS) >>> 8));
 
 /**
- * The keys of the epoch that is being filled, of which there may be up to a million.
- * Heads are visited in loops that are short enough for the processor to wait for many of them together.
+ * A hash table of the keys of the epoch that is being filled, which may hold up to a million. The heads are read in
+ * loops that are short enough for the processor to overlap many memory reads.
  */
 export class OpenKeys {
   count = 0;
   readonly keys: Keys;
-  /** Chains of keys with like hashes. A link is a key's place + 1. */
+  /** Keys with similar hashes form a chain. A link is the index of a key plus 1, and 0 ends the chain. */
   readonly #heads: Int32Array;
   readonly #links: Int32Array;
   #linked = 0;
 
   constructor(readonly capacity: number) {
-    this.keys = roomForKeys(capacity);
+    this.keys = allocateKeys(capacity);
     this.#heads = new Int32Array(2 ** Math.floor(Math.log2(capacity)));
     this.#links = new Int32Array(capacity);
   }
@@ -29,14 +32,14 @@ export class OpenKeys {
     this.keys.rows[this.count++] = row;
   }
 
-  /** Adds to `rows` those that are filed under any of the hashes. */
+  /** Adds to `rows` the row of every key that has one of the hashes. */
   collect(hashes: readonly number[], rows: Set<number>): void {
-    this.#link();
+    this.#linkNewKeys();
     const [heads, fetched] = [this.#heads, new Int32Array(hashes.length)];
-    for (let at = 0; at < hashes.length; at++) fetched[at] = heads[this.#chainOf(hashes[at] as number)] as number;
+    for (let at = 0; at < hashes.length; at++) fetched[at] = heads[this.#toChain(hashes[at] as number)] as number;
     for (let at = 0; at < hashes.length; at++) {
       const hash = hashes[at] as number;
-      if (!((fetched[at] as number) & markOf(hash))) continue;
+      if (!((fetched[at] as number) & toPresenceBit(hash))) continue;
       for (let link = (fetched[at] as number) & LINK; link > 0; link = this.#links[link - 1] as number)
         if (this.keys.hashes[link - 1] === hash) rows.add(this.keys.rows[link - 1] as number);
     }
@@ -47,18 +50,18 @@ export class OpenKeys {
     this.count = this.#linked = 0;
   }
 
-  #link(): void {
+  #linkNewKeys(): void {
     const [heads, links, { hashes }] = [this.#heads, this.#links, this.keys];
     for (let at = this.#linked; at < this.count; at++) {
       const hash = hashes[at] as number;
-      const head = heads[this.#chainOf(hash)] as number;
+      const head = heads[this.#toChain(hash)] as number;
       links[at] = head & LINK;
-      heads[this.#chainOf(hash)] = (head & ~LINK) | markOf(hash) | (at + 1);
+      heads[this.#toChain(hash)] = (head & ~LINK) | toPresenceBit(hash) | (at + 1);
     }
     this.#linked = this.count;
   }
 
-  #chainOf(hash: number): number {
+  #toChain(hash: number): number {
     return (hash >>> 1) & (this.#heads.length - 1);
   }
 }

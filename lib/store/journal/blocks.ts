@@ -2,14 +2,17 @@ import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { BATCH_SIZE, BATCH_SPANS, type Batch, joined, type Packed } from "../../spans/packed";
 import type { NewBlock } from "./journal";
 
-const BYTES_PER_WORK_UNITS = 2048;
+const BYTES_PER_WORK_UNIT = 2048;
 
-/** A block weighs one for each span, or for each 2 KiB if that is more, so that limits on weight bound memory too. */
+/**
+ * A block has one work unit for each span, or one for each 2 KiB if that is more. A limit on work units therefore also
+ * limits memory.
+ */
 export function packBlock(batches: Batch[], receivedAt: number): NewBlock {
   const { dense, sparse, spans, size, from, to } = batches.length === 1 ? (batches[0] as Batch) : joined(batches);
   const params = { [constants.BROTLI_PARAM_QUALITY]: 0, [constants.BROTLI_PARAM_SIZE_HINT]: sparse.length };
   return {
-    workUnits: Math.max(spans, Math.ceil(size / BYTES_PER_WORK_UNITS)),
+    workUnits: Math.max(spans, Math.ceil(size / BYTES_PER_WORK_UNIT)),
     times: { from, to },
     receivedAt,
     dense,

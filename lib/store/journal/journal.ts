@@ -2,43 +2,46 @@ import type { OperationKey } from "../../ledger/assembly/operation-key";
 import type { StatedOutcome } from "../../ledger/facts/outcomes";
 import type { Range } from "../ranges";
 
-/** One partition's spans, in the order of their arrival. Its ledger can be worked out from them again. */
+/** Holds one partition's spans, in the order of their arrival. The partition's ledger can be rebuilt from them. */
 export interface JournalPartition {
-  /** Resolves once all are synced to disk, or rejects with none stored. */
+  /** Resolves once all the blocks are synced to disk. If it rejects, none of them is stored. */
   append(blocks: NewBlock[]): Promise<void>;
-  /** The position of the last block, or 0. */
+  /** Returns the position of the last block, or 0. */
   end(): Promise<number>;
-  /** The blocks that follow `position`, about `weight` of them and at least one, oldest first. */
+  /** Returns about `workUnits` of the blocks that follow `position`, oldest first, and at least one if there is any. */
   after(position: number, workUnits: number): Promise<Block[]>;
-  /** The same going backwards, from the block at `position`. */
+  /** Works like `after`, but goes backwards from the block at `position`. */
   upTo(position: number, workUnits: number): Promise<Block[]>;
   at(positions: number[]): Promise<Block[]>;
-  /** The same as `after`, without their spans. */
+  /** Works like `after`, but leaves out the spans. */
   heads(position: number, workUnits: number): Promise<BlockHead[]>;
-  /** The imported blocks that follow `position` and may overlap `range`, without their spans. */
+  /** Returns the imported blocks that follow `position` and may overlap `range`, without their spans. */
   importedHeads(position: number, range: Range): Promise<BlockHead[]>;
-  /** When the first block that follows `position`, and that arrived by `time`, arrived. */
+  /** Finds the first block that follows `position` and arrived by `time`, and returns its time of arrival. */
   firstArrivalBy(position: number, time: number): Promise<number | undefined>;
-  /** Gives blocks other contents, or none. Their positions stay as they were. */
+  /** Replaces the contents of blocks, or removes a block whose value is undefined. No position changes. */
   rewrite(blocks: Map<number, NewBlock | undefined>): Promise<void>;
-  /** Those of these blocks whose dense part contains `bytes`. */
+  /** Returns the blocks at these positions whose dense part contains `bytes`. */
   holding(bytes: Buffer, positions: Range): Promise<Block[]>;
-  /** The blocks whose spans may overlap `range`. */
+  /** Lists the blocks whose spans may overlap `range`. */
   overlapping(range: Range): Promise<[position: number, lastEnd: number][]>;
 
-  /** How late the imported spans that may overlap `range` go, or 0. A date after its own import is not believed. */
+  /**
+   * Returns the latest end of the imported spans that may overlap `range`, or 0. An end that is later than the import
+   * itself counts as the time of the import.
+   */
   importedUntil(range: Range): Promise<number>;
-  /** When a block last came from a sender, or 0. */
+  /** Returns when a block last came from a sender, or 0. */
   lastReceived(): Promise<number>;
 }
 
-/** What was turned away, and what people decided. */
+/** The part of the journal that all partitions share: keys, counts of refusals, and operators' resolutions. */
 export interface Journal {
   /** The key with which credentials are masked. */
   maskKey: Uint8Array;
-  /** A random key that every process shares. It is made when it is first asked for. */
+  /** Returns a random key that every process shares. The key is created when it is first requested. */
   secret(name: string, first?: string): Promise<string>;
-  /** Adds to the counts of what the receiver turned away. */
+  /** Adds to the counts of what the receiver refused. */
   countRefusals(refusals: RefusalCount[]): Promise<void>;
   refusals(range: Range): Promise<RefusalCount[]>;
   dropRefusals(before: number): Promise<void>;
@@ -51,13 +54,13 @@ export interface Journal {
 }
 
 export interface NewBlock {
-  /** How far it moves the journal's position; see `packBlock`. */
+  /** How far the block moves the journal's position; see `packBlock`. */
   workUnits: number;
-  /** The earliest start and the latest end of its spans. */
+  /** The earliest start and the latest end of the block's spans. */
   times: Range;
-  /** Negated for what was imported. */
+  /** When the block arrived. The time is negated for an imported block. */
   receivedAt: number;
-  /** The two parts of its packed spans, the second compressed. */
+  /** The two parts of the block's packed spans. `data` is the sparse part, compressed. */
   dense: Buffer;
   data: Buffer;
 }
@@ -71,9 +74,9 @@ export type BlockHead = Pick<NewBlock, "times" | "receivedAt"> & { position: num
 export interface RefusalCount {
   /** Epoch seconds, by the collector's clock. */
   second: number;
-  /** Requests that were asked to come again, requests refused for good, or single spans. */
+  /** In order: requests that were told to retry, requests that were refused permanently, and single spans. */
   kind: "overloaded" | "refused" | "badSpans";
-  /** Empty for a whole request, which is refused unread. */
+  /** This is empty for a whole request, because such a request is refused without being read. */
   service: string;
   count: number;
 }

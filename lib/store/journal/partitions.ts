@@ -1,3 +1,5 @@
+// Writes and reads the journal across all partitions.
+
 import { groupBy } from "../../collections";
 import { type Batch, joined } from "../../spans/packed";
 import { repacked } from "../../spans/repack";
@@ -10,46 +12,49 @@ const BLOCKS_PER_READ = 32;
 
 type WithJournals = { partitions: { journal: JournalPartition }[] };
 
-const journalAt = ({ partitions }: WithJournals, index: number): JournalPartition =>
+const getJournal = ({ partitions }: WithJournals, index: number): JournalPartition =>
   partitions[index]?.journal as JournalPartition;
 
-/** A trace's spans all go to the lane of the partition that counts it. */
-function byJournal({ partitions: { length } }: WithJournals, batches: Batch[]): Map<number, Batch[]> {
+/** All the spans of a trace go to the journal of the partition that counts the trace. */
+function splitByPartition({ partitions: { length } }: WithJournals, batches: Batch[]): Map<number, Batch[]> {
   if (length === 1) return new Map([[0, batches]]);
-  let last = { traceId: "", journal: 0 };
+  let last = { traceId: "", partition: 0 };
   return repacked(joined(batches), ({ traceId }) => {
-    if (traceId !== last.traceId) last = { traceId, journal: partitionForHash(traceHash(traceId), length) };
-    return last.journal;
+    if (traceId !== last.traceId) last = { traceId, partition: partitionForHash(traceHash(traceId), length) };
+    return last.partition;
   });
 }
 
-/** Resolves once all are synced. After a failure some lanes may have their part, which counts once if it is sent again. */
+/**
+ * Resolves once all the spans are synced. After a failure, some partitions may have stored their part. Those spans
+ * still count only once if they are sent again.
+ */
 export async function append(store: WithJournals, batches: Batch[], receivedAt: number): Promise<void> {
-  const appended = Array.from(byJournal(store, batches), ([journal, own]) =>
-    journalAt(store, journal).append(packBlocks(own, receivedAt)),
+  const appended = Array.from(splitByPartition(store, batches), ([partition, own]) =>
+    getJournal(store, partition).append(packBlocks(own, receivedAt)),
   );
   await Promise.allSettled(appended);
   await Promise.all(appended);
 }
 
-/** Each block that holds the spans of some of these, with those. */
+/** Yields each block that holds the spans of some of the items, together with those items. */
 export async function* readBlocksHolding<T extends { traceId: string }>(
   store: WithJournals,
   items: T[],
-  positionOf: (item: T) => number,
+  getPosition: (item: T) => number,
 ): AsyncIterable<[Block, T[]]> {
   const { length } = store.partitions;
-  for (const [journal, own] of groupBy(items, ({ traceId }) =>
+  for (const [partition, own] of groupBy(items, ({ traceId }) =>
     length > 1 ? partitionForHash(traceHash(traceId), length) : 0,
   )) {
-    const byPosition = groupBy(own, positionOf);
+    const byPosition = groupBy(own, getPosition);
     for (const positions = [...byPosition.keys()]; positions.length > 0; )
-      for (const block of await journalAt(store, journal).at(positions.splice(0, BLOCKS_PER_READ)))
+      for (const block of await getJournal(store, partition).at(positions.splice(0, BLOCKS_PER_READ)))
         yield [block, byPosition.get(block.position) as T[]];
   }
 }
 
-/** For each block whose spans may overlap `range`, newest first, the way to read it. */
+/** Returns a function that reads the block, for each block whose spans may overlap `range`, newest first. */
 export async function findBlocksOverlapping(
   { partitions }: WithJournals,
   range: Range,
@@ -69,8 +74,8 @@ export async function findBlocksOverlapping(
     );
 }
 
-/** The greatest of some time that each lane knows. */
+/** Reads a time from each partition's journal, and returns the latest. */
 export const latestAcrossPartitions = async (
   { partitions }: WithJournals,
-  ask: (journal: JournalPartition) => Promise<number>,
-): Promise<number> => Math.max(...(await Promise.all(partitions.map(({ journal }) => ask(journal)))));
+  readTime: (journal: JournalPartition) => Promise<number>,
+): Promise<number> => Math.max(...(await Promise.all(partitions.map(({ journal }) => readTime(journal)))));

@@ -3,26 +3,27 @@ import { computeSigns } from "../../ledger/measures/signs";
 import type { ByteWriter } from "../../spans/bytes";
 import { openRow, RowReader } from "../codec/rows";
 
-// Operations are found through listings. A listing holds, for one term and one slot, an entry for each operation
-// with what it is searched and sorted by. A slot is a period of starts and a segment of rows, so however spans
-// arrive, a listing is narrow in time and of bounded size, and an operation's entries can be found from its account.
+// Operations are found through index segments. A segment belongs to one list, such as the value of a dimension, and to
+// one slot. It has an entry for each operation, with the values by which operations are searched and sorted. A slot is
+// a period of start times combined with a range of rows. So, in whatever order spans arrive, a segment is narrow in
+// time and bounded in size, and an operation's entries can be found from its row and its account.
 
 export const PERIOD = 256e6;
 export const SEGMENT_ROWS = 2 ** 14;
-const SEGMENTS = 2 ** 28;
+const SLOTS_PER_PERIOD = 2 ** 28;
 const OUTCOME_BITS = 4;
 
 export const segmentSlot = (startedAt: number, row: number): number =>
-  Math.floor(startedAt / PERIOD) * SEGMENTS + Math.floor(row / SEGMENT_ROWS);
+  Math.floor(startedAt / PERIOD) * SLOTS_PER_PERIOD + Math.floor(row / SEGMENT_ROWS);
 
-/** When the slot's period begins. */
-export const slotStart = (slot: number): number => Math.floor(slot / SEGMENTS) * PERIOD;
+/** Returns when the slot's period begins. */
+export const slotStart = (slot: number): number => Math.floor(slot / SLOTS_PER_PERIOD) * PERIOD;
 
 export const rowInSegment = (row: number): number => row & (SEGMENT_ROWS - 1);
 
 export interface IndexEntry {
   startedAt: number;
-  /** Rounded up, to whole milliseconds from the start. */
+  /** This is rounded up to a whole number of milliseconds after the start. */
   lastEventAt: number;
   outcome: number;
   signs: number;
@@ -61,7 +62,10 @@ export function writeEntry(writer: ByteWriter, row: number, entry: IndexEntry): 
   writer.close(opened);
 }
 
-/** Entries are framed like rows, and numbered within their segment. After `read`, it holds the one that it is at. */
+/**
+ * Entries are framed like rows, and are numbered within their segment. After `read`, the reader's own fields hold the
+ * current entry.
+ */
 export class EntryReader extends RowReader implements IndexEntry {
   startedAt = 0;
   lastEventAt = 0;
@@ -77,7 +81,7 @@ export class EntryReader extends RowReader implements IndexEntry {
   constructor(entries: Buffer, slot: number) {
     super(entries);
     this.#origin = slotStart(slot);
-    this.firstRow = (slot % SEGMENTS) * SEGMENT_ROWS;
+    this.firstRow = (slot % SLOTS_PER_PERIOD) * SEGMENT_ROWS;
   }
 
   read(): this {

@@ -1,31 +1,42 @@
+// Finds one page of a sorted list of operations, and reads as few index segments as it can.
+
 import { filtersManyValued } from "../../ledger/dimensions";
 import { readCountedOperations } from "../codec/operation";
 import type { Rows } from "../codec/rows";
 import { tiebreakHash } from "../id-index/hashes";
 import type { ListRequest, Rank, RankedOperation } from "../partition";
 import type { Range } from "../ranges";
+import { rankComparator, sortDirection } from "../ranks";
 import type { SqlReading } from "../sql/database";
 import { type IndexEntry, PERIOD, slotStart } from "./entries";
-import { rankComparator, sortDirection } from "./ranks";
-import { ALL, filterStringIds, listKey, lookBack, outcomeListId, SIGNED, slotRange, visitEntries } from "./segments";
+import {
+  ALL,
+  filterStringIds,
+  findEarliestStart,
+  listKey,
+  outcomeListId,
+  SIGNED,
+  slotRange,
+  visitEntries,
+} from "./segments";
 
 const HEADS_TOGETHER = 256;
-const MOST_INDEX_SEGMENTS = 64;
+const MOST_SEGMENTS = 64;
 
-/** A place in a list, but for its tiebreak. Both are negated for a list that runs upwards, so the greatest comes first. */
+/** A rank without its tiebreak. For an ascending list both values are negated, so the greatest always comes first. */
 interface ListPosition {
   value: number;
   start: number;
 }
 
-type Top = ListPosition & { row: number };
+type TopEntry = ListPosition & { row: number };
 
-const byStanding = (a: ListPosition, b: ListPosition): number => b.value - a.value || b.start - a.start;
+const comparePositions = (a: ListPosition, b: ListPosition): number => b.value - a.value || b.start - a.start;
 
-/** The first `limit` entries after a cursor, and any that only their tiebreaks could tell from those. */
-class Leaders {
-  readonly #atCursor: Top[] = [];
-  #best: Top[] = [];
+/** Collects the first `limit` entries after a cursor, and any entries that differ from them only in the tiebreak. */
+class TopEntries {
+  readonly #atCursor: TopEntry[] = [];
+  #best: TopEntry[] = [];
   #last: ListPosition = { value: -Infinity, start: -Infinity };
   #trimAt: number;
 
@@ -36,10 +47,11 @@ class Leaders {
     this.#trimAt = limit;
   }
 
-  get all(): Top[] {
+  get all(): TopEntry[] {
     return [...this.#atCursor, ...this.#best];
   }
 
+  /** Whether an entry at this position could still be on the page. */
   admits(value: number, start: number): boolean {
     return (value - this.#last.value || start - this.#last.start) >= 0;
   }
@@ -53,14 +65,17 @@ class Leaders {
   }
 
   trim(): void {
-    this.#last = this.#best.sort(byStanding)[this.limit - 1] ?? this.#last;
+    this.#last = this.#best.sort(comparePositions)[this.limit - 1] ?? this.#last;
     this.#best = this.#best.filter(({ value, start }) => this.admits(value, start));
     this.#trimAt = 2 * this.#best.length + HEADS_TOGETHER;
   }
 }
 
-/** The first is read, and the others only narrow it. Entries say for themselves what their outcome and signs are. */
-function stringIdsFor({ filter, outcome, signs }: ListRequest): number[] {
+/**
+ * The entries of the first list are read, and the other lists only narrow them down. An entry holds its own outcome and
+ * signs, so the lists of outcomes and signs are needed only to read fewer entries.
+ */
+function chooseLists({ filter, outcome, signs }: ListRequest): number[] {
   const stringIds = filterStringIds(filter);
   if (!filtersManyValued(filter) && (outcome || signs)) stringIds.unshift(outcome ? outcomeListId(outcome) : SIGNED);
   return stringIds.length > 0 ? stringIds : [ALL];
@@ -73,8 +88,11 @@ const matches = ({ range, active, outcome, signs, minAttempts = 0 }: ListRequest
   (entry.signs & signs) === signs &&
   entry.attempts >= minAttempts;
 
-/** The listings that may have a match, each with the best standing that one could have. By time, only the nearest few. */
-async function headsOf(
+/**
+ * Returns the segments that may hold a match, each with the best position that a match could have. For a sort by time,
+ * it returns only the nearest segments.
+ */
+async function readSegmentHeads(
   sql: SqlReading,
   list: number,
   slots: Range,
@@ -104,25 +122,32 @@ async function headsOf(
 
 const isByTime = (sort: ListRequest["sort"]): sort is "started" | "oldest" => sort === "started" || sort === "oldest";
 
-/** Reads the most promising listings first, and none that cannot beat what has been found. */
-export async function topEntries(sql: SqlReading, reaches: number[], request: ListRequest): Promise<Top[]> {
+/** Reads the most promising segments first, and skips any segment whose best entry could not be on the page. */
+export async function findTopEntries(
+  sql: SqlReading,
+  durationClasses: number[],
+  request: ListRequest,
+): Promise<TopEntry[]> {
   const { range, active, sort, beyond, limit } = request;
   const sign = sortDirection(sort);
   const sortedBy = isByTime(sort) ? "startedAt" : sort;
-  const leaders = new Leaders(limit, beyond && { value: sign * beyond[0], start: sign * beyond[1] });
-  const left = { ...range };
-  if (beyond && sort === "started") left.to = Math.min(left.to, beyond[1] + 1);
-  const narrowed = { ...request, range: left };
+  const top = new TopEntries(limit, beyond && { value: sign * beyond[0], start: sign * beyond[1] });
+  const remaining = { ...range };
+  if (beyond && sort === "started") remaining.to = Math.min(remaining.to, beyond[1] + 1);
+  const narrowed = { ...request, range: remaining };
 
-  for (const reach of reaches) {
-    const lists = stringIdsFor(request).map((stringId) => listKey(stringId, reach));
-    const from = Math.max(active ? lookBack(left.from, reach) : left.from, beyond && sort === "oldest" ? beyond[1] : 0);
-    for (const slots = slotRange({ from, to: left.to }); ; ) {
-      const heads = await headsOf(sql, lists[0] as number, slots, narrowed);
+  for (const durationClass of durationClasses) {
+    const lists = chooseLists(request).map((stringId) => listKey(stringId, durationClass));
+    const from = Math.max(
+      active ? findEarliestStart(remaining.from, durationClass) : remaining.from,
+      beyond && sort === "oldest" ? beyond[1] : 0,
+    );
+    for (const slots = slotRange({ from, to: remaining.to }); ; ) {
+      const heads = await readSegmentHeads(sql, lists[0] as number, slots, narrowed);
       const last = isByTime(sort) ? heads[HEADS_TOGETHER - 1]?.slot : undefined;
-      heads.sort(byStanding);
-      for (let count = 1; ; count = Math.min(MOST_INDEX_SEGMENTS, 4 * count)) {
-        const next = heads.splice(0, count).filter(({ value, start }) => leaders.admits(value, start));
+      heads.sort(comparePositions);
+      for (let count = 1; ; count = Math.min(MOST_SEGMENTS, 4 * count)) {
+        const next = heads.splice(0, count).filter(({ value, start }) => top.admits(value, start));
         if (next.length === 0) break;
         await visitEntries(
           sql,
@@ -130,27 +155,31 @@ export async function topEntries(sql: SqlReading, reaches: number[], request: Li
           next.map(({ slot }) => slot),
           (entry) => {
             if (matches(request, entry))
-              leaders.add(sign * entry[sortedBy], sign * entry.startedAt, entry.firstRow + entry.row);
+              top.add(sign * entry[sortedBy], sign * entry.startedAt, entry.firstRow + entry.row);
           },
         );
-        leaders.trim();
+        top.trim();
       }
       if (last === undefined) break;
       const edge = sign > 0 ? slotStart(last) + PERIOD : -slotStart(last);
-      if (!leaders.admits(edge, edge)) break;
+      if (!top.admits(edge, edge)) break;
       Object.assign(slots, sign > 0 ? { to: last } : { from: last + 1 });
     }
   }
-  return leaders.all;
+  return top.all;
 }
 
-/** Breaks the ties among the top entries, given their operations. */
-export function ranked(top: Top[], operations: Rows, { sort, beyond, limit }: ListRequest): RankedOperation[] {
-  const standings = new Map(top.map((each) => [each.row, each]));
+/** Decodes the operations of the top entries, breaks their ties, and returns the page. */
+export function rankOperations(
+  top: TopEntry[],
+  operations: Rows,
+  { sort, beyond, limit }: ListRequest,
+): RankedOperation[] {
+  const positions = new Map(top.map((each) => [each.row, each]));
   const order = rankComparator(sort);
   return readCountedOperations(operations)
     .map((operation) => {
-      const { value, start } = standings.get(operation.row) as Top;
+      const { value, start } = positions.get(operation.row) as TopEntry;
       return { ...operation, rank: [Math.abs(value), Math.abs(start), tiebreakHash(operation.record.key)] as Rank };
     })
     .filter((operation) => !beyond || order({ rank: beyond }, operation) < 0)
@@ -158,8 +187,8 @@ export function ranked(top: Top[], operations: Rows, { sort, beyond, limit }: Li
     .slice(0, limit);
 }
 
-/** Asks for the first `limit` operations that started in `range`, from one end. */
-export const requestFromEnd = (range: Range, sort: "started" | "oldest", limit: number): ListRequest => ({
+/** Builds a request for the newest or the oldest `limit` operations that started in `range`. */
+export const buildEdgeRequest = (range: Range, sort: "started" | "oldest", limit: number): ListRequest => ({
   range,
   sort,
   limit,

@@ -1,12 +1,12 @@
 import type { Account } from "../../ledger/measures/account";
 import { ByteWriter } from "../../spans/bytes";
 import { copyRows, RowReader } from "../codec/rows";
-import type { Revision } from "../partition";
 import type { Sql, SqlValue } from "../sql/database";
+import type { Revision } from "../tables/tables";
 import { type IndexEntry, rowInSegment, segmentSlot, toIndexEntry, writeEntry } from "./entries";
-import { ALL, listKey, outcomeListId, reachClass, SIGNED } from "./segments";
+import { ALL, listKey, outcomeListId, SIGNED, toDurationClass } from "./segments";
 
-/** What a listing's columns say of its entries. */
+/** A segment's columns hold the bounds of its entries, so that a query can skip the segment without reading it. */
 const NO_BOUNDS = {
   firstStart: Infinity,
   lastStart: 0,
@@ -33,7 +33,7 @@ function setBounds(bounds: Bounds, entry: IndexEntry): void {
   bounds.waste = entry.waste;
 }
 
-function boundsIn(columns: unknown[]): Bounds {
+function readBounds(columns: unknown[]): Bounds {
   const bounds = { ...NO_BOUNDS };
   for (const [at, name] of BOUNDS.entries()) bounds[name] = columns[at] as number;
   return bounds;
@@ -51,11 +51,13 @@ function widen(bounds: Bounds, by: Bounds): void {
   bounds.waste = Math.max(bounds.waste, by.waste);
 }
 
-/** One transaction's changes to one listing. Bounds only ever widen, which at worst has a listing read in vain. */
+/**
+ * One transaction's changes to one segment. Bounds only ever widen, so at worst a query reads a segment for nothing.
+ */
 class SegmentChanges {
   readonly added = new ByteWriter(256);
   readonly bounds = { ...NO_BOUNDS };
-  /** By place: how much had been added when its entry was last removed. Only what came after that stands. */
+  /** Maps a row in the segment to the length of `added` when the row was last removed. Only a later entry is valid. */
   removed: Map<number, number> | undefined;
 
   remove(place: number): void {
@@ -63,7 +65,7 @@ class SegmentChanges {
     this.removed.set(place, this.added.length);
   }
 
-  appliedTo(stored: Buffer | undefined): Buffer {
+  applyTo(stored: Buffer | undefined): Buffer {
     const all = stored ? Buffer.concat([stored, this.added.take()]) : this.added.take();
     const { removed } = this;
     if (!removed) return all;
@@ -77,37 +79,37 @@ class SegmentChanges {
   }
 }
 
-const changesIn = (lists: Map<number, SegmentChanges>, list: number): SegmentChanges =>
+const getOrCreateChanges = (lists: Map<number, SegmentChanges>, list: number): SegmentChanges =>
   lists.get(list) ?? (lists.set(list, new SegmentChanges()).get(list) as SegmentChanges);
 
-/** Gathers one transaction's changes, so that each listing is written once. */
+/** Gathers one transaction's changes, so that each segment is written once. */
 export class IndexSegmentWriter {
-  /** By slot and list. */
+  /** The changes, by slot and then by list. */
   readonly #changes = new Map<number, Map<number, SegmentChanges>>();
   readonly #entry = new ByteWriter(256);
 
-  readonly #own = { ...NO_BOUNDS };
-  /** The listings that `#findListings` last found come first. */
+  readonly #entryBounds = { ...NO_BOUNDS };
+  /** `#findSegments` writes its results to the start of this array, which is reused to save allocations. */
   readonly #found: SegmentChanges[] = [];
 
   constructor(private readonly sql: Sql) {}
 
   revise({ row, before, after }: Revision): void {
-    for (let at = before ? this.#findIndexSegments(row, before, toIndexEntry(before)) : 0; at > 0; at--)
+    for (let at = before ? this.#findSegments(row, before, toIndexEntry(before)) : 0; at > 0; at--)
       this.#found[at - 1]?.remove(rowInSegment(row));
     if (!after) return;
     const entry = toIndexEntry(after);
     this.#entry.length = 0;
     writeEntry(this.#entry, row, entry);
-    setBounds(this.#own, entry);
-    for (let at = this.#findIndexSegments(row, after, entry); at > 0; at--) {
+    setBounds(this.#entryBounds, entry);
+    for (let at = this.#findSegments(row, after, entry); at > 0; at--) {
       const { added, bounds } = this.#found[at - 1] as SegmentChanges;
       added.append(this.#entry);
-      widen(bounds, this.#own);
+      widen(bounds, this.#entryBounds);
     }
   }
 
-  /** Says whether there was anything to write. */
+  /** Returns whether there was anything to write. */
   async flush(): Promise<boolean> {
     const values: SqlValue[] = [];
     for (const [slot, lists] of this.#changes) {
@@ -115,12 +117,12 @@ export class IndexSegmentWriter {
         `SELECT ${COLUMNS} FROM Listing WHERE slot = ? AND list IN ?`,
         [slot, [...lists.keys()]],
       );
-      const held = new Map(stored.map(([, list, ...rest]) => [list, rest]));
+      const storedByList = new Map(stored.map(([, list, ...rest]) => [list, rest]));
       const emptied: number[] = [];
       for (const [list, changes] of lists) {
-        const before = held.get(list);
-        const entries = changes.appliedTo(before?.at(-1) as Buffer | undefined);
-        if (before) widen(changes.bounds, boundsIn(before));
+        const before = storedByList.get(list);
+        const entries = changes.applyTo(before?.at(-1) as Buffer | undefined);
+        if (before) widen(changes.bounds, readBounds(before));
         if (entries.length > 0) values.push(slot, list, ...Object.values(changes.bounds), entries);
         else emptied.push(list);
       }
@@ -132,22 +134,19 @@ export class IndexSegmentWriter {
     return size > 0;
   }
 
-  /** Gives how many there are. */
-  #findIndexSegments(
-    row: number,
-    { dimensions }: Account,
-    { startedAt, lastEventAt, outcome, signs }: IndexEntry,
-  ): number {
+  /** Puts the segments that list an operation in `#found`, and returns how many there are. */
+  #findSegments(row: number, { dimensions }: Account, { startedAt, lastEventAt, outcome, signs }: IndexEntry): number {
     const slot = segmentSlot(startedAt, row);
-    const reach = reachClass(lastEventAt - startedAt);
+    const durationClass = toDurationClass(lastEventAt - startedAt);
     const lists = this.#changes.get(slot) ?? new Map<number, SegmentChanges>();
     if (lists.size === 0) this.#changes.set(slot, lists);
     const found = this.#found;
     let count = 0;
-    found[count++] = changesIn(lists, listKey(ALL, reach));
-    for (const stringId of dimensions) if (stringId) found[count++] = changesIn(lists, listKey(stringId, reach));
-    if (outcome) found[count++] = changesIn(lists, listKey(outcomeListId(outcome), reach));
-    if (signs) found[count++] = changesIn(lists, listKey(SIGNED, reach));
+    found[count++] = getOrCreateChanges(lists, listKey(ALL, durationClass));
+    for (const stringId of dimensions)
+      if (stringId) found[count++] = getOrCreateChanges(lists, listKey(stringId, durationClass));
+    if (outcome) found[count++] = getOrCreateChanges(lists, listKey(outcomeListId(outcome), durationClass));
+    if (signs) found[count++] = getOrCreateChanges(lists, listKey(SIGNED, durationClass));
     return count;
   }
 }

@@ -1,55 +1,59 @@
-// Which listings there are, and how they are read. codec/listing.ts says what one holds.
+// Defines which lists the index has, and reads their segments from the table `Listing`. `entries.ts` says what a
+// segment holds.
 import { DIMENSIONS_FEWEST_VALUES_FIRST } from "../../ledger/dimensions";
 import type { DimensionFilter } from "../partition";
 import type { Range } from "../ranges";
-import { SECOND } from "../rollups/sum-range";
 import type { SqlReading } from "../sql/database";
+import { SECOND } from "../time-units";
 import { EntryReader, PERIOD, SEGMENT_ROWS, segmentSlot } from "./entries";
 
 /**
- * How long after its start an operation's last event can be, by class. Each class has lists of its own,
- * so that finding what was still active at a moment looks back only as far as each requires.
+ * Operations are divided into duration classes, by how long after the start their last event is. Each class has its own
+ * lists. A search for the operations that were active at some time then looks back only as far as each class needs.
  */
-const REACHES = [1, 16, 256, 4096, 65_536, Infinity].map((seconds) => seconds * SECOND);
+const DURATION_LIMITS = [1, 16, 256, 4096, 65_536, Infinity].map((seconds) => seconds * SECOND);
 
-export function reachClass(length: number): number {
-  let reach = 0;
-  while (length > (REACHES[reach] as number)) reach++;
-  return reach;
+export function toDurationClass(length: number): number {
+  let durationClass = 0;
+  while (length > (DURATION_LIMITS[durationClass] as number)) durationClass++;
+  return durationClass;
 }
 
-/** The earliest start of an operation of this class that can have an event at `time`. */
-export const lookBack = (time: number, reach: number): number => Math.max(0, time - (REACHES[reach] as number));
+/** Returns the earliest start of an operation of this class that can have an event at `time`. */
+export const findEarliestStart = (time: number, durationClass: number): number =>
+  Math.max(0, time - (DURATION_LIMITS[durationClass] as number));
 
-// An operation is listed under ALL, under each of its dimensions' terms, and unless it is healthy, under these.
+// Every operation is listed under ALL, and under the string id of each of its dimensions. An operation with any sign is
+// also listed under SIGNED, and an operation that was not useful is also listed under its outcome.
 export const ALL = 0;
 export const SIGNED = -2;
 export const outcomeListId = (outcome: number): number => SIGNED - outcome;
 
-export const listKey = (stringId: number, reach: number): number => 8 * stringId + reach;
+export const listKey = (stringId: number, durationClass: number): number => 8 * stringId + durationClass;
 
-/** Those that usually narrow the most come first. */
-const NARROWEST = DIMENSIONS_FEWEST_VALUES_FIRST.toReversed();
+/** A dimension with more values usually narrows a search more. */
+const MOST_SELECTIVE_FIRST = DIMENSIONS_FEWEST_VALUES_FIRST.toReversed();
 
 export const filterStringIds = (filter: DimensionFilter): number[] =>
-  NARROWEST.flatMap((dimension) => filter[dimension] ?? []);
+  MOST_SELECTIVE_FIRST.flatMap((dimension) => filter[dimension] ?? []);
 
-/** The slots of the operations that started in `range`, and of some on either side. */
+/** Returns the slots of the operations that started in `range`. The slots may hold other operations on either side. */
 export const slotRange = ({ from, to }: Range): Range => ({
   from: segmentSlot(from, 0),
   to: segmentSlot(to + PERIOD - 1, 0),
 });
 
-export async function reachesInUse(sql: SqlReading): Promise<number[]> {
+/** Returns the duration classes that have any operation. */
+export async function readDurationClasses(sql: SqlReading): Promise<number[]> {
   const [row = []] = await sql.all<(number | null)[]>(
-    `SELECT ${REACHES.map((_, reach) => `(SELECT min(list) FROM Listing WHERE list = ${listKey(ALL, reach)})`)}`,
+    `SELECT ${DURATION_LIMITS.map((_, durationClass) => `(SELECT min(list) FROM Listing WHERE list = ${listKey(ALL, durationClass)})`)}`,
   );
-  return row.flatMap((list, reach) => (list === null ? [] : reach));
+  return row.flatMap((list, durationClass) => (list === null ? [] : durationClass));
 }
 
-const marks = new Uint8Array(SEGMENT_ROWS);
+const listCounts = new Uint8Array(SEGMENT_ROWS);
 
-/** Visits the entries of these slots that every one of `lists` has. */
+/** Visits the entries in these slots that are in every one of `lists`. */
 export async function visitEntries(
   sql: SqlReading,
   lists: number[],
@@ -64,10 +68,10 @@ export async function visitEntries(
     found = new Map(rows.map(([slot, entries]) => [slot, [...(found.get(slot) as Buffer[]), entries]]));
   }
   for (const [slot, [leading, ...others]] of found) {
-    if (others.length > 0) marks.fill(0);
+    if (others.length > 0) listCounts.fill(0);
     for (const entries of others)
-      for (const entry = new EntryReader(entries, slot); entry.next(); ) (marks[entry.row] as number)++;
+      for (const entry = new EntryReader(entries, slot); entry.next(); ) (listCounts[entry.row] as number)++;
     for (const entry = new EntryReader(leading as Buffer, slot); entry.next(); )
-      if (others.length === 0 || marks[entry.row] === others.length) visit(entry.read());
+      if (others.length === 0 || listCounts[entry.row] === others.length) visit(entry.read());
   }
 }

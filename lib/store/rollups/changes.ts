@@ -7,7 +7,7 @@ import {
   sumAggregates,
 } from "../../ledger/measures/aggregates";
 
-/** The changes that are bound for the same cells: those on the way here from the root. */
+/** Groups form a tree. A group holds the change that applies to every rollup on the path from the root to the group. */
 interface ChangeGroup {
   change: Aggregates | undefined;
   narrower: Map<number, ChangeGroup>;
@@ -22,43 +22,50 @@ const SHARED = DIMENSIONS_FEWEST_VALUES_FIRST.map((dimension) => DIMENSIONS.inde
 
 const newGroup = (): ChangeGroup => ({ change: undefined, narrower: new Map() });
 
-/** One turn's changes to the cells of one bucket. An account is posted once, however many of them it belongs in. */
+/** One transaction's changes to the rollups of one bucket. An account is added once, however many rollups it is in. */
 export class RollupChanges {
-  /** The terms that have a cell. 0 stands for all operations. */
+  /** The string ids that have a rollup. 0 stands for all operations. */
   readonly stringIds = new Set<number>();
-  /** Those whose cell is yet to be stored, so that their change is the whole of it. */
-  readonly founded = new Set<number>();
+  /** The string ids whose rollup is not stored yet, so that the change is the whole rollup. */
+  readonly created = new Set<number>();
   /**
-   * By tenant, the places of accounts that are yet to be posted, negated for one that is taken out. Tenants are many,
-   * and it is several times quicker to fill their tallies one after another than all at once.
+   * For each value of a many-valued dimension, the places of the accounts that have not been added yet. A negated place
+   * means that the account is subtracted. It is several times quicker to fill so many aggregates one after another than
+   * all at once.
    */
-  readonly owed = new Map<number, number[]>();
+  readonly deferredPlaces = new Map<number, number[]>();
   readonly #root = newGroup();
 
-  found(stringId: number): void {
+  create(stringId: number): void {
     this.stringIds.add(stringId);
-    this.founded.add(stringId);
+    this.created.add(stringId);
   }
 
-  owe(stringId: number, place: number): void {
-    const places = this.owed.get(stringId);
+  defer(stringId: number, place: number): void {
+    const places = this.deferredPlaces.get(stringId);
     if (places) places.push(place);
-    else if (this.stringIds.has(stringId)) this.owed.set(stringId, [place]);
+    else if (this.stringIds.has(stringId)) this.deferredPlaces.set(stringId, [place]);
   }
 
-  /** Where to post for every cell of these dimensions but the tenant's. Undefined if there is none. */
-  shared(dimensions: number[]): Aggregates | undefined {
-    let group = this.#within(this.#root, 0);
-    for (const at of SHARED) if (dimensions[at]) group = this.#within(group, dimensions[at]);
-    return this.#changeOf(group);
+  /**
+   * Returns the change that all the rollups of these dimensions share, except for the many-valued dimensions. Returns
+   * undefined if there is no such rollup.
+   */
+  getShared(dimensions: number[]): Aggregates | undefined {
+    let group = this.#descend(this.#root, 0);
+    for (const at of SHARED) if (dimensions[at]) group = this.#descend(group, dimensions[at]);
+    return this.#getChange(group);
   }
 
-  alone(stringId: number): Aggregates | undefined {
-    return this.#changeOf(this.#within(this.#root, stringId));
+  /** Returns the change that applies only to this string id's rollup, or undefined if there is no such rollup. */
+  getSeparate(stringId: number): Aggregates | undefined {
+    return this.#getChange(this.#descend(this.#root, stringId));
   }
 
-  /** The whole change to each cell that has one. Cells that have the same change may share it, so it must only be read. */
-  byStringId(): Map<number, Aggregates> {
+  /**
+   * Returns the whole change to each rollup that changes. Rollups may share one object, so do not modify the result.
+   */
+  sumByStringId(): Map<number, Aggregates> {
     const changes = new Map<number, Aggregates>();
     const shared = new Set<Aggregates>();
     const gather = (stringId: number, group: ChangeGroup): Aggregates => {
@@ -70,7 +77,7 @@ export class RollupChanges {
         change ??= part;
       }
       change ??= emptyAggregates(PARTS);
-      // Its parent has yet to read `change`, and does so before anything else is added to it.
+      // The parent group has not read `change` yet, but reads it before anything else is added to it.
       const known = changes.get(stringId);
       if (!known) changes.set(stringId, change);
       else if (shared.has(known)) changes.set(stringId, sumAggregates([known, change], PARTS));
@@ -81,7 +88,7 @@ export class RollupChanges {
     return changes;
   }
 
-  #within(group: ChangeGroup, stringId: number): ChangeGroup {
+  #descend(group: ChangeGroup, stringId: number): ChangeGroup {
     const known = group.narrower.get(stringId);
     if (known || !this.stringIds.has(stringId)) return known ?? group;
     const inner = newGroup();
@@ -89,7 +96,7 @@ export class RollupChanges {
     return inner;
   }
 
-  #changeOf(group: ChangeGroup): Aggregates | undefined {
+  #getChange(group: ChangeGroup): Aggregates | undefined {
     if (group === this.#root) return undefined;
     group.change ??= emptyAggregates(PARTS);
     return group.change;

@@ -1,7 +1,7 @@
 import type { Account } from "../../ledger/measures/account";
 import { blankAccount, readAccount } from "../codec/account";
 import { readCounted, readExpiry } from "../codec/operation";
-import { placeIn, RowReader, type Rows, readerAt } from "../codec/rows";
+import { RowReader, type Rows, seekPlace, toPlace } from "../codec/rows";
 
 export interface LocatedAccount {
   row: number;
@@ -11,14 +11,17 @@ export interface LocatedAccount {
   isWatched: boolean;
 }
 
-/** The operations that one turn has seen. Reading an account again costs less than the collector's keeping it would. */
+/**
+ * Holds the rows that one transaction has seen. Decoding an account again costs less than keeping the object would cost
+ * in garbage collection.
+ */
 export class EncodedAccounts {
   readonly #readers: RowReader[] = [];
   readonly #accounts: Account[] = [];
   #used = 0;
   readonly #single = blankAccount();
 
-  /** The accounts that `read` has given will be overwritten. */
+  /** Lets `read` overwrite the accounts that it has returned so far. */
   reuse(): void {
     this.#used = 0;
   }
@@ -30,19 +33,19 @@ export class EncodedAccounts {
     while (reader.next()) {
       const { row, isEmpty } = reader;
       const expiresAt = isEmpty ? undefined : readExpiry(reader);
-      const account = reader.isEmpty ? undefined : readAccount(reader, this.#spare());
+      const account = reader.isEmpty ? undefined : readAccount(reader, this.#nextSpare());
       const isWatched = !isEmpty && (!account || expiresAt !== undefined);
-      all.push({ row, place: placeIn(index, reader), account, expiresAt, isWatched });
+      all.push({ row, place: toPlace(index, reader), account, expiresAt, isWatched });
     }
     return all;
   }
 
-  /** It lasts until the next call. */
-  at(place: number): Account {
-    return readCounted(readerAt(this.#readers, place), this.#single);
+  /** The result is valid only until the next call. */
+  readAt(place: number): Account {
+    return readCounted(seekPlace(this.#readers, place), this.#single);
   }
 
-  #spare(): Account {
+  #nextSpare(): Account {
     if (this.#used === this.#accounts.length) this.#accounts.push(blankAccount());
     return this.#accounts[this.#used++] as Account;
   }

@@ -1,11 +1,11 @@
 import type { Account } from "../../ledger/measures/account";
 import { aggregate } from "../../ledger/measures/aggregate";
 import { addAggregates, PARTS } from "../../ledger/measures/aggregates";
+import { HOUR, MINUTE, SECOND } from "../time-units";
 import { RollupChanges, SEPARATE } from "./changes";
-import { HOUR, MINUTE, SealedAdditions } from "./sealed-totals";
-import { SECOND } from "./sum-range";
+import { SealedAdditions } from "./sealed-totals";
 
-/** What these operations add to the sealed totals. */
+/** Returns what these accounts add to the sealed totals. */
 export function collectSealedAdditions(accounts: Account[]): SealedAdditions {
   const additions = new SealedAdditions();
   const minutes = new Map<number, RollupChanges>();
@@ -21,11 +21,11 @@ export function collectSealedAdditions(accounts: Account[]): SealedAdditions {
       const changes = minutes.get(minute) ?? (minutes.set(minute, new RollupChanges()).get(minute) as RollupChanges);
       for (const stringId of dimensions) changes.stringIds.add(stringId);
       changes.stringIds.add(0);
-      return changes.shared(dimensions);
+      return changes.getShared(dimensions);
     });
   }
   for (const [minute, changes] of minutes)
-    for (const [stringId, aggregates] of changes.byStringId())
+    for (const [stringId, aggregates] of changes.sumByStringId())
       addAggregates(additions.aggregatesAt(MINUTE, minute, stringId), aggregates, PARTS);
   return additions.widen();
 }

@@ -5,28 +5,21 @@ import { blankAccount } from "../codec/account";
 import { readCounted } from "../codec/operation";
 import { RowReader } from "../codec/rows";
 import { addEncodedSumTables } from "../codec/sum-table";
-import type { DimensionFilter, PartitionReader } from "../partition";
-import type { Range } from "../ranges";
-import { contains } from "../ranges";
+import type { DimensionFilter, TotalsQuery } from "../partition";
+import { contains, type Range } from "../ranges";
+import type { TableReader } from "../tables/tables";
+import { SECOND } from "../time-units";
 
-export const SECOND = 1e6;
-
-/** The widths of cells, in seconds, widest first. */
+/** The widths of rollups, in seconds, widest first. */
 export const WIDTHS = [86_400, 3600, 600, 60, 10, 1];
 
-export interface RangeQuery<P extends AggregatePart> {
-  filter: DimensionFilter;
-  /** Cells are not kept by layer, so this reads every account. The parts that are keyed by layer are the quick way. */
-  layer?: number;
-  range: Range;
-  parts: readonly P[];
-  /** The widths of the cells that may be used. Each such cell must fall within one tally. */
+export interface RangeQuery<P extends AggregatePart> extends Omit<TotalsQuery<P>, "stepMs" | "includesSealed"> {
+  /** The widths of the rollups that may be used. `aggregatesAt` must be constant throughout each such rollup. */
   widths: number[];
-  aggregatesAt(time: number): Aggregates<P>;
 }
 
-/** What is left of `gaps` once the cells that start at `starts` are taken out. Both are in order. */
-function without(gaps: Range[], starts: number[], length: number): Range[] {
+/** Returns what is left of `gaps` without the rollups that begin at `starts`. Both lists must be in order. */
+function subtractCovered(gaps: Range[], starts: number[], length: number): Range[] {
   const left: Range[] = [];
   let next = 0;
   for (const { from, to } of gaps) {
@@ -41,24 +34,24 @@ function without(gaps: Range[], starts: number[], length: number): Range[] {
   return left;
 }
 
-/** Larger cells are read one at a time, so that a long window with many layers is never in memory at once. */
+/** Larger rollups are read one at a time, so that a long window with many layers is never all in memory. */
 const LARGEST_READ_TOGETHER = 128 * 1024;
 
-/** Adds the cells of one width, which is negative for sealed ones, and gives the buckets that have one. */
+/** Adds the rollups of one width, which is negative for sealed rollups. Returns the buckets that have a rollup. */
 export async function addRollups<P extends AggregatePart>(
-  reader: PartitionReader,
+  reader: TableReader,
   width: number,
   stringId: number,
   buckets: Range[],
   { parts, aggregatesAt }: Pick<RangeQuery<P>, "parts" | "aggregatesAt">,
 ): Promise<number[]> {
-  const rollups = await reader.rollups(width, stringId, buckets, parts, LARGEST_READ_TOGETHER);
+  const rollups = await reader.readRollups(width, stringId, buckets, parts, LARGEST_READ_TOGETHER);
   for (const rollup of rollups) {
     const { bucket } = rollup;
     const whole =
       rollup.sumTables.length > 0
         ? [rollup]
-        : await reader.rollups(width, stringId, [{ from: bucket, to: bucket + 1 }], parts);
+        : await reader.readRollups(width, stringId, [{ from: bucket, to: bucket + 1 }], parts);
     for (const { sumTables } of whole)
       addEncodedSumTables(aggregatesAt(bucket * Math.abs(width) * SECOND), parts, sumTables);
   }
@@ -66,24 +59,21 @@ export async function addRollups<P extends AggregatePart>(
 }
 
 /**
- * Adds up one partition's operations. A cell that exists is exact, but only busy periods have one:
- * the widest cells that fit are used, then narrower ones in the gaps, then the accounts in what is left.
+ * Adds up one partition's operations. A rollup that exists is exact, but only busy periods have one. So this uses the
+ * widest rollups that fit, then narrower rollups in the gaps, and then the accounts in the remaining gaps.
  */
-export async function sumRange<P extends AggregatePart>(
-  reader: PartitionReader,
-  question: RangeQuery<P>,
-): Promise<void> {
-  const { filter, layer, range, parts, aggregatesAt } = question;
+export async function sumRange<P extends AggregatePart>(reader: TableReader, query: RangeQuery<P>): Promise<void> {
+  const { filter, layer, range, parts, aggregatesAt } = query;
   const stringIds = Object.values(filter);
   let gaps = range.from < range.to ? [range] : [];
 
-  for (const width of stringIds.length > 1 || layer !== undefined ? [] : question.widths) {
+  for (const width of stringIds.length > 1 || layer !== undefined ? [] : query.widths) {
     const length = width * SECOND;
     const buckets = gaps
       .map(({ from, to }) => ({ from: Math.ceil(from / length), to: Math.floor(to / length) }))
       .filter(({ from, to }) => from < to);
-    const found = buckets.length ? await addRollups(reader, width, stringIds[0] ?? 0, buckets, question) : [];
-    gaps = without(
+    const found = buckets.length ? await addRollups(reader, width, stringIds[0] ?? 0, buckets, query) : [];
+    gaps = subtractCovered(
       gaps,
       found.map((bucket) => bucket * length).sort((a, b) => a - b),
       length,
@@ -98,15 +88,15 @@ export async function sumRange<P extends AggregatePart>(
   });
 }
 
-/** An account lasts only until the next is visited. */
+/** The account that `visit` receives is overwritten by the next one. */
 export async function forEachAccount(
-  reader: PartitionReader,
+  reader: TableReader,
   filter: DimensionFilter,
   ranges: Range[],
-  earlier: boolean,
+  includesEarlier: boolean,
   visit: (account: Account) => void,
 ): Promise<void> {
   const account = blankAccount();
-  for await (const rows of reader.within(filter, ranges, earlier))
+  for await (const rows of reader.scanOperations(filter, ranges, includesEarlier))
     for (const row = new RowReader(rows); row.next(); ) visit(readCounted(row, account));
 }

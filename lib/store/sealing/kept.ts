@@ -1,6 +1,7 @@
-// An operation of a sealed period that keeps its spans is in the ledger, and not yet in the sealed totals. Counting it
-// again under other rules could change the period's totals. So its account is stored here as it stood, and every later
-// ledger takes that account over. It is counted again only when a new span, a decision or its deadline changes it.
+// A kept operation is an operation of a sealed period that still has its spans. It is in the ledger, and not yet in the
+// sealed totals. Counting it again under other rules could change the period's totals. So its account is stored here as
+// it stood, and every later ledger takes that account over. The operation is counted again only when a new span, a
+// resolution or its deadline changes it.
 
 import type { TraceShare } from "../../ledger/assembly/assemble";
 import type { OperationKey } from "../../ledger/assembly/operation-key";
@@ -15,20 +16,23 @@ export interface KeptOperation {
   key: OperationKey;
   account: Account;
   expiresAt: number | undefined;
-  /** The time of the last decision that the account includes, or 0. */
+  /** The time of the last resolution that the account includes, or 0. */
   resolvedAt: number;
   /** The periods whose spans are in the sealed totals already, and are not part of this account. */
   excluded: Range[];
-  /** By trace id, the packed ids of its spans. Formats 5 to 7 stored only the traces, and give null. */
+  /**
+   * The packed ids of the operation's spans, by trace id. Formats 5 to 7 stored only the traces, so their lists are
+   * null.
+   */
   spans: Record<string, string[] | null>;
 }
 
 export interface Kept {
-  /** Of its key; see `tiebreakHash`. */
+  /** The `tiebreakHash` of the operation's key. */
   hash: number;
-  /** 0 until this ledger has given it a row. */
+  /** This is 0 until the current ledger has given the operation a row. */
   row: number;
-  /** Undefined if it comes from a ledger of formats 5 to 7 that had not counted it yet. */
+  /** This is undefined if the entry comes from a ledger of formats 5 to 7 that had not counted the operation yet. */
   operation: KeptOperation | undefined;
 }
 
@@ -45,14 +49,14 @@ export function decodeKept(json: string): KeptOperation {
   return { ...rest, account: readAccount(new ByteReader(Buffer.from(account, "base64")), blankAccount()) };
 }
 
-export function spanIdsByTrace(shares: TraceShare[]): KeptOperation["spans"] {
+export function groupSpanIdsByTrace(shares: TraceShare[]): KeptOperation["spans"] {
   return Object.fromEntries(
     shares.map(({ members }) => [members[0]?.fact.traceId, members.map(({ fact }) => fact.spanId)]),
   );
 }
 
-/** Gives a test of whether a span is one that the stored account covers. */
-export function coveredBy({ spans, account }: KeptOperation): (fact: Fact) => boolean {
+/** Returns a function that says whether the stored account covers a span. */
+export function buildCoverageTest({ spans, account }: KeptOperation): (fact: Fact) => boolean {
   const sets = new Map<string, Set<string>>();
   return ({ traceId, spanId, end }) => {
     const listed = spans[traceId];

@@ -1,13 +1,14 @@
 import type { Assembly, Member, TraceShare } from "../../ledger/assembly/assemble";
-import type { OperationRecord } from "../codec/operation-record";
-import type { Range } from "../ranges";
-import { contains } from "../ranges";
+import { contains, type Range } from "../ranges";
+import type { OperationRecord } from "../stored";
 
-/** The shares with only the spans whose start passes `test`. The child of a span that is left out moves up. */
-export function sharesStarting(shares: TraceShare[], test: (start: number) => boolean): TraceShare[] {
+/**
+ * Keeps only the spans whose start passes `test`. The child of a removed span moves up to its nearest kept ancestor.
+ */
+export function filterSharesByStart(shares: TraceShare[], test: (start: number) => boolean): TraceShare[] {
   return shares.flatMap(({ key, members: all }) => {
     const members: Member[] = [];
-    // For each of `all`, the new place of itself or of its nearest ancestor that stays.
+    // For each member of `all`, this holds its new index, or else the new index of its nearest kept ancestor.
     const places: number[] = [];
     for (const member of all) {
       const parent = places[member.parent] ?? -1;
@@ -18,15 +19,15 @@ export function sharesStarting(shares: TraceShare[], test: (start: number) => bo
 }
 
 /** Leaves out the spans that are in the sealed totals already. */
-export const sharesOutside = (shares: TraceShare[], excluded: Range[] | undefined): TraceShare[] =>
-  excluded?.length ? sharesStarting(shares, (start) => !contains(excluded, start)) : shares;
+export const excludeSealedSpans = (shares: TraceShare[], excluded: Range[] | undefined): TraceShare[] =>
+  excluded?.length ? filterSharesByStart(shares, (start) => !contains(excluded, start)) : shares;
 
-/** The shares that an operation's account is made from. `traces` holds its traces, by reference. */
-export const countedShares = (
+/** Returns the shares that an operation's account is made from. `traces` holds the operation's traces, by reference. */
+export const findCountedShares = (
   { key, traces: own, sealed }: OperationRecord,
   traces: Pick<Map<number, Assembly>, "get">,
 ): TraceShare[] =>
-  sharesOutside(
+  excludeSealedSpans(
     own.flatMap((reference) => traces.get(reference)?.shareOf(key) ?? []),
     sealed?.excluded,
   );

@@ -1,15 +1,19 @@
+// The state of retention, which the scheduler writes and every other part reads. It is stored as JSON, so the names and
+// values in `Sealing` and `RetentionOrder` are part of the format. In those names, a "term" is an interned string.
+
+import { type Dimension, filtersManyValued } from "../../ledger/dimensions";
 import type { Progress } from "../partition";
-import type { Range } from "../ranges";
-import { clippedTo, withoutRanges } from "../ranges";
+import { clipRanges, type Range, subtractRanges } from "../ranges";
 import { RecordKind } from "../records";
 import type { Store } from "../store";
+import { HOUR, MINUTE } from "../time-units";
 
 const DAY_MS = 86_400_000;
 const LEAD_WHEN_PAST_SIZE_MS = 600_000;
 
-/** A trace or an operation that has fewer spans than this, or is shorter, is never taken for one that will not end. */
+/** A trace or an operation is treated as endless only if it has at least this many spans and lasts longer than this. */
 export const ENDLESS = { spans: 100, micros: 900e6 };
-/** Many such traces at once could fill a store, so fewer spans are enough for a trace while room is short. */
+/** Many endless traces at once could fill a store, so a trace needs only this many spans while room is short. */
 const ENDLESS_SPANS_WHEN_PAST_SIZE = 10;
 
 /** Whole minutes of one UTC day, in epoch microseconds. `at` is when the last of them was sealed, in milliseconds. */
@@ -18,76 +22,80 @@ export interface Sealed extends Range {
 }
 
 /**
- * The keeper gives one order at a time, and waits until every partition has carried it out.
- * So spans go only once every operation that they belong to is in the totals for good.
+ * The scheduler gives one order at a time, and waits until every partition has carried the order out. So spans are
+ * removed only once every operation that they belong to is permanently in the totals.
  */
 export type RetentionOrder = { id: number } & (
   | { kind: "archive" }
   | { kind: "sweep"; from: number[]; to: number[] }
   | Revisit
   | { kind: "forget"; days: number[] }
-  | { kind: "markStrings" }
+  | { kind: "markTerms" }
 );
 
-/** Says which kept operations may be kept no longer. Times are microseconds. */
+/** Says which kept operations must be released. Times are microseconds. */
 export interface Revisit {
   kind: "revisit";
-  /** Those that started before this take too much room. */
+  /** The operations that started before this time take too much room. */
   keepFrom: number;
-  /** Those of these days go with their totals. */
+  /** The totals of these days expire, and the operations of those days go with them. */
   expiring: number[];
-  /** One with many spans that has lasted longer than this is taken to have no end. */
+  /** An operation with many spans that has lasted longer than this is treated as endless. */
   longest: number;
 }
 
 /** What retention may remove. Times are epoch milliseconds. */
 export interface RetentionLimits {
-  /** Spans that arrived before this go. */
+  /** Spans that arrived before this time are removed. */
   spansBefore: number;
-  /** Totals that were sealed before this go. */
+  /** Totals that were sealed before this time are removed. */
   totalsBefore: number;
   bytes: number;
 }
 
-/** Counted in time that a server has run, which no clock can skip. */
+/** How long a hold lasts. It is counted in the running time of a server, which a change of the clock cannot skip. */
 export const HOLD_MS = 3_600_000;
 
-/** A removal that is far larger than usual, and that waits. */
+/** A removal that is far larger than usual, and that is therefore delayed. */
 export interface Hold {
   id: string;
-  /** What is about to go, as a sentence. */
+  /** A sentence that says what is about to be removed. */
   what: string;
   /** The limits that wait to be applied. */
   limits: RetentionLimits;
-  /** How long a server has run since it began. */
+  /** How long a server has run since the hold began. */
   waitedMs: number;
 }
 
-/** Where retention has got to. Lists of numbers have a position for each lane. */
+/** How far retention has got. `swept`, `from` and `upTo` hold one journal position for each partition. */
 export interface Sealing {
   id: "state";
-  /** When retention first ran, in milliseconds. Nothing is taken to have arrived before then. */
+  /** When retention first ran, in milliseconds. An earlier block is treated as if it had arrived at this time. */
   since: number;
-  /** Spans that start in these are no longer taken. */
+  /** A span that starts in one of these periods is no longer accepted. */
   sealed: Sealed[];
-  /** Those of them whose operations are yet to be archived, and the blocks that then go: by default, from `swept` on. */
+  /**
+   * The sealed periods whose operations have not been archived yet, and the blocks that will then be swept. Without
+   * `from`, the sweep starts at `swept`.
+   */
   closing: { ranges: Range[]; from?: number[]; upTo: number[]; at: number } | null;
   order: RetentionOrder | null;
   swept: number[];
   revisitedAt: number;
-  /** While a revisit is under way, the days whose totals go at its end. */
+  /** While a revisit is under way, these are the days whose totals will be removed at its end. */
   expiring: number[] | null;
-  /** Terms that nothing uses are searched for once totals have gone. Each search has a number. */
+  /** After totals have been removed, retention searches for unused strings. */
   stringCleanup: "no" | "due" | "marking";
-  stringSearch: number;
-  /** The limits that were last applied. They show when the next ones are far from usual. */
+  /** The number of the latest search for unused strings. */
+  termSearch: number;
+  /** The limits that were last applied. They show whether the next limits are far from usual. */
   applied: RetentionLimits | null;
   hold: Hold | null;
-  /** The size limit, in bytes, if none is configured. It never follows the disk's free space down. */
+  /** The size limit, in bytes, if none is configured. It does not shrink when the disk's free space shrinks. */
   defaultSize: number | null;
   /** When the store was last past its size, in milliseconds. */
   pastSizeAt: number;
-  /** Why no span is taken, if the store is past its size and nothing more can go. */
+  /** The reason that spans are refused, if the store is past its size and nothing more can be removed. */
   full: string | null;
 }
 
@@ -103,7 +111,7 @@ const UNSEALED: Sealing = {
   revisitedAt: 0,
   expiring: null,
   stringCleanup: "no",
-  stringSearch: 0,
+  termSearch: 0,
   applied: null,
   hold: null,
   defaultSize: null,
@@ -122,28 +130,43 @@ export async function readSealing({ records }: Pick<Store, "records">): Promise<
 export const hasFinishedOrder = ({ order: own }: Progress, { order }: Sealing): boolean =>
   order === null || (own.id === order.id && own.done);
 
-/** The periods whose operations a partition has moved into its sealed totals, but for those that it keeps. */
-export function archivedPeriods({ sealed, closing, order }: Sealing, { order: own, keepsOrder }: Progress): Range[] {
+/**
+ * Returns the periods whose operations a partition has moved into its sealed totals, apart from the kept operations.
+ */
+export function findArchivedPeriods(
+  { sealed, closing, order }: Sealing,
+  { order: own, keepsOrder }: Progress,
+): Range[] {
   if (!closing || (order && keepsOrder === order.id)) return sealed;
   const reached = order?.kind !== "archive" || own.id !== order.id ? 0 : own.done ? Infinity : own.cursor;
-  return withoutRanges(sealed, clippedTo(closing.ranges, { from: reached, to: Infinity }));
+  return subtractRanges(sealed, clipRanges(closing.ranges, { from: reached, to: Infinity }));
 }
+
+/**
+ * Returns the width, in seconds, of the finest sealed totals for a filter. A dimension with many values has totals only
+ * by the hour.
+ */
+export const finestSealedWidth = (filter: Partial<Record<Dimension, unknown>>): number =>
+  filtersManyValued(filter) ? HOUR : MINUTE;
 
 /** A hold, as users see it. */
 export interface HeldRemoval {
   id: string;
   what: string;
-  /** The running time after which it goes ahead by itself. */
+  /** The running time after which the removal goes ahead by itself. */
   leftMs: number;
 }
 
 export const toHeldRemoval = ({ hold }: Sealing): HeldRemoval | null =>
   hold && { id: hold.id, what: hold.what, leftMs: Math.max(0, Math.round(HOLD_MS - hold.waitedMs)) };
 
-/** How far ahead of the collector's clock a live span may be. A span cannot be removed until its time has come. */
+/**
+ * How far ahead of the collector's clock a live span may be. The limit exists because a span cannot be removed until
+ * its time has come.
+ */
 export const allowedLeadMs = ({ pastSizeAt }: Sealing, now: number): number =>
   now - pastSizeAt < DAY_MS ? LEAD_WHEN_PAST_SIZE_MS : DAY_MS;
 
-/** How many sealed spans a long trace may keep that no operation needs. */
+/** A long trace may hold fewer than this many sealed spans that no operation needs. */
 export const endlessTraceSpans = ({ pastSizeAt }: Sealing, now: number): number =>
   now - pastSizeAt < DAY_MS ? ENDLESS_SPANS_WHEN_PAST_SIZE : ENDLESS.spans;

@@ -19,6 +19,7 @@ export class SqlJournalPartition implements JournalPartition {
         position += workUnits;
         return [position, workUnits, times.from, times.to, receivedAt, dense, data];
       });
+      // The column `weight` holds the work units.
       await sql.insert("Block", ["position", "weight", "firstStart", "lastEnd", "receivedAt", "dense", "data"], values);
     });
   }
@@ -28,15 +29,15 @@ export class SqlJournalPartition implements JournalPartition {
   }
 
   async after(position: number, workUnits: number): Promise<Block[]> {
-    return this.#blocks(FOLLOWING, await this.#following(position, workUnits));
+    return this.#readBlocks(FOLLOWING, await this.#findPositionsAfter(position, workUnits));
   }
 
   async heads(position: number, workUnits: number): Promise<BlockHead[]> {
-    return this.#heads(`WHERE ${FOLLOWING}`, await this.#following(position, workUnits));
+    return this.#readHeads(`WHERE ${FOLLOWING}`, await this.#findPositionsAfter(position, workUnits));
   }
 
   importedHeads(position: number, { from, to }: Range): Promise<BlockHead[]> {
-    return this.#heads(`${IMPORTED} AND position > ?`, [from, to, position]);
+    return this.#readHeads(`${IMPORTED} AND position > ?`, [from, to, position]);
   }
 
   firstArrivalBy(position: number, time: number): Promise<number | undefined> {
@@ -47,10 +48,10 @@ export class SqlJournalPartition implements JournalPartition {
 
   rewrite(blocks: Map<number, NewBlock | undefined>): Promise<void> {
     return this.database.write(async (sql) => {
-      // The last block stays, though empty, as the next one's position follows from it.
+      // The last block stays, although it is empty, because the position of the next block follows from it.
       const end = await readJournalEnd(sql);
-      const going = [...blocks].flatMap(([position, block]) => (block || position === end ? [] : position));
-      await sql.run("DELETE FROM Block WHERE position IN ?", [going]);
+      const removed = [...blocks].flatMap(([position, block]) => (block || position === end ? [] : position));
+      await sql.run("DELETE FROM Block WHERE position IN ?", [removed]);
       for (const [position, block] of blocks) {
         if (!block && position !== end) continue;
         const { times, dense, data } = block ?? { ...packBlock([], 0), times: { from: 0, to: 0 } };
@@ -68,15 +69,15 @@ export class SqlJournalPartition implements JournalPartition {
   async upTo(position: number, workUnits: number): Promise<Block[]> {
     const last =
       (await queryValue<number>(this.database, "SELECT max(position) FROM Block WHERE position <= ?", [position])) ?? 0;
-    return this.#blocks("position <= ? AND position > ? ORDER BY position DESC", [last, last - workUnits]);
+    return this.#readBlocks("position <= ? AND position > ? ORDER BY position DESC", [last, last - workUnits]);
   }
 
   at(positions: number[]): Promise<Block[]> {
-    return this.#blocks("position IN ?", [positions]);
+    return this.#readBlocks("position IN ?", [positions]);
   }
 
   holding(bytes: Buffer, { from, to }: Range): Promise<Block[]> {
-    return this.#blocks("position >= ? AND position < ? AND instr(dense, ?) > 0", [from, to, bytes]);
+    return this.#readBlocks("position >= ? AND position < ? AND instr(dense, ?) > 0", [from, to, bytes]);
   }
 
   overlapping({ from, to }: Range): Promise<[position: number, lastEnd: number][]> {
@@ -98,14 +99,14 @@ export class SqlJournalPartition implements JournalPartition {
     );
   }
 
-  async #following(position: number, workUnits: number): Promise<number[]> {
+  async #findPositionsAfter(position: number, workUnits: number): Promise<number[]> {
     const last = await queryValue<number>(this.database, "SELECT min(position) FROM Block WHERE position >= ?", [
       position + workUnits,
     ]);
     return [position, last ?? position + workUnits];
   }
 
-  async #heads(where: string, values: Bound[]): Promise<BlockHead[]> {
+  async #readHeads(where: string, values: Bound[]): Promise<BlockHead[]> {
     const rows = await this.database.plain<[number, number, number, number, number]>(
       ["position", "firstStart", "lastEnd", "receivedAt", "length(dense) + length(data)"],
       `FROM Block ${where}`,
@@ -119,7 +120,7 @@ export class SqlJournalPartition implements JournalPartition {
     }));
   }
 
-  async #blocks(where: string, values: Bound[]): Promise<Block[]> {
+  async #readBlocks(where: string, values: Bound[]): Promise<Block[]> {
     const rows = await this.database.all<[number, number, number, Buffer, Buffer]>(
       `SELECT position, weight, receivedAt, dense, data FROM Block WHERE ${where}`,
       values,

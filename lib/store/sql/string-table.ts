@@ -8,18 +8,19 @@ interface FoundString {
   usedIn: number;
 }
 
-// Text is stored as a JSON string, because neither database can hold a NUL.
-async function lookUp(sql: SqlReading, stringIds: InternedString[]): Promise<(FoundString | undefined)[]> {
+// The table `Term` holds the interned strings. Text is stored as a JSON string, because neither database can hold a
+// NUL.
+async function lookUp(sql: SqlReading, strings: InternedString[]): Promise<(FoundString | undefined)[]> {
   const known = new Map<StringKind, Map<string, FoundString>>();
-  // One query for all kinds would look for every text under each of them.
-  for (const [kind, own] of groupBy(stringIds, (stringId) => stringId.kind)) {
+  // A single query for all kinds would look for every text under every kind.
+  for (const [kind, own] of groupBy(strings, (string) => string.kind)) {
     const rows = await sql.all<[number, number, string]>(
       "SELECT id, usedIn, text FROM Term WHERE kind = ? AND text IN ?",
       [kind, own.map(({ text }) => JSON.stringify(text))],
     );
     known.set(kind, new Map(rows.map(([id, usedIn, text]) => [JSON.parse(text), { id, usedIn }])));
   }
-  return stringIds.map(({ kind, text }) => known.get(kind)?.get(text));
+  return strings.map(({ kind, text }) => known.get(kind)?.get(text));
 }
 
 async function mark(sql: Sql, ids: number[], search: number): Promise<void> {
@@ -29,11 +30,11 @@ async function mark(sql: Sql, ids: number[], search: number): Promise<void> {
 export class SqlStringTable implements StringTable {
   constructor(private readonly database: Database) {}
 
-  async intern(stringIds: InternedString[], search: number): Promise<number[]> {
-    const known = await lookUp(this.database, stringIds);
+  async intern(strings: InternedString[], search: number): Promise<number[]> {
+    const known = await lookUp(this.database, strings);
     if (known.every((found) => found && found.usedIn >= search)) return (known as FoundString[]).map(({ id }) => id);
     return this.database.write(async (sql) => {
-      const found = await lookUp(sql, stringIds);
+      const found = await lookUp(sql, strings);
       let last = (await queryValue<number>(sql, "SELECT max(id) FROM Term")) ?? 0;
       const ids = found.map((each) => each?.id ?? ++last);
       await mark(
@@ -44,7 +45,7 @@ export class SqlStringTable implements StringTable {
       await sql.insert(
         "Term",
         ["id", "usedIn", "kind", "text"],
-        stringIds.flatMap(({ kind, text }, at) =>
+        strings.flatMap(({ kind, text }, at) =>
           found[at] ? [] : [ids[at] as number, search, kind, JSON.stringify(text)],
         ),
       );
@@ -58,14 +59,14 @@ export class SqlStringTable implements StringTable {
 
   dropUnmarked(search: number): Promise<void> {
     return this.database.write(async (sql) => {
-      // The last row stays, though empty, as the next one's number follows from it.
+      // The last row stays, although it is empty, because the next id follows from it.
       await sql.run("DELETE FROM Term WHERE usedIn < ? AND id < (SELECT max(id) FROM Term)", [search]);
       await sql.run(`UPDATE Term SET kind = '', text = '""' WHERE usedIn < ?`, [search]);
     });
   }
 
-  async find(stringId: InternedString): Promise<number | undefined> {
-    return (await lookUp(this.database, [stringId]))[0]?.id;
+  async find(string: InternedString): Promise<number | undefined> {
+    return (await lookUp(this.database, [string]))[0]?.id;
   }
 
   async read(ids: number[]): Promise<(InternedString & { id: number })[]> {

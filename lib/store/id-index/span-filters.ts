@@ -1,16 +1,16 @@
-// An index of span ids would cost more than all the others together. So long stretches of a lane get a Bloom filter,
-// and a search reads the blocks that no filter rules out. One that is missing makes it slower, and nothing else.
+// An index of span ids would cost more than all other indexes together. So each long run of journal blocks gets a Bloom
+// filter, and a search reads the blocks that no filter rules out. A missing filter only makes a search slower.
 
-import type { PartitionReader, SpanFilter } from "../partition";
 import type { Range } from "../ranges";
+import type { SpanFilter, TableReader } from "../tables/tables";
 import { buildBloomFilter, mayHold } from "./bloom";
 
-/** A byte for each span. A search then reads a few stretches in a hundred in vain. */
+/** This is one byte for each span. A search then reads the blocks of a few filters in a hundred for nothing. */
 const SPANS_PER_BLOCK = 32;
 const FILTERS_TOGETHER = 8;
 
-/** Of a packed id. Stored filters depend on its exact values. */
-function hashOf(spanId: string): number {
+/** Takes a packed id. Stored filters depend on the exact values that this returns. */
+function hashSpanId(spanId: string): number {
   const high = Math.imul((spanId.charCodeAt(0) << 16) | spanId.charCodeAt(1), 0x85ebca77);
   const both = Math.imul(high ^ (high >>> 15) ^ (spanId.charCodeAt(2) << 16) ^ spanId.charCodeAt(3), 0x9e3779b1);
   return both ^ (both >>> 16);
@@ -22,7 +22,7 @@ export class SpanFilterBuilder {
   #count = 0;
   #positions: Range = { from: 0, to: 0 };
 
-  /** Call before adding the spans of all the blocks at these positions. After a gap, it begins again. */
+  /** Call this before adding the spans of all the blocks at these positions. After a gap, the builder starts again. */
   extend({ from, to }: Range): void {
     if (from === this.#positions.to) this.#positions.to = to;
     else if (to === this.#positions.from) this.#positions.from = from;
@@ -35,10 +35,10 @@ export class SpanFilterBuilder {
       hashes.set(this.#hashes);
       this.#hashes = hashes;
     }
-    this.#hashes[this.#count++] = hashOf(spanId);
+    this.#hashes[this.#count++] = hashSpanId(spanId);
   }
 
-  /** Its filter, once it has this many spans. It then begins again. */
+  /** Returns the filter once the builder has this many spans, and then starts again. */
   take(spans: number): SpanFilter | undefined {
     if (this.#count < spans) return undefined;
     const filter = {
@@ -50,23 +50,23 @@ export class SpanFilterBuilder {
   }
 }
 
-/** The positions before `end` whose blocks may hold a span with this packed id, newest first. */
-export async function positionsFor(
-  reader: Pick<PartitionReader, "spanFilters">,
+/** Returns the positions before `end` whose blocks may hold a span with this packed id, newest first. */
+export async function findSpanPositions(
+  reader: Pick<TableReader, "readSpanFilters">,
   spanId: string,
   end: number,
 ): Promise<Range[]> {
   const ranges: Range[] = [];
-  let [unsettled, before] = [end, end];
+  let [candidatesEnd, before] = [end, end];
   for (let more = true; more; ) {
-    const filters = await reader.spanFilters(before, FILTERS_TOGETHER);
+    const filters = await reader.readSpanFilters(before, FILTERS_TOGETHER);
     for (const { from, to, bits } of filters) {
       before = from;
-      if (mayHold(bits, hashOf(spanId))) continue;
-      if (to < unsettled) ranges.push({ from: to, to: unsettled });
-      unsettled = from;
+      if (mayHold(bits, hashSpanId(spanId))) continue;
+      if (to < candidatesEnd) ranges.push({ from: to, to: candidatesEnd });
+      candidatesEnd = from;
     }
     more = filters.length === FILTERS_TOGETHER;
   }
-  return [...ranges, { from: 0, to: unsettled }];
+  return [...ranges, { from: 0, to: candidatesEnd }];
 }

@@ -1,30 +1,22 @@
 import { PARTS } from "../../ledger/measures/aggregates";
 import type { Rows } from "../codec/rows";
 import { IndexSegmentWriter } from "../operation-index/segment-writer";
-import type {
-  ArrivalCount,
-  DeadlineWatch,
-  KeyPage,
-  PartitionMessage,
-  PartitionWriter,
-  Progress,
-  Revision,
-  Rollup,
-  SpanFilter,
-} from "../partition";
+import type { Progress } from "../partition";
 import type { Range } from "../ranges";
 import { encodeKept, type Kept } from "../sealing/kept";
+import type { ArrivalCount } from "../stored";
+import type { DeadlineWatch, KeyPage, MessageRow, Revision, Rollup, SpanFilter, TableWriter } from "../tables/tables";
 import type { Sql } from "./database";
-import { SqlPartitionReader } from "./partition-reader";
 import { RowGroupWriter } from "./row-groups";
 import { writeSetting } from "./settings";
+import { SqlTableReader } from "./table-reader";
 
-/** A kept operation also has its row, its traces' rows and its entries in listings. */
+/** Besides its entry, a kept operation has its own row, its traces' rows and its entries in index segments. */
 const LEDGER_BYTES_PER_KEPT_BYTE = 3;
-const ARRIVAL = ["minute", "service", "received", "resent", "late"];
+const ARRIVAL_COLUMNS = ["minute", "service", "received", "resent", "late"];
 
-/** Traces and operations are held back, to be written many at once. `flush` must be called before the commit. */
-export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements PartitionWriter {
+/** Buffers traces and operations, so that many are written at once. Call `flush` before the commit. */
+export class SqlTableWriter extends SqlTableReader<Sql> implements TableWriter {
   readonly #traces = new RowGroupWriter(this.sql, "Trace");
   readonly #operations = new RowGroupWriter(this.sql, "Operation");
   readonly #indexSegments = new IndexSegmentWriter(this.sql);
@@ -32,24 +24,24 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
   async flush(): Promise<void> {
     await this.#traces.flush();
     await this.#operations.flush();
-    if (await this.#indexSegments.flush()) this.reaches = undefined;
+    if (await this.#indexSegments.flush()) this.durationClasses = undefined;
   }
 
-  protected override async searchable(): Promise<number[]> {
+  protected override async prepareSearch(): Promise<number[]> {
     await this.flush();
-    return super.searchable();
+    return super.prepareSearch();
   }
 
-  override async rowsInUse(rows: number[]): Promise<Set<number>> {
+  override async findRowsInUse(rows: number[]): Promise<Set<number>> {
     await this.flush();
-    return super.rowsInUse(rows);
+    return super.findRowsInUse(rows);
   }
 
-  override traces(rows: number[]): Promise<Rows> {
+  override readTraces(rows: number[]): Promise<Rows> {
     return this.#traces.get(rows);
   }
 
-  override operations(rows: number[]): Promise<Rows> {
+  override readOperations(rows: number[]): Promise<Rows> {
     return this.#operations.get(rows);
   }
 
@@ -111,8 +103,8 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
 
   async countArrivals(counts: ArrivalCount[]): Promise<void> {
     if (counts.length === 0) return;
-    type Row = [number, string, number, number, number];
-    const stored = await this.sql.plain<Row>(ARRIVAL, "FROM Arrival WHERE minute IN ?", [
+    type ArrivalRow = [number, string, number, number, number];
+    const stored = await this.sql.plain<ArrivalRow>(ARRIVAL_COLUMNS, "FROM Arrival WHERE minute IN ?", [
       [...new Set(counts.map(({ minute }) => minute))],
     ]);
     const known = new Map(stored.map(([minute, service, ...own]) => [minute + service, own]));
@@ -120,18 +112,18 @@ export class SqlPartitionWriter extends SqlPartitionReader<Sql> implements Parti
       const before = known.get(minute + JSON.stringify(service)) ?? [0, 0, 0];
       return [minute, JSON.stringify(service), before[0] + received, before[1] + resent, before[2] + late];
     });
-    await this.sql.replace("Arrival", 2, ARRIVAL, values);
+    await this.sql.replace("Arrival", 2, ARRIVAL_COLUMNS, values);
   }
 
-  putPartitionMessages(partitionMessages: PartitionMessage[]): Promise<void> {
+  putMessages(messages: MessageRow[]): Promise<void> {
     return this.sql.insert(
       "Notice",
       ["row", "partition", "dossiers", "letters"],
-      partitionMessages.flatMap(({ row, partition, records, linkMessages }) => [row, partition, records, linkMessages]),
+      messages.flatMap(({ row, partition, records, json }) => [row, partition, records, json]),
     );
   }
 
-  dropPartitionMessages(partition: number, upTo: number): Promise<void> {
+  dropMessages(partition: number, upTo: number): Promise<void> {
     return this.sql.run("DELETE FROM Notice WHERE row <= ? AND partition = ?", [upTo, partition]);
   }
 

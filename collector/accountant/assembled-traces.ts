@@ -9,11 +9,11 @@ function isLarge({ shares }: Assembly): boolean {
   return spans >= LARGE_TRACE;
 }
 
-/** The traces that a pass has at hand, by reference. */
+/** The traces that a pass has assembled, by reference. */
 export class AssembledTraces {
   readonly #large = new Map<number, Assembly>();
   #others = new Map<number, Assembly>();
-  /** Most are new, and so are numbered one after another from `#first`. */
+  /** Most traces are new, so their references follow one another from `#first`. An array is enough for those. */
   #run: Assembly[] = [];
   #first = 0;
 
@@ -32,7 +32,10 @@ export class AssembledTraces {
     if (isLarge(assembly)) this.#large.set(reference, assembly);
   }
 
-  /** A Map that has grown old would keep what was deleted from it alive until the next full collection. */
+  /**
+   * The map is replaced and not cleared. A Map in the old generation would keep its deleted values alive until the next
+   * full garbage collection.
+   */
   forgetSmall(): void {
     this.#others = new Map();
     this.#run = [];

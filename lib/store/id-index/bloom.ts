@@ -12,21 +12,21 @@ const SALTS = Int32Array.of(
   0x5c6bfb31,
 );
 
-const blockOf = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
-const bitOf = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
+const toBlock = (blocks: number, hash: number): number => Math.imul(hash >>> 16, blocks) >>> 16;
+const toBit = (hash: number, word: number): number => 1 << (Math.imul(hash, SALTS[word] as number) >>> 27);
 
 export function buildBloomFilter(hashes: Int32Array, keysPerBlock: number): Buffer {
   const blocks = Math.min(2 ** 16, Math.ceil(hashes.length / keysPerBlock));
   const filter = new Int32Array(WORDS * blocks);
   for (let at = 0; at < hashes.length; at++) {
     const hash = hashes[at] as number;
-    const first = WORDS * blockOf(blocks, hash);
-    for (let word = 0; word < WORDS; word++) (filter[first + word] as number) |= bitOf(hash, word);
+    const first = WORDS * toBlock(blocks, hash);
+    for (let word = 0; word < WORDS; word++) (filter[first + word] as number) |= toBit(hash, word);
   }
   return Buffer.from(filter.buffer);
 }
 
 export function mayHold(filter: Buffer, hash: number): boolean {
-  const first = WORDS * blockOf(filter.length / (4 * WORDS), hash);
-  return SALTS.every((_, word) => filter.readInt32LE(4 * (first + word)) & bitOf(hash, word));
+  const first = WORDS * toBlock(filter.length / (4 * WORDS), hash);
+  return SALTS.every((_, word) => filter.readInt32LE(4 * (first + word)) & toBit(hash, word));
 }

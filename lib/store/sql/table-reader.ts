@@ -1,31 +1,26 @@
+// The SQL that reads a partition's ledger. Some stored names differ from the names in the code: `Cell` holds rollups,
+// `Listing` holds index segments, `Notice` holds messages, and a `term` is a string id.
+
 import { type AggregatePart, PARTS } from "../../ledger/measures/aggregates";
 import { mapRows, type Rows } from "../codec/rows";
-import { ranked, requestFromEnd, topEntries } from "../operation-index/list";
-import { rowsWithin } from "../operation-index/scan";
-import { reachesInUse } from "../operation-index/segments";
-import type {
-  ArrivalCount,
-  DimensionFilter,
-  ListRequest,
-  PartitionMessage,
-  PartitionReader,
-  Progress,
-  RankedOperation,
-  Rollup,
-  SpanFilter,
-} from "../partition";
+import { buildEdgeRequest, findTopEntries, rankOperations } from "../operation-index/list";
+import { scanRows } from "../operation-index/scan";
+import { readDurationClasses } from "../operation-index/segments";
+import type { DimensionFilter, ListRequest, Progress, RankedOperation } from "../partition";
 import type { Range } from "../ranges";
 import { decodeKept, type Kept } from "../sealing/kept";
+import type { ArrivalCount } from "../stored";
+import type { MessageRow, Rollup, SpanFilter, TableReader } from "../tables/tables";
 import { type Bound, queryValue, type SqlReading } from "./database";
-import { readRows, rowsBelow } from "./row-groups";
+import { listRowsBelow, readRows } from "./row-groups";
 import { readSetting } from "./settings";
 
 const RANGES_TOGETHER = 8;
 const ROWS_TOGETHER = 20_000;
 
-/** Lives for one transaction. */
-export class SqlPartitionReader<S extends SqlReading = SqlReading> implements PartitionReader {
-  protected reaches: number[] | undefined;
+/** An instance lives for one transaction. */
+export class SqlTableReader<S extends SqlReading = SqlReading> implements TableReader {
+  protected durationClasses: number[] | undefined;
 
   constructor(protected readonly sql: S) {}
 
@@ -33,66 +28,66 @@ export class SqlPartitionReader<S extends SqlReading = SqlReading> implements Pa
     return JSON.parse((await readSetting(this.sql, "progress")) as string) as Progress;
   }
 
-  async keyPages(slots: number[]): Promise<Buffer[]> {
+  async readKeyPages(slots: number[]): Promise<Buffer[]> {
     const keys = slots.length > 0 ? await this.sql.joined("keys", "FROM KeyPage WHERE slot IN ?", [slots]) : undefined;
     return keys ? [keys] : [];
   }
 
-  async keyRuns(): Promise<Buffer[]> {
+  async readKeyRuns(): Promise<Buffer[]> {
     return (await this.sql.all<[Buffer]>("SELECT keys FROM KeyRun ORDER BY run")).flat();
   }
 
-  async keyFilter(epoch: number): Promise<Buffer> {
+  async readKeyFilter(epoch: number): Promise<Buffer> {
     return (await queryValue<Buffer>(this.sql, "SELECT bits FROM KeyFilter WHERE epoch = ?", [epoch])) as Buffer;
   }
 
-  async spanFilters(position: number, limit: number): Promise<SpanFilter[]> {
+  async readSpanFilters(position: number, limit: number): Promise<SpanFilter[]> {
     const query = "SELECT first, last, bits FROM SpanFilter WHERE last < ? ORDER BY last DESC LIMIT ?";
     const rows = await this.sql.all<[number, number, Buffer]>(query, [position, limit]);
     return rows.map(([from, last, bits]) => ({ from, to: last + 1, bits }));
   }
 
-  traces(rows: number[]): Promise<Rows> {
+  readTraces(rows: number[]): Promise<Rows> {
     return readRows(this.sql, "Trace", rows);
   }
 
-  operations(rows: number[]): Promise<Rows> {
+  readOperations(rows: number[]): Promise<Rows> {
     return readRows(this.sql, "Operation", rows);
   }
 
-  async expiring(before: number, limit: number): Promise<number[]> {
+  async listExpiredRows(before: number, limit: number): Promise<number[]> {
     return (await this.sql.plain<[number]>(["row"], "FROM Watch WHERE expiresAt < ? LIMIT ?", [before, limit])).flat();
   }
 
-  async uncounted(after: number, limit: number): Promise<number[]> {
+  async listUncountedRows(after: number, limit: number): Promise<number[]> {
     const rest = "FROM Watch WHERE expiresAt IS NULL AND row > ? ORDER BY row LIMIT ?";
     return (await this.sql.plain<[number]>(["row"], rest, [after, limit])).flat();
   }
 
   async list(request: ListRequest): Promise<RankedOperation[]> {
-    const top = await topEntries(this.sql, await this.searchable(), request);
-    return ranked(top, await this.operations(top.map(({ row }) => row)), request);
+    const top = await findTopEntries(this.sql, await this.prepareSearch(), request);
+    return rankOperations(top, await this.readOperations(top.map(({ row }) => row)), request);
   }
 
-  async oldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]> {
-    const top = await topEntries(this.sql, await this.searchable(), requestFromEnd(range, "oldest", limit));
+  async listOldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]> {
+    const top = await findTopEntries(this.sql, await this.prepareSearch(), buildEdgeRequest(range, "oldest", limit));
     return top.map(({ row, start }) => ({ row, startedAt: -start }));
   }
 
   async extent(range: Range): Promise<Range | undefined> {
-    const [first] = await this.oldest(range, 1);
+    const [first] = await this.listOldest(range, 1);
     const [last] = first
-      ? await topEntries(this.sql, await this.searchable(), requestFromEnd(range, "started", 1))
+      ? await findTopEntries(this.sql, await this.prepareSearch(), buildEdgeRequest(range, "started", 1))
       : [];
     return first && last && { from: first.startedAt, to: last.start + 1 };
   }
 
-  async *within(filter: DimensionFilter, ranges: Range[], earlier: boolean): AsyncIterable<Rows> {
-    for await (const rows of rowsWithin(this.sql, await this.searchable(), filter, ranges, earlier))
+  async *scanOperations(filter: DimensionFilter, ranges: Range[], includesEarlier: boolean): AsyncIterable<Rows> {
+    for await (const rows of scanRows(this.sql, await this.prepareSearch(), filter, ranges, includesEarlier))
       yield readRows(this.sql, "Operation", rows);
   }
 
-  async rollups(
+  async readRollups(
     width: number,
     stringId: number,
     buckets: Range[],
@@ -104,9 +99,9 @@ export class SqlPartitionReader<S extends SqlReading = SqlReading> implements Pa
     const rollups: Rollup[] = [];
     for (let at = 0; at < buckets.length; at += RANGES_TOGETHER) {
       const some = buckets.slice(at, at + RANGES_TOGETHER);
-      const one = `SELECT bucket, ${sumTables} FROM Cell INDEXED BY Cell_term_width_bucket_idx WHERE term = ? AND width = ? AND bucket >= ? AND bucket < ?`;
+      const select = `SELECT bucket, ${sumTables} FROM Cell INDEXED BY Cell_term_width_bucket_idx WHERE term = ? AND width = ? AND bucket >= ? AND bucket < ?`;
       const rows = await this.sql.all<[number, ...Buffer[]]>(
-        some.map(() => one).join(" UNION ALL "),
+        some.map(() => select).join(" UNION ALL "),
         some.flatMap(({ from, to }) => [stringId, width, from, to]),
       );
       for (const [bucket, ...own] of rows)
@@ -115,17 +110,17 @@ export class SqlPartitionReader<S extends SqlReading = SqlReading> implements Pa
     return rollups;
   }
 
-  async wholeRollups(width: number, bucket: number, stringIds: number[]): Promise<Rollup[]> {
+  async readWholeRollups(width: number, bucket: number, stringIds: number[]): Promise<Rollup[]> {
     const query = `SELECT term, ${PARTS} FROM Cell WHERE width = ? AND bucket = ? AND term IN ?`;
     const rows = await this.sql.all<[number, ...Buffer[]]>(query, [width, bucket, stringIds]);
     return rows.map(([stringId, ...sumTables]) => ({ width, bucket, stringId, sumTables }));
   }
 
-  rollupsIn(width: number, buckets: number[]): Promise<[number, number][]> {
+  listRollups(width: number, buckets: number[]): Promise<[number, number][]> {
     return this.sql.plain(["bucket", "term"], "FROM Cell WHERE width = ? AND bucket IN ?", [width, buckets]);
   }
 
-  async arrivals({ from, to }: Range): Promise<Omit<ArrivalCount, "minute">[]> {
+  async sumArrivals({ from, to }: Range): Promise<Omit<ArrivalCount, "minute">[]> {
     const query =
       "SELECT service, sum(received), sum(resent), sum(late) FROM Arrival WHERE minute >= ? AND minute < ? GROUP BY service";
     const rows = await this.sql.all<[string, number, number, number]>(query, [
@@ -135,32 +130,32 @@ export class SqlPartitionReader<S extends SqlReading = SqlReading> implements Pa
     return rows.map(([service, received, resent, late]) => ({ service: JSON.parse(service), received, resent, late }));
   }
 
-  async partitionMessages(partition: number, after: number, limit: number): Promise<PartitionMessage[]> {
+  async readMessages(partition: number, after: number, limit: number): Promise<MessageRow[]> {
     const query = "SELECT row, dossiers, letters FROM Notice WHERE row > ? AND partition = ? ORDER BY row LIMIT ?";
     const rows = await this.sql.all<[number, Buffer, string]>(query, [after, partition, limit]);
-    return rows.map(([row, records, linkMessages]) => ({ row, partition, records, linkMessages }));
+    return rows.map(([row, records, json]) => ({ row, partition, records, json }));
   }
 
-  kept(after: number, limit: number): Promise<Kept[]> {
-    return this.#kept("hash > ? ORDER BY hash LIMIT ?", [after, limit]);
+  listKept(after: number, limit: number): Promise<Kept[]> {
+    return this.#readKept("hash > ? ORDER BY hash LIMIT ?", [after, limit]);
   }
 
-  async keptAmong(hashes: number[]): Promise<Map<number, Kept>> {
-    const found = hashes.length === 0 ? [] : await this.#kept("hash IN ?", [hashes]);
+  async findKept(hashes: number[]): Promise<Map<number, Kept>> {
+    const found = hashes.length === 0 ? [] : await this.#readKept("hash IN ?", [hashes]);
     return new Map(found.map((kept) => [kept.hash, kept]));
   }
 
-  async keptBytes(): Promise<{ minute: number; bytes: number }[]> {
+  async measureKept(): Promise<{ minute: number; bytes: number }[]> {
     const query = "SELECT startedAt / 60000000, sum(bytes) FROM Kept WHERE startedAt IS NOT NULL GROUP BY 1";
     return (await this.sql.all<[number, number]>(query)).map(([minute, bytes]) => ({ minute, bytes }));
   }
 
-  async rowsBelow(row: number, limit: number): Promise<number[]> {
-    await this.searchable();
-    return rowsBelow(this.sql, row, limit);
+  async listRowsBelow(row: number, limit: number): Promise<number[]> {
+    await this.prepareSearch();
+    return listRowsBelow(this.sql, row, limit);
   }
 
-  async rowsInUse(rows: number[]): Promise<Set<number>> {
+  async findRowsInUse(rows: number[]): Promise<Set<number>> {
     const used = new Set<number>();
     for (const left = rows.toSorted((a, b) => a - b); left.length > 0; ) {
       const some = left.splice(-ROWS_TOGETHER);
@@ -170,13 +165,13 @@ export class SqlPartitionReader<S extends SqlReading = SqlReading> implements Pa
     return used;
   }
 
-  /** Call before reading listings. Gives the classes of reach that operations have. */
-  protected async searchable(): Promise<number[]> {
-    this.reaches ??= await reachesInUse(this.sql);
-    return this.reaches;
+  /** Call this before reading index segments. Returns the duration classes that have any operation. */
+  protected async prepareSearch(): Promise<number[]> {
+    this.durationClasses ??= await readDurationClasses(this.sql);
+    return this.durationClasses;
   }
 
-  async #kept(where: string, values: Bound[]): Promise<Kept[]> {
+  async #readKept(where: string, values: Bound[]): Promise<Kept[]> {
     const rows = await this.sql.plain<[number, number, string | null]>(
       ["hash", "row", "json"],
       `FROM Kept WHERE ${where}`,

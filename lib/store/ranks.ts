@@ -1,9 +1,9 @@
-import type { Rank, Sort } from "../partition";
+import type { Rank, Sort } from "./partition";
 
-/** 1 for a list that runs from the greatest down, else -1. */
+/** Returns 1 for a list that puts the greatest value first, and -1 otherwise. */
 export const sortDirection = (sort: Sort): number => (sort === "oldest" ? -1 : 1);
 
-/** Negative when `a` comes first. */
+/** The comparator returns a negative number when `a` comes first. */
 export const rankComparator =
   (sort: Sort) =>
   ({ rank: a }: { rank: Rank }, { rank: b }: { rank: Rank }): number =>

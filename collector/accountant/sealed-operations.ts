@@ -89,11 +89,9 @@ export async function correctForSealedPeriods(
   const recounted = (await countOperations(cycle, affected, unsealedShares)).counted;
 
   for (const [index, { record, at }] of affected.entries()) {
-    const [fresh, own, kept] = [
-      recounted[index],
-      unsealedShares[index] as TraceShare[],
-      known.get(tiebreakHash(record.key)),
-    ];
+    const fresh = recounted[index];
+    const own = unsealedShares[index] as TraceShare[];
+    const kept = known.get(tiebreakHash(record.key));
     const stored = kept?.operation;
     const change = stored && fresh && findChange(stored, record, own, archived, cycle.now);
     // A deadline that has passed is dropped. Otherwise the operation would be due in every cycle.

@@ -97,9 +97,9 @@ export async function updateTraces(
     // With several partitions, facts are always stored. The accountant of another partition might need them, and it
     // cannot write to this partition.
     const factsBlock = before || linkMessages || store.partitions.length > 1 ? 0 : findSoleBlock(facts as Fact[]);
-    const row = before?.row ?? 0;
     const trace = {
-      row,
+      // A new trace gets its row below, once it is known to assemble.
+      row: before?.row ?? 0,
       traceId,
       factsBlock,
       facts: facts ?? storedFacts,

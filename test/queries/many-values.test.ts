@@ -217,7 +217,7 @@ test("a period with too many layers for a wide rollup gives the same answers fro
   for (const app of [usual, limited]) {
     await flood(app, ["hosts"]);
     await app.take(trace(charge([END + 50_000, END + 50_001], 200)));
-    for (let turn = 0; turn < 5; turn++) for (const each of app.accountants) await each.work(app.now * 1000);
+    for (let cycle = 0; cycle < 5; cycle++) for (const each of app.accountants) await each.work(app.now * 1000);
   }
   expect(await minuteRollups(usual)).toBeGreaterThan(0);
   expect(await minuteRollups(limited)).toBe(0);

@@ -108,7 +108,7 @@ test("expired totals are removed although spans are always coming due", async ()
   for (let time = 0; time < 36 * HOUR; time += 9 * MINUTE) {
     await ledger.at(T0 + time + MINUTE).take(orderAt(`o${time}`, time));
     await ledger.step();
-    for (let turn = 0; turn < 3; turn++) await ledger.settle();
+    for (let cycle = 0; cycle < 3; cycle++) await ledger.settle();
   }
   expect((await querySummary(ledger.store, { to: T0 + DAY })).demand).toBe(0);
 });
@@ -137,7 +137,7 @@ async function allStoredText({ directory, where }) {
   );
 }
 
-test("names are removed from the disk once their spans and their totals have, and those still in use stay", async () => {
+test("names are removed from the disk after their spans and their totals, and names that are still in use stay", async () => {
   const ledger = await Retained.open({ retention: { spans: "1d", totals: "2d" } }, { tuning: QUICK });
   const named = (who, at, how = 200) =>
     trace(

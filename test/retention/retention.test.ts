@@ -103,7 +103,7 @@ test("a partition that is rebuilt first seals nothing until the others have give
   for (const wait of [0, SEAL_DELAY_MS]) await ledger.at(T0 + 15 * DAY + wait).step();
   expect((await readSealing(ledger.store)).order.kind).toBe("archive");
   await ledger.rebuild();
-  for (let turn = 0; turn < 30; turn++) await ledger.accountants[0].work(ledger.now * 1000);
+  for (let cycle = 0; cycle < 30; cycle++) await ledger.accountants[0].work(ledger.now * 1000);
   await ledger.retain();
   expect([await storedSpans(ledger), before.outcomes.useful, await querySummary(ledger.store, {})]).toEqual([
     0,

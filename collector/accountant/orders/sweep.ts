@@ -30,34 +30,21 @@ function planRewrite(block: Block, isRemoved: (span: Unpacker) => boolean): [num
   if (!tryWalk(block, () => void counts[isRemoved(spans) ? "removed" : "needed"]++)) return [];
   if (counts.needed === 0) return [[block.position, undefined]];
   if (counts.removed === 0) return [];
-  return [
-    [
-      block.position,
-      packBlock(
-        repacked(unpackBlock(block), (span) => (isRemoved(span) ? undefined : 0)).get(0) ?? [],
-        block.receivedAt,
-      ),
-    ],
-  ];
+  const remaining = repacked(unpackBlock(block), (span) => (isRemoved(span) ? undefined : 0)).get(0) ?? [];
+  return [[block.position, packBlock(remaining, block.receivedAt)]];
 }
 
 /** Removes the traces in the partition's next blocks that nothing needs. The cursor is a journal position. */
 export async function sweep(cycle: Cycle, cursor: number, until: number, limit: number): Promise<number | undefined> {
-  const {
-    ledger,
-    progress,
-    sealing: { sealed },
-  } = cycle;
+  const { ledger, progress } = cycle;
+  const { sealed } = cycle.sealing;
   const { journal } = cycle.store.partitions[cycle.partition] as Partition;
   const blocks = (await journal.after(cursor, SPANS_PER_OPERATION * limit)).filter(({ position }) => position <= until);
   const sealedTraceIds = new Set<string>();
   for (const block of blocks)
     tryWalk(block, () => void (contains(sealed, spans.start) && sealedTraceIds.add(spans.traceId)));
-  const stored = [
-    ...(
-      await ledger.traces.find(Array.from(sealedTraceIds, traceHash), (traceId) => sealedTraceIds.has(traceId))
-    ).values(),
-  ];
+  const found = await ledger.traces.find(Array.from(sealedTraceIds, traceHash), (id) => sealedTraceIds.has(id));
+  const stored = [...found.values()];
   const needed = await findNeededSpans(cycle, stored);
   const isRemoved = ({ traceId, spanId, start }: Pick<Fact, "traceId" | "spanId" | "start">): boolean => {
     const own = needed.get(traceId);

@@ -13,11 +13,11 @@ import { queryTimeResolution } from "../../lib/queries/core/time-resolution";
 import { resolveView } from "../../lib/queries/core/window";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperation } from "../../lib/queries/operations/detail";
-import { tracesWithIds } from "../../lib/queries/operations/find";
 import { queryOperations } from "../../lib/queries/operations/list";
 import { loadSpans } from "../../lib/queries/operations/spans";
 import { SEAL_DELAY_MS } from "../../lib/retention/steps";
 import { readSealing } from "../../lib/store/sealing/state";
+import { findTraces } from "../../lib/store/traces";
 import { envelope } from "../support/envelope";
 import { dimensionValues, randomSpans } from "../support/incident";
 import { toProtobuf } from "../support/ledger";
@@ -131,7 +131,7 @@ test("uncertain operations, open dead letters and pinned windows keep their evid
   await ledger.rebuild();
   await ledger.settle();
   expect([await listed(ledger), await storedSpans(ledger)]).toEqual([["dead", "lost", "pinned"], 6]);
-  const [{ facts }] = await tracesWithIds(ledger.store, [lost[0].span.traceId]);
+  const [{ facts }] = await findTraces(ledger.store, [lost[0].span.traceId]);
   expect([
     (await loadSpans(ledger.store, facts)).size,
     (await queryOperation(ledger.store, ledger.rules, { id: "lost" }, ledger.now)).attempts.length,

@@ -57,10 +57,12 @@ export const DIMENSION_TABLE = {
   },
 } as const satisfies Record<string, DimensionDefinition>;
 
-type Table = typeof DIMENSION_TABLE;
-export type Dimension = keyof Table;
-export type SpanDimension = { [D in Dimension]: Table[D]["source"] extends "earliestSpan" ? D : never }[Dimension];
-export type SpanDimensionAttribute = Table[SpanDimension]["attribute"];
+type DimensionTable = typeof DIMENSION_TABLE;
+export type Dimension = keyof DimensionTable;
+export type SpanDimension = {
+  [D in Dimension]: DimensionTable[D]["source"] extends "earliestSpan" ? D : never;
+}[Dimension];
+export type SpanDimensionAttribute = DimensionTable[SpanDimension]["attribute"];
 export type DimensionValues = Record<Dimension, string | null>;
 
 export const DIMENSIONS = Object.keys(DIMENSION_TABLE) as Dimension[];

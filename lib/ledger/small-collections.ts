@@ -3,10 +3,10 @@
 
 const SMALL_SIZE = 12;
 
-/** A list to start from. It is shared, so add to it only with `plus`. */
+/** An empty list to start from. It is shared, so add to it only with `append`. */
 export const EMPTY_LIST: never[] = [undefined as never].slice(1);
 
-/** Use what it gives in place of `list`. */
+/** Adds an item to a list. The result may be a new list, so always use it in place of `list`. */
 export function append<T>(list: T[], item: T): T[] {
   if (list.length === 0) return [item];
   if (list.length === 1) return [list[0] as T, item];
@@ -16,7 +16,7 @@ export function append<T>(list: T[], item: T): T[] {
   return list;
 }
 
-/** In place, and stable. */
+/** A stable sort. Short lists are sorted by insertion, which allocates nothing. */
 export function sortInPlace<T>(list: T[], order: (a: T, b: T) => number): T[] {
   if (list.length > 4 * SMALL_SIZE) return list.sort(order);
   for (let next = 1; next < list.length; next++) {
@@ -34,43 +34,40 @@ interface Pair<K, V> {
   next: Pair<K, V> | undefined;
 }
 
-/** A chain while it is short, and then a Map. */
+/** A map that is a linked list while it is small, and then a Map. */
 export class SmallMap<K, V> {
   #first: Pair<K, V> | undefined;
   #size = 0;
   #many: Map<K, Pair<K, V>> | undefined;
 
   get(key: K): V | undefined {
-    return this.#pairOf(key)?.value;
+    return this.#findPair(key)?.value;
   }
 
   set(key: K, value: V): V {
-    const known = this.#pairOf(key);
+    const known = this.#findPair(key);
     if (known) known.value = value;
     else this.add(key, value);
     return value;
   }
 
-  /** For a key that it does not have. */
+  /** Adds a key that the map does not have yet, and returns the value. */
   add(key: K, value: V): V {
     this.#first = { key, value, next: this.#first };
     if (this.#many) this.#many.set(key, this.#first);
-    else if (++this.#size > SMALL_SIZE) this.#index();
+    else if (++this.#size > SMALL_SIZE) this.#switchToMap();
     return value;
   }
 
-  #pairOf(key: K): Pair<K, V> | undefined {
+  #findPair(key: K): Pair<K, V> | undefined {
     if (this.#many) return this.#many.get(key);
     let pair = this.#first;
     while (pair && pair.key !== key) pair = pair.next;
     return pair;
   }
 
-  #index(): void {
+  #switchToMap(): void {
     this.#many = new Map();
     for (let pair = this.#first; pair; pair = pair.next) this.#many.set(pair.key, pair);
   }
 }
-
-/** The same number. The difference of two times is otherwise kept as a double, in 16 bytes of its own. */
-export const unboxed = (amount: number): number => (amount === (amount | 0) ? amount | 0 : amount);

@@ -3,7 +3,7 @@ import { JITTERS, type Policy } from "./model";
 
 const limit = (most: number) => z.number().positive().max(most).nullable();
 
-/** What an operator may try. Layers are in the model's order, outermost first. */
+/** The changes to a model that an operator may try. Layers are in the model's order, outermost first. */
 export const CHANGES = z.strictObject({
   shed: z.number().min(0).max(1).optional(),
   deadlineMs: limit(1e9).optional(),

@@ -1,13 +1,11 @@
-import type { PolicyChanges } from "./changes";
-
 export const JITTERS = ["none", "some", "full"] as const;
 
-/** What an operator can change about one layer. Null is no limit. */
+/** What an operator can change about one layer. Null means no limit. */
 export interface Policy {
   attempts: number;
   /** Retries may be at most this share of first tries. */
   budget: number | null;
-  /** Before the second try. It doubles after that. */
+  /** The wait before the second try. The wait doubles for each later try. */
   backoffMs: number;
   /** `some` adds up to 10%, and `full` takes anything from none of the wait to all of it. */
   jitter: (typeof JITTERS)[number];
@@ -18,46 +16,53 @@ export interface Policy {
   dropsExpired: boolean;
 }
 
-/** One caller and its callee. Each list has a value for every step of time. */
+/** One caller and its callee. Each list has a value for every time step. */
 export interface ModelLayer extends Policy {
   from: string | null;
   to: string;
-  /** Its caller does not wait for the work, as with a message. */
+  /** True if the caller does not wait for the work, as with a message. */
   queued: boolean;
-  /** The callee's own work, less any calls. Infinity is an outage. */
+  /** The time that the callee works, not counting its calls. Infinity means an outage. */
   workMs: number[];
-  /** The standard deviation of that, as a share of it. */
+  /** The standard deviation of the work time, as a share of `workMs`. */
   variation: number;
-  /** The chance that the callee fails an operation, and that it does so again once it has. */
+  /** The chance that the callee fails an operation. */
   errors: number[];
+  /** The chance that the callee fails an operation again, after failing it once. */
   repeats: number[];
-  /** The chance that its answer never arrives. */
+  /** The chance that the callee's answer never arrives. */
   lost: number[];
 }
 
 /** A chain of layers, each of which calls the next once. */
 export interface Model {
   stepMs: number;
-  /** Operations a second. */
+  /** Operations a second, for each time step. */
   demand: number[];
-  /** Whether they arrive at random, or evenly. */
+  /** True if operations arrive at random, and false if they arrive evenly. */
   bursty: boolean;
-  /** The share that is refused at the edge. */
+  /** The share of operations that is refused at the edge. */
   shed: number;
   deadlineMs: number | null;
   layers: ModelLayer[];
 }
 
-/** Each is a rate, with a value for every step; `waiting` is how many were in queues at the step's end. */
+/** The result of a simulation. Each list has a rate a second for every time step, except `waiting`. */
 export interface ModelRun {
   attempts: number[];
   useful: number[];
+  /** How many requests were in queues at the end of each step. */
   waiting: number[];
-  /** In the last layer alone. */
+  /** The attempts in the last layer alone. */
   deepest: number[];
 }
 
-export const changed = (model: Model, { layers, ...whole }: PolicyChanges): Model => ({
+interface ModelChanges extends Partial<Pick<Model, "shed" | "deadlineMs">> {
+  layers: Partial<Policy>[];
+}
+
+/** Returns a copy of the model with an operator's changes applied. */
+export const changed = (model: Model, { layers, ...whole }: ModelChanges): Model => ({
   ...model,
   ...whole,
   layers: model.layers.map((layer, at) => ({ ...layer, ...layers[at] })),

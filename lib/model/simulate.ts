@@ -1,14 +1,16 @@
+// A discrete-event simulation of operations that pass through a model's layers. Times are milliseconds.
+
 import TinyQueue from "tinyqueue";
 import { Hash } from "../spans/hash";
 import type { Model, ModelLayer, ModelRun, Policy } from "./model";
 
 /** A budget can save up this many retries. */
-const SAVED_RETRIES = 10;
+const MAX_SAVED_RETRIES = 10;
 type Done = (succeeded: boolean) => void;
 
 interface SimulatedOperation {
   deadline: number;
-  /** By layer: whether the callee failed it the last time. */
+  /** For each layer, whether the callee failed the operation's latest attempt. */
   failed: boolean[];
   complete(): void;
 }
@@ -33,9 +35,9 @@ class SimulationClock {
     this.#events.push({ at: this.now + ms, order: this.#order++, act });
   }
 
-  runUntil(end: number, mostEvents: number): void {
+  runUntil(end: number, maxEvents: number): void {
     for (let next = this.#events.pop(); next && next.at <= end; next = this.#events.pop()) {
-      if (this.#order > mostEvents) throw new RangeError("these settings make too many attempts to model");
+      if (this.#order > maxEvents) throw new RangeError("these settings make too many attempts to model");
       this.now = next.at;
       next.act();
     }
@@ -52,7 +54,7 @@ class Simulation {
   constructor(private readonly model: Model) {
     const zeros = (): number[] => model.demand.map(() => 0);
     this.run = { attempts: zeros(), useful: zeros(), waiting: zeros(), deepest: zeros() };
-    this.#states = model.layers.map(() => ({ busy: 0, queue: [], head: 0, saved: SAVED_RETRIES }));
+    this.#states = model.layers.map(() => ({ busy: 0, queue: [], head: 0, saved: MAX_SAVED_RETRIES }));
   }
 
   readonly random = (): number =>
@@ -76,12 +78,12 @@ class Simulation {
     (this.run[measure][this.step] as number) += 1000 / this.model.stepMs;
   }
 
-  place(): void {
+  startOperation(): void {
     const { shed, deadlineMs, layers } = this.model;
     if (this.random() < shed) return;
     const deadline = this.clock.now + (deadlineMs ?? Infinity);
     let complete = false;
-    const intent: SimulatedOperation = {
+    const operation: SimulatedOperation = {
       deadline,
       failed: [],
       complete: () => {
@@ -89,44 +91,51 @@ class Simulation {
         complete = true;
       },
     };
-    this.#call(0, intent, 1, (succeeded) => succeeded && !layers.some(({ queued }) => queued) && intent.complete());
+    this.#call(
+      0,
+      operation,
+      1,
+      (succeeded) => succeeded && !layers.some(({ queued }) => queued) && operation.complete(),
+    );
   }
 
-  #call(depth: number, intent: SimulatedOperation, tried: number, done: Done): void {
+  #call(depth: number, operation: SimulatedOperation, tryNumber: number, done: Done): void {
     const layer = this.model.layers[depth] as ModelLayer;
     const state = this.#states[depth] as { saved: number };
-    if (tried === 1) state.saved = Math.min(SAVED_RETRIES, state.saved + (layer.budget ?? 0));
+    if (tryNumber === 1) state.saved = Math.min(MAX_SAVED_RETRIES, state.saved + (layer.budget ?? 0));
     this.count("attempts");
     if (depth === this.model.layers.length - 1) this.count("deepest");
     let open = true;
     const end: Done = (succeeded) => {
       if (!open) return;
       open = false;
-      if (succeeded || tried >= layer.attempts || (layer.budget !== null && state.saved < 1)) done(succeeded);
+      if (succeeded || tryNumber >= layer.attempts || (layer.budget !== null && state.saved < 1)) done(succeeded);
       else {
         if (layer.budget !== null) state.saved--;
-        this.clock.after(waitBefore(tried, layer, this.random), () => this.#call(depth, intent, tried + 1, done));
+        this.clock.after(waitBefore(tryNumber, layer, this.random), () =>
+          this.#call(depth, operation, tryNumber + 1, done),
+        );
       }
     };
     if (layer.queued) {
       // Being sent and being delivered are two attempts.
-      const accepted = this.#admit(depth, intent, (succeeded) => {
+      const accepted = this.#admit(depth, operation, (succeeded) => {
         this.count("attempts");
-        if (succeeded) intent.complete();
+        if (succeeded) operation.complete();
       });
       end(accepted);
       return;
     }
     if (layer.timeoutMs !== null) this.clock.after(layer.timeoutMs, () => end(false));
     const answer: Done = (succeeded) => this.random() >= (layer.lost[this.step] as number) && end(succeeded);
-    if (!this.#admit(depth, intent, answer)) this.clock.after(1, () => end(false));
+    if (!this.#admit(depth, operation, answer)) this.clock.after(1, () => end(false));
   }
 
-  #admit(depth: number, intent: SimulatedOperation, answer: Done): boolean {
+  #admit(depth: number, operation: SimulatedOperation, answer: Done): boolean {
     const { workers, queueLimit } = this.model.layers[depth] as ModelLayer;
     const state = this.#states[depth] as { busy: number; queue: (() => void)[]; head: number };
     const work = (): void =>
-      this.#work(depth, intent, (succeeded) => {
+      this.#work(depth, operation, (succeeded) => {
         const next = state.queue[state.head];
         if (next) {
           delete state.queue[state.head++];
@@ -142,41 +151,42 @@ class Simulation {
     return true;
   }
 
-  #work(depth: number, intent: SimulatedOperation, done: Done): void {
+  #work(depth: number, operation: SimulatedOperation, done: Done): void {
     const layer = this.model.layers[depth] as ModelLayer;
     const { step } = this;
     const mean = layer.workMs[step] as number;
-    // A fixed part and an exponential part, which together have the right mean and variation.
+    // The work time has a fixed part and an exponential part, which together give the right mean and variation.
     const varying = Math.min(1, layer.variation);
     const finish = (): void => {
-      intent.failed[depth] = this.random() < ((intent.failed[depth] ? layer.repeats : layer.errors)[step] as number);
-      if (intent.failed[depth] || depth === this.model.layers.length - 1) done(!intent.failed[depth]);
-      else this.#call(depth + 1, intent, 1, done);
+      operation.failed[depth] =
+        this.random() < ((operation.failed[depth] ? layer.repeats : layer.errors)[step] as number);
+      if (operation.failed[depth] || depth === this.model.layers.length - 1) done(!operation.failed[depth]);
+      else this.#call(depth + 1, operation, 1, done);
     };
-    if (layer.dropsExpired && this.clock.now > intent.deadline) done(false);
-    else if (mean === Infinity) this.clock.after(this.model.stepMs, () => this.#work(depth, intent, done));
+    if (layer.dropsExpired && this.clock.now > operation.deadline) done(false);
+    else if (mean === Infinity) this.clock.after(this.model.stepMs, () => this.#work(depth, operation, done));
     else this.clock.after(mean * (1 - varying - varying * Math.log(this.random())), finish);
   }
 }
 
-/** Plays every operation through the model. The same model gives the same run. */
-export function simulate(model: Model, mostEvents = Infinity): ModelRun {
+/** Simulates every operation of the model. The same model always gives the same run. */
+export function simulate(model: Model, maxEvents = Infinity): ModelRun {
   const simulation = new Simulation(model);
   const { clock, run, random } = simulation;
   const { stepMs, demand, bursty } = model;
-  // How much demand must still go by before the next operation.
-  let owed = 0.5;
-  const arrivals = (step: number): void => {
+  // How much demand, in operations, must still pass before the next operation arrives.
+  let untilNext = 0.5;
+  const scheduleArrivals = (step: number): void => {
     const count = ((demand[step] as number) * stepMs) / 1000;
-    for (; owed < count; owed += bursty ? -Math.log(random()) : 1)
-      clock.after((owed / count) * stepMs, () => simulation.place());
-    owed -= count;
+    for (; untilNext < count; untilNext += bursty ? -Math.log(random()) : 1)
+      clock.after((untilNext / count) * stepMs, () => simulation.startOperation());
+    untilNext -= count;
     clock.after(stepMs, () => {
       run.waiting[step] = simulation.waiting;
-      if (step + 1 < demand.length) arrivals(step + 1);
+      if (step + 1 < demand.length) scheduleArrivals(step + 1);
     });
   };
-  arrivals(0);
-  clock.runUntil(demand.length * stepMs, mostEvents);
+  scheduleArrivals(0);
+  clock.runUntil(demand.length * stepMs, maxEvents);
   return run;
 }

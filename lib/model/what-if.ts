@@ -8,35 +8,35 @@ import { sampleOperations } from "../queries/operations/sample";
 import type { Model, ModelRun } from "./model";
 import { seedModel } from "./seed";
 
-const SAMPLE = 1500;
+const SAMPLE_SIZE = 1500;
 
 export interface Seeded {
-  /** When its first step starts. */
+  /** When the model's first step starts, in epoch milliseconds. */
   from: number;
   model: Model;
   measured: Pick<ModelRun, "attempts" | "useful">;
-  /** How many operations its layers were read from. */
+  /** How many operations the model's layers were estimated from. */
   sample: number;
 }
 
-/** A model of what happened in a window, or null if nothing did. */
+/** Builds a model of what happened in a window. Returns null if the window has no attempts. */
 export async function seededModel(ledger: LedgerContext, selection: Selection, now: number): Promise<Seeded | null> {
   const chosen = { ...selection, layer: undefined };
-  const data = await queryExtent(ledger.store, {
+  const extent = await queryExtent(ledger.store, {
     from: chosen.from,
     to: Math.min(chosen.to ?? Infinity, now - EXPORT_DELAY_MS),
   });
-  if (!data) return null;
-  const stepMs = stepFor(data.to - data.from);
-  const from = Math.floor(data.from / stepMs) * stepMs;
-  const steps = Math.max(1, Math.floor((data.to - from) / stepMs));
+  if (!extent) return null;
+  const stepMs = stepFor(extent.to - extent.from);
+  const from = Math.floor(extent.from / stepMs) * stepMs;
+  const steps = Math.max(1, Math.floor((extent.to - from) / stepMs));
   const window = { ...chosen, from, to: from + steps * stepMs };
   const points = new Map((await querySeries(ledger.store, window, stepMs)).points.map((point) => [point.t, point]));
-  const ratesOf = (measure: "demand" | "attempts" | "useful"): number[] =>
+  const readRates = (measure: "demand" | "attempts" | "useful"): number[] =>
     Array.from({ length: steps }, (_, step) => (1000 * (points.get(from + step * stepMs)?.[measure] ?? 0)) / stepMs);
-  const sample = await sampleOperations(ledger, window, { slices: steps, each: Math.ceil(SAMPLE / steps) }, now);
-  const model = seedModel({ from, stepMs, steps }, ratesOf("demand"), sample);
+  const sample = await sampleOperations(ledger, window, { slices: steps, each: Math.ceil(SAMPLE_SIZE / steps) }, now);
+  const model = seedModel({ from, stepMs, steps }, readRates("demand"), sample);
   return model.layers.length
-    ? { from, model, measured: { attempts: ratesOf("attempts"), useful: ratesOf("useful") }, sample: sample.length }
+    ? { from, model, measured: { attempts: readRates("attempts"), useful: readRates("useful") }, sample: sample.length }
     : null;
 }

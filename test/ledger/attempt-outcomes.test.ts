@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { account } from "../support/ledger";
 import { charge, client, deliver, handled, internal, query, server, trace } from "../support/spans";
 
-const outcomeOf = (span) => account([trace(span)]).tries[0];
+const judgeFirstAttempt = (span) => account([trace(span)]).tries[0];
 const thrown = (type, message = "") => ({
   $events: [["exception", { "exception.type": type, "exception.message": message }]],
 });
@@ -39,12 +39,12 @@ describe("a call with no receiving side", () => {
     ["Polly.CircuitBreaker.BrokenCircuitException", {}, "rejected"],
     ["Error", { "breaker.state": "OPEN" }, "rejected"],
   ])("ending in %s %j is %s", (how, values, outcome) => {
-    expect(outcomeOf(charge([0, 100], how, values))).toBe(outcome);
+    expect(judgeFirstAttempt(charge([0, 100], how, values))).toBe(outcome);
   });
 
   test("with no status code is not a success, unless its tracer never sends one", () => {
-    expect(outcomeOf(client("GET", [0, 5], { "http.request.method": "GET" }))).toBe("uncertain");
-    expect(outcomeOf(client("GET", [0, 5], { "http.method": "GET" }))).toBe("succeeded");
+    expect(judgeFirstAttempt(client("GET", [0, 5], { "http.request.method": "GET" }))).toBe("uncertain");
+    expect(judgeFirstAttempt(client("GET", [0, 5], { "http.method": "GET" }))).toBe("succeeded");
   });
 });
 
@@ -61,24 +61,24 @@ describe("a caller that gave up", () => {
     [300, 500, {}, "failed"],
     [300, 503, {}, "rejected"],
   ])("on a server that ends at %d with %d %j is %s", (end, code, values, outcome) => {
-    expect(outcomeOf(charge([0, 100], "TimeoutError", {}, [handled([1, end], code, values)]))).toBe(outcome);
+    expect(judgeFirstAttempt(charge([0, 100], "TimeoutError", {}, [handled([1, end], code, values)]))).toBe(outcome);
   });
 
   test("through a gateway is abandoned if the server finished", () => {
-    expect(outcomeOf(charge([0, 100], 504, {}, [handled([1, 300], 200)]))).toBe("abandoned");
+    expect(judgeFirstAttempt(charge([0, 100], 504, {}, [handled([1, 300], 200)]))).toBe("abandoned");
   });
 
   test("in a breaker's timeout is abandoned if the call went on to succeed", () => {
     const breaker = internal("try", [0, 100], { "attempt.number": 1, "error.type": "TimeoutError", $error: true }, [
       charge([0, 110], 200),
     ]);
-    expect(outcomeOf(breaker)).toBe("abandoned");
+    expect(judgeFirstAttempt(breaker)).toBe("abandoned");
   });
 });
 
 describe("gRPC", () => {
   const call = (code, values, serverCode) =>
-    outcomeOf(
+    judgeFirstAttempt(
       client(
         "Pay",
         [0, 100],
@@ -103,16 +103,16 @@ describe("gRPC", () => {
 });
 
 test("a refusal or a gateway error after doing work is a failure", () => {
-  for (const code of [503, 504]) expect(outcomeOf(handled([0, 9], code, {}, [query([1, 2])]))).toBe("failed");
+  for (const code of [503, 504]) expect(judgeFirstAttempt(handled([0, 9], code, {}, [query([1, 2])]))).toBe("failed");
 });
 
 test("a receiving side that threw its own dependency's error has failed, and was certainly reached", () => {
-  expect(outcomeOf(deliver([0, 9], { $error: true, ...thrown("ECONNREFUSED") }))).toBe("failed");
-  expect(outcomeOf(handled([0, 9], "TimeoutError"))).toBe("failed");
+  expect(judgeFirstAttempt(deliver([0, 9], { $error: true, ...thrown("ECONNREFUSED") }))).toBe("failed");
+  expect(judgeFirstAttempt(handled([0, 9], "TimeoutError"))).toBe("failed");
 });
 
 test("a delivery whose end no span shows is uncertain", () => {
-  expect(outcomeOf(deliver([0, 9], { "messaging.operation.type": "receive", "messaging.message.id": "m" }))).toBe(
-    "uncertain",
-  );
+  expect(
+    judgeFirstAttempt(deliver([0, 9], { "messaging.operation.type": "receive", "messaging.message.id": "m" })),
+  ).toBe("uncertain");
 });

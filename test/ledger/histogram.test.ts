@@ -19,12 +19,12 @@ test("percentiles are within 1% of the nearest rank, from microseconds to days",
 test.each([
   [FINE, 1.016],
   [COARSE, 1.08],
-])("bins are those that sealed totals were stored with (%#)", (scale, growth) => {
+])("the bins match the bins that sealed totals were stored with (%#)", (scale, growth) => {
   const edges = Array.from({ length: Math.log(2 ** 33) / Math.log(growth) }, (_, bin) => Math.floor(growth ** bin));
   const durations = [
     ...Array(20_000).keys(),
     ...edges.flatMap((edge) => [edge - 1, edge, edge + 1, Math.floor(1.004 * edge)]),
   ];
-  const binOf = (micros) => (micros < 1 ? 0 : 1 + Math.floor(Math.log(micros) / Math.log(growth)));
-  expect(durations.filter((micros) => scale.binOf(micros) !== binOf(micros))).toEqual([]);
+  const computeBin = (micros) => (micros < 1 ? 0 : 1 + Math.floor(Math.log(micros) / Math.log(growth)));
+  expect(durations.filter((micros) => scale.binOf(micros) !== computeBin(micros))).toEqual([]);
 });

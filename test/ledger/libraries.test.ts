@@ -92,7 +92,7 @@ describe("AWS SDKs", () => {
     expect(account([trace(call({ $events, $error: true }))]).attempts).toBe(2);
   });
 
-  test("Go's attempts have no status, so their requests speak for them", () => {
+  test("Go's attempts have no status, so the requests inside them give the outcome", () => {
     const $scope = "github.com/aws/aws-sdk-go-v2/service/dynamodb";
     const tries = [503, undefined, 200].map((code, at) =>
       internal("Attempt", [20 * at, 20 * at + 19], { $scope, "operation.attempt": at + 1 }, [
@@ -111,7 +111,7 @@ describe("sampling", () => {
     ["ot=th:c", 4],
     ["vendor=1,ot=rv:0123456789abcd;th:8", 2],
     ["ot=p:3;r:9", 8],
-  ])("%s stands for %d, and is still counted as one", ($state, weight) => {
+  ])("the trace state %s gives a weight of %d, and the operation is still counted as one", ($state, weight) => {
     expect(account([trace(handled([0, 5], 200, { $state }, [query([1, 2], { $state })]))])).toMatchObject({
       demand: 1,
       sampled: 1,
@@ -145,7 +145,7 @@ describe("the configuration", () => {
     ).toEqual(["late", "late", "useful", "useful"]);
   });
 
-  test("classes an error, in one layer or operation", () => {
+  test("gives an error another outcome, in one layer or operation", () => {
     const tries = (rule) =>
       account(spans(), { errors: [{ error: "404", outcome: "succeeded", ...rule }] }).attemptOutcomes.failed;
     expect([{ to: "cache" }, { to: "other" }, { operation: "other" }].map(tries)).toEqual([0, 1, 1]);

@@ -73,7 +73,7 @@ describe("a delivery in a trace of its own is joined by its link", () => {
     );
   });
 
-  test("but two messages of one send stay two", () => {
+  test("but two messages from one send stay separate operations", () => {
     const sent = trace(publish([0, 2]));
     const delivery = (each) => trace(deliver([20, 25], { ...id(each), $links: [linkTo(sent)] }));
     expect(accounts([sent, delivery("m1"), delivery("m2")]).map(({ amplification }) => amplification)).toEqual([1, 1]);
@@ -87,7 +87,7 @@ describe("Kafka", () => {
     "messaging.kafka.offset": offset,
   });
 
-  test("one offset is one message, and a key is not", () => {
+  test("an offset identifies a message, and a key does not", () => {
     const key = { "messaging.kafka.message.key": "k" };
     const found = accounts(
       [7, 7, 8].map((offset, n) => trace(deliver([10 * n, 10 * n + 5], { ...at(offset), ...key }))),
@@ -157,7 +157,7 @@ test.each([
     "useful",
   ],
   [
-    "kafka-python, whose receive does not",
+    "kafka-python, whose receive does not cover its handler",
     consumer("q receive", [5, 9], { $scope: "opentelemetry.instrumentation.kafka", ...id("m") }),
     "uncertain",
   ],
@@ -170,7 +170,7 @@ test.each([
   expect(account([trace(span)])).toMatchObject({ outcome, attempts: 1 });
 });
 
-test("a Service Bus message is known by its own span", () => {
+test("a Service Bus message is identified by its producer's span", () => {
   const sent = trace(
     internal("main", [0, 9], {}, [
       producer("ServiceBus.message", [1, 1]),
@@ -214,7 +214,7 @@ test.each([
   expect(accounts([trace(span)])).toEqual([]);
 });
 
-test("what only looks like a health check is, and so is one that an operation makes", () => {
+test("a path that only looks like a health check is counted, and so is a health check that an operation makes", () => {
   expect(account([trace(get({ "url.path": "/patients/7/health" }))]).attempts).toBe(1);
   expect(account([trace(get({ "url.path": "/healthz", "operation.id": "deploy-1" }))]).attempts).toBe(1);
 });

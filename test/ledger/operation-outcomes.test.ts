@@ -18,12 +18,12 @@ test("a read that timed out cannot have had an effect", () => {
   expect(failing({}, charge([0, 50], "TimeoutError", { "http.request.method": "GET" })).outcome).toBe("failed");
 });
 
-test("a success on the deadline is useful, and after it late", () => {
+test("a success on the deadline is useful, and a success after the deadline is late", () => {
   expect(account([trace(checkout([0, 100], by(100)))]).outcome).toBe("useful");
   expect(account([trace(checkout([0, 100.001], by(100)))]).outcome).toBe("late");
 });
 
-test("a failed wrapper whose work all got done after it left is late", () => {
+test("a failed wrapper is late if all its calls got done, some after it gave up", () => {
   expect(failing({}, query([0, 5]), abandoned(10)).outcome).toBe("late");
   expect(failing({}, query([0, 5], { $error: true }), abandoned(10)).outcome).toBe("uncertain");
   expect(failing({}, query([0, 5])).outcome).toBe("failed");
@@ -75,7 +75,7 @@ describe("a stated outcome", () => {
     expect(failing({ "operation.outcome": "completed", ...by(100) }).outcome).toBe("late");
   });
 
-  test("gives way to an operator's later resolution", () => {
+  test("is replaced by an operator's later resolution", () => {
     expect(account([dead], { resolutions: { "order-1": { outcome: "superseded", at: 50 } } }).outcome).toBe(
       "superseded",
     );
@@ -113,7 +113,7 @@ describe("a fallback", () => {
 });
 
 describe("duplicates and cost", () => {
-  test("effects beyond a step's first are duplicates, and stating any rules out guessing", () => {
+  test("effects beyond a step's first are duplicates, and a step that states effects has no possible duplicates", () => {
     const effect = (start, value) => trace(deliver([start, start + 5], { ...tag, "attempt.effect": value }));
     expect(account([effect(0, "committed"), effect(10, "deduplicated"), effect(20, "committed")])).toMatchObject({
       duplicateEffects: 1,

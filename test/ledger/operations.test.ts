@@ -77,7 +77,7 @@ describe("tagged operations", () => {
     });
   });
 
-  test("two fingerprints under one id are a conflict, and one repeated is not", () => {
+  test("two fingerprints under one id are a conflict, and a repeated fingerprint is not", () => {
     const sent = (...prints) =>
       account(prints.map((print, at) => trace(checkout([at, 5], { "operation.fingerprint": print }))));
     expect(sent("a", undefined, "a").conflicts).toBe(0);
@@ -90,7 +90,7 @@ describe("tagged operations", () => {
     expect(account([spans], { mapping })).toMatchObject({ id: "A-7", name: "refund", identity: "explicit" });
   });
 
-  test("an empty id is no id", () => {
+  test("an empty id is ignored", () => {
     expect(account([trace(handled([0, 5], 200, { "operation.id": "" }))]).identity).toBe("inferred");
   });
 });
@@ -140,7 +140,7 @@ describe("untagged traces", () => {
     });
   });
 
-  test("a destination that merely contains those letters is not one", () => {
+  test("a destination that merely contains the letters dlt is not a dead-letter destination", () => {
     const sent = publish([1, 2], { "messaging.destination.name": "handlt", "messaging.message.id": "m2" });
     expect(ids([trace(deliver([0, 5], { "messaging.message.id": "m1" }, [sent]))])).toEqual(["m1", "m2"]);
   });
@@ -207,11 +207,11 @@ describe("deadlines", () => {
     },
   );
 
-  test.each([0, "soon", "2026-02-31T00:00:00Z", "2026-05-01T00:00:00"])("%s is not taken for one", (deadline) => {
+  test.each([0, "soon", "2026-02-31T00:00:00Z", "2026-05-01T00:00:00"])("%s is not read as a deadline", (deadline) => {
     expect(account([trace(checkout([0, 80], { "operation.deadline": deadline }))]).outcome).toBe("useful");
   });
 
-  test("the nearest applies, else the latest stated", () => {
+  test("a span takes the nearest deadline, or else the latest that the operation states", () => {
     const operation = account([
       trace(checkout([0, 100], {}, [query([0, 30], by(10)), query([0, 40], by(90)), query([50, 95])])),
     ]);

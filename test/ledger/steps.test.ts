@@ -40,7 +40,7 @@ describe("spans of one attempt count once", () => {
     expect(under(numbered(1, [0, 10], {}, [query([1, 2]), charge([3, 4], 200)])).attempts).toBe(3);
   });
 
-  test("a call that holds its sends is looked through, and lends them its callee", () => {
+  test("a call that holds its sends is looked through, and the sends take its callee", () => {
     const sends = [
       charge([1, 5], 503, { "peer.service": "node-1" }),
       charge([10, 15], 200, { "peer.service": "node-2" }),
@@ -52,14 +52,14 @@ describe("spans of one attempt count once", () => {
   });
 
   test("reconnects, empty polls and settlements are not attempts, nor is anything beneath them", () => {
-    const chores = [
+    const overhead = [
       { "attempt.kind": "RECONNECT" },
       { "messaging.operation.type": "settle" },
       { "messaging.operation": "receive", "messaging.batch.message_count": "0" },
       { "rpc.method": "DeleteMessage" },
     ];
     expect(
-      under(query([0, 1]), ...chores.map((values) => client("chore", [2, 9], values, [query([3, 4])]))).attempts,
+      under(query([0, 1]), ...overhead.map((values) => client("overhead", [2, 9], values, [query([3, 4])]))).attempts,
     ).toBe(1);
   });
 });
@@ -152,7 +152,7 @@ describe("what is a retry", () => {
     );
   });
 
-  test("different attempt.steps are not, even after a failure", () => {
+  test("but calls with different values of attempt.step are separate steps, even after a failure", () => {
     expect(
       under(charge([0, 5], 500, { "attempt.step": "a" }), charge([10, 15], 500, { "attempt.step": "b" })).steps,
     ).toBe(2);
@@ -167,7 +167,7 @@ describe("what is a retry", () => {
     expect(operation).toMatchObject({ steps: 1, layers: { "shop > payments": 1, "shop > backup": 1 } });
   });
 
-  test("redoing a call that had succeeded lines up with its first time", () => {
+  test("redoing a call that had succeeded continues the step of the first call", () => {
     const calls = (start) => [query([start + 1, start + 2]), query([start + 4, start + 5])];
     const attempt = (start, how) =>
       charge([start, start + 9], how, {}, [handled([start, start + 9], how, {}, calls(start))]);

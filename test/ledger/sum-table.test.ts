@@ -3,7 +3,7 @@ import { pairKey } from "../../lib/ledger/measures/aggregates";
 import { SumTable } from "../../lib/ledger/measures/sum-table";
 import { Random } from "../support/random";
 
-test.each([1, 3, 44])("a sheet %d wide adds up as a map does, also after it is cleared", (width) => {
+test.each([1, 3, 44])("a sum table with %d columns adds up as a map does, even after it is cleared", (width) => {
   const random = new Random(width);
   const sumTable = new SumTable(width);
   for (const keys of [1, 5000, 20]) {

@@ -6,11 +6,11 @@ import { simulate, waitBefore } from "../../lib/model/simulate";
 
 const mean = (values) => sum(values) / values.length;
 
-/** Steps of a second. Anything that varies with time is a function of the second. */
+/** Makes a model whose time steps are one second long. A value that varies with time is a function of the second. */
 function model(seconds, demand, layers, more = {}) {
   const over = (value) =>
     Array.from({ length: seconds }, (_, second) => (typeof value === "function" ? value(second) : value));
-  const layerOf = ({ workMs = 1, errors = 0, ...policy }) => ({
+  const makeLayer = ({ workMs = 1, errors = 0, ...policy }) => ({
     ...{ from: "a", to: "b", queued: false, attempts: 1, budget: null, backoffMs: 0, jitter: "none", timeoutMs: null },
     ...{ workers: null, queueLimit: null, dropsExpired: false, variation: 0, lost: over(0) },
     ...{ workMs: over(workMs), errors: over(errors), repeats: over(errors), ...policy },
@@ -21,7 +21,7 @@ function model(seconds, demand, layers, more = {}) {
     bursty: false,
     shed: 0,
     deadlineMs: null,
-    layers: layers.map(layerOf),
+    layers: layers.map(makeLayer),
     ...more,
   };
 }
@@ -46,11 +46,12 @@ test.each([
   const { waiting } = simulate(
     model(seconds, 100 * utilisation, [{ workers: 1, workMs: 10, variation: 1 }], { bursty: true }),
   );
-  // Those waiting, and the one that is being served. The nearer to full, the slower the mean settles.
+  // The system holds the waiting requests and the request that is being served. The nearer it is to full, the more
+  // slowly the mean settles.
   expect(mean(waiting) + utilisation).toEqual(near(inSystem, utilisation > 0.9 ? 0.2 : 0.08));
 });
 
-test("a bounded queue fills in its length over the excess", () => {
+test("a bounded queue fills in the time that its limit divided by the excess rate gives", () => {
   const { waiting } = simulate(model(60, 100, [{ workers: 1, workMs: 12.5, queueLimit: 600 }]));
   expect(waiting.findIndex((count) => count >= 598) + 1).toBe(30);
   expect(fillSeconds(600, 100, 80)).toBe(30);
@@ -96,7 +97,7 @@ test("with a dependency down, three attempts nearly triple the load, and a 10% b
   expect([load(null) < 3, load(null), load(0.1)]).toEqual([true, near(3), near(1.1)]);
 });
 
-test("a model too large to play in full is played in miniature, to the same effect", () => {
+test("a model too large to simulate in full is scaled down, and gives the same result", () => {
   const { useful, waiting } = runScaled(model(120, 80_000, [{ workers: 600, workMs: 10 }]));
   expect([mean(useful), waiting[119]]).toEqual([near(60_000, 0.02), near(2_400_000, 0.02)]);
 });

@@ -12,9 +12,9 @@ const OTHER_DIMENSIONS = DIMENSIONS.filter((dimension) => !KNOWN_VALUES[dimensio
 
 export function randomSpans(random, traces, spreadMs) {
   const sometimes = (share, value) => (random.chance(share) ? value : undefined);
-  const how = () => random.pick([200, 200, 200, 500, 503, 504, "TimeoutError", "ECONNREFUSED"]);
+  const randomEnding = () => random.pick([200, 200, 200, 500, 503, 504, "TimeoutError", "ECONNREFUSED"]);
   const message = () => ({ "messaging.message.id": `m${random.below(traces / 4)}` });
-  const marks = (start, tagged) => ({
+  const randomAttributes = (start, tagged) => ({
     "operation.id": sometimes(tagged, `op${random.below(traces / 2)}`),
     "operation.scope": sometimes(0.1, "eu"),
     "operation.name": sometimes(0.4, random.pick(NAMES)),
@@ -36,26 +36,26 @@ export function randomSpans(random, traces, spreadMs) {
     $resource: sometimes(0.1, { "deployment.environment.name": random.pick(["prod", "staging"]) }),
   });
 
-  function node(start, depth, tagged) {
+  function randomTree(start, depth, tagged) {
     const times = [start, start + random.next() * random.pick([5, 300, 3000])];
     const children = Array.from({ length: depth ? random.below(4) : 0 }, () =>
-      node(start + random.next() * random.pick([10, 2000, 40_000]), depth - 1, tagged / 4),
+      randomTree(start + random.next() * random.pick([10, 2000, 40_000]), depth - 1, tagged / 4),
     );
-    const values = marks(start, tagged);
+    const values = randomAttributes(start, tagged);
     const failed = { $error: random.chance(0.3) };
     return random.pick([
       () =>
-        charge(times, how(), { ...values, "peer.service": random.pick(["payments", "tax"]) }, [
-          handled(times, how(), marks(start, tagged / 4), children),
+        charge(times, randomEnding(), { ...values, "peer.service": random.pick(["payments", "tax"]) }, [
+          handled(times, randomEnding(), randomAttributes(start, tagged / 4), children),
         ]),
       () =>
         charge(
           times,
-          how(),
+          randomEnding(),
           { ...values, "http.request.header.idempotency-key": sometimes(0.3, [`k${random.below(4)}`]) },
           children,
         ),
-      () => handled(times, how(), values, children),
+      () => handled(times, randomEnding(), values, children),
       () => internal("work", times, { ...values, ...failed }, children),
       () => checkout(times, { ...values, ...failed }, children),
       () => query(times, { ...values, ...failed }),
@@ -70,7 +70,7 @@ export function randomSpans(random, traces, spreadMs) {
   }
 
   const spans = Array.from({ length: traces }, () =>
-    trace(node(random.next() * spreadMs, random.below(3), random.pick([0, 0.9]))),
+    trace(randomTree(random.next() * spreadMs, random.below(3), random.pick([0, 0.9]))),
   );
   const producers = spans.flat().filter(({ span }) => span.kind === 4);
   for (const { span } of spans.flat()) {

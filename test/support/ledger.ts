@@ -1,3 +1,5 @@
+// Runs the ledger's pure functions over spans, with no store. Tests compare every other answer with these results.
+
 import assert from "node:assert";
 import { groupBy } from "../../lib/collections";
 import { assemble } from "../../lib/ledger/assembly/assemble";
@@ -5,7 +7,6 @@ import { mergeLinkMessages } from "../../lib/ledger/assembly/link-messages";
 import { mergeFacts } from "../../lib/ledger/facts/fact";
 import { FactReader } from "../../lib/ledger/facts/fact-reader";
 import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
-// The ledger as one pass of its pure functions, with no store: what every other answer is compared with.
 import { buildAccount } from "../../lib/ledger/measures/account";
 import { aggregate } from "../../lib/ledger/measures/aggregate";
 import { emptyAggregates } from "../../lib/ledger/measures/aggregates";
@@ -23,8 +24,8 @@ import { T0, toRequest } from "./spans";
 export const toProtobuf = (spans) => messages.request.encode(readJsonRequest(toRequest(spans), new Rejections()));
 
 /** `now` and the times of `resolutions` (by operation id) are milliseconds after T0. */
-export function buildOperations(spans, { now = 60_000, resolutions = {}, ...given } = {}) {
-  const rules = { ...DEFAULT_RULES, ...given };
+export function buildOperations(spans, { now = 60_000, resolutions = {}, ...overrides } = {}) {
+  const rules = { ...DEFAULT_RULES, ...overrides };
   const facts = [];
   new FactReader(new Vocabulary(rules.mapping)).read(taken(toProtobuf(spans), rules).packed, 0, {
     take: (fact) => facts.push(fact),
@@ -36,7 +37,7 @@ export function buildOperations(spans, { now = 60_000, resolutions = {}, ...give
       { traceId, facts: mergeFacts([], own), linkMessages: [] },
     ]),
   );
-  // Every trace is given all the letters that are addressed to it, again and again until they stop changing.
+  // Every trace is overrides all the letters that are addressed to it, again and again until they stop changing.
   for (let changed = true; changed; ) {
     const linkMessagesByRecipient = groupBy(
       [...traces.values()].flatMap((trace) => assemble(trace).linkMessages),
@@ -68,7 +69,10 @@ export function summariseOperations(operations) {
   return summarise(makeLayerView({}), aggregates);
 }
 
-/** Every operation in plain terms, earliest first. `tries` are its attempts' outcomes, and `layers` their count by layer. */
+/**
+ * Describes every operation, earliest first. `tries` lists the outcomes of its attempts, and `layers` counts its
+ * attempts by layer.
+ */
 export function accounts(traces, options) {
   const operations = buildOperations(traces.flat(), options).sort(
     (a, b) => a.operation.startedAt - b.operation.startedAt,
@@ -91,7 +95,7 @@ export function accounts(traces, options) {
   });
 }
 
-/** The one operation that these traces hold. */
+/** Describes the only operation in these traces, and throws if there is not exactly one. */
 export function account(traces, options) {
   const all = accounts(traces, options);
   if (all.length !== 1) throw new Error(`expected one operation, and found ${all.length}: ${all.map(({ id }) => id)}`);

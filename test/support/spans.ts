@@ -21,10 +21,10 @@ export const attributes = (values = {}) =>
 
 const nanos = (ms) => String((BigInt(T0) * 1000n + BigInt(Math.round(ms * 1000))) * 1000n);
 
-const ofKind =
+const makeSpanBuilder =
   (kind) =>
   (name, times, values = {}, children = []) => ({ kind, name, times, values, children });
-export const [internal, server, client, producer, consumer] = Object.keys(KINDS).map(ofKind);
+export const [internal, server, client, producer, consumer] = Object.keys(KINDS).map(makeSpanBuilder);
 
 /** The spans of one trace, each with its resource. A span is in its parent's service unless it names one. */
 export function trace(...roots) {
@@ -95,7 +95,7 @@ export const charge = (times, how, values = {}, children = []) =>
     children,
   );
 
-/** Its receiving side. */
+/** The receiving side of a POST to payments. */
 export const handled = (times, how, values = {}, children = []) =>
   server(
     "POST /charge",

@@ -1,26 +1,30 @@
+// Divides the spans of one trace among operations. owners.ts decides which operation each span belongs to.
+
 import type { Fact } from "../facts/fact";
 import { append, EMPTY_LIST, SmallMap } from "../small-collections";
-import { contestedSpans } from "./claims";
-import { adoptionId, type LinkMessage, type Owner, type Trace, visitId } from "./link-messages";
+import { findContestedSpans } from "./claims";
+import type { LinkMessage, Owner, Trace } from "./link-messages";
+import { writeAdoptions, writeVisits } from "./links";
 import { type OperationKey, operationKey } from "./operation-key";
-import { linksElsewhere, makeVisit, type Owners, Ownership, withoutUnrequestedWork } from "./owners";
+import { findOwners } from "./owners";
 import { type TraceNode, walkTrace } from "./trace-tree";
 
 /** A span, as part of one operation. */
 export interface Member {
   fact: Fact;
-  /** The place in the share of its nearest ancestor there, or -1. */
+  /** The index, among the share's members, of the span's nearest ancestor in the share. It is -1 if there is none. */
   parent: number;
-  /** The place in the walk of its last descendant. */
+  /** The position of the span's last descendant in the walk of the trace. */
   last: number;
+  /** True if the span names a parent that has not been received. */
   orphan: boolean;
-  /** The nearest deadline on it or above it in the trace, not looking past a CONSUMER. */
+  /** The nearest deadline on the span or above it in the trace, not looking past a CONSUMER. */
   deadline: number | undefined;
-  /** For a batch, the one message that it delivers here. */
+  /** The id of the span's message. For a batch, it is the one message that the batch delivers to this operation. */
   messageId: string | undefined;
 }
 
-/** The spans that one trace gives to one operation, each before its descendants. */
+/** A share is the spans that one trace gives to one operation. Each span comes before its descendants. */
 export interface TraceShare {
   key: OperationKey;
   members: Member[];
@@ -28,131 +32,100 @@ export interface TraceShare {
 
 export interface Assembly {
   shares: TraceShare[];
-  /** What other traces need to hear from this one. */
+  /** The messages that this trace sends to other traces. */
   linkMessages: LinkMessage[];
   shareOf(key: OperationKey): TraceShare | undefined;
 }
 
-function visitsOf(walk: TraceNode[]): LinkMessage[] {
-  const linkMessages: LinkMessage[] = [];
-  for (const { fact } of walk) {
-    fact.tags.links?.forEach((link, at) => {
-      if (linksElsewhere(fact, link))
-        linkMessages.push({ to: link.traceId, id: visitId(fact, at), visit: makeVisit(fact, link) });
-    });
+export function assemble(trace: Trace): Assembly {
+  const byRules = divideTrace(trace, undefined);
+  if (trace.linkMessages.length === 0) return byRules;
+  const contested = findContestedSpans(trace, (key) => byRules.shareOf(key)?.members.map(({ fact }) => fact.spanId));
+  return contested.size > 0 ? divideTrace(trace, contested) : byRules;
+}
+
+/** A span whose id is in `claimed` goes to the operations that claim it, and not to its owner. */
+function divideTrace(trace: Trace, claimed: Map<string, OperationKey[]> | undefined): Assembly {
+  const walk = walkTrace(trace.facts);
+  const { owners, deliveries } = findOwners(walk, trace);
+  const environment = trace.facts.find(({ shape }) => shape.environment !== null)?.shape.environment ?? null;
+  const assembly = new AssemblyBuilder(environment);
+
+  for (const node of walk) {
+    const { spanId, tags } = node.fact;
+    const claimants = claimed?.get(spanId);
+    const delivered = deliveries?.get(node);
+    const owner = owners[node.first];
+    if (claimants) {
+      for (const key of claimants) assembly.addInEnvironment(key.environment, node, key, tags.messageId);
+    } else if (delivered?.length) {
+      // A batch is one delivery of each message. The calls beneath it stay with its first message, to count once.
+      for (const delivery of delivered) assembly.add(node, delivery.owner, delivery.messageId);
+    } else if (owner) assembly.add(node, owner, tags.messageId);
   }
-  return linkMessages;
+
+  if (trace.facts.some(({ tags }) => tags.links)) assembly.linkMessages = writeVisits(walk);
+  if (trace.linkMessages.length > 0)
+    assembly.linkMessages = assembly.linkMessages.concat(writeAdoptions(walk, owners, trace, environment));
+  return assembly;
 }
 
-function adoptionsOf(
-  walk: TraceNode[],
-  owners: Owners,
-  { linkMessages }: Trace,
-  traceEnvironment: string | null,
-): LinkMessage[] {
-  const producers = new Map(
-    walk.flatMap((node) => (node.fact.shape.kind === "producer" ? [[node.fact.spanId, node]] : [])),
-  );
-  // An answer can depend on the answer to a delivery above the producer. Only on an earlier one, so that none goes round.
-  const since: number[] = [];
-  for (const { fact, parent } of walk)
-    since.push(Math.max(fact.tags.links ? fact.start : 0, parent ? (since[parent.first] as number) : 0));
-
-  return linkMessages.flatMap(({ id, visit }): LinkMessage[] => {
-    const producer = visit && producers.get(visit.producerId);
-    const owner = producer && owners[producer.first];
-    if (!owner || visit.owner?.identity === "explicit" || visit.start <= (since[producer.first] as number)) return [];
-    const { forwards, environment } = producer.fact.shape;
-    // One span can send several messages, and a dead letter is not the message that it was.
-    const itsOwn =
-      owner.identity === "inferred" && forwards !== "retry" && visit.owner !== undefined && visit.owner.id !== owner.id;
-    const adoption = {
-      identity: owner.identity,
-      scope: owner.scope,
-      id: owner.id,
-      environment: environment ?? traceEnvironment ?? owner.environment,
-    };
-    return itsOwn ? [] : [{ to: visit.traceId, id: adoptionId(id), adoption }];
-  });
+/** Returns the index of the nearest ancestor of `node` among `members`, or -1. The members come before it in the walk. */
+function findParentIndex(members: Member[], node: TraceNode): number {
+  let index = members.length - 1;
+  while (index >= 0) {
+    const member = members[index] as Member;
+    if (member.last >= node.first && member.fact !== node.fact) break;
+    index = member.parent;
+  }
+  return index;
 }
 
-class Sharing implements Assembly {
+class AssemblyBuilder implements Assembly {
   shares: TraceShare[] = EMPTY_LIST;
   linkMessages: LinkMessage[] = EMPTY_LIST;
-  readonly #byText = new SmallMap<string, TraceShare>();
-  #latest: TraceShare | undefined;
+  readonly #sharesByKey = new SmallMap<string, TraceShare>();
+  #latestShare: TraceShare | undefined;
 
-  constructor(readonly environment: string | null) {}
+  constructor(private readonly traceEnvironment: string | null) {}
 
   shareOf({ text }: OperationKey): TraceShare | undefined {
-    return this.#byText.get(text);
+    return this.#sharesByKey.get(text);
   }
 
-  join(node: TraceNode, owner: Owner, messageId: string | undefined): void {
-    this.joinIn(node.fact.shape.environment ?? this.environment ?? owner.environment ?? null, node, owner, messageId);
+  /** Two environments never share an operation. A span with no environment takes its trace's, or else its owner's. */
+  add(node: TraceNode, owner: Owner, messageId: string | undefined): void {
+    const environment = node.fact.shape.environment ?? this.traceEnvironment ?? owner.environment ?? null;
+    this.addInEnvironment(environment, node, owner, messageId);
   }
 
-  joinIn(environment: string | null, node: TraceNode, owner: Owner, messageId: string | undefined): void {
-    const { fact, orphan, first, last, deadline } = node;
-    const share = this.#shareFor(owner, environment);
+  addInEnvironment(environment: string | null, node: TraceNode, owner: Owner, messageId: string | undefined): void {
+    const { fact, orphan, last, deadline } = node;
+    const share = this.#findOrCreateShare(owner, environment);
     const { members } = share;
-    let parent = members.length - 1;
-    // Links that name the same message, or none, are one delivery.
-    if (parent >= 0 && members[parent]?.fact === fact && members[parent]?.messageId === messageId) return;
-    for (; parent >= 0; parent = (members[parent] as Member).parent) {
-      const member = members[parent] as Member;
-      if (member.last >= first && member.fact !== fact) break;
-    }
+    // Links of one span that name the same message, or no message, are one delivery.
+    const previous = members.at(-1);
+    if (previous?.fact === fact && previous.messageId === messageId) return;
+    const parent = findParentIndex(members, node);
     share.members = append(members, { fact, parent, last, orphan, deadline, messageId });
   }
 
-  #shareFor({ identity, scope, id }: Owner, environment: string | null): TraceShare {
-    const key = this.#latest?.key;
-    if (!(key?.id === id && key.scope === scope && key.identity === identity && key.environment === environment)) {
-      const own = operationKey(identity, environment, scope, id);
-      this.#latest = this.shareOf(own) ?? this.#open(own);
+  #findOrCreateShare({ identity, scope, id }: Owner, environment: string | null): TraceShare {
+    // A span nearly always goes to the same share as the span before it, and then no key has to be built.
+    const latest = this.#latestShare?.key;
+    const isSame =
+      latest?.id === id && latest.scope === scope && latest.identity === identity && latest.environment === environment;
+    if (!isSame) {
+      const key = operationKey(identity, environment, scope, id);
+      this.#latestShare = this.shareOf(key) ?? this.#createShare(key);
     }
-    return this.#latest as TraceShare;
+    return this.#latestShare as TraceShare;
   }
 
-  #open(key: OperationKey): TraceShare {
-    const share = this.#byText.add(key.text, { key, members: EMPTY_LIST });
+  #createShare(key: OperationKey): TraceShare {
+    const share: TraceShare = { key, members: EMPTY_LIST };
+    this.#sharesByKey.set(key.text, share);
     this.shares = append(this.shares, share);
     return share;
   }
-}
-
-const statesEnvironment = ({ shape }: Fact): boolean => shape.environment !== null;
-
-/** Shares out one trace among operations. */
-export function assemble(trace: Trace): Assembly {
-  const natural = shareOut(trace, undefined);
-  const contested = trace.linkMessages.length > 0 ? contestedSpans(trace, natural) : undefined;
-  return contested?.size ? shareOut(trace, contested) : natural;
-}
-
-/** A span that is in `claimed` goes to those operations, in place of its own. */
-function shareOut(trace: Trace, claimed: Map<string, OperationKey[]> | undefined): Assembly {
-  const walk = walkTrace(trace.facts);
-  const { owners: all, remainder, deliveries } = new Ownership(walk, trace);
-  const owners = remainder ? withoutUnrequestedWork(walk, all, remainder) : all;
-  const sharing = new Sharing(trace.facts.find(statesEnvironment)?.shape.environment ?? null);
-
-  let linked = false;
-  for (const node of walk) {
-    const { tags } = node.fact;
-    linked ||= tags.links !== undefined;
-    const owner = owners[node.first];
-    const delivered = deliveries?.get(node);
-    const claimants = claimed?.get(node.fact.spanId);
-    if (claimants) for (const key of claimants) sharing.joinIn(key.environment, node, key, tags.messageId);
-    // The calls beneath a batch stay with its first message, so that they count once.
-    else if (delivered?.length)
-      for (const delivery of delivered) sharing.join(node, delivery.owner, delivery.messageId);
-    else if (owner) sharing.join(node, owner, tags.messageId);
-  }
-  if (linked) sharing.linkMessages = visitsOf(walk);
-  if (trace.linkMessages.length > 0)
-    sharing.linkMessages = sharing.linkMessages.concat(adoptionsOf(walk, owners, trace, sharing.environment));
-  return sharing;
 }

@@ -1,3 +1,4 @@
+/** An explicit operation has an `operation.id`. An inferred operation is a message, an idempotency key or a trace. */
 export type Identity = "explicit" | "inferred";
 
 export interface OperationKey {
@@ -5,14 +6,11 @@ export interface OperationKey {
   environment: string | null;
   scope: string | null;
   id: string;
-  /** Equal for equal keys. */
+  /** Two keys are equal exactly when their texts are equal. */
   text: string;
 }
 
-const sized = (part: string | null): string => (part === null ? "-" : `${part.length}:${part}`);
-
-/** Keys come in runs that differ only in their ids. */
-let last = { identity: "", environment: null as string | null, scope: null as string | null, prefix: "" };
+const withLength = (part: string | null): string => (part === null ? "-" : `${part.length}:${part}`);
 
 export function operationKey(
   identity: Identity,
@@ -20,7 +18,5 @@ export function operationKey(
   scope: string | null,
   id: string,
 ): OperationKey {
-  if (last.identity !== identity || last.environment !== environment || last.scope !== scope)
-    last = { identity, environment, scope, prefix: `${identity[0]}${sized(environment)}${sized(scope)}` };
-  return { identity, environment, scope, id, text: last.prefix + id };
+  return { identity, environment, scope, id, text: identity[0] + withLength(environment) + withLength(scope) + id };
 }

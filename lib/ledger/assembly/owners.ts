@@ -1,143 +1,111 @@
+// Decides which operation each span of one trace belongs to. See "Operations" and "Traces with no tags" in
+// docs/counting.md.
+
 import type { SpanKind } from "../../spans/span";
 import { unpackId } from "../../spans/unpacker";
-import type { Fact } from "../facts/fact";
-import {
-  adoptionId,
-  type LinkMessage,
-  type Owner,
-  type SpanLink,
-  type Trace,
-  type Visit,
-  visitId,
-} from "./link-messages";
+import type { Fact, SpanLink } from "../facts/fact";
+import { adoptionId, type LinkMessage, type Owner, type Trace, visitId } from "./link-messages";
 import type { TraceNode } from "./trace-tree";
 
-/** By a span's place in the walk. A span with no owner is context. */
+/** The owner of each span, by its position in the walk. A span with no owner is context, and is not counted. */
 export type Owners = (Owner | undefined)[];
 
-/** One message that a consumer takes, and whose it is. */
-export interface OwnedDelivery {
+/** One message that a consumer takes, and the operation that the message belongs to. */
+interface OwnedDelivery {
   owner: Owner;
   messageId: string | undefined;
 }
 
-const receiverOf = ({ shape: { kind } }: Fact): SpanKind | undefined =>
-  kind === "client" ? "server" : kind === "producer" ? "consumer" : undefined;
-
-/** From the last child that is the receiving side of `node` and for which `read` gives something. */
-function fromReceiver(node: TraceNode, read: (fact: Fact) => Owner | undefined): Owner | undefined {
-  const kind = receiverOf(node.fact);
-  let found: Owner | undefined;
-  for (let child = kind ? node.child : undefined; child; child = child.next)
-    if (child.fact.shape.kind === kind) found = read(child.fact) ?? found;
-  return found;
-}
-
-const tagOf = ({ tags }: Fact): Owner | undefined =>
-  tags.operationId === undefined
-    ? undefined
-    : { identity: "explicit", scope: tags.scope ?? null, id: tags.operationId };
-
-const isTagged = ({ fact }: TraceNode): boolean => fact.tags.operationId !== undefined;
-const isKeyed = ({ fact }: TraceNode): boolean => fact.tags.idempotencyKey !== undefined;
-
-const messageOwner = ({ shape }: Fact, id: string | undefined): Owner | undefined =>
-  id === undefined ? undefined : { identity: "inferred", scope: shape.destination, id };
-
-function messageOf(fact: Fact): Owner | undefined {
-  const { shape, tags } = fact;
-  const starts =
-    (shape.kind === "consumer" || (shape.kind === "producer" && !shape.forwards)) && shape.role !== "chore";
-  return starts
-    ? messageOwner(fact, tags.messageId ?? tags.links?.find(({ messageId }) => messageId)?.messageId)
-    : undefined;
-}
-
-function idempotencyKeyOf({ shape, tags }: Fact, tenant: string | undefined): Owner | undefined {
-  if (tags.idempotencyKey === undefined || (shape.kind !== "client" && shape.kind !== "server")) return undefined;
-  const callee = shape.kind === "client" ? shape.callingLayer.to : shape.service;
-  const whose = tags.tenant ?? tenant;
-  return { identity: "inferred", scope: whose === undefined ? callee : `${callee} ${whose}`, id: tags.idempotencyKey };
-}
-
-const namedBy = (fact: Fact, { messageId }: SpanLink): string | undefined => messageId ?? fact.tags.messageId;
-
-/** A link to its own parent adds nothing. */
-export const linksElsewhere = (fact: Fact, { traceId, spanId }: SpanLink): boolean =>
-  traceId !== "" && (traceId !== fact.traceId || spanId !== fact.parentId);
-
-export const makeVisit = (fact: Fact, link: SpanLink): Visit => ({
-  traceId: fact.traceId,
-  start: fact.start,
-  producerId: link.spanId,
-  owner: tagOf(fact) ?? messageOwner(fact, namedBy(fact, link)),
-});
-
-/** Works out whose each span of one trace is. */
-export class Ownership {
-  readonly owners: Owners;
-  /** For each consumer that has links, its deliveries. The first is its owner's. */
+interface Ownership {
+  owners: Owners;
+  /** The deliveries of each consumer that has links. The first delivery gives the consumer its owner. */
   deliveries: Map<TraceNode, OwnedDelivery[]> | undefined;
-  readonly remainder: Owner | undefined;
-  /** Kept only where there are idempotency keys. */
+}
+
+export function findOwners(walk: TraceNode[], trace: Trace): Ownership {
+  const { owners, deliveries, traceOwner } = new OwnerFinder(walk, trace);
+  const isContext = traceOwner && !isRequestedWork(walk, owners, traceOwner);
+  return { owners: isContext ? owners.map((owner) => (owner === traceOwner ? undefined : owner)) : owners, deliveries };
+}
+
+class OwnerFinder {
+  readonly owners: Owners;
+  deliveries: Ownership["deliveries"];
+  /**
+   * In a trace with no `operation.id`, the operation that gets every span which no message or idempotency key takes.
+   * Its id is the trace's. It is undefined in a tagged trace, where no operation is inferred.
+   */
+  readonly traceOwner: Owner | undefined;
+  /** The nearest tenant at or above each span. The list is kept only if idempotency keys will need it. */
   readonly #tenants: (string | undefined)[] | undefined;
-  #linkMessages: Map<string, LinkMessage> | undefined;
-  #visitors: Map<string, Owner> | undefined;
+  #linkMessagesById: Map<string, LinkMessage> | undefined;
+  /** For each producer's span id, the operation that a consumer which links to the producer names. */
+  #linkedOwners: Map<string, Owner> | undefined;
 
   constructor(walk: TraceNode[], { traceId, linkMessages }: Trace) {
-    if (linkMessages.length > 0) this.#read(linkMessages);
-    this.remainder = walk.some(isTagged) ? undefined : { identity: "inferred", scope: null, id: traceId };
-    this.#tenants = this.remainder && walk.some(isKeyed) ? [] : undefined;
+    if (linkMessages.length > 0) this.#readLinkMessages(linkMessages);
+    const isTagged = walk.some(({ fact }) => fact.tags.operationId !== undefined);
+    this.traceOwner = isTagged ? undefined : { identity: "inferred", scope: null, id: traceId };
+    this.#tenants = !isTagged && walk.some(({ fact }) => fact.tags.idempotencyKey !== undefined) ? [] : undefined;
     this.owners = new Array(walk.length);
-    for (const node of walk) this.owners[node.first] = this.#ownerOf(node);
+    for (const node of walk) {
+      this.#tenants?.push(node.fact.tags.tenant ?? (node.parent && this.#tenants[node.parent.first]));
+      this.owners[node.first] = this.#findOwner(node);
+    }
   }
 
-  #read(linkMessages: LinkMessage[]): void {
-    this.#linkMessages = new Map(linkMessages.map((linkMessage) => [linkMessage.id, linkMessage]));
-    this.#visitors = new Map();
+  #readLinkMessages(linkMessages: LinkMessage[]): void {
+    this.#linkMessagesById = new Map(linkMessages.map((message) => [message.id, message]));
+    this.#linkedOwners = new Map();
     for (const { visit } of linkMessages)
-      if (visit?.owner && this.#visitors.get(visit.producerId)?.identity !== "explicit")
-        this.#visitors.set(visit.producerId, visit.owner);
+      if (visit?.owner && this.#linkedOwners.get(visit.producerId)?.identity !== "explicit")
+        this.#linkedOwners.set(visit.producerId, visit.owner);
   }
 
-  #ownerOf(node: TraceNode): Owner | undefined {
+  #findOwner(node: TraceNode): Owner | undefined {
     const { fact, parent } = node;
-    const inherited = parent ? this.owners[parent.first] : this.remainder;
-    const visitor =
-      fact.shape.kind === "producer" && !fact.shape.forwards ? this.#visitors?.get(fact.spanId) : undefined;
-    this.#tenants?.push(fact.tags.tenant ?? (parent && this.#tenants[parent.first]));
+    const inherited = parent ? this.owners[parent.first] : this.traceOwner;
 
-    const tag =
-      tagOf(fact) ??
-      (this.remainder ? undefined : fromReceiver(node, tagOf)) ??
-      (visitor?.identity === "explicit" ? visitor : undefined);
-    if (tag || inherited?.identity === "explicit") return tag ?? inherited;
-    // A message that a retry topic brings back has new coordinates, but is the same one.
+    // A span belongs to the nearest `operation.id` on itself or above it.
+    const tagged = this.#findTaggedOwner(node);
+    if (tagged) return tagged;
+    if (inherited?.identity === "explicit") return inherited;
+
+    // A message that a retry topic brings back has a new id, but is the same message.
     if (fact.shape.kind === "consumer" && parent?.fact.shape.forwards === "retry") return inherited;
-    if (fact.tags.links) return this.#deliver(node, fact.tags.links, inherited) ?? inherited;
-    return this.remainder ? this.#inferred(node, inherited, visitor) : inherited;
+    if (fact.tags.links) return this.#recordDeliveries(node, fact.tags.links, inherited) ?? inherited;
+    return this.traceOwner ? this.#inferOwner(node, inherited) : inherited;
   }
 
-  #inferred(node: TraceNode, inherited: Owner | undefined, visitor: Owner | undefined): Owner | undefined {
+  /** The CLIENT parent of a tagged SERVER belongs with it, as does the PRODUCER of a tagged CONSUMER in any trace. */
+  #findTaggedOwner(node: TraceNode): Owner | undefined {
+    const inThisTrace = this.traceOwner ? undefined : (readTag(node.fact) ?? readFromReceiver(node, readTag));
+    const linked = this.#findLinkedOwner(node.fact);
+    return inThisTrace ?? (linked?.identity === "explicit" ? linked : undefined);
+  }
+
+  #findLinkedOwner({ shape, spanId }: Fact): Owner | undefined {
+    return shape.kind === "producer" && !shape.forwards ? this.#linkedOwners?.get(spanId) : undefined;
+  }
+
+  /** In a trace with no tags, each message and each idempotency key is an operation. Either side may name it. */
+  #inferOwner(node: TraceNode, inherited: Owner | undefined): Owner | undefined {
     const { fact } = node;
     const tenant = this.#tenants?.[node.first];
-    const keyOf = (side: Fact): Owner | undefined => messageOf(side) ?? idempotencyKeyOf(side, tenant);
-    const own = keyOf(fact) ?? (fact.shape.forwards ? undefined : (fromReceiver(node, keyOf) ?? visitor));
-    return sameAsSender(node, own, inherited) ? inherited : (own ?? inherited);
+    const infer = (side: Fact): Owner | undefined => inferFromMessage(side) ?? inferFromIdempotencyKey(side, tenant);
+    let own = infer(fact);
+    if (!fact.shape.forwards) own ??= readFromReceiver(node, infer) ?? this.#findLinkedOwner(fact);
+    return hasIdOfSender(node, own, inherited) ? inherited : (own ?? inherited);
   }
 
-  #deliver(node: TraceNode, links: SpanLink[], inherited: Owner | undefined): Owner | undefined {
+  /** A consumer makes one delivery for each of its links. Returns the owner of the first delivery. */
+  #recordDeliveries(node: TraceNode, links: SpanLink[], inherited: Owner | undefined): Owner | undefined {
     const { fact } = node;
-    const deliveries = links.flatMap((link, at): OwnedDelivery[] => {
-      const messageId = namedBy(fact, link);
-      const own = this.remainder && messageOwner(fact, messageId);
-      const adoption = this.#linkMessages?.get(adoptionId(visitId(fact, at)))?.adoption;
-      // With no producer in sight, the link itself is what this delivery shares with the message's others.
-      const byLink = this.remainder && linksElsewhere(fact, link) ? messageOwner(fact, linkName(link)) : undefined;
-      const owner =
-        adoption ??
-        (sameAsSender(node, own, inherited) ? inherited : (own ?? (hasProducer(node) ? undefined : byLink)));
-      return owner ? [{ owner, messageId: messageId ?? (links.length > 1 ? linkName(link) : undefined) }] : [];
+    const deliveries = links.flatMap((link, index): OwnedDelivery[] => {
+      const adoption = this.#linkMessagesById?.get(adoptionId(visitId(fact, index)))?.adoption;
+      const owner = adoption ?? (this.traceOwner && inferFromLink(node, link, inherited));
+      const messageId = readMessageId(fact, link) ?? (links.length > 1 ? unpackId(link.spanId) : undefined);
+      return owner ? [{ owner, messageId }] : [];
     });
     this.deliveries ??= new Map();
     this.deliveries.set(node, deliveries);
@@ -145,26 +113,87 @@ export class Ownership {
   }
 }
 
-const linkName = ({ spanId }: SpanLink): string => unpackId(spanId);
-const hasProducer = ({ parent }: TraceNode): boolean => parent?.fact.shape.kind === "producer";
+const readTag = ({ tags }: Fact): Owner | undefined =>
+  tags.operationId === undefined
+    ? undefined
+    : { identity: "explicit", scope: tags.scope ?? null, id: tags.operationId };
 
-/** The two sides of one call or message may name its destination differently. */
-const sameAsSender = ({ fact, parent }: TraceNode, own: Owner | undefined, inherited: Owner | undefined): boolean =>
+const findReceivingKind = ({ shape: { kind } }: Fact): SpanKind | undefined =>
+  kind === "client" ? "server" : kind === "producer" ? "consumer" : undefined;
+
+/** Applies `read` to each child that is a receiving side of `node`, and returns the last owner that it gives. */
+function readFromReceiver(node: TraceNode, read: (fact: Fact) => Owner | undefined): Owner | undefined {
+  const kind = findReceivingKind(node.fact);
+  if (!kind) return undefined;
+  let owner: Owner | undefined;
+  for (let child = node.child; child; child = child.next)
+    if (child.fact.shape.kind === kind) owner = read(child.fact) ?? owner;
+  return owner;
+}
+
+const toMessageOwner = ({ shape }: Fact, id: string | undefined): Owner | undefined =>
+  id === undefined ? undefined : { identity: "inferred", scope: shape.destination, id };
+
+function inferFromMessage(fact: Fact): Owner | undefined {
+  const { shape, tags } = fact;
+  const carriesMessage = shape.kind === "consumer" || (shape.kind === "producer" && !shape.forwards);
+  if (!carriesMessage || shape.role === "chore") return undefined;
+  return toMessageOwner(fact, tags.messageId ?? tags.links?.find(({ messageId }) => messageId)?.messageId);
+}
+
+/** Each `Idempotency-Key` is one operation for each callee and tenant. */
+function inferFromIdempotencyKey({ shape, tags }: Fact, nearestTenant: string | undefined): Owner | undefined {
+  if (tags.idempotencyKey === undefined || (shape.kind !== "client" && shape.kind !== "server")) return undefined;
+  const callee = shape.kind === "client" ? shape.callingLayer.to : shape.service;
+  const tenant = tags.tenant ?? nearestTenant;
+  const scope = tenant === undefined ? callee : `${callee} ${tenant}`;
+  return { identity: "inferred", scope, id: tags.idempotencyKey };
+}
+
+const readMessageId = (fact: Fact, link: SpanLink): string | undefined => link.messageId ?? fact.tags.messageId;
+
+/** Infers the operation of a delivery that no producer has adopted. */
+function inferFromLink(node: TraceNode, link: SpanLink, inherited: Owner | undefined): Owner | undefined {
+  const { fact, parent } = node;
+  const own = toMessageOwner(fact, readMessageId(fact, link));
+  if (own) return hasIdOfSender(node, own, inherited) ? inherited : own;
+  // With no message id and no producer above, the link is all that the deliveries of one message have in common.
+  const hasProducer = parent?.fact.shape.kind === "producer";
+  return !hasProducer && linksElsewhere(fact, link) ? toMessageOwner(fact, unpackId(link.spanId)) : undefined;
+}
+
+/** Returns the operation that a consumer itself names for one of its links, by a tag or else by a message id. */
+export const findNamedOwner = (fact: Fact, link: SpanLink): Owner | undefined =>
+  readTag(fact) ?? toMessageOwner(fact, readMessageId(fact, link));
+
+/** A link adds nothing if it has no context, or if it points to the span's own parent. */
+export const linksElsewhere = (fact: Fact, { traceId, spanId }: SpanLink): boolean =>
+  traceId !== "" && (traceId !== fact.traceId || spanId !== fact.parentId);
+
+/**
+ * The two sides of one call or message may name its destination differently. So a receiving side with the same id as
+ * its sender stays in the sender's operation, even if their scopes differ.
+ */
+const hasIdOfSender = ({ fact, parent }: TraceNode, own: Owner | undefined, inherited: Owner | undefined): boolean =>
   own !== undefined &&
   own.id === inherited?.id &&
   parent !== undefined &&
-  (fact.shape.kind === "consumer" || receiverOf(parent.fact) === fact.shape.kind);
+  (fact.shape.kind === "consumer" || findReceivingKind(parent.fact) === fact.shape.kind);
 
-/** Makes context of the remainder's spans if nobody asked for them: upkeep, polls, and INTERNAL spans around other operations. */
-export function withoutUnrequestedWork(walk: TraceNode[], owners: Owners, remainder: Owner): Owners {
-  const idle = new Array<boolean>(walk.length);
-  let plain = true;
+/**
+ * Says whether what remains of an untagged trace is an operation. It is only context if it consists of routine traffic,
+ * polls, and INTERNAL spans around other operations. A trace of only ordinary INTERNAL spans is an operation.
+ */
+function isRequestedWork(walk: TraceNode[], owners: Owners, traceOwner: Owner): boolean {
+  const unrequested = new Array<boolean>(walk.length);
+  let ownsWholeTrace = true;
   for (const { fact, parent, first } of walk) {
     const { kind, role } = fact.shape;
-    const unasked = role !== "work" || (parent !== undefined && idle[parent.first] === true && kind !== "consumer");
-    idle[first] = unasked;
-    if (owners[first] === remainder && !unasked && kind !== "internal") return owners;
-    plain &&= owners[first] === remainder && !unasked;
+    const isBelowUnrequested = parent !== undefined && unrequested[parent.first] === true && kind !== "consumer";
+    unrequested[first] = role !== "work" || isBelowUnrequested;
+    const isOwnWork = owners[first] === traceOwner && !unrequested[first];
+    if (isOwnWork && kind !== "internal") return true;
+    ownsWholeTrace &&= isOwnWork;
   }
-  return plain ? owners : owners.map((owner) => (owner === remainder ? undefined : owner));
+  return ownsWholeTrace;
 }

@@ -1,22 +1,26 @@
+// Arranges the spans of one trace in a tree. The "walk" lists the tree depth first, each span before its descendants.
+
 import { earlier, type Fact } from "../facts/fact";
-import { spanIndex } from "./span-index";
+import { spanIndex } from "../facts/span-index";
 
 export interface TraceNode {
   fact: Fact;
   parent: TraceNode | undefined;
-  /** Its earliest child, and the sibling that follows it. */
+  /** The span's earliest child. */
   child: TraceNode | undefined;
+  /** The span's next sibling. */
   next: TraceNode | undefined;
-  /** It names a parent that has not been received. */
+  /** True if the span names a parent that has not been received. */
   orphan: boolean;
-  /** Its place in the walk, and that of its last descendant. */
+  /** The span's position in the walk. */
   first: number;
+  /** The position of its last descendant, or its own position if it has no children. */
   last: number;
-  /** The nearest deadline on it or above it, not looking past a CONSUMER. */
+  /** The nearest deadline on the span or above it, not looking past a CONSUMER. */
   deadline: number | undefined;
 }
 
-const nodeOf = (fact: Fact): TraceNode => ({
+const makeNode = (fact: Fact): TraceNode => ({
   fact,
   parent: undefined,
   child: undefined,
@@ -27,28 +31,29 @@ const nodeOf = (fact: Fact): TraceNode => ({
   deadline: undefined,
 });
 
-function index(facts: readonly Fact[], nodes: TraceNode[]): void {
+function indexSpans(facts: readonly Fact[], nodes: TraceNode[]): void {
   spanIndex.reset(facts.length);
-  for (let at = 0; at < nodes.length; at++) {
-    const node = nodes[at] as TraceNode;
+  for (const [at, node] of nodes.entries()) {
     const { kind } = node.fact.shape;
-    const place = spanIndex.find(facts, node.fact.spanId, undefined);
-    const twin = place < 0 ? undefined : nodes[place];
-    // Zipkin gives both sides of a call one id. The SERVER is then the child, and the parent of that id's children.
+    const position = spanIndex.find(facts, node.fact.spanId, undefined);
+    const twin = position < 0 ? undefined : nodes[position];
+    // Zipkin gives both sides of a call one id. The SERVER then becomes the child of the CLIENT, and the parent of
+    // every span that names that id as its parent.
     if (twin?.fact.shape.kind === "client" && kind === "server") node.parent = twin;
     else if (twin?.fact.shape.kind === "server" && kind === "client") twin.parent = node;
     if (!twin || kind === "server") spanIndex.put(at);
   }
 }
 
-function link(facts: readonly Fact[], nodes: TraceNode[]): void {
+/** Goes from the latest span to the earliest, so that each list of children ends up earliest first. */
+function linkParents(facts: readonly Fact[], nodes: TraceNode[]): void {
   for (let at = nodes.length - 1; at >= 0; at--) {
     const node = nodes[at] as TraceNode;
     const { parentId, spanId } = node.fact;
     if (!node.parent && parentId.length > 0) {
-      const place = spanIndex.find(facts, parentId, undefined);
-      node.orphan = place < 0;
-      if (place >= 0 && parentId !== spanId) node.parent = nodes[place];
+      const position = spanIndex.find(facts, parentId, undefined);
+      node.orphan = position < 0;
+      if (position >= 0 && parentId !== spanId) node.parent = nodes[position];
     }
     if (!node.parent) continue;
     node.next = node.parent.child;
@@ -56,7 +61,10 @@ function link(facts: readonly Fact[], nodes: TraceNode[]): void {
   }
 }
 
-/** Cuts the loop of parents above `node` at its earliest span, and gives that span. */
+/**
+ * Malformed spans can be each other's ancestors. Cuts the loop above `node` at its earliest span, and returns that
+ * span.
+ */
 function cutLoop(node: TraceNode): TraceNode {
   const seen = new Set<TraceNode>();
   let onLoop = node;
@@ -72,32 +80,36 @@ function cutLoop(node: TraceNode): TraceNode {
   return root;
 }
 
-/** Puts a tree into the walk from place `first`, and gives the place after it. */
-function descend(root: TraceNode, walk: TraceNode[], first: number): number {
-  let place = first;
+/** Writes a tree into the walk from position `first`, and returns the position after the tree. */
+function appendTree(root: TraceNode, walk: TraceNode[], first: number): number {
+  let position = first;
   for (let node: TraceNode | undefined = root; node; ) {
     const { fact, parent } = node;
     node.deadline = fact.tags.deadline ?? (fact.shape.kind === "consumer" ? undefined : parent?.deadline);
-    node.first = place;
-    walk[place++] = node;
+    node.first = position;
+    walk[position++] = node;
     let next: TraceNode | undefined = node.child;
-    for (let left: TraceNode | undefined = node; left && !next; left = left.parent) {
-      left.last = place - 1;
-      next = left.next;
+    for (let finished: TraceNode | undefined = node; finished && !next; finished = finished.parent) {
+      finished.last = position - 1;
+      next = finished.next;
     }
     node = next;
   }
-  return place;
+  return position;
 }
 
-/** A trace's spans, each before its descendants. `facts` are distinct and earliest first. Nothing here recurses. */
+/**
+ * Returns the walk of a trace. `facts` must be distinct and earliest first. Nothing recurses, as a trace can be deep.
+ */
 export function walkTrace(facts: readonly Fact[]): TraceNode[] {
-  const nodes = facts.map(nodeOf);
-  index(facts, nodes);
-  link(facts, nodes);
+  const nodes = facts.map(makeNode);
+  indexSpans(facts, nodes);
+  linkParents(facts, nodes);
   const walk = new Array<TraceNode>(nodes.length);
-  let place = 0;
-  for (const node of nodes) if (!node.parent) place = descend(node, walk, place);
-  if (place < nodes.length) for (const node of nodes) if (node.first < 0) place = descend(cutLoop(node), walk, place);
+  let position = 0;
+  for (const node of nodes) if (!node.parent) position = appendTree(node, walk, position);
+  // Any span that is still not in the walk is on a loop of parents, or beneath one.
+  if (position < nodes.length)
+    for (const node of nodes) if (node.first < 0) position = appendTree(cutLoop(node), walk, position);
   return walk;
 }

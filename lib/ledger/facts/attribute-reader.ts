@@ -1,24 +1,24 @@
 import { type Scalar, type Span, toScalar } from "../../spans/span";
-import type { SteadyName, Vocabulary } from "./vocabulary";
+import type { ShapeAttribute, Vocabulary } from "./vocabulary";
 
 export function toNumber(value: Scalar | undefined): number | undefined {
   const number = typeof value === "string" && value.trim() ? Number(value) : value;
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }
 
-const plain = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, "");
+const normalise = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, "");
 
-/** A span's steady attributes, by the ledger's names for them. */
+/** Reads the attributes that make up a span's shape, by the ledger's names for them. */
 export class AttributeReader {
   constructor(
     readonly span: Span,
     private readonly vocabulary: Vocabulary,
   ) {}
 
-  text(name: SteadyName): string | null {
+  text(name: ShapeAttribute): string | null {
     const { attributes, resource } = this.span;
     const places = this.vocabulary.reachesResource(name) ? [attributes, resource] : [attributes];
-    // A span's own service.name, which some tracers use for the callee, does not outrank its resource's.
+    // Some tracers put the callee in a span's own `service.name`, so the resource's value comes first.
     if (name === "service.name") places.reverse();
     for (const place of places) {
       for (const key of this.vocabulary.keysOf(name)) {
@@ -29,26 +29,29 @@ export class AttributeReader {
     return null;
   }
 
-  /** One of the span's own attributes, by its key. Only a library's table may ask, which has the scanner watch it. */
+  /**
+   * Reads one of the span's own attributes by its key. Only use a key that a library's table names, because the scanner
+   * watches no others.
+   */
   raw(key: string): string | undefined {
     return toScalar(this.span.attributes[key])?.toString();
   }
 
-  number(name: SteadyName): number | undefined {
+  number(name: ShapeAttribute): number | undefined {
     return toNumber(this.text(name) ?? undefined);
   }
 
-  flag(name: SteadyName): boolean {
+  flag(name: ShapeAttribute): boolean {
     return /^(?:true|1)$/i.test(this.text(name)?.trim() ?? "");
   }
 
-  /** Letter case and separators are ignored: `DEAD_LETTERED` and `deadLettered` both read `dead_lettered`. */
-  oneOf<T extends string>(name: SteadyName, values: readonly T[]): T | null {
+  /** Letter case and separators are ignored, so `DEAD_LETTERED` and `deadLettered` both match `dead_lettered`. */
+  oneOf<T extends string>(name: ShapeAttribute, values: readonly T[]): T | null {
     const text = this.text(name);
-    return text === null ? null : (values.find((value) => plain(value) === plain(text)) ?? null);
+    return text === null ? null : (values.find((value) => normalise(value) === normalise(text)) ?? null);
   }
 
-  /** The value on the span itself and on each of its exception events. */
+  /** Returns the value on the span itself and on each of its exception events. */
   withEvents(name: "exception.type" | "exception.message"): string[] {
     const onEvents = this.span.events.map(({ attributes }) => toScalar(attributes[name]));
     return [this.text(name), ...onEvents].flatMap((value) => (value == null ? [] : String(value)));

@@ -3,45 +3,47 @@ import type { Packed } from "../../spans/packed";
 import { Scanner } from "../../spans/scan";
 import { type Span, toScalar } from "../../spans/span";
 import { packId, Unpacker, unpackId } from "../../spans/unpacker";
-import type { SpanLink } from "../assembly/link-messages";
 import { AttributeReader } from "./attribute-reader";
-import { emptyTags, type Fact, NO_TAGS, type Tags } from "./fact";
+import { emptyTags, type Fact, NO_TAGS, type SpanLink, type Tags } from "./fact";
 import { isPlaceholderText } from "./placeholders";
 import { parseShape, type Shape, serialiseShape } from "./shape";
 import { isHealthCheck, NO_HINTS, parseHost, parseSamplingWeight, type SpanHints } from "./span-hints";
 import { KEYED_TAGS, NAMED_TAGS, type SetTag } from "./tag-readers";
-import { MESSAGE_IDS, type VaryingName, type Vocabulary } from "./vocabulary";
+import { MESSAGE_IDS, type TagAttribute, type Vocabulary } from "./vocabulary";
 
-/** How to read every span with one signature. */
-interface Plan {
+/**
+ * How to read every span that has one signature. A signature is the scanner's hash of what gives a span its shape, and
+ * a slot is where the scanner keeps the value of one attribute.
+ */
+interface ReadingPlan {
   shape: Shape;
-  /** Its other shapes, by their particulars. */
+  /** The other shapes of spans with this signature, by their `SpanHints`. */
   variants: Map<string, Shape>;
-  /** The request's hash so far, which the values in `requestSlots` complete. */
+  /** The first part of the request's hash. The values in `requestSlots` complete the hash. */
   requestSeed: Hash;
   requestSlots: number[];
   tagSlots: { slot: number; set: SetTag }[];
   messageIdSlots: number[] | undefined;
-  /** Given only when they can change the shape. */
+  /** The slot is set only when the URL can change the shape. */
   urlSlot: number | undefined;
   userAgentSlot: number | undefined;
 }
 
 export interface FactSink {
-  /** Without it, every trace is read. */
+  /** Chooses the traces to read. Every trace is read if this method is absent. */
   wants?(traceId: string): boolean;
   take(fact: Fact): void;
-  /** One span could not be read. */
+  /** Is called for each span that cannot be read. */
   fail(error: unknown): void;
 }
 
-const MOST_VARIANTS = 1000;
+const MAX_VARIANTS = 1000;
 
 /** Reads the facts of stored spans. Only the first span with each signature is decoded in full. */
 export class FactReader {
   readonly #spans = new Unpacker();
   readonly #scanner: Scanner;
-  readonly #plans = new HashCache<Plan>(15);
+  readonly #plans = new HashCache<ReadingPlan>(15);
   readonly #hash = new Hash();
   readonly #messageIdKeys: string[];
 
@@ -54,26 +56,36 @@ export class FactReader {
     this.#spans.walk(packed, () => {
       if (wants && !wants(this.#spans.traceId)) return;
       try {
-        take(this.#fact(block));
+        take(this.#readFact(block));
       } catch (error) {
         fail(error);
       }
     });
   }
 
-  #fact(block: number): Fact {
+  #readFact(block: number): Fact {
     const scanner = this.#scanner;
     scanner.scan();
     const { a, b } = scanner.signature;
-    const plan = this.#plans.get(a, b) ?? this.#plans.set(a, b, this.#plan());
+    const plan = this.#plans.get(a, b) ?? this.#plans.set(a, b, this.#makePlan());
     this.#hash.reset(plan.requestSeed.a, plan.requestSeed.b);
     for (const slot of plan.requestSlots) scanner.hashValue(slot, this.#hash);
     const { traceId, spanId, parentId, start, end } = this.#spans;
     const request = this.#hash.bits48;
-    return { traceId, spanId, parentId, start, end, shape: this.#shape(plan), request, tags: this.#tags(plan), block };
+    return {
+      traceId,
+      spanId,
+      parentId,
+      start,
+      end,
+      shape: this.#chooseShape(plan),
+      request,
+      tags: this.#readTags(plan),
+      block,
+    };
   }
 
-  #shape({ shape, variants, urlSlot, userAgentSlot }: Plan): Shape {
+  #chooseShape({ shape, variants, urlSlot, userAgentSlot }: ReadingPlan): Shape {
     const scanner = this.#scanner;
     const { traceState } = scanner;
     if (urlSlot === undefined && traceState === "") return shape;
@@ -85,19 +97,19 @@ export class FactReader {
     if (host === null && !healthCheck && weight === null) return shape;
 
     const key = `${healthCheck} ${weight} ${host}`;
-    if (variants.size > MOST_VARIANTS) variants.clear();
-    if (!variants.has(key)) variants.set(key, this.#shapeOf(this.#spans.decode(), { host, healthCheck, weight }));
+    if (variants.size > MAX_VARIANTS) variants.clear();
+    if (!variants.has(key)) variants.set(key, this.#buildShape(this.#spans.decode(), { host, healthCheck, weight }));
     return variants.get(key) as Shape;
   }
 
-  #shapeOf(span: Span, hints: SpanHints): Shape {
+  #buildShape(span: Span, hints: SpanHints): Shape {
     return parseShape(serialiseShape(new AttributeReader(span, this.vocabulary), hints));
   }
 
-  #tags({ tagSlots, messageIdSlots, shape }: Plan): Readonly<Tags> {
+  #readTags({ tagSlots, messageIdSlots, shape }: ReadingPlan): Readonly<Tags> {
     const scanner = this.#scanner;
-    const linked = scanner.hasLinks && shape.kind === "consumer" && shape.role !== "chore";
-    if (tagSlots.length === 0 && !linked && !messageIdSlots && !shape.namesMessage) return NO_TAGS;
+    const hasDeliveryLinks = scanner.hasLinks && shape.kind === "consumer" && shape.role !== "chore";
+    if (tagSlots.length === 0 && !hasDeliveryLinks && !messageIdSlots && !shape.namesMessage) return NO_TAGS;
     const tags = emptyTags();
     for (const { slot, set } of tagSlots) {
       const value = scanner.value(slot);
@@ -105,43 +117,43 @@ export class FactReader {
     }
     tags.messageId ??= messageIdSlots?.map((slot) => scanner.value(slot)).join(":");
     if (shape.namesMessage) tags.messageId ??= unpackId(this.#spans.spanId);
-    if (linked) tags.links = this.#links();
+    if (hasDeliveryLinks) tags.links = this.#readLinks();
     return tags;
   }
 
-  #links(): SpanLink[] {
+  #readLinks(): SpanLink[] {
     return this.#spans.decode().links.map(({ traceId, spanId, attributes }) => {
-      const firstOf = (keys: string[]): string | undefined =>
+      const findFirstValue = (keys: string[]): string | undefined =>
         keys.map((key) => toScalar(attributes[key])?.toString()).find((value) => value && !isPlaceholderText(value));
-      const parts = MESSAGE_IDS.map((spellings) => spellings.map(firstOf)).find(
+      const parts = MESSAGE_IDS.map((spellings) => spellings.map(findFirstValue)).find(
         (values) => !values.includes(undefined),
       );
       // A link may name its message and have no context to go with it.
-      const points = traceId.length === 32 && spanId.length === 16 && /[^0]/.test(spanId) && /[^0]/.test(traceId);
+      const hasContext = traceId.length === 32 && spanId.length === 16 && /[^0]/.test(spanId) && /[^0]/.test(traceId);
       return {
-        traceId: points ? traceId : "",
-        spanId: points ? packId(spanId) : "",
-        messageId: firstOf(this.#messageIdKeys) ?? parts?.join(":"),
+        traceId: hasContext ? traceId : "",
+        spanId: hasContext ? packId(spanId) : "",
+        messageId: findFirstValue(this.#messageIdKeys) ?? parts?.join(":"),
       };
     });
   }
 
-  #slotsOf(name: VaryingName): number[] {
+  #findSlots(name: TagAttribute): number[] {
     const places = this.vocabulary.reachesResource(name) ? (["span", "resource"] as const) : (["span"] as const);
     return places.flatMap((place) =>
       this.vocabulary.keysOf(name).flatMap((key) => this.#scanner.slotOf(key, place) ?? []),
     );
   }
 
-  #plan(): Plan {
-    const shape = this.#shapeOf(this.#spans.decode(), NO_HINTS);
-    const first = (name: VaryingName): number[] => this.#slotsOf(name).slice(0, 1);
-    const slotOfAny = (keys: string[]): number[] =>
+  #makePlan(): ReadingPlan {
+    const shape = this.#buildShape(this.#spans.decode(), NO_HINTS);
+    const first = (name: TagAttribute): number[] => this.#findSlots(name).slice(0, 1);
+    const findAnySlot = (keys: string[]): number[] =>
       keys.flatMap((key) => this.#scanner.slotOf(key, "span") ?? []).slice(0, 1);
     const full = first("url.full");
     const url = full.length ? full : [...first("url.path"), ...first("url.query")];
     const isMessaging = shape.kind === "producer" || shape.kind === "consumer";
-    const messageIds = MESSAGE_IDS.map((parts) => parts.map(slotOfAny)).find((slots) =>
+    const messageIds = MESSAGE_IDS.map((parts) => parts.map(findAnySlot)).find((slots) =>
       slots.every(({ length }) => length > 0),
     );
     // Zipkin lower-cases names, and a trace may be held partly in each format.
@@ -152,8 +164,8 @@ export class FactReader {
       requestSeed: new Hash().reset().text(JSON.stringify(request)),
       requestSlots: [...url, ...first("db.query.text")],
       tagSlots: [
-        ...NAMED_TAGS.flatMap(([name, set]) => this.#slotsOf(name).map((slot) => ({ slot, set }))),
-        ...KEYED_TAGS.flatMap(([key, set]) => slotOfAny([key]).map((slot) => ({ slot, set }))),
+        ...NAMED_TAGS.flatMap(([name, set]) => this.#findSlots(name).map((slot) => ({ slot, set }))),
+        ...KEYED_TAGS.flatMap(([key, set]) => findAnySlot([key]).map((slot) => ({ slot, set }))),
       ],
       messageIdSlots: isMessaging ? messageIds?.flat() : undefined,
       urlSlot: isRead(shape) || (shape.kind === "client" && shape.callee === null) ? url[0] : undefined,

@@ -1,7 +1,18 @@
-import type { SpanLink } from "../assembly/link-messages";
-import { spanIndex } from "../assembly/span-index";
+// A fact is the little that counting needs of one span: its ids and times, a shape that it shares with similar spans,
+// and its own tags.
+
 import { sortInPlace } from "../small-collections";
 import type { Shape } from "./shape";
+import { spanIndex } from "./span-index";
+
+/** A link from a consumer's span to the span that produced its message. */
+export interface SpanLink {
+  /** Both ids are empty if the link only names a message. */
+  traceId: string;
+  /** The id is packed: see `unpackId`. */
+  spanId: string;
+  messageId: string | undefined;
+}
 
 /** The values that differ from one span to the next. Times and durations are microseconds. */
 export interface Tags {
@@ -14,7 +25,7 @@ export interface Tags {
   idempotencyKey: string | undefined;
   deadline: number | undefined;
   number: number | undefined;
-  /** In billionths of the user's unit, so that sums are exact in any order. */
+  /** The cost is in billionths of the user's unit, so that sums are exact in any order. */
   cost: number | undefined;
   timeout: number | undefined;
   queued: number | undefined;
@@ -22,7 +33,7 @@ export interface Tags {
   bulkheadLimit: number | undefined;
   queueDepth: number | undefined;
   queueLimit: number | undefined;
-  /** A consumer's links. */
+  /** Links are read only for consumers. */
   links: SpanLink[] | undefined;
   businessKeys: string[] | undefined;
 }
@@ -50,13 +61,13 @@ export const emptyTags = (): Tags => ({
   businessKeys: undefined,
 });
 
-/** Shared by every span that has none. */
+/** Every span that has no tags shares this object. */
 export const NO_TAGS: Readonly<Tags> = emptyTags();
 
 /** What accounting needs of one span. Times are epoch microseconds. */
 export interface Fact {
   traceId: string;
-  /** Packed; see `unpackId`. `parentId` is empty for a root. */
+  /** Both span ids are packed: see `unpackId`. `parentId` is empty for a root. */
   spanId: string;
   parentId: string;
   start: number;
@@ -71,7 +82,7 @@ export interface Fact {
 
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
-/** The ledger's one order: negative when `a` is earlier. */
+/** Compares two spans in the order that the whole ledger uses. The result is negative when `a` is earlier. */
 export const earlier = (a: Fact, b: Fact): number =>
   a.start - b.start ||
   a.end - b.end ||
@@ -79,12 +90,14 @@ export const earlier = (a: Fact, b: Fact): number =>
   compareText(a.spanId, b.spanId) ||
   compareText(a.shape.kind, b.shape.kind);
 
+/** A span is marked if it says that it is an attempt, with `attempt.number`, `attempt.kind` or `attempt.outcome`. */
 export const isMarked = ({ shape, tags }: Fact): boolean =>
   tags.number !== undefined || shape.attemptKind !== null || shape.attemptOutcome !== null;
 
+/** Of two copies of a span, the copy that ends later counts. Their content breaks a tie. */
 function supersedes(copy: Fact, held: Fact): boolean {
   if (copy.end !== held.end) return copy.end > held.end;
-  // Content is compared after decoding, so that the format a copy came in cannot decide between them.
+  // Content is compared after decoding, so that the format in which a copy arrived cannot decide the winner.
   const order =
     copy.start - held.start ||
     copy.request - held.request ||
@@ -94,7 +107,10 @@ function supersedes(copy: Fact, held: Fact): boolean {
   return order > 0;
 }
 
-/** One trace's facts with more added, each span once and earliest first. Undefined if nothing changed. */
+/**
+ * Adds facts to those held for one trace. The result has each span once, earliest first. Returns undefined if the added
+ * facts change nothing.
+ */
 export function mergeFacts(
   held: readonly Fact[],
   added: readonly Fact[],

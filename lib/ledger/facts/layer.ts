@@ -1,9 +1,10 @@
 import { Hash } from "../../spans/hash";
 
+/** A caller and a callee. `from` is null when the caller is not known. */
 export interface Layer {
   from: string | null;
   to: string;
-  /** Identifies the layer, and is how it is stored. */
+  /** This text identifies the layer, and is its stored form. */
   text: string;
   hash: number;
 }
@@ -15,7 +16,7 @@ export function makeLayer(from: string | null, to: string): Layer {
 
 export const parseLayerText = (text: string): Layer => makeLayer(...(JSON.parse(text) as [string | null, string]));
 
-/** How a layer is written in a URL: `shop>payments`, or `>shop` when it has no caller. */
+/** Writes a layer for a URL: `shop>payments`, or `>shop` when the layer has no caller. */
 export const toLayerParameter = ({ from, to }: Pick<Layer, "from" | "to">): string =>
   `${(from ?? "").replace(/[%>]/g, encodeURIComponent)}>${to}`;
 

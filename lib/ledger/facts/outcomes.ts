@@ -1,3 +1,5 @@
+// Stored totals refer to an outcome by its position in these lists, so the order must not change.
+
 export const OPERATION_OUTCOMES = [
   "useful",
   "late",
@@ -27,17 +29,17 @@ export type AttemptOutcome = (typeof ATTEMPT_OUTCOMES)[number];
 export const STATED_OUTCOMES = ["completed", "failed", "rejected", "expired", "superseded", "dead_lettered"] as const;
 export type StatedOutcome = (typeof STATED_OUTCOMES)[number];
 
-/** How one span ended, by its own account. An attempt's outcome is judged from the results of its sides. */
+/** How one span says that it ended. An attempt's outcome is judged from the results of all its spans. */
 export type SpanResult =
   | "ok"
   | "failed"
   | "refused"
   | "unsent"
-  /** Timed out, was cancelled, or lost the connection. */
+  /** The span timed out, was cancelled, or lost the connection. */
   | "gaveUp"
-  /** Says that something further on did not answer: 502, 504. */
+  /** The span says that something further on did not answer, as 502 and 504 do. */
   | "gateway"
-  /** Says nothing either way: the call inside it does. */
+  /** The span does not say how it ended, so the call inside it decides. */
   | "silent";
 
 export const isAdmitted = (outcome: AttemptOutcome): boolean => outcome !== "rejected" && outcome !== "unsent";

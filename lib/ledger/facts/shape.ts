@@ -1,3 +1,6 @@
+// A shape holds all that a span has in common with many similar spans: its name, kind, service, result and so on. Each
+// shape is worked out and stored once, and facts refer to it.
+
 import type { SpanKind } from "../../spans/span";
 import { DIMENSION_TABLE, SPAN_DIMENSIONS, type SpanDimension } from "../dimensions";
 import { LIBRARIES } from "../libraries";
@@ -19,7 +22,10 @@ const ATTEMPT_KINDS = ["hedge", "resubmit", "redelivery", "replay", "fallback", 
 export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
 export type Effect = "committed" | "deduplicated";
 
-/** What layers are described by, apart from their counts. Unlike span names, these have few distinct values. */
+/**
+ * The properties that describe a layer, apart from its counts. Unlike span names, they have few distinct values. Sealed
+ * totals store this JSON, so its names and their order must not change.
+ */
 export interface Traits {
   service: string;
   version: string | null;
@@ -29,7 +35,7 @@ export interface Traits {
   breakerName: string | null;
   breakerState: "closed" | "open" | "half_open" | null;
   bulkheadName: string | null;
-  /** How many spans each one stands for, if a sampler says. */
+  /** How many spans each sampled span stands for, if a sampler says. */
   weight: number | null;
 }
 
@@ -37,20 +43,20 @@ interface StoredShape extends Traits {
   kind: SpanKind;
   name: string;
   environment: string | null;
-  /** As the span names it, if it does. */
+  /** The callee as the span names it, or null if the span names none. */
   callee: string | null;
   method: string | null;
   rpc: boolean;
   destination: string | null;
   group: string | null;
   role: SpanRole;
-  /** A producer that passes on a message which could not be handled, rather than sending a new one. */
+  /** Is set on a producer that passes on a message which could not be handled, and does not send a new message. */
   forwards: "deadLetter" | "retry" | null;
-  /** Its name, less the suffix of a retry topic. */
+  /** The span's name, without the suffix of a retry topic. */
   requestName: string;
   failsDelivery: boolean;
   namesMessage: boolean;
-  /** Tries that failed inside it, and have no span of their own. */
+  /** The number of tries that failed inside the span and have no span of their own. */
   hiddenRetries: number;
   result: SpanResult;
   redirected: boolean;
@@ -63,19 +69,19 @@ interface StoredShape extends Traits {
   effect: Effect | null;
 }
 
-/** All that a span has in common with the many others like it. */
 export interface Shape extends StoredShape {
-  /** Identifies the shape, and is how it is stored. */
+  /** This text identifies the shape, and is its stored form. */
   text: string;
   traitsText: string;
-  /** Its layer when it makes a call, and when it stands with no calling side. */
+  /** The span's layer when it makes a call. */
   callingLayer: Layer;
+  /** The span's layer when it has no calling side. */
   ownLayer: Layer;
-  /** Kept by `cachedShapeIds`. */
+  /** Read this cache through `cachedShapeIds`. */
   stringIds: ShapeIds;
 }
 
-/** The terms of a shape's texts, as one dictionary numbers them. Each is 0 until it is needed. */
+/** The string ids of a shape's texts in one dictionary. Each id is 0 until it is needed. */
 interface ShapeIds {
   dictionary: unknown;
   whole: number;
@@ -92,44 +98,44 @@ export function cachedShapeIds(shape: Shape, dictionary: unknown): ShapeIds {
 
 const DEAD_LETTER = /(?:^|[^a-z])(?:dl[qtx]|dead[^a-z]?letter(?:s|ed|queue)?)(?:$|[^a-z])/i;
 const RETRY_TOPIC = /[-._]retry(?:[-._]\d+\w{0,2}){0,2}$/i;
-const MOST_HIDDEN_RETRIES = 100;
+const MAX_HIDDEN_RETRIES = 100;
 
 const isDeadLetterName = (name: string): boolean => DEAD_LETTER.test(name.replace(/([a-z])([A-Z])/g, "$1-$2"));
 
-function calleeOf(reading: AttributeReader): string | null {
-  const address = reading.text("server.address");
-  const port = reading.text("server.port");
+function readCallee(reader: AttributeReader): string | null {
+  const address = reader.text("server.address");
+  const port = reader.text("server.port");
   return (
-    reading.text("peer.service") ?? (address && port ? `${address}:${port}` : address) ?? reading.text("db.system.name")
+    reader.text("peer.service") ?? (address && port ? `${address}:${port}` : address) ?? reader.text("db.system.name")
   );
 }
 
-function roleOf(reading: AttributeReader, meant: SpanRole | undefined, healthCheck: boolean): SpanRole {
-  const type = reading.oneOf("messaging.operation.type", ["receive", "settle"]);
-  const emptyPoll = type === "receive" && reading.number("messaging.batch.message_count") === 0;
-  if (emptyPoll || type === "settle" || reading.oneOf("attempt.kind", ["reconnect"])) return "chore";
-  return meant ?? (type === "receive" ? "receive" : healthCheck ? "upkeep" : "work");
+function readRole(reader: AttributeReader, libraryRole: SpanRole | undefined, healthCheck: boolean): SpanRole {
+  const type = reader.oneOf("messaging.operation.type", ["receive", "settle"]);
+  const emptyPoll = type === "receive" && reader.number("messaging.batch.message_count") === 0;
+  if (emptyPoll || type === "settle" || reader.oneOf("attempt.kind", ["reconnect"])) return "chore";
+  return libraryRole ?? (type === "receive" ? "receive" : healthCheck ? "routine" : "work");
 }
 
-function hiddenRetriesOf(reading: AttributeReader, result: SpanResult): number {
-  const counts = LIBRARIES.map(({ hiddenRetries: sign }) => {
-    if (!sign) return 0;
-    if ("key" in sign) return Math.floor(Number(reading.raw(sign.key))) || 0;
+function countHiddenRetries(reader: AttributeReader, result: SpanResult): number {
+  const counts = LIBRARIES.map(({ hiddenRetries: signal }) => {
+    if (!signal) return 0;
+    if ("key" in signal) return Math.floor(Number(reader.raw(signal.key))) || 0;
     // A last try that failed has an event too.
     return (
-      reading.span.events.filter(({ name }) => name === sign.event).length -
+      reader.span.events.filter(({ name }) => name === signal.event).length -
       (result === "ok" || result === "gaveUp" ? 0 : 1)
     );
   });
-  return Math.min(MOST_HIDDEN_RETRIES, Math.max(...counts));
+  return Math.min(MAX_HIDDEN_RETRIES, Math.max(...counts));
 }
 
-function readDimensions(reading: AttributeReader): StoredShape["dimensions"] {
-  const given = SPAN_DIMENSIONS.flatMap((dimension) => {
-    const value = reading.text(DIMENSION_TABLE[dimension].attribute);
+function readDimensions(reader: AttributeReader): StoredShape["dimensions"] {
+  const values = SPAN_DIMENSIONS.flatMap((dimension) => {
+    const value = reader.text(DIMENSION_TABLE[dimension].attribute);
     return value === null ? [] : [[dimension, value]];
   });
-  return given.length > 0 ? Object.fromEntries(given) : null;
+  return values.length > 0 ? Object.fromEntries(values) : null;
 }
 
 export function parseShape(text: string): Shape {
@@ -146,7 +152,7 @@ export function parseShape(text: string): Shape {
     bulkheadName,
     weight,
   };
-  // A spread would give each shape a layout of its own, and make every reading of one slow.
+  // A spread would give each shape its own V8 hidden class, which makes every read of a shape's property slow.
   return Object.assign(stored, {
     text,
     traitsText: JSON.stringify(traits),
@@ -156,49 +162,49 @@ export function parseShape(text: string): Shape {
   });
 }
 
-export function serialiseShape(reading: AttributeReader, { host, healthCheck, weight }: SpanHints): string {
-  const { name } = reading.span;
-  const meaning = interpretSpan(reading);
-  const kind = meaning.kind ?? reading.span.kind;
-  const named = reading.text("messaging.destination.name") ?? meaning.destination ?? null;
+export function serialiseShape(reader: AttributeReader, { host, healthCheck, weight }: SpanHints): string {
+  const { name } = reader.span;
+  const meaning = interpretSpan(reader);
+  const kind = meaning.kind ?? reader.span.kind;
+  const named = reader.text("messaging.destination.name") ?? meaning.destination ?? null;
   const retried = named !== null && RETRY_TOPIC.test(named);
   const destination = retried ? named.replace(RETRY_TOPIC, "") : named;
-  const ending = readEnding(reading, kind);
+  const ending = readEnding(reader, kind);
   const result = meaning.result ?? ending.result;
-  const code = readHttpStatus(reading) ?? 0;
+  const code = readHttpStatus(reader) ?? 0;
   const stored: StoredShape = {
     kind,
     name,
-    service: reading.text("service.name") ?? "unknown_service",
-    version: reading.text("service.version"),
-    environment: reading.text("deployment.environment.name"),
-    callee: named ?? calleeOf(reading) ?? meaning.callee ?? host,
-    method: (reading.text("http.request.method") ?? reading.text("http.method"))?.trim().toUpperCase() ?? null,
-    rpc: meaning.rpc === true || reading.text("rpc.system.name") !== null || reading.text("rpc.status_code") !== null,
+    service: reader.text("service.name") ?? "unknown_service",
+    version: reader.text("service.version"),
+    environment: reader.text("deployment.environment.name"),
+    callee: named ?? readCallee(reader) ?? meaning.callee ?? host,
+    method: (reader.text("http.request.method") ?? reader.text("http.method"))?.trim().toUpperCase() ?? null,
+    rpc: meaning.rpc === true || reader.text("rpc.system.name") !== null || reader.text("rpc.status_code") !== null,
     destination,
-    group: reading.text("messaging.consumer.group.name"),
-    role: roleOf(reading, meaning.role, healthCheck),
+    group: reader.text("messaging.consumer.group.name"),
+    role: readRole(reader, meaning.role, healthCheck),
     forwards:
       kind !== "producer" || named === null ? null : isDeadLetterName(named) ? "deadLetter" : retried ? "retry" : null,
     requestName: retried ? name.replace(named, () => destination as string) : name,
     failsDelivery: meaning.failsDelivery === true,
     namesMessage: meaning.namesMessage === true,
-    hiddenRetries: hiddenRetriesOf(reading, result),
+    hiddenRetries: countHiddenRetries(reader, result),
     result,
     error: result === "ok" || result === "silent" ? null : (meaning.error ?? ending.error ?? "error"),
     weight: weight !== null && weight > 1 ? weight : null,
     redirected: code >= 300 && code < 400,
-    operationName: reading.text("operation.name"),
-    dimensions: readDimensions(reading),
-    async: reading.flag("operation.async"),
-    statedOutcome: reading.oneOf("operation.outcome", STATED_OUTCOMES),
-    attemptKind: reading.oneOf("attempt.kind", ATTEMPT_KINDS) ?? (meaning.repeats ? "resubmit" : null),
-    attemptOutcome: reading.oneOf("attempt.outcome", ATTEMPT_OUTCOMES),
-    effect: reading.oneOf("attempt.effect", ["committed", "deduplicated"]),
-    policy: reading.text("attempt.policy"),
-    breakerName: reading.text("breaker.name"),
-    breakerState: reading.oneOf("breaker.state", ["closed", "open", "half_open"]),
-    bulkheadName: reading.text("bulkhead.name"),
+    operationName: reader.text("operation.name"),
+    dimensions: readDimensions(reader),
+    async: reader.flag("operation.async"),
+    statedOutcome: reader.oneOf("operation.outcome", STATED_OUTCOMES),
+    attemptKind: reader.oneOf("attempt.kind", ATTEMPT_KINDS) ?? (meaning.repeats ? "resubmit" : null),
+    attemptOutcome: reader.oneOf("attempt.outcome", ATTEMPT_OUTCOMES),
+    effect: reader.oneOf("attempt.effect", ["committed", "deduplicated"]),
+    policy: reader.text("attempt.policy"),
+    breakerName: reader.text("breaker.name"),
+    breakerState: reader.oneOf("breaker.state", ["closed", "open", "half_open"]),
+    bulkheadName: reader.text("bulkhead.name"),
   };
   return JSON.stringify(stored);
 }

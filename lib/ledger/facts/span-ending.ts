@@ -1,6 +1,8 @@
+// Reads how one span ended, from its status codes, error types and messages.
+
 import type { SpanKind } from "../../spans/span";
 import { LIBRARIES } from "../libraries";
-import type { ErrorSign } from "../libraries/library";
+import type { ErrorPattern } from "../libraries/library";
 import type { AttributeReader } from "./attribute-reader";
 import type { SpanResult } from "./outcomes";
 
@@ -31,87 +33,88 @@ const GRPC_CODES = [
 ] as const;
 type GrpcCode = (typeof GRPC_CODES)[number];
 
-const SIGNS = (["refused", "unsent", "gaveUp"] as const).map((result) => ({
+const KNOWN_ERRORS = (["refused", "unsent", "gaveUp"] as const).map((result) => ({
   result,
-  signs: LIBRARIES.flatMap((library): ErrorSign[] => library[result] ?? []),
+  patterns: LIBRARIES.flatMap((library): ErrorPattern[] => library[result] ?? []),
 }));
 
-const shortType = (type: string): string => type.replace(/[`<].*/, "").replace(/.*[.$:]/, "");
+const shortenType = (type: string): string => type.replace(/[`<].*/, "").replace(/.*[.$:]/, "");
 
-function errorTypesOf(reading: AttributeReader): string[] {
+function readErrorTypes(reader: AttributeReader): string[] {
   // Node's http instrumentation names nearly every error "Error", and puts its code on the event.
-  const types = [reading.text("error.type") ?? [], reading.withEvents("exception.type")].flat();
+  const types = [reader.text("error.type") ?? [], reader.withEvents("exception.type")].flat();
   return types.sort((a, b) => Number(a === "Error") - Number(b === "Error"));
 }
 
-/** What the error's type and message say, where a library is known to mean something by them. */
-function resultOfError(reading: AttributeReader): SpanResult | undefined {
-  const types = errorTypesOf(reading).map(shortType);
+/** Returns the result that the error's type and message show, where a library is known to use them that way. */
+function classifyError(reader: AttributeReader): SpanResult | undefined {
+  const types = readErrorTypes(reader).map(shortenType);
   const messages = [
-    reading.span.statusMessage,
-    reading.text("error.message") ?? "",
-    ...reading.withEvents("exception.message"),
+    reader.span.statusMessage,
+    reader.text("error.message") ?? "",
+    ...reader.withEvents("exception.message"),
   ];
-  const shows = (sign: ErrorSign): boolean =>
-    (sign.types?.some((type) => types.includes(type)) ?? true) &&
-    messages.some((text) => sign.message?.test(text) ?? true);
-  const known = SIGNS.find(({ signs }) => signs.some(shows))?.result;
+  const matches = (pattern: ErrorPattern): boolean =>
+    (pattern.types?.some((type) => types.includes(type)) ?? true) &&
+    messages.some((text) => pattern.message?.test(text) ?? true);
+  const known = KNOWN_ERRORS.find(({ patterns }) => patterns.some(matches))?.result;
   return known ?? (types.some((type) => /time_?out/i.test(type)) ? "gaveUp" : undefined);
 }
 
-function grpcCodeOf(reading: AttributeReader): GrpcCode | undefined {
+function readGrpcCode(reader: AttributeReader): GrpcCode | undefined {
   const described =
-    reading.span.status === "error" ? /^(?:\d+ )?([A-Z_]+)(?:$|[:, ])/.exec(reading.span.statusMessage) : null;
+    reader.span.status === "error" ? /^(?:\d+ )?([A-Z_]+)(?:$|[:, ])/.exec(reader.span.statusMessage) : null;
   return (
-    GRPC_CODES[reading.number("rpc.status_code") ?? -1] ??
-    reading.oneOf("rpc.status_code", GRPC_CODES) ??
-    GRPC_CODES.slice(1).find((code) => code === reading.text("error.type") || code === described?.[1])
+    GRPC_CODES[reader.number("rpc.status_code") ?? -1] ??
+    reader.oneOf("rpc.status_code", GRPC_CODES) ??
+    GRPC_CODES.slice(1).find((code) => code === reader.text("error.type") || code === described?.[1])
   );
 }
 
-export function readHttpStatus(reading: AttributeReader): number | undefined {
-  const code = reading.number("http.response.status_code") || reading.number("error.type");
+export function readHttpStatus(reader: AttributeReader): number | undefined {
+  const code = reader.number("http.response.status_code") || reader.number("error.type");
   return code !== undefined && code >= 100 && code < 600 ? code : undefined;
 }
 
-function resultOfGrpc(code: GrpcCode, reading: AttributeReader, serving: boolean): SpanResult {
+function classifyGrpcCode(code: GrpcCode, reader: AttributeReader, serving: boolean): SpanResult {
   if (code === "RESOURCE_EXHAUSTED") return "refused";
   if (code === "CANCELLED") return "gaveUp";
   if (code === "DEADLINE_EXCEEDED") return serving ? "gateway" : "gaveUp";
   // A caller's UNAVAILABLE may be a refusal, a failed connection or one lost half way.
-  if (code === "UNAVAILABLE") return serving ? "refused" : (resultOfError(reading) ?? "gaveUp");
+  if (code === "UNAVAILABLE") return serving ? "refused" : (classifyError(reader) ?? "gaveUp");
   return "failed";
 }
 
-function resultOfHttp(code: number): SpanResult {
+function classifyHttpStatus(code: number): SpanResult {
   if (code === 429 || code === 503) return "refused";
   return code === 502 || code === 504 ? "gateway" : "failed";
 }
 
-export function readEnding(reading: AttributeReader, kind: SpanKind): SpanEnding {
-  const { status } = reading.span;
-  const grpcCode = grpcCodeOf(reading);
-  const httpCode = readHttpStatus(reading);
+export function readEnding(reader: AttributeReader, kind: SpanKind): SpanEnding {
+  const { status } = reader.span;
+  const grpcCode = readGrpcCode(reader);
+  const httpCode = readHttpStatus(reader);
   if (httpCode && httpCode >= 400) {
     // AWS answers a throttled request with a 400.
-    const throttled = httpCode === 400 && kind === "client" && resultOfError(reading) === "refused";
-    return { result: throttled ? "refused" : resultOfHttp(httpCode), error: String(httpCode) };
+    const throttled = httpCode === 400 && kind === "client" && classifyError(reader) === "refused";
+    return { result: throttled ? "refused" : classifyHttpStatus(httpCode), error: String(httpCode) };
   }
   if (grpcCode && grpcCode !== "OK")
-    return { result: resultOfGrpc(grpcCode, reading, kind === "server"), error: grpcCode };
+    return { result: classifyGrpcCode(grpcCode, reader, kind === "server"), error: grpcCode };
 
-  const erred = status === "error" || (status === "unset" && (reading.text("error.type") || reading.flag("error")));
-  if (!erred) {
+  const hasError = status === "error" || (status === "unset" && (reader.text("error.type") || reader.flag("error")));
+  if (!hasError) {
     // A cancelled call sets no error. Older tracers, which say http.method, omit the code on success.
     const unanswered =
-      kind === "client" && status === "unset" && !httpCode && !grpcCode && reading.text("http.request.method");
+      kind === "client" && status === "unset" && !httpCode && !grpcCode && reader.text("http.request.method");
     return unanswered ? { result: "gaveUp", error: "no response" } : { result: "ok", error: null };
   }
 
-  const type = errorTypesOf(reading)[0];
-  const error = type === "23" ? "TimeoutError" : shortType(type ?? "") || "error";
-  const result = resultOfError(reading) ?? (reading.oneOf("breaker.state", ["open"]) ? "refused" : "failed");
-  // On a receiving side, a timeout or a failed connection is one of its own calls: the span still shows how it ended.
+  const type = readErrorTypes(reader)[0];
+  const error = type === "23" ? "TimeoutError" : shortenType(type ?? "") || "error";
+  const result = classifyError(reader) ?? (reader.oneOf("breaker.state", ["open"]) ? "refused" : "failed");
+  // On a receiving side, a timeout or a failed connection comes from one of the span's own calls. The span itself was
+  // reached, and it failed.
   const receiving = kind === "server" || kind === "consumer";
   const answered = httpCode !== undefined && result !== "gaveUp";
   return { result: (receiving && result !== "refused") || answered ? "failed" : result, error };

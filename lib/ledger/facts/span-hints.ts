@@ -1,4 +1,7 @@
-/** What a span's URL, user agent and trace state say. They differ too often to be part of its signature, but this does not. */
+/**
+ * What a span's URL, user agent and trace state say about its shape. Those three values vary too much to be part of the
+ * span's signature, but the hints taken from them have few values.
+ */
 export interface SpanHints {
   /** Host and port, when nothing else names the callee. */
   host: string | null;
@@ -22,7 +25,7 @@ export function parseHost(url: string): string | null {
 export const isHealthCheck = (url: string, userAgent: string): boolean =>
   HEALTH_PATH.test(url) || PROBE.test(userAgent);
 
-/** From `ot=th:…`, a rejection threshold out of 2^56, or the older `ot=p:…`. */
+/** Reads the weight from `ot=th:…`, which is a rejection threshold out of 2^56, or from the older `ot=p:…`. */
 export function parseSamplingWeight(traceState: string): number | null {
   const entry = /(?:^|,)\s*ot=([^,]*)/.exec(traceState)?.[1] ?? "";
   const threshold = /(?:^|;)th:([0-9a-f]{1,14})(?:;|\s*$)/.exec(entry)?.[1];

@@ -1,3 +1,5 @@
+// Says which attribute sets each of a fact's tags, and how its value is parsed.
+
 import { LATEST_MICROS } from "../../spans/repair";
 import type { Scalar } from "../../spans/span";
 import { LIBRARIES } from "../libraries";
@@ -5,40 +7,40 @@ import { toNumber } from "./attribute-reader";
 import { COST_SCALE, type Tags } from "./fact";
 import { isPlaceholder, isPlaceholderText } from "./placeholders";
 import { parseRfc3339Micros } from "./timestamp";
-import type { VaryingName } from "./vocabulary";
+import type { TagAttribute } from "./vocabulary";
 
 export type SetTag = (tags: Tags, value: Scalar) => void;
 
 /** Negative, infinite and unreadable amounts are left out rather than guessed at. */
-function amountOf(value: Scalar, scale = 1): number | undefined {
+function parseAmount(value: Scalar, scale = 1): number | undefined {
   const amount = toNumber(value);
   return amount !== undefined && amount >= 0 && amount < 1e15 ? Math.round(amount * scale) : undefined;
 }
 
-function deadlineOf(value: Scalar): number | undefined {
-  const deadline = amountOf(value, 1000) ?? parseRfc3339Micros(String(value));
+function parseDeadline(value: Scalar): number | undefined {
+  const deadline = parseAmount(value, 1000) ?? parseRfc3339Micros(String(value));
   // Zero is how most languages write "none".
   return deadline && deadline > 0 ? Math.min(deadline, LATEST_MICROS) : undefined;
 }
 
-function idUnless(isMissing: (id: string) => boolean, value: Scalar): string | undefined {
+function parseId(isMissing: (id: string) => boolean, value: Scalar): string | undefined {
   const id = String(value);
   return isMissing(id) ? undefined : id;
 }
 
 /** The first value that can be read wins. */
-function setter<K extends keyof Tags>(tag: K, read: (value: Scalar) => Tags[K]): SetTag {
+function makeSetter<K extends keyof Tags>(tag: K, read: (value: Scalar) => Tags[K]): SetTag {
   return (tags, value) => {
     tags[tag] ??= read(value);
   };
 }
 
-export const NAMED_TAGS: [VaryingName, SetTag][] = [
-  // These two are on most roots, and a function of their own sets them several times quicker.
+export const NAMED_TAGS: [TagAttribute, SetTag][] = [
+  // Most root spans have these two tags, and a dedicated function sets them several times faster than `makeSetter`.
   [
     "operation.id",
     (tags, value) => {
-      tags.operationId ??= idUnless(isPlaceholder, value);
+      tags.operationId ??= parseId(isPlaceholder, value);
     },
   ],
   [
@@ -47,20 +49,20 @@ export const NAMED_TAGS: [VaryingName, SetTag][] = [
       tags.tenant ??= String(value);
     },
   ],
-  ["operation.scope", setter("scope", String)],
-  ["operation.fingerprint", setter("fingerprint", String)],
-  ["operation.deadline", setter("deadline", deadlineOf)],
-  ["attempt.step", setter("step", String)],
-  ["attempt.number", setter("number", amountOf)],
-  ["attempt.cost", setter("cost", (value) => amountOf(value, COST_SCALE))],
-  ["attempt.timeout_ms", setter("timeout", (value) => amountOf(value, 1000))],
-  ["attempt.queued_ms", setter("queued", (value) => amountOf(value, 1000))],
-  ["bulkhead.active", setter("bulkheadActive", amountOf)],
-  ["bulkhead.limit", setter("bulkheadLimit", amountOf)],
-  ["queue.depth", setter("queueDepth", amountOf)],
-  ["queue.limit", setter("queueLimit", amountOf)],
-  ["messaging.message.id", setter("messageId", (value) => idUnless(isPlaceholderText, value))],
-  ["http.request.header.idempotency-key", setter("idempotencyKey", (value) => idUnless(isPlaceholder, value))],
+  ["operation.scope", makeSetter("scope", String)],
+  ["operation.fingerprint", makeSetter("fingerprint", String)],
+  ["operation.deadline", makeSetter("deadline", parseDeadline)],
+  ["attempt.step", makeSetter("step", String)],
+  ["attempt.number", makeSetter("number", parseAmount)],
+  ["attempt.cost", makeSetter("cost", (value) => parseAmount(value, COST_SCALE))],
+  ["attempt.timeout_ms", makeSetter("timeout", (value) => parseAmount(value, 1000))],
+  ["attempt.queued_ms", makeSetter("queued", (value) => parseAmount(value, 1000))],
+  ["bulkhead.active", makeSetter("bulkheadActive", parseAmount)],
+  ["bulkhead.limit", makeSetter("bulkheadLimit", parseAmount)],
+  ["queue.depth", makeSetter("queueDepth", parseAmount)],
+  ["queue.limit", makeSetter("queueLimit", parseAmount)],
+  ["messaging.message.id", makeSetter("messageId", (value) => parseId(isPlaceholderText, value))],
+  ["http.request.header.idempotency-key", makeSetter("idempotencyKey", (value) => parseId(isPlaceholder, value))],
   [
     "operation.key",
     (tags, value) => {
@@ -69,11 +71,11 @@ export const NAMED_TAGS: [VaryingName, SetTag][] = [
   ],
 ];
 
-/** The libraries' own counters. */
+/** The libraries' own retry counters, which stand in for `attempt.number`. */
 export const KEYED_TAGS = LIBRARIES.flatMap(({ counters = [] }) => counters).map(({ key, first }): [string, SetTag] => [
   key,
-  setter("number", (value) => {
-    const count = amountOf(value);
+  makeSetter("number", (value) => {
+    const count = parseAmount(value);
     return count === undefined ? undefined : count + 1 - first;
   }),
 ]);

@@ -1,6 +1,9 @@
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))?\s?(Z|[+-]\d\d:?\d\d)$/i;
 
-/** Epoch microseconds, or undefined. A time with no zone is ambiguous, and is not read. */
+/**
+ * Returns epoch microseconds, or undefined if the text is not valid. A time with no zone is ambiguous, so it is
+ * refused.
+ */
 export function parseRfc3339Micros(text: string): number | undefined {
   const [, date, time, fraction = "", zone] = RFC_3339.exec(text.trim()) ?? [];
   const millis = Date.parse(`${date}T${time}${zone?.toUpperCase()}`);

@@ -2,14 +2,15 @@ import type { WatchedKey } from "../../spans/scan";
 import { DIMENSION_TABLE, SPAN_DIMENSIONS, type SpanDimensionAttribute } from "../dimensions";
 import { LIBRARIES } from "../libraries";
 
-// Each name that the ledger reads, with the other keys that stand in for it, in order of preference.
+// The tables list each attribute that the ledger reads, with the other keys that stand in for it, in order of
+// preference.
 
 const DIMENSION_NAMES = Object.fromEntries<readonly string[]>(
   SPAN_DIMENSIONS.map((dimension) => [DIMENSION_TABLE[dimension].attribute, []]),
 ) as Record<SpanDimensionAttribute, readonly string[]>;
 
-/** Names with few distinct values. They make up a span's shape. */
-const STEADY = {
+/** Attributes with few distinct values. They make up a span's shape. */
+const SHAPE_ATTRIBUTES = {
   "service.name": [],
   "service.version": [],
   "deployment.environment.name": ["deployment.environment"],
@@ -45,8 +46,8 @@ const STEADY = {
   "exception.message": [],
 } as const satisfies Record<string, readonly string[]>;
 
-/** Names whose values differ from one span to the next. */
-const VARYING = {
+/** Attributes whose values differ from one span to the next. They make up a span's tags and its request. */
+const TAG_ATTRIBUTES = {
   "operation.id": [],
   "operation.scope": [],
   "operation.tenant": [],
@@ -72,13 +73,13 @@ const VARYING = {
   "db.query.text": ["db.statement", "sql.query", "cassandra.query"],
 } as const satisfies Record<string, readonly string[]>;
 
-export type SteadyName = keyof typeof STEADY;
-export type VaryingName = keyof typeof VARYING;
-export type AttributeName = SteadyName | VaryingName;
+export type ShapeAttribute = keyof typeof SHAPE_ATTRIBUTES;
+export type TagAttribute = keyof typeof TAG_ATTRIBUTES;
+export type AttributeName = ShapeAttribute | TagAttribute;
 
-export const NAMES = [...Object.keys(STEADY), ...Object.keys(VARYING)] as AttributeName[];
+export const NAMES = [...Object.keys(SHAPE_ATTRIBUTES), ...Object.keys(TAG_ATTRIBUTES)] as AttributeName[];
 
-/** Keys of the user's own that stand in for a name. They are preferred to the stock ones. */
+/** The user's own keys that stand in for an attribute. They are preferred to the stock keys. */
 export type Mapping = Partial<Record<AttributeName, string[]>>;
 
 const ID_NAMES: AttributeName[] = [
@@ -93,10 +94,10 @@ const ID_NAMES: AttributeName[] = [
 
 export const MESSAGE_IDS = LIBRARIES.flatMap((library) => library.messageIds ?? []);
 
-const STOCK_KEYS: Record<string, readonly string[]> = { ...STEADY, ...VARYING };
+const STOCK_KEYS: Record<string, readonly string[]> = { ...SHAPE_ATTRIBUTES, ...TAG_ATTRIBUTES };
 
-/** SDKs differ in whether a captured header's name has dashes or underscores, and all lower its case. */
-function spellingsOf(key: string): string[] {
+/** SDKs differ in whether a captured header's name has dashes or underscores. All of them write it in lower case. */
+function listSpellings(key: string): string[] {
   const [, prefix, header] = /^((?:http|rpc)\..*\.(?:header|metadata)\.)(.+)$/i.exec(key) ?? [];
   return header ? [key, ...["-", "_"].map((mark) => (prefix + header.replace(/[-_]/g, mark)).toLowerCase())] : [key];
 }
@@ -105,13 +106,13 @@ export class Vocabulary {
   readonly #keys: Record<string, string[]>;
 
   constructor(mapping: Mapping = {}) {
-    const keysOf = (name: AttributeName): string[] => [
-      ...(mapping[name] ?? []).flatMap(spellingsOf),
+    const listKeys = (name: AttributeName): string[] => [
+      ...(mapping[name] ?? []).flatMap(listSpellings),
       name,
       ...(STOCK_KEYS[name] ?? []),
       ...LIBRARIES.flatMap(({ aliases }) => aliases?.[name] ?? []),
     ];
-    this.#keys = Object.fromEntries(NAMES.map((name) => [name, [...new Set(keysOf(name))]]));
+    this.#keys = Object.fromEntries(NAMES.map((name) => [name, [...new Set(listKeys(name))]]));
   }
 
   keysOf(name: AttributeName): string[] {
@@ -128,20 +129,21 @@ export class Vocabulary {
     return new Set(ID_NAMES.flatMap((name) => this.keysOf(name)));
   }
 
+  /** The keys that the scanner must find. The value of a `steady` key is part of a span's signature. */
   get watched(): WatchedKey[] {
     const rules = LIBRARIES.flatMap((library) => library.spans ?? []);
-    const steady = new Set([
-      ...(Object.keys(STEADY) as AttributeName[]).flatMap((name) => this.keysOf(name)),
+    const shapeKeys = new Set([
+      ...(Object.keys(SHAPE_ATTRIBUTES) as AttributeName[]).flatMap((name) => this.keysOf(name)),
       ...rules.flatMap(({ values = {} }) => Object.keys(values)),
       ...LIBRARIES.flatMap(({ hiddenRetries }) => (hiddenRetries && "key" in hiddenRetries ? hiddenRetries.key : [])),
     ]);
     const all = new Set([
-      ...steady,
+      ...shapeKeys,
       ...NAMES.flatMap((name) => this.keysOf(name)),
       ...rules.flatMap(({ has = [] }) => has),
       ...LIBRARIES.flatMap(({ counters = [] }) => counters.map(({ key }) => key)),
       ...MESSAGE_IDS.flat(2),
     ]);
-    return [...all].map((key) => ({ key, steady: steady.has(key) }));
+    return [...all].map((key) => ({ key, steady: shapeKeys.has(key) }));
   }
 }

@@ -5,7 +5,7 @@ export const aws: Library = {
   counters: [{ key: "operation.attempt", first: 1 }],
   hiddenRetries: { key: "retry_attempts" },
   spans: [
-    // Go gives neither span a status.
+    // The SDK for Go sets no status on an Attempt span or on a DoHTTPRequest span.
     { scope: /aws-sdk-go-v2/, name: /^Attempt$/, means: { result: "silent" } },
     {
       scope: /aws-sdk-go-v2/,

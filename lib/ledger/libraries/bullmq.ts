@@ -5,7 +5,7 @@ export const bullmq: Library = {
   aliases: { "messaging.destination.name": ["bullmq.queue.name"], "messaging.message.id": ["bullmq.job.id"] },
   counters: [{ key: "bullmq.job.attempts.made", first: 1 }],
   spans: [
-    // It never sets a status. A try with neither event was put back by a rate limit, or by its handler.
+    // BullMQ never sets a status. A try with neither event was put back by a rate limit, or by its handler.
     {
       kind: "consumer",
       has: ["bullmq.queue.name"],

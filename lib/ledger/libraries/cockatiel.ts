@@ -2,7 +2,7 @@ import type { Library } from "./library";
 
 export const cockatiel: Library = {
   name: "cockatiel",
-  // Its errors are all named "Error".
+  // All of cockatiel's errors are named "Error", so only their messages tell them apart.
   refused: [{ message: /^(?:Execution prevented because the circuit breaker is open|Bulkhead capacity exceeded)/ }],
   gaveUp: [{ message: /^Operation timed out after/ }],
 };

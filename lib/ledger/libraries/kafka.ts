@@ -6,7 +6,7 @@ export const kafka: Library = {
     "messaging.destination.name": ["kafka.topic"],
     "messaging.consumer.group.name": ["messaging.kafka.consumer.group", "messaging.kafka.consumer_group"],
   },
-  // A key is not an identity: many messages share one.
+  // A message's key does not identify it, because many messages share one key.
   messageIds: [
     [
       ["messaging.destination.partition.id", "messaging.kafka.destination.partition", "messaging.kafka.partition"],
@@ -16,7 +16,7 @@ export const kafka: Library = {
   spans: [
     { scope: /instrumentation\.kafka$/, kind: "consumer", means: { role: "receive" } },
     { scope: /instrumentation\.confluent_kafka/, name: /^recv$/, means: { role: "receive" } },
-    // These last from one record to the next, and the loop's body is not inside the instrumentation.
+    // These spans last from one record to the next, and the instrumentation does not see errors in the loop's body.
     { scope: /kafka-clients-|instrumentation\.confluent_kafka/, kind: "consumer", means: { hidesFailure: true } },
   ],
 };

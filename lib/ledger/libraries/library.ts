@@ -1,37 +1,40 @@
 import type { SpanKind } from "../../spans/span";
 import type { SpanResult } from "../facts/outcomes";
 
-/** An error that a library raises. When both are given, both must match. */
-export interface ErrorSign {
-  /** Compared with `error.type` and exception types, after their last dot. */
+/** Matches an error that a library raises. If both properties are given, both must match. */
+export interface ErrorPattern {
+  /** These names are compared with the part of `error.type`, or of an exception's type, that follows the last dot. */
   types?: string[];
-  /** Tried on the status message and exception messages. */
+  /** This pattern is tried on the status message and on exception messages. */
   message?: RegExp;
 }
 
 /**
- * `chore`: never an attempt, nor is what it calls. `upkeep`: the same, but only when no operation is behind it.
- * `receive`: takes delivery of a message, but does not show the work. `work`: anything else.
+ * What a span is for.
+ * - `chore`: overhead, such as a reconnect, an empty poll or a settlement. Neither it nor what it calls is an attempt.
+ * - `routine`: traffic such as a health check. It is an attempt if an operation makes it, but is not demand by itself.
+ * - `receive`: the span takes delivery of a message, but does not show the work on the message.
+ * - `work`: anything else.
  */
-export type SpanRole = "work" | "chore" | "upkeep" | "receive";
+export type SpanRole = "work" | "chore" | "routine" | "receive";
 
-/** What a span means, where that is not what it says. */
+/** What a span really means, where its own kind, status or attributes mislead. */
 export interface Meaning {
   kind?: SpanKind;
   role?: SpanRole;
   result?: SpanResult;
   error?: string;
-  /** A settlement that hands its message back, or gives up on it: the delivery above it failed. */
+  /** The span hands its message back to the broker, or gives up on it. So the delivery above the span failed. */
   failsDelivery?: true;
-  /** It tells the broker that its message was handled, or is a delivery that records having done so. */
+  /** The span tells the broker that its message was handled, or is a delivery that records having done so. */
   acknowledges?: true;
-  /** A delivery that ends without an error whatever its handler did. */
+  /** The span is a delivery that ends without an error, whatever its handler did. */
   hidesFailure?: true;
-  /** A settlement that the library makes by calling this database system, in which it keeps its queues. */
+  /** The span settles a message by calling this database system, in which the library keeps its queues. */
   settlesIn?: string;
-  /** A producer's span is all that identifies its message. */
+  /** The message has no id, so the id of this producer's span identifies it. */
   namesMessage?: true;
-  /** It repeats an earlier try, though it has no number. */
+  /** The span repeats an earlier try, although it has no attempt number. */
   repeats?: true;
   rpc?: true;
 }
@@ -41,33 +44,36 @@ export interface SpanRule {
   scope?: RegExp;
   name?: RegExp;
   kind?: SpanKind;
-  /** Attributes that it must have, whatever their values. */
+  /** Attributes that the span must have, whatever their values. */
   has?: string[];
-  /** Attributes whose values must match; absent ones are tried as empty text. These must have few distinct values. */
+  /**
+   * Attributes whose values must match. An absent attribute is tried as empty text. Use only attributes with few
+   * distinct values, because each value makes a new shape.
+   */
   values?: Record<string, RegExp>;
   event?: RegExp;
   means: Meaning;
-  /** The callee or the destination: the first group of `name`, or of the first of `values`. */
+  /** Takes the callee or the destination from the first group of `name`, or else of the first pattern in `values`. */
   captures?: "callee" | "destination";
 }
 
 /** What one stock library's spans mean. */
 export interface Library {
   name: string;
-  /** Its own keys for names that the ledger reads. */
+  /** The library's own keys for attributes that the ledger reads. */
   aliases?: Record<string, string[]>;
-  /** Attributes that count tries, with the value that each has on the first. */
+  /** Attributes that count tries, with the value that each has on the first try. */
   counters?: { key: string; first: 0 | 1 }[];
   /** How a span that covers a whole retry loop says how many tries failed inside it. */
   hiddenRetries?: { key: string } | { event: string };
   /** Sets of attributes that together identify a message. Each part lists its spellings. */
   messageIds?: string[][][];
-  /** For each thing that they decide, the first that matches counts. */
+  /** For each property of `Meaning`, the first rule that matches and sets the property wins. */
   spans?: SpanRule[];
-  /** Refused before anything was sent: an open breaker, a full bulkhead, a rate limiter. */
-  refused?: ErrorSign[];
-  /** Failed while connecting, so nothing left. */
-  unsent?: ErrorSign[];
-  /** Timed out or lost the connection, so the callee may have acted. */
-  gaveUp?: ErrorSign[];
+  /** Errors that refuse a call before anything is sent: an open breaker, a full bulkhead, a rate limiter. */
+  refused?: ErrorPattern[];
+  /** Errors that happen while connecting, so the request was never sent. */
+  unsent?: ErrorPattern[];
+  /** Errors that mean a timeout or a lost connection, so the callee may have acted. */
+  gaveUp?: ErrorPattern[];
 }

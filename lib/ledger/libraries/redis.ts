@@ -2,6 +2,6 @@ import type { Library } from "./library";
 
 export const redis: Library = {
   name: "Redis",
-  // What workers do while they wait for jobs.
-  spans: [{ kind: "client", name: /^(?:BRPOP|BLPOP|BZPOPMIN|BRPOPLPUSH|BLMOVE|PING)$/i, means: { role: "upkeep" } }],
+  // Workers run these commands while they wait for jobs.
+  spans: [{ kind: "client", name: /^(?:BRPOP|BLPOP|BZPOPMIN|BRPOPLPUSH|BLMOVE|PING)$/i, means: { role: "routine" } }],
 };

@@ -24,8 +24,8 @@ export const serviceBus: Library = {
       name: /^(?:ServiceBus(?:Receiver)?\.receive(?:Messages)?|BatchingReceiverLite\.process)$/i,
       means: { kind: "consumer", role: "receive" },
     },
-    // Each message has a span of its own, and this one sends them together.
-    { name: /^ServiceBus(?:Sender)?\.send$/i, means: { kind: "client", role: "upkeep" } },
+    // Each message has a producer's span of its own. The send span only transmits a batch of messages.
+    { name: /^ServiceBus(?:Sender)?\.send$/i, means: { kind: "client", role: "routine" } },
     { kind: "producer", name: /^(?:ServiceBus\.)?message$/i, means: { namesMessage: true } },
   ],
 };

@@ -9,9 +9,10 @@ export const sqs: Library = {
       means: { role: "chore" },
     },
     { kind: "client", values: { "rpc.method": /^DeleteMessage$/ }, means: { acknowledges: true } },
-    // These follow a loop over the received messages, and the loop's body is not inside the instrumentation.
+    // These spans follow a loop over the received messages, and the instrumentation does not see errors in the loop's
+    // body.
     { scope: /aws-sdk|boto3sqs/, kind: "consumer", means: { hidesFailure: true } },
-    { values: { "rpc.method": /^(?:GetQueueUrl|GetQueueAttributes)$/ }, means: { role: "upkeep" } },
+    { values: { "rpc.method": /^(?:GetQueueUrl|GetQueueAttributes)$/ }, means: { role: "routine" } },
     // botocore reports both ends as plain calls.
     { kind: "client", name: /^SQS\.SendMessage$/i, means: { kind: "producer" } },
     { kind: "client", name: /^SQS\.ReceiveMessage$/i, means: { kind: "consumer", role: "receive" } },

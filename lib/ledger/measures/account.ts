@@ -1,3 +1,5 @@
+// An account is an operation reduced to numbers. Every total is a sum of accounts.
+
 import { DIMENSIONS } from "../dimensions";
 import { OPERATION_OUTCOMES } from "../facts/outcomes";
 import type { Operation } from "../rules/operation";
@@ -5,11 +7,12 @@ import type { Side } from "../rules/sides";
 import type { Rate } from "../rules/work";
 import { AttemptFlag, type AttemptRecord, buildAttemptRecords } from "./attempt-record";
 
-/** Text that repeats is stored once, as a term, and referred to by number. No term is numbered 0. */
+/** Text that repeats is stored once, and is referred to by a string id. No string id is 0. */
 export const STRING_KINDS = [...DIMENSIONS, "service", "shape", "layer", "traits"] as const;
 export type StringKind = (typeof STRING_KINDS)[number];
 export type InternString = (kind: StringKind, text: string) => number;
 
+/** These values are stored, so they must not change. */
 export const OperationFlag = {
   inferred: 1,
   degraded: 2,
@@ -17,32 +20,33 @@ export const OperationFlag = {
   missingParent: 8,
   deadline: 16,
   severalTraces: 32,
+  /** The operation retried, and still did not get done. */
   exhausted: 64,
 } as const;
 
 /** All that one operation adds to the measures. Times are microseconds. */
 export interface Account {
-  /** A term for each of DIMENSIONS, or 0. */
+  /** The string id of the operation's value for each of DIMENSIONS, or 0 where it has no value. */
   dimensions: number[];
   /** An index into OPERATION_OUTCOMES. */
   outcome: number;
   flags: number;
   startedAt: number;
   endedAt: number;
-  /** 0 unless it is useful. */
+  /** When the operation completed, or 0 if it is not useful. */
   usefulAt: number;
-  /** In thousandths, how many operations it stands for; 0 unless it was sampled. */
+  /** How many operations this one stands for, in thousandths. It is 0 unless the operation was sampled. */
   weight: number;
-  /** The terms of the services that have a span in it. */
+  /** The string ids of the services that have a span in the operation. */
   services: number[];
   attemptRecords: AttemptRecord[];
 }
 
-/** When its message was first delivered, or its callee finished without it. */
+/** Returns when the attempt's message was first delivered, or when its callee finished after the caller had left. */
 export const followUpTime = ({ startedAt, readings }: AttemptRecord): number | undefined =>
   readings && readings.sequel >= 0 ? startedAt + readings.sequel : undefined;
 
-/** The last moment at which it adds to a series. */
+/** Returns the last moment at which the account adds to a series. */
 export function lastEventTime({ startedAt, usefulAt, attemptRecords }: Account): number {
   let last = Math.max(startedAt, usefulAt);
   for (const attemptRecord of attemptRecords)
@@ -72,7 +76,9 @@ export function sumAccount({ attemptRecords }: Account): AccountSums {
   return sums;
 }
 
-/** The operation with only its attempts in one layer, if it has any there. This is what a filter by layer means. */
+/**
+ * Applies a filter by layer: keeps only the attempts in that layer. Returns undefined if the operation has none there.
+ */
 export function withinLayer(account: Account, layer: number): Account | undefined {
   const attemptRecords = account.attemptRecords
     .filter((attemptRecord) => attemptRecord.layer === layer)
@@ -90,6 +96,7 @@ const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
   attempts.some(({ previous }) => previous);
 
 const isOrphan = ({ orphan }: Side): boolean => orphan;
+
 export function buildAccount(operation: Operation, rates: readonly Rate[], internString: InternString): Account {
   const { key, verdict } = operation;
   return {

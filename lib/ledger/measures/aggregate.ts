@@ -1,3 +1,5 @@
+// Adds accounts to aggregates, and takes them out again. `sign` is 1 to add and -1 to take out.
+
 import { DIMENSIONS } from "../dimensions";
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../facts/outcomes";
 import { type Account, followUpTime, OperationFlag, sumAccount } from "./account";
@@ -92,22 +94,22 @@ function aggregateTimeBreakdown(
 
 function aggregateHistograms(spreads: SumTable, account: Account, attemptRecord: AttemptRecord, sign: number): void {
   const { readings } = attemptRecord;
-  const first = attemptRecord.layer * SPREAD.width;
+  const firstKey = attemptRecord.layer * SPREAD.width;
   const tryIndex = Math.min(attemptRecord.try, LAST_TRY) - 1;
-  spreads.at(first + SPREAD.tried + tryIndex).add(0, sign);
-  spreads.at(first + SPREAD.latency + COARSE.binOf(attemptRecord.duration)).add(0, sign);
-  if (attemptRecord.outcome === SUCCEEDED) spreads.at(first + SPREAD.succeeded + tryIndex).add(0, sign);
+  spreads.at(firstKey + SPREAD.tried + tryIndex).add(0, sign);
+  spreads.at(firstKey + SPREAD.latency + COARSE.binOf(attemptRecord.duration)).add(0, sign);
+  if (attemptRecord.outcome === SUCCEEDED) spreads.at(firstKey + SPREAD.succeeded + tryIndex).add(0, sign);
   if (attemptRecord.outcome === SUCCEEDED || attemptRecord.outcome === ABANDONED)
-    spreads.at(first + SPREAD.served + COARSE.binOf(attemptRecord.work)).add(0, sign);
+    spreads.at(firstKey + SPREAD.served + COARSE.binOf(attemptRecord.work)).add(0, sign);
   if (attemptRecord.flags & AttemptFlag.timedOut)
-    spreads.at(first + SPREAD.timedOut + COARSE.binOf(attemptRecord.duration)).add(0, sign);
+    spreads.at(firstKey + SPREAD.timedOut + COARSE.binOf(attemptRecord.duration)).add(0, sign);
   if (account.usefulAt && attemptRecord.flags & AttemptFlag.opensLayer) {
-    spreads.at(first + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
+    spreads.at(firstKey + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
   }
   if (!readings) return;
-  if (readings.waiting >= 0) spreads.at(first + SPREAD.waiting + COARSE.binOf(readings.waiting)).add(0, sign);
+  if (readings.waiting >= 0) spreads.at(firstKey + SPREAD.waiting + COARSE.binOf(readings.waiting)).add(0, sign);
   if (readings.backoff >= 0)
-    spreads.at(first + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.binOf(readings.backoff)).add(0, sign);
+    spreads.at(firstKey + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.binOf(readings.backoff)).add(0, sign);
 }
 
 function aggregateDimensions(members: SumTable, account: Account, sign: number): void {
@@ -136,6 +138,7 @@ function aggregateServices(sumTable: SumTable, { services, flags }: Account, sig
   }
 }
 
+/** Adds to the parts that count an operation, with all its attempts, at the time when the operation started. */
 function aggregateByStart(aggregates: Aggregates<never>, account: Account, sign: number): void {
   const { times, layers, places, traits, members, spreads } = aggregates;
   const totals = aggregates.totals?.at(0);
@@ -158,7 +161,10 @@ function aggregateByStart(aggregates: Aggregates<never>, account: Account, sign:
   }
 }
 
-/** Adds an account (`sign` 1) or takes it out (-1). `tallyAt` says which tally, if any, a moment belongs to. */
+/**
+ * Adds an account (`sign` 1) or takes it out (-1). `aggregatesAt` returns the aggregates that a moment belongs to, if
+ * any.
+ */
 export function aggregate(
   account: Account,
   sign: 1 | -1,
@@ -172,13 +178,13 @@ export function aggregate(
 
   for (const attemptRecord of account.attemptRecords) {
     const { layer, outcome, flags, startedAt } = attemptRecord;
-    const tried = aggregatesAt(startedAt);
-    if (tried?.flow) tried.flow.at(0).add(FLOW.attemptOutcomes + outcome, sign);
-    if (tried?.layerFlow) tried.layerFlow.at(layer).add(FLOW.attemptOutcomes + outcome, sign);
-    if (flags & AttemptFlag.enqueued) tried?.layerFlow?.at(layer).add(FLOW.enqueued, sign);
-    const sequel = flags & (AttemptFlag.enqueued | AttemptFlag.ranOn) ? followUpTime(attemptRecord) : undefined;
-    if (sequel)
-      aggregatesAt(sequel)
+    const atAttempt = aggregatesAt(startedAt);
+    if (atAttempt?.flow) atAttempt.flow.at(0).add(FLOW.attemptOutcomes + outcome, sign);
+    if (atAttempt?.layerFlow) atAttempt.layerFlow.at(layer).add(FLOW.attemptOutcomes + outcome, sign);
+    if (flags & AttemptFlag.enqueued) atAttempt?.layerFlow?.at(layer).add(FLOW.enqueued, sign);
+    const followedUpAt = flags & (AttemptFlag.enqueued | AttemptFlag.ranOn) ? followUpTime(attemptRecord) : undefined;
+    if (followedUpAt)
+      aggregatesAt(followedUpAt)
         ?.layerFlow?.at(layer)
         .add(flags & AttemptFlag.ranOn ? FLOW.finishedLate : FLOW.dequeued, sign);
     if (!(flags & AttemptFlag.opensLayer)) continue;

@@ -1,7 +1,8 @@
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../facts/outcomes";
 import { columns, SumTable } from "./sum-table";
 
-// Sealed totals are stored in these layouts for good. Add a column at the end; any other change needs a migration.
+// Sealed totals are stored in these layouts permanently. Add a new column at the end. Any other change needs a
+// migration.
 
 const attemptOutcomes = ATTEMPT_OUTCOMES.length;
 
@@ -27,14 +28,14 @@ export const TOTALS = columns({
   sampled: 1,
   /** Sampled operations in several traces, which no weight can be given to. */
   unweighable: 1,
-  /** In thousandths, what the sampled operations stand for beyond themselves. */
+  /** How much the sampled operations stand for beyond themselves, in thousandths. */
   unseenDemand: 1,
   unseenAttempts: 1,
   /** Operations that retried and still did not get done. */
   exhausted: 1,
-  /** Summed over retries. */
+  /** The waits before retries, summed. */
   backoff: 1,
-  // Attempts with each of the flags of the same name.
+  // Each of the following columns counts the attempts that have the `AttemptFlag` of the same name.
   nestedRetries: 1,
   outlasting: 1,
   hopelessRetries: 1,
@@ -42,6 +43,7 @@ export const TOTALS = columns({
   slow: 1,
   ranOn: 1,
 });
+/** Events, each counted at the time when it happened. Series are drawn from these columns. */
 export const FLOW = columns({
   demand: 1,
   useful: 1,
@@ -49,9 +51,10 @@ export const FLOW = columns({
   // These three are kept only by layer.
   enqueued: 1,
   dequeued: 1,
-  /** A callee's success after its caller had gone. */
+  /** Successes of a callee that came after its caller had left. */
   finishedLate: 1,
 });
+/** Where the time of a layer's attempts went (see `TimeBreakdown`), and how full its bulkheads and queues were. */
 export const PLACES = columns({
   admission: 1,
   executing: 1,
@@ -67,27 +70,34 @@ export const PLACES = columns({
 });
 export const SERVICE = columns({ operations: 1, inferred: 1, withDeadline: 1 });
 export const TRAITS = columns({ calling: 1, receiving: 1 });
-/** `unserved`: refused, or left waiting. */
+/**
+ * The totals of a member, which is one value of one dimension. `unserved` counts operations that were refused or left
+ * waiting.
+ */
 export const MEMBER = columns({ demand: 1, useful: 1, unserved: 1, attempts: 1, steps: 1, work: 1, waste: 1, cost: 1 });
 
 /** Tries from this one on are counted together. */
 export const LAST_TRY = 8;
-/** Enough coarse bins for any duration. */
+/** This many coarse bins are enough for any duration. */
 export const BINS = 512;
-/** A layer's distributions, side by side. `backoff` has bins for each try from the second. */
+/** A layer's histograms, side by side. `backoff` has a set of bins for each try after the first. */
 export const SPREAD = columns({
   tried: LAST_TRY,
   succeeded: LAST_TRY,
   latency: BINS,
   useful: BINS,
   waiting: BINS,
-  /** How long the callee took over what it got done, and how long callers waited before giving up. */
+  /** How long the callee took over the attempts that it completed. */
   served: BINS,
+  /** How long callers waited before they gave up. */
   timedOut: BINS,
   backoff: BINS * (LAST_TRY - 1),
 });
 
-/** The sheets of a tally, and their widths. The flows count each event where it happened; the rest, where its operation started. */
+/**
+ * The parts of a set of aggregates. Each part is a sum table of this width, and its name is also an SQL column. `flow`
+ * and `layerFlow` count each event when it happened. The other parts count it when its operation started.
+ */
 const WIDTHS = {
   /** One row, keyed 0. */
   totals: TOTALS.width,
@@ -97,14 +107,18 @@ const WIDTHS = {
   /** Keyed by layer: the operations that crossed it, and the attempts in it. */
   layers: TOTALS.width,
   layerFlow: FLOW.width,
+  /** Time breakdowns, keyed by layer. */
   places: PLACES.width,
   /** Keyed by `pairKey(layer, traits)`. */
   traits: TRAITS.width,
   /** Keyed by service. */
   services: SERVICE.width,
-  /** Keyed by `pairKey(dimension's index, term)`. The operations that have no value of a dimension may be left out of its rows. */
+  /**
+   * Totals for each value of each dimension, keyed by `pairKey(dimension's index, string id)`. Operations with no value
+   * for a dimension may be left out of that dimension's rows.
+   */
   members: MEMBER.width,
-  /** Keyed by layer × SPREAD.width + a place in SPREAD. */
+  /** Histograms, keyed by layer × SPREAD.width + a column of SPREAD. */
   spreads: 1,
 } as const;
 
@@ -112,7 +126,7 @@ export type AggregatePart = keyof typeof WIDTHS;
 export const PARTS = Object.keys(WIDTHS) as AggregatePart[];
 export const isFlow = (part: AggregatePart): boolean => part === "flow" || part === "layerFlow";
 
-/** The measures of a set of operations. A question that needs only some parts leaves the others out. */
+/** The measures of a set of operations. A query that needs only some parts leaves the others out. */
 export type Aggregates<P extends AggregatePart = AggregatePart> = Record<P, SumTable> &
   Partial<Record<AggregatePart, SumTable>>;
 
@@ -130,16 +144,12 @@ export function addAggregates<P extends AggregatePart>(
   for (const part of parts) into[part].addSumTable(aggregates[part]);
 }
 
-export function sumAggregates<P extends AggregatePart>(
-  aggregatesList: Aggregates<P>[],
-  parts: readonly P[],
-): Aggregates<P> {
+export function sumAggregates<P extends AggregatePart>(addends: Aggregates<P>[], parts: readonly P[]): Aggregates<P> {
   const total = emptyAggregates(parts);
-  for (const aggregates of aggregatesList) addAggregates(total, aggregates, parts);
+  for (const aggregates of addends) addAggregates(total, aggregates, parts);
   return total;
 }
 
-/** How much memory its sheets take. */
 export const aggregatesBytes = (aggregates: Aggregates<never>): number =>
   PARTS.reduce((bytes, part) => bytes + (aggregates[part]?.bytes ?? 0), 0);
 

@@ -4,41 +4,48 @@ export interface Percentiles {
   p99: number | null;
 }
 
-/** No stretch is as wide as a bin. */
-const STRETCH_BITS = 6;
-const STRETCHES = 1 << STRETCH_BITS;
+/** The lookup table splits each doubling of a duration into 2^6 ranges, so that every range is narrower than a bin. */
+const RANGE_BITS = 6;
+const RANGES_PER_DOUBLING = 1 << RANGE_BITS;
 
-/** Bins for durations, each a fixed share wider than the one before. Bin 0 holds zero. */
+/** Histogram bins for durations. Each bin is wider than the bin before it by a fixed factor, and bin 0 holds zero. */
 export class Scale {
   readonly #logGrowth: number;
-  /** For each stretch of durations that share their first seven bits: the bin of the first, and where the next bin begins. */
-  readonly #bins = new Int32Array(32 << STRETCH_BITS);
-  readonly #edges = new Float64Array(32 << STRETCH_BITS);
+  /**
+   * A range is the durations that share their first seven bits. For each range, `#bins` has the bin of its first
+   * duration, and `#edges` has the duration at which the next bin begins.
+   */
+  readonly #bins = new Int32Array(32 << RANGE_BITS);
+  readonly #edges = new Float64Array(32 << RANGE_BITS);
 
   constructor(private readonly growth: number) {
     this.#logGrowth = Math.log(growth);
-    for (let stretch = 0; stretch < this.#bins.length; stretch++) {
-      const first = Math.ceil(2 ** (stretch >> STRETCH_BITS) * (1 + (stretch % STRETCHES) / STRETCHES));
-      const bin = this.#computed(first);
+    for (let range = 0; range < this.#bins.length; range++) {
+      const first = Math.ceil(2 ** (range >> RANGE_BITS) * (1 + (range % RANGES_PER_DOUBLING) / RANGES_PER_DOUBLING));
+      const bin = this.#computeBin(first);
       let edge = Math.max(first, Math.floor(growth ** bin) - 1);
-      while (this.#computed(edge) === bin) edge++;
-      [this.#bins[stretch], this.#edges[stretch]] = [bin, edge];
+      while (this.#computeBin(edge) === bin) edge++;
+      [this.#bins[range], this.#edges[range]] = [bin, edge];
     }
   }
 
-  /** Whole microseconds. A table gives the same bins as a logarithm, several times faster. */
+  /**
+   * Finds the bin of a duration in whole microseconds. The table gives the same bins as a logarithm, several times
+   * faster.
+   */
   binOf(micros: number): number {
-    if (!(micros >= 1 && micros < 2 ** 31)) return this.#computed(micros);
+    if (!(micros >= 1 && micros < 2 ** 31)) return this.#computeBin(micros);
     const zeros = Math.clz32(micros);
-    const stretch = ((31 - zeros) << STRETCH_BITS) | (((micros << zeros) >>> (31 - STRETCH_BITS)) & (STRETCHES - 1));
-    return (this.#bins[stretch] as number) + (micros < (this.#edges[stretch] as number) ? 0 : 1);
+    const range =
+      ((31 - zeros) << RANGE_BITS) | (((micros << zeros) >>> (31 - RANGE_BITS)) & (RANGES_PER_DOUBLING - 1));
+    return (this.#bins[range] as number) + (micros < (this.#edges[range] as number) ? 0 : 1);
   }
 
-  #computed(micros: number): number {
+  #computeBin(micros: number): number {
     return micros < 1 ? 0 : 1 + Math.floor(Math.log(micros) / this.#logGrowth);
   }
 
-  /** The nearest-rank percentile, in milliseconds, from pairs of a bin and its count, lowest bin first. */
+  /** Returns the nearest-rank percentile in milliseconds. `bins` has pairs of a bin and its count, lowest bin first. */
   percentileOf(bins: [bin: number, count: number][], percent: number): number | null {
     let remaining = Math.ceil((bins.reduce((sum, [, count]) => sum + count, 0) * percent) / 100);
     for (const [bin, count] of bins) {
@@ -54,7 +61,7 @@ export class Scale {
   }
 }
 
-/** The middle of a bin is within 0.8% of anything in it. */
+/** The middle of a fine bin is within 0.8% of any duration in the bin. */
 export const FINE = new Scale(1.016);
-/** Within 4%, for what is kept by layer. */
+/** The middle of a coarse bin is within 4%. Histograms by layer use these bins. */
 export const COARSE = new Scale(1.08);

@@ -2,48 +2,49 @@ import { ATTEMPT_OUTCOMES, isAdmitted } from "../facts/outcomes";
 import { type Account, OperationFlag } from "./account";
 import { AttemptFlag, type AttemptRecord } from "./attempt-record";
 
-// What an operation can be picked out by. A healthy one has none of these signs.
+// A sign is a symptom of trouble that a list of operations can be filtered by, such as a timeout or a duplicate effect.
+// A healthy operation has no signs. The operation index stores one bit for each sign, in the order of SIGNS.
 
-const flagged =
+const hasFlag =
   (flag: number) =>
   ({ flags }: { flags: number }): boolean =>
     (flags & flag) !== 0;
 
-const OF_OPERATION = {
-  degraded: flagged(OperationFlag.degraded),
-  conflict: flagged(OperationFlag.conflict),
-  missingParent: flagged(OperationFlag.missingParent),
-  exhausted: flagged(OperationFlag.exhausted),
+const OPERATION_SIGNS = {
+  degraded: hasFlag(OperationFlag.degraded),
+  conflict: hasFlag(OperationFlag.conflict),
+  missingParent: hasFlag(OperationFlag.missingParent),
+  exhausted: hasFlag(OperationFlag.exhausted),
 };
 
-const OF_ATTEMPT = {
-  duplicateEffects: flagged(AttemptFlag.duplicateEffect),
-  possibleDuplicates: flagged(AttemptFlag.possibleDuplicate),
-  timeout: flagged(AttemptFlag.timedOut),
-  waste: flagged(AttemptFlag.wasted),
-  nestedRetry: flagged(AttemptFlag.nestedRetries),
-  hopelessRetry: flagged(AttemptFlag.hopelessRetries),
-  retryWhileOpen: flagged(AttemptFlag.retriesWhileOpen),
-  outlasting: flagged(AttemptFlag.outlasting),
-  slow: flagged(AttemptFlag.slow),
+const ATTEMPT_SIGNS = {
+  duplicateEffects: hasFlag(AttemptFlag.duplicateEffect),
+  possibleDuplicates: hasFlag(AttemptFlag.possibleDuplicate),
+  timeout: hasFlag(AttemptFlag.timedOut),
+  waste: hasFlag(AttemptFlag.wasted),
+  nestedRetry: hasFlag(AttemptFlag.nestedRetries),
+  hopelessRetry: hasFlag(AttemptFlag.hopelessRetries),
+  retryWhileOpen: hasFlag(AttemptFlag.retriesWhileOpen),
+  outlasting: hasFlag(AttemptFlag.outlasting),
+  slow: hasFlag(AttemptFlag.slow),
   retry: (attemptRecord: AttemptRecord): boolean => attemptRecord.try > 1,
   refusal: ({ outcome }: AttemptRecord): boolean => !isAdmitted(ATTEMPT_OUTCOMES[outcome] ?? "failed"),
   workAfterDeadline: ({ afterDeadline }: AttemptRecord): boolean => afterDeadline > 0,
 };
 
-export type Sign = keyof typeof OF_OPERATION | keyof typeof OF_ATTEMPT;
-export const SIGNS = [...Object.keys(OF_OPERATION), ...Object.keys(OF_ATTEMPT)] as Sign[];
+export type Sign = keyof typeof OPERATION_SIGNS | keyof typeof ATTEMPT_SIGNS;
+export const SIGNS = [...Object.keys(OPERATION_SIGNS), ...Object.keys(ATTEMPT_SIGNS)] as Sign[];
 
 export const signBit = (sign: Sign): number => 1 << SIGNS.indexOf(sign);
 
-/** The test for a sign that single attempts show. */
+/** Returns the test for a sign that single attempts show, or undefined for a sign of the whole operation. */
 export const attemptTestForSign = (sign: Sign): ((attemptRecord: AttemptRecord) => boolean) | undefined =>
-  OF_ATTEMPT[sign as keyof typeof OF_ATTEMPT];
+  ATTEMPT_SIGNS[sign as keyof typeof ATTEMPT_SIGNS];
 
-const OPERATION_TESTS = Object.values(OF_OPERATION);
-const ATTEMPT_TESTS = Object.values(OF_ATTEMPT);
+const OPERATION_TESTS = Object.values(OPERATION_SIGNS);
+const ATTEMPT_TESTS = Object.values(ATTEMPT_SIGNS);
 /** An attempt that succeeded at its first try, with only these flags, shows no sign. */
-const HARMLESS =
+const HARMLESS_FLAGS =
   AttemptFlag.opensStep |
   AttemptFlag.opensStepInLayer |
   AttemptFlag.opensLayer |
@@ -51,16 +52,16 @@ const HARMLESS =
   AttemptFlag.oneSided |
   AttemptFlag.enqueued |
   AttemptFlag.delivery;
-const mayShow = ({ flags, outcome, try: number, afterDeadline }: AttemptRecord): boolean =>
-  (flags & ~HARMLESS) !== 0 || outcome > 0 || number > 1 || afterDeadline > 0;
+const mayShowSign = ({ flags, outcome, try: number, afterDeadline }: AttemptRecord): boolean =>
+  (flags & ~HARMLESS_FLAGS) !== 0 || outcome > 0 || number > 1 || afterDeadline > 0;
 
-/** A bit for each sign that it has. */
+/** Returns a bit mask of the operation's signs. */
 export function computeSigns(account: Account): number {
   let bits = 0;
   for (let at = 0; account.flags && at < OPERATION_TESTS.length; at++)
     if (OPERATION_TESTS[at]?.(account)) bits |= 1 << at;
   for (const attemptRecord of account.attemptRecords) {
-    if (!mayShow(attemptRecord)) continue;
+    if (!mayShowSign(attemptRecord)) continue;
     for (let at = 0; at < ATTEMPT_TESTS.length; at++)
       if (ATTEMPT_TESTS[at]?.(attemptRecord)) bits |= 1 << (OPERATION_TESTS.length + at);
   }

@@ -1,17 +1,55 @@
+// Judges the outcome of one attempt from the results of its sides. See "Outcomes" in docs/counting.md.
+
 import type { AttemptOutcome, SpanResult } from "../facts/outcomes";
-import { type Attempt, STATED, stated } from "./attempts";
+import { type Attempt, statedOutcome } from "./attempts";
 import type { Side } from "./sides";
 
-/** Servers end their span at a disconnect with a default 200, so a success this close to it shows nothing. */
-const DISCONNECT_SLACK = 25_000;
+/** Servers end their span at a disconnect with a default 200. So a success within 25 ms of a disconnect shows nothing. */
+const DISCONNECT_SLACK_MICROS = 25_000;
 
-const resultOf = ({ fact }: Side): SpanResult => fact.shape.result;
+const readResult = ({ fact }: Side): SpanResult => fact.shape.result;
 
 const statesFailure = ({ fact }: Side): boolean =>
   fact.shape.statedOutcome !== null && fact.shape.statedOutcome !== "completed";
 
-/** The outcome of a result that no other side adds to. */
-function alone(result: SpanResult, { children }: Attempt): AttemptOutcome {
+export function judgeAttempt(attempt: Attempt): AttemptOutcome {
+  // A hidden try was retried, so it must have failed.
+  if (attempt.hidden) return "failed";
+  const sides = skipSilentSide(attempt);
+  const outer = sides[0] as Side;
+  const known = statedOutcome(attempt) ?? (outer.fact.shape.kind === "consumer" ? judgeDelivery(attempt) : undefined);
+  if (known) return known;
+  if (readResult(outer) === "ok") return sides.some(statesFailure) ? "failed" : "succeeded";
+  return judgeUnsuccessful(attempt, sides);
+}
+
+/** If the outermost span does not say how it ended, the call inside it decides. */
+const skipSilentSide = ({ outer, sides }: Attempt): Side[] =>
+  readResult(outer) === "silent" && sides.length > 1 ? sides.slice(1) : sides;
+
+/** Returns undefined if the delivery is judged like any other attempt. */
+function judgeDelivery({ outer, children }: Attempt): AttemptOutcome | undefined {
+  const forwardsMessage = children.some(({ caller }) => caller?.fact.shape.forwards);
+  if (outer.deliveryFailed || forwardsMessage) return "failed";
+  // The message was received, but no span shows how the work on it ended.
+  return outer.fact.shape.role === "receive" && readResult(outer) === "ok" ? "uncertain" : undefined;
+}
+
+function judgeUnsuccessful(attempt: Attempt, sides: Side[]): AttemptOutcome {
+  const { receiver } = attempt;
+  // A span around a call often records only that it failed, so look inwards for a span that says how.
+  const explaining = sides.find((side) => readResult(side) !== "failed") ?? (sides[0] as Side);
+  const result = readResult(explaining);
+  const innermost = sides.at(-1) as Side;
+  if (explaining === innermost || result === "ok") return judgeByResult(attempt, result);
+  // A side further in shows that the request was sent, whatever the caller's error says.
+  if (result !== "refused") return judgeAfterGivingUp(attempt, explaining, innermost);
+  // A refusal from a proxy does not undo the work that the callee shows.
+  return receiver && readResult(receiver) !== "refused" ? "failed" : judgeByResult(attempt, result);
+}
+
+/** Judges an attempt that did not succeed, when one result is all the evidence. */
+function judgeByResult({ children }: Attempt, result: SpanResult): AttemptOutcome {
   const didWork = children.length > 0;
   switch (result) {
     case "refused":
@@ -29,36 +67,18 @@ function alone(result: SpanResult, { children }: Attempt): AttemptOutcome {
   }
 }
 
-/** The caller stopped waiting at `left`, and `witness` is the innermost side that could show how the work ended. */
-function afterGivingUp(attempt: Attempt, left: Side, witness: Side): AttemptOutcome {
-  if (resultOf(witness) !== "ok" || statesFailure(witness)) return alone(resultOf(witness), attempt);
-  const atDisconnect = witness === attempt.receiver && Math.abs(witness.fact.end - left.fact.end) <= DISCONNECT_SLACK;
-  return atDisconnect && !witness.effect ? "uncertain" : "abandoned";
-}
-
-function ofDelivery(attempt: Attempt): AttemptOutcome | undefined {
-  if (attempt.outer.undone || attempt.children.some(({ caller }) => caller?.fact.shape.forwards)) return "failed";
-  return attempt.outer.fact.shape.role === "receive" && resultOf(attempt.outer) === "ok" ? "uncertain" : undefined;
-}
-
-export function judgeAttempt(attempt: Attempt): AttemptOutcome {
-  if (attempt.hidden) return "failed";
-  const { receiver } = attempt;
-  const sides =
-    resultOf(attempt.outer) === "silent" && attempt.sides.length > 1 ? attempt.sides.slice(1) : attempt.sides;
-  const outer = sides[0] as Side;
-  const known =
-    stated(attempt, STATED.outcome) ?? (outer.fact.shape.kind === "consumer" ? ofDelivery(attempt) : undefined);
-  if (known) return known;
-  if (resultOf(outer) === "ok") return sides.some(statesFailure) ? "failed" : "succeeded";
-
-  // A span around a call often records only that it failed; the call says how.
-  const telling = sides.find((side) => resultOf(side) !== "failed") ?? outer;
-  const result = resultOf(telling);
-  const innermost = sides.at(-1) as Side;
-  if (telling === innermost || result === "ok") return alone(result, attempt);
-  // Something that reached its callee was sent, whatever the error says.
-  if (result !== "refused") return afterGivingUp(attempt, telling, innermost);
-  // A refusal from a proxy does not undo the work that the callee shows.
-  return receiver && resultOf(receiver) !== "refused" ? "failed" : alone(result, attempt);
+/**
+ * The side `gaveUp` stopped waiting, and `innermost` may show how the work ended.
+ *
+ *     call    |-- timeout --|
+ *     server   |------------ 200 ------|     abandoned
+ *     server   |---- 200 ---|                uncertain, because the 200 may only mark the disconnect
+ *     server   |------------ 500 ------|     failed
+ */
+function judgeAfterGivingUp(attempt: Attempt, gaveUp: Side, innermost: Side): AttemptOutcome {
+  const result = readResult(innermost);
+  if (result !== "ok" || statesFailure(innermost)) return judgeByResult(attempt, result);
+  const endedAtDisconnect =
+    innermost === attempt.receiver && Math.abs(innermost.fact.end - gaveUp.fact.end) <= DISCONNECT_SLACK_MICROS;
+  return endedAtDisconnect && !innermost.effect ? "uncertain" : "abandoned";
 }

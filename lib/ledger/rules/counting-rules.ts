@@ -3,10 +3,10 @@ import type { Mapping } from "../facts/vocabulary";
 import type { Overrides } from "./overrides";
 import type { Rate } from "./work";
 
-/** Raise this with any change to a counting rule, or to how facts, accounts or cells are stored. */
+/** Raise this number with any change to a counting rule, or to how facts, accounts or rollups are stored. */
 export const EDITION = 7;
 
-/** The part of the configuration that the ledger depends on. */
+/** The part of the configuration that the ledger depends on. It is stored as JSON, so its names must not change. */
 export interface Rules extends Overrides {
   mapping: Mapping;
   rates: Rate[];
@@ -14,9 +14,12 @@ export interface Rules extends Overrides {
 
 export const DEFAULT_RULES: Rules = { mapping: {}, rates: [], deadlines: [], ignore: [], errors: [] };
 
-/** Differs whenever the same spans could be counted differently. */
+/** Returns a text that differs whenever the same spans could be counted differently. */
 export const fingerprintRules = ({ mapping, rates, deadlines, ignore, errors }: Rules): string =>
   JSON.stringify([EDITION, DIMENSIONS, Object.entries(mapping).sort(), rates, deadlines, ignore, errors]);
 
-/** Far above real use. Spans that would take a trace or an operation past it are stored, reported and not counted. */
+/**
+ * The most spans that are counted in one trace or one operation, which is far above real use. Further spans are stored
+ * and reported, but not counted.
+ */
 export const MAX_SPANS = 500_000;

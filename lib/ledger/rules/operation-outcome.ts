@@ -1,11 +1,13 @@
+// Judges the outcome of an operation. Each `judge…` function is one row of the table under "Outcomes" in
+// docs/counting.md, and returns undefined if its row does not apply. Times are epoch microseconds.
+
 import { earlier } from "../facts/fact";
 import { isAdmitted, type OperationOutcome, type StatedOutcome } from "../facts/outcomes";
-import { type Attempt, STATED, stated } from "./attempts";
+import { type Attempt, type Step, statedKind, statedMethod } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import type { Side } from "./sides";
-import type { Step } from "./steps";
 
-/** An operator's verdict on an operation, made at `at` (epoch microseconds). */
+/** The outcome that an operator recorded for an operation, and when they recorded it. */
 export interface Resolution {
   outcome: StatedOutcome;
   at: number;
@@ -41,149 +43,193 @@ export interface OutcomeDecision {
   reason: Reason;
   /** When a useful operation completed. */
   usefulAt?: number;
-  /** When the outcome will change with no new span. */
+  /** When the outcome will change even if no new span arrives. */
   expiresAt?: number;
 }
 
-const succeeded = ({ outcome }: Attempt): boolean => outcome === "succeeded";
-const abandoned = ({ outcome }: Attempt): boolean => outcome === "abandoned";
-const inTime = ({ fact, deadline }: Side): boolean => deadline === undefined || fact.end <= deadline;
-const timely = (attempt: Attempt): boolean => succeeded(attempt) && inTime(attempt.outer);
-const endOf = ({ outer }: Attempt): number => outer.fact.end;
-const lastEnded = (attempts: Attempt[]): Attempt | undefined =>
-  attempts.reduce<Attempt | undefined>((last, next) => (last && endOf(last) > endOf(next) ? last : next), undefined);
-
-const isFallback = (attempt: Attempt): boolean => stated(attempt, STATED.kind) === "fallback";
-
-/** Whether an entry must succeed. Being accepted by a queue does not complete an asynchronous operation. */
-const isDecisive = (entry: Attempt, { async }: OutcomeEvidence): boolean =>
-  (!async || isConsumer(entry)) && !isFallback(entry);
-
-/** When the last of the decisive entries' steps first had one that `counts`; Infinity if one never had, or there is none. */
-function completion(evidence: OutcomeEvidence, counts: (attempt: Attempt) => boolean): number {
-  let last = -1;
-  for (const { attempts } of evidence.steps) {
-    let first = -1;
-    for (const attempt of attempts)
-      if (attempt.entry && isDecisive(attempt, evidence))
-        first = Math.min(first < 0 ? Infinity : first, counts(attempt) ? endOf(attempt) : Infinity);
-    last = Math.max(last, first);
-  }
-  return last < 0 ? Infinity : last;
+/** An operation has the first outcome that applies. */
+export function judgeOperation(evidence: OutcomeEvidence, now: number): OutcomeDecision {
+  return (
+    judgeStated(evidence) ??
+    judgeUseful(evidence) ??
+    judgeLate(evidence) ??
+    judgeUncertain(evidence) ??
+    judgeExpired(evidence, now) ??
+    judgePending(evidence) ??
+    judgeRejected(evidence) ?? { outcome: "failed", reason: "noSuccess" }
+  );
 }
 
-/** A fallback entry is enough by itself, and is not needed when the others succeed. */
-function completionByFallback({ entries }: OutcomeEvidence, counts: (attempt: Attempt) => boolean): number {
-  let first = Infinity;
-  for (const entry of entries) if (isFallback(entry) && counts(entry)) first = Math.min(first, endOf(entry));
-  return first;
+/** The latest stated outcome or resolution holds, unless an entry that started after it succeeded. */
+function judgeStated(evidence: OutcomeEvidence): OutcomeDecision | undefined {
+  const { entries } = evidence;
+  const statement = findLatestStatement(evidence);
+  if (!statement) return undefined;
+  const { outcome, reason, at, deadline } = statement;
+  if (entries.some((entry) => hasSucceeded(entry) && entry.outer.fact.start > at)) return undefined;
+
+  if (outcome !== "completed") return { outcome: outcome === "dead_lettered" ? "deadLettered" : outcome, reason };
+  if (deadline !== undefined && at > deadline) return { outcome: "late", reason };
+  // An operator confirms an effect long after it happened, so the time of a resolution is not the time of the result.
+  const happenedAt = reason === "resolved" ? (findLastToEnd(entries)?.fact.end ?? at) : at;
+  return { outcome: "useful", reason, usefulAt: findCompletion(evidence, hasSucceededInTime) ?? happenedAt };
 }
 
-function firstCompletion(evidence: OutcomeEvidence, counts: (attempt: Attempt) => boolean): number | undefined {
-  const at = Math.min(completion(evidence, counts), completionByFallback(evidence, counts));
-  return at === Infinity ? undefined : at;
+/** Every required entry step succeeded by its deadline, or a fallback entry did. */
+function judgeUseful(evidence: OutcomeEvidence): OutcomeDecision | undefined {
+  const usefulAt = findCompletion(evidence, hasSucceededInTime);
+  return usefulAt === undefined ? undefined : { outcome: "useful", reason: "inTime", usefulAt };
 }
 
-/** A useful operation needed a fallback if its entries did, or if one succeeded on the way to their success. */
+/** The work got done, but past the deadline or only by abandoned attempts. */
+function judgeLate(evidence: OutcomeEvidence): OutcomeDecision | undefined {
+  if (findCompletion(evidence, hasSucceeded) !== undefined) return { outcome: "late", reason: "pastDeadline" };
+  // Each step of wrappers is judged once, so that a step with very many wrappers does not take quadratic time.
+  const wrapperSteps = new Map<Step, boolean>();
+  const gotDone = (entry: Attempt): boolean => {
+    if (hasSucceeded(entry)) return true;
+    if (!entry.wrapper) return isAbandoned(entry);
+    if (!wrapperSteps.has(entry.step)) wrapperSteps.set(entry.step, finishedAfterWrapperLeft(entry.step));
+    return wrapperSteps.get(entry.step) as boolean;
+  };
+  return findCompletion(evidence, gotDone) === undefined ? undefined : { outcome: "late", reason: "callerLeft" };
+}
+
+function judgeUncertain({ steps }: OutcomeEvidence): OutcomeDecision | undefined {
+  return steps.some(mayHaveUnknownEffect) ? { outcome: "uncertain", reason: "unknownEffect" } : undefined;
+}
+
+/** An entry expired, or the deadline passed in a queue, or the last entry ended at or past its deadline. */
+function judgeExpired(evidence: OutcomeEvidence, now: number): OutcomeDecision | undefined {
+  const { entries, deadline } = evidence;
+  if (entries.some(({ outcome }) => outcome === "expired")) return { outcome: "expired", reason: "droppedExpired" };
+  if (deadline !== undefined && now > deadline && isQueued(evidence))
+    return { outcome: "expired", reason: "expiredInQueue" };
+  const last = findLastToEnd(entries);
+  const endedPastDeadline = last?.deadline !== undefined && last.fact.end >= last.deadline;
+  return endedPastDeadline ? { outcome: "expired", reason: "endedPastDeadline" } : undefined;
+}
+
+function judgePending(evidence: OutcomeEvidence): OutcomeDecision | undefined {
+  return isQueued(evidence) ? { outcome: "pending", reason: "queued", expiresAt: evidence.deadline } : undefined;
+}
+
+/** Every entry attempt was rejected or unsent. The calls of a wrapper count in its place. */
+function judgeRejected({ entries }: OutcomeEvidence): OutcomeDecision | undefined {
+  const attempts = entries.flatMap((entry) => (entry.wrapper ? entry.children : entry));
+  const anyAdmitted = attempts.some(({ outcome }) => isAdmitted(outcome));
+  return anyAdmitted ? undefined : { outcome: "rejected", reason: "neverAdmitted" };
+}
+
+/** A useful operation is degraded if a fallback entry completed it, or a fallback succeeded beneath its successes. */
 export function neededFallback(evidence: OutcomeEvidence): boolean {
   if (!evidence.attempts.some(isFallback)) return false;
-  if (completionByFallback(evidence, timely) < completion(evidence, timely)) return true;
+  if (findFallbackEnd(evidence, hasSucceededInTime) < findRequiredStepsEnd(evidence, hasSucceededInTime)) return true;
   const contributing = new Set<Attempt>();
   for (const attempt of evidence.attempts) {
-    const onTheWay = attempt.entry || (attempt.parent && contributing.has(attempt.parent));
-    if (onTheWay && succeeded(attempt) && !attempt.outer.background) contributing.add(attempt);
+    const leadsToEntry = attempt.entry || (attempt.parent && contributing.has(attempt.parent));
+    if (leadsToEntry && hasSucceeded(attempt) && !attempt.outer.background) contributing.add(attempt);
   }
   return [...contributing].some((attempt) => !attempt.entry && isFallback(attempt));
 }
 
-function lastToState(sides: Side[]): Side | undefined {
-  let side: Side | undefined;
-  for (const next of sides) {
-    if (next.fact.shape.statedOutcome === null) continue;
-    if (!side || (next.fact.end - side.fact.end || earlier(next.fact, side.fact)) > 0) side = next;
+const hasSucceeded = ({ outcome }: Attempt): boolean => outcome === "succeeded";
+const isAbandoned = ({ outcome }: Attempt): boolean => outcome === "abandoned";
+const isFallback = (attempt: Attempt): boolean => statedKind(attempt) === "fallback";
+const endedInTime = ({ fact, deadline }: Side): boolean => deadline === undefined || fact.end <= deadline;
+const hasSucceededInTime = (attempt: Attempt): boolean => hasSucceeded(attempt) && endedInTime(attempt.outer);
+
+/** Returns the outermost side of the attempt that ended last. */
+function findLastToEnd(attempts: Attempt[]): Side | undefined {
+  let last: Side | undefined;
+  for (const { outer } of attempts) if (!last || outer.fact.end >= last.fact.end) last = outer;
+  return last;
+}
+
+/** An outcome that a span or an operator states. */
+interface OutcomeStatement extends Resolution {
+  deadline: number | undefined;
+  reason: "stated" | "resolved";
+}
+
+function findLatestStatement({ sides, resolution, deadline }: OutcomeEvidence): OutcomeStatement | undefined {
+  let latest: Side | undefined;
+  for (const side of sides) {
+    if (side.fact.shape.statedOutcome === null) continue;
+    if (!latest || (side.fact.end - latest.fact.end || earlier(side.fact, latest.fact)) > 0) latest = side;
   }
-  return side;
+  if (resolution && resolution.at >= (latest?.fact.end ?? 0)) return { ...resolution, deadline, reason: "resolved" };
+  if (!latest) return undefined;
+  const outcome = latest.fact.shape.statedOutcome as StatedOutcome;
+  return { outcome, at: latest.fact.end, deadline: latest.deadline, reason: "stated" };
 }
 
-function statedVerdict(evidence: OutcomeEvidence, side: Side | undefined): OutcomeDecision | undefined {
-  const { resolution, entries, deadline } = evidence;
-  const claim =
-    resolution && resolution.at >= (side?.fact.end ?? 0)
-      ? { ...resolution, deadline, reason: "resolved" as const }
-      : side && {
-          outcome: side.fact.shape.statedOutcome as StatedOutcome,
-          at: side.fact.end,
-          deadline: side.deadline,
-          reason: "stated" as const,
-        };
-  if (!claim || entries.some((entry) => succeeded(entry) && entry.outer.fact.start > claim.at)) return undefined;
+type AttemptTest = (attempt: Attempt) => boolean;
 
-  const { outcome, reason, at } = claim;
-  if (outcome !== "completed") return { outcome: outcome === "dead_lettered" ? "deadLettered" : outcome, reason };
-  if (claim.deadline !== undefined && at > claim.deadline) return { outcome: "late", reason };
-  // An operator confirms an effect long after it happened.
-  const happenedAt = reason === "resolved" ? (lastEnded(entries)?.outer.fact.end ?? at) : at;
-  return { outcome: "useful", reason, usefulAt: firstCompletion(evidence, timely) ?? happenedAt };
+/** The end time of work that did not get done. */
+const NEVER = Infinity;
+
+/** Returns when the operation completed, if the attempts that pass `isDone` complete it. */
+function findCompletion(evidence: OutcomeEvidence, isDone: AttemptTest): number | undefined {
+  const end = Math.min(findRequiredStepsEnd(evidence, isDone), findFallbackEnd(evidence, isDone));
+  return end === NEVER ? undefined : end;
 }
 
-/** The wrapper failed, yet everything that it called got done, some of it after the caller had left. */
-function finishedUnseen({ step }: Attempt): boolean {
-  const beneath = new Set(step.attempts.flatMap((wrapper) => wrapper.children.map((child) => child.step)));
-  const unseen = [...beneath].filter(({ attempts }) => !attempts.some(succeeded));
-  return unseen.length > 0 && unseen.every(({ attempts }) => attempts.some(abandoned));
+/** Says whether an attempt is an entry whose step must succeed. Being accepted by a queue is not completion. */
+const isRequired = (attempt: Attempt, async: boolean): boolean =>
+  attempt.entry && (!async || isConsumer(attempt)) && !isFallback(attempt);
+
+/**
+ * Each required step is done when its first attempt that passes `isDone` ends. Returns when the last of those steps was
+ * done. Returns NEVER if one of them was not done, or if there is no required step.
+ */
+function findRequiredStepsEnd({ steps, async }: OutcomeEvidence, isDone: AttemptTest): number {
+  let lastEnd: number | undefined;
+  for (const { attempts } of steps) {
+    let stepEnd: number | undefined;
+    for (const attempt of attempts)
+      if (isRequired(attempt, async))
+        stepEnd = Math.min(stepEnd ?? NEVER, isDone(attempt) ? attempt.outer.fact.end : NEVER);
+    if (stepEnd !== undefined) lastEnd = Math.max(lastEnd ?? stepEnd, stepEnd);
+  }
+  return lastEnd ?? NEVER;
 }
 
-function lateVerdict(evidence: OutcomeEvidence): OutcomeDecision | undefined {
-  if (firstCompletion(evidence, succeeded) !== undefined) return { outcome: "late", reason: "pastDeadline" };
-  const judged = new Map<Step, boolean>();
-  const gotDone = (entry: Attempt): boolean => {
-    if (!entry.wrapper || succeeded(entry)) return succeeded(entry) || abandoned(entry);
-    if (!judged.has(entry.step)) judged.set(entry.step, finishedUnseen(entry));
-    return judged.get(entry.step) as boolean;
-  };
-  return firstCompletion(evidence, gotDone) === undefined ? undefined : { outcome: "late", reason: "callerLeft" };
+/** A fallback entry is enough by itself. Returns when the first such entry that passes `isDone` ended, or NEVER. */
+function findFallbackEnd({ entries }: OutcomeEvidence, isDone: AttemptTest): number {
+  let firstEnd = NEVER;
+  for (const entry of entries)
+    if (isFallback(entry) && isDone(entry)) firstEnd = Math.min(firstEnd, entry.outer.fact.end);
+  return firstEnd;
 }
 
-export function mayHaveUnknownEffect({ attempts }: Step): boolean {
-  const unknown = (attempt: Attempt): boolean => {
-    const method = stated(attempt, ({ shape }) => shape.method);
-    return (
-      (attempt.outcome === "uncertain" || abandoned(attempt)) &&
-      !attempt.wrapper &&
-      method !== "GET" &&
-      method !== "HEAD"
-    );
-  };
-  return attempts.some(unknown) && !attempts.some(succeeded);
+/**
+ * The step's wrappers failed, yet every call beneath them got done, and at least one only after its caller had left.
+ *
+ *     checkout  |----- error -----|
+ *     query      |-ok-|
+ *     charge           |-timeout-|
+ *     server            |------------ 200 --|
+ */
+function finishedAfterWrapperLeft({ attempts: wrappers }: Step): boolean {
+  const beneath = new Set(wrappers.flatMap(({ children }) => children.map((child) => child.step)));
+  const unsuccessful = [...beneath].filter(({ attempts }) => !attempts.some(hasSucceeded));
+  return unsuccessful.length > 0 && unsuccessful.every(({ attempts }) => attempts.some(isAbandoned));
 }
 
+function mayHaveWrittenUnseen(attempt: Attempt): boolean {
+  const method = statedMethod(attempt);
+  const mayWrite = !attempt.wrapper && method !== "GET" && method !== "HEAD";
+  return mayWrite && (attempt.outcome === "uncertain" || isAbandoned(attempt));
+}
+
+/** A step that may write has an uncertain or abandoned attempt, and no success. */
+export const mayHaveUnknownEffect = ({ attempts }: Step): boolean =>
+  attempts.some(mayHaveWrittenUnseen) && !attempts.some(hasSucceeded);
+
+/** A queue accepted the operation, and no consumer has been seen. */
 function isQueued({ async, attempts, entries }: OutcomeEvidence): boolean {
   if (!async || attempts.some(isConsumer)) return false;
   const producers = attempts.filter(isProducer);
-  return (producers.length ? producers : entries).some(succeeded);
-}
-
-/** The first rule that applies. `now` is epoch microseconds. */
-export function judgeOperation(evidence: OutcomeEvidence, now: number): OutcomeDecision {
-  const { entries, steps, deadline } = evidence;
-  const stating = lastToState(evidence.sides);
-  const claimed = (evidence.resolution || stating) && statedVerdict(evidence, stating);
-  if (claimed) return claimed;
-  const usefulAt = firstCompletion(evidence, timely);
-  if (usefulAt !== undefined) return { outcome: "useful", reason: "inTime", usefulAt };
-  const late = lateVerdict(evidence);
-  if (late) return late;
-  if (steps.some(mayHaveUnknownEffect)) return { outcome: "uncertain", reason: "unknownEffect" };
-
-  if (entries.some(({ outcome }) => outcome === "expired")) return { outcome: "expired", reason: "droppedExpired" };
-  const queued = isQueued(evidence);
-  if (queued && deadline !== undefined && now > deadline) return { outcome: "expired", reason: "expiredInQueue" };
-  const last = lastEnded(entries)?.outer;
-  if (last?.deadline !== undefined && last.fact.end >= last.deadline)
-    return { outcome: "expired", reason: "endedPastDeadline" };
-  if (queued) return { outcome: "pending", reason: "queued", expiresAt: deadline };
-
-  const tried = entries.flatMap((entry) => (entry.wrapper ? entry.children : entry));
-  if (!tried.some(({ outcome }) => isAdmitted(outcome))) return { outcome: "rejected", reason: "neverAdmitted" };
-  return { outcome: "failed", reason: "noSuccess" };
+  return (producers.length > 0 ? producers : entries).some(hasSucceeded);
 }

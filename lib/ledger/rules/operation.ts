@@ -1,11 +1,21 @@
+// Applies the counting rules to one operation. Start reading the rules here.
+
 import type { TraceShare } from "../assembly/assemble";
 import type { OperationKey } from "../assembly/operation-key";
 import type { DimensionValues } from "../dimensions";
-import { compareText, earlier, type Fact } from "../facts/fact";
-import { append, EMPTY_LIST, SmallMap, sortInPlace } from "../small-collections";
+import type { Fact } from "../facts/fact";
 import { judgeAttempt } from "./attempt-outcome";
-import { buildAttempts } from "./attempts";
-import { applyDeadlines, isAsynchronous, markEntries } from "./entries";
+import { buildAttempts } from "./build-attempts";
+import { applyDeadlines } from "./deadlines";
+import { isAsynchronous, markEntries } from "./entries";
+import {
+  findSamplingWeight,
+  findTimeRange,
+  hasConflict,
+  listServices,
+  readDimensionValues,
+  readName,
+} from "./operation-attributes";
 import {
   judgeOperation,
   neededFallback,
@@ -13,9 +23,8 @@ import {
   type OutcomeEvidence,
   type Resolution,
 } from "./operation-outcome";
-import { defaultDeadline, makeIgnoreTest, type Overrides, outcomeByRule } from "./overrides";
-import { buildSides, type Side } from "./sides";
-import { withSpanDimensions } from "./span-dimensions";
+import { findConfiguredDeadline, findConfiguredOutcome, makeIgnoreTest, type Overrides } from "./overrides";
+import { buildSides, type Sides } from "./sides";
 import { groupSteps } from "./steps";
 
 /** Everything that the ledger concludes about one operation. Times are epoch microseconds. */
@@ -26,31 +35,25 @@ export interface Operation extends OutcomeEvidence {
   startedAt: number;
   endedAt: number;
   verdict: OutcomeDecision;
+  /** True if the operation is useful, but needed a fallback. */
   degraded: boolean;
+  /** True if its spans state different fingerprints. */
   conflict: boolean;
-  /** The most that any of its spans stands for, if they were sampled. */
+  /** The largest sampling weight of its spans, or null if they were not sampled. */
   weight: number | null;
+  /** How many traces have a span of the operation. */
   traces: number;
-  /** In order. */
+  /** The services that have a span in the operation, sorted by name. */
   services: string[];
 }
 
-const earliest = (held: Fact | undefined, next: Fact): Fact => (held && earlier(held, next) < 0 ? held : next);
-
-const POLICIES_NAMED = 20;
-
-/** The policy of an operation names every `attempt.policy` that its spans state, in order. */
-function joinedPolicies(policies: Set<string>): string {
-  const more = policies.size > POLICIES_NAMED ? " + more" : "";
-  return [...policies].sort().slice(0, POLICIES_NAMED).join(" + ") + more;
-}
-
-const anyStatesOutcome = (sides: Side[], ignored: ((fact: Fact) => boolean) | undefined): boolean =>
-  sides.some(({ fact }) => fact.shape.statedOutcome && !ignored?.(fact));
+/** Spans are only context if they describe no attempt and state no outcome. */
+const isOnlyContext = ({ all, outermost }: Sides, isIgnored: ((fact: Fact) => boolean) | undefined): boolean =>
+  outermost.length === 0 && !all.some(({ fact }) => fact.shape.statedOutcome && !isIgnored?.(fact));
 
 /**
- * Accounts for one operation from its share of each trace, in any order. It is undefined while its spans
- * are only context: no attempt, and no stated outcome.
+ * Builds one operation from its share of each trace. The shares may be in any order.
+ * Returns undefined while the operation's spans are only context.
  */
 export function buildOperation(
   shares: readonly TraceShare[],
@@ -59,46 +62,29 @@ export function buildOperation(
   now: number,
 ): Operation | undefined {
   const key = shares[0]?.key;
-  const whole = buildSides(shares);
   if (!key) return undefined;
 
-  let first: Fact | undefined;
-  let named: Fact | undefined;
-  let tenanted: Fact | undefined;
-  let fingerprint: string | undefined;
-  let conflict = false;
-  let policies: Set<string> | undefined;
-  let endedAt = 0;
-  let weight = 0;
-  const seen = new SmallMap<string, true>();
-  let services: string[] = EMPTY_LIST;
-  for (const { fact } of whole.all) {
-    first = earliest(first, fact);
-    if (fact.shape.operationName !== null) named = earliest(named, fact);
-    if (fact.tags.tenant !== undefined) tenanted = earliest(tenanted, fact);
-    fingerprint ??= fact.tags.fingerprint;
-    if (fact.shape.policy !== null) policies = (policies ?? new Set<string>()).add(fact.shape.policy);
-    conflict ||= (fact.tags.fingerprint ?? fingerprint) !== fingerprint;
-    if (!seen.get(fact.shape.service) && seen.add(fact.shape.service, true))
-      services = append(services, fact.shape.service);
-    weight = Math.max(weight, fact.shape.weight ?? 0);
-    endedAt = Math.max(endedAt, fact.end);
-  }
+  // The user's rules can ignore spans by the operation's name, so the name is read before any span is ignored.
+  const unfiltered = buildSides(shares);
+  const name = readName(unfiltered);
+  const isIgnored = makeIgnoreTest(overrides, name);
+  const tree = isIgnored ? buildSides(shares, isIgnored) : unfiltered;
+  if (isOnlyContext(tree, isIgnored)) return undefined;
+  const sides = tree.all;
+  const { startedAt, endedAt } = findTimeRange(sides);
 
-  const name = named?.shape.operationName ?? (whole.outermost[0]?.fact ?? (first as Fact)).shape.name;
-  const ignored = makeIgnoreTest(overrides, name);
-  const { all: sides, outermost } = ignored ? buildSides(shares, ignored) : whole;
-  if (outermost.length === 0 && !anyStatesOutcome(sides, ignored)) return undefined;
-
-  const { all: attempts, roots } = buildAttempts(outermost);
+  const { all: attempts, roots } = buildAttempts(tree.outermost);
   const async = isAsynchronous(sides, roots);
   const entries = markEntries(attempts, roots, async);
-  const allowed = defaultDeadline(overrides, name, entries[0]);
-  const deadline = applyDeadlines(sides, attempts, allowed && (first as Fact).start + allowed);
-  for (const attempt of attempts) attempt.outcome = outcomeByRule(overrides, name, attempt) ?? judgeAttempt(attempt);
+  const deadline = applyDeadlines(sides, attempts, findConfiguredDeadline(overrides, name, entries[0], startedAt));
+
+  // Attempts are judged before they are grouped, because only a step that has not succeeded is taken to be retried.
+  for (const attempt of attempts)
+    attempt.outcome = findConfiguredOutcome(overrides, name, attempt) ?? judgeAttempt(attempt);
   const steps = groupSteps(attempts, roots, key);
+
   const evidence: OutcomeEvidence = { sides, attempts, entries, steps, async, deadline, resolution };
-  const verdict = judgeOperation(evidence, now);
+  const decision = judgeOperation(evidence, now);
   return {
     sides,
     attempts,
@@ -109,32 +95,25 @@ export function buildOperation(
     resolution,
     key,
     name,
-    dimensions: withSpanDimensions(
-      {
-        environment: key.environment,
-        name,
-        tenant: tenanted?.tags.tenant ?? null,
-        policy: policies ? joinedPolicies(policies) : null,
-      },
-      whole.all,
-    ),
-    startedAt: (first as Fact).start,
+    dimensions: readDimensionValues(key, name, sides),
+    startedAt,
     endedAt,
-    verdict,
-    degraded: verdict.outcome === "useful" && neededFallback(evidence),
-    conflict,
-    weight: weight || null,
+    verdict: decision,
+    degraded: decision.outcome === "useful" && neededFallback(evidence),
+    conflict: hasConflict(sides),
+    weight: findSamplingWeight(sides),
     traces: shares.length,
-    services: sortInPlace(services, compareText),
+    services: listServices(sides),
   };
 }
 
-/** Its messages' ids and its business keys: what else it can be looked up by. */
+/** Collects the message ids and business keys that also find the operation. Returns undefined if there are none. */
 export function collectAliases({ key, sides }: Operation): Set<string> | undefined {
   let aliases: Set<string> | undefined;
   for (const { fact, messageId } of sides) {
+    const { businessKeys } = fact.tags;
     if (messageId !== undefined && messageId !== key.id) aliases = (aliases ?? new Set<string>()).add(messageId);
-    for (const value of fact.tags.businessKeys ?? EMPTY_LIST) aliases = (aliases ?? new Set<string>()).add(value);
+    if (businessKeys) for (const value of businessKeys) aliases = (aliases ?? new Set<string>()).add(value);
   }
   return aliases;
 }

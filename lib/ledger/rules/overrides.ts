@@ -1,9 +1,11 @@
+// Applies the user's own rules from the configuration: spans to ignore, default deadlines, and outcomes for errors.
+
 import type { Fact } from "../facts/fact";
 import type { Layer } from "../facts/layer";
 import type { AttemptOutcome } from "../facts/outcomes";
-import { type Attempt, STATED, stated } from "./attempts";
+import { type Attempt, statedError, statedOutcome } from "./attempts";
 
-/** What a rule of the user's applies to. Whatever is left out matches anything, and `*` matches any text. */
+/** What one of the user's rules applies to. A property that is left out matches anything, and `*` matches any text. */
 export interface Target {
   operation?: string;
   from?: string | null;
@@ -11,59 +13,63 @@ export interface Target {
 }
 
 export interface Overrides {
-  /** For operations that state none. A layer is matched against the first entry's. */
+  /** Deadlines for operations that state none. A rule's layer is matched against the layer of the first entry. */
   deadlines: (Target & { afterMs: number })[];
   ignore: (Target & { service?: string; span?: string })[];
   errors: (Target & { error: string; outcome: AttemptOutcome })[];
 }
 
-const patterns = new Map<string, RegExp>();
+const compiledPatterns = new Map<string, RegExp>();
 
 function matches(pattern: string | null | undefined, text: string | null): boolean {
   if (pattern === undefined || pattern === text) return true;
   if (pattern === null || text === null || !pattern.includes("*")) return false;
-  if (!patterns.has(pattern))
-    patterns.set(pattern, new RegExp(`^${pattern.replace(/[^\w\s*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "s"));
-  return (patterns.get(pattern) as RegExp).test(text);
+  if (!compiledPatterns.has(pattern))
+    compiledPatterns.set(pattern, new RegExp(`^${pattern.replace(/[^\w\s*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "s"));
+  return (compiledPatterns.get(pattern) as RegExp).test(text);
 }
 
-export const inLayer = ({ from, to }: Target, layer: Layer): boolean =>
+export const matchesLayer = ({ from, to }: Target, layer: Layer): boolean =>
   matches(from, layer.from) && matches(to, layer.to);
 
-/** Undefined when no span of this operation is ignored. */
-export const makeIgnoreTest = ({ ignore }: Overrides, name: string): ((fact: Fact) => boolean) | undefined =>
-  ignore.length > 0 ? ignoredBy(ignore, name) : undefined;
-
-function ignoredBy(ignore: Overrides["ignore"], name: string): ((fact: Fact) => boolean) | undefined {
+/** Returns a test for the spans that the user ignores in an operation, or undefined if no rule applies to its name. */
+export function makeIgnoreTest({ ignore }: Overrides, name: string): ((fact: Fact) => boolean) | undefined {
   const rules = ignore.filter(({ operation }) => matches(operation, name));
   if (rules.length === 0) return undefined;
   return ({ shape }) => {
     const layer = shape.kind === "client" || shape.kind === "producer" ? shape.callingLayer : shape.ownLayer;
     return rules.some(
-      (rule) => matches(rule.service, shape.service) && matches(rule.span, shape.name) && inLayer(rule, layer),
+      (rule) => matches(rule.service, shape.service) && matches(rule.span, shape.name) && matchesLayer(rule, layer),
     );
   };
 }
 
-/** Microseconds from the operation's start. */
-export function defaultDeadline(
+/** Returns the deadline that the user's rules give to an operation, in epoch microseconds. */
+export function findConfiguredDeadline(
   { deadlines }: Overrides,
   name: string,
-  entry: Attempt | undefined,
+  firstEntry: Attempt | undefined,
+  startedAt: number,
 ): number | undefined {
-  const rule =
-    entry &&
-    deadlines.find(
-      (each) => matches(each.operation, name) && inLayer(each, ((entry.wrapper && entry.children[0]) || entry).layer),
-    );
-  return rule && Math.round(rule.afterMs * 1000);
+  if (!firstEntry) return undefined;
+  // A wrapper is not in a layer, so its first call is matched in its place.
+  const { layer } = (firstEntry.wrapper && firstEntry.children[0]) || firstEntry;
+  const rule = deadlines.find((each) => matches(each.operation, name) && matchesLayer(each, layer));
+  const allowedMicros = rule && Math.round(rule.afterMs * 1000);
+  return allowedMicros && startedAt + allowedMicros;
 }
 
-export function outcomeByRule({ errors }: Overrides, name: string, attempt: Attempt): AttemptOutcome | undefined {
-  if (errors.length === 0 || stated(attempt, STATED.outcome)) return undefined;
-  const error = attempt.outer.fact.shape.result === "ok" ? undefined : stated(attempt, ({ shape }) => shape.error);
-  return error
-    ? errors.find((rule) => matches(rule.error, error) && matches(rule.operation, name) && inLayer(rule, attempt.layer))
-        ?.outcome
-    : undefined;
+/** Returns the outcome that the user's rules give to an attempt's error. A stated `attempt.outcome` wins over them. */
+export function findConfiguredOutcome(
+  { errors }: Overrides,
+  name: string,
+  attempt: Attempt,
+): AttemptOutcome | undefined {
+  if (errors.length === 0 || statedOutcome(attempt) || attempt.outer.fact.shape.result === "ok") return undefined;
+  const error = statedError(attempt);
+  if (!error) return undefined;
+  const rule = errors.find(
+    (each) => matches(each.error, error) && matches(each.operation, name) && matchesLayer(each, attempt.layer),
+  );
+  return rule?.outcome;
 }

@@ -1,65 +1,74 @@
-// Mistakes in a retry policy that single attempts show.
-import { type Attempt, STATED, stated } from "./attempts";
+// Detects the mistakes in a retry policy that a single attempt can show.
+
+import { type Attempt, stated, statedError, statedTimeout } from "./attempts";
 import { isConsumer } from "./entries";
 
-/** Clocks and timers are not finer than this. */
-const SLACK = 25_000;
-/** Timeouts and retries further up than this are not looked for, so that a deep chain stays linear. */
-const LEVELS = 8;
+/** A call must outlast its caller by more than 25 ms to count, because clocks and timers are not exact. */
+const CLOCK_SLACK_MICROS = 25_000;
+/** Timeouts and retries are looked for only this many levels up, so that a deep chain takes linear time. */
+const MAX_LEVELS = 8;
+/** An attempt is slow if it uses more than this share of its timeout. */
 const SLOW_SHARE = 0.8;
-/** Errors that say the request itself is wrong. 401 and 409 are left out: a new token or a fresh read mends them. */
-const HOPELESS =
+/**
+ * Errors that say that the request itself is wrong, so that a retry cannot succeed. 401 and 409 are left out, because a
+ * new token or a fresh read fixes them.
+ */
+const PERMANENT_ERROR =
   /^(?:40[03-6]|41[0-5]|422|INVALID_ARGUMENT|NOT_FOUND|ALREADY_EXISTS|PERMISSION_DENIED|UNIMPLEMENTED|OUT_OF_RANGE)$/;
 export const OPEN_BREAKER = /OPENBREAKER|BrokenCircuit|CallNotPermitted|CircuitOpen|DegradeException/i;
 
-const durationOf = ({ outer: { fact } }: Attempt): number => fact.end - fact.start;
-const timeoutOf = (attempt: Attempt): number | undefined => stated(attempt, STATED.timeout);
-const errorOf = (attempt: Attempt): string => stated(attempt, ({ shape }) => shape.error) ?? "";
+const measureDuration = ({ outer: { fact } }: Attempt): number => fact.end - fact.start;
 
+/** Says whether the caller timed out or lost the connection. */
 export const gaveUpOn = ({ outcome, sides }: Attempt): boolean =>
   outcome !== "succeeded" && outcome !== "cancelled" && sides.some(({ fact }) => fact.shape.result === "gaveUp");
 
-/** The nearest attempt above this one that `holds`, not looking past a queue. */
-function above(attempt: Attempt, holds: (outer: Attempt) => boolean): Attempt | undefined {
+/** Finds the nearest attempt above `attempt` that passes `matches`. The search does not go past a queue. */
+function findAbove(attempt: Attempt, matches: (outer: Attempt) => boolean): Attempt | undefined {
   let inner = attempt;
-  for (let level = 0; level < LEVELS && inner.parent; level++) {
+  for (let level = 0; level < MAX_LEVELS && inner.parent; level++) {
     if (isConsumer(inner)) return undefined;
     inner = inner.parent;
-    if (holds(inner)) return inner;
+    if (matches(inner)) return inner;
   }
   return undefined;
 }
 
-/** The retry further up that this retry is being made under. */
+/** If the attempt is a retry, finds a retry further up that the attempt is being made under. */
 export const retriedAbove = (attempt: Attempt): Attempt | undefined =>
   attempt.try > 1 && attempt.previous?.outcome !== "succeeded"
-    ? above(attempt, (outer) => outer.try > 1 && !outer.wrapper)
+    ? findAbove(attempt, (outer) => outer.try > 1 && !outer.wrapper)
     : undefined;
 
-/** The caller further up whose timeout this call's outlasts: as both state them, or as it shows by running on. */
+/**
+ * Finds a caller further up whose timeout this call outlasts. Either this call states a longer timeout, or the caller
+ * gave up and this call ran for longer than the caller did.
+ */
 export function outlasted(attempt: Attempt): Attempt | undefined {
   if (!attempt.caller || !attempt.parent) return undefined;
-  const own = timeoutOf(attempt) ?? 0;
-  const lasted = durationOf(attempt);
-  if (own === 0 && lasted <= SLACK) return undefined;
-  return above(
+  const ownTimeout = statedTimeout(attempt) ?? 0;
+  const duration = measureDuration(attempt);
+  if (ownTimeout === 0 && duration <= CLOCK_SLACK_MICROS) return undefined;
+  return findAbove(
     attempt,
-    (outer) => own > (timeoutOf(outer) ?? Infinity) || (lasted > durationOf(outer) + SLACK && gaveUpOn(outer)),
+    (outer) =>
+      ownTimeout > (statedTimeout(outer) ?? Infinity) ||
+      (duration > measureDuration(outer) + CLOCK_SLACK_MICROS && gaveUpOn(outer)),
   );
 }
 
-export const retriesTheHopeless = ({ previous }: Attempt): boolean =>
-  previous !== undefined && previous.outcome !== "succeeded" && HOPELESS.test(errorOf(previous));
+export const retriesPermanentError = ({ previous }: Attempt): boolean =>
+  previous !== undefined && previous.outcome !== "succeeded" && PERMANENT_ERROR.test(statedError(previous) ?? "");
 
 const metOpenBreaker = (attempt: Attempt): boolean =>
-  stated(attempt, ({ shape }) => shape.breakerState) === "open" || OPEN_BREAKER.test(errorOf(attempt));
+  stated(attempt, ({ shape }) => shape.breakerState) === "open" || OPEN_BREAKER.test(statedError(attempt) ?? "");
 
-export const retriesAnOpenBreaker = (attempt: Attempt): boolean =>
+export const retriesOpenBreaker = (attempt: Attempt): boolean =>
   attempt.previous !== undefined && metOpenBreaker(attempt.previous) && metOpenBreaker(attempt);
 
 export const isSlow = (attempt: Attempt): boolean =>
-  durationOf(attempt) > SLOW_SHARE * (timeoutOf(attempt) ?? Infinity) && !gaveUpOn(attempt);
+  measureDuration(attempt) > SLOW_SHARE * (statedTimeout(attempt) ?? Infinity) && !gaveUpOn(attempt);
 
-/** Its callee was still at work well after its caller had gone. */
+/** Says whether the callee was still at work after its caller had left. */
 export const ranOn = ({ receiver, outer, outcome, hidden }: Attempt): boolean =>
   outcome === "abandoned" && !hidden && receiver !== undefined && receiver.fact.end > outer.fact.end;

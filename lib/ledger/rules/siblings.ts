@@ -1,27 +1,34 @@
+// Tells retries from loops, polls and fan-out, among the attempts of one caller that make the same call.
+//
+//     |-503-|  |-200-|     a retry: the first attempt had ended without success
+//     |-200-|  |-200-|     a loop or a poll: the first attempt had succeeded
+//     |--503--|
+//       |--200--|          fan-out: the first attempt had not ended
+
 import TinyQueue from "tinyqueue";
 import { SmallMap } from "../small-collections";
-import { type Attempt, earlierAttempt, STATED, stated } from "./attempts";
+import { type Attempt, earlierAttempt, statedKind, statedNumber } from "./attempts";
 
-/** Clocks and timers are not finer than this, so attempts this close together are concurrent. */
-const SLACK = 2000;
+/** Clocks and timers are not finer than 2 ms, so attempts that start this close together are concurrent. */
+const CLOCK_SLACK_MICROS = 2000;
 
 /** One caller's tries at one call. */
-interface SiblingRun {
+interface RetryLoop {
   latest: Attempt;
   succeeded: boolean;
 }
 
-/** A run as it stood after an attempt that did not succeed. It is stale once the run has a later attempt. */
+/** An attempt that left its loop without a success. This record is stale once the loop has a later attempt. */
 interface SiblingFailure {
-  run: SiblingRun;
+  loop: RetryLoop;
   attempt: Attempt;
 }
 
 const byEnd = (a: SiblingFailure, b: SiblingFailure): number =>
   a.attempt.outer.fact.end - b.attempt.outer.fact.end || earlierAttempt(a.attempt, b.attempt);
 
-/** The runs of one request that could be tried again. A queue and a heap keep wide fan-outs from going quadratic. */
-class Failures {
+/** The loops of one call that could be tried again. A queue and a heap keep a wide fan-out from taking quadratic time. */
+class RetryCandidates {
   readonly #byStart: SiblingFailure[] = [];
   #next = 0;
   readonly #byEnd = new TinyQueue<SiblingFailure>([], byEnd);
@@ -30,63 +37,67 @@ class Failures {
     this.#byStart.push(failure);
   }
 
-  /** The earliest-ended run that was over when an attempt began at `start`. Calls come in order of `start`. */
-  take(start: number): SiblingRun | undefined {
+  /**
+   * Takes the loop that an attempt which began at `start` continues. The loop's latest attempt must have started more
+   * than 2 ms earlier, and must have ended, give or take 2 ms. Of several such loops, the earliest to end is taken.
+   * Call this method in order of `start`.
+   */
+  take(start: number): RetryLoop | undefined {
     for (let failure = this.#byStart[this.#next]; failure; failure = this.#byStart[++this.#next]) {
-      if (failure.attempt.outer.fact.start >= start - SLACK) break;
+      if (failure.attempt.outer.fact.start >= start - CLOCK_SLACK_MICROS) break;
       this.#byEnd.push(failure);
     }
     for (let failure = this.#byEnd.peek(); failure; failure = this.#byEnd.peek()) {
-      if (failure.attempt.outer.fact.end > start + SLACK) return undefined;
+      if (failure.attempt.outer.fact.end > start + CLOCK_SLACK_MICROS) return undefined;
       this.#byEnd.pop();
-      if (failure.run.latest === failure.attempt) return failure.run;
+      if (failure.loop.latest === failure.attempt) return failure.loop;
     }
     return undefined;
   }
 }
 
-/** Its marks say that it repeats an earlier attempt. */
-export function saysItRepeats(attempt: Attempt): boolean {
-  const kind = stated(attempt, STATED.kind);
-  return (kind !== undefined && kind !== "fallback") || (stated(attempt, STATED.number) ?? 1) > 1;
+/** An attempt says that it repeats an earlier attempt if it is numbered above 1, or has any kind but `fallback`. */
+export function isMarkedAsRepeat(attempt: Attempt): boolean {
+  const kind = statedKind(attempt);
+  return (kind !== undefined && kind !== "fallback") || (statedNumber(attempt) ?? 1) > 1;
 }
 
-export const outerSpanName = ({ outer }: Attempt): string =>
-  `${outer.fact.shape.ownLayer.text}${outer.fact.shape.name}`;
+/** Returns a key that is equal for attempts whose outermost spans have the same service and name. */
+export const spanNameKey = ({ outer }: Attempt): string => `${outer.fact.shape.ownLayer.text}${outer.fact.shape.name}`;
 
-/** Tells retries from loops, polls and fan-out among the attempts of one caller, taken earliest first. */
 export class Siblings {
-  readonly #failures = new SmallMap<number, Failures>();
-  /** By request and by name. Only marks look here. */
-  readonly #latest: Map<number | string, SiblingRun> | undefined;
+  readonly #candidates = new SmallMap<number, RetryCandidates>();
+  /** The latest loop of each call and of each span name. It is kept only if some sibling is marked as a repeat. */
+  readonly #latest: Map<number | string, RetryLoop> | undefined;
 
-  /** `marked`: some of them may say that they repeat. */
-  constructor(marked: boolean) {
-    this.#latest = marked ? new Map() : undefined;
+  constructor(hasMarkedRepeats: boolean) {
+    this.#latest = hasMarkedRepeats ? new Map() : undefined;
   }
 
-  /** Gives the attempt that this one retries, if any. Attempts with equal `request` are the same call. */
-  add(attempt: Attempt, request: number): Attempt | undefined {
-    const name = this.#latest ? outerSpanName(attempt) : "";
-    const retried =
-      this.#latest && saysItRepeats(attempt)
-        ? this.#marked(request, name)
-        : this.#failures.get(request)?.take(attempt.outer.fact.start);
-    const previous = retried?.latest;
+  /** Adds the caller's next attempt, in order of start. Returns the attempt that it retries, if any. */
+  add(attempt: Attempt, call: number): Attempt | undefined {
+    const continued =
+      this.#latest && isMarkedAsRepeat(attempt)
+        ? this.#findLoopOfMarkedRepeat(attempt, call)
+        : this.#candidates.get(call)?.take(attempt.outer.fact.start);
+    const previous = continued?.latest;
 
-    const run = retried ?? { latest: attempt, succeeded: false };
-    run.latest = attempt;
-    run.succeeded ||= attempt.outcome === "succeeded";
-    this.#latest?.set(request, run).set(name, run);
-    // A hedge that loses after its twin has won leaves nothing to retry.
-    if (!run.succeeded)
-      (this.#failures.get(request) ?? this.#failures.add(request, new Failures())).add({ run, attempt });
+    const loop = continued ?? { latest: attempt, succeeded: false };
+    loop.latest = attempt;
+    loop.succeeded ||= attempt.outcome === "succeeded";
+    this.#latest?.set(call, loop).set(spanNameKey(attempt), loop);
+    // The loop is tested and not the attempt, because a hedge that loses to a success leaves nothing to retry.
+    if (!loop.succeeded) {
+      const candidates = this.#candidates.get(call) ?? this.#candidates.add(call, new RetryCandidates());
+      candidates.add({ loop, attempt });
+    }
     return previous;
   }
 
-  #marked(request: number, name: string): SiblingRun | undefined {
-    const run = this.#latest?.get(request) ?? this.#latest?.get(name);
-    // Stock resend counters count redirects too, and following one is not a retry.
-    return run?.latest.caller?.fact.shape.redirected ? undefined : run;
+  /** A marked repeat continues the latest loop with its call, or else with its span's name. */
+  #findLoopOfMarkedRepeat(attempt: Attempt, call: number): RetryLoop | undefined {
+    const loop = this.#latest?.get(call) ?? this.#latest?.get(spanNameKey(attempt));
+    // Stock resend counters count redirects too, and following a redirect is not a retry.
+    return loop?.latest.caller?.fact.shape.redirected ? undefined : loop;
   }
 }

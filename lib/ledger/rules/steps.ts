@@ -1,197 +1,220 @@
+// Groups attempts into steps. See "Attempts and steps" in docs/counting.md. A "call" is a layer and a request, and
+// attempts can be tries of one step when they make the same call.
+
 import type { OperationKey } from "../assembly/operation-key";
 import { append, EMPTY_LIST, SmallMap, sortInPlace } from "../small-collections";
-import { type Attempt, earlierAttempt, STATED, stated } from "./attempts";
+import { type Attempt, earlierAttempt, type Step, type StepsByCall, statedStep } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
-import { outerSpanName, Siblings, saysItRepeats } from "./siblings";
+import { isMarkedAsRepeat, Siblings, spanNameKey } from "./siblings";
 import type { Side } from "./sides";
 
-/** One call that the operation needed. */
-export interface Step {
-  index: number;
-  /** Earliest first. An entry step may hold wrappers. */
-  attempts: Attempt[];
-  /** The steps directly beneath its attempts, by call, in the order in which one attempt makes them. */
-  beneath: LineUp | undefined;
+export type { Step };
+
+/** Sets every attempt's `step`, `previous` and `try`. `all` has each attempt after its parent, with its outcome set. */
+export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey): Step[] {
+  const grouper = new StepGrouper(key, all);
+  grouper.groupRoots(roots);
+  for (const attempt of all) if (attempt.children.length > 0) grouper.groupChildren(attempt);
+  for (const { attempts } of grouper.steps) sortInPlace(attempts, earlierAttempt);
+  return grouper.steps;
 }
 
-export const countedAttempts = ({ attempts }: Step): Attempt[] =>
-  attempts.some(isWrapper) ? attempts.filter((attempt) => !isWrapper(attempt)) : attempts;
 const isWrapper = ({ wrapper }: Attempt): boolean => wrapper;
 
-type LineUp = SmallMap<number, Step[]>;
+/** Returns a step's attempts without its wrappers, which are not counted. */
+export const countedAttempts = ({ attempts }: Step): Attempt[] =>
+  attempts.some(isWrapper) ? attempts.filter((attempt) => !isWrapper(attempt)) : attempts;
 
-/** One caller's calls: what it is retrying, and how many steps it has opened for each call. */
+/** What is known about one caller while its attempts are grouped. */
 interface StepCaller {
+  /** Finds the caller's retries. It is undefined if the caller cannot have any. */
   siblings: Siblings | undefined;
-  opened: SmallMap<number, number>;
+  /** How many steps the caller has started for each call. */
+  stepCounts: SmallMap<number, number>;
 }
 
-const callOf = ({ request, layer }: Attempt): number => request + layer.hash;
-const entryCallOf = ({ fact }: Side, request = fact.request): number => request + fact.shape.ownLayer.hash;
-const isUnsuccessful = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
+const makeCaller = (siblings: Siblings | undefined): StepCaller => ({ siblings, stepCounts: new SmallMap() });
 
-const isKeyed = ({ outer }: Attempt): boolean => outer.fact.tags.idempotencyKey !== undefined;
-const latestOf = ({ attempts }: Step): Attempt | undefined =>
-  attempts.length > 0 ? attempts[attempts.length - 1] : undefined;
+const hashCall = ({ request, layer }: Attempt): number => request + layer.hash;
+/** The call of an entry is its service and its request, whatever the callee is. */
+const hashEntryCall = ({ fact }: Side, request = fact.request): number => request + fact.shape.ownLayer.hash;
 
-function follow(attempt: Attempt, previous: Attempt | undefined): void {
+const hasIdempotencyKey = ({ outer }: Attempt): boolean => outer.fact.tags.idempotencyKey !== undefined;
+
+function setPrevious(attempt: Attempt, previous: Attempt | undefined): void {
   attempt.previous = previous;
   attempt.try = previous ? previous.try + 1 : 1;
 }
 
-/** A SERVER whose calling side was lost is still the same call as one whose calling side arrived. */
-function callersOf(roots: Attempt[]): SmallMap<number, number> {
-  const callers = new SmallMap<number, number>();
-  for (const { caller, receiver, outer, request } of roots)
-    if (caller && receiver) callers.set(entryCallOf(receiver), entryCallOf(outer, request));
-  return callers;
+function addToStep(attempt: Attempt, step: Step): void {
+  attempt.step = step;
+  step.attempts = append(step.attempts, attempt);
 }
 
-class Grouping {
-  steps: Step[] = EMPTY_LIST;
-  /** Steps that are found by a key of their own, wherever their attempts are: named ones and consumers'. */
-  #keyed: Map<string, Step> | undefined;
-  #messages: Map<Attempt, Map<string | undefined, number>> | undefined;
+/** Adds an attempt to a step, as a retry of the step's latest attempt if there is one. */
+function continueStep(attempt: Attempt, step: Step): void {
+  setPrevious(attempt, step.attempts.at(-1));
+  addToStep(attempt, step);
+}
 
-  private readonly explicit: boolean;
-  private readonly isMessage: boolean;
+/** Tries that something between caller and callee made join the step of the last try, and come before that try. */
+function addResentTries(siblings: Attempt[]): void {
+  for (const attempt of siblings) {
+    const last = attempt.resentAs;
+    if (!last) continue;
+    setPrevious(attempt, last.previous);
+    setPrevious(last, attempt);
+    addToStep(attempt, last.step);
+  }
+}
+
+/**
+ * Maps the call of each receiving side to the call of its calling side. With this map, a SERVER whose calling side was
+ * lost makes the same call as a SERVER whose calling side arrived.
+ */
+function mapReceiversToCalls(roots: Attempt[]): SmallMap<number, number> {
+  const calls = new SmallMap<number, number>();
+  for (const { caller, receiver, outer, request } of roots)
+    if (caller && receiver) calls.set(hashEntryCall(receiver), hashEntryCall(outer, request));
+  return calls;
+}
+
+class StepGrouper {
+  steps: Step[] = EMPTY_LIST;
+  /** Steps that are found by a key, wherever their attempts are: steps of deliveries, and steps that are named. */
+  #stepsByKey: Map<string, Step> | undefined;
+  /** For each producer, the position of each message id among the messages that the producer sent. */
+  #messagePositions: Map<Attempt, Map<string | undefined, number>> | undefined;
+  readonly #isTagged: boolean;
+  /** True if the operation was inferred from one message. */
+  readonly #isOneMessage: boolean;
 
   constructor({ identity, scope }: OperationKey, all: Attempt[]) {
-    this.explicit = identity === "explicit";
-    this.isMessage = !this.explicit && scope !== null && !all.some(isKeyed);
+    this.#isTagged = identity === "explicit";
+    this.#isOneMessage = !this.#isTagged && scope !== null && !all.some(hasIdempotencyKey);
   }
 
-  entries(roots: Attempt[]): void {
-    const lineUp: LineUp = new SmallMap();
-    const several = roots.length > 1;
-    let orphans: SmallMap<string, StepCaller> | undefined;
-    const byName = several && roots.some(saysItRepeats) ? new Map<string, Step>() : undefined;
-    const callers = several ? callersOf(roots) : undefined;
+  /** Entries with the same service and request are one step, whatever happened in between. */
+  groupRoots(roots: Attempt[]): void {
+    const stepsByCall: StepsByCall = new SmallMap();
+    const callsByReceiver = roots.length > 1 ? mapReceiversToCalls(roots) : undefined;
+    const hasRepeats = roots.length > 1 && roots.some(isMarkedAsRepeat);
+    const latestByName = hasRepeats ? new Map<string, Step>() : undefined;
+    let missingParents: SmallMap<string, StepCaller> | undefined;
 
-    for (const entry of roots) {
-      if (this.#placeAnywhere(entry)) continue;
-      const own = entryCallOf(entry.outer, entry.request);
-      const call = entry.caller ? own : (callers?.get(own) ?? own);
-      const name = byName ? outerSpanName(entry) : "";
-      const failedOver =
-        byName && saysItRepeats(entry) && !lineUp.get(call) && !this.#nameOf(entry) ? byName.get(name) : undefined;
-      if (entry.caller && entry.outer.orphan) {
-        const parent = entry.outer.fact.traceId + entry.outer.fact.parentId;
-        orphans ??= new SmallMap();
+    for (const root of roots) {
+      if (isConsumer(root)) this.#groupDelivery(root);
+      if (isConsumer(root) || root.resentAs) continue;
+      const ownCall = hashEntryCall(root.outer, root.request);
+      const call = root.caller ? ownCall : (callsByReceiver?.get(ownCall) ?? ownCall);
+
+      if (root.caller && root.outer.orphan) {
+        // Calls that name the same missing parent are siblings, so they are grouped like the calls below an entry.
+        const parentKey = root.outer.fact.traceId + root.outer.fact.parentId;
+        missingParents ??= new SmallMap();
         const caller =
-          orphans.get(parent) ??
-          orphans.add(parent, { siblings: new Siblings(byName !== undefined), opened: new SmallMap() });
-        this.#place(entry, call, caller, lineUp);
-      } else this.#rejoin(entry, this.#named(entry) ?? failedOver ?? this.#linedUp(lineUp, call, 0));
-      byName?.set(name, entry.step);
+          missingParents.get(parentKey) ?? missingParents.add(parentKey, makeCaller(new Siblings(hasRepeats)));
+        this.#groupSibling(root, call, caller, stepsByCall);
+      } else {
+        // A marked repeat of a call that is new is a failover. It continues the latest step with its span's name.
+        const isFailover = hasRepeats && isMarkedAsRepeat(root) && !stepsByCall.get(call);
+        const failedOver = isFailover ? latestByName?.get(spanNameKey(root)) : undefined;
+        continueStep(root, this.#findNamedStep(root) ?? failedOver ?? this.#lineUp(stepsByCall, call, 0));
+      }
+      latestByName?.set(spanNameKey(root), root.step);
     }
-    this.#placeResent(roots);
+    addResentTries(roots);
   }
 
-  children({ children, step }: Attempt): void {
-    const marked = children.length > 1 && children.some(saysItRepeats);
-    const caller: StepCaller = {
-      siblings: marked || (children.length > 1 && children.some(isUnsuccessful)) ? new Siblings(marked) : undefined,
-      opened: new SmallMap(),
-    };
+  /** Groups the attempts directly beneath one attempt. */
+  groupChildren({ children, step }: Attempt): void {
+    const hasRepeats = children.length > 1 && children.some(isMarkedAsRepeat);
+    const hasFailures = children.length > 1 && children.some(({ outcome }) => outcome !== "succeeded");
+    const caller = makeCaller(hasRepeats || hasFailures ? new Siblings(hasRepeats) : undefined);
     step.beneath ??= new SmallMap();
-    for (const child of children)
-      if (!this.#placeAnywhere(child)) this.#place(child, callOf(child), caller, step.beneath);
-    this.#placeResent(children);
+    for (const child of children) {
+      if (isConsumer(child)) this.#groupDelivery(child);
+      else if (!child.resentAs) this.#groupSibling(child, hashCall(child), caller, step.beneath);
+    }
+    addResentTries(children);
   }
 
-  /** Places a delivery, whose step does not depend on its siblings. A resent attempt waits for its last try. */
-  #placeAnywhere(attempt: Attempt): boolean {
-    if (!isConsumer(attempt)) return attempt.resentAs !== undefined;
-    this.#keyed ??= new Map();
-    const key = `delivery ${callOf(attempt)} ${this.#messageOf(attempt)}`;
-    const name = `latest ${outerSpanName(attempt)}`;
-    const repeated = saysItRepeats(attempt) && !attempt.outer.fact.shape.group ? this.#keyed.get(name) : undefined;
-    this.#rejoin(attempt, this.#named(attempt) ?? this.#keyed.get(key) ?? repeated ?? this.#open());
-    this.#keyed.set(key, attempt.step).set(name, attempt.step);
-    return true;
+  /** Deliveries of one message are one step, wherever they are in the operation. */
+  #groupDelivery(delivery: Attempt): void {
+    this.#stepsByKey ??= new Map();
+    const messageKey = `delivery ${hashCall(delivery)} ${this.#identifyMessage(delivery)}`;
+    const nameKey = `latest ${spanNameKey(delivery)}`;
+    const mayFailOver = isMarkedAsRepeat(delivery) && !delivery.outer.fact.shape.group;
+    const step =
+      this.#findNamedStep(delivery) ??
+      this.#stepsByKey.get(messageKey) ??
+      (mayFailOver ? this.#stepsByKey.get(nameKey) : undefined) ??
+      this.#openStep();
+    continueStep(delivery, step);
+    this.#stepsByKey.set(messageKey, step).set(nameKey, step);
   }
 
-  #messageOf({ entry, outer, parent }: Attempt): string {
+  /** Returns a text that is equal for deliveries of the same message. It is empty for the operation's own message. */
+  #identifyMessage({ entry, outer, parent }: Attempt): string {
     if (entry && outer.fact.tags.operationId !== undefined) return "";
-    // An operation that is one message has only that one, whatever coordinates a retry topic gives it.
-    if (this.isMessage) return "";
+    // An operation that is one message has no other message, even if a retry topic gives that message a new id.
+    if (this.#isOneMessage) return "";
     const { messageId } = outer;
-    if (!parent || !isProducer(parent) || (messageId !== undefined && !(entry && this.explicit)))
-      return `id ${messageId}`;
-    // A message that is published again gets a new id, so here it is known by the step that published it.
-    this.#messages ??= new Map();
-    const order = this.#messages.get(parent) ?? new Map<string | undefined, number>();
-    this.#messages.set(parent, order.set(messageId, order.get(messageId) ?? order.size));
-    return `step ${parent.step.index} ${order.get(messageId)}`;
+    const goesById = messageId !== undefined && !(entry && this.#isTagged);
+    if (goesById || !parent || !isProducer(parent)) return `id ${messageId}`;
+
+    // A message that is published again gets a new id, so it is identified by the step that published it.
+    this.#messagePositions ??= new Map();
+    const positions = this.#messagePositions.get(parent) ?? new Map<string | undefined, number>();
+    this.#messagePositions.set(parent, positions);
+    if (!positions.has(messageId)) positions.set(messageId, positions.size);
+    return `step ${parent.step.index} ${positions.get(messageId)}`;
   }
 
-  #place(attempt: Attempt, call: number, { siblings, opened }: StepCaller, lineUp: LineUp): void {
+  /** Below an entry, an attempt continues the step of the sibling that it retries. Otherwise it starts a step. */
+  #groupSibling(attempt: Attempt, call: number, { siblings, stepCounts }: StepCaller, stepsByCall: StepsByCall): void {
     const retried = siblings?.add(attempt, call);
-    let step = this.#named(attempt) ?? retried?.step;
+    let step = this.#findNamedStep(attempt) ?? retried?.step;
     if (!step) {
-      const order = opened.get(call) ?? 0;
-      opened.set(call, order + 1);
-      step = this.#linedUp(lineUp, call, order);
+      const position = stepCounts.get(call) ?? 0;
+      stepCounts.set(call, position + 1);
+      step = this.#lineUp(stepsByCall, call, position);
     }
-    const before = latestOf(step);
-    // A call that is redone because its parent was is not this caller's retry, but a wrapper is this caller.
-    const sameCaller = before?.parent === attempt.parent || attempt.parent?.wrapper;
-    follow(attempt, retried?.step === step ? retried : sameCaller ? before : undefined);
-    this.#join(attempt, step);
+    // A call that is redone because its parent was retried is not a retry by its own caller. The exception is a parent
+    // that is a wrapper, because a wrapper is the caller itself.
+    const latest = step.attempts.at(-1);
+    const hasSameCaller = latest?.parent === attempt.parent || attempt.parent?.wrapper;
+    if (retried?.step === step) setPrevious(attempt, retried);
+    else setPrevious(attempt, hasSameCaller ? latest : undefined);
+    addToStep(attempt, step);
   }
 
-  #placeResent(siblings: Attempt[]): void {
-    for (const attempt of siblings) {
-      const last = attempt.resentAs;
-      if (!last) continue;
-      follow(attempt, last.previous);
-      follow(last, attempt);
-      this.#join(attempt, last.step);
-    }
+  /**
+   * When a step is tried again, the calls beneath it line up with the calls beneath its earlier tries. Returns the step
+   * at `position` among the steps of one call, and opens it if no earlier try got that far.
+   *
+   *     charge  |------ 500 ------|   |------ 200 ------|     step A, twice
+   *     INSERT    |-ok-|  |-ok-|        |-ok-|  |-ok-|        steps B and C, then B and C again
+   */
+  #lineUp(stepsByCall: StepsByCall, call: number, position: number): Step {
+    const steps = stepsByCall.get(call) ?? stepsByCall.add(call, [this.#openStep()]);
+    if (position === steps.length) steps.push(this.#openStep());
+    return steps[position] as Step;
   }
 
-  #nameOf(attempt: Attempt): string | undefined {
-    return stated(attempt, STATED.step);
-  }
-
-  #named(attempt: Attempt): Step | undefined {
-    const name = this.#nameOf(attempt);
+  /** Attempts with the same `attempt.step` are one step. The first such attempt opens the step. */
+  #findNamedStep(attempt: Attempt): Step | undefined {
+    const name = statedStep(attempt);
     if (name === undefined) return undefined;
-    this.#keyed ??= new Map();
-    const step = this.#keyed.get(`named ${name}`) ?? this.#open();
-    this.#keyed.set(`named ${name}`, step);
+    this.#stepsByKey ??= new Map();
+    const step = this.#stepsByKey.get(`named ${name}`) ?? this.#openStep();
+    this.#stepsByKey.set(`named ${name}`, step);
     return step;
   }
 
-  #linedUp(lineUp: LineUp, call: number, order: number): Step {
-    const steps = lineUp.get(call) ?? lineUp.add(call, [this.#open()]);
-    if (order === steps.length) steps.push(this.#open());
-    return steps[order] as Step;
-  }
-
-  #open(): Step {
+  #openStep(): Step {
     const step: Step = { index: this.steps.length, attempts: EMPTY_LIST, beneath: undefined };
     this.steps = append(this.steps, step);
     return step;
   }
-
-  #rejoin(attempt: Attempt, step: Step): void {
-    follow(attempt, latestOf(step));
-    this.#join(attempt, step);
-  }
-
-  #join(attempt: Attempt, step: Step): void {
-    attempt.step = step;
-    step.attempts = append(step.attempts, attempt);
-  }
-}
-
-/** Sets every attempt's `step` and `previous`. `all` has each attempt after its parent, with its outcome judged. */
-export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey): Step[] {
-  const grouping = new Grouping(key, all);
-  grouping.entries(roots);
-  for (const attempt of all) if (attempt.children.length > 0) grouping.children(attempt);
-  for (const { attempts } of grouping.steps) if (attempts.length > 1) sortInPlace(attempts, earlierAttempt);
-  return grouping.steps;
 }

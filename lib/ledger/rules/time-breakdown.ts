@@ -1,18 +1,22 @@
+// Divides an attempt's time into admission, waiting, executing and time in dependencies.
+
 import { isAdmitted } from "../facts/outcomes";
-import { type Attempt, earlierAttempt, STATED, stated } from "./attempts";
+import { type Attempt, earlierAttempt, statedWait } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 
-/** The four places where an attempt's time can go, in microseconds. */
+/** Where an attempt's time went, in microseconds. */
 export interface TimeBreakdown {
-  /** Being refused, or on the way to the callee and back. */
+  /** Time spent being refused, or on the way to the callee and back. */
   admission: number;
-  /** Undefined when no span shows it. */
+  /** Time spent in a queue. It is undefined if no span shows it. */
   waiting: number | undefined;
   executing: number;
   inDependency: number;
 }
 
-/** The attempt that published each message, by its id. Undefined for an operation with no deliveries. */
+/**
+ * The attempt that published each message, by the message's id. It is undefined for an operation with no deliveries.
+ */
 export type Publishers = Map<string | undefined, Attempt> | undefined;
 
 export const indexPublishers = (attempts: Attempt[]): Publishers =>
@@ -20,22 +24,22 @@ export const indexPublishers = (attempts: Attempt[]): Publishers =>
     ? new Map(attempts.filter(isProducer).map((producer) => [producer.outer.messageId, producer]))
     : undefined;
 
-const publisherOf = ({ parent, outer }: Attempt, publishers: Publishers): Attempt | undefined =>
+const findPublisher = ({ parent, outer }: Attempt, publishers: Publishers): Attempt | undefined =>
   parent && isProducer(parent) ? parent : publishers?.get(outer.messageId);
 
-/** By the attempt that published its message. */
+/** Finds the first delivery of each message, by the attempt that published the message. */
 export function findFirstDeliveries(attempts: Attempt[], publishers: Publishers): Map<Attempt | undefined, Attempt> {
   const deliveries = attempts.filter(isConsumer).sort(earlierAttempt).reverse();
-  return new Map(deliveries.map((delivery) => [publisherOf(delivery, publishers), delivery]));
+  return new Map(deliveries.map((delivery) => [findPublisher(delivery, publishers), delivery]));
 }
 
-function waitInQueue(attempt: Attempt, publishers: Publishers): number | undefined {
-  const producer = isConsumer(attempt) && !attempt.previous ? publisherOf(attempt, publishers) : undefined;
+function measureWaitInQueue(attempt: Attempt, publishers: Publishers): number | undefined {
+  const producer = isConsumer(attempt) && !attempt.previous ? findPublisher(attempt, publishers) : undefined;
   return producer && Math.max(0, attempt.outer.fact.start - producer.outer.fact.end);
 }
 
-/** How much of `from` to `to` had at least one call under way. */
-function timeInCalls({ children }: Attempt, from: number, to: number): number {
+/** Measures for how long at least one of the attempt's calls was under way, between `from` and `to`. */
+function measureTimeInCalls({ children }: Attempt, from: number, to: number): number {
   let total = 0;
   let covered = from;
   for (const child of children) {
@@ -49,19 +53,20 @@ function timeInCalls({ children }: Attempt, from: number, to: number): number {
 
 export function breakDownTime(attempt: Attempt, work: number, publishers: Publishers): TimeBreakdown {
   const { outer, caller, receiver } = attempt;
-  const waiting = stated(attempt, STATED.queued) ?? waitInQueue(attempt, publishers);
+  const waiting = statedWait(attempt) ?? measureWaitInQueue(attempt, publishers);
   const { start, end } = (caller ?? outer).fact;
   if (!isAdmitted(attempt.outcome)) return { admission: end - start, waiting, executing: 0, inDependency: 0 };
 
-  // Only durations are compared, as the two sides have different clocks.
-  const outside = attempt.hidden ? 0 : Math.max(0, end - start - work);
+  // Only durations are compared, because the two sides have different clocks.
+  const outsideCallee = attempt.hidden ? 0 : Math.max(0, end - start - work);
   const { fact } = receiver ?? caller ?? outer;
-  const inDependency = timeInCalls(attempt, fact.start, fact.start + work);
-  // A server may start its span before a request has waited for a worker, or after.
+  const inDependency = measureTimeInCalls(attempt, fact.start, fact.start + work);
+  // A server may start its span before or after a request waits for a worker. The wait is taken to be inside the span
+  // if it does not fit outside the span, and does fit inside.
   const waited = isConsumer(attempt) ? 0 : (waiting ?? 0);
-  const waitedInside = waited > outside && waited <= work - inDependency ? waited : 0;
+  const waitedInside = waited > outsideCallee && waited <= work - inDependency ? waited : 0;
   return {
-    admission: Math.max(0, outside - (waited - waitedInside)),
+    admission: Math.max(0, outsideCallee - (waited - waitedInside)),
     waiting,
     executing: work - inDependency - waitedInside,
     inDependency,

@@ -1,9 +1,11 @@
+// The rules for work, cost, waste and duplicate effects. See "Measures" in docs/counting.md.
+
 import { COST_SCALE } from "../facts/fact";
-import { isAdmitted } from "../facts/outcomes";
+import { isAdmitted, type OperationOutcome } from "../facts/outcomes";
 import type { Effect } from "../facts/shape";
-import { type Attempt, STATED, stated } from "./attempts";
+import { type Attempt, statedCost, statedMethod } from "./attempts";
 import { isConsumer } from "./entries";
-import { inLayer } from "./overrides";
+import { matchesLayer } from "./overrides";
 
 /** A price for the attempts of a layer. An absent `from` or `to` matches any; a null `from` matches no caller. */
 export interface Rate {
@@ -13,36 +15,48 @@ export interface Rate {
   perSecond?: number;
 }
 
-/** Microseconds, and cost in billionths. */
+/** Times are microseconds, and cost is in billionths of the user's unit. */
 export interface Work {
   work: number;
   afterDeadline: number;
-  /** Undefined when it has no price. */
+  /** The cost is undefined if the attempt states none and no rate applies. */
   cost: number | undefined;
 }
 
-function costOf(attempt: Attempt, work: number, rates: readonly Rate[]): number | undefined {
-  const cost = attempt.hidden ? undefined : (attempt.receiver?.fact.tags.cost ?? stated(attempt, STATED.cost));
-  return cost ?? (rates.length > 0 ? priceOf(attempt, work, rates) : undefined);
+/** A stated `attempt.cost` wins over the configured rates, and the receiving side's cost wins over the caller's. */
+function findCost(attempt: Attempt, work: number, rates: readonly Rate[]): number | undefined {
+  const cost = attempt.hidden ? undefined : (attempt.receiver?.fact.tags.cost ?? statedCost(attempt));
+  return cost ?? (rates.length > 0 ? priceByRate(attempt, work, rates) : undefined);
 }
 
-function priceOf({ layer }: Attempt, work: number, rates: readonly Rate[]): number | undefined {
-  const rate = rates.find((each) => inLayer(each, layer));
+function priceByRate({ layer }: Attempt, work: number, rates: readonly Rate[]): number | undefined {
+  const rate = rates.find((each) => matchesLayer(each, layer));
   return rate && Math.round(((rate.perAttempt ?? 0) + ((rate.perSecond ?? 0) * work) / 1e6) * COST_SCALE);
 }
 
+/** Work is the duration of an admitted attempt, taken from the receiving side where that is known. */
 export function measureWork(attempt: Attempt, rates: readonly Rate[]): Work {
   const { fact, deadline } = attempt.receiver ?? attempt.caller ?? attempt.outer;
   const work = isAdmitted(attempt.outcome) && !attempt.hidden ? fact.end - fact.start : 0;
   const afterDeadline = deadline === undefined ? 0 : Math.min(work, Math.max(0, fact.end - deadline));
-  return { work, afterDeadline, cost: costOf(attempt, work, rates) };
+  return { work, afterDeadline, cost: findCost(attempt, work, rates) };
 }
 
+/**
+ * All work is wasted but one successful attempt at each step of a useful or pending operation, or of background work.
+ * Returns that attempt among the attempts of one step.
+ */
+export function findUnwastedAttempt(attempts: Attempt[], operationOutcome: OperationOutcome): Attempt | undefined {
+  const hasResult = operationOutcome === "useful" || operationOutcome === "pending";
+  return attempts.find(({ outcome, outer }) => outcome === "succeeded" && (hasResult || outer.background));
+}
+
+/** Returns the effect that the attempt's innermost side with an `attempt.effect` states. */
 export const statedEffect = ({ sides, hidden }: Attempt): Effect | null =>
   hidden ? null : (sides.findLast(({ effect }) => effect)?.effect ?? null);
 
-function writes(attempt: Attempt): boolean {
-  const method = stated(attempt, ({ shape }) => shape.method);
+function isWrite(attempt: Attempt): boolean {
+  const method = statedMethod(attempt);
   return method === "POST" || method === "PATCH" || attempt.rpc || isConsumer(attempt);
 }
 
@@ -50,10 +64,14 @@ const mayHaveActed = ({ outcome }: Attempt): boolean =>
   outcome === "succeeded" || outcome === "abandoned" || outcome === "uncertain";
 export const committed = (attempt: Attempt): boolean => statedEffect(attempt) === "committed";
 
-/** How to tell which of one step's attempts had an effect, or where none says, which may have. All but the first are duplicates. */
+/**
+ * Returns a test for the attempts of one step that had an effect. All of them but the first are duplicates. If no
+ * attempt states an effect, `known` is false and the test finds the attempts that may have had one. Returns undefined
+ * for a step that states no effect and does not write.
+ */
 export function classifyEffects(
   attempts: Attempt[],
 ): { known: boolean; acted: (attempt: Attempt) => boolean } | undefined {
   if (attempts.some(statedEffect)) return { known: true, acted: committed };
-  return attempts.some(writes) ? { known: false, acted: mayHaveActed } : undefined;
+  return attempts.some(isWrite) ? { known: false, acted: mayHaveActed } : undefined;
 }

@@ -1,5 +1,18 @@
-// Nearly every list and map that accounting builds holds a handful of things, and it builds millions. The built-in
-// ones are made for more: an array takes room for 17 at its first push, and sorting one allocates a kilobyte.
+// Nearly every list and map that accounting builds holds a handful of items, and accounting builds millions of them.
+// The built-in forms are made for more: an array takes room for 17 items at its first push, and a sort allocates a
+// kilobyte.
+// Each trick here was measured by replacing it with the built-in form, and running `assemble`, `buildOperation` and
+// `buildAccount` over the `standard`, `storm` and `single` workloads of bench/workloads.ts. The table gives what the
+// built-in form adds. Byte counts repeat exactly. CPU times are typical of several runs on a busy machine, where two
+// runs of the same code can differ by 5% or more.
+//
+//     In place of               Built-in form   Bytes allocated          CPU time
+//     `append`, `EMPTY_LIST`    push            4 to 7% (single: 30%)    about 5%
+//     `sortInPlace`             sort            20% (single: none)       about 10% (single: none)
+//     `SmallMap`                Map             3 to 5% (single: 8%)     about 5%
+//     facts/span-index.ts       Map             3% (single: 5%)          about 5%
+//
+// Hoisted callbacks, index loops and unboxed numbers made no difference that could be measured, so do not add them.
 
 const SMALL_SIZE = 12;
 

@@ -177,7 +177,7 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
           <div className="grid grid-cols-1 items-start gap-x-12 gap-y-8 lg:grid-cols-[2fr_3fr]">
             <table className="ledger" aria-label="Totals">
               {unjudged.length > 0 && (
-                <caption className="caption-bottom pt-2 text-left text-muted text-xs">
+                <caption className="caption-bottom whitespace-normal pt-2 text-left text-muted text-xs">
                   Shares of operations leave out those that are still queued or were superseded.
                 </caption>
               )}

@@ -8,7 +8,7 @@ import { choosePricing } from "../cost";
 import { Findings } from "../findings/findings";
 import { Forecasts } from "../findings/forecasts";
 import { PinButton } from "../storage/storage";
-import { ViewLink } from "../view/link";
+import { Behind, ViewLink } from "../view/link";
 import { useLive } from "../view/live";
 import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
@@ -46,6 +46,11 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
             <ViewLink to="/alerts" className="link">
               {plural(data.incidents, "open incident")}
             </ViewLink>
+          )}
+          {summary.outcomes.pending > 0 && (
+            <Behind window={window} settings={{ outcome: "pending", sort: "oldest" }} className="link">
+              Queued operations
+            </Behind>
           )}
           <SourcesLink {...data} />
         </HeadlineView>

@@ -1,9 +1,14 @@
 // The useful share leaves out queued and superseded operations. These tests check that a stalled queue still shows.
-import { expect, test } from "vitest";
+
+import { describe, expect, test } from "vitest";
+import { AlertQueries } from "../../lib/alerts/queries";
+import { readRule } from "../../lib/alerts/read-rule";
 import { loadConfig } from "../../lib/config/load";
 import { resolveView } from "../../lib/queries/core/window";
 import { queryOverview } from "../../lib/queries/overview/overview";
+import { DAY, Retained, withFakedDate } from "../support/retained";
 import { charge, checkout, publish, T0, trace } from "../support/spans";
+import { TestApp } from "../support/test-app";
 import { TestLedger } from "../support/test-ledger";
 
 const KINDS = {
@@ -14,13 +19,15 @@ const KINDS = {
 };
 
 /** Starts 20 operations a second for two minutes. `pick` returns an operation's kind, and may add its attributes. */
-async function readOverview(pick, { now = T0 + 600_000, by = "name" } = {}) {
-  const traces = Array.from({ length: 2400 }, (_, at) => {
+const buildTraces = (pick) =>
+  Array.from({ length: 2400 }, (_, at) => {
     const [kind, attributes] = [pick(at / 20, at)].flat();
     const [values, calls] = KINDS[kind](50 * at + 1);
     return trace(checkout([50 * at, 50 * at + 10], { "operation.id": `o${at}`, ...values, ...attributes }, calls));
   });
-  const { store } = await (await TestLedger.open()).take(...traces);
+
+async function readOverview(pick, { now = T0 + 600_000, by = "name" } = {}) {
+  const { store } = await (await TestLedger.open()).take(...buildTraces(pick));
   const view = await resolveView(store, new URLSearchParams({ from: T0, to: T0 + 120_000 }), now);
   const overview = await queryOverview(store, loadConfig(), view, by);
   const words = overview.headline.phrases.filter((phrase) => typeof phrase === "string");
@@ -64,4 +71,37 @@ test("the last row of a split has the share of all the values that are not liste
   ];
   const { rows, other } = (await readOverview(pick, { by: "tenant" })).split;
   expect([...rows, other].map(({ usefulShare }) => usefulShare)).toEqual(Array(9).fill(0.5));
+});
+
+test("an alert on the useful share does not recover while every operation is queued", async () => {
+  const app = await (await TestApp.open()).take(...buildTraces(() => "pending"));
+  const rule = { name: "share", measure: "usefulShare", below: 0.99, over: 60_000 };
+  const { breaches, doubt } = await readRule(rule, new AlertQueries(app, T0 + 120_000, T0, []));
+  expect([breaches, doubt({ layer: null })]).toEqual([[], "no operation has succeeded or failed"]);
+});
+
+describe("in a sealed period", () => {
+  withFakedDate();
+
+  test("each value keeps its share, and a share that needs two filters is unknown", async () => {
+    const ledger = await Retained.open({ retention: { spans: "1d" } });
+    const pick = (_, at) => [
+      ["useful", "failed", "superseded"][at % 3],
+      { "operation.name": at % 2 ? "refund" : "checkout", "operation.class": "batch" },
+    ];
+    await ledger.at(T0 + 600_000).take(...buildTraces(pick));
+    await ledger.retain();
+    for (const days of [0.5, 1.1, 1.5, 2]) await ledger.at(T0 + days * DAY).retain();
+    const readShares = async (filter) => {
+      const view = await resolveView(
+        ledger.store,
+        new URLSearchParams({ from: T0, to: T0 + 120_000, ...filter }),
+        ledger.now,
+      );
+      const { split } = await queryOverview(ledger.store, loadConfig(), view, "name");
+      return split.rows.map(({ usefulShare }) => usefulShare);
+    };
+    expect(await readShares({})).toEqual([0.5, 0.5]);
+    expect(await readShares({ class: "batch" })).toEqual([null, null]);
+  });
 });

@@ -3,14 +3,29 @@ import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Presets, SingleBar } from "cli-progress";
+import type { OpenLedger } from "../collector/open-ledger";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
 import { querySummary } from "../lib/queries/core/summary";
-import { isCarryingOutOrder } from "../lib/store/accounting-status";
+import { isCarryingOutOrder, readAccountingStatus } from "../lib/store/accounting-status";
 import { claimStore, openEngine, type StoreAddress } from "../lib/store/open";
 import { moveStore } from "../lib/store/sql/move";
 import { databaseFiles } from "../lib/store/sqlite/engine";
 import { existingDirectory, ownStore } from "./destination";
+
+const SETTLING_TIMEOUT_MS = 60_000;
+
+/**
+ * Returns the totals once accounting has nothing left to do. `caughtUp` alone is not enough to compare two stores,
+ * because it waits neither for passed deadlines nor for a long chain of messages between partitions.
+ */
+async function readSettledTotals({ store, caughtUp }: OpenLedger): ReturnType<typeof querySummary> {
+  await caughtUp();
+  const until = performance.now() + SETTLING_TIMEOUT_MS;
+  while ((await readAccountingStatus(store, Date.now() * 1000)).backlog > 0 && performance.now() < until)
+    await setTimeout(store.pollMs);
+  return querySummary(store, {});
+}
 
 /** The directory is left unchanged. To go back, start Goodput on the directory again. */
 export async function moveCommand(flags: StoreAddress): Promise<void> {
@@ -44,12 +59,8 @@ export async function moveCommand(flags: StoreAddress): Promise<void> {
     }
     console.log("Copied. Counting it in the database…");
     const target = await ownStore(flags);
-    const moved = await target
-      .caughtUp()
-      .then(() => querySummary(target.store, {}))
-      .finally(target.close);
-    await source.caughtUp();
-    if (!isDeepStrictEqual(moved, await querySummary(source.store, {})))
+    const moved = await readSettledTotals(target).finally(target.close);
+    if (!isDeepStrictEqual(moved, await readSettledTotals(source)))
       throw new UserError(
         "the database's totals differ from the directory's. Keep using the directory, which is unchanged.",
       );

@@ -168,7 +168,9 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     const copied = Object.values(MOVED_TABLES)
       .flat()
       .flatMap(({ name, columns: own }) => own.map((column) => `${name}.${column}`.toLowerCase()));
-    expect((await ask(database, columns)).flat().sort()).toEqual(copied.sort());
+    // A move leaves out the marks of a search for unused strings, and starts that search again.
+    const leftOut = ["term.usedin"];
+    expect((await ask(database, columns)).flat().sort()).toEqual([...copied, ...leftOut].sort());
   });
 
   test("a later format is refused untouched, and a password is never shown", async () => {

@@ -3,7 +3,23 @@ import { lacksPostgres } from "./scripts/postgres.js";
 
 const common = { testTimeout: 60_000, hookTimeout: 60_000 };
 
-/** Whatever works on a store in its own process runs on both databases. */
+/** These tests start no server. Together they must take less than a minute on two cores. */
+const QUICK_TESTS = [
+  "test/{architecture,config,ledger}/*.test.ts",
+  "test/collector/{garbage,hashed-map,large-groups,span-times,writer}.test.ts",
+  "test/dead-letters/{audit,cause-kinds,causes,earlier-verdicts,formats,guard,replay-outcome}.test.ts",
+  "test/dead-letters/{secrets,service-bus,successes,verdicts}.test.ts",
+  "test/masking/text.test.ts",
+  "test/package/lock-file.test.ts",
+  "test/queries/{coverage,finding,live}.test.ts",
+  "test/spans/{bytes,files,mask,otlp}.test.ts",
+  "test/store/{barrier,deferred-work,formats,keys,operation-index,rollup-candidates,schema,set-aside}.test.ts",
+];
+
+const quick = { name: "quick", include: QUICK_TESTS };
+const slow = { name: "slow", include: ["test/**/*.test.ts"], exclude: QUICK_TESTS };
+
+/** The tests that open a store in their own process run a second time, on PostgreSQL. */
 const postgres = {
   name: "postgres",
   include: [
@@ -17,8 +33,6 @@ const postgres = {
 
 export default defineConfig({
   test: {
-    projects: [{ name: "sqlite", include: ["test/**/*.test.ts"] }, ...(lacksPostgres() ? [] : [postgres])].map(
-      (own) => ({ test: { ...common, ...own } }),
-    ),
+    projects: [quick, slow, ...(lacksPostgres() ? [] : [postgres])].map((own) => ({ test: { ...common, ...own } })),
   },
 });

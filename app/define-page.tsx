@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { Empty } from "@/components/empty";
+import { EmptyState } from "@/components/empty-state";
 import { StoreUnavailable } from "@/components/store-unavailable";
 import { isUnavailable } from "@/lib/errors";
-import { BadQuestionError } from "@/lib/queries/core/parameters";
+import { BadRequestError } from "@/lib/queries/core/parameters";
 import { resolveView, type View } from "@/lib/queries/core/window";
 import { type Runtime, runtime } from "@/lib/runtime";
 
@@ -42,15 +42,15 @@ export function definePage(
       });
     } catch (error) {
       if (isUnavailable(error)) return <StoreUnavailable cause={error.message} />;
-      if (!(error instanceof BadQuestionError)) throw error;
+      if (!(error instanceof BadRequestError)) throw error;
       return (
-        <Empty title="This address has a mistake in it" level="h1">
+        <EmptyState title="This address has a mistake in it" level="h1">
           {error.message}.{" "}
           <a className="link" href="?">
             Open the page without its settings
           </a>
           .
-        </Empty>
+        </EmptyState>
       );
     }
   };

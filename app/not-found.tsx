@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
-import { Empty } from "@/components/empty";
+import { EmptyState } from "@/components/empty-state";
 import { ViewLink } from "@/components/view/link";
 
 export default function NotFound(): ReactNode {
   return (
-    <Empty title="There is no such page" level="h1">
+    <EmptyState title="There is no such page" level="h1">
       <ViewLink to="/" className="link">
         Go to the overview
       </ViewLink>
       , or search for an id above.
-    </Empty>
+    </EmptyState>
   );
 }

@@ -1,17 +1,17 @@
 import { messages, type OtlpAttribute, toUnsigned } from "../lib/spans/protobuf";
 import { toHex } from "../lib/spans/span";
-import type { Described } from "../test/support/formats";
+import type { DescribedSpan } from "../test/support/formats";
 import { type BenchSpan, makeRequest } from "./traffic";
 
 export const toProtobuf = (spans: BenchSpan[]): Buffer => messages.request.encode(makeRequest(spans));
 
-const toJsonAttributes = (attributes: OtlpAttribute[]): Described["span"]["attributes"] =>
+const toJsonAttributes = (attributes: OtlpAttribute[]): DescribedSpan["span"]["attributes"] =>
   attributes.map(({ key, value }) => ({
     key,
     value: value?.intValue ? { intValue: String(toUnsigned(value.intValue)) } : { stringValue: value?.stringValue },
   }));
 
-const toJsonSpan = ({ span }: Pick<BenchSpan, "span">): Described["span"] => ({
+const toJsonSpan = ({ span }: Pick<BenchSpan, "span">): DescribedSpan["span"] => ({
   traceId: toHex(span.traceId),
   spanId: toHex(span.spanId),
   parentSpanId: span.parentSpanId && toHex(span.parentSpanId),
@@ -34,5 +34,5 @@ export const toJson = (spans: BenchSpan[]): object => ({
 });
 
 /** Converts spans to the input of the Jaeger and Zipkin writers in test/support. */
-export const toDescribedSpans = (spans: BenchSpan[]): Described[] =>
+export const toDescribedSpans = (spans: BenchSpan[]): DescribedSpan[] =>
   spans.map((each) => ({ resource: { "service.name": each.service }, span: toJsonSpan(each) }));

@@ -1,6 +1,6 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { prefixed, toJaeger, toZipkin } from "../test/support/formats";
+import { toJaeger, toZipkin, withLengthPrefixes } from "../test/support/formats";
 import { run, scratchDirectory } from "../test/support/product";
 import { Random } from "../test/support/random";
 import { toDescribedSpans, toJson, toProtobuf } from "./encodings";
@@ -10,7 +10,7 @@ import { inRequests, WORKLOADS } from "./workloads";
 
 const toJsonLine = (value: unknown): string => `${JSON.stringify(value)}\n`;
 const FORMATS: Record<string, (spans: BenchSpan[]) => string | Buffer> = {
-  protobuf: (spans) => prefixed(toProtobuf(spans)),
+  protobuf: (spans) => withLengthPrefixes(toProtobuf(spans)),
   json: (spans) => toJsonLine(toJson(spans)),
   jaeger: (spans) => toJsonLine(toJaeger(toDescribedSpans(spans))),
   zipkin: (spans) => toJsonLine(toZipkin(toDescribedSpans(spans))),

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { ROOT_CONTEXT, SpanKind } from "@opentelemetry/api";
 import amqp, { type ConsumeMessage } from "amqplib";
-import { end, extractContext, injectHeaders, Telemetry } from "../demo/telemetry";
+import { endSpan, extractContext, injectHeaders, Telemetry } from "../demo/telemetry";
 import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
 import { Product, run } from "../test/support/product";
 import { Random } from "../test/support/random";
@@ -41,7 +41,7 @@ export async function replay({ seed }: BenchOptions): Promise<void> {
   let wrong = 0;
   const handle = (message: ConsumeMessage): void => {
     const { messageId, headers = {} } = message.properties;
-    end(
+    endSpan(
       worker.start("process work", SpanKind.CONSUMER, extractContext(headers), messageAttributes(messageId)),
       !isConsumerFixed,
       isConsumerFixed ? {} : { "error.type": "deadlock" },
@@ -58,7 +58,7 @@ export async function replay({ seed }: BenchOptions): Promise<void> {
       const span = shop.start("send work", SpanKind.PRODUCER, ROOT_CONTEXT, messageAttributes(messageId));
       channel.sendToQueue("work", body, { messageId, headers: injectHeaders(span), persistent: true });
       pending.set(messageId, body);
-      end(span, false);
+      endSpan(span, false);
       if (at % MESSAGES_PER_PAUSE === 0) await channel.waitForConfirms();
     }
     while ((await channel.checkQueue("dead")).messageCount < COUNT) await setTimeout(200);

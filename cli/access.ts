@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import { table } from "../lib/text/terminal";
+import { formatTable } from "../lib/text/terminal";
 import { openToChange, openToRead, type StoreFlags } from "./destination";
 
 export async function accessCommand(
@@ -14,7 +14,7 @@ export async function accessCommand(
     if (verb === "list") {
       const all = (await ask("credentials", {}))[`${kind}s`];
       console.log(
-        table(
+        formatTable(
           [
             ["Name", "Role", "Since"],
             ...all.map((each) => [each.name, each.role, new Date(each.at).toISOString().slice(0, 10)]),

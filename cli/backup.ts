@@ -5,9 +5,9 @@ import { verifyBackup } from "../lib/backup/manifest";
 import { UserError } from "../lib/errors";
 import type { StoreAddress } from "../lib/store/open";
 import { databaseFiles } from "../lib/store/sqlite/engine";
-import { ownStore } from "./destination";
+import { openLocalStore } from "./destination";
 import { moveCommand } from "./move";
-import { throwawayDirectory } from "./scratch";
+import { createTempDirectory } from "./scratch";
 
 export async function backupCommand(into: string, flags: StoreAddress): Promise<void> {
   const data = resolve(flags.data);
@@ -19,7 +19,7 @@ export async function backupCommand(into: string, flags: StoreAddress): Promise<
 
 export async function restoreCommand(from: string, flags: StoreAddress): Promise<void> {
   const names = await verifyBackup(resolve(from));
-  const data = flags.database ? throwawayDirectory() : resolve(flags.data);
+  const data = flags.database ? createTempDirectory() : resolve(flags.data);
   createEmptyDirectory(data);
   try {
     for (const name of names) copyFileSync(join(from, name), join(data, name));
@@ -28,7 +28,7 @@ export async function restoreCommand(from: string, flags: StoreAddress): Promise
     throw error;
   }
   if (flags.database) return moveCommand({ ...flags, data });
-  const restored = await ownStore({ data });
+  const restored = await openLocalStore({ data });
   await restored.caughtUp().finally(restored.close);
   console.log(`Restored into ${data}.`);
 }

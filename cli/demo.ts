@@ -2,7 +2,7 @@ import type { ServeOptions } from "../collector/serve";
 import { startThread } from "../collector/thread";
 import type { DemoOptions } from "../demo/main";
 import { SCENARIOS, type ScenarioName } from "../demo/scenarios";
-import { throwawayDirectory } from "./scratch";
+import { createTempDirectory } from "./scratch";
 import { serveCommand } from "./serve";
 
 /** The default configuration of the demo. Its services do not sample, so their spans are complete. */
@@ -13,7 +13,7 @@ export function demoCommand(
   flags: Omit<ServeOptions, "data"> & { data?: string },
 ): Promise<void> {
   return serveCommand(
-    { ...flags, data: flags.data ?? throwawayDirectory(), otherwise: DEMO_CONFIG },
+    { ...flags, data: flags.data ?? createTempDirectory(), otherwise: DEMO_CONFIG },
     ({ addresses, security }) => {
       const [endpoint = "", dashboard = ""] = [addresses.otlpHttp, addresses.dashboard].map((url) =>
         url?.replace(/0\.0\.0\.0/, "127.0.0.1").replace("[::]", "[::1]"),

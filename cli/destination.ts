@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { AccountantOptions } from "../collector/accountant/main";
-import { type Announcement, announced, withdraw } from "../collector/announcement";
+import { type Announcement, readAnnouncement, removeAnnouncement } from "../collector/announcement";
 import { type Configured, configure, recallConfig, withRecords } from "../collector/configure";
 import { type OpenLedger, openLedger } from "../collector/open-ledger";
 import { startThread } from "../collector/thread";
@@ -10,20 +10,18 @@ import { backUp } from "../lib/backup/backup";
 import { loadConfig, readConfig } from "../lib/config/load";
 import { isRemembered, remember } from "../lib/config/remembered";
 import { type Config, countingRules } from "../lib/config/schema";
-import { messageOf, UserError } from "../lib/errors";
+import { toErrorMessage, UserError } from "../lib/errors";
 import { fingerprintRules, type Rules } from "../lib/ledger/rules/counting-rules";
 import { REQUESTS, type RequestName } from "../lib/requests";
 import { claimStore, findStore, type Location, type StoreAddress, type StoreHandle } from "../lib/store/open";
 import { DirectoryInUseError } from "../lib/store/sqlite/directory";
 import type { Destination } from "./destination-interface";
-import { throwawayDirectory } from "./scratch";
+import { createTempDirectory } from "./scratch";
 import { callServer, connectToServer } from "./server-client";
 
 export interface StoreFlags extends StoreAddress {
   config?: string;
 }
-
-export type { Destination };
 
 type LocalStore = OpenLedger & Destination & { location: Location };
 
@@ -31,7 +29,7 @@ type LocalStore = OpenLedger & Destination & { location: Location };
 export const createLocalAsk = (ledger: OpenLedger, clock = Date.now): Destination["ask"] =>
   (async (name: RequestName, input: unknown) => REQUESTS[name].answer(ledger, input, clock())) as Destination["ask"];
 
-export function existingDirectory(data: string): string {
+export function requireDirectory(data: string): string {
   if (!existsSync(data)) throw new UserError(`there is no data in ${data}. Name the directory with --data.`);
   return data;
 }
@@ -73,20 +71,20 @@ const resolveConfig = async (location: Location, config: Config | undefined): Pr
  * Claims a store for this command, and calls `prepare` to bring the store up to date. By default the store keeps its
  * counting rules.
  */
-export async function ownStore(
+export async function openLocalStore(
   address: StoreAddress,
   prepare = async (handle: StoreHandle): Promise<Configured> => resolveConfig(await handle.prepare(), undefined),
 ): Promise<LocalStore> {
   const handle = await claimStore(address);
-  if (!address.database) withdraw(address.data);
+  if (!address.database) removeAnnouncement(address.data);
   const configured = await prepare(handle);
   await handle.dropOtherLedgers();
   return openClaimedStore(handle, configured, true);
 }
 
 /** Opens a store in a temporary directory. It counts under `config`, if that is given. */
-export const openScratchStore = (config: Config | undefined, data = throwawayDirectory()): Promise<LocalStore> =>
-  ownStore({ data }, config && ((handle) => configure(handle, config, false)));
+export const openScratchStore = (config: Config | undefined, data = createTempDirectory()): Promise<LocalStore> =>
+  openLocalStore({ data }, config && ((handle) => configure(handle, config, false)));
 
 /**
  * Calls `open`. If a running server holds the directory, calls `onServer` and returns a client of that server instead.
@@ -99,7 +97,7 @@ async function openOrUseServer(
   try {
     return await open();
   } catch (error) {
-    const server = error instanceof DirectoryInUseError ? announced(data) : undefined;
+    const server = error instanceof DirectoryInUseError ? readAnnouncement(data) : undefined;
     if (!server) throw error;
     await onServer?.(server);
     return connectToServer(server);
@@ -117,10 +115,10 @@ function warnOfOtherRules(flags: StoreFlags, config: Config | undefined, rules: 
 }
 
 async function copyStore(address: StoreAddress, config: Config | undefined): Promise<string> {
-  const copy = throwawayDirectory();
+  const copy = createTempDirectory();
   await backUp(address, copy).catch((error) => {
     throw new UserError(
-      `cannot copy the store into ${copy}, to count it ${config ? "under these rules" : "by this release"} without changing it: ${messageOf(error)}`,
+      `cannot copy the store into ${copy}, to count it ${config ? "under these rules" : "by this release"} without changing it: ${toErrorMessage(error)}`,
     );
   });
   return copy;
@@ -143,7 +141,7 @@ export async function openToRead(givenFlags: StoreFlags, applyGivenRules = false
     if (stored.isCurrent) return openClaimedStore(handle, await resolveConfig(stored.location, config), false);
     await handle.release();
     const data = await copyStore(flags, undefined);
-    return ownStore({ data }, async (copy) => resolveConfig(await copy.prepare(), config));
+    return openLocalStore({ data }, async (copy) => resolveConfig(await copy.prepare(), config));
   });
 }
 
@@ -151,7 +149,7 @@ export async function openToRead(givenFlags: StoreFlags, applyGivenRules = false
 export function openToChange(givenFlags: StoreFlags): Promise<Destination> {
   const [flags, config] = [withAbsolutePath(givenFlags), loadGivenConfig(givenFlags)];
   return openOrUseServer(flags, () =>
-    ownStore(flags, async (handle) => {
+    openLocalStore(flags, async (handle) => {
       const location = await handle.prepare();
       warnOfOtherRules(flags, config, location.rules);
       return resolveConfig(location, config);
@@ -167,7 +165,7 @@ export function openToImport(givenFlags: StoreFlags): Promise<Destination> {
   const [flags, config] = [withAbsolutePath(givenFlags), loadGivenConfig(givenFlags)];
   if (!config) return openToChange(flags);
   return openOrUseServer(flags, () =>
-    ownStore(flags, async (handle) => {
+    openLocalStore(flags, async (handle) => {
       const location = await handle.prepare(countingRules(config));
       await withRecords(location, async (records) => (await isRemembered(records)) || remember(records, config));
       return { location, config };
@@ -182,7 +180,7 @@ export function openToRebuild(givenFlags: StoreFlags): Promise<Destination> {
     config ? configure(handle, config, true) : resolveConfig(await handle.prepare(undefined, true), undefined);
   return openOrUseServer(
     flags,
-    () => ownStore(flags, prepare),
+    () => openLocalStore(flags, prepare),
     ({ control }) =>
       callServer(control, "/api/rebuild", flags.config ? [JSON.stringify(readConfig(flags.config))] : []),
   );

@@ -6,13 +6,13 @@ import type { DryRun, ReplayDetail } from "../lib/dead-letters/replay/plan";
 import { keptSentence, repeatSentence, replayedSentence } from "../lib/dead-letters/replay/words";
 import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
 import { ITEM_STATES, type Replay, VERDICTS } from "../lib/store/dead-letters/store";
-import { printable, table } from "../lib/text/terminal";
+import { formatTable, toPrintable } from "../lib/text/terminal";
 
 const toIsoTime = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
 const joinLines = (...all: (string | false | null)[]): string =>
   all.filter((line) => typeof line === "string").join("\n");
 const formatReasons = (all: ReplayDetail["skipped"]): string[] =>
-  all.map(({ why, count }) => printable(`  ${formatCount(count)}: ${why}`));
+  all.map(({ why, count }) => toPrintable(`  ${formatCount(count)}: ${why}`));
 
 export function summaryText(summary: DeadLetterSummary): string {
   const { queues, causes } = summary;
@@ -34,16 +34,16 @@ export function summaryText(summary: DeadLetterSummary): string {
   return joinLines(
     backlogSentence(summary),
     queues.length > 0 &&
-      `\n${table([["Queue", "Open", "Broker", "Custody", "Oldest", "Day's inflow", "Outflow", "Unclaimed late", "Unresolved late"], ...queueRows])}`,
+      `\n${formatTable([["Queue", "Open", "Broker", "Custody", "Oldest", "Day's inflow", "Outflow", "Unclaimed late", "Unresolved late"], ...queueRows])}`,
     ...queues.map(({ queue, source }) => {
       const trouble = source?.failure ?? (source?.unread && `its messages are not read: ${source.unread}`);
-      return !!trouble && printable(`${queue}: ${trouble}`);
+      return !!trouble && toPrintable(`${queue}: ${trouble}`);
     }),
     ...queues.map(
       ({ queue, replayed }) =>
-        replayed > 0 && printable(`${queue}: ${replayedSentence(replayed)}. See: goodput dlq list --place replayed`),
+        replayed > 0 && toPrintable(`${queue}: ${replayedSentence(replayed)}. See: goodput dlq list --place replayed`),
     ),
-    causes.length > 0 && `\n${table([["Cause id", "Open", "Safe", "Kind", "Cause"], ...causeRows], [0, 3, 4])}`,
+    causes.length > 0 && `\n${formatTable([["Cause id", "Open", "Safe", "Kind", "Cause"], ...causeRows], [0, 3, 4])}`,
   );
 }
 
@@ -59,13 +59,13 @@ export function listText({ deadLetters, next }: DeadLetterList): string {
   ]);
   if (rows.length === 0) return "No dead letter matches.";
   return joinLines(
-    table([["Id", "Died", "Queue", "Message", "Verdict", "Owner", "Cause"], ...rows], [1, 2, 3, 4, 5, 6]),
+    formatTable([["Id", "Died", "Queue", "Message", "Verdict", "Owner", "Cause"], ...rows], [1, 2, 3, 4, 5, 6]),
     next && `There are more: --cursor ${next}`,
   );
 }
 
 export const trailText = (trail: DeadLetterDetail["audit"]): string =>
-  table(
+  formatTable(
     [
       ["When", "Who", "What", "Messages", "Note"],
       ...trail.map(({ at, actor, action, about, count, note }) => [
@@ -96,7 +96,7 @@ export function detailText(detail: DeadLetterDetail): string {
     Payload: content.payload ?? `${plural(content.bytes, "byte")}, not kept`,
   };
   return joinLines(
-    table(
+    formatTable(
       Object.entries(facts).map(([name, value]) => [name, value ?? UNKNOWN]),
       [0, 1],
     ),
@@ -111,7 +111,7 @@ export function replayText(detail: ReplayDetail): string {
   );
   const kept = keptSentence(detail);
   return joinLines(
-    printable(
+    toPrintable(
       `Replay ${replay.id} of ${replay.queue} to ${replay.targets.join(", ") || "nowhere"} is ${replay.state}. ${replay.why}`,
     ),
     ...ITEM_STATES.map((state) => counts[state] > 0 && `${formatCount(counts[state])} ${ITEM_WORDS[state]}`),
@@ -120,13 +120,13 @@ export function replayText(detail: ReplayDetail): string {
     repeatSentence(detail),
     kept,
     kept && `  To send again: goodput dlq plan --replay ${replay.id} --override REASON`,
-    kept && returnable && printable(`  To return: goodput dlq custody return ${replay.queue} --replay ${replay.id}`),
+    kept && returnable && toPrintable(`  To return: goodput dlq custody return ${replay.queue} --replay ${replay.id}`),
     replay.state === "planned" && `Nothing is sent until: goodput dlq start ${replay.id}`,
   );
 }
 
 export const replaysText = ({ replays }: { replays: Replay[] }): string =>
-  table(
+  formatTable(
     [
       ["Id", "Planned", "By", "Queue", "State"],
       ...replays.map(({ id, plannedAt, actor, queue, state, why }) => [

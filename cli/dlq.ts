@@ -5,9 +5,10 @@ import { setTimeout } from "node:timers/promises";
 import { isUnderWay } from "../lib/dead-letters/custody/state";
 import { UserError } from "../lib/errors";
 import { plural } from "../lib/format";
-import { BadQuestionError } from "../lib/queries/core/parameters";
+import { BadRequestError } from "../lib/queries/core/parameters";
 import { FILTER } from "../lib/requests/dead-letters";
-import { type Destination, openToChange, openToRead, type StoreFlags } from "./destination";
+import { openToChange, openToRead, type StoreFlags } from "./destination";
+import type { Destination } from "./destination-interface";
 import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
 
 export interface Flags extends StoreFlags, Record<string, unknown> {
@@ -30,7 +31,7 @@ function readChoice(flags: Flags): object {
   const filter = readFilter(flags);
   const filtered = Object.keys(filter).length > 0 || flags.all === true;
   if (filtered === flags.args.length > 0)
-    throw new BadQuestionError("choose either by ids, or by a filter such as --cause, or --all");
+    throw new BadRequestError("choose either by ids, or by a filter such as --cause, or --all");
   return filtered ? { filter } : { ids: flags.args };
 }
 

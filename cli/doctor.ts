@@ -2,20 +2,19 @@ import { existsSync, readdirSync, statfsSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { announced } from "../collector/announcement";
+import { readAnnouncement } from "../collector/announcement";
 import { resolveSecurity } from "../collector/gate/security";
 import { closeHttp, listen } from "../collector/listen";
 import type { ServeOptions } from "../collector/serve";
-import type { BrokerSource } from "../lib/config/dead-letters";
+import { type BrokerSource, connect } from "../lib/brokers";
+import { describeFailure } from "../lib/brokers/failure";
 import { loadConfig } from "../lib/config/load";
-import { connect } from "../lib/dead-letters/brokers";
-import { describeFailure } from "../lib/dead-letters/brokers/connection";
-import { messageOf } from "../lib/errors";
+import { toErrorMessage } from "../lib/errors";
 import { formatBytes, plural } from "../lib/format";
 import { refuseNewer } from "../lib/store/sql/migrations";
 import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
 import { examineFile } from "../lib/store/sqlite/snapshot";
-import { printable } from "../lib/text/terminal";
+import { toPrintable } from "../lib/text/terminal";
 
 const MIN_FREE_BYTES = 500e6;
 const BROKER_TIMEOUT_MS = 15_000;
@@ -35,15 +34,15 @@ async function report(what: string, check: () => Promise<string> | string): Prom
     .then(check)
     .then(
       (found) => ["ok    ", found],
-      (error) => ["FAILED", messageOf(error)],
+      (error) => ["FAILED", toErrorMessage(error)],
     );
   if (status === "FAILED") process.exitCode = 1;
-  console.log(`${status}  ${`${what}: ${detail}`.split("\n").map(printable).join("\n        ")}`);
+  console.log(`${status}  ${`${what}: ${detail}`.split("\n").map(toPrintable).join("\n        ")}`);
 }
 
 async function isServed(data: string): Promise<boolean> {
   try {
-    if (announced(data)) await new DataDirectory(data).release();
+    if (readAnnouncement(data)) await new DataDirectory(data).release();
     return false;
   } catch (error) {
     return error instanceof DirectoryInUseError;
@@ -86,7 +85,7 @@ export async function doctorCommand(flags: ServeOptions): Promise<void> {
         : "sign-in, with no TLS";
     return `${flags.config ?? "the defaults"}; ${access}; ${plural(config.alerts.channels.length, "alert channel")}`;
   });
-  const served = !flags.database && (await isServed(data)) ? announced(data) : undefined;
+  const served = !flags.database && (await isServed(data)) ? readAnnouncement(data) : undefined;
   for (const [name, [flag, key]] of Object.entries(PORTS)) {
     await report(flag, async () => {
       if (served) return `Goodput is running at ${served[name as keyof typeof PORTS]}`;

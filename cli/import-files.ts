@@ -4,7 +4,7 @@ import { Presets, SingleBar } from "cli-progress";
 import { plural } from "../lib/format";
 import { nothingImported } from "../lib/queries/overview/imported";
 import type { Imported } from "../lib/runtime";
-import { printable } from "../lib/text/terminal";
+import { toPrintable } from "../lib/text/terminal";
 import type { Destination } from "./destination-interface";
 
 const MAX_PROBLEMS_SHOWN = 100;
@@ -20,7 +20,7 @@ async function* trackProgress(chunks: AsyncIterable<Buffer>, bar: SingleBar): As
 async function importFile(file: string, destination: Destination, queue?: string): Promise<Imported> {
   const name = file === "-" ? "standard input" : file;
   const reportSkipped = (place: string, cause: string): void =>
-    console.error(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${printable(`${place}: skipped: ${cause}`)}`);
+    console.error(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${toPrintable(`${place}: skipped: ${cause}`)}`);
   const stats = file === "-" ? undefined : await stat(file).catch((error: NodeJS.ErrnoException) => error);
   if (stats instanceof Error || stats?.isDirectory()) {
     reportSkipped(
@@ -36,7 +36,7 @@ async function importFile(file: string, destination: Destination, queue?: string
 
   const format = stats?.size ? "{bar} {percentage}%  {eta_formatted} left  {name}" : "{value} bytes read from {name}";
   const bar = new SingleBar({ format, clearOnComplete: true, barsize: 30 }, Presets.shades_classic);
-  bar.start(stats?.size ?? 0, 0, { name: printable(name) });
+  bar.start(stats?.size ?? 0, 0, { name: toPrintable(name) });
   let problemCount = 0;
   const source = file === "-" ? process.stdin : createReadStream(file, { highWaterMark: 1 << 20 });
   const imported = await destination

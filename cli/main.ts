@@ -2,7 +2,7 @@
 import { Argument, Command, CommanderError } from "commander";
 import { SCENARIOS } from "../demo/scenarios";
 import { UserError } from "../lib/errors";
-import { BadQuestionError } from "../lib/queries/core/parameters";
+import { BadRequestError } from "../lib/queries/core/parameters";
 import { description, version } from "../package.json";
 import { addAccessCommands } from "./access-commands";
 import { addDlqCommands } from "./dlq-commands";
@@ -69,7 +69,7 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2;
   else {
     console.error("goodput:", error instanceof UserError ? error.message : error);
-    process.exitCode = error instanceof BadQuestionError ? 2 : 1;
+    process.exitCode = error instanceof BadRequestError ? 2 : 1;
   }
 }
 // Flush the output and exit. Otherwise, threads and servers left by a failed start would keep the process alive.

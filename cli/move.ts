@@ -11,13 +11,13 @@ import { isCarryingOutOrder, readAccountingStatus } from "../lib/store/accountin
 import { claimStore, openEngine, type StoreAddress } from "../lib/store/open";
 import { moveStore } from "../lib/store/sql/move";
 import { databaseFiles } from "../lib/store/sqlite/engine";
-import { existingDirectory, ownStore } from "./destination";
+import { openLocalStore, requireDirectory } from "./destination";
 
 const SETTLING_TIMEOUT_MS = 60_000;
 
 /**
- * Returns the totals once accounting has nothing left to do. `caughtUp` alone is not enough to compare two stores,
- * because it waits neither for passed deadlines nor for a long chain of messages between partitions.
+ * Returns the totals once accounting has nothing left to do. `waitUntilCaughtUp` alone is not enough to compare two stores,
+ * because it waits neither for passed deadlines nor for a very long chain of linked traces.
  */
 async function readSettledTotals({ store, caughtUp }: OpenLedger): ReturnType<typeof querySummary> {
   await caughtUp();
@@ -29,8 +29,8 @@ async function readSettledTotals({ store, caughtUp }: OpenLedger): ReturnType<ty
 
 /** The directory is left unchanged. To go back, start Goodput on the directory again. */
 export async function moveCommand(flags: StoreAddress): Promise<void> {
-  const data = existingDirectory(resolve(flags.data));
-  const source = await ownStore({ data });
+  const data = requireDirectory(resolve(flags.data));
+  const source = await openLocalStore({ data });
   const bar = new SingleBar(
     { format: "{bar} {percentage}%  {eta_formatted} left", clearOnComplete: true, barsize: 30 },
     Presets.shades_classic,
@@ -58,7 +58,7 @@ export async function moveCommand(flags: StoreAddress): Promise<void> {
       await Promise.all([from.close(), to.close()]);
     }
     console.log("Copied. Counting it in the database…");
-    const target = await ownStore(flags);
+    const target = await openLocalStore(flags);
     const moved = await readSettledTotals(target).finally(target.close);
     if (!isDeepStrictEqual(moved, await readSettledTotals(source)))
       throw new UserError(

@@ -6,7 +6,7 @@ import type { RunningThread } from "../collector/thread";
 import { loadConfig } from "../lib/config/load";
 import { type Config, countingRules } from "../lib/config/schema";
 import { formatBytes, formatDuration } from "../lib/format";
-import { BadQuestionError } from "../lib/queries/core/parameters";
+import { BadRequestError } from "../lib/queries/core/parameters";
 
 const formatFacts = (facts: Record<string, string | undefined>): string[] =>
   Object.entries(facts).flatMap(([name, value]) => (value ? `  ${name.padEnd(14)}${value}` : []));
@@ -67,7 +67,7 @@ export async function serveCommand(
 ): Promise<void> {
   const data = resolve(flags.data);
   if (flags.role && !flags.database)
-    throw new BadQuestionError("--role needs --database: one process holds a data directory");
+    throw new BadRequestError("--role needs --database: one process holds a data directory");
   // Ignore write errors, so that the server keeps running when the reader of its log has closed the pipe.
   for (const log of [process.stdout, process.stderr]) log.on("error", () => {});
   const stopRequested = new Promise((stop) => process.on("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop));

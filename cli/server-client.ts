@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { Announcement } from "../collector/announcement";
 import { UserError } from "../lib/errors";
-import { BadQuestionError } from "../lib/queries/core/parameters";
+import { BadRequestError } from "../lib/queries/core/parameters";
 import { REQUESTS, type RequestName } from "../lib/requests";
 import type { Imported } from "../lib/runtime";
 import type { Destination } from "./destination-interface";
@@ -30,7 +30,7 @@ async function sendRequest(
   )) as [[IncomingMessage], unknown];
   if (response.statusCode === 200) return response;
   const { error } = (await json(response).catch(() => ({}))) as { error?: string };
-  throw new (response.statusCode === 400 ? BadQuestionError : UserError)(
+  throw new (response.statusCode === 400 ? BadRequestError : UserError)(
     error ?? `the server answered ${response.statusCode}; its own output has the cause`,
   );
 }

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { loadConfig } from "../lib/config/load";
 import { queryExtent } from "../lib/queries/core/extent";
 import { PROVISIONAL_MS } from "../lib/queries/core/horizons";
-import { BadQuestionError, PARAMETERS } from "../lib/queries/core/parameters";
+import { BadRequestError, PARAMETERS } from "../lib/queries/core/parameters";
 import { createLocalAsk, openScratchStore, openToRead, type StoreFlags } from "./destination";
 import type { Destination } from "./destination-interface";
 import { importFiles } from "./import-files";
@@ -25,7 +25,7 @@ export async function withLedger<T>(
   if (files.length === 0) {
     const data = resolve(flags.data);
     if (!flags.database && !existsSync(data))
-      throw new BadQuestionError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
+      throw new BadRequestError(`there is no data in ${data}. Name some trace files, or the directory with --data.`);
     const destination = await openToRead(flags, true);
     return destination
       .caughtUp()

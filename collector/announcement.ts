@@ -11,18 +11,18 @@ export interface Announcement extends Addresses {
 
 const announcementPath = (directory: string): string => join(directory, "server.json");
 
-export function announce(directory: string, announcement: Announcement): void {
+export function writeAnnouncement(directory: string, announcement: Announcement): void {
   writeFileSync(announcementPath(directory), JSON.stringify(announcement), { mode: 0o600 });
 }
 
 /**
  * A process that takes over a data directory calls this first, because a server that was killed leaves its file behind.
  */
-export function withdraw(directory: string): void {
+export function removeAnnouncement(directory: string): void {
   rmSync(announcementPath(directory), { force: true });
 }
 
-export function announced(directory: string): Announcement | undefined {
+export function readAnnouncement(directory: string): Announcement | undefined {
   try {
     return JSON.parse(readFileSync(announcementPath(directory), "utf8")) as Announcement;
   } catch {

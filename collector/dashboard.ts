@@ -5,7 +5,7 @@ import type { Config } from "../lib/config/schema";
 import { isUnavailable } from "../lib/errors";
 import { Exchange, refuse } from "./gate/exchange";
 import { Gate, type GateContext } from "./gate/gate";
-import { ALIVE, findOriginRefusal, refusedHost } from "./gate/guard";
+import { ALIVE, findHostRefusal, findOriginRefusal } from "./gate/guard";
 import { type Security, urlScheme } from "./gate/security";
 import { renderUnansweredPage } from "./gate/unanswered-page";
 import type { QueryProcess } from "./query-process/query-process";
@@ -72,7 +72,8 @@ export function createDashboardHandler(
     const nonce = randomBytes(16).toString("base64");
     response.setHeaders(SECURITY_HEADERS).setHeader("content-security-policy", buildSecurityPolicy(nonce));
     if (request.url === ALIVE) return void response.end("alive\n");
-    const forbidden = (gate ? undefined : refusedHost(headers, allowedHosts)) ?? findOriginRefusal(headers, publicUrl);
+    const forbidden =
+      (gate ? undefined : findHostRefusal(headers, allowedHosts)) ?? findOriginRefusal(headers, publicUrl);
     if (forbidden) return refuse(response, 403, forbidden);
     const url = parseRequestUrl(request, publicUrl, urlScheme(security));
     if (!url) return refuse(response, 400, "the path is not valid percent-encoding: write % as %25");

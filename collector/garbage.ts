@@ -29,6 +29,6 @@ closedPort.close();
  * Frees the memory behind these views at once, by transferring it to a closed port. Every view of that memory becomes
  * empty. V8 would otherwise wait until 64 MB of old buffers had built up.
  */
-export function release(views: Uint8Array[]): void {
+export function releaseBuffers(views: Uint8Array[]): void {
   closedPort.postMessage(null, [...new Set(views.map(({ buffer }) => buffer as ArrayBuffer))]);
 }

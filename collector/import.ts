@@ -55,7 +55,7 @@ export async function importFile(
       await flush();
       skip(item.place, item.problem);
     } else if ("others" in item) {
-      imported.deadLetters += (await reconciler.take(item.others, Date.now())).length;
+      imported.deadLetters += (await reconciler.reconcile(item.others, Date.now())).length;
       // Yield to the event loop, so that pages can be served during a long import.
       await setImmediate();
     } else {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Server as TlsServer } from "node:tls";
-import { messageOf, UserError } from "../lib/errors";
+import { toErrorMessage, UserError } from "../lib/errors";
 
 const DRAIN_MS = 3000;
 
@@ -10,7 +10,7 @@ export const formatAuthority = (host: string, port: number): string =>
   `${host.includes(":") ? `[${host}]` : host}:${port}`;
 
 export function toListenError(error: unknown, host: string, port: number, flag: string): UserError {
-  const cause = messageOf(error).includes("EADDRINUSE") ? "it is in use" : messageOf(error);
+  const cause = toErrorMessage(error).includes("EADDRINUSE") ? "it is in use" : toErrorMessage(error);
   return new UserError(`cannot listen on ${formatAuthority(host, port)}: ${cause}. Choose another port with ${flag}.`);
 }
 

@@ -4,7 +4,7 @@ import type { AppContext } from "../lib/dead-letters/context";
 import { Reconciler } from "../lib/dead-letters/ingest/reconciler";
 import { UserError } from "../lib/errors";
 import type { Imported } from "../lib/runtime";
-import { caughtUp, readLag } from "../lib/store/accounting-status";
+import { readLag, waitUntilCaughtUp } from "../lib/store/accounting-status";
 import { type Location, openStore } from "../lib/store/open";
 import { FileReader } from "./file-reader/file-reader";
 import { importFile } from "./import";
@@ -48,7 +48,7 @@ export async function openLedger(location: Location, config: Config): Promise<Op
   }
 
   async function waitUntilCounted(): Promise<void> {
-    if (!(await caughtUp(store, STALLED_MS))) throw stalledError();
+    if (!(await waitUntilCaughtUp(store, STALLED_MS))) throw stalledError();
   }
 
   return {

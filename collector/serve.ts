@@ -1,11 +1,11 @@
 import { createFirstCredentials, type FirstCredentials } from "../lib/access/first-run";
 import { loadConfig } from "../lib/config/load";
 import type { Config } from "../lib/config/schema";
-import { isUnavailable, messageOf, UserError } from "../lib/errors";
+import { isUnavailable, toErrorMessage, UserError } from "../lib/errors";
 import type { Addresses } from "../lib/runtime";
 import { claimStore, type Location, openStore, type StoreAddress } from "../lib/store/open";
 import type { AccountantOptions } from "./accountant/main";
-import { announce, withdraw } from "./announcement";
+import { removeAnnouncement, writeAnnouncement } from "./announcement";
 import { type Configured, configure, recallConfig } from "./configure";
 import { createDashboardHandler } from "./dashboard";
 import {
@@ -58,7 +58,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
   let config = loadConfig(file, otherwise);
   const security = resolveSecurity(options, config);
   const handle = await claimStore(options);
-  if (!database) withdraw(data);
+  if (!database) removeAnnouncement(data);
   const addresses: Partial<Addresses> = {};
   const formatUrl = (listenPort: number): string => `${urlScheme(security)}://${formatAuthority(host, listenPort)}`;
   const listAddresses = (): Addresses => ({
@@ -156,7 +156,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
       ? createServerWithTls({ tls: undefined }, NO_REQUEST_TIMEOUT, pages)
       : undefined;
   const url = control ? await listen(control, "127.0.0.1", 0, "--host") : listAddresses().dashboard;
-  if (!database) announce(data, { ...listAddresses(), control: { url, token: security.ownerToken } });
+  if (!database) writeAnnouncement(data, { ...listAddresses(), control: { url, token: security.ownerToken } });
   const credentials = security.required
     ? await createFirstCredentials(running.store, config.access.oidc !== undefined, Date.now())
     : {};
@@ -172,14 +172,14 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
     database &&
     repeatUntilStopped(LEDGER_CHECK_MS, stopping.signal, follow, (error) => {
       if (isUnavailable(error)) return;
-      console.error("goodput:", messageOf(error));
+      console.error("goodput:", toErrorMessage(error));
       process.exit(1);
     });
 
   return {
     ready: { addresses, security, credentials, config },
     async stop() {
-      if (!database) withdraw(data);
+      if (!database) removeAnnouncement(data);
       stopping.abort();
       await Promise.all([following, switching]);
       await Promise.all([

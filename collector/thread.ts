@@ -27,7 +27,7 @@ const YOUNG_HEAP_MB = { receiver: 24, accountant: 96, writer: 24, "file-reader":
 /**
  * Starts one of the bundled threads. If the thread crashes, the process exits too. The journal makes a restart safe.
  */
-export function newThread(name: keyof typeof YOUNG_HEAP_MB, workerData?: unknown): Worker {
+export function createWorker(name: keyof typeof YOUNG_HEAP_MB, workerData?: unknown): Worker {
   const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_HEAP_MB[name] };
   return new Worker(join(PACKAGE_ROOT, "dist", `${name}.js`), { workerData, resourceLimits }).on("error", (error) => {
     console.error(`goodput: the ${name} stopped:`, error);
@@ -40,7 +40,7 @@ export async function startThread<Ready>(
   name: keyof typeof YOUNG_HEAP_MB,
   options: unknown,
 ): Promise<RunningThread<Ready>> {
-  const worker = newThread(name, options);
+  const worker = createWorker(name, options);
   const [report] = (await once(worker, "message")) as [ThreadStartup<Ready>];
   if ("refused" in report) {
     await worker.terminate();

@@ -31,7 +31,7 @@ const makeStyle = (label: string, color: string, Icon: LucideIcon): OutcomeStyle
 });
 
 /** Each outcome has one colour and one icon, which every page uses. */
-export const OUTCOMES: Record<Outcome, OutcomeStyle> = {
+export const OUTCOME_STYLES: Record<Outcome, OutcomeStyle> = {
   useful: makeStyle("useful", "useful", Check),
   degraded: makeStyle("degraded", "degraded", LifeBuoy),
   late: makeStyle("late", "late", Clock),
@@ -48,10 +48,12 @@ export const OUTCOMES: Record<Outcome, OutcomeStyle> = {
   cancelled: makeStyle("cancelled", "neutral", Minus),
 };
 
-export const OutcomeLabel = ({ outcome }: { outcome: Outcome }): ReactNode => <Marked {...OUTCOMES[outcome]} />;
+export const OutcomeLabel = ({ outcome }: { outcome: Outcome }): ReactNode => (
+  <IconLabel {...OUTCOME_STYLES[outcome]} />
+);
 
 /** A label with a coloured icon before it. */
-export function Marked({ label, color, Icon }: OutcomeStyle): ReactNode {
+export function IconLabel({ label, color, Icon }: OutcomeStyle): ReactNode {
   return (
     <span className="inline-flex shrink-0 items-center gap-1 whitespace-nowrap">
       <Icon

@@ -1,16 +1,16 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import { Wide } from "./wide";
+import { HorizontalScroll } from "./horizontal-scroll";
 
 /** A block of text with a button that copies it. */
 export function Snippet({ label, text }: { label: string; text: string }): ReactNode {
   const [copied, setCopied] = useState(false);
   return (
     <div className="flex items-start rounded border bg-raised [&>section]:grow">
-      <Wide label={label}>
+      <HorizontalScroll label={label}>
         <pre className="p-3 font-mono text-[13px] leading-6">{text}</pre>
-      </Wide>
+      </HorizontalScroll>
       <button
         type="button"
         className="control m-2"

@@ -1,6 +1,6 @@
 // Makes the demo's dead letters, and the spans that explain them.
 import { type Attributes, ROOT_CONTEXT, type Span, SpanKind } from "@opentelemetry/api";
-import { contextWithSpan, end, injectHeaders, now, Telemetry } from "./telemetry";
+import { contextWithSpan, endSpan, injectHeaders, now, Telemetry } from "./telemetry";
 
 /** One way in which messages of the invoicing worker became dead letters. */
 interface FailureCase {
@@ -74,8 +74,8 @@ function recordFailedInvoice(
   const tags = { "operation.id": `order-${order}`, "operation.name": "checkout", "http.request.method": "POST" };
   const checkout = start(shop, "POST /checkout", SpanKind.SERVER, undefined, tags, 0);
   const sent = start(shop, "send invoices", SpanKind.PRODUCER, checkout, message, 10);
-  end(sent, false, {}, at + 14);
-  end(checkout, false, { "http.response.status_code": 200 }, at + 20);
+  endSpan(sent, false, {}, at + 14);
+  endSpan(checkout, false, { "http.response.status_code": 200 }, at + 20);
 
   const length = call?.["error.type"] === "TimeoutError" ? 2000 : 12;
   const history = Array.from({ length: TRIES }, (_, tried) => {
@@ -92,14 +92,14 @@ function recordFailedInvoice(
     const client =
       call && start(worker, "POST", SpanKind.CLIENT, delivery, { ...post, "peer.service": "billing" }, ms + 1);
     if (client && effect && tried === TRIES - 1)
-      end(
+      endSpan(
         start(billing, "POST /invoices", SpanKind.SERVER, client, post, ms + 2),
         false,
         { "attempt.effect": effect },
         at + ms + length + 400,
       );
-    if (client) end(client, true, call, at + ms + length);
-    end(delivery, true, {}, at + ms + length + 1);
+    if (client) endSpan(client, true, call, at + ms + length);
+    endSpan(delivery, true, {}, at + ms + length + 1);
     return { attempt: tried + 1, duration_ms: length, error: failureCase.error(order) };
   });
   return {

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { type Span, SpanKind } from "@opentelemetry/api";
 import type { DemoOrder, RunContext } from "./run-context";
 import type { ScenarioCall } from "./scenario";
-import { contextWithSpan, end, injectHeaders, type Telemetry } from "./telemetry";
+import { contextWithSpan, endSpan, injectHeaders, type Telemetry } from "./telemetry";
 
 const MAX_RETRY_TOKENS = 10;
 
@@ -58,11 +58,11 @@ export class RetryingCaller {
     }).end();
     try {
       const status = ((await once(sent, "response")) as [IncomingMessage])[0].resume().statusCode as number;
-      end(span, status >= 400, queue ? {} : { "http.response.status_code": status });
+      endSpan(span, status >= 400, queue ? {} : { "http.response.status_code": status });
       return status < 400;
     } catch (error) {
       const { name, code } = error as NodeJS.ErrnoException;
-      end(span, true, { "error.type": name === "AbortError" ? "TimeoutError" : (code ?? name) });
+      endSpan(span, true, { "error.type": name === "AbortError" ? "TimeoutError" : (code ?? name) });
       return false;
     }
   }

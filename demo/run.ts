@@ -5,7 +5,7 @@ import type { GroundTruth } from "./ground-truth";
 import { orderAttributes, RunContext } from "./run-context";
 import { RunningService } from "./running-service";
 import type { Scenario } from "./scenario";
-import { end, now, Telemetry } from "./telemetry";
+import { endSpan, now, Telemetry } from "./telemetry";
 
 const TENANTS = ["acme", "acme", "acme", "globex", "initech"];
 const KINDS = [
@@ -37,7 +37,7 @@ export async function runScenario(scenario: Scenario, endpoint: string, stopped:
     };
     const span = telemetry.start(order.name, SpanKind.INTERNAL, ROOT_CONTEXT, orderAttributes(order));
     const done = await caller.send(span, order);
-    if (end(span, !done) <= order.deadline && done && !queued) run.truth.useful++;
+    if (endSpan(span, !done) <= order.deadline && done && !queued) run.truth.useful++;
   }
 
   // The load is open-loop: orders arrive at the same rate however slow the services are.

@@ -6,7 +6,7 @@ import { type Attributes, type Span, SpanKind } from "@opentelemetry/api";
 import { RetryingCaller } from "./caller";
 import { type DemoOrder, orderAttributes, type RunContext } from "./run-context";
 import type { Fault, ScenarioService } from "./scenario";
-import { end, extractContext, now, Telemetry } from "./telemetry";
+import { endSpan, extractContext, now, Telemetry } from "./telemetry";
 
 const REMEMBERED_WRITES = 100_000;
 
@@ -73,7 +73,7 @@ export class RunningService {
     const { status, attributes } = refused
       ? { status: 503, attributes: {} }
       : await this.#withWorker((queuedMs) => this.#work(span, order, queuedMs));
-    end(span, status >= 500, { ...attributes, "http.response.status_code": status });
+    endSpan(span, status >= 500, { ...attributes, "http.response.status_code": status });
     if (Math.random() >= (this.#findFault(order).lostAnswers ?? 0)) response.writeHead(status).end();
   }
 
@@ -87,7 +87,7 @@ export class RunningService {
       const span = this.#telemetry.start(`process ${queue}`, SpanKind.CONSUMER, extractContext(headers), attributes);
       this.run.truth.attempts++;
       const result = await this.#work(span, order, queuedMs);
-      if (end(span, result.status >= 500, result.attributes) <= order.deadline && result.status === 200)
+      if (endSpan(span, result.status >= 500, result.attributes) <= order.deadline && result.status === 200)
         this.run.truth.useful++;
     });
   }

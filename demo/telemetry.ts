@@ -33,7 +33,7 @@ export function injectHeaders(span: Span): Record<string, string> {
 }
 
 /** Ends a span, and returns its end time. */
-export function end(span: Span, failed: boolean, attributes: Attributes = {}, time = now()): number {
+export function endSpan(span: Span, failed: boolean, attributes: Attributes = {}, time = now()): number {
   if (failed) span.setStatus({ code: SpanStatusCode.ERROR });
   span.setAttributes(attributes).end(new Date(time));
   return time;

@@ -1,5 +1,5 @@
 import { envelope } from "../test/support/envelope";
-import { expect, incident, order, problemsOf, send, test, WINDOW } from "./fixtures";
+import { expect, findPageProblems, incident, order, send, test, WINDOW } from "./fixtures";
 
 const PATHS = [
   "/",
@@ -31,7 +31,7 @@ for (const [colorScheme, width] of [
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     await page.goto(product.dashboard);
-    const problems = await problemsOf(page);
+    const problems = await findPageProblems(page);
     await send(product, [
       ...incident(),
       order("lost", 70_000, ["TimeoutError"], { "operation.name": "a name that goes on and on ".repeat(6) }),
@@ -43,7 +43,7 @@ for (const [colorScheme, width] of [
     for (const path of PATHS) {
       await page.goto(`${product.dashboard}${path}${path.includes("?") ? "&" : "?"}${WINDOW}`);
       await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
-      problems.push(...(await problemsOf(page)).map((problem) => `${path} ${problem}`));
+      problems.push(...(await findPageProblems(page)).map((problem) => `${path} ${problem}`));
     }
     expect(problems).toEqual([]);
   });

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
-import { lacks, startRabbitMq } from "../test/support/servers";
+import { lacksProgram, startRabbitMq } from "../test/support/servers";
 import { Shop } from "../test/support/shop";
-import { expect, problemsOf, test } from "./fixtures";
+import { expect, findPageProblems, test } from "./fixtures";
 
 const makeIds = (prefix, count) => Array.from({ length: count }, (_, at) => `${prefix}-${at}`);
 /** Each row has an id prefix, a number of orders, how the carrier fails them, and any other fields of the order. */
@@ -28,7 +28,7 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
   page,
   product,
 }) => {
-  test.skip(lacks("rabbitmq-server"));
+  test.skip(lacksProgram("rabbitmq-server"));
   test.setTimeout(240_000);
   const rabbit = await startRabbitMq();
   const shop = new Shop("shipments");
@@ -55,7 +55,7 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
         { timeout: 1000 },
       );
     }).toPass();
-    expect(await problemsOf(page)).toEqual([]);
+    expect(await findPageProblems(page)).toEqual([]);
 
     await page.getByRole("link", { name: "5 already done" }).click();
     await expect(page.getByText("With all 5 dead letters")).toBeVisible();
@@ -67,7 +67,7 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
       "committed its effect",
     );
     await expect(page.getByRole("region", { name: "Message" })).toContainText('"email":"[email]"');
-    expect(await problemsOf(page)).toEqual([]);
+    expect(await findPageProblems(page)).toEqual([]);
     await page.getByRole("link", { name: /^lost-/ }).click();
     await expect(page.getByRole("region", { name: "Dead letters" })).toContainText("already done");
 
@@ -84,7 +84,7 @@ test("a mixed backlog is audited and its safe part replayed, stopping while the 
     shop.workMs = 400;
     await expect(page.getByText(/Live work slowed at .*worker/)).toBeVisible();
     await expect(heading).toContainText("stopped itself");
-    expect(await problemsOf(page)).toEqual([]);
+    expect(await findPageProblems(page)).toEqual([]);
     shop.workMs = 0;
     await setTimeout(1000);
     const countReplayed = () => shop.shipped.filter((id) => id.startsWith("refused")).length;
@@ -115,7 +115,7 @@ test("a plan shows its verdicts, and a replay that vanishes is sent again and th
   page,
   product,
 }) => {
-  test.skip(lacks("rabbitmq-server"));
+  test.skip(lacksProgram("rabbitmq-server"));
   test.setTimeout(120_000);
   const rabbit = await startRabbitMq();
   const shop = new Shop("shipments");
@@ -140,12 +140,12 @@ test("a plan shows its verdicts, and a replay that vanishes is sent again and th
     await page.getByRole("dialog").getByRole("button", { name: "Plan a replay" }).click();
     await expect(page.getByRole("region", { name: "Verdicts in the plan" })).toContainText(/2 safe\s*3 already done/);
     await expect(page.getByText("The work of 3 messages is already done")).toBeVisible();
-    expect(await problemsOf(page)).toEqual([]);
+    expect(await findPageProblems(page)).toEqual([]);
 
     await page.getByRole("button", { name: "Start" }).click();
     await expect(heading).toHaveText("Replay 1 stopped itself: 0 of 5 done");
     await expect(notDone).toContainText("1 message that it sent is not known to be done");
-    expect(await problemsOf(page)).toEqual([]);
+    expect(await findPageProblems(page)).toEqual([]);
     await confirm(page, "Plan to send again", { "Why that is all right": "it is on no queue" });
     await expect(heading).toHaveText("Replay 2 will send 1 message to shipments");
     await page.getByRole("button", { name: "Start" }).click();

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { envelope } from "../test/support/envelope";
-import { expect, incident, problemsOf, send, test, WINDOW } from "./fixtures";
+import { expect, findPageProblems, incident, send, test, WINDOW } from "./fixtures";
 
 test("a storm is named, leads to its operations and to a model, and is written up", async ({ page, product }) => {
   await send(product, incident());
@@ -44,5 +44,5 @@ test("an alert shows by itself, and can be silenced", async ({ page, product }) 
   await page.getByRole("dialog").getByRole("button", { name: "Silence" }).click();
   await expect(open).toContainText("(firing, silenced)");
   await expect(page.getByRole("region", { name: "Silences" })).toContainText("on call silenced dead-letter-age");
-  expect(await problemsOf(page)).toEqual([]);
+  expect(await findPageProblems(page)).toEqual([]);
 });

@@ -88,7 +88,7 @@ export const incident = () => [...traffic(0, 60, false), ...traffic(60, 60, true
 export const WINDOW = `from=${T0}&to=${T0 + 120_000}&tz=utc`;
 
 /** Lists the page's serious accessibility violations, and says if the page is wider than the screen. */
-export async function problemsOf(page) {
+export async function findPageProblems(page) {
   const { violations } = await new AxeBuilder({ page }).analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   const overflows = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);

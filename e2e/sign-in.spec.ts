@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { toProtobuf } from "../test/support/ledger";
 import { Product } from "../test/support/product";
 import { providerFor } from "../test/support/provider";
-import { expect, incident, order, problemsOf, test, WINDOW } from "./fixtures";
+import { expect, findPageProblems, incident, order, test, WINDOW } from "./fixtures";
 
 test("people sign in through a provider, and get only what their role allows", async ({ page, context }) => {
   const server = createServer().listen(0, "127.0.0.1");
@@ -26,7 +26,7 @@ test("people sign in through a provider, and get only what their role allows", a
     who = name;
     await context.clearCookies();
     await page.goto(`${product.dashboard}/uncertain?${WINDOW}`);
-    expect(await problemsOf(page)).toEqual([]);
+    expect(await findPageProblems(page)).toEqual([]);
     await page.getByRole("link", { name: "Continue with single sign-on" }).click();
   };
   try {

@@ -1,7 +1,7 @@
 /** A failure that the user can fix. Its message says how, and is shown without a stack trace. */
 export class UserError extends Error {}
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const toErrorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** The database cannot be reached at the moment. */
 export class UnavailableError extends UserError {

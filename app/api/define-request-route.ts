@@ -1,5 +1,5 @@
 import { signedBy } from "@/lib/access/person";
-import { given } from "@/lib/queries/core/parameters";
+import { dropBlankParameters } from "@/lib/queries/core/parameters";
 import { type AnswerTo, REQUESTS, type RequestName } from "@/lib/requests";
 import { NotFoundError } from "@/lib/requests/request";
 import { defineRoute, errorResponse } from "./define-route";
@@ -16,7 +16,7 @@ export function defineRequestRoute<Name extends RequestName>(
 ): RouteHandler {
   return (request, { params }) =>
     defineRoute(async ({ store, rules, config, parameters, person, now }) => {
-      const sent = request.method === "POST" ? await request.json().catch(() => null) : given(parameters);
+      const sent = request.method === "POST" ? await request.json().catch(() => null) : dropBlankParameters(parameters);
       const input =
         sent?.constructor === Object
           ? { ...sent, ...(await params), ...("actor" in REQUESTS[name].schema.shape && signedBy(person)) }

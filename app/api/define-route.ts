@@ -1,7 +1,7 @@
 // What every API route shares: parsing the request, and turning a result or an error into a response.
 import { type Person, readPersonHeader } from "@/lib/access/person";
 import { isUnavailable } from "@/lib/errors";
-import { BadQuestionError, parseSelection } from "@/lib/queries/core/parameters";
+import { BadRequestError, parseSelection } from "@/lib/queries/core/parameters";
 import type { Selection } from "@/lib/queries/core/selection";
 import { queryTimeResolution } from "@/lib/queries/core/time-resolution";
 import { type Runtime, runtime } from "@/lib/runtime";
@@ -40,7 +40,7 @@ export function defineRoute(
       });
       return result instanceof Response ? result : Response.json(result, { headers: { "cache-control": "no-store" } });
     } catch (error) {
-      if (error instanceof BadQuestionError) return errorResponse(400, error.message);
+      if (error instanceof BadRequestError) return errorResponse(400, error.message);
       if (isUnavailable(error)) return errorResponse(503, `${error.message}: try again`, { status: "failing" });
       throw error;
     }

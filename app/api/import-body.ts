@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import type { ReadableStream } from "node:stream/web";
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { nothingImported } from "@/lib/queries/overview/imported";
 import type { Imported } from "@/lib/runtime";
 import type { RouteRequest } from "./define-route";
@@ -11,5 +11,8 @@ export async function importBody(
   posted = false,
 ): Promise<Imported> {
   if (!body) return nothingImported([{ line: 0, cause: "the body is empty" }]);
-  return importFile(Readable.fromWeb(body as ReadableStream), { ...parse(PARAMETERS.import, parameters), posted });
+  return importFile(Readable.fromWeb(body as ReadableStream), {
+    ...parseParameters(PARAMETERS.import, parameters),
+    posted,
+  });
 }

@@ -1,7 +1,7 @@
 import { BacklogPage } from "@/components/dead-letters/backlog";
 import { queryDeadLetters } from "@/lib/dead-letters/audit/list";
 import { queryDeadLetterSummary } from "@/lib/dead-letters/audit/summary";
-import { parse } from "@/lib/queries/core/parameters";
+import { parseParameters } from "@/lib/queries/core/parameters";
 import { FILTER } from "@/lib/requests/dead-letters";
 import { definePage } from "../define-page";
 
@@ -11,7 +11,7 @@ export const metadata = { title: "Dead letters" };
 const REPLAYS_SHOWN = 3;
 
 export default definePage(async ({ parameters, now, ...app }) => {
-  const filter = parse(FILTER, parameters);
+  const filter = parseParameters(FILTER, parameters);
   const summary = await queryDeadLetterSummary(app, filter.queue, now);
   const replays = await app.store.deadLetters.replays({ queue: filter.queue }, 100);
   return (

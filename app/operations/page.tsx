@@ -1,5 +1,5 @@
 import { OperationsPage } from "@/components/operations/operations";
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { querySummary } from "@/lib/queries/core/summary";
 import { queryOperations } from "@/lib/queries/operations/list";
 import { definePage } from "../define-page";
@@ -10,7 +10,7 @@ export default definePage(async ({ store, config, view: { window, selection }, p
   <OperationsPage
     window={window}
     totals={await querySummary(store, selection)}
-    list={await queryOperations(store, selection, parse(PARAMETERS.operations, parameters), now)}
+    list={await queryOperations(store, selection, parseParameters(PARAMETERS.operations, parameters), now)}
     unit={config.cost.unit}
   />
 ));

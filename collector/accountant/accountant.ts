@@ -96,10 +96,10 @@ export class Accountant {
   /**
    * Sealing is permanent, so every partition must first have sent its share of each operation, even after a rebuild.
    */
-  #mayCarryOutOrder({ ordered, sealing: { order }, marks }: AccountingStatus): boolean {
-    if (!order || !ordered[this.partition]) return false;
+  #mayCarryOutOrder({ hasOrder, sealing: { order }, partitions }: AccountingStatus): boolean {
+    if (!order || !hasOrder[this.partition]) return false;
     if (this.#awaitedOrder?.order !== order.id) this.#awaitedOrder = { order: order.id, barrier: new Barrier() };
-    return this.#awaitedOrder.barrier.isPassed(marks);
+    return this.#awaitedOrder.barrier.isPassed(partitions);
   }
 
   /**

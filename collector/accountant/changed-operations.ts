@@ -1,4 +1,4 @@
-import { operationHash } from "../../lib/store/id-index/hashes";
+import { operationHash } from "../../lib/store/hashes";
 import type { OperationRecord } from "../../lib/store/stored";
 import type { HashedMap } from "./hashed-map";
 

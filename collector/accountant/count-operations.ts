@@ -20,7 +20,7 @@ export async function countOperations(
         const operation = buildOperation(shares[at] as TraceShare[], record.resolution, rules, now);
         if (!operation) return undefined;
         const account = buildAccount(operation, rules.rates, internString);
-        return { account, expiresAt: operation.verdict.expiresAt, aliases: collectAliases(operation) };
+        return { account, expiresAt: operation.decision.expiresAt, aliases: collectAliases(operation) };
       } catch (error) {
         failures.set(at, error);
         return undefined;

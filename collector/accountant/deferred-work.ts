@@ -3,7 +3,7 @@
 
 import { groupBy } from "../../lib/collections";
 import type { LinkMessage } from "../../lib/ledger/assembly/link-messages";
-import { traceHash } from "../../lib/store/id-index/hashes";
+import { traceHash } from "../../lib/store/hashes";
 import type { DeferredWork } from "../../lib/store/stored";
 import { addChange, type ChangedOperations } from "./changed-operations";
 import type { Cycle } from "./cycle";

@@ -1,10 +1,10 @@
 import type { Fact } from "../../lib/ledger/facts/fact";
 import { append, EMPTY_LIST } from "../../lib/ledger/small-collections";
 import { FactBuffer } from "../../lib/store/fact-buffer";
-import { traceHash } from "../../lib/store/id-index/hashes";
+import { traceHash } from "../../lib/store/hashes";
 import { unpackBlock } from "../../lib/store/journal/blocks";
 import type { Block } from "../../lib/store/journal/journal";
-import { release } from "../garbage";
+import { releaseBuffers } from "../garbage";
 import type { Cycle } from "./cycle";
 import { HashedMap } from "./hashed-map";
 import { setAside } from "./set-aside";
@@ -62,7 +62,7 @@ export class BufferedSpans {
   *[Symbol.iterator](): Iterator<IncomingSpans> {
     while (!this.#buffer.isEmpty) {
       const incoming: IncomingSpans = new HashedMap();
-      release(this.#buffer.takePart(incoming));
+      releaseBuffers(this.#buffer.takePart(incoming));
       yield incoming;
     }
   }

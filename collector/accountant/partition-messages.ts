@@ -4,7 +4,7 @@
 
 import { groupBy } from "../../lib/collections";
 import type { LinkMessage } from "../../lib/ledger/assembly/link-messages";
-import { partitionForHash, traceHash } from "../../lib/store/id-index/hashes";
+import { partitionForHash, traceHash } from "../../lib/store/hashes";
 import type { OperationRecord, PartitionMessage } from "../../lib/store/stored";
 import { addChange, type ChangedOperations } from "./changed-operations";
 import type { Cycle } from "./cycle";

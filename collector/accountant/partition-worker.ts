@@ -32,7 +32,7 @@ export class PartitionWorker {
     const now = Date.now() * 1000;
     const { removes } = this.role;
     const status = await readAccountingStatus(this.store, now);
-    if (!removes) status.ordered.fill(false);
+    if (!removes) status.hasOrder.fill(false);
     const cycles = Array.from(this.#held.values(), ({ accountant }) => accountant.work(now, status, stopping));
     await Promise.allSettled(cycles);
     const rest = Math.min(...(await Promise.all(cycles)));

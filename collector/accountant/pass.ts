@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { sum } from "../../lib/collections";
 import type { LinkMessage } from "../../lib/ledger/assembly/link-messages";
-import { operationHash, partitionForHash, traceHash } from "../../lib/store/id-index/hashes";
+import { operationHash, partitionForHash, traceHash } from "../../lib/store/hashes";
 import type { Block } from "../../lib/store/journal/journal";
 import type { Partition } from "../../lib/store/partition";
 import type { KeptOperation } from "../../lib/store/sealing/kept";

@@ -2,7 +2,7 @@
 import { sum } from "../../lib/collections";
 import type { TraceShare } from "../../lib/ledger/assembly/assemble";
 import type { Account } from "../../lib/ledger/measures/account";
-import { tiebreakHash } from "../../lib/store/id-index/hashes";
+import { tiebreakHash } from "../../lib/store/hashes";
 import { clipRanges, contains, type Range, subtractRanges } from "../../lib/store/ranges";
 import { buildCoverageTest, groupSpanIdsByTrace, type KeptOperation } from "../../lib/store/sealing/kept";
 import { excludeSealedSpans } from "../../lib/store/sealing/sealed-shares";

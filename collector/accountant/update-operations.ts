@@ -2,7 +2,7 @@ import { sum } from "../../lib/collections";
 import type { TraceShare } from "../../lib/ledger/assembly/assemble";
 import { MAX_SPANS } from "../../lib/ledger/rules/counting-rules";
 import { append, EMPTY_LIST } from "../../lib/ledger/small-collections";
-import { operationHash, tiebreakHash } from "../../lib/store/id-index/hashes";
+import { operationHash, tiebreakHash } from "../../lib/store/hashes";
 import type { Kept } from "../../lib/store/sealing/kept";
 import type { CountedOperation, OperationRecord } from "../../lib/store/stored";
 import { assembleMissing } from "./assemble-missing";
@@ -57,7 +57,7 @@ function collectShares(
   let spans = 0;
   const traces = record.traces.length > 1 ? [...new Set(record.traces)] : record.traces;
   for (const reference of traces) {
-    const share = assembled.get(reference)?.shareOf(record.key);
+    const share = assembled.get(reference)?.findShare(record.key);
     if (!share) continue;
     spans += share.members.length;
     if (spans > MAX_SPANS) progress.setAside += share.members.length;

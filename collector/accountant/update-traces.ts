@@ -1,10 +1,10 @@
 import { groupBy } from "../../lib/collections";
 import { type Assembly, assemble, type TraceShare } from "../../lib/ledger/assembly/assemble";
-import { corrections, type LinkMessage, mergeLinkMessages } from "../../lib/ledger/assembly/link-messages";
+import { diffLinkMessages, type LinkMessage, mergeLinkMessages } from "../../lib/ledger/assembly/link-messages";
 import { type Fact, mergeFacts } from "../../lib/ledger/facts/fact";
 import { MAX_SPANS } from "../../lib/ledger/rules/counting-rules";
 import { EMPTY_LIST } from "../../lib/ledger/small-collections";
-import { operationHash, traceHash, traceReference } from "../../lib/store/id-index/hashes";
+import { operationHash, traceHash, traceReference } from "../../lib/store/hashes";
 import type { StoredTrace } from "../../lib/store/stored";
 import type { AssembledTraces } from "./assembled-traces";
 import { addChange, type ChangedOperations } from "./changed-operations";
@@ -126,8 +126,9 @@ export async function updateTraces(
       if (largeGroups.has(key.text)) trace.factsBlock = 0;
     }
     for (const { key } of earlier?.shares ?? EMPTY_LIST)
-      if (!assembly.shareOf(key)) addChange(changed, { key, traces: [], resolution: undefined });
-    for (const linkMessage of corrections(earlier?.linkMessages ?? EMPTY_LIST, sending)) outgoing.push(linkMessage);
+      if (!assembly.findShare(key)) addChange(changed, { key, traces: [], resolution: undefined });
+    for (const linkMessage of diffLinkMessages(earlier?.linkMessages ?? EMPTY_LIST, sending))
+      outgoing.push(linkMessage);
   }
 
   if (later) separateWholeTraces(updated, outputs, later);

@@ -3,7 +3,7 @@ import { ReadableStream, TransformStream } from "node:stream/web";
 import type { TransferListItem, Worker } from "node:worker_threads";
 import type { MaskedMessage, MaskingOptions } from "../../lib/dead-letters/ingest/masked-message";
 import type { FileItem } from "../../lib/spans/files/read";
-import { newThread } from "../thread";
+import { createWorker } from "../thread";
 import type { FileReadJob } from "./main";
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -20,7 +20,7 @@ export class FileReader {
   #thread: Worker | undefined;
 
   async *read(source: AsyncIterable<Buffer>, options: MaskingOptions): AsyncIterable<FileItem<MaskedMessage>> {
-    this.#thread ??= newThread("file-reader");
+    this.#thread ??= createWorker("file-reader");
     const { readable, writable } = new TransformStream<FileItem<string>, FileItem<string>>({}, undefined, {
       highWaterMark: 4,
     });

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import type { ReadableStream, WritableStream } from "node:stream/web";
 import { parentPort } from "node:worker_threads";
 import type { MaskedMessage, MaskingOptions } from "../../lib/dead-letters/ingest/masked-message";
-import { deadLetterRecords } from "../../lib/dead-letters/ingest/read-file";
+import { createDeadLetterRecordReader } from "../../lib/dead-letters/ingest/read-file";
 import { type FileItem, readTraceFile } from "../../lib/spans/files/read";
 
 export interface FileReadJob {
@@ -50,5 +50,7 @@ async function* batchDeadLetters(items: AsyncIterable<FileItem<MaskedMessage>>):
 parentPort?.on("message", ({ chunks, items, options }: FileReadJob) => {
   const output = Writable.fromWeb(items, { objectMode: true, highWaterMark: 8 });
   // The pipeline fails only when the other thread has stopped reading the file, and that thread knows the cause.
-  pipeline(batchDeadLetters(readTraceFile(readSlices(chunks), deadLetterRecords(options))), output).catch(() => {});
+  pipeline(batchDeadLetters(readTraceFile(readSlices(chunks), createDeadLetterRecordReader(options))), output).catch(
+    () => {},
+  );
 });

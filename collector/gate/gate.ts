@@ -3,7 +3,7 @@ import { Authenticator } from "../../lib/access/authenticator";
 import { beginSession, endSession, SESSION_MS, signIn } from "../../lib/access/credentials";
 import type { Person } from "../../lib/access/person";
 import { findRole } from "../../lib/access/provider";
-import { isUnavailable, messageOf } from "../../lib/errors";
+import { isUnavailable, toErrorMessage } from "../../lib/errors";
 import type { Runtime } from "../../lib/runtime";
 import { findRoleRefusal } from "./allowed";
 import { type Exchange, refuse } from "./exchange";
@@ -157,7 +157,7 @@ export class Gate {
         .redirect(toLocalPath(visit.next));
     } catch (error) {
       if (isUnavailable(error)) throw error;
-      return this.#askToSignIn(exchange, 401, "/", `Single sign-on failed: ${messageOf(error)}.`);
+      return this.#askToSignIn(exchange, 401, "/", `Single sign-on failed: ${toErrorMessage(error)}.`);
     }
   }
 }

@@ -29,7 +29,7 @@ function listForwardedNames(headers: IncomingHttpHeaders): string[] {
  * server as its own origin. A proxy can open the server to everyone. So only this machine and the names in `allowed`
  * are served.
  */
-export function refusedHost(headers: IncomingHttpHeaders, allowed: string[]): string | undefined {
+export function findHostRefusal(headers: IncomingHttpHeaders, allowed: string[]): string | undefined {
   const name = parseHostName(headers.host ?? "");
   if (allowed.includes(name)) return undefined;
   if (!isLocalName(name))

@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from "node:https";
 import { createSecureContext } from "node:tls";
 import { createSecret } from "../../lib/access/credentials";
 import type { Config } from "../../lib/config/schema";
-import { messageOf, UserError } from "../../lib/errors";
+import { toErrorMessage, UserError } from "../../lib/errors";
 import { isLoopback } from "./guard";
 
 export interface SecurityFlags {
@@ -30,7 +30,7 @@ function readTlsFiles({ tlsCert, tlsKey }: SecurityFlags): Security["tls"] {
     createSecureContext(tls);
     return tls;
   } catch (error) {
-    throw new UserError(`cannot use ${tlsCert} and ${tlsKey} for TLS: ${messageOf(error)}`);
+    throw new UserError(`cannot use ${tlsCert} and ${tlsKey} for TLS: ${toErrorMessage(error)}`);
   }
 }
 

@@ -1,4 +1,4 @@
-import { htmlText } from "../../lib/text/html";
+import { escapeHtml } from "../../lib/text/html";
 import { renderPlainPage } from "./plain-page";
 
 /** This page is separate from the dashboard, so that no dashboard code runs for a person who has not signed in. */
@@ -13,12 +13,12 @@ export function renderSignInPage({
   provider: boolean;
   failure?: string;
 }): string {
-  const query = htmlText(String(new URLSearchParams({ next })));
+  const query = escapeHtml(String(new URLSearchParams({ next })));
   return renderPlainPage(
     nonce,
     "Sign in",
     `<h1>Sign in to Goodput</h1>
-${failure ? `<p role="alert">${htmlText(failure)}</p>` : ""}
+${failure ? `<p role="alert">${escapeHtml(failure)}</p>` : ""}
 ${provider ? `<a href="/auth/oidc?${query}">Continue with single sign-on</a>` : ""}
 <form method="post" action="/auth/sign-in?${query}">
 <label>Name <input name="name" autocomplete="username" autocapitalize="none" required${provider ? "" : " autofocus"}></label>

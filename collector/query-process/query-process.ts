@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import type { Config } from "../../lib/config/schema";
-import { messageOf, UserError } from "../../lib/errors";
+import { toErrorMessage, UserError } from "../../lib/errors";
 import { Child, LIMITS, type ProcessLimits } from "./child";
 import { forward, type Upstream } from "./forward";
 import type { QuerySource } from "./messages";
@@ -89,7 +89,7 @@ export class QueryProcess {
       return (await child.next("opened")) && address;
     });
     child.on("rebuild", async ({ id, config }) => {
-      child.send({ type: "rebuilt", id, failure: await this.rebuild(config).then(() => undefined, messageOf) });
+      child.send({ type: "rebuilt", id, failure: await this.rebuild(config).then(() => undefined, toErrorMessage) });
     });
     void child.ended.then(async (cause) => {
       if (!(await upstream)) await setTimeout(BETWEEN_FAILED_STARTS_MS);

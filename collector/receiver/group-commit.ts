@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Batch } from "../../lib/spans/packed";
-import { append } from "../../lib/store/journal/partitions";
+import { appendToJournal } from "../../lib/store/journal/partitions";
 import type { Store } from "../../lib/store/store";
 
 /** Batches that arrive while the disk is busy share the next synced commit. */
@@ -29,6 +29,6 @@ export class GroupCommit {
     await previous;
     await setImmediate();
     this.#next = undefined;
-    await append(this.store, batches, this.clock());
+    await appendToJournal(this.store, batches, this.clock());
   }
 }

@@ -2,9 +2,9 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { unzipSync } from "node:zlib";
 import { sum } from "../../lib/collections";
 import type { Config } from "../../lib/config/schema";
-import { messageOf } from "../../lib/errors";
+import { toErrorMessage } from "../../lib/errors";
 import { noteDiscardedBytes } from "../garbage";
-import { ALIVE, refusedHost } from "../gate/guard";
+import { ALIVE, findHostRefusal } from "../gate/guard";
 import { createServerWithTls, type Security } from "../gate/security";
 import type { MemoryReservation, Receiver } from "./receiver";
 import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
@@ -78,7 +78,7 @@ function decompress(body: Buffer): Buffer {
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
     throw new Refusal(
       "undecodable",
-      `the body cannot be decompressed as its Content-Encoding says: ${messageOf(error)}`,
+      `the body cannot be decompressed as its Content-Encoding says: ${toErrorMessage(error)}`,
     );
   }
 }
@@ -90,7 +90,7 @@ function checkOrigin(
   config: Config,
   { required }: Security,
 ): void {
-  const refused = !required && refusedHost(headers, config.allowedHosts);
+  const refused = !required && findHostRefusal(headers, config.allowedHosts);
   if (refused) throw new Refusal("forbidden", refused);
   if (headers.origin === undefined) return;
   if (!config.otlp.allowedOrigins.includes(headers.origin)) {

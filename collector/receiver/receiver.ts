@@ -10,7 +10,7 @@ import { readJsonRequest } from "../../lib/spans/otlp-json";
 import type { Batch } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { readLag } from "../../lib/store/accounting-status";
-import { latestAcrossPartitions } from "../../lib/store/journal/partitions";
+import { readLatestAcrossPartitions } from "../../lib/store/journal/partitions";
 import { allowedLeadMs, readSealing, type Sealing } from "../../lib/store/sealing/state";
 import type { Store } from "../../lib/store/store";
 import { noteDiscardedBytes } from "../garbage";
@@ -151,7 +151,7 @@ export class Receiver {
 
   async #readTimeLimits(unit: TimeLimits["unit"]): Promise<TimeLimits> {
     const sealing = await this.#readCachedSealing();
-    this.#latestClock ||= await latestAcrossPartitions(this.store, (journal) => journal.lastReceived());
+    this.#latestClock ||= await readLatestAcrossPartitions(this.store, (journal) => journal.lastReceived());
     this.#latestClock = Math.max(this.#latestClock, Date.now() * 1000);
     const lead = unit ? allowedLeadMs(sealing, Date.now()) * 1000 : Infinity;
     return { sealed: sealing.sealed, now: this.#latestClock, lead, unit };

@@ -1,5 +1,5 @@
 import type { Journal, RefusalCount } from "../../lib/store/journal/journal";
-import { printable } from "../../lib/text/terminal";
+import { toPrintable } from "../../lib/text/terminal";
 
 const FLUSH_MS = 1000;
 const LOG_INTERVAL_MS = 60_000;
@@ -31,7 +31,7 @@ export class RefusalLog {
     if (!cause || performance.now() - this.#loggedAt < LOG_INTERVAL_MS) return;
     this.#loggedAt = performance.now();
     const [service] = byService.keys();
-    console.error(printable(`goodput: spans from ${service?.slice(0, 200) || "a sender"} were refused: ${cause}`));
+    console.error(toPrintable(`goodput: spans from ${service?.slice(0, 200) || "a sender"} were refused: ${cause}`));
   }
 
   async flush(): Promise<void> {

@@ -1,4 +1,4 @@
-import { messageOf } from "../../lib/errors";
+import { toErrorMessage } from "../../lib/errors";
 import { UndecodableError } from "../../lib/spans/errors";
 import type { Faults } from "../../lib/store/faults";
 
@@ -46,5 +46,5 @@ export function toRefusal(error: unknown, faults: Faults): Refusal {
   if (error instanceof Refusal) return error;
   if (error instanceof UndecodableError) return new Refusal("undecodable", error.message);
   faults.report("a batch could not be stored", error);
-  return new Refusal("unavailable", `the batch could not be stored (${messageOf(error)}): send it again`);
+  return new Refusal("unavailable", `the batch could not be stored (${toErrorMessage(error)}): send it again`);
 }

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../lib/format";
 import type { Rejections } from "../../lib/spans/errors";
 import type { Batch } from "../../lib/spans/packed";
-import { repacked } from "../../lib/spans/repack";
+import { repack } from "../../lib/spans/repack";
 import { LATEST_MICROS } from "../../lib/spans/repair";
 import type { Unpacker } from "../../lib/spans/unpacker";
 import { contains, overlaps, type Range } from "../../lib/store/ranges";
@@ -53,7 +53,7 @@ export function applyTimeLimits(batches: Batch[], limits: TimeLimits, rejections
     if (from >= YEAR_2000_MICROS && to <= limits.now + limits.lead && !overlaps(limits.sealed, { from, to: to + 1 }))
       return batch;
     const serviceByResource = new Map<number, string>();
-    const groups = repacked(batch, (span) => {
+    const groups = repack(batch, (span) => {
       const cause = findRejectionCause(span, limits);
       if (!cause) return 0;
       if (!serviceByResource.has(span.resource))

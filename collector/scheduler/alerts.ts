@@ -1,5 +1,5 @@
 import { evaluateAlerts } from "../../lib/alerts/evaluate";
-import { deliver, dropUnconfiguredChannels, remind } from "../../lib/alerts/outbox";
+import { deliverDueEntries, dropUnconfiguredChannels, resendFiringIncidents } from "../../lib/alerts/outbox";
 import type { AppContext } from "../../lib/dead-letters/context";
 import { repeatUntilStopped } from "../sleep";
 
@@ -23,10 +23,10 @@ export async function runAlerts(app: AppContext, base: string, stop: AbortSignal
     ...channels.map((channel) => {
       let remindAt = 0;
       return loop(OUTBOX_MS, "sent", async () => {
-        await deliver(app, channel, base, Date.now());
+        await deliverDueEntries(app, channel, base, Date.now());
         if (Date.now() < remindAt) return;
         remindAt = Date.now() + REMINDER_MS;
-        await remind(app, channel, base, Date.now());
+        await resendFiringIncidents(app, channel, base, Date.now());
       });
     }),
   ]);

@@ -1,6 +1,6 @@
 import { ByteWriter } from "../../lib/spans/bytes";
 import { RowReader, type Rows, seekPlace, toPlace } from "../../lib/store/codec/rows";
-import { release } from "../garbage";
+import { releaseBuffers } from "../garbage";
 
 /** The rows that were sent to the writer thread in one call. */
 interface SentBatch {
@@ -38,7 +38,7 @@ export class UncommittedRows {
 
   /** Call this once the given commit and all earlier commits have been made or abandoned. */
   forget(commit: number): void {
-    release(this.#batches.flatMap((batch) => (batch.commit > commit ? [] : batch.reader.bytes)));
+    releaseBuffers(this.#batches.flatMap((batch) => (batch.commit > commit ? [] : batch.reader.bytes)));
     this.#batches = this.#batches.filter((batch) => batch.commit > commit);
     this.#index = new Map();
     for (const batch of this.#batches) batch.indexed = false;

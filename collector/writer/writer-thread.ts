@@ -5,7 +5,7 @@ import type { Location } from "../../lib/store/open";
 import type { Partition } from "../../lib/store/partition";
 import type { TableTransaction, TransactionRunner } from "../../lib/store/tables/table-transaction";
 import { withTables } from "../../lib/store/tables/tables";
-import { newThread } from "../thread";
+import { createWorker } from "../thread";
 import {
   expectsReply,
   prepareTransfer,
@@ -37,7 +37,7 @@ export class LedgerWriterThread implements TransactionRunner {
   } as TableTransaction;
 
   constructor(location: Location, partition: Partition) {
-    this.#thread = newThread("writer", location).on("message", (reply) => this.#waiting.shift()?.(reply));
+    this.#thread = createWorker("writer", location).on("message", (reply) => this.#waiting.shift()?.(reply));
     this.#traces = new UncommittedRows((rows) => withTables(partition).readLatestTables().readTraces(rows));
     this.#operations = new UncommittedRows((rows) => withTables(partition).readLatestTables().readOperations(rows));
   }

@@ -3,9 +3,9 @@
 import type { ReactNode } from "react";
 import type { AlertOverview } from "@/lib/alerts/overview";
 import { plural } from "@/lib/format";
-import { Notice } from "../notice";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
+import { WarningBanner } from "../warning-banner";
 import { IncidentRow } from "./incident";
 import { ChannelTable, RuleTable } from "./settings";
 import { SilenceButton, SilenceList } from "./silences";
@@ -28,15 +28,15 @@ export function AlertsPage({ overview, now }: { overview: AlertOverview; now: nu
         <SilenceButton rule={null} />
       </div>
       {channels.length === 0 && (
-        <Notice>
+        <WarningBanner>
           No channel is configured, so alerts show only here. Add one under <code>alerts.channels</code> in the
           configuration.
-        </Notice>
+        </WarningBanner>
       )}
       {failing.map(({ name, last }) => (
-        <Notice key={name}>
+        <WarningBanner key={name}>
           The last notice to {name} did not arrive: {last?.failure}.
-        </Notice>
+        </WarningBanner>
       ))}
       {open.length > 0 && (
         <ul aria-label="Open incidents" className="border-b">

@@ -5,9 +5,9 @@ import type { ReactNode } from "react";
 import type { AlertOverview } from "@/lib/alerts/overview";
 import type { AlertRule } from "@/lib/config/alerts";
 import { formatCount, formatDuration, formatNumber, formatShare, UNKNOWN } from "@/lib/format";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { Time } from "../view/clock";
-import { Confirm } from "../view/confirm";
-import { Wide } from "../wide";
+import { ConfirmButton } from "../view/confirm";
 import { describeAlertState } from "./incident";
 
 function describeCondition({ measure, finding, above, below, over, where = {} }: AlertRule): string {
@@ -34,7 +34,7 @@ export function RuleTable({
   return (
     <div>
       <h2>Rules</h2>
-      <Wide label="Rules">
+      <HorizontalScroll label="Rules">
         <table className="ledger">
           <thead>
             <tr>
@@ -64,7 +64,7 @@ export function RuleTable({
             })}
           </tbody>
         </table>
-      </Wide>
+      </HorizontalScroll>
     </div>
   );
 }
@@ -74,7 +74,7 @@ export function ChannelTable({ channels }: Pick<AlertOverview, "channels">): Rea
     channels.length > 0 && (
       <div>
         <h2>Channels</h2>
-        <Wide label="Channels">
+        <HorizontalScroll label="Channels">
           <table className="ledger">
             <thead>
               <tr>
@@ -105,19 +105,19 @@ export function ChannelTable({ channels }: Pick<AlertOverview, "channels">): Rea
                   </td>
                   <td>{formatCount(waiting)}</td>
                   <td>
-                    <Confirm
+                    <ConfirmButton
                       label="Send a test"
                       title={`Send a test to ${name}`}
                       onConfirm={(_, send, done) => send("/api/alerts/test", { channel: name }, done)}
                     >
                       <p>It is a real notice, so it may page someone.</p>
-                    </Confirm>
+                    </ConfirmButton>
                   </td>
                 </tr>
               ))}
             </tbody>
           </table>
-        </Wide>
+        </HorizontalScroll>
       </div>
     )
   );

@@ -3,13 +3,13 @@
 import type { ReactNode } from "react";
 import type { Silence } from "@/lib/alerts/state";
 import { Time } from "../view/clock";
-import { Confirm, Field } from "../view/confirm";
+import { ConfirmButton, TextField } from "../view/confirm";
 
 const DURATIONS = { "1h": "1 hour", "4h": "4 hours", "12h": "12 hours", "1d": "1 day", "7d": "7 days" };
 
 export function SilenceButton({ rule }: { rule: string | null }): ReactNode {
   return (
-    <Confirm
+    <ConfirmButton
       label={rule ? "Silence" : "Silence all"}
       title={`Silence ${rule ?? "every rule"}`}
       onConfirm={(fields, send, done) => send("/api/alerts/silences", { rule, ...fields }, done)}
@@ -25,8 +25,8 @@ export function SilenceButton({ rule }: { rule: string | null }): ReactNode {
           ))}
         </select>
       </label>
-      <Field label="Why" />
-    </Confirm>
+      <TextField label="Why" />
+    </ConfirmButton>
   );
 }
 
@@ -41,7 +41,7 @@ export function SilenceList({ silences }: { silences: Silence[] }): ReactNode {
               {actor} silenced {rule ?? "every rule"} until <Time at={until} precision="minute" dated />.{" "}
               <span className="text-muted">{note}</span>
             </p>
-            <Confirm
+            <ConfirmButton
               label="End"
               title="End this silence"
               onConfirm={(_, send, done) => send(`/api/alerts/silences/${id}`, {}, done)}

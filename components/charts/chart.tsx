@@ -4,8 +4,8 @@ import clsx from "clsx";
 import { type ReactNode, useDeferredValue, useMemo } from "react";
 import { Definition } from "../definition";
 import { Time } from "../view/clock";
-import type { Settings } from "../view/href";
-import { Behind } from "../view/link";
+import type { LinkSettings } from "../view/href";
+import { DrillDownLink } from "../view/link";
 import { indexAt, useCharted, useCursor } from "./group";
 import { Overlay } from "./overlay";
 import { Plot, type PlotProps } from "./plot";
@@ -14,7 +14,7 @@ export interface ChartProps extends PlotProps {
   title: string;
   about: string;
   /** The parameters that list the operations behind a point of the chart. */
-  behind?: Settings;
+  behind?: LinkSettings;
   /** This text replaces the chart when no value is above zero. */
   otherwise?: string;
   className?: string;
@@ -32,7 +32,7 @@ function CursorTime(): ReactNode {
 }
 
 /** The legend also shows the values under the cursor, so that no tooltip covers the data. */
-function Legend({ series, format, stacked, behind }: PlotProps & { behind: Settings }): ReactNode {
+function Legend({ series, format, stacked, behind }: PlotProps & { behind: LinkSettings }): ReactNode {
   const charted = useCharted();
   const [cursor] = useCursor();
   return (
@@ -54,9 +54,9 @@ function Legend({ series, format, stacked, behind }: PlotProps & { behind: Setti
             {modelled ? (
               entry
             ) : (
-              <Behind window={charted.window} settings={{ ...behind, ...own }} className="figure inline-block">
+              <DrillDownLink window={charted.window} settings={{ ...behind, ...own }} className="figure inline-block">
                 {entry}
-              </Behind>
+              </DrillDownLink>
             )}
           </li>
         );

@@ -4,9 +4,9 @@ import clsx from "clsx";
 import type { CSSProperties, KeyboardEvent, PointerEvent, ReactNode } from "react";
 import { PROVISIONAL_MS } from "@/lib/queries/core/horizons";
 import { useClock } from "../view/clock";
-import type { Settings } from "../view/href";
-import { useGo } from "../view/link";
-import { spanning, useSettings } from "../view/settings";
+import type { LinkSettings } from "../view/href";
+import { useOpenPage } from "../view/link";
+import { toWindowSettings, useSettings } from "../view/settings";
 import { indexAt, useCharted, useCursor } from "./group";
 import { INSET } from "./plot";
 
@@ -23,15 +23,15 @@ export function Overlay({
   labelled,
 }: {
   title: string;
-  behind: Settings;
+  behind: LinkSettings;
   labelled?: boolean;
 }): ReactNode {
   const charted = useCharted();
   const { window, timeline, changes = [] } = charted;
   const { from, to, now, stepMs } = window;
   const [cursor, setCursor] = useCursor();
-  const { ask } = useSettings();
-  const go = useGo();
+  const { navigate } = useSettings();
+  const go = useOpenPage();
   const clock = useClock();
 
   const share = (time: number): number => Math.max(0, Math.min(1, (time - from) / (to - from)));
@@ -47,7 +47,8 @@ export function Overlay({
     const { left, width } = currentTarget.getBoundingClientRect();
     return from + Math.max(0, Math.min(1, (clientX - left) / width)) * (to - from);
   };
-  const open = (time: number): void => go("/operations", { ...spanning(...stepAt(time)), sort: "attempts", ...behind });
+  const open = (time: number): void =>
+    go("/operations", { ...toWindowSettings(...stepAt(time)), sort: "attempts", ...behind });
 
   const press = (event: PointerEvent): void => {
     if (event.button !== 0) return;
@@ -64,7 +65,7 @@ export function Overlay({
     const at = readPointerTime(event);
     setCursor({ at });
     if (Math.abs(share(at) - share(cursor.from)) > CLICK)
-      ask(spanning(Math.min(at, cursor.from), Math.max(at, cursor.from)));
+      navigate(toWindowSettings(Math.min(at, cursor.from), Math.max(at, cursor.from)));
     else if (event.currentTarget.getAttribute("data-placing") !== "true") open(at);
   };
   const key = (event: KeyboardEvent): void => {

@@ -1,5 +1,5 @@
-import { OUTCOMES, type Outcome } from "../outcome";
-import type { Settings } from "../view/href";
+import { OUTCOME_STYLES, type Outcome } from "../outcome";
+import type { LinkSettings } from "../view/href";
 
 export interface ChartSeries {
   /** The name of the series in the timeline. */
@@ -10,7 +10,7 @@ export interface ChartSeries {
   /** Draws the line under the other lines. Use this for a line that often coincides with another. */
   beneath?: boolean;
   /** The parameters that list the operations behind the series. */
-  behind?: Settings;
+  behind?: LinkSettings;
   /** True if the series comes from a model, so that there are no operations to link to. */
   modelled?: boolean;
   /** Hides the series while all its values are zero. */
@@ -23,12 +23,12 @@ export const ATTEMPTS = "var(--attempts)";
 export const outcomeSeries = (
   prefix: string,
   outcomes: readonly Outcome[],
-  behind: (outcome: Outcome) => Settings,
+  behind: (outcome: Outcome) => LinkSettings,
 ): ChartSeries[] =>
   outcomes.map((outcome, at) => ({
     key: prefix + outcome,
-    label: OUTCOMES[outcome].label,
-    color: OUTCOMES[outcome].color,
+    label: OUTCOME_STYLES[outcome].label,
+    color: OUTCOME_STYLES[outcome].color,
     behind: behind(outcome),
     optional: at > 0,
   }));

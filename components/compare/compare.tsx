@@ -13,22 +13,22 @@ import {
 } from "@/lib/queries/core/figures";
 import type { Window } from "@/lib/queries/core/window";
 import { choosePricing, type Pricing } from "../cost";
-import { Empty } from "../empty";
-import { Notice } from "../notice";
+import { EmptyState } from "../empty-state";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { useClock } from "../view/clock";
-import type { Settings } from "../view/href";
-import { Behind } from "../view/link";
+import type { LinkSettings } from "../view/href";
+import { DrillDownLink } from "../view/link";
 import { useSettings } from "../view/settings";
 import { describePeriod, TimePicker } from "../view/time-picker";
 import { Toolbar } from "../view/toolbar";
-import { Wide } from "../wide";
+import { WarningBanner } from "../warning-banner";
 
 /** A measure's name, how to read it from a side, how to format it, and the parameters that list its operations. */
 type ComparedRow<T> = [
   name: string,
   of: (side: T) => number | null,
   format: (value: number | null) => string,
-  behind: Settings,
+  behind: LinkSettings,
 ];
 
 const count = (value: number | null): string => (value === null ? UNKNOWN : formatCount(value));
@@ -91,7 +91,7 @@ function writeConclusion({ a: { summary: a }, b: { summary: b } }: Comparison): 
 
 function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; policies: string[] }): ReactNode {
   const clock = useClock();
-  const { settings, ask } = useSettings();
+  const { settings, navigate } = useSettings();
   const byPolicy = settings.by === "policy";
   return (
     <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
@@ -99,7 +99,7 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
         aria-label="Compare"
         className="field"
         value={byPolicy ? "policy" : ""}
-        onChange={({ target }) => ask({ by: target.value || null })}
+        onChange={({ target }) => navigate({ by: target.value || null })}
       >
         <option value="">Two windows</option>
         <option value="policy">Two policies</option>
@@ -114,7 +114,7 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
                 aria-label={`Policy ${name.toUpperCase()}`}
                 className="field"
                 value={selection.policy ?? ""}
-                onChange={({ target }) => ask({ [name]: target.value })}
+                onChange={({ target }) => navigate({ [name]: target.value })}
               >
                 {[...new Set([selection.policy ?? "", ...policies])].map((policy) => (
                   <option key={policy}>{policy}</option>
@@ -125,7 +125,7 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
                 label={describePeriod(selection, clock)}
                 period={selection}
                 presets={false}
-                onPick={(from, to) => ask(name === "a" ? { baseFrom: from, baseTo: to } : { from, to })}
+                onPick={(from, to) => navigate(name === "a" ? { baseFrom: from, baseTo: to } : { from, to })}
               />
             )}
           </span>
@@ -147,10 +147,10 @@ interface ComparePageProps {
 export function ComparePage({ window, policies, comparison, unit, children }: ComparePageProps): ReactNode {
   const { a, b, names, moreNames, warnings } = comparison;
   const pricing = choosePricing(Boolean(a.summary.cost.pricedShare || b.summary.cost.pricedShare), unit);
-  const figure = ({ selection }: ComparedSide, text: string, settings: Settings): ReactNode => (
-    <Behind window={selection} settings={{ policy: selection.policy, ...settings }}>
+  const figure = ({ selection }: ComparedSide, text: string, settings: LinkSettings): ReactNode => (
+    <DrillDownLink window={selection} settings={{ policy: selection.policy, ...settings }}>
       {text}
-    </Behind>
+    </DrillDownLink>
   );
   const unjudged = UNJUDGED.filter(([, outcome]) => a.summary.outcomes[outcome] + b.summary.outcomes[outcome] > 0);
   const lacksPolicies =
@@ -161,16 +161,16 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
       <Toolbar window={window} />
       <Sides comparison={comparison} policies={policies} />
       {lacksPolicies ? (
-        <Empty title="This window has fewer than two policies" level="h1">
+        <EmptyState title="This window has fewer than two policies" level="h1">
           Set attempt.policy on your spans to name each retry policy, or widen the window to take in a change.
-        </Empty>
+        </EmptyState>
       ) : (
         <>
           <h1 className="font-medium">{writeConclusion(comparison)}</h1>
           {warnings.length > 0 && (
             <div className="flex flex-col gap-2">
               {warnings.map((warning) => (
-                <Notice key={warning}>{warning}</Notice>
+                <WarningBanner key={warning}>{warning}</WarningBanner>
               ))}
             </div>
           )}
@@ -207,7 +207,7 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
           </div>
           <div>
             <h2>By operation, A → B</h2>
-            <Wide label="By operation">
+            <HorizontalScroll label="By operation">
               <table className="ledger">
                 <thead>
                   <tr>
@@ -234,7 +234,7 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
                   ))}
                 </tbody>
               </table>
-            </Wide>
+            </HorizontalScroll>
             {moreNames > 0 && (
               <p className="mt-2 text-muted text-xs">The totals also include {plural(moreNames, "smaller name")}.</p>
             )}

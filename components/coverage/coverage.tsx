@@ -6,12 +6,12 @@ import type { Advice, Coverage, ServiceCoverage } from "@/lib/queries/coverage/c
 import type { IdProposal } from "@/lib/queries/coverage/id-proposals";
 import type { ReusedId } from "@/lib/queries/coverage/reused-ids";
 import { Definition } from "../definition";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { Snippet } from "../snippet";
-import { operationTarget } from "../view/href";
+import { EmptyWindow } from "../view/empty-window";
+import { toOperationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
-import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
-import { Wide } from "../wide";
 
 const ADVICE: Record<Advice, [title: string, why: string, snippet?: string]> = {
   stopReusingIds: [
@@ -99,7 +99,7 @@ function ProposalView({
 }
 
 function ReusedIdView({ reused }: { reused: ReusedId }): ReactNode {
-  const [path, settings] = operationTarget(reused);
+  const [path, settings] = toOperationTarget(reused);
   return (
     <li className="break-words">
       <ViewLink to={path} settings={settings} className="link font-semibold font-mono">
@@ -128,7 +128,7 @@ export function CoveragePage({
     <>
       <Toolbar window={window} />
       {services.length + reusedIds.length === 0 ? (
-        <NothingHere window={window} level="h1" />
+        <EmptyWindow window={window} level="h1" />
       ) : (
         <>
           <div className="flex max-w-3xl flex-col gap-3">
@@ -154,7 +154,7 @@ export function CoveragePage({
               </ul>
             )}
           </div>
-          <Wide label="Services">
+          <HorizontalScroll label="Services">
             <table className="ledger">
               <thead>
                 <tr>
@@ -184,7 +184,7 @@ export function CoveragePage({
                 ))}
               </tbody>
             </table>
-          </Wide>
+          </HorizontalScroll>
           {moreServices > 0 && <p className="text-muted">And {plural(moreServices, "quieter service")}.</p>}
         </>
       )}

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from "react";
 import type { DeadLetterAction, DeadLetterChoice } from "@/lib/dead-letters/audit/ownership";
 import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { formatCount } from "@/lib/format";
-import { Confirm, Field } from "../view/confirm";
+import { ConfirmButton, TextField } from "../view/confirm";
 
 interface ActionsProps {
   choice: DeadLetterChoice;
@@ -36,7 +36,7 @@ function Plan({ choice, what, noReplay }: Pick<ActionsProps, "choice" | "what" |
   const [overriding, setOverriding] = useState(false);
   return (
     <>
-      <Confirm
+      <ConfirmButton
         label="Plan a replay"
         title={`Plan a replay of ${what}`}
         disabled={noReplay !== null}
@@ -53,14 +53,14 @@ function Plan({ choice, what, noReplay }: Pick<ActionsProps, "choice" | "what" |
         </label>
         {overriding && (
           <>
-            <Field name="override" label="Why that is all right" required />
+            <TextField name="override" label="Why that is all right" required />
             <label className="flex items-center gap-2">
               <input type="checkbox" name="unwatched" />
               Their consumer sends no spans, so do not wait for any
             </label>
           </>
         )}
-      </Confirm>
+      </ConfirmButton>
       {noReplay && <span className="text-muted text-xs">{noReplay}</span>}
     </>
   );
@@ -75,7 +75,7 @@ export function Actions({ choice, what, open, noReplay, onDone }: ActionsProps):
   return (
     <div className="flex flex-wrap items-center gap-1.5">
       {names.map((action) => (
-        <Confirm
+        <ConfirmButton
           key={action}
           label={WORDS[action][0]}
           title={`${WORDS[action][0]}${action === "note" ? " on" : ""} ${what}`}
@@ -94,12 +94,12 @@ export function Actions({ choice, what, open, noReplay, onDone }: ActionsProps):
           }
         >
           <p>{WORDS[action][1]}</p>
-          {action === "assign" && <Field name="owner" label="New owner" required />}
-          <Field
+          {action === "assign" && <TextField name="owner" label="New owner" required />}
+          <TextField
             label={action === "discard" ? "Reason" : action === "note" ? "Note" : "Note, if any"}
             required={action === "discard" || action === "note"}
           />
-        </Confirm>
+        </ConfirmButton>
       ))}
       {open && <Plan choice={choice} what={what} noReplay={noReplay} />}
       <span role="status" className="text-muted">
@@ -121,7 +121,7 @@ export function MarkFixed({
   className?: string;
 }): ReactNode {
   return (
-    <Confirm
+    <ConfirmButton
       label={fixed ? "Unmark" : "Mark fixed"}
       title={cause}
       className={className}
@@ -132,7 +132,7 @@ export function MarkFixed({
           ? "Its messages will be judged as if it had not been fixed."
           : "Messages that have died of this so far may then be safe to replay. Any that die of it later are not covered."}
       </p>
-      <Field label={fixed ? "Note, if any" : "What fixed it"} />
-    </Confirm>
+      <TextField label={fixed ? "Note, if any" : "What fixed it"} />
+    </ConfirmButton>
   );
 }

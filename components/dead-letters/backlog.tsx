@@ -6,11 +6,11 @@ import { backlogSentence } from "@/lib/dead-letters/audit/words";
 import { replayedSentence } from "@/lib/dead-letters/replay/words";
 import { formatCount, formatDuration, plural } from "@/lib/format";
 import { type Replay, VERDICTS } from "@/lib/store/dead-letters/store";
-import { Empty } from "../empty";
-import { Notice } from "../notice";
+import { EmptyState } from "../empty-state";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
+import { WarningBanner } from "../warning-banner";
 import { Causes } from "./causes";
 import { FilterLink } from "./filter-link";
 import { Messages } from "./messages";
@@ -62,10 +62,10 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
 
   if (upTo === 0 && queues.length === 0)
     return (
-      <Empty title="No dead letters yet" level="h1">
+      <EmptyState title="No dead letters yet" level="h1">
         Drop an export from RabbitMQ, SQS, Kafka, BullMQ or Service Bus on this page, or a CSV file. To watch a queue,
         list it under deadLetters.sources in the configuration.
-      </Empty>
+      </EmptyState>
     );
   return (
     <>
@@ -101,13 +101,13 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
         ({ queue, replayed }) =>
           replayed > 0 &&
           !replays.some((replay) => replay.queue === queue && replay.state === "running") && (
-            <Notice key={queue}>
+            <WarningBanner key={queue}>
               {queue}:{" "}
               <FilterLink settings={{ queue, place: "replayed" }} className="link">
                 {replayedSentence(replayed)}
               </FilterLink>
               .
-            </Notice>
+            </WarningBanner>
           ),
       )}
       {depth > 0 && (

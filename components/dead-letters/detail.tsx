@@ -5,7 +5,7 @@ import type { DeadLetterDetail } from "@/lib/dead-letters/audit/list";
 import { PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
 import { formatDuration, plural } from "@/lib/format";
 import { type Content, isOpen } from "@/lib/store/dead-letters/store";
-import { Facts } from "../facts";
+import { FactList } from "../fact-list";
 import { OperationLink } from "../operations/table";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
@@ -130,7 +130,7 @@ export function DeadLetterPage(detail: DeadLetterDetail): ReactNode {
           </section>
         ))}
       </div>
-      <Facts
+      <FactList
         facts={{
           Queue: <FilterLink settings={{ queue: item.queue }}>{item.queue}</FilterLink>,
           "Died on": item.origin,

@@ -3,7 +3,7 @@
 import Link from "next/link";
 import { useSearchParams } from "next/navigation";
 import type { ComponentProps, ReactNode } from "react";
-import { buildHref, type Settings } from "../view/href";
+import { buildHref, type LinkSettings } from "../view/href";
 
 export const LIST_FILTERS = [
   "queue",
@@ -22,7 +22,7 @@ export function FilterLink({
   settings,
   keep,
   ...rest
-}: Omit<ComponentProps<typeof Link>, "href"> & { settings: Settings; keep?: boolean }): ReactNode {
+}: Omit<ComponentProps<typeof Link>, "href"> & { settings: LinkSettings; keep?: boolean }): ReactNode {
   const href = buildHref("/dead-letters", settings, useSearchParams(), ["tz", ...(keep ? LIST_FILTERS : ["queue"])]);
   return (
     <Link

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { keptSentence } from "@/lib/dead-letters/replay/words";
 import { plural } from "@/lib/format";
-import { Confirm, Field } from "../view/confirm";
+import { ConfirmButton, TextField } from "../view/confirm";
 import { FilterLink } from "./filter-link";
 
 const RISK = "Check first that none is still waiting on its queue, or was handled without sending spans.";
@@ -26,7 +26,7 @@ export function KeptOriginals(detail: ReplayDetail): ReactNode {
         </FilterLink>
       </p>
       <div className="flex flex-wrap items-center gap-1.5">
-        <Confirm
+        <ConfirmButton
           label="Plan to send again"
           title={`Plan to send ${what} again`}
           onConfirm={({ override }, send) =>
@@ -36,10 +36,10 @@ export function KeptOriginals(detail: ReplayDetail): ReactNode {
           }
         >
           <p>{RISK} You will see the plan before anything is sent.</p>
-          <Field name="override" label="Why that is all right" required />
-        </Confirm>
+          <TextField name="override" label="Why that is all right" required />
+        </ConfirmButton>
         {detail.returnable && (
-          <Confirm
+          <ConfirmButton
             label="Return to the broker"
             title={`Return ${what} to ${queue}`}
             onConfirm={(fields, send) =>
@@ -49,8 +49,8 @@ export function KeptOriginals(detail: ReplayDetail): ReactNode {
             }
           >
             <p>The originals go back to the dead-letter queue, and none is replayed. {RISK}</p>
-            <Field label="Note, if any" />
-          </Confirm>
+            <TextField label="Note, if any" />
+          </ConfirmButton>
         )}
       </div>
     </section>

@@ -75,7 +75,7 @@ function Chips({ summary, list, filter }: MessagesProps): ReactNode {
 export function Messages(props: MessagesProps): ReactNode {
   const { summary, list, filter, now } = props;
   const current = useSearchParams();
-  const { settings, ask } = useSettings();
+  const { settings, navigate } = useSettings();
   const [selected, setSelected] = useState(new Set<number>());
   const ticked = list.deadLetters.filter(({ id }) => selected.has(id));
   const count = ticked.length || countMatches(props, settings.cursor !== null);
@@ -87,7 +87,7 @@ export function Messages(props: MessagesProps): ReactNode {
       : summary.queues.filter(({ depth }) => depth > 0).map(({ queue }) => queue);
   const find = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    ask({ messageId: String(new FormData(event.currentTarget).get("messageId")).trim() || null });
+    navigate({ messageId: String(new FormData(event.currentTarget).get("messageId")).trim() || null });
   };
 
   return (
@@ -98,7 +98,7 @@ export function Messages(props: MessagesProps): ReactNode {
           aria-label="Status"
           className="field"
           value={filter.status ?? ""}
-          onChange={({ target }) => ask({ status: target.value || null })}
+          onChange={({ target }) => navigate({ status: target.value || null })}
         >
           <option value="">open</option>
           {STATUSES.map((status) => (

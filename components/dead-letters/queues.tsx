@@ -4,10 +4,10 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import type { DeadLetterSummary, QueueRow } from "@/lib/dead-letters/audit/summary";
 import { formatCount, formatDuration, plural, UNKNOWN } from "@/lib/format";
-import { Notice } from "../notice";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { Time } from "../view/clock";
-import { Confirm, Field } from "../view/confirm";
-import { Wide } from "../wide";
+import { ConfirmButton, TextField } from "../view/confirm";
+import { WarningBanner } from "../warning-banner";
 import { FilterLink } from "./filter-link";
 
 const AGES = ["Age < 1 h", "1–4 h", "4–24 h", "1–7 d", "> 7 d"];
@@ -23,15 +23,15 @@ function Custody({
 }): ReactNode {
   const label = action === "take" ? "Take custody" : "Return to the broker";
   return (
-    <Confirm
+    <ConfirmButton
       label={label}
       title={`${label}: ${queue}`}
       className="link"
       onConfirm={(fields, send, done) => send("/api/dead-letters/custody", { ...fields, queue, action }, done)}
     >
       <p>{children}</p>
-      <Field label="Note, if any" />
-    </Confirm>
+      <TextField label="Note, if any" />
+    </ConfirmButton>
   );
 }
 
@@ -41,31 +41,31 @@ export function SourceNotice({ queue, source }: QueueRow): ReactNode {
   const { task, failure, unread, depth, checkedAt, needsCustody } = source;
   if (task?.state === "waiting" || task?.state === "running")
     return (
-      <Notice>
+      <WarningBanner>
         {task.actor} is {task.kind === "take" ? "taking custody of" : "returning"} {queue}:{" "}
         {plural(task.count, "message")} so far.
-      </Notice>
+      </WarningBanner>
     );
   return (
     <>
       {failure && (
-        <Notice>
+        <WarningBanner>
           {queue} cannot be read: {failure}.{" "}
           {checkedAt && (
             <>
               Its figures are from <Time at={checkedAt} dated />.
             </>
           )}
-        </Notice>
+        </WarningBanner>
       )}
       {task?.failure && (
-        <Notice>
+        <WarningBanner>
           {task.kind === "take" ? "Taking custody of" : "Returning"} {queue} stopped after{" "}
           {plural(task.count, "message")}, and none is lost: {task.failure}.
-        </Notice>
+        </WarningBanner>
       )}
       {unread && !!depth && (
-        <Notice>
+        <WarningBanner>
           The broker holds {plural(depth, "message")} in {queue} that Goodput may not have read: {unread}.{" "}
           {needsCustody && (
             <Custody queue={queue} action="take">
@@ -73,7 +73,7 @@ export function SourceNotice({ queue, source }: QueueRow): ReactNode {
               key then hold the only copy. You can return them at any time.
             </Custody>
           )}
-        </Notice>
+        </WarningBanner>
       )}
     </>
   );
@@ -98,7 +98,7 @@ export function Queues({
       </FilterLink>
     );
   return (
-    <Wide label="Queues">
+    <HorizontalScroll label="Queues">
       <table className="ledger">
         <thead>
           <tr>
@@ -155,6 +155,6 @@ export function Queues({
           ))}
         </tbody>
       </table>
-    </Wide>
+    </HorizontalScroll>
   );
 }

@@ -8,13 +8,13 @@ import type { DryRun, ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { repeatSentence } from "@/lib/dead-letters/replay/words";
 import { formatCount, formatRate, plural } from "@/lib/format";
 import { ITEM_STATES, type ItemState, type ReplayState } from "@/lib/store/dead-letters/store";
-import { Facts } from "../facts";
-import { Notice } from "../notice";
-import { ActorField, Failure, useSending } from "../view/actor";
-import { useAnswer } from "../view/answer";
+import { FactList } from "../fact-list";
+import { ActionError, ActorField, useAction } from "../view/actor";
+import { useApi } from "../view/api";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
 import { useRefresh } from "../view/refresh";
+import { WarningBanner } from "../warning-banner";
 import { FilterLink } from "./filter-link";
 import { KeptOriginals } from "./kept-originals";
 import { Stack } from "./stack";
@@ -74,7 +74,7 @@ function Reasons({ reasons }: { reasons: ReplayDetail["skipped"] }): ReactNode {
 }
 
 function DryRunResult({ id, round }: { id: number; round: number }): ReactNode {
-  const { answer, failure } = useAnswer<DryRun>(`/api/replays/${id}/dry-run?round=${round}`);
+  const { answer, failure } = useApi<DryRun>(`/api/replays/${id}/dry-run?round=${round}`);
   return (
     <div role="status" className="border-l-2 bg-raised px-3 py-2">
       {failure ??
@@ -89,7 +89,7 @@ function DryRunResult({ id, round }: { id: number; round: number }): ReactNode {
 export function ReplayPage(props: ReplayPageProps): ReactNode {
   const { replay, counts, verdicts, skipped, maxPerSecond, shown, now } = props;
   const { id, state } = replay;
-  const { busy, barred, failure, send } = useSending();
+  const { busy, disabledReason, failure, send } = useAction();
   const [round, setRound] = useState(0);
   useRefresh(state === "running" || counts.sent + counts.sending > 0);
   const submit = (event: FormEvent): void => {
@@ -132,16 +132,16 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
         </section>
       )}
       {replay.override !== null && (
-        <Notice>
+        <WarningBanner>
           {replay.actor} included messages that are not safe
           {replay.unwatched && ", and turned off waiting for the ledger"}: {replay.override}
-        </Notice>
+        </WarningBanner>
       )}
       {counts.doubt > 0 && (
-        <Notice>
+        <WarningBanner>
           {plural(counts.doubt, "message")} may or may not have reached the broker. None is sent again unless you
           override its verdict in a new plan.
-        </Notice>
+        </WarningBanner>
       )}
       {BUTTONS[state].length > 0 && (
         // Enter is ignored in the field, because it would press the first button.
@@ -157,8 +157,8 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
               key={name}
               type="submit"
               value={name}
-              title={barred}
-              disabled={!!barred || busy || (name === "Start" && counts.waiting === 0)}
+              title={disabledReason}
+              disabled={!!disabledReason || busy || (name === "Start" && counts.waiting === 0)}
               className={clsx("control", at === 0 && "primary")}
             >
               {name}
@@ -170,7 +170,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
             </button>
           )}
           <ActorField />
-          <Failure failure={failure} />
+          <ActionError failure={failure} />
         </form>
       )}
       {round > 0 && <DryRunResult id={id} round={round} />}
@@ -202,7 +202,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
         </div>
       </section>
       <KeptOriginals {...props} />
-      <Facts
+      <FactList
         facts={{
           To: replay.targets.join(", ") || null,
           Watching: replay.services.join(", ") || "no known consumer",

@@ -5,9 +5,9 @@ import type { ReactNode } from "react";
 import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
 import { formatDuration, UNKNOWN } from "@/lib/format";
 import { isOpen } from "@/lib/store/dead-letters/store";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { OperationLink } from "../operations/table";
 import { ViewLink } from "../view/link";
-import { Wide } from "../wide";
 import { VerdictLabel } from "./verdict";
 
 const SENT = { sending: "being sent", sent: "replayed", doubt: "send in doubt", copy: "copy replayed" };
@@ -52,7 +52,7 @@ export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps)
     );
   };
   return (
-    <Wide label="Dead letters">
+    <HorizontalScroll label="Dead letters">
       <table className="ledger">
         <thead>
           <tr>
@@ -106,6 +106,6 @@ export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps)
           ))}
         </tbody>
       </table>
-    </Wide>
+    </HorizontalScroll>
   );
 }

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
 import { formatCount } from "@/lib/format";
 import { VERDICTS, type Verdict } from "@/lib/store/dead-letters/store";
-import { Marked } from "../outcome";
+import { IconLabel } from "../outcome";
 import { Stack } from "./stack";
 
 /** A verdict that means the same as an outcome has that outcome's colour. */
@@ -18,7 +18,7 @@ const VERDICT_STYLES: Record<Verdict, [color: string, Icon: LucideIcon]> = {
 
 export function VerdictLabel({ verdict }: { verdict: Verdict }): ReactNode {
   const [color, Icon] = VERDICT_STYLES[verdict];
-  return <Marked label={VERDICT_WORDS[verdict].label} color={color} Icon={Icon} />;
+  return <IconLabel label={VERDICT_WORDS[verdict].label} color={color} Icon={Icon} />;
 }
 
 export function VerdictMix({ verdicts }: { verdicts: Record<Verdict, number> }): ReactNode {

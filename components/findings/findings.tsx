@@ -9,8 +9,8 @@ import { formatDuration, formatLayer, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
 import { Time } from "../view/clock";
-import { operationTarget } from "../view/href";
-import { Behind, ViewLink } from "../view/link";
+import { toOperationTarget } from "../view/href";
+import { DrillDownLink, ViewLink } from "../view/link";
 import { SeverityMark } from "./severity";
 
 const CAUSES_SHOWN = 3;
@@ -30,12 +30,12 @@ const toPeriod = ({ finding: { startedAt, endedAt }, window }: FindingsProps): {
 function Evidence({ finding, window, children }: FindingsProps & { children: ReactNode }): ReactNode {
   const { from, to, shownBy } = finding;
   return (
-    <Behind
+    <DrillDownLink
       window={toPeriod({ finding, window })}
       settings={{ layer: to === null ? undefined : toLayerParameter({ from, to }), ...shownBy }}
     >
       {children}
-    </Behind>
+    </DrillDownLink>
   );
 }
 
@@ -64,7 +64,7 @@ function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Findin
             <span className="flex min-w-0 gap-x-2">
               Such as
               {examples.slice(0, 2).map((example) => {
-                const [path, settings] = operationTarget(example);
+                const [path, settings] = toOperationTarget(example);
                 return (
                   <ViewLink key={path + example.scope} to={path} settings={settings} className="link max-w-32 truncate">
                     {example.id}

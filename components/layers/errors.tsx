@@ -3,7 +3,7 @@ import { formatCount, formatShare, UNKNOWN } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
 import type { LayerRow } from "@/lib/queries/layers/layers";
-import { Behind } from "../view/link";
+import { DrillDownLink } from "../view/link";
 
 /** A layer's commonest errors, each as a share of its attempts. */
 export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window; most: number }): ReactNode {
@@ -12,7 +12,7 @@ export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window;
   return (
     <span className="inline-flex gap-x-3">
       {row.errors.slice(0, most).map(({ name, count }) => (
-        <Behind
+        <DrillDownLink
           key={name}
           window={window}
           settings={{ layer: toLayerParameter(row), error: name }}
@@ -21,7 +21,7 @@ export function ErrorMix({ row, window, most }: { row: LayerRow; window: Window;
         >
           <span className="max-w-28 truncate">{name}</span>
           <span className="text-muted">{formatShare(count / row.attempts)}</span>
-        </Behind>
+        </DrillDownLink>
       ))}
       {more > 0 && <span className="text-muted">+{formatCount(more)}</span>}
     </span>

@@ -1,18 +1,23 @@
 import { formatDuration, formatNumber, formatRate, formatShare } from "@/lib/format";
 import type { ChartProps } from "../charts/chart";
 import { ATTEMPTS, INK } from "../charts/series";
-import { OUTCOMES } from "../outcome";
+import { OUTCOME_STYLES } from "../outcome";
 
 export const PLACES = [
   {
     name: "admission",
     label: "admission",
     about: "being refused, or on the way there and back",
-    color: OUTCOMES.rejected.color,
+    color: OUTCOME_STYLES.rejected.color,
   },
-  { name: "waiting", label: "waiting", about: "in a queue", color: OUTCOMES.late.color },
+  { name: "waiting", label: "waiting", about: "in a queue", color: OUTCOME_STYLES.late.color },
   { name: "executing", label: "executing", about: "in the callee itself", color: "var(--neutral)" },
-  { name: "inDependency", label: "in a dependency", about: "in the calls that it makes", color: OUTCOMES.unsent.color },
+  {
+    name: "inDependency",
+    label: "in a dependency",
+    about: "in the calls that it makes",
+    color: OUTCOME_STYLES.unsent.color,
+  },
 ] as const;
 
 export const PLACES_CHART: ChartProps = {
@@ -48,8 +53,8 @@ export const REPORTED_CHARTS: (ChartProps & { attribute: string })[] = [
     stacked: true,
     series: [
       { key: "breaker.closed", label: "closed", color: "var(--pending)" },
-      { key: "breaker.half_open", label: "half open", color: OUTCOMES.late.color },
-      { key: "breaker.open", label: "open", color: OUTCOMES.rejected.color, behind: { with: "refusal" } },
+      { key: "breaker.half_open", label: "half open", color: OUTCOME_STYLES.late.color },
+      { key: "breaker.open", label: "open", color: OUTCOME_STYLES.rejected.color, behind: { with: "refusal" } },
     ],
   },
   {

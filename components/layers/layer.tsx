@@ -12,16 +12,16 @@ import { Bar } from "../bar";
 import { Chart } from "../charts/chart";
 import { ChartGroup } from "../charts/group";
 import { choosePricing } from "../cost";
-import { Facts } from "../facts";
-import { OUTCOMES } from "../outcome";
+import { FactList } from "../fact-list";
+import { HorizontalScroll } from "../horizontal-scroll";
+import { OUTCOME_STYLES } from "../outcome";
 import { ATTEMPTS_BY_OUTCOME } from "../overview/charts";
 import { SampledTag } from "../sampled";
-import type { Settings } from "../view/href";
-import { Behind } from "../view/link";
+import { EmptyWindow } from "../view/empty-window";
+import type { LinkSettings } from "../view/href";
+import { DrillDownLink } from "../view/link";
 import { useLive } from "../view/live";
-import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
-import { Wide } from "../wide";
 import { LATENCY_CHART, PLACES, PLACES_CHART, REPORTED_CHARTS } from "./layer-charts";
 
 function writeConclusion(row: LayerRow, { tries }: LayerDetail): string {
@@ -39,7 +39,7 @@ function Table({ title, headers, children }: { title: string; headers: string[];
   return (
     <div className="min-w-0">
       <h2>{title}</h2>
-      <Wide label={title}>
+      <HorizontalScroll label={title}>
         <table className="ledger">
           <thead>
             <tr>
@@ -50,7 +50,7 @@ function Table({ title, headers, children }: { title: string; headers: string[];
           </thead>
           <tbody>{children}</tbody>
         </table>
-      </Wide>
+      </HorizontalScroll>
     </div>
   );
 }
@@ -76,15 +76,15 @@ function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; d
               {number === LAST_TRY && "+"}
             </td>
             <td>
-              <Behind
+              <DrillDownLink
                 window={window}
                 settings={{ with: number > 1 ? "retry" : null, minAttempts: number > 1 ? number : null }}
               >
                 {formatCount(attempts)}
-              </Behind>
+              </DrillDownLink>
             </td>
             <td>
-              <Share share={succeeded / attempts} color={OUTCOMES.succeeded.color} />
+              <Share share={succeeded / attempts} color={OUTCOME_STYLES.succeeded.color} />
             </td>
             <td>{formatDuration(backoffMs.p50)}</td>
             <td>{formatDuration(backoffMs.p99)}</td>
@@ -96,9 +96,9 @@ function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; d
           <tr key={name}>
             <td title={about}>{label}</td>
             <td>
-              <Behind window={window} settings={{ sort: "work" }}>
+              <DrillDownLink window={window} settings={{ sort: "work" }}>
                 {formatDuration(placesMs[name] / row.attempts)}
-              </Behind>
+              </DrillDownLink>
             </td>
             <td>
               <Share share={ratio(placesMs[name], total)} color={color} />
@@ -113,9 +113,9 @@ function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; d
               {name}
             </td>
             <td>
-              <Behind window={window} settings={{ error: name }}>
+              <DrillDownLink window={window} settings={{ error: name }}>
                 {formatCount(count)}
-              </Behind>
+              </DrillDownLink>
             </td>
             <td>
               <Share share={count / row.attempts} color="var(--neutral)" />
@@ -152,10 +152,10 @@ interface LayerPageProps {
 export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
   const { data, stale } = useLive("layer", initial);
   const { window, timeline, layer: row } = data;
-  const figure = (text: string, settings: Settings): ReactNode => (
-    <Behind window={window} settings={settings}>
+  const figure = (text: string, settings: LinkSettings): ReactNode => (
+    <DrillDownLink window={window} settings={settings}>
       {text}
-    </Behind>
+    </DrillDownLink>
   );
   const isReported = ({ series }: (typeof REPORTED_CHARTS)[number]): boolean =>
     series.some(({ key }) => timeline.values[key]?.some(Boolean));
@@ -174,10 +174,10 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
         {row && <p className="mt-1 text-base">{writeConclusion(row, data)}</p>}
       </div>
       {!row ? (
-        <NothingHere window={window} />
+        <EmptyWindow window={window} />
       ) : (
         <>
-          <Facts
+          <FactList
             facts={{
               "Served by": row.service !== row.to && row.service,
               Operations: figure(formatCount(row.operations), {}),

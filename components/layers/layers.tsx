@@ -6,8 +6,8 @@ import { formatCount, formatLayer, formatShare, plural } from "@/lib/format";
 import { countInheritedRetries } from "@/lib/queries/core/figures";
 import type { LayersView } from "@/lib/requests/views";
 import { choosePricing } from "../cost";
+import { EmptyWindow } from "../view/empty-window";
 import { useLive } from "../view/live";
-import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { LayerMap } from "./map";
 import { isFragment, LayerTable } from "./table";
@@ -35,7 +35,7 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
     <>
       <Toolbar window={data.window} stale={stale} />
       {data.layers.length === 0 ? (
-        <NothingHere window={data.window} level="h1" />
+        <EmptyWindow window={data.window} level="h1" />
       ) : (
         <>
           <h1 className="break-words font-medium">{writeConclusion({ ...data, layers: whole })}</h1>

@@ -7,8 +7,8 @@ import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { retryRate } from "@/lib/queries/core/figures";
 import type { LayerRow } from "@/lib/queries/layers/layers";
 import { ATTEMPTS } from "../charts/series";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { ViewLink } from "../view/link";
-import { Wide } from "../wide";
 
 const MOST_DRAWN = 40;
 const SIDE_BY_SIDE = 6;
@@ -117,7 +117,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
 
   return (
     <div>
-      <Wide label="Call graph">
+      <HorizontalScroll label="Call graph">
         <div className="relative mx-auto" style={{ width, height }}>
           <svg aria-hidden="true" width={width} height={height} className="absolute">
             <marker
@@ -180,7 +180,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
             );
           })}
         </div>
-      </Wide>
+      </HorizontalScroll>
       <p className="mt-2 text-center text-muted text-xs">
         Attempts per step on each edge. A coloured edge adds retries, a dashed one only inherits them, and a thicker one
         carries more attempts.

@@ -11,11 +11,11 @@ import type { Window } from "@/lib/queries/core/window";
 import type { LayerMeasures, LayerRow } from "@/lib/queries/layers/layers";
 import type { LayersView } from "@/lib/requests/views";
 import type { Pricing } from "../cost";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { SampledTag } from "../sampled";
-import type { Settings } from "../view/href";
-import { Behind, ViewLink } from "../view/link";
+import type { LinkSettings } from "../view/href";
+import { DrillDownLink, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
-import { Wide } from "../wide";
 import { ErrorMix } from "./errors";
 
 /**
@@ -32,7 +32,7 @@ interface Figure {
   header: string;
   of(row: LayerMeasures & Partial<LayerRow>): number | null;
   format(value: number): string;
-  behind: Settings;
+  behind: LinkSettings;
 }
 
 const RETRIED = { with: "retry", sort: "attempts" };
@@ -130,9 +130,12 @@ const buildColumns = (figures: Figure[]): ColumnDef<LayerRow>[] => [
         const value = of(original);
         if (!value) return <span className="text-muted">{value ?? "–"}</span>;
         return (
-          <Behind window={readWindow(table.options.meta)} settings={{ layer: toLayerParameter(original), ...behind }}>
+          <DrillDownLink
+            window={readWindow(table.options.meta)}
+            settings={{ layer: toLayerParameter(original), ...behind }}
+          >
             {format(value)}
-          </Behind>
+          </DrillDownLink>
         );
       },
     }),
@@ -163,7 +166,7 @@ export function LayerTable({ layers, other, window, pricing }: LayersView & { pr
   });
 
   return (
-    <Wide label="Layers">
+    <HorizontalScroll label="Layers">
       <table className="ledger">
         <thead>
           <tr>
@@ -210,6 +213,6 @@ export function LayerTable({ layers, other, window, pricing }: LayersView & { pr
           )}
         </tbody>
       </table>
-    </Wide>
+    </HorizontalScroll>
   );
 }

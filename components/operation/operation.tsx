@@ -3,20 +3,20 @@
 import { type ReactNode, useMemo } from "react";
 import type { Config } from "@/lib/config/schema";
 import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
-import { capitalised, formatCount, formatDuration, plural } from "@/lib/format";
+import { capitalise, formatCount, formatDuration, plural } from "@/lib/format";
 import { DIMENSIONS } from "@/lib/ledger/dimensions";
 import type { OperationDetail } from "@/lib/queries/operations/detail";
 import { isOpen } from "@/lib/store/dead-letters/store";
 import { choosePricing } from "../cost";
 import { DeadLetterTable } from "../dead-letters/table";
-import { Facts } from "../facts";
-import { Notice } from "../notice";
+import { FactList } from "../fact-list";
 import { OperationTags } from "../operations/table";
 import { OutcomeLabel } from "../outcome";
 import { DecisionForm } from "../uncertain/decision-form";
 import { DecisionList } from "../uncertain/decision-list";
 import { Time } from "../view/clock";
 import { useSettings } from "../view/settings";
+import { WarningBanner } from "../warning-banner";
 import { unpackAttempts } from "./packed";
 import { attemptKey } from "./rows";
 import { AttemptSpans } from "./spans";
@@ -62,23 +62,23 @@ export function OperationPage({
       </div>
       {operation.outcome === "useful" &&
         deadLetters.some(({ status, verdict }) => isOpen(status) && verdict !== "already_done") && (
-          <Notice>
+          <WarningBanner>
             Its caller saw success, but a message that it sent is a dead letter. That part of the work may never have
             been done.
-          </Notice>
+          </WarningBanner>
         )}
       {operation.missingParent && (
-        <Notice>
+        <WarningBanner>
           A span here has a parent that has not arrived. If its caller is instrumented, some attempts may be missing.
-        </Notice>
+        </WarningBanner>
       )}
       {skewedCount > 0 && (
-        <Notice>
+        <WarningBanner>
           {plural(skewedCount, "attempt starts", "attempts start")} before whatever caused it, so some clocks disagree.
           Times are drawn as reported.
-        </Notice>
+        </WarningBanner>
       )}
-      <Facts
+      <FactList
         facts={{
           Attempts: formatCount(operation.attempts),
           Steps: formatCount(operation.steps),
@@ -95,7 +95,7 @@ export function OperationPage({
           Started: <Time at={startedAt} precision="millisecond" dated />,
           Scope: operation.scope,
           ...Object.fromEntries(
-            DIMENSIONS.flatMap((each) => (each === "name" ? [] : [[capitalised(each), operation[each]]])),
+            DIMENSIONS.flatMap((each) => (each === "name" ? [] : [[capitalise(each), operation[each]]])),
           ),
         }}
       />

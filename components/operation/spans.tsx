@@ -8,13 +8,13 @@ import { formatDuration, formatLayer } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Attributes, Span } from "@/lib/spans/span";
-import { Notice } from "../notice";
 import { OutcomeLabel } from "../outcome";
 import { Modal } from "../shell/modal";
-import { useAnswer } from "../view/answer";
+import { useApi } from "../view/api";
 import { type Clock, useClock } from "../view/clock";
 import { buildOperationApiUrl } from "../view/href";
 import { ViewLink } from "../view/link";
+import { WarningBanner } from "../warning-banner";
 import { attemptKey } from "./rows";
 
 /** Formats a time to the nanosecond, as the span reported it. */
@@ -93,7 +93,7 @@ interface AttemptSpansProps {
 }
 
 export function AttemptSpans({ operation, attempt, traceLinks, onClose }: AttemptSpansProps): ReactNode {
-  const { answer, failure } = useAnswer<{ spans: Span[] }>(
+  const { answer, failure } = useApi<{ spans: Span[] }>(
     buildOperationApiUrl(operation, "spans", { attempt: attemptKey(attempt) }),
   );
   const { traceId, spanId, backoffMs, skewMs } = attempt;
@@ -118,10 +118,10 @@ export function AttemptSpans({ operation, attempt, traceLinks, onClose }: Attemp
           ))}
         </p>
         {skewMs !== null && (
-          <Notice>
+          <WarningBanner>
             A span here starts {formatDuration(skewMs)} before the one that caused it, so their clocks disagree. Times
             are shown as reported.
-          </Notice>
+          </WarningBanner>
         )}
         {answer?.spans.map((span) => <SpanView key={span.spanId + span.kind} span={span} />) ?? (
           <p role="status" className="text-muted">

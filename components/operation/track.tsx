@@ -1,7 +1,7 @@
 import type { CSSProperties, ReactNode } from "react";
 import { formatDuration } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
-import { OUTCOMES } from "../outcome";
+import { OUTCOME_STYLES } from "../outcome";
 
 /** Returns the CSS position of a moment, or of a time range, on the timeline. */
 export type PlaceOnTimeline = (from: number, to?: number) => CSSProperties;
@@ -38,7 +38,7 @@ export function AttemptTrack({ attempt, place }: { attempt: AttemptItem; place: 
       {drawMark(
         "as the caller saw it",
         "top-1.5",
-        { ...place(startedAt, endedAt), background: OUTCOMES[attempt.outcome].color },
+        { ...place(startedAt, endedAt), background: OUTCOME_STYLES[attempt.outcome].color },
         `: ${formatDuration(endedAt - startedAt)}`,
       )}
       {receivedAt !== null &&

@@ -5,7 +5,7 @@ import { type ReactNode, useMemo } from "react";
 import { groupBy } from "@/lib/collections";
 import { formatCount, formatLayer } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
-import { OUTCOMES } from "../outcome";
+import { OUTCOME_STYLES } from "../outcome";
 import { attemptKey } from "./rows";
 
 const RADIUS = 140;
@@ -89,8 +89,8 @@ export function RadialTree({
             cx={x}
             cy={y}
             r={size}
-            fill={attempt.outcome === "succeeded" ? "var(--page)" : OUTCOMES[attempt.outcome].color}
-            stroke={OUTCOMES[attempt.outcome].color}
+            fill={attempt.outcome === "succeeded" ? "var(--page)" : OUTCOME_STYLES[attempt.outcome].color}
+            stroke={OUTCOME_STYLES[attempt.outcome].color}
             strokeWidth={size / 2.5}
             className="cursor-pointer"
             onClick={() => onSelect(attemptKey(attempt))}

@@ -45,7 +45,7 @@ const toggleInList = (setting: string | null, value: string): string | null =>
 
 export function ListFilters({ window, totals }: { window: Window; totals: Summary }): ReactNode {
   const current = useSearchParams();
-  const { settings, ask } = useSettings();
+  const { settings, navigate } = useSettings();
   const outcomes = parseList(settings.outcome);
   const chips = [
     ["attemptOutcome", "an attempt", settings.attemptOutcome],
@@ -62,7 +62,7 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
             type="button"
             aria-pressed={outcomes.includes(outcome)}
             className={clsx("control", outcomes.includes(outcome) && "border-accent bg-raised")}
-            onClick={() => ask({ outcome: toggleInList(settings.outcome, outcome) })}
+            onClick={() => navigate({ outcome: toggleInList(settings.outcome, outcome) })}
           >
             <OutcomeLabel outcome={outcome} />{" "}
             <span className="text-muted">{formatCount(totals.outcomes[outcome])}</span>
@@ -73,7 +73,7 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
         aria-label="With"
         className="field w-24 text-muted"
         value=""
-        onChange={({ target }) => ask({ with: toggleInList(settings.with, target.value) })}
+        onChange={({ target }) => navigate({ with: toggleInList(settings.with, target.value) })}
       >
         <option value="">With…</option>
         {Object.entries(SIGN_LABELS).map(([sign, label]) => (
@@ -92,7 +92,7 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
         defaultValue={settings.minAttempts ?? ""}
         onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
         onBlur={({ target: { value } }) =>
-          value !== (settings.minAttempts ?? "") && ask({ minAttempts: value || null })
+          value !== (settings.minAttempts ?? "") && navigate({ minAttempts: value || null })
         }
       />
       <FilterPicker<Layers>
@@ -107,19 +107,21 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
               ({ count }) => count,
             ),
         }}
-        onChoose={(error) => ask({ error })}
+        onChoose={(error) => navigate({ error })}
       />
       {parseList(settings.with).map((sign) => (
         <FilterChip
           key={sign}
           name="with"
           value={SIGN_LABELS[sign as Sign] ?? sign}
-          onRemove={() => ask({ with: toggleInList(settings.with, sign) })}
+          onRemove={() => navigate({ with: toggleInList(settings.with, sign) })}
         />
       ))}
       {chips.map(
         ([setting, name, value]) =>
-          value && <FilterChip key={setting} name={name} value={value} onRemove={() => ask({ [setting]: null })} />,
+          value && (
+            <FilterChip key={setting} name={name} value={value} onRemove={() => navigate({ [setting]: null })} />
+          ),
       )}
     </div>
   );

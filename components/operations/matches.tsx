@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { OperationItem } from "@/lib/queries/operations/list";
-import { Empty } from "../empty";
+import { EmptyState } from "../empty-state";
 import { ViewLink } from "../view/link";
 import { OperationTable } from "./table";
 
@@ -8,13 +8,13 @@ import { OperationTable } from "./table";
 export function OperationMatches({ id, matches }: { id: string; matches: OperationItem[] }): ReactNode {
   if (matches.length === 0) {
     return (
-      <Empty title="No operation has this id" level="h1">
+      <EmptyState title="No operation has this id" level="h1">
         If it was inferred, a late span may have moved it to the operation that it belongs to.{" "}
         <ViewLink to="/search" settings={{ q: id }} className="link">
           Search for {id}
         </ViewLink>
         .
-      </Empty>
+      </EmptyState>
     );
   }
   return (

@@ -9,11 +9,11 @@ import type { Window } from "@/lib/queries/core/window";
 import type { OperationList } from "@/lib/queries/operations/list";
 import type { Sort } from "@/lib/store/partition";
 import { choosePricing } from "../cost";
-import { Empty } from "../empty";
+import { EmptyState } from "../empty-state";
 import { SampledTag } from "../sampled";
+import { EmptyWindow } from "../view/empty-window";
 import { buildHref, FILTERS } from "../view/href";
 import { ViewLink } from "../view/link";
-import { NothingHere } from "../view/nothing-here";
 import { useSettings } from "../view/settings";
 import { Toolbar } from "../view/toolbar";
 import { LIST_FILTERS, ListFilters } from "./filters";
@@ -28,7 +28,7 @@ interface OperationsPageProps {
 }
 
 function Results({ window, totals, list: { operations, next }, unit }: OperationsPageProps): ReactNode {
-  const { settings, ask } = useSettings();
+  const { settings, navigate } = useSettings();
   if (operations.length > 0) {
     const pricing = choosePricing(Boolean(totals.cost.pricedShare), unit);
     return (
@@ -36,22 +36,24 @@ function Results({ window, totals, list: { operations, next }, unit }: Operation
         operations={operations}
         pricing={pricing}
         sort={(settings.sort ?? "started") as Sort}
-        onSort={(sort) => ask({ sort })}
+        onSort={(sort) => navigate({ sort })}
       />
     );
   }
   if (next)
     return (
-      <Empty title="No match so far">This filter has to read operations one by one, and there are more to read.</Empty>
+      <EmptyState title="No match so far">
+        This filter has to read operations one by one, and there are more to read.
+      </EmptyState>
     );
-  if (totals.demand === 0) return <NothingHere window={window} />;
+  if (totals.demand === 0) return <EmptyWindow window={window} />;
   return (
-    <Empty title="None of them matches">
+    <EmptyState title="None of them matches">
       <ViewLink to="/operations" className="link">
         Show them all
       </ViewLink>
       , or widen the window.
-    </Empty>
+    </EmptyState>
   );
 }
 

@@ -5,9 +5,9 @@ import { useSettings } from "../view/settings";
 
 /** Buttons for the next and the first page of a list. The browser's Back button goes to the previous page. */
 export function Pager({ next, label = "Next page" }: { next: string | null; label?: string }): ReactNode {
-  const { settings, ask } = useSettings();
+  const { settings, navigate } = useSettings();
   const goToPage = (cursor: string | null) => (): void => {
-    ask({ cursor });
+    navigate({ cursor });
     scrollTo(0, 0);
   };
   if (!next && !settings.cursor) return null;

@@ -7,12 +7,12 @@ import { DIMENSIONS } from "@/lib/ledger/dimensions";
 import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Sort } from "@/lib/store/partition";
 import { choosePricing, type Pricing } from "../cost";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { OutcomeLabel } from "../outcome";
 import { SampledTag } from "../sampled";
 import { Time, useClock } from "../view/clock";
-import { operationTarget } from "../view/href";
+import { toOperationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
-import { Wide } from "../wide";
 
 /**
  * Each of these columns is shown if an operation on the page has a value for it. The name has a fixed column, and a
@@ -27,7 +27,7 @@ export function OperationLink({
   operation: Pick<OperationItem, "id" | "scope" | "environment">;
   className?: string;
 }): ReactNode {
-  const [to, settings] = operationTarget(operation);
+  const [to, settings] = toOperationTarget(operation);
   return (
     <ViewLink to={to} settings={settings} title={operation.id} className={clsx("font-mono text-[13px]", className)}>
       {operation.id}
@@ -102,7 +102,7 @@ export function OperationTable({
   };
 
   return (
-    <Wide label="Operations">
+    <HorizontalScroll label="Operations">
       <table className="ledger">
         <thead>
           <tr>
@@ -166,6 +166,6 @@ export function OperationTable({
           ))}
         </tbody>
       </table>
-    </Wide>
+    </HorizontalScroll>
   );
 }

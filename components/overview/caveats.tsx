@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { plural } from "@/lib/format";
 import type { Overview } from "@/lib/queries/overview/overview";
-import { Notice } from "../notice";
+import { WarningBanner } from "../warning-banner";
 
 /** A smaller backlog is gone within a second. */
 const NOTABLE_BACKLOG = 100_000;
@@ -26,5 +26,5 @@ export function Caveats({ health, refusals }: Pick<Overview, "health" | "refusal
       health.setAside > 0 &&
       `${plural(health.setAside, "span")} could not be counted. Either one trace or operation is past the size limit, so check that operation.id is not a constant, or Goodput's log gives the cause.`,
   };
-  return Object.entries(caveats).map(([name, text]) => text && <Notice key={name}>{text}</Notice>);
+  return Object.entries(caveats).map(([name, text]) => text && <WarningBanner key={name}>{text}</WarningBanner>);
 }

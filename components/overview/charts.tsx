@@ -6,7 +6,7 @@ import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "@/lib/ledger/facts/outcome
 import { Chart, type ChartProps } from "../charts/chart";
 import { ATTEMPTS, INK, outcomeSeries } from "../charts/series";
 import type { Pricing } from "../cost";
-import { OUTCOMES } from "../outcome";
+import { OUTCOME_STYLES } from "../outcome";
 
 const DASHED = "5 4";
 
@@ -22,12 +22,12 @@ const FLOW: ChartProps = {
     {
       key: "admitted",
       label: "admitted",
-      color: OUTCOMES.unsent.color,
+      color: OUTCOME_STYLES.unsent.color,
       dash: "2 3",
       beneath: true,
       behind: { sort: "work" },
     },
-    { key: "useful", label: "useful", color: OUTCOMES.useful.color, behind: { outcome: "useful" } },
+    { key: "useful", label: "useful", color: OUTCOME_STYLES.useful.color, behind: { outcome: "useful" } },
     { key: "demand", label: "demand", color: INK, dash: DASHED, behind: { when: null } },
   ],
 };
@@ -64,7 +64,12 @@ const buildCharts = ({ priced, format, sort }: Pricing): ChartProps[] => [
     top: 1,
     series: [
       { key: "attemptSuccess", label: "attempts", color: ATTEMPTS, dash: DASHED, behind: { with: "waste" } },
-      { key: "operationSuccess", label: "operations", color: OUTCOMES.useful.color, behind: { outcome: "useful" } },
+      {
+        key: "operationSuccess",
+        label: "operations",
+        color: OUTCOME_STYLES.useful.color,
+        behind: { outcome: "useful" },
+      },
     ],
   },
   {
@@ -85,7 +90,7 @@ const buildCharts = ({ priced, format, sort }: Pricing): ChartProps[] => [
     top: 1,
     behind: { with: "workAfterDeadline", sort: "waste" },
     otherwise: "None seen. Deadlines are known only from operation.deadline.",
-    series: [{ key: "pastDeadline", label: "share of work", color: OUTCOMES.late.color }],
+    series: [{ key: "pastDeadline", label: "share of work", color: OUTCOME_STYLES.late.color }],
   },
   {
     title: "Time to a useful result",
@@ -110,9 +115,15 @@ const GAPS: ChartProps = {
   otherwise: "No parent is missing, and the collector has refused nothing.",
   series: [
     { key: "missingParents", label: "missing a parent", color: INK },
-    { key: "overloaded", label: "requests deferred", color: OUTCOMES.rejected.color, dash: DASHED, optional: true },
-    { key: "refused", label: "requests refused", color: OUTCOMES.failed.color, optional: true },
-    { key: "badSpans", label: "bad spans", color: OUTCOMES.late.color, dash: "2 3", optional: true },
+    {
+      key: "overloaded",
+      label: "requests deferred",
+      color: OUTCOME_STYLES.rejected.color,
+      dash: DASHED,
+      optional: true,
+    },
+    { key: "refused", label: "requests refused", color: OUTCOME_STYLES.failed.color, optional: true },
+    { key: "badSpans", label: "bad spans", color: OUTCOME_STYLES.late.color, dash: "2 3", optional: true },
   ],
 };
 

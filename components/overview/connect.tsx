@@ -7,7 +7,7 @@ import type { Health } from "@/lib/queries/core/health";
 import type { Addresses } from "@/lib/runtime";
 import { usePerson } from "../shell/person";
 import { Snippet } from "../snippet";
-import { ask } from "../view/answer";
+import { fetchApi } from "../view/api";
 import { Fault } from "./fault";
 
 const POLL_MS = 1000;
@@ -26,7 +26,7 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
 
   useEffect(() => {
     const poll = async (): Promise<void> => {
-      const latest = (await (await ask("/api/health")).json()) as Health;
+      const latest = (await (await fetchApi("/api/health")).json()) as Health;
       if (latest.revision !== health.revision || latest.fault !== health.fault) router.refresh();
     };
     const timer = setInterval(() => poll().catch(() => {}), POLL_MS);

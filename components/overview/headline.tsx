@@ -8,7 +8,7 @@ import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
 import type { Headline, Phrase } from "@/lib/queries/overview/headline";
 import { Time } from "../view/clock";
-import { Behind, ViewLink } from "../view/link";
+import { DrillDownLink, ViewLink } from "../view/link";
 
 const TONES = {
   calm: { Icon: CircleCheck, label: "Calm", className: "text-muted" },
@@ -57,9 +57,9 @@ export function HeadlineView({
           ))}
         </h1>
         <p className="mt-1 flex flex-wrap gap-x-4">
-          <Behind window={period} settings={{ sort: "attempts" }} className="link">
+          <DrillDownLink window={period} settings={{ sort: "attempts" }} className="link">
             Operations with the most attempts
-          </Behind>
+          </DrillDownLink>
           <ViewLink to="/compare" settings={{ from: period.from, to: period.to }} className="link">
             What sets the wasted attempts apart
           </ViewLink>

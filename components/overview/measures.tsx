@@ -12,23 +12,23 @@ import { ATTEMPTS, INK } from "../charts/series";
 import { dropUnsettled, Sparkline } from "../charts/sparkline";
 import type { Pricing } from "../cost";
 import { Definition } from "../definition";
-import { OUTCOMES } from "../outcome";
+import { OUTCOME_STYLES } from "../outcome";
 import { SampledTag } from "../sampled";
-import type { Settings } from "../view/href";
-import { Behind } from "../view/link";
+import type { LinkSettings } from "../view/href";
+import { DrillDownLink } from "../view/link";
 
 interface MeasureTile {
   name: string;
   about: string;
   of(summary: Summary): number | null;
   format?(value: number | null): string;
-  behind: Settings;
+  behind: LinkSettings;
   /** The name of the measure in the timeline. */
   trend: string;
   color: string;
   /** The direction in which a large change is harm. */
   harm?: 1 | -1;
-  detail: [text: string, behind: Settings][];
+  detail: [text: string, behind: LinkSettings][];
 }
 
 function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTile[] {
@@ -66,7 +66,7 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
       of: (each) => each.admitted,
       behind: { sort: "work" },
       trend: "admitted",
-      color: OUTCOMES.unsent.color,
+      color: OUTCOME_STYLES.unsent.color,
       detail: [[`${formatCount(countRefused(summary))} refused or unsent`, { with: "refusal" }]],
     },
     {
@@ -76,7 +76,7 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
       of: countCompleted,
       behind: { outcome: "useful,late" },
       trend: "completions",
-      color: OUTCOMES.useful.color,
+      color: OUTCOME_STYLES.useful.color,
       harm: -1,
       detail: [
         [`${formatCount(outcomes.useful)} useful`, { outcome: "useful" }],
@@ -90,7 +90,7 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
       of: countExpired,
       behind: { outcome: "expired,late" },
       trend: "expiredWork",
-      color: OUTCOMES.late.color,
+      color: OUTCOME_STYLES.late.color,
       harm: 1,
       detail: [
         [`${formatDuration(summary.afterDeadlineMs)} past deadline`, { with: "workAfterDeadline", sort: "waste" }],
@@ -102,7 +102,7 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
       of: (each) => each.outcomes.uncertain,
       behind: { outcome: "uncertain" },
       trend: "outcome.uncertain",
-      color: OUTCOMES.uncertain.color,
+      color: OUTCOME_STYLES.uncertain.color,
       harm: 1,
       detail: [
         summary.duplicateEffects || !summary.possibleDuplicates
@@ -174,21 +174,21 @@ export function Measures({ overview, pricing }: { overview: Overview; pricing: P
               <h2 className="truncate font-medium text-muted">{measure.name}</h2>
               <Definition of={measure.name}>{measure.about}</Definition>
             </div>
-            <Behind
+            <DrillDownLink
               window={window}
               settings={measure.behind}
               className="figure self-start font-semibold text-2xl tracking-tight"
             >
               {measure.format ? measure.format(value) : formatCount(value ?? 0)}
               {sampled && <SampledTag />}
-            </Behind>
+            </DrillDownLink>
             <Sparkline className="my-1 h-7 w-full" lines={[{ values: trend, color: measure.color }]} />
             <Change measure={measure} comparison={comparison} />
             <p className="flex flex-wrap gap-x-2 text-muted">
               {measure.detail.map(([text, behind]) => (
-                <Behind key={JSON.stringify(behind)} window={window} settings={behind}>
+                <DrillDownLink key={JSON.stringify(behind)} window={window} settings={behind}>
                   {text}
-                </Behind>
+                </DrillDownLink>
               ))}
             </p>
           </section>

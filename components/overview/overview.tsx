@@ -8,9 +8,9 @@ import { choosePricing } from "../cost";
 import { Findings } from "../findings/findings";
 import { Forecasts } from "../findings/forecasts";
 import { PinButton } from "../storage/storage";
-import { Behind, ViewLink } from "../view/link";
+import { EmptyWindow } from "../view/empty-window";
+import { DrillDownLink, ViewLink } from "../view/link";
 import { useLive } from "../view/live";
-import { NothingHere } from "../view/nothing-here";
 import { Toolbar } from "../view/toolbar";
 import { Caveats } from "./caveats";
 import { OverviewCharts } from "./charts";
@@ -48,9 +48,9 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
             </ViewLink>
           )}
           {summary.outcomes.pending > 0 && (
-            <Behind window={window} settings={{ outcome: "pending", sort: "oldest" }} className="link">
+            <DrillDownLink window={window} settings={{ outcome: "pending", sort: "oldest" }} className="link">
               Queued operations
-            </Behind>
+            </DrillDownLink>
           )}
           <SourcesLink {...data} />
         </HeadlineView>
@@ -60,7 +60,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
       <Caveats {...data} />
       <SamplingNotice {...data} />
       {empty ? (
-        <NothingHere window={window} level="h1" />
+        <EmptyWindow window={window} level="h1" />
       ) : (
         <>
           <Findings {...data} />

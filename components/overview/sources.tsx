@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { formatCount, formatNumber, formatShare, plural } from "@/lib/format";
 import type { Overview } from "@/lib/queries/overview/overview";
-import { Notice } from "../notice";
 import { ViewLink } from "../view/link";
+import { WarningBanner } from "../warning-banner";
 
 /** Says in a few words how complete the sources are. */
 export function SourcesLink({ sources }: Pick<Overview, "sources">): ReactNode {
@@ -28,7 +28,7 @@ export function SamplingNotice({
     keptShare ? `${service} (${formatShare(keptShare)} kept)` : service,
   );
   return (
-    <Notice>
+    <WarningBanner>
       Spans from {named.join(", ")}
       {more > 0 && ` and ${plural(more, "more service")}`} are sampled, so every number and chart here counts only what
       was kept.{" "}
@@ -37,6 +37,6 @@ export function SamplingNotice({
         : sampled > 0
           ? `No estimate is given, because some of the ${formatCount(sampled)} sampled operations span several traces.`
           : "If errors are kept more often than the rest, failures look far commoner than they are."}
-    </Notice>
+    </WarningBanner>
   );
 }

@@ -9,15 +9,15 @@ import type { Window } from "@/lib/queries/core/window";
 import type { Split } from "@/lib/queries/overview/split";
 import { ATTEMPTS, INK } from "../charts/series";
 import { dropUnsettled, Sparkline } from "../charts/sparkline";
-import { OUTCOMES } from "../outcome";
-import { FILTERS, type Settings } from "../view/href";
-import { Behind, ViewLink } from "../view/link";
+import { HorizontalScroll } from "../horizontal-scroll";
+import { OUTCOME_STYLES } from "../outcome";
+import { FILTERS, type LinkSettings } from "../view/href";
+import { DrillDownLink, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
-import { Wide } from "../wide";
 
 const LINES = [
   ["attempts", ATTEMPTS],
-  ["useful", OUTCOMES.useful.color],
+  ["useful", OUTCOME_STYLES.useful.color],
   ["demand", INK, "3 4"],
 ] as const;
 
@@ -28,10 +28,10 @@ function Figures({
 }: {
   portion: NonNullable<Split["other"]> | Split["rows"][number];
   window: Window;
-  filter?: Settings;
+  filter?: LinkSettings;
 }): ReactNode {
   const { demand, usefulShare = null, attempts } = portion;
-  const cells: [string, string, Settings][] = [
+  const cells: [string, string, LinkSettings][] = [
     ["demand", demand === undefined ? UNKNOWN : formatCount(demand), {}],
     ["attempts", formatCount(attempts), { sort: "attempts" }],
     ["amplification", formatTimes(amplification(portion)), { with: "retry", sort: "attempts" }],
@@ -40,9 +40,9 @@ function Figures({
   return cells.map(([name, text, behind]) => (
     <td key={name}>
       {filter ? (
-        <Behind window={window} settings={{ ...filter, ...behind }}>
+        <DrillDownLink window={window} settings={{ ...filter, ...behind }}>
           {text}
-        </Behind>
+        </DrillDownLink>
       ) : (
         text
       )}
@@ -51,20 +51,24 @@ function Figures({
 }
 
 export function SplitTable({ split: { by, rows, other }, window }: { split: Split; window: Window }): ReactNode {
-  const { ask } = useSettings();
+  const { navigate } = useSettings();
   return (
     <div>
       <h2>
         <label className="flex items-center gap-2">
           Split by
-          <select className="field h-7 font-normal" value={by} onChange={({ target }) => ask({ split: target.value })}>
+          <select
+            className="field h-7 font-normal"
+            value={by}
+            onChange={({ target }) => navigate({ split: target.value })}
+          >
             {FILTERS.map((filter) => (
               <option key={filter}>{filter}</option>
             ))}
           </select>
         </label>
       </h2>
-      <Wide label={`Split by ${by}`}>
+      <HorizontalScroll label={`Split by ${by}`}>
         <table className="ledger">
           <thead>
             <tr>
@@ -116,7 +120,7 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
             )}
           </tbody>
         </table>
-      </Wide>
+      </HorizontalScroll>
     </div>
   );
 }

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { formatShare, plural } from "@/lib/format";
 import type { Window } from "@/lib/queries/core/window";
 import type { Matches } from "@/lib/queries/operations/search";
-import { Empty } from "../empty";
+import { EmptyState } from "../empty-state";
 import { OperationTable } from "../operations/table";
 import { buildHref } from "../view/href";
 import { ViewLink } from "../view/link";
@@ -43,9 +43,9 @@ function ScanResults({ text, window }: { text: string; window: Window }): ReactN
       </div>
       {operations.length > 0 && <OperationTable operations={operations} />}
       {state === "finished" && operations.length === 0 && (
-        <Empty title="No span in this window holds that text">
+        <EmptyState title="No span in this window holds that text">
           Widen the window, or try a part of it. Letter case matters, and masked credentials cannot be found.
-        </Empty>
+        </EmptyState>
       )}
     </>
   );
@@ -54,10 +54,10 @@ function ScanResults({ text, window }: { text: string; window: Window }): ReactN
 export function SearchPage({ window, text, matches }: { window: Window; text: string; matches: Matches }): ReactNode {
   if (!text) {
     return (
-      <Empty title="Search" level="h1">
+      <EmptyState title="Search" level="h1">
         Paste an operation, trace, span or message id, or a business key, into the box above. Any other text, or
         key=value, is looked for in the window's spans.
-      </Empty>
+      </EmptyState>
     );
   }
   if (matches.operations.length === 0) {

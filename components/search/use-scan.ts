@@ -2,7 +2,7 @@
 
 import { useEffect, useRef, useState } from "react";
 import type { ScanProgress } from "@/lib/queries/operations/scan";
-import { ask } from "../view/answer";
+import { fetchApi } from "../view/api";
 
 export interface Scan extends ScanProgress {
   state: "running" | "finished" | "cancelled" | "failed";
@@ -12,7 +12,9 @@ export interface Scan extends ScanProgress {
 const INITIAL_SCAN: Scan = { state: "running", scanned: 0, total: 0, operations: [], full: false };
 
 async function* readProgress(url: string, signal: AbortSignal): AsyncIterable<ScanProgress> {
-  const reader = ((await ask(url, { signal })).body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
+  const reader = ((await fetchApi(url, { signal })).body as ReadableStream)
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
   let partialLine = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = (partialLine + chunk.value).split("\n");

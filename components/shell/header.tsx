@@ -6,7 +6,7 @@ import { usePathname } from "next/navigation";
 import { useTheme } from "next-themes";
 import { type FormEvent, type ReactNode, useRef, useState } from "react";
 import { useClock } from "../view/clock";
-import { useGo, ViewLink } from "../view/link";
+import { useOpenPage, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
 import { Importer } from "./importer";
 import { SHORTCUTS, useShortcut } from "./keys";
@@ -16,7 +16,7 @@ import { CommandPalette } from "./palette";
 import { SignOutButton, useDisabledReason } from "./person";
 
 function Tab({ path, name }: { path: (typeof PAGES)[number][0]; name: string }): ReactNode {
-  const go = useGo();
+  const go = useOpenPage();
   const isCurrent = `/${usePathname().split("/")[1]}` === path;
   const settings = path === "/layers" ? { layer: null } : {};
   useShortcut(path, () => go(path, settings));
@@ -36,7 +36,7 @@ function Tab({ path, name }: { path: (typeof PAGES)[number][0]; name: string }):
 }
 
 function SearchBox(): ReactNode {
-  const go = useGo();
+  const go = useOpenPage();
   const input = useRef<HTMLInputElement>(null);
   const { q } = useSettings().settings;
   useShortcut("search", () => input.current?.select());

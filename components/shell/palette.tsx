@@ -3,7 +3,7 @@
 import { Command } from "cmdk";
 import { type ReactNode, useState } from "react";
 import { FILTERS } from "../view/href";
-import { useGo } from "../view/link";
+import { useOpenPage } from "../view/link";
 import { useSettings } from "../view/settings";
 import { PRESETS } from "../view/time-picker";
 import { Modal } from "./modal";
@@ -13,16 +13,19 @@ export type PaletteAction = [label: string, run: () => void];
 
 export function CommandPalette({ actions, onClose }: { actions: PaletteAction[]; onClose(): void }): ReactNode {
   const [typed, setTyped] = useState("");
-  const go = useGo();
-  const { ask } = useSettings();
+  const go = useOpenPage();
+  const { navigate } = useSettings();
   const allActions: PaletteAction[] = [
     ...PAGES.map(([path, name]): PaletteAction => [`Go to ${name}`, () => go(path)]),
     ["Operations with the most attempts", () => go("/operations", { sort: "attempts" })],
     ["Operations with duplicate effects", () => go("/operations", { with: "duplicateEffects" })],
     ...Object.entries(PRESETS).map(
-      ([length, words]): PaletteAction => [`Show the last ${words}`, () => ask({ from: `now-${length}`, to: null })],
+      ([length, words]): PaletteAction => [
+        `Show the last ${words}`,
+        () => navigate({ from: `now-${length}`, to: null }),
+      ],
     ),
-    ["Clear all filters", () => ask(Object.fromEntries(FILTERS.map((filter) => [filter, null])))],
+    ["Clear all filters", () => navigate(Object.fromEntries(FILTERS.map((filter) => [filter, null])))],
     ...actions,
   ];
   const words = typed.toLowerCase().split(" ");

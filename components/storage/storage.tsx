@@ -6,7 +6,7 @@ import type { Window } from "@/lib/queries/core/window";
 import type { Storage } from "@/lib/retention/storage";
 import { HeldRemovalNotice } from "../overview/held-removal";
 import { Time } from "../view/clock";
-import { Confirm, Field } from "../view/confirm";
+import { ConfirmButton, TextField } from "../view/confirm";
 import { ViewLink } from "../view/link";
 
 const TimeRangeText = ({ from, to }: { from: number; to: number }): ReactNode => (
@@ -17,7 +17,7 @@ const TimeRangeText = ({ from, to }: { from: number; to: number }): ReactNode =>
 
 export function PinButton({ window: { from, to } }: { window: Window }): ReactNode {
   return (
-    <Confirm
+    <ConfirmButton
       label="Pin"
       title="Keep this window's spans"
       onConfirm={({ note }, send, done) => send("/api/pins", { from, to, note }, done)}
@@ -25,8 +25,8 @@ export function PinButton({ window: { from, to } }: { window: Window }): ReactNo
       <p>
         Retention will leave <TimeRangeText from={from} to={to} /> alone, until it is unpinned on the Coverage page.
       </p>
-      <Field label="Which incident" />
-    </Confirm>
+      <TextField label="Which incident" />
+    </ConfirmButton>
   );
 }
 
@@ -61,13 +61,13 @@ export function StorageView({ storage }: { storage: Storage }): ReactNode {
             </ViewLink>{" "}
             {note} <span className="text-muted">Pinned by {actor}.</span>
           </p>
-          <Confirm
+          <ConfirmButton
             label="Unpin"
             title="Let this window's spans go"
             onConfirm={(_, send, done) => send(`/api/pins/${id}`, {}, done)}
           >
             <p>If they are past their age, they go within hours, for good.</p>
-          </Confirm>
+          </ConfirmButton>
         </div>
       ))}
     </section>

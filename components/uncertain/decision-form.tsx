@@ -2,12 +2,12 @@
 
 import type { FormEvent, ReactNode } from "react";
 import type { OperationItem } from "@/lib/queries/operations/list";
-import { ActorField, Failure, useSending } from "../view/actor";
+import { ActionError, ActorField, useAction } from "../view/actor";
 import { buildOperationApiUrl } from "../view/href";
 
 /** A form that records whether an uncertain operation took effect. */
 export function DecisionForm({ operation }: { operation: OperationItem }): ReactNode {
-  const { busy, barred, failure, send } = useSending();
+  const { busy, disabledReason, failure, send } = useAction();
 
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
@@ -38,8 +38,8 @@ export function DecisionForm({ operation }: { operation: OperationItem }): React
         type="submit"
         name="tookEffect"
         value="true"
-        disabled={busy || !!barred}
-        title={barred}
+        disabled={busy || !!disabledReason}
+        title={disabledReason}
         className="control"
       >
         Took effect
@@ -48,13 +48,13 @@ export function DecisionForm({ operation }: { operation: OperationItem }): React
         type="submit"
         name="tookEffect"
         value="false"
-        disabled={busy || !!barred}
-        title={barred}
+        disabled={busy || !!disabledReason}
+        title={disabledReason}
         className="control"
       >
         Did not
       </button>
-      <Failure failure={failure} />
+      <ActionError failure={failure} />
     </form>
   );
 }

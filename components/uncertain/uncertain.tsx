@@ -10,7 +10,7 @@ import { Pager } from "../operations/pager";
 import { OperationLink, OperationTags } from "../operations/table";
 import { OutcomeLabel } from "../outcome";
 import { Time } from "../view/clock";
-import { operationTarget } from "../view/href";
+import { toOperationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Toolbar } from "../view/toolbar";
 import { DecisionForm } from "./decision-form";
@@ -25,7 +25,7 @@ function describeEvidence({ outcome, error, effect, startedAt, endedAt, finished
 }
 
 function UncertainItem({ operation, evidence, moreEvidence }: Worklist["items"][number]): ReactNode {
-  const [path, settings] = operationTarget(operation);
+  const [path, settings] = toOperationTarget(operation);
   return (
     <li className="flex flex-col gap-2 border-t py-4">
       <h2 className="flex flex-wrap items-baseline gap-x-3 break-all">
@@ -96,7 +96,7 @@ export function UncertainPage({
       {items.length > 0 && (
         <ul>
           {items.map((item) => (
-            <UncertainItem key={JSON.stringify(operationTarget(item.operation))} {...item} />
+            <UncertainItem key={JSON.stringify(toOperationTarget(item.operation))} {...item} />
           ))}
         </ul>
       )}

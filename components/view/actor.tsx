@@ -4,7 +4,7 @@
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState, useSyncExternalStore, useTransition } from "react";
 import { useDisabledReason, usePerson } from "../shell/person";
-import { ask } from "./answer";
+import { fetchApi } from "./api";
 
 const ACTOR_STORAGE_KEY = "goodput.actor";
 
@@ -45,24 +45,24 @@ export function ActorField(): ReactNode {
   );
 }
 
-export interface Sending {
+export interface ActionSender {
   busy: boolean;
   /** The reason why this person may not take the action, or undefined if they may. */
-  barred: string | undefined;
+  disabledReason: string | undefined;
   failure: string;
   /** Posts an action under the person's name. If it succeeds, refreshes the page and calls `onSuccess`. */
   send<Answer>(url: string, body: object, onSuccess?: (answer: Answer) => void): void;
 }
 
-export function useSending(): Sending {
+export function useAction(): ActionSender {
   const router = useRouter();
   const actor = useActor();
   const [failure, setFailure] = useState("");
   const [busy, start] = useTransition();
-  const send: Sending["send"] = (url, body, onSuccess) =>
+  const send: ActionSender["send"] = (url, body, onSuccess) =>
     start(async () => {
       try {
-        const response = await ask(url, {
+        const response = await fetchApi(url, {
           method: "POST",
           headers: { "content-type": "application/json" },
           body: JSON.stringify({ ...body, actor }),
@@ -74,10 +74,10 @@ export function useSending(): Sending {
         setFailure((error as Error).message);
       }
     });
-  return { busy, barred: useDisabledReason(), failure, send };
+  return { busy, disabledReason: useDisabledReason(), failure, send };
 }
 
-export const Failure = ({ failure }: Pick<Sending, "failure">): ReactNode =>
+export const ActionError = ({ failure }: Pick<ActionSender, "failure">): ReactNode =>
   failure && (
     <p role="alert" className="w-full break-words text-harm">
       Not done: {failure}

@@ -2,7 +2,7 @@
 
 import { type FormEvent, type ReactNode, useState } from "react";
 import { Modal } from "../shell/modal";
-import { ActorField, Failure, type Sending, useSending } from "./actor";
+import { ActionError, type ActionSender, ActorField, useAction } from "./actor";
 
 interface ConfirmProps {
   /** The text of the button that opens the dialog, and of the button that confirms. */
@@ -11,12 +11,12 @@ interface ConfirmProps {
   disabled?: boolean;
   className?: string;
   /** Receives the values of the form's fields. Calling `done` closes the dialog. */
-  onConfirm(fields: Record<string, string>, send: Sending["send"], done: () => void): void;
+  onConfirm(fields: Record<string, string>, send: ActionSender["send"], done: () => void): void;
   children?: ReactNode;
 }
 
 /** A button that opens a dialog to confirm an action. The action is recorded under the person's name. */
-export function Confirm({
+export function ConfirmButton({
   label,
   title,
   disabled,
@@ -25,7 +25,7 @@ export function Confirm({
   children,
 }: ConfirmProps): ReactNode {
   const [open, setOpen] = useState(false);
-  const { busy, barred, failure, send } = useSending();
+  const { busy, disabledReason, failure, send } = useAction();
   const close = (): void => setOpen(false);
   const submit = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
@@ -36,8 +36,8 @@ export function Confirm({
       <button
         type="button"
         className={className}
-        disabled={disabled || !!barred}
-        title={barred}
+        disabled={disabled || !!disabledReason}
+        title={disabledReason}
         onClick={() => setOpen(true)}
       >
         {label}
@@ -52,7 +52,7 @@ export function Confirm({
                 {busy ? "Working…" : label}
               </button>
             </div>
-            <Failure failure={failure} />
+            <ActionError failure={failure} />
           </form>
         </Modal>
       )}
@@ -60,7 +60,7 @@ export function Confirm({
   );
 }
 
-export function Field({
+export function TextField({
   name = "note",
   label,
   required,

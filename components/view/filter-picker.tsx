@@ -6,7 +6,7 @@ import { ChevronDown, X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { formatCount } from "@/lib/format";
 import type { NamedCount } from "@/lib/queries/core/traits";
-import { useAnswer } from "./answer";
+import { useApi } from "./api";
 
 export interface FilterChoice extends NamedCount {
   label?: string;
@@ -43,9 +43,9 @@ function ChoiceList<T>({ name, choices, onChoose }: Omit<FilterPickerProps<T>, "
   // Keep the first URL. A rolling window changes the URL every second, which would cancel a slow request before it
   // ended.
   const [url] = useState(choices.url);
-  const { answer, failure } = useAnswer<T>(url);
+  const { answer, failure } = useApi<T>(url);
   const omitted = (answer && choices.more?.(answer)) || 0;
-  const searchResult = useAnswer<T>(
+  const searchResult = useApi<T>(
     omitted > 0 && searchText ? `${url}&${new URLSearchParams({ contains: searchText })}` : null,
   );
   const searching =

@@ -1,7 +1,7 @@
 import { DIMENSIONS } from "@/lib/ledger/dimensions";
 import type { OperationItem } from "@/lib/queries/operations/list";
 
-export type Settings = Record<string, string | number | null | undefined>;
+export type LinkSettings = Record<string, string | number | null | undefined>;
 
 export const FILTERS = [...DIMENSIONS, "layer"] as const;
 export type FilterName = (typeof FILTERS)[number];
@@ -15,7 +15,7 @@ const CARRIED = ["from", "to", ...FILTERS, "tz"];
  */
 export function buildHref(
   path: string,
-  settings: Settings,
+  settings: LinkSettings,
   current: Pick<URLSearchParams, "get">,
   carried: readonly string[] = CARRIED,
 ): string {
@@ -31,13 +31,13 @@ export function buildHref(
   return query ? `${path}?${query}` : path;
 }
 
-const withoutUndefined = (settings: Settings): Settings =>
+const withoutUndefined = (settings: LinkSettings): LinkSettings =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 
 type OperationLinkFields = Pick<OperationItem, "id" | "scope" | "environment">;
 
 /** Returns the path and the settings of an operation's page. */
-export const operationTarget = ({ id, scope, environment }: OperationLinkFields): [string, Settings] => [
+export const toOperationTarget = ({ id, scope, environment }: OperationLinkFields): [string, LinkSettings] => [
   `/operations/${encodeURIComponent(id)}`,
   { scope, environment },
 ];

@@ -3,9 +3,9 @@
 import Link from "next/link";
 import { useRouter, useSearchParams } from "next/navigation";
 import type { ComponentProps, ReactNode } from "react";
-import { buildHref, type Settings } from "./href";
+import { buildHref, type LinkSettings } from "./href";
 
-type ViewLinkProps = Omit<ComponentProps<typeof Link>, "href"> & { to: string; settings?: Settings };
+type ViewLinkProps = Omit<ComponentProps<typeof Link>, "href"> & { to: string; settings?: LinkSettings };
 
 /** A link that keeps the window, the filters and the time zone. */
 export function ViewLink({ to, settings = {}, ...rest }: ViewLinkProps): ReactNode {
@@ -15,7 +15,7 @@ export function ViewLink({ to, settings = {}, ...rest }: ViewLinkProps): ReactNo
 /**
  * A figure that links to the operations that it counts. The link fixes the window, so that the list matches the figure.
  */
-export function Behind({
+export function DrillDownLink({
   window,
   settings,
   ...rest
@@ -31,7 +31,7 @@ export function Behind({
 }
 
 /** Returns a function that opens a page, and keeps the same settings as a `ViewLink` does. */
-export function useGo(): (to: string, settings?: Settings) => void {
+export function useOpenPage(): (to: string, settings?: LinkSettings) => void {
   const router = useRouter();
   const current = useSearchParams();
   return (to, settings = {}) => router.push(buildHref(to, settings, current));

@@ -103,14 +103,14 @@ export function useLive<T>(view: LiveView, initial: T): { data: T; stale: Stalen
 }
 
 export function LiveSwitch({ stale, rolling }: { stale: Staleness | null; rolling: boolean }): ReactNode {
-  const { settings, show, ask } = useSettings();
+  const { settings, show, navigate } = useSettings();
   const paused = settings.paused !== null;
   const toggle = (): void => show({ paused: paused ? null : "1" });
   useShortcut("pause", toggle);
   const Icon = paused ? Play : Pause;
   if (!rolling && !paused && !stale) {
     return (
-      <button type="button" className="control" onClick={() => ask({ from: "now-15m", to: null })}>
+      <button type="button" className="control" onClick={() => navigate({ from: "now-15m", to: null })}>
         Go live
       </button>
     );

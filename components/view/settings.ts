@@ -46,7 +46,7 @@ const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString])) a
 interface UrlSettings {
   settings: Record<SettingName, string | null>;
   /** Changes settings that need new data from the server. Any list goes back to its first page. */
-  ask(changes: SettingChanges): void;
+  navigate(changes: SettingChanges): void;
   /** Changes settings that affect only how the same data is shown, so the server is not asked. */
   show(changes: SettingChanges): void;
 }
@@ -55,13 +55,13 @@ export function useSettings(): UrlSettings {
   const [settings, set] = useQueryStates(PARSERS, { history: "push" });
   return {
     settings,
-    ask: (changes) => void set({ cursor: null, ...changes }, { shallow: false }),
+    navigate: (changes) => void set({ cursor: null, ...changes }, { shallow: false }),
     show: (changes) => void set(changes),
   };
 }
 
 /** Returns the settings for a window that covers a time range, widened to whole seconds. */
-export const spanning = (from: number, to: number): SettingChanges => ({
+export const toWindowSettings = (from: number, to: number): SettingChanges => ({
   from: String(Math.floor(from / 1000) * 1000),
   to: String(Math.ceil(to / 1000) * 1000),
 });

@@ -9,29 +9,29 @@ import { parseLayerParameter, toLayerParameter } from "@/lib/ledger/facts/layer"
 import type { Breakdown } from "@/lib/queries/core/breakdown";
 import type { Window } from "@/lib/queries/core/window";
 import type { Layers } from "@/lib/queries/layers/layers";
-import { Notice } from "../notice";
 import { useShortcut } from "../shell/keys";
+import { WarningBanner } from "../warning-banner";
 import { useClock } from "./clock";
 import { FilterPicker } from "./filter-picker";
 import { buildHref } from "./href";
 import { LiveSwitch, type Staleness, StaleText } from "./live";
-import { spanning, useSettings } from "./settings";
+import { toWindowSettings, useSettings } from "./settings";
 import { describePeriod, describeRolling, TimePicker } from "./time-picker";
 
 const MAX_CHOICES = 200;
 
 function ZoomOutButton({ window: { from, to, now } }: { window: Window }): ReactNode {
-  const { ask } = useSettings();
+  const { navigate } = useSettings();
   const half = (to - from) / 2;
   const zoomOut = (): void =>
-    ask(
+    navigate(
       to + half >= now
         ? { from: `now-${Math.ceil((now - from + half) / 1000)}s`, to: null }
-        : spanning(from - half, to + half),
+        : toWindowSettings(from - half, to + half),
     );
   useShortcut("zoomOut", zoomOut);
-  useShortcut("earlier", () => ask(spanning(from - half, to - half)));
-  useShortcut("later", () => ask(spanning(from + half, to + half)));
+  useShortcut("earlier", () => navigate(toWindowSettings(from - half, to - half)));
+  useShortcut("later", () => navigate(toWindowSettings(from + half, to + half)));
   return (
     <button type="button" className="control px-2" aria-label="Zoom out" title="Zoom out" onClick={zoomOut}>
       <ZoomOut aria-hidden className="size-4" />
@@ -51,7 +51,7 @@ interface ToolbarProps {
 export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
   const clock = useClock();
   const current = useSearchParams();
-  const { settings, ask } = useSettings();
+  const { settings, navigate } = useSettings();
   const layer = settings.layer === null ? undefined : parseLayerParameter(settings.layer);
   const choiceSettings = { from: window?.from, to: window?.to, layer: null, limit: MAX_CHOICES };
   const isRolling =
@@ -63,7 +63,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
         <TimePicker
           label={!window ? "All time" : isRolling ? describeRolling(window) : describePeriod(window, clock)}
           period={window}
-          onPick={(from, to) => ask({ from, to })}
+          onPick={(from, to) => navigate({ from, to })}
         />
         {window && <ZoomOutButton window={window} />}
         {window && stale !== undefined && <LiveSwitch stale={stale} rolling={window.rolling} />}
@@ -80,7 +80,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
                   values.flatMap(({ value, demand }) => (value === null ? [] : { name: value, count: demand })),
                 more: ({ other }) => other?.values ?? 0,
               }}
-              onChoose={(value) => ask({ [by]: value })}
+              onChoose={(value) => navigate({ [by]: value })}
             />
           ))}
           <FilterPicker<Layers>
@@ -92,21 +92,21 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
                 layers.map((row) => ({ name: toLayerParameter(row), label: formatLayer(row), count: row.attempts })),
               more: ({ other }) => other?.layers ?? 0,
             }}
-            onChoose={(value) => ask({ layer: value })}
+            onChoose={(value) => navigate({ layer: value })}
           />
         </div>
       </div>{" "}
       {window && window.resolutionMs > 1000 && (
-        <Notice>
+        <WarningBanner>
           Some of this window is sealed. Its totals are exact, in steps of {formatDuration(window.resolutionMs)}, but
           its spans are gone, and lists show only the operations that were kept.
-        </Notice>
+        </WarningBanner>
       )}
       {stale && (
         <div role="status">
-          <Notice>
+          <WarningBanner>
             <StaleText {...stale} />
-          </Notice>
+          </WarningBanner>
         </div>
       )}
     </div>

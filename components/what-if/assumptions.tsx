@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { formatLayer, formatShare, plural } from "@/lib/format";
 import { chooseScale } from "@/lib/model/scale";
-import type { Seeded } from "@/lib/model/what-if";
+import type { SeededModel } from "@/lib/model/what-if";
 
-export function Assumptions({ seeded: { model, sample } }: { seeded: Seeded }): ReactNode {
+export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel }): ReactNode {
   const unlimited = model.layers.filter(({ workers }) => workers === null);
   const scale = chooseScale(model);
   return (

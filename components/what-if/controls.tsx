@@ -4,7 +4,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatLayer } from "@/lib/format";
 import type { PolicyChanges } from "@/lib/model/changes";
-import { changed, JITTERS, type Model, type ModelLayer, type Policy } from "@/lib/model/model";
+import { applyChanges, JITTERS, type Model, type ModelLayer, type Policy } from "@/lib/model/model";
 
 interface NumberSetting {
   label: string;
@@ -134,7 +134,7 @@ export function PolicyControls({
   changes: PolicyChanges;
   onChange(changes: PolicyChanges): void;
 }): ReactNode {
-  const changedModel = changed(model, changes);
+  const changedModel = applyChanges(model, changes);
   const changeLayer = (at: number, change: Partial<Policy>): void =>
     onChange({
       ...changes,

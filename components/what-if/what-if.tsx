@@ -4,17 +4,17 @@ import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
 import { sum } from "@/lib/collections";
 import { formatNumber, formatRate, formatShare, formatTimes } from "@/lib/format";
 import type { PolicyChanges } from "@/lib/model/changes";
-import { changed, type Model, type ModelRun } from "@/lib/model/model";
+import { applyChanges, type Model, type ModelRun } from "@/lib/model/model";
 import { runScaled } from "@/lib/model/scale";
-import type { Seeded } from "@/lib/model/what-if";
+import type { SeededModel } from "@/lib/model/what-if";
 import { ratio } from "@/lib/queries/core/counts";
 import type { Window } from "@/lib/queries/core/window";
 import { Chart } from "../charts/chart";
 import { ChartGroup } from "../charts/group";
 import { ATTEMPTS, type ChartSeries, INK } from "../charts/series";
-import { Notice } from "../notice";
-import { OUTCOMES } from "../outcome";
+import { OUTCOME_STYLES } from "../outcome";
 import { useSettings } from "../view/settings";
+import { WarningBanner } from "../warning-banner";
 import { Assumptions } from "./assumptions";
 import { PolicyControls } from "./controls";
 
@@ -44,7 +44,7 @@ export function WhatIf({
   window,
   initial,
 }: {
-  seeded: Seeded;
+  seeded: SeededModel;
   window: Window;
   initial: PolicyChanges;
 }): ReactNode {
@@ -52,10 +52,10 @@ export function WhatIf({
   const { show } = useSettings();
   const [changes, setChanges] = useState(initial);
   const deferredChanges = useDeferredValue(changes);
-  const isChanged = JSON.stringify(changed(model, deferredChanges)) !== JSON.stringify(model);
+  const isChanged = JSON.stringify(applyChanges(model, deferredChanges)) !== JSON.stringify(model);
   const asItWas = useMemo(() => tryRun(model), [model]);
   const run = useMemo(
-    () => (isChanged ? tryRun(changed(model, deferredChanges)) : asItWas),
+    () => (isChanged ? tryRun(applyChanges(model, deferredChanges)) : asItWas),
     [isChanged, asItWas, model, deferredChanges],
   );
   const charted = useMemo(() => {
@@ -73,7 +73,7 @@ export function WhatIf({
     setChanges(next);
     show({ changes: JSON.stringify(next) });
   };
-  const formatUsefulShare = ({ useful }: Pick<ModelRun, "useful">): string =>
+  const formatServedShare = ({ useful }: Pick<ModelRun, "useful">): string =>
     formatShare(ratio(Math.min(sum(useful), sum(model.demand)), sum(model.demand)));
   const error =
     typeof asItWas === "string"
@@ -85,14 +85,14 @@ export function WhatIf({
         {typeof run === "string" || typeof asItWas === "string"
           ? `Not modelled: ${run}.`
           : isChanged
-            ? `Modelled: with your changes, ${formatUsefulShare(run)} of operations are useful rather than ${formatUsefulShare(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
-            : `Modelled as it was, ${formatUsefulShare(asItWas)} of operations are useful, against ${formatUsefulShare(measured)} measured. Change a setting to see what it would have done.`}
+            ? `Modelled: with your changes, ${formatServedShare(run)} of all demand is served rather than ${formatServedShare(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
+            : `Modelled as it was, ${formatServedShare(asItWas)} of all demand is served, against ${formatServedShare(measured)} measured. Change a setting to see what it would have done.`}
       </h1>
       {error > MAX_TRUSTED_ERROR && (
-        <Notice>
+        <WarningBanner>
           With nothing changed, the model's useful results are {formatShare(error)} off what was measured. Something
           that it leaves out matters here, so take it as a direction and not as a figure.
-        </Notice>
+        </WarningBanner>
       )}
       <PolicyControls model={model} changes={changes} onChange={change} />
       <ChartGroup {...charted}>
@@ -102,7 +102,7 @@ export function WhatIf({
             title="Useful results"
             about="By when each was completed. Only the solid line was measured."
             format={formatRate}
-            series={buildSeries("useful", OUTCOMES.useful.color, isChanged)}
+            series={buildSeries("useful", OUTCOME_STYLES.useful.color, isChanged)}
           />
           <Chart
             tall

@@ -6,7 +6,7 @@ import { advanceAlerts } from "./advance";
 import { buildPlainNotification, queueNotifications } from "./outbox";
 import { AlertQueries } from "./queries";
 import { readRule } from "./read-rule";
-import { INCIDENTS, NO_ALERTS, type Notification, STATE } from "./state";
+import { ALERT_STATE, INCIDENTS, NO_ALERTS, type Notification } from "./state";
 
 async function buildDigest(app: AppContext, now: number): Promise<Notification[]> {
   const { today, inflow, depth } = await queryDeadLetterSummary(app, undefined, now);
@@ -22,7 +22,7 @@ async function buildDigest(app: AppContext, now: number): Promise<Notification[]
 export async function evaluateAlerts(app: AppContext, now: number, watchingSince: number): Promise<void> {
   const { records } = app.store;
   const { alerts } = app.config;
-  const before = (await STATE.get(records, "state")) ?? NO_ALERTS;
+  const before = (await ALERT_STATE.get(records, "state")) ?? NO_ALERTS;
   const queries = new AlertQueries(app, now, watchingSince, [
     ...new Set(before.alerts.flatMap(({ layer }) => layer ?? [])),
   ]);
@@ -41,7 +41,7 @@ export async function evaluateAlerts(app: AppContext, now: number, watchingSince
   }
   if (JSON.stringify(state) === JSON.stringify(before)) return;
   await records.commit([
-    STATE.put(state),
+    ALERT_STATE.put(state),
     ...ended.map((incident) => INCIDENTS.put(incident)),
     ...queueNotifications(notifications, alerts.channels),
   ]);

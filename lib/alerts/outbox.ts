@@ -6,7 +6,7 @@ import type { AppContext } from "../dead-letters/context";
 import type { RecordChange } from "../store/records";
 import { CHANNELS } from "./channels";
 import { type SendFailure, send } from "./send";
-import { DELIVERED, type Notification, OUTBOX, type OutboxEntry, STATE } from "./state";
+import { ALERT_STATE, DELIVERED, type Notification, OUTBOX, type OutboxEntry } from "./state";
 
 /** These tries take about five hours. */
 const MAX_TRIES = 50;
@@ -69,7 +69,7 @@ function recordTry(delivery: OutboxEntry, failure: SendFailure | undefined, now:
 }
 
 /** Sends the due entries to one channel, oldest first. No entry overtakes an entry that is waiting for another try. */
-export async function deliver(
+export async function deliverDueEntries(
   { store: { records } }: AppContext,
   channel: AlertChannel,
   dashboardUrl: string,
@@ -97,14 +97,14 @@ export async function dropUnconfiguredChannels({ store: { records }, config }: A
 }
 
 /** Sends the firing incidents again, to a channel that forgets its alerts when it restarts. */
-export async function remind(
+export async function resendFiringIncidents(
   { store: { records } }: AppContext,
   channel: AlertChannel,
   dashboardUrl: string,
   now: number,
 ): Promise<void> {
   if (!CHANNELS[channel.type].forgets) return;
-  const { open = [], alerts = [] } = (await STATE.get(records, "state")) ?? {};
+  const { open = [], alerts = [] } = (await ALERT_STATE.get(records, "state")) ?? {};
   for (const incident of open.filter(({ announced }) => announced.length > 0)) {
     const notification: Notification = {
       event: "firing",

@@ -1,6 +1,7 @@
 import { type AlertChannel, type AlertRule, activeAlertRules } from "../config/alerts";
 import type { AppContext } from "../dead-letters/context";
 import {
+  ALERT_STATE,
   type Alert,
   DELIVERED,
   INCIDENTS,
@@ -10,7 +11,6 @@ import {
   OUTBOX,
   type OutboxEntry,
   type Silence,
-  STATE,
 } from "./state";
 
 const RECENT_DELIVERIES = 200;
@@ -36,7 +36,7 @@ export async function queryAlertOverview(
   now: number,
 ): Promise<AlertOverview> {
   const { records } = store;
-  const { alerts, open } = (await STATE.get(records, "state")) ?? NO_ALERTS;
+  const { alerts, open } = (await ALERT_STATE.get(records, "state")) ?? NO_ALERTS;
   const silences = await store.silences.listActive(now);
   const [waiting, delivered] = [
     await OUTBOX.list(records),

@@ -8,12 +8,12 @@ import { type Layer, parseLayerParameter, parseLayerText } from "../ledger/facts
 import { missingParentShare } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
-import { millis, resolveLayerId, type Selection, toRange } from "../queries/core/selection";
+import { resolveLayerId, type Selection, toMillis, toRange } from "../queries/core/selection";
 import { querySummary, readTotals, type Summary, type Totals } from "../queries/core/summary";
 import { calleeName, loadTraitCounts } from "../queries/core/traits";
 import { queryLayerList } from "../queries/layers/list";
 import { LayerRanks } from "../queries/layers/ranks";
-import { latestAcrossPartitions } from "../store/journal/partitions";
+import { readLatestAcrossPartitions } from "../store/journal/partitions";
 
 const RECENT_MS = 60_000;
 const DIAGNOSED_MS = 300_000;
@@ -54,9 +54,9 @@ export class AlertQueries {
     const { queue: _, layer, ...dimensions } = where;
     const [from, to] = [this.settled - over, this.settled];
     const imported = await this.once(["imported", over], () =>
-      latestAcrossPartitions(this.app.store, (partition) => partition.importedUntil(toRange({ from, to }))),
+      readLatestAcrossPartitions(this.app.store, (partition) => partition.importedUntil(toRange({ from, to }))),
     );
-    const start = Math.min(to, Math.max(from, Math.floor(millis(imported) / 1000 + 1) * 1000));
+    const start = Math.min(to, Math.max(from, Math.floor(toMillis(imported) / 1000 + 1) * 1000));
     return { ...dimensions, layer: layer === undefined ? undefined : parseLayerParameter(layer), from: start, to };
   }
 
@@ -110,7 +110,7 @@ export class AlertQueries {
   /** Returns the time when spans were last received, or 0. */
   lastReceivedAt(): Promise<number> {
     return this.once("lastReceived", async () =>
-      millis(await latestAcrossPartitions(this.app.store, (partition) => partition.lastReceived())),
+      toMillis(await readLatestAcrossPartitions(this.app.store, (partition) => partition.lastReceived())),
     );
   }
 

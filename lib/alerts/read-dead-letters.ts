@@ -1,6 +1,6 @@
 import { groupBy, sum } from "../collections";
 import type { AlertRule } from "../config/alerts";
-import { deathsSince } from "../dead-letters/audit/summary";
+import { countDeathsSince } from "../dead-letters/audit/summary";
 import { formatCount, formatDuration, formatShare } from "../format";
 import { ratio } from "../queries/core/counts";
 import { MINUTE_MS } from "../store/dead-letters/counts";
@@ -55,7 +55,7 @@ async function queryDeadLetterRate(
 ): Promise<number | null> {
   const { deadLetters } = queries.app.store;
   const from = Math.floor((queries.now - rule.over) / MINUTE_MS) * MINUTE_MS;
-  const deaths = await queries.once(["deaths", from], () => deathsSince(deadLetters, from));
+  const deaths = await queries.once(["deaths", from], () => countDeathsSince(deadLetters, from));
   const history = imported ? await deadLetters.list({ queue, place: "export" }, [from, 0], MOST_IMPORTED) : [];
   const died = sum(deaths.map((each) => (each.queue === queue ? each.count : 0))) - history.length;
   return history.length < MOST_IMPORTED

@@ -87,7 +87,7 @@ export interface OutboxEntry {
   failure: string | null;
 }
 
-export const STATE = new RecordKind<AlertState>("alertState", () => 0);
+export const ALERT_STATE = new RecordKind<AlertState>("alertState", () => 0);
 /** The incidents that have ended. */
 export const INCIDENTS = new RecordKind<Incident>("incident", ({ endedAt }) => endedAt ?? 0);
 export const OUTBOX = new RecordKind<OutboxEntry>("outbox", ({ notice }) => notice.at);

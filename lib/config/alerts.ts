@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { mapDimensions } from "../ledger/dimensions";
 import { parseLayerParameter } from "../ledger/facts/layer";
+import { address, duration, numeric, oneOrMany, secret, section, text, texts } from "../schema-parts";
 import { FINDING_KINDS, MEASURE_NAMES, SEVERITIES } from "./alert-names";
-import { address, duration, numeric, oneOrMany, secret, section, text, texts } from "./parts";
 
 export const DEAD_LETTER_MEASURES = ["deadLetterRate", "deadLetterDepth", "deadLetterAgeMs"] as const;
 export const COLLECTOR_MEASURES = ["silenceMs", "backlog"] as const;

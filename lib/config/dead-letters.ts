@@ -14,5 +14,3 @@ export const deadLettersSchema = section({
     "two have the same name: give one a name of its own",
   ),
 });
-
-export type { BrokerSource } from "../brokers";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { z } from "zod";
-import { messageOf, UserError } from "../errors";
+import { toErrorMessage, UserError } from "../errors";
 import { type Config, configSchema } from "./schema";
 
 function describeIssue(issue: z.core.$ZodIssue): string[] {
@@ -15,7 +15,7 @@ export function readConfig(file: string): unknown {
   try {
     return parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
-    throw new UserError(`cannot read the configuration in ${file}: ${messageOf(error).split(":\n")[0]}`);
+    throw new UserError(`cannot read the configuration in ${file}: ${toErrorMessage(error).split(":\n")[0]}`);
   }
 }
 

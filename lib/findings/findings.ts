@@ -4,7 +4,7 @@ import { mapDimensions } from "../ledger/dimensions";
 import { type Layer, makeLayer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
-import { checked, PARAMETERS } from "../queries/core/parameters";
+import { PARAMETERS, validateInput } from "../queries/core/parameters";
 import type { Selection } from "../queries/core/selection";
 import type { LedgerContext } from "../queries/operations/find";
 import { queryOperations } from "../queries/operations/list";
@@ -60,7 +60,7 @@ async function addExamples(
   const listed = await queryOperations(
     ledger.store,
     during,
-    { ...checked(PARAMETERS.operations, shownBy), limit: EXAMPLES },
+    { ...validateInput(PARAMETERS.operations, shownBy), limit: EXAMPLES },
     now,
   );
 

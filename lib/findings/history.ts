@@ -18,7 +18,7 @@ import { PROVISIONAL_MS } from "../queries/core/horizons";
 import type { Selection } from "../queries/core/selection";
 import { readTotals } from "../queries/core/summary";
 import { loadTexts } from "../queries/core/texts";
-import { traitReader } from "../queries/core/traits";
+import { loadTraitReader } from "../queries/core/traits";
 import type { Store } from "../store/store";
 import { type AttemptTraits, READ_TRAITS, summariseAttemptTraits } from "./attempt-traits";
 import {
@@ -70,7 +70,7 @@ export function readDistribution(
     bin,
     total(periods, ({ spread }) => spread(place + bin)),
   ]);
-  return { count: total(counts, ([, count]) => count), at: (percent) => COARSE.percentileOf(counts, percent) };
+  return { count: total(counts, ([, count]) => count), at: (percent) => COARSE.computePercentile(counts, percent) };
 }
 
 /** Alerts are evaluated in the server's own process, so the memory of a diagnosis must be bounded. */
@@ -114,7 +114,7 @@ export async function loadHistory(
 ): Promise<History> {
   const loaded = await loadPeriodsAround(store, { ...selection, layer: undefined }, now, including);
   const { periods, unserved } = loaded;
-  const readTraits = await traitReader(
+  const readTraits = await loadTraitReader(
     store,
     periods.map(({ aggregates }) => aggregates.traits),
     [...READ_TRAITS],

@@ -9,11 +9,11 @@ import { queryExtent } from "../queries/core/extent";
 import { narrowByLayer, queryFollowedLayers } from "../queries/core/followed-layers";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/core/horizons";
 import { type Narrowing, projectColumns, topKeys } from "../queries/core/narrow-tables";
-import { aggregatesByStep, queryAggregates, type Selection } from "../queries/core/selection";
+import { queryAggregates, queryAggregatesByStep, type Selection } from "../queries/core/selection";
 import { readTotals, type Totals } from "../queries/core/summary";
 import { findStringIds } from "../queries/core/texts";
-import { queryTimeResolution, stepWithin } from "../queries/core/time-resolution";
-import { stepFor } from "../queries/core/window";
+import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-resolution";
+import { chooseStep } from "../queries/core/window";
 import type { Store } from "../store/store";
 
 const PARTS = ["totals", "layers", "layerFlow", "places", "traits", "spreads", "members"] as const;
@@ -85,9 +85,9 @@ async function loadPeriods(
   to: number,
   wantedMs: number,
 ): Promise<SystemPeriod[]> {
-  const stepMs = stepWithin(await queryTimeResolution(store, { ...selection, from, to }), wantedMs);
+  const stepMs = fitStepToResolution(await queryTimeResolution(store, { ...selection, from, to }), wantedMs);
   const aggregatesByTime =
-    to > from ? await aggregatesByStep(store, { ...selection, from, to }, stepMs, parts, narrowing) : undefined;
+    to > from ? await queryAggregatesByStep(store, { ...selection, from, to }, stepMs, parts, narrowing) : undefined;
   const periods: SystemPeriod[] = [];
   for (let step = Math.floor(from / stepMs) * stepMs; aggregatesByTime && step < to; step += stepMs) {
     const aggregates = aggregatesByTime.get(step) ?? emptyAggregates(PARTS);
@@ -184,7 +184,7 @@ export async function loadPeriodsAround(
   // A window of a few seconds may start after the last settled operation has.
   const data = await queryExtent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
   if (!data) return { periods: [], unserved: [], unexaminedLayers: 0 };
-  const stepMs = stepFor(data.to - data.from);
+  const stepMs = chooseStep(data.to - data.from);
   const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
   const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
   const earlier = await queryExtent(store, { from: data.from - marginMs, to: data.from });

@@ -42,7 +42,7 @@ function decodeEscape({ 1: percent, 2: unicode, 3: entity = "" }: RegExpExecArra
 }
 
 /** The rule for percent-encoding, and for the escapes that JSON and XML may use for any character. */
-export const escapes = (search: Search): MaskingRule => ({
+export const createEscapesRule = (search: Search): MaskingRule => ({
   clues: ["%0", "\\u00", "\\/", "&amp;", "&quot;", "&apos;", "&lt;", "&gt;"],
   find(text, report) {
     if (text.search(ESCAPE) >= 0) searchDecoded(text, ESCAPE, decodeEscape, search, report);

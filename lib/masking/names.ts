@@ -104,4 +104,4 @@ export const isCount = (value: string): boolean => /^\d{1,6}(?:\.\d+)?$/.test(va
  * Whether the name is that of an id or a time, such as `order_id`. One long number in ten has a valid card check digit
  * by chance, so a number under such a name is not treated as a card number.
  */
-export const namesNumber = (name: string): boolean => !/card/i.test(name) && IDENTIFIER.test(toWords(name));
+export const isIdOrTimeName = (name: string): boolean => !/card/i.test(name) && IDENTIFIER.test(toWords(name));

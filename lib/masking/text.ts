@@ -1,6 +1,6 @@
 // Finds and replaces the secrets in a text. Spans and dead letters are both masked with these functions.
 import { ClueMatcher } from "./clues";
-import { createBase64Rule, createJsonStringsRule, escapes, type Search } from "./encodings";
+import { createBase64Rule, createEscapesRule, createJsonStringsRule, type Search } from "./encodings";
 import { isMasked } from "./replacements";
 import type { MaskingRule, ReportSecret, SecretKind } from "./rule";
 import { cards } from "./rules/cards";
@@ -43,7 +43,7 @@ const MAX_ROUNDS = 5;
 
 export type Replace = (secret: string, kind: SecretKind) => string;
 
-export function searchWith(rules: MaskingRule[], clues = new ClueMatcher(rules)): Search {
+export function createSearch(rules: MaskingRule[], clues = new ClueMatcher(rules)): Search {
   return (text, report) => {
     const bits = clues.inText(text);
     if (bits === 0) return;
@@ -54,21 +54,21 @@ export function searchWith(rules: MaskingRule[], clues = new ClueMatcher(rules))
 
 const withEncodings = (inner: Search): MaskingRule[] => [
   ...RULES,
-  escapes(inner),
+  createEscapesRule(inner),
   createJsonStringsRule(inner),
   createBase64Rule(inner),
 ];
 const CLUES = new ClueMatcher(withEncodings(() => {}));
 
 const createNestedSearch = (encodings: number): Search =>
-  searchWith(encodings === 0 ? RULES : withEncodings(createNestedSearch(encodings - 1)), CLUES);
+  createSearch(encodings === 0 ? RULES : withEncodings(createNestedSearch(encodings - 1)), CLUES);
 
 /** A quick test on undecoded bytes. It is true for all text that holds a secret, and for little other text. */
 export const mayHoldSecret = (bytes: Buffer, start: number, end: number): boolean =>
   CLUES.inBytes(bytes, start, end) !== 0;
 
 export const findSecrets = createNestedSearch(MAX_ENCODINGS);
-export const findEmailsAndCards = searchWith([emails, cards]);
+export const findEmailsAndCards = createSearch([emails, cards]);
 
 interface Secret {
   start: number;
@@ -120,5 +120,5 @@ export function maskText(text: string, replace: Replace, search = findSecrets): 
 /**
  * Replaces each secret with a label such as `[email]`. Use this for text that people read and that is never compared.
  */
-export const withLabels = (text: string, search = findSecrets): string =>
+export const maskWithLabels = (text: string, search = findSecrets): string =>
   maskText(text, (_, kind) => `[${kind}]`, search);

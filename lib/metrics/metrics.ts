@@ -15,7 +15,7 @@ import { type Selection, toRange } from "../queries/core/selection";
 import { querySummary, readTotals } from "../queries/core/summary";
 import { type LayerMeasures, toLayerMeasures } from "../queries/layers/layers";
 import { queryLayerList } from "../queries/layers/list";
-import { latestAcrossPartitions } from "../store/journal/partitions";
+import { readLatestAcrossPartitions } from "../store/journal/partitions";
 import { LabelledValues, OTHER, RisingCounters } from "./counters";
 
 const RECENT_MS = 300_000;
@@ -242,7 +242,7 @@ export class Metrics {
       "last_span_timestamp_seconds",
       "When a sender was last heard from, or 0.",
       [],
-      [[[], (await latestAcrossPartitions(store, (journal) => journal.lastReceived())) / 1e6]],
+      [[[], (await readLatestAcrossPartitions(store, (journal) => journal.lastReceived())) / 1e6]],
     );
     this.#gauge("resident_memory_bytes", "Of the server and its query process.", [], [[[], this.residentBytes()]]);
   }

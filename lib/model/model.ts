@@ -62,7 +62,7 @@ interface ModelChanges extends Partial<Pick<Model, "shed" | "deadlineMs">> {
 }
 
 /** Returns a copy of the model with an operator's changes applied. */
-export const changed = (model: Model, { layers, ...whole }: ModelChanges): Model => ({
+export const applyChanges = (model: Model, { layers, ...whole }: ModelChanges): Model => ({
   ...model,
   ...whole,
   layers: model.layers.map((layer, at) => ({ ...layer, ...layers[at] })),

@@ -4,7 +4,7 @@ import { groupBy, sum } from "../collections";
 import type { Tags } from "../ledger/facts/fact";
 import { isAdmitted } from "../ledger/facts/outcomes";
 import { beganAt } from "../ledger/measures/attempt-record";
-import { type Attempt, stated } from "../ledger/rules/attempts";
+import { type Attempt, readStated } from "../ledger/rules/attempts";
 import { isConsumer, isProducer } from "../ledger/rules/entries";
 import type { Operation } from "../ledger/rules/operation";
 import { gaveUpOn, ranOn } from "../ledger/rules/retry-faults";
@@ -31,7 +31,7 @@ const unwrap = (attempts: Attempt[]): Attempt[] =>
 const keepBusiestLayer = (attempts: Attempt[]): Attempt[] =>
   [...groupBy(attempts, ({ layer }) => layer.text).values()].sort((a, b) => b.length - a.length)[0] ?? [];
 const collectTag = (attempts: Attempt[], name: keyof Tags): number[] =>
-  attempts.flatMap((attempt) => stated(attempt, ({ tags }) => tags[name] as number | undefined) ?? []);
+  attempts.flatMap((attempt) => readStated(attempt, ({ tags }) => tags[name] as number | undefined) ?? []);
 
 function averageByStep(
   { from, stepMs, steps }: Grid,
@@ -66,7 +66,7 @@ function measureHandling(attempt: Attempt, next: Set<Attempt>): { at: number; ms
   const { fact } = attempt.receiver ?? attempt.outer;
   const passedUp = modelled.length > 0 && modelled.at(-1)?.outcome !== "succeeded";
   const refusedWithNoQueue =
-    !isAdmitted(attempt.outcome) && stated(attempt, ({ tags }) => tags.queueDepth) === undefined;
+    !isAdmitted(attempt.outcome) && readStated(attempt, ({ tags }) => tags.queueDepth) === undefined;
   return {
     at: fact.end - executing - inDependency,
     ms: own / 1000,

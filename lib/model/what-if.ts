@@ -2,7 +2,7 @@ import { queryExtent } from "../queries/core/extent";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
 import type { Selection } from "../queries/core/selection";
 import { querySeries } from "../queries/core/series";
-import { stepFor } from "../queries/core/window";
+import { chooseStep } from "../queries/core/window";
 import type { LedgerContext } from "../queries/operations/find";
 import { sampleOperations } from "../queries/operations/sample";
 import type { Model, ModelRun } from "./model";
@@ -10,7 +10,7 @@ import { seedModel } from "./seed";
 
 const SAMPLE_SIZE = 1500;
 
-export interface Seeded {
+export interface SeededModel {
   /** When the model's first step starts, in epoch milliseconds. */
   from: number;
   model: Model;
@@ -20,14 +20,18 @@ export interface Seeded {
 }
 
 /** Builds a model of what happened in a window. Returns null if the window has no attempts. */
-export async function seededModel(ledger: LedgerContext, selection: Selection, now: number): Promise<Seeded | null> {
+export async function queryModel(
+  ledger: LedgerContext,
+  selection: Selection,
+  now: number,
+): Promise<SeededModel | null> {
   const chosen = { ...selection, layer: undefined };
   const extent = await queryExtent(ledger.store, {
     from: chosen.from,
     to: Math.min(chosen.to ?? Infinity, now - EXPORT_DELAY_MS),
   });
   if (!extent) return null;
-  const stepMs = stepFor(extent.to - extent.from);
+  const stepMs = chooseStep(extent.to - extent.from);
   const from = Math.floor(extent.from / stepMs) * stepMs;
   const steps = Math.max(1, Math.floor((extent.to - from) / stepMs));
   const window = { ...chosen, from, to: from + steps * stepMs };

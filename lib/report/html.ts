@@ -1,5 +1,5 @@
 import { formatNumber } from "../format";
-import { htmlText } from "../text/html";
+import { escapeHtml } from "../text/html";
 import { type ChartBlock, formatUtcTime, type ReportBlock } from "./blocks";
 
 const STYLE = `
@@ -27,12 +27,12 @@ function renderChart({ chart, t, lines }: ChartBlock): string {
 }
 
 function renderBlock(block: ReportBlock): string {
-  if ("text" in block) return `<p>${htmlText(block.text)}</p>`;
+  if ("text" in block) return `<p>${escapeHtml(block.text)}</p>`;
   if ("chart" in block) return renderChart(block);
-  if ("heading" in block) return `<h${block.level}>${htmlText(block.heading)}</h${block.level}>`;
+  if ("heading" in block) return `<h${block.level}>${escapeHtml(block.heading)}</h${block.level}>`;
   const renderRow = (cells: string[], row: number): string => {
     const tag = row === 0 ? "th" : "td";
-    return `<tr>${cells.map((cell, at) => `<${tag}${at < block.words ? "" : ' class="figure"'}>${htmlText(cell)}</${tag}>`).join("")}</tr>`;
+    return `<tr>${cells.map((cell, at) => `<${tag}${at < block.words ? "" : ' class="figure"'}>${escapeHtml(cell)}</${tag}>`).join("")}</tr>`;
   };
   return `<div class="wide"><table>${block.table.map(renderRow).join("\n")}</table></div>`;
 }

@@ -1,4 +1,4 @@
-import { markdownRow, markdownText } from "../text/markdown";
+import { escapeMarkdown, formatMarkdownRow } from "../text/markdown";
 import { type ChartBlock, formatUtcTime, type ReportBlock } from "./blocks";
 
 const COLOR_WORDS: Record<string, string> = {
@@ -31,14 +31,14 @@ function renderChart({ chart, t, lines }: ChartBlock): string {
 }
 
 function renderBlock(block: ReportBlock): string {
-  if ("text" in block) return markdownText(block.text);
+  if ("text" in block) return escapeMarkdown(block.text);
   if ("chart" in block) return renderChart(block);
-  if ("heading" in block) return `${"#".repeat(block.level)} ${markdownText(block.heading)}`;
+  if ("heading" in block) return `${"#".repeat(block.level)} ${escapeMarkdown(block.heading)}`;
   const [head = [], ...rows] = block.table;
   return [
-    markdownRow(head),
+    formatMarkdownRow(head),
     `|${head.map((_, at) => (at < block.words ? " --- |" : " --: |")).join("")}\n`,
-    ...rows.map(markdownRow),
+    ...rows.map(formatMarkdownRow),
   ]
     .join("")
     .trimEnd();

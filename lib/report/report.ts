@@ -1,11 +1,11 @@
-import { INCIDENTS, type Incident, STATE } from "../alerts/state";
+import { ALERT_STATE, INCIDENTS, type Incident } from "../alerts/state";
 import type { AppContext } from "../dead-letters/context";
 import { type Diagnosis, queryDiagnosis } from "../findings/findings";
 import { queryExtent } from "../queries/core/extent";
 import type { Selection } from "../queries/core/selection";
 import { querySummary, type Summary } from "../queries/core/summary";
-import { queryTimeResolution, stepWithin } from "../queries/core/time-resolution";
-import { stepFor } from "../queries/core/window";
+import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-resolution";
+import { chooseStep } from "../queries/core/window";
 import { type LayerRow, type Layers, queryLayers } from "../queries/layers/layers";
 import { type Overview, queryOverview } from "../queries/overview/overview";
 
@@ -40,7 +40,7 @@ async function queryWindowOverview(
     from,
     to,
     resolutionMs,
-    stepMs: stepWithin(resolutionMs, stepFor(to - from)),
+    stepMs: fitStepToResolution(resolutionMs, chooseStep(to - from)),
     now,
     rolling: false,
     data,
@@ -53,7 +53,7 @@ async function queryWindowOverview(
   );
   const incidents = [
     ...(await INCIDENTS.list(store.records, { from })),
-    ...((await STATE.get(store.records, "state"))?.open ?? []),
+    ...((await ALERT_STATE.get(store.records, "state"))?.open ?? []),
   ];
   return {
     window,

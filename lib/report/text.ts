@@ -1,6 +1,6 @@
 import { sum } from "../collections";
 import { formatNumber } from "../format";
-import { printable, table } from "../text/terminal";
+import { formatTable, toPrintable } from "../text/terminal";
 import type { ChartBlock, ReportBlock } from "./blocks";
 
 const BARS = " ▁▂▃▄▅▆▇█";
@@ -19,14 +19,14 @@ function renderChart({ chart, t, lines }: ChartBlock): string {
       `peak ${formatNumber(Math.max(...values))}`,
     ];
   });
-  return `${chart}\n${table(rows, [0, 1, 2])}`;
+  return `${chart}\n${formatTable(rows, [0, 1, 2])}`;
 }
 
 function renderBlock(block: ReportBlock): string {
-  if ("text" in block) return printable(block.text);
+  if ("text" in block) return toPrintable(block.text);
   if ("chart" in block) return renderChart(block);
-  if ("table" in block) return table(block.table, [...Array(block.words).keys()]);
-  return block.level === 3 ? `* ${printable(block.heading)}` : block.heading.toUpperCase();
+  if ("table" in block) return formatTable(block.table, [...Array(block.words).keys()]);
+  return block.level === 3 ? `* ${toPrintable(block.heading)}` : block.heading.toUpperCase();
 }
 
 export const renderText = (blocks: ReportBlock[]): string => `${blocks.map(renderBlock).join("\n\n")}\n`;

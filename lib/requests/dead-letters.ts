@@ -5,14 +5,20 @@ import { ACTIONS, applyAction, type DeadLetterChoice, markCause } from "../dead-
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import { askCustody } from "../dead-letters/custody/state";
 import { CONTROLS, controlReplay, type ReplayControl } from "../dead-letters/replay/control";
-import { dryRun, planReplay, replayDetail } from "../dead-letters/replay/plan";
-import { BadQuestionError, choiceSchema, prose, SIGNED, whole } from "../queries/core/parameters";
+import { dryRun, planReplay, queryReplayDetail } from "../dead-letters/replay/plan";
+import {
+  ACTOR_AND_NOTE,
+  BadRequestError,
+  choiceSchema,
+  freeTextSchema,
+  wholeNumberSchema,
+} from "../queries/core/parameters";
 import { PLACES, STATUSES, VERDICTS } from "../store/dead-letters/store";
-import { body, found, request } from "./request";
+import { bodySchema, defineRequest, requireFound } from "./request";
 
 const text = z.string().optional();
-const count = whole(0, Number.MAX_SAFE_INTEGER);
-const id = whole(1, Number.MAX_SAFE_INTEGER).unwrap();
+const count = wholeNumberSchema(0, Number.MAX_SAFE_INTEGER);
+const id = wholeNumberSchema(1, Number.MAX_SAFE_INTEGER).unwrap();
 
 export const FILTER = z.object({
   queue: text,
@@ -33,41 +39,41 @@ const CHOICE = { ids: z.array(id).min(1).max(100_000).optional(), filter: z.stri
 function toChoice({ ids, filter }: { ids?: number[]; filter?: z.infer<typeof FILTER> }): DeadLetterChoice {
   if (ids && !filter) return { ids };
   if (filter && !ids) return { filter };
-  throw new BadQuestionError("choose the dead letters by either ids or filter");
+  throw new BadRequestError("choose the dead letters by either ids or filter");
 }
 
 export const DEAD_LETTER_REQUESTS = {
-  summary: request(
+  summary: defineRequest(
     "GET /api/dead-letters/summary",
     "Depth, clocks and causes",
     z.object({ queue: text }),
     (app, { queue }, now) => queryDeadLetterSummary(app, queue, now),
   ),
 
-  list: request(
+  list: defineRequest(
     "GET /api/dead-letters",
     "A page of dead letters",
-    FILTER.extend({ cursor: text, limit: whole(1, 10_000) }),
+    FILTER.extend({ cursor: text, limit: wholeNumberSchema(1, 10_000) }),
     (app, { cursor, limit, ...filter }) => queryDeadLetters(app, filter, cursor, limit),
   ),
 
-  show: request(
+  show: defineRequest(
     "GET /api/dead-letters/:id",
     "A dead letter, with the evidence for its verdict",
     z.object({ id }),
-    async (app, input, now) => found(await queryDeadLetter(app, input.id, now), `dead letter ${input.id}`),
+    async (app, input, now) => requireFound(await queryDeadLetter(app, input.id, now), `dead letter ${input.id}`),
   ),
 
-  trail: request(
+  trail: defineRequest(
     "GET /api/dead-letters/trail",
     "Who did what",
-    z.object({ before: count, limit: whole(1, 10_000) }),
+    z.object({ before: count, limit: wholeNumberSchema(1, 10_000) }),
     async ({ store }, { before, limit = 100 }) => ({
       trail: await store.deadLetters.audit({ before }, limit),
     }),
   ),
 
-  export: request(
+  export: defineRequest(
     "GET /api/dead-letters/export",
     "The audit, as a file",
     FILTER.extend({
@@ -80,10 +86,15 @@ export const DEAD_LETTER_REQUESTS = {
     }),
   ),
 
-  act: request(
+  act: defineRequest(
     "POST /api/dead-letters/actions",
     "Claim, assign, note or close dead letters",
-    body({ action: choiceSchema(ACTIONS), owner: prose(200).min(1).optional(), ...SIGNED, ...CHOICE })
+    bodySchema({
+      action: choiceSchema(ACTIONS),
+      owner: freeTextSchema(200).min(1).optional(),
+      ...ACTOR_AND_NOTE,
+      ...CHOICE,
+    })
       .refine(
         ({ action, owner }) => (action === "assign") === (owner !== undefined),
         "give an owner to assign to, and only then",
@@ -93,40 +104,40 @@ export const DEAD_LETTER_REQUESTS = {
     (app, input, now) => applyAction(app, toChoice(input), input, now),
   ),
 
-  markCause: request(
+  markCause: defineRequest(
     "POST /api/dead-letters/causes/:id",
     "Mark a cause fixed, or not",
-    body({ id, fixed: z.boolean("expected true or false"), ...SIGNED }),
+    bodySchema({ id, fixed: z.boolean("expected true or false"), ...ACTOR_AND_NOTE }),
     (app, input, now) => markCause(app, input.id, input.fixed, input, now),
   ),
 
-  custody: request(
+  custody: defineRequest(
     "POST /api/dead-letters/custody",
     "Take a queue's messages into custody, or return them",
-    body({
+    bodySchema({
       queue: z.string("name the queue"),
       action: choiceSchema(["take", "return"] as const),
       replay: id.optional(),
-      ...SIGNED,
+      ...ACTOR_AND_NOTE,
     }).refine(({ action, replay }) => !replay || action === "return", "a replay's messages can only be returned"),
     (app, input, now) => askCustody(app, input.queue, { kind: input.action, replay: input.replay }, input, now),
   ),
 
-  replays: request(
+  replays: defineRequest(
     "GET /api/replays",
     "The latest replays",
-    z.object({ queue: text, limit: whole(1, 1000) }),
+    z.object({ queue: text, limit: wholeNumberSchema(1, 1000) }),
     async ({ store }, { queue, limit = 20 }) => ({
       replays: await store.deadLetters.replays({ queue }, limit),
     }),
   ),
 
-  plan: request(
+  plan: defineRequest(
     "POST /api/replays",
     "Plan a replay",
-    body({
-      actor: SIGNED.actor,
-      override: prose(5000).min(1, "give the reason").nullable().default(null),
+    bodySchema({
+      actor: ACTOR_AND_NOTE.actor,
+      override: freeTextSchema(5000).min(1, "give the reason").nullable().default(null),
       unwatched: z.boolean().default(false),
       ...CHOICE,
     }).refine(
@@ -137,26 +148,26 @@ export const DEAD_LETTER_REQUESTS = {
       planReplay(app, toChoice(choice), { actor, override, unwatched }, now),
   ),
 
-  replay: request("GET /api/replays/:id", "A replay and its progress", z.object({ id }), async (app, input) =>
-    found(await replayDetail(app, input.id), `replay ${input.id}`),
+  replay: defineRequest("GET /api/replays/:id", "A replay and its progress", z.object({ id }), async (app, input) =>
+    requireFound(await queryReplayDetail(app, input.id), `replay ${input.id}`),
   ),
 
-  dryRun: request(
+  dryRun: defineRequest(
     "GET /api/replays/:id/dry-run",
     "What a replay would send now",
     z.object({ id }),
     async (app, input, now) =>
-      dryRun(app, found(await app.store.deadLetters.replay(input.id), `replay ${input.id}`), now),
+      dryRun(app, requireFound(await app.store.deadLetters.replay(input.id), `replay ${input.id}`), now),
   ),
 
-  control: request(
+  control: defineRequest(
     "POST /api/replays/:id",
     "Start, pause, resume or abort a replay",
-    body({ id, action: choiceSchema(Object.keys(CONTROLS) as ReplayControl[]), ...SIGNED }),
+    bodySchema({ id, action: choiceSchema(Object.keys(CONTROLS) as ReplayControl[]), ...ACTOR_AND_NOTE }),
     async (app, input, now) => {
-      found(await app.store.deadLetters.replay(input.id), `replay ${input.id}`);
+      requireFound(await app.store.deadLetters.replay(input.id), `replay ${input.id}`);
       await controlReplay(app, input.id, input.action, input, now);
-      return found(await replayDetail(app, input.id), `replay ${input.id}`);
+      return requireFound(await queryReplayDetail(app, input.id), `replay ${input.id}`);
     },
   ),
 };

@@ -88,7 +88,7 @@ function toJsonSchema(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
   return described;
 }
 
-export const configJsonSchema = (): object => ({
+export const buildConfigJsonSchema = (): object => ({
   $schema: "https://json-schema.org/draft/2020-12/schema",
   title: "Goodput's configuration",
   ...toJsonSchema(configSchema),
@@ -131,7 +131,7 @@ function toOpenApiOperation(route: string, { summary, query = [], body }: Descri
   };
 }
 
-export function openApi(version: string): object {
+export function buildOpenApi(version: string): object {
   const requests = Object.values(REQUESTS).map(({ route, summary, schema }): [string, DescribedRoute] => [
     route,
     route.startsWith("GET") ? { summary, query: [schema as z.ZodObject] } : { summary, body: schema },

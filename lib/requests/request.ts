@@ -1,22 +1,22 @@
 import { z } from "zod";
 import type { AppContext } from "../dead-letters/context";
 import { UserError } from "../errors";
-import { checked } from "../queries/core/parameters";
+import { validateInput } from "../queries/core/parameters";
 
 export class NotFoundError extends UserError {}
 
 /** Makes the schema of a JSON body, which refuses unknown keys. */
-export const body = <Shape extends z.ZodRawShape>(shape: Shape) =>
+export const bodySchema = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, { error: ({ code }) => (code === "invalid_type" ? "expected a JSON object" : undefined) });
 
 /** Returns `value`, or throws an error that the API turns into a 404. `what` names the missing thing. */
-export function found<T>(value: T | undefined, what: string): T {
+export function requireFound<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new NotFoundError(`there is no ${what}`);
   return value;
 }
 
 /** Defines a request. The returned `answer` validates its input with `schema` before it calls the given `answer`. */
-export function request<Schema extends z.ZodType, Answer>(
+export function defineRequest<Schema extends z.ZodType, Answer>(
   route: `${"GET" | "POST"} /api/${string}`,
   summary: string,
   schema: Schema,
@@ -26,6 +26,6 @@ export function request<Schema extends z.ZodType, Answer>(
     route,
     summary,
     schema,
-    answer: (app: AppContext, sent: unknown, now: number) => answer(app, checked(schema, sent), now),
+    answer: (app: AppContext, sent: unknown, now: number) => answer(app, validateInput(schema, sent), now),
   };
 }

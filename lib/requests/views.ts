@@ -1,7 +1,7 @@
-import { STATE } from "../alerts/state";
+import { ALERT_STATE } from "../alerts/state";
 import type { AppContext } from "../dead-letters/context";
 import { type Diagnosis, queryDiagnosis } from "../findings/findings";
-import { PARAMETERS, parse } from "../queries/core/parameters";
+import { PARAMETERS, parseParameters } from "../queries/core/parameters";
 import type { View, Window } from "../queries/core/window";
 import { queryLayerDetail } from "../queries/layers/detail";
 import { type Layers, queryLayers } from "../queries/layers/layers";
@@ -21,9 +21,9 @@ export interface LayersView extends Layers {
 /** The data of each page that updates by itself. The page's first render and its stream both come from here. */
 export const LIVE_VIEWS = {
   overview: async (app: AppContext, view: View, parameters: URLSearchParams): Promise<OverviewView> => ({
-    ...(await queryOverview(app.store, app.config, view, parse(PARAMETERS.overview, parameters).split)),
+    ...(await queryOverview(app.store, app.config, view, parseParameters(PARAMETERS.overview, parameters).split)),
     ...(await queryDiagnosis(app, view.selection, view.window.now)),
-    incidents: (await STATE.get(app.store.records, "state"))?.open.length ?? 0,
+    incidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
   }),
   layers: async ({ store }: AppContext, { window, selection }: View): Promise<LayersView> => ({
     window,

@@ -1,11 +1,11 @@
 // The first step of removing spans: choose the blocks that are due, and seal the minutes that they cover.
-import { millis, toRange } from "../queries/core/selection";
+import { toMillis, toRange } from "../queries/core/selection";
 import type { BlockHead } from "../store/journal/journal";
 import { contains, overlaps } from "../store/ranges";
 import type { RetentionLimits, Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
-import { arrivalTime, blocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
-import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, rangesOfMinutes, sealedWith, withShortGaps } from "./minutes";
+import { arrivalTime, findBlocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
+import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, sealMinutes, toMinuteRanges, withShortGaps } from "./minutes";
 
 const MAX_WORK_UNITS = 1_000_000;
 /** This is more than most spans take, so that making room does not remove too much. */
@@ -31,8 +31,8 @@ function findDueTime({ state, limits, excess, now }: RetentionContext): number {
 /** A minute is sealed once its spans are due, or if it is so far ahead that only a wrong clock could have written it. */
 function maySeal(minute: number, head: BlockHead, { limits, now }: RetentionContext): boolean {
   const latest = Math.max(limits.spansBefore, Math.min(arrivalTime(head) + YOUNGEST_MS, now - YOUNGEST_MS));
-  const start = millis(minute * MINUTE_MICROS);
-  return start + millis(MINUTE_MICROS) <= latest || start > Math.max(now, arrivalTime(head)) + FAR_FUTURE_MS;
+  const start = toMillis(minute * MINUTE_MICROS);
+  return start + toMillis(MINUTE_MICROS) <= latest || start > Math.max(now, arrivalTime(head)) + FAR_FUTURE_MS;
 }
 
 /**
@@ -41,10 +41,10 @@ function maySeal(minute: number, head: BlockHead, { limits, now }: RetentionCont
  */
 async function excludeImportedMinutes(minutes: Set<number>, { partitions }: Store, upTo: number[]): Promise<void> {
   for (const [index, { journal }] of partitions.entries()) {
-    for (const range of rangesOfMinutes(minutes)) {
+    for (const range of toMinuteRanges(minutes)) {
       for (const head of await journal.importedHeads(upTo[index] as number, range)) {
         if (minutes.size === 0) return;
-        if (!overlaps(rangesOfMinutes(minutes), { from: head.times.from, to: head.times.to + 1 })) continue;
+        if (!overlaps(toMinuteRanges(minutes), { from: head.times.from, to: head.times.to + 1 })) continue;
         for (const minute of await findBlockMinutes(journal, head).catch(() => [])) minutes.delete(minute);
       }
     }
@@ -69,7 +69,7 @@ async function beginClosing(
         if (!contains(state.sealed, minute * MINUTE_MICROS) && maySeal(minute, head, context)) dueMinutes.add(minute);
   const minutes = withShortGaps(state.sealed, dueMinutes);
   await excludeImportedMinutes(minutes, store, upTo);
-  const { added, sealed } = sealedWith(state.sealed, minutes, (await store.pins.list()).map(toRange), now);
+  const { added, sealed } = sealMinutes(state.sealed, minutes, (await store.pins.list()).map(toRange), now);
   // Earlier blocks may have been kept only because they shared minutes with these imported blocks.
   const freesEarlier = added.length > 0 && heads.flat().some(({ receivedAt }) => receivedAt < 0);
   return { ...state, sealed, closing: { ranges: added, from: freesEarlier ? [] : from, upTo, at: now } };
@@ -79,7 +79,7 @@ const listSweptPositions = ({ store, state }: RetentionContext): number[] =>
   store.partitions.map((_, index) => state.swept[index] ?? 0);
 
 /** Begins to remove the next blocks that are due. Returns undefined if no block is due. */
-export async function closeNext(context: RetentionContext): Promise<Sealing | undefined> {
+export async function closeNextBlocks(context: RetentionContext): Promise<Sealing | undefined> {
   const { store, excess, now } = context;
   const workUnits = Math.ceil(
     Math.min(MAX_WORK_UNITS, excess > 0 ? excess / BYTES_PER_WORK_UNIT : Infinity) / store.partitions.length,
@@ -87,7 +87,7 @@ export async function closeNext(context: RetentionContext): Promise<Sealing | un
   const swept = listSweptPositions(context);
   const heads = await Promise.all(
     store.partitions.map(({ journal }, index) =>
-      blocksArrivedBy(journal, swept[index] as number, workUnits, findDueTime(context), now),
+      findBlocksArrivedBy(journal, swept[index] as number, workUnits, findDueTime(context), now),
     ),
   );
   const upTo = swept.map((position, index) => heads[index]?.at(-1)?.position ?? position);
@@ -95,7 +95,7 @@ export async function closeNext(context: RetentionContext): Promise<Sealing | un
 }
 
 /** Returns, for each journal partition, the blocks that retention has passed but had to keep in part or in whole. */
-export const blocksLeft = (context: RetentionContext): Promise<BlockHead[][]> =>
+export const listKeptBlocks = (context: RetentionContext): Promise<BlockHead[][]> =>
   Promise.all(
     context.store.partitions.map(({ journal }, index) => {
       const swept = listSweptPositions(context)[index] as number;
@@ -109,8 +109,8 @@ export const blocksLeft = (context: RetentionContext): Promise<BlockHead[][]> =>
  * Checks the kept blocks again. Their operations may have been resolved, or their windows unpinned, since the last
  * check.
  */
-export async function closeAgain(context: RetentionContext): Promise<Sealing> {
-  const heads = (await blocksLeft(context)).map((left) =>
+export async function closeKeptBlocks(context: RetentionContext): Promise<Sealing> {
+  const heads = (await listKeptBlocks(context)).map((left) =>
     left.filter((head) => arrivalTime(head) <= findDueTime(context)),
   );
   return beginClosing(context, heads, [], listSweptPositions(context));

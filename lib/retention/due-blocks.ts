@@ -1,6 +1,6 @@
 // Blocks are removed in the order of their arrival. So neither an old file nor a sender's wrong clock decides what is
 // old.
-import { millis } from "../queries/core/selection";
+import { toMillis } from "../queries/core/selection";
 import type { BlockHead, JournalPartition } from "../store/journal/journal";
 import type { Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
@@ -10,12 +10,12 @@ export const YOUNGEST_MS = 300_000;
 /** The clocks of two collectors may differ by this much. */
 const SKEW_MS = 600_000;
 
-export const arrivalTime = ({ receivedAt }: BlockHead): number => millis(Math.abs(receivedAt));
+export const arrivalTime = ({ receivedAt }: BlockHead): number => toMillis(Math.abs(receivedAt));
 
 /**
  * Returns the first blocks after `position` that arrived by `time`, up to about `workUnits`. Times are milliseconds.
  */
-export async function blocksArrivedBy(
+export async function findBlocksArrivedBy(
   journal: JournalPartition,
   position: number,
   workUnits: number,
@@ -30,7 +30,8 @@ export async function blocksArrivedBy(
   for (const wanted of [1, workUnits]) {
     for (const head of await journal.heads(due.at(-1)?.position ?? position, wanted)) {
       if (arrivalTime(head) <= now + SKEW_MS) nextPlausible = undefined;
-      else nextPlausible ??= millis((await journal.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
+      else
+        nextPlausible ??= toMillis((await journal.firstArrivalBy(head.position, (now + SKEW_MS) * 1000)) ?? Infinity);
       if ((nextPlausible ?? arrivalTime(head)) > time) return due;
       due.push(head);
     }
@@ -48,7 +49,7 @@ interface BlockSearch {
 /** Returns when the oldest block that has not been swept arrived, or undefined if no such block arrived by `time`. */
 export async function findOldestArrival({ store, state, now }: BlockSearch, time: number): Promise<number | undefined> {
   const firsts = await Promise.all(
-    store.partitions.map(({ journal }, index) => blocksArrivedBy(journal, state.swept[index] ?? 0, 1, time, now)),
+    store.partitions.map(({ journal }, index) => findBlocksArrivedBy(journal, state.swept[index] ?? 0, 1, time, now)),
   );
   const arrivals = firsts.flat().map(arrivalTime);
   return arrivals.length > 0 ? Math.min(...arrivals) : undefined;

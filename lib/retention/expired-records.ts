@@ -1,6 +1,6 @@
 import { DELIVERED, INCIDENTS } from "../alerts/state";
-import { operationsWithHashes } from "../queries/operations/find";
-import { operationHash } from "../store/id-index/hashes";
+import { findOperationsByHash } from "../queries/operations/find";
+import { operationHash } from "../store/hashes";
 import type { Store } from "../store/store";
 
 const RESOLUTIONS_PER_BATCH = 2000;
@@ -13,7 +13,7 @@ async function dropResolutions(store: Store, before: number): Promise<void> {
     const resolutions = await store.journal.resolutionsAfter(after, RESOLUTIONS_PER_BATCH);
     const old = resolutions.filter(({ at }) => at < before);
     if (old.length === 0) return;
-    const found = await operationsWithHashes(
+    const found = await findOperationsByHash(
       store,
       old.map(({ key }) => operationHash(key)),
     );

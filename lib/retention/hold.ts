@@ -3,8 +3,8 @@
 // told.
 import { randomUUID } from "node:crypto";
 import { formatBytes, plural } from "../format";
-import { millis } from "../queries/core/selection";
-import { latestAcrossPartitions } from "../store/journal/partitions";
+import { toMillis } from "../queries/core/selection";
+import { readLatestAcrossPartitions } from "../store/journal/partitions";
 import { RecordKind } from "../store/records";
 import { HOLD_MS, type Hold, type RetentionLimits, type Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
@@ -60,7 +60,7 @@ async function describeUnusualRemoval(proposal: ProposedLimits, before: Retentio
   const spansJump = wanted.spansBefore - before.spansBefore > step && state.since <= wanted.spansBefore;
   const oldest = spansJump ? await findOldestArrival(proposal, wanted.spansBefore) : undefined;
   if (oldest !== undefined) {
-    const newest = millis(await latestAcrossPartitions(store, (journal) => journal.lastReceived()));
+    const newest = toMillis(await readLatestAcrossPartitions(store, (journal) => journal.lastReceived()));
     removals.push(
       newest > 0 && newest <= wanted.spansBefore
         ? `all the spans that senders have sent since ${formatUtc(oldest)}`

@@ -1,6 +1,6 @@
 import { sum } from "../collections";
 import { contains } from "../store/ranges";
-import { blocksLeft, type RetentionContext } from "./closing";
+import { listKeptBlocks, type RetentionContext } from "./closing";
 import { MINUTE_MICROS } from "./minutes";
 
 /** Kept operations may take this share of the store's size. Above it, the oldest are released down to `LOWER_SHARE`. */
@@ -15,7 +15,7 @@ export async function findKeptCutoff(context: RetentionContext): Promise<number>
   const inLedger = sum(minutes.map(({ bytes }) => bytes));
   if (inLedger === 0) return 0;
   // A block that starts outside the sealed periods was left for a pin or an import.
-  const blocks = (await blocksLeft(context)).flat().filter(({ times }) => contains(state.sealed, times.from));
+  const blocks = (await listKeptBlocks(context)).flat().filter(({ times }) => contains(state.sealed, times.from));
   const taken = inLedger + sum(blocks.map(({ bytes }) => bytes));
   if (taken <= MOST_SHARE * limits.bytes) return 0;
 

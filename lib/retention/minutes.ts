@@ -5,7 +5,7 @@ import { Unpacker } from "../spans/unpacker";
 import { unpackBlock } from "../store/journal/blocks";
 import type { BlockHead, JournalPartition } from "../store/journal/journal";
 import { contains, joinRanges, type Range } from "../store/ranges";
-import type { Sealed } from "../store/sealing/state";
+import type { SealedPeriod } from "../store/sealing/state";
 import { DAY, HOUR, MINUTE, SECOND } from "../store/time-units";
 
 export const MINUTE_MICROS = MINUTE * SECOND;
@@ -40,8 +40,8 @@ export async function findBlockMinutes(
 }
 
 /** Joins the periods that touch, but never across midnight UTC. */
-function mergeSealed(ranges: Sealed[]): Sealed[] {
-  const all: Sealed[] = [];
+function mergeSealed(ranges: SealedPeriod[]): SealedPeriod[] {
+  const all: SealedPeriod[] = [];
   for (const range of ranges.toSorted((a, b) => a.from - b.from)) {
     const last = all.at(-1);
     if (last?.to === range.from && range.from % (DAY * SECOND) !== 0)
@@ -53,10 +53,10 @@ function mergeSealed(ranges: Sealed[]): Sealed[] {
 
 const toMinuteRange = (minute: number): Range => ({ from: minute * MINUTE_MICROS, to: (minute + 1) * MINUTE_MICROS });
 
-export const rangesOfMinutes = (minutes: Set<number>): Range[] => joinRanges(Array.from(minutes, toMinuteRange));
+export const toMinuteRanges = (minutes: Set<number>): Range[] => joinRanges(Array.from(minutes, toMinuteRange));
 
 /** Returns these minutes, which are not sealed yet, together with the short gaps before them. */
-export function withShortGaps(sealed: Sealed[], minutes: Set<number>): Set<number> {
+export function withShortGaps(sealed: SealedPeriod[], minutes: Set<number>): Set<number> {
   const all = new Set(minutes);
   for (const minute of minutes) {
     let back = 1;
@@ -68,12 +68,12 @@ export function withShortGaps(sealed: Sealed[], minutes: Set<number>): Set<numbe
 }
 
 /** Seals these minutes, except any that are pinned. Returns the new periods, and the whole list of sealed periods. */
-export function sealedWith(
-  sealed: Sealed[],
+export function sealMinutes(
+  sealed: SealedPeriod[],
   minutes: Set<number>,
   pinned: Range[],
   at: number,
-): { added: Range[]; sealed: Sealed[] } {
+): { added: Range[]; sealed: SealedPeriod[] } {
   const added = Array.from(minutes, (minute) => ({ ...toMinuteRange(minute), at })).filter(
     ({ from, to }) => !pinned.some((pin) => pin.from < to && from < pin.to),
   );
@@ -81,7 +81,7 @@ export function sealedWith(
 }
 
 /** Returns the days whose periods were all sealed before `time`. */
-export const findDaysSealedBefore = (sealed: Sealed[], time: number): number[] =>
+export const findDaysSealedBefore = (sealed: SealedPeriod[], time: number): number[] =>
   [...groupBy(sealed, ({ from }) => toDay(from))].flatMap(([day, own]) =>
     own.every(({ at }) => at < time) ? day : [],
   );
@@ -90,7 +90,7 @@ export const findDaysSealedBefore = (sealed: Sealed[], time: number): number[] =
  * Returns the days whose totals are removed: those sealed before `time`, and those that were sealed far ahead and are
  * now near.
  */
-export function findExpiredDays(sealed: Sealed[], time: number, now: number): number[] {
+export function findExpiredDays(sealed: SealedPeriod[], time: number, now: number): number[] {
   const near = sealed.filter(({ from, at }) => from / 1000 > at + REOPENING_MS && from / 1000 < now + REOPENING_MS);
   return [...new Set([...findDaysSealedBefore(sealed, time), ...near.map(({ from }) => toDay(from))])];
 }

@@ -118,7 +118,7 @@ export class RetentionPlanner {
    */
   async #findKeepFrom(context: RetentionContext): Promise<number> {
     const { state, excess, now } = context;
-    const isBetweenSteps = !state.closing && !state.expiring && state.stringCleanup === "no";
+    const isBetweenSteps = !state.closing && !state.expiring && state.termsDue === "no";
     if (excess <= 0 || !isBetweenSteps) return 0;
     // Sealing operations that must be kept frees no room. Between two checks, retention could therefore remove the
     // whole history of every other sender.

@@ -4,7 +4,7 @@
 
 import type { RetentionOrder, Sealing } from "../store/sealing/state";
 import { DAY, SECOND } from "../store/time-units";
-import { closeAgain, closeNext, type RetentionContext } from "./closing";
+import { closeKeptBlocks, closeNextBlocks, type RetentionContext } from "./closing";
 import { measureHistoryMs, YOUNGEST_MS } from "./due-blocks";
 import { dropExpiredRecords } from "./expired-records";
 import { findExpiredDays } from "./minutes";
@@ -41,12 +41,9 @@ async function orderForget({ store, state, limits, now }: RetentionContext, expi
   const days = findExpiredDays(state.sealed, limits.totalsBefore, now).filter((day) => expiring.includes(day));
   await dropExpiredRecords(store, limits.totalsBefore - (now - limits.spansBefore));
   const sealed = state.sealed.filter(({ from }) => !days.includes(Math.floor(from / (DAY * SECOND))));
-  const cleanup = days.length > 0 ? "due" : state.stringCleanup;
+  const cleanup = days.length > 0 ? "due" : state.termsDue;
   // The wait for the next revisit begins at the end of this one, so a slow revisit leaves time to remove other spans.
-  return withOrder(
-    { ...state, sealed, expiring: null, stringCleanup: cleanup, revisitedAt: now },
-    { kind: "forget", days },
-  );
+  return withOrder({ ...state, sealed, expiring: null, termsDue: cleanup, revisitedAt: now }, { kind: "forget", days });
 }
 
 /**
@@ -62,18 +59,18 @@ export async function planNextStep(context: RetentionContext, keepFrom: number):
   }
   // The clock may have moved in either direction since the time was recorded.
   if (closing) return Math.abs(now - closing.at) >= SEAL_DELAY_MS ? withOrder(state, { kind: "archive" }) : undefined;
-  if (order?.kind === "revisit") return closeAgain(context);
+  if (order?.kind === "revisit") return closeKeptBlocks(context);
   if (expiring) return orderForget(context, expiring);
-  if (state.stringCleanup === "due")
-    return withOrder({ ...state, stringCleanup: "marking", termSearch: state.termSearch + 1 }, { kind: "markTerms" });
-  if (state.stringCleanup === "marking") {
+  if (state.termsDue === "due")
+    return withOrder({ ...state, termsDue: "marking", termSearch: state.termSearch + 1 }, { kind: "markTerms" });
+  if (state.termsDue === "marking") {
     await store.strings.dropUnmarked(state.termSearch);
     await store.disk?.wipeDeleted();
-    return { ...state, stringCleanup: "no" };
+    return { ...state, termsDue: "no" };
   }
   // A hold must not prevent the store from staying within the size that it had before.
-  if (state.hold && context.excess <= 0) return closeNext(context);
+  if (state.hold && context.excess <= 0) return closeNextBlocks(context);
   return order && (keepFrom > 0 || (await isRevisitDue(context)))
     ? orderRevisit(context, keepFrom)
-    : closeNext(context);
+    : closeNextBlocks(context);
 }

@@ -1,7 +1,7 @@
 import { sum } from "../collections";
 import { readRetention } from "../config/remembered";
 import type { Config } from "../config/schema";
-import { millis } from "../queries/core/selection";
+import { toMillis } from "../queries/core/selection";
 import type { Pin } from "../store/prisma/pins";
 import { type HeldRemoval, readSealing, type Sealing, toHeldRemoval } from "../store/sealing/state";
 import type { Store } from "../store/store";
@@ -51,14 +51,14 @@ export async function measureSize(
 export async function queryStorage(store: Store, now: number): Promise<Storage> {
   const [state, retention] = [await readSealing(store), await readRetention(store.records)];
   const { usedBytes, limitBytes, reckoned } = await measureSize(store, retention, state);
-  const past = state.sealed.filter(({ from }) => millis(from) < now);
+  const past = state.sealed.filter(({ from }) => toMillis(from) < now);
   return {
     usedBytes,
     limitBytes,
     reckoned,
     spansMs: retention.spans,
     totalsMs: retention.totals,
-    sealed: past[0] ? { from: millis(past[0].from), to: millis(past.at(-1)?.to as number) } : null,
+    sealed: past[0] ? { from: toMillis(past[0].from), to: toMillis(past.at(-1)?.to as number) } : null,
     full: state.full,
     held: toHeldRemoval(state),
     pins: await store.pins.list(),

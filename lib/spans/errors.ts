@@ -1,4 +1,4 @@
-import { withLabels } from "../masking/text";
+import { maskWithLabels } from "../masking/text";
 import type { OtlpResource } from "./protobuf";
 
 /** The input as a whole cannot be read. */
@@ -14,7 +14,9 @@ const MAX_CAUSES = 5;
  * yet.
  */
 export const describeSpan = (name: unknown): string | undefined =>
-  typeof name === "string" && name ? `span ${JSON.stringify(withLabels(name.slice(0, 2000)).slice(0, 80))}` : undefined;
+  typeof name === "string" && name
+    ? `span ${JSON.stringify(maskWithLabels(name.slice(0, 2000)).slice(0, 80))}`
+    : undefined;
 
 /** Counts the spans left out of a batch, and keeps the first few causes. */
 export class Rejections {
@@ -34,7 +36,7 @@ export class Rejections {
     } catch (error) {
       if (!(error instanceof BadSpanError)) throw error;
       this.count++;
-      const service = withLabels(
+      const service = maskWithLabels(
         this.resource()?.attributes.find(({ key }) => key === "service.name")?.value?.stringValue ?? "unknown_service",
       );
       this.byService.set(service, (this.byService.get(service) ?? 0) + 1);

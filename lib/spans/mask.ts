@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHmac } from "node:crypto";
 import type { Search } from "../masking/encodings";
-import { isCount, isSecretName, mayCount, namesNumber } from "../masking/names";
+import { isCount, isIdOrTimeName, isSecretName, mayCount } from "../masking/names";
 import { isReplacement } from "../masking/replacements";
 import { isCard } from "../masking/rules/cards";
 import { findSecretStarts } from "../masking/rules/commands";
@@ -86,7 +86,7 @@ export class Masker {
     if (header && CREDENTIAL_HEADER.test(header)) return "secret";
     if (isSecretName(key)) return mayCount(key) ? "secretOrCount" : "secret";
     if (BOUND_PARAMETER.test(key)) return "parameter";
-    return namesNumber(key) ? "number" : "text";
+    return isIdOrTimeName(key) ? "number" : "text";
   }
 
   text(text: string, search?: Search): string {

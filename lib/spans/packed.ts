@@ -53,7 +53,7 @@ export const NEW = 0;
 /** Written for a span that has no parent. To leave 0 free for this, a parent is written as its distance + 1. */
 export const NO_PARENT = 0;
 
-export const joined = (batches: Batch[]): Batch => ({
+export const joinBatches = (batches: Batch[]): Batch => ({
   dense: Buffer.concat(batches.map(({ dense }) => dense)),
   sparse: Buffer.concat(batches.map(({ sparse }) => sparse)),
   spans: batches.reduce((total, { spans }) => total + spans, 0),

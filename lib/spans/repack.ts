@@ -10,7 +10,7 @@ const packers: Packer[] = [];
 /**
  * Packs stored spans again, in groups. `chooseGroup` returns a span's group number, or undefined to leave the span out.
  */
-export function repacked(packed: Packed, chooseGroup: (span: Unpacker) => number | undefined): Map<number, Batch[]> {
+export function repack(packed: Packed, chooseGroup: (span: Unpacker) => number | undefined): Map<number, Batch[]> {
   const origins = new Map<number, string>();
   const groups = new Map<number, Batch[]>();
   let wire = new Wire(Buffer.alloc(0));

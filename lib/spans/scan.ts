@@ -115,7 +115,7 @@ export class Scanner {
    * Returns the slot of a watched key, or undefined if this span lacks the key. The slot is the same for every span
    * with this signature.
    */
-  slotOf(key: string, place: "span" | "resource"): number | undefined {
+  findSlot(key: string, place: "span" | "resource"): number | undefined {
     const index = this.keys.findIndex((watched) => watched.key === key);
     const slot = place === "span" ? index : index + this.keys.length;
     const serial = place === "span" ? this.#spanSerial : this.#resourceSerial;

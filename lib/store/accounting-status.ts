@@ -21,10 +21,10 @@ export interface AccountingStatus {
   /** The backlog of each partition. */
   backlogs: number[];
   /** Whether each partition has an order of retention to carry out. An order changes no answer. */
-  ordered: boolean[];
+  hasOrder: boolean[];
   sealing: Sealing;
   /** The status of each partition. */
-  marks: PartitionStatus[];
+  partitions: PartitionStatus[];
 }
 
 /** A partition's progress, with the position at which its journal ends. */
@@ -45,21 +45,21 @@ export const readLag = async (store: Store): Promise<number> =>
 
 /** Whether any partition has yet to finish retention's order. */
 export async function isCarryingOutOrder(store: Store): Promise<boolean> {
-  const [marks, sealing] = [await readPartitionStatuses(store), await readSealing(store)];
-  return marks.some((status) => !hasFinishedOrder(status, sealing));
+  const [statuses, sealing] = [await readPartitionStatuses(store), await readSealing(store)];
+  return statuses.some((status) => !hasFinishedOrder(status, sealing));
 }
 
 /** `now` is epoch microseconds. */
 export async function readAccountingStatus(store: Store, now: number): Promise<AccountingStatus> {
-  const marks = await readPartitionStatuses(store);
+  const statuses = await readPartitionStatuses(store);
   const sealing = await readSealing(store);
   const resolved = (await store.journal.latestResolutions(1))[0]?.id ?? 0;
   const backlogs = await Promise.all(
     store.partitions.map(async ({ readLatest }, index) => {
-      const own = marks[index] as PartitionStatus;
+      const own = statuses[index] as PartitionStatus;
 
       // Partitions are read at different moments. A message that was sent in between shows as a difference here.
-      const unreceived = marks.filter(({ sent }, sender) => sent[index] !== own.heard[sender]).length;
+      const unreceived = statuses.filter(({ sent }, sender) => sent[index] !== own.heard[sender]).length;
       return (
         computeLag(own) +
         own.backfill +
@@ -69,7 +69,7 @@ export async function readAccountingStatus(store: Store, now: number): Promise<A
       );
     }),
   );
-  const total = (read: (status: PartitionStatus) => number): number => sum(marks.map(read));
+  const total = (read: (status: PartitionStatus) => number): number => sum(statuses.map(read));
   return {
     revision: total(({ revision }) => revision),
     spans: total(({ spans }) => spans),
@@ -78,14 +78,18 @@ export async function readAccountingStatus(store: Store, now: number): Promise<A
     rebuilding: total(({ backfill }) => backfill),
     backlog: sum(backlogs),
     backlogs,
-    ordered: marks.map((status) => !hasFinishedOrder(status, sealing)),
+    hasOrder: statuses.map((status) => !hasFinishedOrder(status, sealing)),
     sealing,
-    marks,
+    partitions: statuses,
   };
 }
 
-/** A span takes up to three hops, each perhaps in another partition: its trace, a linked trace, and its operation. */
-const HOPS = 3;
+/**
+ * How many times a span's effect may have to cross between partitions. Work that passes through a chain of queues takes
+ * one hop for each linked trace, and two more. A limit is needed because messages never stop while spans arrive.
+ */
+const MAX_CHAINED_QUEUES = 10;
+const HOPS = MAX_CHAINED_QUEUES + 2;
 
 /**
  * A barrier waits in stages. An even stage waits for the journal or for messages from other partitions. The odd stage
@@ -100,10 +104,10 @@ export class Barrier {
   #goals: PartitionStatus[] | undefined;
   #stage = 0;
 
-  isPassed(marks: PartitionStatus[]): boolean {
-    for (; this.#stage <= findLastStage(marks.length); this.#stage++, this.#goals = marks) {
-      this.#goals ??= marks;
-      if (!marks.every((status, index) => this.#hasReached(status, index, this.#goals as PartitionStatus[])))
+  isPassed(statuses: PartitionStatus[]): boolean {
+    for (; this.#stage <= findLastStage(statuses.length); this.#stage++, this.#goals = statuses) {
+      this.#goals ??= statuses;
+      if (!statuses.every((status, index) => this.#hasReached(status, index, this.#goals as PartitionStatus[])))
         return false;
     }
     return true;
@@ -122,14 +126,14 @@ export class Barrier {
 }
 
 /** Waits for a `Barrier`. Returns false if accounting stands still for `patienceMs`, or if `totalMs` pass first. */
-export async function caughtUp(store: Store, patienceMs: number, totalMs = Infinity): Promise<boolean> {
+export async function waitUntilCaughtUp(store: Store, patienceMs: number, totalMs = Infinity): Promise<boolean> {
   const [barrier, until] = [new Barrier(), performance.now() + totalMs];
-  for (let marks = await readPartitionStatuses(store), movedAt = performance.now(); !barrier.isPassed(marks); ) {
+  for (let statuses = await readPartitionStatuses(store), movedAt = performance.now(); !barrier.isPassed(statuses); ) {
     if (performance.now() > Math.min(until, movedAt + patienceMs)) return false;
     await setTimeout(store.pollMs);
-    const before = marks;
-    marks = await readPartitionStatuses(store);
-    if (marks.some(({ revision }, index) => revision !== before[index]?.revision)) movedAt = performance.now();
+    const before = statuses;
+    statuses = await readPartitionStatuses(store);
+    if (statuses.some(({ revision }, index) => revision !== before[index]?.revision)) movedAt = performance.now();
   }
   return true;
 }

@@ -1,5 +1,5 @@
 import { BroadcastChannel } from "node:worker_threads";
-import { messageOf, UserError } from "../errors";
+import { toErrorMessage, UserError } from "../errors";
 
 /** Senders and the accountant retry well within this time, so a fault that lasts is never forgotten. */
 const REMEMBERED_MS = 10_000;
@@ -24,7 +24,7 @@ export class Faults {
 
   /** Tells the other threads about a fault. Also logs the fault, unless it is already the current one. */
   report(what: string, error: unknown): void {
-    const cause = messageOf(error);
+    const cause = toErrorMessage(error);
     if (cause !== this.current) console.error(`goodput: ${what}:`, error instanceof UserError ? cause : error);
     this.note(cause);
     this.#channel.postMessage(cause);

@@ -3,7 +3,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import { packId, Unpacker } from "../spans/unpacker";
-import { traceHash, traceReference } from "./id-index/hashes";
+import { traceHash, traceReference } from "./hashes";
 import { findRowsByHash } from "./id-index/key-pages";
 import { findSpanPositions } from "./id-index/span-filters";
 import { unpackBlock } from "./journal/blocks";

@@ -1,9 +1,9 @@
 /** Replaces control characters, because those in a span's text must not reach the terminal. */
-export const printable = (text: string): string => text.replace(/\p{Cc}/gu, "\uFFFD");
+export const toPrintable = (text: string): string => text.replace(/\p{Cc}/gu, "\uFFFD");
 
 /** Lays out rows as aligned text. The columns whose indexes are in `left` are aligned left, and the others right. */
-export function table(rows: string[][], left = [0]): string {
-  const cells = rows.map((row) => row.map(printable));
+export function formatTable(rows: string[][], left = [0]): string {
+  const cells = rows.map((row) => row.map(toPrintable));
   const widths = (cells[0] ?? []).map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );

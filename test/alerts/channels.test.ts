@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { deliver, queueNotifications, remind } from "../../lib/alerts/outbox";
-import { NO_ALERTS, STATE } from "../../lib/alerts/state";
+import { deliverDueEntries, queueNotifications, resendFiringIncidents } from "../../lib/alerts/outbox";
+import { ALERT_STATE, NO_ALERTS } from "../../lib/alerts/state";
 import { envelope } from "../support/envelope";
 import { startInbox } from "../support/inbox";
 import { Product } from "../support/product";
-import { lacks, startAlertmanager } from "../support/servers";
+import { lacksProgram, startAlertmanager } from "../support/servers";
 import { TestApp } from "../support/test-app";
 
 const BASE = "https://goodput.example.com";
@@ -36,7 +36,7 @@ async function queueFor(channel, notifications = [FIRING, RESOLVED]) {
   return {
     app,
     own,
-    send: (now = AT + 1) => deliver(app, own, BASE, now),
+    send: (now = AT + 1) => deliverDueEntries(app, own, BASE, now),
     state: async () => (await app.ask("alerts")).channels[0],
   };
 }
@@ -100,19 +100,22 @@ test("WeCom is sent at most 2,048 bytes, ending with the link, and a refusal in 
   expect(await state()).toMatchObject({ waiting: 0, last: { failure: "it answered with error code 93000" } });
 });
 
-test.skipIf(lacks("prometheus-alertmanager"))("a real Alertmanager holds the alert until it is resolved", async () => {
-  const { url, stop } = await startAlertmanager();
-  onTestFinished(stop);
-  const held = async () => (await fetch(`${url}/api/v2/alerts`)).json();
-  const { app, own } = await queueFor({ type: "alertmanager", url }, []);
-  await app.store.records.commit([STATE.put({ ...NO_ALERTS, open: [{ ...incident, log: [] }] })]);
-  await remind(app, own, BASE, AT);
-  expect(await held()).toMatchObject([
-    { labels: { alertname: "retry-rate", severity: "warning" }, generatorURL: `${BASE}/?from=1&to=2` },
-  ]);
-  await (await queueFor({ type: "alertmanager", url: `${url}/api/v2/alerts` })).send();
-  expect(await held()).toEqual([]);
-});
+test.skipIf(lacksProgram("prometheus-alertmanager"))(
+  "a real Alertmanager holds the alert until it is resolved",
+  async () => {
+    const { url, stop } = await startAlertmanager();
+    onTestFinished(stop);
+    const held = async () => (await fetch(`${url}/api/v2/alerts`)).json();
+    const { app, own } = await queueFor({ type: "alertmanager", url }, []);
+    await app.store.records.commit([ALERT_STATE.put({ ...NO_ALERTS, open: [{ ...incident, log: [] }] })]);
+    await resendFiringIncidents(app, own, BASE, AT);
+    expect(await held()).toMatchObject([
+      { labels: { alertname: "retry-rate", severity: "warning" }, generatorURL: `${BASE}/?from=1&to=2` },
+    ]);
+    await (await queueFor({ type: "alertmanager", url: `${url}/api/v2/alerts` })).send();
+    expect(await held()).toEqual([]);
+  },
+);
 
 test("a delivery waits longer each time, keeps its id and its place, survives a restart, and is given up on in the end", async () => {
   const { url, received } = await startInbox((count) =>

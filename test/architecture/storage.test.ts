@@ -5,9 +5,6 @@ import { expect, test } from "vitest";
 /** The folders of the store that deal with rows, keys and bytes. `lib/store/README.md` says what to use instead. */
 const INTERNAL = /^lib\/store\/(?:(?:tables|codec|id-index|operation-index|rollups)\/|sql\/(?:table-|row-groups))/;
 
-/** The hashes also decide which partition has a trace or an operation, so anything may use them. */
-const HASHES = "lib/store/id-index/hashes";
-
 /** The writer thread carries the calls of the tables, and their encoded rows, from one thread to another. */
 const WRITER_THREAD_IMPORTS = ["lib/store/tables/tables", "lib/store/tables/table-transaction", "lib/store/codec/rows"];
 
@@ -22,9 +19,7 @@ const imports = ["app", "bench", "cli", "collector", "components", "demo", "lib"
   );
 
 const isAllowed = ({ file, target }) =>
-  file.startsWith("lib/store/") ||
-  target === HASHES ||
-  (file.startsWith("collector/writer/") && WRITER_THREAD_IMPORTS.includes(target));
+  file.startsWith("lib/store/") || (file.startsWith("collector/writer/") && WRITER_THREAD_IMPORTS.includes(target));
 
 test("nothing outside the store imports its tables, encodings, indexes or rollups", () => {
   const internal = imports.filter(({ target }) => INTERNAL.test(target));

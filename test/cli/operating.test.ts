@@ -11,7 +11,7 @@ import { toProtobuf } from "../support/ledger";
 import { eventually } from "../support/operator";
 import { ask, newDatabase, Postgres } from "../support/postgres";
 import { FREE_PORTS, Product, run } from "../support/product";
-import { Retained } from "../support/retained";
+import { RetentionTestApp } from "../support/retained";
 import { T0 } from "../support/spans";
 import { TestApp } from "../support/test-app";
 import { END, healthy, planted, traffic } from "../support/traffic";
@@ -60,7 +60,7 @@ test.skipIf(lacksPostgres())(
   "sealed totals and kept evidence survive a backup, a move to PostgreSQL, and a backup from there",
   async () => {
     vi.useFakeTimers({ toFake: ["Date"], now: T0 });
-    const ledger = await Retained.open();
+    const ledger = await RetentionTestApp.open();
     await ledger.retain();
     await ledger.at(T0 + END).take(planted(({ random }) => random.chance(0.05) && ["TimeoutError"]));
     await ledger.at(T0 + 15 * 86_400_000).retain();

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { lacksPostgres } from "../../scripts/postgres.js";
 import { collectAnswers } from "../support/answers";
-import { countedIn } from "../support/counted";
+import { readCountedSpanIds } from "../support/counted";
 import { randomSpans } from "../support/incident";
 import { toProtobuf } from "../support/ledger";
 import { addShards, ask, Postgres } from "../support/postgres";
@@ -75,7 +75,7 @@ test.skipIf(lacksPostgres())(
 
     expect(statuses).toEqual(new Set([200, 503, "no answer"]));
     expect(await collectAnswers(dashboard)).toEqual(await collectAnswers(single));
-    expect(await countedIn({ database })).toEqual([...new Set(spans.map(({ span }) => span.spanId))].sort());
+    expect(await readCountedSpanIds({ database })).toEqual([...new Set(spans.map(({ span }) => span.spanId))].sort());
     const held = await Promise.all(
       shards.map(
         async ({ url }) =>

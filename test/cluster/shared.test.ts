@@ -16,7 +16,7 @@ import { eventually } from "../support/operator";
 import { ask, newDatabase, Postgres } from "../support/postgres";
 import { Product, run } from "../support/product";
 import { Random } from "../support/random";
-import { lacks, startRedis } from "../support/servers";
+import { lacksProgram, startRedis } from "../support/servers";
 import { charge, checkout, trace } from "../support/spans";
 
 describe.skipIf(lacksPostgres())("processes that share a database", () => {
@@ -94,7 +94,7 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     expect(await ask(database, "SELECT count(*)::int FROM pg_namespace WHERE nspname LIKE 'goodput%'")).toEqual([[2]]);
   });
 
-  test.skipIf(lacks("redis-server"))(
+  test.skipIf(lacksProgram("redis-server"))(
     "one alert is sent and one replay runs, and another process takes over",
     async () => {
       const [database, redis, inbox] = await Promise.all([newDatabase(server.url), startRedis(), startInbox()]);

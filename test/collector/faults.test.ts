@@ -8,7 +8,7 @@ import { peakMegabytes } from "../../bench/measure";
 import { inRequests, WORKLOADS } from "../../bench/workloads";
 import { toHex } from "../../lib/spans/span";
 import { Connection } from "../../lib/store/sqlite/connection";
-import { countedIn } from "../support/counted";
+import { readCountedSpanIds } from "../support/counted";
 import { Product } from "../support/product";
 import { Random } from "../support/random";
 
@@ -53,7 +53,7 @@ async function sendFrom(waiting, pauseMs = 0) {
 async function stopAndListCountedIds() {
   await product.settled();
   await product.kill();
-  return countedIn({ data: product.data });
+  return readCountedSpanIds({ data: product.data });
 }
 
 test("after twenty kills under load, with only the unacknowledged resent, every span counts once", async () => {

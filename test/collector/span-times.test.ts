@@ -3,7 +3,7 @@ import { querySummary } from "../../lib/queries/core/summary";
 import { readSealing, SEALING } from "../../lib/store/sealing/state";
 import { toZipkin } from "../support/formats";
 import { toProtobuf } from "../support/ledger";
-import { DAY, HOUR, listed, MINUTE, orderAt, Retained, withFakedDate } from "../support/retained";
+import { DAY, HOUR, listOperationIds, MINUTE, orderAt, RetentionTestApp, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
 
 const log = withFakedDate();
@@ -22,7 +22,7 @@ test.each([
   ["milliseconds", 10n ** 6n],
   ["seconds", 10n ** 9n],
 ])("times in %s are refused with the unit named, from a sender and from a file", async (unit, by) => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   const spans = [...divideTimes(orderAt("wrong", 0), by), ...orderAt("right", 0)];
   expect(await ledger.send(spans)).toMatchObject({
     rejected: 2,
@@ -30,34 +30,37 @@ test.each([
   });
   expect((await ledger.receiver.import(toProtobuf(spans))).errorMessage).toContain(`such as ${unit} where`);
   await ledger.settle();
-  expect([await listed(ledger), log]).toEqual([["right"], [expect.stringMatching(`from shop were refused.* ${unit}`)]]);
+  expect([await listOperationIds(ledger), log]).toEqual([
+    ["right"],
+    [expect.stringMatching(`from shop were refused.* ${unit}`)],
+  ]);
 });
 
 test("a live span from over a day ahead is refused, and one from another time zone is taken", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   expect(await ledger.send([...orderAt("a year", 365 * DAY), ...orderAt("a zone", 14 * HOUR)])).toMatchObject({
     rejected: 2,
     errorMessage: "2 of the spans end more than 1 d in the future: check the sender's clock",
   });
   await ledger.settle();
-  expect(await listed(ledger)).toEqual(["a zone"]);
+  expect(await listOperationIds(ledger)).toEqual(["a zone"]);
 });
 
 test("a store that is over its size limit refuses spans from more than ten minutes ahead", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.store.records.commit([SEALING.put({ ...(await readSealing(ledger.store)), pastSizeAt: T0 })]);
   expect((await ledger.send([...orderAt("far", HOUR), ...orderAt("near", 9 * MINUTE)])).rejected).toBe(2);
 });
 
 test("no span is refused when the collector's own clock is set back", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.take(orderAt("before", 0));
   await ledger.at(T0 - 30 * DAY).restart();
   expect((await ledger.send(orderAt("after", 1000))).rejected).toBe(0);
 });
 
 test("a Zipkin request is refused if none of it can be stored, and says so if only some can", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("a", 0));
   await ledger.at(T0 + 15 * DAY).retain();

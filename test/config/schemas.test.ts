@@ -3,14 +3,14 @@ import { Ajv2020 } from "ajv/dist/2020";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { configSchema } from "../../lib/config/schema";
-import { configJsonSchema, openApi } from "../../lib/requests/openapi";
+import { buildConfigJsonSchema, buildOpenApi } from "../../lib/requests/openapi";
 import { version } from "../../package.json";
 import { ROUTES } from "../support/routes";
 
 const published = (name) => JSON.parse(readFileSync(`schemas/${name}.json`, "utf8"));
 
 test("the published schemas are those of the validators: run `npm run schemas`", () => {
-  expect([published("openapi"), published("config")]).toEqual([openApi(version), configJsonSchema()]);
+  expect([published("openapi"), published("config")]).toEqual([buildOpenApi(version), buildConfigJsonSchema()]);
 });
 
 test("the description has every route, and no other", () => {

@@ -7,12 +7,12 @@ import kafkajs from "kafkajs";
 import { expect, onTestFinished, test } from "vitest";
 import { eventually, Operator } from "../support/operator";
 import { run } from "../support/product";
-import { lacks, startKafka, startRedis } from "../support/servers";
+import { lacksProgram, startKafka, startRedis } from "../support/servers";
 
 const UNWATCHED = ["plan", "--all", "--override", "a test", "--unwatched"];
 const live = (source) => Operator.start({ deadLetters: { sources: [{ pollSeconds: 0.3, replay: true, ...source }] } });
 
-test.skipIf(lacks("redis-server"))(
+test.skipIf(lacksProgram("redis-server"))(
   "BullMQ, on a real Redis: an export is matched to its jobs, and only then are they retried",
   async () => {
     const redis = await startRedis();
@@ -91,7 +91,7 @@ test("SQS, against a stand-in: Goodput receives no message unless asked, and cus
   expect((await receive(url)).MessageAttributes).toMatchObject(MessageAttributes);
 });
 
-test.skipIf(lacks("kcat"))(
+test.skipIf(lacksProgram("kcat"))(
   "Kafka, against a stand-in: no application's offset moves, and a replay keeps key and bytes",
   async () => {
     const cluster = await startKafka();

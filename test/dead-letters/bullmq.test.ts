@@ -5,9 +5,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { connect } from "../../lib/brokers/adapters/bullmq";
 import { readBatches } from "../../lib/dead-letters/ingest/poll";
 import { eventually, Operator } from "../support/operator";
-import { lacks, type Server, startRedis } from "../support/servers";
+import { lacksProgram, type Server, startRedis } from "../support/servers";
 
-describe.skipIf(lacks("redis-server")).each([
+describe.skipIf(lacksProgram("redis-server")).each([
   [5, five],
   [6, six],
 ])("an application on BullMQ %i and a real Redis", (_, { Queue, Worker, FlowProducer }) => {

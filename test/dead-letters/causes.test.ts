@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { normaliseReason } from "../../lib/dead-letters/ingest/cause";
-import { masked, maskHeader } from "../../lib/dead-letters/ingest/mask";
+import { maskHeader, maskSecrets } from "../../lib/dead-letters/ingest/mask";
 import { maskMessage } from "../../lib/dead-letters/ingest/masked-message";
 
-const toCause = (reason) => normaliseReason(masked(reason));
+const toCause = (reason) => normaliseReason(maskSecrets(reason));
 
 test.each([
   [
@@ -58,7 +58,7 @@ test.each([
   [`{"data":"${base64('{"email":"ana@example.com"}')}"}`, '{"data":"[encoded]"}'],
   [`{"data":"${base64(base64("4111111111111111"))}"}`, '{"data":"[encoded]"}'],
 ])("%s is masked", (text, expected) => {
-  expect(masked(text)).toBe(expected);
+  expect(maskSecrets(text)).toBe(expected);
 });
 
 test.each([
@@ -66,7 +66,7 @@ test.each([
   "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01",
   "Unexpected token } in lodash@4.17.21",
 ])("%s is left alone", (text) => {
-  expect(masked(text)).toBe(text);
+  expect(maskSecrets(text)).toBe(text);
 });
 
 test("a header is masked by its name too", () => {

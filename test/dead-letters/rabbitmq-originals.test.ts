@@ -7,11 +7,11 @@ import { eventually } from "../support/operator";
 import { Postgres } from "../support/postgres";
 import { run } from "../support/product";
 import { openShop, orders } from "../support/rabbitmq";
-import { lacks, type Server, startRabbitMq } from "../support/servers";
+import { lacksProgram, type Server, startRabbitMq } from "../support/servers";
 
 const OVERRIDE = ["--override", "a test"];
 
-describe.skipIf(lacks("rabbitmq-server"))("a replay on a real RabbitMQ, routed by order.*", () => {
+describe.skipIf(lacksProgram("rabbitmq-server"))("a replay on a real RabbitMQ, routed by order.*", () => {
   let rabbit: Server;
   beforeAll(async () => {
     rabbit = await startRabbitMq({ limited: { configure: "^$", write: ".*", read: ".*" } });

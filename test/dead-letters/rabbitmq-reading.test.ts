@@ -8,10 +8,10 @@ import { Cipher } from "../../lib/dead-letters/custody/cipher";
 import { runCustodyTask } from "../../lib/dead-letters/custody/task";
 import { eventually, Operator } from "../support/operator";
 import { DISGUISES, startDisguisedProxy } from "../support/rabbitmq";
-import { lacks, type Server, startRabbitMq } from "../support/servers";
+import { lacksProgram, type Server, startRabbitMq } from "../support/servers";
 import { TestApp } from "../support/test-app";
 
-describe.skipIf(lacks("rabbitmq-server"))("reading a real RabbitMQ loses nothing", () => {
+describe.skipIf(lacksProgram("rabbitmq-server"))("reading a real RabbitMQ loses nothing", () => {
   let rabbit: Server;
   let connection: amqp.ChannelModel;
   let channel: amqp.ConfirmChannel;

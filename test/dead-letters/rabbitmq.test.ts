@@ -6,9 +6,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { connect } from "../../lib/brokers/adapters/rabbitmq";
 import { eventually } from "../support/operator";
 import { openShop, orders } from "../support/rabbitmq";
-import { lacks, RABBITMQ_PASSWORD, type Server, startRabbitMq } from "../support/servers";
+import { lacksProgram, RABBITMQ_PASSWORD, type Server, startRabbitMq } from "../support/servers";
 
-describe.skipIf(lacks("rabbitmq-server"))("on a real RabbitMQ", () => {
+describe.skipIf(lacksProgram("rabbitmq-server"))("on a real RabbitMQ", () => {
   let rabbit: Server;
   beforeAll(async () => {
     rabbit = await startRabbitMq();

@@ -8,7 +8,7 @@ test("percentiles are within 1% of the nearest rank, from microseconds to days",
     const micros = Array.from({ length: 1 + random.below(200) }, () => Math.floor(10 ** (11 * random.next())) - 1).sort(
       (a, b) => a - b,
     );
-    const found = FINE.percentilesOf(micros.map((time) => [FINE.binOf(time), 1]));
+    const found = FINE.computePercentiles(micros.map((time) => [FINE.findBin(time), 1]));
     for (const percent of [50, 90, 99]) {
       const exact = micros[Math.ceil((micros.length * percent) / 100) - 1] / 1000;
       expect(Math.abs(found[`p${percent}`] - exact)).toBeLessThanOrEqual(exact / 100);
@@ -26,5 +26,5 @@ test.each([
     ...edges.flatMap((edge) => [edge - 1, edge, edge + 1, Math.floor(1.004 * edge)]),
   ];
   const computeBin = (micros) => (micros < 1 ? 0 : 1 + Math.floor(Math.log(micros) / Math.log(growth)));
-  expect(durations.filter((micros) => scale.binOf(micros) !== computeBin(micros))).toEqual([]);
+  expect(durations.filter((micros) => scale.findBin(micros) !== computeBin(micros))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { masked } from "../../lib/dead-letters/ingest/mask";
+import { maskSecrets } from "../../lib/dead-letters/ingest/mask";
 import { Masker } from "../../lib/spans/mask";
 import { Random } from "../support/random";
 import { HARMLESS_TEXTS, outline, SECRET_TEXTS, withoutMarks } from "../support/secrets";
@@ -8,9 +8,9 @@ const masker = new Masker(Buffer.from("key"), new Set());
 
 describe.each(Object.entries(SECRET_TEXTS))("%s", (_, texts) => {
   test.each(texts)("%j is masked alike in spans and dead letters, and only once", (marked) => {
-    const [hashed, labelled] = [masker.text(withoutMarks(marked)), masked(withoutMarks(marked))];
+    const [hashed, labelled] = [masker.text(withoutMarks(marked)), maskSecrets(withoutMarks(marked))];
     expect([outline(hashed), outline(labelled)]).toEqual([outline(marked), outline(marked)]);
-    expect([masker.text(hashed), masked(hashed), masked(labelled)]).toEqual([hashed, hashed, labelled]);
+    expect([masker.text(hashed), maskSecrets(hashed), maskSecrets(labelled)]).toEqual([hashed, hashed, labelled]);
   });
 });
 

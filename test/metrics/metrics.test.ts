@@ -6,7 +6,7 @@ import { Metrics } from "../../lib/metrics/metrics";
 import { envelope } from "../support/envelope";
 import { toProtobuf } from "../support/ledger";
 import { Product } from "../support/product";
-import { lacks, startPrometheus } from "../support/servers";
+import { lacksProgram, startPrometheus } from "../support/servers";
 import { charge, checkout, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
@@ -49,7 +49,7 @@ test("labels are bounded, and what is past the bound is still counted", async ()
   ]).toEqual([30, 30]);
 });
 
-test.skipIf(lacks("prometheus"))(
+test.skipIf(lacksProgram("prometheus"))(
   "promtool and a real Prometheus take the metrics, the rules and the dashboard's queries",
   async () => {
     const promtool = (args, input) => {

@@ -10,13 +10,13 @@ import { queryComparison } from "../../lib/queries/compare/compare";
 import { queryBreakdown } from "../../lib/queries/core/breakdown";
 import { queryAggregates } from "../../lib/queries/core/selection";
 import { querySummary } from "../../lib/queries/core/summary";
-import { traitReader } from "../../lib/queries/core/traits";
+import { loadTraitReader } from "../../lib/queries/core/traits";
 import { resolveView } from "../../lib/queries/core/window";
 import { queryLayerDetail } from "../../lib/queries/layers/detail";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { findChanges } from "../../lib/queries/overview/changes";
 import { queryOverview } from "../../lib/queries/overview/overview";
-import { Retained, storedSpans, withFakedDate } from "../support/retained";
+import { RetentionTestApp, storedSpans, withFakedDate } from "../support/retained";
 import { charge, checkout, T0, trace } from "../support/spans";
 import { QUICK } from "../support/test-ledger";
 import { END, ONSET, order, planted, RELIEF, traffic } from "../support/traffic";
@@ -28,7 +28,7 @@ const WINDOW = { from: T0, to: T0 + END };
 const PAYMENTS = makeLayer("shop", "payments");
 
 async function openApp(config = {}, tuning = {}) {
-  return (await Retained.open(config, { tuning: { ...QUICK, ...tuning } })).at(T0 + END + 60_000);
+  return (await RetentionTestApp.open(config, { tuning: { ...QUICK, ...tuning } })).at(T0 + END + 60_000);
 }
 
 async function flood(app, kinds, options = {}) {
@@ -150,7 +150,7 @@ test("where not all traits can be read, the commonest are", async () => {
   const app = await flood(await openApp(), ["errors"], { calls: 50 });
   await app.take(trace(charge([0, 5], "EPIPE")), trace(charge([5, 9], "EPIPE")));
   const { traits } = await queryAggregates(app.store, {}, ["traits"]);
-  const read = await traitReader(app.store, [traits], ["error"], 1);
+  const read = await loadTraitReader(app.store, [traits], ["error"], 1);
   expect(read(traits)).toMatchObject([{ error: "EPIPE", calling: 2 }]);
 });
 

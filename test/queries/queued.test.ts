@@ -6,7 +6,7 @@ import { readRule } from "../../lib/alerts/read-rule";
 import { loadConfig } from "../../lib/config/load";
 import { resolveView } from "../../lib/queries/core/window";
 import { queryOverview } from "../../lib/queries/overview/overview";
-import { DAY, Retained, withFakedDate } from "../support/retained";
+import { DAY, RetentionTestApp, withFakedDate } from "../support/retained";
 import { charge, checkout, publish, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 import { TestLedger } from "../support/test-ledger";
@@ -84,7 +84,7 @@ describe("in a sealed period", () => {
   withFakedDate();
 
   test("each value keeps its share, and a share that needs two filters is unknown", async () => {
-    const ledger = await Retained.open({ retention: { spans: "1d" } });
+    const ledger = await RetentionTestApp.open({ retention: { spans: "1d" } });
     const pick = (_, at) => [
       ["useful", "failed", "superseded"][at % 3],
       { "operation.name": at % 2 ? "refund" : "checkout", "operation.class": "batch" },

@@ -13,7 +13,16 @@ import { COMPLETE, refused } from "../support/ghost-order";
 import { toProtobuf } from "../support/ledger";
 import { pinWindow } from "../support/pins";
 import { ask } from "../support/postgres";
-import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
+import {
+  DAY,
+  HOUR,
+  listOperationIds,
+  MINUTE,
+  orderAt,
+  RetentionTestApp,
+  storedSpans,
+  withFakedDate,
+} from "../support/retained";
 import { charge, checkout, T0, trace } from "../support/spans";
 import { QUICK } from "../support/test-ledger";
 
@@ -27,7 +36,7 @@ const ENDLESS = {
 };
 
 test.each(Object.keys(ENDLESS))("%s loses its old spans, and each attempt counts once", async (name) => {
-  const ledger = await Retained.open({ retention: { spans: "2d" } }, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({ retention: { spans: "2d" } }, { tuning: QUICK });
   const stored = [];
   for (let step = 0; step < 40; step++) {
     const time = step * 6 * HOUR;
@@ -46,7 +55,7 @@ test.each(Object.keys(ENDLESS))("%s loses its old spans, and each attempt counts
 });
 
 test("uncertain operations take at most a quarter of the size, and the oldest give way with their totals intact", async () => {
-  const ledger = await Retained.open({ retention: { size: "4MB" } }, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({ retention: { size: "4MB" } }, { tuning: QUICK });
   await ledger.retain();
   for (let step = 0; step < 30; step++) {
     const time = step * 10 * MINUTE;
@@ -58,7 +67,7 @@ test("uncertain operations take at most a quarter of the size, and the oldest gi
   const { usedBytes, limitBytes, full } = await ledger.ask("storage");
   expect([usedBytes < 1.25 * limitBytes, full]).toEqual([true, null]);
   expect(await querySummary(ledger.store, {})).toMatchObject({ demand: 15_000, outcomes: { uncertain: 15_000 } });
-  const left = await listed(ledger);
+  const left = await listOperationIds(ledger);
   expect([left.includes("0 0"), left.includes("29 0")]).toEqual([false, true]);
   expect(log).toContainEqual(expect.stringContaining("unresolved operations take over a quarter"));
 });
@@ -71,7 +80,7 @@ const CROWDING = {
 };
 
 test.each(Object.keys(CROWDING))("a sender with %s leaves another its share of a full store", async (name) => {
-  const ledger = await Retained.open({ retention: { size: "2MB" } }, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({ retention: { size: "2MB" } }, { tuning: QUICK });
   await ledger.retain();
   const history = [];
   for (let step = 0; step < 22; step++) {
@@ -89,7 +98,7 @@ test.each(Object.keys(CROWDING))("a sender with %s leaves another its share of a
 });
 
 test("a trace that never ends leaves no row behind for each of its sealed operations", async () => {
-  const ledger = await Retained.open({ retention: { spans: "1d" } }, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({ retention: { spans: "1d" } }, { tuning: QUICK });
   const take = (time, length) =>
     ledger
       .at(T0 + time + MINUTE)
@@ -103,7 +112,7 @@ test("a trace that never ends leaves no row behind for each of its sealed operat
 });
 
 test("expired totals are removed although spans are always coming due", async () => {
-  const ledger = await Retained.open({ retention: { spans: "1h", totals: "1h" } });
+  const ledger = await RetentionTestApp.open({ retention: { spans: "1h", totals: "1h" } });
   // Retention takes one step for each new block, so another block is always due.
   for (let time = 0; time < 36 * HOUR; time += 9 * MINUTE) {
     await ledger.at(T0 + time + MINUTE).take(orderAt(`o${time}`, time));
@@ -114,7 +123,7 @@ test("expired totals are removed although spans are always coming due", async ()
 });
 
 test("spans that were stored a year ahead are removed with their block, and their minutes open again in time", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.receiver.import(toProtobuf(orderAt("ahead", 365 * DAY)));
   await ledger.at(T0 + 15 * DAY).retain();
@@ -122,7 +131,7 @@ test("spans that were stored a year ahead are removed with their block, and thei
   await ledger.at(T0 + 364 * DAY).retain();
   await ledger.at(T0 + 365 * DAY).restart();
   await ledger.take(orderAt("on time", 365 * DAY));
-  expect([await listed(ledger), (await querySummary(ledger.store, {})).demand]).toEqual([["on time"], 1]);
+  expect([await listOperationIds(ledger), (await querySummary(ledger.store, {})).demand]).toEqual([["on time"], 1]);
 });
 
 async function allStoredText({ directory, where }) {
@@ -138,7 +147,7 @@ async function allStoredText({ directory, where }) {
 }
 
 test("names are removed from the disk after their spans and their totals, and names that are still in use stay", async () => {
-  const ledger = await Retained.open({ retention: { spans: "1d", totals: "2d" } }, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({ retention: { spans: "1d", totals: "2d" } }, { tuning: QUICK });
   const named = (who, at, how = 200) =>
     trace(
       checkout(
@@ -187,7 +196,7 @@ test("names are removed from the disk after their spans and their totals, and na
 });
 
 test("a dead letter is not safe once retention has split its operation, whose earlier spans may have written", async () => {
-  const ledger = await Retained.open({ ...COMPLETE, retention: { spans: "2d" } }, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({ ...COMPLETE, retention: { spans: "2d" } }, { tuning: QUICK });
   await ledger.retain();
   const others = Array.from({ length: 60 }, (_, at) => orderAt("order-1", 1000 * at));
   const verdict = async () => (await ledger.ask("show", { id: 1 })).deadLetter.verdict;

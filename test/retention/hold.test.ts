@@ -4,7 +4,16 @@ import { queryHealth } from "../../lib/queries/core/health";
 import { querySummary } from "../../lib/queries/core/summary";
 import { readSealing, SEALING } from "../../lib/store/sealing/state";
 import { toProtobuf } from "../support/ledger";
-import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
+import {
+  DAY,
+  HOUR,
+  listOperationIds,
+  MINUTE,
+  orderAt,
+  RetentionTestApp,
+  storedSpans,
+  withFakedDate,
+} from "../support/retained";
 import { T0 } from "../support/spans";
 import { QUICK } from "../support/test-ledger";
 import { healthy, traffic } from "../support/traffic";
@@ -15,7 +24,7 @@ const held = async ({ store, now }) => (await queryHealth(store, now)).heldRemov
 
 /** Opens a store with one order for each hour of a day, and with no operator to say "go ahead". */
 async function openDayOldStore(config) {
-  const ledger = Object.assign(await Retained.open(config), { goesAhead: false });
+  const ledger = Object.assign(await RetentionTestApp.open(config), { goesAhead: false });
   for (let hour = 0; hour < 24; hour++) {
     await ledger.at(T0 + hour * HOUR + MINUTE).take(orderAt(`o${hour}`, hour * HOUR));
     await ledger.retain();
@@ -68,7 +77,7 @@ test("a larger size applies at once, while a shorter time waits", async () => {
 });
 
 test("while a removal waits, uncertain operations still give way to keep the store within its size", async () => {
-  const ledger = Object.assign(await Retained.open({ retention: { size: "1500KB" } }, { tuning: QUICK }), {
+  const ledger = Object.assign(await RetentionTestApp.open({ retention: { size: "1500KB" } }, { tuning: QUICK }), {
     goesAhead: false,
   });
   await ledger.retain();
@@ -126,7 +135,7 @@ test("sealed totals outlast a jump of the clock", async () => {
 });
 
 async function busyStore() {
-  const ledger = Object.assign(await Retained.open({}, { tuning: QUICK }), { goesAhead: false });
+  const ledger = Object.assign(await RetentionTestApp.open({}, { tuning: QUICK }), { goesAhead: false });
   await ledger.retain();
   for (let minute = 0; minute < 10; minute++)
     await ledger
@@ -149,24 +158,26 @@ test("a smaller size waits too, and senders are not refused meanwhile", async ()
   expect(await storedSpans(ledger)).toBeLessThan(spans / 2);
 });
 
-test.skipIf(inject("postgres"))("another program that fills the disk costs no spans", async () => {
-  const ledger = await busyStore();
-  ledger.goesAhead = true;
-  const [spans, { limitBytes }, { measure }] = [
-    await storedSpans(ledger),
-    await ledger.ask("storage"),
-    ledger.store.disk,
-  ];
-  ledger.store.disk.measure = () => measure().then((disk) => ({ ...disk, room: disk.used }));
-  await ledger.retain();
-  expect(await storedSpans(ledger)).toBe(spans);
-  expect((await ledger.ask("storage")).limitBytes).toBeGreaterThan(0.9 * limitBytes);
+// Goodput measures only the disk of a data directory.
+if (!inject("postgres"))
+  test("another program that fills the disk costs no spans", async () => {
+    const ledger = await busyStore();
+    ledger.goesAhead = true;
+    const [spans, { limitBytes }, { measure }] = [
+      await storedSpans(ledger),
+      await ledger.ask("storage"),
+      ledger.store.disk,
+    ];
+    ledger.store.disk.measure = () => measure().then((disk) => ({ ...disk, room: disk.used }));
+    await ledger.retain();
+    expect(await storedSpans(ledger)).toBe(spans);
+    expect((await ledger.ask("storage")).limitBytes).toBeGreaterThan(0.9 * limitBytes);
 
-  // On a smaller disk the limit is half of that disk.
-  ledger.store.disk.measure = () => measure().then((disk) => ({ ...disk, room: 50e6, capacity: 100e6 }));
-  await ledger.retain();
-  expect((await ledger.ask("storage")).limitBytes).toBe(50e6);
-});
+    // On a smaller disk the limit is half of that disk.
+    ledger.store.disk.measure = () => measure().then((disk) => ({ ...disk, room: 50e6, capacity: 100e6 }));
+    await ledger.retain();
+    expect((await ledger.ask("storage")).limitBytes).toBe(50e6);
+  });
 
 test("m is refused in retention, as it could mean minutes or months", () => {
   expect(() => loadConfig(undefined, { retention: { spans: "12m", totals: "13M" } })).toThrow(
@@ -177,16 +188,16 @@ test("m is refused in retention, as it could mean minutes or months", () => {
 });
 
 test("a file that overlaps live traffic stays for 14 days from its import", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("live", 0), orderAt("live later", 30 * MINUTE));
   await ledger.at(T0 + 10 * DAY).receiver.import(toProtobuf(orderAt("imported", 1000)));
   await ledger.at(T0 + 23.9 * DAY).retain();
-  expect(await listed(ledger)).toEqual(["imported", "live"]);
+  expect(await listOperationIds(ledger)).toEqual(["imported", "live"]);
   await ledger.at(T0 + 24.05 * DAY).retain();
-  expect([await listed(ledger), await storedSpans(ledger), (await querySummary(ledger.store, {})).demand]).toEqual([
-    [],
-    0,
-    3,
-  ]);
+  expect([
+    await listOperationIds(ledger),
+    await storedSpans(ledger),
+    (await querySummary(ledger.store, {})).demand,
+  ]).toEqual([[], 0, 3]);
 });

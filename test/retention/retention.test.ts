@@ -23,7 +23,16 @@ import { dimensionValues, randomSpans } from "../support/incident";
 import { toProtobuf } from "../support/ledger";
 import { pinWindow, unpinWindow } from "../support/pins";
 import { Random } from "../support/random";
-import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
+import {
+  DAY,
+  HOUR,
+  listOperationIds,
+  MINUTE,
+  orderAt,
+  RetentionTestApp,
+  storedSpans,
+  withFakedDate,
+} from "../support/retained";
 import { T0 } from "../support/spans";
 import { QUICK } from "../support/test-ledger";
 import { healthy, planted, traffic } from "../support/traffic";
@@ -35,7 +44,7 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => se
   async (seed) => {
     const random = new Random(seed);
     const spread = random.pick([10 * MINUTE, 2 * HOUR, 2 * DAY]);
-    const ledger = await Retained.open({ retention: { spans: "5d" } });
+    const ledger = await RetentionTestApp.open({ retention: { spans: "5d" } });
     const spans = randomSpans(random, 150, spread).sort((a, b) =>
       Number(BigInt(a.span.endTimeUnixNano) - BigInt(b.span.endTimeUnixNano)),
     );
@@ -94,7 +103,7 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => se
 );
 
 test("a partition that is rebuilt first seals nothing until the others have given it all of each operation", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   const tries = [500, 500, 500, 200];
   const orders = Array.from({ length: 30 }, (_, id) => tries.map((how, at) => orderAt(`o${id}`, 1000 * at + id, how)));
@@ -113,7 +122,7 @@ test("a partition that is rebuilt first seals nothing until the others have give
 });
 
 test("uncertain operations, open dead letters and pinned windows keep their evidence until they are released", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   const lost = orderAt("lost", 1000, "TimeoutError");
   await ledger
     .at(T0 + HOUR)
@@ -130,7 +139,7 @@ test("uncertain operations, open dead letters and pinned windows keep their evid
   await ledger.at(T0 + 15 * DAY).retain();
   await ledger.rebuild();
   await ledger.settle();
-  expect([await listed(ledger), await storedSpans(ledger)]).toEqual([["dead", "lost", "pinned"], 6]);
+  expect([await listOperationIds(ledger), await storedSpans(ledger)]).toEqual([["dead", "lost", "pinned"], 6]);
   const [{ facts }] = await findTraces(ledger.store, [lost[0].span.traceId]);
   expect([
     (await loadSpans(ledger.store, facts)).size,
@@ -147,7 +156,7 @@ test("uncertain operations, open dead letters and pinned windows keep their evid
   await ledger.ask("act", { action: "resolve", filter: {}, actor: "on call" });
   await unpinWindow(ledger, pin);
   await ledger.at(T0 + 16 * DAY).retain();
-  expect([await listed(ledger), await storedSpans(ledger)]).toEqual([[], 0]);
+  expect([await listOperationIds(ledger), await storedSpans(ledger)]).toEqual([[], 0]);
   expect(await querySummary(ledger.store, {})).toMatchObject({
     demand: 5,
     outcomes: { useful: 3, failed: 2, uncertain: 0 },
@@ -155,7 +164,7 @@ test("uncertain operations, open dead letters and pinned windows keep their evid
 });
 
 test("a sealed period refuses spans, states its resolution, and is forgotten after 13 months", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("a", 5000));
   await ledger.at(T0 + 15 * DAY).retain();
@@ -185,7 +194,7 @@ test("a sealed period refuses spans, states its resolution, and is forgotten aft
 });
 
 test("last year's file is as young as its import, and 1970 and 2099 disturb nothing", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("first", 0), orderAt("1970", 100 - T0));
   await ledger.receiver.import(
@@ -195,16 +204,16 @@ test("last year's file is as young as its import, and 1970 and 2099 disturb noth
   await ledger.receiver.import(toProtobuf(orderAt("last year", -365 * DAY)));
   await ledger.take(orderAt("now", 15 * DAY));
   await ledger.at(T0 + 16 * DAY).retain();
-  expect(await listed(ledger)).toEqual(["last year", "now", "skewed"]);
+  expect(await listOperationIds(ledger)).toEqual(["last year", "now", "skewed"]);
   expect((await resolveView(ledger.store, new URLSearchParams(), T0 + 15 * DAY + MINUTE)).window.from).toBeGreaterThan(
     T0 + 14.9 * DAY,
   );
   await ledger.at(T0 + 30 * DAY).retain();
-  expect([await listed(ledger), (await querySummary(ledger.store, {})).demand]).toEqual([[], 6]);
+  expect([await listOperationIds(ledger), (await querySummary(ledger.store, {})).demand]).toEqual([[], 6]);
 });
 
 test("a storm is still found once it is sealed, and nothing else is", async () => {
-  const ledger = await Retained.open({}, { tuning: QUICK });
+  const ledger = await RetentionTestApp.open({}, { tuning: QUICK });
   await ledger.retain();
   await ledger
     .at(T0 + HOUR)
@@ -219,7 +228,7 @@ test("a storm is still found once it is sealed, and nothing else is", async () =
 test("past its size the oldest spans are removed first, and their space is returned", async () => {
   // Use few epochs, because the filter of even the smallest epoch takes 256 KB.
   const [limit, epochKeys] = inject("postgres") ? ["5MB", 4096] : ["2.5MB", 12_288];
-  const ledger = await Retained.open(
+  const ledger = await RetentionTestApp.open(
     { retention: { size: limit } },
     { tuning: { ...QUICK, epochKeys, attemptsPerRollup: 256 } },
   );

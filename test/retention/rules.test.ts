@@ -9,7 +9,16 @@ import { SEAL_DELAY_MS } from "../../lib/retention/steps";
 import { randomSpans } from "../support/incident";
 import { pinWindow } from "../support/pins";
 import { Random } from "../support/random";
-import { DAY, HOUR, listed, MINUTE, orderAt, Retained, storedSpans, withFakedDate } from "../support/retained";
+import {
+  DAY,
+  HOUR,
+  listOperationIds,
+  MINUTE,
+  orderAt,
+  RetentionTestApp,
+  storedSpans,
+  withFakedDate,
+} from "../support/retained";
 import { T0 } from "../support/spans";
 
 withFakedDate();
@@ -31,7 +40,7 @@ const decide = ({ store, now }, key, outcome) =>
   store.journal.resolve({ key, outcome, at: now * 1000, actor: "on call", note: "" });
 
 async function sealedOrders(count, buildValues) {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   const how = (at) => (at % 10 === 0 ? "TimeoutError" : 200);
   await ledger
@@ -43,7 +52,7 @@ async function sealedOrders(count, buildValues) {
 
 test("a new id mapping leaves 1,000 sealed operations as they were, with their 100 uncertain ones", async () => {
   const ledger = await sealedOrders(1000, (at) => ({ "order.id": `order-${Math.floor(at / 20)}` }));
-  const kept = await listed(ledger);
+  const kept = await listOperationIds(ledger);
   for (const rules of [BY_ORDER, {}, BY_ORDER]) {
     await ledger.restart(rules);
     await ledger.at(ledger.now + DAY).retain();
@@ -51,7 +60,7 @@ test("a new id mapping leaves 1,000 sealed operations as they were, with their 1
       demand: 1000,
       outcomes: { useful: 900, uncertain: 100 },
     });
-    expect([await listed(ledger), await storedSpans(ledger)]).toEqual([kept, 200]);
+    expect([await listOperationIds(ledger), await storedSpans(ledger)]).toEqual([kept, 200]);
   }
 
   // The operations can still be opened and resolved under the ids that they were sealed with.
@@ -64,7 +73,7 @@ test("a new id mapping leaves 1,000 sealed operations as they were, with their 1
 });
 
 test("changes of rules while a period is partly archived leave its totals as they were", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   const tries = (at) =>
     [500, 200].map((how, n) => orderAt(`o${at}`, 30_000 * n + at, how, { "order.id": `${at} ${n}` }));
@@ -85,7 +94,7 @@ test("changes of rules while a period is partly archived leave its totals as the
 });
 
 test("a kept operation still takes a later try, before and after a rebuild", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("lost", 0, "TimeoutError"));
   await ledger.at(T0 + 15 * DAY).retain();
@@ -99,7 +108,7 @@ test("a kept operation still takes a later try, before and after a rebuild", asy
 });
 
 test("an operation that a pin holds keeps its try in the sealed minutes after the pin", async () => {
-  const ledger = await Retained.open();
+  const ledger = await RetentionTestApp.open();
   await ledger.retain();
   await ledger.at(T0 + HOUR).take(orderAt("a", 0, 500), orderAt("a", 5 * MINUTE), orderAt("b", 6 * MINUTE));
   await pinWindow(ledger, T0, T0 + MINUTE);
@@ -116,7 +125,7 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, seed) => se
   "no change of rules changes the totals of a sealed period (seed %i)",
   async (seed) => {
     const random = new Random(seed);
-    const ledger = await Retained.open({ retention: { spans: "5d" } });
+    const ledger = await RetentionTestApp.open({ retention: { spans: "5d" } });
     await ledger.retain();
     await ledger.at(T0 + HOUR).take(randomSpans(random, 120, 10 * MINUTE));
     const answers = () =>
@@ -129,14 +138,14 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, seed) => se
     await ledger.at(T0 + 4 * DAY).retain();
     const before = await answers();
     await ledger.at(T0 + 6 * DAY).retain();
-    const kept = await listed(ledger);
+    const kept = await listOperationIds(ledger);
     expect(kept.length).toBeGreaterThan(0);
     for (const rules of [...OTHER_RULES, {}]) {
       await ledger.restart(rules);
       // A second rebuild may cut the first one short.
       if (random.chance(0.5)) await ledger.accountants[0].work(ledger.now * 1000).then(() => ledger.rebuild());
       await ledger.at(ledger.now + random.pick([0, DAY])).retain();
-      expect([await answers(), await listed(ledger)]).toEqual([before, kept]);
+      expect([await answers(), await listOperationIds(ledger)]).toEqual([before, kept]);
     }
   },
 );

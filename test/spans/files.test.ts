@@ -2,8 +2,8 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { querySummary } from "../../lib/queries/core/summary";
 import { readTraceFile } from "../../lib/spans/files/read";
-import { prefixed, toJaeger, toZipkin } from "../support/formats";
-import { taken } from "../support/intake";
+import { toJaeger, toZipkin, withLengthPrefixes } from "../support/formats";
+import { runIntake } from "../support/intake";
 import { buildOperations, summariseOperations, toProtobuf } from "../support/ledger";
 import { Random } from "../support/random";
 import { charge, checkout, handled, query, toRequest, trace } from "../support/spans";
@@ -36,8 +36,8 @@ const FILES = {
   "JSON lines, with a BOM, CRLF, blank lines and metrics": `\uFEFF${[...lines, '{"resourceMetrics":[]}'].join("\r\n\r\n")}`,
   "a list of requests": `\n[${lines}]`,
   "a bare protobuf request": toProtobuf(spans),
-  "the Collector's protobuf": prefixed(...spans.map((span) => toProtobuf([span]))),
-  "the Collector's compressed records": prefixed(
+  "the Collector's protobuf": withLengthPrefixes(...spans.map((span) => toProtobuf([span]))),
+  "the Collector's compressed records": withLengthPrefixes(
     zstd(toProtobuf(spans.slice(0, 2))),
     zstd(Buffer.from(json(toRequest(spans.slice(2))))),
   ),
@@ -67,7 +67,7 @@ async function read(content, seed = 0) {
   const [requests, problems] = [[], []];
   for await (const { request, place, problem } of readTraceFile(chunks()))
     request ? requests.push(request) : problems.push(`${place}: ${problem}`);
-  return { request: Buffer.concat(requests), problems, count: taken(Buffer.concat(requests)).spans.length };
+  return { request: Buffer.concat(requests), problems, count: runIntake(Buffer.concat(requests)).spans.length };
 }
 
 test.each(Object.keys(FILES))(
@@ -116,7 +116,7 @@ test("the pieces of a Zipkin span are joined, and one with no time takes its tra
   const { request, problems } = await read(
     json([root, { ...bare, tags }, { ...bare, timestamp, duration }, { ...bare, id: "1" }]),
   );
-  expect([problems, taken(request).spans.slice(1)]).toMatchObject([
+  expect([problems, runIntake(request).spans.slice(1)]).toMatchObject([
     [],
     [
       { status: "error", startTimeUnixNano: spans[1].span.startTimeUnixNano },

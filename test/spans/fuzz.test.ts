@@ -10,7 +10,7 @@ import { messages } from "../../lib/spans/protobuf";
 import { toSpan } from "../../lib/spans/span";
 import { unpackId } from "../../lib/spans/unpacker";
 import { toJaeger, toZipkin } from "../support/formats";
-import { taken } from "../support/intake";
+import { runIntake } from "../support/intake";
 import { Random } from "../support/random";
 
 const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 5000);
@@ -39,7 +39,7 @@ const decodeSpans = (bytes) =>
 /** Returns what is stored, or undefined if the request is refused. Any other error fails the test. */
 function tryIntake(request) {
   try {
-    return taken(request);
+    return runIntake(request);
   } catch (error) {
     if (error instanceof UndecodableError) return undefined;
     throw error;
@@ -107,5 +107,5 @@ test.each([
 
 test("spans beyond one batch come back whole and in order", () => {
   const sent = toProtobuf([...WORKLOADS.scattered(random, 3200)]);
-  expect(taken(sent).spans).toEqual(decodeSpans(sent));
+  expect(runIntake(sent).spans).toEqual(decodeSpans(sent));
 });

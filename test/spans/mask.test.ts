@@ -1,12 +1,12 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { messages } from "../../lib/spans/protobuf";
-import { taken } from "../support/intake";
+import { runIntake } from "../support/intake";
 import { toProtobuf } from "../support/ledger";
 import { HARMLESS_TEXTS, outline, SECRET_TEXTS, withoutMarks } from "../support/secrets";
 import { attributes, client, toRequest, trace } from "../support/spans";
 
-const storeSpan = (values, options) => taken(toRequest(trace(client("call", [0, 1], values))), options);
+const storeSpan = (values, options) => runIntake(toRequest(trace(client("call", [0, 1], values))), options);
 const storedAttributes = (values, options) =>
   JSON.parse(JSON.stringify(storeSpan(values, options).spans[0].attributes).replace(/masked-[0-9a-f]{16}/g, "#"));
 
@@ -70,7 +70,7 @@ test("names, status messages, events, links and resources are masked too", () =>
     { $resource: { args: [url] } },
   ];
   for (const values of places) expect(storeSpan(values).bytes.includes("s3cret")).toBe(false);
-  expect(taken(toRequest(trace(client(`GET ${url}`, [0, 1])))).spans[0].name).toMatch(
+  expect(runIntake(toRequest(trace(client(`GET ${url}`, [0, 1])))).spans[0].name).toMatch(
     /^GET https:\/\/shop.example\/\?token=masked-/,
   );
 });
@@ -84,7 +84,7 @@ test("equal credentials match, others do not, and neither do those under another
 
 test("a Redis statement is masked even if the very same one was clean in another span", () => {
   const statement = { "db.query.text": "PUBLISH carts s3cret" };
-  const { spans } = taken(
+  const { spans } = runIntake(
     toProtobuf(
       ["redis", "other", "redis"].flatMap((system) =>
         trace(client("call", [0, 1], { ...statement, "db.system.name": system })),
@@ -164,7 +164,7 @@ test("what engineers need is kept", () => {
 
 test("the quick check for clues misses no secret, and harmless text is unchanged", () => {
   const texts = [...Object.values(SECRET_TEXTS).flat(), ...HARMLESS_TEXTS];
-  const { spans } = taken(
+  const { spans } = runIntake(
     toProtobuf(texts.flatMap((text) => trace(client("call", [0, 1], { note: withoutMarks(text) })))),
   );
   expect(spans.map(({ attributes }) => outline(attributes.note))).toEqual(texts.map(outline));
@@ -200,7 +200,7 @@ test.each([
   const request = messages.request.decode(toProtobuf(trace(client("call", [0, 1]))));
   const [resource] = request.resourceSpans;
   put(resource, resource.scopeSpans[0].spans[0]);
-  const { sent, bytes, spans } = taken(Buffer.from(messages.request.encode(request)));
+  const { sent, bytes, spans } = runIntake(Buffer.from(messages.request.encode(request)));
   expect([sent.includes("fake-secret"), bytes.includes("fake-secret"), spans.length]).toEqual([true, false, 1]);
 });
 
@@ -212,7 +212,7 @@ test.each([
   ["SET GET INCRBY EXPIRE", "SET GET INCRBY EXPIRE"],
   ["cache lookup for user", "cache lookup for user"],
 ])("a Redis span named %j is stored as %j", (name, expected) => {
-  const [span] = taken(toRequest(trace(client(name, [0, 1], { "db.system": "redis" })))).spans;
+  const [span] = runIntake(toRequest(trace(client(name, [0, 1], { "db.system": "redis" })))).spans;
   expect(span.name.replace(/masked-\w+/, "#")).toBe(expected);
 });
 
@@ -231,7 +231,7 @@ test.each([
 });
 
 test("a name matches its copy from Zipkin, which is in lower case", () => {
-  const storedName = (name) => taken(toRequest(trace(client(name, [0, 1])))).spans[0].name.toLowerCase();
+  const storedName = (name) => runIntake(toRequest(trace(client(name, [0, 1])))).spans[0].name.toLowerCase();
   expect(storedName("GET /a?token=FakeToken")).toBe(storedName("get /a?token=faketoken"));
 });
 

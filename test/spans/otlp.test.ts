@@ -2,7 +2,7 @@ import protobuf from "protobufjs";
 import { describe, expect, test } from "vitest";
 import { UndecodableError } from "../../lib/spans/errors";
 import { messages, toInt64 } from "../../lib/spans/protobuf";
-import { taken } from "../support/intake";
+import { runIntake } from "../support/intake";
 
 const TRACE = "5b8efff798038103d269b633813fc60c";
 const SPAN = "eee19b7ec3c1b174";
@@ -19,7 +19,7 @@ const clean = {
 };
 const wrap = (...spans) => ({ resourceSpans: [{ scopeSpans: [{ spans }] }] });
 const base64 = (text, from) => Buffer.from(text, from).toString("base64");
-const [expected] = taken(wrap(clean)).spans;
+const [expected] = runIntake(wrap(clean)).spans;
 
 test("a clean span is read exactly", () => {
   expect(expected).toMatchObject({
@@ -43,12 +43,12 @@ describe("each variation that real senders write in JSON is read as the clean sp
     ["a parent of zeros", { parentSpanId: "0".repeat(16) }],
     ["nulls and unknown fields", { parentSpanId: null, attributes: null, novel: { a: 1 } }],
   ])("%s", (_, changes) => {
-    expect(taken(wrap({ ...clean, ...changes })).spans).toEqual([expected]);
+    expect(runIntake(wrap({ ...clean, ...changes })).spans).toEqual([expected]);
   });
 
   test("snake_case, the old name of scope spans, and bare numbers beyond 2^53", () => {
     const span = `{"trace_id":"${TRACE}","span_id":"${SPAN}","name":"pay","kind":2,"status":{"code":2},"start_time_unix_nano":${START},"end_time_unix_nano": ${END}}`;
-    expect(taken(`{"resource_spans":[{"instrumentation_library_spans":[{"spans":[${span}]}]}]}`).spans).toEqual([
+    expect(runIntake(`{"resource_spans":[{"instrumentation_library_spans":[{"spans":[${span}]}]}]}`).spans).toEqual([
       expected,
     ]);
   });
@@ -69,7 +69,7 @@ test("every type of attribute comes back whole", () => {
   const request = JSON.stringify(
     wrap({ ...clean, attributes: Object.entries(values).map(([key, value]) => ({ key, value })) }),
   );
-  expect(taken(request).spans[0].attributes).toEqual({
+  expect(runIntake(request).spans[0].attributes).toEqual({
     text,
     big: "9223372036854775807",
     negative: -5,
@@ -89,20 +89,20 @@ describe("protobuf", () => {
         .bytes(bytes)
         .finish(),
     );
-  const span = () => messages.request.decode(taken(wrap(clean)).sent).resourceSpans[0].scopeSpans[0].spans[0];
+  const span = () => messages.request.decode(runIntake(wrap(clean)).sent).resourceSpans[0].scopeSpans[0].spans[0];
 
   test("with hex text for ids, or with scope spans in field 1000, gives the clean span", () => {
     const hexText = messages.span.encode(
       Object.assign(span(), { traceId: Buffer.from(TRACE), spanId: Buffer.from(SPAN) }),
     );
-    expect(taken(field(1, field(2, field(2, hexText)))).spans).toEqual([expected]);
-    expect(taken(field(1, field(1000, field(2, messages.span.encode(span()))))).spans).toEqual([expected]);
+    expect(runIntake(field(1, field(2, field(2, hexText)))).spans).toEqual([expected]);
+    expect(runIntake(field(1, field(1000, field(2, messages.span.encode(span()))))).spans).toEqual([expected]);
   });
 
   test("that is cut short anywhere is undecodable", () => {
-    const { sent: bytes } = taken(wrap(clean));
+    const { sent: bytes } = runIntake(wrap(clean));
     for (let length = 1; length < bytes.length; length++)
-      expect(() => taken(bytes.subarray(0, length))).toThrow(UndecodableError);
+      expect(() => runIntake(bytes.subarray(0, length))).toThrow(UndecodableError);
   });
 
   test("with an attribute nested 2,000 deep loses that span alone", () => {
@@ -110,7 +110,7 @@ describe("protobuf", () => {
     for (let depth = 0; depth < 2000; depth++) value = field(5, field(1, value));
     const valid = messages.span.encode(span());
     const spans = Buffer.concat([field(2, Buffer.concat([valid, field(9, field(2, value))])), field(2, valid)]);
-    expect(taken(field(1, field(2, spans)))).toMatchObject({
+    expect(runIntake(field(1, field(2, spans)))).toMatchObject({
       spans: [expected],
       rejected: 1,
       message: expect.stringContaining("nested"),
@@ -131,7 +131,7 @@ test.each([
   [{ endTimeUnixNano: "18000000000000000000" }, "after the year 2200"],
   [{ attributes: { a: 1 } }, "attributes must be an array"],
 ])("a span with %j is rejected by name, and its neighbour kept", (changes, cause) => {
-  const { spans, rejected, message } = taken(wrap({ ...clean, name: "odd", ...changes }, clean));
+  const { spans, rejected, message } = runIntake(wrap({ ...clean, name: "odd", ...changes }, clean));
   expect([spans, rejected]).toEqual([[expected], 1]);
   expect(message).toMatch(new RegExp(`^span "odd": .*${cause}`));
 });
@@ -139,6 +139,6 @@ test.each([
 test.each(["{", "[]", "null", '{"resourceSpans":7}', '{"resourceSpans":[{"scopeSpans":[3]}]}'])(
   "%s is undecodable",
   (text) => {
-    expect(() => taken(text)).toThrow(UndecodableError);
+    expect(() => runIntake(text)).toThrow(UndecodableError);
   },
 );

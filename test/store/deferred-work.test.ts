@@ -44,7 +44,7 @@ describe.each([
   test("is waited for by a barrier", async () => {
     const { ledger } = await openWithDeferredWork();
     const barrier = new Barrier();
-    while (!barrier.isPassed((await readAccountingStatus(ledger.store, ledger.now * 1000)).marks))
+    while (!barrier.isPassed((await readAccountingStatus(ledger.store, ledger.now * 1000)).partitions))
       await workAfter(ledger, 1);
     expect((await querySummary(ledger.store, {})).attempts).toBe(attempts + 1);
   });

@@ -5,9 +5,9 @@ import { querySummary } from "../../lib/queries/core/summary";
 import { queryOperation } from "../../lib/queries/operations/detail";
 import { fixtureAnswers, fixtureFile, unpackFixture } from "../support/fixtures";
 import { scratchDirectory } from "../support/product";
-import { DAY, listed, Retained, withFakedDate } from "../support/retained";
+import { DAY, listOperationIds, RetentionTestApp, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
-import { storedAnswers } from "../support/stored-answers";
+import { collectStoredAnswers } from "../support/stored-answers";
 
 withFakedDate();
 
@@ -18,7 +18,7 @@ const fixtures = readdirSync("test/fixtures").filter(
 async function open(format, rules = {}) {
   const directory = unpackFixture(format, scratchDirectory());
   const dump = inject("postgres") && fixtureFile(format, "dump.sql.gz").toString();
-  return (await Retained.open({}, { directory, dump, ...rules })).at(fixtureAnswers(format).now);
+  return (await RetentionTestApp.open({}, { directory, dump, ...rules })).at(fixtureAnswers(format).now);
 }
 
 test.each(fixtures)("a store of %s opens whole", async (format) => {
@@ -26,7 +26,7 @@ test.each(fixtures)("a store of %s opens whole", async (format) => {
   for (const reopen of [() => ledger.restart(), () => ledger.rebuild()]) {
     await reopen();
     await ledger.settle();
-    expect(await storedAnswers(ledger)).toMatchObject(fixtureAnswers(format).answers);
+    expect(await collectStoredAnswers(ledger)).toMatchObject(fixtureAnswers(format).answers);
   }
 });
 
@@ -40,7 +40,7 @@ test.each(fixtures.filter((name) => name.includes("sealed")))(
     await ledger.at(ledger.now + DAY).retain();
     await ledger.restart({});
     await ledger.settle();
-    expect(await storedAnswers(ledger)).toMatchObject(answers);
+    expect(await collectStoredAnswers(ledger)).toMatchObject(answers);
     expect((await queryOperation(ledger.store, ledger.rules, { id: "undefined" }, ledger.now)).attempts).toHaveLength(
       3,
     );
@@ -55,6 +55,6 @@ test.each(fixtures.filter((name) => name.includes("sealed")))(
       attempts,
       outcomes: { uncertain: outcomes.uncertain - 1 },
     });
-    expect(await listed(ledger)).toEqual(["dead", "op0", "op18", "op7"]);
+    expect(await listOperationIds(ledger)).toEqual(["dead", "op0", "op18", "op7"]);
   },
 );

@@ -96,7 +96,7 @@ async function expectAnswers(ledger, truth, selection, random) {
   const step = random.pick([250, 1000, 10_000, 60_000, 3_600_000]);
   const events = matching.flatMap(({ operation: one }) => [
     ["demand", one.startedAt],
-    ["useful", one.verdict.usefulAt ?? -1],
+    ["useful", one.decision.usefulAt ?? -1],
     ...attemptsIn(one).map(({ outer }) => ["attempts", outer.fact.start]),
   ]);
   const buckets = [
@@ -124,7 +124,7 @@ async function expectAnswers(ledger, truth, selection, random) {
   const listed = await listAll(ledger, selection, options);
   const wanted = cohort.filter(
     (one) =>
-      (options.outcome?.includes(one.verdict.outcome) ?? true) && attemptsIn(one).length >= (options.minAttempts ?? 0),
+      (options.outcome?.includes(one.decision.outcome) ?? true) && attemptsIn(one).length >= (options.minAttempts ?? 0),
   );
   expect(listed.map((item) => operationKey(item.identity, item.environment, item.scope, item.id).text).sort()).toEqual(
     wanted.map(({ key }) => key.text).sort(),
@@ -173,7 +173,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed))(
     for (const { operation: one } of random.shuffled(truth).slice(0, 10)) {
       const address = { ...one.key, scope: one.key.scope ?? "", environment: one.key.environment ?? "" };
       const found = await queryOperation(ledger.store, ledger.rules, address, ledger.now);
-      expect([found.operation.outcome, found.attempts.length]).toEqual([one.verdict.outcome, attemptsIn(one).length]);
+      expect([found.operation.outcome, found.attempts.length]).toEqual([one.decision.outcome, attemptsIn(one).length]);
     }
   },
 );

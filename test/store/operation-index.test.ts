@@ -7,7 +7,7 @@ import { AttemptFlag } from "../../lib/ledger/measures/attempt-record";
 import { ByteWriter } from "../../lib/spans/bytes";
 import { readCountedOperations, writeOperation } from "../../lib/store/codec/operation";
 import { openRow } from "../../lib/store/codec/rows";
-import { tiebreakHash } from "../../lib/store/id-index/hashes";
+import { tiebreakHash } from "../../lib/store/hashes";
 import { toIndexEntry } from "../../lib/store/operation-index/entries";
 import { SORTS } from "../../lib/store/partition";
 import { rankComparator } from "../../lib/store/ranks";

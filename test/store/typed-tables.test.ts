@@ -8,7 +8,7 @@ import { createClientLoader } from "../../lib/store/prisma/client";
 import { fixtureAnswers, fixtureFile, unpackFixture } from "../support/fixtures";
 import { ask } from "../support/postgres";
 import { scratchDirectory } from "../support/product";
-import { DAY, listed, orderAt, Retained, withFakedDate } from "../support/retained";
+import { DAY, listOperationIds, orderAt, RetentionTestApp, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
@@ -24,7 +24,7 @@ const released = fixtureAnswers(FIXTURE);
 async function openReleasedStore() {
   const directory = unpackFixture(FIXTURE, scratchDirectory());
   const dump = onPostgres && fixtureFile(FIXTURE, "dump.sql.gz").toString();
-  return (await Retained.open({}, { directory, dump })).at(released.now);
+  return (await RetentionTestApp.open({}, { directory, dump })).at(released.now);
 }
 
 test("the passwords, tokens, sessions and silences of release 0.5.0 still work", async () => {
@@ -48,7 +48,7 @@ test("a pin of release 0.5.0 still keeps its spans", async () => {
   await app.retain();
   await app.take(orderAt("pinned", pin.to - 100_000 - T0), orderAt("other", pin.to + 120_000 - T0));
   await app.at(app.now + 15 * DAY).retain();
-  expect(await listed(app)).toEqual(["pinned"]);
+  expect(await listOperationIds(app)).toEqual(["pinned"]);
 });
 
 test("what is removed after the upgrade does not come back from the old records", async () => {

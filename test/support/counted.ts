@@ -3,7 +3,7 @@ import { claimStore, openStore } from "../../lib/store/open";
 import { decodeTraces } from "../../lib/store/tables/read-traces";
 
 /** Returns the id of every span that a store's ledger counts, once for each time that the span is counted. */
-export async function countedIn(where) {
+export async function readCountedSpanIds(where) {
   const place = await claimStore(where);
   const store = await openStore(await place.prepare());
   const rows = await Promise.all(

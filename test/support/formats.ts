@@ -1,7 +1,7 @@
 // Converts test spans to the formats that other tools write.
 
 /** A span in OTLP/JSON, with its resource's attributes. */
-export interface Described {
+export interface DescribedSpan {
   resource: Record<string, string>;
   span: {
     traceId: string;
@@ -18,12 +18,12 @@ export interface Described {
 
 const KINDS = [undefined, undefined, "server", "client", "producer", "consumer"];
 const micros = (nanos: string) => Number(BigInt(nanos) / 1000n);
-const toTags = ({ attributes, status }: Described["span"]) => [
+const toTags = ({ attributes, status }: DescribedSpan["span"]) => [
   ...attributes.map(({ key, value }) => [key, value.intValue ? Number(value.intValue) : Object.values(value)[0]]),
   ...(status.code ? [["error", true]] : []),
 ];
 
-export function toJaeger(spans: Described[]) {
+export function toJaeger(spans: DescribedSpan[]) {
   const services = [...new Set(spans.map(({ resource }) => resource["service.name"]))];
   const written = spans.map(({ resource, span }) => ({
     traceID: span.traceId.replace(/^0{16}/, ""),
@@ -46,7 +46,7 @@ export function toJaeger(spans: Described[]) {
   };
 }
 
-export const toZipkin = (spans: Described[]) =>
+export const toZipkin = (spans: DescribedSpan[]) =>
   spans.map(({ resource, span }) => ({
     traceId: span.traceId,
     id: span.spanId,
@@ -60,7 +60,7 @@ export const toZipkin = (spans: Described[]) =>
   }));
 
 /** Writes each record after its length, as the Collector's file exporter does. */
-export function prefixed(...records: Uint8Array[]) {
+export function withLengthPrefixes(...records: Uint8Array[]) {
   return Buffer.concat(
     records.flatMap((record) => [Buffer.from(Uint32Array.of(record.length).buffer).reverse(), Buffer.from(record)]),
   );

@@ -4,7 +4,7 @@ import { Intake } from "../../lib/spans/intake";
 import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
 import { readJsonRequest } from "../../lib/spans/otlp-json";
-import { joined } from "../../lib/spans/packed";
+import { joinBatches } from "../../lib/spans/packed";
 import { messages } from "../../lib/spans/protobuf";
 import { Unpacker } from "../../lib/spans/unpacker";
 
@@ -12,11 +12,11 @@ import { Unpacker } from "../../lib/spans/unpacker";
  * Runs a request through intake, and returns what would be stored, decoded again. The request may be protobuf bytes,
  * JSON text or a JSON object.
  */
-export function taken(request, { key = "key", mapping } = {}) {
+export function runIntake(request, { key = "key", mapping } = {}) {
   const rejections = new Rejections();
   const json = typeof request === "string" ? parseJson(request) : request;
   const sent = Buffer.isBuffer(request) ? request : messages.request.encode(readJsonRequest(json, rejections));
-  const packed = joined(
+  const packed = joinBatches(
     new Intake(new Masker(Buffer.from(key), new Vocabulary(mapping).idKeys)).take(sent, rejections),
   );
   const unpacker = new Unpacker();

@@ -18,7 +18,7 @@ import { summarise } from "../../lib/queries/core/summary";
 import { Rejections } from "../../lib/spans/errors";
 import { readJsonRequest } from "../../lib/spans/otlp-json";
 import { messages } from "../../lib/spans/protobuf";
-import { taken } from "./intake";
+import { runIntake } from "./intake";
 import { T0, toRequest } from "./spans";
 
 export const toProtobuf = (spans) => messages.request.encode(readJsonRequest(toRequest(spans), new Rejections()));
@@ -27,7 +27,7 @@ export const toProtobuf = (spans) => messages.request.encode(readJsonRequest(toR
 export function buildOperations(spans, { now = 60_000, resolutions = {}, ...overrides } = {}) {
   const rules = { ...DEFAULT_RULES, ...overrides };
   const facts = [];
-  new FactReader(new Vocabulary(rules.mapping)).read(taken(toProtobuf(spans), rules).packed, 0, {
+  new FactReader(new Vocabulary(rules.mapping)).read(runIntake(toProtobuf(spans), rules).packed, 0, {
     take: (fact) => facts.push(fact),
     fail: assert.ifError,
   });
@@ -78,7 +78,7 @@ export function accounts(traces, options) {
     (a, b) => a.operation.startedAt - b.operation.startedAt,
   );
   return operations.map((counted) => {
-    const { key, verdict, name, attempts, dimensions } = counted.operation;
+    const { key, decision, name, attempts, dimensions } = counted.operation;
     const { tenant, class: operationClass } = dimensions;
     const tries = attempts.filter(({ wrapper }) => !wrapper).sort(earlierAttempt);
     const layers = groupBy(tries, ({ layer }) => `${layer.from} > ${layer.to}`);
@@ -88,7 +88,7 @@ export function accounts(traces, options) {
       name,
       class: operationClass,
       tenant,
-      outcome: verdict.outcome,
+      outcome: decision.outcome,
       tries: tries.map(({ outcome }) => outcome),
       layers: Object.fromEntries([...layers].map(([layer, own]) => [layer, own.length])),
     };

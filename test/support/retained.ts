@@ -34,7 +34,7 @@ export const orderAt = (id, at, how = 200, values = {}) =>
     checkout([at, at + 20], { "operation.id": id, $error: how !== 200, ...values }, [charge([at + 1, at + 19], how)]),
   );
 
-export const listed = async ({ store, now }) =>
+export const listOperationIds = async ({ store, now }) =>
   (await queryOperations(store, {}, { limit: 10_000 }, now)).operations.map(({ id }) => id).sort();
 
 export async function storedSpans({ store }) {
@@ -45,14 +45,14 @@ export async function storedSpans({ store }) {
 }
 
 /** A store whose retention is driven by the test, under a faked Date. */
-export class Retained extends TestApp {
+export class RetentionTestApp extends TestApp {
   /** The running time that retention sees, in milliseconds. */
   uptime = 0;
   /** Tests skip days at a time, which retention would hold back. So by default an operator says "go ahead". */
   goesAhead = true;
 
   static async open(config = {}, options = {}) {
-    const ledger = await TestApp.open.call(Retained, config, options);
+    const ledger = await TestApp.open.call(RetentionTestApp, config, options);
     await ledger.configure(config);
     return ledger;
   }
@@ -82,7 +82,7 @@ export class Retained extends TestApp {
     for (let busy = true; busy; ) {
       await this.settle();
       busy = await this.at(this.now + SEAL_DELAY_MS).step();
-      while ((await readAccountingStatus(this.store, this.now * 1000)).ordered.includes(true)) {
+      while ((await readAccountingStatus(this.store, this.now * 1000)).hasOrder.includes(true)) {
         busy = true;
         for (const index of this.accountants.keys()) {
           await this.accountants[index].work(this.now * 1000);

@@ -17,7 +17,7 @@ const RABBITMQ =
   process.env.RABBITMQ_SERVER ?? ["/usr/lib/rabbitmq/bin/rabbitmq-server"].find(existsSync) ?? "rabbitmq-server";
 
 /** Whether to skip the tests that need this program. In CI nothing is skipped, so a missing program fails its tests. */
-export const lacks = (program: string): boolean =>
+export const lacksProgram = (program: string): boolean =>
   !process.env.CI &&
   spawnSync("sh", ["-c", `command -v ${program === "rabbitmq-server" ? RABBITMQ : program}`]).status !== 0;
 

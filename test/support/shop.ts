@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { ROOT_CONTEXT, SpanKind } from "@opentelemetry/api";
 import amqp from "amqplib";
-import { contextWithSpan, end, extractContext, injectHeaders, Telemetry } from "../../demo/telemetry";
+import { contextWithSpan, endSpan, extractContext, injectHeaders, Telemetry } from "../../demo/telemetry";
 
 export class Shop {
   /** Every order that was shipped, once for each time that it was shipped. */
@@ -60,8 +60,8 @@ export class Shop {
       headers: injectHeaders(sent),
       persistent: true,
     });
-    end(sent, false);
-    end(checkout, false);
+    endSpan(sent, false);
+    endSpan(checkout, false);
   }
 
   async #handle(message) {
@@ -79,17 +79,17 @@ export class Shop {
     const how = this.carrier(id);
     if (how === "ok" || how === "lost answer") {
       this.shipped.push(id);
-      end(this.shipper.start("POST /ship", SpanKind.SERVER, contextWithSpan(call), post), false, {
+      endSpan(this.shipper.start("POST /ship", SpanKind.SERVER, contextWithSpan(call), post), false, {
         "attempt.effect": "committed",
       });
     }
     const error = how === "lost answer" ? "TimeoutError" : how;
-    end(
+    endSpan(
       call,
       how !== "ok",
       how === "ok" ? {} : typeof how === "number" ? { "http.response.status_code": how } : { "error.type": error },
     );
-    end(delivery, how !== "ok");
+    endSpan(delivery, how !== "ok");
     if (how === "ok") this.channel.ack(message);
     else this.channel.reject(message, false);
   }

@@ -5,7 +5,7 @@ import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperations } from "../../lib/queries/operations/list";
 
 /** Returns answers that between them read every kind of table in the store. */
-export async function storedAnswers(app) {
+export async function collectStoredAnswers(app) {
   const { store, now } = app;
   const answers = {
     summary: await querySummary(store, {}),

@@ -2,7 +2,7 @@
 import { Readable } from "node:stream";
 import { importFile } from "../../collector/import";
 import { configSchema } from "../../lib/config/schema";
-import { deadLetterRecords } from "../../lib/dead-letters/ingest/read-file";
+import { createDeadLetterRecordReader } from "../../lib/dead-letters/ingest/read-file";
 import { Reconciler } from "../../lib/dead-letters/ingest/reconciler";
 import { REQUESTS } from "../../lib/requests";
 import { readTraceFile } from "../../lib/spans/files/read";
@@ -17,7 +17,7 @@ export class TestApp extends TestLedger {
   /** Imports text or bytes as they are, and any other value as its JSON. */
   async import(file, queue, place = "export") {
     const bytes = Buffer.isBuffer(file) ? file : Buffer.from(typeof file === "string" ? file : JSON.stringify(file));
-    const records = deadLetterRecords({ ...this.config.deadLetters, queue });
+    const records = createDeadLetterRecordReader({ ...this.config.deadLetters, queue });
     const readings = readTraceFile(Readable.from([bytes]), records);
     return importFile(readings, (request) => this.receiver.import(request), new Reconciler(this, place));
   }

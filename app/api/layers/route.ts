@@ -1,8 +1,8 @@
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { queryLayers } from "@/lib/queries/layers/layers";
 import { defineTotalsRoute } from "../define-route";
 
 export const GET = defineTotalsRoute(({ store, selection, parameters }) => {
-  const { limit, contains } = parse(PARAMETERS.layers, parameters);
+  const { limit, contains } = parseParameters(PARAMETERS.layers, parameters);
   return queryLayers(store, selection, limit, { contains });
 });

@@ -1,5 +1,5 @@
-import { openApi } from "@/lib/requests/openapi";
+import { buildOpenApi } from "@/lib/requests/openapi";
 import metadata from "@/package.json";
 import { defineRoute } from "../define-route";
 
-export const GET = defineRoute(async () => openApi(metadata.version));
+export const GET = defineRoute(async () => buildOpenApi(metadata.version));

@@ -1,7 +1,7 @@
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { queryOperations } from "@/lib/queries/operations/list";
 import { defineRoute } from "../define-route";
 
 export const GET = defineRoute(({ store, selection, parameters, now }) =>
-  queryOperations(store, selection, parse(PARAMETERS.operations, parameters), now),
+  queryOperations(store, selection, parseParameters(PARAMETERS.operations, parameters), now),
 );

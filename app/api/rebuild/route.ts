@@ -1,5 +1,5 @@
 import { configSchema } from "@/lib/config/schema";
-import { checked } from "@/lib/queries/core/parameters";
+import { validateInput } from "@/lib/queries/core/parameters";
 import { defineRoute, errorResponse } from "../define-route";
 
 export const POST = defineRoute(async ({ request, person, rebuild }) => {
@@ -9,7 +9,7 @@ export const POST = defineRoute(async ({ request, person, rebuild }) => {
   if (text && person && person.role !== "owner")
     return errorResponse(403, "send no body: only `goodput rebuild --config` can bring another configuration");
   try {
-    await rebuild(text ? checked(configSchema, JSON.parse(text)) : undefined);
+    await rebuild(text ? validateInput(configSchema, JSON.parse(text)) : undefined);
     return { status: "rebuilding" };
   } catch (error) {
     return errorResponse(400, (error as Error).message);

@@ -1,10 +1,10 @@
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { scan } from "@/lib/queries/operations/scan";
 import { defineRoute } from "../define-route";
 import { streamResponse } from "../stream";
 
 export const GET = defineRoute(async ({ store, selection, parameters, now }) => {
-  const { q } = parse(PARAMETERS.search, parameters);
+  const { q } = parseParameters(PARAMETERS.search, parameters);
   async function* generateLines(): AsyncGenerator<string> {
     for await (const progress of scan(store, selection, q, now)) yield `${JSON.stringify(progress)}\n`;
   }

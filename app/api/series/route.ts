@@ -1,7 +1,7 @@
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { querySeries } from "@/lib/queries/core/series";
 import { defineTotalsRoute } from "../define-route";
 
 export const GET = defineTotalsRoute(({ store, selection, parameters }) =>
-  querySeries(store, selection, parse(PARAMETERS.series, parameters).step),
+  querySeries(store, selection, parseParameters(PARAMETERS.series, parameters).step),
 );

@@ -5,7 +5,7 @@ import { sum } from "../../../lib/collections";
 import { OPERATION_OUTCOMES } from "../../../lib/ledger/facts/outcomes";
 import type { Account } from "../../../lib/ledger/measures/account";
 import { isOpen } from "../../../lib/store/dead-letters/store";
-import { tiebreakHash } from "../../../lib/store/id-index/hashes";
+import { tiebreakHash } from "../../../lib/store/hashes";
 import type { Partition } from "../../../lib/store/partition";
 import { clipRanges, contains, type Range } from "../../../lib/store/ranges";
 import type { Kept } from "../../../lib/store/sealing/kept";

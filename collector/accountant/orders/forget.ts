@@ -24,7 +24,7 @@ export async function forget(cycle: Cycle, days: number[], cursor: number, limit
     assembled,
   );
   const hasSpans = ({ traces, sealed, key }: OperationRecord): boolean =>
-    traces.some((trace) => existing.has(trace) && (!sealed || assembled.get(trace)?.shareOf(key)));
+    traces.some((trace) => existing.has(trace) && (!sealed || assembled.get(trace)?.findShare(key)));
   await ledger.operations.remove(operations.flatMap(({ row, record }) => (hasSpans(record) ? [] : row)));
   return last ?? ((await ledger.compactIdIndex()) ? cursor : undefined);
 }

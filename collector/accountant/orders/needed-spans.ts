@@ -2,7 +2,7 @@ import { groupBy } from "../../../lib/collections";
 import { assemble } from "../../../lib/ledger/assembly/assemble";
 import type { Trace } from "../../../lib/ledger/assembly/link-messages";
 import type { Fact } from "../../../lib/ledger/facts/fact";
-import { operationHash, partitionForHash, tiebreakHash } from "../../../lib/store/id-index/hashes";
+import { operationHash, partitionForHash, tiebreakHash } from "../../../lib/store/hashes";
 import type { Partition } from "../../../lib/store/partition";
 import { contains, joinRanges } from "../../../lib/store/ranges";
 import { ENDLESS, endlessTraceSpans } from "../../../lib/store/sealing/state";

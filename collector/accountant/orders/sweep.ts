@@ -1,8 +1,8 @@
-import { linkMessagesAbout } from "../../../lib/ledger/assembly/link-messages";
+import { filterLinkMessages } from "../../../lib/ledger/assembly/link-messages";
 import type { Fact } from "../../../lib/ledger/facts/fact";
-import { repacked } from "../../../lib/spans/repack";
+import { repack } from "../../../lib/spans/repack";
 import { Unpacker } from "../../../lib/spans/unpacker";
-import { traceHash } from "../../../lib/store/id-index/hashes";
+import { traceHash } from "../../../lib/store/hashes";
 import { packBlock, unpackBlock } from "../../../lib/store/journal/blocks";
 import type { Block, NewBlock } from "../../../lib/store/journal/journal";
 import type { Partition } from "../../../lib/store/partition";
@@ -30,7 +30,7 @@ function planRewrite(block: Block, isRemoved: (span: Unpacker) => boolean): [num
   if (!tryWalk(block, () => void counts[isRemoved(spans) ? "removed" : "needed"]++)) return [];
   if (counts.needed === 0) return [[block.position, undefined]];
   if (counts.removed === 0) return [];
-  const remaining = repacked(unpackBlock(block), (span) => (isRemoved(span) ? undefined : 0)).get(0) ?? [];
+  const remaining = repack(unpackBlock(block), (span) => (isRemoved(span) ? undefined : 0)).get(0) ?? [];
   return [[block.position, packBlock(remaining, block.receivedAt)]];
 }
 
@@ -64,7 +64,7 @@ export async function sweep(cycle: Cycle, cursor: number, until: number, limit: 
   await ledger.traces.save(
     shortened.map((trace) => {
       const facts = trace.facts.filter((fact) => !isRemoved(fact));
-      return { ...trace, factsBlock: 0, facts, linkMessages: linkMessagesAbout(facts, trace.linkMessages) };
+      return { ...trace, factsBlock: 0, facts, linkMessages: filterLinkMessages(facts, trace.linkMessages) };
     }),
   );
   progress.swept += removed.length;

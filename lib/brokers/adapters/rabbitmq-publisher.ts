@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { ChannelModel, ConfirmChannel, Options } from "amqplib";
-import { messageOf } from "../../errors";
+import { toErrorMessage } from "../../errors";
 import { NotSentError } from "../broker";
 import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
 
@@ -45,7 +45,7 @@ function createSender(channel: ConfirmChannel, exchange: string, queue: string):
       try {
         channel.publish(exchange, key, content, options, onConfirm);
       } catch (error) {
-        reject(refused ? explainFailure(error as Error) : new NotSentError(messageOf(error)));
+        reject(refused ? explainFailure(error as Error) : new NotSentError(toErrorMessage(error)));
       }
     });
 }
@@ -119,7 +119,7 @@ export class Publisher {
       return createSender(channel, exchange, queue);
     } catch (error) {
       if (readReplyCode(error) === REPLY.notFound) throw noQueueError(queue);
-      if (readReplyCode(error) !== REPLY.accessRefused) throw new NotSentError(messageOf(error));
+      if (readReplyCode(error) !== REPLY.accessRefused) throw new NotSentError(toErrorMessage(error));
       throw new NoPermissionError(
         `to keep the routing key, its RabbitMQ user needs the configure, write and read permissions on ${exchange}, and write on ${queue}`,
       );

@@ -1,5 +1,5 @@
 import type { ChannelModel } from "amqplib";
-import { messageOf } from "../../errors";
+import { toErrorMessage } from "../../errors";
 import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
 
 /**
@@ -30,6 +30,6 @@ export async function askQueueType(connection: ChannelModel, queue: string): Pro
   } catch (error) {
     if (readReplyCode(error) === REPLY.accessRefused) return undefined;
     if (readReplyCode(error) !== REPLY.preconditionFailed) throw error;
-    return / of queue type rabbit_(\w+)_queue"?$/.exec(messageOf(error))?.[1];
+    return / of queue type rabbit_(\w+)_queue"?$/.exec(toErrorMessage(error))?.[1];
   }
 }

@@ -1,7 +1,7 @@
 import { formatCount, plural } from "../../format";
 import { toCsv } from "../../queries/operations/export";
 import { type AuditEntry, type DeadLetter, type DeadLetterFilter, VERDICTS } from "../../store/dead-letters/store";
-import { markdownRow } from "../../text/markdown";
+import { formatMarkdownRow } from "../../text/markdown";
 import type { AppContext } from "../context";
 import { readPages } from "../records";
 import { judgeDeadLetters } from "../verdicts/judge";
@@ -34,7 +34,7 @@ const toIsoTime = (time: number | null): string | null => (time === null ? null 
 
 const toMarkdownTable = (rows: ExportRow[], columns: string[], header: boolean): string =>
   [...(header ? [columns, columns.map(() => "---")] : []), ...rows.map((row) => columns.map((column) => row[column]))]
-    .map(markdownRow)
+    .map(formatMarkdownRow)
     .join("");
 
 async function buildMessageRows(app: AppContext, letters: DeadLetter[], now: number): Promise<ExportRow[]> {

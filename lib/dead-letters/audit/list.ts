@@ -1,5 +1,5 @@
 import { type Identity, type OperationKey, operationKey } from "../../ledger/assembly/operation-key";
-import { BadQuestionError } from "../../queries/core/parameters";
+import { BadRequestError } from "../../queries/core/parameters";
 import {
   type AuditEntry,
   type Content,
@@ -104,7 +104,7 @@ export async function queryOperationDeadLetters(
 }
 
 function parseCursor(cursor: string): Position {
-  if (!/^\d+-\d+$/.test(cursor)) throw new BadQuestionError("cursor: use the `next` of the page before");
+  if (!/^\d+-\d+$/.test(cursor)) throw new BadRequestError("cursor: use the `next` of the page before");
   return cursor.split("-").map(Number) as Position;
 }
 

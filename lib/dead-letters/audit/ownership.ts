@@ -1,6 +1,6 @@
 // What people do to dead letters and causes: claiming, assigning, closing, and marking as fixed.
 import { setImmediate } from "node:timers/promises";
-import { BadQuestionError } from "../../queries/core/parameters";
+import { BadRequestError } from "../../queries/core/parameters";
 import { type DeadLetter, type DeadLetterFilter, type DeadLetterReader, isOpen } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
 import { OTHER_CAUSES } from "../ingest/cause";
@@ -27,7 +27,7 @@ export async function* readChosen(reader: DeadLetterReader, choice: DeadLetterCh
   const ids = [...new Set(choice.ids)];
   const last = await reader.lastId();
   const missing = ids.find((id) => id > last);
-  if (missing) throw new BadQuestionError(`there is no dead letter ${missing}`);
+  if (missing) throw new BadRequestError(`there is no dead letter ${missing}`);
   for (; ids.length > 0; await setImmediate()) yield await reader.letters(ids.splice(0, 1000));
 }
 
@@ -112,8 +112,8 @@ export async function markCause(
   const { deadLetters } = app.store;
   await deadLetters.write(async (writer) => {
     const cause = (await writer.causes([id])).get(id);
-    if (!cause) throw new BadQuestionError(`there is no cause ${id}`);
-    if (cause.text === OTHER_CAUSES) throw new BadQuestionError("these are many causes, which cannot be marked as one");
+    if (!cause) throw new BadRequestError(`there is no cause ${id}`);
+    if (cause.text === OTHER_CAUSES) throw new BadRequestError("these are many causes, which cannot be marked as one");
     await writer.putCauses([{ ...cause, fixed: fixed ? { at: now, actor, note } : null }]);
     await writer.record(
       { at: now, actor, action: fixed ? "mark fixed" : "mark not fixed", about: cause.text, note },

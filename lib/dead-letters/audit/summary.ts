@@ -87,7 +87,7 @@ const ONWARDS = Number.MAX_SAFE_INTEGER;
 const withoutReplaced = (counts: Count[]): Count[] => counts.filter(({ status }) => status !== "replaced");
 
 /** `time` must be a whole minute. */
-export async function deathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
+export async function countDeathsSince(reader: DeadLetterReader, time: number): Promise<Count[]> {
   const hour = Math.ceil(time / HOUR_MS);
   const minutes = await reader.counts("diedMinute", { from: time / MINUTE_MS, to: hour * 60 });
   return withoutReplaced([...minutes, ...(await reader.counts("diedHour", { from: hour, to: ONWARDS }))]);
@@ -140,7 +140,7 @@ export function queryDeadLetterSummary(
     ]);
     const times = [...AGES_MS.map((age) => minuteBefore(now, age)), dueBefore.unclaimed, dueBefore.unresolved, dayFrom];
     const died = new Map(
-      await Promise.all([...new Set(times)].map(async (time) => [time, await deathsSince(reader, time)] as const)),
+      await Promise.all([...new Set(times)].map(async (time) => [time, await countDeathsSince(reader, time)] as const)),
     );
     const closed = withoutReplaced(await reader.counts("closedHour", { from: dayFrom / HOUR_MS, to: ONWARDS }));
     const inQueue = (queue: string | undefined, counts: Count[]): Count[] =>

@@ -1,6 +1,6 @@
 // The stored state of a source, and the request that starts a custody task.
 import { allowsCustody } from "../../brokers";
-import { BadQuestionError } from "../../queries/core/parameters";
+import { BadRequestError } from "../../queries/core/parameters";
 import type { CustodyTask, DeadLetterPlace, DeadLetterWriter, SourceState } from "../../store/dead-letters/store";
 import type { ActorAndNote } from "../audit/ownership";
 import type { AppContext } from "../context";
@@ -43,23 +43,23 @@ export function askCustody(
   now: number,
 ): Promise<SourceState> {
   const source = config.deadLetters.sources.find(({ name }) => name === queue);
-  if (!source) throw new BadQuestionError(`queue: the configuration connects no queue named ${JSON.stringify(queue)}`);
+  if (!source) throw new BadRequestError(`queue: the configuration connects no queue named ${JSON.stringify(queue)}`);
   if (!allowsCustody(source))
-    throw new BadQuestionError(
+    throw new BadRequestError(
       replay
         ? "this broker cannot take a dead letter back: plan another replay of them instead"
         : "this queue can be read without harm, so it needs no custody",
     );
   return store.deadLetters.write(async (writer) => {
     if (replay && (await writer.replay(replay))?.queue !== queue)
-      throw new BadQuestionError(`replay: this queue has no replay ${replay}`);
+      throw new BadRequestError(`replay: this queue has no replay ${replay}`);
     if ((await writer.replays({ queue, state: "running" }, 1)).length > 0)
-      throw new BadQuestionError("a replay of this queue is running: pause it first");
+      throw new BadRequestError("a replay of this queue is running: pause it first");
     const about = replay ? `${queue}, replay ${replay}` : queue;
     await writer.record({ at: now, actor, action: `ask to ${kind} custody`, about, note }, []);
     return reviseSource(writer, queue, ({ task }) => {
       if (isUnderWay(task))
-        throw new BadQuestionError("custody of this queue is already changing: wait for that to end");
+        throw new BadRequestError("custody of this queue is already changing: wait for that to end");
       return { task: { kind, replay, actor, state: "waiting", count: 0, failure: null } };
     });
   });

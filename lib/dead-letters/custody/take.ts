@@ -30,7 +30,7 @@ export async function drainQueue(
   cipher.check();
   const reconciler = new Reconciler(app, "taking");
   for await (const [batch, reader] of readBatches(await connection.broker(), "drain", stop)) {
-    const letters = await reconciler.take(
+    const letters = await reconciler.reconcile(
       connection.maskMessages(batch, Date.now()),
       Date.now(),
       async (writer, stored) => {

@@ -28,9 +28,9 @@ export function storeBrowsed(
   batch: BrokerMessage[],
 ): Promise<DeadLetter[]> {
   const now = Date.now();
-  if (!batch.some(({ counted }) => counted)) return reconciler.take(connection.maskMessages(batch, now), now);
+  if (!batch.some(({ counted }) => counted)) return reconciler.reconcile(connection.maskMessages(batch, now), now);
   connection.counted = true;
-  return reconciler.take(connection.maskMessages(batch, now), now, async (writer, letters) => {
+  return reconciler.reconcile(connection.maskMessages(batch, now), now, async (writer, letters) => {
     await reviseSource(writer, connection.source.name, () => ({ counted: true }));
     // Keep these originals, because this delivery may be the last that the queue's limit allows.
     const atRisk = letters.flatMap(({ id }, at) => (batch[at]?.counted ? { id, ...(batch[at] as BrokerMessage) } : []));

@@ -15,7 +15,7 @@ import {
 import type { Config } from "../../config/schema";
 import type { Content, DescribedMessage, OperationClues } from "../../store/dead-letters/store";
 import { normaliseReason } from "./cause";
-import { maskEmails, masked, maskHeader, maskUrlPasswords } from "./mask";
+import { maskEmails, maskHeader, maskSecrets, maskUrlPasswords } from "./mask";
 
 /** One message after masking, ready to be stored. */
 export interface MaskedMessage {
@@ -99,7 +99,7 @@ export function maskMessage(message: RawMessage, options: MaskingOptions, now: n
   const whole = options.payloads === "whole";
   const maskAndCut = (text: string, kept: number, name = ""): string => {
     const start = text.slice(0, kept + LOOKAHEAD);
-    const shown = whole ? start : name ? maskHeader(name, start) : masked(start);
+    const shown = whole ? start : name ? maskHeader(name, start) : maskSecrets(start);
     return shown.slice(0, start.length < text.length ? Math.min(kept, Math.max(0, shown.length - LOOKAHEAD)) : kept);
   };
   // An export may have cut the body inside a character or a secret, so drop the last word before the cut.
@@ -110,7 +110,7 @@ export function maskMessage(message: RawMessage, options: MaskingOptions, now: n
   const reason = message.reason === undefined ? null : maskAndCut(message.reason, LIMITS.value);
   const shown: Content["headers"] = Object.create(null);
   for (const name of omitted ? [] : Object.keys(headers).slice(0, LIMITS.headers))
-    shown[cleanName(masked(name)) as string] =
+    shown[cleanName(maskSecrets(name)) as string] =
       reason !== null && headers[name] === message.reason
         ? reason
         : maskAndCut(formatHeader(headers[name]), LIMITS.value, name);

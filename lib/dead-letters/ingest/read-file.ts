@@ -5,7 +5,7 @@ import type { FileItem, OtherRecords } from "../../spans/files/read";
 import { type MaskedMessage, type MaskingOptions, maskMessage } from "./masked-message";
 
 /** Returns the extension with which the trace file reader also reads dead-letter exports. */
-export function deadLetterRecords(options: MaskingOptions): OtherRecords<MaskedMessage> {
+export function createDeadLetterRecordReader(options: MaskingOptions): OtherRecords<MaskedMessage> {
   const now = Date.now();
   function toFileItem(place: number, read: () => RawMessage | undefined): FileItem<MaskedMessage> | undefined {
     try {
@@ -20,8 +20,8 @@ export function deadLetterRecords(options: MaskingOptions): OtherRecords<MaskedM
   }
   return {
     lists: LISTS,
-    ofJson: (record, place) => toFileItem(place, () => readMessage(record)),
-    ofText(head, chunks) {
+    readJson: (record, place) => toFileItem(place, () => readMessage(record)),
+    readText(head, chunks) {
       const layout = detectCsvLayout(head);
       return (
         layout &&

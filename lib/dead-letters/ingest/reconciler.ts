@@ -48,7 +48,7 @@ export class Reconciler {
   ) {}
 
   /** Returns the dead letter of each message. `alongside` writes in the same commit. */
-  async take(
+  async reconcile(
     maskedMessages: MaskedMessage[],
     now: number,
     alongside?: (writer: DeadLetterWriter, letters: DeadLetter[]) => Promise<void>,

@@ -5,7 +5,7 @@ import { groupBy } from "../../collections";
 import type { Fact } from "../../ledger/facts/fact";
 import type { Operation } from "../../ledger/rules/operation";
 import { recountOperations } from "../../queries/operations/find";
-import { type Listed, listOperations } from "../../queries/operations/list";
+import { type ListedOperation, listOperations } from "../../queries/operations/list";
 import { loadSpans } from "../../queries/operations/spans";
 import type { Span } from "../../spans/span";
 import { readBlocksHolding } from "../../store/journal/partitions";
@@ -15,7 +15,7 @@ import { Reconciler } from "./reconciler";
 
 const PAGE = 500;
 
-async function filterUnrecorded({ store }: AppContext, found: Listed[]): Promise<Listed[]> {
+async function filterUnrecorded({ store }: AppContext, found: ListedOperation[]): Promise<ListedOperation[]> {
   const known = await store.deadLetters.find(
     "operation",
     found.map(({ record }) => record.key.text),
@@ -30,7 +30,7 @@ async function filterUnrecorded({ store }: AppContext, found: Listed[]): Promise
 export async function listStatedOperations(
   app: AppContext,
   cursor?: string,
-): Promise<{ found: Listed[]; next: string | undefined }> {
+): Promise<{ found: ListedOperation[]; next: string | undefined }> {
   const { found, next } = await listOperations(app.store, {}, { outcome: ["deadLettered"], limit: PAGE, cursor });
   return { found: await filterUnrecorded(app, found), next: next ?? undefined };
 }
@@ -55,7 +55,7 @@ function toRawMessage({ key }: Operation, fact: Fact, span: Span | undefined): R
   };
 }
 
-export async function recordStated(app: AppContext, found: Listed[], now: number): Promise<void> {
+export async function recordStated(app: AppContext, found: ListedOperation[], now: number): Promise<void> {
   const records = (await filterUnrecorded(app, found)).map(({ record }) => record);
   const stated = (await recountOperations(app, records, now)).flatMap((operation) => {
     const side = operation?.sides.findLast(({ fact }) => fact.shape.statedOutcome === "dead_lettered");
@@ -78,6 +78,6 @@ export async function recordStated(app: AppContext, found: Listed[], now: number
     const maskedMessages = own.map(({ operation, fact }) =>
       maskMessage(toRawMessage(operation, fact, spans.get(fact)), options, now),
     );
-    await new Reconciler(app, place).take(maskedMessages, now);
+    await new Reconciler(app, place).reconcile(maskedMessages, now);
   }
 }

@@ -1,5 +1,5 @@
 import { sum } from "../../collections";
-import { committed } from "../../ledger/rules/work";
+import { hasCommitted } from "../../ledger/rules/work";
 import {
   type DeadLetter,
   type DeadLetterWriter,
@@ -17,7 +17,7 @@ import { COPY_REASON, copyKey, findObstacle } from "./eligibility";
 import type { ReplayCandidate } from "./originals";
 
 export const countDuplicates = ({ joined }: Judgement): number =>
-  sum((joined?.operation.steps ?? []).map(({ attempts }) => Math.max(0, attempts.filter(committed).length - 1)));
+  sum((joined?.operation.steps ?? []).map(({ attempts }) => Math.max(0, attempts.filter(hasCommitted).length - 1)));
 
 type SentCopy = Pick<DeadLetter, "id" | "status"> & { sent: Sent };
 

@@ -1,4 +1,4 @@
-import { BadQuestionError } from "../../queries/core/parameters";
+import { BadRequestError } from "../../queries/core/parameters";
 import type { DeadLetterWriter, Replay, ReplayState } from "../../store/dead-letters/store";
 import type { ActorAndNote } from "../audit/ownership";
 import type { AppContext } from "../context";
@@ -30,13 +30,13 @@ export function controlReplay(
   return app.store.deadLetters.write(async (writer) => {
     const replay = (await writer.replay(id)) as Replay;
     if (!(from as ReplayState[]).includes(replay.state))
-      throw new BadQuestionError(`cannot ${action} a replay that is ${replay.state}`);
+      throw new BadRequestError(`cannot ${action} a replay that is ${replay.state}`);
     if (to === "running") {
       requireReplayableSource(app, replay.queue);
       const [other] = await writer.replays({ queue: replay.queue, state: "running" }, 1);
-      if (other) throw new BadQuestionError(`replay ${other.id} of this queue is running: wait for it, or pause it`);
+      if (other) throw new BadRequestError(`replay ${other.id} of this queue is running: wait for it, or pause it`);
       if (isUnderWay((await writer.sources()).find(({ name }) => name === replay.queue)?.task))
-        throw new BadQuestionError("custody of this queue is changing: wait for that to end");
+        throw new BadRequestError("custody of this queue is changing: wait for that to end");
     }
     const running = to === "running";
     await writer.putReplay({

@@ -1,7 +1,7 @@
 import { parseLayerText } from "../../ledger/facts/layer";
 import { PLACES, SPREAD } from "../../ledger/measures/aggregates";
 import { readColumns } from "../../ledger/measures/sum-table";
-import { percentileReader } from "../../queries/core/layer-view";
+import { makePercentileReader } from "../../queries/core/layer-view";
 import { queryAggregates } from "../../queries/core/selection";
 import { readTotals } from "../../queries/core/summary";
 import type { Store } from "../../store/store";
@@ -35,8 +35,8 @@ export async function measureLayerHealth(
     layers.rows.map(([stringId, row]) => ({ stringId, row, text: lookUpText(stringId) })),
   );
   const [readLatency, readWaiting] = [
-    percentileReader(spreads, SPREAD.latency),
-    percentileReader(spreads, SPREAD.waiting),
+    makePercentileReader(spreads, SPREAD.latency),
+    makePercentileReader(spreads, SPREAD.waiting),
   ];
   const health = new Map<string, LayerHealth>();
   for (const { stringId, row, text } of named) {

@@ -2,7 +2,7 @@ import type { BrokerSource } from "../../brokers";
 import { allowsCustody } from "../../brokers";
 import { groupBy, sum } from "../../collections";
 import { formatCount } from "../../format";
-import { BadQuestionError } from "../../queries/core/parameters";
+import { BadRequestError } from "../../queries/core/parameters";
 import {
   type DeadLetter,
   ITEM_STATES,
@@ -40,7 +40,7 @@ export function requireReplayableSource(
   const source = config.deadLetters.sources.find(({ name }) => name === queue);
   if (source?.replay) return { ...source, replay: source.replay };
   const remedy = source ? "set replay: true on its source" : "connect it under deadLetters.sources, with replay: true,";
-  throw new BadQuestionError(`replay is off for ${JSON.stringify(queue)}: ${remedy} in the configuration`);
+  throw new BadRequestError(`replay is off for ${JSON.stringify(queue)}: ${remedy} in the configuration`);
 }
 
 /**
@@ -77,7 +77,7 @@ export async function planReplay(
     for (const [at, letter] of letters.entries()) {
       const source = planning?.source ?? requireReplayableSource(app, letter.queue);
       planning ??= { source, explainSkip: createSkipCheck(asked, source) };
-      if (letter.queue !== source.name) throw new BadQuestionError("a replay is of one queue: choose which");
+      if (letter.queue !== source.name) throw new BadRequestError("a replay is of one queue: choose which");
       const { verdict, own } = judgements[at] as Judgement;
       const why = planning.explainSkip(letter, verdict, letter.verdict);
       // A copy stays in the plan, so that it is settled when the identical message is sent.
@@ -87,11 +87,11 @@ export async function planReplay(
       for (const { layer } of own.tries) services.add(layer.to);
     }
     if (items.length > LARGEST_PLAN)
-      throw new BadQuestionError(
+      throw new BadRequestError(
         `a replay takes up to ${formatCount(LARGEST_PLAN)} messages: choose one cause at a time`,
       );
   }
-  if (!planning) throw new BadQuestionError("no open dead letter was chosen");
+  if (!planning) throw new BadRequestError("no open dead letter was chosen");
 
   const queue = planning.source.name;
   const id = await deadLetters.write(async (writer) => {
@@ -122,7 +122,7 @@ export async function planReplay(
     );
     return next;
   });
-  return (await replayDetail(app, id)) as ReplayDetail;
+  return (await queryReplayDetail(app, id)) as ReplayDetail;
 }
 
 const countReasons = (counts: { why: string; count: number }[]): ReplayDetail["skipped"] =>
@@ -131,7 +131,7 @@ const countReasons = (counts: { why: string; count: number }[]): ReplayDetail["s
     ([why, own]) => ({ why, count: sum(own.map(({ count }) => count)) }),
   ).sort((a, b) => b.count - a.count);
 
-export async function replayDetail(
+export async function queryReplayDetail(
   { store: { deadLetters }, config }: AppContext,
   id: number,
 ): Promise<ReplayDetail | undefined> {

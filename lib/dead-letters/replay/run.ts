@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { plural } from "../../format";
-import { caughtUp } from "../../store/accounting-status";
+import { waitUntilCaughtUp } from "../../store/accounting-status";
 import type { Replay } from "../../store/dead-letters/store";
 import type { BrokerConnection } from "../connection";
 import type { AppContext } from "../context";
@@ -137,7 +137,7 @@ class ReplayRun {
     this.#drained = candidates.length < count;
     if (candidates.length === 0) return;
     // Wait for the ledger, so that a verdict does not miss a success that has been received but not yet counted.
-    if (!(await caughtUp(this.connection.app.store, Infinity, this.limits.silentSeconds * 1000)))
+    if (!(await waitUntilCaughtUp(this.connection.app.store, Infinity, this.limits.silentSeconds * 1000)))
       throw new Error("the ledger is too far behind to check verdicts");
     const { sent, failure } = await sendCandidates(this.connection, this.replay, this.#finder, candidates);
     this.#monitor.addSent(sent, Date.now());

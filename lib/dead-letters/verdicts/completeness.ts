@@ -17,11 +17,11 @@ export async function readCompleteness(
   since: number,
   now: number,
 ): Promise<SpanCompleteness> {
-  const { rebuilding, setAside, marks } = await readAccountingStatus(store, now * 1000);
+  const { rebuilding, setAside, partitions } = await readAccountingStatus(store, now * 1000);
   const refusals = since < now ? await store.journal.refusals({ from: since * 1000, to: now * 1000 }) : [];
   const minutes = [...new Set(refusals.map(({ second }) => Math.floor(second / 60) * MINUTE_MS))];
   const waiting = await Promise.all(
-    store.partitions.map(({ journal }, at) => journal.heads(marks[at]?.position ?? 0, 1)),
+    store.partitions.map(({ journal }, at) => journal.heads(partitions[at]?.position ?? 0, 1)),
   );
   // An import's time of receipt is stored negated, so no period counts as complete while an import is waiting.
   const countedUntil = Math.min(...waiting.flat().map(({ receivedAt }) => receivedAt / 1000));
@@ -32,7 +32,7 @@ export async function readCompleteness(
       rebuilding === 0 &&
       countedUntil > to + EXPORT_DELAY_MS &&
       !minutes.some((minute) => minute > from - MINUTE_MS && minute <= to + MINUTE_MS),
-    large: setAside === 0 && marks.every(({ sent, heard }, own) => sent[own] === heard[own]),
+    large: setAside === 0 && partitions.every(({ sent, heard }, own) => sent[own] === heard[own]),
   };
 }
 

@@ -1,6 +1,6 @@
 // Finds the calls that are safe to repeat, because the callee deduplicates them.
 import { groupBy } from "../../collections";
-import { type Attempt, stated } from "../../ledger/rules/attempts";
+import { type Attempt, readStated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
 import { statedEffect } from "../../ledger/rules/work";
 
@@ -18,7 +18,7 @@ export const groupCallsBeneath = (attempts: Attempt[]): NestedCall[] => [
 ];
 
 function hasSteadyKey(call: NestedCall, tries: Attempt[], now: number): boolean {
-  const keys = new Set(call.map((attempt) => stated(attempt, ({ tags }) => tags.idempotencyKey)));
+  const keys = new Set(call.map((attempt) => readStated(attempt, ({ tags }) => tags.idempotencyKey)));
   if (keys.size > 1 || keys.has(undefined)) return false;
   const deliveries = call.map((attempt) => {
     let above = attempt;

@@ -48,7 +48,7 @@ export function forwardsMessage(node: TraceNode, { letter, around: { deliveries 
 
 function isSettlement({ fact: { shape } }: TraceNode, details: SpanDetails | undefined): boolean {
   const { acknowledges, settlesIn } = details?.meaning ?? {};
-  const isHousekeeping = shape.role === "chore" && shape.kind === "client" && shape.attemptKind !== "reconnect";
+  const isHousekeeping = shape.role === "overhead" && shape.kind === "client" && shape.attemptKind !== "reconnect";
   return isHousekeeping || shape.failsDelivery || (shape.kind !== "consumer" && Boolean(acknowledges ?? settlesIn));
 }
 

@@ -3,14 +3,14 @@ import { assemble } from "../../ledger/assembly/assemble";
 import type { Trace } from "../../ledger/assembly/link-messages";
 import type { Operation } from "../../ledger/rules/operation";
 import {
+  findOperationsByHash,
   type LedgerContext,
   loadOperationTraces,
-  operationsWithHashes,
   recountFromTraces,
-  tracesWithIds,
 } from "../../queries/operations/find";
 import { packId } from "../../spans/unpacker";
-import { aliasHash, operationHash } from "../../store/id-index/hashes";
+import { aliasHash, operationHash } from "../../store/hashes";
+import { findTraces } from "../../store/traces";
 import type { Joinable, Joined } from "./joined";
 import { indexOperationSpans, namesQueue } from "./own-step";
 
@@ -23,7 +23,7 @@ const takeIfOnly = <T>(items: T[]): T | undefined => (items.length === 1 ? items
 async function readKeysByTrace({ store }: LedgerContext, traceIds: string[]): Promise<Map<string, Operation["key"][]>> {
   const keys = new Map<string, Operation["key"][]>();
   const addKey = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
-  for (const trace of await tracesWithIds(store, traceIds)) {
+  for (const trace of await findTraces(store, traceIds)) {
     for (const { key, members } of assemble(trace).shares) {
       addKey(trace.traceId, key);
       for (const { fact } of members) {
@@ -55,7 +55,7 @@ export async function joinToOperations(
     for (const id of [clues.operationId, messageId, sent?.as]) if (id) hashes.add(operationHash({ scope: null, id }));
     for (const id of [messageId, sent?.as]) if (id) hashes.add(aliasHash(id));
   }
-  const candidates = await operationsWithHashes(ledger.store, [...hashes]);
+  const candidates = await findOperationsByHash(ledger.store, [...hashes]);
   const records = candidates.map(({ record }) => record);
   const traces = await loadOperationTraces(ledger, records);
   const operations = recountFromTraces(traces, ledger, records, now).flatMap((operation) => operation ?? []);

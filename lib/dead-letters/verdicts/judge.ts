@@ -1,6 +1,6 @@
 // Loads the evidence for a batch of dead letters, and gives each a verdict.
 import type { Attempt } from "../../ledger/rules/attempts";
-import { stated } from "../../ledger/rules/attempts";
+import { readStated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
 import type { Cause, DeadLetter, DeadLetterWriter } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
@@ -33,7 +33,7 @@ function findInnermostError({ tries }: OwnStep): string | null {
     attempt;
     attempt = attempt.children.findLast((child) => failed(child) && !isConsumer(child))
   )
-    error = stated(attempt, ({ shape }) => shape.error) ?? error;
+    error = readStated(attempt, ({ shape }) => shape.error) ?? error;
   return error ?? null;
 }
 

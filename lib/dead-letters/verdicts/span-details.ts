@@ -42,7 +42,7 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
     status: reading.number("http.response.status_code") ?? (Number(micrometer("status")) || undefined),
     address: address && `${address}:${reading.text("server.port")}`,
     database: reading.text("db.system.name"),
-    statement: [...vocabulary.keysOf("db.query.text"), "jdbc.query[0]"].map(textAt).find(Boolean),
+    statement: [...vocabulary.listKeys("db.query.text"), "jdbc.query[0]"].map(textAt).find(Boolean),
     messages: reading.number("messaging.batch.message_count"),
     threw: span.events.some(({ name }) => name === "exception"),
     error: [[type === "error" ? "" : type, message].filter(Boolean).join(": "), ...causes].join("\n"),

@@ -59,7 +59,7 @@ function isSameIntent({ span: { fact } }: Delivery, { letter, own, around }: Ver
  * names the operation.
  */
 function statesCompletion(delivery: Delivery, subject: VerdictInput): boolean {
-  const [only, ...more] = childNodes(delivery.span).filter(({ fact }) => fact.shape.role !== "chore");
+  const [only, ...more] = childNodes(delivery.span).filter(({ fact }) => fact.shape.role !== "overhead");
   const wraps = only && more.length === 0 && isKind(only, "internal") && only.fact.tags.operationId !== undefined;
   return [delivery.span, ...(wraps ? [only] : [])].some(
     ({ fact: { shape } }) =>

@@ -64,7 +64,7 @@ function findDeadline({ letter, joined, own }: VerdictInput): number | undefined
 function judgeIntent(subject: VerdictInput): IntentState {
   const { letter, joined, kind, now } = subject;
   const deadline = findDeadline(subject);
-  if (joined?.operation.verdict.outcome === "superseded")
+  if (joined?.operation.decision.outcome === "superseded")
     return { answer: "expired", evidence: "Its operation was superseded." };
   if (deadline !== undefined && deadline <= now)
     return { answer: "expired", evidence: `Its deadline passed ${formatDuration(now - deadline)} ago.` };

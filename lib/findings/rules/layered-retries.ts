@@ -2,7 +2,7 @@ import { formatLayer, formatShare, formatTimes } from "../../format";
 import type { Layer } from "../../ledger/facts/layer";
 import type { Attempt } from "../../ledger/rules/attempts";
 import type { Operation } from "../../ledger/rules/operation";
-import { retriedAbove } from "../../ledger/rules/retry-faults";
+import { findRetryAbove } from "../../ledger/rules/retry-faults";
 import { amplification, sumPeriods } from "../../queries/core/figures";
 import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { Finding, FindingRule, Refinement } from "../finding";
@@ -19,10 +19,11 @@ function estimateWithoutRetries(layer: Layer, finding: Finding, sample: Operatio
       if ((attempt.try > 1 && attempt.layer.text === layer.text) || gone.has(attempt.parent as Attempt))
         gone.add(attempt);
   const own = findAttemptsAtFault(finding, sample);
-  const rescued = sample.filter(({ verdict, steps }) => {
+  const rescued = sample.filter(({ decision, steps }) => {
     const wins = steps.map(({ attempts }) => attempts.filter(({ outcome }) => outcome === "succeeded"));
     return (
-      verdict.outcome === "useful" && wins.some((each) => each.length > 0 && each.every((attempt) => gone.has(attempt)))
+      decision.outcome === "useful" &&
+      wins.some((each) => each.length > 0 && each.every((attempt) => gone.has(attempt)))
     );
   });
   return [own.filter((attempt) => gone.has(attempt)).length / own.length, rescued.length / sample.length];
@@ -32,12 +33,12 @@ function estimateWithoutRetries(layer: Layer, finding: Finding, sample: Operatio
 const nameOuterLayer: Refinement = (finding, sample) => {
   const outermost = (attempt: Attempt): Attempt => {
     let top = attempt;
-    for (let next = retriedAbove(top); next; next = retriedAbove(top)) top = next;
+    for (let next = findRetryAbove(top); next; next = findRetryAbove(top)) top = next;
     return top;
   };
   const [first] =
     keepCommonestLayer(
-      findAttemptsAtFault(finding, sample).flatMap((attempt) => (retriedAbove(attempt) ? outermost(attempt) : [])),
+      findAttemptsAtFault(finding, sample).flatMap((attempt) => (findRetryAbove(attempt) ? outermost(attempt) : [])),
     ) ?? [];
   if (!first) return {};
   const [load, lost] = estimateWithoutRetries(first.layer, finding, sample);

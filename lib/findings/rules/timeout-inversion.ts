@@ -1,6 +1,6 @@
 import { formatCount, formatDuration, formatLayer } from "../../format";
-import { stated } from "../../ledger/rules/attempts";
-import { outlasted } from "../../ledger/rules/retry-faults";
+import { readStated } from "../../ledger/rules/attempts";
+import { findOutlastedCaller } from "../../ledger/rules/retry-faults";
 import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule, Refinement } from "../finding";
 import { findAttemptsAtFault, keepCommonestLayer } from "../sampled-attempts";
@@ -8,9 +8,10 @@ import { findAttemptsAtFault, keepCommonestLayer } from "../sampled-attempts";
 /** Names the caller whose timeout runs out first. */
 const nameOuterTimeout: Refinement = (finding, sample) => {
   const [outer] =
-    keepCommonestLayer(findAttemptsAtFault(finding, sample).flatMap((attempt) => outlasted(attempt) ?? [])) ?? [];
+    keepCommonestLayer(findAttemptsAtFault(finding, sample).flatMap((attempt) => findOutlastedCaller(attempt) ?? [])) ??
+    [];
   if (!outer) return {};
-  const limit = (stated(outer, ({ tags }) => tags.timeout) ?? outer.outer.fact.end - outer.outer.fact.start) / 1000;
+  const limit = (readStated(outer, ({ tags }) => tags.timeout) ?? outer.outer.fact.end - outer.outer.fact.start) / 1000;
   return {
     action: `Timeouts must shrink down the chain. ${formatLayer(outer.layer)} gives up after ${formatDuration(limit)}, so all the tries beneath it must end sooner than that.`,
     evidence: { ...finding.evidence, outerLayer: formatLayer(outer.layer), outerTimeoutMs: limit },

@@ -10,7 +10,7 @@ import { findOwners } from "./owners";
 import { type TraceNode, walkTrace } from "./trace-tree";
 
 /** A span, as part of one operation. */
-export interface Member {
+export interface ShareSpan {
   fact: Fact;
   /** The index, among the share's members, of the span's nearest ancestor in the share. It is -1 if there is none. */
   parent: number;
@@ -27,20 +27,20 @@ export interface Member {
 /** A share is the spans that one trace gives to one operation. Each span comes before its descendants. */
 export interface TraceShare {
   key: OperationKey;
-  members: Member[];
+  members: ShareSpan[];
 }
 
 export interface Assembly {
   shares: TraceShare[];
   /** The messages that this trace sends to other traces. */
   linkMessages: LinkMessage[];
-  shareOf(key: OperationKey): TraceShare | undefined;
+  findShare(key: OperationKey): TraceShare | undefined;
 }
 
 export function assemble(trace: Trace): Assembly {
   const byRules = divideTrace(trace, undefined);
   if (trace.linkMessages.length === 0) return byRules;
-  const contested = findContestedSpans(trace, (key) => byRules.shareOf(key)?.members.map(({ fact }) => fact.spanId));
+  const contested = findContestedSpans(trace, (key) => byRules.findShare(key)?.members.map(({ fact }) => fact.spanId));
   return contested.size > 0 ? divideTrace(trace, contested) : byRules;
 }
 
@@ -71,10 +71,10 @@ function divideTrace(trace: Trace, claimed: Map<string, OperationKey[]> | undefi
 }
 
 /** Returns the index of the nearest ancestor of `node` among `members`, or -1. The members come before it in the walk. */
-function findParentIndex(members: Member[], node: TraceNode): number {
+function findParentIndex(members: ShareSpan[], node: TraceNode): number {
   let index = members.length - 1;
   while (index >= 0) {
-    const member = members[index] as Member;
+    const member = members[index] as ShareSpan;
     if (member.last >= node.first && member.fact !== node.fact) break;
     index = member.parent;
   }
@@ -89,7 +89,7 @@ class AssemblyBuilder implements Assembly {
 
   constructor(private readonly traceEnvironment: string | null) {}
 
-  shareOf({ text }: OperationKey): TraceShare | undefined {
+  findShare({ text }: OperationKey): TraceShare | undefined {
     return this.#sharesByKey.get(text);
   }
 
@@ -117,7 +117,7 @@ class AssemblyBuilder implements Assembly {
       latest?.id === id && latest.scope === scope && latest.identity === identity && latest.environment === environment;
     if (!isSame) {
       const key = operationKey(identity, environment, scope, id);
-      this.#latestShare = this.shareOf(key) ?? this.#createShare(key);
+      this.#latestShare = this.findShare(key) ?? this.#createShare(key);
     }
     return this.#latestShare as TraceShare;
   }

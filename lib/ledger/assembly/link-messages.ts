@@ -79,7 +79,7 @@ export function mergeLinkMessages(held: LinkMessage[], arrived: LinkMessage[]): 
 }
 
 /** Returns the link messages that still concern a trace after it has been cut down to these facts. */
-export function linkMessagesAbout(facts: Fact[], linkMessages: LinkMessage[]): LinkMessage[] {
+export function filterLinkMessages(facts: Fact[], linkMessages: LinkMessage[]): LinkMessage[] {
   const spanIds = new Set(facts.map(({ spanId }) => spanId));
   const adoptions = new Set(
     facts.flatMap((fact) => fact.tags.links?.map((_, at) => adoptionId(visitId(fact, at))) ?? []),
@@ -91,7 +91,7 @@ export function linkMessagesAbout(facts: Fact[], linkMessages: LinkMessage[]): L
 }
 
 /** Returns the messages and withdrawals to send, so that traces which hold `before` will hold `after`. */
-export function corrections(before: LinkMessage[], after: LinkMessage[]): LinkMessage[] {
+export function diffLinkMessages(before: LinkMessage[], after: LinkMessage[]): LinkMessage[] {
   if (before.length === 0) return after;
   const address = ({ to, id }: LinkMessage): string => to + id;
   const sent = new Map(before.map((linkMessage) => [address(linkMessage), linkMessage]));

@@ -137,7 +137,7 @@ const toMessageOwner = ({ shape }: Fact, id: string | undefined): Owner | undefi
 function inferFromMessage(fact: Fact): Owner | undefined {
   const { shape, tags } = fact;
   const carriesMessage = shape.kind === "consumer" || (shape.kind === "producer" && !shape.forwards);
-  if (!carriesMessage || shape.role === "chore") return undefined;
+  if (!carriesMessage || shape.role === "overhead") return undefined;
   return toMessageOwner(fact, tags.messageId ?? tags.links?.find(({ messageId }) => messageId)?.messageId);
 }
 

@@ -21,7 +21,7 @@ export class AttributeReader {
     // Some tracers put the callee in a span's own `service.name`, so the resource's value comes first.
     if (name === "service.name") places.reverse();
     for (const place of places) {
-      for (const key of this.vocabulary.keysOf(name)) {
+      for (const key of this.vocabulary.listKeys(name)) {
         const value = Object.hasOwn(place, key) ? toScalar(place[key]) : undefined;
         if (value !== undefined) return String(value);
       }

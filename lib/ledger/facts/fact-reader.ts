@@ -49,7 +49,7 @@ export class FactReader {
 
   constructor(private readonly vocabulary: Vocabulary) {
     this.#scanner = new Scanner(this.#spans, vocabulary.watched);
-    this.#messageIdKeys = vocabulary.keysOf("messaging.message.id");
+    this.#messageIdKeys = vocabulary.listKeys("messaging.message.id");
   }
 
   read(packed: Packed, block: number, { wants, take, fail }: FactSink): void {
@@ -108,7 +108,7 @@ export class FactReader {
 
   #readTags({ tagSlots, messageIdSlots, shape }: ReadingPlan): Readonly<Tags> {
     const scanner = this.#scanner;
-    const hasDeliveryLinks = scanner.hasLinks && shape.kind === "consumer" && shape.role !== "chore";
+    const hasDeliveryLinks = scanner.hasLinks && shape.kind === "consumer" && shape.role !== "overhead";
     if (tagSlots.length === 0 && !hasDeliveryLinks && !messageIdSlots && !shape.namesMessage) return NO_TAGS;
     const tags = emptyTags();
     for (const { slot, set } of tagSlots) {
@@ -141,7 +141,7 @@ export class FactReader {
   #findSlots(name: TagAttribute): number[] {
     const places = this.vocabulary.reachesResource(name) ? (["span", "resource"] as const) : (["span"] as const);
     return places.flatMap((place) =>
-      this.vocabulary.keysOf(name).flatMap((key) => this.#scanner.slotOf(key, place) ?? []),
+      this.vocabulary.listKeys(name).flatMap((key) => this.#scanner.findSlot(key, place) ?? []),
     );
   }
 
@@ -149,7 +149,7 @@ export class FactReader {
     const shape = this.#buildShape(this.#spans.decode(), NO_HINTS);
     const first = (name: TagAttribute): number[] => this.#findSlots(name).slice(0, 1);
     const findAnySlot = (keys: string[]): number[] =>
-      keys.flatMap((key) => this.#scanner.slotOf(key, "span") ?? []).slice(0, 1);
+      keys.flatMap((key) => this.#scanner.findSlot(key, "span") ?? []).slice(0, 1);
     const full = first("url.full");
     const url = full.length ? full : [...first("url.path"), ...first("url.query")];
     const isMessaging = shape.kind === "producer" || shape.kind === "consumer";

@@ -113,7 +113,7 @@ function readCallee(reader: AttributeReader): string | null {
 function readRole(reader: AttributeReader, libraryRole: SpanRole | undefined, healthCheck: boolean): SpanRole {
   const type = reader.oneOf("messaging.operation.type", ["receive", "settle"]);
   const emptyPoll = type === "receive" && reader.number("messaging.batch.message_count") === 0;
-  if (emptyPoll || type === "settle" || reader.oneOf("attempt.kind", ["reconnect"])) return "chore";
+  if (emptyPoll || type === "settle" || reader.oneOf("attempt.kind", ["reconnect"])) return "overhead";
   return libraryRole ?? (type === "receive" ? "receive" : healthCheck ? "routine" : "work");
 }
 

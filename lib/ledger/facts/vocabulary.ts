@@ -115,7 +115,7 @@ export class Vocabulary {
     this.#keys = Object.fromEntries(NAMES.map((name) => [name, [...new Set(listKeys(name))]]));
   }
 
-  keysOf(name: AttributeName): string[] {
+  listKeys(name: AttributeName): string[] {
     return this.#keys[name] as string[];
   }
 
@@ -126,20 +126,20 @@ export class Vocabulary {
 
   /** Keys whose values identify something, and are never masked. */
   get idKeys(): Set<string> {
-    return new Set(ID_NAMES.flatMap((name) => this.keysOf(name)));
+    return new Set(ID_NAMES.flatMap((name) => this.listKeys(name)));
   }
 
   /** The keys that the scanner must find. The value of a `steady` key is part of a span's signature. */
   get watched(): WatchedKey[] {
     const rules = LIBRARIES.flatMap((library) => library.spans ?? []);
     const shapeKeys = new Set([
-      ...(Object.keys(SHAPE_ATTRIBUTES) as AttributeName[]).flatMap((name) => this.keysOf(name)),
+      ...(Object.keys(SHAPE_ATTRIBUTES) as AttributeName[]).flatMap((name) => this.listKeys(name)),
       ...rules.flatMap(({ values = {} }) => Object.keys(values)),
       ...LIBRARIES.flatMap(({ hiddenRetries }) => (hiddenRetries && "key" in hiddenRetries ? hiddenRetries.key : [])),
     ]);
     const all = new Set([
       ...shapeKeys,
-      ...NAMES.flatMap((name) => this.keysOf(name)),
+      ...NAMES.flatMap((name) => this.listKeys(name)),
       ...rules.flatMap(({ has = [] }) => has),
       ...LIBRARIES.flatMap(({ counters = [] }) => counters.map(({ key }) => key)),
       ...MESSAGE_IDS.flat(2),

@@ -19,7 +19,7 @@ export const bullmq: Library = {
       means: { result: "failed", error: "job failed" },
     },
     { kind: "consumer", has: ["bullmq.queue.name"], means: { result: "refused", error: "deferred" } },
-    { values: { "bullmq.queue.operation": /^(?!add|process$)./ }, means: { role: "chore" } },
+    { values: { "bullmq.queue.operation": /^(?!add|process$)./ }, means: { role: "overhead" } },
     { values: { "bullmq.queue.operation": /^(?:complete|fail|retry|delay)$/ }, means: { settlesIn: "redis" } },
   ],
 };

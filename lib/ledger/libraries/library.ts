@@ -11,12 +11,12 @@ export interface ErrorPattern {
 
 /**
  * What a span is for.
- * - `chore`: overhead, such as a reconnect, an empty poll or a settlement. Neither it nor what it calls is an attempt.
+ * - `overhead`: overhead, such as a reconnect, an empty poll or a settlement. Neither it nor what it calls is an attempt.
  * - `routine`: traffic such as a health check. It is an attempt if an operation makes it, but is not demand by itself.
  * - `receive`: the span takes delivery of a message, but does not show the work on the message.
  * - `work`: anything else.
  */
-export type SpanRole = "work" | "chore" | "routine" | "receive";
+export type SpanRole = "work" | "overhead" | "routine" | "receive";
 
 /** What a span really means, where its own kind, status or attributes mislead. */
 export interface Meaning {

@@ -6,7 +6,7 @@ export const messaging: Library = {
     {
       values: { "messaging.operation.name": /^(?:nack|reject|abandon|dead_?letter)$/i },
       kind: "client",
-      means: { role: "chore", failsDelivery: true },
+      means: { role: "overhead", failsDelivery: true },
     },
     { values: { "messaging.operation.name": /^(?:ack|complete)$/i }, kind: "client", means: { acknowledges: true } },
     {

@@ -8,9 +8,9 @@ export const pubsub: Library = {
       scope: /pubsub/,
       name: / (?:ack|nack|modack|publish|send)$/,
       values: { "messaging.batch.message_count": /./ },
-      means: { role: "chore" },
+      means: { role: "overhead" },
     },
-    { scope: /pubsub/, name: / (?:ack|nack|modack)$/, means: { role: "chore" } },
+    { scope: /pubsub/, name: / (?:ack|nack|modack)$/, means: { role: "overhead" } },
     {
       kind: "consumer",
       values: { "messaging.gcp_pubsub.result": /^ack(?:ed)?$/ },

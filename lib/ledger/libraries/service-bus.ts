@@ -7,9 +7,9 @@ export const serviceBus: Library = {
   spans: [
     {
       name: /^ServiceBus(?:Receiver)?\.(?:abandon|dead-?letter|defer|release)$/i,
-      means: { role: "chore", failsDelivery: true },
+      means: { role: "overhead", failsDelivery: true },
     },
-    { name: /^ServiceBus(?:Session)?(?:Receiver)?\.(?:complete|renew\w*Lock)$/i, means: { role: "chore" } },
+    { name: /^ServiceBus(?:Session)?(?:Receiver)?\.(?:complete|renew\w*Lock)$/i, means: { role: "overhead" } },
     { name: /^ServiceBus(?:Session)?(?:Receiver)?\.complete$/i, means: { acknowledges: true } },
     {
       kind: "consumer",

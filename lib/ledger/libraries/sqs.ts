@@ -6,7 +6,7 @@ export const sqs: Library = {
     {
       kind: "client",
       values: { "rpc.method": /^(?:DeleteMessage|ChangeMessageVisibility)(?:Batch)?$/ },
-      means: { role: "chore" },
+      means: { role: "overhead" },
     },
     { kind: "client", values: { "rpc.method": /^DeleteMessage$/ }, means: { acknowledges: true } },
     // These spans follow a loop over the received messages, and the instrumentation does not see errors in the loop's

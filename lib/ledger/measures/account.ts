@@ -44,7 +44,7 @@ export interface Account {
 
 /** Returns when the attempt's message was first delivered, or when its callee finished after the caller had left. */
 export const followUpTime = ({ startedAt, readings }: AttemptRecord): number | undefined =>
-  readings && readings.sequel >= 0 ? startedAt + readings.sequel : undefined;
+  readings && readings.followUp >= 0 ? startedAt + readings.followUp : undefined;
 
 /** Returns the last moment at which the account adds to a series. */
 export function lastEventTime({ startedAt, usefulAt, attemptRecords }: Account): number {
@@ -90,7 +90,7 @@ export function withinLayer(account: Account, layer: number): Account | undefine
   return attemptRecords.length ? { ...account, attemptRecords } : undefined;
 }
 
-const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
+const isExhausted = ({ decision: { outcome }, attempts }: Operation): boolean =>
   outcome !== "useful" &&
   !["late", "pending", "superseded"].includes(outcome) &&
   attempts.some(({ previous }) => previous);
@@ -98,13 +98,13 @@ const isExhausted = ({ verdict: { outcome }, attempts }: Operation): boolean =>
 const isOrphan = ({ orphan }: Side): boolean => orphan;
 
 export function buildAccount(operation: Operation, rates: readonly Rate[], internString: InternString): Account {
-  const { key, verdict } = operation;
+  const { key, decision } = operation;
   return {
     dimensions: DIMENSIONS.map((dimension) => {
       const value = operation.dimensions[dimension];
       return value === null ? 0 : internString(dimension, value);
     }),
-    outcome: OPERATION_OUTCOMES.indexOf(verdict.outcome),
+    outcome: OPERATION_OUTCOMES.indexOf(decision.outcome),
     flags:
       (key.identity === "inferred" ? OperationFlag.inferred : 0) |
       (operation.degraded ? OperationFlag.degraded : 0) |
@@ -115,7 +115,7 @@ export function buildAccount(operation: Operation, rates: readonly Rate[], inter
       (operation.sides.some(isOrphan) ? OperationFlag.missingParent : 0),
     startedAt: operation.startedAt,
     endedAt: operation.endedAt,
-    usefulAt: verdict.usefulAt ?? 0,
+    usefulAt: decision.usefulAt ?? 0,
     weight: Math.round(1000 * (operation.weight ?? 0)),
     services: operation.services.map((service) => internString("service", service)),
     attemptRecords: buildAttemptRecords(operation, rates, internString),

@@ -97,19 +97,19 @@ function aggregateHistograms(spreads: SumTable, account: Account, attemptRecord:
   const firstKey = attemptRecord.layer * SPREAD.width;
   const tryIndex = Math.min(attemptRecord.try, LAST_TRY) - 1;
   spreads.at(firstKey + SPREAD.tried + tryIndex).add(0, sign);
-  spreads.at(firstKey + SPREAD.latency + COARSE.binOf(attemptRecord.duration)).add(0, sign);
+  spreads.at(firstKey + SPREAD.latency + COARSE.findBin(attemptRecord.duration)).add(0, sign);
   if (attemptRecord.outcome === SUCCEEDED) spreads.at(firstKey + SPREAD.succeeded + tryIndex).add(0, sign);
   if (attemptRecord.outcome === SUCCEEDED || attemptRecord.outcome === ABANDONED)
-    spreads.at(firstKey + SPREAD.served + COARSE.binOf(attemptRecord.work)).add(0, sign);
+    spreads.at(firstKey + SPREAD.served + COARSE.findBin(attemptRecord.work)).add(0, sign);
   if (attemptRecord.flags & AttemptFlag.timedOut)
-    spreads.at(firstKey + SPREAD.timedOut + COARSE.binOf(attemptRecord.duration)).add(0, sign);
+    spreads.at(firstKey + SPREAD.timedOut + COARSE.findBin(attemptRecord.duration)).add(0, sign);
   if (account.usefulAt && attemptRecord.flags & AttemptFlag.opensLayer) {
-    spreads.at(firstKey + SPREAD.useful + COARSE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
+    spreads.at(firstKey + SPREAD.useful + COARSE.findBin(account.usefulAt - account.startedAt)).add(0, sign);
   }
   if (!readings) return;
-  if (readings.waiting >= 0) spreads.at(firstKey + SPREAD.waiting + COARSE.binOf(readings.waiting)).add(0, sign);
+  if (readings.waiting >= 0) spreads.at(firstKey + SPREAD.waiting + COARSE.findBin(readings.waiting)).add(0, sign);
   if (readings.backoff >= 0)
-    spreads.at(firstKey + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.binOf(readings.backoff)).add(0, sign);
+    spreads.at(firstKey + SPREAD.backoff + (tryIndex - 1) * BINS + COARSE.findBin(readings.backoff)).add(0, sign);
 }
 
 function aggregateDimensions(members: SumTable, account: Account, sign: number): void {
@@ -143,7 +143,7 @@ function aggregateByStart(aggregates: Aggregates<never>, account: Account, sign:
   const { times, layers, places, traits, members, spreads } = aggregates;
   const totals = aggregates.totals?.at(0);
   if (totals) aggregateOperation(totals, account, sign);
-  if (times && account.usefulAt) times.at(FINE.binOf(account.usefulAt - account.startedAt)).add(0, sign);
+  if (times && account.usefulAt) times.at(FINE.findBin(account.usefulAt - account.startedAt)).add(0, sign);
   if (aggregates.services) aggregateServices(aggregates.services, account, sign);
   if (members) aggregateDimensions(members, account, sign);
   for (const attemptRecord of account.attemptRecords) {

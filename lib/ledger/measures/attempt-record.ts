@@ -2,20 +2,20 @@
 
 import { ATTEMPT_OUTCOMES } from "../facts/outcomes";
 import { cachedShapeIds, type Shape, type Traits } from "../facts/shape";
-import { type Attempt, type Step, stated } from "../rules/attempts";
+import { type Attempt, readStated, type Step } from "../rules/attempts";
 import { isConsumer, isProducer } from "../rules/entries";
 import type { Operation } from "../rules/operation";
 import {
+  findOutlastedCaller,
+  findRetryAbove,
   gaveUpOn,
   isSlow,
-  outlasted,
   ranOn,
-  retriedAbove,
   retriesOpenBreaker,
   retriesPermanentError,
 } from "../rules/retry-faults";
 import type { Side } from "../rules/sides";
-import { countedAttempts } from "../rules/steps";
+import { listCountedAttempts } from "../rules/steps";
 import { breakDownTime, findFirstDeliveries, indexPublishers } from "../rules/time-breakdown";
 import { classifyEffects, findUnwastedAttempt, measureWork, type Rate } from "../rules/work";
 import { append, EMPTY_LIST, SmallMap } from "../small-collections";
@@ -64,7 +64,7 @@ export interface Readings {
    * The time from the attempt's start to its follow-up: the first delivery of its message, or the end of a callee that
    * worked on after its caller had left.
    */
-  sequel: number;
+  followUp: number;
 }
 
 /** One attempt, as the measures see it. Times are microseconds, and cost is in billionths. */
@@ -141,7 +141,7 @@ function findReadings(
 function buildReadings(attempt: Attempt, waiting: number | undefined, followUpAt: number | undefined): Readings {
   const { previous } = attempt;
   const tag = (name: "bulkheadActive" | "bulkheadLimit" | "queueDepth" | "queueLimit" | "timeout"): number =>
-    stated(attempt, ({ tags }) => tags[name]) ?? -1;
+    readStated(attempt, ({ tags }) => tags[name]) ?? -1;
   return {
     backoff: previous ? Math.max(0, beganAt(attempt) - previous.outer.fact.end) : -1,
     waiting: waiting ?? -1,
@@ -150,7 +150,7 @@ function buildReadings(attempt: Attempt, waiting: number | undefined, followUpAt
     queueDepth: tag("queueDepth"),
     queueLimit: tag("queueLimit"),
     timeout: tag("timeout"),
-    sequel: followUpAt === undefined ? -1 : Math.max(0, followUpAt - attempt.outer.fact.start),
+    followUp: followUpAt === undefined ? -1 : Math.max(0, followUpAt - attempt.outer.fact.start),
   };
 }
 
@@ -165,8 +165,8 @@ export function buildAttemptRecords(
   const publishers = indexPublishers(operation.attempts);
   const deliveries = publishers && findFirstDeliveries(operation.attempts, publishers);
   for (const step of operation.steps) {
-    const attempts = countedAttempts(step);
-    const unwasted = findUnwastedAttempt(attempts, operation.verdict.outcome);
+    const attempts = listCountedAttempts(step);
+    const unwasted = findUnwastedAttempt(attempts, operation.decision.outcome);
     const effects = attempts.length > 1 ? classifyEffects(attempts) : undefined;
     const duplicateFlag = effects?.known ? AttemptFlag.duplicateEffect : AttemptFlag.possibleDuplicate;
     let effectCount = 0;
@@ -214,14 +214,14 @@ export function buildAttemptRecords(
 
 function computeFaultAndQueueFlags(attempt: Attempt): number {
   const retryFlags = attempt.previous
-    ? (retriedAbove(attempt) ? AttemptFlag.nestedRetries : 0) |
+    ? (findRetryAbove(attempt) ? AttemptFlag.nestedRetries : 0) |
       (retriesPermanentError(attempt) ? AttemptFlag.hopelessRetries : 0) |
       (retriesOpenBreaker(attempt) ? AttemptFlag.retriesWhileOpen : 0)
     : 0;
   const enqueued = attempt.outcome === "succeeded" && isProducer(attempt) && !attempt.caller?.fact.shape.forwards;
   return (
     retryFlags |
-    (outlasted(attempt) ? AttemptFlag.outlasting : 0) |
+    (findOutlastedCaller(attempt) ? AttemptFlag.outlasting : 0) |
     (isSlow(attempt) ? AttemptFlag.slow : 0) |
     (ranOn(attempt) ? AttemptFlag.ranOn : 0) |
     (enqueued ? AttemptFlag.enqueued : 0) |

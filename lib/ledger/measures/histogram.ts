@@ -33,7 +33,7 @@ export class Scale {
    * Finds the bin of a duration in whole microseconds. The table gives the same bins as a logarithm, several times
    * faster.
    */
-  binOf(micros: number): number {
+  findBin(micros: number): number {
     if (!(micros >= 1 && micros < 2 ** 31)) return this.#computeBin(micros);
     const zeros = Math.clz32(micros);
     const range =
@@ -46,7 +46,7 @@ export class Scale {
   }
 
   /** Returns the nearest-rank percentile in milliseconds. `bins` has pairs of a bin and its count, lowest bin first. */
-  percentileOf(bins: [bin: number, count: number][], percent: number): number | null {
+  computePercentile(bins: [bin: number, count: number][], percent: number): number | null {
     let remaining = Math.ceil((bins.reduce((sum, [, count]) => sum + count, 0) * percent) / 100);
     for (const [bin, count] of bins) {
       remaining -= count;
@@ -55,9 +55,13 @@ export class Scale {
     return null;
   }
 
-  percentilesOf(counts: [bin: number, count: number][]): Percentiles {
+  computePercentiles(counts: [bin: number, count: number][]): Percentiles {
     const bins = counts.toSorted(([a], [b]) => a - b);
-    return { p50: this.percentileOf(bins, 50), p90: this.percentileOf(bins, 90), p99: this.percentileOf(bins, 99) };
+    return {
+      p50: this.computePercentile(bins, 50),
+      p90: this.computePercentile(bins, 90),
+      p99: this.computePercentile(bins, 99),
+    };
   }
 }
 

@@ -60,7 +60,7 @@ export const earlierAttempt = (a: Attempt, b: Attempt): number => earlier(a.oute
 export const attemptSpanKind = ({ caller, outer }: Attempt): SpanKind => (caller ?? outer).fact.shape.kind;
 
 /** Returns the first value that one of the attempt's sides gives, looking from the outermost side inwards. */
-export function stated<T>({ sides }: Attempt, read: (fact: Fact) => T | null | undefined): T | undefined {
+export function readStated<T>({ sides }: Attempt, read: (fact: Fact) => T | null | undefined): T | undefined {
   for (const { fact } of sides) {
     const value = read(fact);
     if (value !== null && value !== undefined) return value;
@@ -68,12 +68,12 @@ export function stated<T>({ sides }: Attempt, read: (fact: Fact) => T | null | u
   return undefined;
 }
 
-export const statedKind = (attempt: Attempt) => stated(attempt, ({ shape }) => shape.attemptKind);
-export const statedOutcome = (attempt: Attempt) => stated(attempt, ({ shape }) => shape.attemptOutcome);
-export const statedMethod = (attempt: Attempt) => stated(attempt, ({ shape }) => shape.method);
-export const statedError = (attempt: Attempt) => stated(attempt, ({ shape }) => shape.error);
-export const statedNumber = (attempt: Attempt) => stated(attempt, ({ tags }) => tags.number);
-export const statedStep = (attempt: Attempt) => stated(attempt, ({ tags }) => tags.step);
-export const statedTimeout = (attempt: Attempt) => stated(attempt, ({ tags }) => tags.timeout);
-export const statedWait = (attempt: Attempt) => stated(attempt, ({ tags }) => tags.queued);
-export const statedCost = (attempt: Attempt) => stated(attempt, ({ tags }) => tags.cost);
+export const statedKind = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.attemptKind);
+export const statedOutcome = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.attemptOutcome);
+export const statedMethod = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.method);
+export const statedError = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.error);
+export const statedNumber = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.number);
+export const statedStep = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.step);
+export const statedTimeout = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.timeout);
+export const statedWait = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.queued);
+export const statedCost = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.cost);

@@ -34,7 +34,7 @@ export interface Operation extends OutcomeEvidence {
   dimensions: DimensionValues;
   startedAt: number;
   endedAt: number;
-  verdict: OutcomeDecision;
+  decision: OutcomeDecision;
   /** True if the operation is useful, but needed a fallback. */
   degraded: boolean;
   /** True if its spans state different fingerprints. */
@@ -98,7 +98,7 @@ export function buildOperation(
     dimensions: readDimensionValues(key, name, sides),
     startedAt,
     endedAt,
-    verdict: decision,
+    decision: decision,
     degraded: decision.outcome === "useful" && neededFallback(evidence),
     conflict: hasConflict(sides),
     weight: findSamplingWeight(sides),

@@ -1,6 +1,6 @@
 // Detects the mistakes in a retry policy that a single attempt can show.
 
-import { type Attempt, stated, statedError, statedTimeout } from "./attempts";
+import { type Attempt, readStated, statedError, statedTimeout } from "./attempts";
 import { isConsumer } from "./entries";
 
 /** A call must outlast its caller by more than 25 ms to count, because clocks and timers are not exact. */
@@ -35,7 +35,7 @@ function findAbove(attempt: Attempt, matches: (outer: Attempt) => boolean): Atte
 }
 
 /** If the attempt is a retry, finds a retry further up that the attempt is being made under. */
-export const retriedAbove = (attempt: Attempt): Attempt | undefined =>
+export const findRetryAbove = (attempt: Attempt): Attempt | undefined =>
   attempt.try > 1 && attempt.previous?.outcome !== "succeeded"
     ? findAbove(attempt, (outer) => outer.try > 1 && !outer.wrapper)
     : undefined;
@@ -44,7 +44,7 @@ export const retriedAbove = (attempt: Attempt): Attempt | undefined =>
  * Finds a caller further up whose timeout this call outlasts. Either this call states a longer timeout, or the caller
  * gave up and this call ran for longer than the caller did.
  */
-export function outlasted(attempt: Attempt): Attempt | undefined {
+export function findOutlastedCaller(attempt: Attempt): Attempt | undefined {
   if (!attempt.caller || !attempt.parent) return undefined;
   const ownTimeout = statedTimeout(attempt) ?? 0;
   const duration = measureDuration(attempt);
@@ -61,7 +61,7 @@ export const retriesPermanentError = ({ previous }: Attempt): boolean =>
   previous !== undefined && previous.outcome !== "succeeded" && PERMANENT_ERROR.test(statedError(previous) ?? "");
 
 const metOpenBreaker = (attempt: Attempt): boolean =>
-  stated(attempt, ({ shape }) => shape.breakerState) === "open" || OPEN_BREAKER.test(statedError(attempt) ?? "");
+  readStated(attempt, ({ shape }) => shape.breakerState) === "open" || OPEN_BREAKER.test(statedError(attempt) ?? "");
 
 export const retriesOpenBreaker = (attempt: Attempt): boolean =>
   attempt.previous !== undefined && metOpenBreaker(attempt.previous) && metOpenBreaker(attempt);

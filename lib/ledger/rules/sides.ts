@@ -1,7 +1,7 @@
 // Decides which of an operation's spans describe attempts, and arranges those spans in a tree.
 // See "Attempts and steps" in docs/counting.md.
 
-import type { Member, TraceShare } from "../assembly/assemble";
+import type { ShareSpan, TraceShare } from "../assembly/assemble";
 import { earlier, type Fact, isMarked } from "../facts/fact";
 import type { Effect } from "../facts/shape";
 import { append, EMPTY_LIST, sortInPlace } from "../small-collections";
@@ -48,12 +48,12 @@ export const isUnmarkedInternal = (fact: Fact): boolean => fact.shape.kind === "
 const earlierSide = (a: Side, b: Side): number => earlier(a.fact, b.fact);
 
 const earlierShare = (a: TraceShare, b: TraceShare): number =>
-  earlier((a.members[0] as Member).fact, (b.members[0] as Member).fact);
+  earlier((a.members[0] as ShareSpan).fact, (b.members[0] as ShareSpan).fact);
 
 /** Reconnects, empty polls, settlements and all beneath them are not attempts. Nor are the calls that a poll makes. */
 function isOverhead(fact: Fact, parent: Side | undefined): boolean {
   const { role, kind } = fact.shape;
-  if (role === "chore") return true;
+  if (role === "overhead") return true;
   // A worker's loop can be the parent of the deliveries that it fetches, and those deliveries still count.
   if (!parent || kind === "consumer") return false;
   const isPartOfPoll = parent.fact.shape.role === "receive" && kind === "client" && fact.start < parent.fact.end;

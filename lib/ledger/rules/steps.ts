@@ -8,8 +8,6 @@ import { isConsumer, isProducer } from "./entries";
 import { isMarkedAsRepeat, Siblings, spanNameKey } from "./siblings";
 import type { Side } from "./sides";
 
-export type { Step };
-
 /** Sets every attempt's `step`, `previous` and `try`. `all` has each attempt after its parent, with its outcome set. */
 export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey): Step[] {
   const grouper = new StepGrouper(key, all);
@@ -22,7 +20,7 @@ export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey):
 const isWrapper = ({ wrapper }: Attempt): boolean => wrapper;
 
 /** Returns a step's attempts without its wrappers, which are not counted. */
-export const countedAttempts = ({ attempts }: Step): Attempt[] =>
+export const listCountedAttempts = ({ attempts }: Step): Attempt[] =>
   attempts.some(isWrapper) ? attempts.filter((attempt) => !isWrapper(attempt)) : attempts;
 
 /** What is known about one caller while its attempts are grouped. */

@@ -62,7 +62,7 @@ function isWrite(attempt: Attempt): boolean {
 
 const mayHaveActed = ({ outcome }: Attempt): boolean =>
   outcome === "succeeded" || outcome === "abandoned" || outcome === "uncertain";
-export const committed = (attempt: Attempt): boolean => statedEffect(attempt) === "committed";
+export const hasCommitted = (attempt: Attempt): boolean => statedEffect(attempt) === "committed";
 
 /**
  * Returns a test for the attempts of one step that had an effect. All of them but the first are duplicates. If no
@@ -72,6 +72,6 @@ export const committed = (attempt: Attempt): boolean => statedEffect(attempt) ==
 export function classifyEffects(
   attempts: Attempt[],
 ): { known: boolean; acted: (attempt: Attempt) => boolean } | undefined {
-  if (attempts.some(statedEffect)) return { known: true, acted: committed };
+  if (attempts.some(statedEffect)) return { known: true, acted: hasCommitted };
   return attempts.some(isWrite) ? { known: false, acted: mayHaveActed } : undefined;
 }

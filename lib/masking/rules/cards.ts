@@ -1,4 +1,4 @@
-import { namesNumber } from "../names";
+import { isIdOrTimeName } from "../names";
 import { forEachMatch, type MaskingRule, matchFrom, textBefore } from "../rule";
 
 const START = /(?<![A-Za-z\d])[2-6]\d{3}(?=[ .+-]?\d{4})/g;
@@ -42,7 +42,7 @@ export const cards: MaskingRule = {
       );
       if (!number) return index;
       const preceding = textBefore(text, index, 48);
-      if (PART_OF_LONGER_VALUE.test(preceding) || namesNumber(NAME_BEFORE.exec(preceding)?.[1] ?? "")) return index;
+      if (PART_OF_LONGER_VALUE.test(preceding) || isIdOrTimeName(NAME_BEFORE.exec(preceding)?.[1] ?? "")) return index;
       const end = index + number.length + (matchFrom(text, EXPIRY_AND_CODE, index + number.length)?.[0].length ?? 0);
       report(index, end, "card");
       return end;

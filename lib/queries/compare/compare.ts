@@ -13,7 +13,7 @@ import { querySeries } from "../core/series";
 import { querySummary, type Summary } from "../core/summary";
 import { loadTexts } from "../core/texts";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
-import { stepFor } from "../core/window";
+import { chooseStep } from "../core/window";
 
 const NAMES_SHOWN = 30;
 const FEWEST = 30;
@@ -44,7 +44,7 @@ export interface Comparison {
 
 async function queryLoad(store: Store, selection: BoundedSelection): Promise<number | null> {
   // A step is at least ten seconds long, so that a chance burst is not mistaken for load.
-  const step = Math.max(10_000, stepFor(selection.to - selection.from));
+  const step = Math.max(10_000, chooseStep(selection.to - selection.from));
   const own = (await querySeries(store, selection, step)).points;
   const all =
     selection.policy === undefined ? own : (await querySeries(store, { ...selection, policy: undefined }, step)).points;

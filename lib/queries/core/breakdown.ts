@@ -6,7 +6,7 @@ import { readColumns, type SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { toCost } from "./counts";
 import { foldRows, type Narrowing, topKeys } from "./narrow-tables";
-import { millis, queryAggregates, type Selection } from "./selection";
+import { queryAggregates, type Selection, toMillis } from "./selection";
 import { findStringIds, findStringIdsContaining, loadTexts } from "./texts";
 
 const VALUES_SHOWN = 20;
@@ -44,7 +44,7 @@ export interface ListedValues {
 
 export function readPortion(row: number[]): Portion {
   const { demand, useful, attempts, steps, work, waste, cost } = readColumns(row, MEMBER);
-  return { demand, useful, attempts, steps, workMs: millis(work), wastedMs: millis(waste), cost: toCost(cost) };
+  return { demand, useful, attempts, steps, workMs: toMillis(work), wastedMs: toMillis(waste), cost: toCost(cost) };
 }
 
 /** The string id of the row that adds up a dimension's remaining values. No real string id is this large. */

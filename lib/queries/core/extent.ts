@@ -1,7 +1,7 @@
 import { clipRanges } from "../../store/ranges";
 import { readSealing } from "../../store/sealing/state";
 import type { Store } from "../../store/store";
-import { millis, type Selection, toRange } from "./selection";
+import { type Selection, toMillis, toRange } from "./selection";
 
 /**
  * Returns the shortest window of whole seconds that holds the start of every operation within `window`, if there is
@@ -16,7 +16,7 @@ export async function queryExtent(
   const ranges = [...found, sealed[0], sealed.at(-1)].filter((range) => range !== undefined);
   if (ranges.length === 0) return undefined;
   return {
-    from: Math.floor(millis(Math.min(...ranges.map(({ from }) => from))) / 1000) * 1000,
-    to: Math.ceil(millis(Math.max(...ranges.map(({ to }) => to))) / 1000) * 1000,
+    from: Math.floor(toMillis(Math.min(...ranges.map(({ from }) => from))) / 1000) * 1000,
+    to: Math.ceil(toMillis(Math.max(...ranges.map(({ to }) => to))) / 1000) * 1000,
   };
 }

@@ -25,7 +25,7 @@ export interface LayerView {
 }
 
 /** Returns a function that reads a layer's percentiles from the distribution whose bins start at `place` in SPREAD. */
-export function percentileReader(sumTable: SumTable, place: number): (layer: number) => Percentiles {
+export function makePercentileReader(sumTable: SumTable, place: number): (layer: number) => Percentiles {
   const counts = new Map<number, [bin: number, count: number][]>();
   sumTable.visit((key, start) => {
     const [layer, bin] = [Math.floor(key / SPREAD.width), (key % SPREAD.width) - place];
@@ -33,7 +33,7 @@ export function percentileReader(sumTable: SumTable, place: number): (layer: num
     if (!counts.has(layer)) counts.set(layer, []);
     counts.get(layer)?.push([bin, sumTable.values[start] as number]);
   });
-  return (layer) => COARSE.percentilesOf(counts.get(layer) ?? []);
+  return (layer) => COARSE.computePercentiles(counts.get(layer) ?? []);
 }
 
 export function makeLayerView(selection: Selection, layer?: number): LayerView {
@@ -52,8 +52,8 @@ export function makeLayerView(selection: Selection, layer?: number): LayerView {
     flow: (aggregates) => sumTable(aggregates, "flow").peek(layer ?? 0),
     timeToUseful: (aggregates) =>
       layer === undefined
-        ? FINE.percentilesOf(sumTable(aggregates, "times").rows.map(([bin, [count = 0]]) => [bin, count]))
-        : percentileReader(sumTable(aggregates, "times"), SPREAD.useful)(layer),
+        ? FINE.computePercentiles(sumTable(aggregates, "times").rows.map(([bin, [count = 0]]) => [bin, count]))
+        : makePercentileReader(sumTable(aggregates, "times"), SPREAD.useful)(layer),
   };
 }
 

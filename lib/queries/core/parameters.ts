@@ -10,7 +10,7 @@ import { SIGNS } from "../../ledger/measures/signs";
 import { SORTS } from "../../store/partition";
 
 /** A mistake in the client's request. The message says what is wrong and how to correct it. */
-export class BadQuestionError extends UserError {}
+export class BadRequestError extends UserError {}
 
 /** Returns epoch milliseconds. The text may be epoch milliseconds, RFC 3339, or a relative time such as `now-15m`. */
 export function parseTime(text: string, now: number): number | undefined {
@@ -23,7 +23,7 @@ export function parseTime(text: string, now: number): number | undefined {
   return micros === undefined ? undefined : micros / 1000;
 }
 
-export const whole = (least: number, most: number) => {
+export const wholeNumberSchema = (least: number, most: number) => {
   const error = `expected a whole number from ${least} to ${most}`;
   return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).optional();
 };
@@ -43,7 +43,7 @@ const text = z.string().optional();
 const time = z.union([z.string(), z.number().transform(String)]).optional();
 
 /** A schema for free text that a person wrote. */
-export const prose = (most: number) =>
+export const freeTextSchema = (most: number) =>
   z
     .string("expected text")
     .max(most)
@@ -51,7 +51,10 @@ export const prose = (most: number) =>
     .trim();
 
 /** The fields that say who took an action, and why. */
-export const SIGNED = { actor: prose(200).min(1, "say who is doing this"), note: prose(5000).default("") };
+export const ACTOR_AND_NOTE = {
+  actor: freeTextSchema(200).min(1, "say who is doing this"),
+  note: freeTextSchema(5000).default(""),
+};
 
 export const SPLITS = [...DIMENSIONS, "layer"] as const;
 
@@ -65,12 +68,12 @@ export const PARAMETERS = {
   health: z.object({ wait: text }),
   import: z.object({ queue: text }),
   decision: z.object(
-    { tookEffect: z.boolean("expected true or false"), ...SIGNED },
+    { tookEffect: z.boolean("expected true or false"), ...ACTOR_AND_NOTE },
     "expected a JSON object with tookEffect, actor and note",
   ),
-  series: z.object({ step: whole(1, 366 * 86_400_000) }),
-  layers: z.object({ limit: whole(1, 100_000), contains: text }),
-  breakdown: z.object({ by: choiceSchema(DIMENSIONS), limit: whole(1, 100_000), contains: text }),
+  series: z.object({ step: wholeNumberSchema(1, 366 * 86_400_000) }),
+  layers: z.object({ limit: wholeNumberSchema(1, 100_000), contains: text }),
+  breakdown: z.object({ by: choiceSchema(DIMENSIONS), limit: wholeNumberSchema(1, 100_000), contains: text }),
   operations: z.object({
     outcome: listSchema(OPERATION_OUTCOMES),
     with: listSchema(SIGNS),
@@ -78,9 +81,9 @@ export const PARAMETERS = {
     error: text,
     identity: choiceSchema(["explicit", "inferred"]).optional(),
     when: choiceSchema(["started", "active"]).optional(),
-    minAttempts: whole(0, 1e9),
+    minAttempts: wholeNumberSchema(0, 1e9),
     sort: choiceSchema(SORTS).optional(),
-    limit: whole(1, 10_000),
+    limit: wholeNumberSchema(1, 10_000),
     cursor: text,
   }),
   overview: z.object({ split: choiceSchema(SPLITS).default("name") }),
@@ -90,44 +93,47 @@ export const PARAMETERS = {
   address: z.object({ scope: text, environment: text, identity: choiceSchema(["explicit", "inferred"]).optional() }),
 };
 
-export function checked<Schema extends z.ZodType>(schema: Schema, sent: unknown): z.infer<Schema> {
+export function validateInput<Schema extends z.ZodType>(schema: Schema, sent: unknown): z.infer<Schema> {
   const { data, error } = schema.safeParse(sent);
   if (!error) return data;
-  throw new BadQuestionError(
+  throw new BadRequestError(
     [...new Set(error.issues.map(({ path, message }) => [...path.slice(0, 1), message].join(": ")))].join("; "),
   );
 }
 
 /** Drops blank parameters, because a form sends a blank for a field that was not filled in. */
-export const given = (parameters: URLSearchParams): Record<string, string> =>
+export const dropBlankParameters = (parameters: URLSearchParams): Record<string, string> =>
   Object.fromEntries([...parameters].filter(([, value]) => value !== ""));
 
 /** A blank parameter counts as absent, except in an operation's address, where a blank is a value. */
-export function parse<Schema extends z.ZodType>(schema: Schema, parameters: URLSearchParams): z.infer<Schema> {
-  return checked(
+export function parseParameters<Schema extends z.ZodType>(
+  schema: Schema,
+  parameters: URLSearchParams,
+): z.infer<Schema> {
+  return validateInput(
     schema,
-    (schema as z.ZodType) === PARAMETERS.address ? Object.fromEntries(parameters) : given(parameters),
+    (schema as z.ZodType) === PARAMETERS.address ? Object.fromEntries(parameters) : dropBlankParameters(parameters),
   );
 }
 
 export const parseSelection = (parameters: URLSearchParams, now: number) =>
-  selected(parse(PARAMETERS.selection, parameters), now);
+  toSelection(parseParameters(PARAMETERS.selection, parameters), now);
 
 /** Returns a `Selection`. The type is not named here, because selection.ts imports this file. */
-export function selected(given: z.infer<typeof PARAMETERS.selection>, now: number) {
+export function toSelection(given: z.infer<typeof PARAMETERS.selection>, now: number) {
   const { from: fromText, to: toText, layer: layerText, ...dimensions } = given;
   const read = (name: string, sent: string | undefined): number | undefined => {
     const time = sent === undefined ? undefined : parseTime(sent.trim(), now);
     if (sent === undefined || time !== undefined) return time;
-    throw new BadQuestionError(
+    throw new BadRequestError(
       `${name}: expected epoch milliseconds, RFC 3339 with a zone (2026-03-01T14:00:00Z), or the likes of now-15m`,
     );
   };
   const from = read("from", fromText);
   const to = read("to", toText);
-  if ((from ?? -Infinity) > (to ?? Infinity)) throw new BadQuestionError("from is after to: swap them");
+  if ((from ?? -Infinity) > (to ?? Infinity)) throw new BadRequestError("from is after to: swap them");
   const layer = layerText === undefined ? undefined : parseLayerParameter(layerText);
   if (layerText !== undefined && !layer)
-    throw new BadQuestionError("layer: expected CALLER>CALLEE, or >CALLEE for one with no caller");
+    throw new BadRequestError("layer: expected CALLER>CALLEE, or >CALLEE for one with no caller");
   return { ...dimensions, layer, from, to };
 }

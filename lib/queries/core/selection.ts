@@ -7,7 +7,7 @@ import { overlaps, type Range } from "../../store/ranges";
 import { readSealing } from "../../store/sealing/state";
 import type { Store } from "../../store/store";
 import { type Narrowing, narrowAggregates } from "./narrow-tables";
-import { BadQuestionError } from "./parameters";
+import { BadRequestError } from "./parameters";
 
 /** The operations that a query is about. Times are epoch milliseconds, and an absent time sets no bound. */
 export interface Selection extends Partial<Record<Dimension, string>> {
@@ -21,7 +21,7 @@ export interface Selection extends Partial<Record<Dimension, string>> {
 const NO_SUCH_STRING_ID = -1;
 const MAX_POINTS = 100_000;
 
-export const millis = (micros: number): number => micros / 1000;
+export const toMillis = (micros: number): number => micros / 1000;
 
 export function toRange({ from = 0, to = Infinity }: Selection): Range {
   const micros = (time: number): number => Math.round(Math.min(Math.max(time * 1000, 0), LATEST_MICROS + 1));
@@ -50,7 +50,7 @@ async function addUp<P extends AggregatePart>(
   const whole = { ...query, filter, layer, range: toRange(selection) };
   const { sealed } = await readSealing(store);
   if (overlaps(sealed, whole.range) && (layer !== undefined || Object.keys(filter).length > 1))
-    throw new BadQuestionError(
+    throw new BadRequestError(
       "part of this window is sealed, and its totals are kept for one filter at a time: remove one, or choose a later window",
     );
   // A tenant's sealed totals are hourly, and the hour can start before its first sealed minute.
@@ -76,7 +76,7 @@ export async function queryAggregates<P extends AggregatePart>(
 }
 
 /** Returns the aggregates of each step that has any event, keyed by the step's start, earliest first. */
-export async function aggregatesByStep<P extends AggregatePart>(
+export async function queryAggregatesByStep<P extends AggregatePart>(
   store: Store,
   selection: Selection,
   stepMs: number,
@@ -89,7 +89,7 @@ export async function aggregatesByStep<P extends AggregatePart>(
     let aggregates = byStep.get(t);
     if (!aggregates) {
       if (byStep.size >= MAX_POINTS)
-        throw new BadQuestionError(`that is more than ${MAX_POINTS} points: use a larger step or a shorter window`);
+        throw new BadRequestError(`that is more than ${MAX_POINTS} points: use a larger step or a shorter window`);
       aggregates = narrowAggregates(parts, narrowing);
       byStep.set(t, aggregates);
     }

@@ -3,9 +3,9 @@ import type { Store } from "../../store/store";
 import { type AttemptCounts, readAttemptCounts } from "./counts";
 import { queryExtent } from "./extent";
 import { resolveLayerView } from "./layer-view";
-import { aggregatesByStep, type Selection } from "./selection";
-import { queryTimeResolution, stepWithin } from "./time-resolution";
-import { stepFor } from "./window";
+import { queryAggregatesByStep, type Selection } from "./selection";
+import { fitStepToResolution, queryTimeResolution } from "./time-resolution";
+import { chooseStep } from "./window";
 
 export interface Flow extends AttemptCounts {
   demand: number;
@@ -28,10 +28,10 @@ export const readFlow = (row: number[]): Flow => ({
  */
 export async function querySeries(store: Store, selection: Selection, step?: number): Promise<Series> {
   const data = step === undefined ? await queryExtent(store, selection) : undefined;
-  const wanted = step ?? stepFor((selection.to ?? data?.to ?? 0) - (selection.from ?? data?.from ?? 0));
-  const stepMs = stepWithin(await queryTimeResolution(store, selection), wanted);
+  const wanted = step ?? chooseStep((selection.to ?? data?.to ?? 0) - (selection.from ?? data?.from ?? 0));
+  const stepMs = fitStepToResolution(await queryTimeResolution(store, selection), wanted);
   const layerView = await resolveLayerView(store, selection);
-  const aggregatesByTime = await aggregatesByStep(
+  const aggregatesByTime = await queryAggregatesByStep(
     store,
     layerView.selection,
     stepMs,

@@ -7,7 +7,7 @@ import type { Store } from "../../store/store";
 import { type AttemptCounts, nameColumns, ratio, readAttemptCounts, toCost } from "./counts";
 import { amplification, costPerUseful } from "./figures";
 import { type LayerView, resolveLayerView } from "./layer-view";
-import { millis, queryAggregates, type Selection } from "./selection";
+import { queryAggregates, type Selection, toMillis } from "./selection";
 
 export interface Totals extends AttemptCounts {
   demand: number;
@@ -63,10 +63,10 @@ export function readTotals(row: number[]): Totals {
     retries: values.retries,
     timeouts: values.timeouts,
     exhausted: values.exhausted,
-    retryDelayMs: ratio(millis(values.backoff), values.retries),
-    workMs: millis(values.work),
-    wastedMs: millis(values.waste),
-    afterDeadlineMs: millis(values.afterDeadline),
+    retryDelayMs: ratio(toMillis(values.backoff), values.retries),
+    workMs: toMillis(values.work),
+    wastedMs: toMillis(values.waste),
+    afterDeadlineMs: toMillis(values.afterDeadline),
     duplicateEffects: values.duplicateEffects,
     possibleDuplicates: values.possibleDuplicates,
     conflicts: values.conflicts,

@@ -13,5 +13,5 @@ export async function queryTimeResolution(store: Store, selection: Selection): P
 }
 
 /** Returns the shortest step that is at least `stepMs` and that fits the window's resolution. */
-export const stepWithin = (resolutionMs: number, stepMs: number): number =>
+export const fitStepToResolution = (resolutionMs: number, stepMs: number): number =>
   resolutionMs === EXACT_MS ? stepMs : Math.ceil(stepMs / resolutionMs) * resolutionMs;

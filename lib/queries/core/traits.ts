@@ -37,7 +37,7 @@ function findCommonestTraits(sumTables: SumTable[], most: number): number[] {
  * trait with many values costs little unless it is in `names`. With `most`, only that many of the commonest sets of
  * traits are read.
  */
-export async function traitReader<K extends keyof Traits>(
+export async function loadTraitReader<K extends keyof Traits>(
   store: Store,
   sumTables: SumTable[],
   names: K[],
@@ -81,7 +81,7 @@ export const loadTraitCounts = async <K extends keyof Traits>(
   store: Store,
   sumTable: SumTable,
   names: K[],
-): Promise<TraitCount<K>[]> => (await traitReader(store, [sumTable], names))(sumTable);
+): Promise<TraitCount<K>[]> => (await loadTraitReader(store, [sumTable], names))(sumTable);
 
 /** Returns the callee's own service name, or null if no receiving side was seen. */
 export const calleeName = (traits: TraitCount<"service">[]): string | null =>

@@ -5,7 +5,7 @@ import type { Dimension } from "../../ledger/dimensions";
 import type { Store } from "../../store/store";
 import type { Portion } from "./breakdown";
 import { countUnjudged, type OperationCounts, shareOfJudged } from "./figures";
-import { BadQuestionError } from "./parameters";
+import { BadRequestError } from "./parameters";
 import type { Selection } from "./selection";
 import { queryTotals } from "./summary";
 
@@ -22,7 +22,7 @@ async function queryUnjudged(store: Store, selection: Selection): Promise<number
     return countUnjudged(await queryTotals(store, selection));
   } catch (error) {
     // Sealed totals are kept for one filter at a time, and the value may be a second filter.
-    if (error instanceof BadQuestionError) return undefined;
+    if (error instanceof BadRequestError) return undefined;
     throw error;
   }
 }

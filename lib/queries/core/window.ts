@@ -3,7 +3,7 @@ import { queryExtent } from "./extent";
 import { PROVISIONAL_MS } from "./horizons";
 import { parseSelection } from "./parameters";
 import type { Selection } from "./selection";
-import { EXACT_MS, queryTimeResolution, stepWithin } from "./time-resolution";
+import { EXACT_MS, fitStepToResolution, queryTimeResolution } from "./time-resolution";
 
 const MINUTE = 60_000;
 const DAY = 86_400_000;
@@ -32,7 +32,7 @@ export interface View {
 }
 
 /** Returns a round step that divides a window into no more points than a chart can show. */
-export const stepFor = (lengthMs: number): number =>
+export const chooseStep = (lengthMs: number): number =>
   STEPS_MS.find((step) => lengthMs / step <= WANTED_POINTS) ?? Math.ceil(lengthMs / WANTED_POINTS / DAY) * DAY;
 
 /**
@@ -49,7 +49,7 @@ async function defaultWindow(
   }
   const latest = (await queryExtent(store, { from: data.to - 7 * DAY, to: data.to })) ?? data;
   // The window is a little longer, so that the charts include the attempts and results of the last operations.
-  return { from: latest.from, to: latest.to + 2 * stepFor(latest.to - latest.from), rolling: false };
+  return { from: latest.from, to: latest.to + 2 * chooseStep(latest.to - latest.from), rolling: false };
 }
 
 /** Chooses a page's window and selection. Unlike a request to the API, a page always has a bounded window. */
@@ -70,7 +70,7 @@ export async function resolveView(store: Store, parameters: URLSearchParams, now
         rolling: (parameters.get("to") || "now").startsWith("now"),
       };
   const resolutionMs = await queryTimeResolution(store, { ...asked, from, to });
-  const stepMs = stepWithin(resolutionMs, stepFor(to - from));
+  const stepMs = fitStepToResolution(resolutionMs, chooseStep(to - from));
   const snapped =
     resolutionMs > EXACT_MS
       ? { from: Math.floor(from / resolutionMs) * resolutionMs, to: Math.ceil(to / resolutionMs) * resolutionMs }

@@ -104,10 +104,10 @@ function evaluateKey(key: string, traces: Span[][], total: number): IdProposal |
 /** Finds attributes that behave like an operation id in the window's latest spans. The likeliest comes first. */
 export async function proposeIds(store: Store, config: Declared, selection: Selection): Promise<IdProposal[]> {
   const known = new Vocabulary(config.attributes);
-  const used = new Set([...known.keysOf("operation.id"), ...known.keysOf("http.request.header.idempotency-key")]);
+  const used = new Set([...known.listKeys("operation.id"), ...known.listKeys("http.request.header.idempotency-key")]);
   const traces = [...groupBy(await loadLatestSpans(store, selection), ({ traceId }) => traceId).values()];
   const isTagged = ({ attributes }: Span): boolean =>
-    known.keysOf("operation.id").some((key) => !isPlaceholder(String(toScalar(attributes[key]))));
+    known.listKeys("operation.id").some((key) => !isPlaceholder(String(toScalar(attributes[key]))));
   const untagged = traces.filter((spans) => !spans.some(isTagged));
   const keyed = untagged.flatMap((spans) =>
     [...new Set(spans.flatMap(({ attributes }) => Object.keys(attributes)))].map((key) => ({ key, spans })),

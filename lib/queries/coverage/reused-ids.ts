@@ -1,7 +1,7 @@
 import { ATTEMPT_OUTCOMES } from "../../ledger/facts/outcomes";
 import type { Store } from "../../store/store";
 import type { Selection } from "../core/selection";
-import { type Listed, listOperations, type OperationItem, toOperationItems } from "../operations/list";
+import { type ListedOperation, listOperations, type OperationItem, toOperationItems } from "../operations/list";
 
 /** A real operation is retried only until it succeeds, so it does not succeed in this many separate traces. */
 const FEWEST_SUCCESSES = 20;
@@ -17,7 +17,7 @@ export interface ReusedId
 }
 
 /** An id is reused if most of its traces hold a success in the layer where the operation began. */
-function isReused({ record: { traces }, account: { attemptRecords } }: Listed): boolean {
+function isReused({ record: { traces }, account: { attemptRecords } }: ListedOperation): boolean {
   const first = attemptRecords.reduce((a, b) => (b.startedAt < a.startedAt ? b : a));
   const successes = attemptRecords.filter(
     ({ layer, outcome }) => layer === first?.layer && outcome === SUCCEEDED,

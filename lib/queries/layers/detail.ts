@@ -5,11 +5,11 @@ import { readColumns } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { ratio } from "../core/counts";
 import { keepOnly, narrowByLayer } from "../core/followed-layers";
-import { percentileReader, resolveLayerView } from "../core/layer-view";
-import { aggregatesByStep, millis } from "../core/selection";
+import { makePercentileReader, resolveLayerView } from "../core/layer-view";
+import { queryAggregatesByStep, toMillis } from "../core/selection";
 import { readFlow } from "../core/series";
 import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
-import { countBy, loadTraitCounts, type TraitCount, traitReader } from "../core/traits";
+import { countBy, loadTraitCounts, loadTraitReader, type TraitCount } from "../core/traits";
 import { type View, type Window, windowBuckets } from "../core/window";
 import { buildLayerRows, type LayerRow } from "./layers";
 import { listAggregatedLayers } from "./list";
@@ -49,10 +49,10 @@ export interface LayerDetail {
 function readPlaces(row: number[]): LayerDetail["placesMs"] {
   const { admission, waiting, executing, inDependency } = readColumns(row, PLACES);
   return {
-    admission: millis(admission),
-    waiting: millis(waiting),
-    executing: millis(executing),
-    inDependency: millis(inDependency),
+    admission: toMillis(admission),
+    waiting: toMillis(waiting),
+    executing: toMillis(executing),
+    inDependency: toMillis(inDependency),
   };
 }
 
@@ -63,7 +63,7 @@ const countAttemptsWhere = (counts: GuardTraits[], holds: (traits: GuardTraits) 
 export async function queryLayerDetail(store: Store, { window, selection }: View): Promise<LayerDetail> {
   const layerView = await resolveLayerView(store, selection);
   const stringId = layerView.layer ?? 0;
-  const aggregatesByTime = await aggregatesByStep(
+  const aggregatesByTime = await queryAggregatesByStep(
     store,
     layerView.selection,
     window.stepMs,
@@ -75,7 +75,7 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
     aggregates: aggregatesByTime.get(bucket.t) ?? emptyAggregates(PARTS),
   }));
   const total = sumAggregates([...aggregatesByTime.values()], PARTS);
-  const readGuardTraits = await traitReader(store, [total.traits], ["attemptKind", "breakerState"]);
+  const readGuardTraits = await loadTraitReader(store, [total.traits], ["attemptKind", "breakerState"]);
   const named = await loadTraitCounts(store, total.traits, ["breakerName", "bulkheadName"]);
   const listNames = (trait: "breakerName" | "bulkheadName"): Names => {
     const all = countBy(
@@ -96,7 +96,7 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
       attempts: spread(SPREAD.tried + at),
       succeeded: spread(SPREAD.succeeded + at),
       backoffMs: at
-        ? percentileReader(total.spreads, SPREAD.backoff + (at - 1) * BINS)(stringId)
+        ? makePercentileReader(total.spreads, SPREAD.backoff + (at - 1) * BINS)(stringId)
         : { p50: null, p90: null, p99: null },
     })).filter(({ attempts }) => attempts > 0),
     fallbacks: countAttemptsWhere(readGuardTraits(total.traits), ({ attemptKind }) => attemptKind === "fallback"),
@@ -105,8 +105,8 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
     timeline: buildTimeline(buckets, ({ aggregates, seconds }) => {
       const own = readGuardTraits(aggregates.traits);
       const places = readColumns(aggregates.places.peek(stringId), PLACES);
-      const latency = percentileReader(aggregates.spreads, SPREAD.latency)(stringId);
-      const waited = percentileReader(aggregates.spreads, SPREAD.waiting)(stringId);
+      const latency = makePercentileReader(aggregates.spreads, SPREAD.latency)(stringId);
+      const waited = makePercentileReader(aggregates.spreads, SPREAD.waiting)(stringId);
       const states = Object.fromEntries(
         ["closed", "half_open", "open"].map((state) => [
           state,

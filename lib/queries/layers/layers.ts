@@ -4,7 +4,7 @@ import { type Aggregates, SPREAD } from "../../ledger/measures/aggregates";
 import type { Percentiles } from "../../ledger/measures/histogram";
 import type { Store } from "../../store/store";
 import type { ListedValues } from "../core/breakdown";
-import { percentileReader } from "../core/layer-view";
+import { makePercentileReader } from "../core/layer-view";
 import type { Selection } from "../core/selection";
 import { readTotals, type Totals } from "../core/summary";
 import { calleeName, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
@@ -73,7 +73,7 @@ export async function buildLayerRows(
   listed: ListedLayer[],
 ): Promise<LayerRow[]> {
   const traits = groupBy(await loadTraitCounts(store, aggregates.traits, ["service", "error"]), ({ layer }) => layer);
-  const readLatency = percentileReader(aggregates.spreads, SPREAD.latency);
+  const readLatency = makePercentileReader(aggregates.spreads, SPREAD.latency);
   return listed.map(({ stringId, row, text }) => {
     const { from, to } = parseLayerText(text);
     const totals = readTotals(row);

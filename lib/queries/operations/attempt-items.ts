@@ -2,14 +2,14 @@ import type { AttemptOutcome } from "../../ledger/facts/outcomes";
 import type { AttemptKind, Effect } from "../../ledger/facts/shape";
 import type { Account } from "../../ledger/measures/account";
 import { AttemptFlag, type AttemptRecord, beganAt, measureClockSkew } from "../../ledger/measures/attempt-record";
-import { type Attempt, earlierAttempt, stated } from "../../ledger/rules/attempts";
+import { type Attempt, earlierAttempt, readStated, type Step } from "../../ledger/rules/attempts";
 import type { Operation } from "../../ledger/rules/operation";
 import { gaveUpOn } from "../../ledger/rules/retry-faults";
-import { countedAttempts, type Step } from "../../ledger/rules/steps";
+import { listCountedAttempts } from "../../ledger/rules/steps";
 import { statedEffect } from "../../ledger/rules/work";
 import { unpackId } from "../../spans/unpacker";
 import { toCost } from "../core/counts";
-import { millis } from "../core/selection";
+import { toMillis } from "../core/selection";
 
 /** Times are not corrected for skew. Each time is by the clock of the service that reported it. */
 export interface AttemptItem {
@@ -47,11 +47,11 @@ export interface AttemptItem {
 
 /** Pairs each counted attempt with its attempt record. */
 export function pairAttemptsWithRecords({ steps }: Operation, { attemptRecords }: Account): [Attempt, AttemptRecord][] {
-  return steps.flatMap(countedAttempts).map((attempt, at) => [attempt, attemptRecords[at] as AttemptRecord]);
+  return steps.flatMap(listCountedAttempts).map((attempt, at) => [attempt, attemptRecords[at] as AttemptRecord]);
 }
 
 const toOptionalMillis = (micros: number | undefined): number | null =>
-  micros === undefined || micros < 0 ? null : millis(micros);
+  micros === undefined || micros < 0 ? null : toMillis(micros);
 
 /** Returns the operation's attempts, earliest first. */
 export function toAttemptItems(operation: Operation, account: Account): AttemptItem[] {
@@ -77,21 +77,21 @@ export function toAttemptItems(operation: Operation, account: Account): AttemptI
       parent: (parent && places.get(parent)) ?? null,
       try: attempt.try,
       outcome: attempt.outcome,
-      error: stated(attempt, ({ shape }) => shape.error) ?? null,
-      kind: stated(attempt, ({ shape }) => shape.attemptKind) ?? null,
+      error: readStated(attempt, ({ shape }) => shape.error) ?? null,
+      kind: readStated(attempt, ({ shape }) => shape.attemptKind) ?? null,
       effect: statedEffect(attempt),
       duplicateEffect: (flags & AttemptFlag.duplicateEffect) !== 0,
       callerGaveUp: gaveUpOn(attempt),
-      startedAt: millis(fact.start),
-      endedAt: millis(fact.end),
+      startedAt: toMillis(fact.start),
+      endedAt: toMillis(fact.end),
       receivedAt: toOptionalMillis(received?.start),
       finishedAt: toOptionalMillis(received?.end),
       deadline: toOptionalMillis((receiver ?? outer).deadline),
       backoffMs: toOptionalMillis(readings?.backoff),
       waitedMs: toOptionalMillis(readings?.waiting),
-      skewMs: skew ? millis(skew) : null,
-      workMs: millis(work),
-      afterDeadlineMs: millis(afterDeadline),
+      skewMs: skew ? toMillis(skew) : null,
+      workMs: toMillis(work),
+      afterDeadlineMs: toMillis(afterDeadline),
       cost: flags & AttemptFlag.priced ? toCost(cost) : null,
     };
   });

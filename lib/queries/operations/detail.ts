@@ -5,7 +5,7 @@ import type { Operation } from "../../ledger/rules/operation";
 import type { Reason } from "../../ledger/rules/operation-outcome";
 import type { StoredResolution } from "../../store/journal/journal";
 import type { Store } from "../../store/store";
-import { millis } from "../core/selection";
+import { toMillis } from "../core/selection";
 import { type AttemptItem, toAttemptItems } from "./attempt-items";
 import { explain } from "./explain";
 import { type Address, findBestByAddress, recountOperations, toAddress } from "./find";
@@ -36,7 +36,7 @@ export interface OperationDetail {
 export const toResolutionItem = ({ key, outcome, at, actor, note }: StoredResolution): ResolutionItem => ({
   ...toAddress(key),
   outcome,
-  at: millis(at),
+  at: toMillis(at),
   actor,
   note,
 });
@@ -63,13 +63,13 @@ export async function buildOperationDetail(
   const [account, lookUpText] = buildStandaloneAccount(judged, rules);
   const item = toOperationItem(judged.key, account, lookUpText, now);
   const attempts = toAttemptItems(judged, account);
-  const resolutions = (await store.journal.resolutionsOf(judged.key)).map(toResolutionItem);
+  const resolutions = (await store.journal.findResolutions(judged.key)).map(toResolutionItem);
   return {
     operation: {
       ...item,
-      reason: judged.verdict.reason,
+      reason: judged.decision.reason,
       explanation: explain(judged, item, attempts, resolutions.at(-1)?.actor),
-      deadline: judged.deadline === undefined ? null : millis(judged.deadline),
+      deadline: judged.deadline === undefined ? null : toMillis(judged.deadline),
       conflict: judged.conflict,
       missingParent: (account.flags & OperationFlag.missingParent) !== 0,
       traces: judged.traces,

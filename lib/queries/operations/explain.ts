@@ -1,7 +1,7 @@
 import { formatDuration, formatLayer, plural } from "../../format";
 import type { Operation } from "../../ledger/rules/operation";
 import { mayHaveUnknownEffect } from "../../ledger/rules/operation-outcome";
-import { millis } from "../core/selection";
+import { toMillis } from "../core/selection";
 import { countBy } from "../core/traits";
 import type { AttemptItem } from "./attempt-items";
 import type { OperationItem } from "./list";
@@ -37,16 +37,16 @@ function describeVerdict(
   attempts: AttemptItem[],
   actor: string | undefined,
 ): string {
-  const { verdict, deadline = 0, startedAt } = judged;
-  const allowed = formatDuration(millis(deadline - startedAt));
-  const late = verdict.outcome === "late" ? ", after its deadline" : "";
-  switch (verdict.reason) {
+  const { decision, deadline = 0, startedAt } = judged;
+  const allowed = formatDuration(toMillis(deadline - startedAt));
+  const late = decision.outcome === "late" ? ", after its deadline" : "";
+  switch (decision.reason) {
     case "stated":
       return `The application stated this outcome itself${late}.`;
     case "resolved":
-      return `${actor ?? "An operator"} recorded that it ${verdict.outcome === "failed" ? "did not take" : "took"} effect${late}.`;
+      return `${actor ?? "An operator"} recorded that it ${decision.outcome === "failed" ? "did not take" : "took"} effect${late}.`;
     case "inTime": {
-      const took = formatDuration(millis((verdict.usefulAt ?? startedAt) - startedAt));
+      const took = formatDuration(toMillis((decision.usefulAt ?? startedAt) - startedAt));
       return `Its caller had a result after ${took}${deadline ? `, within its deadline of ${allowed}` : ""}${item.degraded ? ", but only from a fallback" : ""}.`;
     }
     case "pastDeadline":

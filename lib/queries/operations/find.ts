@@ -6,12 +6,12 @@ import type { Identity, OperationKey } from "../../ledger/assembly/operation-key
 import { compareText } from "../../ledger/facts/fact";
 import type { Rules } from "../../ledger/rules/counting-rules";
 import { buildOperation, type Operation } from "../../ledger/rules/operation";
-import { operationHash } from "../../store/id-index/hashes";
+import { operationHash } from "../../store/hashes";
 import { findCountedShares } from "../../store/sealing/sealed-shares";
 import type { Store } from "../../store/store";
 import type { OperationRecord } from "../../store/stored";
-import { findTraces, loadTraces } from "../../store/traces";
-import type { Listed } from "./list";
+import { loadTraces } from "../../store/traces";
+import type { ListedOperation } from "./list";
 
 /** A store, with the rules that it is counted under. */
 export interface LedgerContext {
@@ -33,19 +33,17 @@ export interface Address {
 /**
  * Finds the operations that have one of the hashes. Hashes can collide, so the result may hold other operations too.
  */
-export async function operationsWithHashes({ partitions }: Store, hashes: number[]): Promise<Listed[]> {
+export async function findOperationsByHash({ partitions }: Store, hashes: number[]): Promise<ListedOperation[]> {
   const found = partitions.map((partition) => partition.read((reader) => reader.findOperations(hashes)));
   return (await Promise.all(found)).flat();
 }
 
-export const tracesWithIds = findTraces;
-
-export async function findAllByAddress(store: Store, address: Address): Promise<Listed[]> {
+export async function findAllByAddress(store: Store, address: Address): Promise<ListedOperation[]> {
   const fits = (key: OperationKey): boolean =>
     (["id", "scope", "environment", "identity"] as const).every(
       (part) => address[part] === undefined || address[part] === (key[part] ?? ""),
     );
-  const found = await operationsWithHashes(store, [operationHash({ scope: address.scope || null, id: address.id })]);
+  const found = await findOperationsByHash(store, [operationHash({ scope: address.scope || null, id: address.id })]);
   return found
     .filter(({ record }) => fits(record.key))
     .sort((a, b) => compareText(a.record.key.text, b.record.key.text));
@@ -62,7 +60,7 @@ export const toAddress = ({ id, scope, environment, identity }: OperationKey): A
  * When several operations match, this prefers those with no scope, then those with an explicit id, and then those with
  * no environment.
  */
-export async function findBestByAddress(store: Store, address: Address): Promise<Listed[]> {
+export async function findBestByAddress(store: Store, address: Address): Promise<ListedOperation[]> {
   const preferences: ((key: OperationKey) => boolean)[] = [
     ({ scope }) => scope === null,
     ({ identity }) => identity === "explicit",

@@ -19,8 +19,8 @@ import type { Store } from "../../store/store";
 import type { OperationRecord } from "../../store/stored";
 import { toCost } from "../core/counts";
 import { PROVISIONAL_MS } from "../core/horizons";
-import { BadQuestionError } from "../core/parameters";
-import { millis, resolveFilter, resolveLayerId, type Selection, toRange } from "../core/selection";
+import { BadRequestError } from "../core/parameters";
+import { resolveFilter, resolveLayerId, type Selection, toMillis, toRange } from "../core/selection";
 
 /** A search with a filter that no index serves stops after this long. Its cursor says where to continue. */
 const SEARCH_MS = 1500;
@@ -68,7 +68,7 @@ export interface ListOptions {
   cursor?: string;
 }
 
-export interface Listed {
+export interface ListedOperation {
   record: OperationRecord;
   account: Account;
 }
@@ -92,22 +92,22 @@ export function toOperationItem(
     ...(Object.fromEntries(values) as Record<Dimension, string | null>),
     identity: key.identity,
     outcome: OPERATION_OUTCOMES[account.outcome] as OperationOutcome,
-    provisional: now - millis(account.endedAt) < PROVISIONAL_MS,
+    provisional: now - toMillis(account.endedAt) < PROVISIONAL_MS,
     degraded: (account.flags & OperationFlag.degraded) !== 0,
     sampled: account.weight > 0,
-    startedAt: millis(account.startedAt),
-    endedAt: millis(account.endedAt),
+    startedAt: toMillis(account.startedAt),
+    endedAt: toMillis(account.endedAt),
     attempts: account.attemptRecords.length,
     steps,
-    workMs: millis(work),
-    wastedMs: millis(waste),
+    workMs: toMillis(work),
+    wastedMs: toMillis(waste),
     cost: toCost(cost),
     duplicateEffects,
     possibleDuplicates,
   };
 }
 
-export const toOperationItems = (store: Store, listed: Listed[], now: number): Promise<OperationItem[]> =>
+export const toOperationItems = (store: Store, listed: ListedOperation[], now: number): Promise<OperationItem[]> =>
   store.strings.using(({ lookUpText }) =>
     listed.map(({ record, account }) => toOperationItem(record.key, account, lookUpText, now)),
   );
@@ -116,7 +116,7 @@ function parseCursor(cursor: string, sort: Sort): Rank {
   const [sortedBy, ...rank] = cursor.split("_");
   if (sortedBy === sort && rank.length === 3 && rank.every((part) => /^\d+$/.test(part)))
     return rank.map(Number) as Rank;
-  throw new BadQuestionError("cursor: pass the `next` of the previous answer, with the same sort");
+  throw new BadRequestError("cursor: pass the `next` of the previous answer, with the same sort");
 }
 
 /** Builds the part of the filter that the index cannot answer, and that needs each operation's account. */
@@ -155,7 +155,7 @@ export async function listOperations(
   store: Store,
   selection: Selection,
   options: ListOptions,
-): Promise<{ found: Listed[]; next: string | null }> {
+): Promise<{ found: ListedOperation[]; next: string | null }> {
   const { sort = "started", limit = 50, minAttempts, cursor } = options;
   const layer = await resolveLayerId(store, selection);
   const request: Omit<ListRequest, "outcome"> = {

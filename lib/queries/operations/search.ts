@@ -3,11 +3,11 @@ import type { Trace } from "../../ledger/assembly/link-messages";
 import type { Rules } from "../../ledger/rules/counting-rules";
 import { collectAliases } from "../../ledger/rules/operation";
 import { unpackId } from "../../spans/unpacker";
-import { aliasHash } from "../../store/id-index/hashes";
+import { aliasHash } from "../../store/hashes";
 import type { Store } from "../../store/store";
 import { findTraceIdBySpanId, findTraces } from "../../store/traces";
-import { findAllByAddress, operationsWithHashes, recountOperations, toAddress } from "./find";
-import { type Listed, type OperationItem, toOperationItems } from "./list";
+import { findAllByAddress, findOperationsByHash, recountOperations, toAddress } from "./find";
+import { type ListedOperation, type OperationItem, toOperationItems } from "./list";
 
 export const MOST_MATCHES = 200;
 
@@ -23,24 +23,28 @@ export const loadTrace = async (store: Store, traceId: string): Promise<Trace> =
 /**
  * Finds the operations that hold any of these spans. If all the spans are context, it finds those of the whole trace.
  */
-export async function findOwningOperations(store: Store, trace: Trace, spanIds?: Set<string>): Promise<Listed[]> {
+export async function findOwningOperations(
+  store: Store,
+  trace: Trace,
+  spanIds?: Set<string>,
+): Promise<ListedOperation[]> {
   const { shares } = assemble(trace);
   const holding = spanIds
     ? shares.filter(({ members }) => members.some(({ fact }) => spanIds.has(unpackId(fact.spanId))))
     : [];
-  const owners: Listed[] = [];
+  const owners: ListedOperation[] = [];
   for (const { key } of (holding.length ? holding : shares).slice(0, MOST_MATCHES))
     owners.push(...(await findAllByAddress(store, toAddress(key))));
   return owners;
 }
 
-async function findBySpanId(store: Store, spanId: string): Promise<Listed[]> {
+async function findBySpanId(store: Store, spanId: string): Promise<ListedOperation[]> {
   const traceId = await findTraceIdBySpanId(store, spanId);
   return traceId ? findOwningOperations(store, await loadTrace(store, traceId), new Set([spanId])) : [];
 }
 
-async function findByAlias(store: Store, rules: Rules, alias: string, now: number): Promise<Listed[]> {
-  const candidates = (await operationsWithHashes(store, [aliasHash(alias)])).slice(-MOST_MATCHES);
+async function findByAlias(store: Store, rules: Rules, alias: string, now: number): Promise<ListedOperation[]> {
+  const candidates = (await findOperationsByHash(store, [aliasHash(alias)])).slice(-MOST_MATCHES);
   const recounted = await recountOperations(
     { store, rules },
     candidates.map(({ record }) => record),
@@ -54,7 +58,7 @@ export async function search(store: Store, rules: Rules, typed: string, now: num
   const text = typed.trim();
   // For a whole traceparent, as copied from a log, search for its trace id.
   const hex = (/^00-(\w{32})-\w{16}-\w\w$/.exec(text)?.[1] ?? text).toLowerCase();
-  const searches: [Matches["as"], () => Promise<Listed[]>][] = [
+  const searches: [Matches["as"], () => Promise<ListedOperation[]>][] = [
     ["operation id", () => findAllByAddress(store, { id: text })],
     ["message id or business key", () => findByAlias(store, rules, text, now)],
     [
@@ -64,7 +68,7 @@ export async function search(store: Store, rules: Rules, typed: string, now: num
     ],
   ];
   let as: Matches["as"] = null;
-  const found = new Map<string, Listed>();
+  const found = new Map<string, ListedOperation>();
   for (const [kind, find] of searches) {
     for (const listed of await find()) {
       as ??= kind;

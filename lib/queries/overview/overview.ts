@@ -29,13 +29,13 @@ import { type Health, queryHealth } from "../core/health";
 import { EXPORT_DELAY_MS } from "../core/horizons";
 import { type LayerView, resolveLayerView } from "../core/layer-view";
 import { type Fold, foldRows, type Narrowing } from "../core/narrow-tables";
-import { aggregatesByStep, toRange } from "../core/selection";
+import { queryAggregatesByStep, toRange } from "../core/selection";
 import { readFlow } from "../core/series";
 import { countSources, type Declared, describeSources, type SourceCounts } from "../core/sources";
 import { querySummary, readTotals, type Summary, summarise } from "../core/summary";
 import { loadTexts } from "../core/texts";
 import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
-import { calleeName, type TraitCount, traitReader } from "../core/traits";
+import { calleeName, loadTraitReader, type TraitCount } from "../core/traits";
 import { type Bucket, type View, type Window, windowBuckets } from "../core/window";
 import { findChanges, type ReportedChange } from "./changes";
 import type { TimeStep } from "./episode";
@@ -84,7 +84,7 @@ async function loadPeriods(
 ): Promise<OverviewPeriod[]> {
   const parts = [...new Set<AggregatePart>([...Object.values(layerView.parts), "layers", "traits"])];
   const { from, to, stepMs } = window;
-  const aggregatesByTime = await aggregatesByStep(
+  const aggregatesByTime = await queryAggregatesByStep(
     store,
     { ...layerView.selection, from, to },
     stepMs,
@@ -99,7 +99,7 @@ async function loadPeriods(
     ...bucket,
     aggregates: aggregatesByTime.get(bucket.t) ?? emptyAggregates(parts),
   }));
-  const readTraits = await traitReader(
+  const readTraits = await loadTraitReader(
     store,
     buckets.map(({ aggregates }) => aggregates.traits),
     [...REPORTED],

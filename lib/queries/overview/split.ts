@@ -6,7 +6,7 @@ import { addValueless, narrowByMember, type Portion, queryKeyedBreakdown, readPo
 import { type OperationCounts, usefulShare } from "../core/figures";
 import { keepOnly, narrowByLayer } from "../core/followed-layers";
 import type { SPLITS } from "../core/parameters";
-import { aggregatesByStep } from "../core/selection";
+import { queryAggregatesByStep } from "../core/selection";
 import { readTotals } from "../core/summary";
 import { buildTimeline, type Timeline } from "../core/timeline";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
@@ -64,7 +64,7 @@ async function splitByDimension(
   const [{ values, other }, keys] = await queryKeyedBreakdown(store, selection, by, { limit: SHOWN });
   const hasValueless = values.some(({ value }) => value === null);
   const shown = new Set(keys);
-  const aggregatesByTime = await aggregatesByStep(
+  const aggregatesByTime = await queryAggregatesByStep(
     store,
     selection,
     window.stepMs,
@@ -85,7 +85,7 @@ async function splitByDimension(
 async function splitByLayer(store: Store, { window, selection }: View): Promise<Split> {
   const { listed, other } = await queryLayerList(store, selection, { limit: SHOWN }, []);
   const narrowing = narrowByLayer(keepOnly(listed.map(({ stringId }) => stringId)));
-  const aggregatesByTime = await aggregatesByStep(
+  const aggregatesByTime = await queryAggregatesByStep(
     store,
     { ...selection, layer: undefined },
     window.stepMs,

@@ -30,9 +30,9 @@ export interface OtherRecords<Other> {
   /** The fields of a JSON document that hold lists of such records. */
   lists: string[];
   /** Returns undefined if the object is not such a record. */
-  ofJson(record: Json, place: number): FileItem<Other> | undefined;
+  readJson(record: Json, place: number): FileItem<Other> | undefined;
   /** Returns undefined unless `head` shows that the whole file is in a text format of such records. */
-  ofText(head: Buffer, chunks: Chunks): AsyncIterable<FileItem<Other>> | undefined;
+  readText(head: Buffer, chunks: Chunks): AsyncIterable<FileItem<Other>> | undefined;
 }
 
 type Chunks = AsyncIterable<Buffer>;
@@ -83,7 +83,7 @@ class JsonReader<Other> {
       {
         span: (span) => void (this.#spans.push(span) >= SPANS_PER_REQUEST && this.#flush()),
         other: (record, place) => {
-          const item = others?.ofJson(record, place);
+          const item = others?.readJson(record, place);
           const last = this.#items.at(-1);
           if (item && "others" in item && last && "others" in last) last.others.push(...item.others);
           else if (item) this.#items.push(item);
@@ -191,7 +191,7 @@ async function* readAnyFormat<Other>(source: Chunks, others?: OtherRecords<Other
     yield* readRecords(chunks, byResource);
   else if (head.includes(0))
     throw new UndecodableError("it is neither UTF-8 text nor OTLP protobuf. If it is UTF-16, save it as UTF-8");
-  else yield* others?.ofText(start, chunks) ?? readJson(chunks, others);
+  else yield* others?.readText(start, chunks) ?? readJson(chunks, others);
 }
 
 /**

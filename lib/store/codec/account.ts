@@ -42,7 +42,7 @@ function writeReadings(writer: ByteWriter, readings: Readings): void {
   writer.number(readings.queueDepth + 1);
   writer.number(readings.queueLimit + 1);
   writer.number(readings.timeout + 1);
-  writer.number(readings.sequel + 1);
+  writer.number(readings.followUp + 1);
 }
 
 // The properties of a literal are evaluated in the order in which they are written.
@@ -54,7 +54,7 @@ const readReadings = (reader: ByteReader): Readings => ({
   queueDepth: reader.number() - 1,
   queueLimit: reader.number() - 1,
   timeout: reader.number() - 1,
-  sequel: reader.number() - 1,
+  followUp: reader.number() - 1,
 });
 
 const blankAttemptRecord = (): AttemptRecord => ({

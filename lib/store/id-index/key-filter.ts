@@ -1,7 +1,7 @@
 // A filter says which epochs have a hash. It holds the hashes in order, at three bytes each, so it is never wrong. The
 // filters of several epochs merge into one filter, which needs only one look-up.
 
-import { EXTRA_BITS, extraHashBits } from "./hashes";
+import { EXTRA_BITS, extraHashBits } from "../hashes";
 
 /** A hash's top 16 bits are its bucket, and are not stored. */
 const BUCKETS = 2 ** 16;

@@ -1,5 +1,5 @@
+import { EXTRA_BITS, extraHashBits } from "../hashes";
 import type { KeyPage, TableReader } from "../tables/tables";
-import { EXTRA_BITS, extraHashBits } from "./hashes";
 import { type EpochMatch, KeyFilter } from "./key-filter";
 
 // Inserting random ids into one growing index gets slower every hour. So keys are only appended, in runs, and each key

@@ -1,5 +1,5 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
-import { BATCH_SIZE, BATCH_SPANS, type Batch, joined, type Packed } from "../../spans/packed";
+import { BATCH_SIZE, BATCH_SPANS, type Batch, joinBatches, type Packed } from "../../spans/packed";
 import type { NewBlock } from "./journal";
 
 const BYTES_PER_WORK_UNIT = 2048;
@@ -9,7 +9,7 @@ const BYTES_PER_WORK_UNIT = 2048;
  * limits memory.
  */
 export function packBlock(batches: Batch[], receivedAt: number): NewBlock {
-  const { dense, sparse, spans, size, from, to } = batches.length === 1 ? (batches[0] as Batch) : joined(batches);
+  const { dense, sparse, spans, size, from, to } = batches.length === 1 ? (batches[0] as Batch) : joinBatches(batches);
   const params = { [constants.BROTLI_PARAM_QUALITY]: 0, [constants.BROTLI_PARAM_SIZE_HINT]: sparse.length };
   return {
     workUnits: Math.max(spans, Math.ceil(size / BYTES_PER_WORK_UNIT)),

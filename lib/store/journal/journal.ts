@@ -48,7 +48,7 @@ export interface Journal {
 
   resolve(resolution: NewResolution): Promise<void>;
   resolutionsAfter(id: number, limit: number): Promise<StoredResolution[]>;
-  resolutionsOf(key: OperationKey): Promise<StoredResolution[]>;
+  findResolutions(key: OperationKey): Promise<StoredResolution[]>;
   dropResolutions(ids: number[]): Promise<void>;
   latestResolutions(limit: number): Promise<StoredResolution[]>;
 }

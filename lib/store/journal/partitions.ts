@@ -1,9 +1,9 @@
 // Writes and reads the journal across all partitions.
 
 import { groupBy } from "../../collections";
-import { type Batch, joined } from "../../spans/packed";
-import { repacked } from "../../spans/repack";
-import { partitionForHash, traceHash } from "../id-index/hashes";
+import { type Batch, joinBatches } from "../../spans/packed";
+import { repack } from "../../spans/repack";
+import { partitionForHash, traceHash } from "../hashes";
 import type { Range } from "../ranges";
 import { packBlocks } from "./blocks";
 import type { Block, JournalPartition } from "./journal";
@@ -19,7 +19,7 @@ const getJournal = ({ partitions }: WithJournals, index: number): JournalPartiti
 function splitByPartition({ partitions: { length } }: WithJournals, batches: Batch[]): Map<number, Batch[]> {
   if (length === 1) return new Map([[0, batches]]);
   let last = { traceId: "", partition: 0 };
-  return repacked(joined(batches), ({ traceId }) => {
+  return repack(joinBatches(batches), ({ traceId }) => {
     if (traceId !== last.traceId) last = { traceId, partition: partitionForHash(traceHash(traceId), length) };
     return last.partition;
   });
@@ -29,7 +29,7 @@ function splitByPartition({ partitions: { length } }: WithJournals, batches: Bat
  * Resolves once all the spans are synced. After a failure, some partitions may have stored their part. Those spans
  * still count only once if they are sent again.
  */
-export async function append(store: WithJournals, batches: Batch[], receivedAt: number): Promise<void> {
+export async function appendToJournal(store: WithJournals, batches: Batch[], receivedAt: number): Promise<void> {
   const appended = Array.from(splitByPartition(store, batches), ([partition, own]) =>
     getJournal(store, partition).append(packBlocks(own, receivedAt)),
   );
@@ -75,7 +75,7 @@ export async function findBlocksOverlapping(
 }
 
 /** Reads a time from each partition's journal, and returns the latest. */
-export const latestAcrossPartitions = async (
+export const readLatestAcrossPartitions = async (
   { partitions }: WithJournals,
   readTime: (journal: JournalPartition) => Promise<number>,
 ): Promise<number> => Math.max(...(await Promise.all(partitions.map(({ journal }) => readTime(journal)))));

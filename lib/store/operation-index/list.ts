@@ -3,7 +3,7 @@
 import { filtersManyValued } from "../../ledger/dimensions";
 import { readCountedOperations } from "../codec/operation";
 import type { Rows } from "../codec/rows";
-import { tiebreakHash } from "../id-index/hashes";
+import { tiebreakHash } from "../hashes";
 import type { ListRequest, Rank, RankedOperation } from "../partition";
 import type { Range } from "../ranges";
 import { rankComparator, sortDirection } from "../ranks";

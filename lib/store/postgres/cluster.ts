@@ -1,5 +1,5 @@
 import { Client } from "pg";
-import { messageOf, UnavailableError, UserError } from "../../errors";
+import { toErrorMessage, UnavailableError, UserError } from "../../errors";
 import { plural } from "../../format";
 import { EDITION, type Rules } from "../../ledger/rules/counting-rules";
 import type { FoundStore, Location, StoreHandle } from "../location";
@@ -132,7 +132,7 @@ export class Cluster implements StoreHandle {
       const { host, database } = client;
       throw error instanceof UserError && !(error instanceof UnavailableError)
         ? error
-        : new UnavailableError(`cannot use the database ${database} at ${host}: ${messageOf(error)}`);
+        : new UnavailableError(`cannot use the database ${database} at ${host}: ${toErrorMessage(error)}`);
     } finally {
       await client.end();
     }

@@ -50,7 +50,7 @@ class PostgresDatabase extends PostgresSql implements Database {
 
   write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const begin = `BEGIN; SELECT pg_advisory_xact_lock(${LOCKS.writing}, ${this.tables.lock}); ${toPostgresSql(this.guard, this.tables)}`;
-    return this.#writes.take(() => this.writing(begin, (query) => work(new PostgresSql(query, this.tables))));
+    return this.#writes.run(() => this.writing(begin, (query) => work(new PostgresSql(query, this.tables))));
   }
 }
 

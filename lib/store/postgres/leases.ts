@@ -33,12 +33,12 @@ async function holdLock(url: string, lock: string): Promise<HeldLock | undefined
     await release();
     throw error;
   }
-  const ping = setInterval(() => queue.take(() => query("SELECT 1")).catch(release), PING_MS).unref();
+  const ping = setInterval(() => queue.run(() => query("SELECT 1")).catch(release), PING_MS).unref();
   losing.signal.addEventListener("abort", () => clearInterval(ping));
   return {
     lost: losing.signal,
     release,
-    transact: (begin, work) => queue.take(() => transact(client, begin, work, release)),
+    transact: (begin, work) => queue.run(() => transact(client, begin, work, release)),
   };
 }
 

@@ -1,5 +1,5 @@
 import { type Client, type ClientConfig, type Pool, types } from "pg";
-import { messageOf, UnavailableError } from "../../errors";
+import { toErrorMessage, UnavailableError } from "../../errors";
 import { SerialQueue, type SqlValue } from "../sql/database";
 
 const NUMERIC_TYPES = [types.builtins.INT8, types.builtins.NUMERIC];
@@ -29,7 +29,7 @@ const TEMPORARY_CODES = /^(?:08|HV|53|57|58|25P03|40001|42P01|3F000)/;
 export function classifyError(error: unknown): unknown {
   const { code = "", severity } = error as { code?: string; severity?: string };
   return severity === undefined || TEMPORARY_CODES.test(code)
-    ? new UnavailableError(`the database is not answering (${messageOf(error) || code})`)
+    ? new UnavailableError(`the database is not answering (${toErrorMessage(error) || code})`)
     : error;
 }
 
@@ -59,7 +59,7 @@ export async function transact<T>(
   const [queue, direct] = [new SerialQueue(), createQuery(client)];
   let open = true;
   const query: Query = (...request) =>
-    queue.take(() => (open ? direct(...request) : Promise.reject(new Error("its transaction has ended"))));
+    queue.run(() => (open ? direct(...request) : Promise.reject(new Error("its transaction has ended"))));
   try {
     await query(begin);
     const result = await work(query);
@@ -68,7 +68,7 @@ export async function transact<T>(
   } catch (error) {
     open = false;
     if (error instanceof UnavailableError) onBroken();
-    else await queue.take(() => direct("ROLLBACK")).catch(onBroken);
+    else await queue.run(() => direct("ROLLBACK")).catch(onBroken);
     throw error;
   }
 }

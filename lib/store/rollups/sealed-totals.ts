@@ -13,7 +13,7 @@ import {
 import { ByteWriter } from "../../spans/bytes";
 import { addEncodedSumTables, encodeSumTable } from "../codec/sum-table";
 import type { Range } from "../ranges";
-import { finestSealedWidth, type Sealed } from "../sealing/state";
+import { finestSealedWidth, type SealedPeriod } from "../sealing/state";
 import type { RollupKey, TableReader, TableWriter } from "../tables/tables";
 import { DAY, HOUR, MINUTE, SECOND } from "../time-units";
 import { addRollups, type RangeQuery } from "./sum-range";
@@ -125,7 +125,7 @@ export async function forgetDay(writer: Pick<TableWriter, "dropRollups" | "dropA
 const ROLLUPS_TOGETHER = 500;
 
 /** Adds one ledger's sealed totals to another's. */
-export async function copySealedTotals(from: TableReader, to: TableWriter, sealed: Sealed[]): Promise<void> {
+export async function copySealedTotals(from: TableReader, to: TableWriter, sealed: SealedPeriod[]): Promise<void> {
   for (const day of listDays(sealed)) {
     for (const width of SEALED_WIDTHS) {
       for (let [bucket, end] = [(day * DAY) / width, ((day + 1) * DAY) / width]; bucket < end; bucket += 60) {

@@ -1,4 +1,4 @@
-import type { Assembly, Member, TraceShare } from "../../ledger/assembly/assemble";
+import type { Assembly, ShareSpan, TraceShare } from "../../ledger/assembly/assemble";
 import { contains, type Range } from "../ranges";
 import type { OperationRecord } from "../stored";
 
@@ -7,7 +7,7 @@ import type { OperationRecord } from "../stored";
  */
 export function filterSharesByStart(shares: TraceShare[], test: (start: number) => boolean): TraceShare[] {
   return shares.flatMap(({ key, members: all }) => {
-    const members: Member[] = [];
+    const members: ShareSpan[] = [];
     // For each member of `all`, this holds its new index, or else the new index of its nearest kept ancestor.
     const places: number[] = [];
     for (const member of all) {
@@ -28,6 +28,6 @@ export const findCountedShares = (
   traces: Pick<Map<number, Assembly>, "get">,
 ): TraceShare[] =>
   excludeSealedSpans(
-    own.flatMap((reference) => traces.get(reference)?.shareOf(key) ?? []),
+    own.flatMap((reference) => traces.get(reference)?.findShare(key) ?? []),
     sealed?.excluded,
   );

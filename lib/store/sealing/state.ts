@@ -17,7 +17,7 @@ export const ENDLESS = { spans: 100, micros: 900e6 };
 const ENDLESS_SPANS_WHEN_PAST_SIZE = 10;
 
 /** Whole minutes of one UTC day, in epoch microseconds. `at` is when the last of them was sealed, in milliseconds. */
-export interface Sealed extends Range {
+export interface SealedPeriod extends Range {
   at: number;
 }
 
@@ -73,7 +73,7 @@ export interface Sealing {
   /** When retention first ran, in milliseconds. An earlier block is treated as if it had arrived at this time. */
   since: number;
   /** A span that starts in one of these periods is no longer accepted. */
-  sealed: Sealed[];
+  sealed: SealedPeriod[];
   /**
    * The sealed periods whose operations have not been archived yet, and the blocks that will then be swept. Without
    * `from`, the sweep starts at `swept`.
@@ -85,7 +85,7 @@ export interface Sealing {
   /** While a revisit is under way, these are the days whose totals will be removed at its end. */
   expiring: number[] | null;
   /** After totals have been removed, retention searches for unused strings. */
-  stringCleanup: "no" | "due" | "marking";
+  termsDue: "no" | "due" | "marking";
   /** The number of the latest search for unused strings. */
   termSearch: number;
   /** The limits that were last applied. They show whether the next limits are far from usual. */
@@ -110,7 +110,7 @@ const UNSEALED: Sealing = {
   swept: [],
   revisitedAt: 0,
   expiring: null,
-  stringCleanup: "no",
+  termsDue: "no",
   termSearch: 0,
   applied: null,
   hold: null,

@@ -1,7 +1,7 @@
 // Moves the sealed totals and the kept operations to a new ledger, because the journal cannot rebuild them.
 
 import type { Account } from "../../ledger/measures/account";
-import { operationHash, partitionForHash } from "../id-index/hashes";
+import { operationHash, partitionForHash } from "../hashes";
 import type { Progress } from "../partition";
 import { clipRanges, contains, overlaps } from "../ranges";
 import { copySealedTotals } from "../rollups/sealed-totals";

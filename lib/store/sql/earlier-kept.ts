@@ -6,7 +6,7 @@ import { blankAccount, readAccount } from "../codec/account";
 import { readCountedOperations } from "../codec/operation";
 import { readOperationRecord } from "../codec/operation-record";
 import { mapRows } from "../codec/rows";
-import { tiebreakHash, traceReference } from "../id-index/hashes";
+import { tiebreakHash, traceReference } from "../hashes";
 import type { Kept, KeptOperation } from "../sealing/kept";
 import type { OperationRecord } from "../stored";
 import { splitReferences } from "../tables/read-traces";

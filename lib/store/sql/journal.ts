@@ -73,7 +73,7 @@ export class SqlJournal implements Journal {
     return this.#queryResolutions("id > ? ORDER BY id LIMIT ?", [id, limit]);
   }
 
-  async resolutionsOf(key: OperationKey): Promise<StoredResolution[]> {
+  async findResolutions(key: OperationKey): Promise<StoredResolution[]> {
     return (await this.#queryResolutions("operationId = ? ORDER BY id", [key.id])).filter(
       (found) => found.key.text === key.text,
     );

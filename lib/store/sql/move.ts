@@ -1,11 +1,11 @@
 // Copies a store into another database. `goodput move` uses this, and so does a backup of PostgreSQL.
 import { sum } from "../../collections";
-import { messageOf, UserError } from "../../errors";
+import { toErrorMessage, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
-import { repacked } from "../../spans/repack";
+import { repack } from "../../spans/repack";
 import { unpackBlock } from "../journal/blocks";
 import type { Block } from "../journal/journal";
-import { append } from "../journal/partitions";
+import { appendToJournal } from "../journal/partitions";
 import { readSealing, SEALING } from "../sealing/state";
 import { carryOver } from "./carry-over";
 import { copyTable, describeTable, hasRows } from "./copy";
@@ -52,9 +52,12 @@ export const MOVED_TABLES = {
 
 function unpackBatches(block: Block): Batch[] {
   try {
-    return repacked(unpackBlock(block), () => 0).get(0) ?? [];
+    return repack(unpackBlock(block), () => 0).get(0) ?? [];
   } catch (error) {
-    console.error(`goodput: block ${block.position} of the journal is damaged, and is left behind:`, messageOf(error));
+    console.error(
+      `goodput: block ${block.position} of the journal is damaged, and is left behind:`,
+      toErrorMessage(error),
+    );
     return [];
   }
 }
@@ -87,7 +90,7 @@ async function moveSealed(from: Databases, to: Databases): Promise<void> {
       ...sealing,
       swept: [],
       defaultSize: null,
-      stringCleanup: sealing.stringCleanup === "marking" ? "due" : sealing.stringCleanup,
+      termsDue: sealing.termsDue === "marking" ? "due" : sealing.termsDue,
       closing: sealing.closing && { ...sealing.closing, upTo: to.partitions.map(() => 0) },
     }),
   ]);
@@ -108,7 +111,7 @@ async function moveBlocks(from: Databases, to: Databases, onProgress?: (share: n
     if (!source) return;
     for (const block of await source.journal.after(source.position, WORK_UNITS_PER_BATCH)) {
       const batches = unpackBatches(block);
-      if (batches.length > 0) await append(target, batches, block.receivedAt);
+      if (batches.length > 0) await appendToJournal(target, batches, block.receivedAt);
       Object.assign(source, { position: block.position, at: Math.abs(block.receivedAt) });
     }
     await to.home.write((sql) => writeSetting(sql, "moved", JSON.stringify(sources.map(({ position }) => position))));

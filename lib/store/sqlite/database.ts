@@ -86,7 +86,7 @@ export class SqliteDatabase extends SqliteSql implements Database {
   }
 
   write<T>(work: (sql: Sql) => Promise<T>, synced = false): Promise<T> {
-    return this.#writes.take(async () => {
+    return this.#writes.run(async () => {
       const writer = this.#openWriter();
       const { connection } = writer;
       if (synced) connection.exec("PRAGMA synchronous = FULL");
@@ -104,7 +104,7 @@ export class SqliteDatabase extends SqliteSql implements Database {
 
   /** Returns free pages to the file system. The file itself shrinks at a checkpoint. */
   shrink(pages: number, checkpoint: boolean): Promise<void> {
-    return this.#writes.take(async () => {
+    return this.#writes.run(async () => {
       const { connection } = this.#openWriter();
       connection.exec(`PRAGMA incremental_vacuum(${pages})`);
       if (checkpoint) connection.exec("PRAGMA wal_checkpoint(PASSIVE)");
@@ -130,7 +130,7 @@ export class SqliteDatabase extends SqliteSql implements Database {
   }
 
   close(): Promise<void> {
-    return this.#writes.take(async () => {
+    return this.#writes.run(async () => {
       for (const { connection } of [this, ...this.#idle.splice(0)]) connection.close();
       this.#writer?.connection.exec("PRAGMA wal_checkpoint(TRUNCATE)");
       this.#writer?.connection.close();

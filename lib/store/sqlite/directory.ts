@@ -1,6 +1,6 @@
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, UserError } from "../../errors";
+import { toErrorMessage, UserError } from "../../errors";
 import type { Rules } from "../../ledger/rules/counting-rules";
 import type { FoundStore, Location, StoreHandle } from "../location";
 import { queryValue, type SqlReading } from "../sql/database";
@@ -42,7 +42,7 @@ function lock(directory: string): Connection {
     return connection;
   } catch (error) {
     if ((error as { code?: string }).code !== "SQLITE_BUSY") {
-      throw new UserError(`cannot use ${directory} for data (${messageOf(error)}). Choose another with --data.`);
+      throw new UserError(`cannot use ${directory} for data (${toErrorMessage(error)}). Choose another with --data.`);
     }
     throw new DirectoryInUseError(
       `another Goodput is using ${directory}. Stop it, or choose another directory with --data.`,

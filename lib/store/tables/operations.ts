@@ -1,6 +1,6 @@
 import { readCountedOperations, readOperationRecords, writeOperation } from "../codec/operation";
 import { encodeRemovals, openRow } from "../codec/rows";
-import { aliasHash, operationHash } from "../id-index/hashes";
+import { aliasHash, operationHash } from "../hashes";
 import type { OperationTransaction } from "../partition-transaction";
 import type { Range } from "../ranges";
 import type { AccountedOperation, CountedOperation, OperationRecord, StoredOperation } from "../stored";

@@ -3,7 +3,7 @@
 import { type Fact, mergeFacts } from "../../ledger/facts/fact";
 import { readTrace } from "../codec/facts";
 import { mapRows, type Rows } from "../codec/rows";
-import { traceReference } from "../id-index/hashes";
+import { traceReference } from "../hashes";
 import { unpackBlock } from "../journal/blocks";
 import type { Block } from "../journal/journal";
 import { readBlocksHolding } from "../journal/partitions";

@@ -1,5 +1,5 @@
 import type { Operation } from "@/lib/ledger/rules/operation";
-import { PARAMETERS, parse } from "@/lib/queries/core/parameters";
+import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
 import { findOperation } from "@/lib/queries/operations/detail";
 import { defineRoute, errorResponse, type RouteRequest } from "../../define-route";
 
@@ -14,7 +14,7 @@ export const defineOperationRoute = (
   defineRoute(async (routeRequest) => {
     const { store, rules, request, parameters, now } = routeRequest;
     const id = decodeURIComponent(new URL(request.url).pathname.split("/")[3] as string);
-    const found = await findOperation(store, rules, { id, ...parse(PARAMETERS.address, parameters) }, now);
+    const found = await findOperation(store, rules, { id, ...parseParameters(PARAMETERS.address, parameters) }, now);
     if (!("matches" in found)) return handle(found, routeRequest);
     const { matches } = found;
     if (matches.length === 0)

@@ -1,7 +1,7 @@
 import { notFound } from "next/navigation";
 import { ReplayPage } from "@/components/dead-letters/replay";
 import { toDeadLetterItems } from "@/lib/dead-letters/audit/list";
-import { replayDetail } from "@/lib/dead-letters/replay/plan";
+import { queryReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { ITEM_STATES, type ItemState } from "@/lib/store/dead-letters/store";
 import { definePage } from "../../../define-page";
 
@@ -13,7 +13,7 @@ const STATES_BY_URGENCY: ItemState[] = ["doubt", "died", "waiting", "sent", "don
 
 export default definePage(async ({ path, parameters, now, ...app }) => {
   const reader = app.store.deadLetters;
-  const detail = (await replayDetail(app, Number(path.id) || 0)) ?? notFound();
+  const detail = (await queryReplayDetail(app, Number(path.id) || 0)) ?? notFound();
   const state =
     ITEM_STATES.find((each) => each === parameters.get("show")) ??
     STATES_BY_URGENCY.find((each) => detail.counts[each] > 0) ??

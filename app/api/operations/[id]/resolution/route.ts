@@ -1,5 +1,5 @@
 import { signedBy } from "@/lib/access/person";
-import { checked, PARAMETERS } from "@/lib/queries/core/parameters";
+import { PARAMETERS, validateInput } from "@/lib/queries/core/parameters";
 import { queryOperation } from "@/lib/queries/operations/detail";
 import { toAddress } from "@/lib/queries/operations/find";
 import { resolveOperation } from "@/lib/queries/operations/uncertain";
@@ -7,15 +7,15 @@ import { errorResponse } from "../../../define-route";
 import { defineOperationRoute } from "../define-operation-route";
 
 export const POST = defineOperationRoute(async (operation, { store, rules, request, person, now }) => {
-  const decision = checked(
+  const decision = validateInput(
     PARAMETERS.decision,
     await request.json().then(
       (sent) => ({ ...sent, ...signedBy(person) }),
       () => null,
     ),
   );
-  if (operation.verdict.outcome !== "uncertain" && operation.verdict.reason !== "resolved") {
-    return errorResponse(409, `this operation is ${operation.verdict.outcome}, not uncertain: a span has settled it`);
+  if (operation.decision.outcome !== "uncertain" && operation.decision.reason !== "resolved") {
+    return errorResponse(409, `this operation is ${operation.decision.outcome}, not uncertain: a span has settled it`);
   }
   await resolveOperation(store, operation, decision, now);
   return queryOperation(store, rules, toAddress(operation.key), Date.now());

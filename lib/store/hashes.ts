@@ -1,7 +1,7 @@
 // The hashes by which traces and operations are found and assigned to partitions. They are part of the stored format.
 
-import type { OperationKey } from "../../ledger/assembly/operation-key";
-import { Hash } from "../../spans/hash";
+import type { OperationKey } from "../ledger/assembly/operation-key";
+import { Hash } from "../spans/hash";
 
 const hash = new Hash();
 

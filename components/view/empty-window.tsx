@@ -3,29 +3,29 @@
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import type { Window } from "@/lib/queries/core/window";
-import { Empty } from "../empty";
+import { EmptyState } from "../empty-state";
 import { Time } from "./clock";
 import { FILTERS } from "./href";
 import { ViewLink } from "./link";
 import { useSettings } from "./settings";
 
 /** Shown for a window that has no operations. It says why that may be, and links to a view that has some. */
-export function NothingHere({ window: { data, from, to }, level }: { window: Window; level?: "h1" }): ReactNode {
+export function EmptyWindow({ window: { data, from, to }, level }: { window: Window; level?: "h1" }): ReactNode {
   const path = usePathname();
   const { settings } = useSettings();
   if (!data)
     return (
-      <Empty title="No spans have arrived yet" level={level}>
+      <EmptyState title="No spans have arrived yet" level={level}>
         <ViewLink to="/" className="link">
           Connect an application
         </ViewLink>{" "}
         to begin.
-      </Empty>
+      </EmptyState>
     );
 
   const filtered = FILTERS.some((filter) => settings[filter] !== null) && data.from < to && data.to > from;
   return (
-    <Empty
+    <EmptyState
       title={filtered ? "No operation in this window matches the filters" : "No operation started in this window"}
       level={level}
     >
@@ -38,6 +38,6 @@ export function NothingHere({ window: { data, from, to }, level }: { window: Win
         {filtered ? "Remove the filters" : "Show the latest"}
       </ViewLink>
       .
-    </Empty>
+    </EmptyState>
   );
 }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 /** Says why there is nothing to show, and what to do next. */
-export function Empty({
+export function EmptyState({
   title,
   level: Heading = "h2",
   children,

@@ -3,7 +3,7 @@
 import { useEffect, useState } from "react";
 
 /** Fetches from the API. On any failure it rejects with a message that can be shown to a person. */
-export async function ask(url: string, init?: RequestInit): Promise<Response> {
+export async function fetchApi(url: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init).catch(() => {
     throw new Error("Goodput is not answering. Check that it is running, and try again.");
   });
@@ -15,12 +15,12 @@ export async function ask(url: string, init?: RequestInit): Promise<Response> {
 }
 
 /** Fetches JSON from the API. `answer` and `failure` are both undefined while it loads, and if `url` is null. */
-export function useAnswer<T>(url: string | null): { answer?: T; failure?: string } {
+export function useApi<T>(url: string | null): { answer?: T; failure?: string } {
   const [state, setState] = useState<{ url: string; answer?: T; failure?: string }>();
   useEffect(() => {
     if (url === null) return;
     const controller = new AbortController();
-    ask(url, { signal: controller.signal })
+    fetchApi(url, { signal: controller.signal })
       .then(async (response) => setState({ url, answer: await response.json() }))
       .catch(({ message }: Error) => controller.signal.aborted || setState({ url, failure: message }));
     return () => controller.abort();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { toProtobuf } from "../support/ledger";
 import { Product, run, scratchDirectory } from "../support/product";
-import { T0 } from "../support/spans";
+import { charge, T0, trace } from "../support/spans";
 import { ONSET, planted } from "../support/traffic";
 
 const HOSTILE = "<img src=x> | [pay](http://evil.example)";
@@ -18,8 +18,18 @@ test("a report names the finding, in words and in JSON", async () => {
     /FINDINGS\n\n\* Retry storm at shop[\s\S]*What to change: Give[\s\S]*TIMELINE/,
   );
   const report = JSON.parse((await run(["report", file, "--json"])).stdout);
-  expect(Object.keys(report)).toEqual(["summary", "layers", "findings"]);
+  expect(Object.keys(report)).toEqual(["summary", "layers", "otherLayers", "findings"]);
   expect(report.findings[0]).toMatchObject({ kind: "retry_storm", to: HOSTILE });
+});
+
+test("a JSON report adds up the layers that it does not list", async () => {
+  const many = join(scratch, "many.pb");
+  const calls = Array.from({ length: 1200 }, (_, at) =>
+    trace(charge([at, at + 5], 200, { "peer.service": `host-${at}` })),
+  );
+  writeFileSync(many, toProtobuf(calls.flat()));
+  const { layers, otherLayers } = JSON.parse((await run(["report", many, "--json"])).stdout);
+  expect([layers.length, otherLayers]).toMatchObject([1000, { layers: 200, attempts: 200 }]);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { toProtobuf } from "../test/support/ledger";
 import { Product } from "../test/support/product";
-import { providerFor } from "../test/support/provider";
+import { createProvider } from "../test/support/provider";
 import { expect, findPageProblems, incident, order, test, WINDOW } from "./fixtures";
 
 test("people sign in through a provider, and get only what their role allows", async ({ page, context }) => {
@@ -20,7 +20,7 @@ test("people sign in through a provider, and get only what their role allows", a
   let who = "";
   server.on(
     "request",
-    providerFor(issuer, product.dashboard, () => who),
+    createProvider(issuer, product.dashboard, () => who),
   );
   const signIn = async (name) => {
     who = name;

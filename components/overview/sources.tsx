@@ -8,12 +8,10 @@ import { WarningBanner } from "../warning-banner";
 export function SourcesLink({ sources }: Pick<Overview, "sources">): ReactNode {
   const groups = Object.entries(sources.counts).filter(([, count]) => count > 0);
   const text =
-    groups.length === 1
-      ? groups[0]?.[0].replace("unknown", "not known to be complete")
-      : groups.map(([name, count]) => `${formatCount(count)} ${name}`).join(", ");
+    groups.length === 1 ? groups[0]?.[0] : groups.map(([name, count]) => `${formatCount(count)} ${name}`).join(", ");
   return (
     <ViewLink to="/coverage" className="figure text-muted sm:ml-auto">
-      Sources: {text}
+      {text === "unknown" ? "Some spans may be missing. Tell Goodput whether you sample." : `Sources: ${text}`}
     </ViewLink>
   );
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path/posix";
+import { dirname } from "node:path/posix";
 import { expect, test } from "vitest";
+import { SOURCE_IMPORTS } from "../support/imports";
 
 /** A folder may import from the rows above its own, and from no other folder. */
 const LEVELS = [
@@ -28,17 +29,7 @@ const FOLDERS = LEVELS.flat();
 const findFolder = (path) => FOLDERS.find((folder) => `${path}/`.startsWith(`${folder}/`));
 const findLevel = (folder) => LEVELS.findIndex((level) => level.includes(folder));
 
-const imports = FOLDERS.flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
-  .filter((file) => /\.tsx?$/.test(file))
-  .flatMap((file) =>
-    Array.from(
-      readFileSync(file, "utf8").matchAll(/(?:from |import\((?:\/\*.*?\*\/ )?)"(\.[^"]*|@\/[^"]*)"/g),
-      ([, path]) => ({
-        file,
-        target: path.startsWith("@/") ? path.slice(2) : join(dirname(file), path),
-      }),
-    ),
-  );
+const imports = SOURCE_IMPORTS.filter(({ file }) => findFolder(file));
 
 const listImports = (isWrong) =>
   imports.filter(({ file, target }) => isWrong(file, target)).map(({ file, target }) => `${file} imports ${target}`);

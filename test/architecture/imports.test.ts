@@ -22,7 +22,7 @@ const LEVELS = [
   ["collector", "components"],
   ["app", "demo"],
   ["cli"],
-  ["bench"],
+  ["bench", "lab"],
 ];
 
 const FOLDERS = LEVELS.flat();

@@ -29,7 +29,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-async function waitUntilListening(port: number, child: ChildProcess): Promise<void> {
+export async function waitUntilListening(port: number, child: ChildProcess): Promise<void> {
   for (; child.exitCode === null; await setTimeout(100)) {
     const socket = connect(port, "127.0.0.1");
     const open = await once(socket, "connect").catch(() => false);

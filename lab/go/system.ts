@@ -1,0 +1,3 @@
+import type { System } from "../harness/system";
+
+export const goSystems: System[] = [];

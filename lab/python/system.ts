@@ -1,3 +1,20 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { runTool } from "../harness/programs";
 import type { System } from "../harness/system";
+import { database, hangUps, healthy, jobs, killed, llm, refusals, slow, tagged } from "./scenarios";
+import { PYTHON_SOURCES } from "./services";
 
-export const pythonSystems: System[] = [];
+async function installPackages(directory: string): Promise<void> {
+  const pip = join(directory, "venv", "bin", "pip");
+  if (!existsSync(pip)) await runTool(["python3.11", "-m", "venv", "venv"], directory);
+  await runTool([pip, "install", "--quiet", "--requirement", join(PYTHON_SOURCES, "requirements.txt")], directory);
+}
+
+export const pythonSystems: System[] = [
+  {
+    name: "python",
+    build: installPackages,
+    scenarios: { healthy, refusals, slow, "hang-ups": hangUps, database, killed, jobs, llm, tagged },
+  },
+];

@@ -1,0 +1,4 @@
+package lab;
+
+/** The body of every POST, and of most answers. */
+public record Order(int id) {}

@@ -3,8 +3,11 @@ import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import { runTool } from "../harness/programs";
 import type { System } from "../harness/system";
+import { faultScenarios } from "./scenarios/faults";
+import { graphqlScenarios } from "./scenarios/graphql";
 import { jobScenarios } from "./scenarios/jobs";
 import { normalScenarios } from "./scenarios/normal";
+import { taggedScenarios } from "./scenarios/tagged";
 
 const APPS = join(PACKAGE_ROOT, "lab", "node", "apps");
 
@@ -21,4 +24,6 @@ async function build(directory: string): Promise<void> {
     cpSync(join(PACKAGE_ROOT, file), join(directory, "node_modules", "goodput", file));
 }
 
-export const nodeSystems: System[] = [{ name: "node", build, scenarios: { ...normalScenarios, ...jobScenarios } }];
+const scenarios = { ...normalScenarios, ...faultScenarios, ...jobScenarios, ...graphqlScenarios, ...taggedScenarios };
+
+export const nodeSystems: System[] = [{ name: "node", build, scenarios }];

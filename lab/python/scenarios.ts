@@ -118,6 +118,8 @@ export const slow: Scenario = {
 
 export const hangUps: Scenario = {
   about: "Some calls take 4 s. Users hang up after 1.5 s, and try three times in all.",
+  limit:
+    "Uvicorn lets a handler finish after its user has left, and the span ends with a 200. No span shows the hang-up.",
   async play(run) {
     const backends = await startBackends(run);
     const shop = await startShop(run, backends);
@@ -212,6 +214,24 @@ export const llm: Scenario = {
         makeRequest: mixRequests(summarizer, [getSummary, getSummary, askQuestion]),
       }),
     ]);
+  },
+};
+
+export const fastApiTracing: Scenario = {
+  about:
+    "The FastAPI instrumentation is off, so FastAPI makes the shop's server spans itself. Some charges and stock look-ups fail.",
+  async play(run) {
+    const backends = await startBackends(run);
+    const shop = await startShop(run, backends, { OTEL_PYTHON_DISABLED_INSTRUMENTATIONS: "fastapi,starlette" });
+    run.repeatInBackground({ name: "GET /healthz", url: `${shop}/healthz` }, 2000);
+    run.repeatInBackground({ name: "GET /metrics/", url: `${shop}/metrics/` }, 3000);
+    run.repeatInBackground({ name: "GET /offers", url: `${shop}/offers` }, 100, 3500);
+    for (const service of [backends.payments, ...backends.warehouses])
+      service.setFaults([[], [503], [], [500, 500, 500]]);
+    const { placeOrder, getStock, getMissingProduct, listOrders, recordView } = users;
+    const makeRequest = mixRequests(shop, [placeOrder, getStock, getMissingProduct, listOrders, recordView]);
+    await run.sendTraffic({ seconds: 10, perSecond: 8, makeRequest });
+    await waitForUnawaitedWork();
   },
 };
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { runTool } from "../harness/programs";
 import type { System } from "../harness/system";
-import { database, hangUps, healthy, jobs, killed, llm, refusals, slow, tagged } from "./scenarios";
+import { database, fastApiTracing, hangUps, healthy, jobs, killed, llm, refusals, slow, tagged } from "./scenarios";
 import { PYTHON_SOURCES } from "./services";
 
 async function installPackages(directory: string): Promise<void> {
@@ -15,6 +15,17 @@ export const pythonSystems: System[] = [
   {
     name: "python",
     build: installPackages,
-    scenarios: { healthy, refusals, slow, "hang-ups": hangUps, database, killed, jobs, llm, tagged },
+    scenarios: {
+      healthy,
+      refusals,
+      slow,
+      "hang-ups": hangUps,
+      database,
+      killed,
+      jobs,
+      llm,
+      "fastapi-tracing": fastApiTracing,
+      tagged,
+    },
   },
 ];

@@ -110,6 +110,8 @@ const hangUps: Scenario = {
 const detachedHangUps: Scenario = {
   about:
     "Users hang up after 1.5 s and try up to three times. The handler ignores the hang-up, waits for its call of 4 s, and writes a 200.",
+  limit:
+    "otelhttp does not record that the user hung up. A handler that ignores the hang-up has the same spans as a slow request that was answered.",
   async play(run) {
     const { shop, payments } = await startShop(run);
     for (const replica of payments) replica.setFaults({ refunds: SLOW_FOR_SOME_TRIES });

@@ -89,20 +89,21 @@ func (c *inventoryClient) watchStock(ctx context.Context) error {
 	return err
 }
 
-// tryCounter reports each try after the first under a context from countTries. gRPC calls it once for each try.
+// tryCounter reports each try after the first under a context from countTries. It counts the tries that end, because
+// gRPC also begins tries that it never uses while it has no connection.
 type tryCounter struct{}
 
 func countTries(ctx context.Context) context.Context {
 	return context.WithValue(ctx, tryCounter{}, new(atomic.Int32))
 }
 
-func (tryCounter) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context {
-	if count, found := ctx.Value(tryCounter{}).(*atomic.Int32); found && count.Add(1) > 1 {
+func (tryCounter) HandleRPC(ctx context.Context, event stats.RPCStats) {
+	_, ended := event.(*stats.End)
+	if count, found := ctx.Value(tryCounter{}).(*atomic.Int32); ended && found && count.Add(1) > 1 {
 		reportRetry("inventory", false)
 	}
-	return ctx
 }
 
+func (tryCounter) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context   { return ctx }
 func (tryCounter) TagConn(ctx context.Context, _ *stats.ConnTagInfo) context.Context { return ctx }
-func (tryCounter) HandleRPC(context.Context, stats.RPCStats)                         {}
 func (tryCounter) HandleConn(context.Context, stats.ConnStats)                       {}

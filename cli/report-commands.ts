@@ -16,7 +16,7 @@ function withSelectionOptions(command: Command): Command {
   command
     .argument(
       "[file...]",
-      "OTLP, Jaeger, Zipkin or Tempo, gzipped or not; - for standard input. With none, the data directory",
+      "OTLP, Jaeger, Zipkin, Tempo, Python's console exporter or ClickHouse rows, gzipped or not; - for standard input. With none, the data directory",
     )
     .addOption(option("--json", "print JSON"))
     .addOption(option("--from <time>", "epoch milliseconds, RFC 3339, or the likes of now-15m"))

@@ -1,14 +1,13 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { querySummary } from "../../lib/queries/core/summary";
-import { readTraceFile } from "../../lib/spans/files/read";
 import { toJaeger, toZipkin, withLengthPrefixes } from "../support/formats";
 import { runIntake } from "../support/intake";
 import { buildOperations, summariseOperations, toProtobuf } from "../support/ledger";
-import { Random } from "../support/random";
 import { charge, checkout, handled, query, toRequest, trace } from "../support/spans";
 import { toTempo } from "../support/tempo";
 import { TestLedger } from "../support/test-ledger";
+import { read } from "./read-in-chunks";
 
 const spans = trace(
   checkout([0, 90], { note: 'é "}] \\' }, [
@@ -54,22 +53,6 @@ const FILES = {
   "Tempo v2": json({ trace: { resourceSpans: toTempo(spans).batches }, metrics: {} }),
 };
 
-/** Feeds the content in chunks of random sizes, so that every kind of token gets split between chunks. */
-async function read(content, seed = 0) {
-  const random = new Random(seed);
-  async function* chunks() {
-    for (let rest = Buffer.from(content); rest.length; ) {
-      const size = 1 + random.below(random.pick([3, 300]));
-      yield rest.subarray(0, size);
-      rest = rest.subarray(size);
-    }
-  }
-  const [requests, problems] = [[], []];
-  for await (const { request, place, problem } of readTraceFile(chunks()))
-    request ? requests.push(request) : problems.push(`${place}: ${problem}`);
-  return { request: Buffer.concat(requests), problems, count: runIntake(Buffer.concat(requests)).spans.length };
-}
-
 test.each(Object.keys(FILES))(
   "%s gives the same totals, gzipped or not, and the same spans in protobuf add nothing",
   async (format) => {
@@ -91,6 +74,13 @@ test("a line that is cut short anywhere is reported by number, and no other line
     const { problems, count } = await read([lines[0], lines[1].slice(0, length), ...lines.slice(2)].join("\n"), length);
     expect([problems[0]?.slice(0, 17), count >= spans.length - 1]).toEqual(["2: not valid JSON", true]);
   }
+});
+
+test("JSON lines after a line of other text are read, and that line is reported", async () => {
+  expect(await read(["Traces of Monday", ...lines].join("\n"))).toMatchObject({
+    count: spans.length,
+    problems: ["1: not valid JSON"],
+  });
 });
 
 test("a bad span in a long document is named by its own line", async () => {
@@ -126,7 +116,10 @@ test("the pieces of a Zipkin span are joined, and one with no time takes its tra
 });
 
 test.each([
-  ["id,name\n1,pay\n", "1: not valid JSON"],
+  ["id,name\n1,pay\n", "0: the format is not known. Goodput reads OTLP"],
+  ["[INFO] Started\n{'a': 1}\nStopped", "0: the format is not known. Goodput reads OTLP"],
+  ["<traces/>", "0: the format is not known. Goodput reads OTLP"],
+  ['{"resourceSpans": [', "1: not valid JSON"],
   ['{"name":"package"}', "1: not a trace in a format that Goodput reads"],
   [Buffer.from(`\uFEFF${lines[0]}`, "utf16le"), "save it as UTF-8"],
 ])("%j is refused, with the cause", async (content, cause) => {

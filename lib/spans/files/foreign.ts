@@ -1,4 +1,4 @@
-// Shared code for reading Jaeger's and Zipkin's formats into OTLP.
+// Shared code for reading other tools' formats into OTLP.
 import { groupBy } from "../../collections";
 import { BadSpanError } from "../errors";
 import {
@@ -47,14 +47,17 @@ export const microsToNanos = (micros: number): Int64 => toInt64(BigInt(micros) *
 export const parseSpanKind = (name: unknown): number =>
   SPAN_KINDS.indexOf(String(name).toLowerCase() as "internal") + 1 || 1;
 
-export function toOtlpValue(value: unknown): OtlpValue {
+function toScalarValue(value: unknown): OtlpValue {
   if (typeof value === "boolean") return { boolValue: value };
   if (typeof value === "number")
     return Number.isSafeInteger(value) ? { intValue: toInt64(BigInt(value)) } : { doubleValue: value };
   return { stringValue: typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "") };
 }
 
-// Neither format has arrays, so a captured header arrives as the JSON text of an array, such as `["text/plain"]`.
+const toOtlpValue = (value: unknown): OtlpValue =>
+  Array.isArray(value) ? { arrayValue: { values: value.map(toScalarValue) } } : toScalarValue(value);
+
+// In a format without arrays, a captured header arrives as the JSON text of an array, such as `["text/plain"]`.
 const ONE_HEADER = /^\["((?:[^"\\])*)"\]$/;
 
 export function toOtlpAttributes(tags: Iterable<[string, unknown]>): OtlpAttribute[] {
@@ -67,7 +70,8 @@ export function toOtlpAttributes(tags: Iterable<[string, unknown]>): OtlpAttribu
 }
 
 /**
- * OpenTelemetry's exporters use tags for the fields that these formats lack. Removes those tags and returns the fields.
+ * OpenTelemetry's exporters use tags for the fields that Jaeger and Zipkin lack. Removes those tags and returns the
+ * fields.
  */
 export function takeOtelTags(
   tags: Map<string, unknown>,
@@ -90,6 +94,8 @@ export function takeOtelTags(
   };
 }
 
+const MAX_CACHED_ORIGINS = 10_000;
+
 /** Returns the same object for equal origins. */
 export class OriginCache {
   readonly #known = new Map<string, SpanWithOrigin["origin"]>();
@@ -105,6 +111,7 @@ export class OriginCache {
       resource: { attributes: toOtlpAttributes(resource()) },
       scope: { name, version, attributes: [] },
     };
+    if (this.#known.size >= MAX_CACHED_ORIGINS) this.#known.clear();
     this.#known.set(key, origin);
     return origin;
   }

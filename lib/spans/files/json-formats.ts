@@ -1,10 +1,12 @@
-import { BadSpanError, describeSpan, Rejections, UndecodableError } from "../errors";
+import { Rejections } from "../errors";
 import { expectObject, type Json, parseJson } from "../json";
 import { readJsonRequest, readJsonResource, readJsonScope, readJsonSpan, SCOPE_SPANS_KEYS } from "../otlp-json";
-import { repair } from "../repair";
+import { isClickHouseRow, readClickHouseRow } from "./clickhouse";
 import { OriginCache, type SpanWithOrigin } from "./foreign";
+import { emitSpan, FORMATS_READ, type JsonPiece, type Sink, tryRead } from "./items";
 import { readJaegerSpan } from "./jaeger";
 import type { Container } from "./json-walk";
+import { LiteralParser } from "./literal";
 import { joinPieces, readZipkinSpan } from "./zipkin";
 
 /**
@@ -15,37 +17,10 @@ const FLUSH_AT_SPANS = 20_000;
 /** The limit is higher for spans that cannot be read without the later part, such as their resource. */
 const MAX_WAITING_SPANS = 1_000_000;
 
-export interface Sink {
-  span(spanWithOrigin: SpanWithOrigin): void;
-  /** Offers a record that may not be a span, such as a dead letter. Returns true if the sink took the record. */
-  other(record: Json, line: number): boolean;
-  problem(line: number, cause: string): void;
-}
+/** ClickHouse's attributes are left as text for its own reader, because JSON.parse would lose some. See literal.ts. */
+const CLICKHOUSE_ATTRIBUTES = /^(?:Span|Resource|Events\.|Links\.)Attributes$/;
 
-interface JsonPiece {
-  json: Json;
-  line: number;
-}
-
-/** Returns the result of `read`. If the input is bad, reports the problem to the sink and returns undefined. */
-function tryRead<T>(sink: Sink, line: number, name: unknown, read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof BadSpanError || error instanceof UndecodableError)) throw error;
-    const span = describeSpan(name);
-    sink.problem(line, span ? `${span}: ${error.message}` : error.message);
-    return undefined;
-  }
-}
-
-function emitSpan(sink: Sink, { json, line }: JsonPiece, read: (json: Json) => SpanWithOrigin): void {
-  tryRead(sink, line, json.name ?? json.operationName, () => {
-    const spanWithOrigin = read(json);
-    repair(spanWithOrigin.span);
-    sink.span(spanWithOrigin);
-  });
-}
+const parseClickHouseRow = (bytes: Buffer): unknown => new LiteralParser(bytes.toString(), "not valid JSON").readAll();
 
 /** Reads an object. Its fields are parsed and put in `into`, except those for which `opens` returns a container. */
 function objectReader(
@@ -57,7 +32,8 @@ function objectReader(
   const take: Container["take"] = (key, bytes, line) => {
     // kcat writes a record's headers as a list of raw bytes, which need not be UTF-8.
     const text = bytes.toString(key === "headers" && bytes[0] === 0x5b ? "latin1" : "utf8");
-    into[key] = tryRead(sink, line, undefined, () => parseJson(text));
+    const keepsText = (text[0] === "{" || text[0] === "[") && CLICKHOUSE_ATTRIBUTES.test(key);
+    into[key] = keepsText ? text : tryRead(sink, line, undefined, () => parseJson(text));
   };
   return { open: opens, take, close };
 }
@@ -70,13 +46,13 @@ const nestedItemsReader = (sink: Sink, open: () => Container): Container => ({
 });
 
 /** Reads an array of objects, and parses each object whole. */
-const wholeItemsReader = (sink: Sink, take: (piece: JsonPiece) => void, close = (): void => {}): Container => ({
+const wholeItemsReader = (sink: Sink, take: (piece: JsonPiece, bytes: Buffer) => void): Container => ({
   open: () => undefined,
   take(_, bytes, line) {
     const json = tryRead(sink, line, undefined, () => expectObject(parseJson(bytes.toString()), "a record"));
-    if (json) take({ json, line });
+    if (json) take({ json, line }, bytes);
   },
-  close,
+  close: () => {},
 });
 
 /**
@@ -145,6 +121,7 @@ function jaegerSpansReader(sink: Sink, trace: Json): { list: Container; flush(wh
 /** Recognises each JSON format by where its spans are and by the fields that they have. */
 export class JsonFormats implements Container {
   readonly #zipkin: JsonPiece[] = [];
+  readonly #rowOrigins = new OriginCache();
 
   constructor(
     private readonly sink: Sink,
@@ -166,16 +143,41 @@ export class JsonFormats implements Container {
       emitSpan(this.sink, piece, (json) => readZipkinSpan(json, origins));
   }
 
-  /** Reads a list of Zipkin spans, a list of such lists, or a list of whole documents. */
+  /** Reads a list of Zipkin spans, a list of such lists, or a list of rows or whole documents. */
   #arrayReader(): Container {
     return {
-      ...wholeItemsReader(this.sink, (piece) => this.#readRecord(piece)),
+      ...wholeItemsReader(this.sink, (piece, bytes) =>
+        isClickHouseRow(piece.json)
+          ? this.#readRow(piece.line, () => parseClickHouseRow(bytes))
+          : this.#readRecord(piece),
+      ),
       open: (_, isArray) => (isArray ? this.#arrayReader() : undefined),
     };
   }
 
-  /** Reads an object that was parsed whole: a dead letter, a Zipkin span, an OTLP request or a Jaeger trace. */
+  /** Reads the `data` of ClickHouse's formats JSON and JSONCompact. In the second, a row is an array in `meta`'s order. */
+  #rowsReader(meta: unknown[]): Container {
+    const columns = meta.map((column) => (column as Json | null)?.name);
+    const toRow = (row: unknown): unknown =>
+      Array.isArray(row) ? Object.fromEntries(row.map((cell, at) => [columns[at], cell])) : row;
+    return {
+      open: () => undefined,
+      take: (_, bytes, line) => this.#readRow(line, () => toRow(parseClickHouseRow(bytes))),
+      close: () => {},
+    };
+  }
+
+  #readRow(line: number, parse: () => unknown): void {
+    const json = tryRead(this.sink, line, undefined, () => expectObject(parse(), "a row"));
+    if (json) emitSpan(this.sink, { json, line }, (row) => readClickHouseRow(row, this.#rowOrigins));
+  }
+
+  /** Reads an object that was parsed whole: a row, a dead letter, a Zipkin span, an OTLP request or a Jaeger trace. */
   #readRecord({ json, line }: JsonPiece): void {
+    if (isClickHouseRow(json)) {
+      this.#readRow(line, () => json);
+      return;
+    }
     if (this.sink.other(json, line)) return;
     if ("id" in json || "traceId" in json) {
       if (this.#zipkin.length >= FLUSH_AT_SPANS && this.#zipkin.at(-1)?.json.traceId !== json.traceId) this.close();
@@ -197,11 +199,7 @@ export class JsonFormats implements Container {
         emitSpan(this.sink, { json: span ?? {}, line }, (spanJson) =>
           readJaegerSpan(spanJson, expectObject(json.processes, "processes"), origins),
         );
-    } else
-      this.sink.problem(
-        line,
-        "not a trace in a format that Goodput reads (OTLP, Jaeger, Zipkin v2 or Tempo), nor a dead letter",
-      );
+    } else this.sink.problem(line, `not a trace in a format that Goodput reads, nor a dead letter. ${FORMATS_READ}`);
   }
 
   #documentReader(): Container {
@@ -212,6 +210,7 @@ export class JsonFormats implements Container {
     let known = false;
     const openList = (key: string): Container | false => {
       if (key === "spans") return jaeger.list;
+      if (key === "data" && Array.isArray(json.meta)) return this.#rowsReader(json.meta);
       if (key === "data") return nestedItemsReader(sink, () => this.#documentReader());
       if (this.lists.includes(key)) return this.#arrayReader();
       return (

@@ -2,40 +2,21 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { Decompress, decompress } from "fzstd";
 import { UndecodableError } from "../errors";
-import type { Json } from "../json";
-import { messages } from "../protobuf";
 import { Wire } from "../wire";
-import { buildOtlpRequest, type SpanWithOrigin } from "./foreign";
-import { JsonFormats } from "./json-formats";
-import { JsonWalk, MAX_VALUE_BYTES } from "./json-walk";
+import { detectTableLayout, readTable } from "./clickhouse-table";
+import { type Chunks, type FileItem, FORMATS_READ, type OtherRecords } from "./items";
+import { MAX_VALUE_BYTES } from "./json-walk";
+import { PYTHON_SPAN_KIND } from "./python-log";
+import { readText, readWholeJson } from "./text";
 
-const SPANS_PER_REQUEST = 1024;
+export { type FileItem, type OtherRecords, readWholeJson };
+
 const HEAD_BYTES = 8192;
 const MAGIC_BYTES = 64;
 const GZIP = Buffer.from("1f8b", "hex");
 const ZSTD = Buffer.from("28b52ffd", "hex");
-
-/**
- * One result of reading a file: an OTLP protobuf request, records of another kind, or a problem that left something
- * out. `place` is a line number. In a binary file, it is a record number.
- */
-export type FileItem<Other = never> = { place: number } & (
-  | { request: Buffer }
-  | { others: Other[] }
-  | { problem: string }
-);
-
-/** Reads the records of a file that are not spans. */
-export interface OtherRecords<Other> {
-  /** The fields of a JSON document that hold lists of such records. */
-  lists: string[];
-  /** Returns undefined if the object is not such a record. */
-  readJson(record: Json, place: number): FileItem<Other> | undefined;
-  /** Returns undefined unless `head` shows that the whole file is in a text format of such records. */
-  readText(head: Buffer, chunks: Chunks): AsyncIterable<FileItem<Other>> | undefined;
-}
-
-type Chunks = AsyncIterable<Buffer>;
+/** The control characters that text has. The last one begins a colour in a log. */
+const TEXT_CONTROLS = Buffer.from("\t\n\r\x1b");
 
 const startsWith = (bytes: Buffer, magic: Buffer): boolean => bytes.subarray(0, magic.length).equals(magic);
 
@@ -68,69 +49,6 @@ async function* unzstd(chunks: Chunks): Chunks {
   }
   stream.push(new Uint8Array(), true);
   yield* plain;
-}
-
-/** Turns chunks of JSON into requests and problems. */
-class JsonReader<Other> {
-  readonly #items: FileItem<Other>[] = [];
-  readonly #spans: SpanWithOrigin[] = [];
-  readonly #formats: JsonFormats;
-  readonly #walk: JsonWalk;
-
-  constructor(others?: OtherRecords<Other>) {
-    const problem = (place: number, cause: string): void => void this.#items.push({ place, problem: cause });
-    this.#formats = new JsonFormats(
-      {
-        span: (span) => void (this.#spans.push(span) >= SPANS_PER_REQUEST && this.#flush()),
-        other: (record, place) => {
-          const item = others?.readJson(record, place);
-          const last = this.#items.at(-1);
-          if (item && "others" in item && last && "others" in last) last.others.push(...item.others);
-          else if (item) this.#items.push(item);
-          return item !== undefined;
-        },
-        problem,
-      },
-      others?.lists ?? [],
-      () => this.#walk.line,
-    );
-    this.#walk = new JsonWalk(this.#formats, problem);
-  }
-
-  feed(chunk: Buffer): FileItem<Other>[] {
-    this.#walk.feed(chunk);
-    return this.#items.splice(0);
-  }
-
-  finish(): FileItem<Other>[] {
-    this.#walk.finish();
-    this.#formats.close();
-    this.#flush();
-    return this.#items.splice(0);
-  }
-
-  #flush(): void {
-    if (this.#spans.length)
-      this.#items.push({
-        place: this.#walk.line,
-        request: messages.request.encode(buildOtlpRequest(this.#spans.splice(0))),
-      });
-  }
-}
-
-export function readWholeJson(bytes: Buffer): FileItem[] {
-  const reader = new JsonReader<never>();
-  return [...reader.feed(bytes), ...reader.finish()];
-}
-
-async function* readJson<Other>(chunks: Chunks, others?: OtherRecords<Other>): AsyncIterable<FileItem<Other>> {
-  const reader = new JsonReader(others);
-  try {
-    for await (const chunk of chunks) yield* reader.feed(chunk);
-  } finally {
-    // If a compressed file is broken, the spans before the break are still kept.
-    yield* reader.finish();
-  }
 }
 
 /** Returns where the record at the start of `bytes` begins and ends. `bytes` holds at least the record's header. */
@@ -176,6 +94,17 @@ async function* readRecords(chunks: Chunks, framing: Framing): AsyncIterable<Fil
   if (Buffer.concat(buffered).some(Boolean)) yield { place: place + 1, problem: "the last record is cut short" };
 }
 
+function readAnyText<Other>(
+  head: Buffer,
+  chunks: Chunks,
+  others?: OtherRecords<Other>,
+): AsyncIterable<FileItem<Other>> {
+  // A log line such as `ERROR | message` could pass for the header of a table.
+  if (PYTHON_SPAN_KIND.test(head.toString())) return readText(head, chunks, others);
+  const layout = detectTableLayout(head);
+  return layout ? readTable(chunks, layout) : (others?.readText(head, chunks) ?? readText(head, chunks, others));
+}
+
 async function* readAnyFormat<Other>(source: Chunks, others?: OtherRecords<Other>): AsyncIterable<FileItem<Other>> {
   const [start, chunks] = await peek(source);
   const head = start.subarray(0, MAGIC_BYTES);
@@ -187,11 +116,13 @@ async function* readAnyFormat<Other>(source: Chunks, others?: OtherRecords<Other
   else if (startsWith(head, ZSTD)) yield* readAnyFormat(unzstd(chunks), others);
   else if (head.length >= 4 && (head[0] as number) < 4) yield* readRecords(chunks, lengthPrefixed);
   // Protobuf begins with 0x0a, which is also a newline. Unlike text, it has other control characters too.
-  else if (head[0] === 0x0a && head.some((byte) => byte < 0x20 && !"\t\n\r".includes(String.fromCharCode(byte))))
+  else if (head[0] === 0x0a && head.some((byte) => byte < 0x20 && !TEXT_CONTROLS.includes(byte)))
     yield* readRecords(chunks, byResource);
   else if (head.includes(0))
-    throw new UndecodableError("it is neither UTF-8 text nor OTLP protobuf. If it is UTF-16, save it as UTF-8");
-  else yield* others?.readText(start, chunks) ?? readJson(chunks, others);
+    throw new UndecodableError(
+      `it is neither UTF-8 text nor OTLP protobuf. If it is UTF-16, save it as UTF-8. ${FORMATS_READ}`,
+    );
+  else yield* readAnyText(start, chunks, others);
 }
 
 /**

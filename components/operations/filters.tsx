@@ -29,6 +29,8 @@ const SIGN_LABELS: Record<Sign, string> = {
   degraded: "a degraded result",
   missingParent: "a missing parent",
   exhausted: "its retries used up",
+  clientError: "a 4xx answer",
+  hangUp: "a caller that hung up",
   nestedRetry: "a retry under a retry",
   hopelessRetry: "a retry of a wrong request",
   retryWhileOpen: "a retry against an open breaker",

@@ -30,11 +30,15 @@ const [START, END] = [3, 4];
 const BATCH = 5;
 const SUMMARY_SIZE = 6;
 
-const [OTHER, LINK, TRACE_STATE] = [-1, -2, -3];
+const [OTHER, LINK, TRACE_STATE, LOCAL_PARENT] = [-1, -2, -3, -4];
 const STRING_TAG = delimited(1);
 const INTEGER_TAG = 3 * 8;
 const DOUBLE_TAG = 4 * 8 + 1;
 const KIND_TAG = 6 * 8;
+const FLAGS_TAG = 16 * 8 + 5;
+/** In the second byte of a span's flags, one bit says that the SDK knows where the parent is, and one that it is remote. */
+const [KNOWS_PARENT, REMOTE_PARENT] = [1, 2];
+const [SLASH, COLON] = [0x2f, 0x3a];
 
 /**
  * Reads the watched attributes of the unpacker's current span, and computes the span's signature.
@@ -44,6 +48,7 @@ const KIND_TAG = 6 * 8;
  */
 export class Scanner {
   hasLinks = false;
+  hasLocalParent = false;
   traceState = "";
   readonly signature = new Hash();
 
@@ -90,7 +95,7 @@ export class Scanner {
     const summaries = this.#summaries;
     let { a, b } = this.#origin;
     const serial = ++this.#spanSerial;
-    this.hasLinks = false;
+    this.hasLinks = this.hasLocalParent = false;
     this.traceState = "";
     for (let at = 0; at < count; at++) {
       const summary = first + (fields[at] as number);
@@ -105,6 +110,7 @@ export class Scanner {
         this.#slots[key] = summary;
         this.#seenIn[key] = serial;
       } else if (key === LINK) this.hasLinks = true;
+      else if (key === LOCAL_PARENT) this.hasLocalParent = true;
       else if (key === TRACE_STATE)
         this.traceState = this.#wire.bytes.toString("latin1", summaries[base + START], summaries[base + END]);
     }
@@ -131,6 +137,23 @@ export class Scanner {
   hashValue(slot: number, into: Hash): void {
     const summary = this.#slots[slot] as number;
     into.bytes(this.#wire.view, this.#readSummary(summary, START), this.#readSummary(summary, END));
+  }
+
+  /** Hashes a URL from the slash that follows its host. Any other text is hashed whole. */
+  hashUrlPath(slot: number, into: Hash): void {
+    const summary = this.#slots[slot] as number;
+    const wire = this.#wire;
+    const { bytes } = wire;
+    const end = this.#readSummary(summary, END);
+    wire.position = this.#readSummary(summary, START);
+    // The value's tag and length are skipped, because the length includes the host.
+    if (bytes[wire.position++] === STRING_TAG) wire.varint();
+    let from = wire.position;
+    let at = from;
+    while (at < end && bytes[at] !== SLASH) at++;
+    if (at > from && at < end && bytes[at - 1] === COLON)
+      for (from = Math.min(end, at + 2); from < end && bytes[from] !== SLASH; ) from++;
+    into.bytes(wire.view, from, end);
   }
 
   #readSummary(summary: number, offset: number): number {
@@ -207,7 +230,11 @@ export class Scanner {
     // These are the field numbers of a Span: 3 trace state, 5 name, 9 attribute, 11 event, 13 link and 15 status.
     if (tag === delimited(9)) this.#summariseAttribute(end, summary);
     else if (tag === delimited(11)) this.#summariseEvent(end, summary);
-    else {
+    else if (tag === FLAGS_TAG) {
+      const isLocal = ((wire.bytes[content + 1] as number) & (KNOWS_PARENT | REMOTE_PARENT)) === KNOWS_PARENT;
+      this.#hash.word(FLAGS_TAG);
+      this.#setSummary(summary, isLocal ? LOCAL_PARENT : OTHER, content, end, isLocal);
+    } else {
       const steady = tag === KIND_TAG || tag === delimited(5) || tag === delimited(15);
       if (steady) this.#hash.bytes(wire.view, start, end);
       this.#setSummary(

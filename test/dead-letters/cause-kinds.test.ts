@@ -2,8 +2,8 @@
 // changed. The others were written to match what such a library or application says.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { normaliseReason } from "../../lib/dead-letters/ingest/cause";
 import { classifyCause } from "../../lib/dead-letters/verdicts/cause-kind";
+import { normaliseReason } from "../../lib/ledger/facts/error-message";
 
 const MESSAGES = readFileSync("test/dead-letters/error-messages.jsonl", "utf8")
   .trim()

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { normaliseReason } from "../../lib/dead-letters/ingest/cause";
 import { maskHeader, maskSecrets } from "../../lib/dead-letters/ingest/mask";
 import { maskMessage } from "../../lib/dead-letters/ingest/masked-message";
+import { normaliseReason } from "../../lib/ledger/facts/error-message";
 
 const toCause = (reason) => normaliseReason(maskSecrets(reason));
 

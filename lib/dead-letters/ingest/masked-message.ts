@@ -13,8 +13,8 @@ import {
   toText,
 } from "../../brokers/message";
 import type { Config } from "../../config/schema";
+import { normaliseReason } from "../../ledger/facts/error-message";
 import type { Content, DescribedMessage, OperationClues } from "../../store/dead-letters/store";
-import { normaliseReason } from "./cause";
 import { maskEmails, maskHeader, maskSecrets, maskUrlPasswords } from "./mask";
 
 /** One message after masking, ready to be stored. */

@@ -1,4 +1,4 @@
-import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
 import { describeCause } from "../ingest/cause";
 import { type CauseKind, classifyCause, classifyError } from "./cause-kind";
 import { findFailedCalls, showsFailure } from "./delivery-end";

@@ -1,7 +1,7 @@
 // Works out how a delivery ended from its own spans. The rules in the configuration are for counting, and are not
 // applied here.
 import { groupBy } from "../../collections";
-import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
 import { forwardsMessage, isRead } from "./harm";
 import type { ObservedDeadLetter } from "./input";
 import type { Delivery } from "./surroundings";

@@ -1,7 +1,7 @@
 // Answers a verdict's third question: did an earlier try take effect?
 import { findTraits } from "../../brokers";
 import { formatLayer, plural } from "../../format";
-import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
 import type { Fact } from "../../ledger/facts/fact";
 import { isAdmitted } from "../../ledger/facts/outcomes";
 import { statedEffect } from "../../ledger/rules/work";

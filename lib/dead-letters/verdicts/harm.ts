@@ -1,10 +1,10 @@
-import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
 import { isMarked } from "../../ledger/facts/fact";
+import { isAtomic, isCommit, onlyReads } from "../../ledger/facts/statement";
 import { packId } from "../../spans/unpacker";
 import { classifyError } from "./cause-kind";
 import type { ObservedDeadLetter } from "./input";
 import type { SpanDetails } from "./span-details";
-import { isAtomic, isCommit, onlyReads } from "./statement";
 import { surroundingSpans } from "./surroundings";
 import { childNodes, isKind, isWithin } from "./trace-index";
 

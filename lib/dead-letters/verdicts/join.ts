@@ -24,7 +24,8 @@ async function readKeysByTrace({ store }: LedgerContext, traceIds: string[]): Pr
   const keys = new Map<string, Operation["key"][]>();
   const addKey = (name: string, key: Operation["key"]): unknown => keys.get(name)?.push(key) ?? keys.set(name, [key]);
   for (const trace of await findTraces(store, traceIds)) {
-    for (const { key, members } of assemble(trace).shares) {
+    for (const { key, members, background } of assemble(trace).shares) {
+      if (background) continue;
       addKey(trace.traceId, key);
       for (const { fact } of members) {
         addKey(trace.traceId + fact.spanId, key);

@@ -27,8 +27,6 @@ export interface SpanDetails {
 function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
   const reading = new AttributeReader(span, vocabulary);
   const textAt = (key: string): string | undefined => toScalar(span.attributes[key])?.toString();
-  // Micrometer has its own keys for HTTP. The same keys mean something else on any other span.
-  const micrometer = (key: string): string | undefined => textAt("uri") && textAt("outcome") && textAt(key);
   const type = reading.withEvents("exception.type").at(-1) ?? shape.error;
   const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
   const address = reading.text("server.address");
@@ -38,11 +36,11 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
     scope: span.scope.name,
     meaning: interpretSpan(reading),
     attributeKeys: Object.keys(span.attributes),
-    method: shape.method ?? micrometer("method")?.toUpperCase() ?? null,
-    status: reading.number("http.response.status_code") ?? (Number(micrometer("status")) || undefined),
+    method: shape.method,
+    status: reading.number("http.response.status_code"),
     address: address && `${address}:${reading.text("server.port")}`,
     database: reading.text("db.system.name"),
-    statement: [...vocabulary.listKeys("db.query.text"), "jdbc.query[0]"].map(textAt).find(Boolean),
+    statement: vocabulary.listKeys("db.query.text").map(textAt).find(Boolean),
     messages: reading.number("messaging.batch.message_count"),
     threw: span.events.some(({ name }) => name === "exception"),
     error: [[type === "error" ? "" : type, message].filter(Boolean).join(": "), ...causes].join("\n"),

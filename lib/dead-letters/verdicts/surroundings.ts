@@ -1,4 +1,4 @@
-import type { TraceNode } from "../../ledger/assembly/trace-tree";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
 import { earlier, type Fact } from "../../ledger/facts/fact";
 import { EXPORT_DELAY_MS } from "../../queries/core/horizons";
 import { packId } from "../../spans/unpacker";

@@ -1,6 +1,7 @@
 import { groupBy } from "../../collections";
 import type { Trace } from "../../ledger/assembly/link-messages";
-import { type TraceNode, walkTrace } from "../../ledger/assembly/trace-tree";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
+import { walkTrace } from "../../ledger/assembly/trace-tree";
 import type { Fact } from "../../ledger/facts/fact";
 
 /**

@@ -1,13 +1,15 @@
 // Divides the spans of one trace among operations. owners.ts decides which operation each span belongs to.
 
 import type { Fact } from "../facts/fact";
+import type { BackgroundKind } from "../facts/outcomes";
 import { append, EMPTY_LIST, SmallMap } from "../small-collections";
 import { findContestedSpans } from "./claims";
 import type { LinkMessage, Owner, Trace } from "./link-messages";
 import { writeAdoptions, writeVisits } from "./links";
 import { type OperationKey, operationKey } from "./operation-key";
 import { findOwners } from "./owners";
-import { type TraceNode, walkTrace } from "./trace-tree";
+import type { TraceNode } from "./trace-node";
+import { walkTrace } from "./trace-tree";
 
 /** A span, as part of one operation. */
 export interface ShareSpan {
@@ -28,6 +30,7 @@ export interface ShareSpan {
 export interface TraceShare {
   key: OperationKey;
   members: ShareSpan[];
+  background: BackgroundKind | undefined;
 }
 
 export interface Assembly {
@@ -110,20 +113,20 @@ class AssemblyBuilder implements Assembly {
     share.members = append(members, { fact, parent, last, orphan, deadline, messageId });
   }
 
-  #findOrCreateShare({ identity, scope, id }: Owner, environment: string | null): TraceShare {
+  #findOrCreateShare({ identity, scope, id, background }: Owner, environment: string | null): TraceShare {
     // A span nearly always goes to the same share as the span before it, and then no key has to be built.
     const latest = this.#latestShare?.key;
     const isSame =
       latest?.id === id && latest.scope === scope && latest.identity === identity && latest.environment === environment;
     if (!isSame) {
       const key = operationKey(identity, environment, scope, id);
-      this.#latestShare = this.findShare(key) ?? this.#createShare(key);
+      this.#latestShare = this.findShare(key) ?? this.#createShare(key, background);
     }
     return this.#latestShare as TraceShare;
   }
 
-  #createShare(key: OperationKey): TraceShare {
-    const share: TraceShare = { key, members: EMPTY_LIST };
+  #createShare(key: OperationKey, background: BackgroundKind | undefined): TraceShare {
+    const share: TraceShare = { key, members: EMPTY_LIST, background };
     this.#sharesByKey.set(key.text, share);
     this.shares = append(this.shares, share);
     return share;

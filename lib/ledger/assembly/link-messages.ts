@@ -8,6 +8,7 @@
 // properties and the form of their ids must not change.
 
 import type { Fact } from "../facts/fact";
+import type { BackgroundKind } from "../facts/outcomes";
 import type { Identity, OperationKey } from "./operation-key";
 
 /** The operation that a span belongs to. `environment` is used only if the span and its trace have none. */
@@ -16,6 +17,8 @@ export interface Owner {
   scope: string | null;
   id: string;
   environment?: string | null;
+  /** Is set if the spans are background work, and not an operation that anyone asked for. */
+  background?: BackgroundKind;
 }
 
 /** A visit tells a producer's trace that a consumer links to one of its spans. */

@@ -2,7 +2,7 @@
 
 import { adoptionId, type LinkMessage, type Owner, type Trace, type Visit, visitId } from "./link-messages";
 import { findNamedOwner, linksElsewhere, type Owners } from "./owners";
-import type { TraceNode } from "./trace-tree";
+import type { TraceNode } from "./trace-node";
 
 /** Writes a visit to the producer's trace for each link of each consumer. */
 export function writeVisits(walk: TraceNode[]): LinkMessage[] {

@@ -4,8 +4,9 @@
 import type { SpanKind } from "../../spans/span";
 import { unpackId } from "../../spans/unpacker";
 import type { Fact, SpanLink } from "../facts/fact";
+import { classifyRemainder } from "./demand";
 import { adoptionId, type LinkMessage, type Owner, type Trace, visitId } from "./link-messages";
-import type { TraceNode } from "./trace-tree";
+import type { TraceNode } from "./trace-node";
 
 /** The owner of each span, by its position in the walk. A span with no owner is context, and is not counted. */
 export type Owners = (Owner | undefined)[];
@@ -22,11 +23,9 @@ interface Ownership {
   deliveries: Map<TraceNode, OwnedDelivery[]> | undefined;
 }
 
-export function findOwners(walk: TraceNode[], trace: Trace): Ownership {
-  const { owners, deliveries, traceOwner } = new OwnerFinder(walk, trace);
-  const isContext = traceOwner && !isRequestedWork(walk, owners, traceOwner);
-  return { owners: isContext ? owners.map((owner) => (owner === traceOwner ? undefined : owner)) : owners, deliveries };
-}
+export const findOwners = (walk: TraceNode[], trace: Trace): Ownership => new OwnerFinder(walk, trace);
+
+const isDetached = ({ detached }: TraceNode): boolean => detached;
 
 class OwnerFinder {
   readonly owners: Owners;
@@ -35,7 +34,7 @@ class OwnerFinder {
    * In a trace with no `operation.id`, the operation that gets every span which no message or idempotency key takes.
    * Its id is the trace's. It is undefined in a tagged trace, where no operation is inferred.
    */
-  readonly traceOwner: Owner | undefined;
+  #traceOwner: Owner | undefined;
   /** The nearest tenant at or above each span. The list is kept only if idempotency keys will need it. */
   readonly #tenants: (string | undefined)[] | undefined;
   #linkMessagesById: Map<string, LinkMessage> | undefined;
@@ -44,14 +43,47 @@ class OwnerFinder {
 
   constructor(walk: TraceNode[], { traceId, linkMessages }: Trace) {
     if (linkMessages.length > 0) this.#readLinkMessages(linkMessages);
-    const isTagged = walk.some(({ fact }) => fact.tags.operationId !== undefined);
-    this.traceOwner = isTagged ? undefined : { identity: "inferred", scope: null, id: traceId };
-    this.#tenants = !isTagged && walk.some(({ fact }) => fact.tags.idempotencyKey !== undefined) ? [] : undefined;
+    this.#tenants = walk.some(({ fact }) => fact.tags.idempotencyKey !== undefined)
+      ? new Array(walk.length)
+      : undefined;
     this.owners = new Array(walk.length);
-    for (const node of walk) {
-      this.#tenants?.push(node.fact.tags.tenant ?? (node.parent && this.#tenants[node.parent.first]));
-      this.owners[node.first] = this.#findOwner(node);
+    if (walk.some(isDetached)) this.#assignSeparately(walk, traceId);
+    else if (walk.length > 0) this.#assign(walk, traceId, false);
+  }
+
+  /** Each detached span, with all beneath it, is divided as if it were a trace of its own. */
+  #assignSeparately(walk: TraceNode[], traceId: string): void {
+    const rest: TraceNode[] = [];
+    for (let at = 0; at < walk.length; at++) {
+      const node = walk[at] as TraceNode;
+      if (node.detached) {
+        this.#assign(walk.slice(at, node.last + 1), `${traceId}-${unpackId(node.fact.spanId)}`, false);
+        at = node.last;
+      } else rest.push(node);
     }
+    if (rest.length > 0) this.#assign(rest, traceId, true);
+  }
+
+  /** If the context of these spans `hasLeaked`, they are no operation unless they make a call. */
+  #assign(nodes: TraceNode[], id: string, hasLeaked: boolean): void {
+    const { owners } = this;
+    const isTagged = nodes.some(({ fact }) => fact.tags.operationId !== undefined);
+    const traceOwner: Owner | undefined = isTagged
+      ? undefined
+      : { identity: "inferred", scope: null, id, background: undefined };
+    this.#traceOwner = traceOwner;
+    for (const node of nodes) {
+      if (this.#tenants)
+        this.#tenants[node.first] = node.fact.tags.tenant ?? (node.parent && this.#tenants[node.parent.first]);
+      owners[node.first] = this.#findOwner(node);
+    }
+    if (!traceOwner) return;
+
+    const isOwn = ({ first }: TraceNode): boolean => owners[first] === traceOwner;
+    const remainder = classifyRemainder(nodes, isOwn, hasLeaked);
+    if (remainder === "demand") return;
+    if (remainder !== "context") traceOwner.background = remainder;
+    else for (const node of nodes) if (isOwn(node)) owners[node.first] = undefined;
   }
 
   #readLinkMessages(linkMessages: LinkMessage[]): void {
@@ -64,7 +96,7 @@ class OwnerFinder {
 
   #findOwner(node: TraceNode): Owner | undefined {
     const { fact, parent } = node;
-    const inherited = parent ? this.owners[parent.first] : this.traceOwner;
+    const inherited = parent ? this.owners[parent.first] : this.#traceOwner;
 
     // A span belongs to the nearest `operation.id` on itself or above it.
     const tagged = this.#findTaggedOwner(node);
@@ -74,12 +106,12 @@ class OwnerFinder {
     // A message that a retry topic brings back has a new id, but is the same message.
     if (fact.shape.kind === "consumer" && parent?.fact.shape.forwards === "retry") return inherited;
     if (fact.tags.links) return this.#recordDeliveries(node, fact.tags.links, inherited) ?? inherited;
-    return this.traceOwner ? this.#inferOwner(node, inherited) : inherited;
+    return this.#traceOwner ? this.#inferOwner(node, inherited) : inherited;
   }
 
   /** The CLIENT parent of a tagged SERVER belongs with it, as does the PRODUCER of a tagged CONSUMER in any trace. */
   #findTaggedOwner(node: TraceNode): Owner | undefined {
-    const inThisTrace = this.traceOwner ? undefined : (readTag(node.fact) ?? readFromReceiver(node, readTag));
+    const inThisTrace = this.#traceOwner ? undefined : (readTag(node.fact) ?? readFromReceiver(node, readTag));
     const linked = this.#findLinkedOwner(node.fact);
     return inThisTrace ?? (linked?.identity === "explicit" ? linked : undefined);
   }
@@ -103,7 +135,7 @@ class OwnerFinder {
     const { fact } = node;
     const deliveries = links.flatMap((link, index): OwnedDelivery[] => {
       const adoption = this.#linkMessagesById?.get(adoptionId(visitId(fact, index)))?.adoption;
-      const owner = adoption ?? (this.traceOwner && inferFromLink(node, link, inherited));
+      const owner = adoption ?? (this.#traceOwner && inferFromLink(node, link, inherited));
       const messageId = readMessageId(fact, link) ?? (links.length > 1 ? unpackId(link.spanId) : undefined);
       return owner ? [{ owner, messageId }] : [];
     });
@@ -179,21 +211,3 @@ const hasIdOfSender = ({ fact, parent }: TraceNode, own: Owner | undefined, inhe
   own.id === inherited?.id &&
   parent !== undefined &&
   (fact.shape.kind === "consumer" || findReceivingKind(parent.fact) === fact.shape.kind);
-
-/**
- * Says whether what remains of an untagged trace is an operation. It is only context if it consists of routine traffic,
- * polls, and INTERNAL spans around other operations. A trace of only ordinary INTERNAL spans is an operation.
- */
-function isRequestedWork(walk: TraceNode[], owners: Owners, traceOwner: Owner): boolean {
-  const unrequested = new Array<boolean>(walk.length);
-  let ownsWholeTrace = true;
-  for (const { fact, parent, first } of walk) {
-    const { kind, role } = fact.shape;
-    const isBelowUnrequested = parent !== undefined && unrequested[parent.first] === true && kind !== "consumer";
-    unrequested[first] = role !== "work" || isBelowUnrequested;
-    const isOwnWork = owners[first] === traceOwner && !unrequested[first];
-    if (isOwnWork && kind !== "internal") return true;
-    ownsWholeTrace &&= isOwnWork;
-  }
-  return ownsWholeTrace;
-}

@@ -2,23 +2,8 @@
 
 import { earlier, type Fact } from "../facts/fact";
 import { spanIndex } from "../facts/span-index";
-
-export interface TraceNode {
-  fact: Fact;
-  parent: TraceNode | undefined;
-  /** The span's earliest child. */
-  child: TraceNode | undefined;
-  /** The span's next sibling. */
-  next: TraceNode | undefined;
-  /** True if the span names a parent that has not been received. */
-  orphan: boolean;
-  /** The span's position in the walk. */
-  first: number;
-  /** The position of its last descendant, or its own position if it has no children. */
-  last: number;
-  /** The nearest deadline on the span or above it, not looking past a CONSUMER. */
-  deadline: number | undefined;
-}
+import { outlivesParent } from "./streams";
+import type { TraceNode } from "./trace-node";
 
 const makeNode = (fact: Fact): TraceNode => ({
   fact,
@@ -26,6 +11,7 @@ const makeNode = (fact: Fact): TraceNode => ({
   child: undefined,
   next: undefined,
   orphan: false,
+  detached: false,
   first: -1,
   last: -1,
   deadline: undefined,
@@ -45,6 +31,20 @@ function indexSpans(facts: readonly Fact[], nodes: TraceNode[]): void {
   }
 }
 
+/**
+ * A server that is started inside a span can give that span's context to every request that it takes.
+ *
+ *     startup  |--|
+ *     request         |--|      Each request begins an operation of its own.
+ *     request               |--|
+ */
+function hasLeakedContext({ shape, start }: Fact, parent: Fact | undefined): boolean {
+  if (shape.kind !== "server") return false;
+  // A span that never ends is never exported, but the SDK still says that it is in this process.
+  if (!parent) return shape.localParent && (shape.method !== null || shape.rpc);
+  return start > parent.end && parent.shape.kind !== "client" && parent.shape.service === shape.service;
+}
+
 /** Goes from the latest span to the earliest, so that each list of children ends up earliest first. */
 function linkParents(facts: readonly Fact[], nodes: TraceNode[]): void {
   for (let at = nodes.length - 1; at >= 0; at--) {
@@ -52,8 +52,11 @@ function linkParents(facts: readonly Fact[], nodes: TraceNode[]): void {
     const { parentId, spanId } = node.fact;
     if (!node.parent && parentId.length > 0) {
       const position = spanIndex.find(facts, parentId, undefined);
-      node.orphan = position < 0;
-      if (position >= 0 && parentId !== spanId) node.parent = nodes[position];
+      const parent = position < 0 ? undefined : nodes[position];
+      node.detached =
+        hasLeakedContext(node.fact, parent?.fact) || (parent !== undefined && outlivesParent(node, parent));
+      node.orphan = !parent && !node.detached;
+      if (!node.detached && parentId !== spanId) node.parent = parent;
     }
     if (!node.parent) continue;
     node.next = node.parent.child;

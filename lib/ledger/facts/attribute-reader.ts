@@ -1,5 +1,5 @@
 import { type Scalar, type Span, toScalar } from "../../spans/span";
-import type { ShapeAttribute, Vocabulary } from "./vocabulary";
+import { NEEDED_WITH_ALIAS, type ShapeAttribute, type TagAttribute, type Vocabulary } from "./vocabulary";
 
 export function toNumber(value: Scalar | undefined): number | undefined {
   const number = typeof value === "string" && value.trim() ? Number(value) : value;
@@ -23,7 +23,7 @@ export class AttributeReader {
     for (const place of places) {
       for (const key of this.vocabulary.listKeys(name)) {
         const value = Object.hasOwn(place, key) ? toScalar(place[key]) : undefined;
-        if (value !== undefined) return String(value);
+        if (value !== undefined && this.#hasAll(NEEDED_WITH_ALIAS.get(key))) return String(value);
       }
     }
     return null;
@@ -35,6 +35,15 @@ export class AttributeReader {
    */
   raw(key: string): string | undefined {
     return toScalar(this.span.attributes[key])?.toString();
+  }
+
+  /** Only the presence of such an attribute may affect a shape, because its value differs from span to span. */
+  has(name: TagAttribute): boolean {
+    return this.vocabulary.listKeys(name).some((key) => this.raw(key) !== undefined);
+  }
+
+  #hasAll(keys: string[] = []): boolean {
+    return keys.every((key) => this.raw(key) !== undefined);
   }
 
   number(name: ShapeAttribute): number | undefined {

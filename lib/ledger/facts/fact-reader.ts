@@ -6,8 +6,10 @@ import { packId, Unpacker, unpackId } from "../../spans/unpacker";
 import { AttributeReader } from "./attribute-reader";
 import { emptyTags, type Fact, NO_TAGS, type SpanLink, type Tags } from "./fact";
 import { isPlaceholderText } from "./placeholders";
-import { parseShape, type Shape, serialiseShape } from "./shape";
-import { isHealthCheck, NO_HINTS, parseHost, parseSamplingWeight, type SpanHints } from "./span-hints";
+import { classifyHttpRequest } from "./request-purpose";
+import { isReadMethod, parseShape, type Shape, serialiseShape } from "./shape";
+import { NO_HINTS, parseHost, parseSamplingWeight, type SpanHints } from "./span-hints";
+import { onlyReads } from "./statement";
 import { KEYED_TAGS, NAMED_TAGS, type SetTag } from "./tag-readers";
 import { MESSAGE_IDS, type TagAttribute, type Vocabulary } from "./vocabulary";
 
@@ -22,11 +24,15 @@ interface ReadingPlan {
   /** The first part of the request's hash. The values in `requestSlots` complete the hash. */
   requestSeed: Hash;
   requestSlots: number[];
+  /** A whole URL is hashed without its host, so that a failover to another address is the same request. */
+  fullUrlSlot: number | undefined;
   tagSlots: { slot: number; set: SetTag }[];
   messageIdSlots: number[] | undefined;
   /** The slot is set only when the URL can change the shape. */
   urlSlot: number | undefined;
   userAgentSlot: number | undefined;
+  /** The slot is set only when the span's name does not say what its statement does. */
+  statementSlot: number | undefined;
 }
 
 export interface FactSink {
@@ -38,6 +44,8 @@ export interface FactSink {
 }
 
 const MAX_VARIANTS = 1000;
+/** Some instrumentations give every statement one name, such as `sql.conn.query`. */
+const GENERAL_STATEMENT_NAME = /(?:^|\.)query$/;
 
 /** Reads the facts of stored spans. Only the first span with each signature is decoded in full. */
 export class FactReader {
@@ -46,6 +54,7 @@ export class FactReader {
   readonly #plans = new HashCache<ReadingPlan>(15);
   readonly #hash = new Hash();
   readonly #messageIdKeys: string[];
+  readonly #readsByStatement = new Map<string, boolean>();
 
   constructor(private readonly vocabulary: Vocabulary) {
     this.#scanner = new Scanner(this.#spans, vocabulary.watched);
@@ -69,6 +78,7 @@ export class FactReader {
     const { a, b } = scanner.signature;
     const plan = this.#plans.get(a, b) ?? this.#plans.set(a, b, this.#makePlan());
     this.#hash.reset(plan.requestSeed.a, plan.requestSeed.b);
+    if (plan.fullUrlSlot !== undefined) scanner.hashUrlPath(plan.fullUrlSlot, this.#hash);
     for (const slot of plan.requestSlots) scanner.hashValue(slot, this.#hash);
     const { traceId, spanId, parentId, start, end } = this.#spans;
     const request = this.#hash.bits48;
@@ -85,25 +95,33 @@ export class FactReader {
     };
   }
 
-  #chooseShape({ shape, variants, urlSlot, userAgentSlot }: ReadingPlan): Shape {
+  #chooseShape({ shape, variants, urlSlot, userAgentSlot, statementSlot }: ReadingPlan): Shape {
     const scanner = this.#scanner;
     const { traceState } = scanner;
-    if (urlSlot === undefined && traceState === "") return shape;
+    if (urlSlot === undefined && statementSlot === undefined && traceState === "") return shape;
     const textAt = (slot: number | undefined): string => (slot === undefined ? "" : String(scanner.value(slot) ?? ""));
     const url = textAt(urlSlot);
     const host = shape.kind === "client" && shape.callee === null ? parseHost(url) : null;
-    const healthCheck = isRead(shape) && isHealthCheck(url, textAt(userAgentSlot));
+    const purpose = isReadMethod(shape.method) ? classifyHttpRequest(url, textAt(userAgentSlot)) : null;
+    const reads = statementSlot !== undefined && this.#onlyReads(textAt(statementSlot));
     const weight = traceState ? parseSamplingWeight(traceState) : null;
-    if (host === null && !healthCheck && weight === null) return shape;
+    if (host === null && purpose === null && !reads && weight === null) return shape;
 
-    const key = `${healthCheck} ${weight} ${host}`;
+    const key = `${purpose} ${reads} ${weight} ${host}`;
     if (variants.size > MAX_VARIANTS) variants.clear();
-    if (!variants.has(key)) variants.set(key, this.#buildShape(this.#spans.decode(), { host, healthCheck, weight }));
+    if (!variants.has(key)) variants.set(key, this.#buildShape(this.#spans.decode(), { host, purpose, reads, weight }));
     return variants.get(key) as Shape;
   }
 
+  #onlyReads(statement: string): boolean {
+    const known = this.#readsByStatement;
+    if (known.size > MAX_VARIANTS) known.clear();
+    if (!known.has(statement)) known.set(statement, onlyReads(null, "", statement));
+    return known.get(statement) as boolean;
+  }
+
   #buildShape(span: Span, hints: SpanHints): Shape {
-    return parseShape(serialiseShape(new AttributeReader(span, this.vocabulary), hints));
+    return parseShape(serialiseShape(new AttributeReader(span, this.vocabulary), hints, this.#scanner.hasLocalParent));
   }
 
   #readTags({ tagSlots, messageIdSlots, shape }: ReadingPlan): Readonly<Tags> {
@@ -162,16 +180,16 @@ export class FactReader {
       shape,
       variants: new Map(),
       requestSeed: new Hash().reset().text(JSON.stringify(request)),
-      requestSlots: [...url, ...first("db.query.text")],
+      requestSlots: [...(full.length ? [] : url), ...first("db.query.text")],
+      fullUrlSlot: full[0],
       tagSlots: [
         ...NAMED_TAGS.flatMap(([name, set]) => this.#findSlots(name).map((slot) => ({ slot, set }))),
         ...KEYED_TAGS.flatMap(([key, set]) => findAnySlot([key]).map((slot) => ({ slot, set }))),
       ],
       messageIdSlots: isMessaging ? messageIds?.flat() : undefined,
-      urlSlot: isRead(shape) || (shape.kind === "client" && shape.callee === null) ? url[0] : undefined,
+      urlSlot: isReadMethod(shape.method) || (shape.kind === "client" && shape.callee === null) ? url[0] : undefined,
       userAgentSlot: first("user_agent.original")[0],
+      statementSlot: GENERAL_STATEMENT_NAME.test(shape.name) ? first("db.query.text")[0] : undefined,
     };
   }
 }
-
-const isRead = ({ method }: Shape): boolean => method === "GET" || method === "HEAD";

@@ -73,7 +73,7 @@ export interface Fact {
   start: number;
   end: number;
   shape: Shape;
-  /** A hash of the span name, method, URL, statement, destination and consumer group. */
+  /** A hash of the span name, method, URL without its host, statement, destination and consumer group. */
   request: number;
   tags: Readonly<Tags>;
   /** The journal block that holds the whole span. */

@@ -4,7 +4,7 @@ import type { AttributeReader } from "./attribute-reader";
 
 const SPAN_RULES = LIBRARIES.flatMap((library) => library.spans ?? []);
 
-export type InterpretedSpan = Meaning & { callee?: string; destination?: string };
+export type InterpretedSpan = Meaning & { callee?: string; destination?: string; system?: string };
 
 function applyRule(rule: SpanRule, reader: AttributeReader): InterpretedSpan | undefined {
   const { scope, name, kind, events } = reader.span;

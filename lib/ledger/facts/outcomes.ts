@@ -43,3 +43,7 @@ export type SpanResult =
   | "silent";
 
 export const isAdmitted = (outcome: AttemptOutcome): boolean => outcome !== "rejected" && outcome !== "unsent";
+
+/** The kinds of work that no user asked for. Stored accounts refer to a kind by its position in this list. */
+export const BACKGROUND_KINDS = ["probe", "scrape", "stream", "database", "connection", "queue", "schedule"] as const;
+export type BackgroundKind = (typeof BACKGROUND_KINDS)[number];

@@ -7,16 +7,19 @@ import { LIBRARIES } from "../libraries";
 import type { SpanRole } from "../libraries/library";
 import type { AttributeReader } from "./attribute-reader";
 import { type Layer, makeLayer } from "./layer";
-import { interpretSpan } from "./meaning";
+import { type InterpretedSpan, interpretSpan } from "./meaning";
 import {
   ATTEMPT_OUTCOMES,
   type AttemptOutcome,
+  type BackgroundKind,
   type SpanResult,
   STATED_OUTCOMES,
   type StatedOutcome,
 } from "./outcomes";
+import { classifyHttpRequest, classifyRpc, type RequestPurpose } from "./request-purpose";
 import { readEnding, readHttpStatus } from "./span-ending";
 import type { SpanHints } from "./span-hints";
+import { onlyReads } from "./statement";
 
 const ATTEMPT_KINDS = ["hedge", "resubmit", "redelivery", "replay", "fallback", "reconnect"] as const;
 export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
@@ -24,7 +27,8 @@ export type Effect = "committed" | "deduplicated";
 
 /**
  * The properties that describe a layer, apart from its counts. Unlike span names, they have few distinct values. Sealed
- * totals store this JSON, so its names and their order must not change.
+ * totals store this JSON, so its names and their order must not change. Totals that were sealed before a property was added
+ * lack that property.
  */
 export interface Traits {
   service: string;
@@ -37,19 +41,39 @@ export interface Traits {
   bulkheadName: string | null;
   /** How many spans each sampled span stands for, if a sampler says. */
   weight: number | null;
+  /** The kind of system that the span calls, such as `postgresql`, `openai` or `DynamoDB`. */
+  system?: string | null;
+  /** The name of the database within that system. */
+  database?: string | null;
 }
 
 interface StoredShape extends Traits {
   kind: SpanKind;
   name: string;
+  /** The instrumentation that made the span. */
+  scope: string;
   environment: string | null;
   /** The callee as the span names it, or null if the span names none. */
   callee: string | null;
+  /** The call has a path or an RPC method, and its callee is only an address. Another address may serve it too. */
+  mayFailOver: boolean;
   method: string | null;
   rpc: boolean;
+  /** The call is known to change nothing: a GET, a HEAD, a query or a request to a language model. */
+  reads: boolean;
   destination: string | null;
   group: string | null;
   role: SpanRole;
+  /** The kind of background work that the span is, when no operation makes it. */
+  background: BackgroundKind | null;
+  /** What the request's name says about whether it is a stream. */
+  streamName: "stream" | "possibleStream" | null;
+  /** The span runs a GraphQL operation of this type, or resolves one field. */
+  graphql: "query" | "mutation" | "subscription" | "field" | null;
+  /** The type and name of the GraphQL operation, such as `mutation Pay`. */
+  graphqlName: string | null;
+  /** The SDK says that the span's parent is in the same process. This is read only for a SERVER span. */
+  localParent: boolean;
   /** Is set on a producer that passes on a message which could not be handled, and does not send a new message. */
   forwards: "deadLetter" | "retry" | null;
   /** The span's name, without the suffix of a retry topic. */
@@ -59,7 +83,10 @@ interface StoredShape extends Traits {
   /** The number of tries that failed inside the span and have no span of their own. */
   hiddenRetries: number;
   result: SpanResult;
-  redirected: boolean;
+  /** See `SpanEnding` for these two. */
+  clientError: boolean;
+  timeout: boolean;
+  httpStatus: number | null;
   operationName: string | null;
   /** The values that the span gives to dimensions with no rule of their own. Null if it gives none. */
   dimensions: Partial<Record<SpanDimension, string>> | null;
@@ -99,6 +126,9 @@ export function cachedShapeIds(shape: Shape, dictionary: unknown): ShapeIds {
 const DEAD_LETTER = /(?:^|[^a-z])(?:dl[qtx]|dead[^a-z]?letter(?:s|ed|queue)?)(?:$|[^a-z])/i;
 const RETRY_TOPIC = /[-._]retry(?:[-._]\d+\w{0,2}){0,2}$/i;
 const MAX_HIDDEN_RETRIES = 100;
+const SWITCHING_PROTOCOLS = 101;
+
+export const isReadMethod = (method: string | null): boolean => method === "GET" || method === "HEAD";
 
 const isDeadLetterName = (name: string): boolean => DEAD_LETTER.test(name.replace(/([a-z])([A-Z])/g, "$1-$2"));
 
@@ -110,11 +140,47 @@ function readCallee(reader: AttributeReader): string | null {
   );
 }
 
-function readRole(reader: AttributeReader, libraryRole: SpanRole | undefined, healthCheck: boolean): SpanRole {
+function readRole(reader: AttributeReader, libraryRole: SpanRole | undefined, isRoutine: boolean): SpanRole {
   const type = reader.oneOf("messaging.operation.type", ["receive", "settle"]);
   const emptyPoll = type === "receive" && reader.number("messaging.batch.message_count") === 0;
   if (emptyPoll || type === "settle" || reader.oneOf("attempt.kind", ["reconnect"])) return "overhead";
-  return libraryRole ?? (type === "receive" ? "receive" : healthCheck ? "routine" : "work");
+  return libraryRole ?? (type === "receive" ? "receive" : isRoutine ? "routine" : "work");
+}
+
+/** A span with no URL may still have its route in its name. */
+function readPurpose(
+  reader: AttributeReader,
+  method: string | null,
+  rpc: boolean,
+  hints: SpanHints,
+): RequestPurpose | null {
+  const { name } = reader.span;
+  if (readHttpStatus(reader) === SWITCHING_PROTOCOLS) return "stream";
+  if (rpc) return classifyRpc(name);
+  return hints.purpose ?? (isReadMethod(method) ? classifyHttpRequest(name.replace(/^[^/]*/, ""), "") : null);
+}
+
+function chooseBackgroundKind(
+  role: SpanRole,
+  purpose: RequestPurpose | null,
+  isDatabase: boolean,
+): BackgroundKind | null {
+  if (purpose === "probe" || purpose === "scrape") return purpose;
+  if (role === "connect" || role === "detail") return "connection";
+  if (role !== "work") return "queue";
+  return isDatabase ? "database" : null;
+}
+
+function readGraphql(reader: AttributeReader): Pick<StoredShape, "graphql" | "graphqlName"> {
+  const type = reader.oneOf("graphql.operation.type", ["query", "mutation", "subscription"]);
+  if (!type) return { graphql: reader.has("graphql.field.name") ? "field" : null, graphqlName: null };
+  return { graphql: type, graphqlName: `${type} ${reader.text("graphql.operation.name") ?? ""}`.trim() };
+}
+
+/** A connection that could not be had carried no request, whatever the error says. */
+function chooseResult(meaning: InterpretedSpan, role: SpanRole, ending: SpanResult): SpanResult {
+  const result = meaning.result ?? ending;
+  return role === "connect" && result !== "ok" && result !== "refused" ? "unsent" : result;
 }
 
 function countHiddenRetries(reader: AttributeReader, result: SpanResult): number {
@@ -141,6 +207,7 @@ function readDimensions(reader: AttributeReader): StoredShape["dimensions"] {
 export function parseShape(text: string): Shape {
   const stored = JSON.parse(text) as StoredShape;
   const { service, version, error, policy, attemptKind, breakerName, breakerState, bulkheadName, weight } = stored;
+  const { system, database } = stored;
   const traits: Traits = {
     service,
     version,
@@ -151,6 +218,8 @@ export function parseShape(text: string): Shape {
     breakerState,
     bulkheadName,
     weight,
+    system,
+    database,
   };
   // A spread would give each shape its own V8 hidden class, which makes every read of a shape's property slow.
   return Object.assign(stored, {
@@ -162,7 +231,8 @@ export function parseShape(text: string): Shape {
   });
 }
 
-export function serialiseShape(reader: AttributeReader, { host, healthCheck, weight }: SpanHints): string {
+export function serialiseShape(reader: AttributeReader, hints: SpanHints, hasLocalParent: boolean): string {
+  const { host, weight } = hints;
   const { name } = reader.span;
   const meaning = interpretSpan(reader);
   const kind = meaning.kind ?? reader.span.kind;
@@ -170,20 +240,41 @@ export function serialiseShape(reader: AttributeReader, { host, healthCheck, wei
   const retried = named !== null && RETRY_TOPIC.test(named);
   const destination = retried ? named.replace(RETRY_TOPIC, "") : named;
   const ending = readEnding(reader, kind);
-  const result = meaning.result ?? ending.result;
-  const code = readHttpStatus(reader) ?? 0;
+  const method = (reader.text("http.request.method") ?? reader.text("http.method"))?.trim().toUpperCase() ?? null;
+  const rpc =
+    meaning.rpc === true || reader.text("rpc.system.name") !== null || reader.text("rpc.status_code") !== null;
+  const purpose = readPurpose(reader, method, rpc, hints);
+  const role = readRole(
+    reader,
+    ending.skipped ? "overhead" : meaning.role,
+    purpose === "probe" || purpose === "scrape",
+  );
+  const result = chooseResult(meaning, role, ending.result);
+  const databaseSystem = reader.text("db.system.name") ?? meaning.database ?? null;
+  const model = reader.text("gen_ai.provider.name");
+  const hasPath = rpc || reader.has("url.full") || reader.has("url.path");
   const stored: StoredShape = {
     kind,
     name,
+    scope: reader.span.scope.name,
     service: reader.text("service.name") ?? "unknown_service",
     version: reader.text("service.version"),
     environment: reader.text("deployment.environment.name"),
-    callee: named ?? readCallee(reader) ?? meaning.callee ?? host,
-    method: (reader.text("http.request.method") ?? reader.text("http.method"))?.trim().toUpperCase() ?? null,
-    rpc: meaning.rpc === true || reader.text("rpc.system.name") !== null || reader.text("rpc.status_code") !== null,
+    callee:
+      named ?? readCallee(reader) ?? meaning.callee ?? host ?? (kind === "client" ? (model ?? databaseSystem) : null),
+    mayFailOver: kind === "client" && hasPath && named === null && reader.text("peer.service") === null,
+    method,
+    rpc,
+    reads: isReadMethod(method) || hints.reads || model !== null || onlyReads(databaseSystem, name, undefined),
+    system: databaseSystem ?? model ?? meaning.system ?? null,
+    database: databaseSystem && reader.text("db.namespace"),
     destination,
     group: reader.text("messaging.consumer.group.name"),
-    role: readRole(reader, meaning.role, healthCheck),
+    role,
+    background: meaning.background ?? chooseBackgroundKind(role, purpose, databaseSystem !== null && kind !== "server"),
+    streamName: purpose === "stream" || purpose === "possibleStream" ? purpose : null,
+    ...readGraphql(reader),
+    localParent: kind === "server" && hasLocalParent,
     forwards:
       kind !== "producer" || named === null ? null : isDeadLetterName(named) ? "deadLetter" : retried ? "retry" : null,
     requestName: retried ? name.replace(named, () => destination as string) : name,
@@ -193,7 +284,9 @@ export function serialiseShape(reader: AttributeReader, { host, healthCheck, wei
     result,
     error: result === "ok" || result === "silent" ? null : (meaning.error ?? ending.error ?? "error"),
     weight: weight !== null && weight > 1 ? weight : null,
-    redirected: code >= 300 && code < 400,
+    clientError: ending.clientError === true && result === "failed",
+    timeout: ending.timeout === true || (role === "connect" && ending.result === "gaveUp"),
+    httpStatus: readHttpStatus(reader) ?? null,
     operationName: reader.text("operation.name"),
     dimensions: readDimensions(reader),
     async: reader.flag("operation.async"),

@@ -1,15 +1,20 @@
 // Reads how one span ended, from its status codes, error types and messages.
 
 import type { SpanKind } from "../../spans/span";
-import { LIBRARIES } from "../libraries";
-import type { ErrorPattern } from "../libraries/library";
 import type { AttributeReader } from "./attribute-reader";
 import type { SpanResult } from "./outcomes";
+import { readError } from "./span-error";
 
 export interface SpanEnding {
   result: SpanResult;
   /** A short name for what went wrong: a status code or an error's type. */
   error: string | null;
+  /** The span ended with an answer which says that the request itself was wrong, such as a 404. */
+  clientError?: boolean;
+  /** A time limit ran out, although the result is not `gaveUp`. */
+  timeout?: boolean;
+  /** The call was not made. */
+  skipped?: boolean;
 }
 
 const GRPC_CODES = [
@@ -33,33 +38,18 @@ const GRPC_CODES = [
 ] as const;
 type GrpcCode = (typeof GRPC_CODES)[number];
 
-const KNOWN_ERRORS = (["refused", "unsent", "gaveUp"] as const).map((result) => ({
-  result,
-  patterns: LIBRARIES.flatMap((library): ErrorPattern[] => library[result] ?? []),
-}));
-
-const shortenType = (type: string): string => type.replace(/[`<].*/, "").replace(/.*[.$:]/, "");
-
-function readErrorTypes(reader: AttributeReader): string[] {
-  // Node's http instrumentation names nearly every error "Error", and puts its code on the event.
-  const types = [reader.text("error.type") ?? [], reader.withEvents("exception.type")].flat();
-  return types.sort((a, b) => Number(a === "Error") - Number(b === "Error"));
-}
-
-/** Returns the result that the error's type and message show, where a library is known to use them that way. */
-function classifyError(reader: AttributeReader): SpanResult | undefined {
-  const types = readErrorTypes(reader).map(shortenType);
-  const messages = [
-    reader.span.statusMessage,
-    reader.text("error.message") ?? "",
-    ...reader.withEvents("exception.message"),
-  ];
-  const matches = (pattern: ErrorPattern): boolean =>
-    (pattern.types?.some((type) => types.includes(type)) ?? true) &&
-    messages.some((text) => pattern.message?.test(text) ?? true);
-  const known = KNOWN_ERRORS.find(({ patterns }) => patterns.some(matches))?.result;
-  return known ?? (types.some((type) => /time_?out/i.test(type)) ? "gaveUp" : undefined);
-}
+/** A server answers with these codes when the request itself is wrong, as it does with an HTTP 4xx. */
+const GRPC_CLIENT_ERRORS: GrpcCode[] = [
+  "INVALID_ARGUMENT",
+  "NOT_FOUND",
+  "ALREADY_EXISTS",
+  "PERMISSION_DENIED",
+  "FAILED_PRECONDITION",
+  "OUT_OF_RANGE",
+  "UNAUTHENTICATED",
+];
+/** These 4xx codes mean a timeout, a refusal and a caller that left, so they are not answers to the request. */
+const HTTP_NON_ANSWERS = [408, 429, 499];
 
 function readGrpcCode(reader: AttributeReader): GrpcCode | undefined {
   const described =
@@ -72,7 +62,9 @@ function readGrpcCode(reader: AttributeReader): GrpcCode | undefined {
 }
 
 export function readHttpStatus(reader: AttributeReader): number | undefined {
-  const code = reader.number("http.response.status_code") || reader.number("error.type");
+  const code =
+    reader.number("http.response.status_code") ||
+    (reader.text("db.system.name") ? undefined : reader.number("error.type"));
   return code !== undefined && code >= 100 && code < 600 ? code : undefined;
 }
 
@@ -81,8 +73,9 @@ function classifyGrpcCode(code: GrpcCode, reader: AttributeReader, serving: bool
   if (code === "CANCELLED") return "gaveUp";
   if (code === "DEADLINE_EXCEEDED") return serving ? "gateway" : "gaveUp";
   // A caller's UNAVAILABLE may be a refusal, a failed connection or one lost half way.
-  if (code === "UNAVAILABLE") return serving ? "refused" : (classifyError(reader) ?? "gaveUp");
-  return "failed";
+  if (code !== "UNAVAILABLE") return "failed";
+  const means = serving ? "refused" : readError(reader).means;
+  return means === "refused" || means === "unsent" ? means : "gaveUp";
 }
 
 function classifyHttpStatus(code: number): SpanResult {
@@ -96,11 +89,14 @@ export function readEnding(reader: AttributeReader, kind: SpanKind): SpanEnding 
   const httpCode = readHttpStatus(reader);
   if (httpCode && httpCode >= 400) {
     // AWS answers a throttled request with a 400.
-    const throttled = httpCode === 400 && kind === "client" && classifyError(reader) === "refused";
-    return { result: throttled ? "refused" : classifyHttpStatus(httpCode), error: String(httpCode) };
+    const throttled = httpCode === 400 && kind === "client" && readError(reader).means === "refused";
+    const clientError = httpCode < 500 && !HTTP_NON_ANSWERS.includes(httpCode);
+    return { result: throttled ? "refused" : classifyHttpStatus(httpCode), error: String(httpCode), clientError };
   }
-  if (grpcCode && grpcCode !== "OK")
-    return { result: classifyGrpcCode(grpcCode, reader, kind === "server"), error: grpcCode };
+  if (grpcCode && grpcCode !== "OK") {
+    const result = classifyGrpcCode(grpcCode, reader, kind === "server");
+    return { result, error: grpcCode, clientError: GRPC_CLIENT_ERRORS.includes(grpcCode) };
+  }
 
   const hasError = status === "error" || (status === "unset" && (reader.text("error.type") || reader.flag("error")));
   if (!hasError) {
@@ -110,12 +106,20 @@ export function readEnding(reader: AttributeReader, kind: SpanKind): SpanEnding 
     return unanswered ? { result: "gaveUp", error: "no response" } : { result: "ok", error: null };
   }
 
-  const type = readErrorTypes(reader)[0];
-  const error = type === "23" ? "TimeoutError" : shortenType(type ?? "") || "error";
-  const result = classifyError(reader) ?? (reader.oneOf("breaker.state", ["open"]) ? "refused" : "failed");
+  return readErrorEnding(reader, kind, httpCode !== undefined);
+}
+
+function readErrorEnding(reader: AttributeReader, kind: SpanKind, hasStatusCode: boolean): SpanEnding {
+  const { name: error, means, timeout } = readError(reader);
+  // A handler that lets a cache miss escape has failed, so only the call itself is excused.
+  if (means === "benign" || means === "skipped")
+    return kind === "client"
+      ? { result: "ok", error: null, skipped: means === "skipped" }
+      : { result: "failed", error };
+  const result = means ?? (reader.oneOf("breaker.state", ["open"]) ? "refused" : "failed");
   // On a receiving side, a timeout or a failed connection comes from one of the span's own calls. The span itself was
   // reached, and it failed.
   const receiving = kind === "server" || kind === "consumer";
-  const answered = httpCode !== undefined && result !== "gaveUp";
-  return { result: (receiving && result !== "refused") || answered ? "failed" : result, error };
+  const answered = hasStatusCode && result !== "gaveUp";
+  return (receiving && result !== "refused") || answered ? { result: "failed", error } : { result, error, timeout };
 }

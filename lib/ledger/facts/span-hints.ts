@@ -1,29 +1,27 @@
+import type { RequestPurpose } from "./request-purpose";
+
 /**
- * What a span's URL, user agent and trace state say about its shape. Those three values vary too much to be part of the
+ * What a span's URL, user agent, statement and trace state say about its shape. Those values vary too much to be part of the
  * span's signature, but the hints taken from them have few values.
  */
 export interface SpanHints {
   /** Host and port, when nothing else names the callee. */
   host: string | null;
-  healthCheck: boolean;
+  purpose: RequestPurpose | null;
+  /** The statement only reads. */
+  reads: boolean;
   /** How many spans this one stands for, if a sampler says. */
   weight: number | null;
 }
 
-export const NO_HINTS: SpanHints = { host: null, healthCheck: false, weight: null };
+export const NO_HINTS: SpanHints = { host: null, purpose: null, reads: false, weight: null };
 
 const ORIGIN = /^(https?):\/\/(?:[^/?#]*@)?([^/?#]+?)(:\d+)?(?:[/?#]|$)/i;
-const HEALTH_PATH =
-  /^(?:https?:\/\/[^/]+)?(?:\/(?:api|v\d+|actuator|q|-))*\/_{0,2}(?:health(?:z|y|[-_]?check)?|readyz?|livez?|readiness|liveness|ping)(?:\/(?:live(?:ness)?|read(?:y|iness)))?\/?(?:\?|$)/i;
-const PROBE = /^(?:kube-probe|istio-probe|ELB-HealthChecker|GoogleHC|Envoy\/HC|Consul Health Check)/;
 
 export function parseHost(url: string): string | null {
   const [, scheme, host, port] = ORIGIN.exec(url) ?? [];
   return host ? host + (port ?? (scheme?.length === 5 ? ":443" : ":80")) : null;
 }
-
-export const isHealthCheck = (url: string, userAgent: string): boolean =>
-  HEALTH_PATH.test(url) || PROBE.test(userAgent);
 
 /** Reads the weight from `ot=th:…`, which is a rejection threshold out of 2^56, or from the older `ot=p:…`. */
 export function parseSamplingWeight(traceState: string): number | null {

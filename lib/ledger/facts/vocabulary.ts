@@ -34,6 +34,11 @@ const SHAPE_ATTRIBUTES = {
   "rpc.system.name": ["rpc.system"],
   "rpc.status_code": ["rpc.response.status_code", "rpc.grpc.status_code", "grpc.status_code"],
   "db.system.name": ["db.system"],
+  "db.namespace": ["db.name"],
+  "db.response.status_code": [],
+  "gen_ai.provider.name": [],
+  "graphql.operation.type": [],
+  "graphql.operation.name": [],
   "messaging.destination.name": ["messaging.destination"],
   "messaging.consumer.group.name": ["messaging.destination.subscription.name"],
   "messaging.operation.type": ["messaging.operation"],
@@ -70,6 +75,7 @@ const TAG_ATTRIBUTES = {
   "url.path": ["http.path"],
   "user_agent.original": ["http.user_agent"],
   "url.query": [],
+  "graphql.field.name": [],
   "db.query.text": ["db.statement", "sql.query", "cassandra.query"],
 } as const satisfies Record<string, readonly string[]>;
 
@@ -93,6 +99,13 @@ const ID_NAMES: AttributeName[] = [
 ];
 
 export const MESSAGE_IDS = LIBRARIES.flatMap((library) => library.messageIds ?? []);
+
+/** For each alias that is too general to be read on every span, the attributes that its span must have too. */
+export const NEEDED_WITH_ALIAS = new Map(
+  LIBRARIES.flatMap(({ aliases = {}, aliasesNeed }) =>
+    aliasesNeed ? Object.values(aliases).flatMap((keys) => keys.map((key) => [key, aliasesNeed] as const)) : [],
+  ),
+);
 
 const STOCK_KEYS: Record<string, readonly string[]> = { ...SHAPE_ATTRIBUTES, ...TAG_ATTRIBUTES };
 
@@ -143,6 +156,7 @@ export class Vocabulary {
       ...rules.flatMap(({ has = [] }) => has),
       ...LIBRARIES.flatMap(({ counters = [] }) => counters.map(({ key }) => key)),
       ...MESSAGE_IDS.flat(2),
+      ...[...NEEDED_WITH_ALIAS.values()].flat(),
     ]);
     return [...all].map((key) => ({ key, steady: shapeKeys.has(key) }));
   }

@@ -1,12 +1,22 @@
 import type { Library } from "./library";
 
 export const go: Library = {
-  name: "Go: net/http",
+  name: "Go: net/http, database/sql and go-redis",
+  spans: [
+    { name: /^sql\.(?:rows|conn\.reset_session)$/, means: { role: "detail" } },
+    { name: /^sql\.(?:conn|connector|stmt|tx)\./, means: { database: "other_sql" } },
+  ],
+  benign: [
+    { message: /^redis: nil$|^memcache: cache miss$|^mongo: no documents in result$|^record not found$/ },
+    { message: /^(?:sql: )?no rows in result set$/ },
+  ],
+  skipped: [{ message: /^driver: skip fast-path|^sql: transaction has already been committed or rolled back/ }],
   // *net.OpError covers reads and writes too, so only the message proves anything.
   unsent: [{ message: /(?:^|: )dial tcp/ }],
   gaveUp: [
-    { types: ["deadlineExceededError"] },
-    { message: /context (?:canceled|deadline exceeded)|(?:^|: )(?:unexpected )?EOF$/ },
-    { message: /i\/o timeout|Client\.Timeout exceeded|connection reset by peer/ },
+    { types: ["deadlineExceededError"], name: "timeout" },
+    { message: /context deadline exceeded|i\/o timeout|Client\.Timeout exceeded/, name: "timeout" },
+    { message: /context canceled/, name: "context canceled" },
+    { message: /(?:^|: )(?:unexpected )?EOF$|connection reset by peer/, name: "connection lost" },
   ],
 };

@@ -4,7 +4,7 @@ export const grpc: Library = {
   name: "gRPC",
   counters: [{ key: "previous-rpc-attempts", first: 0 }],
   spans: [
-    { name: /(?:^|[/.:])grpc\.health\.v1\.Health[/.]/, means: { role: "routine" } },
+    { name: /(?:^|[/.:])grpc\.health\.v1\.Health[/.]/, means: { role: "routine", background: "probe" } },
     // grpc-java sets no kind, and neither library names the callee or sets any rpc.* attribute.
     { name: /^Sent\.(.+)[./][^./]+$/, means: { kind: "client", rpc: true }, captures: "callee" },
     { name: /^Recv\..+[./]/, means: { kind: "server", rpc: true } },

@@ -3,17 +3,22 @@ import { awsJava } from "./aws-java";
 import { bullmq } from "./bullmq";
 import { celery } from "./celery";
 import { cockatiel } from "./cockatiel";
+import { connections } from "./connections";
 import { dotnet } from "./dotnet";
 import { envoy } from "./envoy";
 import { go } from "./go";
+import { graphql } from "./graphql";
 import { grpc } from "./grpc";
 import { http } from "./http";
 import { hystrix } from "./hystrix";
 import { java } from "./java";
 import { kafka } from "./kafka";
 import type { Library } from "./library";
+import { llm } from "./llm";
 import { messaging } from "./messaging";
+import { micrometer } from "./micrometer";
 import { node } from "./node";
+import { nservicebus } from "./nservicebus";
 import { opossum } from "./opossum";
 import { polly } from "./polly";
 import { pubsub } from "./pubsub";
@@ -24,9 +29,12 @@ import { resilience4j } from "./resilience4j";
 import { sentinel } from "./sentinel";
 import { serviceBus } from "./service-bus";
 import { sidekiq } from "./sidekiq";
+import { spring } from "./spring";
+import { sql } from "./sql";
 import { sqs } from "./sqs";
 import { temporal } from "./temporal";
 
+/** The first library that matches wins, so the general patterns of `connections` come last. */
 export const LIBRARIES: Library[] = [
   awsJava,
   aws,
@@ -36,13 +44,17 @@ export const LIBRARIES: Library[] = [
   dotnet,
   envoy,
   go,
+  graphql,
   grpc,
   http,
   hystrix,
   java,
   kafka,
+  llm,
   messaging,
+  micrometer,
   node,
+  nservicebus,
   opossum,
   polly,
   pubsub,
@@ -53,6 +65,9 @@ export const LIBRARIES: Library[] = [
   sentinel,
   serviceBus,
   sidekiq,
+  spring,
+  sql,
   sqs,
   temporal,
+  connections,
 ];

@@ -4,7 +4,7 @@ export const java: Library = {
   name: "Java: HttpClient, OkHttp, Apache, Netty",
   unsent: [
     { types: ["ConnectException", "UnknownHostException", "HttpConnectTimeoutException", "AnnotatedConnectException"] },
-    { types: ["HttpHostConnectException", "ConnectTimeoutException", "ConnectionRequestTimeoutException"] },
+    { types: ["HttpHostConnectException", "ConnectTimeoutException"] },
   ],
   gaveUp: [
     {

@@ -9,7 +9,12 @@ export const kafka: Library = {
   // A message's key does not identify it, because many messages share one key.
   messageIds: [
     [
-      ["messaging.destination.partition.id", "messaging.kafka.destination.partition", "messaging.kafka.partition"],
+      [
+        "messaging.destination.partition.id",
+        "messaging.kafka.destination.partition",
+        "messaging.kafka.partition",
+        "messaging.kafka.source.partition",
+      ],
       ["messaging.kafka.offset", "messaging.kafka.message.offset"],
     ],
   ],

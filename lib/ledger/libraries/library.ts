@@ -1,12 +1,19 @@
 import type { SpanKind } from "../../spans/span";
-import type { SpanResult } from "../facts/outcomes";
+import type { BackgroundKind, SpanResult } from "../facts/outcomes";
 
 /** Matches an error that a library raises. If both properties are given, both must match. */
 export interface ErrorPattern {
-  /** These names are compared with the part of `error.type`, or of an exception's type, that follows the last dot. */
+  /**
+   * These names are compared with the part of `error.type`, or of an exception's type, that follows the last dot. They
+   * are compared with a database's error code too.
+   */
   types?: string[];
   /** This pattern is tried on the status message and on exception messages. */
   message?: RegExp;
+  /** The name under which the error is counted, whatever type the library gives it. */
+  name?: string;
+  /** A time limit ran out, although the caller knows how the call ended. */
+  timeout?: true;
 }
 
 /**
@@ -14,14 +21,20 @@ export interface ErrorPattern {
  * - `overhead`: overhead, such as a reconnect, an empty poll or a settlement. Neither it nor what it calls is an attempt.
  * - `routine`: traffic such as a health check. It is an attempt if an operation makes it, but is not demand by itself.
  * - `receive`: the span takes delivery of a message, but does not show the work on the message.
+ * - `connect`: the span opens a connection, or takes one from a pool. That is waiting, and is an attempt only if it fails.
+ * - `detail`: one part of another call, such as its DNS lookup or the reading of its rows. It is never an attempt.
  * - `work`: anything else.
  */
-export type SpanRole = "work" | "overhead" | "routine" | "receive";
+export type SpanRole = "work" | "overhead" | "routine" | "receive" | "connect" | "detail";
 
 /** What a span really means, where its own kind, status or attributes mislead. */
 export interface Meaning {
   kind?: SpanKind;
   role?: SpanRole;
+  /** The kind of background work that the span is, when no operation makes it. */
+  background?: BackgroundKind;
+  /** The span calls a database of this system, although no attribute says so. */
+  database?: string;
   result?: SpanResult;
   error?: string;
   /** The span hands its message back to the broker, or gives up on it. So the delivery above the span failed. */
@@ -53,8 +66,8 @@ export interface SpanRule {
   values?: Record<string, RegExp>;
   event?: RegExp;
   means: Meaning;
-  /** Takes the callee or the destination from the first group of `name`, or else of the first pattern in `values`. */
-  captures?: "callee" | "destination";
+  /** Takes this property from the first group of `name`, or else of the first pattern in `values`. */
+  captures?: "callee" | "destination" | "system";
 }
 
 /** What one stock library's spans mean. */
@@ -62,6 +75,8 @@ export interface Library {
   name: string;
   /** The library's own keys for attributes that the ledger reads. */
   aliases?: Record<string, string[]>;
+  /** Every span of the library has these attributes. They are given if its aliases mean other things on other spans. */
+  aliasesNeed?: string[];
   /** Attributes that count tries, with the value that each has on the first try. */
   counters?: { key: string; first: 0 | 1 }[];
   /** How a span that covers a whole retry loop says how many tries failed inside it. */
@@ -70,6 +85,12 @@ export interface Library {
   messageIds?: string[][][];
   /** For each property of `Meaning`, the first rule that matches and sets the property wins. */
   spans?: SpanRule[];
+  /** Errors that only report an ordinary result, such as a cache miss. The call succeeded. */
+  benign?: ErrorPattern[];
+  /** Errors that say that the call was not made, and that the library makes it in another way. It is not an attempt. */
+  skipped?: ErrorPattern[];
+  /** Errors that the callee answers with, so the call is known to have failed. */
+  failed?: ErrorPattern[];
   /** Errors that refuse a call before anything is sent: an open breaker, a full bulkhead, a rate limiter. */
   refused?: ErrorPattern[];
   /** Errors that happen while connecting, so the request was never sent. */

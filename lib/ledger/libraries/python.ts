@@ -3,7 +3,7 @@ import type { Library } from "./library";
 export const python: Library = {
   name: "Python: requests, httpx, aiohttp, urllib3",
   unsent: [
-    { types: ["ConnectTimeout", "ConnectError", "PoolTimeout", "ConnectionRefusedError"] },
+    { types: ["ConnectTimeout", "ConnectError", "ConnectionRefusedError"] },
     {
       types: [
         "ClientConnectorError",

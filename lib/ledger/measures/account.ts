@@ -2,8 +2,9 @@
 
 import { DIMENSIONS } from "../dimensions";
 import { OPERATION_OUTCOMES } from "../facts/outcomes";
+import { HUNG_UP } from "../rules/hang-ups";
 import type { Operation } from "../rules/operation";
-import type { Side } from "../rules/sides";
+import type { Side } from "../rules/side";
 import type { Rate } from "../rules/work";
 import { AttemptFlag, type AttemptRecord, buildAttemptRecords } from "./attempt-record";
 
@@ -22,6 +23,11 @@ export const OperationFlag = {
   severalTraces: 32,
   /** The operation retried, and still did not get done. */
   exhausted: 64,
+  /** The operation was answered with a 404 or the like. */
+  clientError: 128,
+  /** The caller of an entry hung up. */
+  hungUp: 256,
+  background: 512,
 } as const;
 
 /** All that one operation adds to the measures. Times are microseconds. */
@@ -108,6 +114,9 @@ export function buildAccount(operation: Operation, rates: readonly Rate[], inter
     flags:
       (key.identity === "inferred" ? OperationFlag.inferred : 0) |
       (operation.degraded ? OperationFlag.degraded : 0) |
+      (operation.clientError ? OperationFlag.clientError : 0) |
+      (operation.entries.some(({ error }) => error === HUNG_UP) ? OperationFlag.hungUp : 0) |
+      (operation.background ? OperationFlag.background : 0) |
       (operation.conflict ? OperationFlag.conflict : 0) |
       (operation.deadline === undefined ? 0 : OperationFlag.deadline) |
       (isExhausted(operation) ? OperationFlag.exhausted : 0) |

@@ -37,6 +37,8 @@ function aggregateOperation(row: SumTable, { outcome, flags, weight }: Account, 
   if (flags & OperationFlag.exhausted) row.add(TOTALS.exhausted, sign);
   if (flags & OperationFlag.inferred) row.add(TOTALS.inferred, sign);
   if (flags & OperationFlag.degraded) row.add(TOTALS.degraded, sign);
+  if (flags & OperationFlag.clientError) row.add(TOTALS.clientErrors, sign);
+  if (flags & OperationFlag.hungUp) row.add(TOTALS.hangUps, sign);
   if (flags & OperationFlag.conflict) row.add(TOTALS.conflicts, sign);
   if (flags & OperationFlag.missingParent) row.add(TOTALS.missingParents, sign);
 }
@@ -138,6 +140,11 @@ function aggregateServices(sumTable: SumTable, { services, flags }: Account, sig
   }
 }
 
+function aggregateFlow(row: SumTable, outcome: number, opensStep: number, sign: number): void {
+  row.add(FLOW.attemptOutcomes + outcome, sign);
+  if (opensStep) row.add(FLOW.steps, sign);
+}
+
 /** Adds to the parts that count an operation, with all its attempts, at the time when the operation started. */
 function aggregateByStart(aggregates: Aggregates<never>, account: Account, sign: number): void {
   const { times, layers, places, traits, members, spreads } = aggregates;
@@ -170,6 +177,7 @@ export function aggregate(
   sign: 1 | -1,
   aggregatesAt: (time: number) => Aggregates<never> | undefined,
 ): void {
+  if (account.flags & OperationFlag.background) return;
   const started = aggregatesAt(account.startedAt);
   const completed = account.usefulAt ? aggregatesAt(account.usefulAt) : undefined;
   if (started) aggregateByStart(started, account, sign);
@@ -179,8 +187,9 @@ export function aggregate(
   for (const attemptRecord of account.attemptRecords) {
     const { layer, outcome, flags, startedAt } = attemptRecord;
     const atAttempt = aggregatesAt(startedAt);
-    if (atAttempt?.flow) atAttempt.flow.at(0).add(FLOW.attemptOutcomes + outcome, sign);
-    if (atAttempt?.layerFlow) atAttempt.layerFlow.at(layer).add(FLOW.attemptOutcomes + outcome, sign);
+    if (atAttempt?.flow) aggregateFlow(atAttempt.flow.at(0), outcome, flags & AttemptFlag.opensStep, sign);
+    if (atAttempt?.layerFlow)
+      aggregateFlow(atAttempt.layerFlow.at(layer), outcome, flags & AttemptFlag.opensStepInLayer, sign);
     if (flags & AttemptFlag.enqueued) atAttempt?.layerFlow?.at(layer).add(FLOW.enqueued, sign);
     const followedUpAt = flags & (AttemptFlag.enqueued | AttemptFlag.ranOn) ? followUpTime(attemptRecord) : undefined;
     if (followedUpAt)

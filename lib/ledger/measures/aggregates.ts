@@ -42,6 +42,9 @@ export const TOTALS = columns({
   retriesWhileOpen: 1,
   slow: 1,
   ranOn: 1,
+  // Each of the following columns counts the operations that have the `OperationFlag` of that name.
+  clientErrors: 1,
+  hangUps: 1,
 });
 /** Events, each counted at the time when it happened. Series are drawn from these columns. */
 export const FLOW = columns({
@@ -53,6 +56,8 @@ export const FLOW = columns({
   dequeued: 1,
   /** Successes of a callee that came after its caller had left. */
   finishedLate: 1,
+  /** Attempts that open a step. Totals that were sealed before this column was added have 0 here. */
+  steps: 1,
 });
 /** Where the time of a layer's attempts went (see `TimeBreakdown`), and how full its bulkheads and queues were. */
 export const PLACES = columns({

@@ -8,13 +8,13 @@ import type { Operation } from "../rules/operation";
 import {
   findOutlastedCaller,
   findRetryAbove,
-  gaveUpOn,
   isSlow,
   ranOn,
   retriesOpenBreaker,
   retriesPermanentError,
+  timedOut,
 } from "../rules/retry-faults";
-import type { Side } from "../rules/sides";
+import type { Side } from "../rules/side";
 import { listCountedAttempts } from "../rules/steps";
 import { breakDownTime, findFirstDeliveries, indexPublishers } from "../rules/time-breakdown";
 import { classifyEffects, findUnwastedAttempt, measureWork, type Rate } from "../rules/work";
@@ -94,12 +94,12 @@ export interface AttemptRecord {
 /**
  * A marked span and the call inside it each know some traits. For example, one has the policy and the other the error.
  */
-function mergeTraits({ sides, receiver }: Attempt): string {
+function mergeTraits({ sides, caller, receiver, error }: Attempt): string {
   const traits = sides
-    .filter((side) => side !== receiver)
+    .filter((side) => side !== receiver || !caller)
     .map(({ fact }) => JSON.parse(fact.shape.traitsText) as Traits);
   const known = traits.map((each) => Object.fromEntries(Object.entries(each).filter(([, value]) => value !== null)));
-  return JSON.stringify(Object.assign({}, traits[0], ...known));
+  return JSON.stringify(Object.assign({}, traits[0], ...known, error && { error }));
 }
 
 function internTraits(shape: Shape, internString: InternAttemptString): number {
@@ -180,7 +180,7 @@ export function buildAttemptRecords(
       attemptRecords = append(attemptRecords, {
         layer: internLayer(attempt, internString),
         traits:
-          caller && caller !== outer
+          (caller && caller !== outer) || attempt.error !== undefined
             ? internString("traits", mergeTraits(attempt))
             : internTraits(outer.fact.shape, internString),
         receiver: receiver ? internTraits(receiver.fact.shape, internString) : 0,
@@ -193,7 +193,7 @@ export function buildAttemptRecords(
           (isOneSided(attempt) ? AttemptFlag.oneSided : 0) |
           (measureClockSkew(attempt) ? AttemptFlag.skewed : 0) |
           (attempt === unwasted ? 0 : AttemptFlag.wasted) |
-          (gaveUpOn(attempt) ? AttemptFlag.timedOut : 0) |
+          (timedOut(attempt) ? AttemptFlag.timedOut : 0) |
           computeFaultAndQueueFlags(attempt) |
           (isDuplicate ? duplicateFlag : 0),
         try: attempt.try,

@@ -15,6 +15,8 @@ const OPERATION_SIGNS = {
   conflict: hasFlag(OperationFlag.conflict),
   missingParent: hasFlag(OperationFlag.missingParent),
   exhausted: hasFlag(OperationFlag.exhausted),
+  clientError: hasFlag(OperationFlag.clientError),
+  hangUp: hasFlag(OperationFlag.hungUp),
 };
 
 const ATTEMPT_SIGNS = {

@@ -2,25 +2,44 @@
 
 import type { AttemptOutcome, SpanResult } from "../facts/outcomes";
 import { type Attempt, statedOutcome } from "./attempts";
-import type { Side } from "./sides";
-
-/** Servers end their span at a disconnect with a default 200. So a success within 25 ms of a disconnect shows nothing. */
-const DISCONNECT_SLACK_MICROS = 25_000;
+import { DISCONNECT_SLACK_MICROS, HUNG_UP, judgeHangUp } from "./hang-ups";
+import type { Side } from "./side";
 
 const readResult = ({ fact }: Side): SpanResult => fact.shape.result;
 
 const statesFailure = ({ fact }: Side): boolean =>
   fact.shape.statedOutcome !== null && fact.shape.statedOutcome !== "completed";
 
-export function judgeAttempt(attempt: Attempt): AttemptOutcome {
+const hasInnerError = ({ innerError }: Side): boolean => innerError !== undefined;
+
+/**
+ * With no tag to say otherwise, a request that its server answered with a 404 or the like got the answer that the
+ * server meant to give. A call that receives such an answer still fails.
+ */
+export const isAnsweredClientError = ({ entry, caller, outer, resentAs }: Attempt): boolean =>
+  outer.fact.shape.clientError && entry && !caller && !resentAs && outer.fact.shape.kind === "server";
+
+/** The attempts beneath this attempt must have been judged. This also sets the attempt's `error`. */
+export function judgeAttempt(attempt: Attempt, isTagged: boolean): AttemptOutcome {
   // A hidden try was retried, so it must have failed.
   if (attempt.hidden) return "failed";
   const sides = skipSilentSide(attempt);
   const outer = sides[0] as Side;
   const known = statedOutcome(attempt) ?? (outer.fact.shape.kind === "consumer" ? judgeDelivery(attempt) : undefined);
   if (known) return known;
-  if (readResult(outer) === "ok") return sides.some(statesFailure) ? "failed" : "succeeded";
+  if (readResult(outer) === "ok") return judgeApparentSuccess(attempt, sides);
+  if (!isTagged && isAnsweredClientError(attempt) && !statesFailure(outer)) return "succeeded";
   return judgeUnsuccessful(attempt, sides);
+}
+
+function judgeApparentSuccess(attempt: Attempt, sides: Side[]): AttemptOutcome {
+  if (sides.some(statesFailure)) return "failed";
+  attempt.error = sides.find(hasInnerError)?.innerError;
+  if (attempt.error !== undefined) return "failed";
+  // A caller that has a span shows for itself whether it got the answer.
+  const hungUp = attempt.caller ? undefined : judgeHangUp(attempt);
+  if (hungUp) attempt.error = HUNG_UP;
+  return hungUp ?? "succeeded";
 }
 
 /** If the outermost span does not say how it ended, the call inside it decides. */
@@ -42,6 +61,9 @@ function judgeUnsuccessful(attempt: Attempt, sides: Side[]): AttemptOutcome {
   const result = readResult(explaining);
   const innermost = sides.at(-1) as Side;
   if (explaining === innermost || result === "ok") return judgeByResult(attempt, result);
+  // An UNAVAILABLE that arrived in an HTTP answer was sent by the callee, and is a refusal.
+  const wasAnswered = explaining !== attempt.caller && attempt.caller?.fact.shape.httpStatus === 200;
+  if (wasAnswered && explaining.fact.shape.error === "UNAVAILABLE") return judgeByResult(attempt, "refused");
   // A side further in shows that the request was sent, whatever the caller's error says.
   if (result !== "refused") return judgeAfterGivingUp(attempt, explaining, innermost);
   // A refusal from a proxy does not undo the work that the callee shows.
@@ -78,6 +100,9 @@ function judgeByResult({ children }: Attempt, result: SpanResult): AttemptOutcom
 function judgeAfterGivingUp(attempt: Attempt, gaveUp: Side, innermost: Side): AttemptOutcome {
   const result = readResult(innermost);
   if (result !== "ok" || statesFailure(innermost)) return judgeByResult(attempt, result);
+  // A server that ended its span at the disconnect shows how its work ended only in the calls that ran on.
+  const ranOn = innermost.effect ? undefined : judgeHangUp(attempt);
+  if (ranOn) return ranOn;
   const endedAtDisconnect =
     innermost === attempt.receiver && Math.abs(innermost.fact.end - gaveUp.fact.end) <= DISCONNECT_SLACK_MICROS;
   return endedAtDisconnect && !innermost.effect ? "uncertain" : "abandoned";

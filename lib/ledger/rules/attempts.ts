@@ -5,7 +5,7 @@ import { earlier, type Fact } from "../facts/fact";
 import type { Layer } from "../facts/layer";
 import type { AttemptOutcome } from "../facts/outcomes";
 import type { SmallMap } from "../small-collections";
-import type { Side } from "./sides";
+import type { Side } from "./side";
 
 /** One try at a step. */
 export interface Attempt {
@@ -34,6 +34,8 @@ export interface Attempt {
   entry: boolean;
   /** Set by `buildOperation`, from `judgeAttempt` or the user's overrides. */
   outcome: AttemptOutcome;
+  /** Set by `judgeAttempt`, for an attempt that went wrong although none of its spans says so. */
+  error: string | undefined;
   /** Set by `groupSteps`, as are `previous` and `try`. */
   step: Step;
   /** The attempt that this attempt's own caller was retrying. */
@@ -54,6 +56,8 @@ export interface Step {
 /** For each call (a layer and a request), its steps, in the order in which one caller opens them. */
 export type StepsByCall = SmallMap<number, Step[]>;
 
+export const hashCall = ({ request, layer }: Attempt): number => request + layer.hash;
+
 export const earlierAttempt = (a: Attempt, b: Attempt): number => earlier(a.outer.fact, b.outer.fact);
 
 /** Returns the kind of the span that makes the call, or of the attempt's only side. */
@@ -71,7 +75,7 @@ export function readStated<T>({ sides }: Attempt, read: (fact: Fact) => T | null
 export const statedKind = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.attemptKind);
 export const statedOutcome = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.attemptOutcome);
 export const statedMethod = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.method);
-export const statedError = (attempt: Attempt) => readStated(attempt, ({ shape }) => shape.error);
+export const statedError = (attempt: Attempt) => attempt.error ?? readStated(attempt, ({ shape }) => shape.error);
 export const statedNumber = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.number);
 export const statedStep = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.step);
 export const statedTimeout = (attempt: Attempt) => readStated(attempt, ({ tags }) => tags.timeout);

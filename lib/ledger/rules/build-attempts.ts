@@ -4,7 +4,8 @@ import { isMarked } from "../facts/fact";
 import { makeLayer } from "../facts/layer";
 import { append, EMPTY_LIST, sortInPlace } from "../small-collections";
 import { type Attempt, earlierAttempt, type Step } from "./attempts";
-import { isUnmarkedInternal, type Side } from "./sides";
+import type { Side } from "./side";
+import { isUnmarkedInternal } from "./sides";
 
 const isClient = ({ fact }: Side): boolean => fact.shape.kind === "client";
 const isServer = ({ fact }: Side): boolean => fact.shape.kind === "server";
@@ -36,6 +37,17 @@ function findCallInMarkedSpan(side: Side): Side | undefined {
  *     POST      |-503-|   |--200--|        two attempts
  */
 const holdsSends = (side: Side): boolean => isClient(side) && side.beneath.some(isSend) && !side.beneath.some(isServer);
+
+/**
+ * A call that failed stays with its one send that succeeded, because the send shows only that an answer arrived.
+ *
+ *     gRPC  |-- UNAVAILABLE --|     one attempt, which was refused
+ *     POST    |---- 200 ----|
+ */
+function findSendOfFailedCall(side: Side): Side | undefined {
+  const only = side.fact.shape.error !== null && holdsSends(side) ? findOnlyUnmarkedChild(side) : undefined;
+  return only?.fact.shape.result === "ok" ? only : undefined;
+}
 
 /** What sends inherit from the CLIENT spans that were looked through to reach them. */
 interface Inherited {
@@ -105,7 +117,7 @@ class AttemptBuilder {
     let caller = outer;
     let inherited = fromAbove;
     // Marks describe the whole call, so a marked span stays with its one send however many CLIENT spans nest.
-    let inner = findCallInMarkedSpan(outer);
+    let inner = findCallInMarkedSpan(outer) ?? findSendOfFailedCall(outer);
     while (inner) {
       if (isClient(caller)) inherited = inherit(inherited, caller);
       caller = inner;
@@ -169,6 +181,7 @@ class AttemptBuilder {
       hidden: false,
       entry: false,
       outcome: "failed",
+      error: undefined,
       step: undefined as unknown as Step,
       previous: undefined,
       try: 1,

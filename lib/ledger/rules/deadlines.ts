@@ -2,7 +2,7 @@
 
 import type { Attempt } from "./attempts";
 import { isConsumer } from "./entries";
-import type { Side } from "./sides";
+import type { Side } from "./side";
 
 /**
  * A span's deadline is the nearest on itself or above it. Background work is held only to deadlines that it states

@@ -2,7 +2,7 @@
 
 import { sortInPlace } from "../small-collections";
 import { type Attempt, attemptSpanKind, earlierAttempt } from "./attempts";
-import type { Side } from "./sides";
+import type { Side } from "./side";
 
 export const isConsumer = (attempt: Attempt): boolean => attemptSpanKind(attempt) === "consumer";
 export const isProducer = (attempt: Attempt): boolean => attemptSpanKind(attempt) === "producer";

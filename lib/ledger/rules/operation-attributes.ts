@@ -4,7 +4,9 @@ import type { OperationKey } from "../assembly/operation-key";
 import { type DimensionValues, SPAN_DIMENSIONS, type SpanDimension } from "../dimensions";
 import { compareText, earlier, type Fact } from "../facts/fact";
 import { append, EMPTY_LIST, SmallMap, sortInPlace } from "../small-collections";
-import type { Side, Sides } from "./sides";
+import { findGraphqlName } from "./graphql";
+import type { Side } from "./side";
+import type { Sides } from "./sides";
 
 const MAX_POLICIES_NAMED = 20;
 
@@ -17,7 +19,12 @@ function findEarliest(sides: Side[], matches: (fact: Fact) => boolean): Fact | u
 /** The name comes from the earliest span that states one, and defaults to the name of the first outermost span. */
 export function readName({ all, outermost }: Sides): string {
   const stated = findEarliest(all, ({ shape }) => shape.operationName !== null)?.shape.operationName;
-  return stated ?? (outermost[0]?.fact ?? (findEarliest(all, () => true) as Fact)).shape.name;
+  const [first] = outermost;
+  return (
+    stated ??
+    (first && findGraphqlName(all, first)) ??
+    (first?.fact ?? (findEarliest(all, () => true) as Fact)).shape.name
+  );
 }
 
 const readTenant = (sides: Side[]): string | null =>

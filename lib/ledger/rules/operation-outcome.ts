@@ -3,9 +3,9 @@
 
 import { earlier } from "../facts/fact";
 import { isAdmitted, type OperationOutcome, type StatedOutcome } from "../facts/outcomes";
-import { type Attempt, type Step, statedKind, statedMethod } from "./attempts";
+import { type Attempt, type Step, statedKind } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
-import type { Side } from "./sides";
+import type { Side } from "./side";
 
 /** The outcome that an operator recorded for an operation, and when they recorded it. */
 export interface Resolution {
@@ -218,8 +218,7 @@ function finishedAfterWrapperLeft({ attempts: wrappers }: Step): boolean {
 }
 
 function mayHaveWrittenUnseen(attempt: Attempt): boolean {
-  const method = statedMethod(attempt);
-  const mayWrite = !attempt.wrapper && method !== "GET" && method !== "HEAD";
+  const mayWrite = !attempt.wrapper && !attempt.sides.some(({ fact }) => fact.shape.reads);
   return mayWrite && (attempt.outcome === "uncertain" || isAbandoned(attempt));
 }
 

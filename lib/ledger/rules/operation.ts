@@ -4,7 +4,10 @@ import type { TraceShare } from "../assembly/assemble";
 import type { OperationKey } from "../assembly/operation-key";
 import type { DimensionValues } from "../dimensions";
 import type { Fact } from "../facts/fact";
-import { judgeAttempt } from "./attempt-outcome";
+import type { BackgroundKind } from "../facts/outcomes";
+import { isAnsweredClientError, judgeAttempt } from "./attempt-outcome";
+import type { Attempt } from "./attempts";
+import { judgeBackground } from "./background";
 import { buildAttempts } from "./build-attempts";
 import { applyDeadlines } from "./deadlines";
 import { isAsynchronous, markEntries } from "./entries";
@@ -37,6 +40,10 @@ export interface Operation extends OutcomeEvidence {
   decision: OutcomeDecision;
   /** True if the operation is useful, but needed a fallback. */
   degraded: boolean;
+  /** True if the operation is useful only because a 404 or the like is an answer. */
+  clientError: boolean;
+  /** The kind of background work, which is not demand. It is undefined for an operation that was asked for. */
+  background: BackgroundKind | undefined;
   /** True if its spans state different fingerprints. */
   conflict: boolean;
   /** The largest sampling weight of its spans, or null if they were not sampled. */
@@ -79,12 +86,16 @@ export function buildOperation(
   const deadline = applyDeadlines(sides, attempts, findConfiguredDeadline(overrides, name, entries[0], startedAt));
 
   // Attempts are judged before they are grouped, because only a step that has not succeeded is taken to be retried.
-  for (const attempt of attempts)
-    attempt.outcome = findConfiguredOutcome(overrides, name, attempt) ?? judgeAttempt(attempt);
+  for (let at = attempts.length - 1; at >= 0; at--) {
+    const attempt = attempts[at] as Attempt;
+    attempt.outcome =
+      findConfiguredOutcome(overrides, name, attempt) ?? judgeAttempt(attempt, key.identity === "explicit");
+  }
   const steps = groupSteps(attempts, roots, key);
 
   const evidence: OutcomeEvidence = { sides, attempts, entries, steps, async, deadline, resolution };
-  const decision = judgeOperation(evidence, now);
+  const background = shares.every((share) => share.background) ? shares[0]?.background : undefined;
+  const decision = background ? judgeBackground(background, entries) : judgeOperation(evidence, now);
   return {
     sides,
     attempts,
@@ -98,7 +109,9 @@ export function buildOperation(
     dimensions: readDimensionValues(key, name, sides),
     startedAt,
     endedAt,
-    decision: decision,
+    decision,
+    background,
+    clientError: decision.outcome === "useful" && entries.every(isAnsweredClientError) && entries.length > 0,
     degraded: decision.outcome === "useful" && neededFallback(evidence),
     conflict: hasConflict(sides),
     weight: findSamplingWeight(sides),

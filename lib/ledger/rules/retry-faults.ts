@@ -21,7 +21,14 @@ const measureDuration = ({ outer: { fact } }: Attempt): number => fact.end - fac
 
 /** Says whether the caller timed out or lost the connection. */
 export const gaveUpOn = ({ outcome, sides }: Attempt): boolean =>
-  outcome !== "succeeded" && outcome !== "cancelled" && sides.some(({ fact }) => fact.shape.result === "gaveUp");
+  outcome !== "succeeded" &&
+  outcome !== "cancelled" &&
+  outcome !== "rejected" &&
+  sides.some(({ fact }) => fact.shape.result === "gaveUp");
+
+/** A statement that its database cancelled, and a wait for a connection that ran out, are timeouts too. */
+export const timedOut = (attempt: Attempt): boolean =>
+  gaveUpOn(attempt) || (attempt.outcome !== "succeeded" && attempt.sides.some(({ fact }) => fact.shape.timeout));
 
 /** Finds the nearest attempt above `attempt` that passes `matches`. The search does not go past a queue. */
 function findAbove(attempt: Attempt, matches: (outer: Attempt) => boolean): Attempt | undefined {

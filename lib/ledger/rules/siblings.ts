@@ -7,7 +7,7 @@
 
 import TinyQueue from "tinyqueue";
 import { SmallMap } from "../small-collections";
-import { type Attempt, earlierAttempt, statedKind, statedNumber } from "./attempts";
+import { type Attempt, earlierAttempt, hashCall, statedError, statedKind, statedNumber } from "./attempts";
 
 /** Clocks and timers are not finer than 2 ms, so attempts that start this close together are concurrent. */
 const CLOCK_SLACK_MICROS = 2000;
@@ -65,12 +65,37 @@ export function isMarkedAsRepeat(attempt: Attempt): boolean {
 /** Returns a key that is equal for attempts whose outermost spans have the same service and name. */
 export const spanNameKey = ({ outer }: Attempt): string => `${outer.fact.shape.ownLayer.text}${outer.fact.shape.name}`;
 
+const mayFailOver = ({ caller }: Attempt): boolean => caller?.fact.shape.mayFailOver === true;
+
+const wasNotFound = (attempt: Attempt): boolean =>
+  attempt.outcome === "failed" && /^(?:404|NOT_FOUND)$/.test(statedError(attempt) ?? "");
+
+/**
+ * Finds the attempts that asked for something which was not there yet, and that their caller went on to get.
+ *
+ *     GET /file  |-404-|   |-404-|   |-200-|     three steps, and no retry
+ */
+export function findPolls(siblings: Attempt[]): Set<Attempt> | undefined {
+  if (!siblings.some(wasNotFound)) return undefined;
+  const polls = new Set<Attempt>();
+  const foundLater = new Set<number>();
+  for (const attempt of siblings.toReversed()) {
+    if (attempt.outcome === "succeeded") foundLater.add(hashCall(attempt));
+    else if (wasNotFound(attempt) && foundLater.has(hashCall(attempt))) polls.add(attempt);
+  }
+  return polls;
+}
+
 export class Siblings {
+  /** The loops that could be tried again, by their call. A loop that may fail over is also here by its request. */
   readonly #candidates = new SmallMap<number, RetryCandidates>();
   /** The latest loop of each call and of each span name. It is kept only if some sibling is marked as a repeat. */
   readonly #latest: Map<number | string, RetryLoop> | undefined;
 
-  constructor(hasMarkedRepeats: boolean) {
+  constructor(
+    hasMarkedRepeats: boolean,
+    private readonly polls?: Set<Attempt>,
+  ) {
     this.#latest = hasMarkedRepeats ? new Map() : undefined;
   }
 
@@ -79,7 +104,7 @@ export class Siblings {
     const continued =
       this.#latest && isMarkedAsRepeat(attempt)
         ? this.#findLoopOfMarkedRepeat(attempt, call)
-        : this.#candidates.get(call)?.take(attempt.outer.fact.start);
+        : (this.#candidates.get(call)?.take(attempt.outer.fact.start) ?? this.#findLoopToFailOver(attempt));
     const previous = continued?.latest;
 
     const loop = continued ?? { latest: attempt, succeeded: false };
@@ -87,17 +112,31 @@ export class Siblings {
     loop.succeeded ||= attempt.outcome === "succeeded";
     this.#latest?.set(call, loop).set(spanNameKey(attempt), loop);
     // The loop is tested and not the attempt, because a hedge that loses to a success leaves nothing to retry.
-    if (!loop.succeeded) {
-      const candidates = this.#candidates.get(call) ?? this.#candidates.add(call, new RetryCandidates());
-      candidates.add({ loop, attempt });
+    if (!loop.succeeded && !this.polls?.has(attempt)) {
+      this.#addCandidate(call, { loop, attempt });
+      if (mayFailOver(attempt)) this.#addCandidate(attempt.request, { loop, attempt });
     }
     return previous;
+  }
+
+  #addCandidate(key: number, failure: SiblingFailure): void {
+    (this.#candidates.get(key) ?? this.#candidates.add(key, new RetryCandidates())).add(failure);
+  }
+
+  /** The same request to another address after a failure is a retry, unless another service answers it. */
+  #findLoopToFailOver(attempt: Attempt): RetryLoop | undefined {
+    if (!mayFailOver(attempt) || statedKind(attempt) === "fallback") return undefined;
+    const loop = this.#candidates.get(attempt.request)?.take(attempt.outer.fact.start);
+    const before = loop?.latest.receiver?.fact.shape.service;
+    const now = attempt.receiver?.fact.shape.service;
+    return before === undefined || now === undefined || before === now ? loop : undefined;
   }
 
   /** A marked repeat continues the latest loop with its call, or else with its span's name. */
   #findLoopOfMarkedRepeat(attempt: Attempt, call: number): RetryLoop | undefined {
     const loop = this.#latest?.get(call) ?? this.#latest?.get(spanNameKey(attempt));
     // Stock resend counters count redirects too, and following a redirect is not a retry.
-    return loop?.latest.caller?.fact.shape.redirected ? undefined : loop;
+    const status = loop?.latest.caller?.fact.shape.httpStatus ?? 0;
+    return status >= 300 && status < 400 ? undefined : loop;
   }
 }

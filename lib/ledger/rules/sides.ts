@@ -3,38 +3,10 @@
 
 import type { ShareSpan, TraceShare } from "../assembly/assemble";
 import { earlier, type Fact, isMarked } from "../facts/fact";
-import type { Effect } from "../facts/shape";
 import { append, EMPTY_LIST, sortInPlace } from "../small-collections";
-
-/**
- * One span of an operation, as the rules see it. It is called a side because an attempt can have several spans, such as
- * a calling side and a receiving side.
- */
-export interface Side {
-  fact: Fact;
-  /** The nearest ancestor span in the same operation. */
-  parent: Side | undefined;
-  /** True if the span names a parent that has not been received. */
-  orphan: boolean;
-  messageId: string | undefined;
-  /** Set by `applyDeadlines`. */
-  deadline: number | undefined;
-  /** True at or below a CONSUMER that is not an entry. Set by `applyDeadlines`. */
-  background: boolean;
-  /**
-   * The side that stands for this span in the tree. That is the side itself, or the nearest side above it if this span
-   * is looked through. It is undefined if the span is excluded.
-   */
-  standIn: Side | undefined;
-  /** The side's children in the tree, earliest first. Spans that are looked through are left out. */
-  beneath: Side[];
-  /** The effect that this span states, or that a span which it stands in for states. */
-  effect: Effect | null;
-  /** True for a delivery if a span beneath it shows that it failed. */
-  deliveryFailed: boolean;
-  /** True if the span is overhead or the user ignores it. Neither it nor its calls are attempts. */
-  excluded: boolean;
-}
+import { markGraphqlErrors } from "./graphql";
+import type { Side } from "./side";
+import { nestTwins } from "./twins";
 
 export interface Sides {
   /** Every span of the operation, each after its ancestors. */
@@ -72,7 +44,11 @@ function findProcessingServices(sides: Side[]): Set<string> {
   return new Set(processing.map(({ fact }) => fact.shape.service));
 }
 
-function listSides(shares: readonly TraceShare[], isIgnored: ((fact: Fact) => boolean) | undefined): Side[] {
+function listSides(
+  shares: readonly TraceShare[],
+  isIgnored: ((fact: Fact) => boolean) | undefined,
+  keepsAll: boolean,
+): Side[] {
   let sides: Side[] = EMPTY_LIST;
   // With the traces in order, every list that is sorted later is nearly in order already.
   for (const { members } of shares.length > 1 ? shares.toSorted(earlierShare) : shares) {
@@ -90,26 +66,67 @@ function listSides(shares: readonly TraceShare[], isIgnored: ((fact: Fact) => bo
         beneath: EMPTY_LIST,
         effect: fact.shape.effect,
         deliveryFailed: false,
-        excluded: isOverhead(fact, parent) || isIgnored?.(fact) === true,
+        innerError: undefined,
+        connectionWait: -1,
+        connecting: undefined,
+        excluded: isIgnored?.(fact) === true || (keepsAll ? parent?.excluded === true : isOverhead(fact, parent)),
       });
     }
   }
   return sides;
 }
 
+/**
+ * Some libraries mark a function of their own as SERVER, and two instrumentations can each make a span for one request.
+ * No request crossed the network to reach such a span.
+ */
+function isInProcessServer(fact: Fact, above: Fact): boolean {
+  const { kind, service, method, rpc } = fact.shape;
+  if (kind !== "server" || service !== above.shape.service || isMarked(fact)) return false;
+  if (above.shape.kind === "server") return true;
+  return method === null && !rpc && (above.shape.kind === "consumer" || isUnmarkedInternal(above));
+}
+
+/** Getting a connection is an attempt only if it fails, and no call around it shows that failure already. */
+function isPartOfCall({ fact, parent }: Side, above: Side | undefined): boolean {
+  const { role, result } = fact.shape;
+  if (role !== "connect" && role !== "detail") return false;
+  if (isMarked(fact) || fact.tags.operationId !== undefined) return false;
+  const isInside = above?.fact.shape.kind === "client" || parent?.fact.shape.background === "connection";
+  return role === "detail" || result === "ok" || isInside;
+}
+
+/** The time that it took to get a connection is the wait of the next call to a database. */
+function notePoolWait(side: Side, above: Side): void {
+  const { fact } = side;
+  const { connecting } = above;
+  if (fact.shape.role === "connect") {
+    if (fact.shape.result === "ok" && side.parent?.fact.shape.background !== "connection") above.connecting = fact;
+  } else if (connecting && fact.shape.background === "database") {
+    side.connectionWait = Math.max(0, Math.min(connecting.end, fact.start) - connecting.start);
+    above.connecting = undefined;
+  }
+}
+
 /** Links the sides into a tree through `beneath`, and returns the roots. */
-function linkSides(sides: Side[]): Side[] {
+function linkSides(sides: Side[], keepsAll: boolean): Side[] {
   let outermost: Side[] = EMPTY_LIST;
   let processingServices: Set<string> | undefined;
+  let hasGraphql = false;
   for (const side of sides) {
-    const { role, service } = side.fact.shape;
+    const { fact } = side;
+    const { role, service, graphql } = fact.shape;
     const above = side.parent?.standIn;
     if (above?.fact.shape.kind === "consumer") above.deliveryFailed ||= showsFailedDelivery(side, above);
     if (side.excluded) continue;
 
+    hasGraphql ||= graphql !== null;
+    if (above) notePoolWait(side, above);
     if (role === "receive") processingServices ??= findProcessingServices(sides);
     const isLookedThrough =
-      (role === "receive" && processingServices?.has(service)) || (above && isUnmarkedInternal(side.fact));
+      (role === "receive" && processingServices?.has(service)) ||
+      (above && (isUnmarkedInternal(fact) || isInProcessServer(fact, above.fact))) ||
+      ((above || !keepsAll) && isPartOfCall(side, above));
     if (isLookedThrough) {
       side.standIn = above;
       if (above) above.effect ??= side.effect;
@@ -119,11 +136,23 @@ function linkSides(sides: Side[]): Side[] {
       else outermost = append(outermost, side);
     }
   }
-  for (const { beneath } of sides) sortInPlace(beneath, earlierSide);
-  return sortInPlace(outermost, earlierSide);
+  if (hasGraphql) markGraphqlErrors(sides);
+  for (const side of sides)
+    if (side.beneath.length > 1) side.beneath = nestTwins(sortInPlace(side.beneath, earlierSide));
+  return outermost.length > 1 ? nestTwins(sortInPlace(outermost, earlierSide)) : outermost;
 }
 
+function buildTree(
+  shares: readonly TraceShare[],
+  isIgnored: ((fact: Fact) => boolean) | undefined,
+  keepsAll: boolean,
+): Sides {
+  const all = listSides(shares, isIgnored, keepsAll);
+  return { all, outermost: linkSides(all, keepsAll) };
+}
+
+/** Background work may be nothing but overhead or a connection. Those spans then are its attempts. */
 export function buildSides(shares: readonly TraceShare[], isIgnored?: (fact: Fact) => boolean): Sides {
-  const all = listSides(shares, isIgnored);
-  return { all, outermost: linkSides(all) };
+  const sides = buildTree(shares, isIgnored, false);
+  return sides.outermost.length === 0 && shares[0]?.background ? buildTree(shares, isIgnored, true) : sides;
 }

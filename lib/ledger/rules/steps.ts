@@ -3,10 +3,10 @@
 
 import type { OperationKey } from "../assembly/operation-key";
 import { append, EMPTY_LIST, SmallMap, sortInPlace } from "../small-collections";
-import { type Attempt, earlierAttempt, type Step, type StepsByCall, statedStep } from "./attempts";
+import { type Attempt, earlierAttempt, hashCall, type Step, type StepsByCall, statedStep } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
-import { isMarkedAsRepeat, Siblings, spanNameKey } from "./siblings";
-import type { Side } from "./sides";
+import { findPolls, isMarkedAsRepeat, Siblings, spanNameKey } from "./siblings";
+import type { Side } from "./side";
 
 /** Sets every attempt's `step`, `previous` and `try`. `all` has each attempt after its parent, with its outcome set. */
 export function groupSteps(all: Attempt[], roots: Attempt[], key: OperationKey): Step[] {
@@ -33,9 +33,9 @@ interface StepCaller {
 
 const makeCaller = (siblings: Siblings | undefined): StepCaller => ({ siblings, stepCounts: new SmallMap() });
 
-const hashCall = ({ request, layer }: Attempt): number => request + layer.hash;
-/** The call of an entry is its service and its request, whatever the callee is. */
-const hashEntryCall = ({ fact }: Side, request = fact.request): number => request + fact.shape.ownLayer.hash;
+/** The call of an entry is its service and its request. Its callee matters only if that is the host of its URL. */
+const hashEntryCall = ({ fact: { shape, request: own } }: Side, request = own): number =>
+  request + (shape.mayFailOver && !shape.rpc ? shape.callingLayer : shape.ownLayer).hash;
 
 const hasIdempotencyKey = ({ outer }: Attempt): boolean => outer.fact.tags.idempotencyKey !== undefined;
 
@@ -86,9 +86,12 @@ class StepGrouper {
   readonly #isTagged: boolean;
   /** True if the operation was inferred from one message. */
   readonly #isOneMessage: boolean;
+  /** True if nothing but the trace says that the operation's spans belong together. */
+  readonly #isOneTrace: boolean;
 
   constructor({ identity, scope }: OperationKey, all: Attempt[]) {
     this.#isTagged = identity === "explicit";
+    this.#isOneTrace = !this.#isTagged && scope === null;
     this.#isOneMessage = !this.#isTagged && scope !== null && !all.some(hasIdempotencyKey);
   }
 
@@ -99,6 +102,7 @@ class StepGrouper {
     const hasRepeats = roots.length > 1 && roots.some(isMarkedAsRepeat);
     const latestByName = hasRepeats ? new Map<string, Step>() : undefined;
     let missingParents: SmallMap<string, StepCaller> | undefined;
+    let polls: Set<Attempt> | undefined;
 
     for (const root of roots) {
       if (isConsumer(root)) this.#groupDelivery(root);
@@ -106,12 +110,13 @@ class StepGrouper {
       const ownCall = hashEntryCall(root.outer, root.request);
       const call = root.caller ? ownCall : (callsByReceiver?.get(ownCall) ?? ownCall);
 
-      if (root.caller && root.outer.orphan) {
-        // Calls that name the same missing parent are siblings, so they are grouped like the calls below an entry.
-        const parentKey = root.outer.fact.traceId + root.outer.fact.parentId;
+      if (root.outer.orphan && (root.caller || this.#isOneTrace)) {
+        // The calls of one trace whose parents are missing are grouped like the calls below an entry.
+        const { traceId } = root.outer.fact;
         missingParents ??= new SmallMap();
+        polls ??= findPolls(roots) ?? new Set();
         const caller =
-          missingParents.get(parentKey) ?? missingParents.add(parentKey, makeCaller(new Siblings(hasRepeats)));
+          missingParents.get(traceId) ?? missingParents.add(traceId, makeCaller(new Siblings(hasRepeats, polls)));
         this.#groupSibling(root, call, caller, stepsByCall);
       } else {
         // A marked repeat of a call that is new is a failover. It continues the latest step with its span's name.
@@ -128,7 +133,7 @@ class StepGrouper {
   groupChildren({ children, step }: Attempt): void {
     const hasRepeats = children.length > 1 && children.some(isMarkedAsRepeat);
     const hasFailures = children.length > 1 && children.some(({ outcome }) => outcome !== "succeeded");
-    const caller = makeCaller(hasRepeats || hasFailures ? new Siblings(hasRepeats) : undefined);
+    const caller = makeCaller(hasRepeats || hasFailures ? new Siblings(hasRepeats, findPolls(children)) : undefined);
     step.beneath ??= new SmallMap();
     for (const child of children) {
       if (isConsumer(child)) this.#groupDelivery(child);

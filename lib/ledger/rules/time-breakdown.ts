@@ -8,7 +8,7 @@ import { isConsumer, isProducer } from "./entries";
 export interface TimeBreakdown {
   /** Time spent being refused, or on the way to the callee and back. */
   admission: number;
-  /** Time spent in a queue. It is undefined if no span shows it. */
+  /** Time spent in a queue, or waiting for a connection. It is undefined if no span shows it. */
   waiting: number | undefined;
   executing: number;
   inDependency: number;
@@ -45,7 +45,7 @@ function measureTimeInCalls({ children }: Attempt, from: number, to: number): nu
   for (const child of children) {
     if (isConsumer(child)) continue;
     const end = Math.min(to, child.outer.fact.end);
-    total += Math.max(0, end - Math.max(covered, child.outer.fact.start));
+    total += Math.max(0, end - Math.max(covered, child.outer.fact.start - Math.max(0, child.outer.connectionWait)));
     covered = Math.max(covered, end);
   }
   return total;
@@ -53,7 +53,8 @@ function measureTimeInCalls({ children }: Attempt, from: number, to: number): nu
 
 export function breakDownTime(attempt: Attempt, work: number, publishers: Publishers): TimeBreakdown {
   const { outer, caller, receiver } = attempt;
-  const waiting = statedWait(attempt) ?? measureWaitInQueue(attempt, publishers);
+  const queued = statedWait(attempt) ?? measureWaitInQueue(attempt, publishers);
+  const waiting = queued ?? (outer.connectionWait < 0 ? undefined : outer.connectionWait);
   const { start, end } = (caller ?? outer).fact;
   if (!isAdmitted(attempt.outcome)) return { admission: end - start, waiting, executing: 0, inDependency: 0 };
 
@@ -63,7 +64,7 @@ export function breakDownTime(attempt: Attempt, work: number, publishers: Publis
   const inDependency = measureTimeInCalls(attempt, fact.start, fact.start + work);
   // A server may start its span before or after a request waits for a worker. The wait is taken to be inside the span
   // if it does not fit outside the span, and does fit inside.
-  const waited = isConsumer(attempt) ? 0 : (waiting ?? 0);
+  const waited = isConsumer(attempt) ? 0 : (queued ?? 0);
   const waitedInside = waited > outsideCallee && waited <= work - inDependency ? waited : 0;
   return {
     admission: Math.max(0, outsideCallee - (waited - waitedInside)),

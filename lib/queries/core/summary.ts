@@ -30,6 +30,10 @@ export interface Totals extends AttemptCounts {
   possibleDuplicates: number;
   conflicts: number;
   degraded: number;
+  /** Useful operations whose answer was a 404, a 401 or the like. */
+  clientErrors: number;
+  /** Operations whose caller hung up before the answer. */
+  hangUps: number;
   /** Operations with a span whose parent has not been received. */
   missingParents: number;
   /** Operations that a sampler says it kept out of a larger number. */
@@ -71,6 +75,8 @@ export function readTotals(row: number[]): Totals {
     possibleDuplicates: values.possibleDuplicates,
     conflicts: values.conflicts,
     degraded: values.degraded,
+    clientErrors: values.clientErrors,
+    hangUps: values.hangUps,
     missingParents: values.missingParents,
     sampled: values.sampled,
     estimates:

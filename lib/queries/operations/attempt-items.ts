@@ -2,7 +2,7 @@ import type { AttemptOutcome } from "../../ledger/facts/outcomes";
 import type { AttemptKind, Effect } from "../../ledger/facts/shape";
 import type { Account } from "../../ledger/measures/account";
 import { AttemptFlag, type AttemptRecord, beganAt, measureClockSkew } from "../../ledger/measures/attempt-record";
-import { type Attempt, earlierAttempt, readStated, type Step } from "../../ledger/rules/attempts";
+import { type Attempt, earlierAttempt, readStated, type Step, statedError } from "../../ledger/rules/attempts";
 import type { Operation } from "../../ledger/rules/operation";
 import { gaveUpOn } from "../../ledger/rules/retry-faults";
 import { listCountedAttempts } from "../../ledger/rules/steps";
@@ -77,7 +77,7 @@ export function toAttemptItems(operation: Operation, account: Account): AttemptI
       parent: (parent && places.get(parent)) ?? null,
       try: attempt.try,
       outcome: attempt.outcome,
-      error: readStated(attempt, ({ shape }) => shape.error) ?? null,
+      error: statedError(attempt) ?? null,
       kind: readStated(attempt, ({ shape }) => shape.attemptKind) ?? null,
       effect: statedEffect(attempt),
       duplicateEffect: (flags & AttemptFlag.duplicateEffect) !== 0,

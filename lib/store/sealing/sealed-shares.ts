@@ -6,7 +6,7 @@ import type { OperationRecord } from "../stored";
  * Keeps only the spans whose start passes `test`. The child of a removed span moves up to its nearest kept ancestor.
  */
 export function filterSharesByStart(shares: TraceShare[], test: (start: number) => boolean): TraceShare[] {
-  return shares.flatMap(({ key, members: all }) => {
+  return shares.flatMap(({ key, background, members: all }) => {
     const members: ShareSpan[] = [];
     // For each member of `all`, this holds its new index, or else the new index of its nearest kept ancestor.
     const places: number[] = [];
@@ -14,7 +14,7 @@ export function filterSharesByStart(shares: TraceShare[], test: (start: number) 
       const parent = places[member.parent] ?? -1;
       places.push(test(member.fact.start) ? members.push({ ...member, parent }) - 1 : parent);
     }
-    return members.length > 0 ? { key, members } : [];
+    return members.length > 0 ? { key, members, background } : [];
   });
 }
 

@@ -1,0 +1,64 @@
+// Reads the error that a span records, and gives it a short name.
+
+import { LIBRARIES } from "../libraries";
+import type { ErrorPattern } from "../libraries/library";
+import type { AttributeReader } from "./attribute-reader";
+import { normaliseReason } from "./error-message";
+
+const ERROR_CLASSES = ["skipped", "benign", "failed", "refused", "unsent", "gaveUp"] as const;
+
+const KNOWN_ERRORS = ERROR_CLASSES.flatMap((means) =>
+  LIBRARIES.flatMap((library): ErrorPattern[] => library[means] ?? []).map((pattern) => ({ ...pattern, means })),
+);
+
+export interface SpanError {
+  name: string;
+  /** The list that the error is in, in a library's table. It is undefined for an error that no library describes. */
+  means: (typeof ERROR_CLASSES)[number] | undefined;
+  timeout: boolean;
+}
+
+/** These types say only that something went wrong. Micrometer writes "none" when nothing was thrown. */
+const VAGUE_TYPE = /^(?:error|exception|none|_OTHER|errorString|(?:wrap|join|op)Errors?|fundamental|withStack|)$/i;
+/** pgx, node-postgres and the MySQL driver for Go write the database's code into the message. */
+const CODE_IN_MESSAGE = /\((?:SQLSTATE|code:) (\d[\dA-Z]{4})\)|^Error (\d{4})\b/;
+const LONGEST_NAME = 60;
+
+const shortenType = (type: string): string => type.replace(/[`<].*/, "").replace(/.*[.$:]/, "");
+
+const readMessages = (reader: AttributeReader): string[] => [
+  reader.span.statusMessage,
+  reader.text("error.message") ?? "",
+  ...reader.withEvents("exception.message"),
+];
+
+/** A database's own code comes first, because it says more than the type of the driver's exception. */
+function readTypes(reader: AttributeReader, messages: string[]): string[] {
+  const codes = messages.flatMap((message) => CODE_IN_MESSAGE.exec(message)?.slice(1).find(Boolean) ?? []);
+  const stated = [reader.text("db.response.status_code"), ...codes, reader.text("error.type")];
+  return [...stated.filter((type) => type !== null), ...reader.withEvents("exception.type")].map(shortenType);
+}
+
+function nameError(types: string[], messages: string[]): string {
+  const type = types.find((each) => !VAGUE_TYPE.test(each));
+  // fetch reports the code of a DOMException in place of its name.
+  if (type) return type === "23" ? "TimeoutError" : type;
+  const message = normaliseReason(messages.find(Boolean) ?? "");
+  if (!/\p{L}/u.test(message)) return "error";
+  return message.length > LONGEST_NAME ? `${message.slice(0, LONGEST_NAME).toWellFormed().trimEnd()}…` : message;
+}
+
+export function readError(reader: AttributeReader): SpanError {
+  const messages = readMessages(reader);
+  const types = readTypes(reader, messages);
+  const known = KNOWN_ERRORS.find(
+    (pattern) =>
+      (pattern.types?.some((type) => types.includes(type)) ?? true) &&
+      messages.some((text) => pattern.message?.test(text) ?? true),
+  );
+  return {
+    name: known?.name ?? nameError(types, messages),
+    means: known?.means ?? (types.some((type) => /time_?out/i.test(type)) ? "gaveUp" : undefined),
+    timeout: known?.timeout === true,
+  };
+}

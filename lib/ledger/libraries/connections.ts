@@ -1,0 +1,39 @@
+import type { Library } from "./library";
+
+const POOL_TIMEOUT = { name: "pool timeout", timeout: true } as const;
+
+export const connections: Library = {
+  name: "Connections and their pools",
+  spans: [
+    {
+      name: /^(?:dns\.\w+|(?:tcp|tls|ipc)\.connect|http\.(?:getconn|dns|connect|tls|headers|send|receive))$/,
+      means: { role: "detail" },
+    },
+    {
+      name: /^(?:DNS lookup|socket connect|TLS client handshake|HTTP (?:connection_setup|wait_for_connection))\b/,
+      means: { role: "detail" },
+    },
+    {
+      kind: "client",
+      name: /^(?:[\w-]+[.-])*(?:connect|dial|acquire)$/i,
+      values: { "rpc.method": /^$/ },
+      means: { role: "connect" },
+    },
+    { name: /^(?:\w*DataSource\.getConnection|generic-pool\.acquire)$/, means: { kind: "client", role: "connect" } },
+  ],
+  unsent: [
+    // These are the messages of node-postgres, Knex, Hikari, psycopg, SQLAlchemy, go-redis and ADO.NET.
+    { message: /timeout exceeded when trying to connect|Timeout acquiring a connection/, ...POOL_TIMEOUT },
+    { message: /Connection is not available, request timed out|couldn't get a connection after/, ...POOL_TIMEOUT },
+    {
+      message: /QueuePool limit of size|connection pool timeout|obtaining a connection from the pool/,
+      ...POOL_TIMEOUT,
+    },
+    { types: ["PoolTimeout", "ConnectionRequestTimeoutException", "PoolAcquireTimeoutException"], ...POOL_TIMEOUT },
+    { message: /connection refused|connect timed out|no route to host|name or service not known/i },
+  ],
+  // Many clients wrap a timeout in an exception of their own, so that only the message shows it.
+  gaveUp: [
+    { message: /\b(?:read|request|response|operation|command) (?:timed out|timeout)|Timeout(?:Exception|Error)\b/i },
+  ],
+};

@@ -1,0 +1,13 @@
+import type { Library } from "./library";
+
+export const spring: Library = {
+  name: "Spring",
+  aliases: { "db.query.text": ["jdbc.query[0]"] },
+  spans: [
+    // Before Spring Kafka 4 a listener's span is named as a receive, but it covers the handler.
+    { kind: "consumer", has: ["spring.kafka.listener.id"], means: { role: "work" } },
+    { kind: "consumer", has: ["spring.rabbit.listener.id"], means: { role: "work" } },
+    { scope: /spring-scheduling/, means: { background: "schedule" } },
+    { kind: "internal", name: /^task /, has: ["code.function"], means: { background: "schedule" } },
+  ],
+};

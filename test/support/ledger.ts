@@ -23,11 +23,11 @@ import { T0, toRequest } from "./spans";
 
 export const toProtobuf = (spans) => messages.request.encode(readJsonRequest(toRequest(spans), new Rejections()));
 
-/** `now` and the times of `resolutions` (by operation id) are milliseconds after T0. */
+/** `spans` may be protobuf. `now` and the times of `resolutions` (by operation id) are milliseconds after T0. */
 export function buildOperations(spans, { now = 60_000, resolutions = {}, ...overrides } = {}) {
   const rules = { ...DEFAULT_RULES, ...overrides };
   const facts = [];
-  new FactReader(new Vocabulary(rules.mapping)).read(runIntake(toProtobuf(spans), rules).packed, 0, {
+  new FactReader(new Vocabulary(rules.mapping)).read(runIntake(Buffer.isBuffer(spans) ? spans : toProtobuf(spans), rules).packed, 0, {
     take: (fact) => facts.push(fact),
     fail: assert.ifError,
   });

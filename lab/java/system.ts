@@ -5,6 +5,7 @@ import { database } from "./scenarios/database";
 import { hangUps } from "./scenarios/hang-ups";
 import { healthy } from "./scenarios/healthy";
 import { jobs } from "./scenarios/jobs";
+import { slow } from "./scenarios/slow";
 import { tagged } from "./scenarios/tagged";
 import type { Variant } from "./services";
 
@@ -17,6 +18,7 @@ function describeSystem(variant: Variant, extraScenarios: System["scenarios"] = 
     scenarios: {
       healthy: healthy(variant),
       calls: calls(variant),
+      slow: slow(variant),
       database: database(variant),
       "hang-ups": hangUps(variant),
       jobs: jobs(variant),

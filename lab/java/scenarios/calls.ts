@@ -8,7 +8,7 @@ export const calls = (variant: Variant): Scenario => ({
   about:
     "Each route meets one fault: refusals and errors (/checkout), a failover (/prices), an open breaker " +
     "(/instalments), a breaker with a fallback (/deals), a full bulkhead (/bills), Sentinel's limit (/search), " +
-    "timeouts (/totals) and lost answers (/returns). Then payments is killed and restarted, which /withdrawals " +
+    "timeouts (/quotes) and lost answers (/returns). Then payments is killed and restarted, which /withdrawals " +
     "meets with retries and /wallets with a failover.",
   async play(run) {
     const { env } = await startDatabase(run);
@@ -32,7 +32,7 @@ export const calls = (variant: Variant): Scenario => ({
       "GET /instalments/:id",
       "GET /deals/:id",
       "POST /bills",
-      "GET /totals/:id",
+      "GET /quotes/:id",
       "POST /returns",
     ].map(toRoute);
     const search: Route = (id) => shop.makeRequest("GET /search", id, `?q=${id}`);
@@ -41,7 +41,7 @@ export const calls = (variant: Variant): Scenario => ({
     payments.setFaults("charges", "ok", "503 ok", "429 429 ok", "throw ok", "503", "throw");
     payments.setFaults("rates", "ok", "503");
     payments.setFaults("invoices", "slow");
-    payments.setFaults("taxes", "ok", "slow ok", "ok", "slow");
+    payments.setFaults("fees", "ok", "slow ok", "ok", "slow");
     const setOutage = (plan: string): void => {
       for (const name of ["credit", "offers"]) payments.setFaults(name, plan);
     };

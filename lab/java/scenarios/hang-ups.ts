@@ -5,6 +5,9 @@ import { type Route, sendToRoutes, warmUp } from "./traffic";
 
 export const hangUps = (variant: Variant): Scenario => ({
   about: "Users wait 1.5 s and try three times. The query of every fourth report takes 4 s.",
+  limit:
+    "Tomcat does not tell a blocking handler that its user has left. The handler runs to its end, so its span has " +
+    "a 200 and looks the same as a slow answer that arrived.",
   async play(run) {
     const { env } = await startDatabase(run);
     const largePool = { SPRING_DATASOURCE_HIKARI_MAXIMUMPOOLSIZE: "24" };

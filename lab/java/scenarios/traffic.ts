@@ -5,13 +5,11 @@ import type { Traffic, UserRequest } from "../../harness/users";
 /** Users of one route. Their ids count up by one, so that each plan of faults gets an equal share. */
 export type Route = (id: number) => UserRequest;
 
-/** The ids below this one are for `warmUp`. */
-const FIRST_ID = 1;
-
+/** The id 0 is kept for `warmUp`. */
 export async function sendToRoutes(
   run: Run,
   routes: Route[],
-  { firstId = FIRST_ID, ...traffic }: Omit<Traffic, "makeRequest"> & { firstId?: number },
+  { firstId = 1, ...traffic }: Omit<Traffic, "makeRequest"> & { firstId?: number },
 ): Promise<void> {
   await Promise.all(
     routes.map(async (route, at) => {

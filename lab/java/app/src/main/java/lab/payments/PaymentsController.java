@@ -73,6 +73,11 @@ class PaymentsController {
     return answer("taxes", id);
   }
 
+  @GetMapping("/fees/{id}")
+  Order getFee(@PathVariable int id) {
+    return answer("fees", id);
+  }
+
   /** A statement is ready at the third poll. */
   @GetMapping("/statements/{id}")
   ResponseEntity<Order> getStatement(@PathVariable int id) {

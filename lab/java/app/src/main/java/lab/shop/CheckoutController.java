@@ -75,6 +75,11 @@ class CheckoutController {
     return payments.getTax(id);
   }
 
+  @GetMapping("/quotes/{id}")
+  Order getQuote(@PathVariable int id) {
+    return payments.getFee(id);
+  }
+
   @GetMapping("/instalments/{id}")
   Order getInstalments(@PathVariable int id) {
     return payments.getCredit(id);

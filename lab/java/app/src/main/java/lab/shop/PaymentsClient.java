@@ -14,6 +14,7 @@ import lab.Truth;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Profile;
 import org.springframework.http.client.JdkClientHttpRequestFactory;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.stereotype.Service;
 import org.springframework.web.client.HttpClientErrorException;
@@ -25,6 +26,7 @@ import org.springframework.web.client.RestClientException;
 public class PaymentsClient {
   private final RestClient client;
   private final RestClient impatientClient;
+  private final RestClient urlConnectionClient;
   private final Path registry;
 
   PaymentsClient(
@@ -33,6 +35,9 @@ public class PaymentsClient {
       @Value("${lab.directory}") String directory) {
     client = buildClient(builder, Duration.ofSeconds(25));
     impatientClient = buildClient(builder, Duration.ofSeconds(2));
+    var urlConnections = new SimpleClientHttpRequestFactory();
+    urlConnections.setReadTimeout(Duration.ofSeconds(2));
+    urlConnectionClient = builder.clone().requestFactory(urlConnections).build();
     registry = Path.of(directory);
     retries.retry("payments").getEventPublisher().onRetry(event -> Truth.countRetry("payments"));
   }
@@ -61,6 +66,11 @@ public class PaymentsClient {
   @Retry(name = "payments")
   public Order getTax(int id) {
     return get(impatientClient, pickReplica(id) + "/taxes/{id}", id);
+  }
+
+  @Retry(name = "payments")
+  public Order getFee(int id) {
+    return get(urlConnectionClient, pickReplica(id) + "/fees/{id}", id);
   }
 
   @Bulkhead(name = "invoices")

@@ -27,7 +27,7 @@ export const checkOut: MakeRequest = (url, turn) => ({
 export const listOrders: MakeRequest = (url, turn) => ({
   name: "GET /orders",
   url: `${url}/orders`,
-  headers: turn % 5 === 4 ? {} : { "x-customer": "ada" },
+  headers: turn % 5 === 4 ? undefined : { "x-customer": "ada" },
 });
 
 export const addToCart: MakeRequest = (url, turn) => ({

@@ -20,9 +20,9 @@ async function postJson(url, body) {
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(Number(process.env.CALL_TIMEOUT_MS ?? 20_000)),
   });
-  const answer = await response.json();
+  const answer = await response.text();
   if (!response.ok) throw new StatusError(response.status);
-  return answer;
+  return JSON.parse(answer);
 }
 
 module.exports = { postJson, StatusError };

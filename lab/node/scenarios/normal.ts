@@ -12,7 +12,7 @@ const MIX = [viewProduct, checkOut, listOrders, viewProduct, addToCart, logIn, v
 const NEW_VERSION = { OTEL_RESOURCE_ATTRIBUTES: "service.version=1.1.0" };
 const CRON_RUNS = 5;
 /** The reservations that the shop does not wait for have ended after this time. */
-const UNAWAITED_SECONDS = 2;
+const UNAWAITED_MS = 2000;
 
 function startProbes(run: Run, url: string): void {
   const probe = { "user-agent": "kube-probe/1.33" };
@@ -65,7 +65,7 @@ export const normalScenarios: Record<string, Scenario> = {
       await deployHalfWay({ seconds: 14, perSecond: 8, makeRequest: mixRequests(url, MIX) });
       await waitForReceipts(run);
       await run.waitUntil("the cron job has ended", ({ jobs }) => jobs["expire carts"]?.done === CRON_RUNS);
-      await setTimeout(1000 * UNAWAITED_SECONDS);
+      await setTimeout(UNAWAITED_MS);
     },
   },
 
@@ -82,13 +82,16 @@ export const normalScenarios: Record<string, Scenario> = {
       const { url } = await deployment.startWebService("shop", env);
       startProbes(run, url);
       await run.sendTraffic({ seconds: 8, perSecond: 8, makeRequest: mixRequests(url, MIX) });
-      await setTimeout(1000 * UNAWAITED_SECONDS);
+      await setTimeout(UNAWAITED_MS);
     },
   },
 
-  "leaked-context": {
+  "start-up-span": {
     about: "The shop starts its server and its outbox poller inside an active start-up span.",
     healthy: true,
+    limit:
+      "The start-up span and the poller's queries beneath it look like one run of a job that has a span of its own. " +
+      "Nothing in the spans says that they are not demand.",
     async play(run) {
       const deployment = await Deployment.create(run);
       const env = { ...(await deployment.startCallees()), OUTBOX: "on", START_UP_SPAN: "on" };

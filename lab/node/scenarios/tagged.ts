@@ -2,7 +2,7 @@ import type { Run, Scenario } from "../../harness/run";
 import { Deployment } from "../deployment";
 import { checkOut, mixRequests } from "../requests";
 
-const FAULT = "Payments answers 500 for 4 s, and users send a failed order up to three times.";
+const FAULT = "Payments answers 500 for 3 s, and users send a failed order up to three times.";
 
 async function playCheckouts(run: Run, TAGGING: string): Promise<void> {
   const deployment = await Deployment.create(run);
@@ -10,7 +10,7 @@ async function playCheckouts(run: Run, TAGGING: string): Promise<void> {
   const { url } = await deployment.startWebService("shop", { TAGGING, PAYMENTS_URLS: payments.url });
   await Promise.all([
     run.sendTraffic({ seconds: 12, perSecond: 5, tries: 3, makeRequest: mixRequests(url, [checkOut]) }),
-    deployment.scheduleFault("payments-fail", 3, 7),
+    deployment.scheduleFault("payments-fail", 3, 6),
   ]);
 }
 

@@ -30,8 +30,8 @@ exports.fetchInvoice = (order) =>
     await postJson(`${replicas[0]}/invoices`, { order });
     for (; ; await setTimeout(200)) {
       const response = await fetch(`${replicas[0]}/invoices/${encodeURIComponent(order)}`);
-      const invoice = await response.json();
-      if (response.ok) return invoice;
+      const invoice = await response.text();
+      if (response.ok) return JSON.parse(invoice);
       if (response.status !== 404) throw new StatusError(response.status);
     }
   });

@@ -42,6 +42,8 @@ for (const word of command.args)
     command.error(`There is no system or scenario "${word}". Use --list to see them.`);
 
 // The services are stopped by handlers of the "exit" event, which a signal alone would skip.
+// Each process that the lab starts has one such handler.
+process.setMaxListeners(0);
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
 
 for (const system of SYSTEMS) {

@@ -13,6 +13,8 @@ export interface Scenario {
   about: string;
   /** Nothing is made to fail. */
   healthy?: true;
+  /** The application sets `operation.id` on each user's request. */
+  tagged?: true;
   /** What the spans cannot show in this scenario, if anything. */
   limit?: string;
   /** Starts the services, sends the traffic, and returns when all work has ended. */

@@ -22,6 +22,8 @@ export interface Truth {
   about: string;
   /** Nothing was made to fail, so no call was repeated. */
   healthy: boolean;
+  /** Each user's request has an `operation.id`, so a resubmit is a retry and not more demand. */
+  tagged?: true;
   /** What the spans cannot show in this scenario, if anything. */
   limit?: string;
   requests: Record<string, RequestCounts>;
@@ -55,9 +57,9 @@ export class TruthCounter {
   /** Whether each job has succeeded in any run so far. */
   readonly #jobs = new Map<string, boolean>();
 
-  constructor({ about, healthy, limit }: Pick<Truth, "about" | "healthy" | "limit">) {
+  constructor({ about, healthy, tagged, limit }: Pick<Truth, "about" | "healthy" | "tagged" | "limit">) {
     const counts = { requests: {}, resubmits: 0, jobs: {}, retries: {}, hiddenRetries: {}, background: {} };
-    this.truth = { about, healthy, limit, ...counts, events: [] };
+    this.truth = { about, healthy, tagged, limit, ...counts, events: [] };
   }
 
   countRequest(name: string, ending: keyof RequestCounts): void {
@@ -95,10 +97,11 @@ export interface TrueTotals {
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-export function sumTruth({ requests, jobs, retries }: Truth): TrueTotals {
+export function sumTruth({ requests, jobs, retries, tagged, resubmits }: Truth): TrueTotals {
   const [asked, queued] = [Object.values(requests), Object.values(jobs)];
   const useful = sum(asked.map(({ answered }) => answered)) + sum(queued.map(({ done }) => done));
   const notUseful = sum(asked.map(({ failed, hungUp }) => failed + hungUp)) + sum(queued.map(({ failed }) => failed));
   const repeated = sum(Object.values(retries)) + sum(queued.map(({ redeliveries }) => redeliveries));
-  return { demand: useful + notUseful, useful, notUseful, retries: repeated };
+  const joined = tagged ? resubmits : 0;
+  return { demand: useful + notUseful - joined, useful, notUseful: notUseful - joined, retries: repeated + joined };
 }

@@ -5,8 +5,11 @@ import type { TraceNode } from "./trace-node";
 
 const SECOND = 1_000_000;
 /** The less a request's name says, the longer the request must last to be taken for a stream. */
-const SHORTEST_MICROS = { stream: SECOND, possibleStream: 5 * SECOND, unnamed: 300 * SECOND };
-/** Only this many calls are examined, so that a very large trace takes linear time. */
+const SHORTEST_MICROS = { watch: SECOND, events: 2 * SECOND, stream: 30 * SECOND, unnamed: 300 * SECOND };
+/** A download sends its pieces without a pause. A stream of events waits at least this long between them, on average. */
+const SHORTEST_PAUSE_MICROS = SECOND / 2;
+const FEWEST_CHUNKS = 3;
+/** Only this many spans are examined, so that a very large trace takes linear time. */
 const MOST_SPANS_EXAMINED = 1000;
 
 const measureDuration = ({ start, end }: Fact): number => end - start;
@@ -14,28 +17,47 @@ const measureDuration = ({ start, end }: Fact): number => end - start;
 function looksLikeStream(fact: Fact): boolean {
   const { streamName, kind, method, rpc, result } = fact.shape;
   // A client that cannot open its stream tries again and again, and each try is short.
-  if (streamName === "stream" && kind === "client" && rpc && result !== "ok") return true;
+  if (streamName === "watch" && kind === "client" && rpc && result !== "ok") return true;
   if (measureDuration(fact) < SHORTEST_MICROS[streamName ?? "unnamed"]) return false;
   if (kind !== "client" && kind !== "server") return false;
-  return streamName === "stream" || ((method === "GET" || rpc) && result !== "failed");
+  return streamName === "watch" || ((method === "GET" || rpc) && result !== "failed");
 }
 
-/** A request that is slow because it waits for its own calls is not a stream, whatever its name. */
-export function isStream(node: TraceNode): boolean {
-  if (!looksLikeStream(node.fact)) return false;
-  let timeInCalls = 0;
+/** An ASGI server has a span for each piece of an answer. */
+function sendsWithPauses({ fact, child }: TraceNode): boolean {
+  if (measureDuration(fact) < SHORTEST_MICROS.events || fact.shape.method !== "GET") return false;
+  const times: number[] = [];
+  for (let next = child; next; next = next.next) if (next.fact.shape.sendsChunk) times.push(next.fact.start);
+  const sending = (times.at(-1) as number) - (times[0] as number);
+  return times.length >= FEWEST_CHUNKS && sending / times.length >= SHORTEST_PAUSE_MICROS;
+}
+
+function measureTimeInCalls(node: TraceNode): number {
+  let total = 0;
   const nodes = [node];
   for (const { fact, child } of nodes) {
-    if (fact.shape.kind === "client" && !looksLikeStream(fact)) timeInCalls += measureDuration(fact);
+    if (fact.shape.kind === "client" && !looksLikeStream(fact)) total += measureDuration(fact);
     else for (let next = child; next && nodes.length < MOST_SPANS_EXAMINED; next = next.next) nodes.push(next);
   }
-  return timeInCalls <= measureDuration(node.fact) / 2;
+  return total;
+}
+
+export function isStream(node: TraceNode): boolean {
+  const { fact } = node;
+  const pauses = sendsWithPauses(node);
+  if (!pauses && !looksLikeStream(fact)) return false;
+  const timeInCalls = measureTimeInCalls(node);
+  // A slow list of events has a query beneath it, and must stay in the figures.
+  const mayBeList = fact.shape.streamName === "events" && timeInCalls > 0 && !pauses;
+  if (mayBeList && measureDuration(fact) < SHORTEST_MICROS.stream) return false;
+  // A request that is slow because it waits for its own calls is not a stream, whatever its name.
+  return timeInCalls <= measureDuration(fact) / 2;
 }
 
 /** A request can open a stream that the process then keeps for itself. */
 export const outlivesParent = (node: TraceNode, parent: TraceNode): boolean =>
   node.fact.end > parent.fact.end + SECOND &&
   node.fact.shape.kind === "client" &&
-  parent.fact.shape.result === "ok" &&
   node.fact.shape.streamName !== null &&
-  isStream(node);
+  parent.fact.shape.result === "ok" &&
+  looksLikeStream(node.fact);

@@ -1,7 +1,13 @@
-// Recognises probes, scrapes and streams by their path, their user agent or their RPC method.
+// Recognises probes, scrapes and streams by their path, their user agent or their RPC method, and RPCs that only read.
 
-/** A request with a name such as `/events` is only a `possibleStream`, because a plain list can have that name too. */
-export type RequestPurpose = "probe" | "scrape" | "stream" | "possibleStream";
+/**
+ * How surely a request's name says that it is a long-lived stream.
+ * - `watch`: only such streams have this name.
+ * - `events`: a plain list can have this name too.
+ * - `stream`: an answer that is sent in pieces can have this name too.
+ */
+export type StreamName = "watch" | "events" | "stream";
+export type RequestPurpose = "probe" | "scrape" | StreamName;
 
 const AGENTS: [RequestPurpose, RegExp][] = [
   ["probe", /^(?:kube-probe|istio-probe|ELB-HealthChecker|GoogleHC|Envoy\/HC|Consul Health Check|Blackbox.Exporter)/],
@@ -21,13 +27,13 @@ const PATHS: [RequestPurpose, RegExp][] = [
   ],
   ["probe", /\/(?:healthz|readyz|livez|actuator\/health(?:\/[\w*]+)?)\/?$/],
   ["scrape", /^(?:\/(?:q|-|internal|manage(?:ment)?|stats))?\/_?(?:metrics|prometheus)\/?$|\/actuator\/prometheus$/],
-  ["stream", /[/_-](?:stream|sse|ws|websocket|watch)\/?$|^\/(?:sse|ws|socket\.io)\//i],
-  ["possibleStream", /\/(?:events|updates|subscribe|listen|feed)\/?$/i],
+  ["watch", /\/(?:sse|ws|websocket|events?[/_-]?stream)\/?$|^\/(?:sse|ws|socket\.io)\//i],
+  ["events", /\/(?:events|updates|subscribe|listen|watch)\/?$/i],
+  ["stream", /[/_-]stream\/?$/i],
 ];
 
 /** Most requests have none of these words, and one search is quicker than a search for each pattern. */
-const ANY_WORD =
-  /health|read[yi]|live|ping|up|metrics|prometheus|stream|sse|ws|socket|watch|events|subscribe|listen|feed/i;
+const ANY_WORD = /health|read[yi]|live|ping|up|metrics|prometheus|stream|sse|ws|socket|watch|events|subscribe|listen/i;
 
 /** `url` is a whole URL or only a path. The request must be a GET or a HEAD. */
 export function classifyHttpRequest(url: string, userAgent: string): RequestPurpose | null {
@@ -39,8 +45,16 @@ export function classifyHttpRequest(url: string, userAgent: string): RequestPurp
   return purpose === "scrape" && userAgent.startsWith("Mozilla/") ? null : purpose;
 }
 
-export function classifyRpc(spanName: string): RequestPurpose | null {
-  const method = spanName.replace(/.*[/.]/s, "");
-  if (/Stream|Watch(?!list)/.test(method)) return "stream";
-  return /^(?:Subscribe|Listen|Sync)|(?:Events|Updates)$/.test(method) ? "possibleStream" : null;
+const readRpcMethod = (spanName: string): string => spanName.replace(/.*[/.]/s, "");
+
+export function classifyRpc(spanName: string): StreamName | null {
+  const method = readRpcMethod(spanName);
+  if (/^Watch(?![a-z])|^EventStream$|^StreamEvents$|^SyncFlags$/.test(method)) return "watch";
+  return /^(?:Subscribe|Listen)/.test(method) ? "events" : method.includes("Stream") ? "stream" : null;
 }
+
+/** By a convention that gRPC and AWS share, a method with one of these verbs changes nothing. */
+export const isReadRpc = (spanName: string): boolean =>
+  /^(?:Batch)?(?:Get|List|Describe|Search|Find|Lookup|Head|Scan)(?![a-z]|Or[A-Z]|And[A-Z])/.test(
+    readRpcMethod(spanName),
+  );

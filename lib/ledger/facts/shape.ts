@@ -16,7 +16,7 @@ import {
   STATED_OUTCOMES,
   type StatedOutcome,
 } from "./outcomes";
-import { classifyHttpRequest, classifyRpc, type RequestPurpose } from "./request-purpose";
+import { classifyHttpRequest, classifyRpc, isReadRpc, type RequestPurpose, type StreamName } from "./request-purpose";
 import { readEnding, readHttpStatus } from "./span-ending";
 import type { SpanHints } from "./span-hints";
 import { onlyReads } from "./statement";
@@ -67,7 +67,8 @@ interface StoredShape extends Traits {
   /** The kind of background work that the span is, when no operation makes it. */
   background: BackgroundKind | null;
   /** What the request's name says about whether it is a stream. */
-  streamName: "stream" | "possibleStream" | null;
+  streamName: StreamName | null;
+  sendsChunk: boolean;
   /** The span runs a GraphQL operation of this type, or resolves one field. */
   graphql: "query" | "mutation" | "subscription" | "field" | null;
   /** The type and name of the GraphQL operation, such as `mutation Pay`. */
@@ -155,7 +156,7 @@ function readPurpose(
   hints: SpanHints,
 ): RequestPurpose | null {
   const { name } = reader.span;
-  if (readHttpStatus(reader) === SWITCHING_PROTOCOLS) return "stream";
+  if (readHttpStatus(reader) === SWITCHING_PROTOCOLS) return "watch";
   if (rpc) return classifyRpc(name);
   return hints.purpose ?? (isReadMethod(method) ? classifyHttpRequest(name.replace(/^[^/]*/, ""), "") : null);
 }
@@ -265,14 +266,22 @@ export function serialiseShape(reader: AttributeReader, hints: SpanHints, hasLoc
     mayFailOver: kind === "client" && hasPath && named === null && reader.text("peer.service") === null,
     method,
     rpc,
-    reads: isReadMethod(method) || hints.reads || model !== null || onlyReads(databaseSystem, name, undefined),
+    reads:
+      isReadMethod(method) ||
+      (rpc && isReadRpc(name)) ||
+      hints.reads ||
+      model !== null ||
+      onlyReads(databaseSystem, name, undefined),
     system: databaseSystem ?? model ?? meaning.system ?? null,
     database: databaseSystem && reader.text("db.namespace"),
     destination,
     group: reader.text("messaging.consumer.group.name"),
     role,
-    background: meaning.background ?? chooseBackgroundKind(role, purpose, databaseSystem !== null && kind !== "server"),
-    streamName: purpose === "stream" || purpose === "possibleStream" ? purpose : null,
+    background:
+      meaning.background ??
+      chooseBackgroundKind(ending.skipped ? "work" : role, purpose, databaseSystem !== null && kind !== "server"),
+    streamName: purpose === "probe" || purpose === "scrape" ? null : purpose,
+    sendsChunk: meaning.sendsChunk === true,
     ...readGraphql(reader),
     localParent: kind === "server" && hasLocalParent,
     forwards:

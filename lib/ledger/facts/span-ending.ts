@@ -90,6 +90,9 @@ export function readEnding(reader: AttributeReader, kind: SpanKind): SpanEnding 
   if (httpCode && httpCode >= 400) {
     // AWS answers a throttled request with a 400.
     const throttled = httpCode === 400 && kind === "client" && readError(reader).means === "refused";
+    // Many pools have no span, so only the exception on the request shows that the pool ran out.
+    const thrown = httpCode === 500 && kind === "server" ? readError(reader) : undefined;
+    if (thrown?.timeout && thrown.means === "unsent") return { result: "failed", error: thrown.name, timeout: true };
     const clientError = httpCode < 500 && !HTTP_NON_ANSWERS.includes(httpCode);
     return { result: throttled ? "refused" : classifyHttpStatus(httpCode), error: String(httpCode), clientError };
   }
@@ -98,7 +101,14 @@ export function readEnding(reader: AttributeReader, kind: SpanKind): SpanEnding 
     return { result, error: grpcCode, clientError: GRPC_CLIENT_ERRORS.includes(grpcCode) };
   }
 
-  const hasError = status === "error" || (status === "unset" && (reader.text("error.type") || reader.flag("error")));
+  // A Go handler that panics leaves an exception, and neither a status nor a status code.
+  const crashed =
+    kind === "server" &&
+    !httpCode &&
+    reader.text("http.request.method") &&
+    reader.span.events.some(({ name }) => name === "exception");
+  const hasError =
+    crashed || status === "error" || (status === "unset" && (reader.text("error.type") || reader.flag("error")));
   if (!hasError) {
     // A cancelled call sets no error. Older tracers, which say http.method, omit the code on success.
     const unanswered =

@@ -153,7 +153,7 @@ export class Vocabulary {
     const all = new Set([
       ...shapeKeys,
       ...NAMES.flatMap((name) => this.listKeys(name)),
-      ...rules.flatMap(({ has = [] }) => has),
+      ...rules.flatMap(({ has = [], lacks = [] }) => [...has, ...lacks]),
       ...LIBRARIES.flatMap(({ counters = [] }) => counters.map(({ key }) => key)),
       ...MESSAGE_IDS.flat(2),
       ...[...NEEDED_WITH_ALIAS.values()].flat(),

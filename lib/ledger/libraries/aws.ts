@@ -14,12 +14,14 @@ export const aws: Library = {
       means: { result: "gaveUp", error: "no response" },
     },
     { scope: /aws-sdk-go-v2/, name: /^DoHTTPRequest$/, means: { kind: "client" } },
-    {
-      values: { "rpc.system": /^aws-api$/, "rpc.service": /^(.+)$/ },
-      name: /^(.+?)\.\w+$/,
-      means: {},
-      captures: "callee",
-    },
+    ...["rpc.system", "rpc.system.name"].flatMap((key) =>
+      (["callee", "system"] as const).map((captures) => ({
+        values: { [key]: /^aws-api$/ },
+        name: /^(.+?)\.\w+$/,
+        means: {},
+        captures,
+      })),
+    ),
   ],
   refused: [
     {
@@ -30,5 +32,7 @@ export const aws: Library = {
         "TooManyRequestsException",
       ],
     },
+    // The SDK for Go wraps the error, so that only the message has its name.
+    { message: /\b(?:Throttling|ProvisionedThroughputExceeded|TooManyRequests)Exception\b|RequestLimitExceeded/ },
   ],
 };

@@ -15,7 +15,10 @@ export const go: Library = {
   unsent: [{ message: /(?:^|: )dial tcp/ }],
   gaveUp: [
     { types: ["deadlineExceededError"], name: "timeout" },
-    { message: /context deadline exceeded|i\/o timeout|Client\.Timeout exceeded/, name: "timeout" },
+    {
+      message: /context deadline exceeded|i\/o timeout|Client\.Timeout exceeded|net\/http: request canceled/,
+      name: "timeout",
+    },
     { message: /context canceled/, name: "context canceled" },
     { message: /(?:^|: )(?:unexpected )?EOF$|connection reset by peer/, name: "connection lost" },
   ],

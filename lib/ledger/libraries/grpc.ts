@@ -8,6 +8,8 @@ export const grpc: Library = {
     // grpc-java sets no kind, and neither library names the callee or sets any rpc.* attribute.
     { name: /^Sent\.(.+)[./][^./]+$/, means: { kind: "client", rpc: true }, captures: "callee" },
     { name: /^Recv\..+[./]/, means: { kind: "server", rpc: true } },
+    // A call that found no connection has no address.
+    { kind: "client", name: /^([\w.]+)\/\w+$/, values: { "rpc.system.name": /^grpc$/ }, means: {}, captures: "callee" },
     { name: /^Attempt\./, values: { "transparent-retry": /^true$/ }, means: { repeats: true } },
   ],
   unsent: [

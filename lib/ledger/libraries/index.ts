@@ -12,6 +12,7 @@ import { grpc } from "./grpc";
 import { http } from "./http";
 import { hystrix } from "./hystrix";
 import { java } from "./java";
+import { jdbc } from "./jdbc";
 import { kafka } from "./kafka";
 import type { Library } from "./library";
 import { llm } from "./llm";
@@ -49,6 +50,7 @@ export const LIBRARIES: Library[] = [
   http,
   hystrix,
   java,
+  jdbc,
   kafka,
   llm,
   messaging,

@@ -49,6 +49,8 @@ export interface Meaning {
   namesMessage?: true;
   /** The span repeats an earlier try, although it has no attempt number. */
   repeats?: true;
+  /** The span sends one piece of the body of an answer. */
+  sendsChunk?: true;
   rpc?: true;
 }
 
@@ -59,6 +61,8 @@ export interface SpanRule {
   kind?: SpanKind;
   /** Attributes that the span must have, whatever their values. */
   has?: string[];
+  /** Attributes that the span must not have. An empty value counts as none. */
+  lacks?: string[];
   /**
    * Attributes whose values must match. An absent attribute is tried as empty text. Use only attributes with few
    * distinct values, because each value makes a new shape.
@@ -67,7 +71,7 @@ export interface SpanRule {
   event?: RegExp;
   means: Meaning;
   /** Takes this property from the first group of `name`, or else of the first pattern in `values`. */
-  captures?: "callee" | "destination" | "system";
+  captures?: "callee" | "destination" | "system" | "database";
 }
 
 /** What one stock library's spans mean. */

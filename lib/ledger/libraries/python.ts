@@ -1,7 +1,8 @@
 import type { Library } from "./library";
 
 export const python: Library = {
-  name: "Python: requests, httpx, aiohttp, urllib3",
+  name: "Python: requests, httpx, aiohttp, urllib3 and ASGI",
+  spans: [{ values: { "asgi.event.type": /^http\.response\.body$/ }, means: { sendsChunk: true } }],
   unsent: [
     { types: ["ConnectTimeout", "ConnectError", "ConnectionRefusedError"] },
     {

@@ -2,7 +2,6 @@ import type { Library } from "./library";
 
 export const spring: Library = {
   name: "Spring",
-  aliases: { "db.query.text": ["jdbc.query[0]"] },
   spans: [
     // Before Spring Kafka 4 a listener's span is named as a receive, but it covers the handler.
     { kind: "consumer", has: ["spring.kafka.listener.id"], means: { role: "work" } },

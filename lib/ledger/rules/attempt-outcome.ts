@@ -2,7 +2,7 @@
 
 import type { AttemptOutcome, SpanResult } from "../facts/outcomes";
 import { type Attempt, statedOutcome } from "./attempts";
-import { DISCONNECT_SLACK_MICROS, HUNG_UP, judgeHangUp } from "./hang-ups";
+import { DISCONNECT_SLACK_MICROS, HUNG_UP, judgeHangUp, wasCancelledByCaller } from "./hang-ups";
 import type { Side } from "./side";
 
 const readResult = ({ fact }: Side): SpanResult => fact.shape.result;
@@ -29,6 +29,7 @@ export function judgeAttempt(attempt: Attempt, isTagged: boolean): AttemptOutcom
   if (known) return known;
   if (readResult(outer) === "ok") return judgeApparentSuccess(attempt, sides);
   if (!isTagged && isAnsweredClientError(attempt) && !statesFailure(outer)) return "succeeded";
+  if (!attempt.caller && wasCancelledByCaller(attempt)) attempt.error = HUNG_UP;
   return judgeUnsuccessful(attempt, sides);
 }
 

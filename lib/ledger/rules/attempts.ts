@@ -56,6 +56,8 @@ export interface Step {
 /** For each call (a layer and a request), its steps, in the order in which one caller opens them. */
 export type StepsByCall = SmallMap<number, Step[]>;
 
+export const isRead = ({ sides }: Attempt): boolean => sides.some(({ fact }) => fact.shape.reads);
+
 export const hashCall = ({ request, layer }: Attempt): number => request + layer.hash;
 
 export const earlierAttempt = (a: Attempt, b: Attempt): number => earlier(a.outer.fact, b.outer.fact);

@@ -1,7 +1,8 @@
 // Recognises a caller that hung up, when only the server is traced. See "Outcomes" in docs/counting.md.
 
+import type { Fact } from "../facts/fact";
 import type { AttemptOutcome } from "../facts/outcomes";
-import { type Attempt, attemptSpanKind, statedKind } from "./attempts";
+import { type Attempt, attemptSpanKind, statedError, statedKind } from "./attempts";
 
 export const HUNG_UP = "caller hung up";
 
@@ -10,6 +11,7 @@ export const DISCONNECT_SLACK_MICROS = 25_000;
 /** Callers seldom give up sooner than this, and a quick answer often leaves work running on purpose. */
 const SHORTEST_PATIENCE_MICROS = 1_000_000;
 const DEFAULT_STATUS = 200;
+const CANCELLED = ["context canceled", "CANCELLED"];
 
 /** A call that began just before the answer was started without being awaited. */
 function wasAwaitedAt(end: number, call: Attempt): boolean {
@@ -33,18 +35,33 @@ const wasReplaced = (call: Attempt, calls: Attempt[], end: number): boolean =>
     );
   });
 
+const mayHaveLostCaller = ({ start, end }: Fact): boolean => end - start >= SHORTEST_PATIENCE_MICROS;
+
 /**
- * Returns the outcome of a request whose caller hung up, or undefined if nothing shows a hang-up. The calls beneath the
- * request must have been judged.
+ * Go cancels a request's calls when its caller hangs up, and the handler then returns. A handler cancels calls itself
+ * when another call has failed or has given it what it needs, so all the calls that ended last must be cancelled ones.
+ */
+export function wasCancelledByCaller({ receiver, children }: Attempt): boolean {
+  if (receiver?.fact.shape.kind !== "server" || !mayHaveLostCaller(receiver.fact)) return false;
+  const last = children.filter(({ outer }) => outer.fact.end >= receiver.fact.end - DISCONNECT_SLACK_MICROS);
+  return last.length > 0 && last.every((call) => CANCELLED.includes(statedError(call) ?? ""));
+}
+
+/**
+ * Returns the outcome of a request that says 200 although its caller hung up, or undefined if nothing shows a hang-up.
+ * The calls beneath the request must have been judged.
  *
  *     request  |----------- 200 -----------|
  *     INSERT      |------------------------------ error --|     failed
  *     INSERT      |------------------------------- ok ----|     abandoned
+ *     GET         |--- context canceled ---|                    failed
  */
-export function judgeHangUp({ receiver, children }: Attempt): AttemptOutcome | undefined {
-  if (!receiver) return undefined;
-  const { start, end, shape } = receiver.fact;
-  if (end - start < SHORTEST_PATIENCE_MICROS || shape.httpStatus !== DEFAULT_STATUS || shape.rpc) return undefined;
+export function judgeHangUp(attempt: Attempt): AttemptOutcome | undefined {
+  const { receiver, children } = attempt;
+  if (!receiver || !mayHaveLostCaller(receiver.fact)) return undefined;
+  const { end, shape } = receiver.fact;
+  if (shape.httpStatus !== DEFAULT_STATUS || shape.rpc) return undefined;
+  if (wasCancelledByCaller(attempt)) return "failed";
   const awaited = children.find((call) => wasAwaitedAt(end, call));
   if (!awaited || wasReplaced(awaited, children, end)) return undefined;
   const last = children.findLast(

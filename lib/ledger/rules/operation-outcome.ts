@@ -3,7 +3,7 @@
 
 import { earlier } from "../facts/fact";
 import { isAdmitted, type OperationOutcome, type StatedOutcome } from "../facts/outcomes";
-import { type Attempt, type Step, statedKind } from "./attempts";
+import { type Attempt, isRead, type Step, statedKind } from "./attempts";
 import { isConsumer, isProducer } from "./entries";
 import type { Side } from "./side";
 
@@ -218,7 +218,7 @@ function finishedAfterWrapperLeft({ attempts: wrappers }: Step): boolean {
 }
 
 function mayHaveWrittenUnseen(attempt: Attempt): boolean {
-  const mayWrite = !attempt.wrapper && !attempt.sides.some(({ fact }) => fact.shape.reads);
+  const mayWrite = !attempt.wrapper && !isRead(attempt);
   return mayWrite && (attempt.outcome === "uncertain" || isAbandoned(attempt));
 }
 

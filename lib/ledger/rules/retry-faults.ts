@@ -26,9 +26,15 @@ export const gaveUpOn = ({ outcome, sides }: Attempt): boolean =>
   outcome !== "rejected" &&
   sides.some(({ fact }) => fact.shape.result === "gaveUp");
 
-/** A statement that its database cancelled, and a wait for a connection that ran out, are timeouts too. */
+const recordsTimeout = ({ sides }: Attempt): boolean => sides.some(({ fact }) => fact.shape.timeout);
+
+/**
+ * A statement that its database cancelled, and a wait for a connection that ran out, are timeouts too. A request that
+ * only passes on the timeout of one of its calls is not another.
+ */
 export const timedOut = (attempt: Attempt): boolean =>
-  gaveUpOn(attempt) || (attempt.outcome !== "succeeded" && attempt.sides.some(({ fact }) => fact.shape.timeout));
+  gaveUpOn(attempt) ||
+  (attempt.outcome !== "succeeded" && recordsTimeout(attempt) && !attempt.children.some(recordsTimeout));
 
 /** Finds the nearest attempt above `attempt` that passes `matches`. The search does not go past a queue. */
 function findAbove(attempt: Attempt, matches: (outer: Attempt) => boolean): Attempt | undefined {

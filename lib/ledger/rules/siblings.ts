@@ -27,6 +27,15 @@ interface SiblingFailure {
 const byEnd = (a: SiblingFailure, b: SiblingFailure): number =>
   a.attempt.outer.fact.end - b.attempt.outer.fact.end || earlierAttempt(a.attempt, b.attempt);
 
+/**
+ * Says whether an attempt began together with one that began at `start`. A call that had ended by then did not, however
+ * quick it was. A breaker refuses parallel calls one after another, so this holds only for a call with a callee.
+ */
+function mayBeConcurrent({ outer: { fact }, caller }: Attempt, start: number): boolean {
+  if (fact.start < start - CLOCK_SLACK_MICROS) return false;
+  return !(fact.start < fact.end && fact.end <= start && caller?.fact.shape.callee);
+}
+
 /** The loops of one call that could be tried again. A queue and a heap keep a wide fan-out from taking quadratic time. */
 class RetryCandidates {
   readonly #byStart: SiblingFailure[] = [];
@@ -38,13 +47,13 @@ class RetryCandidates {
   }
 
   /**
-   * Takes the loop that an attempt which began at `start` continues. The loop's latest attempt must have started more
-   * than 2 ms earlier, and must have ended, give or take 2 ms. Of several such loops, the earliest to end is taken.
+   * Takes the loop that an attempt which began at `start` continues. The loop's latest attempt must not be concurrent
+   * with it, and must have ended, give or take 2 ms. Of several such loops, the earliest to end is taken.
    * Call this method in order of `start`.
    */
   take(start: number): RetryLoop | undefined {
     for (let failure = this.#byStart[this.#next]; failure; failure = this.#byStart[++this.#next]) {
-      if (failure.attempt.outer.fact.start >= start - CLOCK_SLACK_MICROS) break;
+      if (mayBeConcurrent(failure.attempt, start)) break;
       this.#byEnd.push(failure);
     }
     for (let failure = this.#byEnd.peek(); failure; failure = this.#byEnd.peek()) {

@@ -3,7 +3,7 @@
 import { COST_SCALE } from "../facts/fact";
 import { isAdmitted, type OperationOutcome } from "../facts/outcomes";
 import type { Effect } from "../facts/shape";
-import { type Attempt, statedCost, statedMethod } from "./attempts";
+import { type Attempt, isRead, statedCost, statedMethod } from "./attempts";
 import { isConsumer } from "./entries";
 import { matchesLayer } from "./overrides";
 
@@ -56,6 +56,7 @@ export const statedEffect = ({ sides, hidden }: Attempt): Effect | null =>
   hidden ? null : (sides.findLast(({ effect }) => effect)?.effect ?? null);
 
 function isWrite(attempt: Attempt): boolean {
+  if (isRead(attempt)) return false;
   const method = statedMethod(attempt);
   return method === "POST" || method === "PATCH" || attempt.rpc || isConsumer(attempt);
 }

@@ -4,6 +4,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, plural } from "@/lib/format";
 import { DIMENSIONS } from "@/lib/ledger/dimensions";
+import { KIND_WORDS } from "@/lib/queries/core/background-kinds";
 import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Sort } from "@/lib/store/partition";
 import { choosePricing, type Pricing } from "../cost";
@@ -37,9 +38,14 @@ export function OperationLink({
 
 /** The tags that qualify an operation's outcome, such as "provisional" or "inferred". */
 export function OperationTags({ operation }: { operation: OperationItem }): ReactNode {
-  const { identity, provisional, degraded, duplicateEffects } = operation;
+  const { identity, provisional, degraded, duplicateEffects, background } = operation;
   return (
     <>
+      {background && (
+        <span className="tag" title={`Not counted as demand. ${KIND_WORDS[background].why}`}>
+          background
+        </span>
+      )}
       {duplicateEffects > 0 && (
         <span className="tag border-harm text-harm">{plural(duplicateEffects, "duplicate")}</span>
       )}
@@ -48,7 +54,7 @@ export function OperationTags({ operation }: { operation: OperationItem }): Reac
           degraded
         </span>
       )}
-      {identity === "inferred" && (
+      {identity === "inferred" && !background && (
         <span className="tag" title="No span has operation.id, so it was inferred from its trace or message">
           inferred
         </span>

@@ -2,6 +2,7 @@
 // `traces.ts` reads traces across partitions. Times are epoch microseconds.
 
 import type { Dimension } from "../ledger/dimensions";
+import type { BackgroundKind } from "../ledger/facts/outcomes";
 import type { AggregatePart, Aggregates } from "../ledger/measures/aggregates";
 import type { JournalPartition } from "./journal/journal";
 import type { Range } from "./ranges";
@@ -23,8 +24,11 @@ export interface PartitionReader {
   findOperations(hashes: number[]): Promise<AccountedOperation[]>;
   /** Returns one page of operations, in order. */
   list(request: ListRequest): Promise<RankedOperation[]>;
-  /** Returns the range from the first start to the last start of the operations that started within `range`. */
-  extent(range: Range): Promise<Range | undefined>;
+  /**
+   * Returns the range from the first start to the last start of the operations that started within `range`. With
+   * `background`, it looks at the runs of background work instead.
+   */
+  extent(range: Range, background?: boolean): Promise<Range | undefined>;
   /** Finds the rows of the operations that started before `time`, and that may have an event at `time` or later. */
   findRowsActiveAt(time: number): Promise<number[]>;
   /** Whether an operation's deadline has passed, and the accountant has not counted the operation again since. */
@@ -98,6 +102,8 @@ export interface ListRequest {
   /** Also lists the operations that started before the range, and have an event in the range or after it. */
   active: boolean;
   filter: DimensionFilter;
+  /** Lists the runs of background work of this kind, in place of the operations that are demand. */
+  background?: BackgroundKind | "all";
   outcome: number | undefined;
   /** The bits of the signs that every listed operation must have. */
   signs: number;
@@ -117,6 +123,8 @@ export interface TotalsQuery<P extends AggregatePart> {
   layer?: number;
   range: Range;
   parts: readonly P[];
+  /** Which totals must be complete. The others may be added in part, because one rollup holds both. */
+  covers: "demand" | "background" | "both";
   /** For a series, the length of a step. `aggregatesAt` must return the same aggregates throughout each step. */
   stepMs?: number;
   /** Also adds the sealed totals. They are stored for one filtered dimension at a time, and not by layer. */

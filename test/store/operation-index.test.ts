@@ -34,7 +34,7 @@ function randomAccount(random, spread) {
   return {
     dimensions: DIMENSIONS.map((_, at) => random.pick([0, 10 * at + 1, 10 * at + 1, 10 * at + 2])),
     outcome: random.pick([0, 0, 0, 3, 8]),
-    ...{ flags: 0, startedAt, endedAt: startedAt, usefulAt: 0, weight: 0, services: [] },
+    ...{ flags: 0, sourceKey: 0, startedAt, endedAt: startedAt, usefulAt: 0, weight: 0, services: [] },
     // An account with 400 attempts is too large for a row group.
     attemptRecords: Array.from({ length: random.chance(0.02) ? 400 : 1 + random.below(3) }, attemptRecord),
   };

@@ -7,9 +7,10 @@ import type { Operation } from "../rules/operation";
 import type { Side } from "../rules/side";
 import type { Rate } from "../rules/work";
 import { AttemptFlag, type AttemptRecord, buildAttemptRecords } from "./attempt-record";
+import { buildSourceKey } from "./background-source";
 
 /** Text that repeats is stored once, and is referred to by a string id. No string id is 0. */
-export const STRING_KINDS = [...DIMENSIONS, "service", "shape", "layer", "traits"] as const;
+export const STRING_KINDS = [...DIMENSIONS, "service", "shape", "layer", "traits", "background"] as const;
 export type StringKind = (typeof STRING_KINDS)[number];
 export type InternString = (kind: StringKind, text: string) => number;
 
@@ -27,6 +28,7 @@ export const OperationFlag = {
   clientError: 128,
   /** The caller of an entry hung up. */
   hungUp: 256,
+  /** The account is a run of background work, and is not demand. */
   background: 512,
 } as const;
 
@@ -37,6 +39,8 @@ export interface Account {
   /** An index into OPERATION_OUTCOMES. */
   outcome: number;
   flags: number;
+  /** The key under which background work is added up; see `background-source.ts`. It is 0 for demand. */
+  sourceKey: number;
   startedAt: number;
   endedAt: number;
   /** When the operation completed, or 0 if it is not useful. */
@@ -122,6 +126,7 @@ export function buildAccount(operation: Operation, rates: readonly Rate[], inter
       (isExhausted(operation) ? OperationFlag.exhausted : 0) |
       (operation.traces > 1 ? OperationFlag.severalTraces : 0) |
       (operation.sides.some(isOrphan) ? OperationFlag.missingParent : 0),
+    sourceKey: buildSourceKey(operation, internString),
     startedAt: operation.startedAt,
     endedAt: operation.endedAt,
     usefulAt: decision.usefulAt ?? 0,

@@ -5,6 +5,7 @@ import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../facts/outcomes";
 import { type Account, followUpTime, OperationFlag, sumAccount } from "./account";
 import {
   type Aggregates,
+  BACKGROUND,
   BINS,
   FLOW,
   LAST_TRY,
@@ -131,6 +132,14 @@ function aggregateDimensions(members: SumTable, account: Account, sign: number):
   }
 }
 
+function aggregateBackground(members: SumTable, account: Account, sign: number): void {
+  const row = members.at(account.sourceKey);
+  row.add(BACKGROUND.runs, sign);
+  if (!account.usefulAt) row.add(BACKGROUND.failures, sign);
+  row.add(BACKGROUND.attempts, sign * account.attemptRecords.length);
+  for (const { work } of account.attemptRecords) row.add(BACKGROUND.work, sign * work);
+}
+
 function aggregateServices(sumTable: SumTable, { services, flags }: Account, sign: number): void {
   for (const service of services) {
     const row = sumTable.at(service);
@@ -177,8 +186,11 @@ export function aggregate(
   sign: 1 | -1,
   aggregatesAt: (time: number) => Aggregates<never> | undefined,
 ): void {
-  if (account.flags & OperationFlag.background) return;
   const started = aggregatesAt(account.startedAt);
+  if (account.flags & OperationFlag.background) {
+    if (started?.members) aggregateBackground(started.members, account, sign);
+    return;
+  }
   const completed = account.usefulAt ? aggregatesAt(account.usefulAt) : undefined;
   if (started) aggregateByStart(started, account, sign);
   if (started?.flow) started.flow.at(0).add(FLOW.demand, sign);

@@ -81,6 +81,9 @@ export const TRAITS = columns({ calling: 1, receiving: 1 });
  */
 export const MEMBER = columns({ demand: 1, useful: 1, unserved: 1, attempts: 1, steps: 1, work: 1, waste: 1, cost: 1 });
 
+/** The totals of one source of background work. These rows are in the same sum table as the members. */
+export const BACKGROUND = columns({ runs: 1, failures: 1, attempts: 1, work: 1 });
+
 /** Tries from this one on are counted together. */
 export const LAST_TRY = 8;
 /** This many coarse bins are enough for any duration. */
@@ -120,7 +123,8 @@ const WIDTHS = {
   services: SERVICE.width,
   /**
    * Totals for each value of each dimension, keyed by `pairKey(dimension's index, string id)`. Operations with no value
-   * for a dimension may be left out of that dimension's rows.
+   * for a dimension may be left out of that dimension's rows. Background work has rows here too; see
+   * `background-source.ts`.
    */
   members: MEMBER.width,
   /** Histograms, keyed by layer × SPREAD.width + a column of SPREAD. */

@@ -4,7 +4,7 @@ import { parseDuration } from "../../duration";
 import { UserError } from "../../errors";
 import { DIMENSIONS, mapDimensions } from "../../ledger/dimensions";
 import { parseLayerParameter } from "../../ledger/facts/layer";
-import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../../ledger/facts/outcomes";
+import { ATTEMPT_OUTCOMES, BACKGROUND_KINDS, OPERATION_OUTCOMES } from "../../ledger/facts/outcomes";
 import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
 import { SIGNS } from "../../ledger/measures/signs";
 import { SORTS } from "../../store/partition";
@@ -80,6 +80,8 @@ export const PARAMETERS = {
     attemptOutcome: choiceSchema(ATTEMPT_OUTCOMES).optional(),
     error: text,
     identity: choiceSchema(["explicit", "inferred"]).optional(),
+    background: choiceSchema(["all", ...BACKGROUND_KINDS]).optional(),
+    service: text,
     when: choiceSchema(["started", "active"]).optional(),
     minAttempts: wholeNumberSchema(0, 1e9),
     sort: choiceSchema(SORTS).optional(),

@@ -43,7 +43,7 @@ export const resolveLayerId = async ({ strings }: Store, { layer }: Selection): 
 async function addUp<P extends AggregatePart>(
   store: Store,
   selection: Selection,
-  query: Pick<TotalsQuery<P>, "parts" | "stepMs" | "aggregatesAt">,
+  query: Pick<TotalsQuery<P>, "parts" | "covers" | "stepMs" | "aggregatesAt">,
 ): Promise<void> {
   const filter = await resolveFilter(store, selection);
   const layer = await resolveLayerId(store, selection);
@@ -63,15 +63,16 @@ async function addUp<P extends AggregatePart>(
   );
 }
 
-/** Adds up everything that is selected. */
+/** Adds up everything that is selected. Of demand and background work, read only the one that `covers` names. */
 export async function queryAggregates<P extends AggregatePart>(
   store: Store,
   selection: Selection,
   parts: readonly P[],
   narrowing: Narrowing = {},
+  covers: "demand" | "background" = "demand",
 ): Promise<Aggregates<P>> {
   const aggregates = narrowAggregates(parts, narrowing);
-  await addUp(store, selection, { parts, aggregatesAt: () => aggregates });
+  await addUp(store, selection, { parts, covers, aggregatesAt: () => aggregates });
   return aggregates;
 }
 
@@ -95,6 +96,6 @@ export async function queryAggregatesByStep<P extends AggregatePart>(
     }
     return aggregates;
   };
-  await addUp(store, selection, { parts, stepMs, aggregatesAt });
+  await addUp(store, selection, { parts, covers: "demand", stepMs, aggregatesAt });
   return new Map([...byStep].sort(([a], [b]) => a - b));
 }

@@ -1,6 +1,8 @@
 import { formatDuration, formatLayer, plural } from "../../format";
+import type { BackgroundKind } from "../../ledger/facts/outcomes";
 import type { Operation } from "../../ledger/rules/operation";
 import { mayHaveUnknownEffect } from "../../ledger/rules/operation-outcome";
+import { KIND_WORDS } from "../core/background-kinds";
 import { toMillis } from "../core/selection";
 import { countBy } from "../core/traits";
 import type { AttemptItem } from "./attempt-items";
@@ -70,6 +72,12 @@ function describeVerdict(
   }
 }
 
+function describeBackground(kind: BackgroundKind, { outcome }: OperationItem, attempts: AttemptItem[]): string {
+  const error = attempts.findLast((attempt) => attempt.error)?.error;
+  const ending = outcome === "useful" ? "It succeeded." : `It failed${error ? ` with ${error}` : ""}.`;
+  return `This is background work, and is not counted as demand. ${KIND_WORDS[kind].why} ${ending}`;
+}
+
 /** Says what happened to an operation, and why it has its outcome. `actor` is the person who last resolved it. */
 export function explain(
   judged: Operation,
@@ -77,6 +85,7 @@ export function explain(
   attempts: AttemptItem[],
   actor: string | undefined,
 ): string {
+  if (judged.background) return describeBackground(judged.background, item, attempts);
   const { duplicateEffects, possibleDuplicates } = item;
   return [
     describeVerdict(judged, item, attempts, actor),

@@ -24,6 +24,7 @@ const COLUMNS: (keyof OperationItem)[] = [
   "cost",
   "duplicateEffects",
   "possibleDuplicates",
+  "background",
 ];
 
 /** Text that a spreadsheet would run as a formula gets a leading quote. */

@@ -5,12 +5,14 @@ import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import {
   ATTEMPT_OUTCOMES,
   type AttemptOutcome,
+  type BackgroundKind,
   OPERATION_OUTCOMES,
   type OperationOutcome,
 } from "../../ledger/facts/outcomes";
 import type { Traits } from "../../ledger/facts/shape";
 import { type Account, OperationFlag, sumAccount } from "../../ledger/measures/account";
 import type { AttemptRecord } from "../../ledger/measures/attempt-record";
+import { kindFromSourceKey, readSource } from "../../ledger/measures/background-source";
 import { attemptTestForSign, type Sign, signBit } from "../../ledger/measures/signs";
 import type { ListRequest, Rank, RankedOperation, Sort } from "../../store/partition";
 import type { Range } from "../../store/ranges";
@@ -30,6 +32,8 @@ export interface OperationItem extends Record<Dimension, string | null> {
   id: string;
   scope: string | null;
   identity: Identity;
+  /** The kind of background work, which is not demand. It is null for an operation that was asked for. */
+  background: BackgroundKind | null;
   outcome: OperationOutcome;
   /** True if the operation was active in the last 30 seconds, so more spans may be on their way. */
   provisional: boolean;
@@ -57,6 +61,10 @@ export interface ListOptions {
   attemptOutcome?: AttemptOutcome;
   error?: string;
   identity?: Identity;
+  /** Lists the runs of background work of this kind, in place of the operations that are demand. */
+  background?: ListRequest["background"];
+  /** The service in which the background work began. */
+  service?: string;
   minAttempts?: number;
   /**
    * `started` lists the operations that started in the window. `active` also lists the operations that have an attempt
@@ -91,6 +99,7 @@ export function toOperationItem(
     scope: key.scope,
     ...(Object.fromEntries(values) as Record<Dimension, string | null>),
     identity: key.identity,
+    background: kindFromSourceKey(account.sourceKey) ?? null,
     outcome: OPERATION_OUTCOMES[account.outcome] as OperationOutcome,
     provisional: now - toMillis(account.endedAt) < PROVISIONAL_MS,
     degraded: (account.flags & OperationFlag.degraded) !== 0,
@@ -126,7 +135,7 @@ function buildAccountTest(
   { from, to }: Range,
   lookUpText: (stringId: number) => string,
 ): (account: Account) => boolean {
-  const { attemptOutcome, error, identity } = options;
+  const { attemptOutcome, error, identity, service } = options;
   const within = (time: number): boolean => time >= from && time < to;
   const errors = new Map<number, string | null>();
   const readError = ({ traits }: AttemptRecord): string | null | undefined => {
@@ -141,7 +150,8 @@ function buildAccountTest(
     error !== undefined && ((attemptRecord: AttemptRecord) => readError(attemptRecord) === error),
   ].filter((test) => typeof test === "function");
 
-  return ({ flags, startedAt, usefulAt, attemptRecords }) => {
+  return ({ flags, sourceKey, startedAt, usefulAt, attemptRecords }) => {
+    if (service !== undefined && readSource(sourceKey, lookUpText).service !== service) return false;
     if (identity && (identity === "inferred") !== ((flags & OperationFlag.inferred) !== 0)) return false;
     if (tests.length === 0 && (within(startedAt) || (usefulAt > 0 && within(usefulAt)))) return true;
     return attemptRecords.some(
@@ -156,12 +166,15 @@ export async function listOperations(
   selection: Selection,
   options: ListOptions,
 ): Promise<{ found: ListedOperation[]; next: string | null }> {
-  const { sort = "started", limit = 50, minAttempts, cursor } = options;
+  const { sort = "started", limit = 50, minAttempts, cursor, background } = options;
+  if (options.service !== undefined && !background)
+    throw new BadRequestError("service: this filters background work only, so add background=all");
   const layer = await resolveLayerId(store, selection);
   const request: Omit<ListRequest, "outcome"> = {
     range: toRange(selection),
     active: options.when === "active",
     filter: await resolveFilter(store, selection),
+    background,
     signs: sum(new Set(options.with?.map(signBit))),
     minAttempts,
     sort,

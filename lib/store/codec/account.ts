@@ -1,5 +1,5 @@
 import { DIMENSIONS } from "../../ledger/dimensions";
-import type { Account } from "../../ledger/measures/account";
+import { type Account, OperationFlag } from "../../ledger/measures/account";
 import type { AttemptRecord, Readings } from "../../ledger/measures/attempt-record";
 import type { ByteReader, ByteWriter } from "../../spans/bytes";
 
@@ -103,6 +103,7 @@ export function writeAccount(writer: ByteWriter, account: Account): void {
   writer.number(((dimensions.length - FIRST_DIMENSIONS) << OUTCOME_BITS) | account.outcome);
   for (let at = FIRST_DIMENSIONS; at < dimensions.length; at++) writer.number(dimensions[at] as number);
   writer.number(account.flags);
+  if (account.flags & OperationFlag.background) writer.number(account.sourceKey);
   writer.number(account.endedAt - startedAt);
   writer.number(account.weight);
   writer.number(account.services.length);
@@ -115,6 +116,7 @@ export const blankAccount = (): Account => ({
   dimensions: [],
   outcome: 0,
   flags: 0,
+  sourceKey: 0,
   startedAt: 0,
   endedAt: 0,
   usefulAt: 0,
@@ -143,6 +145,7 @@ export function readAccount(reader: ByteReader, account: Account): Account {
   for (let at = FIRST_DIMENSIONS; at < DIMENSIONS.length; at++) dimensions[at] = at < stored ? reader.number() : 0;
   account.outcome = bits & ((1 << OUTCOME_BITS) - 1);
   account.flags = reader.number();
+  account.sourceKey = account.flags & OperationFlag.background ? reader.number() : 0;
   account.endedAt = startedAt + reader.number();
   account.weight = reader.number();
   readStringIds(reader, reader.number(), account.services);

@@ -13,6 +13,7 @@ import {
   ALL,
   filterStringIds,
   findEarliestStart,
+  kindListId,
   listKey,
   outcomeListId,
   SIGNED,
@@ -75,8 +76,9 @@ class TopEntries {
  * The entries of the first list are read, and the other lists only narrow them down. An entry holds its own outcome and
  * signs, so the lists of outcomes and signs are needed only to read fewer entries.
  */
-function chooseLists({ filter, outcome, signs }: ListRequest): number[] {
+function chooseLists({ filter, outcome, signs, background }: ListRequest): number[] {
   const stringIds = filterStringIds(filter);
+  if (background && background !== "all") stringIds.push(kindListId(background));
   if (!filtersManyValued(filter) && (outcome || signs)) stringIds.unshift(outcome ? outcomeListId(outcome) : SIGNED);
   return stringIds.length > 0 ? stringIds : [ALL];
 }

@@ -1,10 +1,11 @@
 import type { Account } from "../../ledger/measures/account";
+import { kindFromSourceKey } from "../../ledger/measures/background-source";
 import { ByteWriter } from "../../spans/bytes";
 import { copyRows, RowReader } from "../codec/rows";
 import type { Sql, SqlValue } from "../sql/database";
 import type { Revision } from "../tables/tables";
 import { type IndexEntry, rowInSegment, segmentSlot, toIndexEntry, writeEntry } from "./entries";
-import { ALL, listKey, outcomeListId, SIGNED, toDurationClass } from "./segments";
+import { ALL, BACKGROUND_CLASS, kindListId, listKey, outcomeListId, SIGNED, toDurationClass } from "./segments";
 
 /** A segment's columns hold the bounds of its entries, so that a query can skip the segment without reading it. */
 const NO_BOUNDS = {
@@ -135,9 +136,14 @@ export class IndexSegmentWriter {
   }
 
   /** Puts the segments that list an operation in `#found`, and returns how many there are. */
-  #findSegments(row: number, { dimensions }: Account, { startedAt, lastEventAt, outcome, signs }: IndexEntry): number {
+  #findSegments(
+    row: number,
+    { dimensions, sourceKey }: Account,
+    { startedAt, lastEventAt, outcome, signs }: IndexEntry,
+  ): number {
     const slot = segmentSlot(startedAt, row);
-    const durationClass = toDurationClass(lastEventAt - startedAt);
+    const kind = sourceKey ? kindFromSourceKey(sourceKey) : undefined;
+    const durationClass = kind ? BACKGROUND_CLASS : toDurationClass(lastEventAt - startedAt);
     const lists = this.#changes.get(slot) ?? new Map<number, SegmentChanges>();
     if (lists.size === 0) this.#changes.set(slot, lists);
     const found = this.#found;
@@ -147,6 +153,7 @@ export class IndexSegmentWriter {
       if (stringId) found[count++] = getOrCreateChanges(lists, listKey(stringId, durationClass));
     if (outcome) found[count++] = getOrCreateChanges(lists, listKey(outcomeListId(outcome), durationClass));
     if (signs) found[count++] = getOrCreateChanges(lists, listKey(SIGNED, durationClass));
+    if (kind) found[count++] = getOrCreateChanges(lists, listKey(kindListId(kind), durationClass));
     return count;
   }
 }

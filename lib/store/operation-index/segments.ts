@@ -1,6 +1,7 @@
 // Defines which lists the index has, and reads their segments from the table `Listing`. `entries.ts` says what a
 // segment holds.
 import { DIMENSIONS_FEWEST_VALUES_FIRST } from "../../ledger/dimensions";
+import { BACKGROUND_KINDS, type BackgroundKind } from "../../ledger/facts/outcomes";
 import type { DimensionFilter } from "../partition";
 import type { Range } from "../ranges";
 import type { SqlReading } from "../sql/database";
@@ -13,6 +14,14 @@ import { EntryReader, PERIOD, SEGMENT_ROWS, segmentSlot } from "./entries";
  */
 const DURATION_LIMITS = [1, 16, 256, 4096, 65_536, Infinity].map((seconds) => seconds * SECOND);
 
+/** Background work of any duration is a class of its own, so that a search for demand never reads it. */
+export const BACKGROUND_CLASS = DURATION_LIMITS.length;
+const CLASSES = [...DURATION_LIMITS.keys(), BACKGROUND_CLASS];
+
+/** Keeps the class of background work, or else the classes of demand. */
+export const selectClasses = (durationClasses: number[], background: boolean): number[] =>
+  durationClasses.filter((durationClass) => (durationClass === BACKGROUND_CLASS) === background);
+
 export function toDurationClass(length: number): number {
   let durationClass = 0;
   while (length > (DURATION_LIMITS[durationClass] as number)) durationClass++;
@@ -21,13 +30,15 @@ export function toDurationClass(length: number): number {
 
 /** Returns the earliest start of an operation of this class that can have an event at `time`. */
 export const findEarliestStart = (time: number, durationClass: number): number =>
-  Math.max(0, time - (DURATION_LIMITS[durationClass] as number));
+  Math.max(0, time - (DURATION_LIMITS[durationClass] ?? Infinity));
 
 // Every operation is listed under ALL, and under the string id of each of its dimensions. An operation with any sign is
-// also listed under SIGNED, and an operation that was not useful is also listed under its outcome.
+// also listed under SIGNED, and an operation that was not useful is also listed under its outcome. Background work
+// is also listed under its kind.
 export const ALL = 0;
 export const SIGNED = -2;
 export const outcomeListId = (outcome: number): number => SIGNED - outcome;
+export const kindListId = (kind: BackgroundKind): number => -32 - BACKGROUND_KINDS.indexOf(kind);
 
 export const listKey = (stringId: number, durationClass: number): number => 8 * stringId + durationClass;
 
@@ -46,7 +57,7 @@ export const slotRange = ({ from, to }: Range): Range => ({
 /** Returns the duration classes that have any operation. */
 export async function readDurationClasses(sql: SqlReading): Promise<number[]> {
   const [row = []] = await sql.all<(number | null)[]>(
-    `SELECT ${DURATION_LIMITS.map((_, durationClass) => `(SELECT min(list) FROM Listing WHERE list = ${listKey(ALL, durationClass)})`)}`,
+    `SELECT ${CLASSES.map((durationClass) => `(SELECT min(list) FROM Listing WHERE list = ${listKey(ALL, durationClass)})`)}`,
   );
   return row.flatMap((list, durationClass) => (list === null ? [] : durationClass));
 }

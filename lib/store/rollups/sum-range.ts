@@ -63,7 +63,7 @@ export async function addRollups<P extends AggregatePart>(
  * widest rollups that fit, then narrower rollups in the gaps, and then the accounts in the remaining gaps.
  */
 export async function sumRange<P extends AggregatePart>(reader: TableReader, query: RangeQuery<P>): Promise<void> {
-  const { filter, layer, range, parts, aggregatesAt } = query;
+  const { filter, layer, range, parts, covers, aggregatesAt } = query;
   const stringIds = Object.values(filter);
   let gaps = range.from < range.to ? [range] : [];
 
@@ -82,7 +82,7 @@ export async function sumRange<P extends AggregatePart>(reader: TableReader, que
 
   if (gaps.length === 0) return;
   const inGap = (time: number): Aggregates<P> | undefined => (contains(gaps, time) ? aggregatesAt(time) : undefined);
-  await forEachAccount(reader, filter, gaps, parts.some(isFlow), (whole) => {
+  await forEachAccount(reader, filter, gaps, parts.some(isFlow), covers, (whole) => {
     const account = layer === undefined ? whole : withinLayer(whole, layer);
     if (account) aggregate(account, 1, inGap);
   });
@@ -94,9 +94,12 @@ export async function forEachAccount(
   filter: DimensionFilter,
   ranges: Range[],
   includesEarlier: boolean,
+  covers: TotalsQuery<never>["covers"],
   visit: (account: Account) => void,
 ): Promise<void> {
   const account = blankAccount();
-  for await (const rows of reader.scanOperations(filter, ranges, includesEarlier))
-    for (const row = new RowReader(rows); row.next(); ) visit(readCounted(row, account));
+  // Background work is counted only at its start, so no earlier run adds to a range.
+  for (const background of covers === "both" ? [false, true] : [covers === "background"])
+    for await (const rows of reader.scanOperations(filter, ranges, includesEarlier && !background, background))
+      for (const row = new RowReader(rows); row.next(); ) visit(readCounted(row, account));
 }

@@ -204,7 +204,7 @@ export class RollupUpdater {
     for (const stringId of this.candidates.predictBusy(bucket)) changes.create(stringId);
     if (changes.stringIds.size === 0) return;
     const onlyThisBucket = new Map([[bucket, changes]]);
-    await forEachAccount(writer, {}, [toTimeRange({ width: 1, bucket })], true, (account) => {
+    await forEachAccount(writer, {}, [toTimeRange({ width: 1, bucket })], true, "both", (account) => {
       aggregator.select(1, onlyThisBucket);
       aggregator.add(account, 1);
     });
@@ -222,6 +222,7 @@ export class RollupUpdater {
         filter: dimension ? { [dimension]: candidate.stringId } : {},
         range: toTimeRange(candidate),
         parts: PARTS,
+        covers: "both",
         widths: WIDTHS.filter((narrower) => narrower < candidate.width),
         aggregatesAt: () => {
           if (this.#isTooLarge(candidate.width, aggregates)) throw new RollupTooLarge();

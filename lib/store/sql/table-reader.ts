@@ -5,7 +5,7 @@ import { type AggregatePart, PARTS } from "../../ledger/measures/aggregates";
 import { mapRows, type Rows } from "../codec/rows";
 import { buildEdgeRequest, findTopEntries, rankOperations } from "../operation-index/list";
 import { scanRows } from "../operation-index/scan";
-import { readDurationClasses } from "../operation-index/segments";
+import { readDurationClasses, selectClasses } from "../operation-index/segments";
 import type { DimensionFilter, ListRequest, Progress, RankedOperation } from "../partition";
 import type { Range } from "../ranges";
 import { decodeKept, type Kept } from "../sealing/kept";
@@ -65,7 +65,8 @@ export class SqlTableReader<S extends SqlReading = SqlReading> implements TableR
   }
 
   async list(request: ListRequest): Promise<RankedOperation[]> {
-    const top = await findTopEntries(this.sql, await this.prepareSearch(), request);
+    const classes = selectClasses(await this.prepareSearch(), request.background !== undefined);
+    const top = await findTopEntries(this.sql, classes, request);
     return rankOperations(top, await this.readOperations(top.map(({ row }) => row)), request);
   }
 
@@ -74,16 +75,21 @@ export class SqlTableReader<S extends SqlReading = SqlReading> implements TableR
     return top.map(({ row, start }) => ({ row, startedAt: -start }));
   }
 
-  async extent(range: Range): Promise<Range | undefined> {
-    const [first] = await this.listOldest(range, 1);
-    const [last] = first
-      ? await findTopEntries(this.sql, await this.prepareSearch(), buildEdgeRequest(range, "started", 1))
-      : [];
-    return first && last && { from: first.startedAt, to: last.start + 1 };
+  async extent(range: Range, background = false): Promise<Range | undefined> {
+    const classes = selectClasses(await this.prepareSearch(), background);
+    const [first] = await findTopEntries(this.sql, classes, buildEdgeRequest(range, "oldest", 1));
+    const [last] = first ? await findTopEntries(this.sql, classes, buildEdgeRequest(range, "started", 1)) : [];
+    return first && last && { from: -first.start, to: last.start + 1 };
   }
 
-  async *scanOperations(filter: DimensionFilter, ranges: Range[], includesEarlier: boolean): AsyncIterable<Rows> {
-    for await (const rows of scanRows(this.sql, await this.prepareSearch(), filter, ranges, includesEarlier))
+  async *scanOperations(
+    filter: DimensionFilter,
+    ranges: Range[],
+    includesEarlier: boolean,
+    background = false,
+  ): AsyncIterable<Rows> {
+    const classes = selectClasses(await this.prepareSearch(), background);
+    for await (const rows of scanRows(this.sql, classes, filter, ranges, includesEarlier))
       yield readRows(this.sql, "Operation", rows);
   }
 

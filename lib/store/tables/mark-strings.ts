@@ -1,5 +1,6 @@
 import type { Shape } from "../../ledger/facts/shape";
 import type { Account } from "../../ledger/measures/account";
+import { splitPairKey } from "../../ledger/measures/aggregates";
 import { readTrace } from "../codec/facts";
 import { readCountedOperations } from "../codec/operation";
 import { mapRows } from "../codec/rows";
@@ -10,7 +11,8 @@ import type { TransactionContext } from "./context";
 /** One call stops after this long, so that other work can run. */
 const STEP_MS = 200;
 
-function collectStringIds({ dimensions, services, attemptRecords }: Account, used: Set<number>): void {
+function collectStringIds({ dimensions, services, sourceKey, attemptRecords }: Account, used: Set<number>): void {
+  used.add(splitPairKey(sourceKey)[1]);
   for (const stringId of dimensions) used.add(stringId);
   for (const stringId of services) used.add(stringId);
   for (const { layer, traits, receiver } of attemptRecords) used.add(layer).add(traits).add(receiver);

@@ -13,11 +13,12 @@ export const createPartitionReader = (tables: TableReader): PartitionReader => (
     return readCountedOperations(await tables.readOperations(await findRowsByHash(tables, hashes)));
   },
   list: (request) => tables.list(request),
-  extent: (range) => tables.extent(range),
+  extent: (range, background) => tables.extent(range, background),
   async findRowsActiveAt(time) {
     const rows: number[] = [];
-    for await (const batch of tables.scanOperations({}, [{ from: time, to: time + 1 }], true))
-      for (const { row, account } of readCountedOperations(batch)) if (account.startedAt < time) rows.push(row);
+    for (const background of [false, true])
+      for await (const batch of tables.scanOperations({}, [{ from: time, to: time + 1 }], true, background))
+        for (const { row, account } of readCountedOperations(batch)) if (account.startedAt < time) rows.push(row);
     return rows;
   },
   hasExpiredOperations: async (now) => (await tables.listExpiredRows(now, 1)).length > 0,

@@ -92,14 +92,20 @@ export interface TableReader {
   listUncountedRows(after: number, limit: number): Promise<number[]>;
 
   list(request: ListRequest): Promise<RankedOperation[]>;
-  /** Returns at least the first `limit` operations that started within `range`, oldest first. */
+  /** Returns at least the first `limit` operations that started within `range`, oldest first, with background work. */
   listOldest(range: Range, limit: number): Promise<{ row: number; startedAt: number }[]>;
-  extent(range: Range): Promise<Range | undefined>;
+  extent(range: Range, background?: boolean): Promise<Range | undefined>;
   /**
    * Yields each operation that started in one of `ranges`, once. With `includesEarlier`, it also yields the operations
-   * that started earlier and may have an event in one of the ranges.
+   * that started earlier and may have an event in one of the ranges. With `background`, it yields the runs of
+   * background work instead.
    */
-  scanOperations(filter: DimensionFilter, ranges: Range[], includesEarlier: boolean): AsyncIterable<Rows>;
+  scanOperations(
+    filter: DimensionFilter,
+    ranges: Range[],
+    includesEarlier: boolean,
+    background?: boolean,
+  ): AsyncIterable<Rows>;
 
   /** `buckets` are ranges of bucket numbers. A rollup of more than `largest` bytes is returned with no sum tables. */
   readRollups(

@@ -45,6 +45,8 @@ export interface Traits {
   system?: string | null;
   /** The name of the database within that system. */
   database?: string | null;
+  /** The queue or topic that the span sends to or consumes from. */
+  destination?: string | null;
 }
 
 interface StoredShape extends Traits {
@@ -208,7 +210,7 @@ function readDimensions(reader: AttributeReader): StoredShape["dimensions"] {
 export function parseShape(text: string): Shape {
   const stored = JSON.parse(text) as StoredShape;
   const { service, version, error, policy, attemptKind, breakerName, breakerState, bulkheadName, weight } = stored;
-  const { system, database } = stored;
+  const { system, database, destination } = stored;
   const traits: Traits = {
     service,
     version,
@@ -221,6 +223,7 @@ export function parseShape(text: string): Shape {
     weight,
     system,
     database,
+    destination,
   };
   // A spread would give each shape its own V8 hidden class, which makes every read of a shape's property slow.
   return Object.assign(stored, {

@@ -12,6 +12,7 @@ import { DeadLetterTable } from "../dead-letters/table";
 import { FactList } from "../fact-list";
 import { OperationTags } from "../operations/table";
 import { OutcomeLabel } from "../outcome";
+import { OperationResubmitLinks } from "../resubmits/operation-links";
 import { DecisionForm } from "../uncertain/decision-form";
 import { DecisionList } from "../uncertain/decision-list";
 import { Time } from "../view/clock";
@@ -99,6 +100,7 @@ export function OperationPage({
           ),
         }}
       />
+      <OperationResubmitLinks operation={operation} />
       {(operation.outcome === "uncertain" || operation.reason === "resolved") && <DecisionForm operation={operation} />}
       {resolutions.length > 0 && <DecisionList decisions={resolutions.toReversed()} />}
       {deadLetters.length > 0 && (

@@ -7,6 +7,7 @@ import { ChartGroup } from "../charts/group";
 import { choosePricing } from "../cost";
 import { Findings } from "../findings/findings";
 import { Forecasts } from "../findings/forecasts";
+import { ResubmitsLine } from "../resubmits/line";
 import { PinButton } from "../storage/storage";
 import { EmptyWindow } from "../view/empty-window";
 import { DrillDownLink, ViewLink } from "../view/link";
@@ -65,6 +66,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
         <>
           <Findings {...data} />
           <Measures overview={data} pricing={pricing} />
+          {summary.inferred > 0 && <ResubmitsLine window={window} summary={summary} />}
           {strained && <Forecasts forecasts={data.forecasts} />}
           <ChartGroup window={window} timeline={timeline} changes={changes}>
             <OverviewCharts pricing={pricing}>

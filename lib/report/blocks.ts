@@ -7,6 +7,7 @@ import { toLayerParameter } from "../ledger/facts/layer";
 import { afterDeadlineShare, amplification, costPerUseful, wastedShare } from "../queries/core/figures";
 import { EXACT_MS } from "../queries/core/time-resolution";
 import type { LayerMeasures, LayerRow } from "../queries/layers/layers";
+import { describeResubmits, isWorthSaying } from "../queries/resubmits/words";
 import type { Report } from "./report";
 
 const LAYERS_LISTED = 50;
@@ -182,6 +183,7 @@ export const buildReportBlocks = (report: Report): ReportBlock[] => [
   { heading: "Goodput report", level: 1 },
   ...buildOpening(report),
   buildMeasures(report),
+  ...(isWorthSaying(report.summary, report.resubmits.estimate) ? [{ text: describeResubmits(report.resubmits) }] : []),
   ...buildCharts(report),
   { heading: "Findings", level: 2 },
   ...(report.findings.length > 0 ? report.findings.flatMap(buildFinding) : [{ text: "None." }]),

@@ -8,12 +8,15 @@ import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-r
 import { chooseStep } from "../queries/core/window";
 import { type LayerRow, type Layers, queryLayers } from "../queries/layers/layers";
 import { type Overview, queryOverview } from "../queries/overview/overview";
+import type { ResubmitEstimate } from "../queries/resubmits/answers";
+import { estimateResubmits } from "../queries/resubmits/estimate";
 
 const MOST_LAYERS = 1000;
 
 export interface Report extends Diagnosis {
   selection: Selection;
   summary: Summary;
+  resubmits: ResubmitEstimate;
   layers: LayerRow[];
   /** The sum of the layers that are too many to list. */
   otherLayers: Layers["other"];
@@ -71,6 +74,7 @@ export async function queryReport(app: AppContext, selection: Selection, now: nu
   return {
     selection,
     summary: await querySummary(app.store, selection),
+    resubmits: await estimateResubmits(app, selection, now),
     layers: listed.layers,
     otherLayers: listed.other,
     ...(await queryDiagnosis(app, selection, now)),

@@ -6,6 +6,7 @@ import { applyChanges } from "../model/model";
 import { runScaled } from "../model/scale";
 import { queryModel } from "../model/what-if";
 import { BadRequestError, choiceSchema, PARAMETERS, toSelection } from "../queries/core/parameters";
+import { estimateResubmits } from "../queries/resubmits/estimate";
 import { check } from "../report/check";
 import { REPORT_FORMATS, renderReport } from "../report/formats";
 import { queryReport } from "../report/report";
@@ -17,6 +18,12 @@ const limits = z.partialRecord(z.enum(MEASURE_NAMES), z.number()).default({});
 export const DIAGNOSIS_REQUESTS = {
   findings: defineRequest("GET /api/findings", "Findings and forecasts", z.object(SELECTION), (app, input, now) =>
     queryDiagnosis(app, toSelection(input, now), now),
+  ),
+  resubmits: defineRequest(
+    "GET /api/resubmits",
+    "An estimate of the operations that are users trying again",
+    z.object(SELECTION),
+    (app, input, now) => estimateResubmits(app, toSelection(input, now), now),
   ),
   whatIf: defineRequest(
     "POST /api/what-if",

@@ -33,6 +33,7 @@ const OTHER_ROUTES: Record<string, DescribedRoute> = {
   },
   "GET /api/operations/:id": { summary: "An operation and its attempts", query: [address] },
   "GET /api/operations/:id/spans": { summary: "One attempt's spans", query: [address, PARAMETERS.attempt] },
+  "GET /api/operations/:id/resubmits": { summary: "The likely tries before and after a request", query: [address] },
   "POST /api/operations/:id/resolution": {
     summary: "Settle an uncertain operation",
     query: [address],

@@ -7,6 +7,7 @@ const PATHS = [
   "/layers/detail?layer=shop>payments",
   "/operations",
   "/operations/lost",
+  "/resubmits",
   "/uncertain",
   "/dead-letters",
   "/dead-letters/1",

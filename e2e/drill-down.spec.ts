@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { charge, checkout, handled, T0, trace } from "../test/support/spans";
 import { expect, incident, measure, order, send, test, WINDOW } from "./fixtures";
 
-const MAIN_CHART = "Demand, attempts, admitted and useful";
+const MAIN_CHART = "Demand and useful results";
 
 /** Returns the point on the main chart that is `second` seconds into the incident. */
 async function findChartPoint(page, second) {
@@ -23,10 +23,13 @@ test("from a spike to one attempt's spans in three clicks, and back", async ({ p
   await sendAndOpen(page, product, `/?${WINDOW}`);
   await page.mouse.move(...(await findChartPoint(page, 90.5)));
   await expect(page.getByRole("region", { name: MAIN_CHART }).getByRole("listitem")).toHaveText([
-    "attempts26/s",
-    "admitted26/s",
     "useful2/s",
     "demand10/s",
+  ]);
+  await expect(page.getByRole("region", { name: "Attempts, needed and extra" }).getByRole("listitem")).toHaveText([
+    "needed10/s",
+    "extra16/s",
+    "admitted26/s",
   ]);
   await expect(page.getByRole("region", { name: "Operations by outcome" }).getByRole("listitem")).toHaveText([
     "useful2/s",

@@ -37,11 +37,12 @@ function Legend({ series, format, stacked, behind }: PlotProps & { behind: LinkS
   const [cursor] = useCursor();
   return (
     <ul className="flex flex-wrap gap-x-1 text-xs">
-      {series.map(({ key, label, color, dash, modelled, behind: own }) => {
+      {series.map(({ key, label, color, dash, overStack, modelled, behind: own }) => {
+        const isArea = stacked && !overStack;
         const entry = (
           <span className="inline-flex h-6 items-center gap-1">
-            <svg aria-hidden="true" width={stacked ? 9 : 16} height={9}>
-              <path d="M0 4.5h16" stroke={color} strokeWidth={stacked ? 9 : 2} strokeDasharray={dash} />
+            <svg aria-hidden="true" width={isArea ? 9 : 16} height={9}>
+              <path d="M0 4.5h16" stroke={color} strokeWidth={isArea ? 9 : 2} strokeDasharray={dash} />
             </svg>
             <span className="text-muted">{label}</span>
             <span className="min-w-9 whitespace-nowrap font-medium">
@@ -69,9 +70,9 @@ export function Chart({ title, about, behind = {}, otherwise, className, series,
   const { values } = useCharted().timeline;
   const present = useMemo(() => series.filter(({ key }) => values[key]?.some(Boolean)), [series, values]);
   const shown = useMemo(() => series.filter((each) => !each.optional || present.includes(each)), [series, present]);
-  // The main chart does not wait for the small ones.
-  const drawn = useDeferredValue(true, plot.tall === true);
-  const height = plot.tall ? "h-64" : "h-36";
+  // The main charts do not wait for the small ones.
+  const drawn = useDeferredValue(true, Boolean(plot.tall || plot.wide));
+  const height = plot.tall ? "h-52" : "h-36";
   return (
     <section aria-label={title} className={clsx("flex min-w-0 flex-col", className)}>
       <div className="flex items-center gap-1.5">

@@ -39,13 +39,15 @@ export interface PlotProps {
   /** The top of the axis, for a share. */
   top?: number;
   tall?: boolean;
+  /** True for a chart of the usual height that is as wide as the page. */
+  wide?: boolean;
 }
 
 /** Draws the series. The plot does not read the cursor, so it is not redrawn when the cursor moves. */
-export const Plot = memo(function Plot({ series, format, stacked, top, tall }: PlotProps): ReactNode {
+export const Plot = memo(function Plot({ series, format, stacked, top, tall, wide }: PlotProps): ReactNode {
   const { window, timeline } = useCharted();
   const { from, to, stepMs } = window;
-  const { ticks, write } = chooseTicks(from, to, tall ? 10 : 5, useClock());
+  const { ticks, write } = chooseTicks(from, to, tall || wide ? 10 : 5, useClock());
   const rowAt = (x: number, at: number): Record<string, number | null> => ({
     x,
     ...Object.fromEntries(series.map(({ key }, column) => [column, timeline.values[key]?.[at] ?? null])),
@@ -96,8 +98,8 @@ export const Plot = memo(function Plot({ series, format, stacked, top, tall }: P
         tickSize={2}
         axisLine={false}
       />
-      {series.map(({ key, color, dash, beneath }, column) =>
-        stacked ? (
+      {series.map(({ key, color, dash, overStack }, column) =>
+        stacked && !overStack ? (
           <Area
             key={key}
             dataKey={String(column)}
@@ -116,7 +118,6 @@ export const Plot = memo(function Plot({ series, format, stacked, top, tall }: P
             stroke={color}
             strokeWidth={tall ? 2 : 1.5}
             strokeDasharray={dash}
-            zIndex={beneath ? 390 : 400}
             dot={hasGaps(column) && lone(column, color)}
             activeDot={false}
             isAnimationActive={false}

@@ -7,8 +7,8 @@ export interface ChartSeries {
   label: string;
   color: string;
   dash?: string;
-  /** Draws the line under the other lines. Use this for a line that often coincides with another. */
-  beneath?: boolean;
+  /** In a stacked chart, draws the series as a line that is not part of the stack. */
+  overStack?: boolean;
   /** The parameters that list the operations behind the series. */
   behind?: LinkSettings;
   /** True if the series comes from a model, so that there are no operations to link to. */

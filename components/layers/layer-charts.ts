@@ -10,7 +10,7 @@ export const PLACES = [
     about: "being refused, or on the way there and back",
     color: OUTCOME_STYLES.rejected.color,
   },
-  { name: "waiting", label: "waiting", about: "in a queue", color: OUTCOME_STYLES.late.color },
+  { name: "waiting", label: "waiting", about: "in a queue, or for a connection", color: OUTCOME_STYLES.late.color },
   { name: "executing", label: "executing", about: "in the callee itself", color: "var(--neutral)" },
   {
     name: "inDependency",
@@ -23,7 +23,7 @@ export const PLACES = [
 export const PLACES_CHART: ChartProps = {
   title: "Where the work is",
   about:
-    "The mean number of this layer's attempts in each place at once, by when their operations started. Waiting is known from attempt.queued_ms, or from the gap between a message's producer and its consumer.",
+    "The mean number of this layer's attempts in each place at once, by when their operations started. Waiting is known from attempt.queued_ms, from the gap between a message's producer and its consumer, or from a connection pool's span.",
   format: formatNumber,
   stacked: true,
   behind: { sort: "work" },

@@ -9,6 +9,7 @@ import { countInheritedRetries, countRefused, wastedShare } from "@/lib/queries/
 import type { LayerDetail } from "@/lib/queries/layers/detail";
 import type { LayerRow } from "@/lib/queries/layers/layers";
 import { Bar } from "../bar";
+import { NEEDED_AND_EXTRA } from "../charts/attempts";
 import { Chart } from "../charts/chart";
 import { ChartGroup } from "../charts/group";
 import { choosePricing } from "../cost";
@@ -184,6 +185,11 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
               Attempts: figure(formatCount(row.attempts), { sort: "attempts" }),
               "Per step": figure(formatTimes(row.amplification), { sort: "attempts" }),
               Refused: figure(formatCount(countRefused(row)), { with: "refusal" }),
+              "4xx answers":
+                row.clientErrorCodes.length > 0 &&
+                figure(row.clientErrorCodes.map(({ name, count }) => `${formatCount(count)} with ${name}`).join(", "), {
+                  with: "clientError",
+                }),
               Timeouts: figure(formatCount(row.timeouts), { with: "timeout" }),
               "Work wasted": figure(formatShare(wastedShare(row)), { with: "waste", sort: "waste" }),
               "Past deadline": figure(formatDuration(row.afterDeadlineMs), { with: "workAfterDeadline" }),
@@ -202,6 +208,7 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
           />
           <ChartGroup window={window} timeline={timeline}>
             <div className="grid grid-cols-1 gap-x-8 gap-y-6 md:grid-cols-2 xl:grid-cols-3">
+              <Chart {...NEEDED_AND_EXTRA} className="col-span-full" />
               {[ATTEMPTS_BY_OUTCOME, PLACES_CHART, LATENCY_CHART].map((chart) => (
                 <Chart key={chart.title} {...chart} />
               ))}

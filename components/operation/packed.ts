@@ -10,7 +10,18 @@ interface PackedAttempts {
   columns: Record<string, (number | boolean | null)[]>;
 }
 
-const TEXT_FIELDS = new Set(["traceId", "spanId", "name", "from", "to", "outcome", "error", "kind", "effect"]);
+const TEXT_FIELDS = new Set([
+  "traceId",
+  "spanId",
+  "name",
+  "from",
+  "to",
+  "outcome",
+  "error",
+  "kind",
+  "effect",
+  "waitedFor",
+]);
 const TIME_FIELDS = new Set(["startedAt", "endedAt", "receivedAt", "finishedAt", "deadline"]);
 
 export function packAttempts(attempts: AttemptItem[]): string {

@@ -14,6 +14,7 @@ export const MARKS = {
   "caller left": "h-4 w-0.5 bg-ink",
   backoff: "border-muted border-t-2 border-dotted",
   "waiting in a queue": "hatched h-2.5 border border-muted",
+  "waiting for a connection": "h-2.5 border border-muted",
   "effect committed": "size-2 rotate-45 bg-ink",
   "duplicate effect": "size-2.5 rotate-45 bg-harm outline outline-harm outline-offset-1",
   deadline: "h-4 border-watch border-l-2 border-dashed",
@@ -27,7 +28,7 @@ export function AttemptTrack({ attempt, place }: { attempt: AttemptItem; place: 
   const drawMark = (name: keyof typeof MARKS, position: string, style: CSSProperties, detail = ""): ReactNode => (
     <span data-mark={name} title={`${name}${detail}`} className={`absolute ${position} ${MARKS[name]}`} style={style} />
   );
-  // A server may report a wait that happened inside its own span. A consumer's wait is always before its span.
+  // A server may report a wait that happened inside its own span. A wait for a message or a connection is before the span.
   const waitedInside = waitedMs !== null && receivedAt !== null && receivedAt - waitedMs < startedAt - 2;
   const waitFrom = (receivedAt ?? startedAt) - (waitedInside ? 0 : (waitedMs ?? 0));
   return (
@@ -51,7 +52,7 @@ export function AttemptTrack({ attempt, place }: { attempt: AttemptItem; place: 
         )}
       {waitedMs
         ? drawMark(
-            "waiting in a queue",
+            attempt.waitedFor === "connection" ? "waiting for a connection" : "waiting in a queue",
             receivedAt === null ? "top-1.5" : "top-[17px] h-1.5! bg-page",
             place(waitFrom, waitFrom + waitedMs),
             `: ${formatDuration(waitedMs)}`,

@@ -3,6 +3,7 @@
 import { type ReactNode, useMemo } from "react";
 import { formatDuration, formatRate, formatShare } from "@/lib/format";
 import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "@/lib/ledger/facts/outcomes";
+import { NEEDED_AND_EXTRA } from "../charts/attempts";
 import { Chart, type ChartProps } from "../charts/chart";
 import { ATTEMPTS, INK, outcomeSeries } from "../charts/series";
 import type { Pricing } from "../cost";
@@ -11,22 +12,13 @@ import { OUTCOME_STYLES } from "../outcome";
 const DASHED = "5 4";
 
 const FLOW: ChartProps = {
-  title: "Demand, attempts, admitted and useful",
+  title: "Demand and useful results",
   about:
-    "Each is counted when it happened. In a retry storm, demand stays flat while attempts climb and useful results fall. Click a moment for its operations, or drag to zoom.",
+    "Each is counted when it happened. When all is well, the two lines lie on one another. In a retry storm, demand stays flat, useful results fall, and extra attempts appear in the next chart. Click a moment for its operations, or drag to zoom.",
   format: formatRate,
   tall: true,
   behind: { when: "active" },
   series: [
-    { key: "attempts", label: "attempts", color: ATTEMPTS, behind: { sort: "attempts" } },
-    {
-      key: "admitted",
-      label: "admitted",
-      color: OUTCOME_STYLES.unsent.color,
-      dash: "2 3",
-      beneath: true,
-      behind: { sort: "work" },
-    },
     { key: "useful", label: "useful", color: OUTCOME_STYLES.useful.color, behind: { outcome: "useful" } },
     { key: "demand", label: "demand", color: INK, dash: DASHED, behind: { when: null } },
   ],
@@ -59,7 +51,7 @@ const buildCharts = ({ priced, format, sort }: Pricing): ChartProps[] => [
   {
     title: "Success rate",
     about:
-      "The share of attempts that succeeded, beside the share of operations that were useful. Queued and superseded operations are left out. While retries are helping, operations stay well above attempts.",
+      "The share of attempts that succeeded, beside the share of operations that were useful. Queued and superseded operations are left out. While retries are helping, operations stay well above attempts. An operation that was answered with a 4xx is useful, so the share of such answers has its own line.",
     format: formatShare,
     top: 1,
     series: [
@@ -70,6 +62,7 @@ const buildCharts = ({ priced, format, sort }: Pricing): ChartProps[] => [
         color: OUTCOME_STYLES.useful.color,
         behind: { outcome: "useful" },
       },
+      { key: "clientErrorShare", label: "4xx answers", color: INK, behind: { with: "clientError" }, optional: true },
     ],
   },
   {
@@ -133,6 +126,7 @@ export function OverviewCharts({ pricing, children }: { pricing: Pricing; childr
   return (
     <div className="grid grid-cols-1 gap-x-8 gap-y-5 md:grid-cols-2 xl:grid-cols-3">
       <Chart {...FLOW} className="col-span-full" />
+      <Chart {...NEEDED_AND_EXTRA} className="col-span-full -mt-3" />
       {charts.map((chart) => (
         <Chart key={chart.title} {...chart} />
       ))}

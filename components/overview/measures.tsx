@@ -4,7 +4,14 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural } from "@/lib/format";
 import { ratio } from "@/lib/queries/core/counts";
-import { costPerUseful, countCompleted, countExpired, countRefused, wastedShare } from "@/lib/queries/core/figures";
+import {
+  clientErrorShare,
+  costPerUseful,
+  countCompleted,
+  countExpired,
+  countRefused,
+  wastedShare,
+} from "@/lib/queries/core/figures";
 import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Overview } from "@/lib/queries/overview/overview";
@@ -72,7 +79,7 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
     {
       name: "Unique completions",
       about:
-        "Operations that got done, each counted once: useful if in time, late if past the deadline or after the caller left. Degraded ones were useful only thanks to a fallback.",
+        "Operations that got done, each counted once: useful if in time, late if past the deadline or after the caller left. Degraded ones were useful only thanks to a fallback. A 4xx answer, such as a 404 or a 401, is useful too, and its share is a share of demand.",
       of: countCompleted,
       behind: { outcome: "useful,late" },
       trend: "completions",
@@ -81,6 +88,14 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
       detail: [
         [`${formatCount(outcomes.useful)} useful`, { outcome: "useful" }],
         [`${formatCount(summary.degraded)} degraded`, { with: "degraded" }],
+        ...(summary.clientErrors
+          ? [
+              [
+                `${formatShare(clientErrorShare(summary))} answered 4xx`,
+                { with: "clientError" },
+              ] as MeasureTile["detail"][number],
+            ]
+          : []),
       ],
     },
     {

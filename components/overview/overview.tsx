@@ -53,6 +53,11 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
               Queued operations
             </DrillDownLink>
           )}
+          {summary.hangUps > 0 && (
+            <DrillDownLink window={window} settings={{ with: "hangUp" }} className="link">
+              {plural(summary.hangUps, "caller")} hung up before the answer
+            </DrillDownLink>
+          )}
           <SourcesLink {...data} />
         </HeadlineView>
       )}

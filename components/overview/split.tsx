@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { formatCount, formatLayer, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
 import { type Layer, parseLayerParameter } from "@/lib/ledger/facts/layer";
-import { amplification } from "@/lib/queries/core/figures";
+import { amplification, clientErrorShare } from "@/lib/queries/core/figures";
 import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Window } from "@/lib/queries/core/window";
 import type { Split } from "@/lib/queries/overview/split";
@@ -16,7 +16,7 @@ import { DrillDownLink, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
 
 const LINES = [
-  ["attempts", ATTEMPTS],
+  ["extraAttempts", ATTEMPTS],
   ["useful", OUTCOME_STYLES.useful.color],
   ["demand", INK, "3 4"],
 ] as const;
@@ -25,18 +25,22 @@ function Figures({
   portion,
   window,
   filter,
+  hasClientErrors,
 }: {
   portion: NonNullable<Split["other"]> | Split["rows"][number];
   window: Window;
   filter?: LinkSettings;
+  hasClientErrors: boolean;
 }): ReactNode {
-  const { demand, usefulShare = null, attempts } = portion;
+  const { demand, usefulShare = null, attempts, clientErrors = 0 } = portion;
   const cells: [string, string, LinkSettings][] = [
     ["demand", demand === undefined ? UNKNOWN : formatCount(demand), {}],
     ["attempts", formatCount(attempts), { sort: "attempts" }],
     ["amplification", formatTimes(amplification(portion)), { with: "retry", sort: "attempts" }],
     ["useful", formatShare(usefulShare), { outcome: "useful" }],
   ];
+  if (hasClientErrors)
+    cells.push(["4xx", formatShare(clientErrorShare({ clientErrors, demand: demand ?? 0 })), { with: "clientError" }]);
   return cells.map(([name, text, behind]) => (
     <td key={name}>
       {filter ? (
@@ -52,6 +56,7 @@ function Figures({
 
 export function SplitTable({ split: { by, rows, other }, window }: { split: Split; window: Window }): ReactNode {
   const { navigate } = useSettings();
+  const hasClientErrors = [...rows, other].some((row) => row?.clientErrors);
   return (
     <div>
       <h2>
@@ -73,17 +78,21 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
           <thead>
             <tr>
               <th className="capitalize">{by}</th>
-              <th className="text w-1/3 max-sm:hidden">Demand, attempts and useful</th>
+              <th className="text w-1/3 max-sm:hidden">Demand, useful and extra attempts</th>
               <th>Demand</th>
               <th>Attempts</th>
               <th>Amplification</th>
               <th>Useful</th>
+              {hasClientErrors && <th>4xx answers</th>}
             </tr>
           </thead>
           <tbody>
             {rows.map((row) => {
               const { value, timeline } = row;
-              const lines = LINES.map(([name, color, dash]) => ({
+              const present = LINES.filter(
+                ([name]) => name !== "extraAttempts" || timeline.values[name]?.some(Boolean),
+              );
+              const lines = present.map(([name, color, dash]) => ({
                 color,
                 dash,
                 values: dropUnsettled(timeline.values[name], timeline.t, window.stepMs, window.now - EXPORT_DELAY_MS),
@@ -107,7 +116,12 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
                   <td className="max-sm:hidden">
                     <Sparkline className="h-6 w-full" lines={lines} />
                   </td>
-                  <Figures portion={row} window={window} filter={value === null ? undefined : { [by]: value }} />
+                  <Figures
+                    hasClientErrors={hasClientErrors}
+                    portion={row}
+                    window={window}
+                    filter={value === null ? undefined : { [by]: value }}
+                  />
                 </tr>
               );
             })}
@@ -115,7 +129,7 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
               <tr className="text-muted">
                 <td>other ({plural(other.values, "value")})</td>
                 <td className="max-sm:hidden" />
-                <Figures portion={other} window={window} />
+                <Figures hasClientErrors={hasClientErrors} portion={other} window={window} />
               </tr>
             )}
           </tbody>

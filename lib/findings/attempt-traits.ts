@@ -1,13 +1,13 @@
 import { OPEN_BREAKER } from "../ledger/rules/retry-faults";
 import type { TraitCount } from "../queries/core/traits";
 
-export const READ_TRAITS = ["service", "error", "attemptKind", "breakerState"] as const;
+export const READ_TRAITS = ["service", "error", "answered", "attemptKind", "breakerState"] as const;
 
 /** What the rules need of the traits of one layer's attempts in one period. */
 export interface AttemptTraits {
   /** The callee's own name, if a receiving side was seen. */
   service: string | null;
-  /** The number of attempts with each error. */
+  /** The number of attempts with each error. A 4xx answer that was not a failure is left out. */
   errors: Map<string, number>;
   /** The number of attempts that met an open breaker, and the number that met a half-open breaker. */
   metOpen: number;
@@ -25,13 +25,13 @@ export function summariseAttemptTraits(counts: TraitCount<(typeof READ_TRAITS)[n
     fallbacks: 0,
     failedFallbacks: 0,
   };
-  for (const { service, error, attemptKind, breakerState, calling, receiving } of counts) {
+  for (const { service, error, answered, attemptKind, breakerState, calling, receiving } of counts) {
     if (receiving > 0) traits.service ??= service;
-    if (calling > 0 && error) traits.errors.set(error, (traits.errors.get(error) ?? 0) + calling);
+    if (calling > 0 && error && !answered) traits.errors.set(error, (traits.errors.get(error) ?? 0) + calling);
     if (breakerState === "open" || OPEN_BREAKER.test(error ?? "")) traits.metOpen += calling;
     if (breakerState === "half_open") traits.metHalfOpen += calling;
     if (attemptKind === "fallback") traits.fallbacks += calling;
-    if (attemptKind === "fallback" && error !== null) traits.failedFallbacks += calling;
+    if (attemptKind === "fallback" && error !== null && !answered) traits.failedFallbacks += calling;
   }
   return traits;
 }

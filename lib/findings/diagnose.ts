@@ -42,7 +42,7 @@ function assessHarm(
   history: History,
 ): Pick<Finding, "harm" | "severity"> {
   const { standalone, severityIfHarmless = "warning" } = RULES[kind];
-  if (standalone) return { harm: standalone.countHarm(evidence), severity: standalone.severity };
+  if (standalone) return standalone(evidence);
   const during = ((layerHistory ?? history).periods as CountedPeriod[]).filter(
     ({ t }) => t >= startedAt && t < endedAt,
   );

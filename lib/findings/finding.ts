@@ -1,6 +1,8 @@
 import type { FindingKind, Severity, WarningKind } from "../config/alert-names";
 import { DIMENSIONS } from "../ledger/dimensions";
 import type { Operation } from "../ledger/rules/operation";
+import type { Selection } from "../queries/core/selection";
+import type { Store } from "../store/store";
 import type { History } from "./history";
 
 /** One case that a rule has detected. Times are epoch milliseconds. */
@@ -27,8 +29,14 @@ export interface FindingRule {
   detect(history: History): Observation[];
   /** Improves the advice from a sample of whole operations, which show what totals cannot. */
   refine?: Refinement;
-  /** A standalone finding is never a cause or a symptom of another finding. Its severity is fixed. */
-  standalone?: { severity: Severity; countHarm(evidence: Observation["evidence"]): number };
+  /** Adds details from totals that the history does not keep. `during` selects the finding's own operations. */
+  investigate?(
+    finding: Finding,
+    store: Store,
+    during: Selection,
+  ): Promise<Pick<Finding, "title" | "action" | "evidence">>;
+  /** A standalone finding is never a cause or a symptom of another finding. Its evidence gives its harm and severity. */
+  standalone?(evidence: Observation["evidence"]): Pick<Finding, "harm" | "severity">;
   /** The severity when no operation was harmed. The default is "warning". */
   severityIfHarmless?: Severity;
   /** An alert on a measure never names this kind as its cause. */
@@ -43,7 +51,7 @@ export interface Finding extends Omit<Observation, "layer" | "endedAt" | "streng
   to: string | null;
   /** Null while the finding lasts. */
   endedAt: number | null;
-  /** How many of the affected operations were not useful, or took effect twice. */
+  /** How many of the affected operations were not useful, took effect twice, or had a 4xx answer beyond the usual. */
   harm: number;
   /** The id of the finding that this finding is a symptom of. */
   cause: string | null;

@@ -4,7 +4,7 @@ import { mapDimensions } from "../ledger/dimensions";
 import { type Layer, makeLayer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
-import { PARAMETERS, validateInput } from "../queries/core/parameters";
+import { BadRequestError, PARAMETERS, validateInput } from "../queries/core/parameters";
 import type { Selection } from "../queries/core/selection";
 import type { LedgerContext } from "../queries/operations/find";
 import { queryOperations } from "../queries/operations/list";
@@ -42,6 +42,11 @@ function takeStableSample(
   return sampleOperations(ledger, { ...during, to: during.from + slices * length }, { slices, each: PER_SLICE }, now);
 }
 
+/** Sealed totals are kept for one filter at a time, and a finding's subject may be a second filter. */
+function ignoreIfSealed(error: unknown): undefined {
+  if (!(error instanceof BadRequestError)) throw error;
+}
+
 async function addExamples(
   ledger: LedgerContext,
   selection: Selection,
@@ -68,6 +73,7 @@ async function addExamples(
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
     ...RULES[finding.kind].refine?.(finding, await takeStableSample(ledger, during, now)),
+    ...(await RULES[finding.kind].investigate?.(finding, ledger.store, during).catch(ignoreIfSealed)),
   };
 }
 

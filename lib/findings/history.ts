@@ -113,7 +113,7 @@ export async function loadHistory(
   including: Layer[],
 ): Promise<History> {
   const loaded = await loadPeriodsAround(store, { ...selection, layer: undefined }, now, including);
-  const { periods, unserved } = loaded;
+  const { periods, unserved, withClientErrors } = loaded;
   const readTraits = await loadTraitReader(
     store,
     periods.map(({ aggregates }) => aggregates.traits),
@@ -132,7 +132,10 @@ export async function loadHistory(
   });
   const layers = new Set(periods.flatMap(({ aggregates }) => aggregates.layers.keys));
   layers.delete(OTHER_LAYERS);
-  const texts = await loadTexts(store, [...layers, ...unserved.flatMap((key) => splitPairKey(key)[1] || [])]);
+  const texts = await loadTexts(store, [
+    ...layers,
+    ...[...unserved, ...withClientErrors].flatMap((key) => splitPairKey(key)[1] || []),
+  ]);
   const last = periods.at(-1);
   const queues = periods.some(({ aggregates: { layerFlow } }) =>
     layerFlow.keys.some((stringId) => layerFlow.valueAt(stringId, FLOW.dequeued) > 0),

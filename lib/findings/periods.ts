@@ -16,7 +16,7 @@ import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-r
 import { chooseStep } from "../queries/core/window";
 import type { Store } from "../store/store";
 
-const PARTS = ["totals", "layers", "layerFlow", "places", "traits", "spreads", "members"] as const;
+const PARTS = ["totals", "flow", "layers", "layerFlow", "places", "traits", "spreads", "members"] as const;
 /** The margin before the window shows what is normal. The margin after the window shows when a finding ended. */
 const LEAST_MARGIN_MS = 600_000;
 const MARGIN_STEPS_MS = [10_000, 60_000, 600_000, 3_600_000, 86_400_000];
@@ -30,11 +30,13 @@ const SHARP = 6;
 
 /** These dimensions, such as the tenant, divide one kind of work among those who compete for it. */
 const STARVABLE_DIMENSIONS = DEMAND_DIMENSIONS.filter((dimension) => dimension !== "name");
-/** How many values of those dimensions are checked for starvation. */
-const MOST_UNSERVED = 100;
+/** How many values of those dimensions are checked for starvation, and how many names for a jump in 4xx answers. */
+const MOST_FOLLOWED = 100;
 
 /** Fewer cases than this prove nothing. */
 export const FEWEST = 20;
+/** Fewer 4xx answers are enough, because an operation such as a login may be rare. */
+export const FEWEST_CLIENT_ERRORS = 10;
 
 export interface Period {
   t: number;
@@ -65,18 +67,41 @@ interface PeriodSource {
   narrowing: Narrowing;
 }
 
-/** Returns the keys of the values, such as tenants, that had a notable number of operations refused or left waiting. */
-async function findUnserved(store: Store, selection: Selection): Promise<number[]> {
+/** The keys of the values of dimensions that the periods keep apart. */
+interface FollowedValues {
+  /** The values, such as tenants, that had a notable number of operations refused or left waiting. */
+  unserved: number[];
+  /** The operation names that had a notable number of 4xx answers, and other answers too. */
+  withClientErrors: number[];
+}
+
+async function findFollowedValues(store: Store, selection: Selection): Promise<FollowedValues> {
+  const isName = (key: number): boolean => dimensionFromKey(key) === "name";
   const canStarve = (key: number): boolean =>
     STARVABLE_DIMENSIONS.some((dimension) => dimension === dimensionFromKey(key));
+  const [demand, unserved, clientErrors] = [0, 1, 2];
   const { members } = await queryAggregates(store, selection, ["members"], {
-    members: projectColumns([[MEMBER.unserved], [MEMBER.demand]], (key) => (canStarve(key) ? key : 0)),
+    members: projectColumns([[MEMBER.demand], [MEMBER.unserved], [MEMBER.clientErrors]], (key) =>
+      canStarve(key) || isName(key) ? key : 0,
+    ),
   });
   // The score is a count times its share, so that a small starved tenant ranks above a large tenant that loses a
   // little.
-  return topKeys(members, MOST_UNSERVED, (column, key) =>
-    canStarve(key) && column(0) >= FEWEST ? column(0) ** 2 / column(1) : 0,
-  ).sort((a, b) => a - b);
+  const findWorst = (
+    counted: number,
+    isNotable: (column: (index: number) => number, key: number) => boolean,
+  ): number[] =>
+    topKeys(members, MOST_FOLLOWED, (column, key) =>
+      isNotable(column, key) ? column(counted) ** 2 / column(demand) : 0,
+    ).sort((a, b) => a - b);
+  return {
+    unserved: findWorst(unserved, (column, key) => canStarve(key) && column(unserved) >= FEWEST),
+    withClientErrors: findWorst(
+      clientErrors,
+      (column, key) =>
+        isName(key) && column(clientErrors) >= FEWEST_CLIENT_ERRORS && column(clientErrors) < column(demand),
+    ),
+  };
 }
 
 async function loadPeriods(
@@ -117,6 +142,7 @@ export function takeUntilSilence<M extends CountedPeriod>(periods: M[]): M[] {
 const WATCHED: ((totals: Totals) => number)[] = [
   ({ demand }) => demand,
   ({ retries }) => retries,
+  ({ clientErrors }) => clientErrors,
   ({ demand, outcomes }) => demand - outcomes.useful,
 ];
 
@@ -162,12 +188,8 @@ async function splitAtChanges(source: PeriodSource, coarse: SystemPeriod[]): Pro
   return periods;
 }
 
-export interface LoadedPeriods {
+export interface LoadedPeriods extends FollowedValues {
   periods: SystemPeriod[];
-  /**
-   * The keys of the values that had many operations refused or left waiting. The periods keep only these values apart.
-   */
-  unserved: number[];
   /** How many layers in trouble the periods do not keep apart. */
   unexaminedLayers: number;
 }
@@ -183,16 +205,16 @@ export async function loadPeriodsAround(
   const asked = { from: selection.from ?? 0, to: Math.min(selection.to ?? Infinity, settled) };
   // A window of a few seconds may start after the last settled operation has.
   const data = await queryExtent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
-  if (!data) return { periods: [], unserved: [], unexaminedLayers: 0 };
+  if (!data) return { periods: [], unserved: [], withClientErrors: [], unexaminedLayers: 0 };
   const stepMs = chooseStep(data.to - data.from);
   const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
   const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
   const earlier = await queryExtent(store, { from: data.from - marginMs, to: data.from });
   const later = await queryExtent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
   const around = { ...selection, from: (earlier ?? data).from, to: (later ?? data).to };
-  const unserved = await findUnserved(store, around);
-  const parts = unserved.length > 0 ? PARTS : PARTS.filter((part) => part !== "members");
-  const kept = new Set(unserved);
+  const followed = await findFollowedValues(store, around);
+  const kept = new Set([...followed.unserved, ...followed.withClientErrors]);
+  const parts = kept.size > 0 ? PARTS : PARTS.filter((part) => part !== "members");
   const read = async (layers: Narrowing): Promise<SystemPeriod[]> => {
     const source = { store, selection, parts, narrowing: { ...layers, ...narrowByMember((key) => kept.has(key)) } };
     const during = await loadPeriods(source, data.from, data.to, stepMs);
@@ -215,5 +237,5 @@ export async function loadPeriodsAround(
         including.map(({ text }) => text),
       ),
   );
-  return { periods: answer, unserved, unexaminedLayers };
+  return { periods: answer, ...followed, unexaminedLayers };
 }

@@ -100,6 +100,7 @@ export class Metrics {
       [[[], totals.exhausted]],
     );
     this.#count("degraded_operations", "Useful operations that needed a fallback.", [], [[[], totals.degraded]]);
+    this.#count("hang_ups", "Operations whose caller hung up before the answer.", [], [[[], totals.hangUps]]);
     this.#count("conflicts", "Operations with more than one fingerprint.", [], [[[], totals.conflicts]]);
     const { values, other } = await queryBreakdown(store, settled, "name", MOST_VALUES, {
       including: this.#names.values,
@@ -121,6 +122,12 @@ export class Metrics {
       "Operations that were useful, by name.",
       ["name"],
       named.map(({ labels, row, sign }) => [labels, sign * row.useful]),
+    );
+    this.#count(
+      "client_errors",
+      "Useful operations that were answered with a 4xx, by name.",
+      ["name"],
+      named.map(({ labels, row, sign }) => [labels, sign * row.clientErrors]),
     );
   }
 

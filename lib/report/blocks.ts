@@ -4,19 +4,20 @@ import { describeOmissions } from "../findings/omissions";
 import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
 import { toLayerParameter } from "../ledger/facts/layer";
-import { afterDeadlineShare, amplification, costPerUseful, wastedShare } from "../queries/core/figures";
+import {
+  afterDeadlineShare,
+  amplification,
+  clientErrorShare,
+  costPerUseful,
+  wastedShare,
+} from "../queries/core/figures";
 import { EXACT_MS } from "../queries/core/time-resolution";
 import type { LayerMeasures, LayerRow } from "../queries/layers/layers";
 import { describeResubmits, isWorthSaying } from "../queries/resubmits/words";
+import { buildCharts, type ChartBlock } from "./charts";
 import type { Report } from "./report";
 
 const LAYERS_LISTED = 50;
-
-export interface ChartBlock {
-  chart: string;
-  t: number[];
-  lines: { name: string; color: string; values: number[] }[];
-}
 
 /** One part of a report, independent of the output format. All text is plain, and each format escapes it. */
 export type ReportBlock =
@@ -70,6 +71,11 @@ function buildMeasures({ summary: totals, unit }: Report): ReportBlock {
       ],
       ["Degraded results", formatCount(totals.degraded)],
       [
+        "4xx answers",
+        `${formatCount(totals.clientErrors)} of the useful results, ${formatShare(clientErrorShare(totals))} of demand`,
+      ],
+      ["Callers that hung up", formatCount(totals.hangUps)],
+      [
         "Duplicate effects",
         `${formatCount(totals.duplicateEffects)}, and ${formatCount(totals.possibleDuplicates)} possible`,
       ],
@@ -85,31 +91,6 @@ function buildMeasures({ summary: totals, unit }: Report): ReportBlock {
       ],
     ],
   };
-}
-
-function buildCharts({ overview }: Report): ReportBlock[] {
-  if (!overview || overview.timeline.t.length < 3) return [];
-  const { t, values } = overview.timeline;
-  const line = (name: string, color: string, key = name): ChartBlock["lines"][number] => ({
-    name,
-    color,
-    values: t.map((_, at) => values[key]?.[at] ?? 0),
-  });
-  const harms = [
-    line("late", "#e69f00", "outcome.late"),
-    line("expired", "#8c5a1e", "outcome.expired"),
-    line("uncertain", "#8659d6", "outcome.uncertain"),
-    line("rejected", "#56b4e9", "outcome.rejected"),
-    line("failed", "#d6341f", "outcome.failed"),
-  ].filter((each) => each.values.some(Boolean));
-  return [
-    {
-      chart: "Demand, attempts and useful results, per second",
-      t,
-      lines: [line("demand", "#838c99"), line("attempts", "#c03a8c"), line("useful", "#00916a")],
-    },
-    ...(harms.length > 0 ? [{ chart: "Operations that were not useful, per second", t, lines: harms }] : []),
-  ];
 }
 
 function buildFinding({
@@ -184,7 +165,7 @@ export const buildReportBlocks = (report: Report): ReportBlock[] => [
   ...buildOpening(report),
   buildMeasures(report),
   ...(isWorthSaying(report.summary, report.resubmits.estimate) ? [{ text: describeResubmits(report.resubmits) }] : []),
-  ...buildCharts(report),
+  ...(report.overview ? buildCharts(report.overview.timeline) : []),
   { heading: "Findings", level: 2 },
   ...(report.findings.length > 0 ? report.findings.flatMap(buildFinding) : [{ text: "None." }]),
   ...[describeOmissions(report.omitted)].flatMap((text) => (text ? { text } : [])),

@@ -1,6 +1,8 @@
+import { sum } from "../collections";
 import { formatNumber } from "../format";
 import { escapeHtml } from "../text/html";
-import { type ChartBlock, formatUtcTime, type ReportBlock } from "./blocks";
+import { formatUtcTime, type ReportBlock } from "./blocks";
+import type { ChartBlock } from "./charts";
 
 const STYLE = `
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; font-variant-numeric: tabular-nums; }
@@ -11,16 +13,25 @@ th, td { padding: 0.3rem 0.75rem 0.3rem 0; text-align: left; vertical-align: top
 .wide { overflow-x: auto; } .figure { text-align: right; } td:first-child { white-space: nowrap; }
 svg { display: block; width: 100%; height: 12rem; border-bottom: 1px solid #888; border-top: 1px dashed #8886; }
 path { fill: none; stroke-width: 2; vector-effect: non-scaling-stroke; }
+polygon:first-child { opacity: 0.35; }
 .axis { display: flex; justify-content: space-between; font-size: 0.8rem; opacity: 0.75; }
 figcaption span { margin-left: 0.75rem; white-space: nowrap; }`;
 
-function renderChart({ chart, t, lines }: ChartBlock): string {
-  const top = Math.max(...lines.flatMap(({ values }) => values)) || 1;
-  const paths = lines.map(
-    ({ color, values }) =>
-      `<path stroke="${color}" d="M${values.map((value, at) => `${at} ${(100 * (1 - value / top)).toFixed(1)}`).join("L")}"/>`,
+function renderChart({ chart, t, lines, stacked }: ChartBlock): string {
+  const heights = lines.map(({ values }, last) =>
+    stacked ? t.map((_, at) => sum(lines.slice(0, last + 1).map((line) => line.values[at] ?? 0))) : values,
   );
-  const legend = lines.map(({ name, color }) => `<span><b style="color:${color}">━</b> ${name}</span>`);
+  const top = Math.max(...heights.flat()) || 1;
+  const toPoints = (values: number[] = t.map(() => 0)): string[] =>
+    values.map((value, at) => `${at} ${(100 * (1 - value / top)).toFixed(1)}`);
+  const paths = lines.map(({ color }, at) =>
+    stacked
+      ? `<polygon fill="${color}" points="${[...toPoints(heights[at]), ...toPoints(heights[at - 1]).reverse()].join(" ")}"/>`
+      : `<path stroke="${color}" d="M${toPoints(heights[at]).join("L")}"/>`,
+  );
+  const legend = lines.map(
+    ({ name, color }) => `<span><b style="color:${color}">${stacked ? "■" : "━"}</b> ${name}</span>`,
+  );
   return `<figure><figcaption><b>${chart}</b> ${legend.join(" ")}</figcaption><div class="axis">${formatNumber(top)}/s</div>
 <svg role="img" aria-label="${chart}" viewBox="0 -1 ${t.length - 1} 102" preserveAspectRatio="none">${paths.join("")}</svg>
 <div class="axis"><span>${formatUtcTime(t[0] ?? 0)}</span><span>${formatUtcTime(t.at(-1) ?? 0)} UTC</span></div></figure>`;

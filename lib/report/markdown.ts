@@ -1,5 +1,6 @@
 import { escapeMarkdown, formatMarkdownRow } from "../text/markdown";
-import { type ChartBlock, formatUtcTime, type ReportBlock } from "./blocks";
+import { formatUtcTime, type ReportBlock } from "./blocks";
+import type { ChartBlock } from "./charts";
 
 const COLOR_WORDS: Record<string, string> = {
   "#838c99": "grey",

@@ -1,6 +1,7 @@
 import { ALERT_STATE, INCIDENTS, type Incident } from "../alerts/state";
 import type { AppContext } from "../dead-letters/context";
 import { type Diagnosis, queryDiagnosis } from "../findings/findings";
+import { addFindingsToHeadline } from "../findings/headline";
 import { queryExtent } from "../queries/core/extent";
 import type { Selection } from "../queries/core/selection";
 import { querySummary, type Summary } from "../queries/core/summary";
@@ -71,14 +72,16 @@ async function queryWindowOverview(
 /** Gathers all the data of a report. */
 export async function queryReport(app: AppContext, selection: Selection, now: number): Promise<Report> {
   const listed = await queryLayers(app.store, selection, MOST_LAYERS);
+  const diagnosis = await queryDiagnosis(app, selection, now);
+  const overview = await queryWindowOverview(app, selection, now);
   return {
     selection,
     summary: await querySummary(app.store, selection),
     resubmits: await estimateResubmits(app, selection, now),
     layers: listed.layers,
     otherLayers: listed.other,
-    ...(await queryDiagnosis(app, selection, now)),
-    overview: await queryWindowOverview(app, selection, now),
+    ...diagnosis,
+    overview: overview && { ...overview, headline: addFindingsToHeadline(overview.headline, diagnosis.findings) },
     unit: app.config.cost.unit,
   };
 }

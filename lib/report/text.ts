@@ -1,7 +1,8 @@
 import { sum } from "../collections";
 import { formatNumber } from "../format";
 import { formatTable, toPrintable } from "../text/terminal";
-import type { ChartBlock, ReportBlock } from "./blocks";
+import type { ReportBlock } from "./blocks";
+import type { ChartBlock } from "./charts";
 
 const BARS = " ▁▂▃▄▅▆▇█";
 const COLUMNS = 60;

@@ -1,6 +1,7 @@
 import { ALERT_STATE } from "../alerts/state";
 import type { AppContext } from "../dead-letters/context";
 import { type Diagnosis, queryDiagnosis } from "../findings/findings";
+import { addFindingsToHeadline } from "../findings/headline";
 import { PARAMETERS, parseParameters } from "../queries/core/parameters";
 import type { View, Window } from "../queries/core/window";
 import { queryLayerDetail } from "../queries/layers/detail";
@@ -18,13 +19,25 @@ export interface LayersView extends Layers {
   window: Window;
 }
 
+async function queryOverviewView(app: AppContext, view: View, parameters: URLSearchParams): Promise<OverviewView> {
+  const overview = await queryOverview(
+    app.store,
+    app.config,
+    view,
+    parseParameters(PARAMETERS.overview, parameters).split,
+  );
+  const diagnosis = await queryDiagnosis(app, view.selection, view.window.now);
+  return {
+    ...overview,
+    ...diagnosis,
+    headline: addFindingsToHeadline(overview.headline, diagnosis.findings),
+    incidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
+  };
+}
+
 /** The data of each page that updates by itself. The page's first render and its stream both come from here. */
 export const LIVE_VIEWS = {
-  overview: async (app: AppContext, view: View, parameters: URLSearchParams): Promise<OverviewView> => ({
-    ...(await queryOverview(app.store, app.config, view, parseParameters(PARAMETERS.overview, parameters).split)),
-    ...(await queryDiagnosis(app, view.selection, view.window.now)),
-    incidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
-  }),
+  overview: queryOverviewView,
   layers: async ({ store }: AppContext, { window, selection }: View): Promise<LayersView> => ({
     window,
     ...(await queryLayers(store, selection, LAYERS_ON_PAGE)),

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { FINDING_KINDS } from "../../lib/config/alert-names";
 import { queryDiagnosis } from "../../lib/findings/findings";
 import { Random } from "../support/random";
-import { checkout, deliver, publish, T0, trace } from "../support/spans";
+import { checkout, deliver, ending, publish, server, T0, trace } from "../support/spans";
 import { QUICK, TestLedger } from "../support/test-ledger";
 import { END, healthy, ONSET, order, planted, RELIEF, traffic, tries } from "../support/traffic";
 
@@ -60,6 +60,11 @@ const fingerprints = (second) =>
       ? order({ ...at, t: at.t + 500 }, [200], { "operation.fingerprint": second })
       : []),
   ]);
+
+const lookups = (missing) =>
+  traffic(({ t, random, faulty }) =>
+    trace(server("GET /orders/:id", [t, t + 5], ending(random.chance(faulty ? missing : 0.1) ? 404 : 200))),
+  );
 
 // Each case has the fault, the near miss, and what the finding must say.
 const CASES = {
@@ -170,6 +175,7 @@ const CASES = {
     () => traffic((at) => order(at, [at.random.chance(at.faulty ? 0.16 : 0.1) ? 500 : 200])),
     { to: "payments", evidence: { error: "500" } },
   ],
+  client_error_jump: [() => lookups(0.7), () => lookups(0.3), { evidence: { name: "GET /orders/:id", code: "404" } }],
 };
 
 test.each(FINDING_KINDS)("%s is found where it is planted", async (kind) => {

@@ -4,7 +4,7 @@ import type { FindingRule } from "../finding";
 
 /** An effect was committed more than once. A single case is proof, so there is no minimum number. */
 export const duplicateEffects: FindingRule = {
-  standalone: { severity: "critical", countHarm: (evidence) => Number(evidence.duplicateEffects) },
+  standalone: (evidence) => ({ severity: "critical", harm: Number(evidence.duplicateEffects) }),
   detect: (history) =>
     findLayerEpisodes(history, {
       count: ({ totals }) => [totals.duplicateEffects, totals.attempts],

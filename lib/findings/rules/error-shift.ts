@@ -1,4 +1,5 @@
 import { formatLayer, formatShare } from "../../format";
+import { computeShare, measureDifference, type ShareCounts } from "../chance";
 import { episodeLocation, findEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 import type { LayerPeriod } from "../history";
@@ -9,6 +10,8 @@ const TIMES = 4;
 const LEAST_SHARE = 0.04;
 /** The usual share is learnt from at least this many attempts. */
 const FEWEST = 50;
+/** In standard deviations. A steady error, such as a 404, can be missing from a few dozen attempts by chance. */
+const BEYOND_CHANCE = 4;
 
 /** An error can make an episode only if it has enough cases, and exceeds the least share in some period. */
 function findCommonErrors(periods: LayerPeriod[]): string[] {
@@ -26,12 +29,11 @@ export const errorShift: FindingRule = {
   detect: ({ layerHistories }) =>
     layerHistories.flatMap((layerHistory) => {
       return findCommonErrors(layerHistory.periods).flatMap((error) => {
-        const count = ({ traits, totals }: LayerPeriod): [number, number] => [
+        const count = ({ traits, totals }: LayerPeriod): ShareCounts => [
           traits.errors.get(error) ?? 0,
           totals.attempts,
         ];
-        const errorShare = (periods: LayerPeriod[]): number =>
-          total(periods, (period) => count(period)[0]) / (total(periods, ({ totals }) => totals.attempts) || 1);
+        const errorShare = (periods: LayerPeriod[]): number => computeShare(periods.map(count));
         // The baseline is the first fifth of the periods, unless the error has already begun in that fifth.
         let seen = 0;
         const first = errorShare(
@@ -51,6 +53,7 @@ export const errorShift: FindingRule = {
           const usual = errorShare(episode.before);
           if (total(episode.before, ({ totals }) => totals.attempts) < FEWEST || episode.share < TIMES * usual)
             return [];
+          if (measureDifference(episode.before.map(count), episode.during.map(count)) < BEYOND_CHANCE) return [];
           return {
             ...episodeLocation({ ...episode, layerHistory }),
             strength: episode.hits,

@@ -3,6 +3,7 @@ import { backlogGrowing } from "./backlog-growing";
 import { breakerFlapping } from "./breaker-flapping";
 import { breakerOpen } from "./breaker-open";
 import { bulkheadSaturated } from "./bulkhead-saturated";
+import { clientErrorJump } from "./client-error-jump";
 import { demandSurge } from "./demand-surge";
 import { duplicateEffects } from "./duplicate-effects";
 import { errorShift } from "./error-shift";
@@ -39,6 +40,7 @@ export const RULES: Record<Finding["kind"], FindingRule> = {
   synchronized_retries: synchronizedRetries,
   work_after_deadline: workAfterDeadline,
   error_shift: errorShift,
+  client_error_jump: clientErrorJump,
   duplicate_effects: duplicateEffects,
   key_conflict: keyConflict,
   slow_calls: slowCalls,

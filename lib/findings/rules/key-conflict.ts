@@ -4,7 +4,7 @@ import type { FindingRule } from "../finding";
 
 /** One operation id was used for different contents. A single case is proof, so there is no minimum number. */
 export const keyConflict: FindingRule = {
-  standalone: { severity: "critical", countHarm: (evidence) => Number(evidence.conflicts) },
+  standalone: (evidence) => ({ severity: "critical", harm: Number(evidence.conflicts) }),
   detect: ({ periods }) =>
     findEpisodes(periods, {
       count: ({ totals }) => [totals.conflicts, totals.demand],

@@ -4,7 +4,7 @@ import type { FindingRule } from "../finding";
 
 /** Calls use most of their timeout. This is an early warning, because nothing has failed yet. */
 export const slowCalls: FindingRule = {
-  standalone: { severity: "info", countHarm: () => 0 },
+  standalone: () => ({ severity: "info", harm: 0 }),
   detect: (history) =>
     findLayerEpisodes(history, { count: ({ counts, totals }) => [counts.slow, totals.attempts], share: 0.05 }).map(
       (episode) => ({

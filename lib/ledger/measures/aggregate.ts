@@ -129,6 +129,7 @@ function aggregateDimensions(members: SumTable, account: Account, sign: number):
     row.add(MEMBER.work, sign * work);
     if (waste) row.add(MEMBER.waste, sign * waste);
     if (cost) row.add(MEMBER.cost, sign * cost);
+    if (account.flags & OperationFlag.clientError) row.add(MEMBER.clientErrors, sign);
   }
 }
 
@@ -151,7 +152,7 @@ function aggregateServices(sumTable: SumTable, { services, flags }: Account, sig
 
 function aggregateFlow(row: SumTable, outcome: number, opensStep: number, sign: number): void {
   row.add(FLOW.attemptOutcomes + outcome, sign);
-  if (opensStep) row.add(FLOW.steps, sign);
+  row.add(opensStep ? FLOW.steps : FLOW.extraAttempts, sign);
 }
 
 /** Adds to the parts that count an operation, with all its attempts, at the time when the operation started. */

@@ -56,8 +56,12 @@ export const FLOW = columns({
   dequeued: 1,
   /** Successes of a callee that came after its caller had left. */
   finishedLate: 1,
-  /** Attempts that open a step. Totals that were sealed before this column was added have 0 here. */
+  /**
+   * The attempts that open a step, and the others. Totals that were sealed before these columns were added have 0 in
+   * both, so the two are complete only where they add up to the attempts.
+   */
   steps: 1,
+  extraAttempts: 1,
 });
 /** Where the time of a layer's attempts went (see `TimeBreakdown`), and how full its bulkheads and queues were. */
 export const PLACES = columns({
@@ -79,7 +83,17 @@ export const TRAITS = columns({ calling: 1, receiving: 1 });
  * The totals of a member, which is one value of one dimension. `unserved` counts operations that were refused or left
  * waiting.
  */
-export const MEMBER = columns({ demand: 1, useful: 1, unserved: 1, attempts: 1, steps: 1, work: 1, waste: 1, cost: 1 });
+export const MEMBER = columns({
+  demand: 1,
+  useful: 1,
+  unserved: 1,
+  attempts: 1,
+  steps: 1,
+  work: 1,
+  waste: 1,
+  cost: 1,
+  clientErrors: 1,
+});
 
 /** The totals of one source of background work. These rows are in the same sum table as the members. */
 export const BACKGROUND = columns({ runs: 1, failures: 1, attempts: 1, work: 1 });

@@ -2,6 +2,7 @@
 
 import { ATTEMPT_OUTCOMES } from "../facts/outcomes";
 import { cachedShapeIds, type Shape, type Traits } from "../facts/shape";
+import { isAnsweredClientError } from "../rules/attempt-outcome";
 import { type Attempt, readStated, type Step } from "../rules/attempts";
 import { isConsumer, isProducer } from "../rules/entries";
 import type { Operation } from "../rules/operation";
@@ -91,15 +92,26 @@ export interface AttemptRecord {
   readings: Readings | undefined;
 }
 
+/** The traits that totals store. They also hold what only the judged attempt can tell. */
+export interface CountedTraits extends Traits {
+  /** Present if `error` is a 4xx answer that the server meant to give, and not a failure. */
+  answered?: true;
+}
+
+const isAnswered = (attempt: Attempt): boolean => isAnsweredClientError(attempt) && attempt.outcome === "succeeded";
+
 /**
  * A marked span and the call inside it each know some traits. For example, one has the policy and the other the error.
  */
-function mergeTraits({ sides, caller, receiver, error }: Attempt): string {
+function mergeTraits(attempt: Attempt): string {
+  const { sides, caller, receiver, error } = attempt;
   const traits = sides
     .filter((side) => side !== receiver || !caller)
     .map(({ fact }) => JSON.parse(fact.shape.traitsText) as Traits);
   const known = traits.map((each) => Object.fromEntries(Object.entries(each).filter(([, value]) => value !== null)));
-  return JSON.stringify(Object.assign({}, traits[0], ...known, error && { error }));
+  return JSON.stringify(
+    Object.assign({}, traits[0], ...known, error && { error }, isAnswered(attempt) && { answered: true }),
+  );
 }
 
 function internTraits(shape: Shape, internString: InternAttemptString): number {
@@ -180,7 +192,7 @@ export function buildAttemptRecords(
       attemptRecords = append(attemptRecords, {
         layer: internLayer(attempt, internString),
         traits:
-          (caller && caller !== outer) || attempt.error !== undefined
+          (caller && caller !== outer) || attempt.error !== undefined || isAnswered(attempt)
             ? internString("traits", mergeTraits(attempt))
             : internTraits(outer.fact.shape, internString),
         receiver: receiver ? internTraits(receiver.fact.shape, internString) : 0,

@@ -19,6 +19,7 @@ const TIES_SETTLED = 1000;
 export interface Portion {
   demand: number;
   useful: number;
+  clientErrors: number;
   attempts: number;
   steps: number;
   workMs: number;
@@ -43,8 +44,17 @@ export interface ListedValues {
 }
 
 export function readPortion(row: number[]): Portion {
-  const { demand, useful, attempts, steps, work, waste, cost } = readColumns(row, MEMBER);
-  return { demand, useful, attempts, steps, workMs: toMillis(work), wastedMs: toMillis(waste), cost: toCost(cost) };
+  const { demand, useful, clientErrors, attempts, steps, work, waste, cost } = readColumns(row, MEMBER);
+  return {
+    demand,
+    useful,
+    clientErrors,
+    attempts,
+    steps,
+    workMs: toMillis(work),
+    wastedMs: toMillis(waste),
+    cost: toCost(cost),
+  };
 }
 
 /** The string id of the row that adds up a dimension's remaining values. No real string id is this large. */

@@ -38,6 +38,10 @@ export const expiredShare = (counts: OperationCounts): number | null => outcomeS
 export const uncertainShare = (counts: OperationCounts): number | null =>
   outcomeShare(counts.outcomes.uncertain, counts);
 
+/** The share of demand that was answered with a 4xx. Such operations are useful, so the useful share hides them. */
+export const clientErrorShare = ({ clientErrors, demand }: Counts<"clientErrors" | "demand">): number | null =>
+  ratio(clientErrors, demand);
+
 /** A rise in this share is a sign that spans are being lost. */
 export const missingParentShare = ({ missingParents, demand }: Counts<"missingParents" | "demand">): number | null =>
   ratio(missingParents, demand);
@@ -45,14 +49,17 @@ export const missingParentShare = ({ missingParents, demand }: Counts<"missingPa
 export const amplification = ({ attempts, steps }: Counts<"attempts" | "steps">): number | null =>
   ratio(attempts, steps);
 
+/** Each step needs one attempt. The extra attempts are the retries, and the calls that are made again beneath them. */
+export const countExtraAttempts = ({ attempts, steps }: Counts<"attempts" | "steps">): number => attempts - steps;
+
 export const retryRate = ({ retries, attempts }: Counts<"retries" | "attempts">): number | null =>
   ratio(retries, attempts);
 
 export const countFirstTries = ({ attempts, retries }: Counts<"attempts" | "retries">): number => attempts - retries;
 
 /** Counts the repeated attempts that a layer's own caller did not retry. A layer further up tried again. */
-export const countInheritedRetries = ({ attempts, steps, retries }: Counts<"attempts" | "steps" | "retries">): number =>
-  Math.max(0, attempts - steps - retries);
+export const countInheritedRetries = (counts: Counts<"attempts" | "steps" | "retries">): number =>
+  Math.max(0, countExtraAttempts(counts) - counts.retries);
 
 /** Counts the attempts that were refused or never sent. */
 export const countRefused = ({ attempts, admitted }: Counts<"attempts" | "admitted">): number => attempts - admitted;

@@ -1,6 +1,6 @@
 import type { MeasureName } from "../../config/alert-names";
 import { formatCount, formatDuration, formatNumber, formatShare, formatTimes } from "../../format";
-import { afterDeadlineShare, countExpired, retryRate, usefulShare } from "./figures";
+import { afterDeadlineShare, clientErrorShare, countExpired, retryRate, usefulShare } from "./figures";
 import type { Summary } from "./summary";
 
 export interface Measure {
@@ -68,6 +68,7 @@ export const MEASURES: Record<MeasureName, Measure> = {
     },
   ),
   conflicts: countMeasure("The number of conflicting ids", ({ conflicts }) => conflicts, { with: "conflict" }),
+  hangUps: countMeasure("The number of callers that hung up", ({ hangUps }) => hangUps, { with: "hangUp" }),
   amplification: relative("Amplification", formatTimes, ({ amplification }) => amplification, {
     with: "retry",
     sort: "attempts",
@@ -79,6 +80,7 @@ export const MEASURES: Record<MeasureName, Measure> = {
   usefulShare: relative("The useful share of operations", formatShare, usefulShare, {
     outcome: "late,expired,uncertain,rejected,failed,deadLettered",
   }),
+  clientErrorShare: relative("The share of 4xx answers", formatShare, clientErrorShare, { with: "clientError" }),
   afterDeadlineShare: relative("The share of work past its deadline", formatShare, afterDeadlineShare, {
     with: "workAfterDeadline",
   }),

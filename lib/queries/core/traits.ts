@@ -1,14 +1,14 @@
 // Traits are the few attributes by which attempts are counted in each layer, such as the service, version and error.
 import { compareText } from "../../ledger/facts/fact";
-import type { Traits } from "../../ledger/facts/shape";
 import { pairKey, splitPairKey, TRAITS } from "../../ledger/measures/aggregates";
+import type { CountedTraits } from "../../ledger/measures/attempt-record";
 import { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { topKeys } from "./narrow-tables";
 import { forEachText } from "./texts";
 
 /** How many of a layer's attempts had these traits on their calling side, and on their receiving side. */
-export type TraitCount<K extends keyof Traits> = Pick<Traits, K> & {
+export type TraitCount<K extends keyof CountedTraits> = Pick<CountedTraits, K> & {
   layer: number;
   calling: number;
   receiving: number;
@@ -37,16 +37,16 @@ function findCommonestTraits(sumTables: SumTable[], most: number): number[] {
  * trait with many values costs little unless it is in `names`. With `most`, only that many of the commonest sets of
  * traits are read.
  */
-export async function loadTraitReader<K extends keyof Traits>(
+export async function loadTraitReader<K extends keyof CountedTraits>(
   store: Store,
   sumTables: SumTable[],
   names: K[],
   most = Infinity,
 ): Promise<(sumTable: SumTable) => TraitCount<K>[]> {
   const groupByStringId = new Map<number, number>();
-  const [numbers, groups] = [new Map<string, number>(), [] as Traits[K][][]];
+  const [numbers, groups] = [new Map<string, number>(), [] as CountedTraits[K][][]];
   await forEachText(store, findCommonestTraits(sumTables, most), (text, stringId) => {
-    const traits = JSON.parse(text) as Traits;
+    const traits = JSON.parse(text) as CountedTraits;
     const values = names.map((name) => traits[name]);
     const identity = JSON.stringify(values);
     if (!numbers.has(identity)) numbers.set(identity, groups.push(values) - 1);
@@ -77,7 +77,7 @@ export async function loadTraitReader<K extends keyof Traits>(
   };
 }
 
-export const loadTraitCounts = async <K extends keyof Traits>(
+export const loadTraitCounts = async <K extends keyof CountedTraits>(
   store: Store,
   sumTable: SumTable,
   names: K[],
@@ -107,3 +107,11 @@ export function countBy<T>(items: T[], nameOf: (item: T) => string | null, count
     (a, b) => b.count - a.count || compareText(a.name, b.name),
   );
 }
+
+/** Counts the 4xx answers that were not failures, and returns the commonest code first. */
+export const countAnsweredCodes = (traits: TraitCount<"error" | "answered">[]): NamedCount[] =>
+  countBy(
+    traits,
+    ({ error, answered }) => (answered ? error : null),
+    ({ calling }) => calling,
+  );

@@ -7,7 +7,7 @@ import { ratio } from "../core/counts";
 import { keepOnly, narrowByLayer } from "../core/followed-layers";
 import { makePercentileReader, resolveLayerView } from "../core/layer-view";
 import { queryAggregatesByStep, toMillis } from "../core/selection";
-import { readFlow } from "../core/series";
+import { readFlow, toFlowRates } from "../core/series";
 import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
 import { countBy, loadTraitCounts, loadTraitReader, type TraitCount } from "../core/traits";
 import { type View, type Window, windowBuckets } from "../core/window";
@@ -114,7 +114,7 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
         ]),
       );
       return {
-        ...perSecond("attempt.", readFlow(layerView.flow(aggregates)).attemptOutcomes, seconds),
+        ...toFlowRates(readFlow(layerView.flow(aggregates)), seconds),
         // The time spent in a place, per unit of time, equals the mean number of attempts in that place (Little's law).
         ...perSecond("place.", readPlaces(aggregates.places.peek(stringId)), seconds * 1000),
         ...perSecond("breaker.", states, seconds),

@@ -7,7 +7,7 @@ import type { ListedValues } from "../core/breakdown";
 import { makePercentileReader } from "../core/layer-view";
 import type { Selection } from "../core/selection";
 import { readTotals, type Totals } from "../core/summary";
-import { calleeName, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
+import { calleeName, countAnsweredCodes, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
 import { type ListedLayer, queryLayerList } from "./list";
 
 const LAYERS_SHOWN = 500;
@@ -46,6 +46,8 @@ export interface LayerRow extends LayerMeasures {
   errors: NamedCount[];
   /** Present only if some errors are not listed. It counts those errors, and the attempts that had them. */
   otherErrors?: { errors: number; count: number };
+  /** The 4xx answers that were not failures, by code. They are not in `errors`. */
+  clientErrorCodes: NamedCount[];
   /** The latency as callers saw it, accurate to 4%. */
   latencyMs: Percentiles;
 }
@@ -72,7 +74,10 @@ export async function buildLayerRows(
   aggregates: Aggregates<"traits" | "spreads">,
   listed: ListedLayer[],
 ): Promise<LayerRow[]> {
-  const traits = groupBy(await loadTraitCounts(store, aggregates.traits, ["service", "error"]), ({ layer }) => layer);
+  const traits = groupBy(
+    await loadTraitCounts(store, aggregates.traits, ["service", "error", "answered"]),
+    ({ layer }) => layer,
+  );
   const readLatency = makePercentileReader(aggregates.spreads, SPREAD.latency);
   return listed.map(({ stringId, row, text }) => {
     const { from, to } = parseLayerText(text);
@@ -80,7 +85,7 @@ export async function buildLayerRows(
     const own = traits.get(stringId) ?? [];
     const errors = countBy(
       own,
-      ({ error }) => error,
+      ({ error, answered }) => (answered ? null : error),
       ({ calling }) => calling,
     );
     const rare = errors.splice(ERRORS_SHOWN);
@@ -93,6 +98,7 @@ export async function buildLayerRows(
       ...toLayerMeasures(totals),
       errors,
       ...(rare.length > 0 && { otherErrors: { errors: rare.length, count: sum(rare.map(({ count }) => count)) } }),
+      clientErrorCodes: countAnsweredCodes(own),
       latencyMs: readLatency(stringId),
     };
   });

@@ -2,7 +2,14 @@ import type { AttemptOutcome } from "../../ledger/facts/outcomes";
 import type { AttemptKind, Effect } from "../../ledger/facts/shape";
 import type { Account } from "../../ledger/measures/account";
 import { AttemptFlag, type AttemptRecord, beganAt, measureClockSkew } from "../../ledger/measures/attempt-record";
-import { type Attempt, earlierAttempt, readStated, type Step, statedError } from "../../ledger/rules/attempts";
+import {
+  type Attempt,
+  earlierAttempt,
+  readStated,
+  type Step,
+  statedError,
+  statedWait,
+} from "../../ledger/rules/attempts";
 import type { Operation } from "../../ledger/rules/operation";
 import { gaveUpOn } from "../../ledger/rules/retry-faults";
 import { listCountedAttempts } from "../../ledger/rules/steps";
@@ -38,6 +45,8 @@ export interface AttemptItem {
   deadline: number | null;
   backoffMs: number | null;
   waitedMs: number | null;
+  /** Whether the wait was in a queue, or for a connection from a pool. */
+  waitedFor: "queue" | "connection" | null;
   /** How long before its cause the attempt seems to start. */
   skewMs: number | null;
   workMs: number;
@@ -52,6 +61,9 @@ export function pairAttemptsWithRecords({ steps }: Operation, { attemptRecords }
 
 const toOptionalMillis = (micros: number | undefined): number | null =>
   micros === undefined || micros < 0 ? null : toMillis(micros);
+
+const nameWait = (attempt: Attempt): AttemptItem["waitedFor"] =>
+  attempt.outer.connectionWait >= 0 && statedWait(attempt) === undefined ? "connection" : "queue";
 
 /** Returns the operation's attempts, earliest first. */
 export function toAttemptItems(operation: Operation, account: Account): AttemptItem[] {
@@ -89,6 +101,7 @@ export function toAttemptItems(operation: Operation, account: Account): AttemptI
       deadline: toOptionalMillis((receiver ?? outer).deadline),
       backoffMs: toOptionalMillis(readings?.backoff),
       waitedMs: toOptionalMillis(readings?.waiting),
+      waitedFor: (readings?.waiting ?? -1) < 0 ? null : nameWait(attempt),
       skewMs: skew ? toMillis(skew) : null,
       workMs: toMillis(work),
       afterDeadlineMs: toMillis(afterDeadline),

@@ -1,5 +1,7 @@
 import { formatDuration, formatLayer, plural } from "../../format";
 import type { BackgroundKind } from "../../ledger/facts/outcomes";
+import { statedError } from "../../ledger/rules/attempts";
+import { HUNG_UP } from "../../ledger/rules/hang-ups";
 import type { Operation } from "../../ledger/rules/operation";
 import { mayHaveUnknownEffect } from "../../ledger/rules/operation-outcome";
 import { KIND_WORDS } from "../core/background-kinds";
@@ -12,6 +14,25 @@ function describeAttempts({ attempts: count, steps }: OperationItem, attempts: A
   const [busiest] = countBy(attempts, formatLayer, (attempt) => (attempt.try > 1 ? 1 : 0));
   const retried = busiest ? `, with ${plural(busiest.count, "retry", "retries")} at ${busiest.name}` : "";
   return `It took ${plural(count, "attempt")} at ${plural(steps, "step")}${retried}.`;
+}
+
+function describeHangUp(attempts: AttemptItem[]): string | undefined {
+  const left = attempts.findLast(({ error, parent }) => error === HUNG_UP && parent === null);
+  return (
+    left &&
+    `Its caller hung up after ${formatDuration(left.endedAt - left.startedAt)}: the server's span ends with a default 200 while a call beneath it runs on.`
+  );
+}
+
+/** A shorter wait is the usual cost of taking or opening a connection. */
+const NOTABLE_WAIT_MS = 100;
+
+function describeConnectionWait(attempts: AttemptItem[]): string | undefined {
+  const [longest] = countBy(attempts, formatLayer, ({ waitedFor, waitedMs }) =>
+    waitedFor === "connection" ? (waitedMs ?? 0) : 0,
+  );
+  if (!longest || longest.count < NOTABLE_WAIT_MS) return undefined;
+  return `Its calls at ${longest.name} waited ${formatDuration(longest.count)} for a connection.`;
 }
 
 function describeUnknownEffect({ steps }: Operation): string {
@@ -49,6 +70,8 @@ function describeVerdict(
       return `${actor ?? "An operator"} recorded that it ${decision.outcome === "failed" ? "did not take" : "took"} effect${late}.`;
     case "inTime": {
       const took = formatDuration(toMillis((decision.usefulAt ?? startedAt) - startedAt));
+      if (judged.clientError)
+        return `Its caller was answered with ${judged.entries.map(statedError).at(-1)} after ${took}. The server meant to give that answer, so it counts as useful.`;
       return `Its caller had a result after ${took}${deadline ? `, within its deadline of ${allowed}` : ""}${item.degraded ? ", but only from a fallback" : ""}.`;
     }
     case "pastDeadline":
@@ -88,8 +111,10 @@ export function explain(
   if (judged.background) return describeBackground(judged.background, item, attempts);
   const { duplicateEffects, possibleDuplicates } = item;
   return [
+    describeHangUp(attempts),
     describeVerdict(judged, item, attempts, actor),
     describeAttempts(item, attempts),
+    describeConnectionWait(attempts),
     duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,
     possibleDuplicates > 0 && `A write may have been applied up to ${possibleDuplicates + 1} times.`,
     judged.conflict && "Its id was used for different content.",

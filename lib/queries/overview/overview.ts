@@ -16,6 +16,7 @@ import { ratio } from "../core/counts";
 import {
   afterDeadlineShare,
   attemptSuccessShare,
+  clientErrorShare,
   costPerUseful,
   countCompleted,
   countExpired,
@@ -30,7 +31,7 @@ import { EXPORT_DELAY_MS } from "../core/horizons";
 import { type LayerView, resolveLayerView } from "../core/layer-view";
 import { type Fold, foldRows, type Narrowing } from "../core/narrow-tables";
 import { queryAggregatesByStep, toRange } from "../core/selection";
-import { readFlow } from "../core/series";
+import { readFlow, toFlowRates } from "../core/series";
 import { countSources, type Declared, describeSources, type SourceCounts } from "../core/sources";
 import { querySummary, readTotals, type Summary, summarise } from "../core/summary";
 import { loadTexts } from "../core/texts";
@@ -139,10 +140,8 @@ async function loadBothWindows(
 
 function toChartValues({ flow, totals, seconds, refusals }: OverviewPeriod): Record<string, number | null> {
   const { outcomes, degraded, cost, workMs, attempts, timeToUsefulMs } = totals;
-  const { attemptOutcomes, ...events } = flow;
   return {
-    ...perSecond("", events, seconds),
-    ...perSecond("attempt.", attemptOutcomes, seconds),
+    ...toFlowRates(flow, seconds),
     ...perSecond("outcome.", { ...outcomes, useful: outcomes.useful - degraded, degraded }, seconds),
     ...perSecond("", { ...refusals, missingParents: totals.missingParents }, seconds),
     ...perSecond("", { completions: countCompleted(totals), expiredWork: countExpired(totals) }, seconds),
@@ -154,6 +153,8 @@ function toChartValues({ flow, totals, seconds, refusals }: OverviewPeriod): Rec
     pastDeadline: afterDeadlineShare(totals),
     attemptSuccess: attemptSuccessShare(totals),
     operationSuccess: usefulShare(totals),
+    // Totals that do not divide their attempts are older than the count of 4xx answers too.
+    clientErrorShare: flow.steps === null ? null : clientErrorShare(totals),
   };
 }
 

@@ -3,12 +3,12 @@ import { parseLayerText, toLayerParameter } from "../../ledger/facts/layer";
 import { emptyAggregates } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
 import { addValueless, narrowByMember, type Portion, queryKeyedBreakdown, readPortion } from "../core/breakdown";
-import { type OperationCounts, usefulShare } from "../core/figures";
+import { countExtraAttempts, type OperationCounts, usefulShare } from "../core/figures";
 import { keepOnly, narrowByLayer } from "../core/followed-layers";
 import type { SPLITS } from "../core/parameters";
 import { queryAggregatesByStep } from "../core/selection";
 import { readTotals } from "../core/summary";
-import { buildTimeline, type Timeline } from "../core/timeline";
+import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
 import { type View, type Window, windowBuckets } from "../core/window";
 import { queryLayerList } from "../layers/list";
@@ -20,17 +20,19 @@ const SHOWN = 8;
 export interface Split {
   by: SplitBy;
   /** The largest row comes first. `value` is the value to filter by, or null for the operations that have no value. */
-  rows: (Portion & WithUsefulShare & { value: string | null; timeline: Timeline<"demand" | "attempts" | "useful"> })[];
+  rows: (Portion &
+    WithUsefulShare & { value: string | null; timeline: Timeline<"demand" | "extraAttempts" | "useful"> })[];
   /** In a split by layer, this row has no demand and no useful count, because an operation can be in several layers. */
   other: (Pick<Portion, "attempts" | "steps"> & Partial<Portion & WithUsefulShare> & { values: number }) | null;
 }
 
 function readLayerPortion(row: number[]): Portion & WithUsefulShare {
   const totals = readTotals(row);
-  const { demand, outcomes, attempts, steps, workMs, wastedMs, cost } = totals;
+  const { demand, outcomes, clientErrors, attempts, steps, workMs, wastedMs, cost } = totals;
   return {
     demand,
     useful: outcomes.useful,
+    clientErrors,
     attempts,
     steps,
     workMs,
@@ -50,8 +52,8 @@ const buildSplitRow = (
   value,
   ...whole,
   timeline: buildTimeline(windowBuckets(window), ({ t, seconds }) => {
-    const { demand, attempts, useful } = at(t);
-    return { demand: demand / seconds, attempts: attempts / seconds, useful: useful / seconds };
+    const { demand, useful, ...counts } = at(t);
+    return perSecond("", { demand, extraAttempts: countExtraAttempts(counts), useful }, seconds);
   }),
 });
 

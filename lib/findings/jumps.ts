@@ -1,0 +1,59 @@
+// Finds the runs of periods in which a share was higher than before. Unlike `findEpisodes`, this needs no fixed limit
+// and allows any pause between cases, so it suits an operation that is rare and has a usual share of its own.
+import { computeShare, measureDifference, type ShareCounts } from "./chance";
+
+/** Positions in a list of periods. `to` is not included. */
+interface PeriodRange {
+  from: number;
+  to: number;
+}
+
+/** The periods from `usualFrom` up to `from` show what the share was before the jump. */
+export interface Jump extends PeriodRange {
+  usualFrom: number;
+}
+
+/** In standard deviations. This is high because every possible start and end is tried, for many operations. */
+export const CERTAIN = 5;
+/** A jump is over only when the periods after it are this many standard deviations lower. */
+const OVER = 3;
+const ROUNDS = 3;
+
+/** Returns the run in which the hits exceed `share` by the most. */
+function findHighestRun(counts: ShareCounts[], share: number): PeriodRange {
+  let best = { from: 0, to: 0, excess: 0 };
+  let [from, excess] = [0, 0];
+  for (const [at, [hits, outOf]] of counts.entries()) {
+    if (excess <= 0) [from, excess] = [at, 0];
+    excess += hits - share * outOf;
+    if (excess > best.excess) best = { from, to: at + 1, excess };
+  }
+  return best;
+}
+
+const divideAt = (
+  counts: ShareCounts[],
+  { from, to }: PeriodRange,
+): [inside: ShareCounts[], outside: ShareCounts[]] => [
+  counts.slice(from, to),
+  [...counts.slice(0, from), ...counts.slice(to)],
+];
+
+/** Returns the jumps, earliest first. The caller decides whether a jump is large enough to matter. */
+export function findJumps(all: ShareCounts[], within: PeriodRange = { from: 0, to: all.length }): Jump[] {
+  const counts = all.slice(within.from, within.to);
+  let run = findHighestRun(counts, computeShare(counts));
+  // The edges are sharpest when the limit is half way between the share inside the run and the share outside it.
+  for (let round = 0; round < ROUNDS; round++) {
+    const [inside, outside] = divideAt(counts, run);
+    run = findHighestRun(counts, (computeShare(inside) + computeShare(outside)) / 2);
+  }
+  const [inside, outside] = divideAt(counts, run);
+  if (measureDifference(inside, outside) < CERTAIN) return [];
+  const isOver = measureDifference(inside, counts.slice(run.to)) >= OVER;
+  const [from, to] = [within.from + run.from, isOver ? within.from + run.to : within.to];
+  const earlier = findJumps(all, { from: within.from, to: from });
+  // An earlier jump that had not ended is the level that this jump began from.
+  const usualFrom = earlier.findLast((jump) => jump.to < from)?.to ?? within.from;
+  return [...earlier, { usualFrom, from, to }, ...findJumps(all, { from: to, to: within.to })];
+}

@@ -6,6 +6,7 @@ export const tagged = (variant: Variant): Scenario => ({
   about:
     "The shop sets operation.id, and users try three times. Of every five orders, one succeeds after a retry, one " +
     "succeeds when it is sent again, and one never succeeds.",
+  tagged: true,
   async play(run) {
     const { env } = await startDatabase(run);
     const [shop, payments] = await Promise.all([

@@ -16,7 +16,7 @@ const toReachableAddresses = (addresses: Addresses, host: string | null): Addres
   ) as Record<keyof Addresses, string>;
 
 export default definePage(async ({ addresses, view, parameters, now, ...app }) =>
-  view.window.data ? (
+  view.window.data || view.window.hasOnlyBackground ? (
     <OverviewPage initial={await LIVE_VIEWS.overview(app, view, parameters)} unit={app.config.cost.unit} />
   ) : (
     <Connect

@@ -48,6 +48,10 @@ export const OUTCOME_STYLES: Record<Outcome, OutcomeStyle> = {
   cancelled: makeStyle("cancelled", "neutral", Minus),
 };
 
+/** Background work serves no user, so a run that went well is shown as "succeeded" and not as "useful". */
+export const toShownOutcome = (outcome: OperationOutcome, background: string | null): Outcome =>
+  background && outcome === "useful" ? "succeeded" : outcome;
+
 export const OutcomeLabel = ({ outcome }: { outcome: Outcome }): ReactNode => (
   <IconLabel {...OUTCOME_STYLES[outcome]} />
 );

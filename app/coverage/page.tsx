@@ -1,6 +1,7 @@
 import { CoveragePage } from "@/components/coverage/coverage";
 import { StorageView } from "@/components/storage/storage";
 import { queryCoverage } from "@/lib/queries/coverage/coverage";
+import { findSuspects } from "@/lib/queries/coverage/suspects";
 import { queryStorage } from "@/lib/retention/storage";
 import { definePage } from "../define-page";
 
@@ -8,7 +9,11 @@ export const metadata = { title: "Coverage" };
 
 export default definePage(async ({ view, now, ...app }) => (
   <>
-    <CoveragePage window={view.window} coverage={await queryCoverage(app.store, app.config, view.selection)} />
+    <CoveragePage
+      window={view.window}
+      coverage={await queryCoverage(app.store, app.config, view.selection)}
+      suspects={await findSuspects(app, view.selection)}
+    />
     <StorageView storage={await queryStorage(app.store, now)} />
   </>
 ));

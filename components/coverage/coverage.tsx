@@ -5,6 +5,7 @@ import type { Window } from "@/lib/queries/core/window";
 import type { Advice, Coverage, ServiceCoverage } from "@/lib/queries/coverage/coverage";
 import type { IdProposal } from "@/lib/queries/coverage/id-proposals";
 import type { ReusedId } from "@/lib/queries/coverage/reused-ids";
+import type { Suspect } from "@/lib/queries/coverage/suspects";
 import { Definition } from "../definition";
 import { HorizontalScroll } from "../horizontal-scroll";
 import { Snippet } from "../snippet";
@@ -12,6 +13,7 @@ import { EmptyWindow } from "../view/empty-window";
 import { toOperationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Toolbar } from "../view/toolbar";
+import { Suspects } from "./suspects";
 
 const ADVICE: Record<Advice, [title: string, why: string, snippet?: string]> = {
   stopReusingIds: [
@@ -114,16 +116,23 @@ function ReusedIdView({ reused }: { reused: ReusedId }): ReactNode {
 export function CoveragePage({
   window,
   coverage: { services, moreServices, proposals, reusedIds, advice },
+  suspects,
 }: {
   window: Window;
   coverage: Coverage;
+  suspects: Suspect[];
 }): ReactNode {
   const [title, why, snippet] = advice
     ? ADVICE[advice]
-    : [
-        "Your telemetry has all that Goodput needs",
-        "Most operations are tagged and have deadlines, and every source is declared complete.",
-      ];
+    : services.every(({ operations }) => operations === 0)
+      ? [
+          "Spans arrived, but no operation in this window matches",
+          "Background work, such as probes and scrapes, is not demand. Advice needs at least one operation.",
+        ]
+      : [
+          "Your telemetry has all that Goodput needs",
+          "Most operations are tagged and have deadlines, and every source is declared complete.",
+        ];
   return (
     <>
       <Toolbar window={window} />
@@ -154,6 +163,7 @@ export function CoveragePage({
               </ul>
             )}
           </div>
+          <Suspects suspects={suspects} window={window} />
           <HorizontalScroll label="Services">
             <table className="ledger">
               <thead>

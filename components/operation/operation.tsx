@@ -11,7 +11,7 @@ import { choosePricing } from "../cost";
 import { DeadLetterTable } from "../dead-letters/table";
 import { FactList } from "../fact-list";
 import { OperationTags } from "../operations/table";
-import { OutcomeLabel } from "../outcome";
+import { OutcomeLabel, toShownOutcome } from "../outcome";
 import { OperationResubmitLinks } from "../resubmits/operation-links";
 import { DecisionForm } from "../uncertain/decision-form";
 import { DecisionList } from "../uncertain/decision-list";
@@ -56,7 +56,7 @@ export function OperationPage({
         <h1 className="flex flex-wrap items-center gap-x-3 gap-y-1">
           <span className="min-w-0 break-words">{operation.name}</span>
           <span className="min-w-0 break-all font-mono font-normal text-base text-muted">{operation.id}</span>
-          <OutcomeLabel outcome={operation.outcome} />
+          <OutcomeLabel outcome={toShownOutcome(operation.outcome, operation.background)} />
           <OperationTags operation={operation} />
         </h1>
         <p className="max-w-4xl break-words text-base">{operation.explanation}</p>

@@ -4,18 +4,27 @@ import clsx from "clsx";
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { formatCount } from "@/lib/format";
-import { OPERATION_OUTCOMES } from "@/lib/ledger/facts/outcomes";
+import { OPERATION_OUTCOMES, type OperationOutcome } from "@/lib/ledger/facts/outcomes";
 import type { Sign } from "@/lib/ledger/measures/signs";
-import type { Summary } from "@/lib/queries/core/summary";
 import { countBy } from "@/lib/queries/core/traits";
 import type { Window } from "@/lib/queries/core/window";
 import type { Layers } from "@/lib/queries/layers/layers";
-import { OutcomeLabel } from "../outcome";
+import { OutcomeLabel, toShownOutcome } from "../outcome";
 import { FilterChip, FilterPicker } from "../view/filter-picker";
 import { buildHref } from "../view/href";
 import { useSettings } from "../view/settings";
 
-export const LIST_FILTERS = ["outcome", "with", "attemptOutcome", "error", "identity", "minAttempts", "when"] as const;
+export const LIST_FILTERS = [
+  "outcome",
+  "with",
+  "attemptOutcome",
+  "error",
+  "identity",
+  "minAttempts",
+  "when",
+  "background",
+  "service",
+] as const;
 
 const SIGN_LABELS: Record<Sign, string> = {
   retry: "a retry",
@@ -45,32 +54,37 @@ const toggleInList = (setting: string | null, value: string): string | null =>
     : [...parseList(setting), value]
   ).join() || null;
 
-export function ListFilters({ window, totals }: { window: Window; totals: Summary }): ReactNode {
+export function ListFilters({
+  window,
+  counts,
+}: {
+  window: Window;
+  counts: Partial<Record<OperationOutcome, number>>;
+}): ReactNode {
   const current = useSearchParams();
   const { settings, navigate } = useSettings();
   const outcomes = parseList(settings.outcome);
   const chips = [
     ["attemptOutcome", "an attempt", settings.attemptOutcome],
     ["identity", "identity", settings.identity],
+    ["service", "service", settings.service],
     ["when", "also", settings.when === "active" ? "those that started earlier" : null],
   ] as const;
 
   return (
     <div className="flex flex-wrap items-center gap-1.5">
-      {OPERATION_OUTCOMES.filter((outcome) => totals.outcomes[outcome] > 0 || outcomes.includes(outcome)).map(
-        (outcome) => (
-          <button
-            key={outcome}
-            type="button"
-            aria-pressed={outcomes.includes(outcome)}
-            className={clsx("control", outcomes.includes(outcome) && "border-accent bg-raised")}
-            onClick={() => navigate({ outcome: toggleInList(settings.outcome, outcome) })}
-          >
-            <OutcomeLabel outcome={outcome} />{" "}
-            <span className="text-muted">{formatCount(totals.outcomes[outcome])}</span>
-          </button>
-        ),
-      )}
+      {OPERATION_OUTCOMES.filter((outcome) => counts[outcome] || outcomes.includes(outcome)).map((outcome) => (
+        <button
+          key={outcome}
+          type="button"
+          aria-pressed={outcomes.includes(outcome)}
+          className={clsx("control", outcomes.includes(outcome) && "border-accent bg-raised")}
+          onClick={() => navigate({ outcome: toggleInList(settings.outcome, outcome) })}
+        >
+          <OutcomeLabel outcome={toShownOutcome(outcome, settings.background)} />{" "}
+          <span className="text-muted">{formatCount(counts[outcome] ?? 0)}</span>
+        </button>
+      ))}
       <select
         aria-label="With"
         className="field w-24 text-muted"
@@ -119,6 +133,13 @@ export function ListFilters({ window, totals }: { window: Window; totals: Summar
           onRemove={() => navigate({ with: toggleInList(settings.with, sign) })}
         />
       ))}
+      {settings.background && (
+        <FilterChip
+          name="background"
+          value={settings.background}
+          onRemove={() => navigate({ background: null, service: null })}
+        />
+      )}
       {chips.map(
         ([setting, name, value]) =>
           value && (

@@ -7,6 +7,7 @@ import { plural } from "@/lib/format";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Window } from "@/lib/queries/core/window";
 import type { OperationList } from "@/lib/queries/operations/list";
+import type { Background } from "@/lib/queries/overview/background";
 import type { Sort } from "@/lib/store/partition";
 import { choosePricing } from "../cost";
 import { EmptyState } from "../empty-state";
@@ -23,11 +24,13 @@ import { OperationTable } from "./table";
 interface OperationsPageProps {
   window: Window;
   totals: Summary;
+  /** Is set if the list is of background work. These totals then take the place of `totals`. */
+  background: Background | undefined;
   list: OperationList;
   unit: string | undefined;
 }
 
-function Results({ window, totals, list: { operations, next }, unit }: OperationsPageProps): ReactNode {
+function Results({ window, totals, background, list: { operations, next }, unit }: OperationsPageProps): ReactNode {
   const { settings, navigate } = useSettings();
   if (operations.length > 0) {
     const pricing = choosePricing(Boolean(totals.cost.pricedShare), unit);
@@ -46,6 +49,15 @@ function Results({ window, totals, list: { operations, next }, unit }: Operation
         This filter has to read operations one by one, and there are more to read.
       </EmptyState>
     );
+  if (background)
+    return (
+      <EmptyState title="No run of background work matches">
+        <ViewLink to="/operations" settings={{ background: "all", name: null }} className="link">
+          Show all background work
+        </ViewLink>
+        , or widen the window.
+      </EmptyState>
+    );
   if (totals.demand === 0) return <EmptyWindow window={window} />;
   return (
     <EmptyState title="None of them matches">
@@ -58,17 +70,20 @@ function Results({ window, totals, list: { operations, next }, unit }: Operation
 }
 
 export function OperationsPage(props: OperationsPageProps): ReactNode {
-  const { window, totals, list } = props;
+  const { window, totals, background, list } = props;
   const router = useRouter();
   const current = useSearchParams();
-  const isFiltered = LIST_FILTERS.some((filter) => filter !== "when" && current.has(filter));
+  const isFiltered = LIST_FILTERS.some(
+    (filter) => !["when", "background", "service"].includes(filter) && current.has(filter),
+  );
   return (
     <>
       <Toolbar window={window} />
       <div className="flex flex-wrap items-center gap-1.5">
         <h1 className="mr-auto font-medium">
-          {plural(totals.demand, "operation")} started in this window
-          {totals.sampled > 0 && <SampledTag />}
+          {background ? `${plural(background.runs, "run")} of background work` : plural(totals.demand, "operation")}{" "}
+          started in this window
+          {!background && totals.sampled > 0 && <SampledTag />}
           {isFiltered && <span className="text-muted">, filtered below</span>}
         </h1>
         <button type="button" className="control" onClick={() => router.refresh()}>
@@ -91,7 +106,12 @@ export function OperationsPage(props: OperationsPageProps): ReactNode {
           </a>
         ))}
       </div>
-      <ListFilters window={window} totals={totals} />
+      <ListFilters
+        window={window}
+        counts={
+          background ? { useful: background.runs - background.failures, failed: background.failures } : totals.outcomes
+        }
+      />
       <Results {...props} />
       <Pager next={list.next} label={list.operations.length ? undefined : "Look further"} />
     </>

@@ -9,7 +9,7 @@ import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Sort } from "@/lib/store/partition";
 import { choosePricing, type Pricing } from "../cost";
 import { HorizontalScroll } from "../horizontal-scroll";
-import { OutcomeLabel } from "../outcome";
+import { OutcomeLabel, toShownOutcome } from "../outcome";
 import { SampledTag } from "../sampled";
 import { Time, useClock } from "../view/clock";
 import { toOperationTarget } from "../view/href";
@@ -143,7 +143,7 @@ export function OperationTable({
               </td>
               <td className="text">
                 <span className="flex gap-x-1.5 gap-y-0.5 max-sm:flex-col max-sm:items-start sm:items-center">
-                  <OutcomeLabel outcome={operation.outcome} />
+                  <OutcomeLabel outcome={toShownOutcome(operation.outcome, operation.background)} />
                   <OperationTags operation={operation} />
                 </span>
               </td>

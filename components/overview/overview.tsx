@@ -3,6 +3,7 @@
 import { type ReactNode, useMemo } from "react";
 import { plural } from "@/lib/format";
 import type { OverviewView } from "@/lib/requests/views";
+import { BackgroundWork } from "../background/background";
 import { ChartGroup } from "../charts/group";
 import { choosePricing } from "../cost";
 import { Findings } from "../findings/findings";
@@ -81,6 +82,7 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
           {!strained && <Forecasts forecasts={data.forecasts} />}
         </>
       )}
+      <BackgroundWork background={data.background} window={window} />
     </>
   );
 }

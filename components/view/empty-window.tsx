@@ -10,9 +10,25 @@ import { ViewLink } from "./link";
 import { useSettings } from "./settings";
 
 /** Shown for a window that has no operations. It says why that may be, and links to a view that has some. */
-export function EmptyWindow({ window: { data, from, to }, level }: { window: Window; level?: "h1" }): ReactNode {
+export function EmptyWindow({
+  window: { data, from, to, hasOnlyBackground },
+  level,
+}: {
+  window: Window;
+  level?: "h1";
+}): ReactNode {
   const path = usePathname();
   const { settings } = useSettings();
+  if (hasOnlyBackground)
+    return (
+      <EmptyState title="Only background work has arrived so far" level={level}>
+        Spans are arriving, but they are all{" "}
+        <ViewLink to="/operations" settings={{ background: "all" }} className="link">
+          background work
+        </ViewLink>
+        , such as probes, which is not demand. Send a request to your application to see its first operation.
+      </EmptyState>
+    );
   if (!data)
     return (
       <EmptyState title="No spans have arrived yet" level={level}>

@@ -17,6 +17,8 @@ const NAMES = [
   "attemptOutcome",
   "error",
   "identity",
+  "background",
+  "service",
   "minAttempts",
   "when",
   "sort",

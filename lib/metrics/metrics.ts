@@ -6,7 +6,7 @@ import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import type { AppContext } from "../dead-letters/context";
 import { queryDiagnosis } from "../findings/findings";
 import { parseLayerText } from "../ledger/facts/layer";
-import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
+import { ATTEMPT_OUTCOMES, BACKGROUND_KINDS } from "../ledger/facts/outcomes";
 import { type Portion, queryBreakdown } from "../queries/core/breakdown";
 import { countUnsuccessful } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
@@ -15,6 +15,7 @@ import { type Selection, toRange } from "../queries/core/selection";
 import { querySummary, readTotals } from "../queries/core/summary";
 import { type LayerMeasures, toLayerMeasures } from "../queries/layers/layers";
 import { queryLayerList } from "../queries/layers/list";
+import { type BackgroundCounts, queryBackground } from "../queries/overview/background";
 import { readLatestAcrossPartitions } from "../store/journal/partitions";
 import { LabelledValues, OTHER, RisingCounters } from "./counters";
 
@@ -58,6 +59,7 @@ export class Metrics {
     const settled = { from, to: Math.max(from, Math.floor((now - PROVISIONAL_MS) / 1000) * 1000) };
     await this.#collectOperations(app, settled);
     await this.#collectAttempts(app, settled);
+    await this.#collectBackground(app, settled);
     await this.#collectCurrentState(app, now);
     await this.#collectHealth(app, now);
     return this.#registry.metrics();
@@ -177,6 +179,25 @@ export class Metrics {
     );
     countByLayer("duplicate_effects", "Effects that were committed again.", ({ duplicateEffects }) => duplicateEffects);
     countByLayer("cost", "The cost of priced attempts, in the configured unit.", ({ cost }) => cost);
+  }
+
+  async #collectBackground({ store }: AppContext, settled: Selection): Promise<void> {
+    const { kinds } = await queryBackground(store, settled);
+    // Every kind has a series from the start, so that `increase` sees its first failure.
+    const countByKind = (name: string, help: string, read: (counts: BackgroundCounts) => number): void =>
+      this.#count(
+        `background_${name}`,
+        help,
+        ["kind"],
+        [
+          ...BACKGROUND_KINDS.map((kind): Samples[number] => [[kind], 0]),
+          ...kinds.map((counts): Samples[number] => [[counts.kind], read(counts)]),
+        ],
+      );
+    countByKind("runs", "Runs of background work, which is not demand.", ({ runs }) => runs);
+    countByKind("failures", "Runs of background work that failed.", ({ failures }) => failures);
+    countByKind("attempts", "Attempts that background work made.", ({ attempts }) => attempts);
+    countByKind("work_seconds", "Time spent on those attempts.", ({ workMs }) => workMs / 1000);
   }
 
   async #collectCurrentState(app: AppContext, now: number): Promise<void> {

@@ -14,6 +14,7 @@ import {
 import { EXACT_MS } from "../queries/core/time-resolution";
 import type { LayerMeasures, LayerRow } from "../queries/layers/layers";
 import { describeResubmits, isWorthSaying } from "../queries/resubmits/words";
+import { describeBackground, describeSuspect, tabulateBackground } from "./background";
 import { buildCharts, type ChartBlock } from "./charts";
 import type { Report } from "./report";
 
@@ -34,8 +35,9 @@ const formatCounts = (counts: Record<string, number>): string =>
     .flatMap(([outcome, count]) => (count ? `${formatCount(count)} ${outcome.replace("dL", "d-l")}` : []))
     .join(", ") || "none";
 
-function buildOpening({ overview, selection, summary: { sampled } }: Report): ReportBlock[] {
-  if (!overview) return [{ text: "No operation started." }];
+function buildOpening({ overview, selection, background, summary: { sampled } }: Report): ReportBlock[] {
+  if (!overview)
+    return [{ text: `No operation started.${background?.runs ? " There was only background work." : ""}` }];
   const { window, headline, refusals } = overview;
   const filters = [
     ...DIMENSIONS.flatMap((name) => (selection[name] === undefined ? [] : `${name} ${selection[name]}`)),
@@ -160,9 +162,19 @@ function buildLayerTable({ layers, otherLayers, findings }: Report): ReportBlock
   ];
 }
 
+const buildBackground = ({ background }: Report): ReportBlock[] =>
+  background?.runs
+    ? [
+        { heading: "Background work", level: 2 },
+        { text: describeBackground(background) },
+        { table: tabulateBackground(background), words: 3 },
+      ]
+    : [];
+
 export const buildReportBlocks = (report: Report): ReportBlock[] => [
   { heading: "Goodput report", level: 1 },
   ...buildOpening(report),
+  ...report.suspects.map((suspect) => ({ text: describeSuspect(suspect) })),
   buildMeasures(report),
   ...(isWorthSaying(report.summary, report.resubmits.estimate) ? [{ text: describeResubmits(report.resubmits) }] : []),
   ...(report.overview ? buildCharts(report.overview.timeline) : []),
@@ -171,4 +183,5 @@ export const buildReportBlocks = (report: Report): ReportBlock[] => [
   ...[describeOmissions(report.omitted)].flatMap((text) => (text ? { text } : [])),
   ...timeline(report),
   ...buildLayerTable(report),
+  ...buildBackground(report),
 ];

@@ -7,7 +7,9 @@ import type { Selection } from "../queries/core/selection";
 import { querySummary, type Summary } from "../queries/core/summary";
 import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-resolution";
 import { chooseStep } from "../queries/core/window";
+import { findSuspects, type Suspect } from "../queries/coverage/suspects";
 import { type LayerRow, type Layers, queryLayers } from "../queries/layers/layers";
+import { type Background, queryBackgroundForView } from "../queries/overview/background";
 import { type Overview, queryOverview } from "../queries/overview/overview";
 import type { ResubmitEstimate } from "../queries/resubmits/answers";
 import { estimateResubmits } from "../queries/resubmits/estimate";
@@ -25,6 +27,8 @@ export interface Report extends Diagnosis {
   overview:
     | (Pick<Overview, "window" | "headline" | "timeline" | "changes" | "refusals"> & { incidents: Incident[] })
     | null;
+  background: Background | null;
+  suspects: Suspect[];
   unit: string | undefined;
 }
 
@@ -82,6 +86,8 @@ export async function queryReport(app: AppContext, selection: Selection, now: nu
     otherLayers: listed.other,
     ...diagnosis,
     overview: overview && { ...overview, headline: addFindingsToHeadline(overview.headline, diagnosis.findings) },
+    background: await queryBackgroundForView(app.store, selection),
+    suspects: await findSuspects(app, selection),
     unit: app.config.cost.unit,
   };
 }

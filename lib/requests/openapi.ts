@@ -26,6 +26,10 @@ const OTHER_ROUTES: Record<string, DescribedRoute> = {
     summary: "The measures of each value of a dimension",
     query: [selection, PARAMETERS.breakdown],
   },
+  "GET /api/background": {
+    summary: "The background work of a window, by kind, service and name",
+    query: [selection, PARAMETERS.background],
+  },
   "GET /api/operations": { summary: "A page of operations", query: [selection, PARAMETERS.operations] },
   "GET /api/export": {
     summary: "A whole list of operations, as a file",

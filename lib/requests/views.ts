@@ -6,6 +6,7 @@ import { PARAMETERS, parseParameters } from "../queries/core/parameters";
 import type { View, Window } from "../queries/core/window";
 import { queryLayerDetail } from "../queries/layers/detail";
 import { type Layers, queryLayers } from "../queries/layers/layers";
+import { type Background, queryBackgroundForView } from "../queries/overview/background";
 import { type Overview, queryOverview } from "../queries/overview/overview";
 
 const LAYERS_ON_PAGE = 200;
@@ -13,6 +14,7 @@ const LAYERS_ON_PAGE = 200;
 export interface OverviewView extends Overview, Diagnosis {
   /** The number of open incidents. */
   incidents: number;
+  background: Background | null;
 }
 
 export interface LayersView extends Layers {
@@ -32,6 +34,7 @@ async function queryOverviewView(app: AppContext, view: View, parameters: URLSea
     ...diagnosis,
     headline: addFindingsToHeadline(overview.headline, diagnosis.findings),
     incidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
+    background: await queryBackgroundForView(app.store, view.selection),
   };
 }
 

@@ -29,7 +29,13 @@ export function buildSourceKey(
 export const kindFromSourceKey = (key: number): BackgroundKind | undefined =>
   BACKGROUND_KINDS[splitPairKey(key)[0] - FIRST_KIND_INDEX];
 
-export function readSource(key: number, lookUpText: (stringId: number) => string): BackgroundSource {
-  const [service = "", name = ""] = JSON.parse(lookUpText(splitPairKey(key)[1]) || "[]") as string[];
-  return { kind: kindFromSourceKey(key) as BackgroundKind, service, name };
+/** The text is empty while a dictionary has not fetched it yet. */
+export function parseSourceText(text: string): Omit<BackgroundSource, "kind"> {
+  const [service = "", name = ""] = JSON.parse(text || "[]") as string[];
+  return { service, name };
 }
+
+export const readSource = (key: number, lookUpText: (stringId: number) => string): BackgroundSource => ({
+  kind: kindFromSourceKey(key) as BackgroundKind,
+  ...parseSourceText(lookUpText(splitPairKey(key)[1])),
+});

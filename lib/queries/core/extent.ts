@@ -5,13 +5,16 @@ import { type Selection, toMillis, toRange } from "./selection";
 
 /**
  * Returns the shortest window of whole seconds that holds the start of every operation within `window`, if there is
- * any.
+ * any. With `background`, it looks at the runs of background work instead.
  */
 export async function queryExtent(
   store: Store,
   window: Pick<Selection, "from" | "to">,
+  background = false,
 ): Promise<{ from: number; to: number } | undefined> {
-  const found = await Promise.all(store.partitions.map((partition) => partition.readLatest().extent(toRange(window))));
+  const found = await Promise.all(
+    store.partitions.map((partition) => partition.readLatest().extent(toRange(window), background)),
+  );
   const sealed = clipRanges((await readSealing(store)).sealed, toRange(window));
   const ranges = [...found, sealed[0], sealed.at(-1)].filter((range) => range !== undefined);
   if (ranges.length === 0) return undefined;

@@ -58,6 +58,8 @@ export const ACTOR_AND_NOTE = {
 
 export const SPLITS = [...DIMENSIONS, "layer"] as const;
 
+const BACKGROUND_FILTERS = { background: choiceSchema(["all", ...BACKGROUND_KINDS]).optional(), service: text };
+
 export const PARAMETERS = {
   selection: z.object({
     from: time,
@@ -74,14 +76,14 @@ export const PARAMETERS = {
   series: z.object({ step: wholeNumberSchema(1, 366 * 86_400_000) }),
   layers: z.object({ limit: wholeNumberSchema(1, 100_000), contains: text }),
   breakdown: z.object({ by: choiceSchema(DIMENSIONS), limit: wholeNumberSchema(1, 100_000), contains: text }),
+  background: z.object({ ...BACKGROUND_FILTERS, limit: wholeNumberSchema(1, 10_000) }),
   operations: z.object({
     outcome: listSchema(OPERATION_OUTCOMES),
     with: listSchema(SIGNS),
     attemptOutcome: choiceSchema(ATTEMPT_OUTCOMES).optional(),
     error: text,
     identity: choiceSchema(["explicit", "inferred"]).optional(),
-    background: choiceSchema(["all", ...BACKGROUND_KINDS]).optional(),
-    service: text,
+    ...BACKGROUND_FILTERS,
     when: choiceSchema(["started", "active"]).optional(),
     minAttempts: wholeNumberSchema(0, 1e9),
     sort: choiceSchema(SORTS).optional(),

@@ -24,6 +24,8 @@ export interface Window {
   rolling: boolean;
   /** The first and the last start of any operation up to now. Nothing is known outside this range. */
   data: { from: number; to: number } | null;
+  /** Is set if the store has no operation, but does have background work. */
+  hasOnlyBackground?: boolean;
 }
 
 export interface View {
@@ -42,12 +44,13 @@ async function defaultWindow(
   store: Store,
   data: Window["data"],
   now: number,
+  background: boolean,
 ): Promise<Pick<Window, "from" | "to" | "rolling">> {
   if (!data || data.to > now - 15 * MINUTE) {
     const minutes = [1, 2, 5].find((length) => data && data.from >= now - length * MINUTE) ?? 15;
     return { from: now - minutes * MINUTE, to: now, rolling: true };
   }
-  const latest = (await queryExtent(store, { from: data.to - 7 * DAY, to: data.to })) ?? data;
+  const latest = (await queryExtent(store, { from: data.to - 7 * DAY, to: data.to }, background)) ?? data;
   // The window is a little longer, so that the charts include the attempts and results of the last operations.
   return { from: latest.from, to: latest.to + 2 * chooseStep(latest.to - latest.from), rolling: false };
 }
@@ -62,10 +65,12 @@ export async function resolveView(store: Store, parameters: URLSearchParams, now
     lately && lately.to > now - 15 * MINUTE
       ? lately
       : ((await queryExtent(store, { to: now + MINUTE })) ?? (await queryExtent(store, {})) ?? null);
+  const shown = data ?? (await queryExtent(store, {}, true)) ?? null;
+  const hasOnlyBackground = shown !== data;
   const { from, to, rolling } = unasked
-    ? await defaultWindow(store, data, now)
+    ? await defaultWindow(store, shown, now, hasOnlyBackground)
     : {
-        from: asked.from ?? Math.min(data?.from ?? now, asked.to ?? now),
+        from: asked.from ?? Math.min(shown?.from ?? now, asked.to ?? now),
         to: asked.to ?? Math.max(now, asked.from ?? now),
         rolling: (parameters.get("to") || "now").startsWith("now"),
       };
@@ -77,7 +82,10 @@ export async function resolveView(store: Store, parameters: URLSearchParams, now
       : { from, to };
   // A rolling window starts on a whole step, so that its points do not move between updates.
   const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : snapped;
-  return { window: { ...edges, stepMs, resolutionMs, now, rolling, data }, selection: { ...asked, ...edges } };
+  return {
+    window: { ...edges, stepMs, resolutionMs, now, rolling, data, hasOnlyBackground },
+    selection: { ...asked, ...edges },
+  };
 }
 
 export interface Bucket {

@@ -1,9 +1,12 @@
 import type { ReactNode } from "react";
 import { EmptyState } from "@/components/empty-state";
 import { StoreUnavailable } from "@/components/store-unavailable";
+import { ChosenLayerProvider } from "@/components/view/chosen-layer";
 import { isUnavailable } from "@/lib/errors";
+import type { NamedLayer } from "@/lib/format";
 import { BadRequestError } from "@/lib/queries/core/parameters";
 import { resolveView, type View } from "@/lib/queries/core/window";
+import { nameLayers } from "@/lib/queries/layers/layer-callees";
 import { type Runtime, runtime } from "@/lib/runtime";
 
 interface PageProps {
@@ -16,6 +19,8 @@ export interface PageRequest extends Runtime {
   path: Record<string, string>;
   parameters: URLSearchParams;
   view: View;
+  /** The layer that the view is filtered by, with the name of its callee. */
+  layer: NamedLayer | undefined;
   /** The time of the request, in epoch milliseconds. */
   now: number;
 }
@@ -33,13 +38,11 @@ export function definePage(
     );
     const now = Date.now();
     try {
-      return await render({
-        ...runtime(),
-        path: await params,
-        parameters,
-        now,
-        view: await resolveView(runtime().store, parameters, now),
-      });
+      const { store } = runtime();
+      const view = await resolveView(store, parameters, now);
+      const [layer] = await nameLayers(store, view.selection, view.selection.layer ? [view.selection.layer] : []);
+      const page = await render({ ...runtime(), path: await params, parameters, now, view, layer });
+      return <ChosenLayerProvider layer={layer}>{page}</ChosenLayerProvider>;
     } catch (error) {
       if (isUnavailable(error)) return <StoreUnavailable cause={error.message} />;
       if (!(error instanceof BadRequestError)) throw error;

@@ -1,4 +1,5 @@
 // How numbers and layers are written, on screen and in the terminal. An unknown value is a dash, never a zero.
+import { groupBy } from "./collections";
 
 export const UNKNOWN = "–";
 
@@ -47,8 +48,31 @@ export function formatBytes(bytes: number): string {
   return `${formatNumber(bytes / 1000 ** power)}\u00a0${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-export const formatLayer = ({ from, to }: { from: string | null; to: string }): string =>
-  from === null ? `→ ${to}` : `${from} → ${to}`;
+/** `to` identifies the callee in filters and rules, and is often an address. `callee` is the name to show. */
+export interface NamedLayer {
+  from: string | null;
+  to: string;
+  callee: string;
+}
+
+export const formatLayer = ({ from, callee }: NamedLayer): string =>
+  from === null ? `→ ${callee}` : `${from} → ${callee}`;
+
+/** Returns the address that a layer's calls go to, or null if they give none or the callee's name shows it already. */
+export const findAddress = ({ from, to, callee }: NamedLayer): string | null =>
+  to === from || callee.toLowerCase() === to.toLowerCase() || callee.endsWith(` at ${to}`) ? null : to;
+
+/** Returns a function that gives a layer's address only if another of `layers` is written the same way. */
+export function makeAddressReader(layers: NamedLayer[]): (layer: NamedLayer) => string | null {
+  const byText = groupBy(layers, formatLayer);
+  return (layer) => (byText.get(formatLayer(layer))?.some(({ to }) => to !== layer.to) ? findAddress(layer) : null);
+}
+
+/** Returns a function that writes a layer in plain text, with its address where that tells it from the other layers. */
+export function makeLayerFormatter(layers: NamedLayer[]): (layer: NamedLayer) => string {
+  const readAddress = makeAddressReader(layers);
+  return (layer) => [formatLayer(layer), readAddress(layer) ?? []].flat().join(" at ");
+}
 
 export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
   `${formatCount(count)} ${count === 1 ? noun : nouns}`;

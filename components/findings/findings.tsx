@@ -2,12 +2,13 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { type Finding, readSubject } from "@/lib/findings/finding";
+import { type Finding, findLayerAtFault, readSubject } from "@/lib/findings/finding";
 import type { Diagnosis } from "@/lib/findings/findings";
 import { describeOmissions } from "@/lib/findings/omissions";
-import { formatDuration, formatLayer, plural } from "@/lib/format";
+import { findAddress, formatDuration, formatLayer, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
+import { LayerAddress } from "../layers/address";
 import { Time } from "../view/clock";
 import { toOperationTarget } from "../view/href";
 import { DrillDownLink, ViewLink } from "../view/link";
@@ -40,7 +41,8 @@ function Evidence({ finding, window, children }: FindingsProps & { children: Rea
 }
 
 function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Finding[] }): ReactNode {
-  const { kind, from, to, severity, title, action, startedAt, endedAt, harm, examples } = finding;
+  const { kind, severity, title, action, startedAt, endedAt, harm, examples } = finding;
+  const layer = findLayerAtFault(finding);
   const period = toPeriod({ finding, window });
   return (
     <li className="flex gap-2.5 border-t py-2.5 pl-0.5 first:border-t-0">
@@ -73,10 +75,13 @@ function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Findin
               })}
             </span>
           )}
-          {to !== null && (
-            <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter({ from, to }) }} className="link">
-              {formatLayer({ from, to })}
-            </ViewLink>
+          {layer && (
+            <span className="min-w-0">
+              <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(layer) }} className="link">
+                {formatLayer(layer)}
+              </ViewLink>
+              <LayerAddress address={findAddress(layer)} />
+            </span>
           )}
           <ViewLink
             to="/what-if"

@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
 import type { Forecast } from "@/lib/findings/forecast";
-import { formatCount, formatDuration, formatLayer, formatRate, formatShare } from "@/lib/format";
+import { formatCount, formatDuration, formatLayer, formatRate, formatShare, makeAddressReader } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { Definition } from "../definition";
+import { LayerAddress } from "../layers/address";
 import { ViewLink } from "../view/link";
 
 const SHOWN = 5;
 
-function Row({ forecast }: { forecast: Forecast }): ReactNode {
+function Row({ forecast, address }: { forecast: Forecast; address: string | null }): ReactNode {
   const figures = {
     Arriving: formatRate(forecast.arrivalsPerSecond),
     Capacity: formatRate(forecast.capacityPerSecond),
@@ -21,7 +22,7 @@ function Row({ forecast }: { forecast: Forecast }): ReactNode {
         <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(forecast) }} className="link">
           {formatLayer(forecast)}
         </ViewLink>
-        : {forecast.sentence}
+        <LayerAddress address={address} /> : {forecast.sentence}
       </p>
       <dl className="grid grid-cols-5 gap-x-3 max-sm:w-full sm:text-right">
         {Object.entries(figures).map(([name, value]) => (
@@ -36,6 +37,7 @@ function Row({ forecast }: { forecast: Forecast }): ReactNode {
 }
 
 export function Forecasts({ forecasts }: { forecasts: Forecast[] }): ReactNode {
+  const readAddress = makeAddressReader(forecasts);
   return (
     forecasts.length > 0 && (
       <section aria-label="Forecast">
@@ -48,7 +50,7 @@ export function Forecasts({ forecasts }: { forecasts: Forecast[] }): ReactNode {
         </div>
         <ul>
           {forecasts.slice(0, SHOWN).map((forecast) => (
-            <Row key={toLayerParameter(forecast)} forecast={forecast} />
+            <Row key={toLayerParameter(forecast)} forecast={forecast} address={readAddress(forecast)} />
           ))}
         </ul>
       </section>

@@ -2,7 +2,16 @@
 
 import type { ReactNode } from "react";
 import { sum } from "@/lib/collections";
-import { formatCount, formatDuration, formatLayer, formatShare, formatTimes, plural } from "@/lib/format";
+import {
+  formatCount,
+  formatDuration,
+  formatLayer,
+  formatShare,
+  formatTimes,
+  type NamedLayer,
+  plural,
+} from "@/lib/format";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { LAST_TRY } from "@/lib/ledger/measures/aggregates";
 import { ratio } from "@/lib/queries/core/counts";
 import { countInheritedRetries, countRefused, wastedShare } from "@/lib/queries/core/figures";
@@ -145,7 +154,7 @@ function Tables({ row, detail: { window, tries, placesMs } }: { row: LayerRow; d
 }
 
 interface LayerPageProps {
-  layer: { from: string | null; to: string };
+  layer: NamedLayer;
   initial: LayerDetail;
   unit: string | undefined;
 }
@@ -169,9 +178,15 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
       <Toolbar window={window} stale={stale} />
       <div>
         <h1 className="break-words">
-          {formatLayer(layer)}
+          {formatLayer(row ?? layer)}
           {Boolean(row?.sampled) && <SampledTag />}
         </h1>
+        {(row ?? layer).callee !== layer.to && (
+          <p className="text-muted text-xs [overflow-wrap:anywhere]">
+            {layer.from === layer.to && "These calls do not name their callee. "}
+            In rules and filters, write <code className="select-all">{toLayerParameter(layer)}</code>
+          </p>
+        )}
         {row && <p className="mt-1 text-base">{writeConclusion(row, data)}</p>}
       </div>
       {!row ? (
@@ -180,7 +195,8 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
         <>
           <FactList
             facts={{
-              "Served by": row.service !== row.to && row.service,
+              "Served by":
+                row.service !== null && row.callees.length > 1 && row.callees.map(({ name }) => name).join(", "),
               Operations: figure(formatCount(row.operations), {}),
               Attempts: figure(formatCount(row.attempts), { sort: "attempts" }),
               "Per step": figure(formatTimes(row.amplification), { sort: "attempts" }),

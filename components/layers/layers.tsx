@@ -2,7 +2,7 @@
 
 import { type ReactNode, useMemo } from "react";
 import { sum } from "@/lib/collections";
-import { formatCount, formatLayer, formatShare, plural } from "@/lib/format";
+import { formatCount, formatShare, makeLayerFormatter, plural } from "@/lib/format";
 import { countInheritedRetries } from "@/lib/queries/core/figures";
 import type { LayersView } from "@/lib/requests/views";
 import { choosePricing } from "../cost";
@@ -18,10 +18,11 @@ function writeConclusion({ layers, other }: LayersView): string {
   const inheriting = layers.filter((row) => row.retries === 0 && countInheritedRetries(row) > 0).length;
   const [first] = adding;
   if (!first) return "No layer is retrying.";
+  const where = makeLayerFormatter(layers)(first);
   const who =
     adding.length === 1 && !other?.retries
-      ? `Only ${formatLayer(first)} retries`
-      : `${other?.retries ? `More than ${plural(adding.length, "layer retries", "layers retry")}` : `${plural(adding.length, "layer")} retry`}, and ${formatLayer(first)} adds the most`;
+      ? `Only ${where} retries`
+      : `${other?.retries ? `More than ${plural(adding.length, "layer retries", "layers retry")}` : `${plural(adding.length, "layer")} retry`}, and ${where} adds the most`;
   const share = adding.length > 1 || other?.retries ? `, ${formatShare(first.retries / retries)} of them all` : "";
   return `${who}: ${plural(first.retries, "retry", "retries")}${share}.${inheriting ? ` ${plural(inheriting, "layer only inherits", "layers only inherit")} them.` : ""}`;
 }

@@ -3,7 +3,7 @@
 import { type ColumnDef, flexRender, getCoreRowModel, getSortedRowModel, useReactTable } from "@tanstack/react-table";
 import clsx from "clsx";
 import { type ReactNode, useMemo } from "react";
-import { formatCount, formatDuration, formatLayer, formatTimes, plural } from "@/lib/format";
+import { formatCount, formatDuration, formatLayer, formatTimes, makeAddressReader, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { ratio } from "@/lib/queries/core/counts";
 import { countInheritedRetries, countRefused } from "@/lib/queries/core/figures";
@@ -16,6 +16,7 @@ import { SampledTag } from "../sampled";
 import type { LinkSettings } from "../view/href";
 import { DrillDownLink, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
+import { LayerAddress } from "./address";
 import { ErrorMix } from "./errors";
 
 /**
@@ -25,7 +26,12 @@ import { ErrorMix } from "./errors";
 export const isFragment = (row: LayerRow, all: LayerRow[]): boolean =>
   row.from === null &&
   row.missingParents === row.operations &&
-  all.some((other) => other.from !== null && other.service === row.to && other.attempts > 4 * row.attempts);
+  all.some(
+    (other) =>
+      other.from !== null &&
+      other.callees.some(({ kind, name }) => kind === "service" && name === row.to) &&
+      other.attempts > 4 * row.attempts,
+  );
 
 interface Figure {
   id: string;
@@ -99,7 +105,12 @@ const buildFigures = (pricing: Pricing): Figure[] => [
   },
 ];
 
-const readWindow = (meta: unknown): Window => (meta as { window: Window }).window;
+interface TableMeta {
+  window: Window;
+  readAddress(row: LayerRow): string | null;
+}
+
+const readWindow = (meta: unknown): Window => (meta as TableMeta).window;
 
 // The window changes every second, so cells read the window from the table. New cell functions would remount every
 // link.
@@ -109,15 +120,13 @@ const buildColumns = (figures: Figure[]): ColumnDef<LayerRow>[] => [
     header: "Layer",
     accessorFn: formatLayer,
     cell: ({ row: { original }, table }) => (
-      <span className="block max-w-80 truncate">
+      <span className="block max-w-80 truncate" title={toLayerParameter(original)}>
         <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(original) }} className="link">
           {formatLayer(original)}
         </ViewLink>
+        <LayerAddress address={(table.options.meta as TableMeta).readAddress(original)} />
         {original.sampled > 0 && <SampledTag />}
         {isFragment(original, table.options.data) && <span className="tag ml-1.5">caller missing</span>}
-        {original.service !== null && original.service !== original.to && (
-          <span className="text-muted"> {original.service}</span>
-        )}
       </span>
     ),
   },
@@ -158,7 +167,7 @@ export function LayerTable({ layers, other, window, pricing }: LayersView & { pr
     data: layers,
     columns,
     state: { sorting },
-    meta: { window },
+    meta: { window, readAddress: makeAddressReader(layers) } satisfies TableMeta,
     getRowId: toLayerParameter,
     getCoreRowModel: getCoreRowModel(),
     getSortedRowModel: getSortedRowModel(),

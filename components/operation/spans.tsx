@@ -4,7 +4,7 @@
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Config } from "@/lib/config/schema";
-import { formatDuration, formatLayer } from "@/lib/format";
+import { findAddress, formatDuration, formatLayer } from "@/lib/format";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import type { OperationItem } from "@/lib/queries/operations/list";
 import type { Attributes, Span } from "@/lib/spans/span";
@@ -97,6 +97,7 @@ export function AttemptSpans({ operation, attempt, traceLinks, onClose }: Attemp
     buildOperationApiUrl(operation, "spans", { attempt: attemptKey(attempt) }),
   );
   const { traceId, spanId, backoffMs, skewMs } = attempt;
+  const address = findAddress(attempt);
   return (
     <Modal drawer title={`${formatLayer(attempt)}, try ${attempt.try}`} onClose={onClose}>
       <div className="flex flex-col gap-6">
@@ -104,6 +105,7 @@ export function AttemptSpans({ operation, attempt, traceLinks, onClose }: Attemp
           <OutcomeLabel outcome={attempt.outcome} />
           <span>took {formatDuration(attempt.endedAt - attempt.startedAt)}</span>
           {backoffMs !== null && <span>after a backoff of {formatDuration(backoffMs)}</span>}
+          {address !== null && <span className="min-w-0 break-words">sent to {address}</span>}
           {traceLinks.map(({ name, url }) => (
             <a
               key={name}

@@ -1,8 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { formatCount, formatLayer, formatShare, formatTimes, plural, UNKNOWN } from "@/lib/format";
-import { type Layer, parseLayerParameter } from "@/lib/ledger/facts/layer";
+import { formatCount, formatLayer, formatShare, formatTimes, makeAddressReader, plural, UNKNOWN } from "@/lib/format";
 import { amplification, clientErrorShare } from "@/lib/queries/core/figures";
 import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
 import type { Window } from "@/lib/queries/core/window";
@@ -10,6 +9,7 @@ import type { Split } from "@/lib/queries/overview/split";
 import { ATTEMPTS, INK } from "../charts/series";
 import { dropUnsettled, Sparkline } from "../charts/sparkline";
 import { HorizontalScroll } from "../horizontal-scroll";
+import { LayerAddress } from "../layers/address";
 import { OUTCOME_STYLES } from "../outcome";
 import { FILTERS, type LinkSettings } from "../view/href";
 import { DrillDownLink, ViewLink } from "../view/link";
@@ -56,6 +56,7 @@ function Figures({
 
 export function SplitTable({ split: { by, rows, other }, window }: { split: Split; window: Window }): ReactNode {
   const { navigate } = useSettings();
+  const readAddress = makeAddressReader(rows.flatMap(({ layer }) => layer ?? []));
   const hasClientErrors = [...rows, other].some((row) => row?.clientErrors);
   return (
     <div>
@@ -88,7 +89,7 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
           </thead>
           <tbody>
             {rows.map((row) => {
-              const { value, timeline } = row;
+              const { value, layer, timeline } = row;
               const present = LINES.filter(
                 ([name]) => name !== "extraAttempts" || timeline.values[name]?.some(Boolean),
               );
@@ -109,9 +110,10 @@ export function SplitTable({ split: { by, rows, other }, window }: { split: Spli
                         className="link"
                         title={`Show only ${value}`}
                       >
-                        {by === "layer" ? formatLayer(parseLayerParameter(value) as Layer) : value}
+                        {layer ? formatLayer(layer) : value}
                       </ViewLink>
                     )}
+                    {layer && <LayerAddress address={readAddress(layer)} />}
                   </td>
                   <td className="max-sm:hidden">
                     <Sparkline className="h-6 w-full" lines={lines} />

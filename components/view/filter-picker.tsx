@@ -10,6 +10,10 @@ import { useApi } from "./api";
 
 export interface FilterChoice extends NamedCount {
   label?: string;
+  /** Tells the choice from others with the same label. */
+  detail?: string | null;
+  /** Other texts by which a search finds the choice. */
+  keywords?: string[];
 }
 
 export interface FilterChoices<T> {
@@ -53,7 +57,9 @@ function ChoiceList<T>({ name, choices, onChoose }: Omit<FilterPickerProps<T>, "
   const source = (typed.includes(searchText) && searchResult.answer) || answer;
   const allChoices = source ? choices.read(source) : [];
   const listed = allChoices
-    .filter((choice) => (choice.label ?? choice.name).toLowerCase().includes(typed.toLowerCase()))
+    .filter(({ name, label = name, keywords = [] }) =>
+      [label, ...keywords].some((text) => text.toLowerCase().includes(typed.toLowerCase())),
+    )
     .slice(0, MAX_LISTED);
   const unlisted = typed ? 0 : omitted + allChoices.length - listed.length;
   return (
@@ -67,7 +73,10 @@ function ChoiceList<T>({ name, choices, onChoose }: Omit<FilterPickerProps<T>, "
       <Command.List className="mt-1 max-h-72 overflow-y-auto">
         {listed.map((choice) => (
           <Command.Item key={choice.name} value={choice.name} className="choice" onSelect={() => onChoose(choice.name)}>
-            <span className="truncate">{choice.label ?? choice.name}</span>
+            <span className="truncate">
+              {choice.label ?? choice.name}
+              {choice.detail && <span className="text-muted text-xs"> {choice.detail}</span>}
+            </span>
             <span className="text-muted">{formatCount(choice.count)}</span>
           </Command.Item>
         ))}

@@ -2,17 +2,18 @@
 
 import { ZoomOut } from "lucide-react";
 import { useSearchParams } from "next/navigation";
-import type { ReactNode } from "react";
-import { formatDuration, formatLayer } from "@/lib/format";
+import { type ReactNode, use } from "react";
+import { formatDuration, formatLayer, makeAddressReader } from "@/lib/format";
 import { DIMENSIONS } from "@/lib/ledger/dimensions";
-import { parseLayerParameter, toLayerParameter } from "@/lib/ledger/facts/layer";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Breakdown } from "@/lib/queries/core/breakdown";
 import type { Window } from "@/lib/queries/core/window";
 import type { Layers } from "@/lib/queries/layers/layers";
 import { useShortcut } from "../shell/keys";
 import { WarningBanner } from "../warning-banner";
+import { ChosenLayerContext } from "./chosen-layer";
 import { useClock } from "./clock";
-import { FilterPicker } from "./filter-picker";
+import { type FilterChoice, FilterPicker } from "./filter-picker";
 import { buildHref } from "./href";
 import { LiveSwitch, type Staleness, StaleText } from "./live";
 import { toWindowSettings, useSettings } from "./settings";
@@ -39,6 +40,17 @@ function ZoomOutButton({ window: { from, to, now } }: { window: Window }): React
   );
 }
 
+function listLayerChoices({ layers }: Layers): FilterChoice[] {
+  const readAddress = makeAddressReader(layers);
+  return layers.map((row) => ({
+    name: toLayerParameter(row),
+    label: formatLayer(row),
+    detail: readAddress(row),
+    keywords: [formatLayer({ ...row, callee: row.to }), ...row.callees.map(({ name }) => name)],
+    count: row.attempts,
+  }));
+}
+
 interface ToolbarProps {
   /** The window that the page shows, or null for all time. */
   window: Window | null;
@@ -52,7 +64,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
   const clock = useClock();
   const current = useSearchParams();
   const { settings, navigate } = useSettings();
-  const layer = settings.layer === null ? undefined : parseLayerParameter(settings.layer);
+  const layer = use(ChosenLayerContext);
   const choiceSettings = { from: window?.from, to: window?.to, layer: null, limit: MAX_CHOICES };
   const isRolling =
     window?.rolling && window.to >= window.now && (settings.from?.startsWith("now") ?? settings.to === null);
@@ -88,8 +100,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
             chosen={layer ? formatLayer(layer) : null}
             choices={{
               url: buildHref("/api/layers", choiceSettings, current),
-              read: ({ layers }) =>
-                layers.map((row) => ({ name: toLayerParameter(row), label: formatLayer(row), count: row.attempts })),
+              read: listLayerChoices,
               more: ({ other }) => other?.layers ?? 0,
             }}
             onChoose={(value) => navigate({ layer: value })}

@@ -3,6 +3,7 @@
 import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatLayer } from "@/lib/format";
+import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { PolicyChanges } from "@/lib/model/changes";
 import { applyChanges, JITTERS, type Model, type ModelLayer, type Policy } from "@/lib/model/model";
 
@@ -144,7 +145,7 @@ export function PolicyControls({
     <div className="border-b">
       {changedModel.layers.map((layer, at) => (
         <LayerControls
-          key={formatLayer(layer)}
+          key={toLayerParameter(layer)}
           layer={layer}
           original={model.layers[at] as ModelLayer}
           onChange={(change) => changeLayer(at, change)}

@@ -1,16 +1,18 @@
-import { groupBy, sum } from "../collections";
+import { sum } from "../collections";
 import type { AlertRule } from "../config/alerts";
 import type { AppContext } from "../dead-letters/context";
 import { LULL_MS } from "../findings/episodes";
 import type { Finding } from "../findings/finding";
 import { queryDiagnosis } from "../findings/findings";
-import { type Layer, parseLayerParameter, parseLayerText } from "../ledger/facts/layer";
+import { type Layer, parseLayerParameter } from "../ledger/facts/layer";
 import { missingParentShare } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
 import { resolveLayerId, type Selection, toMillis, toRange } from "../queries/core/selection";
 import { querySummary, readTotals, type Summary, type Totals } from "../queries/core/summary";
-import { calleeName, loadTraitCounts } from "../queries/core/traits";
+import { loadTraitCounts } from "../queries/core/traits";
+import { CALLEE_TRAITS, type Callee } from "../queries/layers/callee";
+import { addCallees } from "../queries/layers/layer-callees";
 import { queryLayerList } from "../queries/layers/list";
 import { LayerRanks } from "../queries/layers/ranks";
 import { readLatestAcrossPartitions } from "../store/journal/partitions";
@@ -22,7 +24,7 @@ const LAYERS_SURVEYED = 500;
 /** If more spans than this wait to be counted, the latest numbers are too low. */
 const NOTABLE_BACKLOG = 100_000;
 
-export type AlertLayer = Layer & { service: string | null; totals: Totals };
+export type AlertLayer = Layer & Callee & { totals: Totals };
 
 export type AlertSelection = Selection & { from: number; to: number };
 
@@ -69,12 +71,9 @@ export class AlertQueries {
     return this.once(["layers", window], async () => {
       const { store } = this.app;
       const { aggregates, listed } = await queryLayerList(store, window, { limit: LAYERS_SURVEYED }, ["traits"]);
-      const traits = groupBy(await loadTraitCounts(store, aggregates.traits, ["service"]), ({ layer }) => layer);
-      return listed.map(({ stringId, text, row }) => ({
-        ...parseLayerText(text),
-        service: calleeName(traits.get(stringId) ?? []),
-        totals: readTotals(row),
-      }));
+      const traits = await loadTraitCounts(store, aggregates.traits, [...CALLEE_TRAITS]);
+      const named = await addCallees(store, listed, traits, window.from);
+      return named.map(({ row, ...layer }) => ({ ...layer, totals: readTotals(row) }));
     });
   }
 

@@ -1,15 +1,17 @@
 // Measures one alert rule. The reading says which limits are broken, and whether a recovery can be trusted.
+
 import { groupBy } from "../collections";
 import type { MeasureName } from "../config/alert-names";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
-import { type Finding, readSubject } from "../findings/finding";
+import { type Finding, findLayerAtFault, readSubject } from "../findings/finding";
 import { RULES } from "../findings/rules";
-import { formatCount, formatDuration } from "../format";
+import { formatCount, formatDuration, formatLayer, makeAddressReader } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
 import { countJudged, countUnsuccessful } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { MEASURES } from "../queries/core/measures";
 import type { Totals } from "../queries/core/summary";
+import { nameLayers } from "../queries/layers/layer-callees";
 import type { RuleReading } from "./advance";
 import { buildPath, checkLimits } from "./breach";
 import type { AlertQueries } from "./queries";
@@ -45,8 +47,9 @@ const readLedger: RuleReader = async (rule, queries) => {
   const partial =
     window.to - window.from < rule.over || queries.now - queries.watchingSince < Math.min(rule.over, GRACE_MS);
   const judged = measure.relative ? totals.demand >= FEWEST : !(partial && rule.above === undefined);
+  const [watched] = await nameLayers(queries.app.store, window, window.layer ? [window.layer] : []);
   const breach = checkLimits(
-    rule,
+    watched ? { ...rule, where: { ...rule.where, layer: formatLayer(watched) } } : rule,
     measure,
     judged ? measure.of(totals) : null,
     ` over ${formatDuration(window.to - window.from)}`,
@@ -100,15 +103,17 @@ const readFindings: RuleReader = async (rule, queries) => {
       ],
     ),
   );
+  const readAddress = makeAddressReader(wanted.flatMap((finding) => findLayerAtFault(finding) ?? []));
   const breaches = wanted.map((finding): Breach => {
-    const { kind, from, to, title, startedAt } = finding;
-    const layer = to === null ? null : toLayerParameter({ from, to });
+    const { kind, title, startedAt } = finding;
+    const atFault = findLayerAtFault(finding);
+    const [layer, address] = atFault ? [toLayerParameter(atFault), readAddress(atFault)] : [null, null];
     const { title: diagnosis, action } = all.find(({ id }) => id === finding.cause) ?? finding;
     const around = related.get(finding.cause ?? finding.id) ?? [];
     return {
       subject: [kind, layer, readSubject(finding)].filter(Boolean).join(" "),
       severity: rule.severity ?? finding.severity,
-      sentence: `${title}.`,
+      sentence: `${title}${address ? ` (at ${address})` : ""}.`,
       path: buildPath("/", { ...rule.where, from: startedAt - 5 * 60_000, to: queries.now }),
       around,
       explains: around,

@@ -1,12 +1,10 @@
 import { OPEN_BREAKER } from "../ledger/rules/retry-faults";
 import type { TraitCount } from "../queries/core/traits";
 
-export const READ_TRAITS = ["service", "error", "answered", "attemptKind", "breakerState"] as const;
+export const READ_TRAITS = ["error", "answered", "attemptKind", "breakerState"] as const;
 
 /** What the rules need of the traits of one layer's attempts in one period. */
 export interface AttemptTraits {
-  /** The callee's own name, if a receiving side was seen. */
-  service: string | null;
   /** The number of attempts with each error. A 4xx answer that was not a failure is left out. */
   errors: Map<string, number>;
   /** The number of attempts that met an open breaker, and the number that met a half-open breaker. */
@@ -18,15 +16,13 @@ export interface AttemptTraits {
 
 export function summariseAttemptTraits(counts: TraitCount<(typeof READ_TRAITS)[number]>[]): AttemptTraits {
   const traits: AttemptTraits = {
-    service: null,
     errors: new Map(),
     metOpen: 0,
     metHalfOpen: 0,
     fallbacks: 0,
     failedFallbacks: 0,
   };
-  for (const { service, error, answered, attemptKind, breakerState, calling, receiving } of counts) {
-    if (receiving > 0) traits.service ??= service;
+  for (const { error, answered, attemptKind, breakerState, calling } of counts) {
     if (calling > 0 && error && !answered) traits.errors.set(error, (traits.errors.get(error) ?? 0) + calling);
     if (breakerState === "open" || OPEN_BREAKER.test(error ?? "")) traits.metOpen += calling;
     if (breakerState === "half_open") traits.metHalfOpen += calling;

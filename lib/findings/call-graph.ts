@@ -5,7 +5,11 @@ import type { LayerHistory } from "./history";
 /** A finding carries about this many service names at most. */
 const MOST_NAMES = 40;
 
-const listNames = ({ from, to, service }: LayerHistory): string[] => [from ?? [], to, service ?? []].flat();
+const listServices = ({ callees }: LayerHistory): string[] =>
+  callees.flatMap(({ kind, name }) => (kind === "service" ? name : []));
+
+const listNames = (layerHistory: LayerHistory): string[] =>
+  [layerHistory.from ?? [], layerHistory.to, listServices(layerHistory)].flat();
 
 /** Knows which layers are joined by calls. A consumer is assumed to be joined to every queue. */
 export class CallGraph {
@@ -58,7 +62,9 @@ export class CallGraph {
     const known = this.#beneath.get(outer);
     if (known) return known;
     const reached = new Set([outer]);
-    for (const each of reached) for (const next of this.#byCaller.get(each.service ?? each.to) ?? []) reached.add(next);
+    for (const each of reached)
+      for (const name of each.service === null ? [each.to] : listServices(each))
+        for (const next of this.#byCaller.get(name) ?? []) reached.add(next);
     this.#beneath.set(outer, reached);
     return reached;
   }

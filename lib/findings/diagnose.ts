@@ -1,6 +1,8 @@
 // Runs every rule over a history, drops repeats, and links symptoms to their causes.
+
 import { groupBy } from "../collections";
 import { FINDING_KINDS, SEVERITIES } from "../config/alert-names";
+import { pickCalledService } from "../queries/layers/callee";
 import { CallGraph } from "./call-graph";
 import { LULL_MS } from "./episodes";
 import { type Finding, type Observation, readSubject } from "./finding";
@@ -99,6 +101,8 @@ export function diagnose(history: History): Finding[] {
     const place = {
       from: layerHistory?.from ?? null,
       to: layerHistory?.to ?? null,
+      callee: layerHistory?.callee ?? null,
+      service: layerHistory ? pickCalledService(layerHistory) : null,
       around: layerHistory ? graph.namesAround(layerHistory) : [],
     };
     return {

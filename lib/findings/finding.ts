@@ -1,5 +1,7 @@
 import type { FindingKind, Severity, WarningKind } from "../config/alert-names";
+import type { NamedLayer } from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
+import type { Layer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
 import type { Selection } from "../queries/core/selection";
 import type { Store } from "../store/store";
@@ -21,7 +23,11 @@ export interface Observation {
   strength?: number;
 }
 
-export type Refinement = (finding: Finding, sample: Operation[]) => Partial<Pick<Finding, "action" | "evidence">>;
+export type Refinement = (
+  finding: Finding,
+  sample: Operation[],
+  describeLayer: (layer: Layer) => string,
+) => Partial<Pick<Finding, "action" | "evidence">>;
 
 /** Everything that is particular to one kind of finding. */
 export interface FindingRule {
@@ -49,6 +55,10 @@ export interface Finding extends Omit<Observation, "layer" | "endedAt" | "streng
   severity: Severity;
   from: string | null;
   to: string | null;
+  /** The name of the layer's callee, as the pages show it. */
+  callee: string | null;
+  /** The service or the system that the layer calls, as the spans write it, such as `payments` or `postgresql`. */
+  service: string | null;
   /** Null while the finding lasts. */
   endedAt: number | null;
   /** How many of the affected operations were not useful, took effect twice, or had a 4xx answer beyond the usual. */
@@ -59,6 +69,10 @@ export interface Finding extends Omit<Observation, "layer" | "endedAt" | "streng
   around: string[];
   examples: { id: string; scope: string | null; environment: string | null }[];
 }
+
+/** Returns undefined for a finding that is about no single layer. */
+export const findLayerAtFault = ({ from, to, callee }: Finding): NamedLayer | undefined =>
+  to === null ? undefined : { from, to, callee: callee ?? to };
 
 /** Returns the error or the dimension's value that tells apart two findings of one kind in one layer. */
 export const readSubject = ({ shownBy }: Pick<Observation, "shownBy">): string | undefined =>

@@ -1,5 +1,6 @@
 import { groupBy } from "../collections";
 import { WARNING_KINDS } from "../config/alert-names";
+import { formatLayer } from "../format";
 import { mapDimensions } from "../ledger/dimensions";
 import { type Layer, makeLayer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
@@ -12,7 +13,7 @@ import { sampleOperations } from "../queries/operations/sample";
 import { diagnose, worstFirst } from "./diagnose";
 import type { Finding } from "./finding";
 import { type Forecast, forecastQueues } from "./forecast";
-import { loadHistory } from "./history";
+import { type History, loadHistory } from "./history";
 import type { Omissions } from "./omissions";
 import { RULES } from "./rules";
 
@@ -51,6 +52,7 @@ async function addExamples(
   ledger: LedgerContext,
   selection: Selection,
   finding: Finding,
+  { layerHistories }: History,
   now: number,
 ): Promise<Finding> {
   const { shownBy } = finding;
@@ -68,11 +70,13 @@ async function addExamples(
     { ...validateInput(PARAMETERS.operations, shownBy), limit: EXAMPLES },
     now,
   );
+  const describeLayer = (other: Layer): string =>
+    formatLayer(layerHistories.find(({ text }) => text === other.text) ?? { ...other, callee: other.to });
 
   return {
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
-    ...RULES[finding.kind].refine?.(finding, await takeStableSample(ledger, during, now)),
+    ...RULES[finding.kind].refine?.(finding, await takeStableSample(ledger, during, now), describeLayer),
     ...(await RULES[finding.kind].investigate?.(finding, ledger.store, during).catch(ignoreIfSealed)),
   };
 }
@@ -106,7 +110,7 @@ export async function queryDiagnosis(
   const all: Finding[] = [];
   for (const [at, each] of shown.entries()) {
     const finding = { ...each, cause: ids.has(each.cause ?? "") ? each.cause : null };
-    all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, now) : finding);
+    all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, history, now) : finding);
   }
   return {
     findings: all.filter((finding) => !isWarning(finding)),

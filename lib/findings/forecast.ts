@@ -1,4 +1,4 @@
-import { formatDuration, formatRate, formatShare } from "../format";
+import { formatDuration, formatRate, formatShare, type NamedLayer } from "../format";
 import { fillSeconds } from "../model/queueing";
 import type { History, LayerHistory, LayerPeriod } from "./history";
 import { estimateQueueLevels, type QueueLevel } from "./levels";
@@ -11,9 +11,7 @@ const SMALLEST_BACKLOG = 5;
 const HEADROOM = 0.9;
 
 /** Predicts what happens to a queue or a saturated layer after the end of the window. */
-export interface Forecast {
-  from: string | null;
-  to: string;
+export interface Forecast extends NamedLayer {
   arrivalsPerSecond: number;
   /** Null if the layer was never busy and does not report how many workers it has. */
   capacityPerSecond: number | null;
@@ -102,6 +100,7 @@ function forecastLayer(layerHistory: LayerHistory, end: number): Forecast[] {
   const figures = {
     from: layerHistory.from,
     to: layerHistory.to,
+    callee: layerHistory.callee,
     arrivalsPerSecond,
     capacityPerSecond: capacity,
     utilisation: capacity ? arrivalsPerSecond / capacity : null,

@@ -1,5 +1,5 @@
 import { groupBy, sum } from "../collections";
-import { type Layer, parseLayerText } from "../ledger/facts/layer";
+import type { Layer } from "../ledger/facts/layer";
 import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
 import {
   type Aggregates,
@@ -9,6 +9,7 @@ import {
   PLACES,
   SPREAD,
   splitPairKey,
+  sumAggregates,
   TOTALS,
 } from "../ledger/measures/aggregates";
 import { COARSE } from "../ledger/measures/histogram";
@@ -19,6 +20,8 @@ import type { Selection } from "../queries/core/selection";
 import { readTotals } from "../queries/core/summary";
 import { loadTexts } from "../queries/core/texts";
 import { loadTraitReader } from "../queries/core/traits";
+import { CALLEE_TRAITS, type Callee } from "../queries/layers/callee";
+import { addCallees } from "../queries/layers/layer-callees";
 import type { Store } from "../store/store";
 import { type AttemptTraits, READ_TRAITS, summariseAttemptTraits } from "./attempt-traits";
 import {
@@ -40,10 +43,8 @@ export interface LayerPeriod extends CountedPeriod {
   spread(place: number): number;
 }
 
-export interface LayerHistory extends Layer {
+export interface LayerHistory extends Layer, Callee {
   stringId: number;
-  /** The callee's own name, if that is known. */
-  service: string | null;
   periods: LayerPeriod[];
   /** True if the layer consumes from a queue whose senders are seen. The senders' layer then shows the backlog. */
   isFedByQueue: boolean;
@@ -117,7 +118,7 @@ export async function loadHistory(
   const readTraits = await loadTraitReader(
     store,
     periods.map(({ aggregates }) => aggregates.traits),
-    [...READ_TRAITS],
+    [...READ_TRAITS, ...CALLEE_TRAITS],
     MOST_TRAITS,
   );
   const active = periods.map((period) => {
@@ -136,23 +137,28 @@ export async function loadHistory(
     ...layers,
     ...[...unserved, ...withClientErrors].flatMap((key) => splitPairKey(key)[1] || []),
   ]);
+  const allTraits = sumAggregates(
+    periods.map(({ aggregates }) => aggregates),
+    ["traits"],
+  ).traits;
+  const stored = Array.from(layers, (stringId) => ({ stringId, text: texts.get(stringId) as string }));
+  const named = await addCallees(store, stored, readTraits(allTraits), selection.from);
   const last = periods.at(-1);
   const queues = periods.some(({ aggregates: { layerFlow } }) =>
     layerFlow.keys.some((stringId) => layerFlow.valueAt(stringId, FLOW.dequeued) > 0),
   );
   return {
     ...loaded,
-    layerHistories: Array.from(layers, (stringId) => {
-      const own = periods.map(({ t, seconds }, at) => active[at]?.get(stringId) ?? { ...IDLE, t, seconds });
-      const service = own.find(({ traits }) => traits.service !== null)?.traits.service ?? null;
-      return {
-        ...parseLayerText(texts.get(stringId) as string),
-        stringId,
-        service,
-        periods: own,
-        isFedByQueue: queues && own.some(({ places }) => places.deliveries > 0),
-      };
-    }).sort((a, b) => (a.text < b.text ? -1 : 1)),
+    layerHistories: named
+      .map((layer) => {
+        const own = periods.map(({ t, seconds }, at) => active[at]?.get(layer.stringId) ?? { ...IDLE, t, seconds });
+        return {
+          ...layer,
+          periods: own,
+          isFedByQueue: queues && own.some(({ places }) => places.deliveries > 0),
+        };
+      })
+      .sort((a, b) => (a.text < b.text ? -1 : 1)),
     lookUpText: (stringId) => texts.get(stringId) ?? "",
     live: last !== undefined && periodEnd(last) > now - PROVISIONAL_MS,
   };

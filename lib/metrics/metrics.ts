@@ -13,6 +13,7 @@ import { queryHealth } from "../queries/core/health";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
 import { type Selection, toRange } from "../queries/core/selection";
 import { querySummary, readTotals } from "../queries/core/summary";
+import { queryCallees } from "../queries/layers/layer-callees";
 import { type LayerMeasures, toLayerMeasures } from "../queries/layers/layers";
 import { queryLayerList } from "../queries/layers/list";
 import { type BackgroundCounts, queryBackground } from "../queries/overview/background";
@@ -153,6 +154,19 @@ export class Metrics {
       const { from, to } = value === undefined ? { from: OTHER, to: OTHER } : parseLayerText(value);
       return { ...counted, labels: [from ?? "", to].map((name) => name.slice(0, LONGEST_VALUE)) };
     });
+    const labelled = new Set(this.#layers.values);
+    const named = await queryCallees(
+      store,
+      settled,
+      listed.filter(({ text }) => labelled.has(text)),
+    );
+    // A name can change, so it is not a label of the counters. A new label value would start a new series.
+    this.#gauge(
+      "layer_info",
+      "Always 1. It gives the name of each layer's callee.",
+      ["from", "to", "callee"],
+      named.map(({ from, to, callee }) => [[from ?? "", to, callee].map((name) => name.slice(0, LONGEST_VALUE)), 1]),
+    );
     this.#count(
       "attempts",
       "Attempts, by layer and outcome.",

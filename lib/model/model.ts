@@ -20,6 +20,8 @@ export interface Policy {
 export interface ModelLayer extends Policy {
   from: string | null;
   to: string;
+  /** The name of the callee. */
+  callee: string;
   /** True if the caller does not wait for the work, as with a message. */
   queued: boolean;
   /** The time that the callee works, not counting its calls. Infinity means an outage. */

@@ -23,6 +23,8 @@ export interface Grid {
   steps: number;
 }
 
+type UnnamedLayer = Omit<ModelLayer, "callee">;
+
 const mean = (values: number[]): number => sum(values) / values.length;
 const quantile = (values: number[], share: number): number | null =>
   values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))] ?? null;
@@ -155,8 +157,12 @@ function estimateCaller(
  * Builds the chain of layers. It starts at the entries of the sampled operations, and follows the busiest layer at each
  * depth.
  */
-export function seedModel(grid: Grid, demand: number[], sample: Operation[]): Model {
-  const layers: ModelLayer[] = [];
+export function seedModel(
+  grid: Grid,
+  demand: number[],
+  sample: Operation[],
+): Omit<Model, "layers"> & { layers: UnnamedLayer[] } {
+  const layers: UnnamedLayer[] = [];
   let calls = keepBusiestLayer(unwrap(sample.flatMap(({ attempts }) => attempts.filter(({ parent }) => !parent))));
   for (let [first] = calls; first && layers.length < MAX_LAYERS; [first] = calls) {
     const queued = isProducer(first);

@@ -1,8 +1,10 @@
+import type { NamedLayer } from "../format";
 import { queryExtent } from "../queries/core/extent";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
 import type { Selection } from "../queries/core/selection";
 import { querySeries } from "../queries/core/series";
 import { chooseStep } from "../queries/core/window";
+import { nameLayers } from "../queries/layers/layer-callees";
 import type { LedgerContext } from "../queries/operations/find";
 import { sampleOperations } from "../queries/operations/sample";
 import type { Model, ModelRun } from "./model";
@@ -39,7 +41,9 @@ export async function queryModel(
   const readRates = (measure: "demand" | "attempts" | "useful"): number[] =>
     Array.from({ length: steps }, (_, step) => (1000 * (points.get(from + step * stepMs)?.[measure] ?? 0)) / stepMs);
   const sample = await sampleOperations(ledger, window, { slices: steps, each: Math.ceil(SAMPLE_SIZE / steps) }, now);
-  const model = seedModel({ from, stepMs, steps }, readRates("demand"), sample);
+  const seeded = seedModel({ from, stepMs, steps }, readRates("demand"), sample);
+  const named = await nameLayers(ledger.store, window, seeded.layers);
+  const model = { ...seeded, layers: seeded.layers.map((layer, at) => ({ ...(named[at] as NamedLayer), ...layer })) };
   return model.layers.length
     ? { from, model, measured: { attempts: readRates("attempts"), useful: readRates("useful") }, sample: sample.length }
     : null;

@@ -1,7 +1,16 @@
 import { sum } from "../collections";
-import type { Finding } from "../findings/finding";
+import { type Finding, findLayerAtFault } from "../findings/finding";
 import { describeOmissions } from "../findings/omissions";
-import { formatCount, formatDuration, formatLayer, formatNumber, formatShare, formatTimes, plural } from "../format";
+import {
+  formatCount,
+  formatDuration,
+  formatLayer,
+  formatNumber,
+  formatShare,
+  formatTimes,
+  makeLayerFormatter,
+  plural,
+} from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
 import { toLayerParameter } from "../ledger/facts/layer";
 import {
@@ -35,13 +44,13 @@ const formatCounts = (counts: Record<string, number>): string =>
     .flatMap(([outcome, count]) => (count ? `${formatCount(count)} ${outcome.replace("dL", "d-l")}` : []))
     .join(", ") || "none";
 
-function buildOpening({ overview, selection, background, summary: { sampled } }: Report): ReportBlock[] {
+function buildOpening({ overview, selection, layers, background, summary: { sampled } }: Report): ReportBlock[] {
   if (!overview)
     return [{ text: `No operation started.${background?.runs ? " There was only background work." : ""}` }];
   const { window, headline, refusals } = overview;
   const filters = [
     ...DIMENSIONS.flatMap((name) => (selection[name] === undefined ? [] : `${name} ${selection[name]}`)),
-    ...(selection.layer ? [formatLayer(selection.layer)] : []),
+    ...(selection.layer ? [formatLayer(layers[0] ?? { ...selection.layer, callee: selection.layer.to })] : []),
   ];
   const words = headline.phrases.map((phrase) =>
     typeof phrase === "string" ? phrase : "time" in phrase ? formatUtcTime(phrase.time).slice(11) : formatLayer(phrase),
@@ -123,9 +132,10 @@ function timeline({ overview, findings }: Report): ReportBlock[] {
       `${service} began to report ${what} ${to}`,
     ]),
     ...findings.map(({ startedAt, title }): [number, string] => [startedAt, `Began: ${title}`]),
-    ...findings.flatMap(({ endedAt, kind, from, to }): [number, string][] =>
-      endedAt === null ? [] : [[endedAt, `Last seen: ${kind}${to === null ? "" : ` at ${formatLayer({ from, to })}`}`]],
-    ),
+    ...findings.flatMap((finding): [number, string][] => {
+      const [{ endedAt, kind }, layer] = [finding, findLayerAtFault(finding)];
+      return endedAt === null ? [] : [[endedAt, `Last seen: ${kind}${layer ? ` at ${formatLayer(layer)}` : ""}`]];
+    }),
     ...(overview?.incidents ?? []).flatMap(({ log }) =>
       log.map(({ at, rule, text }): [number, string] => [at, `Alert ${rule}: ${text}`]),
     ),
@@ -153,7 +163,8 @@ function buildLayerTable({ layers, otherLayers, findings }: Report): ReportBlock
       formatTimes(amplification({ attempts: total("attempts"), steps: total("steps") })),
     ];
   };
-  const rows = layers.filter(isListed).map((row) => toRow(formatLayer(row), [row]));
+  const writeLayer = makeLayerFormatter(layers);
+  const rows = layers.filter(isListed).map((row) => toRow(writeLayer(row), [row]));
   const others = rest.length + (otherLayers?.layers ?? 0);
   if (others > 0) rows.push(toRow(plural(others, "other layer"), otherLayers ? [...rest, otherLayers] : rest));
   return [

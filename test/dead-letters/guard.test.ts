@@ -9,6 +9,7 @@ const layer = (values) =>
       {
         from: null,
         to: "worker",
+        callee: "worker",
         attempts: 200,
         perSecond: 20,
         refused: 0,

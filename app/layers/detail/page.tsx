@@ -5,9 +5,7 @@ import { definePage } from "../../define-page";
 
 export const metadata = { title: "Layer" };
 
-export default definePage(async ({ view, parameters, ...app }) => {
-  if (!view.selection.layer) redirect(`/layers?${parameters}`);
-  return (
-    <LayerPage layer={view.selection.layer} initial={await LIVE_VIEWS.layer(app, view)} unit={app.config.cost.unit} />
-  );
+export default definePage(async ({ view, layer, parameters, ...app }) => {
+  if (!layer) redirect(`/layers?${parameters}`);
+  return <LayerPage layer={layer} initial={await LIVE_VIEWS.layer(app, view)} unit={app.config.cost.unit} />;
 });

@@ -1,18 +1,18 @@
+import type { NamedLayer } from "../../format";
 import { parseLayerText } from "../../ledger/facts/layer";
 import { PLACES, SPREAD } from "../../ledger/measures/aggregates";
 import { readColumns } from "../../ledger/measures/sum-table";
 import { makePercentileReader } from "../../queries/core/layer-view";
 import { queryAggregates } from "../../queries/core/selection";
 import { readTotals } from "../../queries/core/summary";
+import { queryCallees, toNamedLayer } from "../../queries/layers/layer-callees";
 import type { Store } from "../../store/store";
 
 /**
  * How one layer treated the operations that started in a window. A replayed message joins an old operation, so these
  * figures describe live work only.
  */
-export interface LayerHealth {
-  from: string | null;
-  to: string;
+export interface LayerHealth extends NamedLayer {
   attempts: number;
   perSecond: number;
   refused: number;
@@ -31,7 +31,7 @@ export async function measureLayerHealth(
   to: number,
 ): Promise<Map<string, LayerHealth>> {
   const { layers, places, spreads } = await queryAggregates(store, { from, to }, ["layers", "places", "spreads"]);
-  const named = await store.strings.using(({ lookUpText }) =>
+  const stored = await store.strings.using(({ lookUpText }) =>
     layers.rows.map(([stringId, row]) => ({ stringId, row, text: lookUpText(stringId) })),
   );
   const [readLatency, readWaiting] = [
@@ -39,14 +39,17 @@ export async function measureLayerHealth(
     makePercentileReader(spreads, SPREAD.waiting),
   ];
   const health = new Map<string, LayerHealth>();
-  for (const { stringId, row, text } of named) {
+  const watched = stored.filter(({ text }) => {
     const layer = parseLayerText(text);
+    return services.includes(layer.from ?? layer.to);
+  });
+  for (const layer of await queryCallees(store, { from, to }, watched)) {
+    const { stringId, row, text } = layer;
     const { attempts, admitted, attemptOutcomes, duplicateEffects, workMs } = readTotals(row);
-    if (attempts === 0 || !services.includes(layer.from ?? layer.to)) continue;
+    if (attempts === 0) continue;
     const workers = readColumns(places.peek(stringId), PLACES).bulkheadLimit / attempts;
     health.set(text, {
-      from: layer.from,
-      to: layer.to,
+      ...toNamedLayer(layer),
       attempts,
       perSecond: (1000 * attempts) / (to - from),
       refused: attemptOutcomes.rejected + attemptOutcomes.unsent,

@@ -31,8 +31,8 @@ interface Harms extends Record<Exclude<Harm, "none">, TraceNode[]> {
 
 const conclude = (answer: ReplayEffect["answer"], evidence: string): ReplayEffect => ({ answer, evidence });
 
-const describeSpan = ({ fact: { shape } }: TraceNode): string =>
-  `${formatLayer(shape.kind === "client" || shape.kind === "producer" ? shape.callingLayer : shape.ownLayer)} ${shape.name}`;
+const describeSpan = (span: TraceNode, { readLayer }: VerdictInput): string =>
+  `${formatLayer(readLayer(span))} ${span.fact.shape.name}`;
 
 function findNodes(facts: Fact[], { around }: VerdictInput): TraceNode[] {
   const wanted = new Set(facts);
@@ -85,7 +85,10 @@ function judgeDone(subject: VerdictInput, harms: Harms): ReplayEffect | undefine
   }
   const [committed] = findLostAnswers(subject, harms);
   if (committed)
-    return conclude("done", `${describeSpan(committed)} committed its effect, although its caller saw a failure.`);
+    return conclude(
+      "done",
+      `${describeSpan(committed, subject)} committed its effect, although its caller saw a failure.`,
+    );
   const doubts = findDoubts(subject, harms);
   return doubts.length > 0 && joined?.operation.resolution?.outcome === "completed" && wasChecked(doubts, subject)
     ? conclude("done", "An operator checked its uncertain write, and recorded that it took effect.")
@@ -140,7 +143,7 @@ function judgeRisk(subject: VerdictInput, harms: Harms): ReplayEffect | undefine
   if (written)
     return conclude(
       "uncertain",
-      `${describeSpan(written)} went through although the message failed, and a replay would repeat it.`,
+      `${describeSpan(written, subject)} went through although the message failed, and a replay would repeat it.`,
     );
   const doubts = findDoubts(subject, harms);
   const ends = around.deliveries.map(({ span }) => span);
@@ -148,7 +151,7 @@ function judgeRisk(subject: VerdictInput, harms: Harms): ReplayEffect | undefine
   if (doubts[0] && !ruledOut)
     return conclude(
       "uncertain",
-      `${describeSpan(doubts[0])} timed out or was cut off, and nothing shows how it ended.`,
+      `${describeSpan(doubts[0], subject)} timed out or was cut off, and nothing shows how it ended.`,
     );
   const last = around.deliveries.findLast((delivery) => showsFailure(delivery, subject));
   if (
@@ -189,13 +192,13 @@ export function judgeEarlierTries(subject: VerdictInput): ReplayEffect {
   if (around.deliveries.some((delivery) => isSender(delivery, subject)))
     return conclude("unknown", "Its operation has no span of this message being handled.");
   const [unclear] = harms.unclear;
-  if (unclear) return conclude("unknown", `Nothing shows whether ${describeSpan(unclear)} wrote anything.`);
+  if (unclear) return conclude("unknown", `Nothing shows whether ${describeSpan(unclear, subject)} wrote anything.`);
   const incomplete = explainIncomplete(subject);
   if (incomplete) return conclude("unknown", `No span shows an effect, but ${incomplete}.`);
   const [guarded] = harms.guarded;
   const tries = plural(countDeliveries(subject), "try", "tries");
   return guarded
-    ? conclude("deduplicated", `${describeSpan(guarded)} deduplicates, and nothing else was written.`)
+    ? conclude("deduplicated", `${describeSpan(guarded, subject)} deduplicates, and nothing else was written.`)
     : conclude("none", `Nothing was written in ${tries}, and every service that took part reports all its spans.`);
 }
 

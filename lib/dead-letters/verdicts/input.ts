@@ -1,3 +1,5 @@
+import type { NamedLayer } from "../../format";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
 import type { Fact } from "../../ledger/facts/fact";
 import type { Cause } from "../../store/dead-letters/store";
 import type { CauseKind } from "./cause-kind";
@@ -31,6 +33,7 @@ export interface VerdictInput extends ObservedDeadLetter {
   /** The configuration says that the consumers of the message's queue deduplicate. */
   deduplicating: boolean;
   complete: SpanCompleteness;
+  readLayer(span: TraceNode): NamedLayer;
   now: number;
 }
 

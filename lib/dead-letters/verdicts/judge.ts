@@ -1,7 +1,10 @@
 // Loads the evidence for a batch of dead letters, and gives each a verdict.
+
 import type { Attempt } from "../../ledger/rules/attempts";
 import { readStated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
+import { CalleeMemory } from "../../queries/layers/callee-memory";
+import { loadSpanLayers } from "../../queries/layers/span-callees";
 import type { Cause, DeadLetter, DeadLetterWriter } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
 import { describeCause, hashCause, OTHER_CAUSES } from "../ingest/cause";
@@ -60,17 +63,16 @@ export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now
     app,
     found.map(({ text }) => text),
   );
-  const details = await loadSpanDetails(
-    app,
-    new Set(found.flatMap(({ around }) => surroundingSpans(around).map(({ fact }) => fact))),
-  );
+  const spans = found.flatMap(({ around }) => surroundingSpans(around));
+  const details = await loadSpanDetails(app, new Set(spans.map(({ fact }) => fact)));
+  const readLayer = await loadSpanLayers(spans, new CalleeMemory(app.store));
   const since = joins.reduce((first, joined) => Math.min(first, (joined?.operation.startedAt ?? Infinity) / 1000), now);
   const complete = await readCompleteness(app, since, now);
   return found.map(({ letter, joined, own, around, text }) => {
     const cause = causes.get(text) as Cause;
     const deduplicating = app.config.deadLetters.deduplicating.includes(letter.origin ?? "");
     const kind = classifyDeath({ letter, around, details });
-    const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, now };
+    const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, readLayer, now };
     const { verdict, defect, intent, effect } = assessDeadLetter(subject);
     return { verdict, defect, intent, effect, joined, own, around, cause, kind, replayEnd: findReplayEnd(subject) };
   });

@@ -12,7 +12,7 @@ export const breakerOpen: FindingRule = {
     }).map((episode) => ({
       ...episodeLocation(episode),
       title: `The breaker at ${formatLayer(episode.layerHistory)} is open, and refused ${formatShare(episode.share)} of attempts`,
-      action: `Mend ${episode.layerHistory.service ?? episode.layerHistory.to}, and leave the breaker to close by itself. Until then, fail fast or fall back.`,
+      action: `Mend ${episode.layerHistory.callee}, and leave the breaker to close by itself. Until then, fail fast or fall back.`,
       evidence: { refused: episode.hits, share: episode.share },
       shownBy: { with: "refusal" },
     })),

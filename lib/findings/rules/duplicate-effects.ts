@@ -15,7 +15,7 @@ export const duplicateEffects: FindingRule = {
     }).map((episode) => ({
       ...episodeLocation(episode),
       title: `${plural(episode.hits, "effect was", "effects were")} committed again at ${formatLayer(episode.layerHistory)}`,
-      action: `Undo the repeats. Then make ${episode.layerHistory.service ?? episode.layerHistory.to} deduplicate by operation id, or stop retrying a write that timed out.`,
+      action: `Undo the repeats. Then make ${episode.layerHistory.callee} deduplicate by operation id, or stop retrying a write that timed out.`,
       evidence: { duplicateEffects: episode.hits },
       shownBy: { with: "duplicateEffects" },
     })),

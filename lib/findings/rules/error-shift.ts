@@ -58,7 +58,7 @@ export const errorShift: FindingRule = {
             ...episodeLocation({ ...episode, layerHistory }),
             strength: episode.hits,
             title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(episode.share)} of attempts at ${formatLayer(layerHistory)}`,
-            action: `Look at what changed in ${layerHistory.service ?? layerHistory.to} when it began: a deploy, its configuration, or what it calls.`,
+            action: `Look at what changed in ${layerHistory.callee} when it began: a deploy, its configuration, or what it calls.`,
             evidence: { error, share: episode.share, usualShare: usual, attempts: episode.hits },
             shownBy: { error },
           };

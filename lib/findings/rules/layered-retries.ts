@@ -30,7 +30,7 @@ function estimateWithoutRetries(layer: Layer, finding: Finding, sample: Operatio
 }
 
 /** Names the outermost layer that retries, and says what removing its retries would have done. */
-const nameOuterLayer: Refinement = (finding, sample) => {
+const nameOuterLayer: Refinement = (finding, sample, describeLayer) => {
   const outermost = (attempt: Attempt): Attempt => {
     let top = attempt;
     for (let next = findRetryAbove(top); next; next = findRetryAbove(top)) top = next;
@@ -43,10 +43,10 @@ const nameOuterLayer: Refinement = (finding, sample) => {
   if (!first) return {};
   const [load, lost] = estimateWithoutRetries(first.layer, finding, sample);
   return {
-    action: `Remove retries at ${formatLayer(first.layer)}: ${formatShare(load)} of the load on ${finding.to} goes, and ${formatShare(lost)} of operations would have failed (in a sample of ${sample.length}).`,
+    action: `Remove retries at ${describeLayer(first.layer)}: ${formatShare(load)} of the load on ${finding.callee} goes, and ${formatShare(lost)} of operations would have failed (in a sample of ${sample.length}).`,
     evidence: {
       ...finding.evidence,
-      outerLayer: formatLayer(first.layer),
+      outerLayer: describeLayer(first.layer),
       loadRemovedShare: load,
       wouldFailShare: lost,
       sample: sample.length,

@@ -10,7 +10,7 @@ export const slowCalls: FindingRule = {
       (episode) => ({
         ...episodeLocation(episode),
         title: `${formatShare(episode.share)} of attempts at ${formatLayer(episode.layerHistory)} used over 80% of their timeout`,
-        action: `A little more latency in ${episode.layerHistory.service ?? episode.layerHistory.to} will turn them into timeouts and retries.`,
+        action: `A little more latency in ${episode.layerHistory.callee} will turn them into timeouts and retries.`,
         evidence: { attempts: episode.hits, share: episode.share },
         shownBy: { with: "slow" },
       }),

@@ -6,15 +6,15 @@ import type { FindingRule, Refinement } from "../finding";
 import { findAttemptsAtFault, keepCommonestLayer } from "../sampled-attempts";
 
 /** Names the caller whose timeout runs out first. */
-const nameOuterTimeout: Refinement = (finding, sample) => {
+const nameOuterTimeout: Refinement = (finding, sample, describeLayer) => {
   const [outer] =
     keepCommonestLayer(findAttemptsAtFault(finding, sample).flatMap((attempt) => findOutlastedCaller(attempt) ?? [])) ??
     [];
   if (!outer) return {};
   const limit = (readStated(outer, ({ tags }) => tags.timeout) ?? outer.outer.fact.end - outer.outer.fact.start) / 1000;
   return {
-    action: `Timeouts must shrink down the chain. ${formatLayer(outer.layer)} gives up after ${formatDuration(limit)}, so all the tries beneath it must end sooner than that.`,
-    evidence: { ...finding.evidence, outerLayer: formatLayer(outer.layer), outerTimeoutMs: limit },
+    action: `Timeouts must shrink down the chain. ${describeLayer(outer.layer)} gives up after ${formatDuration(limit)}, so all the tries beneath it must end sooner than that.`,
+    evidence: { ...finding.evidence, outerLayer: describeLayer(outer.layer), outerTimeoutMs: limit },
   };
 };
 

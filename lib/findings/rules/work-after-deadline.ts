@@ -18,7 +18,7 @@ export const workAfterDeadline: FindingRule = {
       ...episodeLocation(episode),
       strength: episode.share * episode.hits,
       title: `${formatShare(episode.share)} of the work at ${formatLayer(episode.layerHistory)} is done after anyone is waiting for it`,
-      action: `Pass the deadline to ${episode.layerHistory.service ?? episode.layerHistory.to}, and drop what has passed it before starting on it.`,
+      action: `Pass the deadline to ${episode.layerHistory.callee}, and drop what has passed it before starting on it.`,
       evidence: {
         share: episode.share,
         afterDeadlineMs: total(episode.during, ({ totals }) => totals.afterDeadlineMs),

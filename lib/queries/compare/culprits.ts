@@ -1,5 +1,5 @@
 import { groupBy, sum } from "../../collections";
-import { formatLayer } from "../../format";
+import { makeLayerFormatter } from "../../format";
 import { DEMAND_DIMENSIONS, DIMENSION_TABLE } from "../../ledger/dimensions";
 import { AttemptFlag } from "../../ledger/measures/attempt-record";
 import type { Attempt } from "../../ledger/rules/attempts";
@@ -9,6 +9,7 @@ import { type Span, toScalar } from "../../spans/span";
 import type { Store } from "../../store/store";
 import { queryExtent } from "../core/extent";
 import { querySummary } from "../core/summary";
+import { nameLayers } from "../layers/layer-callees";
 import { pairAttemptsWithRecords } from "../operations/attempt-items";
 import { buildStandaloneAccount } from "../operations/detail";
 import { recountOperations } from "../operations/find";
@@ -89,9 +90,9 @@ async function sampleAttempts(
   return sampled;
 }
 
-function listTraits({ attempt, operation }: SampledAttempt, spans: Span[]): Set<string> {
+function listTraits({ operation }: SampledAttempt, layer: string | undefined, spans: Span[]): Set<string> {
   const own = {
-    layer: formatLayer(attempt.layer),
+    layer,
     ...Object.fromEntries(
       DEMAND_DIMENSIONS.map((dimension) => [DIMENSION_TABLE[dimension].attribute, operation.dimensions[dimension]]),
     ),
@@ -128,10 +129,17 @@ export async function queryCulprits(
     sampled.flatMap(({ attempt }) => attempt.sides.map(({ fact }) => fact)),
   );
 
+  // A whole layer has one name here. Otherwise the attempts that nobody answered would stand out by their name alone.
+  const layers = new Map(sampled.map(({ attempt: { layer } }) => [layer.text, layer]));
+  const named = await nameLayers(store, region, [...layers.values()]);
+  const written = named.map(makeLayerFormatter(named));
+  const labels = new Map([...layers.keys()].map((text, at) => [text, written[at]]));
+
   const weights = new Map<string, { wasted: number; rest: number }>();
   for (const each of sampled) {
     for (const trait of listTraits(
       each,
+      labels.get(each.attempt.layer.text),
       each.attempt.sides.flatMap(({ fact }) => spans.get(fact) ?? []),
     )) {
       const weight = weights.get(trait) ?? { wasted: 0, rest: 0 };

@@ -83,14 +83,6 @@ export const loadTraitCounts = async <K extends keyof CountedTraits>(
   names: K[],
 ): Promise<TraitCount<K>[]> => (await loadTraitReader(store, [sumTable], names))(sumTable);
 
-/** Returns the callee's own service name, or null if no receiving side was seen. */
-export const calleeName = (traits: TraitCount<"service">[]): string | null =>
-  countBy(
-    traits,
-    ({ service }) => service,
-    ({ receiving }) => receiving,
-  )[0]?.name ?? null;
-
 export interface NamedCount {
   name: string;
   count: number;

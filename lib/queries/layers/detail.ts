@@ -89,7 +89,7 @@ export async function queryLayerDetail(store: Store, { window, selection }: View
 
   return {
     window,
-    layer: (await buildLayerRows(store, total, await listAggregatedLayers(store, total)))[0] ?? null,
+    layer: (await buildLayerRows(store, total, await listAggregatedLayers(store, total), selection))[0] ?? null,
     placesMs: readPlaces(total.places.peek(stringId)),
     tries: Array.from({ length: LAST_TRY }, (_, at) => ({
       number: at + 1,

@@ -1,5 +1,4 @@
 import { groupBy, sum } from "../../collections";
-import { parseLayerText } from "../../ledger/facts/layer";
 import { type Aggregates, SPREAD } from "../../ledger/measures/aggregates";
 import type { Percentiles } from "../../ledger/measures/histogram";
 import type { Store } from "../../store/store";
@@ -7,8 +6,11 @@ import type { ListedValues } from "../core/breakdown";
 import { makePercentileReader } from "../core/layer-view";
 import type { Selection } from "../core/selection";
 import { readTotals, type Totals } from "../core/summary";
-import { calleeName, countAnsweredCodes, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
+import { countAnsweredCodes, countBy, loadTraitCounts, type NamedCount } from "../core/traits";
+import { CALLEE_TRAITS, type Callee, type Party } from "./callee";
+import { addCallees } from "./layer-callees";
 import { type ListedLayer, queryLayerList } from "./list";
+import { joinQueues, listCallers } from "./queue-joins";
 
 const LAYERS_SHOWN = 500;
 const ERRORS_SHOWN = 20;
@@ -34,11 +36,11 @@ export type LayerMeasures = Pick<Totals, (typeof ATTEMPT_MEASURES)[number]> & {
   pricedShare: number | null;
 };
 
-export interface LayerRow extends LayerMeasures {
+export interface LayerRow extends LayerMeasures, Callee {
   from: string | null;
   to: string;
-  /** The callee's own name, if a receiving side was seen. */
-  service: string | null;
+  /** Where the attempts come from. For a layer with no caller, these are its queues and its unknown callers. */
+  callers: Party[];
   operations: number;
   /** How many of the operations have a span whose parent has not been received. */
   missingParents: number;
@@ -73,14 +75,13 @@ export async function buildLayerRows(
   store: Store,
   aggregates: Aggregates<"traits" | "spreads">,
   listed: ListedLayer[],
+  selection: Selection,
 ): Promise<LayerRow[]> {
-  const traits = groupBy(
-    await loadTraitCounts(store, aggregates.traits, ["service", "error", "answered"]),
-    ({ layer }) => layer,
-  );
+  const counts = await loadTraitCounts(store, aggregates.traits, [...CALLEE_TRAITS, "error", "answered"]);
+  const traits = groupBy(counts, ({ layer }) => layer);
   const readLatency = makePercentileReader(aggregates.spreads, SPREAD.latency);
-  return listed.map(({ stringId, row, text }) => {
-    const { from, to } = parseLayerText(text);
+  const named = await addCallees(store, listed, counts, selection.from);
+  const rows = named.map(({ stringId, row, from, to, callee, service, system, callees }): [number, LayerRow] => {
     const totals = readTotals(row);
     const own = traits.get(stringId) ?? [];
     const errors = countBy(
@@ -89,10 +90,14 @@ export async function buildLayerRows(
       ({ calling }) => calling,
     );
     const rare = errors.splice(ERRORS_SHOWN);
-    return {
+    const layerRow = {
       from,
       to,
-      service: calleeName(own),
+      callee,
+      service,
+      system,
+      callers: listCallers({ from, to }, own),
+      callees,
       operations: totals.demand,
       missingParents: totals.missingParents,
       ...toLayerMeasures(totals),
@@ -101,7 +106,10 @@ export async function buildLayerRows(
       clientErrorCodes: countAnsweredCodes(own),
       latencyMs: readLatency(stringId),
     };
+    return [stringId, layerRow];
   });
+  await joinQueues(store, selection, new Map(rows));
+  return rows.map(([, layerRow]) => layerRow);
 }
 
 /** Returns the busiest layers and the worst layers, with the most attempts first. */
@@ -116,7 +124,7 @@ export async function queryLayers(
     "spreads",
   ]);
   return {
-    layers: await buildLayerRows(store, aggregates, listed),
+    layers: await buildLayerRows(store, aggregates, listed, selection),
     other: other && { layers: other.count, ...toLayerMeasures(readTotals(other.row)) },
   };
 }

@@ -11,10 +11,13 @@ import { resolveLayerView } from "../core/layer-view";
 import type { Fold } from "../core/narrow-tables";
 import { queryAggregates, type Selection } from "../core/selection";
 import { findStringIds, findStringIdsContaining, loadTexts } from "../core/texts";
+import { queryCallees } from "./layer-callees";
 import { LayerRanks } from "./ranks";
 
 /** Up to this many layers are all kept apart, and the data is read only once. */
 const FEW = 1000;
+/** A search by the callee's name covers this many of the busiest layers. A search by `from` or `to` covers them all. */
+const SEARCHED_BY_NAME = 2000;
 
 /**
  * A short list holds only the busiest layers. A long list keeps a fifth of its places for the worst of the other
@@ -72,11 +75,25 @@ async function applyLimit(
   return { listed: all.filter(isListed), other: rest.length > 0 ? { count: rest.length, row: sumRows(rest) } : null };
 }
 
-async function chooseAmongMany(store: Store, ranks: LayerRanks, { limit, contains }: ListedValues): Promise<number[]> {
+async function chooseAmongMany(
+  store: Store,
+  selection: Selection,
+  ranks: LayerRanks,
+  { limit, contains }: ListedValues,
+): Promise<number[]> {
   if (contains === undefined) return chooseLayers(ranks.busiest(limit), () => ranks, limit);
-  const found = await findStringIdsContaining(store, ranks.stringIds, contains, (text) =>
-    formatLayer(parseLayerText(text)),
-  );
+  const found = await findStringIdsContaining(store, ranks.stringIds, contains, (text) => {
+    const layer = parseLayerText(text);
+    return formatLayer({ ...layer, callee: layer.to });
+  });
+  const busiest = Array.from(await loadTexts(store, ranks.busiest(SEARCHED_BY_NAME)), ([stringId, text]) => ({
+    stringId,
+    text,
+  }));
+  for (const layer of await queryCallees(store, selection, busiest)) {
+    const texts = [formatLayer(layer), ...layer.callees.map(({ name }) => name)];
+    if (texts.some((text) => text.toLowerCase().includes(contains.toLowerCase()))) found.add(layer.stringId);
+  }
   return ranks.busiest(limit, (stringId) => found.has(stringId));
 }
 
@@ -99,7 +116,7 @@ export async function queryLayerList<P extends AggregatePart>(
 
   const ranks = await LayerRanks.of(store, layerView.selection, false);
   const included = await findStringIds(store, "layer", wanted.including ?? []);
-  const aggregates = await addUp(keepOnly([...(await chooseAmongMany(store, ranks, wanted)), ...included]));
+  const aggregates = await addUp(keepOnly([...(await chooseAmongMany(store, selection, ranks, wanted)), ...included]));
   const [listed, row] = [await listAggregatedLayers(store, aggregates), aggregates.layers.peek(OTHER_LAYERS)];
   // A layer may have had its first attempt between the two reads.
   const count = Math.max(1, ranks.stringIds.length - listed.length);

@@ -25,6 +25,8 @@ export interface AttemptItem {
   name: string;
   from: string | null;
   to: string;
+  /** The name of the callee. */
+  callee: string;
   /** Steps are numbered from 1, in the order in which they began. */
   step: number;
   /** The index, in the same list, of the attempt that this attempt was made for. */
@@ -66,7 +68,7 @@ const nameWait = (attempt: Attempt): AttemptItem["waitedFor"] =>
   attempt.outer.connectionWait >= 0 && statedWait(attempt) === undefined ? "connection" : "queue";
 
 /** Returns the operation's attempts, earliest first. */
-export function toAttemptItems(operation: Operation, account: Account): AttemptItem[] {
+export function toAttemptItems(operation: Operation, account: Account, callees: Map<Attempt, string>): AttemptItem[] {
   const counted = pairAttemptsWithRecords(operation, account).sort(
     ([a], [b]) => beganAt(a) - beganAt(b) || earlierAttempt(a, b),
   );
@@ -85,6 +87,7 @@ export function toAttemptItems(operation: Operation, account: Account): AttemptI
       name: (received?.shape.name.startsWith(fact.shape.name) ? received : fact).shape.name,
       from: attempt.layer.from,
       to: attempt.layer.to,
+      callee: callees.get(attempt) ?? attempt.layer.to,
       step: numbers.get(step) as number,
       parent: (parent && places.get(parent)) ?? null,
       try: attempt.try,

@@ -6,6 +6,8 @@ import type { Reason } from "../../ledger/rules/operation-outcome";
 import type { StoredResolution } from "../../store/journal/journal";
 import type { Store } from "../../store/store";
 import { toMillis } from "../core/selection";
+import { CalleeMemory } from "../layers/callee-memory";
+import { nameAttemptCallees } from "../layers/span-callees";
 import { type AttemptItem, toAttemptItems } from "./attempt-items";
 import { explain } from "./explain";
 import { type Address, findBestByAddress, recountOperations, toAddress } from "./find";
@@ -59,16 +61,18 @@ export async function buildOperationDetail(
   rules: Rules,
   judged: Operation,
   now: number,
+  memory = new CalleeMemory(store),
 ): Promise<OperationDetail> {
   const [account, lookUpText] = buildStandaloneAccount(judged, rules);
   const item = toOperationItem(judged.key, account, lookUpText, now);
-  const attempts = toAttemptItems(judged, account);
+  const callees = await nameAttemptCallees(judged, memory);
+  const attempts = toAttemptItems(judged, account, callees);
   const resolutions = (await store.journal.findResolutions(judged.key)).map(toResolutionItem);
   return {
     operation: {
       ...item,
       reason: judged.decision.reason,
-      explanation: explain(judged, item, attempts, resolutions.at(-1)?.actor),
+      explanation: explain(judged, item, attempts, callees, resolutions.at(-1)?.actor),
       deadline: judged.deadline === undefined ? null : toMillis(judged.deadline),
       conflict: judged.conflict,
       missingParent: (account.flags & OperationFlag.missingParent) !== 0,

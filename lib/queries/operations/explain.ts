@@ -1,6 +1,6 @@
 import { formatDuration, formatLayer, plural } from "../../format";
 import type { BackgroundKind } from "../../ledger/facts/outcomes";
-import { statedError } from "../../ledger/rules/attempts";
+import { type Attempt, statedError } from "../../ledger/rules/attempts";
 import { HUNG_UP } from "../../ledger/rules/hang-ups";
 import type { Operation } from "../../ledger/rules/operation";
 import { mayHaveUnknownEffect } from "../../ledger/rules/operation-outcome";
@@ -35,11 +35,11 @@ function describeConnectionWait(attempts: AttemptItem[]): string | undefined {
   return `Its calls at ${longest.name} waited ${formatDuration(longest.count)} for a connection.`;
 }
 
-function describeUnknownEffect({ steps }: Operation): string {
+function describeUnknownEffect({ steps }: Operation, callees: Map<Attempt, string>): string {
   const { attempts = [] } = steps.findLast(mayHaveUnknownEffect) ?? {};
   const abandoned = attempts.find(({ outcome }) => outcome === "abandoned");
-  const { layer } = abandoned ?? attempts[0] ?? {};
-  const where = layer ? formatLayer(layer) : "a step";
+  const write = abandoned ?? attempts[0];
+  const where = write ? formatLayer({ ...write.layer, callee: callees.get(write) ?? write.layer.to }) : "a step";
   return abandoned
     ? `A write at ${where} went through after its caller had given up, so there is an effect that the caller does not know of.`
     : `No span shows how a write at ${where} ended, and no other try at it succeeded, so it may or may not have taken effect.`;
@@ -58,6 +58,7 @@ function describeVerdict(
   judged: Operation,
   item: OperationItem,
   attempts: AttemptItem[],
+  callees: Map<Attempt, string>,
   actor: string | undefined,
 ): string {
   const { decision, deadline = 0, startedAt } = judged;
@@ -79,7 +80,7 @@ function describeVerdict(
     case "callerLeft":
       return "The work got done, but only after its caller had given up, so nobody received the result.";
     case "unknownEffect":
-      return describeUnknownEffect(judged);
+      return describeUnknownEffect(judged, callees);
     case "droppedExpired":
       return "It was dropped unexecuted, because its deadline had passed.";
     case "expiredInQueue":
@@ -106,13 +107,14 @@ export function explain(
   judged: Operation,
   item: OperationItem,
   attempts: AttemptItem[],
+  callees: Map<Attempt, string>,
   actor: string | undefined,
 ): string {
   if (judged.background) return describeBackground(judged.background, item, attempts);
   const { duplicateEffects, possibleDuplicates } = item;
   return [
     describeHangUp(attempts),
-    describeVerdict(judged, item, attempts, actor),
+    describeVerdict(judged, item, attempts, callees, actor),
     describeAttempts(item, attempts),
     describeConnectionWait(attempts),
     duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,

@@ -5,6 +5,7 @@ import type { Operation } from "../../ledger/rules/operation";
 import type { Store } from "../../store/store";
 import type { Selection } from "../core/selection";
 import { querySummary } from "../core/summary";
+import { CalleeMemory } from "../layers/callee-memory";
 import type { AttemptItem } from "./attempt-items";
 import { buildOperationDetail, type OperationDetail, type ResolutionItem, toResolutionItem } from "./detail";
 import { findAllByAddress, recountOperations, toAddress } from "./find";
@@ -49,13 +50,14 @@ export async function queryUncertain(
     cursor,
   });
   const items: Worklist["items"] = [];
+  const memory = new CalleeMemory(store);
   for (const judged of await recountOperations(
     { store, rules },
     found.map(({ record }) => record),
     now,
   )) {
     if (!judged) continue;
-    const { operation, attempts } = await buildOperationDetail(store, rules, judged, now);
+    const { operation, attempts } = await buildOperationDetail(store, rules, judged, now, memory);
     const evidence = selectEvidence(attempts);
     items.push({
       operation,

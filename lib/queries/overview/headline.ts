@@ -1,13 +1,22 @@
 import { sum } from "../../collections";
-import { formatCount, formatDuration, formatNumber, formatRate, formatShare, plural } from "../../format";
+import {
+  formatCount,
+  formatDuration,
+  formatNumber,
+  formatRate,
+  formatShare,
+  type NamedLayer,
+  plural,
+} from "../../format";
 import { amplification, sumPeriods, usefulShare } from "../core/figures";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../core/horizons";
 import type { Totals } from "../core/summary";
 import type { Window } from "../core/window";
+import { toNamedLayer } from "../layers/layer-callees";
 import { type Episode, findLatestEpisode, type TimeStep } from "./episode";
 
 /** The page formats times and layers itself, so that times are in the reader's zone and layers are links. */
-export type Phrase = string | { time: number } | { from: string | null; to: string };
+export type Phrase = string | { time: number } | NamedLayer;
 
 export interface Headline {
   tone: "calm" | "watch" | "harm";
@@ -16,9 +25,7 @@ export interface Headline {
   episode: { from: number; to: number } | null;
 }
 
-export interface LayerTrouble {
-  from: string | null;
-  to: string;
+export interface LayerTrouble extends NamedLayer {
   service: string | null;
   retries: number;
   failures: number;
@@ -62,13 +69,13 @@ function describeLocation({ layers: trouble, retries: retried }: Trouble, lead: 
   const failed = Math.max(0, ...trouble.map(({ failures }) => failures));
   if (retried > failed / 4 && trouble.length > 0) {
     const worst = trouble.reduce((a, b) => (b.retries > a.retries ? b : a));
-    return [`${lead}${worst.retries > retried / 2 ? "mostly" : "most of all"} at `, { from: worst.from, to: worst.to }];
+    return [`${lead}${worst.retries > retried / 2 ? "mostly" : "most of all"} at `, toNamedLayer(worst)];
   }
   const failing = trouble.filter(({ failures }) => failures > 0 && failures >= 0.8 * failed);
   const source = failing.find(
     (layer) => !failing.some((other) => other !== layer && other.from === (layer.service ?? layer.to)),
   );
-  return source ? [", with failures starting at ", { from: source.from, to: source.to }] : [];
+  return source ? [", with failures starting at ", toNamedLayer(source)] : [];
 }
 
 /** A queue is worth a look when more than this share of operations have waited in it for a long time. */

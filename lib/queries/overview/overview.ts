@@ -1,6 +1,7 @@
 // Gathers the data of the overview page. Reports use the same data.
+
 import { groupBy, sum } from "../../collections";
-import { parseLayerText } from "../../ledger/facts/layer";
+import type { NamedLayer } from "../../format";
 import {
   type AggregatePart,
   type Aggregates,
@@ -36,8 +37,10 @@ import { countSources, type Declared, describeSources, type SourceCounts } from 
 import { querySummary, readTotals, type Summary, summarise } from "../core/summary";
 import { loadTexts } from "../core/texts";
 import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
-import { calleeName, loadTraitReader, type TraitCount } from "../core/traits";
+import { loadTraitReader, type TraitCount } from "../core/traits";
 import { type Bucket, type View, type Window, windowBuckets } from "../core/window";
+import { CALLEE_TRAITS } from "../layers/callee";
+import { addCallees } from "../layers/layer-callees";
 import { findChanges, type ReportedChange } from "./changes";
 import type { TimeStep } from "./episode";
 import { type Headline, type Trouble, writeHeadline } from "./headline";
@@ -62,7 +65,7 @@ export interface Overview {
   health: Health;
 }
 
-const REPORTED = ["service", "version", "policy", "weight"] as const;
+const REPORTED = [...CALLEE_TRAITS, "version", "policy", "weight"] as const;
 
 interface OverviewPeriod extends Bucket, TimeStep {
   totals: Summary;
@@ -172,19 +175,21 @@ async function queryPreviousWindow(
   };
 }
 
-function findTrouble(periods: OverviewPeriod[], layerView: LayerView, texts: Map<number, string>): Trouble {
-  const traits = groupBy(
-    periods.flatMap((period) => period.traits.filter(({ layer }) => layer !== OTHER_LAYERS)),
-    ({ layer }) => layer,
-  );
+function findTrouble(
+  periods: OverviewPeriod[],
+  layerView: LayerView,
+  named: Map<number, NamedLayer & { service: string | null }>,
+): Trouble {
+  const active = new Set(periods.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
   const totals = sumAggregates(
     periods.map(({ aggregates }) => aggregates),
     ["layers"],
   ).layers;
-  const layers = Array.from(traits, ([stringId, own]) => {
+  const layers = [...active].flatMap((stringId) => {
+    const layer = named.get(stringId);
     const layerTotals = readTotals(totals.peek(stringId));
     const [retries, failures] = [layerTotals.retries, countUnsuccessful(layerTotals)];
-    return { ...parseLayerText(texts.get(stringId) as string), service: calleeName(own), retries, failures };
+    return layer ? { ...layer, retries, failures } : [];
   });
   const elsewhere = layerView.layer === undefined ? totals.valueAt(OTHER_LAYERS, TOTALS.retries) : 0;
   return { layers, retries: elsewhere + sum(layers.map(({ retries }) => retries)) };
@@ -203,9 +208,11 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
   );
 
   const periods = [...before, ...current].filter(({ known }) => known);
-  const layers = new Set(periods.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
+  const traits = periods.flatMap((period) => period.traits);
+  const layers = new Set(traits.map(({ layer }) => layer));
   layers.delete(OTHER_LAYERS);
-  const texts = await loadTexts(store, [...layers]);
+  const stored = Array.from(await loadTexts(store, [...layers]), ([stringId, text]) => ({ stringId, text }));
+  const named = new Map((await addCallees(store, stored, traits, window.from)).map((each) => [each.stringId, each]));
   const orphanShare = (some: OverviewPeriod[]): number => missingParentShare(sumPeriods(some)) ?? 0;
   const hasLostSpans = (some: OverviewPeriod[]): boolean => {
     const settled = some.filter(({ t }) => t < window.now - EXPORT_DELAY_MS - window.stepMs);
@@ -221,7 +228,7 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
       window,
       totals,
       periods,
-      findTrouble: (some) => findTrouble(some, layerView, texts),
+      findTrouble: (some) => findTrouble(some, layerView, named),
       hasLostSpans,
     }),
     summary: totals,

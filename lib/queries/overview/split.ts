@@ -1,5 +1,6 @@
+import type { NamedLayer } from "../../format";
 import type { Dimension } from "../../ledger/dimensions";
-import { parseLayerText, toLayerParameter } from "../../ledger/facts/layer";
+import { toLayerParameter } from "../../ledger/facts/layer";
 import { emptyAggregates } from "../../ledger/measures/aggregates";
 import type { Store } from "../../store/store";
 import { addValueless, narrowByMember, type Portion, queryKeyedBreakdown, readPortion } from "../core/breakdown";
@@ -11,6 +12,7 @@ import { readTotals } from "../core/summary";
 import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
 import { type View, type Window, windowBuckets } from "../core/window";
+import { queryCallees, toNamedLayer } from "../layers/layer-callees";
 import { queryLayerList } from "../layers/list";
 
 export type SplitBy = (typeof SPLITS)[number];
@@ -21,7 +23,12 @@ export interface Split {
   by: SplitBy;
   /** The largest row comes first. `value` is the value to filter by, or null for the operations that have no value. */
   rows: (Portion &
-    WithUsefulShare & { value: string | null; timeline: Timeline<"demand" | "extraAttempts" | "useful"> })[];
+    WithUsefulShare & {
+      value: string | null;
+      /** Present in a split by layer. */
+      layer?: NamedLayer;
+      timeline: Timeline<"demand" | "extraAttempts" | "useful">;
+    })[];
   /** In a split by layer, this row has no demand and no useful count, because an operation can be in several layers. */
   other: (Pick<Portion, "attempts" | "steps"> & Partial<Portion & WithUsefulShare> & { values: number }) | null;
 }
@@ -98,11 +105,12 @@ async function splitByLayer(store: Store, { window, selection }: View): Promise<
   const rest = other && readTotals(other.row);
   return {
     by: "layer",
-    rows: listed.map(({ stringId, text, row }) =>
-      buildSplitRow(window, toLayerParameter(parseLayerText(text)), readLayerPortion(row), (t) =>
-        readLayerPortion((aggregatesByTime.get(t) ?? empty).layers.peek(stringId)),
+    rows: (await queryCallees(store, selection, listed)).map((layer) => ({
+      ...buildSplitRow(window, toLayerParameter(layer), readLayerPortion(layer.row), (t) =>
+        readLayerPortion((aggregatesByTime.get(t) ?? empty).layers.peek(layer.stringId)),
       ),
-    ),
+      layer: toNamedLayer(layer),
+    })),
     other: rest && { values: other.count, attempts: rest.attempts, steps: rest.steps },
   };
 }

@@ -162,6 +162,7 @@ const killed: Scenario = {
 const tagged: Scenario = {
   about:
     "Checkout sets operation.id. Some charges fail all their tries, and users send the same order up to three times.",
+  tagged: true,
   async play(run) {
     const { shop, payments } = await startShop(run, { TAG_OPERATIONS: "on" });
     const charges = [[], ["503"], failTimes(3, "503"), [], failTimes(7, "500"), [], failTimes(9, "503")];

@@ -220,6 +220,7 @@ export const llm: Scenario = {
 export const fastApiTracing: Scenario = {
   about:
     "The FastAPI instrumentation is off, so FastAPI makes the shop's server spans itself. Some charges and stock look-ups fail.",
+  limit: "The span of the stream GET /offers looks the same as that of a slow request, so each one counts as demand.",
   async play(run) {
     const backends = await startBackends(run);
     const shop = await startShop(run, backends, { OTEL_PYTHON_DISABLED_INSTRUMENTATIONS: "fastapi,starlette" });
@@ -238,6 +239,7 @@ export const fastApiTracing: Scenario = {
 export const tagged: Scenario = {
   about:
     "The shop sets operation.id on each order. Some charges fail, and users send the same order up to three times.",
+  tagged: true,
   async play(run) {
     const backends = await startBackends(run);
     const shop = await startShop(run, backends, { TAG_OPERATIONS: "1" });

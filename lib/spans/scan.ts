@@ -13,6 +13,8 @@ export interface WatchedKey {
    * does.
    */
   steady: boolean;
+  /** If the key is not steady, the lines of its value that begin with this text still go into the signature. */
+  steadyLines?: Buffer;
 }
 
 // A stored field is parsed once in each batch, when a span first uses it. The result is a summary of six numbers.
@@ -38,7 +40,7 @@ const KIND_TAG = 6 * 8;
 const FLAGS_TAG = 16 * 8 + 5;
 /** In the second byte of a span's flags, one bit says that the SDK knows where the parent is, and one that it is remote. */
 const [KNOWS_PARENT, REMOTE_PARENT] = [1, 2];
-const [SLASH, COLON] = [0x2f, 0x3a];
+const [SLASH, COLON, NEWLINE] = [0x2f, 0x3a, 0x0a];
 
 /**
  * Reads the watched attributes of the unpacker's current span, and computes the span's signature.
@@ -266,6 +268,15 @@ export class Scanner {
     summaries[base + END] = end;
   }
 
+  #hashLines(start: number, end: number, prefix: Buffer): void {
+    const text = this.#wire.bytes.subarray(start, end);
+    for (let from = text.indexOf(prefix); from >= 0; ) {
+      const lineEnd = text.indexOf(NEWLINE, from + prefix.length);
+      this.#hash.bytes(this.#wire.view, start + from, lineEnd < 0 ? end : start + lineEnd);
+      from = lineEnd < 0 ? -1 : text.indexOf(prefix, lineEnd);
+    }
+  }
+
   /** Summarises the attribute at the wire's position, and adds the attribute to the running hash. */
   #summariseAttribute(end: number, summary: number): void {
     const wire = this.#wire;
@@ -282,7 +293,9 @@ export class Scanner {
         const start = wire.position;
         if (valueEnd === start || (valueEnd - start === 2 && wire.bytes[start] === STRING_TAG)) break;
         this.#hash.word(index);
-        if (this.keys[index]?.steady) this.#hash.bytes(wire.view, start, valueEnd);
+        const { steady, steadyLines } = this.keys[index] as WatchedKey;
+        if (steady) this.#hash.bytes(wire.view, start, valueEnd);
+        else if (steadyLines) this.#hashLines(start, valueEnd, steadyLines);
         this.#setSummary(summary, index, start, valueEnd, true);
         return;
       } else wire.skip(tag, end);

@@ -86,8 +86,11 @@ describe("what is not a retry", () => {
   });
 
   test("a fan-out that fails at once", () => {
-    expect(under(charge([0, 0.1], 503), charge([1, 1.1], 503), charge([2, 2.1], 503)).steps).toBe(3);
-    expect(under(charge([0, 0.1], 503), charge([2.1, 2.2], 503)).steps).toBe(1);
+    expect(under(charge([0, 0.1], 503), charge([0, 0.2], 503), charge([1, 1.1], 503)).steps).toBe(3);
+    expect(under(charge([0.1, 0.2], "ECONNREFUSED"), charge([0.3, 0.4], "ECONNREFUSED")).steps).toBe(2);
+    expect(under(charge([0, 0.1], 503), charge([2, 2.1], 503)).steps).toBe(1);
+    // A precise clock shows that the second call began after the first had its answer.
+    expect(under(charge([0.1, 0.4], 503), charge([0.5, 0.8], 503)).steps).toBe(1);
   });
 
   test("a different URL or statement", () => {

@@ -27,10 +27,14 @@ export const toProtobuf = (spans) => messages.request.encode(readJsonRequest(toR
 export function buildOperations(spans, { now = 60_000, resolutions = {}, ...overrides } = {}) {
   const rules = { ...DEFAULT_RULES, ...overrides };
   const facts = [];
-  new FactReader(new Vocabulary(rules.mapping)).read(runIntake(Buffer.isBuffer(spans) ? spans : toProtobuf(spans), rules).packed, 0, {
-    take: (fact) => facts.push(fact),
-    fail: assert.ifError,
-  });
+  new FactReader(new Vocabulary(rules.mapping)).read(
+    runIntake(Buffer.isBuffer(spans) ? spans : toProtobuf(spans), rules).packed,
+    0,
+    {
+      take: (fact) => facts.push(fact),
+      fail: assert.ifError,
+    },
+  );
   const traces = new Map(
     [...groupBy(facts, (fact) => fact.traceId)].map(([traceId, own]) => [
       traceId,
@@ -74,9 +78,9 @@ export function summariseOperations(operations) {
  * attempts by layer.
  */
 export function accounts(traces, options) {
-  const operations = buildOperations(traces.flat(), options).sort(
-    (a, b) => a.operation.startedAt - b.operation.startedAt,
-  );
+  const operations = buildOperations(traces.flat(), options)
+    .filter(({ operation }) => !operation.background)
+    .sort((a, b) => a.operation.startedAt - b.operation.startedAt);
   return operations.map((counted) => {
     const { key, decision, name, attempts, dimensions } = counted.operation;
     const { tenant, class: operationClass } = dimensions;
@@ -94,6 +98,12 @@ export function accounts(traces, options) {
     };
   });
 }
+
+/** Describes each run of background work as its kind, its name and its outcome. */
+export const backgroundRuns = (traces) =>
+  buildOperations(traces.flat()).flatMap(({ operation: { background, name, decision } }) =>
+    background ? [[background, name, decision.outcome]] : [],
+  );
 
 /** Describes the only operation in these traces, and throws if there is not exactly one. */
 export function account(traces, options) {

@@ -17,11 +17,13 @@ async function playCheckouts(run: Run, TAGGING: string): Promise<void> {
 export const taggedScenarios: Record<string, Scenario> = {
   tagged: {
     about: `The checkout uses operation() and attempt() of goodput/instrument. ${FAULT}`,
+    tagged: true,
     play: (run) => playCheckouts(run, "module"),
   },
 
   "tagged-attribute": {
     about: `The checkout sets operation.id on the active span. ${FAULT}`,
+    tagged: true,
     play: (run) => playCheckouts(run, "attribute"),
   },
 };

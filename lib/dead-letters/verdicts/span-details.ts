@@ -30,8 +30,7 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
   const type = reading.withEvents("exception.type").at(-1) ?? shape.error;
   const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
   const address = reading.text("server.address");
-  const stack = span.events.map(({ attributes }) => toScalar(attributes["exception.stacktrace"])).findLast(Boolean);
-  const causes = String(stack ?? "").match(/^Caused by: .*/gm) ?? [];
+  const causes = reading.listCauses().map((cause) => `Caused by: ${cause}`);
   return {
     scope: span.scope.name,
     meaning: interpretSpan(reading),

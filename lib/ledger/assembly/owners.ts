@@ -5,6 +5,7 @@ import type { SpanKind } from "../../spans/span";
 import { unpackId } from "../../spans/unpacker";
 import type { Fact, SpanLink } from "../facts/fact";
 import { classifyRemainder } from "./demand";
+import { findHandlerTags } from "./handler-tags";
 import { adoptionId, type LinkMessage, type Owner, type Trace, visitId } from "./link-messages";
 import type { TraceNode } from "./trace-node";
 
@@ -37,6 +38,9 @@ class OwnerFinder {
   #traceOwner: Owner | undefined;
   /** The nearest tenant at or above each span. The list is kept only if idempotency keys will need it. */
   readonly #tenants: (string | undefined)[] | undefined;
+  #handlerTags: Map<TraceNode, Fact> | undefined;
+  /** The span ids of the producers that a consumer links to. */
+  #linkedProducers: Set<string | undefined> | undefined;
   #linkMessagesById: Map<string, LinkMessage> | undefined;
   /** For each producer's span id, the operation that a consumer which links to the producer names. */
   #linkedOwners: Map<string, Owner> | undefined;
@@ -72,6 +76,7 @@ class OwnerFinder {
       ? undefined
       : { identity: "inferred", scope: null, id, background: undefined };
     this.#traceOwner = traceOwner;
+    this.#handlerTags = isTagged ? findHandlerTags(nodes) : undefined;
     for (const node of nodes) {
       if (this.#tenants)
         this.#tenants[node.first] = node.fact.tags.tenant ?? (node.parent && this.#tenants[node.parent.first]);
@@ -88,6 +93,7 @@ class OwnerFinder {
 
   #readLinkMessages(linkMessages: LinkMessage[]): void {
     this.#linkMessagesById = new Map(linkMessages.map((message) => [message.id, message]));
+    this.#linkedProducers = new Set(linkMessages.map(({ visit }) => visit?.producerId));
     this.#linkedOwners = new Map();
     for (const { visit } of linkMessages)
       if (visit?.owner && this.#linkedOwners.get(visit.producerId)?.identity !== "explicit")
@@ -111,9 +117,15 @@ class OwnerFinder {
 
   /** The CLIENT parent of a tagged SERVER belongs with it, as does the PRODUCER of a tagged CONSUMER in any trace. */
   #findTaggedOwner(node: TraceNode): Owner | undefined {
-    const inThisTrace = this.#traceOwner ? undefined : (readTag(node.fact) ?? readFromReceiver(node, readTag));
+    const read = this.#handlerTags ? (each: TraceNode) => readOwnTag(each) ?? this.#readHandlerTag(each) : readOwnTag;
+    const inThisTrace = this.#traceOwner ? undefined : (read(node) ?? readFromReceiver(node, read));
     const linked = this.#findLinkedOwner(node.fact);
     return inThisTrace ?? (linked?.identity === "explicit" ? linked : undefined);
+  }
+
+  #readHandlerTag(request: TraceNode): Owner | undefined {
+    const handler = this.#handlerTags?.get(request);
+    return handler && readTag(handler);
   }
 
   #findLinkedOwner({ shape, spanId }: Fact): Owner | undefined {
@@ -124,10 +136,21 @@ class OwnerFinder {
   #inferOwner(node: TraceNode, inherited: Owner | undefined): Owner | undefined {
     const { fact } = node;
     const tenant = this.#tenants?.[node.first];
-    const infer = (side: Fact): Owner | undefined => inferFromMessage(side) ?? inferFromIdempotencyKey(side, tenant);
-    let own = infer(fact);
+    const infer = (side: TraceNode): Owner | undefined =>
+      inferFromMessage(side.fact) ?? inferFromIdempotencyKey(side.fact, tenant);
+    let own = infer(node);
     if (!fact.shape.forwards) own ??= readFromReceiver(node, infer) ?? this.#findLinkedOwner(fact);
+    if (inherited === this.#traceOwner) own ??= this.#inferFromDelivered(node);
     return hasIdOfSender(node, own, inherited) ? inherited : (own ?? inherited);
+  }
+
+  /** A message with no id is an operation too, once a consumer takes it. The id of its producer's span identifies it. */
+  #inferFromDelivered(node: TraceNode): Owner | undefined {
+    const { shape, spanId, parentId } = node.fact;
+    if (shape.kind !== "producer" || shape.forwards || !parentId || node.parent?.fact.shape.kind === "consumer")
+      return undefined;
+    const isDelivered = this.#linkedProducers?.has(spanId) || readFromReceiver(node, () => this.#traceOwner);
+    return isDelivered ? toMessageOwner(node.fact, unpackId(spanId)) : undefined;
   }
 
   /** A consumer makes one delivery for each of its links. Returns the owner of the first delivery. */
@@ -150,16 +173,18 @@ const readTag = ({ tags }: Fact): Owner | undefined =>
     ? undefined
     : { identity: "explicit", scope: tags.scope ?? null, id: tags.operationId };
 
+const readOwnTag = ({ fact }: TraceNode): Owner | undefined => readTag(fact);
+
 const findReceivingKind = ({ shape: { kind } }: Fact): SpanKind | undefined =>
   kind === "client" ? "server" : kind === "producer" ? "consumer" : undefined;
 
 /** Applies `read` to each child that is a receiving side of `node`, and returns the last owner that it gives. */
-function readFromReceiver(node: TraceNode, read: (fact: Fact) => Owner | undefined): Owner | undefined {
+function readFromReceiver(node: TraceNode, read: (node: TraceNode) => Owner | undefined): Owner | undefined {
   const kind = findReceivingKind(node.fact);
   if (!kind) return undefined;
   let owner: Owner | undefined;
   for (let child = node.child; child; child = child.next)
-    if (child.fact.shape.kind === kind) owner = read(child.fact) ?? owner;
+    if (child.fact.shape.kind === kind) owner = read(child) ?? owner;
   return owner;
 }
 

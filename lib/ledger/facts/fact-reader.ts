@@ -44,7 +44,7 @@ export interface FactSink {
 }
 
 const MAX_VARIANTS = 1000;
-/** Some instrumentations give every statement one name, such as `sql.conn.query`. */
+/** Some instrumentations give every statement one name, such as `sql.conn.query`, or the name of the database. */
 const GENERAL_STATEMENT_NAME = /(?:^|\.)query$/;
 
 /** Reads the facts of stored spans. Only the first span with each signature is decoded in full. */
@@ -189,7 +189,10 @@ export class FactReader {
       messageIdSlots: isMessaging ? messageIds?.flat() : undefined,
       urlSlot: isReadMethod(shape.method) || (shape.kind === "client" && shape.callee === null) ? url[0] : undefined,
       userAgentSlot: first("user_agent.original")[0],
-      statementSlot: GENERAL_STATEMENT_NAME.test(shape.name) ? first("db.query.text")[0] : undefined,
+      statementSlot:
+        GENERAL_STATEMENT_NAME.test(shape.name) || shape.name === shape.database
+          ? first("db.query.text")[0]
+          : undefined,
     };
   }
 }

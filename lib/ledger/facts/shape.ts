@@ -71,6 +71,7 @@ interface StoredShape extends Traits {
   /** What the request's name says about whether it is a stream. */
   streamName: StreamName | null;
   sendsChunk: boolean;
+  handlesRequest: boolean;
   /** The span runs a GraphQL operation of this type, or resolves one field. */
   graphql: "query" | "mutation" | "subscription" | "field" | null;
   /** The type and name of the GraphQL operation, such as `mutation Pay`. */
@@ -284,6 +285,7 @@ export function serialiseShape(reader: AttributeReader, hints: SpanHints, hasLoc
       meaning.background ??
       chooseBackgroundKind(ending.skipped ? "work" : role, purpose, databaseSystem !== null && kind !== "server"),
     streamName: purpose === "probe" || purpose === "scrape" ? null : purpose,
+    handlesRequest: kind === "internal" && meaning.handlesRequest === true,
     sendsChunk: meaning.sendsChunk === true,
     ...readGraphql(reader),
     localParent: kind === "server" && hasLocalParent,

@@ -11,6 +11,8 @@ const KNOWN_ERRORS = ERROR_CLASSES.flatMap((means) =>
   LIBRARIES.flatMap((library): ErrorPattern[] => library[means] ?? []).map((pattern) => ({ ...pattern, means })),
 );
 
+const WRAPPERS = new Set(LIBRARIES.flatMap(({ wrappers = [] }) => wrappers));
+
 export interface SpanError {
   name: string;
   /** The list that the error is in, in a library's table. It is undefined for an error that no library describes. */
@@ -48,16 +50,25 @@ function nameError(types: string[], messages: string[]): string {
   return message.length > LONGEST_NAME ? `${message.slice(0, LONGEST_NAME).toWellFormed().trimEnd()}…` : message;
 }
 
+/** Of an exception that only wraps another, the cause that a library describes is named, or else the root cause. */
+function nameCause(types: string[], causes: string[], known: ErrorPattern | undefined): string | undefined {
+  if (!types.some((type) => WRAPPERS.has(type))) return undefined;
+  return causes.find((cause) => known?.types?.includes(cause)) ?? causes.at(-1);
+}
+
 export function readError(reader: AttributeReader): SpanError {
-  const messages = readMessages(reader);
-  const types = readTypes(reader, messages);
+  const ownMessages = readMessages(reader);
+  const ownTypes = readTypes(reader, ownMessages);
+  const causes = reader.listCauses();
+  const causeTypes = causes.map((cause) => shortenType(cause.replace(/: .*/, "")));
+  const [types, messages] = [ownTypes.concat(causeTypes), ownMessages.concat(causes)];
   const known = KNOWN_ERRORS.find(
     (pattern) =>
       (pattern.types?.some((type) => types.includes(type)) ?? true) &&
       messages.some((text) => pattern.message?.test(text) ?? true),
   );
   return {
-    name: known?.name ?? nameError(types, messages),
+    name: known?.name ?? nameCause(ownTypes, causeTypes, known) ?? nameError(ownTypes, ownMessages),
     means: known?.means ?? (types.some((type) => /time_?out/i.test(type)) ? "gaveUp" : undefined),
     timeout: known?.timeout === true,
   };

@@ -98,6 +98,10 @@ const ID_NAMES: AttributeName[] = [
   "http.request.header.idempotency-key",
 ];
 
+/** Of a stack trace, only the lines that name the causes of the exception make up a span's shape. */
+export const STACK_TRACE = "exception.stacktrace";
+export const CAUSED_BY = "\nCaused by: ";
+
 export const MESSAGE_IDS = LIBRARIES.flatMap((library) => library.messageIds ?? []);
 
 /** For each alias that is too general to be read on every span, the attributes that its span must have too. */
@@ -158,6 +162,7 @@ export class Vocabulary {
       ...MESSAGE_IDS.flat(2),
       ...[...NEEDED_WITH_ALIAS.values()].flat(),
     ]);
-    return [...all].map((key) => ({ key, steady: shapeKeys.has(key) }));
+    const keys: WatchedKey[] = [...all].map((key) => ({ key, steady: shapeKeys.has(key) }));
+    return [...keys, { key: STACK_TRACE, steady: false, steadyLines: Buffer.from(CAUSED_BY) }];
   }
 }

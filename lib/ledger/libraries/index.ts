@@ -34,6 +34,7 @@ import { spring } from "./spring";
 import { sql } from "./sql";
 import { sqs } from "./sqs";
 import { temporal } from "./temporal";
+import { webFrameworks } from "./web-frameworks";
 
 /** The first library that matches wins, so the general patterns of `connections` come last. */
 export const LIBRARIES: Library[] = [
@@ -71,5 +72,6 @@ export const LIBRARIES: Library[] = [
   sql,
   sqs,
   temporal,
+  webFrameworks,
   connections,
 ];

@@ -2,9 +2,10 @@ import type { Library } from "./library";
 
 export const java: Library = {
   name: "Java: HttpClient, OkHttp, Apache, Netty",
+  wrappers: ["ExecutionException", "CompletionException", "UncheckedIOException", "RetryableException"],
   unsent: [
     { types: ["ConnectException", "UnknownHostException", "HttpConnectTimeoutException", "AnnotatedConnectException"] },
-    { types: ["HttpHostConnectException", "ConnectTimeoutException"] },
+    { types: ["HttpHostConnectException", "ConnectTimeoutException", "SSLHandshakeException"] },
   ],
   gaveUp: [
     {
@@ -17,6 +18,6 @@ export const java: Library = {
       ],
     },
     { types: ["SocketException"], message: /Connection reset|Broken pipe/ },
-    { types: ["IOException"], message: /^Canceled|unexpected end of stream/ },
+    { types: ["IOException"], message: /^Canceled|unexpected end of stream|parser received no bytes|EOF reached/ },
   ],
 };

@@ -49,6 +49,8 @@ export interface Meaning {
   namesMessage?: true;
   /** The span repeats an earlier try, although it has no attempt number. */
   repeats?: true;
+  /** A web framework made this INTERNAL span around a handler or a middleware. */
+  handlesRequest?: true;
   /** The span sends one piece of the body of an answer. */
   sendsChunk?: true;
   rpc?: true;
@@ -89,6 +91,8 @@ export interface Library {
   messageIds?: string[][][];
   /** For each property of `Meaning`, the first rule that matches and sets the property wins. */
   spans?: SpanRule[];
+  /** The types of exceptions that only wrap another exception. */
+  wrappers?: string[];
   /** Errors that only report an ordinary result, such as a cache miss. The call succeeded. */
   benign?: ErrorPattern[];
   /** Errors that say that the call was not made, and that the library makes it in another way. It is not an attempt. */

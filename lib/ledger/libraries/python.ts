@@ -1,8 +1,7 @@
 import type { Library } from "./library";
 
 export const python: Library = {
-  name: "Python: requests, httpx, aiohttp, urllib3 and ASGI",
-  spans: [{ values: { "asgi.event.type": /^http\.response\.body$/ }, means: { sendsChunk: true } }],
+  name: "Python: requests, httpx, aiohttp, urllib3",
   unsent: [
     { types: ["ConnectTimeout", "ConnectError", "ConnectionRefusedError"] },
     {

@@ -13,10 +13,19 @@ const onlyProduces = (root: Attempt): boolean => isProducer(root) || (root.wrapp
 export const isAsynchronous = (sides: Side[], roots: Attempt[]): boolean =>
   sides.some(({ fact }) => fact.shape.async) || roots.some(onlyProduces);
 
+const isOrphan = ({ outer }: Attempt): boolean => outer.orphan;
+
+/** If a trace's own root is here, a span whose parent is missing was somewhere beneath that root. It is no entry. */
+export function dropOrphans(roots: Attempt[]): Attempt[] {
+  if (roots.length === 1 || !roots.some(isOrphan)) return roots;
+  const rooted = new Set(roots.flatMap(({ outer: { fact } }) => (fact.parentId ? [] : fact.traceId)));
+  return roots.filter((root) => !isOrphan(root) || isConsumer(root) || !rooted.has(root.outer.fact.traceId));
+}
+
 function findEntries(all: Attempt[], roots: Attempt[], async: boolean): Attempt[] {
   // Every CONSUMER of an asynchronous operation is an entry too.
   if (async) {
-    const entries = all.filter((attempt) => !attempt.parent || isConsumer(attempt));
+    const entries = roots.concat(all.filter((attempt) => attempt.parent && isConsumer(attempt)));
     return sortInPlace(entries, earlierAttempt);
   }
   // Otherwise a CONSUMER is background work, unless there is no other entry.

@@ -16,6 +16,12 @@ function findEarliest(sides: Side[], matches: (fact: Fact) => boolean): Fact | u
   return earliest;
 }
 
+/** A send to RabbitMQ's default exchange has one name for every queue, so its consumer names the message instead. */
+function findQueueName({ fact, beneath }: Side): string | undefined {
+  if (fact.shape.kind !== "producer" || fact.shape.destination !== "<default>") return undefined;
+  return beneath.find((side) => side.fact.shape.kind === "consumer")?.fact.shape.name;
+}
+
 /** The name comes from the earliest span that states one, and defaults to the name of the first outermost span. */
 export function readName({ all, outermost }: Sides): string {
   const stated = findEarliest(all, ({ shape }) => shape.operationName !== null)?.shape.operationName;

@@ -10,7 +10,7 @@ import type { Attempt } from "./attempts";
 import { judgeBackground } from "./background";
 import { buildAttempts } from "./build-attempts";
 import { applyDeadlines } from "./deadlines";
-import { isAsynchronous, markEntries } from "./entries";
+import { dropOrphans, isAsynchronous, markEntries } from "./entries";
 import {
   findSamplingWeight,
   findTimeRange,
@@ -81,8 +81,9 @@ export function buildOperation(
   const { startedAt, endedAt } = findTimeRange(sides);
 
   const { all: attempts, roots } = buildAttempts(tree.outermost);
-  const async = isAsynchronous(sides, roots);
-  const entries = markEntries(attempts, roots, async);
+  const outermost = dropOrphans(roots);
+  const async = isAsynchronous(sides, outermost);
+  const entries = markEntries(attempts, outermost, async);
   const deadline = applyDeadlines(sides, attempts, findConfiguredDeadline(overrides, name, entries[0], startedAt));
 
   // Attempts are judged before they are grouped, because only a step that has not succeeded is taken to be retried.

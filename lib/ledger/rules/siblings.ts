@@ -9,7 +9,7 @@ import TinyQueue from "tinyqueue";
 import { SmallMap } from "../small-collections";
 import { type Attempt, earlierAttempt, hashCall, statedError, statedKind, statedNumber } from "./attempts";
 
-/** Clocks and timers are not finer than 2 ms, so attempts that start this close together are concurrent. */
+/** Clocks and timers are not finer than 2 ms, so attempts that start closer together are concurrent. */
 const CLOCK_SLACK_MICROS = 2000;
 
 /** One caller's tries at one call. */
@@ -28,12 +28,14 @@ const byEnd = (a: SiblingFailure, b: SiblingFailure): number =>
   a.attempt.outer.fact.end - b.attempt.outer.fact.end || earlierAttempt(a.attempt, b.attempt);
 
 /**
- * Says whether an attempt began together with one that began at `start`. A call that had ended by then did not, however
- * quick it was. A breaker refuses parallel calls one after another, so this holds only for a call with a callee.
+ * Says whether an attempt began together with one that began at `start`. Parallel calls that fail before they are sent
+ * can end one after another. But a call that had its answer, or that is failing over, was waited for however quick it was.
  */
-function mayBeConcurrent({ outer: { fact }, caller }: Attempt, start: number): boolean {
-  if (fact.start < start - CLOCK_SLACK_MICROS) return false;
-  return !(fact.start < fact.end && fact.end <= start && caller?.fact.shape.callee);
+function mayBeConcurrent({ outer: { fact }, caller }: Attempt, start: number, failsOver: boolean): boolean {
+  if (fact.start <= start - CLOCK_SLACK_MICROS) return false;
+  // Node gives start times in whole milliseconds, which cannot show what came first.
+  if (start % 1000 === 0 && fact.start % 1000 === 0) return true;
+  return fact.end > start || fact.start === start || !(failsOver || caller?.fact.shape.httpStatus);
 }
 
 /** The loops of one call that could be tried again. A queue and a heap keep a wide fan-out from taking quadratic time. */
@@ -51,9 +53,9 @@ class RetryCandidates {
    * with it, and must have ended, give or take 2 ms. Of several such loops, the earliest to end is taken.
    * Call this method in order of `start`.
    */
-  take(start: number): RetryLoop | undefined {
+  take(start: number, failsOver: boolean): RetryLoop | undefined {
     for (let failure = this.#byStart[this.#next]; failure; failure = this.#byStart[++this.#next]) {
-      if (mayBeConcurrent(failure.attempt, start)) break;
+      if (mayBeConcurrent(failure.attempt, start, failsOver)) break;
       this.#byEnd.push(failure);
     }
     for (let failure = this.#byEnd.peek(); failure; failure = this.#byEnd.peek()) {
@@ -113,7 +115,7 @@ export class Siblings {
     const continued =
       this.#latest && isMarkedAsRepeat(attempt)
         ? this.#findLoopOfMarkedRepeat(attempt, call)
-        : (this.#candidates.get(call)?.take(attempt.outer.fact.start) ?? this.#findLoopToFailOver(attempt));
+        : (this.#candidates.get(call)?.take(attempt.outer.fact.start, false) ?? this.#findLoopToFailOver(attempt));
     const previous = continued?.latest;
 
     const loop = continued ?? { latest: attempt, succeeded: false };
@@ -135,7 +137,9 @@ export class Siblings {
   /** The same request to another address after a failure is a retry, unless another service answers it. */
   #findLoopToFailOver(attempt: Attempt): RetryLoop | undefined {
     if (!mayFailOver(attempt) || statedKind(attempt) === "fallback") return undefined;
-    const loop = this.#candidates.get(attempt.request)?.take(attempt.outer.fact.start);
+    const loop = this.#candidates.get(attempt.request)?.take(attempt.outer.fact.start, true);
+    // The rule for the same address has been tried already, and it found no retry.
+    if (loop?.latest.layer.hash === attempt.layer.hash) return undefined;
     const before = loop?.latest.receiver?.fact.shape.service;
     const now = attempt.receiver?.fact.shape.service;
     return before === undefined || now === undefined || before === now ? loop : undefined;

@@ -12,7 +12,7 @@ const QUICK_TESTS = [
   "test/masking/text.test.ts",
   "test/package/lock-file.test.ts",
   "test/queries/{coverage,finding,live}.test.ts",
-  "test/spans/{bytes,files,mask,otlp}.test.ts",
+  "test/spans/{bytes,files,files-recorded,mask,otlp}.test.ts",
   "test/store/{barrier,deferred-work,formats,keys,operation-index,rollup-candidates,schema,set-aside}.test.ts",
 ];
 

@@ -4,19 +4,11 @@ import { Postgres } from "../../test/support/postgres";
 import { type Server, startRabbitMq, startRedis } from "../../test/support/servers";
 import { type Service, type ServiceOptions, startService } from "./programs";
 import { startRecorder } from "./recorder";
-import { addOne, type Truth, TruthCounter } from "./truth";
+import { addOne, type ScenarioDescription, type Truth, TruthCounter } from "./truth";
 import { send, sendTraffic, type Traffic, type UserRequest } from "./users";
 
 /** One thing that happens to a system, from its start to its end. */
-export interface Scenario {
-  /** One or two sentences that say what happens. */
-  about: string;
-  /** Nothing is made to fail. */
-  healthy?: true;
-  /** The application sets `operation.id` on each user's request. */
-  tagged?: true;
-  /** What the spans cannot show in this scenario, if anything. */
-  limit?: string;
+export interface Scenario extends ScenarioDescription {
   /** Starts the services, sends the traffic, and returns when all work has ended. */
   play(run: Run): Promise<void>;
 }
@@ -40,7 +32,7 @@ export class Run {
   ) {}
 
   static async record(scenario: Scenario, built: string, forwardTo?: string): Promise<{ spans: Buffer; truth: Truth }> {
-    const counter = new TruthCounter({ ...scenario, healthy: scenario.healthy ?? false });
+    const counter = new TruthCounter(scenario);
     const recorder = await startRecorder(forwardTo);
     const run = new Run(built, recorder.endpoint, counter);
     try {

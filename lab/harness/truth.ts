@@ -18,14 +18,20 @@ export interface JobCounts {
   redeliveries: number;
 }
 
-export interface Truth {
+export interface ScenarioDescription {
+  /** One or two sentences that say what happens. */
   about: string;
   /** Nothing was made to fail, so no call was repeated. */
-  healthy: boolean;
+  healthy?: boolean;
   /** Each user's request has an `operation.id`, so a resubmit is a retry and not more demand. */
   tagged?: true;
+  /** How many retries one resubmit makes. That is 1 if the request is the attempt, or else the calls that it repeats. */
+  retriesPerResubmit?: number;
   /** What the spans cannot show in this scenario, if anything. */
   limit?: string;
+}
+
+export interface Truth extends ScenarioDescription {
   requests: Record<string, RequestCounts>;
   /** The requests that a user sent again after a failure or a hang-up. They are counted in `requests` too. */
   resubmits: number;
@@ -57,9 +63,9 @@ export class TruthCounter {
   /** Whether each job has succeeded in any run so far. */
   readonly #jobs = new Map<string, boolean>();
 
-  constructor({ about, healthy, tagged, limit }: Pick<Truth, "about" | "healthy" | "tagged" | "limit">) {
+  constructor({ about, healthy = false, tagged, retriesPerResubmit, limit }: ScenarioDescription) {
     const counts = { requests: {}, resubmits: 0, jobs: {}, retries: {}, hiddenRetries: {}, background: {} };
-    this.truth = { about, healthy, tagged, limit, ...counts, events: [] };
+    this.truth = { about, healthy, tagged, retriesPerResubmit, limit, ...counts, events: [] };
   }
 
   countRequest(name: string, ending: keyof RequestCounts): void {
@@ -97,11 +103,16 @@ export interface TrueTotals {
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-export function sumTruth({ requests, jobs, retries, tagged, resubmits }: Truth): TrueTotals {
+export function sumTruth({ requests, jobs, retries, tagged, resubmits, retriesPerResubmit = 1 }: Truth): TrueTotals {
   const [asked, queued] = [Object.values(requests), Object.values(jobs)];
   const useful = sum(asked.map(({ answered }) => answered)) + sum(queued.map(({ done }) => done));
   const notUseful = sum(asked.map(({ failed, hungUp }) => failed + hungUp)) + sum(queued.map(({ failed }) => failed));
   const repeated = sum(Object.values(retries)) + sum(queued.map(({ redeliveries }) => redeliveries));
   const joined = tagged ? resubmits : 0;
-  return { demand: useful + notUseful - joined, useful, notUseful: notUseful - joined, retries: repeated + joined };
+  return {
+    demand: useful + notUseful - joined,
+    useful,
+    notUseful: notUseful - joined,
+    retries: repeated + joined * retriesPerResubmit,
+  };
 }

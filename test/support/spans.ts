@@ -1,5 +1,6 @@
 // Writes traces as trees: span(kind, name, [start, end] in ms, attributes, children).
-// Keys that start with "$" are not attributes: $service, $resource, $scope, $error, $events, $links, $id, $parent, $state.
+// Keys that start with "$" are not attributes: $service, $resource, $scope, $error, $events, $links, $id, $parent, $state,
+// $flags.
 
 export const T0 = Date.UTC(2026, 5, 1);
 
@@ -43,6 +44,7 @@ export function trace(...roots) {
         spanId,
         parentSpanId: values.$parent ?? parentSpanId,
         traceState: values.$state,
+        flags: values.$flags,
         name,
         kind: KINDS[kind],
         startTimeUnixNano: nanos(times[0]),

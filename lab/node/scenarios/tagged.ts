@@ -18,6 +18,8 @@ export const taggedScenarios: Record<string, Scenario> = {
   tagged: {
     about: `The checkout uses operation() and attempt() of goodput/instrument. ${FAULT}`,
     tagged: true,
+    // `operation()` makes a wrapper, so its INSERT and its charge are each tried again.
+    retriesPerResubmit: 2,
     play: (run) => playCheckouts(run, "module"),
   },
 

@@ -1,5 +1,12 @@
 import { type Scalar, type Span, toScalar } from "../../spans/span";
-import { CAUSED_BY, NEEDED_WITH_ALIAS, STACK_TRACE, type ShapeAttribute, type TagAttribute, type Vocabulary } from "./vocabulary";
+import {
+  CAUSED_BY,
+  NEEDED_WITH_ALIAS,
+  type ShapeAttribute,
+  STACK_TRACE,
+  type TagAttribute,
+  type Vocabulary,
+} from "./vocabulary";
 
 export function toNumber(value: Scalar | undefined): number | undefined {
   const number = typeof value === "string" && value.trim() ? Number(value) : value;
@@ -63,7 +70,10 @@ export class AttributeReader {
   /** Returns the causes of the span's last exception, outermost first. Each is a type, and perhaps a colon and a message. */
   listCauses(): string[] {
     const stack = this.span.events.map(({ attributes }) => toScalar(attributes[STACK_TRACE])).findLast(Boolean);
-    return String(stack ?? "").split(CAUSED_BY).slice(1).map((cause) => (cause.split("\n", 1)[0] as string).trimEnd());
+    return String(stack ?? "")
+      .split(CAUSED_BY)
+      .slice(1)
+      .map((cause) => (cause.split("\n", 1)[0] as string).trimEnd());
   }
 
   /** Returns the value on the span itself and on each of its exception events. */

@@ -161,7 +161,8 @@ function readPurpose(
   const { name } = reader.span;
   if (readHttpStatus(reader) === SWITCHING_PROTOCOLS) return "watch";
   if (rpc) return classifyRpc(name);
-  return hints.purpose ?? (isReadMethod(method) ? classifyHttpRequest(name.replace(/^[^/]*/, ""), "") : null);
+  const goesByName = isReadMethod(method) && !reader.has("url.full") && !reader.has("url.path");
+  return goesByName ? classifyHttpRequest(name.replace(/^[^/]*/, ""), "") : hints.purpose;
 }
 
 function chooseBackgroundKind(

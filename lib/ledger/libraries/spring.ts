@@ -2,7 +2,12 @@ import type { Library } from "./library";
 
 export const spring: Library = {
   name: "Spring",
-  wrappers: ["ResourceAccessException", "WebClientRequestException", "ListenerExecutionFailedException", "CannotGetJdbcConnectionException"],
+  wrappers: [
+    "ResourceAccessException",
+    "WebClientRequestException",
+    "ListenerExecutionFailedException",
+    "CannotGetJdbcConnectionException",
+  ],
   // Unless its cause shows that the request was never sent, a call with an I/O error may have been carried out.
   gaveUp: [{ types: ["ResourceAccessException", "WebClientRequestException"] }],
   spans: [

@@ -28,7 +28,7 @@ export function readName({ all, outermost }: Sides): string {
   const [first] = outermost;
   return (
     stated ??
-    (first && findGraphqlName(all, first)) ??
+    (first && (findGraphqlName(all, first) ?? findQueueName(first))) ??
     (first?.fact ?? (findEarliest(all, () => true) as Fact)).shape.name
   );
 }

@@ -1,0 +1,112 @@
+import { describe, expect, test } from "vitest";
+import { account, accounts, backgroundRuns } from "../support/ledger";
+import { charge, client, internal, query, server, trace } from "../support/spans";
+
+const get = (path, times = [0, 5], values = {}, children = []) =>
+  server(
+    `GET ${path}`,
+    times,
+    { "http.request.method": "GET", "url.path": path, "http.response.status_code": 200, ...values },
+    children,
+  );
+const select = (times, values = {}) => client("SELECT outbox", times, { "db.system.name": "postgresql", ...values });
+const call = (method, times, code, values = {}) =>
+  client(method, times, {
+    "rpc.system": "grpc",
+    "rpc.grpc.status_code": code,
+    "server.address": "flags",
+    $error: code > 0,
+    ...values,
+  });
+const listKinds = (...roots) => backgroundRuns(roots.map((root) => trace(root))).map(([kind]) => kind);
+
+describe("a call to a database", () => {
+  test("with no parent is background work, and its failure is kept", () => {
+    expect(backgroundRuns([trace(select([0, 5])), trace(select([9, 12], { $error: true }))])).toEqual([
+      ["database", "SELECT outbox", "useful"],
+      ["database", "SELECT outbox", "failed"],
+    ]);
+  });
+
+  test("is named in place of the connection around it", () => {
+    const connect = client("pg-pool.connect", [0, 1], { "db.system.name": "postgresql" }, [select([1, 5])]);
+    expect(backgroundRuns([trace(connect)])).toEqual([["connection", "SELECT outbox", "useful"]]);
+  });
+
+  test("is demand if it has an id, or if its parent has merely not arrived", () => {
+    expect(account([trace(select([0, 5], { "operation.id": "report-1" }))]).outcome).toBe("useful");
+    expect(account([trace(select([0, 5], { $parent: "00000000000000ff" }))]).outcome).toBe("useful");
+  });
+});
+
+test("probes and scrapes are known by their path or their user agent", () => {
+  const probes = ["/healthz", "/shop/actuator/health/liveness", "/api/v1/alive", "/up"].map((path) => get(path));
+  const scrapes = [
+    get("/metrics"),
+    get("/actuator/prometheus"),
+    get("/stats", [0, 5], { "user_agent.original": "Prometheus/3.1" }),
+  ];
+  expect(listKinds(...probes, ...scrapes)).toEqual(["probe", "probe", "probe", "probe", "scrape", "scrape", "scrape"]);
+});
+
+test("a real request can have such a word in its path", () => {
+  const page = get("/metrics", [0, 5], { "user_agent.original": "Mozilla/5.0" });
+  expect(
+    accounts([get("/patients/7/health"), get("/api/metrics"), get("/sign/up"), page].map((root) => trace(root))),
+  ).toHaveLength(4);
+});
+
+describe("a stream", () => {
+  test("that its deadline renews has not failed", () => {
+    expect(backgroundRuns([trace(call("flags.Service/Sync", [0, 600_000], 4))])).toEqual([
+      ["stream", "flags.Service/Sync", "useful"],
+    ]);
+  });
+
+  test("that cannot be opened has failed", () => {
+    expect(backgroundRuns([trace(call("flags.Service/EventStream", [0, 2], 14))])).toEqual([
+      ["stream", "flags.Service/EventStream", "failed"],
+    ]);
+  });
+
+  test("needs to last longer, the less its name says", () => {
+    expect(
+      listKinds(
+        get("/sse", [0, 1000]),
+        get("/events", [0, 2000]),
+        get("/chat/stream", [0, 30_000]),
+        get("/x", [0, 300_000]),
+      ),
+    ).toHaveLength(4);
+    expect(
+      listKinds(
+        get("/sse", [0, 900]),
+        get("/events", [0, 1900]),
+        get("/chat/stream", [0, 29_000]),
+        get("/x", [0, 290_000]),
+      ),
+    ).toEqual([]);
+  });
+
+  test("is not a request that is slow because of its calls", () => {
+    expect(
+      listKinds(
+        get("/events", [0, 60_000], {}, [select([1, 59_000])]),
+        get("/events", [0, 3000], {}, [select([2990, 2995])]),
+      ),
+    ).toEqual([]);
+  });
+
+  test("that a request opened is no part of that request", () => {
+    const spans = trace(get("/ads", [0, 1500], {}, [call("flags.Service/EventStream", [5, 600_000], 4)]));
+    expect(account([spans])).toMatchObject({ outcome: "useful", attempts: 1, workMs: 1500 });
+    expect(backgroundRuns([spans])).toEqual([["stream", "flags.Service/EventStream", "useful"]]);
+  });
+});
+
+test("a scheduled task is a poll if it only reads, and an operation if it writes", () => {
+  const task = (...calls) =>
+    trace(internal("Jobs.run", [0, 20], { $scope: "io.opentelemetry.spring-scheduling-3.1" }, calls));
+  expect(backgroundRuns([task(select([1, 5]))])).toEqual([["schedule", "Jobs.run", "useful"]]);
+  expect(accounts([task(select([1, 5]), query([6, 9])), task(charge([1, 5], 200))])).toHaveLength(2);
+});

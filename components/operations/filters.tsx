@@ -40,6 +40,7 @@ const SIGN_LABELS: Record<Sign, string> = {
   exhausted: "its retries used up",
   clientError: "a 4xx answer",
   hangUp: "a caller that hung up",
+  unconfirmed: "a slow answer that may not have arrived",
   nestedRetry: "a retry under a retry",
   hopelessRetry: "a retry of a wrong request",
   retryWhileOpen: "a retry against an open breaker",

@@ -61,7 +61,9 @@ export function Connect({ addresses, health }: { addresses: Addresses; health: H
         <li>
           Set <code>operation.id</code> on a span to follow one business intent across traces.
         </li>
-        <li>Or drop a trace file on this page: OTLP, Jaeger, Zipkin or Tempo.</li>
+        <li>
+          Or drop a trace file on this page: OTLP, Jaeger, Zipkin, Tempo, ClickHouse or Python&apos;s console output.
+        </li>
         <li>
           To watch a retry storm first, run <code>goodput demo</code>, or in a clone <code>npm run demo</code>.
         </li>

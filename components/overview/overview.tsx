@@ -59,6 +59,11 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
               {plural(summary.hangUps, "caller")} hung up before the answer
             </DrillDownLink>
           )}
+          {summary.unconfirmed > 0 && (
+            <DrillDownLink window={window} settings={{ with: "unconfirmed" }} className="link">
+              {plural(summary.unconfirmed, "slow answer")} may have come after the caller left
+            </DrillDownLink>
+          )}
           <SourcesLink {...data} />
         </HeadlineView>
       )}

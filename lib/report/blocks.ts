@@ -69,6 +69,9 @@ function buildOpening({ overview, selection, layers, background, summary: { samp
 function buildMeasures({ summary: totals, unit }: Report): ReportBlock {
   const { cost, workMs, timeToUsefulMs: times, outcomes } = totals;
   const priced = cost.pricedShare === 1 ? "" : `, with ${formatShare(cost.pricedShare)} of attempts priced`;
+  const unconfirmed = totals.unconfirmed
+    ? `, and unknown for ${plural(totals.unconfirmed, "slow answer")}, which the figures count as useful`
+    : "";
   return {
     words: 2,
     table: [
@@ -85,7 +88,7 @@ function buildMeasures({ summary: totals, unit }: Report): ReportBlock {
         "4xx answers",
         `${formatCount(totals.clientErrors)} of the useful results, ${formatShare(clientErrorShare(totals))} of demand`,
       ],
-      ["Callers that hung up", formatCount(totals.hangUps)],
+      ["Callers that hung up", formatCount(totals.hangUps) + unconfirmed],
       [
         "Duplicate effects",
         `${formatCount(totals.duplicateEffects)}, and ${formatCount(totals.possibleDuplicates)} possible`,

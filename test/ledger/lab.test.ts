@@ -28,6 +28,17 @@ test.each(["node/hang-ups", "go/hang-ups"])("%s has as many hang-ups as its user
   expect(summariseOperations(count(name)).hangUps).toBe(hungUp);
 });
 
+test.each(["python/hang-ups", "go/hang-ups-detached", "java-3-agent/hang-ups", "java-4-micrometer/hang-ups"])(
+  "%s cannot show its hang-ups, and those answers are marked as unconfirmed",
+  (name) => {
+    const { useful, notUseful } = sumTruth(readTruth(name));
+    expect(summariseOperations(count(name))).toMatchObject({
+      outcomes: { useful: useful + notUseful },
+      unconfirmed: notUseful,
+    });
+  },
+);
+
 test.each(["java-3-agent/slow", "java-4-agent/slow"])("%s loses spans, and its outcomes are still right", (name) => {
   const { demand, useful, retries } = sumTruth(readTruth(name));
   const summary = summariseOperations(count(name));

@@ -26,6 +26,8 @@ const COLUMNS = {
   attempts: ["attempts", "currentattempt", "attemptsmade"],
 };
 const KNOWN = new Set(Object.values(COLUMNS).flat());
+/** These names alone do not show that a table holds dead letters. */
+const IN_ANY_TABLE = ["id", "source", "timestamp", "time", "date", "createdat"];
 const SEPARATORS = [",", ";", "\t", "|"];
 const LONGEST_RECORD = 64 * 1024 * 1024;
 
@@ -42,7 +44,8 @@ export function detectCsvLayout(head: Buffer): CsvLayout | undefined {
   for (const [at, text] of lines.entries()) {
     const delimiter = SEPARATORS.find((each) => {
       const [cells = []] = parseWhole(text, { delimiter: each, relax_quotes: true, skip_records_with_error: true });
-      return cells.filter((cell) => cell.length < 40 && KNOWN.has(toPlainName(cell))).length >= 2;
+      const known = cells.filter((cell) => cell.length < 40 && KNOWN.has(toPlainName(cell))).map(toPlainName);
+      return known.length >= 2 && !known.every((name) => IN_ANY_TABLE.includes(name));
     });
     if (delimiter) return { delimiter, line: at + 1 };
   }

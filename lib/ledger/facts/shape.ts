@@ -72,6 +72,7 @@ interface StoredShape extends Traits {
   streamName: StreamName | null;
   sendsChunk: boolean;
   handlesRequest: boolean;
+  endsAtHangUp: boolean;
   /** The span runs a GraphQL operation of this type, or resolves one field. */
   graphql: "query" | "mutation" | "subscription" | "field" | null;
   /** The type and name of the GraphQL operation, such as `mutation Pay`. */
@@ -287,6 +288,7 @@ export function serialiseShape(reader: AttributeReader, hints: SpanHints, hasLoc
       chooseBackgroundKind(ending.skipped ? "work" : role, purpose, databaseSystem !== null && kind !== "server"),
     streamName: purpose === "probe" || purpose === "scrape" ? null : purpose,
     handlesRequest: kind === "internal" && meaning.handlesRequest === true,
+    endsAtHangUp: meaning.endsAtHangUp === true,
     sendsChunk: meaning.sendsChunk === true,
     ...readGraphql(reader),
     localParent: kind === "server" && hasLocalParent,

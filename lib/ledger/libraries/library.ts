@@ -49,6 +49,8 @@ export interface Meaning {
   namesMessage?: true;
   /** The span repeats an earlier try, although it has no attempt number. */
   repeats?: true;
+  /** The server ends this span when its caller hangs up. Other servers go on, and record an ordinary answer. */
+  endsAtHangUp?: true;
   /** A web framework made this INTERNAL span around a handler or a middleware. */
   handlesRequest?: true;
   /** The span sends one piece of the body of an answer. */

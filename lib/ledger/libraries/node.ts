@@ -2,6 +2,7 @@ import type { Library } from "./library";
 
 export const node: Library = {
   name: "Node.js: http, undici, got, axios",
+  spans: [{ scope: /^@opentelemetry\/instrumentation-http$/, kind: "server", means: { endsAtHangUp: true } }],
   unsent: [
     { types: ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT", "ConnectTimeoutError"] },
     { message: /^(?:connect ECONNREFUSED|getaddrinfo (?:ENOTFOUND|EAI_AGAIN))/ },

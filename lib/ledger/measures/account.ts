@@ -2,7 +2,7 @@
 
 import { DIMENSIONS } from "../dimensions";
 import { OPERATION_OUTCOMES } from "../facts/outcomes";
-import { HUNG_UP } from "../rules/hang-ups";
+import { HUNG_UP, isUnconfirmed } from "../rules/hang-ups";
 import type { Operation } from "../rules/operation";
 import type { Side } from "../rules/side";
 import type { Rate } from "../rules/work";
@@ -30,6 +30,8 @@ export const OperationFlag = {
   hungUp: 256,
   /** The account is a run of background work, and is not demand. */
   background: 512,
+  /** The operation counts as useful, but no span shows whether its caller waited for the slow answer. */
+  unconfirmed: 1024,
 } as const;
 
 /** All that one operation adds to the measures. Times are microseconds. */
@@ -121,6 +123,7 @@ export function buildAccount(operation: Operation, rates: readonly Rate[], inter
       (operation.clientError ? OperationFlag.clientError : 0) |
       (operation.entries.some(({ error }) => error === HUNG_UP) ? OperationFlag.hungUp : 0) |
       (operation.background ? OperationFlag.background : 0) |
+      (decision.outcome === "useful" && operation.entries.some(isUnconfirmed) ? OperationFlag.unconfirmed : 0) |
       (operation.conflict ? OperationFlag.conflict : 0) |
       (operation.deadline === undefined ? 0 : OperationFlag.deadline) |
       (isExhausted(operation) ? OperationFlag.exhausted : 0) |

@@ -39,6 +39,7 @@ function aggregateOperation(row: SumTable, { outcome, flags, weight }: Account, 
   if (flags & OperationFlag.inferred) row.add(TOTALS.inferred, sign);
   if (flags & OperationFlag.degraded) row.add(TOTALS.degraded, sign);
   if (flags & OperationFlag.clientError) row.add(TOTALS.clientErrors, sign);
+  if (flags & OperationFlag.unconfirmed) row.add(TOTALS.unconfirmed, sign);
   if (flags & OperationFlag.hungUp) row.add(TOTALS.hangUps, sign);
   if (flags & OperationFlag.conflict) row.add(TOTALS.conflicts, sign);
   if (flags & OperationFlag.missingParent) row.add(TOTALS.missingParents, sign);

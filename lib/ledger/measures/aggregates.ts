@@ -45,6 +45,7 @@ export const TOTALS = columns({
   // Each of the following columns counts the operations that have the `OperationFlag` of that name.
   clientErrors: 1,
   hangUps: 1,
+  unconfirmed: 1,
 });
 /** Events, each counted at the time when it happened. Series are drawn from these columns. */
 export const FLOW = columns({

@@ -17,6 +17,7 @@ const OPERATION_SIGNS = {
   exhausted: hasFlag(OperationFlag.exhausted),
   clientError: hasFlag(OperationFlag.clientError),
   hangUp: hasFlag(OperationFlag.hungUp),
+  unconfirmed: hasFlag(OperationFlag.unconfirmed),
 };
 
 const ATTEMPT_SIGNS = {

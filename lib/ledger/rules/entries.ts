@@ -28,9 +28,9 @@ function findEntries(all: Attempt[], roots: Attempt[], async: boolean): Attempt[
     const entries = roots.concat(all.filter((attempt) => attempt.parent && isConsumer(attempt)));
     return sortInPlace(entries, earlierAttempt);
   }
-  // Otherwise a CONSUMER is background work, unless there is no other entry.
-  const hasBackgroundRoots = roots.some(isConsumer) && !roots.every(isConsumer);
-  return hasBackgroundRoots ? roots.filter((root) => !isConsumer(root)) : roots;
+  // Otherwise a CONSUMER is secondary work, unless there is no other entry.
+  const hasSecondaryRoots = roots.some(isConsumer) && !roots.every(isConsumer);
+  return hasSecondaryRoots ? roots.filter((root) => !isConsumer(root)) : roots;
 }
 
 /** Sets `entry` on each entry, and returns the entries earliest first. */

@@ -69,3 +69,13 @@ export function judgeHangUp(attempt: Attempt): AttemptOutcome | undefined {
   ) as Attempt;
   return last.outcome === "succeeded" ? "abandoned" : "failed";
 }
+
+/** Few callers hang up sooner than this. */
+const UNCONFIRMED_AFTER_MICROS = 2_000_000;
+
+/** Says whether an entry was answered so slowly that its caller may have left, by a server that would not record it. */
+export function isUnconfirmed({ caller, outer }: Attempt): boolean {
+  const { start, end, shape } = outer.fact;
+  if (end - start < UNCONFIRMED_AFTER_MICROS || caller || outer.deadline !== undefined) return false;
+  return shape.kind === "server" && shape.method !== null && !shape.endsAtHangUp;
+}

@@ -128,7 +128,7 @@ export function neededFallback(evidence: OutcomeEvidence): boolean {
   const contributing = new Set<Attempt>();
   for (const attempt of evidence.attempts) {
     const leadsToEntry = attempt.entry || (attempt.parent && contributing.has(attempt.parent));
-    if (leadsToEntry && hasSucceeded(attempt) && !attempt.outer.background) contributing.add(attempt);
+    if (leadsToEntry && hasSucceeded(attempt) && !attempt.outer.secondary) contributing.add(attempt);
   }
   return [...contributing].some((attempt) => !attempt.entry && isFallback(attempt));
 }

@@ -15,7 +15,7 @@ export interface Side {
   /** Set by `applyDeadlines`. */
   deadline: number | undefined;
   /** True at or below a CONSUMER that is not an entry. Set by `applyDeadlines`. */
-  background: boolean;
+  secondary: boolean;
   /**
    * The side that stands for this span in the tree. That is the side itself, or the nearest side above it if this span
    * is looked through. It is undefined if the span is excluded.

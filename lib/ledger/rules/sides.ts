@@ -61,7 +61,7 @@ function listSides(
         orphan,
         messageId,
         deadline,
-        background: false,
+        secondary: false,
         standIn: undefined,
         beneath: EMPTY_LIST,
         effect: fact.shape.effect,

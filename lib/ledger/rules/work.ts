@@ -43,12 +43,12 @@ export function measureWork(attempt: Attempt, rates: readonly Rate[]): Work {
 }
 
 /**
- * All work is wasted but one successful attempt at each step of a useful or pending operation, or of background work.
+ * All work is wasted but one successful attempt at each step of a useful or pending operation, or of secondary work.
  * Returns that attempt among the attempts of one step.
  */
 export function findUnwastedAttempt(attempts: Attempt[], operationOutcome: OperationOutcome): Attempt | undefined {
   const hasResult = operationOutcome === "useful" || operationOutcome === "pending";
-  return attempts.find(({ outcome, outer }) => outcome === "succeeded" && (hasResult || outer.background));
+  return attempts.find(({ outcome, outer }) => outcome === "succeeded" && (hasResult || outer.secondary));
 }
 
 /** Returns the effect that the attempt's innermost side with an `attempt.effect` states. */

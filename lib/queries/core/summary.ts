@@ -34,6 +34,8 @@ export interface Totals extends AttemptCounts {
   clientErrors: number;
   /** Operations whose caller hung up before the answer. */
   hangUps: number;
+  /** Useful operations with a slow answer from a server that does not record whether its caller was still waiting. */
+  unconfirmed: number;
   /** Operations with a span whose parent has not been received. */
   missingParents: number;
   /** Operations that a sampler says it kept out of a larger number. */
@@ -77,6 +79,7 @@ export function readTotals(row: number[]): Totals {
     degraded: values.degraded,
     clientErrors: values.clientErrors,
     hangUps: values.hangUps,
+    unconfirmed: values.unconfirmed,
     missingParents: values.missingParents,
     sampled: values.sampled,
     estimates:

@@ -1,7 +1,7 @@
 import { formatDuration, formatLayer, plural } from "../../format";
 import type { BackgroundKind } from "../../ledger/facts/outcomes";
 import { type Attempt, statedError } from "../../ledger/rules/attempts";
-import { HUNG_UP } from "../../ledger/rules/hang-ups";
+import { HUNG_UP, isUnconfirmed } from "../../ledger/rules/hang-ups";
 import type { Operation } from "../../ledger/rules/operation";
 import { mayHaveUnknownEffect } from "../../ledger/rules/operation-outcome";
 import { KIND_WORDS } from "../core/background-kinds";
@@ -117,6 +117,9 @@ export function explain(
     describeVerdict(judged, item, attempts, callees, actor),
     describeAttempts(item, attempts),
     describeConnectionWait(attempts),
+    item.outcome === "useful" &&
+      judged.entries.some(isUnconfirmed) &&
+      "Its server does not record a hang-up, so the caller may have left before this slow answer. Set a deadline to judge such answers.",
     duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,
     possibleDuplicates > 0 && `A write may have been applied up to ${possibleDuplicates + 1} times.`,
     judged.conflict && "Its id was used for different content.",

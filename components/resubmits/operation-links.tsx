@@ -21,6 +21,12 @@ export const EVIDENCE_WORDS: Record<ResubmitEvidence, string> = {
   stillRunning: "while it was still running",
 };
 
+const ESTIMATE_TAG = (
+  <span className="tag" title="No span joins the two requests, so demand counts both">
+    estimate
+  </span>
+);
+
 export const formatGap = ({ earlier, resubmit }: ResubmitPair): string =>
   formatDuration(resubmit.startedAt - earlier.startedAt);
 
@@ -38,13 +44,15 @@ export function OperationResubmitLinks({ operation }: { operation: OperationItem
       {resubmitOf && (
         <ResubmitNote>
           Likely a resubmit of <OperationLink operation={resubmitOf.earlier} className="link break-all" />. The same
-          client repeated that request {formatGap(resubmitOf)} later, {EVIDENCE_WORDS[resubmitOf.evidence]}.
+          client repeated that request {formatGap(resubmitOf)} later, {EVIDENCE_WORDS[resubmitOf.evidence]}.{" "}
+          {ESTIMATE_TAG}
         </ResubmitNote>
       )}
       {resubmittedAs && (
         <ResubmitNote>
           Likely resubmitted as <OperationLink operation={resubmittedAs.resubmit} className="link break-all" />. The
-          same client repeated this request {formatGap(resubmittedAs)} later, {EVIDENCE_WORDS[resubmittedAs.evidence]}.
+          same client repeated this request {formatGap(resubmittedAs)} later, {EVIDENCE_WORDS[resubmittedAs.evidence]}.{" "}
+          {ESTIMATE_TAG}
         </ResubmitNote>
       )}
       {showsUnknown && (

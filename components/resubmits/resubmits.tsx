@@ -46,7 +46,7 @@ function PairTable({ pairs, dated }: { pairs: ResubmitPair[]; dated: boolean }):
             <tr key={pair.earlier.id} className="hover:bg-raised">
               <OperationCell operation={pair.earlier} />
               <OperationCell operation={pair.resubmit} />
-              <td className="text">
+              <td className="text max-sm:min-w-28 max-sm:whitespace-normal">
                 {formatGap(pair)} later, {EVIDENCE_WORDS[pair.evidence]}
               </td>
               <td className="text max-w-56 truncate" title={pair.resubmit.name ?? undefined}>

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { findOperation } from "../../lib/queries/operations/detail";
 import { WorkBudget } from "../../lib/queries/resubmits/budget";
 import { estimateResubmits } from "../../lib/queries/resubmits/estimate";
 import { queryOperationResubmits } from "../../lib/queries/resubmits/operation";
 import { describeResubmits } from "../../lib/queries/resubmits/words";
+import { DAY, RetentionTestApp, withFakedDate } from "../support/retained";
 import { ending, server, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 import { QUICK } from "../support/test-ledger";
@@ -134,6 +135,20 @@ test("many failures are sampled where they are, and scaled up", async () => {
   expect(await estimateResubmits(app, {}, app.now, new WorkBudget(1000))).toMatchObject({
     estimate: null,
     unknown: { reason: "tooBusy" },
+  });
+});
+
+describe("after retention has removed the spans", () => {
+  withFakedDate();
+
+  test("a sealed window is unknown, and a later window is still estimated", async () => {
+    const app = await RetentionTestApp.open({ retention: { spans: "1d" } });
+    await app.at(T0 + 60_000).take(...failAndRepeat());
+    await app.retain();
+    await app.at(T0 + 3 * DAY + 60_000).take(request(3 * DAY, 500), request(3 * DAY + 2000, 200));
+    await app.retain();
+    expect(await app.ask("resubmits")).toMatchObject({ demand: 4, estimate: null, unknown: { reason: "sealed" } });
+    expect(await app.ask("resubmits", { from: T0 + 3 * DAY })).toMatchObject({ demand: 2, estimate: 1 });
   });
 });
 

@@ -13,14 +13,13 @@ export const NEEDED_AND_EXTRA: ChartProps = {
   wide: true,
   behind: { when: "active" },
   series: [
-    { key: "steps", label: "needed", color: "var(--line)" },
+    { key: "steps", label: "needed", color: "color-mix(in srgb, var(--neutral) 35%, var(--page))" },
     { key: "extraAttempts", label: "extra", color: ATTEMPTS, behind: { with: "retry", sort: "attempts" } },
     { key: "undividedAttempts", label: "sealed, with retries unknown", color: "var(--neutral)", optional: true },
     {
       key: "admitted",
       label: "admitted",
       color: OUTCOME_STYLES.unsent.color,
-      dash: "2 3",
       overStack: true,
       behind: { sort: "work" },
     },

@@ -83,13 +83,15 @@ function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Findin
               <LayerAddress address={findAddress(layer)} />
             </span>
           )}
-          <ViewLink
-            to="/what-if"
-            settings={{ from: period.from - LEAD_MS, to: period.to + LEAD_MS, layer: null }}
-            className="link"
-          >
-            Try a change
-          </ViewLink>
+          {kind !== "client_error_jump" && (
+            <ViewLink
+              to="/what-if"
+              settings={{ from: period.from - LEAD_MS, to: period.to + LEAD_MS, layer: null }}
+              className="link"
+            >
+              Try a change
+            </ViewLink>
+          )}
         </p>
         {symptoms.length > 0 && (
           <details>

@@ -14,7 +14,7 @@ export const MARKS = {
   "caller left": "h-4 w-0.5 bg-ink",
   backoff: "border-muted border-t-2 border-dotted",
   "waiting in a queue": "hatched h-2.5 border border-muted",
-  "waiting for a connection": "h-2.5 border border-muted",
+  "waiting for a connection": "h-2.5 bg-(--pending)",
   "effect committed": "size-2 rotate-45 bg-ink",
   "duplicate effect": "size-2.5 rotate-45 bg-harm outline outline-harm outline-offset-1",
   deadline: "h-4 border-watch border-l-2 border-dashed",

@@ -62,7 +62,13 @@ const buildCharts = ({ priced, format, sort }: Pricing): ChartProps[] => [
         color: OUTCOME_STYLES.useful.color,
         behind: { outcome: "useful" },
       },
-      { key: "clientErrorShare", label: "4xx answers", color: INK, behind: { with: "clientError" }, optional: true },
+      {
+        key: "clientErrorShare",
+        label: "4xx answers",
+        color: "var(--neutral)",
+        behind: { with: "clientError" },
+        optional: true,
+      },
     ],
   },
   {

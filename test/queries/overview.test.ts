@@ -57,6 +57,14 @@ test.each([
     "harm: Demand is flat at 20/s. Attempts are 2.5 times normal and useful results are down 75% since 60s, mostly at shop>payments.",
   ],
   [
+    "retries that take the place of other attempts",
+    [
+      [60, 20, () => [200, 200, 200]],
+      [60, 20, () => [500, 500, 500]],
+    ],
+    expect.stringContaining("A step takes 3.00 attempts and useful results are down 100% since 60s"),
+  ],
+  [
     "a storm that is over",
     [
       [40, 20, calm],
@@ -98,7 +106,7 @@ test.each([
   ],
   ["a few operations", [[4, 1, calm]], "calm: 4 operations took 8 attempts, and 4 were useful."],
 ])("%s", async (_, phases, sentence) => {
-  expect((await readOverview(phases)).sentence).toBe(sentence);
+  expect((await readOverview(phases)).sentence).toEqual(sentence);
 });
 
 test("random failures at a steady rate are not an incident", async () => {

@@ -1,4 +1,5 @@
 import { formatLayer, formatShare } from "../../format";
+import { HUNG_UP } from "../../ledger/rules/hang-ups";
 import { computeShare, measureDifference, type ShareCounts } from "../chance";
 import { episodeLocation, findEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
@@ -57,7 +58,7 @@ export const errorShift: FindingRule = {
           return {
             ...episodeLocation({ ...episode, layerHistory }),
             strength: episode.hits,
-            title: `The error ${error} rose from ${formatShare(usual)} to ${formatShare(episode.share)} of attempts at ${formatLayer(layerHistory)}`,
+            title: `${error === HUNG_UP ? "Callers that hung up" : `The error ${error}`} rose from ${formatShare(usual)} to ${formatShare(episode.share)} of attempts at ${formatLayer(layerHistory)}`,
             action: `Look at what changed in ${layerHistory.callee} when it began: a deploy, its configuration, or what it calls.`,
             evidence: { error, share: episode.share, usualShare: usual, attempts: episode.hits },
             shownBy: { error },

@@ -106,6 +106,17 @@ function describeQueue(queued: number, stuck: number): string {
   return ` ${plural(queued, "operation")} ${queued === 1 ? "is" : "are"} still queued${wait}.`;
 }
 
+function describeAttempts(during: TimeStep[], normal: TimeStep[], ongoing: boolean): string {
+  const are = ongoing ? "are" : "were";
+  const times = meanRate(during, "attempts") / meanRate(normal, "attempts");
+  if (times >= 1.1) return `Attempts ${are} ${formatNumber(Number(times.toPrecision(2)))} times normal`;
+  // An operation that fails early skips its later steps, so retries do not always raise the number of attempts.
+  const perStep = amplification(sumPeriods(during)) ?? 0;
+  if (perStep >= 1.1 * (amplification(sumPeriods(normal)) ?? 1))
+    return `A step ${ongoing ? "takes" : "took"} ${perStep.toFixed(2)} attempts`;
+  return `Attempts ${are} ${times > 0.9 ? "as" : "below"} normal`;
+}
+
 function writeEpisodeHeadline<M extends TimeStep>(
   { window, totals, periods, findTrouble, hasLostSpans }: HeadlineEvidence<M>,
   { during, normal, ongoing }: Episode<M>,
@@ -114,12 +125,7 @@ function writeEpisodeHeadline<M extends TimeStep>(
   const [first, last] = [during[0] as M, during.at(-1) as M];
   const episode = { from: first.t, to: last.t + window.stepMs };
   const are = ongoing ? "are" : "were";
-  const times = meanRate(during, "attempts") / meanRate(normal, "attempts");
   const useful = meanRate(during, "useful") / meanRate(normal, "useful");
-  const attempts =
-    times >= 1.1
-      ? `Attempts ${are} ${formatNumber(Number(times.toPrecision(2)))} times normal`
-      : `Attempts ${are} ${times > 0.9 ? "as" : "below"} normal`;
   const drop = useful === 0 ? 100 : Math.min(99, Math.round(100 * (1 - useful)));
   const results = useful < 0.9 ? `${are} down ${drop}%` : ongoing ? "are holding" : "held";
   const when: Phrase[] = ongoing
@@ -137,7 +143,7 @@ function writeEpisodeHeadline<M extends TimeStep>(
     tone: ongoing && (useful < 0.9 || (share !== null && share < 0.8)) ? "harm" : "watch",
     phrases: [
       describeDemand(during, normal),
-      `${attempts} and useful results ${results}`,
+      `${describeAttempts(during, normal, ongoing)} and useful results ${results}`,
       ...when,
       ...describeLocation(findTrouble(during), ", "),
       `.${since}${stuck ? describeQueue(totals.outcomes.pending, stuck) : ""}`,

@@ -16,6 +16,7 @@ const TEXT_FIELDS = new Set([
   "name",
   "from",
   "to",
+  "callee",
   "outcome",
   "error",
   "kind",

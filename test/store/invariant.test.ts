@@ -10,6 +10,7 @@ import { querySummary } from "../../lib/queries/core/summary";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperation } from "../../lib/queries/operations/detail";
 import { queryOperations } from "../../lib/queries/operations/list";
+import { queryBackground } from "../../lib/queries/overview/background";
 import { randomSpans } from "../support/incident";
 import { buildOperations, summariseOperations } from "../support/ledger";
 import { Random } from "../support/random";
@@ -58,9 +59,18 @@ async function listAll(ledger, selection, options) {
 async function expectAnswers(ledger, truth, selection, random) {
   const { store } = ledger;
   const inWindow = (micros) => micros >= (selection.from ?? 0) * 1000 && micros < (selection.to ?? Infinity) * 1000;
-  const matching = truth.filter(({ operation: one }) =>
+  const selected = truth.filter(({ operation: one }) =>
     DIMENSIONS.every((each) => (selection[each] ?? one.dimensions[each]) === one.dimensions[each]),
   );
+  const runs = selected.flatMap(({ operation: one }) => (one.background && inWindow(one.startedAt) ? one : []));
+  expect(await queryBackground(store, selection)).toMatchObject({
+    runs: runs.length,
+    failures: runs.filter(({ decision }) => decision.outcome === "failed").length,
+    attempts: runs.flatMap(attemptsIn).length,
+  });
+  expect(await listAll(ledger, selection, { background: "all", limit: 7 })).toHaveLength(runs.length);
+
+  const matching = selected.filter(({ operation: one }) => !one.background);
   const counted = matching.filter(({ operation: one }) => inWindow(one.startedAt));
   const cohort = counted.map(({ operation: one }) => one);
 

@@ -12,7 +12,7 @@ test("background work is shown apart and leads to its runs, and a poller gets a 
   await page.goto(product.dashboard);
   await expect(page.getByRole("heading", { name: "Only background work has arrived so far" })).toBeVisible();
   expect(await findPageProblems(page)).toEqual([]);
-  await page.getByRole("link", { name: "4 probes" }).click();
+  await page.getByRole("link", { name: "4", exact: true }).first().click();
   await expect(page.getByRole("heading", { name: "20 runs of background work" })).toBeVisible();
   await expect(page.getByRole("row", { name: "GET /healthz" })).toHaveCount(4);
   await page.getByRole("row", { name: "GET /healthz" }).first().getByRole("link").click();

@@ -4,6 +4,7 @@ import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
 import type { PredictedFigures } from "@/lib/queries/coverage/ignore-rule";
 import type { Suspect } from "@/lib/queries/coverage/suspects";
+import { HorizontalScroll } from "../horizontal-scroll";
 import { Snippet } from "../snippet";
 import { Time } from "../view/clock";
 import { DrillDownLink } from "../view/link";
@@ -12,7 +13,7 @@ const COLUMNS: [name: string, format: (figures: PredictedFigures) => string][] =
   ["Demand", ({ demand }) => formatCount(demand)],
   ["Useful", ({ usefulShare }) => formatShare(usefulShare)],
   ["Work", ({ workMs }) => formatDuration(workMs)],
-  ["p99 to useful", ({ p99Ms }) => formatDuration(p99Ms)],
+  ["p99", ({ p99Ms }) => formatDuration(p99Ms)],
 ];
 
 function SuspectView({ suspect, window }: { suspect: Suspect; window: Window }): ReactNode {
@@ -36,37 +37,38 @@ function SuspectView({ suspect, window }: { suspect: Suspect; window: Window }):
         ) : (
           <Snippet label={`Rule for ${name}`} text={configuration} />
         )}
-        <table className="ledger">
-          <caption className="sr-only">The figures with and without {name}</caption>
-          <thead>
-            <tr>
-              <th>
-                {from > window.from ? (
-                  <>
-                    Since <Time at={from} />
-                  </>
-                ) : (
-                  "This window"
-                )}
-              </th>
-              {COLUMNS.map(([column]) => (
-                <th key={column}>{column}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {Object.entries({ Now: before, "Without them": after }).map(([label, figures]) => (
-              <tr key={label}>
-                <td>{label}</td>
-                {COLUMNS.map(([column, format]) => (
-                  <td key={column} className={format(figures) === format(before) ? undefined : "font-semibold"}>
-                    {format(figures)}
-                  </td>
+        <HorizontalScroll label={`The figures with and without ${name}`}>
+          <table className="ledger">
+            <thead>
+              <tr>
+                <th>
+                  {from > window.from ? (
+                    <>
+                      Since <Time at={from} />
+                    </>
+                  ) : (
+                    "This window"
+                  )}
+                </th>
+                {COLUMNS.map(([column]) => (
+                  <th key={column}>{column}</th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        </table>
+            </thead>
+            <tbody>
+              {Object.entries({ Now: before, "Without them": after }).map(([label, figures]) => (
+                <tr key={label}>
+                  <td>{label}</td>
+                  {COLUMNS.map(([column, format]) => (
+                    <td key={column} className={format(figures) === format(before) ? undefined : "font-semibold"}>
+                      {format(figures)}
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </HorizontalScroll>
       </div>
     </li>
   );

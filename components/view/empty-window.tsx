@@ -22,7 +22,7 @@ export function EmptyWindow({
   if (hasOnlyBackground)
     return (
       <EmptyState title="Only background work has arrived so far" level={level}>
-        Spans are arriving, but they are all{" "}
+        Every span so far is{" "}
         <ViewLink to="/operations" settings={{ background: "all" }} className="link">
           background work
         </ViewLink>

@@ -1,5 +1,5 @@
 // Writes the sentence that sums up background work. Client components import this file.
-import { plural } from "../../format";
+import { formatCount, plural } from "../../format";
 import type { BackgroundKind } from "../../ledger/facts/outcomes";
 import { KIND_WORDS } from "../core/background-kinds";
 import type { Background } from "./background";
@@ -22,7 +22,10 @@ export function writeBackgroundSentence({ kinds, failures }: Background): (strin
       kinds
         .filter((each) => each[measure] > 0)
         .map(({ kind, [measure]: count }) => ({
-          text: plural(count, KIND_WORDS[kind].one, KIND_WORDS[kind].many),
+          text:
+            measure === "failures" && kinds.length === 1
+              ? formatCount(count)
+              : plural(count, KIND_WORDS[kind].one, KIND_WORDS[kind].many),
           kind,
           failed: measure === "failures",
         })),

@@ -18,7 +18,15 @@ test("a report names the finding, in words and in JSON", async () => {
     /FINDINGS\n\n\* Retry storm at shop[\s\S]*What to change: Give[\s\S]*TIMELINE/,
   );
   const report = JSON.parse((await run(["report", file, "--json"])).stdout);
-  expect(Object.keys(report)).toEqual(["summary", "layers", "otherLayers", "findings", "resubmits"]);
+  expect(Object.keys(report)).toEqual([
+    "summary",
+    "layers",
+    "otherLayers",
+    "findings",
+    "resubmits",
+    "background",
+    "suspects",
+  ]);
   expect(report.findings[0]).toMatchObject({ kind: "retry_storm", to: HOSTILE });
 });
 

@@ -199,3 +199,20 @@ test("keys and the palette reach every page, and switch the zone", async ({ page
   await page.keyboard.press("Enter");
   await expect(page).toHaveURL(/\/operations\?.*sort=attempts/);
 });
+
+test("two addresses of one service are one node, and a layer's page keeps the address for rules", async ({
+  page,
+  product,
+}) => {
+  await send(
+    product,
+    ["10.0.0.1:80", "10.0.0.2:80"].map((address, at) =>
+      order(`o${at}`, 100 * at, [200], { onCall: { "peer.service": address } }),
+    ),
+  );
+  await page.goto(`${product.dashboard}/layers?${WINDOW}`);
+  await expect(page.getByLabel("Call graph").getByText("payments")).toHaveCount(1);
+  await page.getByRole("row", { name: "10.0.0.2:80" }).getByRole("link", { name: "shop → payments" }).click();
+  await expect(page.getByTitle("Remove this layer filter")).toContainText("shop → payments");
+  await expect(page.getByText("In rules and filters, write shop>10.0.0.2:80")).toBeVisible();
+});

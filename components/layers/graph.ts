@@ -50,7 +50,9 @@ export function listEdges(row: LayerRow): Edge[] {
   return [...starts.map((start): Edge => [start, fork, layer]), ...ends.map((end): Edge => [fork, end, layer])];
 }
 
-export const endsAtLabel = ([, to]: Edge): boolean => parseNodeId(to).kind === "fork";
+const isFork = (id: string): boolean => parseNodeId(id).kind === "fork";
+
+export const endsAtLabel = ([, to]: Edge): boolean => isFork(to);
 
 function measureNode(id: string): { width: number; height: number } {
   const { kind, name } = parseNodeId(id);
@@ -69,7 +71,7 @@ export function arrange(edges: Edge[], downwards: boolean): graphlib.Graph {
   });
   for (const [from, to, layer] of edges) {
     for (const node of [from, to]) graph.setNode(node, measureNode(node));
-    const isForked = [from, to].some((node) => parseNodeId(node).kind === "fork");
+    const isForked = [from, to].some(isFork);
     graph.setEdge(from, to, isForked ? {} : { ...LABEL, labelpos: "c" }, layer);
   }
   layout(graph);
@@ -97,7 +99,11 @@ const curveThrough = (points: Point[], downwards: boolean): string =>
  */
 export function buildPath(graph: graphlib.Graph, edge: Edge, downwards: boolean): string {
   const { points, x, y } = graph.edge(...edge);
-  if (edge[0] !== edge[1]) return curveThrough(points, downwards);
+  if (edge[0] !== edge[1]) {
+    // The layout ends an edge at a node's corner, which a round label does not cover.
+    const [start, end] = [edge[0], edge[1]].map((id) => (isFork(id) ? graph.node(id) : undefined));
+    return curveThrough([start ?? points[0], ...points.slice(1, -1), end ?? points.at(-1)], downwards);
+  }
   const node = graph.node(edge[0]);
   const [side, foot] = [node.x + node.width / 2, node.y + node.height / 2];
   return downwards

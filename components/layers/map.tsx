@@ -126,6 +126,7 @@ export function LayerMap({ layers }: { layers: LayerRow[] }): ReactNode {
       <p className="mt-2 text-center text-muted text-xs">
         Attempts per step on each edge. A coloured edge adds retries, a dashed one only inherits them, and a thicker one
         carries more attempts.
+        {drawn.some((row) => listEdges(row).length > 1) && " Edges that meet at one figure are one layer."}
         {layers.length > drawn.length &&
           ` Only ${drawn.length} layers are drawn: the busiest, and those that retry most.`}
       </p>

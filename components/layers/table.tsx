@@ -105,6 +105,12 @@ const buildFigures = (pricing: Pricing): Figure[] => [
   },
 ];
 
+/** The graph shows the queues behind an exchange or a topic, so the table names them too. */
+function describeRouting({ callee, callees }: LayerRow): string | null {
+  const queues = callees.flatMap(({ kind, name }) => (kind === "queue" && name !== callee ? name : []));
+  return queues.length > 0 ? `to ${queues.join(", ")}` : null;
+}
+
 interface TableMeta {
   window: Window;
   readAddress(row: LayerRow): string | null;
@@ -124,7 +130,7 @@ const buildColumns = (figures: Figure[]): ColumnDef<LayerRow>[] => [
         <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(original) }} className="link">
           {formatLayer(original)}
         </ViewLink>
-        <LayerAddress address={(table.options.meta as TableMeta).readAddress(original)} />
+        <LayerAddress address={(table.options.meta as TableMeta).readAddress(original) ?? describeRouting(original)} />
         {original.sampled > 0 && <SampledTag />}
         {isFragment(original, table.options.data) && <span className="tag ml-1.5">caller missing</span>}
       </span>

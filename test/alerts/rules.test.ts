@@ -253,3 +253,15 @@ test.each([
 ])("%j is a mistake", (rule, message) => {
   expect(configSchema.safeParse({ alerts: { rules: [rule] } }).error.message).toContain(message);
 });
+
+test("a rule filters by a layer's address, and its notice names the callee", async () => {
+  const watch = await Watch.open(only({ ...RETRIES, for: "0s", where: { layer: "shop>10.0.0.7:8080" } }));
+  const callByAddress = (spans) => {
+    for (const attribute of spans.flatMap(({ span }) => span.attributes))
+      if (attribute.key === "peer.service") attribute.value = { stringValue: "10.0.0.7:8080" };
+    return watch.send(spans);
+  };
+  await watch.pass(2 * TICK, storm, callByAddress);
+  const [{ alerts }] = await watch.notifications();
+  expect(alerts[0].sentence).toMatch(/^The retry rate for layer shop → payments is/);
+});

@@ -259,3 +259,10 @@ describe("a span that states dead_lettered", () => {
     expect(await app.ask("summary")).toMatchObject({ depth: 1, inflow: 1, outflow: 0 });
   });
 });
+
+test("the evidence names a callee that did not answer by what other calls showed", async () => {
+  const address = { "peer.service": "10.0.0.7:8080" };
+  const other = trace(charge([0, 9], 200, { ...address, "operation.id": "other" }, [handled([1, 8], 200)]));
+  const { evidence } = await importAndJudge([...ghostOrder([timedOut(address)]), ...other], envelope("timed out"));
+  expect(evidence).toMatch(/^worker → payments POST timed out/);
+});

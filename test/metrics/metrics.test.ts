@@ -47,6 +47,9 @@ test("labels are bounded, and what is past the bound is still counted", async ()
     samples['goodput_demand_total{name="(other)"}'],
     samples['goodput_steps_total{from="(other)",to="(other)"}'],
   ]).toEqual([30, 30]);
+  const named = Object.keys(samples).filter((name) => name.startsWith("goodput_layer_info"));
+  expect(named).toHaveLength(100);
+  expect(named).toContain('goodput_layer_info{from="shop",to="peer0",callee="peer0"}');
 });
 
 test.skipIf(lacksProgram("prometheus"))(

@@ -156,3 +156,16 @@ test("the latest owner of an address names it, and another caller's view counts 
     "shop → payments",
   ]);
 });
+
+test("a gRPC service that could not be reached is the service of that name that answered the same caller", async () => {
+  const unreached = (t, name) => charge([t, t + 2], "ECONNREFUSED", { "peer.service": name });
+  const store = await open(
+    order(0, [answered(0, ADDRESS, "inventory-service")]),
+    order(100, [unreached(100, "shop.v1.Inventory"), unreached(110, "shop.v1.Prices")]),
+  );
+  expect((await listLayers(store)).map(({ to, callee }) => [to, callee])).toEqual([
+    [ADDRESS, "inventory-service"],
+    ["shop.v1.Inventory", "inventory-service"],
+    ["shop.v1.Prices", "shop.v1.Prices"],
+  ]);
+});

@@ -76,6 +76,22 @@ function chooseRemembered(layer: LayerEnds, atAddress: RememberedLayer[]): Remem
     : undefined;
 }
 
+/**
+ * A gRPC call that could not connect has no address, and its callee is the gRPC service, such as `shop.v1.Inventory`.
+ * This finds a service with that name, such as `inventory`, among those that have answered the same caller.
+ */
+function findByRpcService({ from, to }: LayerEnds, known: LayersByAddress): RememberedLayer | undefined {
+  const [, rpcService] = /^(?:\w+\.)+([A-Z]\w*)$/.exec(to) ?? [];
+  if (rpcService === undefined) return undefined;
+  const simplify = (name: string): string => name.toLowerCase().replace(/[-_]|service$/g, "");
+  return [...known.values()]
+    .flat()
+    .find(
+      (other) =>
+        other.from === from && other.service === other.callee && simplify(other.callee) === simplify(rpcService),
+    );
+}
+
 /** Looks up callees in the totals around a time. It reads each period once, so use one instance for one request. */
 export class CalleeMemory {
   readonly #periods = PERIODS.map((period) => ({ ...period, byStart: new Map<number, LayersByAddress>() }));
@@ -89,7 +105,8 @@ export class CalleeMemory {
       const start = Math.floor(at / unitMs) * unitMs;
       if (!byStart.has(start) && byStart.size < MOST_PERIODS)
         byStart.set(start, await readPeriod(this.store, start - before * unitMs, start + unitMs));
-      const found = chooseRemembered(layer, byStart.get(start)?.get(layer.to) ?? []);
+      const known = byStart.get(start);
+      const found = known && (chooseRemembered(layer, known.get(layer.to) ?? []) ?? findByRpcService(layer, known));
       if (found) return { callee: found.callee, service: found.service, system: found.system, callees: found.callees };
     }
     return seen;

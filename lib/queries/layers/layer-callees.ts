@@ -1,12 +1,14 @@
 // Names the callees of whole layers, from totals.
+
 import { groupBy } from "../../collections";
 import type { NamedLayer } from "../../format";
 import { type Layer, makeLayer, parseLayerText } from "../../ledger/facts/layer";
 import type { Store } from "../../store/store";
+import { queryExtent } from "../core/extent";
 import { keepOnly, narrowByLayer } from "../core/followed-layers";
 import { queryAggregates, resolveLayerId, type Selection } from "../core/selection";
 import { loadTraitCounts } from "../core/traits";
-import { CALLEE_TRAITS, type Callee, type CalleeTraits, identifyCallee, type LayerEnds } from "./callee";
+import { CALLEE_TRAITS, type Callee, type CalleeTraits, identifyCallee, isIdentified, type LayerEnds } from "./callee";
 import { CalleeMemory } from "./callee-memory";
 
 export interface StoredLayer {
@@ -16,7 +18,7 @@ export interface StoredLayer {
 
 /**
  * Adds the ends and the callee to each layer, from traits that the query has already read. `from` is the start of the
- * query's window.
+ * query's window. If the window has no start, the latest data is used for callees that sent no span.
  */
 export async function addCallees<L extends StoredLayer>(
   store: Store,
@@ -27,10 +29,12 @@ export async function addCallees<L extends StoredLayer>(
   const byLayer = groupBy(traits, ({ layer }) => layer);
   const memory = new CalleeMemory(store);
   const named = [];
+  let at = from;
   for (const each of layers) {
     const layer = parseLayerText(each.text);
     const seen = identifyCallee(layer, byLayer.get(each.stringId) ?? []);
-    named.push({ ...each, ...layer, ...(await memory.complete(layer, seen, from)) });
+    if (!isIdentified(seen)) at ??= (await queryExtent(store, {}))?.to;
+    named.push({ ...each, ...layer, ...(await memory.complete(layer, seen, at)) });
   }
   return named;
 }

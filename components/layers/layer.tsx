@@ -181,13 +181,13 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
           {formatLayer(row ?? layer)}
           {Boolean(row?.sampled) && <SampledTag />}
         </h1>
+        {row && <p className="mt-1 text-base">{writeConclusion(row, data)}</p>}
         {(row ?? layer).callee !== layer.to && (
-          <p className="text-muted text-xs [overflow-wrap:anywhere]">
+          <p className="mt-1 text-muted text-xs [overflow-wrap:anywhere]">
             {layer.from === layer.to && "These calls do not name their callee. "}
             In rules and filters, write <code className="select-all">{toLayerParameter(layer)}</code>
           </p>
         )}
-        {row && <p className="mt-1 text-base">{writeConclusion(row, data)}</p>}
       </div>
       {!row ? (
         <EmptyWindow window={window} />

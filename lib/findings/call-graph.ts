@@ -63,7 +63,7 @@ export class CallGraph {
     if (known) return known;
     const reached = new Set([outer]);
     for (const each of reached)
-      for (const name of each.service === null ? [each.to] : listServices(each))
+      for (const name of listServices(each).length > 0 ? listServices(each) : [each.to])
         for (const next of this.#byCaller.get(name) ?? []) reached.add(next);
     this.#beneath.set(outer, reached);
     return reached;

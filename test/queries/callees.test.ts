@@ -4,7 +4,7 @@ import { queryDiagnosis } from "../../lib/findings/findings";
 import { formatLayer, makeLayerFormatter } from "../../lib/format";
 import { DEFAULT_RULES } from "../../lib/ledger/rules/counting-rules";
 import { queryModel } from "../../lib/model/what-if";
-import { identifyCallee } from "../../lib/queries/layers/callee";
+import { identifyCallee, pickCalledService } from "../../lib/queries/layers/callee";
 import { queryLayers } from "../../lib/queries/layers/layers";
 import { queryOperation } from "../../lib/queries/operations/detail";
 import { charge, checkout, client, deliver, handled, publish, query, T0, trace } from "../support/spans";
@@ -68,6 +68,16 @@ test.each([
   expect(identifyCallee({ from: "shop", to }, traits).callee).toBe(name);
 });
 
+test.each([
+  ["payments", ADDRESS, [calls(), answers("payments")]],
+  ["postgresql", ADDRESS, [calls({ system: "postgresql", database: "orders" })]],
+  [ADDRESS, ADDRESS, [calls(), answers("stock", 7), answers("cart", 3)]],
+  [null, "shop", [calls()]],
+])("the service of a finding is %s when `to` is %s", (service, to, traits) => {
+  const layer = { from: "shop", to };
+  expect(pickCalledService({ ...layer, ...identifyCallee(layer, traits) })).toBe(service);
+});
+
 test("layers keep their addresses, gain names, and can be searched by either", async () => {
   const database = { "server.address": "10.0.0.9", "server.port": 5432, "db.namespace": "orders" };
   const store = await open(
@@ -129,7 +139,7 @@ test("a callee that is down has the name that it had before, in layers, findings
   const ledger = { store, rules: DEFAULT_RULES };
   const named = { to: ADDRESS, callee: "payments" };
 
-  expect(await listLayers(store, window)).toMatchObject([{ ...named, service: "payments" }]);
+  expect(await listLayers(store, window)).toMatchObject([{ ...named, service: null }]);
   expect((await queryModel(ledger, window, now)).model.layers).toMatchObject([named]);
   const { findings } = await queryDiagnosis(ledger, window, now);
   expect(findings[0]).toMatchObject({

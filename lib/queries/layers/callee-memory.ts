@@ -107,7 +107,7 @@ export class CalleeMemory {
         byStart.set(start, await readPeriod(this.store, start - before * unitMs, start + unitMs));
       const known = byStart.get(start);
       const found = known && (chooseRemembered(layer, known.get(layer.to) ?? []) ?? findByRpcService(layer, known));
-      if (found) return { callee: found.callee, service: found.service, system: found.system, callees: found.callees };
+      if (found) return { ...seen, callee: found.callee, system: found.system, callees: found.callees };
     }
     return seen;
   }

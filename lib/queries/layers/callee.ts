@@ -19,7 +19,7 @@ export interface Party {
 export interface Callee {
   /** The name to show. */
   callee: string;
-  /** The service that answered most of the attempts, if a receiving side was seen. */
+  /** The service that answered most of the attempts, if a receiving side was seen. It never comes from another time. */
   service: string | null;
   /** The kind of system that is called, as the spans give it, such as `postgresql`. */
   system: string | null;
@@ -119,6 +119,7 @@ export const isIdentified = ({ callees }: Callee): boolean =>
  * their common address. Returns null if the calls name no callee and no single one is known.
  */
 export function pickCalledService(layer: LayerEnds & Callee): string | null {
-  const only = layer.callees.length === 1 ? (layer.service ?? layer.system) : null;
-  return only ?? (namesNoCallee(layer) && layer.callees[0]?.kind !== "queue" ? null : layer.to);
+  const [first, ...more] = layer.callees;
+  const only = more.length > 0 ? null : first?.kind === "service" ? first.name : layer.system;
+  return only ?? (namesNoCallee(layer) && first?.kind !== "queue" ? null : layer.to);
 }

@@ -34,8 +34,11 @@ export type MeasureName = (typeof MEASURE_NAMES)[number];
 export const FINDING_KINDS = [
   "demand_surge",
   "metastable",
-  "layered_retries",
   "timeout_too_tight",
+  "dependency_failing",
+  "dependency_slow",
+  "pool_exhausted",
+  "layered_retries",
   "timeout_inversion",
   "non_retryable_retried",
   "breaker_flapping",

@@ -1,6 +1,7 @@
 import { groupBy } from "../collections";
 import { countBy } from "../queries/core/traits";
 import type { LayerHistory } from "./history";
+import { nameCallee } from "./origin/origins";
 
 /** A finding carries about this many service names at most. */
 const MOST_NAMES = 40;
@@ -17,6 +18,8 @@ export class CallGraph {
   readonly #groups: Map<number, string[]>;
   readonly #byCaller: Map<string | null, LayerHistory[]>;
   readonly #beneath = new Map<LayerHistory, Set<LayerHistory>>();
+
+  readonly #dependencies = new Map<string, Set<string>>();
 
   constructor(layerHistories: LayerHistory[]) {
     const groups = new Map<string, Set<string>>();
@@ -56,6 +59,23 @@ export class CallGraph {
   areOnOnePath(a: LayerHistory | undefined, b: LayerHistory | undefined): boolean {
     if (!a || !b || a.from === null || b.from === null) return true;
     return a !== b && (this.#findReachable(a).has(b) || this.#findReachable(b).has(a));
+  }
+
+  /** True if calls lead from a service to another service or system. */
+  dependsOn(service: string, other: string): boolean {
+    return service !== other && this.#findDependencies(service).has(other);
+  }
+
+  countDependencies(service: string): number {
+    return this.#findDependencies(service).size;
+  }
+
+  #findDependencies(service: string): Set<string> {
+    if (!this.#dependencies.has(service)) {
+      const layers = (this.#byCaller.get(service) ?? []).flatMap((call) => [...this.#findReachable(call)]);
+      this.#dependencies.set(service, new Set(layers.map(nameCallee)));
+    }
+    return this.#dependencies.get(service) as Set<string>;
   }
 
   #findReachable(outer: LayerHistory): Set<LayerHistory> {

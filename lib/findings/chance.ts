@@ -1,15 +1,20 @@
-// Tells a real difference between two shares from one that chance could give.
+// Tells a real difference between two shares, or two means, from one that chance could give.
 import { sum } from "../collections";
 
 /** The cases in one period, and the total that they were counted out of. */
 export type ShareCounts = [hits: number, outOf: number];
 
-export const sumShareCounts = (periods: ShareCounts[]): ShareCounts => [
+/** The sum of `toLogTime` over some cases, the number of those cases, and the sum of the squares. */
+export type LogTimeSums = [sum: number, count: number, squares: number];
+/** Dividing the first number by the second gives a share or a mean. */
+export type Sums = ShareCounts | LogTimeSums;
+
+export const sumShareCounts = (periods: Sums[]): ShareCounts => [
   sum(periods.map(([hits]) => hits)),
   sum(periods.map(([, outOf]) => outOf)),
 ];
 
-export function computeShare(periods: ShareCounts[]): number {
+export function computeShare(periods: Sums[]): number {
   const [hits, outOf] = sumShareCounts(periods);
   return hits / (outOf || 1);
 }
@@ -23,16 +28,15 @@ function computeLogLikelihood(periods: ShareCounts[]): number {
  * Returns how many times more the counts vary than independent cases would, which is above 1 when cases come in bursts.
  * Each period is compared with the next, so that a share that rises or falls steadily is not taken for bursts.
  */
-function measureDispersion(runs: ShareCounts[][]): number {
-  const share = computeShare(runs.flat());
+function measureDispersion(runs: Sums[][], variance: number): number {
   const squares = runs.flatMap((run) => {
     const active = run.filter(([, outOf]) => outOf > 0);
     return active.slice(1).map(([hits, outOf], at) => {
-      const [earlierHits, earlierOutOf] = active[at] as ShareCounts;
+      const [earlierHits, earlierOutOf] = active[at] as Sums;
       return (hits / outOf - earlierHits / earlierOutOf) ** 2 / (1 / outOf + 1 / earlierOutOf);
     });
   });
-  return Math.max(1, sum(squares) / (squares.length * share * (1 - share) || 1));
+  return Math.max(1, sum(squares) / (squares.length * variance || 1));
 }
 
 /**
@@ -41,5 +45,22 @@ function measureDispersion(runs: ShareCounts[][]): number {
  */
 export function measureDifference(a: ShareCounts[], b: ShareCounts[]): number {
   const statistic = 2 * (computeLogLikelihood(a) + computeLogLikelihood(b) - computeLogLikelihood([...a, ...b]));
-  return Math.sqrt(Math.max(0, statistic) / measureDispersion([a, b]));
+  const share = computeShare([...a, ...b]);
+  return Math.sqrt(Math.max(0, statistic) / measureDispersion([a, b], share * (1 - share)));
+}
+
+/** Durations that seem not to vary at all are still taken to vary by about a fifth. This is in units of `toLogTime`. */
+const LEAST_VARIANCE = 6;
+
+/** Measures how far apart the typical durations of two runs of periods are, in standard deviations of chance. */
+export function measureTimeDifference(a: LogTimeSums[], b: LogTimeSums[]): number {
+  const [[sumA, countA], [sumB, countB]] = [sumShareCounts(a), sumShareCounts(b)];
+  if (countA === 0 || countB === 0) return 0;
+  const squares = sum([...a, ...b].map(([, , each]) => each));
+  const variance = Math.max(
+    LEAST_VARIANCE,
+    (squares - sumA ** 2 / countA - sumB ** 2 / countB) / Math.max(1, countA + countB - 2),
+  );
+  const error = Math.sqrt(variance * measureDispersion([a, b], variance) * (1 / countA + 1 / countB));
+  return Math.abs(sumA / countA - sumB / countB) / error;
 }

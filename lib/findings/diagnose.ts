@@ -1,27 +1,20 @@
 // Runs every rule over a history, drops repeats, and links symptoms to their causes.
 
 import { groupBy } from "../collections";
-import { FINDING_KINDS, SEVERITIES } from "../config/alert-names";
+import { SEVERITIES } from "../config/alert-names";
 import { pickCalledService } from "../queries/layers/callee";
 import { CallGraph } from "./call-graph";
+import { areRelated, linkCauses, type PlacedFinding } from "./causes";
 import { LULL_MS } from "./episodes";
 import { type Finding, type Observation, readSubject } from "./finding";
-import type { History, LayerHistory } from "./history";
+import type { History } from "./history";
 import { type CountedPeriod, periodEnd, total } from "./periods";
 import { RULES } from "./rules";
 
 const CRITICAL_SHARE = 0.2;
 
-type PlacedFinding = Observation & {
-  kind: Finding["kind"];
-  layerHistory: LayerHistory | undefined;
-  around: string[] | undefined;
-};
-
-const areRelated = (a: PlacedFinding, b: PlacedFinding): boolean =>
-  a.startedAt < b.endedAt + LULL_MS &&
-  b.startedAt < a.endedAt + LULL_MS &&
-  (a.around ?? b.around) === (b.around ?? a.around);
+/** The first cases of a condition come by chance, so its start is uncertain by at least this much. */
+const START_ERROR_MS = 5000;
 
 function keepStrongest(observations: PlacedFinding[], graph: CallGraph): PlacedFinding[] {
   const kept: PlacedFinding[] = [];
@@ -40,20 +33,47 @@ function keepStrongest(observations: PlacedFinding[], graph: CallGraph): PlacedF
 }
 
 function assessHarm(
-  { kind, layerHistory, startedAt, endedAt, evidence }: PlacedFinding,
+  kind: Finding["kind"],
+  { layer, otherLayers = [], startedAt, endedAt, evidence, delay }: Observation,
   history: History,
 ): Pick<Finding, "harm" | "severity"> {
   const { standalone, severityIfHarmless = "warning" } = RULES[kind];
   if (standalone) return standalone(evidence);
-  const during = ((layerHistory ?? history).periods as CountedPeriod[]).filter(
-    ({ t }) => t >= startedAt && t < endedAt,
-  );
-  const demand = total(during, ({ totals }) => totals.demand);
-  // Unlike the useful share, harm includes queued operations, because waiting is the harm that a backlog does.
-  const harm = demand - total(during, ({ totals }) => totals.outcomes.useful + totals.outcomes.superseded);
+  const layers = history.layerHistories.filter(({ stringId }) => stringId === layer || otherLayers.includes(stringId));
+  // One operation can cross several of the layers, so their counts cannot be added.
+  const [worst = { demand: 0, lost: 0 }] = (layers.length > 0 ? layers : [history])
+    .map(({ periods }) => {
+      const during = (periods as CountedPeriod[]).filter(({ t }) => t >= startedAt && t < endedAt);
+      const demand = total(during, ({ totals }) => totals.demand);
+      // Unlike the useful share, harm includes queued operations, because waiting is the harm that a backlog does.
+      return {
+        demand,
+        lost: demand - total(during, ({ totals }) => totals.outcomes.useful + totals.outcomes.superseded),
+      };
+    })
+    .sort((a, b) => b.lost - a.lost);
+  const harm = Math.max(worst.lost, delay?.operations ?? 0);
   return {
     harm,
-    severity: harm > CRITICAL_SHARE * demand ? "critical" : harm > 0 ? "warning" : severityIfHarmless,
+    severity: worst.lost > CRITICAL_SHARE * worst.demand ? "critical" : harm > 0 ? "warning" : severityIfHarmless,
+  };
+}
+
+/** A rare call shows its trouble only when it is next made, so its start is uncertain by the time between calls. */
+function estimateStartError({ startedAt }: Observation, periods: CountedPeriod[]): number {
+  const earlier = periods.filter(({ t, totals }) => t <= startedAt && totals.demand > 0).at(-2);
+  return START_ERROR_MS + (earlier ? Math.min(startedAt - earlier.t, Math.max(LULL_MS, 1000 * earlier.seconds)) : 0);
+}
+
+function place(kind: Finding["kind"], observation: Observation, history: History, graph: CallGraph): PlacedFinding {
+  const layerHistory = history.layerHistories.find(({ stringId }) => stringId === observation.layer);
+  return {
+    ...observation,
+    ...assessHarm(kind, observation, history),
+    kind,
+    layerHistory,
+    around: graph.findGroup(observation.layer ?? 0),
+    startErrorMs: estimateStartError(observation, (layerHistory ?? history).periods),
   };
 }
 
@@ -68,48 +88,37 @@ export function diagnose(history: History): Finding[] {
   const graph = new CallGraph(layerHistories);
   const observations = Object.entries(RULES).flatMap(([kind, rule]) =>
     keepStrongest(
-      rule.detect(history).map((observation) => ({
-        ...observation,
-        kind: kind as Finding["kind"],
-        layerHistory: layerHistories.find(({ stringId }) => stringId === observation.layer),
-        around: graph.findGroup(observation.layer ?? 0),
-      })),
+      rule.detect(history).map((observation) => place(kind as Finding["kind"], observation, history, graph)),
       graph,
     ),
   );
   const buildId = ({ kind, layerHistory, startedAt, shownBy }: PlacedFinding): string =>
     JSON.stringify([kind, layerHistory?.text, readSubject({ shownBy }), startedAt]);
-  const causeRank = ({ kind }: PlacedFinding): number => FINDING_KINDS.indexOf(kind as (typeof FINDING_KINDS)[number]);
-  const causes = new Map<PlacedFinding, PlacedFinding>();
-  const roots: PlacedFinding[] = [];
-  for (const observation of observations.sort((a, b) => causeRank(a) - causeRank(b) || a.startedAt - b.startedAt)) {
-    const explains = (other: PlacedFinding): boolean =>
-      other.kind !== observation.kind &&
-      areRelated(observation, other) &&
-      other.startedAt <= observation.startedAt + 4 * LULL_MS;
-    if (RULES[observation.kind].standalone) continue;
-    const cause = roots.find(explains);
-    if (cause) causes.set(observation, cause);
-    else roots.push(observation);
-  }
+  const causes = linkCauses(
+    observations.filter(({ kind }) => !RULES[kind].standalone),
+    graph,
+  );
+  // Where harm is equal, the finding that added more time comes first.
+  observations.sort((a, b) => (b.delay?.totalMs ?? 0) - (a.delay?.totalMs ?? 0) || a.startedAt - b.startedAt);
 
   const last = periods.at(-1);
   const findings = observations.map((observation): Finding => {
-    const { kind, layerHistory, startedAt, endedAt, title, action, evidence, shownBy } = observation;
+    const { kind, layerHistory, startedAt, endedAt, title, action, evidence, shownBy, harm, severity } = observation;
     const cause = causes.get(observation);
     const lasts = live && last !== undefined && periodEnd(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
-    const place = {
+    const location = {
       from: layerHistory?.from ?? null,
       to: layerHistory?.to ?? null,
       callee: layerHistory?.callee ?? null,
-      service: layerHistory ? pickCalledService(layerHistory) : null,
+      service: observation.service ?? (layerHistory ? pickCalledService(layerHistory) : null),
       around: layerHistory ? graph.namesAround(layerHistory) : [],
     };
     return {
       id: buildId(observation),
       kind,
-      ...assessHarm(observation, history),
-      ...place,
+      harm,
+      severity,
+      ...location,
       startedAt,
       endedAt: lasts ? null : endedAt,
       title,

@@ -11,6 +11,12 @@ import type { History } from "./history";
 export interface Observation {
   /** The string id of the layer at fault. */
   layer?: number;
+  /** Other layers in which the same fault shows. */
+  otherLayers?: number[];
+  /** The service in which the trouble begins. Only the rules that follow trouble down the calls give it. */
+  service?: string;
+  /** The time that was added to an attempt and to all attempts together, and how many operations it slowed. */
+  delay?: { eachMs: number; totalMs: number; operations: number };
   startedAt: number;
   endedAt: number;
   title: string;
@@ -49,7 +55,8 @@ export interface FindingRule {
   onlyAggravates?: boolean;
 }
 
-export interface Finding extends Omit<Observation, "layer" | "endedAt" | "strength"> {
+export interface Finding
+  extends Omit<Observation, "layer" | "otherLayers" | "service" | "delay" | "endedAt" | "strength"> {
   id: string;
   kind: FindingKind | WarningKind;
   severity: Severity;
@@ -57,11 +64,11 @@ export interface Finding extends Omit<Observation, "layer" | "endedAt" | "streng
   to: string | null;
   /** The name of the layer's callee, as the pages show it. */
   callee: string | null;
-  /** The service or the system that the layer calls, as the spans write it, such as `payments` or `postgresql`. */
+  /** The service at fault, or else the system, as the spans write it, such as `payments` or `postgresql`. */
   service: string | null;
   /** Null while the finding lasts. */
   endedAt: number | null;
-  /** How many of the affected operations were not useful, took effect twice, or had a 4xx answer beyond the usual. */
+  /** How many of the affected operations were not useful, were slowed, took effect twice, or had a 4xx answer beyond the usual. */
   harm: number;
   /** The id of the finding that this finding is a symptom of. */
   cause: string | null;

@@ -1,6 +1,13 @@
-// Finds the runs of periods in which a share was higher than before. Unlike `findEpisodes`, this needs no fixed limit
+// Finds the runs of periods in which a share or a typical duration was higher than before. Unlike `findEpisodes`, this needs no fixed limit
 // and allows any pause between cases, so it suits an operation that is rare and has a usual share of its own.
-import { computeShare, measureDifference, type ShareCounts } from "./chance";
+import {
+  computeShare,
+  type LogTimeSums,
+  measureDifference,
+  measureTimeDifference,
+  type ShareCounts,
+  type Sums,
+} from "./chance";
 
 /** Positions in a list of periods. `to` is not included. */
 interface PeriodRange {
@@ -20,7 +27,7 @@ const OVER = 3;
 const ROUNDS = 3;
 
 /** Returns the run in which the hits exceed `share` by the most. */
-function findHighestRun(counts: ShareCounts[], share: number): PeriodRange {
+function findHighestRun(counts: Sums[], share: number): PeriodRange {
   let best = { from: 0, to: 0, excess: 0 };
   let [from, excess] = [0, 0];
   for (const [at, [hits, outOf]] of counts.entries()) {
@@ -31,16 +38,12 @@ function findHighestRun(counts: ShareCounts[], share: number): PeriodRange {
   return best;
 }
 
-const divideAt = (
-  counts: ShareCounts[],
-  { from, to }: PeriodRange,
-): [inside: ShareCounts[], outside: ShareCounts[]] => [
+const divideAt = <S>(counts: S[], { from, to }: PeriodRange): [inside: S[], outside: S[]] => [
   counts.slice(from, to),
   [...counts.slice(0, from), ...counts.slice(to)],
 ];
 
-/** Returns the jumps, earliest first. The caller decides whether a jump is large enough to matter. */
-export function findJumps(all: ShareCounts[], within: PeriodRange = { from: 0, to: all.length }): Jump[] {
+function search<S extends Sums>(all: S[], within: PeriodRange, measure: (a: S[], b: S[]) => number): Jump[] {
   const counts = all.slice(within.from, within.to);
   let run = findHighestRun(counts, computeShare(counts));
   // The edges are sharpest when the limit is half way between the share inside the run and the share outside it.
@@ -49,11 +52,18 @@ export function findJumps(all: ShareCounts[], within: PeriodRange = { from: 0, t
     run = findHighestRun(counts, (computeShare(inside) + computeShare(outside)) / 2);
   }
   const [inside, outside] = divideAt(counts, run);
-  if (measureDifference(inside, outside) < CERTAIN) return [];
-  const isOver = measureDifference(inside, counts.slice(run.to)) >= OVER;
+  if (measure(inside, outside) < CERTAIN) return [];
+  const isOver = measure(inside, counts.slice(run.to)) >= OVER;
   const [from, to] = [within.from + run.from, isOver ? within.from + run.to : within.to];
-  const earlier = findJumps(all, { from: within.from, to: from });
+  const earlier = search(all, { from: within.from, to: from }, measure);
   // An earlier jump that had not ended is the level that this jump began from.
   const usualFrom = earlier.findLast((jump) => jump.to < from)?.to ?? within.from;
-  return [...earlier, { usualFrom, from, to }, ...findJumps(all, { from: to, to: within.to })];
+  return [...earlier, { usualFrom, from, to }, ...search(all, { from: to, to: within.to }, measure)];
 }
+
+/** Returns the jumps in a share, earliest first. The caller decides whether a jump is large enough to matter. */
+export const findJumps = (all: ShareCounts[]): Jump[] => search(all, { from: 0, to: all.length }, measureDifference);
+
+/** Returns the jumps in a typical duration, earliest first. */
+export const findTimeJumps = (all: LogTimeSums[]): Jump[] =>
+  search(all, { from: 0, to: all.length }, measureTimeDifference);

@@ -30,7 +30,7 @@ describe("a call to a database", () => {
 
   test("is named in place of the connection around it", () => {
     const connect = client("pg-pool.connect", [0, 1], { "db.system.name": "postgresql" }, [select([1, 5])]);
-    expect(backgroundRuns([trace(connect)])).toEqual([["connection", "SELECT outbox", "useful"]]);
+    expect(backgroundRuns([trace(connect)])).toEqual([["database", "SELECT outbox", "useful"]]);
   });
 
   test("is demand if it has an id, or if its parent has merely not arrived", () => {

@@ -88,7 +88,7 @@ test("Go's MySQL driver skips every first query, and no attempt fails", () => {
 });
 
 test.each([
-  ["node/healthy", ["connection", "probe", "queue", "scrape", "stream"]],
+  ["node/healthy", ["connection", "database", "probe", "queue", "scrape", "stream"]],
   ["python/healthy", ["database", "probe", "scrape", "stream"]],
   ["go/healthy", ["connection", "database", "probe", "queue", "scrape", "stream"]],
   ["java-3-agent/healthy", ["probe", "schedule", "scrape", "stream"]],

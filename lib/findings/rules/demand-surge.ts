@@ -35,14 +35,18 @@ export const demandSurge: FindingRule = {
     return findEpisodes(periods, { count, share: TIMES, fewest: 60 }).map(({ during, startedAt, endedAt }) => {
       const share = total(during, readDemand) / total(during, (period) => usual.get(period) as number);
       const [demand, useful] = [rate(during, readDemand), rate(during, ({ totals }) => totals.outcomes.useful)];
+      const hasIds = total(during, ({ totals }) => totals.inferred) < total(during, readDemand) / 2;
+      const nature = hasIds
+        ? "These are new operations and not retries."
+        : "These operations have no id, so some may be users who are trying again.";
       return {
         startedAt,
         endedAt,
         title: `Demand surged to ${formatRate(demand)}, ${formatTimes(share)} the usual`,
         action:
           useful > 0.95 * demand
-            ? "It is being served. These are new operations and not retries, so no retry policy needs to change."
-            : `These are new operations and not retries. Add capacity for ${formatRate(demand - useful)}, or shed that much at the edge.`,
+            ? `It is being served. ${nature}`
+            : `${nature} Add capacity for ${formatRate(demand - useful)}, or shed that much at the edge.`,
         evidence: { demandPerSecond: demand, usualDemandPerSecond: demand / share, usefulPerSecond: useful },
         shownBy: {},
       };

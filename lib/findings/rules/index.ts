@@ -5,6 +5,8 @@ import { breakerOpen } from "./breaker-open";
 import { bulkheadSaturated } from "./bulkhead-saturated";
 import { clientErrorJump } from "./client-error-jump";
 import { demandSurge } from "./demand-surge";
+import { dependencyFailing } from "./dependency-failing";
+import { dependencySlow } from "./dependency-slow";
 import { duplicateEffects } from "./duplicate-effects";
 import { errorShift } from "./error-shift";
 import { fallbackOverload } from "./fallback-overload";
@@ -12,6 +14,7 @@ import { keyConflict } from "./key-conflict";
 import { layeredRetries } from "./layered-retries";
 import { metastable } from "./metastable";
 import { nonRetryableRetried } from "./non-retryable-retried";
+import { poolExhausted } from "./pool-exhausted";
 import { retryStorm } from "./retry-storm";
 import { retryWhileOpen } from "./retry-while-open";
 import { slowCalls } from "./slow-calls";
@@ -25,6 +28,9 @@ import { workAfterDeadline } from "./work-after-deadline";
 export const RULES: Record<Finding["kind"], FindingRule> = {
   demand_surge: demandSurge,
   metastable,
+  dependency_failing: dependencyFailing,
+  dependency_slow: dependencySlow,
+  pool_exhausted: poolExhausted,
   layered_retries: layeredRetries,
   timeout_too_tight: timeoutTooTight,
   timeout_inversion: timeoutInversion,

@@ -1,8 +1,24 @@
-import { formatLayer, formatRate, formatTimes } from "../../format";
+import { formatLayer, formatRate, formatShare, formatTimes } from "../../format";
 import { amplification, countFirstTries, sumPeriods } from "../../queries/core/figures";
-import { episodeLocation, findLayerEpisodes } from "../episodes";
+import { episodeLocation, findLayerEpisodes, type LayerEpisode } from "../episodes";
 import type { FindingRule } from "../finding";
 import { rate, total } from "../periods";
+import { measureRetryEffect } from "../retry-effect";
+
+/** A callee that completes less than this share of the calls is down, and is not merely overloaded. */
+const DOWN_BELOW = 0.2;
+/** Retries that save more than this share of the failed calls are doing their job. */
+const SAVING_ABOVE = 0.5;
+
+function advise({ layerHistory, during }: LayerEpisode): string {
+  const { savedShare, servedShare } = measureRetryEffect(during);
+  const budgeted = formatRate(1.1 * rate(during, ({ totals }) => countFirstTries(totals)));
+  if (servedShare < DOWN_BELOW)
+    return `Restore ${layerHistory.callee} first. It completes almost nothing, so fewer retries would not bring results back. A retry budget would only cut its load to ${budgeted}.`;
+  if (savedShare > SAVING_ABOVE)
+    return `The retries save ${formatShare(savedShare)} of the failed calls, so a retry budget would lose results. Find out why first tries fail at ${layerHistory.callee}.`;
+  return `Give ${formatLayer(layerHistory)} a retry budget of 10%, which would hold it to ${budgeted}.`;
+}
 
 /** Attempts rise, and demand does not. */
 export const retryStorm: FindingRule = {
@@ -26,7 +42,7 @@ export const retryStorm: FindingRule = {
         ...episodeLocation(episode),
         strength: episode.hits,
         title: `Retry storm at ${formatLayer(layerHistory)}: ${formatRate(attempts)} attempts for ${formatRate(demand)} of demand, ${formatTimes(perStep)} the steps`,
-        action: `Give ${formatLayer(layerHistory)} a retry budget of 10%, which would hold it to ${formatRate(1.1 * rate(during, ({ totals }) => countFirstTries(totals)))}.`,
+        action: advise(episode),
         evidence: {
           amplification: perStep,
           retries: episode.hits,

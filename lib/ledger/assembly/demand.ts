@@ -33,6 +33,8 @@ export function classifyRemainder(
     const background = above ?? findOwnBackgroundKind(node);
     kinds[node.first - root.first] = background;
     firstKind ??= background;
+    // node-postgres puts a query with no parent beneath the span of its connection.
+    if (firstKind === "connection" && node.fact.shape.background === "database") firstKind = "database";
     ownsAll &&= isOwn(node);
     const isCall = kind !== "internal" && role === "work";
     if (isCall && !background && isOwn(node) && !(isScheduled && reads)) return "demand";

@@ -1,6 +1,7 @@
 import type { Library } from "./library";
 
-const POOL_TIMEOUT = { name: "pool timeout", timeout: true } as const;
+export const POOL_TIMEOUT = "pool timeout";
+const EMPTY_POOL = { name: POOL_TIMEOUT, timeout: true } as const;
 
 export const connections: Library = {
   name: "Connections and their pools",
@@ -23,13 +24,13 @@ export const connections: Library = {
   ],
   unsent: [
     // These are the messages of node-postgres, Knex, Hikari, psycopg, SQLAlchemy, go-redis and ADO.NET.
-    { message: /timeout exceeded when trying to connect|Timeout acquiring a connection/, ...POOL_TIMEOUT },
-    { message: /Connection is not available, request timed out|couldn't get a connection after/, ...POOL_TIMEOUT },
+    { message: /timeout exceeded when trying to connect|Timeout acquiring a connection/, ...EMPTY_POOL },
+    { message: /Connection is not available, request timed out|couldn't get a connection after/, ...EMPTY_POOL },
     {
       message: /QueuePool limit of size|connection pool timeout|obtaining a connection from the pool/,
-      ...POOL_TIMEOUT,
+      ...EMPTY_POOL,
     },
-    { types: ["PoolTimeout", "ConnectionRequestTimeoutException", "PoolAcquireTimeoutException"], ...POOL_TIMEOUT },
+    { types: ["PoolTimeout", "ConnectionRequestTimeoutException", "PoolAcquireTimeoutException"], ...EMPTY_POOL },
     { message: /connection refused|connect timed out|no route to host|name or service not known/i },
   ],
   // Many clients wrap a timeout in an exception of their own, so that only the message shows it.

@@ -1,5 +1,7 @@
 import type { ErrorPattern, Library } from "./library";
 
+export const DUPLICATE_KEY = "duplicate key";
+
 /** Some drivers give the error's code, some a type of their own, and some only the database's message. */
 const describe = (name: string, types: string[], message: RegExp, timeout?: true): ErrorPattern[] => [
   { types, name, timeout },
@@ -17,7 +19,7 @@ export const sql: Library = {
       /canceling statement due to (?:statement timeout|user request)|(?:statement execution time|max_statement_time)\)? exceeded/,
       true,
     ),
-    ...describe("duplicate key", ["23505", "1062"], /duplicate key|Duplicate entry|UNIQUE constraint failed/),
+    ...describe(DUPLICATE_KEY, ["23505", "1062"], /duplicate key|Duplicate entry|UNIQUE constraint failed/),
     ...describe("deadlock", ["40P01", "1213"], /deadlock (?:detected|found)/i),
     ...describe("serialization failure", ["40001"], /could not serialize access/),
   ],

@@ -1,7 +1,7 @@
 // Adds accounts to aggregates, and takes them out again. `sign` is 1 to add and -1 to take out.
 
 import { DIMENSIONS } from "../dimensions";
-import { ATTEMPT_OUTCOMES, OPERATION_OUTCOMES } from "../facts/outcomes";
+import { ATTEMPT_OUTCOMES, isAdmitted, OPERATION_OUTCOMES } from "../facts/outcomes";
 import { type Account, followUpTime, OperationFlag, sumAccount } from "./account";
 import {
   type Aggregates,
@@ -18,12 +18,15 @@ import {
   TRAITS,
 } from "./aggregates";
 import { AttemptFlag, type AttemptRecord } from "./attempt-record";
-import { COARSE, FINE } from "./histogram";
+import { COARSE, FINE, toLogTime } from "./histogram";
 import type { SumTable } from "./sum-table";
 
 const SUCCEEDED = ATTEMPT_OUTCOMES.indexOf("succeeded");
 const ABANDONED = ATTEMPT_OUTCOMES.indexOf("abandoned");
 const UNSERVED = OPERATION_OUTCOMES.map((outcome) => ["rejected", "expired", "late", "pending"].includes(outcome));
+const UNJUDGED = OPERATION_OUTCOMES.map((outcome) => outcome === "pending" || outcome === "superseded");
+const ADMITTED = ATTEMPT_OUTCOMES.map(isAdmitted);
+const NAME = DIMENSIONS.indexOf("name");
 const FAULTS = (["nestedRetries", "outlasting", "hopelessRetries", "retriesWhileOpen", "slow", "ranOn"] as const).map(
   (name) => [AttemptFlag[name], TOTALS[name]] as const,
 );
@@ -73,15 +76,28 @@ function aggregateAttempt(
   if (flags & AttemptFlag.possibleDuplicate) row.add(TOTALS.possibleDuplicates, sign);
 }
 
+/** Adds to the column of logarithms, and to the column of squares that follows it. */
+function addLogTime(row: SumTable, column: number, micros: number, sign: number): void {
+  const logTime = toLogTime(micros);
+  row.add(column, sign * logTime);
+  row.add(column + 1, sign * logTime * logTime);
+}
+
 function aggregateTimeBreakdown(
   row: SumTable,
-  { admission, executing, inDependency, readings, flags }: AttemptRecord,
+  { admission, executing, inDependency, readings, flags, outcome }: AttemptRecord,
   sign: number,
 ): void {
   row.add(PLACES.admission, sign * admission);
   row.add(PLACES.executing, sign * executing);
   row.add(PLACES.inDependency, sign * inDependency);
   if (flags & AttemptFlag.delivery) row.add(PLACES.deliveries, sign);
+  if (flags & AttemptFlag.ownFault) row.add(PLACES.ownFaults, sign);
+  if (ADMITTED[outcome]) {
+    row.add(PLACES.timed, sign);
+    addLogTime(row, PLACES.executingLogs, executing, sign);
+    if (admission > 0) addLogTime(row, PLACES.admissionLogs, admission, sign);
+  }
   if (!readings) return;
   if (readings.waiting >= 0) row.add(PLACES.waiting, sign * readings.waiting);
   if (readings.bulkheadActive >= 0 && readings.bulkheadLimit > 0) {
@@ -131,6 +147,12 @@ function aggregateDimensions(members: SumTable, account: Account, sign: number):
     if (waste) row.add(MEMBER.waste, sign * waste);
     if (cost) row.add(MEMBER.cost, sign * cost);
     if (account.flags & OperationFlag.clientError) row.add(MEMBER.clientErrors, sign);
+    if (index !== NAME) continue;
+    if (UNJUDGED[account.outcome]) row.add(MEMBER.unjudged, sign);
+    if (!account.usefulAt) continue;
+    row.add(MEMBER.timed, sign);
+    row.add(MEMBER.usefulTime, sign * (account.usefulAt - account.startedAt));
+    addLogTime(row, MEMBER.usefulLogs, account.usefulAt - account.startedAt, sign);
   }
 }
 

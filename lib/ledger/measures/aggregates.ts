@@ -77,6 +77,15 @@ export const PLACES = columns({
   queueLimit: 1,
   bulkheadReports: 1,
   deliveries: 1,
+  /** The attempts with the `AttemptFlag` of this name. */
+  ownFaults: 1,
+  /** The admitted attempts that the next four columns add up. It is 0 in totals that were sealed without them. */
+  timed: 1,
+  // These are sums of `toLogTime`, and of its square.
+  executingLogs: 1,
+  executingSquares: 1,
+  admissionLogs: 1,
+  admissionSquares: 1,
 });
 export const SERVICE = columns({ operations: 1, inferred: 1, withDeadline: 1 });
 export const TRAITS = columns({ calling: 1, receiving: 1 });
@@ -94,6 +103,15 @@ export const MEMBER = columns({
   waste: 1,
   cost: 1,
   clientErrors: 1,
+  // The remaining columns are kept only for operation names, and are 0 in totals that were sealed without them.
+  /** Operations that are pending or superseded. */
+  unjudged: 1,
+  /** The useful operations whose times the next three columns add up. */
+  timed: 1,
+  usefulTime: 1,
+  /** The sums of `toLogTime` of the time to a useful result, and of its square. */
+  usefulLogs: 1,
+  usefulSquares: 1,
 });
 
 /** The totals of one source of background work. These rows are in the same sum table as the members. */

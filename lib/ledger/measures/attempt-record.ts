@@ -5,6 +5,7 @@ import { cachedShapeIds, type Shape, type Traits } from "../facts/shape";
 import { isAnsweredClientError } from "../rules/attempt-outcome";
 import { type Attempt, readStated, type Step } from "../rules/attempts";
 import { isConsumer, isProducer } from "../rules/entries";
+import { isOwnFault } from "../rules/fault-origin";
 import type { Operation } from "../rules/operation";
 import {
   findOutlastedCaller,
@@ -49,6 +50,8 @@ export const AttemptFlag = {
   /** A queue accepted the attempt's message. */
   enqueued: 2 ** 16,
   delivery: 2 ** 17,
+  /** The attempt went wrong, and no call beneath it explains why. See rules/fault-origin.ts. */
+  ownFault: 2 ** 18,
 } as const;
 
 /** Readings are the measurements that only some attempts have. Times are microseconds, and -1 means no value. */
@@ -207,6 +210,7 @@ export function buildAttemptRecords(
           (attempt === unwasted ? 0 : AttemptFlag.wasted) |
           (timedOut(attempt) ? AttemptFlag.timedOut : 0) |
           computeFaultAndQueueFlags(attempt) |
+          (isOwnFault(attempt, work, inDependency) ? AttemptFlag.ownFault : 0) |
           (isDuplicate ? duplicateFlag : 0),
         try: attempt.try,
         startedAt: outer.fact.start,

@@ -18,7 +18,7 @@ export class Scale {
   readonly #bins = new Int32Array(32 << RANGE_BITS);
   readonly #edges = new Float64Array(32 << RANGE_BITS);
 
-  constructor(private readonly growth: number) {
+  constructor(readonly growth: number) {
     this.#logGrowth = Math.log(growth);
     for (let range = 0; range < this.#bins.length; range++) {
       const first = Math.ceil(2 ** (range >> RANGE_BITS) * (1 + (range % RANGES_PER_DOUBLING) / RANGES_PER_DOUBLING));
@@ -69,3 +69,16 @@ export class Scale {
 export const FINE = new Scale(1.016);
 /** The middle of a coarse bin is within 4%. Histograms by layer use these bins. */
 export const COARSE = new Scale(1.08);
+
+/** This is added to every duration, so that a change from 1 ms to 3 ms hardly counts. */
+const LOG_TIME_OFFSET_MICROS = 5000;
+const LOG_TIME_OF_ZERO = COARSE.findBin(LOG_TIME_OFFSET_MICROS);
+
+/**
+ * Returns the logarithm of a duration as a small whole number, so that sums of it are exact. One very slow case moves
+ * the mean of such numbers only a little, while it can multiply the mean of the durations.
+ */
+export const toLogTime = (micros: number): number => COARSE.findBin(micros + LOG_TIME_OFFSET_MICROS) - LOG_TIME_OF_ZERO;
+
+/** Returns how many times longer the typical duration is, when the mean of `toLogTime` is higher by `difference`. */
+export const logTimeToRatio = (difference: number): number => COARSE.growth ** difference;

@@ -4,7 +4,7 @@ import type { Overrides } from "./overrides";
 import type { Rate } from "./work";
 
 /** Raise this number with any change to a counting rule, or to how facts, accounts or rollups are stored. */
-export const EDITION = 8;
+export const EDITION = 9;
 
 /** The part of the configuration that the ledger depends on. It is stored as JSON, so its names must not change. */
 export interface Rules extends Overrides {

@@ -73,7 +73,7 @@ export function findOutlastedCaller(attempt: Attempt): Attempt | undefined {
 export const retriesPermanentError = ({ previous }: Attempt): boolean =>
   previous !== undefined && previous.outcome !== "succeeded" && PERMANENT_ERROR.test(statedError(previous) ?? "");
 
-const metOpenBreaker = (attempt: Attempt): boolean =>
+export const metOpenBreaker = (attempt: Attempt): boolean =>
   readStated(attempt, ({ shape }) => shape.breakerState) === "open" || OPEN_BREAKER.test(statedError(attempt) ?? "");
 
 export const retriesOpenBreaker = (attempt: Attempt): boolean =>

@@ -38,6 +38,12 @@ function measureWaitInQueue(attempt: Attempt, publishers: Publishers): number | 
   return producer && Math.max(0, attempt.outer.fact.start - producer.outer.fact.end);
 }
 
+/** The pause before a retry, and the wait for a connection, are time spent on the call. */
+function findStartOfWait({ outer, previous, parent }: Attempt): number {
+  const start = outer.fact.start - Math.max(0, outer.connectionWait);
+  return previous && previous.parent === parent ? Math.min(start, previous.outer.fact.end) : start;
+}
+
 /** Measures for how long at least one of the attempt's calls was under way, between `from` and `to`. */
 function measureTimeInCalls({ children }: Attempt, from: number, to: number): number {
   let total = 0;
@@ -45,7 +51,7 @@ function measureTimeInCalls({ children }: Attempt, from: number, to: number): nu
   for (const child of children) {
     if (isConsumer(child)) continue;
     const end = Math.min(to, child.outer.fact.end);
-    total += Math.max(0, end - Math.max(covered, child.outer.fact.start - Math.max(0, child.outer.connectionWait)));
+    total += Math.max(0, end - Math.max(covered, findStartOfWait(child)));
     covered = Math.max(covered, end);
   }
   return total;

@@ -33,7 +33,12 @@ const COUNTS_OF_TROUBLE = NAMES.filter((name) => name !== "attempts" && name !==
 
 const NARROWING: Narrowing = {
   layers: projectColumns(Object.values(RANKED)),
-  places: projectColumns([[PLACES.queueDepth], [PLACES.waiting], [PLACES.bulkheadActive]]),
+  places: projectColumns([
+    [PLACES.queueDepth],
+    [PLACES.waiting],
+    [PLACES.bulkheadActive],
+    [PLACES.executing, PLACES.admission],
+  ]),
   layerFlow: projectColumns([[FLOW.enqueued]]),
 };
 

@@ -1,0 +1,43 @@
+import { sum } from "../../collections";
+import { computeShare, type Sums } from "../chance";
+import type { LayerHistory, LayerPeriod } from "../history";
+import type { Jump } from "../jumps";
+import { periodEnd, takeUntilSilence } from "../periods";
+
+/** A run of periods in which one layer failed more, or took longer, than before. */
+export interface LayerShift {
+  layerHistory: LayerHistory;
+  during: LayerPeriod[];
+  /** The periods that show what is usual. The list is empty if the data begins with the shift. */
+  before: LayerPeriod[];
+  startedAt: number;
+  endedAt: number;
+}
+
+const SHORTEST_MS = 10_000;
+/** One stall slows every call that is under way, so a shift must show in this many separate periods. */
+const FEWEST_PERIODS = 3;
+/** A period of this length holds so much that it counts as several. */
+const LONG_PERIOD_SECONDS = 10;
+
+export const overlap = (
+  a: Pick<LayerShift, "startedAt" | "endedAt">,
+  b: Pick<LayerShift, "startedAt" | "endedAt">,
+): boolean => a.startedAt < b.endedAt && b.startedAt < a.endedAt;
+
+/** Turns a jump in `series`, which has one item for each period, into a shift. A jump that did not last gives none. */
+export function toLastingShift(
+  layerHistory: LayerHistory,
+  series: Sums[],
+  { usualFrom, from, to }: Jump,
+): LayerShift[] {
+  const during = layerHistory.periods.slice(from, to);
+  const usual = computeShare(series.slice(usualFrom, from));
+  const clearly = usual + (computeShare(series.slice(from, to)) - usual) / 3;
+  const raised = during.filter((_, at) => computeShare([series[from + at] as Sums]) > clearly);
+  const [first, last] = [raised[0], raised.at(-1)];
+  if (!first || !last || periodEnd(last) - first.t < SHORTEST_MS) return [];
+  if (sum(raised.map(({ seconds }) => Math.ceil(seconds / LONG_PERIOD_SECONDS))) < FEWEST_PERIODS) return [];
+  const before = takeUntilSilence(layerHistory.periods.slice(usualFrom, from).reverse()).reverse();
+  return [{ layerHistory, during, before, startedAt: first.t, endedAt: periodEnd(during.at(-1) as LayerPeriod) }];
+}

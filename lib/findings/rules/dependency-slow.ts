@@ -1,0 +1,81 @@
+import { sum } from "../../collections";
+import { formatDuration, formatShare } from "../../format";
+import { SPREAD } from "../../ledger/measures/aggregates";
+import type { FindingRule } from "../finding";
+import { readDistribution } from "../history";
+import { findOrigins, nameCallee } from "../origin/origins";
+import { computeMeanMs, type Slowdown } from "../origin/slowdowns";
+import { total } from "../periods";
+import { describeRetryEffect, measureRetryEffect } from "../retry-effect";
+
+/** Timeouts of a smaller share of attempts are left out of the title. */
+const NOTABLE_TIMEOUTS = 0.05;
+
+/** Estimates how many operations were slowed, from the share of attempts that took longer than nine in ten used to. */
+function countSlowed({ during, before }: Slowdown): number {
+  const usualMs = readDistribution(before, SPREAD.latency).at(90) ?? 0;
+  const now = readDistribution(during, SPREAD.latency);
+  const percents = Array.from({ length: 20 }, (_, at) => 5 * at + 2.5);
+  const share = percents.filter((percent) => (now.at(percent) ?? 0) > usualMs).length / percents.length;
+  return Math.round(share * total(during, ({ totals }) => totals.demand));
+}
+
+function describe(service: string, slowdown: Slowdown): { what: string; action: string; place: string } {
+  const { layerHistory, during, before, part } = slowdown;
+  const { callee, from } = layerHistory;
+  const change = `${formatDuration(computeMeanMs(during, part))}, up from ${formatDuration(computeMeanMs(before, part))}`;
+  if (service !== nameCallee(layerHistory))
+    return {
+      place: "caller",
+      what: `${service} is slow: its calls to every service are delayed, and those to ${callee} spend ${change}, outside the callee`,
+      action: `Its callees are as quick as ever, so look at ${service} itself: its CPU limit, its garbage collection and its network.`,
+    };
+  if (part === "admission")
+    return {
+      place: "network",
+      what: `${callee} is slow to reach: a call from ${from} spends ${change}, outside its span`,
+      action: `The time is lost between ${from} and ${callee}. Look at the network, and at whether requests wait in ${callee} for a worker or for CPU.`,
+    };
+  return {
+    place: "service",
+    what: `${callee} is slow: its own time for a call is ${change}`,
+    action:
+      layerHistory.system === null
+        ? `The time is spent in ${callee}, and not in any traced call that it makes. Look at its CPU, its locks and what changed in it.`
+        : `Look in ${callee} for locks, slow statements and its load. The slowest operations show which calls wait.`,
+  };
+}
+
+/** Time is added in one service or system, or on the way to it. */
+export const dependencySlow: FindingRule = {
+  detect: (history) =>
+    findOrigins(history).slow.map(({ service, shifts, startedAt, endedAt }) => {
+      const [slowdown, ...others] = shifts;
+      const { layerHistory, during, before, part, delayMs } = slowdown;
+      const { what, action, place } = describe(service, slowdown);
+      const timeoutShare =
+        total(during, ({ totals }) => totals.timeouts) / total(during, ({ totals }) => totals.attempts);
+      const timeouts = timeoutShare >= NOTABLE_TIMEOUTS ? `, and ${formatShare(timeoutShare)} of calls time out` : "";
+      return {
+        layer: layerHistory.stringId,
+        otherLayers: others.map((each) => each.layerHistory.stringId),
+        service,
+        startedAt,
+        endedAt,
+        delay: {
+          eachMs: delayMs,
+          totalMs: sum(shifts.map(({ addedMs }) => addedMs)),
+          operations: countSlowed(slowdown),
+        },
+        title: what + timeouts + describeRetryEffect(layerHistory, measureRetryEffect(during)),
+        action,
+        evidence: {
+          place,
+          meanMs: computeMeanMs(during, part),
+          usualMeanMs: computeMeanMs(before, part),
+          timeoutShare,
+        },
+        shownBy: { sort: "work" },
+      };
+    }),
+};

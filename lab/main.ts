@@ -5,22 +5,23 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { PACKAGE_ROOT } from "../lib/package-root";
 import { run } from "../test/support/product";
+import { addDiagnosisOptions, type DiagnosisOptions, measureDiagnosis } from "./diagnosis/command";
 import { compareWithTruth } from "./harness/compare";
+import { exitOnSignals } from "./harness/programs";
 import { Run } from "./harness/run";
-import type { System } from "./harness/system";
+import { BUILD, buildSystem, type System } from "./harness/system";
 import type { Truth } from "./harness/truth";
 import { SYSTEMS } from "./systems";
 
-const BUILD = join(PACKAGE_ROOT, "lab", "build");
 const FIXTURES = join(PACKAGE_ROOT, "test", "fixtures", "lab");
 
 const command = new Command("npm run lab --")
   .argument("[name...]", "a system, or SYSTEM/SCENARIO; none means all")
   .option("--record", "keep the spans and the truth as test fixtures")
   .option("--to <url>", "also send the spans to the OTLP/HTTP address of a running Goodput")
-  .option("--list", "list the scenarios")
-  .parse();
-const options = command.opts<{ record?: true; to?: string; list?: true }>();
+  .option("--list", "list the scenarios");
+addDiagnosisOptions(command).parse();
+const options = command.opts<{ record?: true; to?: string; list?: true } & DiagnosisOptions>();
 
 const isNamed = (word: string, system: System, scenario: string): boolean =>
   word === system.name || word === `${system.name}/${scenario}`;
@@ -41,29 +42,27 @@ for (const word of command.args)
   if (!SYSTEMS.some((system) => Object.keys(system.scenarios).some((name) => isNamed(word, system, name))))
     command.error(`There is no system or scenario "${word}". Use --list to see them.`);
 
-// The services are stopped by handlers of the "exit" event, which a signal alone would skip.
-// Each process that the lab starts has one such handler.
-process.setMaxListeners(0);
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
-
-for (const system of SYSTEMS) {
-  const chosen = Object.entries(system.scenarios).filter(
-    ([name]) => command.args.length === 0 || command.args.some((word) => isNamed(word, system, name)),
-  );
-  const built = join(BUILD, system.name);
-  if (chosen.length > 0 && !options.list) {
-    mkdirSync(built, { recursive: true });
-    await system.build(built);
-  }
-  for (const [name, scenario] of chosen) {
-    console.log(`\n${system.name}/${name}: ${scenario.about}`);
-    if (options.list) continue;
-    const { spans, truth } = await Run.record(scenario, built, options.to);
-    const directory = options.record ? join(FIXTURES, system.name) : join(BUILD, "recordings", system.name);
-    mkdirSync(directory, { recursive: true });
-    writeFileSync(join(directory, `${name}.pb.gz`), spans);
-    writeFileSync(join(directory, `${name}.truth.json`), `${JSON.stringify(truth, null, 2)}\n`);
-    const agrees = await printComparison(join(directory, `${name}.pb.gz`), truth);
-    if (!agrees && !truth.limit) process.exitCode = 1;
+async function playScenarios(): Promise<void> {
+  for (const system of SYSTEMS) {
+    const chosen = Object.entries(system.scenarios).filter(
+      ([name]) => command.args.length === 0 || command.args.some((word) => isNamed(word, system, name)),
+    );
+    const built = join(BUILD, system.name);
+    if (chosen.length > 0 && !options.list) await buildSystem(system);
+    for (const [name, scenario] of chosen) {
+      console.log(`\n${system.name}/${name}: ${scenario.about}`);
+      if (options.list) continue;
+      const { spans, truth } = await Run.record(scenario, built, options.to);
+      const directory = options.record ? join(FIXTURES, system.name) : join(BUILD, "recordings", system.name);
+      mkdirSync(directory, { recursive: true });
+      writeFileSync(join(directory, `${name}.pb.gz`), spans);
+      writeFileSync(join(directory, `${name}.truth.json`), `${JSON.stringify(truth, null, 2)}\n`);
+      const agrees = await printComparison(join(directory, `${name}.pb.gz`), truth);
+      if (!agrees && !truth.limit) process.exitCode = 1;
+    }
   }
 }
+
+exitOnSignals();
+if (!(options.inject || options.healthy || options.score)) await playScenarios();
+else if (!(await measureDiagnosis(command))) process.exitCode = 1;

@@ -32,7 +32,12 @@ function makeDirectory(run: Run): string {
   return run.keep({ url: directory, stop: async () => rmSync(directory, { recursive: true, force: true }) });
 }
 
-export async function startGoService(run: Run, name: string, settings: Settings = {}): Promise<GoService> {
+export async function startGoService(
+  run: Run,
+  name: string,
+  settings: Settings = {},
+  firstVersion = "1.0.0",
+): Promise<GoService> {
   const [port, faultFile] = [await freePort(), join(makeDirectory(run), "faults.json")];
   let running: Service;
   const service: GoService = {
@@ -44,7 +49,7 @@ export async function startGoService(run: Run, name: string, settings: Settings 
     },
     stop: () => running.stop(),
     kill: () => running.kill(),
-    async start(version = "1.0.0") {
+    async start(version = firstVersion) {
       const own = { PORT: String(port), FAULT_FILE: faultFile, OTEL_RESOURCE_ATTRIBUTES: `service.version=${version}` };
       const command = [join(run.built, PROGRAM), name];
       running = await run.startService({ name, command, port, env: { ...own, ...settings } });
@@ -61,27 +66,42 @@ const SHOP_SCHEMA = `
   CREATE TABLE customers (id int PRIMARY KEY);
   INSERT INTO orders SELECT 9000 + id, id FROM generate_series(0, 3) AS id`;
 
-export interface Shop {
-  shop: GoService;
+export interface ShopBackends {
   payments: [GoService, GoService];
   inventory: GoService;
   database: string;
+  redis: string;
+  /** The addresses of all of these, as the shop reads them. */
+  addresses: Settings;
 }
 
-export async function startShop(run: Run, settings: Settings = {}, statementTimeoutMs = 20_000): Promise<Shop> {
+export async function startShopBackends(
+  run: Run,
+  settings: Settings = {},
+  statementTimeoutMs = 20_000,
+): Promise<ShopBackends> {
   const database = await run.startPostgres();
   await ask(database, SHOP_SCHEMA);
-  const payments: Shop["payments"] = [await startGoService(run, "payments"), await startGoService(run, "payments")];
-  const inventory = await startGoService(run, "inventory");
-  const shop = await startGoService(run, "shop", {
+  const start = (name: string): Promise<GoService> => startGoService(run, name, settings);
+  const payments: ShopBackends["payments"] = [await start("payments"), await start("payments")];
+  const [inventory, redis] = [await start("inventory"), await run.startRedis()];
+  const addresses = {
     // With `passfile`, pgx does not look for a password in the home directory.
     DATABASE_URL: `${database}?sslmode=disable&passfile=/dev/null&statement_timeout=${statementTimeoutMs}`,
-    REDIS_URL: await run.startRedis(),
+    REDIS_URL: redis,
     PAYMENTS_URLS: payments.map(({ url }) => url).join(),
     INVENTORY_ADDRESS: new URL(inventory.url).host,
-    ...settings,
-  });
-  return { shop, payments, inventory, database };
+  };
+  return { payments, inventory, database, redis, addresses };
+}
+
+export async function startShop(
+  run: Run,
+  settings: Settings = {},
+  statementTimeoutMs?: number,
+): Promise<ShopBackends & { shop: GoService }> {
+  const backends = await startShopBackends(run, {}, statementTimeoutMs);
+  return { ...backends, shop: await startGoService(run, "shop", { ...backends.addresses, ...settings }) };
 }
 
 export async function startCarts(run: Run, settings: Settings = {}): Promise<{ carts: GoService; aws: GoService }> {

@@ -1,10 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import type { Scenario } from "../harness/run";
+import { listEverydayRequests, SIGNED_IN, startProbes } from "./everyday";
 import { get, mix, post } from "./requests";
 import { type FaultPlan, type GoService, startCarts, startMailer, startShop } from "./services";
-
-const SIGNED_IN = { authorization: "Bearer lab" };
-const NO_SUCH_PRODUCT = 5000;
 
 /** A slow callee works for 4 s, whether or not its caller still waits. */
 const waitForSlowCalls = (): Promise<void> => setTimeout(4500);
@@ -19,24 +17,8 @@ const healthy: Scenario = {
     const { shop, payments } = await startShop(run, { BACKGROUND_WORK: "on" });
     const { carts, aws } = await startCarts(run);
     await startMailer(run, aws, payments[0]);
-    const probe = { "user-agent": "kube-probe/1.33" };
-    run.repeatInBackground(get(shop, "/healthz", probe)(0), 1000);
-    run.repeatInBackground(get(shop, "/readyz", probe)(0), 1000);
-    run.repeatInBackground(get(payments[0], "/healthz", probe)(0), 1000);
-    run.repeatInBackground(get(shop, "/metrics", { "user-agent": "Prometheus/3.5.0" })(0), 2000);
-    run.repeatInBackground(get(shop, "/events", { accept: "text/event-stream" })(0), 100, 3000);
-
-    const [product, stock] = [get(shop, "/products/{id}"), get(shop, "/stock/{id}")];
-    const makeRequest = mix(
-      (id) => product(id % 5),
-      post(shop, "/checkout"),
-      (id) => product(id % 2 ? NO_SUCH_PRODUCT : id),
-      mix(get(shop, "/orders", SIGNED_IN), get(shop, "/orders", SIGNED_IN), get(shop, "/orders")),
-      (id) => stock(id % 4 ? id : NO_SUCH_PRODUCT),
-      get(shop, "/quotes/{id}"),
-      mix(post(shop, "/invoices"), post(shop, "/views")),
-      mix(get(carts, "/carts/{id}"), post(carts, "/carts"), get(shop, "/favicon.ico")),
-    );
+    startProbes(run, shop, payments[0]);
+    const makeRequest = mix(...listEverydayRequests(shop, carts));
     await run.sendTraffic({ seconds: 6, perSecond: 14, makeRequest });
     await run.after(0, "deploy", () => shop.stop().then(() => shop.start("1.1.0")));
     await run.sendTraffic({ seconds: 6, perSecond: 14, makeRequest });

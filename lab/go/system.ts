@@ -3,6 +3,7 @@ import { PACKAGE_ROOT } from "../../lib/package-root";
 import { runTool } from "../harness/programs";
 import type { Scenario } from "../harness/run";
 import type { System } from "../harness/system";
+import { application } from "./application";
 import { awsScenarios } from "./aws-scenarios";
 import { get, mix, post } from "./requests";
 import { PROGRAM, startCatalog } from "./services";
@@ -27,5 +28,6 @@ export const goSystems: System[] = [
     name: "go",
     build: (directory) => runTool(["go", "build", "-trimpath", "-o", join(directory, PROGRAM), "."], SOURCES),
     scenarios: { ...shopScenarios, ...awsScenarios, mysql },
+    application,
   },
 ];

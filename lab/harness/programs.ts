@@ -98,3 +98,10 @@ export async function startService(
     },
   };
 }
+
+/** The services are stopped by handlers of the "exit" event, which a signal alone would skip. */
+export function exitOnSignals(): void {
+  // Each process that the lab starts has one such handler.
+  process.setMaxListeners(0);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+}

@@ -38,6 +38,8 @@ function clean({ resource, scopeSpans }: OtlpResourceSpans): void {
 
 export interface Recorder {
   endpoint: string;
+  /** Forgets the spans that have arrived so far. */
+  clear(): void;
   /** Stops listening, and returns all the spans as one gzipped OTLP request. */
   finish(): Promise<Buffer>;
 }
@@ -58,6 +60,7 @@ export async function startRecorder(forwardTo: string | undefined): Promise<Reco
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
     endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    clear: () => void resourceSpans.splice(0),
     async finish() {
       server.closeAllConnections();
       await once(server.close(), "close");

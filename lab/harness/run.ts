@@ -3,14 +3,18 @@ import { Client } from "pg";
 import { Postgres } from "../../test/support/postgres";
 import { type Server, startRabbitMq, startRedis } from "../../test/support/servers";
 import { type Service, type ServiceOptions, startService } from "./programs";
-import { startRecorder } from "./recorder";
+import { type Recorder, startRecorder } from "./recorder";
 import { addOne, type ScenarioDescription, type Truth, TruthCounter } from "./truth";
-import { send, sendTraffic, type Traffic, type UserRequest } from "./users";
+import { actAsUser, send, sendTraffic, type Traffic, type UserHabits, type UserRequest } from "./users";
 
 /** One thing that happens to a system, from its start to its end. */
 export interface Scenario extends ScenarioDescription {
   /** Starts the services, sends the traffic, and returns when all work has ended. */
   play(run: Run): Promise<void>;
+}
+
+export interface Recording extends Pick<TruthCounter, "truth" | "visits" | "retriedAt"> {
+  spans: Buffer;
 }
 
 /** Batch processors export every 200 ms, so all spans have left after this time. */
@@ -20,21 +24,21 @@ const EXPORT_MS = 1000;
 export class Run {
   readonly #stops: (() => Promise<unknown>)[] = [];
   readonly #repeats: Promise<void>[] = [];
+  readonly #servers = new Map<string, Server["stop"]>();
   #ended = false;
   #users = 0;
 
   private constructor(
     /** The directory that the system was built into. */
     readonly built: string,
-    /** The OTLP/HTTP address that the services export to. */
-    readonly endpoint: string,
-    private readonly counter: TruthCounter,
+    private readonly recorder: Recorder,
+    private readonly scenario: Scenario,
+    private counter = new TruthCounter(scenario),
   ) {}
 
-  static async record(scenario: Scenario, built: string, forwardTo?: string): Promise<{ spans: Buffer; truth: Truth }> {
-    const counter = new TruthCounter(scenario);
+  static async record(scenario: Scenario, built: string, forwardTo?: string): Promise<Recording> {
     const recorder = await startRecorder(forwardTo);
-    const run = new Run(built, recorder.endpoint, counter);
+    const run = new Run(built, recorder, scenario);
     try {
       await scenario.play(run);
     } finally {
@@ -43,7 +47,8 @@ export class Run {
       await setTimeout(EXPORT_MS);
       for (const stop of run.#stops.toReversed()) await stop();
     }
-    return { spans: await recorder.finish(), truth: counter.truth };
+    const { truth, visits, retriedAt } = run.counter;
+    return { spans: await recorder.finish(), truth, visits, retriedAt };
   }
 
   /** The counts so far. */
@@ -52,7 +57,7 @@ export class Run {
   }
 
   async startService(options: ServiceOptions): Promise<Service> {
-    const service = await startService(options, this.endpoint, (line) => this.counter.readLine(line));
+    const service = await startService(options, this.recorder.endpoint, (line) => this.counter.readLine(line));
     this.#stops.push(service.stop);
     return service;
   }
@@ -60,7 +65,20 @@ export class Run {
   /** Keeps a server until the scenario ends, and returns its URL. */
   keep({ url, stop }: Server): string {
     this.#stops.push(stop);
+    this.#servers.set(url, stop);
     return url;
+  }
+
+  /** Ends a database or a broker at once, with no orderly shutdown. */
+  async killServer(url: string): Promise<void> {
+    await this.#servers.get(url)?.();
+  }
+
+  /** Leaves everything so far, such as a warm-up, out of the spans and the truth. */
+  async startAfresh(): Promise<void> {
+    await setTimeout(EXPORT_MS);
+    this.recorder.clear();
+    this.counter = new TruthCounter(this.scenario);
   }
 
   async startPostgres(): Promise<string> {
@@ -81,6 +99,11 @@ export class Run {
     const firstIndex = this.#users;
     this.#users += traffic.seconds * traffic.perSecond;
     await sendTraffic(traffic, firstIndex, this.counter);
+  }
+
+  /** Sends one user, and returns when that user has an answer or has given up. */
+  sendUser(habits: UserHabits): Promise<void> {
+    return actAsUser(habits, this.#users++, this.counter);
   }
 
   /** Repeats a probe, a scrape or a stream until the scenario ends. It hangs up after `patienceMs`. */

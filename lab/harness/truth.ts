@@ -58,8 +58,19 @@ export function addOne(counts: Record<string, number>, name: string): void {
   counts[name] = (counts[name] ?? 0) + 1;
 }
 
+/** What one user saw. `sentAt` is in epoch milliseconds. */
+export interface Visit {
+  name: string;
+  sentAt: number;
+  tookMs: number;
+  ending: keyof RequestCounts;
+}
+
 export class TruthCounter {
   readonly truth: Truth;
+  readonly visits: Visit[] = [];
+  /** When each call was repeated, in epoch milliseconds. */
+  readonly retriedAt: number[] = [];
   /** Whether each job has succeeded in any run so far. */
   readonly #jobs = new Map<string, boolean>();
 
@@ -68,7 +79,8 @@ export class TruthCounter {
     this.truth = { about, healthy, tagged, retriesPerResubmit, limit, ...counts, events: [] };
   }
 
-  countRequest(name: string, ending: keyof RequestCounts): void {
+  countRequest(name: string, ending: keyof RequestCounts, sentAt: number): void {
+    this.visits.push({ name, sentAt, tookMs: Date.now() - sentAt, ending });
     this.truth.requests[name] ??= { answered: 0, failed: 0, hungUp: 0, lost: 0 };
     this.truth.requests[name][ending]++;
   }
@@ -76,8 +88,10 @@ export class TruthCounter {
   readLine(text: string): void {
     if (!text.startsWith("truth {")) return;
     const line = JSON.parse(text.slice("truth ".length)) as TruthLine;
-    if ("retry" in line) addOne(line.hidden ? this.truth.hiddenRetries : this.truth.retries, line.retry);
-    else this.#countRun(line.job, `${line.job} ${line.id}`, line.ok);
+    if ("retry" in line) {
+      addOne(line.hidden ? this.truth.hiddenRetries : this.truth.retries, line.retry);
+      this.retriedAt.push(Date.now());
+    } else this.#countRun(line.job, `${line.job} ${line.id}`, line.ok);
   }
 
   #countRun(job: string, key: string, ok: boolean): void {

@@ -28,6 +28,8 @@ export interface Traffic {
   tries?: number;
 }
 
+export type UserHabits = Omit<Traffic, "seconds" | "perSecond">;
+
 const PAUSE_BEFORE_RESUBMIT_MS = 500;
 
 const isMeantAnswer = (status: number): boolean => status < 500 && status !== 408 && status !== 429;
@@ -54,12 +56,13 @@ const describeUser = (index: number): Record<string, string> => ({
   "user-agent": "Mozilla/5.0 (lab)",
 });
 
-async function actAsUser(traffic: Traffic, index: number, counter: TruthCounter): Promise<void> {
+export async function actAsUser(traffic: UserHabits, index: number, counter: TruthCounter): Promise<void> {
   const { makeRequest, patienceMs = 30_000, tries = 1 } = traffic;
   const { name, headers, ...rest } = makeRequest(index);
   for (let tried = 1; ; tried++) {
+    const sentAt = Date.now();
     const ending = await send({ ...rest, headers: { ...describeUser(index), ...headers } }, patienceMs);
-    counter.countRequest(name, ending);
+    counter.countRequest(name, ending, sentAt);
     if (ending === "answered" || tried === tries) return;
     await setTimeout(PAUSE_BEFORE_RESUBMIT_MS);
     counter.truth.resubmits++;

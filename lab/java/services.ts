@@ -30,6 +30,13 @@ const NO_CLOUD_DETECTORS = {
   OTEL_RESOURCE_PROVIDERS_GCP_ENABLED: "false",
 };
 
+/** Makes a request such as `GET /prices/:id` or `POST /checkout`. A POST has the id in its body. */
+export function makeRequest(origin: string, name: string, id = 0, query = ""): UserRequest {
+  const [method, path] = name.split(" ") as [string, string];
+  const url = origin + path.replace(":id", String(id)) + query;
+  return { name, url, ...(method === "POST" && { body: { id } }) };
+}
+
 /** One running JVM. A scenario steers it through files, because reading a file makes no span. */
 export class Instance {
   private constructor(
@@ -72,11 +79,8 @@ export class Instance {
     return `http://127.0.0.1:${this.port}`;
   }
 
-  /** Makes a request such as `GET /prices/:id` or `POST /checkout`. A POST has the id in its body. */
   makeRequest(name: string, id = 0, query = ""): UserRequest {
-    const [method, path] = name.split(" ") as [string, string];
-    const url = this.url + path.replace(":id", String(id)) + query;
-    return { name, url, ...(method === "POST" && { body: { id } }) };
+    return makeRequest(this.url, name, id, query);
   }
 
   /** Tells the shop where it finds a callee. */

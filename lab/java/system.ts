@@ -1,4 +1,5 @@
 import type { System } from "../harness/system";
+import { describeApplication } from "./application";
 import { buildProject } from "./jvm";
 import { calls } from "./scenarios/calls";
 import { database } from "./scenarios/database";
@@ -15,6 +16,7 @@ function describeSystem(variant: Variant, extraScenarios: System["scenarios"] = 
   return {
     name: `java-${boot}-${tracer}`,
     build: (directory) => buildProject("app", directory, profiles),
+    application: describeApplication(variant),
     scenarios: {
       healthy: healthy(variant),
       calls: calls(variant),

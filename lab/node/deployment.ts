@@ -15,19 +15,23 @@ const TRACING = ["--require", "@opentelemetry/auto-instrumentations-node/registe
 
 /** The Node services of one scenario, with their database, their Redis and their faults. */
 export class Deployment {
+  readonly #webServices: [name: string, Service][] = [];
+
   private constructor(
     private readonly run: Run,
     readonly database: string,
-    private readonly redis: string,
+    readonly redis: string,
     private readonly faults: string,
+    private readonly settings: Environment,
   ) {}
 
-  static async create(run: Run): Promise<Deployment> {
+  /** Every service gets the `settings`. */
+  static async create(run: Run, settings: Environment = {}): Promise<Deployment> {
     const [database, redis] = [await run.startPostgres(), await run.startRedis()];
     await ask(database, readFileSync(join(run.built, "schema.sql"), "utf8"));
     const faults = mkdtempSync(join(run.built, "faults-"));
     run.keep({ url: faults, stop: async () => rmSync(faults, { recursive: true }) });
-    return new Deployment(run, database, redis, faults);
+    return new Deployment(run, database, redis, faults, settings);
   }
 
   #start(name: string, nodeArguments: string[], env: Environment, port?: number): Promise<Service> {
@@ -41,6 +45,7 @@ export class Deployment {
         CACHE_URL: this.redis,
         FAULTS: this.faults,
         OTEL_RESOURCE_ATTRIBUTES: "service.version=1.0.0",
+        ...this.settings,
         ...env,
       },
     });
@@ -51,6 +56,7 @@ export class Deployment {
     const port = Number(env.PORT ?? (await freePort()));
     const script = name === "shop" ? "shop/main.js" : `${name}.js`;
     const service = await this.#start(name, [...flags, script], { ...env, PORT: String(port) }, port);
+    this.#webServices.push([name, service]);
     return { ...service, url: `http://127.0.0.1:${port}` };
   }
 
@@ -69,6 +75,11 @@ export class Deployment {
     const settings = { QUEUE_URL: this.redis, ...env };
     await this.#start("worker", [...TRACING, "worker.js"], { ...settings, MAIL_URL: mail.url });
     return settings;
+  }
+
+  /** Kills every replica of a service. */
+  async kill(name: string): Promise<void> {
+    await Promise.all(this.#webServices.map(([own, service]) => own === name && service.kill()));
   }
 
   switchOn(fault: string): void {

@@ -54,3 +54,14 @@ export const signUp: MakeRequest = (url, turn) => ({
   url: `${url}/accounts`,
   body: { email: `customer-${Math.floor(turn / 2)}@example.com`, password: "sesame" },
 });
+
+export const EVERYDAY_REQUESTS = [
+  viewProduct,
+  checkOut,
+  listOrders,
+  viewProduct,
+  addToCart,
+  logIn,
+  viewProduct,
+  viewInvoice,
+];

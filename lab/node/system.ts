@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import { runTool } from "../harness/programs";
 import type { System } from "../harness/system";
+import { application } from "./application";
 import { faultScenarios } from "./scenarios/faults";
 import { graphqlScenarios } from "./scenarios/graphql";
 import { jobScenarios } from "./scenarios/jobs";
@@ -26,4 +27,4 @@ async function build(directory: string): Promise<void> {
 
 const scenarios = { ...normalScenarios, ...faultScenarios, ...jobScenarios, ...graphqlScenarios, ...taggedScenarios };
 
-export const nodeSystems: System[] = [{ name: "node", build, scenarios }];
+export const nodeSystems: System[] = [{ name: "node", build, scenarios, application }];

@@ -13,10 +13,17 @@ const post =
   (route: string, makeBody: (id: number) => object = () => ({})): MakeRequest =>
   (origin, id) => ({ ...get(route)(origin, id), name: `POST ${route}`, body: makeBody(id) });
 
-export const getProduct = get("/products/:id");
+const PRODUCTS = 1000;
+
+const forExistingProduct =
+  (makeRequest: MakeRequest): MakeRequest =>
+  (origin, id) =>
+    makeRequest(origin, id % PRODUCTS);
+
+export const getProduct = forExistingProduct(get("/products/:id"));
 export const getPopularProduct: MakeRequest = (origin, id) => getProduct(origin, id % 3);
-export const getMissingProduct: MakeRequest = (origin, id) => getProduct(origin, 5000 + id);
-export const getStock = get("/products/:id/stock");
+export const getMissingProduct: MakeRequest = (origin, id) => get("/products/:id")(origin, 5000 + id);
+export const getStock = forExistingProduct(get("/products/:id/stock"));
 export const getTax = get("/products/:id/tax");
 export const recordView = post("/products/:id/views");
 export const signUp = post("/customers", (id) => ({ email: `customer-${id}@example.com` }));
@@ -39,3 +46,17 @@ export const mixRequests =
   (origin: string, kinds: MakeRequest[]) =>
   (index: number): UserRequest =>
     (kinds[index % kinds.length] as MakeRequest)(origin, index + 1);
+
+export const EVERYDAY_REQUESTS = [
+  getPopularProduct,
+  placeOrderWithReceipt,
+  getStock,
+  listOrders,
+  getProduct,
+  getMissingProduct,
+  getInvoice,
+  listOrdersSignedOut,
+  recordView,
+  getTax,
+  placeOrderWithReceipt,
+];

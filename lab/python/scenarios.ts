@@ -25,20 +25,6 @@ async function failForAWhile(run: Run, faults: [FlaskService, FaultPlans][]): Pr
 
 const countOrders = (run: Run): number => run.truth.requests["POST /orders"]?.answered ?? 0;
 
-const EVERYDAY_REQUESTS = [
-  users.getPopularProduct,
-  users.placeOrderWithReceipt,
-  users.getStock,
-  users.listOrders,
-  users.getProduct,
-  users.getMissingProduct,
-  users.getInvoice,
-  users.listOrdersSignedOut,
-  users.recordView,
-  users.getTax,
-  users.placeOrderWithReceipt,
-];
-
 export const healthy: Scenario = {
   about:
     "A healthy shop with probes, scrapes, a poller, streams, Celery jobs and a cron job. A new version takes over half way.",
@@ -53,7 +39,7 @@ export const healthy: Scenario = {
       return shop;
     }
     const sendUsers = (shop: string): Promise<void> =>
-      run.sendTraffic({ seconds: 7, perSecond: 10, makeRequest: mixRequests(shop, EVERYDAY_REQUESTS) });
+      run.sendTraffic({ seconds: 7, perSecond: 10, makeRequest: mixRequests(shop, users.EVERYDAY_REQUESTS) });
 
     await startWorker(run, backends.env);
     const [beat, oldShop] = await Promise.all([startBeat(run, backends.env), deployShop("1.0.0")]);
@@ -201,7 +187,7 @@ export const llm: Scenario = {
     const providers = await startProviders(run);
     providers.setFaults([[], [429], [], [429, 429], [429, 429, 429]]);
     const env = { PROVIDERS_URL: providers.url };
-    const [assistant, summarizer] = await Promise.all([
+    const [{ url: assistant }, { url: summarizer }] = await Promise.all([
       startFastApi(run, "assistant", "assistant", env),
       startFastApi(run, "summarizer", "assistant", { ...env, OTEL_PYTHON_DISABLED_INSTRUMENTATIONS: "httpx,httpx2" }),
     ]);

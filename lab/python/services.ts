@@ -16,7 +16,7 @@ type Settings = Record<string, string>;
  * A request takes the plan at its order id or product id, modulo the number of plans. A plan says what happens to each
  * try in turn, and later tries succeed. A number is a status, and `lose` does the work but closes the connection.
  */
-export type FaultPlans = (number | "slow" | "lose")[][];
+export type FaultPlans = (number | "ok" | "slow" | "lose")[][];
 
 export const NO_FAULTS: FaultPlans = [[]];
 
@@ -38,18 +38,23 @@ function startProgram(run: Run, name: string, command: string[], env: Settings, 
   return run.startService({ name, command, port, cwd: join(PYTHON_SOURCES, "app"), env: { ...defaults, ...env } });
 }
 
-async function startFlask(run: Run, name: string, launcher: string[], env: Settings): Promise<FlaskService> {
-  const [port, file] = [await freePort(), join(makeScratchDirectory(run), "faults.json")];
+function makeFaultFile(run: Run): { file: string; setFaults(plans: FaultPlans): void } {
+  const file = join(makeScratchDirectory(run), "faults.json");
   function setFaults(plans: FaultPlans): void {
     // The rename keeps the service from reading half a file.
     writeFileSync(`${file}.new`, JSON.stringify(plans));
     renameSync(`${file}.new`, file);
   }
+  setFaults(NO_FAULTS);
+  return { file, setFaults };
+}
+
+async function startFlask(run: Run, name: string, launcher: string[], env: Settings): Promise<FlaskService> {
+  const [port, { file, setFaults }] = [await freePort(), makeFaultFile(run)];
   const url = `http://127.0.0.1:${port}`;
   const server = ["gunicorn", `--bind=127.0.0.1:${port}`, "--no-control-socket", `${name}:app`];
   // Gunicorn listens before its worker has loaded the application, so gunicorn.conf.py says when it is ready.
   const start = (): Promise<Service> => startProgram(run, name, [...launcher, ...server], { ...env, FAULT_FILE: file });
-  setFaults(NO_FAULTS);
   let service = await start();
   return {
     url,
@@ -63,12 +68,16 @@ async function startFlask(run: Run, name: string, launcher: string[], env: Setti
 
 export const startProviders = (run: Run): Promise<FlaskService> => startFlask(run, "providers", [], {});
 
-/** Returns the service's URL. */
-export async function startFastApi(run: Run, name: string, module: string, env: Settings): Promise<string> {
-  const port = await freePort();
+export interface FastApiService extends Service {
+  url: string;
+  setFaults(plans: FaultPlans): void;
+}
+
+export async function startFastApi(run: Run, name: string, module: string, env: Settings): Promise<FastApiService> {
+  const [port, { file, setFaults }] = [await freePort(), makeFaultFile(run)];
   const command = ["opentelemetry-instrument", "uvicorn", `${module}:app`, "--host=127.0.0.1", `--port=${port}`];
-  await startProgram(run, name, command, env, port);
-  return `http://127.0.0.1:${port}`;
+  const service = await startProgram(run, name, command, { ...env, FAULT_FILE: file }, port);
+  return { ...service, url: `http://127.0.0.1:${port}`, setFaults };
 }
 
 const CELERY = ["opentelemetry-instrument", "celery", "--app=tasks"];
@@ -81,6 +90,7 @@ export const startBeat = (run: Run, env: Settings): Promise<Service> =>
 
 export interface Backends {
   database: string;
+  redis: string;
   payments: FlaskService;
   providers: FlaskService;
   warehouses: [FlaskService, ...FlaskService[]];
@@ -89,11 +99,11 @@ export interface Backends {
 }
 
 /** Starts everything that the shop calls. */
-export async function startBackends(run: Run, warehouseCount: 1 | 2 = 1): Promise<Backends> {
+export async function startBackends(run: Run, warehouseCount: 1 | 2 = 1, settings: Settings = {}): Promise<Backends> {
   const [database, redis] = [await run.startPostgres(), await run.startRedis()];
   await ask(database, readFileSync(join(PYTHON_SOURCES, "schema.sql"), "utf8"));
   const startTraced = (name: string): Promise<FlaskService> =>
-    startFlask(run, name, ["opentelemetry-instrument"], { DATABASE_URL: database });
+    startFlask(run, name, ["opentelemetry-instrument"], { ...settings, DATABASE_URL: database });
   const [providers, payments, ...warehouses] = await Promise.all([
     startProviders(run),
     startTraced("payments"),
@@ -101,15 +111,16 @@ export async function startBackends(run: Run, warehouseCount: 1 | 2 = 1): Promis
     ...(warehouseCount === 2 ? [startTraced("warehouse")] : []),
   ]);
   const env = {
+    ...settings,
     DATABASE_URL: database,
     REDIS_URL: redis,
     PAYMENTS_URL: payments.url,
     PROVIDERS_URL: providers.url,
     WAREHOUSE_URLS: warehouses.map(({ url }) => url).join(","),
   };
-  return { database, payments, providers, warehouses, env };
+  return { database, redis, payments, providers, warehouses, env };
 }
 
 /** Returns the shop's URL. */
-export const startShop = (run: Run, backends: Backends, env: Settings = {}): Promise<string> =>
-  startFastApi(run, "shop", "shop", { ...backends.env, ...env });
+export const startShop = async (run: Run, backends: Backends, env: Settings = {}): Promise<string> =>
+  (await startFastApi(run, "shop", "shop", { ...backends.env, ...env })).url;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { runTool } from "../harness/programs";
 import type { System } from "../harness/system";
+import { application } from "./application";
 import { database, fastApiTracing, hangUps, healthy, jobs, killed, llm, refusals, slow, tagged } from "./scenarios";
 import { PYTHON_SOURCES } from "./services";
 
@@ -15,6 +16,7 @@ export const pythonSystems: System[] = [
   {
     name: "python",
     build: installPackages,
+    application,
     scenarios: {
       healthy,
       refusals,

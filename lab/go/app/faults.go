@@ -5,11 +5,10 @@ import (
 	"log"
 	"os"
 	"sync"
-	"time"
 )
 
-// A call with the fault "slow" takes this long, which is far beyond every short timeout of the scenarios.
-const slowCall = 4 * time.Second
+// A call with the fault "slow" takes this long. The default is far beyond every short timeout of the scenarios.
+var slowCall = readDuration("SLOW_CALL", "4s")
 
 var tries = struct {
 	sync.Mutex

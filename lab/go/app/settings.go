@@ -18,11 +18,15 @@ func requireSetting(name string) string {
 
 // readTimeout has a long default, so that a busy machine does not fail a healthy call.
 func readTimeout(name string) time.Duration {
-	timeout, err := time.ParseDuration(cmp.Or(os.Getenv(name), "20s"))
+	return readDuration(name, "20s")
+}
+
+func readDuration(name, fallback string) time.Duration {
+	duration, err := time.ParseDuration(cmp.Or(os.Getenv(name), fallback))
 	if err != nil {
 		log.Fatalf("%s: %v", name, err)
 	}
-	return timeout
+	return duration
 }
 
 func readListenAddress() string {

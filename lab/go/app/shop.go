@@ -117,6 +117,13 @@ func (s *shop) checkOut(w http.ResponseWriter, r *http.Request, body order) {
 		id, deadline := "order-"+strconv.Itoa(body.ID), time.Now().Add(30*time.Second)
 		trace.SpanFromContext(ctx).SetAttributes(attribute.String("operation.id", id), attribute.Int64("operation.deadline", deadline.UnixMilli()))
 	}
+	switch takeFault("checkout", body.ID) {
+	case "500":
+		writeResult(w, body, errors.New("the basket cannot be priced"), http.StatusInternalServerError)
+		return
+	case "slow":
+		time.Sleep(slowCall)
+	}
 	err := s.inventory.reserve(ctx, body.ID%productCount)
 	if err == nil {
 		err = s.payments.charge(ctx, body.ID)

@@ -1,7 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import type { Scenario } from "../../harness/run";
+import { listEverydayRoutes, startProbes } from "../everyday";
 import { Instance, startDatabase, type Variant } from "../services";
-import { type Route, sendToRoutes, warmUp } from "./traffic";
+import { sendToRoutes, warmUp } from "./traffic";
 
 export const healthy = (variant: Variant): Scenario => ({
   about:
@@ -16,19 +17,9 @@ export const healthy = (variant: Variant): Scenario => ({
       Instance.start(run, variant, "payments", { version: "1.1.0" }),
     ]);
     shop.setAddresses("payments", payments);
-    const routes: Route[] = [
-      (id) => shop.makeRequest("POST /checkout", id),
-      (id) => shop.makeRequest("GET /products/:id", id % 4 ? id % 4 : 404),
-      (id) => ({ ...shop.makeRequest("GET /basket"), headers: id % 4 ? { authorization: "Bearer lab" } : undefined }),
-      (id) => shop.makeRequest("GET /prices/:id", id),
-      (id) => shop.makeRequest("GET /exports/:id", id),
-      (id) => shop.makeRequest("POST /reviews", id),
-      (id) => shop.makeRequest("POST /reservations", id),
-    ];
+    const routes = listEverydayRoutes(shop.url);
     await warmUp(run, routes);
-    run.repeatInBackground(shop.makeRequest("GET /actuator/health"), 1000, 30_000);
-    run.repeatInBackground(shop.makeRequest("GET /actuator/prometheus"), 3000, 30_000);
-    run.repeatInBackground(shop.makeRequest("GET /events"), 100, 30_000);
+    startProbes(run, shop.url);
     for (const replica of [payments, newPayments])
       run.repeatInBackground(replica.makeRequest("GET /actuator/health/liveness"), 2000, 30_000);
     await Promise.all([

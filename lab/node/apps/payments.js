@@ -1,6 +1,6 @@
 const { setTimeout } = require("node:timers/promises");
 const express = require("express");
-const { hasFault } = require("./faults");
+const { hasFault, SLOW_MS } = require("./faults");
 const { serve } = require("./serve");
 
 const INVOICE_MS = 500;
@@ -14,10 +14,10 @@ app.post("/charges", async (request, response) => {
   if (hasFault("payments-refuse") || hasFault(`payments-refuse-${process.env.REPLICA}`))
     return response.status(503).json({ error: "overloaded" });
   if (hasFault("payments-fail")) throw new Error("The card network gave no usable answer");
-  await setTimeout(hasFault("payments-slow") ? 4000 : 40);
+  await setTimeout(hasFault("payments-slow") ? SLOW_MS : 40);
   const isFirst = !charged.has(order);
   charged.add(order);
-  if (isFirst && hasFault("payments-lose-answers")) return request.socket.destroy();
+  if (hasFault("payments-drop") || (isFirst && hasFault("payments-lose-answers"))) return request.socket.destroy();
   response.status(201).json({ order });
 });
 

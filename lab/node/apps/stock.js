@@ -1,6 +1,6 @@
 const { setTimeout } = require("node:timers/promises");
 const express = require("express");
-const { hasFault } = require("./faults");
+const { hasFault, SLOW_MS } = require("./faults");
 const { serve } = require("./serve");
 
 let requests = 0;
@@ -8,7 +8,10 @@ const app = express();
 
 app.get("/stock/:product", async (request, response) => {
   if (hasFault("stock-throttle") && ++requests % 3 !== 0) return response.status(429).json({ error: "slow down" });
-  await setTimeout(hasFault("stock-slow") ? 4000 : 10);
+  if (hasFault("stock-refuse")) return response.status(503).json({ error: "overloaded" });
+  if (hasFault("stock-fail")) throw new Error("The stock record cannot be read");
+  await setTimeout(hasFault("stock-slow") ? SLOW_MS : 10);
+  if (hasFault("stock-drop")) return request.socket.destroy();
   response.json({ product: request.params.product, available: 7 });
 });
 

@@ -1,28 +1,18 @@
 // Scenarios in which no call fails.
 
 import { setTimeout } from "node:timers/promises";
+import { startBalancer } from "../../harness/balancer";
 import type { Run, Scenario } from "../../harness/run";
 import type { Traffic } from "../../harness/users";
-import { startBalancer } from "../balancer";
 import { Deployment, type WebService } from "../deployment";
-import { addToCart, checkOut, listOrders, logIn, mixRequests, viewInvoice, viewProduct } from "../requests";
+import { startProbes } from "../probes";
+import { checkOut, EVERYDAY_REQUESTS, logIn, mixRequests, viewProduct } from "../requests";
 import { waitForReceipts } from "./jobs";
 
-const MIX = [viewProduct, checkOut, listOrders, viewProduct, addToCart, logIn, viewProduct, viewInvoice];
 const NEW_VERSION = { OTEL_RESOURCE_ATTRIBUTES: "service.version=1.1.0" };
 const CRON_RUNS = 5;
 /** The reservations that the shop does not wait for have ended after this time. */
 const UNAWAITED_MS = 2000;
-
-function startProbes(run: Run, url: string): void {
-  const probe = { "user-agent": "kube-probe/1.33" };
-  run.repeatInBackground({ name: "GET /healthz", url: `${url}/healthz`, headers: probe }, 1000);
-  run.repeatInBackground({ name: "GET /readyz", url: `${url}/readyz`, headers: probe }, 2000);
-  const scrape = { "user-agent": "Prometheus/3.5.0" };
-  run.repeatInBackground({ name: "GET /metrics", url: `${url}/metrics`, headers: scrape }, 2000);
-  const stream = { "user-agent": "Mozilla/5.0 (lab)", accept: "text/event-stream" };
-  run.repeatInBackground({ name: "GET /events", url: `${url}/events`, headers: stream }, 100, 4000);
-}
 
 interface RollingShop {
   url: string;
@@ -62,7 +52,7 @@ export const normalScenarios: Record<string, Scenario> = {
       const queue = await deployment.startWorker({ CRON_RUNS: String(CRON_RUNS) });
       const { url, deployHalfWay } = await startRollingShop(run, deployment, { ...callees, ...queue, OUTBOX: "on" });
       startProbes(run, url);
-      await deployHalfWay({ seconds: 14, perSecond: 8, makeRequest: mixRequests(url, MIX) });
+      await deployHalfWay({ seconds: 14, perSecond: 8, makeRequest: mixRequests(url, EVERYDAY_REQUESTS) });
       await waitForReceipts(run);
       await run.waitUntil("the cron job has ended", ({ jobs }) => jobs["expire carts"]?.done === CRON_RUNS);
       await setTimeout(UNAWAITED_MS);
@@ -81,7 +71,7 @@ export const normalScenarios: Record<string, Scenario> = {
       const env = { ...(await deployment.startCallees()), OUTBOX: "on", SETTINGS_URL: settings.url };
       const { url } = await deployment.startWebService("shop", env);
       startProbes(run, url);
-      await run.sendTraffic({ seconds: 8, perSecond: 8, makeRequest: mixRequests(url, MIX) });
+      await run.sendTraffic({ seconds: 8, perSecond: 8, makeRequest: mixRequests(url, EVERYDAY_REQUESTS) });
       await setTimeout(UNAWAITED_MS);
     },
   },

@@ -20,6 +20,7 @@ from redis import Redis
 
 import clients
 from database import run_query
+from faults import apply_fault
 from tasks import send_receipt
 
 USUAL_TAX_PERCENT = 20
@@ -128,6 +129,7 @@ def place_order(order: Order) -> None:
     if os.getenv("TAG_OPERATIONS"):
         deadline = datetime.now(UTC) + timedelta(seconds=30)
         trace.get_current_span().set_attributes({"operation.id": order.id, "operation.deadline": deadline.isoformat()})
+    apply_fault(order.id, "/orders")
     clients.charge(order.id, load_product(order.product_id)["cents"])
     run_query("INSERT INTO orders VALUES (%s, %s)", order.id, order.product_id)
     if order.email:

@@ -1,6 +1,8 @@
+const { setTimeout } = require("node:timers/promises");
 const { trace } = require("@opentelemetry/api");
 const { Queue } = require("bullmq");
 const { pool } = require("../database");
+const { hasFault, SLOW_MS } = require("../faults");
 const { queueOptions } = require("../queue");
 const { charge, fetchInvoice } = require("./payments-client");
 
@@ -39,6 +41,8 @@ const CHECKOUTS = {
 /** @param {import("express").Express} app */
 exports.addOrderRoutes = (app) => {
   app.post("/checkout", async (request, response) => {
+    if (hasFault("shop-fail")) throw new Error("The basket cannot be priced");
+    if (hasFault("shop-slow")) await setTimeout(SLOW_MS);
     await CHECKOUTS[process.env.TAGGING ?? "none"](request.body);
     response.status(201).json({ id: request.body.id });
   });

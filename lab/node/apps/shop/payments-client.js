@@ -7,7 +7,7 @@ const replicas = process.env.PAYMENTS_URLS?.split(",") ?? [];
 const breaker = process.env.BREAKER
   ? circuitBreaker(handleAll, { halfOpenAfter: 1000, breaker: new ConsecutiveBreaker(5) })
   : noop;
-const invoiceBulkhead = bulkhead(5);
+const invoiceBulkhead = bulkhead(Number(process.env.INVOICE_LIMIT ?? 5));
 let charges = 0;
 
 /**

@@ -16,10 +16,12 @@ import org.springframework.web.server.ResponseStatusException;
 @Component
 public class Faults {
   private final Path directory;
+  private final long slowMillis;
   private final Map<String, Integer> tries = new ConcurrentHashMap<>();
 
-  Faults(@Value("${lab.directory}") String directory) {
+  Faults(@Value("${lab.directory}") String directory, @Value("${lab.slow:5000}") long slowMillis) {
     this.directory = Path.of(directory);
+    this.slowMillis = slowMillis;
   }
 
   public void apply(String name, int id) {
@@ -31,7 +33,7 @@ public class Faults {
     switch (fault) {
       case "ok" -> {}
       case "throw" -> throw new IllegalStateException("Could not process " + name + " " + id);
-      case "slow" -> sleep(5000);
+      case "slow" -> sleep(slowMillis);
       default -> throw new ResponseStatusException(HttpStatus.valueOf(Integer.parseInt(fault)));
     }
   }

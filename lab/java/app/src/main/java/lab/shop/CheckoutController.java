@@ -3,6 +3,7 @@ package lab.shop;
 import io.github.resilience4j.bulkhead.BulkheadFullException;
 import io.github.resilience4j.circuitbreaker.CallNotPermittedException;
 import io.opentelemetry.api.trace.Span;
+import lab.Faults;
 import lab.Order;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Profile;
@@ -22,18 +23,24 @@ import org.springframework.web.bind.annotation.RestController;
 class CheckoutController {
   private final PaymentsClient payments;
   private final JdbcClient database;
+  private final Faults faults;
   private final boolean tagged;
 
   CheckoutController(
-      PaymentsClient payments, JdbcClient database, @Value("${lab.tagged:false}") boolean tagged) {
+      PaymentsClient payments,
+      JdbcClient database,
+      Faults faults,
+      @Value("${lab.tagged:false}") boolean tagged) {
     this.payments = payments;
     this.database = database;
+    this.faults = faults;
     this.tagged = tagged;
   }
 
   @PostMapping("/checkout")
   Order checkOut(@RequestBody Order order) {
     if (tagged) Span.current().setAttribute("operation.id", "order-" + order.id());
+    faults.apply("checkout", order.id());
     payments.charge(order);
     database.sql("INSERT INTO orders (id) VALUES (?)").param(order.id()).update();
     return order;

@@ -1,7 +1,6 @@
 import { groupBy } from "../collections";
 import { countBy } from "../queries/core/traits";
-import type { LayerHistory } from "./history";
-import { nameCallee } from "./origin/origins";
+import { type LayerHistory, nameCallee } from "./history";
 
 /** A finding carries about this many service names at most. */
 const MOST_NAMES = 40;

@@ -4,12 +4,14 @@ import { FINDING_KINDS } from "../config/alert-names";
 import type { CallGraph } from "./call-graph";
 import { LULL_MS } from "./episodes";
 import type { Finding, Observation } from "./finding";
-import type { LayerHistory } from "./history";
+import { type LayerHistory, nameCallee } from "./history";
 
 export type PlacedFinding = Observation &
   Pick<Finding, "kind" | "harm" | "severity"> & {
     layerHistory: LayerHistory | undefined;
     around: string[] | undefined;
+    /** The operations that were not useful. Unlike `harm`, this leaves out those that were only slowed. */
+    lost: number;
     /** How far off the start may be, because periods have a length and the first cases come by chance. */
     startErrorMs: number;
   };
@@ -19,6 +21,9 @@ const EXPLAINED_SHARE = 0.25;
 /** A callee that adds less time than this to each call does not make its caller fail. */
 const HARMFUL_DELAY_MS = 250;
 
+export const isHarmfulDelay = ({ eachMs, timesOut }: NonNullable<Observation["delay"]>): boolean =>
+  timesOut || eachMs >= HARMFUL_DELAY_MS;
+
 export const areRelated = (a: PlacedFinding, b: PlacedFinding): boolean =>
   a.startedAt < b.endedAt + LULL_MS &&
   b.startedAt < a.endedAt + LULL_MS &&
@@ -27,19 +32,30 @@ export const areRelated = (a: PlacedFinding, b: PlacedFinding): boolean =>
 const startsInTime = (cause: PlacedFinding, symptom: PlacedFinding): boolean =>
   cause.startedAt <= symptom.startedAt + Math.max(cause.startErrorMs, symptom.startErrorMs);
 
-/** Trouble in a service's own work follows only from trouble in the same service, or in a service that it depends on. */
-function explainsOwnTrouble(cause: PlacedFinding, symptom: PlacedFinding, graph: CallGraph): boolean {
-  if (cause.service === undefined || symptom.service === undefined) return true;
-  const isSameService = cause.service === symptom.service && cause.kind === "pool_exhausted";
-  if (!isSameService && !graph.dependsOn(symptom.service, cause.service)) return false;
-  const neededMs = symptom.delay ? EXPLAINED_SHARE * symptom.delay.eachMs : HARMFUL_DELAY_MS;
-  return !cause.delay || cause.delay.eachMs >= neededMs;
+/** Returns the service whose work an observation is about. It is undefined for a queue, or for the whole system. */
+const findService = ({ service, layerHistory }: PlacedFinding): string | undefined =>
+  service ?? (layerHistory && layerHistory.callees[0]?.kind !== "queue" ? nameCallee(layerHistory) : undefined);
+
+/** Trouble spreads from its origin to the services that depend on it, and only if it is large enough. */
+function spreadsTo(cause: PlacedFinding, symptom: PlacedFinding, graph: CallGraph): boolean {
+  const affected = findService(symptom);
+  if (cause.service === undefined || affected === undefined) return true;
+  if (cause.service === affected) return symptom.service === undefined || cause.kind === "pool_exhausted";
+  if (symptom.service !== undefined && !graph.dependsOn(affected, cause.service)) return false;
+  const isLargeEnough =
+    !cause.delay ||
+    (symptom.delay ? cause.delay.eachMs >= EXPLAINED_SHARE * symptom.delay.eachMs : isHarmfulDelay(cause.delay));
+  // Retries above the origin repeat the calls beside it too, and a fallback takes its load.
+  return (
+    isLargeEnough &&
+    (graph.dependsOn(affected, cause.service) || graph.dependsOn(symptom.layerHistory?.from ?? "", cause.service))
+  );
 }
 
 function explains(cause: PlacedFinding, symptom: PlacedFinding, graph: CallGraph): boolean {
   if (cause.kind === symptom.kind && cause.service === undefined) return false;
-  if (cause.harm === 0 && symptom.harm > 0) return false;
-  return areRelated(cause, symptom) && startsInTime(cause, symptom) && explainsOwnTrouble(cause, symptom, graph);
+  if ((cause.harm === 0 && symptom.harm > 0) || (cause.lost === 0 && symptom.lost > 0 && !symptom.delay)) return false;
+  return areRelated(cause, symptom) && startsInTime(cause, symptom) && spreadsTo(cause, symptom, graph);
 }
 
 /** Sorts the observations so that a cause comes before anything that it can explain. */
@@ -71,10 +87,12 @@ export function linkCauses(observations: PlacedFinding[], graph: CallGraph): Map
   /** These can explain others: the causes, and the symptoms that name an origin, whose own cause then stands for them. */
   const candidates: PlacedFinding[] = [];
   for (const observation of sortCausesFirst(observations, graph)) {
-    const possible = candidates
+    const isAtOrigin = ({ service }: PlacedFinding): number =>
+      Number(service !== undefined && service === findService(observation));
+    const [nearest] = candidates
       .filter((other) => explains(other, observation, graph))
-      .map((other) => causes.get(other) ?? other);
-    const [cause] = possible.sort((a, b) => b.harm - a.harm);
+      .sort((a, b) => isAtOrigin(b) - isAtOrigin(a) || b.lost - a.lost || b.harm - a.harm);
+    const cause = nearest && (causes.get(nearest) ?? nearest);
     if (cause) causes.set(observation, cause);
     if (!cause || observation.service !== undefined) candidates.push(observation);
   }

@@ -49,18 +49,19 @@ export function measureDifference(a: ShareCounts[], b: ShareCounts[]): number {
   return Math.sqrt(Math.max(0, statistic) / measureDispersion([a, b], share * (1 - share)));
 }
 
-/** Durations that seem not to vary at all are still taken to vary by about a fifth. This is in units of `toLogTime`. */
-const LEAST_VARIANCE = 6;
+/**
+ * A few durations can be alike by chance. So their variance is blended with that of this many made-up cases, whose
+ * durations vary by a factor of two. The variance is in units of `toLogTime`.
+ */
+const PRIOR = { cases: 3, variance: 81 };
 
 /** Measures how far apart the typical durations of two runs of periods are, in standard deviations of chance. */
 export function measureTimeDifference(a: LogTimeSums[], b: LogTimeSums[]): number {
   const [[sumA, countA], [sumB, countB]] = [sumShareCounts(a), sumShareCounts(b)];
   if (countA === 0 || countB === 0) return 0;
   const squares = sum([...a, ...b].map(([, , each]) => each));
-  const variance = Math.max(
-    LEAST_VARIANCE,
-    (squares - sumA ** 2 / countA - sumB ** 2 / countB) / Math.max(1, countA + countB - 2),
-  );
+  const spread = Math.max(0, squares - sumA ** 2 / countA - sumB ** 2 / countB);
+  const variance = (spread + PRIOR.cases * PRIOR.variance) / (Math.max(0, countA + countB - 2) + PRIOR.cases);
   const error = Math.sqrt(variance * measureDispersion([a, b], variance) * (1 / countA + 1 / countB));
   return Math.abs(sumA / countA - sumB / countB) / error;
 }

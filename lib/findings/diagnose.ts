@@ -4,7 +4,7 @@ import { groupBy } from "../collections";
 import { SEVERITIES } from "../config/alert-names";
 import { pickCalledService } from "../queries/layers/callee";
 import { CallGraph } from "./call-graph";
-import { areRelated, linkCauses, type PlacedFinding } from "./causes";
+import { areRelated, isHarmfulDelay, linkCauses, type PlacedFinding } from "./causes";
 import { LULL_MS } from "./episodes";
 import { type Finding, type Observation, readSubject } from "./finding";
 import type { History } from "./history";
@@ -36,9 +36,9 @@ function assessHarm(
   kind: Finding["kind"],
   { layer, otherLayers = [], startedAt, endedAt, evidence, delay }: Observation,
   history: History,
-): Pick<Finding, "harm" | "severity"> {
+): Pick<PlacedFinding, "harm" | "lost" | "severity"> {
   const { standalone, severityIfHarmless = "warning" } = RULES[kind];
-  if (standalone) return standalone(evidence);
+  if (standalone) return { ...standalone(evidence), lost: standalone(evidence).harm };
   const layers = history.layerHistories.filter(({ stringId }) => stringId === layer || otherLayers.includes(stringId));
   // One operation can cross several of the layers, so their counts cannot be added.
   const [worst = { demand: 0, lost: 0 }] = (layers.length > 0 ? layers : [history])
@@ -52,10 +52,13 @@ function assessHarm(
       };
     })
     .sort((a, b) => b.lost - a.lost);
-  const harm = Math.max(worst.lost, delay?.operations ?? 0);
+  // A slight delay loses no operation, so those that were lost meanwhile are the harm of something else.
+  const lost = delay && !isHarmfulDelay(delay) ? 0 : worst.lost;
+  const harm = Math.max(lost, delay?.operations ?? 0);
   return {
     harm,
-    severity: worst.lost > CRITICAL_SHARE * worst.demand ? "critical" : harm > 0 ? "warning" : severityIfHarmless,
+    lost,
+    severity: lost > CRITICAL_SHARE * worst.demand ? "critical" : harm > 0 ? "warning" : severityIfHarmless,
   };
 }
 
@@ -77,10 +80,13 @@ function place(kind: Finding["kind"], observation: Observation, history: History
   };
 }
 
-export const worstFirst = (a: Finding, b: Finding): number =>
+const mostUrgentFirst = (a: Finding, b: Finding): number =>
   Number(b.endedAt === null) - Number(a.endedAt === null) ||
-  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-  b.harm - a.harm;
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+
+export const worstFirst = (a: Finding, b: Finding): number => mostUrgentFirst(a, b) || b.harm - a.harm;
+
+const earliestFirst = (findings: Finding[] = []): Finding[] => findings.sort((a, b) => a.startedAt - b.startedAt);
 
 /** Returns the causes in order of harm. Each cause is followed by its symptoms. */
 export function diagnose(history: History): Finding[] {
@@ -98,8 +104,10 @@ export function diagnose(history: History): Finding[] {
     observations.filter(({ kind }) => !RULES[kind].standalone),
     graph,
   );
-  // Where harm is equal, the finding that added more time comes first.
-  observations.sort((a, b) => (b.delay?.totalMs ?? 0) - (a.delay?.totalMs ?? 0) || a.startedAt - b.startedAt);
+  // A long delay to a few operations is worse than a slight delay to many, so added time is compared before harm.
+  observations.sort(
+    (a, b) => b.lost - a.lost || (b.delay?.totalMs ?? 0) - (a.delay?.totalMs ?? 0) || a.startedAt - b.startedAt,
+  );
 
   const last = periods.at(-1);
   const findings = observations.map((observation): Finding => {
@@ -130,5 +138,7 @@ export function diagnose(history: History): Finding[] {
     };
   });
   const symptoms = groupBy(findings, ({ cause }) => cause);
-  return (symptoms.get(null) ?? []).sort(worstFirst).flatMap((cause) => [cause, ...(symptoms.get(cause.id) ?? [])]);
+  return (symptoms.get(null) ?? [])
+    .sort(mostUrgentFirst)
+    .flatMap((cause) => [cause, ...earliestFirst(symptoms.get(cause.id))]);
 }

@@ -15,8 +15,8 @@ export interface Observation {
   otherLayers?: number[];
   /** The service in which the trouble begins. Only the rules that follow trouble down the calls give it. */
   service?: string;
-  /** The time that was added to an attempt and to all attempts together, and how many operations it slowed. */
-  delay?: { eachMs: number; totalMs: number; operations: number };
+  /** The time that was added to an attempt and to all attempts together, how many operations it slowed, and whether calls time out. */
+  delay?: { eachMs: number; totalMs: number; operations: number; timesOut: boolean };
   startedAt: number;
   endedAt: number;
   title: string;

@@ -20,7 +20,7 @@ import type { Selection } from "../queries/core/selection";
 import { readTotals } from "../queries/core/summary";
 import { loadTexts } from "../queries/core/texts";
 import { loadTraitReader } from "../queries/core/traits";
-import { CALLEE_TRAITS, type Callee } from "../queries/layers/callee";
+import { CALLEE_TRAITS, type Callee, pickCalledService } from "../queries/layers/callee";
 import { addCallees } from "../queries/layers/layer-callees";
 import type { Store } from "../store/store";
 import { type AttemptTraits, READ_TRAITS, summariseAttemptTraits } from "./attempt-traits";
@@ -49,6 +49,9 @@ export interface LayerHistory extends Layer, Callee {
   /** True if the layer consumes from a queue whose senders are seen. The senders' layer then shows the backlog. */
   isFedByQueue: boolean;
 }
+
+/** Returns the service or the system that a layer calls, or else its address. */
+export const nameCallee = (layerHistory: LayerHistory): string => pickCalledService(layerHistory) ?? layerHistory.to;
 
 /** What happened in and around a window, period by period. It stops where spans are still arriving. */
 export interface History extends LoadedPeriods {

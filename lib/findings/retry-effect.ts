@@ -28,9 +28,12 @@ export function measureRetryEffect(periods: LayerPeriod[]): RetryEffect {
     periods,
     ({ totals: { attemptOutcomes } }) => attemptOutcomes.succeeded + attemptOutcomes.abandoned,
   );
+  const failedFirst = firstTries - atOnce;
+  // A try can succeed after its caller has left, so successes alone would count too much as saved.
+  const saved = Math.min(total(later, Number), failedFirst - total(periods, ({ totals }) => totals.exhausted));
   return {
     load: total(periods, ({ totals }) => totals.attempts) / firstTries,
-    savedShare: Math.min(1, total(later, Number) / (firstTries - atOnce || 1)),
+    savedShare: Math.max(0, saved) / (failedFirst || 1),
     servedShare: served / firstTries,
   };
 }

@@ -1,4 +1,3 @@
-import { sum } from "../../collections";
 import { computeShare, type Sums } from "../chance";
 import type { LayerHistory, LayerPeriod } from "../history";
 import type { Jump } from "../jumps";
@@ -15,10 +14,12 @@ export interface LayerShift {
 }
 
 const SHORTEST_MS = 10_000;
-/** One stall slows every call that is under way, so a shift must show in this many separate periods. */
-const FEWEST_PERIODS = 3;
-/** A period of this length holds so much that it counts as several. */
-const LONG_PERIOD_SECONDS = 10;
+
+/** One stall slows every call that is under way, and one restart fails them. Neither is an incident. */
+export function lastsLongEnough(periods: LayerPeriod[]): boolean {
+  const [first, last] = [periods[0], periods.at(-1)];
+  return first !== undefined && last !== undefined && periodEnd(last) - first.t >= SHORTEST_MS;
+}
 
 export const overlap = (
   a: Pick<LayerShift, "startedAt" | "endedAt">,
@@ -35,9 +36,15 @@ export function toLastingShift(
   const usual = computeShare(series.slice(usualFrom, from));
   const clearly = usual + (computeShare(series.slice(from, to)) - usual) / 3;
   const raised = during.filter((_, at) => computeShare([series[from + at] as Sums]) > clearly);
-  const [first, last] = [raised[0], raised.at(-1)];
-  if (!first || !last || periodEnd(last) - first.t < SHORTEST_MS) return [];
-  if (sum(raised.map(({ seconds }) => Math.ceil(seconds / LONG_PERIOD_SECONDS))) < FEWEST_PERIODS) return [];
+  if (!lastsLongEnough(raised)) return [];
   const before = takeUntilSilence(layerHistory.periods.slice(usualFrom, from).reverse()).reverse();
-  return [{ layerHistory, during, before, startedAt: first.t, endedAt: periodEnd(during.at(-1) as LayerPeriod) }];
+  return [
+    {
+      layerHistory,
+      during,
+      before,
+      startedAt: (raised[0] as LayerPeriod).t,
+      endedAt: periodEnd(during.at(-1) as LayerPeriod),
+    },
+  ];
 }

@@ -6,7 +6,7 @@ import { computeShare, type LogTimeSums } from "../chance";
 import { type LayerHistory, type LayerPeriod, readDistribution } from "../history";
 import { findTimeJumps } from "../jumps";
 import { total } from "../periods";
-import { type LayerShift, toLastingShift } from "./layer-shift";
+import { type LayerShift, lastsLongEnough, toLastingShift } from "./layer-shift";
 
 /** `executing` is the callee's own time. `admission` is the time between the caller's span and the callee's span. */
 export const TIME_PARTS = ["executing", "admission"] as const;
@@ -17,23 +17,26 @@ export interface Slowdown extends LayerShift {
   /** The time that was added to an attempt on average, and to all the attempts together. */
   delayMs: number;
   addedMs: number;
+  /** The operations of the periods in which the delay showed. */
+  operations: number;
 }
 
-const FEWEST_BEFORE = 3;
-const FEWEST_DURING = 4;
+const SHORTEST_BASELINE_SECONDS = 15;
+const LEAST_SLOWED_SHARE = 0.4;
 const TIMES = 2;
 /** The time that is added to an operation must be at least this long, and at least this share of its usual time. */
-const LEAST_ADDED_MS = 60;
+const LEAST_ADDED_MS = 50;
 const LEAST_ADDED_SHARE = 0.1;
 /** If few attempts are slow but very slow, the typical time moves less. That is enough when this much time is added. */
 const FEW_VERY_SLOW = { times: 1.25, addedMs: 400 };
 
-export const readLogTimes = ({ places }: LayerPeriod, part: TimePart): LogTimeSums => [
-  places[`${part}Logs`],
-  places.timed,
-  places[`${part}Squares`],
-];
+/** The calls of one operation are slow together, so each operation counts as one case however many calls it makes. */
+export function readLogTimes({ places, totals }: LayerPeriod, part: TimePart): LogTimeSums {
+  const weight = Math.min(1, totals.demand / (places.timed || 1));
+  return [weight * places[`${part}Logs`], weight * places.timed, weight * places[`${part}Squares`]];
+}
 
+const countOperations = (periods: LayerPeriod[]): number => total(periods, ({ totals }) => totals.demand);
 const countTimed = (periods: LayerPeriod[]): number => total(periods, ({ places }) => places.timed);
 
 export const computeMeanMs = (periods: LayerPeriod[], part: TimePart): number =>
@@ -51,17 +54,21 @@ export function computeSlowdownRatio(
 
 function toSlowdown(shift: LayerShift, part: TimePart): Slowdown[] {
   const { during, before } = shift;
-  if (countTimed(before) < FEWEST_BEFORE || countTimed(during) < FEWEST_DURING) return [];
-  const delayMs = computeMeanMs(during, part) - computeMeanMs(before, part);
-  const addedMs = delayMs * countTimed(during);
-  const perOperationMs = addedMs / total(during, ({ totals }) => totals.demand);
+  if (total(before, ({ seconds }) => seconds) < SHORTEST_BASELINE_SECONDS || countTimed(before) === 0) return [];
+  const usualMs = computeMeanMs(before, part);
+  const measureAdded = (periods: LayerPeriod[]): number =>
+    (computeMeanMs(periods, part) - usualMs) * countTimed(periods);
+  const addedMs = measureAdded(during);
+  const perOperationMs = addedMs / countOperations(during);
   const ratio = computeSlowdownRatio(shift, part);
-  const isLarge =
-    perOperationMs >= FEW_VERY_SLOW.addedMs
-      ? ratio >= FEW_VERY_SLOW.times
-      : ratio >= TIMES && perOperationMs >= LEAST_ADDED_MS;
-  if (!isLarge || perOperationMs < LEAST_ADDED_SHARE * (readDistribution(before, SPREAD.useful).at(50) ?? 0)) return [];
-  return [{ ...shift, part, delayMs, addedMs }];
+  const isLarge = ratio >= (perOperationMs >= FEW_VERY_SLOW.addedMs ? FEW_VERY_SLOW.times : TIMES);
+  const leastMs = Math.max(LEAST_ADDED_MS, LEAST_ADDED_SHARE * (readDistribution(before, SPREAD.useful).at(50) ?? 0));
+  if (!isLarge || perOperationMs < leastMs) return [];
+
+  // One very slow call can raise the mean of a whole run, so the delay must show in its periods one by one.
+  const slowed = during.filter((period) => measureAdded([period]) > (leastMs / 2) * countOperations([period]));
+  if (!lastsLongEnough(slowed) || countOperations(slowed) < LEAST_SLOWED_SHARE * countOperations(during)) return [];
+  return [{ ...shift, part, delayMs: addedMs / countTimed(during), addedMs, operations: countOperations(slowed) }];
 }
 
 export const findSlowdowns = (layerHistory: LayerHistory): Slowdown[] =>

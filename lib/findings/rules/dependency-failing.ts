@@ -1,6 +1,7 @@
 import { formatShare } from "../../format";
 import { countBy } from "../../queries/core/traits";
 import type { FindingRule } from "../finding";
+import type { History, LayerHistory } from "../history";
 import type { FailureShift } from "../origin/failures";
 import { findOrigins } from "../origin/origins";
 import { total } from "../periods";
@@ -42,6 +43,20 @@ function advise({ layerHistory: { callee, from }, during, faults }: FailureShift
     : `The failures begin in ${callee}, and not in any traced call that it makes. Look at its logs, and at what changed in it.`;
 }
 
+/** Says whether the same caller went on calling the service at another address, which did not fail. */
+const hasWorkingAddress = (
+  { layerHistories }: History,
+  failing: LayerHistory[],
+  { layerHistory, startedAt, endedAt }: FailureShift,
+): boolean =>
+  layerHistories.some(
+    (other) =>
+      !failing.includes(other) &&
+      other.from === layerHistory.from &&
+      other.callee === layerHistory.callee &&
+      other.periods.some(({ t, totals }) => t > startedAt && t < endedAt && totals.attemptOutcomes.succeeded > 0),
+  );
+
 /** Failures begin in one service or system. */
 export const dependencyFailing: FindingRule = {
   detect: (history) =>
@@ -50,13 +65,15 @@ export const dependencyFailing: FindingRule = {
       const error = findRisingError(shift);
       const effect = measureRetryEffect(during);
       const calls = layerHistory.from === null ? "its requests" : `the calls from ${layerHistory.from}`;
+      const failing = [shift, ...others].map((each) => each.layerHistory);
+      const where = hasWorkingAddress(history, failing, shift) ? ` at ${layerHistory.to}` : "";
       return {
         layer: layerHistory.stringId,
         otherLayers: others.map((each) => each.layerHistory.stringId),
         service,
         startedAt,
         endedAt,
-        title: `${layerHistory.callee} is failing: ${formatShare(share)} of ${calls} fail${error ? `, mostly with ${error}` : ""}${describeRetryEffect(layerHistory, effect)}`,
+        title: `${layerHistory.callee} is failing${where}: ${formatShare(share)} of ${calls} fail${error ? `, mostly with ${error}` : ""}${describeRetryEffect(layerHistory, effect)}`,
         action: advise(shift),
         evidence: {
           error: error ?? null,

@@ -2,8 +2,8 @@ import { sum } from "../../collections";
 import { formatDuration, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
 import type { FindingRule } from "../finding";
-import { readDistribution } from "../history";
-import { findOrigins, nameCallee } from "../origin/origins";
+import { nameCallee, readDistribution } from "../history";
+import { findOrigins } from "../origin/origins";
 import { computeMeanMs, type Slowdown } from "../origin/slowdowns";
 import { total } from "../periods";
 import { describeRetryEffect, measureRetryEffect } from "../retry-effect";
@@ -17,7 +17,7 @@ function countSlowed({ during, before }: Slowdown): number {
   const now = readDistribution(during, SPREAD.latency);
   const percents = Array.from({ length: 20 }, (_, at) => 5 * at + 2.5);
   const share = percents.filter((percent) => (now.at(percent) ?? 0) > usualMs).length / percents.length;
-  return Math.round(share * total(during, ({ totals }) => totals.demand));
+  return Math.ceil(share * total(during, ({ totals }) => totals.demand));
 }
 
 function describe(service: string, slowdown: Slowdown): { what: string; action: string; place: string } {
@@ -27,13 +27,13 @@ function describe(service: string, slowdown: Slowdown): { what: string; action: 
   if (service !== nameCallee(layerHistory))
     return {
       place: "caller",
-      what: `${service} is slow: its calls to every service are delayed, and those to ${callee} spend ${change}, outside the callee`,
-      action: `Its callees are as quick as ever, so look at ${service} itself: its CPU limit, its garbage collection and its network.`,
+      what: `${service} is slow: most of its calls are delayed. The delay of a call to ${callee} is ${change}`,
+      action: `Calls to different callees slowed down together, so look at ${service} itself: its CPU limit, its garbage collection and its network.`,
     };
   if (part === "admission")
     return {
       place: "network",
-      what: `${callee} is slow to reach: a call from ${from} spends ${change}, outside its span`,
+      what: `${callee} is slow to reach: the delay of a call from ${from} is ${change}`,
       action: `The time is lost between ${from} and ${callee}. Look at the network, and at whether requests wait in ${callee} for a worker or for CPU.`,
     };
   return {
@@ -66,6 +66,7 @@ export const dependencySlow: FindingRule = {
           eachMs: delayMs,
           totalMs: sum(shifts.map(({ addedMs }) => addedMs)),
           operations: countSlowed(slowdown),
+          timesOut: timeoutShare >= NOTABLE_TIMEOUTS,
         },
         title: what + timeouts + describeRetryEffect(layerHistory, measureRetryEffect(during)),
         action,

@@ -3,8 +3,7 @@ import { POOL_TIMEOUT } from "../../ledger/libraries/connections";
 import { SPREAD } from "../../ledger/measures/aggregates";
 import { episodeLocation, findLayerEpisodes, type LayerEpisode } from "../episodes";
 import type { FindingRule, Observation } from "../finding";
-import { type LayerPeriod, readDistribution } from "../history";
-import { nameCallee } from "../origin/origins";
+import { type LayerPeriod, nameCallee, readDistribution } from "../history";
 import { total } from "../periods";
 
 /** A wait for a connection is long from this many milliseconds on. */

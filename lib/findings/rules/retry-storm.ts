@@ -5,6 +5,7 @@ import type { FindingRule } from "../finding";
 import { rate, total } from "../periods";
 import { measureRetryEffect } from "../retry-effect";
 
+const LEAST_AMPLIFICATION = 1.1;
 /** A callee that completes less than this share of the calls is down, and is not merely overloaded. */
 const DOWN_BELOW = 0.2;
 /** Retries that save more than this share of the failed calls are doing their job. */
@@ -34,6 +35,8 @@ export const retryStorm: FindingRule = {
         number,
       ];
       const perStep = amplification(sumPeriods(during));
+      // A replica that takes over from a failed one gets only retries, but gets each call once.
+      if ((perStep ?? 1) < LEAST_AMPLIFICATION) return [];
       // If new demand multiplies the load more than retries do, the episode is a surge and not a storm.
       if (total(before, ({ totals }) => totals.demand) >= 50 && demand / usual > Math.max(1.5, perStep ?? Infinity))
         return [];

@@ -1,0 +1,57 @@
+// Time that is added between two services can be the fault of either. This file decides which.
+
+import { type History, type LayerHistory, type LayerPeriod, nameCallee } from "../history";
+import { overlap } from "./layer-shift";
+import { computeSlowdownRatio, type Slowdown, type TimePart } from "./slowdowns";
+
+/** A call with too few attempts to be a slowdown by itself still counts as slower at this ratio. */
+const SLOWER = 2;
+
+/** One fault delays all calls by about as much. A delay that is this many times shorter has another reason. */
+const ALIKE = 5;
+
+/** Where the callee has no spans, all the time of a call is measured by the caller. */
+const findOutsidePart = ({ service }: LayerHistory): TimePart => (service === null ? "executing" : "admission");
+
+/** Returns the share of some layers whose calls took longer outside the callee's span, and how many could be judged. */
+function surveyLayers(layerHistories: LayerHistory[], { during, before }: Slowdown): { share: number; count: number } {
+  const slice = ({ periods }: LayerHistory, like: LayerPeriod[]): LayerPeriod[] =>
+    periods.filter(({ t, places }) => t >= (like[0]?.t ?? 0) && t <= (like.at(-1)?.t ?? 0) && places.timed > 0);
+  const ratios = layerHistories.flatMap((each) => {
+    const own = { during: slice(each, during), before: slice(each, before) };
+    const canBeJudged = each.from !== null && own.during.length > 0 && own.before.length > 0;
+    return canBeJudged ? computeSlowdownRatio(own, findOutsidePart(each)) : [];
+  });
+  return { share: ratios.filter((ratio) => ratio >= SLOWER).length / (ratios.length || 1), count: ratios.length };
+}
+
+/**
+ * The caller is at fault if most of its calls to other services slowed down too, as they do when it is short of CPU, and
+ * the callee slowed down less for its other callers.
+ */
+export function findServiceAtFault(slowdown: Slowdown, all: Slowdown[], { layerHistories }: History): string {
+  const { layerHistory, part, delayMs } = slowdown;
+  const [caller, callee] = [layerHistory.from, nameCallee(layerHistory)];
+  if (caller === null || part !== findOutsidePart(layerHistory)) return callee;
+  const others = layerHistories.filter((each) => each !== layerHistory);
+  const fromCaller = surveyLayers(
+    others.filter((each) => each.from === caller && nameCallee(each) !== callee),
+    slowdown,
+  );
+  const toCallee = surveyLayers(
+    others.filter((each) => each.from !== caller && nameCallee(each) === callee),
+    slowdown,
+  );
+  const isAlike = (other: Slowdown): boolean =>
+    other.layerHistory !== layerHistory && overlap(other, slowdown) && other.delayMs > delayMs / ALIKE;
+  const isSlow = (service: string): boolean =>
+    all.some((other) => isAlike(other) && nameCallee(other.layerHistory) === service);
+  if (fromCaller.count === 0)
+    return isSlow(caller) && !isSlow(callee) && toCallee.share === 0 && toCallee.count > 0 ? caller : callee;
+  const hasOtherSlowCall = all.some(
+    (other) => isAlike(other) && other.layerHistory.from === caller && nameCallee(other.layerHistory) !== callee,
+  );
+  return fromCaller.share > 0.5 && fromCaller.share > toCallee.share && (hasOtherSlowCall || isSlow(caller))
+    ? caller
+    : callee;
+}

@@ -2,7 +2,7 @@
 
 import { type History, type LayerHistory, type LayerPeriod, nameCallee } from "../history";
 import { overlap } from "./layer-shift";
-import { computeSlowdownRatio, type Slowdown, type TimePart } from "./slowdowns";
+import { computeMeanMs, computeSlowdownRatio, type Slowdown, type TimePart } from "./slowdowns";
 
 /** A call with too few attempts to be a slowdown by itself still counts as slower at this ratio. */
 const SLOWER = 2;
@@ -13,20 +13,24 @@ const ALIKE = 5;
 /** Where the callee has no spans, all the time of a call is measured by the caller. */
 const findOutsidePart = ({ service }: LayerHistory): TimePart => (service === null ? "executing" : "admission");
 
-/** Returns the share of some layers whose calls took longer outside the callee's span, and how many could be judged. */
-function surveyLayers(layerHistories: LayerHistory[], { during, before }: Slowdown): { share: number; count: number } {
+/** Returns the share of some layers whose calls were delayed in the same way, and how many layers could be judged. */
+function surveyLayers(
+  layerHistories: LayerHistory[],
+  { during, before, delayMs }: Slowdown,
+): { share: number; count: number } {
   const slice = ({ periods }: LayerHistory, like: LayerPeriod[]): LayerPeriod[] =>
     periods.filter(({ t, places }) => t >= (like[0]?.t ?? 0) && t <= (like.at(-1)?.t ?? 0) && places.timed > 0);
-  const ratios = layerHistories.flatMap((each) => {
-    const own = { during: slice(each, during), before: slice(each, before) };
-    const canBeJudged = each.from !== null && own.during.length > 0 && own.before.length > 0;
-    return canBeJudged ? computeSlowdownRatio(own, findOutsidePart(each)) : [];
+  const delayed = layerHistories.flatMap((each) => {
+    const [own, part] = [{ during: slice(each, during), before: slice(each, before) }, findOutsidePart(each)];
+    if (each.from === null || own.during.length === 0 || own.before.length === 0) return [];
+    const addedMs = computeMeanMs(own.during, part) - computeMeanMs(own.before, part);
+    return computeSlowdownRatio(own, part) >= SLOWER && addedMs > delayMs / ALIKE;
   });
-  return { share: ratios.filter((ratio) => ratio >= SLOWER).length / (ratios.length || 1), count: ratios.length };
+  return { share: delayed.filter(Boolean).length / (delayed.length || 1), count: delayed.length };
 }
 
 /**
- * The caller is at fault if most of its calls to other services slowed down too, as they do when it is short of CPU, and
+ * The caller is at fault if half of its calls to other services slowed down too, as they do when it is short of CPU, and
  * the callee slowed down less for its other callers.
  */
 export function findServiceAtFault(slowdown: Slowdown, all: Slowdown[], { layerHistories }: History): string {
@@ -42,16 +46,15 @@ export function findServiceAtFault(slowdown: Slowdown, all: Slowdown[], { layerH
     others.filter((each) => each.from !== caller && nameCallee(each) === callee),
     slowdown,
   );
-  const isAlike = (other: Slowdown): boolean =>
-    other.layerHistory !== layerHistory && overlap(other, slowdown) && other.delayMs > delayMs / ALIKE;
+  if (fromCaller.count > 0) return fromCaller.share >= 0.5 && fromCaller.share > toCallee.share ? caller : callee;
+  // A caller with one callee is at fault if it is slow itself, while that callee is quick for its other callers.
   const isSlow = (service: string): boolean =>
-    all.some((other) => isAlike(other) && nameCallee(other.layerHistory) === service);
-  if (fromCaller.count === 0)
-    return isSlow(caller) && !isSlow(callee) && toCallee.share === 0 && toCallee.count > 0 ? caller : callee;
-  const hasOtherSlowCall = all.some(
-    (other) => isAlike(other) && other.layerHistory.from === caller && nameCallee(other.layerHistory) !== callee,
-  );
-  return fromCaller.share > 0.5 && fromCaller.share > toCallee.share && (hasOtherSlowCall || isSlow(caller))
-    ? caller
-    : callee;
+    all.some(
+      (other) =>
+        other.layerHistory !== layerHistory &&
+        overlap(other, slowdown) &&
+        other.delayMs > delayMs / ALIKE &&
+        nameCallee(other.layerHistory) === service,
+    );
+  return isSlow(caller) && !isSlow(callee) && toCallee.share === 0 && toCallee.count > 0 ? caller : callee;
 }

@@ -23,6 +23,18 @@ interface Origins {
 
 /** A service that is seldom called reaches this number by being slow in several layers at once. */
 const FEWEST_SLOWED = 6;
+/** Fewer are enough if every operation of the time was slowed. */
+const FEWEST_IF_ALL = 4;
+
+function hasEnoughCases({ shifts }: Origin<Slowdown>): boolean {
+  const slowed = total(shifts, ({ operations }) => operations);
+  const all = total(
+    shifts.flatMap(({ during }) => during),
+    ({ totals }) => totals.demand,
+  );
+  return slowed >= (slowed === all ? FEWEST_IF_ALL : FEWEST_SLOWED);
+}
+
 function gather<S extends LayerShift>(
   shifts: S[],
   findService: (shift: S) => string,
@@ -54,7 +66,7 @@ function computeOrigins(history: History): Origins {
     slowdowns,
     (each) => findServiceAtFault(each, slowdowns, history),
     ({ addedMs }) => addedMs,
-  ).filter(({ shifts }) => total(shifts, ({ operations }) => operations) >= FEWEST_SLOWED);
+  ).filter(hasEnoughCases);
   const failing = gather(
     history.layerHistories.flatMap(findFailureShifts),
     ({ layerHistory }) => nameCallee(layerHistory),

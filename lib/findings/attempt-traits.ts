@@ -31,3 +31,12 @@ export function summariseAttemptTraits(counts: TraitCount<(typeof READ_TRAITS)[n
   }
   return traits;
 }
+
+export function sumAttemptTraits(all: AttemptTraits[]): AttemptTraits {
+  const traits = summariseAttemptTraits([]);
+  for (const { errors, ...counts } of all) {
+    for (const [error, count] of errors) traits.errors.set(error, (traits.errors.get(error) ?? 0) + count);
+    for (const name of Object.keys(counts) as (keyof typeof counts)[]) traits[name] += counts[name];
+  }
+  return traits;
+}

@@ -13,7 +13,7 @@ import {
   TOTALS,
 } from "../ledger/measures/aggregates";
 import { COARSE } from "../ledger/measures/histogram";
-import { readColumns } from "../ledger/measures/sum-table";
+import { readColumns, type SumTable, sumRows } from "../ledger/measures/sum-table";
 import { OTHER_LAYERS } from "../queries/core/followed-layers";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
 import type { Selection } from "../queries/core/selection";
@@ -82,13 +82,18 @@ const MOST_TRAITS = 250_000;
 
 const LAYER_PARTS = ["layers", "layerFlow", "places", "spreads"] as const;
 
-function readLayerPeriod(
+/** Reads one layer's period, or the sum of several layers' periods. */
+export function readLayerPeriod(
   { t, seconds, aggregates }: Period & { aggregates: Aggregates<(typeof LAYER_PARTS)[number]> },
-  stringId: number,
+  stringIds: number[],
   traits: AttemptTraits,
 ): LayerPeriod {
-  const [row, events] = [aggregates.layers.peek(stringId), aggregates.layerFlow.peek(stringId)];
-
+  const readRow = (sumTable: SumTable): number[] => sumRows(stringIds.map((stringId) => sumTable.peek(stringId)));
+  const [row, events] = [readRow(aggregates.layers), readRow(aggregates.layerFlow)];
+  // An operation that failed over crossed several of the layers, and must not be counted in each.
+  row[TOTALS.exhausted] = Math.max(
+    ...stringIds.map((stringId) => aggregates.layers.valueAt(stringId, TOTALS.exhausted)),
+  );
   const outcomes = events.slice(FLOW.attemptOutcomes, FLOW.attemptOutcomes + ATTEMPT_OUTCOMES.length);
   return {
     t,
@@ -96,16 +101,17 @@ function readLayerPeriod(
     totals: readTotals(row),
     counts: readColumns(row, TOTALS),
     flow: Object.assign(readColumns(events, FLOW), { succeeded: outcomes[0] as number, attempts: sum(outcomes) }),
-    places: readColumns(aggregates.places.peek(stringId), PLACES),
+    places: readColumns(readRow(aggregates.places), PLACES),
     traits,
-    spread: (place) => aggregates.spreads.valueAt(stringId * SPREAD.width + place, 0),
+    spread: (place) =>
+      stringIds.reduce((count, stringId) => count + aggregates.spreads.valueAt(stringId * SPREAD.width + place, 0), 0),
   };
 }
 
 /** Most periods of a quiet layer are empty. All empty periods share these counts, to save memory. */
 const IDLE = readLayerPeriod(
   { t: 0, seconds: 0, aggregates: emptyAggregates(LAYER_PARTS) },
-  0,
+  [0],
   summariseAttemptTraits([]),
 );
 
@@ -130,7 +136,7 @@ export async function loadHistory(
     return new Map(
       Array.from(new Set([...layers.keys, ...layerFlow.keys]), (stringId) => [
         stringId,
-        readLayerPeriod(period, stringId, summariseAttemptTraits(counts.get(stringId) ?? [])),
+        readLayerPeriod(period, [stringId], summariseAttemptTraits(counts.get(stringId) ?? [])),
       ]),
     );
   });

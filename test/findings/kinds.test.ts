@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { FINDING_KINDS } from "../../lib/config/alert-names";
 import { queryDiagnosis } from "../../lib/findings/findings";
 import { Random } from "../support/random";
-import { checkout, deliver, ending, publish, server, T0, trace } from "../support/spans";
+import { checkout, client, deliver, ending, publish, query, server, T0, trace } from "../support/spans";
 import { QUICK, TestLedger } from "../support/test-ledger";
 import { END, healthy, ONSET, order, planted, RELIEF, traffic, tries } from "../support/traffic";
 
@@ -66,8 +66,37 @@ const lookups = (missing) =>
     trace(server("GET /orders/:id", [t, t + 5], ending(random.chance(faulty ? missing : 0.1) ? 404 : 200))),
   );
 
+const pooled = (waitMs) =>
+  traffic(({ t, faulty }) => {
+    const had = t + 1 + (faulty ? waitMs : 0);
+    const connect = client("pg-pool.connect", [t + 1, had], { "db.system.name": "postgresql" });
+    return trace(server("GET /orders", [t, had + 6], ending(200), [connect, query([had, had + 5])]));
+  });
+
 // Each case has the fault, the near miss, and what the finding must say.
 const CASES = {
+  dependency_failing: [
+    () => planted(({ random }) => [{ how: 500, beneath: calling([503], random) }]),
+    // A callee that says that the request is wrong is working.
+    () => planted(() => [404]),
+    { from: "payments", to: "ledger", service: "ledger", cause: null, severity: "critical" },
+  ],
+  dependency_slow: [
+    () =>
+      traffic((at) => order(at, [{ how: 200, beneath: calling([{ how: 200, ms: at.faulty ? 900 : 20 }], at.random) }])),
+    () => planted(() => [{ how: 200, ms: 45 }]),
+    {
+      service: "ledger",
+      cause: null,
+      severity: "warning",
+      evidence: { place: "service", meanMs: expect.closeTo(900, -1.5) },
+    },
+  ],
+  pool_exhausted: [
+    () => pooled(900),
+    () => pooled(20),
+    { from: "shop", service: "shop", cause: null, evidence: { p90WaitMs: expect.closeTo(900, -2) } },
+  ],
   retry_storm: [
     () => planted(({ random }) => random.chance(0.6) && [500, 500, 200]),
     () => traffic(healthy, { rateAt: (faulty) => (faulty ? 25 : 10) }),
@@ -218,9 +247,9 @@ test("a minute's storm keeps its times and its rates in a window of decades, and
     ...earlier,
     ...CASES.retry_storm[0](),
   ]);
-  expect(findings.filter(({ cause }) => cause === null)).toMatchObject([
+  expect(findings.filter(({ cause }) => cause === null)).toMatchObject([{ kind: "dependency_failing" }]);
+  expect(findings.filter(({ kind }) => kind === "retry_storm")).toMatchObject([
     {
-      kind: "retry_storm",
       startedAt: expect.closeTo(T0 + ONSET, -4.3),
       evidence: { demandPerSecond: expect.closeTo(10, -0.2) },
     },
@@ -247,15 +276,17 @@ test("a queue that fills in a moment is a backlog if it stays full, and a blip i
 
 test("symptoms follow their cause", async () => {
   const [cause, ...symptoms] = (await diagnoseSpans(CASES.layered_retries[0]())).findings;
-  expect(cause).toMatchObject({ kind: "layered_retries", cause: null });
-  expect(symptoms.map((each) => [each.kind, each.cause])).toEqual([
-    ["retry_storm", cause.id],
+  expect(cause).toMatchObject({ kind: "dependency_failing", service: "ledger", cause: null });
+  expect(symptoms.map((each) => [each.kind, each.cause]).sort()).toEqual([
     ["error_shift", cause.id],
+    ["layered_retries", cause.id],
+    ["retry_storm", cause.id],
   ]);
+  for (const { startedAt } of symptoms) expect(startedAt).toBeGreaterThanOrEqual(cause.startedAt);
 });
 
 test("calls near their timeout are a warning before anything fails", async () => {
-  const slow = (ms) => planted(() => [{ how: 200, ms, call: { "attempt.timeout_ms": 1000 } }]);
+  const slow = (ms) => traffic((at) => order(at, [{ how: 200, ms, call: { "attempt.timeout_ms": 1000 } }]));
   expect(await diagnoseSpans(slow(850))).toMatchObject({ findings: [], warnings: [{ to: "payments" }] });
   expect((await diagnoseSpans(slow(750))).warnings).toEqual([]);
 });

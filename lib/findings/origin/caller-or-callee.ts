@@ -1,6 +1,6 @@
 // Time that is added between two services can be the fault of either. This file decides which.
 
-import { type History, type LayerHistory, type LayerPeriod, nameCallee } from "../history";
+import { type LayerHistory, type LayerPeriod, nameCallee } from "../history";
 import { overlap } from "./layer-shift";
 import { computeMeanMs, computeSlowdownRatio, type Slowdown, type TimePart } from "./slowdowns";
 
@@ -33,17 +33,16 @@ function surveyLayers(
  * The caller is at fault if half of its calls to other services slowed down too, as they do when it is short of CPU, and
  * the callee slowed down less for its other callers.
  */
-export function findServiceAtFault(slowdown: Slowdown, all: Slowdown[], { layerHistories }: History): string {
+export function findServiceAtFault(slowdown: Slowdown, all: Slowdown[], layerHistories: LayerHistory[]): string {
   const { layerHistory, part, delayMs } = slowdown;
   const [caller, callee] = [layerHistory.from, nameCallee(layerHistory)];
   if (caller === null || part !== findOutsidePart(layerHistory)) return callee;
-  const others = layerHistories.filter((each) => each !== layerHistory);
   const fromCaller = surveyLayers(
-    others.filter((each) => each.from === caller && nameCallee(each) !== callee),
+    layerHistories.filter((each) => each.from === caller && nameCallee(each) !== callee),
     slowdown,
   );
   const toCallee = surveyLayers(
-    others.filter((each) => each.from !== caller && nameCallee(each) === callee),
+    layerHistories.filter((each) => each.from !== caller && nameCallee(each) === callee),
     slowdown,
   );
   if (fromCaller.count > 0) return fromCaller.share >= 0.5 && fromCaller.share > toCallee.share ? caller : callee;

@@ -2,10 +2,10 @@
 
 import { computeShare, type ShareCounts, sumShareCounts } from "../chance";
 import { findEpisodes } from "../episodes";
-import type { LayerHistory, LayerPeriod } from "../history";
+import type { LayerPeriod } from "../history";
 import { findJumps } from "../jumps";
 import { total } from "../periods";
-import { type LayerShift, overlap, toLastingShift } from "./layer-shift";
+import { type LayerShift, overlap, type ServiceCalls, toLastingShift } from "./layer-shift";
 
 export interface FailureShift extends LayerShift {
   faults: number;
@@ -15,6 +15,8 @@ export interface FailureShift extends LayerShift {
 }
 
 const FEWEST_FAULTS = 6;
+/** The retries of a few operations can make many faults. */
+const FEWEST_OPERATIONS = 10;
 const TIMES = 3;
 /** One bad statement among many in each operation is a small share of attempts, so the limit is a share of operations. */
 const LEAST_SHARE_OF_OPERATIONS = 0.05;
@@ -33,11 +35,12 @@ function describe(shift: LayerShift): FailureShift {
   return { ...shift, faults, share: computeShare(shift.during.map(countFaults)), usualShare };
 }
 
-export function findFailureShifts(layerHistory: LayerHistory): FailureShift[] {
+export function findFailureShifts(layerHistory: ServiceCalls): FailureShift[] {
   const series = layerHistory.periods.map(countFaults);
   if (sumShareCounts(series)[0] < FEWEST_FAULTS) return [];
   const jumps = findJumps(series)
     .flatMap((jump) => toLastingShift(layerHistory, series, jump).map(describe))
+    .filter(({ during }) => total(during, ({ totals }) => totals.demand) >= FEWEST_OPERATIONS)
     .filter(
       ({ faults, share, usualShare, during }) =>
         faults >= Math.max(FEWEST_FAULTS, LEAST_SHARE_OF_OPERATIONS * total(during, ({ totals }) => totals.demand)) &&

@@ -3,6 +3,7 @@
 import { groupBy, sum } from "../../collections";
 import { type History, nameCallee } from "../history";
 import { total } from "../periods";
+import { findShifts, mergeAddresses } from "./addresses";
 import { findServiceAtFault } from "./caller-or-callee";
 import { type FailureShift, findFailureShifts } from "./failures";
 import { type LayerShift, overlap } from "./layer-shift";
@@ -61,14 +62,15 @@ function isMostlyTimeouts({ shifts }: Origin<FailureShift>): boolean {
 }
 
 function computeOrigins(history: History): Origins {
-  const slowdowns = history.layerHistories.flatMap(findSlowdowns);
+  const calls = mergeAddresses(history);
+  const slowdowns = calls.flatMap((each) => findShifts(each, findSlowdowns));
   const slow = gather(
     slowdowns,
-    (each) => findServiceAtFault(each, slowdowns, history),
+    (each) => findServiceAtFault(each, slowdowns, calls),
     ({ addedMs }) => addedMs,
   ).filter(hasEnoughCases);
   const failing = gather(
-    history.layerHistories.flatMap(findFailureShifts),
+    calls.flatMap((each) => findShifts(each, findFailureShifts)),
     ({ layerHistory }) => nameCallee(layerHistory),
     ({ faults }) => faults,
   );

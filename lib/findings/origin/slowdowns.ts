@@ -3,10 +3,10 @@
 import { SPREAD } from "../../ledger/measures/aggregates";
 import { logTimeToRatio } from "../../ledger/measures/histogram";
 import { computeShare, type LogTimeSums } from "../chance";
-import { type LayerHistory, type LayerPeriod, readDistribution } from "../history";
+import { type LayerPeriod, readDistribution } from "../history";
 import { findTimeJumps } from "../jumps";
 import { total } from "../periods";
-import { type LayerShift, lastsLongEnough, toLastingShift } from "./layer-shift";
+import { type LayerShift, lastsLongEnough, type ServiceCalls, toLastingShift } from "./layer-shift";
 
 /** `executing` is the callee's own time. `admission` is the time between the caller's span and the callee's span. */
 export const TIME_PARTS = ["executing", "admission"] as const;
@@ -71,7 +71,7 @@ function toSlowdown(shift: LayerShift, part: TimePart): Slowdown[] {
   return [{ ...shift, part, delayMs: addedMs / countTimed(during), addedMs, operations: countOperations(slowed) }];
 }
 
-export const findSlowdowns = (layerHistory: LayerHistory): Slowdown[] =>
+export const findSlowdowns = (layerHistory: ServiceCalls): Slowdown[] =>
   TIME_PARTS.flatMap((part) => {
     // Most layers never take long enough, and are passed over quickly.
     const { periods } = layerHistory;

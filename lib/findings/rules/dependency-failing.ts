@@ -1,35 +1,27 @@
 import { formatShare } from "../../format";
 import { countBy } from "../../queries/core/traits";
+import { sumAttemptTraits } from "../attempt-traits";
 import type { FindingRule } from "../finding";
-import type { History, LayerHistory } from "../history";
+import type { LayerPeriod } from "../history";
 import type { FailureShift } from "../origin/failures";
+import { listLayers } from "../origin/layer-shift";
 import { findOrigins } from "../origin/origins";
 import { total } from "../periods";
 import { describeRetryEffect, measureRetryEffect } from "../retry-effect";
 
+function computeErrorShares(periods: LayerPeriod[]): Map<string, number> {
+  const attempts = total(periods, ({ totals }) => totals.attempts);
+  const { errors } = sumAttemptTraits(periods.map(({ traits }) => traits));
+  return new Map(Array.from(errors, ([error, count]) => [error, count / attempts]));
+}
+
 /** Returns the error that rose the most, so that a steady 404 does not name the finding. */
 function findRisingError({ during, before }: FailureShift): string | undefined {
-  const countAttempts = (periods: typeof during): number => total(periods, ({ totals }) => totals.attempts) || 1;
-  const weigh = (periods: typeof during): (readonly [string, number])[] =>
-    periods.flatMap(({ traits }) =>
-      Array.from(traits.errors, ([error, count]) => [error, count / countAttempts(periods)] as const),
-    );
-  const usual = new Map(
-    countBy(
-      weigh(before),
-      ([error]) => error,
-      ([, share]) => share,
-    ).map(({ name, count }) => [name, count]),
-  );
-  const rises = countBy(
-    weigh(during),
-    ([error]) => error,
-    ([, share]) => share,
-  );
+  const usual = computeErrorShares(before);
   return countBy(
-    rises,
-    ({ name }) => name,
-    ({ name, count }) => count - (usual.get(name) ?? 0),
+    [...computeErrorShares(during)],
+    ([error]) => error,
+    ([error, share]) => share - (usual.get(error) ?? 0),
   )[0]?.name;
 }
 
@@ -43,20 +35,6 @@ function advise({ layerHistory: { callee, from }, during, faults }: FailureShift
     : `The failures begin in ${callee}, and not in any traced call that it makes. Look at its logs, and at what changed in it.`;
 }
 
-/** Says whether the same caller went on calling the service at another address, which did not fail. */
-const hasWorkingAddress = (
-  { layerHistories }: History,
-  failing: LayerHistory[],
-  { layerHistory, startedAt, endedAt }: FailureShift,
-): boolean =>
-  layerHistories.some(
-    (other) =>
-      !failing.includes(other) &&
-      other.from === layerHistory.from &&
-      other.callee === layerHistory.callee &&
-      other.periods.some(({ t, totals }) => t > startedAt && t < endedAt && totals.attemptOutcomes.succeeded > 0),
-  );
-
 /** Failures begin in one service or system. */
 export const dependencyFailing: FindingRule = {
   detect: (history) =>
@@ -64,16 +42,18 @@ export const dependencyFailing: FindingRule = {
       const { layerHistory, during, share, usualShare, faults } = shift;
       const error = findRisingError(shift);
       const effect = measureRetryEffect(during);
-      const calls = layerHistory.from === null ? "its requests" : `the calls from ${layerHistory.from}`;
-      const failing = [shift, ...others].map((each) => each.layerHistory);
-      const where = hasWorkingAddress(history, failing, shift) ? ` at ${layerHistory.to}` : "";
+      const calls =
+        layerHistory.from === null
+          ? "its requests"
+          : `the calls from ${layerHistory.from}${layerHistory.isPart ? ` to ${layerHistory.to}` : ""}`;
+      const [layer, ...otherLayers] = listLayers([shift, ...others], ({ places }) => places.ownFaults);
       return {
-        layer: layerHistory.stringId,
-        otherLayers: others.map((each) => each.layerHistory.stringId),
+        layer,
+        otherLayers,
         service,
         startedAt,
         endedAt,
-        title: `${layerHistory.callee} is failing${where}: ${formatShare(share)} of ${calls} fail${error ? `, mostly with ${error}` : ""}${describeRetryEffect(layerHistory, effect)}`,
+        title: `${layerHistory.callee} is failing: ${formatShare(share)} of ${calls} fail${error ? `, mostly with ${error}` : ""}${describeRetryEffect(layerHistory, effect)}`,
         action: advise(shift),
         evidence: {
           error: error ?? null,

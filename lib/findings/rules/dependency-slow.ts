@@ -3,6 +3,7 @@ import { formatDuration, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
 import type { FindingRule } from "../finding";
 import { nameCallee, readDistribution } from "../history";
+import { listLayers } from "../origin/layer-shift";
 import { findOrigins } from "../origin/origins";
 import { computeMeanMs, type Slowdown } from "../origin/slowdowns";
 import { total } from "../periods";
@@ -22,7 +23,8 @@ function countSlowed({ during, before }: Slowdown): number {
 
 function describe(service: string, slowdown: Slowdown): { what: string; action: string; place: string } {
   const { layerHistory, during, before, part } = slowdown;
-  const { callee, from } = layerHistory;
+  const { from } = layerHistory;
+  const callee = layerHistory.isPart ? `${layerHistory.callee} at ${layerHistory.to}` : layerHistory.callee;
   const change = `${formatDuration(computeMeanMs(during, part))}, up from ${formatDuration(computeMeanMs(before, part))}`;
   if (service !== nameCallee(layerHistory))
     return {
@@ -50,15 +52,16 @@ function describe(service: string, slowdown: Slowdown): { what: string; action: 
 export const dependencySlow: FindingRule = {
   detect: (history) =>
     findOrigins(history).slow.map(({ service, shifts, startedAt, endedAt }) => {
-      const [slowdown, ...others] = shifts;
+      const [slowdown] = shifts;
       const { layerHistory, during, before, part, delayMs } = slowdown;
       const { what, action, place } = describe(service, slowdown);
       const timeoutShare =
         total(during, ({ totals }) => totals.timeouts) / total(during, ({ totals }) => totals.attempts);
       const timeouts = timeoutShare >= NOTABLE_TIMEOUTS ? `, and ${formatShare(timeoutShare)} of calls time out` : "";
+      const [layer, ...otherLayers] = listLayers(shifts, ({ places }) => places[part]);
       return {
-        layer: layerHistory.stringId,
-        otherLayers: others.map((each) => each.layerHistory.stringId),
+        layer,
+        otherLayers,
         service,
         startedAt,
         endedAt,

@@ -8,7 +8,7 @@ import { measureRetryEffect } from "../retry-effect";
 const LEAST_AMPLIFICATION = 1.1;
 /** A callee that completes less than this share of the calls is down, and is not merely overloaded. */
 const DOWN_BELOW = 0.2;
-/** Retries that save more than this share of the failed calls are doing their job. */
+/** Retries that save more than this share of the retried calls are doing their job. */
 const SAVING_ABOVE = 0.5;
 
 function advise({ layerHistory, during }: LayerEpisode): string {

@@ -1,0 +1,128 @@
+import { expect, test } from "vitest";
+import { queryDiagnosis } from "../../lib/findings/findings";
+import { charge, ending, handled, query, server, T0, trace } from "../support/spans";
+import { QUICK, TestLedger } from "../support/test-ledger";
+import { healthy, ONSET, order, planted, RELIEF, traffic } from "../support/traffic";
+
+async function diagnoseSpans(spans) {
+  const ledger = await TestLedger.open({ tuning: QUICK });
+  ledger.now = T0 + 3_600_000;
+  return (await queryDiagnosis(await ledger.take(spans), {}, ledger.now)).findings;
+}
+
+const listCauses = async (spans) => (await diagnoseSpans(spans)).filter(({ cause }) => cause === null);
+const findKind = async (spans, kind) => (await diagnoseSpans(spans)).find((finding) => finding.kind === kind);
+
+/** A request that calls three services in turn. `delay` gives the time on the way to each of them. */
+const fanOut = (delay) =>
+  traffic((at) => {
+    let t = at.t + 1;
+    const calls = ["cart", "stock", "tax"].map((name) => {
+      const [start, arrived] = [t, t + 2 + (at.faulty ? delay(name) : 0)];
+      t = arrived + 12;
+      return charge([start, arrived + 11], 200, { "peer.service": name }, [
+        handled([arrived, arrived + 10], 200, { $service: name }),
+      ]);
+    });
+    return trace(server("GET /", [at.t, t], ending(200), calls));
+  });
+
+test("time on the way to one callee points to that callee", async () => {
+  expect(await listCauses(fanOut((name) => (name === "stock" ? 300 : 0)))).toMatchObject([
+    { kind: "dependency_slow", service: "stock", evidence: { place: "network" } },
+  ]);
+});
+
+test("time on the way to every callee points to the caller", async () => {
+  expect(await listCauses(fanOut(() => 100))).toMatchObject([
+    { kind: "dependency_slow", service: "shop", evidence: { place: "caller" } },
+  ]);
+});
+
+test("the pauses between retries are not the caller's own slowness", async () => {
+  const spans = traffic(({ t, faulty }) => {
+    const calls = faulty
+      ? [charge([t + 1, t + 5], 500), charge([t + 900, t + 905], 200)]
+      : [charge([t + 1, t + 5], 200)];
+    return trace(server("POST /checkout", [t, calls.at(-1).times[1] + 1], ending(200), calls));
+  });
+  expect((await diagnoseSpans(spans)).map(({ kind }) => kind)).not.toContain("dependency_slow");
+});
+
+test("one stall is not a slowdown", async () => {
+  expect(await diagnoseSpans(planted(({ t }) => t < ONSET + 3000 && [{ how: 200, ms: 4000 }]))).toEqual([]);
+});
+
+test("a slow callee and its later outage are two incidents", async () => {
+  const spans = traffic((at) =>
+    order(at, [at.t > 90_000 ? "ECONNREFUSED" : { how: 200, ms: at.t > 30_000 && at.t < 60_000 ? 2000 : 20 }]),
+  );
+  expect(await listCauses(spans)).toMatchObject([
+    {
+      kind: "dependency_failing",
+      service: "payments",
+      action: expect.stringMatching(/^shop cannot connect to payments/),
+    },
+    { kind: "dependency_slow", service: "payments" },
+  ]);
+});
+
+test("a callee that has failed since the data began has no usual share", async () => {
+  expect(await listCauses(traffic((at) => order(at, [500])))).toMatchObject([
+    { kind: "dependency_failing", evidence: { share: 1, usualShare: null } },
+  ]);
+});
+
+test("the failures of several replicas are one finding, and a failover is what saved the calls", async () => {
+  const spans = traffic((at) => {
+    const ask = (host, how) => ({ how, call: { "peer.service": undefined, "url.full": `http://${host}/charge` } });
+    return order(
+      at,
+      at.faulty ? [ask("10.0.0.1", 503), ask("10.0.0.2", 200)] : [ask(at.random.pick(["10.0.0.1", "10.0.0.2"]), 200)],
+    );
+  });
+  const findings = await diagnoseSpans(spans);
+  expect(findings[0]).toMatchObject({
+    kind: "dependency_failing",
+    service: "payments",
+    to: "10.0.0.1:80",
+    harm: 0,
+    evidence: { savedShare: 1, share: expect.closeTo(0.5, 1) },
+  });
+  expect(findings.map(({ kind }) => kind)).not.toContain("retry_storm");
+});
+
+test("a retry budget is advised only where it would help", async () => {
+  const advise = async (plan) => (await findKind(planted(plan), "retry_storm")).action;
+  expect(await advise(() => [503, 503, 503])).toMatch(/^Restore payments first/);
+  expect(await advise(() => [503, 200])).toMatch(/^The retries save 100%/);
+  expect(await advise(({ random }) => random.chance(0.6) && [503, 503, 503])).toMatch(/retry budget of 10%/);
+});
+
+test("the cause's title keeps the trigger apart from the retries", async () => {
+  const [{ title }] = await listCauses(planted(() => [503, 503, 503]));
+  expect(title).toMatch(
+    /^payments is failing: .* mostly with 503; retries at shop made (?:3\.00|2\.9\d)× the load and saved 0% of the retried calls$/,
+  );
+});
+
+test("demand that rises after the harm began is a symptom, and is not called new", async () => {
+  const request = (t, fails) =>
+    trace(server("POST /checkout", [t, t + 9], ending(fails ? 500 : 200), [query([t + 1, t + 8], { $error: fails })]));
+  const spans = traffic(({ t, faulty }) =>
+    [0, ...(faulty && t > ONSET + 20_000 ? [20, 40] : [])].flatMap((later) => request(t + later, faulty)),
+  );
+  const findings = await diagnoseSpans(spans);
+  expect(findings[0]).toMatchObject({ kind: "dependency_failing", service: "postgresql" });
+  expect(findings.find(({ kind }) => kind === "demand_surge")).toMatchObject({
+    cause: findings[0].id,
+    action: expect.stringMatching(/^These operations have no id/),
+  });
+});
+
+test("a surge that harmed nobody does not explain a later outage", async () => {
+  const spans = traffic((at) => (at.t > RELIEF + 2000 ? order(at, [500]) : healthy(at)), {
+    rateAt: (faulty) => (faulty ? 30 : 10),
+  });
+  expect((await listCauses(spans)).map(({ kind }) => kind)).toEqual(["dependency_failing", "demand_surge"]);
+});

@@ -1,8 +1,10 @@
 import { formatDuration, formatRate, formatShare, type NamedLayer } from "../format";
 import { fillSeconds } from "../model/queueing";
-import type { History, LayerHistory, LayerPeriod } from "./history";
-import { estimateQueueLevels, type QueueLevel } from "./levels";
-import { periodEnd, rate, total } from "./periods";
+import { ALL_LOAD_NOTE, findSelectedPart, readAllLoad } from "./all-load";
+import type { History, LayerPeriod } from "./history";
+import type { QueueLevel } from "./levels";
+import { type Period, periodEnd, rate, total } from "./periods";
+import { findQueues, type Queue } from "./queues";
 import { SATURATED } from "./rules/bulkhead-saturated";
 
 const RECENT_MS = 10_000;
@@ -12,6 +14,10 @@ const HEADROOM = 0.9;
 
 /** Predicts what happens to a queue or a saturated layer after the end of the window. */
 export interface Forecast extends NamedLayer {
+  /** How many layers send to this queue. The figures cover them all. */
+  senders: number;
+  /** True if a filter leaves out some of the load that the figures cover. */
+  exceedsFilter: boolean;
   arrivalsPerSecond: number;
   /** Null if the layer was never busy and does not report how many workers it has. */
   capacityPerSecond: number | null;
@@ -73,34 +79,42 @@ function describeForecast({
   return `An overload that no queue will fix: ${formatRate(arrivalsPerSecond)} arrive and ${formatRate(capacityPerSecond)} are served.${fills} To recover, ${shed}, must go.`;
 }
 
-function forecastLayer(layerHistory: LayerHistory, end: number): Forecast[] {
-  const upTo = <M extends { t: number; seconds: number }>(all: M[]): M[] => all.filter(({ t }) => t < end);
-  const lately = <M extends { t: number; seconds: number }>(all: M[]): M[] =>
-    upTo(all).filter((each) => periodEnd(each) > end - RECENT_MS);
-  const [levels, periods] = [upTo(estimateQueueLevels(layerHistory)), lately(layerHistory.periods)];
+function forecastQueue({ layerHistory, layers, levels: allLevels }: Queue, history: History, end: number): Forecast[] {
+  const upTo = <M extends Period>(all: M[]): M[] => all.filter(({ t }) => t < end);
+  const lately = <M extends Period>(all: M[]): M[] => upTo(all).filter((each) => periodEnd(each) > end - RECENT_MS);
+  const [levels, periods] = [upTo(allLevels), lately(layerHistory.periods)];
   const backlog = Math.round(levels.at(-1)?.backlog ?? 0);
   const full =
     total(periods, ({ places }) => places.bulkheadActive) >
     SATURATED * total(periods, ({ places }) => places.bulkheadLimit);
   const queue = levels[0]?.counted === true;
-  if (layerHistory.isFedByQueue || (!queue && !full && backlog < SMALLEST_BACKLOG)) return [];
+  if (!queue && !full && backlog < SMALLEST_BACKLOG) return [];
+  const selectedPart = findSelectedPart(
+    history,
+    layers.map(({ stringId }) => stringId),
+  );
+  if (selectedPart === "none") return [];
 
-  const arrivalsPerSecond = rate(periods, ({ flow }) => (queue ? flow.enqueued : flow.attempts));
+  const arrivalsPerSecond = queue
+    ? rate(lately(levels), ({ arrived }) => arrived)
+    : rate(periods, ({ flow }) => flow.attempts);
   const capacity = estimateCapacity(periods, lately(levels));
   const over = capacity !== null && arrivalsPerSecond >= capacity;
-  const usual = rate(
-    upTo(layerHistory.periods)
+  const measureDemand = (pick: (all: LayerPeriod[]) => LayerPeriod[]): number =>
+    total(layers, (layer) => rate(pick(layer.periods), ({ totals }) => totals.steps));
+  const usual = measureDemand((all) =>
+    upTo(all)
       .slice(0, -periods.length)
       .filter((_, at) => (levels[at]?.backlog ?? 0) < SMALLEST_BACKLOG),
-    ({ totals }) => totals.steps,
   );
-  const surging =
-    usual > 0 && usual < HEADROOM * (capacity ?? 0) && rate(periods, ({ totals }) => totals.steps) > (capacity ?? 0);
+  const surging = usual > 0 && usual < HEADROOM * (capacity ?? 0) && measureDemand(lately) > (capacity ?? 0);
   const limit = total(periods, ({ places }) => places.queueLimit) / total(periods, ({ places }) => places.queueReports);
   const figures = {
     from: layerHistory.from,
     to: layerHistory.to,
     callee: layerHistory.callee,
+    senders: layers.length,
+    exceedsFilter: selectedPart === "some",
     arrivalsPerSecond,
     capacityPerSecond: capacity,
     utilisation: capacity ? arrivalsPerSecond / capacity : null,
@@ -117,15 +131,23 @@ function forecastLayer(layerHistory: LayerHistory, end: number): Forecast[] {
     outlook: over ? (surging ? "spike" : "overload") : backlog >= SMALLEST_BACKLOG && capacity ? "spike" : "keeping up",
     mustShed: over && arrivalsPerSecond > 0 ? 1 - (HEADROOM * capacity) / arrivalsPerSecond : 0,
   } satisfies Omit<Forecast, "sentence">;
-  return arrivalsPerSecond + backlog > 0 ? [{ ...figures, sentence: describeForecast(figures) }] : [];
+  const sentence = [
+    describeForecast(figures),
+    figures.exceedsFilter
+      ? ALL_LOAD_NOTE
+      : layers.length > 1
+        ? `These figures cover the ${layers.length} services that send to this queue.`
+        : [],
+  ];
+  return arrivalsPerSecond + backlog > 0 ? [{ ...figures, sentence: sentence.flat().join(" ") }] : [];
 }
 
 /** Returns the forecasts, with the longest backlog first. */
-export function forecastQueues({ layerHistories, periods }: History, to = Infinity): Forecast[] {
-  const last = periods.findLast(({ t }) => t < to);
+export function forecastQueues(history: History, to = Infinity): Forecast[] {
+  const last = readAllLoad(history).periods.findLast(({ t }) => t < to);
   return last
-    ? layerHistories
-        .flatMap((layerHistory) => forecastLayer(layerHistory, periodEnd(last)))
+    ? findQueues(history)
+        .flatMap((queue) => forecastQueue(queue, history, periodEnd(last)))
         .sort((a, b) => b.backlog - a.backlog)
     : [];
 }

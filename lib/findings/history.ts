@@ -14,6 +14,7 @@ import {
 } from "../ledger/measures/aggregates";
 import { COARSE } from "../ledger/measures/histogram";
 import { readColumns, type SumTable, sumRows } from "../ledger/measures/sum-table";
+import { dividesLoad, selectAllLoad } from "../queries/core/all-load";
 import { OTHER_LAYERS } from "../queries/core/followed-layers";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
 import type { Selection } from "../queries/core/selection";
@@ -60,6 +61,9 @@ export interface History extends LoadedPeriods {
   lookUpText(stringId: number): string;
   /** True if the last period is the present. */
   live: boolean;
+  selectedLayer: Layer | undefined;
+  /** The same time without the filters that divide a callee's load. It is undefined if there is no such filter. */
+  allLoad: History | undefined;
 }
 
 /**
@@ -170,5 +174,7 @@ export async function loadHistory(
       .sort((a, b) => (a.text < b.text ? -1 : 1)),
     lookUpText: (stringId) => texts.get(stringId) ?? "",
     live: last !== undefined && periodEnd(last) > now - PROVISIONAL_MS,
+    selectedLayer: selection.layer,
+    allLoad: dividesLoad(selection) ? await loadHistory(store, selectAllLoad(selection), now, named) : undefined,
   };
 }

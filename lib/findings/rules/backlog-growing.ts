@@ -1,10 +1,13 @@
-import { formatCount, formatLayer, formatRate } from "../../format";
+import { formatCount, formatLayer, formatRate, formatShare } from "../../format";
+import { fitToSelection } from "../all-load";
 import { LASTING_SECONDS } from "../episodes";
 import type { FindingRule, Observation } from "../finding";
-import { estimateQueueLevels, type QueueLevel } from "../levels";
+import type { QueueLevel } from "../levels";
 import { periodEnd, rate, total } from "../periods";
+import { findQueues } from "../queues";
 
 const SMALLEST = 20;
+const NOTABLE_RESENT_SHARE = 0.2;
 
 /** Finds each run of levels that rises from a low to a peak, and then falls halfway back. */
 function findRises(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLevel[] }[] {
@@ -22,9 +25,9 @@ function findRises(levels: QueueLevel[]): { rise: QueueLevel[]; after: QueueLeve
 
 /** Work arrives faster than it is taken. */
 export const backlogGrowing: FindingRule = {
-  detect: ({ layerHistories }) =>
-    layerHistories.flatMap((layerHistory) =>
-      findRises(estimateQueueLevels(layerHistory)).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
+  detect: (history) =>
+    findQueues(history).flatMap((queue) =>
+      findRises(queue.levels).flatMap(({ rise: [low, ...rise], after }): Observation[] => {
         const peak = rise.at(-1);
         if (!low || !peak) return [];
         // A queue can fill in a moment, and then stay full.
@@ -37,22 +40,29 @@ export const backlogGrowing: FindingRule = {
         const filling = rise.slice(0, 1 + rise.findIndex(({ backlog }) => backlog >= low.backlog + 0.95 * growth));
         const perSecond =
           ((filling.at(-1) as QueueLevel).backlog - low.backlog) / total(filling, (each) => each.seconds);
-        return [
-          {
-            layer: layerHistory.stringId,
-            startedAt: periodEnd(low),
-            endedAt: periodEnd(after.at(-1) ?? peak),
-            strength: peak.counted ? Infinity : growth,
-            title: `The backlog at ${formatLayer(layerHistory)} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
-            action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(rate(filling, (each) => each.arrived))} that arrive.`,
-            evidence: {
-              backlog: Math.round(peak.backlog),
-              growthPerSecond: perSecond,
-              arrivalsPerSecond: rate(filling, (each) => each.arrived),
-            },
-            shownBy: {},
+        const { layerHistory, layers } = queue;
+        const arrivalsPerSecond = rate(filling, (each) => each.arrived);
+        const resentShare = rate(filling, (each) => each.resent) / arrivalsPerSecond;
+        const place = layers.length > 1 ? layerHistory.callee : formatLayer(layerHistory);
+        const retries =
+          resentShare >= NOTABLE_RESENT_SHARE
+            ? ` ${formatShare(resentShare)} of those are retries of failed messages, so mend the failures first.`
+            : "";
+        return fitToSelection(history, {
+          layer: layerHistory.stringId,
+          otherLayers: layers.flatMap((other) => (other === layerHistory ? [] : other.stringId)),
+          startedAt: periodEnd(low),
+          endedAt: periodEnd(after.at(-1) ?? peak),
+          strength: peak.counted ? Infinity : growth,
+          title: `The backlog at ${place} grew to ${formatCount(Math.round(peak.backlog))}, by ${formatRate(perSecond)}`,
+          action: `A longer queue will not help. Add ${formatRate(perSecond)} of capacity, or take in that much less than the ${formatRate(arrivalsPerSecond)} that arrive.${retries}`,
+          evidence: {
+            backlog: Math.round(peak.backlog),
+            growthPerSecond: perSecond,
+            arrivalsPerSecond,
           },
-        ];
+          shownBy: {},
+        });
       }),
     ),
 };

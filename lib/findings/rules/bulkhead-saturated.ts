@@ -1,6 +1,7 @@
 import { formatCount, formatDuration, formatLayer, formatRate, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
 import { countFirstTries } from "../../queries/core/figures";
+import { detectInAllLoad } from "../all-load";
 import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 import { readDistribution } from "../history";
@@ -9,7 +10,7 @@ import { rate, total } from "../periods";
 export const SATURATED = 0.8;
 
 export const bulkheadSaturated: FindingRule = {
-  detect: (history) =>
+  detect: detectInAllLoad((history) =>
     findLayerEpisodes(history, {
       count: ({ places }) => [
         (places.bulkheadActive * places.bulkheadReports) / (places.bulkheadLimit || 1),
@@ -38,4 +39,5 @@ export const bulkheadSaturated: FindingRule = {
         shownBy: {},
       };
     }),
+  ),
 };

@@ -1,17 +1,17 @@
 import { formatLayer, formatRate, formatShare } from "../../format";
 import { countFirstTries, sumPeriods, usefulShare } from "../../queries/core/figures";
+import { detectInAllLoad } from "../all-load";
 import { episodeLocation, findEpisodes, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
 import type { LayerPeriod } from "../history";
+import { countServed } from "../levels";
 import { periodEnd, rate, total } from "../periods";
 
 const firstTries = ({ totals }: LayerPeriod): number => countFirstTries(totals);
-/** Counts the work that the callee finished, even if its caller had already given up. */
-const served = ({ flow }: LayerPeriod): number => flow.succeeded + flow.finishedLate;
 
 /** The callee is as quick as ever and demand is as it was, yet retries keep it too busy to answer anyone in time. */
 export const metastable: FindingRule = {
-  detect: (history) =>
+  detect: detectInAllLoad((history) =>
     findLayerEpisodes(history, {
       count: ({ totals }) => [totals.demand - totals.outcomes.useful, totals.demand],
       share: 0.6,
@@ -29,7 +29,7 @@ export const metastable: FindingRule = {
           ? rate(before.slice(1), firstTries) || demand
           : demand;
       const able = findEpisodes(during, {
-        count: (period) => [served(period), demand * period.seconds],
+        count: (period) => [countServed(period), demand * period.seconds],
         share: 0.85,
       }).at(-1);
       if (
@@ -38,7 +38,7 @@ export const metastable: FindingRule = {
         rate(able.during, firstTries) > 1.25 * usual
       )
         return [];
-      const capacity = rate(able.during, served);
+      const capacity = rate(able.during, countServed);
       if (capacity < 0.9 * demand || capacity > 0.9 * offered) return [];
       const share = usefulShare(sumPeriods(during));
       return {
@@ -56,4 +56,5 @@ export const metastable: FindingRule = {
         shownBy: { with: "timeout" },
       };
     }),
+  ),
 };

@@ -16,13 +16,20 @@ export type PlacedFinding = Observation &
     startErrorMs: number;
   };
 
-/** A slow callee explains its caller's own slowness only if it adds at least this share of the caller's delay. */
-const EXPLAINED_SHARE = 0.25;
+type Delay = NonNullable<Observation["delay"]>;
+
+/** A slow callee explains its caller's own slowness only if it adds these shares of the caller's delay. */
+const EXPLAINED_SHARE = { each: 0.25, total: 0.05 };
+/** Trouble that has not spread to a caller within this time is not the reason for that caller's own trouble. */
+const LONGEST_SPREAD_MS = 120_000;
 /** A callee that adds less time than this to each call does not make its caller fail. */
 const HARMFUL_DELAY_MS = 250;
 
-export const isHarmfulDelay = ({ eachMs, timesOut }: NonNullable<Observation["delay"]>): boolean =>
+export const isHarmfulDelay = ({ eachMs, timesOut }: Delay): boolean =>
   timesOut || eachMs >= HARMFUL_DELAY_MS;
+
+const accountsFor = (cause: Delay, symptom: Delay): boolean =>
+  cause.eachMs >= EXPLAINED_SHARE.each * symptom.eachMs && cause.totalMs >= EXPLAINED_SHARE.total * symptom.totalMs;
 
 export const areRelated = (a: PlacedFinding, b: PlacedFinding): boolean =>
   a.startedAt < b.endedAt + LULL_MS &&
@@ -41,10 +48,11 @@ function spreadsTo(cause: PlacedFinding, symptom: PlacedFinding, graph: CallGrap
   const affected = findService(symptom);
   if (cause.service === undefined || affected === undefined) return true;
   if (cause.service === affected) return symptom.service === undefined || cause.kind === "pool_exhausted";
-  if (symptom.service !== undefined && !graph.dependsOn(affected, cause.service)) return false;
+  const canSpread = graph.dependsOn(affected, cause.service) && symptom.startedAt - cause.startedAt < LONGEST_SPREAD_MS;
+  if (symptom.service !== undefined && !canSpread) return false;
   const isLargeEnough =
     !cause.delay ||
-    (symptom.delay ? cause.delay.eachMs >= EXPLAINED_SHARE * symptom.delay.eachMs : isHarmfulDelay(cause.delay));
+    (symptom.delay ? accountsFor(cause.delay, symptom.delay) : isHarmfulDelay(cause.delay));
   // Retries above the origin repeat the calls beside it too, and a fallback takes its load.
   return (
     isLargeEnough &&

@@ -40,18 +40,16 @@ function assessHarm(
   const { standalone, severityIfHarmless = "warning" } = RULES[kind];
   if (standalone) return { ...standalone(evidence), lost: standalone(evidence).harm };
   const layers = history.layerHistories.filter(({ stringId }) => stringId === layer || otherLayers.includes(stringId));
-  // One operation can cross several of the layers, so their counts cannot be added.
-  const [worst = { demand: 0, lost: 0 }] = (layers.length > 0 ? layers : [history])
-    .map(({ periods }) => {
-      const during = (periods as CountedPeriod[]).filter(({ t }) => t >= startedAt && t < endedAt);
-      const demand = total(during, ({ totals }) => totals.demand);
-      // Unlike the useful share, harm includes queued operations, because waiting is the harm that a backlog does.
-      return {
-        demand,
-        lost: demand - total(during, ({ totals }) => totals.outcomes.useful + totals.outcomes.superseded),
-      };
-    })
-    .sort((a, b) => b.lost - a.lost);
+  const count = (sources: { periods: CountedPeriod[] }[]): [demand: number, lost: number] => {
+    const during = sources.flatMap(({ periods }) => periods.filter(({ t }) => t >= startedAt && t < endedAt));
+    const demand = total(during, ({ totals }) => totals.demand);
+    // Unlike the useful share, harm includes queued operations, because waiting is the harm that a backlog does.
+    return [demand, demand - total(during, ({ totals }) => totals.outcomes.useful + totals.outcomes.superseded)];
+  };
+  const [allDemand, allLost] = count([history]);
+  const [demand, lostInLayers] = layers.length > 0 ? count(layers) : [allDemand, allLost];
+  // One operation can cross several of the layers, so their sum is held to what the whole system lost.
+  const worst = { demand: Math.min(demand, allDemand), lost: Math.min(lostInLayers, allLost) };
   // A slight delay loses no operation, so those that were lost meanwhile are the harm of something else.
   const lost = delay && !isHarmfulDelay(delay) ? 0 : worst.lost;
   const harm = Math.max(lost, delay?.operations ?? 0);

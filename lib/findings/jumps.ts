@@ -7,6 +7,7 @@ import {
   measureTimeDifference,
   type ShareCounts,
   type Sums,
+  sumShareCounts,
 } from "./chance";
 
 /** Positions in a list of periods. `to` is not included. */
@@ -43,7 +44,12 @@ const divideAt = <S>(counts: S[], { from, to }: PeriodRange): [inside: S[], outs
   [...counts.slice(0, from), ...counts.slice(to)],
 ];
 
-function search<S extends Sums>(all: S[], within: PeriodRange, measure: (a: S[], b: S[]) => number): Jump[] {
+function search<S extends Sums>(
+  all: S[],
+  within: PeriodRange,
+  measure: (a: S[], b: S[]) => number,
+  certain = CERTAIN,
+): Jump[] {
   const counts = all.slice(within.from, within.to);
   let run = findHighestRun(counts, computeShare(counts));
   // The edges are sharpest when the limit is half way between the share inside the run and the share outside it.
@@ -52,13 +58,13 @@ function search<S extends Sums>(all: S[], within: PeriodRange, measure: (a: S[],
     run = findHighestRun(counts, (computeShare(inside) + computeShare(outside)) / 2);
   }
   const [inside, outside] = divideAt(counts, run);
-  if (measure(inside, outside) < CERTAIN) return [];
+  if (measure(inside, outside) < certain) return [];
   const isOver = measure(inside, counts.slice(run.to)) >= OVER;
   const [from, to] = [within.from + run.from, isOver ? within.from + run.to : within.to];
-  const earlier = search(all, { from: within.from, to: from }, measure);
+  const earlier = search(all, { from: within.from, to: from }, measure, certain);
   // An earlier jump that had not ended is the level that this jump began from.
   const usualFrom = earlier.findLast((jump) => jump.to < from)?.to ?? within.from;
-  return [...earlier, { usualFrom, from, to }, ...search(all, { from: to, to: within.to }, measure)];
+  return [...earlier, { usualFrom, from, to }, ...search(all, { from: to, to: within.to }, measure, certain)];
 }
 
 /** Returns the jumps in a share, earliest first. The caller decides whether a jump is large enough to matter. */
@@ -67,3 +73,18 @@ export const findJumps = (all: ShareCounts[]): Jump[] => search(all, { from: 0, 
 /** Returns the jumps in a typical duration, earliest first. */
 export const findTimeJumps = (all: LogTimeSums[]): Jump[] =>
   search(all, { from: 0, to: all.length }, measureTimeDifference);
+
+/** Something that has never happened before cannot be a steady rate that was unlucky, so less evidence is enough. */
+const CERTAIN_IF_NEW = 3;
+const FEWEST_BEFORE_NEW = 25;
+
+/** Like `findJumps`, for cases that are normally absent, such as failures. */
+export function findOnsets(all: ShareCounts[]): Jump[] {
+  const jumps = findJumps(all);
+  if (jumps.length > 0) return jumps;
+  const likely = search(all, { from: 0, to: all.length }, measureDifference, CERTAIN_IF_NEW);
+  return likely.filter(({ from }) => {
+    const [hits, outOf] = sumShareCounts(all.slice(0, from));
+    return hits <= 1 && outOf >= FEWEST_BEFORE_NEW;
+  });
+}

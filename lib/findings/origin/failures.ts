@@ -3,7 +3,7 @@
 import { computeShare, type ShareCounts, sumShareCounts } from "../chance";
 import { findEpisodes } from "../episodes";
 import type { LayerPeriod } from "../history";
-import { findJumps } from "../jumps";
+import { findOnsets } from "../jumps";
 import { total } from "../periods";
 import { type LayerShift, overlap, type ServiceCalls, toLastingShift } from "./layer-shift";
 
@@ -38,7 +38,7 @@ function describe(shift: LayerShift): FailureShift {
 export function findFailureShifts(layerHistory: ServiceCalls): FailureShift[] {
   const series = layerHistory.periods.map(countFaults);
   if (sumShareCounts(series)[0] < FEWEST_FAULTS) return [];
-  const jumps = findJumps(series)
+  const jumps = findOnsets(series)
     .flatMap((jump) => toLastingShift(layerHistory, series, jump).map(describe))
     .filter(({ during }) => total(during, ({ totals }) => totals.demand) >= FEWEST_OPERATIONS)
     .filter(

@@ -1,12 +1,12 @@
 // Finds the layers where time was added. Time that a callee spends waiting for its own calls is not counted here.
 
-import { SPREAD } from "../../ledger/measures/aggregates";
+import { LONG_MICROS, SPREAD } from "../../ledger/measures/aggregates";
 import { logTimeToRatio } from "../../ledger/measures/histogram";
-import { computeShare, type LogTimeSums } from "../chance";
+import { computeShare, type LogTimeSums, type ShareCounts, type Sums, sumShareCounts } from "../chance";
 import { type LayerPeriod, readDistribution } from "../history";
-import { findTimeJumps } from "../jumps";
+import { findOnsets, findTimeJumps, type Jump } from "../jumps";
 import { total } from "../periods";
-import { type LayerShift, lastsLongEnough, type ServiceCalls, toLastingShift } from "./layer-shift";
+import { type LayerShift, lastsLongEnough, overlap, type ServiceCalls, toLastingShift } from "./layer-shift";
 
 /** `executing` is the callee's own time. `admission` is the time between the caller's span and the callee's span. */
 export const TIME_PARTS = ["executing", "admission"] as const;
@@ -29,6 +29,8 @@ const LEAST_ADDED_MS = 50;
 const LEAST_ADDED_SHARE = 0.1;
 /** If few attempts are slow but very slow, the typical time moves less. That is enough when this much time is added. */
 const FEW_VERY_SLOW = { times: 1.25, addedMs: 400 };
+/** Long attempts must be this share of the operations, this many times their usual share, and in this many seconds. */
+const LONG_ATTEMPTS = { share: 0.04, times: 4, seconds: 6 };
 
 /** The calls of one operation are slow together, so each operation counts as one case however many calls it makes. */
 export function readLogTimes({ places, totals }: LayerPeriod, part: TimePart): LogTimeSums {
@@ -52,32 +54,68 @@ export function computeSlowdownRatio(
   return logTimeToRatio(computeMeanLog(during) - computeMeanLog(before));
 }
 
-function toSlowdown(shift: LayerShift, part: TimePart): Slowdown[] {
+const hasBaseline = ({ before }: LayerShift): boolean =>
+  total(before, ({ seconds }) => seconds) >= SHORTEST_BASELINE_SECONDS && countTimed(before) > 0;
+
+const measureAddedMs = ({ before }: LayerShift, periods: LayerPeriod[], part: TimePart): number =>
+  (computeMeanMs(periods, part) - computeMeanMs(before, part)) * countTimed(periods);
+
+function toSlowdown(shift: LayerShift, part: TimePart, operations: number): Slowdown {
+  const addedMs = measureAddedMs(shift, shift.during, part);
+  return { ...shift, part, delayMs: addedMs / countTimed(shift.during), addedMs, operations };
+}
+
+/** Checks that a rise in the typical time is large enough to matter. */
+function judgeTypicalTime(shift: LayerShift, part: TimePart): Slowdown[] {
   const { during, before } = shift;
-  if (total(before, ({ seconds }) => seconds) < SHORTEST_BASELINE_SECONDS || countTimed(before) === 0) return [];
-  const usualMs = computeMeanMs(before, part);
-  const measureAdded = (periods: LayerPeriod[]): number =>
-    (computeMeanMs(periods, part) - usualMs) * countTimed(periods);
-  const addedMs = measureAdded(during);
-  const perOperationMs = addedMs / countOperations(during);
+  const perOperationMs = measureAddedMs(shift, during, part) / countOperations(during);
   const ratio = computeSlowdownRatio(shift, part);
   const isLarge = ratio >= (perOperationMs >= FEW_VERY_SLOW.addedMs ? FEW_VERY_SLOW.times : TIMES);
   const leastMs = Math.max(LEAST_ADDED_MS, LEAST_ADDED_SHARE * (readDistribution(before, SPREAD.useful).at(50) ?? 0));
   if (!isLarge || perOperationMs < leastMs) return [];
 
   // One very slow call can raise the mean of a whole run, so the delay must show in its periods one by one.
-  const slowed = during.filter((period) => measureAdded([period]) > (leastMs / 2) * countOperations([period]));
+  const slowed = during.filter(
+    (period) => measureAddedMs(shift, [period], part) > (leastMs / 2) * countOperations([period]),
+  );
   if (!lastsLongEnough(slowed) || countOperations(slowed) < LEAST_SLOWED_SHARE * countOperations(during)) return [];
-  return [{ ...shift, part, delayMs: addedMs / countTimed(during), addedMs, operations: countOperations(slowed) }];
+  return [toSlowdown(shift, part, countOperations(slowed))];
+}
+
+/** Each operation counts as at most one case. */
+function countLong({ places, totals }: LayerPeriod): ShareCounts {
+  const operations = Math.min(places.timed, totals.demand);
+  return [Math.min(places.longExecuting, operations), operations];
+}
+
+/** One slow route among many hardly moves the typical time of its service, but it makes long attempts common. */
+function judgeLongAttempts(shift: LayerShift): Slowdown[] {
+  const { during, before } = shift;
+  const [count, outOf] = sumShareCounts(during.map(countLong));
+  const share = count / outOf;
+  const periods = during.filter(({ places }) => places.longExecuting > 0);
+  // One stall makes all the attempts of a few periods long.
+  const isSpread = total(periods, ({ seconds }) => seconds) >= LONG_ATTEMPTS.seconds;
+  const isCommon = share >= Math.max(LONG_ATTEMPTS.share, LONG_ATTEMPTS.times * computeShare(before.map(countLong)));
+  const slowdown = toSlowdown(shift, "executing", count);
+  const isLarge = slowdown.addedMs / count >= LONG_MICROS / 1000 && slowdown.addedMs / outOf >= LEAST_ADDED_MS / 2;
+  return isSpread && isCommon && isLarge ? [slowdown] : [];
+}
+
+function findInPart(layerHistory: ServiceCalls, part: TimePart): Slowdown[] {
+  // Most layers never take long enough, and are passed over quickly.
+  const { periods } = layerHistory;
+  if (!periods.some(({ places, totals }) => places[part] > 1000 * LEAST_ADDED_MS * totals.demand)) return [];
+  const toShifts = (series: Sums[], jumps: Jump[]): LayerShift[] =>
+    jumps.flatMap((jump) => toLastingShift(layerHistory, series, jump)).filter(hasBaseline);
+
+  const times = periods.map((period) => readLogTimes(period, part));
+  const typical = toShifts(times, findTimeJumps(times)).flatMap((shift) => judgeTypicalTime(shift, part));
+  if (part !== "executing") return typical;
+  const long = periods.map(countLong);
+  const some = toShifts(long, findOnsets(long)).flatMap(judgeLongAttempts);
+  return [...typical, ...some.filter((each) => !typical.some((other) => overlap(each, other)))];
 }
 
 export const findSlowdowns = (layerHistory: ServiceCalls): Slowdown[] =>
-  TIME_PARTS.flatMap((part) => {
-    // Most layers never take long enough, and are passed over quickly.
-    const { periods } = layerHistory;
-    if (!periods.some(({ places, totals }) => places[part] > 1000 * LEAST_ADDED_MS * totals.demand)) return [];
-    const series = periods.map((period) => readLogTimes(period, part));
-    return findTimeJumps(series)
-      .flatMap((jump) => toLastingShift(layerHistory, series, jump))
-      .flatMap((shift) => toSlowdown(shift, part));
-  });
+  TIME_PARTS.flatMap((part) => findInPart(layerHistory, part));

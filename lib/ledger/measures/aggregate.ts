@@ -9,6 +9,7 @@ import {
   BINS,
   FLOW,
   LAST_TRY,
+  LONG_MICROS,
   MEMBER,
   PLACES,
   pairKey,
@@ -95,6 +96,7 @@ function aggregateTimeBreakdown(
   if (flags & AttemptFlag.ownFault) row.add(PLACES.ownFaults, sign);
   if (ADMITTED[outcome]) {
     row.add(PLACES.timed, sign);
+    if (executing >= LONG_MICROS) row.add(PLACES.longExecuting, sign);
     addLogTime(row, PLACES.executingLogs, executing, sign);
     if (admission > 0) addLogTime(row, PLACES.admissionLogs, admission, sign);
   }

@@ -44,9 +44,9 @@ export function OverviewPage({ initial, unit }: { initial: OverviewView; unit: s
       </Toolbar>
       {!empty && (
         <HeadlineView headline={data.headline} window={window}>
-          {data.incidents > 0 && (
+          {data.openIncidents > 0 && (
             <ViewLink to="/alerts" className="link">
-              {plural(data.incidents, "open incident")}
+              {plural(data.openIncidents, "open incident")}
             </ViewLink>
           )}
           {summary.outcomes.pending > 0 && (

@@ -5,10 +5,10 @@ import { SEVERITIES } from "../config/alert-names";
 import { pickCalledService } from "../queries/layers/callee";
 import { CallGraph } from "./call-graph";
 import { areRelated, isHarmfulDelay, linkCauses, type PlacedFinding } from "./causes";
-import { LULL_MS } from "./episodes";
+import { isStillOpen, LULL_MS } from "./episodes";
 import { type Finding, type Observation, readSubject } from "./finding";
 import type { History } from "./history";
-import { type CountedPeriod, periodEnd, total } from "./periods";
+import { type CountedPeriod, total } from "./periods";
 import { RULES } from "./rules";
 
 const CRITICAL_SHARE = 0.2;
@@ -88,7 +88,7 @@ const earliestFirst = (findings: Finding[] = []): Finding[] => findings.sort((a,
 
 /** Returns the causes in order of harm. Each cause is followed by its symptoms. */
 export function diagnose(history: History): Finding[] {
-  const { layerHistories, periods, live } = history;
+  const { layerHistories } = history;
   const graph = new CallGraph(layerHistories);
   const observations = Object.entries(RULES).flatMap(([kind, rule]) =>
     keepStrongest(
@@ -107,11 +107,9 @@ export function diagnose(history: History): Finding[] {
     (a, b) => b.lost - a.lost || (b.delay?.totalMs ?? 0) - (a.delay?.totalMs ?? 0) || a.startedAt - b.startedAt,
   );
 
-  const last = periods.at(-1);
   const findings = observations.map((observation): Finding => {
     const { kind, layerHistory, startedAt, endedAt, title, action, evidence, shownBy, harm, severity } = observation;
     const cause = causes.get(observation);
-    const lasts = live && last !== undefined && periodEnd(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
     const location = {
       from: layerHistory?.from ?? null,
       to: layerHistory?.to ?? null,
@@ -126,7 +124,7 @@ export function diagnose(history: History): Finding[] {
       severity,
       ...location,
       startedAt,
-      endedAt: lasts ? null : endedAt,
+      endedAt: isStillOpen(history, endedAt) ? null : endedAt,
       title,
       action,
       evidence,

@@ -1,11 +1,17 @@
 import type { History, LayerHistory, LayerPeriod } from "./history";
-import { type CountedPeriod, FEWEST, periodEnd, takeUntilSilence, total } from "./periods";
+import { type DemandPeriod, FEWEST, periodEnd, takeUntilSilence, total } from "./periods";
 
 /** By default, an episode must last at least this long. */
 export const LASTING_SECONDS = 12;
 
 /** A quiet time of this length ends an episode. */
 export const LULL_MS = 15_000;
+
+/** Says whether something that was last seen at `endedAt` goes on at present. */
+export function isStillOpen({ live, periods }: History, endedAt: number): boolean {
+  const last = periods.at(-1);
+  return live && last !== undefined && periodEnd(last) - endedAt < Math.max(LULL_MS, 1000 * last.seconds);
+}
 
 /** A run of periods in which the hits were more than the test's share. */
 export interface FindingEpisode<M> {
@@ -29,7 +35,7 @@ export interface EpisodeTest<M> {
 /**
  * An episode continues while its running sum of hits stays above the test's share, so one quiet second does not end it.
  */
-export function findEpisodes<M extends CountedPeriod>(periods: M[], test: EpisodeTest<M>): FindingEpisode<M>[] {
+export function findEpisodes<M extends DemandPeriod>(periods: M[], test: EpisodeTest<M>): FindingEpisode<M>[] {
   const { seconds = LASTING_SECONDS, fewest = FEWEST, lullMs = LULL_MS } = test;
   const counts = periods.map((period) => test.count(period));
   const gains = counts.map(([hits, outOf]) => hits - test.share * outOf);

@@ -14,6 +14,7 @@ import { diagnose, worstFirst } from "./diagnose";
 import type { Finding } from "./finding";
 import { type Forecast, forecastQueues } from "./forecast";
 import { type History, loadHistory } from "./history";
+import { type DiagnosedIncident, findIncidents } from "./incidents/incidents";
 import type { Omissions } from "./omissions";
 import { RULES } from "./rules";
 
@@ -24,6 +25,8 @@ const MOST_WITH_EXAMPLES = 20;
 const MOST_OF_A_KIND = 50;
 
 export interface Diagnosis {
+  /** The incidents that overlap the window. Those that go on come first, and then the worst. */
+  incidents: DiagnosedIncident[];
   /** The findings that overlap the window. Causes come in order of harm, and each cause is followed by its symptoms. */
   findings: Finding[];
   /** Early warnings, where nothing has failed yet. */
@@ -112,8 +115,10 @@ export async function queryDiagnosis(
     const finding = { ...each, cause: ids.has(each.cause ?? "") ? each.cause : null };
     all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, history, now) : finding);
   }
+  const findings = all.filter((finding) => !isWarning(finding));
   return {
-    findings: all.filter((finding) => !isWarning(finding)),
+    incidents: findIncidents(history, findings, { from, to }, layer),
+    findings,
     warnings: all.filter(isWarning),
     forecasts: forecastQueues(history, to).filter(inLayer),
     omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.unexaminedLayers },

@@ -127,7 +127,7 @@ export async function loadHistory(
   including: Layer[],
 ): Promise<History> {
   const loaded = await loadPeriodsAround(store, { ...selection, layer: undefined }, now, including);
-  const { periods, unserved, withClientErrors } = loaded;
+  const { periods, unserved, withClientErrors, names } = loaded;
   const readTraits = await loadTraitReader(
     store,
     periods.map(({ aggregates }) => aggregates.traits),
@@ -148,7 +148,7 @@ export async function loadHistory(
   layers.delete(OTHER_LAYERS);
   const texts = await loadTexts(store, [
     ...layers,
-    ...[...unserved, ...withClientErrors].flatMap((key) => splitPairKey(key)[1] || []),
+    ...[...unserved, ...withClientErrors, ...names].flatMap((key) => splitPairKey(key)[1] || []),
   ]);
   const allTraits = sumAggregates(
     periods.map(({ aggregates }) => aggregates),

@@ -8,7 +8,7 @@ import { dimensionFromKey, narrowByMember } from "../queries/core/breakdown";
 import { queryExtent } from "../queries/core/extent";
 import { narrowByLayer, queryFollowedLayers } from "../queries/core/followed-layers";
 import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "../queries/core/horizons";
-import { type Narrowing, projectColumns, topKeys } from "../queries/core/narrow-tables";
+import { type Narrowing, projectColumns, type Score, topKeys } from "../queries/core/narrow-tables";
 import { queryAggregates, queryAggregatesByStep, type Selection } from "../queries/core/selection";
 import { readTotals, type Totals } from "../queries/core/summary";
 import { findStringIds } from "../queries/core/texts";
@@ -32,6 +32,8 @@ const SHARP = 6;
 const STARVABLE_DIMENSIONS = DEMAND_DIMENSIONS.filter((dimension) => dimension !== "name");
 /** How many values of those dimensions are checked for starvation, and how many names for a jump in 4xx answers. */
 const MOST_FOLLOWED = 100;
+/** This many of the busiest names are judged by themselves, and as many of the names that lost the most. */
+const MOST_NAMES = 50;
 
 /** Fewer cases than this prove nothing. */
 export const FEWEST = 20;
@@ -41,6 +43,16 @@ export const FEWEST_CLIENT_ERRORS = 10;
 export interface Period {
   t: number;
   seconds: number;
+}
+
+export interface DemandPeriod extends Period {
+  totals: { demand: number };
+}
+
+/** `to` is not included. */
+export interface TimeRange {
+  from: number;
+  to: number;
 }
 
 export type PeriodColumns<Layout> = Record<keyof Layout, number>;
@@ -56,6 +68,8 @@ export interface SystemPeriod extends CountedPeriod {
 }
 
 export const periodEnd = ({ t, seconds }: Period): number => t + 1000 * seconds;
+/** Periods are cut at the edges of the window that was asked for, so none is partly within that window. */
+export const isWithin = ({ t }: Period, { from, to }: TimeRange): boolean => t >= from && t < to;
 export const total = <M>(periods: M[], read: (period: M) => number): number => sum(periods.map(read));
 export const rate = <M extends Period>(periods: M[], read: (period: M) => number): number =>
   total(periods, read) / (total(periods, ({ seconds }) => seconds) || 1);
@@ -63,7 +77,6 @@ export const rate = <M extends Period>(periods: M[], read: (period: M) => number
 interface PeriodSource {
   store: Store;
   selection: Selection;
-  parts: readonly (typeof PARTS)[number][];
   narrowing: Narrowing;
 }
 
@@ -73,16 +86,19 @@ interface FollowedValues {
   unserved: number[];
   /** The operation names that had a notable number of 4xx answers, and other answers too. */
   withClientErrors: number[];
+  /** The operation names that are judged by themselves. */
+  names: number[];
 }
 
 async function findFollowedValues(store: Store, selection: Selection): Promise<FollowedValues> {
   const isName = (key: number): boolean => dimensionFromKey(key) === "name";
   const canStarve = (key: number): boolean =>
     STARVABLE_DIMENSIONS.some((dimension) => dimension === dimensionFromKey(key));
-  const [demand, unserved, clientErrors] = [0, 1, 2];
+  const [demand, unserved, clientErrors, notLost] = [0, 1, 2, 3];
   const { members } = await queryAggregates(store, selection, ["members"], {
-    members: projectColumns([[MEMBER.demand], [MEMBER.unserved], [MEMBER.clientErrors]], (key) =>
-      canStarve(key) || isName(key) ? key : 0,
+    members: projectColumns(
+      [[MEMBER.demand], [MEMBER.unserved], [MEMBER.clientErrors], [MEMBER.useful, MEMBER.unjudged]],
+      (key) => (canStarve(key) || isName(key) ? key : 0),
     ),
   });
   // The score is a count times its share, so that a small starved tenant ranks above a large tenant that loses a
@@ -94,7 +110,14 @@ async function findFollowedValues(store: Store, selection: Selection): Promise<F
     topKeys(members, MOST_FOLLOWED, (column, key) =>
       isNotable(column, key) ? column(counted) ** 2 / column(demand) : 0,
     ).sort((a, b) => a - b);
+  const findNames = (score: Score): number[] =>
+    topKeys(members, MOST_NAMES, (column, key) => (isName(key) ? score(column, key) : 0));
+  const names = [
+    ...findNames((column) => column(demand)),
+    ...findNames((column) => (column(demand) - column(notLost)) ** 2 / column(demand)),
+  ];
   return {
+    names: [...new Set(names)].sort((a, b) => a - b),
     unserved: findWorst(unserved, (column, key) => canStarve(key) && column(unserved) >= FEWEST),
     withClientErrors: findWorst(
       clientErrors,
@@ -105,14 +128,14 @@ async function findFollowedValues(store: Store, selection: Selection): Promise<F
 }
 
 async function loadPeriods(
-  { store, selection, parts, narrowing }: PeriodSource,
+  { store, selection, narrowing }: PeriodSource,
   from: number,
   to: number,
   wantedMs: number,
 ): Promise<SystemPeriod[]> {
   const stepMs = fitStepToResolution(await queryTimeResolution(store, { ...selection, from, to }), wantedMs);
   const aggregatesByTime =
-    to > from ? await queryAggregatesByStep(store, { ...selection, from, to }, stepMs, parts, narrowing) : undefined;
+    to > from ? await queryAggregatesByStep(store, { ...selection, from, to }, stepMs, PARTS, narrowing) : undefined;
   const periods: SystemPeriod[] = [];
   for (let step = Math.floor(from / stepMs) * stepMs; aggregatesByTime && step < to; step += stepMs) {
     const aggregates = aggregatesByTime.get(step) ?? emptyAggregates(PARTS);
@@ -129,7 +152,7 @@ async function loadPeriods(
 }
 
 /** Returns the periods from the first one up to the first long silence. */
-export function takeUntilSilence<M extends CountedPeriod>(periods: M[]): M[] {
+export function takeUntilSilence<M extends DemandPeriod>(periods: M[]): M[] {
   let silent = 0;
   const end = periods.findIndex(({ totals, seconds }) => {
     silent = totals.demand > 0 ? 0 : silent + 1000 * seconds;
@@ -205,7 +228,7 @@ export async function loadPeriodsAround(
   const asked = { from: selection.from ?? 0, to: Math.min(selection.to ?? Infinity, settled) };
   // A window of a few seconds may start after the last settled operation has.
   const data = await queryExtent(store, { from: Math.min(asked.from, asked.to - PROVISIONAL_MS), to: asked.to });
-  if (!data) return { periods: [], unserved: [], withClientErrors: [], unexaminedLayers: 0 };
+  if (!data) return { periods: [], unserved: [], withClientErrors: [], names: [], unexaminedLayers: 0 };
   const stepMs = chooseStep(data.to - data.from);
   const marginMs = Math.max(LEAST_MARGIN_MS, data.to - data.from);
   const coarseMs = MARGIN_STEPS_MS.find((step) => step >= 4 * stepMs) ?? stepMs;
@@ -213,10 +236,9 @@ export async function loadPeriodsAround(
   const later = await queryExtent(store, { from: data.to, to: Math.min(settled, data.to + marginMs) });
   const around = { ...selection, from: (earlier ?? data).from, to: (later ?? data).to };
   const followed = await findFollowedValues(store, around);
-  const kept = new Set([...followed.unserved, ...followed.withClientErrors]);
-  const parts = kept.size > 0 ? PARTS : PARTS.filter((part) => part !== "members");
+  const kept = new Set([...followed.unserved, ...followed.withClientErrors, ...followed.names]);
   const read = async (layers: Narrowing): Promise<SystemPeriod[]> => {
-    const source = { store, selection, parts, narrowing: { ...layers, ...narrowByMember((key) => kept.has(key)) } };
+    const source = { store, selection, narrowing: { ...layers, ...narrowByMember((key) => kept.has(key)) } };
     const during = await loadPeriods(source, data.from, data.to, stepMs);
     const before = earlier ? await loadPeriods(source, earlier.from, data.from, coarseMs) : [];
     const after = later ? await loadPeriods(source, data.to, later.to, coarseMs) : [];

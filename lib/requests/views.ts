@@ -12,8 +12,8 @@ import { type Overview, queryOverview } from "../queries/overview/overview";
 const LAYERS_ON_PAGE = 200;
 
 export interface OverviewView extends Overview, Diagnosis {
-  /** The number of open incidents. */
-  incidents: number;
+  /** The number of incidents whose alerts are firing. */
+  openIncidents: number;
   background: Background | null;
 }
 
@@ -33,7 +33,7 @@ async function queryOverviewView(app: AppContext, view: View, parameters: URLSea
     ...overview,
     ...diagnosis,
     headline: addFindingsToHeadline(overview.headline, diagnosis.findings),
-    incidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
+    openIncidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
     background: await queryBackgroundForView(app.store, view.selection),
   };
 }

@@ -18,6 +18,9 @@ export const countUnjudged = ({ outcomes }: OperationCounts): number => outcomes
 /** Counts the operations that are known to have gone well or badly. */
 export const countJudged = (counts: OperationCounts): number => counts.demand - countUnjudged(counts);
 
+/** Counts the operations that ended without a useful result. */
+export const countLost = (counts: OperationCounts): number => countJudged(counts) - counts.outcomes.useful;
+
 /** Returns `count` as a share of the judged operations. The shares of all judged outcomes add up to 1. */
 export const shareOfJudged = (count: number, { demand, unjudged }: Counts<"demand" | "unjudged">): number | null =>
   ratio(count, demand - unjudged);

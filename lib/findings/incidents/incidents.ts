@@ -1,0 +1,131 @@
+// Joins the bad runs of operations with the findings that go with them. See "Incidents" in docs/findings.md.
+
+import { groupBy } from "../../collections";
+import { SEVERITIES, type Severity } from "../../config/alert-names";
+import type { Layer } from "../../ledger/facts/layer";
+import { isStillOpen, LULL_MS } from "../episodes";
+import type { Finding } from "../finding";
+import type { History } from "../history";
+import { type TimeRange, total } from "../periods";
+import { RULES } from "../rules";
+import { type BadRun, findBadRuns } from "./bad-runs";
+import { type Harm, measureHarm } from "./harm";
+import { listSubjects } from "./subjects";
+
+/** One time of trouble, with its cause and the operations that it harmed. Times are epoch milliseconds. */
+export interface DiagnosedIncident {
+  from: number;
+  /** Null while the incident lasts. */
+  to: number | null;
+  severity: Severity;
+  /** The id of the finding that is the cause. Null if no finding explains the harm. */
+  cause: string | null;
+  /** What happened to all the selected operations. Null if they did not clearly get worse as a whole. */
+  overall: Harm | null;
+  /** The operation names that clearly got worse. The most harmed comes first. */
+  names: (Harm & { name: string })[];
+}
+
+/** The evidence of one incident. The first finding is the cause. */
+interface IncidentParts {
+  findings: Finding[];
+  runs: BadRun[];
+}
+
+const MOST_NAMES = 20;
+/** A cause may seem to start this long after the harm, because it can take longer to show. */
+const CAUSE_DELAY_MS = 30_000;
+/** Findings explain a loss only if they harmed at least this share of the operations that were lost. */
+const EXPLAINED_SHARE = 0.25;
+const CRITICAL_DROP = 0.2;
+
+type Span = Pick<Finding, "startedAt" | "endedAt">;
+
+const cover = (spans: Span[]): TimeRange => ({
+  from: Math.min(...spans.map(({ startedAt }) => startedAt)),
+  to: Math.max(...spans.map(({ endedAt }) => endedAt ?? Infinity)),
+});
+
+const measureOverlap = (a: TimeRange, b: TimeRange): number => Math.min(a.to, b.to) - Math.max(a.from, b.from);
+
+const findWorstHarm = (findings: Finding[]): number => Math.max(0, ...findings.map(({ harm }) => harm));
+
+function canExplain(findings: Finding[], run: BadRun): boolean {
+  const [found, bad] = [cover(findings), cover([run])];
+  if (findings.every(({ kind }) => RULES[kind].standalone) || measureOverlap(found, bad) <= 0) return false;
+  if (found.from > bad.from + CAUSE_DELAY_MS + 1000 * (run.during[0]?.seconds ?? 0)) return false;
+  if (run.sign === "slow") return findWorstHarm(findings) > 0;
+  return run.sign === "retried" || findWorstHarm(findings) >= EXPLAINED_SHARE * total(run.during, ({ lost }) => lost);
+}
+
+/** Gives each run to the findings that best explain it. The runs that are left are grouped by time. */
+function gatherParts(findings: Finding[], runs: BadRun[]): IncidentParts[] {
+  const explained = Array.from(
+    groupBy(findings, ({ cause, id }) => cause ?? id).values(),
+    (own): IncidentParts => ({ findings: own, runs: [] }),
+  );
+  const unexplained: IncidentParts[] = [];
+  for (const run of runs.toSorted((a, b) => a.startedAt - b.startedAt)) {
+    const score = (parts: IncidentParts): number =>
+      measureOverlap(cover(parts.findings), cover([run])) * Math.log(2 + findWorstHarm(parts.findings));
+    const [best] = explained.filter((parts) => canExplain(parts.findings, run)).sort((a, b) => score(b) - score(a));
+    const parts = best ?? unexplained.find((each) => measureOverlap(cover(each.runs), cover([run])) > -LULL_MS);
+    if (parts) parts.runs.push(run);
+    else unexplained.push({ findings: [], runs: [run] });
+  }
+  // A surge that is served is worth knowing about, but it is no incident.
+  const isHarmless = (parts: IncidentParts): boolean =>
+    parts.runs.length === 0 && parts.findings.every(({ severity }) => severity === "info");
+  return [...explained.filter((parts) => !isHarmless(parts)), ...unexplained];
+}
+
+const countHarmed = ({ lost, slowed }: Harm): number => lost + slowed;
+
+function describe({ findings, runs }: IncidentParts, history: History, window: TimeRange): DiagnosedIncident {
+  const harms = Array.from(
+    groupBy(runs, ({ subject }) => subject.name),
+    ([name, own]) => ({ name, harm: measureHarm(own, history, window) }),
+  );
+  const { from, to } = cover([...findings, ...runs]);
+  const isCritical =
+    findings.some(({ severity }) => severity === "critical") ||
+    harms.some(({ harm }) => (harm.usefulDrop ?? 0) > CRITICAL_DROP);
+  const isOpen = to === Infinity || runs.some(({ endedAt }) => isStillOpen(history, endedAt));
+  return {
+    from,
+    to: isOpen ? null : to,
+    severity: isCritical ? "critical" : "warning",
+    cause: findings[0]?.id ?? null,
+    overall: harms.find(({ name }) => name === null)?.harm ?? null,
+    names: harms
+      .flatMap(({ name, harm }) => (name === null ? [] : { name, ...harm }))
+      .sort((a, b) => b.lost - a.lost || countHarmed(b) - countHarmed(a))
+      .slice(0, MOST_NAMES),
+  };
+}
+
+/**
+ * Returns the incidents that overlap `window`. Those that go on come first, and then the worst. `findings` must have
+ * each cause before its symptoms, and their harm must cover their whole time.
+ */
+export function findIncidents(
+  history: History,
+  findings: Finding[],
+  window: TimeRange,
+  layer: Layer | undefined,
+): DiagnosedIncident[] {
+  return gatherParts(findings, listSubjects(history, layer).flatMap(findBadRuns))
+    .map((parts) => {
+      const incident = describe(parts, history, window);
+      const harmed = Math.max(incident.overall?.lost ?? 0, total(incident.names, countHarmed));
+      return { incident, harmed: harmed || findWorstHarm(parts.findings) };
+    })
+    .filter(({ incident: { from, to } }) => measureOverlap({ from, to: to ?? Infinity }, window) > 0)
+    .sort(
+      (a, b) =>
+        Number(b.incident.to === null) - Number(a.incident.to === null) ||
+        SEVERITIES.indexOf(a.incident.severity) - SEVERITIES.indexOf(b.incident.severity) ||
+        b.harmed - a.harmed,
+    )
+    .map(({ incident }) => incident);
+}

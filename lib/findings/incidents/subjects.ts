@@ -1,0 +1,69 @@
+// Reads the counts of each subject that is judged by itself: all the selected operations, and each operation name.
+
+import type { Layer } from "../../ledger/facts/layer";
+import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
+import { countLost } from "../../queries/core/figures";
+import { toMillis } from "../../queries/core/selection";
+import type { LogTimeSums } from "../chance";
+import type { History } from "../history";
+import type { CountedPeriod, DemandPeriod, SystemPeriod } from "../periods";
+
+/** The operations of one subject that started in one period. */
+export interface SubjectPeriod extends DemandPeriod {
+  useful: number;
+  /** The operations that ended without a useful result. */
+  lost: number;
+  attempts: number;
+  steps: number;
+  /** The times to a useful result. They are known only for names. */
+  logTimes: LogTimeSums;
+  usefulMs: number;
+}
+
+export interface Subject {
+  /** Null stands for all the selected operations. */
+  name: string | null;
+  periods: SubjectPeriod[];
+}
+
+const readWhole = ({ t, seconds, totals }: CountedPeriod): SubjectPeriod => ({
+  t,
+  seconds,
+  totals,
+  useful: totals.outcomes.useful,
+  lost: countLost(totals),
+  attempts: totals.attempts,
+  steps: totals.steps,
+  logTimes: [0, 0, 0],
+  usefulMs: 0,
+});
+
+function readName({ t, seconds, totals, aggregates: { members } }: SystemPeriod, key: number): SubjectPeriod {
+  const read = (column: number): number => members.valueAt(key, column);
+  const [demand, useful] = [read(MEMBER.demand), read(MEMBER.useful)];
+  return {
+    t,
+    seconds,
+    totals: { demand },
+    useful,
+    // Totals that an earlier release sealed do not count a name's queued operations, which are not lost.
+    lost: Math.min(demand - useful - read(MEMBER.unjudged), countLost(totals)),
+    attempts: read(MEMBER.attempts),
+    steps: read(MEMBER.steps),
+    logTimes: [read(MEMBER.usefulLogs), read(MEMBER.timed), read(MEMBER.usefulSquares)],
+    usefulMs: toMillis(read(MEMBER.usefulTime)),
+  };
+}
+
+/** Returns the periods of the operations that crossed `layer`, or of all operations. */
+export const selectPeriods = ({ periods, layerHistories }: History, layer: Layer | undefined): CountedPeriod[] =>
+  layer ? (layerHistories.find(({ text }) => text === layer.text)?.periods ?? []) : periods;
+
+/** The first subject is the whole. Totals by name do not say which layers were crossed, so a layer has no others. */
+export const listSubjects = (history: History, layer: Layer | undefined): [Subject, ...Subject[]] => [
+  { name: null, periods: selectPeriods(history, layer).map(readWhole) },
+  ...(layer ? [] : history.names).map((key) => ({
+    name: history.lookUpText(splitPairKey(key)[1]),
+    periods: history.periods.map((period) => readName(period, key)),
+  })),
+];

@@ -21,9 +21,10 @@ for (const protocol of ["http/protobuf", "http/json", "grpc"]) {
       Admitted: "15",
       "Unique completions": "8",
       "Expired work": "0",
-      Uncertain: "1",
+      Uncertain: "0",
     };
     for (const [name, value] of Object.entries(expected)) await expect(measure(page, name)).toHaveText(value);
+    await expect(page.getByRole("region", { name: "Uncertain" })).toContainText("+ 1 still in flight");
     await expect(measure(page, "Cost per useful result")).toHaveText(/^\d[\d.]*\sm?s$/);
 
     await measure(page, "Attempts").click();

@@ -12,7 +12,7 @@ import {
   countRefused,
   wastedShare,
 } from "@/lib/queries/core/figures";
-import { EXPORT_DELAY_MS } from "@/lib/queries/core/horizons";
+import { EXPORT_DELAY_MS, PROVISIONAL_MS } from "@/lib/queries/core/horizons";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Overview } from "@/lib/queries/overview/overview";
 import { ATTEMPTS, INK } from "../charts/series";
@@ -35,10 +35,12 @@ interface MeasureTile {
   color: string;
   /** The direction in which a large change is harm. */
   harm?: 1 | -1;
+  /** This many of the counted operations may still settle by themselves. The tile shows them apart. */
+  inFlight?: number;
   detail: [text: string, behind: LinkSettings][];
 }
 
-function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTile[] {
+function buildTiles({ summary, window, uncertain }: Overview, pricing: Pricing): MeasureTile[] {
   const { outcomes, cost } = summary;
   const seconds = (Math.min(window.to, window.now) - Math.max(window.from, window.data?.from ?? 0)) / 1000;
   const partlyPriced = pricing.priced && cost.pricedShare !== 1;
@@ -113,9 +115,11 @@ function buildTiles({ summary, window }: Overview, pricing: Pricing): MeasureTil
     },
     {
       name: "Uncertain",
-      about: "Operations with a write that may have taken effect without the caller knowing. Someone has to find out.",
+      about:
+        "Operations with a write that may have taken effect without the caller knowing. Someone has to find out. Those that were active in the last 30 seconds are still in flight, and are counted apart, because a retry or the callee's span may settle them.",
       of: (each) => each.outcomes.uncertain,
       behind: { outcome: "uncertain" },
+      inFlight: uncertain.inFlight,
       trend: "outcome.uncertain",
       color: OUTCOME_STYLES.uncertain.color,
       harm: 1,
@@ -176,12 +180,13 @@ export function Measures({ overview, pricing }: { overview: Overview; pricing: P
   return (
     <div className="grid grid-cols-2 gap-x-6 gap-y-4 border-y py-4 sm:grid-cols-4 xl:grid-cols-7">
       {buildTiles(overview, pricing).map((measure) => {
+        const { inFlight = 0 } = measure;
         const value = measure.of(summary);
         const trend = dropUnsettled(
           timeline.values[measure.trend],
           timeline.t,
           window.stepMs,
-          window.now - EXPORT_DELAY_MS,
+          window.now - (inFlight ? PROVISIONAL_MS : EXPORT_DELAY_MS),
         );
         return (
           <section key={measure.name} aria-label={measure.name} className="flex min-w-0 flex-col text-xs leading-5">
@@ -191,14 +196,20 @@ export function Measures({ overview, pricing }: { overview: Overview; pricing: P
             </div>
             <DrillDownLink
               window={window}
-              settings={measure.behind}
+              {...(inFlight ? { to: "/uncertain" } : { settings: measure.behind })}
               className="figure self-start font-semibold text-2xl tracking-tight"
             >
-              {measure.format ? measure.format(value) : formatCount(value ?? 0)}
+              {measure.format ? measure.format(value) : formatCount((value ?? 0) - inFlight)}
               {sampled && <SampledTag />}
             </DrillDownLink>
             <Sparkline className="my-1 h-7 w-full" lines={[{ values: trend, color: measure.color }]} />
-            <Change measure={measure} comparison={comparison} />
+            {inFlight ? (
+              <DrillDownLink window={window} settings={measure.behind} className="figure self-start text-muted">
+                + {formatCount(inFlight)} still in flight
+              </DrillDownLink>
+            ) : (
+              <Change measure={measure} comparison={comparison} />
+            )}
             <p className="flex flex-wrap gap-x-2 text-muted">
               {measure.detail.map(([text, behind]) => (
                 <DrillDownLink key={JSON.stringify(behind)} window={window} settings={behind}>

@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { formatDuration, formatLayer, plural } from "@/lib/format";
+import { PROVISIONAL_MS } from "@/lib/queries/core/horizons";
 import type { Window } from "@/lib/queries/core/window";
 import type { AttemptItem } from "@/lib/queries/operations/attempt-items";
 import type { Worklist } from "@/lib/queries/operations/uncertain";
@@ -63,7 +64,7 @@ function UncertainItem({ operation, evidence, moreEvidence }: Worklist["items"][
 
 export function UncertainPage({
   window,
-  worklist: { total, items, next, recent },
+  worklist: { needingDecision, inFlight, items, next, recent },
 }: {
   window: Window | null;
   worklist: Worklist;
@@ -73,12 +74,14 @@ export function UncertainPage({
       <Toolbar window={window} />
       <div>
         <h1 className="font-medium">
-          {total
-            ? `${plural(total, "operation")} may have taken effect without the caller knowing`
-            : "No outcome is uncertain"}
+          {needingDecision
+            ? `${plural(needingDecision, "operation")} may have taken effect without the caller knowing`
+            : inFlight
+              ? "No operation needs a decision yet"
+              : "No outcome is uncertain"}
         </h1>
         <p className="mt-1 text-muted">
-          {total
+          {needingDecision
             ? "Oldest first. Check each against the system that it wrote to, and record what you find. The totals follow."
             : "An operation is listed here when a write timed out or lost its connection, and no later try settled it."}
           {window && (
@@ -92,6 +95,16 @@ export function UncertainPage({
             </>
           )}
         </p>
+        {inFlight > 0 && (
+          <p className="mt-1 text-muted">
+            <ViewLink to="/operations" settings={{ outcome: "uncertain", cursor: null }} className="link">
+              {plural(inFlight, "uncertain operation")}
+            </ViewLink>{" "}
+            {inFlight === 1 ? "is" : "are"} still in flight, and not listed here. A retry or the callee's span may
+            settle such an operation, so it needs a decision only after {formatDuration(PROVISIONAL_MS)} without
+            activity.
+          </p>
+        )}
       </div>
       {items.length > 0 && (
         <ul>

@@ -19,7 +19,7 @@ export function DrillDownLink({
   window,
   settings,
   ...rest
-}: Omit<ViewLinkProps, "to"> & { window: { from: number; to: number } }): ReactNode {
+}: Omit<ViewLinkProps, "to"> & { to?: string; window: { from: number; to: number } }): ReactNode {
   return (
     <ViewLink
       to="/operations"

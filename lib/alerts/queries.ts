@@ -50,12 +50,12 @@ export class AlertQueries {
   }
 
   /**
-   * Returns a rule's window. The window starts after any imported data, which counts as history even if it is recent.
+   * Returns a rule's window, moved back by `lagMs`. The window starts after any imported data, which counts as history even if it is recent.
    */
-  async resolveWindow({ over, where = {} }: Pick<AlertRule, "over" | "where">): Promise<AlertSelection> {
+  async resolveWindow({ over, where = {} }: Pick<AlertRule, "over" | "where">, lagMs = 0): Promise<AlertSelection> {
     const { queue: _, layer, ...dimensions } = where;
-    const [from, to] = [this.settled - over, this.settled];
-    const imported = await this.once(["imported", over], () =>
+    const [from, to] = [this.settled - lagMs - over, this.settled - lagMs];
+    const imported = await this.once(["imported", from, to], () =>
       readLatestAcrossPartitions(this.app.store, (partition) => partition.importedUntil(toRange({ from, to }))),
     );
     const start = Math.min(to, Math.max(from, Math.floor(toMillis(imported) / 1000 + 1) * 1000));

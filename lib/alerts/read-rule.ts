@@ -9,9 +9,11 @@ import { formatCount, formatDuration, formatLayer, makeAddressReader } from "../
 import { toLayerParameter } from "../ledger/facts/layer";
 import { countJudged, countUnsuccessful } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
+import { PROVISIONAL_MS } from "../queries/core/horizons";
 import { MEASURES } from "../queries/core/measures";
 import type { Totals } from "../queries/core/summary";
 import { nameLayers } from "../queries/layers/layer-callees";
+import { countNeedingDecision } from "../queries/operations/in-flight";
 import type { RuleReading } from "./advance";
 import { buildPath, checkLimits } from "./breach";
 import type { AlertQueries } from "./queries";
@@ -41,17 +43,20 @@ const scoreTrouble = (name: MeasureName, totals: Totals): number =>
 const readLedger: RuleReader = async (rule, queries) => {
   const name = rule.measure as MeasureName;
   const measure = MEASURES[name];
-  const window = await queries.resolveWindow(rule);
+  // Most operations that have just become uncertain settle by themselves, so this measure looks at an earlier window.
+  const lagMs = name === "uncertain" ? PROVISIONAL_MS : 0;
+  const window = await queries.resolveWindow(rule, lagMs);
   const totals = await queries.summary(window);
   // A count is too low if an import has cut its window short, or if the window began before any span arrived.
   const partial =
     window.to - window.from < rule.over || queries.now - queries.watchingSince < Math.min(rule.over, GRACE_MS);
   const judged = measure.relative ? totals.demand >= FEWEST : !(partial && rule.above === undefined);
   const [watched] = await nameLayers(queries.app.store, window, window.layer ? [window.layer] : []);
+  const value = lagMs ? await countNeedingDecision(queries.app.store, window, queries.now) : measure.of(totals);
   const breach = checkLimits(
     watched ? { ...rule, where: { ...rule.where, layer: formatLayer(watched) } } : rule,
     measure,
-    judged ? measure.of(totals) : null,
+    judged ? value : null,
     ` over ${formatDuration(window.to - window.from)}`,
   );
   const loss = await queries.loss();

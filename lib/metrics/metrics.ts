@@ -16,6 +16,7 @@ import { querySummary, readTotals } from "../queries/core/summary";
 import { queryCallees } from "../queries/layers/layer-callees";
 import { type LayerMeasures, toLayerMeasures } from "../queries/layers/layers";
 import { queryLayerList } from "../queries/layers/list";
+import { splitUncertain } from "../queries/operations/in-flight";
 import { type BackgroundCounts, queryBackground } from "../queries/overview/background";
 import { readLatestAcrossPartitions } from "../store/journal/partitions";
 import { LabelledValues, OTHER, RisingCounters } from "./counters";
@@ -61,6 +62,7 @@ export class Metrics {
     await this.#collectOperations(app, settled);
     await this.#collectAttempts(app, settled);
     await this.#collectBackground(app, settled);
+    await this.#collectUncertain(app, { from }, now);
     await this.#collectCurrentState(app, now);
     await this.#collectHealth(app, now);
     return this.#registry.metrics();
@@ -212,6 +214,19 @@ export class Metrics {
     countByKind("failures", "Runs of background work that failed.", ({ failures }) => failures);
     countByKind("attempts", "Attempts that background work made.", ({ attempts }) => attempts);
     countByKind("work_seconds", "Time spent on those attempts.", ({ workMs }) => workMs / 1000);
+  }
+
+  async #collectUncertain({ store }: AppContext, sinceStart: Selection, now: number): Promise<void> {
+    const { inFlight, needingDecision } = await splitUncertain(store, sinceStart, now);
+    this.#gauge(
+      "uncertain_operations",
+      "Uncertain operations that are still in flight, and those that a person must decide.",
+      ["state"],
+      [
+        [["in_flight"], inFlight],
+        [["needing_decision"], needingDecision],
+      ],
+    );
   }
 
   async #collectCurrentState(app: AppContext, now: number): Promise<void> {

@@ -6,6 +6,7 @@ import { applyChanges } from "../model/model";
 import { runScaled } from "../model/scale";
 import { queryModel } from "../model/what-if";
 import { BadRequestError, choiceSchema, PARAMETERS, toSelection } from "../queries/core/parameters";
+import { splitUncertain } from "../queries/operations/in-flight";
 import { estimateResubmits } from "../queries/resubmits/estimate";
 import { check } from "../report/check";
 import { REPORT_FORMATS, renderReport } from "../report/formats";
@@ -24,6 +25,12 @@ export const DIAGNOSIS_REQUESTS = {
     "An estimate of the operations that are users trying again",
     z.object(SELECTION),
     (app, input, now) => estimateResubmits(app, toSelection(input, now), now),
+  ),
+  uncertain: defineRequest(
+    "GET /api/uncertain",
+    "How many uncertain operations need a decision, and how many are still in flight",
+    z.object(SELECTION),
+    ({ store }, input, now) => splitUncertain(store, toSelection(input, now), now),
   ),
   whatIf: defineRequest(
     "POST /api/what-if",

@@ -59,6 +59,15 @@ class Watch extends TestApp {
 const only = (rule) => ({ defaults: false, rules: [{ name: "own", ...rule }] });
 const RETRIES = { measure: "retryRate", above: "5%", for: "2m", recoverAfter: "1m" };
 
+test("an uncertain operation fires an alert only once it needs a decision", async () => {
+  const watch = await Watch.open(only({ measure: "uncertain", above: 0, over: "20s" }));
+  await watch.pass(MINUTE, calm);
+  await watch.pass(TICK, () => ["TimeoutError"]);
+  expect(await watch.firing()).toEqual([]);
+  await watch.pass(TICK, calm);
+  expect(await watch.firing()).toEqual(["own"]);
+});
+
 test("a rule fires after its hold time, and recovers after its own", async () => {
   const watch = await Watch.open(only(RETRIES));
   await watch.pass(MINUTE, calm);

@@ -66,6 +66,8 @@ export interface ListOptions {
   /** The service in which the background work began. */
   service?: string;
   minAttempts?: number;
+  /** An operation must have ended before this time, in epoch milliseconds. */
+  endedBefore?: number;
   /**
    * `started` lists the operations that started in the window. `active` also lists the operations that have an attempt
    * or a result in the window, which is how a series counts.
@@ -135,7 +137,7 @@ function buildAccountTest(
   { from, to }: Range,
   lookUpText: (stringId: number) => string,
 ): (account: Account) => boolean {
-  const { attemptOutcome, error, identity, service } = options;
+  const { attemptOutcome, error, identity, service, endedBefore = Infinity } = options;
   const within = (time: number): boolean => time >= from && time < to;
   const errors = new Map<number, string | null>();
   const readError = ({ traits }: AttemptRecord): string | null | undefined => {
@@ -150,7 +152,8 @@ function buildAccountTest(
     error !== undefined && ((attemptRecord: AttemptRecord) => readError(attemptRecord) === error),
   ].filter((test) => typeof test === "function");
 
-  return ({ flags, sourceKey, startedAt, usefulAt, attemptRecords }) => {
+  return ({ flags, sourceKey, startedAt, endedAt, usefulAt, attemptRecords }) => {
+    if (toMillis(endedAt) >= endedBefore) return false;
     if (service !== undefined && readSource(sourceKey, lookUpText).service !== service) return false;
     if (identity && (identity === "inferred") !== ((flags & OperationFlag.inferred) !== 0)) return false;
     if (tests.length === 0 && (within(startedAt) || (usefulAt > 0 && within(usefulAt)))) return true;

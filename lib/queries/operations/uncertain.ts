@@ -4,22 +4,21 @@ import type { Rules } from "../../ledger/rules/counting-rules";
 import type { Operation } from "../../ledger/rules/operation";
 import type { Store } from "../../store/store";
 import type { Selection } from "../core/selection";
-import { querySummary } from "../core/summary";
 import { CalleeMemory } from "../layers/callee-memory";
 import type { AttemptItem } from "./attempt-items";
 import { buildOperationDetail, type OperationDetail, type ResolutionItem, toResolutionItem } from "./detail";
 import { findAllByAddress, recountOperations, toAddress } from "./find";
+import { findInFlightStart, splitUncertain, type UncertainCounts } from "./in-flight";
 import { listOperations } from "./list";
 
 const PAGE = 20;
 const EVIDENCE_SHOWN = 6;
 const MAX_WAIT_MS = 2000;
 
-export interface Worklist {
-  total: number;
+export interface Worklist extends UncertainCounts {
   /**
-   * The oldest operation comes first. The evidence is the tries at the steps that are in doubt, and any attempt that
-   * states an effect.
+   * The operations that need a decision, oldest first. The evidence is the tries at the steps that are in doubt, and any
+   * attempt that states an effect.
    */
   items: { operation: OperationDetail["operation"]; evidence: AttemptItem[]; moreEvidence: number }[];
   next: string | null;
@@ -45,6 +44,7 @@ export async function queryUncertain(
 ): Promise<Worklist> {
   const { found, next } = await listOperations(store, selection, {
     outcome: ["uncertain"],
+    endedBefore: findInFlightStart(now),
     sort: "oldest",
     limit: PAGE,
     cursor,
@@ -66,7 +66,7 @@ export async function queryUncertain(
     });
   }
   const recent = (await store.journal.latestResolutions(PAGE)).map(toResolutionItem);
-  return { total: (await querySummary(store, selection)).outcomes.uncertain, items, next, recent };
+  return { ...(await splitUncertain(store, selection, now)), items, next, recent };
 }
 
 export interface Decision {

@@ -41,6 +41,7 @@ import { loadTraitReader, type TraitCount } from "../core/traits";
 import { type Bucket, type View, type Window, windowBuckets } from "../core/window";
 import { CALLEE_TRAITS } from "../layers/callee";
 import { addCallees } from "../layers/layer-callees";
+import { splitUncertain, type UncertainCounts } from "../operations/in-flight";
 import { findChanges, type ReportedChange } from "./changes";
 import type { TimeStep } from "./episode";
 import { type Headline, type Trouble, writeHeadline } from "./headline";
@@ -52,6 +53,7 @@ export interface Overview {
   window: Window;
   headline: Headline;
   summary: Summary;
+  uncertain: UncertainCounts;
   /**
    * This window and the previous one, both shortened by the time for which spans are still arriving. Null if the data
    * starts after the previous window does.
@@ -232,6 +234,7 @@ export async function queryOverview(store: Store, config: Declared, view: View, 
       hasLostSpans,
     }),
     summary: totals,
+    uncertain: await splitUncertain(store, selection, window.now, totals.outcomes.uncertain),
     comparison: await queryPreviousWindow(store, view, totals),
     timeline: buildTimeline(current, toChartValues),
     changes: findChanges(periods).filter(({ t }) => t >= window.from),

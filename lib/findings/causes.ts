@@ -25,8 +25,7 @@ const LONGEST_SPREAD_MS = 120_000;
 /** A callee that adds less time than this to each call does not make its caller fail. */
 const HARMFUL_DELAY_MS = 250;
 
-export const isHarmfulDelay = ({ eachMs, timesOut }: Delay): boolean =>
-  timesOut || eachMs >= HARMFUL_DELAY_MS;
+export const isHarmfulDelay = ({ eachMs, timesOut }: Delay): boolean => timesOut || eachMs >= HARMFUL_DELAY_MS;
 
 const accountsFor = (cause: Delay, symptom: Delay): boolean =>
   cause.eachMs >= EXPLAINED_SHARE.each * symptom.eachMs && cause.totalMs >= EXPLAINED_SHARE.total * symptom.totalMs;
@@ -51,8 +50,7 @@ function spreadsTo(cause: PlacedFinding, symptom: PlacedFinding, graph: CallGrap
   const canSpread = graph.dependsOn(affected, cause.service) && symptom.startedAt - cause.startedAt < LONGEST_SPREAD_MS;
   if (symptom.service !== undefined && !canSpread) return false;
   const isLargeEnough =
-    !cause.delay ||
-    (symptom.delay ? accountsFor(cause.delay, symptom.delay) : isHarmfulDelay(cause.delay));
+    !cause.delay || (symptom.delay ? accountsFor(cause.delay, symptom.delay) : isHarmfulDelay(cause.delay));
   // Retries above the origin repeat the calls beside it too, and a fallback takes its load.
   return (
     isLargeEnough &&

@@ -20,7 +20,7 @@ export interface LayerShift {
   endedAt: number;
 }
 
-const SHORTEST_MS = 10_000;
+const SHORTEST_MS = 8000;
 
 /** One stall slows every call that is under way, and one restart fails them. Neither is an incident. */
 export function lastsLongEnough(periods: LayerPeriod[]): boolean {

@@ -1,6 +1,6 @@
 // Finds the layers where time was added. Time that a callee spends waiting for its own calls is not counted here.
 
-import { LONG_MICROS, SPREAD } from "../../ledger/measures/aggregates";
+import { SPREAD } from "../../ledger/measures/aggregates";
 import { logTimeToRatio } from "../../ledger/measures/histogram";
 import { computeShare, type LogTimeSums, type ShareCounts, type Sums, sumShareCounts } from "../chance";
 import { type LayerPeriod, readDistribution } from "../history";
@@ -82,23 +82,32 @@ function judgeTypicalTime(shift: LayerShift, part: TimePart): Slowdown[] {
   return [toSlowdown(shift, part, countOperations(slowed))];
 }
 
+/** The higher limit is for a service that has a slow route already. */
+const LONG_LIMITS_MS = [250, 1000] as const;
+type LongLimit = (typeof LONG_LIMITS_MS)[number];
+
 /** Each operation counts as at most one case. */
-function countLong({ places, totals }: LayerPeriod): ShareCounts {
+function countLong({ places, totals }: LayerPeriod, limitMs: LongLimit): ShareCounts {
   const operations = Math.min(places.timed, totals.demand);
-  return [Math.min(places.longExecuting, operations), operations];
+  return [Math.min(places[`over${limitMs}Ms`], operations), operations];
 }
 
 /** One slow route among many hardly moves the typical time of its service, but it makes long attempts common. */
-function judgeLongAttempts(shift: LayerShift): Slowdown[] {
+function judgeLongAttempts(shift: LayerShift, limitMs: LongLimit): Slowdown[] {
   const { during, before } = shift;
-  const [count, outOf] = sumShareCounts(during.map(countLong));
+  const [count, outOf] = sumShareCounts(during.map((period) => countLong(period, limitMs)));
   const share = count / outOf;
-  const periods = during.filter(({ places }) => places.longExecuting > 0);
+  const periods = during.filter((period) => countLong(period, limitMs)[0] > 0);
   // One stall makes all the attempts of a few periods long.
   const isSpread = total(periods, ({ seconds }) => seconds) >= LONG_ATTEMPTS.seconds;
-  const isCommon = share >= Math.max(LONG_ATTEMPTS.share, LONG_ATTEMPTS.times * computeShare(before.map(countLong)));
+  const isCommon =
+    share >=
+    Math.max(
+      LONG_ATTEMPTS.share,
+      LONG_ATTEMPTS.times * computeShare(before.map((period) => countLong(period, limitMs))),
+    );
   const slowdown = toSlowdown(shift, "executing", count);
-  const isLarge = slowdown.addedMs / count >= LONG_MICROS / 1000 && slowdown.addedMs / outOf >= LEAST_ADDED_MS / 2;
+  const isLarge = slowdown.addedMs / count >= 0.8 * limitMs && slowdown.addedMs / outOf >= LEAST_ADDED_MS / 2;
   return isSpread && isCommon && isLarge ? [slowdown] : [];
 }
 
@@ -110,11 +119,13 @@ function findInPart(layerHistory: ServiceCalls, part: TimePart): Slowdown[] {
     jumps.flatMap((jump) => toLastingShift(layerHistory, series, jump)).filter(hasBaseline);
 
   const times = periods.map((period) => readLogTimes(period, part));
-  const typical = toShifts(times, findTimeJumps(times)).flatMap((shift) => judgeTypicalTime(shift, part));
-  if (part !== "executing") return typical;
-  const long = periods.map(countLong);
-  const some = toShifts(long, findOnsets(long)).flatMap(judgeLongAttempts);
-  return [...typical, ...some.filter((each) => !typical.some((other) => overlap(each, other)))];
+  const found = toShifts(times, findTimeJumps(times)).flatMap((shift) => judgeTypicalTime(shift, part));
+  for (const limitMs of part === "executing" ? LONG_LIMITS_MS : []) {
+    const long = periods.map((period) => countLong(period, limitMs));
+    const more = toShifts(long, findOnsets(long)).flatMap((shift) => judgeLongAttempts(shift, limitMs));
+    found.push(...more.filter((each) => !found.some((other) => overlap(each, other))));
+  }
+  return found;
 }
 
 export const findSlowdowns = (layerHistory: ServiceCalls): Slowdown[] =>

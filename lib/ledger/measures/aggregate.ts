@@ -9,7 +9,6 @@ import {
   BINS,
   FLOW,
   LAST_TRY,
-  LONG_MICROS,
   MEMBER,
   PLACES,
   pairKey,
@@ -96,7 +95,8 @@ function aggregateTimeBreakdown(
   if (flags & AttemptFlag.ownFault) row.add(PLACES.ownFaults, sign);
   if (ADMITTED[outcome]) {
     row.add(PLACES.timed, sign);
-    if (executing >= LONG_MICROS) row.add(PLACES.longExecuting, sign);
+    if (executing >= 250_000) row.add(PLACES.over250Ms, sign);
+    if (executing >= 1_000_000) row.add(PLACES.over1000Ms, sign);
     addLogTime(row, PLACES.executingLogs, executing, sign);
     if (admission > 0) addLogTime(row, PLACES.admissionLogs, admission, sign);
   }

@@ -86,10 +86,10 @@ export const PLACES = columns({
   executingSquares: 1,
   admissionLogs: 1,
   admissionSquares: 1,
-  /** The admitted attempts that spent at least `LONG_MICROS` executing. */
-  longExecuting: 1,
+  // These count the admitted attempts that spent at least this long executing.
+  over250Ms: 1,
+  over1000Ms: 1,
 });
-export const LONG_MICROS = 250_000;
 export const SERVICE = columns({ operations: 1, inferred: 1, withDeadline: 1 });
 export const TRAITS = columns({ calling: 1, receiving: 1 });
 /**

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { account, accounts, backgroundRuns } from "../support/ledger";
-import { charge, client, internal, query, server, trace } from "../support/spans";
+import { charge, client, deliver, internal, query, server, trace } from "../support/spans";
 
 const get = (path, times = [0, 5], values = {}, children = []) =>
   server(
@@ -33,6 +33,10 @@ describe("a call to a database", () => {
     expect(backgroundRuns([trace(connect)])).toEqual([["database", "SELECT outbox", "useful"]]);
   });
 
+  test("is not a delivery from a queue that a database holds", () => {
+    expect(account([trace(deliver([0, 5], { "db.system.name": "redis" }))]).outcome).toBe("useful");
+  });
+
   test("is demand if it has an id, or if its parent has merely not arrived", () => {
     expect(account([trace(select([0, 5], { "operation.id": "report-1" }))]).outcome).toBe("useful");
     expect(account([trace(select([0, 5], { $parent: "00000000000000ff" }))]).outcome).toBe("useful");
@@ -54,6 +58,12 @@ test("a real request can have such a word in its path", () => {
   expect(
     accounts([get("/patients/7/health"), get("/api/metrics"), get("/sign/up"), page].map((root) => trace(root))),
   ).toHaveLength(4);
+});
+
+test("a person can open a page that has the name of a probe", () => {
+  const open = (path) => get(path, [0, 5], { "user_agent.original": "Mozilla/5.0" });
+  expect(listKinds(open("/live"), open("/api/ready"))).toEqual([]);
+  expect(listKinds(open("/health/live"), get("/live"))).toEqual(["probe", "probe"]);
 });
 
 describe("a stream", () => {
@@ -95,6 +105,34 @@ describe("a stream", () => {
         get("/events", [0, 3000], {}, [select([2990, 2995])]),
       ),
     ).toEqual([]);
+  });
+
+  test("is not a request that is slow because of very many calls", () => {
+    const calls = Array.from({ length: 3000 }, (_, at) => select([100 * at, 100 * at + 90]));
+    expect(listKinds(get("/export", [0, 300_000], {}, calls))).toEqual([]);
+  });
+
+  test("is not a request that got no answer, or that only has a similar name", () => {
+    const timedOut = { "http.request.method": "GET", "url.path": "/report", "error.type": "TimeoutError" };
+    expect(
+      listKinds(
+        client("GET", [0, 300_000], timedOut),
+        get("/events", [0, 15_000], { "http.response.status_code": 504 }),
+        get("/ws/rest/patients", [0, 1500]),
+        call("shop.Users/SubscriberCount", [0, 2500], 0),
+        call("shop.Auctions/WatchItem", [0, 5], 5),
+      ),
+    ).toEqual([]);
+  });
+
+  test("is not a slow list of events that a user stopped waiting for", () => {
+    const list = client(
+      "GET",
+      [5, 4000],
+      { "http.request.method": "GET", "url.path": "/events", "http.response.status_code": 200 },
+      [get("/events", [6, 3999], { $service: "calendar" }, [select([7, 3990])])],
+    );
+    expect(account([trace(get("/agenda", [0, 2500], {}, [list]))])).toMatchObject({ outcome: "late", hangUps: 1 });
   });
 
   test("that a request opened is no part of that request", () => {

@@ -1,6 +1,8 @@
 // Requests with no tags, as stock instrumentation records them.
 
 import { describe, expect, test } from "vitest";
+import { buildAccount } from "../../lib/ledger/measures/account";
+import { retriesPermanentError } from "../../lib/ledger/rules/retry-faults";
 import { account, accounts, buildOperations } from "../support/ledger";
 import { charge, client, deliver, ending, handled, internal, publish, query, server, trace } from "../support/spans";
 
@@ -75,6 +77,20 @@ describe("a caller that hung up", () => {
       200,
       [charge([3, 2490], 200), charge([900, 3000], 200, { "attempt.kind": "hedge" })],
     ],
+    [
+      "work that ran beside the call that led to the answer",
+      [0, 2500],
+      200,
+      [query([3, 3000]), charge([4, 2495], 200)],
+    ],
+    ["a receiving side with a fast clock", [0, 2500], 200, [handled([900, 3000], 200)]],
+    [
+      "a fallback on a server that never records one",
+      [0, 2500],
+      200,
+      [query([3, 3000])],
+      { $scope: "io.opentelemetry.tomcat-10.0" },
+    ],
     ["a call that its hedge beat", [0, 2500], 200, [charge([3, 3000], 200), charge([900, 2490], 200)]],
   ])("is not %s", (_, ...parts) => {
     expect(serve(...parts)).toMatchObject({ outcome: "useful", hangUps: 0 });
@@ -101,6 +117,11 @@ describe("a connection", () => {
       tries: ["failed", "unsent"],
       timeouts: 1,
     });
+  });
+
+  test("is not a request with a name like it", () => {
+    const calls = [{ ...charge([1, 5], 200), name: "accounts.connect" }, client("lock.acquire", [6, 9])];
+    expect(serve([0, 50], 200, calls).attempts).toBe(3);
   });
 
   test("does not hide the call that looked up its address", () => {
@@ -146,6 +167,43 @@ test("a gRPC failure above an HTTP 200 is not a success", () => {
     retries: 2,
     timeouts: 0,
     possibleDuplicates: 0,
+  });
+});
+
+describe("the sends of an AWS call", () => {
+  const AWS = { "rpc.system": "aws-api", "rpc.method": "GetItem" };
+  const getItem = (values, ...endings) =>
+    trace(
+      request([0, 99], 200, [
+        client(
+          "DynamoDB.GetItem",
+          [1, 90],
+          { ...AWS, ...values },
+          endings.map((how, at) => charge([10 * at + 2, 10 * at + 7], how, { "peer.service": undefined })),
+        ),
+      ]),
+    );
+  const listTries = (...parts) => account([getItem(...parts)]).tries.slice(1);
+
+  test("are rejected with a 400 if the SDK tries again, or if it names throttling", () => {
+    expect(listTries({}, 500, 400, 200)).toEqual(["failed", "rejected", "succeeded"]);
+    expect(listTries({ $error: "api error ThrottlingException" }, 400, 400)).toEqual(["rejected", "rejected"]);
+    expect(listTries({ $error: "api error ValidationException" }, 400, 400)).toEqual(["rejected", "failed"]);
+    expect(listTries({ "rpc.system": "grpc" }, 400, 200)).toEqual(["failed", "succeeded"]);
+  });
+
+  test("are not retries of a permanent error when they are throttled", () => {
+    const [{ operation }] = buildOperations(getItem({}, 400, 200));
+    expect(operation.attempts.map(retriesPermanentError)).toEqual([false, false, false]);
+  });
+
+  test("take the call's system, and only read if the call does", () => {
+    const spans = getItem({}, "TimeoutError", 200);
+    const [{ operation }] = buildOperations(spans);
+    const traits = [];
+    buildAccount(operation, [], (kind, text) => (kind === "traits" ? traits.push(JSON.parse(text)) : 1));
+    expect(traits.filter(({ system }) => system === "DynamoDB")).toHaveLength(2);
+    expect(account([spans])).toMatchObject({ retries: 1, possibleDuplicates: 0 });
   });
 });
 
@@ -316,6 +374,11 @@ test("Micrometer's keys are read only on its own spans", () => {
   const ask = (values) =>
     account([trace(client("call", [0, 5], { method: "POST", status: "503", ...values }))]).outcome;
   expect([ask({ uri: "/charge", outcome: "SERVER_ERROR" }), ask({})]).toEqual(["rejected", "useful"]);
+});
+
+test("a key that the user maps needs none of Micrometer's other keys", () => {
+  const spans = trace(client("call", [0, 5], { status: "503" }));
+  expect(account([spans], { mapping: { "http.response.status_code": ["status"] } }).outcome).toBe("rejected");
 });
 
 test("NServiceBus's delayed retry continues its message", () => {

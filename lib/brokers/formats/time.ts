@@ -1,5 +1,5 @@
 // Parses the many ways in which brokers, applications and spreadsheets write a time.
-import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
+import { parseRfc3339Micros } from "../../spans/timestamp";
 import type { DescribedMessage } from "../../store/dead-letters/store";
 import { BadMessageError, type RawMessage } from "../message";
 

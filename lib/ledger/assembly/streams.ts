@@ -9,18 +9,19 @@ const SHORTEST_MICROS = { watch: SECOND, events: 2 * SECOND, stream: 30 * SECOND
 /** A download sends its pieces without a pause. A stream of events waits at least this long between them, on average. */
 const SHORTEST_PAUSE_MICROS = SECOND / 2;
 const FEWEST_CHUNKS = 3;
-/** Only this many spans are examined, so that a very large trace takes linear time. */
-const MOST_SPANS_EXAMINED = 1000;
 
 const measureDuration = ({ start, end }: Fact): number => end - start;
 
 function looksLikeStream(fact: Fact): boolean {
-  const { streamName, kind, method, rpc, result } = fact.shape;
+  const { streamName, kind, method, rpc, result, httpStatus, clientError } = fact.shape;
   // A client that cannot open its stream tries again and again, and each try is short.
-  if (streamName === "watch" && kind === "client" && rpc && result !== "ok") return true;
+  if (streamName === "watch" && kind === "client" && rpc && result !== "ok" && !clientError) return true;
   if (measureDuration(fact) < SHORTEST_MICROS[streamName ?? "unnamed"]) return false;
   if (kind !== "client" && kind !== "server") return false;
-  return streamName === "watch" || ((method === "GET" || rpc) && result !== "failed");
+  if (streamName === "watch") return true;
+  if (result === "failed") return false;
+  // A GET that timed out or was refused before any answer came was never a stream.
+  return rpc || (method === "GET" && (result === "ok" || httpStatus === 200));
 }
 
 /** An ASGI server has a span for each piece of an answer. */
@@ -37,13 +38,15 @@ function measureTimeInCalls(node: TraceNode): number {
   const nodes = [node];
   for (const { fact, child } of nodes) {
     if (fact.shape.kind === "client" && !looksLikeStream(fact)) total += measureDuration(fact);
-    else for (let next = child; next && nodes.length < MOST_SPANS_EXAMINED; next = next.next) nodes.push(next);
+    else for (let next = child; next; next = next.next) nodes.push(next);
   }
   return total;
 }
 
+/** Call this only for the root of a tree, because it examines all the spans beneath. */
 export function isStream(node: TraceNode): boolean {
   const { fact } = node;
+  if (node.detached && fact.shape.kind === "client") return true;
   const pauses = sendsWithPauses(node);
   if (!pauses && !looksLikeStream(fact)) return false;
   const timeInCalls = measureTimeInCalls(node);
@@ -54,10 +57,14 @@ export function isStream(node: TraceNode): boolean {
   return timeInCalls <= measureDuration(fact) / 2;
 }
 
-/** A request can open a stream that the process then keeps for itself. */
+/**
+ * A request can open a stream that the process then keeps for itself. A slow list of events also outlives its request,
+ * if the user hangs up. So that name needs as long as it does with calls beneath it.
+ */
 export const outlivesParent = (node: TraceNode, parent: TraceNode): boolean =>
   node.fact.end > parent.fact.end + SECOND &&
   node.fact.shape.kind === "client" &&
   node.fact.shape.streamName !== null &&
+  (node.fact.shape.streamName !== "events" || measureDuration(node.fact) >= SHORTEST_MICROS.stream) &&
   parent.fact.shape.result === "ok" &&
   looksLikeStream(node.fact);

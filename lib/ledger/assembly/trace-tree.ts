@@ -46,7 +46,7 @@ function hasLeakedContext({ shape, start }: Fact, parent: Fact | undefined): boo
 }
 
 /** Goes from the latest span to the earliest, so that each list of children ends up earliest first. */
-function linkParents(facts: readonly Fact[], nodes: TraceNode[]): void {
+function linkParents(facts: readonly Fact[], nodes: TraceNode[], detaches: boolean): void {
   for (let at = nodes.length - 1; at >= 0; at--) {
     const node = nodes[at] as TraceNode;
     const { parentId, spanId } = node.fact;
@@ -54,7 +54,8 @@ function linkParents(facts: readonly Fact[], nodes: TraceNode[]): void {
       const position = spanIndex.find(facts, parentId, undefined);
       const parent = position < 0 ? undefined : nodes[position];
       node.detached =
-        hasLeakedContext(node.fact, parent?.fact) || (parent !== undefined && outlivesParent(node, parent));
+        detaches &&
+        (hasLeakedContext(node.fact, parent?.fact) || (parent !== undefined && outlivesParent(node, parent)));
       node.orphan = !parent && !node.detached;
       if (!node.detached && parentId !== spanId) node.parent = parent;
     }
@@ -103,11 +104,12 @@ function appendTree(root: TraceNode, walk: TraceNode[], first: number): number {
 
 /**
  * Returns the walk of a trace. `facts` must be distinct and earliest first. Nothing recurses, as a trace can be deep.
+ * If `detaches` is false, every span keeps the parent that it names.
  */
-export function walkTrace(facts: readonly Fact[]): TraceNode[] {
+export function walkTrace(facts: readonly Fact[], detaches = true): TraceNode[] {
   const nodes = facts.map(makeNode);
   indexSpans(facts, nodes);
-  linkParents(facts, nodes);
+  linkParents(facts, nodes, detaches);
   const walk = new Array<TraceNode>(nodes.length);
   let position = 0;
   for (const node of nodes) if (!node.parent) position = appendTree(node, walk, position);

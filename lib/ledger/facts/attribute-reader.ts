@@ -1,12 +1,5 @@
 import { type Scalar, type Span, toScalar } from "../../spans/span";
-import {
-  CAUSED_BY,
-  NEEDED_WITH_ALIAS,
-  type ShapeAttribute,
-  STACK_TRACE,
-  type TagAttribute,
-  type Vocabulary,
-} from "./vocabulary";
+import { CAUSED_BY, type ShapeAttribute, STACK_TRACE, type TagAttribute, type Vocabulary } from "./vocabulary";
 
 export function toNumber(value: Scalar | undefined): number | undefined {
   const number = typeof value === "string" && value.trim() ? Number(value) : value;
@@ -30,7 +23,7 @@ export class AttributeReader {
     for (const place of places) {
       for (const key of this.vocabulary.listKeys(name)) {
         const value = Object.hasOwn(place, key) ? toScalar(place[key]) : undefined;
-        if (value !== undefined && this.#hasAll(NEEDED_WITH_ALIAS.get(key))) return String(value);
+        if (value !== undefined && this.vocabulary.listNeeded(name, key).every(this.hasKey)) return String(value);
       }
     }
     return null;
@@ -46,12 +39,11 @@ export class AttributeReader {
 
   /** Only the presence of such an attribute may affect a shape, because its value differs from span to span. */
   has(name: TagAttribute): boolean {
-    return this.vocabulary.listKeys(name).some((key) => this.raw(key) !== undefined);
+    return this.vocabulary.listKeys(name).some(this.hasKey);
   }
 
-  #hasAll(keys: string[] = []): boolean {
-    return keys.every((key) => this.raw(key) !== undefined);
-  }
+  /** This agrees with the scanner, for which any value is present except empty text. */
+  readonly hasKey = (key: string): boolean => (this.span.attributes[key] ?? "") !== "";
 
   number(name: ShapeAttribute): number | undefined {
     return toNumber(this.text(name) ?? undefined);
@@ -69,8 +61,8 @@ export class AttributeReader {
 
   /** Returns the causes of the span's last exception, outermost first. Each is a type, and perhaps a colon and a message. */
   listCauses(): string[] {
-    const stack = this.span.events.map(({ attributes }) => toScalar(attributes[STACK_TRACE])).findLast(Boolean);
-    return String(stack ?? "")
+    const stack = this.span.events.map(({ attributes }) => attributes[STACK_TRACE]).findLast(Boolean);
+    return String(toScalar(stack) ?? "")
       .split(CAUSED_BY)
       .slice(1)
       .map((cause) => (cause.split("\n", 1)[0] as string).trimEnd());

@@ -6,8 +6,9 @@ import { packId, Unpacker, unpackId } from "../../spans/unpacker";
 import { AttributeReader } from "./attribute-reader";
 import { emptyTags, type Fact, NO_TAGS, type SpanLink, type Tags } from "./fact";
 import { isPlaceholderText } from "./placeholders";
+import { isReadMethod, readShape } from "./read-shape";
 import { classifyHttpRequest } from "./request-purpose";
-import { isReadMethod, parseShape, type Shape, serialiseShape } from "./shape";
+import type { Shape } from "./shape";
 import { NO_HINTS, parseHost, parseSamplingWeight, type SpanHints } from "./span-hints";
 import { onlyReads } from "./statement";
 import { KEYED_TAGS, NAMED_TAGS, type SetTag } from "./tag-readers";
@@ -121,7 +122,7 @@ export class FactReader {
   }
 
   #buildShape(span: Span, hints: SpanHints): Shape {
-    return parseShape(serialiseShape(new AttributeReader(span, this.vocabulary), hints, this.#scanner.hasLocalParent));
+    return readShape(new AttributeReader(span, this.vocabulary), hints, this.#scanner.hasLocalParent);
   }
 
   #readTags({ tagSlots, messageIdSlots, shape }: ReadingPlan): Readonly<Tags> {

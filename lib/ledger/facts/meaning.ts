@@ -15,8 +15,8 @@ function applyRule(rule: SpanRule, reader: AttributeReader): InterpretedSpan | u
     !values.includes(null) &&
     (rule.kind ?? kind) === kind &&
     (rule.scope?.test(scope.name) ?? true) &&
-    (rule.has?.every((key) => reader.raw(key) !== undefined) ?? true) &&
-    (rule.lacks?.every((key) => reader.raw(key) === undefined) ?? true) &&
+    (rule.has?.every(reader.hasKey) ?? true) &&
+    !rule.lacks?.some(reader.hasKey) &&
     (!rule.event || events.some((event) => rule.event?.test(event.name)));
   if (!matches) return undefined;
   return rule.captures ? { ...rule.means, [rule.captures]: named?.[1] ?? values[0]?.[1] } : rule.means;

@@ -27,10 +27,14 @@ const PATHS: [RequestPurpose, RegExp][] = [
   ],
   ["probe", /\/(?:healthz|readyz|livez|actuator\/health(?:\/[\w*]+)?)\/?$/],
   ["scrape", /^(?:\/(?:q|-|internal|manage(?:ment)?|stats))?\/_?(?:metrics|prometheus)\/?$|\/actuator\/prometheus$/],
-  ["watch", /\/(?:sse|ws|websocket|events?[/_-]?stream)\/?$|^\/(?:sse|ws|socket\.io)\//i],
-  ["events", /\/(?:events|updates|subscribe|listen|watch)\/?$/i],
+  ["watch", /\/(?:sse|ws|websocket|events?[/_-]?stream)\/?$|^\/(?:sse|socket\.io)\//i],
+  // At the start of a path, "ws" often stands for "web service".
+  ["events", /\/(?:events|updates|subscribe|listen|watch)\/?$|^\/ws\//i],
   ["stream", /[/_-]stream\/?$/i],
 ];
+
+/** A page that a person opens can have these names too. */
+const PAGE = /^(?!.*health).*\/(?:live|ready|up|metrics|prometheus)\/?$/i;
 
 /** Most requests have none of these words, and one search is quicker than a search for each pattern. */
 const ANY_WORD = /health|read[yi]|live|ping|up|metrics|prometheus|stream|sse|ws|socket|watch|events|subscribe|listen/i;
@@ -39,18 +43,18 @@ const ANY_WORD = /health|read[yi]|live|ping|up|metrics|prometheus|stream|sse|ws|
 export function classifyHttpRequest(url: string, userAgent: string): RequestPurpose | null {
   for (const [purpose, pattern] of AGENTS) if (pattern.test(userAgent)) return purpose;
   if (!ANY_WORD.test(url)) return null;
-  const path = url.replace(/^\w+:\/\/[^/]*|\?.*/gs, "");
+  const path = url.replace(/^\w+:\/\/[^/?]*|\?.*/gs, "");
   const purpose = PATHS.find(([, pattern]) => pattern.test(path))?.[0] ?? null;
-  // A page that a person opens can be called /metrics too.
-  return purpose === "scrape" && userAgent.startsWith("Mozilla/") ? null : purpose;
+  const isRoutine = purpose === "probe" || purpose === "scrape";
+  return isRoutine && userAgent.startsWith("Mozilla/") && PAGE.test(path) ? null : purpose;
 }
 
-const readRpcMethod = (spanName: string): string => spanName.replace(/.*[/.]/s, "");
+const readRpcMethod = (spanName: string): string => spanName.replace(/^.*[/.]/s, "");
 
 export function classifyRpc(spanName: string): StreamName | null {
   const method = readRpcMethod(spanName);
   if (/^Watch(?![a-z])|^EventStream$|^StreamEvents$|^SyncFlags$/.test(method)) return "watch";
-  return /^(?:Subscribe|Listen)/.test(method) ? "events" : method.includes("Stream") ? "stream" : null;
+  return /^(?:Subscribe|Listen)(?![a-z])/.test(method) ? "events" : method.includes("Stream") ? "stream" : null;
 }
 
 /** By a convention that gRPC and AWS share, a method with one of these verbs changes nothing. */

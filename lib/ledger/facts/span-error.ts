@@ -26,7 +26,7 @@ const VAGUE_TYPE = /^(?:error|exception|none|_OTHER|errorString|(?:wrap|join|op)
 const CODE_IN_MESSAGE = /\((?:SQLSTATE|code:) (\d[\dA-Z]{4})\)|^Error (\d{4})\b/;
 const LONGEST_NAME = 60;
 
-const shortenType = (type: string): string => type.replace(/[`<].*/, "").replace(/.*[.$:]/, "");
+const shortenType = (type: string): string => type.replace(/[`<].*/, "").replace(/^.*[.$:]/, "");
 
 const readMessages = (reader: AttributeReader): string[] => [
   reader.span.statusMessage,
@@ -56,20 +56,45 @@ function nameCause(types: string[], causes: string[], known: ErrorPattern | unde
   return causes.find((cause) => known?.types?.includes(cause)) ?? causes.at(-1);
 }
 
+/** `types` and `messages` describe one error, or one error together with its causes. */
+const findKnownError = (spanName: string, types: string[], messages: string[], among = KNOWN_ERRORS) =>
+  among.find(
+    (pattern) =>
+      (pattern.spanName?.test(spanName) ?? true) &&
+      (pattern.types?.some((type) => types.includes(type)) ?? true) &&
+      messages.some((text) => pattern.message?.test(text) ?? true),
+  );
+
+const isTimeoutType = (type: string): boolean => /time_?out/i.test(type);
+
+/**
+ * A time limit around several tries can give the last failure as its cause. That failure says nothing about the other
+ * tries. So this function says whether the span's own error is a timeout or a lost connection, whatever its causes are.
+ */
+function gaveUpItself(spanName: string, types: string[], messages: string[]): boolean {
+  if (types.some((type) => WRAPPERS.has(type))) return false;
+  const known = findKnownError(spanName, types, messages);
+  return known ? known.means === "gaveUp" : types.some(isTimeoutType);
+}
+
 export function readError(reader: AttributeReader): SpanError {
+  const { name, events } = reader.span;
   const ownMessages = readMessages(reader);
   const ownTypes = readTypes(reader, ownMessages);
   const causes = reader.listCauses();
   const causeTypes = causes.map((cause) => shortenType(cause.replace(/: .*/, "")));
   const [types, messages] = [ownTypes.concat(causeTypes), ownMessages.concat(causes)];
-  const known = KNOWN_ERRORS.find(
-    (pattern) =>
-      (pattern.types?.some((type) => types.includes(type)) ?? true) &&
-      messages.some((text) => pattern.message?.test(text) ?? true),
-  );
+  // One harmless error does not excuse a span that records several.
+  const isAlone = causes.length === 0 && events.filter((event) => event.name === "exception").length <= 1;
+  const mayHaveSent = causes.length > 0 && gaveUpItself(name, ownTypes, ownMessages);
+  const possible = KNOWN_ERRORS.filter(({ means }) => {
+    if (means === "skipped" || means === "benign") return isAlone;
+    return !(mayHaveSent && (means === "unsent" || means === "refused"));
+  });
+  const known = findKnownError(name, types, messages, possible);
   return {
     name: known?.name ?? nameCause(ownTypes, causeTypes, known) ?? nameError(ownTypes, ownMessages),
-    means: known?.means ?? (types.some((type) => /time_?out/i.test(type)) ? "gaveUp" : undefined),
+    means: known?.means ?? (types.some(isTimeoutType) ? "gaveUp" : undefined),
     timeout: known?.timeout === true,
   };
 }

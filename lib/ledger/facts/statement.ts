@@ -3,7 +3,7 @@
 const SQL_READ = /^\(*\s*(?:select|with|show)\b/i;
 const SQL_WRITE = /\b(?:insert|(?<!for (?:no key )?)update|delete|merge|into|call|exec(?:ute)?)\b/i;
 const SESSION =
-  /^(?:begin|start transaction|rollback|savepoint|release savepoint|set (?:session|local|transaction|names|autocommit|search_path|time zone))\b[^;]*;?\s*$/i;
+  /^(?:begin|start transaction|rollback|savepoint|release savepoint|set (?:session|local|transaction|names|autocommit|search_path|time zone))\b[^;]*;?$/i;
 /**
  * The words that may stand before a parenthesis in a read-only query. Any other word there is a function, which may
  * write.
@@ -21,19 +21,19 @@ const COMMAND_READS: Record<string, RegExp> = {
   mongodb: /^(?:mongo(?:db|ose)\.(?:\w+\.)?)?(?:find(?:One|ById)?|count(?:Documents)?|distinct|getMore)(?:\s|$)/,
 };
 
-/** Removes comments and string literals, because they may hold any word. */
+/** Removes comments and string literals, because they may hold any word. A comment that is not closed stays. */
 const stripCommentsAndLiterals = (statement: string): string =>
-  statement.replace(/'(?:[^']|'')*'|\/\*[\s\S]*?\*\/|--[^\n]*/g, " ").trim();
+  statement
+    .replace(/'(?:[^']|'')*'|\/\*[\s\S]*?(?:\*\/|($))|--[^\n]*/g, (found, unclosed) =>
+      unclosed === undefined ? " " : found,
+    )
+    .trim();
 
 function sqlOnlyReads(text: string): boolean {
   if (SESSION.test(text)) return true;
-  const called = Array.from(text.matchAll(/(\w+)["`\]]?\s*\(/g), ([, name = ""]) => name.toLowerCase());
-  return (
-    SQL_READ.test(text) &&
-    !SQL_WRITE.test(text) &&
-    !/;\s*\S/.test(text) &&
-    called.every((name) => READ_ONLY_WORDS.has(name))
-  );
+  if (!SQL_READ.test(text) || SQL_WRITE.test(text) || /;\s*\S/.test(text)) return false;
+  const called = Array.from(text.matchAll(/\b(\w+)["`\]]?\s*\(/g), ([, name = ""]) => name.toLowerCase());
+  return called.every((name) => READ_ONLY_WORDS.has(name));
 }
 
 /** If there is no statement, the span's name is used instead, without a prefix such as `pg.query:`. */

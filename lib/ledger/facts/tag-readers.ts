@@ -2,11 +2,11 @@
 
 import { LATEST_MICROS } from "../../spans/repair";
 import type { Scalar } from "../../spans/span";
+import { parseRfc3339Micros } from "../../spans/timestamp";
 import { LIBRARIES } from "../libraries";
 import { toNumber } from "./attribute-reader";
 import { COST_SCALE, type Tags } from "./fact";
 import { isPlaceholder, isPlaceholderText } from "./placeholders";
-import { parseRfc3339Micros } from "./timestamp";
 import type { TagAttribute } from "./vocabulary";
 
 export type SetTag = (tags: Tags, value: Scalar) => void;

@@ -105,7 +105,7 @@ export const CAUSED_BY = "\nCaused by: ";
 export const MESSAGE_IDS = LIBRARIES.flatMap((library) => library.messageIds ?? []);
 
 /** For each alias that is too general to be read on every span, the attributes that its span must have too. */
-export const NEEDED_WITH_ALIAS = new Map(
+const NEEDED_WITH_ALIAS = new Map(
   LIBRARIES.flatMap(({ aliases = {}, aliasesNeed }) =>
     aliasesNeed ? Object.values(aliases).flatMap((keys) => keys.map((key) => [key, aliasesNeed] as const)) : [],
   ),
@@ -122,7 +122,7 @@ function listSpellings(key: string): string[] {
 export class Vocabulary {
   readonly #keys: Record<string, string[]>;
 
-  constructor(mapping: Mapping = {}) {
+  constructor(private readonly mapping: Mapping = {}) {
     const listKeys = (name: AttributeName): string[] => [
       ...(mapping[name] ?? []).flatMap(listSpellings),
       name,
@@ -134,6 +134,11 @@ export class Vocabulary {
 
   listKeys(name: AttributeName): string[] {
     return this.#keys[name] as string[];
+  }
+
+  /** Returns the attributes that a span must have for `key` to stand in for `name`. The user's own keys need none. */
+  listNeeded(name: AttributeName, key: string): string[] {
+    return this.mapping[name]?.includes(key) ? [] : (NEEDED_WITH_ALIAS.get(key) ?? []);
   }
 
   /** Whether a name that is absent from a span is looked for on its resource. */
@@ -161,8 +166,12 @@ export class Vocabulary {
       ...LIBRARIES.flatMap(({ counters = [] }) => counters.map(({ key }) => key)),
       ...MESSAGE_IDS.flat(2),
       ...[...NEEDED_WITH_ALIAS.values()].flat(),
+      STACK_TRACE,
     ]);
-    const keys: WatchedKey[] = [...all].map((key) => ({ key, steady: shapeKeys.has(key) }));
-    return [...keys, { key: STACK_TRACE, steady: false, steadyLines: Buffer.from(CAUSED_BY) }];
+    return [...all].map((key) => ({
+      key,
+      steady: shapeKeys.has(key),
+      steadyLines: key === STACK_TRACE ? Buffer.from(CAUSED_BY) : undefined,
+    }));
   }
 }

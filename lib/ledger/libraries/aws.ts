@@ -18,7 +18,7 @@ export const aws: Library = {
       (["callee", "system"] as const).map((captures) => ({
         values: { [key]: /^aws-api$/ },
         name: /^(.+?)\.\w+$/,
-        means: {},
+        means: { throttlesWith400: true as const },
         captures,
       })),
     ),

@@ -2,25 +2,27 @@ import type { Library } from "./library";
 
 export const POOL_TIMEOUT = "pool timeout";
 const EMPTY_POOL = { name: POOL_TIMEOUT, timeout: true } as const;
+const CONNECTING = { role: "connect", onlyConnects: true } as const;
+const PART_OF_CONNECTING = { role: "detail", onlyConnects: true } as const;
 
 export const connections: Library = {
   name: "Connections and their pools",
   spans: [
-    {
-      name: /^(?:dns\.\w+|(?:tcp|tls|ipc)\.connect|http\.(?:getconn|dns|connect|tls|headers|send|receive))$/,
-      means: { role: "detail" },
-    },
+    { name: /^(?:dns\.\w+|(?:tcp|tls|ipc)\.connect|http\.(?:getconn|dns|connect|tls))$/, means: PART_OF_CONNECTING },
     {
       name: /^(?:DNS lookup|socket connect|TLS client handshake|HTTP (?:connection_setup|wait_for_connection))\b/,
-      means: { role: "detail" },
+      means: PART_OF_CONNECTING,
     },
+    { name: /^http\.(?:headers|send|receive)$/, means: { role: "detail" } },
+    // A request such as `accounts.connect`, `phone.dial` or `lock.acquire` is work.
     {
       kind: "client",
-      name: /^(?:[\w-]+[.-])*(?:connect|dial|acquire)$/i,
-      values: { "rpc.method": /^$/ },
-      means: { role: "connect" },
+      name: /^(?:(?:[\w.-]+[.-])?connect|(?:(?:redis|tcp|net)\.)?dial|(?:[\w.-]*pool[.-])?acquire)$/i,
+      values: { "http.request.method": /^(?:CONNECT)?$/, "http.method": /^(?:CONNECT)?$/ },
+      lacks: ["rpc.method", "rpc.system", "rpc.system.name"],
+      means: CONNECTING,
     },
-    { name: /^(?:\w*DataSource\.getConnection|generic-pool\.acquire)$/, means: { kind: "client", role: "connect" } },
+    { name: /^(?:\w*DataSource\.getConnection|generic-pool\.acquire)$/, means: { kind: "client", ...CONNECTING } },
   ],
   unsent: [
     // These are the messages of node-postgres, Knex, Hikari, psycopg, SQLAlchemy, go-redis and ADO.NET.

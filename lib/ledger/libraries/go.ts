@@ -10,7 +10,11 @@ export const go: Library = {
     { message: /^redis: nil$|^memcache: cache miss$|^mongo: no documents in result$|^record not found$/ },
     { message: /^(?:sql: )?no rows in result set$/ },
   ],
-  skipped: [{ message: /^driver: skip fast-path|^sql: transaction has already been committed or rolled back/ }],
+  skipped: [
+    { message: /^driver: skip fast-path/ },
+    // A deferred rollback follows every commit. Any other call that gets this error has failed.
+    { message: /^sql: transaction has already been committed or rolled back/, spanName: /rollback/i },
+  ],
   // *net.OpError covers reads and writes too, so only the message proves anything.
   unsent: [{ message: /(?:^|: )dial tcp/ }],
   gaveUp: [

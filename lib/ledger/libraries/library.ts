@@ -1,7 +1,7 @@
 import type { SpanKind } from "../../spans/span";
 import type { BackgroundKind, SpanResult } from "../facts/outcomes";
 
-/** Matches an error that a library raises. If both properties are given, both must match. */
+/** Matches an error that a library raises. Each of `types`, `message` and `spanName` that is given must match. */
 export interface ErrorPattern {
   /**
    * These names are compared with the part of `error.type`, or of an exception's type, that follows the last dot. They
@@ -10,6 +10,7 @@ export interface ErrorPattern {
   types?: string[];
   /** This pattern is tried on the status message and on exception messages. */
   message?: RegExp;
+  spanName?: RegExp;
   /** The name under which the error is counted, whatever type the library gives it. */
   name?: string;
   /** A time limit ran out, although the caller knows how the call ended. */
@@ -49,8 +50,12 @@ export interface Meaning {
   namesMessage?: true;
   /** The span repeats an earlier try, although it has no attempt number. */
   repeats?: true;
-  /** The server ends this span when its caller hangs up. Other servers go on, and record an ordinary answer. */
-  endsAtHangUp?: true;
+  /** True if the server ends this span when its caller hangs up. False if it goes on, and records an ordinary answer. */
+  endsAtHangUp?: boolean;
+  /** The span only finds an address or opens a connection, so it cannot have written anything. */
+  onlyConnects?: true;
+  /** The callee throttles with an HTTP 400, and the library tries again only after a 400 that is a refusal. */
+  throttlesWith400?: true;
   /** A web framework made this INTERNAL span around a handler or a middleware. */
   handlesRequest?: true;
   /** The span sends one piece of the body of an answer. */

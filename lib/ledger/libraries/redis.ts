@@ -1,5 +1,8 @@
 import type { Library } from "./library";
 
+/** A pipeline is left out, because its other commands ran. */
+const RUNS_SCRIPT = /^(?:redis-)?evalsha(?:_ro)?(?: [\da-f]{40})?$/i;
+
 export const redis: Library = {
   name: "Redis",
   spans: [
@@ -14,5 +17,8 @@ export const redis: Library = {
     })),
   ],
   // A client sends a script's hash first, and sends the script itself if the server does not have it yet.
-  skipped: [{ types: ["NoScriptError"] }, { message: /^NOSCRIPT / }],
+  skipped: [
+    { types: ["NoScriptError"], spanName: RUNS_SCRIPT },
+    { message: /^NOSCRIPT /, spanName: RUNS_SCRIPT },
+  ],
 };

@@ -16,6 +16,13 @@ export const webFrameworks: Library = {
     ...HANDLER_KEYS.map((key) => ({ has: [key], means: { handlesRequest: true as const } })),
     { name: /^fastapi\.(?:endpoint|dependencies)$/, means: { handlesRequest: true } },
     { scope: /spring-web(?:mvc|flux)/, means: { handlesRequest: true } },
+    // These servers end their span only when the handler returns.
+    {
+      kind: "server",
+      scope:
+        /^(?:io\.opentelemetry\.tomcat-|org\.springframework\.boot$|fastapi$|opentelemetry\.instrumentation\.(?:fastapi|flask)$)/,
+      means: { endsAtHangUp: false },
+    },
     { values: { "asgi.event.type": /^http\.response\.body$/ }, means: { sendsChunk: true } },
   ],
 };

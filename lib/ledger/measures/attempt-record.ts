@@ -107,13 +107,14 @@ const isAnswered = (attempt: Attempt): boolean => isAnsweredClientError(attempt)
  * A marked span and the call inside it each know some traits. For example, one has the policy and the other the error.
  */
 function mergeTraits(attempt: Attempt): string {
-  const { sides, caller, receiver, error } = attempt;
+  const { sides, caller, receiver, enclosing, error } = attempt;
   const traits = sides
     .filter((side) => side !== receiver || !caller)
     .map(({ fact }) => JSON.parse(fact.shape.traitsText) as Traits);
   const known = traits.map((each) => Object.fromEntries(Object.entries(each).filter(([, value]) => value !== null)));
+  const called = enclosing && { system: enclosing.system, database: enclosing.database };
   return JSON.stringify(
-    Object.assign({}, traits[0], ...known, error && { error }, isAnswered(attempt) && { answered: true }),
+    Object.assign({}, traits[0], ...known, called, error && { error }, isAnswered(attempt) && { answered: true }),
   );
 }
 
@@ -195,7 +196,7 @@ export function buildAttemptRecords(
       attemptRecords = append(attemptRecords, {
         layer: internLayer(attempt, internString),
         traits:
-          (caller && caller !== outer) || attempt.error !== undefined || isAnswered(attempt)
+          (caller && caller !== outer) || attempt.enclosing || attempt.error !== undefined || isAnswered(attempt)
             ? internString("traits", mergeTraits(attempt))
             : internTraits(outer.fact.shape, internString),
         receiver: receiver ? internTraits(receiver.fact.shape, internString) : 0,

@@ -5,7 +5,7 @@ import { type Attempt, statedOutcome } from "./attempts";
 import { DISCONNECT_SLACK_MICROS, HUNG_UP, judgeHangUp, wasCancelledByCaller } from "./hang-ups";
 import type { Side } from "./side";
 
-const readResult = ({ fact }: Side): SpanResult => fact.shape.result;
+const readResult = ({ fact, throttled }: Side): SpanResult => (throttled ? "refused" : fact.shape.result);
 
 const statesFailure = ({ fact }: Side): boolean =>
   fact.shape.statedOutcome !== null && fact.shape.statedOutcome !== "completed";

@@ -4,6 +4,7 @@ import type { SpanKind } from "../../spans/span";
 import { earlier, type Fact } from "../facts/fact";
 import type { Layer } from "../facts/layer";
 import type { AttemptOutcome } from "../facts/outcomes";
+import type { Shape } from "../facts/shape";
 import type { SmallMap } from "../small-collections";
 import type { Side } from "./side";
 
@@ -23,6 +24,8 @@ export interface Attempt {
   /** A hash of what was asked for. See `Fact.request`. */
   request: number;
   rpc: boolean;
+  /** The shape of a CLIENT span that was looked through to reach this attempt, if that span names a system. */
+  enclosing: Shape | undefined;
   parent: Attempt | undefined;
   /** The attempts directly beneath this attempt, earliest first. */
   children: Attempt[];
@@ -56,7 +59,8 @@ export interface Step {
 /** For each call (a layer and a request), its steps, in the order in which one caller opens them. */
 export type StepsByCall = SmallMap<number, Step[]>;
 
-export const isRead = ({ sides }: Attempt): boolean => sides.some(({ fact }) => fact.shape.reads);
+export const isRead = ({ sides, enclosing }: Attempt): boolean =>
+  enclosing?.reads === true || sides.some(({ fact }) => fact.shape.reads);
 
 export const hashCall = ({ request, layer }: Attempt): number => request + layer.hash;
 

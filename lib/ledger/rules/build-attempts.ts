@@ -2,6 +2,7 @@
 
 import { isMarked } from "../facts/fact";
 import { makeLayer } from "../facts/layer";
+import type { Shape } from "../facts/shape";
 import { append, EMPTY_LIST, sortInPlace } from "../small-collections";
 import { type Attempt, earlierAttempt, type Step } from "./attempts";
 import type { Side } from "./side";
@@ -49,23 +50,37 @@ function findSendOfFailedCall(side: Side): Side | undefined {
   return only?.fact.shape.result === "ok" ? only : undefined;
 }
 
+/**
+ * AWS throttles with a 400, and only the SDK's own span has the name of the error. That span shows how the last send
+ * ended. An earlier 400 was a refusal too, or the SDK would not have tried again.
+ *
+ *     PutItem  |---------- ok ----------|
+ *     POST       |-400-|      |--200--|        the first send was rejected
+ */
+function markThrottledSends({ fact, beneath }: Side): void {
+  for (const send of beneath)
+    send.throttled = send.fact.shape.httpStatus === 400 && (send !== beneath.at(-1) || fact.shape.result === "refused");
+}
+
 /** What sends inherit from the CLIENT spans that were looked through to reach them. */
 interface Inherited {
   callee: string | null;
   request: number;
   rpc: boolean;
+  enclosing: Shape | undefined;
 }
 
-const NOTHING_INHERITED: Inherited = { callee: null, request: 0, rpc: false };
+const NOTHING_INHERITED: Inherited = { callee: null, request: 0, rpc: false, enclosing: undefined };
 /** A request is a hash of 48 bits. */
 const REQUEST_RANGE = 2 ** 48;
 
 function inherit(outer: Inherited, { fact }: Side): Inherited {
-  const { callee, rpc } = fact.shape;
+  const { callee, rpc, system } = fact.shape;
   return {
     callee: outer.callee ?? callee,
     request: (outer.request * 3 + fact.request) % REQUEST_RANGE,
     rpc: outer.rpc || rpc,
+    enclosing: system === null ? outer.enclosing : fact.shape,
   };
 }
 
@@ -77,7 +92,7 @@ interface QueuedSide {
 }
 
 /** What the tries of one call have in common. */
-type CallDescription = Pick<Attempt, "layer" | "request" | "rpc" | "parent">;
+type CallDescription = Pick<Attempt, "layer" | "request" | "rpc" | "enclosing" | "parent">;
 
 /** Works down the tree of sides. It uses a queue and does not recurse, because a trace can be very deep. */
 class AttemptBuilder {
@@ -103,7 +118,7 @@ class AttemptBuilder {
   /** Adds a CONSUMER, a SERVER with no calling side, or an INTERNAL entry. The layer of each has no caller. */
   #addLoneSpan(side: Side, parent: Attempt | undefined): void {
     const { shape, request } = side.fact;
-    const call = { layer: shape.ownLayer, request, rpc: shape.rpc, parent };
+    const call = { layer: shape.ownLayer, request, rpc: shape.rpc, enclosing: undefined, parent };
     const attempt = isReceiving(side)
       ? this.#add([side], undefined, side, call)
       : this.#add([side], side, undefined, call);
@@ -127,6 +142,7 @@ class AttemptBuilder {
 
     if (holdsSends(caller)) {
       if (!parent) for (const send of caller.beneath) send.orphan = outer.orphan;
+      if (caller.fact.shape.throttlesWith400) markThrottledSends(caller);
       this.#enqueue(caller.beneath, parent, inherit(inherited, caller));
     } else this.#addCall(sides, caller, describeCall(outer, caller, parent, inherited));
   }
@@ -165,7 +181,7 @@ class AttemptBuilder {
   }
 
   #add(sides: Side[], caller: Side | undefined, receiver: Side | undefined, call: CallDescription): Attempt {
-    const { layer, request, rpc, parent } = call;
+    const { layer, request, rpc, enclosing, parent } = call;
     const attempt: Attempt = {
       sides,
       outer: sides[0] as Side,
@@ -175,6 +191,7 @@ class AttemptBuilder {
       layer,
       request,
       rpc,
+      enclosing,
       parent,
       children: EMPTY_LIST,
       resentAs: undefined,
@@ -197,9 +214,10 @@ function describeCall(outer: Side, caller: Side, parent: Attempt | undefined, in
   const { shape } = caller.fact;
   const callee = inherited.callee ?? shape.callee ?? outer.fact.shape.callee;
   const layer = callee === shape.callee ? shape.callingLayer : makeLayer(shape.service, callee as string);
-  if (inherited === NOTHING_INHERITED) return { layer, request: caller.fact.request, rpc: shape.rpc, parent };
+  if (inherited === NOTHING_INHERITED)
+    return { layer, request: caller.fact.request, rpc: shape.rpc, enclosing: undefined, parent };
   const { request, rpc } = inherit(inherited, caller);
-  return { layer, request, rpc, parent };
+  return { layer, request, rpc, enclosing: shape.system === null ? inherited.enclosing : undefined, parent };
 }
 
 /** `all` lists every attempt and wrapper, each after its parent. `roots` lists those with no parent, earliest first. */

@@ -16,7 +16,9 @@ function isFault(attempt: Attempt): boolean {
   if (outcome === "succeeded" || outcome === "cancelled") return false;
   // No span shows how such a delivery ended, which is not a sign that it failed.
   if (outcome === "uncertain" && statedError(attempt) === undefined) return false;
-  return !sides.some(({ fact }) => fact.shape.clientError) && statedError(attempt) !== DUPLICATE_KEY;
+  return (
+    !sides.some(({ fact, throttled }) => fact.shape.clientError && !throttled) && statedError(attempt) !== DUPLICATE_KEY
+  );
 }
 
 /** A failed call explains nothing if a retry of it succeeded. */

@@ -19,8 +19,16 @@ function wasAwaitedAt(end: number, call: Attempt): boolean {
   const kind = attemptSpanKind(call);
   const start = fact.start - Math.max(0, connectionWait);
   const ranThrough = start < end - DISCONNECT_SLACK_MICROS && fact.end > end + DISCONNECT_SLACK_MICROS;
-  return ranThrough && kind !== "producer" && kind !== "consumer" && statedKind(call) !== "hedge";
+  // A receiving side is timed by another clock.
+  return ranThrough && (kind === "client" || kind === "internal") && statedKind(call) !== "hedge";
 }
+
+/** A handler that answers as soon as a call has succeeded was waiting for that call, and not for the others. */
+const ledToAnswer = ({ outcome, outer: { fact } }: Attempt, end: number): boolean =>
+  outcome === "succeeded" &&
+  fact.start < end - DISCONNECT_SLACK_MICROS &&
+  fact.end <= end &&
+  fact.end >= end - DISCONNECT_SLACK_MICROS;
 
 /** The handler had its result from a hedge or a fallback, so it was not waiting for `call`. */
 const wasReplaced = (call: Attempt, calls: Attempt[], end: number): boolean =>
@@ -62,8 +70,9 @@ export function judgeHangUp(attempt: Attempt): AttemptOutcome | undefined {
   const { end, shape } = receiver.fact;
   if (shape.httpStatus !== DEFAULT_STATUS || shape.rpc) return undefined;
   if (wasCancelledByCaller(attempt)) return "failed";
-  const awaited = children.find((call) => wasAwaitedAt(end, call));
+  const awaited = shape.endsAtHangUp === false ? undefined : children.find((call) => wasAwaitedAt(end, call));
   if (!awaited || wasReplaced(awaited, children, end)) return undefined;
+  if (children.some((call) => ledToAnswer(call, end))) return undefined;
   const last = children.findLast(
     (call) => call.outer.fact.end > end && attemptSpanKind(call) !== "consumer",
   ) as Attempt;

@@ -71,7 +71,10 @@ export function findOutlastedCaller(attempt: Attempt): Attempt | undefined {
 }
 
 export const retriesPermanentError = ({ previous }: Attempt): boolean =>
-  previous !== undefined && previous.outcome !== "succeeded" && PERMANENT_ERROR.test(statedError(previous) ?? "");
+  previous !== undefined &&
+  previous.outcome !== "succeeded" &&
+  previous.outcome !== "rejected" &&
+  PERMANENT_ERROR.test(statedError(previous) ?? "");
 
 export const metOpenBreaker = (attempt: Attempt): boolean =>
   readStated(attempt, ({ shape }) => shape.breakerState) === "open" || OPEN_BREAKER.test(statedError(attempt) ?? "");

@@ -29,6 +29,8 @@ export interface Side {
   deliveryFailed: boolean;
   /** The error that a span beneath this side shows, although this side's own status shows none. */
   innerError: string | undefined;
+  /** True for a send that got an HTTP 400, if the call around it shows that this was throttling. */
+  throttled: boolean;
   /** For a call, how long it waited for its connection, in microseconds. It is -1 if no span shows that. */
   connectionWait: number;
   /** While the tree is built, the latest span beneath this side that got a connection which no call has used yet. */

@@ -67,6 +67,7 @@ function listSides(
         effect: fact.shape.effect,
         deliveryFailed: false,
         innerError: undefined,
+        throttled: false,
         connectionWait: -1,
         connecting: undefined,
         excluded: isIgnored?.(fact) === true || (keepsAll ? parent?.excluded === true : isOverhead(fact, parent)),

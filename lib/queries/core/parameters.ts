@@ -5,8 +5,8 @@ import { UserError } from "../../errors";
 import { DIMENSIONS, mapDimensions } from "../../ledger/dimensions";
 import { parseLayerParameter } from "../../ledger/facts/layer";
 import { ATTEMPT_OUTCOMES, BACKGROUND_KINDS, OPERATION_OUTCOMES } from "../../ledger/facts/outcomes";
-import { parseRfc3339Micros } from "../../ledger/facts/timestamp";
 import { SIGNS } from "../../ledger/measures/signs";
+import { parseRfc3339Micros } from "../../spans/timestamp";
 import { SORTS } from "../../store/partition";
 
 /** A mistake in the client's request. The message says what is wrong and how to correct it. */

@@ -23,9 +23,12 @@ const toCalleeTraits = (calling: Shape[], receiving: Shape | undefined): CalleeT
   ...(receiving ? [{ service: receiving.service, calling: 1, receiving: 1 }] : []),
 ];
 
-const readAttempt = ({ sides, receiver }: Attempt): CalleeTraits[] =>
+const readAttempt = ({ sides, receiver, enclosing }: Attempt): CalleeTraits[] =>
   toCalleeTraits(
-    sides.filter((side) => side !== receiver).map(({ fact }) => fact.shape),
+    sides
+      .filter((side) => side !== receiver)
+      .map(({ fact }) => fact.shape)
+      .concat(enclosing ?? []),
     receiver?.fact.shape,
   );
 

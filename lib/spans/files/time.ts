@@ -1,6 +1,6 @@
 import { BadSpanError } from "../errors";
+import { parseDateTime } from "../timestamp";
 
-const DATE_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$/i;
 /** Epoch seconds with any fraction, or whole milliseconds, microseconds or nanoseconds. */
 const EPOCH = /^(\d{10})(?:\.(\d+)|((?:\d{3}){0,3}))$/;
 
@@ -13,10 +13,7 @@ export function readNanos(sent: unknown, label: string): bigint {
   if (text === "") throw new BadSpanError(`${label} is missing`);
   const epoch = EPOCH.exec(text);
   if (epoch) return toNanos(Number(epoch[1]), epoch[2] ?? epoch[3]);
-  const [, date = "", time, fraction, hours, minutes = "00"] = DATE_TIME.exec(text) ?? [];
-  const millis = Date.parse(`${date}T${time}${hours ? `${hours}:${minutes}` : "Z"}`);
-  // Date.parse would roll 31 February over into March.
-  if (!(millis >= 0) || new Date(date).getUTCDate() !== Number(date.slice(8)))
-    throw new BadSpanError(`${label} must be a time such as 2026-03-01T14:00:00.123456Z`);
-  return toNanos(millis / 1000, fraction);
+  const time = parseDateTime(text);
+  if (!time || time.seconds < 0) throw new BadSpanError(`${label} must be a time such as 2026-03-01T14:00:00.123456Z`);
+  return toNanos(time.seconds, time.fraction);
 }

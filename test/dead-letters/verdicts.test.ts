@@ -4,7 +4,7 @@ import { operationKey } from "../../lib/ledger/assembly/operation-key";
 import { querySummary } from "../../lib/queries/core/summary";
 import { envelope } from "../support/envelope";
 import { COMPLETE, failing, ghostOrder, ID, importAndJudge, refused, timedOut } from "../support/ghost-order";
-import { charge, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
+import { charge, client, consumer, deliver, handled, publish, query, server, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
 test("a ghost order is a useful operation whose message has still not been handled", async () => {
@@ -88,6 +88,85 @@ test.each([
   ["no delivery has a span", [], "deadlock detected", "unknown"],
 ])("when %s, it is judged so", async (_, deliveries, reason, verdict) => {
   expect((await importAndJudge(ghostOrder(deliveries), envelope(reason))).verdict).toBe(verdict);
+});
+
+describe("a rule for counting does not hide what a delivery did", () => {
+  const judge = async (deliveries, reason = "connection refused") =>
+    (await importAndJudge(ghostOrder(deliveries), envelope(reason))).verdict;
+  const database = (name, values) => client(name, [101, 105], { "db.system.name": "redis", ...values });
+  const thrown = (...errors) => ({ $error: true, $events: errors.map((error) => ["exception", error]) });
+  const NO_SCRIPT = { $error: "NOSCRIPT No matching script" };
+  const inProcess = (times, values) =>
+    server("POST /save", times, { "http.request.method": "POST", ...values }, [query([times[0] + 1, times[1] - 1])]);
+  const refusedAfter = (type) =>
+    thrown({ "exception.type": type, "exception.stacktrace": `${type}\nCaused by: java.net.ConnectException` });
+  const post = (values) => client("POST", [101, 105], { "http.request.method": "POST", ...values });
+
+  test.each([
+    ["a connection from a pool", database("pool.acquire"), "safe"],
+    ["a connection that could not be had", database("redis.dial", { $error: "i/o timeout" }), "safe"],
+    ["a lookup of an address", client("dns.lookup", [101, 105]), "safe"],
+    [
+      "a request that is named like a connection",
+      { ...charge([101, 105], "TimeoutError"), name: "accounts.connect" },
+      "effect_uncertain",
+    ],
+    ["a lock that timed out", client("lock.acquire", [101, 105], { "error.type": "TimeoutError" }), "effect_uncertain"],
+    ["a statement with no text", database("orders", { $scope: "io.opentelemetry.jdbc" }), "effect_uncertain"],
+    ["a script that Redis does not have", database("evalsha", NO_SCRIPT), "safe"],
+    ["such a script in a pipeline", database("redis.pipeline incr evalsha", NO_SCRIPT), "unknown"],
+    [
+      "such a script, and then a timeout",
+      database("EVALSHA", thrown({ "exception.type": "NoScriptError" }, { "exception.type": "TimeoutError" })),
+      "effect_uncertain",
+    ],
+    ["a write that found nothing", database("SET", { $error: "redis: nil" }), "effect_uncertain"],
+    ["a wrapped failure to connect", post(refusedAfter("ResourceAccessException")), "safe"],
+    ["a timeout whose last try failed to connect", post(refusedAfter("TimeoutException")), "effect_uncertain"],
+    ["a SERVER span that starts after the delivery", inProcess([400, 420]), "effect_uncertain"],
+  ])("%s", async (_, call, verdict) => {
+    expect(await judge([failing([call, charge([110, 115], "ECONNREFUSED")])])).toBe(verdict);
+  });
+
+  test("a SERVER span whose parent never ended may be a delivery's work", async () => {
+    expect(
+      await judge([
+        refused(),
+        inProcess([400, 420], { $service: "worker", $parent: "00000000000000ff", $flags: 0x101 }),
+      ]),
+    ).toBe("effect_uncertain");
+  });
+
+  const sql = (name, statement, $error, values) =>
+    client(name, [9010, 9020], { "db.system.name": "postgresql", "db.query.text": statement, $error, ...values });
+  const TRANSACTION_ENDED = "sql: transaction has already been committed or rolled back";
+
+  test.each([
+    ["a read that found nothing", sql("SELECT", "SELECT 1 FROM carts", "no rows in result set"), true],
+    ["a write that found nothing", sql("UPDATE", "UPDATE orders SET paid = true", "no rows in result set"), false],
+    ["a rollback after the commit", sql("sql.tx.rollback", undefined, TRANSACTION_ENDED), true],
+    ["a commit after a rollback", sql("sql.tx.commit", undefined, TRANSACTION_ENDED), false],
+    [
+      "Micrometer's connection with a failed commit",
+      sql("connection", undefined, "could not commit", { $events: [["acquired"]] }),
+      false,
+    ],
+  ])("a later delivery with %s", async (_, call, isDone) => {
+    expect((await judge([refused(), deliver([9000, 9050], ID, [call])])) === "already_done").toBe(isDone);
+  });
+
+  test("a later request whose caller hung up does not show that the work was done", async () => {
+    const request = (times, code, calls) => trace(handled(times, code, { "operation.id": "order-1" }, calls));
+    const spans = [...request([100, 200], 500, []), ...request([9000, 11_500], 200, [query([9010, 12_000])])];
+    const letter = await importAndJudge(spans, envelope("connection refused", { operationId: "order-1" }));
+    expect(letter.verdict).toBe("effect_uncertain");
+  });
+
+  test("Micrometer's status is the cause when nothing was thrown", async () => {
+    const keys = { method: "POST", uri: "/charge", status: "503", outcome: "SERVER_ERROR", exception: "none" };
+    const spans = ghostOrder([failing([client("http post", [101, 105], keys)])]);
+    expect(await importAndJudge(spans, envelope(undefined))).toMatchObject({ kind: "transient", verdict: "safe" });
+  });
 });
 
 test("the checkout's deadline does not bind work that it left to a queue, unless it waits for that work", async () => {
@@ -183,7 +262,8 @@ test("a traceparent joins a message that has no id, and the spans give it the ca
   const letter = await importAndJudge(spans, [{ payload: "{}", payload_encoding: "string", properties: { headers } }]);
   expect(letter).toMatchObject({
     joinedBy: "traceparent",
-    operationId: traceId,
+    // A message with no id is an operation of its own, which the span that sent it identifies.
+    operationId: spanId,
     cause: "rejected in orders: 404",
     verdict: "will_fail_again",
   });

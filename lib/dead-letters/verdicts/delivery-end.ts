@@ -26,8 +26,8 @@ function findHandlerSpans({ span, beneath }: Delivery): TraceNode[] {
 }
 
 /**
- * Returns the delivery's calls that failed and were not retried successfully, earliest first. A read that gets a 404
- * has not failed.
+ * Returns the delivery's calls that failed and were not retried successfully, earliest first. A read that finds
+ * nothing has not failed, but a write that finds nothing has.
  */
 export function findFailedCalls(delivery: Delivery, { details }: ObservedDeadLetter): TraceNode[] {
   const latest = new Map<number, TraceNode>();
@@ -37,7 +37,7 @@ export function findFailedCalls(delivery: Delivery, { details }: ObservedDeadLet
   }
   return [...latest.values()].filter((node) => {
     const own = details.get(node.fact);
-    return own?.status === 404 ? !isRead(node, own) : hasError(node) || (own?.status ?? 0) >= 400;
+    return own?.status === 404 || own?.excused ? !isRead(node, own) : hasError(node) || (own?.status ?? 0) >= 400;
   });
 }
 

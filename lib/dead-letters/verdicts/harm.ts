@@ -18,8 +18,6 @@ import { childNodes, isKind, isWithin } from "./trace-index";
 export type Harm = "none" | "wrote" | "lost" | "unclear";
 
 const READ_METHODS = ["GET", "HEAD", "OPTIONS"];
-const CONNECTING =
-  /^(?:[\w-]+[.:])*(?:connect|getConnection|lookup)$|^(?:DNS lookup|TLS client handshake|socket connect)\b/i;
 const CALL_KEY = /^(?:db|rpc|http|url|messaging|jdbc|sql|aws|peer|server|net\.peer|gen_ai|faas\.invoked)[._]/;
 /**
  * These attributes mark a web framework's spans of middleware, handlers and responses. Such spans describe the request
@@ -90,10 +88,10 @@ function looksLikeCall(node: TraceNode, { attributeKeys, method, statement }: Sp
   );
 }
 
-export function isRead({ fact: { shape } }: TraceNode, { method, database, statement }: SpanDetails): boolean {
+export function isRead({ fact: { shape } }: TraceNode, { method, database, statement, meaning }: SpanDetails): boolean {
   if (shape.kind === "producer") return false;
   if (method !== null) return READ_METHODS.includes(method);
-  if (statement === undefined && !shape.rpc && CONNECTING.test(shape.name)) return true;
+  if (statement === undefined && !shape.rpc && meaning.onlyConnects) return true;
   return onlyReads(database, shape.name, statement);
 }
 

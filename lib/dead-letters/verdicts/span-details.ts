@@ -22,12 +22,15 @@ export interface SpanDetails {
   error: string;
   /** The span records an exception. A handler that catches an exception may record it without setting a status. */
   threw: boolean;
+  /** The span's status is an error that the ledger counts as a success, such as "no rows in result set". */
+  excused: boolean;
 }
 
 function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
   const reading = new AttributeReader(span, vocabulary);
   const textAt = (key: string): string | undefined => toScalar(span.attributes[key])?.toString();
-  const type = reading.withEvents("exception.type").at(-1) ?? shape.error;
+  // Micrometer writes "none" when nothing was thrown.
+  const type = reading.withEvents("exception.type").findLast((each) => each !== "none") ?? shape.error;
   const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
   const address = reading.text("server.address");
   const causes = reading.listCauses().map((cause) => `Caused by: ${cause}`);
@@ -41,6 +44,7 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
     database: reading.text("db.system.name"),
     statement: vocabulary.listKeys("db.query.text").map(textAt).find(Boolean),
     messages: reading.number("messaging.batch.message_count"),
+    excused: span.status === "error" && shape.result === "ok" && shape.role !== "overhead",
     threw: span.events.some(({ name }) => name === "exception"),
     error: [[type === "error" ? "" : type, message].filter(Boolean).join(": "), ...causes].join("\n"),
   };

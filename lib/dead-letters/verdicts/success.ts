@@ -2,6 +2,7 @@
 // has no error does not outweigh that proof.
 import { findTraits } from "../../brokers";
 import { isProducer } from "../../ledger/rules/entries";
+import { HUNG_UP } from "../../ledger/rules/hang-ups";
 import { isOfReplay } from "../replay/baseline";
 import { isExpiry } from "./cause-kind";
 import {
@@ -69,6 +70,10 @@ function statesCompletion(delivery: Delivery, subject: VerdictInput): boolean {
   );
 }
 
+/** A span that ended when its caller hung up says 200, although the handler had not finished. */
+const wasCutShort = ({ span }: Delivery, { own }: VerdictInput): boolean =>
+  own.tries.some(({ outer, error }) => outer.fact === span.fact && error === HUNG_UP);
+
 /** Whether the delivery came after the death, and has a span that would have shown another failure. */
 function succeededLater(delivery: Delivery, subject: VerdictInput, replayed: Delivery[]): boolean {
   const { letter, around } = subject;
@@ -117,7 +122,7 @@ export function findSuccesses(subject: VerdictInput): { delivery: Delivery; stat
     // A batch's span says nothing about a single message, because a handler can fail some messages and accept the rest.
     if (isBatch(delivery, subject) || !(replayed.includes(delivery) || isSameIntent(delivery, subject))) return [];
     if (statesCompletion(delivery, subject)) return [{ delivery, stated: true }];
-    if (showsFailure(delivery, subject)) return [];
+    if (showsFailure(delivery, subject) || wasCutShort(delivery, subject)) return [];
     return succeededLater(delivery, subject, replayed) || wasAcknowledgementLost(delivery, subject)
       ? [{ delivery, stated: false }]
       : [];

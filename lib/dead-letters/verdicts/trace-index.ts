@@ -56,7 +56,8 @@ const indexes = new WeakMap<Trace[], TraceIndex>();
 export function indexTraces(traces: Trace[]): TraceIndex {
   const known = indexes.get(traces);
   if (known) return known;
-  const all = traces.flatMap(({ facts }) => walkTrace(facts));
+  // A span that counts as an operation of its own may still be work that a delivery started.
+  const all = traces.flatMap(({ facts }) => walkTrace(facts, false));
   const hosts = new Map<TraceNode, TraceNode>();
   const consumers = new Map<string, TraceNode[]>();
   for (const node of all) {

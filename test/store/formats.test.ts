@@ -3,8 +3,10 @@ import { expect, inject, test } from "vitest";
 import { operationKey } from "../../lib/ledger/assembly/operation-key";
 import { querySummary } from "../../lib/queries/core/summary";
 import { queryOperation } from "../../lib/queries/operations/detail";
+import { queryOperations } from "../../lib/queries/operations/list";
 import { fixtureAnswers, fixtureFile, unpackFixture } from "../support/fixtures";
 import { scratchDirectory } from "../support/product";
+import { readCurrentAnswers } from "../support/recounts";
 import { DAY, listOperationIds, RetentionTestApp, withFakedDate } from "../support/retained";
 import { T0 } from "../support/spans";
 import { collectStoredAnswers } from "../support/stored-answers";
@@ -12,7 +14,7 @@ import { collectStoredAnswers } from "../support/stored-answers";
 withFakedDate();
 
 const fixtures = readdirSync("test/fixtures").filter(
-  (name) => name.endsWith("-postgres") === Boolean(inject("postgres")),
+  (name) => name.startsWith("format-") && name.endsWith("-postgres") === Boolean(inject("postgres")),
 );
 
 async function open(format, rules = {}) {
@@ -26,9 +28,25 @@ test.each(fixtures)("a store of %s opens whole", async (format) => {
   for (const reopen of [() => ledger.restart(), () => ledger.rebuild()]) {
     await reopen();
     await ledger.settle();
-    expect(await collectStoredAnswers(ledger)).toMatchObject(fixtureAnswers(format).answers);
+    expect(await collectStoredAnswers(ledger)).toMatchObject(readCurrentAnswers(format));
   }
 });
+
+test.skipIf(inject("postgres"))(
+  "the operations of format-1 that are no longer demand are kept as background work",
+  async () => {
+    const ledger = await open("format-1");
+    await ledger.settle();
+    const { operations } = await queryOperations(ledger.store, {}, { background: "all", limit: 10 }, ledger.now);
+    expect(
+      operations.map(({ id, background, outcome, workMs }) => [id.slice(-2), background, outcome, workMs]),
+    ).toEqual([
+      ["0b", "database", "failed", 49.399],
+      ["34", "database", "useful", 0.602],
+      ["95", "database", "failed", 300.341],
+    ]);
+  },
+);
 
 // These fixtures hold an uncertain operation whose id is "undefined". A later edition of the rules treats that text as
 // no id.

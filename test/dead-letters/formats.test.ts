@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { detectCsvLayout } from "../../lib/brokers/formats/csv";
 import { envelope } from "../support/envelope";
 import { T0 } from "../support/spans";
 import { TestApp } from "../support/test-app";
@@ -241,6 +242,12 @@ describe("CSV", () => {
       deadLetters: 1,
       problems: [{ line: 3, cause: expect.stringContaining("one cell") }],
     });
+  });
+
+  test("columns that any table can have do not make a file of dead letters", () => {
+    const isRead = (header) => detectCsvLayout(Buffer.from(`${header}\n`)) !== undefined;
+    expect(["id,time,amount", "ID,Source,Created At", "error,amount"].map(isRead)).toEqual([false, false, false]);
+    expect(["id,error", "message_id,time", "source,failed_at"].map(isRead)).toEqual([true, true, true]);
   });
 
   const CLEAN = 'message_id,queue,error,failed_at,payload\nm1,orders,"no, thanks",2026-06-13T14:05:00Z,"{""a"":1}"\n';

@@ -1,6 +1,7 @@
 // Random traces that are as awkward as possible: shared ids, nested tags, batches, missing parents, differing copies.
 import { DIMENSION_TABLE, DIMENSIONS } from "../../lib/ledger/dimensions";
 import { charge, checkout, deliver, handled, internal, publish, query, T0, trace } from "./spans";
+import { randomStockTrace } from "./stock-traffic";
 
 const NAMES = ["pay", "refund", "quote"];
 const TENANTS = ["acme", "globex", "initech"];
@@ -72,6 +73,7 @@ export function randomSpans(random, traces, spreadMs) {
   const spans = Array.from({ length: traces }, () =>
     trace(randomTree(random.next() * spreadMs, random.below(3), random.pick([0, 0.9]))),
   );
+  for (let count = 0; count < traces / 3; count++) spans.push(randomStockTrace(random, random.next() * spreadMs));
   const producers = spans.flat().filter(({ span }) => span.kind === 4);
   for (const { span } of spans.flat()) {
     if (span.kind !== 5 || random.chance(0.4)) continue;

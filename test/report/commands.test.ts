@@ -15,7 +15,7 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 
 test("a report names the finding, in words and in JSON", async () => {
   expect((await run(["report", file])).stdout).toMatch(
-    /FINDINGS\n\n\* Retry storm at shop[\s\S]*What to change: Give[\s\S]*TIMELINE/,
+    /FINDINGS\n\n\* payments is failing[\s\S]*What to change: The failures begin in payments[\s\S]*Symptom: Retry storm at shop[\s\S]*TIMELINE/,
   );
   const report = JSON.parse((await run(["report", file, "--json"])).stdout);
   expect(Object.keys(report)).toEqual([
@@ -27,7 +27,10 @@ test("a report names the finding, in words and in JSON", async () => {
     "background",
     "suspects",
   ]);
-  expect(report.findings[0]).toMatchObject({ kind: "retry_storm", to: HOSTILE });
+  expect(report.findings).toMatchObject([
+    { kind: "dependency_failing", to: HOSTILE },
+    { kind: "retry_storm", to: HOSTILE },
+  ]);
 });
 
 test("a JSON report adds up the layers that it does not list", async () => {

@@ -39,6 +39,15 @@ import { healthy, planted, traffic } from "../support/traffic";
 
 withFakedDate();
 
+/** The call graph joins a queue to its consumer by a sample of the listed operations. That is not a total, and is not sealed. */
+function withoutQueueJoins({ layers, ...rest }) {
+  const isKept = ({ kind }) => kind !== "queue";
+  return {
+    ...rest,
+    layers: layers.map((row) => ({ ...row, callers: row.callers.filter(isKept), callees: row.callees.filter(isKept) })),
+  };
+}
+
 test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => seed))(
   "sealing changes no total, through any restarts and rebuilds (seed %i)",
   async (seed) => {
@@ -69,7 +78,7 @@ test.each(Array.from({ length: Number(process.env.SEEDS ?? 4) }, (_, seed) => se
       Promise.all(
         selections.flatMap((selection, at) => [
           querySummary(ledger.store, selection),
-          queryLayers(ledger.store, selection),
+          queryLayers(ledger.store, selection).then(withoutQueueJoins),
           queryBreakdown(ledger.store, selection, DIMENSIONS[(at + 3) % DIMENSIONS.length]),
           querySeries(ledger.store, selection, filtersManyValued(selection) ? HOUR : MINUTE),
         ]),
@@ -212,7 +221,7 @@ test("last year's file is as young as its import, and 1970 and 2099 disturb noth
   expect([await listOperationIds(ledger), (await querySummary(ledger.store, {})).demand]).toEqual([[], 6]);
 });
 
-test("a storm is still found once it is sealed, and nothing else is", async () => {
+test("a storm and its cause are still found once they are sealed, and nothing else is", async () => {
   const ledger = await RetentionTestApp.open({}, { tuning: QUICK });
   await ledger.retain();
   await ledger
@@ -220,9 +229,9 @@ test("a storm is still found once it is sealed, and nothing else is", async () =
     .take(planted(() => [500, 500, 200], { from: -10 * MINUTE, to: 10 * MINUTE, rateAt: () => 3 }));
   await ledger.at(T0 + 15 * DAY).retain();
   const { findings } = await queryDiagnosis(ledger, { from: T0, to: T0 + 2 * MINUTE }, ledger.now);
-  expect(findings.filter(({ cause }) => !cause)).toMatchObject([
-    { kind: "retry_storm", startedAt: T0, endedAt: T0 + 2 * MINUTE },
-  ]);
+  const during = { startedAt: T0, endedAt: T0 + 2 * MINUTE };
+  expect(findings.filter(({ cause }) => !cause)).toMatchObject([{ kind: "dependency_failing", ...during }]);
+  expect(findings.filter(({ kind }) => kind === "retry_storm")).toMatchObject([during]);
 });
 
 test("past its size the oldest spans are removed first, and their space is returned", async () => {

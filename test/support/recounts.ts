@@ -1,6 +1,7 @@
 // A better counting rule may recount stored spans. This file states each change to the answers of a released store, with
 // the rule that causes it. A store with sealed totals has no entry here, because those totals never change.
 
+import { compareText } from "../../lib/ledger/facts/fact";
 import { fixtureAnswers } from "./fixtures";
 
 const traceId = (end) => end.padStart(32, "0");
@@ -50,7 +51,8 @@ function recountFormat1({ summary, series, layers: { layers }, operations: { ope
   Object.assign(second, { demand: 26, attempts: 52, admitted: 49, useful: 12 });
   Object.assign(second.attemptOutcomes, { succeeded: 30, failed: 16 });
   operations.sort((a, b) => b.startedAt - a.startedAt);
-  layers.sort((a, b) => b.attempts - a.attempts || a.to.localeCompare(b.to));
+  const text = ({ from, to }) => JSON.stringify([from, to]);
+  layers.sort((a, b) => b.attempts - a.attempts || compareText(text(a), text(b)));
 }
 
 const RECOUNTS = { "format-1": recountFormat1 };

@@ -52,7 +52,7 @@ const totalRows = (
       { outcome },
     ],
   ),
-  ["Under a demand of", ({ load }) => load, formatRate, {}],
+  ["Under a demand of", ({ load }) => load?.rate ?? null, formatRate, {}],
   ["Useful", ({ summary }) => usefulShare(summary), formatShare, { outcome: "useful" }],
   ["Late or expired", ({ summary }) => expiredShare(summary), formatShare, { outcome: "late,expired" }],
   ["Uncertain", ({ summary }) => uncertainShare(summary), formatShare, { outcome: "uncertain" }],

@@ -23,7 +23,7 @@ export function CulpritList({ culprits, wasted, rest }: Culprits): ReactNode {
     );
   return (
     <>
-      {culprits.length === 0 && <p>No attribute stands out: the wasted attempts look like the rest.</p>}
+      {culprits.length === 0 && <p>No attribute sets the wasted attempts apart by more than chance could.</p>}
       <ol>
         {culprits.map(({ key, value, ...shares }) => (
           <li

@@ -1,5 +1,4 @@
 // Compares two selections, such as two windows or two retry policies, and warns when the comparison is not fair.
-import { sum } from "../../collections";
 import { formatCount, formatRate, formatShare } from "../../format";
 import { DEMAND_DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import { compareText } from "../../ledger/facts/fact";
@@ -7,17 +6,16 @@ import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
 import { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { addValueless, dimensionFromKey, narrowByMember, type Portion, readPortion } from "../core/breakdown";
+import { usefulShare } from "../core/figures";
 import { topKeys } from "../core/narrow-tables";
 import { queryAggregates, type Selection } from "../core/selection";
-import { querySeries } from "../core/series";
 import { querySummary, type Summary } from "../core/summary";
 import { loadTexts } from "../core/texts";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
-import { chooseStep } from "../core/window";
+import { areLoadsUnequal, type Load, queryLoad } from "./load";
 
 const NAMES_SHOWN = 30;
 const FEWEST = 30;
-const DEMAND_TOLERANCE = 1.25;
 const MIX_TOLERANCE = 0.15;
 
 export type BoundedSelection = Selection & { from: number; to: number };
@@ -25,10 +23,8 @@ export type BoundedSelection = Selection & { from: number; to: number };
 export interface ComparedSide {
   selection: BoundedSelection;
   summary: Summary;
-  /**
-   * The demand per second, under all policies, while this side's operations ran. Null if the side has no operations.
-   */
-  load: number | null;
+  /** The demand, under all policies, while this side's operations ran. Null if the side has no operations. */
+  load: Load | null;
 }
 
 export type NamePortion = Portion & WithUsefulShare;
@@ -40,19 +36,6 @@ export interface Comparison {
   moreNames: number;
   /** Reasons why the two sides may not be comparable. */
   warnings: string[];
-}
-
-async function queryLoad(store: Store, selection: BoundedSelection): Promise<number | null> {
-  // A step is at least ten seconds long, so that a chance burst is not mistaken for load.
-  const step = Math.max(10_000, chooseStep(selection.to - selection.from));
-  const own = (await querySeries(store, selection, step)).points;
-  const all =
-    selection.policy === undefined ? own : (await querySeries(store, { ...selection, policy: undefined }, step)).points;
-  const rates = new Map(
-    all.map(({ t, demand }) => [t, (1000 * demand) / (Math.min(selection.to, t + step) - Math.max(selection.from, t))]),
-  );
-  const demand = sum(own.map((point) => point.demand));
-  return demand ? sum(own.map((point) => point.demand * (rates.get(point.t) ?? 0))) / demand : null;
 }
 
 async function querySide(store: Store, selection: BoundedSelection): Promise<[ComparedSide, SumTable]> {
@@ -93,23 +76,28 @@ function measureMixDifference(mixes: SumTable, by: Dimension): { moved: number; 
   };
 }
 
+function warnOfLoad(a: ComparedSide, b: ComparedSide): string[] {
+  if (!a.load || !b.load || !areLoadsUnequal(a.load, b.load)) return [];
+  const [busier, quieter] = a.load.rate > b.load.rate ? [a, b] : [b, a];
+  // Demand often falls in an incident, because users wait or leave. Less load does not explain worse results.
+  const verdict =
+    (usefulShare(busier.summary) ?? 0) > (usefulShare(quieter.summary) ?? 1)
+      ? `${quieter === a ? "A" : "B"} has the lower useful share, although it had less load.`
+      : "Load alone could explain the difference.";
+  return [`A ran under ${formatRate(a.load.rate)} of demand and B under ${formatRate(b.load.rate)}. ${verdict}`];
+}
+
 function buildWarnings(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[] {
   const few = Object.entries({ A: a, B: b }).filter(([, side]) => side.summary.demand < FEWEST);
   if (few.length)
     return few.map(
       ([label, side]) => `${label} has only ${formatCount(side.summary.demand)} operations, too few to compare.`,
     );
-  const [loadA, loadB] = [a.load as number, b.load as number];
-  const unequal = Math.max(loadA, loadB) > DEMAND_TOLERANCE * Math.min(loadA, loadB);
   return [
     ...(a.summary.sampled + b.summary.sampled > 0
       ? ["Some of these operations were sampled, so the figures count only what was kept."]
       : []),
-    ...(unequal
-      ? [
-          `A ran under ${formatRate(loadA)} of demand and B under ${formatRate(loadB)}. Load alone could explain the difference.`,
-        ]
-      : []),
+    ...warnOfLoad(a, b),
     ...DEMAND_DIMENSIONS.flatMap((by) => {
       const { moved, chance } = measureMixDifference(mixes, by);
       return moved - chance > MIX_TOLERANCE

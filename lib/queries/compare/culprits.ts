@@ -15,6 +15,7 @@ import { buildStandaloneAccount } from "../operations/detail";
 import { recountOperations } from "../operations/find";
 import { listOperations } from "../operations/list";
 import { loadSpans } from "../operations/spans";
+import { findAssociatedValues, separateOperations } from "./association";
 import type { BoundedSelection } from "./compare";
 
 const SLICES = 8;
@@ -110,7 +111,7 @@ function listTraits({ operation }: SampledAttempt, layer: string | undefined, sp
 
 /**
  * Ranks the attributes that set the wasted attempts of `region` apart from the attempts that were not wasted, in both
- * `region` and `baseline`. It reads a sample.
+ * `region` and `baseline`. It reads a sample, and leaves out any difference that chance could give.
  */
 export async function queryCulprits(
   store: Store,
@@ -135,13 +136,22 @@ export async function queryCulprits(
   const written = named.map(makeLayerFormatter(named));
   const labels = new Map([...layers.keys()].map((text, at) => [text, written[at]]));
 
+  const traits = new Map(
+    sampled.map((each) => {
+      const own = each.attempt.sides.flatMap(({ fact }) => spans.get(fact) ?? []);
+      return [each, listTraits(each, labels.get(each.attempt.layer.text), own)];
+    }),
+  );
+  const operations = Array.from(groupBy(sampled, ({ operation }) => operation).values(), (own) => ({
+    bad: own.filter(({ wasted }) => wasted),
+    good: own.filter(({ wasted }) => !wasted),
+  }));
+  const associated = findAssociatedValues(separateOperations(operations), (each) => traits.get(each) ?? []);
+
   const weights = new Map<string, { wasted: number; rest: number }>();
-  for (const each of sampled) {
-    for (const trait of listTraits(
-      each,
-      labels.get(each.attempt.layer.text),
-      each.attempt.sides.flatMap(({ fact }) => spans.get(fact) ?? []),
-    )) {
+  for (const [each, own] of traits) {
+    for (const trait of own) {
+      if (!associated.has(trait)) continue;
       const weight = weights.get(trait) ?? { wasted: 0, rest: 0 };
       weight[each.wasted ? "wasted" : "rest"] += each.weight;
       weights.set(trait, weight);

@@ -4,7 +4,7 @@ import { DIMENSIONS } from "../ledger/dimensions";
 import type { Layer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
 import type { Selection } from "../queries/core/selection";
-import type { Store } from "../store/store";
+import type { LedgerContext } from "../queries/operations/find";
 import type { History } from "./history";
 
 /** One case that a rule has detected. Times are epoch milliseconds. */
@@ -35,18 +35,24 @@ export type Refinement = (
   describeLayer: (layer: Layer) => string,
 ) => Partial<Pick<Finding, "action" | "evidence">>;
 
+/** Selects a finding's own operations. */
+export type FindingSelection = Selection & { from: number; to: number };
+
+export type Investigation = (
+  finding: Finding,
+  ledger: LedgerContext,
+  during: FindingSelection,
+  now: number,
+) => Promise<Pick<Finding, "title" | "action" | "evidence">>;
+
 /** Everything that is particular to one kind of finding. */
 export interface FindingRule {
   /** Finds each case in the history. This must be a pure function. */
   detect(history: History): Observation[];
   /** Improves the advice from a sample of whole operations, which show what totals cannot. */
   refine?: Refinement;
-  /** Adds details from totals that the history does not keep. `during` selects the finding's own operations. */
-  investigate?(
-    finding: Finding,
-    store: Store,
-    during: Selection,
-  ): Promise<Pick<Finding, "title" | "action" | "evidence">>;
+  /** Adds details from totals and spans that the history does not keep. */
+  investigate?: Investigation;
   /** A standalone finding is never a cause or a symptom of another finding. Its evidence gives its harm and severity. */
   standalone?(evidence: Observation["evidence"]): Pick<Finding, "harm" | "severity">;
   /** The severity when no operation was harmed. The default is "warning". */

@@ -9,7 +9,7 @@ import { BadRequestError, PARAMETERS, validateInput } from "../queries/core/para
 import type { Selection } from "../queries/core/selection";
 import type { LedgerContext } from "../queries/operations/find";
 import { queryOperations } from "../queries/operations/list";
-import { sampleOperations } from "../queries/operations/sample";
+import { chooseStableSlices, sampleOperations } from "../queries/operations/sample";
 import { diagnose, worstFirst } from "./diagnose";
 import type { Finding } from "./finding";
 import { type Forecast, forecastQueues } from "./forecast";
@@ -35,15 +35,13 @@ export interface Diagnosis {
   omitted: Omissions;
 }
 
-/** The slices keep their places while a finding goes on, so that its figures do not jump at every update. */
 function takeStableSample(
   ledger: LedgerContext,
   during: Selection & { from: number; to: number },
   now: number,
 ): Promise<Operation[]> {
-  const length = 2 ** Math.ceil(Math.log2(Math.max(1000, (during.to - during.from) / MOST_SLICES)));
-  const slices = Math.max(1, Math.floor((during.to - during.from) / length));
-  return sampleOperations(ledger, { ...during, to: during.from + slices * length }, { slices, each: PER_SLICE }, now);
+  const { slices, to } = chooseStableSlices(during, MOST_SLICES);
+  return sampleOperations(ledger, { ...during, to }, { slices, each: PER_SLICE }, now);
 }
 
 /** Sealed totals are kept for one filter at a time, and a finding's subject may be a second filter. */
@@ -80,7 +78,7 @@ async function addExamples(
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
     ...RULES[finding.kind].refine?.(finding, await takeStableSample(ledger, during, now), describeLayer),
-    ...(await RULES[finding.kind].investigate?.(finding, ledger.store, during).catch(ignoreIfSealed)),
+    ...(await RULES[finding.kind].investigate?.(finding, ledger, during, now).catch(ignoreIfSealed)),
   };
 }
 

@@ -1,13 +1,11 @@
 import { sum } from "../../collections";
 import { formatShare } from "../../format";
 import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
-import { queryAggregates, queryAggregatesByStep, type Selection } from "../../queries/core/selection";
+import { queryAggregates } from "../../queries/core/selection";
 import { readFlow } from "../../queries/core/series";
-import { fitStepToResolution, queryTimeResolution } from "../../queries/core/time-resolution";
-import { countAnsweredCodes, loadTraitCounts, loadTraitReader } from "../../queries/core/traits";
-import { findChanges, type ReportedChange } from "../../queries/overview/changes";
-import type { Store } from "../../store/store";
+import { countAnsweredCodes, loadTraitCounts } from "../../queries/core/traits";
 import { computeShare, measureDifference, type ShareCounts, sumShareCounts } from "../chance";
+import { findDeploy, toDeployEvidence } from "../concentration/deploy";
 import { LASTING_SECONDS } from "../episodes";
 import type { FindingRule, Observation } from "../finding";
 import type { History } from "../history";
@@ -18,8 +16,8 @@ import { FEWEST_CLIENT_ERRORS, periodEnd, type SystemPeriod, takeUntilSilence } 
 const [RISE, TIMES, LEAST_SHARE] = [0.3, 4, 0.1];
 const CRITICAL_RISE = 0.5;
 
-/** A deploy came with the jump if its version first reported in this time around the jump's start. */
-const DEPLOY = { beforeMs: 300_000, afterMs: 20_000, stepMs: 10_000 };
+/** The answers may be few, so the jump may really have begun this much later than it seems to. */
+const START_ERROR_MS = 20_000;
 
 /** Totals that do not divide their attempts are older than the count of 4xx answers too, so they show no usual share. */
 const countsClientErrors = ({ aggregates }: SystemPeriod): boolean => readFlow(aggregates.flow.peek(0)).steps !== null;
@@ -58,22 +56,6 @@ function detectInName(periods: SystemPeriod[], key: number, name: string): Obser
   });
 }
 
-/** Finds the latest deploy of any service that the selected operations pass through. */
-async function findDeploy(store: Store, selection: Selection, startedAt: number): Promise<ReportedChange | undefined> {
-  // The first half of this time shows which versions were running already.
-  const around = { ...selection, from: startedAt - 2 * DEPLOY.beforeMs, to: startedAt + DEPLOY.afterMs };
-  const stepMs = fitStepToResolution(await queryTimeResolution(store, around), DEPLOY.stepMs);
-  const buckets = [...(await queryAggregatesByStep(store, around, stepMs, ["traits"]))];
-  const readTraits = await loadTraitReader(
-    store,
-    buckets.map(([, { traits }]) => traits),
-    ["service", "version", "policy"],
-  );
-  return findChanges(buckets.map(([t, { traits }]) => ({ t, traits: readTraits(traits) }))).findLast(
-    ({ t, what }) => what === "version" && t + stepMs > startedAt - DEPLOY.beforeMs,
-  );
-}
-
 /**
  * One operation is answered with a 4xx far more often than it was. Such answers count as useful, so no other rule sees
  * a deploy that refuses every login.
@@ -88,13 +70,13 @@ export const clientErrorJump: FindingRule = {
     const counted = withClientErrors.length > 0 ? periods.filter(countsClientErrors) : [];
     return withClientErrors.flatMap((key) => detectInName(counted, key, lookUpText(splitPairKey(key)[1])));
   },
-  investigate: async ({ title, action, evidence, startedAt }, store, during) => {
+  investigate: async ({ title, action, evidence, startedAt }, { store }, during) => {
     const { traits } = await queryAggregates(store, during, ["traits"]);
     const codes = countAnsweredCodes(await loadTraitCounts(store, traits, ["error", "answered"]));
     const [commonest] = codes;
     const part = (commonest?.count ?? 0) / sum(codes.map(({ count }) => count));
     const which = commonest ? `, ${part === 1 ? "all" : formatShare(part)} of them ${commonest.name}` : "";
-    const deploy = await findDeploy(store, during, startedAt);
+    const deploy = await findDeploy(store, during, { startedAt, startErrorMs: START_ERROR_MS });
     return {
       title: `${title}${which}${deploy ? `, after the deploy of ${deploy.service} ${deploy.to}` : ""}`,
       action: deploy
@@ -103,8 +85,7 @@ export const clientErrorJump: FindingRule = {
       evidence: {
         ...evidence,
         code: commonest?.name ?? null,
-        deployedService: deploy?.service ?? null,
-        deployedVersion: deploy?.to ?? null,
+        ...toDeployEvidence(deploy),
       },
     };
   },

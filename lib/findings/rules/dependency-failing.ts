@@ -1,6 +1,7 @@
 import { formatShare } from "../../format";
 import { countBy } from "../../queries/core/traits";
 import { sumAttemptTraits } from "../attempt-traits";
+import { investigateFailures } from "../concentration/investigate";
 import type { FindingRule } from "../finding";
 import type { LayerPeriod } from "../history";
 import type { FailureShift } from "../origin/failures";
@@ -37,6 +38,7 @@ function advise({ layerHistory: { callee, from }, during, faults }: FailureShift
 
 /** Failures begin in one service or system. */
 export const dependencyFailing: FindingRule = {
+  investigate: investigateFailures,
   detect: (history) =>
     findOrigins(history).failing.map(({ service, shifts: [shift, ...others], startedAt, endedAt }) => {
       const { layerHistory, during, share, usualShare, faults } = shift;

@@ -1,6 +1,7 @@
 import { sum } from "../../collections";
 import { formatDuration, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
+import { investigateSlowness } from "../concentration/investigate";
 import type { FindingRule } from "../finding";
 import { nameCallee, readDistribution } from "../history";
 import { listLayers } from "../origin/layer-shift";
@@ -50,6 +51,7 @@ function describe(service: string, slowdown: Slowdown): { what: string; action: 
 
 /** Time is added in one service or system, or on the way to it. */
 export const dependencySlow: FindingRule = {
+  investigate: investigateSlowness,
   detect: (history) =>
     findOrigins(history).slow.map(({ service, shifts, startedAt, endedAt }) => {
       const [slowdown] = shifts;

@@ -122,6 +122,10 @@ test("the compare page names the attribute that sets wasted attempts apart", asy
   await expect(page.getByRole("region", { name: "wasted attempts apart" }).getByRole("listitem").first()).toHaveText(
     "db.shard s7100% wasted0% rest",
   );
+  await page.goto(`${product.dashboard}/compare?${WINDOW}`);
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("There is no calm time near B to compare it with.");
+  await page.goto(`${product.dashboard}/compare?${WINDOW}&baseFrom=${T0 + 50_000}&baseTo=${T0 + 90_000}`);
+  await expect(page.getByText("A holds an incident")).toBeVisible();
   await page.goto(`${product.dashboard}/compare?${WINDOW}&by=policy&a=calm&b=eager`);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(conclusion);
 });

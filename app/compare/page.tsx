@@ -5,6 +5,7 @@ import { type BoundedSelection, queryComparison } from "@/lib/queries/compare/co
 import { queryCulprits } from "@/lib/queries/compare/culprits";
 import { queryBreakdown } from "@/lib/queries/core/breakdown";
 import { parseSelection } from "@/lib/queries/core/parameters";
+import { resolveBaseline } from "@/lib/requests/baseline";
 import type { Runtime } from "@/lib/runtime";
 import { definePage } from "../define-page";
 
@@ -29,11 +30,11 @@ export default definePage(async ({ store, rules, config, view: { window, selecti
     new URLSearchParams({ from: parameters.get("baseFrom") ?? "", to: parameters.get("baseTo") ?? "" }),
     now,
   );
-  const baseTo = base.to ?? from;
-  // Side A is the baseline: another policy in the same window, or by default the window just before this one.
-  const a = byPolicy
-    ? { ...selection, from, to, policy: parameters.get("a") ?? policies[0] }
-    : { ...selection, from: base.from ?? baseTo - (to - from), to: baseTo };
+  // Side A is the baseline: another time, or another policy in the same window.
+  const baseline = byPolicy
+    ? undefined
+    : await resolveBaseline({ store, rules }, { ...selection, from, to }, base, now);
+  const a = baseline?.selection ?? { ...selection, from, to, policy: parameters.get("a") ?? policies[0] };
   const b = {
     ...selection,
     from,
@@ -46,6 +47,7 @@ export default definePage(async ({ store, rules, config, view: { window, selecti
       window={window}
       policies={policies}
       comparison={await queryComparison(store, a, b)}
+      baseline={baseline?.state}
       unit={config.cost.unit}
     >
       <Suspense key={String(parameters)} fallback={<p className="text-muted">Reading a sample of spans…</p>}>

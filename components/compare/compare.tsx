@@ -12,6 +12,7 @@ import {
   wastedShare,
 } from "@/lib/queries/core/figures";
 import type { Window } from "@/lib/queries/core/window";
+import type { Baseline } from "@/lib/requests/baseline";
 import { choosePricing, type Pricing } from "../cost";
 import { EmptyState } from "../empty-state";
 import { HorizontalScroll } from "../horizontal-scroll";
@@ -89,7 +90,17 @@ function writeConclusion({ a: { summary: a }, b: { summary: b } }: Comparison): 
   return `In B, ${formatShare(shareB)} of ${queued && "finished "}operations are useful at ${formatTimes(b.amplification)} amplification, against ${formatShare(shareA)} at ${formatTimes(a.amplification)} in A.${queued}`;
 }
 
-function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; policies: string[] }): ReactNode {
+const NO_CALM_TIME = "There is no calm time near B to compare it with.";
+const BASELINE_WARNINGS: Partial<Record<Baseline["state"], string>> = {
+  noCalmTime: "The time around B has an incident or no data. Narrow B to the trouble, or choose A yourself.",
+  holdsIncident: "A holds an incident, so it does not show what is usual.",
+};
+
+function Sides({
+  comparison: { a, b },
+  policies,
+  baseline,
+}: Pick<ComparePageProps, "comparison" | "policies" | "baseline">): ReactNode {
   const clock = useClock();
   const { settings, navigate } = useSettings();
   const byPolicy = settings.by === "policy";
@@ -106,6 +117,7 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
       </select>
       {(["a", "b"] as const).map((name) => {
         const { selection } = { a, b }[name];
+        const isUnset = name === "a" && baseline === "noCalmTime";
         return (
           <span key={name} className="flex min-w-0 items-center gap-2">
             <strong className="uppercase">{name}</strong>
@@ -122,8 +134,8 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
               </select>
             ) : (
               <TimePicker
-                label={describePeriod(selection, clock)}
-                period={selection}
+                label={isUnset ? "Choose a time" : describePeriod(selection, clock)}
+                period={isUnset ? b.selection : selection}
                 presets={false}
                 onPick={(from, to) => navigate(name === "a" ? { baseFrom: from, baseTo: to } : { from, to })}
               />
@@ -131,6 +143,7 @@ function Sides({ comparison: { a, b }, policies }: { comparison: Comparison; pol
           </span>
         );
       })}
+      {baseline === "calm" && <span className="text-muted text-xs">A is a time near B with no incident.</span>}
     </div>
   );
 }
@@ -139,13 +152,17 @@ interface ComparePageProps {
   window: Window;
   policies: string[];
   comparison: Comparison;
+  /** This is undefined when the sides are two policies. */
+  baseline: Baseline["state"] | undefined;
   unit: string | undefined;
   /** What sets B's wasted attempts apart. */
   children: ReactNode;
 }
 
-export function ComparePage({ window, policies, comparison, unit, children }: ComparePageProps): ReactNode {
-  const { a, b, names, moreNames, warnings } = comparison;
+export function ComparePage({ window, policies, comparison, baseline, unit, children }: ComparePageProps): ReactNode {
+  const { a, b, names, moreNames } = comparison;
+  const hasNoBaseline = baseline === "noCalmTime";
+  const warnings = [(baseline && BASELINE_WARNINGS[baseline]) ?? [], hasNoBaseline ? [] : comparison.warnings].flat();
   const pricing = choosePricing(Boolean(a.summary.cost.pricedShare || b.summary.cost.pricedShare), unit);
   const figure = ({ selection }: ComparedSide, text: string, settings: LinkSettings): ReactNode => (
     <DrillDownLink window={selection} settings={{ policy: selection.policy, ...settings }}>
@@ -159,14 +176,14 @@ export function ComparePage({ window, policies, comparison, unit, children }: Co
   return (
     <>
       <Toolbar window={window} />
-      <Sides comparison={comparison} policies={policies} />
+      <Sides comparison={comparison} policies={policies} baseline={baseline} />
       {lacksPolicies ? (
         <EmptyState title="This window has fewer than two policies" level="h1">
           Set attempt.policy on your spans to name each retry policy, or widen the window to take in a change.
         </EmptyState>
       ) : (
         <>
-          <h1 className="font-medium">{writeConclusion(comparison)}</h1>
+          <h1 className="font-medium">{hasNoBaseline ? NO_CALM_TIME : writeConclusion(comparison)}</h1>
           {warnings.length > 0 && (
             <div className="flex flex-col gap-2">
               {warnings.map((warning) => (

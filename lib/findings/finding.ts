@@ -38,11 +38,12 @@ export type Refinement = (
 /** Selects a finding's own operations. */
 export type FindingSelection = Selection & { from: number; to: number };
 
+/** `rank` is how many findings of the same kind come before this one. */
 export type Investigation = (
   finding: Finding,
   ledger: LedgerContext,
   during: FindingSelection,
-  now: number,
+  context: { now: number; rank: number },
 ) => Promise<Pick<Finding, "title" | "action" | "evidence">>;
 
 /** Everything that is particular to one kind of finding. */

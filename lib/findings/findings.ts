@@ -54,7 +54,7 @@ async function addExamples(
   selection: Selection,
   finding: Finding,
   { layerHistories }: History,
-  now: number,
+  { now, rank }: { now: number; rank: number },
 ): Promise<Finding> {
   const { shownBy } = finding;
   const layer = finding.to === null ? undefined : makeLayer(finding.from, finding.to);
@@ -78,7 +78,7 @@ async function addExamples(
     ...finding,
     examples: listed.operations.map(({ id, scope, environment }) => ({ id, scope, environment })),
     ...RULES[finding.kind].refine?.(finding, await takeStableSample(ledger, during, now), describeLayer),
-    ...(await RULES[finding.kind].investigate?.(finding, ledger, during, now).catch(ignoreIfSealed)),
+    ...(await RULES[finding.kind].investigate?.(finding, ledger, during, { now, rank }).catch(ignoreIfSealed)),
   };
 }
 
@@ -111,7 +111,8 @@ export async function queryDiagnosis(
   const all: Finding[] = [];
   for (const [at, each] of shown.entries()) {
     const finding = { ...each, cause: ids.has(each.cause ?? "") ? each.cause : null };
-    all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, history, now) : finding);
+    const rank = all.filter(({ kind }) => kind === each.kind).length;
+    all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, history, { now, rank }) : finding);
   }
   const findings = all.filter((finding) => !isWarning(finding));
   return {

@@ -109,7 +109,7 @@ test("a failing canary is named by its version, with its deploy", async () => {
   });
   expect(evidence).toMatchObject({ concentratedIn: "1.1", deployedService: "payments", deployedVersion: "1.1" });
   expect(action).toMatch(
-    /^In a sample, version 1.1 has all .* It began after the deploy of payments 1.1\. The failures/,
+    /^In a sample, version 1.1 has all .* The trouble began after the deploy of payments 1.1\. The failures/,
   );
 });
 

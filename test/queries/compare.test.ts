@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { findAssociatedValues, separateOperations } from "../../lib/queries/compare/association";
 import { queryComparison } from "../../lib/queries/compare/compare";
 import { queryCulprits } from "../../lib/queries/compare/culprits";
+import { resolveBaseline } from "../../lib/requests/baseline";
 import { Random } from "../support/random";
 import { T0 } from "../support/spans";
 import { QUICK, TestLedger } from "../support/test-ledger";
@@ -42,6 +43,24 @@ test.each([
   const { store } = await open(planted(() => [500], { rateAt: (faulty) => (faulty ? rate : 10), to: 80_000 }));
   const { warnings } = await queryComparison(store, seconds(0, 40), seconds(40, 80));
   expect(warnings).toEqual([expect.stringContaining(verdict)]);
+});
+
+test("the default baseline is calm time with data, and a chosen baseline is checked for incidents", async () => {
+  const isBad = (t) => (t >= 62_000 && t < 80_000) || (t >= 150_000 && t < 210_000);
+  const ledger = await open(traffic((at) => order(at, [isBad(at.t) ? 500 : 200]), { rateAt: () => 5, to: 240_000 }));
+  const resolve = async (window, chosen = {}) => {
+    const { state, selection } = await resolveBaseline(ledger, window, chosen, T0 + 3_600_000);
+    return [state, (selection.from - T0) / 1000, (selection.to - T0) / 1000];
+  };
+  const near = (second) => expect.closeTo(second, -0.7);
+  expect(await resolve(seconds(160, 180))).toEqual(["calm", near(125), near(145)]);
+  // The 90 seconds before this window hold the first incident.
+  expect(await resolve(seconds(150, 240))).toEqual(["calm", near(85), near(145)]);
+  expect(await resolve(seconds(20, 240))).toEqual(["calm", 0, 20]);
+  expect(await resolve(seconds(0, 210))).toEqual(["calm", near(215), 240]);
+  expect(await resolve(seconds(0, 240))).toEqual(["noCalmTime", 0, 0]);
+  expect(await resolve(seconds(150, 180), seconds(70, 130))).toEqual(["holdsIncident", 70, 130]);
+  expect(await resolve(seconds(150, 180), seconds(0, 50))).toEqual(["chosen", 0, 50]);
 });
 
 /** Some attributes belong to the operation and some to the attempt. An operation's attempts often share their fate. */

@@ -11,6 +11,9 @@ const LEAST_GAP = 0.25;
 /** A later property is named only if its gap is wider by this much, because two names for one thing differ a little. */
 const TIE = 0.05;
 
+/** A first look is only a few operations, so its limits are looser. */
+const PROMISING = { share: 0.5, gap: 0.15 };
+
 export interface Concentration {
   property: Property;
   value: string;
@@ -19,19 +22,33 @@ export interface Concentration {
   shareOfAll: number;
 }
 
+const makeValueLister =
+  (property: Property) =>
+  (values: PropertyValues): string[] =>
+    values[property] === undefined ? [] : [values[property]];
+
+const measureShare = (group: PropertyValues[][], property: Property, value: string): number =>
+  Math.min(1, (countOperationsByValue(group, makeValueLister(property)).get(value) ?? 0) / group.length);
+
+/** Says whether a first look at a few operations shows anything that a larger sample might confirm. */
+export const isPromising = ({ operations: { bad, good } }: PropertySample): boolean =>
+  PROPERTIES.some((property) =>
+    [...countOperationsByValue(bad, makeValueLister(property))].some(([value, count]) => {
+      const share = count / bad.length;
+      return share >= PROMISING.share && share - measureShare(good, property, value) >= PROMISING.gap;
+    }),
+  );
+
 function examineProperty({ operations, badShare }: PropertySample, property: Property): Concentration[] {
-  const listValues = (values: PropertyValues): string[] => (values[property] === undefined ? [] : [values[property]]);
   // A call that nobody answered has no instance. Counting it would set the one instance of a service apart from it.
   const keepKnown = (group: PropertyValues[][]): PropertyValues[][] =>
     group
       .map((attempts) => attempts.filter((values) => values[property] !== undefined))
       .filter((attempts) => attempts.length > 0);
   const known = { bad: keepKnown(operations.bad), good: keepKnown(operations.good) };
-  const measureShare = (group: PropertyValues[][], value: string): number =>
-    (countOperationsByValue(group, listValues).get(value) ?? 0) / group.length;
-  return Array.from(findAssociatedValues(known, listValues, PROPERTIES.length), (value) => {
-    const shareOfBad = Math.min(1, measureShare(operations.bad, value));
-    const shareOfAll = badShare * shareOfBad + (1 - badShare) * measureShare(operations.good, value);
+  return Array.from(findAssociatedValues(known, makeValueLister(property), PROPERTIES.length), (value) => {
+    const shareOfBad = measureShare(operations.bad, property, value);
+    const shareOfAll = badShare * shareOfBad + (1 - badShare) * measureShare(operations.good, property, value);
     return { property, value, shareOfBad, shareOfAll };
   });
 }

@@ -2,14 +2,28 @@
 
 import { formatShare } from "../../format";
 import { AttemptFlag } from "../../ledger/measures/attempt-record";
+import type { LedgerContext } from "../../queries/operations/find";
 import type { Finding, Investigation } from "../finding";
-import { type Concentration, findConcentration } from "./concentration";
+import { type Concentration, findConcentration, isPromising } from "./concentration";
 import { findDeploy, toDeployEvidence } from "./deploy";
 import { PROPERTY_WORDS } from "./properties";
-import { sampleProperties, type Trouble } from "./sample";
+import { type ListedSample, listSample, readSample, type Trouble } from "./sample";
 
 /** A version that first reports later than this after the start is more likely the repair than the cause. */
 const START_ERROR_MS = 5000;
+
+/** Reading spans is slow, so it is done for only the worst findings of each kind, and for this many operations of a group. */
+const MOST_SAMPLED_FINDINGS = 2;
+const READ = { first: 8, most: 40 };
+
+async function queryConcentration(
+  ledger: LedgerContext,
+  listed: ListedSample,
+  now: number,
+): Promise<Concentration | undefined> {
+  if (!isPromising(await readSample(ledger, listed, READ.first, now))) return undefined;
+  return findConcentration(await readSample(ledger, listed, READ.most, now));
+}
 
 /** The sample is small, so a sentence gives its shares to the nearest 5%. */
 const formatRoughly = (share: number): string => formatShare(Math.max(1, Math.round(20 * share)) / 20);
@@ -22,17 +36,20 @@ function describe({ property, value, shareOfBad, shareOfAll }: Concentration, ba
 
 const investigateService =
   (badCalls: string, defineTrouble: (finding: Finding) => Trouble): Investigation =>
-  async (finding, ledger, during, now) => {
+  async (finding, ledger, during, { now, rank }) => {
     const { title, action, evidence, service, from, startedAt } = finding;
     const selection = { ...during, layer: undefined };
-    const sample = await sampleProperties(ledger, finding, selection, defineTrouble(finding), now);
-    const concentration = sample && findConcentration(sample);
+    const listed =
+      rank < MOST_SAMPLED_FINDINGS
+        ? await listSample(ledger.store, finding, selection, defineTrouble(finding))
+        : undefined;
+    const concentration = listed && (await queryConcentration(ledger, listed, now));
     // A caller's new version can send a wrong request or a slow statement, and a database reports no version of its own.
     const services = [service ?? [], from ?? []].flat();
     const deploy = await findDeploy(ledger.store, selection, { startedAt, startErrorMs: START_ERROR_MS, services });
     const sentences = [
       concentration && describe(concentration, badCalls),
-      deploy && `It began after the deploy of ${deploy.service} ${deploy.to}.`,
+      deploy && `The trouble began after the deploy of ${deploy.service} ${deploy.to}.`,
       action,
     ];
     return {

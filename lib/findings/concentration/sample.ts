@@ -26,8 +26,6 @@ const MOST_LAYERS = 200;
 const MOST_SLICES = 8;
 /** About this many operations at the service are looked at. If few operations reach it, more are listed to find them. */
 const LISTED = { wanted: 240, most: 960 };
-/** Reading an operation's spans costs far more than listing it, so only this many of each group are read. */
-const READ_OF_A_GROUP = 40;
 const ATTEMPTS_PER_OPERATION = 3;
 
 /** Says which attempts show a finding's trouble. */
@@ -47,6 +45,11 @@ export interface PropertySample {
 interface ListedAttempt {
   listed: ListedOperation;
   record: AttemptRecord;
+}
+
+/** The attempts of each listed operation, before any span is read. */
+export interface ListedSample extends Pick<PropertySample, "badShare">, Pick<Trouble, "side"> {
+  operations: AttemptGroups<ListedAttempt[]>;
 }
 
 /** A finding's layer is only the worst of the service's layers. `reach` is about the share of operations that cross any. */
@@ -139,18 +142,17 @@ async function readProperties(
 }
 
 /** Returns undefined if the listed attempts are all bad or all good, because nothing can then set them apart. */
-export async function sampleProperties(
-  ledger: LedgerContext,
+export async function listSample(
+  store: Store,
   finding: Finding,
   selection: FindingSelection,
   { side, isBad }: Trouble,
-  now: number,
-): Promise<PropertySample | undefined> {
-  const { stringIds, reach } = await findServiceLayers(ledger.store, finding, selection, side);
+): Promise<ListedSample | undefined> {
+  const { stringIds, reach } = await findServiceLayers(store, finding, selection, side);
   if (reach === 0) return undefined;
   const { slices, to } = chooseStableSlices(selection, MOST_SLICES);
   const each = Math.ceil(Math.min(LISTED.most, LISTED.wanted / reach) / slices);
-  const all = (await listFirstOfSlices(ledger.store, { ...selection, to }, { slices, each })).map((listed) => {
+  const all = (await listFirstOfSlices(store, { ...selection, to }, { slices, each })).map((listed) => {
     const own = listed.account.attemptRecords.filter(({ layer }) => stringIds.has(layer));
     const attempts = own.map((record) => ({ listed, record }));
     return {
@@ -158,20 +160,26 @@ export async function sampleProperties(
       good: attempts.filter(({ record }) => !isBad(record)),
     };
   });
-  const separated = separateOperations(all);
-  const [bad = [], good = []] = [separated.bad, separated.good].map((group) =>
-    takeSpread(group, READ_OF_A_GROUP).map((attempts) => takeSpread(attempts, ATTEMPTS_PER_OPERATION)),
-  );
-  if (bad.length === 0 || good.length === 0) return undefined;
+  const operations = separateOperations(all);
+  if (operations.bad.length === 0 || operations.good.length === 0) return undefined;
+  const count = (group: "bad" | "good"): number => sum(all.map((operation) => operation[group].length));
+  return { operations, side, badShare: count("bad") / (count("bad") + count("good")) };
+}
 
+/** Reads the spans of up to `most` bad operations, and of as many good ones. */
+export async function readSample(
+  ledger: LedgerContext,
+  { operations, side, badShare }: ListedSample,
+  most: number,
+  now: number,
+): Promise<PropertySample> {
+  const [bad = [], good = []] = [operations.bad, operations.good].map((group) =>
+    takeSpread(group, most).map((attempts) => takeSpread(attempts, ATTEMPTS_PER_OPERATION)),
+  );
   const properties = await readProperties(ledger, [...bad, ...good].flat(), side, now);
   const describe = (group: ListedAttempt[][]): PropertyValues[][] =>
     group
       .map((attempts) => attempts.flatMap(({ record }) => properties.get(record) ?? []))
       .filter((attempts) => attempts.length > 0);
-  const count = (group: "bad" | "good"): number => sum(all.map((operation) => operation[group].length));
-  return {
-    operations: { bad: describe(bad), good: describe(good) },
-    badShare: count("bad") / (count("bad") + count("good")),
-  };
+  return { operations: { bad: describe(bad), good: describe(good) }, badShare };
 }

@@ -114,7 +114,7 @@ function runTrial(
     return {
       measured: computeUsefulShare(measured),
       asItWas: computeUsefulShare(asItWas),
-      changed: computeUsefulShare(changed),
+      changed: changed ? computeUsefulShare(changed) : Number.NaN,
     };
   });
 }
@@ -153,8 +153,11 @@ export async function model({ seed }: BenchOptions): Promise<void> {
     );
   const columns = ["measured", "modelled", "error", "changed: measured", "changed: modelled", "changed: error"];
   console.table(rows.map((row) => Object.fromEntries(row.map((share, at) => [columns[at], formatShare(share)]))));
-  for (const at of [2, 5])
+  for (const at of [2, 5]) {
+    // A model that cannot reproduce the first run gives no prediction, and so has no error in the second.
+    const errors = rows.map((row) => row[at] as number).filter((error) => !Number.isNaN(error));
     console.log(
-      `${columns[at]}: mean ${formatShare(sum(rows.map((row) => row[at] as number)) / rows.length)}, worst ${formatShare(Math.max(...rows.map((row) => row[at] as number)))}`,
+      `${columns[at]}: mean ${formatShare(sum(errors) / errors.length)}, worst ${formatShare(Math.max(...errors))}, in ${errors.length} of ${rows.length} pairs`,
     );
+  }
 }

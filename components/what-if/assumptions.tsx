@@ -1,10 +1,13 @@
 import type { ReactNode } from "react";
+import { sum } from "@/lib/collections";
 import { formatLayer, formatShare, plural } from "@/lib/format";
 import { chooseScale } from "@/lib/model/scale";
 import type { SeededModel } from "@/lib/model/what-if";
 
 export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel }): ReactNode {
   const unlimited = model.layers.filter(({ workers }) => workers === null);
+  const inferred = model.layers.filter(({ workersInferred }) => workersInferred);
+  const backlog = sum(model.layers.map((layer) => layer.backlog));
   const scale = chooseScale(model);
   return (
     <section aria-label="Assumptions">
@@ -12,8 +15,14 @@ export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel
       <ul className="mt-1.5 flex list-disc flex-col gap-1 break-words pl-4 text-muted">
         <li>Demand, each callee's own work and its errors are as they were, moment by moment, whatever you change.</li>
         <li>
-          Each layer calls the next once, along the busiest path. Other calls count as their caller's own work. Queues
-          are first in, first out, and start empty.
+          Each layer calls the next at most once, along the path with the most trouble, or else the busiest. Other calls
+          count as their caller's own work. Queues are first in, first out.
+        </li>
+        <li>
+          {backlog > 0
+            ? `It starts with ${plural(backlog, "request")} waiting, as the window did.`
+            : "It starts with empty queues."}{" "}
+          Your changes apply from the start of the window.
         </li>
         <li>
           The settings were read from {plural(sample, "operation")}. A limit that nothing reached or reported cannot be
@@ -21,8 +30,14 @@ export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel
         </li>
         {unlimited.length > 0 && (
           <li>
-            No span gives <code>bulkhead.limit</code> at {unlimited.map(formatLayer).join(", ")}, so less load does not
-            make that any quicker unless you give its workers.
+            No span gives <code>bulkhead.limit</code> at {unlimited.map(formatLayer).join(", ")}, so load does not
+            change its speed unless you give its workers. The model may then overrate retries.
+          </li>
+        )}
+        {inferred.length > 0 && (
+          <li>
+            No span gives <code>bulkhead.limit</code> at {inferred.map(formatLayer).join(", ")}, so the workers there
+            are worked out from how fast its queue was served.
           </li>
         )}
         {scale < 1 && <li>It is played in miniature, with {formatShare(scale)} of the demand and of the capacity.</li>}

@@ -4,6 +4,7 @@ import { type ReactNode, useDeferredValue, useMemo, useState } from "react";
 import { sum } from "@/lib/collections";
 import { formatNumber, formatRate, formatShare, formatTimes } from "@/lib/format";
 import type { PolicyChanges } from "@/lib/model/changes";
+import { computeServedShare, findMismatch } from "@/lib/model/mismatch";
 import { applyChanges, type Model, type ModelRun } from "@/lib/model/model";
 import { runScaled } from "@/lib/model/scale";
 import type { SeededModel } from "@/lib/model/what-if";
@@ -14,12 +15,9 @@ import { ChartGroup } from "../charts/group";
 import { ATTEMPTS, type ChartSeries, INK } from "../charts/series";
 import { OUTCOME_STYLES } from "../outcome";
 import { useSettings } from "../view/settings";
-import { WarningBanner } from "../warning-banner";
 import { Assumptions } from "./assumptions";
 import { PolicyControls } from "./controls";
-
-/** The page shows a warning if the model differs from the measured result by more than this share. */
-const MAX_TRUSTED_ERROR = 0.15;
+import { NoPrediction } from "./no-prediction";
 
 /** Runs the model. If the model cannot be run, returns the reason as text. */
 function tryRun(model: Model): ModelRun | string {
@@ -52,8 +50,9 @@ export function WhatIf({
   const { show } = useSettings();
   const [changes, setChanges] = useState(initial);
   const deferredChanges = useDeferredValue(changes);
-  const isChanged = JSON.stringify(applyChanges(model, deferredChanges)) !== JSON.stringify(model);
   const asItWas = useMemo(() => tryRun(model), [model]);
+  const mismatch = typeof asItWas === "string" ? null : findMismatch(seeded, asItWas);
+  const isChanged = !mismatch && JSON.stringify(applyChanges(model, deferredChanges)) !== JSON.stringify(model);
   const run = useMemo(
     () => (isChanged ? tryRun(applyChanges(model, deferredChanges)) : asItWas),
     [isChanged, asItWas, model, deferredChanges],
@@ -73,28 +72,32 @@ export function WhatIf({
     setChanges(next);
     show({ changes: JSON.stringify(next) });
   };
-  const formatServedShare = ({ useful }: Pick<ModelRun, "useful">): string =>
-    formatShare(ratio(Math.min(sum(useful), sum(model.demand)), sum(model.demand)));
-  const error =
-    typeof asItWas === "string"
-      ? 0
-      : Math.abs(sum(asItWas.useful) - sum(measured.useful)) / Math.max(sum(measured.useful), sum(model.demand) / 10);
+  const formatServedShare = (results: Pick<ModelRun, "demand" | "useful">): string =>
+    formatShare(computeServedShare(results));
   return (
     <>
-      <h1 className="break-words font-medium">
-        {typeof run === "string" || typeof asItWas === "string"
-          ? `Not modelled: ${run}.`
-          : isChanged
-            ? `Modelled: with your changes, ${formatServedShare(run)} of all demand is served rather than ${formatServedShare(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
-            : `Modelled as it was, ${formatServedShare(asItWas)} of all demand is served, against ${formatServedShare(measured)} measured. Change a setting to see what it would have done.`}
-      </h1>
-      {error > MAX_TRUSTED_ERROR && (
-        <WarningBanner>
-          With nothing changed, the model's useful results are {formatShare(error)} off what was measured. Something
-          that it leaves out matters here, so take it as a direction and not as a figure.
-        </WarningBanner>
+      <div className="flex flex-col gap-1">
+        <h1 className="break-words font-medium">
+          {typeof run === "string" || typeof asItWas === "string"
+            ? `Not modelled: ${run}.`
+            : mismatch
+              ? "No prediction: the model cannot reproduce what was measured in this window."
+              : isChanged
+                ? `Modelled: with your changes, ${formatServedShare(run)} of all demand is served rather than ${formatServedShare(asItWas)}, on ${formatTimes(ratio(sum(run.attempts), sum(asItWas.attempts)))} the attempts.`
+                : `Modelled as it was, ${formatServedShare(asItWas)} of all demand is served, against ${formatServedShare({ demand: model.demand, ...measured })} measured. Change a setting to see what it would have done.`}
+        </h1>
+        {seeded.exceedsFilter && (
+          <p className="text-muted">
+            These figures cover all the load, and not only the filtered operations, because all operations share the
+            same workers and queues.
+          </p>
+        )}
+      </div>
+      {mismatch ? (
+        <NoPrediction mismatch={mismatch} />
+      ) : (
+        <PolicyControls model={model} changes={changes} onChange={change} />
       )}
-      <PolicyControls model={model} changes={changes} onChange={change} />
       <ChartGroup {...charted}>
         <div className="grid gap-6 lg:grid-cols-2">
           <Chart

@@ -24,6 +24,13 @@ export interface ModelLayer extends Policy {
   callee: string;
   /** True if the caller does not wait for the work, as with a message. */
   queued: boolean;
+  /** The chance that an operation which gets this far makes the call at all. */
+  reached: number[];
+  /** True if no span states the number of workers, and it was worked out from the queue. */
+  workersInferred: boolean;
+  /** How many requests wait when the model starts, and for how long the oldest has waited. */
+  backlog: number;
+  backlogAgeMs: number;
   /** The time that the callee works, not counting its calls. Infinity means an outage. */
   workMs: number[];
   /** The standard deviation of the work time, as a share of `workMs`. */
@@ -36,7 +43,7 @@ export interface ModelLayer extends Policy {
   lost: number[];
 }
 
-/** A chain of layers, each of which calls the next once. */
+/** A chain of layers, each of which calls the next at most once. */
 export interface Model {
   stepMs: number;
   /** Operations a second, for each time step. */
@@ -46,11 +53,15 @@ export interface Model {
   /** The share of operations that is refused at the edge. */
   shed: number;
   deadlineMs: number | null;
+  /** The chance that an operation which does not enter the first layer is useful, for each time step. */
+  usefulElsewhere: number[];
   layers: ModelLayer[];
 }
 
 /** The result of a simulation. Each list has a rate a second for every time step, except `waiting`. */
 export interface ModelRun {
+  /** The operations that arrived, including those that were shed. */
+  demand: number[];
   attempts: number[];
   useful: number[];
   /** How many requests were in queues at the end of each step. */

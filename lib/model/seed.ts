@@ -1,78 +1,77 @@
 // Builds a model from a sample of real operations, by estimating each layer's policy and health from its attempts.
 
-import { groupBy, sum } from "../collections";
+import { groupBy } from "../collections";
 import type { Tags } from "../ledger/facts/fact";
 import { isAdmitted } from "../ledger/facts/outcomes";
 import { beganAt } from "../ledger/measures/attempt-record";
 import { type Attempt, readStated } from "../ledger/rules/attempts";
-import { isConsumer, isProducer } from "../ledger/rules/entries";
+import { HUNG_UP } from "../ledger/rules/hang-ups";
 import type { Operation } from "../ledger/rules/operation";
 import { gaveUpOn, ranOn } from "../ledger/rules/retry-faults";
 import { breakDownTime } from "../ledger/rules/time-breakdown";
 import { measureWork } from "../ledger/rules/work";
+import { type ChainLayer, listFirstCalls } from "./chain";
+import { averageByStep, findStep, type Grid, MIN_SAMPLES, mean, quantile, readStep } from "./grid";
 import type { Model, ModelLayer } from "./model";
+import { estimateQueue, type QueueWait } from "./seed-queue";
 
-const MAX_LAYERS = 5;
-/** The value of a time step is the mean of at least this many attempts. Nearby steps supply any that are missing. */
-const MIN_SAMPLES = 8;
-
-/** The times of a model's steps, in epoch milliseconds. */
-export interface Grid {
-  from: number;
-  stepMs: number;
-  steps: number;
-}
+/** A queue is taken to be full if more than this share of the calls that timed out never reached a worker. */
+const DROPPED_SHARE = 0.2;
 
 type UnnamedLayer = Omit<ModelLayer, "callee">;
+type CallerSettings = Pick<ModelLayer, "attempts" | "budget" | "backoffMs" | "jitter" | "timeoutMs" | "lost">;
 
-const mean = (values: number[]): number => sum(values) / values.length;
-const quantile = (values: number[], share: number): number | null =>
-  values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))] ?? null;
-const unwrap = (attempts: Attempt[]): Attempt[] =>
-  attempts.flatMap((attempt) => (attempt.wrapper ? attempt.children : attempt));
-const keepBusiestLayer = (attempts: Attempt[]): Attempt[] =>
-  [...groupBy(attempts, ({ layer }) => layer.text).values()].sort((a, b) => b.length - a.length)[0] ?? [];
-const collectTag = (attempts: Attempt[], name: keyof Tags): number[] =>
-  attempts.flatMap((attempt) => readStated(attempt, ({ tags }) => tags[name] as number | undefined) ?? []);
-
-function averageByStep(
-  { from, stepMs, steps }: Grid,
-  samples: [micros: number, value: number][],
-  otherwise: number,
-): number[] {
-  const byStep = groupBy(samples, ([micros]) =>
-    Math.min(steps - 1, Math.max(0, Math.floor((micros / 1000 - from) / stepMs))),
-  );
-  return Array.from({ length: steps }, (_, step) => {
-    const near = [...(byStep.get(step) ?? [])];
-    for (let away = 1; near.length < MIN_SAMPLES && away < steps; away++)
-      near.push(...(byStep.get(step - away) ?? []), ...(byStep.get(step + away) ?? []));
-    return near.length ? mean(near.map(([, value]) => value)) : otherwise;
-  });
+/** What a callee did with one attempt. Times are epoch microseconds. */
+interface Handling {
+  takenAt: number;
+  waiting: number | undefined;
+  /** The time of the callee's own work. It leaves out waiting, and the call that the next layer models. */
+  ms: number;
+  failed: boolean;
+  callsNext: boolean;
 }
 
-/**
- * Measures what a callee did with one attempt. It leaves out waiting, and the calls in `next`, which the next layer
- * models.
- */
-function measureHandling(attempt: Attempt, next: Set<Attempt>): { at: number; ms: number; failed: boolean } {
+const collectTag = (attempts: Attempt[], name: keyof Tags): number[] =>
+  attempts.flatMap((attempt) => readStated(attempt, ({ tags }) => tags[name] as number | undefined) ?? []);
+const lostItsCaller = (attempt: Attempt): boolean => gaveUpOn(attempt) || attempt.error === HUNG_UP;
+
+function measureHandling(attempt: Attempt, next: Set<Attempt>): Handling {
   const { work } = measureWork(attempt, []);
-  const { executing, inDependency } = breakDownTime(attempt, work, undefined);
-  const modelled = attempt.children.filter((child) => next.has(child));
-  const own = modelled.length
-    ? Math.max(
-        0,
-        executing - sum(modelled.map((child) => (child.previous ? beganAt(child) - child.previous.outer.fact.end : 0))),
-      )
-    : executing + inDependency;
-  const { fact } = attempt.receiver ?? attempt.outer;
-  const passedUp = modelled.length > 0 && modelled.at(-1)?.outcome !== "succeeded";
-  const refusedWithNoQueue =
-    !isAdmitted(attempt.outcome) && readStated(attempt, ({ tags }) => tags.queueDepth) === undefined;
+  const { executing, inDependency, waiting } = breakDownTime(attempt, work, undefined);
+  const last = attempt.children.findLast((child) => next.has(child));
+  const first = attempt.children.find((child) => child.step === last?.step);
+  const inNextLayer = first && last ? last.outer.fact.end - first.outer.fact.start : 0;
+  const passedUp = last !== undefined && last.outcome !== "succeeded";
+  const refusedWithNoQueue = !isAdmitted(attempt.outcome) && collectTag([attempt], "queueDepth").length === 0;
   return {
-    at: fact.end - executing - inDependency,
-    ms: own / 1000,
+    takenAt: (attempt.receiver ?? attempt.outer).fact.end - executing - inDependency,
+    // A wait for a connection says nothing of the callee's workers, because the pool belongs to the caller.
+    waiting: attempt.outer.connectionWait < 0 ? waiting : undefined,
+    ms: Math.max(0, executing + inDependency - inNextLayer) / 1000,
     failed: (attempt.outcome === "failed" && !passedUp) || refusedWithNoQueue,
+    callsNext: last !== undefined,
+  };
+}
+
+function estimateErrors(grid: Grid, handlings: Map<Attempt, Handling>): Pick<ModelLayer, "errors" | "repeats"> {
+  const tried = [...handlings.keys()];
+  const listAfterFailure = (readGroup: (attempt: Attempt) => unknown): Attempt[] =>
+    [...groupBy(tried, readGroup).values()].flatMap((own) =>
+      own.filter((_, at) => handlings.get(own[at - 1] as Attempt)?.failed),
+    );
+  const averageFailures = (attempts: Attempt[]): number[] =>
+    averageByStep(
+      grid,
+      attempts
+        .map((attempt) => handlings.get(attempt) as Handling)
+        .map(({ takenAt, failed }) => [takenAt, Number(failed)]),
+      0,
+    );
+  const retries = new Set(listAfterFailure(({ step }) => step));
+  return {
+    errors: averageFailures(tried.filter((attempt) => !retries.has(attempt))),
+    // If nothing was retried, the next request of the same name shows what a retry would have met.
+    repeats: averageFailures(retries.size > 0 ? [...retries] : listAfterFailure(({ outer }) => outer.fact.shape.name)),
   };
 }
 
@@ -80,50 +79,54 @@ function estimateCallee(
   grid: Grid,
   handled: Attempt[],
   next: Set<Attempt>,
-): Pick<ModelLayer, "workMs" | "variation" | "errors" | "repeats" | "workers" | "queueLimit" | "dropsExpired"> {
+  served: number[],
+): Omit<UnnamedLayer, keyof CallerSettings | "from" | "to" | "queued" | "reached"> & { callsNext: number[] } {
   const refusals = handled.filter(({ outcome }) => outcome === "rejected");
   const tried = handled.filter(
     (attempt) =>
       attempt.outcome !== "expired" && !(attempt.outcome === "rejected" && collectTag([attempt], "queueDepth").length),
   );
   const handlings = new Map(tried.map((attempt) => [attempt, measureHandling(attempt, next)]));
-  const afterFailure = new Set(
-    [...groupBy(tried, ({ step }) => step).values()].flatMap((own) =>
-      own.filter((_, at) => handlings.get(own[at - 1] as Attempt)?.failed),
-    ),
-  );
-  const failures = (repeat: boolean): [number, number][] =>
-    [...handlings]
-      .filter(([attempt]) => afterFailure.has(attempt) === repeat)
-      .map(([, { at, failed }]) => [at, Number(failed)]);
   // If the callee sends spans, a timeout with no receiving side shows only how long the caller waited.
   const calleeSendsSpans = handled.some(({ receiver }) => receiver);
-  const works = [...handlings]
-    .filter(([attempt]) => isAdmitted(attempt.outcome) && !(calleeSendsSpans && !attempt.receiver && gaveUpOn(attempt)))
-    .map(([, each]) => each);
+  const isUnseen = (attempt: Attempt): boolean => calleeSendsSpans && !attempt.receiver && gaveUpOn(attempt);
+  const seen = [...handlings].filter(([attempt]) => isAdmitted(attempt.outcome) && !isUnseen(attempt));
+  const works = seen.map(([, handling]) => handling);
   const workMs = averageByStep(
     grid,
-    works.map(({ at, ms }) => [at, ms]),
+    works.map(({ takenAt, ms }) => [takenAt, ms]),
     1,
   );
-  const usualWorkAt = (at: number): number =>
-    workMs[Math.min(grid.steps - 1, Math.max(0, Math.floor((at / 1000 - grid.from) / grid.stepMs)))] || 1;
-  const errors = averageByStep(grid, failures(false), 0);
+  const waits = seen.flatMap(([attempt, { takenAt, waiting }]): QueueWait[] => {
+    const [depth] = collectTag([attempt], "queueDepth");
+    return (waiting ?? depth) === undefined ? [] : [{ arrivedAt: takenAt - (waiting ?? 0), takenAt, depth }];
+  });
+  // The latest calls may still be waiting, so only an earlier call can be known to have been dropped.
+  const lastArrival = waits.reduce((latest, { arrivedAt }) => Math.max(latest, arrivedAt), 0);
+  const timeouts = handled.filter((attempt) => gaveUpOn(attempt) && attempt.outer.fact.start < lastArrival);
+  const deviations = works.map(({ takenAt, ms }) => ms / (readStep(workMs, findStep(grid, takenAt)) || 1) - 1);
   return {
-    workMs,
-    variation: Math.sqrt(mean(works.map(({ at, ms }) => (ms / usualWorkAt(at) - 1) ** 2)) || 0),
-    errors,
-    repeats: afterFailure.size ? averageByStep(grid, failures(true), 0) : errors,
-    workers: quantile(collectTag(handled, "bulkheadLimit"), 0.5),
-    queueLimit: quantile(collectTag(handled, "queueLimit"), 0.5) ?? quantile(collectTag(refusals, "queueDepth"), 0.5),
+    ...estimateErrors(grid, handlings),
+    ...estimateQueue(grid, {
+      waits,
+      workMs,
+      served,
+      statedWorkers: quantile(collectTag(handled, "bulkheadLimit"), 0.5),
+      statedLimit:
+        quantile(collectTag(handled, "queueLimit"), 0.5) ?? quantile(collectTag(refusals, "queueDepth"), 0.5),
+      dropsCalls: timeouts.filter(isUnseen).length > Math.max(MIN_SAMPLES, DROPPED_SHARE * timeouts.length),
+    }),
+    variation: Math.sqrt(mean(deviations.map((deviation) => deviation ** 2)) || 0),
     dropsExpired: handled.some(({ outcome }) => outcome === "expired"),
+    callsNext: averageByStep(
+      grid,
+      works.filter(({ failed }) => !failed).map(({ takenAt, callsNext }) => [takenAt, Number(callsNext)]),
+      1,
+    ),
   };
 }
 
-function estimateCaller(
-  grid: Grid,
-  calls: Attempt[],
-): Pick<ModelLayer, "attempts" | "budget" | "backoffMs" | "jitter" | "timeoutMs" | "lost"> {
+function estimateCaller(grid: Grid, calls: Attempt[]): CallerSettings {
   const attempts = calls.reduce((most, attempt) => Math.max(most, attempt.try), 1);
   const waits = calls.flatMap((attempt) =>
     attempt.previous ? (beganAt(attempt) - attempt.previous.outer.fact.end) / 1000 / 2 ** (attempt.try - 2) : [],
@@ -132,7 +135,7 @@ function estimateCaller(
   const jitter = high <= 1.05 * low + 3 ? "none" : high <= 1.3 * low ? "some" : "full";
   const retries = calls.filter((attempt) => attempt.try > 1).length;
   const retriable = calls.filter((attempt) => attempt.outcome !== "succeeded" && attempt.try < attempts).length;
-  const timeouts = calls.filter(gaveUpOn).map(({ outer: { fact } }) => fact.end - fact.start);
+  const timeouts = calls.filter(lostItsCaller).map(({ outer: { fact } }) => fact.end - fact.start);
   const timeout = quantile(collectTag(calls, "timeout"), 0.5) ?? quantile(timeouts, 0.5);
   const starts = calls.map(({ outer }) => outer.fact.start);
   return {
@@ -147,41 +150,47 @@ function estimateCaller(
     timeoutMs: timeout && Math.round(timeout / 1000),
     lost: averageByStep(
       grid,
-      calls.map((attempt, at) => [starts[at] as number, Number(attempt.outcome === "abandoned" && !ranOn(attempt))]),
+      calls.map((attempt, at) => [
+        starts[at] as number,
+        Number(attempt.outcome === "abandoned" && !ranOn(attempt) && attempt.error !== HUNG_UP),
+      ]),
       0,
     ),
   };
 }
 
-/**
- * Builds the chain of layers. It starts at the entries of the sampled operations, and follows the busiest layer at each
- * depth.
- */
+/** `served` has, for each layer of the chain, how many attempts its callee finished in each step. */
 export function seedModel(
   grid: Grid,
   demand: number[],
   sample: Operation[],
+  chain: ChainLayer[],
+  served: number[][],
 ): Omit<Model, "layers"> & { layers: UnnamedLayer[] } {
+  const firstCalls = new Set(chain[0]?.calls);
+  const enters = (operation: Operation): boolean => listFirstCalls(operation).some((call) => firstCalls.has(call));
+  const averageOperations = (operations: Operation[], test: (operation: Operation) => boolean): number[] =>
+    averageByStep(
+      grid,
+      operations.map((operation) => [operation.startedAt, Number(test(operation))]),
+      1,
+    );
+  let reached = averageOperations(sample, enters);
   const layers: UnnamedLayer[] = [];
-  let calls = keepBusiestLayer(unwrap(sample.flatMap(({ attempts }) => attempts.filter(({ parent }) => !parent))));
-  for (let [first] = calls; first && layers.length < MAX_LAYERS; [first] = calls) {
-    const queued = isProducer(first);
-    const handled = queued ? keepBusiestLayer(calls.flatMap(({ children }) => children.filter(isConsumer))) : calls;
-    const beneath =
-      layers.length + 1 < MAX_LAYERS
-        ? keepBusiestLayer(
-            handled.flatMap(({ children }) => children.filter((child) => !isConsumer(child) && !isProducer(child))),
-          )
-        : [];
-    layers.push({
-      from: first.layer.from,
-      to: first.layer.to,
-      queued,
-      ...estimateCaller(grid, calls),
-      ...estimateCallee(grid, handled, new Set(beneath)),
-    });
-    calls = beneath;
+  for (const [at, { layer, queued, calls, handled }] of chain.entries()) {
+    const { callsNext, ...callee } = estimateCallee(
+      grid,
+      handled,
+      new Set(chain[at + 1]?.calls),
+      served[at] as number[],
+    );
+    layers.push({ from: layer.from, to: layer.to, queued, reached, ...estimateCaller(grid, calls), ...callee });
+    reached = callsNext;
   }
+  const usefulElsewhere = averageOperations(
+    sample.filter((operation) => !enters(operation)),
+    ({ decision }) => decision.outcome === "useful",
+  );
   const deadlines = sample.flatMap(({ deadline, startedAt }) =>
     deadline === undefined ? [] : (deadline - startedAt) / 1000,
   );
@@ -190,5 +199,13 @@ export function seedModel(
   // variance.
   const counts = demand.map((rate) => (rate * grid.stepMs) / 1000);
   const bursty = mean(counts.slice(1).map((count, at) => (count - (counts[at] as number)) ** 2)) / 2 > mean(counts) / 2;
-  return { stepMs: grid.stepMs, demand, bursty, shed: 0, deadlineMs: deadline && Math.round(deadline), layers };
+  return {
+    stepMs: grid.stepMs,
+    demand,
+    bursty,
+    shed: 0,
+    deadlineMs: deadline && Math.round(deadline),
+    usefulElsewhere,
+    layers,
+  };
 }

@@ -12,6 +12,8 @@ interface SimulatedOperation {
   deadline: number;
   /** For each layer, whether the callee failed the operation's latest attempt. */
   failed: boolean[];
+  /** For each layer, whether the operation calls it. A retry needs the same calls as the first try. */
+  reaches: boolean[];
   complete(): void;
 }
 
@@ -51,16 +53,19 @@ class Simulation {
   readonly #hash = new Hash();
   #draws = 0;
 
-  constructor(private readonly model: Model) {
+  constructor(
+    private readonly model: Model,
+    private readonly seed: number,
+  ) {
     const zeros = (): number[] => model.demand.map(() => 0);
-    this.run = { attempts: zeros(), useful: zeros(), waiting: zeros(), deepest: zeros() };
+    this.run = { demand: zeros(), attempts: zeros(), useful: zeros(), waiting: zeros(), deepest: zeros() };
     this.#states = model.layers.map(() => ({ busy: 0, queue: [], head: 0, saved: MAX_SAVED_RETRIES }));
   }
 
   readonly random = (): number =>
     (this.#hash
       .reset()
-      .word(1)
+      .word(this.seed)
       .word(this.#draws++)
       .word(0).bits32 +
       0.5) /
@@ -79,24 +84,58 @@ class Simulation {
   }
 
   startOperation(): void {
-    const { shed, deadlineMs, layers } = this.model;
+    const { shed, layers, usefulElsewhere } = this.model;
+    this.count("demand");
     if (this.random() < shed) return;
-    const deadline = this.clock.now + (deadlineMs ?? Infinity);
+    const operation = this.#makeOperation(this.clock.now);
+    if (this.#reaches(0, operation))
+      this.#call(
+        0,
+        operation,
+        1,
+        (succeeded) => succeeded && !layers.some(({ queued }) => queued) && operation.complete(),
+      );
+    else if (this.random() < (usefulElsewhere[this.step] as number)) operation.complete();
+  }
+
+  /** Puts in the requests that were waiting, and those that the workers had in hand, when the model starts. */
+  fillQueues(): void {
+    const { layers } = this.model;
+    for (const [depth, { backlog, backlogAgeMs, workers, queued }] of layers.entries()) {
+      const count = backlog && backlog + (workers ?? 0);
+      const patienceMs = queued
+        ? Infinity
+        : Math.min(...layers.slice(0, depth + 1).map(({ timeoutMs }) => timeoutMs ?? Infinity));
+      for (let place = 0; place < count; place++) {
+        const startedAt = -backlogAgeMs * (1 - place / count);
+        const operation = this.#makeOperation(startedAt);
+        this.#admit(
+          depth,
+          operation,
+          (succeeded) => succeeded && this.clock.now - startedAt <= patienceMs && operation.complete(),
+        );
+      }
+    }
+  }
+
+  #makeOperation(startedAt: number): SimulatedOperation {
+    const deadline = startedAt + (this.model.deadlineMs ?? Infinity);
     let complete = false;
-    const operation: SimulatedOperation = {
+    return {
       deadline,
       failed: [],
+      reaches: [],
       complete: () => {
         if (!complete && this.clock.now <= deadline) this.count("useful");
         complete = true;
       },
     };
-    this.#call(
-      0,
-      operation,
-      1,
-      (succeeded) => succeeded && !layers.some(({ queued }) => queued) && operation.complete(),
-    );
+  }
+
+  #reaches(depth: number, { reaches }: SimulatedOperation): boolean {
+    const chance = this.model.layers[depth]?.reached[this.step] ?? 0;
+    reaches[depth] ??= chance === 1 || (chance > 0 && this.random() < chance);
+    return reaches[depth];
   }
 
   #call(depth: number, operation: SimulatedOperation, tryNumber: number, done: Done): void {
@@ -160,7 +199,7 @@ class Simulation {
     const finish = (): void => {
       operation.failed[depth] =
         this.random() < ((operation.failed[depth] ? layer.repeats : layer.errors)[step] as number);
-      if (operation.failed[depth] || depth === this.model.layers.length - 1) done(!operation.failed[depth]);
+      if (operation.failed[depth] || !this.#reaches(depth + 1, operation)) done(!operation.failed[depth]);
       else this.#call(depth + 1, operation, 1, done);
     };
     if (layer.dropsExpired && this.clock.now > operation.deadline) done(false);
@@ -169,9 +208,9 @@ class Simulation {
   }
 }
 
-/** Simulates every operation of the model. The same model always gives the same run. */
-export function simulate(model: Model, maxEvents = Infinity): ModelRun {
-  const simulation = new Simulation(model);
+/** Simulates every operation of the model. The same model and seed always give the same run. */
+export function simulate(model: Model, maxEvents = Infinity, seed = 1): ModelRun {
+  const simulation = new Simulation(model, seed);
   const { clock, run, random } = simulation;
   const { stepMs, demand, bursty } = model;
   // How much demand, in operations, must still pass before the next operation arrives.
@@ -186,6 +225,7 @@ export function simulate(model: Model, maxEvents = Infinity): ModelRun {
       if (step + 1 < demand.length) scheduleArrivals(step + 1);
     });
   };
+  simulation.fillQueues();
   scheduleArrivals(0);
   clock.runUntil(demand.length * stepMs, maxEvents);
   return run;

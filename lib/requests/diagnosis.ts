@@ -2,6 +2,7 @@ import { z } from "zod";
 import { FINDING_KINDS, MEASURE_NAMES } from "../config/alert-names";
 import { queryDiagnosis } from "../findings/findings";
 import { CHANGES } from "../model/changes";
+import { findMismatch } from "../model/mismatch";
 import { applyChanges } from "../model/model";
 import { runScaled } from "../model/scale";
 import { queryModel } from "../model/what-if";
@@ -40,7 +41,14 @@ export const DIAGNOSIS_REQUESTS = {
       const seeded = await queryModel(app, toSelection(input, now), now);
       if (!seeded) throw new BadRequestError("no operation started in this window, so there is nothing to model");
       try {
-        return { ...seeded, asItWas: runScaled(seeded.model), changed: runScaled(applyChanges(seeded.model, changes)) };
+        const asItWas = runScaled(seeded.model);
+        const mismatch = findMismatch(seeded, asItWas);
+        return {
+          ...seeded,
+          asItWas,
+          mismatch,
+          changed: mismatch ? null : runScaled(applyChanges(seeded.model, changes)),
+        };
       } catch (error) {
         throw error instanceof RangeError ? new BadRequestError(error.message) : error;
       }

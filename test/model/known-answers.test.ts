@@ -13,6 +13,7 @@ function model(seconds, demand, layers, more = {}) {
   const makeLayer = ({ workMs = 1, errors = 0, ...policy }) => ({
     ...{ from: "a", to: "b", queued: false, attempts: 1, budget: null, backoffMs: 0, jitter: "none", timeoutMs: null },
     ...{ workers: null, queueLimit: null, dropsExpired: false, variation: 0, lost: over(0) },
+    ...{ reached: over(1), backlog: 0, backlogAgeMs: 0 },
     ...{ workMs: over(workMs), errors: over(errors), repeats: over(errors), ...policy },
   });
   return {

@@ -22,7 +22,8 @@ function Row({ forecast, address }: { forecast: Forecast; address: string | null
         <ViewLink to="/layers/detail" settings={{ layer: toLayerParameter(forecast) }} className="link">
           {formatLayer(forecast)}
         </ViewLink>
-        <LayerAddress address={address} /> : {forecast.sentence}
+        <LayerAddress address={address} />
+        {`: ${forecast.sentence}`}
       </p>
       <dl className="grid grid-cols-5 gap-x-3 max-sm:w-full sm:text-right">
         {Object.entries(figures).map(([name, value]) => (

@@ -1,8 +1,10 @@
 import type { ReactNode } from "react";
 import { sum } from "@/lib/collections";
-import { formatLayer, formatShare, plural } from "@/lib/format";
+import { formatShare, type NamedLayer, plural } from "@/lib/format";
 import { chooseScale } from "@/lib/model/scale";
 import type { SeededModel } from "@/lib/model/what-if";
+
+const listCallees = (layers: NamedLayer[]): string => layers.map(({ callee }) => callee).join(" or ");
 
 export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel }): ReactNode {
   const unlimited = model.layers.filter(({ workers }) => workers === null);
@@ -20,7 +22,7 @@ export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel
         </li>
         <li>
           {backlog > 0
-            ? `It starts with ${plural(backlog, "request")} waiting, as the window did.`
+            ? `It starts with ${plural(backlog, "request")} waiting, as the window did. A lower queue bound drops those beyond it.`
             : "It starts with empty queues."}{" "}
           Your changes apply from the start of the window.
         </li>
@@ -30,14 +32,14 @@ export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel
         </li>
         {unlimited.length > 0 && (
           <li>
-            No span gives <code>bulkhead.limit</code> at {unlimited.map(formatLayer).join(", ")}, so load does not
-            change its speed unless you give its workers. The model may then overrate retries.
+            No span gives <code>bulkhead.limit</code> at {listCallees(unlimited)}, so load does not change the speed
+            there unless you give the workers. The model may then overrate retries.
           </li>
         )}
         {inferred.length > 0 && (
           <li>
-            No span gives <code>bulkhead.limit</code> at {inferred.map(formatLayer).join(", ")}, so the workers there
-            are worked out from how fast its queue was served.
+            No span gives <code>bulkhead.limit</code> at {listCallees(inferred)}, so the workers there are worked out
+            from how fast its queue was served.
           </li>
         )}
         {scale < 1 && <li>It is played in miniature, with {formatShare(scale)} of the demand and of the capacity.</li>}

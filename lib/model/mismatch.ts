@@ -17,7 +17,7 @@ const CALM_SHARE = 0.8;
 /** Why a model gives no prediction. */
 export interface Mismatch {
   sentence: string;
-  /** What the user can change so that the model fits, most promising first. */
+  /** What the user can change so that the model fits, easiest first. */
   advice: string[];
 }
 
@@ -53,11 +53,11 @@ function listAdvice({ model: { layers } }: SeededModel, startsInTrouble: boolean
   const untraced = layers.find(({ from, timeoutMs }) => from === null && timeoutMs !== null);
   return [
     startsInTrouble && "Start the window before the trouble began.",
+    `Keep the window to one incident. The model follows only one chain of calls, which here ends at ${layers.at(-1)?.callee}.`,
     unlimited.length > 0 &&
       `Set bulkhead.limit and attempt.queued_ms on the spans that handle the work for ${unlimited.map(({ callee }) => callee).join(" and ")}. Without them the model knows no capacity there, so nothing can queue.`,
     untraced &&
       `Trace the callers of ${untraced.callee}. They gave up waiting, and the model cannot see their timeouts and retries.`,
-    `Choose a short window around one incident. The model follows only one chain of calls, which here ends at ${layers.at(-1)?.callee}.`,
   ].filter((advice) => typeof advice === "string");
 }
 

@@ -48,8 +48,8 @@ test("a model that cannot see the queue gives no prediction, and says what to ch
       sentence: expect.stringMatching(/serves (100|99.\d)% of demand, and 0% was measured/),
       advice: [
         "Start the window before the trouble began.",
+        expect.stringMatching(/^Keep the window to one incident/),
         expect.stringMatching(/^Set bulkhead.limit and attempt.queued_ms .* payments/),
-        expect.any(String),
       ],
     },
   });

@@ -1,5 +1,6 @@
 // Finds the runs of periods in which a share or a typical duration was higher than before. Unlike `findEpisodes`, this needs no fixed limit
 // and allows any pause between cases, so it suits an operation that is rare and has a usual share of its own.
+import { sum } from "../collections";
 import {
   computeShare,
   type LogTimeSums,
@@ -26,6 +27,7 @@ export const CERTAIN = 5;
 /** A jump is over only when the periods after it are this many standard deviations lower. */
 const OVER = 3;
 const ROUNDS = 3;
+const LULL_SECONDS = 20;
 
 /** Returns the run in which the hits exceed `share` by the most. */
 function findHighestRun(counts: Sums[], share: number): PeriodRange {
@@ -44,12 +46,34 @@ const divideAt = <S>(counts: S[], { from, to }: PeriodRange): [inside: S[], outs
   [...counts.slice(0, from), ...counts.slice(to)],
 ];
 
-function search<S extends Sums>(
-  all: S[],
-  within: PeriodRange,
-  measure: (a: S[], b: S[]) => number,
-  certain = CERTAIN,
-): Jump[] {
+interface JumpSearch<S> {
+  all: S[];
+  /** The length of each period. */
+  periods: { seconds: number }[];
+  measure(a: S[], b: S[]): number;
+  certain: number;
+}
+
+/** Returns a time inside a run when things were nearly as usual for long enough to make the run two jumps. */
+function findLull<S extends Sums>(
+  { all, periods, measure }: JumpSearch<S>,
+  run: PeriodRange,
+  usual: number,
+): PeriodRange | undefined {
+  const inside = all.slice(run.from, run.to);
+  const limit = usual + (computeShare(inside) - usual) / 4;
+  const lull = findHighestRun(
+    inside.map(([hits, outOf]): ShareCounts => [-hits, outOf]),
+    -limit,
+  );
+  const [from, to] = [run.from + lull.from, run.from + lull.to];
+  if (from === run.from || to === run.to) return undefined;
+  const isLong = sum(periods.slice(from, to).map(({ seconds }) => seconds)) >= LULL_SECONDS;
+  return isLong && measure(...divideAt(inside, lull)) >= CERTAIN ? { from, to } : undefined;
+}
+
+function search<S extends Sums>(given: JumpSearch<S>, within: PeriodRange = { from: 0, to: given.all.length }): Jump[] {
+  const { all, measure, certain } = given;
   const counts = all.slice(within.from, within.to);
   let run = findHighestRun(counts, computeShare(counts));
   // The edges are sharpest when the limit is half way between the share inside the run and the share outside it.
@@ -59,30 +83,35 @@ function search<S extends Sums>(
   }
   const [inside, outside] = divideAt(counts, run);
   if (measure(inside, outside) < certain) return [];
+  const lull = findLull(given, { from: within.from + run.from, to: within.from + run.to }, computeShare(outside));
+  if (lull)
+    return [...search(given, { from: within.from, to: lull.to }), ...search(given, { from: lull.from, to: within.to })];
+
   const isOver = measure(inside, counts.slice(run.to)) >= OVER;
   const [from, to] = [within.from + run.from, isOver ? within.from + run.to : within.to];
-  const earlier = search(all, { from: within.from, to: from }, measure, certain);
+  const earlier = search(given, { from: within.from, to: from });
   // An earlier jump that had not ended is the level that this jump began from.
   const usualFrom = earlier.findLast((jump) => jump.to < from)?.to ?? within.from;
-  return [...earlier, { usualFrom, from, to }, ...search(all, { from: to, to: within.to }, measure, certain)];
+  return [...earlier, { usualFrom, from, to }, ...search(given, { from: to, to: within.to })];
 }
 
 /** Returns the jumps in a share, earliest first. The caller decides whether a jump is large enough to matter. */
-export const findJumps = (all: ShareCounts[]): Jump[] => search(all, { from: 0, to: all.length }, measureDifference);
+export const findJumps = (all: ShareCounts[], periods: { seconds: number }[] = []): Jump[] =>
+  search({ all, periods, measure: measureDifference, certain: CERTAIN });
 
 /** Returns the jumps in a typical duration, earliest first. */
-export const findTimeJumps = (all: LogTimeSums[]): Jump[] =>
-  search(all, { from: 0, to: all.length }, measureTimeDifference);
+export const findTimeJumps = (all: LogTimeSums[], periods: { seconds: number }[] = []): Jump[] =>
+  search({ all, periods, measure: measureTimeDifference, certain: CERTAIN });
 
 /** Something that has never happened before cannot be a steady rate that was unlucky, so less evidence is enough. */
 const CERTAIN_IF_NEW = 3;
 const FEWEST_BEFORE_NEW = 25;
 
 /** Like `findJumps`, for cases that are normally absent, such as failures. */
-export function findOnsets(all: ShareCounts[]): Jump[] {
-  const jumps = findJumps(all);
+export function findOnsets(all: ShareCounts[], periods: { seconds: number }[] = []): Jump[] {
+  const jumps = findJumps(all, periods);
   if (jumps.length > 0) return jumps;
-  const likely = search(all, { from: 0, to: all.length }, measureDifference, CERTAIN_IF_NEW);
+  const likely = search({ all, periods, measure: measureDifference, certain: CERTAIN_IF_NEW });
   return likely.filter(({ from }) => {
     const [hits, outOf] = sumShareCounts(all.slice(0, from));
     return hits <= 1 && outOf >= FEWEST_BEFORE_NEW;

@@ -126,3 +126,9 @@ test("a surge that harmed nobody does not explain a later outage", async () => {
   });
   expect((await listCauses(spans)).map(({ kind }) => kind)).toEqual(["dependency_failing", "demand_surge"]);
 });
+
+test("two outages with a calm time between them are two findings", async () => {
+  const isDown = (t) => (t > 25_000 && t < 55_000) || (t > 78_000 && t < 108_000);
+  const causes = await listCauses(traffic((at) => order(at, [isDown(at.t) ? 500 : 200])));
+  expect(causes.map(({ evidence }) => evidence.share)).toEqual([expect.closeTo(1, 1), expect.closeTo(1, 1)]);
+});

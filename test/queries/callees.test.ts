@@ -145,7 +145,7 @@ test("a callee that is down has the name that it had before, in layers, findings
   expect(findings[0]).toMatchObject({
     ...named,
     service: "payments",
-    title: expect.stringContaining("shop → payments"),
+    title: expect.stringMatching(/^payments is failing/),
   });
   const { operation } = await queryOperation(store, DEFAULT_RULES, { id: `order-${orders - 1}` }, now);
   expect(operation.explanation).toContain("2 retries at shop → payments");

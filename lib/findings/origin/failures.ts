@@ -38,7 +38,7 @@ function describe(shift: LayerShift): FailureShift {
 export function findFailureShifts(layerHistory: ServiceCalls): FailureShift[] {
   const series = layerHistory.periods.map(countFaults);
   if (sumShareCounts(series)[0] < FEWEST_FAULTS) return [];
-  const jumps = findOnsets(series)
+  const jumps = findOnsets(series, layerHistory.periods)
     .flatMap((jump) => toLastingShift(layerHistory, series, jump).map(describe))
     .filter(({ during }) => total(during, ({ totals }) => totals.demand) >= FEWEST_OPERATIONS)
     .filter(

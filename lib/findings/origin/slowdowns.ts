@@ -119,10 +119,10 @@ function findInPart(layerHistory: ServiceCalls, part: TimePart): Slowdown[] {
     jumps.flatMap((jump) => toLastingShift(layerHistory, series, jump)).filter(hasBaseline);
 
   const times = periods.map((period) => readLogTimes(period, part));
-  const found = toShifts(times, findTimeJumps(times)).flatMap((shift) => judgeTypicalTime(shift, part));
+  const found = toShifts(times, findTimeJumps(times, periods)).flatMap((shift) => judgeTypicalTime(shift, part));
   for (const limitMs of part === "executing" ? LONG_LIMITS_MS : []) {
     const long = periods.map((period) => countLong(period, limitMs));
-    const more = toShifts(long, findOnsets(long)).flatMap((shift) => judgeLongAttempts(shift, limitMs));
+    const more = toShifts(long, findOnsets(long, periods)).flatMap((shift) => judgeLongAttempts(shift, limitMs));
     found.push(...more.filter((each) => !found.some((other) => overlap(each, other))));
   }
   return found;

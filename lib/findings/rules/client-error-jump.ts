@@ -27,7 +27,7 @@ function detectInName(periods: SystemPeriod[], key: number, name: string): Obser
     members.valueAt(key, MEMBER.clientErrors),
     members.valueAt(key, MEMBER.demand),
   ];
-  return findJumps(periods.map(count)).flatMap(({ usualFrom, from, to }) => {
+  return findJumps(periods.map(count), periods).flatMap(({ usualFrom, from, to }) => {
     const during = periods.slice(from, to).map(count);
     const before = takeUntilSilence(periods.slice(usualFrom, from).reverse()).map(count);
     const [share, usualShare] = [computeShare(during), computeShare(before)];

@@ -78,9 +78,14 @@ test("with no file, report and check ask the running server, and wait until its 
   await product.send(toProtobuf(spans));
   expect((await run(["check", "--data", product.data, "--min-demand", "1100"])).status).toBe(0);
   expect((await run(["report", "--data", product.data, "--format", "markdown"])).stdout).toMatch(
-    /^# Goodput report[\s\S]*### Retry storm/,
+    /^# Goodput report[\s\S]*### payments is failing/,
   );
-  const body = JSON.stringify({ from: T0 + ONSET + 5000, to: T0 + 90_000, changes: { layers: [{ attempts: 1 }] } });
-  const { asItWas, changed } = await (await fetch(`${product.dashboard}/api/what-if`, { method: "POST", body })).json();
+  const whatIf = async (window) => {
+    const body = JSON.stringify({ ...window, changes: { shed: 1 } });
+    return (await fetch(`${product.dashboard}/api/what-if`, { method: "POST", body })).json();
+  };
+  // Every order fails exactly twice in the storm, and the model's random errors cannot reproduce that.
+  expect(await whatIf({ from: T0 + ONSET + 5000, to: T0 + 90_000 })).toMatchObject({ changed: null });
+  const { asItWas, changed } = await whatIf({ to: T0 + ONSET });
   expect([asItWas.useful.some(Boolean), changed.useful.some(Boolean)]).toEqual([true, false]);
 });

@@ -13,11 +13,14 @@ test("an incident arrives while the overview is open", async ({ page, product })
   const onset = new Date(start + 60_000).toISOString().slice(11, 18);
   await expect(page.getByRole("heading", { level: 1 })).toHaveText(
     new RegExp(
-      `^Demand is flat at [\\d.]+/s\\. Attempts are 2\\.[56] times normal and useful results are down (7[5-9]|80)% since ${onset.slice(0, 5)}:\\d\\d, mostly at shop → payments\\.$`,
+      `^payments is failing\\. Since ${onset.slice(0, 5)}:\\d\\d, 2\\d(\\.\\d)?% of operations are useful, down from 100%\\. Demand is flat at [\\d.]+/s, and attempts are 2\\.[56] times normal\\.$`,
     ),
   );
   for (const [name, value] of Object.entries({ Demand: "900", Attempts: "1,380", "Unique completions": "660" }))
     await expect(measure(page, name)).toHaveText(value);
+  await expect(page.getByRole("region", { name: "What happened" })).toContainText(
+    /began to report version 2\.0.*Cause.*Harm/,
+  );
   await expect(page.getByText("payments version 2.0")).toBeVisible();
   await expect(page.getByText("shop policy eager")).toBeVisible();
 });
@@ -55,7 +58,7 @@ test("the demo puts a storm on screen", async ({ page }) => {
   const demo = await new Product().start({}, ["demo"]);
   try {
     await page.goto(demo.dashboard);
-    await expect(page.getByRole("heading", { level: 1 })).toHaveText(/times normal .* mostly at payments → ledger/, {
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText(/^ledger is failing\b.* times normal/, {
       timeout: 40_000,
     });
   } finally {

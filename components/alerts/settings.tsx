@@ -13,7 +13,7 @@ import { describeAlertState } from "./incident";
 function describeCondition({ measure, finding, above, below, over, where = {} }: AlertRule): string {
   const format = /Ms$/.test(measure ?? "")
     ? formatDuration
-    : /Rate$|Share$/.test(measure ?? "")
+    : /Rate$|Share$|Drop$/.test(measure ?? "")
       ? formatShare
       : formatNumber;
   const limits = Object.entries({ above, below }).flatMap(([side, limit]) =>

@@ -2,7 +2,7 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import { type Finding, findLayerAtFault, readSubject } from "@/lib/findings/finding";
+import { describeHarmCount, type Finding, findLayerAtFault, readSubject } from "@/lib/findings/finding";
 import type { Diagnosis } from "@/lib/findings/findings";
 import { describeOmissions } from "@/lib/findings/omissions";
 import { findAddress, formatDuration, formatLayer, plural } from "@/lib/format";
@@ -13,6 +13,7 @@ import { Time } from "../view/clock";
 import { toOperationTarget } from "../view/href";
 import { DrillDownLink, ViewLink } from "../view/link";
 import { SeverityMark } from "./severity";
+import { Stories } from "./story";
 
 const CAUSES_SHOWN = 3;
 /** A model needs to see the calm before the trouble. */
@@ -30,9 +31,10 @@ const toPeriod = ({ finding: { startedAt, endedAt }, window }: FindingsProps): {
 
 function Evidence({ finding, window, children }: FindingsProps & { children: ReactNode }): ReactNode {
   const { from, to, shownBy } = finding;
+  const period = toPeriod({ finding, window });
   return (
     <DrillDownLink
-      window={toPeriod({ finding, window })}
+      window={{ from: Math.max(period.from, window.from), to: Math.min(period.to, window.to) }}
       settings={{ layer: to === null ? undefined : toLayerParameter({ from, to }), ...shownBy }}
     >
       {children}
@@ -41,7 +43,7 @@ function Evidence({ finding, window, children }: FindingsProps & { children: Rea
 }
 
 function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Finding[] }): ReactNode {
-  const { kind, severity, title, action, startedAt, endedAt, harm, examples } = finding;
+  const { kind, severity, title, action, startedAt, endedAt, wholeHarm, examples } = finding;
   const layer = findLayerAtFault(finding);
   const period = toPeriod({ finding, window });
   return (
@@ -61,7 +63,8 @@ function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Findin
             <Time at={startedAt} dated={window.now - startedAt > 86_400_000} />
             {endedAt !== null && `, for ${formatDuration(endedAt - startedAt)}`}
           </span>
-          {harm > 0 && <span>{plural(harm, "operation")} harmed</span>}
+          {wholeHarm > 0 && <span>{describeHarmCount(finding)}</span>}
+          {startedAt < window.from && <span>The title counts from its start, before this window</span>}
           {examples.length > 0 && (
             <span className="flex min-w-0 gap-x-2">
               Such as
@@ -117,11 +120,12 @@ function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Findin
 }
 
 export function Findings({
+  incidents,
   findings,
   warnings,
   omitted,
   window,
-}: Pick<Diagnosis, "findings" | "warnings" | "omitted"> & { window: Window }): ReactNode {
+}: Pick<Diagnosis, "incidents" | "findings" | "warnings" | "omitted"> & { window: Window }): ReactNode {
   const causes = [...findings.filter(({ cause }) => cause === null), ...warnings];
   const renderList = (some: Finding[]): ReactNode => (
     <ul>
@@ -138,18 +142,21 @@ export function Findings({
   );
   const omissions = describeOmissions(omitted);
   return (
-    (causes.length > 0 || omissions) && (
-      <section aria-label="Findings" className="-mb-6 border-t">
-        <h2 className="sr-only">Findings</h2>
-        {renderList(causes.slice(0, CAUSES_SHOWN))}
-        {causes.length > CAUSES_SHOWN && (
-          <details className="border-t py-2">
-            <summary className="text-muted">{plural(causes.length - CAUSES_SHOWN, "more finding")}</summary>
-            {renderList(causes.slice(CAUSES_SHOWN))}
-          </details>
-        )}
-        {omissions && <p className={clsx("py-2 text-muted", causes.length > 0 && "border-t")}>{omissions}</p>}
-      </section>
-    )
+    <div className="-mb-6 flex flex-col empty:hidden xl:flex-row xl:gap-8">
+      {(causes.length > 0 || omissions) && (
+        <section aria-label="Findings" className="min-w-0 grow border-t">
+          <h2 className="sr-only">Findings</h2>
+          {renderList(causes.slice(0, CAUSES_SHOWN))}
+          {causes.length > CAUSES_SHOWN && (
+            <details className="border-t py-2">
+              <summary className="text-muted">{plural(causes.length - CAUSES_SHOWN, "more finding")}</summary>
+              {renderList(causes.slice(CAUSES_SHOWN))}
+            </details>
+          )}
+          {omissions && <p className={clsx("py-2 text-muted", causes.length > 0 && "border-t")}>{omissions}</p>}
+        </section>
+      )}
+      <Stories incidents={incidents} window={window} />
+    </div>
   );
 }

@@ -3,10 +3,10 @@
 import clsx from "clsx";
 import { CircleCheck, OctagonAlert, TriangleAlert } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
+import type { Headline, Phrase } from "@/lib/findings/headline/evidence";
 import { formatLayer } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import type { Window } from "@/lib/queries/core/window";
-import type { Headline, Phrase } from "@/lib/queries/overview/headline";
 import { Time } from "../view/clock";
 import { DrillDownLink, ViewLink } from "../view/link";
 

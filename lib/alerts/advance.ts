@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { SEVERITIES, type Severity } from "../config/alert-names";
 import type { AlertRule } from "../config/alerts";
+import { beganAfter, chooseCause } from "./cause";
 import {
   type Alert,
   type AlertState,
@@ -77,12 +78,16 @@ function updateAlerts(state: AlertState, readings: RuleReading[], silences: Sile
 }
 
 function fire(alert: Alert, { alerts, open }: AlertState, now: number): void {
-  const related = alerts.find(
-    ({ firedAt, explains }) =>
-      firedAt !== null && now - firedAt < RELATED_MS && explains.some((name) => alert.around.includes(name)),
+  const drawsIn = ({ firedAt, explains }: Alert): boolean =>
+    firedAt !== null && now - firedAt < RELATED_MS && explains.some((name) => alert.around.includes(name));
+  // Some alerts fire for an hour after their trouble. New trouble must not hide in their incident, which sends no notice.
+  const related = open.findLast(
+    (incident) =>
+      !beganAfter(alert.startedAt, incident) &&
+      alerts.some((other) => other.incident === incident.id && drawsIn(other)),
   );
   const { rule, severity, sentence, path } = alert;
-  const id = related?.incident ?? randomUUID();
+  const id = related?.id ?? randomUUID();
   if (!related)
     open.push({
       id,
@@ -124,14 +129,16 @@ function announceIncident(incident: Incident, alerts: Alert[], silences: Silence
     .sort((a, b) => rankSeverity(a) - rankSeverity(b));
   const [worst] = unsilenced;
   const last = incident.announced.at(-1);
-  const cause = unsilenced.find((alert) => alert.cause)?.cause;
-  Object.assign(incident, cause);
+  // An alert that an earlier release stored has a cause with no key, until its rule is next broken.
+  const offered = unsilenced.flatMap(({ cause }) => (cause?.key ? cause : []));
+  const chosen = chooseCause(incident, offered);
+  if (chosen) {
+    const { title, action, ...cause } = chosen;
+    Object.assign(incident, { title, action, cause });
+  }
   if (!worst || (last && rankSeverity(worst) >= rankSeverity({ severity: last }))) return [];
-  Object.assign(
-    incident,
-    { severity: worst.severity, path: worst.path },
-    cause ?? { title: worst.sentence, action: null },
-  );
+  Object.assign(incident, { severity: worst.severity, path: worst.path });
+  if (!incident.cause) incident.title = worst.sentence;
   incident.announced.push(worst.severity);
   logEvent(incident, { at: now, what: "notified", rule: worst.rule, text: `Raised as ${worst.severity}.` });
   return [buildNotification(last ? "escalated" : "firing", incident, unsilenced, now)];

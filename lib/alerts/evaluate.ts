@@ -23,9 +23,7 @@ export async function evaluateAlerts(app: AppContext, now: number, watchingSince
   const { records } = app.store;
   const { alerts } = app.config;
   const before = (await ALERT_STATE.get(records, "state")) ?? NO_ALERTS;
-  const queries = new AlertQueries(app, now, watchingSince, [
-    ...new Set(before.alerts.flatMap(({ layer }) => layer ?? [])),
-  ]);
+  const queries = new AlertQueries(app, now, watchingSince, before.alerts);
   const readings = [];
   for (const rule of activeAlertRules(alerts)) readings.push(await readRule(rule, queries));
   const { state, ended, notifications } = advanceAlerts(

@@ -1,11 +1,11 @@
 import { sum } from "../collections";
+import type { MeasureName } from "../config/alert-names";
 import type { AlertRule } from "../config/alerts";
 import type { AppContext } from "../dead-letters/context";
 import { LULL_MS } from "../findings/episodes";
-import type { Finding } from "../findings/finding";
-import { queryDiagnosis } from "../findings/findings";
-import { type Layer, parseLayerParameter } from "../ledger/facts/layer";
-import { missingParentShare } from "../queries/core/figures";
+import { type Examination, examineWindow } from "../findings/findings";
+import { type Layer, parseLayerParameter, toLayerParameter } from "../ledger/facts/layer";
+import { countUnsuccessful, missingParentShare } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
 import { resolveLayerId, type Selection, toMillis, toRange } from "../queries/core/selection";
@@ -16,30 +16,34 @@ import { addCallees } from "../queries/layers/layer-callees";
 import { queryLayerList } from "../queries/layers/list";
 import { LayerRanks } from "../queries/layers/ranks";
 import { readLatestAcrossPartitions } from "../store/journal/partitions";
+import type { Alert } from "./state";
 
 const RECENT_MS = 60_000;
-const DIAGNOSED_MS = 300_000;
+export const DIAGNOSED_MS = 300_000;
 const MOST_WATCHED = 200;
 const LAYERS_SURVEYED = 500;
 /** If more spans than this wait to be counted, the latest numbers are too low. */
 const NOTABLE_BACKLOG = 100_000;
 
-export type AlertLayer = Layer & Callee & { totals: Totals };
+type AlertLayer = Layer & Callee & { totals: Totals };
 
 export type AlertSelection = Selection & { from: number; to: number };
 
 /** The queries of one evaluation of the rules. Each query runs once, however many rules need it. */
 export class AlertQueries {
   readonly #answers = new Map<string, Promise<unknown>>();
+  /** The layers that have an alert. */
+  readonly #alerted: string[];
   readonly settled: number;
 
-  /** `watchingSince` is when this process began to evaluate rules. `alerted` lists the layers that have an alert. */
+  /** `watchingSince` is when this process began to evaluate rules. `alerts` are those of the last evaluation. */
   constructor(
     readonly app: AppContext,
     readonly now: number,
     readonly watchingSince: number,
-    private readonly alerted: string[],
+    readonly alerts: Alert[],
   ) {
+    this.#alerted = [...new Set(alerts.flatMap(({ layer }) => layer ?? []))];
     this.settled = Math.floor((now - EXPORT_DELAY_MS) / 1000) * 1000;
   }
 
@@ -67,7 +71,7 @@ export class AlertQueries {
   }
 
   /** Returns the busiest layers and the worst. Their errors are not read, because there may be any number of errors. */
-  layers(window: AlertSelection): Promise<AlertLayer[]> {
+  #listLayers(window: AlertSelection): Promise<AlertLayer[]> {
     return this.once(["layers", window], async () => {
       const { store } = this.app;
       const { aggregates, listed } = await queryLayerList(store, window, { limit: LAYERS_SURVEYED }, ["traits"]);
@@ -77,14 +81,26 @@ export class AlertQueries {
     });
   }
 
-  /** Returns the findings that are still going on, and that continue past any imported data. */
-  async findings(where: AlertRule["where"], over = DIAGNOSED_MS): Promise<Finding[]> {
+  /** Returns the layer with the most trouble of the kind that `measure` counts, and the service names in that layer. */
+  async findTroubledLayer(
+    window: AlertSelection,
+    measure: MeasureName,
+  ): Promise<{ layer: string | null; names: string[] }> {
+    const score = ({ totals }: AlertLayer): number =>
+      measure === "duplicateEffects" ? totals.duplicateEffects : totals.retries + countUnsuccessful(totals);
+    const [worst] = (await this.#listLayers(window)).toSorted((a, b) => score(b) - score(a));
+    return worst
+      ? { layer: toLayerParameter(worst), names: [worst.from ?? [], worst.to, worst.service ?? []].flat() }
+      : { layer: null, names: ["telemetry"] };
+  }
+
+  /** Diagnoses the latest time. Returns undefined if too little of that time is past any imported data. */
+  async examine(where: AlertRule["where"], over = DIAGNOSED_MS): Promise<Examination | undefined> {
     const window = await this.resolveWindow({ over, where });
-    if (window.to - window.from < Math.min(over, 2 * LULL_MS)) return [];
-    const { findings } = await this.once(["findings", window], () =>
-      queryDiagnosis(this.app, window, this.now, this.#listWatchedLayers()),
+    if (window.to - window.from < Math.min(over, 2 * LULL_MS)) return undefined;
+    return this.once(["examination", window], () =>
+      examineWindow(this.app, window, this.now, this.#listWatchedLayers()),
     );
-    return findings.filter(({ endedAt }) => endedAt === null);
   }
 
   /**
@@ -92,16 +108,16 @@ export class AlertQueries {
    * out.
    */
   #listWatchedLayers(): Layer[] {
-    return this.alerted.slice(0, MOST_WATCHED).flatMap((layer) => parseLayerParameter(layer) ?? []);
+    return this.#alerted.slice(0, MOST_WATCHED).flatMap((layer) => parseLayerParameter(layer) ?? []);
   }
 
   /** Returns the layers that have an alert and also have an attempt in the window. */
   async #findActiveLayers(window: AlertSelection): Promise<Set<string>> {
     const active = new Set<string>();
-    if (this.alerted.length === 0) return active;
+    if (this.#alerted.length === 0) return active;
     const { store } = this.app;
     const ranks = await LayerRanks.of(store, window, false);
-    for (const layer of this.alerted)
+    for (const layer of this.#alerted)
       if (ranks.has((await resolveLayerId(store, { layer: parseLayerParameter(layer) })) ?? 0)) active.add(layer);
     return active;
   }

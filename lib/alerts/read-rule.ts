@@ -1,44 +1,41 @@
 // Measures one alert rule. The reading says which limits are broken, and whether a recovery can be trusted.
 
-import { groupBy } from "../collections";
 import type { MeasureName } from "../config/alert-names";
 import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
 import { type Finding, findLayerAtFault, readSubject } from "../findings/finding";
 import { RULES } from "../findings/rules";
 import { formatCount, formatDuration, formatLayer, makeAddressReader } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
-import { countJudged, countUnsuccessful } from "../queries/core/figures";
+import { countJudged } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
 import { MEASURES } from "../queries/core/measures";
-import type { Totals } from "../queries/core/summary";
 import { nameLayers } from "../queries/layers/layer-callees";
 import { countNeedingDecision } from "../queries/operations/in-flight";
 import type { RuleReading } from "./advance";
 import { buildPath, checkLimits } from "./breach";
+import { type CauseGroup, groupByCause } from "./cause";
 import type { AlertQueries } from "./queries";
 import { readDeadLetters } from "./read-dead-letters";
+import { readUsefulDrop } from "./read-useful-drop";
 import type { Breach } from "./state";
 
 /** A ratio over fewer operations than this never breaks a rule. */
 const FEWEST = 20;
 /** After the server starts, senders have this long to send spans again. */
 const GRACE_MS = 60_000;
-/** Every alert stores the service names around it, up to this many. The names of its cause come first. */
-const MOST_NAMES = 100;
 
 type RuleReader = (rule: AlertRule, queries: AlertQueries) => Promise<Omit<RuleReading, "rule">>;
 
+/** A cause that has ended still counts while one of its symptoms goes on. */
 const findCause = (findings: Finding[], around: string[]): Finding | undefined =>
   findings.find(
     (finding) =>
       finding.cause === null &&
+      findings.some(({ id, cause, endedAt }) => endedAt === null && (cause ?? id) === finding.id) &&
       !RULES[finding.kind].onlyAggravates &&
       (finding.to === null || finding.around.some((name) => around.includes(name))),
   );
-
-const scoreTrouble = (name: MeasureName, totals: Totals): number =>
-  name === "duplicateEffects" ? totals.duplicateEffects : totals.retries + countUnsuccessful(totals);
 
 const readLedger: RuleReader = async (rule, queries) => {
   const name = rule.measure as MeasureName;
@@ -70,17 +67,14 @@ const readLedger: RuleReader = async (rule, queries) => {
         ? "no operation has succeeded or failed"
         : null);
   if (!breach) return { breaches: [], doubt };
-  const [worst] = (await queries.layers(window)).toSorted(
-    (a, b) => scoreTrouble(name, b.totals) - scoreTrouble(name, a.totals),
-  );
-  const names = worst ? [worst.from ?? [], worst.to, worst.service ?? []].flat() : ["telemetry"];
-  const cause = findCause(await queries.findings(rule.where), names);
+  const { layer, names } = await queries.findTroubledLayer(window, name);
+  const findings = (await queries.examine(rule.where))?.diagnosis.findings ?? [];
+  const cause = findCause(findings, names);
   const around = [...new Set([...names, ...(cause?.around ?? [])])];
   const { from, to } = window;
   const path = measure.relative
     ? buildPath("/", { ...rule.where, from: from - 10 * 60_000, to: queries.now })
     : buildPath("/operations", { ...rule.where, from, to, ...measure.shownBy });
-  const layer = worst ? toLayerParameter(worst) : null;
   return {
     breaches: [
       {
@@ -89,7 +83,7 @@ const readLedger: RuleReader = async (rule, queries) => {
         around,
         explains: around,
         layer,
-        cause: cause ? { title: cause.title, action: cause.action } : null,
+        cause: groupByCause(findings).get(cause?.id ?? "")?.cause ?? null,
       },
     ],
     doubt,
@@ -97,24 +91,17 @@ const readLedger: RuleReader = async (rule, queries) => {
 };
 
 const readFindings: RuleReader = async (rule, queries) => {
-  const all = await queries.findings(rule.where, rule.over);
-  const wanted = all.filter(({ kind }) => rule.finding?.some((name) => name === kind || name === "any"));
-  const related = new Map(
-    Array.from(
-      groupBy(all, ({ cause, id }) => cause ?? id),
-      ([cause, own]) => [
-        cause,
-        [...new Set(own.flatMap(({ kind, to, around }) => [kind + to, ...around]))].slice(0, MOST_NAMES),
-      ],
-    ),
+  const all = (await queries.examine(rule.where, rule.over))?.diagnosis.findings ?? [];
+  const wanted = all.filter(
+    ({ kind, endedAt }) => endedAt === null && rule.finding?.some((name) => name === kind || name === "any"),
   );
+  const groups = groupByCause(all);
   const readAddress = makeAddressReader(wanted.flatMap((finding) => findLayerAtFault(finding) ?? []));
   const breaches = wanted.map((finding): Breach => {
     const { kind, title, startedAt } = finding;
     const atFault = findLayerAtFault(finding);
     const [layer, address] = atFault ? [toLayerParameter(atFault), readAddress(atFault)] : [null, null];
-    const { title: diagnosis, action } = all.find(({ id }) => id === finding.cause) ?? finding;
-    const around = related.get(finding.cause ?? finding.id) ?? [];
+    const { cause, around } = groups.get(finding.cause ?? finding.id) as CauseGroup;
     return {
       subject: [kind, layer, readSubject(finding)].filter(Boolean).join(" "),
       severity: rule.severity ?? finding.severity,
@@ -123,7 +110,8 @@ const readFindings: RuleReader = async (rule, queries) => {
       around,
       explains: around,
       layer,
-      cause: { title: diagnosis, action },
+      cause,
+      startedAt: cause.startedAt,
     };
   });
   const loss = await queries.loss();
@@ -155,14 +143,14 @@ const readCollector: RuleReader = async (rule, queries) => {
   };
 };
 
+function chooseReader({ finding, measure }: AlertRule): RuleReader {
+  const isMeasureAmong = (names: readonly string[]): boolean => names.includes(measure as string);
+  if (finding) return readFindings;
+  if (measure === "usefulDrop") return readUsefulDrop;
+  if (isMeasureAmong(DEAD_LETTER_MEASURES)) return readDeadLetters;
+  return isMeasureAmong(COLLECTOR_MEASURES) ? readCollector : readLedger;
+}
+
 export async function readRule(rule: AlertRule, queries: AlertQueries): Promise<RuleReading> {
-  const isMeasureAmong = (names: readonly string[]): boolean => names.includes(rule.measure as string);
-  const read = rule.finding
-    ? readFindings
-    : isMeasureAmong(DEAD_LETTER_MEASURES)
-      ? readDeadLetters
-      : isMeasureAmong(COLLECTOR_MEASURES)
-        ? readCollector
-        : readLedger;
-  return { rule, ...(await read(rule, queries)) };
+  return { rule, ...(await chooseReader(rule)(rule, queries)) };
 }

@@ -5,10 +5,20 @@ import { RecordKind } from "../store/records";
 
 export type { Silence };
 
+/** What an incident remembers about its cause. The keys name findings. */
+export interface KnownCause {
+  key: string;
+  startedAt: number;
+  symptoms: string[];
+}
+
+export type OfferedCause = KnownCause & { title: string; action: string };
+
 /** A breach says that a rule is broken in one place at present. */
 export interface Breach {
   /**
-   * The subject tells this breach from the rule's other breaches. It is a queue, or the kind and layer of a finding.
+   * The subject tells this breach from the rule's other breaches. It is a queue, an operation name, or the kind and
+   * layer of a finding.
    */
   subject: string;
   severity: Severity;
@@ -20,7 +30,9 @@ export interface Breach {
   /** A later breach joins the incident of this breach if its `around` holds any of these names. */
   explains: string[];
   /** The diagnosis, if there is one. */
-  cause: { title: string; action: string } | null;
+  cause: OfferedCause | null;
+  /** When the trouble began, if the diagnosis shows that. */
+  startedAt?: number;
   /** The alert can recover only while spans arrive from this layer. */
   layer: string | null;
 }
@@ -51,6 +63,8 @@ export interface Incident {
   endedAt: number | null;
   title: string;
   action: string | null;
+  /** The cause that the title names, if it names one. */
+  cause?: KnownCause;
   path: string;
   /** The rule of the incident's first alert. */
   rule: string;

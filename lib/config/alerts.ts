@@ -20,7 +20,7 @@ const rule = z
   .strictObject({
     name: text.max(100),
     enabled: z.boolean(),
-    measure: z.enum([...MEASURE_NAMES, ...DEAD_LETTER_MEASURES, ...COLLECTOR_MEASURES]),
+    measure: z.enum([...MEASURE_NAMES, ...DEAD_LETTER_MEASURES, ...COLLECTOR_MEASURES, "usefulDrop"]),
     above: limit,
     below: limit,
     finding: texts.pipe(z.array(z.enum([...FINDING_KINDS, "any"]))),
@@ -46,6 +46,7 @@ export type AlertRule = WrittenRule & Required<Pick<WrittenRule, "over" | "for" 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 
 const DEFAULTS: WrittenRule[] = [
+  { name: "useful-collapse", measure: "usefulDrop", above: 0.5, severity: "critical" },
   { name: "retry-rate", measure: "retryRate", above: 0.05, for: 5 * MINUTE },
   { name: "retry-delay", measure: "retryDelayMs", above: 2000, over: 5 * MINUTE, for: MINUTE },
   { name: "dead-letter-rate", measure: "deadLetterRate", above: 0.001, over: 15 * MINUTE },
@@ -60,6 +61,7 @@ const DEFAULTS: WrittenRule[] = [
 function findMistake({ enabled, measure, finding, above, below }: WrittenRule): string | undefined {
   if (enabled === false) return undefined;
   if ((measure === undefined) === (finding === undefined)) return "give either a measure or a finding";
+  if (measure === "usefulDrop" && below !== undefined) return "usefulDrop takes above, and not below";
   return (measure === undefined) === ((above ?? below) === undefined)
     ? undefined
     : "a measure takes above or below, and a finding takes neither";

@@ -8,8 +8,9 @@ import { areRelated, isHarmfulDelay, linkCauses, type PlacedFinding } from "./ca
 import { isStillOpen, LULL_MS } from "./episodes";
 import { type Finding, type Observation, readSubject } from "./finding";
 import type { History } from "./history";
-import { type CountedPeriod, total } from "./periods";
+import { type CountedPeriod, type TimeRange, total } from "./periods";
 import { RULES } from "./rules";
+import { measureShareWithin } from "./window-figures";
 
 const CRITICAL_SHARE = 0.2;
 
@@ -60,6 +61,20 @@ function assessHarm(
   };
 }
 
+function countHarmWithin(window: TimeRange, placed: PlacedFinding, history: History): number {
+  const { kind, startedAt, endedAt, delay, harm, layerHistory } = placed;
+  if (startedAt >= window.from && endedAt <= window.to) return harm;
+  const share = measureShareWithin(placed, (layerHistory ?? history).periods, window);
+  if (RULES[kind].standalone) return Math.round(share * harm);
+  const clipped = {
+    ...placed,
+    startedAt: Math.max(startedAt, window.from),
+    endedAt: Math.min(endedAt, window.to),
+    delay: delay && { ...delay, operations: Math.round(share * delay.operations) },
+  };
+  return Math.min(harm, assessHarm(kind, clipped, history).harm);
+}
+
 /** A rare call shows its trouble only when it is next made, so its start is uncertain by the time between calls. */
 function estimateStartError({ startedAt }: Observation, periods: CountedPeriod[]): number {
   const earlier = periods.filter(({ t, totals }) => t <= startedAt && totals.demand > 0).at(-2);
@@ -87,7 +102,7 @@ export const worstFirst = (a: Finding, b: Finding): number => mostUrgentFirst(a,
 const earliestFirst = (findings: Finding[] = []): Finding[] => findings.sort((a, b) => a.startedAt - b.startedAt);
 
 /** Returns the causes in order of harm. Each cause is followed by its symptoms. */
-export function diagnose(history: History): Finding[] {
+export function diagnose(history: History, window: TimeRange): Finding[] {
   const { layerHistories } = history;
   const graph = new CallGraph(layerHistories);
   const observations = Object.entries(RULES).flatMap(([kind, rule]) =>
@@ -120,7 +135,8 @@ export function diagnose(history: History): Finding[] {
     return {
       id: buildId(observation),
       kind,
-      harm,
+      harm: countHarmWithin(window, observation, history),
+      wholeHarm: harm,
       severity,
       ...location,
       startedAt,

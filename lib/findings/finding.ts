@@ -1,5 +1,5 @@
 import type { FindingKind, Severity, WarningKind } from "../config/alert-names";
-import type { NamedLayer } from "../format";
+import { formatCount, type NamedLayer, plural } from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
 import type { Layer } from "../ledger/facts/layer";
 import type { Operation } from "../ledger/rules/operation";
@@ -75,8 +75,10 @@ export interface Finding
   service: string | null;
   /** Null while the finding lasts. */
   endedAt: number | null;
-  /** How many of the affected operations were not useful, were slowed, took effect twice, or had a 4xx answer beyond the usual. */
+  /** How many operations in the window were not useful, were slowed, took effect twice, or had a 4xx answer beyond the usual. */
   harm: number;
+  /** The same count over the finding's whole time, as far as the data in and around the window shows it. */
+  wholeHarm: number;
   /** The id of the finding that this finding is a symptom of. */
   cause: string | null;
   /** The service names in the finding's layer, and the commonest names in the layers that calls join to that layer. */
@@ -87,6 +89,9 @@ export interface Finding
 /** Returns undefined for a finding that is about no single layer. */
 export const findLayerAtFault = ({ from, to, callee }: Finding): NamedLayer | undefined =>
   to === null ? undefined : { from, to, callee: callee ?? to };
+
+export const describeHarmCount = ({ harm, wholeHarm }: Pick<Finding, "harm" | "wholeHarm">): string =>
+  `${plural(harm, "operation")} harmed${wholeHarm > harm ? ` in this window, and ${formatCount(wholeHarm)} in the whole incident` : ""}`;
 
 /** Returns the error or the dimension's value that tells apart two findings of one kind in one layer. */
 export const readSubject = ({ shownBy }: Pick<Observation, "shownBy">): string | undefined =>

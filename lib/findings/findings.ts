@@ -15,8 +15,11 @@ import type { Finding } from "./finding";
 import { type Forecast, forecastQueues } from "./forecast";
 import { type History, loadHistory } from "./history";
 import { type DiagnosedIncident, findIncidents } from "./incidents/incidents";
+import { addStories } from "./incidents/story";
 import type { Omissions } from "./omissions";
+import type { TimeRange } from "./periods";
 import { RULES } from "./rules";
+import { cutHistory, takeFiguresAtEnd } from "./window-figures";
 
 const EXAMPLES = 3;
 const [MOST_SLICES, PER_SLICE] = [12, 16];
@@ -33,6 +36,14 @@ export interface Diagnosis {
   warnings: Finding[];
   forecasts: Forecast[];
   omitted: Omissions;
+}
+
+/** A diagnosis with the periods behind it, so that the headline and the alerts need not load them again. */
+export interface Examination {
+  diagnosis: Diagnosis;
+  history: History;
+  /** The times of the incidents in the whole history, which begins before the window. */
+  troubledTimes: TimeRange[];
 }
 
 function takeStableSample(
@@ -63,11 +74,11 @@ async function addExamples(
     ...mapDimensions((dimension) => shownBy[dimension] ?? selection[dimension]),
     layer,
     from: finding.startedAt,
-    to: finding.endedAt ?? now - EXPORT_DELAY_MS,
+    to: Math.min(finding.endedAt ?? now - EXPORT_DELAY_MS, selection.to ?? Infinity),
   };
   const listed = await queryOperations(
     ledger.store,
-    during,
+    { ...during, from: Math.max(during.from, selection.from ?? 0) },
     { ...validateInput(PARAMETERS.operations, shownBy), limit: EXAMPLES },
     now,
   );
@@ -82,6 +93,9 @@ async function addExamples(
   };
 }
 
+const isInLayer = (each: Finding | Forecast, { selectedLayer }: History): boolean =>
+  !selectedLayer || (each.from === selectedLayer.from && each.to === selectedLayer.to);
+
 const isWarning = ({ kind }: Finding): boolean => WARNING_KINDS.some((warning) => warning === kind);
 
 /** Keeps the worst findings of each kind, and every finding in a watched layer. */
@@ -93,19 +107,27 @@ function keepWorst(findings: Finding[], watched: Layer[]): Finding[] {
   );
 }
 
+function diagnoseWindow(history: History, window: TimeRange): Finding[] {
+  const found = diagnose(history, window).filter(
+    (each) => each.startedAt < window.to && (each.endedAt ?? Infinity) > window.from && isInLayer(each, history),
+  );
+  const goesOnAfter =
+    history.periods.some(({ t }) => t >= window.to) && found.some(({ endedAt }) => (endedAt ?? Infinity) > window.to);
+  if (!goesOnAfter) return found;
+  const atEnd = diagnose(cutHistory(history, window.to), window);
+  return found.map((finding) => takeFiguresAtEnd(finding, atEnd));
+}
+
 /** The `watched` layers and a selected layer are always examined, however many other layers are in worse trouble. */
-export async function queryDiagnosis(
+export async function examineWindow(
   ledger: LedgerContext,
   selection: Selection,
   now: number,
   watched: Layer[] = [],
-): Promise<Diagnosis> {
+): Promise<Examination> {
   const { from = -Infinity, to = Infinity, layer } = selection;
   const history = await loadHistory(ledger.store, selection, now, layer ? [layer] : watched);
-  const inLayer = (each: Finding | Forecast): boolean => !layer || (each.from === layer.from && each.to === layer.to);
-  const found = diagnose(history).filter(
-    (each) => each.startedAt < to && (each.endedAt ?? Infinity) > from && inLayer(each),
-  );
+  const found = diagnoseWindow(history, { from, to });
   const shown = keepWorst(found, watched);
   const ids = new Set(shown.map(({ id }) => id));
   const all: Finding[] = [];
@@ -115,11 +137,20 @@ export async function queryDiagnosis(
     all.push(at < MOST_WITH_EXAMPLES ? await addExamples(ledger, selection, finding, history, { now, rank }) : finding);
   }
   const findings = all.filter((finding) => !isWarning(finding));
+  const incidents = findIncidents(history, findings, { from, to });
+  const inWindow = incidents.filter((each) => each.from < to && (each.to ?? Infinity) > from);
   return {
-    incidents: findIncidents(history, findings, { from, to }, layer),
-    findings,
-    warnings: all.filter(isWarning),
-    forecasts: forecastQueues(history, to).filter(inLayer),
-    omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.unexaminedLayers },
+    history,
+    troubledTimes: incidents.map((each) => ({ from: each.from, to: each.to ?? Infinity })),
+    diagnosis: {
+      incidents: await addStories(ledger.store, history, inWindow, findings),
+      findings,
+      warnings: all.filter(isWarning),
+      forecasts: forecastQueues(history, to).filter((each) => isInLayer(each, history)),
+      omitted: { findings: found.length - shown.length, layers: layer ? 0 : history.unexaminedLayers },
+    },
   };
 }
+
+export const queryDiagnosis = async (...query: Parameters<typeof examineWindow>): Promise<Diagnosis> =>
+  (await examineWindow(...query)).diagnosis;

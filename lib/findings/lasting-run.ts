@@ -1,4 +1,3 @@
-import { sum } from "../collections";
 import { computeShare, type Sums } from "./chance";
 import type { Jump } from "./jumps";
 import { type DemandPeriod, periodEnd, takeUntilSilence } from "./periods";
@@ -12,11 +11,8 @@ export interface LastingRun<M> {
   endedAt: number;
 }
 
+/** One stall slows every operation that is under way, and one restart fails them. Neither is an incident. */
 const SHORTEST_MS = 10_000;
-/** One stall slows every call that is under way, so a run must show in this many separate periods. */
-const FEWEST_PERIODS = 3;
-/** A period of this length holds so much that it counts as several. */
-const LONG_PERIOD_SECONDS = 10;
 
 /** `series` has one item for each period. Returns undefined if the jump did not last. */
 export function toLastingRun<M extends DemandPeriod>(
@@ -30,7 +26,6 @@ export function toLastingRun<M extends DemandPeriod>(
   const raised = during.filter((_, at) => computeShare([series[from + at] as Sums]) > clearly);
   const [first, last] = [raised[0], raised.at(-1)];
   if (!first || !last || periodEnd(last) - first.t < SHORTEST_MS) return undefined;
-  if (sum(raised.map(({ seconds }) => Math.ceil(seconds / LONG_PERIOD_SECONDS))) < FEWEST_PERIODS) return undefined;
   const before = takeUntilSilence(periods.slice(usualFrom, from).reverse()).reverse();
   return { during, before, startedAt: first.t, endedAt: periodEnd(during.at(-1) as M) };
 }

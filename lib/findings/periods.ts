@@ -15,6 +15,7 @@ import { findStringIds } from "../queries/core/texts";
 import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-resolution";
 import { chooseStep } from "../queries/core/window";
 import type { Store } from "../store/store";
+import { measureChange } from "./sharp-changes";
 
 const PARTS = ["totals", "flow", "layers", "layerFlow", "places", "traits", "spreads", "members"] as const;
 /** The margin before the window shows what is normal. The margin after the window shows when a finding ended. */
@@ -22,7 +23,7 @@ const LEAST_MARGIN_MS = 600_000;
 const MARGIN_STEPS_MS = [10_000, 60_000, 600_000, 3_600_000, 86_400_000];
 /** Traffic from before a silence of this length is not used as a baseline. */
 export const SILENCE_MS = 120_000;
-/** Where the counts change sharply, each round splits this many periods into shorter ones. */
+/** Where the counts or the times change sharply, each round splits this many periods into shorter ones. */
 const SPLITS = { each: 6, rounds: 6 };
 const SPLIT_STEPS_MS = [86_400_000, 3_600_000, 600_000, 60_000, 10_000, 1000];
 /** A change is sharp if it is this many standard deviations larger than chance would give. */
@@ -162,51 +163,32 @@ export function takeUntilSilence<M extends DemandPeriod>(periods: M[]): M[] {
   return kept.slice(0, kept.findLastIndex(({ totals }) => totals.demand > 0) + 1);
 }
 
-const WATCHED: ((totals: Totals) => number)[] = [
-  ({ demand }) => demand,
-  ({ retries }) => retries,
-  ({ clientErrors }) => clientErrors,
-  ({ demand, outcomes }) => demand - outcomes.useful,
-];
-
 /**
- * Measures how far a period's counts are from what its neighbour's rates predict, after allowing for chance and drift.
+ * Splits long periods where the counts or the times change. Otherwise a short incident would be missed, or its rates
+ * would be averaged over the whole period.
  */
-function measureChange(period: SystemPeriod, neighbour: SystemPeriod | undefined): number {
-  if (!neighbour) return 0;
-  const scale = period.seconds / neighbour.seconds;
-  return Math.max(
-    ...WATCHED.map((read) => {
-      const [count, expected] = [read(period.totals), scale * read(neighbour.totals)];
-      return (
-        (Math.abs(count - expected) - 0.1 * Math.min(count, expected)) /
-        Math.sqrt(1 + count + Math.max(1, scale) * expected)
-      );
-    }),
-  );
-}
-
-/**
- * Splits long periods where the counts change. Otherwise a short incident would be missed, or its rates would be
- * averaged over the whole period.
- */
-async function splitAtChanges(source: PeriodSource, coarse: SystemPeriod[]): Promise<SystemPeriod[]> {
+async function splitAtChanges(source: PeriodSource, coarse: SystemPeriod[], names: number[]): Promise<SystemPeriod[]> {
   let periods = coarse;
-  for (let round = 0; round < SPLITS.rounds; round++) {
+  // A period that differed from neither of its neighbours is not measured again, unless a neighbour is split.
+  let unsettled = new Set(coarse);
+  for (let round = 0; round < SPLITS.rounds && unsettled.size > 0; round++) {
     const sharp = periods
-      .map((period, at, all) => ({
-        period,
-        sharpness: Math.max(measureChange(period, all[at - 1]), measureChange(period, all[at + 1])),
-      }))
-      .filter(({ period, sharpness }) => sharpness > SHARP && period.seconds > 2 && period.totals.demand > 0)
+      .flatMap((period, at, all) => {
+        const neighbours = [all[at - 1], all[at + 1]].filter((each) => each !== undefined);
+        if (period.seconds <= 2 || period.totals.demand === 0) return [];
+        if (![period, ...neighbours].some((each) => unsettled.has(each))) return [];
+        const sharpness = Math.max(...neighbours.map((neighbour) => measureChange(period, neighbour, names)));
+        return sharpness > SHARP ? { period, sharpness } : [];
+      })
       .sort((a, b) => b.sharpness - a.sharpness)
-      .slice(0, SPLITS.each);
+      .map(({ period }) => period);
     const parts = new Map<SystemPeriod, SystemPeriod[]>();
-    for (const { period } of sharp) {
+    for (const period of sharp.slice(0, SPLITS.each)) {
       const stepMs = SPLIT_STEPS_MS.find((step) => step < (1000 * period.seconds) / 2) as number;
       parts.set(period, await loadPeriods(source, period.t, periodEnd(period), stepMs));
     }
     periods = periods.flatMap((period) => parts.get(period) ?? period);
+    unsettled = new Set(sharp.flatMap((period) => parts.get(period) ?? period));
   }
   return periods;
 }
@@ -242,11 +224,11 @@ export async function loadPeriodsAround(
     const during = await loadPeriods(source, data.from, data.to, stepMs);
     const before = earlier ? await loadPeriods(source, earlier.from, data.from, coarseMs) : [];
     const after = later ? await loadPeriods(source, data.to, later.to, coarseMs) : [];
-    return splitAtChanges(source, [
-      ...takeUntilSilence(before.reverse()).reverse(),
-      ...during,
-      ...takeUntilSilence(after),
-    ]);
+    // What comes after the window is split by itself, so that it cannot change the periods of a window that has passed.
+    return [
+      ...(await splitAtChanges(source, [...takeUntilSilence(before.reverse()).reverse(), ...during], followed.names)),
+      ...(await splitAtChanges(source, takeUntilSilence(after), followed.names)),
+    ];
   };
   const { answer, unexaminedLayers } = await queryFollowedLayers(
     store,

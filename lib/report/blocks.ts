@@ -1,7 +1,8 @@
 import { sum } from "../collections";
-import { type Finding, findLayerAtFault } from "../findings/finding";
+import { describeHarmCount, type Finding } from "../findings/finding";
 import { describeOmissions } from "../findings/omissions";
 import {
+  capitalise,
   formatCount,
   formatDuration,
   formatLayer,
@@ -22,6 +23,7 @@ import {
 } from "../queries/core/figures";
 import { EXACT_MS } from "../queries/core/time-resolution";
 import type { LayerMeasures, LayerRow } from "../queries/layers/layers";
+import { describeChange } from "../queries/overview/changes";
 import { describeResubmits, isWorthSaying } from "../queries/resubmits/words";
 import { describeBackground, describeSuspect, tabulateBackground } from "./background";
 import { buildCharts, type ChartBlock } from "./charts";
@@ -116,11 +118,12 @@ function buildFinding({
   startedAt,
   endedAt,
   harm,
+  wholeHarm,
   examples,
 }: Finding): ReportBlock[] {
   const when = `from ${formatUtcTime(startedAt)}${endedAt === null ? ", and it goes on" : ` for ${formatDuration(endedAt - startedAt)}`}`;
   if (cause !== null) return [{ text: `Symptom: ${title}. ${action}` }];
-  const harmed = `${plural(harm, "operation")} harmed${examples.length ? `; see ${examples.map(({ id }) => id).join(", ")}` : ""}`;
+  const harmed = `${describeHarmCount({ harm, wholeHarm })}${examples.length ? `; see ${examples.map(({ id }) => id).join(", ")}` : ""}`;
   return [
     { heading: title, level: 3 },
     { text: `${kind}, ${severity}, ${when}. ${harmed}.` },
@@ -128,26 +131,27 @@ function buildFinding({
   ];
 }
 
-function timeline({ overview, findings }: Report): ReportBlock[] {
-  const events: [number, string][] = [
-    ...(overview?.changes ?? []).map(({ t, service, what, to }): [number, string] => [
-      t,
-      `${service} began to report ${what} ${to}`,
-    ]),
-    ...findings.map(({ startedAt, title }): [number, string] => [startedAt, `Began: ${title}`]),
-    ...findings.flatMap((finding): [number, string][] => {
-      const [{ endedAt, kind }, layer] = [finding, findLayerAtFault(finding)];
-      return endedAt === null ? [] : [[endedAt, `Last seen: ${kind}${layer ? ` at ${formatLayer(layer)}` : ""}`]];
-    }),
-    ...(overview?.incidents ?? []).flatMap(({ log }) =>
-      log.map(({ at, rule, text }): [number, string] => [at, `Alert ${rule}: ${text}`]),
+/** Joins the stories of all incidents with the other changes and with the alerts. */
+function buildTimeline({ overview, incidents }: Report): ReportBlock[] {
+  const told = incidents.flatMap(({ story }) => story);
+  const events = [
+    ...told,
+    ...(overview?.changes ?? [])
+      .map((change) => ({ at: change.t, kind: "change", text: describeChange(change) }))
+      .filter((change) => !told.some(({ text }) => text.startsWith(change.text))),
+    ...(overview?.alerted ?? []).flatMap(({ log }) =>
+      log.map(({ at, rule, text }) => ({ at, kind: "alert", text: `${rule}: ${text}` })),
     ),
   ];
-  const rows = events.sort(([a], [b]) => a - b).map(([at, text]) => [formatUtcTime(at), text]);
+  // Two incidents that are close together can both tell of one change.
+  const distinct = new Map(events.map((event) => [`${event.at} ${event.text}`, event]));
+  const rows = [...distinct.values()]
+    .sort((a, b) => a.at - b.at)
+    .map(({ at, kind, text }) => [formatUtcTime(at), capitalise(kind), text]);
   return rows.length > 0
     ? [
         { heading: "Timeline", level: 2 },
-        { table: [["UTC", "Event"], ...rows], words: 2 },
+        { table: [["UTC", "Event", "What happened"], ...rows], words: 3 },
       ]
     : [];
 }
@@ -192,10 +196,10 @@ export const buildReportBlocks = (report: Report): ReportBlock[] => [
   buildMeasures(report),
   ...(isWorthSaying(report.summary, report.resubmits.estimate) ? [{ text: describeResubmits(report.resubmits) }] : []),
   ...(report.overview ? buildCharts(report.overview.timeline) : []),
+  ...buildTimeline(report),
   { heading: "Findings", level: 2 },
   ...(report.findings.length > 0 ? report.findings.flatMap(buildFinding) : [{ text: "None." }]),
   ...[describeOmissions(report.omitted)].flatMap((text) => (text ? { text } : [])),
-  ...timeline(report),
   ...buildLayerTable(report),
   ...buildBackground(report),
 ];

@@ -1,7 +1,8 @@
 import { ALERT_STATE, INCIDENTS, type Incident } from "../alerts/state";
 import type { AppContext } from "../dead-letters/context";
-import { type Diagnosis, queryDiagnosis } from "../findings/findings";
-import { addFindingsToHeadline } from "../findings/headline";
+import { type Diagnosis, type Examination, examineWindow } from "../findings/findings";
+import type { Headline } from "../findings/headline/evidence";
+import { writeHeadline } from "../findings/headline/headline";
 import { queryExtent } from "../queries/core/extent";
 import type { Selection } from "../queries/core/selection";
 import { querySummary, type Summary } from "../queries/core/summary";
@@ -25,7 +26,7 @@ export interface Report extends Diagnosis {
   otherLayers: Layers["other"];
   /** Null if no operation started. */
   overview:
-    | (Pick<Overview, "window" | "headline" | "timeline" | "changes" | "refusals"> & { incidents: Incident[] })
+    | (Pick<Overview, "window" | "timeline" | "changes" | "refusals"> & { headline: Headline; alerted: Incident[] })
     | null;
   background: Background | null;
   suspects: Suspect[];
@@ -35,6 +36,7 @@ export interface Report extends Diagnosis {
 async function queryWindowOverview(
   { store, config }: AppContext,
   selection: Selection,
+  examination: Examination,
   now: number,
 ): Promise<Report["overview"]> {
   const data = await queryExtent(store, selection);
@@ -53,39 +55,34 @@ async function queryWindowOverview(
     rolling: false,
     data,
   };
-  const { headline, timeline, changes, refusals } = await queryOverview(
-    store,
-    config,
-    { window, selection: { ...selection, from, to } },
-    "name",
-  );
-  const incidents = [
+  const overview = await queryOverview(store, config, { window, selection: { ...selection, from, to } }, "name");
+  const { timeline, changes, refusals } = overview;
+  const alerted = [
     ...(await INCIDENTS.list(store.records, { from })),
     ...((await ALERT_STATE.get(store.records, "state"))?.open ?? []),
   ];
   return {
     window,
-    headline,
+    headline: writeHeadline(overview, examination),
     timeline,
     changes,
     refusals,
-    incidents: incidents.filter(({ startedAt }) => startedAt < (selection.to ?? to + 600_000)),
+    alerted: alerted.filter(({ startedAt }) => startedAt < (selection.to ?? to + 600_000)),
   };
 }
 
 /** Gathers all the data of a report. */
 export async function queryReport(app: AppContext, selection: Selection, now: number): Promise<Report> {
   const listed = await queryLayers(app.store, selection, MOST_LAYERS);
-  const diagnosis = await queryDiagnosis(app, selection, now);
-  const overview = await queryWindowOverview(app, selection, now);
+  const examination = await examineWindow(app, selection, now);
   return {
     selection,
     summary: await querySummary(app.store, selection),
     resubmits: await estimateResubmits(app, selection, now),
     layers: listed.layers,
     otherLayers: listed.other,
-    ...diagnosis,
-    overview: overview && { ...overview, headline: addFindingsToHeadline(overview.headline, diagnosis.findings) },
+    ...examination.diagnosis,
+    overview: await queryWindowOverview(app, selection, examination, now),
     background: await queryBackgroundForView(app.store, selection),
     suspects: await findSuspects(app, selection),
     unit: app.config.cost.unit,

@@ -1,7 +1,8 @@
 import { ALERT_STATE } from "../alerts/state";
 import type { AppContext } from "../dead-letters/context";
-import { type Diagnosis, queryDiagnosis } from "../findings/findings";
-import { addFindingsToHeadline } from "../findings/headline";
+import { type Diagnosis, examineWindow } from "../findings/findings";
+import type { Headline } from "../findings/headline/evidence";
+import { writeHeadline } from "../findings/headline/headline";
 import { PARAMETERS, parseParameters } from "../queries/core/parameters";
 import type { View, Window } from "../queries/core/window";
 import { queryLayerDetail } from "../queries/layers/detail";
@@ -12,6 +13,7 @@ import { type Overview, queryOverview } from "../queries/overview/overview";
 const LAYERS_ON_PAGE = 200;
 
 export interface OverviewView extends Overview, Diagnosis {
+  headline: Headline;
   /** The number of incidents whose alerts are firing. */
   openIncidents: number;
   background: Background | null;
@@ -28,11 +30,11 @@ async function queryOverviewView(app: AppContext, view: View, parameters: URLSea
     view,
     parseParameters(PARAMETERS.overview, parameters).split,
   );
-  const diagnosis = await queryDiagnosis(app, view.selection, view.window.now);
+  const examination = await examineWindow(app, view.selection, view.window.now);
   return {
     ...overview,
-    ...diagnosis,
-    headline: addFindingsToHeadline(overview.headline, diagnosis.findings),
+    ...examination.diagnosis,
+    headline: writeHeadline(overview, examination),
     openIncidents: (await ALERT_STATE.get(app.store.records, "state"))?.open.length ?? 0,
     background: await queryBackgroundForView(app.store, view.selection),
   };

@@ -4,7 +4,7 @@ import { OUTBOX } from "../../lib/alerts/state";
 import { configSchema } from "../../lib/config/schema";
 import { envelope } from "../support/envelope";
 import { toProtobuf } from "../support/ledger";
-import { T0 } from "../support/spans";
+import { checkout, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 import { QUICK } from "../support/test-ledger";
 import { order, traffic } from "../support/traffic";
@@ -16,6 +16,7 @@ const MINUTE = 60_000;
 const TICK = 20_000;
 const calm = () => [200];
 const storm = () => [500, 500, 500];
+const dead = () => [500];
 const nothing = undefined;
 
 class Watch extends TestApp {
@@ -85,7 +86,7 @@ test("a rule fires after its hold time, and recovers after its own", async () =>
     },
   ]);
   expect(incident).toMatchObject({
-    title: expect.stringMatching(/^Retry storm at shop → payments/),
+    title: expect.stringMatching(/^payments is failing/),
     path: `/?from=${watch.now - 666_000}&to=${watch.now}`,
   });
   await watch.pass(2 * MINUTE, calm);
@@ -107,12 +108,14 @@ test("one storm pages once, through a restart, however many default rules it bre
   await watch.restart();
   watch.since = watch.now;
   await watch.pass(4 * MINUTE, slowStorm);
-  expect((await watch.firing()).sort()).toEqual(["exhausted", "retry-delay", "retry-rate"]);
+  expect((await watch.firing()).sort()).toEqual(["exhausted", "retry-delay", "retry-rate", "useful-collapse"]);
   expect(await watch.events()).toEqual(["firing"]);
 });
 
 test("an incident that becomes critical pages again, and an unrelated one pages for itself", async () => {
-  const watch = await Watch.open({ rules: [{ name: "dead-letter-rate", enabled: false }] });
+  const watch = await Watch.open({
+    rules: ["dead-letter-rate", "useful-collapse"].map((name) => ({ name, enabled: false })),
+  });
   const committed = { serve: { "attempt.effect": "committed" } };
   await watch.pass(MINUTE, storm);
   await watch.pass(TICK, () => [
@@ -144,6 +147,7 @@ test("silence is not recovery, and is an alert of its own", async () => {
     rules: [
       { name: "retry-rate", for: "0s" },
       { name: "exhausted", enabled: false },
+      { name: "useful-collapse", enabled: false },
     ],
   });
   await watch.pass(MINUTE, storm);
@@ -207,11 +211,58 @@ test("dead letters that are live break the three rules about them, as one incide
   ]);
 });
 
+test("a dead checkout pages within a minute and once, however long it lasts and however healthy browsing is", async () => {
+  const watch = await Watch.open();
+  const withBrowsing = (spans) => {
+    const from = watch.now - T0 - TICK;
+    const browse = ({ t, id }) => trace(checkout([t, t + 9], { "operation.id": `b${id}`, "operation.name": "browse" }));
+    return watch.send([...spans, ...traffic(browse, { from, to: from + TICK, seed: from, rateAt: () => 4 })]);
+  };
+  await watch.pass(MINUTE, calm, withBrowsing);
+  await watch.pass(TICK, dead, withBrowsing);
+  expect(await watch.notifications()).toMatchObject([
+    {
+      incident: { severity: "critical", title: expect.stringMatching(/^payments is failing/) },
+      alerts: [{ rule: "useful-collapse", sentence: expect.stringMatching(/^0% of .+ are useful, down from 100%/) }],
+    },
+  ]);
+  // After 15 minutes, the diagnosis no longer sees the healthy time.
+  await watch.pass(18 * MINUTE, dead, withBrowsing);
+  await watch.pass(3 * MINUTE, calm, () => withBrowsing([]));
+  expect((await watch.ask("alerts")).alerts).toMatchObject([{ unknown: "none of its operations has been useful" }]);
+  await watch.pass(3 * MINUTE, calm, withBrowsing);
+  expect(await watch.events()).toEqual(["firing", "resolved"]);
+});
+
+test("a fall in useful results that is no collapse raises no alert", async () => {
+  const watch = await Watch.open();
+  await watch.pass(MINUTE, calm);
+  await watch.pass(2 * MINUTE, ({ random }) => [random.chance(0.25) ? 500 : 200]);
+  expect([(await watch.ask("findings")).incidents.length, await watch.events()]).toEqual([1, []]);
+});
+
+test("a later fault does not rename an incident, and pages for itself", async () => {
+  const watch = await Watch.open();
+  await watch.pass(MINUTE, calm);
+  await watch.pass(MINUTE, storm);
+  await watch.pass(4 * MINUTE, calm);
+  expect(await watch.firing()).toEqual(["exhausted"]);
+  await watch.pass(MINUTE, () => [
+    200,
+    { how: 500, call: { "peer.service": "search" }, serve: { $service: "search" } },
+  ]);
+  expect((await watch.ask("alerts")).open.map(({ title }) => title.split(":")[0])).toEqual([
+    "payments is failing",
+    "search is failing",
+  ]);
+  expect(await watch.events()).toEqual(["firing", "firing"]);
+});
+
 test("an open breaker is an alert", async () => {
   const watch = await Watch.open();
   await watch.pass(MINUTE, calm);
   await watch.pass(MINUTE, () => [{ how: "EOPENBREAKER", call: { "breaker.state": "open" } }]);
-  expect(await watch.firing()).toEqual(["breaker-open"]);
+  expect([await watch.firing(), await watch.events()]).toEqual([["useful-collapse", "breaker-open"], ["firing"]]);
 });
 
 test("a silenced alert is recorded, and is sent if it outlasts the silence", async () => {
@@ -252,12 +303,13 @@ test("the digest gives the day's three commonest causes, once", async () => {
 test("with no channel, nothing is queued", async () => {
   const watch = await Watch.open({ channels: [] });
   await watch.pass(MINUTE, storm);
-  expect([await watch.firing(), await watch.notifications()]).toEqual([["exhausted"], []]);
+  expect([await watch.firing(), await watch.notifications()]).toEqual([["useful-collapse", "exhausted"], []]);
 });
 
 test.each([
   [{ name: "new" }, "give either a measure or a finding"],
   [{ name: "new", measure: "demand" }, "a measure takes above or below"],
+  [{ name: "useful-collapse", below: "5%" }, "usefulDrop takes above"],
   [{ name: "retry-rate", for: 5 }, "expected a duration with its unit"],
 ])("%j is a mistake", (rule, message) => {
   expect(configSchema.safeParse({ alerts: { rules: [rule] } }).error.message).toContain(message);

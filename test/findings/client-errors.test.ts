@@ -57,7 +57,10 @@ test("the headline is not calm while logins are refused, or after", async () => 
   };
   expect(await readHeadline(ONSET)).toMatchObject({ tone: "calm" });
   const during = await readHeadline(RELIEF);
-  expect([during.tone, during.phrases[0]]).toEqual(["harm", expect.stringMatching(/POST \/login .* 4xx answer since/)]);
+  expect([during.tone, during.phrases[0]]).toEqual([
+    "harm",
+    expect.stringMatching(/^4xx answers to POST \/login rose .* since/),
+  ]);
   expect(await readHeadline(END + 5000)).toMatchObject({ tone: "watch" });
 });
 

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { loadConfig } from "../../lib/config/load";
 import { resolveView } from "../../lib/queries/core/window";
-import { queryOverview } from "../../lib/queries/overview/overview";
+import { LIVE_VIEWS } from "../../lib/requests/views";
 import { Random } from "../support/random";
 import { charge, checkout, handled, query, T0, trace } from "../support/spans";
-import { QUICK, TestLedger } from "../support/test-ledger";
+import { TestApp } from "../support/test-app";
+import { QUICK } from "../support/test-ledger";
 
 const calm = () => [200];
 const storm = (at) => (at % 4 ? [500, 500, 500] : [200]);
@@ -28,14 +28,10 @@ async function readOverview(phases, { parameters = { from: T0, to: T0 + 120_000 
     }
     start += 1000 * seconds;
   }
-  const ledger = await (await TestLedger.open({ tuning: { ...QUICK, attemptsPerRollup: 256 } })).take(...traces);
+  const ledger = await (await TestApp.open({}, { tuning: { ...QUICK, attemptsPerRollup: 256 } })).take(...traces);
   await before?.(ledger);
-  const found = await queryOverview(
-    ledger.store,
-    loadConfig(),
-    await resolveView(ledger.store, new URLSearchParams(parameters), now),
-    "name",
-  );
+  const asked = new URLSearchParams(parameters);
+  const found = await LIVE_VIEWS.overview(ledger, await resolveView(ledger.store, asked, now), asked);
   const words = found.headline.phrases.map((phrase) =>
     typeof phrase === "string" ? phrase : phrase.time ? `${(phrase.time - T0) / 1000}s` : `${phrase.from}>${phrase.to}`,
   );
@@ -54,7 +50,7 @@ test.each([
       [60, 20, calm],
       [60, 20, storm],
     ],
-    "harm: Demand is flat at 20/s. Attempts are 2.5 times normal and useful results are down 75% since 60s, mostly at shop>payments.",
+    "harm: PostgreSQL is failing. Since 60s, 25% of operations are useful, down from 100%. Demand is flat at 20/s, and attempts are 2.5 times normal.",
   ],
   [
     "retries that take the place of other attempts",
@@ -62,7 +58,7 @@ test.each([
       [60, 20, () => [200, 200, 200]],
       [60, 20, () => [500, 500, 500]],
     ],
-    expect.stringContaining("A step takes 3.00 attempts and useful results are down 100% since 60s"),
+    expect.stringContaining("Demand is flat at 20/s, and a step takes 3.00 attempts."),
   ],
   [
     "a storm that is over",
@@ -71,7 +67,7 @@ test.each([
       [40, 20, storm],
       [40, 20, calm],
     ],
-    "watch: Demand is flat at 20/s. Attempts were 2.5 times normal and useful results were down 75% from 40s to 80s, mostly at shop>payments. It has recovered since.",
+    "watch: PostgreSQL was failing. From 40s to 80s, 25% of operations were useful, down from 100%. Demand was flat at 20/s, and attempts were 2.5 times normal. It has recovered since.",
   ],
   [
     "a second storm, which is not a recovery",
@@ -81,7 +77,7 @@ test.each([
       [30, 20, calm],
       [10, 20, storm],
     ],
-    "harm: Demand is flat at 20/s. Attempts are 2.5 times normal and useful results are down 75% since 110s, mostly at shop>payments.",
+    "harm: PostgreSQL is failing. Since 110s, 25% of operations are useful, down from 100%. Demand is flat at 20/s, and attempts are 2.5 times normal. This window has 1 other incident.",
   ],
   [
     "failures with no retries",
@@ -89,7 +85,7 @@ test.each([
       [60, 20, calm],
       [60, 20, () => [500]],
     ],
-    "harm: Demand is flat at 20/s. Attempts are as normal and useful results are down 100% since 60s, with failures starting at payments>postgresql.",
+    "harm: PostgreSQL is failing. Since 60s, 0% of operations are useful, down from 100%. Demand is flat at 20/s.",
   ],
   [
     "a surge that is served",
@@ -102,7 +98,12 @@ test.each([
   [
     "a storm with no normal in sight",
     [[120, 20, storm]],
-    "harm: Demand is flat at 20/s. A step takes 2.50 attempts and 25% of operations are useful, with retries mostly at shop>payments.",
+    "harm: PostgreSQL is failing. Since 0s, 25% of operations are useful. Demand is 20/s, and a step takes 2.50 attempts.",
+  ],
+  [
+    "steady failures, which are no incident",
+    [[120, 20, (at) => (at % 10 ? [200] : [500])]],
+    "watch: Demand is flat at 20/s. A step takes 1.00 attempts and 90% of operations are useful, with failures starting at payments>postgresql.",
   ],
   ["a few operations", [[4, 1, calm]], "calm: 4 operations took 8 attempts, and 4 were useful."],
 ])("%s", async (_, phases, sentence) => {

@@ -6,15 +6,16 @@ import { readRule } from "../../lib/alerts/read-rule";
 import { loadConfig } from "../../lib/config/load";
 import { resolveView } from "../../lib/queries/core/window";
 import { queryOverview } from "../../lib/queries/overview/overview";
+import { LIVE_VIEWS } from "../../lib/requests/views";
 import { DAY, RetentionTestApp, withFakedDate } from "../support/retained";
 import { charge, checkout, publish, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
-import { TestLedger } from "../support/test-ledger";
 
 const KINDS = {
   useful: (t) => [{}, [charge([t, t + 5], 200)]],
   failed: (t) => [{ $error: true }, [charge([t, t + 5], 500)]],
   pending: (t) => [{}, [publish([t, t + 5])]],
+  declined: (t) => [{ "operation.outcome": "failed" }, [charge([t, t + 5], 200)]],
   superseded: (t) => [{ "operation.outcome": "superseded" }, [charge([t, t + 5], 200)]],
 };
 
@@ -27,9 +28,9 @@ const buildTraces = (pick) =>
   });
 
 async function readOverview(pick, { now = T0 + 600_000, by = "name" } = {}) {
-  const { store } = await (await TestLedger.open()).take(...buildTraces(pick));
-  const view = await resolveView(store, new URLSearchParams({ from: T0, to: T0 + 120_000 }), now);
-  const overview = await queryOverview(store, loadConfig(), view, by);
+  const app = await (await TestApp.open()).take(...buildTraces(pick));
+  const parameters = new URLSearchParams({ from: T0, to: T0 + 120_000, split: by });
+  const overview = await LIVE_VIEWS.overview(app, await resolveView(app.store, parameters, now), parameters);
   const words = overview.headline.phrases.filter((phrase) => typeof phrase === "string");
   return { ...overview, sentence: `${overview.headline.tone}: ${words.join("").replaceAll("\u00a0", " ")}` };
 }
@@ -48,14 +49,14 @@ test("a consumer that stalls is worth a look as soon as operations have waited f
 });
 
 test("a short wait in a queue is calm, even if the only operations to end in that time failed at once", async () => {
-  const pick = (second, at) => (at % 25 === 0 ? "failed" : second < 100 ? "useful" : "pending");
+  const pick = (second, at) => (at % 25 === 0 ? "declined" : second < 100 ? "useful" : "pending");
   const { sentence, headline } = await readOverview(pick, { now: T0 + 120_000 });
   expect([sentence, headline.episode]).toEqual([expect.stringMatching(/^calm: .* are still queued\.$/), null]);
 });
 
 test("failures that give way to a stalled queue have not recovered", async () => {
   const { sentence } = await readOverview((second) => (second < 40 ? "useful" : second < 80 ? "failed" : "pending"));
-  expect(sentence).toMatch(/down 100% .* 800 operations are still queued after more than 30 s\.$/);
+  expect(sentence).toMatch(/ 0% of operations .* 800 operations are still queued after more than 30 s\.$/);
   expect(sentence).not.toContain("recovered");
 });
 

@@ -15,13 +15,14 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 
 test("a report names the finding, in words and in JSON", async () => {
   expect((await run(["report", file])).stdout).toMatch(
-    /FINDINGS\n\n\* payments is failing[\s\S]*What to change: The failures begin in payments[\s\S]*Symptom: Retry storm at shop[\s\S]*TIMELINE/,
+    /TIMELINE[\s\S]*FINDINGS\n\n\* payments is failing[\s\S]*What to change: The failures begin in payments[\s\S]*Symptom: Retry storm at shop/,
   );
   const report = JSON.parse((await run(["report", file, "--json"])).stdout);
   expect(Object.keys(report)).toEqual([
     "summary",
     "layers",
     "otherLayers",
+    "incidents",
     "findings",
     "resubmits",
     "background",

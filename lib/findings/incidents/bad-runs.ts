@@ -5,7 +5,7 @@ import { computeShare, measureDifference, type ShareCounts, type Sums, sumShareC
 import { findEpisodes } from "../episodes";
 import { CERTAIN, findJumps, findTimeJumps, type Jump } from "../jumps";
 import { type LastingRun, toLastingRun } from "../lasting-run";
-import { FEWEST, total } from "../periods";
+import { FEWEST, periodEnd, SILENCE_MS, total } from "../periods";
 import type { Subject, SubjectPeriod } from "./subjects";
 
 type Run = LastingRun<SubjectPeriod>;
@@ -19,7 +19,7 @@ const FEWEST_LOST = 6;
 /** The share of lost operations must rise by this much. */
 const LEAST_RISE = 0.05;
 /** Losing this share of useful results is a collapse. It counts even if the data shows no better time. */
-export const COLLAPSE_SHARE = 0.5;
+const COLLAPSE_SHARE = 0.5;
 /** The typical time to a useful result must grow this many times, and the mean by this many milliseconds. */
 const SLOWER = { times: 3, addedMs: 500, fewest: 10 };
 const RETRIED = { times: 1.15, fewest: 30 };
@@ -85,8 +85,16 @@ function findRetrying(periods: SubjectPeriod[]): Run[] {
   );
 }
 
+/** Without this, a name that failed and was never used again would stay in trouble for as long as the data goes on. */
+function dropFinalSilence(periods: SubjectPeriod[]): SubjectPeriod[] {
+  const active = periods.slice(0, periods.findLastIndex(({ totals }) => totals.demand > 0) + 1);
+  const [lastActive, last] = [active.at(-1), periods.at(-1)];
+  return last && lastActive && periodEnd(last) - periodEnd(lastActive) < SILENCE_MS ? periods : active;
+}
+
 export function findBadRuns(subject: Subject): BadRun[] {
-  const { name, periods } = subject;
+  const { name } = subject;
+  const periods = dropFinalSilence(subject.periods);
   const label = (sign: BadRun["sign"], runs: Run[]): BadRun[] => runs.map((run) => ({ ...run, subject, sign }));
   return [
     ...label("lost", findLosses(periods)),

@@ -2,7 +2,6 @@
 
 import { groupBy } from "../../collections";
 import { SEVERITIES, type Severity } from "../../config/alert-names";
-import type { Layer } from "../../ledger/facts/layer";
 import { isStillOpen, LULL_MS } from "../episodes";
 import type { Finding } from "../finding";
 import type { History } from "../history";
@@ -12,11 +11,19 @@ import { type BadRun, findBadRuns } from "./bad-runs";
 import { type Harm, measureHarm } from "./harm";
 import { listSubjects } from "./subjects";
 
+export interface StoryEvent {
+  at: number;
+  kind: "change" | "cause" | "symptom" | "harm" | "end";
+  text: string;
+}
+
 /** One time of trouble, with its cause and the operations that it harmed. Times are epoch milliseconds. */
 export interface DiagnosedIncident {
   from: number;
   /** Null while the incident lasts. */
   to: number | null;
+  /** `ongoing` means that it lasts to the end of the data. `unknown` means that it ended, but no useful result followed. */
+  state: "ongoing" | "recovered" | "unknown";
   severity: Severity;
   /** The id of the finding that is the cause. Null if no finding explains the harm. */
   cause: string | null;
@@ -24,6 +31,8 @@ export interface DiagnosedIncident {
   overall: Harm | null;
   /** The operation names that clearly got worse. The most harmed comes first. */
   names: (Harm & { name: string })[];
+  /** What happened, earliest first. */
+  story: StoryEvent[];
 }
 
 /** The evidence of one incident. The first finding is the cause. */
@@ -48,7 +57,7 @@ const cover = (spans: Span[]): TimeRange => ({
 
 const measureOverlap = (a: TimeRange, b: TimeRange): number => Math.min(a.to, b.to) - Math.max(a.from, b.from);
 
-const findWorstHarm = (findings: Finding[]): number => Math.max(0, ...findings.map(({ harm }) => harm));
+const findWorstHarm = (findings: Finding[]): number => Math.max(0, ...findings.map(({ wholeHarm }) => wholeHarm));
 
 function canExplain(findings: Finding[], run: BadRun): boolean {
   const [found, bad] = [cover(findings), cover([run])];
@@ -81,7 +90,19 @@ function gatherParts(findings: Finding[], runs: BadRun[]): IncidentParts[] {
 
 const countHarmed = ({ lost, slowed }: Harm): number => lost + slowed;
 
-function describe({ findings, runs }: IncidentParts, history: History, window: TimeRange): DiagnosedIncident {
+/** Failures also end when operations stop, or wait in a queue, so only a useful result shows a recovery. */
+const hasRecovered = ({ subject, endedAt }: BadRun): boolean =>
+  subject.periods.some(({ t, useful }) => t >= endedAt && useful > 0);
+
+function judgeState({ runs }: IncidentParts, end: number, history: History): DiagnosedIncident["state"] {
+  const recovered = runs.every(hasRecovered);
+  if (isStillOpen(history, end)) return "ongoing";
+  if (isStillOpen({ ...history, live: true }, end) && !(recovered && runs.length > 0)) return "ongoing";
+  return recovered ? "recovered" : "unknown";
+}
+
+function describe(parts: IncidentParts, history: History, window: TimeRange): DiagnosedIncident {
+  const { findings, runs } = parts;
   const harms = Array.from(
     groupBy(runs, ({ subject }) => subject.name),
     ([name, own]) => ({ name, harm: measureHarm(own, history, window) }),
@@ -90,10 +111,10 @@ function describe({ findings, runs }: IncidentParts, history: History, window: T
   const isCritical =
     findings.some(({ severity }) => severity === "critical") ||
     harms.some(({ harm }) => (harm.usefulDrop ?? 0) > CRITICAL_DROP);
-  const isOpen = to === Infinity || runs.some(({ endedAt }) => isStillOpen(history, endedAt));
   return {
     from,
-    to: isOpen ? null : to,
+    to: isStillOpen(history, to) ? null : to,
+    state: judgeState(parts, to, history),
     severity: isCritical ? "critical" : "warning",
     cause: findings[0]?.id ?? null,
     overall: harms.find(({ name }) => name === null)?.harm ?? null,
@@ -101,31 +122,30 @@ function describe({ findings, runs }: IncidentParts, history: History, window: T
       .flatMap(({ name, harm }) => (name === null ? [] : { name, ...harm }))
       .sort((a, b) => b.lost - a.lost || countHarmed(b) - countHarmed(a))
       .slice(0, MOST_NAMES),
+    story: [],
   };
 }
 
 /**
- * Returns the incidents that overlap `window`. Those that go on come first, and then the worst. `findings` must have
- * each cause before its symptoms, and their harm must cover their whole time.
+ * Returns the incidents of the whole history, with their harm within `window`. Those that go on come first, and then
+ * the worst. `findings` must have each cause before its symptoms.
  */
-export function findIncidents(
-  history: History,
-  findings: Finding[],
-  window: TimeRange,
-  layer: Layer | undefined,
-): DiagnosedIncident[] {
-  return gatherParts(findings, listSubjects(history, layer).flatMap(findBadRuns))
+export function findIncidents(history: History, findings: Finding[], window: TimeRange): DiagnosedIncident[] {
+  return gatherParts(findings, listSubjects(history).flatMap(findBadRuns))
     .map((parts) => {
       const incident = describe(parts, history, window);
-      const harmed = Math.max(incident.overall?.lost ?? 0, total(incident.names, countHarmed));
-      return { incident, harmed: harmed || findWorstHarm(parts.findings) };
+      const lost = Math.max(
+        incident.overall?.lost ?? 0,
+        total(incident.names, (each) => each.lost),
+      );
+      return { incident, lost, slowed: total(incident.names, ({ slowed }) => slowed) };
     })
-    .filter(({ incident: { from, to } }) => measureOverlap({ from, to: to ?? Infinity }, window) > 0)
     .sort(
       (a, b) =>
-        Number(b.incident.to === null) - Number(a.incident.to === null) ||
+        Number(b.incident.state === "ongoing") - Number(a.incident.state === "ongoing") ||
         SEVERITIES.indexOf(a.incident.severity) - SEVERITIES.indexOf(b.incident.severity) ||
-        b.harmed - a.harmed,
+        b.lost - a.lost ||
+        b.slowed - a.slowed,
     )
     .map(({ incident }) => incident);
 }

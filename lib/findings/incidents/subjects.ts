@@ -1,6 +1,5 @@
 // Reads the counts of each subject that is judged by itself: all the selected operations, and each operation name.
 
-import type { Layer } from "../../ledger/facts/layer";
 import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
 import { countLost } from "../../queries/core/figures";
 import { toMillis } from "../../queries/core/selection";
@@ -55,14 +54,14 @@ function readName({ t, seconds, totals, aggregates: { members } }: SystemPeriod,
   };
 }
 
-/** Returns the periods of the operations that crossed `layer`, or of all operations. */
-export const selectPeriods = ({ periods, layerHistories }: History, layer: Layer | undefined): CountedPeriod[] =>
-  layer ? (layerHistories.find(({ text }) => text === layer.text)?.periods ?? []) : periods;
+/** Returns the periods of the operations that crossed the selected layer, or else of all operations. */
+export const selectPeriods = ({ periods, layerHistories, selectedLayer }: History): CountedPeriod[] =>
+  selectedLayer ? (layerHistories.find(({ text }) => text === selectedLayer.text)?.periods ?? []) : periods;
 
-/** The first subject is the whole. Totals by name do not say which layers were crossed, so a layer has no others. */
-export const listSubjects = (history: History, layer: Layer | undefined): [Subject, ...Subject[]] => [
-  { name: null, periods: selectPeriods(history, layer).map(readWhole) },
-  ...(layer ? [] : history.names).map((key) => ({
+/** Totals by name do not say which layers were crossed, so a selected layer is judged only as a whole. */
+export const listSubjects = (history: History): Subject[] => [
+  { name: null, periods: selectPeriods(history).map(readWhole) },
+  ...(history.selectedLayer ? [] : history.names).map((key) => ({
     name: history.lookUpText(splitPairKey(key)[1]),
     periods: history.periods.map((period) => readName(period, key)),
   })),

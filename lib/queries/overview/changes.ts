@@ -7,7 +7,7 @@ const MOST_VALUES = 50;
 /**
  * A small canary can be missing from some buckets. A value that skips no more buckets than this is not a new change.
  */
-const SKIPPED = 10;
+export const SKIPPED = 10;
 
 export interface ReportedChange {
   t: number;
@@ -15,6 +15,9 @@ export interface ReportedChange {
   what: "version" | "policy";
   to: string;
 }
+
+export const describeChange = ({ service, what, to }: ReportedChange): string =>
+  `${service} began to report ${what} ${to}`;
 
 type ReportedTraits = TraitCount<"service" | "version" | "policy">;
 

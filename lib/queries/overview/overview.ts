@@ -1,16 +1,7 @@
 // Gathers the data of the overview page. Reports use the same data.
 
 import { groupBy, sum } from "../../collections";
-import type { NamedLayer } from "../../format";
-import {
-  type AggregatePart,
-  type Aggregates,
-  emptyAggregates,
-  pairKey,
-  splitPairKey,
-  sumAggregates,
-  TOTALS,
-} from "../../ledger/measures/aggregates";
+import { type Aggregates, emptyAggregates, splitPairKey, sumAggregates } from "../../ledger/measures/aggregates";
 import type { RefusalCount } from "../../store/journal/journal";
 import type { Store } from "../../store/store";
 import { ratio } from "../core/counts";
@@ -21,42 +12,32 @@ import {
   costPerUseful,
   countCompleted,
   countExpired,
-  countUnsuccessful,
-  missingParentShare,
-  sumPeriods,
   usefulShare,
 } from "../core/figures";
-import { narrowByLayer, OTHER_LAYERS, queryFollowedLayers } from "../core/followed-layers";
 import { type Health, queryHealth } from "../core/health";
 import { EXPORT_DELAY_MS } from "../core/horizons";
 import { type LayerView, resolveLayerView } from "../core/layer-view";
-import { type Fold, foldRows, type Narrowing } from "../core/narrow-tables";
+import { foldRows, type Narrowing } from "../core/narrow-tables";
 import { queryAggregatesByStep, toRange } from "../core/selection";
-import { readFlow, toFlowRates } from "../core/series";
+import { type Flow, readFlow, toFlowRates } from "../core/series";
 import { countSources, type Declared, describeSources, type SourceCounts } from "../core/sources";
-import { querySummary, readTotals, type Summary, summarise } from "../core/summary";
-import { loadTexts } from "../core/texts";
+import { querySummary, queryTotals, type Summary, summarise } from "../core/summary";
 import { buildTimeline, perSecond, type Timeline } from "../core/timeline";
 import { loadTraitReader, type TraitCount } from "../core/traits";
 import { type Bucket, type View, type Window, windowBuckets } from "../core/window";
-import { CALLEE_TRAITS } from "../layers/callee";
-import { addCallees } from "../layers/layer-callees";
 import { splitUncertain, type UncertainCounts } from "../operations/in-flight";
-import { findChanges, type ReportedChange } from "./changes";
-import type { TimeStep } from "./episode";
-import { type Headline, type Trouble, writeHeadline } from "./headline";
+import { findChanges, type ReportedChange, SKIPPED } from "./changes";
 import { querySplit, type Split, type SplitBy } from "./split";
 
 export type Refusals = Record<RefusalCount["kind"], number>;
 
 export interface Overview {
   window: Window;
-  headline: Headline;
   summary: Summary;
   uncertain: UncertainCounts;
   /**
    * This window and the previous one, both shortened by the time for which spans are still arriving. Null if the data
-   * starts after the previous window does.
+   * does not cover the start of the previous window.
    */
   comparison: { current: Summary; previous: Summary } | null;
   timeline: Timeline;
@@ -67,11 +48,14 @@ export interface Overview {
   health: Health;
 }
 
-const REPORTED = [...CALLEE_TRAITS, "version", "policy", "weight"] as const;
+const REPORTED = ["service", "version", "policy", "weight"] as const;
+/** At a steady rate, a time in which this many operations are expected is hardly ever empty. */
+const OPENING_OPERATIONS = 5;
 
-interface OverviewPeriod extends Bucket, TimeStep {
+interface OverviewPeriod extends Bucket {
+  flow: Flow;
   totals: Summary;
-  aggregates: Aggregates<"layers" | "traits">;
+  aggregates: Aggregates<"traits">;
   traits: TraitCount<(typeof REPORTED)[number]>[];
   refusals: Refusals;
 }
@@ -88,7 +72,7 @@ async function loadPeriods(
   window: Window,
   narrowing: Narrowing,
 ): Promise<OverviewPeriod[]> {
-  const parts = [...new Set<AggregatePart>([...Object.values(layerView.parts), "layers", "traits"])];
+  const parts = [...Object.values(layerView.parts), "traits" as const];
   const { from, to, stepMs } = window;
   const aggregatesByTime = await queryAggregatesByStep(
     store,
@@ -121,26 +105,24 @@ async function loadPeriods(
   }));
 }
 
-/** Loads the periods of the previous window and of this window. */
-async function loadBothWindows(
+/** The steps just before the window show which versions and policies were in use already. */
+async function queryChanges(
   store: Store,
-  layerView: LayerView,
-  window: Window,
-): Promise<Record<"before" | "current", OverviewPeriod[]>> {
-  const { from, to, stepMs } = window;
-  const earlier = { ...window, from: 2 * from - to, to: Math.floor(from / stepMs) * stepMs };
-  const read = async (narrowing: Narrowing) => ({
-    current: await loadPeriods(store, layerView, window, narrowing),
-    before: await loadPeriods(store, layerView, earlier, narrowing),
-  });
-  if (layerView.layer !== undefined) return read(layerView.narrowing);
-  // The layers that are not followed still report their services, versions and sampling.
-  const withAllTraits = (fold: Fold): Narrowing => ({
-    ...narrowByLayer(fold),
-    traits: foldRows((key) => pairKey(fold(splitPairKey(key)[0]), splitPairKey(key)[1])),
-  });
-  const both = { ...layerView.selection, from: earlier.from, to };
-  return (await queryFollowedLayers(store, both, (fold) => read(withAllTraits(fold)))).answer;
+  { selection }: LayerView,
+  { from, stepMs }: Window,
+  narrowing: Narrowing,
+  periods: OverviewPeriod[],
+): Promise<ReportedChange[]> {
+  const start = Math.floor(from / stepMs) * stepMs;
+  const lead = { ...selection, from: start - SKIPPED * stepMs, to: start };
+  const earlier = [...(await queryAggregatesByStep(store, lead, stepMs, ["traits"], narrowing))];
+  const readTraits = await loadTraitReader(
+    store,
+    earlier.map(([, { traits }]) => traits),
+    [...REPORTED],
+  );
+  const before = earlier.map(([t, { traits }]) => ({ t, traits: readTraits(traits) }));
+  return findChanges([...before, ...periods]).filter(({ t }) => t >= from);
 }
 
 function toChartValues({ flow, totals, seconds, refusals }: OverviewPeriod): Record<string, number | null> {
@@ -163,86 +145,50 @@ function toChartValues({ flow, totals, seconds, refusals }: OverviewPeriod): Rec
   };
 }
 
+/** Returns null unless the selected operations were arriving when the previous window began. */
 async function queryPreviousWindow(
   store: Store,
   { window, selection }: View,
   whole: Summary,
 ): Promise<Overview["comparison"]> {
   const length = window.to - window.from;
+  const from = window.from - length;
   const to = Math.min(window.to, Math.floor((window.now - EXPORT_DELAY_MS) / 1000) * 1000);
-  if (!window.data || window.data.from > window.from - length + window.stepMs || to <= window.from) return null;
-  return {
-    current: to === window.to ? whole : await querySummary(store, { ...selection, to }),
-    previous: await querySummary(store, { ...selection, from: window.from - length, to: to - length }),
-  };
-}
-
-function findTrouble(
-  periods: OverviewPeriod[],
-  layerView: LayerView,
-  named: Map<number, NamedLayer & { service: string | null }>,
-): Trouble {
-  const active = new Set(periods.flatMap(({ traits }) => traits.map(({ layer }) => layer)));
-  const totals = sumAggregates(
-    periods.map(({ aggregates }) => aggregates),
-    ["layers"],
-  ).layers;
-  const layers = [...active].flatMap((stringId) => {
-    const layer = named.get(stringId);
-    const layerTotals = readTotals(totals.peek(stringId));
-    const [retries, failures] = [layerTotals.retries, countUnsuccessful(layerTotals)];
-    return layer ? { ...layer, retries, failures } : [];
-  });
-  const elsewhere = layerView.layer === undefined ? totals.valueAt(OTHER_LAYERS, TOTALS.retries) : 0;
-  return { layers, retries: elsewhere + sum(layers.map(({ retries }) => retries)) };
+  if (!window.data || window.data.from > from + window.stepMs || to <= window.from) return null;
+  const previous = await querySummary(store, { ...selection, from, to: to - length });
+  // Older data may be followed by a time in which nothing was sent, and that time is unknown too.
+  const openingMs = Math.max(2 * window.stepMs, (OPENING_OPERATIONS * length) / (previous.demand || 1));
+  const opening = await queryTotals(store, { ...selection, from, to: from + Math.min(length / 2, openingMs) });
+  if (opening.demand === 0) return null;
+  return { current: to === window.to ? whole : await querySummary(store, { ...selection, to }), previous };
 }
 
 export async function queryOverview(store: Store, config: Declared, view: View, by: SplitBy): Promise<Overview> {
   const { window, selection } = view;
   const layerView = await resolveLayerView(store, selection);
-  const { before, current } = await loadBothWindows(store, layerView, window);
+  // Services, versions and sampling are read without their layers, of which there may be any number.
+  const narrowing =
+    layerView.layer === undefined ? { traits: foldRows((key) => splitPairKey(key)[1]) } : layerView.narrowing;
+  const periods = await loadPeriods(store, layerView, window, narrowing);
   const totals = summarise(
     layerView,
     sumAggregates(
-      current.map(({ aggregates }) => aggregates as Aggregates),
+      periods.map(({ aggregates }) => aggregates as Aggregates),
       Object.values(layerView.parts),
     ),
   );
-
-  const periods = [...before, ...current].filter(({ known }) => known);
-  const traits = periods.flatMap((period) => period.traits);
-  const layers = new Set(traits.map(({ layer }) => layer));
-  layers.delete(OTHER_LAYERS);
-  const stored = Array.from(await loadTexts(store, [...layers]), ([stringId, text]) => ({ stringId, text }));
-  const named = new Map((await addCallees(store, stored, traits, window.from)).map((each) => [each.stringId, each]));
-  const orphanShare = (some: OverviewPeriod[]): number => missingParentShare(sumPeriods(some)) ?? 0;
-  const hasLostSpans = (some: OverviewPeriod[]): boolean => {
-    const settled = some.filter(({ t }) => t < window.now - EXPORT_DELAY_MS - window.stepMs);
-    return (
-      some.some(({ refusals }) => sum(Object.values(refusals)) > 0) ||
-      orphanShare(settled) > orphanShare(periods.slice(0, 10)) + 0.1
-    );
-  };
-
   return {
     window,
-    headline: writeHeadline({
-      window,
-      totals,
-      periods,
-      findTrouble: (some) => findTrouble(some, layerView, named),
-      hasLostSpans,
-    }),
     summary: totals,
-    uncertain: await splitUncertain(store, selection, window.now, totals.outcomes.uncertain),
     comparison: await queryPreviousWindow(store, view, totals),
-    timeline: buildTimeline(current, toChartValues),
-    changes: findChanges(periods).filter(({ t }) => t >= window.from),
+    uncertain: await splitUncertain(store, selection, window.now, totals.outcomes.uncertain),
+    timeline: buildTimeline(periods, toChartValues),
+    changes: await queryChanges(store, layerView, window, narrowing, periods),
     refusals: sumRefusals(await store.journal.refusals(toRange(window))),
     split: await querySplit(store, view, by, totals),
     sources: countSources(
       describeSources(
-        current.flatMap(({ traits }) => traits),
+        periods.flatMap(({ traits }) => traits),
         config,
       ),
     ),

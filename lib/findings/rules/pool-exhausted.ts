@@ -1,6 +1,7 @@
 import { formatDuration, formatShare } from "../../format";
 import { POOL_TIMEOUT } from "../../ledger/libraries/connections";
 import { SPREAD } from "../../ledger/measures/aggregates";
+import { detectInAllLoad } from "../all-load";
 import { episodeLocation, findLayerEpisodes, type LayerEpisode } from "../episodes";
 import type { FindingRule, Observation } from "../finding";
 import { type LayerPeriod, nameCallee, readDistribution } from "../history";
@@ -39,7 +40,7 @@ function observe(episode: LayerEpisode): Observation {
 
 /** Calls wait long for a connection from a pool, or get none. */
 export const poolExhausted: FindingRule = {
-  detect(history) {
+  detect: detectInAllLoad((history) => {
     const systems = history.layerHistories.filter(({ system }) => system !== null);
     const others = history.layerHistories.filter(({ system }) => system === null);
     const limits = { seconds: 8, fewest: 10 };
@@ -57,5 +58,5 @@ export const poolExhausted: FindingRule = {
         { ...limits, share: 0.05, count: (period) => [countTimeouts(period), period.totals.attempts] },
       ),
     ].map(observe);
-  },
+  }),
 };

@@ -1,3 +1,4 @@
+import { POOL_TIMEOUT } from "../ledger/libraries/connections";
 import { OPEN_BREAKER } from "../ledger/rules/retry-faults";
 import type { TraitCount } from "../queries/core/traits";
 
@@ -10,6 +11,8 @@ export interface AttemptTraits {
   /** The number of attempts that met an open breaker, and the number that met a half-open breaker. */
   metOpen: number;
   metHalfOpen: number;
+  /** The attempts that got no connection from a pool, as the calling side or the receiving side reports. */
+  poolTimeouts: number;
   fallbacks: number;
   failedFallbacks: number;
 }
@@ -19,13 +22,15 @@ export function summariseAttemptTraits(counts: TraitCount<(typeof READ_TRAITS)[n
     errors: new Map(),
     metOpen: 0,
     metHalfOpen: 0,
+    poolTimeouts: 0,
     fallbacks: 0,
     failedFallbacks: 0,
   };
-  for (const { error, answered, attemptKind, breakerState, calling } of counts) {
+  for (const { error, answered, attemptKind, breakerState, calling, receiving } of counts) {
     if (calling > 0 && error && !answered) traits.errors.set(error, (traits.errors.get(error) ?? 0) + calling);
     if (breakerState === "open" || OPEN_BREAKER.test(error ?? "")) traits.metOpen += calling;
     if (breakerState === "half_open") traits.metHalfOpen += calling;
+    if (error === POOL_TIMEOUT) traits.poolTimeouts += Math.max(calling, receiving);
     if (attemptKind === "fallback") traits.fallbacks += calling;
     if (attemptKind === "fallback" && error !== null && !answered) traits.failedFallbacks += calling;
   }

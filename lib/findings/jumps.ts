@@ -96,11 +96,11 @@ function search<S extends Sums>(given: JumpSearch<S>, within: PeriodRange = { fr
 }
 
 /** Returns the jumps in a share, earliest first. The caller decides whether a jump is large enough to matter. */
-export const findJumps = (all: ShareCounts[], periods: { seconds: number }[] = []): Jump[] =>
+export const findJumps = (all: ShareCounts[], periods: { seconds: number }[]): Jump[] =>
   search({ all, periods, measure: measureDifference, certain: CERTAIN });
 
 /** Returns the jumps in a typical duration, earliest first. */
-export const findTimeJumps = (all: LogTimeSums[], periods: { seconds: number }[] = []): Jump[] =>
+export const findTimeJumps = (all: LogTimeSums[], periods: { seconds: number }[]): Jump[] =>
   search({ all, periods, measure: measureTimeDifference, certain: CERTAIN });
 
 /** Something that has never happened before cannot be a steady rate that was unlucky, so less evidence is enough. */
@@ -108,7 +108,7 @@ const CERTAIN_IF_NEW = 3;
 const FEWEST_BEFORE_NEW = 25;
 
 /** Like `findJumps`, for cases that are normally absent, such as failures. */
-export function findOnsets(all: ShareCounts[], periods: { seconds: number }[] = []): Jump[] {
+export function findOnsets(all: ShareCounts[], periods: { seconds: number }[]): Jump[] {
   const jumps = findJumps(all, periods);
   if (jumps.length > 0) return jumps;
   const likely = search({ all, periods, measure: measureDifference, certain: CERTAIN_IF_NEW });

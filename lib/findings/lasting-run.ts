@@ -11,8 +11,13 @@ export interface LastingRun<M> {
   endedAt: number;
 }
 
-/** One stall slows every operation that is under way, and one restart fails them. Neither is an incident. */
-const SHORTEST_MS = 10_000;
+const SHORTEST_MS = 8000;
+
+/** One stall slows everything that is under way, and one restart fails it. Neither is an incident. */
+export function lastsLongEnough(periods: DemandPeriod[]): boolean {
+  const [first, last] = [periods[0], periods.at(-1)];
+  return first !== undefined && last !== undefined && periodEnd(last) - first.t >= SHORTEST_MS;
+}
 
 /** `series` has one item for each period. Returns undefined if the jump did not last. */
 export function toLastingRun<M extends DemandPeriod>(
@@ -24,8 +29,7 @@ export function toLastingRun<M extends DemandPeriod>(
   const usual = computeShare(series.slice(usualFrom, from));
   const clearly = usual + (computeShare(series.slice(from, to)) - usual) / 3;
   const raised = during.filter((_, at) => computeShare([series[from + at] as Sums]) > clearly);
-  const [first, last] = [raised[0], raised.at(-1)];
-  if (!first || !last || periodEnd(last) - first.t < SHORTEST_MS) return undefined;
+  if (!lastsLongEnough(raised)) return undefined;
   const before = takeUntilSilence(periods.slice(usualFrom, from).reverse()).reverse();
-  return { during, before, startedAt: first.t, endedAt: periodEnd(during.at(-1) as M) };
+  return { during, before, startedAt: (raised[0] as M).t, endedAt: periodEnd(during.at(-1) as M) };
 }

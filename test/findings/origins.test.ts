@@ -132,3 +132,18 @@ test("two outages with a calm time between them are two findings", async () => {
   const causes = await listCauses(traffic((at) => order(at, [isDown(at.t) ? 500 : 200])));
   expect(causes.map(({ evidence }) => evidence.share)).toEqual([expect.closeTo(1, 1), expect.closeTo(1, 1)]);
 });
+
+test("a database whose calls stop while its caller stalls seems to be down", async () => {
+  const build = (keepsCalling) =>
+    traffic(({ t, faulty, random }) => {
+      if (random.chance(0.3)) return trace(server("POST /pay", [t, t + 9], ending(200), [charge([t + 1, t + 8], 200)]));
+      const calls = !faulty || keepsCalling ? [query([t + 1, t + 4])] : [];
+      return trace(
+        server("GET /cart", [t, t + (faulty ? 5000 : 5)], ending(faulty && !keepsCalling ? 504 : 200), calls),
+      );
+    });
+  expect(await listCauses(build(false))).toMatchObject([
+    { kind: "dependency_failing", service: "postgresql", title: expect.stringContaining("seems to be down") },
+  ]);
+  expect(await listCauses(build(true))).toMatchObject([{ kind: "dependency_slow", service: "shop" }]);
+});

@@ -97,6 +97,12 @@ describe("a caller that hung up", () => {
   });
 });
 
+test("a slow 200 in Node is unconfirmed unless a call shows what it waited for", () => {
+  const inNode = (code, calls) =>
+    serve([0, 10_000], code, calls, { $scope: "@opentelemetry/instrumentation-http" }).unconfirmed;
+  expect([inNode(200, []), inNode(200, [query([1, 9990])]), inNode(201, [])]).toEqual([1, 0, 0]);
+});
+
 describe("a connection", () => {
   const connect = (times, values = {}, children = []) =>
     client("pg-pool.connect", times, { "db.system.name": "postgresql", ...values }, children);

@@ -35,10 +35,10 @@ export const computeMeanUsefulMs = (periods: SubjectPeriod[]): number | null =>
 function findRuns<S extends Sums>(
   periods: SubjectPeriod[],
   read: (period: SubjectPeriod) => S,
-  find: (series: S[]) => Jump[],
+  find: (series: S[], periods: SubjectPeriod[]) => Jump[],
 ): Run[] {
   const series = periods.map(read);
-  return find(series).flatMap((jump) => toLastingRun(periods, series, jump) ?? []);
+  return find(series, periods).flatMap((jump) => toLastingRun(periods, series, jump) ?? []);
 }
 
 function findLosses(periods: SubjectPeriod[]): Run[] {

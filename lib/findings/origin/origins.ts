@@ -20,6 +20,8 @@ export interface Origin<S extends LayerShift> {
 interface Origins {
   failing: Origin<FailureShift>[];
   slow: Origin<Slowdown>[];
+  /** Every slowdown, including those of a service that is reported as failing. */
+  slowdowns: Slowdown[];
 }
 
 /** A service that is seldom called reaches this number by being slow in several layers at once. */
@@ -77,7 +79,7 @@ function computeOrigins(history: History): Origins {
   // A service that is both slow and failing gets one finding. It is slow if its failures are timeouts.
   const areSame = (a: Origin<LayerShift>, b: Origin<LayerShift>): boolean => a.service === b.service && overlap(a, b);
   const kept = failing.filter((each) => !(isMostlyTimeouts(each) && slow.some((other) => areSame(each, other))));
-  return { failing: kept, slow: slow.filter((each) => !kept.some((other) => areSame(each, other))) };
+  return { slowdowns, failing: kept, slow: slow.filter((each) => !kept.some((other) => areSame(each, other))) };
 }
 
 const computed = new WeakMap<History, Origins>();

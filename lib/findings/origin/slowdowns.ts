@@ -5,8 +5,9 @@ import { logTimeToRatio } from "../../ledger/measures/histogram";
 import { computeShare, type LogTimeSums, type ShareCounts, type Sums, sumShareCounts } from "../chance";
 import { type LayerPeriod, readDistribution } from "../history";
 import { findOnsets, findTimeJumps, type Jump } from "../jumps";
+import { lastsLongEnough } from "../lasting-run";
 import { total } from "../periods";
-import { type LayerShift, lastsLongEnough, overlap, type ServiceCalls, toLastingShift } from "./layer-shift";
+import { type LayerShift, overlap, type ServiceCalls, toLastingShift } from "./layer-shift";
 
 /** `executing` is the callee's own time. `admission` is the time between the caller's span and the callee's span. */
 export const TIME_PARTS = ["executing", "admission"] as const;
@@ -29,8 +30,8 @@ const LEAST_ADDED_MS = 50;
 const LEAST_ADDED_SHARE = 0.1;
 /** If few attempts are slow but very slow, the typical time moves less. That is enough when this much time is added. */
 const FEW_VERY_SLOW = { times: 1.25, addedMs: 400 };
-/** Long attempts must be this share of the operations, this many times their usual share, and in this many seconds. */
-const LONG_ATTEMPTS = { share: 0.04, times: 4, seconds: 6 };
+/** Long attempts must rise by this share of the operations, to this many times their usual share, and be in this many seconds. */
+const LONG_ATTEMPTS = { share: 0.04, times: 2, seconds: 6 };
 
 /** The calls of one operation are slow together, so each operation counts as one case however many calls it makes. */
 export function readLogTimes({ places, totals }: LayerPeriod, part: TimePart): LogTimeSums {
@@ -100,14 +101,11 @@ function judgeLongAttempts(shift: LayerShift, limitMs: LongLimit): Slowdown[] {
   const periods = during.filter((period) => countLong(period, limitMs)[0] > 0);
   // One stall makes all the attempts of a few periods long.
   const isSpread = total(periods, ({ seconds }) => seconds) >= LONG_ATTEMPTS.seconds;
-  const isCommon =
-    share >=
-    Math.max(
-      LONG_ATTEMPTS.share,
-      LONG_ATTEMPTS.times * computeShare(before.map((period) => countLong(period, limitMs))),
-    );
-  const slowdown = toSlowdown(shift, "executing", count);
-  const isLarge = slowdown.addedMs / count >= 0.8 * limitMs && slowdown.addedMs / outOf >= LEAST_ADDED_MS / 2;
+  const usualShare = computeShare(before.map((period) => countLong(period, limitMs)));
+  const isCommon = share >= Math.max(usualShare + LONG_ATTEMPTS.share, LONG_ATTEMPTS.times * usualShare);
+  const slowdown = toSlowdown(shift, "executing", Math.round(count - usualShare * outOf));
+  const isLarge =
+    slowdown.addedMs / slowdown.operations >= 0.8 * limitMs && slowdown.addedMs / outOf >= LEAST_ADDED_MS / 2;
   return isSpread && isCommon && isLarge ? [slowdown] : [];
 }
 

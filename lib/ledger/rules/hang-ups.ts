@@ -82,9 +82,16 @@ export function judgeHangUp(attempt: Attempt): AttemptOutcome | undefined {
 /** Few callers hang up sooner than this. */
 const UNCONFIRMED_AFTER_MICROS = 2_000_000;
 
-/** Says whether an entry was answered so slowly that its caller may have left, by a server that would not record it. */
-export function isUnconfirmed({ caller, outer }: Attempt): boolean {
+/** A handler answers within this time of the end of its last call. */
+const ANSWER_WITHIN_MICROS = 500_000;
+
+/** Says whether an entry was answered so slowly that its caller may have left, with nothing in the spans to tell. */
+export function isUnconfirmed({ caller, outer, children }: Attempt): boolean {
   const { start, end, shape } = outer.fact;
   if (end - start < UNCONFIRMED_AFTER_MICROS || caller || outer.deadline !== undefined) return false;
-  return shape.kind === "server" && shape.method !== null && !shape.endsAtHangUp;
+  if (shape.kind !== "server" || shape.method === null) return false;
+  if (!shape.endsAtHangUp) return true;
+  // Such a server may have been waiting for something that has no span, or whose span never ended.
+  const hadResult = children.some((call) => call.outer.fact.end > end - ANSWER_WITHIN_MICROS);
+  return shape.httpStatus === DEFAULT_STATUS && !hadResult;
 }

@@ -34,7 +34,7 @@ export interface Totals extends AttemptCounts {
   clientErrors: number;
   /** Operations whose caller hung up before the answer. */
   hangUps: number;
-  /** Useful operations with a slow answer from a server that does not record whether its caller was still waiting. */
+  /** Useful operations with a slow answer where no span shows whether the caller was still waiting. */
   unconfirmed: number;
   /** Operations with a span whose parent has not been received. */
   missingParents: number;

@@ -119,7 +119,7 @@ export function explain(
     describeConnectionWait(attempts),
     item.outcome === "useful" &&
       judged.entries.some(isUnconfirmed) &&
-      "Its server does not record a hang-up, so the caller may have left before this slow answer. Set a deadline to judge such answers.",
+      "No span shows whether the caller waited for this slow answer. Set a deadline to judge such answers.",
     duplicateEffects > 0 && `Its effect was committed ${duplicateEffects + 1} times.`,
     possibleDuplicates > 0 && `A write may have been applied up to ${possibleDuplicates + 1} times.`,
     judged.conflict && "Its id was used for different content.",

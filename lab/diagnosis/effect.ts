@@ -7,6 +7,10 @@ import { findEventTime, type TimedTruth } from "./recordings";
 export const DEADLINE_MS = 30_000;
 /** A request is slowed if it takes this much longer than is usual for its route. The least delay is above this. */
 const SLOWED_BY_MS = 250;
+/** If more of the users than this are slowed with no fault, the machine was too busy to record. */
+const MOST_SLOWED = 0.03;
+/** A healthy call is sometimes repeated, because its callee has just closed an idle connection. */
+const MOST_RETRIES = 0.001;
 
 interface Effect {
   users: number;
@@ -37,15 +41,16 @@ function measureEffect({ visits, retriedAt }: TimedTruth, healthyUntil: number, 
 const formatEffect = ({ users, failed, slowed, retries }: Effect): string =>
   `${users} users, ${failed} failed, ${slowed} slowed, ${retries} retries`;
 
-/** A recording is sound if nothing failed or was repeated before the onset, and if the fault then showed. */
+/** A recording is sound if the application was healthy before the onset, and if the fault then showed. */
 export function checkRecording(truth: TimedTruth): { text: string; isSound: boolean } {
   const onset = truth.injection ? findEventTime(truth, "onset") : Infinity;
   const before = measureEffect(truth, onset, 0, onset);
-  const wasHealthy = before.failed + before.retries === 0;
+  const wasHealthy =
+    before.failed === 0 && before.retries <= MOST_RETRIES * before.users && before.slowed <= MOST_SLOWED * before.users;
   if (!truth.injection) return { text: formatEffect(before), isSound: wasHealthy };
   const after = measureEffect(truth, onset, onset, onset + DEADLINE_MS);
   return {
     text: `before: ${formatEffect(before)}; after: ${formatEffect(after)}`,
-    isSound: wasHealthy && (after.failed + after.retries > 0 || after.slowed > before.slowed),
+    isSound: wasHealthy && (after.failed + after.retries > 0 || after.slowed > 2 * before.slowed),
   };
 }

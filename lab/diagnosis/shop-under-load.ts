@@ -34,7 +34,7 @@ export class ShopUnderLoad {
     const running = await application.start(run, settings);
     const shop = new ShopUnderLoad(run, random, running, await running.startRelease("1.0.0"));
     shop.#url = run.keep(await startBalancer(() => shop.release.url));
-    for (const route of running.listRoutes(shop.#url)) await shop.#sendUser(route);
+    await shop.#tryEachRoute(shop.#url);
     running.startProbes(shop.#url);
     await shop.sendUsers(WARM_UP.seconds, () => WARM_UP.perSecond);
     await run.startAfresh();
@@ -43,6 +43,10 @@ export class ShopUnderLoad {
 
   #sendUser(route: (id: number) => UserRequest): Promise<void> {
     return this.run.sendUser({ makeRequest: (index) => route(FIRST_ID + index), patienceMs: PATIENCE_MS });
+  }
+
+  async #tryEachRoute(url: string): Promise<void> {
+    for (const route of this.running.listRoutes(url)) await this.#sendUser(route);
   }
 
   /** Users arrive as a Poisson process. `findRate` gets the share of the time that has passed. */
@@ -57,9 +61,10 @@ export class ShopUnderLoad {
     await Promise.all(users);
   }
 
-  /** The new release gets all the users as soon as it listens, with no warm-up. */
+  /** A cold JVM would keep its first users waiting for seconds, so each route is tried once before the switch. */
   async deploy(version: string): Promise<void> {
     const [old, next] = [this.release, await this.running.startRelease(version)];
+    await this.#tryEachRoute(next.url);
     await this.run.after(0, `deploy ${version}`, () => {
       this.release = next;
     });

@@ -147,3 +147,9 @@ test("a database whose calls stop while its caller stalls seems to be down", asy
   ]);
   expect(await listCauses(build(true))).toMatchObject([{ kind: "dependency_slow", service: "shop" }]);
 });
+
+test("a mild slowdown is a finding only if it outlasts a warm-up", async () => {
+  const warmUp = (until) => traffic((at) => order(at, [{ how: 200, ms: at.t > ONSET && at.t < until ? 130 : 50 }]));
+  expect(await diagnoseSpans(warmUp(ONSET + 25_000))).toEqual([]);
+  expect(await listCauses(warmUp(ONSET + 75_000))).toMatchObject([{ kind: "dependency_slow" }]);
+});

@@ -30,6 +30,8 @@ const LEAST_ADDED_MS = 50;
 const LEAST_ADDED_SHARE = 0.1;
 /** If few attempts are slow but very slow, the typical time moves less. That is enough when this much time is added. */
 const FEW_VERY_SLOW = { times: 1.25, addedMs: 400 };
+/** A process that has just been deployed is a little slower until it is warm, so a mild slowdown must last longer. */
+const MILD = { times: 4, addedMs: 250, seconds: 60 };
 /** Long attempts must rise by this share of the operations, to this many times their usual share, and be in this many seconds. */
 const LONG_ATTEMPTS = { share: 0.04, times: 2, seconds: 6 };
 
@@ -80,6 +82,8 @@ function judgeTypicalTime(shift: LayerShift, part: TimePart): Slowdown[] {
     (period) => measureAddedMs(shift, [period], part) > (leastMs / 2) * countOperations([period]),
   );
   if (!lastsLongEnough(slowed) || countOperations(slowed) < LEAST_SLOWED_SHARE * countOperations(during)) return [];
+  const isMild = ratio < MILD.times && perOperationMs < MILD.addedMs;
+  if (isMild && total(slowed, ({ seconds }) => seconds) < MILD.seconds) return [];
   return [toSlowdown(shift, part, countOperations(slowed))];
 }
 

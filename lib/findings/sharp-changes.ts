@@ -2,7 +2,6 @@
 
 import type { Aggregates } from "../ledger/measures/aggregates";
 import { MEMBER, PLACES } from "../ledger/measures/aggregates";
-import type { SumTable } from "../ledger/measures/sum-table";
 import type { Totals } from "../queries/core/summary";
 
 interface ComparedPeriod {
@@ -32,8 +31,8 @@ const NAME_TIMES: TimeColumns = {
   squares: MEMBER.usefulSquares,
 };
 
-/** Times drift with the load, so a mean must change by this factor. */
-const LEAST_TIMES = 1.15;
+/** Times drift with the load, so the higher of two means must be higher by this share. */
+const LEAST_RISE = 0.15;
 /** The change of a mean in microseconds, times the period's seconds. 50 ms more for 10 seconds gives this much. */
 const LEAST_ADDED = 500_000;
 /** In units of `toLogTime`. It keeps times that never vary from making any change look certain. */
@@ -46,21 +45,27 @@ function compareCounts(count: number, neighbours: number, scale: number): number
   return (Math.abs(count - expected) - drift) / Math.sqrt(1 + count + Math.max(1, scale) * expected);
 }
 
-function compareTimes(own: SumTable, other: SumTable, key: number, columns: TimeColumns, seconds: number): number {
-  const [count, otherCount] = [own.valueAt(key, columns.count), other.valueAt(key, columns.count)];
+const readMean = (row: number[], columns: TimeColumns, what: keyof TimeColumns): number =>
+  (row[columns[what]] as number) / (row[columns.count] as number);
+
+const readVariance = (row: number[], columns: TimeColumns): number =>
+  readMean(row, columns, "squares") - readMean(row, columns, "logs") ** 2;
+
+function compareTimes(own: number[], other: number[], columns: TimeColumns, seconds: number): number {
+  const count = own[columns.count] as number;
+  const otherCount = other[columns.count] as number;
   if (count === 0 || otherCount === 0) return 0;
-  const readMeans = (column: number): [number, number] => [
-    own.valueAt(key, column) / count,
-    other.valueAt(key, column) / otherCount,
-  ];
-  const times = readMeans(columns.time);
-  const [quicker, slower] = [Math.min(...times), Math.max(...times)];
-  if (slower < LEAST_TIMES * quicker || (slower - quicker) * seconds < LEAST_ADDED) return 0;
-  const [[log, otherLog], [square, otherSquare]] = [readMeans(columns.logs), readMeans(columns.squares)];
+  const time = readMean(own, columns, "time");
+  const otherTime = readMean(other, columns, "time");
+  const added = Math.abs(time - otherTime);
+  if (added < LEAST_RISE * Math.min(time, otherTime) || added * seconds < LEAST_ADDED) return 0;
   // A short slowdown widens the spread of its own period, so chance is judged by the steadier period.
-  const variance = Math.max(LEAST_VARIANCE, Math.min(square - log ** 2, otherSquare - otherLog ** 2));
-  return Math.abs(log - otherLog) / Math.sqrt(variance * (1 / count + 1 / otherCount));
+  const variance = Math.max(LEAST_VARIANCE, Math.min(readVariance(own, columns), readVariance(other, columns)));
+  const difference = Math.abs(readMean(own, columns, "logs") - readMean(other, columns, "logs"));
+  return difference / Math.sqrt(variance * (1 / count + 1 / otherCount));
 }
+
+const countNotUseful = (row: number[]): number => (row[MEMBER.demand] as number) - (row[MEMBER.useful] as number);
 
 /**
  * Returns the largest difference in standard deviations of chance. It looks at the counts of the whole, the losses and
@@ -69,17 +74,19 @@ function compareTimes(own: SumTable, other: SumTable, key: number, columns: Time
 export function measureChange(period: ComparedPeriod, neighbour: ComparedPeriod, names: number[]): number {
   const { seconds, totals, aggregates: own } = period;
   const [scale, other] = [seconds / neighbour.seconds, neighbour.aggregates];
-  const countNotUseful = ({ members }: typeof own, key: number): number =>
-    members.valueAt(key, MEMBER.demand) - members.valueAt(key, MEMBER.useful);
   let largest = Math.max(...WATCHED_COUNTS.map((read) => compareCounts(read(totals), read(neighbour.totals), scale)));
-  for (const key of names)
+  for (const key of names) {
+    const row = own.members.peek(key);
+    const otherRow = other.members.peek(key);
     largest = Math.max(
       largest,
-      compareCounts(countNotUseful(own, key), countNotUseful(other, key), scale),
-      compareTimes(own.members, other.members, key, NAME_TIMES, seconds),
+      compareCounts(countNotUseful(row), countNotUseful(otherRow), scale),
+      compareTimes(row, otherRow, NAME_TIMES, seconds),
     );
-  for (const key of own.places.keys)
-    for (const columns of LAYER_TIMES)
-      largest = Math.max(largest, compareTimes(own.places, other.places, key, columns, seconds));
+  }
+  for (const [key, row] of own.places.rows) {
+    const otherRow = other.places.peek(key);
+    for (const columns of LAYER_TIMES) largest = Math.max(largest, compareTimes(row, otherRow, columns, seconds));
+  }
   return largest;
 }

@@ -38,19 +38,20 @@ const readWhole = ({ t, seconds, totals }: CountedPeriod): SubjectPeriod => ({
 });
 
 function readName({ t, seconds, totals, aggregates: { members } }: SystemPeriod, key: number): SubjectPeriod {
-  const read = (column: number): number => members.valueAt(key, column);
-  const [demand, useful] = [read(MEMBER.demand), read(MEMBER.useful)];
+  const row = members.peek(key);
+  const demand = row[MEMBER.demand] as number;
+  const useful = row[MEMBER.useful] as number;
   return {
     t,
     seconds,
     totals: { demand },
     useful,
     // Totals that an earlier release sealed do not count a name's queued operations, which are not lost.
-    lost: Math.min(demand - useful - read(MEMBER.unjudged), countLost(totals)),
-    attempts: read(MEMBER.attempts),
-    steps: read(MEMBER.steps),
-    logTimes: [read(MEMBER.usefulLogs), read(MEMBER.timed), read(MEMBER.usefulSquares)],
-    usefulMs: toMillis(read(MEMBER.usefulTime)),
+    lost: Math.min(demand - useful - (row[MEMBER.unjudged] as number), countLost(totals)),
+    attempts: row[MEMBER.attempts] as number,
+    steps: row[MEMBER.steps] as number,
+    logTimes: [row[MEMBER.usefulLogs], row[MEMBER.timed], row[MEMBER.usefulSquares]] as LogTimeSums,
+    usefulMs: toMillis(row[MEMBER.usefulTime] as number),
   };
 }
 

@@ -64,7 +64,7 @@ function Cause({ finding, symptoms, window }: FindingsProps & { symptoms: Findin
             {endedAt !== null && `, for ${formatDuration(endedAt - startedAt)}`}
           </span>
           {wholeHarm > 0 && <span>{describeHarmCount(finding)}</span>}
-          {startedAt < window.from && <span>The title counts from its start, before this window</span>}
+          {startedAt < window.from && <span>The title's figures include time before this window</span>}
           {examples.length > 0 && (
             <span className="flex min-w-0 gap-x-2">
               Such as

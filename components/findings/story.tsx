@@ -34,6 +34,9 @@ export function Stories({ incidents, window }: { incidents: DiagnosedIncident[];
     <section aria-label="What happened" className="border-t py-2.5 only:grow xl:w-2/5 xl:shrink-0">
       <h2 className="mb-1">What happened</h2>
       <Events story={first.story} window={window} />
+      {(first.from < window.from || (first.to ?? 0) > window.to) && (
+        <p className="mt-1 text-muted text-xs">The figures of harm count only this window.</p>
+      )}
       {others.length > 0 && (
         <details className="mt-2">
           <summary className="text-muted text-xs">{plural(others.length, "other incident")}</summary>

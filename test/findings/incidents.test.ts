@@ -31,7 +31,7 @@ test("a dead checkout is not hidden by healthy browsing, and its cause is named"
   });
   const { sentence, incidents, findings } = await readOverview(await open(browsing(), checkouts), 0, 120_000, 126_000);
   expect(sentence).toMatch(
-    /^harm: payments is failing\. Since 4[01]s, .*0% of checkout operations are useful, down from 100%\. Demand is flat/,
+    /^harm: payments is failing\. Since 4[01]s, 0% of checkout operations are useful, down from 100%\. Demand is flat/,
   );
   expect(incidents).toMatchObject([
     { to: null, state: "ongoing", cause: findings[0].id, overall: null, names: [{ name: "checkout", usefulDrop: 1 }] },
@@ -95,7 +95,7 @@ test("a window that has passed keeps its figures, which count only its own opera
   const later = await readOverview(app, 60_000, 80_000, 116_000);
   const readFigures = ({ findings, sentence }) => [sentence, findings.map(({ title, harm }) => [title, harm])];
   expect(readFigures(later)).toEqual(readFigures(first));
-  expect(later.sentence).toContain("in this window");
+  expect(later.sentence).toMatch(/Since 60s, .* It began before this window, at 40s\.$/);
   expect(later.findings[0].harm).toBe(later.summary.outcomes.failed);
   expect(later.findings[0].wholeHarm).toBe((await readOverview(app, 0, 110_000, 116_000)).summary.outcomes.failed);
 });

@@ -3,7 +3,7 @@
 import { formatNumber, plural } from "../../format";
 import { amplification, missingParentShare, sumPeriods } from "../../queries/core/figures";
 import type { DiagnosedIncident } from "../incidents/incidents";
-import { describeHarm, listHarms, shortenTitle } from "../incidents/words";
+import { describeHarm, isOver, listHarms, shortenTitle } from "../incidents/words";
 import { type CountedPeriod, isWithin, rate, type TimeRange, takeUntilSilence, total } from "../periods";
 import type { Headline, HeadlineEvidence, Phrase } from "./evidence";
 import { countStuck, describeDemand, describeLocation, describeQueue, readDemand } from "./phrases";
@@ -13,8 +13,13 @@ const FEWEST_USUAL = 20;
 /** Attempts are mentioned from this many times the usual. */
 const NOTABLE_TIMES = 1.1;
 
-const describeTime = ({ from, to }: Pick<DiagnosedIncident, "from" | "to">, isPast: boolean): Phrase[] =>
-  isPast && to !== null ? ["From ", { time: from }, " to ", { time: to }] : ["Since ", { time: from }];
+const clip = ({ from, to }: Pick<DiagnosedIncident, "from" | "to">, window: TimeRange): TimeRange => ({
+  from: Math.max(from, window.from),
+  to: Math.min(to ?? Infinity, window.to),
+});
+
+const describeTime = ({ from, to }: TimeRange, isPast: boolean): Phrase[] =>
+  isPast ? ["From ", { time: from }, " to ", { time: to }] : ["Since ", { time: from }];
 
 /** Returns the periods before an incident that belong to no other incident. */
 function findUsualPeriods({ periods, troubledTimes }: HeadlineEvidence, { from }: DiagnosedIncident): CountedPeriod[] {
@@ -44,30 +49,34 @@ function hasLostSpans({ timeline, window, periods }: HeadlineEvidence, since: nu
   return wereRefused || orphanShare(after) > orphanShare(usual) + 0.1;
 }
 
-/** Says when the incident was, what caused it and whom it harmed. */
-function describeOnset(
-  { window, diagnosis }: HeadlineEvidence,
-  incident: DiagnosedIncident,
-  isPast: boolean,
-): Phrase[] {
+/** Says what caused the incident, when it was, and whom it harmed. */
+function describeOnset({ window, diagnosis }: HeadlineEvidence, incident: DiagnosedIncident): Phrase[] {
   const cause = diagnosis.findings.find(({ id }) => id === incident.cause);
-  const title = cause && shortenTitle(cause, isPast);
-  for (const harm of listHarms(incident)) {
-    const text = describeHarm(harm, isPast);
-    if (!text) continue;
-    const isCut = harm.from < window.from || (harm.to ?? window.now) > Math.max(window.to, harm.from);
-    const scope = isCut && !(window.rolling && harm.from >= window.from) ? " in this window" : "";
-    return [...(title ? [`${title}. `] : []), ...describeTime(harm, isPast), `,${scope} ${text}`];
+  const isPast = incident.state !== "ongoing";
+  const title = cause && shortenTitle(cause, isOver(incident, cause.endedAt));
+  const harms = listHarms(incident).sort((a, b) => Number(isOver(incident, a.to)) - Number(isOver(incident, b.to)));
+  for (const harm of harms) {
+    const hasEnded = isOver(incident, harm.to);
+    const text = describeHarm(harm, hasEnded);
+    // The figures cover only the window, so their times do too.
+    if (text) return [...(title ? [`${title}. `] : []), ...describeTime(clip(harm, window), hasEnded), `, ${text}`];
   }
-  if (!title) return [...describeTime(incident, isPast), `, far more calls ${isPast ? "were" : "are"} retried`];
-  const [lead, ...times] = describeTime(incident, isPast);
+  if (!title)
+    return [...describeTime(clip(incident, window), isPast), `, far more calls ${isPast ? "were" : "are"} retried`];
+  const [lead, ...times] = describeTime(clip(incident, window), isPast);
   return [`${title}, ${(lead as string).toLowerCase()}`, ...times];
+}
+
+function describeWholeTime({ from, to, state }: DiagnosedIncident, window: TimeRange): Phrase[] {
+  if (state !== "ongoing" && to !== null && to > window.to)
+    return [" The whole incident lasted from ", { time: from }, " to ", { time: to }, "."];
+  return from < window.from ? [" It began before this window, at ", { time: from }, "."] : [];
 }
 
 export function writeIncidentHeadline(evidence: HeadlineEvidence, incident: DiagnosedIncident): Headline {
   const { window, summary, periods, diagnosis } = evidence;
-  const { from, to, state, severity, cause } = incident;
-  const episode: TimeRange = { from: Math.max(from, window.from), to: Math.min(to ?? Infinity, window.to) };
+  const { state, severity, cause, overall, names } = incident;
+  const episode = clip(incident, window);
   const during = periods.filter((period) => isWithin(period, episode));
   const usual = findUsualPeriods(evidence, incident);
   const isPast = state !== "ongoing";
@@ -76,13 +85,15 @@ export function writeIncidentHeadline(evidence: HeadlineEvidence, incident: Diag
   const recovery = hasLostSpans(evidence, episode.to, usual)
     ? " It looks better since, but spans are being lost."
     : " It has recovered since.";
+  const isOnlySlow = !overall && names.every(({ signs }) => !signs.includes("lost"));
   const others = diagnosis.incidents.length - 1;
   return {
     tone: severity === "critical" && (!isPast || episode.to === window.to) ? "harm" : "watch",
     phrases: [
-      ...describeOnset(evidence, incident, isPast),
-      ...(cause === null ? describeLocation(evidence, episode) : []),
+      ...describeOnset(evidence, incident),
+      ...(cause === null && !isOnlySlow ? describeLocation(evidence, episode) : []),
       during.length > 0 ? `. ${load}${describeAttempts(during, usual, isPast)}.` : ".",
+      ...describeWholeTime(incident, window),
       stuck ? describeQueue(summary.outcomes.pending, stuck) : state === "recovered" ? recovery : "",
       others > 0 ? ` This window has ${plural(others, "other incident")}.` : "",
     ].filter((phrase) => phrase !== ""),

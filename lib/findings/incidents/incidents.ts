@@ -63,7 +63,8 @@ function canExplain(findings: Finding[], run: BadRun): boolean {
   const [found, bad] = [cover(findings), cover([run])];
   if (findings.every(({ kind }) => RULES[kind].standalone) || measureOverlap(found, bad) <= 0) return false;
   if (found.from > bad.from + CAUSE_DELAY_MS + 1000 * (run.during[0]?.seconds ?? 0)) return false;
-  if (run.sign === "slow") return findWorstHarm(findings) > 0;
+  if (run.sign === "slow")
+    return findWorstHarm(findings) > 0 || findings.some(({ kind }) => kind === "dependency_slow");
   return run.sign === "retried" || findWorstHarm(findings) >= EXPLAINED_SHARE * total(run.during, ({ lost }) => lost);
 }
 

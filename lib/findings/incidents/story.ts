@@ -9,7 +9,7 @@ import type { Finding } from "../finding";
 import type { History } from "../history";
 import { periodEnd, type SystemPeriod } from "../periods";
 import type { DiagnosedIncident, StoryEvent } from "./incidents";
-import { describeHarm, listHarms, shortenTitle } from "./words";
+import { describeHarm, isOver, listHarms, shortenTitle } from "./words";
 
 /** Only the worst incidents get their story. */
 const MOST_STORIES = 10;
@@ -43,13 +43,14 @@ async function listChanges(store: Store, all: SystemPeriod[], { from, to }: Diag
     .slice(0, MOST.changes);
 }
 
-function listFindings({ cause, to }: DiagnosedIncident, findings: Finding[]): StoryEvent[] {
+function listFindings(incident: DiagnosedIncident, findings: Finding[]): StoryEvent[] {
+  const { cause, to } = incident;
   const origin = findings.find(({ id }) => id === cause);
   if (!origin) return [];
   const begin = (kind: StoryEvent["kind"], finding: Finding): StoryEvent => ({
     at: finding.startedAt,
     kind,
-    text: shortenTitle(finding, finding.endedAt !== null),
+    text: shortenTitle(finding, isOver(incident, finding.endedAt)),
   });
   const symptoms = groupBy(
     findings.filter((each) => each.cause === cause),
@@ -66,7 +67,7 @@ function listFindings({ cause, to }: DiagnosedIncident, findings: Finding[]): St
 
 function listHarmEvents(incident: DiagnosedIncident): StoryEvent[] {
   const events = listHarms(incident).flatMap((harm): StoryEvent[] => {
-    const text = describeHarm(harm, harm.to !== null);
+    const text = describeHarm(harm, isOver(incident, harm.to));
     return text ? [{ at: harm.from, kind: "harm", text }] : [];
   });
   const shown = events.slice(0, MOST.harms);

@@ -1,6 +1,7 @@
 // Puts causes and harm into words, for the headline, the story and alerts.
 
 import { formatDuration, formatShare } from "../../format";
+import { LULL_MS } from "../episodes";
 import type { Finding } from "../finding";
 import type { Harm } from "./harm";
 import type { DiagnosedIncident } from "./incidents";
@@ -10,6 +11,10 @@ export type NamedHarm = Harm & { name: string | null };
 
 /** A name stands for the whole incident if it has this share of the lost operations. */
 const MOST = 0.8;
+
+/** Says whether a part of an incident, which was last seen at `end`, belongs in the past tense. */
+export const isOver = ({ state, to }: DiagnosedIncident, end: number | null): boolean =>
+  end !== null && (state !== "ongoing" || end < (to ?? Infinity) - LULL_MS);
 
 /** Returns a title without the figures that follow its colon. */
 export function shortenTitle({ title }: Finding, isPast: boolean): string {

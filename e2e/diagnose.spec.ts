@@ -7,7 +7,7 @@ test("a storm is named, leads to its operations and to a model, and is written u
   await page.goto(`${product.dashboard}/?${WINDOW}`);
   const findings = page.getByRole("region", { name: "Findings" });
   await expect(findings.getByRole("heading", { level: 3 }).first()).toHaveText(
-    /^Retry storm at shop → payments: 26\/s attempts for 10\/s of demand/,
+    /^payments is failing: .* retries at shop made 2\.60× the load/,
   );
 
   await page.getByRole("button", { name: "Postmortem" }).click();
@@ -17,6 +17,7 @@ test("a storm is named, leads to its operations and to a model, and is written u
   ]);
   expect(await text(await download.createReadStream())).toContain("payments began to report version 2.0");
 
+  await findings.getByText(/^\d symptoms?:/).click();
   await findings.getByRole("link", { name: /^Retry storm/ }).click();
   await expect(page).toHaveURL(/operations.*with=retry/);
   await expect(page.getByRole("link", { name: "order-1197" })).toBeVisible();

@@ -63,7 +63,7 @@ test("a bulkhead is sized for every tenant", async () => {
     traffic((at) => (at.faulty ? order(at, full, { "operation.tenant": at.random.pick(["a", "b"]) }) : healthy(at))),
   );
   for (const filter of [{}, { tenant: "a" }])
-    expect((await diagnose(filter)).bulkheads).toMatchObject([{ evidence: { suggestedLimit: 14 } }]);
+    expect((await diagnose(filter)).bulkheads).toMatchObject([{ evidence: { suggestedLimit: 15 } }]);
 });
 
 //  send     |-|

@@ -14,9 +14,9 @@ export interface LastingRun<M> {
 const SHORTEST_MS = 8000;
 
 /** One stall slows everything that is under way, and one restart fails it. Neither is an incident. */
-export function lastsLongEnough(periods: DemandPeriod[]): boolean {
+export function lastsLongEnough(periods: DemandPeriod[], shortestMs = SHORTEST_MS): boolean {
   const [first, last] = [periods[0], periods.at(-1)];
-  return first !== undefined && last !== undefined && periodEnd(last) - first.t >= SHORTEST_MS;
+  return first !== undefined && last !== undefined && periodEnd(last) - first.t >= shortestMs;
 }
 
 /** `series` has one item for each period. Returns undefined if the jump did not last. */

@@ -3,6 +3,7 @@
 import { SPREAD } from "../../ledger/measures/aggregates";
 import { logTimeToRatio } from "../../ledger/measures/histogram";
 import { computeShare, type LogTimeSums, type ShareCounts, type Sums, sumShareCounts } from "../chance";
+import { LASTING_SECONDS } from "../episodes";
 import { type LayerPeriod, readDistribution } from "../history";
 import { findOnsets, findTimeJumps, type Jump } from "../jumps";
 import { lastsLongEnough } from "../lasting-run";
@@ -81,7 +82,11 @@ function judgeTypicalTime(shift: LayerShift, part: TimePart): Slowdown[] {
   const slowed = during.filter(
     (period) => measureAddedMs(shift, [period], part) > (leastMs / 2) * countOperations([period]),
   );
-  if (!lastsLongEnough(slowed) || countOperations(slowed) < LEAST_SLOWED_SHARE * countOperations(during)) return [];
+  if (
+    !lastsLongEnough(slowed, 1000 * LASTING_SECONDS) ||
+    countOperations(slowed) < LEAST_SLOWED_SHARE * countOperations(during)
+  )
+    return [];
   const isMild = ratio < MILD.times && perOperationMs < MILD.addedMs;
   if (isMild && total(slowed, ({ seconds }) => seconds) < MILD.seconds) return [];
   return [toSlowdown(shift, part, countOperations(slowed))];

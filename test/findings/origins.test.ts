@@ -153,3 +153,14 @@ test("a mild slowdown is a finding only if it outlasts a warm-up", async () => {
   expect(await diagnoseSpans(warmUp(ONSET + 25_000))).toEqual([]);
   expect(await listCauses(warmUp(ONSET + 75_000))).toMatchObject([{ kind: "dependency_slow" }]);
 });
+
+test("a timeout is not too tight if some of the callee's answers slowed down to it", async () => {
+  const spans = planted(({ random }) => {
+    if (!random.chance(0.3)) return false;
+    const ms = 800 + 400 * random.next();
+    return ms < 1000 ? [{ how: 200, ms }] : [{ how: "ETIMEDOUT", ms: 1000, served: ms }];
+  });
+  const findings = await diagnoseSpans(spans);
+  expect(findings[0]).toMatchObject({ kind: "dependency_slow", service: "payments", cause: null });
+  expect(findings.map(({ kind }) => kind)).not.toContain("timeout_too_tight");
+});

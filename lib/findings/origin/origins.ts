@@ -84,7 +84,7 @@ function computeOrigins(history: History): Origins {
 
 const computed = new WeakMap<History, Origins>();
 
-/** Two rules read the result, so it is worked out once for each history. */
+/** Several rules read the result, so it is worked out once for each history. */
 export function findOrigins(history: History): Origins {
   if (!computed.has(history)) computed.set(history, computeOrigins(history));
   return computed.get(history) as Origins;

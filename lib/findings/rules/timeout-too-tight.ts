@@ -2,7 +2,9 @@ import { formatDuration, formatLayer, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
 import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import { readDistribution } from "../history";
+import { nameCallee, readDistribution } from "../history";
+import { overlap } from "../origin/layer-shift";
+import { findOrigins } from "../origin/origins";
 import { total } from "../periods";
 
 /** The callee is as quick as ever, and the timeout cuts off the tail of its healthy answers. */
@@ -18,7 +20,10 @@ export const timeoutTooTight: FindingRule = {
       const [now, usual] = [readDistribution(during, SPREAD.served), readDistribution(before, SPREAD.served)];
       const timeout = readDistribution(during, SPREAD.timedOut).at(50) ?? 0;
       const [median, p99] = [now.at(50) ?? Infinity, now.at(99) ?? 0];
-      const slowed = usual.count >= 30 && median > 1.5 * (usual.at(50) as number);
+      // The median stays where it was if fewer than half of the answers slowed down.
+      const slowed =
+        (usual.count >= 30 && median > 1.5 * (usual.at(50) as number)) ||
+        findOrigins(history).slow.some((each) => each.service === nameCallee(layerHistory) && overlap(each, episode));
       // If the callee hangs, or its answers are lost, few answers come close to the timeout.
       const crowded = (now.at(100 * (1 - episode.share / 2)) ?? 0) >= 0.75 * timeout;
       const queued =

@@ -73,12 +73,19 @@ export interface History extends LoadedPeriods {
 export function readDistribution(
   periods: LayerPeriod[],
   place: number,
-): { count: number; at(percent: number): number | null } {
+): { count: number; at(percent: number): number | null; shareUpTo(bin: number): number } {
   const counts = Array.from({ length: BINS }, (_, bin): [number, number] => [
     bin,
     total(periods, ({ spread }) => spread(place + bin)),
   ]);
-  return { count: total(counts, ([, count]) => count), at: (percent) => COARSE.computePercentile(counts, percent) };
+  const upTo: number[] = [];
+  for (const [, inBin] of counts) upTo.push((upTo.at(-1) ?? 0) + inBin);
+  const count = upTo.at(-1) as number;
+  return {
+    count,
+    at: (percent) => COARSE.computePercentile(counts, percent),
+    shareUpTo: (bin) => (upTo[bin] as number) / (count || 1),
+  };
 }
 
 /** Alerts are evaluated in the server's own process, so the memory of a diagnosis must be bounded. */

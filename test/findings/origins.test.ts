@@ -164,3 +164,14 @@ test("a timeout is not too tight if some of the callee's answers slowed down to 
   expect(findings[0]).toMatchObject({ kind: "dependency_slow", service: "payments", cause: null });
   expect(findings.map(({ kind }) => kind)).not.toContain("timeout_too_tight");
 });
+
+test("a callee's route that was always slow hides none of the slowed operations, and adds none", async () => {
+  let slowed = 0;
+  const spans = traffic((at) => {
+    if (at.random.chance(0.2)) return order(at, [{ how: 200, ms: 1000 }]);
+    const isSlowed = at.faulty && at.random.chance(0.8);
+    if (isSlowed) slowed++;
+    return order(at, [{ how: 200, ms: isSlowed ? 700 : 20 }]);
+  });
+  expect((await findKind(spans, "dependency_slow")).harm / slowed).toBeCloseTo(1, 1);
+});

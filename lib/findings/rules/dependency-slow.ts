@@ -1,6 +1,6 @@
 import { sum } from "../../collections";
 import { formatDuration, formatShare } from "../../format";
-import { SPREAD } from "../../ledger/measures/aggregates";
+import { BINS, SPREAD } from "../../ledger/measures/aggregates";
 import { investigateSlowness } from "../concentration/investigate";
 import type { FindingRule } from "../finding";
 import { nameCallee, readDistribution } from "../history";
@@ -13,13 +13,14 @@ import { describeRetryEffect, measureRetryEffect } from "../retry-effect";
 /** Timeouts of a smaller share of attempts are left out of the title. */
 const NOTABLE_TIMEOUTS = 0.05;
 
-/** Estimates how many operations were slowed, from the share of attempts that took longer than nine in ten used to. */
+/**
+ * Estimates how many operations were slowed. It takes the duration at which the share of quicker attempts fell the most,
+ * so attempts that were always slow do not count.
+ */
 function countSlowed({ during, before }: Slowdown): number {
-  const usualMs = readDistribution(before, SPREAD.latency).at(90) ?? 0;
-  const now = readDistribution(during, SPREAD.latency);
-  const percents = Array.from({ length: 20 }, (_, at) => 5 * at + 2.5);
-  const share = percents.filter((percent) => (now.at(percent) ?? 0) > usualMs).length / percents.length;
-  return Math.ceil(share * total(during, ({ totals }) => totals.demand));
+  const [now, usual] = [readDistribution(during, SPREAD.latency), readDistribution(before, SPREAD.latency)];
+  const falls = Array.from({ length: BINS }, (_, bin) => usual.shareUpTo(bin) - now.shareUpTo(bin));
+  return Math.ceil(Math.max(0, ...falls) * total(during, ({ totals }) => totals.demand));
 }
 
 function describe(service: string, slowdown: Slowdown): { what: string; action: string; place: string } {

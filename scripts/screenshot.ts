@@ -23,7 +23,7 @@ try {
   await layered.stop();
 
   await setTimeout(40_000);
-  await page.setViewportSize({ width: 1360, height: 1130 });
+  await page.setViewportSize({ width: 1360, height: 1330 });
   await page.goto(`${collapse.dashboard}/?from=now-1m`);
   await setTimeout(1500);
   await page.screenshot({ path: "docs/overview.png" });

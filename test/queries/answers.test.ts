@@ -3,7 +3,7 @@ import { Metrics } from "../../lib/metrics/metrics";
 import { querySeries } from "../../lib/queries/core/series";
 import { queryOperation } from "../../lib/queries/operations/detail";
 import { queryOperations } from "../../lib/queries/operations/list";
-import { fixtureAnswers, unpackFixture } from "../support/fixtures";
+import { fixtureAnswers, fixtureFile, unpackFixture } from "../support/fixtures";
 import { scratchDirectory } from "../support/product";
 import { RetentionTestApp } from "../support/retained";
 import { charge, checkout, client, ending, handled, query, server, T0, trace } from "../support/spans";
@@ -28,20 +28,18 @@ test("a series counts a retry, and the call that is made again beneath it, as ex
   ]);
 });
 
-test.skipIf(inject("postgres"))(
-  "totals that an earlier release sealed do not say which attempts were extra",
-  async () => {
-    const format = "format-7-sealed";
-    const app = await RetentionTestApp.open({}, { directory: unpackFixture(format, scratchDirectory()) });
-    app.now = fixtureAnswers(format).now;
-    await app.settle();
-    for (const stepMs of [60_000, 86_400_000]) {
-      const [first] = (await querySeries(app.store, {}, stepMs)).points;
-      expect(first).toMatchObject({ steps: null, extraAttempts: null });
-      expect(first.attempts).toBeGreaterThan(0);
-    }
-  },
-);
+test("totals that an earlier release sealed do not say which attempts were extra", async () => {
+  const format = inject("postgres") ? "format-7-sealed-postgres" : "format-7-sealed";
+  const dump = inject("postgres") && fixtureFile(format, "dump.sql.gz").toString();
+  const app = await RetentionTestApp.open({}, { directory: unpackFixture(format, scratchDirectory()), dump });
+  app.now = fixtureAnswers(format).now;
+  await app.settle();
+  for (const stepMs of [60_000, 86_400_000]) {
+    const [first] = (await querySeries(app.store, {}, stepMs)).points;
+    expect(first).toMatchObject({ steps: null, extraAttempts: null });
+    expect(first.attempts).toBeGreaterThan(0);
+  }
+});
 
 test("a 4xx answer is explained, and is counted in the metrics", async () => {
   const app = await (await TestApp.open()).take(request([0, 5], 401), request([10, 15], 200));

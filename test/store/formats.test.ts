@@ -32,21 +32,18 @@ test.each(fixtures)("a store of %s opens whole", async (format) => {
   }
 });
 
-test.skipIf(inject("postgres"))(
-  "the operations of format-1 that are no longer demand are kept as background work",
-  async () => {
-    const ledger = await open("format-1");
-    await ledger.settle();
-    const { operations } = await queryOperations(ledger.store, {}, { background: "all", limit: 10 }, ledger.now);
-    expect(
-      operations.map(({ id, background, outcome, workMs }) => [id.slice(-2), background, outcome, workMs]),
-    ).toEqual([
-      ["0b", "database", "failed", 49.399],
-      ["34", "database", "useful", 0.602],
-      ["95", "database", "failed", 300.341],
-    ]);
-  },
-);
+test("the operations of an earlier release that are no longer demand are kept as background work", async () => {
+  const [format, expected] = inject("postgres")
+    ? [
+        "format-7-postgres",
+        ["65 failed 4.286", "cd useful 3.128", "98 useful 341.616", "8f failed 91.746", "b9 failed 1919.524"],
+      ]
+    : ["format-1", ["0b failed 49.399", "34 useful 0.602", "95 failed 300.341"]];
+  const ledger = await open(format);
+  await ledger.settle();
+  const { operations } = await queryOperations(ledger.store, {}, { background: "database", limit: 10 }, ledger.now);
+  expect(operations.map(({ id, outcome, workMs }) => `${id.slice(-2)} ${outcome} ${workMs}`)).toEqual(expected);
+});
 
 // These fixtures hold an uncertain operation whose id is "undefined". A later edition of the rules treats that text as
 // no id.

@@ -1,18 +1,13 @@
 // Formats the answers of the `goodput dlq` commands for a terminal.
 import type { DeadLetterDetail, DeadLetterList } from "../lib/dead-letters/audit/list";
 import type { DeadLetterSummary } from "../lib/dead-letters/audit/summary";
-import { backlogSentence, ITEM_WORDS, PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "../lib/dead-letters/audit/words";
-import type { DryRun, ReplayDetail } from "../lib/dead-letters/replay/plan";
-import { keptSentence, repeatSentence, replayedSentence } from "../lib/dead-letters/replay/words";
+import { backlogSentence, PLACE_WORDS, QUESTIONS } from "../lib/dead-letters/audit/words";
+import { replayedSentence } from "../lib/dead-letters/replay/words";
 import { formatCount, formatDuration, plural, UNKNOWN } from "../lib/format";
-import { ITEM_STATES, type Replay, VERDICTS } from "../lib/store/dead-letters/store";
-import { formatTable, toPrintable } from "../lib/text/terminal";
+import type { Replay } from "../lib/store/dead-letters/store";
+import { formatTable, joinLines, toPrintable } from "../lib/text/terminal";
 
 const toIsoTime = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
-const joinLines = (...all: (string | false | null)[]): string =>
-  all.filter((line) => typeof line === "string").join("\n");
-const formatReasons = (all: ReplayDetail["skipped"]): string[] =>
-  all.map(({ why, count }) => toPrintable(`  ${formatCount(count)}: ${why}`));
 
 export function summaryText(summary: DeadLetterSummary): string {
   const { queues, causes } = summary;
@@ -104,27 +99,6 @@ export function detailText(detail: DeadLetterDetail): string {
   );
 }
 
-export function replayText(detail: ReplayDetail): string {
-  const { replay, counts, verdicts, skipped, returnable } = detail;
-  const held = VERDICTS.filter((verdict) => verdicts[verdict] > 0).map(
-    (verdict) => `${formatCount(verdicts[verdict])} ${VERDICT_WORDS[verdict].label}`,
-  );
-  const kept = keptSentence(detail);
-  return joinLines(
-    toPrintable(
-      `Replay ${replay.id} of ${replay.queue} to ${replay.targets.join(", ") || "nowhere"} is ${replay.state}. ${replay.why}`,
-    ),
-    ...ITEM_STATES.map((state) => counts[state] > 0 && `${formatCount(counts[state])} ${ITEM_WORDS[state]}`),
-    ...formatReasons(skipped),
-    held.length > 0 && `Verdicts in the plan: ${held.join(", ")}.`,
-    repeatSentence(detail),
-    kept,
-    kept && `  To send again: goodput dlq plan --replay ${replay.id} --override REASON`,
-    kept && returnable && toPrintable(`  To return: goodput dlq custody return ${replay.queue} --replay ${replay.id}`),
-    replay.state === "planned" && `Nothing is sent until: goodput dlq start ${replay.id}`,
-  );
-}
-
 export const replaysText = ({ replays }: { replays: Replay[] }): string =>
   formatTable(
     [
@@ -138,10 +112,4 @@ export const replaysText = ({ replays }: { replays: Replay[] }): string =>
       ]),
     ],
     [1, 2, 3, 4],
-  );
-
-export const dryRunText = ({ wouldSend, wouldSkip }: DryRun): string =>
-  joinLines(
-    `It would send ${plural(wouldSend, "message")}${wouldSkip.length ? ", and skip:" : "."}`,
-    ...formatReasons(wouldSkip),
   );

@@ -9,7 +9,8 @@ import { BadRequestError } from "../lib/queries/core/parameters";
 import { FILTER } from "../lib/requests/dead-letters";
 import { openToChange, openToRead, type StoreFlags } from "./destination";
 import type { Destination } from "./destination-interface";
-import { detailText, dryRunText, listText, replaysText, replayText, summaryText, trailText } from "./dlq-text";
+import { dryRunText, replayText } from "./dlq-replay-text";
+import { detailText, listText, replaysText, summaryText, trailText } from "./dlq-text";
 
 export interface Flags extends StoreFlags, Record<string, unknown> {
   json?: boolean;

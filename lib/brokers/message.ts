@@ -1,5 +1,5 @@
 // The message type that adapters and export formats both produce, and functions that read loosely typed fields.
-import type { Content, DescribedMessage } from "../store/dead-letters/store";
+import type { Content, DescribedMessage, MessageOrder } from "../store/dead-letters/store";
 
 /** A dead letter as a broker or an export gives it. Nothing in it is masked yet. */
 export interface RawMessage {
@@ -26,6 +26,9 @@ export interface RawMessage {
   brokerReason?: string;
   attempts?: number;
   history?: Content["history"];
+  order?: MessageOrder;
+  /** The partition of the source topic that held the message. */
+  originPartition?: number;
 }
 
 /** One record cannot be read. The other records are not affected. */

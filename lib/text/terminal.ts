@@ -14,3 +14,7 @@ export function formatTable(rows: string[][], left = [0]): string {
       .trimEnd();
   return cells.map(line).join("\n");
 }
+
+/** Joins the lines that are text, and leaves out the others. */
+export const joinLines = (...all: (string | false | null)[]): string =>
+  all.filter((line) => typeof line === "string").join("\n");

@@ -51,3 +51,10 @@ export class Operator {
     return eventually(async () => expect(await this.summary()).toMatchObject(expected));
   }
 }
+
+/** The arguments that plan a replay of everything, without waiting for the ledger. */
+export const UNWATCHED = ["plan", "--all", "--override", "a test", "--unwatched"];
+
+/** Starts Goodput with one source, which it polls often and may replay. */
+export const watchSource = (source: object): Promise<Operator> =>
+  Operator.start({ deadLetters: { sources: [{ pollSeconds: 0.3, replay: true, ...source }] } });

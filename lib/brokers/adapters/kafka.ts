@@ -3,13 +3,11 @@ import { Readable } from "node:stream";
 import kafkajs, { type Batch, type Kafka, type KafkaMessage, type SASLOptions } from "kafkajs";
 import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "../broker";
 import { readKafkaMessage } from "../formats/kafka";
+import { isFailureHeader } from "../frameworks";
 
 type KafkaOriginal = Pick<KafkaMessage, "key" | "value" | "headers">;
 /** For each partition, the first offset to read and the offset after the last one. */
 type Offsets = Map<number, [from: bigint, to: bigint]>;
-
-/** The headers that describe a failure. If a replay kept them, they would mislead the consumer's error handler. */
-const FAILURE_HEADER = /^(?:kafka_dlt-|kafka_exception-|kafka_original-|retry_topic-|__connect\.errors\.)/;
 
 function toBrokerMessage(
   { topic, partition }: Batch,
@@ -19,7 +17,15 @@ function toBrokerMessage(
     [values ?? []].flat().map((each): [string, Buffer] => [name, Buffer.from(each)]),
   );
   return {
-    message: readKafkaMessage({ topic, partition, offset, timestamp, headers: pairs, body: value ?? Buffer.alloc(0) }),
+    message: readKafkaMessage({
+      topic,
+      partition,
+      offset,
+      timestamp,
+      headers: pairs,
+      key,
+      body: value ?? Buffer.alloc(0),
+    }),
     original: { key, value, headers },
   };
 }
@@ -130,7 +136,7 @@ export async function connect({ brokers, queue: topic, tls, sasl }: KafkaSetting
     async publish(target, { key, value, headers = {} }, addedHeaders) {
       producing ??= producer.connect();
       await producing.catch((error: Error) => Promise.reject(new NotSentError(error.message)));
-      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => !FAILURE_HEADER.test(name)));
+      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => !isFailureHeader(name)));
       const [receipt] = await producer.send({
         topic: target,
         acks: -1,

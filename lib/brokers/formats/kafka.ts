@@ -9,7 +9,8 @@ interface KafkaRecord {
   offset: unknown;
   timestamp: unknown;
   /** The headers in their original order. A name may occur more than once. */
-  headers: [name: string, value: Buffer][];
+  headers: [name: string, value: Buffer | null][];
+  key: Buffer | null;
   body: Buffer;
 }
 
@@ -32,10 +33,11 @@ export function readKafkaMessage({
   offset,
   timestamp,
   headers: pairs,
+  key,
   body,
 }: KafkaRecord): RawMessage {
   const values = pairs.map(
-    ([name, bytes]) => [name, SPRING_NUMBER.test(name) ? readSpringNumber(bytes) : bytes] as const,
+    ([name, bytes]) => [name, bytes && SPRING_NUMBER.test(name) ? readSpringNumber(bytes) : bytes] as const,
   );
   const headers = Object.fromEntries(values);
   // Each retry topic adds its own headers. The first header of a name says where the message began.
@@ -63,6 +65,8 @@ export function readKafkaMessage({
     origin: original("topic"),
     group: original("consumer-group"),
     id: from === undefined || at === undefined ? undefined : `${from}:${at}`,
+    order: key === null ? undefined : { key: key.toString("base64"), position: toText(at) },
+    originPartition: original("partition") === undefined ? undefined : Number(original("partition")),
     body,
     headers,
     // Kafka Connect keeps the record's original timestamp, which is the time of sending.
@@ -84,12 +88,20 @@ function toHeaderBytes(name: string, value: unknown): Buffer {
 
 /** The output of `kcat -J`. */
 export const kafka: ExportFormat = {
-  read({ topic, partition, offset, ts, headers, payload }) {
+  read({ topic, partition, offset, ts, headers, key, payload }) {
     if (typeof topic !== "string" || partition === undefined || offset === undefined) return undefined;
     const pairs = Array.isArray(headers)
       ? headers.flatMap((name, at) => (at % 2 ? [] : [[String(name), headers[at + 1]] as const]))
       : Object.entries(toFields(headers));
     const bytes = pairs.map(([name, value]): [string, Buffer] => [name, toHeaderBytes(name, value)]);
-    return readKafkaMessage({ topic, partition, offset, timestamp: ts, headers: bytes, body: toBody(payload) });
+    return readKafkaMessage({
+      topic,
+      partition,
+      offset,
+      timestamp: ts,
+      headers: bytes,
+      key: key == null ? null : toBody(key),
+      body: toBody(payload),
+    });
   },
 };

@@ -23,9 +23,11 @@ export function readServiceBusMessage(record: Fields): RawMessage {
   const byBroker = BROKER_REASON.test(deadLetterReason ?? "");
   const body = field("body");
   const { type, data } = toFields(body);
+  const [session, sequenceNumber] = [toText(field("sessionid")), readSequenceNumber(field("sequencenumber"))];
   return {
     format: "service-bus",
-    stamp: [readSequenceNumber(field("sequencenumber"))],
+    stamp: [sequenceNumber],
+    order: session === undefined ? undefined : { key: session, position: sequenceNumber },
     stampIsEnough: field("sequencenumber") !== undefined,
     guess: "Service Bus",
     origin: readField("deadlettersource"),

@@ -17,8 +17,10 @@ export function readSqsMessage(record: Fields): RawMessage {
     ...(system.AWSTraceHeader ? { AWSTraceHeader: system.AWSTraceHeader } : {}),
   };
   const source = readQueueName(system.DeadLetterQueueSourceArn);
+  const group = toText(system.MessageGroupId);
   return {
     format: "sqs",
+    order: group === undefined ? undefined : { key: group, position: toText(system.SequenceNumber) },
     stamp: [],
     queue: readQueueName(field("eventsourcearn")),
     guess: source && `${source} dead letters`,

@@ -133,6 +133,7 @@ export function maskMessage(message: RawMessage, options: MaskingOptions, now: n
       attempts: message.attempts ?? null,
       clues: readClues(headers, text, options.operationId),
       replayOf: toCount(toText(headers[GOODPUT_HEADERS.replayOf])) ?? null,
+      order: message.order && { ...message.order, key: digest(message.order.key) },
     },
     content: JSON.stringify({
       payload: text === null || omitted ? null : maskAndCut(text, LIMITS.payload),

@@ -45,6 +45,7 @@ export function controlReplay(
       why: running ? "" : `${actor} ${to} it.`,
       perSecond: 0,
       startedAt: replay.startedAt ?? (running ? now : null),
+      startedBy: running ? actor : replay.startedBy,
     });
     await writer.record({ at: now, actor, action: `${action} replay`, about: `replay ${id}`, note }, []);
   });

@@ -31,6 +31,14 @@ export interface OperationClues {
   deadline?: number;
 }
 
+/** A message's place among the messages of its source queue that must be handled in order. */
+export interface MessageOrder {
+  /** The message's group, session or key. It is stored as a hash. */
+  key: string;
+  /** A whole number in decimal digits, which rises within the group. */
+  position?: string;
+}
+
 /** What is known of a dead letter from the message alone. All its text is masked. */
 export interface DescribedMessage {
   /** The fingerprint is equal for the same death of the same message, however the message was read. */
@@ -61,6 +69,7 @@ export interface DescribedMessage {
   clues: OperationClues;
   /** The id of the dead letter that this message is a replay of. */
   replayOf: number | null;
+  order?: MessageOrder;
 }
 
 /**
@@ -189,7 +198,9 @@ export interface Replay {
   state: ReplayState;
   /** Why the replay stopped, or what it is doing. */
   why: string;
+  /** Who planned the replay, and who last started or resumed it. */
   actor: string;
+  startedBy?: string;
   plannedAt: number;
   startedAt: number | null;
   /** The operator's reason for sending messages that are not safe. */

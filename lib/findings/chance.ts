@@ -40,13 +40,16 @@ function measureDispersion(runs: Sums[][], variance: number): number {
 }
 
 /**
- * Measures how far apart the shares of two runs of periods are, in standard deviations of chance. This is the square
- * root of the G-test's statistic, divided by the dispersion.
+ * Measures how far apart the shares of two runs of periods are, in standard deviations of chance, if all the cases are
+ * independent. This is the square root of the G-test's statistic.
  */
+export const measurePlainDifference = (a: ShareCounts[], b: ShareCounts[]): number =>
+  Math.sqrt(Math.max(0, 2 * (computeLogLikelihood(a) + computeLogLikelihood(b) - computeLogLikelihood([...a, ...b]))));
+
+/** Like `measurePlainDifference`, but allows for cases that come in bursts. */
 export function measureDifference(a: ShareCounts[], b: ShareCounts[]): number {
-  const statistic = 2 * (computeLogLikelihood(a) + computeLogLikelihood(b) - computeLogLikelihood([...a, ...b]));
   const share = computeShare([...a, ...b]);
-  return Math.sqrt(Math.max(0, statistic) / measureDispersion([a, b], share * (1 - share)));
+  return measurePlainDifference(a, b) / Math.sqrt(measureDispersion([a, b], share * (1 - share)));
 }
 
 /**

@@ -19,6 +19,7 @@ import { addStories } from "./incidents/story";
 import type { Omissions } from "./omissions";
 import type { TimeRange } from "./periods";
 import { RULES } from "./rules";
+import { diagnoseSlowNames } from "./slow-names";
 import { cutHistory, takeFiguresAtEnd } from "./window-figures";
 
 const EXAMPLES = 3;
@@ -127,7 +128,9 @@ export async function examineWindow(
 ): Promise<Examination> {
   const { from = -Infinity, to = Infinity, layer } = selection;
   const history = await loadHistory(ledger.store, selection, now, layer ? [layer] : watched);
-  const found = diagnoseWindow(history, { from, to });
+  const inTotals = diagnoseWindow(history, { from, to });
+  const inNames = await diagnoseSlowNames(ledger.store, selection, history, inTotals, now).catch(ignoreIfSealed);
+  const found = [...inTotals, ...(inNames ?? [])];
   const shown = keepWorst(found, watched);
   const ids = new Set(shown.map(({ id }) => id));
   const all: Finding[] = [];

@@ -126,8 +126,8 @@ const IDLE = readLayerPeriod(
   summariseAttemptTraits([]),
 );
 
-/** The history always covers the layers in `including`, however many other layers there are. */
-export async function loadHistory(
+/** Like `loadHistory`, but without `allLoad`. */
+export async function loadSelectedHistory(
   store: Store,
   selection: Selection,
   now: number,
@@ -182,6 +182,19 @@ export async function loadHistory(
     lookUpText: (stringId) => texts.get(stringId) ?? "",
     live: last !== undefined && periodEnd(last) > now - PROVISIONAL_MS,
     selectedLayer: selection.layer,
-    allLoad: dividesLoad(selection) ? await loadHistory(store, selectAllLoad(selection), now, named) : undefined,
+    allLoad: undefined,
   };
+}
+
+/** The history always covers the layers in `including`, however many other layers there are. */
+export async function loadHistory(
+  store: Store,
+  selection: Selection,
+  now: number,
+  including: Layer[],
+): Promise<History> {
+  const history = await loadSelectedHistory(store, selection, now, including);
+  if (!dividesLoad(selection)) return history;
+  const allLoad = await loadSelectedHistory(store, selectAllLoad(selection), now, history.layerHistories);
+  return { ...history, allLoad };
 }

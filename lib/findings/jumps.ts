@@ -5,6 +5,7 @@ import {
   computeShare,
   type LogTimeSums,
   measureDifference,
+  measurePlainDifference,
   measureTimeDifference,
   type ShareCounts,
   type Sums,
@@ -100,20 +101,33 @@ export const findJumps = (all: ShareCounts[], periods: { seconds: number }[]): J
   search({ all, periods, measure: measureDifference, certain: CERTAIN });
 
 /** Returns the jumps in a typical duration, earliest first. */
-export const findTimeJumps = (all: LogTimeSums[], periods: { seconds: number }[]): Jump[] =>
-  search({ all, periods, measure: measureTimeDifference, certain: CERTAIN });
+export const findTimeJumps = (all: LogTimeSums[], periods: { seconds: number }[], certain = CERTAIN): Jump[] =>
+  search({ all, periods, measure: measureTimeDifference, certain });
 
 /** Something that has never happened before cannot be a steady rate that was unlucky, so less evidence is enough. */
 const CERTAIN_IF_NEW = 3;
-const FEWEST_BEFORE_NEW = 25;
+const FEWEST_BEFORE_NEW = 10;
+
+/** Returns the earliest period that a chain of cases, with no lull between them, joins to the period `from`. */
+function findFirstCase(all: ShareCounts[], periods: { seconds: number }[], from: number): number {
+  let first = from;
+  for (let at = from - 1, quiet = 0; at >= 0 && quiet < LULL_SECONDS; at--) {
+    if ((all[at] as ShareCounts)[0] > 0) [first, quiet] = [at, 0];
+    else quiet += (periods[at] as { seconds: number }).seconds;
+  }
+  return first;
+}
 
 /** Like `findJumps`, for cases that are normally absent, such as failures. */
 export function findOnsets(all: ShareCounts[], periods: { seconds: number }[]): Jump[] {
   const jumps = findJumps(all, periods);
   if (jumps.length > 0) return jumps;
-  const likely = search({ all, periods, measure: measureDifference, certain: CERTAIN_IF_NEW });
-  return likely.filter(({ from }) => {
+  const isNew = ({ from }: Jump): boolean => {
     const [hits, outOf] = sumShareCounts(all.slice(0, from));
     return hits <= 1 && outOf >= FEWEST_BEFORE_NEW;
-  });
+  };
+  // A few cases bunch by chance, so the highest run may leave out the first of them.
+  return search({ all, periods, measure: measurePlainDifference, certain: CERTAIN_IF_NEW }).flatMap(
+    (jump) => [{ ...jump, from: findFirstCase(all, periods, jump.from) }, jump].find(isNew) ?? [],
+  );
 }

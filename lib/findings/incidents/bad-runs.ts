@@ -1,7 +1,7 @@
 // Finds the runs of periods in which operations were lost, slow or retried far more than they had been.
 
 import { logTimeToRatio } from "../../ledger/measures/histogram";
-import { computeShare, measureDifference, type ShareCounts, type Sums, sumShareCounts } from "../chance";
+import { computeShare, type LogTimeSums, measureDifference, type ShareCounts, type Sums, sumShareCounts } from "../chance";
 import { findEpisodes } from "../episodes";
 import { CERTAIN, findJumps, findTimeJumps, type Jump } from "../jumps";
 import { type LastingRun, toLastingRun } from "../lasting-run";
@@ -21,7 +21,7 @@ const LEAST_RISE = 0.05;
 /** Losing this share of useful results is a collapse. It counts even if the data shows no better time. */
 const COLLAPSE_SHARE = 0.5;
 /** The typical time to a useful result must grow this many times, and the mean by this many milliseconds. */
-const SLOWER = { times: 3, addedMs: 500, fewest: 10 };
+const SLOWER = { times: 3, addedMs: 500, fewest: 10, certain: CERTAIN };
 const RETRIED = { times: 1.15, fewest: 30 };
 
 const countLostOfAll = ({ lost, totals }: SubjectPeriod): ShareCounts => [lost, totals.demand];
@@ -61,15 +61,16 @@ function findLosses(periods: SubjectPeriod[]): Run[] {
   return [...jumps, ...steady];
 }
 
-function findSlowness(periods: SubjectPeriod[]): Run[] {
+export function findSlowness(periods: SubjectPeriod[], limits = SLOWER): Run[] {
   // Most operations never take long enough, and are passed over quickly.
-  if (!periods.some(({ usefulMs, logTimes }) => usefulMs > SLOWER.addedMs * logTimes[1])) return [];
+  if (!periods.some(({ usefulMs, logTimes }) => usefulMs > limits.addedMs * logTimes[1])) return [];
   const computeMeanLog = (some: SubjectPeriod[]): number => computeShare(some.map(({ logTimes }) => logTimes));
-  return findRuns(periods, ({ logTimes }) => logTimes, findTimeJumps).filter(
+  const findCertainJumps = (series: LogTimeSums[]): Jump[] => findTimeJumps(series, periods, limits.certain);
+  return findRuns(periods, ({ logTimes }) => logTimes, findCertainJumps).filter(
     ({ during, before }) =>
-      Math.min(countTimed(during), countTimed(before)) >= SLOWER.fewest &&
-      logTimeToRatio(computeMeanLog(during) - computeMeanLog(before)) >= SLOWER.times &&
-      (computeMeanUsefulMs(during) as number) - (computeMeanUsefulMs(before) as number) >= SLOWER.addedMs,
+      Math.min(countTimed(during), countTimed(before)) >= limits.fewest &&
+      logTimeToRatio(computeMeanLog(during) - computeMeanLog(before)) >= limits.times &&
+      (computeMeanUsefulMs(during) as number) - (computeMeanUsefulMs(before) as number) >= limits.addedMs,
   );
 }
 

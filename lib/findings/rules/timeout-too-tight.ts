@@ -1,11 +1,24 @@
 import { formatDuration, formatLayer, formatShare } from "../../format";
 import { SPREAD } from "../../ledger/measures/aggregates";
+import { COARSE } from "../../ledger/measures/histogram";
 import { episodeLocation, findLayerEpisodes } from "../episodes";
 import type { FindingRule } from "../finding";
-import { nameCallee, readDistribution } from "../history";
+import { type LayerPeriod, nameCallee, readDistribution } from "../history";
 import { overlap } from "../origin/layer-shift";
 import { findOrigins } from "../origin/origins";
 import { total } from "../periods";
+
+/** A time limit ends calls within this factor of one duration, and other calls outlast it at most this often for each. */
+const LIMIT = { spread: 1.5, outlasting: 0.05 };
+
+/** Lost connections count as timeouts too, but they come at any time, and calls that last longer still succeed. */
+function isCutByLimit(periods: LayerPeriod[]): boolean {
+  const [cut, all] = [readDistribution(periods, SPREAD.timedOut), readDistribution(periods, SPREAD.latency)];
+  const [early, usual, late] = [20, 50, 80].map((percent) => cut.at(percent) ?? 0) as [number, number, number];
+  const bin = COARSE.findBin(1000 * usual);
+  const outlasting = all.count * (1 - all.shareUpTo(bin)) - cut.count * (1 - cut.shareUpTo(bin));
+  return late <= LIMIT.spread * early && outlasting <= LIMIT.outlasting * cut.count;
+}
 
 /** The callee is as quick as ever, and the timeout cuts off the tail of its healthy answers. */
 export const timeoutTooTight: FindingRule = {
@@ -36,7 +49,8 @@ export const timeoutTooTight: FindingRule = {
         p99 > 5 * timeout ||
         slowed ||
         queued ||
-        !crowded
+        !crowded ||
+        !isCutByLimit(during)
       )
         return [];
       // Without the callee's spans, nothing shows how far past the timeout the callee runs.

@@ -27,9 +27,17 @@ function hasFailedCall({ children }: Attempt): boolean {
   return [...lastTries.values()].some((call) => !isConsumer(call) && isFault(call));
 }
 
+/** A client that sends a request again, after the callee has answered it well, never got that answer. */
+const lostItsAnswer = ({ resentAs, receiver }: Attempt): boolean =>
+  resentAs !== undefined &&
+  receiver?.fact.shape.kind === "server" &&
+  !receiver.fact.shape.clientError &&
+  receiver.fact.end <= (resentAs.receiver?.fact.start ?? -Infinity);
+
 /** `work` is how long the callee took, and `inDependency` is how much of that time it waited for its own calls. */
 export function isOwnFault(attempt: Attempt, work: number, inDependency: number): boolean {
-  if (attempt.outcome === "succeeded" || !isFault(attempt) || hasFailedCall(attempt)) return false;
+  if (attempt.outcome === "succeeded") return lostItsAnswer(attempt);
+  if (!isFault(attempt) || hasFailedCall(attempt)) return false;
   // The caller's own breaker or pool stopped these attempts, so they say nothing about the callee.
   if (metOpenBreaker(attempt) || attempt.sides.some(({ fact }) => fact.shape.error === POOL_TIMEOUT)) return false;
   const ranOutOfTime = attempt.error === HUNG_UP || attempt.outcome === "abandoned" || gaveUpOn(attempt);

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { PACKAGE_ROOT } from "../lib/package-root";
 import { run } from "../test/support/product";
+import { addTrialOptions, proveVerdicts } from "./dead-letters/command";
 import { addDiagnosisOptions, type DiagnosisOptions, measureDiagnosis } from "./diagnosis/command";
 import { compareWithTruth } from "./harness/compare";
 import { exitOnSignals } from "./harness/programs";
@@ -20,8 +21,8 @@ const command = new Command("npm run lab --")
   .option("--record", "keep the spans and the truth as test fixtures")
   .option("--to <url>", "also send the spans to the OTLP/HTTP address of a running Goodput")
   .option("--list", "list the scenarios");
-addDiagnosisOptions(command).parse();
-const options = command.opts<{ record?: true; to?: string; list?: true } & DiagnosisOptions>();
+addTrialOptions(addDiagnosisOptions(command)).parse();
+const options = command.opts<{ record?: true; to?: string; list?: true; deadLetters?: unknown } & DiagnosisOptions>();
 
 const isNamed = (word: string, system: System, scenario: string): boolean =>
   word === system.name || word === `${system.name}/${scenario}`;
@@ -64,5 +65,6 @@ async function playScenarios(): Promise<void> {
 }
 
 exitOnSignals();
-if (!(options.inject || options.healthy || options.score)) await playScenarios();
+if (options.deadLetters) process.exitCode = (await proveVerdicts(command)) ? 0 : 1;
+else if (!(options.inject || options.healthy || options.score)) await playScenarios();
 else if (!(await measureDiagnosis(command))) process.exitCode = 1;

@@ -9,4 +9,4 @@ formatter=../build/java-lint/google-java-format-$version-all-deps.jar
   -Dartifact=com.google.googlejavaformat:google-java-format:$version:jar:all-deps -DoutputDirectory=../build/java-lint
 
 [ $# -gt 0 ] || set -- --dry-run --set-exit-if-changed
-find app/src -name '*.java' -exec java -XX:TieredStopAtLevel=1 -jar "$formatter" "$@" {} +
+find app/src orders/src -name '*.java' -exec java -XX:TieredStopAtLevel=1 -jar "$formatter" "$@" {} +

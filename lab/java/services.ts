@@ -24,7 +24,7 @@ interface RoleOptions {
   port?: number;
 }
 
-const NO_CLOUD_DETECTORS = {
+export const NO_CLOUD_DETECTORS = {
   OTEL_RESOURCE_PROVIDERS_AWS_ENABLED: "false",
   OTEL_RESOURCE_PROVIDERS_AZURE_ENABLED: "false",
   OTEL_RESOURCE_PROVIDERS_GCP_ENABLED: "false",

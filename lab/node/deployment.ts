@@ -11,7 +11,7 @@ export interface WebService extends Service {
   url: string;
 }
 
-const TRACING = ["--require", "@opentelemetry/auto-instrumentations-node/register"];
+export const TRACING = ["--require", "@opentelemetry/auto-instrumentations-node/register"];
 
 /** The Node services of one scenario, with their database, their Redis and their faults. */
 export class Deployment {

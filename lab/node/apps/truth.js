@@ -1,2 +1,2 @@
-/** @param {{ job: string, id: string, ok: boolean } | { retry: string }} line */
+/** @param {object} line */
 exports.printTruth = (line) => console.log(`truth ${JSON.stringify(line)}`);

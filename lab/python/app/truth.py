@@ -13,9 +13,13 @@ def report_ready() -> None:
     _print_line("ready")
 
 
+def print_truth(line: dict[str, object]) -> None:
+    _print_line(f"truth {json.dumps(line)}")
+
+
 def count_retry(callee: str, hidden: bool = False) -> None:
-    _print_line(f"truth {json.dumps({'retry': callee, 'hidden': hidden})}")
+    print_truth({"retry": callee, "hidden": hidden})
 
 
 def count_run(job: str, job_id: str, ok: bool) -> None:
-    _print_line(f"truth {json.dumps({'job': job, 'id': job_id, 'ok': ok})}")
+    print_truth({"job": job, "id": job_id, "ok": ok})

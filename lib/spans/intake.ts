@@ -42,6 +42,13 @@ function forEachChild(wire: Wire, children: number[], visit: (end: number) => vo
   }
 }
 
+/** A masked ResourceSpans without its spans, and the earliest start and latest end of those, in epoch microseconds. */
+export interface ResourceTimes {
+  resource: Buffer;
+  from: number;
+  to: number;
+}
+
 /**
  * Turns an OTLP protobuf request into batches that may be stored. A span is decoded only if it needs repair or masking.
  */
@@ -54,11 +61,12 @@ export class Intake {
     this.#packer = new Packer(this.#inspector);
   }
 
-  take(request: Buffer, rejections = new Rejections()): Batch[] {
+  /** Adds each resource that has spans to `resources`. */
+  take(request: Buffer, rejections = new Rejections(), resources: ResourceTimes[] = []): Batch[] {
     const wire = new Wire(request);
     try {
       forEachChild(wire, splitMessage(wire, request.length, RESOURCE_SPANS).children, (end) =>
-        this.#takeResource(wire, end, rejections),
+        this.#takeResource(wire, end, rejections, resources),
       );
     } catch (error) {
       // Discard what was packed so far, so that the next request starts with an empty packer.
@@ -68,12 +76,13 @@ export class Intake {
     return this.#packer.finish();
   }
 
-  #takeResource(wire: Wire, end: number, rejections: Rejections): void {
+  #takeResource(wire: Wire, end: number, rejections: Rejections, resources: ResourceTimes[]): void {
     const { children, rest } = splitMessage(wire, end, SCOPE_SPANS);
     const origin = this.#maskOrigin(rest, RESOURCE_ORIGIN, messages.resourceSpans);
     rejections.resource = () => messages.resourceSpans.decode(origin).resource ?? undefined;
     this.#packer.origin("resource", origin);
     forEachChild(wire, children, (scopeEnd) => this.#takeScope(wire, scopeEnd, rejections));
+    if (this.#packer.resourceTimes.to > 0) resources.push({ resource: origin, ...this.#packer.resourceTimes });
   }
 
   #takeScope(wire: Wire, end: number, rejections: Rejections): void {

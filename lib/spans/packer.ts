@@ -58,6 +58,8 @@ export class Packer {
   #pendingOrigins = 0;
   #lastStart = 0;
   #totals = { spans: 0, size: 0, from: Infinity, to: 0 };
+  /** The earliest start and the latest end of the spans of the current resource. */
+  resourceTimes = { from: Infinity, to: 0 };
   readonly #batches: Batch[] = [];
 
   /** A packer without an inspector accepts only spans that are added as already masked. */
@@ -66,6 +68,7 @@ export class Packer {
   /** Sets the resource or the scope of the spans that follow. */
   origin(which: keyof typeof Origin, bytes: Buffer): void {
     this.#origins[which === "resource" ? 0 : 1] = bytes;
+    if (which === "resource") this.resourceTimes = { from: Infinity, to: 0 };
     this.#pendingOrigins |= which === "resource" ? Origin.resource | Origin.scope : Origin.scope;
   }
 
@@ -172,6 +175,9 @@ export class Packer {
   }
 
   #addToTotals(size: number, start: number, end: number): void {
+    const { resourceTimes } = this;
+    resourceTimes.from = Math.min(resourceTimes.from, start);
+    resourceTimes.to = Math.max(resourceTimes.to, end);
     const totals = this.#totals;
     totals.size += size;
     totals.from = Math.min(totals.from, start);

@@ -65,7 +65,7 @@ export function toScalar(value: Value | undefined): Scalar | undefined {
   return typeof value === "object" || value === "" ? undefined : value;
 }
 
-const toPlainAttributes = (attributes: OtlpAttribute[] = []): Attributes =>
+export const toPlainAttributes = (attributes: OtlpAttribute[] = []): Attributes =>
   Object.fromEntries(attributes.map(({ key, value }) => [key, toPlainValue(value)]));
 
 export function toSpan(span: OtlpSpan, resource?: OtlpResource | null, scope?: OtlpScope | null): Span {

@@ -1,16 +1,23 @@
 // A missing span is evidence only if all spans were reported and counted. This file decides whether they were.
 import { sum } from "../../collections";
+import type { TraceNode } from "../../ledger/assembly/trace-node";
+import { isProducer } from "../../ledger/rules/entries";
 import { EXPORT_DELAY_MS } from "../../queries/core/horizons";
 import { declaredCompleteness } from "../../queries/core/sources";
 import { readAccountingStatus } from "../../store/accounting-status";
 import type { AppContext } from "../context";
 import { countDeliveries, hidesFailure, instrumentationKey, showsFailure } from "./delivery-end";
+import { forwardsMessage } from "./harm";
 import type { SpanCompleteness, VerdictInput } from "./input";
+import { readSpanGaps } from "./span-gaps";
+import { wasUndelivered } from "./success";
 import { surroundingSpans } from "./surroundings";
 
 const MINUTE_MS = 60_000;
 /** Only a trace or an operation with at least this many spans is deferred, or can have reached the ledger's limit. */
 const LARGE = 1000;
+/** If no span shows when a message was sent, it may have been delivered this long before its first span. */
+const LONGEST_WAIT_MS = 10 * MINUTE_MS;
 
 export async function readCompleteness(
   { store, config }: AppContext,
@@ -32,6 +39,7 @@ export async function readCompleteness(
       rebuilding === 0 &&
       countedUntil > to + EXPORT_DELAY_MS &&
       !minutes.some((minute) => minute > from - MINUTE_MS && minute <= to + MINUTE_MS),
+    gaps: since < now ? await readSpanGaps(store.records, since - LONGEST_WAIT_MS) : [],
     large: setAside === 0 && partitions.every(({ sent, heard }, own) => sent[own] === heard[own]),
   };
 }
@@ -52,7 +60,25 @@ function describeMissingDeliveries(subject: VerdictInput): string | undefined {
   const { letter, around } = subject;
   const seen = countDeliveries(subject);
   const made = Math.max(letter.attempts ?? 0, ...around.deliveries.map(({ span }) => span.fact.tags.number ?? 0));
-  return seen < made ? `only ${seen} of its ${made} deliveries have spans` : undefined;
+  if (seen < made) return `only ${seen} of its ${made} deliveries have spans`;
+  const retriesMessage = (node: TraceNode): boolean => {
+    const { forwards, destination } = node.fact.shape;
+    const toSource = destination === letter.origin && letter.brokerReason !== null;
+    return destination !== letter.queue && (forwards === "retry" || toSource) && forwardsMessage(node, subject);
+  };
+  return !wasUndelivered(letter) && around.deliveries.at(-1)?.beneath.some(retriesMessage)
+    ? "its last delivery sent it on for another try, and no span shows that try"
+    : undefined;
+}
+
+/** Returns the period in which a consumer could have had the message, whether or not a span shows that it did. */
+function findLifetime({ letter, joined, around }: VerdictInput, lastEnd: number): { from: number; to: number } {
+  const [first] = around.deliveries;
+  const isSent = joined?.operation.attempts.some(isProducer);
+  const start = (joined?.operation.startedAt ?? first?.span.fact.start ?? letter.deadAt * 1000) / 1000;
+  // RabbitMQ rounds the time of a death down to a second.
+  const diedBy = letter.timeOf === "death" ? letter.deadAt + (letter.deadAt % 1000 === 0 ? 1000 : 0) : lastEnd;
+  return { from: isSent ? start : start - LONGEST_WAIT_MS, to: Math.max(lastEnd, diedBy) };
 }
 
 /** Returns why a missing span might still exist, or undefined if the spans are known to be complete. */
@@ -76,5 +102,15 @@ export function explainIncomplete(subject: VerdictInput): string | undefined {
   const ends = facts.length ? facts.map(({ end }) => end / 1000) : [letter.deadAt];
   const [first, last] = [Math.min(...ends), Math.max(...ends)];
   if (now - last < EXPORT_DELAY_MS) return "its last spans may still be on their way";
-  return complete.between(first, last) ? undefined : "spans of that time were refused, or have not been counted yet";
+  const lifetime = findLifetime(subject, last);
+  const services = new Set(around.deliveries.map(({ span }) => span.fact.shape.service));
+  const gap = complete.gaps.find(
+    ({ service, from, to }) => from < lifetime.to && to > lifetime.from && (service === null || services.has(service)),
+  );
+  if (gap?.service)
+    return `a process of ${gap.service} stopped sending spans while the message was under way, and may have handled it`;
+  if (gap) return "Goodput was not running for part of the time that the message was under way";
+  return complete.between(Math.min(first, lifetime.from), last)
+    ? undefined
+    : "spans of that time were refused, or have not been counted yet";
 }

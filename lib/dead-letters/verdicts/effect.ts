@@ -11,6 +11,7 @@ import { findDeduplicatedCalls, groupCallsBeneath } from "./deduplication";
 import { countDeliveries, findFailedCalls, isBatch, showsFailure } from "./delivery-end";
 import { assessHarm, type Harm } from "./harm";
 import type { Conclusion, VerdictInput } from "./input";
+import { findRolledBack } from "./rollbacks";
 import { findReplayedDeliveries, findSuccesses, wasUndelivered } from "./success";
 import { type Delivery, surroundingSpans } from "./surroundings";
 import { isKind, isWithin } from "./trace-index";
@@ -46,8 +47,9 @@ function collectHarms(subject: VerdictInput): Harms {
     subject,
   );
   const harms: Harms = { wrote: [], lost: [], unclear: [], guarded: [] };
+  const rolledBack = findRolledBack(subject);
   for (const node of surroundingSpans(around)) {
-    const harm = assessHarm(node, subject);
+    const harm = rolledBack.has(node) ? "none" : assessHarm(node, subject);
     if (harm !== "none") harms[guards.some((guard) => isWithin(node, guard)) ? "guarded" : harm].push(node);
   }
   return harms;

@@ -1,6 +1,7 @@
 import type { TraceNode } from "../../ledger/assembly/trace-node";
 import { isMarked } from "../../ledger/facts/fact";
 import { isAtomic, isCommit, onlyReads } from "../../ledger/facts/statement";
+import { UNDONE_ERRORS } from "../../ledger/libraries/sql";
 import { packId } from "../../spans/unpacker";
 import { classifyError } from "./cause-kind";
 import type { ObservedDeadLetter } from "./input";
@@ -88,10 +89,12 @@ function looksLikeCall(node: TraceNode, { attributeKeys, method, statement }: Sp
   );
 }
 
-export function isRead({ fact: { shape } }: TraceNode, { method, database, statement, meaning }: SpanDetails): boolean {
+export function isRead({ fact: { shape } }: TraceNode, details: SpanDetails): boolean {
+  const { method, database, statement, emptyStatement, meaning } = details;
   if (shape.kind === "producer") return false;
   if (method !== null) return READ_METHODS.includes(method);
   if (statement === undefined && !shape.rpc && meaning.onlyConnects) return true;
+  if (emptyStatement && shape.role === "detail") return true;
   return onlyReads(database, shape.name, statement);
 }
 
@@ -128,13 +131,14 @@ function assessFailure(
     return result !== "gaveUp" && own !== undefined && !isRead(child, own);
   };
   if (inner.some((child) => isKind(child, "server") || isSend(child))) return "none";
+  const isSingleStatement = database !== null && isAtomic(name, statement) && !/batch|bulk/i.test(error);
+  if (isSingleStatement && result === "failed" && UNDONE_ERRORS.has(code ?? "")) return "none";
   const ending = classifyError(error);
   if (result === "gaveUp" || result === "gateway" || ending === "timeout" || status === 502) return "lost";
   if (status !== undefined)
     return status >= 400 && status < 500 && status !== 408 && status !== 499 ? "none" : "unclear";
   if (DECLINED.test(code ?? "") || NEVER_SENT.test(error)) return "none";
-  const undone = (ending === "transient" || ending === "permanent") && !/batch|bulk/i.test(error);
-  return database !== null && undone && isAtomic(name, statement) ? "none" : "unclear";
+  return isSingleStatement && (ending === "transient" || ending === "permanent") ? "none" : "unclear";
 }
 
 /**

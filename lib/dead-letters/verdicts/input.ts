@@ -6,6 +6,7 @@ import type { CauseKind } from "./cause-kind";
 import type { Joinable, Joined } from "./joined";
 import type { OwnStep } from "./own-step";
 import type { SpanDetails } from "./span-details";
+import type { SpanGap } from "./span-gaps";
 import type { Surroundings } from "./surroundings";
 
 /** A dead letter, and the spans that may show how it was handled. */
@@ -20,6 +21,7 @@ export interface SpanCompleteness {
   /** Whether the service reports all its spans. Null stands for a service that is not known. */
   service(name: string | null): boolean;
   between(from: number, to: number): boolean;
+  gaps: SpanGap[];
   /** Whether large traces are complete too. The ledger may defer their spans or leave some out. */
   large: boolean;
 }

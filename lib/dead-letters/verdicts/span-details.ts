@@ -16,6 +16,8 @@ export interface SpanDetails {
   address: string | null;
   database: string | null;
   statement: string | undefined;
+  /** The span records its statement, and the statement is empty. A pool tests a connection in this way. */
+  emptyStatement: boolean;
   /** How many messages the span covers, if it records that. */
   messages: number | undefined;
   /** The error's type and message, with a line for each underlying error. Empty if the span names no error. */
@@ -33,6 +35,7 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
   const type = reading.withEvents("exception.type").findLast((each) => each !== "none") ?? shape.error;
   const message = reading.withEvents("exception.message").at(-1) ?? span.statusMessage;
   const address = reading.text("server.address");
+  const statementKeys = vocabulary.listKeys("db.query.text");
   const causes = reading.listCauses().map((cause) => `Caused by: ${cause}`);
   return {
     scope: span.scope.name,
@@ -42,7 +45,8 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
     status: reading.number("http.response.status_code"),
     address: address && `${address}:${reading.text("server.port")}`,
     database: reading.text("db.system.name"),
-    statement: vocabulary.listKeys("db.query.text").map(textAt).find(Boolean),
+    statement: statementKeys.map(textAt).find(Boolean),
+    emptyStatement: statementKeys.some((key) => span.attributes[key] === ""),
     messages: reading.number("messaging.batch.message_count"),
     excused: span.status === "error" && shape.result === "ok" && shape.role !== "overhead",
     threw: span.events.some(({ name }) => name === "exception"),

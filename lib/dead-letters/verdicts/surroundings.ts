@@ -39,6 +39,12 @@ export const NO_SURROUNDINGS: Surroundings = { deliveries: [], beside: [], cut: 
 const serviceName = ({ fact }: TraceNode): string => fact.shape.service;
 const differ = (a: string | null, b: string | null): boolean => a !== null && b !== null && a !== b;
 const isSameQueue = (a: Fact, b: Fact): boolean => a.shape.service === b.shape.service && a.request === b.request;
+/** Celery's instrumentation loses the attributes of a run if the task's next run overlaps it in the same process. */
+const mayBeSameQueue = (a: Fact, b: Fact): boolean =>
+  isSameQueue(a, b) ||
+  (a.shape.service === b.shape.service &&
+    a.shape.name === b.shape.name &&
+    !differ(a.shape.destination, b.shape.destination));
 
 function listAncestors(node: TraceNode): TraceNode[] {
   const ancestors: TraceNode[] = [];
@@ -148,7 +154,7 @@ export function findSurroundings({ traces }: Joined, { tries: counted }: OwnStep
   // delivery.
   for (const node of tries)
     for (const above of listAncestors(node))
-      if (isKind(above, "consumer") && isSameQueue(above.fact, node.fact)) own.add(above);
+      if (isKind(above, "consumer") && mayBeSameQueue(above.fact, node.fact)) own.add(above);
 
   const spans = [...own].sort((a, b) => earlier(a.fact, b.fact)).slice(-MOST_DELIVERIES);
   const seen = new Set(spans);

@@ -59,3 +59,14 @@ export function isAtomic(name: string, statement: string | undefined): boolean {
 
 export const isCommit = (name: string, statement: string | undefined): boolean =>
   /(?:^|[.:])commit(?:$|[\s;])/i.test(statement ?? name);
+
+/** Returns what a statement does to its transaction. A rollback to a savepoint, or one that starts anew, is none of these. */
+export function readTransactionControl(
+  name: string,
+  statement: string | undefined,
+): "begin" | "commit" | "rollback" | undefined {
+  const text = stripCommentsAndLiterals(statement ?? name);
+  if (/^(?:begin|start transaction)\b[^;]*;?$/i.test(text)) return "begin";
+  if (/^rollback(?: work| transaction)?\s*;?$/i.test(text)) return "rollback";
+  return isCommit(name, statement) ? "commit" : undefined;
+}

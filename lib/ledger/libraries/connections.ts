@@ -14,6 +14,8 @@ export const connections: Library = {
       means: PART_OF_CONNECTING,
     },
     { name: /^http\.(?:headers|send|receive)$/, means: { role: "detail" } },
+    { name: /^pg-pool\.connect$/, means: { takesConnection: "plain" } },
+    { name: /^\w*DataSource\.getConnection$/, means: { takesConnection: "withoutBegin" } },
     // A request such as `accounts.connect`, `phone.dial` or `lock.acquire` is work.
     {
       kind: "client",

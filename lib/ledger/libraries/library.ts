@@ -54,6 +54,11 @@ export interface Meaning {
   endsAtHangUp?: boolean;
   /** The span only finds an address or opens a connection, so it cannot have written anything. */
   onlyConnects?: true;
+  /**
+   * The span takes a database connection from a pool. `withoutBegin` means that the driver starts a transaction without
+   * a statement, and refuses to roll back outside one.
+   */
+  takesConnection?: "plain" | "withoutBegin";
   /** The callee throttles with an HTTP 400, and the library tries again only after a 400 that is a refusal. */
   throttlesWith400?: true;
   /** A web framework made this INTERNAL span around a handler or a middleware. */

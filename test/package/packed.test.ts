@@ -18,7 +18,7 @@ test("the packed product installs into an empty folder with no scripts, and its 
   npm(["pack", "--pack-destination", cwd], ".");
   const [packed] = readdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), "{}");
-  npm(["install", "--ignore-scripts", "--no-audit", "--prefer-offline", `./${packed}`], cwd);
+  npm(["install", "--ignore-scripts", "--engine-strict", "--no-audit", "--prefer-offline", `./${packed}`], cwd);
 
   // This script logs every module that Node loads from a file, in every thread.
   writeFileSync(
@@ -50,10 +50,16 @@ Module._load = (name, ...rest) => (appendFileSync("loaded", name + "\\n"), load(
     expect(await Promise.all([once(child, "exit"), child.kill()])).toEqual([[0, null], true]);
   }
   const loaded = readFileSync(join(cwd, "loaded"), "utf8");
-  expect([
-    /libsql/.test(loaded),
-    loaded.match(/\b(?:pg-protocol|amqplib|kafkajs|ioredis|bullmq|aws-sdk|azure)\b/),
-  ]).toEqual([true, null]);
+  expect([/libsql/.test(loaded), loaded.match(/\b(?:pg-protocol|amqplib|ioredis|bullmq|aws-sdk|azure)\b/)]).toEqual([
+    true,
+    null,
+  ]);
+
+  // The Kafka client is in the bundle, so it must load with nothing but what was installed.
+  const dist = join(cwd, "node_modules/goodput/dist");
+  const adapter = readdirSync(dist).find((file) => file.startsWith("kafka-"));
+  execFileSync(process.execPath, [join(dist, adapter)], { cwd, env });
+  expect(readFileSync(join(dist, "licenses.txt"), "utf8")).toMatch(/# @platformatic\/kafka .*\s+Apache License/);
 
   const program =
     'import { operation } from "goodput/instrument"; console.log(await operation({ id: "1", name: "pay" }, async () => "paid"))';

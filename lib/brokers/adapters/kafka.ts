@@ -1,151 +1,85 @@
-import { randomUUID } from "node:crypto";
-import { Readable } from "node:stream";
-import kafkajs, { type Batch, type Kafka, type KafkaMessage, type SASLOptions } from "kafkajs";
-import { type Broker, type BrokerMessage, NotSentError, type QueueReader } from "../broker";
-import { readKafkaMessage } from "../formats/kafka";
-import { isFailureHeader } from "../frameworks";
+import type { Broker, BrokerMessage, ReadPurpose } from "../broker";
+import { Cluster, type ClusterSettings, describeError } from "./kafka-cluster";
+import { Publisher } from "./kafka-publisher";
+import { type FetchedRange, listRanges, type OffsetRange, readRanges } from "./kafka-reader";
+import { type KafkaOriginal, toBrokerMessage, toOutgoingRecord } from "./kafka-record";
 
-type KafkaOriginal = Pick<KafkaMessage, "key" | "value" | "headers">;
-/** For each partition, the first offset to read and the offset after the last one. */
-type Offsets = Map<number, [from: bigint, to: bigint]>;
+const LARGEST_READ = 1000;
 
-function toBrokerMessage(
-  { topic, partition }: Batch,
-  { key, value, headers = {}, offset, timestamp }: KafkaMessage,
-): BrokerMessage<KafkaOriginal> {
-  const pairs = Object.entries(headers).flatMap(([name, values]) =>
-    [values ?? []].flat().map((each): [string, Buffer] => [name, Buffer.from(each)]),
-  );
-  return {
-    message: readKafkaMessage({
-      topic,
-      partition,
-      offset,
-      timestamp,
-      headers: pairs,
-      key,
-      body: value ?? Buffer.alloc(0),
-    }),
-    original: { key, value, headers },
-  };
-}
+/** What the polls have found in one partition. */
+class PolledPartition {
+  /** The offset at which the next poll begins. */
+  next = 0n;
+  /** The offsets that hold no record. */
+  #gaps: OffsetRange[] = [];
 
-/** Reads in a new consumer group that commits nothing, so that no application's offset moves. */
-async function openReader(kafka: Kafka, topic: string, wanted: Offsets): Promise<QueueReader<KafkaOriginal>> {
-  const remaining = new Map([...wanted].filter(([, [from, to]]) => from < to));
-  if (remaining.size === 0) return { read: async () => [], remove: async () => {}, close: async () => {} };
-  const consumer = kafka.consumer({
-    groupId: `goodput-${randomUUID()}`,
-    allowAutoTopicCreation: false,
-    maxWaitTimeInMs: 200,
-    retry: { retries: 2, restartOnFailure: async () => false },
-  });
-  const topicPartitions = [{ topic }];
-  const batches = new Readable({ objectMode: true, highWaterMark: 1, read: () => consumer.resume(topicPartitions) });
-  const iterator = batches.on("error", () => {})[Symbol.asyncIterator]();
-  consumer.on(consumer.events.CRASH, ({ payload }) => batches.destroy(payload.error));
-  // A partition may end in a transaction marker, which `eachBatch` never sees as a record.
-  consumer.on(consumer.events.END_BATCH_PROCESS, ({ payload: { partition, lastOffset } }) => {
-    if (
-      BigInt(lastOffset) + 1n >= (remaining.get(partition)?.[1] ?? 0n) &&
-      remaining.delete(partition) &&
-      remaining.size === 0
-    )
-      batches.push(null);
-  });
-  try {
-    await consumer.connect();
-    await consumer.subscribe({ topic, fromBeginning: true });
-    await consumer.run({
-      autoCommit: false,
-      async eachBatch({ batch }) {
-        const [from, to] = remaining.get(batch.partition) ?? [0n, 0n];
-        const records = batch.messages.filter(({ offset }) => BigInt(offset) >= from && BigInt(offset) < to);
-        if (records.length > 0 && !batches.push(records.map((record) => toBrokerMessage(batch, record))))
-          consumer.pause(topicPartitions);
-      },
-    });
-    for (const [partition, [from]] of remaining)
-      if (from > 0n) consumer.seek({ topic, partition, offset: String(from) });
-  } catch (error) {
-    await consumer.disconnect();
-    throw error;
+  add({ from, to, records }: FetchedRange): void {
+    let expected = from;
+    for (const { offset } of [...records, { offset: to }]) {
+      if (offset > expected) this.#gaps.push({ from: expected, to: offset });
+      expected = offset + 1n;
+    }
+    this.next = to;
   }
-  return {
-    read: async () => (await iterator.next()).value ?? [],
-    remove: async () => {},
-    close: () => consumer.disconnect(),
-  };
+
+  /** An offset that has not been polled counts as a record. */
+  countRecords({ from, to }: OffsetRange): number {
+    this.#gaps = this.#gaps.filter((gap) => gap.to > from);
+    return Number(this.#gaps.reduce((left, gap) => left - (gap.to - (gap.from > from ? gap.from : from)), to - from));
+  }
 }
 
-interface KafkaSettings {
-  brokers: string[];
-  queue: string;
-  tls: boolean;
-  sasl?: { mechanism: string; username: string; password: string };
-}
+export async function connect(settings: ClusterSettings & { queue: string }): Promise<Broker<KafkaOriginal>> {
+  const { queue } = settings;
+  const cluster = new Cluster(settings);
+  const publisher = new Publisher(cluster);
+  let polled = { topicId: "", partitions: [] as PolledPartition[] };
 
-export async function connect({ brokers, queue: topic, tls, sasl }: KafkaSettings): Promise<Broker<KafkaOriginal>> {
-  const { Kafka: Client, logLevel, Partitioners } = kafkajs;
-  const kafka = new Client({
-    clientId: "goodput",
-    brokers,
-    ssl: tls,
-    sasl: sasl as SASLOptions | undefined,
-    logLevel: logLevel.NOTHING,
-    retry: { retries: 2 },
-  });
-  const admin = kafka.admin();
-  // A retry after a lost confirmation would send the record twice.
-  const producer = kafka.producer({
-    allowAutoTopicCreation: false,
-    createPartitioner: Partitioners.DefaultPartitioner,
-    retry: { retries: 0 },
-  });
-  await admin.connect();
-  const readOffsets = async (): Promise<Offsets> =>
-    new Map(
-      (await admin.fetchTopicOffsets(topic)).map(({ partition, low, high }) => [
-        partition,
-        [BigInt(low), BigInt(high)],
-      ]),
+  function explain(error: unknown): never {
+    throw new Error(`${queue} cannot be read: ${describeError(error)}`);
+  }
+
+  /** Forgets what was polled in a topic that was created again, or in a partition that has lost its newest records. */
+  async function listPartitions() {
+    const { topic, ranges } = await listRanges(cluster, queue);
+    const known = polled.topicId === topic.id ? polled.partitions : [];
+    const partitions = ranges.map(({ to }, at) =>
+      known[at] && known[at].next <= to ? known[at] : new PolledPartition(),
     );
-  let polled: Offsets = new Map();
-  let producing: Promise<void> | undefined;
+    polled = { topicId: topic.id, partitions };
+    return { topic, ranges, partitions };
+  }
+
+  async function* readMessages(purpose: ReadPurpose): AsyncGenerator<BrokerMessage<KafkaOriginal>[], undefined> {
+    const { topic, ranges, partitions } = await listPartitions();
+    const wanted = ranges.map(({ from, to }, at) => {
+      const next = purpose === "poll" ? (partitions[at] as PolledPartition).next : from;
+      return { from: next > from ? next : from, to };
+    });
+    for await (const fetched of readRanges(cluster, topic, wanted)) {
+      const { partition, records } = fetched;
+      for (let at = 0; at < records.length; at += LARGEST_READ)
+        yield records.slice(at, at + LARGEST_READ).map((record) => toBrokerMessage(queue, partition, record));
+      // The caller asks for more only after it has stored these records.
+      if (purpose === "poll") partitions[partition]?.add(fetched);
+    }
+  }
 
   return {
     incremental: true,
-    inspect: async () => ({
-      depth: Number([...(await readOffsets()).values()].reduce((total, [from, to]) => total + to - from, 0n)),
-    }),
+    async inspect() {
+      const { ranges, partitions } = await listPartitions().catch(explain);
+      return { depth: partitions.reduce((total, each, at) => total + each.countRecords(ranges[at] as OffsetRange), 0) };
+    },
     async open(purpose) {
-      const all = await readOffsets();
-      if (purpose !== "poll") return openReader(kafka, topic, all);
-      const fresh = Array.from(all, ([partition, [from, to]]) => {
-        const reached = polled.get(partition)?.[1] ?? from;
-        return [partition, [reached > from && reached <= to ? reached : from, to]] as [number, [bigint, bigint]];
-      });
-      const reader = await openReader(kafka, topic, new Map(fresh));
-      const read = async (): ReturnType<typeof reader.read> => {
-        const messages = await reader.read();
-        if (messages.length === 0) polled = all;
-        return messages;
+      const batches = readMessages(purpose);
+      return {
+        read: async () => (await batches.next().catch(explain)).value ?? [],
+        remove: async () => {},
+        close: async () => void (await batches.return(undefined)),
       };
-      return { ...reader, read };
     },
-    async publish(target, { key, value, headers = {} }, addedHeaders) {
-      producing ??= producer.connect();
-      await producing.catch((error: Error) => Promise.reject(new NotSentError(error.message)));
-      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => !isFailureHeader(name)));
-      const [receipt] = await producer.send({
-        topic: target,
-        acks: -1,
-        messages: [{ key, value, headers: { ...kept, ...addedHeaders } }],
-      });
-      return receipt && `${receipt.partition}:${receipt.baseOffset}`;
-    },
-    async close() {
-      await Promise.allSettled([admin.disconnect(), producer.disconnect()]);
-    },
+    publish: (target, original, addedHeaders) => publisher.publish(toOutgoingRecord(target, original, addedHeaders)),
+    close: () => cluster.close(),
   };
 }

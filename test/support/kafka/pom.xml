@@ -2,7 +2,7 @@
 <!-- The jars of a Kafka broker. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
-  <groupId>lab</groupId>
+  <groupId>goodput</groupId>
   <artifactId>kafka</artifactId>
   <version>1.0.0</version>
   <packaging>pom</packaging>
@@ -16,7 +16,7 @@
   </dependencies>
 
   <build>
-    <directory>${lab.output}</directory>
+    <directory>${output}</directory>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { connect, sourceSchema } from "../../lib/brokers";
 import { LeftOutError, NotSentError } from "../../lib/brokers/broker";
 import { readBatches } from "../../lib/dead-letters/ingest/poll";
-import { lacksKafka, startKafkaBroker } from "../support/kafka/broker";
+import { type KafkaBroker, lacksKafka, startKafkaBroker } from "../support/kafka/broker";
 import { startJavaClient } from "../support/kafka/java-client";
 import { startKafkaProxy } from "../support/kafka/proxy";
 import { eventually, UNWATCHED, watchSource } from "../support/operator";
@@ -23,7 +23,10 @@ const CERTIFICATE = await vi.hoisted(async () => {
 const PASSWORD = "s3cret-of-the-broker";
 const COMPRESSIONS = ["none", "gzip", "snappy", "lz4", "zstd"];
 
-let kafka, java, proxy, saslUrl, tlsUrl;
+let kafka: KafkaBroker;
+let java: Awaited<ReturnType<typeof startJavaClient>>;
+let proxy: Awaited<ReturnType<typeof startKafkaProxy>>;
+let [saslUrl, tlsUrl] = ["", ""];
 
 async function startCluster() {
   const home = scratchDirectory();
@@ -362,7 +365,7 @@ describe.skipIf(lacksKafka())("Kafka", () => {
       await java.create("doubted");
       const broker = await open("doubted", { brokers: `127.0.0.1:${proxy.port}` });
       const publish = (value) => describeEnding(broker.publish("doubted", toOriginal(value.padEnd(200_000)), {}));
-      let late;
+      let late: Promise<string>;
       proxy.loseNextConfirmation(() => {
         late = publish("d");
       });

@@ -62,6 +62,7 @@ async function startCluster() {
       "ssl.keystore.location": join(home, "keys.p12"),
       "ssl.keystore.password": PASSWORD,
       "log.cleaner.backoff.ms": 100,
+      "quota.window.num": 2,
     },
   });
   java = await startJavaClient(kafka.url);
@@ -357,6 +358,8 @@ describe.skipIf(lacksKafka())("Kafka", () => {
       ["no such name", "INVALID_TOPIC_EXCEPTION"],
       ["__transaction_state", "internal topics"],
     ])("nothing is in doubt after a send to the topic %s", async (topic, why) => {
+      // Kafka creates its internal topic for the first transaction.
+      await java.ask("begin", { producer: { "transactional.id": topic } });
       const ending = await describeEnding((await open("unread")).publish(topic, toOriginal("a"), {}));
       expect(ending).toMatch(new RegExp(`^not sent: nothing can be sent to ${topic}: .*${why}`));
     });
@@ -423,9 +426,22 @@ describe.skipIf(lacksKafka())("Kafka", () => {
       await expect(read(await open("guarded-dlt", signIn("looker")))).rejects.toThrow("TOPIC_AUTHORIZATION_FAILED");
     });
 
-    test("a certificate that is not trusted is refused", async () => {
-      const broker = await open("guarded-dlt", { ...signIn("ana"), brokers: tlsUrl, tls: true });
-      await expect(broker.inspect()).rejects.toThrow("self-signed certificate");
+    test("a quota slows a poll down, and does not end it early", async () => {
+      await java.ask("throttle", { user: "reader", bytesPerSecond: 1_000_000 });
+      await java.ask("allow", { user: "reader", operation: "READ", topic: "throttled" });
+      await java.create("throttled");
+      await java.send("throttled", toRecords(...count(22, () => "x".repeat(100_000))));
+      expect(await read(await open("throttled", signIn("reader")))).toHaveLength(22);
+    });
+
+    test("an untrusted certificate, or settings that do not match the listener, are named", async () => {
+      const inspect = async (settings) => (await open("guarded-dlt", settings)).inspect();
+      const secure = { ...signIn("ana"), brokers: tlsUrl };
+      await Promise.all([
+        expect(inspect({ ...secure, tls: true })).rejects.toThrow("self-signed certificate"),
+        expect(inspect(secure)).rejects.toThrow("Check that `sasl` and `tls` match"),
+        expect(inspect({ brokers: saslUrl })).rejects.toThrow("Check that `sasl` and `tls` match"),
+      ]);
     });
   });
 

@@ -22,7 +22,8 @@ import { decompress } from "fzstd";
   const promise = new Promise((resolve, reject) => Object.assign(resolvers, { resolve, reject }));
   return { promise, ...resolvers };
 };
-Object.assign(compressionsAlgorithms.zstd, { decompressSync: (data: Buffer) => Buffer.from(decompress(data)) });
+if (!compressionsAlgorithms.zstd.available)
+  Object.assign(compressionsAlgorithms.zstd, { decompressSync: (data: Buffer) => Buffer.from(decompress(data)) });
 
 export interface ClusterSettings {
   brokers: string[];
@@ -106,7 +107,11 @@ export class Cluster {
 
   /** Asks the cluster for the topic's partitions as they are now. */
   async findTopic(name: string): Promise<Topic> {
-    const { topics, brokers } = await this.#client.metadata({ topics: [name], forceUpdate: true });
+    const { topics, brokers } = await this.#client.metadata({ topics: [name], forceUpdate: true }).catch((error) => {
+      // A broker gives no other answer to a client that lacks the SASL or TLS that it requires.
+      if (this.#client.currentMetadata || !describeError(error).endsWith("Connection closed")) throw error;
+      throw new Error("the broker closed the connection. Check that `sasl` and `tls` match its listener");
+    });
     const topic = topics.get(name);
     if (!topic) throw new Error(`${name} is one of Kafka's internal topics`);
     return { name, id: topic.id, leaders: topic.partitions.map(({ leader }) => brokers.get(leader)) };

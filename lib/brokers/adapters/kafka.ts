@@ -1,10 +1,12 @@
 import type { Broker, BrokerMessage, ReadPurpose } from "../broker";
-import { Cluster, type ClusterSettings, describeError } from "./kafka-cluster";
+import { Cluster, type ClusterSettings, describeError, type Topic } from "./kafka-cluster";
 import { Publisher } from "./kafka-publisher";
 import { type FetchedRange, listRanges, type OffsetRange, readRanges } from "./kafka-reader";
 import { type KafkaOriginal, toBrokerMessage, toOutgoingRecord } from "./kafka-record";
 
 const LARGEST_READ = 1000;
+
+const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 
 /** What the polls have found in one partition. */
 class PolledPartition {
@@ -25,7 +27,7 @@ class PolledPartition {
   /** An offset that has not been polled counts as a record. */
   countRecords({ from, to }: OffsetRange): number {
     this.#gaps = this.#gaps.filter((gap) => gap.to > from);
-    return Number(this.#gaps.reduce((left, gap) => left - (gap.to - (gap.from > from ? gap.from : from)), to - from));
+    return Number(this.#gaps.reduce((left, gap) => left - (gap.to - later(gap.from, from)), to - from));
   }
 }
 
@@ -40,7 +42,7 @@ export async function connect(settings: ClusterSettings & { queue: string }): Pr
   }
 
   /** Forgets what was polled in a topic that was created again, or in a partition that has lost its newest records. */
-  async function listPartitions() {
+  async function listPartitions(): Promise<{ topic: Topic; ranges: OffsetRange[]; partitions: PolledPartition[] }> {
     const { topic, ranges } = await listRanges(cluster, queue);
     const known = polled.topicId === topic.id ? polled.partitions : [];
     const partitions = ranges.map(({ to }, at) =>
@@ -52,11 +54,8 @@ export async function connect(settings: ClusterSettings & { queue: string }): Pr
 
   async function* readMessages(purpose: ReadPurpose): AsyncGenerator<BrokerMessage<KafkaOriginal>[], undefined> {
     const { topic, ranges, partitions } = await listPartitions();
-    const wanted = ranges.map(({ from, to }, at) => {
-      const next = purpose === "poll" ? (partitions[at] as PolledPartition).next : from;
-      return { from: next > from ? next : from, to };
-    });
-    for await (const fetched of readRanges(cluster, topic, wanted)) {
+    const unpolled = ranges.map(({ from, to }, at) => ({ from: later(from, partitions[at]?.next ?? from), to }));
+    for await (const fetched of readRanges(cluster, topic, purpose === "poll" ? unpolled : ranges)) {
       const { partition, records } = fetched;
       for (let at = 0; at < records.length; at += LARGEST_READ)
         yield records.slice(at, at + LARGEST_READ).map((record) => toBrokerMessage(queue, partition, record));

@@ -11,6 +11,7 @@ import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.*;
+import org.apache.kafka.common.quota.*;
 import org.apache.kafka.common.resource.*;
 import org.apache.kafka.common.serialization.*;
 
@@ -77,6 +78,12 @@ public class Client {
         var entry = new AccessControlEntry("User:" + user, "*", operation, AclPermissionType.ALLOW);
         var resource = new ResourcePattern(ResourceType.TOPIC, topic, PatternType.LITERAL);
         admin.createAcls(List.of(new AclBinding(resource, entry))).all().get();
+      }
+      case "throttle" -> {
+        var rate = command.get("bytesPerSecond").asDouble();
+        var limit = List.of(new ClientQuotaAlteration.Op("consumer_byte_rate", rate));
+        var entity = new ClientQuotaEntity(Map.of(ClientQuotaEntity.USER, user));
+        admin.alterClientQuotas(List.of(new ClientQuotaAlteration(entity, limit))).all().get();
       }
       default -> throw new IllegalArgumentException(command.toString());
     }

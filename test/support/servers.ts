@@ -3,7 +3,7 @@ import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { scratchDirectory } from "./product";
 
@@ -91,7 +91,9 @@ export async function startRabbitMq(permissions: Record<string, Permissions> = {
     }),
   );
   writeFileSync(join(home, "plugins"), "[].");
-  const erlang = { HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };
+  // A RabbitMQ from conda-forge has its own Erlang beside it.
+  const PATH = [process.env.RABBITMQ_SERVER && dirname(RABBITMQ), process.env.PATH].filter(Boolean).join(delimiter);
+  const erlang = { PATH, HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };
   // Start epmd here, because Erlang would otherwise start it as a daemon that outlives the test.
   const stopMapper = await start("epmd", [], mapper, erlang);
   const stopBroker = await start(RABBITMQ, [], port, {

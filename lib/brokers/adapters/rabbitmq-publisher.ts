@@ -1,10 +1,23 @@
 import { hash } from "node:crypto";
-import type { ChannelModel, ConfirmChannel, Options } from "amqplib";
+import type { ChannelModel, ConfirmChannel } from "amqplib";
 import { toErrorMessage } from "../../errors";
 import { NotSentError } from "../broker";
 import { ignore, REPLY, readReplyCode, withOwnChannel } from "./rabbitmq-channel";
+import { encodeProperties, publishOnWire, type WireMessage } from "./rabbitmq-wire";
 
-type SendOnChannel = (key: string, content: Buffer, options: Options.Publish) => Promise<void>;
+export interface OutgoingMessage extends Omit<WireMessage, "mandatory"> {
+  /** The message has a CC header, whose keys the broker routes by as well. */
+  hasMoreKeys: boolean;
+}
+
+type SendOnChannel = (message: WireMessage) => Promise<void>;
+
+/** The state of the sends to one queue, after one of them has been written to its channel. */
+interface LastSend {
+  sender?: SendOnChannel;
+  /** Resolves when the broker has answered that send and all the earlier ones. */
+  answered?: Promise<void>;
+}
 
 const LONGEST_NAME_BYTES = 255;
 
@@ -31,7 +44,7 @@ function createSender(channel: ConfirmChannel, exchange: string, queue: string):
       ? new NoPermissionError(`its RabbitMQ user needs the write permission on ${exchange || "amq.default"}`)
       : error;
   };
-  return (key, content, options) =>
+  return (message) =>
     new Promise((resolve, reject) => {
       const onConfirm = (error: Error | null): void => {
         confirmed ||= !error;
@@ -43,9 +56,10 @@ function createSender(channel: ConfirmChannel, exchange: string, queue: string):
         }
       };
       try {
-        channel.publish(exchange, key, content, options, onConfirm);
+        publishOnWire(channel, exchange, message, onConfirm);
       } catch (error) {
-        reject(refused ? explainFailure(error as Error) : new NotSentError(toErrorMessage(error)));
+        const failure = refused ? explainFailure(error as Error) : error;
+        reject(failure instanceof NotSentError ? failure : new NotSentError(toErrorMessage(failure)));
       }
     });
 }
@@ -59,6 +73,7 @@ function createSender(channel: ConfirmChannel, exchange: string, queue: string):
  */
 export class Publisher {
   readonly #senders = new Map<string, Promise<SendOnChannel>>();
+  readonly #lastSends = new Map<string, Promise<LastSend>>();
   readonly #channels: ConfirmChannel[] = [];
   readonly #declared = new Set<string>();
 
@@ -68,16 +83,27 @@ export class Publisher {
     private readonly owner: string,
   ) {}
 
-  /** `keys` holds the routing key, followed by any CC keys. */
-  async publish(queue: string, keys: string[], content: Buffer, options: Options.Publish): Promise<void> {
-    const [key = queue, ...CC] = keys;
-    const send = await this.#findSender(queue, key === queue && CC.length === 0);
-    await send(key, content, { ...options, CC: CC.length > 0 ? CC : undefined, mandatory: true });
+  /** The messages for one queue arrive in the order of the calls. */
+  async publish(queue: string, { hasMoreKeys, ...message }: OutgoingMessage): Promise<void> {
+    const before = this.#lastSends.get(queue) ?? Promise.resolve<LastSend>({});
+    const written = before.then(async (last) => {
+      const sender = await this.#findSender(queue, message.routingKey === queue && !hasMoreKeys);
+      // The broker keeps the order only within a channel.
+      if (sender !== last.sender) await last.answered;
+      const confirmed = sender({ ...message, mandatory: true });
+      return { sender, confirmed, answered: Promise.allSettled([last.answered, confirmed]).then(ignore) };
+    });
+    this.#lastSends.set(
+      queue,
+      written.catch(() => before),
+    );
+    await (await written).confirmed;
   }
 
   /** Throws unless the user may publish. The test sends a message that no queue can receive. */
   async check(): Promise<void> {
-    await (await this.#findSender("", true))("", Buffer.alloc(0), {});
+    const sender = await this.#findSender("", true);
+    await sender({ routingKey: "", mandatory: false, properties: encodeProperties({}), content: Buffer.alloc(0) });
   }
 
   /** Deletes the exchanges that this publisher declared, and any that an earlier process left for these queues. */
@@ -92,6 +118,7 @@ export class Publisher {
       this.#declared.delete(queue);
     }
     this.#senders.clear();
+    this.#lastSends.clear();
     await Promise.all(this.#channels.splice(0).map((channel) => channel.close().catch(ignore)));
   }
 

@@ -1,17 +1,12 @@
 import { setTimeout } from "node:timers/promises";
-import amqp, { type Channel, type Message as Delivered, type Options } from "amqplib";
+import amqp, { type Channel, type Message as Delivered } from "amqplib";
 import type { BrokerMessage, QueueReader, RestoringBroker } from "../broker";
-import { readRabbitMqMessage, readRoutingKeys } from "../formats/rabbitmq";
 import { ignore, openChannel, withOwnChannel } from "./rabbitmq-channel";
+import { isCounted, prepareReplay, prepareReturn, type RabbitMqOriginal, toBrokerMessage } from "./rabbitmq-original";
 import { NoPermissionError, Publisher } from "./rabbitmq-publisher";
 import { askQueueType } from "./rabbitmq-type";
+import { keepWireProperties } from "./rabbitmq-wire";
 
-interface RabbitMqOriginal extends Pick<Delivered, "content" | "properties"> {
-  /**
-   * The routing key with which the message reached the dead-letter queue, unless that key was just the queue's name.
-   */
-  routingKey?: string;
-}
 type ReadNextBatch = () => Promise<Delivered[]>;
 
 const BATCH = 500;
@@ -23,21 +18,12 @@ const QUIET_MS = 500;
  */
 const TYPE_TRUSTED_MS = 1000;
 
-const isCounted = ({ properties }: Delivered): boolean => properties.headers?.["x-delivery-count"] !== undefined;
-
 function createReader(channel: Channel, queue: string, next: ReadNextBatch): QueueReader<RabbitMqOriginal> {
   const tags = new WeakMap<BrokerMessage<RabbitMqOriginal>, Delivered>();
   return {
     read: async () =>
       (await next()).map((delivered) => {
-        const { content, properties, fields } = delivered;
-        const { messageId: id, timestamp, headers = {} } = properties;
-        const routingKey = fields.exchange === "" || fields.routingKey === queue ? undefined : fields.routingKey;
-        const brokerMessage = {
-          message: readRabbitMqMessage({ ...fields, id, timestamp, headers, body: content }),
-          original: { content, properties, routingKey },
-          counted: isCounted(delivered),
-        };
+        const brokerMessage = toBrokerMessage(delivered, queue);
         tags.set(brokerMessage, delivered);
         return brokerMessage;
       }),
@@ -113,21 +99,6 @@ function explainPollingHarm(
   return consumers > 0 ? "it has consumers, from which a read would keep its messages" : undefined;
 }
 
-function toPublishOptions(
-  { properties }: RabbitMqOriginal,
-  user: string,
-  addedHeaders: Record<string, string> = {},
-): Options.Publish {
-  // CC and BCC would send the message to more queues. The other two headers are the dead-letter queue's own counts.
-  const { CC: _, BCC: __, "x-delivery-count": ___, "x-acquired-count": ____, ...headers } = properties.headers ?? {};
-  // The broker refuses a message that carries another user's id.
-  return {
-    ...properties,
-    userId: properties.userId === user ? user : undefined,
-    headers: { ...headers, ...addedHeaders },
-  };
-}
-
 interface RabbitMqSettings {
   url: string;
   queue: string;
@@ -138,6 +109,7 @@ export async function connect({ url, queue, browse }: RabbitMqSettings): Promise
   const connection = (
     await amqp.connect(url, { timeout: 10_000, noDelay: true, clientProperties: { connection_name: "goodput" } })
   ).on("error", ignore);
+  keepWireProperties(connection);
   const user = decodeURIComponent(new URL(url).username) || "guest";
   const publisher = new Publisher(connection, queue);
   const check = () => withOwnChannel(connection, (channel) => channel.checkQueue(queue));
@@ -181,16 +153,15 @@ export async function connect({ url, queue, browse }: RabbitMqSettings): Promise
       return createReader(channel, queue, next);
     },
     async publish(target, original, addedHeaders) {
-      const keys = readRoutingKeys(original.properties.headers ?? {}) ?? [original.routingKey ?? target];
-      await publisher.publish(target, keys, original.content, toPublishOptions(original, user, addedHeaders));
+      await publisher.publish(target, prepareReplay(original, target, user, addedHeaders));
       return undefined;
     },
     restore(original) {
-      const publish = (key: string): Promise<void> =>
-        publisher.publish(queue, [key], original.content, toPublishOptions(original, user));
+      const publish = (keepsKeys: boolean): Promise<void> =>
+        publisher.publish(queue, prepareReturn(original, queue, user, keepsKeys));
       // It is better to lose the routing key than to leave the message in custody.
-      return publish(original.routingKey ?? queue).catch((error) =>
-        error instanceof NoPermissionError ? publish(queue) : Promise.reject(error),
+      return publish(true).catch((error) =>
+        error instanceof NoPermissionError ? publish(false) : Promise.reject(error),
       );
     },
     checkRestore: () => publisher.check(),

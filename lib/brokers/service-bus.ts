@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { secret, text } from "../schema-parts";
 import { declareBroker } from "./declaration";
 
@@ -7,6 +8,8 @@ export const serviceBus = declareBroker({
     connectionString: secret,
     queue: text,
     subscription: text.optional(),
+    /** Whether the queue has duplicate detection. Without this, a replay needs the Manage right in order to ask. */
+    duplicateDetection: z.boolean().optional(),
   },
   defaultName: ({ queue, subscription }) => (subscription ? `${queue}/${subscription}` : queue),
   listSecrets: ({ connectionString }) => [/SharedAccess(?:Key|Signature)=([^;]+)/i.exec(connectionString)?.[1]],

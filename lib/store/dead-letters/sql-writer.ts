@@ -51,6 +51,7 @@ function toRow(letter: DeadLetter): SqlValue[] {
     attempts,
     clues,
     replayOf,
+    order: letter.order,
     closedAt,
     operation,
   };

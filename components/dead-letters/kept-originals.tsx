@@ -27,6 +27,16 @@ export function KeptOriginals(detail: ReplayDetail): ReactNode {
       </p>
       <div className="flex flex-wrap items-center gap-1.5">
         <ConfirmButton
+          label="Resolve"
+          title={`Resolve ${what}`}
+          onConfirm={(fields, send, done) =>
+            send("/api/dead-letters/actions", { ...fields, action: "resolve", filter: { replay: id } }, done)
+          }
+        >
+          <p>Resolve them only if you know that their work is done.</p>
+          <TextField label="Note, if any" />
+        </ConfirmButton>
+        <ConfirmButton
           label="Plan to send again"
           title={`Plan to send ${what} again`}
           onConfirm={({ override }, send) =>
@@ -49,6 +59,7 @@ export function KeptOriginals(detail: ReplayDetail): ReactNode {
             }
           >
             <p>The originals go back to the dead-letter queue, and none is replayed. {RISK}</p>
+            {detail.custodyWarning && <p className="font-medium">{detail.custodyWarning}</p>}
             <TextField label="Note, if any" />
           </ConfirmButton>
         )}

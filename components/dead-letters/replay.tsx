@@ -3,11 +3,18 @@
 import clsx from "clsx";
 import { type FormEvent, type ReactNode, useState } from "react";
 import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
-import { ITEM_WORDS } from "@/lib/dead-letters/audit/words";
 import type { DryRun, ReplayDetail } from "@/lib/dead-letters/replay/plan";
-import { repeatSentence } from "@/lib/dead-letters/replay/words";
+import type { Blockers } from "@/lib/dead-letters/replay/reasons";
+import {
+  blockersSentence,
+  countPlanned,
+  itemWords,
+  progressPhrase,
+  repeatSentence,
+  startSentence,
+} from "@/lib/dead-letters/replay/words";
 import { formatCount, formatRate, plural } from "@/lib/format";
-import { ITEM_STATES, type ItemState, type ReplayState } from "@/lib/store/dead-letters/store";
+import type { ItemState, ReplayState } from "@/lib/store/dead-letters/store";
 import { FactList } from "../fact-list";
 import { ActionError, ActorField, useAction } from "../view/actor";
 import { useApi } from "../view/api";
@@ -19,7 +26,7 @@ import { FilterLink } from "./filter-link";
 import { KeptOriginals } from "./kept-originals";
 import { Stack } from "./stack";
 import { DeadLetterTable } from "./table";
-import { VerdictMix } from "./verdict";
+import { VerdictLabel, VerdictMix } from "./verdict";
 
 interface ReplayPageProps extends ReplayDetail {
   /** The first messages in the state that the user selected. */
@@ -45,8 +52,19 @@ const BUTTONS: Record<ReplayState, string[]> = {
   finished: [],
 };
 
-function buildHeadline({ replay: { id, state, targets }, counts }: ReplayDetail): string {
-  const planned = ITEM_STATES.reduce((total, each) => total + (each === "skipped" ? 0 : counts[each]), 0);
+/** Anyone may change a replay in any state, and a replay that has ended still learns what became of its messages. */
+const REFRESH_MS: Record<ReplayState, number> = {
+  planned: 2000,
+  running: 1000,
+  paused: 2000,
+  stopped: 2000,
+  aborted: 3000,
+  finished: 3000,
+};
+
+function buildHeadline(detail: ReplayDetail): string {
+  const { id, state, targets } = detail.replay;
+  const planned = countPlanned(detail);
   if (state === "planned")
     return planned
       ? `Replay ${id} will send ${plural(planned, "message")} to ${targets.join(", ")}`
@@ -58,7 +76,7 @@ function buildHeadline({ replay: { id, state, targets }, counts }: ReplayDetail)
     aborted: "was aborted",
     finished: "has finished",
   }[state];
-  return `Replay ${id} ${verb}: ${formatCount(counts.done)} of ${formatCount(planned)} done`;
+  return `Replay ${id} ${verb}: ${progressPhrase(detail)}`;
 }
 
 function Reasons({ reasons }: { reasons: ReplayDetail["skipped"] }): ReactNode {
@@ -73,6 +91,29 @@ function Reasons({ reasons }: { reasons: ReplayDetail["skipped"] }): ReactNode {
   );
 }
 
+function BlockerList({ blockers }: { blockers: Blockers }): ReactNode {
+  if (blockers.count === 0) return null;
+  return (
+    <div className="flex flex-col gap-1">
+      <p>{blockersSentence(blockers)}</p>
+      <ul aria-label="Messages that hold back their groups">
+        {blockers.largest.map(({ id, verdict, holds }) => (
+          <li key={id} className="flex flex-wrap items-center gap-x-2">
+            <ViewLink to={`/dead-letters/${id}`} className="link">
+              #{id}
+            </ViewLink>
+            <VerdictLabel verdict={verdict} />
+            <span className="text-muted">holds back {plural(holds, "message")}</span>
+          </li>
+        ))}
+        {blockers.count > blockers.largest.length && (
+          <li className="text-muted">and {formatCount(blockers.count - blockers.largest.length)} more</li>
+        )}
+      </ul>
+    </div>
+  );
+}
+
 function DryRunResult({ id, round }: { id: number; round: number }): ReactNode {
   const { answer, failure } = useApi<DryRun>(`/api/replays/${id}/dry-run?round=${round}`);
   return (
@@ -82,27 +123,28 @@ function DryRunResult({ id, round }: { id: number; round: number }): ReactNode {
           ? `Dry run: it would now send ${plural(answer.wouldSend, "message")}. Nothing was sent.`
           : "Checking each verdict again…")}
       {answer && <Reasons reasons={answer.wouldSkip} />}
+      {answer && <BlockerList blockers={answer.blockers} />}
     </div>
   );
 }
 
 export function ReplayPage(props: ReplayPageProps): ReactNode {
-  const { replay, counts, verdicts, skipped, maxPerSecond, shown, now } = props;
+  const { replay, counts, verdicts, skipped, blockers, maxPerSecond, shown, now } = props;
   const { id, state } = replay;
   const { busy, disabledReason, failure, send } = useAction();
-  const [round, setRound] = useState(0);
-  useRefresh(state === "running" || counts.sent + counts.sending > 0);
+  // A dry run is shown only for as long as the replay stays as it was.
+  const progress = `${state} ${counts.waiting}`;
+  const [dryRun, setDryRun] = useState({ round: 0, progress: "" });
+  const [note, setNote] = useState("");
+  useRefresh(true, REFRESH_MS[state]);
   const submit = (event: FormEvent): void => {
     event.preventDefault();
-    send(
-      `/api/replays/${id}`,
-      { action: ((event.nativeEvent as SubmitEvent).submitter as HTMLButtonElement).value },
-      () => setRound(0),
-    );
+    const action = ((event.nativeEvent as SubmitEvent).submitter as HTMLButtonElement).value;
+    send(`/api/replays/${id}`, { action, note }, () => setNote(""));
   };
   const repeats = repeatSentence(props);
   const states = (Object.keys(COLORS) as ItemState[]).filter(
-    (each) => counts[each] > 0 || each === "done" || each === "waiting",
+    (each) => counts[each] > 0 || each === (replay.unwatched ? "sent" : "done") || each === "waiting",
   );
 
   return (
@@ -119,9 +161,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
           role="status"
           className={clsx("min-h-6 break-words text-base", state === "stopped" ? "text-harm" : "text-muted")}
         >
-          {replay.why ||
-            (state === "planned" &&
-              `${replay.unwatched ? "There is no canary" : "A canary goes first"}, and each verdict is checked again as it is sent.`)}
+          {replay.why || (state === "planned" && startSentence(replay))}
         </p>
       </div>
       {Object.values(verdicts).some(Boolean) && (
@@ -165,15 +205,24 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
             </button>
           ))}
           {state !== "running" && (
-            <button type="button" className="control" onClick={() => setRound(round + 1)}>
+            <button type="button" className="control" onClick={() => setDryRun({ round: dryRun.round + 1, progress })}>
               Dry run
             </button>
           )}
           <ActorField />
+          <input
+            aria-label="Note, if any"
+            placeholder="Note, if any"
+            maxLength={5000}
+            autoComplete="off"
+            className="field w-64 max-sm:w-full"
+            value={note}
+            onChange={({ target }) => setNote(target.value)}
+          />
           <ActionError failure={failure} />
         </form>
       )}
-      {round > 0 && <DryRunResult id={id} round={round} />}
+      {dryRun.progress === progress && <DryRunResult id={id} round={dryRun.round} />}
       <section aria-label="Progress" className="flex flex-col gap-2">
         <Stack
           parts={states
@@ -192,7 +241,7 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
               <span className="font-medium text-xl">{formatCount(counts[each])}</span>
               <span className="flex items-center gap-1.5">
                 <span className="size-2.5 border" style={{ background: `var(--${COLORS[each]})` }} />
-                {ITEM_WORDS[each]}
+                {itemWords(replay, each)}
               </span>
             </ViewLink>
           ))}
@@ -200,23 +249,25 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
         <div className="text-muted">
           <Reasons reasons={skipped} />
         </div>
+        <BlockerList blockers={blockers} />
       </section>
       <KeptOriginals {...props} />
       <FactList
         facts={{
           To: replay.targets.join(", ") || null,
-          Watching: replay.services.join(", ") || "no known consumer",
+          Watching: !replay.unwatched && (replay.services.join(", ") || "no known consumer"),
           Pace: state === "running" && formatRate(replay.perSecond),
           Cap: formatRate(maxPerSecond),
           "Planned by": replay.actor,
           Planned: <Time at={replay.plannedAt} dated />,
+          "Started by": replay.startedBy ?? null,
           Started: replay.startedAt && <Time at={replay.startedAt} dated />,
         }}
       />
       {shown.items.length > 0 && (
         <div>
           <h2 className="first-letter:uppercase">
-            {ITEM_WORDS[shown.state]}{" "}
+            {itemWords(replay, shown.state)}{" "}
             {counts[shown.state] > shown.items.length && (
               <span className="font-normal text-muted">the first {shown.items.length}</span>
             )}

@@ -43,6 +43,8 @@ export interface Broker<Original = unknown> {
   incremental?: boolean;
   /** The queue may have a length limit, at which it drops its oldest message to make room for a new one. */
   dropsOldest?: boolean;
+  /** The dead-letter queue delivers each group's messages in the order in which they were put on it. */
+  ordersGroups?: boolean;
   /** The configuration says to browse the queue even if the broker cannot show that browsing is safe. */
   isBrowsingForced?: boolean;
   inspect(): Promise<Inspection>;
@@ -66,6 +68,13 @@ export interface Broker<Original = unknown> {
    * `fingerprint` as a header, so that the message is recognised when it is read again.
    */
   restore?(original: Original, fingerprint: string): Promise<unknown>;
+  /**
+   * Returns a hash of the message's content if the message may have no room for the headers that Goodput adds. The hash
+   * is the same after the message has been restored.
+   */
+  hashIfFull?(original: Original): string | undefined;
+  /** Reads an original from custody as if the broker had just given it. Only a queue with groups needs this. */
+  readOriginal?(original: Original): BrokerMessage<Original>;
   /** Throws if the broker would refuse `restore`. */
   checkRestore?(): Promise<void>;
   /**

@@ -17,6 +17,11 @@ const COMMON_KEYS = {
   pollSeconds: positive(86_400).default(30),
   /** The queue whose dead letters these are, for a broker that does not record it. */
   origin: text.optional(),
+  /**
+   * Which messages are sent strictly in order: those of each group, key or session; those and also all the others of
+   * each source queue; or none.
+   */
+  keepOrder: z.enum(["groups", "queue", "none"]).default("groups"),
   replay: z.preprocess((value) => (value === true ? {} : value || undefined), replay.optional()),
 };
 
@@ -53,10 +58,11 @@ interface CommonParts<Type, Keys, Settings> {
 
 /**
  * `custody` says whether an operator may take the broker's messages into custody. A broker needs custody if polling
- * can harm its messages, and its adapter must then be able to put a message back.
+ * can harm its messages, and its adapter must then be able to put a message back. `custodyWarning` says
+ * what a message loses by being taken and returned.
  */
 type Connecting<Settings> =
-  | { custody: true; connect(settings: Settings): Promise<RestoringBroker> }
+  | { custody: true; custodyWarning?: string; connect(settings: Settings): Promise<RestoringBroker> }
   | { custody: false; connect(settings: Settings): Promise<Broker> };
 
 export type BrokerDeclaration<Type = string, Keys = z.ZodRawShape, Settings = object> = CommonParts<

@@ -21,5 +21,9 @@ export const sqs = declareBroker({
   },
   // SQS counts each read as a delivery.
   custody: true,
+  // SQS knows the source only of a message that it moved itself. For any other, a redrive fails with
+  // CouldNotDetermineMessageSource.
+  custodyWarning:
+    "After a message is returned from custody, SQS cannot redrive it to its source queue by itself. Redrive it to a custom destination, or take custody again and replay it with Goodput.",
   connect: async (settings) => (await import(/* webpackIgnore: true */ "./adapters/sqs")).connect(settings),
 });

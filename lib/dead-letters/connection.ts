@@ -23,7 +23,7 @@ export class BrokerConnection {
     return this.#broker;
   }
 
-  maskMessages(messages: BrokerMessage[], now: number): MaskedMessage[] {
+  maskMessages(messages: Pick<BrokerMessage, "message">[], now: number): MaskedMessage[] {
     const { name: queue, origin } = this.source;
     const options = { ...this.app.config.deadLetters, queue };
     return messages.map(({ message }) => maskMessage({ ...message, origin: message.origin ?? origin }, options, now));

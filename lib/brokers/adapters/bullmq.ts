@@ -45,11 +45,22 @@ export async function connect({ url, queue: name, prefix }: BullMqSettings): Pro
     return [{ message: readBullMqMessage(job.toJSON()), original }];
   }
 
+  /** BullMQ lists failed jobs in the order of their last failures. This returns them in the order of their adding. */
+  async function listFailedIds(): Promise<string[]> {
+    const jobs: { id: string; addedAt: number }[] = [];
+    for (const ids = await queue.getRanges(["failed"], 0, -1, true); ids.length > 0; ) {
+      const readTime = async (id: string) => ({ id, addedAt: Number(await redis.hget(queue.toKey(id), "timestamp")) });
+      jobs.push(...(await Promise.all(ids.splice(0, BATCH).map(readTime))));
+    }
+    // Jobs that were added in the same millisecond are in the order of their numbers, unless they have custom ids.
+    return jobs.sort((a, b) => a.addedAt - b.addedAt || (Number(a.id) || 0) - (Number(b.id) || 0)).map(({ id }) => id);
+  }
+
   return {
     inspect: async () => ({ depth: await queue.getFailedCount() }),
     async open(purpose) {
       // Read all the ids at once, because a retry would shift the pages of a paged list.
-      const ids = await queue.getRanges(["failed"], 0, -1, true);
+      const ids = await listFailedIds();
       return {
         async read() {
           while (ids.length > 0) {

@@ -1,15 +1,99 @@
-import { type Message as Received, SQS, SQSServiceException } from "@aws-sdk/client-sqs";
-import { type Inspection, NotSentError, type RestoringBroker } from "../broker";
+import { type Message as Received, SQS } from "@aws-sdk/client-sqs";
+import type { BrokerMessage, Inspection, QueueReader, RestoringBroker } from "../broker";
 import { readSqsMessage } from "../formats/sqs";
 import { GOODPUT_HEADERS } from "../message";
+import { hashIfFull, isFifo, type SqsOriginal, send } from "./sqs-send";
 
-type SqsOriginal = Omit<Received, "ReceiptHandle">;
-
-const MOST_ATTRIBUTES = 10;
 /** The most messages that one call can receive or delete. */
 const BATCH = 10;
 const CALLS_AT_ONCE = 10;
 const HIDDEN_SECONDS = 120;
+const LONG_POLL_SECONDS = 2;
+
+function toBrokerMessage(url: string, original: SqsOriginal): BrokerMessage<SqsOriginal> {
+  const message = readSqsMessage(original);
+  // A standard queue uses a message's group only to share out deliveries fairly, and keeps no order.
+  return { message: isFifo(url) ? message : { ...message, order: undefined }, original };
+}
+
+function createReader(
+  sqs: SQS,
+  url: string,
+  inspect: () => Promise<Inspection>,
+  { depth, shared }: Inspection,
+  stop: AbortSignal | undefined,
+): QueueReader<SqsOriginal> {
+  const handles = new Map<SqsOriginal, string | undefined>();
+  // The depth is approximate, so allow for more. A limit is needed because new dead letters could keep a drain going
+  // for ever.
+  let wanted = 2 * depth + BATCH * CALLS_AT_ONCE;
+  const patientUntil = Date.now() + (HIDDEN_SECONDS + 2 * LONG_POLL_SECONDS) * 1000;
+  const receive = async (WaitTimeSeconds: number): Promise<Received[]> => {
+    const { Messages = [] } = await sqs.receiveMessage({
+      QueueUrl: url,
+      MaxNumberOfMessages: BATCH,
+      WaitTimeSeconds,
+      VisibilityTimeout: HIDDEN_SECONDS,
+      MessageSystemAttributeNames: ["All"],
+      MessageAttributeNames: ["All"],
+    });
+    return Messages;
+  };
+
+  /**
+   * A FIFO queue gives no more of a group while some of the group is in flight. An empty answer then does not mean an
+   * empty queue, so this waits for as long as an interrupted drain would keep its messages hidden.
+   */
+  async function receiveOrEnd(): Promise<Received[]> {
+    for (;;) {
+      const received = await receive(LONG_POLL_SECONDS);
+      if (received.length > 0 || !isFifo(url) || !shared || stop?.aborted) return received;
+      if ((await inspect()).depth === 0) return [];
+      if (Date.now() > patientUntil)
+        throw new Error("another reader is holding a message, and SQS gives no more of its group until it lets go");
+    }
+  }
+
+  function releaseHandles(originals: SqsOriginal[]): { Id: string; ReceiptHandle: string | undefined }[][] {
+    const entries = originals.map((original, at) => ({ Id: String(at), ReceiptHandle: handles.get(original) }));
+    for (const original of originals) handles.delete(original);
+    return Array.from({ length: Math.ceil(entries.length / BATCH) }, () => entries.splice(0, BATCH));
+  }
+
+  return {
+    async read() {
+      if (wanted <= 0 || stop?.aborted) return [];
+      const quick = (await Promise.all(Array.from({ length: CALLS_AT_ONCE }, () => receive(0)))).flat();
+      // A short poll asks only some servers, and may find nothing although the queue is not empty.
+      const all = quick.length > 0 ? quick : await receiveOrEnd();
+      // SQS may deliver one message twice.
+      const received = new Map(all.map((each) => [each.MessageId, each]));
+      wanted -= received.size;
+      return Array.from(received.values(), ({ ReceiptHandle, ...original }) => {
+        handles.set(original, ReceiptHandle);
+        return toBrokerMessage(url, original);
+      });
+    },
+    async remove(messages) {
+      const calls = releaseHandles(messages.map(({ original }) => original)).map((Entries) =>
+        sqs.deleteMessageBatch({ QueueUrl: url, Entries }),
+      );
+      const [failed] = (await Promise.all(calls)).flatMap(({ Failed = [] }) => Failed);
+      if (failed) throw new Error(`a message could not be deleted: ${failed.Message ?? failed.Code}`);
+    },
+    // If these calls fail, the messages become visible when their timeout ends.
+    async close() {
+      await Promise.allSettled(
+        releaseHandles([...handles.keys()]).map((entries) =>
+          sqs.changeMessageVisibilityBatch({
+            QueueUrl: url,
+            Entries: entries.map((entry) => ({ ...entry, VisibilityTimeout: 0 })),
+          }),
+        ),
+      );
+    },
+  };
+}
 
 interface SqsSettings {
   url: string;
@@ -33,11 +117,13 @@ export async function connect({
   const sqs = new SQS(settings);
   // A retry after a lost answer would send the message twice.
   const sender = new SQS({ ...settings, maxAttempts: 1 });
+  let largestBytes = Infinity;
   const inspect = async (): Promise<Inspection> => {
     const { Attributes } = await sqs.getQueueAttributes({
       QueueUrl: url,
-      AttributeNames: ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
+      AttributeNames: ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible", "MaximumMessageSize"],
     });
+    largestBytes = Number(Attributes?.MaximumMessageSize);
     return {
       depth: Number(Attributes?.ApproximateNumberOfMessages),
       harm: "SQS counts a read as a delivery",
@@ -45,92 +131,21 @@ export async function connect({
     };
   };
 
-  async function send(
-    QueueUrl: string,
-    original: SqsOriginal,
-    addedHeaders: Record<string, string>,
-  ): Promise<string | undefined> {
-    const { Body, MessageId, Attributes = {}, MessageAttributes = {} } = original;
-    const kept = Object.entries(MessageAttributes).filter(
-      ([name]) => name !== GOODPUT_HEADERS.fingerprint && !(name in addedHeaders),
-    );
-    const added = Object.entries(addedHeaders).map(([name, StringValue]) => [
-      name,
-      { DataType: "String", StringValue },
-    ]);
-    const { AWSTraceHeader, MessageGroupId } = Attributes;
-    try {
-      const sent = await sender.sendMessage({
-        QueueUrl,
-        MessageBody: Body,
-        MessageAttributes: Object.fromEntries([...kept, ...added].slice(0, MOST_ATTRIBUTES)),
-        MessageSystemAttributes: AWSTraceHeader
-          ? { AWSTraceHeader: { DataType: "String", StringValue: AWSTraceHeader } }
-          : undefined,
-        MessageGroupId,
-        // With the message's first deduplication id, a FIFO queue might drop the message and still confirm it.
-        MessageDeduplicationId: QueueUrl.endsWith(".fifo") ? `goodput-${MessageId}-${Date.now()}` : undefined,
-      });
-      return sent.MessageId;
-    } catch (error) {
-      throw error instanceof SQSServiceException && error.$fault === "client" ? new NotSentError(error.message) : error;
-    }
-  }
-
   return {
+    ordersGroups: isFifo(url),
     inspect,
-    async open(_, stop) {
-      const handles = new WeakMap<object, string | undefined>();
-      // The depth is approximate, so allow for more. A limit is needed because new dead letters could keep a drain
-      // going for ever.
-      let wanted = 2 * (await inspect()).depth + BATCH * CALLS_AT_ONCE;
-      const receive = (WaitTimeSeconds: number) =>
-        sqs.receiveMessage({
-          QueueUrl: url,
-          MaxNumberOfMessages: BATCH,
-          WaitTimeSeconds,
-          VisibilityTimeout: HIDDEN_SECONDS,
-          MessageSystemAttributeNames: ["All"],
-          MessageAttributeNames: ["All"],
-        });
-      return {
-        async read() {
-          if (wanted <= 0 || stop?.aborted) return [];
-          const quick = await Promise.all(Array.from({ length: CALLS_AT_ONCE }, () => receive(0)));
-          // A short poll asks only some servers, and may find nothing although the queue is not empty.
-          const answers = quick.some(({ Messages }) => Messages?.length) ? quick : [await receive(2)];
-          // SQS may deliver one message twice.
-          const received = new Map(
-            answers.flatMap(({ Messages = [] }) => Messages).map((each) => [each.MessageId, each]),
-          );
-          wanted -= received.size;
-          return Array.from(received.values(), ({ ReceiptHandle, ...original }) => {
-            handles.set(original, ReceiptHandle);
-            return { message: readSqsMessage(original), original };
-          });
-        },
-        async remove(messages) {
-          const entries = messages.map(({ original }, at) => ({
-            Id: String(at),
-            ReceiptHandle: handles.get(original),
-          }));
-          const calls = Array.from({ length: Math.ceil(entries.length / BATCH) }, () =>
-            sqs.deleteMessageBatch({ QueueUrl: url, Entries: entries.splice(0, BATCH) }),
-          );
-          const [failed] = (await Promise.all(calls)).flatMap(({ Failed = [] }) => Failed);
-          if (failed) throw new Error(`a message could not be deleted: ${failed.Message ?? failed.Code}`);
-        },
-        close: async () => {},
-      };
-    },
+    open: async (_, stop) => createReader(sqs, url, inspect, await inspect(), stop),
     // A dead-letter queue is always in the same account and region as its source queue.
     publish: (queue, original, addedHeaders) =>
       send(
+        sender,
         url.replace(/[^/]+$/, () => queue),
         original,
         addedHeaders,
       ),
-    restore: (original, fingerprint) => send(url, original, { [GOODPUT_HEADERS.fingerprint]: fingerprint }),
+    restore: (original, fingerprint) => send(sender, url, original, { [GOODPUT_HEADERS.fingerprint]: fingerprint }),
+    hashIfFull: (original) => hashIfFull(original, largestBytes),
+    readOriginal: isFifo(url) ? (original) => toBrokerMessage(url, original) : undefined,
     async close() {
       sqs.destroy();
       sender.destroy();

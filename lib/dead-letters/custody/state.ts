@@ -8,6 +8,9 @@ import type { AppContext } from "../context";
 /** The places in which Goodput holds a message's original and has not sent it. */
 export const CUSTODY_PLACES: DeadLetterPlace[] = ["taking", "custody"];
 
+/** A custody task, with the reason that its person gave. */
+export type NotedTask = CustodyTask & { note?: string };
+
 export const initialSourceState = (name: string): SourceState => ({
   name,
   depth: null,
@@ -60,7 +63,8 @@ export function askCustody(
     return reviseSource(writer, queue, ({ task }) => {
       if (isUnderWay(task))
         throw new BadRequestError("custody of this queue is already changing: wait for that to end");
-      return { task: { kind, replay, actor, state: "waiting", count: 0, failure: null } };
+      const asked: NotedTask = { kind, replay, actor, note, state: "waiting", count: 0, failure: null };
+      return { task: asked };
     });
   });
 }

@@ -1,59 +1,32 @@
 import { sum } from "../../collections";
 import { hasCommitted } from "../../ledger/rules/work";
-import {
-  type DeadLetter,
-  type DeadLetterWriter,
-  isOpen,
-  type Replay,
-  type ReplayItem,
-  type Sent,
-} from "../../store/dead-letters/store";
+import type { DeadLetter, Replay, ReplayItem, Sent } from "../../store/dead-letters/store";
 import type { BrokerConnection } from "../connection";
+import { type GroupOrder, holdsGroupBack } from "../group-order";
 import { revise, toIds } from "../records";
 import type { Judgement } from "../verdicts/judge";
 import { reviewVerdicts } from "../verdicts/review";
 import { makeBaseline, readBaseline } from "./baseline";
-import { COPY_REASON, copyKey, findObstacle } from "./eligibility";
+import { copyKey, findObstacle, findSentCopies, isCopyOf } from "./eligibility";
 import type { ReplayCandidate } from "./originals";
+import { COPY_REASON, heldReason, NOT_KEPT_REASON } from "./reasons";
+import { findSender, recordSkips } from "./trail";
 
 export const countDuplicates = ({ joined }: Judgement): number =>
   sum((joined?.operation.steps ?? []).map(({ attempts }) => Math.max(0, attempts.filter(hasCommitted).length - 1)));
 
-type SentCopy = Pick<DeadLetter, "id" | "status"> & { sent: Sent };
-
-/** Finds the dead letters that were already sent and may be copies of these, by their `copyKey`. */
-async function findSentCopies(
-  writer: DeadLetterWriter,
-  letters: DeadLetter[],
-): Promise<Map<string | undefined, SentCopy>> {
-  const sentCopies = [
-    ...(await writer.find(
-      "messageId",
-      letters.flatMap(({ messageId }) => messageId ?? []),
-    )),
-    ...(await writer.find(
-      "operation",
-      letters.flatMap(({ messageId, operation }) => (messageId === null && operation?.text) || []),
-    )),
-  ];
-  const live = sentCopies.filter(({ sent, status }) => sent && sent.state !== "copy" && status !== "replaced");
-  return new Map(live.map((sentCopy) => [copyKey(sentCopy), sentCopy as SentCopy]));
-}
-
-/** A message that died after its copy was sent and closed is a new failure, which that replay does not settle. */
-const isCopyOf = (sentCopy: SentCopy, { id, deadAt }: DeadLetter): boolean =>
-  sentCopy.id !== id && (isOpen(sentCopy.status) || deadAt <= sentCopy.sent.at);
-
 /**
  * Decides which candidates to send, from their state at this moment. Before any is published, its state `sending` and
- * its original are committed. Returns the dead letters to send, as they were before that commit.
+ * its original are committed. Returns the dead letters to send, as they were before that commit. Returns undefined if a
+ * person has paused, aborted or taken over the replay.
  */
 export async function claimCandidates(
   connection: BrokerConnection,
   replay: Replay,
+  order: GroupOrder,
   candidates: ReplayCandidate[],
   now: number,
-): Promise<DeadLetter[]> {
+): Promise<DeadLetter[] | undefined> {
   const { app, source, cipher } = connection;
   const before = await app.store.deadLetters.letters(toIds(candidates));
   const judgements = await reviewVerdicts(app, before, now);
@@ -61,8 +34,10 @@ export async function claimCandidates(
   const byId = new Map(candidates.map((each) => [each.id, each]));
 
   return app.store.deadLetters.write(async (writer) => {
-    if ((await writer.replay(replay.id))?.state !== "running") return [];
-    const letters = await writer.letters(toIds(candidates));
+    const { state, startedBy } = (await writer.replay(replay.id)) as Replay;
+    if (state !== "running" || startedBy !== replay.startedBy) return undefined;
+    const current = new Map((await writer.letters(toIds(candidates))).map((letter) => [letter.id, letter]));
+    const letters = candidates.flatMap(({ id }) => current.get(id) ?? []);
     const sentCopies = await findSentCopies(writer, letters);
     const sends = new Map<number, Sent>();
     const items = letters.map((letter): Omit<ReplayItem, "verdict"> => {
@@ -80,13 +55,17 @@ export async function claimCandidates(
           now,
         ),
       };
-      const why =
-        sentCopy && isCopyOf(sentCopy, letter)
-          ? COPY_REASON
-          : letter.sent && letter.sent.at > replay.plannedAt
-            ? "another replay has sent it"
-            : findObstacle(letter, judgement.verdict, (byId.get(id) as ReplayCandidate).planned, replay, source);
-      if (sentCopy && why === COPY_REASON) sends.set(id, { ...sent, state: "copy", ...readBaseline(sentCopy.sent) });
+      if (isCopyOf(sentCopy, letter)) {
+        sends.set(id, { ...sent, state: "copy", ...readBaseline(sentCopy.sent) });
+        return { replay: replay.id, letter: id, state: "skipped", why: COPY_REASON };
+      }
+      const { planned, original } = byId.get(id) as ReplayCandidate;
+      const obstacle =
+        findObstacle(letter, judgement.verdict, planned, replay, source) ??
+        (original === undefined ? NOT_KEPT_REASON : undefined);
+      if (obstacle && holdsGroupBack(letter)) order.block(id);
+      const blocker = order.findBlocker(id);
+      const why = obstacle ?? (blocker === undefined ? undefined : heldReason(blocker));
       if (!why) {
         sends.set(id, sent);
         sentCopies.set(key, { id, status, sent });
@@ -99,6 +78,8 @@ export async function claimCandidates(
       .filter(({ brokerMessage: delivery }) => delivery);
     await writer.putCustody(fromBroker.map(({ id, original }) => [id, cipher.encrypt(id, original)]));
     await writer.moveItems(items);
+    const skipped = items.filter((item) => item.state === "skipped");
+    await recordSkips(writer, replay.id, { at: now, actor: findSender(replay) }, skipped);
     await revise(writer, [...sends.keys()], ({ id }) => ({ sent: sends.get(id) }));
     return sending;
   });

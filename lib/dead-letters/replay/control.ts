@@ -1,10 +1,11 @@
 import { BadRequestError } from "../../queries/core/parameters";
-import type { DeadLetterWriter, Replay, ReplayState } from "../../store/dead-letters/store";
+import type { DeadLetterWriter, ItemState, Replay, ReplayState } from "../../store/dead-letters/store";
 import type { ActorAndNote } from "../audit/ownership";
 import type { AppContext } from "../context";
 import { isUnderWay } from "../custody/state";
 import { GOODPUT } from "../records";
 import { requireReplayableSource } from "./plan";
+import { explainSending, listItemsIn, recordForReplay } from "./trail";
 
 export const CONTROLS = {
   start: { from: ["planned"], to: "running" },
@@ -14,6 +15,9 @@ export const CONTROLS = {
 } satisfies Record<string, { from: ReplayState[]; to: ReplayState }>;
 
 export type ReplayControl = keyof typeof CONTROLS;
+
+const UNSENT: ItemState[] = ["waiting", "sending"];
+const NOT_DONE: ItemState[] = ["sent", "doubt", "died"];
 
 /**
  * Starts, pauses, resumes or aborts a replay. This only stores the new state, and the scheduler acts on it within a
@@ -47,7 +51,14 @@ export function controlReplay(
       startedAt: replay.startedAt ?? (running ? now : null),
       startedBy: running ? actor : replay.startedBy,
     });
-    await writer.record({ at: now, actor, action: `${action} replay`, about: `replay ${id}`, note }, []);
+    // Once everything has been sent, the action concerns only the messages that the replay is waiting to see done.
+    const unsent = await listItemsIn(writer, id, UNSENT);
+    await recordForReplay(
+      writer,
+      id,
+      { at: now, actor, action: `${action} replay`, note: note || (running ? explainSending(replay) : "") },
+      unsent.length > 0 ? unsent : await listItemsIn(writer, id, NOT_DONE),
+    );
   });
 }
 
@@ -56,16 +67,12 @@ export async function updateIfRunning(writer: DeadLetterWriter, id: number, patc
   const replay = (await writer.replay(id)) as Replay;
   if (replay.state !== "running") return false;
   await writer.putReplay({ ...replay, ...patch });
-  if (patch.state)
-    await writer.record(
-      {
-        at: Date.now(),
-        actor: GOODPUT,
-        action: patch.state === "finished" ? "finish replay" : "stop replay",
-        about: `replay ${id}`,
-        note: patch.why ?? "",
-      },
-      [],
-    );
-  return !patch.state;
+  if (!patch.state) return true;
+  const [action, note, states]: [string, string, ItemState[]] =
+    patch.state === "finished"
+      ? ["finish replay", "No message is left to send.", [...NOT_DONE, "done"]]
+      : ["stop replay", patch.why ?? "", [...UNSENT, ...NOT_DONE]];
+  const entry = { at: Date.now(), actor: GOODPUT, action, note };
+  await recordForReplay(writer, id, entry, await listItemsIn(writer, id, states));
+  return false;
 }

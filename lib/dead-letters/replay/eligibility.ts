@@ -1,9 +1,15 @@
-// The rules for whether a dead letter may be sent. Planning and sending both apply them.
-import type { BrokerSource } from "../../brokers";
-import { type DeadLetter, isOpen, type Replay, type Verdict } from "../../store/dead-letters/store";
+// The rules for whether a dead letter may be sent. The plan, the dry run and the run all apply them.
+import { type BrokerSource, findDeclaration } from "../../brokers";
+import {
+  type DeadLetter,
+  type DeadLetterReader,
+  isOpen,
+  type Replay,
+  type Sent,
+  type Verdict,
+} from "../../store/dead-letters/store";
 import { VERDICT_WORDS } from "../audit/words";
-
-export const COPY_REASON = "it is a copy of another that is sent";
+import { GONE_REASON, NOT_KEPT_REASON } from "./reasons";
 
 export const targetQueue = ({ origin }: DeadLetter, { replay }: BrokerSource): string | null =>
   replay?.target ?? origin;
@@ -17,6 +23,60 @@ export function copyKey({ messageId, operation, origin, body }: DeadLetter): str
   return identity === undefined ? undefined : JSON.stringify([identity, origin, body]);
 }
 
+type SentCopy = Pick<DeadLetter, "id" | "status"> & { sent: Sent };
+
+/** Finds the dead letters that were already sent and may be copies of these, by their `copyKey`. */
+export async function findSentCopies(
+  reader: DeadLetterReader,
+  letters: DeadLetter[],
+): Promise<Map<string | undefined, SentCopy>> {
+  const sentCopies = [
+    ...(await reader.find(
+      "messageId",
+      letters.flatMap(({ messageId }) => messageId ?? []),
+    )),
+    ...(await reader.find(
+      "operation",
+      letters.flatMap(({ messageId, operation }) => (messageId === null && operation?.text) || []),
+    )),
+  ];
+  const live = sentCopies.filter(({ sent, status }) => sent && sent.state !== "copy" && status !== "replaced");
+  return new Map(live.map((sentCopy) => [copyKey(sentCopy), sentCopy as SentCopy]));
+}
+
+/** A message that died after its copy was sent and closed is a new failure, which that replay does not settle. */
+export const isCopyOf = (sentCopy: SentCopy | undefined, { id, deadAt }: DeadLetter): sentCopy is SentCopy =>
+  sentCopy !== undefined && sentCopy.id !== id && (isOpen(sentCopy.status) || deadAt <= sentCopy.sent.at);
+
+function explainAbsence({ place }: DeadLetter): string | undefined {
+  if (place === "gone") return GONE_REASON;
+  return ["export", "span", "posted"].includes(place)
+    ? "its original has not been found in the broker or in custody"
+    : undefined;
+}
+
+export type OriginalLocation = "custody" | "broker" | { why: string };
+
+/**
+ * Says where a replay reads a dead letter's original, or why it cannot. `isStored` says whether the store has the
+ * original, and `harm` says why the queue must not be read.
+ */
+export function locateOriginal(
+  letter: DeadLetter,
+  isStored: boolean,
+  harm: string | undefined,
+  source: BrokerSource,
+): OriginalLocation {
+  const absence = explainAbsence(letter);
+  if (absence) return { why: absence };
+  // A message that the broker also has is read from the broker, so that it leaves the dead-letter queue.
+  if (isStored && (letter.place !== "broker" || harm)) return "custody";
+  // A broker whose consumers all read the same log keeps a dead letter after its replay. The others remove it.
+  if (letter.place !== "broker" && !findDeclaration(source).traits.replayReachesOtherConsumers)
+    return { why: NOT_KEPT_REASON };
+  return harm ? { why: `it is not in custody, and ${harm}` } : "broker";
+}
+
 /**
  * Returns why a dead letter must not be sent, or undefined if it may be. `planned` is the verdict that the operator
  * saw.
@@ -25,13 +85,13 @@ export function findObstacle(
   letter: DeadLetter,
   verdict: Verdict,
   planned: Verdict,
-  { override }: Pick<Replay, "override">,
+  { override, plannedAt }: Pick<Replay, "override" | "plannedAt">,
   source: BrokerSource,
 ): string | undefined {
+  if (letter.sent && letter.sent.at > plannedAt) return "another replay has sent it";
   if (!isOpen(letter.status)) return `it is ${letter.status}`;
-  if (["export", "span", "posted"].includes(letter.place))
-    return "its original has not been found in the broker or in custody";
-  if (letter.place === "gone") return "the broker no longer has it";
+  const absence = explainAbsence(letter);
+  if (absence) return absence;
   if (targetQueue(letter, source) === null) return "it does not name its source queue: set replay.target";
   if (letter.sent && override === null) return "it has been replayed before";
   if (verdict === "safe") return undefined;

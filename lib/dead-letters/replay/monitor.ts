@@ -28,6 +28,7 @@ export class ReplayMonitor {
   constructor(
     private readonly app: AppContext,
     private readonly replay: Replay,
+    private readonly onFailure: (id: number) => void,
   ) {}
 
   get underWay(): number {
@@ -90,6 +91,7 @@ export class ReplayMonitor {
       this.#recentEndings.push({ id, failed: end === "failed" });
       this.#lastEndingAt = now;
       if (end === "done") done++;
+      else this.onFailure(id);
     }
     this.#counts.unclear = judgements.filter(({ replayEnd }) => replayEnd === "unclear").length;
     this.#counts.done += done;
@@ -104,6 +106,7 @@ export class ReplayMonitor {
     const letters = await this.app.store.deadLetters.letters(toIds(successes));
     const replaced = new Set(toIds(letters.filter(({ status }) => status === "replaced")));
     for (const ended of successes) ended.failed = replaced.has(ended.id);
+    for (const id of replaced) this.onFailure(id);
     this.#counts.done -= replaced.size;
   }
 }

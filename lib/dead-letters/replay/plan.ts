@@ -1,10 +1,9 @@
 import type { BrokerSource } from "../../brokers";
 import { allowsCustody } from "../../brokers";
-import { groupBy, sum } from "../../collections";
+import { sum } from "../../collections";
 import { formatCount } from "../../format";
 import { BadRequestError } from "../../queries/core/parameters";
 import {
-  type DeadLetter,
   ITEM_STATES,
   type ItemState,
   type Replay,
@@ -14,8 +13,11 @@ import {
 } from "../../store/dead-letters/store";
 import { type DeadLetterChoice, readChosen } from "../audit/ownership";
 import type { AppContext } from "../context";
-import { type Judgement, judgeDeadLetters } from "../verdicts/judge";
-import { COPY_REASON, copyKey, findObstacle, targetQueue } from "./eligibility";
+import { findCustodyWarning } from "../custody/warning";
+import { readById } from "../read-by-id";
+import { Forecast } from "./forecast";
+import { type Blockers, COPY_REASON, countBlockers, countReasons, type ReasonCount } from "./reasons";
+import { explainSending, recordForReplay, recordSkips } from "./trail";
 
 const LARGEST_PLAN = 250_000;
 
@@ -30,7 +32,10 @@ export interface ReplayDetail {
   /** Whether the broker can take those messages back as dead letters. */
   returnable: boolean;
   /** Why some messages are not sent, with the most common reason first. */
-  skipped: { why: string; count: number }[];
+  skipped: ReasonCount[];
+  blockers: Blockers;
+  /** What a person must know before returning messages to this broker. */
+  custodyWarning: string | null;
 }
 
 export function requireReplayableSource(
@@ -43,57 +48,31 @@ export function requireReplayableSource(
   throw new BadRequestError(`replay is off for ${JSON.stringify(queue)}: ${remedy} in the configuration`);
 }
 
-/**
- * Returns a function that says why a dead letter will not be sent, or "" if it will be. The function remembers copies
- * from one page to the next.
- */
-function createSkipCheck(
-  plan: Pick<Replay, "override">,
-  source: BrokerSource,
-): (letter: DeadLetter, verdict: Verdict, planned: Verdict) => string {
-  const copies = new Set<string>();
-  return (letter, verdict, planned) => {
-    const obstacle = findObstacle(letter, verdict, planned, plan, source);
-    const key = copyKey(letter);
-    if (obstacle || key === undefined) return obstacle ?? "";
-    return copies.has(key) || !copies.add(key) ? COPY_REASON : "";
-  };
-}
-
 /** Stores a plan, which fixes the chosen messages and their verdicts. Nothing is sent until the replay is started. */
 export async function planReplay(
   app: AppContext,
   choice: DeadLetterChoice,
-  asked: Pick<Replay, "actor" | "override" | "unwatched">,
+  { note, ...asked }: Pick<Replay, "actor" | "override" | "unwatched"> & { note?: string },
   now: number,
 ): Promise<ReplayDetail> {
   const { deadLetters } = app.store;
-  const items: Omit<ReplayItem, "replay">[] = [];
-  const [targets, services] = [new Set<string>(), new Set<string>()];
-  let planning: { source: BrokerSource; explainSkip: ReturnType<typeof createSkipCheck> } | undefined;
-
+  let forecast: Forecast | undefined;
   for await (const letters of readChosen(deadLetters, choice)) {
-    const judgements = await judgeDeadLetters(app, letters, now);
-    for (const [at, letter] of letters.entries()) {
-      const source = planning?.source ?? requireReplayableSource(app, letter.queue);
-      planning ??= { source, explainSkip: createSkipCheck(asked, source) };
-      if (letter.queue !== source.name) throw new BadRequestError("a replay is of one queue: choose which");
-      const { verdict, own } = judgements[at] as Judgement;
-      const why = planning.explainSkip(letter, verdict, letter.verdict);
-      // A copy stays in the plan, so that it is settled when the identical message is sent.
-      items.push({ letter: letter.id, verdict, state: why && why !== COPY_REASON ? "skipped" : "waiting", why });
-      if (why) continue;
-      targets.add(targetQueue(letter, source) as string);
-      for (const { layer } of own.tries) services.add(layer.to);
+    for (const { queue } of letters) {
+      forecast ??= new Forecast(app, requireReplayableSource(app, queue), { ...asked, plannedAt: now });
+      if (queue !== forecast.source.name) throw new BadRequestError("a replay is of one queue: choose which");
     }
-    if (items.length > LARGEST_PLAN)
+    await forecast?.add(letters, ({ verdict }) => verdict, now);
+    if (forecast && forecast.size > LARGEST_PLAN)
       throw new BadRequestError(
         `a replay takes up to ${formatCount(LARGEST_PLAN)} messages: choose one cause at a time`,
       );
   }
-  if (!planning) throw new BadRequestError("no open dead letter was chosen");
+  if (!forecast) throw new BadRequestError("no open dead letter was chosen");
 
-  const queue = planning.source.name;
+  const queue = forecast.source.name;
+  const predictions = await forecast.finish();
+  const sent = predictions.filter(({ why }) => why === "");
   const id = await deadLetters.write(async (writer) => {
     const next = ((await writer.replays({}, 1))[0]?.id ?? 0) + 1;
     await writer.putReplay({
@@ -104,32 +83,36 @@ export async function planReplay(
       ...asked,
       plannedAt: now,
       startedAt: null,
-      targets: [...targets],
-      services: [...services],
+      targets: [...new Set(sent.map(({ target }) => target as string))],
+      services: [...new Set(sent.flatMap(({ services }) => services))],
       perSecond: 0,
     });
-    await writer.putItems(items.map((item) => ({ ...item, replay: next })));
-    const planned = items.filter(({ state }) => state === "waiting").map(({ letter }) => letter);
-    await writer.record(
+    // A copy stays in the plan, so that it is settled when the identical message is sent.
+    const items = predictions.map(({ letter, verdict, why }): ReplayItem => {
+      return { replay: next, letter, verdict, why, state: why && why !== COPY_REASON ? "skipped" : "waiting" };
+    });
+    await writer.putItems(items);
+    const by = { at: now, actor: asked.actor };
+    await recordForReplay(
+      writer,
+      next,
       {
-        at: now,
-        actor: asked.actor,
+        ...by,
         action: asked.override === null ? "plan replay" : "plan replay with override",
-        about: `replay ${next}`,
-        note: asked.override ?? "",
+        note: [asked.override, note].filter(Boolean).join(" — ") || explainSending(asked),
       },
-      planned,
+      items.filter(({ state }) => state === "waiting").map(({ letter }) => letter),
+    );
+    await recordSkips(
+      writer,
+      next,
+      by,
+      items.filter(({ state }) => state === "skipped"),
     );
     return next;
   });
   return (await queryReplayDetail(app, id)) as ReplayDetail;
 }
-
-const countReasons = (counts: { why: string; count: number }[]): ReplayDetail["skipped"] =>
-  Array.from(
-    groupBy(counts, ({ why }) => why),
-    ([why, own]) => ({ why, count: sum(own.map(({ count }) => count)) }),
-  ).sort((a, b) => b.count - a.count);
 
 export async function queryReplayDetail(
   { store: { deadLetters }, config }: AppContext,
@@ -142,6 +125,7 @@ export async function queryReplayDetail(
   );
   const total = (some: { count: number }[]): number => sum(some.map(({ count }) => count));
   const sent = counts.filter(({ state }) => state !== "skipped");
+  const skipped = counts.filter(({ state }) => state === "skipped");
   const source = config.deadLetters.sources.find(({ name }) => name === replay.queue);
   return {
     replay,
@@ -154,13 +138,16 @@ export async function queryReplayDetail(
     ) as ReplayDetail["verdicts"],
     kept: await deadLetters.countKeptOriginals(id),
     returnable: source !== undefined && allowsCustody(source),
-    skipped: countReasons(counts.filter(({ state }) => state === "skipped")),
+    custodyWarning: source ? findCustodyWarning(source) : null,
+    skipped: countReasons(skipped),
+    blockers: await countBlockers(deadLetters, skipped),
   };
 }
 
 export interface DryRun {
   wouldSend: number;
-  wouldSkip: ReplayDetail["skipped"];
+  wouldSkip: ReasonCount[];
+  blockers: Blockers;
 }
 
 /**
@@ -169,25 +156,19 @@ export interface DryRun {
  */
 export async function dryRun(app: AppContext, replay: Replay, now: number): Promise<DryRun> {
   const { deadLetters } = app.store;
-  const explainSkip = createSkipCheck(replay, requireReplayableSource(app, replay.queue));
-  const outcomes: { why: string; count: number }[] = [];
-  for (
-    let items = await deadLetters.items(replay.id, "waiting", 0, 1000);
-    items.length > 0;
-    items = await deadLetters.items(replay.id, "waiting", items.at(-1)?.letter as number, 1000)
-  ) {
-    const letters = await deadLetters.letters(items.map(({ letter }) => letter));
-    const judgements = await judgeDeadLetters(app, letters, now);
-    outcomes.push(
-      ...letters.map((letter, at) => ({
-        why: explainSkip(letter, judgements[at]?.verdict as Verdict, items[at]?.verdict as Verdict),
-        count: 1,
-      })),
-    );
-  }
-  const reasons = countReasons(outcomes);
+  const forecast = new Forecast(app, requireReplayableSource(app, replay.queue), replay);
+  const items = await deadLetters.items(replay.id, "waiting", 0, Number.MAX_SAFE_INTEGER);
+  const planned = new Map(items.map(({ letter, verdict }) => [letter, verdict]));
+  for await (const letters of readById(deadLetters, [...planned.keys()]))
+    await forecast.add(letters, ({ id }) => planned.get(id) as Verdict, now);
+  const outcomes = (await forecast.finish()).map(({ why }) => ({
+    why: replay.state === "aborted" ? "the replay was aborted" : why,
+    count: 1,
+  }));
+  const skipped = outcomes.filter(({ why }) => why !== "");
   return {
-    wouldSend: reasons.find(({ why }) => why === "")?.count ?? 0,
-    wouldSkip: reasons.filter(({ why }) => why !== ""),
+    wouldSend: outcomes.length - skipped.length,
+    wouldSkip: countReasons(skipped),
+    blockers: await countBlockers(deadLetters, skipped),
   };
 }

@@ -22,7 +22,6 @@ type ReplayEnding = Pick<Replay, "state" | "why">;
 
 /** One run of a replay, from when the replay is started or resumed until it ends or is stopped. */
 class ReplayRun {
-  readonly #finder: OriginalFinder;
   readonly #monitor: ReplayMonitor;
   #pace = { perSecond: 0, room: 0, why: "" };
   #credit = 0;
@@ -33,9 +32,9 @@ class ReplayRun {
     private readonly connection: BrokerConnection,
     private readonly replay: Replay,
     private readonly limits: ReplayLimits,
+    private readonly finder: OriginalFinder,
   ) {
-    this.#finder = new OriginalFinder(connection, replay);
-    this.#monitor = new ReplayMonitor(connection.app, replay);
+    this.#monitor = new ReplayMonitor(connection.app, replay, (id) => finder.order.block(id));
   }
 
   /**
@@ -50,7 +49,8 @@ class ReplayRun {
         if (now >= due.check) {
           const why = await this.#check(now, stop);
           if (why) return { state: "stopped", why };
-          if (this.#drained && (this.replay.unwatched || this.#monitor.underWay === 0)) return await this.#finish();
+          if (this.#drained && (this.replay.unwatched || this.#monitor.underWay === 0))
+            return { state: "finished", why: "" };
           const { perSecond, why: doing } = this.#pace;
           if (
             !(await this.connection.app.store.deadLetters.write((writer) =>
@@ -64,22 +64,13 @@ class ReplayRun {
           await pollQueue(this.connection, stop, true);
           due.poll = Date.now() + this.connection.source.pollSeconds * 1000;
         }
-        await this.#send(now - last);
+        if (!(await this.#send(now - last))) return undefined;
         last = now;
       }
       return undefined;
     } finally {
-      await this.#finder.close().catch(() => {});
+      await this.finder.close().catch(() => {});
     }
-  }
-
-  /**
-   * A pause that ended before it was noticed may have left some messages waiting. The replay then stays running, and
-   * gets another run.
-   */
-  async #finish(): Promise<ReplayEnding | undefined> {
-    const waiting = await this.connection.app.store.deadLetters.items(this.replay.id, "waiting", 0, 1);
-    return waiting.length > 0 ? undefined : { state: "finished", why: "" };
   }
 
   /**
@@ -127,29 +118,37 @@ class ReplayRun {
     return findReasonToStop(observed, limits);
   }
 
-  async #send(elapsedMs: number): Promise<void> {
+  /**
+   * Returns false if a person has interrupted the run. The run must then end even if the replay is resumed at once,
+   * because the messages that it had taken would be overtaken by the next ones.
+   */
+  async #send(elapsedMs: number): Promise<boolean> {
     const { perSecond, room } = this.#pace;
     // The credit is capped, so that a pause is not followed by a burst above the limit.
     this.#credit = Math.min(1 + perSecond / 4, this.#credit + (perSecond * elapsedMs) / 1000);
     const count = Math.min(Math.floor(this.#credit), room, LARGEST_BATCH);
-    if (count <= 0 || this.#drained) return;
-    const candidates = await this.#finder.take(count);
+    if (count <= 0 || this.#drained) return true;
+    const candidates = await this.finder.take(count);
     this.#drained = candidates.length < count;
-    if (candidates.length === 0) return;
+    if (candidates.length === 0) return true;
     // Wait for the ledger, so that a verdict does not miss a success that has been received but not yet counted.
     if (!(await waitUntilCaughtUp(this.connection.app.store, Infinity, this.limits.silentSeconds * 1000)))
       throw new Error("the ledger is too far behind to check verdicts");
-    const { sent, failure } = await sendCandidates(this.connection, this.replay, this.#finder, candidates);
+    const result = await sendCandidates(this.connection, this.replay, this.finder, candidates);
+    if (!result) return false;
+    const { sent, failure } = result;
     this.#monitor.addSent(sent, Date.now());
     this.#credit -= sent.length;
     this.#pace.room -= sent.length;
     if (failure) throw failure;
+    return true;
   }
 }
 
 export async function runReplay(connection: BrokerConnection, replay: Replay, stop: AbortSignal): Promise<void> {
-  const ending = await new ReplayRun(connection, replay, requireReplayableSource(connection.app, replay.queue).replay)
-    .run(stop)
+  const { replay: limits } = requireReplayableSource(connection.app, replay.queue);
+  const ending = await OriginalFinder.open(connection, replay)
+    .then((finder) => new ReplayRun(connection, replay, limits, finder).run(stop))
     .catch(async (error): Promise<ReplayEnding> => {
       await connection.close();
       return { state: "stopped", why: `It could not go on: ${connection.describe(error)}.` };

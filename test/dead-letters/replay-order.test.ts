@@ -53,7 +53,7 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])(
       const control = (action) => queue.ask("control", { id, action }).catch(() => {});
 
       for (let state = "planned"; state !== "finished"; ) {
-        let crash;
+        let crash = () => {};
         let hasCrashed = false;
         const crashed = new Promise((resolve) => {
           crash = resolve;

@@ -13,7 +13,7 @@ export class MemoryQueue extends TestSource {
 
   static async open(settings = {}) {
     const source = { type: "sqs", url: "http://127.0.0.1:1/0/dead", region: "none", origin: "orders" };
-    const queue = await super.open({ ...source, ...settings });
+    const queue = Object.assign(new MemoryQueue(), await TestSource.open({ ...source, ...settings }));
     queue.connection.broker = async () => queue.#makeBroker();
     return queue;
   }

@@ -16,7 +16,7 @@ export class TestSource {
     const cipher = new Cipher("the test", () => "a secret of some length");
     const connection = new BrokerConnection(app, app.config.deadLetters.sources[0], cipher);
     onTestFinished(() => connection.close());
-    return Object.assign(new this(), { app, connection, store: app.store.deadLetters });
+    return Object.assign(new TestSource(), { app, connection, store: app.store.deadLetters });
   }
 
   /** Plans an unwatched replay of these dead letters, or of all. */

@@ -44,7 +44,7 @@ test("a replay's page shows what is held back, and follows what another person d
     await expect(heading).toHaveText("Replay 1 stopped itself: 5 of 12 sent");
     await expect(page.getByText("Dry run:")).toBeHidden();
     await expect(readFact("Planned by")).toHaveText("ana");
-    await expect(readFact("Started by")).toHaveText("ben");
+    await expect(readFact("Last started by")).toHaveText("ben");
     server.intercept = () => [];
     await dlq("cy", "resume", "1");
     await expect(heading).toHaveText("Replay 1 has finished: 12 of 12 sent");

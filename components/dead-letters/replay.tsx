@@ -260,8 +260,8 @@ export function ReplayPage(props: ReplayPageProps): ReactNode {
           Cap: formatRate(maxPerSecond),
           "Planned by": replay.actor,
           Planned: <Time at={replay.plannedAt} dated />,
-          "Started by": replay.startedBy ?? null,
-          Started: replay.startedAt && <Time at={replay.startedAt} dated />,
+          "Last started by": replay.startedBy ?? null,
+          "First started": replay.startedAt && <Time at={replay.startedAt} dated />,
         }}
       />
       {shown.items.length > 0 && (

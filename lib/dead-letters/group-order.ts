@@ -32,7 +32,9 @@ const readPosition = ({ order }: DeadLetter): bigint | undefined =>
 export function holdsGroupBack({ status, place, verdict, sent }: DeadLetter): boolean {
   if (!isOpen(status) || place === "gone") return false;
   if (sent?.state === "doubt" || sent?.state === "sending") return true;
-  return verdict !== "already_done" && verdict !== "expired" && (!sent || !!sent.failed);
+  if (verdict === "already_done" || verdict === "expired") return false;
+  // A message that was sent is ahead of the later ones, unless it has failed or is back on the dead-letter queue.
+  return !sent || !!sent.failed || (sent.state === "sent" && place !== "replayed");
 }
 
 /** A replayed message that dies again gets a later position from the broker, but it keeps its place in its group. */

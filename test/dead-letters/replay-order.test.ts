@@ -181,7 +181,7 @@ test("an open message that is not in the plan holds back the later ones of its g
   expect(queue.arrived).toEqual(["a1", "b1", "free"]);
 });
 
-const sent = (state, failed) => ({ sent: { state, replay: 9, at: 1, duplicates: 0, failed } });
+const sent = (state, failed) => ({ place: "replayed", sent: { state, replay: 9, at: 1, duplicates: 0, failed } });
 
 test.each([
   ["is of uncertain effect", "held back", { verdict: "effect_uncertain" }],
@@ -189,6 +189,7 @@ test.each([
   ["was sent, and is in doubt", "held back", sent("doubt")],
   ["was sent, and failed", "held back", sent("sent", true)],
   ["was sent, and confirmed", "sent", sent("sent")],
+  ["was sent, and returned", "held back", { ...sent("sent"), place: "broker" }],
   ["is already done", "sent", { verdict: "already_done" }],
   ["has expired", "sent", { verdict: "expired" }],
   ["is gone from the broker", "sent", { place: "gone" }],

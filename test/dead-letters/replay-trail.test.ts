@@ -39,7 +39,7 @@ test("each message's trail says who took, planned, started, sent, skipped and re
     "ana, leave out of replay: It would overtake an earlier message of its group.",
     returned,
   ]);
-  expect(replayText(await queue.ask("replay", { id: 1 }))).toContain("Planned by ana. Started by cy.");
+  expect(replayText(await queue.ask("replay", { id: 1 }))).toContain("Planned by ana. Last started by cy.");
 });
 
 test("a send that is in doubt is recorded under the person who last resumed the replay", async () => {

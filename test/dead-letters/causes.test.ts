@@ -27,6 +27,17 @@ test.each([
   ],
   ['rejected {"sku":"a"}', 'rejected {"sku":"b","n":{}}', "rejected …"],
   ["no such customer cus_NffrFeUfNVaHib", "no such customer cus_9s6XKzkNRiz8i3", "no such customer …"],
+  ["Error: 3 items are missing", "Error: 17 items are missing", "Error: … items are missing"],
+  ["error 3 of 20 after 5 s", "error 4 of 21 after 70 s", "error … of … after … s"],
+  ["postal code 10115 is not served", "postal code 80331 is not served", "postal code … is not served"],
+  ["seat A1 of order ORD-17 is taken", "seat C7 of order ORD-9 is taken", "seat … of order … is taken"],
+  ["S3 key a17 failed (attempt 2)", "S3 key b9 failed (attempt 3)", "S3 key … failed (attempt …)"],
+  [
+    "Error 1062 (23000): Duplicate entry '17' for key 1",
+    "Error 1062 (23000): Duplicate entry '94' for key 2",
+    "Error 1062 (…): Duplicate entry … for key …",
+  ],
+  ['400: {"error":"no order 17","id":"a"}', '400: {"id":"b","error":"no order 94"}', "400: no order …"],
 ])("%s and its like are one cause", (first, second, cause) => {
   expect([toCause(first), toCause(second)]).toEqual([cause, cause]);
 });
@@ -34,6 +45,21 @@ test.each([
 test.each([
   ["Request failed with status code 404", "Request failed with status code 503"],
   ["Cannot read properties of null (reading 'zip')", "Cannot read properties of null (reading 'name')"],
+  ["Error 1062", "Error 1213"],
+  ["MySQL error: 1062", "MySQL error: 1213"],
+  ["[Errno 104] failed", "[Errno 111] failed"],
+  ["query failed (SQLSTATE 23505)", "query failed (SQLSTATE 40P01)"],
+  ["job failed with exit code 1", "job failed with exit code 137"],
+  ["request failed with code P2002", "request failed with code P2025"],
+  ["ORA-00001", "ORA-00060"],
+  ["the call to S3 failed", "the call to EC2 failed"],
+  ["AmazonS3Exception: denied", "AmazonEC2Exception: denied"],
+  ["no IPv4 address", "no IPv6 address"],
+  ['answered 400 {"code":"no_stock"}', 'answered 400 {"code":"no_address"}'],
+  [
+    'Traceback (most recent call last):\n  File "a"\nKeyError: 1',
+    'Traceback (most recent call last):\n  File "a"\nOSError',
+  ],
 ])("%s is not the same cause as %s", (first, second) => {
   expect(toCause(first)).not.toBe(toCause(second));
 });

@@ -1,13 +1,15 @@
 // Loads the evidence for a batch of dead letters, and gives each a verdict.
 
+import { normaliseReason } from "../../ledger/facts/error-message";
 import type { Attempt } from "../../ledger/rules/attempts";
 import { readStated } from "../../ledger/rules/attempts";
 import { isConsumer } from "../../ledger/rules/entries";
 import { CalleeMemory } from "../../queries/layers/callee-memory";
 import { loadSpanLayers } from "../../queries/layers/span-callees";
 import type { Cause, DeadLetter, DeadLetterWriter } from "../../store/dead-letters/store";
+import { joinDistinct } from "../../text/join-distinct";
 import type { AppContext } from "../context";
-import { describeCause, hashCause, OTHER_CAUSES } from "../ingest/cause";
+import { describeCause, describeSpanError, hashCause, OTHER_CAUSES } from "../ingest/cause";
 import { readCompleteness } from "./completeness";
 import { classifyDeath } from "./death-kind";
 import { findReplayEnd, type ReplayEnd } from "./effect";
@@ -27,17 +29,48 @@ export interface Judgement extends Assessment, Pick<VerdictInput, "joined" | "ow
   replayEnd: ReplayEnd | undefined;
 }
 
-/** Returns the innermost error of the last try that failed. */
-function findInnermostError({ tries }: OwnStep): string | null {
+/** Returns the last try that failed, and the innermost failure beneath it if that is another attempt. */
+function findFailures({ tries }: OwnStep): Attempt[] {
   const failed = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
-  let error: string | undefined;
+  const chain: Attempt[] = [];
   for (
     let attempt = tries.findLast(failed);
     attempt;
     attempt = attempt.children.findLast((child) => failed(child) && !isConsumer(child))
   )
-    error = readStated(attempt, ({ shape }) => shape.error) ?? error;
-  return error ?? null;
+    if (readStated(attempt, ({ shape }) => shape.error)) chain.push(attempt);
+  return chain.filter((_, at) => at === 0 || at === chain.length - 1);
+}
+
+/** The handler's own error is needed as well as the innermost, because the handler may have caught that one. */
+function describeFailures(failures: Attempt[], details: VerdictInput["details"]): string | null {
+  const errors = failures.map((attempt) => {
+    const name = readStated(attempt, ({ shape }) => shape.error) ?? null;
+    const fact = attempt.sides.find(({ fact }) => fact.shape.error === name)?.fact;
+    return describeSpanError(name, fact && details.get(fact)?.error);
+  });
+  return joinDistinct(errors.filter((error) => error !== "error")) || (errors.at(-1) ?? null);
+}
+
+/** An earlier version may have normalised the stored reason too far, so that it merges different failures. */
+const withCurrentGist = (letter: Joinable): Joinable =>
+  "cause" in letter && letter.reason ? { ...letter, gist: normaliseReason(letter.reason) } : letter;
+
+/**
+ * Returns the stored cause of each dead letter whose cause came from spans that have since been removed. Without this,
+ * it would join the messages that failed in unknown ways, and a mark on their cause would cover it.
+ */
+async function findKeptCauses({ store }: AppContext, unjoined: Joinable[]): Promise<Map<Joinable, string>> {
+  const stored = unjoined.filter((letter): letter is DeadLetter => "cause" in letter && letter.gist === null);
+  if (stored.length === 0) return new Map();
+  const causes = await store.deadLetters.causes([...new Set(stored.map(({ cause }) => cause))]);
+  return new Map(
+    stored.flatMap((letter) => {
+      const text = causes.get(letter.cause)?.text;
+      const isFromSpans = letter.brokerReason === null || text?.startsWith(`${describeCause(letter, null)}: `);
+      return text && isFromSpans ? [[letter, text]] : [];
+    }),
+  );
 }
 
 async function resolveCauses({ store: { deadLetters } }: AppContext, texts: string[]): Promise<Map<string, Cause>> {
@@ -57,19 +90,25 @@ export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now
     const joined = joins[at];
     const own = joined ? findOwnStep(joined, letter) : NO_OWN_STEP;
     const around = joined ? findSurroundings(joined, own, letter) : NO_SURROUNDINGS;
-    return { letter, joined, own, around, text: describeCause(letter, findInnermostError(own)) };
+    return { letter, joined, own, around, failures: letter.gist ? [] : findFailures(own) };
   });
-  const causes = await resolveCauses(
-    app,
-    found.map(({ text }) => text),
-  );
   const spans = found.flatMap(({ around }) => surroundingSpans(around));
-  const details = await loadSpanDetails(app, new Set(spans.map(({ fact }) => fact)));
+  const failedSides = found.flatMap(({ failures }) => failures.flatMap(({ sides }) => sides));
+  const details = await loadSpanDetails(app, new Set([...spans, ...failedSides].map(({ fact }) => fact)));
+  const kept = await findKeptCauses(
+    app,
+    found.flatMap(({ letter, own }) => (own.tries.length === 0 ? letter : [])),
+  );
+  const texts = found.map(
+    ({ letter, failures }) =>
+      kept.get(letter) ?? describeCause(withCurrentGist(letter), describeFailures(failures, details)),
+  );
+  const causes = await resolveCauses(app, texts);
   const readLayer = await loadSpanLayers(spans, new CalleeMemory(app.store));
   const since = joins.reduce((first, joined) => Math.min(first, (joined?.operation.startedAt ?? Infinity) / 1000), now);
   const complete = await readCompleteness(app, since, now);
-  return found.map(({ letter, joined, own, around, text }) => {
-    const cause = causes.get(text) as Cause;
+  return found.map(({ letter, joined, own, around }, at) => {
+    const cause = causes.get(texts[at] as string) as Cause;
     const deduplicating = app.config.deadLetters.deduplicating.includes(letter.origin ?? "");
     const kind = classifyDeath({ letter, around, details });
     const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, readLayer, now };

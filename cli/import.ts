@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 
-import { describeImports, pageAfterImport } from "../lib/queries/overview/imported";
+import { describeImports, describeLacking, pageAfterImport } from "../lib/queries/overview/imported";
 import { openToImport, type StoreFlags } from "./destination";
 import { importFiles } from "./import-files";
 
@@ -11,6 +11,7 @@ export async function importCommand(files: string[], options: StoreFlags & { que
     const imports = await importFiles(files, destination, options.queue);
     const page = pageAfterImport(imports);
     console.log(`Read ${describeImports(imports)} into ${data}.`);
+    for (const sentence of describeLacking(imports)) console.log(`  ${sentence}`);
     const { dashboard = "http://127.0.0.1:3000" } = destination;
     if (page && options.database) console.log(`Open ${page} on a dashboard.`);
     else if (page)

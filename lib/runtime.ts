@@ -1,4 +1,5 @@
 import type { Config } from "./config/schema";
+import type { Lacking } from "./dead-letters/ingest/lacking";
 import type { Rules } from "./ledger/rules/counting-rules";
 import type { Store } from "./store/store";
 
@@ -17,6 +18,8 @@ export interface Imported {
   /** How many dead letters were read, and how many of those were new. */
   deadLetters: number;
   newDeadLetters: number;
+  /** How many of the dead letters that were read lack each fact. */
+  lacking: Lacking;
   skipped: number;
   /**
    * The first few problems that caused something to be skipped. In a binary file, `line` is a record number. Line 0

@@ -29,7 +29,18 @@ export interface RawMessage {
   order?: MessageOrder;
   /** The partition of the source topic that held the message. */
   originPartition?: number;
+  /** What the application sent, if `body` is an envelope around it. */
+  payload?: Buffer;
+  /** The time after which the sender no longer wants the message to be handled. */
+  deadline?: number;
+  /** The id and time that the broker gave, before a framework's headers replaced them. */
+  fromBroker?: Pick<RawMessage, "id" | "time">;
+  /** Other identities under which this death may be stored, because an earlier reading of it had other facts. */
+  aliases?: Partial<MessageIdentity>[];
 }
+
+/** The fields from which a fingerprint is computed, apart from the time. */
+export type MessageIdentity = Pick<RawMessage, "format" | "stamp" | "stampIsEnough" | "id" | "body" | "size">;
 
 /** One record cannot be read. The other records are not affected. */
 export class BadMessageError extends Error {}
@@ -66,6 +77,21 @@ export function toText(value: unknown): string | undefined {
 }
 
 export const toCount = (value: unknown): number | undefined => Math.max(0, Math.floor(Number(value))) || undefined;
+
+/** Returns no fields unless the text is a JSON object. */
+export function parseFields(text: unknown): Fields {
+  try {
+    return toFields(JSON.parse(String(text)));
+  } catch {
+    return {};
+  }
+}
+
+/** Returns the bytes of a Node.js Buffer that was written as JSON, or undefined for any other value. */
+export function readJsonBuffer(value: unknown): Buffer | undefined {
+  const { type, data } = toFields(value);
+  return type === "Buffer" && Array.isArray(data) ? Buffer.from(data) : undefined;
+}
 
 /** Text and bytes are used as they are. Any other value becomes its JSON. */
 export const toBody = (value: unknown): Buffer =>

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { detectCsvLayout } from "../../lib/brokers/formats/csv";
+import { detectCsvLayout } from "../../lib/brokers/formats/csv-columns";
 import { envelope } from "../support/envelope";
 import { T0 } from "../support/spans";
 import { TestApp } from "../support/test-app";

@@ -1,20 +1,13 @@
-import { type Fields, type RawMessage, toBody, toCount, toFields, toText } from "../message";
+import { addFrameworkFacts } from "../frameworks";
+import { type Fields, parseFields, type RawMessage, toBody, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
 import { toMessageTime, tryParseMillis } from "./time";
-
-function parseCarrier(metadata: unknown): Fields {
-  try {
-    return toFields(JSON.parse(String(metadata)));
-  } catch {
-    return {};
-  }
-}
 
 export function readBullMqMessage(job: Fields): RawMessage {
   const { id, name, data, opts, stacktrace, finishedOn, timestamp, attemptsMade } = job;
   const queue = toText(job.queueQualifiedName)?.split(":").at(-1) ?? toText(job.queueName);
   const { telemetry, tm } = toFields(opts);
-  return {
+  return addFrameworkFacts({
     format: "bullmq",
     stamp: [timestamp, finishedOn],
     queue,
@@ -22,7 +15,7 @@ export function readBullMqMessage(job: Fields): RawMessage {
     id: toText(id),
     body: toBody(data),
     // A job has no headers, so applications put the result of `carry` into the job's data.
-    headers: { name, ...toFields(toFields(data).carrier), ...parseCarrier(toFields(telemetry).metadata ?? tm) },
+    headers: { name, ...toFields(toFields(data).carrier), ...parseFields(toFields(telemetry).metadata ?? tm) },
     time: toMessageTime("death", tryParseMillis(finishedOn)) ?? toMessageTime("sending", tryParseMillis(timestamp)),
     reason: toText(job.failedReason),
     attempts: toCount(attemptsMade),
@@ -31,7 +24,7 @@ export function readBullMqMessage(job: Fields): RawMessage {
       durationMs: null,
       error: String(trace).split("\n", 1)[0] as string,
     })),
-  };
+  });
 }
 
 /** The output of `JSON.stringify(await queue.getFailed())`. */

@@ -1,115 +1,195 @@
-// Reads dead letters from a CSV file, whose separator and column names are detected from its first lines.
-import { pipeline } from "node:stream";
-import { parse } from "csv-parse";
-import { parse as parseWhole } from "csv-parse/sync";
-import { BadMessageError, createFieldFinder, type RawMessage, toBody, toCount, toPlainName, toText } from "../message";
-import { parseMillis, toMessageTime } from "./time";
+// Reads dead letters from the rows of a CSV file.
+import { joinDistinct } from "../../text/join-distinct";
+import { addFrameworkFacts } from "../frameworks";
+import {
+  BadMessageError,
+  createFieldFinder,
+  type Fields,
+  parseFields,
+  type RawMessage,
+  toBody,
+  toCount,
+  toPlainName,
+  toText,
+} from "../message";
+import { COLUMNS, isKafkaTable, REASON_PARTS } from "./csv-columns";
+import { type CsvLayout, type CsvRow, readCsvRows } from "./csv-rows";
+import { readKafkaExport } from "./kafka-tools";
+import type { TextRecord } from "./lines";
+import { type DateOrder, findDateOrder, parseMillis, toMessageTime } from "./time";
 
-/** The names that each column may have, in lower case and without separators. The first name that is present wins. */
-const COLUMNS = {
-  id: ["messageid", "jobid", "id"],
-  queue: ["queue", "queuename", "dlq", "deadletterqueue", "topic"],
-  origin: ["sourcequeue", "originalqueue", "originaltopic", "source", "origin"],
-  reason: [
-    "error",
-    "errormessage",
-    "lasterror",
-    "exception",
-    "failurereason",
-    "failedreason",
-    "deadletterreason",
-    "reason",
-    "cause",
-  ],
-  body: ["payload", "body", "originalmessage", "message", "data"],
-  time: ["deadat", "deadletteredat", "dlqtimestamp", "failedat", "timestamp", "time", "date", "createdat"],
-  attempts: ["attempts", "currentattempt", "attemptsmade"],
-};
-const KNOWN = new Set(Object.values(COLUMNS).flat());
-/** These names alone do not show that a table holds dead letters. */
-const IN_ANY_TABLE = ["id", "source", "timestamp", "time", "date", "createdat"];
-const SEPARATORS = [",", ";", "\t", "|"];
-const LONGEST_RECORD = 64 * 1024 * 1024;
+/** Rows wait for the rest of the file to show the order of its dates, but only until they have this many characters. */
+const MOST_WAITING = 32 * 1024 * 1024;
+const TOTAL =
+  /^(?:(?:grand |sub-?)?totals?|sum(?:me)?|count|average|avg|mean|gesamt|totale?)(?:$|:| [\d(]| result)|\stotal$/i;
+/** A count is whole, so 1.200 is twelve hundred. But 3.000 may be three, and the lower reading is the safe one. */
+const THOUSANDS = /[, ](?=\d{3}\b)|\.(?=\d{3}$)(?!000)/g;
+const FIGURE = /^[\d\s.,%-]*$/;
+const UNIT =
+  /^(?:[([].*[)\]]|[-#%]+|n\/a|units?|text|str(?:ing)?|varchar.*|int(?:eger)?|number|count|tries|times|json|uuid|id|name|date(?:time)?|time(?:stamp)?|utc|iso.?8601|[dmy]{2,4}[-/.].*|[mµ]?s|sec(?:ond)?s?|bytes)$/i;
 
-export interface CsvLayout {
-  delimiter: string;
-  /** The header's line number, counted from 1. Any lines above the header are a title. */
-  line: number;
-}
+type Column = keyof typeof COLUMNS;
 
-/** Returns undefined unless one of the first lines names at least two of the known columns. */
-export function detectCsvLayout(head: Buffer): CsvLayout | undefined {
-  const lines = new TextDecoder().decode(head).split(/\r\n|\r|\n/, 20);
-  if (/^\s*(?:\{|\[\s*(?:[[{\]]|$))/.test(lines.join(""))) return undefined;
-  for (const [at, text] of lines.entries()) {
-    const delimiter = SEPARATORS.find((each) => {
-      const [cells = []] = parseWhole(text, { delimiter: each, relax_quotes: true, skip_records_with_error: true });
-      const known = cells.filter((cell) => cell.length < 40 && KNOWN.has(toPlainName(cell))).map(toPlainName);
-      return known.length >= 2 && !known.every((name) => IN_ANY_TABLE.includes(name));
-    });
-    if (delimiter) return { delimiter, line: at + 1 };
+class Table {
+  readonly #plain: string[];
+  readonly #orders = new Set<DateOrder | "either" | undefined>();
+
+  constructor(
+    private readonly names: string[],
+    private readonly queue: string | undefined,
+  ) {
+    this.#plain = names.map(toPlainName);
   }
-  return undefined;
-}
 
-function readRow(names: string[], cells: string[]): RawMessage {
-  if (cells.slice(names.length).some(Boolean))
-    throw new BadMessageError(
-      `it has ${cells.length} cells and the header has ${names.length}: quote any that holds the separator`,
+  /** Whether the row is empty, is only a rule of dashes, or repeats the header. */
+  isBlank(cells: string[]): boolean {
+    return cells.every((cell, at) => /^[\s:=+-]*$/.test(cell) || cell.trim() === this.names[at]);
+  }
+
+  /** Learns the order of dates from this row. Returns true if the row's own date depends on other rows. */
+  learnDateOrder(cells: string[]): boolean {
+    const order = findDateOrder(cells[this.#findColumn("time", cells)]?.trim() ?? "");
+    this.#orders.add(order);
+    return order === "either";
+  }
+
+  /** Undefined if no row proves an order, or if two rows prove different ones. */
+  get dateOrder(): DateOrder | undefined {
+    const [day, month] = [this.#orders.has("day"), this.#orders.has("month")];
+    return day === month ? undefined : day ? "day" : "month";
+  }
+
+  /** Returns the position of the cell that gives this column's value, or -1. */
+  #findColumn(column: Column, cells: string[]): number {
+    for (const name of COLUMNS[column]) {
+      const at = this.#plain.findLastIndex((each, index) => each === name && cells[index]?.trim());
+      if (at >= 0) return at;
+    }
+    return -1;
+  }
+
+  /** Throws if the row is something else that a spreadsheet puts in a table. */
+  #checkRow(cells: string[], isFirst: boolean): void {
+    const { length } = this.names;
+    if (length > 1 && cells.length === 1)
+      throw new BadMessageError(`it has one cell, and the table has ${length} columns`);
+    if (cells.slice(length).some(Boolean))
+      throw new BadMessageError(
+        `it has ${cells.length} cells and the header has ${length}: quote any that holds the separator`,
+      );
+    const filled = cells.filter(Boolean);
+    const attempts = cells[this.#findColumn("attempts", cells)];
+    if (isFirst && filled.every((cell) => UNIT.test(cell) || (cell === attempts && !/\d/.test(cell))))
+      throw new BadMessageError("it gives the units of the columns, and is not a message");
+    const words = filled.filter((cell) => !FIGURE.test(cell));
+    if (words.length > 1) return;
+    const details = (["queue", "origin", "reason", "body", "time"] as const).filter((column) =>
+      COLUMNS[column].some((name) => this.#plain.includes(name)),
     );
-  const row = Object.fromEntries(names.map((name, at) => [name, cells[at]?.trim().replace(/\r\n?/g, "\n")]));
-  const field = createFieldFinder(row);
-  const cell = (column: keyof typeof COLUMNS): string | undefined => toText(field(...COLUMNS[column]));
-  const headers = Object.fromEntries(
-    Object.entries(row).filter(([name, value]) => value && !KNOWN.has(toPlainName(name))),
-  );
-  return {
-    format: "csv",
-    stamp: [cell("reason"), cell("origin"), toText(field("operationid", "traceparent"))],
-    queue: cell("queue"),
-    origin: cell("origin"),
-    id: cell("id"),
-    body: toBody(cell("body")),
-    headers,
-    time: toMessageTime("death", parseMillis(cell("time"))),
-    reason: cell("reason"),
-    attempts: toCount(cell("attempts")),
-  };
-}
+    const hasNoDetail = details.length > 1 && details.every((column) => this.#findColumn(column, cells) < 0);
+    const hasId = /^\S*\d\S*$/.test(cells[this.#findColumn("id", cells)] ?? "") || isKafkaTable(this.#plain);
+    if (TOTAL.test(filled[0] ?? "") || (hasNoDetail && !hasId))
+      throw new BadMessageError("it is a total or a note, and not a message");
+  }
 
-/**
- * Yields each row's line number, with a function that returns the row's message or throws if the row cannot be read.
- */
-export async function* readCsvRows(
-  chunks: AsyncIterable<Buffer>,
-  { delimiter, line }: CsvLayout,
-): AsyncIterable<[line: number, read: () => RawMessage]> {
-  const rows = parse({
-    delimiter,
-    record_delimiter: ["\r\n", "\n", "\r"],
-    from_line: line,
-    bom: true,
-    info: true,
-    relax_column_count: true,
-    relax_quotes: true,
-    skip_records_with_error: true,
-    max_record_size: LONGEST_RECORD,
-  });
-  // Keep only the line number. The library's error message may quote the row, which is not masked yet.
-  rows.on("skip", ({ lines }) => rows.push({ info: { lines } }));
-  let names: string[] | undefined;
-  for await (const { record, info } of pipeline(chunks, rows, () => {})) {
-    const cells = record as string[] | undefined;
-    const header = names;
-    if (!cells) yield [info.lines, refuse("a quote is not closed, or a row is over 64 MiB")];
-    else if (!header) names = cells.map((name) => name.trim());
-    else if (header.length > 1 && cells.length === 1 && cells[0]?.trim())
-      yield [info.lines, refuse(`it has one cell, and the table has ${header.length} columns`)];
-    else if (cells.some((cell, at) => cell.trim() && cell.trim() !== header[at]))
-      yield [info.lines, () => readRow(header, cells)];
+  read(raw: string[], isFirst: boolean, order: DateOrder | undefined): RawMessage {
+    const cells = raw.map((cell) => cell.trim().replace(/\r\n?/g, "\n"));
+    this.#checkRow(cells, isFirst);
+    const row: Fields = Object.fromEntries(this.names.map((name, at) => [name, cells[at]]));
+    const field = createFieldFinder(row);
+    const used = new Set<number>();
+    const take = (column: Column): string | undefined => {
+      const at = this.#findColumn(column, cells);
+      used.add(at);
+      return cells[at];
+    };
+    const [queue, origin, id, body, time, attempts, firstReason] = (
+      ["queue", "origin", "id", "body", "time", "attempts", "reason"] as const
+    ).map(take);
+    const reason = joinDistinct(REASON_PARTS.map((name) => toText(field(name)))) || undefined;
+    const others = this.names.flatMap((name, at) =>
+      cells[at] && !used.has(at) && !REASON_PARTS.includes(this.#plain[at] as string) ? [[name, cells[at]]] : [],
+    );
+    const stampWith = (text: string | undefined): unknown[] => [
+      text,
+      origin,
+      toText(field("operationid", "traceparent")),
+    ];
+    const message: RawMessage = {
+      format: "csv",
+      stamp: stampWith(reason),
+      queue,
+      origin,
+      id,
+      body: toBody(body),
+      headers: { ...parseFields(field("headers") ?? "{}"), ...Object.fromEntries(others) },
+      time: toMessageTime("death", parseMillis(time, order)),
+      reason,
+      attempts: toCount(attempts?.normalize("NFKC").replace(THOUSANDS, "")),
+    };
+    // Version 0.5.0 read only the first reason, and knew no table of Kafka records.
+    const earlier = { format: "csv", stamp: stampWith(firstReason), stampIsEnough: false, id, body: message.body };
+    const record = isKafkaTable(this.#plain) && this.#readKafkaRecord(row, message);
+    if (record) return { ...record, aliases: [...(record.aliases ?? []), earlier] };
+    return addFrameworkFacts({ ...message, aliases: reason === firstReason ? undefined : [earlier] });
+  }
+
+  #readKafkaRecord(row: Fields, { time, origin, reason, attempts }: RawMessage): RawMessage | undefined {
+    // The headers are JSON, which may be a list.
+    const { headers } = parseFields(`{"headers":${toText(createFieldFinder(row)("headers")) ?? "[]"}}`);
+    const record = readKafkaExport({ ...row, Headers: undefined, headers, ts: time?.at }, this.queue);
+    return (
+      record && {
+        ...record,
+        origin: record.origin ?? origin,
+        reason: record.reason ?? reason,
+        attempts: record.attempts ?? attempts,
+      }
+    );
   }
 }
 
 const refuse = (cause: string) => (): never => {
   throw new BadMessageError(cause);
 };
+
+export async function* readCsv(
+  chunks: AsyncIterable<Buffer>,
+  layout: CsvLayout,
+  queue: string | undefined,
+): AsyncIterable<TextRecord[]> {
+  let table: Table | undefined;
+  let firstLine: number | undefined;
+  const waiting: CsvRow[] = [];
+  /** How many characters have been read since a date that needs the file's order. Zero if no row waits for that. */
+  let waited = 0;
+  const release = (): TextRecord[] => {
+    const order = table?.dateOrder;
+    waited = 0;
+    return waiting
+      .splice(0)
+      .map((row) => [
+        row.line,
+        "problem" in row ? refuse(row.problem) : () => (table as Table).read(row.cells, row.line === firstLine, order),
+      ]);
+  };
+  for await (const rows of readCsvRows(chunks, layout)) {
+    for (const row of rows) {
+      if ("problem" in row) {
+        if (!table) return yield [[row.line, refuse(row.problem)]];
+        waiting.push(row);
+      } else if (!table)
+        table = new Table(
+          row.cells.map((name) => name.trim()),
+          queue,
+        );
+      else if (!table.isBlank(row.cells)) {
+        firstLine ??= row.line;
+        waiting.push(row);
+        if (table.learnDateOrder(row.cells) || waited > 0) waited += row.cells.join().length;
+      }
+    }
+    if (waited === 0 || waited > MOST_WAITING) yield release();
+  }
+  yield release();
+}

@@ -1,3 +1,4 @@
+import { addFrameworkFacts } from "../frameworks";
 import { createFieldFinder, toBody, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
 import { parseMillis, toMessageTime } from "./time";
@@ -19,7 +20,7 @@ export const envelope: ExportFormat = {
     const stated = toText(retries("failurereason"));
     const last = history.at(-1)?.error || undefined;
     const origin = toText(field("sourcequeue", "originalqueue") ?? inner("queue", "topic"));
-    return {
+    return addFrameworkFacts({
       format: "envelope",
       stamp: [stated, history, origin],
       queue: toText(field("queue")),
@@ -35,6 +36,6 @@ export const envelope: ExportFormat = {
         : (stated ?? last),
       attempts: history.length || toCount(retries("currentattempt")),
       history,
-    };
+    });
   },
 };

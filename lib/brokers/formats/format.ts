@@ -4,6 +4,6 @@ import type { Fields, RawMessage } from "../message";
 export interface ExportFormat {
   /** The fields in which a document holds its list of messages, if the document is not itself the list. */
   lists?: string[];
-  /** Returns undefined if the record is not in this format. */
-  read(record: Fields): RawMessage | undefined;
+  /** Returns undefined if the record is not in this format. `queue` is the name that the user gave, if any. */
+  read(record: Fields, queue: string | undefined): RawMessage | undefined;
 }

@@ -1,3 +1,5 @@
+import { addFrameworkFacts } from "../frameworks";
+import { readOriginalRoutingKey, readRawException } from "../frameworks/spring-amqp";
 import { type Fields, type RawMessage, toCount, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
 import { toMessageTime, tryParseMillis } from "./time";
@@ -30,7 +32,7 @@ const findDecisiveDeath = (deaths: Fields[]): Fields | undefined =>
  */
 export function readRoutingKeys(headers: Fields): string[] | undefined {
   const keys = [
-    findDecisiveDeath(readDeaths(headers))?.["routing-keys"] ?? headers["x-original-routingKey"] ?? [],
+    findDecisiveDeath(readDeaths(headers))?.["routing-keys"] ?? readOriginalRoutingKey(headers) ?? [],
   ].flat();
   return keys.length > 0 ? keys.map(String) : undefined;
 }
@@ -47,12 +49,12 @@ export function readRabbitMqMessage({
   const deaths = readDeaths(headers);
   const death = findDecisiveDeath(deaths);
   const times = deaths.flatMap(({ time }) => readTimestamp(time) ?? []);
-  const reason = toText(headers["x-exception-message"] ?? headers["x-exception-stacktrace"]);
-  return {
+  const counts = deaths.map(({ queue, reason, count }) => [queue, reason, count]);
+  const message: RawMessage = {
     format: "rabbitmq",
-    stamp: [deaths.map(({ queue, reason: why, count }) => [queue, why, count]), reason, toText(headers.traceparent)],
+    stamp: [counts, readRawException(headers), toText(headers.traceparent)],
     guess: toText(exchange) ?? toText(routingKey),
-    origin: toText(death?.queue ?? headers["x-first-death-queue"] ?? headers["x-original-routingKey"]),
+    origin: toText(death?.queue ?? headers["x-first-death-queue"]),
     id: toText(id),
     body,
     size,
@@ -60,10 +62,10 @@ export function readRabbitMqMessage({
     time: times.length
       ? toMessageTime("death", Math.max(...times))
       : toMessageTime("sending", readTimestamp(timestamp)),
-    reason,
     brokerReason: toText(death?.reason ?? headers["x-first-death-reason"]),
     attempts: death?.reason === "rejected" ? toCount(death.count) : undefined,
   };
+  return addFrameworkFacts(message, { route: { exchange: toText(exchange), key: toText(routingKey) } });
 }
 
 /** The management API's answer to a get request. rabbitmqadmin prints the same format. */

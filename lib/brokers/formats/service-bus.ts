@@ -1,4 +1,14 @@
-import { createFieldFinder, type Fields, type RawMessage, toBody, toCount, toFields, toText } from "../message";
+import { addFrameworkFacts } from "../frameworks";
+import {
+  createFieldFinder,
+  type Fields,
+  type RawMessage,
+  readJsonBuffer,
+  toBody,
+  toCount,
+  toFields,
+  toText,
+} from "../message";
 import type { ExportFormat } from "./format";
 import { parseMillis, toMessageTime } from "./time";
 
@@ -22,9 +32,8 @@ export function readServiceBusMessage(record: Fields): RawMessage {
   const deadLetterReason = readField("deadletterreason");
   const byBroker = BROKER_REASON.test(deadLetterReason ?? "");
   const body = field("body");
-  const { type, data } = toFields(body);
   const [session, sequenceNumber] = [toText(field("sessionid")), readSequenceNumber(field("sequencenumber"))];
-  return {
+  return addFrameworkFacts({
     format: "service-bus",
     stamp: [sequenceNumber],
     order: session === undefined ? undefined : { key: session, position: sequenceNumber },
@@ -32,7 +41,7 @@ export function readServiceBusMessage(record: Fields): RawMessage {
     guess: "Service Bus",
     origin: readField("deadlettersource"),
     id: toText(field("messageid")),
-    body: type === "Buffer" && Array.isArray(data) ? Buffer.from(data) : toBody(body),
+    body: readJsonBuffer(body) ?? toBody(body),
     headers,
     time: toMessageTime("sending", parseMillis(field("enqueuedtimeutc", "enqueuedtime"))),
     reason: byBroker
@@ -40,7 +49,7 @@ export function readServiceBusMessage(record: Fields): RawMessage {
       : [deadLetterReason, readField("deadlettererrordescription")].filter(Boolean).join(": ") || undefined,
     brokerReason: byBroker ? deadLetterReason : undefined,
     attempts: deadLetterReason === "MaxDeliveryCountExceeded" ? toCount(Number(field("deliverycount")) - 1) : undefined,
-  };
+  });
 }
 
 const DISTINCTIVE_FIELD = /^(?:dead_?letter_?reason|enqueued_?time(?:_?utc)?)$/i;

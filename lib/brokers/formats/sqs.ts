@@ -1,3 +1,4 @@
+import { addFrameworkFacts } from "../frameworks";
 import { createFieldFinder, type Fields, type RawMessage, toBody, toFields, toText } from "../message";
 import type { ExportFormat } from "./format";
 import { toMessageTime, tryParseMillis } from "./time";
@@ -18,7 +19,7 @@ export function readSqsMessage(record: Fields): RawMessage {
   };
   const source = readQueueName(system.DeadLetterQueueSourceArn);
   const group = toText(system.MessageGroupId);
-  return {
+  return addFrameworkFacts({
     format: "sqs",
     order: group === undefined ? undefined : { key: group, position: toText(system.SequenceNumber) },
     stamp: [],
@@ -29,10 +30,8 @@ export function readSqsMessage(record: Fields): RawMessage {
     body: toBody(field("body")),
     headers,
     time: toMessageTime("sending", tryParseMillis(system.SentTimestamp)),
-    // SQS records no reason, but Lambda writes this attribute. The receive count is not used, because every read adds
-    // to it.
-    reason: toText(createFieldFinder(headers)("errormessage")),
-  };
+    // SQS records no reason. The receive count is not used, because every read adds to it.
+  });
 }
 
 export const sqs: ExportFormat = {

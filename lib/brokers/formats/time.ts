@@ -9,13 +9,29 @@ const NUMERIC_DATE =
 const NAMED_MONTH = /\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b/i;
 const ZONE = /(?:Z|UTC|GMT|[ECMP][SD]T|\s[+-]\d\d:?\d\d)\b/;
 
-function parseNumericDate(parts: string[], text: string): number | undefined {
+/** Which part comes first in a date such as 06/07/2026. */
+export type DateOrder = "day" | "month";
+
+/** Returns the order that a date proves by itself, "either" if it needs to be told, and undefined if it has no order. */
+export function findDateOrder(text: string): DateOrder | "either" | undefined {
+  const [, first = "", separator, second] = NUMERIC_DATE.exec(text) ?? [];
+  if (first === "" || first.length === 4) return undefined;
+  if (Number(first) > 12) return "day";
+  if (Number(second) > 12) return "month";
+  return separator === "." ? undefined : "either";
+}
+
+function parseNumericDate(parts: string[], text: string, fileOrder?: DateOrder): number | undefined {
   const [, first = "", separator, second = "", third = "", hours = "0", rest = ":00", half, zone = "Z"] = parts;
+  const own = findDateOrder(text);
+  const order = own === "either" ? fileOrder : (own ?? "day");
   const yearFirst = first.length === 4;
-  const dayFirst = separator === "." || Number(first) > 12;
-  if (!yearFirst && (third.length < 4 || (!dayFirst && Number(second) <= 12 && Number(first) !== Number(second))))
+  // With a year of two digits, only the American order is certain. 28/11/26 could be a day in 2028.
+  const hasYear = third.length === 4 || (third.length === 2 && order === "month" && separator === "/");
+  if (!yearFirst && !(hasYear && (order || Number(first) === Number(second))))
     throw new BadMessageError(`the time "${text}" is ambiguous: write it with the year first, as 2026-03-01 14:00`);
-  const date = yearFirst ? [first, second, third] : dayFirst ? [third, second, first] : [third, first, second];
+  const year = third.padStart(4, "20");
+  const date = yearFirst ? [first, second, third] : order === "day" ? [year, second, first] : [year, first, second];
   const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : hours;
   const two = (part: string | number): string => String(part).padStart(2, "0");
   const offset = /^[+-]/.test(zone) ? zone.padEnd(5, "0") : "Z";
@@ -23,7 +39,7 @@ function parseNumericDate(parts: string[], text: string): number | undefined {
   return micros && micros / 1000;
 }
 
-function parseTime(text: string): number | undefined {
+function parseTime(text: string, order?: DateOrder): number | undefined {
   if (/^\d{9,}(?:\.\d+)?$/.test(text)) {
     // The number is seconds, milliseconds, microseconds or nanoseconds. Only one of those units gives a time near the
     // present.
@@ -32,15 +48,15 @@ function parseTime(text: string): number | undefined {
     return time;
   }
   const parts = NUMERIC_DATE.exec(text);
-  if (parts) return parseNumericDate(parts, text);
+  if (parts) return parseNumericDate(parts, text, order);
   return NAMED_MONTH.test(text) && /\d{4}/.test(text) ? Date.parse(ZONE.test(text) ? text : `${text} UTC`) : undefined;
 }
 
 /** Returns epoch milliseconds, or undefined if there is no value. A time with no zone is taken to be UTC. */
-export function parseMillis(value: unknown): number | undefined {
+export function parseMillis(value: unknown, order?: DateOrder): number | undefined {
   const text = (value instanceof Date ? value.toISOString() : String(value ?? "")).trim();
   if (text === "" || text === "0") return undefined;
-  const time = parseTime(text);
+  const time = parseTime(text, order);
   if (time && time > 0 && time < LATEST) return Math.floor(time);
   // Show the value only if it looks like a time, because anything else may be private.
   const shown = /^[\d\s:./TZ+-]{1,12}$/.test(text) ? ` "${text}"` : "";

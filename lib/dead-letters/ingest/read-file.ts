@@ -1,5 +1,8 @@
 import { LISTS, readMessage } from "../../brokers/formats";
-import { detectCsvLayout, readCsvRows } from "../../brokers/formats/csv";
+import { readCsv } from "../../brokers/formats/csv";
+import { detectCsvLayout } from "../../brokers/formats/csv-columns";
+import { isKafkaConsoleOutput, readKafkaConsole } from "../../brokers/formats/kafka-console";
+import type { TextRecord } from "../../brokers/formats/lines";
 import { BadMessageError, type RawMessage } from "../../brokers/message";
 import type { FileItem, OtherRecords } from "../../spans/files/read";
 import { type MaskedMessage, type MaskingOptions, maskMessage } from "./masked-message";
@@ -18,18 +21,18 @@ export function createDeadLetterRecordReader(options: MaskingOptions): OtherReco
       throw error;
     }
   }
+  async function* toFileItems(batches: AsyncIterable<TextRecord[]>): AsyncIterable<FileItem<MaskedMessage>> {
+    for await (const records of batches)
+      for (const [line, read] of records) yield toFileItem(line, read) as FileItem<MaskedMessage>;
+  }
+  const { queue } = options;
   return {
     lists: LISTS,
-    readJson: (record, place) => toFileItem(place, () => readMessage(record)),
+    readJson: (record, place) => toFileItem(place, () => readMessage(record, queue)),
     readText(head, chunks) {
-      const layout = detectCsvLayout(head);
-      return (
-        layout &&
-        (async function* () {
-          for await (const [line, read] of readCsvRows(chunks, layout))
-            yield toFileItem(line, read) as FileItem<MaskedMessage>;
-        })()
-      );
+      if (isKafkaConsoleOutput(head)) return toFileItems(readKafkaConsole(chunks, queue));
+      const layout = detectCsvLayout(head, queue !== undefined);
+      return layout && toFileItems(readCsv(chunks, layout, queue));
     },
   };
 }

@@ -1,15 +1,18 @@
 import { findTraits } from "../../brokers";
 import { groupBy } from "../../collections";
-import type {
-  DeadLetter,
-  DeadLetterChange,
-  DeadLetterPlace,
-  DeadLetterWriter,
-  DescribedMessage,
+import {
+  type DeadLetter,
+  type DeadLetterChange,
+  type DeadLetterPlace,
+  type DeadLetterWriter,
+  type DescribedMessage,
+  isOpen,
 } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
 import { type Judgement, judgeDeadLetters, putNewCauses, toStoredJudgement } from "../verdicts/judge";
-import type { MaskedMessage } from "./masked-message";
+import { countLacking, nothingLacking } from "./lacking";
+import type { MaskedMessage, ReadMessage } from "./masked-message";
+import { findNewFacts, hasBetterContent, isSameDeath } from "./new-facts";
 import { closeSuperseded } from "./superseded";
 
 const READS_BROKER: DeadLetterPlace[] = ["broker", "taking"];
@@ -20,6 +23,10 @@ function mayBeWithBroker({ place, format }: DeadLetter): boolean {
   // message.
   return place !== "span" && !(findTraits({ format }).hasNoIdentity && (place === "custody" || place === "replayed"));
 }
+
+// A replayed message that dies again may differ from its first death only in the header that Goodput added.
+const isSameSource = (known: DeadLetter, { replayOf, queue, queueGuessed }: DescribedMessage): boolean =>
+  known.replayOf === replayOf && (known.queue === queue || known.queueGuessed || queueGuessed);
 
 // `described` is turned into the dead letter in place, because copying an object of this size costs more than storing
 // it.
@@ -40,6 +47,7 @@ const newLetter = (id: number, described: DescribedMessage, judgement: Judgement
  */
 export class Reconciler {
   added = 0;
+  readonly lacking = nothingLacking();
   readonly seen = new Set<number>();
 
   constructor(
@@ -54,50 +62,82 @@ export class Reconciler {
     alongside?: (writer: DeadLetterWriter, letters: DeadLetter[]) => Promise<void>,
   ): Promise<DeadLetter[]> {
     const { deadLetters } = this.app.store;
-    const expected = await this.#findMatches(deadLetters, maskedMessages);
-    const unchanged = expected.every(
-      (known, at) => known && !this.#withNewLocation(known, maskedMessages[at] as MaskedMessage),
-    );
-    const fresh = maskedMessages.filter((_, at) => !expected[at]);
-    const judgements = await judgeDeadLetters(
-      this.app,
-      fresh.map(({ described }) => described),
-      now,
-    );
-    const judged = new Map(fresh.map((maskedMessage, at) => [maskedMessage, judgements[at] as Judgement]));
-
-    const letters =
-      unchanged && !alongside
-        ? (expected as DeadLetter[])
-        : await deadLetters.write(async (writer) => {
-            const stored = await this.#store(writer, maskedMessages, judged, now);
-            await alongside?.(writer, stored);
-            return stored;
-          });
+    let letters: DeadLetter[] | undefined;
+    // Judging is too slow to do inside the write. If another writer changes a match meanwhile, start again.
+    while (!letters) {
+      const expected = await this.#findMatches(deadLetters, maskedMessages);
+      const judged = await this.#judge(maskedMessages, expected, now);
+      const hasMoved = (known: DeadLetter | undefined, at: number): boolean =>
+        this.#withNewLocation(known as DeadLetter, maskedMessages[at] as MaskedMessage) !== undefined;
+      if (judged.size === 0 && !alongside && !expected.some(hasMoved)) letters = expected as DeadLetter[];
+      else
+        letters = await deadLetters.write(async (writer) => {
+          const stored = await this.#store(writer, maskedMessages, judged, now);
+          if (stored) await alongside?.(writer, stored);
+          return stored;
+        });
+    }
     for (const { id } of letters) this.seen.add(id);
+    for (const { described } of maskedMessages) countLacking(this.lacking, described);
     return letters;
+  }
+
+  /** Judges the messages that are new, and those that add facts to their dead letters. */
+  async #judge(
+    maskedMessages: MaskedMessage[],
+    matches: (DeadLetter | undefined)[],
+    now: number,
+  ): Promise<Map<MaskedMessage, Judgement>> {
+    const subjects = new Map<MaskedMessage, DescribedMessage>();
+    for (const [at, maskedMessage] of maskedMessages.entries()) {
+      const known = matches[at];
+      const facts = known && this.#findNewFacts(known, maskedMessage.described);
+      if (!known || facts) subjects.set(maskedMessage, known ? { ...known, ...facts } : maskedMessage.described);
+    }
+    const judgements = await judgeDeadLetters(this.app, [...subjects.values()], now);
+    return new Map(Array.from(subjects.keys(), (maskedMessage, at) => [maskedMessage, judgements[at] as Judgement]));
+  }
+
+  #findNewFacts(known: DeadLetter, message: ReadMessage): Partial<DeadLetter> | undefined {
+    const facts = findNewFacts(known, message);
+    // A message without a time that has come back to the queue may have died again, after its cause was marked fixed.
+    const isBack = known.place === "gone" && READS_BROKER.includes(this.place);
+    return isBack && known.timeOf === "sighting" ? { deadAt: message.deadAt, ...facts } : facts;
   }
 
   async #findMatches(
     reader: Pick<DeadLetterWriter, "find">,
     maskedMessages: MaskedMessage[],
   ): Promise<(DeadLetter | undefined)[]> {
-    const all = await reader.find(
-      "fingerprint",
-      maskedMessages.map(({ described }) => described.fingerprint),
-    );
-    const free = all.filter(
-      (known) => !this.seen.has(known.id) && (!READS_BROKER.includes(this.place) || mayBeWithBroker(known)),
-    );
-    const waiting = groupBy(free, ({ fingerprint }) => fingerprint);
-    return maskedMessages.map(({ described: { fingerprint, queue, queueGuessed, replayOf } }) => {
-      const own = waiting.get(fingerprint) ?? [];
-      // A replayed message that dies again may differ from its first death only in the header that Goodput added.
-      const at = own.findIndex(
-        (known) => known.replayOf === replayOf && (known.queue === queue || known.queueGuessed || queueGuessed),
-      );
-      return at < 0 ? undefined : own.splice(at, 1)[0];
-    });
+    const matches: (DeadLetter | undefined)[] = maskedMessages.map(() => undefined);
+    const taken = new Set<number>();
+    const isFree = (known: DeadLetter): boolean =>
+      !this.seen.has(known.id) &&
+      !taken.has(known.id) &&
+      (!READS_BROKER.includes(this.place) || mayBeWithBroker(known));
+    // Every message's own fingerprint comes before any alias.
+    for (const byAlias of [false, true]) {
+      const listKeys = ({ described }: MaskedMessage, at: number): string[] =>
+        matches[at] ? [] : byAlias ? described.reading.aliases : [described.fingerprint];
+      const keys = maskedMessages.flatMap(listKeys);
+      const found = keys.length > 0 ? await reader.find("fingerprint", keys) : [];
+      const waiting = groupBy(found.filter(isFree), ({ fingerprint }) => fingerprint);
+      for (const [at, maskedMessage] of waiting.size > 0 ? maskedMessages.entries() : []) {
+        const { described } = maskedMessage;
+        for (const key of listKeys(maskedMessage, at)) {
+          const own = waiting.get(key) ?? [];
+          const index = own.findIndex(
+            (known) => isSameSource(known, described) && (!byAlias || isSameDeath(known, described)),
+          );
+          if (index < 0) continue;
+          const known = own.splice(index, 1)[0] as DeadLetter;
+          matches[at] = known;
+          taken.add(known.id);
+          break;
+        }
+      }
+    }
+    return matches;
   }
 
   /**
@@ -115,23 +155,36 @@ export class Reconciler {
     return { ...known, place, ...(named && { queue, queueGuessed: false }), body, origin: known.origin ?? origin };
   }
 
+  /** Returns the dead letter with all that the message adds to it, or undefined if the message adds nothing. */
+  #update(known: DeadLetter, maskedMessage: MaskedMessage, judgement: Judgement | undefined): DeadLetter | undefined {
+    const moved = this.#withNewLocation(known, maskedMessage);
+    const facts = judgement && this.#findNewFacts(known, maskedMessage.described);
+    if (!facts) return moved;
+    // A closed dead letter keeps the verdict on which it was closed.
+    const verdict = isOpen(known.status) ? judgement.verdict : known.verdict;
+    return { ...(moved ?? known), ...facts, ...toStoredJudgement(judgement), verdict };
+  }
+
+  /** Returns undefined, and writes nothing, if a message that had a match when it was judged has none now. */
   async #store(
     writer: DeadLetterWriter,
     maskedMessages: MaskedMessage[],
     judged: Map<MaskedMessage, Judgement>,
     now: number,
-  ): Promise<DeadLetter[]> {
+  ): Promise<DeadLetter[] | undefined> {
     const matches = await this.#findMatches(writer, maskedMessages);
+    if (maskedMessages.some((maskedMessage, at) => !matches[at] && !judged.has(maskedMessage))) return undefined;
     const changes: DeadLetterChange[] = [];
     const contents: Parameters<typeof writer.putContents>[0] = [];
     let id = await writer.lastId();
     const letters = maskedMessages.map((maskedMessage, at): DeadLetter => {
-      const before = matches[at];
+      const { described, content } = maskedMessage;
+      const [before, judgement] = [matches[at], judged.get(maskedMessage)];
       const after = before
-        ? this.#withNewLocation(before, maskedMessage)
-        : newLetter(++id, maskedMessage.described, judged.get(maskedMessage) as Judgement, this.place);
+        ? this.#update(before, maskedMessage, judgement)
+        : newLetter(++id, described, judgement as Judgement, this.place);
       if (after) changes.push({ before, after });
-      if (!before) contents.push([id, maskedMessage.content]);
+      if (after && (!before || (judgement && hasBetterContent(before, described)))) contents.push([after.id, content]);
       return after ?? (before as DeadLetter);
     });
     await putNewCauses(writer, [...judged.values()]);
@@ -145,7 +198,7 @@ export class Reconciler {
       letters.filter((letter, at) => isNew(letter, matches[at])),
       now,
     );
-    this.added += contents.length;
+    this.added += changes.filter(({ before }) => !before).length;
     return letters;
   }
 }

@@ -7,6 +7,7 @@ export const nothingImported = (problems: Imported["problems"] = []): Imported =
   window: null,
   deadLetters: 0,
   newDeadLetters: 0,
+  lacking: { reason: 0, origin: 0, time: 0, id: 0, payload: 0 },
   skipped: problems.length,
   problems,
 });
@@ -19,6 +20,21 @@ export function describeImports(all: Imported[]): string {
   const dead = plural(deadLetterCount, "dead letter") + (added < deadLetterCount ? ` (${formatCount(added)} new)` : "");
   return deadLetterCount === 0 ? plural(spans, "span") : spans === 0 ? dead : `${plural(spans, "span")} and ${dead}`;
 }
+
+const FACTS: Record<keyof Imported["lacking"], string> = {
+  reason: "no reason for the failure",
+  origin: "no source queue",
+  time: "no time, so the time of death is unknown",
+  id: "no message id",
+  payload: "no payload that can be shown, because it is empty or is not UTF-8 text",
+};
+
+/** Returns a sentence for each fact that some of the imported dead letters lack. */
+export const describeLacking = (all: Imported[]): string[] =>
+  Object.entries(FACTS).flatMap(([name, words]) => {
+    const count = sum(all.map(({ lacking }) => lacking[name as keyof typeof FACTS]));
+    return count === 0 ? [] : `${plural(count, "dead letter")} ${count === 1 ? "has" : "have"} ${words}.`;
+  });
 
 /** Returns the page that shows what the imported files held: their dead letters, or the time that their spans cover. */
 export function pageAfterImport(all: Imported[]): string | undefined {

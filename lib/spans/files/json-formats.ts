@@ -30,8 +30,9 @@ function objectReader(
   close: Container["close"],
 ): Container {
   const take: Container["take"] = (key, bytes, line) => {
-    // kcat writes a record's headers as a list of raw bytes, which need not be UTF-8.
-    const text = bytes.toString(key === "headers" && bytes[0] === 0x5b ? "latin1" : "utf8");
+    // kcat writes a record's headers as a list of strings whose bytes are raw, and need not be UTF-8.
+    const isRaw = key === "headers" && /^\[\s*"/.test(bytes.toString("latin1", 0, 64));
+    const text = bytes.toString(isRaw ? "latin1" : "utf8");
     const keepsText = (text[0] === "{" || text[0] === "[") && CLICKHOUSE_ATTRIBUTES.test(key);
     into[key] = keepsText ? text : tryRead(sink, line, undefined, () => parseJson(text));
   };

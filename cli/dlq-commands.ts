@@ -14,7 +14,7 @@ const addFilterOptions = (command: Command): Command =>
     .option("--queue <name>", "only this dead-letter queue")
     .option("--cause <id>", "only this cause, by the id that the summary shows")
     .addOption(new Option("--verdict <verdict>", "only this verdict").choices(VERDICTS))
-    .addOption(new Option("--status <status>", "closed ones too, or only some open ones").choices(STATUSES))
+    .addOption(new Option("--status <status>", "closed ones too, or only some open ones").choices([...STATUSES, "any"]))
     .addOption(new Option("--place <place>", "by where the original is").choices(PLACES))
     .option("--owner <name>", "only this person's")
     .option("--replay <id>", "only those that this replay sent and has not seen done")
@@ -55,10 +55,16 @@ export function addDlqCommands(dlq: Command): void {
     .option("--limit <count>", "how many")
     .option("--cursor <next>", "go on from an earlier page");
   command("show", "one dead letter, with the evidence for its verdict").argument("<id>");
-  command("trail", "who did what, newest first").option("--limit <count>", "how many");
+  command("trail", "who did what, newest first, or the messages of one entry")
+    .argument("[entry]")
+    .option("--queue <name>", "only this dead-letter queue")
+    .option("--by <name>", "only this person's actions")
+    .option("--limit <count>", "how many")
+    .option("--cursor <next>", "go on from an earlier page");
   addFilterOptions(command("export", "write the audit to standard output"))
     .addOption(option("--format <format>", "what to write").choices(["csv", "markdown"]).default("csv"))
-    .addOption(option("--part <part>", "which table, for CSV").choices(["messages", "trail"]).default("messages"));
+    .addOption(option("--part <part>", "which table, for CSV").choices(["messages", "trail"]).default("messages"))
+    .option("--by <name>", "in the trail, only this person's actions");
 
   const actions = {
     claim: "take on those that nobody has",
@@ -85,7 +91,11 @@ export function addDlqCommands(dlq: Command): void {
   addActorOptions(addChoiceOptions(command("plan", "freeze a replay of the safe ones; nothing is sent yet")))
     .option("--override <reason>", "include those that are not safe")
     .option("--unwatched", "with --override: do not wait for the ledger to see them");
-  command("replays", "the latest replays, or one in full").argument("[replay]");
+  command("replays", "all replays, newest first, or one in full")
+    .argument("[replay]")
+    .option("--queue <name>", "only this dead-letter queue")
+    .option("--limit <count>", "how many")
+    .option("--cursor <next>", "go on from an earlier page");
   command("dry-run", "what a replay would send and skip now").argument("<replay>");
   for (const name of ["start", "resume"])
     addActorOptions(command(name, `${name} a replay`, "control"))

@@ -10,7 +10,7 @@ import { FILTER } from "../lib/requests/dead-letters";
 import { openToChange, openToRead, type StoreFlags } from "./destination";
 import type { Destination } from "./destination-interface";
 import { dryRunText, replayText } from "./dlq-replay-text";
-import { detailText, listText, replaysText, summaryText, trailText } from "./dlq-text";
+import { detailText, listText, replaysText, summaryText, trailEntryText, trailText } from "./dlq-text";
 
 export interface Flags extends StoreFlags, Record<string, unknown> {
   json?: boolean;
@@ -25,6 +25,11 @@ type Handler = (destination: Destination, flags: Flags) => Promise<[answer: unkn
 
 const readFilter = (flags: Flags): object =>
   Object.fromEntries(Object.entries(flags).filter(([name]) => name in FILTER.shape));
+/** Someone who looks a message up by its id wants to see it, whether or not it is still open. */
+const readViewFilter = (flags: Flags): object => ({
+  ...(flags.messageId !== undefined && { status: "any" }),
+  ...readFilter(flags),
+});
 const readActorAndNote = ({ actor, note }: Flags): object => ({ actor, note });
 const withText = <T>(answer: T, words: (answer: T) => string): [T, string] => [answer, words(answer)];
 
@@ -43,12 +48,16 @@ async function requireServer({ hasScheduler }: Destination): Promise<void> {
 export const HANDLERS = {
   summary: async ({ ask }, { queue }) => withText(await ask("summary", { queue }), summaryText),
   list: async ({ ask }, flags) =>
-    withText(await ask("list", { ...readFilter(flags), limit: flags.limit, cursor: flags.cursor }), listText),
+    withText(await ask("list", { ...readViewFilter(flags), limit: flags.limit, cursor: flags.cursor }), listText),
   show: async ({ ask }, { args: [id] }) => withText(await ask("show", { id }), detailText),
-  trail: async ({ ask }, { limit }) => withText(await ask("trail", { limit }), ({ trail }) => trailText(trail)),
+  trail: async ({ ask }, { args: [id], queue, by, limit, cursor }) =>
+    id
+      ? withText(await ask("trailEntry", { id, queue, limit, cursor }), trailEntryText)
+      : withText(await ask("trail", { queue, actor: by, limit, before: cursor }), trailText),
 
   async export({ ask }, flags) {
-    const { chunks } = await ask("export", { ...readFilter(flags), format: flags.format, part: flags.part });
+    const { format, part, by } = flags;
+    const { chunks } = await ask("export", { ...readViewFilter(flags), format, part, actor: by });
     await pipeline(chunks, process.stdout, { end: false });
     return undefined;
   },
@@ -93,8 +102,10 @@ export const HANDLERS = {
       replayText,
     ),
 
-  replays: async ({ ask }, { args: [id] }) =>
-    id ? withText(await ask("replay", { id }), replayText) : withText(await ask("replays", {}), replaysText),
+  replays: async ({ ask }, { args: [id], queue, limit, cursor }) =>
+    id
+      ? withText(await ask("replay", { id }), replayText)
+      : withText(await ask("replays", { queue, limit, before: cursor }), replaysText),
   "dry-run": async ({ ask }, { args: [id] }) => withText(await ask("dryRun", { id }), dryRunText),
 
   async control(destination, flags) {

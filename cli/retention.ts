@@ -1,3 +1,4 @@
+import { deadLetterRetentionSentence } from "../lib/dead-letters/audit/words";
 import { formatBytes, formatDuration, plural } from "../lib/format";
 import { openToChange, openToRead, type StoreFlags } from "./destination";
 
@@ -7,6 +8,7 @@ export async function retentionCommand(flags: StoreFlags & { json?: boolean }): 
   const { usedBytes, limitBytes, spansMs, totalsMs, pins, full, held } = storage;
   const lines = [
     `Spans are kept for ${formatDuration(spansMs)}, and totals for ${formatDuration(totalsMs)} after that.`,
+    deadLetterRetentionSentence(storage),
     `The store holds ${formatBytes(usedBytes)} of the ${formatBytes(limitBytes)} that it may, with ${plural(pins.length, "pinned window")}.`,
     full && `Spans are being refused: ${full}.`,
     held &&

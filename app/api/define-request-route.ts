@@ -17,10 +17,10 @@ export function defineRequestRoute<Name extends RequestName>(
   return (request, { params }) =>
     defineRoute(async ({ store, rules, config, parameters, person, now }) => {
       const sent = request.method === "POST" ? await request.json().catch(() => null) : dropBlankParameters(parameters);
+      // In a GET, `actor` is a filter and not the person who asks.
+      const isSigned = request.method === "POST" && "actor" in REQUESTS[name].schema.shape;
       const input =
-        sent?.constructor === Object
-          ? { ...sent, ...(await params), ...("actor" in REQUESTS[name].schema.shape && signedBy(person)) }
-          : sent;
+        sent?.constructor === Object ? { ...sent, ...(await params), ...(isSigned && signedBy(person)) } : sent;
       try {
         return respond((await REQUESTS[name].answer({ store, rules, config }, input, now)) as AnswerTo<Name>);
       } catch (error) {

@@ -12,6 +12,8 @@ const REPLAYS_SHOWN = 3;
 
 export default definePage(async ({ parameters, now, ...app }) => {
   const filter = parseParameters(FILTER, parameters);
+  // Someone who looks a message up by its id wants to see it, whether or not it is still open.
+  if (filter.messageId !== undefined) filter.status ??= "any";
   const summary = await queryDeadLetterSummary(app, filter.queue, now);
   const replays = await app.store.deadLetters.replays({ queue: filter.queue }, 100);
   return (

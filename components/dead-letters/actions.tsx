@@ -2,17 +2,19 @@
 
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
+import type { DeadLetterItem } from "@/lib/dead-letters/audit/list";
 import type { DeadLetterAction, DeadLetterChoice } from "@/lib/dead-letters/audit/ownership";
 import type { ReplayDetail } from "@/lib/dead-letters/replay/plan";
 import { formatCount } from "@/lib/format";
+import { isOpen } from "@/lib/store/dead-letters/store";
 import { ConfirmButton, TextField } from "../view/confirm";
 
 interface ActionsProps {
   choice: DeadLetterChoice;
   /** Names the chosen dead letters, such as "12 dead letters". */
   what: string;
-  /** Whether the chosen dead letters are open. */
-  open: boolean;
+  /** The chosen dead letters, or some of them. They decide which actions are offered. */
+  items: Pick<DeadLetterItem, "status" | "removedAt">[];
   /** Why the chosen dead letters cannot be replayed, or null if they can. */
   noReplay: string | null;
   onDone?(): void;
@@ -67,11 +69,14 @@ function Plan({ choice, what, noReplay }: Pick<ActionsProps, "choice" | "what" |
 }
 
 /** The buttons for everything that can be done with some dead letters. */
-export function Actions({ choice, what, open, noReplay, onDone }: ActionsProps): ReactNode {
+export function Actions({ choice, what, items, noReplay, onDone }: ActionsProps): ReactNode {
   const [result, setResult] = useState("");
-  const names = open
-    ? (["claim", "assign", "release", "note", "resolve", "discard"] as const)
-    : (["reopen", "note"] as const);
+  const open = items.some(({ status }) => isOpen(status));
+  const canReopen = items.some(({ status, removedAt }) => !isOpen(status) && status !== "replaced" && !removedAt);
+  const names: DeadLetterAction["action"][] = open
+    ? ["claim", "assign", "release", "note", "resolve", "discard"]
+    : ["note"];
+  if (canReopen) names.unshift("reopen");
   return (
     <div className="flex flex-wrap items-center gap-1.5">
       {names.map((action) => (

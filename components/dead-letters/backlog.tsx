@@ -2,7 +2,7 @@
 
 import { useRouter } from "next/navigation";
 import type { ComponentProps, ReactNode } from "react";
-import { backlogSentence } from "@/lib/dead-letters/audit/words";
+import { backlogSentence, undatedSentence } from "@/lib/dead-letters/audit/words";
 import { replayedSentence } from "@/lib/dead-letters/replay/words";
 import { formatCount, formatDuration, plural } from "@/lib/format";
 import { type Replay, VERDICTS } from "@/lib/store/dead-letters/store";
@@ -15,29 +15,8 @@ import { Causes } from "./causes";
 import { FilterLink } from "./filter-link";
 import { Messages } from "./messages";
 import { Queues, SourceNotice } from "./queues";
+import { ReplayItems } from "./replays";
 import { VerdictLabel, VerdictStack } from "./verdict";
-
-function Replays({ replays }: { replays: Replay[] }): ReactNode {
-  return (
-    <section aria-label="Replays">
-      <h2>Replays</h2>
-      <ul className="mt-1">
-        {replays.map(({ id, queue, state, why, actor, plannedAt }) => (
-          <li key={id} className="break-words border-t py-1.5">
-            <ViewLink to={`/dead-letters/replays/${id}`} className="link">
-              Replay {id}
-            </ViewLink>{" "}
-            of {queue}:{" "}
-            <strong className={state === "stopped" ? "font-medium text-harm" : "font-medium"}>{state}</strong>. {why}{" "}
-            <span className="text-muted">
-              Planned by {actor}, <Time at={plannedAt} dated />.
-            </span>
-          </li>
-        ))}
-      </ul>
-    </section>
-  );
-}
 
 export function BacklogPage({ replays, ...props }: ComponentProps<typeof Messages> & { replays: Replay[] }): ReactNode {
   const { summary, filter, now } = props;
@@ -91,6 +70,14 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
             <button type="button" className="link" onClick={() => router.refresh()}>
               Refresh
             </button>
+            {" · "}
+            <ViewLink to="/dead-letters/trail" settings={{ queue: filter.queue }} className="link whitespace-nowrap">
+              Audit trail
+            </ViewLink>
+            {" · "}
+            <ViewLink to="/dead-letters/replays" settings={{ queue: filter.queue }} className="link whitespace-nowrap">
+              All replays
+            </ViewLink>
           </span>
         </p>
       </div>
@@ -123,8 +110,22 @@ export function BacklogPage({ replays, ...props }: ComponentProps<typeof Message
           </div>
         </section>
       )}
-      {queues.length > 0 && <Queues summary={summary} now={now} />}
-      {replays.length > 0 && <Replays replays={replays} />}
+      {queues.length > 0 && (
+        <div className="flex flex-col gap-1">
+          <Queues summary={summary} now={now} />
+          {summary.undated.depth > 0 && (
+            <p className="text-muted text-xs">
+              {undatedSentence(summary.undated.depth)} A wait is then counted from the first sighting.
+            </p>
+          )}
+        </div>
+      )}
+      {replays.length > 0 && (
+        <section aria-label="Replays">
+          <h2>Latest replays</h2>
+          <ReplayItems replays={replays} />
+        </section>
+      )}
       {depth > 0 && <Causes summary={summary} />}
       {upTo > 0 && <Messages {...props} />}
     </>

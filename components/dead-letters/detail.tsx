@@ -1,20 +1,22 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { DeadLetterDetail } from "@/lib/dead-letters/audit/list";
-import { PLACE_WORDS, QUESTIONS, VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
-import { formatDuration, plural } from "@/lib/format";
+import type { DeadLetterDetail, DeadLetterItem } from "@/lib/dead-letters/audit/list";
+import { PLACE_WORDS, QUESTIONS, recurrenceSentence, VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
+import { capitalise, formatDuration, plural } from "@/lib/format";
 import { type Content, isOpen } from "@/lib/store/dead-letters/store";
 import { FactList } from "../fact-list";
 import { OperationLink } from "../operations/table";
 import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
+import { WarningBanner } from "../warning-banner";
 import { Actions, MarkFixed } from "./actions";
 import { FilterLink } from "./filter-link";
 import { Tags } from "./table";
+import { MessageTrail } from "./trail";
 import { VerdictLabel } from "./verdict";
 
-const TIMES = { death: "Died", sending: "Sent, and died later", sighting: "First seen" };
+const TIMES = { death: "Died", sending: "Sent, and died later", sighting: "Died" };
 
 /** The label of each answer, and a text colour for an answer that stands in the way of a replay. */
 const ANSWERS: Record<DeadLetterDetail[(typeof QUESTIONS)[number][0]]["answer"], [string, string]> = {
@@ -72,24 +74,15 @@ function Message({ content: { payload, bytes, cut, headers, history } }: { conte
   );
 }
 
-function Trail({ audit }: Pick<DeadLetterDetail, "audit">): ReactNode {
+function Death({ item: { deadAt, firstSeenAt } }: { item: DeadLetterItem }): ReactNode {
+  if (deadAt !== null) return <Time at={deadAt} dated />;
   return (
-    <section aria-label="Audit trail" className="min-w-0">
-      <h2>Audit trail</h2>
-      <ul className="mt-2">
-        {audit.map(({ id, at, actor, action, about, note }) => (
-          <li key={id} className="break-words border-t py-1.5">
-            <span className="text-muted">
-              <Time at={at} dated />
-            </span>{" "}
-            {actor}: <strong className="font-medium">{action}</strong>
-            {about && ` (${about})`}
-            {note && `. ${note}`}
-          </li>
-        ))}
-      </ul>
-      {audit.length === 0 && <p className="border-t py-1.5 text-muted">Nobody has acted on it yet.</p>}
-    </section>
+    <>
+      unknown{" "}
+      <span className="font-normal text-muted">
+        (first seen <Time at={firstSeenAt as number} dated />)
+      </span>
+    </>
   );
 }
 
@@ -108,28 +101,37 @@ export function DeadLetterPage(detail: DeadLetterDetail): ReactNode {
         </h1>
         <p className="max-w-4xl whitespace-pre-wrap break-words text-base">{item.reason ?? item.cause}</p>
         {open && <p className="text-muted">{VERDICT_WORDS[item.verdict].advice}</p>}
+        {item.closedAt !== null && (
+          <p className="break-words text-muted">
+            {capitalise(item.status)} {item.closedBy && `by ${item.closedBy} `}at <Time at={item.closedAt} dated />.{" "}
+            {item.closedReason || "No reason given."}
+          </p>
+        )}
       </div>
-      <div className="grid grid-cols-1 gap-x-8 gap-y-4 md:grid-cols-3">
-        {QUESTIONS.map(([name, question]) => (
-          <section key={name} aria-label={question} className="min-w-0">
-            <h2 className="font-normal text-muted text-xs">{question}</h2>
-            <p className={`font-medium text-lg ${ANSWERS[detail[name].answer][1]}`}>
-              {ANSWERS[detail[name].answer][0]}
-            </p>
-            <p className="break-words">
-              {detail[name].evidence}{" "}
-              {name === "defect" && open && detail.defect.answer !== "transient" && (
-                <MarkFixed
-                  id={item.causeId}
-                  cause={item.cause}
-                  fixed={detail.defect.answer === "fixed"}
-                  className="link"
-                />
-              )}
-            </p>
-          </section>
-        ))}
-      </div>
+      {item.recurred && <WarningBanner>{recurrenceSentence(item.recurred)}</WarningBanner>}
+      {item.removedAt === null && (
+        <div className="grid grid-cols-1 gap-x-8 gap-y-4 md:grid-cols-3">
+          {QUESTIONS.map(([name, question]) => (
+            <section key={name} aria-label={question} className="min-w-0">
+              <h2 className="font-normal text-muted text-xs">{question}</h2>
+              <p className={`font-medium text-lg ${ANSWERS[detail[name].answer][1]}`}>
+                {ANSWERS[detail[name].answer][0]}
+              </p>
+              <p className="break-words">
+                {detail[name].evidence}{" "}
+                {name === "defect" && open && detail.defect.answer !== "transient" && (
+                  <MarkFixed
+                    id={item.causeId}
+                    cause={item.cause}
+                    fixed={detail.defect.answer === "fixed"}
+                    className="link"
+                  />
+                )}
+              </p>
+            </section>
+          ))}
+        </div>
+      )}
       <FactList
         facts={{
           Queue: <FilterLink settings={{ queue: item.queue }}>{item.queue}</FilterLink>,
@@ -142,8 +144,8 @@ export function DeadLetterPage(detail: DeadLetterDetail): ReactNode {
           ) : (
             "not known"
           ),
-          [TIMES[item.timeOf]]: <Time at={item.deadAt} dated />,
-          Original: PLACE_WORDS[item.place],
+          [TIMES[item.timeOf]]: <Death item={item} />,
+          Original: item.removedAt === null && PLACE_WORDS[item.place],
           Owner: item.owner ? <FilterLink settings={{ owner: item.owner }}>{item.owner}</FilterLink> : "nobody",
           Replay: item.replay && (
             <ViewLink to={`/dead-letters/replays/${item.replay.replay}`} className="link">
@@ -160,12 +162,22 @@ export function DeadLetterPage(detail: DeadLetterDetail): ReactNode {
       <Actions
         choice={{ ids: [item.id] }}
         what={`dead letter #${item.id}`}
-        open={open}
+        items={[item]}
         noReplay={item.replayable ? null : "Replay is off for this queue. The configuration turns it on."}
       />
       <div className="grid grid-cols-1 gap-x-10 gap-y-6 lg:grid-cols-[3fr_2fr]">
-        <Message content={content} />
-        <Trail audit={audit} />
+        {item.removedAt === null ? (
+          <Message content={content} />
+        ) : (
+          <section aria-label="Message" className="flex flex-col gap-2">
+            <h2>Message</h2>
+            <p className="text-muted">
+              Retention removed its payload, headers and evidence at <Time at={item.removedAt} dated />. It cannot be
+              reopened.
+            </p>
+          </section>
+        )}
+        <MessageTrail audit={audit} />
       </div>
     </>
   );

@@ -3,11 +3,11 @@
 import { X } from "lucide-react";
 import { useSearchParams } from "next/navigation";
 import { type FormEvent, type ReactNode, useState } from "react";
-import type { DeadLetterList } from "@/lib/dead-letters/audit/list";
+import type { DeadLetterItem, DeadLetterList } from "@/lib/dead-letters/audit/list";
 import type { DeadLetterSummary } from "@/lib/dead-letters/audit/summary";
 import { PLACE_WORDS, VERDICT_WORDS } from "@/lib/dead-letters/audit/words";
-import { plural } from "@/lib/format";
-import { type DeadLetterFilter, isOpen, STATUSES } from "@/lib/store/dead-letters/store";
+import { formatCount, plural } from "@/lib/format";
+import { type DeadLetterFilter, STATUSES } from "@/lib/store/dead-letters/store";
 import { Pager } from "../operations/pager";
 import { useClock } from "../view/clock";
 import { buildHref } from "../view/href";
@@ -76,8 +76,16 @@ export function Messages(props: MessagesProps): ReactNode {
   const { summary, list, filter, now } = props;
   const current = useSearchParams();
   const { settings, navigate } = useSettings();
-  const [selected, setSelected] = useState(new Set<number>());
-  const ticked = list.deadLetters.filter(({ id }) => selected.has(id));
+  // A tick stays while the reader turns the pages, and goes when the filter changes.
+  const filterKey = JSON.stringify(filter);
+  const [selection, setSelection] = useState({ filterKey, items: [] as DeadLetterItem[] });
+  if (selection.filterKey !== filterKey) setSelection({ filterKey, items: [] });
+  const ticked = selection.items;
+  const select = (ids: Set<number>): void => {
+    const known = new Map([...ticked, ...list.deadLetters].map((item) => [item.id, item]));
+    setSelection({ filterKey, items: Array.from(ids, (id) => known.get(id) as DeadLetterItem) });
+  };
+  const elsewhere = ticked.filter(({ id }) => !list.deadLetters.some((item) => item.id === id)).length;
   const count = ticked.length || countMatches(props, settings.cursor !== null);
   const what = count === undefined ? "all that match" : plural(count, "dead letter");
   const whole = !list.next && settings.cursor === null;
@@ -87,7 +95,7 @@ export function Messages(props: MessagesProps): ReactNode {
       : summary.queues.filter(({ depth }) => depth > 0).map(({ queue }) => queue);
   const find = (event: FormEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    navigate({ messageId: String(new FormData(event.currentTarget).get("messageId")).trim() || null });
+    navigate({ messageId: String(new FormData(event.currentTarget).get("messageId")).trim() || null, status: null });
   };
 
   return (
@@ -100,10 +108,11 @@ export function Messages(props: MessagesProps): ReactNode {
           value={filter.status ?? ""}
           onChange={({ target }) => navigate({ status: target.value || null })}
         >
-          <option value="">open</option>
+          {filter.messageId === undefined && <option value="">open</option>}
           {STATUSES.map((status) => (
             <option key={status}>{status}</option>
           ))}
+          <option value="any">open or closed</option>
         </select>
         <form onSubmit={find}>
           <input
@@ -123,7 +132,11 @@ export function Messages(props: MessagesProps): ReactNode {
             Markdown: { format: "markdown" },
             "Trail as CSV": { part: "trail" },
           }).map(([name, how]) => (
-            <a key={name} className="link" href={buildHref("/api/dead-letters/export", how, current, LIST_FILTERS)}>
+            <a
+              key={name}
+              className="link"
+              href={buildHref("/api/dead-letters/export", { ...how, status: filter.status }, current, LIST_FILTERS)}
+            >
               {name}
             </a>
           ))}
@@ -136,7 +149,7 @@ export function Messages(props: MessagesProps): ReactNode {
           <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
             <span className="text-muted">
               {ticked.length
-                ? `With the ${ticked.length} selected:`
+                ? `With the ${formatCount(ticked.length)} selected${elsewhere > 0 ? ` (${formatCount(elsewhere)} not on this page)` : ""}:`
                 : `With ${count === undefined || count === 1 ? what : `all ${what}`}:`}
             </span>
             <Actions
@@ -146,12 +159,21 @@ export function Messages(props: MessagesProps): ReactNode {
                   : { filter: { ...filter, upTo: summary.upTo } }
               }
               what={what}
-              open={isOpen(filter.status ?? "unclaimed")}
+              items={ticked.length ? ticked : list.deadLetters}
               noReplay={explainNoReplay(props, queues)}
-              onDone={() => setSelected(new Set())}
+              onDone={() => select(new Set())}
             />
+            {ticked.length > 0 && (
+              <button type="button" className="link" onClick={() => select(new Set())}>
+                Clear the selection
+              </button>
+            )}
           </div>
-          <DeadLetterTable items={list.deadLetters} now={now} selection={{ ids: selected, set: setSelected }} />
+          <DeadLetterTable
+            items={list.deadLetters}
+            now={now}
+            selection={{ ids: new Set(ticked.map(({ id }) => id)), set: select }}
+          />
         </>
       )}
       <Pager next={list.next} />

@@ -80,7 +80,7 @@ export function SourceNotice({ queue, source }: QueueRow): ReactNode {
 }
 
 export function Queues({
-  summary: { queues, dueBefore },
+  summary: { queues, dueBefore, undated: allUndated },
   now,
 }: {
   summary: DeadLetterSummary;
@@ -109,6 +109,7 @@ export function Queues({
               "In custody",
               "Oldest",
               ...AGES,
+              ...(allUndated.depth > 0 ? ["Age unknown"] : []),
               "Day’s inflow",
               "Outflow",
               "Unclaimed too long",
@@ -119,7 +120,7 @@ export function Queues({
           </tr>
         </thead>
         <tbody>
-          {queues.map(({ queue, depth, source, inCustody, oldestAt, ages, inflow, outflow, overdue }) => (
+          {queues.map(({ queue, depth, source, inCustody, oldestAt, ages, inflow, outflow, undated, overdue }) => (
             <tr key={queue}>
               <td>
                 <FilterLink
@@ -143,11 +144,21 @@ export function Queues({
                 )}
                 {count(inCustody)}
               </td>
-              <td>{formatDuration(oldestAt && Math.max(0, now - oldestAt))}</td>
+              <td>
+                {oldestAt === null && depth > 0 ? "unknown" : formatDuration(oldestAt && Math.max(0, now - oldestAt))}
+              </td>
               {ages.map((value, at) => (
                 <td key={AGES[at]}>{count(value)}</td>
               ))}
-              <td>{count(inflow)}</td>
+              {allUndated.depth > 0 && <td>{count(undated.depth)}</td>}
+              <td>
+                {count(inflow)}
+                {undated.inflow > 0 && (
+                  <span className="text-muted" title="First seen in that time. Their time of death is unknown.">
+                    , and {formatCount(undated.inflow)} undated
+                  </span>
+                )}
+              </td>
               <td>{count(outflow)}</td>
               <td>{late(overdue.unclaimed, { queue, status: "unclaimed", deadBefore: dueBefore.unclaimed })}</td>
               <td>{late(overdue.unresolved, { queue, deadBefore: dueBefore.unresolved })}</td>

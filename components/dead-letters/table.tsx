@@ -7,7 +7,9 @@ import { formatDuration, UNKNOWN } from "@/lib/format";
 import { isOpen } from "@/lib/store/dead-letters/store";
 import { HorizontalScroll } from "../horizontal-scroll";
 import { OperationLink } from "../operations/table";
+import { Time } from "../view/clock";
 import { ViewLink } from "../view/link";
+import { RecurrenceTag } from "./recurrence";
 import { VerdictLabel } from "./verdict";
 
 const SENT = { sending: "being sent", sent: "replayed", doubt: "send in doubt", copy: "copy replayed" };
@@ -20,7 +22,12 @@ function chooseReplayTag({ replay, status }: DeadLetterItem): string | null {
 
 export function Tags({ item }: { item: DeadLetterItem }): ReactNode {
   const { replay, place, status } = item;
-  const tags = [!isOpen(status) && status, chooseReplayTag(item), place === "gone" && "gone from the broker"];
+  const tags = [
+    !isOpen(status) && status,
+    item.removedAt !== null && "removed",
+    chooseReplayTag(item),
+    place === "gone" && "gone from the broker",
+  ];
   return tags.map(
     (tag) =>
       tag && (
@@ -31,6 +38,16 @@ export function Tags({ item }: { item: DeadLetterItem }): ReactNode {
   );
 }
 
+function Age({ item: { deadAt, firstSeenAt, timeOf }, now }: { item: DeadLetterItem; now: number }): ReactNode {
+  const since = formatDuration(Math.max(0, now - (deadAt ?? (firstSeenAt as number))));
+  if (deadAt !== null) return timeOf === "sending" ? `≤ ${since}` : since;
+  return (
+    <span className="text-muted" title={`The time of death is unknown. It was first seen ${since} ago.`}>
+      unknown
+    </span>
+  );
+}
+
 interface DeadLetterTableProps {
   items: DeadLetterItem[];
   now: number;
@@ -38,6 +55,7 @@ interface DeadLetterTableProps {
 }
 
 export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps): ReactNode {
+  const hasClosed = items.some(({ closedAt }) => closedAt !== null);
   const box = (label: string, ids: number[]): ReactNode => {
     const checked = ids.every((id) => selection?.ids.has(id));
     const others = [...(selection?.ids ?? [])].filter((id) => !ids.includes(id));
@@ -64,11 +82,13 @@ export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps)
                 )}
               </th>
             )}
-            {["Message", "Verdict", "Cause", "Operation", "Queue", "Owner"].map((name) => (
-              <th key={name} className="text">
-                {name}
-              </th>
-            ))}
+            {["Message", "Verdict", "Cause", ...(hasClosed ? ["Closed"] : []), "Operation", "Queue", "Owner"].map(
+              (name) => (
+                <th key={name} className="text">
+                  {name}
+                </th>
+              ),
+            )}
             <th>Age</th>
           </tr>
         </thead>
@@ -86,9 +106,25 @@ export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps)
                 <VerdictLabel verdict={item.verdict} />
                 <Tags item={item} />
               </td>
-              <td className="text max-w-sm truncate" title={item.reason ?? undefined}>
-                {item.reason ?? item.cause}
+              <td
+                className={clsx("text truncate", hasClosed ? "max-w-64" : "max-w-sm")}
+                title={item.reason ?? undefined}
+              >
+                <RecurrenceTag recurred={item.recurred} /> {item.reason ?? item.cause}
               </td>
+              {hasClosed && (
+                <td className="text max-w-xs truncate" title={item.closedReason || undefined}>
+                  {item.closedAt !== null && (
+                    <>
+                      <span className="text-muted">
+                        <Time at={item.closedAt} precision="minute" dated />
+                      </span>{" "}
+                      {item.closedBy}
+                      {item.closedReason && `: ${item.closedReason}`}
+                    </>
+                  )}
+                </td>
+              )}
               <td className="text max-w-52 truncate">
                 {item.operation ? (
                   <OperationLink operation={item.operation} />
@@ -99,8 +135,7 @@ export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps)
               <td className="text max-w-48 truncate">{item.queue}</td>
               <td className="text max-w-32 truncate">{item.owner ?? <span className="text-muted">nobody</span>}</td>
               <td>
-                {item.timeOf === "sighting" ? "≥ " : item.timeOf === "sending" && "≤ "}
-                {formatDuration(Math.max(0, now - item.deadAt))}
+                <Age item={item} now={now} />
               </td>
             </tr>
           ))}

@@ -2,9 +2,10 @@
 
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
+import type { AllMatches } from "@/lib/dead-letters/audit/search";
 import { formatShare, plural } from "@/lib/format";
 import type { Window } from "@/lib/queries/core/window";
-import type { Matches } from "@/lib/queries/operations/search";
+import { DeadLetterTable } from "../dead-letters/table";
 import { EmptyState } from "../empty-state";
 import { OperationTable } from "../operations/table";
 import { buildHref } from "../view/href";
@@ -51,7 +52,15 @@ function ScanResults({ text, window }: { text: string; window: Window }): ReactN
   );
 }
 
-export function SearchPage({ window, text, matches }: { window: Window; text: string; matches: Matches }): ReactNode {
+interface SearchPageProps {
+  window: Window;
+  text: string;
+  matches: AllMatches;
+  now: number;
+}
+
+export function SearchPage({ window, text, matches, now }: SearchPageProps): ReactNode {
+  const { operations, deadLetters, hasMoreDeadLetters } = matches;
   if (!text) {
     return (
       <EmptyState title="Search" level="h1">
@@ -60,7 +69,7 @@ export function SearchPage({ window, text, matches }: { window: Window; text: st
       </EmptyState>
     );
   }
-  if (matches.operations.length === 0) {
+  if (operations.length + deadLetters.length === 0) {
     return (
       <>
         <Toolbar window={window} />
@@ -69,12 +78,31 @@ export function SearchPage({ window, text, matches }: { window: Window; text: st
       </>
     );
   }
+  const DeadLetterHeading = operations.length > 0 ? "h2" : "h1";
   return (
     <>
-      <h1 className="break-words font-medium">
-        {plural(matches.operations.length, "operation")} with the {matches.as} “{text}”
-      </h1>
-      <OperationTable operations={matches.operations} />
+      {operations.length > 0 && (
+        <>
+          <h1 className="break-words font-medium">
+            {plural(operations.length, "operation")} with the {matches.as} “{text}”
+          </h1>
+          <OperationTable operations={operations} />
+        </>
+      )}
+      {deadLetters.length > 0 && (
+        <>
+          <DeadLetterHeading className="break-words font-medium">
+            {hasMoreDeadLetters && "The oldest "}
+            {plural(deadLetters.length, "dead letter")} with the id “{text}”
+          </DeadLetterHeading>
+          <DeadLetterTable items={deadLetters} now={now} />
+          {hasMoreDeadLetters && (
+            <ViewLink to="/dead-letters" settings={{ messageId: text }} className="link">
+              Show all of them
+            </ViewLink>
+          )}
+        </>
+      )}
       <p>
         <ViewLink to="/search" settings={{ q: text, scan: 1 }} className="link">
           Scan the window for this text instead

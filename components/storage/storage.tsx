@@ -1,6 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { deadLetterRetentionSentence } from "@/lib/dead-letters/audit/words";
 import { formatBytes, formatDuration } from "@/lib/format";
 import type { Window } from "@/lib/queries/core/window";
 import type { Storage } from "@/lib/retention/storage";
@@ -39,6 +40,7 @@ export function StorageView({ storage }: { storage: Storage }): ReactNode {
         It holds {reckoned && "about "}
         {formatBytes(usedBytes)} of the {formatBytes(limitBytes)} that it may. Spans are kept for{" "}
         {formatDuration(spansMs)}, or less if room runs short, and totals for {formatDuration(totalsMs)} after that.{" "}
+        {deadLetterRetentionSentence(storage)}{" "}
         {sealed ? (
           <>
             Periods from <TimeRangeText {...sealed} /> are sealed.

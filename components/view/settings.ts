@@ -34,6 +34,8 @@ const NAMES = [
   "scan",
   "status",
   "messageId",
+  "queue",
+  "actor",
   "changes",
 ] as const;
 

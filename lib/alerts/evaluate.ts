@@ -1,5 +1,6 @@
 import { activeAlertRules } from "../config/alerts";
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
+import { recurrenceLabel } from "../dead-letters/audit/words";
 import type { AppContext } from "../dead-letters/context";
 import { plural } from "../format";
 import { advanceAlerts } from "./advance";
@@ -9,10 +10,15 @@ import { readRule } from "./read-rule";
 import { ALERT_STATE, INCIDENTS, NO_ALERTS, type Notification } from "./state";
 
 async function buildDigest(app: AppContext, now: number): Promise<Notification[]> {
-  const { today, inflow, depth } = await queryDeadLetterSummary(app, undefined, now);
+  const { today, inflow, depth, undated } = await queryDeadLetterSummary(app, undefined, now);
   const title = `${plural(inflow, "dead letter")} in the last day, and ${plural(depth, "is", "are")} open`;
-  const lines = today.map(({ cause, count }) => `${plural(count, "message")}: ${cause}`);
-  return today.length > 0 ? [buildPlainNotification("digest", title, "/dead-letters", lines, now)] : [];
+  const lines = today.map(
+    ({ cause, count, recurred }) =>
+      `${plural(count, "message")}: ${cause}${recurred ? ` (${recurrenceLabel(recurred)})` : ""}`,
+  );
+  if (undated.inflow > 0)
+    lines.push(`${plural(undated.inflow, "more was", "more were")} first seen, with an unknown time of death`);
+  return lines.length > 0 ? [buildPlainNotification("digest", title, "/dead-letters", lines, now)] : [];
 }
 
 /**

@@ -1,10 +1,17 @@
 import { groupBy, sum } from "../collections";
 import type { AlertRule } from "../config/alerts";
-import { countDeathsSince } from "../dead-letters/audit/summary";
+import { countSince } from "../dead-letters/audit/summary";
 import { formatCount, formatDuration, formatShare } from "../format";
 import { ratio } from "../queries/core/counts";
-import { MINUTE_MS } from "../store/dead-letters/counts";
-import { type DeadLetter, type DeadLetterReader, isOpen, PLACES, type SourceState } from "../store/dead-letters/store";
+import { MINUTE_MS, type TimeKind } from "../store/dead-letters/counts";
+import {
+  type DeadLetter,
+  type DeadLetterReader,
+  isOpen,
+  isUndated,
+  PLACES,
+  type SourceState,
+} from "../store/dead-letters/store";
 import type { RuleReading } from "./advance";
 import { buildPath, checkLimits } from "./breach";
 import type { AlertQueries } from "./queries";
@@ -52,15 +59,49 @@ async function queryDeadLetterRate(
   { queue, imported }: Queue,
   rule: AlertRule,
   queries: AlertQueries,
-): Promise<number | null> {
+): Promise<{ share: number | null; undated: number }> {
   const { deadLetters } = queries.app.store;
   const from = Math.floor((queries.now - rule.over) / MINUTE_MS) * MINUTE_MS;
-  const deaths = await queries.once(["deaths", from], () => countDeathsSince(deadLetters, from));
   const history = imported ? await deadLetters.list({ queue, place: "export" }, [from, 0], MOST_IMPORTED) : [];
-  const died = sum(deaths.map((each) => (each.queue === queue ? each.count : 0))) - history.length;
-  return history.length < MOST_IMPORTED
-    ? ratio(died, (await queries.summary({ from, to: queries.settled })).demand)
-    : null;
+  const countArrived = async (kind: TimeKind): Promise<number> =>
+    sum(
+      (await queries.once([kind, from], () => countSince(deadLetters, kind, from))).map((each) =>
+        each.queue === queue ? each.count : 0,
+      ),
+    );
+  // Some applications park messages without a time. Leaving those out would silence the rule for their queues.
+  const [died, seen] = [await countArrived("died"), await countArrived("seen")];
+  return {
+    share:
+      history.length < MOST_IMPORTED
+        ? ratio(died + seen - history.length, (await queries.summary({ from, to: queries.settled })).demand)
+        : null,
+    undated: seen - history.filter(isUndated).length,
+  };
+}
+
+async function checkQueue(
+  each: Queue,
+  rule: AlertRule,
+  queries: AlertQueries,
+): Promise<ReturnType<typeof checkLimits>> {
+  const { queue, depth, oldest } = each;
+  if (rule.measure === "deadLetterDepth")
+    return checkLimits(rule, { words: `The number of dead letters in ${queue}`, format: formatCount }, depth);
+  if (rule.measure === "deadLetterAgeMs") {
+    const words =
+      oldest && isUndated(oldest)
+        ? `The time since a dead letter of unknown age was first seen in ${queue}`
+        : `The age of the oldest dead letter in ${queue}`;
+    return checkLimits(rule, { words, format: formatDuration }, oldest ? queries.now - oldest.deadAt : null);
+  }
+  const { share, undated } = await queryDeadLetterRate(each, rule, queries);
+  const caveat = undated > 0 ? `, with ${formatCount(undated)} of unknown age counted when first seen,` : "";
+  return checkLimits(
+    rule,
+    { words: `The share of operations that die in ${queue}${caveat}`, format: formatShare },
+    share,
+  );
 }
 
 export async function readDeadLetters(rule: AlertRule, queries: AlertQueries): Promise<Omit<RuleReading, "rule">> {
@@ -75,21 +116,8 @@ export async function readDeadLetters(rule: AlertRule, queries: AlertQueries): P
   );
   const breaches: RuleReading["breaches"] = [];
   for (const each of all.filter(({ queue, depth }) => depth > 0 && (rule.where?.queue ?? queue) === queue)) {
-    const { queue, depth, oldest } = each;
-    const breach =
-      rule.measure === "deadLetterDepth"
-        ? checkLimits(rule, { words: `The number of dead letters in ${queue}`, format: formatCount }, depth)
-        : rule.measure === "deadLetterAgeMs"
-          ? checkLimits(
-              rule,
-              { words: `The age of the oldest dead letter in ${queue}`, format: formatDuration },
-              oldest ? queries.now - oldest.deadAt : null,
-            )
-          : checkLimits(
-              rule,
-              { words: `The share of operations that die in ${queue}`, format: formatShare },
-              await queryDeadLetterRate(each, rule, queries),
-            );
+    const { queue, oldest } = each;
+    const breach = await checkQueue(each, rule, queries);
     const explains = [`dead letters of ${queue}`];
     if (breach)
       breaches.push({

@@ -2,7 +2,7 @@
 // continues with those settings. So a forgotten flag never removes history, stores payloads or turns off sign-in.
 import type { Rules } from "../ledger/rules/counting-rules";
 import { RecordKind, type RecordStore } from "../store/records";
-import { loadConfig } from "./load";
+import { retentionSchema } from "./retention";
 import type { Config } from "./schema";
 
 interface Remembered extends Pick<Config, "retention"> {
@@ -32,9 +32,14 @@ export function remember(records: RecordStore, config: Config): Promise<void> {
   ]);
 }
 
-/** Every process on a store uses the retention settings that the store was given last. */
-export const readRetention = async (records: RecordStore): Promise<Config["retention"]> =>
-  (await REMEMBERED.get(records, "settings"))?.retention ?? loadConfig().retention;
+/**
+ * Every process on a store uses the retention settings that the store was given last. A setting that an earlier release
+ * did not know has its default.
+ */
+export const readRetention = async (records: RecordStore): Promise<Config["retention"]> => ({
+  ...retentionSchema.parse({}),
+  ...(await REMEMBERED.get(records, "settings"))?.retention,
+});
 
 /**
  * Builds the configuration of a process that has no file, from `defaults`, the store's rules and the remembered
@@ -48,7 +53,7 @@ export async function recall(records: RecordStore, rules: Rules, defaults: Confi
     ...(overrides as Pick<Config, keyof typeof overrides>),
     attributes,
     cost: { unit: remembered?.costUnit, rates },
-    retention: remembered?.retention ?? defaults.retention,
+    retention: { ...defaults.retention, ...remembered?.retention },
     access: { ...defaults.access, required: defaults.access.required || remembered?.requiresSignIn === true },
     publicUrl: defaults.publicUrl ?? remembered?.publicUrl,
     deadLetters: { ...defaults.deadLetters, ...(remembered?.omitsPayloads && { payloads: "omitted" }) },

@@ -28,9 +28,16 @@ const age = z
   .transform((written) => parseDuration(written) as number)
   .pipe(z.number().min(600_000, "it must be at least 10 minutes"));
 
+/** "never" becomes null. */
+const ageOrNever = z.preprocess((written) => (written === "never" ? null : written), age.nullable());
+
 export const retentionSchema = section({
   spans: age.prefault("14d"),
   /** How long totals are kept, counted from when their period's spans are removed. */
   totals: age.prefault("400d"),
+  /** How long a dead letter is kept after it was closed. */
+  deadLetters: ageOrNever.prefault("90d"),
+  /** The same for a closed dead letter whose original Goodput holds, which may be the only copy of the message. */
+  originals: ageOrNever.prefault("never"),
   size: size.optional(),
 });

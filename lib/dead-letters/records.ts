@@ -14,8 +14,7 @@ export async function* readPages(reader: DeadLetterReader, filter: DeadLetterFil
   }
 }
 
-/** The actor that the audit trail names for what Goodput does by itself. */
-export const GOODPUT = "Goodput";
+export { GOODPUT } from "../store/dead-letters/store";
 
 /**
  * Applies `patch` to the current state of each dead letter, and returns the ids of the dead letters that were patched.

@@ -260,9 +260,13 @@ export class Metrics {
     );
     this.#gauge(
       "dead_letter_age_seconds",
-      "The age of the oldest open dead letter.",
+      "The age of the oldest open dead letter. If a time of death is unknown, this is a lower bound, from the first sighting.",
       ["queue"],
-      groups.map(([name, some]) => [[name], (now - Math.min(...some.map(({ oldestAt }) => oldestAt ?? now))) / 1000]),
+      groups.map(([name, some]) => [
+        [name],
+        (now - Math.min(...some.flatMap(({ oldestAt, undated }) => [oldestAt ?? now, undated.firstSeenAt ?? now]))) /
+          1000,
+      ]),
     );
     const { open, channels } = await queryAlertOverview(app, { limit: 1 }, now);
     this.#gauge(

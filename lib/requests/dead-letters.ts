@@ -1,8 +1,10 @@
 import { z } from "zod";
-import { EXPORT_FORMATS, EXPORT_PARTS, exportAudit } from "../dead-letters/audit/export";
+import { EXPORT_FORMATS, EXPORT_PARTS, exportAudit, nameExport } from "../dead-letters/audit/export";
 import { queryDeadLetter, queryDeadLetters } from "../dead-letters/audit/list";
 import { ACTIONS, applyAction, type DeadLetterChoice, markCause } from "../dead-letters/audit/ownership";
+import { queryReplays } from "../dead-letters/audit/replays";
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
+import { queryTrail, queryTrailEntry } from "../dead-letters/audit/trail";
 import { askCustody } from "../dead-letters/custody/state";
 import { CONTROLS, controlReplay, type ReplayControl } from "../dead-letters/replay/control";
 import { dryRun, planReplay, queryReplayDetail } from "../dead-letters/replay/plan";
@@ -24,7 +26,7 @@ export const FILTER = z.object({
   queue: text,
   cause: count,
   verdict: choiceSchema(VERDICTS).optional(),
-  status: choiceSchema(STATUSES).optional(),
+  status: choiceSchema([...STATUSES, "any"] as const).optional(),
   place: choiceSchema(PLACES).optional(),
   owner: text,
   messageId: text,
@@ -32,6 +34,11 @@ export const FILTER = z.object({
   replay: count,
   upTo: count,
 });
+
+/** The cursor of a list that is in the order of its ids. */
+export const ID_CURSOR = { cursor: count };
+
+export const TRAIL_FILTER = z.object({ queue: text, actor: text });
 
 /** The filter is strict, so that a mistyped filter is not taken to mean all dead letters. */
 const CHOICE = { ids: z.array(id).min(1).max(100_000).optional(), filter: z.strictObject(FILTER.shape).optional() };
@@ -67,10 +74,16 @@ export const DEAD_LETTER_REQUESTS = {
   trail: defineRequest(
     "GET /api/dead-letters/trail",
     "Who did what",
-    z.object({ before: count, limit: wholeNumberSchema(1, 10_000) }),
-    async ({ store }, { before, limit = 100 }) => ({
-      trail: await store.deadLetters.audit({ before }, limit),
-    }),
+    TRAIL_FILTER.extend({ before: count, limit: wholeNumberSchema(1, 10_000) }),
+    ({ store }, { limit = 100, ...filter }) => queryTrail(store.deadLetters, filter, limit),
+  ),
+
+  trailEntry: defineRequest(
+    "GET /api/dead-letters/trail/:id",
+    "An entry of the audit trail, and its dead letters",
+    z.object({ id, queue: text, ...ID_CURSOR, limit: wholeNumberSchema(1, 10_000) }),
+    async ({ store }, input) =>
+      requireFound(await queryTrailEntry(store.deadLetters, input.id, input), `entry ${input.id} in the audit trail`),
   ),
 
   export: defineRequest(
@@ -79,11 +92,15 @@ export const DEAD_LETTER_REQUESTS = {
     FILTER.extend({
       format: choiceSchema(EXPORT_FORMATS).default("csv"),
       part: choiceSchema(EXPORT_PARTS).default("messages"),
-    }),
-    async (app, { format, part, ...filter }, now) => ({
-      format,
-      chunks: exportAudit(app, filter, format, part, now),
-    }),
+      actor: text,
+    }).refine(
+      ({ actor, format, part }) => actor === undefined || format === "markdown" || part === "trail",
+      "a person filters only the trail: ask for the part trail, or filter the messages by owner",
+    ),
+    async (app, { format, part, actor, ...filter }, now) => {
+      const request = { format, part, actor, filter };
+      return { format, name: nameExport(request, now), chunks: exportAudit(app, request, now) };
+    },
   ),
 
   act: defineRequest(
@@ -125,11 +142,9 @@ export const DEAD_LETTER_REQUESTS = {
 
   replays: defineRequest(
     "GET /api/replays",
-    "The latest replays",
-    z.object({ queue: text, limit: wholeNumberSchema(1, 1000) }),
-    async ({ store }, { queue, limit = 20 }) => ({
-      replays: await store.deadLetters.replays({ queue }, limit),
-    }),
+    "A page of replays, newest first",
+    z.object({ queue: text, before: count, limit: wholeNumberSchema(1, 1000) }),
+    ({ store }, { limit = 20, ...filter }) => queryReplays(store.deadLetters, filter, limit),
   ),
 
   plan: defineRequest(

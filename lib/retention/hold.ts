@@ -8,6 +8,7 @@ import { readLatestAcrossPartitions } from "../store/journal/partitions";
 import { RecordKind } from "../store/records";
 import { HOLD_MS, type Hold, type RetentionLimits, type Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
+import { findSpareDeadLetters } from "./dead-letters";
 import { findOldestArrival, YOUNGEST_MS } from "./due-blocks";
 import { findDaysSealedBefore } from "./minutes";
 
@@ -30,10 +31,18 @@ export interface ProposedLimits {
   now: number;
 }
 
-function usualStepMs({ wanted, now }: ProposedLimits): number {
-  const period = now - Math.max(wanted.spansBefore, wanted.totalsBefore);
-  return Math.min(USUAL_STEP_MS.most, Math.max(USUAL_STEP_MS.least, USUAL_SHARE * period));
-}
+const toUsualStepMs = (periodMs: number): number =>
+  Math.min(USUAL_STEP_MS.most, Math.max(USUAL_STEP_MS.least, USUAL_SHARE * periodMs));
+
+const usualStepMs = ({ wanted, now }: ProposedLimits): number =>
+  toUsualStepMs(now - Math.max(wanted.spansBefore, wanted.totalsBefore));
+
+/** Whether one of the two limits on dead letters has moved further than usual. Each is judged by its own period. */
+const hasDeadLetterLimitJumped = (
+  { wanted, now }: ProposedLimits,
+  before: RetentionLimits,
+  limit: "deadLettersBefore" | "originalsBefore",
+): boolean => wanted[limit] - before[limit] > toUsualStepMs(now - wanted[limit]);
 
 const formatUtc = (time: number): string => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 
@@ -45,8 +54,31 @@ async function findPreviousLimits(proposal: ProposedLimits): Promise<RetentionLi
   return {
     spansBefore: Math.min(wanted.spansBefore, Math.max(state.since, oldest ?? Infinity) - 1),
     totalsBefore: state.sealed.reduce((first, { at }) => Math.min(first, at), wanted.totalsBefore),
+    deadLettersBefore: 0,
+    originalsBefore: 0,
     bytes: Math.max(wanted.bytes, oldest === undefined ? 0 : usedBytes),
   };
+}
+
+async function describeDeadLetterRemoval(proposal: ProposedLimits, before: RetentionLimits): Promise<string[]> {
+  const { store, wanted } = proposal;
+  const { deadLettersBefore: closed, originalsBefore: withOriginal } = wanted;
+  const removals: string[] = [];
+  const [oldest] = hasDeadLetterLimitJumped(proposal, before, "deadLettersBefore")
+    ? await store.deadLetters.closedBefore({ closed, withOriginal }, 1)
+    : [];
+  if (oldest)
+    removals.push(
+      `the dead letters that were closed from ${formatUtc(oldest.closedAt as number)} to ${formatUtc(closed)}`,
+    );
+  if (
+    hasDeadLetterLimitJumped(proposal, before, "originalsBefore") &&
+    (await store.deadLetters.hasOriginalClosedBefore(withOriginal))
+  )
+    removals.push(
+      `the originals of dead letters that were closed before ${formatUtc(withOriginal)}, which may be the only copies`,
+    );
+  return removals;
 }
 
 /**
@@ -73,9 +105,14 @@ async function describeUnusualRemoval(proposal: ProposedLimits, before: Retentio
       ? daysBefore(wanted.totalsBefore) - daysBefore(before.totalsBefore)
       : 0;
   if (days > 0) removals.push(`the totals of ${plural(days, "day")}`);
-  if (wanted.bytes < before.bytes && usedBytes - wanted.bytes > USUAL_SHARE * usedBytes)
+  removals.push(...(await describeDeadLetterRemoval(proposal, before)));
+  const shrinks = wanted.bytes < before.bytes && usedBytes - wanted.bytes > USUAL_SHARE * usedBytes;
+  // A store that kept every dead letter until now may have been past its size for a long time.
+  const mayLoseDeadLetters = shrinks || (before.deadLettersBefore === 0 && usedBytes > wanted.bytes);
+  const spare = mayLoseDeadLetters ? await findSpareDeadLetters(store, wanted, proposal.now, 1) : [];
+  if (shrinks || spare.length > 0)
     removals.push(
-      `the oldest spans until the store has shrunk from ${formatBytes(usedBytes)} to ${formatBytes(wanted.bytes)}`,
+      `the oldest spans${spare.length > 0 ? " and closed dead letters" : ""} until the store has shrunk from ${formatBytes(usedBytes)} to ${formatBytes(wanted.bytes)}`,
     );
   return removals.length > 0 ? `Retention is about to remove ${removals.join(", and ")}.` : undefined;
 }
@@ -84,13 +121,20 @@ async function describeUnusualRemoval(proposal: ProposedLimits, before: Retentio
 function hasGrown(proposal: ProposedLimits, { limits }: Hold): boolean {
   const { wanted } = proposal;
   const moved = Math.max(wanted.spansBefore - limits.spansBefore, wanted.totalsBefore - limits.totalsBefore);
-  return moved > usualStepMs(proposal) || wanted.bytes < limits.bytes;
+  return (
+    moved > usualStepMs(proposal) ||
+    wanted.bytes < limits.bytes ||
+    hasDeadLetterLimitJumped(proposal, limits, "deadLettersBefore") ||
+    hasDeadLetterLimitJumped(proposal, limits, "originalsBefore")
+  );
 }
 
 /** Only a limit that would remove more has to wait. A larger size or a longer time applies at once. */
 const mergeMostLenient = (a: RetentionLimits, b: RetentionLimits): RetentionLimits => ({
   spansBefore: Math.min(a.spansBefore, b.spansBefore),
   totalsBefore: Math.min(a.totalsBefore, b.totalsBefore),
+  deadLettersBefore: Math.min(a.deadLettersBefore, b.deadLettersBefore),
+  originalsBefore: Math.min(a.originalsBefore, b.originalsBefore),
   bytes: Math.max(a.bytes, b.bytes),
 });
 

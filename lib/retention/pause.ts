@@ -12,6 +12,9 @@ const SETTLING_MS = 1000;
 /** While a pause lasts, retention seals nothing and gives no order. */
 export const PAUSES = new RecordKind<{ id: string; until: number }>("retentionPause", ({ until }) => until);
 
+export const isPaused = async (records: RecordStore, now: number): Promise<boolean> =>
+  (await PAUSES.list(records, { from: now })).length > 0;
+
 /** Pauses retention during `work`. A copy of a running store is complete only if retention stood still throughout. */
 export async function withRetentionPaused(records: RecordStore, work: () => Promise<void>): Promise<void> {
   const id = randomUUID();

@@ -4,10 +4,11 @@ import { formatBytes } from "../format";
 import { type Hold, hasFinishedOrder, readSealing, SEALING, type Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
 import type { RetentionContext } from "./closing";
+import { DeadLetterRemover, toDeadLetterLimits } from "./dead-letters";
 import { measureHistoryMs, YOUNGEST_MS } from "./due-blocks";
 import { chooseLimits } from "./hold";
 import { findKeptCutoff } from "./kept-share";
-import { PAUSES } from "./pause";
+import { isPaused } from "./pause";
 import { planNextStep } from "./steps";
 import { measureSize } from "./storage";
 
@@ -40,11 +41,12 @@ function logHold(before: Hold | null, after: Hold | null, hasWaited: boolean): v
     );
 }
 
-/** Decides what retention does next. The accountants do the work. */
+/** Decides what retention does next. The accountants do the work on spans and totals. */
 export class RetentionPlanner {
   #steppedAt: number;
   #unsavedMs = 0;
   #keptChecked = { at: -Infinity, historyMs: 0 };
+  readonly #deadLetters = new DeadLetterRemover();
 
   /** `uptime` returns milliseconds of running time. */
   constructor(
@@ -72,14 +74,19 @@ export class RetentionPlanner {
       this.#unsavedMs = 0;
       logHold(before.hold, state.hold, context.hasWaited);
     }
-    return next !== undefined;
+    return (await this.#deadLetters.step(context)) || next !== undefined;
   }
 
   async #readContext(before: Sealing, now: number): Promise<RetentionContext & { hasWaited: boolean }> {
     const { store } = this;
     const retention = await readRetention(store.records);
     const { usedBytes, limitBytes, defaultSize } = await measureSize(store, retention, before);
-    const wanted = { spansBefore: now - retention.spans, totalsBefore: now - retention.totals, bytes: limitBytes };
+    const wanted = {
+      spansBefore: now - retention.spans,
+      totalsBefore: now - retention.totals,
+      ...toDeadLetterLimits(retention, now),
+      bytes: limitBytes,
+    };
     const started = { ...before, since: Math.min(before.since || now, now), revisitedAt: before.revisitedAt || now };
     const { applied, hold, hasWaited } = await chooseLimits(
       { store, state: started, wanted, usedBytes, now },
@@ -89,7 +96,7 @@ export class RetentionPlanner {
     const full =
       usedBytes > FULL.times * applied.bytes + FULL.bytes
         ? (before.full ??
-          `the store is well past its size of ${formatBytes(applied.bytes)}, and what is left is recent spans, pinned windows, totals and dead letters: raise retention.size, unpin a window, or shorten retention.totals`)
+          `the store is well past its size of ${formatBytes(applied.bytes)}, and what is left is recent spans, pinned windows, totals and dead letters: raise retention.size, unpin a window, close dead letters, or shorten retention.totals`)
         : null;
     const pastSizeAt = excess > 0 ? now : Math.min(before.pastSizeAt, now);
     return {
@@ -107,7 +114,7 @@ export class RetentionPlanner {
     const all = await Promise.all(store.partitions.map((partition) => partition.readLatest().progress()));
     return (
       all.every((progress) => hasFinishedOrder(progress, state) && progress.backfill === 0) &&
-      (await PAUSES.list(store.records, { from: now })).length === 0 &&
+      !(await isPaused(store.records, now)) &&
       // Check this last. An order that was carried out only by a ledger that has just been replaced does not count.
       store.isCurrent()
     );

@@ -5,6 +5,7 @@ import { toMillis } from "../queries/core/selection";
 import type { Pin } from "../store/prisma/pins";
 import { type HeldRemoval, readSealing, type Sealing, toHeldRemoval } from "../store/sealing/state";
 import type { Store } from "../store/store";
+import { toDeadLetterPeriods } from "./dead-letters";
 
 /** PostgreSQL does not report the free space in its files or on its disk, so these estimates are used. */
 const POSTGRES_ESTIMATES = { bytesPerSpan: 250, limit: 20e9 };
@@ -19,6 +20,9 @@ interface Size {
 export interface Storage extends Size {
   spansMs: number;
   totalsMs: number;
+  /** How long closed dead letters are kept, without and with a stored original. Null means for ever. */
+  deadLettersMs: number | null;
+  originalsMs: number | null;
   /** The start and the end of the time whose spans have been removed. */
   sealed: { from: number; to: number } | null;
   full: string | null;
@@ -58,6 +62,7 @@ export async function queryStorage(store: Store, now: number): Promise<Storage> 
     reckoned,
     spansMs: retention.spans,
     totalsMs: retention.totals,
+    ...toDeadLetterPeriods(retention),
     sealed: past[0] ? { from: toMillis(past[0].from), to: toMillis(past.at(-1)?.to as number) } : null,
     full: state.full,
     held: toHeldRemoval(state),

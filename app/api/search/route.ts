@@ -1,7 +1,7 @@
+import { searchEverything } from "@/lib/dead-letters/audit/search";
 import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
-import { search } from "@/lib/queries/operations/search";
 import { defineRoute } from "../define-route";
 
-export const GET = defineRoute(({ store, rules, parameters, now }) =>
-  search(store, rules, parseParameters(PARAMETERS.search, parameters).q, now),
+export const GET = defineRoute(({ store, rules, config, parameters, now }) =>
+  searchEverything({ store, rules, config }, parseParameters(PARAMETERS.search, parameters).q, now),
 );

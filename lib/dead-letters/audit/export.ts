@@ -1,107 +1,118 @@
-import { formatCount, plural } from "../../format";
+// The audit as a file. A CSV file holds one table, which is either the messages or the trail. A Markdown file holds
+// both, and their totals.
+import { deflateSync, inflateSync } from "node:zlib";
 import { toCsv } from "../../queries/operations/export";
-import { type AuditEntry, type DeadLetter, type DeadLetterFilter, VERDICTS } from "../../store/dead-letters/store";
-import { formatMarkdownRow } from "../../text/markdown";
+import type { DeadLetterFilter } from "../../store/dead-letters/store";
+import { escapeMarkdown } from "../../text/markdown";
 import type { AppContext } from "../context";
-import { readPages } from "../records";
-import { judgeDeadLetters } from "../verdicts/judge";
-import { toDeadLetterItems } from "./list";
+import { MESSAGE_COLUMNS, readExportedMessages, toMessageRow } from "./export-messages";
+import { type ExportRow, toIsoTime, toMarkdownTable } from "./export-table";
+import { ExportTotals } from "./export-totals";
+import { ListedTrail, readTrail, TRAIL_COLUMNS, toTrailRows } from "./export-trail";
 import { queryDeadLetterSummary } from "./summary";
 
 export const EXPORT_FORMATS = ["csv", "markdown"] as const;
 export const EXPORT_PARTS = ["messages", "trail"] as const;
-type ExportRow = Record<string, string | number | null>;
 
-const MESSAGE_COLUMNS = [
-  "id",
-  "queue",
-  "origin",
-  "messageId",
-  "operationId",
-  "deadAt",
-  "cause",
-  "verdict",
-  "defect",
-  "intent",
-  "effect",
-  "status",
-  "owner",
-];
-const TRAIL_COLUMNS = ["at", "actor", "action", "count", "about", "note"];
-const TRAIL_PAGE = 1000;
-
-const toIsoTime = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
-
-const toMarkdownTable = (rows: ExportRow[], columns: string[], header: boolean): string =>
-  [...(header ? [columns, columns.map(() => "---")] : []), ...rows.map((row) => columns.map((column) => row[column]))]
-    .map(formatMarkdownRow)
-    .join("");
-
-async function buildMessageRows(app: AppContext, letters: DeadLetter[], now: number): Promise<ExportRow[]> {
-  const judgements = await judgeDeadLetters(app, letters, now);
-  return (await toDeadLetterItems(app.store.deadLetters, letters)).map(({ operation: _, replay: __, ...item }, at) => {
-    const { verdict, defect, intent, effect } = judgements[at] as (typeof judgements)[number];
-    return {
-      ...item,
-      deadAt: toIsoTime(item.deadAt),
-      verdict,
-      defect: defect.evidence,
-      intent: intent.evidence,
-      effect: effect.evidence,
-    };
-  });
+export interface ExportRequest {
+  format: (typeof EXPORT_FORMATS)[number];
+  part: (typeof EXPORT_PARTS)[number];
+  filter: DeadLetterFilter;
+  /** Only this person's actions are in the trail. */
+  actor: string | undefined;
 }
 
-async function* readTrailPages({ store }: AppContext): AsyncIterable<ExportRow[]> {
-  for (let before: number | undefined; ; ) {
-    const page = await store.deadLetters.audit({ before }, TRAIL_PAGE);
-    yield page.map((entry: AuditEntry & { count: number }) => ({ ...entry, at: toIsoTime(entry.at) }));
-    before = page.at(-1)?.id;
-    if (page.length < TRAIL_PAGE) return;
-  }
+const LONGEST_NAME_PART = 40;
+
+const listGiven = (filter: object): [name: string, value: string | number][] =>
+  Object.entries(filter).filter(([, value]) => value !== undefined);
+
+/** Whether the filter picks some of a queue's dead letters. The trail then holds only the actions on those. */
+const picksMessages = ({ queue: _, status, ...others }: DeadLetterFilter): boolean =>
+  (status ?? "any") !== "any" || listGiven(others).length > 0;
+
+async function describeMessages({ store }: AppContext, filter: DeadLetterFilter): Promise<string> {
+  const { cause, deadBefore, status = "open" } = filter;
+  const text = cause === undefined ? undefined : (await store.deadLetters.causes([cause])).get(cause)?.text;
+  const shown = {
+    ...filter,
+    cause: text === undefined ? cause : `${cause} (${text})`,
+    deadBefore: deadBefore === undefined ? undefined : (new Date(deadBefore).toJSON() ?? deadBefore),
+    status,
+  };
+  return describeFields(shown);
 }
 
-async function renderSummary(app: AppContext, queue: string | undefined, now: number): Promise<string> {
-  const { depth, overdue, queues, causes } = await queryDeadLetterSummary(app, queue, now);
-  const queueRows = queues.map((row) => ({
-    queue: row.queue,
-    open: row.depth,
-    broker: row.source?.depth ?? null,
-    oldest: toIsoTime(row.oldestAt),
-    "day's inflow": row.inflow,
-    outflow: row.outflow,
-  }));
-  const causeRows = causes.map(({ cause, count, verdicts }) => ({ cause, count, ...verdicts }));
-  return [
-    `# Dead letters at ${toIsoTime(now)}\n`,
-    `${plural(depth, "is", "are")} open. Overdue: ${formatCount(overdue.unclaimed)} unclaimed, ${formatCount(overdue.unresolved)} unresolved.\n`,
-    `## Queues\n\n${toMarkdownTable(queueRows, ["queue", "open", "broker", "oldest", "day's inflow", "outflow"], true)}`,
-    `## Causes\n\n${toMarkdownTable(causeRows, ["cause", "count", ...VERDICTS], true)}`,
-    "## Messages\n\n",
-  ].join("\n");
+const describeFields = (fields: object): string =>
+  listGiven(fields)
+    .map(([name, value]) => `${name}: ${value}`)
+    .join("; ");
+
+async function describeTrail(app: AppContext, { filter, actor }: ExportRequest): Promise<string> {
+  const messages = picksMessages(filter)
+    ? await describeMessages(app, filter)
+    : describeFields({ queue: filter.queue });
+  return [messages, describeFields({ actor })].filter(Boolean).join("; ") || "none";
 }
 
-/**
- * A CSV file holds one table, which is either the messages or the audit trail. A Markdown file holds both, and a
- * summary.
- */
-export async function* exportAudit(
-  app: AppContext,
-  filter: DeadLetterFilter,
-  format: (typeof EXPORT_FORMATS)[number],
-  part: (typeof EXPORT_PARTS)[number],
-  now: number,
-): AsyncGenerator<string> {
-  const formatTable = format === "csv" ? toCsv : toMarkdownTable;
-  if (format === "markdown") yield await renderSummary(app, filter.queue, now);
-  if (format === "markdown" || part === "messages") {
-    yield formatTable([], MESSAGE_COLUMNS, true);
-    for await (const letters of readPages(app.store.deadLetters, filter))
-      yield formatTable(await buildMessageRows(app, letters, now), MESSAGE_COLUMNS, false);
+/** The name says what the file holds and when it was made, in characters that are safe in a header and on any disk. */
+export function nameExport({ format, part, filter, actor }: ExportRequest, now: number): string {
+  const kind = format === "markdown" ? "dead-letter-audit" : part === "trail" ? "dead-letter-trail" : "dead-letters";
+  const filters = listGiven({ ...filter, actor }).map(([name, value]) =>
+    `${name}-${value}`.replace(/[^\w.]+/g, "-").slice(0, LONGEST_NAME_PART),
+  );
+  const time = new Date(now).toISOString().replace(/:|\.\d+/g, "");
+  return `${[kind, ...filters.slice(0, 4), time].join("_")}.${format === "csv" ? "csv" : "md"}`;
+}
+
+/** The filter is a column, because a line above the header would break the table for a program. */
+const toCsvWithFilter = (rows: ExportRow[], columns: string[], header: boolean, filter: string): string =>
+  toCsv(
+    rows.map((row) => ({ ...row, filter })),
+    [...columns, "filter"],
+    header,
+  );
+
+async function* exportMessagesAsCsv(app: AppContext, { filter }: ExportRequest, now: number): AsyncGenerator<string> {
+  const described = await describeMessages(app, filter);
+  yield toCsvWithFilter([], MESSAGE_COLUMNS, true, described);
+  for await (const items of readExportedMessages(app, filter, now))
+    yield toCsvWithFilter(items.map(toMessageRow), MESSAGE_COLUMNS, false, described);
+}
+
+async function* exportTrailAsCsv(app: AppContext, request: ExportRequest, now: number): AsyncGenerator<string> {
+  const { filter, actor } = request;
+  const described = await describeTrail(app, request);
+  yield toCsvWithFilter([], TRAIL_COLUMNS, true, described);
+  const listed = picksMessages(filter) ? new ListedTrail(app.store.deadLetters, actor) : undefined;
+  if (listed) for await (const items of readExportedMessages(app, filter, now)) await listed.add(items);
+  for await (const part of listed?.read() ?? readTrail(app.store.deadLetters, { queue: filter.queue, actor }))
+    yield toCsvWithFilter(toTrailRows(part), TRAIL_COLUMNS, false, described);
+}
+
+async function* exportAsMarkdown(app: AppContext, request: ExportRequest, now: number): AsyncGenerator<string> {
+  const { filter, actor } = request;
+  yield `# Dead letters at ${toIsoTime(now)}\n\nFilter: ${escapeMarkdown(await describeMessages(app, filter))}.\n\n`;
+  const listed = picksMessages(filter) ? new ListedTrail(app.store.deadLetters, actor) : undefined;
+  const totals = new ExportTotals(await queryDeadLetterSummary(app, filter.queue, now), !listed);
+  // The totals come first but are counted from the rows, so the rows wait in memory, compressed.
+  const pages: Buffer[] = [];
+  for await (const items of readExportedMessages(app, filter, now)) {
+    for (const item of items) totals.add(item);
+    await listed?.add(items);
+    pages.push(deflateSync(toMarkdownTable(items.map(toMessageRow), MESSAGE_COLUMNS, false), { level: 1 }));
   }
-  if (format === "markdown") yield "\n## Actions, newest first\n\n";
-  if (format === "markdown" || part === "trail") {
-    yield formatTable([], TRAIL_COLUMNS, true);
-    for await (const rows of readTrailPages(app)) yield formatTable(rows, TRAIL_COLUMNS, false);
-  }
+  yield `${totals.toMarkdown()}\n## Messages\n\n${toMarkdownTable([], MESSAGE_COLUMNS, true)}`;
+  for (const page of pages) yield inflateSync(page).toString();
+
+  const scope = listed ? "the actions on the messages above" : "the actions on open and closed messages";
+  yield `\n## Actions, newest first\n\nThese are ${scope}. Filter: ${escapeMarkdown(await describeTrail(app, request))}.\n\n`;
+  yield toMarkdownTable([], TRAIL_COLUMNS, true);
+  for await (const part of listed?.read() ?? readTrail(app.store.deadLetters, { queue: filter.queue, actor }))
+    yield toMarkdownTable(toTrailRows(part), TRAIL_COLUMNS, false);
+}
+
+export function exportAudit(app: AppContext, request: ExportRequest, now: number): AsyncGenerator<string> {
+  if (request.format === "markdown") return exportAsMarkdown(app, request, now);
+  return (request.part === "trail" ? exportTrailAsCsv : exportMessagesAsCsv)(app, request, now);
 }

@@ -1,23 +1,25 @@
 import { type Identity, type OperationKey, operationKey } from "../../ledger/assembly/operation-key";
 import { BadRequestError } from "../../queries/core/parameters";
 import {
-  type AuditEntry,
   type Content,
   type Count,
   type DeadLetter,
   type DeadLetterFilter,
   type DeadLetterReader,
   isOpen,
+  isUndated,
   PLACES,
   type Position,
+  type Status,
+  type TrailEntry,
   VERDICTS,
 } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
-import type { CauseKind } from "../verdicts/cause-kind";
+import { type CauseKind, classifyCause } from "../verdicts/cause-kind";
 import type { Joined } from "../verdicts/joined";
-import type { Judgement } from "../verdicts/judge";
 import { reviewVerdicts } from "../verdicts/review";
 import type { Assessment } from "../verdicts/verdict";
+import { type Recurrence, readRecurrences } from "./recurrence";
 
 const AUDIT_SHOWN = 200;
 const SHOWN_PER_OPERATION = 50;
@@ -29,7 +31,6 @@ export interface DeadLetterItem
     | "queue"
     | "origin"
     | "messageId"
-    | "deadAt"
     | "timeOf"
     | "verdict"
     | "status"
@@ -39,10 +40,19 @@ export interface DeadLetterItem
     | "reason"
     | "attempts"
   > {
+  /** Null if the time of death is unknown. Only then is there a `firstSeenAt`. */
+  deadAt: number | null;
+  firstSeenAt: number | null;
+  /** Who closed the dead letter, and the reason that they gave. */
+  closedBy: string | null;
+  closedReason: string | null;
+  removedAt: number | null;
   operationId: string | null;
   operation: { id: string; scope: string | null; environment: string | null; identity: Identity } | null;
   cause: string;
   causeId: number;
+  /** Set if the cause has come back since it was marked fixed. */
+  recurred: Recurrence | null;
   replay: Pick<NonNullable<DeadLetter["sent"]>, "replay" | "state" | "at" | "failed"> | null;
 }
 
@@ -51,8 +61,17 @@ export interface DeadLetterList {
   next: string | null;
 }
 
+/** The action in the audit trail that gives a dead letter each closed status. */
+const CLOSING_ACTIONS: Partial<Record<Status, string>> = {
+  resolved: "resolve",
+  discarded: "discard",
+  replaced: "replaced",
+};
+
 export async function toDeadLetterItems(reader: DeadLetterReader, letters: DeadLetter[]): Promise<DeadLetterItem[]> {
   const causes = await reader.causes([...new Set(letters.map(({ cause }) => cause))]);
+  const recurrences = await readRecurrences(reader, causes);
+  const trails = await reader.auditOfLetters(letters.flatMap(({ id, status }) => (isOpen(status) ? [] : id)));
   return letters.map((letter) => {
     const {
       id,
@@ -71,6 +90,7 @@ export async function toDeadLetterItems(reader: DeadLetterReader, letters: DeadL
       operation: key,
       sent,
     } = letter;
+    const closing = trails.get(id)?.find(({ action }) => action === CLOSING_ACTIONS[status]);
     return {
       id,
       queue,
@@ -78,12 +98,17 @@ export async function toDeadLetterItems(reader: DeadLetterReader, letters: DeadL
       operationId: key?.id ?? letter.clues.operationId ?? null,
       cause: causes.get(letter.cause)?.text as string,
       causeId: letter.cause,
-      deadAt,
+      recurred: recurrences.get(letter.cause) ?? null,
+      deadAt: isUndated(letter) ? null : deadAt,
+      firstSeenAt: isUndated(letter) ? deadAt : null,
       timeOf,
       verdict,
       status,
       owner,
       closedAt,
+      closedBy: closing?.actor ?? null,
+      closedReason: closing?.note ?? null,
+      removedAt: letter.removedAt ?? null,
       origin,
       place,
       reason,
@@ -113,10 +138,12 @@ function parseCursor(cursor: string): Position {
  */
 async function mayMatchAny(
   reader: DeadLetterReader,
-  { queue, cause, verdict, status, place }: DeadLetterFilter,
+  { queue, cause, verdict, status, place, messageId }: DeadLetterFilter,
 ): Promise<boolean> {
+  // A message id has an index of its own, and may match a removed dead letter, which is in no count.
+  if (messageId !== undefined) return true;
   const fits = (each: Count): boolean =>
-    (queue ?? each.queue) === each.queue && (status ? status === each.status : isOpen(each.status));
+    (queue ?? each.queue) === each.queue && (status ? status === "any" || status === each.status : isOpen(each.status));
   if (place && !(await reader.counts("place")).some((each) => fits(each) && PLACES[each.at] === place)) return false;
   return (await reader.counts("verdict")).some(
     (each) =>
@@ -146,23 +173,31 @@ export interface DeadLetterDetail extends Omit<Assessment, "verdict"> {
   deadLetter: DeadLetterItem & { kind: CauseKind; joinedBy: Joined["by"] | null; replayable: boolean };
   content: Content;
   /** The audit trail, newest first. */
-  audit: (AuditEntry & { id: number; count: number })[];
+  audit: TrailEntry[];
 }
+
+const NO_CONTENT: Content = { payload: null, bytes: 0, cut: false, headers: {}, history: [] };
+const NO_EVIDENCE = { answer: "unknown", evidence: "Retention has removed the evidence." } as const;
 
 /** Returns one dead letter with the evidence for its verdict, which is worked out again for this request. */
 export async function queryDeadLetter(app: AppContext, id: number, now: number): Promise<DeadLetterDetail | undefined> {
   const reader = app.store.deadLetters;
-  const [judged] = await reviewVerdicts(app, await reader.letters([id]), now);
+  const kept = (await reader.letters([id])).filter(({ removedAt }) => !removedAt);
+  const [judged] = await reviewVerdicts(app, kept, now);
   const [item] = await toDeadLetterItems(reader, await reader.letters([id]));
   if (!item) return undefined;
-  const { defect, intent, effect, kind, joined } = judged as Judgement;
   const replayable = app.config.deadLetters.sources.some(({ name, replay }) => replay && name === item.queue);
   return {
-    deadLetter: { ...item, kind, joinedBy: joined?.by ?? null, replayable },
-    defect,
-    intent,
-    effect,
-    content: (await reader.content(id)) as Content,
+    deadLetter: {
+      ...item,
+      kind: judged?.kind ?? classifyCause(item.cause),
+      joinedBy: judged?.joined?.by ?? null,
+      replayable,
+    },
+    defect: judged?.defect ?? NO_EVIDENCE,
+    intent: judged?.intent ?? NO_EVIDENCE,
+    effect: judged?.effect ?? NO_EVIDENCE,
+    content: (await reader.content(id)) ?? NO_CONTENT,
     audit: await reader.audit({ letter: id }, AUDIT_SHOWN),
   };
 }

@@ -53,7 +53,9 @@ function buildPatch(
       return open && { status: "discarded", closedAt: now };
     case "reopen":
       return (
-        !open && letter.status !== "replaced" && { status: letter.owner ? "claimed" : "unclaimed", closedAt: null }
+        !open &&
+        letter.status !== "replaced" &&
+        !letter.removedAt && { status: letter.owner ? "claimed" : "unclaimed", closedAt: null }
       );
   }
 }
@@ -100,7 +102,7 @@ export async function applyAction(
 
 /**
  * Marks a cause as fixed or not. The mark covers only the messages that died before it, so a cause that comes back is
- * not taken to be fixed.
+ * not taken to be fixed. The audit trail names the open dead letters that gain or lose the mark.
  */
 export async function markCause(
   app: AppContext,
@@ -114,10 +116,11 @@ export async function markCause(
     const cause = (await writer.causes([id])).get(id);
     if (!cause) throw new BadRequestError(`there is no cause ${id}`);
     if (cause.text === OTHER_CAUSES) throw new BadRequestError("these are many causes, which cannot be marked as one");
-    await writer.putCauses([{ ...cause, fixed: fixed ? { at: now, actor, note } : null }]);
+    const coveredUntil = fixed ? now : cause.fixed?.at;
+    await writer.putFix({ ...cause, fixed: fixed ? { at: now, actor, note } : null });
     await writer.record(
       { at: now, actor, action: fixed ? "mark fixed" : "mark not fixed", about: cause.text, note },
-      [],
+      coveredUntil === undefined ? [] : await writer.openIdsOfCause(id, coveredUntil),
     );
   });
   let changed = 0;

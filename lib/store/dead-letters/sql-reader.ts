@@ -1,6 +1,7 @@
 import { Hash } from "../../spans/hash";
 import { type Bound, queryDocuments, queryValue, type SqlReading, type SqlValue } from "../sql/database";
-import { HOUR_MS } from "./counts";
+import { MINUTE_MS, TIME_FACETS, type TimeKind } from "./counts";
+import { readEntries, readEntriesOfLetters, readNames } from "./sql-trail";
 import {
   type Cause,
   type Content,
@@ -16,6 +17,8 @@ import {
   type ReplayItem,
   type SourceState,
   type Status,
+  type TrailEntry,
+  type TrailFilter,
   type Verdict,
 } from "./store";
 
@@ -33,7 +36,25 @@ const OWN_COLUMN = [
 ] as const;
 export type Rest = Omit<DeadLetter, (typeof OWN_COLUMN)[number] | "sent">;
 
-/** The hash is short enough to keep in the index of the dead-letter list. */
+/** The row of a removed dead letter leaves out each of these fields that is null. */
+export const NULL_WHEN_REMOVED = {
+  origin: null,
+  group: null,
+  reason: null,
+  brokerReason: null,
+  gist: null,
+  attempts: null,
+  replayOf: null,
+  operation: null,
+} satisfies Partial<Rest>;
+
+/** The values of the column `open`. */
+export const OPEN = { yes: 1, no: 0, removed: -1 };
+
+/** A quote inside a JSON string is escaped, so this pattern can match only the field. */
+export const IS_UNDATED = `rest LIKE '%"timeOf":"sighting"%'`;
+
+/** An index of this hash is much smaller than an index of the ids. */
 export const hashMessageId = (id: string | null): number => (id === null ? 0 : new Hash().reset().text(id).bits32 >> 8);
 
 /**
@@ -72,26 +93,42 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
   }
 
   async list(filter: DeadLetterFilter, after: Position | undefined, limit: number): Promise<DeadLetter[]> {
+    const { status, messageId, owner } = filter;
+    const exact = { ...filter, status: status === "any" ? undefined : status };
     const activeFilters = (Object.keys(CONDITIONS) as (keyof DeadLetterFilter)[]).filter(
-      (name) => filter[name] !== undefined,
+      (name) => exact[name] !== undefined,
     );
-    const hash = filter.messageId === undefined ? [] : [hashMessageId(filter.messageId)];
+    const hash = messageId === undefined ? [] : [hashMessageId(messageId)];
     const where = [
       "open = ?",
       "(deadAt, id) > (?, ?)",
       ...hash.map(() => "messageHash = ?"),
       ...activeFilters.map((name) => CONDITIONS[name]),
     ].join(" AND ");
-    const index = filter.owner === undefined || hash.length > 0 ? "DeadLetter_list_idx" : "x_DeadLetter_owner";
+    const index =
+      hash.length > 0 ? "DeadLetter_message_idx" : owner === undefined ? "DeadLetter_list_idx" : "x_DeadLetter_owner";
     const ids = `SELECT id FROM DeadLetter INDEXED BY ${index} WHERE ${where} ORDER BY deadAt, id LIMIT ?`;
-    const values = [
-      Number(isOpen(filter.status ?? "unclaimed")),
-      ...(after ?? [-1, 0]),
-      ...hash,
-      ...activeFilters.map((name) => filter[name] as SqlValue),
-      limit,
-    ];
-    return (await this.#letters(`id IN (${ids})`, values)).sort((a, b) => a.deadAt - b.deadAt);
+    const values = [...(after ?? [-1, 0]), ...hash, ...activeFilters.map((name) => exact[name] as SqlValue), limit];
+    const parts =
+      status === "any" ? [OPEN.yes, OPEN.no, ...hash.map(() => OPEN.removed)] : [Number(isOpen(status ?? "unclaimed"))];
+    const found: DeadLetter[][] = [];
+    for (const open of parts) found.push(await this.#letters(`id IN (${ids})`, [open, ...values]));
+    return found
+      .flat()
+      .sort((a, b) => a.deadAt - b.deadAt || a.id - b.id)
+      .slice(0, limit);
+  }
+
+  async openIdsOfCause(cause: number, diedBy: number): Promise<number[]> {
+    const rest = "FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE open = 1 AND deadAt <= ? AND cause = ?";
+    return (await this.sql.plain<[number]>(["id"], rest, [diedBy, cause])).flat();
+  }
+
+  async closedBefore(times: { closed: number; withOriginal: number }, limit: number): Promise<DeadLetter[]> {
+    const isFree = "closedAt < ? OR NOT EXISTS (SELECT 1 FROM Custody WHERE letter = DeadLetter.id)";
+    const ids = `SELECT id FROM DeadLetter INDEXED BY x_DeadLetter_closed WHERE closedAt < ? AND (${isFree}) AND place <> 'taking' ORDER BY closedAt LIMIT ?`;
+    const found = await this.#letters(`id IN (${ids})`, [times.closed, times.withOriginal, limit]);
+    return found.sort((a, b) => (a.closedAt as number) - (b.closedAt as number));
   }
 
   async content(id: number): Promise<Content | undefined> {
@@ -105,6 +142,11 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
 
   async hasCustody(): Promise<boolean> {
     return (await this.sql.all("SELECT 1 FROM Custody LIMIT 1")).length > 0;
+  }
+
+  async hasOriginalClosedBefore(time: number): Promise<boolean> {
+    const query = "SELECT 1 FROM Custody CROSS JOIN DeadLetter WHERE id = letter AND closedAt < ? LIMIT 1";
+    return (await this.sql.all(query, [time])).length > 0;
   }
 
   async inCustody(ids: number[]): Promise<Set<number>> {
@@ -131,11 +173,14 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
     return rows.map(([queue, status, cause, at, count]) => ({ queue, status, cause, at, count }));
   }
 
-  async oldest(): Promise<Map<string, number>> {
-    // The counts give the hour in which to start searching.
-    const hours =
-      "SELECT queue, min(at) AS first FROM DeadLetterCount WHERE facet = 'diedHour' AND status IN ('unclaimed', 'claimed') GROUP BY queue";
-    const first = `SELECT deadAt FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE open = 1 AND deadAt >= hours.first * ${HOUR_MS} AND queue = hours.queue ORDER BY deadAt LIMIT 1`;
+  async oldest(kind: TimeKind): Promise<Map<string, number>> {
+    // The counts give the hour, and then the minute, in which to start searching.
+    const { hour, minute } = TIME_FACETS[kind];
+    const open = "status IN ('unclaimed', 'claimed')";
+    const hours = `SELECT queue, min(at) AS first FROM DeadLetterCount WHERE facet = '${hour}' AND ${open} GROUP BY queue`;
+    const firstMinute = `SELECT at FROM DeadLetterCount WHERE facet = '${minute}' AND at >= hours.first * 60 AND queue = hours.queue AND ${open} ORDER BY at LIMIT 1`;
+    const isOwn = `queue = hours.queue AND ${kind === "died" ? "NOT" : ""} ${IS_UNDATED}`;
+    const first = `SELECT deadAt FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE open = 1 AND deadAt >= (${firstMinute}) * ${MINUTE_MS} AND ${isOwn} ORDER BY deadAt LIMIT 1`;
     return new Map(await this.sql.all<[string, number]>(`SELECT queue, (${first}) FROM (${hours}) AS hours`));
   }
 
@@ -152,28 +197,49 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
     return (await queryValue<number>(this.sql, "SELECT count(*) FROM Cause")) as number;
   }
 
-  audit(
-    { letter, before = Number.MAX_SAFE_INTEGER }: { letter?: number; before?: number },
+  audit(filter: TrailFilter, limit: number): Promise<TrailEntry[]> {
+    return readEntries(this.sql, filter, limit);
+  }
+
+  auditOfLetters(ids: number[]): Promise<Map<number, TrailEntry[]>> {
+    return readEntriesOfLetters(this.sql, ids);
+  }
+
+  async auditedLetters(
+    entry: number,
+    { queue, after = 0 }: { queue?: string; after?: number },
     limit: number,
-  ): ReturnType<DeadLetterReader["audit"]> {
-    const own = letter === undefined ? "" : "AND id IN (SELECT audit FROM AuditLink WHERE letter = ?)";
-    return queryDocuments(
-      this.sql,
-      `SELECT json FROM Audit WHERE id < ? ${own} ORDER BY id DESC LIMIT ?`,
-      [before, letter ?? [], limit].flat(),
-    );
+  ): ReturnType<DeadLetterReader["auditedLetters"]> {
+    // A subquery, unlike a join, leaves the planner no choice but to begin with the entry's links.
+    const read = (column: string): string => `(SELECT ${column} FROM DeadLetter WHERE id = letter)`;
+    const rest = `FROM AuditLink WHERE audit = ? AND letter > ? ${queue === undefined ? "" : `AND ${read("queue")} = ?`} ORDER BY letter LIMIT ?`;
+    const values = [entry, after, queue ?? [], limit].flat();
+    const rows = await this.sql.plain<[number, string | null]>(["letter", read("messageId")], rest, values);
+    return rows.map(([id, messageId]) => ({ id, messageId }));
+  }
+
+  auditNames(of: "queue" | "actor"): Promise<string[]> {
+    return readNames(this.sql, of);
   }
 
   sources(): Promise<SourceState[]> {
     return queryDocuments(this.sql, "SELECT json FROM Source");
   }
 
-  async replays({ queue, state }: Partial<Pick<Replay, "queue" | "state">>, limit: number): Promise<Replay[]> {
-    // A quote inside a JSON string is escaped, so this pattern can match only the field.
-    const all = await queryDocuments<Replay>(this.sql, "SELECT json FROM Replay WHERE json LIKE ? ORDER BY id DESC", [
-      state ? `%"state":"${state}"%` : "%",
+  replays(
+    { queue, state, before = Number.MAX_SAFE_INTEGER }: Parameters<DeadLetterReader["replays"]>[0],
+    limit: number,
+  ): Promise<Replay[]> {
+    // A quote inside a JSON string is escaped, so each of these texts can match only its field.
+    const fields = Object.entries({ queue, state }).flatMap(([name, value]) =>
+      value === undefined ? [] : `"${name}":${JSON.stringify(value)}`,
+    );
+    const where = ["id < ?", ...fields.map(() => "instr(json, ?) > 0")].join(" AND ");
+    return queryDocuments(this.sql, `SELECT json FROM Replay WHERE ${where} ORDER BY id DESC LIMIT ?`, [
+      before,
+      ...fields,
+      limit,
     ]);
-    return all.filter((replay) => (queue ?? replay.queue) === replay.queue).slice(0, limit);
   }
 
   async replay(id: number): Promise<Replay | undefined> {
@@ -208,7 +274,7 @@ export class SqlDeadLetterReader<S extends SqlReading = SqlReading> implements D
       const letter = JSON.parse(row[0]);
       letter.sent = row[1] && JSON.parse(row[1]);
       for (let at = 0; at < OWN_COLUMN.length; at++) letter[OWN_COLUMN[at] as string] = row[at + 2];
-      return letter as DeadLetter;
+      return (letter.removedAt ? { ...NULL_WHEN_REMOVED, ...letter } : letter) as DeadLetter;
     });
     return letters.sort((a, b) => a.id - b.id);
   }

@@ -1,13 +1,15 @@
 import { groupBy } from "../../collections";
 import { queryValue, type Sql, type SqlValue } from "../sql/database";
 import { countChanges } from "./counts";
-import { hashMessageId, type Rest, SqlDeadLetterReader } from "./sql-reader";
+import { hashMessageId, IS_UNDATED, NULL_WHEN_REMOVED, OPEN, type Rest, SqlDeadLetterReader } from "./sql-reader";
+import { followRenamedQueues, indexEntry, linkEntry } from "./sql-trail";
 import {
   type AuditEntry,
   type Cause,
   type DeadLetter,
   type DeadLetterChange,
   type DeadLetterWriter,
+  GOODPUT,
   isOpen,
   type Replay,
   type ReplayItem,
@@ -15,10 +17,13 @@ import {
 } from "./store";
 
 const COLUMNS =
-  "id, fingerprint, open, deadAt, queue, cause, verdict, status, place, owner, messageId, messageHash, operation, sent, rest".split(
+  "id, fingerprint, open, deadAt, queue, cause, verdict, status, place, owner, messageId, messageHash, operation, sent, rest, closedAt".split(
     ", ",
   );
 const COUNT_KEY = ["facet", "at", "queue", "status", "cause"];
+
+const withoutNulls = (name: string, value: unknown): unknown =>
+  value === null && name in NULL_WHEN_REMOVED ? undefined : value;
 
 // The fields are written out one by one, because spreading an object of this size costs more than storing it.
 function toRow(letter: DeadLetter): SqlValue[] {
@@ -53,12 +58,13 @@ function toRow(letter: DeadLetter): SqlValue[] {
     replayOf,
     order: letter.order,
     closedAt,
+    removedAt: letter.removedAt,
     operation,
   };
   return [
     id,
     fingerprint,
-    Number(isOpen(status)),
+    letter.removedAt ? OPEN.removed : Number(isOpen(status)),
     deadAt,
     queue,
     cause,
@@ -70,18 +76,57 @@ function toRow(letter: DeadLetter): SqlValue[] {
     hashMessageId(messageId),
     operation?.text ?? null,
     sent && JSON.stringify(sent),
-    JSON.stringify(rest),
+    JSON.stringify(rest, letter.removedAt ? withoutNulls : undefined),
+    letter.removedAt || isOpen(status) ? null : closedAt,
   ];
 }
 
+/** An original in custody must be reachable, so a removed dead letter is listed again if its message is taken. */
+const restoreIfTaken = (change: DeadLetterChange, causes: Map<number, Cause>): DeadLetterChange =>
+  change.after.removedAt && change.after.place === "taking"
+    ? {
+        ...change,
+        after: { ...change.after, removedAt: undefined, gist: causes.get(change.after.cause)?.text ?? null },
+      }
+    : change;
+
 export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements DeadLetterWriter {
-  async put(changes: DeadLetterChange[]): Promise<void> {
+  async put(given: DeadLetterChange[]): Promise<void> {
+    if (given.length === 0) return;
+    const causes = await this.causes([
+      ...new Set(given.flatMap(({ before, after }) => [after.cause, (before ?? after).cause])),
+    ]);
+    const changes = given.map((change) => restoreIfTaken(change, causes));
     const revised = changes.flatMap(({ before }) => before?.id ?? []);
     if (revised.length > 0) await this.sql.run("DELETE FROM DeadLetter WHERE id IN ?", [revised]);
     const values: SqlValue[] = [];
     for (const { after } of changes) values.push(...toRow(after));
     await this.sql.insert("DeadLetter", COLUMNS, values);
-    const movements = countChanges(changes);
+    await this.#moveCounts(countChanges(changes, causes));
+    await followRenamedQueues(this.sql, changes);
+    await this.#recordAppliedFixes(changes, causes);
+  }
+
+  /** The entry of a mark names the dead letters that were open then. These came under the mark later. */
+  async #recordAppliedFixes(changes: DeadLetterChange[], causes: Map<number, Cause>): Promise<void> {
+    const covered = changes.filter(
+      ({ before, after }) =>
+        after.deadAt <= (causes.get(after.cause)?.fixed?.at ?? -Infinity) &&
+        isOpen(after.status) &&
+        !(before?.cause === after.cause && isOpen(before.status)),
+    );
+    for (const [id, own] of groupBy(covered, ({ after }) => after.cause)) {
+      const { text, fixed } = causes.get(id) as Cause;
+      const { actor, at, note } = fixed as NonNullable<Cause["fixed"]>;
+      const why = `${actor} marked the cause fixed at ${new Date(at).toISOString()}${note ? `: ${note}` : "."}`;
+      await this.record(
+        { at: Date.now(), actor: GOODPUT, action: "apply fix", about: text, note: why },
+        own.map(({ after }) => after.id),
+      );
+    }
+  }
+
+  async #moveCounts(movements: ReturnType<typeof countChanges>): Promise<void> {
     const toKey = ({ facet, at, queue, status, cause }: (typeof movements)[number]): SqlValue[] => [
       facet,
       at,
@@ -105,6 +150,18 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
         );
   }
 
+  async remove(letters: DeadLetter[], now: number): Promise<void> {
+    const ids = letters.map(({ id }) => id);
+    await this.put(
+      letters.map((before) => {
+        const clues = { deadline: before.clues.deadline };
+        return { before, after: { ...before, reason: null, brokerReason: null, gist: null, clues, removedAt: now } };
+      }),
+    );
+    await this.sql.run("DELETE FROM Content WHERE letter IN ?", [ids]);
+    await this.dropCustody(ids);
+  }
+
   putContents(contents: [number, string][]): Promise<void> {
     return this.sql.insert("Content", ["letter", "json"], contents.flat());
   }
@@ -126,14 +183,20 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
     );
   }
 
+  async putFix(cause: Cause): Promise<void> {
+    const { id, fixed } = cause;
+    await this.putCauses([cause]);
+    await this.sql.run("DELETE FROM DeadLetterCount WHERE facet = 'afterFix' AND cause = ?", [id]);
+    if (!fixed) return;
+    const later = `SELECT 'afterFix', CASE WHEN ${IS_UNDATED} THEN 1 ELSE 0 END, queue, status, cause, count(*) FROM DeadLetter INDEXED BY DeadLetter_list_idx WHERE open IN (0, 1) AND deadAt > ? AND cause = ? GROUP BY 2, 3, 4, 5`;
+    await this.sql.run(`INSERT INTO DeadLetterCount (${COUNT_KEY}, count) ${later}`, [fixed.at, id]);
+  }
+
   async record(entry: AuditEntry, letters: number[]): Promise<void> {
     const id = ((await queryValue<number>(this.sql, "SELECT max(id) FROM Audit")) ?? 0) + 1;
-    await this.sql.insert("Audit", ["id", "json"], [id, JSON.stringify({ id, ...entry, count: letters.length })]);
-    await this.sql.insert(
-      "AuditLink",
-      ["letter", "audit"],
-      [...new Set(letters)].flatMap((letter) => [letter, id]),
-    );
+    const distinct = [...new Set(letters)];
+    await linkEntry(this.sql, id, distinct);
+    await indexEntry(this.sql, { id, ...entry }, distinct);
   }
 
   putSource(source: SourceState): Promise<void> {

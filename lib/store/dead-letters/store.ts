@@ -11,6 +11,9 @@ export const STATUSES = ["unclaimed", "claimed", "resolved", "discarded", "repla
 export type Status = (typeof STATUSES)[number];
 export const isOpen = (status: Status): boolean => status === "unclaimed" || status === "claimed";
 
+/** The actor that the audit trail names for what Goodput does by itself. */
+export const GOODPUT = "Goodput";
+
 /**
  * Where a message's original is.
  *
@@ -72,6 +75,9 @@ export interface DescribedMessage {
   order?: MessageOrder;
 }
 
+/** Whether the time of death is unknown. `deadAt` then only says that the message had died by that time. */
+export const isUndated = ({ timeOf }: Pick<DescribedMessage, "timeOf">): boolean => timeOf === "sighting";
+
 /**
  * The latest replay of a dead letter. The state is `sending` until the broker confirms. A `copy` was not sent, because
  * an identical message was.
@@ -104,6 +110,11 @@ export interface DeadLetter extends DescribedMessage {
   verdict: Verdict;
   operation: OperationKey | null;
   sent: Sent | null;
+  /**
+   * When retention removed the dead letter. It is then in no list and no count. What is left names it in the audit
+   * trail, and matches the message if that is read again.
+   */
+  removedAt?: number;
 }
 
 export interface Content {
@@ -132,9 +143,32 @@ export interface AuditEntry {
   note: string;
 }
 
+/** An entry as the audit trail holds it. */
+export interface TrailEntry extends AuditEntry {
+  id: number;
+  /** How many dead letters the entry is about, in all and in each queue. */
+  count: number;
+  queues: { queue: string; count: number }[];
+  /** An earlier release did not record the dead letters, so they were worked out when the store was upgraded. */
+  inferred?: true;
+  /** Who started the replay, if an earlier release recorded its sends under someone else. */
+  startedBy?: string;
+}
+
+/** With `letter`, the queue and the actor are ignored. `before` is the id of an entry. */
+export interface TrailFilter {
+  letter?: number;
+  queue?: string;
+  actor?: string;
+  before?: number;
+}
+
 export interface DeadLetterFilter {
-  /** Without a status, the filter matches the open dead letters. */
-  status?: Status;
+  /**
+   * Without a status, the filter matches the open dead letters. Removed dead letters match only "any" together with a
+   * `messageId`.
+   */
+  status?: Status | "any";
   queue?: string;
   cause?: number;
   verdict?: Verdict;
@@ -149,10 +183,11 @@ export interface DeadLetterFilter {
 }
 
 /**
- * What dead letters are counted by. For a verdict or a place, `Count.at` is an index into VERDICTS or PLACES. For the
- * other facets, it is the number of the hour or minute in which the dead letters died or were closed.
+ * What dead letters are counted by. For a verdict or a place, `Count.at` is an index into VERDICTS or PLACES. "afterFix"
+ * counts those that came after their cause was marked fixed, and `at` is 1 if their time of death is unknown. For the
+ * other facets, `at` is the number of the hour or minute in which they died, were first seen or were closed.
  */
-export type Facet = "verdict" | "place" | "diedHour" | "diedMinute" | "closedHour";
+export type Facet = "verdict" | "place" | "afterFix" | `${"died" | "seen"}${"Hour" | "Minute"}` | "closedHour";
 
 export interface Count {
   queue: string;
@@ -235,6 +270,13 @@ export interface DeadLetterReader {
   find(by: "fingerprint" | "operation" | "messageId", values: string[]): Promise<DeadLetter[]>;
   /** Returns the oldest first. */
   list(filter: DeadLetterFilter, after: Position | undefined, limit: number): Promise<DeadLetter[]>;
+  /** Returns the ids of all the open dead letters of a cause that died by this time. */
+  openIdsOfCause(cause: number, diedBy: number): Promise<number[]>;
+  /**
+   * Returns the dead letters that were closed before `closed`, the earliest first. One that has a stored original must
+   * also have been closed before `withOriginal`. None is on its way into or out of custody.
+   */
+  closedBefore(times: { closed: number; withOriginal: number }, limit: number): Promise<DeadLetter[]>;
   content(id: number): Promise<Content | undefined>;
   /**
    * Returns the encrypted originals. One is stored for each message in custody, and for each replayed message that is
@@ -242,24 +284,35 @@ export interface DeadLetterReader {
    */
   custody(ids: number[]): Promise<Map<number, Buffer>>;
   hasCustody(): Promise<boolean>;
+  hasOriginalClosedBefore(time: number): Promise<boolean>;
   /** Returns the ids, among those given, that have a stored original. */
   inCustody(ids: number[]): Promise<Set<number>>;
   /** Counts the open dead letters that match the filter `replay` and have a stored original. */
   countKeptOriginals(replay: number): Promise<number>;
   /** Without `between`, returns a count for each `at`. With `between`, adds the counts up over that range of `at`. */
   counts(facet: Facet, between?: { from: number; to: number }): Promise<Count[]>;
-  /** Returns when the oldest open dead letter of each queue died. */
-  oldest(): Promise<Map<string, number>>;
+  /**
+   * Returns when the oldest open dead letter of each queue died. With "seen", returns the earliest first sighting of
+   * those whose time of death is unknown.
+   */
+  oldest(kind: "died" | "seen"): Promise<Map<string, number>>;
   causes(ids: number[]): Promise<Map<number, Cause>>;
   causeCount(): Promise<number>;
   /** Returns the newest first. */
-  audit(
-    about: { letter?: number; before?: number },
+  audit(filter: TrailFilter, limit: number): Promise<TrailEntry[]>;
+  /** Returns the entries about each of these dead letters, newest first. */
+  auditOfLetters(ids: number[]): Promise<Map<number, TrailEntry[]>>;
+  /** Returns the dead letters that an entry is about, lowest id first. */
+  auditedLetters(
+    entry: number,
+    among: { queue?: string; after?: number },
     limit: number,
-  ): Promise<(AuditEntry & { id: number; count: number })[]>;
+  ): Promise<Pick<DeadLetter, "id" | "messageId">[]>;
+  /** Returns the first queues or people that the audit trail names, in the database's order. */
+  auditNames(of: "queue" | "actor"): Promise<string[]>;
   sources(): Promise<SourceState[]>;
-  /** Returns the newest first. */
-  replays(filter: Partial<Pick<Replay, "queue" | "state">>, limit: number): Promise<Replay[]>;
+  /** Returns the newest first. `before` is the id of a replay. */
+  replays(filter: Partial<Pick<Replay, "queue" | "state">> & { before?: number }, limit: number): Promise<Replay[]>;
   replay(id: number): Promise<Replay | undefined>;
   items(replay: number, state: ItemState, after: number, limit: number): Promise<ReplayItem[]>;
   itemCounts(replay: number): Promise<{ state: ItemState; why: string; verdict: Verdict; count: number }[]>;
@@ -271,13 +324,20 @@ export interface DeadLetterChange {
 }
 
 export interface DeadLetterWriter extends DeadLetterReader {
-  /** Stores the changes and updates the counts. Each `before` must have been read by this writer. */
+  /**
+   * Stores the changes and updates the counts. Each `before` must have been read by this writer. If an existing mark on
+   * a cause begins to cover a dead letter, the audit trail gets an entry that says so.
+   */
   put(changes: DeadLetterChange[]): Promise<void>;
+  /** Deletes the content and the original of closed dead letters, and sets their `removedAt`. */
+  remove(letters: DeadLetter[], now: number): Promise<void>;
   /** Each content is a `Content`, as JSON. */
   putContents(contents: [id: number, json: string][]): Promise<void>;
   putCustody(originals: [id: number, encrypted: Buffer][]): Promise<void>;
   dropCustody(ids: number[]): Promise<void>;
   putCauses(causes: Cause[]): Promise<void>;
+  /** Stores a cause whose `fixed` has changed, and counts again the dead letters that came after the fix. */
+  putFix(cause: Cause): Promise<void>;
   record(entry: AuditEntry, letters: number[]): Promise<void>;
   putSource(source: SourceState): Promise<void>;
   putReplay(replay: Replay): Promise<void>;

@@ -2,6 +2,7 @@ import { Client } from "pg";
 import { toErrorMessage, UnavailableError, UserError } from "../../errors";
 import { plural } from "../../format";
 import { EDITION, type Rules } from "../../ledger/rules/counting-rules";
+import { FIRST_FORMAT_WITH_TRAIL_KEYS, upgradeDeadLetters } from "../dead-letters/upgrade";
 import type { FoundStore, Location, StoreHandle } from "../location";
 import { beginLedger, chooseEdition, inheritSealed, readEditionInUse } from "../sql/edition";
 import { readJournalEnd } from "../sql/journal-partition";
@@ -160,6 +161,7 @@ export class Cluster implements StoreHandle {
     await query(buildMigrationSql("home", homeScope()));
     await migratePartitions(query, layout, "journal", journalScope);
     if (version < FIRST_FORMAT_WITH_TYPED_TABLES) await copyLegacyRecords(home);
+    if (version < FIRST_FORMAT_WITH_TRAIL_KEYS) await upgradeDeadLetters(home);
     await writeSetting(home, "layout", JSON.stringify(layout));
     await writeSetting(home, "format", String(readLatestFormat()));
     return layout;

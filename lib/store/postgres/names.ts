@@ -23,6 +23,7 @@ const HOME_TABLES = [
   "DeadLetterCount",
   "Audit",
   "AuditLink",
+  "AuditKey",
   "Source",
   "Replay",
   "ReplayItem",

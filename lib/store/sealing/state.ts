@@ -50,6 +50,10 @@ export interface RetentionLimits {
   spansBefore: number;
   /** Totals that were sealed before this time are removed. */
   totalsBefore: number;
+  /** Dead letters that were closed before this time are removed. It is 0 if none is ever removed. */
+  deadLettersBefore: number;
+  /** A dead letter whose original is stored is removed only if it was closed before this time too. */
+  originalsBefore: number;
   bytes: number;
 }
 
@@ -124,6 +128,10 @@ export async function readSealing({ records }: Pick<Store, "records">): Promise<
   // Formats 5 to 7 gave this order no limits.
   if (state.order?.kind === "revisit" && !state.order.expiring)
     state.order = { ...state.order, keepFrom: 0, expiring: [], longest: Number.MAX_SAFE_INTEGER };
+  // Before format 10, no dead letter was ever removed.
+  for (const limits of [state.applied, state.hold?.limits])
+    if (limits && limits.deadLettersBefore === undefined)
+      Object.assign(limits, { deadLettersBefore: 0, originalsBefore: 0 });
   return state;
 }
 

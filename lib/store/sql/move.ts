@@ -3,6 +3,7 @@ import { sum } from "../../collections";
 import { toErrorMessage, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
 import { repack } from "../../spans/repack";
+import { FIRST_FORMAT_WITH_TRAIL_KEYS, upgradeDeadLetters } from "../dead-letters/upgrade";
 import { unpackBlock } from "../journal/blocks";
 import type { Block } from "../journal/journal";
 import { appendToJournal } from "../journal/partitions";
@@ -36,7 +37,7 @@ export const MOVED_TABLES = {
     describeTable(
       "DeadLetter",
       "id",
-      "fingerprint open deadAt queue cause verdict status place owner messageId messageHash operation sent rest",
+      "fingerprint open deadAt queue cause verdict status place owner messageId messageHash operation sent rest closedAt",
     ),
     describeTable("Content", "letter", "json"),
     describeTable("Custody", "letter", "sealed"),
@@ -44,6 +45,7 @@ export const MOVED_TABLES = {
     describeTable("DeadLetterCount", "facet at queue status cause", "count"),
     describeTable("Audit", "id", "json"),
     describeTable("AuditLink", "letter audit"),
+    describeTable("AuditKey", "queue actor audit"),
     describeTable("Source", "name", "json"),
     describeTable("Replay", "id", "json"),
     describeTable("ReplayItem", "replay letter", "state verdict why"),
@@ -62,13 +64,27 @@ function unpackBatches(block: Block): Batch[] {
   }
 }
 
+/** A backup reads PostgreSQL in whatever format it has. SQLite has no such setting, and is always migrated first. */
+const readFormat = async (home: SqlReading): Promise<number> => Number((await readSetting(home, "format")) ?? Infinity);
+
 /** Call this after the records have been copied. */
 async function moveTypedTables(from: SqlReading, to: Sql): Promise<void> {
-  // A backup reads PostgreSQL in whatever format it has. SQLite has no such setting, and is always migrated first.
-  const format = Number((await readSetting(from, "format")) ?? Infinity);
-  if (format < FIRST_FORMAT_WITH_TYPED_TABLES) await copyLegacyRecords(to);
+  if ((await readFormat(from)) < FIRST_FORMAT_WITH_TYPED_TABLES) await copyLegacyRecords(to);
   else for (const table of MOVED_TABLES.typed) await copyTable(from, to, table);
   await dropLegacyRecords(to);
+}
+
+async function moveDeadLetters(from: Databases, to: Databases): Promise<void> {
+  const isEarlier = (await readFormat(from.home)) < FIRST_FORMAT_WITH_TRAIL_KEYS;
+  const tables = isEarlier
+    ? MOVED_TABLES.deadLetters
+        .filter(({ name }) => name !== "AuditKey")
+        .map((table) => ({ ...table, columns: table.columns.filter((column) => column !== "closedAt") }))
+    : MOVED_TABLES.deadLetters;
+  await from.deadLetters.read(async (source) => {
+    for (const table of tables) await to.deadLetters.write((sql) => copyTable(source, sql, table));
+  });
+  if (isEarlier) await to.deadLetters.write(upgradeDeadLetters);
 }
 
 async function moveSealed(from: Databases, to: Databases): Promise<void> {
@@ -146,9 +162,7 @@ export async function moveStore(
     for (const table of MOVED_TABLES.home) await copyTable(from.home, sql, table);
     await moveTypedTables(from.home, sql);
   });
-  await from.deadLetters.read(async (source) => {
-    for (const table of MOVED_TABLES.deadLetters) await to.deadLetters.write((sql) => copyTable(source, sql, table));
-  });
+  await moveDeadLetters(from, to);
   await moveSealed(from, to);
   await moveBlocks(from, to, onProgress);
   await to.home.write((sql) => sql.run("DELETE FROM Setting WHERE name IN ?", [["moving", "moved"]]));

@@ -2,6 +2,7 @@ import { chmodSync, closeSync, existsSync, mkdirSync, openSync, readdirSync, rmS
 import { join } from "node:path";
 import { toErrorMessage, UserError } from "../../errors";
 import type { Rules } from "../../ledger/rules/counting-rules";
+import { upgradeDeadLetters } from "../dead-letters/upgrade";
 import type { FoundStore, Location, StoreHandle } from "../location";
 import { queryValue, type SqlReading } from "../sql/database";
 import { beginLedger, chooseEdition, inheritSealed, readEditionInUse } from "../sql/edition";
@@ -80,6 +81,19 @@ async function createLedgerFile(home: SqlReading, file: string, previousFile: st
   }
 }
 
+/** The file's tables are migrated in a commit of their own, so a setting says whether the data step has followed. */
+async function prepareDeadLetterFile(file: string): Promise<void> {
+  prepareFile(file);
+  const database = new SqliteDatabase(file, SYNCED_PRAGMAS);
+  await database
+    .write(async (sql) => {
+      if (await readSetting(sql, "hasTrailKeys")) return;
+      await upgradeDeadLetters(sql);
+      await writeSetting(sql, "hasTrailKeys", "true");
+    })
+    .finally(() => database.close());
+}
+
 export async function findInDirectory(directory: string): Promise<FoundStore | undefined> {
   const { journal } = databaseFiles(directory, "");
   if (!existsSync(journal)) return undefined;
@@ -118,7 +132,7 @@ export class DataDirectory implements StoreHandle {
         await dropLegacyRecords(sql);
         const edition = await chooseEdition(sql, wanted, afresh);
         const [files, previous] = [databaseFiles(this.path, edition.ledger), await readSetting(sql, "ledger")];
-        prepareFile(files.deadLetters);
+        await prepareDeadLetterFile(files.deadLetters);
         if (previous !== edition.ledger || !existsSync(files.ledger)) {
           await createLedgerFile(sql, files.ledger, databaseFiles(this.path, previous ?? "").ledger);
           await writeSetting(sql, "ledger", edition.ledger);

@@ -33,8 +33,8 @@ export interface RawMessage {
   payload?: Buffer;
   /** The time after which the sender no longer wants the message to be handled. */
   deadline?: number;
-  /** The id and time that the broker gave, before a framework's headers replaced them. */
-  fromBroker?: Pick<RawMessage, "id" | "time">;
+  /** What the broker itself gave, before a framework's headers replaced it. */
+  fromBroker?: Pick<RawMessage, "id" | "time" | "origin">;
   /** Other identities under which this death may be stored, because an earlier reading of it had other facts. */
   aliases?: Partial<MessageIdentity>[];
 }

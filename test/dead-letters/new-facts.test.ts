@@ -84,3 +84,12 @@ test("a message without a time that comes back to its queue is no longer covered
   expect((await app.import(file, "dead", "broker")).newDeadLetters).toBe(0);
   expect(await isFixed(app, 1)).toBe(false);
 });
+
+test("a dead letter that retention removed is not added again, and gains nothing", async () => {
+  const app = await TestApp.open();
+  await app.import(undated);
+  await app.ask("act", { action: "resolve", ids: [1], actor: "ana" });
+  await app.store.deadLetters.write(async (writer) => writer.remove(await writer.letters([1]), T0));
+  expect((await app.import(dated(T0))).newDeadLetters).toBe(0);
+  expect([(await load(app)).reason, await app.store.deadLetters.content(1)]).toEqual([null, undefined]);
+});

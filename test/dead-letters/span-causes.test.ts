@@ -3,7 +3,7 @@ import { hashCause } from "../../lib/dead-letters/ingest/cause";
 import { revise } from "../../lib/dead-letters/records";
 import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { COMPLETE } from "../support/ghost-order";
-import { charge, deliver, T0, trace } from "../support/spans";
+import { charge, deliver, internal, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
 const toId = (at) => `message-number-${String(at).padStart(4, "0")}`;
@@ -63,6 +63,24 @@ test("a failed call that two handlers share does not hide their own errors", asy
   expect(await listCauses(await reject(errors))).toEqual([
     "rejected in orders: TypeError: no stock: 503",
     "rejected in orders: TypeError: no address: 503",
+  ]);
+});
+
+test("an error that the handler caught before it rejected the message is part of the cause", async () => {
+  const app = await TestApp.open(COMPLETE);
+  const thrown = (message) => ({
+    $events: [["exception", { "exception.type": "Error", "exception.message": message }]],
+  });
+  const handle = (at, values, calls) =>
+    trace(deliver([100, 200], { "messaging.message.id": toId(at), ...values }, calls));
+  await app.take([
+    ...handle(0, thrown("no stock"), []),
+    ...handle(1, { $error: "nack called" }, [internal("check", [101, 105], { $error: true, ...thrown("no address") })]),
+  ]);
+  await app.import([rejected(0), rejected(1)]);
+  expect(await listCauses(app)).toEqual([
+    "rejected in orders: Error: no stock",
+    "rejected in orders: nack called: Error: no address",
   ]);
 });
 

@@ -110,6 +110,7 @@ class Table {
     const others = this.names.flatMap((name, at) =>
       cells[at] && !used.has(at) && !REASON_PARTS.includes(this.#plain[at] as string) ? [[name, cells[at]]] : [],
     );
+    const headers = field("headers");
     const stampWith = (text: string | undefined): unknown[] => [
       text,
       origin,
@@ -122,7 +123,7 @@ class Table {
       origin,
       id,
       body: toBody(body),
-      headers: { ...parseFields(field("headers") ?? "{}"), ...Object.fromEntries(others) },
+      headers: { ...(headers === undefined ? {} : parseFields(headers)), ...Object.fromEntries(others) },
       time: toMessageTime("death", parseMillis(time, order)),
       reason,
       attempts: toCount(attempts?.normalize("NFKC").replace(THOUSANDS, "")),

@@ -7,6 +7,7 @@ import { type Framework, parseEnvelope } from "./framework";
  * any application may also use, so that is not listed as a failure header.
  */
 export const celery: Framework = {
+  markers: /^task$/,
   // On a broker without headers, such as SQS, the whole message is JSON, and that JSON may be in base64.
   unwrap(payload) {
     const json = payload.toString("latin1", 0, 3) === "eyJ" ? Buffer.from(payload.toString(), "base64") : payload;
@@ -15,8 +16,8 @@ export const celery: Framework = {
     const isEncoded = toFields(properties).body_encoding === "base64";
     return { headers: toFields(headers), payload: isEncoded ? Buffer.from(body, "base64") : toBody(body) };
   },
-  read({ headers: { task, lang, id, retries, expires } }) {
-    if (task === undefined || (lang ?? retries) === undefined) return undefined;
+  read({ headers: { lang, id, retries, expires } }) {
+    if ((lang ?? retries) === undefined) return undefined;
     return {
       id: toText(id),
       // A task that expired in its queue was never delivered, so only retries prove a delivery.

@@ -32,11 +32,12 @@ export interface FrameworkFacts
 export interface Framework {
   /** The headers that describe a failure or count retries. The consumer does not need them. */
   failureHeaders?: RegExp;
+  /** `read` is called only for a message that has one of these headers. By default they are the failure headers. */
+  markers?: RegExp;
   /** The headers that hold a big-endian number. */
   binaryNumbers?: RegExp;
   /** Returns undefined unless the message has this framework's envelope. */
   unwrap?(payload: Buffer, headers: Fields): Unwrapped | undefined;
-  /** Returns undefined unless the message has this framework's headers. */
   read?(message: CarriedMessage): FrameworkFacts | undefined;
 }
 

@@ -79,11 +79,14 @@ export function addFrameworkFacts(
   openEnvelopes(message);
   const { headers, queue = message.guess, origin, id, time } = message;
   const carried = { headers, firstHeaders: firstHeaders ?? headers, queue, origin, route };
-  const all = FRAMEWORKS.flatMap((framework) => framework.read?.(carried) ?? []);
+  const names = Object.keys(headers);
+  const isUsed = ({ failureHeaders, markers = failureHeaders }: Framework): boolean =>
+    names.some((name) => markers?.test(name));
+  const all = FRAMEWORKS.filter(isUsed).flatMap((framework) => framework.read?.(carried) ?? []);
   const find = <Name extends keyof FrameworkFacts>(name: Name): FrameworkFacts[Name] =>
     all.find((facts) => facts[name])?.[name];
 
-  message.fromBroker = { id, time };
+  message.fromBroker = { id, time, origin };
   // A message that expired has often only waited between two tries, in a queue that nobody consumes.
   if (origin === undefined || message.brokerReason === "expired") message.origin = find("origin") ?? origin;
   message.id = find("id") ?? id;

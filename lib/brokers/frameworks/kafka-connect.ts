@@ -6,7 +6,7 @@ export const kafkaConnect: Framework = {
   failureHeaders: /^__connect\.errors\./,
   read: ({ headers, firstHeaders }) => ({
     ...readKafkaSource(firstHeaders, "__connect.errors."),
-    keepsTimestamp: "__connect.errors.topic" in headers,
+    keepsTimestamp: true,
     reason: describeException(
       headers["__connect.errors.exception.class.name"],
       headers["__connect.errors.exception.message"],

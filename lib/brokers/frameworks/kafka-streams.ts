@@ -6,7 +6,7 @@ export const kafkaStreams: Framework = {
   failureHeaders: /^__streams\.errors\./,
   read: ({ headers }) => ({
     ...readKafkaSource(headers, "__streams.errors."),
-    keepsTimestamp: "__streams.errors.exception" in headers,
+    keepsTimestamp: true,
     reason: describeException(
       headers["__streams.errors.exception"],
       headers["__streams.errors.message"],

@@ -13,6 +13,7 @@ function readQueueName(address: string | undefined): string | undefined {
 export const massTransit: Framework = {
   // MT-Fault-Address is where the sender wants to hear of a fault, so the consumer needs it.
   failureHeaders: /^MT-(?:Reason$|Redelivery-Count$|Fault-(?!Address$))/,
+  markers: /^MT-/,
   unwrap(payload) {
     const { messageId, messageType, expirationTime, headers } = parseEnvelope(payload, "messageType");
     if (!Array.isArray(messageType) || !String(messageType[0]).startsWith("urn:message:")) return undefined;
@@ -21,8 +22,6 @@ export const massTransit: Framework = {
   },
   read({ headers, queue }) {
     const read = (name: string): string | undefined => toText(headers[`MT-${name}`]);
-    if (!(read("Reason") ?? read("Fault-Message") ?? read("Fault-ExceptionType") ?? read("MessageType")))
-      return undefined;
     const fault = describeException(read("Fault-ExceptionType"), read("Fault-Message"));
     const redeliveries = toCount(read("Fault-RedeliveryCount") ?? read("Redelivery-Count")) ?? 0;
     const isSkipped = /^(?:dead-letter|skip)/.test(read("Reason") ?? "");

@@ -8,6 +8,7 @@ const readTime = (text: string | undefined): number | undefined => tryParseMilli
 
 export const nServiceBus: Framework = {
   failureHeaders: /^NServiceBus\.(?:ExceptionInfo\.|(?:FailedQ|TimeOfFailure|FLRetries|Retries(?:\.Timestamp)?)$)/,
+  markers: /^NServiceBus\./,
   // SQS allows only ten attributes. So the headers are all in one attribute, or in an envelope around the body.
   unwrap(payload, headers) {
     const attribute = headers["NServiceBus.AmazonSQS.Headers"];

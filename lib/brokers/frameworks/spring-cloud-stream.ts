@@ -4,6 +4,7 @@ import { type Framework, readKafkaSource } from "./framework";
 /** Where the Kafka binder and the RabbitMQ binder say that a message came from. `spring-amqp.ts` reads the exception. */
 export const springCloudStream: Framework = {
   failureHeaders: /^x-original-(?:topic|partition|offset|timestamp(?:-type)?)$/,
+  markers: /^x-original-/,
   binaryNumbers: /^x-original-(?:partition|offset|timestamp)$/,
   read({ headers, queue, route: { exchange, key } }) {
     const source = readKafkaSource(headers, "x-original-");

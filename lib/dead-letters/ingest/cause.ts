@@ -9,7 +9,8 @@ export const OTHER_CAUSES = "Other causes";
 
 /** Returns the text that a span's error adds to a cause. `recorded` is the span's own type and message, if it has any. */
 export function describeSpanError(name: string | null, recorded: string | undefined): string | null {
-  const [own = "", ...causes] = recorded?.split("\nCaused by: ") ?? [];
+  const withoutName = recorded?.startsWith(`${name}: `) ? recorded.slice(`${name}: `.length) : recorded;
+  const [own = "", ...causes] = withoutName?.split("\nCaused by: ") ?? [];
   const lines = [own, ...causes.slice(-1)].map((line) =>
     normaliseReason(line.replace(/^(?:\w+\.)+(?=[\w$]+(?::|$))/, "")),
   );

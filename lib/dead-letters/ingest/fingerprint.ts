@@ -19,8 +19,10 @@ function hashIdentity({ format, stamp, stampIsEnough, id, body, size }: MessageI
 export function computeFingerprints(message: RawMessage): [own: string, ...aliases: string[]] {
   const { format, stamp, stampIsEnough, body, size, time, fromBroker = message, aliases = [] } = message;
   const identity = { format, stamp, stampIsEnough, id: fromBroker.id, body, size };
-  const hashes = new Set([hashIdentity(identity), ...aliases.map((alias) => hashIdentity({ ...identity, ...alias }))]);
+  const hashes = [hashIdentity(identity), ...aliases.map((alias) => hashIdentity({ ...identity, ...alias }))];
+  const fingerprints = new Set<string>();
   // The time comes first. An export is in order of time, so its rows are then written to one part of the index.
-  const times = new Set([time?.at, fromBroker.time?.at, 0].map((at) => toSeconds(at ?? 0).toString(36)));
-  return [...times].flatMap((prefix) => Array.from(hashes, (each) => `${prefix}.${each}`)) as [string, ...string[]];
+  for (const at of [time?.at, fromBroker.time?.at, 0])
+    for (const each of hashes) fingerprints.add(`${toSeconds(at ?? 0).toString(36)}.${each}`);
+  return [...fingerprints] as [string, ...string[]];
 }

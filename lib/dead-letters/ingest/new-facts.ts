@@ -1,31 +1,18 @@
 // Two readings of one death may have different facts, because a tool left some out or an earlier version missed them.
 import type { DeadLetter } from "../../store/dead-letters/store";
-import { digest, toSeconds } from "./fingerprint";
+import { digest } from "./fingerprint";
 import type { ReadMessage } from "./masked-message";
+import { hasBrokerTime } from "./match";
 
 const EMPTY_BODY = digest("");
-
-/** Whether the dead letter has the time that the broker gave this message, which a framework may have improved on. */
-const hasBrokerTime = ({ deadAt }: DeadLetter, { reading: { brokerTime } }: ReadMessage): boolean =>
-  brokerTime !== undefined && toSeconds(deadAt) === toSeconds(brokerTime);
-
-/** Whether a dead letter that was found through an alias can be the same death as this message. */
-export function isSameDeath(known: DeadLetter, message: ReadMessage): boolean {
-  const { deadAt, reason, format } = message;
-  const isSameTime =
-    known.timeOf === "sighting" || toSeconds(known.deadAt) === toSeconds(deadAt) || hasBrokerTime(known, message);
-  // A table has nothing but its cells to tell two deaths apart.
-  const isOtherFailure = format === "csv" && known.reason !== null && !reason?.includes(known.reason);
-  return (isSameTime || message.timeOf === "sighting") && !isOtherFailure;
-}
 
 /**
  * Returns the facts that the message has and the dead letter lacks, or undefined if there are none. A reading with
  * fewer facts never removes any.
  */
 export function findNewFacts(known: DeadLetter, message: ReadMessage): Partial<DeadLetter> | undefined {
-  // A replay is watched through the facts with which it was sent.
-  if (known.sent) return undefined;
+  // A replay is watched through the facts with which it was sent. What retention removed must stay removed.
+  if (known.sent || known.removedAt) return undefined;
   const facts: Partial<DeadLetter> = {};
   const { reason, gist, deadAt, timeOf, messageId, clues, reading } = message;
   const isPoorer =

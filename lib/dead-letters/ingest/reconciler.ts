@@ -1,9 +1,9 @@
 import { findTraits } from "../../brokers";
-import { groupBy } from "../../collections";
 import {
   type DeadLetter,
   type DeadLetterChange,
   type DeadLetterPlace,
+  type DeadLetterReader,
   type DeadLetterWriter,
   type DescribedMessage,
   isOpen,
@@ -12,7 +12,8 @@ import type { AppContext } from "../context";
 import { type Judgement, judgeDeadLetters, putNewCauses, toStoredJudgement } from "../verdicts/judge";
 import { countLacking, nothingLacking } from "./lacking";
 import type { MaskedMessage, ReadMessage } from "./masked-message";
-import { findNewFacts, hasBetterContent, isSameDeath } from "./new-facts";
+import { findMatches } from "./match";
+import { findNewFacts, hasBetterContent } from "./new-facts";
 import { closeSuperseded } from "./superseded";
 
 const READS_BROKER: DeadLetterPlace[] = ["broker", "taking"];
@@ -23,10 +24,6 @@ function mayBeWithBroker({ place, format }: DeadLetter): boolean {
   // message.
   return place !== "span" && !(findTraits({ format }).hasNoIdentity && (place === "custody" || place === "replayed"));
 }
-
-// A replayed message that dies again may differ from its first death only in the header that Goodput added.
-const isSameSource = (known: DeadLetter, { replayOf, queue, queueGuessed }: DescribedMessage): boolean =>
-  known.replayOf === replayOf && (known.queue === queue || known.queueGuessed || queueGuessed);
 
 // `described` is turned into the dead letter in place, because copying an object of this size costs more than storing
 // it.
@@ -105,39 +102,14 @@ export class Reconciler {
     return isBack && known.timeOf === "sighting" ? { deadAt: message.deadAt, ...facts } : facts;
   }
 
-  async #findMatches(
-    reader: Pick<DeadLetterWriter, "find">,
-    maskedMessages: MaskedMessage[],
-  ): Promise<(DeadLetter | undefined)[]> {
-    const matches: (DeadLetter | undefined)[] = maskedMessages.map(() => undefined);
-    const taken = new Set<number>();
-    const isFree = (known: DeadLetter): boolean =>
-      !this.seen.has(known.id) &&
-      !taken.has(known.id) &&
-      (!READS_BROKER.includes(this.place) || mayBeWithBroker(known));
-    // Every message's own fingerprint comes before any alias.
-    for (const byAlias of [false, true]) {
-      const listKeys = ({ described }: MaskedMessage, at: number): string[] =>
-        matches[at] ? [] : byAlias ? described.reading.aliases : [described.fingerprint];
-      const keys = maskedMessages.flatMap(listKeys);
-      const found = keys.length > 0 ? await reader.find("fingerprint", keys) : [];
-      const waiting = groupBy(found.filter(isFree), ({ fingerprint }) => fingerprint);
-      for (const [at, maskedMessage] of waiting.size > 0 ? maskedMessages.entries() : []) {
-        const { described } = maskedMessage;
-        for (const key of listKeys(maskedMessage, at)) {
-          const own = waiting.get(key) ?? [];
-          const index = own.findIndex(
-            (known) => isSameSource(known, described) && (!byAlias || isSameDeath(known, described)),
-          );
-          if (index < 0) continue;
-          const known = own.splice(index, 1)[0] as DeadLetter;
-          matches[at] = known;
-          taken.add(known.id);
-          break;
-        }
-      }
-    }
-    return matches;
+  async #findMatches(reader: DeadLetterReader, maskedMessages: MaskedMessage[]): Promise<(DeadLetter | undefined)[]> {
+    // There is nothing to look up if this reading has already met every dead letter.
+    if ((await reader.lastId()) === this.seen.size) return [];
+    return findMatches(
+      reader,
+      maskedMessages.map(({ described }) => described),
+      (known) => !this.seen.has(known.id) && (!READS_BROKER.includes(this.place) || mayBeWithBroker(known)),
+    );
   }
 
   /**

@@ -1,16 +1,13 @@
 // Loads the evidence for a batch of dead letters, and gives each a verdict.
 
-import type { Attempt } from "../../ledger/rules/attempts";
-import { readStated } from "../../ledger/rules/attempts";
-import { isConsumer } from "../../ledger/rules/entries";
 import { CalleeMemory } from "../../queries/layers/callee-memory";
 import { loadSpanLayers } from "../../queries/layers/span-callees";
 import type { Cause, DeadLetter, DeadLetterWriter } from "../../store/dead-letters/store";
 import type { AppContext } from "../context";
-import { describeCause, hashCause, OTHER_CAUSES } from "../ingest/cause";
 import { readCompleteness } from "./completeness";
 import { classifyDeath } from "./death-kind";
 import { findReplayEnd, type ReplayEnd } from "./effect";
+import { findCauses, findFailedFacts } from "./find-causes";
 import type { VerdictInput } from "./input";
 import { joinToOperations } from "./join";
 import type { Joinable } from "./joined";
@@ -19,34 +16,10 @@ import { loadSpanDetails } from "./span-details";
 import { findSurroundings, NO_SURROUNDINGS, surroundingSpans } from "./surroundings";
 import { type Assessment, assessDeadLetter } from "./verdict";
 
-/** More causes than this means that reasons vary in a way that was not normalised. New reasons then share one cause. */
-const MOST_CAUSES = 10_000;
 const NO_OWN_STEP: OwnStep = { tries: [], ambiguous: false, others: [] };
 
 export interface Judgement extends Assessment, Pick<VerdictInput, "joined" | "own" | "around" | "cause" | "kind"> {
   replayEnd: ReplayEnd | undefined;
-}
-
-/** Returns the innermost error of the last try that failed. */
-function findInnermostError({ tries }: OwnStep): string | null {
-  const failed = (attempt: Attempt): boolean => attempt.outcome !== "succeeded";
-  let error: string | undefined;
-  for (
-    let attempt = tries.findLast(failed);
-    attempt;
-    attempt = attempt.children.findLast((child) => failed(child) && !isConsumer(child))
-  )
-    error = readStated(attempt, ({ shape }) => shape.error) ?? error;
-  return error ?? null;
-}
-
-async function resolveCauses({ store: { deadLetters } }: AppContext, texts: string[]): Promise<Map<string, Cause>> {
-  const ids = new Map([...new Set([...texts, OTHER_CAUSES])].map((text) => [text, hashCause(text)]));
-  const known = await deadLetters.causes([...ids.values()]);
-  let room = MOST_CAUSES - (await deadLetters.causeCount());
-  const causeFor = (text: string, id: number): Cause => known.get(id) ?? { id, text, fixed: null };
-  const other = causeFor(OTHER_CAUSES, hashCause(OTHER_CAUSES));
-  return new Map(Array.from(ids, ([text, id]) => [text, known.has(id) || room-- > 0 ? causeFor(text, id) : other]));
 }
 
 /** Judges dead letters by what the ledger knows now. Nothing is written. */
@@ -57,19 +30,20 @@ export async function judgeDeadLetters(app: AppContext, letters: Joinable[], now
     const joined = joins[at];
     const own = joined ? findOwnStep(joined, letter) : NO_OWN_STEP;
     const around = joined ? findSurroundings(joined, own, letter) : NO_SURROUNDINGS;
-    return { letter, joined, own, around, text: describeCause(letter, findInnermostError(own)) };
+    return { letter, joined, own, around, failed: letter.gist ? [] : findFailedFacts(own) };
   });
-  const causes = await resolveCauses(
-    app,
-    found.map(({ text }) => text),
-  );
   const spans = found.flatMap(({ around }) => surroundingSpans(around));
-  const details = await loadSpanDetails(app, new Set(spans.map(({ fact }) => fact)));
+  const facts = [...spans.map(({ fact }) => fact), ...found.flatMap(({ failed }) => failed)];
+  const details = await loadSpanDetails(app, new Set(facts));
+  const causes = await findCauses(
+    app,
+    found.map(({ letter, own, around, failed }) => ({ letter, own, around, failed, details })),
+  );
   const readLayer = await loadSpanLayers(spans, new CalleeMemory(app.store));
   const since = joins.reduce((first, joined) => Math.min(first, (joined?.operation.startedAt ?? Infinity) / 1000), now);
   const complete = await readCompleteness(app, since, now);
-  return found.map(({ letter, joined, own, around, text }) => {
-    const cause = causes.get(text) as Cause;
+  return found.map(({ letter, joined, own, around }, at) => {
+    const cause = causes[at] as Cause;
     const deduplicating = app.config.deadLetters.deduplicating.includes(letter.origin ?? "");
     const kind = classifyDeath({ letter, around, details });
     const subject = { letter, joined, own, around, details, cause, kind, deduplicating, complete, readLayer, now };

@@ -5,6 +5,7 @@ import { closeHttp, listen } from "../listen";
 import { runThread } from "../thread";
 import { startOtlpGrpcServer } from "./grpc";
 import { createOtlpHttpServer } from "./http";
+import { recordDowntime } from "./process-log";
 import { Receiver } from "./receiver";
 import { createSenderCheck } from "./senders";
 
@@ -22,6 +23,7 @@ await runThread(async ({ location, config, security, host, otlpHttpPort, otlpGrp
   const receiver = new Receiver(store, location.rules, config.otlp.maxBacklog);
   const checkSender = createSenderCheck(store, security);
   const http = createOtlpHttpServer(receiver, config, security, checkSender);
+  await recordDowntime(store, Date.now());
   const otlpHttp = await listen(http, host, otlpHttpPort, "--otlp-http-port");
   const grpc = await startOtlpGrpcServer(receiver, host, otlpGrpcPort, security, checkSender);
   return {

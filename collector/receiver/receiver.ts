@@ -3,7 +3,7 @@ import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
 import type { Rules } from "../../lib/ledger/rules/counting-rules";
 import { Rejections } from "../../lib/spans/errors";
 import { readWholeJson } from "../../lib/spans/files/read";
-import { Intake } from "../../lib/spans/intake";
+import { Intake, type ResourceTimes } from "../../lib/spans/intake";
 import { parseJson } from "../../lib/spans/json";
 import { Masker } from "../../lib/spans/mask";
 import { readJsonRequest } from "../../lib/spans/otlp-json";
@@ -16,6 +16,7 @@ import type { Store } from "../../lib/store/store";
 import { noteDiscardedBytes } from "../garbage";
 import { GroupCommit } from "./group-commit";
 import { declineSignal } from "./other-signals";
+import { ProcessLog } from "./process-log";
 import { MAX_BODY_BYTES, Refusal, tooBusy, toRefusal } from "./refusal";
 import { RefusalLog } from "./refusal-log";
 import type { Encoding, Receipt, Signal } from "./replies";
@@ -48,6 +49,7 @@ export class Receiver {
   readonly #commits: GroupCommit;
   readonly #imports: GroupCommit;
   readonly #refusals: RefusalLog;
+  readonly #processes: ProcessLog;
   #heldBytes = 0;
   #sealing: { state: Promise<Sealing>; at: number } | undefined;
   /**
@@ -67,6 +69,7 @@ export class Receiver {
     // A negative time of receipt marks a block as imported.
     this.#imports = new GroupCommit(store, () => -Date.now() * 1000);
     this.#refusals = new RefusalLog(store.journal);
+    this.#processes = new ProcessLog(store);
   }
 
   reserveMemory(): MemoryReservation {
@@ -93,8 +96,9 @@ export class Receiver {
     return refusal;
   }
 
-  close(): Promise<void> {
-    return this.#refusals.flush();
+  async close(): Promise<void> {
+    await this.#refusals.flush();
+    await this.#processes.flush();
   }
 
   /**
@@ -159,11 +163,14 @@ export class Receiver {
 
   /** `unit` is the time unit of a live sender's format. It is undefined for a file. */
   async #store(request: Buffer, rejections: Rejections, unit: TimeLimits["unit"]): Promise<StoreResult> {
-    const taken = this.#intake.take(request, rejections);
+    const resources: ResourceTimes[] = [];
+    const taken = this.#intake.take(request, rejections, resources);
+    const noted = this.#processes.note(resources);
     const batches = applyTimeLimits(taken, await this.#readTimeLimits(unit), rejections);
     const spans = sum(batches.map((batch) => batch.spans));
     this.#lag.workUnits += spans;
     if (spans > 0) await (unit ? this.#commits : this.#imports).append(batches);
+    await noted;
     // An import prints its own problems, so no cause is logged for a file.
     if (rejections.count > 0) this.#refusals.countSpans(rejections.byService, unit && rejections.message);
     return {

@@ -1,16 +1,13 @@
 // Real brokers that can be killed, and started again on the same data and port.
 
 import { execFile } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { connect } from "amqplib";
 import { Queue } from "bullmq";
+import { startKafkaBroker } from "../../test/support/kafka/broker";
 import { freePort } from "../../test/support/servers";
-import { runTool } from "../harness/programs";
-import { BUILD } from "../harness/system";
-import { buildJavaCommand, buildProject } from "../java/jvm";
 import type { Program, Programs } from "./programs";
 
 export interface TrialBroker {
@@ -22,17 +19,12 @@ export interface TrialBroker {
   readDeadLetters(): Promise<string[]>;
 }
 
-function writeSettings(file: string, settings: Record<string, unknown>): string {
-  const lines = Object.entries(settings).map(([name, value]) => `${name} = ${value}\n`);
-  writeFileSync(file, lines.join(""));
-  return file;
-}
-
 export async function startRabbitMq(programs: Programs, home: string): Promise<TrialBroker> {
   const [port, mapper, distribution] = [await freePort(), await freePort(), await freePort()];
   const erlang = { HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };
   await programs.start({ name: "epmd", command: ["epmd"], env: erlang, port: mapper });
   writeFileSync(join(home, "plugins"), "[].");
+  writeFileSync(join(home, "rabbitmq.conf"), `listeners.tcp.1 = 127.0.0.1:${port}\ndistribution.listener.interface = 127.0.0.1\n`);
   const program = await programs.start({
     name: "rabbitmq",
     command: ["/usr/lib/rabbitmq/bin/rabbitmq-server"],
@@ -41,10 +33,7 @@ export async function startRabbitMq(programs: Programs, home: string): Promise<T
       ...erlang,
       RABBITMQ_NODENAME: "lab@localhost",
       RABBITMQ_DIST_PORT: String(distribution),
-      RABBITMQ_CONFIG_FILE: writeSettings(join(home, "rabbitmq.conf"), {
-        "listeners.tcp.1": `127.0.0.1:${port}`,
-        "distribution.listener.interface": "127.0.0.1",
-      }),
+      RABBITMQ_CONFIG_FILE: join(home, "rabbitmq.conf"),
       RABBITMQ_CONF_ENV_FILE: join(home, "none"),
       RABBITMQ_ENABLED_PLUGINS_FILE: join(home, "plugins"),
       RABBITMQ_MNESIA_BASE: join(home, "data"),
@@ -69,27 +58,12 @@ export async function startRabbitMq(programs: Programs, home: string): Promise<T
   };
 }
 
-export async function startKafka(programs: Programs, home: string): Promise<TrialBroker> {
-  await buildProject("kafka", join(BUILD, "kafka"));
-  const port = await freePort();
-  const [url, controller, queue] = [`127.0.0.1:${port}`, `127.0.0.1:${await freePort()}`, "orders-dlt"];
-  const config = writeSettings(join(home, "server.properties"), {
-    "process.roles": "broker,controller",
-    "node.id": 1,
-    listeners: `PLAINTEXT://${url},CONTROLLER://${controller}`,
-    "controller.listener.names": "CONTROLLER",
-    "controller.quorum.voters": `1@${controller}`,
-    "log.dirs": join(home, "data"),
-    "offsets.topic.num.partitions": 1,
-    "offsets.topic.replication.factor": 1,
-    "group.initial.rebalance.delay.ms": 0,
-    "log.cleaner.dedupe.buffer.size": 2 ** 21,
-  });
-  const java = buildJavaCommand(join(BUILD, "kafka"));
-  const clusterId = randomBytes(16).toString("base64url");
-  await runTool([...java, "kafka.tools.StorageTool", "format", `--cluster-id=${clusterId}`, "--config", config], home);
+export async function startKafka(programs: Programs): Promise<TrialBroker> {
+  const { url, kill, restart, stop } = await startKafkaBroker();
+  const queue = "orders-dlt";
+  programs.stopLater(stop);
   return {
-    program: await programs.start({ name: "kafka", command: [...java, "kafka.Kafka", config], port }),
+    program: { kill, start: restart },
     url,
     source: { type: "kafka", brokers: [url], queue },
     async readDeadLetters() {

@@ -4,12 +4,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { groupBy } from "../../lib/collections";
-import { EXPORT_DELAY_MS } from "../../lib/queries/core/horizons";
 import { VERDICTS } from "../../lib/store/dead-letters/store";
 import { checkTrial } from "./check";
 import { CONSUMERS } from "./consumers";
 import { chooseFirstFault, FAULTS } from "./faults";
-import { Trial, type TrialResult } from "./trial";
+import { recordTrial } from "./record";
+import { mayHaveLostSpans, Trial, type TrialResult } from "./trial";
 
 interface TrialOptions {
   deadLetters: true | string[];
@@ -17,6 +17,7 @@ interface TrialOptions {
   orders: number;
   kills: number;
   control?: true;
+  record?: true;
   transactionSpans?: true;
   directory: string;
   build: boolean;
@@ -40,15 +41,6 @@ const formatSafeShare = (letters: { verdict: string }[]): string => {
   const safe = letters.filter(({ verdict }) => verdict === "safe").length;
   return `${safe} of ${letters.length}${letters.length ? ` (${((100 * safe) / letters.length).toFixed(1)}%)` : ""}`;
 };
-
-/** Whether the order was under way while Goodput or the worker was down, or in the last export period before that. */
-function mayHaveLostSpans(order: number, { kills, postedAt, deliveries, judgedAt }: TrialResult): boolean {
-  const last = deliveries.findLast((each) => each.order === order && each.at < judgedAt);
-  return kills.some(
-    ({ victim, at, until }) =>
-      victim !== "broker" && (postedAt[order - 1] as number) <= until && (last?.at ?? Infinity) >= at - EXPORT_DELAY_MS,
-  );
-}
 
 /** Returns whether every check passed. */
 function printResult(result: TrialResult, seed: number): boolean {
@@ -96,6 +88,7 @@ export async function proveVerdicts(command: Command): Promise<boolean> {
     const directory = join(options.directory, "dead-letters", `${consumer.name}-${seed}`);
     const result = await new Trial(consumer, { seed, orders, kills, control, transactionSpans, directory }).run();
     writeFileSync(join(directory, "result.json"), JSON.stringify(result));
+    if (options.record) await recordTrial(`${consumer.name}${transactionSpans ? "-transactions" : ""}`, result, seed, directory);
     console.log(`\n${consumer.name}, seed ${seed}`);
     passed = printResult(result, seed) && passed;
   }

@@ -9,7 +9,7 @@ export interface Program {
 
 /** Starts the programs of one trial, which send their spans to `endpoint`. */
 export class Programs {
-  readonly #started: Program[] = [];
+  readonly #stops: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly endpoint: string,
@@ -27,11 +27,15 @@ export class Programs {
         service = await launch();
       },
     };
-    this.#started.push(program);
+    this.stopLater(program.kill);
     return program;
   }
 
-  async killAll(): Promise<void> {
-    for (const program of this.#started.toReversed()) await program.kill();
+  stopLater(stop: () => Promise<void>): void {
+    this.#stops.push(stop);
+  }
+
+  async stopAll(): Promise<void> {
+    for (const stop of this.#stops.toReversed()) await stop();
   }
 }

@@ -4,6 +4,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { DeadLetterItem } from "../../lib/dead-letters/audit/list";
+import { EXPORT_DELAY_MS } from "../../lib/queries/core/horizons";
 import type { DeadLetter } from "../../lib/store/dead-letters/store";
 import type { FoundStore } from "../../lib/store/location";
 import { findStore, openStore } from "../../lib/store/open";
@@ -29,7 +30,7 @@ export interface TrialSettings {
   /** Breaks the rules on purpose, to show that the checks can fail. */
   control: boolean;
   transactionSpans: boolean;
-  /** Goodput's data and the broker's data are kept here. */
+  /** Goodput's data is kept here. */
   directory: string;
 }
 
@@ -49,6 +50,15 @@ const LONGEST_WAIT_MS = 300_000;
 
 /** Celery's body is a list whose first item lists the task's arguments. */
 const readOrderId = (body: string): number => [JSON.parse(body)].flat(2)[0].id;
+
+/** Whether the order was under way while Goodput or the worker was down, or in the last export period before that. */
+export function mayHaveLostSpans(order: number, { kills, postedAt, deliveries, judgedAt }: TrialResult): boolean {
+  const last = deliveries.findLast((each) => each.order === order && each.at < judgedAt);
+  return kills.some(
+    ({ victim, at, until }) =>
+      victim !== "broker" && (postedAt[order - 1] as number) <= until && (last?.at ?? Infinity) >= at - EXPORT_DELAY_MS,
+  );
+}
 
 export class Trial {
   readonly #goodput = new Product();
@@ -103,7 +113,7 @@ export class Trial {
       const killer = new Killer(victims, this.#catalog, new Random(seed), this.#log);
       return await this.#play(broker, killer, database.url, `http://127.0.0.1:${shopPort}/orders`);
     } finally {
-      await programs.killAll();
+      await programs.stopAll();
       await this.#goodput.stop();
       await database.stop();
       this.#catalog.stop();

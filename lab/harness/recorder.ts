@@ -18,7 +18,7 @@ const MACHINE_TEXTS: [string, string][] = [
 ];
 const HOST_NAME = new RegExp(`\\b${hostname()}\\b`, "g");
 
-const replaceMachineTexts = (text: string): string =>
+export const replaceMachineTexts = (text: string): string =>
   MACHINE_TEXTS.reduce((result, [own, plain]) => result.replaceAll(own, plain), text).replace(HOST_NAME, "lab");
 
 function cleanAttributes(attributes: OtlpAttribute[]): void {
@@ -27,7 +27,7 @@ function cleanAttributes(attributes: OtlpAttribute[]): void {
       if (each?.stringValue) each.stringValue = replaceMachineTexts(each.stringValue);
 }
 
-function clean({ resource, scopeSpans }: OtlpResourceSpans): void {
+export function clean({ resource, scopeSpans }: OtlpResourceSpans): void {
   if (resource) resource.attributes = resource.attributes.filter(({ key }) => !MACHINE_KEYS.test(key));
   cleanAttributes(resource?.attributes ?? []);
   for (const span of scopeSpans.flatMap(({ spans }) => spans)) {

@@ -32,6 +32,8 @@ function findUndone({ span, beneath }: Delivery, { details }: ObservedDeadLetter
   /** The writes since the latest connection was taken. Undefined if they may be on several connections. */
   let writes: TraceNode[] | undefined;
   let previous: Step | undefined;
+  /** Whether the latest transaction to end is known to have been rolled back. */
+  let wasUndone = false;
   const own = beneath.filter(({ fact }) => fact.shape.service === span.fact.shape.service);
   for (const node of own.sort((a, b) => earlier(a.fact, b.fact))) {
     const described = details.get(node.fact);
@@ -43,9 +45,13 @@ function findUndone({ span, beneath }: Delivery, { details }: ObservedDeadLetter
       if (step === "takeAndBegin") open++;
     } else if (step === "begin") {
       writes = ++open === 1 && succeeded ? writes && [] : undefined;
+    } else if (step === "commit" && (previous === "commit" || previous === "rollback")) {
+      // PostgreSQL's JDBC driver commits once more when the connection returns to auto-commit.
+      if (wasUndone) undone.push(node);
     } else if (step === "commit" || step === "rollback") {
       const isSameServer = ({ fact }: TraceNode): boolean => details.get(fact)?.address === described.address;
-      if (step === "rollback" && succeeded && open === 1) undone.push(...(writes ?? []).filter(isSameServer));
+      wasUndone = step === "rollback" && succeeded && open === 1 && writes !== undefined;
+      if (wasUndone) undone.push(...(writes ?? []).filter(isSameServer));
       open = Math.max(0, open - 1);
       writes = undefined;
     } else if (step === "write") writes?.push(node);

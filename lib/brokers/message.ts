@@ -76,7 +76,8 @@ export function toText(value: unknown): string | undefined {
   return (single && String(value)) || undefined;
 }
 
-export const toCount = (value: unknown): number | undefined => Math.max(0, Math.floor(Number(value))) || undefined;
+export const toCount = (value: unknown): number | undefined =>
+  Math.max(0, Math.floor(Number(toText(value)))) || undefined;
 
 /** Returns no fields unless the text is a JSON object. */
 export function parseFields(text: unknown): Fields {

@@ -15,15 +15,20 @@ async function read(file, queue) {
 }
 const problem = (line, words) => ({ line, cause: expect.stringContaining(words) });
 
-test.each(["Total,,,,6", "Grand Total,2,2,2,6", ",,Sum:,,6", ",,,,6", "Yhteensä,,,,6", "Total (2 messages),,,,"])(
-  "the row %s is a total",
-  async (total) => {
-    expect(await read(table(row("a"), row("b"), total))).toMatchObject({
-      ids: ["a", "b"],
-      problems: [problem(4, "total")],
-    });
-  },
-);
+test.each([
+  "Total,,,,6",
+  "Grand Total,2,2,2,6",
+  ",,Sum:,,6",
+  ",,,,6",
+  ",orders.dlq Total,,,6",
+  "Yhteensä,,,,6",
+  "Total (2 messages),,,,",
+])("the row %s is a total", async (total) => {
+  expect(await read(table(row("a"), row("b"), total))).toMatchObject({
+    ids: ["a", "b"],
+    problems: [problem(4, "total")],
+  });
+});
 
 test.each(["text,text,text,UTC,count", ",,,(UTC),(n)", "-,-,-,yyyy-mm-dd,deliveries"])(
   "the row %s gives units",
@@ -35,6 +40,7 @@ test.each(["text,text,text,UTC,count", ",,,(UTC),(n)", "-,-,-,yyyy-mm-dd,deliver
 test("a message is kept although its id or error looks like a total", async () => {
   const file = table(row("total"), "17,,Total: negative,,", "m-18,,,,");
   expect(await read(file)).toMatchObject({ ids: ["total", "17", "m-18"], problems: [] });
+  expect((await read("error,date\nInvalid order total,2026-06-13\n")).letters).toHaveLength(1);
 });
 
 test.each([

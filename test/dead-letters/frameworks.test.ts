@@ -222,3 +222,20 @@ test("a replay drops failure details and spent counters, and keeps what the cons
   const general = ["__TypeId__", "kafka_correlationId", "traceparent", "task", "id", "retries", "x-original-user"];
   expect([...dropped, ...kept, ...general].filter(isFailureHeader)).toEqual(dropped);
 });
+
+test("no value in any field of an envelope makes its message unreadable", () => {
+  const envelopes = [
+    notify("x", { a: { Type: "Binary", Value: "eA==" } }),
+    { messageId: "m", messageType: ["urn:message:A", "b"], expirationTime: "x", headers: { "MT-Fault-RetryCount": 1 } },
+    { Headers: NSERVICEBUS, Body: "eA==" },
+    { body: "x", headers: { task: "a", retries: 1, expires: "x" }, properties: { delivery_info: {} } },
+    { requestContext: { condition: "x", approximateInvokeCount: 1 }, requestPayload: 1, timestamp: "x" },
+  ];
+  const values = ["null", "[]", "-1", '{"toString":1}', `${"[".repeat(20_000)}${"]".repeat(20_000)}`];
+  for (const text of envelopes.map((envelope) => JSON.stringify(envelope)))
+    for (const { index, 0: scalar } of text.matchAll(/(?<=[:[,])(?:"[^"]*"|\d+)(?=[,}\]])/g))
+      for (const value of values) {
+        const body = text.slice(0, index) + value + text.slice(index + scalar.length);
+        expect(read(CARRIERS.SQS({}, body)).format).toBe("sqs");
+      }
+});

@@ -88,7 +88,9 @@ class Table {
     );
     const hasNoDetail = details.length > 1 && details.every((column) => this.#findColumn(column, cells) < 0);
     const hasId = /^\S*\d\S*$/.test(cells[this.#findColumn("id", cells)] ?? "") || isKafkaTable(this.#plain);
-    if (TOTAL.test(filled[0] ?? "") || (hasNoDetail && !hasId))
+    // An error may end with the same word as a subtotal does, as in "Invalid order total".
+    const isError = filled[0] === cells[this.#findColumn("reason", cells)] && filled[0]?.endsWith(" total");
+    if ((TOTAL.test(filled[0] ?? "") && !isError) || (hasNoDetail && !hasId))
       throw new BadMessageError("it is a total or a note, and not a message");
   }
 

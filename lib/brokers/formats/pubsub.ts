@@ -12,8 +12,10 @@ const readData = (data: unknown): Buffer =>
   typeof data === "string" && BASE64.test(data) ? Buffer.from(data, "base64") : (readJsonBuffer(data) ?? toBody(data));
 
 function readPublishTime(time: unknown): number | undefined {
-  const { seconds, nanos = 0 } = toFields(time);
-  return tryParseMillis(seconds === undefined ? time : Number(seconds) * 1000 + Math.floor(Number(nanos) / 1e6));
+  const { seconds, nanos } = toFields(time);
+  return tryParseMillis(
+    seconds === undefined ? time : (toCount(seconds) ?? 0) * 1000 + Math.floor((toCount(nanos) ?? 0) / 1e6),
+  );
 }
 
 /**

@@ -20,7 +20,7 @@ export const sidekiq: ExportFormat = {
     const origin = toText(queue);
     // `failed_at` is the first failure. The score is the time at which the job entered the dead set.
     const death = tryParseMillis(job.retried_at ?? job.failed_at ?? record.score);
-    const retries = job.retry_count === undefined ? undefined : Number(job.retry_count);
+    const retries = job.retry_count === undefined ? undefined : (toCount(job.retry_count) ?? 0);
     return addFrameworkFacts({
       format: "sidekiq",
       stamp: [retries],

@@ -18,10 +18,11 @@ export const celery: Framework = {
   },
   read({ headers: { lang, id, retries, expires } }) {
     if ((lang ?? retries) === undefined) return undefined;
+    const retried = toCount(retries);
     return {
       id: toText(id),
       // A task that expired in its queue was never delivered, so only retries prove a delivery.
-      attempts: toCount(toText(retries)) && Number(toText(retries)) + 1,
+      attempts: retried && retried + 1,
       deadline: tryParseMillis(toText(expires)),
     };
   },

@@ -1,7 +1,7 @@
 // The list of frameworks, and the function that adds what their headers say to a message from any broker.
-import { type RawMessage, toCount } from "../message";
+import { type RawMessage, toCount, toText } from "../message";
 import { celery } from "./celery";
-import type { CarriedMessage, Framework, FrameworkFacts } from "./framework";
+import type { CarriedMessage, Framework, FrameworkFacts, Unwrapped } from "./framework";
 import { kafkaConnect } from "./kafka-connect";
 import { kafkaStreams } from "./kafka-streams";
 import { lambda } from "./lambda";
@@ -38,13 +38,25 @@ export const isFailureHeader = (name: string): boolean =>
 export const isBinaryNumberHeader = (name: string): boolean =>
   FRAMEWORKS.some(({ binaryNumbers }) => binaryNumbers?.test(name));
 
+/** A body that is nested too deep to be written again stays closed, so that it cannot stop the reading of its queue. */
+function tryUnwrap({ unwrap }: Framework, { body, payload = body, headers }: RawMessage): Unwrapped | undefined {
+  try {
+    return unwrap?.(payload, headers);
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
 /** Opens each envelope, from the outermost inwards. An outer header outranks an inner one of the same name. */
 function openEnvelopes(message: RawMessage): void {
   const opened: Framework[] = [];
   const open = (framework: Framework): boolean => {
-    const inner = framework.unwrap?.(message.payload ?? message.body, message.headers);
+    const inner = tryUnwrap(framework, message);
     if (!inner) return false;
-    const added = Object.entries(inner.headers).filter(([name, value]) => value != null && !(name in message.headers));
+    const added = Object.entries(inner.headers).filter(
+      ([name, value]) => toText(value) !== undefined && !(name in message.headers),
+    );
     message.headers = { ...message.headers, ...Object.fromEntries(added) };
     message.payload = inner.payload ?? message.payload;
     return true;

@@ -16,8 +16,12 @@ export const massTransit: Framework = {
   markers: /^MT-/,
   unwrap(payload) {
     const { messageId, messageType, expirationTime, headers } = parseEnvelope(payload, "messageType");
-    if (!Array.isArray(messageType) || !String(messageType[0]).startsWith("urn:message:")) return undefined;
-    const lifted = { "MT-MessageType": messageType.join(";"), MessageId: messageId, ExpirationTime: expirationTime };
+    if (!Array.isArray(messageType) || !toText(messageType[0])?.startsWith("urn:message:")) return undefined;
+    const lifted = {
+      "MT-MessageType": messageType.map(toText).join(";"),
+      MessageId: messageId,
+      ExpirationTime: expirationTime,
+    };
     return { headers: { ...toFields(headers), ...lifted } };
   },
   read({ headers, queue }) {

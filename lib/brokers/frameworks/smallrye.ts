@@ -18,7 +18,7 @@ export const smallRye: Framework = {
       origin: toText(headers["deserialization-failure-topic"]),
       ...(readKafkaSource(firstHeaders, "delayed-retry-") ?? readKafkaSource(headers, "dead-letter-")),
       reason: describe("dead-letter-") ?? describe("delayed-retry-") ?? describe("deserialization-failure-"),
-      attempts: toCount(toText(headers["delayed-retry-count"])),
+      attempts: toCount(headers["delayed-retry-count"]),
     };
   },
 };

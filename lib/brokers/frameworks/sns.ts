@@ -1,4 +1,4 @@
-import { type Fields, toBody, toFields } from "../message";
+import { type Fields, toBody, toFields, toText } from "../message";
 import { type Framework, parseEnvelope, type Unwrapped } from "./framework";
 
 /** Returns undefined unless these are the fields of a notification. */
@@ -6,7 +6,7 @@ export function readNotification({ TopicArn, Message, MessageAttributes }: Field
   if (typeof TopicArn !== "string" || Message === undefined) return undefined;
   const attributes = Object.entries(toFields(MessageAttributes)).map(([name, attribute]) => {
     const { Type, Value } = toFields(attribute);
-    return [name, Type === "Binary" ? Buffer.from(String(Value), "base64") : Value];
+    return [name, Type === "Binary" ? Buffer.from(toText(Value) ?? "", "base64") : Value];
   });
   return { headers: { ...Object.fromEntries(attributes), TopicArn }, payload: toBody(Message) };
 }

@@ -13,7 +13,7 @@ export const springKafka: Framework = {
       headers[`kafka_exception-${part}`] ??
       headers[`kafka_dlt-key-exception-${part}`];
     // The header of retry topics has the number of the next try.
-    const tried = (toCount(toText(headers["retry_topic-attempts"])) ?? 0) - 1;
+    const tried = (toCount(headers["retry_topic-attempts"]) ?? 0) - 1;
     return {
       // Each retry topic adds its own headers. The first header of a name says where the message began.
       ...(readKafkaSource(firstHeaders, "kafka_original-") ?? readKafkaSource(firstHeaders, "kafka_dlt-original-")),
@@ -23,7 +23,7 @@ export const springKafka: Framework = {
         exception("message"),
         exception("stacktrace"),
       ),
-      attempts: toCount(Math.max(tried, toCount(toText(headers.kafka_deliveryAttempt)) ?? 0)),
+      attempts: toCount(Math.max(tried, toCount(headers.kafka_deliveryAttempt) ?? 0)),
     };
   },
 };

@@ -81,14 +81,17 @@ function toRow(letter: DeadLetter): SqlValue[] {
   ];
 }
 
-/** An original in custody must be reachable, so a removed dead letter is listed again if its message is taken. */
-const restoreIfTaken = (change: DeadLetterChange, causes: Map<number, Cause>): DeadLetterChange =>
-  change.after.removedAt && change.after.place === "taking"
-    ? {
-        ...change,
-        after: { ...change.after, removedAt: undefined, gist: causes.get(change.after.cause)?.text ?? null },
-      }
-    : change;
+/**
+ * A removed dead letter keeps none of its message's text, even when the message is read again. But if the message is
+ * taken into custody, the dead letter is listed again, because its original must be reachable.
+ */
+function settleRemoved({ before, after }: DeadLetterChange, causes: Map<number, Cause>): DeadLetterChange {
+  const patch =
+    after.place === "taking"
+      ? { removedAt: undefined, gist: after.gist ?? causes.get(after.cause)?.text ?? null }
+      : { reason: null, brokerReason: null, gist: null, clues: { deadline: after.clues.deadline } };
+  return { before, after: { ...after, ...patch } };
+}
 
 export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements DeadLetterWriter {
   async put(given: DeadLetterChange[]): Promise<void> {
@@ -96,7 +99,7 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
     const causes = await this.causes([
       ...new Set(given.flatMap(({ before, after }) => [after.cause, (before ?? after).cause])),
     ]);
-    const changes = given.map((change) => restoreIfTaken(change, causes));
+    const changes = given.map((change) => (change.after.removedAt ? settleRemoved(change, causes) : change));
     const revised = changes.flatMap(({ before }) => before?.id ?? []);
     if (revised.length > 0) await this.sql.run("DELETE FROM DeadLetter WHERE id IN ?", [revised]);
     const values: SqlValue[] = [];
@@ -152,18 +155,16 @@ export class SqlDeadLetterWriter extends SqlDeadLetterReader<Sql> implements Dea
 
   async remove(letters: DeadLetter[], now: number): Promise<void> {
     const ids = letters.map(({ id }) => id);
-    await this.put(
-      letters.map((before) => {
-        const clues = { deadline: before.clues.deadline };
-        return { before, after: { ...before, reason: null, brokerReason: null, gist: null, clues, removedAt: now } };
-      }),
-    );
+    await this.put(letters.map((before) => ({ before, after: { ...before, removedAt: now } })));
     await this.sql.run("DELETE FROM Content WHERE letter IN ?", [ids]);
     await this.dropCustody(ids);
   }
 
-  putContents(contents: [number, string][]): Promise<void> {
-    return this.sql.insert("Content", ["letter", "json"], contents.flat());
+  async putContents(contents: [number, string][]): Promise<void> {
+    // Adding 0 stops the planner from reading every removed dead letter through the index of the list.
+    const query = `SELECT id FROM DeadLetter WHERE id IN ? AND open + 0 = ${OPEN.removed}`;
+    const removed = new Set((await this.sql.all<[number]>(query, [contents.map(([id]) => id)])).flat());
+    await this.sql.replace("Content", 1, ["letter", "json"], contents.filter(([id]) => !removed.has(id)).flat());
   }
 
   putCustody(originals: [number, Buffer][]): Promise<void> {

@@ -202,6 +202,8 @@ export interface CustodyTask {
   /** If set, the task returns only the messages that this replay sent. */
   replay?: number;
   actor: string;
+  /** The reason that the actor gave. */
+  note?: string;
   state: "waiting" | "running" | "done" | "failed";
   count: number;
   /** How many times the task has been started since it last stored anything. */
@@ -331,7 +333,7 @@ export interface DeadLetterWriter extends DeadLetterReader {
   put(changes: DeadLetterChange[]): Promise<void>;
   /** Deletes the content and the original of closed dead letters, and sets their `removedAt`. */
   remove(letters: DeadLetter[], now: number): Promise<void>;
-  /** Each content is a `Content`, as JSON. */
+  /** Each content is a `Content`, as JSON, and replaces the stored one. A removed dead letter gets none. */
   putContents(contents: [id: number, json: string][]): Promise<void>;
   putCustody(originals: [id: number, encrypted: Buffer][]): Promise<void>;
   dropCustody(ids: number[]): Promise<void>;

@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import { envelope } from "../test/support/envelope";
 import { lacksProgram, startRabbitMq } from "../test/support/servers";
 import { Shop } from "../test/support/shop";
 import { expect, findPageProblems, test } from "./fixtures";
@@ -157,8 +158,90 @@ test("a plan shows its verdicts, and a replay that vanishes is sent again and th
     await page.goBack();
     await confirm(page, "Return to the broker");
     await expect.poll(readSummary).toMatchObject({ depth: 5, upTo: 5, queues: [{ source: { depth: 5 } }] });
+
+    await page.goto(`${product.dashboard}/dead-letters`);
+    await page.getByRole("link", { name: "All replays" }).click();
+    await expect(heading).toHaveText("All replays, newest first");
+    await expect(page.getByRole("region", { name: "Replays" }).getByRole("listitem")).toHaveText([
+      /^Replay 2 .*Planned by ana.*run by ana/,
+      /^Replay 1 /,
+    ]);
+    expect(await findPageProblems(page)).toEqual([]);
   } finally {
     await shop.close();
     await rabbit.stop();
   }
+});
+
+const post = async (product, path, body) =>
+  expect((await fetch(product.dashboard + path, { method: "POST", body: JSON.stringify(body) })).status).toBe(200);
+
+const report = (product, queue, messages) => post(product, `/api/dead-letters?queue=${queue}`, messages);
+
+test("a tick outlasts the page, and the action on it can be traced and searched for", async ({ page, product }) => {
+  await report(
+    product,
+    "orders.dlq",
+    makeIds("order", 123).map((id) => envelope("invalid postcode", { id })),
+  );
+  await report(product, "mail.dlq", envelope("deadlock", { id: "mail-1", at: 2000 }));
+  await post(product, "/api/dead-letters/actions", { action: "claim", ids: [124], actor: "li" });
+  const heading = page.getByRole("heading", { level: 1 });
+
+  await page.goto(`${product.dashboard}/dead-letters?queue=orders.dlq`);
+  await page.getByLabel("Select #2", { exact: true }).check();
+  await page.getByRole("button", { name: "Next page" }).click();
+  await expect(page.getByText("With the 1 selected (1 not on this page):")).toBeVisible();
+  await page.getByLabel("Select #51").check();
+  await confirm(page, "Resolve", { "Note, if any": "refunded" });
+  await expect(heading).toContainText("121 dead letters are open");
+
+  await page.getByRole("searchbox", { name: "Message id" }).fill("order-50");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("region", { name: "Dead letters" })).toContainText("ana: refunded");
+
+  await page.getByRole("link", { name: "Audit trail" }).click();
+  const entries = page.getByRole("region", { name: "Audit trail" }).getByRole("listitem");
+  await expect(entries).toHaveText([/anaresolverefunded 2 messages of orders.dlq#2 order-1#51 order-50/]);
+  await page.getByLabel("Queue").selectOption("");
+  await expect(entries).toHaveCount(2);
+  await page.getByLabel("Person").selectOption("ana");
+  await expect(entries).toHaveCount(1);
+  expect(await findPageProblems(page)).toEqual([]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("link", { name: "Export as CSV" }).click(),
+  ]);
+  expect(download.suggestedFilename()).toMatch(/^dead-letter-trail_actor-ana_.+Z\.csv$/);
+  await page.getByRole("link", { name: "2 messages" }).click();
+  await expect(page.getByRole("link", { name: /^#\d+$/ })).toHaveText(["#2", "#51"]);
+  expect(await findPageProblems(page)).toEqual([]);
+
+  await page.getByRole("searchbox", { name: "Search" }).fill("order-1");
+  await page.keyboard.press("Enter");
+  await expect(heading).toContainText("Dead letter #2");
+  await expect(page.getByText(/Resolved by ana at .*refunded/)).toBeVisible();
+});
+
+test("a fix is in a message's trail, its recurrence is shown, and an unknown time is not guessed", async ({
+  page,
+  product,
+}) => {
+  await report(product, "orders.dlq", envelope("invalid postcode"));
+  await page.goto(`${product.dashboard}/dead-letters/1`);
+  await confirm(page, "Mark fixed", { "What fixed it": "deployed 4.2.1" });
+  await expect(page.getByRole("region", { name: "Audit trail" })).toContainText(
+    "ana: mark fixed (invalid postcode). deployed 4.2.1",
+  );
+
+  const again = { ...envelope("invalid postcode", { id: "m2" }), dlq_timestamp: new Date().toISOString() };
+  await report(product, "orders.dlq", again);
+  await report(product, "mail.dlq", { ...envelope("deadlock", { id: "m3" }), dlq_timestamp: undefined });
+  await page.goto(`${product.dashboard}/dead-letters`);
+  await expect(page.getByRole("region", { name: "Causes" })).toContainText("1 message has died of it since ana marked");
+  await expect(page.getByText("The time of death of 1 open dead letter is unknown")).toBeVisible();
+  await expect(page.getByRole("row", { name: /#3 m3/ }).getByRole("cell").last()).toHaveText("unknown");
+  expect(await findPageProblems(page)).toEqual([]);
+  await page.getByRole("link", { name: "#3" }).click();
+  await expect(page.getByText(/^unknown \(first seen/)).toBeVisible();
 });

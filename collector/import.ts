@@ -65,6 +65,7 @@ export async function importFile(
   }
   await flush();
   imported.newDeadLetters = reconciler.added;
+  imported.lacking = reconciler.lacking;
   if (imported.spans + imported.deadLetters + imported.skipped === 0) skip(0, "it holds no spans or dead letters");
   return imported;
 }

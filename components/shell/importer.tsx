@@ -3,9 +3,8 @@
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import { sum } from "@/lib/collections";
 import { formatShare, plural } from "@/lib/format";
-import { describeImports, nothingImported, pageAfterImport } from "@/lib/queries/overview/imported";
+import { describeImports, describeLacking, nothingImported, pageAfterImport } from "@/lib/queries/overview/imported";
 import type { Imported } from "@/lib/runtime";
 import { Modal } from "./modal";
 
@@ -38,12 +37,15 @@ function ImportReport({ sending, done }: ImportProgress): ReactNode {
             <span className="font-medium">{name}</span>: {describeImports(done.slice(at, at + 1))} read
             {skipped > 0 && `, and ${plural(skipped, "record")} skipped`}.
           </p>
-          <ul className="text-muted">
+          <ul className="mt-1 list-disc pl-5 text-muted">
             {problems.slice(0, 10).map(({ line, cause }) => (
               <li key={line + cause}>
                 {line > 0 && `Line ${line}: `}
                 {cause}
               </li>
+            ))}
+            {describeLacking(done.slice(at, at + 1)).map((sentence) => (
+              <li key={sentence}>{sentence}</li>
             ))}
           </ul>
         </div>
@@ -76,7 +78,8 @@ export function Importer(): ReactNode {
       done.push({ name: file.name, ...(await upload(file, show)) });
     }
     const page = pageAfterImport(done);
-    setProgress(sum(done.map(({ skipped }) => skipped)) > 0 ? { done } : undefined);
+    const hasNotes = done.some(({ skipped }) => skipped > 0) || describeLacking(done).length > 0;
+    setProgress(hasNotes ? { done } : undefined);
     if (page) router.push(page);
     if (page === location.pathname) router.refresh();
   }

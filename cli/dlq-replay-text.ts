@@ -35,11 +35,11 @@ export function replayText(detail: ReplayDetail): string {
     toPrintable(
       `Replay ${replay.id} of ${replay.queue} to ${replay.targets.join(", ") || "nowhere"} is ${replay.state}. ${replay.why}`,
     ),
-    toPrintable(`Planned by ${replay.actor}.${replay.startedBy ? ` Last started by ${replay.startedBy}.` : ""}`),
     ...ITEM_STATES.map((state) => counts[state] > 0 && `${formatCount(counts[state])} ${itemWords(replay, state)}`),
     ...formatReasons(skipped),
     ...formatBlockers(blockers),
     held.length > 0 && `Verdicts in the plan: ${held.join(", ")}.`,
+    toPrintable(`Planned by ${replay.actor}.${replay.startedBy ? ` Last started by ${replay.startedBy}.` : ""}`),
     repeatSentence(detail),
     kept,
     kept && `  To resolve: goodput dlq resolve --replay ${replay.id}`,

@@ -7,8 +7,8 @@ const common = { testTimeout: 60_000, hookTimeout: 60_000 };
 const QUICK_TESTS = [
   "test/{architecture,config,ledger}/*.test.ts",
   "test/collector/{garbage,hashed-map,large-groups,span-times,writer}.test.ts",
-  "test/dead-letters/{audit,cause-kinds,causes,earlier-verdicts,formats,guard,replay-outcome}.test.ts",
-  "test/dead-letters/{secrets,service-bus,successes,verdicts}.test.ts",
+  "test/dead-letters/{audit,cause-kinds,causes,csv,earlier-verdicts,formats,frameworks,guard,lost-spans}.test.ts",
+  "test/dead-letters/{new-facts,replay-outcome,rollbacks,secrets,span-causes,successes,tool-exports,verdicts}.test.ts",
   "test/masking/text.test.ts",
   "test/package/lock-file.test.ts",
   "test/queries/{coverage,finding,live}.test.ts",
@@ -24,7 +24,7 @@ const postgres = {
   name: "postgres",
   include: [
     "test/{store,queries,retention}/*.test.ts",
-    "test/dead-letters/{audit,formats,verdicts,writes}.test.ts",
+    "test/dead-letters/{audit,formats,lost-spans,new-facts,span-causes,verdicts,writes}.test.ts",
     "test/alerts/rules.test.ts",
   ],
   exclude: ["test/store/schema.test.ts"],

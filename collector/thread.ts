@@ -50,8 +50,7 @@ export async function startThread<Ready>(
     ready: report.ready,
     async stop() {
       worker.postMessage("stop");
-      await once(worker, "message");
-      await worker.terminate();
+      await once(worker, "exit");
     },
   };
 }
@@ -69,7 +68,8 @@ export async function runThread<Options, Ready>(
     port.postMessage({ ready: service.ready });
     await once(port, "message");
     await service.stop();
-    port.postMessage("stopped");
+    // This ends only the thread. Node 20 aborts the process if a thread is terminated from outside while it parses HTTP.
+    setImmediate(() => process.exit());
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     port.postMessage({ refused: error.message });

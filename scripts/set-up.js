@@ -47,7 +47,8 @@ const LOCK = "package-lock.json";
 await runUnlessDone("node_modules/.installed", [LOCK], "Installing dependencies", () => {
   // npm runs the `prepare` script at the end of an install, so the packages are already there.
   const installing = process.env.npm_lifecycle_event === "prepare" && existsSync("node_modules/next");
-  if (!installing) execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund", { stdio: [...stdio] });
+  if (!installing)
+    execSync("npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error", { stdio: [...stdio] });
 });
 
 await runUnlessDone(

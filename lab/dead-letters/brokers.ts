@@ -24,7 +24,10 @@ export async function startRabbitMq(programs: Programs, home: string): Promise<T
   const erlang = { HOME: home, ERL_EPMD_PORT: String(mapper), ERL_EPMD_ADDRESS: "127.0.0.1" };
   await programs.start({ name: "epmd", command: ["epmd"], env: erlang, port: mapper });
   writeFileSync(join(home, "plugins"), "[].");
-  writeFileSync(join(home, "rabbitmq.conf"), `listeners.tcp.1 = 127.0.0.1:${port}\ndistribution.listener.interface = 127.0.0.1\n`);
+  writeFileSync(
+    join(home, "rabbitmq.conf"),
+    `listeners.tcp.1 = 127.0.0.1:${port}\ndistribution.listener.interface = 127.0.0.1\n`,
+  );
   const program = await programs.start({
     name: "rabbitmq",
     command: ["/usr/lib/rabbitmq/bin/rabbitmq-server"],

@@ -88,7 +88,8 @@ export async function proveVerdicts(command: Command): Promise<boolean> {
     const directory = join(options.directory, "dead-letters", `${consumer.name}-${seed}`);
     const result = await new Trial(consumer, { seed, orders, kills, control, transactionSpans, directory }).run();
     writeFileSync(join(directory, "result.json"), JSON.stringify(result));
-    if (options.record) await recordTrial(`${consumer.name}${transactionSpans ? "-transactions" : ""}`, result, seed, directory);
+    if (options.record)
+      await recordTrial(`${consumer.name}${transactionSpans ? "-transactions" : ""}`, result, seed, directory);
     console.log(`\n${consumer.name}, seed ${seed}`);
     passed = printResult(result, seed) && passed;
   }

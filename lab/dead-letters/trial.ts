@@ -216,7 +216,7 @@ export class Trial {
   ): Promise<(T & { order: number; letter: DeadLetter })[]> {
     const found = (await findStore({ data: join(this.settings.directory, "goodput") })) as FoundStore;
     const store = await openStore(found.location);
-    const withOrders = [];
+    const withOrders: (T & { order: number; letter: DeadLetter })[] = [];
     for (const row of rows) {
       const [letter] = (await store.deadLetters.letters([Number(row.id)])) as [DeadLetter];
       const content = await store.deadLetters.content(letter.id);

@@ -145,12 +145,8 @@ test("a discarded message stays discarded when it is imported again", async () =
 test("in an export, users' text stays text", async () => {
   const app = await openWithReasons("=cmd|x <img src=y> [z](http://a.example)");
   await app.ask("act", { action: "note", ids: [1], actor: "@ana", note: "line\n# two" });
-  expect(await exportCsv(app, {})).toMatchObject([
-    { cause: expect.stringMatching(/^'=cmd/), verdict: "unknown" },
-  ]);
-  expect(await exportCsv(app, { part: "trail" })).toMatchObject([
-    { actor: "'@ana", note: "line\n# two" },
-  ]);
+  expect(await exportCsv(app, {})).toMatchObject([{ cause: expect.stringMatching(/^'=cmd/), verdict: "unknown" }]);
+  expect(await exportCsv(app, { part: "trail" })).toMatchObject([{ actor: "'@ana", note: "line\n# two" }]);
   const markdown = await exportText(app, { format: "markdown" });
   expect(markdown).toContain("=cmd\\|x \\<img src=y\\> \\[z\\](http\\://a.example)");
   expect(markdown).toContain("| \\@ana | note | 1 |  | line \\# two |");
@@ -211,7 +207,10 @@ describe("the trail", () => {
     const [{ queue: guessed }] = await app.all();
     await app.ask("act", { action: "claim", filter: {}, actor: "li" });
     await app.import(envelope("a", { id: 0 }), "named");
-    for (const [queue, id] of [["named", 1], [guessed, 2]])
+    for (const [queue, id] of [
+      ["named", 1],
+      [guessed, 2],
+    ])
       expect((await app.ask("trail", { queue })).trail).toMatchObject([{ count: 1, messages: [{ id }] }]);
   });
 
@@ -260,12 +259,19 @@ describe("an export", () => {
     await app.import(ids.map((id) => envelope("a", { id })));
     await app.ask("act", { action: "claim", filter: {}, actor: "li" });
     const rows = await exportCsv(app, { part: "trail" });
-    expect(rows.map(({ count, messageIds }) => [count, messageIds.length < 32_767])).toEqual([["147", true], ["53", true]]);
+    expect(rows.map(({ count, messageIds }) => [count, messageIds.length < 32_767])).toEqual([
+      ["147", true],
+      ["53", true],
+    ]);
     expect(rows.flatMap(({ messageIds }) => JSON.parse(messageIds))).toEqual(ids);
   });
 
   test("in Markdown states its filter, and counts only what it lists", async () => {
-    const markdown = await exportText(await openWithTwoQueues(), { format: "markdown", queue: "a", status: "resolved" });
+    const markdown = await exportText(await openWithTwoQueues(), {
+      format: "markdown",
+      queue: "a",
+      status: "resolved",
+    });
     expect(markdown).toContain("Filter: queue: a; status: resolved.");
     expect(markdown).toContain("lists 2 dead letters, of which 0 are open");
     expect(markdown).toContain("| invalid row | 2 |");

@@ -44,7 +44,8 @@ test.each([
 });
 
 test("a delivery that queues the message again is not the last one", async () => {
-  const retried = (next) => failing([charge([101, 105], 503), publish([110, 115], { ...ID, $service: "worker" }, next)]);
+  const retried = (next) =>
+    failing([charge([101, 105], 503), publish([110, 115], { ...ID, $service: "worker" }, next)]);
   expect(await importAndJudge(ghostOrder([retried([refused(400)])]), rejected())).toMatchObject({ verdict: "safe" });
   expect(await importAndJudge(ghostOrder([retried([])]), rejected())).toMatchObject({
     verdict: "unknown",

@@ -4,6 +4,7 @@ import { makeBaseline } from "../../lib/dead-letters/replay/baseline";
 import { judgeDeadLetters } from "../../lib/dead-letters/verdicts/judge";
 import { reviewVerdicts } from "../../lib/dead-letters/verdicts/review";
 import { envelope } from "../support/envelope";
+import { COMPLETE, ghostOrder, refused } from "../support/ghost-order";
 import { deliver, publish, server, T0, trace } from "../support/spans";
 import { TestApp } from "../support/test-app";
 
@@ -68,4 +69,18 @@ test.each([
 
 test("a replay is done by a consumer whose clock is 20 seconds behind", async () => {
   expect(await replayAndJudge([failure(100)], [success(SENT - 19_990)], 20_150)).toEqual(["done", "resolved"]);
+});
+
+test("a message that died again after a replay is not safe until a span shows that delivery", async () => {
+  const judge = async (deliveries) => {
+    const app = await (await TestApp.open(COMPLETE)).take(ghostOrder(deliveries));
+    await app.import(envelope("connection refused", { at: 300 }));
+    const sent = { state: "sent", replay: 1, at: T0 + SENT, duplicates: 0 };
+    await app.store.deadLetters.write((writer) => revise(writer, [1], () => ({ sent })));
+    await app.import(envelope("connection refused", { at: SENT + 300 }));
+    const { deadLetter, effect } = await app.ask("show", { id: 2 });
+    return [deadLetter.verdict, effect.evidence];
+  };
+  expect(await judge([refused()])).toEqual(["unknown", expect.stringContaining("died again after a replay")]);
+  expect((await judge([refused(), refused(SENT + 100)]))[0]).toBe("safe");
 });

@@ -71,7 +71,10 @@ test.each([
   ["JDBC recorded no statement", "jdbc-unnamed"],
   ["JDBC does not show where the transaction began", "insert jdbc-rollback"],
   ["an earlier JDBC connection wrote by itself", "hikari insert hikari insert jdbc-rollback"],
-  ["an outer JDBC connection may be the one rolled back", "hikari hikari jdbc-commit jdbc-commit hikari insert jdbc-rollback"],
+  [
+    "an outer JDBC connection may be the one rolled back",
+    "hikari hikari jdbc-commit jdbc-commit hikari insert jdbc-rollback",
+  ],
 ])("a write may stand if %s", async (_, words) => {
   expect(["effect_uncertain", "unknown"]).toContain(await judge(words));
 });

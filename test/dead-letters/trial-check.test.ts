@@ -28,7 +28,12 @@ test.each([
     { ...REPLAYED, killedAt: [102] },
     ["redelivery", "trulySafe"],
   ],
-  ["Kafka delivers an offset again", [booked(1, { position: "0-7" }), booked(2, { position: "0-7" })], {}, ["redelivery"]],
+  [
+    "Kafka delivers an offset again",
+    [booked(1, { position: "0-7" }), booked(2, { position: "0-7" })],
+    {},
+    ["redelivery"],
+  ],
   ["the worker retries after its commit", [booked(1, { ok: false }), booked(2)], {}, ["retry"]],
   ["an order is booked twice for no reason", [booked(1), booked(2)], {}, ["unexplained"]],
   ["an order is closed without a booking", [failed(1)], { calledDone: [1], originals: [1] }, ["wronglyDone", "lost"]],

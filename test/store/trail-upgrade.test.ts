@@ -4,10 +4,10 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { DataDirectory } from "../../lib/store/sqlite/directory";
 import { findStore, openEngine } from "../../lib/store/open";
 import { moveStore } from "../../lib/store/sql/move";
 import { createStore } from "../../lib/store/sql/store";
+import { DataDirectory } from "../../lib/store/sqlite/directory";
 import { ask, newDatabase } from "../support/postgres";
 import { scratchDirectory } from "../support/product";
 import { TestApp } from "../support/test-app";
@@ -36,7 +36,9 @@ async function expectUpgraded(app) {
   expect(await listTrail({ queue: "stock.dlq" })).toEqual(["li claim 4"]);
   expect(await listTrail({ actor: "sam" })).toEqual(["sam start replay 6 7 inferred", "ana replay 6 7 sam"]);
   expect(await app.ask("replays")).toMatchObject({ replays: [{ actor: "ana", startedBy: "sam" }] });
-  expect(await app.all({ status: "resolved" })).toMatchObject([{ closedBy: "carol", closedReason: "refunded by hand" }]);
+  expect(await app.all({ status: "resolved" })).toMatchObject([
+    { closedBy: "carol", closedReason: "refunded by hand" },
+  ]);
   expect(await app.store.deadLetters.closedBefore({ closed: 2e12, withOriginal: 0 }, 9)).toMatchObject([{ id: 1 }]);
   expect(await app.ask("summary", { queue: "orders.dlq" })).toMatchObject({
     causes: [{ count: 3, recurred: { count: 1, undated: 0, fixedBy: "ana" } }],
@@ -56,18 +58,19 @@ test("the trail of an earlier release gains what its store still shows, and only
   await expectUpgraded(app);
 });
 
-if (inject("postgres")) test("a backup of an earlier release's database gets the same trail", async () => {
-  const [database, directory] = [await newDatabase(inject("postgres")), scratchDirectory()];
-  await ask(database, read("dump.sql").toString());
-  const { location } = await findStore({ database });
-  const handle = new DataDirectory(directory);
-  const [from, to] = [await openEngine(location), await openEngine(await handle.prepare(location.rules))];
-  await moveStore(from.databases, to.databases, undefined);
-  const store = await createStore(to, location);
-  onTestFinished(async () => {
-    await Promise.all([from.close(), store.close()]);
-    await handle.release();
-    rmSync(directory, { recursive: true });
+if (inject("postgres"))
+  test("a backup of an earlier release's database gets the same trail", async () => {
+    const [database, directory] = [await newDatabase(inject("postgres")), scratchDirectory()];
+    await ask(database, read("dump.sql").toString());
+    const { location } = await findStore({ database });
+    const handle = new DataDirectory(directory);
+    const [from, to] = [await openEngine(location), await openEngine(await handle.prepare(location.rules))];
+    await moveStore(from.databases, to.databases, undefined);
+    const store = await createStore(to, location);
+    onTestFinished(async () => {
+      await Promise.all([from.close(), store.close()]);
+      await handle.release();
+      rmSync(directory, { recursive: true });
+    });
+    await expectUpgraded(Object.assign(new TestApp({}, { directory }), { store }));
   });
-  await expectUpgraded(Object.assign(new TestApp({}, { directory }), { store }));
-});

@@ -117,23 +117,6 @@ export async function startRabbitMq(permissions: Record<string, Permissions> = {
   };
 }
 
-/** Starts librdkafka's mock cluster. The `url` is the broker's host and port. */
-export async function startKafka(): Promise<Server> {
-  const child = spawn("kcat", ["-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1", "-P", "-t", "idle"], {
-    stdio: ["pipe", "ignore", "pipe"],
-  });
-  let log = "";
-  child.stderr.on("data", (chunk) => {
-    log += chunk;
-  });
-  const address = (): string | undefined => /replaced with (127\.0\.0\.1:\d+)/.exec(log)?.[1];
-  for (await once(child, "spawn"); !address(); await setTimeout(20)) if (child.exitCode !== null) throw new Error(log);
-  return {
-    url: address() as string,
-    stop: async () => void (await Promise.all([once(child, "exit"), child.kill("SIGKILL")])),
-  };
-}
-
 /** Starts Prometheus or Alertmanager, with a directory of its own. */
 async function startConfigured(
   program: string,

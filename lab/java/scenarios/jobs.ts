@@ -1,5 +1,5 @@
+import { startKafkaBroker } from "../../../test/support/kafka/broker";
 import type { Scenario } from "../../harness/run";
-import { startKafkaBroker } from "../kafka";
 import { Instance, startDatabase, type Variant } from "../services";
 import { type Route, sendToRoutes, warmUp } from "./traffic";
 

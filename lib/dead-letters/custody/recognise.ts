@@ -46,10 +46,11 @@ export function createRecogniser(connection: BrokerConnection): (batch: BrokerMe
       const hash = hashIfFull?.(original);
       if (hash === undefined) continue;
       known ??= await readKnown(connection);
-      const replayOf = known.replayed.get(message.id ?? "");
+      const { id, origin } = message.fromBroker ?? message;
+      const replayOf = known.replayed.get(id ?? "");
       if (replayOf) message.headers[GOODPUT_HEADERS.replayOf] = String(replayOf);
       // A message that names its source queue was dead-lettered by the broker, and not returned by Goodput.
-      else if (message.origin === undefined && !(GOODPUT_HEADERS.fingerprint in message.headers))
+      else if (origin === undefined && !(GOODPUT_HEADERS.fingerprint in message.headers))
         Object.assign(message.headers, known.returned.get(hash)?.pop());
     }
   };

@@ -61,13 +61,15 @@ export async function closeSuperseded(writer: DeadLetterWriter, letters: DeadLet
   const pairs = [...(await findPredecessors(writer, letters)).values()];
   if (pairs.length === 0) return;
   const superseded = pairs.map(([old]) => old);
-  const owners = new Map(pairs.map(([old, successor]) => [successor.id, old.owner]));
+  const predecessors = new Map(pairs.map(([old, successor]) => [successor.id, old]));
   await revise(writer, toIds(superseded), () => ({ status: "replaced", closedAt: now }));
-  await revise(
-    writer,
-    [...owners.keys()],
-    ({ id, status }) => status === "unclaimed" && !!owners.get(id) && { status: "claimed", owner: owners.get(id) },
-  );
+  await revise(writer, [...predecessors.keys()], ({ id, status }) => {
+    const { owner, sent } = predecessors.get(id) as DeadLetter;
+    return {
+      ...(status === "unclaimed" && owner && { status: "claimed", owner }),
+      ...(sent && sent.state !== "copy" && { diedAfter: sent }),
+    };
+  });
   await writer.dropCustody(toIds(superseded));
   await writer.moveItems(
     superseded.flatMap(({ id, sent }) => (sent ? { replay: sent.replay, letter: id, state: "died", why: "" } : [])),

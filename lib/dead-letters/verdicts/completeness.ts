@@ -6,6 +6,7 @@ import { EXPORT_DELAY_MS } from "../../queries/core/horizons";
 import { declaredCompleteness } from "../../queries/core/sources";
 import { readAccountingStatus } from "../../store/accounting-status";
 import type { AppContext } from "../context";
+import { isOfReplay } from "../replay/baseline";
 import { countDeliveries, hidesFailure, instrumentationKey, showsFailure } from "./delivery-end";
 import { forwardsMessage } from "./harm";
 import type { SpanCompleteness, VerdictInput } from "./input";
@@ -61,6 +62,10 @@ function describeMissingDeliveries(subject: VerdictInput): string | undefined {
   const seen = countDeliveries(subject);
   const made = Math.max(letter.attempts ?? 0, ...around.deliveries.map(({ span }) => span.fact.tags.number ?? 0));
   if (seen < made) return `only ${seen} of its ${made} deliveries have spans`;
+  // A replay restarts the broker's count of deliveries, so the spans of earlier deliveries could satisfy that count.
+  const showsReplay = around.deliveries.some(({ span }) => isOfReplay(span.fact, letter.diedAfter));
+  if (letter.diedAfter && !showsReplay && !wasUndelivered(letter))
+    return "it died again after a replay, and no span shows that delivery";
   const retriesMessage = (node: TraceNode): boolean => {
     const { forwards, destination } = node.fact.shape;
     const toSource = destination === letter.origin && letter.brokerReason !== null;

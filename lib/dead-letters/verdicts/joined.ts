@@ -3,7 +3,7 @@ import type { Operation } from "../../ledger/rules/operation";
 import type { DescribedMessage, Sent } from "../../store/dead-letters/store";
 
 /** A message that can be joined to an operation: a stored dead letter, or a message that is about to be stored. */
-export type Joinable = DescribedMessage & { sent?: Sent | null };
+export type Joinable = DescribedMessage & { sent?: Sent | null; diedAfter?: Sent };
 
 /** The operation that a dead letter belongs to, and the clue by which it was found. */
 export interface Joined {

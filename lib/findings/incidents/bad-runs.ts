@@ -1,7 +1,14 @@
 // Finds the runs of periods in which operations were lost, slow or retried far more than they had been.
 
 import { logTimeToRatio } from "../../ledger/measures/histogram";
-import { computeShare, type LogTimeSums, measureDifference, type ShareCounts, type Sums, sumShareCounts } from "../chance";
+import {
+  computeShare,
+  type LogTimeSums,
+  measureDifference,
+  type ShareCounts,
+  type Sums,
+  sumShareCounts,
+} from "../chance";
 import { findEpisodes } from "../episodes";
 import { CERTAIN, findJumps, findTimeJumps, type Jump } from "../jumps";
 import { type LastingRun, toLastingRun } from "../lasting-run";

@@ -57,6 +57,7 @@ function toRow(letter: DeadLetter): SqlValue[] {
     clues,
     replayOf,
     order: letter.order,
+    diedAfter: letter.diedAfter,
     closedAt,
     removedAt: letter.removedAt,
     operation,

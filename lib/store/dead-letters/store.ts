@@ -110,6 +110,8 @@ export interface DeadLetter extends DescribedMessage {
   verdict: Verdict;
   operation: OperationKey | null;
   sent: Sent | null;
+  /** If the message died again after a replay, the record of that replay. */
+  diedAfter?: Sent;
   /**
    * When retention removed the dead letter. It is then in no list and no count. What is left names it in the audit
    * trail, and matches the message if that is read again.

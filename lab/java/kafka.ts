@@ -1,1 +1,0 @@
-export { startKafkaBroker } from "../../test/support/kafka/broker";

@@ -1,6 +1,7 @@
 import { DELIVERED, INCIDENTS } from "../alerts/state";
 import { findOperationsByHash } from "../queries/operations/find";
 import { operationHash } from "../store/hashes";
+import { DOWNTIMES, PROCESSES } from "../store/processes";
 import type { Store } from "../store/store";
 
 const RESOLUTIONS_PER_BATCH = 2000;
@@ -30,6 +31,7 @@ async function dropResolutions(store: Store, before: number): Promise<void> {
 export async function dropExpiredRecords(store: Store, before: number): Promise<void> {
   await store.journal.dropRefusals(before * 1000);
   await dropResolutions(store, before * 1000);
-  for (const { name } of [INCIDENTS, DELIVERED]) await store.records.dropBefore(name, Math.floor(before));
+  for (const { name } of [INCIDENTS, DELIVERED, PROCESSES, DOWNTIMES])
+    await store.records.dropBefore(name, Math.floor(before));
   await store.silences.removeEndedBefore(before);
 }

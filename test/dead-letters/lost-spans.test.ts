@@ -19,6 +19,7 @@ const rejected = (second = 0) => [
     },
   },
 ];
+const TO_RETRY = { "messaging.destination.name": "orders-retry" };
 const ran = (from, to, service = "worker") =>
   PROCESSES.put({ id: `${service} ${from}`, service, from: T0 + from * 1000, to: T0 + to * 1000 });
 const wasDown = (from, to) => DOWNTIMES.put({ id: "1", from: T0 + from * 1000, to: T0 + to * 1000 });
@@ -45,7 +46,7 @@ test.each([
 
 test("a delivery that queues the message again is not the last one", async () => {
   const retried = (next) =>
-    failing([charge([101, 105], 503), publish([110, 115], { ...ID, $service: "worker" }, next)]);
+    failing([charge([101, 105], 503), publish([110, 115], { ...ID, ...TO_RETRY, $service: "worker" }, next)]);
   expect(await importAndJudge(ghostOrder([retried([refused(400)])]), rejected())).toMatchObject({ verdict: "safe" });
   expect(await importAndJudge(ghostOrder([retried([])]), rejected())).toMatchObject({
     verdict: "unknown",

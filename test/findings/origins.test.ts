@@ -175,3 +175,46 @@ test("a callee's route that was always slow hides none of the slowed operations,
   });
   expect((await findKind(spans, "dependency_slow")).harm / slowed).toBeCloseTo(1, 1);
 });
+
+test("one slowed route is found in a service whose other routes were always slower", async () => {
+  const spans = traffic(({ t, faulty, random }) => {
+    const isCheckout = random.chance(0.15);
+    const ms = isCheckout ? (faulty ? 200 : 20) + 10 * random.next() : 300 + 900 * random.next();
+    const call = charge([t + 1, t + ms + 3], 200, {}, [handled([t + 2, t + ms + 2], 200, { $service: "payments" })]);
+    return trace(server(isCheckout ? "POST /checkout" : "GET /report", [t, t + ms + 4], ending(200), [call]));
+  });
+  expect(await listCauses(spans)).toMatchObject([
+    { kind: "dependency_slow", service: "payments", title: expect.stringMatching(/^For POST \/checkout, /) },
+  ]);
+});
+
+test("a callee that gets a call every second is seen to fail after 15 good calls", async () => {
+  const spans = traffic((at) => order(at, [at.faulty && at.random.chance(0.6) ? 500 : 200]), {
+    rateAt: () => 1,
+    from: ONSET - 15_000,
+    to: ONSET + 20_000,
+  });
+  expect(await listCauses(spans)).toMatchObject([{ kind: "dependency_failing", service: "payments" }]);
+});
+
+test("connections that are lost at any moment are not a timeout that is too tight", async () => {
+  const spans = traffic((at) => {
+    const ms = 20 + 200 * at.random.next();
+    return order(at, [
+      at.faulty && at.random.chance(0.2) ? { how: "ECONNRESET", ms, served: ms - 1 } : { how: 200, ms },
+    ]);
+  });
+  const findings = await diagnoseSpans(spans);
+  expect(findings.map(({ kind }) => kind)).not.toContain("timeout_too_tight");
+  expect(findings[0]).toMatchObject({ kind: "dependency_failing", service: "payments" });
+});
+
+test("a callee fails if its client has to send a request again that the callee had answered", async () => {
+  const spans = traffic(({ t, faulty, random }) => {
+    const starts = faulty && random.chance(0.5) ? [t + 2, t + 22] : [t + 2];
+    const answers = starts.map((start) => handled([start, start + 10], 200, { $service: "payments" }));
+    const end = starts.at(-1) + 12;
+    return trace(server("POST /checkout", [t, end + 1], ending(200), [charge([t + 1, end], 200, {}, answers)]));
+  });
+  expect((await listCauses(spans))[0]).toMatchObject({ kind: "dependency_failing", service: "payments" });
+});

@@ -54,6 +54,18 @@ test("a delivery that queues the message again is not the last one", async () =>
   });
 });
 
+test("a worker that was killed before the first known delivery counts, if the sender's span was lost too", async () => {
+  const retried = failing([charge([101, 105], 503), publish([110, 115], { ...ID, ...TO_RETRY }, [refused(400)])]);
+  const judge = async (records) => {
+    const app = await (await TestApp.open(COMPLETE)).take(trace(retried));
+    await app.store.records.commit(records);
+    await app.import(rejected());
+    return (await app.ask("show", { id: 1 })).deadLetter.verdict;
+  };
+  expect(await judge([ran(-600, 30)])).toBe("safe");
+  expect(await judge([ran(-600, -20), ran(0.1, 30)])).toBe("unknown");
+});
+
 test("the write of an earlier run counts, although the run's span has lost its attributes", async () => {
   const run = consumer("process orders", [20, 90], { $service: "worker" }, [
     query([25, 30]),

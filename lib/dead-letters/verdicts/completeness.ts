@@ -79,7 +79,10 @@ function describeMissingDeliveries(subject: VerdictInput): string | undefined {
 /** Returns the period in which a consumer could have had the message, whether or not a span shows that it did. */
 function findLifetime({ letter, joined, around }: VerdictInput, lastEnd: number): { from: number; to: number } {
   const [first] = around.deliveries;
-  const isSent = joined?.operation.attempts.some(isProducer);
+  // A handler that sends the message on for another try does not show when the message was first sent.
+  const isSent = joined?.operation.attempts.some(
+    (attempt) => isProducer(attempt) && attempt.outer.fact.start <= (first?.span.fact.start ?? Infinity),
+  );
   const start = (joined?.operation.startedAt ?? first?.span.fact.start ?? letter.deadAt * 1000) / 1000;
   // RabbitMQ rounds the time of a death down to a second.
   const diedBy = letter.timeOf === "death" ? letter.deadAt + (letter.deadAt % 1000 === 0 ? 1000 : 0) : lastEnd;

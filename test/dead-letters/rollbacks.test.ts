@@ -33,8 +33,8 @@ const CALLS = {
   "jdbc-rollback": (at) => client("ROLLBACK", at, { ...JDBC, "db.operation": "ROLLBACK" }),
 };
 
-async function judge(words) {
-  const calls = words.split(" ").map((word, at) => CALLS[word]([110 + 5 * at, 113 + 5 * at]));
+async function judge(words, time = (at) => [110 + 5 * at, 113 + 5 * at]) {
+  const calls = words.split(" ").map((word, at) => CALLS[word](time(at)));
   return (await importAndJudge(ghostOrder([failing(calls)]), envelope("connection refused"))).verdict;
 }
 
@@ -77,4 +77,11 @@ test.each([
   ],
 ])("a write may stand if %s", async (_, words) => {
   expect(["effect_uncertain", "unknown"]).toContain(await judge(words));
+});
+
+test.each([
+  ["pool begin insert rollback", [0.1, 0.2, 0.4, 0.05], "safe"],
+  ["pool begin rollback insert", [0.1, 0.2, 0.4, 0.3], "effect_uncertain"],
+])("calls that start in one millisecond are read in the order of their export: %s", async (words, lengths, verdict) => {
+  expect(await judge(words, (at) => [110, 110 + lengths[at]])).toBe(verdict);
 });

@@ -1,7 +1,6 @@
 // Finds the writes that a rollback undid. A span does not name its connection, so a transaction is recognised only if
 // the pool is traced, and shows that the handler took no other connection meanwhile.
 import type { TraceNode } from "../../ledger/assembly/trace-node";
-import { earlier } from "../../ledger/facts/fact";
 import { isAtomic, onlyReads, readTransactionControl } from "../../ledger/facts/statement";
 import type { ObservedDeadLetter } from "./input";
 import type { SpanDetails } from "./span-details";
@@ -25,7 +24,29 @@ function readStep(
   return onlyReads(database, shape.name, statement) ? "read" : "other";
 }
 
-function findUndone({ span, beneath }: Delivery, { details }: ObservedDeadLetter): TraceNode[] {
+interface Call {
+  node: TraceNode;
+  described: SpanDetails;
+  step: Step;
+}
+
+/** Returns the handler's calls to each kind of database in which it rolled back, earliest first. */
+function listCalls({ span, beneath }: Delivery, details: ObservedDeadLetter["details"]): Call[] {
+  const calls: Call[] = [];
+  for (const node of beneath.filter(({ fact }) => fact.shape.service === span.fact.shape.service)) {
+    const described = details.get(node.fact);
+    if (!described) return [];
+    const step = readStep(node, details, described);
+    if (step) calls.push({ node, described, step });
+  }
+  const databases = new Set(calls.filter(({ step }) => step === "rollback").map(({ described }) => described.database));
+  // Node records a start in whole milliseconds, and a whole transaction can fit into one.
+  return calls
+    .filter(({ described: { database } }) => database === null || databases.has(database))
+    .sort((a, b) => a.node.fact.start - b.node.fact.start || a.described.arrival - b.described.arrival);
+}
+
+function findUndone(delivery: Delivery, { details }: ObservedDeadLetter): TraceNode[] {
   const undone: TraceNode[] = [];
   /** How many transactions may be open. */
   let open = 0;
@@ -34,11 +55,7 @@ function findUndone({ span, beneath }: Delivery, { details }: ObservedDeadLetter
   let previous: Step | undefined;
   /** Whether the latest transaction to end is known to have been rolled back. */
   let wasUndone = false;
-  const own = beneath.filter(({ fact }) => fact.shape.service === span.fact.shape.service);
-  for (const node of own.sort((a, b) => earlier(a.fact, b.fact))) {
-    const described = details.get(node.fact);
-    if (!described) return [];
-    const step = readStep(node, details, described);
+  for (const { node, described, step } of listCalls(delivery, details)) {
     const succeeded = node.fact.shape.result === "ok";
     if (step === "take" || step === "takeAndBegin") {
       writes = open === 0 && previous !== "take" ? [] : undefined;
@@ -57,7 +74,7 @@ function findUndone({ span, beneath }: Delivery, { details }: ObservedDeadLetter
     } else if (step === "write") writes?.push(node);
     // A procedure or a change to the schema may commit by itself.
     else if (step === "other") writes = undefined;
-    previous = step ?? previous;
+    previous = step;
   }
   return undone;
 }

@@ -8,6 +8,8 @@ import { type Span, toScalar } from "../../spans/span";
 
 /** What a stored span records beyond the ledger's fact of that span. */
 export interface SpanDetails {
+  /** A span that was received later has a higher number. An SDK exports its spans in the order in which they end. */
+  arrival: number;
   scope: string;
   meaning: InterpretedSpan;
   attributeKeys: string[];
@@ -28,7 +30,7 @@ export interface SpanDetails {
   excused: boolean;
 }
 
-function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): SpanDetails {
+function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary, arrival: number): SpanDetails {
   const reading = new AttributeReader(span, vocabulary);
   const textAt = (key: string): string | undefined => toScalar(span.attributes[key])?.toString();
   // Micrometer writes "none" when nothing was thrown.
@@ -38,6 +40,7 @@ function readSpanDetails(span: Span, { shape }: Fact, vocabulary: Vocabulary): S
   const statementKeys = vocabulary.listKeys("db.query.text");
   const causes = reading.listCauses().map((cause) => `Caused by: ${cause}`);
   return {
+    arrival,
     scope: span.scope.name,
     meaning: interpretSpan(reading),
     attributeKeys: Object.keys(span.attributes),
@@ -62,5 +65,7 @@ export async function loadSpanDetails(
   if (facts.size === 0) return new Map();
   const vocabulary = new Vocabulary(rules.mapping);
   const spans = await loadSpans(store, [...facts]);
-  return new Map(Array.from(spans, ([fact, span]) => [fact, readSpanDetails(span, fact, vocabulary)]));
+  return new Map(
+    Array.from(spans, ([fact, span], arrival) => [fact, readSpanDetails(span, fact, vocabulary, arrival)]),
+  );
 }

@@ -8,7 +8,7 @@ import { unpackBlock } from "../../store/journal/blocks";
 import { readBlocksHolding } from "../../store/journal/partitions";
 import type { Store } from "../../store/store";
 
-/** Loads from the journal the whole span that each fact was read from. */
+/** Loads from the journal the whole span that each fact was read from, in the order in which they were received. */
 export async function loadSpans(store: Store, facts: Fact[]): Promise<Map<Fact, Span>> {
   const spans = new Map<Fact, Span>();
   const unpacker = new Unpacker();

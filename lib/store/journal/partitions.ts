@@ -48,7 +48,7 @@ export async function* readBlocksHolding<T extends { traceId: string }>(
     length > 1 ? partitionForHash(traceHash(traceId), length) : 0,
   )) {
     const byPosition = groupBy(own, getPosition);
-    for (const positions = [...byPosition.keys()]; positions.length > 0; )
+    for (const positions = [...byPosition.keys()].sort((a, b) => a - b); positions.length > 0; )
       for (const block of await getJournal(store, partition).at(positions.splice(0, BLOCKS_PER_READ)))
         yield [block, byPosition.get(block.position) as T[]];
   }

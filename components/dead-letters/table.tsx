@@ -125,7 +125,7 @@ export function DeadLetterTable({ items, now, selection }: DeadLetterTableProps)
                   )}
                 </td>
               )}
-              <td className="text max-w-52 truncate">
+              <td className={clsx("text truncate", hasClosed ? "max-w-36" : "max-w-52")}>
                 {item.operation ? (
                   <OperationLink operation={item.operation} />
                 ) : (

@@ -23,7 +23,7 @@ const slow = { name: "slow", include: ["test/**/*.test.ts"], exclude: QUICK_TEST
 const postgres = {
   name: "postgres",
   include: [
-    "test/{store,queries,retention}/*.test.ts",
+    "test/{store,queries,retention,forwarding}/*.test.ts",
     "test/dead-letters/{audit,formats,lost-spans,new-facts,span-causes,verdicts,writes}.test.ts",
     "test/alerts/rules.test.ts",
   ],

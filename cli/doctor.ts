@@ -3,21 +3,25 @@ import { createServer } from "node:http";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { readAnnouncement } from "../collector/announcement";
+import { openExporter } from "../collector/forwarder/open-exporter";
 import { resolveSecurity } from "../collector/gate/security";
 import { closeHttp, listen } from "../collector/listen";
 import type { ServeOptions } from "../collector/serve";
 import { type BrokerSource, connect } from "../lib/brokers";
 import { describeFailure } from "../lib/brokers/failure";
+import type { Destination } from "../lib/config/forward";
 import { loadConfig } from "../lib/config/load";
 import { toErrorMessage } from "../lib/errors";
 import { formatBytes, plural } from "../lib/format";
+import { describeProblems } from "../lib/forwarding/words";
 import { refuseNewer } from "../lib/store/sql/migrations";
 import { DataDirectory, DirectoryInUseError } from "../lib/store/sqlite/directory";
 import { examineFile } from "../lib/store/sqlite/snapshot";
 import { toPrintable } from "../lib/text/terminal";
+import { openToRead } from "./destination";
 
 const MIN_FREE_BYTES = 500e6;
-const BROKER_TIMEOUT_MS = 15_000;
+const ANSWER_TIMEOUT_MS = 15_000;
 const PORTS = {
   dashboard: ["--port", "port"],
   otlpHttp: ["--otlp-http-port", "otlpHttpPort"],
@@ -66,9 +70,37 @@ async function checkSource(source: BrokerSource): Promise<string> {
   const inspected = connect(source).then((broker) => broker.inspect().finally(() => broker.close()));
   const { depth, harm } = await Promise.race([
     inspected,
-    setTimeout(BROKER_TIMEOUT_MS).then(() => fail("it does not answer")),
+    setTimeout(ANSWER_TIMEOUT_MS).then(() => fail("it does not answer")),
   ]).catch((error) => fail(describeFailure(source, error)));
   return `${plural(depth, "message")}${harm ? `, which are not read: ${harm}` : ""}`;
+}
+
+/** Sends an empty request for each signal, which stores nothing at the destination. */
+async function probeDestination(destination: Destination): Promise<string> {
+  const exporter = openExporter(destination, "doctor");
+  for (const signal of destination.signals) {
+    const result = await exporter.send({
+      signal,
+      body: Buffer.alloc(0),
+      encoding: "protobuf",
+      timeoutMs: ANSWER_TIMEOUT_MS,
+    });
+    // Some backends refuse an empty request. They have then accepted the address and the credentials.
+    if (result.kind !== "misconfigured" && result.kind !== "unavailable") continue;
+    exporter.close();
+    fail(`${signal} cannot be sent: ${result.cause}`);
+  }
+  exporter.close();
+  return `${new URL(destination.url).origin} answers for ${destination.signals.join(", ")}`;
+}
+
+async function checkForwarding(flags: ServeOptions): Promise<string> {
+  const { ask, close } = await openToRead(flags);
+  const { destinations } = await ask("forwarding", {}).finally(close);
+  const problems = destinations.flatMap((each) =>
+    describeProblems(each, Date.now()).map((text) => `${each.name}: ${text}`),
+  );
+  return problems.length > 0 ? fail(problems.join("\n")) : "no destination is behind or has lost spans";
 }
 
 /** This command changes nothing, so it may run beside a server. */
@@ -107,4 +139,8 @@ export async function doctorCommand(flags: ServeOptions): Promise<void> {
   }
   for (const source of config.deadLetters.sources)
     await report(`${source.type} ${source.name}`, () => checkSource(source));
+  for (const destination of config.forward)
+    await report(`Destination ${destination.name}`, () => probeDestination(destination));
+  // A stopped data directory is not opened, because opening it would count its spans.
+  if (config.forward.length > 0 && (served || database)) await report("Forwarding", () => checkForwarding(flags));
 }

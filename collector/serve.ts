@@ -1,4 +1,5 @@
 import { createFirstCredentials, type FirstCredentials } from "../lib/access/first-run";
+import { listDestinations } from "../lib/config/forward";
 import { loadConfig } from "../lib/config/load";
 import type { Config } from "../lib/config/schema";
 import { isUnavailable, toErrorMessage, UserError } from "../lib/errors";
@@ -8,6 +9,7 @@ import type { AccountantOptions } from "./accountant/main";
 import { removeAnnouncement, writeAnnouncement } from "./announcement";
 import { type Configured, configure, recallConfig } from "./configure";
 import { createDashboardHandler } from "./dashboard";
+import type { ForwarderOptions } from "./forwarder/main";
 import {
   asksForSignIn,
   createServerWithTls,
@@ -50,7 +52,7 @@ const parsePort = (url: string | undefined, otherwise: number): number =>
   url ? Number(new URL(url).port || 80) : otherwise;
 
 /**
- * Starts a server. The receiver, the accountant and the scheduler each run in a thread. The dashboard's queries run in
+ * Starts a server. The receiver, the accountant, the scheduler and the forwarder each run in a thread. The dashboard's queries run in
  * a second process.
  */
 export async function serve(options: ServeOptions): Promise<RunningThread<Serving>> {
@@ -79,7 +81,8 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
       otlpHttpPort: parsePort(addresses.otlpHttp, options.otlpHttpPort),
       otlpGrpcPort: parsePort(addresses.otlpGrpc, options.otlpGrpcPort),
     };
-    const [store, receiver, accountant] = await Promise.all([
+    const startedAt = Date.now();
+    const [store, receiver, accountant, forwarder] = await Promise.all([
       openStore(location),
       ifRole("collector", () =>
         startThread<Partial<Addresses>>("receiver", {
@@ -93,9 +96,14 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
       ifRole("accountant", () =>
         startThread("accountant", { location, standIn: false, removes: true } satisfies AccountantOptions),
       ),
+      listDestinations(config, "traces").length === 0
+        ? undefined
+        : ifRole("accountant", () =>
+            startThread("forwarder", { location, config, startedAt } satisfies ForwarderOptions),
+          ),
     ]);
     Object.assign(addresses, receiver?.ready);
-    return { location, store, receiver, accountant };
+    return { location, store, receiver, accountant, forwarder };
   }
 
   async function rebuild(sent?: Config): Promise<void> {
@@ -122,7 +130,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
   function switchLedger(next: () => Promise<Configured>): Promise<void> {
     const switched = switching.then(async () => {
       const old = running;
-      await Promise.all([old.accountant?.stop(), scheduler?.stop()]);
+      await Promise.all([old.accountant?.stop(), old.forwarder?.stop(), scheduler?.stop()]);
       const prepared = next();
       const { location, config: changedTo } = await prepared.catch(() => ({ location: old.location, config }));
       config = changedTo;
@@ -184,6 +192,7 @@ export async function serve(options: ServeOptions): Promise<RunningThread<Servin
       await Promise.all([following, switching]);
       await Promise.all([
         running.receiver?.stop(),
+        running.forwarder?.stop(),
         scheduler?.stop(),
         ...[dashboard, control].map((server) => server && closeHttp(server)),
       ]);

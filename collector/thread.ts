@@ -22,7 +22,15 @@ type ThreadStartup<Ready> = { ready: Ready } | { refused: string };
  * The size of each thread's young heap, in megabytes. It is large enough that the objects of one accounting pass, or of
  * one slice of a file, are collected before they reach the old heap.
  */
-const YOUNG_HEAP_MB = { receiver: 24, accountant: 96, writer: 24, "file-reader": 192, scheduler: 12, demo: 24 };
+const YOUNG_HEAP_MB = {
+  receiver: 24,
+  accountant: 96,
+  writer: 24,
+  "file-reader": 192,
+  scheduler: 12,
+  forwarder: 24,
+  demo: 24,
+};
 
 /**
  * Starts one of the bundled threads. If the thread crashes, the process exits too. The journal makes a restart safe.

@@ -37,3 +37,14 @@ export const duration = z
   .string(A_DURATION)
   .refine((written) => parseDuration(written) !== undefined, A_DURATION)
   .transform((written) => parseDuration(written) as number);
+
+/** A percentage such as 5%, parsed to a share. */
+export const percent = (error?: string) =>
+  z
+    .string(error)
+    .regex(/^\d+(?:\.\d+)? ?%$/, error)
+    .transform((written) => Number.parseFloat(written) / 100);
+
+export const haveDistinctNames = (all: { name: string }[]): boolean =>
+  new Set(all.map(({ name }) => name)).size === all.length;
+export const SAME_NAME = "two have the same name: give one a name of its own";

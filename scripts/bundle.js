@@ -26,6 +26,7 @@ export async function bundle() {
       writer: "collector/writer/main.ts",
       "file-reader": "collector/file-reader/main.ts",
       scheduler: "collector/scheduler/main.ts",
+      forwarder: "collector/forwarder/main.ts",
       "query-process": "collector/query-process/main.ts",
       demo: "demo/main.ts",
     },

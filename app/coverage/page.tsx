@@ -1,5 +1,7 @@
 import { CoveragePage } from "@/components/coverage/coverage";
+import { ForwardingView } from "@/components/forwarding/forwarding";
 import { StorageView } from "@/components/storage/storage";
+import { queryForwarding } from "@/lib/forwarding/status";
 import { queryCoverage } from "@/lib/queries/coverage/coverage";
 import { findSuspects } from "@/lib/queries/coverage/suspects";
 import { queryStorage } from "@/lib/retention/storage";
@@ -14,6 +16,7 @@ export default definePage(async ({ view, now, ...app }) => (
       coverage={await queryCoverage(app.store, app.config, view.selection)}
       suspects={await findSuspects(app, view.selection)}
     />
+    <ForwardingView forwarding={await queryForwarding(app.store, app.config, now)} now={now} />
     <StorageView storage={await queryStorage(app.store, now)} />
   </>
 ));

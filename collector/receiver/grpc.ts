@@ -9,19 +9,16 @@ import {
   type StatusObject,
   setLogVerbosity,
 } from "@grpc/grpc-js";
+import { SIGNALS, type Signal } from "../../lib/config/forward";
 import { type Security, urlScheme } from "../gate/security";
 import { drain, formatAuthority, toListenError } from "../listen";
 import type { RunningThread } from "../thread";
+import { loadDecompressor } from "./decompress";
 import type { Receiver } from "./receiver";
 import { MAX_BODY_BYTES, type Refusal, tooBusy } from "./refusal";
-import { encodeRefusal, encodeSuccess, type Signal } from "./replies";
+import { encodeRefusal, encodeSuccess, GRPC_PATHS } from "./replies";
 import type { CheckSender } from "./senders";
 
-const PATHS: Record<Signal, string> = {
-  traces: "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
-  metrics: "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export",
-  logs: "/opentelemetry.proto.collector.logs.v1.LogsService/Export",
-};
 const MAX_CALLS = 256;
 
 const identity = (bytes: Buffer): Buffer => bytes;
@@ -31,6 +28,9 @@ function toGrpcStatus(refusal: Refusal): StatusObject {
   metadata.set("grpc-status-details-bin", encodeRefusal(refusal, "protobuf"));
   return { code: refusal.grpc, details: refusal.message, metadata };
 }
+
+const refuseCall = (receiver: Receiver, path: string, error: unknown): StatusObject =>
+  toGrpcStatus(receiver.refuse(path === GRPC_PATHS.traces ? "traces" : undefined, error));
 
 /**
  * grpc-js reads a whole message before it calls the handler. This interceptor runs earlier, so that a call is counted,
@@ -44,10 +44,9 @@ function limitCalls(receiver: Receiver, checkSender: CheckSender): ServerInterce
         const admitted = ++calls <= MAX_CALLS;
         next({
           onReceiveMetadata(metadata, proceed) {
-            (admitted ? checkSender(metadata.get("authorization")[0]?.toString()) : Promise.reject(tooBusy())).then(
+            (admitted ? checkSender((name) => metadata.get(name)[0]?.toString()) : Promise.reject(tooBusy())).then(
               () => proceed(metadata),
-              (error) =>
-                call.sendStatus(toGrpcStatus(receiver.refuse(path === PATHS.traces ? "traces" : undefined, error))),
+              (error) => call.sendStatus(refuseCall(receiver, path, error)),
             );
           },
           // Called once at the end of every call, however it ends.
@@ -56,6 +55,29 @@ function limitCalls(receiver: Receiver, checkSender: CheckSender): ServerInterce
       },
     });
 }
+
+interface DecompressingCall {
+  /** A message begins with a header of five bytes. */
+  decompressMessage(message: Buffer, coding: string): Buffer | Promise<Buffer>;
+}
+
+/**
+ * grpc-js knows only gzip and deflate, and has no public way to add a compression. So this replaces a private method of the
+ * call. It must be the first interceptor, which is given the library's own call.
+ */
+const addDecompressors =
+  (receiver: Receiver): ServerInterceptor =>
+  ({ path }, call) => {
+    const own = call as unknown as DecompressingCall;
+    const builtIn = own.decompressMessage.bind(own);
+    own.decompressMessage = (message, coding) =>
+      coding === "identity" || coding === "gzip"
+        ? builtIn(message, coding)
+        : loadDecompressor(coding)
+            .then((decompress) => decompress(message.subarray(5)))
+            .catch((error) => Promise.reject(refuseCall(receiver, path, error)));
+    return new ServerInterceptingCall(call);
+  };
 
 function createHandler(receiver: Receiver, signal: Signal): handleUnaryCall<Buffer, Buffer> {
   return async ({ request }, reply) => {
@@ -85,10 +107,10 @@ export async function startOtlpGrpcServer(
     "grpc.max_receive_message_length": MAX_BODY_BYTES,
     "grpc.enable_channelz": 0,
     "grpc-node.flow_control_window": 1024 * 1024,
-    interceptors: [limitCalls(receiver, checkSender)],
+    interceptors: [addDecompressors(receiver), limitCalls(receiver, checkSender)],
   });
-  for (const signal of Object.keys(PATHS) as Signal[])
-    server.register(PATHS[signal], createHandler(receiver, signal), identity, identity, "unary");
+  for (const signal of SIGNALS)
+    server.register(GRPC_PATHS[signal], createHandler(receiver, signal), identity, identity, "unary");
 
   const credentials = tls
     ? ServerCredentials.createSsl(null, [{ cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) }])

@@ -1,38 +1,23 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import { unzipSync } from "node:zlib";
 import { sum } from "../../lib/collections";
+import type { Signal } from "../../lib/config/forward";
 import type { Config } from "../../lib/config/schema";
-import { toErrorMessage } from "../../lib/errors";
 import { noteDiscardedBytes } from "../garbage";
 import { ALIVE, findHostRefusal } from "../gate/guard";
 import { createServerWithTls, type Security } from "../gate/security";
+import { loadDecompressor } from "./decompress";
 import type { MemoryReservation, Receiver } from "./receiver";
 import { MAX_BODY_BYTES, Refusal, tooLarge } from "./refusal";
-import { type Encoding, encodeRefusal, encodeSuccess, type Signal } from "./replies";
+import { CONTENT_TYPES, type Encoding, encodeRefusal, encodeSuccess, parseContentType } from "./replies";
 import type { CheckSender } from "./senders";
 
-const CONTENT_TYPES: Record<Encoding, string> = { protobuf: "application/x-protobuf", json: "application/json" };
 const ZIPKIN_PATH = "/api/v2/spans";
 const ROUTE = /^\/+v1\/(traces|metrics|logs)\/?(?:\?|$)/;
 
 const readSignal = ({ url = "" }: IncomingMessage): Signal | undefined =>
   url.startsWith(ZIPKIN_PATH) ? "traces" : (ROUTE.exec(url)?.[1] as Signal | undefined);
 
-function readEncoding({ headers }: IncomingMessage): Encoding | undefined {
-  const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
-  return type === CONTENT_TYPES.json
-    ? "json"
-    : type === CONTENT_TYPES.protobuf || type === "application/protobuf"
-      ? "protobuf"
-      : undefined;
-}
-
-function isCompressed({ headers }: IncomingMessage): boolean {
-  const coding = headers["content-encoding"]?.trim().toLowerCase() || "identity";
-  if (!["identity", "gzip", "deflate"].includes(coding))
-    throw new Refusal("wrongType", `Content-Encoding ${coding} is not supported: use gzip`);
-  return coding !== "identity";
-}
+const readEncoding = ({ headers }: IncomingMessage): Encoding | undefined => parseContentType(headers["content-type"]);
 
 function readBody(request: IncomingMessage, reservation: MemoryReservation): Promise<Buffer[]> {
   return new Promise((resolve, reject) => {
@@ -69,18 +54,6 @@ function joinChunks(chunks: Buffer[]): Buffer {
   if (size > scratch.length) return Buffer.concat(chunks.splice(0));
   chunks.splice(0).reduce((at, chunk) => at + chunk.copy(scratch, at), 0);
   return scratch.subarray(0, size);
-}
-
-function decompress(body: Buffer): Buffer {
-  try {
-    return body.length ? unzipSync(body, { maxOutputLength: MAX_BODY_BYTES, chunkSize: 256 * 1024 }) : body;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
-    throw new Refusal(
-      "undecodable",
-      `the body cannot be decompressed as its Content-Encoding says: ${toErrorMessage(error)}`,
-    );
-  }
 }
 
 /** Browsers may send spans only from origins that the configuration lists. */
@@ -133,13 +106,14 @@ async function handleExport(
   if (!encoding) throw new Refusal("wrongType", "set Content-Type to application/x-protobuf or application/json");
   const zipkin = request.url?.startsWith(ZIPKIN_PATH);
   if (zipkin && encoding !== "json") throw new Refusal("wrongType", "send Zipkin spans as application/json");
-  const compressed = isCompressed(request);
+  const coding = headers["content-encoding"]?.trim().toLowerCase() || "identity";
+  const decompress = coding === "identity" ? undefined : await loadDecompressor(coding);
   if (Number(headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
   if (signal === "traces") await receiver.admit();
 
   const sent = joinChunks(await readBody(request, reservation));
-  const body = compressed ? decompress(sent) : sent;
-  if (compressed) reservation.add(body.length);
+  const body = decompress?.(sent) ?? sent;
+  if (decompress) reservation.add(body.length);
   if (zipkin) {
     const leftOut = await receiver.zipkin(body);
     return void response.writeHead(202, { "content-type": "text/plain; charset=utf-8" }).end(leftOut);
@@ -164,7 +138,7 @@ export function createOtlpHttpServer(
       const reservation = receiver.reserveMemory();
       try {
         checkOrigin(request, response, config, security);
-        if (request.method !== "OPTIONS") await checkSender(request.headers.authorization);
+        if (request.method !== "OPTIONS") await checkSender((name) => request.headers[name]?.toString());
         await handleExport(request, response, receiver, reservation);
       } catch (error) {
         const refusal = receiver.refuse(readSignal(request), error);

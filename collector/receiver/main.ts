@@ -1,10 +1,12 @@
 import type { Config } from "../../lib/config/schema";
 import { type Location, openStore } from "../../lib/store/open";
+import { readForwarderId } from "../forwarder/exporter";
 import type { Security } from "../gate/security";
 import { closeHttp, listen } from "../listen";
 import { runThread } from "../thread";
 import { startOtlpGrpcServer } from "./grpc";
 import { createOtlpHttpServer } from "./http";
+import { PassThrough } from "./pass-through";
 import { recordDowntime } from "./process-log";
 import { Receiver } from "./receiver";
 import { createSenderCheck } from "./senders";
@@ -20,8 +22,9 @@ export interface ReceiverOptions {
 
 await runThread(async ({ location, config, security, host, otlpHttpPort, otlpGrpcPort }: ReceiverOptions) => {
   const store = await openStore(location);
-  const receiver = new Receiver(store, location.rules, config.otlp.maxBacklog);
-  const checkSender = createSenderCheck(store, security);
+  const forwarderId = await readForwarderId(store);
+  const receiver = new Receiver(store, location.rules, config.otlp.maxBacklog, new PassThrough(config, forwarderId));
+  const checkSender = createSenderCheck(store, security, forwarderId);
   const http = createOtlpHttpServer(receiver, config, security, checkSender);
   await recordDowntime(store, Date.now());
   const otlpHttp = await listen(http, host, otlpHttpPort, "--otlp-http-port");

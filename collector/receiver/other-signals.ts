@@ -48,7 +48,12 @@ const countInJson = (json: unknown, path: string[][]): number =>
 /**
  * Rejects every item in a partial success. That is the only reply that every SDK treats as final but not as an outage.
  */
-export function declineSignal(signal: "metrics" | "logs", body: Buffer, encoding: Encoding): Receipt {
+export function declineSignal(
+  signal: "metrics" | "logs",
+  body: Buffer,
+  encoding: Encoding,
+  errorMessage: string,
+): Receipt {
   const rejected =
     encoding === "json"
       ? countInJson(
@@ -60,6 +65,5 @@ export function declineSignal(signal: "metrics" | "logs", body: Buffer, encoding
           body.length,
           PATHS[signal].map(([fields]) => fields),
         );
-  const remedy = `set OTEL_${signal.toUpperCase()}_EXPORTER=none, or send them to another endpoint`;
-  return { rejected, errorMessage: `Goodput keeps traces only, so these ${signal} were not stored: ${remedy}` };
+  return { rejected, errorMessage };
 }

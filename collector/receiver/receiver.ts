@@ -1,4 +1,5 @@
 import { sum } from "../../lib/collections";
+import type { Signal } from "../../lib/config/forward";
 import { Vocabulary } from "../../lib/ledger/facts/vocabulary";
 import type { Rules } from "../../lib/ledger/rules/counting-rules";
 import { Rejections } from "../../lib/spans/errors";
@@ -15,11 +16,11 @@ import { allowedLeadMs, readSealing, type Sealing } from "../../lib/store/sealin
 import type { Store } from "../../lib/store/store";
 import { noteDiscardedBytes } from "../garbage";
 import { GroupCommit } from "./group-commit";
-import { declineSignal } from "./other-signals";
+import { PassThrough } from "./pass-through";
 import { ProcessLog } from "./process-log";
 import { MAX_BODY_BYTES, Refusal, tooBusy, toRefusal } from "./refusal";
 import { RefusalLog } from "./refusal-log";
-import type { Encoding, Receipt, Signal } from "./replies";
+import type { Encoding, Receipt } from "./replies";
 import { applyTimeLimits, type TimeLimits } from "./span-times";
 
 const MAX_HELD_BYTES = 3 * MAX_BODY_BYTES;
@@ -27,9 +28,9 @@ const SEALING_CHECK_MS = 250;
 
 /**
  * These kinds are not counted as refused requests. If the first two were, a stranger could stop every alert from
- * recovering. With `nothingTaken`, the request's spans have already been counted one by one.
+ * recovering. With `nothingTaken`, the request's spans have already been counted one by one. With `ownSpans`, they are stored already.
  */
-const UNCOUNTED_REFUSALS = ["wrongMethod", "unauthenticated", "nothingTaken"];
+const UNCOUNTED_REFUSALS = ["wrongMethod", "unauthenticated", "nothingTaken", "ownSpans"];
 
 export type StoreResult = Receipt & Pick<Batch, "spans" | "from" | "to">;
 
@@ -63,6 +64,7 @@ export class Receiver {
     private readonly store: Store,
     rules: Rules,
     private readonly maxBacklog: number,
+    private readonly passThrough = new PassThrough({ forward: [] }, ""),
   ) {
     this.#intake = new Intake(new Masker(store.journal.maskKey, new Vocabulary(rules.mapping).idKeys));
     this.#commits = new GroupCommit(store, () => Date.now() * 1000);
@@ -97,6 +99,7 @@ export class Receiver {
   }
 
   async close(): Promise<void> {
+    this.passThrough.close();
     await this.#refusals.flush();
     await this.#processes.flush();
   }
@@ -118,7 +121,7 @@ export class Receiver {
 
   /** Resolves only when every span that was not rejected is synced to disk. */
   async export(signal: Signal, body: Buffer, encoding: Encoding): Promise<Receipt> {
-    if (signal !== "traces") return declineSignal(signal, body, encoding);
+    if (signal !== "traces") return this.passThrough.export(signal, body, encoding);
     const rejections = new Rejections();
     const request =
       encoding === "protobuf"

@@ -14,6 +14,7 @@ export class Refusal extends Error {
     nothingTaken: { http: 400, grpc: 3 },
     unauthenticated: { http: 401, grpc: 16 },
     forbidden: { http: 403, grpc: 7 },
+    ownSpans: { http: 403, grpc: 7 },
     notFound: { http: 404, grpc: 12 },
     wrongMethod: { http: 405, grpc: 12 },
     tooLarge: { http: 413, grpc: 8 },
@@ -29,10 +30,12 @@ export class Refusal extends Error {
   constructor(
     readonly kind: keyof typeof Refusal.KINDS,
     message: string,
+    leastWaitMs = 0,
   ) {
     super(message);
     ({ http: this.http, grpc: this.grpc } = Refusal.KINDS[kind]);
-    this.retryAfterSeconds = kind === "unavailable" ? 1 + Math.floor(Math.random() * 3) : undefined;
+    this.retryAfterSeconds =
+      kind === "unavailable" ? Math.max(1, Math.ceil(leastWaitMs / 1000)) + Math.floor(Math.random() * 3) : undefined;
   }
 }
 

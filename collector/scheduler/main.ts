@@ -1,12 +1,13 @@
-import { setTimeout } from "node:timers/promises";
+import { listDestinations } from "../../lib/config/forward";
 import type { Config } from "../../lib/config/schema";
 import { BrokerConnection } from "../../lib/dead-letters/connection";
 import type { AppContext } from "../../lib/dead-letters/context";
 import { Cipher, readKeyFile } from "../../lib/dead-letters/custody/cipher";
 import { recoverReplays } from "../../lib/dead-letters/replay/run";
 import { RetentionPlanner } from "../../lib/retention/plan";
-import { type Location, openStore } from "../../lib/store/open";
+import type { Location } from "../../lib/store/open";
 import { databaseFiles } from "../../lib/store/sqlite/engine";
+import { runWithLease } from "../lease";
 import { repeatUntilStopped } from "../sleep";
 import { runThread } from "../thread";
 import { runAlerts } from "./alerts";
@@ -20,12 +21,6 @@ export interface SchedulerOptions {
   dashboard: string;
 }
 
-/**
- * How long a stop waits for running work. A broker that does not answer must not delay the stop, and the next scheduler
- * recovers whatever was interrupted.
- */
-const STOP_TIMEOUT_MS = 5000;
-const LEASE_RETRY_MS = 1000;
 const RETENTION_MS = 500;
 
 async function runScheduler(
@@ -44,7 +39,10 @@ async function runScheduler(
     file ? readKeyFile(file, creating && mayCreateKey) : shared,
   );
   await recoverReplays(app);
-  const retention = new RetentionPlanner(app.store);
+  const retention = new RetentionPlanner(
+    app.store,
+    listDestinations(config, "traces").map(({ name }) => name),
+  );
   await Promise.all([
     refreshVerdicts(app, stop),
     repeatUntilStopped(
@@ -60,27 +58,8 @@ async function runScheduler(
 
 // The scheduler thread runs the background work. Of all the processes on one store, only the one that holds the lease
 // does this work.
-await runThread(async (options: SchedulerOptions) => {
-  const { location, config } = options;
-  const store = await openStore(location);
-  const stopping = new AbortController();
-  const runWhileLeased = async (): Promise<void> => {
-    const lease = (await store.leases(false)).held.includes("scheduler") ? undefined : await store.lease("scheduler");
-    if (lease)
-      await runScheduler(
-        { store: lease.store, rules: location.rules, config },
-        options,
-        AbortSignal.any([stopping.signal, lease.lost]),
-      ).finally(lease.release);
-  };
-  const working = repeatUntilStopped(LEASE_RETRY_MS, stopping.signal, runWhileLeased, (error) =>
-    store.faults.report("dead letters and alerts cannot be kept just now", error),
-  );
-  return {
-    ready: true,
-    async stop() {
-      stopping.abort();
-      await Promise.race([working.then(() => store.close()), setTimeout(STOP_TIMEOUT_MS)]);
-    },
-  };
-});
+await runThread((options: SchedulerOptions) =>
+  runWithLease(options.location, "scheduler", "dead letters and alerts cannot be kept just now", (store, stop) =>
+    runScheduler({ store, rules: options.location.rules, config: options.config }, options, stop),
+  ),
+);

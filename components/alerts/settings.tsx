@@ -19,7 +19,9 @@ function describeCondition({ measure, finding, above, below, over, where = {} }:
   const limits = Object.entries({ above, below }).flatMap(([side, limit]) =>
     limit === undefined ? [] : `${side} ${format(limit)}`,
   );
-  const windowed = !["deadLetterDepth", "deadLetterAgeMs", "silenceMs", "backlog"].includes(measure ?? "");
+  const windowed = !["deadLetterDepth", "deadLetterAgeMs", "silenceMs", "backlog", "forwardLagMs"].includes(
+    measure ?? "",
+  );
   const condition = finding
     ? `finding ${finding.join(" or ")}`
     : `${measure} ${limits.join(" or ")}${windowed ? ` over ${formatDuration(over)}` : ""}`;

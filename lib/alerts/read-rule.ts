@@ -1,7 +1,7 @@
 // Measures one alert rule. The reading says which limits are broken, and whether a recovery can be trusted.
 
 import type { MeasureName } from "../config/alert-names";
-import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES } from "../config/alerts";
+import { type AlertRule, COLLECTOR_MEASURES, DEAD_LETTER_MEASURES, FORWARD_MEASURES } from "../config/alerts";
 import { type Finding, findLayerAtFault, readSubject } from "../findings/finding";
 import { RULES } from "../findings/rules";
 import { formatCount, formatDuration, formatLayer, makeAddressReader } from "../format";
@@ -17,6 +17,7 @@ import { buildPath, checkLimits } from "./breach";
 import { type CauseGroup, groupByCause } from "./cause";
 import type { AlertQueries } from "./queries";
 import { readDeadLetters } from "./read-dead-letters";
+import { readForwarding } from "./read-forwarding";
 import { readUsefulDrop } from "./read-useful-drop";
 import type { Breach } from "./state";
 
@@ -148,6 +149,7 @@ function chooseReader({ finding, measure }: AlertRule): RuleReader {
   if (finding) return readFindings;
   if (measure === "usefulDrop") return readUsefulDrop;
   if (isMeasureAmong(DEAD_LETTER_MEASURES)) return readDeadLetters;
+  if (isMeasureAmong(FORWARD_MEASURES)) return readForwarding;
   return isMeasureAmong(COLLECTOR_MEASURES) ? readCollector : readLedger;
 }
 

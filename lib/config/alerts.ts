@@ -1,18 +1,27 @@
 import { z } from "zod";
 import { mapDimensions } from "../ledger/dimensions";
 import { parseLayerParameter } from "../ledger/facts/layer";
-import { address, duration, numeric, oneOrMany, secret, section, text, texts } from "../schema-parts";
+import {
+  address,
+  duration,
+  haveDistinctNames,
+  numeric,
+  oneOrMany,
+  percent,
+  SAME_NAME,
+  secret,
+  section,
+  text,
+  texts,
+} from "../schema-parts";
 import { FINDING_KINDS, MEASURE_NAMES, SEVERITIES } from "./alert-names";
 
 export const DEAD_LETTER_MEASURES = ["deadLetterRate", "deadLetterDepth", "deadLetterAgeMs"] as const;
 export const COLLECTOR_MEASURES = ["silenceMs", "backlog"] as const;
+export const FORWARD_MEASURES = ["forwardLagMs", "forwardLostSpans"] as const;
 
-const percent = z
-  .string()
-  .regex(/^\d+(?:\.\d+)? ?%$/)
-  .transform((written) => Number.parseFloat(written) / 100);
 const limit = z.union(
-  [percent, duration, numeric(z.number())],
+  [percent(), duration, numeric(z.number())],
   "expected a number, a percentage such as 5%, or a duration such as 2s",
 );
 
@@ -20,7 +29,13 @@ const rule = z
   .strictObject({
     name: text.max(100),
     enabled: z.boolean(),
-    measure: z.enum([...MEASURE_NAMES, ...DEAD_LETTER_MEASURES, ...COLLECTOR_MEASURES, "usefulDrop"]),
+    measure: z.enum([
+      ...MEASURE_NAMES,
+      ...DEAD_LETTER_MEASURES,
+      ...COLLECTOR_MEASURES,
+      ...FORWARD_MEASURES,
+      "usefulDrop",
+    ]),
     above: limit,
     below: limit,
     finding: texts.pipe(z.array(z.enum([...FINDING_KINDS, "any"]))),
@@ -56,6 +71,8 @@ const DEFAULTS: WrittenRule[] = [
   { name: "breaker-open", finding: ["breaker_open"] },
   { name: "duplicate-effect", measure: "duplicateEffects", above: 0, over: 15 * MINUTE, severity: "critical" },
   { name: "telemetry-silent", measure: "silenceMs", above: 5 * MINUTE },
+  { name: "forward-lag", measure: "forwardLagMs", above: 5 * MINUTE },
+  { name: "forward-loss", measure: "forwardLostSpans", above: 0, over: 15 * MINUTE },
 ];
 
 function findMistake({ enabled, measure, finding, above, below }: WrittenRule): string | undefined {
@@ -93,10 +110,6 @@ const channel = z
     z.strictObject({ type: z.literal("alertmanager"), url: http("http://alertmanager:9093"), headers, ...common }),
   ])
   .transform((each) => ({ ...each, name: each.name ?? each.type }));
-
-const haveDistinctNames = (all: { name: string }[]): boolean =>
-  new Set(all.map(({ name }) => name)).size === all.length;
-const SAME_NAME = "two have the same name: give one a name of its own";
 
 export const alertsSchema = section({
   defaults: z.boolean().default(true),

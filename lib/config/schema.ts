@@ -6,6 +6,7 @@ import { numeric, oneOrMany, section, text, texts } from "../schema-parts";
 import { accessSchema } from "./access";
 import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
+import { forwardSchema } from "./forward";
 import { retentionSchema } from "./retention";
 
 const price = numeric(z.number().min(0).max(1e12));
@@ -43,6 +44,7 @@ export const configSchema = section({
   ),
   sources: section({ default: completeness.default("unknown"), services: z.record(text, completeness).default({}) }),
   otlp: section({ allowedOrigins: z.array(origin).default([]), maxBacklog: z.int().min(1).default(2_000_000) }),
+  forward: forwardSchema,
   deadLetters: deadLettersSchema,
   alerts: alertsSchema,
   access: accessSchema,

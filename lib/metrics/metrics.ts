@@ -5,6 +5,7 @@ import { FINDING_KINDS, SEVERITIES } from "../config/alert-names";
 import { queryDeadLetterSummary } from "../dead-letters/audit/summary";
 import type { AppContext } from "../dead-letters/context";
 import { queryDiagnosis } from "../findings/findings";
+import { type DestinationStatus, queryForwarding } from "../forwarding/status";
 import { parseLayerText } from "../ledger/facts/layer";
 import { ATTEMPT_OUTCOMES, BACKGROUND_KINDS } from "../ledger/facts/outcomes";
 import { type Portion, queryBreakdown } from "../queries/core/breakdown";
@@ -65,6 +66,7 @@ export class Metrics {
     await this.#collectUncertain(app, { from }, now);
     await this.#collectCurrentState(app, now);
     await this.#collectHealth(app, now);
+    await this.#collectForwarding(app, now);
     return this.#registry.metrics();
   }
 
@@ -281,6 +283,27 @@ export class Metrics {
       ["channel"],
       channels.map(({ name, waiting }) => [[name], waiting]),
     );
+  }
+
+  async #collectForwarding({ store, config }: AppContext, now: number): Promise<void> {
+    const { destinations } = await queryForwarding(store, config, now);
+    this.#count(
+      "forward_spans",
+      "Spans that were read for a destination (received), and what became of them.",
+      ["destination", "result"],
+      destinations.flatMap(({ name, counts }) =>
+        Object.entries(counts).map(([result, count]): Samples[number] => [[name, result], count]),
+      ),
+    );
+    const gauge = (name: string, help: string, read: (status: DestinationStatus) => number): void =>
+      this.#gauge(
+        `forward_${name}`,
+        help,
+        ["destination"],
+        destinations.map((each) => [[each.name], read(each)]),
+      );
+    gauge("lag_seconds", "How long the oldest span that waits has been due.", ({ lagMs }) => lagMs / 1000);
+    gauge("failing", "1 while the destination does not take spans.", ({ failure }) => Number(failure !== null));
   }
 
   async #collectHealth({ store }: AppContext, now: number): Promise<void> {

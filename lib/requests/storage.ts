@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { queryForwarding } from "../forwarding/status";
 import { ACTOR_AND_NOTE, BadRequestError, PARAMETERS, toSelection } from "../queries/core/parameters";
 import { EXACT_MS, queryTimeResolution } from "../queries/core/time-resolution";
 import { GO_AHEAD } from "../retention/hold";
@@ -12,6 +13,12 @@ const { from, to } = PARAMETERS.selection.shape;
 export const STORAGE_REQUESTS = {
   storage: defineRequest("GET /api/storage", "Size, retention and pins", z.object({}), ({ store }, _, now) =>
     queryStorage(store, now),
+  ),
+  forwarding: defineRequest(
+    "GET /api/forwarding",
+    "The lag, failures and savings of each destination",
+    z.object({}),
+    ({ store, config }, _, now) => queryForwarding(store, config, now),
   ),
   goAhead: defineRequest(
     "POST /api/storage/go-ahead",

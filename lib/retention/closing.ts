@@ -1,10 +1,10 @@
 // The first step of removing spans: choose the blocks that are due, and seal the minutes that they cover.
 import { toMillis, toRange } from "../queries/core/selection";
-import type { BlockHead } from "../store/journal/journal";
+import { arrivalTime, type BlockHead } from "../store/journal/journal";
 import { contains, overlaps } from "../store/ranges";
 import type { RetentionLimits, Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
-import { arrivalTime, findBlocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
+import { findBlocksArrivedBy, YOUNGEST_MS } from "./due-blocks";
 import { FAR_FUTURE_MS, findBlockMinutes, MINUTE_MICROS, sealMinutes, toMinuteRanges, withShortGaps } from "./minutes";
 
 const MAX_WORK_UNITS = 1_000_000;
@@ -18,6 +18,8 @@ export interface RetentionContext {
   limits: RetentionLimits;
   /** How many bytes the store is past its size. */
   excess: number;
+  /** For each partition, the position up to which every destination has been sent its spans. */
+  forwarded: number[];
   /** Epoch milliseconds. */
   now: number;
 }
@@ -78,17 +80,21 @@ async function beginClosing(
 const listSweptPositions = ({ store, state }: RetentionContext): number[] =>
   store.partitions.map((_, index) => state.swept[index] ?? 0);
 
-/** Begins to remove the next blocks that are due. Returns undefined if no block is due. */
+/**
+ * Begins to remove the next blocks that are due. Returns undefined if no block is due. A block waits until it has been
+ * forwarded, unless the store is past its size.
+ */
 export async function closeNextBlocks(context: RetentionContext): Promise<Sealing | undefined> {
-  const { store, excess, now } = context;
+  const { store, excess, forwarded, now } = context;
   const workUnits = Math.ceil(
     Math.min(MAX_WORK_UNITS, excess > 0 ? excess / BYTES_PER_WORK_UNIT : Infinity) / store.partitions.length,
   );
   const swept = listSweptPositions(context);
   const heads = await Promise.all(
-    store.partitions.map(({ journal }, index) =>
-      findBlocksArrivedBy(journal, swept[index] as number, workUnits, findDueTime(context), now),
-    ),
+    store.partitions.map(async ({ journal }, index) => {
+      const due = await findBlocksArrivedBy(journal, swept[index] as number, workUnits, findDueTime(context), now);
+      return due.filter(({ position }) => excess > 0 || position <= (forwarded[index] as number));
+    }),
   );
   const upTo = swept.map((position, index) => heads[index]?.at(-1)?.position ?? position);
   return heads.some(({ length }) => length > 0) ? beginClosing(context, heads, undefined, upTo) : undefined;

@@ -1,7 +1,7 @@
 // Blocks are removed in the order of their arrival. So neither an old file nor a sender's wrong clock decides what is
 // old.
 import { toMillis } from "../queries/core/selection";
-import type { BlockHead, JournalPartition } from "../store/journal/journal";
+import { arrivalTime, type BlockHead, type JournalPartition } from "../store/journal/journal";
 import type { Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
 
@@ -9,8 +9,6 @@ import type { Store } from "../store/store";
 export const YOUNGEST_MS = 300_000;
 /** The clocks of two collectors may differ by this much. */
 const SKEW_MS = 600_000;
-
-export const arrivalTime = ({ receivedAt }: BlockHead): number => toMillis(Math.abs(receivedAt));
 
 /**
  * Returns the first blocks after `position` that arrived by `time`, up to about `workUnits`. Times are milliseconds.

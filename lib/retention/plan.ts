@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { readRetention } from "../config/remembered";
 import { formatBytes } from "../format";
+import { findForwardedPositions } from "../forwarding/progress";
 import { type Hold, hasFinishedOrder, readSealing, SEALING, type Sealing } from "../store/sealing/state";
 import type { Store } from "../store/store";
 import type { RetentionContext } from "./closing";
@@ -48,9 +49,10 @@ export class RetentionPlanner {
   #keptChecked = { at: -Infinity, historyMs: 0 };
   readonly #deadLetters = new DeadLetterRemover();
 
-  /** `uptime` returns milliseconds of running time. */
+  /** `destinations` names those that spans are forwarded to. `uptime` returns milliseconds of running time. */
   constructor(
     private readonly store: Store,
+    private readonly destinations: string[],
     private readonly uptime = (): number => performance.now(),
   ) {
     this.#steppedAt = uptime();
@@ -104,6 +106,7 @@ export class RetentionPlanner {
       state: { ...started, applied, hold, full, defaultSize, pastSizeAt },
       limits: applied,
       excess,
+      forwarded: await findForwardedPositions(store, this.destinations, now),
       now,
       hasWaited,
     };

@@ -30,7 +30,7 @@ export interface AccountingStatus {
 /** A partition's progress, with the position at which its journal ends. */
 type PartitionStatus = Progress & { end: number };
 
-const readPartitionStatuses = ({ partitions }: Store): Promise<PartitionStatus[]> =>
+export const readPartitionStatuses = ({ partitions }: Store): Promise<PartitionStatus[]> =>
   Promise.all(
     partitions.map(async ({ journal, readLatest }) => ({
       end: await journal.end(),

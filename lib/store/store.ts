@@ -25,7 +25,7 @@ export interface Store extends TypedTables {
   /** How long to wait between checks for new data. */
   pollMs: number;
   /**
-   * Takes the sole right to write a partition's ledger, or to run the scheduler. Returns undefined if another process
+   * Takes the sole right to write a partition's ledger, or to run the scheduler or the forwarder. Returns undefined if another process
    * holds the lease.
    */
   lease(name: LeaseName): Promise<Lease | undefined>;
@@ -48,7 +48,8 @@ export interface Disk {
   reclaim(): Promise<boolean>;
 }
 
-export type LeaseName = number | "scheduler";
+export const NAMED_LEASES = ["scheduler", "forwarder"] as const;
+export type LeaseName = number | (typeof NAMED_LEASES)[number];
 
 export interface Lease {
   /** A write through this store commits only while the lease is held. */

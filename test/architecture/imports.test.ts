@@ -12,7 +12,7 @@ const LEVELS = [
   ["lib/brokers"],
   ["lib/config"],
   ["lib/queries", "lib/access"],
-  ["lib/model"],
+  ["lib/model", "lib/forwarding"],
   ["lib/findings"],
   ["lib/dead-letters"],
   ["lib/alerts"],

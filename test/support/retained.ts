@@ -69,7 +69,8 @@ export class RetentionTestApp extends TestApp {
   }
 
   async step() {
-    if (this.planned !== this.store) this.planner = new RetentionPlanner(this.store, () => this.uptime);
+    if (this.planned !== this.store)
+      this.planner = new RetentionPlanner(this.store, this.destinations ?? [], () => this.uptime);
     this.planned = this.store;
     const moved = await this.planner.step(this.now);
     if (!this.goesAhead || !(await readSealing(this.store)).hold) return moved;

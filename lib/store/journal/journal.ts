@@ -71,6 +71,11 @@ export interface Block extends Omit<NewBlock, "times"> {
 
 export type BlockHead = Pick<NewBlock, "times" | "receivedAt"> & { position: number; bytes: number };
 
+/** Returns when a block arrived, in epoch milliseconds. */
+export const arrivalTime = ({ receivedAt }: Pick<NewBlock, "receivedAt">): number => Math.abs(receivedAt) / 1000;
+
+export const isImported = ({ receivedAt }: Pick<NewBlock, "receivedAt">): boolean => receivedAt <= 0;
+
 export interface RefusalCount {
   /** Epoch seconds, by the collector's clock. */
   second: number;

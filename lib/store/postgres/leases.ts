@@ -1,10 +1,11 @@
 import { Client } from "pg";
 import { SerialQueue } from "../sql/database";
-import type { LeaseName, Store } from "../store";
+import { type LeaseName, NAMED_LEASES, type Store } from "../store";
 import { LOCKS } from "./names";
 import { classifyError, clientConfig, createQuery, FROZEN_MS, type Query, type Transactor, transact } from "./session";
 
-const SCHEDULER_KEY = 1_000_000;
+/** The key of a partition's lease is the partition's number. The keys of the named leases begin here. */
+const FIRST_NAMED_KEY = 1_000_000;
 const PING_MS = 2000;
 
 /**
@@ -54,7 +55,8 @@ export class Leases {
   ) {}
 
   take(name: LeaseName): Promise<HeldLock | undefined> {
-    return holdLock(this.url, `pg_try_advisory_lock(${LOCKS.leases}, ${name === "scheduler" ? SCHEDULER_KEY : name})`);
+    const key = typeof name === "number" ? name : FIRST_NAMED_KEY + NAMED_LEASES.indexOf(name);
+    return holdLock(this.url, `pg_try_advisory_lock(${LOCKS.leases}, ${key})`);
   }
 
   async list(joining: boolean): ReturnType<Store["leases"]> {
@@ -66,7 +68,7 @@ export class Leases {
     );
     return {
       held: locks.flatMap(([kind, key]) =>
-        kind !== LOCKS.leases ? [] : key === SCHEDULER_KEY ? "scheduler" : (key as number),
+        kind !== LOCKS.leases ? [] : (NAMED_LEASES[(key as number) - FIRST_NAMED_KEY] ?? (key as number)),
       ),
       sharers: locks.filter(([kind]) => kind === LOCKS.sharers).length,
     };

@@ -4,6 +4,7 @@ import { toErrorMessage, UserError } from "../../errors";
 import type { Batch } from "../../spans/packed";
 import { repack } from "../../spans/repack";
 import { FIRST_FORMAT_WITH_TRAIL_KEYS, upgradeDeadLetters } from "../dead-letters/upgrade";
+import { forgetForwardPositions } from "../forwarding";
 import { unpackBlock } from "../journal/blocks";
 import type { Block } from "../journal/journal";
 import { appendToJournal } from "../journal/partitions";
@@ -164,6 +165,7 @@ export async function moveStore(
   });
   await moveDeadLetters(from, to);
   await moveSealed(from, to);
+  await forgetForwardPositions(new SqlRecords(to.records));
   await moveBlocks(from, to, onProgress);
   await to.home.write((sql) => sql.run("DELETE FROM Setting WHERE name IN ?", [["moving", "moved"]]));
 }

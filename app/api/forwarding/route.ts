@@ -1,0 +1,3 @@
+import { defineRequestRoute } from "../define-request-route";
+
+export const GET = defineRequestRoute("forwarding");

@@ -50,7 +50,11 @@ const CASES: Record<string, IngestCase> = {
 /** The baseline is timed on only this many requests. That favours the baseline, which slows as its table grows. */
 const BASELINE_REQUESTS = 200;
 
-function encodeRequests({ workload, requestSpans, encode = toProtobuf }: IngestCase, random: Random, spans: number) {
+export function encodeRequests(
+  { workload, requestSpans, encode = toProtobuf }: IngestCase,
+  random: Random,
+  spans: number,
+) {
   const seen = new WeakSet<BenchSpan>();
   let distinct = 0;
   const requests = Array.from(inRequests(workload(random, spans), requestSpans), (batch) => {

@@ -6,6 +6,7 @@ import { cluster } from "./cluster";
 import { deadLetters } from "./dead-letters";
 import { model, naming } from "./diagnosis";
 import { files } from "./files";
+import { forward } from "./forward";
 import { ingest } from "./ingest";
 import { instrument } from "./instrument";
 import { largeGroups } from "./large-groups";
@@ -14,6 +15,7 @@ import { overload } from "./overload";
 import { pages } from "./pages";
 import { replay } from "./replay";
 import { retention } from "./retention";
+import { tailSampling } from "./tail-sampling";
 
 const SUITES = {
   ingest,
@@ -30,6 +32,8 @@ const SUITES = {
   model,
   cluster,
   retention,
+  forward,
+  "tail-sampling": tailSampling,
 };
 
 await program

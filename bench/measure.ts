@@ -47,7 +47,7 @@ const readProcessFamily = (pid: number | undefined): { pid: string; fields: numb
  * Adds up the peak memory of the server and its children. A page that they share is counted once for each process.
  * Returns undefined except on Linux.
  */
-export function peakMegabytes({ child }: Product): number | undefined {
+export function peakMegabytes({ child }: Pick<Product, "child">): number | undefined {
   if (process.platform !== "linux") return undefined;
   const peaks = readProcessFamily(child?.pid).map(({ pid }) =>
     /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8")),

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { PACKAGE_ROOT } from "../lib/package-root";
 import { run } from "../test/support/product";
+import { checkCollector } from "./collector/checks";
 import { addTrialOptions, proveVerdicts } from "./dead-letters/command";
 import { addDiagnosisOptions, type DiagnosisOptions, measureDiagnosis } from "./diagnosis/command";
 import { compareWithTruth } from "./harness/compare";
@@ -20,9 +21,12 @@ const command = new Command("npm run lab --")
   .argument("[name...]", "a system, or SYSTEM/SCENARIO; none means all")
   .option("--record", "keep the spans and the truth as test fixtures")
   .option("--to <url>", "also send the spans to the OTLP/HTTP address of a running Goodput")
+  .option("--collector", "run a real OpenTelemetry Collector in front of Goodput and behind it")
   .option("--list", "list the scenarios");
 addTrialOptions(addDiagnosisOptions(command)).parse();
-const options = command.opts<{ record?: true; to?: string; list?: true; deadLetters?: unknown } & DiagnosisOptions>();
+const options = command.opts<
+  { record?: true; to?: string; list?: true; collector?: true; deadLetters?: unknown } & DiagnosisOptions
+>();
 
 const isNamed = (word: string, system: System, scenario: string): boolean =>
   word === system.name || word === `${system.name}/${scenario}`;
@@ -66,5 +70,6 @@ async function playScenarios(): Promise<void> {
 
 exitOnSignals();
 if (options.deadLetters) process.exitCode = (await proveVerdicts(command)) ? 0 : 1;
+else if (options.collector) process.exitCode = (await checkCollector(options.record ?? false)) ? 0 : 1;
 else if (!(options.inject || options.healthy || options.score)) await playScenarios();
 else if (!(await measureDiagnosis(command))) process.exitCode = 1;

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Checks the lab's Go code with gofmt and go vet.
+# Checks the Go application, or the module in the given folder, with gofmt and go vet.
 set -eu
-cd "$(dirname "$0")/app"
+cd "${1:-$(dirname "$0")/app}"
 
 unformatted=$(gofmt -l .)
 if [ -n "$unformatted" ]; then

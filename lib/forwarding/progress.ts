@@ -17,7 +17,7 @@ async function findPositionBefore(journal: JournalPartition, time: number): Prom
   for (let from = position - POSITIONS_PER_SEARCH; ; from -= POSITIONS_PER_SEARCH) {
     const first = (await journal.heads(from, POSITIONS_PER_SEARCH)).find((head) => arrivalTime(head) >= time);
     if (!first || first.position > position) return position;
-    position = first.position - 1;
+    position = first.position - ((await journal.at([first.position]))[0]?.workUnits ?? 1);
   }
 }
 

@@ -9,6 +9,7 @@ import { MOVED_TABLES } from "../../lib/store/sql/move";
 import { lacksPostgres } from "../../scripts/postgres.js";
 import { collectAnswers } from "../support/answers";
 import { envelope } from "../support/envelope";
+import { startBackend } from "../support/forwarding";
 import { startInbox } from "../support/inbox";
 import { randomSpans } from "../support/incident";
 import { toProtobuf } from "../support/ledger";
@@ -58,6 +59,26 @@ describe.skipIf(lacksPostgres())("processes that share a database", () => {
     await eventually(async () => expect((await collector.send(order("b"))).status).toBe(200));
     for (let heard = ""; !heard.includes('"summary":{"demand":2,'); ) heard += (await stream.read()).value;
     await stream.cancel();
+  });
+
+  test("one process forwards each span, and another goes on from its position when it dies", async () => {
+    const [database, backend] = [await newDatabase(server.url), await startBackend()];
+    const config = { forward: [{ url: backend.url }] };
+    const first = await serveOn(database, config);
+    const sendOrders = async (product, from) => {
+      for (let at = from; at < from + 10; at++) await product.send(order(`order-${at}`));
+      await eventually(async () =>
+        expect((await product.get("/api/forwarding")).destinations).toMatchObject([
+          { counts: { sent: 2 * (from + 10) }, waiting: 0 },
+        ]),
+      );
+    };
+    await sendOrders(first, 0);
+    const second = await serveOn(database, config);
+    await sendOrders(second, 10);
+    await first.kill("SIGKILL");
+    await sendOrders(second, 20);
+    expect([backend.spans.length, new Set(backend.spans.map(({ spanId }) => spanId)).size]).toEqual([60, 60]);
   });
 
   test("an accountant that has lost its lock cannot commit", async () => {

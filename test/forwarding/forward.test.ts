@@ -14,7 +14,12 @@ const log = withFakedDate();
 const bySpanId = (spans) => spans.toSorted((a, b) => a.spanId.localeCompare(b.spanId));
 const orders = (count, at = 0) => Array.from({ length: count }, (_, index) => orderAt(`order-${at}-${index}`, at));
 const readAlert = async (app, name) =>
-  (await readRule(activeAlertRules(app.config.alerts).find((rule) => rule.name === name), { app, now: app.now })).breaches;
+  (
+    await readRule(
+      activeAlertRules(app.config.alerts).find((rule) => rule.name === name),
+      { app, now: app.now },
+    )
+  ).breaches;
 
 test("spans go out as they were received, with the configured headers", async () => {
   const { backend, pass } = await openForwarding({ headers: { "X-Scope-OrgID": "shop" } });
@@ -71,7 +76,9 @@ test.each([
   await vi.waitFor(async () => expect((await state()).failure).toMatchObject({ cause }), 5000);
   app.at(T0 + 6 * MINUTE);
   expect(await state()).toMatchObject({ lagMs: 6 * MINUTE, waiting: 2, counts: { sent: 0 } });
-  expect(await readAlert(app, "forward-lag")).toMatchObject([{ subject: "store", sentence: expect.stringContaining(cause) }]);
+  expect(await readAlert(app, "forward-lag")).toMatchObject([
+    { subject: "store", sentence: expect.stringContaining(cause) },
+  ]);
   backend.answer = () => [200];
   expect(await running).toMatchObject({ failure: null, lagMs: 0, counts: { sent: 2, rejected: 0 } });
   expect(await readAlert(app, "forward-lag")).toEqual([]);
@@ -86,7 +93,8 @@ test("a request is not repeated before Retry-After has passed", async () => {
 });
 
 test("the wait before a retry doubles up to 30 seconds, with jitter", () => {
-  const range = (failures, retryAfterMs) => [0, 1].map((random) => chooseRetryDelay(failures, { retryAfterMs }, random));
+  const range = (failures, retryAfterMs) =>
+    [0, 1].map((random) => chooseRetryDelay(failures, { retryAfterMs }, random));
   expect([range(1), range(2), range(2000), range(1, 60_000)]).toEqual([
     [500, 1000],
     [1000, 2000],
@@ -96,13 +104,24 @@ test("the wait before a retry doubles up to 30 seconds, with jitter", () => {
 });
 
 test.each([
-  [[400, { "content-type": "application/json" }, '{"message":"bad key key-12345678"}'], 2, "it answered 400 (bad key [masked])"],
+  [
+    [400, { "content-type": "application/json" }, '{"message":"bad key key-12345678"}'],
+    2,
+    "it answered 400 (bad key [masked])",
+  ],
   [[500], 2, "it answered 500"],
-  [[200, {}, encodeSuccess({ rejected: 1, errorMessage: "too old" }, "traces", "protobuf")], 1, "it rejected them (too old)"],
+  [
+    [200, {}, encodeSuccess({ rejected: 1, errorMessage: "too old" }, "traces", "protobuf")],
+    1,
+    "it rejected them (too old)",
+  ],
 ])("a final refusal is not repeated, and is reported: %#", async (answer, rejected, cause) => {
   const { app, backend, pass } = await openForwarding({ headers: { authorization: "Bearer key-12345678" } });
   backend.answer = () => answer;
-  expect(await pass(orderAt("a", 0))).toMatchObject({ counts: { received: 2, sent: 2 - rejected, rejected }, losses: [{ cause }] });
+  expect(await pass(orderAt("a", 0))).toMatchObject({
+    counts: { received: 2, sent: 2 - rejected, rejected },
+    losses: [{ cause }],
+  });
   expect(backend.requests).toHaveLength(1);
   expect(await readAlert(app, "forward-loss")).toHaveLength(1);
   expect(await readAlert(app.at(app.now + 17 * MINUTE), "forward-loss")).toEqual([]);
@@ -111,7 +130,9 @@ test.each([
 test("requests stay under 1 MB, and are split further if the destination finds them too large", async () => {
   const { backend, pass } = await openForwarding();
   backend.answer = ({ length }) => [length > 300_000 ? 413 : 200];
-  const large = Array.from({ length: 40 }, (_, at) => orderAt(`order-${at}`, 0, 200, { text: `${at} `.repeat(20_000) }));
+  const large = Array.from({ length: 40 }, (_, at) =>
+    orderAt(`order-${at}`, 0, 200, { text: `${at} `.repeat(20_000) }),
+  );
   expect(await pass(...large)).toMatchObject({ counts: { sent: 80, rejected: 0 } });
   expect(Math.max(...backend.requests.map(({ body }) => body.length))).toBeLessThan(1e6);
   expect(new Set(backend.spans.map(({ spanId }) => spanId)).size).toBe(80);

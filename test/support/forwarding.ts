@@ -15,7 +15,8 @@ export async function startBackend() {
 
 /** A trace id whose rank is `rank`, so a sampler keeps it if its share is above that. */
 export const traceIdWithRank = (number, rank) =>
-  number.toString(16).padStart(18, "0") + (2n ** 56n - BigInt(Math.round(rank * 2 ** 56))).toString(16).padStart(14, "0");
+  number.toString(16).padStart(18, "0") +
+  (2n ** 56n - BigInt(Math.round(rank * 2 ** 56))).toString(16).padStart(14, "0");
 
 /** The file must call `withFakedDate`. */
 export async function openForwarding(settings = {}, config = {}) {

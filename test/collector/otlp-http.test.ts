@@ -108,7 +108,7 @@ test("a body over 64 MiB is a 413, whether declared, streamed or compressed", as
 test("a wrong method, type, encoding or path gets a status that senders do not retry", async () => {
   expect((await fetch(`${product.otlpHttp}/v1/traces`)).status).toBe(405);
   expect((await product.send({}, { "content-type": "text/plain" })).status).toBe(415);
-  expect((await product.send({}, { "content-encoding": "snappy" })).status).toBe(415);
+  expect((await product.send({}, { "content-encoding": "br" })).status).toBe(415);
   expect((await product.send({}, {}, "/")).status).toBe(404);
 });
 

@@ -28,8 +28,8 @@ test("sampling is disclosed beside the numbers, and coverage proposes an id", as
     ),
   );
   await page.goto(product.dashboard);
-  await expect(measure(page, "Demand")).toHaveText("20sampled");
-  await expect(page.getByText("Estimated, not counted: about 80 operations")).toBeVisible();
+  await expect(measure(page, "Demand")).toHaveText("80 ± 31");
+  await expect(page.getByText("Demand is 80 ± 31, estimated from 20 operations that arrived")).toBeVisible();
   await page.getByRole("link", { name: "Sources: sampled" }).click();
   await expect(page.getByRole("row", { name: "payments" })).toContainText("sampled, 25% kept");
   await expect(page.getByText('operation.id: "order.id"')).toBeVisible();

@@ -1,5 +1,6 @@
 import { OperationsPage } from "@/components/operations/operations";
 import { PARAMETERS, parseParameters } from "@/lib/queries/core/parameters";
+import { selectArrived } from "@/lib/queries/core/selection";
 import { querySummary } from "@/lib/queries/core/summary";
 import { queryOperations } from "@/lib/queries/operations/list";
 import { queryBackground } from "@/lib/queries/overview/background";
@@ -13,7 +14,7 @@ export default definePage(async ({ store, config, view: { window, selection }, p
     <OperationsPage
       window={window}
       totals={await querySummary(store, selection)}
-      background={options.background && (await queryBackground(store, selection, options))}
+      background={options.background && (await queryBackground(store, selectArrived(selection), options))}
       list={await queryOperations(store, selection, options, now)}
       unit={config.cost.unit}
     />

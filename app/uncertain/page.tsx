@@ -1,5 +1,6 @@
 import { UncertainPage } from "@/components/uncertain/uncertain";
 import { parseSelection } from "@/lib/queries/core/parameters";
+import { selectArrived } from "@/lib/queries/core/selection";
 import { queryUncertain } from "@/lib/queries/operations/uncertain";
 import { definePage } from "../define-page";
 
@@ -8,7 +9,7 @@ export const metadata = { title: "Uncertain outcomes" };
 export default definePage(async ({ store, rules, view, parameters, now }) => {
   // If no window is chosen, list every operation that is still uncertain, however old it is.
   const hasWindow = parameters.has("from") || parameters.has("to");
-  const selection = hasWindow ? view.selection : parseSelection(parameters, now);
+  const selection = selectArrived(hasWindow ? view.selection : parseSelection(parameters, now));
   return (
     <UncertainPage
       window={hasWindow ? view.window : null}

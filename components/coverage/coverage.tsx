@@ -13,6 +13,7 @@ import { EmptyWindow } from "../view/empty-window";
 import { toOperationTarget } from "../view/href";
 import { ViewLink } from "../view/link";
 import { Toolbar } from "../view/toolbar";
+import { Samplers } from "./samplers";
 import { Suspects } from "./suspects";
 
 const ADVICE: Record<Advice, [title: string, why: string, snippet?: string]> = {
@@ -20,9 +21,17 @@ const ADVICE: Record<Advice, [title: string, why: string, snippet?: string]> = {
     "Give each operation an id of its own",
     "Separate requests that succeeded share these ids, so they count as retries of one operation. Demand is too low, and amplification is too high. An id must name one intent, such as one order, and not a user or a route.",
   ],
+  declareRate: [
+    "Your spans look sampled, so declare the rate",
+    "Until you do, every count is too low, and an alert on a count fires too late. Add this to the configuration, and run goodput rebuild.",
+  ],
+  stopTailSampling: [
+    "A tail sampler seems to be in front of Goodput",
+    "Such a sampler usually keeps every error and few of the rest, so failures look far commoner than they are. No rate can correct that. Send Goodput every span, and let it forward a sample to your trace store. Until then, declare this.",
+  ],
   stopSampling: [
     "Send Goodput its spans before they are sampled",
-    "Counts cover only the traces that were kept, and a retry in another trace is usually lost. The manual has a Collector configuration that samples for your trace store alone.",
+    "Counts are at best estimates, and a retry in another trace is usually lost. Goodput can take every span, and forward only the operations that matter to your trace store.",
   ],
   mapId: [
     "Name your operations with an attribute that you already send",
@@ -44,7 +53,7 @@ const ADVICE: Record<Advice, [title: string, why: string, snippet?: string]> = {
   ],
   declareSources: [
     "Say whether your sources are complete",
-    "Tail sampling leaves no mark, and keeping errors plus 1% of the rest turns 1% of failures into 50%. If nothing is sampled on the way here, say so in the configuration.",
+    "Not every sampler can be recognised, and keeping errors plus 1% of the rest turns 1% of failures into 50%. If nothing is sampled on the way here, say so in the configuration.",
     "sources:\n  default: complete",
   ],
 };
@@ -115,7 +124,7 @@ function ReusedIdView({ reused }: { reused: ReusedId }): ReactNode {
 
 export function CoveragePage({
   window,
-  coverage: { services, moreServices, proposals, reusedIds, advice },
+  coverage: { services, moreServices, proposals, reusedIds, advice, samplers, commonShare },
   suspects,
 }: {
   window: Window;
@@ -153,6 +162,7 @@ export function CoveragePage({
                 ))}
               </ul>
             )}
+            {samplers.length > 0 && <Samplers samplers={samplers} commonShare={commonShare} />}
             {snippet && <Snippet label="What to add" text={snippet} />}
             {proposals.length > 0 && advice !== "mapId" && <h2>Attributes that behave like an operation id</h2>}
             {proposals.length > 0 && (

@@ -14,6 +14,7 @@ import {
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { LAST_TRY } from "@/lib/ledger/measures/aggregates";
 import { ratio } from "@/lib/queries/core/counts";
+import { explainEstimates } from "@/lib/queries/core/estimates";
 import { countInheritedRetries, countRefused, wastedShare } from "@/lib/queries/core/figures";
 import type { LayerDetail } from "@/lib/queries/layers/detail";
 import type { LayerRow } from "@/lib/queries/layers/layers";
@@ -26,7 +27,6 @@ import { FactList } from "../fact-list";
 import { HorizontalScroll } from "../horizontal-scroll";
 import { OUTCOME_STYLES } from "../outcome";
 import { ATTEMPTS_BY_OUTCOME } from "../overview/charts";
-import { SampledTag } from "../sampled";
 import { EmptyWindow } from "../view/empty-window";
 import type { LinkSettings } from "../view/href";
 import { DrillDownLink } from "../view/link";
@@ -177,11 +177,11 @@ export function LayerPage({ layer, initial, unit }: LayerPageProps): ReactNode {
     <>
       <Toolbar window={window} stale={stale} />
       <div>
-        <h1 className="break-words">
-          {formatLayer(row ?? layer)}
-          {Boolean(row?.sampled) && <SampledTag />}
-        </h1>
+        <h1 className="break-words">{formatLayer(row ?? layer)}</h1>
         {row && <p className="mt-1 text-base">{writeConclusion(row, data)}</p>}
+        {row?.estimatedFrom && (
+          <p className="mt-1 text-watch">{explainEstimates({ ...row, demand: row.operations })}</p>
+        )}
         {(row ?? layer).callee !== layer.to && (
           <p className="mt-1 text-muted text-xs [overflow-wrap:anywhere]">
             {layer.from === layer.to && "These calls do not name their callee. "}

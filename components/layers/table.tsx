@@ -6,13 +6,14 @@ import { type ReactNode, useMemo } from "react";
 import { formatCount, formatDuration, formatLayer, formatTimes, makeAddressReader, plural } from "@/lib/format";
 import { toLayerParameter } from "@/lib/ledger/facts/layer";
 import { ratio } from "@/lib/queries/core/counts";
+import { describeEstimate } from "@/lib/queries/core/estimates";
 import { countInheritedRetries, countRefused } from "@/lib/queries/core/figures";
 import type { Window } from "@/lib/queries/core/window";
 import type { LayerMeasures, LayerRow } from "@/lib/queries/layers/layers";
 import type { LayersView } from "@/lib/requests/views";
 import type { Pricing } from "../cost";
 import { HorizontalScroll } from "../horizontal-scroll";
-import { SampledTag } from "../sampled";
+import { EstimateTag } from "../sampled";
 import type { LinkSettings } from "../view/href";
 import { DrillDownLink, ViewLink } from "../view/link";
 import { useSettings } from "../view/settings";
@@ -131,7 +132,7 @@ const buildColumns = (figures: Figure[]): ColumnDef<LayerRow>[] => [
           {formatLayer(original)}
         </ViewLink>
         <LayerAddress address={(table.options.meta as TableMeta).readAddress(original) ?? describeRouting(original)} />
-        {original.sampled > 0 && <SampledTag />}
+        <EstimateTag basis={describeEstimate({ ...original, demand: original.operations })} />
         {isFragment(original, table.options.data) && <span className="tag ml-1.5">caller missing</span>}
       </span>
     ),

@@ -3,7 +3,8 @@
 import { Download, RotateCw } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import { plural } from "@/lib/format";
+import { formatCount, plural } from "@/lib/format";
+import { countArrived } from "@/lib/queries/core/estimates";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Window } from "@/lib/queries/core/window";
 import type { OperationList } from "@/lib/queries/operations/list";
@@ -11,7 +12,6 @@ import type { Background } from "@/lib/queries/overview/background";
 import type { Sort } from "@/lib/store/partition";
 import { choosePricing } from "../cost";
 import { EmptyState } from "../empty-state";
-import { SampledTag } from "../sampled";
 import { EmptyWindow } from "../view/empty-window";
 import { buildHref, FILTERS } from "../view/href";
 import { ViewLink } from "../view/link";
@@ -81,9 +81,13 @@ export function OperationsPage(props: OperationsPageProps): ReactNode {
       <Toolbar window={window} />
       <div className="flex flex-wrap items-center gap-1.5">
         <h1 className="mr-auto font-medium">
-          {background ? `${plural(background.runs, "run")} of background work` : plural(totals.demand, "operation")}{" "}
+          {background
+            ? `${plural(background.runs, "run")} of background work`
+            : plural(countArrived(totals), "operation")}{" "}
           started in this window
-          {!background && totals.sampled > 0 && <SampledTag />}
+          {!background && totals.estimatedFrom && (
+            <span className="text-watch">, sampled from about {formatCount(totals.demand)}</span>
+          )}
           {isFiltered && <span className="text-muted">, filtered below</span>}
         </h1>
         <button type="button" className="control" onClick={() => router.refresh()}>

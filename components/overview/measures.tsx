@@ -4,6 +4,7 @@ import clsx from "clsx";
 import type { ReactNode } from "react";
 import { formatCount, formatDuration, formatRate, formatShare, formatTimes, plural } from "@/lib/format";
 import { ratio } from "@/lib/queries/core/counts";
+import { computeMargin, describeEstimate } from "@/lib/queries/core/estimates";
 import {
   clientErrorShare,
   costPerUseful,
@@ -20,7 +21,7 @@ import { dropUnsettled, Sparkline } from "../charts/sparkline";
 import type { Pricing } from "../cost";
 import { Definition } from "../definition";
 import { OUTCOME_STYLES } from "../outcome";
-import { SampledTag } from "../sampled";
+import { EstimateTag, SampledTag } from "../sampled";
 import type { LinkSettings } from "../view/href";
 import { DrillDownLink } from "../view/link";
 
@@ -37,6 +38,8 @@ interface MeasureTile {
   harm?: 1 | -1;
   /** This many of the counted operations may still settle by themselves. The tile shows them apart. */
   inFlight?: number;
+  /** True for a number of operations, which has a margin when it is estimated. */
+  hasMargin?: boolean;
   detail: [text: string, behind: LinkSettings][];
 }
 
@@ -50,6 +53,7 @@ function buildTiles({ summary, window, uncertain }: Overview, pricing: Pricing):
       about: "Business operations that started in the window. Each counts once, however often it was tried.",
       of: ({ demand }) => demand,
       behind: {},
+      hasMargin: true,
       trend: "demand",
       color: INK,
       detail: [
@@ -84,6 +88,7 @@ function buildTiles({ summary, window, uncertain }: Overview, pricing: Pricing):
         "Operations that got done, each counted once: useful if in time, late if past the deadline or after the caller left. Degraded ones were useful only thanks to a fallback. A 4xx answer, such as a 404 or a 401, is useful too, and its share is a share of demand.",
       of: countCompleted,
       behind: { outcome: "useful,late" },
+      hasMargin: true,
       trend: "completions",
       color: OUTCOME_STYLES.useful.color,
       harm: -1,
@@ -106,6 +111,7 @@ function buildTiles({ summary, window, uncertain }: Overview, pricing: Pricing):
         "Operations that missed their moment: those that expired, and those that completed late. Below it, the work that ran on past a deadline.",
       of: countExpired,
       behind: { outcome: "expired,late" },
+      hasMargin: true,
       trend: "expiredWork",
       color: OUTCOME_STYLES.late.color,
       harm: 1,
@@ -120,6 +126,7 @@ function buildTiles({ summary, window, uncertain }: Overview, pricing: Pricing):
       of: (each) => each.outcomes.uncertain,
       behind: { outcome: "uncertain" },
       inFlight: uncertain.inFlight,
+      hasMargin: true,
       trend: "outcome.uncertain",
       color: OUTCOME_STYLES.uncertain.color,
       harm: 1,
@@ -177,11 +184,14 @@ function Change({ measure, comparison }: { measure: MeasureTile; comparison: Ove
 export function Measures({ overview, pricing }: { overview: Overview; pricing: Pricing }): ReactNode {
   const { window, summary, timeline, comparison } = overview;
   const sampled = overview.sources.counts.sampled > 0;
+  const basis = describeEstimate(summary);
   return (
     <div className="grid grid-cols-2 gap-x-6 gap-y-4 border-y py-4 sm:grid-cols-4 xl:grid-cols-7">
       {buildTiles(overview, pricing).map((measure) => {
         const { inFlight = 0 } = measure;
         const value = measure.of(summary);
+        const shown = (value ?? 0) - inFlight;
+        const margin = measure.hasMargin ? computeMargin(shown, summary) : null;
         const trend = dropUnsettled(
           timeline.values[measure.trend],
           timeline.t,
@@ -199,8 +209,17 @@ export function Measures({ overview, pricing }: { overview: Overview; pricing: P
               {...(inFlight ? { to: "/uncertain" } : { settings: measure.behind })}
               className="figure self-start font-semibold text-2xl tracking-tight"
             >
-              {measure.format ? measure.format(value) : formatCount((value ?? 0) - inFlight)}
-              {sampled && <SampledTag />}
+              {measure.format ? measure.format(value) : formatCount(shown)}
+              {margin !== null ? (
+                <span className="whitespace-nowrap font-normal text-watch text-xs tracking-normal" title={basis}>
+                  {" "}
+                  ± {formatCount(margin)}
+                </span>
+              ) : basis ? (
+                <EstimateTag basis={basis} />
+              ) : (
+                sampled && <SampledTag />
+              )}
             </DrillDownLink>
             <Sparkline className="my-1 h-7 w-full" lines={[{ values: trend, color: measure.color }]} />
             {inFlight ? (

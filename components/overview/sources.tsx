@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { formatCount, formatNumber, formatShare, plural } from "@/lib/format";
+import { formatCount, formatShare, plural } from "@/lib/format";
+import { explainEstimates } from "@/lib/queries/core/estimates";
 import type { Overview } from "@/lib/queries/overview/overview";
 import { ViewLink } from "../view/link";
 import { WarningBanner } from "../warning-banner";
@@ -16,10 +17,7 @@ export function SourcesLink({ sources }: Pick<Overview, "sources">): ReactNode {
   );
 }
 
-export function SamplingNotice({
-  sources,
-  summary: { sampled, estimates },
-}: Pick<Overview, "sources" | "summary">): ReactNode {
+export function SamplingNotice({ sources, summary }: Pick<Overview, "sources" | "summary">): ReactNode {
   if (sources.counts.sampled === 0) return null;
   const more = sources.counts.sampled - sources.sampled.length;
   const named = sources.sampled.map(({ service, keptShare }) =>
@@ -28,13 +26,10 @@ export function SamplingNotice({
   return (
     <WarningBanner>
       Spans from {named.join(", ")}
-      {more > 0 && ` and ${plural(more, "more service")}`} are sampled, so every number and chart here counts only what
-      was kept.{" "}
-      {estimates
-        ? `Estimated, not counted: about ${formatNumber(estimates.demand)} operations and ${formatNumber(estimates.attempts)} attempts in all.`
-        : sampled > 0
-          ? `No estimate is given, because some of the ${formatCount(sampled)} sampled operations span several traces.`
-          : "If errors are kept more often than the rest, failures look far commoner than they are."}
+      {more > 0 && ` and ${plural(more, "more service")}`} are sampled.{" "}
+      {summary.estimatedFrom
+        ? `${explainEstimates(summary)} Lists show only what arrived.`
+        : "Every number and chart here counts only what was kept. If errors are kept more often than the rest, failures look far commoner than they are."}
     </WarningBanner>
   );
 }

@@ -65,7 +65,7 @@ export function Toolbar({ window, stale, children }: ToolbarProps): ReactNode {
   const current = useSearchParams();
   const { settings, navigate } = useSettings();
   const layer = use(ChosenLayerContext);
-  const choiceSettings = { from: window?.from, to: window?.to, layer: null, limit: MAX_CHOICES };
+  const choiceSettings = { from: window?.from, to: window?.to, layer: null, limit: MAX_CHOICES, estimated: "true" };
   const isRolling =
     window?.rolling && window.to >= window.now && (settings.from?.startsWith("now") ?? settings.to === null);
 

@@ -6,7 +6,7 @@ import type { SeededModel } from "@/lib/model/what-if";
 
 const listCallees = (layers: NamedLayer[]): string => layers.map(({ callee }) => callee).join(" or ");
 
-export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel }): ReactNode {
+export function Assumptions({ seeded: { model, sample, isEstimated } }: { seeded: SeededModel }): ReactNode {
   const unlimited = model.layers.filter(({ workers }) => workers === null);
   const inferred = model.layers.filter(({ workersInferred }) => workersInferred);
   const backlog = sum(model.layers.map((layer) => layer.backlog));
@@ -30,6 +30,7 @@ export function Assumptions({ seeded: { model, sample } }: { seeded: SeededModel
           The settings were read from {plural(sample, "operation")}. A limit that nothing reached or reported cannot be
           seen.
         </li>
+        {isEstimated && <li>The spans are sampled, so the load is an estimate. It looks more uneven than it was.</li>}
         {unlimited.length > 0 && (
           <li>
             No span gives <code>bulkhead.limit</code> at {listCallees(unlimited)}, so load does not change the speed

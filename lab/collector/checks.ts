@@ -12,8 +12,11 @@ import { PACKAGE_ROOT } from "../../lib/package-root";
 import type { Summary } from "../../lib/queries/core/summary";
 import { Backend, decodeSpans } from "../../test/support/backend";
 import { buildCollector, type CollectorConfig, startCollector } from "../../test/support/collector";
+import { toProtobuf } from "../../test/support/ledger";
 import { Product, run, scratchDirectory } from "../../test/support/product";
+import { Random } from "../../test/support/random";
 import { freePort } from "../../test/support/servers";
+import { handled, trace } from "../../test/support/spans";
 
 const FIXTURES = join(PACKAGE_ROOT, "test", "fixtures");
 const RECORDING = join(FIXTURES, "lab", "node", "killed.pb.gz");
@@ -21,7 +24,7 @@ const COMPRESSIONS = {
   otlp_http: ["none", "gzip", "zlib", "deflate", "zstd", "snappy", "x-snappy-framed", "lz4"],
   otlp_grpc: ["none", "gzip", "zstd", "snappy"],
 };
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 20_000;
 
 const request = gunzipSync(readFileSync(RECORDING));
 const spans = decodeSpans(request);
@@ -39,7 +42,10 @@ const report = async (file: string): Promise<Summary | undefined> =>
   JSON.parse((await run(["report", file, "--json"])).stdout || "{}").summary;
 
 const hasCounted = (product: Product, expected: Summary | undefined): Promise<boolean> =>
-  waitUntil(async () => isDeepStrictEqual(await product.get("/api/summary?from=0"), expected));
+  waitUntil(async () => {
+    const { resolutionMs: _, ...summary } = await product.get("/api/summary");
+    return isDeepStrictEqual(summary, expected);
+  });
 
 /** Sends the body through a Collector that has only this exporter. */
 async function exportWith(name: string, settings: object, body = request): Promise<void> {
@@ -85,6 +91,36 @@ async function checkBehind(product: Product, tempo: Backend): Promise<boolean> {
   return isDeepStrictEqual(listIds(tempo.spans), listIds(spans));
 }
 
+/** Goodput must see that a tail sampler is in front of it. */
+async function checkTailSampler(product: Product, record: boolean): Promise<boolean> {
+  const { otlpHttp } = await product.start();
+  const policies = [
+    { name: "errors", type: "status_code", status_code: { status_codes: ["ERROR"] } },
+    { name: "rest", type: "probabilistic", probabilistic: { sampling_percentage: 10 } },
+  ];
+  const collector = await startCollector({
+    receivers: { otlp: { protocols: { http: {} } } },
+    processors: { tail_sampling: { decision_wait: "1s", policies } },
+    exporters: { otlp_http: { endpoint: otlpHttp } },
+    service: {
+      pipelines: { traces: { receivers: ["otlp"], processors: ["tail_sampling"], exporters: ["otlp_http"] } },
+    },
+  });
+  const random = new Random(1);
+  const requests = Array.from({ length: 1000 }, (_, at) =>
+    trace(handled([at, at + 1], random.chance(0.03) ? 500 : 200, { $trace: random.bytes(16).toString("hex") })),
+  );
+  await post(collector.urls.http, toProtobuf(requests.flat()));
+  const isSeen = await waitUntil(async () => (await product.get("/api/coverage")).advice === "stopTailSampling");
+  await collector.stop();
+  if (record) {
+    const { operations } = await product.get("/api/operations?limit=1000");
+    const ids = operations.map(({ id }: { id: string }) => `${id.slice(0, 32)}\n`);
+    writeFileSync(join(FIXTURES, "sampled-ids", "collector-tail.txt"), ids.join(""));
+  }
+  return isSeen;
+}
+
 /** Keeps what the Collector sends with each compression, so that `npm test` needs no Collector. */
 async function recordBodies(): Promise<void> {
   const port = await freePort();
@@ -110,6 +146,7 @@ export async function checkCollector(record: boolean): Promise<boolean> {
 
   await check("The manual's Collector in front of Goodput", (product, tempo) => checkInFront(product, tempo, expected));
   await check("The manual's Collector behind Goodput", checkBehind);
+  await check("Coverage recognises the tail sampler", (product) => checkTailSampler(product, record));
   for (const [exporter, compressions] of Object.entries(COMPRESSIONS))
     for (const compression of compressions)
       await check(`${exporter} with ${compression}`, async (product) => {

@@ -5,6 +5,7 @@ import type { AppContext } from "../dead-letters/context";
 import { LULL_MS } from "../findings/episodes";
 import { type Examination, examineWindow } from "../findings/findings";
 import { type Layer, parseLayerParameter, toLayerParameter } from "../ledger/facts/layer";
+import { countArrived } from "../queries/core/estimates";
 import { countUnsuccessful, missingParentShare } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { EXPORT_DELAY_MS } from "../queries/core/horizons";
@@ -63,11 +64,17 @@ export class AlertQueries {
       readLatestAcrossPartitions(this.app.store, (partition) => partition.importedUntil(toRange({ from, to }))),
     );
     const start = Math.min(to, Math.max(from, Math.floor(toMillis(imported) / 1000 + 1) * 1000));
-    return { ...dimensions, layer: layer === undefined ? undefined : parseLayerParameter(layer), from: start, to };
+    return {
+      ...dimensions,
+      layer: layer === undefined ? undefined : parseLayerParameter(layer),
+      from: start,
+      to,
+      estimated: true,
+    };
   }
 
   summary(window: AlertSelection): Promise<Summary> {
-    return this.once(["summary", window], () => querySummary(this.app.store, window));
+    return this.once(["summary", window], () => querySummary(this.app.store, { ...window, estimated: true }));
   }
 
   /** Returns the busiest layers and the worst. Their errors are not read, because there may be any number of errors. */
@@ -149,7 +156,8 @@ export class AlertQueries {
         [fault !== null, "Goodput cannot write"],
         [backlog > NOTABLE_BACKLOG, "accounting is behind"],
         [
-          refusals.some(({ kind }) => kind !== "badSpans") || badSpans > lately.attempts / 100,
+          refusals.some(({ kind }) => kind !== "badSpans") ||
+            badSpans > (lately.attempts * countArrived(lately)) / (lately.demand || 1) / 100,
           "spans are being turned away",
         ],
         [lately.demand === 0, "no spans are arriving"],

@@ -6,10 +6,11 @@ import { type Finding, findLayerAtFault, readSubject } from "../findings/finding
 import { RULES } from "../findings/rules";
 import { formatCount, formatDuration, formatLayer, makeAddressReader } from "../format";
 import { toLayerParameter } from "../ledger/facts/layer";
+import { countArrived } from "../queries/core/estimates";
 import { countJudged } from "../queries/core/figures";
 import { queryHealth } from "../queries/core/health";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
-import { MEASURES } from "../queries/core/measures";
+import { labelEstimate, MEASURES } from "../queries/core/measures";
 import { nameLayers } from "../queries/layers/layer-callees";
 import { countNeedingDecision } from "../queries/operations/in-flight";
 import type { RuleReading } from "./advance";
@@ -48,14 +49,14 @@ const readLedger: RuleReader = async (rule, queries) => {
   // A count is too low if an import has cut its window short, or if the window began before any span arrived.
   const partial =
     window.to - window.from < rule.over || queries.now - queries.watchingSince < Math.min(rule.over, GRACE_MS);
-  const judged = measure.relative ? totals.demand >= FEWEST : !(partial && rule.above === undefined);
+  const judged = measure.relative ? countArrived(totals) >= FEWEST : !(partial && rule.above === undefined);
   const [watched] = await nameLayers(queries.app.store, window, window.layer ? [window.layer] : []);
   const value = lagMs ? await countNeedingDecision(queries.app.store, window, queries.now) : measure.of(totals);
   const breach = checkLimits(
     watched ? { ...rule, where: { ...rule.where, layer: formatLayer(watched) } } : rule,
     measure,
     judged ? value : null,
-    ` over ${formatDuration(window.to - window.from)}`,
+    ` over ${formatDuration(window.to - window.from)}${labelEstimate(measure, value, totals)}`,
   );
   const loss = await queries.loss();
   // When every operation is queued there is no useful share, and that is not a recovery.

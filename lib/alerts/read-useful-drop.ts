@@ -56,7 +56,7 @@ async function findBreaches(
       // The alert keeps its first subject, so that it stays one alert while the harm spreads.
       subject: toSubject(collapsed.find(isAlerted) ?? worst),
       severity: rule.severity ?? "warning",
-      sentence: `${capitalise(describeHarm(worst, false) as string)}, over the last ${formatDuration(window.to - Math.max(window.from, worst.from))}.`,
+      sentence: `${capitalise(describeHarm(worst, false) as string)}, over the last ${formatDuration(window.to - Math.max(window.from, worst.from))}${history.arrived ? " (estimated from sampled spans)" : ""}.`,
       path: buildPath("/", { ...rule.where, from: incident.from - DIAGNOSED_MS, to: queries.now }),
       around,
       explains: around,

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { ATTEMPT_OUTCOMES } from "../ledger/facts/outcomes";
 import { NAMES } from "../ledger/facts/vocabulary";
 import type { Rules } from "../ledger/rules/counting-rules";
-import { numeric, oneOrMany, section, text, texts } from "../schema-parts";
+import { LOWEST_RATE } from "../ledger/rules/sampling";
+import { numeric, oneOrMany, percent, section, text, texts } from "../schema-parts";
 import { accessSchema } from "./access";
 import { alertsSchema } from "./alerts";
 import { deadLettersSchema } from "./dead-letters";
@@ -13,7 +14,16 @@ const price = numeric(z.number().min(0).max(1e12));
 
 const layer = { from: text.nullable().optional(), to: text.optional() };
 const target = { operation: text.optional(), ...layer };
-const completeness = z.enum(["complete", "sampled", "unknown"]);
+const A_SOURCE = "expected complete, sampled, unknown, or the share of traces that is kept, from 0.0001% to 100%";
+const completeness = z.union(
+  [
+    z.enum(["complete", "sampled", "unknown"]),
+    percent()
+      .pipe(z.number().min(LOWEST_RATE).max(1))
+      .transform((share) => (share === 1 ? ("complete" as const) : share)),
+  ],
+  A_SOURCE,
+);
 
 const rate = z
   .strictObject({ ...layer, perAttempt: price, perSecond: price })
@@ -63,10 +73,11 @@ export const configSchema = section({
 
 export type Config = z.infer<typeof configSchema>;
 
-export const countingRules = ({ attributes, cost, deadlines, ignore, errors }: Config): Rules => ({
+export const countingRules = ({ attributes, cost, deadlines, ignore, errors, sources }: Config): Rules => ({
   mapping: attributes,
   rates: cost.rates,
   deadlines,
   ignore,
   errors,
+  ...([sources.default, ...Object.values(sources.services)].some((each) => typeof each === "number") && { sources }),
 });

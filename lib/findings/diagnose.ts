@@ -5,6 +5,7 @@ import { SEVERITIES } from "../config/alert-names";
 import { pickCalledService } from "../queries/layers/callee";
 import { CallGraph } from "./call-graph";
 import { areRelated, isHarmfulDelay, linkCauses, type PlacedFinding } from "./causes";
+import { detectConfirmed } from "./confirm";
 import { isStillOpen, LULL_MS } from "./episodes";
 import { type Finding, type Observation, readSubject } from "./finding";
 import type { History } from "./history";
@@ -93,6 +94,9 @@ function place(kind: Finding["kind"], observation: Observation, history: History
   };
 }
 
+const isSamePlace = (a: Observation, b: Observation): boolean =>
+  (a.service ?? a.layer) === (b.service ?? b.layer) && readSubject(a) === readSubject(b);
+
 const mostUrgentFirst = (a: Finding, b: Finding): number =>
   Number(b.endedAt === null) - Number(a.endedAt === null) ||
   SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
@@ -107,7 +111,9 @@ export function diagnose(history: History, window: TimeRange): Finding[] {
   const graph = new CallGraph(layerHistories);
   const observations = Object.entries(RULES).flatMap(([kind, rule]) =>
     keepStrongest(
-      rule.detect(history).map((observation) => place(kind as Finding["kind"], observation, history, graph)),
+      detectConfirmed(history, rule.detect, isSamePlace).map((observation) =>
+        place(kind as Finding["kind"], observation, history, graph),
+      ),
       graph,
     ),
   );

@@ -17,7 +17,7 @@ import { readColumns, type SumTable, sumRows } from "../ledger/measures/sum-tabl
 import { dividesLoad, selectAllLoad } from "../queries/core/all-load";
 import { OTHER_LAYERS } from "../queries/core/followed-layers";
 import { PROVISIONAL_MS } from "../queries/core/horizons";
-import type { Selection } from "../queries/core/selection";
+import { type Selection, selectArrived } from "../queries/core/selection";
 import { readTotals } from "../queries/core/summary";
 import { loadTexts } from "../queries/core/texts";
 import { loadTraitReader } from "../queries/core/traits";
@@ -64,6 +64,8 @@ export interface History extends LoadedPeriods {
   selectedLayer: Layer | undefined;
   /** The same time without the filters that divide a callee's load. It is undefined if there is no such filter. */
   allLoad: History | undefined;
+  /** The same time with only the operations that arrived. It is undefined unless this history holds estimates. */
+  arrived: History | undefined;
 }
 
 /**
@@ -183,6 +185,9 @@ export async function loadSelectedHistory(
     live: last !== undefined && periodEnd(last) > now - PROVISIONAL_MS,
     selectedLayer: selection.layer,
     allLoad: undefined,
+    arrived: periods.some(({ totals }) => totals.estimatedFrom)
+      ? await loadSelectedHistory(store, selectArrived(selection), now, named)
+      : undefined,
   };
 }
 
@@ -196,5 +201,5 @@ export async function loadHistory(
   const history = await loadSelectedHistory(store, selection, now, including);
   if (!dividesLoad(selection)) return history;
   const allLoad = await loadSelectedHistory(store, selectAllLoad(selection), now, history.layerHistories);
-  return { ...history, allLoad };
+  return { ...history, allLoad, arrived: history.arrived && { ...history.arrived, allLoad: allLoad.arrived } };
 }

@@ -32,6 +32,7 @@ export function cutHistory(history: History, end: number): History {
     periods: cut(history.periods),
     layerHistories: history.layerHistories.map((each) => ({ ...each, periods: cut(each.periods) })),
     allLoad: history.allLoad && cutHistory(history.allLoad, end),
+    arrived: history.arrived && cutHistory(history.arrived, end),
   };
 }
 

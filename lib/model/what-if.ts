@@ -30,6 +30,8 @@ export interface SeededModel {
   sample: number;
   /** True if a filter was left out, because the model needs all the load. */
   exceedsFilter: boolean;
+  /** True if the load was scaled up from sampled spans. */
+  isEstimated: boolean;
 }
 
 /** Counts the attempts that each layer's callee finished in each step. A message counts when it is taken. */
@@ -93,6 +95,7 @@ export async function queryModel(
         measured: { attempts: readRates("attempts"), useful: readRates("useful") },
         sample: sample.length,
         exceedsFilter: dividesLoad(selection),
+        isEstimated: Boolean(selection.estimated) && sample.some(({ weight }) => weight !== null),
       }
     : null;
 }

@@ -14,6 +14,7 @@ import {
 } from "../format";
 import { DIMENSIONS } from "../ledger/dimensions";
 import { toLayerParameter } from "../ledger/facts/layer";
+import { explainEstimates } from "../queries/core/estimates";
 import {
   afterDeadlineShare,
   amplification,
@@ -46,7 +47,7 @@ const formatCounts = (counts: Record<string, number>): string =>
     .flatMap(([outcome, count]) => (count ? `${formatCount(count)} ${outcome.replace("dL", "d-l")}` : []))
     .join(", ") || "none";
 
-function buildOpening({ overview, selection, layers, background, summary: { sampled } }: Report): ReportBlock[] {
+function buildOpening({ overview, selection, layers, background, summary }: Report): ReportBlock[] {
   if (!overview)
     return [{ text: `No operation started.${background?.runs ? " There was only background work." : ""}` }];
   const { window, headline, refusals } = overview;
@@ -62,7 +63,9 @@ function buildOpening({ overview, selection, layers, background, summary: { samp
     words.join(""),
     window.resolutionMs > EXACT_MS &&
       `Some of this time is sealed, and is known only to ${formatDuration(window.resolutionMs)}.`,
-    sampled > 0 && `${formatCount(sampled)} of these operations were sampled, so only what was kept is counted.`,
+    explainEstimates(summary) ??
+      (summary.sampled > 0 &&
+        `${formatCount(summary.sampled)} of these operations were sampled, so only what was kept is counted.`),
     refusals.overloaded + refusals.refused + refusals.badSpans > 0 &&
       "The collector turned some spans away in this time, so the numbers may be short.",
   ].flatMap((text) => (text ? { text } : []));

@@ -2,7 +2,7 @@ import type { FindingKind, MeasureName } from "../config/alert-names";
 import { queryDiagnosis } from "../findings/findings";
 import { formatCount, UNKNOWN } from "../format";
 import { queryHealth } from "../queries/core/health";
-import { MEASURES } from "../queries/core/measures";
+import { labelEstimate, MEASURES } from "../queries/core/measures";
 import type { Selection } from "../queries/core/selection";
 import { querySummary } from "../queries/core/summary";
 import type { LedgerContext } from "../queries/operations/find";
@@ -31,7 +31,8 @@ export async function check(
   const { setAside } = await queryHealth(ledger.store, now);
   const results: CheckResult["results"] = (["max", "min"] as const).flatMap((side) =>
     Object.entries(limits[side]).map(([name, limit]) => {
-      const { words, format, of } = MEASURES[name as MeasureName];
+      const measure = MEASURES[name as MeasureName];
+      const { words, format, of } = measure;
       // If nothing was retried, the retry delay is zero and not unknown.
       const value = of(totals) ?? (name === "retryDelayMs" ? 0 : null);
       const passed = value !== null && (side === "max" ? value <= limit : value >= limit);
@@ -39,7 +40,7 @@ export async function check(
         limit: `${side} ${name}`,
         value,
         passed,
-        sentence: `${words} is ${value === null ? UNKNOWN : format(value)}, and must be at ${side === "max" ? "most" : "least"} ${format(limit)}.`,
+        sentence: `${words} is ${value === null ? UNKNOWN : format(value)}${labelEstimate(measure, value, totals)}, and must be at ${side === "max" ? "most" : "least"} ${format(limit)}.`,
       };
     }),
   );

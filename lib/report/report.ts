@@ -4,7 +4,7 @@ import { type Diagnosis, type Examination, examineWindow } from "../findings/fin
 import type { Headline } from "../findings/headline/evidence";
 import { writeHeadline } from "../findings/headline/headline";
 import { queryExtent } from "../queries/core/extent";
-import type { Selection } from "../queries/core/selection";
+import { type Selection, selectArrived } from "../queries/core/selection";
 import { querySummary, type Summary } from "../queries/core/summary";
 import { fitStepToResolution, queryTimeResolution } from "../queries/core/time-resolution";
 import { chooseStep } from "../queries/core/window";
@@ -78,13 +78,13 @@ export async function queryReport(app: AppContext, selection: Selection, now: nu
   return {
     selection,
     summary: await querySummary(app.store, selection),
-    resubmits: await estimateResubmits(app, selection, now),
+    resubmits: await estimateResubmits(app, selectArrived(selection), now),
     layers: listed.layers,
     otherLayers: listed.other,
     ...examination.diagnosis,
     overview: await queryWindowOverview(app, selection, examination, now),
     background: await queryBackgroundForView(app.store, selection),
-    suspects: await findSuspects(app, selection),
+    suspects: await findSuspects(app, selectArrived(selection)),
     unit: app.config.cost.unit,
   };
 }

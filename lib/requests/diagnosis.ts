@@ -58,9 +58,9 @@ export const DIAGNOSIS_REQUESTS = {
     "GET /api/report",
     "A postmortem, as a file",
     z.object({ ...SELECTION, format: choiceSchema(REPORT_FORMATS).default("html") }),
-    async (app, { format, ...input }, now) => ({
+    async (app, { format, estimated = format !== "json", ...input }, now) => ({
       format,
-      chunks: [renderReport(format, await queryReport(app, toSelection(input, now), now))],
+      chunks: [renderReport(format, await queryReport(app, toSelection({ ...input, estimated }, now), now))],
     }),
   ),
   check: defineRequest(
@@ -72,6 +72,7 @@ export const DIAGNOSIS_REQUESTS = {
       min: limits,
       failOn: z.array(choiceSchema([...FINDING_KINDS, "any"])).default([]),
     }),
-    (app, { max, min, failOn, ...input }, now) => check(app, toSelection(input, now), { max, min, failOn }, now),
+    (app, { max, min, failOn, estimated = true, ...input }, now) =>
+      check(app, toSelection({ ...input, estimated }, now), { max, min, failOn }, now),
   ),
 };

@@ -3,7 +3,7 @@
 
 import type { Dimension } from "../ledger/dimensions";
 import type { BackgroundKind } from "../ledger/facts/outcomes";
-import type { AggregatePart, Aggregates } from "../ledger/measures/aggregates";
+import type { AggregatePart, Aggregates, UnseenHandling } from "../ledger/measures/aggregates";
 import type { JournalPartition } from "./journal/journal";
 import type { Range } from "./ranges";
 import type { Kept } from "./sealing/kept";
@@ -125,6 +125,8 @@ export interface TotalsQuery<P extends AggregatePart> {
   parts: readonly P[];
   /** Which totals must be complete. The others may be added in part, because one rollup holds both. */
   covers: "demand" | "background" | "both";
+  /** The default is to keep the operations that a sampler dropped apart. */
+  unseen?: UnseenHandling;
   /** For a series, the length of a step. `aggregatesAt` must return the same aggregates throughout each step. */
   stepMs?: number;
   /** Also adds the sealed totals. They are stored for one filtered dimension at a time, and not by layer. */

@@ -69,6 +69,21 @@ test("an uncertain operation fires an alert only once it needs a decision", asyn
   expect(await watch.firing()).toEqual(["own"]);
 });
 
+test("on sampled spans, a count is held to its limit by its estimate, and a collapse is still seen", async () => {
+  const watch = await Watch.open({ rules: [{ name: "own", measure: "failed", above: 150 }] });
+  const sendTenth = (spans) =>
+    watch.send(spans.map((each) => ({ ...each, span: { ...each.span, traceState: "ot=th:e666" } })));
+  await watch.pass(2 * MINUTE, calm, sendTenth);
+  await watch.pass(TICK, dead, sendTenth);
+  const { alerts } = await watch.ask("alerts");
+  expect(Object.fromEntries(alerts.map(({ rule, sentence }) => [rule, sentence]))).toEqual({
+    own: expect.stringMatching(
+      /is \d\d0 over 1.min \(± \d+, estimated from \d+ operations that arrived\), which is above 150/,
+    ),
+    "useful-collapse": expect.stringContaining("(estimated from sampled spans)"),
+  });
+});
+
 test("a rule fires after its hold time, and recovers after its own", async () => {
   const watch = await Watch.open(only(RETRIES));
   await watch.pass(MINUTE, calm);

@@ -2,6 +2,7 @@
 
 import { groupBy } from "../../collections";
 import { SEVERITIES, type Severity } from "../../config/alert-names";
+import { detectConfirmed } from "../confirm";
 import { isStillOpen, LULL_MS } from "../episodes";
 import type { Finding } from "../finding";
 import type { History } from "../history";
@@ -132,7 +133,12 @@ function describe(parts: IncidentParts, history: History, window: TimeRange): Di
  * the worst. `findings` must have each cause before its symptoms.
  */
 export function findIncidents(history: History, findings: Finding[], window: TimeRange): DiagnosedIncident[] {
-  return gatherParts(findings, listSubjects(history).flatMap(findBadRuns))
+  const runs = detectConfirmed(
+    history,
+    (each) => listSubjects(each).flatMap(findBadRuns),
+    (a, b) => a.sign === b.sign && a.subject.name === b.subject.name,
+  );
+  return gatherParts(findings, runs)
     .map((parts) => {
       const incident = describe(parts, history, window);
       const lost = Math.max(

@@ -17,6 +17,8 @@ export interface FailureShift extends LayerShift {
 const FEWEST_FAULTS = 6;
 /** The retries of a few operations can make many faults. */
 const FEWEST_OPERATIONS = 10;
+/** Fewer are enough if no call failed before and every call fails now. */
+const FEWEST_IN_OUTAGE = 7;
 const TIMES = 3;
 /** One bad statement among many in each operation is a small share of attempts, so the limit is a share of operations. */
 const LEAST_SHARE_OF_OPERATIONS = 0.05;
@@ -40,7 +42,11 @@ export function findFailureShifts(layerHistory: ServiceCalls): FailureShift[] {
   if (sumShareCounts(series)[0] < FEWEST_FAULTS) return [];
   const jumps = findOnsets(series, layerHistory.periods)
     .flatMap((jump) => toLastingShift(layerHistory, series, jump).map(describe))
-    .filter(({ during }) => total(during, ({ totals }) => totals.demand) >= FEWEST_OPERATIONS)
+    .filter(
+      ({ during, share, usualShare }) =>
+        total(during, ({ totals }) => totals.demand) >=
+        (share === 1 && usualShare === 0 ? FEWEST_IN_OUTAGE : FEWEST_OPERATIONS),
+    )
     .filter(
       ({ faults, share, usualShare, during }) =>
         faults >= Math.max(FEWEST_FAULTS, LEAST_SHARE_OF_OPERATIONS * total(during, ({ totals }) => totals.demand)) &&

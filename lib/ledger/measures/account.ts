@@ -4,6 +4,7 @@ import { DIMENSIONS } from "../dimensions";
 import { OPERATION_OUTCOMES } from "../facts/outcomes";
 import { HUNG_UP, isUnconfirmed } from "../rules/hang-ups";
 import type { Operation } from "../rules/operation";
+import { roundWeight } from "../rules/sampling";
 import type { Side } from "../rules/side";
 import type { Rate } from "../rules/work";
 import { AttemptFlag, type AttemptRecord, buildAttemptRecords } from "./attempt-record";
@@ -32,6 +33,8 @@ export const OperationFlag = {
   background: 512,
   /** The operation counts as useful, but no span shows whether its caller waited for the slow answer. */
   unconfirmed: 1024,
+  /** The account stands for the operations that a sampler dropped. Such an account is never stored. */
+  unseen: 2048,
 } as const;
 
 /** All that one operation adds to the measures. Times are microseconds. */
@@ -47,7 +50,7 @@ export interface Account {
   endedAt: number;
   /** When the operation completed, or 0 if it is not useful. */
   usefulAt: number;
-  /** How many operations this one stands for, in thousandths. It is 0 unless the operation was sampled. */
+  /** How many operations this one stands for, in thousandths of whole operations. It is 0 unless it was sampled. */
   weight: number;
   /** The string ids of the services that have a span in the operation. */
   services: number[];
@@ -133,7 +136,7 @@ export function buildAccount(operation: Operation, rates: readonly Rate[], inter
     startedAt: operation.startedAt,
     endedAt: operation.endedAt,
     usefulAt: decision.usefulAt ?? 0,
-    weight: Math.round(1000 * (operation.weight ?? 0)),
+    weight: operation.weight === null ? 0 : 1000 * roundWeight(operation.weight, operation.startedAt),
     services: operation.services.map((service) => internString("service", service)),
     attemptRecords: buildAttemptRecords(operation, rates, internString),
   };

@@ -1,4 +1,4 @@
-// Adds accounts to aggregates, and takes them out again. `sign` is 1 to add and -1 to take out.
+// Adds accounts to aggregates, and takes them out again. `sign` says how often to add, and is negative to take out.
 
 import { DIMENSIONS } from "../dimensions";
 import { ATTEMPT_OUTCOMES, isAdmitted, OPERATION_OUTCOMES } from "../facts/outcomes";
@@ -10,12 +10,14 @@ import {
   FLOW,
   LAST_TRY,
   MEMBER,
+  openUnseen,
   PLACES,
   pairKey,
   SERVICE,
   SPREAD,
   TOTALS,
   TRAITS,
+  type UnseenHandling,
 } from "./aggregates";
 import { AttemptFlag, type AttemptRecord } from "./attempt-record";
 import { COARSE, FINE, toLogTime } from "./histogram";
@@ -32,7 +34,10 @@ const FAULTS = (["nestedRetries", "outlasting", "hopelessRetries", "retriesWhile
 );
 
 function aggregateOperation(row: SumTable, { outcome, flags, weight }: Account, sign: number): void {
-  if (weight) {
+  if (flags & OperationFlag.unseen) {
+    row.add(TOTALS.unseen, sign);
+    row.add(TOTALS.variance, sign * (Math.abs(sign) + 1));
+  } else if (weight) {
     row.add(TOTALS.sampled, sign);
     row.add(TOTALS.unseenDemand, sign * (weight - 1000));
     if (flags & OperationFlag.severalTraces) row.add(TOTALS.unweighable, sign);
@@ -203,15 +208,10 @@ function aggregateByStart(aggregates: Aggregates<never>, account: Account, sign:
   }
 }
 
-/**
- * Adds an account (`sign` 1) or takes it out (-1). `aggregatesAt` returns the aggregates that a moment belongs to, if
- * any.
- */
-export function aggregate(
-  account: Account,
-  sign: 1 | -1,
-  aggregatesAt: (time: number) => Aggregates<never> | undefined,
-): void {
+/** Returns the aggregates that a moment belongs to, if any. */
+type AggregatesAt = (time: number) => Aggregates<never> | undefined;
+
+function aggregateEvents(account: Account, sign: number, aggregatesAt: AggregatesAt): void {
   const started = aggregatesAt(account.startedAt);
   if (account.flags & OperationFlag.background) {
     if (started?.members) aggregateBackground(started.members, account, sign);
@@ -238,4 +238,23 @@ export function aggregate(
     if (started?.layerFlow) started.layerFlow.at(layer).add(FLOW.demand, sign);
     if (completed?.layerFlow) completed.layerFlow.at(layer).add(FLOW.useful, sign);
   }
+}
+
+function aggregateUnseen(account: Account, sign: 1 | -1, aggregatesAt: AggregatesAt, handling: UnseenHandling): void {
+  const unseen = { ...account, weight: 0, flags: account.flags | OperationFlag.unseen };
+  aggregateEvents(unseen, sign * (account.weight / 1000 - 1), (time) => {
+    const aggregates = aggregatesAt(time);
+    return aggregates && handling === "apart" ? openUnseen(aggregates) : aggregates;
+  });
+}
+
+/** Adds an account or takes it out. A sampled account is repeated for each dropped operation that it stands for. */
+export function aggregate(
+  account: Account,
+  sign: 1 | -1,
+  aggregatesAt: AggregatesAt,
+  handling: UnseenHandling = "apart",
+): void {
+  aggregateEvents(account, sign, aggregatesAt);
+  if (account.weight > 1000 && handling !== "leaveOut") aggregateUnseen(account, sign, aggregatesAt, handling);
 }

@@ -26,7 +26,7 @@ export const TOTALS = columns({
   oneSided: 1,
   skewed: 1,
   sampled: 1,
-  /** Sampled operations in several traces, which no weight can be given to. */
+  /** Sampled operations in several traces. Their weight is too high if the sampler decided on each trace by itself. */
   unweighable: 1,
   /** How much the sampled operations stand for beyond themselves, in thousandths. */
   unseenDemand: 1,
@@ -46,6 +46,11 @@ export const TOTALS = columns({
   clientErrors: 1,
   hangUps: 1,
   unconfirmed: 1,
+  // These two are 0 unless the row includes the operations that a sampler dropped.
+  /** How many of the row's operations are such. */
+  unseen: 1,
+  /** The variance of that estimate. */
+  variance: 1,
 });
 /** Events, each counted at the time when it happened. Series are drawn from these columns. */
 export const FLOW = columns({
@@ -175,10 +180,26 @@ export const isFlow = (part: AggregatePart): boolean => part === "flow" || part 
 export type Aggregates<P extends AggregatePart = AggregatePart> = Record<P, SumTable> &
   Partial<Record<AggregatePart, SumTable>>;
 
+/**
+ * Says what is done with the sums of the operations that a sampler dropped. Rollups keep them `apart`, so that a query can
+ * leave them out, or add them to get an estimate.
+ */
+export type UnseenHandling = "apart" | "leaveOut" | "add";
+
 export function emptyAggregates<P extends AggregatePart>(parts: readonly P[]): Aggregates<P> {
   const aggregates: Partial<Record<AggregatePart, SumTable>> = {};
   for (const part of PARTS) aggregates[part] = parts.includes(part as P) ? new SumTable(WIDTHS[part]) : undefined;
   return aggregates as Aggregates<P>;
+}
+
+const unseenAggregates = new WeakMap<Aggregates<never>, Aggregates<never>>();
+
+/** Returns the sums that are kept apart for the operations that a sampler dropped. */
+export function openUnseen(aggregates: Aggregates<never>): Aggregates<never> {
+  const unseen =
+    unseenAggregates.get(aggregates) ?? Object.fromEntries(PARTS.map((part) => [part, aggregates[part]?.openUnseen()]));
+  unseenAggregates.set(aggregates, unseen);
+  return unseen;
 }
 
 export function addAggregates<P extends AggregatePart>(

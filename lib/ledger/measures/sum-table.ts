@@ -21,6 +21,8 @@ export class SumTable {
   size = 0;
   /** Where the row is that `add` adds to. */
   start = 0;
+  /** The same sums for the operations that a sampler dropped, where those are kept apart. */
+  unseen: SumTable | undefined = undefined;
   #shift = 32;
   #multiplier = 0;
 
@@ -45,7 +47,12 @@ export class SumTable {
   }
 
   get bytes(): number {
-    return 8 * (this.end - this.first);
+    return 8 * (this.end - this.first) + (this.unseen?.bytes ?? 0);
+  }
+
+  openUnseen(): SumTable {
+    this.unseen ??= new SumTable(this.width);
+    return this.unseen;
   }
 
   /** Removes all rows. The storage is kept for reuse, unless it is large and was mostly empty. */
@@ -55,6 +62,7 @@ export class SumTable {
       [this.values, this.first, this.end, this.#shift] = [NO_TABLE, 0, 0, 32];
     this.values.fill(0, this.first, this.end);
     this.size = 0;
+    this.unseen?.clear();
   }
 
   /** Calls `each` for every row, in no particular order. The row's sums begin at `start` in `values`. */
@@ -71,6 +79,7 @@ export class SumTable {
       this.at(key);
       for (let column = 0; column < other.width; column++) this.add(column, values[start + column] as number);
     });
+    if (other.unseen?.size) this.openUnseen().addSumTable(other.unseen);
   }
 
   /** Returns 0 if there is no such row. */

@@ -82,10 +82,6 @@ export function findTimeRange(sides: Side[]): { startedAt: number; endedAt: numb
   return { startedAt, endedAt };
 }
 
-/** Returns the largest sampling weight of any span, or null if no span was sampled. */
-export const findSamplingWeight = (sides: Side[]): number | null =>
-  sides.reduce((largest, { fact }) => Math.max(largest, fact.shape.weight ?? 0), 0) || null;
-
 export function listServices(sides: Side[]): string[] {
   const seen = new SmallMap<string, true>();
   let services: string[] = EMPTY_LIST;

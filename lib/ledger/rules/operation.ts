@@ -11,14 +11,7 @@ import { judgeBackground } from "./background";
 import { buildAttempts } from "./build-attempts";
 import { applyDeadlines } from "./deadlines";
 import { dropOrphans, isAsynchronous, markEntries } from "./entries";
-import {
-  findSamplingWeight,
-  findTimeRange,
-  hasConflict,
-  listServices,
-  readDimensionValues,
-  readName,
-} from "./operation-attributes";
+import { findTimeRange, hasConflict, listServices, readDimensionValues, readName } from "./operation-attributes";
 import {
   judgeOperation,
   neededFallback,
@@ -27,6 +20,7 @@ import {
   type Resolution,
 } from "./operation-outcome";
 import { findConfiguredDeadline, findConfiguredOutcome, makeIgnoreTest, type Overrides } from "./overrides";
+import { findSamplingWeight } from "./sampling";
 import { buildSides, type Sides } from "./sides";
 import { groupSteps } from "./steps";
 
@@ -46,7 +40,7 @@ export interface Operation extends OutcomeEvidence {
   background: BackgroundKind | undefined;
   /** True if its spans state different fingerprints. */
   conflict: boolean;
-  /** The largest sampling weight of its spans, or null if they were not sampled. */
+  /** How many operations this one stands for, or null if no sampling rate is known. */
   weight: number | null;
   /** How many traces have a span of the operation. */
   traces: number;
@@ -115,7 +109,7 @@ export function buildOperation(
     clientError: decision.outcome === "useful" && entries.every(isAnsweredClientError) && entries.length > 0,
     degraded: decision.outcome === "useful" && neededFallback(evidence),
     conflict: hasConflict(sides),
-    weight: findSamplingWeight(sides),
+    weight: findSamplingWeight(sides, tree.outermost[0] ?? sides[0], overrides.sources),
     traces: shares.length,
     services: listServices(sides),
   };

@@ -4,6 +4,7 @@ import type { Fact } from "../facts/fact";
 import type { Layer } from "../facts/layer";
 import type { AttemptOutcome } from "../facts/outcomes";
 import { type Attempt, statedError, statedOutcome } from "./attempts";
+import type { SourceDeclarations } from "./sampling";
 
 /** What one of the user's rules applies to. A property that is left out matches anything, and `*` matches any text. */
 export interface Target {
@@ -17,6 +18,8 @@ export interface Overrides {
   deadlines: (Target & { afterMs: number })[];
   ignore: (Target & { service?: string; span?: string })[];
   errors: (Target & { error: string; outcome: AttemptOutcome })[];
+  /** This is left out unless a sampling rate is declared. */
+  sources?: SourceDeclarations;
 }
 
 const compiledPatterns = new Map<string, RegExp>();

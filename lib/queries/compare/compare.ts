@@ -6,9 +6,10 @@ import { MEMBER, splitPairKey } from "../../ledger/measures/aggregates";
 import { SumTable } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { addValueless, dimensionFromKey, narrowByMember, type Portion, readPortion } from "../core/breakdown";
+import { countArrived, describeEstimate } from "../core/estimates";
 import { usefulShare } from "../core/figures";
 import { topKeys } from "../core/narrow-tables";
-import { queryAggregates, type Selection } from "../core/selection";
+import { queryAggregates, type Selection, selectArrived } from "../core/selection";
 import { querySummary, type Summary } from "../core/summary";
 import { loadTexts } from "../core/texts";
 import { queryUsefulShares, type WithUsefulShare } from "../core/value-shares";
@@ -40,7 +41,7 @@ export interface Comparison {
 
 async function querySide(store: Store, selection: BoundedSelection): Promise<[ComparedSide, SumTable]> {
   const isMixed = (key: number): boolean => DEMAND_DIMENSIONS.includes(dimensionFromKey(key) as Dimension);
-  const { members } = await queryAggregates(store, selection, ["members"], narrowByMember(isMixed));
+  const { members } = await queryAggregates(store, selectArrived(selection), ["members"], narrowByMember(isMixed));
   for (const by of DEMAND_DIMENSIONS) addValueless(members, by);
   return [
     { selection, summary: await querySummary(store, selection), load: await queryLoad(store, selection) },
@@ -88,15 +89,17 @@ function warnOfLoad(a: ComparedSide, b: ComparedSide): string[] {
 }
 
 function buildWarnings(a: ComparedSide, b: ComparedSide, mixes: SumTable): string[] {
-  const few = Object.entries({ A: a, B: b }).filter(([, side]) => side.summary.demand < FEWEST);
+  const few = Object.entries({ A: a, B: b }).filter(([, side]) => countArrived(side.summary) < FEWEST);
   if (few.length)
     return few.map(
-      ([label, side]) => `${label} has only ${formatCount(side.summary.demand)} operations, too few to compare.`,
+      ([label, side]) => `${label} has only ${formatCount(countArrived(side.summary))} operations, too few to compare.`,
     );
   return [
-    ...(a.summary.sampled + b.summary.sampled > 0
-      ? ["Some of these operations were sampled, so the figures count only what was kept."]
-      : []),
+    ...Object.entries({ A: a, B: b }).flatMap(([label, { summary }]) =>
+      summary.estimatedFrom
+        ? `${label} is sampled. Its demand is ${formatCount(summary.demand)} ${describeEstimate(summary, summary.demand)}.`
+        : [],
+    ),
     ...warnOfLoad(a, b),
     ...DEMAND_DIMENSIONS.flatMap((by) => {
       const { moved, chance } = measureMixDifference(mixes, by);

@@ -8,6 +8,7 @@ import type { Operation } from "../../ledger/rules/operation";
 import { type Span, toScalar } from "../../spans/span";
 import type { Store } from "../../store/store";
 import { queryExtent } from "../core/extent";
+import { selectArrived } from "../core/selection";
 import { querySummary } from "../core/summary";
 import { nameLayers } from "../layers/layer-callees";
 import { pairAttemptsWithRecords } from "../operations/attempt-items";
@@ -67,7 +68,7 @@ async function sampleAttempts(
   for (let slice = 0; slice < SLICES; slice++) {
     const part = { ...selection, from: edge(slice), to: edge(slice + 1) };
     const { found, next } = await listOperations(store, part, { sort: "oldest", limit: PER_SLICE });
-    const operationsPerSample = next ? (await querySummary(store, part)).demand / found.length : 1;
+    const operationsPerSample = next ? (await querySummary(store, selectArrived(part))).demand / found.length : 1;
     for (const operation of await recountOperations(
       { store, rules },
       found.map(({ record }) => record),

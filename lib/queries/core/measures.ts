@@ -1,5 +1,6 @@
 import type { MeasureName } from "../../config/alert-names";
 import { formatCount, formatDuration, formatNumber, formatShare, formatTimes } from "../../format";
+import { describeEstimate } from "./estimates";
 import { afterDeadlineShare, clientErrorShare, countExpired, retryRate, usefulShare } from "./figures";
 import type { Summary } from "./summary";
 
@@ -10,6 +11,8 @@ export interface Measure {
   of(summary: Summary): number | null;
   /** True for a ratio or a percentile, which says little about a handful of operations. */
   relative: boolean;
+  /** True for a number of operations. Only such a number has a known margin when it is estimated. */
+  countsOperations?: boolean;
   /** The parameters that list the operations behind the measure. */
   shownBy: Record<string, string>;
 }
@@ -21,6 +24,10 @@ const countMeasure = (words: string, of: Measure["of"], shownBy = {}): Measure =
   relative: false,
   shownBy,
 });
+const operationCount = (...parts: Parameters<typeof countMeasure>): Measure => ({
+  ...countMeasure(...parts),
+  countsOperations: true,
+});
 const relative = (words: string, format: Measure["format"], of: Measure["of"], shownBy = {}): Measure => ({
   words,
   format,
@@ -30,7 +37,7 @@ const relative = (words: string, format: Measure["format"], of: Measure["of"], s
 });
 
 const outcomeMeasure = (words: string, name: keyof Summary["outcomes"]): Measure =>
-  countMeasure(words, ({ outcomes }) => outcomes[name], { outcome: name });
+  operationCount(words, ({ outcomes }) => outcomes[name], { outcome: name });
 const timeToUsefulMeasure = (percentile: keyof Summary["timeToUsefulMs"]): Measure =>
   relative(
     `The ${percentile} time to a useful result`,
@@ -41,7 +48,7 @@ const timeToUsefulMeasure = (percentile: keyof Summary["timeToUsefulMs"]): Measu
 
 /** Every measure that an alert or `goodput check` can set a limit on. */
 export const MEASURES: Record<MeasureName, Measure> = {
-  demand: countMeasure("Demand", ({ demand }) => demand),
+  demand: operationCount("Demand", ({ demand }) => demand),
   attempts: countMeasure("The number of attempts", ({ attempts }) => attempts, { sort: "attempts" }),
   admitted: countMeasure("The number of admitted attempts", ({ admitted }) => admitted, { sort: "work" }),
   useful: outcomeMeasure("The number of useful results", "useful"),
@@ -49,13 +56,13 @@ export const MEASURES: Record<MeasureName, Measure> = {
   rejected: outcomeMeasure("The number of rejected operations", "rejected"),
   uncertain: outcomeMeasure("The number of uncertain operations", "uncertain"),
   pending: outcomeMeasure("The number of queued operations", "pending"),
-  expired: countMeasure("The number of expired or late operations", countExpired, {
+  expired: operationCount("The number of expired or late operations", countExpired, {
     outcome: "expired,late",
   }),
-  exhausted: countMeasure("The number of operations that retried in vain", ({ exhausted }) => exhausted, {
+  exhausted: operationCount("The number of operations that retried in vain", ({ exhausted }) => exhausted, {
     with: "exhausted",
   }),
-  degraded: countMeasure("The number of degraded results", ({ degraded }) => degraded, { with: "degraded" }),
+  degraded: operationCount("The number of degraded results", ({ degraded }) => degraded, { with: "degraded" }),
   timeouts: countMeasure("The number of timeouts", ({ timeouts }) => timeouts, { with: "timeout" }),
   duplicateEffects: countMeasure("The number of duplicate effects", ({ duplicateEffects }) => duplicateEffects, {
     with: "duplicateEffects",
@@ -67,8 +74,8 @@ export const MEASURES: Record<MeasureName, Measure> = {
       with: "possibleDuplicates",
     },
   ),
-  conflicts: countMeasure("The number of conflicting ids", ({ conflicts }) => conflicts, { with: "conflict" }),
-  hangUps: countMeasure("The number of callers that hung up", ({ hangUps }) => hangUps, { with: "hangUp" }),
+  conflicts: operationCount("The number of conflicting ids", ({ conflicts }) => conflicts, { with: "conflict" }),
+  hangUps: operationCount("The number of callers that hung up", ({ hangUps }) => hangUps, { with: "hangUp" }),
   amplification: relative("Amplification", formatTimes, ({ amplification }) => amplification, {
     with: "retry",
     sort: "attempts",
@@ -94,3 +101,9 @@ export const MEASURES: Record<MeasureName, Measure> = {
   p90Ms: timeToUsefulMeasure("p90"),
   p99Ms: timeToUsefulMeasure("p99"),
 };
+
+/** Returns the words that follow a measure's value if that value is an estimate. */
+export function labelEstimate({ countsOperations }: Measure, value: number | null, summary: Summary): string {
+  const words = describeEstimate(summary, countsOperations ? (value ?? 0) : undefined);
+  return words ? ` (${words})` : "";
+}

@@ -66,6 +66,7 @@ export const PARAMETERS = {
     to: time,
     ...mapDimensions(() => text),
     layer: text,
+    estimated: z.union([z.boolean(), z.stringbool()], "expected true or false").optional(),
   }),
   health: z.object({ wait: text }),
   import: z.object({ queue: text }),

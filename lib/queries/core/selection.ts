@@ -1,6 +1,6 @@
 import { DIMENSIONS, type Dimension } from "../../ledger/dimensions";
 import type { Layer } from "../../ledger/facts/layer";
-import type { AggregatePart, Aggregates } from "../../ledger/measures/aggregates";
+import type { AggregatePart, Aggregates, UnseenHandling } from "../../ledger/measures/aggregates";
 import { LATEST_MICROS } from "../../spans/repair";
 import type { DimensionFilter, TotalsQuery } from "../../store/partition";
 import { overlaps, type Range } from "../../store/ranges";
@@ -15,7 +15,11 @@ export interface Selection extends Partial<Record<Dimension, string>> {
   to?: number;
   /** Selects the operations that crossed this layer, and only their attempts in the layer. */
   layer?: Layer;
+  /** Totals then include the operations that a sampler dropped. Lists always have only those that arrived. */
+  estimated?: boolean;
 }
+
+export const selectArrived = <S extends Selection>(selection: S): S => ({ ...selection, estimated: false });
 
 /** No string has this id, so a filter with it matches nothing. */
 const NO_SUCH_STRING_ID = -1;
@@ -47,7 +51,8 @@ async function addUp<P extends AggregatePart>(
 ): Promise<void> {
   const filter = await resolveFilter(store, selection);
   const layer = await resolveLayerId(store, selection);
-  const whole = { ...query, filter, layer, range: toRange(selection) };
+  const unseen: UnseenHandling = selection.estimated ? "add" : "leaveOut";
+  const whole = { ...query, filter, layer, unseen, range: toRange(selection) };
   const { sealed } = await readSealing(store);
   if (overlaps(sealed, whole.range) && (layer !== undefined || Object.keys(filter).length > 1))
     throw new BadRequestError(

@@ -1,28 +1,34 @@
 import { compareText } from "../../ledger/facts/fact";
 import type { Traits } from "../../ledger/facts/shape";
 import type { Mapping } from "../../ledger/facts/vocabulary";
+import { findDeclaration, type SourceDeclarations } from "../../ledger/rules/sampling";
 
 export type Completeness = "complete" | "sampled" | "unknown";
 
 /** The part of the configuration that describes the telemetry. */
 export interface Declared {
-  sources: { default: Completeness; services: Record<string, Completeness> };
+  sources: SourceDeclarations;
   attributes: Mapping;
 }
 
 export interface TelemetrySource {
   service: string;
-  /** Tail sampling leaves no mark, so a source is complete only if the configuration says so. */
+  /** Most samplers leave no mark, so a source is complete only if the configuration says so. */
   completeness: Completeness;
-  /** The lowest share of the service's spans that a sampler says it kept. */
+  /** The lowest share of the service's spans that a sampler says it kept, or else the declared share. */
   keptShare: number | null;
 }
 
 /** Returns the completeness that the configuration declares. A null service gets the default. */
-export const declaredCompleteness = (service: string | null, { sources }: Declared): Completeness =>
-  service !== null && Object.hasOwn(sources.services, service)
-    ? (sources.services[service] as Completeness)
-    : sources.default;
+export function declaredCompleteness(service: string | null, { sources }: Declared): Completeness {
+  const declared = findDeclaration(service, sources);
+  return typeof declared === "number" ? "sampled" : declared;
+}
+
+function findDeclaredShare(service: string, { sources }: Declared): number | null {
+  const declared = findDeclaration(service, sources);
+  return typeof declared === "number" ? declared : null;
+}
 
 /** What a sampler reports on the spans overrides the configuration. */
 export function describeSources(traits: Pick<Traits, "service" | "weight">[], config: Declared): TelemetrySource[] {
@@ -31,7 +37,7 @@ export function describeSources(traits: Pick<Traits, "service" | "weight">[], co
   return Array.from(weights, ([service, weight]) => ({
     service,
     completeness: weight ? "sampled" : declaredCompleteness(service, config),
-    keptShare: weight ? 1 / weight : null,
+    keptShare: weight ? 1 / weight : findDeclaredShare(service, config),
   })).sort((a, b) => compareText(a.service, b.service));
 }
 

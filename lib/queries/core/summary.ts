@@ -5,6 +5,7 @@ import type { Percentiles } from "../../ledger/measures/histogram";
 import { readColumns } from "../../ledger/measures/sum-table";
 import type { Store } from "../../store/store";
 import { type AttemptCounts, nameColumns, ratio, readAttemptCounts, toCost } from "./counts";
+import type { EstimateBasis } from "./estimates";
 import { amplification, costPerUseful } from "./figures";
 import { type LayerView, resolveLayerView } from "./layer-view";
 import { queryAggregates, type Selection, toMillis } from "./selection";
@@ -38,13 +39,15 @@ export interface Totals extends AttemptCounts {
   unconfirmed: number;
   /** Operations with a span whose parent has not been received. */
   missingParents: number;
-  /** Operations that a sampler says it kept out of a larger number. */
+  /** Operations that a sampler kept out of a larger number, at a known rate. */
   sampled: number;
   /**
    * The estimated counts without sampling. Null unless some operations were sampled, and each of them is in a single
    * trace.
    */
   estimates: { demand: number; attempts: number } | null;
+  /** This is set only if the counts here are themselves estimates. */
+  estimatedFrom?: EstimateBasis;
   outcomes: Record<OperationOutcome, number>;
   cost: { total: number; perAttempt: number | null; perUseful: number | null; pricedShare: number | null };
 }
@@ -59,6 +62,8 @@ export function readTotals(row: number[]): Totals {
   const { attempts, admitted, attemptOutcomes } = readAttemptCounts(row, TOTALS.attemptOutcomes);
   const total = toCost(values.cost);
   const demand = sum(Object.values(outcomes));
+  const estimate = (count: number, thousandthsUnseen: number): number =>
+    values.unseen ? count : Math.round(count + thousandthsUnseen / 1000);
   return {
     demand,
     inferred: values.inferred,
@@ -84,11 +89,11 @@ export function readTotals(row: number[]): Totals {
     sampled: values.sampled,
     estimates:
       values.sampled && !values.unweighable
-        ? {
-            demand: Math.round(demand + values.unseenDemand / 1000),
-            attempts: Math.round(attempts + values.unseenAttempts / 1000),
-          }
+        ? { demand: estimate(demand, values.unseenDemand), attempts: estimate(attempts, values.unseenAttempts) }
         : null,
+    estimatedFrom: values.unseen
+      ? { arrived: demand - values.unseen, variance: values.variance, inSeveralTraces: values.unweighable }
+      : undefined,
     outcomes,
     attemptOutcomes,
     cost: {

@@ -55,7 +55,7 @@ async function defaultWindow(
   return { from: latest.from, to: latest.to + 2 * chooseStep(latest.to - latest.from), rolling: false };
 }
 
-/** Chooses a page's window and selection. Unlike a request to the API, a page always has a bounded window. */
+/** Chooses a page's window and selection. Unlike a request to the API, a page always has a bounded window, and shows estimates. */
 export async function resolveView(store: Store, parameters: URLSearchParams, now: number): Promise<View> {
   const asked = parseSelection(parameters, now);
   const unasked = asked.from === undefined && asked.to === undefined;
@@ -84,7 +84,7 @@ export async function resolveView(store: Store, parameters: URLSearchParams, now
   const edges = rolling ? { from: Math.floor(from / stepMs) * stepMs, to: Math.ceil(to / 1000) * 1000 } : snapped;
   return {
     window: { ...edges, stepMs, resolutionMs, now, rolling, data, hasOnlyBackground },
-    selection: { ...asked, ...edges },
+    selection: { ...asked, ...edges, estimated: true },
   };
 }
 

@@ -14,7 +14,9 @@ import { forEachText } from "../core/texts";
 import { loadTraitCounts } from "../core/traits";
 import { ATTEMPT_COLUMNS } from "../layers/ranks";
 import { type IdProposal, proposeIds } from "./id-proposals";
+import { loadLatestTraces } from "./latest-traces";
 import { findReusedIds, type ReusedId } from "./reused-ids";
+import { findSamplers, type SamplingEvidence } from "./samplers";
 
 const SERVICES_SHOWN = 500;
 
@@ -37,9 +39,17 @@ export interface ServiceCoverage extends TelemetrySource {
 
 /** The one change to the telemetry that would improve the answers most. */
 export type Advice =
-  "stopReusingIds" | "mapId" | "tagId" | "stopSampling" | "instrumentCallees" | "stateDeadlines" | "declareSources";
+  | "stopReusingIds"
+  | "declareRate"
+  | "stopTailSampling"
+  | "mapId"
+  | "tagId"
+  | "stopSampling"
+  | "instrumentCallees"
+  | "stateDeadlines"
+  | "declareSources";
 
-export interface Coverage {
+export interface Coverage extends SamplingEvidence {
   /** The busiest service comes first. */
   services: ServiceCoverage[];
   moreServices: number;
@@ -48,11 +58,16 @@ export interface Coverage {
   advice: Advice | null;
 }
 
-function chooseAdvice(services: ServiceCoverage[], proposals: IdProposal[]): Advice | null {
+function chooseAdvice(
+  services: ServiceCoverage[],
+  proposals: IdProposal[],
+  { samplers }: SamplingEvidence,
+): Advice | null {
   const total = sum(services.map(({ operations }) => operations));
   const mean = (share: (service: ServiceCoverage) => number | null): number =>
     sum(services.map((each) => (share(each) ?? 1) * each.operations)) / total;
   if (total === 0) return null;
+  if (samplers[0]) return samplers[0].by === "head" ? "declareRate" : "stopTailSampling";
   if (services.some(({ completeness }) => completeness === "sampled")) return "stopSampling";
   if (mean(({ taggedShare }) => taggedShare) < 0.5) return proposals.length ? "mapId" : "tagId";
   if (mean(({ deadlineShare }) => deadlineShare) < 0.5) return "stateDeadlines";
@@ -110,15 +125,16 @@ export async function queryCoverage(store: Store, config: Declared, selection: S
     };
   });
   services.sort((a, b) => b.received - a.received || compareText(a.service, b.service));
-  const proposals = services.some(({ taggedShare }) => (taggedShare ?? 1) < 0.95)
-    ? await proposeIds(store, config, selection)
-    : [];
+  const traces = await loadLatestTraces(store, selection);
+  const proposals = services.some(({ taggedShare }) => (taggedShare ?? 1) < 0.95) ? proposeIds(traces, config) : [];
+  const evidence = findSamplers(traces, config.sources);
   const reused = await findReusedIds(store, selection);
   return {
     services: services.slice(0, SERVICES_SHOWN),
     moreServices: Math.max(0, services.length - SERVICES_SHOWN),
     proposals,
     reusedIds: reused,
-    advice: reused.length > 0 ? "stopReusingIds" : chooseAdvice(services, proposals),
+    ...evidence,
+    advice: reused.length > 0 ? "stopReusingIds" : chooseAdvice(services, proposals, evidence),
   };
 }

@@ -1,17 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../../collections";
 import { isPlaceholder } from "../../ledger/facts/placeholders";
 import { Vocabulary } from "../../ledger/facts/vocabulary";
 import { type Span, toScalar } from "../../spans/span";
-import { Unpacker } from "../../spans/unpacker";
-import { unpackBlock } from "../../store/journal/blocks";
-import { findBlocksOverlapping } from "../../store/journal/partitions";
-import type { Store } from "../../store/store";
-import { type Selection, toRange } from "../core/selection";
 import type { Declared } from "../core/sources";
 
-const MOST_SPANS = 10_000;
-const MOST_BLOCKS = 500;
 const FEWEST_TRACES = 10;
 const SHOWN = 3;
 
@@ -37,29 +29,6 @@ interface AttributeOccurrence {
   value: string;
   start: number;
   failed: boolean;
-}
-
-async function loadLatestSpans(store: Store, selection: Selection): Promise<Span[]> {
-  const range = toRange(selection);
-  const unpacker = new Unpacker();
-  const spans: Span[] = [];
-  for (const read of (await findBlocksOverlapping(store, range)).slice(0, MOST_BLOCKS)) {
-    for (const block of await read()) {
-      unpacker.walk(
-        unpackBlock(block),
-        () =>
-          void (
-            spans.length < MOST_SPANS &&
-            unpacker.start >= range.from &&
-            unpacker.start < range.to &&
-            spans.push(unpacker.decode())
-          ),
-      );
-    }
-    if (spans.length >= MOST_SPANS) break;
-    await setImmediate();
-  }
-  return spans;
 }
 
 function evaluateKey(key: string, traces: Span[][], total: number): IdProposal | undefined {
@@ -101,11 +70,10 @@ function evaluateKey(key: string, traces: Span[][], total: number): IdProposal |
   };
 }
 
-/** Finds attributes that behave like an operation id in the window's latest spans. The likeliest comes first. */
-export async function proposeIds(store: Store, config: Declared, selection: Selection): Promise<IdProposal[]> {
+/** Finds attributes that behave like an operation id. The likeliest comes first. */
+export function proposeIds(traces: Span[][], config: Declared): IdProposal[] {
   const known = new Vocabulary(config.attributes);
   const used = new Set([...known.listKeys("operation.id"), ...known.listKeys("http.request.header.idempotency-key")]);
-  const traces = [...groupBy(await loadLatestSpans(store, selection), ({ traceId }) => traceId).values()];
   const isTagged = ({ attributes }: Span): boolean =>
     known.listKeys("operation.id").some((key) => !isPlaceholder(String(toScalar(attributes[key]))));
   const untagged = traces.filter((spans) => !spans.some(isTagged));

@@ -29,6 +29,7 @@ const ATTEMPT_MEASURES = [
   "duplicateEffects",
   "possibleDuplicates",
   "sampled",
+  "estimatedFrom",
 ] as const;
 
 export type LayerMeasures = Pick<Totals, (typeof ATTEMPT_MEASURES)[number]> & {

@@ -1,6 +1,7 @@
 // A call that timed out is uncertain until its retry or its callee's span arrives. In an overload that takes seconds, so
 // many operations are uncertain only for a moment. This file tells them from those that a person must decide.
 
+import { sum } from "../../collections";
 import type { Store } from "../../store/store";
 import { PROVISIONAL_MS } from "../core/horizons";
 import { type Selection, toMillis } from "../core/selection";
@@ -30,7 +31,9 @@ export async function countNeedingDecision(store: Store, selection: Selection, n
   const latest = { ...selection, from: Math.max(from, inFlightStart - LONGEST_OPERATION_MS), to };
   if (uncertain === 0 || latest.from >= to) return uncertain;
   const { found } = await listOperations(store, latest, { outcome: ["uncertain"], limit: MOST_READ });
-  return Math.max(0, uncertain - found.filter(({ account }) => toMillis(account.endedAt) >= inFlightStart).length);
+  const inFlight = found.filter(({ account }) => toMillis(account.endedAt) >= inFlightStart);
+  const weights = inFlight.map(({ account }) => (selection.estimated && account.weight / 1000) || 1);
+  return Math.max(0, uncertain - sum(weights));
 }
 
 /** Pass the `total` that is shown beside the counts, so that they add up to it even while spans arrive. */

@@ -94,7 +94,7 @@ export class SealedAdditions {
 /** Adds every period of the finest width that starts within the query's range. It reads the widest rollups that fit. */
 export async function sumSealedRange<P extends AggregatePart>(
   reader: TableReader,
-  { filter, range, parts, widths, aggregatesAt }: RangeQuery<P>,
+  { filter, range, parts, widths, aggregatesAt, unseen }: RangeQuery<P>,
 ): Promise<void> {
   const finest = finestSealedWidth(filter);
   const roundUp = (time: number): number => Math.ceil(time / (finest * SECOND)) * finest;
@@ -102,7 +102,7 @@ export async function sumSealedRange<P extends AggregatePart>(
   for (const width of SEALED_WIDTHS.filter((each) => each === finest || (each > finest && widths.includes(each)))) {
     const fitting = gaps.map(({ from, to }) => ({ from: Math.ceil(from / width), to: Math.floor(to / width) }));
     const buckets = fitting.filter(({ from, to }) => from < to);
-    await addRollups(reader, -width, Object.values(filter)[0] ?? 0, buckets, { parts, aggregatesAt });
+    await addRollups(reader, -width, Object.values(filter)[0] ?? 0, buckets, { parts, aggregatesAt, unseen });
     gaps = gaps.flatMap((gap, at) => {
       const { from, to } = fitting[at] as Range;
       return from < to

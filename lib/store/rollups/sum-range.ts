@@ -43,7 +43,7 @@ export async function addRollups<P extends AggregatePart>(
   width: number,
   stringId: number,
   buckets: Range[],
-  { parts, aggregatesAt }: Pick<RangeQuery<P>, "parts" | "aggregatesAt">,
+  { parts, aggregatesAt, unseen }: Pick<RangeQuery<P>, "parts" | "aggregatesAt" | "unseen">,
 ): Promise<number[]> {
   const rollups = await reader.readRollups(width, stringId, buckets, parts, LARGEST_READ_TOGETHER);
   for (const rollup of rollups) {
@@ -53,7 +53,7 @@ export async function addRollups<P extends AggregatePart>(
         ? [rollup]
         : await reader.readRollups(width, stringId, [{ from: bucket, to: bucket + 1 }], parts);
     for (const { sumTables } of whole)
-      addEncodedSumTables(aggregatesAt(bucket * Math.abs(width) * SECOND), parts, sumTables);
+      addEncodedSumTables(aggregatesAt(bucket * Math.abs(width) * SECOND), parts, sumTables, unseen);
   }
   return rollups.map(({ bucket }) => bucket);
 }
@@ -84,7 +84,7 @@ export async function sumRange<P extends AggregatePart>(reader: TableReader, que
   const inGap = (time: number): Aggregates<P> | undefined => (contains(gaps, time) ? aggregatesAt(time) : undefined);
   await forEachAccount(reader, filter, gaps, parts.some(isFlow), covers, (whole) => {
     const account = layer === undefined ? whole : withinLayer(whole, layer);
-    if (account) aggregate(account, 1, inGap);
+    if (account) aggregate(account, 1, inGap, query.unseen);
   });
 }
 

@@ -24,7 +24,8 @@ const COMPRESSIONS = {
   otlp_http: ["none", "gzip", "zlib", "deflate", "zstd", "snappy", "x-snappy-framed", "lz4"],
   otlp_grpc: ["none", "gzip", "zstd", "snappy"],
 };
-const PATIENCE_MS = 20_000;
+/** The tail sampler waits 30 seconds by default. */
+const PATIENCE_MS = 45_000;
 
 const request = gunzipSync(readFileSync(RECORDING));
 const spans = decodeSpans(request);
@@ -151,7 +152,9 @@ export async function checkCollector(record: boolean): Promise<boolean> {
     for (const compression of compressions)
       await check(`${exporter} with ${compression}`, async (product) => {
         const { otlpHttp, otlpGrpc } = await product.start();
-        await exportWith(exporter, { endpoint: exporter === "otlp_grpc" ? otlpGrpc : otlpHttp, compression });
+        const address =
+          exporter === "otlp_grpc" ? { endpoint: otlpGrpc, tls: { insecure: true } } : { endpoint: otlpHttp };
+        await exportWith(exporter, { ...address, compression });
         return hasCounted(product, expected);
       });
   for (const format of ["json", "proto"])

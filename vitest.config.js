@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { lacksPostgres } from "./scripts/postgres.js";
 
@@ -33,6 +34,8 @@ const postgres = {
 
 export default defineConfig({
   test: {
+    // Many tests mostly wait for a server, so two workers help even on two cores.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     projects: [quick, slow, ...(lacksPostgres() ? [] : [postgres])].map((own) => ({ test: { ...common, ...own } })),
   },
 });

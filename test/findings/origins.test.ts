@@ -154,6 +154,17 @@ test("a mild slowdown is a finding only if it outlasts a warm-up", async () => {
   expect(await listCauses(warmUp(ONSET + 75_000))).toMatchObject([{ kind: "dependency_slow" }]);
 });
 
+test("a quick route may be many times slower for a short time after a deploy, but not otherwise", async () => {
+  const slowDown = (until, next) =>
+    traffic((at) => {
+      const serve = { $resource: { "service.version": at.t > ONSET ? next : "1.0" } };
+      return order(at, [{ how: 200, ms: at.t > ONSET && at.t < until ? 130 : 5, serve }]);
+    });
+  expect(await diagnoseSpans(slowDown(ONSET + 25_000, "1.1"))).toEqual([]);
+  expect(await listCauses(slowDown(ONSET + 25_000, "1.0"))).toMatchObject([{ kind: "dependency_slow" }]);
+  expect(await listCauses(slowDown(ONSET + 75_000, "1.1"))).toMatchObject([{ kind: "dependency_slow" }]);
+});
+
 test("a timeout is not too tight if some of the callee's answers slowed down to it", async () => {
   const spans = planted(({ random }) => {
     if (!random.chance(0.3)) return false;

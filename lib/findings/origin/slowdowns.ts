@@ -2,6 +2,7 @@
 
 import { SPREAD } from "../../ledger/measures/aggregates";
 import { logTimeToRatio } from "../../ledger/measures/histogram";
+import { sumAttemptTraits } from "../attempt-traits";
 import { computeShare, type LogTimeSums, type ShareCounts, type Sums, sumShareCounts } from "../chance";
 import { LASTING_SECONDS } from "../episodes";
 import { type LayerPeriod, readDistribution } from "../history";
@@ -33,6 +34,8 @@ const LEAST_ADDED_SHARE = 0.1;
 const FEW_VERY_SLOW = { times: 1.25, addedMs: 400 };
 /** A process that has just been deployed is a little slower until it is warm, so a mild slowdown must last longer. */
 const MILD = { times: 4, addedMs: 250, seconds: 60 };
+/** A version is new if it first reported at most this long before the slowdown. */
+const NEW_VERSION_MS = 30_000;
 /** Long attempts must rise by this share of the operations, to this many times their usual share, and be in this many seconds. */
 const LONG_ATTEMPTS = { share: 0.04, times: 2, seconds: 6 };
 
@@ -69,6 +72,13 @@ function toSlowdown(shift: LayerShift, part: TimePart, operations: number): Slow
   return { ...shift, part, delayMs: addedMs / countTimed(shift.during), addedMs, operations };
 }
 
+function followsDeploy({ before, during, startedAt }: LayerShift): boolean {
+  const listVersions = (periods: LayerPeriod[]): Set<string> =>
+    sumAttemptTraits(periods.map(({ traits }) => traits)).versions;
+  const known = listVersions(before.filter(({ t }) => t < startedAt - NEW_VERSION_MS));
+  return known.size > 0 && [...listVersions(during)].some((version) => !known.has(version));
+}
+
 /** Checks that a rise in the typical time is large enough to matter. */
 function judgeTypicalTime(shift: LayerShift, part: TimePart): Slowdown[] {
   const { during, before } = shift;
@@ -87,7 +97,8 @@ function judgeTypicalTime(shift: LayerShift, part: TimePart): Slowdown[] {
     countOperations(slowed) < LEAST_SLOWED_SHARE * countOperations(during)
   )
     return [];
-  const isMild = ratio < MILD.times && perOperationMs < MILD.addedMs;
+  // A cold JVM can be thirty times slower on a route that usually takes a few milliseconds.
+  const isMild = perOperationMs < MILD.addedMs && (ratio < MILD.times || followsDeploy(shift));
   if (isMild && total(slowed, ({ seconds }) => seconds) < MILD.seconds) return [];
   return [toSlowdown(shift, part, countOperations(slowed))];
 }

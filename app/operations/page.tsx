@@ -8,13 +8,14 @@ import { definePage } from "../define-page";
 
 export const metadata = { title: "Operations" };
 
-export default definePage(async ({ store, config, view: { window, selection }, parameters, now }) => {
+export default definePage(async ({ store, config, view, parameters, now }) => {
+  const selection = selectArrived(view.selection);
   const options = parseParameters(PARAMETERS.operations, parameters);
   return (
     <OperationsPage
-      window={window}
+      window={view.window}
       totals={await querySummary(store, selection)}
-      background={options.background && (await queryBackground(store, selectArrived(selection), options))}
+      background={options.background && (await queryBackground(store, selection, options))}
       list={await queryOperations(store, selection, options, now)}
       unit={config.cost.unit}
     />

@@ -6,6 +6,7 @@ import { formatCount, formatShare, makeLayerFormatter, plural } from "@/lib/form
 import { countInheritedRetries } from "@/lib/queries/core/figures";
 import type { LayersView } from "@/lib/requests/views";
 import { choosePricing } from "../cost";
+import { EstimateTag } from "../sampled";
 import { EmptyWindow } from "../view/empty-window";
 import { useLive } from "../view/live";
 import { Toolbar } from "../view/toolbar";
@@ -39,7 +40,12 @@ export function LayersPage({ initial, unit }: { initial: LayersView; unit: strin
         <EmptyWindow window={data.window} level="h1" />
       ) : (
         <>
-          <h1 className="break-words font-medium">{writeConclusion({ ...data, layers: whole })}</h1>
+          <h1 className="break-words font-medium">
+            {writeConclusion({ ...data, layers: whole })}
+            <EstimateTag
+              basis={whole.some(({ estimatedFrom }) => estimatedFrom) ? "Scaled up from sampled spans" : undefined}
+            />
+          </h1>
           {data.other && (
             <p className="-mt-4 text-muted">
               These are the {formatCount(data.layers.length)} busiest and worst of{" "}

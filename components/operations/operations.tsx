@@ -4,7 +4,6 @@ import { Download, RotateCw } from "lucide-react";
 import { useRouter, useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
 import { formatCount, plural } from "@/lib/format";
-import { countArrived } from "@/lib/queries/core/estimates";
 import type { Summary } from "@/lib/queries/core/summary";
 import type { Window } from "@/lib/queries/core/window";
 import type { OperationList } from "@/lib/queries/operations/list";
@@ -81,12 +80,12 @@ export function OperationsPage(props: OperationsPageProps): ReactNode {
       <Toolbar window={window} />
       <div className="flex flex-wrap items-center gap-1.5">
         <h1 className="mr-auto font-medium">
-          {background
-            ? `${plural(background.runs, "run")} of background work`
-            : plural(countArrived(totals), "operation")}{" "}
+          {background ? `${plural(background.runs, "run")} of background work` : plural(totals.demand, "operation")}{" "}
           started in this window
-          {!background && totals.estimatedFrom && (
-            <span className="text-watch">, sampled from about {formatCount(totals.demand)}</span>
+          {!background && totals.sampled > 0 && (
+            <span className="text-watch">
+              , sampled from {totals.estimates ? `about ${formatCount(totals.estimates.demand)}` : "more"}
+            </span>
           )}
           {isFiltered && <span className="text-muted">, filtered below</span>}
         </h1>

@@ -12,11 +12,9 @@ import { PACKAGE_ROOT } from "../../lib/package-root";
 import type { Summary } from "../../lib/queries/core/summary";
 import { Backend, decodeSpans } from "../../test/support/backend";
 import { buildCollector, type CollectorConfig, startCollector } from "../../test/support/collector";
-import { toProtobuf } from "../../test/support/ledger";
 import { Product, run, scratchDirectory } from "../../test/support/product";
 import { Random } from "../../test/support/random";
 import { freePort } from "../../test/support/servers";
-import { handled, trace } from "../../test/support/spans";
 
 const FIXTURES = join(PACKAGE_ROOT, "test", "fixtures");
 const RECORDING = join(FIXTURES, "lab", "node", "killed.pb.gz");
@@ -108,10 +106,21 @@ async function checkTailSampler(product: Product, record: boolean): Promise<bool
     },
   });
   const random = new Random(1);
-  const requests = Array.from({ length: 1000 }, (_, at) =>
-    trace(handled([at, at + 1], random.chance(0.03) ? 500 : 200, { $trace: random.bytes(16).toString("hex") })),
-  );
-  await post(collector.urls.http, toProtobuf(requests.flat()));
+  const requests = Array.from({ length: 1000 }, () => ({
+    traceId: random.bytes(16).toString("hex"),
+    spanId: random.bytes(8).toString("hex"),
+    name: "GET /",
+    kind: "SPAN_KIND_SERVER",
+    startTimeUnixNano: `${Date.now() - 1}000000`,
+    endTimeUnixNano: `${Date.now()}000000`,
+    status: random.chance(0.03) ? { code: "STATUS_CODE_ERROR" } : {},
+  }));
+  const body = JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: requests }] }] });
+  await fetch(`${collector.urls.http}/v1/traces`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body,
+  });
   const isSeen = await waitUntil(async () => (await product.get("/api/coverage")).advice === "stopTailSampling");
   await collector.stop();
   if (record) {

@@ -10,6 +10,7 @@ import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
 import { PACKAGE_ROOT } from "../../lib/package-root";
 import type { Summary } from "../../lib/queries/core/summary";
+import type { Coverage } from "../../lib/queries/coverage/coverage";
 import { Backend, decodeSpans } from "../../test/support/backend";
 import { buildCollector, type CollectorConfig, startCollector } from "../../test/support/collector";
 import { Product, run, scratchDirectory } from "../../test/support/product";
@@ -42,7 +43,7 @@ const report = async (file: string): Promise<Summary | undefined> =>
 
 const hasCounted = (product: Product, expected: Summary | undefined): Promise<boolean> =>
   waitUntil(async () => {
-    const { resolutionMs: _, ...summary } = await product.get("/api/summary");
+    const { resolutionMs: _, ...summary } = await product.get<Summary & { resolutionMs: number }>("/api/summary");
     return isDeepStrictEqual(summary, expected);
   });
 
@@ -121,11 +122,13 @@ async function checkTailSampler(product: Product, record: boolean): Promise<bool
     headers: { "content-type": "application/json" },
     body,
   });
-  const isSeen = await waitUntil(async () => (await product.get("/api/coverage")).advice === "stopTailSampling");
+  const isSeen = await waitUntil(
+    async () => (await product.get<Coverage>("/api/coverage")).advice === "stopTailSampling",
+  );
   await collector.stop();
   if (record) {
-    const { operations } = await product.get("/api/operations?limit=1000");
-    const ids = operations.map(({ id }: { id: string }) => `${id.slice(0, 32)}\n`);
+    const { operations } = await product.get<{ operations: { id: string }[] }>("/api/operations?limit=1000");
+    const ids = operations.map(({ id }) => `${id.slice(0, 32)}\n`);
     writeFileSync(join(FIXTURES, "sampled-ids", "collector-tail.txt"), ids.join(""));
   }
   return isSeen;

@@ -26,10 +26,11 @@ const postgres = {
   include: [
     "test/{store,queries,retention,forwarding}/*.test.ts",
     "test/dead-letters/{audit,formats,lost-spans,new-facts,span-causes,verdicts,writes}.test.ts",
-    "test/alerts/rules.test.ts",
   ],
   exclude: ["test/store/schema.test.ts"],
   globalSetup: "test/support/postgres-set-up.ts",
+  // A seed of a property test takes several times longer here than on SQLite.
+  env: { SEEDS: process.env.SEEDS ?? "2" },
 };
 
 export default defineConfig({

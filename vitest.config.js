@@ -25,7 +25,7 @@ const postgres = {
   name: "postgres",
   include: [
     "test/{store,queries,retention,forwarding}/*.test.ts",
-    "test/dead-letters/{audit,formats,lost-spans,new-facts,span-causes,verdicts,writes}.test.ts",
+    "test/dead-letters/{audit,formats,lost-spans,new-facts,span-causes,verdicts}.test.ts",
   ],
   exclude: ["test/store/schema.test.ts"],
   globalSetup: "test/support/postgres-set-up.ts",

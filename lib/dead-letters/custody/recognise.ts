@@ -2,12 +2,9 @@
 // messages that had no room for that header.
 import type { BrokerMessage } from "../../brokers/broker";
 import { type Fields, GOODPUT_HEADERS } from "../../brokers/message";
-import { type DeadLetter, isOpen, STATUSES } from "../../store/dead-letters/store";
+import { isOpen, STATUSES } from "../../store/dead-letters/store";
 import type { BrokerConnection } from "../connection";
 import { readPages } from "../records";
-
-/** `returnedAs` is the `Broker.hashIfFull` of the message, stored before the message was returned. */
-export type ReturnedLetter = DeadLetter & { returnedAs?: string };
 
 interface Known {
   /** The headers that each returned message would have had, by its `returnedAs`. Several messages may be identical. */
@@ -20,7 +17,7 @@ async function readKnown({ app, source }: BrokerConnection): Promise<Known> {
   const known: Known = { returned: new Map(), replayed: new Map() };
   for (const status of [undefined, ...STATUSES.filter((each) => !isOpen(each))])
     for await (const page of readPages(app.store.deadLetters, { queue: source.name, status }))
-      for (const { id, place, sent, returnedAs, fingerprint, replayOf } of page as ReturnedLetter[]) {
+      for (const { id, place, sent, returnedAs, fingerprint, replayOf } of page) {
         if (sent?.as) known.replayed.set(sent.as, id);
         if (!returnedAs || (place !== "broker" && place !== "taking")) continue;
         const identical = known.returned.get(returnedAs) ?? [];

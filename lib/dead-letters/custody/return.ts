@@ -9,7 +9,6 @@ import {
 import type { BrokerConnection } from "../connection";
 import { GroupOrder } from "../group-order";
 import { readPages, revise, toIds } from "../records";
-import type { ReturnedLetter } from "./recognise";
 import { recoverGroups } from "./recover-groups";
 import { CUSTODY_PLACES } from "./state";
 import { type CustodyProgress, drainQueue } from "./take";
@@ -56,7 +55,7 @@ async function markFull(connection: BrokerConnection, originals: Map<number, unk
   const full = [...hashes.keys()].filter((id) => hashes.get(id) !== undefined);
   if (full.length > 0)
     await connection.app.store.deadLetters.write((writer) =>
-      revise(writer, full, ({ id }): Partial<ReturnedLetter> => ({ returnedAs: hashes.get(id) })),
+      revise(writer, full, ({ id }) => ({ returnedAs: hashes.get(id) })),
     );
 }
 

@@ -58,6 +58,7 @@ function toRow(letter: DeadLetter): SqlValue[] {
     replayOf,
     order: letter.order,
     diedAfter: letter.diedAfter,
+    returnedAs: letter.returnedAs,
     closedAt,
     removedAt: letter.removedAt,
     operation,

@@ -112,6 +112,8 @@ export interface DeadLetter extends DescribedMessage {
   sent: Sent | null;
   /** If the message died again after a replay, the record of that replay. */
   diedAfter?: Sent;
+  /** The `Broker.hashIfFull` of the message, stored before the message was returned. */
+  returnedAs?: string;
   /**
    * When retention removed the dead letter. It is then in no list and no count. What is left names it in the audit
    * trail, and matches the message if that is read again.
